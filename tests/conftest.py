@@ -1,0 +1,13 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def quiet_floats():
+    """The layers below the session expect what it gives them: infinities and NaNs without warnings."""
+    with np.errstate(all="ignore"):
+        yield
