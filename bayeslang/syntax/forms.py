@@ -1,0 +1,26 @@
+"""The form of each statement, for hints."""
+
+FORMS = {
+    "let": "`let NAME = VALUE` or `let f(x) = VALUE`",
+    "prior": "`prior NAME ~ DISTRIBUTION`",
+    "likelihood": "`likelihood NAME ~ DISTRIBUTION`",
+    "data": '`data NAME = "file.csv"`',
+    "observe": "`observe SUCCESSES of TRIALS`, `observe DATA ~ DISTRIBUTION` or `observe EVENT`",
+    "credible": "`credible [LEVEL] [equal|shortest|lower|upper] [for X]`",
+    "sample": "`sample N of X`",
+    "plot": '`plot X [to "file.png"]`',
+    "odds": "`odds A [against B]`",
+    "bayesfactor": "`bayesfactor A [against B]`",
+    "prob": "`prob EVENT [given EVENT]`",
+    "test": "`test EVENT`",
+    "evidence": "`evidence [given EVENT]`",
+    "independent": "`independent X, Y`",
+    "print": "`print A, B, …`",
+    "assert": "`assert CONDITION`",
+    "include": '`include "model.bayes"`',
+    "save": '`save "work.bayes"`',
+    "for": "`for NAME in LIST { … }`",
+    "show": "`show`, alone",
+    "undo": "`undo`, alone",
+    "reset": "`reset`, alone",
+}

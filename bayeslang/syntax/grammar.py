@@ -1,0 +1,65 @@
+"""The parse tables of grammar/bayes.lark, kept between runs in the user's own cache folder."""
+
+import hashlib
+import io
+import os
+import sys
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import lark
+import platformdirs
+
+from bayeslang.syntax.build import Builder
+
+
+def grammar_text() -> str:
+    """The grammar is inside an installed package, and beside the package in a checkout."""
+    package = Path(__file__).parent.parent
+    folder = package / "grammar" if (package / "grammar").is_dir() else package.parent / "grammar"
+    return (folder / "bayes.lark").read_text(encoding="utf-8")
+
+
+@cache
+def tables() -> lark.Lark:
+    return load_tables(platformdirs.user_cache_path("bayeslang", appauthor=False))
+
+
+def load_tables(folder: Path) -> lark.Lark:
+    """Building takes longer than most scripts, so the tables are read from `folder` if they are there."""
+    text = grammar_text()
+    key = hashlib.sha256(f"{text} {lark.__version__} {sys.version}".encode()).hexdigest()
+    path = folder / f"grammar-{key[:24]}"
+    with suppress(Exception):  # Whatever is wrong with the file, building afresh is right.
+        return _read(path)
+    built = lark.Lark(
+        text, start="script", parser="lalr", lexer="basic", keep_all_tokens=True, transformer=Builder()
+    )
+    with suppress(OSError):
+        _write(built, path)
+    return built
+
+
+def _read(path: Path) -> lark.Lark:
+    with path.open("rb") as file:
+        # The file is a pickle, so one that another user could have written is not loaded.
+        if hasattr(os, "getuid") and os.fstat(file.fileno()).st_uid != os.getuid():
+            raise PermissionError(path)
+        digest, saved = file.read(32), file.read()
+    if hashlib.sha256(saved).digest() != digest:
+        raise ValueError(f"{path} is damaged")
+    return lark.Lark.load(io.BytesIO(saved))
+
+
+def _write(built: lark.Lark, path: Path) -> None:
+    """Other processes see either the whole file or none."""
+    saved = io.BytesIO()
+    built.save(saved)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        draft.touch(mode=0o600)
+        draft.write_bytes(hashlib.sha256(saved.getvalue()).digest() + saved.getvalue())
+        draft.replace(path)

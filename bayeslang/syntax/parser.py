@@ -1,0 +1,65 @@
+"""A script's text to its statements."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bayeslang.errors import Source, Span
+from bayeslang.syntax import tree
+from bayeslang.syntax.lexer import scan, vocabulary
+from bayeslang.syntax.reader import MAX_DEPTH, Misplaced, Reader, too_deep
+
+_LEAVES = (Span, tree.Constant, tree.Name)
+_WORD_THEN_OPERATOR = re.compile(r"(\w+)\s*[-\[]")
+
+
+def parse(text: str, name: str = "<input>") -> tuple[tree.Statement, ...]:
+    """The statements of `text`, or a BayesError. Spans refer to the text with plain newlines."""
+    source = Source(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), name)
+    reader = Reader(source)
+    try:
+        reader.read(scan(source))
+        statements = reader.finish()
+    except Misplaced as misplaced:
+        from bayeslang.syntax.mistakes import diagnose
+
+        raise diagnose(reader, misplaced.token) from None
+    for statement in statements:
+        if statement.span.end - statement.span.start > MAX_DEPTH:  # A level takes at least a character.
+            _check_depth(statement)
+    return tuple(_numbered(statements, 0, 1))
+
+
+def ambiguous_word(statement: tree.Statement) -> str | None:
+    """The statement's word, as written, if `-` or `[` follows: a mistake where that is also a declared name."""
+    match = _WORD_THEN_OPERATOR.match(statement.span.source.text, statement.span.start, statement.span.end)
+    return match[1] if match and match[1].lower() in vocabulary().contextual and _is_led(statement) else None
+
+
+def _is_led(statement: tree.Statement) -> bool:
+    return not (isinstance(statement, tree.Ask) and statement.question.word == "value")
+
+
+def _numbered(statements: tuple[tree.Statement, ...], position: int, line: int) -> Iterator[tree.Statement]:
+    for statement in statements:
+        source, start, _ = statement.span
+        line += source.text.count("\n", position, start)
+        position = start
+        if isinstance(statement, tree.Loop):
+            statement = statement._replace(body=tuple(_numbered(statement.body, position, line)))
+        yield statement._replace(line=line)
+
+
+def _check_depth(statement: tree.Statement) -> None:
+    level: list[Any] = [statement]
+    for _ in range(MAX_DEPTH + 1):
+        level = [
+            child
+            for node in level
+            for field in node
+            for child in (field if type(field) is tuple else (field,))
+            if isinstance(child, tuple) and type(child) not in _LEAVES
+        ]
+        if not level:
+            return
+    raise too_deep(level[0].span)

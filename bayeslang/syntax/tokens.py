@@ -1,0 +1,14 @@
+"""A piece of text on its way from the lexer to the tree."""
+
+from bayeslang.errors import Span
+
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+
+class Token:
+    """`type` is a terminal of the grammar, or STRAY for a character that the language has no use for."""
+
+    __slots__ = ("span", "text", "type")
+
+    def __init__(self, type: str, text: str, span: Span) -> None:
+        self.type, self.text, self.span = type, text, span

@@ -1,0 +1,282 @@
+"""The syntax tree: immutable nodes, each with the span of text that it came from.
+
+Brackets leave no node. Chains (`a + b - c`, `a and b and c`, `a < b < c`) are flat, and `parse` limits
+the depth of everything else, so a recursive walk is safe.
+"""
+
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from bayeslang.errors import Span
+
+# Expressions
+
+
+class Constant(NamedTuple):
+    """A number, a string, `true` or `false`. A whole number is an int; a float is past the size budget."""
+
+    value: bool | int | Fraction | float | str
+    span: Span
+
+
+class Name(NamedTuple):
+    """A name, normalised as Python does."""
+
+    name: str
+    span: Span
+
+
+class Collection(NamedTuple):
+    """`kind` is "list" for `[a, b]`, "set" for `{a, b}` and "tuple" for `(a, b)`."""
+
+    kind: str
+    items: "tuple[Expression, ...]"
+    span: Span
+
+
+class Table(NamedTuple):
+    """`{key: value, …}`"""
+
+    keys: "tuple[Expression, ...]"
+    values: "tuple[Expression, ...]"
+    span: Span
+
+
+class Range(NamedTuple):
+    """`low..high`"""
+
+    low: "Expression"
+    high: "Expression"
+    span: Span
+
+
+class Clause(NamedTuple):
+    """`for names in source if filters…` in a comprehension. Several names unpack a tuple."""
+
+    names: tuple[Name, ...]
+    source: "Expression"
+    filters: "tuple[Expression, ...]"
+    span: Span
+
+
+class Comprehension(NamedTuple):
+    """`kind` is "list" (also for the bare form in `sum(… for …)`), "set" or "table". Only a table has `key`."""
+
+    kind: str
+    key: "Expression | None"
+    element: "Expression"
+    clauses: tuple[Clause, ...]
+    span: Span
+
+
+class Unary(NamedTuple):
+    """`operator` is "-" or "not"."""
+
+    operator: str
+    operand: "Expression"
+    span: Span
+
+
+class Operation(NamedTuple):
+    """Operands of one precedence, folded from the left: `+ -`, `* /`, `and`, `or`, or a single `^`."""
+
+    operators: tuple[str, ...]
+    operands: "tuple[Expression, ...]"
+    span: Span
+
+
+class Comparison(NamedTuple):
+    """A chain of `= != < <= > >= in` and `not in`. A named argument, `sd = 2`, is one too."""
+
+    operators: tuple[str, ...]
+    operands: "tuple[Expression, ...]"
+    span: Span
+
+
+class If(NamedTuple):
+    condition: "Expression"
+    then: "Expression"
+    otherwise: "Expression"
+    span: Span
+
+
+class Match(NamedTuple):
+    """`match subject {key: value, …}`. The wildcard is the name `_`, alone or in a tuple."""
+
+    subject: "Expression"
+    keys: "tuple[Expression, ...]"
+    values: "tuple[Expression, ...]"
+    span: Span
+
+
+class Call(NamedTuple):
+    """A call of a family or a function. A call of a question is a `Question`."""
+
+    callee: Name
+    arguments: "tuple[Expression, ...]"
+    span: Span
+
+
+class Index(NamedTuple):
+    """`target[key]`. In `t[a, b]` the key is a tuple."""
+
+    target: "Expression"
+    key: "Expression"
+    span: Span
+
+
+class Column(NamedTuple):
+    """`d.dose` or `d."Visit count"`"""
+
+    table: "Expression"
+    name: str
+    span: Span
+
+
+class Question(NamedTuple):
+    """A question, written as a statement or as a function.
+
+    `word` is in lower case: posterior, predict, prob, credible, mean, median, mode, sd, variance, odds,
+    bayesfactor, test, evidence, independent, sample, plot; quantile, pdf, cdf, covariance, correlation;
+    or "value" for a bare expression. `arguments` is empty where the subject is left out.
+    """
+
+    word: str
+    arguments: "tuple[Expression, ...]"
+    given: "tuple[Expression, ...]"
+    span: Span
+    against: "Expression | None" = None
+    amount: "Expression | None" = None
+    """The level of `credible`, or the size of `sample`."""
+    shape: str | None = None
+    """Of `credible`: equal, shortest, lower or upper."""
+    file: "Expression | None" = None
+    """Of `plot`."""
+    callee: Name | None = None
+    """In the function form, the name as written (`P`, `mean`), which a user's function may have taken."""
+
+
+Expression: TypeAlias = (
+    Constant
+    | Name
+    | Collection
+    | Table
+    | Range
+    | Comprehension
+    | Unary
+    | Operation
+    | Comparison
+    | If
+    | Match
+    | Call
+    | Index
+    | Column
+    | Question
+)
+
+# Statements. Each ends with its span and the line on which it starts.
+
+
+class Let(NamedTuple):
+    """`let name = value`, or with `parameters` a function."""
+
+    name: Name
+    parameters: tuple[Name, ...] | None
+    value: Expression
+    span: Span
+    line: int
+
+
+class Declare(NamedTuple):
+    """`word names[key in keys] ~ distribution where condition`; `word` is "prior" or "likelihood"."""
+
+    word: str
+    names: tuple[Name, ...]
+    key: Name | None
+    keys: Expression | None
+    distribution: Expression
+    where: Expression | None
+    span: Span
+    line: int
+
+
+class Data(NamedTuple):
+    """`data name = source where condition`"""
+
+    name: Name
+    source: Expression
+    where: Expression | None
+    span: Span
+    line: int
+
+
+class ObserveCount(NamedTuple):
+    """`observe successes of trials for subject weight w`"""
+
+    successes: Expression
+    trials: Expression
+    subject: Expression | None
+    weight: Expression | None
+    span: Span
+    line: int
+
+
+class ObserveDraws(NamedTuple):
+    """`observe data ~ distribution censored condition weight w`"""
+
+    data: Expression
+    distribution: Expression
+    censored: Expression | None
+    weight: Expression | None
+    span: Span
+    line: int
+
+
+class ObserveEvent(NamedTuple):
+    """`observe event weight w`"""
+
+    event: Expression
+    weight: Expression | None
+    span: Span
+    line: int
+
+
+class Ask(NamedTuple):
+    """A question or a bare expression. `prob(a)` alone on a line asks the same as `prob a`."""
+
+    question: Question
+    span: Span
+    line: int
+
+
+class Explain(NamedTuple):
+    question: Question | None
+    span: Span
+    line: int
+
+
+class Loop(NamedTuple):
+    """`for names in source { body }`"""
+
+    names: tuple[Name, ...]
+    source: Expression
+    body: "tuple[Statement, ...]"
+    span: Span
+    line: int
+
+
+class Command(NamedTuple):
+    """print (any number of arguments); assert, include, save (one); show, undo, reset (none).
+
+    And help, whose one optional argument is the topic as a string `Constant`.
+    """
+
+    word: str
+    arguments: tuple[Expression, ...]
+    span: Span
+    line: int
+
+
+Statement: TypeAlias = (
+    Let | Declare | Data | ObserveCount | ObserveDraws | ObserveEvent | Ask | Explain | Loop | Command
+)
