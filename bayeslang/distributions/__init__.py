@@ -1,0 +1,1 @@
+"""Distributions of one quantity: the families, and what is built from them."""

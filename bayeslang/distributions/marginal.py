@@ -1,0 +1,65 @@
+"""The distribution of one quantity. Credible sets, modes and plots know nothing else."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import Array, Floats, Value
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import Weight
+
+
+class Atoms(NamedTuple):
+    """Point masses: numbers in increasing order, or labels in the order declared."""
+
+    values: Array
+    weights: Weight
+
+
+class Marginal:
+    """Point masses and an optional density.
+
+    Parameters may be arrays, and then it is a batch of distributions; arguments broadcast against them.
+    Exact arguments keep their digits, and exact parameters give exact results where those are rational.
+    """
+
+    method = Method.CLOSED_FORM
+    has_density = True
+    """False where all the mass is on points."""
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        """The smallest closed interval that holds all the mass."""
+        raise NotImplementedError
+
+    def atoms(self, tail: float = 1e-17) -> Atoms | None:
+        """The point masses. An endless run of them is cut where at most `tail` is left out."""
+        return None
+
+    def probability(self, interval: Interval) -> Weight:
+        """To full relative accuracy, in far tails and for narrow intervals too."""
+        raise NotImplementedError
+
+    def density(self, x: Value) -> Weight:
+        """The density part at `x`, or the mass of `x` where there is no density. Its limit at the support's ends."""
+        raise NotImplementedError
+
+    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+        """The smallest value with at least `tail` at or below it; if `upper`, with at most `tail` above it."""
+        raise NotImplementedError
+
+    def mean(self) -> Estimate:
+        """Infinite where it diverges. Raises `UndefinedError` where it does not exist."""
+        raise NotImplementedError
+
+    def variance(self) -> Estimate:
+        raise NotImplementedError
+
+    def landmarks(self) -> Floats:
+        """Increasing points, close enough together that the density has no peak or trough hidden between two."""
+        raise NotImplementedError
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        """Draws along a new last axis; if the last axis of the batch has `count` elements, one from each."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""What a script declares and observes: variables, expressions, laws and factors."""

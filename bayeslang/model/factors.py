@@ -1,0 +1,124 @@
+"""Factors: what observations multiply the prior by. A factor with vectors is a product over its rows."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from bayeslang.model.expression import Term, Variable, common_size, variables_of
+from bayeslang.model.laws import Change, Law
+from bayeslang.model.vectors import take
+from bayeslang.numerics.weight import Weight
+
+
+class Factor:
+    """Immutable, and compared by identity."""
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        raise NotImplementedError
+
+    def map(self, change: Change) -> "Factor":
+        """The same factor with each term changed."""
+        raise NotImplementedError
+
+    @cached_property
+    def variables(self) -> frozenset[Variable]:
+        return variables_of(self.terms)
+
+    @cached_property
+    def size(self) -> int | None:
+        """The number of rows; None for a single one."""
+        return common_size(self.terms)
+
+    def rows(self, index: Term) -> "Factor":
+        """The factor of one row, or of several."""
+        return self.map(lambda term: take(term, index))
+
+
+class Draws(Factor):
+    """Independent draws from `law`, of which `data` says what is known. The last datum is the rows' weight."""
+
+    def __init__(self, law: Law, *data: Term) -> None:
+        self.law, self.data = law, data
+
+    @property
+    def weight(self) -> Term:
+        return self.data[-1]
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return (*self.law.terms, *self.data)
+
+    @cached_property
+    def variables(self) -> frozenset[Variable]:
+        return self.law.parents | variables_of(self.data)
+
+    @cached_property
+    def size(self) -> int | None:
+        size = common_size(self.data)
+        return self.law.size if size is None else size
+
+    def map(self, change: Change) -> Factor:
+        return type(self)(self.law.map(change), *map(change, self.data))
+
+    def rows(self, index: Term) -> Factor:
+        return type(self)(self.law.element(index), *(take(term, index) for term in self.data))
+
+
+class Observation(Draws):
+    """Draws equal to `value`, each counted `weight` times."""
+
+    def __init__(self, law: Law, value: Term, weight: Term = 1) -> None:
+        super().__init__(law, value, weight)
+        self.value = value
+
+
+class Summary(Draws):
+    """`weight` normal draws known by their `mean` and their `scatter`, the sum of squares about it.
+
+    `scatter` is None where it was not given; then the sd is known, and there is no evidence.
+    """
+
+    def __init__(self, law: Law, mean: Term, scatter: Term, weight: Term) -> None:
+        super().__init__(law, mean, scatter, weight)
+        self.mean, self.scatter = mean, scatter
+
+
+class Censored(Draws):
+    """Draws known only to lie above `low` and at most `high`, each counted `weight` times."""
+
+    def __init__(self, law: Law, low: Term, high: Term, weight: Term = 1) -> None:
+        super().__init__(law, low, high, weight)
+        self.low, self.high = low, high
+
+
+class Condition(Factor):
+    """An event that holds."""
+
+    def __init__(self, event: Term) -> None:
+        self.event = event
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return (self.event,)
+
+    def map(self, change: Change) -> Factor:
+        return Condition(change(self.event))
+
+
+class Potential(Factor):
+    """Any other factor: `function` of the values of `arguments`, computed only when it is needed.
+
+    The function reduces its vectors itself, so the weight that it returns has the batch's axes alone.
+    """
+
+    size = None
+
+    def __init__(self, function: Callable[..., Weight], *arguments: Term) -> None:
+        self.function, self.arguments = function, arguments
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.arguments
+
+    def map(self, change: Change) -> Factor:
+        return Potential(self.function, *map(change, self.arguments))

@@ -1,0 +1,116 @@
+"""Building vectors, taking their elements and reducing them. Positions count from 0."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Apply, Expr, Operator, Point, Reduction, Term, applies, size_of
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value, scalar
+
+
+class _Stack(Operator):
+    elementwise = False
+
+    def build(self, *arguments: Term) -> Term:
+        return Apply(self, arguments, len(arguments))
+
+    def evaluate(self, node: Apply, point: Point) -> Value:
+        values = [point.value(argument) for argument in node.arguments]
+        if not any(isinstance(value, np.ndarray) for value in values):
+            return point.value(arithmetic.array([scalar(value) for value in values]))
+        arrays = [v if isinstance(v, np.ndarray) else arithmetic.array([scalar(v)]) for v in values]
+        if any(array.dtype.kind == "f" for array in arrays):
+            arrays = [arithmetic.to_float(array) for array in arrays]
+        return np.stack(np.broadcast_arrays(*arrays))
+
+
+class _Take(Operator):
+    """`take(vector, positions)`. Constant positions are pushed inwards, so only their elements are mentioned."""
+
+    elementwise = False
+
+    def build(self, *arguments: Term) -> Term:
+        vector, index = arguments
+        if size_of(vector) is None:
+            return vector
+        if isinstance(vector, Apply) and not isinstance(index, Expr):
+            if vector.operator is stack:
+                items = vector.arguments
+                return items[index] if size_of(index) is None else self._picked(vector, index)
+            if vector.operator is self:
+                return self(vector.arguments[0], self(vector.arguments[1], index))
+            if vector.operator.elementwise:
+                return vector.operator(*(self(argument, index) for argument in vector.arguments))
+        whole = isinstance(index, np.ndarray) and len(index) == size_of(vector)
+        if whole and np.array_equal(index, np.arange(len(index))):
+            return vector
+        return Apply(self, (vector, index), size_of(index))
+
+    def _picked(self, vector: Apply, index: Array) -> Term:
+        used, positions = np.unique(index, return_inverse=True)
+        items = stack(*(vector.arguments[i] for i in used))
+        if not isinstance(items, Expr):
+            return items[positions]
+        in_place = np.array_equal(positions, np.arange(len(used)))
+        return items if in_place else Apply(self, (items, positions), len(index))
+
+    def evaluate(self, node: Apply, point: Point) -> Value:
+        vector, index = node.arguments
+        values = point.value(vector)
+        if not isinstance(index, Expr):
+            return scalar(values[index])
+        positions = np.asarray(point.value(index), dtype=np.intp)
+        if positions.ndim == 0:
+            return scalar(values[positions])
+        if index.size is not None:
+            return np.take_along_axis(values, positions, axis=0)
+        return np.take_along_axis(values, positions[None], axis=0)[0]
+
+
+class _Fold(Reduction):
+    """Reduces a vector. On a written-out list it is the operator itself, which shows more structure."""
+
+    def __init__(self, name: str, operator: Operator, function: Value) -> None:
+        super().__init__(name, function)
+        self.operator = operator
+
+    def build(self, *arguments: Term) -> Term:
+        (vector,) = arguments
+        return self.operator(*vector.arguments) if applies(vector, stack) else super().build(vector)
+
+
+class Position(Operator):
+    """Where a value, or the tuple of several, stands among `keys`; `default` where it does not."""
+
+    def __init__(self, keys: Sequence[Value], default: int = -1) -> None:
+        self.positions = {key: position for position, key in reversed(list(enumerate(keys)))}
+        self.default = default
+        super().__init__("position", lambda *values: arithmetic.elementwise(self._find, *values))
+
+    def _find(self, *values: Value) -> int:
+        return self.positions.get(values if len(values) > 1 else values[0], self.default)
+
+
+def _take(vector: Value, index: Value) -> Value:
+    return vector[index] if isinstance(vector, np.ndarray) else vector
+
+
+def _product(values: Array) -> Value:
+    return values.prod(axis=0) if values.dtype.kind == "f" else reduce(arithmetic.multiply, values, 1)
+
+
+stack = _Stack("stack", lambda *items: arithmetic.array(items))
+take = _Take("take", _take)
+total = _Fold("sum", ops.add, arithmetic.total)
+product = _Fold("prod", ops.multiply, _product)
+largest = _Fold("largest", ops.maximum, lambda values: values.max(axis=0))
+smallest = _Fold("smallest", ops.minimum, lambda values: values.min(axis=0))
+argmax = Reduction("argmax", lambda values: values.argmax(axis=0))
+"""The position of the first largest element. The smallest is that of the negated vector."""
+
+
+def elements(vector: Term) -> list[Term]:
+    return [take(vector, position) for position in range(size_of(vector) or 0)]

@@ -1,0 +1,1 @@
+"""Exact-or-floating numbers, weights, estimates, integration, roots and limits."""

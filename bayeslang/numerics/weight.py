@@ -1,0 +1,163 @@
+"""Probabilities, likelihoods and odds: fractions while they are small, logarithms after that."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Floats, Value, bits, is_exact, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+
+
+class Weight:
+    """A number that is not negative, or an array of them, which never under- or overflows.
+
+    `error` bounds the relative error, apart from the rounding of `log` itself.
+    """
+
+    __slots__ = ("_log", "error", "exact", "method")
+
+    def __init__(
+        self, log: Floats, error: Floats = 0.0, method: Method = Method.CLOSED_FORM, exact: Value = None
+    ) -> None:
+        self._log, self.error, self.method, self.exact = log, error, method, exact
+
+    @staticmethod
+    def of(value: Value) -> "Weight":
+        if is_exact(value):
+            return Weight(None, 0.0, Method.EXACT, arithmetic.scalar(value))
+        return Weight(arithmetic.log(value), 2 * EPSILON)
+
+    @staticmethod
+    def stack(parts: Sequence["Weight"]) -> "Weight":
+        """Weights as the rows of one array."""
+        if all(part.exact is not None for part in parts):
+            return Weight.of(np.array(np.broadcast_arrays(*(part.exact for part in parts)), dtype=object))
+        logs = np.array(np.broadcast_arrays(*(part.log for part in parts)))
+        errors = np.array([np.broadcast_to(part.error, logs.shape[1:]) for part in parts])
+        return Weight(logs, errors, max(part.method for part in parts))
+
+    @property
+    def log(self) -> Floats:
+        if self._log is None:
+            self._log = arithmetic.log(self.exact)
+        return self._log
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.shape(self._log if self.exact is None else self.exact)
+
+    @property
+    def is_zero(self) -> Value:
+        return self.log == -np.inf if self.exact is None else self.exact == 0
+
+    @property
+    def log_error(self) -> Floats:
+        """A bound on the absolute error of `log`."""
+        return self.error + 4 * EPSILON * np.where(np.isfinite(self.log), np.abs(self.log), 0.0)[()]
+
+    def estimate(self) -> Estimate:
+        if self.exact is not None:
+            return Estimate(self.exact, 0.0, Method.EXACT)
+        value = np.exp(self.log)
+        error = np.where(value < np.inf, value, 0.0) * (np.expm1(np.minimum(self.log_error, 700)) + EPSILON)
+        return Estimate(arithmetic.scalar(value), arithmetic.scalar(error), self.method)
+
+    def __getitem__(self, index: Any) -> "Weight":
+        return self.rearranged(lambda values: values[index])
+
+    def rearranged(self, move: Callable[[Any], Any]) -> "Weight":
+        """The same numbers indexed, reshaped or broadcast by `move`."""
+        if self.exact is not None:
+            return Weight(None, 0.0, self.method, arithmetic.scalar(move(np.asarray(self.exact))))
+        error = move(np.broadcast_to(self.error, self.shape)) if np.ndim(self.error) else self.error
+        return Weight(move(np.asarray(self.log)), error, self.method)
+
+    def __mul__(self, other: "Weight") -> "Weight":
+        exact = self._exactly(arithmetic.multiply, other)
+        return exact or self._inexactly(self.log + other.log, self.error + other.error, other)
+
+    def __truediv__(self, other: "Weight") -> "Weight":
+        exact = self._exactly(arithmetic.divide, other)
+        return exact or self._inexactly(self.log - other.log, self.log_error + other.log_error, other)
+
+    def __add__(self, other: "Weight") -> "Weight":
+        return self._exactly(arithmetic.add, other) or Weight.stack([self, other]).rounded().sum()
+
+    def __sub__(self, other: "Weight") -> "Weight":
+        """The difference, at least 0. Its error shows the digits that cancel."""
+        if exact := self._exactly(arithmetic.subtract, other):
+            return exact
+        gap = np.fmin(other.log - self.log, 0.0)
+        rest = -np.expm1(gap)
+        error = np.divide(self.log_error + np.exp(gap) * other.log_error, np.maximum(rest, EPSILON**2))
+        return self._inexactly(self.log + np.log(rest), error, other)
+
+    def __pow__(self, exponent: Value) -> "Weight":
+        if self.exact is not None and is_exact(exponent) and (power := self._exact_power(exponent)):
+            return power
+        times = to_float(exponent)
+        log = times * self.log
+        if np.any(times == 0):
+            log = np.where(times == 0, 0.0, log)[()]
+        return self._inexactly(log, np.abs(times) * self.error if np.any(self.error) else 0.0, self)
+
+    def sum(self) -> "Weight":
+        """The sum along the first axis."""
+        if self.exact is not None and is_exact(total := arithmetic.total(self.exact)):
+            return Weight.of(total)
+        log = log_sum_exp(self.log)
+        shares = np.nan_to_num(np.exp(self.log - log))
+        error = np.where(shares > 0, shares * self.log_error, 0.0).sum(axis=0)
+        return self._inexactly(log, error + 4 * EPSILON, self)
+
+    def product(self) -> "Weight":
+        """The product along the first axis."""
+        if self.exact is not None and np.max(_bits(self.exact).sum(axis=0), initial=0) <= EXACT_BITS:
+            return Weight.of(np.prod(self.exact.astype(object), axis=0))
+        error = (
+            self.error.sum(axis=0)
+            if np.shape(self.error) == self.shape
+            else np.max(self.error) * self.shape[0]
+        )
+        return self._inexactly(self.log.sum(axis=0), error, self)
+
+    def rounded(self) -> "Weight":
+        """The same weight as a logarithm."""
+        return self._inexactly(self.log, self.error, self)
+
+    def _exactly(self, operation: Callable[..., Value], other: "Weight") -> "Weight | None":
+        if self.exact is None or other.exact is None:
+            return None
+        value = operation(self.exact, other.exact)
+        return Weight.of(value) if is_exact(value) else None
+
+    def _exact_power(self, exponent: Value) -> "Weight | None":
+        if np.max(_bits(self.exact) * np.abs(to_float(exponent)), initial=0) > EXACT_BITS:
+            return None
+        value = arithmetic.power(self.exact, exponent)
+        return Weight.of(value) if is_exact(value) else None
+
+    def _inexactly(self, log: Floats, error: Floats, other: "Weight") -> "Weight":
+        return Weight(log, error, max(self.method, other.method, Method.CLOSED_FORM))
+
+    def __repr__(self) -> str:
+        return f"Weight({self.exact})" if self.exact is not None else f"Weight(log={self.log})"
+
+
+ZERO, ONE = Weight.of(0), Weight.of(1)
+
+
+def _bits(exact: Value) -> Floats:
+    """The length of each exact number; none for 0 and 1, whose powers do not grow."""
+    values = np.asarray(exact)
+    if values.dtype != object:
+        return np.ceil(np.log2(np.maximum(values, 1)))
+    return np.asarray(np.frompyfunc(lambda x: 0 if x in (0, 1) else bits(x), 1, 1)(values), dtype=float)
+
+
+def log_sum_exp(logs: Floats, axis: int = 0) -> Floats:
+    peak = np.max(logs, axis=axis, keepdims=True, initial=-np.inf)
+    peak = np.where(np.isfinite(peak), peak, 0.0)
+    return np.log(np.exp(logs - peak).sum(axis=axis)) + peak.squeeze(axis)
