@@ -12,7 +12,7 @@ from pathlib import Path
 import lark
 import platformdirs
 
-from bayeslang.syntax.build import Builder
+from bayeslang.syntax.nodes.statements import Builder
 
 
 def grammar_text() -> str:

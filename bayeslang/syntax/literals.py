@@ -13,7 +13,7 @@ EXACT_DIGITS = 3010  # 10,000 bits
 def number(token: Token) -> int | Fraction | float:
     text = token.text.replace("_", "")
     if text[0] == "0" and text[1:2].isdigit():
-        hint = "write a large number as 1000 or 1_000, with no comma; put quotes round a code such as \"007\""
+        hint = 'write a large number as 1000 or 1_000, with no comma; put quotes round a code such as "007"'
         raise BayesError(f"the number {_brief(token.text)} has a leading zero", hint, token.span)
     if text.isdigit() and len(text) <= EXACT_DIGITS:
         return int(text)

@@ -23,7 +23,7 @@ def parse(text: str, name: str = "<input>") -> tuple[tree.Statement, ...]:
     except Misplaced as misplaced:
         from bayeslang.syntax.mistakes import diagnose
 
-        raise diagnose(reader, misplaced.token) from None
+        raise diagnose(misplaced.token) from None
     for statement in statements:
         if statement.span.end - statement.span.start > MAX_DEPTH:  # A level takes at least a character.
             _check_depth(statement)
@@ -31,7 +31,7 @@ def parse(text: str, name: str = "<input>") -> tuple[tree.Statement, ...]:
 
 
 def ambiguous_word(statement: tree.Statement) -> str | None:
-    """The statement's word, as written, if `-` or `[` follows: a mistake where that is also a declared name."""
+    """The statement's word, as written, if `-` or `[` follows: a mistake if it is a declared name too."""
     match = _WORD_THEN_OPERATOR.match(statement.span.source.text, statement.span.start, statement.span.end)
     return match[1] if match and match[1].lower() in vocabulary().contextual and _is_led(statement) else None
 

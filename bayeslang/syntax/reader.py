@@ -8,9 +8,9 @@ from typing import Any
 from lark import UnexpectedToken
 
 from bayeslang.errors import LimitError, Source, Span
-from bayeslang.syntax.build import STATEMENT_FUNCTIONS
 from bayeslang.syntax.grammar import tables
 from bayeslang.syntax.lexer import vocabulary
+from bayeslang.syntax.nodes.expressions import STATEMENT_FUNCTIONS
 from bayeslang.syntax.tokens import CLOSERS, Token
 
 MAX_DEPTH = 100
@@ -53,11 +53,11 @@ class Reader:
         """Those still open, outermost first."""
         self.blocks = 0
         """How many of those open a loop's block. They are the outermost."""
-        self._parser = tables().parse_interactive("")
+        self._parser: Any = tables().parse_interactive("")
 
     def read(self, tokens: Iterable[Token]) -> None:
         """Advance over `tokens`, giving each word its terminal. Raises Misplaced or a BayesError."""
-        feed: Any = self._parser.parser_state.feed_token
+        feed = self._parser.parser_state.feed_token
         contextual, statement = vocabulary().contextual, self.statement
         for token in tokens:
             kind, text = token.type, token.text
@@ -78,7 +78,7 @@ class Reader:
     def finish(self) -> Any:
         """The statements read."""
         end = self.statement[-1].span.end if self.statement else len(self.source.text.rstrip())
-        token: Any = Token("$END", "", Span(self.source, end, end))
+        token = Token("$END", "", Span(self.source, end, end))
         try:
             return self._parser.feed_token(token)
         except UnexpectedToken:

@@ -60,7 +60,7 @@ class Clause(NamedTuple):
 
 
 class Comprehension(NamedTuple):
-    """`kind` is "list" (also for the bare form in `sum(… for …)`), "set" or "table". Only a table has `key`."""
+    """`kind` is "list" (in `sum(… for …)` too), "set" or "table". Only a table has `key`."""
 
     kind: str
     key: "Expression | None"

@@ -1,0 +1,32 @@
+"""Explains why a token has no place: each rule knows one kind of mistake, and the first that fits speaks."""
+
+from itertools import takewhile
+
+from bayeslang.errors import BayesError
+from bayeslang.syntax.lexer import scan
+from bayeslang.syntax.mistakes import expected, symbols, words
+from bayeslang.syntax.mistakes.scene import Scene
+from bayeslang.syntax.reader import Reader
+from bayeslang.syntax.tokens import Token
+
+_RULES = (
+    symbols.foreign_symbol,
+    symbols.unbalanced,
+    words.bad_start,
+    symbols.bad_number,
+    words.misspelt_statement,
+    words.missing_statement_word,
+    words.statement_word_as_name,
+    words.reserved_as_name,
+    symbols.wrong_symbol,
+    words.misplaced_word,
+    words.misspelt_word,
+)
+
+
+def diagnose(token: Token) -> BayesError:
+    # An LALR parser may reduce before it refuses a token, and forget what it expected. So read again.
+    reader = Reader(token.span.source)
+    reader.read(takewhile(lambda earlier: earlier.span.start < token.span.start, scan(token.span.source)))
+    scene = Scene(token, reader.statement, reader.accepts(), reader.brackets, reader.blocks)
+    return next(filter(None, (rule(scene) for rule in _RULES)), None) or expected.unexpected(scene)

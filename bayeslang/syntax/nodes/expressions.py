@@ -1,0 +1,137 @@
+"""The rules of expressions."""
+
+from typing import Any
+
+from bayeslang.errors import BayesError
+from bayeslang.syntax import literals, tree
+from bayeslang.syntax.nodes.parts import Parts, Phrase, cover, item_of, items_of, name_of, word_of
+from bayeslang.syntax.tokens import Token
+
+STATEMENT_FUNCTIONS = {"prob", "mean", "median", "mode", "sd", "variance", "odds", "bayesfactor", "evidence"}
+"""The questions that are both statements and functions."""
+OTHER_FUNCTIONS = {"P": "prob", "E": "mean"} | {
+    word: word for word in ("quantile", "pdf", "cdf", "covariance", "correlation")
+}
+_USUAL_SPELLING = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">="}
+
+
+class Expressions:
+    def number(self, parts: Parts) -> tree.Constant:
+        return tree.Constant(literals.number(parts[0]), parts[0].span)
+
+    def string(self, parts: Parts) -> tree.Constant:
+        return tree.Constant(literals.string(parts[0]), parts[0].span)
+
+    def truth(self, parts: Parts) -> tree.Constant:
+        return tree.Constant(word_of(parts) == "true", parts[0].span)
+
+    def name(self, parts: Parts) -> tree.Name:
+        return name_of(parts[0])
+
+    def conditional(self, parts: Parts) -> tree.If:
+        return tree.If(parts[1], parts[3], parts[5], cover(parts))
+
+    def sum(self, parts: Parts) -> tree.Operation:
+        return tree.Operation(tuple([token.text for token in parts[1::2]]), tuple(parts[::2]), cover(parts))
+
+    product = conjunction = disjunction = sum
+
+    def power(self, parts: Parts) -> tree.Operation:
+        return tree.Operation(("^",), (parts[0], parts[2]), cover(parts))
+
+    def unary(self, parts: Parts) -> Any:
+        operator, operand = parts
+        if operator.text == "+":
+            return operand._replace(span=cover(parts))
+        return tree.Unary(operator.text, operand, cover(parts))
+
+    def comparison(self, parts: Parts) -> tree.Comparison:
+        operators = tuple([_USUAL_SPELLING.get(token.text, token.text) for token in parts[1::2]])
+        return tree.Comparison(operators, tuple(parts[::2]), cover(parts))
+
+    named_conditional = comparison
+
+    def not_in(self, parts: Parts) -> Token:
+        return Token("NOT_IN", "not in", cover(parts))
+
+    def interval(self, parts: Parts) -> tree.Range:
+        return tree.Range(parts[0], parts[2], cover(parts))
+
+    def index(self, parts: Parts) -> tree.Index:
+        key = parts[2] if len(parts) <= 5 else self.round_brackets(parts[1:])
+        return tree.Index(parts[0], key, cover(parts))
+
+    def column(self, parts: Parts) -> tree.Column:
+        if isinstance(parts[0], tree.Constant) and parts[0].span.text[-1].isdigit():
+            raise BayesError("a point needs a digit after it", "write as in `1.0` or `1.0e5`", parts[1].span)
+        read = literals.name if parts[2].type == "NAME" else literals.string
+        return tree.Column(parts[0], read(parts[2]), cover(parts))
+
+    def round_brackets(self, parts: Parts) -> Any:
+        if len(parts) == 3:
+            return parts[1]._replace(span=cover(parts))
+        return tree.Collection("tuple", tuple(parts[1:-1:2]), cover(parts))
+
+    def collection(self, parts: Parts) -> tree.Collection:
+        return tree.Collection("list" if parts[0].text == "[" else "set", tuple(parts[1:-1:2]), cover(parts))
+
+    def table(self, parts: Parts) -> tree.Table:
+        return tree.Table(tuple(parts[1:-1:4]), tuple(parts[3:-1:4]), cover(parts))
+
+    def match(self, parts: Parts) -> tree.Match:
+        return tree.Match(parts[1], tuple(parts[3:-1:4]), tuple(parts[5:-1:4]), cover(parts))
+
+    def comprehension(self, parts: Parts) -> tree.Comprehension:
+        kind = "list" if parts[0].text == "[" else "set"
+        return tree.Comprehension(kind, None, parts[1], tuple(parts[2:-1]), cover(parts))
+
+    def table_comprehension(self, parts: Parts) -> tree.Comprehension:
+        return tree.Comprehension("table", parts[1], parts[3], tuple(parts[4:-1]), cover(parts))
+
+    def generator(self, parts: Parts) -> Phrase:
+        span = cover(parts)
+        return Phrase("", (tree.Comprehension("list", None, parts[0], tuple(parts[1:]), span),), span)
+
+    def clause(self, parts: Parts) -> tree.Clause:
+        return tree.Clause(parts[1].items, parts[3], tuple(parts[5::2]), cover(parts))
+
+    def targets(self, parts: Parts) -> Phrase:
+        names = tuple(name_of(part) for part in parts if part and part.type == "NAME")
+        first: dict[str, tree.Name] = {}
+        for name in names:
+            if first.setdefault(name.name, name) is not name and name.name != "_":
+                raise BayesError(f"`{name.name}` is named twice", "give each its own name", name.span)
+        return Phrase("", names, cover(parts))
+
+    parameters = targets
+
+    def expressions(self, parts: Parts) -> Phrase:
+        return Phrase("", tuple(parts[::2]), cover(parts))
+
+    arguments = expressions
+
+    def given(self, parts: Parts) -> Phrase:
+        return Phrase("given" if parts[0].text == "|" else word_of(parts), tuple(parts[1::2]), cover(parts))
+
+    against = file = given
+
+    def call(self, parts: Parts) -> tree.Call | tree.Question:
+        token, bracket, arguments, against, given, _ = parts
+        callee, span = name_of(token), cover(parts)
+        word = callee.name.lower()
+        if word not in STATEMENT_FUNCTIONS:
+            word = OTHER_FUNCTIONS.get(callee.name, "")
+        elif token.span.end != bracket.span.start:
+            message = f"inside an expression, no space comes between `{token.text}` and its bracket"
+            raise BayesError(message, f"write `{token.text}(…)`", cover(parts[:2]))
+        if against and word not in ("odds", "bayesfactor"):
+            message = f"`{callee.name}` takes no `against`"
+            raise BayesError(message, "`against` goes with `odds` and `bayesfactor`", against.span)
+        if word:
+            return tree.Question(
+                word, items_of(arguments), items_of(given), span, item_of(against), callee=callee
+            )
+        if given:
+            hint = "`given` and `|` go in a question, as in `prob(a given b)`; for either event, write `or`"
+            raise BayesError(f"`{callee.name}` takes no `given`", hint, given.span)
+        return tree.Call(callee, items_of(arguments), span)

@@ -1,0 +1,65 @@
+"""The rules of statements."""
+
+from typing import Any
+
+from bayeslang.errors import BayesError
+from bayeslang.syntax import tree
+from bayeslang.syntax.nodes.expressions import Expressions
+from bayeslang.syntax.nodes.parts import Parts, cover, items_of, name_of, unbracketed, word_of
+from bayeslang.syntax.nodes.questions import Questions
+from bayeslang.syntax.tokens import Token
+
+
+class Builder(Expressions, Questions):
+    """Statements are built with line 0, and numbered once the script is whole."""
+
+    def script(self, parts: Parts) -> tuple[tree.Statement, ...]:
+        return _without_tokens(parts)
+
+    def let(self, parts: Parts) -> tree.Let:
+        _, name, parameters, _, value = parts
+        return tree.Let(name_of(name), parameters and parameters.items, value, cover(parts), 0)
+
+    def declare(self, parts: Parts) -> tree.Declare:
+        _, names, _, keys, _, _, distribution, _, where = parts
+        if keys and len(names.items) > 1:
+            hint = "declare each indexed unknown in a statement of its own"
+            raise BayesError("only a single name can have keys", hint, cover(parts[1:5]))
+        named = isinstance(keys, tree.Comparison) and keys.operators == ("in",)
+        key, keys = keys.operands if named and isinstance(keys.operands[0], tree.Name) else (None, keys)
+        return tree.Declare(word_of(parts), names.items, key, keys, distribution, where, cover(parts), 0)
+
+    def data(self, parts: Parts) -> tree.Data:
+        return tree.Data(name_of(parts[1]), parts[3], parts[5], cover(parts), 0)
+
+    def observe_count(self, parts: Parts) -> tree.ObserveCount:
+        return tree.ObserveCount(parts[1], parts[3], parts[5], parts[7], cover(parts), 0)
+
+    def observe_draws(self, parts: Parts) -> tree.ObserveDraws:
+        return tree.ObserveDraws(parts[1], parts[3], parts[5], parts[7], cover(parts), 0)
+
+    def observe_event(self, parts: Parts) -> tree.ObserveEvent:
+        return tree.ObserveEvent(parts[1], parts[3], cover(parts), 0)
+
+    def ask(self, parts: Parts) -> tree.Ask:
+        return tree.Ask(parts[0], parts[0].span, 0)
+
+    def explain(self, parts: Parts) -> tree.Explain:
+        return tree.Explain(parts[1], cover(parts), 0)
+
+    def loop(self, parts: Parts) -> tree.Loop:
+        return tree.Loop(parts[1].items, parts[3], _without_tokens(parts[4:]), cover(parts), 0)
+
+    def command(self, parts: Parts) -> tree.Command:
+        word = word_of(parts)
+        arguments = unbracketed(items_of(parts[1])) if word == "print" else tuple(parts[1:])
+        return tree.Command(word, arguments, cover(parts), 0)
+
+    def help(self, parts: Parts) -> tree.Command:
+        span = cover(parts[1:] or parts)
+        topic = span.text.strip('()" ') or span.text
+        return tree.Command("help", (tree.Constant(topic, span),) if parts[1:] else (), cover(parts), 0)
+
+
+def _without_tokens(parts: Parts) -> tuple[Any, ...]:
+    return tuple(part for part in parts if type(part) is not Token)
