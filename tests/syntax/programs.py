@@ -39,8 +39,8 @@ OPEN_TERMINALS = {
     "TOPIC": ["credible", "beta", "if"],
 }
 # How readily a rule takes each token beyond its fewest.
-EXTRA_TOKEN = dict.fromkeys(["_statement", "_observe", "question", "explain", "declare", "command"], 1)
-EXTRA_TOKEN |= {"primary": 0.45, "script": 1, "_statements": 1}
+EXTRA_TOKEN = dict.fromkeys(["_statement", "_observe", "explain", "declare", "command"], 1)
+EXTRA_TOKEN |= {"question": 0.6, "primary": 0.45, "script": 1, "_statements": 1}
 DEBRIS = [
     *"()[]{},;:.~|\"'\\#%&!\n\t\0²−",
     "..",
@@ -67,12 +67,17 @@ def _alternatives():
     return found
 
 
+def _favour(expansion):
+    """One alternative of a statement stands for all the questions."""
+    return 10 if [symbol.name for symbol in expansion] == ["ask"] else 1
+
+
 def _expand(rng, name, budget, terminals):
     """Each step that is longer than it need be spends one of `budget`."""
     sizes = _alternatives()[name]
     least = min(sizes.values())
     chance = EXTRA_TOKEN.get(name, 0.25) if budget > 0 else 0
-    weights = [chance ** (size - least) for size in sizes.values()]
+    weights = [chance ** (size - least) * _favour(expansion) for expansion, size in sizes.items()]
     (expansion,) = rng.choices(list(sizes), weights)
     budget -= sizes[expansion] > least
     for symbol in expansion:
