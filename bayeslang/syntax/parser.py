@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-from bayeslang.errors import Source, Span
+from bayeslang.errors import LimitError, Source, Span
+from bayeslang.numerics.limits import check_time, current_run
 from bayeslang.syntax import tree
 from bayeslang.syntax.lexer import scan, vocabulary
 from bayeslang.syntax.reader import MAX_DEPTH, Misplaced, Reader, too_deep
@@ -15,10 +17,16 @@ _WORD_THEN_OPERATOR = re.compile(r"(\w+)\s*[-\[]")
 
 def parse(text: str, name: str = "<input>") -> tuple[tree.Statement, ...]:
     """The statements of `text`, or a BayesError. Spans refer to the text with plain newlines."""
+    limit = current_run().limits.script_characters
+    if len(text) > limit:
+        message = f"the script has {len(text):,} characters, which is past the limit of {limit:,}"
+        raise LimitError(message, "put long lists in a data file")
     source = Source(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), name)
-    reader = Reader(source)
+    reader, tokens = Reader(source), scan(source)
     try:
-        reader.read(scan(source))
+        while batch := list(islice(tokens, 1000)):
+            check_time()
+            reader.read(batch)
         statements = reader.finish()
     except Misplaced as misplaced:
         from bayeslang.syntax.mistakes import diagnose

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bayeslang.errors import LimitError
+from bayeslang.numerics.limits import Limits, running
 from bayeslang.syntax import parse
 
 
@@ -58,3 +59,10 @@ def test_threads_do_not_share_a_parse():
             assert list(pool.map(parse, texts)) == list(map(parse, texts))
     finally:
         sys.setswitchinterval(interval)
+
+
+def test_the_limits_of_a_run_hold_for_its_parse():
+    with running(Limits(script_characters=3)), pytest.raises(LimitError, match="4 characters"):
+        parse("show")
+    with running(Limits(seconds=0.001)), pytest.raises(LimitError, match="seconds"):
+        parse("show\n" * 100_000)
