@@ -32,6 +32,7 @@ def vocabulary() -> Vocabulary:
     fixed = {text: name for name, text in spelling.items() if text not in contextual}
     symbols = sorted((text for text in fixed if not text.isalpha()), key=len, reverse=True)
     groups = {name: pattern.value for name, pattern in patterns.items() if name not in spelling}
+    groups["UNCLOSED"] = '".*'
     groups["STRAY"] = "|".join([*map(re.escape, symbols), r"\S"])
     pattern = re.compile("|".join(f"(?P<{name}>{text})" for name, text in groups.items()))
     return Vocabulary(pattern, fixed, contextual, spelling)

@@ -6,7 +6,7 @@ CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 class Token:
-    """`type` is a terminal of the grammar, or STRAY for a character that the language has no use for."""
+    """`type` is a terminal of the grammar, UNCLOSED for half a string, or STRAY for an unknown character."""
 
     __slots__ = ("span", "text", "type")
 

@@ -48,7 +48,7 @@ MISTAKES = {
     "prob «!»a": "`not a`",
     "prob a «%in%» b": "write `in`",
     "print «'»a'": "double quotes",
-    'print «"»a': "not closed",
+    'print «"a»': "not closed",
     'data d = "C:«\\d»ata"': "backslash",
     'print «"\\ud800"»': "surrogate",
     "if a then 1 «elif» b then 2 else 3": "else if",

@@ -13,6 +13,8 @@ from bayeslang.syntax.tokens import CLOSERS, Token
 
 def foreign_symbol(scene: Scene) -> BayesError | None:
     source, start, _ = scene.token.span
+    if scene.token.type == "UNCLOSED":
+        return scene.error("this string is not closed", 'end it with `"` on the same line')
     if scene.token.type == "STRAY" and len(scene.token.text) > 1:  # A word with a bad character.
         text = scene.token.text
         start += next(i for i, char in enumerate(text) if not (char if i == 0 else "_" + char).isidentifier())
@@ -24,8 +26,6 @@ def foreign_symbol(scene: Scene) -> BayesError | None:
     if scene.token.type != "STRAY":
         return None
     char, span = source.text[start], Span(source, start, start + 1)
-    if char == '"':
-        return scene.error("this string is not closed", 'end it with `"` on the same line', span)
     shown = f"`{char}`" if char.isprintable() else f"U+{ord(char):04X} {unicodedata.name(char, '')}".strip()
     hint = "remove it; text and labels with such characters go in double quotes"
     return scene.error(f"the character {shown} has no meaning here", hint, span)

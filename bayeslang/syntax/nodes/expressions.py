@@ -9,10 +9,15 @@ from bayeslang.syntax.tokens import Token
 
 STATEMENT_FUNCTIONS = {"prob", "mean", "median", "mode", "sd", "variance", "odds", "bayesfactor", "evidence"}
 """The questions that are both statements and functions."""
-OTHER_FUNCTIONS = {"P": "prob", "E": "mean"} | {
+_OTHER_FUNCTIONS = {"P": "prob", "E": "mean"} | {
     word: word for word in ("quantile", "pdf", "cdf", "covariance", "correlation")
 }
 _USUAL_SPELLING = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">="}
+
+
+def question_word(callee: str) -> str | None:
+    """The question that a call of this name asks, if any."""
+    return callee.lower() if callee.lower() in STATEMENT_FUNCTIONS else _OTHER_FUNCTIONS.get(callee)
 
 
 class Expressions:
@@ -118,10 +123,8 @@ class Expressions:
     def call(self, parts: Parts) -> tree.Call | tree.Question:
         token, bracket, arguments, against, given, _ = parts
         callee, span = name_of(token), cover(parts)
-        word = callee.name.lower()
-        if word not in STATEMENT_FUNCTIONS:
-            word = OTHER_FUNCTIONS.get(callee.name, "")
-        elif token.span.end != bracket.span.start:
+        word = question_word(callee.name)
+        if token.span.end != bracket.span.start and callee.name.lower() in STATEMENT_FUNCTIONS:
             message = f"inside an expression, no space comes between `{token.text}` and its bracket"
             raise BayesError(message, f"write `{token.text}(…)`", cover(parts[:2]))
         if against and word not in ("odds", "bayesfactor"):
