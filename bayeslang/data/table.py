@@ -1,0 +1,65 @@
+"""Tables and their columns, as the interpreter sees them. Nothing here reads a row."""
+
+from typing import TYPE_CHECKING
+
+from bayeslang.errors import BayesError, nearest
+from bayeslang.model.expression import Expr, Term, Variable, in_order
+
+if TYPE_CHECKING:
+    from bayeslang.data.source import Source
+
+
+class Column(Variable):
+    """One row's cell. It has no law and no size, so a term with columns is a formula for each row."""
+
+    __slots__ = ("field", "table")
+
+    def __init__(self, table: "DataTable", field: int) -> None:
+        super().__init__(table.source.names[field])
+        self.table, self.field = table, field
+
+
+class DataTable:
+    """The rows of a source for which `condition` holds."""
+
+    def __init__(self, source: "Source", condition: Term = True) -> None:
+        self.source, self.condition = source, condition
+        self.columns = tuple(Column(self, field) for field in range(len(source.names)))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.source.names
+
+    def column(self, name: str) -> Column:
+        found = [column for column in self.columns if _spelling(column.name) == _spelling(name)]
+        if len(found) > 1:
+            raise BayesError(f"{self.source.title} has {len(found)} columns named `{name}`", "rename them")
+        if not found:
+            near = nearest(name, self.names)
+            listed = f"its columns are {', '.join(self.names[:30])}"
+            raise BayesError(
+                f"{self.source.title} has no column `{name}`",
+                f"did you mean `{near}`? {listed}" if near else listed,
+            )
+        return found[0]
+
+
+def _spelling(name: str) -> str:
+    """A script's names are normalised, so a header's are too."""
+    from unicodedata import normalize
+
+    return " ".join(normalize("NFKC", name).split())
+
+
+def has_columns(term: Term) -> bool:
+    return isinstance(term, Expr) and any(isinstance(variable, Column) for variable in term.variables)
+
+
+def is_data(term: Term) -> bool:
+    """Whether `term` mentions columns and no unknown."""
+    return isinstance(term, Expr) and all(isinstance(variable, Column) for variable in term.variables)
+
+
+def columns_of(*terms: Term) -> list[Column]:
+    variables = {variable for term in terms if isinstance(term, Expr) for variable in term.variables}
+    return [variable for variable in in_order(variables) if isinstance(variable, Column)]

@@ -1,0 +1,109 @@
+"""What the interpreter asks of data. The engines are imported when a table is first used.
+
+A column is a *scalar* placeholder (`size` is None) for one row's cell, so a term with columns is a formula for
+each row, and is built with the ordinary operators.
+
+- Length. `has_columns(term)` says that the term acts as a list. Its length is not known until it is read, and
+  is checked here against lists and other tables. Whatever needs the elements (`d.x[3]`, `print`, a question,
+  `for`, `argmax`, a sum with unknowns in it) calls `materialise` first. A list cannot hold such a term.
+- Kind. A bare `Column` passes as a number, an event or a label, and its cells are read as the place needs them:
+  as numbers in arithmetic, as events under `and` or `select`, as text beside a label. Other terms have the kind
+  of their operator.
+- Lookups. `rate[d.variant]` is `take(rate, Position(keys)(column))`, and `match` is `select` on a `Position`.
+  A cell whose position is -1 is an error here.
+- Checks. What depends on a cell is checked here, with its row and column: that arithmetic is defined, a
+  parameter is in its domain, a value is in its family's support and a weight is not negative. The interpreter
+  skips its own checks on a term with columns, and may repeat them on what `reduce` or `materialise` gives.
+
+Errors have no span. `note` is told of the rows that are left out for a missing cell.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from bayeslang.data.table import Column, DataTable, has_columns, is_data
+from bayeslang.model.expression import Term
+from bayeslang.model.factors import Factor
+from bayeslang.numerics.arithmetic import Array, Value
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+__all__ = ["Column", "DataTable", "has_columns", "is_data"]
+
+Note = Callable[[str], None]
+STATISTICS = frozenset({"count", "sum", "mean", "variance", "sd", "min", "max"})
+
+
+def load(path: "Path", title: str, script: str = "") -> DataTable:
+    """The table in a file that `Files` has allowed and resolved. Messages call it `title`, as it was written.
+
+    `script` is the text of the script. The columns that it names are read in one pass where they can be.
+    """
+    from bayeslang.data.formats import open_file
+
+    return DataTable(open_file(path, title, script))
+
+
+def bind(value: object, name: str) -> DataTable | None:
+    """The table of a data frame bound to `name`; None if `value` is not one.
+
+    A dict of equally long lists counts as one, so call this on a dict only where a table is needed.
+    """
+    from bayeslang.data.frames import open_frame
+
+    source = open_frame(value, name)
+    return DataTable(source) if source else None
+
+
+def column(table: DataTable, name: str) -> Column:
+    """`d.name`. All the names are in `table.names`."""
+    return table.column(name)
+
+
+def filtered(table: DataTable, event: Term) -> DataTable:
+    """`d where event`. It is an error if the event mentions an unknown or another table."""
+    from bayeslang.data.queries import filtered
+
+    return filtered(table, event)
+
+
+def row_count(table: DataTable) -> int:
+    """For `show`."""
+    from bayeslang.data.queries import row_count
+
+    return row_count(table)
+
+
+def distinct(term: Term, note: Note) -> Array:
+    """The sorted keys of `prior rate[term]`, for a term that `is_data`."""
+    from bayeslang.data.queries import distinct
+
+    return distinct(term, note)
+
+
+def statistic(name: str, term: Term, note: Note) -> Value:
+    """One of `STATISTICS` of a term that `is_data`, computed by the engine. Others need `materialise`."""
+    from bayeslang.data.queries import statistic
+
+    return statistic(name, term, note)
+
+
+def materialise(terms: Sequence[Term], note: Note) -> list[Term]:
+    """The terms with real vectors, in row order, for their columns. A row is left out of all or none."""
+    from bayeslang.data.queries import materialise
+
+    return materialise(terms, note)
+
+
+def reduce(factors: Sequence[Factor], note: Note) -> list[Factor]:
+    """One statement's factors, without columns: distinct rows with counts, or sufficient statistics.
+
+    They are `Observation`s, `Censored`s or `Condition`s, and may hold lists beside columns. `k of n for p` is
+    `Observation(Parametric(Binomial, n, p), k)`. `censored c` is an `Observation` with the weight
+    `weight * not c` and a `Censored` with `weight * c`, in one call. An event that needs a fresh variable for
+    each row goes through `materialise` instead.
+    """
+    from bayeslang.data.reduction import reduce
+
+    return reduce(factors, note)
