@@ -122,6 +122,9 @@ either = _Associative("or", np.logical_or, False, absorbing=True)
 negation = Operator("not", np.logical_not)
 select = _Select("select", _select)
 
+COMPARISONS = (less, at_most, equal, unequal)
+CONNECTIVES = (both, either, negation)
+
 
 def negate(term: Term) -> Term:
     return multiply(-1, term)

@@ -1,0 +1,213 @@
+"""The structure of a term: is it affine or a monomial in some variables, and what is its derivative?"""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Operator,
+    Term,
+    Variable,
+    applies,
+    mentions,
+    size_of,
+    substitute,
+)
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Number
+
+
+class Affine(NamedTuple):
+    """`offset + Σ slope × atom`, where an atom is a variable or `take(variable, constant positions)`."""
+
+    offset: Term
+    slopes: dict[Expr, Term]
+
+    def scaled(self, scale: Callable[[Term], Term]) -> "Affine":
+        return Affine(scale(self.offset), {atom: scale(slope) for atom, slope in self.slopes.items()})
+
+
+def affine(term: Term, variables: Collection[Variable]) -> Affine | None:
+    """`term` as an affine function of `variables`, with offset and slopes free of them."""
+    if not isinstance(term, Expr) or term.variables.isdisjoint(variables):
+        return Affine(term, {})
+    if not isinstance(term, Apply) or is_element(term):
+        return Affine(0, {term: 1})
+    operator, arguments = term.operator, term.arguments
+    inside = [a for a in arguments if isinstance(a, Expr) and not a.variables.isdisjoint(variables)]
+    if operator is ops.add:
+        return _combined(arguments, variables, ops.add)
+    if operator is vectors.stack:
+        return _combined(arguments, variables, vectors.stack)
+    if operator is ops.select and arguments[0] is not inside[0]:
+        return _combined(arguments[1:], variables, lambda *branches: ops.select(arguments[0], *branches))
+    if operator is vectors.total:
+        return affine(ops.add(*vectors.elements(arguments[0])), variables)
+    linear = operator is ops.multiply or (
+        operator in (ops.divide, vectors.take) and inside[0] is arguments[0]
+    )
+    if not linear or len(inside) > 1 or (form := affine(inside[0], variables)) is None:
+        return None
+    if operator is vectors.take and any(atom.size is not None for atom in form.slopes):
+        return affine(vectors.take(vectors.stack(*vectors.elements(inside[0])), arguments[1]), variables)
+    return form.scaled(lambda part: operator(*(part if a is inside[0] else a for a in arguments)))
+
+
+def is_element(term: Term) -> bool:
+    """Whether `term` is `take(variable, constant positions)`."""
+    return (
+        applies(term, vectors.take)
+        and isinstance(term.arguments[0], Variable)
+        and not isinstance(term.arguments[1], Expr)
+    )
+
+
+def _combined(
+    terms: tuple[Term, ...], variables: Collection[Variable], combine: Callable[..., Term]
+) -> Affine | None:
+    """The affine form of `combine(*terms)`, for a `combine` that is linear."""
+    offsets, atoms, columns = [], {}, dict[Expr, dict[int, Term]]()  # type: ignore[var-annotated]
+    for position, term in enumerate(terms):
+        if (form := affine(term, variables)) is None:
+            return None
+        offsets.append(form.offset)
+        for atom, slope in form.slopes.items():
+            columns.setdefault(atoms.setdefault(_identity(atom), atom), {})[position] = slope
+    if combine is ops.add:
+        return Affine(ops.add(*offsets), {atom: ops.add(*row.values()) for atom, row in columns.items()})
+    slopes = {atom: combine(*(row.get(i, 0) for i in range(len(terms)))) for atom, row in columns.items()}
+    return Affine(combine(*offsets), slopes)
+
+
+def _identity(atom: Expr) -> object:
+    if not isinstance(atom, Apply):
+        return atom
+    variable, index = atom.arguments
+    return variable, index.tobytes() if isinstance(index, np.ndarray) else index
+
+
+def monomial(term: Term, variable: Expr) -> tuple[Term, Number] | None:
+    """`term` as `coefficient × variable^exponent`, for a positive variable or an atom of one."""
+    if same(term, variable):
+        return 1, 1
+    if not isinstance(term, Expr) or term.variables.isdisjoint(variable.variables):
+        return term, 0
+    if not isinstance(term, Apply) or term.operator not in (ops.add, ops.multiply, ops.divide, ops.power):
+        return None
+    parts = [monomial(argument, variable) for argument in term.arguments]
+    if None in parts:
+        return None
+    coefficients, exponents = zip(*parts, strict=True)  # type: ignore[misc]
+    coefficient = term.operator(*coefficients)
+    if term.operator is ops.multiply:
+        return coefficient, ops.add(*exponents)
+    if term.operator is ops.divide:
+        return coefficient, arithmetic.subtract(*exponents)
+    if term.operator is ops.add:
+        present = {e for c, e in zip(coefficients, exponents, strict=True) if not _is_zero(c)}
+        return (coefficient, present.pop()) if len(present) == 1 else None
+    power = term.arguments[1]
+    if isinstance(power, Expr | np.ndarray):
+        return None
+    return coefficient, arithmetic.multiply(exponents[0], power)
+
+
+def _is_zero(term: Term) -> bool:
+    return not isinstance(term, Expr) and not np.any(term)
+
+
+def same(a: Term, b: Term) -> bool:
+    """Whether two terms are written alike."""
+    if a is b:
+        return True
+    if isinstance(a, Apply) and isinstance(b, Apply):
+        alike = (
+            a.operator is b.operator and len(a.arguments) == len(b.arguments) and a.variables == b.variables
+        )
+        return alike and all(map(same, a.arguments, b.arguments))
+    if isinstance(a, Expr) or isinstance(b, Expr):
+        return False
+    return size_of(a) == size_of(b) and bool(np.all(a == b))
+
+
+def subterms(*terms: Term) -> Iterator[Expr]:
+    """Each expression within `terms`, once."""
+    seen: set[Expr] = set()
+    pending = list(reversed(terms))
+    while pending:
+        term = pending.pop()
+        if isinstance(term, Expr) and term not in seen:
+            seen.add(term)
+            yield term
+            if isinstance(term, Apply):
+                pending.extend(reversed(term.arguments))
+
+
+_SLOPES: dict[Operator, Callable[[Term], Term]] = {
+    fn.exp: fn.exp,
+    fn.log: lambda x: ops.divide(1, x),
+    fn.logistic: lambda x: ops.multiply(fn.logistic(x), fn.logistic(ops.negate(x))),
+    fn.logit: lambda p: ops.divide(1, ops.multiply(p, ops.subtract(1, p))),
+    fn.sin: fn.cos,
+    fn.cos: lambda x: ops.negate(fn.sin(x)),
+    fn.tan: lambda x: ops.power(fn.cos(x), -2),
+    fn.absolute: lambda x: ops.where(ops.less(x, 0), -1, 1),
+}
+STEPS = (*ops.COMPARISONS, *ops.CONNECTIVES, fn.floor, fn.ceil, fn.nearest_integer, vectors.argmax)
+"""Operators whose value is constant between jumps."""
+
+
+def derivative(term: Term, variable: Variable) -> Term:
+    """The derivative of a term in a scalar variable, between its kinks and jumps."""
+    known: dict[Expr, Term] = {variable: 1}
+
+    def slope(part: Term) -> Term:
+        if not mentions(part, variable):
+            return 0
+        if part not in known:
+            known[part] = _chain_rule(part, variable, slope)
+        return known[part]
+
+    return slope(term)
+
+
+def _chain_rule(term: Apply, variable: Variable, slope: Callable[[Term], Term]) -> Term:
+    operator, arguments = term.operator, term.arguments
+    if operator in STEPS or isinstance(operator, vectors.Position):
+        return 0
+    if operator in _SLOPES:
+        return ops.multiply(_SLOPES[operator](arguments[0]), slope(arguments[0]))
+    if operator in (ops.add, vectors.stack):
+        return operator(*map(slope, arguments))
+    if operator is ops.select:
+        return operator(arguments[0], *map(slope, arguments[1:]))
+    if operator is ops.multiply:
+        others = (arguments[:i] + arguments[i + 1 :] for i in range(len(arguments)))
+        return ops.add(*(ops.multiply(slope(a), *rest) for a, rest in zip(arguments, others, strict=True)))
+    if operator is ops.divide:
+        top, bottom = arguments
+        return ops.divide(ops.subtract(slope(top), ops.multiply(term, slope(bottom))), bottom)
+    if operator is ops.power and not mentions(arguments[1], variable):
+        base, exponent = arguments
+        return ops.multiply(exponent, ops.power(base, ops.subtract(exponent, 1)), slope(base))
+    if operator is ops.power:
+        return ops.multiply(term, slope(ops.multiply(arguments[1], fn.log(arguments[0]))))
+    if operator in (ops.maximum, ops.minimum):
+        result = slope(arguments[0])
+        for argument in arguments[1:]:
+            result = ops.where(ops.equal(argument, term), slope(argument), result)
+        return result
+    return _central_difference(term, variable)
+
+
+def _central_difference(term: Term, variable: Variable) -> Term:
+    """A fourth-order difference, good to about ten digits, for operators with no formula."""
+    step = ops.multiply(2e-4, ops.maximum(fn.absolute(variable), 1e-8))
+    shifted = [substitute(term, {variable: ops.add(variable, ops.multiply(k, step))}) for k in (-2, -1, 1, 2)]
+    return ops.divide(ops.add(*map(ops.multiply, (1, -8, 8, -1), shifted)), ops.multiply(12, step))

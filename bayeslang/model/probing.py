@@ -1,0 +1,88 @@
+"""Whether a parameter can leave its range. Interval arithmetic says no; failing that, trial points say yes."""
+
+import numpy as np
+
+from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
+from bayeslang.model.laws import Density, Dirichlet
+from bayeslang.model.ranges import bounds, ends, has_atoms, law_is_discrete, law_is_whole, law_values
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.interval import Interval
+
+_TRIALS = 2048
+_MOST_CELLS = 4_000_000
+_ROUNDING = 1e-12
+
+
+def can_leave(term: Term, allowed: Interval) -> bool:
+    """Whether `term` is seen to take a value outside `allowed`.
+
+    Bounds alone would refuse `a / (a + b)` as a probability. What the trial points miss, inference
+    refuses when it meets it.
+    """
+    outer = bounds(term)
+    if _inside(outer.low, allowed, outer.low_closed) and _inside(outer.high, allowed, outer.high_closed):
+        return False
+    if not isinstance(term, Expr) or not all(hasattr(v, "law") for v in term.variables):
+        return True
+    trials = max(16, min(_TRIALS, _MOST_CELLS // max(v.size or 1 for v in (term, *term.variables))))
+    prober = _Prober(trials)
+    values = prober.value(term)
+    exact = arithmetic.is_exact(values)
+    if not exact:
+        values = to_float(values)
+    slack = 0 if exact else _ROUNDING * np.abs(values)
+    outside = ~(_inside(values + slack, allowed, exact) | _inside(values - slack, allowed, exact))
+    return bool(np.any(outside & ~np.isinf(to_float(values)) & prober.possible))
+
+
+def _inside(x: Value, allowed: Interval, reached: bool) -> Value:
+    """Whether `x` is allowed; an end that is only approached may sit on an open end."""
+    above = arithmetic.at_most if allowed.low_closed or not reached else arithmetic.less
+    below = arithmetic.at_most if allowed.high_closed or not reached else arithmetic.less
+    return np.logical_and(above(allowed.low, x), below(x, allowed.high))
+
+
+class _Prober:
+    """Points spread over the variables' supports, crowded towards their ends."""
+
+    def __init__(self, trials: int) -> None:
+        self.rng, self.point, self.trials = np.random.default_rng(0), Point(ndim=1), trials
+        self.possible: Value = True
+
+    def value(self, term: Term) -> Value:
+        for variable in in_order(term.variables) if isinstance(term, Expr) else ():
+            if variable not in self.point.known:
+                self._place(variable)
+        return self.point.value(term)
+
+    def _place(self, variable: Variable) -> None:
+        law = variable.law
+        shape = (self.trials,) if variable.size is None else (variable.size, self.trials)
+        if law_is_discrete(law) and not law_is_whole(law) and (values := law_values(law)) is not None:
+            self.point.known[variable] = self.rng.choice(values, shape)
+            return
+        x = self._between(*(to_float(self.value(end)) for end in ends(law)), shape)
+        if isinstance(law, Dirichlet):
+            x /= x.sum(axis=0)
+        elif law_is_whole(law):
+            x = np.rint(np.clip(x, -1e6, 1e6)).astype(np.int64)
+        elif has_atoms(law) and (values := law_values(law)) is not None:
+            x = self.rng.choice(values, shape)
+        self.point.known[variable] = x
+        if isinstance(law, Density) and variable.size is None:
+            self._restrict(variable, law)
+
+    def _restrict(self, variable: Variable, law: Density) -> None:
+        members = law.members or (variable,)
+        for other in (*members, *in_order(law.parents)):
+            self.value(other)
+        values = {bound: self.point.known[member] for bound, member in zip(law.bound, members, strict=True)}
+        self.possible = self.possible & self.point.extended(values).value(law.region)
+
+    def _between(self, low: Value, high: Value, shape: tuple[int, ...]) -> Array:
+        z = np.clip(self.rng.standard_cauchy(shape) * 2, -20, 20)
+        bounded = low + (high - low) / (1 + np.exp(-z))
+        one_sided = np.where(np.isfinite(low), low + np.exp(z), high - np.exp(z))
+        free = np.where(np.isfinite(low) | np.isfinite(high), one_sided, np.sinh(z))
+        return np.where(np.isfinite(low) & np.isfinite(high), bounded, free)
