@@ -1,0 +1,49 @@
+"""The one table of statements, functions and families behind help, completion and the reference."""
+
+from functools import cache
+
+from bayeslang.catalogue.builtins import FUNCTIONS, VECTOR_FAMILIES
+from bayeslang.catalogue.entry import Entry
+from bayeslang.catalogue.words import ASKING, CLAUSES, COMMANDS, DECLARING
+
+__all__ = [
+    "ASKING",
+    "CLAUSES",
+    "COMMANDS",
+    "DECLARING",
+    "Entry",
+    "families",
+    "find",
+    "functions",
+    "statements",
+    "topics",
+]
+
+
+def statements() -> tuple[Entry, ...]:
+    return DECLARING + ASKING + COMMANDS
+
+
+def functions() -> tuple[Entry, ...]:
+    return FUNCTIONS
+
+
+@cache
+def families() -> tuple[Entry, ...]:
+    """Those of the registry, which loads them all, and those whose draws are keys or lists."""
+    from bayeslang.catalogue.registered import entries
+
+    return entries() + VECTOR_FAMILIES
+
+
+def find(word: str) -> tuple[Entry, ...]:
+    """Each meaning of a word, whatever its case: `mean` is a statement and a function."""
+    word = word.lower().replace("_", "")
+    words = tuple(entry for entry in statements() + CLAUSES + FUNCTIONS if entry.name == word)
+    return words or tuple(entry for entry in families() if entry.name == word)
+
+
+def topics() -> list[str]:
+    """Every word that `help` takes."""
+    entries = statements() + CLAUSES + FUNCTIONS + families()
+    return list(dict.fromkeys(["statements", "functions", "families", *(entry.name for entry in entries)]))

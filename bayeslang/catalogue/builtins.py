@@ -1,0 +1,101 @@
+"""The functions, and the distributions that are not in the registry of families."""
+
+from bayeslang.catalogue.entry import Entry
+
+_COUNT = "prior p ~ beta(1, 1)\nobserve 4 of 18\n"
+_DICE = "prior a ~ {1..6}\nprior b ~ {1..6}\n"
+
+
+def _called(form: str, summary: str, example: str, *parameters: str) -> Entry:
+    return Entry(form.partition("(")[0], form, summary, example, parameters)
+
+
+FUNCTIONS = (
+    _called("exp(x)", "e to the power x.", "exp(1)"),
+    _called("log(x)", "The natural logarithm.", "log(10)"),
+    _called("log10(x)", "The logarithm to base 10.", "log10(2)"),
+    _called("log2(x)", "The logarithm to base 2.", "log2(10)"),
+    _called("sqrt(x)", "The square root.", "sqrt(2)"),
+    _called("abs(x)", "The absolute value.", "abs(-3)"),
+    _called("floor(x)", "The largest whole number not above x.", "floor(2.7)"),
+    _called("ceil(x)", "The smallest whole number not below x.", "ceil(2.1)"),
+    _called("round(x)", "The nearest whole number; halves go away from 0.", "round(2.5)"),
+    _called("mod(x, y)", "The remainder of x divided by y.", "mod(17, 5)"),
+    _called("sin(x)", "The sine, in radians.", "sin(pi / 6)"),
+    _called("cos(x)", "The cosine, in radians.", "cos(pi / 3)"),
+    _called("tan(x)", "The tangent, in radians.", "tan(pi / 4)"),
+    _called("logit(p)", "The log odds, log(p / (1 - p)).", "logit(0.75)"),
+    _called("logistic(x)", "The probability with log odds x.", "logistic(2)"),
+    _called("choose(n, k)", "The binomial coefficient.", "choose(18, 4)"),
+    _called("factorial(n)", "The product of 1 to n.", "factorial(6)"),
+    _called("min(list)\nmin(x, y, …)", "The smallest element or argument.", "min([3, 5, 2])"),
+    _called("max(list)\nmax(x, y, …)", "The largest element or argument.", _DICE + "mean max(a, b)"),
+    _called("argmin(list)", "The key of the smallest element.", "argmin([3, 5, 2])"),
+    _called(
+        "argmax(list)",
+        "The key of the largest element.",
+        "prior rate[{A, B}] ~ beta(1, 1)\nobserve [12, 19] of 100 for rate\nposterior argmax(rate)",
+    ),
+    _called("sum(list)", "The sum of the elements.", "sum(k^2 for k in 1..10)"),
+    _called("prod(list)", "The product of the elements.", "prod(1 - k / 365 for k in 0..22)"),
+    _called("count(list)", "The length of a list.", "count([3, 5, 2])"),
+    _called("repeat(x, n)", "A list of n copies of x.", "repeat(0, 4)"),
+    _called("linspace(from, to, n)", "n evenly spaced numbers, both ends included.", "linspace(0, 1, 5)"),
+    _called(
+        "normalize(weights)",
+        "A list or table of weights, scaled to sum to 1.",
+        "prior n ~ normalize({k: 1 / k for k in 1..5})\nposterior n",
+    ),
+    _called("prob(A)", "The probability of an event, as a number; also P(A).", _COUNT + "1 - prob(p > 0.5)"),
+    _called("mean(X)", "The mean of a quantity, a list or a distribution; also E(X).", _COUNT + "mean(p)^2"),
+    _called("median(X)", "The median of a quantity, a list or a distribution.", "median([3, 5, 2])"),
+    _called("mode(X)", "The most probable value, as a constant.", _COUNT + "18 * mode(p)"),
+    _called("sd(X)", "The standard deviation; of a list, with n - 1.", "sd([3, 5, 2])"),
+    _called("variance(X)", "The variance; of a list, with n - 1.", "variance(beta(5, 15))"),
+    _called("odds(A against B)", "The posterior odds, as a number.", _COUNT + "log10(odds(p < 0.5))"),
+    _called(
+        "bayesfactor(A against B)", "The Bayes factor, as a number.", _COUNT + "log(bayesfactor(p < 0.3))"
+    ),
+    _called("evidence()", "The marginal likelihood, as a number.", _COUNT + "log(evidence())"),
+    _called(
+        "quantile(X, q)", "The smallest value with probability q at or below it.", _COUNT + "quantile(p, 0.9)"
+    ),
+    _called("pdf(X, x)", "The density at x, or for a discrete X the probability.", _COUNT + "pdf(p, 0.25)"),
+    _called("cdf(X, x)", "The probability of x or less.", "cdf(normal(0, 1), 1.96)"),
+    _called("covariance(X, Y)", "The covariance of two quantities.", _DICE + "covariance(a, a + b)"),
+    _called("correlation(X, Y)", "The correlation of two quantities.", _DICE + "correlation(a, a + b)"),
+    _called(
+        "density(EXPR)",
+        "The distribution with this density, up to a constant, on the region that `where` gives.",
+        "prior x ~ density(x^2) where 0 < x < 1\nmean x",
+    ),
+    _called(
+        "summary(n, mean, sd)",
+        "Normal or exponential data known only by its size, mean and sample sd.",
+        "prior mu ~ normal(0, 10)\nobserve summary(n = 20, mean = 5.1) ~ normal(mu, 1.2)\nposterior mu",
+        "n",
+        "mean",
+        "sd",
+    ),
+)
+
+VECTOR_FAMILIES = (
+    _called(
+        "dirichlet(alphas)",
+        "Shares that sum to 1, from a list or table of prior counts.",
+        "prior share ~ dirichlet({A: 1, B: 1, C: 2})\nmean share",
+        "alphas",
+    ),
+    _called(
+        "categorical(probabilities)",
+        "One key, drawn with these probabilities.",
+        "prior share ~ dirichlet({A: 1, C: 1})\nobserve [A, C, C] ~ categorical(share)\nmean share",
+        "probabilities",
+    ),
+    _called(
+        "multinomial(probabilities)",
+        "The counts of each key in independent draws.",
+        "prior share ~ dirichlet([1, 1, 1])\nobserve [72, 58, 13] ~ multinomial(share)\ncredible for share",
+        "probabilities",
+    ),
+)

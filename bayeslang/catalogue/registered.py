@@ -1,0 +1,23 @@
+"""Entries for the families in the registry, from what each declares."""
+
+from bayeslang.catalogue.entry import Entry
+from bayeslang.distributions import families
+from bayeslang.distributions.family import Family
+
+
+def entries() -> tuple[Entry, ...]:
+    return tuple(_entry(family) for family in map(families.find, families.names()) if family)
+
+
+def _entry(family: type[Family]) -> Entry:
+    usual = [parameter.name for parameter in family.parameters]
+    others = [[parameter.name for parameter in way.parameters] for way in family.alternatives]
+    if family.has_density and len(usual) == 2:
+        others.append(["quantiles"])
+    forms = [f"{family.name}({', '.join(usual)})" if usual else family.name]
+    forms += [f"{family.name}({', '.join(f'{name} = …' for name in names)})" for names in others]
+    # What has no parameters is improper, and answers nothing before an observation.
+    observation = "" if usual else "observe [4.8, 5.3] ~ normal(x, 1)\n"
+    example = f"prior x ~ {family.example}\n{observation}posterior x"
+    parameters = dict.fromkeys(name for names in (usual, *others) for name in names)
+    return Entry(family.name, "\n".join(forms), family.summary, example, tuple(parameters))

@@ -1,0 +1,180 @@
+"""The statements, and the words that go inside them."""
+
+from bayeslang.catalogue.entry import Entry
+
+_COUNT = "prior p ~ beta(1, 1)\nobserve 4 of 18\n"
+_COINS = (
+    "prior coin ~ {fair, biased}\n"
+    "likelihood toss ~ match coin { fair: {H: 1/2, T: 1/2}, biased: {H: 2/3, T: 1/3} }\n"
+    "observe toss = [H, T, T, H]\n"
+)
+_DICE = "prior a ~ {1..6}\nprior b ~ {1..6}\n"
+
+DECLARING = (
+    Entry(
+        "prior",
+        "prior NAME ~ DIST [where COND]\nprior (X, Y) ~ DIST [where COND]\n"
+        "prior NAME[KEYS] ~ DIST [where COND]\nprior NAME[K in KEYS] ~ DIST",
+        "Declares an unknown, several joint ones, or one for each key.",
+        "prior p ~ beta(2, 8)\nprior coin ~ {fair: 90%, biased: 10%}\n"
+        "prior rate[{A, B}] ~ gamma(2, 1)\nmean rate",
+    ),
+    Entry(
+        "likelihood",
+        "likelihood NAME ~ DIST [where COND]",
+        "Declares a repeatable outcome: each observation of it is a fresh draw.",
+        _COINS + "prob toss = H",
+    ),
+    Entry(
+        "let",
+        "let NAME = EXPR\nlet NAME(PARAMETERS) = EXPR",
+        "Names a constant, a derived quantity, a distribution or a function.",
+        _COUNT + "let chances = p / (1 - p)\nmedian chances",
+    ),
+    Entry(
+        "data",
+        'data NAME = "FILE"\ndata NAME = TABLE where COND',
+        "Reads a table from CSV, TSV, Parquet, JSON Lines or Excel. Its columns act as lists.",
+        'data d = "trial.csv"\nprior rate[d.arm] ~ beta(1, 1)\n'
+        "observe d.cured ~ bernoulli(rate[d.arm])\nmean rate",
+    ),
+    Entry(
+        "observe",
+        "observe SUCCESSES of TRIALS [for P] [weight W]\nobserve DATA ~ DIST [censored COND] [weight W]\n"
+        "observe EVENT [weight W]",
+        "Conditions on a count, on draws from a distribution, or on an event.",
+        "prior rate ~ gamma(2, 1)\nobserve [3, 5, 2] ~ poisson(rate)\nposterior rate",
+    ),
+)
+
+ASKING = (
+    Entry(
+        "posterior", "posterior [X]", "The distribution of X, given what is observed.", _COUNT + "posterior p"
+    ),
+    Entry(
+        "predict",
+        "predict OUTCOME\npredict DIST",
+        "The distribution of the next draw.",
+        _COUNT + "predict binomial(10, p)",
+    ),
+    Entry("prob", "prob EVENT", "The probability of an event.", _COUNT + "prob p <= 0.5"),
+    Entry(
+        "credible",
+        "credible [LEVEL] [equal|shortest|lower|upper] [for X]",
+        "A set that holds X with this probability; by default 0.95, with equal tails.",
+        _COUNT + "credible 0.9 shortest for p",
+    ),
+    Entry("mean", "mean [X]", "The mean, which is the Bayes estimator.", _COUNT + "mean p"),
+    Entry("median", "median [X]", "The value with half the probability at or below it.", _COUNT + "median p"),
+    Entry(
+        "mode", "mode [X]\nmode X, Y", "The most probable value, or combination of values.", _COUNT + "mode p"
+    ),
+    Entry("sd", "sd [X]", "The standard deviation.", _COUNT + "sd p"),
+    Entry("variance", "variance [X]", "The variance.", _COUNT + "variance p"),
+    Entry(
+        "odds",
+        "odds A [against B]",
+        "The posterior odds of A against B, by default against not A.",
+        _COINS + "odds coin = fair against coin = biased",
+    ),
+    Entry(
+        "bayesfactor",
+        "bayesfactor A [against B]",
+        "The posterior odds divided by the prior odds.",
+        _COINS + "bayesfactor coin = fair",
+    ),
+    Entry(
+        "test",
+        "test A",
+        "P(A), P(not A), the odds and the Bayes factor.",
+        "prior p ~ {0.5: 1/2, beta(1, 1): 1/2}\nobserve 4 of 18\ntest p = 0.5",
+    ),
+    Entry("evidence", "evidence", "The marginal likelihood of all the observations.", _COUNT + "evidence"),
+    Entry(
+        "independent",
+        "independent X, Y",
+        "Whether two events or variables are independent.",
+        _DICE + "independent a + b = 7, a = 1",
+    ),
+    Entry("sample", "sample N [of X]", "Draws, the same for the same seed.", _COUNT + "sample 5 of p"),
+    Entry(
+        "plot",
+        'plot [X] [to "FILE"]',
+        "Draws prior and posterior with the 95% set, on the screen or to PNG, SVG or PDF.",
+        _COUNT + "plot p",
+    ),
+    Entry(
+        "explain",
+        "explain [QUESTION]",
+        "Shows the working of that question, or of the last one.",
+        _COUNT + "explain mean p",
+    ),
+)
+
+COMMANDS = (
+    Entry(
+        "print",
+        "print EXPR, …",
+        "Writes texts and values on one line.",
+        _COUNT + 'print "estimate:", mean(p)',
+    ),
+    Entry(
+        "assert",
+        "assert COND",
+        "Stops the script, with exit status 3, unless the condition holds.",
+        _COUNT + "assert prob(p < 0.5) > 0.95",
+    ),
+    Entry(
+        "for",
+        "for NAME in LIST { STATEMENTS }",
+        "Runs statements once for each element.",
+        "for a in [0.5, 1, 2] { prior p ~ beta(a, a); observe 4 of 18; mean p }",
+    ),
+    Entry("include", 'include "FILE"', "Runs another script here.", 'include "model.bayes"\nshow'),
+    Entry("show", "show", "Lists the model so far.", _COUNT + "show"),
+    Entry("undo", "undo", "Takes back the last statement that changed the model.", _COUNT + "undo\nmean p"),
+    Entry("reset", "reset", "Forgets the whole model.", _COUNT + "reset"),
+    Entry("save", 'save "FILE"', "Writes a script that rebuilds the model.", _COUNT + 'save "work.bayes"'),
+    Entry("help", "help [TOPIC]", "Gives a tour, or the form of one word with an example.", "help credible"),
+)
+
+CLAUSES = (
+    Entry(
+        "given",
+        "QUESTION given EVENT\nQUESTION given VARIABLE, …",
+        "Conditions one question on an event, or answers it for each value of a finite variable.",
+        _DICE + "prob a = 6 given a + b > 9\nmean a + b given a",
+    ),
+    Entry(
+        "where",
+        "prior NAME ~ DIST where COND\ndata NAME = TABLE where COND",
+        "Truncates a distribution, or filters a table's rows.",
+        "prior sigma ~ normal(0, 5) where sigma > 0\nmedian sigma",
+    ),
+    Entry(
+        "weight",
+        "observe … weight W",
+        "Counts an observation W times: for frequency tables, or to discount earlier data.",
+        "prior p ~ beta(1, 1)\nobserve 20 of 100 weight 0.5\nposterior p",
+    ),
+    Entry(
+        "censored",
+        "observe DATA ~ DIST censored COND",
+        "Where the condition holds, the outcome is known only to exceed the value.",
+        "prior rate ~ gamma(1, 10)\nlet hours = [12, 30, 50]\n"
+        "observe hours ~ exponential(rate) censored hours = 50\nposterior rate",
+    ),
+    Entry(
+        "match",
+        "match X { CASE: EXPR, …, _: EXPR }",
+        "Picks a value or a distribution by the value of X.",
+        _COINS + "posterior coin",
+    ),
+    Entry(
+        "if",
+        "if EVENT then EXPR else EXPR",
+        "Picks a value or a distribution by an event.",
+        "prior sick ~ bernoulli(1%)\nlikelihood positive ~ bernoulli(if sick then 90% else 5%)\n"
+        "observe positive\nprob sick",
+    ),
+)

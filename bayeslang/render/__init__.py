@@ -1,0 +1,29 @@
+"""Answers, errors and values to text, HTML, JSON, CSV and pictures. Nothing else formats."""
+
+from bayeslang.render.blocks import belief
+from bayeslang.render.diagnostics import error, note
+from bayeslang.render.manual import help, reference
+from bayeslang.render.markup import html
+from bayeslang.render.plots import FORMATS, picture, png
+from bayeslang.render.records import csv, json
+from bayeslang.render.style import Style
+from bayeslang.render.terminal import text
+from bayeslang.render.values import source, value
+
+__all__ = [
+    "FORMATS",
+    "Style",
+    "belief",
+    "csv",
+    "error",
+    "help",
+    "html",
+    "json",
+    "note",
+    "picture",
+    "png",
+    "reference",
+    "source",
+    "text",
+    "value",
+]

@@ -1,0 +1,195 @@
+"""What each answer says, as blocks that text and HTML lay out in their own ways."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.questions.answers import (
+    Answer,
+    Derivation,
+    Distribution,
+    Line,
+    Number,
+    Region,
+    Rows,
+    Samples,
+    Test,
+)
+from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.answers.values import Single
+from bayeslang.render import numbers, quantities, tables, values
+from bayeslang.render.tables import LONG, SHORTENED, Grid, Stack
+
+
+class Headline(NamedTuple):
+    """`question`, `link` and `result` read as one sentence."""
+
+    question: str
+    link: str
+    result: str
+    method: str
+
+
+class Title(NamedTuple):
+    text: str
+
+
+class Working(NamedTuple):
+    """A line under a title."""
+
+    text: str
+
+
+class Aside(NamedTuple):
+    text: str
+
+
+Block = Headline | Title | Working | Aside | Grid
+
+
+def blocks(answer: Answer, digits: int) -> Iterator[Block]:
+    match answer:
+        case Number():
+            yield _number(answer, digits)
+        case Single():
+            yield _headline(answer, quantities.decimal(answer.estimate, digits))
+        case Region():
+            yield _headline(answer, _region(answer, digits))
+        case Samples():
+            yield Headline(answer.question, ": ", _draws(answer, digits), "")
+        case Test():
+            yield from _test(answer, digits)
+        case Distribution():
+            yield from _distribution(answer, digits)
+        case Rows():
+            yield from _rows(answer, digits)
+        case Derivation():
+            yield from _derivation(answer, digits)
+
+
+def _headline(answer: Answer, result: str = "") -> Headline:
+    method = answer.method or ""
+    if method == str(Method.SAMPLING) and (error := answer.abs_error):
+        method += f", standard error at most {numbers.decimal(error / quantities.STANDARD_ERRORS, 2)}"
+    return Headline(answer.question, ": " if answer.question and result else "", result, method)
+
+
+def _number(answer: Number, digits: int) -> Headline:
+    quantity = answer.weight or answer.estimate
+    method = str(answer.method)
+    if quantity.method == Method.SAMPLING:
+        method += f", standard error {quantities.standard_error(quantity)}"
+    forms = quantities.both(quantity, digits)
+    if answer.question in ("", *forms[:1]):
+        return Headline("", "", " = ".join(forms), method)
+    return Headline(answer.question, " = ", " = ".join(f for f in forms if f != answer.question), method)
+
+
+def members(region: Region, digits: int) -> str:
+    if region.labels is None:
+        pieces = [region.ends[i] for i in tables.ends(len(region.ends))]
+        parts = [quantities.interval(low, high, digits) for low, high in pieces]
+    else:
+        parts = [key_text(region.labels[i]) for i in tables.ends(len(region.labels))]
+    if left_out := len(region.labels or region.ends) - len(parts):
+        parts.insert(-5, f"… {left_out:,} more …")
+    return " ∪ ".join(parts) if region.labels is None else f"{{{', '.join(parts)}}}"
+
+
+def _region(region: Region, digits: int) -> str:
+    excess = abs(arithmetic.to_float(arithmetic.subtract(region.held.value, region.level)))
+    if excess <= region.held.error + 1e-12:
+        return members(region, digits)
+    return f"{members(region, digits)}, which holds {quantities.decimal(region.held, digits)}"
+
+
+def _draws(samples: Samples, digits: int) -> str:
+    """All of them, since that many were asked for."""
+    return f"[{', '.join(values.value(draw, digits) for draw in samples.draws.tolist())}]"
+
+
+def _test(test: Test, digits: int) -> Iterator[Block]:
+    yield _headline(test)._replace(method=str(test.method))
+    parts = [_number(part, digits) for part in test.parts.values() if part]
+    stacks = [Stack("", [part.question for part in parts]), Stack("", [f"= {part.result}" for part in parts])]
+    if test.method == str(Method.SAMPLING):
+        stacks.append(Stack("", [part.method.partition(", ")[2] for part in parts]))
+    yield Grid(stacks)
+
+
+def _distribution(answer: Distribution, digits: int) -> Iterator[Block]:
+    yield _headline(answer, belief(answer, digits))._replace(method=str(answer.method))
+    if answer.values is not None and answer.posterior is not None:
+        columns = [(answer.subject or "value", answer.values), *answer.columns.items()]
+        order = np.argsort(-np.asarray(answer.posterior.log), kind="stable")
+        shown = len(order) if len(order) <= LONG else SHORTENED
+        yield tables.grid(columns, sorted(order[:shown].tolist()), digits)
+        if shown < len(order):
+            rest = quantities.decimal(answer.posterior.rounded()[order[shown:]].sum(), 3)
+            yield Aside(f"the {shown} most probable of {len(order):,} values; the rest hold {rest}")
+    if any(answer.summary):
+        yield _summary(answer, digits)
+
+
+def belief(answer: Distribution, digits: int = 6) -> str:
+    """The family with its parameters, or nothing if there is none."""
+    arguments = (
+        (name, quantities.plain(each, _digits(each, answer, digits))) for name, each in answer.arguments
+    )
+    return quantities.family(answer.family, arguments) if answer.family else ""
+
+
+def _digits(estimate: Estimate, answer: Distribution, digits: int) -> int:
+    """A number inside a narrow distribution's interval needs as many digits as the interval."""
+    *_, lower, upper = answer.summary
+    if lower and upper and lower.value <= estimate.value <= upper.value:
+        return numbers.resolving(lower.value, upper.value, digits)
+    return digits
+
+
+def _summary(answer: Distribution, digits: int) -> Grid:
+    mean, sd, median, lower, upper = answer.summary
+    rows = [
+        (name, " = ".join(quantities.both(each, _digits(each, answer, digits))), each)
+        for name, each in (("mean", mean), ("sd", sd), ("median", median))
+        if each
+    ]
+    if lower and upper:
+        worse = max(lower, upper, key=lambda end: end.error)
+        rows.append(("95% interval", quantities.interval(lower, upper, digits), worse))
+    stacks = [Stack("", [row[0] for row in rows]), Stack("", [row[1] for row in rows])]
+    if answer.method == str(Method.SAMPLING):
+        stacks.append(Stack("", [f"standard error {quantities.standard_error(row[2])}" for row in rows]))
+    return Grid(stacks)
+
+
+def _rows(rows: Rows, digits: int) -> Iterator[Block]:
+    if (columns := rows.columns) is not None:
+        yield _headline(rows)
+        yield tables.shortened([(rows.heading, rows.index), *columns.items()], digits)
+    else:
+        yield Headline(rows.question, "", "", "")
+        for position in tables.ends(len(rows)):
+            key = key_text(arithmetic.scalar(rows.index[position]))
+            yield from blocks(rows.row(position).replace(question=f"{rows.heading} = {key}"), digits)
+    if len(rows) > LONG:
+        yield Aside(f"{SHORTENED} of {len(rows):,} rows")
+
+
+def _derivation(derivation: Derivation, digits: int) -> Iterator[Block]:
+    for number, step in enumerate(derivation.steps, 1):
+        yield Title(f"{number}. {step.title}")
+        if step.table:
+            yield tables.shortened([*step.table.items()], digits)
+        yield from (Working(_line(line, digits)) for line in step.lines)
+    yield from blocks(derivation.answer, digits)
+
+
+def _line(line: Line, digits: int) -> str:
+    return "".join(
+        piece if isinstance(piece, str) else quantities.fraction(piece) or quantities.decimal(piece, digits)
+        for piece in line
+    )

@@ -1,0 +1,66 @@
+"""What both kinds of plot work out before they draw."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.questions.answers import Forest, Layer, Plot, Series
+from bayeslang.render import numbers
+
+HEADROOM = 1.08
+
+
+class Role(NamedTuple):
+    """The prior or the posterior. `main` is the one that the plot is about."""
+
+    name: str
+    main: bool
+
+
+def layers(plot: Plot) -> list[tuple[Role, Layer]]:
+    return [(role, part) for role, part in _parts(plot) if isinstance(part, Layer)]
+
+
+def forests(plot: Plot) -> list[tuple[Role, Forest]]:
+    return [(role, part) for role, part in _parts(plot) if isinstance(part, Forest)]
+
+
+def _parts(plot: Plot) -> Iterator[tuple[Role, Layer | Forest | None]]:
+    yield Role("prior", False), plot.prior
+    yield Role("posterior" if plot.observed else "prior", True), plot.posterior
+
+
+def curves(plot: Plot) -> list[tuple[Role, Series]]:
+    return [(role, layer.curve) for role, layer in layers(plot) if layer.curve]
+
+
+def masses(plot: Plot) -> list[tuple[Role, Series]]:
+    return [(role, layer.bars) for role, layer in layers(plot) if layer.bars]
+
+
+def top(series: list[tuple[Role, Series]]) -> float:
+    return max(float(each.y.max(initial=0)) for _, each in series) * HEADROOM or 1.0
+
+
+def runs(inside: Array) -> list[slice]:
+    """The stretches of consecutive points in the credible set."""
+    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False))
+    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def ticks(low: float, high: float, most: int, whole: bool = False) -> tuple[list[float], list[str]]:
+    """Round positions and their texts."""
+    rough = max((high - low) / most, 1.0 if whole else math.ulp(max(abs(low), abs(high))))
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough * (1 - 1e-9))
+    positions = [i * step for i in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+    digits = min(numbers.resolving(low, high, 6), 15)
+    return positions, [numbers.decimal(position, digits) for position in positions]
+
+
+def is_whole(plot: Plot) -> bool:
+    """Whether the quantity is a count."""
+    return not curves(plot) and not forests(plot) and all((bars.x % 1 == 0).all() for _, bars in masses(plot))

@@ -1,0 +1,80 @@
+"""Estimates, probabilities, intervals and families to text."""
+
+import math
+from collections.abc import Iterable
+
+from bayeslang.numerics.arithmetic import Value, scalar, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.weight import Weight
+from bayeslang.render import numbers, values
+
+Quantity = Estimate | Weight
+LOG_RANGE = 700
+"""Past this logarithm, a float has lost digits or all of the number."""
+STANDARD_ERRORS = 3
+"""How many make a sampled estimate's `error`."""
+
+
+def decimal(quantity: Quantity, digits: int) -> str:
+    if isinstance(quantity, Weight):
+        return _weight(quantity, digits)
+    value = scalar(quantity.value)
+    if isinstance(value, bool | str | tuple):
+        return values.value(value, digits)
+    if value != value:
+        return ""  # A row of a table that lacks this number.
+    return numbers.decimal(value, digits, _uncertainty(quantity.error, quantity.method))
+
+
+def fraction(quantity: Quantity) -> str | None:
+    """An exact number as a whole number or a fraction, if that is short."""
+    value = scalar(quantity.exact if isinstance(quantity, Weight) else quantity.value)
+    return numbers.fraction(value) if quantity.method == Method.EXACT else None
+
+
+def both(quantity: Quantity, digits: int) -> list[str]:
+    """The decimal, and then the fraction if it says more."""
+    return list(dict.fromkeys(filter(None, (decimal(quantity, digits), fraction(quantity)))))
+
+
+def plain(estimate: Estimate, digits: int) -> str:
+    """As one would write it in a script: 0.25, but 1/3."""
+    return (
+        values.value(estimate.value, digits) if estimate.method == Method.EXACT else decimal(estimate, digits)
+    )
+
+
+def interval(low: Estimate, high: Estimate, digits: int) -> str:
+    digits = numbers.resolving(low.value, high.value, digits)
+    opening, closing = "(["[low.value != -math.inf], ")]"[high.value != math.inf]
+    return f"{opening}{decimal(low, digits)}, {decimal(high, digits)}{closing}"
+
+
+def family(name: str, arguments: Iterable[tuple[str, str]]) -> str:
+    named = ", ".join(f"{parameter} = {text}" for parameter, text in arguments)
+    return f"{name}({named})" if named else name
+
+
+def standard_error(quantity: Quantity, digits: int = 2) -> str:
+    if isinstance(quantity, Weight) and LOG_RANGE < abs(quantity.log) < math.inf:
+        return f"{numbers.decimal(float(quantity.log_error) / STANDARD_ERRORS, digits)} in the log"
+    estimate = quantity.estimate() if isinstance(quantity, Weight) else quantity
+    return numbers.decimal(float(estimate.error) / STANDARD_ERRORS, digits)
+
+
+def _weight(weight: Weight, digits: int) -> str:
+    log, log_error = float(weight.log), _uncertainty(weight.log_error, weight.method)
+    if weight.exact is None and abs(log) > LOG_RANGE:
+        return numbers.from_log(log, digits, log_error)
+    text = decimal(weight.estimate(), digits)
+    if text != "1" or digits < 3:
+        return text
+    # Rounding would claim a certainty that is not there.
+    rest = 1 - weight.exact if weight.exact is not None else -math.expm1(log)
+    error = 0.0 if weight.exact is not None else log_error
+    return f"1 - {numbers.decimal(rest, min(digits, 3), error)}" if rest > 20 * error else text
+
+
+def _uncertainty(error: Value, method: Method) -> float:
+    """Half the smallest unit that a printed digit may have: the bound, or half a standard error."""
+    return float(to_float(error)) / (2 * STANDARD_ERRORS if method == Method.SAMPLING else 1)

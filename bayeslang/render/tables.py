@@ -1,0 +1,119 @@
+"""Columns of keys and numbers to a grid of texts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import Array, scalar
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers import Column
+from bayeslang.questions.answers.cells import element
+from bayeslang.questions.answers.plain import key_text
+from bayeslang.render import numbers, quantities, values
+from bayeslang.render.quantities import Quantity
+
+LONG, SHORTENED = 50, 20
+"""A table of more than `LONG` rows shows `SHORTENED` of them."""
+GAP = "…"
+_RESULTS = ("value", "posterior")
+"""The headings of the column that a table is for. It shows both decimals and fractions, and bars."""
+_FRACTION = 13
+"""The longest fraction that reads well in a column."""
+
+Headed = Sequence[tuple[str, Column]]
+"""Columns with their headings, which may repeat: the keys' heading is the user's."""
+
+
+class Stack(NamedTuple):
+    """One column of a grid."""
+
+    heading: str
+    cells: list[str]
+    numeric: bool = False
+
+
+class Grid(NamedTuple):
+    stacks: list[Stack]
+    bars: list[float] | None = None
+    """Lengths from 0 to 1, beside each row."""
+
+
+def ends(count: int) -> list[int]:
+    """The rows to show of `count`: all, or the first and the last."""
+    return [*range(count)] if count <= LONG else [*range(SHORTENED - 5), *range(count - 5, count)]
+
+
+def shortened(columns: Headed, digits: int) -> Grid:
+    count = length(columns[0][1])
+    table = grid(columns, ends(count), digits)
+    if count > LONG:
+        for stack in table.stacks:
+            stack.cells.insert(-5, GAP if stack.heading else "")
+        if table.bars:
+            table.bars.insert(-5, 0.0)
+    return table
+
+
+def grid(columns: Headed, rows: Sequence[int], digits: int) -> Grid:
+    stacks, bars = [], None
+    row_digits = _row_digits(dict(columns[1:]), rows, digits)
+    for heading, column in columns:
+        if isinstance(column, np.ndarray):
+            stacks.append(_keys(heading, column[list(rows)], digits))
+            continue
+        cells: list[Quantity] = [
+            column[i] if isinstance(column, Weight) else element(column, i) for i in rows
+        ]
+        places = row_digits if heading in ("mean", "median", "lower", "upper") else [digits] * len(rows)
+        stacks += _quantities(heading, cells, places)
+        if heading in _RESULTS and isinstance(column, Weight):
+            bars = _bars(column[list(rows)], relative=heading == "posterior")
+    return Grid(stacks, bars)
+
+
+def length(column: Column) -> int:
+    if isinstance(column, Weight):
+        return column.shape[0]
+    return len(column.value if isinstance(column, Estimate) else column)
+
+
+def _keys(heading: str, keys: Array, digits: int) -> Stack:
+    items = [scalar(key) for key in keys]
+    texts = [values.value(key, digits) if isinstance(key, float) else key_text(key) for key in items]
+    if len(set(texts)) < len(set(items)):
+        texts = list(map(key_text, items))
+    return Stack(heading, texts, not any(isinstance(key, str | tuple | bool) for key in items))
+
+
+def _quantities(heading: str, cells: list[Quantity], digits: list[int]) -> list[Stack]:
+    numeric = not any(
+        isinstance(cell, Estimate) and isinstance(cell.value, str | tuple | bool) for cell in cells
+    )
+    decimals = Stack(heading, list(map(quantities.decimal, cells, digits)), numeric)
+    fractions = [quantities.fraction(cell) or "" for cell in cells]
+    short = all(0 < len(text) <= _FRACTION for text in fractions) and any("/" in text for text in fractions)
+    if heading not in _RESULTS:
+        return [Stack(heading, fractions) if short and isinstance(cells[0], Weight) else decimals]
+    if short:
+        return [decimals, Stack("", [f"= {text}" if "/" in text else "" for text in fractions])]
+    if numeric and any(cell.method == Method.SAMPLING for cell in cells):
+        return [decimals, Stack("standard error", list(map(quantities.standard_error, cells)), True)]
+    return [decimals]
+
+
+def _row_digits(columns: dict[str, Column], rows: Sequence[int], digits: int) -> list[int]:
+    lower, upper = columns.get("lower"), columns.get("upper")
+    if not (isinstance(lower, Estimate) and isinstance(upper, Estimate)):
+        return [digits] * len(rows)
+    return [numbers.resolving(element(lower, i).value, element(upper, i).value, digits) for i in rows]
+
+
+def _bars(weights: Weight, relative: bool) -> list[float] | None:
+    """None where the weights are not probabilities."""
+    logs = np.nan_to_num(np.asarray(weights.log, dtype=float), nan=-np.inf, neginf=-np.inf)
+    peak = logs.max(initial=-np.inf)
+    if not -np.inf < peak <= 1e-9:
+        return None
+    return list(np.exp(logs - peak if relative else logs))
