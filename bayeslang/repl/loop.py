@@ -1,0 +1,87 @@
+"""Read, run, echo."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from prompt_toolkit.application import create_app_session
+from prompt_toolkit.output import create_output
+
+from bayeslang import catalogue
+from bayeslang.repl.prompt import Prompt
+from bayeslang.syntax import parse, tree
+from bayeslang.syntax.partial import read_draft
+
+if TYPE_CHECKING:
+    from bayeslang.cli.runner import Runner
+
+_LEAVING = re.compile(r"\s*(quit|exit)(\(\))?[\s;]*", re.IGNORECASE)
+_UPDATES = (tree.Declare, tree.ObserveCount, tree.ObserveDraws, tree.ObserveEvent)
+
+
+def start(make_runner: "Callable[[], Runner]") -> None:
+    """Runs what the user types until they leave. `make_runner` is slow, so it runs behind the prompt."""
+    if not sys.stdin.isatty():
+        runner = make_runner()
+        for text in _piped():
+            if _leaves(text, runner):
+                break
+            runner.run(text)
+        return
+    terminal = create_output(always_prefer_tty=True)  # So that the answers alone can go to a file.
+    with create_app_session(output=terminal), ThreadPoolExecutor(1) as background:
+        prompt = Prompt()
+        loading = background.submit(_load, make_runner)
+        loading.add_done_callback(lambda _: loading.exception() or prompt.follow(loading.result().session))
+        while _turn(prompt, loading.result):
+            pass
+
+
+def _load(make_runner: "Callable[[], Runner]") -> "Runner":
+    """Also imports what the first statements need: Ctrl-C cannot reach this thread and leave it half done."""
+    runner = make_runner()
+    catalogue.families()
+    import_module("scipy.special")
+    return runner
+
+
+def _turn(prompt: Prompt, ready: "Callable[[], Runner]") -> bool:
+    """Whether there is to be another."""
+    try:
+        text = prompt.read()
+    except KeyboardInterrupt:
+        return True
+    except EOFError:
+        return False
+    try:
+        runner = ready()
+        if _leaves(text, runner):
+            return False
+        if runner.run(text) == 0 and _ends_in_update(text):
+            prompt.say(*runner.session.beliefs())
+    except KeyboardInterrupt:
+        prompt.say("", "interrupted; the model is as it was before that statement")
+    return True
+
+
+def _leaves(text: str, runner: "Runner") -> bool:
+    match = _LEAVING.fullmatch(text)
+    return match is not None and match[1] not in runner.session.names()
+
+
+def _ends_in_update(text: str) -> bool:
+    return any(isinstance(last, _UPDATES) for last in parse(text)[-1:])
+
+
+def _piped() -> Iterator[str]:
+    """Standard input, a whole statement at a time."""
+    text = ""
+    for line in sys.stdin:
+        text += line
+        if not read_draft(text).unfinished:
+            yield text
+            text = ""
+    yield text

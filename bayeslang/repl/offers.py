@@ -1,0 +1,96 @@
+"""What the model and the disk have to offer at a place: parameters, labels, columns and files."""
+
+import json
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from prompt_toolkit.completion import CompleteEvent, PathCompleter
+from prompt_toolkit.document import Document
+
+from bayeslang import catalogue
+from bayeslang.repl.place import Place
+from bayeslang.syntax.lexer import vocabulary
+
+if TYPE_CHECKING:
+    from bayeslang.session import Session
+
+MOST = 200
+_RELATIONS = ("=", "==", "!=", "≠", "in")
+
+
+class Suggestion(NamedTuple):
+    text: str
+    meaning: str = ""
+    shown: str | None = None
+    """In the menu, if that is not `text`."""
+    replaces: int = 0
+    """How many characters before the cursor it takes the place of."""
+
+
+def parameters(place: Place) -> list[Suggestion]:
+    """Those that the call has not been given yet, by name or by position."""
+    start = place.item_start
+    if not start or place.text(start) != "(":
+        return []
+    names = [name for entry in catalogue.find(place.text(start - 1)) for name in entry.parameters]
+    given = _argument_names(place, start)
+    return [Suggestion(f"{name} = ", "parameter") for name in names[given.count(None) :] if name not in given]
+
+
+def _argument_names(place: Place, start: int) -> list[str | None]:
+    names, depth, first = [], 0, start + 1
+    for position in range(start + 1, len(place.before)):
+        text = place.text(position)
+        depth += (text in ("(", "[", "{")) - (text in (")", "]", "}"))
+        if text == "," and depth == 0:
+            names.append(place.text(first) if place.text(first + 1) == "=" else None)
+            first = position + 1
+    return names
+
+
+def subject_labels(place: Place, session: "Session") -> list[Suggestion]:
+    """After `coin =`, and in `toss = [`, `coin in {`, `match coin {` and `rate[`."""
+    start = place.item_start
+    if start and place.text(start) == "[" and place.before[start - 1].type == "NAME":
+        return labels(session.keys(place.text(start - 1)), place, session)
+    end = len(place.before) if start is None else start
+    if start and place.text(start) == "{" and start > 1 and place.text(start - 2) == "match":
+        return labels(session.labels(place.text(start - 1)), place, session)
+    if end < 2 or place.text(end - 1) not in _RELATIONS or (place.text(0).lower(), end) == ("let", 3):
+        return []
+    end -= 2 + (place.text(end - 2) == "not")
+    if place.text(end) == "]":  # An element of an indexed unknown.
+        end = max((i for i in range(1, end) if place.text(i) == "["), default=1) - 1
+    return labels(session.labels(place.text(end)), place, session)
+
+
+def labels(known: Iterable[object], place: Place, session: "Session") -> list[Suggestion]:
+    names, typed = session.names(), place.typed.removeprefix('"').lower()
+    fitting = (label for label in known if isinstance(label, str) and label.lower().startswith(typed))
+    return [Suggestion(_spelt(label, place, label in names), "label") for label in islice(fitting, MOST)]
+
+
+def columns(place: Place, session: "Session") -> list[Suggestion]:
+    return [Suggestion(_spelt(column, place), "column") for column in session.columns(place.text(-2))]
+
+
+def _spelt(text: str, place: Place, taken: bool = False) -> str:
+    """Bare if that would be read back as the same text, and else in quotes."""
+    plain = text.isidentifier() and unicodedata.is_normalized("NFKC", text) and text not in vocabulary().fixed
+    return text if plain and not taken and not place.typed.startswith('"') else _quoted(text)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def files(typed: str, session: "Session") -> Iterator[Suggestion]:
+    path = typed.removeprefix('"')
+    completer = PathCompleter(get_paths=lambda: [str(session.files.folder)])
+    for found in completer.get_completions(Document(path), CompleteEvent()):
+        name = found.display_text
+        if not name.startswith(".") or path.rpartition("/")[2]:
+            quoted = _quoted(path + found.text)
+            yield Suggestion(quoted[:-1] + "/" if name.endswith("/") else quoted, shown=name)
