@@ -1,0 +1,87 @@
+"""Logarithms taken through a term, where its value itself would round to 0 or 1, or overflow."""
+
+from functools import reduce
+
+import numpy as np
+
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Apply, Expr, Operator, Point, Term, applies, size_of
+from bayeslang.model.factors import Factor, Observation, Potential
+from bayeslang.model.laws import Parametric
+from bayeslang.model.ranges import bounds
+from bayeslang.model.vectors import take, total
+from bayeslang.numerics.arithmetic import Floats, to_float
+from bayeslang.numerics.weight import Weight
+
+_log_logistic = Operator("log_logistic", fn.log_logistic)
+_log_complement = Operator("log_complement", lambda log: np.log(-np.expm1(log)))
+_counted = Operator("counted", lambda count, log: np.where(count == 0, 0.0, count * log))
+_MOST_TRIALS = 1e5
+"""Beyond this the binomial's own formula, which does not cancel, is the more accurate."""
+
+
+def stabilised(factor: Factor) -> Factor:
+    """The same factor, computed from the logs of a success probability and its complement if it has a link."""
+    if not isinstance(factor, Observation) or not isinstance(factor.law, Parametric):
+        return factor
+    family, successes = factor.law.family, factor.value
+    if family.name not in ("bernoulli", "binomial") or isinstance(successes, Expr):
+        return factor
+    *counts, p = factor.law.parameters
+    trials = counts[0] if counts else 1
+    if isinstance(trials, Expr) or bounds(trials).high > _MOST_TRIALS or (tails := log_tails(p)) is None:
+        return factor
+    k, n = to_float(successes), to_float(trials)
+    if np.all(n == 1) and applies(p, fn.logistic):
+        rows = _log_logistic(ops.multiply(2 * k - 1, p.arguments[0]))
+    else:
+        # The binomial coefficient is the mass at one half, times 2^n.
+        coefficient = family(*([n] if counts else []), 0.5).logpdf(k) + n * np.log(2)
+        rows = ops.add(coefficient, _counted(k, tails[0]), _counted(n - k, tails[1]))
+    rows = rows if ops.is_number(factor.weight, 1) else _counted(factor.weight, rows)
+    return Potential(Weight, rows if size_of(rows) is None else total(rows))
+
+
+def log_tails(p: Term) -> tuple[Term, Term] | None:
+    """log p and log(1 - p), if p is written so that they can be had without rounding it."""
+    if not isinstance(p, Apply):
+        return None
+    if p.operator is fn.logistic:
+        return _log_logistic(p.arguments[0]), _log_logistic(ops.negate(p.arguments[0]))
+    if p.operator is fn.exp:
+        return p.arguments[0], _log_complement(p.arguments[0])
+    if hasattr(p.operator, "log_tails"):
+        return p.operator.log_tails(*p.arguments)  # type: ignore[no-any-return]
+    if p.operator is take and (tails := log_tails(p.arguments[0])):
+        return take(tails[0], p.arguments[1]), take(tails[1], p.arguments[1])
+    if p.operator is ops.add and len(p.arguments) == 2 and ops.is_number(p.arguments[0], 1):
+        tails = log_tails(ops.negate(p.arguments[1]))
+        return tails and (tails[1], tails[0])
+    return None
+
+
+def signed_log(term: Term, point: Point) -> tuple[Floats, Floats]:
+    """The log of a term's magnitude, and its sign. Overflow and underflow on the way are undone."""
+    value = to_float(point.value(term))
+    log = np.log(np.abs(value))
+    if not isinstance(term, Apply) or np.isfinite(log).all():
+        return log, np.sign(value)
+    operator = term.operator
+    if operator is fn.exp:
+        return to_float(point.value(term.arguments[0])), 1.0
+    if operator not in (ops.add, ops.multiply, ops.divide, ops.power):
+        return log, np.sign(value)
+    logs, signs = zip(*(signed_log(argument, point) for argument in term.arguments), strict=True)
+    if operator is ops.add:
+        peak = np.nan_to_num(reduce(np.maximum, logs), posinf=0.0, neginf=0.0)
+        share = sum(sign * np.exp(part - peak) for part, sign in zip(logs, signs, strict=True))
+        careful = np.log(np.abs(share)) + peak, np.sign(share)
+    elif operator is ops.power:
+        exponent = to_float(point.value(term.arguments[1]))
+        sign = np.where(signs[0] == 0, 1.0, signs[0] ** exponent)
+        careful = logs[0] * exponent + 0 * sign, sign
+    else:
+        careful = (sum(logs) if operator is ops.multiply else logs[0] - logs[1]), reduce(np.multiply, signs)
+    plain = np.isfinite(log)
+    return np.where(plain, log, careful[0]), np.where(plain, np.sign(value), np.nan_to_num(careful[1]))

@@ -1,0 +1,148 @@
+"""Where a joint density has its mass: its peaks and their curvatures, and whether the mass is finite."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.errors import AccuracyError, ImproperError
+from bayeslang.inference.joint import Joint
+from bayeslang.model.expression import Expr, Point
+from bayeslang.model.factors import Draws
+from bayeslang.model.laws import Parametric
+from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.charts import REACH
+from bayeslang.numerics.climbing import Summits, climb
+
+_NEGLIGIBLE = 60.0
+"""A peak with less than e to the minus this of the greatest mass is left out."""
+_SCAN = np.sinh(np.linspace(-12, 12, 193))
+
+
+class Peak(NamedTuple):
+    """In unconstrained coordinates. `basis @ basis.T` is the covariance of the normal that fits it."""
+
+    position: Array
+    basis: Array
+    log_density: float
+
+    @property
+    def log_mass(self) -> float:
+        return self.log_density + float(np.linalg.slogdet(self.basis * np.sqrt(2 * np.pi))[1])
+
+
+def find_peaks(joint: Joint) -> list[Peak]:
+    """The peaks, heaviest first; none if the density is zero wherever it is tried. Raises `ImproperError`."""
+    starts, scales = _starts(joint)
+    if not len(starts):
+        return []
+
+    def surface(z: Array, _: Array) -> Array:
+        return joint.log_density(z.reshape(len(z), -1)).reshape(z.shape[1:])  # type: ignore[no-any-return]
+
+    peaks = _distinct(climb(surface, starts, scales[:, :, None] * np.eye(joint.dimension)))
+    _check_tails(joint, peaks[0])
+    return peaks
+
+
+def _starts(joint: Joint) -> tuple[Array, Array]:
+    """Promising points and step sizes, from the prior and from the data's own values."""
+    dimension, rng = joint.dimension, np.random.default_rng(0)
+    if dimension == 1:
+        z = np.unique(np.concatenate([joint.guess(_SCAN[None])[0], _data_positions(joint, rng, 300)[0]]))[
+            None
+        ]
+        z = z[:, np.isfinite(z[0])]
+        heights = np.pad(_finite(joint.log_density(z)), 1, constant_values=-np.inf)
+        tops = np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
+        tops = tops[np.argsort(-heights[tops + 1])[:24]]
+        return z.T[tops], np.gradient(z[0])[tops, None]
+    scores = rng.standard_normal((dimension, 256)) * np.geomspace(0.02, 8, 256)
+    z = joint.guess(scores)
+    from_data = _data_positions(joint, rng, 256)
+    mixed = np.where(np.isfinite(from_data) & (rng.random(z.shape) < 0.7), from_data, z)
+    z = np.concatenate([z, mixed], axis=1)
+    heights = _finite(joint.log_density(z))
+    if (heights == -np.inf).all():
+        z = joint.guess(rng.standard_cauchy((dimension, 50_000)))
+        heights = _finite(joint.log_density(z))
+    ranked = np.argsort(-heights)[: np.count_nonzero(heights > -np.inf)]
+    ranks = np.geomspace(1, max(len(ranked) // 4, 1), max(1, 32 // dimension**2 + (dimension < 12)))
+    chosen = ranked[np.unique(ranks.astype(int) - 1)] if len(ranked) else ranked
+    spread = np.abs(np.diff(joint.guess(np.array([[0.0, 1.0]] * dimension)))[:, 0])
+    return z.T[chosen], np.tile(np.clip(np.nan_to_num(spread), 1e-12, None), (len(chosen), 1))
+
+
+def _data_positions(joint: Joint, rng: np.random.Generator, count: int) -> Array:
+    """Points at which each unknown equals some datum, since a narrow likelihood peaks near its data."""
+    data = [
+        np.ravel(to_float(datum))
+        for factor in joint.network.factors
+        if isinstance(factor, Draws) and isinstance(factor.law, Parametric)
+        for datum in factor.data[:-1]
+        if datum is not None and not isinstance(datum, Expr)
+    ]
+    x = rng.choice(np.concatenate(data or [[np.nan]]), (joint.dimension, count))
+    point, rows, row = Point(ndim=1), [], 0
+    for variable in joint.variables:
+        values = point.known[variable] = x[row] if variable.size is None else x[row : row + variable.size]
+        rows.append(joint.charts[variable].unconstrained(values, *joint.range_at(variable, point)))
+        row += variable.size or 1
+    return np.vstack(rows)
+
+
+def _finite(heights: Array) -> Array:
+    return np.where(heights < np.inf, heights, -np.inf)
+
+
+def _distinct(summits: Summits) -> list[Peak]:
+    found = [Peak(*row) for row in zip(summits.position, summits.basis, summits.height, strict=True)]
+    highest = int(summits.height.argmax())
+    sound = [p for i, p in enumerate(found) if summits.settled[i] or i == highest]
+    peaks: list[Peak] = []
+    for peak in sorted(sound, key=lambda peak: -peak.log_density):
+        distances = (np.linalg.lstsq(other.basis, peak.position - other.position)[0] for other in peaks)
+        if all(np.linalg.norm(distance) > 1.5 for distance in distances):
+            peaks.append(peak)
+    peaks.sort(key=lambda peak: -peak.log_mass)
+    return [peak for peak in peaks if not peak.log_mass < peaks[0].log_mass - _NEGLIGIBLE]
+
+
+def rays(joint: Joint, peak: Peak) -> tuple[Array, Array]:
+    """Points ever further from the peak, along each axis and the widest direction, both ways; and their
+    log volumes. The shape is (dimension, rays, steps)."""
+    dimension = joint.dimension
+    logarithmic = np.concatenate([[any(joint.charts[v])] * (v.size or 1) for v in joint.variables])
+    directions = np.eye(dimension)
+    if dimension > 1:
+        widest = peak.basis[:, np.linalg.norm(peak.basis, axis=0).argmax()]
+        directions = np.column_stack([directions, widest / np.abs(widest).max()])
+    directions = np.concatenate([directions, -directions], axis=1)
+    short = (np.abs(directions[logarithmic]) > 1e-9).any(axis=0)[:, None]
+    logs = np.array([2.0, 4.0, 8.0, 16.0, 24.0, 50.0, 100.0, REACH])
+    distance = np.where(short, logs, np.exp(logs) * max(1.0, np.abs(peak.position).max()))
+    return peak.position[:, None, None] + directions[..., None] * distance, np.where(
+        short, 0.0, np.log(distance)
+    )
+
+
+def _check_tails(joint: Joint, peak: Peak) -> None:
+    """A tail that has stopped falling holds infinite mass, however far below the peak it runs."""
+    z, volumes = rays(joint, peak)
+    logs = joint.log_density(z.reshape(len(z), -1)).reshape(volumes.shape) + volumes
+    level = (np.isfinite(logs[:, -3:]).all(axis=1)) & (np.diff(logs[:, -3:]) > -1e-5).all(axis=1)
+    escaped = np.abs(peak.basis).max() > 1e30 * max(1.0, float(np.abs(peak.position).min()))
+    if level.any() or escaped:
+        direction = (
+            np.abs(z[:, level.argmax(), 0] - peak.position) if level.any() else np.abs(peak.basis).max(axis=1)
+        )
+        names = [variable.name for variable in joint.variables for _ in range(variable.size or 1)]
+        raise improper(names[int(direction.argmax())])
+    if not np.isfinite(peak.log_mass):
+        raise AccuracyError("the peak of the posterior could not be found", "try a more informative prior")
+
+
+def improper(name: str) -> ImproperError:
+    return ImproperError(
+        f"the posterior of `{name}` is improper: its total mass is infinite",
+        "observe data that pin it down, or give it a proper prior",
+    )

@@ -1,0 +1,103 @@
+"""Newton's method for the peaks of many functions at once, with derivatives by differences."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.limits import check_time
+
+Surface = Callable[[Array, Array], Array]
+"""Heights at points, shaped (dimension, climbers, trials), for the climbers with the given numbers."""
+
+_STRIDES = np.array([1.0, 0.4, 0.1, 1e-2, 1e-4, 2.5, 8.0, 50.0, 1e3])
+
+
+class Summits(NamedTuple):
+    """A row for each climber."""
+
+    position: Array
+    height: Array
+    basis: Array
+    """Its columns are steps of one standard deviation, so `basis @ basis.T` is the covariance."""
+    settled: Array
+
+
+@cache
+def _stencil(dimension: int) -> Array:
+    """The origin, a step each way along each axis, and then along each diagonal of two axes."""
+    axes = np.eye(dimension)
+    first, second = np.triu_indices(dimension, 1)
+    diagonals = axes[:, first] + axes[:, second]
+    return np.concatenate([np.zeros((dimension, 1)), axes, -axes, diagonals, -diagonals], axis=1)
+
+
+def climb(
+    surface: Surface, start: Array, basis: Array, rounds: int = 80, step: float = 0.3, near: float = 0.05
+) -> Summits:
+    """Climbs until within `near` standard deviations. Differences are taken `step` of those apart."""
+    count, dimension = start.shape
+    summits = Summits(start.copy(), np.full(count, -np.inf), basis.copy(), np.zeros(count, dtype=bool))
+    active = np.arange(count)
+    for _ in range(rounds):
+        check_time()
+        position, basis = summits.position[active], summits.basis[active]
+        heights = _heights(surface, active, position[..., None] + basis @ (step * _stencil(dimension)))
+        move, stretch, smooth = _newton(heights, dimension, step)
+        direction = (basis @ move[..., None])[..., 0]
+        summits.height[active], summits.basis[active] = heights[:, 0], basis @ stretch
+        sizes = np.abs(stretch).max(axis=1)
+        scaled = smooth & (sizes < 2).all(axis=1) & (sizes > 0.3 / np.sqrt(dimension)).all(axis=1)
+        done = scaled & (np.abs(move).max(axis=1) < near)
+        summits.position[active[done]] += direction[done]
+        going = ~done & smooth
+        if going.any():
+            done[going] = ~_stride(surface, summits, active[going], direction[going]) & scaled[going]
+        summits.settled[active] = done
+        active = active[~done & (heights[:, 0] > -np.inf) & (np.abs(basis).max(axis=(1, 2)) < 1e100)]
+        if not len(active):
+            break
+    return summits
+
+
+def _heights(surface: Surface, climbers: Array, points: Array) -> Array:
+    heights = surface(points.transpose(1, 0, 2), climbers)
+    return np.where(heights < np.inf, heights, -np.inf)
+
+
+def _newton(heights: Array, dimension: int, step: float) -> tuple[Array, Array, Array]:
+    """The Newton step and the change of basis that whitens the curvature; a smaller basis beside a cliff."""
+    smooth = (heights > -np.inf).all(axis=1)
+    rises = np.where(smooth[:, None], heights[:, 1:] - heights[:, :1], 0.0)
+    ahead, behind, pairs = (
+        rises[:, :dimension],
+        rises[:, dimension : 2 * dimension],
+        rises[:, 2 * dimension :],
+    )
+    bends = ahead + behind
+    if dimension == 1:
+        values, vectors = bends, np.ones((len(heights), 1, 1))
+    else:
+        first, second = np.triu_indices(dimension, 1)
+        curvature = bends[:, :, None] * np.eye(dimension)
+        mixed = pairs[:, : len(first)] + pairs[:, len(first) :] - bends[:, first] - bends[:, second]
+        curvature[:, second, first] = mixed / 2
+        values, vectors = np.linalg.eigh(np.clip(curvature, -1e300, 1e300))
+    values = np.where(smooth[:, None], np.maximum(np.abs(values) / step**2, 1e-2), 25.0)
+    slopes = ((ahead - behind)[:, None, :] @ vectors)[:, 0] / (2 * step)
+    move = (vectors @ (slopes / values)[..., None])[..., 0]
+    return move, vectors / np.sqrt(np.minimum(values, 1e4))[:, None, :], smooth
+
+
+def _stride(surface: Surface, summits: Summits, climbers: Array, direction: Array) -> Array:
+    """Moves each climber to the best of several strides along its direction; says which gained by it."""
+    trials = summits.position[climbers, :, None] + direction[..., None] * _STRIDES
+    heights = _heights(surface, climbers, trials)
+    best, rows = heights.argmax(axis=1), np.arange(len(climbers))
+    gain = heights[rows, best] - summits.height[climbers]
+    moved = gain > 0
+    summits.position[climbers[moved]] = trials[rows, :, best][moved]
+    summits.height[climbers[moved]] = heights[rows, best][moved]
+    return moved & ((_STRIDES[best] > 0.05) | (gain > 0.01))  # type: ignore[no-any-return]
