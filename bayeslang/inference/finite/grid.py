@@ -1,0 +1,141 @@
+"""All the joint values of some variables, visited a bounded number at a time."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.inference.finite.contraction import Scope
+from bayeslang.inference.finite.hazards import Undefined, close_calls
+from bayeslang.model.algebra import subterms
+from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, EXACT_ELEMENTS, Array, Value
+from bayeslang.numerics.limits import check_cells, check_time
+
+CHUNK = 2**17
+EXACT_VALUES = 50_000
+"""The most values of a term that are worked out in fractions, to tell which are equal."""
+CROWDED = "too many unknowns meet in one expression, or they have too many values"
+
+
+class Domain(NamedTuple):
+    values: Array
+    cut: bool = False
+    """Whether improbable values are left out, here or among the variable's ancestors."""
+    undefined: bool = False
+    """Whether the last value only stands in for an undefined one."""
+
+
+class Space:
+    """The domains of variables. Those given by `outside` vary together, along the one axis `batch`."""
+
+    def __init__(self, outside: Point | None = None) -> None:
+        self.domains: dict[Variable, Domain] = {}
+        self.outside = {
+            v: x for v, x in (outside.known if outside else {}).items() if isinstance(v, Variable)
+        }
+        self.batch = Variable("batch")
+        lengths = [np.shape(value)[-1] for value in self.outside.values() if np.ndim(value)]
+        self.domains[self.batch] = Domain(np.arange(max(lengths, default=1)))
+
+    def knows(self, variables: Iterable[Variable]) -> bool:
+        return all(variable in self.domains or variable in self.outside for variable in variables)
+
+    def axes(self, variables: Iterable[Variable]) -> Scope:
+        found = {self.batch if variable in self.outside else variable for variable in variables}
+        return tuple(in_order(found & self.domains.keys()))
+
+    def size(self, variables: Iterable[Variable]) -> int:
+        return math.prod([len(self.domains[axis].values) for axis in self.axes(variables)])
+
+
+class Grid:
+    """Its cells are numbered as in a flat table over `axes`."""
+
+    def __init__(self, space: Space, axes: Scope) -> None:
+        self.space, self.axes = space, axes
+        self.domains = [space.domains[axis] for axis in axes]
+        self.shape = tuple(len(domain.values) for domain in self.domains)
+        self.size = math.prod(self.shape)
+        check_cells(self.size, CROWDED)
+
+    def at(self, cells: Array) -> tuple[Point, Undefined]:
+        values: dict[Variable, Value] = {}
+        marks: dict[Expr, Value] = {}
+        indices = np.unravel_index(cells, self.shape) if len(self.axes) > 1 else [cells] * len(self.axes)
+        for axis, domain, index in zip(self.axes, self.domains, indices, strict=True):
+            values[axis] = domain.values[index]
+            if domain.undefined:
+                marks[axis] = index == len(domain.values) - 1
+        if self.space.batch in values:
+            index = values[self.space.batch]
+            for variable, value in self.space.outside.items():
+                values[variable] = value[..., index] if np.shape(value)[-1:] > (1,) else value
+        point = Point(values, 1)
+        return point, Undefined(point, marks)
+
+    def chunks(self, length: int = CHUNK) -> Iterator[Array]:
+        for start in range(0, self.size, length):
+            check_time()
+            yield np.arange(start, min(start + length, self.size))
+
+    def tabulate(self, term: Term) -> tuple[Array, Array]:
+        """A scalar term's value in each cell, and whether it is undefined there."""
+        if len(self.axes) == 1 and term is self.axes[0] and not self.domains[0].undefined:
+            return self.domains[0].values, np.zeros(self.size, dtype=bool)
+        rows = _longest_vector(term)
+        few = max(1, EXACT_ELEMENTS // rows)
+        parts = [
+            self._evaluated(term, cells, self.size > few) for cells in self.chunks(max(1, CHUNK // rows))
+        ]
+        values, undefined, close = (np.concatenate([part[i] for part in parts]) for i in range(3))
+        if self.size > few:
+            # Long arrays of fractions were rounded. Where that may matter, they are redone a few at a time.
+            every = values.dtype.kind == "f" and self.size <= EXACT_VALUES
+            cells = np.arange(self.size) if every else np.flatnonzero(close)[: 4 * EXACT_VALUES]
+            for start in range(0, len(cells), few):
+                check_time()
+                some = cells[start : start + few]
+                exact, undefined[some], _ = self._evaluated(term, some, False)
+                values = values.astype(object) if every and exact.dtype != values.dtype else values
+                values[some] = exact
+        return values, undefined
+
+    def _evaluated(self, term: Term, cells: Array, rounded: bool) -> tuple[Array, Array, Array]:
+        point, undefined = self.at(cells)
+        value = point.value(term)
+        value = value if isinstance(value, np.ndarray) else arithmetic.array([arithmetic.scalar(value)])
+        close = close_calls(term, point) if rounded else False
+        values, marks, close = (np.broadcast_to(x, cells.shape) for x in (value, undefined(term), close))
+        return values, marks, close
+
+
+def _longest_vector(term: Term) -> int:
+    return max([1, *(part.size or 1 for part in subterms(term) if isinstance(part, Expr))])
+
+
+def distinct(values: Array) -> tuple[Array, Array]:
+    """The distinct values, and where each of `values` is among them. Labels keep their order."""
+    if values.dtype == object:
+        found: dict[Value, int] = {}
+        positions = np.array(
+            [found.setdefault(value, len(found)) for value in values.tolist()], dtype=np.intp
+        )
+        values = arithmetic.array(list(found))
+        if any(isinstance(value, str | tuple) for value in found):
+            return values, positions
+        values, order = distinct(values) if values.dtype != object else np.unique(values, return_inverse=True)
+        return values, order[positions]
+    if values.dtype.kind == "i" and len(values) and int(values.max()) - int(values.min()) < 4 * len(values):
+        offsets = values - values.min()
+        present = np.bincount(offsets) > 0
+        return np.flatnonzero(present) + values.min(), (np.cumsum(present) - 1)[offsets]
+    values, positions = np.unique(values, return_inverse=True)
+    if values.dtype.kind != "f":
+        return values, positions
+    # Sums of the same floats in another order differ in their last bits, and are one value.
+    size = np.minimum(np.abs(values[1:]), np.abs(values[:-1]))
+    new = np.concatenate([[True], ~(np.diff(values) <= 4 * EPSILON * size)])
+    return values[new], (np.cumsum(new) - 1)[positions]

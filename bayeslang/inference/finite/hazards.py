@@ -1,0 +1,120 @@
+"""What evaluating a term hides: undefined parts behind a comparison, and ties that rounding decides."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+import numpy as np
+
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.algebra import subterms
+from bayeslang.model.expression import Apply, Expr, Point, Term
+from bayeslang.model.laws import Density, Law, Switch
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Value, to_float
+
+_ALWAYS_DEFINED = (*ops.COMPARISONS, ops.negation, ops.maximum, ops.minimum)
+
+
+class Undefined:
+    """Where terms are undefined at a point. A branch that is not taken does not count."""
+
+    def __init__(self, point: Point, marks: dict[Expr, Value]) -> None:
+        self.point, self._marks = point, marks
+
+    def __call__(self, term: Term) -> Value:
+        """A mask that broadcasts to the term's value, or just False."""
+        if not isinstance(term, Apply):
+            return self._marks.get(term, False) if isinstance(term, Expr) else self._constant(term)
+        if term not in self._marks:
+            mask = self._find(term, [self(argument) for argument in term.arguments])
+            self._marks[term] = mask if mask is not False and np.any(mask) else False
+        return self._marks[term]
+
+    def _constant(self, value: Value) -> Value:
+        return isinstance(value, float) and value != value
+
+    def in_terms(self, terms: Iterable[Term]) -> Value:
+        """Where any element of any of `terms` is undefined."""
+        return _any([_any_element(self(term)) for term in terms])
+
+    def in_law(self, law: Law) -> Value:
+        if isinstance(law, Density):
+            return self.in_law(law.base)
+        if not isinstance(law, Switch):
+            return self.in_terms(law.terms)
+        branches = [self.in_law(branch) for branch in law.branches]
+        if all(mask is False for mask in branches):
+            return self.in_terms([law.index])
+        chosen = ops.select.function(self.point.value(law.index), *branches)
+        return _any_element(chosen | self(law.index))
+
+    def _find(self, term: Apply, masks: list[Value]) -> Value:
+        operator, value = term.operator, self.point.value
+        if operator in (ops.select, ops.both, ops.either, vectors.stack, vectors.take):
+            return self._passed_on(term, masks) if any(mask is not False for mask in masks) else False
+        if not operator.elementwise:
+            masks = [_any_element(mask) for mask in masks]
+        if operator is ops.divide:
+            masks.append(value(term.arguments[1]) == 0)
+        elif operator is ops.power:
+            base, exponent = map(value, term.arguments)
+            masks.append(np.logical_and(base == 0, exponent < 0))
+        if operator not in _ALWAYS_DEFINED and np.asarray(value(term)).dtype.kind in "fO":
+            masks.append(value(term) != value(term))
+        return _any(masks)
+
+    def _passed_on(self, term: Apply, masks: list[Value]) -> Value:
+        operator, value = term.operator, self.point.value
+        if operator is ops.select:
+            return masks[0] | ops.select.function(value(term.arguments[0]), *masks[1:])
+        if operator is vectors.stack:
+            return np.stack(np.broadcast_arrays(*map(np.atleast_1d, masks)))
+        if operator is vectors.take:
+            if np.ndim(masks[0]) < 2:
+                return masks[0] | masks[1]
+            marked = Point(ndim=1)
+            marked.known.update({a: value(a) for a in term.arguments if isinstance(a, Expr)})
+            marked.known[term.arguments[0]] = masks[0]
+            return marked.value(term) | masks[1]
+        # An operand that settles `and` or `or` guards the others: `x != 0 and 1 / x > 2`.
+        settling = [
+            np.logical_and((value(argument) != 0) == (operator is ops.either), np.logical_not(mask))
+            for argument, mask in zip(term.arguments, masks, strict=True)
+        ]
+        return _any(masks) & ~_any(settling)
+
+
+def _any(masks: list[Value]) -> Value:
+    masks = [mask for mask in masks if mask is not False]
+    return reduce(np.logical_or, masks) if masks else False
+
+
+def _any_element(mask: Value) -> Value:
+    return mask.any(axis=0) if np.ndim(mask) > 1 else mask
+
+
+def close_calls(term: Term, point: Point) -> Value:
+    """Where a comparison or a rounding inside `term` is decided by the last bits of a float."""
+    masks = []
+    for part in subterms(term):
+        if not isinstance(part, Apply):
+            continue
+        rounding = part.operator in (fn.floor, fn.ceil, fn.nearest_integer, fn.modulo)
+        if rounding or part.operator in ops.COMPARISONS or isinstance(part.operator, vectors.Position):
+            values = [point.value(argument) for argument in part.arguments]
+            if any(isinstance(value, np.ndarray) and value.dtype.kind == "f" for value in values):
+                masks.append(_any_element(_close(part, values)))
+    return _any(masks)
+
+
+def _close(term: Apply, values: list[Value]) -> Value:
+    if isinstance(term.operator, vectors.Position):
+        return np.True_
+    if any(isinstance(value, str | tuple) for value in values):
+        return False
+    a = to_float(arithmetic.divide(*values) if term.operator is fn.modulo else values[0])
+    b = to_float(values[1]) if term.operator in ops.COMPARISONS else np.round(2 * a) / 2
+    scale = max(np.max(np.abs(x), initial=0, where=np.isfinite(x)) for x in (a, b))
+    return np.abs(a - b) <= 1e-13 * scale
