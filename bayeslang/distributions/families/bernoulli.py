@@ -1,0 +1,55 @@
+"""The Bernoulli distribution: 1 with probability `p`, and otherwise 0."""
+
+import numpy as np
+
+from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.parameters import PROBABILITY, Parameter
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, multiply
+from bayeslang.numerics.special.batches import pick
+from bayeslang.numerics.special.differences import complement, log_complement
+
+
+class Bernoulli(Discrete):
+    name = "bernoulli"
+    summary = "An event that is true with probability p."
+    example = "bernoulli(0.3)"
+    parameters = (Parameter("p", PROBABILITY),)
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, 1
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        (p,) = self.values
+        return pick(p == 1, 1, 0), pick(p == 0, 0, 1)
+
+    def _log_density(self, x: Value) -> Floats:
+        (p,) = self.values
+        return pick(x == 1, arithmetic.log(p), log_complement(p))
+
+    def _density_bits(self, x: Value) -> Floats:
+        return 1.0
+
+    def _rational_density(self, x: Exact) -> Exact:
+        mass: Exact = self.values[0] if x else 1 - self.values[0]
+        return mass
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        return self._log_density(int(upper))
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return 1.0
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return self._rational_density(0)
+
+    def _mean(self) -> Value:
+        return self.values[0]
+
+    def _variance(self) -> Value:
+        return multiply(self.values[0], complement(self.values[0]))
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return (rng.random(shape) < self.floats[0]).astype(np.int64)

@@ -1,0 +1,173 @@
+"""The beta distribution: density `x^(alpha - 1) (1 - x)^(beta - 1) / B(alpha, beta)`."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
+from bayeslang.distributions.formulas import (
+    gamma_ratio,
+    infinite_unless,
+    is_whole,
+    log_power_bend,
+    rounded,
+    sum_of,
+)
+from bayeslang.distributions.parameters import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    Parameter,
+    Parameterisation,
+)
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Exact,
+    Floats,
+    Value,
+    add,
+    divide,
+    is_exact,
+    multiply,
+    subtract,
+    to_float,
+)
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special import beta, gamma
+from bayeslang.numerics.special.batches import anywhere, everywhere, pick, replaced
+from bayeslang.numerics.special.differences import (
+    length,
+    times_log,
+)
+from bayeslang.numerics.special.stirling import log_beta
+
+
+def _from_moments(maths: Any, mean: Any, sd: Any) -> tuple[Any, Any]:
+    rest = maths.subtract(1, mean)
+    total = maths.subtract(maths.divide(maths.multiply(mean, rest), maths.power(sd, 2)), 1)
+    return maths.multiply(mean, total), maths.multiply(rest, total)
+
+
+class Beta(Continuous):
+    name = "beta"
+    summary = "A proportion, as if alpha successes and beta failures had been seen."
+    example = "beta(2, 8)"
+    parameters = (Parameter("alpha", NOT_NEGATIVE), Parameter("beta", NOT_NEGATIVE))
+    alternatives = (
+        Parameterisation(
+            (Parameter("mean", Interval(0, 1, False, False)), Parameter("sd", POSITIVE)), _from_moments
+        ),
+    )
+    _normaliser: Floats = None
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, 1
+
+    @property
+    def proper(self) -> bool:
+        return everywhere(self.floats[0] > 0) and everywhere(self.floats[1] > 0)
+
+    def _log_density(self, x: Value) -> Floats:
+        a, b = self.floats
+        if self._normaliser is None:
+            self._normaliser = replaced(log_beta(a, b), (a == 0) | (b == 0), 0.0)
+        return beta.log_density(self.values[0], self.values[1], x, self._normaliser)
+
+    def slope(self, x: Floats) -> Floats:
+        a, b = self.floats
+        return times_log(a - 1, np.divide(1, x)) - times_log(b - 1, np.divide(1, 1 - x))
+
+    def log_ratio(self, x: Value, step: Floats) -> Floats:
+        a, b, y = subtract(self.values[0], 1), subtract(self.values[1], 1), 1 - x
+        if anywhere((x == 0) | (y == 0)):
+            return super().log_ratio(x, step)
+        tangent = to_float(subtract(divide(a, x), divide(b, y))) * step
+        return (
+            tangent
+            + log_power_bend(to_float(a), step / to_float(x))
+            + log_power_bend(to_float(b), -step / to_float(y))
+        )
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        return beta.size(*self.floats)
+
+    def _density_bits(self, x: Value) -> Floats:
+        a, b = self.values
+        return pick(is_whole(a) & is_whole(b), (self.floats[0] + self.floats[1]) * (1 + length(x)), math.inf)
+
+    def _rational_density(self, x: Exact) -> Exact:
+        a, b = map(int, self.values)
+        density: Exact = a * math.comb(a + b - 1, a) * x ** (a - 1) * (1 - x) ** (b - 1)
+        return density
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        return beta.log_tail(self.values[0], self.values[1], x, upper)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        a, b = self.values
+        return pick(
+            is_whole(a) & is_whole(b) | (a == b) & (2 * x == 1), beta.exact_tail_bits(a, b, x), math.inf
+        )
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return beta.exact_tail(self.values[0], self.values[1], x)
+
+    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
+        return beta.logit_quantile(self.values[0], self.values[1], below, above)
+
+    def _quantile(self, below: Value, above: Value) -> Estimate:
+        a, b = self.values
+        if everywhere(a == b) and is_exact(below) and everywhere((a == 1) | (below == above)):
+            return Estimate.of(below)
+        logit, error = self._unconstrained_quantile(below, above)
+        x = np.exp(-np.logaddexp(0, -logit))
+        return rounded(
+            x, x * (np.expm1(np.fmin(error, 1)) * (1 - x) + 4 * EPSILON * (1 + abs(logit) * (1 - x)))
+        )
+
+    def _mean(self) -> Value:
+        a, b = self.values
+        return divide(a, add(a, b))
+
+    def _variance(self) -> Value:
+        a, b = self.values
+        total = add(a, b)
+        return divide(multiply(divide(a, total), divide(b, total)), add(total, 1))
+
+    def _moment(self, power: Value) -> Estimate:
+        a, total = self.values[0], add(*self.values)
+        moment = gamma_ratio(a, power, total).over(gamma_ratio(total, power, total))
+        return infinite_unless(arithmetic.less(-power, a), moment)
+
+    def _mean_log(self) -> Estimate:
+        a, b = self.floats
+        # Both digammas lose their logs first, or they would cancel where the mean is next to 1.
+        rest = gamma.digamma_remainder
+        return sum_of(-np.log1p(b / a), rest(a), -rest(a + b))
+
+    def _mode(self) -> Value:
+        a, b = self.values
+        if anywhere((a < 1) & (b < 1) | (a == 1) & (b == 1)):
+            return None
+        peak = divide(subtract(a, 1), subtract(add(a, b), 2))
+        return arithmetic.where((a > 1) & (b > 1), peak, pick(a < b, 0, 1))
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        return beta.logit_centre_and_spread(*self.floats)
+
+    def affine(self, shift: Value, factor: Value) -> Family | None:
+        if everywhere(shift == 1) and everywhere(factor == -1):
+            return Beta(*self.values[::-1])
+        return super().affine(shift, factor)
+
+    def size_biased(self) -> Family:
+        return Beta(add(self.values[0], 1), self.values[1])
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return rng.beta(self.floats[0], self.floats[1], shape)

@@ -1,0 +1,99 @@
+"""The beta-binomial distribution: mass `choose(n, k) B(alpha + k, beta + n - k) / B(alpha, beta)`."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.distributions.families.binomial import Binomial
+from bayeslang.distributions.parameters import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    Parameter,
+)
+from bayeslang.distributions.summed import Summed
+from bayeslang.numerics.arithmetic import (
+    Array,
+    Exact,
+    Floats,
+    Value,
+    add,
+    divide,
+    multiply,
+    to_float,
+)
+from bayeslang.numerics.special import beta
+from bayeslang.numerics.special.batches import patched, pick
+from bayeslang.numerics.special.differences import (
+    length,
+)
+from bayeslang.numerics.special.stirling import (
+    LARGE,
+    log_beta,
+    log_gamma,
+)
+
+
+class BetaBinomial(Summed):
+    name = "betabinomial"
+    summary = "The number of successes in n trials whose one probability is a beta."
+    example = "betabinomial(10, 2, 3)"
+    parameters = (
+        Parameter("n", NOT_NEGATIVE, whole=True),
+        Parameter("alpha", POSITIVE),
+        Parameter("beta", POSITIVE),
+    )
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, parameters[0]
+
+    def _log_density(self, x: Value) -> Floats:
+        (n, a, b), k = self.floats, to_float(x)
+        choices = log_gamma(n + 1) - log_gamma(k + 1) - log_gamma(n - k + 1)
+        plain = log_gamma(a + k) + log_gamma(b + (n - k)) - log_gamma(a + b + n) + choices - log_beta(a, b)
+        return patched(plain, n + a + b > 500, _log_large_mass, k, n, *self.values[1:])
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        total = self.floats[0] + self.floats[1] + self.floats[2]
+        return np.minimum(total * (2 + np.log1p(total)), 2 * LARGE)
+
+    def _density_bits(self, x: Value) -> Floats:
+        return self.floats[0] * np.maximum(
+            length(self.values[1]) + length(self.values[2]), np.log2(self.floats[0] + 1)
+        )
+
+    def _rational_density(self, x: Exact) -> Exact:
+        n, k, (_, a, b) = int(self.values[0]), int(x), self.values
+        unit = math.lcm(a.denominator, b.denominator)
+
+        def rising(start: Exact, count: int) -> int:
+            return math.prod(range(int(start * unit), int((start + count) * unit), unit))
+
+        return Fraction(math.comb(n, k) * rising(a, k) * rising(b, n - k), rising(a + b, n))
+
+    def _step(self, k: int) -> Exact:
+        n, a, b = self.values
+        return Fraction((n - k) * (a + k), (k + 1) * (b + n - k - 1))
+
+    def _mean(self) -> Value:
+        n, a, b = self.values
+        return multiply(n, divide(a, add(a, b)))
+
+    def _variance(self) -> Value:
+        n, a, b = self.values
+        total = add(a, b)
+        return multiply(multiply(self._mean(), divide(b, total)), divide(add(total, n), add(total, 1)))
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        n, a, b = self.floats
+        return Binomial(n, rng.beta(a, b, shape))._draw(rng, shape)
+
+
+def _log_large_mass(k: Floats, n: Floats, a: Value, b: Value) -> Floats:
+    """Likelihood times prior over posterior, at the posterior's mean, where nothing cancels."""
+    mirrored = to_float(a) + k > to_float(b) + (n - k)
+    k, a, b = pick(mirrored, n - k, k), pick(mirrored, b, a), pick(mirrored, a, b)
+    successes, failures = to_float(a) + k, to_float(b) + (n - k)
+    p = successes / (successes + failures)
+    return Binomial(n, p).logpdf(k) + beta.log_density(a, b, p) - beta.log_density(successes, failures, p)

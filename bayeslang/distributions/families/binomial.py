@@ -1,0 +1,83 @@
+"""The binomial distribution: mass `choose(n, k) p^k (1 - p)^(n - k)`."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.parameters import (
+    NOT_NEGATIVE,
+    PROBABILITY,
+    Parameter,
+)
+from bayeslang.numerics.arithmetic import (
+    Array,
+    Exact,
+    Floats,
+    Value,
+    multiply,
+    to_float,
+)
+from bayeslang.numerics.special import beta
+from bayeslang.numerics.special.batches import pick
+from bayeslang.numerics.special.differences import (
+    complement,
+    length,
+)
+
+
+class Binomial(Discrete):
+    name = "binomial"
+    summary = "The number of successes in n trials, each with probability p."
+    example = "binomial(10, 0.3)"
+    parameters = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("p", PROBABILITY))
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, parameters[0]
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        n, p = self.values
+        return pick(p == 1, n, 0), pick(p == 0, 0, n)
+
+    def _log_density(self, x: Value) -> Floats:
+        n, p = self.values
+        return beta.log_density(x + 1, n - x + 1, p) - np.log1p(self.floats[0])
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        k = np.clip(to_float(x), 0, self.floats[0])
+        return beta.size(k + 1, self.floats[0] - k + 1)
+
+    def _density_bits(self, x: Value) -> Floats:
+        return self.floats[0] * length(self.values[1])
+
+    def _rational_density(self, x: Exact) -> Exact:
+        n, k, p = int(self.values[0]), int(x), self.values[1]
+        if p.denominator == 1:
+            return int(k == n * p)
+        return Fraction(
+            math.comb(n, k) * p.numerator**k * (p.denominator - p.numerator) ** (n - k), p.denominator**n
+        )
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        n, p = self.values
+        return beta.log_tail(x + 1, n - x, p, not upper)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        n, p = self.values
+        return beta.exact_tail_bits(x + 1, n - x, p)
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        n, p = self.values
+        return beta.exact_tail(n - x, x + 1, 1 - p)
+
+    def _mean(self) -> Value:
+        return multiply(*self.values)
+
+    def _variance(self) -> Value:
+        return multiply(self._mean(), complement(self.values[1]))
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return rng.binomial(np.asarray(self.floats[0]).astype(np.int64), self.floats[1], shape)

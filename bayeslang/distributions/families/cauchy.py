@@ -1,0 +1,70 @@
+"""The Cauchy distribution: density `1 / (pi scale (1 + z^2))`."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.parameters import (
+    POSITIVE,
+    Parameter,
+)
+from bayeslang.distributions.symmetric import Symmetric
+from bayeslang.errors import UndefinedError
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Floats,
+    Value,
+    to_float,
+)
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special.batches import anywhere, pick
+
+_QUARTER_TURN = math.pi / 2
+
+
+class Cauchy(Symmetric):
+    name = "cauchy"
+    summary = "A bell whose tails are so heavy that it has no mean."
+    example = "cauchy(0, 1)"
+    parameters = (Parameter("location"), Parameter("scale", POSITIVE))
+    location, scale = 0, 1
+
+    def _log_density(self, x: Value) -> Floats:
+        z = self._standardised(x)
+        spread = np.log1p(z * z)
+        if anywhere(spread == np.inf):
+            spread = pick(spread == np.inf, 2 * self._log_distance(x), spread)
+        return -spread - np.log(math.pi * self.floats[1])
+
+    def slope(self, x: Floats) -> Floats:
+        z = self._standardised(x)
+        return -2 / (1 / z + z) / self.floats[1]
+
+    def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
+        log_tangent = -self._log_distance(x) if beyond else self._log_distance(x)
+        log_angle = pick(log_tangent < -20, log_tangent, np.log(np.arctan(np.exp(log_tangent))))
+        return log_angle - math.log(_QUARTER_TURN)
+
+    def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
+        inner = to_float(within) < 0.5
+        log_angle = arithmetic.log(pick(inner, within, beyond)) + math.log(_QUARTER_TURN)
+        log = pick(log_angle < -20, log_angle, np.log(np.tan(np.exp(log_angle))))
+        return Solution(pick(inner, log, -log), 4 * EPSILON * (2 + abs(log)))
+
+    def _mean(self) -> Value:
+        raise UndefinedError(
+            "a cauchy distribution has no mean or variance: they are undefined",
+            "ask for the `median` or a `credible` interval",
+        )
+
+    def _variance(self) -> Value:
+        return self._mean()
+
+    def _moment(self, power: Value) -> Value:
+        return math.inf if power % 2 == 0 else None
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        draws: Array = self.floats[0] + self.floats[1] * rng.standard_cauchy(shape)
+        return draws

@@ -1,0 +1,61 @@
+"""The whole numbers from `low` to `high`, all equally likely. A script writes it `{low..high}`."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.formulas import (
+    square,
+)
+from bayeslang.distributions.parameters import Order, Parameter
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, subtract
+from bayeslang.numerics.special.differences import (
+    log_ratio,
+)
+
+
+class DiscreteUniform(Discrete):
+    name = "discreteuniform"
+    summary = "Every whole number from low to high is equally likely."
+    example = "{1..6}"
+    parameters = (Parameter("low", whole=True), Parameter("high", whole=True))
+    orders = (Order(0, 1),)
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return parameters[0], parameters[1]
+
+    @property
+    def _count(self) -> Value:
+        return add(subtract(self.values[1], self.values[0]), 1)
+
+    def _log_density(self, x: Value) -> Floats:
+        return self._spread(-arithmetic.log(self._count), x)
+
+    def _density_bits(self, x: Value) -> Floats:
+        return 1.0
+
+    def _rational_density(self, x: Exact) -> Exact:
+        return Fraction(1, self._count)
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        low, high = self.values
+        return log_ratio(subtract(high, x) if upper else add(subtract(x, low), 1), self._count)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return 1.0
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return Fraction(x - self.values[0] + 1, self._count)
+
+    def _mean(self) -> Value:
+        return divide(add(*self.values), 2)
+
+    def _variance(self) -> Value:
+        return divide(subtract(square(self._count), 1), 12)
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        low, high = (np.asarray(end).astype(np.int64) for end in self.values)
+        return rng.integers(low, high, shape, endpoint=True)

@@ -1,0 +1,92 @@
+"""The exponential distribution: density `rate e^(-rate x)`."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
+from bayeslang.distributions.formulas import (
+    gamma_ratio,
+    infinite_unless,
+    log_hazard,
+    log_tail_of_hazard,
+    square,
+    sum_of,
+)
+from bayeslang.distributions.parameters import (
+    POSITIVE,
+    Parameter,
+    Parameterisation,
+)
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Floats,
+    Value,
+    divide,
+    to_float,
+)
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special.differences import (
+    log_ratio,
+)
+
+
+class Exponential(Continuous):
+    name = "exponential"
+    summary = "The wait for an event that comes at a constant rate."
+    example = "exponential(2)"
+    parameters = (Parameter("rate", POSITIVE),)
+    alternatives = (
+        Parameterisation((Parameter("mean", POSITIVE),), lambda maths, mean: (maths.divide(1, mean),)),
+    )
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, math.inf
+
+    def _log_density(self, x: Value) -> Floats:
+        return np.log(self.floats[0]) - self.floats[0] * to_float(x)
+
+    def slope(self, x: Floats) -> Floats:
+        return self._spread(-self.floats[0], x)
+
+    def log_ratio(self, x: Value, step: Floats) -> Floats:
+        return self.slope(to_float(x)) * step
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        if upper:
+            return -self.floats[0] * to_float(x)
+        return log_tail_of_hazard(log_ratio(x, self._mean()), upper)
+
+    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
+        log, error = log_hazard(below, above)
+        log_rate = arithmetic.log(self.values[0])
+        return Solution(log - log_rate, error + 2 * EPSILON * abs(log_rate))
+
+    def _mean(self) -> Value:
+        return divide(1, self.values[0])
+
+    def _variance(self) -> Value:
+        return square(self._mean())
+
+    def _moment(self, power: Value) -> Estimate:
+        return infinite_unless(power > -1, gamma_ratio(1, power, self.values[0]))
+
+    def _mean_log(self) -> Estimate:
+        return sum_of(-np.euler_gamma, -arithmetic.log(self.values[0]))
+
+    def _mode(self) -> Value:
+        return 0
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        return -np.log(self.floats[0]), 1.3
+
+    def _scaled(self, factor: Value) -> Family:
+        return Exponential(divide(self.values[0], factor))
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return rng.exponential(1 / self.floats[0], shape)

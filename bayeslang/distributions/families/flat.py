@@ -1,0 +1,38 @@
+"""The improper distribution whose density is the same on the whole real line."""
+
+import math
+
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
+from bayeslang.numerics.arithmetic import (
+    Floats,
+    Value,
+)
+from bayeslang.numerics.special.batches import anywhere
+
+
+class Flat(Continuous):
+    name = "flat"
+    summary = "An improper prior that favours no real number."
+    example = "flat"
+    parameters = ()
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return -math.inf, math.inf
+
+    @property
+    def proper(self) -> bool:
+        return False
+
+    def _log_density(self, x: Value) -> Floats:
+        return self._spread(0.0, x)
+
+    def slope(self, x: Floats) -> Floats:
+        return self._spread(0.0, x)
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        return 0.0, 1.0
+
+    def affine(self, shift: Value, factor: Value) -> Family | None:
+        return None if anywhere(factor == 0) else self

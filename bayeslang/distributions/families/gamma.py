@@ -1,0 +1,130 @@
+"""The gamma distribution: density `rate^shape x^(shape - 1) e^(-rate x) / Γ(shape)`."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
+from bayeslang.distributions.formulas import (
+    gamma_ratio,
+    infinite_unless,
+    log_power_bend,
+    square,
+    sum_of,
+)
+from bayeslang.distributions.parameters import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    Parameter,
+    Parameterisation,
+)
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Floats,
+    Value,
+    add,
+    divide,
+    subtract,
+    to_float,
+)
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special import gamma
+from bayeslang.numerics.special.batches import anywhere, everywhere, patched
+from bayeslang.numerics.special.differences import (
+    log_ratio,
+    times_log,
+)
+
+
+def _from_moments(maths: Any, mean: Any, sd: Any) -> tuple[Any, Any]:
+    rate = maths.divide(mean, maths.power(sd, 2))
+    return maths.multiply(mean, rate), rate
+
+
+class Gamma(Continuous):
+    name = "gamma"
+    summary = "A positive quantity, such as a rate after `shape` events in a time `rate`."
+    example = "gamma(shape = 2, rate = 3)"
+    parameters: tuple[Parameter, ...] = (Parameter("shape", NOT_NEGATIVE), Parameter("rate", NOT_NEGATIVE))
+    alternatives = (
+        Parameterisation(
+            (Parameter("shape", NOT_NEGATIVE), Parameter("scale", POSITIVE)),
+            lambda maths, shape, scale: (shape, maths.divide(1, scale)),
+        ),
+        Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
+    )
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, math.inf
+
+    @property
+    def proper(self) -> bool:
+        return everywhere(self.floats[0] > 0) and everywhere(self.floats[1] > 0)
+
+    def _log_density(self, x: Value) -> Floats:
+        (shape, rate), (a, b) = self.values, self.floats
+        log = gamma.log_density(shape, x, rate) + arithmetic.log(rate)
+        return patched(log, (a == 0) | (b == 0), _log_kernel, a, b, x)
+
+    def slope(self, x: Floats) -> Floats:
+        shape, rate = self.floats
+        return times_log(shape - 1, np.divide(1, x)) - rate
+
+    def log_ratio(self, x: Value, step: Floats) -> Floats:
+        power, rate = subtract(self.values[0], 1), self.values[1]
+        if anywhere(x == 0):
+            return super().log_ratio(x, step)
+        tangent = to_float(subtract(divide(power, x), rate)) * step
+        return tangent + log_power_bend(to_float(power), step / to_float(x))
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        return gamma.size(self.floats[0])
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        return gamma.log_tail(self.values[0], x, upper, self.values[1])
+
+    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
+        log, error = gamma.log_quantile(self.floats[0], below, above)
+        log_rate = arithmetic.log(self.values[1])
+        return Solution(log - log_rate, error + 2 * EPSILON * (abs(log) + abs(log_rate)))
+
+    def _mean(self) -> Value:
+        return divide(*self.values)
+
+    def _variance(self) -> Value:
+        shape, rate = self.values
+        return divide(shape, square(rate))
+
+    def _moment(self, power: Value) -> Estimate:
+        shape, rate = self.values
+        return infinite_unless(arithmetic.less(-power, shape), gamma_ratio(shape, power, rate))
+
+    def _mean_log(self) -> Estimate:
+        return sum_of(log_ratio(*self.values), gamma.digamma_remainder(self.floats[0]))
+
+    def _mode(self) -> Value:
+        shape, rate = self.values
+        return divide(arithmetic.where(shape > 1, subtract(shape, 1), 0), rate)
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        shape, rate = self.floats
+        return np.log(shape) - np.log(rate), np.sqrt(shape + 1) / shape
+
+    def size_biased(self) -> Family:
+        return Gamma(add(self.values[0], 1), self.values[1])
+
+    def _scaled(self, factor: Value) -> Family:
+        return Gamma(self.values[0], divide(self.values[1], factor))
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return rng.gamma(self.floats[0], 1 / self.floats[1], shape)
+
+
+def _log_kernel(shape: Floats, rate: Floats, x: Value) -> Floats:
+    return times_log(shape - 1, arithmetic.log(x)) - rate * to_float(x)

@@ -1,0 +1,77 @@
+"""The geometric distribution: mass `p (1 - p)^k`."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.formulas import (
+    draw_poisson,
+)
+from bayeslang.distributions.parameters import (
+    POSITIVE_PROBABILITY,
+    Parameter,
+)
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    Array,
+    Exact,
+    Floats,
+    Value,
+    divide,
+    to_float,
+)
+from bayeslang.numerics.special.batches import pick
+from bayeslang.numerics.special.differences import (
+    complement,
+    length,
+    log_complement,
+    log_one_minus_exp,
+    times_log,
+)
+
+
+class Geometric(Discrete):
+    name = "geometric"
+    summary = "The number of failures before the first success."
+    example = "geometric(0.2)"
+    parameters = (Parameter("p", POSITIVE_PROBABILITY),)
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, math.inf
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return 0, pick(self.values[0] == 1, 0, math.inf)
+
+    def _log_density(self, x: Value) -> Floats:
+        (p,) = self.values
+        return arithmetic.log(p) + times_log(to_float(x), log_complement(p))
+
+    def _density_bits(self, x: Value) -> Floats:
+        return (abs(to_float(x)) + 1) * length(self.values[0])
+
+    def _rational_density(self, x: Exact) -> Exact:
+        mass: Exact = self.values[0] * (1 - self.values[0]) ** int(x)
+        return mass
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        log = (to_float(x) + 1) * log_complement(self.values[0])
+        return log if upper else log_one_minus_exp(log)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return self._density_bits(x)
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        mass: Exact = 1 - (1 - self.values[0]) ** (int(x) + 1)
+        return mass
+
+    def _mean(self) -> Value:
+        return divide(complement(self.values[0]), self.values[0])
+
+    def _variance(self) -> Value:
+        return divide(self._mean(), self.values[0])
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return draw_poisson(rng, rng.exponential(to_float(self._mean()), shape), shape)

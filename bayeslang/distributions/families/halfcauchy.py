@@ -1,0 +1,42 @@
+"""The half-Cauchy distribution: the size of a Cauchy with location 0."""
+
+import math
+
+from bayeslang.distributions.families.cauchy import Cauchy
+from bayeslang.distributions.formulas import (
+    exp_of,
+)
+from bayeslang.distributions.parameters import (
+    POSITIVE,
+    Parameter,
+)
+from bayeslang.distributions.symmetric import Folded
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    Value,
+    to_float,
+)
+from bayeslang.numerics.estimate import Estimate
+
+
+class HalfCauchy(Folded):
+    name = "halfcauchy"
+    summary = "The positive half of a Cauchy: a prior for a scale that may be large."
+    example = "halfcauchy(5)"
+    parameters = (Parameter("scale", POSITIVE),)
+    unfolded = Cauchy
+
+    def _mean(self) -> Value:
+        return math.inf
+
+    def _variance(self) -> Value:
+        return math.inf
+
+    def _moment(self, power: Value) -> Value | Estimate:
+        if abs(power) >= 1:
+            return math.inf
+        cosine = math.sin(math.pi / 2 * to_float(1 - abs(power)))
+        return exp_of(to_float(power) * arithmetic.log(self.values[0]), -math.log(cosine))
+
+    def _mean_log(self) -> Value:
+        return arithmetic.log(self.values[0])

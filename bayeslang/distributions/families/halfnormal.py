@@ -1,0 +1,50 @@
+"""The half-normal distribution: the size of a normal with mean 0."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.families.normal import Normal
+from bayeslang.distributions.formulas import (
+    gamma_ratio,
+    infinite_unless,
+    square,
+    sum_of,
+)
+from bayeslang.distributions.parameters import (
+    POSITIVE,
+    Parameter,
+)
+from bayeslang.distributions.symmetric import Folded
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    HALF,
+    Value,
+    divide,
+    multiply,
+)
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.special.differences import (
+    LOG_2,
+)
+
+
+class HalfNormal(Folded):
+    name = "halfnormal"
+    summary = "The positive half of a normal with mean 0: a prior for a standard deviation."
+    example = "halfnormal(5)"
+    parameters = (Parameter("scale", POSITIVE),)
+    unfolded = Normal
+
+    def _mean(self) -> Value:
+        return self.floats[0] * math.sqrt(2 / math.pi)
+
+    def _variance(self) -> Value:
+        return multiply(square(self.values[0]), 1 - 2 / math.pi)
+
+    def _moment(self, power: Value) -> Estimate:
+        rate = divide(HALF, square(self.values[0]))  # The square is a gamma with shape 1/2.
+        return infinite_unless(power > -1, gamma_ratio(HALF, divide(power, 2), rate))
+
+    def _mean_log(self) -> Estimate:
+        return sum_of(arithmetic.log(self.values[0]), -(np.euler_gamma + LOG_2) / 2)

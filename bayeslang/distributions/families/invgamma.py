@@ -1,0 +1,112 @@
+"""The inverse gamma distribution: density `scale^shape x^(-shape - 1) e^(-scale / x) / Γ(shape)`."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
+from bayeslang.distributions.formulas import (
+    gamma_ratio,
+    infinite_unless,
+    square,
+    sum_of,
+)
+from bayeslang.distributions.parameters import (
+    NOT_NEGATIVE,
+    Parameter,
+)
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Floats,
+    Value,
+    add,
+    divide,
+    subtract,
+    to_float,
+)
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special import gamma
+from bayeslang.numerics.special.batches import everywhere, patched, replaced
+from bayeslang.numerics.special.differences import (
+    log_ratio,
+    times_log,
+)
+
+
+class InvGamma(Continuous):
+    name = "invgamma"
+    summary = "The reciprocal of a gamma: the usual prior for a variance."
+    example = "invgamma(shape = 3, scale = 2)"
+    parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("scale", NOT_NEGATIVE))
+    scale = 1
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, math.inf
+
+    @property
+    def proper(self) -> bool:
+        return everywhere(self.floats[0] > 0) and everywhere(self.floats[1] > 0)
+
+    def _log_density(self, x: Value) -> Floats:
+        (shape, scale), (a, b) = self.values, self.floats
+        log = (
+            gamma.log_density(shape, x, scale, inverted=True) + arithmetic.log(scale) - 2 * arithmetic.log(x)
+        )
+        return replaced(patched(log, (a == 0) | (b == 0), _log_kernel, a, b, x), (x == 0) & (b > 0), -np.inf)
+
+    def slope(self, x: Floats) -> Floats:
+        shape, scale = self.floats
+        return np.divide(np.divide(scale, x) - shape - 1, x)
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        return gamma.size(self.floats[0])
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        return gamma.log_tail(self.values[0], x, not upper, self.values[1], inverted=True)
+
+    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
+        log, error = gamma.log_quantile(self.floats[0], above, below)
+        log_scale = arithmetic.log(self.values[1])
+        return Solution(log_scale - log, error + 2 * EPSILON * (abs(log) + abs(log_scale)))
+
+    def _mean(self) -> Estimate:
+        shape, scale = self.values
+        return infinite_unless(shape > 1, divide(scale, subtract(shape, 1)))
+
+    def _variance(self) -> Estimate:
+        shape, scale = self.values
+        return infinite_unless(
+            shape > 2, divide(square(divide(scale, subtract(shape, 1))), subtract(shape, 2))
+        )
+
+    def _moment(self, power: Value) -> Estimate:
+        shape, scale = self.values
+        return infinite_unless(arithmetic.less(power, shape), gamma_ratio(shape, -power, scale))
+
+    def _mean_log(self) -> Estimate:
+        return sum_of(-log_ratio(*self.values), -gamma.digamma_remainder(self.floats[0]))
+
+    def _mode(self) -> Value:
+        shape, scale = self.values
+        return divide(scale, add(shape, 1))
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        shape, scale = self.floats
+        return np.log(scale) - np.log(shape), np.sqrt(shape + 1) / shape
+
+    def size_biased(self) -> Family | None:
+        shape, scale = self.values
+        return InvGamma(subtract(shape, 1), scale) if everywhere(shape > 1) else None
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        draws: Array = self.floats[1] / rng.standard_gamma(self.floats[0], shape)
+        return draws
+
+
+def _log_kernel(shape: Floats, scale: Floats, x: Value) -> Floats:
+    return -(shape + 1) * arithmetic.log(x) - times_log(scale, np.divide(1, to_float(x)))

@@ -1,0 +1,35 @@
+"""The Laplace distribution: density `exp(-abs(x - location) / scale) / (2 scale)`."""
+
+import numpy as np
+
+from bayeslang.distributions.formulas import log_hazard, log_tail_of_hazard, square
+from bayeslang.distributions.parameters import POSITIVE, Parameter
+from bayeslang.distributions.symmetric import Symmetric
+from bayeslang.numerics.arithmetic import Array, Floats, Value, multiply
+from bayeslang.numerics.roots import Solution
+
+
+class Laplace(Symmetric):
+    name = "laplace"
+    summary = "A sharp peak with an exponential tail on each side."
+    example = "laplace(0, 1)"
+    parameters = (Parameter("location"), Parameter("scale", POSITIVE))
+    location, scale = 0, 1
+
+    def _log_density(self, x: Value) -> Floats:
+        return -abs(self._standardised(x)) - np.log(2 * self.floats[1])
+
+    def slope(self, x: Floats) -> Floats:
+        return -np.sign(self._standardised(x)) / self.floats[1]
+
+    def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
+        return -abs(self._standardised(x)) if beyond else log_tail_of_hazard(self._log_distance(x), False)
+
+    def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
+        return log_hazard(within, beyond)
+
+    def _variance(self) -> Value:
+        return multiply(2, square(self.values[1]))
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return rng.laplace(self.floats[0], self.floats[1], shape)

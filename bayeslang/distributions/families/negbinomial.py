@@ -1,0 +1,84 @@
+"""The negative binomial distribution: mass `choose(k + r - 1, k) p^r (1 - p)^k`."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.formulas import (
+    draw_poisson,
+    is_whole,
+)
+from bayeslang.distributions.parameters import (
+    POSITIVE,
+    POSITIVE_PROBABILITY,
+    Parameter,
+)
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    Array,
+    Exact,
+    Floats,
+    Value,
+    divide,
+    multiply,
+    to_float,
+)
+from bayeslang.numerics.special import beta
+from bayeslang.numerics.special.batches import pick
+from bayeslang.numerics.special.differences import (
+    complement,
+    length,
+)
+
+
+class NegBinomial(Discrete):
+    name = "negbinomial"
+    summary = "The number of failures before the r-th success; r need not be whole."
+    example = "negbinomial(3, 0.25)"
+    parameters = (Parameter("r", POSITIVE), Parameter("p", POSITIVE_PROBABILITY))
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, math.inf
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return 0, pick(self.values[1] == 1, 0, math.inf)
+
+    def _log_density(self, x: Value) -> Floats:
+        r, p = self.values
+        return beta.log_density(r, x + 1, p) + arithmetic.log(p) - np.log(self.floats[0] + to_float(x))
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        return beta.size(self.floats[0], np.maximum(to_float(x), 0) + 1)
+
+    def _density_bits(self, x: Value) -> Floats:
+        r, p = self.values
+        return pick(is_whole(r), (self.floats[0] + abs(to_float(x))) * length(p), math.inf)
+
+    def _rational_density(self, x: Exact) -> Exact:
+        r, k, p = int(self.values[0]), int(x), self.values[1]
+        mass: Exact = math.comb(k + r - 1, k) * p**r * (1 - p) ** k
+        return mass
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        return beta.log_tail(self.values[0], x + 1, self.values[1], upper)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        r, p = self.values
+        return pick(is_whole(r), beta.exact_tail_bits(r, x + 1, p), math.inf)
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return beta.exact_tail(self.values[0], x + 1, self.values[1])
+
+    def _mean(self) -> Value:
+        r, p = self.values
+        return divide(multiply(r, complement(p)), p)
+
+    def _variance(self) -> Value:
+        return divide(self._mean(), self.values[1])
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        r, p = self.values
+        return draw_poisson(rng, rng.gamma(to_float(r), to_float(divide(complement(p), p)), shape), shape)

@@ -1,0 +1,87 @@
+"""The normal distribution: density `exp(-z^2 / 2) / (sd sqrt(2 pi))`, where `z = (x - mean) / sd`."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.formulas import (
+    square,
+)
+from bayeslang.distributions.parameters import (
+    POSITIVE,
+    Parameter,
+    Parameterisation,
+)
+from bayeslang.distributions.symmetric import Symmetric
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Floats,
+    Value,
+    to_float,
+)
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special.batches import patched, pick
+from bayeslang.numerics.special.differences import (
+    LOG_2,
+    SMALLEST,
+)
+from bayeslang.numerics.special.library import scipy
+from bayeslang.numerics.special.stirling import LOG_ROOT_2PI
+
+_ROOT_2 = math.sqrt(2)
+
+
+class Normal(Symmetric):
+    name = "normal"
+    summary = "The bell curve, by its mean and standard deviation."
+    example = "normal(0, 1)"
+    parameters = (Parameter("mean"), Parameter("sd", POSITIVE))
+    alternatives = (
+        Parameterisation(
+            (Parameter("mean"), Parameter("variance", POSITIVE)),
+            lambda maths, mean, variance: (mean, maths.sqrt(variance)),
+        ),
+        Parameterisation(
+            (Parameter("mean"), Parameter("precision", POSITIVE)),
+            lambda maths, mean, precision: (mean, maths.sqrt(maths.divide(1, precision))),
+        ),
+    )
+    location, scale = 0, 1
+
+    def _log_density(self, x: Value) -> Floats:
+        z = self._standardised(x)
+        return -0.5 * z * z - (np.log(self.floats[1]) + LOG_ROOT_2PI)
+
+    def slope(self, x: Floats) -> Floats:
+        return -self._standardised(x) / self.floats[1]
+
+    def log_ratio(self, x: Value, step: Floats) -> Floats:
+        move = step / self.floats[1]
+        return -move * (self._standardised(x) + move / 2)
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        z = self._standardised(x)
+        return scipy.log_ndtr(-z if upper else z)
+
+    def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
+        z = abs(self._standardised(x))
+        if beyond:
+            return scipy.log_ndtr(-z) + LOG_2
+        linear = self._log_distance(x) + LOG_2 - LOG_ROOT_2PI
+        return pick(z < SMALLEST, linear, np.log(scipy.erf(z / _ROOT_2)))
+
+    def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
+        inner = to_float(within)
+        far = -scipy.ndtri_exp(arithmetic.log(beyond) - LOG_2)
+        log = np.log(pick(inner < 0.5, _ROOT_2 * scipy.erfinv(inner), far))
+        log = patched(log, inner < SMALLEST, lambda p: arithmetic.log(p) + LOG_ROOT_2PI - LOG_2, within)
+        # SciPy's inverse keeps only 12 digits for tails beyond the range of doubles.
+        return Solution(log, EPSILON * (16 + 2 * abs(log)) + pick(far > 37, 2e-12, 0.0))
+
+    def _variance(self) -> Value:
+        return square(self.values[1])
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return rng.normal(self.floats[0], self.floats[1], shape)

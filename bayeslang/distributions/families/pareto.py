@@ -1,0 +1,134 @@
+"""The Pareto distribution: the mass above `x` is `(minimum / x)^shape`."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
+from bayeslang.distributions.formulas import (
+    from_log,
+    infinite_unless,
+    is_whole,
+    log_hazard,
+    log_tail_of_hazard,
+    square,
+    sum_of,
+)
+from bayeslang.distributions.parameters import (
+    POSITIVE,
+    Parameter,
+)
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Exact,
+    Floats,
+    Value,
+    divide,
+    multiply,
+    subtract,
+)
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special.batches import everywhere, patched, pick
+from bayeslang.numerics.special.differences import (
+    SMALLEST,
+    exact_difference,
+    length,
+    log_ratio,
+)
+
+
+class Pareto(Continuous):
+    name = "pareto"
+    summary = "A power law above a minimum."
+    example = "pareto(shape = 2, minimum = 1)"
+    parameters = (Parameter("shape", POSITIVE), Parameter("minimum", POSITIVE))
+    scale = 1
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return parameters[1], math.inf
+
+    def _log_density(self, x: Value) -> Floats:
+        shape, minimum = self.floats
+        return np.log(shape / minimum) - (shape + 1) * log_ratio(x, self.values[1])
+
+    def slope(self, x: Floats) -> Floats:
+        return self._spread(-np.divide(self.floats[0] + 1, x), x)
+
+    def _density_bits(self, x: Value) -> Floats:
+        shape, minimum = self.values
+        return pick(is_whole(shape), (self.floats[0] + 1) * (length(x) + length(minimum)), math.inf)
+
+    def _rational_density(self, x: Exact) -> Exact:
+        density: Exact = self.values[0] * (1 - self._rational_cdf(x)) / x
+        return density
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        shape, minimum = self.floats[0], self.values[1]
+        growth = log_ratio(x, minimum)
+        if upper:
+            return -shape * growth
+        log = patched(
+            np.log(growth), growth < SMALLEST, lambda x, m: log_ratio(exact_difference(x, m), m), x, minimum
+        )
+        return log_tail_of_hazard(np.log(shape) + log, upper)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return self._density_bits(x)
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        shape, minimum = self.values
+        return 1 - Fraction(minimum, x) ** int(shape)
+
+    def _log_growth(self, below: Value, above: Value) -> Solution:
+        """The log of `log(x / minimum)`, which is an exponential with rate `shape`."""
+        log, error = log_hazard(below, above)
+        log_shape = np.log(self.floats[0])
+        return Solution(log - log_shape, error + 2 * EPSILON * abs(log_shape))
+
+    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
+        log, error = self._log_growth(below, above)
+        growth, log_minimum = np.exp(log), arithmetic.log(self.values[1])
+        value = log_minimum + growth + log_tail_of_hazard(log, False)
+        return Solution(value, error * (1 + growth) + 4 * EPSILON * (abs(log_minimum) + abs(value)))
+
+    def _quantile(self, below: Value, above: Value) -> Estimate:
+        log, error = self._log_growth(below, above)
+        growth, log_minimum = np.exp(log), arithmetic.log(self.values[1])
+        return from_log(log_minimum + growth, error * growth + 2 * EPSILON * abs(log_minimum))
+
+    def _mean(self) -> Estimate:
+        return self._moment(1)
+
+    def _variance(self) -> Estimate:
+        shape, minimum = self.values
+        variance = multiply(square(divide(minimum, subtract(shape, 1))), divide(shape, subtract(shape, 2)))
+        return infinite_unless(shape > 2, variance)
+
+    def _moment(self, power: Value) -> Estimate:
+        shape, minimum = self.values
+        moment = multiply(arithmetic.power(minimum, power), divide(shape, exact_difference(shape, power)))
+        return infinite_unless(arithmetic.less(power, shape), Estimate.of(moment, 2048 * EPSILON))
+
+    def _mean_log(self) -> Estimate:
+        return sum_of(arithmetic.log(self.values[1]), 1 / self.floats[0])
+
+    def _mode(self) -> Value:
+        return self.values[1]
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        shape, minimum = self.floats
+        return np.log(minimum) - np.log(shape), 1.3 + 1 / shape
+
+    def size_biased(self) -> Family | None:
+        shape, minimum = self.values
+        return Pareto(subtract(shape, 1), minimum) if everywhere(shape > 1) else None
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        draws: Array = self.floats[1] * np.exp(rng.standard_exponential(shape) / self.floats[0])
+        return draws

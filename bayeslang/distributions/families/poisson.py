@@ -1,0 +1,56 @@
+"""The Poisson distribution: mass `rate^k e^-rate / k!`."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.formulas import (
+    draw_poisson,
+)
+from bayeslang.distributions.parameters import (
+    NOT_NEGATIVE,
+    Parameter,
+)
+from bayeslang.numerics.arithmetic import (
+    Array,
+    Floats,
+    Value,
+    to_float,
+)
+from bayeslang.numerics.special import gamma
+from bayeslang.numerics.special.batches import pick
+
+
+class Poisson(Discrete):
+    name = "poisson"
+    summary = "The number of events when `rate` of them are expected."
+    example = "poisson(3)"
+    parameters = (Parameter("rate", NOT_NEGATIVE),)
+    rational = False
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, math.inf
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return 0, pick(self.values[0] == 0, 0, math.inf)
+
+    def _log_density(self, x: Value) -> Floats:
+        return gamma.log_density(x + 1, self.values[0])
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        return gamma.size(np.maximum(to_float(x), 0) + 1)
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        return gamma.log_tail(x + 1, self.values[0], not upper)
+
+    def _mean(self) -> Value:
+        return self.values[0]
+
+    def _variance(self) -> Value:
+        return self.values[0]
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return draw_poisson(rng, self.floats[0], shape)

@@ -1,0 +1,92 @@
+"""Student's t distribution: density proportional to `(1 + z^2 / df)^(-(df + 1) / 2)`."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.formulas import (
+    draw_log_gamma,
+    infinite_unless,
+    square,
+)
+from bayeslang.distributions.parameters import (
+    POSITIVE,
+    Parameter,
+)
+from bayeslang.distributions.symmetric import Symmetric
+from bayeslang.errors import UndefinedError
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Floats,
+    Value,
+    divide,
+    multiply,
+    subtract,
+)
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special import beta
+from bayeslang.numerics.special.batches import anywhere, everywhere, pick
+from bayeslang.numerics.special.stirling import (
+    log_beta,
+)
+
+
+class Student(Symmetric):
+    name = "student"
+    summary = "A bell with heavy tails, the heavier the smaller df is."
+    example = "student(4, 0, 1)"
+    parameters = (Parameter("df", POSITIVE), Parameter("location"), Parameter("scale", POSITIVE))
+    location, scale = 1, 2
+
+    def _logit(self, x: Value) -> Floats:
+        """The logit of `z^2 / (df + z^2)`, which is a beta with shapes `1 / 2` and `df / 2`."""
+        return 2 * self._log_distance(x) - np.log(self.floats[0])
+
+    def _log_density(self, x: Value) -> Floats:
+        df, _, scale = self.floats
+        z = self._standardised(x)
+        spread = np.log1p(z * z / df)
+        if anywhere(spread == np.inf):
+            spread = pick(spread == np.inf, self._logit(x), spread)
+        return -(df + 1) / 2 * spread - (np.log(scale * np.sqrt(df)) + log_beta(df / 2, 0.5))
+
+    def slope(self, x: Floats) -> Floats:
+        (df, _, scale), z = self.floats, self._standardised(x)
+        return -(df + 1) / (df / z + z) / scale
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        """The rounding of the logit is magnified."""
+        return abs(np.log(self.floats[0])) * (1 + abs(log) / 4)
+
+    def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
+        half, logit = self.floats[0] / 2, self._logit(x)
+        return beta.log_logit_tail(half, 0.5, -logit) if beyond else beta.log_logit_tail(0.5, half, logit)
+
+    def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
+        df = self.floats[0]
+        logit, error = beta.logit_quantile(0.5, df / 2, within, beyond)
+        return Solution((logit + np.log(df)) / 2, error / 2 + 2 * EPSILON * (abs(logit) + abs(np.log(df))))
+
+    def _mean(self) -> Value:
+        if anywhere(self.values[0] <= 1):
+            raise UndefinedError(
+                "a student distribution with df at most 1 has no mean or variance: they are undefined",
+                "ask for the `median` or a `credible` interval",
+            )
+        return self.values[1]
+
+    def _variance(self) -> Estimate:
+        df, _, scale = self.values
+        self._mean()
+        return infinite_unless(df > 2, multiply(square(scale), divide(df, subtract(df, 2))))
+
+    def _moment(self, power: Value) -> Value | Estimate | None:
+        return math.inf if power == 2 and everywhere(self.values[0] <= 2) else super()._moment(power)
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        df, location, scale = self.floats
+        log_precision = draw_log_gamma(rng, df / 2, shape) - np.log(df / 2)
+        draws: Array = location + scale * rng.standard_normal(shape) * np.exp(-log_precision / 2)
+        return draws

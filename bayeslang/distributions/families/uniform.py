@@ -1,0 +1,92 @@
+"""The uniform distribution: density `1 / (high - low)`."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
+from bayeslang.distributions.formulas import infinite_unless, square, sum_of
+from bayeslang.distributions.parameters import Order, Parameter
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Value, add, divide, multiply
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special.batches import anywhere, everywhere, replaced
+from bayeslang.numerics.special.differences import exact_difference, log_ratio
+
+
+class Uniform(Continuous):
+    name = "uniform"
+    summary = "Every value from low to high is equally likely."
+    example = "uniform(0, 10)"
+    parameters = (Parameter("low"), Parameter("high"))
+    orders = (Order(0, 1, strict=True),)
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return parameters[0], parameters[1]
+
+    @property
+    def _width(self) -> Value:
+        return exact_difference(self.values[1], self.values[0])
+
+    def _log_density(self, x: Value) -> Floats:
+        # A range that is empty at some point of a batch holds no observation.
+        return self._spread(replaced(-arithmetic.log(self._width), self._width <= 0, -np.inf), x)
+
+    def slope(self, x: Floats) -> Floats:
+        return self._spread(0.0, x)
+
+    def _density_bits(self, x: Value) -> Floats:
+        return 1.0
+
+    def _rational_density(self, x: Exact) -> Exact:
+        return Fraction(1, self._width) if self._width else 0
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        low, high = self.values
+        return log_ratio(exact_difference(high, x) if upper else exact_difference(x, low), self._width)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return 1.0
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return Fraction(x - self.values[0], self._width)
+
+    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
+        logit = log_ratio(below, above)
+        return Solution(logit, 8 * EPSILON * (1 + abs(logit)))
+
+    def _quantile(self, below: Value, above: Value) -> Estimate:
+        low, high = map(Estimate.of, self.values)
+        return low.times(Estimate.of(above)).plus(high.times(Estimate.of(below)))
+
+    def _mean(self) -> Value:
+        return divide(exact_difference(self.values[0], -self.values[1]), 2)
+
+    def _variance(self) -> Value:
+        return divide(square(self._width), 12)
+
+    def _moment(self, power: Value) -> Estimate | None:
+        low, high = self.values
+        if power == 2 or anywhere(low != 0):
+            return super()._moment(power)
+        moment = divide(arithmetic.power(high, power), add(power, 1))
+        return infinite_unless(power > -1, Estimate.of(moment, 1024 * EPSILON))
+
+    def _mean_log(self) -> Estimate | None:
+        low, high = self.values
+        return None if anywhere(low != 0) else sum_of(arithmetic.log(high), -1.0)
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        return 0.0, 1.8
+
+    def affine(self, shift: Value, factor: Value) -> Family | None:
+        if not (everywhere(factor > 0) or everywhere(factor < 0)):
+            return None
+        ends = [add(shift, multiply(factor, end)) for end in self.values]
+        return Uniform(*ends) if everywhere(factor > 0) else Uniform(*ends[::-1])
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return rng.uniform(self.floats[0], self.floats[1], shape)

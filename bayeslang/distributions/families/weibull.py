@@ -1,0 +1,112 @@
+"""The Weibull distribution: the mass above `x` is `exp(-(x / scale)^shape)`."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.formulas import (
+    exp_of,
+    from_log,
+    infinite_unless,
+    log_hazard,
+    log_tail_of_hazard,
+    sum_of,
+)
+from bayeslang.distributions.parameters import (
+    POSITIVE,
+    Parameter,
+)
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Floats,
+    Value,
+    add,
+    divide,
+    subtract,
+    to_float,
+)
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special.batches import everywhere, pick
+from bayeslang.numerics.special.differences import (
+    log_one_minus_exp,
+    log_ratio,
+    times_log,
+)
+from bayeslang.numerics.special.library import scipy
+from bayeslang.numerics.special.stirling import (
+    log_gamma,
+)
+
+
+class Weibull(Continuous):
+    name = "weibull"
+    summary = "A lifetime whose risk falls (shape below 1) or rises with age."
+    example = "weibull(shape = 1.5, scale = 100)"
+    parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
+    scale = 1
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, math.inf
+
+    def _log_density(self, x: Value) -> Floats:
+        (shape, scale), log = self.floats, log_ratio(x, self.values[1])
+        return np.log(shape / scale) + times_log(shape - 1, log) - np.exp(shape * log)
+
+    def slope(self, x: Floats) -> Floats:
+        shape, scale = self.floats
+        return np.divide(shape - 1 - shape * np.divide(x, scale) ** shape, x)
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        """The rounding of the log hazard is magnified."""
+        return abs(log) * np.log1p(abs(log)) / 2
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        return log_tail_of_hazard(self.floats[0] * log_ratio(x, self.values[1]), upper)
+
+    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
+        log, error = log_hazard(below, above)
+        shape, log_scale = self.floats[0], arithmetic.log(self.values[1])
+        return Solution(log_scale + log / shape, error / shape + 2 * EPSILON * abs(log_scale))
+
+    def _mean(self) -> Estimate:
+        return self._moment(1)
+
+    def _variance(self) -> Estimate:
+        """`E[X^2] (1 - Γ(1 + t)^2 / Γ(1 + 2t))` with `t = 1 / shape`; by a series in `t` where that cancels."""
+        t, k = 1 / self.floats[0], np.arange(24, 1, -1)
+        series = t * t * np.polyval(scipy.zeta(k) * (2 - 2.0**k) / k, -t)
+        log_share = pick(t < 0.1, series, 2 * log_gamma(1 + t) - log_gamma(1 + 2 * t))
+        log = 2 * arithmetic.log(self.values[1]) + log_gamma(1 + 2 * t) + log_one_minus_exp(log_share)
+        return from_log(log, 8 * EPSILON * (256 + 2 * abs(np.log(self.floats[1])) + log_gamma(1 + 2 * t)))
+
+    def _moment(self, power: Value) -> Estimate:
+        shape, scale = self.values
+        log_factor = log_gamma(to_float(divide(add(shape, power), shape)))
+        return infinite_unless(
+            arithmetic.less(-power, shape), exp_of(to_float(power) * arithmetic.log(scale), log_factor)
+        )
+
+    def _mean_log(self) -> Estimate:
+        return sum_of(arithmetic.log(self.values[1]), -np.euler_gamma / self.floats[0])
+
+    def _mode(self) -> Value | Estimate:
+        shape, scale = self.values
+        if everywhere(shape <= 1):
+            return 0
+        mode = pick(
+            shape > 1, self.floats[1] * np.exp(log_ratio(subtract(shape, 1), shape) / self.floats[0]), 0.0
+        )
+        return Estimate.of(mode, 256 * EPSILON)
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        shape, scale = self.floats
+        return np.log(scale), 1.3 / shape
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        draws: Array = self.floats[1] * rng.weibull(self.floats[0], shape)
+        return draws

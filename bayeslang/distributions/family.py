@@ -1,0 +1,313 @@
+"""What all families share. A family's own file holds only its formulas.
+
+Each such file has its sections in one order: declaration, density, tails, quantiles, moments, shape, draws.
+A family derives from `Continuous`, `Symmetric`, `Folded` or `Discrete`, which say what it must supply.
+"""
+
+import math
+from collections.abc import Callable
+from typing import ClassVar, Self
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.parameters import Order, Parameter, Parameterisation
+from bayeslang.errors import ImproperError
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Exact, Floats, Value, is_exact, to_float
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.special.batches import anywhere, everywhere, pick, replaced, shape_of, subset
+from bayeslang.numerics.special.differences import LOG_2
+from bayeslang.numerics.special.stirling import log_error
+from bayeslang.numerics.weight import Weight
+
+_DENSITY_ERROR = 2048 * EPSILON
+"""The log of a scale, up to 700, may cancel in a log density."""
+_EXACT_WORK = 2_000_000
+"""The most bits of exact results in one array; each element counts for at least its share of the limit."""
+_LANDMARK_TAILS = np.array([1e-15, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5])
+
+
+class Family(Marginal):
+    """Built from exact scalars, floats or arrays, which the caller has checked against the declaration."""
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    example: ClassVar[str]
+    parameters: ClassVar[tuple[Parameter, ...]]
+    alternatives: ClassVar[tuple[Parameterisation, ...]] = ()
+    orders: ClassVar[tuple[Order, ...]] = ()
+    location: ClassVar[int | None] = None
+    """The position of a parameter that shifts the distribution."""
+    scale: ClassVar[int | None] = None
+    """The position of a parameter that stretches it about its location, or about 0."""
+
+    def __init__(self, *values: Value) -> None:
+        self.values = values
+        self.floats = tuple(map(to_float, values))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(str, self.values))})"
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        """The ends, picked from constants and the parameters themselves, so those may be terms."""
+        raise NotImplementedError
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return self.support_of(*self.values)
+
+    @property
+    def proper(self) -> bool:
+        """Whether every distribution of the batch has a finite mass."""
+        return True
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return shape_of(*self.floats)
+
+    def logpdf(self, x: Floats) -> Floats:
+        """The log density, or log mass if discrete, or log kernel if improper; -inf outside the support."""
+        return replaced(self._log_density(x), self._excludes(x), -np.inf)
+
+    def logcdf(self, x: Floats) -> Floats:
+        """The log of the mass at or below `x`."""
+        return self.log_tail(x, False)
+
+    def logsf(self, x: Floats) -> Floats:
+        """The log of the mass above `x`."""
+        return self.log_tail(x, True)
+
+    def log_tail(self, x: Value, upper: bool) -> Floats:
+        self._require_proper()
+        low, high = self.support
+        before, after = self._precedes(x, low), arithmetic.at_most(high, x)
+        log = 0.0 if everywhere(before | after) else self._log_tail(x, upper)
+        log = replaced(replaced(log, before, 0.0 if upper else -np.inf), after, -np.inf if upper else 0.0)
+        return self._spread(log, x)
+
+    def density(self, x: Value) -> Weight:
+        self._require_proper()
+        exact = self._exactly(self._exact_density, self._density_bits, x)
+        if exact is not None:
+            return Weight.of(exact)
+        log = self.logpdf(x)
+        return Weight(log, self._error(x, log) + _DENSITY_ERROR)
+
+    def tail(self, x: Value, upper: bool) -> Weight:
+        """The mass at or below `x`, or above it."""
+        self._require_proper()
+        exact = self._exactly(self._exact_cdf, self._cdf_bits, x)
+        if exact is not None:
+            return Weight.of(1 - exact if upper else exact)
+        log = self.log_tail(x, upper)
+        return Weight(log, self._error(x, log))
+
+    def mean(self) -> Estimate:
+        self._require_proper()
+        return self._estimate(self._mean())
+
+    def variance(self) -> Estimate:
+        self._require_proper()
+        return self._estimate(self._variance())
+
+    def moment(self, power: Value) -> Estimate | None:
+        """The mean of `X^power`: infinite where it diverges, and None without a closed form."""
+        self._require_proper()
+        if power in (0, 1):
+            return self.mean() if power else self._estimate(1)
+        moment = self._moment(power)
+        return None if moment is None else self._estimate(moment)
+
+    def mean_log(self) -> Estimate | None:
+        """The mean of `log(X)`, or None without a closed form."""
+        self._require_proper()
+        mean = self._mean_log()
+        return None if mean is None else self._estimate(mean)
+
+    def mode(self) -> Estimate | None:
+        """None unless every distribution of the batch has a single peak."""
+        self._require_proper()
+        mode = self._mode()
+        return None if mode is None else self._estimate(mode)
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        """Cheap, rough and finite, in unconstrained coordinates.
+
+        Those are `log(x - low)` on a half-line, the logit on a bounded support, and otherwise, or if the
+        family is discrete, `x` itself.
+        """
+        raise NotImplementedError
+
+    def affine(self, shift: Value, factor: Value) -> "Family | None":
+        """The distribution of `shift + factor * X`, if it is a family."""
+        if not everywhere(shift == 0):
+            return None
+        if everywhere(factor == 1):
+            return self
+        return self._scaled(factor) if everywhere(factor > 0) else None
+
+    def size_biased(self) -> "Family | None":
+        """The distribution whose density is proportional to `x` times this one's, if it is a family."""
+        return None
+
+    def landmarks(self) -> Floats:
+        tails = _LANDMARK_TAILS.reshape(-1, *[1] * len(self.shape))
+        marks = [self.quantile(tails), self.quantile(tails, upper=True), self.mode()]
+        points = np.concatenate([np.ravel(to_float(mark.value)) for mark in marks if mark is not None])
+        return np.unique(points[np.isfinite(points)])
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        self._require_proper()
+        shape = self.shape
+        if shape[-1:] == (count,):
+            return self._draw(rng, shape)
+        return np.moveaxis(self._draw(rng, (count, *shape)), 0, -1)
+
+    # A family supplies these. `x` is exact or floating; what they give outside the support is not used.
+
+    def _log_density(self, x: Value) -> Floats:
+        raise NotImplementedError
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        raise NotImplementedError
+
+    def _mean(self) -> Value | Estimate:
+        raise NotImplementedError
+
+    def _variance(self) -> Value | Estimate:
+        raise NotImplementedError
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        raise NotImplementedError
+
+    # It may supply these.
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        """The size of the terms that cancel in a log density or log tail."""
+        return 0.0
+
+    def _density_bits(self, x: Value) -> Floats:
+        """For exact arguments, the length of the exact density; infinite where it is irrational."""
+        return math.inf
+
+    def _rational_density(self, x: Exact) -> Exact:
+        """For scalars, inside the support."""
+        raise NotImplementedError
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return math.inf
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        raise NotImplementedError
+
+    def _moment(self, power: Value) -> Value | Estimate | None:
+        return self.variance().plus(self.mean().times(self.mean())) if power == 2 else None
+
+    def _mean_log(self) -> Value | Estimate | None:
+        return None
+
+    def _mode(self) -> Value | Estimate | None:
+        return None
+
+    def _scaled(self, factor: Value) -> "Family | None":
+        if self.scale is None:
+            return None
+        values = list(self.values)
+        values[self.scale] = arithmetic.multiply(values[self.scale], factor)
+        return type(self)(*values)
+
+    # The rest is shared.
+
+    def _require_proper(self) -> None:
+        if not self.proper:
+            named = (f"{p.name} = {value}" for p, value in zip(self.parameters, self.values, strict=True))
+            shown = f"{self.name}({', '.join(named)})" if self.values and not self.shape else self.name
+            raise ImproperError(
+                f"the distribution {shown} is improper: its total mass is infinite",
+                "observe more data, or use a proper prior",
+            )
+
+    def _between(self, low: Value, high: Value) -> Weight:
+        """The mass above `low` and at or below `high`: a difference of tails, unless too much cancels."""
+        empty = arithmetic.at_most(high, low)
+        to_low, to_high = self.tail(low, False), self.tail(high, False)
+        if to_low.exact is not None and to_high.exact is not None:
+            return Weight.of(arithmetic.where(empty, 0, arithmetic.subtract(to_high.exact, to_low.exact)))
+        mass = to_high - to_low
+        log, error = mass.log, mass.error
+        if anywhere(upper := to_low.log > -LOG_2):
+            mass = self.tail(low, True) - self.tail(high, True)
+            log, error = pick(upper, mass.log, log), pick(upper, mass.error, error)
+        start, end = self.support
+        empty = empty | self._precedes(high, start) | arithmetic.at_most(end, low)
+        log, error = replaced(log, empty, -np.inf), replaced(error, empty, 0.0)
+        narrow = np.logical_not(error <= 2e-11 + log_error(log) * 2)
+        if not anywhere(narrow):
+            return Weight(log, error)
+        if not isinstance(narrow, np.ndarray):
+            summed = self._sum_between(low, high)
+            return summed if summed.error < np.fmin(error, np.inf) else Weight(log, error)
+        summed = self._subset(narrow)._sum_between(subset(low, narrow), subset(high, narrow))
+        log, error = np.array(log), np.array(error)
+        better = summed.error < np.fmin(error[narrow], np.inf)
+        log[narrow] = np.where(better, summed.log, log[narrow])
+        error[narrow] = np.where(better, summed.error, error[narrow])
+        return Weight(log, error)
+
+    def _sum_between(self, low: Value, high: Value) -> Weight:
+        """The same mass, added up from the density."""
+        raise NotImplementedError
+
+    def _excludes(self, x: Value) -> Value:
+        low, high = self.support
+        return arithmetic.less(x, low) | arithmetic.less(high, x) | (abs(x) == math.inf)
+
+    def _precedes(self, x: Value, low: Value) -> Value:
+        """Whether there is no mass at or below `x`."""
+        return arithmetic.at_most(x, low) if self.has_density else arithmetic.less(x, low)
+
+    def _error(self, x: Value, log: Floats) -> Floats:
+        return replaced(log_error(log, self._size(x, log)), abs(log) == np.inf, 0.0)
+
+    def _spread(self, value: Value, *arguments: Value) -> Value:
+        """The value with the shape of the batch."""
+        shape = shape_of(*self.floats, *arguments)
+        return (
+            np.broadcast_to(value, shape) if shape and np.shape(value) != shape else arithmetic.scalar(value)
+        )
+
+    def _estimate(self, value: Value | Estimate) -> Estimate:
+        estimate = value if isinstance(value, Estimate) else Estimate.of(value)
+        return estimate._replace(value=self._spread(estimate.value))
+
+    def _subset(self, chosen: Value) -> Self:
+        return type(self)(*(subset(value, chosen) for value in self.values))
+
+    def _exact_density(self, x: Exact) -> Exact:
+        return 0 if self._excludes(x) else self._rational_density(x)
+
+    def _exact_cdf(self, x: Exact) -> Exact:
+        low, high = self.support
+        return 0 if self._precedes(x, low) else 1 if x >= high else self._rational_cdf(x)
+
+    def _exactly(self, method: Callable[[Exact], Exact], bits: Callable[[Value], Floats], x: Value) -> Value:
+        """A scalar method's exact results over the batch, or None if they are irrational or too long."""
+        count = math.prod(shape := shape_of(x, *self.floats))
+        if count > arithmetic.EXACT_ELEMENTS or not (is_exact(x) and all(map(is_exact, self.values))):
+            return None
+        if not shape:
+            return _whole_if_possible(method(arithmetic.scalar(x))) if bits(x) <= EXACT_BITS else None
+        if not count or not np.max(bits(x)) <= min(EXACT_BITS, _EXACT_WORK / count):
+            return None
+        if not self.shape:
+            return arithmetic.elementwise(lambda x: _whole_if_possible(method(x)), x)
+        kind, name = type(self), method.__name__
+        return arithmetic.elementwise(
+            lambda x, *v: _whole_if_possible(getattr(kind(*v), name)(x)), x, *self.values
+        )
+
+
+def _whole_if_possible(x: Exact) -> Exact:
+    return x.numerator if x.denominator == 1 else x

@@ -1,0 +1,38 @@
+"""How a family declares its parameters."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from bayeslang.numerics.interval import Interval
+
+REAL = Interval(-math.inf, math.inf, False, False)
+POSITIVE = Interval(0, math.inf, False, False)
+NOT_NEGATIVE = Interval(0, math.inf, True, False)
+PROBABILITY = Interval(0, 1)
+POSITIVE_PROBABILITY = Interval(0, 1, low_closed=False)
+
+
+class Parameter(NamedTuple):
+    name: str
+    domain: Interval = REAL
+    whole: bool = False
+
+
+class Parameterisation(NamedTuple):
+    """Other parameters by which a family may be given.
+
+    `convert(maths, *given)` gives the standard ones. `maths` has add, subtract, multiply, divide, power,
+    sqrt and log, so that it serves terms as well as numbers.
+    """
+
+    parameters: tuple[Parameter, ...]
+    convert: Callable[..., tuple[Any, ...]]
+
+
+class Order(NamedTuple):
+    """One parameter may not exceed another, nor equal it if `strict`. They are given by position."""
+
+    lesser: int
+    greater: int
+    strict: bool = False

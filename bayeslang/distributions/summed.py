@@ -1,0 +1,45 @@
+"""Families on a finite range of whole numbers whose tails have no formula but the sum of their masses."""
+
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from bayeslang.distributions.discrete import Discrete
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, to_float
+
+_TABLE = 5000
+"""Up to this many values, all the tails are added up at once."""
+
+
+class Summed(Discrete):
+    def _step(self, k: int) -> Exact:
+        """The mass of `k + 1` over that of `k`."""
+        raise NotImplementedError
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        low, high = map(to_float, self.support)
+        k = np.clip(to_float(x), low, high)
+        if self.shape or high - low > _TABLE:
+            log = (self._sum_between(k, high) if upper else self._sum_between(low - 1, k)).log
+        else:
+            log = self._log_tails[int(upper), np.nan_to_num(k - low).astype(int)]
+        return np.minimum(log, 0.0)
+
+    @cached_property
+    def _log_tails(self) -> Array:
+        low, high = map(to_float, self.support)
+        logs = self.logpdf(np.arange(low, high + 2))
+        return np.array([np.logaddexp.accumulate(logs)[:-1], np.logaddexp.accumulate(logs[::-1])[-2::-1]])
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return self._density_bits(x)
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        """By Horner's rule, in integers."""
+        low = int(self.support[0])
+        top = bottom = 1
+        for k in reversed(range(low, int(x))):
+            step = self._step(k)
+            top, bottom = bottom * step.denominator + top * step.numerator, bottom * step.denominator
+        return self._rational_density(low) * Fraction(top, bottom)

@@ -1,0 +1,133 @@
+"""Families that are symmetric about a location, and their halves."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
+from bayeslang.distributions.formulas import from_log, rounded
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Exact, Floats, Value, to_float
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special.batches import anywhere, everywhere, pick, replaced
+from bayeslang.numerics.special.differences import LOG_2, difference, exact_difference, log_ratio
+from bayeslang.numerics.weight import Weight
+
+
+class Symmetric(Continuous):
+    """Its last two parameters are a location and a scale. It is known by its distance from the location."""
+
+    def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
+        """The log of the mass nearer to the location than `x` is, or further from it."""
+        raise NotImplementedError
+
+    def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
+        """The log of the distance, in scales, with these masses inside and outside it."""
+        raise NotImplementedError
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return -math.inf, math.inf
+
+    def _excludes(self, x: Value) -> Value:
+        return False
+
+    def _standardised(self, x: Value) -> Floats:
+        return np.divide(difference(x, self.values[-2]), self.floats[-1])
+
+    def _log_distance(self, x: Value) -> Floats:
+        return log_ratio(abs(exact_difference(x, self.values[-2])), self.values[-1])
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        outer = self._log_distance_tail(x, True) - LOG_2
+        return pick((self._standardised(x) > 0) == upper, outer, np.log1p(-np.exp(outer)))
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return pick(x == self.values[-2], 1.0, math.inf)
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return HALF
+
+    def _sum_between(self, low: Value, high: Value) -> Weight:
+        """An interval across the location, where the density may have a corner, is two central halves."""
+        centre, summed = self.values[-2], super()._sum_between(low, high)
+        across = arithmetic.less(low, centre) & arithmetic.less(centre, high)
+        if not anywhere(across):
+            return summed
+        log = np.logaddexp(self._log_distance_tail(low, False), self._log_distance_tail(high, False)) - LOG_2
+        return Weight(pick(across, log, summed.log), pick(across, self._error(low, log), summed.error))
+
+    def _quantile(self, below: Value, above: Value) -> Estimate:
+        if everywhere(median := below == above):
+            return Estimate.of(self.values[-2])
+        log, error = self._log_distance_quantile(abs(above - below), 2 * pick(below < above, below, above))
+        distance = from_log(log + arithmetic.log(self.values[-1]), error + 2 * EPSILON * abs(log))
+        offset = replaced(pick(below < above, -distance.value, distance.value), median, 0.0)
+        value = difference(offset, -self.values[-2])
+        return rounded(value, replaced(distance.error, median, 0.0) + 2 * EPSILON * abs(value))
+
+    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
+        value, error, _ = self._quantile(below, above)
+        return Solution(to_float(value), error + EPSILON * abs(to_float(value)))
+
+    def _mean(self) -> Value:
+        return self.values[-2]
+
+    def _mode(self) -> Value:
+        return self.values[-2]
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        return self.floats[-2], self.floats[-1]
+
+    def affine(self, shift: Value, factor: Value) -> Family | None:
+        if anywhere(factor == 0):
+            return None
+        *shapes, location, scale = self.values
+        variance = arithmetic.multiply(arithmetic.power(scale, 2), arithmetic.power(factor, 2))
+        exact = isinstance(scale, arithmetic.Root) or isinstance(factor, arithmetic.Root)
+        scale = arithmetic.power(variance, HALF) if exact else arithmetic.multiply(scale, abs(factor))
+        return type(self)(*shapes, arithmetic.add(shift, arithmetic.multiply(factor, location)), scale)
+
+
+class Folded(Continuous):
+    """The size of a symmetric quantity whose location is 0. Its one parameter is the scale."""
+
+    unfolded: ClassVar[type[Symmetric]]
+    scale = 0
+
+    def __init__(self, *values: Value) -> None:
+        super().__init__(*values)
+        self._whole = self.unfolded(0, *values)
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, math.inf
+
+    def _log_density(self, x: Value) -> Floats:
+        return self._whole._log_density(x) + LOG_2
+
+    def slope(self, x: Floats) -> Floats:
+        return self._whole.slope(x)
+
+    def log_ratio(self, x: Value, step: Floats) -> Floats:
+        return self._whole.log_ratio(x, step)
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        return self._whole._log_distance_tail(x, upper)
+
+    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
+        log, error = self._whole._log_distance_quantile(below, above)
+        log_scale = arithmetic.log(self.values[0])
+        return Solution(log + log_scale, error + 2 * EPSILON * (abs(log) + abs(log_scale)))
+
+    def _mode(self) -> Value:
+        return 0
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        return np.log(self.floats[0]), 1.2
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return abs(self._whole._draw(rng, shape))

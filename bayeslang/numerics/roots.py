@@ -1,0 +1,75 @@
+"""Roots of increasing functions, many at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import EPSILON, Floats
+from bayeslang.numerics.limits import check_time
+
+_MAX_STEPS = 300
+_LARGEST = float(np.finfo(float).max)
+
+
+class Solution(NamedTuple):
+    """The error is infinite where no root was found. It leaves out the function's own error."""
+
+    value: Floats
+    error: Floats
+
+
+def find_root(
+    function: Callable[[Floats], Floats | tuple[Floats, Floats]],
+    start: Floats,
+    step: Floats = 1.0,
+    low: Floats = -np.inf,
+    high: Floats = np.inf,
+    tolerance: Floats = 0.0,
+    residual: Floats = 0.0,
+) -> Solution:
+    """Where an increasing function crosses zero between `low` and `high`; the nearer end if it does not.
+
+    `function` gives its values, or a pair of values and slopes. Newton's method, or without slopes the
+    secant method, is kept inside a bracket that is sought in growing multiples of `step`. An element is
+    done when its error is within `tolerance` or a few roundings, or its value is within `residual` of 0.
+    """
+    x = np.clip(start, low, high).astype(float)
+    reach, done, error = np.float64(1.0) * step, np.False_, np.inf
+    last_x = last_value = np.nan
+    last_move = earlier_move = np.inf
+    for count in range(_MAX_STEPS):
+        check_time()
+        result = function(x)
+        value, slope = result if isinstance(result, tuple) else (result, None)
+        low, high = np.where(value <= 0, x, low), np.where(value >= 0, x, high)
+        width, enough = high - low, tolerance + 4 * EPSILON * np.abs(x)
+        if slope is None:
+            move = -value * (x - last_x) / (value - last_value)
+            # A secant may creep, so only the bracket counts: overshoot to close it.
+            target, settled = x + move - np.sign(value) * enough / 2, np.abs(value) <= residual
+        else:
+            move = np.where(slope < np.inf, -value / slope, np.nan)
+            target, settled = x + move, (np.abs(value) <= residual) | (np.abs(move) <= enough)
+        finished = settled | (width <= enough) | (np.nextafter(low, np.inf) >= high)
+        error = np.where(done | ~finished, error, np.fmin(np.where(settled, 2 * np.abs(move), np.inf), width))
+        done = done | finished | np.isnan(value)
+        if done.all():
+            break
+        shrinking = np.abs(move) <= np.where(width < np.inf, earlier_move / 2, reach * 1e3)
+        trusted = (low < target) & (target < high) & shrinking & ((count < 12) | (count % 2 == 1))
+        if not (trusted | done).all():
+            outward = np.clip(x - np.sign(value) * np.maximum(reach, enough), -_LARGEST, _LARGEST)
+            open_ended = np.where(value < 0, high, -low) == np.inf
+            target = np.where(trusted, target, np.where(open_ended, outward, _middle(low, high)))
+            reach = np.where(trusted, reach, reach * 2.0 ** min(count + 1, 64))
+        last_x, last_value, earlier_move, last_move = x, value, last_move, np.abs(target - x)
+        x = np.where(done, x, target)[()]
+    return Solution(np.broadcast_to(x, done.shape)[()], (error + EPSILON * np.abs(x))[()])
+
+
+def _middle(low: Floats, high: Floats) -> Floats:
+    """Halfway by the count of doubles, so that any bracket closes in 64 halvings."""
+    ends = [np.abs(end).view(np.int64) * np.sign(end).astype(np.int64) for end in (low, high)]
+    rank = (ends[0] >> 1) + (ends[1] >> 1) + (ends[0] & ends[1] & 1)
+    return np.sign(rank) * np.abs(rank).view(np.float64)

@@ -1,0 +1,171 @@
+"""The beta density, the incomplete beta function and its inverse, as logarithms."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Exact, Floats, Value, to_float
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special.batches import anywhere, patched, pick, replaced
+from bayeslang.numerics.special.differences import (
+    SMALLEST,
+    complement,
+    length,
+    log_complement,
+    log_one_minus_exp,
+    product_minus,
+    split,
+    split_sum,
+    times_log,
+)
+from bayeslang.numerics.special.library import scipy
+from bayeslang.numerics.special.stirling import LARGE, deviance, exp_remainder, log_beta, log_beta_peak
+from bayeslang.numerics.special.tails import FAR, invert_tail, log_falling_area
+
+
+def size(a: Floats, b: Floats) -> Floats:
+    """The size of the terms that cancel in the logs of this module, for `log_error`."""
+    least = np.minimum(a, b)
+    return np.fmin(least * (2 + np.log(np.divide(a + b, least))), LARGE)
+
+
+def log_density(a: Value, b: Value, x: Value, normaliser: Floats = None) -> Floats:
+    """`normaliser` is `log_beta(a, b)`, if the caller has it."""
+    alpha, beta = to_float(a), to_float(b)
+    normaliser = log_beta(alpha, beta) if normaliser is None else normaliser
+    plain = times_log(alpha - 1, arithmetic.log(x)) + times_log(beta - 1, log_complement(x)) - normaliser
+    return patched(plain, normaliser < -LARGE, _log_large_density, a, b, x)
+
+
+def _log_large_density(a: Value, b: Value, x: Value) -> Floats:
+    a, b, x, _ = _from_nearer_end(a, b, x)
+    log_x = arithmetic.log(x)
+    return replaced(_log_logit_density(a, b, x, log_x) - log_x - log_complement(x), x == 0, -np.inf)
+
+
+def _from_nearer_end(a: Value, b: Value, x: Value) -> tuple[Value, Value, Value, Value]:
+    """The same problem with `x` at most a half, and whether that mirrored it."""
+    mirrored = to_float(x) > 0.5
+    if not anywhere(mirrored):
+        return a, b, x, False
+    return pick(mirrored, b, a), pick(mirrored, a, b), pick(mirrored, complement(x), x), mirrored
+
+
+def _excess(a: Value, b: Value, x: Value) -> Floats:
+    """`(a + b) x - a`."""
+    a = split(a)
+    return product_minus(split_sum(a, split(b)), split(x), a)
+
+
+def _log_logit_density(a: Value, b: Value, x: Value, log_x: Floats) -> Floats:
+    """The log of `x^a (1 - x)^b / B(a, b)`."""
+    excess, a, b, x = _excess(a, b, x), to_float(a), to_float(b), to_float(x)
+    left = pick(x < SMALLEST, log_x + np.log1p(b / a), np.log(x * (1 + b / a)))
+    right = np.log((1 - x) * (1 + a / b))
+    return log_beta_peak(a, b) - deviance(a, excess, left) - deviance(b, -excess, right)
+
+
+def log_tail(a: Value, b: Value, x: Value, upper: bool) -> Floats:
+    """The log of the mass below `x`, or above it."""
+    a, b, x, mirrored = _from_nearer_end(a, b, x)
+    return _log_near_tail(a, b, x, arithmetic.log(x), mirrored != upper)
+
+
+def log_logit_tail(a: Value, b: Value, logit: Floats) -> Floats:
+    """The log of the mass below the point with this logit."""
+    return _log_near_tail(*_at_logit(a, b, logit), logit > 0)
+
+
+def _at_logit(a: Value, b: Value, logit: Floats) -> tuple[Value, Value, Floats, Floats]:
+    odds = np.exp(-abs(logit))
+    return pick(logit > 0, b, a), pick(logit > 0, a, b), odds / (1 + odds), -abs(logit) - np.log1p(odds)
+
+
+def _log_near_tail(a: Value, b: Value, x: Value, log_x: Floats, upper: Value) -> Floats:
+    alpha, beta, near = to_float(a), to_float(b), to_float(x)
+    if isinstance(upper, np.ndarray):
+        tail = patched(0.0, ~upper, scipy.betainc, alpha, beta, near)
+        log = np.log(patched(tail, upper, scipy.betaincc, alpha, beta, near))
+    else:
+        log = np.log((scipy.betaincc if upper else scipy.betainc)(alpha, beta, near))
+    # SciPy rounds 1 - x for small whole shapes, and large shapes magnify the rounding of x.
+    lopsided = (beta > 100 * alpha) & (alpha > 1) & (alpha < 41) & (alpha % 1 == 0)
+    magnified = (alpha > 1e4) & (beta > 1e4) & (alpha * (1 - log) > LARGE * LARGE)
+    unsound = (log < FAR) | (log != log) | (near < SMALLEST) | lopsided | magnified
+    return patched(log, unsound & (log_x > -np.inf), _log_careful_tail, a, b, x, log_x, upper)
+
+
+def _log_careful_tail(a: Value, b: Value, x: Value, log_x: Floats, upper: Value) -> Floats:
+    """Integrates the tail that leads away from the peak; the other is its complement."""
+    excess, total, near = _excess(a, b, x), to_float(a) + to_float(b), to_float(x)
+    above = excess > 0
+    behind, ahead = pick(above, 1 - near, near), pick(above, near, 1 - near)
+    area = log_falling_area(_bend, abs(excess), total * near * (1 - near), total, behind, ahead)
+    log = _log_logit_density(a, b, x, log_x) + area
+    return pick(above == upper, log, log_one_minus_exp(log))
+
+
+def _bend(t: Floats, total: Floats, x: Floats, y: Floats) -> Floats:
+    return total * np.log1p(y * exp_remainder(x * t) + x * exp_remainder(-y * t))
+
+
+def logit_quantile(a: Value, b: Value, below: Value, above: Value) -> Solution:
+    """The logit of the point with these masses on its two sides."""
+    upper = to_float(below) > 0.5
+    a, b, tail = pick(upper, b, a), pick(upper, a, b), pick(upper, above, below)
+    alpha, beta, level = to_float(a), to_float(b), to_float(tail)
+    x = scipy.betaincinv(alpha, beta, level)
+    logit, error = np.log(x) - np.log1p(-x), EPSILON * (1024 + 32 / (1 - x))
+    sound = (alpha >= 0.5) & (beta >= 0.5) & (alpha + beta < 1e6) & (level > 1e-15) & (error < 2e-11)
+    # The pair travels as one complex number, so that one pass patches both.
+    pair = patched(logit + 1j * error, np.logical_not(sound), _polished, a, b, tail, logit)
+    return Solution(pick(upper, -pair.real, pair.real), pair.imag)
+
+
+def _polished(a: Value, b: Value, tail: Value, guess: Floats) -> Value:
+    def logs(logit: Floats) -> tuple[Floats, Floats]:
+        point = _at_logit(a, b, logit)
+        return _log_near_tail(*point, logit > 0), _log_logit_density(*point)
+
+    alpha, beta, log = to_float(a), to_float(b), arithmetic.log(tail)
+    centre, spread = logit_centre_and_spread(alpha, beta)
+    start = pick(
+        abs(guess) < np.inf,
+        guess,
+        pick(guess > 0, centre, (log + np.log(alpha) + log_beta(alpha, beta)) / alpha),
+    )
+    root = invert_tail(logs, log, start, spread, size(alpha, beta))
+    return root.value + 1j * np.fmin(root.error, 1e300)
+
+
+def logit_centre_and_spread(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """The peak of the logit's density, and roughly its standard deviation."""
+    return np.log(a) - np.log(b), np.hypot(np.sqrt(a + 1) / a, np.sqrt(b + 1) / b)
+
+
+def exact_tail(a: Exact, b: Exact, x: Exact) -> Exact:
+    """The mass below `x`: the chance of `a` or more successes in `a + b - 1` trials."""
+    if a == b and x == HALF:
+        return HALF
+    a, b = int(a), int(b)
+    trials, successes, failures = a + b - 1, x.numerator, x.denominator - x.numerator
+    whole = x.denominator**trials
+    if b <= a:
+        return Fraction(_first_terms(trials, b, failures, successes), whole)
+    return Fraction(whole - _first_terms(trials, a, successes, failures), whole)
+
+
+def _first_terms(trials: int, count: int, p: int, q: int) -> int:
+    """The sum of `choose(trials, k) p^k q^(trials - k)` over `k < count`, by Horner's rule."""
+    total, term = 0, 1
+    for k in range(count):
+        total = total * q + term
+        term = term * (p * (trials - k)) // (k + 1)
+    return int(total * q ** (trials - count + 1))
+
+
+def exact_tail_bits(a: Value, b: Value, x: Value) -> Floats:
+    """The length of `exact_tail`'s answer."""
+    bits = (to_float(a) + to_float(b) - 1) * length(x)
+    return pick(x == HALF, pick(a == b, 1.0, bits), bits) if anywhere(a == b) else bits

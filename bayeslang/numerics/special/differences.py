@@ -1,0 +1,115 @@
+"""Differences and logarithms of any values, formed before rounding can spoil them."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Floats, Value, to_float
+from bayeslang.numerics.special.batches import anywhere, patched, pick
+
+SMALLEST = 1e-290
+"""Below this a double is too near underflow to stand for a number; its logarithm does."""
+LOG_2 = float(np.log(2))
+
+
+def split(value: Value) -> tuple[Floats, Floats]:
+    """The nearest float, and what that leaves out."""
+    if isinstance(value, float):
+        return value, 0.0
+    near = to_float(value)
+    if isinstance(value, np.ndarray):
+        fits = value.dtype.kind == "f" or (value.dtype != object and not anywhere(np.abs(near) > 2.0**53))
+        return near, 0.0 if fits else np.frompyfunc(lambda x: split(x)[1], 1, 1)(value).astype(float)
+    if abs(near) == np.inf:
+        return near, 0.0
+    top, bottom = near.as_integer_ratio()
+    numerator, denominator = arithmetic.scalar(value).as_integer_ratio()
+    return near, (numerator * bottom - top * denominator) / (denominator * bottom)
+
+
+def face_value(value: Value) -> Value:
+    """A finite scalar as the exact number that it holds."""
+    return Fraction(value) if isinstance(value, float) and abs(value) < np.inf else value
+
+
+def exact_difference(a: Value, b: Value) -> Value:
+    """`a - b`: exact if they are, and otherwise rounded only once."""
+    if type(b) is int and b == 0:
+        return a
+    if arithmetic.is_exact(a) and arithmetic.is_exact(b):
+        gap = arithmetic.subtract(a, b)
+        if arithmetic.is_exact(gap):
+            return gap
+    (a, a_rest), (b, b_rest) = split(a), split(b)
+    rest = a_rest - b_rest
+    return a - b + rest if anywhere(rest) else a - b
+
+
+def difference(a: Value, b: Value) -> Floats:
+    return to_float(exact_difference(a, b))
+
+
+def complement(p: Value) -> Value:
+    """`1 - p`, which is as long as `p` and so needs no budget."""
+    return 1 - p
+
+
+def product_minus(a: tuple[Floats, Floats], b: tuple[Floats, Floats], c: tuple[Floats, Floats]) -> Floats:
+    """`a * b - c` for split numbers, by Dekker's exact product."""
+    (a_high, a_low), (b_high, b_low) = _halves(a[0]), _halves(b[0])
+    product = a[0] * b[0]
+    rounding = ((a_high * b_high - product) + a_high * b_low + a_low * b_high) + a_low * b_low
+    rest = rounding + a[0] * b[1] + a[1] * b[0] - c[1]
+    return product - c[0] + pick(abs(rest) < np.inf, rest, 0.0)
+
+
+def split_sum(a: tuple[Floats, Floats], b: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+    """`a + b` for split numbers, by Knuth's exact sum."""
+    total = a[0] + b[0]
+    part = total - a[0]
+    return total, (a[0] - (total - part)) + (b[0] - part) + a[1] + b[1]
+
+
+def _halves(x: Floats) -> tuple[Floats, Floats]:
+    spread = x * (2.0**27 + 1)
+    high = spread - (spread - x)
+    return high, x - high
+
+
+def log_complement(p: Value) -> Floats:
+    """`log(1 - p)`."""
+    if isinstance(p, float) or (isinstance(p, np.ndarray) and p.dtype != object):
+        return np.log1p(-to_float(p))
+    return arithmetic.log(complement(p))
+
+
+def log_one_minus_exp(log: Floats) -> Floats:
+    """The log of a probability's complement, from its log."""
+    return pick(log > -LOG_2, np.log(-np.expm1(np.minimum(log, 0.0))), np.log1p(-np.exp(log)))
+
+
+def log_ratio(a: Value, b: Value) -> Floats:
+    """`log(a / b)`, right also where the ratio is next to 1 or beyond the range of floats."""
+    ratio = np.divide(to_float(a), to_float(b))
+    log = pick(abs(ratio - 1) < 0.5, np.log1p(np.divide(difference(a, b), to_float(b))), np.log(ratio))
+    return patched(log, beyond_floats(ratio), lambda a, b: arithmetic.log(a) - arithmetic.log(b), a, b)
+
+
+def beyond_floats(x: Floats) -> Value:
+    return (x < SMALLEST) | (x > 1 / SMALLEST) | (x != x)
+
+
+def times_log(factor: Floats, log: Floats) -> Floats:
+    """The log of a power, where 0^0 is 1."""
+    return factor * pick(factor == 0, 0.0, log) if anywhere(factor == 0) else factor * log
+
+
+def length(x: Value) -> Floats:
+    """The bits by which each power of an exact number is longer than the last."""
+    if not isinstance(x, np.ndarray):
+        return math.log2(max(abs(x.numerator), x.denominator))
+    if x.dtype != object:
+        return np.log2(np.maximum(np.abs(x), 1), dtype=float)
+    return np.frompyfunc(length, 1, 1)(x).astype(float)

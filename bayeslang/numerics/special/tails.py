@@ -1,0 +1,51 @@
+"""What the beta and gamma share: in logit or log coordinates their densities are log-concave."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import EPSILON, Floats
+from bayeslang.numerics.roots import Solution, find_root
+from bayeslang.numerics.special.batches import shape_of
+from bayeslang.numerics.special.stirling import log_error
+
+FAR = -350.0
+"""SciPy's incomplete beta loses digits long before it underflows, so a log tail below this is our own."""
+_STEP = 1 / 14
+_GRID = np.arange(-50, 57) * _STEP
+_NODES = np.exp(_GRID - np.exp(-_GRID))
+_WEIGHTS = _NODES * (1 + np.exp(-_GRID)) * _STEP
+_CHUNK = 256
+
+
+def log_falling_area(bend: Callable[..., Floats], slope: Floats, curvature: Floats, *rest: Floats) -> Floats:
+    """The log of the integral over `t > 0` of `exp(-slope * t - bend(t, *rest))`.
+
+    `bend` is convex, and starts as `curvature * t^2 / 2`. The rule is double exponential.
+    """
+    shape = shape_of(slope, curvature, *rest)
+    columns = [np.broadcast_to(x, shape).reshape(-1, 1) for x in (slope, curvature, *rest)]
+    logs = []
+    for first in range(0, len(columns[0]), _CHUNK):
+        slope, curvature, *others = (column[first : first + _CHUNK] for column in columns)
+        scale = 1 / (slope + np.sqrt(curvature))
+        t = scale * _NODES
+        logs.append(np.log(np.nan_to_num(np.exp(-slope * t - bend(t, *others))) @ _WEIGHTS * scale[:, 0]))
+    return np.concatenate(logs).reshape(shape)[()]
+
+
+def invert_tail(
+    tail: Callable[[Floats], tuple[Floats, Floats]], log: Floats, start: Floats, step: Floats, size: Floats
+) -> Solution:
+    """Where a lower tail reaches `exp(log)`. `tail` gives the logs of the tail and of the density."""
+    slope: Floats = None
+
+    def gap(u: Floats) -> tuple[Floats, Floats]:
+        nonlocal slope
+        log_tail, log_density = tail(u)
+        slope = np.exp(log_density - log_tail)
+        return log_tail - log, slope
+
+    noise = log_error(log, size)
+    root = find_root(gap, start, step, tolerance=EPSILON, residual=noise / 8)
+    return Solution(root.value, root.error + noise / slope + 4 * EPSILON * (1 + abs(root.value)))
