@@ -1,0 +1,140 @@
+"""Normal unknowns that a question sees through a few linear combinations become as many normal scalars."""
+
+from bayeslang.distributions.families.normal import Normal
+from bayeslang.inference.conjugate.forms import exchanged, needed, through_forms
+from bayeslang.inference.conjugate.priors import is_family
+from bayeslang.inference.conjugate.products import quotient, simplified, square
+from bayeslang.inference.network import Network
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import Affine, affine, subterms
+from bayeslang.model.expression import Expr, Substitution, Term, Variable, applies, variables_of
+from bayeslang.model.laws import Parametric
+from bayeslang.model.vectors import stack, total
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, Value, is_exact
+from bayeslang.numerics.limits import check_time
+
+MOST_COMBINATIONS = 3
+"""More would be sampled in any case, and are better left independent given their parents."""
+LONGEST_SUM = 2000
+DEEPEST = 100
+
+Loadings = dict[Expr, Term]
+"""How much of each unknown's own noise, its difference from its mean, a combination holds."""
+
+
+def combined(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
+    scalars, parts = _with_sums_written_out(network, terms)
+    means = _linear_normals(scalars)
+    if len(means) < 2:
+        return network, terms
+    basis = _Basis()
+    laws, parts = exchanged(scalars, parts, means, through_forms(means, basis.express))
+    if len(basis.forms) > min(MOST_COMBINATIONS, len(means) - 1):
+        return network, terms
+    variances: Loadings = {variable: square(scalars.laws[variable].terms[1]) for variable in means}
+    earlier: list[tuple[Term, Loadings, Term]] = []
+    for variable, form in basis.forms.items():
+        if (found := _expanded(form, means)) is None:
+            return network, terms
+        mean, loadings = found
+        for noise, other, variance in earlier:
+            slope = quotient(_covariance(loadings, other, variances), variance)
+            mean = ops.add(mean, ops.multiply(slope, noise))
+            for key, loading in other.items():
+                loadings[key] = ops.subtract(loadings.get(key, 0), ops.multiply(slope, loading))
+        variance = _covariance(loadings, loadings, variances)
+        variable.law = Parametric(Normal, mean, ops.sqrt(variance))
+        earlier.append((ops.subtract(variable, mean), loadings, variance))
+    return needed(laws, network, parts), parts
+
+
+class _Basis:
+    """Variables for as few combinations as span those that have been asked for."""
+
+    def __init__(self) -> None:
+        self.forms: dict[Variable, Affine] = {}
+        self._echelon: dict[Expr, tuple[dict[Expr, Value], Term]] = {}
+        """For each leading unknown, slopes with 1 for it, and their combination in the new variables."""
+
+    def express(self, form: Affine) -> Term:
+        slopes, known = {atom: s for atom, s in form.slopes.items() if s != 0}, form.offset
+        for leader, (row, term) in self._echelon.items():
+            if multiple := slopes.get(leader, 0):
+                known = ops.add(known, ops.multiply(multiple, term))
+                for atom, slope in row.items():
+                    _reduce(slopes, atom, arithmetic.multiply(multiple, slope))
+        if not slopes:
+            return known
+        variable = Variable(" and ".join(map(repr, form.slopes)))
+        self.forms[variable] = form
+        if len(self.forms) <= MOST_COMBINATIONS:
+            leader = max(slopes, key=lambda atom: abs(slopes[atom]))
+            row = {atom: arithmetic.divide(slope, slopes[leader]) for atom, slope in slopes.items()}
+            self._echelon[leader] = row, ops.divide(ops.subtract(variable, known), slopes[leader])
+        return variable
+
+
+def _reduce(slopes: dict[Expr, Value], atom: Expr, amount: Value) -> None:
+    left = arithmetic.subtract(slopes.pop(atom, 0), amount)
+    if abs(left) > (0 if is_exact(left) else 16 * EPSILON * abs(amount)):
+        slopes[atom] = left
+
+
+def _linear_normals(network: Network) -> dict[Variable, Affine]:
+    """The free normal scalars that are jointly normal given the other unknowns, with their means."""
+    means: dict[Variable, Affine] = {}
+    downstream: set[Variable] = set()
+    for variable, law in network.laws.items():
+        form = None
+        if variable.size is None and is_family(law, Normal) and variable not in network.constrained:
+            mean, sd = law.terms
+            if downstream.isdisjoint(law.parents) and not any(v in means for v in variables_of([sd])):
+                form = affine(mean, {parent for parent in law.parents if parent in means})
+        if form is not None:
+            means[variable] = form
+        elif any(parent in means or parent in downstream for parent in law.parents):
+            downstream.add(variable)
+    return means
+
+
+def _expanded(form: Affine, means: dict[Variable, Affine]) -> tuple[Term, Loadings] | None:
+    """A combination's mean and loadings, by putting each unknown's own mean in its place, children first."""
+    pending = {atom: [slope] for atom, slope in form.slopes.items()}
+    offsets, loadings = [form.offset], {}
+    for variable in reversed(means):
+        check_time()
+        if variable in pending:
+            loading = loadings[variable] = ops.add(*pending.pop(variable))
+            if isinstance(loading, Expr) and loading.depth > DEEPEST:
+                return None
+            offsets.append(ops.multiply(loading, means[variable].offset))
+            for parent, slope in means[variable].slopes.items():
+                pending.setdefault(parent, []).append(ops.multiply(loading, slope))
+    return ops.add(*offsets), loadings  # type: ignore[return-value]
+
+
+def _covariance(a: Loadings, b: Loadings, variances: Loadings) -> Term:
+    parts = [ops.multiply(a[key], b[key], variances[key]) for key in a if key in b]
+    # Only constant loadings leave a scale to be found, and others would be slow to search.
+    constant = not any(isinstance(loading, Expr) for loading in (*a.values(), *b.values()))
+    return simplified(ops.add(*parts)) if constant else ops.add(*parts)
+
+
+def _with_sums_written_out(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
+    """With a scalar for each element of the free indexed normals that `terms` add up."""
+    summed = variables_of(term for term in subterms(*terms) if applies(term, total))
+    for variable in reversed(network.laws):
+        law, size = network.laws[variable], variable.size or 0
+        if (
+            variable in summed
+            and variable not in network.constrained
+            and 0 < size <= LONGEST_SUM
+            and is_family(law, Normal)
+        ):
+            items = stack(*(Variable(f"{variable.name}[{k + 1}]", None, law.element(k)) for k in range(size)))
+            network, terms = (
+                network.substituted({variable: items}),
+                list(map(Substitution({variable: items}), terms)),
+            )
+    return network, terms

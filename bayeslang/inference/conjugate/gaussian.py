@@ -1,0 +1,101 @@
+"""Normal data and what is left of it once a mean is integrated out, in a form that rules can read."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.distributions.families.lognormal import LogNormal
+from bayeslang.distributions.families.normal import Normal
+from bayeslang.inference.conjugate.evidence import Evidence, Rowwise, raised
+from bayeslang.inference.conjugate.keys import Keys
+from bayeslang.inference.conjugate.products import factorised, square
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term, applies, common_size, size_of
+from bayeslang.model.factors import Factor, Observation, Potential, Summary
+from bayeslang.model.laws import Parametric
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Value, is_exact, to_float
+from bayeslang.numerics.weight import Weight
+
+
+class Gaussian(NamedTuple):
+    """Rows of `(2π variance)^(-count / 2) exp(-(scatter + weight × residual²) / (2 variance))`."""
+
+    residual: Term
+    variance: Term
+    count: Term = 1  # type: ignore[assignment]
+    weight: Term = 1
+    scatter: Term = 0
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(_density, self)
+
+    def factors(self, rows: int | None) -> list[Factor]:
+        """Lazy factors for `rows` rows. Constant rows that share an unknown scale or mean become one."""
+        if rows is None:
+            return [self.evidence.over(None)]
+        keys, scale = Keys(rows=rows), factorised(self.variance)
+        if common_size(self) is None:
+            return Gaussian(*self[:2], *map(keys.sum, self[2:])).factors(None)
+        parts = self.residual.arguments if applies(self.residual, ops.add) else (self.residual,)
+        data = ops.add(*(part for part in parts if not isinstance(part, Expr)))
+        shift = ops.add(*(part for part in parts if isinstance(part, Expr)))
+        unit = scale.unit
+        constant = not isinstance(unit, Expr) and not isinstance(shift, Expr)
+        if constant or common_size([unit, shift]) or any(isinstance(term, Expr) for term in self[2:]):
+            return [self.evidence.over(rows)]
+        weight = arithmetic.divide(self.weight, scale.constant)
+        total = keys.sum(weight)
+        centre = arithmetic.divide(keys.sum(arithmetic.multiply(weight, data)), total or 1)
+        squares = arithmetic.multiply(weight, arithmetic.power(difference(data, centre), 2))
+        scatter = arithmetic.add(keys.sum(squares), keys.sum(arithmetic.divide(self.scatter, scale.constant)))
+        row = Gaussian(ops.add(centre, shift), unit, keys.sum(self.count), total, scatter)
+        scales = Evidence(raised, (scale.constant, arithmetic.multiply(-HALF, self.count)))
+        return [row.evidence.over(None), scales.over(rows)]
+
+
+class Reading(NamedTuple):
+    """A factor as `rows` rows of a Gaussian, times factors that are free of its law."""
+
+    gaussian: Gaussian
+    rows: int | None
+    rest: tuple[Factor, ...] = ()
+
+
+def read_gaussian(factor: Factor) -> Reading | None:
+    if isinstance(factor, Potential):
+        if not isinstance(factor.function, Rowwise) or factor.function.function is not _density:
+            return None
+        return Reading(Gaussian(*factor.arguments), factor.function.repeats)
+    if not isinstance(factor, Observation | Summary) or not isinstance(law := factor.law, Parametric):
+        return None
+    value, weight, rest = factor.data[0], factor.weight, ()
+    if law.family is LogNormal and not isinstance(value, Expr) and np.all(arithmetic.less(0, value)):
+        jacobian = Evidence(raised, (value, ops.negate(weight))).over(factor.size)
+        value, rest = fn.log(value), (jacobian,)  # type: ignore[assignment]
+    elif law.family is not Normal:
+        return None
+    scatter = factor.scatter if isinstance(factor, Summary) and factor.scatter is not None else 0
+    residual = ops.subtract(law.parameters[0], value)
+    return Reading(Gaussian(residual, square(law.parameters[1]), weight, weight, scatter), factor.size, rest)
+
+
+def difference(a: Term, b: Term) -> Term:
+    """`a - b`, without the rounding that would pass for a spread among equal numbers."""
+    gap = ops.subtract(a, b)
+    if isinstance(gap, Expr) or is_exact(gap):
+        return gap
+    rounding = abs(to_float(gap)) <= 4 * EPSILON * abs(to_float(a))
+    return np.where(rounding, 0.0, to_float(gap)) if size_of(gap) else 0.0 if rounding else gap
+
+
+def _density(*values: Value) -> Weight:
+    residual, variance, count, weight, scatter = (np.asarray(to_float(value)) for value in values)
+    squares = scatter + np.where(weight == 0, 0.0, weight * residual * residual)
+    height = np.where(count == 0, 0.0, count / 2 * np.log(math.tau * variance))
+    distance = np.where(squares == 0, 0.0, squares / variance / 2)
+    log = np.where(distance == np.inf, -np.inf, -height - distance)
+    return Weight(log[()], np.where(np.isfinite(log), 8 * EPSILON * (1 + abs(height) + distance), 0.0)[()])

@@ -1,0 +1,136 @@
+"""Which element of an unknown each row of a factor is about, and sums over the rows of each element."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.inference.conjugate.products import rewriter
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import is_element, same, subterms
+from bayeslang.model.expression import Apply, Expr, Reduction, Term, Variable, applies, size_of
+from bayeslang.model.vectors import take, total
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value
+
+
+class Keys(NamedTuple):
+    """`rows` rows (None for one) that are about the elements `index` of an unknown with `size` elements.
+
+    `index` is None where they are about the unknown as a whole, a number where all are about one element.
+    """
+
+    size: int | None = None
+    index: int | Array | None = None
+    rows: int | None = None
+
+    @property
+    def groups(self) -> int | None:
+        """The size of a sum: None where the rows are about a single number."""
+        return None if isinstance(self.index, int) else self.size
+
+    @property
+    def one_each(self) -> bool:
+        """Whether every sum is over one row."""
+        return self.rows is None or (self.index is None and self.size is not None)
+
+    def sum(self, term: Term) -> Term:
+        """The sum over each group's rows. What a group's rows share is taken out, and stays in view."""
+        if self.one_each:
+            return term
+        if not isinstance(term, Expr):
+            return self._plain_sum(term)
+        if term.size is not None and applies(term, ops.add):
+            return ops.add(*map(self.sum, term.arguments))  # type: ignore[attr-defined]
+        factors = term.arguments if applies(term, ops.multiply) else (term,)  # type: ignore[attr-defined]
+        shared = [self._shared(factor) for factor in factors]
+        rest = [factor for factor, share in zip(factors, shared, strict=True) if share is None]
+        random = [factor for factor in rest if isinstance(factor, Expr)]
+        if len(random) == 1 and applies(random[0], ops.add):
+            constants = [factor for factor in rest if factor is not random[0]]
+            inner = ops.add(*(self.sum(ops.multiply(*constants, part)) for part in random[0].arguments))  # type: ignore[attr-defined]
+        else:
+            inner = self._plain_sum(ops.multiply(*rest))
+        return ops.multiply(inner, *(share for share in shared if share is not None))
+
+    def at_rows(self, term: Term) -> Term:
+        """From a term with a value for each group, one with a value for each row."""
+        return take(term, self.index) if isinstance(self.index, np.ndarray) else term
+
+    def part(self, term: Term) -> Term:
+        """From a term with a value for each element, one with a value for each group."""
+        return take(term, self.index) if isinstance(self.index, int) else term
+
+    def spread(self, term: Term) -> Term:
+        """From a term with a value for each group, one for each element: zero for those without rows."""
+        if not isinstance(self.index, int):
+            return term
+        assert self.size is not None
+        chosen = np.zeros(self.size, dtype=np.int64)
+        chosen[self.index] = 1
+        return ops.multiply(chosen, rewriter(self._whole)(term))
+
+    def _whole(self, term: Expr) -> Term:
+        if isinstance(term, Apply) and is_element(term):
+            vector, index = term.arguments
+            return vector if vector.size == self.size and same(index, self.index) else term
+        return None
+
+    def _plain_sum(self, term: Term) -> Term:
+        if not isinstance(self.index, np.ndarray):
+            return ops.multiply(self.rows, term) if size_of(term) is None else total(term)
+        assert self.size is not None
+        if size_of(term) is None:
+            return ops.multiply(np.bincount(self.index, minlength=self.size), term)
+        return Reduction("sums", partial(grouped_sums, self.index, self.size), self.size)(term)
+
+    def _shared(self, term: Term) -> Term:
+        """`term` with a value for each group, if the rows of a group are seen to share it; otherwise None."""
+        if size_of(term) is None:
+            return term
+        if not isinstance(term, Apply):
+            return None
+        if term.operator.elementwise:
+            arguments = [self._shared(argument) for argument in term.arguments]
+            return None if any(a is None for a in arguments) else term.operator(*arguments)
+        if not is_element(term) or not self.rows:
+            return None
+        vector, index = term.arguments
+        if (index == index[0]).all() and (self.groups is None or vector.size != self.size):
+            return take(vector, int(index[0]))
+        if not isinstance(self.index, np.ndarray):
+            return None
+        positions = np.arange(self.size or 0) % vector.size
+        positions[self.index] = index
+        return take(vector, positions) if np.array_equal(positions[self.index], index) else None
+
+
+def locate(variable: Variable, terms: tuple[Term, ...], rows: int | None) -> tuple[Expr, Keys] | None:
+    """The one way in which `terms` mention `variable`: whole, or through one constant index."""
+    if variable.size is None:
+        return variable, Keys(None, None, rows)
+    mentions: list[Term] = [term for term in terms if term is variable]
+    for term in subterms(*terms):
+        if isinstance(term, Apply) and any(argument is variable for argument in term.arguments):
+            mentions.append(term if is_element(term) else variable)
+    atom = mentions[0]
+    if not all(same(atom, other) for other in mentions[1:]) or atom.size not in (None, rows):
+        return None
+    index = None if atom is variable else arithmetic.scalar(atom.arguments[1])
+    return atom, Keys(variable.size, index, rows)
+
+
+def grouped_sums(index: Array, size: int, values: Array) -> Value:
+    """The sums of `values` along their first axis, for each number in `index` below `size`."""
+    if values.ndim == 1 and values.dtype.kind == "f":
+        return np.bincount(index, values, size)
+    if values.dtype.kind in "bi":
+        values = values.astype(np.int64 if np.abs(values).sum(dtype=float) < 2.0**62 else object, copy=False)
+    sums = np.zeros((size, *values.shape[1:]), dtype=values.dtype)
+    if values.ndim == 1:
+        np.add.at(sums, index, values)
+    elif len(index):
+        order = np.argsort(index, kind="stable")
+        present, starts = np.unique(index[order], return_index=True)
+        sums[present] = np.add.reduceat(values[order], starts, axis=0)
+    return sums

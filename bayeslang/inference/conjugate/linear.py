@@ -1,0 +1,200 @@
+"""Normal and flat unknowns that enter linearly, integrated out as one block.
+
+The block's posterior is a chain: each unknown is normal, with a mean that is linear in those after it.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.distributions.families.flat import Flat
+from bayeslang.distributions.families.normal import Normal
+from bayeslang.inference.conjugate.choices import pieces
+from bayeslang.inference.conjugate.design import Column, Rows, design, matrix
+from bayeslang.inference.conjugate.gaussian import Gaussian, Reading, read_gaussian
+from bayeslang.inference.conjugate.priors import is_family
+from bayeslang.inference.conjugate.products import quotient, square
+from bayeslang.inference.conjugate.squares import Square, independent_columns, merged, reduced
+from bayeslang.inference.network import Network
+from bayeslang.inference.plan import Update
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import same
+from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order
+from bayeslang.model.factors import Draws, Factor
+from bayeslang.model.laws import Law, Parametric, Switch
+from bayeslang.model.ranges import law_is_discrete
+from bayeslang.model.vectors import stack, take
+from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.limits import check_cells, check_time
+
+MOST_COLUMNS = 2000
+
+
+class Block(NamedTuple):
+    """`evidence` and the new `laws` stand in for `data`. Indexed unknowns become lists of scalars."""
+
+    data: list[Factor]
+    evidence: list[Factor]
+    laws: dict[Variable, Law]
+    replacements: dict[Variable, Term]
+    updates: list[Update]
+
+
+def linear_block(network: Network) -> Block | None:
+    """One linked set of such unknowns, if there is any."""
+    members = _members(network)
+    links = {
+        variable: Parametric(Flat) if variable not in members else law
+        for variable, law in network.laws.items()
+    }
+    for part in Network(links, network.factors).parts():
+        chosen = [variable for variable in in_order(part.laws) if variable in members]
+        data = [factor for factor in part.factors if not factor.variables.isdisjoint(chosen)]
+        if data and sum(variable.size or 1 for variable in chosen) <= MOST_COLUMNS:
+            return _block({variable: network.laws[variable] for variable in chosen}, data)
+    return None
+
+
+def _members(network: Network) -> set[Variable]:
+    """The most unknowns such that every factor and every constrained child is linear in them."""
+    laws = {variable: law for variable, law in network.laws.items() if variable in network.constrained}
+    members = {variable for variable, law in laws.items() if is_family(law, Normal, Flat)}
+    for factor in network.factors:
+        if any(v.size is None and law_is_discrete(laws[v]) for v in factor.variables):
+            members -= factor.variables  # Once that unknown is split into cases, the block is smaller.
+    while True:
+        check_time()
+        count = len(members)
+        for variable, law in laws.items():
+            if variable not in members:
+                members -= law.parents
+            elif law.parents:
+                members -= _nonlinear([_prior(variable, law)], members)
+        for factor in network.factors:
+            if not members.isdisjoint(factor.variables):
+                readings = _readings(factor)
+                members -= factor.variables if readings is None else _nonlinear(readings, members)
+        if len(members) == count:
+            return members
+
+
+def _nonlinear(readings: list[Reading], members: set[Variable]) -> set[Variable]:
+    """The members to leave out to make these rows linear: those in the scale, or else all of theirs."""
+    for gaussian, rows, _ in readings:
+        if design(gaussian, rows, members) is None:
+            residual, *others = (t.variables & members if isinstance(t, Expr) else set() for t in gaussian)
+            return set().union(*others) or set(residual)
+    return set()
+
+
+def _readings(factor: Factor) -> list[Reading] | None:
+    parts = [factor]
+    if isinstance(factor, Draws) and isinstance(factor.law, Switch):
+        parts = pieces(factor, in_order(factor.law.parents)[0])
+    readings = [reading for part in parts if (reading := read_gaussian(part))]
+    return readings if len(readings) == len(parts) else None
+
+
+def _prior(variable: Variable, law: Law) -> Reading:
+    mean, sd = law.terms
+    return Reading(Gaussian(ops.subtract(variable, mean), square(sd)), variable.size)
+
+
+def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
+    readings = [reading for factor in data for reading in _readings(factor) or ()]
+    readings += [_prior(variable, law) for variable, law in priors.items() if is_family(law, Normal)]
+    rows = [part for gaussian, size, _ in readings for part in design(gaussian, size, priors) or ()]
+    evidence = [factor for reading in readings for factor in reading.rest]
+    for gaussian, size, _ in readings:
+        evidence += gaussian._replace(residual=0, weight=0).factors(size)
+
+    unknowns = _unknowns(priors)
+    others = dict.fromkeys(
+        c for part in rows for e in part.entries for c in e.columns if c and c not in unknowns
+    )
+    columns = {column: number for number, column in enumerate([*unknowns, *others, None])}
+    scalars = list(unknowns.values())
+    terms = [*scalars, *(term if position is None else take(term, position) for term, position in others), 1]
+    laws: dict[Variable, Law] = dict.fromkeys(scalars, Parametric(Flat))
+    squares, unit = _squares(rows, columns)
+    for column, weight, rest in squares:
+        check_time()
+        shift = ops.add(*(ops.multiply(entry, terms[k]) for k, entry in rest.items()))
+        if column < len(scalars):
+            variance = quotient(unit, weight)
+            laws[scalars[column]] = Parametric(Normal, ops.negate(shift), ops.sqrt(variance))
+            evidence += Gaussian(0, variance, -1, 0).factors(None)
+        else:
+            evidence += Gaussian(ops.add(terms[column], shift), unit, 0, weight).factors(None)
+
+    updates, replacements = [], {}
+    for (variable, position), scalar in unknowns.items():
+        assert isinstance(variable, Variable)
+        prior = priors[variable].element(position)
+        updates.append(Update(scalar, prior, laws[scalar], tuple(data), "linear normal"))
+        if position is not None:
+            scalar.law = laws[scalar]
+            replacements.setdefault(variable, []).append(scalar)  # type: ignore[var-annotated]
+    return Block(data, evidence, laws, {v: stack(*items) for v, items in replacements.items()}, updates)
+
+
+def _unknowns(priors: dict[Variable, Law]) -> dict[tuple[Expr, int | None], Variable]:
+    """A scalar for each column. Long lists come first: their elements seldom meet, so rows stay short."""
+    unknowns: dict[tuple[Expr, int | None], Variable] = {}
+    for variable in sorted(priors, key=lambda variable: -(variable.size or 1)):
+        if variable.size is None:
+            unknowns[variable, None] = variable
+        for position in range(variable.size or 0):
+            unknowns[variable, position] = Variable(f"{variable.name}[{position + 1}]")
+    return unknowns
+
+
+def _squares(rows: list[Rows], columns: dict[Column, int]) -> tuple[list[Square], Term]:
+    """The squares of all the rows, and a scale that divides their weights."""
+    scales: list[list[Rows]] = []
+    for part in rows:
+        alike = next((group for group in scales if same(group[0].unit, part.unit)), None)
+        scales.append([part]) if alike is None else alike.append(part)
+    squares = []
+    for scale, group in enumerate(scales):
+        check_cells(len(columns) * sum(len(part.weights) for part in group))
+        used, *table = matrix(group, columns)
+        for column, weight, rest in reduced(*table):  # type: ignore[arg-type]
+            squares.append((scale, Square(used[column], weight, {used[k]: x for k, x in rest.items()})))
+    units = [group[0].unit for group in scales]
+    if len(units) == 1:
+        return [square for _, square in squares], units[0]
+    return _batched(squares, units, len(columns)), 1
+
+
+def _batched(squares: list[tuple[int, Square]], units: list[Term], width: int) -> list[Square]:
+    """Squares whose weights and entries are terms: the elements of one vector, computed when it is needed."""
+    pivots = independent_columns([square for _, square in squares], width)
+    rounded = [
+        (scale, Square(column, to_float(weight), {k: to_float(x) for k, x in rest.items()}))
+        for scale, (column, weight, rest) in sorted(squares, key=lambda pair: pair[1].column)
+    ]
+    # Scales with no relation among them show which entries can be other than zero.
+    pattern = _merged(rounded, pivots, *np.log(np.arange(len(units)) + np.pi))
+    cells = [(j, k) for j in sorted(pattern) for k in (j, *pattern[j].rest)]
+    vector = Reduction("linear block", partial(_cells, rounded, pivots, cells), len(cells))(*units)
+    entry = {cell: take(vector, position) for position, cell in enumerate(cells)}
+    return [Square(j, entry[j, j], {k: entry[j, k] for k in pattern[j].rest}) for j in sorted(pattern)]
+
+
+def _merged(squares: list[tuple[int, Square]], pivots: set[int], *units: Value) -> dict[int, Square]:
+    precisions = [np.divide(1.0, to_float(unit)) for unit in units]
+    return merged((s._replace(weight=s.weight * precisions[scale]) for scale, s in squares), pivots)
+
+
+def _cells(
+    squares: list[tuple[int, Square]], pivots: set[int], cells: list[tuple[int, int]], *units: Value
+) -> Array:
+    shape = np.broadcast_shapes(*map(np.shape, units))
+    check_cells(len(cells) * np.prod(shape))
+    result, values = _merged(squares, pivots, *units), np.zeros((len(cells), *shape))
+    for position, (j, k) in enumerate(cells):
+        if j in result:
+            values[position] = result[j].weight if j == k else result[j].rest.get(k, 0.0)
+    return values

@@ -1,0 +1,99 @@
+"""Terms as products of powers, so that a scale shared by prior and data cancels."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import same
+from bayeslang.model.expression import Apply, Expr, Term
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Number, Value
+
+Powers = tuple[tuple[Expr, Number], ...]
+
+
+class Product(NamedTuple):
+    """`constant × Π base^exponent`."""
+
+    constant: Value
+    powers: Powers = ()
+
+    @property
+    def unit(self) -> Term:
+        return ops.multiply(*(ops.power(base, exponent) for base, exponent in self.powers))
+
+    @property
+    def term(self) -> Term:
+        return ops.multiply(self.constant, self.unit) if self.powers else self.constant
+
+
+def simplified(term: Term) -> Term:
+    """`term` with like factors merged, and those that all parts of a sum share taken out."""
+    return factorised(term).term if isinstance(term, Apply) else term
+
+
+def quotient(top: Term, bottom: Term) -> Term:
+    return simplified(ops.divide(top, bottom))
+
+
+def square(term: Term) -> Term:
+    return simplified(ops.power(term, 2))
+
+
+def factorised(term: Term, exponent: Number = 1) -> Product:
+    """`term^exponent`. Only whole powers are spread over factors, whose signs are not known."""
+    if not isinstance(term, Expr):
+        return Product(term if exponent == 1 else arithmetic.power(term, exponent))
+    if isinstance(term, Apply) and type(exponent) is int:
+        operator, arguments = term.operator, term.arguments
+        if operator is ops.multiply:
+            return _product(factorised(argument, exponent) for argument in arguments)
+        if operator is ops.divide:
+            return _product(map(factorised, arguments, (exponent, -exponent)))
+        if operator is ops.power and not isinstance(arguments[1], Expr | np.ndarray):
+            return factorised(arguments[0], arithmetic.multiply(arguments[1], exponent))
+        if operator is ops.add and (common := _common(parts := list(map(factorised, arguments)))):
+            divisor = Product(1, tuple((base, -power) for base, power in common))
+            rest = ops.add(*(_product([part, divisor]).term for part in parts))
+            return factorised(ops.multiply(Product(1, common).unit, rest), exponent)
+    return Product(1, ((term, exponent),))
+
+
+def _product(factors: Iterable[Product]) -> Product:
+    constant: Value = 1
+    powers: dict[Expr, Number] = {}
+    for factor in factors:
+        constant = arithmetic.multiply(constant, factor.constant)
+        for base, exponent in factor.powers:
+            known = next((other for other in powers if same(other, base)), base)
+            powers[known] = arithmetic.add(powers.get(known, 0), exponent)
+    return Product(constant, tuple(power for power in powers.items() if power[1] != 0))
+
+
+def _common(parts: list[Product]) -> Powers:
+    return tuple(
+        (base, exponent)
+        for base, exponent in parts[0].powers
+        if all(any(e == exponent and same(b, base) for b, e in part.powers) for part in parts[1:])
+    )
+
+
+def rewriter(rewrite: Callable[[Expr], Term]) -> Callable[[Term], Term]:
+    """A change of terms that applies `rewrite` from the top down, and looks inside where it gives None."""
+    done: dict[Expr, Term] = {}
+
+    def change(term: Term) -> Term:
+        if not isinstance(term, Expr):
+            return term
+        if term not in done:
+            result = rewrite(term)
+            if result is None and isinstance(term, Apply):
+                arguments = [change(argument) for argument in term.arguments]
+                if any(new is not old for new, old in zip(arguments, term.arguments, strict=True)):
+                    result = term.operator(*arguments)
+            done[term] = term if result is None else result
+        return done[term]
+
+    return change

@@ -1,0 +1,54 @@
+"""A Dirichlet prior: dirichlet(alphas) with counts n becomes dirichlet(alphas + n)."""
+
+import numpy as np
+
+from bayeslang.inference.conjugate import integrals
+from bayeslang.inference.conjugate.evidence import Evidence
+from bayeslang.inference.conjugate.keys import Keys
+from bayeslang.inference.conjugate.priors import Prior
+from bayeslang.inference.conjugate.rules.statistic import Statistic
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term, Variable, variables_of
+from bayeslang.model.factors import Censored, Observation
+from bayeslang.model.laws import Categorical, Dirichlet, Law
+from bayeslang.model.vectors import Position
+
+
+class Tallies(Statistic):
+    rule = "Dirichlet and categorical"
+    keys = Keys()
+    rest = ()
+
+    def __init__(self, counts: Term) -> None:
+        self.counts = counts
+
+    def prior(self, law: Law) -> Prior | None:
+        return Prior(law) if isinstance(law, Dirichlet) else None
+
+    def posterior(self, prior: Dirichlet) -> Law:
+        return Dirichlet(ops.add(prior.alphas, self.counts))
+
+    def evidence(self, prior: Dirichlet) -> list[Evidence]:
+        return [Evidence(integrals.dirichlet_sequence, (prior.alphas, self.counts))]
+
+
+def categorical(factor: Observation | Censored, shares: Variable) -> Statistic | None:
+    """Multinomial data too, which is each category weighted by its count."""
+    assert isinstance(factor.law, Categorical)
+    if not isinstance(factor, Observation) or shares in variables_of(factor.data):
+        return None
+    values = factor.law.values
+    index = Position(values.tolist())(factor.value)
+    if isinstance(index, Expr):
+        if factor.size is not None or not _draws_from(factor.value, values):
+            return None
+        return Tallies(ops.multiply(factor.weight, ops.where(ops.equal(np.arange(len(values)), index), 1, 0)))
+    if np.min(index, initial=0) < 0:
+        return None
+    rows = 1 if factor.size is None else factor.size
+    return Tallies(Keys(len(values), np.broadcast_to(index, rows), rows).sum(factor.weight))
+
+
+def _draws_from(value: Term, values: Term) -> bool:
+    law = getattr(value, "law", None)
+    return isinstance(law, Categorical) and set(law.values.tolist()) <= set(values.tolist())

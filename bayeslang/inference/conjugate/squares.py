@@ -1,0 +1,150 @@
+"""Weighted sums of squares of linear forms, reduced to one square for each column.
+
+`Σ weight × (row · x)²` becomes `Σ d[j] × (x[j] + Σ u[j][k] x[k])²` over k > j, so that the columns can be
+integrated out in order. A column that depends on those before it has no square of its own.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.errors import AccuracyError
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, to_float
+from bayeslang.numerics.limits import check_time
+
+EXACT_COLUMNS, EXACT_PRODUCTS = 14, 50_000
+"""Exact data up to this size is reduced in fractions."""
+CAREFUL_COLUMNS, CAREFUL_PRODUCTS = 40, 100_000_000
+"""So is any data up to this size, if its columns are so nearly dependent that floats would lose digits."""
+DEPENDENT, DOUBTFUL, HOPELESS = 128 * EPSILON, 1e-4, 1e-7
+"""Shares of a column's length that the columns before it may leave unexplained."""
+
+
+class Square(NamedTuple):
+    """`weight × (x[column] + Σ rest[k] x[k])²`."""
+
+    column: int
+    weight: Value
+    rest: dict[int, Value]
+
+
+def reduced(columns: Sequence[Array], weights: Array) -> list[Square]:
+    """The squares of the rows that `columns` hold, in order."""
+    products = len(weights) * len(columns) ** 2
+    exact = all(map(is_exact, columns))
+    if exact and len(columns) <= EXACT_COLUMNS and products <= EXACT_PRODUCTS:
+        return _by_cross_products(columns, weights, exact)
+    squares, least = _by_reflections(np.column_stack([to_float(c) for c in columns]), to_float(weights))
+    affordable = len(columns) <= CAREFUL_COLUMNS and products <= CAREFUL_PRODUCTS
+    if affordable and (least < DOUBTFUL or (exact and len(squares) < min(len(columns), len(weights)))):
+        return _by_cross_products(columns, weights, exact)
+    if least < HOPELESS:
+        raise AccuracyError(
+            "the predictors of this linear model are too nearly dependent to tell apart",
+            "centre them, or leave out those that the others determine",
+        )
+    return squares
+
+
+def independent_columns(squares: Sequence[Square], width: int) -> set[int]:
+    """The columns that have a square when these are merged, whatever their positive weights."""
+    leading = {square.column for square in squares}
+    if len(leading) in (width, len(squares)):
+        return leading
+    rows = [[square.rest.get(k, int(k == square.column)) for square in squares] for k in range(width)]
+    merged = reduced([arithmetic.array(column) for column in rows], np.ones(len(squares), dtype=np.int64))
+    return {square.column for square in merged}
+
+
+def merged(squares: Iterable[Square], pivots: Collection[int]) -> dict[int, Square]:
+    """The sum of squares whose weights are batches of floats, by Gentleman's rotations (1973).
+
+    They keep weights apart from entries, so they stay accurate however far the weights are apart.
+    """
+    result: dict[int, Square] = {}
+    for column, weight, rest in squares:
+        check_time()
+        row = {column: 1.0, **rest}
+        while row:
+            entry = row.pop(j := min(row))
+            if j not in pivots:
+                continue
+            if j not in result and np.all(entry != 0):
+                result[j] = Square(j, weight * entry * entry, {k: x / entry for k, x in row.items()})
+                break
+            result[j], weight, row = _rotated(result.get(j, Square(j, 0.0, {})), weight, entry, row)
+    return result
+
+
+def _rotated(
+    square: Square, weight: Floats, entry: Floats, row: dict[int, Floats]
+) -> tuple[Square, Floats, dict[int, Floats]]:
+    """`square` with a row taken in, and the weight and entries of what is left of that row."""
+    total = square.weight + weight * entry * entry
+    divisor = np.where(total > 0, total, 1.0)
+    kept, gain = square.weight / divisor, weight / divisor * entry
+    left = np.minimum(weight, square.weight) * (np.maximum(weight, square.weight) / divisor)
+    pairs = {k: (square.rest.get(k, 0.0), row.get(k, 0.0)) for k in square.rest.keys() | row.keys()}
+    rotated = Square(square.column, total, {k: kept * u + gain * x for k, (u, x) in pairs.items()})
+    return rotated, np.where(total > 0, left, weight), {k: x - entry * u for k, (u, x) in pairs.items()}
+
+
+def _by_reflections(matrix: Array, weights: Array) -> tuple[list[Square], float]:
+    """By QR. Also the least share of an independent column that was left unexplained."""
+    upper = np.linalg.qr(matrix * np.sqrt(weights)[:, None], mode="r")
+    lengths = np.linalg.norm(upper, axis=0)
+    squares, least = [], 1.0
+    for column, length in enumerate(lengths):
+        check_time()
+        if not len(upper):
+            break
+        if np.linalg.norm(upper[:, 0]) <= DEPENDENT * length:
+            upper = upper[:, 1:]
+            continue
+        if upper[1:, 0].any():
+            upper = np.linalg.qr(upper, mode="r")
+        pivot, row = float(upper[0, 0]), upper[0, 1:] / upper[0, 0]
+        (others,) = np.nonzero(row)
+        rest = dict(zip((others + column + 1).tolist(), row[others].tolist(), strict=True))
+        squares.append(Square(column, pivot * pivot, rest))
+        upper, least = upper[1:, 1:], min(least, abs(pivot) / length)
+    return squares, least
+
+
+def _by_cross_products(columns: Sequence[Array], weights: Array, exact: bool) -> list[Square]:
+    """In fractions, which floats are too. Floats that only rounding tells apart count as dependent."""
+    if not is_exact(weights) or len(set(weights.tolist())) > 50:
+        weights, whole = to_float(weights), False
+    else:
+        whole = exact
+    integers, scales = zip(*map(_integers, columns), strict=True)
+    times, unit = _integers(weights)
+    gram = []
+    for j, column in enumerate(integers):
+        check_time()
+        weighted = column * times
+        gram.append({k: Fraction(weighted.dot(integers[k])) for k in range(j, len(integers))})
+    floors = [0 if exact else row[j] * Fraction(DEPENDENT) ** 2 for j, row in enumerate(gram)]
+    settle = arithmetic.settle if whole else to_float
+    squares = []
+    for j, row in enumerate(gram):
+        check_time()
+        if (pivot := row.pop(j)) <= floors[j]:
+            continue
+        ratios = {k: entry / pivot for k, entry in row.items() if entry}
+        for k, ratio in ratios.items():
+            gram[k].update({m: gram[k][m] - ratio * row[m] for m in ratios if m >= k})
+        rest = {k: settle(ratio * scales[j] / scales[k]) for k, ratio in ratios.items()}
+        squares.append(Square(j, settle(pivot / (unit * scales[j] ** 2)), rest))
+    return squares
+
+
+def _integers(values: Array) -> tuple[Array, int]:
+    """Numbers as Python's integers over one denominator."""
+    ratios = [x.as_integer_ratio() for x in values.tolist()]
+    scale = math.lcm(*{bottom for _, bottom in ratios})
+    return np.array([top * (scale // bottom) for top, bottom in ratios], dtype=object), scale

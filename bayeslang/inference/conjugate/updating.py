@@ -1,0 +1,163 @@
+"""Integrating out each unknown that is conjugate given the others, until none is."""
+
+from collections.abc import Iterable, Mapping
+
+from bayeslang.distributions.families.flat import Flat
+from bayeslang.distributions.families.normal import Normal
+from bayeslang.inference.conjugate.choices import pieces
+from bayeslang.inference.conjugate.posteriors import conjugated
+from bayeslang.inference.conjugate.priors import is_family
+from bayeslang.inference.conjugate.rules import read
+from bayeslang.inference.conjugate.rules.normal import Measurements
+from bayeslang.inference.conjugate.rules.statistic import Statistic
+from bayeslang.inference.network import Network, ancestry
+from bayeslang.inference.plan import Update
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Substitution, Term, Variable
+from bayeslang.model.factors import Factor
+from bayeslang.model.laws import Law, Mixture, Switch
+from bayeslang.model.ranges import law_is_discrete
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.limits import check_time
+
+DEEPEST = 50
+"""Each update nests terms further. Past this depth a chain of normal unknowns is left to the block."""
+MANY_GROUPS = 12
+"""More group effects than this go one by one, before the block of the coefficients that they share."""
+
+
+def update(network: Network) -> tuple[Network, dict[Variable, Term], tuple[Update, ...]]:
+    """An equivalent network, terms for the unknowns that it has replaced, and the steps that were taken."""
+    state = _Rewriting(network)
+    while state.mentions and (state.sweep(False) or state.block() or state.sweep(True)):
+        pass
+    if not state.updates:
+        return network, {}, ()
+    laws = ancestry(state.laws, state.laws) if state.disordered else state.laws
+    return Network(laws, tuple(state.factors)), state.replacements, tuple(state.updates)
+
+
+class _Rewriting:
+    """A network part of the way through its updates."""
+
+    def __init__(self, network: Network) -> None:
+        self.laws = dict(network.laws)
+        self.factors: dict[Factor, None] = {}
+        self.mentions: dict[Variable, dict[Factor, None]] = {}
+        self.replacements: dict[Variable, Term] = {}
+        self.updates: list[Update] = []
+        self.disordered = False
+        self._exchange((), network.factors)
+
+    def sweep(self, entangled: bool) -> bool:
+        """Updates what it can, children first. Unless `entangled`, it leaves what a block may take."""
+        before = len(self.updates)
+        for variable in list(reversed(self.laws)):
+            if variable in self.mentions:
+                check_time()
+                self._update(variable, entangled)
+        return len(self.updates) > before
+
+    def block(self) -> bool:
+        """Updates the normal unknowns that enter linearly, all at once."""
+        if not any(is_family(self.laws[variable], Normal, Flat) for variable in self.mentions):
+            return False
+        from bayeslang.inference.conjugate.linear import linear_block
+
+        if (block := linear_block(Network(self.laws, tuple(self.factors)))) is None:
+            return False
+        self._exchange(block.data, block.evidence)
+        self.laws.update(block.laws)
+        self.updates += block.updates
+        self.disordered = True
+        self._replace(block.replacements)
+        return True
+
+    def _update(self, variable: Variable, entangled: bool) -> None:
+        law = self.laws[variable]
+        if law_is_discrete(law):
+            return
+        data: list[Factor] = []
+        statistics: list[Statistic] = []
+        aside: list[Factor] = []
+        others: set[Variable] = set()
+        for factor in self.mentions[variable]:
+            parts = pieces(factor, variable)
+            about = [part for part in parts if variable in part.variables]
+            found = [statistic for part in about if (statistic := read(part, variable))]
+            if found and len(found) == len(about):
+                data.append(factor)
+                statistics += found
+                aside += [part for part in parts if variable not in part.variables]
+                others.update(*(part.variables for part in about))
+        others.discard(variable)
+        if not data or (others and not self._may_depend(variable, data, others, statistics[0], entangled)):
+            return
+        pooled = statistics[0].pooled(statistics[1:])
+        if pooled is None or (result := conjugated(law, pooled, variable.size)) is None:
+            return
+        self._exchange(data, aside + result.factors)
+        self.updates.append(Update(variable, law, result.law, tuple(data), pooled[0].rule))
+        self.disordered |= bool(others)
+        if result.exponent == 1:
+            self.laws[variable] = result.law
+            return
+        power = Variable(f"{variable.name}^{result.exponent}", variable.size, result.law)
+        self.laws[power] = result.law
+        self.updates[-1] = self.updates[-1]._replace(variable=power)
+        self._replace({variable: ops.power(power, arithmetic.divide(1, result.exponent))})
+
+    def _may_depend(
+        self, variable: Variable, data: list[Factor], others: set[Variable], kind: Statistic, entangled: bool
+    ) -> bool:
+        """Whether it is both right and useful to make `variable` a child of `others`."""
+        if len(data) < len(self.mentions[variable]):
+            return False
+        if any(isinstance(term, Expr) and term.depth > DEEPEST for factor in data for term in factor.terms):
+            return False
+        linear = [other for other in others if self._may_be_linear(other)]
+        if linear:
+            # Once the unknowns that choose are split into cases, there may be a block.
+            if any(self._chooses(other) for other in others):
+                return False
+            groups = isinstance(kind, Measurements) and (variable.size or 0) > MANY_GROUPS
+            if not entangled and not (groups and all((v.size or 0) <= MANY_GROUPS for v in linear)):
+                return False
+        return variable not in ancestry(others - self.laws[variable].parents, self.laws)
+
+    def _may_be_linear(self, variable: Variable) -> bool:
+        law = self.laws[variable]
+        return is_family(law, Normal, Flat) or (self._chooses(variable) and not law_is_discrete(law))
+
+    def _chooses(self, variable: Variable) -> bool:
+        law = self.laws[variable]
+        return variable.size is None and (isinstance(law, Mixture | Switch) or law_is_discrete(law))
+
+    def _exchange(self, old: Iterable[Factor], new: Iterable[Factor]) -> None:
+        for factor in old:
+            del self.factors[factor]
+            for variable in factor.variables:
+                del self.mentions[variable][factor]
+                if not self.mentions[variable]:
+                    del self.mentions[variable]
+        for factor in new:
+            # The same factor twice counts twice.
+            factor = factor.map(lambda term: term) if factor in self.factors else factor
+            self.factors[factor] = None
+            for variable in factor.variables:
+                self.mentions.setdefault(variable, {})[factor] = None
+
+    def _replace(self, replacements: Mapping[Variable, Term]) -> None:
+        if not replacements:
+            return
+        replace = Substitution(replacements)
+        laws: dict[Variable, Law] = {}
+        for variable, law in self.laws.items():
+            if variable not in replacements:
+                laws[variable] = law if replace.variables.isdisjoint(law.parents) else law.map(replace)
+        stale = {factor: None for variable in replacements for factor in self.mentions.get(variable, ())}
+        self._exchange(stale, [factor.map(replace) for factor in stale])
+        self.replacements = {old: replace(term) for old, term in self.replacements.items()} | dict(
+            replacements
+        )
+        self.laws, self.disordered = laws, True
