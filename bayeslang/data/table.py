@@ -1,9 +1,12 @@
 """Tables and their columns, as the interpreter sees them. Nothing here reads a row."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from bayeslang.errors import BayesError, nearest
 from bayeslang.model.expression import Expr, Term, Variable, in_order
+from bayeslang.model.operators import select
+from bayeslang.model.vectors import Position
 
 if TYPE_CHECKING:
     from bayeslang.data.source import Source
@@ -20,10 +23,10 @@ class Column(Variable):
 
 
 class DataTable:
-    """The rows of a source for which `condition` holds."""
+    """The rows of a source for which each of `conditions` holds."""
 
-    def __init__(self, source: "Source", condition: Term = True) -> None:
-        self.source, self.condition = source, condition
+    def __init__(self, source: "Source", conditions: tuple[Term, ...] = ()) -> None:
+        self.source, self.conditions = source, conditions
         self.columns = tuple(Column(self, field) for field in range(len(source.names)))
 
     @property
@@ -32,6 +35,7 @@ class DataTable:
 
     def column(self, name: str) -> Column:
         found = [column for column in self.columns if _spelling(column.name) == _spelling(name)]
+        found = found or [c for c in self.columns if _spelling(c.name).lower() == _spelling(name).lower()]
         if len(found) > 1:
             raise BayesError(f"{self.source.title} has {len(found)} columns named `{name}`", "rename them")
         if not found:
@@ -58,6 +62,13 @@ def has_columns(term: Term) -> bool:
 def is_data(term: Term) -> bool:
     """Whether `term` mentions columns and no unknown."""
     return isinstance(term, Expr) and all(isinstance(variable, Column) for variable in term.variables)
+
+
+def by_row(term: Term, operands: Iterable[Term]) -> Term:
+    """`term`, still with an element for each row if folding has dropped its operands' columns (`d.x^0`)."""
+    if has_columns(term) or not (columns := columns_of(*operands)):
+        return term
+    return select(Position((), 0)(columns[0]), term)
 
 
 def columns_of(*terms: Term) -> list[Column]:

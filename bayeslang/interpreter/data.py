@@ -21,7 +21,7 @@ Errors have no span. `note` is told of the rows that are left out for a missing 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from bayeslang.data.table import Column, DataTable, has_columns, is_data
+from bayeslang.data.table import Column, DataTable, by_row, has_columns, is_data
 from bayeslang.model.expression import Term
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array, Value
@@ -29,10 +29,10 @@ from bayeslang.numerics.arithmetic import Array, Value
 if TYPE_CHECKING:
     from pathlib import Path
 
-__all__ = ["Column", "DataTable", "has_columns", "is_data"]
+__all__ = ["Column", "DataTable", "by_row", "has_columns", "is_data"]
 
 Note = Callable[[str], None]
-STATISTICS = frozenset({"count", "sum", "mean", "variance", "sd", "min", "max"})
+STATISTICS = frozenset({"count", "sum", "mean", "variance", "sd", "min", "max", "median"})
 
 
 def load(path: "Path", title: str, script: str = "") -> DataTable:

@@ -1,0 +1,192 @@
+"""A statement as one grouped aggregation, in which the engine filters, computes keys and sums."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import narwhals as nw
+import numpy as np
+
+from bayeslang.data import checks
+from bayeslang.data.checks import Check, finite
+from bayeslang.data.engine import Frame, Result, name
+from bayeslang.data.grouping import COUNT, distinct_rows, first_row, in_order, locator
+from bayeslang.data.readings import Use, leaves
+from bayeslang.data.rows import LeftOut, Moments, Rows, objects
+from bayeslang.data.table import Column, DataTable, columns_of
+from bayeslang.data.translation import Translation, Untranslatable, any_of
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array
+
+FATE = "fate"
+KEPT, FILTERED, IRREGULAR, MISSING = range(4)
+"""What becomes of a row. One with a missing cell in field `f` has `MISSING + f`."""
+_STEPS = (*ops.COMPARISONS, *ops.CONNECTIVES, fn.floor, fn.ceil, fn.nearest_integer)
+"""These merge many rows into one group, so they are worth computing in the engine."""
+_CANCELLATION = 1e3
+"""How far a sum of squares may exceed the scatter that is taken from it."""
+
+
+class Aggregation:
+    """Groups by `uses` and sums `measured`. Raises `Untranslatable` if the engine cannot filter or sum."""
+
+    def __init__(
+        self, table: DataTable, uses: list[Use], required: Sequence[Check], measured: Sequence[Use]
+    ) -> None:
+        assert table.source.engine
+        self.table, self.source, self.engine = table, table.source, table.source.engine
+        self.uses, self.required, self.measured = uses, required, measured
+        self.translation = Translation(self.source)
+        keys = leaves(uses, self._is_computed)
+        self.computed = {f"k{i}": use for i, use in enumerate(keys) if self._is_computed(use)}
+        self.raw = sorted({use.term.field for use in keys if use not in self.computed.values()})
+        self.keys = [*map(name, self.raw), *self.computed]
+        self.fields = sorted(
+            {c.field for c in columns_of(*table.conditions, *(u.term for u in [*uses, *measured]))}
+        )
+        self.summed = {f"m{i}": use for i, use in enumerate(measured) if use.reading != "natural"}
+        self.values = {
+            key: self.translation.number(use) for key, use in (self.computed | self.summed).items()
+        }
+        self.fate = self._fate()
+
+    def _is_computed(self, use: Use) -> bool:
+        if all(self.source.has_few(column.field) for column in columns_of(use.term)):
+            return False
+        if isinstance(use.term, Column):
+            return use.reading in ("number", "event")
+        if use.term.operator not in _STEPS:
+            return False
+        try:
+            Translation(self.source).number(use)
+        except Untranslatable:
+            return False
+        return True
+
+    def _follows_from_keys(self, check: Check) -> bool:
+        known = set(self.computed.values())
+        return all(u in known or u.term.field in self.raw for u in leaves([check.use], known.__contains__))
+
+    def _fate(self) -> nw.Expr:
+        """Each filter in turn, then the statement: the first case that holds decides."""
+        cases: list[tuple[nw.Expr, int]] = []
+        for condition in self.table.conditions:
+            use = Use(condition, "event")
+            cases += self._hazards([use], list(checks.of_term(use)))
+            cases.append((~self.translation.event(use), FILTERED))
+        required = [check for check in self.required if not self._follows_from_keys(check)]
+        required += [Check(finite(use.term), True, "") for use in self.summed.values()]
+        cases += self._hazards([*self.computed.values(), *self.measured], required)
+        cases += [(nw.col(name(field)).is_null(), MISSING + field) for field in self.raw]
+        fate = nw.lit(KEPT)
+        for event, outcome in reversed(cases):
+            fate = nw.when(event).then(outcome).otherwise(fate)
+        return fate
+
+    def _hazards(self, uses: list[Use], required: list[Check]) -> list[tuple[nw.Expr, int]]:
+        cells = leaves(uses)
+        broken = (~self.translation.event(check.use) for check in required)
+        return [
+            (any_of(map(self.translation.irregular, cells)), IRREGULAR),
+            *((self.translation.missing(use), MISSING + use.term.field) for use in cells),
+            (any_of(broken), IRREGULAR),
+        ]
+
+    def _staged(self, frame: Frame) -> Frame:
+        if self.translation.parsed:
+            frame = frame.with_columns(**self.translation.parsed)
+        return frame.with_columns(**self.values, **{FATE: self.fate})
+
+    def _kept(self, frame: Frame) -> Frame:
+        return self._staged(frame).filter(nw.col(FATE) == KEPT)
+
+    def _irregular(self, frame: Frame) -> Frame:
+        return self._staged(frame).filter(nw.col(FATE) == IRREGULAR)
+
+    def run(self, left_out: LeftOut, spread: bool) -> list[Rows]:
+        result = self._sums()
+        fates, counts = result[FATE].astype(np.int64), result[COUNT].astype(np.int64)
+        left_out.add(int(counts[fates >= MISSING].sum()), (fates[fates >= MISSING] - MISSING).tolist())
+        others = [self._irregular_rows(left_out)] if (fates == IRREGULAR).any() else []
+        result = {key: values[fates == KEPT] for key, values in result.items()}
+        if spread and any(_cancels(result, key) for key in self.summed):
+            result = self.engine.run(self._centred_by_group, self.fields)
+        rows = self._rows(in_order(result, self.keys))
+        required = [check for check in self.required if self._follows_from_keys(check)]
+        return [rows.sift((), self.uses, required, left_out), *others]
+
+    def _sums(self) -> Result:
+        centres = {f"{key}_centre": centre for key, centre in self._centres().items()}
+
+        def query(frame: Frame) -> Frame:
+            kept = nw.col(FATE) == KEPT  # The other rows make one group for each fate.
+            masked = {key: nw.when(kept).then(nw.col(key)) for key in [*self.keys, *self.summed]}
+            frame = self._staged(frame).filter(nw.col(FATE) != FILTERED)
+            constants = {key: nw.lit(centre, nw.Float64) for key, centre in centres.items()}
+            return self._aggregated(frame.select(FATE, **masked, **constants), [FATE, *self.keys])
+
+        return self.engine.run(query, self.fields)
+
+    def _centres(self) -> dict[str, float]:
+        """Near each term's first values, and whole, so that sums of whole numbers stay exact."""
+        if not self.summed:
+            return {}
+        means = [nw.col(key).mean() for key in self.summed]
+        found = self.engine.run(lambda frame: self._kept(frame.head(2000)).select(means), self.fields)
+        return {key: float(np.nan_to_num(found[key].astype(float)[0]).round()) for key in self.summed}
+
+    def _centred_by_group(self, frame: Frame) -> Frame:
+        """Two more passes, for groups that lie far apart beside their spread."""
+        keys = [FATE, *self.keys]
+        rows = self._kept(frame).select(*keys, *self.summed)
+        means = rows.group_by(keys).agg(nw.col(key).mean().alias(f"{key}_centre") for key in self.summed)
+        return self._aggregated(rows.join(means, on=keys), keys)
+
+    def _aggregated(self, frame: Frame, keys: list[str]) -> Frame:
+        sums = [nw.len().alias(COUNT)]
+        for key in self.summed:
+            distance = nw.col(key) - nw.col(f"{key}_centre")
+            frame = frame.with_columns(**{f"{key}_first": distance, f"{key}_second": distance * distance})
+            sums += [
+                nw.col(f"{key}_centre").max(),
+                nw.col(f"{key}_first").sum(),
+                nw.col(f"{key}_second").sum(),
+            ]
+            sums += [nw.col(key).min().alias(f"{key}_low"), nw.col(key).max().alias(f"{key}_high")]
+        return frame.group_by(keys).agg(sums)
+
+    def _rows(self, result: Result) -> Rows:
+        keys = {key: result[key] for key in self.keys}
+        cells = {field: keys[name(field)] for field in self.raw}
+        locate = locator(self.source, self.fields, self._kept, keys)
+        rows = Rows(self.source, cells, result[COUNT].astype(np.int64), locate)
+        rows.known = {use: _decimals(keys[key].astype(float)) for key, use in self.computed.items()}
+        for key, use in self.summed.items():
+            rows.summed[use.term] = Moments(
+                *(result[f"{key}_{part}"].astype(float) for part in Moments._fields)
+            )
+        return rows
+
+    def _irregular_rows(self, left_out: LeftOut) -> Rows:
+        """The first is read alone, so that a column of mistakes is refused before it is fetched."""
+        statement = self.table.conditions, [*self.uses, *self.measured], self.required
+        if first := first_row(self.source, self.fields, self._irregular):
+            cells = {field: objects([cell]) for field, cell in first[1].items()}
+            Rows(self.source, cells, np.ones(1, np.int64), lambda _: first).sift(*statement, LeftOut())
+        return distinct_rows(self.source, self.fields, self._irregular).sift(*statement, left_out)
+
+
+def _cancels(result: Result, key: str) -> bool:
+    first, second, low, high = (result[f"{key}_{part}"].astype(float) for part in Moments._fields[1:])
+    scatter = second - first * first / result[COUNT].astype(float)
+    return bool(np.any((low < high) & (second > _CANCELLATION * scatter)))
+
+
+def _decimals(values: Array) -> Array:
+    """Floats as the decimals that round to them, as long as exact arithmetic would be used."""
+    if np.all((values == np.floor(values)) & (np.abs(values) < 2.0**53)):
+        return values.astype(np.int64)
+    if len(values) > EXACT_ELEMENTS:
+        return values
+    return arithmetic.array([arithmetic.settle(Fraction(repr(value))) for value in values.tolist()])

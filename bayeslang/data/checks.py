@@ -1,0 +1,168 @@
+"""What a statement requires of each row, as events in the row's cells."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.data.readings import Use, arguments
+from bayeslang.data.table import Column, has_columns, is_data
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Apply, Expr, Operator, Term, size_of
+from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
+from bayeslang.model.vectors import Position, take
+from bayeslang.numerics.arithmetic import Value, to_float
+from bayeslang.numerics.interval import Interval
+
+finite = Operator("finite", lambda x: np.isfinite(to_float(x)))
+_PARTIAL = (ops.divide, ops.power, fn.exp, fn.log, fn.logit, fn.modulo, fn.choose, fn.factorial)
+
+
+class Check(NamedTuple):
+    """`event` holds in each row where `guard` does. The complaint follows the cells that break it."""
+
+    event: Term
+    guard: Term
+    complaint: str
+    hint: str | None = None
+
+    @property
+    def use(self) -> Use:
+        return Use(ops.either(self.event, ops.negation(self.guard)), "event")
+
+
+def of_term(use: Use, guard: Term = True, seen: set[tuple[Use, Term]] | None = None) -> Iterator[Check]:
+    """That arithmetic is defined and lookups succeed, innermost first."""
+    seen = set() if seen is None else seen
+    node = use.term
+    if not has_columns(node) or isinstance(node, Column) or (use, guard) in seen:
+        return
+    seen.add((use, guard))
+    for position, argument in enumerate(arguments(use)):
+        if has_columns(argument.term):
+            yield from of_term(argument, ops.both(guard, _reaches(node, position)), seen)
+    if node.operator is take:
+        yield from _of_index(node.arguments[1], size_of(node.arguments[0]) or 0, guard)
+    elif node.operator is ops.select:
+        yield from _of_branch(node.arguments[0], len(node.arguments) - 1, guard)
+    elif node.operator in _PARTIAL and is_data(node):
+        name = "the division" if node.operator is ops.divide else f"`{node.operator.name}`"
+        hint = "leave such rows out with `data NAME = TABLE where …`"
+        yield Check(finite(node), guard, f"{name} is undefined there, or too large (zero or negative?)", hint)
+
+
+def _reaches(node: Apply, position: int) -> Term:
+    """The rows in which an argument matters."""
+    if node.operator is ops.select and position:
+        return _chooses(node.arguments[0], position - 1)
+    if node.operator in (ops.both, ops.either):
+        before = node.operator(*filter(is_data, node.arguments[:position]))
+        return before if node.operator is ops.both else ops.negation(before)
+    return True
+
+
+def _chooses(index: Term, branch: int) -> Term:
+    return ops.equal(index, branch) if is_data(index) else True
+
+
+def _of_branch(index: Term, count: int, guard: Term) -> Iterator[Check]:
+    if count != 2 or isinstance(getattr(index, "operator", None), Position):
+        yield from _of_index(index, count, guard)
+
+
+def _of_index(index: Term, count: int, guard: Term) -> Iterator[Check]:
+    if not is_data(index):
+        return
+    if isinstance(index, Apply) and isinstance(index.operator, Position):
+        keys = sorted(index.operator.positions, key=index.operator.positions.__getitem__)
+        yield Check(ops.at_most(0, index), guard, f"it must be one of {_listed(keys)}")
+    else:
+        inside = ops.both(ops.at_most(0, index), ops.less(index, count), _whole(index))
+        yield Check(inside, guard, f"the list has no such element: it has {count}")
+
+
+def _listed(keys: list[Value]) -> str:
+    return ", ".join(map(_shown, keys[:12])) + (", …" if len(keys) > 12 else "")
+
+
+def _shown(x: Value) -> str:
+    return str(x) if isinstance(x, str | tuple | int) else f"{to_float(x):g}"
+
+
+def _whole(term: Term) -> Term:
+    return ops.equal(fn.floor(term), term)
+
+
+def of_range(term: Term, domain: Interval, whole: bool, subject: str, guard: Term) -> Iterator[Check]:
+    """The ends may be terms; those with unknowns are left to inference."""
+    low, high = domain.low, domain.high
+    ends = [
+        (low, "at least" if domain.low_closed else "above", domain.low_closed, low, term),
+        (high, "at most" if domain.high_closed else "below", domain.high_closed, term, high),
+    ]
+    if whole and is_data(term):
+        yield Check(_whole(term), guard, f"{subject} must be a whole number")
+    for end, words, closed, lesser, greater in ends:
+        if isinstance(end, float) and math.isinf(end):
+            continue
+        if is_data(event := (ops.at_most if closed else ops.less)(lesser, greater)):
+            shown = "the bound in its row" if isinstance(end, Expr | np.ndarray) else _shown(end)
+            shown = f"`{end.name}`" if isinstance(end, Column) else shown
+            yield Check(event, guard, f"{subject} must be {words} {shown}")
+
+
+def of_law(law: Law, value: Term, guard: Term) -> Iterator[Check]:
+    """That parameters are in their domains, and `value`, unless it is None, in the support."""
+    if isinstance(law, Switch):
+        yield from of_term(Use(law.index), guard)
+        yield from _of_branch(law.index, len(law.branches), guard)
+        for i, branch in enumerate(law.branches):
+            decided = value if is_data(law.index) else None
+            yield from of_law(branch, decided, ops.both(guard, _chooses(law.index, i)))
+    elif isinstance(law, Mixture):
+        for weight, component in zip(law.weights, law.components, strict=True):
+            yield from of_term(Use(weight), guard)
+            yield from of_range(weight, Interval(0, 1), False, "a probability", guard)
+            yield from of_law(component, None, guard)
+    else:
+        for term in law.terms:
+            yield from of_term(Use(term), guard)
+    if isinstance(law, Truncated):
+        yield from of_law(law.base, value, guard)
+        if value is not None:
+            yield from of_range(value, Interval(law.low, law.high), False, "under `where` the value", guard)
+    if isinstance(law, Parametric):
+        yield from _of_family(law, value, guard)
+    elif is_data(value) and (values := listed_values(law)):
+        yield from _of_index(Position(values)(value), len(values), guard)
+
+
+def _of_family(law: Parametric, value: Term, guard: Term) -> Iterator[Check]:
+    family, terms = law.family, law.parameters
+    names = [f"the `{parameter.name}` of `{family.name}`" for parameter in family.parameters]
+    for parameter, term, name in zip(family.parameters, terms, names, strict=True):
+        yield from of_range(term, parameter.domain, parameter.whole, name, guard)
+    for order in family.orders:
+        below = Interval(high=terms[order.greater], high_closed=not order.strict)
+        yield from of_range(terms[order.lesser], below, False, names[order.lesser], guard)
+    if value is not None:
+        support = Interval(
+            *family.support_of(*terms), low_closed=family.name not in ("lognormal", "invgamma")
+        )
+        yield from of_range(value, support, not family.has_density, f"a value of `{family.name}`", guard)
+
+
+def listed_values(law: Law) -> list[Value]:
+    """The values of a law that lists them all; otherwise none."""
+    if isinstance(law, Categorical):
+        return law.values.tolist()  # type: ignore[no-any-return]
+    if isinstance(law, PointMass):
+        return [] if isinstance(law.value, Expr | np.ndarray) else [law.value]
+    if isinstance(law, Mixture | Switch):
+        parts = [
+            listed_values(part) for part in (law.components if isinstance(law, Mixture) else law.branches)
+        ]
+        return list(dict.fromkeys(value for part in parts for value in part)) if all(parts) else []
+    return []

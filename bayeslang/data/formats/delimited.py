@@ -1,0 +1,100 @@
+"""CSV and TSV, as spreadsheets and people save them."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from bayeslang.data import source
+from bayeslang.data.cells import is_number, text
+from bayeslang.data.formats import layout
+from bayeslang.data.formats.layout import TOP_ROWS, Record
+from bayeslang.data.formats.text import TextFile
+from bayeslang.data.source import Source
+from bayeslang.errors import BayesError
+
+_DELIMITERS = ("\t", ";", "|", ",")
+"""The comma is last, since it also turns up inside cells."""
+
+
+def open_delimited(path: Path, title: str) -> Source:
+    file = TextFile(path, title)
+    top = list(islice(file.lines(), TOP_ROWS))
+    delimiter = _delimiter(top)
+    records = list(islice(_records(file.lines(), delimiter, title), TOP_ROWS))
+    if all(layout.is_blank(record) for _, record in records):
+        raise BayesError(f"{title} is empty")
+    start = layout.find_header([record for _, record in records])
+    header = records[start][1]
+
+    def rows() -> Iterator[tuple[int, Record]]:
+        below = islice(_records(file.lines(), delimiter, title), start + 1, None)
+        return layout.body(below, header, title, "line")
+
+    def line(row: int) -> str:
+        return f"line {next(islice(rows(), row, None))[0]}"
+
+    sample = [record for _, record in islice(rows(), source.SAMPLE_ROWS + 1)]
+    names, columns = [text(cell) for cell in header], layout.transposed(sample, len(header))
+    if len(sample) <= source.SAMPLE_ROWS:
+        if sample:
+            layout.check_no_totals(sample[-1], sample[:-1], f"the last row of {title}")
+        return Source(title, names, columns, None, line, delimiter)
+
+    from bayeslang.data.formats.database import TextEngine, csv_reader
+
+    layout.check_no_totals(_last_record(file, delimiter), sample, f"the last row of {title}")
+    reader = csv_reader(len(header), delimiter, start + 1, file.gzipped)
+    engine = TextEngine(file, len(header), reader, rows)
+    return Source(title, names, columns, engine, line, delimiter)
+
+
+def _records(lines: Iterable[str], delimiter: str, title: str) -> Iterator[tuple[int, Record]]:
+    """Each record with the line that it starts on."""
+    padding = re.compile(rf'(?<=") +(?=[{delimiter}]|$)')
+    trimmed = (padding.sub("", line) if '" ' in line else line for line in lines)
+    reader, number = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True), 1
+    try:
+        for record in reader:
+            yield number, record
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise BayesError(
+            f"line {number} of {title} cannot be split into cells: {error}",
+            "look for a quote that is not closed; a quote inside a quoted cell is written twice",
+        ) from None
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The one that splits most lines alike, under a header. A single column has one that splits nothing."""
+
+    def fit(delimiter: str) -> tuple[bool, int]:
+        try:
+            records = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            return False, 0
+        if not (widths := Counter(len(record) for record in records if not layout.is_blank(record))):
+            return False, 0
+        width = max(widths, key=lambda width: (widths[width], width))
+        start = layout.find_header(records)
+        header = records[start]
+        named = start == 0 or not all(map(is_number, header))
+        return len(header) > 1 and (width > 1 or start == 0) and named, widths[width]
+
+    present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in lines)]
+    fits = {delimiter: fit(delimiter) for delimiter in present}
+    best = max(fits, key=fits.__getitem__, default=None)
+    return best if best and fits[best][0] else next((d for d in _DELIMITERS if d not in present), ",")
+
+
+def _last_record(file: TextFile, delimiter: str) -> Record:
+    """Empty for a gzipped file, whose end is a whole pass away."""
+    if file.gzipped:
+        return []
+    with file.path.open("rb") as stream:
+        stream.seek(max(0, file.path.stat().st_size - 4096))
+        tail = stream.read().replace(b"\0", b"").decode("ascii", "replace")  # The words sought are ASCII.
+    records = [line.replace('"', "").split(delimiter) for line in tail.splitlines()]
+    return next((record for record in reversed(records) if not layout.is_blank(record)), [])

@@ -1,0 +1,56 @@
+"""Excel and OpenDocument workbooks. A sheet has at most a million rows, so all of them are held."""
+
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from bayeslang.data.cells import Cell, text
+from bayeslang.data.formats import layout
+from bayeslang.data.source import Source
+from bayeslang.errors import BayesError
+from bayeslang.numerics.limits import check_cells, check_time
+
+
+def open_excel(path: Path, title: str) -> Source:
+    try:
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            sheets = [
+                sheet.name
+                for sheet in book.sheets_metadata
+                if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+            ]
+            for name in sheets:
+                if records := _records(book.get_sheet_by_name(name, load_merged_cells=False)):
+                    remark = f"{title} has {len(sheets)} sheets, and `{name}` is the one that is read"
+                    return _table(records, title, remark if len(sheets) > 1 else None)
+    except CalamineError as error:
+        raise BayesError(f"{title} cannot be read as a workbook: {error}") from None
+    raise BayesError(f"{title} is empty")
+
+
+def _records(sheet: Any) -> list[tuple[int, layout.Record]]:
+    """Each row with its number, from the first that is not empty."""
+    check_cells(sheet.height * sheet.width)
+    records: list[tuple[int, layout.Record]] = []
+    for number, row in enumerate(sheet.to_python(), sheet.start[0] + 1 if sheet.start else 1):
+        check_time()
+        record = [_cell(value) for value in row]
+        if records or not layout.is_blank(record):
+            records.append((number, record))
+    return records
+
+
+def _cell(value: object) -> Cell:
+    return value if isinstance(value, int | float) else str(value)
+
+
+def _table(records: list[tuple[int, layout.Record]], title: str, remark: str | None) -> Source:
+    start = layout.find_header([record for _, record in records[: layout.TOP_ROWS]])
+    header = records[start][1]
+    numbered = list(layout.body(records[start + 1 :], header, title, "row"))
+    numbers, rows = [number for number, _ in numbered], [record for _, record in numbered]
+    if rows:
+        layout.check_no_totals(rows[-1], rows[:-1], f"the last row of {title}")
+    names, columns = [text(cell) for cell in header], layout.transposed(rows, len(header))
+    return Source(title, names, columns, line=lambda row: f"row {numbers[row]} of the sheet", remark=remark)

@@ -1,0 +1,118 @@
+"""Bound data frames: pandas, Polars, PyArrow, DuckDB, Dask and Spark, all through Narwhals."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from bayeslang.data import source
+from bayeslang.data.engine import (
+    ROW,
+    Engine,
+    Frame,
+    Query,
+    Result,
+    fetch,
+    first_rows,
+    name,
+    plain_type,
+    unreadable,
+    watched,
+)
+from bayeslang.data.source import Source
+from bayeslang.errors import BayesError
+from bayeslang.numerics.arithmetic import scalar
+
+_DUCKDB_TURN = threading.Lock()
+"""An application's relations may share a connection, which serves one thread at a time."""
+
+
+def open_frame(value: Any, title: str) -> Source | None:
+    title = f"`{title}`"
+    if isinstance(value, Mapping):
+        return _from_lists(value, title)
+    try:
+        frame = nw.from_native(value, pass_through=True)
+        if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+            return None
+        frame, names = by_position(frame)
+        return sampled(FrameEngine(frame, title), names)
+    except BayesError:
+        raise
+    except Exception as error:
+        raise unreadable(title, error) from error
+
+
+def _from_lists(lists: Mapping[Any, Any], title: str) -> Source | None:
+    columns = lists.values()
+    if not all(isinstance(c, list | tuple) or (isinstance(c, np.ndarray) and c.ndim == 1) for c in columns):
+        return None
+    if len(set(map(len, columns))) != 1:
+        return None
+    cells = [[scalar(cell) for cell in column] for column in columns]
+    plain = [[c if isinstance(c, int | float | None) else str(c) for c in column] for column in cells]
+    return Source(title, [str(key) for key in lists], plain)
+
+
+def sampled(engine: Engine, names: Sequence[str]) -> Source:
+    if not names:
+        raise BayesError(f"{engine.title} has no columns")
+    if not engine.ordered:
+        return Source(engine.title, names, [[] for _ in names], engine)
+    sample = first_rows(engine, source.SAMPLE_ROWS + 1)
+    return Source(engine.title, names, sample, engine if len(sample[0]) > source.SAMPLE_ROWS else None)
+
+
+class FrameEngine(Engine):
+    def __init__(self, frame: Frame, title: str) -> None:
+        self.frame, self.title = frame, title
+        self.ordered = not (frame.implementation.is_dask() or frame.implementation.is_spark_like())
+        self.types = [plain_type(dtype) for dtype in frame.collect_schema().dtypes()]
+
+    def _run(self, query: Query, fields: Sequence[int], numbered: bool) -> Result:
+        def work() -> Result:
+            with _DUCKDB_TURN if self.frame.implementation.is_duckdb() else nullcontext():
+                return fetch(query(prepared(self.frame, fields, numbered)))
+
+        return watched(work)
+
+
+def by_position(frame: nw.DataFrame[Any] | Frame) -> tuple[Frame, list[str]]:
+    """The frame with its columns renamed, and their names before."""
+    names, native = frame.collect_schema().names(), frame.to_native()
+    positions = [name(field) for field in range(len(names))]
+    if frame.implementation.is_duckdb():  # Both of these would parse a name with a dot or a quote.
+        native = native.project(", ".join(f"#{i + 1} AS {new}" for i, new in enumerate(positions)))
+    elif frame.implementation.is_spark_like():
+        native = native.toDF(*positions)
+    else:
+        native = frame.rename(dict(zip(names, positions, strict=True))).to_native()
+    return nw.from_native(native).lazy(), [str(old) for old in names]
+
+
+def prepared(frame: Frame, fields: Sequence[int], numbered: bool) -> Frame:
+    """`fields` in their plain types, with the rows' numbers if they are wanted."""
+    schema = frame.collect_schema()
+    columns = [_plain(nw.col(name(field)), schema[name(field)]).alias(name(field)) for field in fields or [0]]
+    frame = frame.with_columns(columns).select(name(field) for field in fields or [0])
+    if not numbered:
+        return frame
+    native = frame.to_native()
+    if frame.implementation.is_duckdb():
+        native = native.project(f"*, row_number() OVER () - 1 AS {ROW}")
+    elif frame.implementation.is_polars():
+        native = native.with_row_index(ROW)
+    else:
+        native = nw.from_native(native, eager_only=True).with_row_index(ROW).to_native()
+    return nw.from_native(native).lazy()  # type: ignore[no-any-return]
+
+
+def _plain(column: nw.Expr, dtype: nw.dtypes.DType) -> nw.Expr:
+    if dtype.is_nested() or dtype == nw.Binary:
+        return nw.lit(f"<{dtype.base_type().__name__.lower()}>", nw.String)
+    if plain_type(dtype) is str and dtype != nw.String:
+        return nw.when(~column.is_null()).then(column.cast(nw.String))
+    return column

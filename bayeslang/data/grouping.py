@@ -1,0 +1,80 @@
+"""Distinct rows with their counts, from an engine."""
+
+from collections.abc import Sequence
+
+import narwhals as nw
+import numpy as np
+
+from bayeslang.data.cells import Cell
+from bayeslang.data.engine import ROW, Frame, Query, Result, name
+from bayeslang.data.rows import Locate, Rows
+from bayeslang.data.source import Source
+from bayeslang.numerics.arithmetic import Array, scalar
+
+COUNT = "count"
+
+
+def everything(frame: Frame) -> Frame:
+    return frame
+
+
+def distinct_rows(source: Source, fields: Sequence[int], among: Query = everything) -> Rows:
+    """The distinct cells of `fields` in the rows that `among` keeps."""
+    engine = source.engine
+    assert engine
+    if among is everything and engine.companions and set(fields) <= set(engine.companions):
+        engine.counted = engine.counted or (_counted(source, engine.companions, among),)
+        result = engine.counted[0]
+    else:
+        result = _counted(source, fields, among)
+    keys = {name(field): result[name(field)] for field in fields}
+    cells = {field: keys[name(field)] for field in fields}
+    return Rows(source, cells, result[COUNT].astype(np.int64), locator(source, fields, among, keys))
+
+
+def _counted(source: Source, fields: Sequence[int], among: Query) -> Result:
+    assert source.engine
+    keys = [name(field) for field in fields]
+
+    def query(frame: Frame) -> Frame:
+        count = nw.len().alias(COUNT)
+        return among(frame).group_by(keys).agg(count) if keys else among(frame).select(count)
+
+    return in_order(source.engine.run(query, fields), keys)
+
+
+def in_order(result: Result, keys: Sequence[str]) -> Result:
+    """Engines give groups in any order, and a script must print the same each time."""
+    if not keys:
+        return result
+    order = np.lexsort([_sortable(result[key]) for key in reversed(keys)])
+    return {key: values[order] for key, values in result.items()}
+
+
+def _sortable(values: Array) -> Array:
+    return values.astype(np.dtypes.StringDType()) if values.dtype == object else values
+
+
+def locator(source: Source, fields: Sequence[int], among: Query, keys: Result) -> Locate:
+    """Finds a group's first row by another pass."""
+
+    def locate(group: int) -> tuple[int | None, dict[int, Cell]]:
+        values = {key: scalar(column[group]) for key, column in keys.items()}
+        same = [nw.col(key).is_null() if v is None else nw.col(key) == v for key, v in values.items()]
+        found = first_row(source, fields, lambda frame: among(frame).filter(*same))
+        return found or (None, {field: values.get(name(field)) for field in fields})
+
+    return locate
+
+
+def first_row(
+    source: Source, fields: Sequence[int], among: Query
+) -> tuple[int | None, dict[int, Cell]] | None:
+    engine = source.engine
+    assert engine
+    columns = [*map(name, fields), *([ROW] if engine.ordered else [])]
+    found = engine.run(lambda frame: among(frame).select(columns).head(1), fields, engine.ordered)
+    if not len(found[columns[0]]):
+        return None
+    row = int(found[ROW][0]) if engine.ordered else None
+    return row, {field: scalar(found[name(field)][0]) for field in fields}

@@ -1,0 +1,160 @@
+"""Filters, keys, statistics and lists, from terms with columns."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from bayeslang.data import checks
+from bayeslang.data.checks import Check
+from bayeslang.data.readings import Use, arguments, leaves
+from bayeslang.data.rows import Moments, Rows, joined, positions
+from bayeslang.data.scan import Note, read_in_order, scan
+from bayeslang.data.table import Column, DataTable, columns_of, has_columns, is_data
+from bayeslang.errors import BayesError
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.vectors import take
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value, add, divide, multiply, scalar, subtract, total
+
+
+def filtered(table: DataTable, event: Term) -> DataTable:
+    if isinstance(event, Expr) and not is_data(event):
+        raise BayesError("a filter cannot depend on an unknown", "filter by the table's columns alone")
+    if size_of(event) is not None or any(c.table.source is not table.source for c in columns_of(event)):
+        raise BayesError(f"a filter of {table.source.title} can use only its own columns, and no list")
+    return DataTable(table.source, (*table.conditions, event))
+
+
+def row_count(table: DataTable) -> int:
+    return sum(int(rows.counts.sum()) for rows in scan(table, [], (), lambda note: None))
+
+
+def sole_table(uses: list[Use]) -> DataTable | None:
+    """The table that has all the columns, unless rows must pair up with a list's or another table's."""
+    tables = {column.table for column in columns_of(*(use.term for use in uses))}
+    return tables.pop() if len(tables) == 1 and all(size_of(use.term) is None for use in uses) else None
+
+
+def is_formula(use: Use) -> bool:
+    """Whether a row's cells decide the term."""
+    return is_data(use.term) and use.term.size is None and len({c.table for c in columns_of(use.term)}) == 1
+
+
+def instantiation(value: Callable[[Use], Array], kept: Array | None = None) -> Callable[[Use], Term]:
+    """Puts each formula's `value` in its place, and keeps only the elements `kept` of the lists beside it."""
+
+    @cache
+    def rebuilt(use: Use) -> Term:
+        if is_formula(use):
+            return value(use)
+        parts = arguments(use)
+        if use.term.operator is take and not has_columns(vector := parts[0].term):
+            index = instantiate(parts[1])
+            return take(vector, index if isinstance(index, Expr) else positions(index, size_of(vector) or 0))
+        return use.term.operator(*map(instantiate, parts))
+
+    def instantiate(use: Use) -> Term:
+        if has_columns(use.term):
+            return rebuilt(use)
+        return use.term if kept is None else take(use.term, kept)
+
+    return instantiate
+
+
+def paired(uses: list[Use], required: Sequence[Check], note: Note) -> Callable[[Use], Term]:
+    """The instantiation of `uses` in row order, where lists and tables pair up by position."""
+    formulas = leaves(uses, is_formula)
+    lengths = [(size, "a list") for use in uses if (size := size_of(use.term)) is not None]
+    tables: dict[DataTable, tuple[Rows, Array]] = {}
+    for table in dict.fromkeys(columns_of(use.term)[0].table for use in formulas):
+        own = [use for use in formulas if _is_of(table, use)]
+        listed, complete = read_in_order(table, own, [c for c in required if _is_of(table, c.use)], note)
+        tables[table] = complete, np.searchsorted(listed.origins, complete.origins)
+        lengths.append((len(listed.counts), f"a column of {table.source.title}"))
+    for length, subject in lengths:
+        if length != lengths[0][0]:
+            raise BayesError(
+                f"{lengths[0][1]} has {lengths[0][0]:,} elements, but {subject} has {length:,}",
+                "lengths must agree; after `where`, take every column from the filtered table",
+            )
+    found = np.bincount(np.concatenate([places for _, places in tables.values()]), minlength=lengths[0][0])
+    kept = np.flatnonzero(found == len(tables))
+
+    def value(use: Use) -> Array:
+        rows, places = tables[columns_of(use.term)[0].table]
+        return rows.value(use)[np.isin(places, kept)]
+
+    return instantiation(value, kept)
+
+
+def _is_of(table: DataTable, use: Use) -> bool:
+    return is_formula(use) and columns_of(use.term)[0].table is table
+
+
+def materialise(terms: Sequence[Term], note: Note) -> list[Term]:
+    if not any(map(has_columns, terms)):
+        return list(terms)
+    uses = [Use(term, "natural") for term in terms]
+    return list(map(paired(uses, [check for use in uses for check in checks.of_term(use)], note), uses))
+
+
+def _values(use: Use, note: Note) -> tuple[Array, Array]:
+    """A term's values, with the number of rows that each stands for."""
+    required = list(checks.of_term(use))
+    if table := sole_table([use]):
+        parts = scan(table, [use], required, note)
+        return joined([rows.value(use) for rows in parts]), joined([rows.counts for rows in parts])
+    values = paired([use], required, note)(use)
+    return values, np.ones(len(values), dtype=np.int64)
+
+
+def distinct(term: Term, note: Note) -> Array:
+    keys = set(_values(Use(term, "natural"), note)[0].tolist())
+    if not keys:
+        raise _no_rows(term, "keys")
+    return arithmetic.array(sorted(keys, key=lambda key: (isinstance(key, str), key)))
+
+
+def _no_rows(term: Term, wanted: str) -> BayesError:
+    column = columns_of(term)[0]
+    return BayesError(
+        f"column `{column.name}` of {column.table.source.title} has too few rows to give {wanted}"
+    )
+
+
+def statistic(name: str, term: Term, note: Note) -> Value:
+    counting = name == "count" and isinstance(term, Column)
+    use = Use(term, "natural" if counting else "number")
+    table = sole_table([use])
+    if name == "median" or not table:
+        values, counts = _values(use, note)
+        moments = Moments(values, 0, 0, values, values)
+    else:
+        parts = scan(table, [], list(checks.of_term(use)), note, [use], spread=name in ("variance", "sd"))
+        counts = joined([rows.counts for rows in parts])
+        if name != "count":
+            moments = Moments(*map(joined, zip(*(rows.moments(term) for rows in parts), strict=True)))
+    count = int(counts.sum())
+    if name == "count" or (name == "sum" and not count):
+        return count
+    if count < (2 if name in ("variance", "sd") else 1):
+        raise _no_rows(term, f"its {name}")
+    return _statistic(name, moments, counts)
+
+
+def _statistic(name: str, moments: Moments, counts: Array) -> Value:
+    count = int(counts.sum())
+    if name in ("min", "max"):
+        return scalar(moments.low.min() if name == "min" else moments.high.max())
+    if name == "median":
+        order = np.argsort(moments.centre)
+        middle = order[np.searchsorted(np.cumsum(counts[order]), [(count + 1) // 2, count // 2 + 1])]
+        return divide(total(moments.centre[middle]), 2)
+    whole = total(add(multiply(moments.centre, counts), moments.first))
+    if name in ("sum", "mean"):
+        return whole if name == "sum" else divide(whole, count)
+    gaps = add(subtract(moments.centre, divide(whole, count)), divide(moments.first, counts))
+    variance = divide(total(add(moments.scatter(counts), multiply(counts, multiply(gaps, gaps)))), count - 1)
+    return variance if name == "variance" else ops.sqrt(variance)

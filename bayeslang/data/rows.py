@@ -1,0 +1,198 @@
+"""Groups of equal rows in memory. Their cells are read, checked and computed with, exactly if few."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from bayeslang.data import cells, checks
+from bayeslang.data.cells import Cell, Reading, Unreadable
+from bayeslang.data.checks import Check
+from bayeslang.data.readings import Use, arguments, leaves
+from bayeslang.data.source import Source
+from bayeslang.data.table import Column, columns_of
+from bayeslang.errors import BayesError
+from bayeslang.model.expression import Expr, Term
+from bayeslang.model.vectors import take
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array, Value
+from bayeslang.numerics.limits import check_time
+
+Locate = Callable[[int], tuple[int | None, dict[int, Cell]]]
+"""For a group, the number of its first row, if rows have numbers, and that row's cells."""
+
+
+class Moments(NamedTuple):
+    """Of a term in each group: the sums of its distances from `centre` and their squares, and its range."""
+
+    centre: Value
+    first: Value
+    second: Value
+    low: Value
+    high: Value
+
+    def mean(self, counts: Array) -> Value:
+        return arithmetic.add(self.centre, arithmetic.divide(self.first, counts))
+
+    def scatter(self, counts: Array) -> Value:
+        """The sum of squares about the mean."""
+        shift = arithmetic.divide(arithmetic.multiply(self.first, self.first), counts)
+        return arithmetic.where(self.low < self.high, arithmetic.subtract(self.second, shift), 0)
+
+
+class LeftOut:
+    """The rows that have a missing cell, and the columns that it is in."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.fields: set[int] = set()
+
+    def add(self, count: int, fields: Iterable[int]) -> None:
+        self.count += count
+        self.fields.update(fields)
+
+    def describe(self, source: Source) -> str:
+        names = " or ".join(f"`{source.names[field]}`" for field in sorted(self.fields))
+        rows = "1 row" if self.count == 1 else f"{self.count:,} rows"
+        verb = "is" if self.count == 1 else "are"
+        return f"{rows} of {source.title} {verb} left out for a missing cell in {names}"
+
+
+class Rows:
+    """Each group has raw `cells` for some fields, and the values that an engine found for some terms."""
+
+    def __init__(self, source: Source, cells: dict[int, Array], counts: Array, locate: Locate) -> None:
+        self.source, self.cells, self.counts, self._locate = source, cells, counts, locate
+        self.known: dict[Use, Array] = {}
+        self.summed: dict[Term, Moments] = {}
+        self.origins = np.arange(len(counts))
+        """Each group's position before any was dropped."""
+
+    @staticmethod
+    def held(source: Source, fields: Sequence[int], grouped: bool = True) -> "Rows":
+        """Those of a source with no engine."""
+        rows = list(zip(*(source.sample[field] for field in fields), strict=True))
+        rows = rows if fields else [()] * len(source.sample[0])
+        counts = Counter(rows)
+        groups = list(counts) if grouped else rows
+
+        def locate(group: int) -> tuple[int, dict[int, Cell]]:
+            return rows.index(groups[group]), dict(zip(fields, groups[group], strict=True))
+
+        columns = {field: objects([row[i] for row in groups]) for i, field in enumerate(fields)}
+        sizes = list(counts.values()) if grouped else [1] * len(rows)
+        return Rows(source, columns, np.array(sizes, dtype=np.int64), locate)
+
+    def sift(
+        self, conditions: Sequence[Term], uses: list[Use], required: Sequence[Check], left_out: LeftOut
+    ) -> "Rows":
+        """Keeps the rows that meet `conditions` and have the cells for `uses`, and checks them."""
+        for condition in conditions:
+            use = Use(condition, "event")
+            self.sift((), [use], list(checks.of_term(use)), left_out)
+            self._keep(self.value(use) != 0)
+        self._read(leaves(uses, self.known.__contains__), left_out)
+        for check in required:
+            if len(self.counts) and not (holds := self.value(check.use)).all():
+                fields = [column.field for column in columns_of(check.event)]
+                self._refuse(int(np.argmin(holds)), fields, f"but {check.complaint}", check.hint)
+        return self
+
+    def value(self, use: Use) -> Array:
+        """A term's value in each group. It mentions no unknown."""
+        if not isinstance(use.term, Expr):
+            return np.repeat(arithmetic.array([use.term]), len(self.counts))
+        if use not in self.known:
+            check_time()
+            self.known[use] = self._cells(use)[0] if isinstance(use.term, Column) else self._computed(use)
+        return self.known[use]
+
+    def moments(self, term: Term) -> Moments:
+        if term in self.summed:
+            return self.summed[term]
+        value, zero = self.value(Use(term)), np.zeros(len(self.counts), dtype=np.int64)
+        return Moments(value, zero, zero, value, value)
+
+    def _computed(self, use: Use) -> Array:
+        if not len(self.counts):
+            return np.zeros(0, dtype=np.int64)
+        values = [self.value(part) if isinstance(part.term, Expr) else part.term for part in arguments(use)]
+        if use.term.operator is take:
+            values[1] = positions(values[1], len(values[0]))
+        return use.term.operator.function(*values)  # type: ignore[no-any-return]
+
+    def _read(self, uses: list[Use], left_out: LeftOut) -> None:
+        absent = np.zeros(len(self.counts), dtype=bool)
+        for use in uses:
+            if use not in self.known:
+                self.known[use], missing = self._cells(use, strict=True)
+                left_out.add(0, [use.term.field] if missing.any() else [])
+                absent |= missing
+        left_out.add(int(self.counts[absent].sum()), ())
+        self._keep(~absent)
+
+    def _cells(self, use: Use, strict: bool = False) -> tuple[Array, Array]:
+        """A column's values, and where it has none. Each distinct cell is read once."""
+        field = use.term.field
+        places: dict[Cell, int] = {}
+        codes = np.array([places.setdefault(c, len(places)) for c in self.cells[field].tolist()], np.intp)
+        reading = use.reading
+        if reading == "natural":
+            reading = cells.natural_reading({*places, *self.source.sample[field]})
+        values = self._values(places, reading, field)
+        for code, value in enumerate(values):
+            if strict and isinstance(value, Unreadable):
+                self._refuse(int(np.argmax(codes == code)), [field], f"which {value.reason}", value.hint)
+        missing = np.array([value is None or isinstance(value, Unreadable) for value in values], dtype=bool)
+        filler = 0 if missing.all() else values[int(np.argmin(missing))]
+        filled = [filler if gap else value for value, gap in zip(values, missing, strict=True)]
+        return arithmetic.array(filled)[codes], missing[codes]
+
+    def _values(self, distinct: Iterable[Cell], reading: Reading, field: int) -> list[Value]:
+        style, rounded = self.source.style(field), reading == "number" and len(self.counts) > EXACT_ELEMENTS
+        values = []
+        for i, cell in enumerate(distinct):
+            if i % 4096 == 0:
+                check_time()
+            value = cells.read(cell, reading, style)
+            values.append(float(value) if rounded and isinstance(value, Fraction) else value)
+        return values
+
+    def _keep(self, kept: Array) -> None:
+        if kept.all():
+            return
+        self.counts, self.origins = self.counts[kept], self.origins[kept]
+        self.cells = {field: values[kept] for field, values in self.cells.items()}
+        self.known = {use: values[kept] for use, values in self.known.items()}
+        self.summed = {term: Moments(*(part[kept] for part in sums)) for term, sums in self.summed.items()}
+
+    def _refuse(self, group: int, fields: list[int], complaint: str, hint: str | None) -> NoReturn:
+        row, found = self._locate(int(self.origins[group]))
+        shown = " and ".join(
+            f"column `{self.source.names[field]}` has {_quoted(found.get(field))}" for field in fields
+        )
+        raise BayesError(f"in {self.source.place(row)}, {shown}, {complaint}", hint)
+
+
+def _quoted(cell: Cell) -> str:
+    word = cells.text(cell)
+    word = word if word.isprintable() else repr(word)[1:-1]
+    return f"`{word[:60]}…`" if len(word) > 60 else f"`{word}`"
+
+
+def objects(values: Sequence[Value]) -> Array:
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def positions(index: Array, count: int) -> Array:
+    """Checked indices as integers. One in a branch that its row does not take may be anything."""
+    return np.clip(np.nan_to_num(arithmetic.to_float(index)), 0, count - 1).astype(np.int64)  # type: ignore[no-any-return]
+
+
+def joined(parts: Sequence[Array]) -> Array:
+    filled = [part for part in parts if len(part)] or parts[:1]
+    if any(part.dtype.kind == "f" for part in filled):
+        filled = [arithmetic.to_float(part) for part in filled]
+    return np.concatenate(filled)
