@@ -1,0 +1,115 @@
+"""A distribution moved and stretched."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.distributions.batches import Derived
+from bayeslang.distributions.inversion import beyond
+from bayeslang.distributions.marginal import Atoms, Marginal
+from bayeslang.distributions.mixture import Group, Mixture
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import Weight
+
+_NUDGE = Fraction(1, 10**9)
+
+
+class Affine(Derived):
+    """The distribution of `shift + factor * base`, for a factor that is not zero.
+
+    The shift is taken off arguments exactly, so an offset of 1e9 costs no digits.
+    """
+
+    def __init__(self, base: Marginal, shift: Value, factor: Value) -> None:
+        if isinstance(base, Affine):
+            shift = arithmetic.add(shift, arithmetic.multiply(factor, base.shift))
+            base, factor = base.base, arithmetic.multiply(factor, base.factor)
+        self.base: Marginal = base
+        self.shift: Value = shift
+        self.factor: Value = factor
+        self.reverses = arithmetic.less(factor, 0)
+        self.method, self.has_density = base.method, base.has_density
+
+    @property
+    def settings(self) -> tuple[Value, ...]:
+        return self.shift, self.factor
+
+    def image(self, x: Value) -> Value:
+        return arithmetic.add(self.shift, arithmetic.multiply(self.factor, x))
+
+    def moved(self, estimate: Estimate) -> Estimate:
+        """The image of an estimate of the base."""
+        return estimate.times(Estimate.of(self.factor)).plus(Estimate.of(self.shift))
+
+    def _preimage(self, y: Value) -> Value:
+        return arithmetic.divide(arithmetic.subtract(y, self.shift), self.factor)
+
+    def _ordered(self, first: Value, second: Value) -> tuple[Value, Value]:
+        return arithmetic.where(self.reverses, second, first), arithmetic.where(self.reverses, first, second)
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return self._ordered(*map(self.image, self.base.support))
+
+    def atoms(self, tail: float = 1e-17) -> Atoms | None:
+        atoms = self.base.atoms(tail)
+        if atoms is None:
+            return None
+        order = slice(None, None, -1 if self.reverses else 1)
+        return Atoms(self.image(atoms.values)[order], atoms.weights[order])
+
+    def probability(self, interval: Interval) -> Weight:
+        ends = self._ordered(self._preimage(interval.low), self._preimage(interval.high))
+        closed = interval[2:] if interval.low_closed == interval.high_closed else self._ordered(*interval[2:])
+        return self.base.probability(Interval(*ends, *closed))
+
+    def density(self, x: Value) -> Weight:
+        density = self.base.density(self._preimage(x))
+        return density / Weight.of(abs(self.factor)) if self.has_density else density
+
+    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+        if not np.any(self.reverses):
+            return self.moved(self.base.quantile(tail, upper))
+        if isinstance(self.base, Mixture) and not np.ndim(self.reverses):
+            parts = [
+                Group(Affine(part, self.shift, self.factor), weights) for part, weights in self.base.groups
+            ]
+            return Mixture.of(parts).quantile(tail, upper)
+        mirrored = self.moved(self._largest(tail, not upper))
+        if np.all(self.reverses):
+            return mirrored
+        direct = self.moved(self.base.quantile(tail, upper))
+        value, error = (arithmetic.where(self.reverses, mirrored[i], direct[i]) for i in (0, 1))
+        return Estimate(value, error, max(mirrored.method, direct.method))
+
+    def _largest(self, tail: Value, upper: bool) -> Estimate:
+        """The base's quantile, but where a gap leaves a choice, its far side: the mirror's smallest value."""
+        smallest = self.base.quantile(tail, upper)
+        if self.has_density:
+            return smallest
+        mass = self.base.probability(beyond(smallest.value, upper))
+        if mass.exact is None:
+            tied = abs(mass.log - arithmetic.log(tail)) <= np.minimum(mass.log_error, _NUDGE / 2)
+        else:
+            tied = arithmetic.equal(mass.exact, tail)
+        if not np.any(tied):
+            return smallest
+        nudge = arithmetic.multiply(tail, -_NUDGE if upper else _NUDGE)
+        following = self.base.quantile(arithmetic.add(tail, nudge), upper)
+        return smallest._replace(value=arithmetic.where(tied, following.value, smallest.value))
+
+    def mean(self) -> Estimate:
+        return self.moved(self.base.mean())
+
+    def variance(self) -> Estimate:
+        return self.base.variance().times(Estimate.of(arithmetic.power(self.factor, 2)))
+
+    def landmarks(self) -> Floats:
+        return np.sort(to_float(self.image(self.base.landmarks())), axis=0)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        draws: Array = self.image(self.base.sample(rng, count))
+        return draws

@@ -1,0 +1,265 @@
+"""A weighted average of distributions."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.distributions.batches import member, shape_of
+from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.inversion import (
+    Balance,
+    beyond,
+    log_tail,
+    one_by_one,
+    smaller_side,
+    solved,
+    tail_balance,
+)
+from bayeslang.distributions.marginal import Atoms, Marginal
+from bayeslang.distributions.table import Table
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, scalar, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.weight import Weight
+
+_LANDMARK_TAILS = np.array([1e-12, 1e-6, 1e-3, 0.02, 0.1, 0.25, 0.4, 0.5])[:, None]
+
+
+class Group(NamedTuple):
+    """One part and its weight, or a batch of parts and theirs. The weights are an array either way."""
+
+    parts: Marginal
+    weights: Weight
+
+    @property
+    def size(self) -> int:
+        return self.weights.shape[0]
+
+    def each(self, values: Value) -> Array:
+        """Something of the parts, with one element a part."""
+        return np.broadcast_to(values if np.ndim(values) else arithmetic.array([scalar(values)]), self.size)
+
+
+class Mixture(Marginal):
+    """The weights are normalised, and parts of weight zero are dropped."""
+
+    def __init__(self, parts: Sequence[Marginal], weights: Weight) -> None:
+        weights = weights / weights.sum()
+        self._hold([Group(parts[i], weights[i : i + 1]) for i in np.flatnonzero(~weights.is_zero)])
+
+    @staticmethod
+    def over(batch: Marginal, weights: Weight) -> "Mixture":
+        """A mixture of the members of a batch, which has one axis."""
+        kept = np.flatnonzero(~weights.is_zero)
+        return Mixture.of([Group(member(batch, kept, weights.shape), (weights / weights.sum())[kept])])
+
+    @staticmethod
+    def of(groups: list[Group]) -> "Mixture":
+        mixture = object.__new__(Mixture)
+        mixture._hold(groups)
+        return mixture
+
+    def _hold(self, groups: list[Group]) -> None:
+        self.groups: list[Group] = []
+        for parts, weights in groups:
+            inner = parts.groups if isinstance(parts, Mixture) else None
+            self.groups += [Group(p, w * weights[0]) for p, w in inner] if inner else [Group(parts, weights)]
+        self.has_density = any(group.parts.has_density for group in self.groups)
+        self.method = max(Method.CLOSED_FORM, *(max(p.method, w.method) for p, w in self.groups))
+
+    @cached_property
+    def weights(self) -> Weight:
+        return _joined([group.weights for group in self.groups])
+
+    def _of_parts(self, ask: Callable[[Marginal], Value]) -> Array:
+        return _concatenated([group.each(ask(group.parts)) for group in self.groups])
+
+    def _estimates(self, ask: Callable[[Marginal], Estimate]) -> Estimate:
+        found = [(group, ask(group.parts)) for group in self.groups]
+        value, error = (_concatenated([group.each(each[i]) for group, each in found]) for i in (0, 1))
+        return Estimate(value, error, max(each.method for _, each in found))
+
+    @cached_property
+    def _ends(self) -> tuple[Array, Array]:
+        return self._of_parts(lambda part: part.support[0]), self._of_parts(lambda part: part.support[1])
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return scalar(self._ends[0].min()), scalar(self._ends[1].max())
+
+    def atoms(self, tail: float = 1e-17) -> Atoms | None:
+        found = [(atoms, weights) for parts, weights in self.groups if (atoms := parts.atoms(tail))]
+        if not found:
+            return None
+        masses = _joined([_weighted(atoms.weights, weights) for atoms, weights in found])
+        values, shares = Table(_concatenated([atoms.values for atoms, _ in found]), masses).atoms()
+        return Atoms(values, shares * masses.sum())
+
+    def probability(self, interval: Interval) -> Weight:
+        low, high, *closed = interval
+        return _total(self.groups, lambda part, a, b: part.probability(Interval(a, b, *closed)), low, high)
+
+    def density(self, x: Value) -> Weight:
+        groups = [group for group in self.groups if group.parts.has_density == self.has_density]
+        return _total(groups, lambda part, x: part.density(x), x)
+
+    def mean(self) -> Estimate:
+        return self._average(self._estimates(lambda part: part.mean()))
+
+    def variance(self) -> Estimate:
+        within = self._average(self._estimates(lambda part: part.variance()))
+        if within.value == math.inf:
+            return within
+        means = self._estimates(lambda part: part.mean())
+        table = Table(means.value, self.weights)
+        distances = np.abs(to_float(means.value) - to_float(table.mean().value))
+        doubt = Estimate(0, float(np.exp(self.weights.log) @ (2 * distances * means.error)), means.method)
+        return within.plus(table.variance()).plus(doubt)
+
+    def _average(self, estimates: Estimate) -> Estimate:
+        doubt = Estimate(0, float(np.exp(self.weights.log) @ estimates.error), estimates.method)
+        return Table(estimates.value, self.weights).mean().plus(doubt)
+
+    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+        if isinstance(tail, np.ndarray):
+            return one_by_one(lambda each: self.quantile(each, upper), tail)
+        tail, upper = smaller_side(tail, upper)
+        if tail == 0:
+            return Estimate.of(self.support[upper])
+        quantiles = self._estimates(lambda part: part.quantile(tail, upper))
+        low, high = scalar(quantiles.value.min()), scalar(quantiles.value.max())
+        if low == high:
+            return Estimate(low, float(quantiles.error.max()), quantiles.method)
+        corners = self._corners(low, high, tail)
+        found = bisect_left(
+            corners, True, key=lambda x: _reaches(self.probability(beyond(x, upper)), tail, upper)
+        )
+        if found < len(corners):
+            corner = corners[found]
+            before = self.probability(
+                Interval(corner, math.inf) if upper else Interval(-math.inf, corner, True, False)
+            )
+            if not self.has_density or _reaches(before, tail, not upper):
+                exact = Estimate.of(corner)
+                return exact._replace(method=max(exact.method, before.method))
+        slack = 2 * float(quantiles.error.max())
+        low = corners[found - 1] if found else to_float(low) - slack
+        high = corners[found] if found < len(corners) else to_float(high) + slack
+        balance = self._across_valley(tail, upper) or tail_balance(self, tail, upper)
+        start = np.exp(self.weights.log) @ np.clip(to_float(quantiles.value), -1e300, 1e300)
+        return solved(balance, start, abs(start) + 1, low, high, self.method)
+
+    def _corners(self, low: Value, high: Value, tail: Value) -> Sequence[Value]:
+        """Where the cumulative probability may jump or stop rising, from `low` to `high`."""
+        if all(isinstance(group.parts, Discrete) for group in self.groups):
+            return range(low, high + 1)
+        atoms = self.atoms(min(1e-17, to_float(tail) / 2))
+        points = np.unique(_concatenated([*self._ends, *([atoms.values] if atoms else [])]))
+        return [x for x in points.tolist() if low <= x <= high and abs(x) < math.inf]
+
+    def _across_valley(self, tail: Value, upper: bool) -> Balance | None:
+        """If the first parts' weights are the level exactly, the tails that cross over must cancel.
+
+        Between peaks that are far apart, those tails are lost beside the level itself.
+        """
+        if self.weights.exact is None or self.weights.shape != (len(self.groups),):
+            return None
+        groups = sorted(self.groups, key=lambda group: group.parts.quantile(HALF).value)
+        totals = list(accumulate(scalar(group.weights.exact[0]) for group in groups))
+        if (level := 1 - tail if upper else tail) not in totals[:-1]:
+            return None
+        count = totals.index(level) + 1
+        left, right = Mixture.of(groups[:count]), Mixture.of(groups[count:])
+        return lambda x: tuple(map(np.add, log_tail(right, x, False), log_tail(left, x, True)))
+
+    def landmarks(self) -> Floats:
+        groups = [group for group in self.groups if group.parts.has_density]
+        ends = np.concatenate([to_float(group.each(end)) for group in groups for end in group.parts.support])
+        ends = np.unique(ends[np.isfinite(ends)])
+        # The density may jump at the end of a part, so each side of it is marked.
+        sides = ends + np.array([[-4], [0], [4]]) * np.spacing(np.maximum(np.abs(ends), 1e-300))
+        marks = [_thinned(parts) if shape_of(parts) else parts.landmarks() for parts, _ in groups]
+        return np.unique(np.concatenate([sides.ravel(), *marks]))
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        shares = np.exp(self.weights.log)
+        counts = rng.multinomial(count, shares / shares.sum())
+        draws = []
+        for parts, weights in self.groups:
+            own, counts = counts[: weights.shape[0]], counts[weights.shape[0] :]
+            if total := int(own.sum()):
+                draws.append(member(parts, np.repeat(np.arange(len(own)), own)).sample(rng, total))
+        return rng.permutation(_concatenated(draws))
+
+
+def _total(groups: list[Group], ask: Callable[..., Weight], *arguments: Value) -> Weight:
+    """The weighted sum of what `ask` gives for each part. A batch's members go along a new last axis."""
+    shape = np.broadcast_shapes(*map(np.shape, arguments))
+    terms = []
+    for parts, weights in groups:
+        check_time()
+        if shape_of(parts):
+            check_cells(math.prod(shape) * weights.shape[0])
+            terms.append(
+                _weighted(ask(parts, *(a[..., None] if np.ndim(a) else a for a in arguments)), weights, shape)
+            )
+        else:
+            terms.append(ask(parts, *arguments) * (weights[0] if weights.shape == (1,) else weights.sum()))
+    return terms[0] if len(terms) == 1 else Weight.stack(terms).sum()
+
+
+def _weighted(masses: Weight, weights: Weight, shape: tuple[int, ...] | None = None) -> Weight:
+    """The weighted sum along the last axis of `masses`, if they have one beyond `shape`."""
+    if masses.shape == (masses.shape[:1] if shape is None else shape):
+        return masses * weights.sum()
+    return (masses * weights).rearranged(lambda each: np.moveaxis(each, -1, 0)).sum()
+
+
+def _reaches(mass: Weight, tail: Value, upper: bool) -> bool:
+    """Whether a mass is at least `tail`, or at most. Rounding counts as a tie."""
+    if mass.exact is not None:
+        return bool(arithmetic.at_most(mass.exact, tail) if upper else arithmetic.at_most(tail, mass.exact))
+    excess = mass.log - arithmetic.log(tail)
+    return bool((-excess if upper else excess) >= -min(mass.log_error, 1e-7))
+
+
+def _concatenated(arrays: Sequence[Array]) -> Array:
+    if len({each.dtype for each in arrays}) == 1:
+        return np.concatenate(arrays)
+    return np.concatenate([each.astype(object) for each in arrays]) if _all_exact(arrays) else _mixed(arrays)
+
+
+def _all_exact(arrays: Sequence[Array]) -> bool:
+    return all(each.dtype.kind != "f" or not np.isfinite(each).any() for each in arrays)
+
+
+def _mixed(arrays: Sequence[Array]) -> Array:
+    return np.concatenate([to_float(each) for each in arrays])
+
+
+def _joined(weights: Sequence[Weight]) -> Weight:
+    """Arrays of weights, end to end."""
+    if all(each.exact is not None for each in weights):
+        return Weight.of(_concatenated([each.exact for each in weights]))
+    errors = np.concatenate([np.broadcast_to(each.error, each.shape) for each in weights])
+    return Weight(
+        np.concatenate([each.log for each in weights]), errors, max(each.method for each in weights)
+    )
+
+
+def _thinned(batch: Marginal) -> Array:
+    """The members' quantiles, each rounded to a grid as fine as its own member needs, so that most coincide."""
+    lower, upper = (to_float(batch.quantile(_LANDMARK_TAILS, side).value) for side in (False, True))
+    marks = np.concatenate([lower, upper[-2::-1]])
+    gaps = np.diff(marks, axis=0)
+    spacing = np.minimum(np.concatenate([gaps[:1], gaps]), np.concatenate([gaps, gaps[-1:]]))
+    grid = 2.0 ** np.floor(np.log2(spacing) - 1)
+    rounded = np.where(spacing > 0, np.round(marks / grid) * grid, marks)
+    return np.unique(rounded[np.isfinite(rounded)])

@@ -1,0 +1,169 @@
+"""Integrals of a family's density between two bounds, however far out they lie."""
+
+from functools import cached_property
+
+import numpy as np
+
+from bayeslang.distributions.batches import member
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.errors import ImproperError
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar, to_float
+from bayeslang.numerics.charts import Chart
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.panels import Frame
+from bayeslang.numerics.quadrature import Axis, Grid, Integral, Integrand
+from bayeslang.numerics.special.batches import anywhere, everywhere, pick, shape_of
+from bayeslang.numerics.special.differences import difference
+from bayeslang.numerics.special.stirling import LARGE, log_error
+from bayeslang.numerics.weight import Weight
+
+_MANY = 100
+"""An origin that is this many spreads from 0 is worth measuring from."""
+_CHUNK = 1000
+
+
+def chart_of(low: Value, high: Value) -> Chart:
+    return Chart(*(not np.isinf(to_float(end)).all() for end in (low, high)))
+
+
+def bulk(family: Continuous, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """A point amid the mass between the bounds, and roughly how far the mass spreads."""
+    start, end = map(to_float, family.support)
+    chart, (centre, spread) = chart_of(start, end), family.centre_and_spread()
+    middle = chart.place(centre, start, end)
+    reach = spread * chart.slope(middle, start, end)
+    if not family.proper:
+        fallback = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, 0.0))
+        known = (reach > 0) & (reach < np.inf)
+        middle, reach = np.where(known, middle, fallback), np.where(known, reach, np.fmax(abs(fallback), 1.0))
+    nearest = np.clip(middle, low, high)
+    falling = 1 / np.abs(family.slope(nearest))
+    reach = np.where(nearest == middle, reach, np.fmin(reach + abs(nearest - middle), falling))
+    reach = np.fmin(reach, (high - low) / 2)
+    at_low, at_high = (low > start) | (middle <= low), (high < end) | (middle >= high)
+    return np.clip(nearest, low + at_low * reach, high - at_high * reach)[()], reach[()]
+
+
+def unconstrained(low: Floats, high: Floats, x: Floats, reach: Floats) -> tuple[Floats, Floats]:
+    """A `bulk` as a centre and a spread in the unconstrained coordinates between the bounds."""
+    chart = chart_of(low, high)
+    centre, spread = chart.unconstrained(x, low, high), reach / chart.slope(x, low, high)
+    return np.clip(np.nan_to_num(centre), -700, 700) if any(chart) else centre, np.fmin(spread, 1e3) if any(
+        chart
+    ) else spread
+
+
+def _log_density(family: Continuous, at: Value, anchored: Value, offset: Floats) -> Floats:
+    if everywhere(anchored):
+        return family.log_ratio(at, offset)
+    return pick(anchored, anywhere(anchored) and family.log_ratio(at, offset), family.logpdf(offset))
+
+
+class Stretch:
+    """Where the mass lies far from 0 for its spread, points are measured from an exact `origin` beside it, and
+    the density is taken relative to that at the origin. Then no large numbers cancel."""
+
+    def __init__(self, family: Continuous, low: Value, high: Value) -> None:
+        self.low, self.high = low, high
+        x, reach = bulk(family, to_float(low), to_float(high))
+        beside = [abs(x - to_float(end)) <= 2 * reach for end in (low, high)]
+        origin = arithmetic.where(beside[0], low, arithmetic.where(beside[1], high, x))
+        self.anchored = (abs(x) > _MANY * reach) & np.isfinite(family.logpdf(origin))
+        self.anchored = scalar(self.anchored)
+        self.origin = arithmetic.where(self.anchored, scalar(origin), 0)
+        self.original = family
+        shifted = anywhere(self.anchored) and family.affine(-self.origin, 1)
+        self.family, self._at = (shifted, 0) if isinstance(shifted, Continuous) else (family, self.origin)
+        """The density at an offset d is the family's at `_at + d`."""
+
+    def _integrals(self, low: Value, high: Value, powers: int = 0) -> tuple[Integral, Floats]:
+        """The density's integral, and those of powers of the distance from the offset that comes with it."""
+        shape = shape_of(low, high, self.origin, *self.family.floats)
+        x, reach = bulk(self.original, to_float(low), to_float(high))
+        start, end = difference(low, self.origin), difference(high, self.origin)
+        middle = np.clip(difference(x, self.origin), start, end)
+        middle = np.where(middle == start, start + reach, np.where(middle == end, end - reach, middle))
+        columns = (
+            start,
+            end,
+            *unconstrained(start, end, middle, reach),
+            middle,
+            to_float(self._at),
+            self.anchored,
+        )
+        start, end, centre, spread, middles, at, anchored = (
+            np.broadcast_to(c, shape).ravel() for c in columns
+        )
+
+        def frame(outer: Array) -> Frame:
+            return Frame(*(column[outer[0].astype(int)] for column in (start, end, centre, spread)))
+
+        def log_density(nodes: Array) -> Floats:
+            which = nodes[0].astype(int)
+            if not shape_of(self.origin, *self.family.floats):
+                return _log_density(self.family, self._at, self.anchored, nodes[1])
+            family = member(self.family, np.unravel_index(which, shape), shape)
+            assert isinstance(family, Continuous)
+            return _log_density(family, at[which], anchored[which], nodes[1])
+
+        def distances(nodes: Array) -> tuple[Floats, Floats]:
+            distance, exponents = nodes[1] - middles[nodes[0].astype(int)], np.arange(1, powers + 1)[:, None]
+            return exponents * np.log(np.abs(distance)), np.sign(distance) ** exponents
+
+        found = np.zeros((4, 1 + powers, len(start)))
+        kinds = np.where(start < end, 2 * np.isfinite(start) + np.isfinite(end), -1)
+        for kind in set(kinds.tolist()) - {-1}:
+            axis, alike = Axis(Chart(kind > 1, kind % 2 == 1), frame), np.flatnonzero(kinds == kind)
+            for chunk in np.split(alike, range(_CHUNK, len(alike), _CHUNK)):
+                grid = Grid([axis], log_density, chunk[None].astype(float), wide=1)
+                found[:, :, chunk] = grid.integrate(Integrand(distances) if powers else None)
+        return Integral(*found.reshape(4, 1 + powers, *shape)), middle[()]
+
+    def area(self, low: Value, high: Value) -> Weight:
+        """Relative to the density at the origin, if it is `anchored`."""
+        weight = self._integrals(low, high)[0].weight()
+        return Weight(weight.log[()], (weight.error + log_error(weight.log))[()])
+
+    @cached_property
+    def whole(self) -> Weight:
+        whole = self.area(self.low, self.high)
+        if not np.all(whole.log < np.inf):
+            message = f"`{self.family.name}` is improper between these bounds: its total mass is infinite"
+            raise ImproperError(message, "observe more data, or use a proper prior")
+        return whole
+
+    def mass(self) -> Weight:
+        """The integral of the family's own density or kernel."""
+        return self.whole * Weight(pick(self.anchored, self.original.logpdf(self.origin), 0.0))
+
+    def probability(self, low: Value, high: Value) -> Weight:
+        return self.area(low, high) / self.whole
+
+    def density(self, x: Value) -> Weight:
+        log = _log_density(self.family, self._at, self.anchored, difference(x, self.origin))
+        return Weight(log, log_error(log, LARGE)) / self.whole
+
+    @cached_property
+    def _moments(self) -> tuple[Floats, Estimate, Estimate]:
+        """An offset amid the mass, and the first two moments about it."""
+        self.whole  # noqa: B018  (refuses an improper one)
+        (value, error, scale, magnitude), middle = self._integrals(self.low, self.high, powers=2)
+        ratio = np.exp(scale - scale[0]) / value[0]
+        slack = error[0] / value[0] + log_error(scale[0])
+        errors = np.where(np.isfinite(value), ratio * (error + slack * magnitude), 0.0)
+        first, second = (
+            Estimate(scalar(value[k] * ratio[k]), scalar(errors[k]), Method.CLOSED_FORM) for k in (1, 2)
+        )
+        return scalar(middle), first, second
+
+    def mean(self) -> Estimate:
+        middle, first, _ = self._moments
+        return first.plus(Estimate(middle, 0.0, Method.CLOSED_FORM)).plus(Estimate.of(self.origin, 0.0))
+
+    def variance(self) -> Estimate:
+        _, first, second = self._moments
+        value, error, method = second.minus(first.times(first))
+        return Estimate(
+            pick(second.value == np.inf, np.inf, value), pick(second.value == np.inf, 0.0, error), method
+        )

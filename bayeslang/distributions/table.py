@@ -1,0 +1,159 @@
+"""A distribution on finitely many values."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from bayeslang.distributions.inversion import one_by_one
+from bayeslang.distributions.marginal import Atoms, Marginal
+from bayeslang.distributions.masses import Masses, masses, whole_multiples
+from bayeslang.errors import BayesError, UndefinedError
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, scalar, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import Weight
+
+
+def are_labels(values: Value) -> bool:
+    if not isinstance(values, np.ndarray):
+        return isinstance(values, str | tuple)
+    return values.dtype.kind == "U" or (
+        values.dtype == object and any(isinstance(value, str | tuple) for value in values)
+    )
+
+
+class Table(Marginal):
+    """Repeated values are merged and the weights normalised. Numbers are sorted; labels keep their order."""
+
+    has_density = False
+
+    def __init__(self, values: Array, weights: Weight) -> None:
+        self.labelled = are_labels(values)
+        self.values, groups = _distinct(values, self.labelled)
+        """Those of weight zero too."""
+        every = masses(weights.rearranged(lambda each: np.broadcast_to(each, values.shape)))
+        self._every = every if groups is None else every.merged(groups)
+        possible = self._every.positive
+        self.possible = self.values if possible.all() else self.values[possible]
+        self.masses: Masses = self._every if possible.all() else self._every.only(possible)
+        """Those of the `possible` values."""
+        self.method = self.masses.method
+
+    @cached_property
+    def weights(self) -> Weight:
+        """The probability of each of `values`."""
+        return self._every.weights()
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return scalar(self.possible[0]), scalar(self.possible[-1])
+
+    def atoms(self, tail: float = 1e-17) -> Atoms:
+        return Atoms(self.possible, self.weights if self.masses is self._every else self.masses.weights())
+
+    def landmarks(self) -> Floats:
+        return np.empty(0)
+
+    def probability(self, interval: Interval) -> Weight:
+        low, high, low_closed, high_closed = interval
+        start, stop = self._rank(low, inclusive=not low_closed), self._rank(high, inclusive=high_closed)
+        if not np.ndim(start) and not np.ndim(stop):
+            return self.masses.total(slice(start, stop))
+        codes = start * (len(self.possible) + 1) + stop
+        runs, which = np.unique(codes, return_inverse=True)
+        totals = [self.masses.total(slice(*divmod(run, len(self.possible) + 1))) for run in runs.tolist()]
+        return Weight.stack(totals)[which.reshape(codes.shape)]
+
+    def density(self, x: Value) -> Weight:
+        if self.labelled:
+            return self.masses.total(arithmetic.equal(self.possible, x))
+        return self.probability(Interval(x, x))
+
+    def _rank(self, x: Value, inclusive: bool) -> Value:
+        """How many values are below `x`, or at most `x`."""
+        values = self._numbers()
+        if isinstance(x, np.ndarray) and x.dtype.kind == "f":
+            return np.searchsorted(to_float(values), x, "right" if inclusive else "left")
+        beyond = arithmetic.less if inclusive else arithmetic.at_most
+        return arithmetic.elementwise(
+            lambda x: bisect_left(values, True, key=lambda v: beyond(x, scalar(v))), x
+        )
+
+    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+        if isinstance(tail, np.ndarray):
+            return one_by_one(lambda each: self.quantile(each, upper), tail)
+        first, best, last = (scalar(self._numbers()[i]) for i in self.masses.reaching(tail, upper))
+        doubt = 0.0 if first == last else max(to_float(best - first), to_float(last - best))
+        return self.estimate(best, doubt)
+
+    def estimate(self, value: Value, doubt: float = 0.0) -> Estimate:
+        """One of the values, chosen by the weights."""
+        if not isinstance(value, float):
+            return Estimate(value, doubt, self.method)
+        return Estimate(value, doubt + Estimate.of(value).error, max(self.method, Method.CLOSED_FORM))
+
+    def mean(self) -> Estimate:
+        low, high = self.support if not self.labelled else self._numbers()
+        if low == -math.inf or high == math.inf:
+            if low == -high:
+                raise UndefinedError("the mean does not exist, since both `inf` and `-inf` are possible")
+            return Estimate.of(low if low == -math.inf else high)
+        return self._exact_moment(lambda first, _: first) or self._rounded_moments[0]
+
+    def variance(self) -> Estimate:
+        if math.isinf(to_float(self.mean().value)):
+            return Estimate.of(math.inf)
+        return self._exact_moment(lambda first, second: second - first**2) or self._rounded_moments[1]
+
+    def _exact_moment(self, combine: Callable[[Fraction, Fraction], Fraction]) -> Estimate | None:
+        return self._exact_moments and Estimate.of(arithmetic.settle(combine(*self._exact_moments)))
+
+    @cached_property
+    def _exact_moments(self) -> tuple[Fraction, Fraction] | None:
+        multiples = self.method == Method.EXACT and is_exact(self.possible) and whole_multiples(self.possible)
+        if not multiples:
+            return None
+        wholes, unit = multiples
+        return self.masses.exact_mean(wholes) / unit, self.masses.exact_mean(wholes, power=2) / unit**2
+
+    @cached_property
+    def _rounded_moments(self) -> tuple[Estimate, Estimate]:
+        """Taken about the likeliest value, so that an offset costs no digits."""
+        shares, errors = self.masses.shares()
+        anchor = scalar(self.possible[shares.argmax()])
+        offsets = to_float(arithmetic.subtract(self.possible, anchor))
+        shift = (shares * offsets).sum()
+        distances = np.abs(offsets - shift)
+        variance = (shares * distances**2).sum()
+        rounding = 0.0 if is_exact(self.possible) else EPSILON * np.abs(to_float(self.possible))
+        slack = 16 * EPSILON * np.abs(offsets) + rounding
+        method = max(self.method, Method.CLOSED_FORM)
+        mean = Estimate(float(shift), float((errors * distances + shares * slack).sum()), method)
+        error = (errors * np.abs(distances**2 - variance) + 2 * shares * distances * slack).sum()
+        return mean.plus(Estimate.of(anchor)), Estimate(float(variance), float(error), method)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        shares, _ = self.masses.shares()
+        return self.possible[rng.choice(len(shares), count, p=shares / shares.sum())]
+
+    def _numbers(self) -> Array:
+        if self.labelled:
+            message = f"labels such as `{self.possible[0]}` are not numbers, and have no order"
+            raise BayesError(message, "ask for their `posterior`, `mode` or `credible shortest`")
+        return self.possible
+
+
+def _distinct(values: Array, labelled: bool) -> tuple[Array, Array | None]:
+    """The distinct values in order, and the position among them of each of `values`, unless that is its own."""
+    if labelled:
+        positions: dict[Value, int] = {}
+        groups = np.array([positions.setdefault(value, len(positions)) for value in values.tolist()])
+        return arithmetic.array(list(positions)), groups if len(positions) < len(values) else None
+    if np.all(values[:-1] < values[1:]):
+        return values, None
+    return np.unique(values, return_inverse=True)

@@ -1,0 +1,267 @@
+"""A family kept between two bounds, and renormalised."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from bayeslang.distributions.batches import Derived, member, shape_of
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.families.flat import Flat
+from bayeslang.distributions.families.uniform import Uniform
+from bayeslang.distributions.family import Family
+from bayeslang.distributions.inversion import beyond, solved, tail_balance
+from bayeslang.distributions.marginal import Atoms
+from bayeslang.distributions.stretch import Stretch, bulk, unconstrained
+from bayeslang.distributions.table import Table
+from bayeslang.errors import ImpossibleError, ImproperError
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.special.batches import anywhere, everywhere, pick
+from bayeslang.numerics.weight import ONE, Weight
+
+_FAR = -2000.0
+"""Below this log mass, a ratio of two of the base's masses keeps too few digits."""
+_LANDMARK_TAILS = np.array([1e-12, 1e-6, 1e-3, 0.02, 0.1, 0.2, 0.35, 0.5])
+_ENOUGH = 1e-10
+"""A formula that has kept this relative accuracy need not give way to integration."""
+_NEGLIGIBLE = 1e-30
+"""The tail that sums over counts leave out."""
+
+
+class Truncated(Derived):
+    """Both bounds are included. The base may be improper, and any of the three may be a batch."""
+
+    base: Family
+
+    def __init__(self, base: "Family | Truncated", low: Value, high: Value) -> None:
+        if not base.has_density:
+            low, high = _ceiling(low), -_ceiling(-high)
+        self.low: Value = _larger(low, base.support[0])
+        self.high: Value = _smaller(high, base.support[1])
+        self.base = base.base if isinstance(base, Truncated) else base
+        self.has_density = base.has_density
+        if isinstance(base, Flat | Uniform) and np.isfinite(to_float(self.high) - to_float(self.low)).all():
+            self.base = base if isinstance(base, Uniform) else Uniform(self.low, self.high)
+
+    @property
+    def settings(self) -> tuple[Value, ...]:
+        return self.low, self.high
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return self.low, self.high
+
+    @cached_property
+    def mass(self) -> Weight:
+        """What the base has between the bounds; for an improper base, the integral of its kernel."""
+        return (
+            self.base.probability(Interval(self.low, self.high)) if self.base.proper else self._stretch.mass()
+        )
+
+    @cached_property
+    def proper(self) -> bool:
+        try:
+            return self.base.proper or (not isinstance(self.base, Flat) and bool(self.mass))
+        except ImproperError:
+            return False
+
+    @cached_property
+    def _stretch(self) -> Stretch:
+        assert isinstance(self.base, Continuous)
+        return Stretch(self.base, self.low, self.high)
+
+    @cached_property
+    def _by_integral(self) -> bool:
+        """Whether masses come from the density's shape, and not from the base's tails."""
+        if not self.base.proper or shape_of(self):
+            return not self.base.proper
+        if self.mass.is_zero:
+            raise ImpossibleError("the distribution has probability zero between its bounds")
+        return self.has_density and self.mass.log < _FAR
+
+    def _outside(self, x: Value) -> Value:
+        return arithmetic.less(x, self.low) | arithmetic.less(self.high, x)
+
+    def logpdf(self, x: Floats) -> Floats:
+        log = self.base.logpdf(x) - (self.mass.log if self.proper else 0.0)
+        return np.where(self._outside(x) | np.isnan(log), -np.inf, log)[()]
+
+    def logcdf(self, x: Floats) -> Floats:
+        return self.probability(beyond(x, False)).log
+
+    def logsf(self, x: Floats) -> Floats:
+        return self.probability(beyond(x, True)).log
+
+    def density(self, x: Value) -> Weight:
+        density = self._stretch.density(x) if self._by_integral else self.base.density(x) / self.mass
+        if not anywhere(outside := self._outside(x)):
+            return density
+        if density.exact is not None:
+            return Weight.of(arithmetic.where(outside, 0, density.exact))
+        return Weight(pick(outside, -np.inf, density.log), pick(outside, 0.0, density.error))
+
+    def probability(self, interval: Interval) -> Weight:
+        low, high, low_closed, high_closed = interval
+        if not self.has_density:
+            low = _ceiling(low) if low_closed else 1 - _ceiling(-low)
+            high = -_ceiling(-high) if high_closed else _ceiling(high) - 1
+        low, high = _larger(low, self.low), _smaller(high, self.high)
+        by_integral = self._by_integral
+        if not np.ndim(low) and not np.ndim(high) and (low, high) == self.support and self.proper:
+            return ONE.rearranged(lambda one: np.broadcast_to(one, shape_of(self)))
+        if by_integral:
+            return self._stretch.probability(low, high)
+        return self.base.probability(Interval(low, high)) / self.mass
+
+    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+        if not self.has_density:
+            return self._each(lambda one, q: one._table(min(q, 1 - q)).quantile(q, upper), tail)
+        if not np.ndim(tail) and tail in (0, 1):
+            return Estimate.of(self.support[(tail == 1) != upper])
+        start, step = bulk(self._stretch.original, *map(to_float, self.support))
+        if not self._by_integral:
+            below = self.base.tail(self.low, False) + Weight.of(1 - tail if upper else tail) * self.mass
+            if below.exact is not None and (guess := self.base.quantile(below.exact)):
+                return guess
+            start = self._through_base(tail, upper, start)
+        start = np.broadcast_to(start, np.broadcast_shapes(np.shape(start), np.shape(tail)))
+        return solved(tail_balance(self, tail, upper), start, step, self.low, self.high, Method.CLOSED_FORM)
+
+    def _through_base(self, tail: Value, upper: bool, otherwise: Floats) -> Floats:
+        """The base's quantile at the same point, which rounding may have moved or lost."""
+        shares = np.log(to_float(tail)), np.log(to_float(1 - tail))
+        below = np.logaddexp(self.base.logcdf(self.low), shares[upper] + self.mass.log)
+        above = np.logaddexp(self.base.logsf(self.high), shares[not upper] + self.mass.log)
+        guess = otherwise
+        for log, side in (below, False), (above, True):
+            if anywhere(usable := (log <= math.log(0.5)) & (log > -700)):
+                found = self.base.quantile(np.exp(np.clip(log, -700, math.log(0.5))), side)
+                guess = pick(usable, to_float(found.value), guess)
+        return guess
+
+    def atoms(self, tail: float = 1e-17) -> Atoms | None:
+        """In a batch, the weights have the values along their first axis."""
+        if self.has_density:
+            return None
+        centre, step = self.centre_and_spread()
+        low, high, reach = np.min(self.low), np.max(self.high), 8 * np.max(step) + 100
+        while True:
+            first, last = (
+                max(low, math.floor(np.min(centre) - reach)),
+                min(high, math.ceil(np.max(centre) + reach)),
+            )
+            check_cells((last - first + 1) * math.prod(shape_of(self)))
+            if not anywhere(np.logaddexp(self.logcdf(first - 1), self.logsf(last)) > np.log(tail)):
+                values = np.arange(int(first), int(last) + 1)
+                return Atoms(values, self.density(values.reshape(-1, *[1] * len(shape_of(self)))))
+            reach *= 2
+
+    def _table(self, smallest: Value = 1) -> Table:
+        """The counts, as far out as tails of this size need."""
+        atoms = self.atoms(_NEGLIGIBLE * to_float(smallest) or 1e-300)
+        assert atoms is not None
+        whole = (atoms.values[0], atoms.values[-1]) == self.support
+        return Table(atoms.values, atoms.weights if whole else atoms.weights.rounded())
+
+    def _each(self, ask: Callable[..., Estimate], *arguments: Value) -> Estimate:
+        """`ask` of each member of the batch, with its own elements of the arguments."""
+        shape = np.broadcast_shapes(shape_of(self), *map(np.shape, arguments))
+        if not shape:
+            return ask(self, *arguments)
+        found = []
+        for at in np.ndindex(shape):
+            check_time()
+            found.append(
+                ask(member(self, at, shape), *(scalar(np.broadcast_to(a, shape)[at]) for a in arguments))
+            )
+        value, error, method = Estimate.stack(found)
+        return Estimate(value.reshape(shape), error.reshape(shape), method)
+
+    def mean(self) -> Estimate:
+        if not self.has_density:
+            return self._each(lambda one: one._table().mean())
+        mean = self._biased_moment(1)
+        if mean and everywhere(
+            mean.error <= _ENOUGH * bulk(self._stretch.original, *map(to_float, self.support))[1]
+        ):
+            return mean
+        return self._moments().mean()
+
+    def variance(self) -> Estimate:
+        if not self.has_density:
+            return self._each(lambda one: one._table().variance())
+        first, second = self._biased_moment(1), self._biased_moment(2)
+        variance = first and second and second.minus(first.times(first))
+        return (
+            variance
+            if variance and everywhere(variance.error <= _ENOUGH * variance.value)
+            else self._moments().variance()
+        )
+
+    def _moments(self) -> Family | Stretch:
+        if isinstance(self.base, Uniform):
+            return Uniform(self.low, self.high)
+        uncut = all(map(everywhere, map(arithmetic.equal, self.support, self.base.support)))
+        return self.base if uncut else self._stretch
+
+    def _biased_moment(self, power: int) -> Estimate | None:
+        """In some families a power times the density is another member, whose mass gives the moment."""
+        biased: Family | None = self.base if self.base.proper else None
+        for _ in range(power):
+            biased = biased and biased.size_biased()
+        if biased is None or (moment := self.base.moment(power)) is None:
+            return None
+        return moment.times((biased.probability(Interval(*self.support)) / self.mass).estimate())
+
+    def mode(self) -> Estimate | None:
+        """None unless the base has a single peak."""
+        peak = self.base.mode() if self.base.proper else None
+        if peak is None:
+            return None
+        value = _larger(_smaller(peak.value, self.high), self.low)
+        return peak if everywhere(value == peak.value) else Estimate.of(value)
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        """As a family's: rough, in the unconstrained coordinates of its own support."""
+        low, high = map(to_float, self.support)
+        if isinstance(self.base, Continuous):
+            return unconstrained(low, high, *bulk(self.base, low, high))
+        centre, spread = self.base.centre_and_spread()
+        return np.clip(centre, low, high), spread
+
+    def landmarks(self) -> Floats:
+        marks = [to_float(self.quantile(_LANDMARK_TAILS, upper).value) for upper in (False, True)]
+        inherited = self.base.landmarks() if self.base.proper else np.empty(0)
+        points = np.concatenate([*marks, inherited[~self._outside(inherited)]])
+        return np.unique(points[np.isfinite(points)])
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        shape = shape_of(self)
+        if not shape and not self.has_density:
+            return self._table().sample(rng, count)
+        if not shape and self.base.proper:
+            # As a batch of one it goes by the base's tails, which are quick and more than good enough.
+            return Truncated(self.base, np.full(count, to_float(self.low)), self.high).sample(rng, count)
+        each = shape[-1:] == (count,)
+        levels = (rng.integers(2**52, size=shape if each else (count, *shape)) + 0.5) / 2**52
+        draws: Array = self.quantile(levels).value
+        return draws if each else np.moveaxis(draws, 0, -1)
+
+
+def _larger(a: Value, b: Value) -> Value:
+    return arithmetic.where(arithmetic.less(a, b), b, a)
+
+
+def _smaller(a: Value, b: Value) -> Value:
+    return arithmetic.where(arithmetic.less(b, a), b, a)
+
+
+def _ceiling(x: Value) -> Value:
+    if isinstance(x, np.ndarray):
+        return np.ceil(to_float(x)) if x.dtype.kind in "fO" else x
+    return math.ceil(x) if abs(x) < math.inf else x

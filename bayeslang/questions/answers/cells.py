@@ -1,0 +1,173 @@
+"""How `Rows` holds its answers: as arrays where they are alike, and else one by one."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Value, scalar
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers.answer import Answer, Columns
+from bayeslang.questions.answers.distribution import Distribution, Summary
+from bayeslang.questions.answers.plain import plain
+from bayeslang.questions.answers.region import Region
+from bayeslang.questions.answers.values import Number, Single, Test, single, weighed
+
+Numbers = TypeVar("Numbers", Estimate, Weight)
+_MISSING = Estimate(math.nan, 0.0, Method.EXACT)
+
+
+class Cells:
+    def answer(self, position: int) -> Answer:
+        raise NotImplementedError
+
+    def values(self) -> Iterable[Any]:
+        """Each row's `value`."""
+        raise NotImplementedError
+
+    def columns(self) -> Columns | None:
+        """NaN stands for a number that a row lacks."""
+        raise NotImplementedError
+
+    def estimates(self) -> Iterable[Estimate]:
+        raise NotImplementedError
+
+    def parts(self) -> Iterable[Answer | Estimate | Weight]:
+        """What is held, in the form in which it is held."""
+        return self.estimates()
+
+
+def element(estimate: Estimate, position: Any) -> Estimate:
+    """One element of an array of estimates, or several. What is not an array is shared by all."""
+    value, error = (scalar(part[position]) if np.ndim(part) else part for part in estimate[:2])
+    return Estimate(value, error, estimate.method)
+
+
+class Singles(Cells):
+    def __init__(self, column: Estimate | Weight) -> None:
+        self.column = column
+
+    def answer(self, position: int) -> Answer:
+        if isinstance(self.column, Weight):
+            return weighed(self.column[position])
+        return single(element(self.column, position))
+
+    def values(self) -> Iterable[Any]:
+        return plain(self.estimates()[0].value)  # type: ignore[no-any-return]
+
+    def columns(self) -> Columns:
+        return {"value": self.column}
+
+    def parts(self) -> Iterable[Estimate | Weight]:
+        return (self.column,)
+
+    def estimates(self) -> tuple[Estimate]:
+        return (self.column.estimate() if isinstance(self.column, Weight) else self.column,)
+
+
+class Intervals(Cells):
+    """Credible sets that are one interval each."""
+
+    def __init__(self, level: Value, shape: str, lower: Estimate, upper: Estimate, held: Estimate) -> None:
+        self.level, self.shape, self.lower, self.upper, self.held = level, shape, lower, upper, held
+
+    def answer(self, position: int) -> Answer:
+        lower, upper, held = (element(each, position) for each in (self.lower, self.upper, self.held))
+        return Region(level=self.level, shape=self.shape, ends=((lower, upper),), held=held)
+
+    def values(self) -> Iterable[Any]:
+        return ([[a, b]] for a, b in zip(plain(self.lower.value), plain(self.upper.value), strict=True))
+
+    def columns(self) -> Columns:
+        columns: Columns = {"lower": self.lower, "upper": self.upper}
+        return columns | {"mass": self.held} if np.ndim(self.held.value) else columns
+
+    def estimates(self) -> Iterable[Estimate]:
+        return self.lower, self.upper
+
+
+class Members(Cells):
+    """Distributions of one family, whose parameters are arrays."""
+
+    def __init__(self, batch: Distribution, family: type[Marginal], size: int) -> None:
+        self.batch, self.family, self.size = batch, family, size
+
+    def answer(self, position: int) -> Answer:
+        arguments = tuple((name, element(each, position)) for name, each in self.batch.arguments)
+        summary = Summary(*(each and element(each, position) for each in self.batch.summary))
+        marginal = self.family(*(each.value for _, each in arguments))
+        return self.batch.replace(marginal=marginal, arguments=arguments, summary=summary)
+
+    def values(self) -> Iterable[Any]:
+        return (self.answer(position).value for position in range(self.size))
+
+    def columns(self) -> Columns:
+        named = {**dict(self.batch.arguments), **self.batch.summary._asdict()}
+        return {name: spread(each, self.size) for name, each in named.items() if each}
+
+    def estimates(self) -> Iterable[Estimate]:
+        return self.batch.estimates()
+
+    def parts(self) -> Iterable[Answer]:
+        return (self.batch,)
+
+
+def spread(numbers: Numbers, size: int) -> Numbers:
+    """The same numbers with one element for each of `size` rows."""
+    if isinstance(numbers, Weight):
+        return numbers.rearranged(lambda each: np.broadcast_to(each, size))
+    value = (
+        numbers.value if isinstance(numbers.value, np.ndarray) else arithmetic.array([scalar(numbers.value)])
+    )
+    return Estimate(np.broadcast_to(value, size), np.broadcast_to(numbers.error, size), numbers.method)
+
+
+class Separate(Cells):
+    def __init__(self, answers: Sequence[Answer]) -> None:
+        self.answers = tuple(answers)
+
+    def answer(self, position: int) -> Answer:
+        return self.answers[position]
+
+    def values(self) -> Iterable[Any]:
+        return (answer.value for answer in self.answers)
+
+    def columns(self) -> Columns | None:
+        rows = [_named(answer) for answer in self.answers]
+        if not rows or not all(rows):
+            return None
+        names = dict.fromkeys(name for row in rows for name in row)
+        return {name: _stacked([row.get(name, _MISSING) for row in rows]) for name in names}
+
+    def estimates(self) -> Iterable[Estimate]:
+        return (estimate for answer in self.answers for estimate in answer.estimates())
+
+    def parts(self) -> Iterable[Answer]:
+        return self.answers
+
+
+def _named(answer: Answer) -> dict[str, Estimate | Weight]:
+    """An answer as one row of a table; empty if it does not fit in one."""
+    match answer:
+        case Number(weight=Weight() as weight):
+            return {"value": weight}
+        case Single():
+            return {"value": answer.estimate}
+        case Test():
+            return {name: _named(part)["value"] for name, part in answer.parts.items() if part}
+        case Region(ends=((lower, upper),)):
+            exceeds = not arithmetic.equal(answer.held.value, answer.level)
+            return {"lower": lower, "upper": upper, **({"mass": answer.held} if exceeds else {})}
+        case Distribution(values=None):
+            return {name: each for name, each in answer.summary._asdict().items() if each}
+    return {}
+
+
+def _stacked(cells: list[Any]) -> Estimate | Weight:
+    if all(isinstance(cell, Weight) for cell in cells):
+        return Weight.stack(cells)
+    return Estimate.stack([cell.estimate() if isinstance(cell, Weight) else cell for cell in cells])

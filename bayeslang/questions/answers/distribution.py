@@ -1,0 +1,141 @@
+"""The whole distribution of one quantity."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.errors import BayesError
+from bayeslang.numerics.arithmetic import Array, Floats
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers.answer import Answer, Columns
+from bayeslang.questions.answers.plain import plain, plain_keys
+
+
+class Summary(NamedTuple):
+    """What does not apply or does not exist is None. `lower` and `upper` end the 95% equal-tailed interval."""
+
+    mean: Estimate | None = None
+    sd: Estimate | None = None
+    median: Estimate | None = None
+    lower: Estimate | None = None
+    upper: Estimate | None = None
+
+
+class Distribution(Answer):
+    kind = "distribution"
+
+    marginal: Marginal
+    subject: str = ""
+    summary: Summary
+    family: str | None = None
+    arguments: tuple[tuple[str, Estimate], ...] = ()
+    """The family's parameters, by name."""
+    values: Array | None = None
+    """For a finite quantity: its values, to which the next three belong."""
+    posterior: Weight | None = None
+    prior: Weight | None = None
+    likelihood: Weight | None = None
+
+    @property
+    def parameters(self) -> dict[str, float] | None:
+        return {name: plain(each.value) for name, each in self.arguments} if self.family else None
+
+    @property
+    def mean(self) -> float | None:
+        return _number(self.summary.mean)
+
+    @property
+    def sd(self) -> float | None:
+        return _number(self.summary.sd)
+
+    @property
+    def median(self) -> float | None:
+        return _number(self.summary.median)
+
+    @property
+    def interval(self) -> list[float] | None:
+        *_, lower, upper = self.summary
+        return [plain(lower.value), plain(upper.value)] if lower and upper else None
+
+    @property
+    def table(self) -> dict[Any, float] | None:
+        if self.values is None or self.posterior is None:
+            return None
+        return dict(zip(plain_keys(self.values), plain(self.posterior.estimate().value), strict=True))
+
+    @property
+    def columns(self) -> Columns:
+        """The table's `prior`, `likelihood` and `posterior`, as far as it has them: one row for each of `values`."""
+        named = {"prior": self.prior, "likelihood": self.likelihood, "posterior": self.posterior}
+        return {name: column for name, column in named.items() if column is not None}
+
+    @property
+    def value(self) -> dict[str, Any]:
+        fields = "family", "parameters", "mean", "sd", "median", "interval", "table"
+        return {name: getattr(self, name) for name in fields}
+
+    def estimates(self) -> Iterable[Estimate]:
+        table = () if self.posterior is None else (self.posterior.estimate(),)
+        return *filter(None, self.summary), *table
+
+    def pdf(self, x: ArrayLike) -> Floats:
+        """The density at `x`, a number or an array; for a discrete quantity, the probability of `x`."""
+        return self._evaluated("pdf", x)
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        return self._evaluated("cdf", x)
+
+    def quantile(self, level: ArrayLike) -> Floats:
+        return self._evaluated("quantile", level)
+
+    def _evaluated(self, function: str, argument: ArrayLike) -> Floats:
+        from bayeslang.questions.functions import evaluated
+
+        with np.errstate(all="ignore"):
+            return evaluated(self.marginal, function, argument)
+
+    def sample(self, count: int, seed: "int | np.random.Generator | None" = 0) -> Array:
+        """Independent draws. The same seed gives the same draws, and None fresh ones."""
+        from bayeslang.questions.functions import drawn
+
+        with np.errstate(all="ignore"):
+            return drawn(self.marginal, count, np.random.default_rng(seed))
+
+    def to_scipy(self) -> Any:
+        """The frozen `scipy.stats` distribution of the same family."""
+        from bayeslang.questions.answers.scipy_twins import twin
+
+        if self.family is None:
+            hint = "use its own `pdf`, `cdf`, `quantile` and `sample`"
+            raise BayesError(f"the distribution of {self.subject} belongs to no family", hint)
+        return twin(self.family, [plain(each.value) for _, each in self.arguments])
+
+    def to_frame(self, backend: str = "pandas") -> Any:
+        """The table of a finite quantity as a data frame of `pandas`, `polars` or `pyarrow`."""
+        from bayeslang.questions.answers.frames import frame
+
+        if self.values is None:
+            raise BayesError(f"{self.subject} is not finite, so it has no table", "`.value` has its summary")
+        return frame({"value": self.values, **self.columns}, backend)
+
+    def _glimpse(self) -> str:
+        import reprlib
+
+        if self.parameters is not None:
+            return f"{self.family}({', '.join(f'{k}={v!r}' for k, v in self.parameters.items())})"
+        return f"mean={self.mean!r}, sd={self.sd!r}" if self.table is None else reprlib.repr(self.table)
+
+    if not TYPE_CHECKING:
+
+        def __getstate__(self):
+            from bayeslang.questions.answers.portable import Portable
+
+            return self.__dict__ | {"marginal": Portable(self.marginal)}
+
+
+def _number(estimate: Estimate | None) -> float | None:
+    return plain(estimate.value) if estimate else None

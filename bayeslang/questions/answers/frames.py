@@ -1,0 +1,72 @@
+"""Tables as data frames."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayeslang.errors import BayesError
+from bayeslang.numerics.arithmetic import to_float
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers.answer import Column, Columns
+from bayeslang.questions.answers.distribution import Distribution
+from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.answers.region import Region
+from bayeslang.questions.answers.values import Samples
+
+if TYPE_CHECKING:
+    from bayeslang.questions.answers.rows import Rows
+
+_BACKENDS = ("pandas", "polars", "pyarrow")
+
+
+def frame(columns: Columns, backend: str) -> Any:
+    import narwhals
+
+    if backend not in _BACKENDS:
+        raise BayesError(f"`{backend}` is not a kind of data frame", f"choose from {', '.join(_BACKENDS)}")
+    data = {name: _cells(column) for name, column in columns.items()}
+    try:
+        return narwhals.from_dict(data, backend=backend).to_native()  # type: ignore[arg-type]
+    except ModuleNotFoundError as error:
+        raise BayesError(f"`{backend}` is not installed", "install it, or use `.value`") from error
+
+
+def _cells(column: Column) -> Any:
+    with np.errstate(all="ignore"):
+        column = column.estimate() if isinstance(column, Weight) else column
+    values = np.array(column.value if isinstance(column, Estimate) else column)
+    if values.dtype != object:
+        return values
+    labelled = any(isinstance(value, str | tuple) for value in values)
+    return [key_text(value) for value in values] if labelled else to_float(values)
+
+
+def frame_of_rows(rows: "Rows", backend: str) -> Any:
+    columns = rows.columns
+    if columns is None:
+        parts = [_long(answer) for answer in rows.values()]
+        keys = np.repeat(rows.index, [len(next(iter(part.values()))) for part in parts])
+        columns = {
+            name: np.concatenate([part[name] for part in parts]) for name in (parts[0] if parts else ())
+        }
+        return frame({_free(rows.heading, columns): keys, **columns}, backend)
+    return frame({_free(rows.heading, columns): rows.index, **columns}, backend)
+
+
+def _free(heading: str, taken: Columns) -> str:
+    return "key" if heading in taken else heading
+
+
+def _long(answer: object) -> dict[str, Any]:
+    """An answer that takes several rows of a frame."""
+    match answer:
+        case Region(labels=None):
+            return dict(zip(("lower", "upper"), np.array(answer.intervals, float).T, strict=True))
+        case Region(labels=tuple(labels)):
+            return {"value": np.array([key_text(label) for label in labels], object)}
+        case Samples():
+            return {"value": answer.draws}
+        case Distribution(values=np.ndarray(), posterior=Weight() as weights):
+            return {"value": answer.values, "probability": _cells(weights)}
+    raise BayesError("these rows do not make a table", "`rows[key]` is one row's answer")

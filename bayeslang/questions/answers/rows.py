@@ -1,0 +1,114 @@
+"""One answer for each key. The rows stay arrays until one of them is asked for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bayeslang.errors import BayesError
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value, scalar, to_float
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers.answer import Answer, Columns
+from bayeslang.questions.answers.cells import Cells, Separate
+from bayeslang.questions.answers.plain import key_text, plain_keys
+
+
+class Rows(Answer):
+    """Acts as a read-only dict from keys to answers."""
+
+    kind = "rows"
+
+    index: Array
+    """The keys, in order."""
+    heading: str = "key"
+    """What the keys are values of."""
+    cells: Cells
+
+    @staticmethod
+    def of(
+        keys: Sequence[Value] | Array, answers: Sequence[Answer], question: str, heading: str = "key"
+    ) -> "Rows":
+        """Rows from one finished answer each."""
+        index = keys if isinstance(keys, np.ndarray) else arithmetic.array(keys)
+        notes = tuple(dict.fromkeys(note for answer in answers for note in answer.notes))
+        return Rows(index=index, cells=Separate(answers), question=question, heading=heading, notes=notes)
+
+    @property
+    def value(self) -> dict[Any, Any]:
+        return dict(zip(self.keys(), self.cells.values(), strict=True))
+
+    @property
+    def columns(self) -> Columns | None:
+        """The rows as a table, without the keys; None where they are too unlike for one.
+
+        Numbers, truths and labels give `value`; single intervals `lower` and `upper`, and `mass` if that
+        is not the level; tests their four parts; distributions their parameters and summary.
+        """
+        return self.cells.columns()
+
+    @property
+    def estimate(self) -> Estimate:
+        """Rows of single values, as one array."""
+        column = self._column("value")
+        return column.estimate() if isinstance(column, Weight) else column
+
+    @property
+    def lower(self) -> Array:
+        """For rows of single intervals: the lower ends."""
+        return np.array(to_float(self._column("lower").value))
+
+    @property
+    def upper(self) -> Array:
+        return np.array(to_float(self._column("upper").value))
+
+    def _column(self, name: str) -> Any:
+        columns = self.columns or {}
+        if name not in columns:
+            raise BayesError(f"these rows have no `{name}` column", "`rows[key]` is one row's answer")
+        return columns[name]
+
+    def estimates(self) -> Iterable[Estimate]:
+        return self.cells.estimates()
+
+    def row(self, position: int) -> Answer:
+        """The answer in the row at `position`, counting from 0."""
+        key = key_text(scalar(self.index[position]))
+        return self.cells.answer(position).replace(question=f"{self.question} [{key}]")
+
+    def keys(self) -> list[Any]:
+        return plain_keys(self.index)
+
+    def values(self) -> Iterator[Answer]:
+        return map(self.row, range(len(self)))
+
+    def items(self) -> Iterator[tuple[Any, Answer]]:
+        return zip(self.keys(), self.values(), strict=True)
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        return {key: position for position, key in enumerate(self.keys())}
+
+    def __getitem__(self, key: Value) -> Answer:
+        return self.row(self._positions[key])
+
+    def __contains__(self, key: Value) -> bool:
+        return key in self._positions
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.keys())
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def to_frame(self, backend: str = "pandas") -> Any:
+        """A data frame of `pandas`, `polars` or `pyarrow`. A set in several pieces has a row for each."""
+        from bayeslang.questions.answers.frames import frame_of_rows
+
+        return frame_of_rows(self, backend)
+
+    def _glimpse(self) -> str:
+        first = (f"{key_text(scalar(self.index[i]))}: {self.row(i)._glimpse()}" for i in range(len(self))[:3])
+        return f"{{{', '.join(first)}{f', … {len(self):,} rows' if len(self) > 3 else ''}}}"

@@ -1,0 +1,147 @@
+"""Answers that are one value, or a few."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from bayeslang.numerics.arithmetic import Array, Value, is_exact, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers.answer import Answer
+from bayeslang.questions.answers.plain import plain
+
+
+class Single(Answer):
+    """One value with its error."""
+
+    estimate: Estimate
+
+    def estimates(self) -> Iterable[Estimate]:
+        return (self.estimate,)
+
+
+class Number(Single):
+    kind = "number"
+
+    weight: Weight | None = None
+    """For a probability, odds or evidence: the same number in a form that never under- or overflows."""
+
+    @property
+    def value(self) -> float:
+        number: float = plain(self.estimate.value)
+        return number
+
+    @property
+    def exact(self) -> Fraction | None:
+        value, error, _ = self.estimate
+        return Fraction(value) if is_exact(value) and error == 0 else None
+
+    @property
+    def log(self) -> float | None:
+        return None if self.weight is None else float(self.weight.log)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
+    def _glimpse(self) -> str:
+        exact = self.exact
+        if exact is not None and exact.denominator > 1 and len(str(exact)) <= 30:
+            return f"{self.value!r} = {exact}"
+        if self.log is not None and 700 < abs(self.log) < float("inf"):
+            return f"exp({self.log!r})"
+        return repr(self.value)
+
+
+class Truth(Single):
+    kind = "truth"
+
+    @property
+    def value(self) -> bool:
+        return bool(self.estimate.value)
+
+    def __bool__(self) -> bool:
+        return self.value
+
+
+class Label(Single):
+    """A label, or a tuple."""
+
+    kind = "label"
+
+    @property
+    def value(self) -> Any:
+        return plain(self.estimate.value)
+
+
+def single(estimate: Estimate, question: str = "", notes: tuple[str, ...] = ()) -> Single:
+    """The answer of the kind that suits the value."""
+    value = estimate.value
+    kind = Truth if isinstance(value, bool) else Label if isinstance(value, str | tuple) else Number
+    return kind(estimate=estimate, question=question, notes=notes)
+
+
+def weighed(weight: Weight, question: str = "") -> Number:
+    return Number(estimate=weight.estimate(), weight=weight, question=question)
+
+
+class Test(Answer):
+    """A hypothesis against its negation. Both ratios are null to alternative."""
+
+    __test__ = False  # For applications that import it into a pytest module.
+    kind = "test"
+
+    null: Number
+    alternative: Number
+    odds: Number
+    bayesfactor: Number | None
+    """None where the prior odds do not exist."""
+
+    @property
+    def parts(self) -> dict[str, Number | None]:
+        return {name: getattr(self, name) for name in ("null", "alternative", "odds", "bayesfactor")}
+
+    @property
+    def value(self) -> dict[str, float | None]:
+        return {name: part and part.value for name, part in self.parts.items()}
+
+    def estimates(self) -> Iterable[Estimate]:
+        return [part.estimate for part in self.parts.values() if part]
+
+
+class Samples(Answer):
+    kind = "samples"
+
+    draws: Array
+    """Read-only."""
+
+    @property
+    def value(self) -> list[Any]:
+        draws: list[Any] = plain(self.draws)
+        return draws
+
+    @property
+    def method(self) -> str:
+        return str(Method.SAMPLING)
+
+    def __len__(self) -> int:
+        return len(self.draws)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        numbers = self.draws.dtype == object and is_exact(self.draws)
+        draws: Value = to_float(self.draws) if numbers else self.draws
+        return draws.astype(dtype or draws.dtype, copy=bool(copy))  # type: ignore[no-any-return]
+
+
+class Text(Answer):
+    """What `print`, `show` and `help` write."""
+
+    kind = "text"
+
+    text: str
+
+    @property
+    def value(self) -> str:
+        return self.text

@@ -1,0 +1,51 @@
+"""From a question to its answer."""
+
+from collections.abc import Callable
+
+from bayeslang.inference.posterior import Posterior
+from bayeslang.questions import credible, estimates, functions, probabilities, summaries
+from bayeslang.questions.accuracy import vouch
+from bayeslang.questions.answers import Answer
+from bayeslang.questions.question import Question
+
+
+def _plot(posterior: Posterior, question: Question) -> Answer:
+    from bayeslang.questions.plot import plot
+
+    return plot(posterior, question)
+
+
+_QUESTIONS: dict[str, Callable[[Posterior, Question], Answer]] = {
+    "posterior": summaries.distribution,
+    "predict": summaries.distribution,
+    "sample": summaries.sample,
+    "credible": credible.credible,
+    "prob": probabilities.prob,
+    "odds": probabilities.odds,
+    "bayesfactor": probabilities.bayesfactor,
+    "test": probabilities.test,
+    "evidence": probabilities.evidence,
+    "independent": probabilities.independent,
+    "value": estimates.value,
+    "mean": estimates.mean,
+    "median": estimates.median,
+    "mode": estimates.mode,
+    "sd": estimates.sd,
+    "variance": estimates.variance,
+    "covariance": estimates.covariance,
+    "correlation": estimates.correlation,
+    "quantile": functions.function,
+    "pdf": functions.function,
+    "cdf": functions.function,
+    "plot": _plot,
+}
+
+
+def ask(posterior: Posterior, question: Question) -> Answer:
+    """The answer, as `Rows` if the subject is a vector. Levels and counts are checked here.
+
+    For a question that is also a function, the answer's `.estimate` is the function's value.
+    """
+    answer = _QUESTIONS[question.word](posterior, question)
+    vouch(answer, posterior, question)
+    return answer

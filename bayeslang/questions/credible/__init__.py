@@ -1,0 +1,60 @@
+"""Credible sets."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.table import Table
+from bayeslang.errors import BayesError
+from bayeslang.inference.posterior import Posterior
+from bayeslang.model.expression import size_of
+from bayeslang.numerics.arithmetic import Value
+from bayeslang.questions.answers import Answer, Region
+from bayeslang.questions.answers.cells import Intervals, spread
+from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.credible.shortest import shortest, shortest_intervals
+from bayeslang.questions.credible.tails import mass_held, tail_interval
+from bayeslang.questions.elements import Elements, marginal_of, rows
+from bayeslang.questions.question import Question
+
+DEFAULT_LEVEL = Fraction(95, 100)
+
+
+def credible(posterior: Posterior, question: Question) -> Answer:
+    level, term = _checked(question.argument), question.subject.term
+    if size_of(term) is None:
+        found = region(marginal_of(posterior, term), level, question.shape)
+        return found.replace(question=question._replace(shape=found.shape).words)
+    elements, shape = Elements(posterior, term), question.shape or "equal"
+    if batch := elements.batch:
+        ends = shortest_intervals(batch, level) if shape == "shortest" else tail_interval(batch, level, shape)
+        if ends:
+            lower, upper = (spread(end, elements.size) for end in ends)
+            return rows(question, Intervals(level, shape, lower, upper, mass_held(batch, level, *ends)))
+    regions = [region(marginal, level, question.shape) for marginal in elements]
+    return rows(question._replace(shape=regions[0].shape) if regions else question, regions)
+
+
+def region(marginal: Marginal, level: Value = DEFAULT_LEVEL, shape: str | None = None) -> Region:
+    """Labels have no tails, so by default their set is the shortest."""
+    if shape == "shortest" or (shape is None and isinstance(marginal, Table) and marginal.labelled):
+        return shortest(marginal, level)
+    shape = shape or "equal"
+    ends = tail_interval(marginal, level, shape)
+    return Region(level=level, shape=shape, ends=(ends,), held=mass_held(marginal, level, *ends))
+
+
+def _checked(level: Value) -> Value:
+    if level is None:
+        return DEFAULT_LEVEL
+    if isinstance(level, str | tuple | np.ndarray):
+        raise BayesError(
+            "a credible set's level is one number between 0 and 1", "write `credible 0.95 for …`"
+        )
+    if not 0 < level < 1:
+        shown = key_text(level)
+        hint = f"for {shown} percent, write `{shown}%`" if 1 < level < 100 else "the usual level is `95%`"
+        raise BayesError(f"a credible set's level lies strictly between 0 and 1, not at {shown}", hint)
+    # A float stands for its decimal, so that the tails outside are exact.
+    return Fraction(repr(float(level))) if isinstance(level, float) else level

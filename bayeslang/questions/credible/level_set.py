@@ -1,0 +1,210 @@
+"""The highest-density set of any distribution: where the density is above a threshold.
+
+The line is cut into cells, on each of which the density is monotone and the mass is known. The cells give
+an estimate of the threshold; those that it crosses are cut finer about the crossing; and so on. A round
+costs one call for densities and one for masses, and roughly doubles the digits.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Atoms, Marginal
+from bayeslang.errors import AccuracyError
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Floats, Value, to_float
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.interval import Interval
+from bayeslang.questions.credible.points import point
+from bayeslang.questions.credible.tails import tail_interval
+from bayeslang.questions.relief import SKY, Relief, monotone
+
+_MOST_ROUNDS = 60
+_CLUSTER = np.array([-(2.0**-4), -(2.0**-9), -(2.0**-19), 2.0**-19, 2.0**-9, 2.0**-4])
+"""New points stand this far from the estimated crossing, in widths of its cell."""
+_SPREAD = np.array([0.25, 0.5, 0.75])
+"""These shrink the cell even where the estimate is useless, as at a jump."""
+
+Pieces = tuple[tuple[Estimate, Estimate], ...]
+
+
+def highest_density(marginal: Marginal, atoms: Atoms | None, level: Value) -> Pieces:
+    """The set that holds all the point masses, and of the density as much as the level still needs."""
+    relief = Relief(marginal)
+    if relief.is_flat and not atoms:
+        return (tail_interval(marginal, level),)
+    cells = _Cells(relief, atoms, level)
+    if (plateau := cells.plateau()) is not None:
+        cells.prefer_the_middle(plateau, to_float(marginal.quantile(HALF).value))
+    for _ in range(_MOST_ROUNDS):
+        if not cells.refine():
+            break
+    pieces = cells.pieces()
+    for position, value in enumerate(to_float(atoms.values) if atoms else ()):
+        if atoms and not any(low.value <= value <= high.value for low, high in pieces):
+            pieces.append((point(atoms.values, position),) * 2)
+    return tuple(sorted(pieces, key=lambda piece: piece[0].value))
+
+
+class _Cells:
+    def __init__(self, relief: Relief, atoms: Atoms | None, level: Value) -> None:
+        self.relief, self.survey = relief, relief.survey
+        self.atoms = to_float(atoms.values) if atoms else np.empty(0)
+        self.outside = to_float(1 - level)
+        self.inside = to_float(level - atoms.weights.sum().estimate().value if atoms else level)
+        self.x, self.height, self.noise = relief.x, relief.height, relief.noise
+        for turn, position in enumerate(relief.turns[1:-1], 1):
+            sign = 1 if relief.is_peak(turn) else -1
+            if relief.height[position] > -SKY:
+                place, height, noise = relief.extreme(position, sign)
+                if sign * height > sign * relief.height[position]:
+                    self._insert(np.array([to_float(place.value)]), np.array([height]), np.array([noise]))
+        self.mass = self._masses(self.x[:-1], self.x[1:])[0]
+
+    def _insert(self, x: Array, height: Array, noise: Array) -> None:
+        self.x, first = np.unique(np.append(self.x, x), return_index=True)
+        self.height, self.noise = np.append(self.height, height)[first], np.append(self.noise, noise)[first]
+
+    def _masses(self, low: Array, high: Array) -> tuple[Array, Array]:
+        """The density's mass in each interval, and its error. Intervals are cut at the point masses in them."""
+        owner = np.arange(len(low))
+        for atom in self.atoms:
+            cut = np.flatnonzero((low < atom) & (atom < high))
+            low, high, owner = (
+                np.append(low, np.full(len(cut), atom)),
+                np.append(high, high[cut]),
+                np.append(owner, owner[cut]),
+            )
+            high[cut] = atom
+        mass = self.relief.marginal.probability(Interval(low, high, False, False))
+        self.relief.method = max(self.relief.method, mass.method)
+        value, error, _ = mass.estimate()
+        value, error = np.broadcast_arrays(to_float(value), error)
+        return np.bincount(owner, value), np.bincount(owner, np.where(error < np.inf, error, 0.0))
+
+    def threshold(self) -> float:
+        """Within a cell, the mass below a threshold is taken to grow in step with the density."""
+        bottom, top = (
+            np.minimum(self.height[:-1], self.height[1:]),
+            np.maximum(self.height[:-1], self.height[1:]),
+        )
+        top = np.maximum(top, bottom + 4 * EPSILON * (1 + np.abs(bottom)))
+
+        def excess(height: float) -> float:
+            below = _share(height, bottom, top)
+            if self.outside <= self.inside:
+                return float(self.mass @ below - self.outside)
+            return float(self.inside - self.mass @ (1 - below))
+
+        steps = np.unique([bottom, top])
+        after = min(max(bisect_left(steps, 0.0, key=excess), 1), len(steps) - 1)
+        low, high = steps[after - 1], steps[after]
+        share = np.clip(np.nan_to_num(np.divide(excess(low), excess(low) - excess(high))), 0, 1)
+        found = (
+            high + np.log1p((1 - share) * np.expm1(low - high))
+            if share > 0.5
+            else np.logaddexp(low + np.log1p(-share), high + np.log(share))
+        )
+        return float(np.clip(found, np.nextafter(low, np.inf), high))
+
+    def plateau(self) -> float | None:
+        """The threshold, if the density is level at it. Then the density alone does not decide the set."""
+        threshold = self.threshold()
+        level = np.abs(self.height - threshold) <= np.minimum(4 * self.noise, 1e-7)
+        return threshold if self.mass[level[:-1] & level[1:]].sum() > 1e-3 else None
+
+    def prefer_the_middle(self, plateau: float, middle: float) -> None:
+        """Gives the plateau a slope, down from `middle`."""
+        reach = np.ptp(self.x[np.isfinite(self.x)])
+
+        def survey(x: Array) -> tuple[Array, Array]:
+            height, noise = self.relief.survey(x)
+            level = np.abs(height - plateau) <= np.minimum(4 * noise, 1e-7)
+            tilted = np.where(level, -np.abs(x - middle) / reach, np.where(height > plateau, 1.0, -2.0))
+            return tilted + plateau, np.full(len(x), 4 * EPSILON * (2 + abs(plateau)))
+
+        self.survey: Callable[[Array], tuple[Array, Array]] = survey
+        self.x = np.unique(np.append(self.x, middle))
+        self.height, self.noise = survey(self.x)
+        self.mass = self._masses(self.x[:-1], self.x[1:])[0]
+
+    def _crossings(self) -> tuple[float, Array, Array]:
+        """The threshold, the cells that it crosses, and how far along each it does."""
+        threshold = self.threshold()
+        within = self.height >= threshold
+        cells = np.flatnonzero(within[:-1] != within[1:])
+        left, right = self.height[cells], self.height[cells + 1]
+        below = _share(threshold, np.minimum(left, right), np.maximum(left, right))
+        rise = (threshold - left) / (right - left)
+        return (
+            threshold,
+            cells,
+            np.where(np.abs(right - left) < 20, rise, np.where(left < right, below, 1 - below)),
+        )
+
+    def refine(self) -> bool:
+        """Whether any crossing could still be placed better."""
+        _, cells, along = self._crossings()
+        low, high = self.x[cells], self.x[cells + 1]
+        noise = np.minimum(self.noise[cells] + self.noise[cells + 1], 1e-7)
+        rough = np.abs(self.height[cells + 1] - self.height[cells]) > noise / 8
+        rough &= high - low > np.maximum(16 * EPSILON * np.minimum(np.abs(low), np.abs(high)), 1e-305)
+        cells, low, high, along = cells[rough], low[rough, None], high[rough, None], along[rough, None]
+        if not len(cells):
+            return False
+        shares = np.hstack([np.clip(along + _CLUSTER, 2.0**-30, 1 - 2.0**-30), _SPREAD + 0 * along])
+        x = _between(low, high, np.sort(shares), np.ptp(self.x[np.isfinite(self.x)]))
+        height, noise = self.survey(x.ravel())
+        rows = np.hstack([self.height[cells, None], height.reshape(x.shape), self.height[cells + 1, None]])
+        known = dict(zip(self.x[:-1].tolist(), self.mass.tolist(), strict=True))
+        count = len(self.x)
+        self._insert(x.ravel(), monotone(rows)[:, 1:-1].ravel(), noise)
+        starts = self.x[:-1]
+        new = ((low <= starts) & (starts < high)).any(axis=0)
+        self.mass = np.array([known.get(start, 0.0) for start in starts.tolist()])
+        self.mass[new] = self._masses(starts[new], self.x[1:][new])[0]
+        return len(self.x) > count
+
+    def pieces(self) -> list[tuple[Estimate, Estimate]]:
+        threshold, cells, along = self._crossings()
+        low, high = self.x[cells], self.x[cells + 1]
+        top = np.maximum(self.height[cells], self.height[cells + 1])
+        unresolved = (top == SKY) & (self.mass[cells] > 1e-12) & (len(cells) > 1)
+        if not np.isfinite(high - low).all() or unresolved.any():
+            raise AccuracyError("an end of the shortest set is beyond what floating point can tell apart")
+        crossings = low + along * (high - low)
+        edges = np.concatenate([self.x[:1], crossings, self.x[-1:]])
+        first = 0 if self.height[0] >= threshold else 1
+        # The mass is measured afresh, on whichever side is smaller.
+        start, target = (1 - first, self.outside) if self.outside <= self.inside else (first, self.inside)
+        mass, error = self._masses(edges[start:-1:2], edges[start + 1 :: 2])
+        miss = abs(mass.sum() - target) + error.sum()
+        errors = high - low + miss / np.exp(top)
+        if len(cells) > 1:
+            errors += [self._blur(cell, threshold, self.noise[[*cells, *cells + 1]].max()) for cell in cells]
+        ends = list(map(self.relief.place, edges, [0.0, *errors, 0.0]))
+        return list(zip(ends[first:-1:2], ends[first + 1 :: 2], strict=True))
+
+    def _blur(self, cell: int, threshold: float, noise: float) -> float:
+        """How far noise in the density may move a crossing, judged by the nearest point that is clear of it."""
+        distances, gaps = np.abs(self.x - self.x[cell]), np.abs(self.height - threshold)
+        nearest = np.where(gaps > min(30 * noise, 0.5), distances, np.inf).argmin()
+        return float(2 * noise * distances[nearest] / gaps[nearest])
+
+
+def _share(height: float, bottom: Array, top: Array) -> Floats:
+    """How far a density is along the way from one to another, all given as logarithms."""
+    height = np.clip(height, bottom, top)
+    return np.exp(height - top) * np.expm1(bottom - height) / np.expm1(bottom - top)
+
+
+def _between(low: Array, high: Array, shares: Array, reach: float) -> Array:
+    """Points at these shares of the way; by ratios where the ends differ by orders of magnitude or are infinite."""
+    small, large = np.minimum(np.abs(low), np.abs(high)), np.maximum(np.abs(low), np.abs(high))
+    outward = np.where(np.abs(low) < np.abs(high), shares, 1 - shares)
+    ranks = np.arange(shares.shape[1])
+    start = np.maximum(small, np.maximum(large * 1e-40, 1e-307))
+    geometric = np.sign(low + high) * start * (large / start) ** outward
+    x = np.where((low * high >= 0) & (large > 100 * small), geometric, low + shares * (high - low))
+    x = np.where(high == np.inf, low + reach * 8.0 ** (ranks - 2), x)
+    return np.clip(np.where(low == -np.inf, high - reach * 8.0 ** (ranks[::-1] - 2), x), low, high)

@@ -1,0 +1,143 @@
+"""Highest-density sets: point masses first, and then the density."""
+
+import numpy as np
+
+from bayeslang.distributions.affine import Affine
+from bayeslang.distributions.batches import member, shape_of
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.symmetric import Symmetric
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Floats, Value, scalar, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.special.batches import anywhere
+from bayeslang.questions.answers import Region
+from bayeslang.questions.credible.newton import equal_density_ends
+from bayeslang.questions.credible.points import likeliest_points
+from bayeslang.questions.credible.tails import tail_interval
+from bayeslang.questions.modes import single_peak
+
+Ends = tuple[Estimate, Estimate]
+_LEAST = 1e-300
+
+
+def shortest(marginal: Marginal, level: Value) -> Region:
+    if isinstance(marginal, Affine) and marginal.has_density:
+        inner = shortest(marginal.base, level)
+        order = slice(None, None, -1 if marginal.reverses else 1)
+        return inner.replace(
+            ends=tuple(tuple(map(marginal.moved, pair[order])) for pair in inner.ends[order])
+        )
+    held = Estimate(level, 0.0, Method.EXACT)
+    if marginal.has_density and (peak := single_peak(marginal)) and (ends := _around(marginal, peak, level)):
+        return Region(level=level, shape="shortest", ends=(ends,), held=held)
+    atoms = marginal.atoms(min(1e-17, 1e-6 * to_float(1 - level)))
+    if atoms and (not marginal.has_density or _reaches(atoms.weights.sum().estimate(), level)):
+        return likeliest_points(marginal, atoms, level)
+    from bayeslang.questions.credible.level_set import highest_density
+
+    return Region(level=level, shape="shortest", ends=highest_density(marginal, atoms, level), held=held)
+
+
+def _reaches(mass: Estimate, level: Value) -> bool:
+    return bool(mass.value >= level or to_float(mass.value) + min(mass.error, 1e-9) > level)
+
+
+def _around(marginal: Marginal, peak: Estimate, level: Value) -> Ends | None:
+    """The interval about a single peak, if a quick way finds it."""
+    low, high = marginal.support
+    if isinstance(marginal, Symmetric):
+        return tail_interval(marginal, level)
+    if peak.value in (low, high):
+        return tail_interval(marginal, level, "upper" if peak.value == low else "lower")
+    if not isinstance(marginal, Continuous):
+        return None
+    a, b, a_error, b_error = map(float, equal_density_ends(marginal, to_float(peak.value), level))
+    if a < b:
+        return Estimate(a, a_error, Method.CLOSED_FORM), Estimate(b, b_error, Method.CLOSED_FORM)
+    return _beside_an_end(marginal, level)
+
+
+def _beside_an_end(family: Continuous, level: Value) -> Ends | None:
+    """The interval, if one end is too near the support's for a float to tell them apart."""
+    low, high = map(to_float, family.support)
+    for side, (shape, inside) in enumerate([("upper", low + _LEAST), ("lower", np.nextafter(high, 0))]):
+        ends = list(tail_interval(family, level, shape))
+        if family.logpdf(inside) >= family.logpdf(ends[1 - side].value):
+            gap = abs(inside - (low, high)[side])
+            ends[side] = Estimate(float(ends[side].value), float(gap), Method.CLOSED_FORM)
+            return ends[0], ends[1]._replace(error=ends[1].error + gap) if side == 0 else ends[1]
+    return None
+
+
+def shortest_intervals(batch: Marginal, level: Value) -> Ends | None:
+    """For each member of a batch. None unless each set is one interval."""
+    if isinstance(batch, Affine) and batch.has_density:
+        inner = shortest_intervals(batch.base, level)
+        return inner and _sorted(batch.moved(inner[0]), batch.moved(inner[1]), batch.reverses)
+    if isinstance(batch, Symmetric):
+        return tail_interval(batch, level)
+    if not shape_of(batch):
+        region = shortest(batch, level)
+        return region.ends[0] if len(region.ends) == 1 else None
+    if not isinstance(batch, Continuous):
+        return None
+    table = _by_peaks(batch, level)
+    found: dict[tuple[Value, ...], Region] = {}
+    for position in np.flatnonzero(np.isnan(table[0])):
+        check_time()
+        one = _some(batch, position)
+        if one.values not in found:
+            found[one.values] = shortest(one, level)
+        if len(ends := found[one.values].ends) > 1:
+            return None
+        table[:, position] = _column(ends[0])
+    return Estimate(table[0], table[2], Method.CLOSED_FORM), Estimate(table[1], table[3], Method.CLOSED_FORM)
+
+
+def _by_peaks(batch: Continuous, level: Value) -> Floats:
+    """A row for each end and each error. It has NaN for members that need more care."""
+    table = np.full((4, *batch.shape), np.nan)
+    low, high = map(to_float, batch.support)
+    first, last = batch.slope(low + _LEAST), batch.slope(np.nextafter(high, 0))
+    flat, peaks = np.broadcast_to((first == 0) & (last == 0), batch.shape), np.full(batch.shape, np.nan)
+    if peak := batch.mode():
+        peaks[:], flat = to_float(peak.value), np.False_
+    elif anywhere(single := (first > 0) | (last < 0)) and (peak := _some(batch, single).mode()):
+        peaks[single] = to_float(peak.value)
+    ways = (
+        (flat, "equal"),
+        (peaks == low, "upper"),
+        (peaks == high, "lower"),
+        ((low < peaks) & (peaks < high), None),
+    )
+    for chosen, shape in ways:
+        if anywhere(chosen):
+            some = _some(batch, chosen)
+            found = (
+                _column(tail_interval(some, level, shape))
+                if shape
+                else equal_density_ends(some, peaks[chosen], level)
+            )
+            for row, values in zip(table, found, strict=True):
+                row[chosen] = values
+    return table
+
+
+def _some(batch: Continuous, index: Value) -> Continuous:
+    some = member(batch, index)
+    assert isinstance(some, Continuous)
+    return some
+
+
+def _column(ends: Ends) -> tuple[Floats, ...]:
+    return to_float(ends[0].value), to_float(ends[1].value), ends[0].error, ends[1].error
+
+
+def _sorted(first: Estimate, second: Estimate, reverses: Value) -> Ends:
+    def chosen(yes: Estimate, no: Estimate) -> Estimate:
+        value, error = (scalar(arithmetic.where(reverses, yes[i], no[i])) for i in (0, 1))
+        return Estimate(value, error, max(yes.method, no.method))
+
+    return chosen(second, first), chosen(first, second)

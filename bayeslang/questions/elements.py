@@ -1,0 +1,76 @@
+"""Asking the same of a scalar, or of each element of a vector."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from bayeslang.distributions.batches import member
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.table import Table
+from bayeslang.inference.posterior import Posterior
+from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.weight import ONE, Weight
+from bayeslang.questions.answers import Answer, Rows
+from bayeslang.questions.answers.cells import Cells, Singles, spread
+from bayeslang.questions.answers.values import single, weighed
+from bayeslang.questions.question import Question, Subject
+
+
+def marginal_of(posterior: Posterior, term: Term) -> Marginal:
+    """The distribution of a scalar, which may be a constant."""
+    return posterior.marginal(term) if isinstance(term, Expr) else Table(arithmetic.array([term]), ONE)
+
+
+class Elements:
+    """The distributions of a vector's elements. `batch` is all of them as one, where they are alike."""
+
+    def __init__(self, posterior: Posterior, vector: Term) -> None:
+        self.size = size_of(vector) or 0
+        if isinstance(vector, Expr):
+            self._marginals = posterior.marginals(vector)
+        else:
+            self._marginals = [marginal_of(posterior, value) for value in vector.tolist()]
+        self.batch = self._marginals[0] if len(self._marginals) == 1 < self.size else None
+
+    def __getitem__(self, position: int) -> Marginal:
+        check_time()
+        return (
+            member(self._marginals[0], position) if len(self._marginals) == 1 else self._marginals[position]
+        )
+
+    def __iter__(self) -> Iterator[Marginal]:
+        return map(self.__getitem__, range(self.size))
+
+
+def vector_of(question: Question) -> Subject | None:
+    """The subject whose keys are the answer's."""
+    for subject in question.subjects:
+        if size_of(subject.term) is not None:
+            return subject
+    return None
+
+
+def rows(question: Question, cells: Cells | Sequence[Answer], notes: tuple[str, ...] = ()) -> Rows:
+    index = (vector_of(question) or question.subject).index
+    if isinstance(cells, Cells):
+        return Rows(index=index, cells=cells, question=question.words, notes=notes)
+    return Rows.of(index, cells, question.words)
+
+
+def numbers(question: Question, result: Estimate | Weight, notes: tuple[str, ...] = ()) -> Answer:
+    """A result as one value, or as one a row if the question is about a vector."""
+    vector = vector_of(question)
+    if vector is None:
+        if isinstance(result, Weight):
+            return weighed(result, question.words)
+        return single(result, question.words, notes)
+    return rows(question, Singles(spread(result, len(vector.index))), notes)
+
+
+def of_marginals(posterior: Posterior, term: Term, ask: Callable[[Marginal], Estimate]) -> Estimate:
+    """What `ask` says of a scalar's distribution, or of each of a vector's."""
+    if size_of(term) is None:
+        return ask(marginal_of(posterior, term))
+    elements = Elements(posterior, term)
+    return ask(elements.batch) if elements.batch else Estimate.stack([ask(each) for each in elements])

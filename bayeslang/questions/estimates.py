@@ -1,0 +1,113 @@
+"""Questions whose answer is one estimate of a quantity."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from bayeslang.distributions.table import are_labels
+from bayeslang.errors import BayesError, UndefinedError
+from bayeslang.inference.posterior import Posterior
+from bayeslang.model.expression import Term, size_of
+from bayeslang.model.vectors import elements, take
+from bayeslang.numerics.arithmetic import HALF, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.questions import modes
+from bayeslang.questions.answers import Answer, Rows
+from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.answers.values import single
+from bayeslang.questions.elements import Elements, marginal_of, numbers, of_marginals, vector_of
+from bayeslang.questions.question import Question, Subject
+
+
+def value(posterior: Posterior, question: Question) -> Answer:
+    constant = question.subject.term
+    return numbers(
+        question, Estimate(constant, 0.0, Method.EXACT) if are_labels(constant) else Estimate.of(constant)
+    )
+
+
+def mean(posterior: Posterior, question: Question) -> Answer:
+    return _moment(question, posterior.mean)
+
+
+def variance(posterior: Posterior, question: Question) -> Answer:
+    return _moment(question, posterior.variance)
+
+
+def sd(posterior: Posterior, question: Question) -> Answer:
+    return _moment(question, lambda term: posterior.variance(term).sqrt())
+
+
+def _moment(question: Question, moment: Callable[[Term], Estimate]) -> Answer:
+    name = question.subject.words
+    advice = f"`median {name}` and `credible for {name}` always exist"
+    try:
+        estimate = moment(question.subject.term)
+    except UndefinedError as error:
+        message = f"the {question.word} of `{name}` is undefined: {error.message}"
+        raise UndefinedError(message, advice) from error
+    diverges = estimate.method != Method.EXACT and np.isinf(to_float(estimate.value)).any()
+    return numbers(question, estimate, (f"the {question.word} diverges; {advice}",) if diverges else ())
+
+
+def median(posterior: Posterior, question: Question) -> Answer:
+    return numbers(question, of_marginals(posterior, question.subject.term, lambda each: each.quantile(HALF)))
+
+
+def mode(posterior: Posterior, question: Question) -> Answer:
+    if len(question.subjects) > 1:
+        return _joint_mode(posterior, question)
+    term = question.subject.term
+    if size_of(term) is None:
+        estimate, tied = modes.mode(marginal_of(posterior, term))
+    else:
+        each = Elements(posterior, term)
+        if each.batch and each.batch.has_density and (peaks := modes.single_peak(each.batch)):
+            return numbers(question, peaks)
+        found = [modes.mode(marginal) for marginal in each]
+        estimate, tied = Estimate.stack([peak for peak, _ in found]), any(tie for _, tie in found)
+    return numbers(
+        question, estimate, ("several values tie for the mode; this is the first",) if tied else ()
+    )
+
+
+def _joint_mode(posterior: Posterior, question: Question) -> Answer:
+    scalars = [each for subject in question.subjects for each in _scalars(subject)]
+    peak = posterior.mode([each.term for each in scalars])
+    answers = [single(estimate) for estimate in peak]
+    return Rows.of([each.words for each in scalars], answers, f"joint {question.words}", heading="quantity")
+
+
+def _scalars(subject: Subject) -> list[Subject]:
+    if size_of(subject.term) is None:
+        return [subject]
+    names = (f"{subject.words}[{key_text(key)}]" for key in subject.index.tolist())
+    return list(map(Subject, elements(subject.term), names))
+
+
+def covariance(posterior: Posterior, question: Question) -> Answer:
+    return _pairwise(question, posterior.covariance)
+
+
+def correlation(posterior: Posterior, question: Question) -> Answer:
+    def of(a: Term, b: Term) -> Estimate:
+        variances = posterior.variance(a), posterior.variance(b)
+        for subject, spread in zip(question.subjects, variances, strict=True):
+            if not 0 < spread.value < math.inf:
+                cause = "an infinite variance" if spread.value else "variance zero"
+                raise UndefinedError(f"the correlation is undefined, since `{subject.words}` has {cause}")
+        value, error, method = posterior.covariance(a, b).over(variances[0].times(variances[1]).sqrt())
+        return Estimate(value if abs(value) <= 1 else math.copysign(1.0, value), error, method)
+
+    return _pairwise(question, of)
+
+
+def _pairwise(question: Question, of: Callable[[Term, Term], Estimate]) -> Answer:
+    a, b = (subject.term for subject in question.subjects)
+    vector = vector_of(question)
+    if vector is None:
+        return numbers(question, of(a, b))
+    if len({size_of(a), size_of(b)} - {None}) > 1:
+        raise BayesError(f"the lists have different lengths, {size_of(a)} and {size_of(b)}")
+    return numbers(question, Estimate.stack([of(take(a, i), take(b, i)) for i in range(len(vector.index))]))

@@ -1,0 +1,91 @@
+"""Finite hypotheses: Bayes' table, and averaging over them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.errors import BayesError
+from bayeslang.inference.plan import Plan
+from bayeslang.inference.posterior import Posterior
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Variable, in_order
+from bayeslang.numerics.arithmetic import Array, scalar
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers import Columns, Line, Step
+from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.question import Question, Subject
+from bayeslang.questions.summaries import as_table, bayes_table
+
+_MOST_TABLES = 2
+_MOST_TERMS = 8
+
+
+class Hypothesis(NamedTuple):
+    variable: Variable
+    values: Array
+    prior: Weight
+    posterior: Weight
+    likelihood: Weight | None = None
+
+
+def hypotheses(posterior: Posterior, plan: Plan) -> list[Hypothesis]:
+    """The first unknowns that were summed over and that the observations, or other summed unknowns, rest on."""
+    causes: set[Variable] = set()
+    waiting = [v for factor in posterior.factors for v in factor.variables]
+    waiting += [
+        parent for variable in plan.summed if hasattr(variable, "law") for parent in variable.law.parents
+    ]
+    while waiting:
+        if (variable := waiting.pop()) not in causes:
+            causes.add(variable)
+            waiting += variable.law.parents
+    found = []
+    for variable in in_order(v for v in causes.intersection(plan.summed) if v.size is None)[:_MOST_TABLES]:
+        question = Question("posterior", (Subject(variable, variable.name),))
+        table = as_table(posterior.marginal(variable))
+        if table and (columns := bayes_table(posterior, question, table)):
+            found.append(Hypothesis(variable, **columns))  # type: ignore[arg-type]
+    return found
+
+
+def bayes_step(posterior: Posterior, hypothesis: Hypothesis) -> Step:
+    variable, values, prior, after, likelihood = hypothesis
+    table: Columns = {variable.name: values, "prior": prior}
+    if not posterior.factors:
+        return Step(f"The hypotheses about {variable.name}", (), table)
+    if likelihood is None:
+        return Step(f"Bayes' table for {variable.name}", (), table | {"posterior": after})
+    joint = prior * likelihood
+    table |= {"likelihood": likelihood, "prior × likelihood": joint, "posterior": after}
+    lines: list[Line] = [
+        ("The products add up to the evidence, ", joint.sum(), ". Dividing by it gives the posterior.")
+    ]
+    best, likeliest = after.log.argmax(), likelihood.log.argmax()
+    if likelihood.log[likeliest] - likelihood.log[best] > 1e-9 < after.log[best] - after.log[likeliest]:
+        named = [key_text(scalar(values[position])) for position in (likeliest, best)]
+        outweighed = f"{named[0]} has the highest likelihood, but {named[1]} is the most probable"
+        lines.append((f"{outweighed}: its prior outweighs the data.",))
+    return Step(f"Bayes' table for {variable.name}", tuple(lines), table)
+
+
+def averaged(
+    posterior: Posterior, hypothesis: Hypothesis, ask: Callable[[Posterior], Estimate], total: Estimate
+) -> Step | None:
+    """An answer as the sum, over the hypotheses, of each one's probability times its own answer."""
+    name, possible = hypothesis.variable.name, np.flatnonzero(~hypothesis.posterior.is_zero)
+    title = f"Average over {name}: each value's probability × the answer given that value"
+    if len(possible) > _MOST_TERMS:
+        return Step(title, ((f"The {len(possible):,} terms add up to ", total, "."),))
+    try:
+        cases = (
+            posterior.given(ops.equal(hypothesis.variable, scalar(hypothesis.values[i]))) for i in possible
+        )
+        answers = [ask(case) for case in cases]
+    except BayesError:
+        return None
+    pieces: list[str | Estimate | Weight] = []
+    for position, answer in zip(possible, answers, strict=True):
+        pieces += [" + " if pieces else "", hypothesis.posterior[position], " × ", answer]
+    return Step(title, ((*pieces, " = ", total),))

@@ -1,0 +1,99 @@
+"""The functions of a distribution: `pdf`, `cdf` and `quantile`."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.table import Table, are_labels
+from bayeslang.errors import BayesError, LimitError
+from bayeslang.inference.posterior import Posterior
+from bayeslang.model.expression import size_of
+from bayeslang.model.vectors import take
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, to_float
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import current_run
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers import Answer, Rows
+from bayeslang.questions.answers.cells import Singles
+from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.elements import Elements, marginal_of, numbers
+from bayeslang.questions.question import Question
+
+
+def function(posterior: Posterior, question: Question) -> Answer:
+    word, term, at = question.word, question.subject.term, question.argument
+    if size_of(term) is None:
+        result = _applied(marginal_of(posterior, term), word, at)
+        if size_of(at) is None:
+            return numbers(question, result)
+        return Rows(index=np.arange(1, len(at) + 1), cells=Singles(result), question=question.words)
+    if size_of(at) not in (None, size_of(term)):
+        raise BayesError(f"the lists have different lengths, {size_of(term)} and {size_of(at)}")
+    elements = Elements(posterior, term)
+    if elements.batch:
+        return numbers(question, _applied(elements.batch, word, at))
+    results = [_applied(each, word, take(at, position)) for position, each in enumerate(elements)]
+    return numbers(question, type(results[0]).stack(results))  # type: ignore[arg-type]
+
+
+def _applied(marginal: Marginal, word: str, at: Value) -> Estimate | Weight:
+    if are_labels(at) and not (word == "pdf" and isinstance(marginal, Table) and marginal.labelled):
+        raise BayesError(f"`{word}` needs a number here, not a label")
+    if word == "quantile":
+        return quantile(marginal, at)
+    return marginal.density(at) if word == "pdf" else marginal.probability(Interval(-math.inf, at))
+
+
+def quantile(marginal: Marginal, level: Value) -> Estimate:
+    """The levels 0 and 1 give the support's ends."""
+    for each in np.ravel(level).tolist():
+        if not 0 <= each <= 1:
+            hint = f"for {key_text(each)} percent, write `{key_text(each)}%`" if 1 < each <= 100 else None
+            raise BayesError(f"a quantile's level lies between 0 and 1, not at {key_text(each)}", hint)
+    if isinstance(level, np.ndarray):
+        at_end = (level == 0) | (level == 1)
+        value, error, method = marginal.quantile(
+            arithmetic.where(at_end, HALF, level) if at_end.any() else level
+        )
+        for end, bound in enumerate(marginal.support):
+            value = arithmetic.where(level == end, bound, value) if np.any(level == end) else value
+        return Estimate(value, np.where(at_end, 0.0, error), method)
+    if level in (0, 1):
+        return Estimate.of(marginal.support[int(level)])
+    return (
+        marginal.quantile(arithmetic.subtract(1, level), True) if level > HALF else marginal.quantile(level)
+    )
+
+
+def evaluated(marginal: Marginal, word: str, argument: ArrayLike) -> Floats:
+    """One of the functions for an application: a float or an array of floats, in the argument's shape."""
+    at = np.asarray(argument)
+    if at.dtype.kind == "f" and np.isnan(at).any():
+        raise BayesError(f"`{word}` cannot take NaN")
+    if not at.size:
+        return np.empty(at.shape)
+    flat: Value = at.ravel().astype(object) if at.dtype.kind == "U" else at.ravel()
+    if not at.ndim:  # A single float stands for the decimal that was written.
+        flat = Fraction(repr(at.item())) if at.dtype.kind == "f" and np.isfinite(at) else at.item()
+    result = _applied(marginal, word, flat)
+    value = to_float((result.estimate() if isinstance(result, Weight) else result).value)
+    return np.broadcast_to(value, at.size).reshape(at.shape).copy() if at.ndim else value
+
+
+def checked_count(count: Value) -> int:
+    if not isinstance(count, int | float | Fraction | np.integer) or not (count >= 1 and count % 1 == 0):
+        shown = "a list" if isinstance(count, np.ndarray) else key_text(count)
+        raise BayesError(f"the number of draws must be a whole number from 1 up, not {shown}")
+    if count > (limit := current_run().limits.output_values):
+        raise LimitError(f"{key_text(count)} draws are past the limit of {limit:,} values of output")
+    return int(count)
+
+
+def drawn(marginal: Marginal, count: int, rng: np.random.Generator) -> Array:
+    draws = marginal.sample(rng, checked_count(count))
+    return to_float(draws) if draws.dtype == object and not are_labels(draws) else draws  # type: ignore[no-any-return]

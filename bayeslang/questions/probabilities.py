@@ -1,0 +1,106 @@
+"""Questions about events: probabilities, odds, Bayes factors, tests, evidence and independence."""
+
+import numpy as np
+
+from bayeslang.errors import BayesError, ImpossibleError, ImproperError
+from bayeslang.inference.posterior import Posterior
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, applies
+from bayeslang.model.ranges import is_discrete
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers import Answer, Test, Truth
+from bayeslang.questions.answers.cells import spread
+from bayeslang.questions.answers.values import weighed
+from bayeslang.questions.elements import numbers, rows, vector_of
+from bayeslang.questions.question import Question, Subject
+
+
+def prob(posterior: Posterior, question: Question) -> Answer:
+    return numbers(question, posterior.probability(question.subject.term))
+
+
+def evidence(posterior: Posterior, question: Question) -> Answer:
+    return weighed(posterior.evidence(), question.words)
+
+
+def rivals(question: Question) -> tuple[Subject, Subject]:
+    first, *rest = question.subjects
+    return first, rest[0] if rest else Subject(ops.negation(first.term), f"not ({first.words})")
+
+
+def chances(posterior: Posterior, question: Question) -> tuple[Weight, Weight]:
+    """Each rival's probability, found for itself: 1 minus the other's would lose a far tail."""
+    first, second = rivals(question)
+    return posterior.probability(first.term), posterior.probability(second.term)
+
+
+def ratio(top: Weight, bottom: Weight, question: Question) -> Weight:
+    if np.any(top.is_zero & bottom.is_zero):
+        first, second = rivals(question)
+        message = f"`{first.words}` and `{second.words}` both have probability zero, so they have no odds"
+        raise ImpossibleError(message)
+    if not np.any(bottom.is_zero):
+        return top / bottom
+    return top.rounded() / bottom.rounded()
+
+
+def odds(posterior: Posterior, question: Question) -> Answer:
+    return numbers(question, ratio(*chances(posterior, question), question))
+
+
+def prior_odds(posterior: Posterior, question: Question) -> Weight:
+    try:
+        before = chances(posterior.prior, question)
+    except ImproperError as error:
+        message = f"the prior is improper, so the prior odds of `{question.subject.words}` do not exist"
+        raise ImproperError(message, "use a proper prior, or ask for the posterior `odds`") from error
+    for subject, chance in zip(rivals(question), before, strict=True):
+        if np.any(chance.is_zero):
+            message = f"`{subject.words}` has prior probability zero, so no data can support it"
+            raise ImpossibleError(message, _how_to_give_mass(question))
+    return before[0] / before[1]
+
+
+def _how_to_give_mass(question: Question) -> str:
+    for subject in question.subjects:
+        if applies(subject.term, ops.equal) or applies(subject.term, ops.unequal):
+            random = [side for side in subject.term.arguments if isinstance(side, Expr)]
+            if not all(map(is_discrete, random)):
+                return "give a point null some prior mass, as in `prior p ~ {0.5: 1/2, beta(1, 1): 1/2}`"
+    return "both hypotheses need some prior mass"
+
+
+def bayesfactor(posterior: Posterior, question: Question) -> Answer:
+    after = chances(posterior, question)
+    before = prior_odds(posterior, question)
+    return numbers(question, ratio(*after, question) / before)
+
+
+def test(posterior: Posterior, question: Question) -> Answer:
+    null, alternative = chances(posterior, question)
+    parts = {"null": null, "alternative": alternative, "odds": ratio(null, alternative, question)}
+    notes: tuple[str, ...] = ()
+    try:
+        parts["bayesfactor"] = parts["odds"] / prior_odds(posterior, question)
+    except ImproperError as error:
+        notes = (f"there is no Bayes factor: {error.message}",)
+
+    def answer(weights: dict[str, Weight]) -> Test:
+        fields = {"bayesfactor": None} | {name: weighed(each, name) for name, each in weights.items()}
+        return Test(question=question.words, notes=notes, **fields)  # type: ignore[arg-type]
+
+    vector = vector_of(question)
+    if vector is None:
+        return answer(parts)
+    size = len(vector.index)
+    parts = {name: spread(each, size) for name, each in parts.items()}
+    return rows(question, [answer({name: each[i] for name, each in parts.items()}) for i in range(size)])
+
+
+def independent(posterior: Posterior, question: Question) -> Answer:
+    if vector := vector_of(question):
+        raise BayesError(f"`independent` takes single quantities, but `{vector.words}` is a list", "index it")
+    terms = [subject.term for subject in question.subjects]
+    holds = not all(isinstance(term, Expr) for term in terms) or posterior.independent(*terms)
+    return Truth(estimate=Estimate(bool(holds), 0.0, Method.EXACT), question=question.words)

@@ -1,0 +1,96 @@
+"""A question about terms, with the words in which its answer repeats it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.model.expression import Term, size_of
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.questions.answers.plain import key_text, plain
+
+
+class Subject(NamedTuple):
+    """A quantity or an event that is asked about: a scalar or a vector, random or constant."""
+
+    term: Term
+    words: str
+    keys: Array | None = None
+    """A vector's keys; by default 1, 2, 3…"""
+    is_prior: bool = False
+    """Whether it is an unknown declared by `prior`, whose table shows its prior and likelihood."""
+
+    @property
+    def index(self) -> Array:
+        return np.arange(1, (size_of(self.term) or 0) + 1) if self.keys is None else self.keys
+
+
+class Question(NamedTuple):
+    """
+    | word | subjects | argument |
+    |---|---|---|
+    | `posterior predict prob test mean median sd variance plot` | one | |
+    | `mode` | one, or several for the joint mode | |
+    | `odds bayesfactor` | an event, and optionally its rival | |
+    | `independent covariance correlation` | two | |
+    | `evidence` | none | |
+    | `credible` | one | the level, by default 0.95 |
+    | `quantile pdf cdf` | one | a constant, which may be a vector |
+    | `sample` | one | the number of draws |
+    | `value` | one constant | |
+    """
+
+    word: str
+    subjects: tuple[Subject, ...] = ()
+    given: str = ""
+    """The words after `given`. The posterior that is asked is already conditioned on them."""
+    argument: Value = None
+    shape: str | None = None
+    """Of a credible set; by default `equal`."""
+
+    @property
+    def subject(self) -> Subject:
+        return self.subjects[0]
+
+    @property
+    def words(self) -> str:
+        """The question as it is understood."""
+        names = [subject.words for subject in self.subjects]
+        given = self.given and f" given {self.given}"
+        match self.word:
+            case "prob":
+                return f"P({names[0]}{given})"
+            case "credible":
+                return f"{percent(self.argument)} {_SHAPES[self.shape or 'equal']} for {names[0]}{given}"
+            case "odds" | "bayesfactor":
+                return f"{_NOUNS.get(self.word, self.word)} for {' against '.join(names)}{given}"
+            case "quantile" | "pdf" | "cdf":
+                at = "…" if isinstance(self.argument, np.ndarray) else key_text(self.argument)
+                return f"{self.word}({names[0]}, {at}{given})"
+            case "evidence" | "value":
+                return f"{names[0] if names else 'evidence'}{given}"
+            case "independent":
+                return f"{' and '.join(names)} are independent{given}"
+        return f"{_NOUNS.get(self.word, self.word)} of {' and '.join(names)}{given}"
+
+
+_NOUNS = {"bayesfactor": "Bayes factor", "predict": "prediction", "sample": "draws"}
+_SHAPES = {
+    "equal": "equal-tailed credible set",
+    "shortest": "shortest credible set",
+    "lower": "lower credible bound",
+    "upper": "upper credible bound",
+}
+
+
+def percent(level: Value) -> str:
+    """A level with all its digits, so that one next to 1 never reads as 100%."""
+    if level is None:
+        return "95%"
+    share = arithmetic.multiply(level, 100)
+    if isinstance(share, int):
+        return f"{share}%"
+    rest = arithmetic.subtract(100, share)
+    if 0 < rest < 1e-4:
+        return f"(100 - {plain(rest):.6g})%"
+    return f"{plain(share):.10g}%"

@@ -1,0 +1,171 @@
+"""The ups and downs of a density, from its landmarks."""
+
+import math
+from functools import cache
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.errors import AccuracyError
+from bayeslang.numerics.arithmetic import EPSILON, Array, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.limits import check_time
+
+SKY = 1e5
+"""Stands for the log of an infinite density, and its negative for that of none."""
+_ORDER = 14
+_MOST_ZOOMS = 60
+
+
+class Relief:
+    """Points `x` from one end of the support to the other, and the log density's `height` and `noise` at each.
+
+    Between neighbours the height only rises or only falls: wiggles within the noise are ironed out.
+    """
+
+    def __init__(self, marginal: Marginal) -> None:
+        self.marginal, self.method = marginal, max(marginal.method, Method.CLOSED_FORM)
+        low, high = map(to_float, marginal.support)
+        marks = np.asarray(marginal.landmarks(), float)
+        self.x = np.unique([low, high, *marks[(low < marks) & (marks < high)]])
+        self.height, self.noise = self.survey(self.x)
+        self.turns = _turns(self.height, self.noise)
+        """The positions of the peaks and troughs, in turn, and of both ends."""
+        for start, stop in zip(self.turns, self.turns[1:], strict=False):
+            self.height[start : stop + 1] = monotone(self.height[start : stop + 1])
+
+    def survey(self, x: Array) -> tuple[Array, Array]:
+        """The height and noise at each point."""
+        check_time()
+        finite = np.isfinite(x)
+        density = self.marginal.density(x[finite])
+        self.method = max(self.method, density.method)
+        height, noise = np.full(len(x), -SKY), np.zeros(len(x))
+        height[finite], noise[finite] = density.log, density.log_error
+        if np.isnan(height).any():
+            raise AccuracyError("the density cannot be computed everywhere")
+        return np.clip(height, -SKY, SKY), np.where(np.abs(height) < SKY, noise + 4 * EPSILON, 0.0)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether the density is the same wherever there is any."""
+        inner = self.height[1:-1] if len(self.height) > 4 else self.height
+        somewhere = inner[inner > -SKY]
+        return bool(len(somewhere) and np.ptp(somewhere) <= 2 * min(self.noise.max(), 1e-4))
+
+    def is_peak(self, turn: int) -> bool:
+        other = self.turns[turn + 1] if turn + 1 < len(self.turns) else self.turns[turn - 1]
+        return bool(self.height[self.turns[turn]] >= self.height[other])
+
+    def summits(self) -> list[Estimate]:
+        """The places where the density is greatest, in order. A level top gives both its ends."""
+        peaks = [self.turns[turn] for turn in range(len(self.turns)) if self.is_peak(turn)]
+        # No peak is far above the landmark beside it.
+        peaks = [peak for peak in peaks if self.height[peak] >= self.height.max() - 3]
+        found = [each for peak in peaks for each in self._level_top(peak) or [self.extreme(peak, 1)]]
+        top, noise = max((height, noise) for _, height, noise in found)
+        return [place for place, height, own in found if height >= top - min(noise + own, 1e-4)]
+
+    def _level_top(self, peak: int) -> list[tuple[Estimate, float, float]]:
+        level = np.abs(self.height - self.height[peak]) <= np.minimum(self.noise + self.noise[peak], 1e-7)
+        first = last = peak
+        while first and level[first - 1]:
+            first -= 1
+        while last + 1 < len(level) and level[last + 1]:
+            last += 1
+        ordinary = np.median(np.diff(self.x))
+        if (last - first < 3 or self.x[last] - self.x[first] < ordinary / 10) and last - first + 1 < len(
+            level
+        ):
+            return []
+        edges = (first, max(first - 1, 0)), (last, min(last + 1, len(level) - 1))
+        return [
+            (self.place(self.x[i], abs(self.x[i] - self.x[j])), self.height[i], self.noise[i])
+            for i, j in edges
+        ]
+
+    def place(self, x: float, error: float) -> Estimate:
+        """An end of the support is given as it is known, which may be exactly."""
+        for end in self.marginal.support:
+            if x == to_float(end):
+                known = Estimate.of(end, EPSILON)
+                return known._replace(method=self.method)
+        return Estimate(float(x), float(error + EPSILON * abs(x)), self.method)
+
+    def extreme(self, position: int, sign: int) -> tuple[Estimate, float, float]:
+        """The place, height and noise of the peak (sign 1) or trough (-1) beside a point.
+
+        A smooth one is read off a polynomial through its surroundings. A corner is closed in on.
+        """
+        best, height, noise = self.x[position], self.height[position], self.noise[position]
+        low, high = self.x[max(position - 1, 0)], self.x[min(position + 1, len(self.x) - 1)]
+        low, high = max(low, best - 4 * (high - best)) if low == -math.inf else low, high
+        high = best + 4 * (best - low) if high == math.inf else high
+        nodes, fit = _interpolation()
+        enough = max(1e-13 * (high - low), 0.0)
+        for _ in range(_MOST_ZOOMS):
+            middle, half = low / 2 + high / 2, high / 2 - low / 2
+            if sign * height == SKY or half <= max(enough, 4 * EPSILON * abs(best)):
+                break
+            x = middle + half * nodes
+            heights, noises = self.survey(x)
+            series, rounding = (
+                fit @ (sign * heights),
+                noises.max() + EPSILON * abs(middle) / half * np.ptp(heights),
+            )
+            if (roughness := np.abs(series[-3:]).max()) <= rounding and np.ptp(heights) < SKY / 2:
+                top, doubt = _top(series, 4 * roughness if noises.max() < 1e-11 else rounding)
+                place = (low, high)[int(top > 0)] if abs(top) == 1 else middle + half * top
+                return self.place(place, half * doubt), sign * chebyshev.chebval(top, series), noises.max()
+            if (sign * heights).max() > sign * height + noise / 8:
+                winner = (sign * heights).argmax()
+                best, height, noise = x[winner], heights[winner], noises[winner]
+            apart = np.abs(x - best) > half * 1e-3
+            low, high = x[apart & (x < best)].max(initial=low), x[apart & (x > best)].min(initial=high)
+        return self.place(best, 0.0 if sign * height == SKY else high - low), height, noise
+
+
+def _top(series: Array, noise: float) -> tuple[float, float]:
+    """Where a Chebyshev series is highest in [-1, 1], and how far noise in its values may move that."""
+    slope = chebyshev.chebder(series)
+    bend = chebyshev.chebder(slope)
+    grid = np.linspace(-1, 1, 65)
+    top = grid[chebyshev.chebval(grid, series).argmax()]
+    for _ in range(6):
+        rise, curvature = chebyshev.chebval(top, slope), chebyshev.chebval(top, bend)
+        if curvature < 0:
+            top = min(max(top - rise / curvature, -1.0), 1.0)
+    noise = max(noise, 8 * EPSILON * np.abs(series).sum())
+    if abs(top) == 1 and abs(rise) > _ORDER**2 * noise:
+        return top, 0.0
+    steepest = _ORDER / max(math.sqrt(1 - top**2), 1 / _ORDER)
+    return top, min(2.0, np.divide(steepest * noise, abs(curvature)))
+
+
+@cache
+def _interpolation() -> tuple[Array, Array]:
+    """Chebyshev points, and the matrix that takes values there to a series."""
+    nodes = chebyshev.chebpts1(_ORDER + 1)
+    return nodes, np.linalg.inv(chebyshev.chebvander(nodes, _ORDER))
+
+
+def _turns(height: Array, noise: Array) -> list[int]:
+    """The ends, and each point from which the height then moves the other way by more than the noise."""
+    heights, noises = height.tolist(), noise.tolist()
+    turns, furthest, way = [0], 0, 0
+    for position in range(1, len(heights)):
+        change = heights[position] - heights[furthest]
+        if change * way > 0:
+            furthest = position
+        elif abs(change) > noises[position] + noises[furthest]:
+            turns += [furthest] if way else []
+            furthest, way = position, 1 if change > 0 else -1
+    return [*turns, len(heights) - 1]
+
+
+def monotone(heights: Array) -> Array:
+    """The heights made to run one way along the last axis, from the first to the last."""
+    first, last = heights[..., :1], heights[..., -1:]
+    rising = np.sort(np.clip(heights, np.minimum(first, last), np.maximum(first, last)), axis=-1)
+    return np.where(first <= last, rising, rising[..., ::-1])
