@@ -86,13 +86,14 @@ def _by_search(family: type[Continuous], beliefs: Beliefs) -> tuple[Value, Value
             1.0,
             -_LOG_RANGE,
             _LOG_RANGE,
-            1e-15,
+            1e-14,
+            1e-13,
         )
         return member(root.value, width)
 
     narrowing = 1 if member(0.0, 1.0).centre_and_spread()[1] < member(0.0, 0.0).centre_and_spread()[1] else -1
     width = find_root(
-        lambda width: narrowing * miss(placed(width), *beliefs[1]), 0.0, 1.0, -12.0, 45.0, 1e-14
+        lambda width: narrowing * miss(placed(width), *beliefs[1]), 0.0, 1.0, -12.0, 45.0, 1e-13, 1e-12
     )
     found = placed(width.value)
     if not all(abs(miss(found, *belief)) < 1e-7 for belief in beliefs):

@@ -14,7 +14,7 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special.batches import anywhere, pick, replaced, shape_of
-from bayeslang.numerics.special.differences import complement, exact_difference, face_value
+from bayeslang.numerics.special.differences import exact_difference, face_value, sides
 from bayeslang.numerics.weight import Weight, log_sum_exp
 
 
@@ -36,7 +36,7 @@ class Continuous(Family):
     def unconstrained_quantile(self, tail: Value, upper: bool = False) -> Estimate:
         """The quantile in the coordinates of `centre_and_spread`, where it neither under- nor overflows."""
         self._require_proper()
-        below, above = _sides(tail, upper)
+        below, above = sides(tail, upper)
         value, error = self._unconstrained_quantile(below, above)
         value = replaced(replaced(value, below == 0, -np.inf), above == 0, np.inf)
         error = replaced(error, (below == 0) | (above == 0), 0.0)
@@ -58,7 +58,7 @@ class Continuous(Family):
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         """If it lies beyond the range of doubles it is 0 or infinite, and its error is at least its size."""
         self._require_proper()
-        below, above = _sides(tail, upper)
+        below, above = sides(tail, upper)
         value, error, method = self._quantile(below, above)
         if anywhere(at_end := (below == 0) | (above == 0)):
             value = arithmetic.where(at_end, arithmetic.where(below == 0, *self.support), value)
@@ -92,10 +92,6 @@ class Continuous(Family):
         if not is_exact(x):
             error = error + 2 * EPSILON * np.max(abs(x * self.slope(x)), axis=0)
         return Weight(log + arithmetic.log(width), error + 2048 * EPSILON)
-
-
-def _sides(tail: Value, upper: bool) -> tuple[Value, Value]:
-    return (complement(tail), tail) if upper else (tail, complement(tail))
 
 
 @cache

@@ -23,8 +23,8 @@ from bayeslang.numerics.weight import Weight
 
 _DENSITY_ERROR = 2048 * EPSILON
 """The log of a scale, up to 700, may cancel in a log density."""
-_EXACT_WORK = 2_000_000
-"""The most bits of exact results in one array; each element counts for at least its share of the limit."""
+_EXACT_WORK = 2e9
+"""The budget for an array of exact results, each of which costs the square of its length in bits."""
 _LANDMARK_TAILS = np.array([1e-15, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5])
 
 
@@ -102,6 +102,10 @@ class Family(Marginal):
         if exact is not None:
             return Weight.of(1 - exact if upper else exact)
         log = self.log_tail(x, upper)
+        if everywhere((log == 0) | (log == -np.inf)):
+            low, high = self.support
+            if everywhere(self._precedes(x, low) | arithmetic.at_most(high, x)):
+                return Weight.of(pick(log == 0, 1, 0))
         return Weight(log, self._error(x, log))
 
     def mean(self) -> Estimate:
@@ -299,7 +303,7 @@ class Family(Marginal):
             return None
         if not shape:
             return _whole_if_possible(method(arithmetic.scalar(x))) if bits(x) <= EXACT_BITS else None
-        if not count or not np.max(bits(x)) <= min(EXACT_BITS, _EXACT_WORK / count):
+        if not count or not np.max(bits(x)) <= min(EXACT_BITS, math.sqrt(_EXACT_WORK / count)):
             return None
         if not self.shape:
             return arithmetic.elementwise(lambda x: _whole_if_possible(method(x)), x)

@@ -57,19 +57,21 @@ def find_root(
         if done.all():
             break
         shrinking = np.abs(move) <= np.where(width < np.inf, earlier_move / 2, reach * 1e3)
-        trusted = (low < target) & (target < high) & shrinking & ((count < 12) | (count % 2 == 1))
+        trusted = (low < target) & (target < high) & shrinking & ((count < 24) | (count % 2 == 1))
         if not (trusted | done).all():
             outward = np.clip(x - np.sign(value) * np.maximum(reach, enough), -_LARGEST, _LARGEST)
             open_ended = np.where(value < 0, high, -low) == np.inf
-            target = np.where(trusted, target, np.where(open_ended, outward, _middle(low, high)))
+            target = np.where(trusted, target, np.where(open_ended, outward, _middle(low, high, count)))
             reach = np.where(trusted, reach, reach * 2.0 ** min(count + 1, 64))
         last_x, last_value, earlier_move, last_move = x, value, last_move, np.abs(target - x)
         x = np.where(done, x, target)[()]
     return Solution(np.broadcast_to(x, done.shape)[()], (error + EPSILON * np.abs(x))[()])
 
 
-def _middle(low: Floats, high: Floats) -> Floats:
-    """Halfway by the count of doubles, so that any bracket closes in 64 halvings."""
+def _middle(low: Floats, high: Floats, count: int) -> Floats:
+    """Halfway at first; later by the count of doubles, so that any bracket closes in 64 halvings."""
+    if count < 24:
+        return low / 2 + high / 2
     ends = [np.abs(end).view(np.int64) * np.sign(end).astype(np.int64) for end in (low, high)]
     rank = (ends[0] >> 1) + (ends[1] >> 1) + (ends[0] & ends[1] & 1)
     return np.sign(rank) * np.abs(rank).view(np.float64)

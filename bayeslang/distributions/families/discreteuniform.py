@@ -4,16 +4,20 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.discrete import Discrete, floor, written
 from bayeslang.distributions.formulas import (
     square,
 )
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, subtract
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.special.batches import pick
 from bayeslang.numerics.special.differences import (
     log_ratio,
+    sides,
 )
+from bayeslang.numerics.weight import Weight
 
 
 class DiscreteUniform(Discrete):
@@ -49,6 +53,15 @@ class DiscreteUniform(Discrete):
 
     def _rational_cdf(self, x: Exact) -> Exact:
         return Fraction(x - self.values[0] + 1, self._count)
+
+    def _sum_between(self, low: Value, high: Value) -> Weight:
+        first, last = self.values
+        count = subtract(pick(high < last, high, last), pick(low < first, first - 1, low))
+        return Weight(log_ratio(count, self._count), self._error(low, 0.0))
+
+    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+        needed = -floor(-sides(written(tail), upper)[0] * np.asarray(self._count, dtype=object))
+        return Estimate.of(add(self.values[0], pick(needed > 0, needed - 1, 0)))
 
     def _mean(self) -> Value:
         return divide(add(*self.values), 2)

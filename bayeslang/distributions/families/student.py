@@ -27,10 +27,12 @@ from bayeslang.numerics.arithmetic import (
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import beta
-from bayeslang.numerics.special.batches import anywhere, everywhere, pick
+from bayeslang.numerics.special.batches import anywhere, everywhere, patched, pick
+from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import (
     log_beta,
 )
+from bayeslang.numerics.special.tails import FAR
 
 
 class Student(Symmetric):
@@ -59,6 +61,15 @@ class Student(Symmetric):
     def _size(self, x: Value, log: Floats) -> Floats:
         """The rounding of the logit is magnified."""
         return abs(np.log(self.floats[0])) * (1 + abs(log) / 4)
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        df, z = self.floats[0], self._standardised(x)
+        log = np.log(scipy.stdtr(df, -z if upper else z))
+        # SciPy squares z, and for one degree of freedom loses digits next to the centre.
+        unsound = (log < FAR) | (abs(z) > 1e100) | (df == 1)
+        return patched(
+            log, unsound, lambda x, *v: Symmetric._log_tail(Student(*v), x, upper), x, *self.values
+        )
 
     def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
         half, logit = self.floats[0] / 2, self._logit(x)

@@ -77,7 +77,7 @@ class Weibull(Continuous):
         return self._moment(1)
 
     def _variance(self) -> Estimate:
-        """`E[X^2] (1 - Γ(1 + t)^2 / Γ(1 + 2t))` with `t = 1 / shape`; by a series in `t` where that cancels."""
+        """`E[X^2] (1 - Γ(1 + t)^2 / Γ(1 + 2t))`, where `t = 1 / shape`; by a series if that cancels."""
         t, k = 1 / self.floats[0], np.arange(24, 1, -1)
         series = t * t * np.polyval(scipy.zeta(k) * (2 - 2.0**k) / k, -t)
         log_share = pick(t < 0.1, series, 2 * log_gamma(1 + t) - log_gamma(1 + 2 * t))
@@ -95,7 +95,7 @@ class Weibull(Continuous):
         return sum_of(arithmetic.log(self.values[1]), -np.euler_gamma / self.floats[0])
 
     def _mode(self) -> Value | Estimate:
-        shape, scale = self.values
+        shape = self.values[0]
         if everywhere(shape <= 1):
             return 0
         mode = pick(

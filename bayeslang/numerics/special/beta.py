@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Exact, Floats, Value, to_float
 from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import anywhere, patched, pick, replaced
+from bayeslang.numerics.special.batches import anywhere, everywhere, patched, pick, replaced
 from bayeslang.numerics.special.differences import (
     SMALLEST,
     complement,
@@ -23,11 +23,15 @@ from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import LARGE, deviance, exp_remainder, log_beta, log_beta_peak
 from bayeslang.numerics.special.tails import FAR, invert_tail, log_falling_area
 
+_ORDINARY = 8 * LARGE
+"""Shapes of at least 1 and at most this sum can afford the rounding of both `x` and `1 - x`."""
+
 
 def size(a: Floats, b: Floats) -> Floats:
     """The size of the terms that cancel in the logs of this module, for `log_error`."""
-    least = np.minimum(a, b)
-    return np.fmin(least * (2 + np.log(np.divide(a + b, least))), LARGE)
+    least, total = pick(a < b, a, b), a + b
+    terms = least * (2 + np.log(np.divide(total, least))) + (least >= 1) * (total / 8)
+    return pick(terms < LARGE, terms, LARGE)
 
 
 def log_density(a: Value, b: Value, x: Value, normaliser: Floats = None) -> Floats:
@@ -68,6 +72,20 @@ def _log_logit_density(a: Value, b: Value, x: Value, log_x: Floats) -> Floats:
 
 def log_tail(a: Value, b: Value, x: Value, upper: bool) -> Floats:
     """The log of the mass below `x`, or above it."""
+    alpha, beta = to_float(a), to_float(b)
+    unusual = (alpha < 1) | (beta < 1) | (alpha + beta > _ORDINARY)
+    if everywhere(unusual):
+        return _log_any_tail(a, b, x, upper)
+    tail = (
+        scipy.betainc(beta, alpha, to_float(complement(x)))
+        if upper
+        else scipy.betainc(alpha, beta, to_float(x))
+    )
+    log = np.log(tail)
+    return patched(log, unusual | (log < FAR), _log_any_tail, a, b, x, upper)
+
+
+def _log_any_tail(a: Value, b: Value, x: Value, upper: bool) -> Floats:
     a, b, x, mirrored = _from_nearer_end(a, b, x)
     return _log_near_tail(a, b, x, arithmetic.log(x), mirrored != upper)
 
@@ -84,15 +102,16 @@ def _at_logit(a: Value, b: Value, logit: Floats) -> tuple[Value, Value, Floats, 
 
 def _log_near_tail(a: Value, b: Value, x: Value, log_x: Floats, upper: Value) -> Floats:
     alpha, beta, near = to_float(a), to_float(b), to_float(x)
-    if isinstance(upper, np.ndarray):
-        tail = patched(0.0, ~upper, scipy.betainc, alpha, beta, near)
-        log = np.log(patched(tail, upper, scipy.betaincc, alpha, beta, near))
-    else:
-        log = np.log((scipy.betaincc if upper else scipy.betainc)(alpha, beta, near))
-    # SciPy rounds 1 - x for small whole shapes, and large shapes magnify the rounding of x.
-    lopsided = (beta > 100 * alpha) & (alpha > 1) & (alpha < 41) & (alpha % 1 == 0)
-    magnified = (alpha > 1e4) & (beta > 1e4) & (alpha * (1 - log) > LARGE * LARGE)
-    unsound = (log < FAR) | (log != log) | (near < SMALLEST) | lopsided | magnified
+    # Past the mean, SciPy rounds 1 - x if the first shape is small and whole; `betaincc` does so less.
+    lopsided = (alpha > 1) & (alpha < 41) & (alpha % 1 == 0) & (beta > 100 * alpha)
+    from_above = upper | (lopsided & (near * (alpha + beta) > alpha - 0.5))
+    from_above = from_above & ((alpha != 0.5) | (beta != 0.5))  # Here it is `betaincc` that rounds 1 - x.
+    tail = patched(0.0, np.logical_not(from_above), scipy.betainc, alpha, beta, near)
+    tail = patched(tail, from_above, scipy.betaincc, alpha, beta, near)
+    log = pick(from_above != upper, np.log1p(-tail), np.log(tail))
+    magnified = (alpha > 1e4) & (beta > 1e4) & (np.minimum(alpha, beta) * (1 - log) > LARGE * LARGE)
+    rough = (lopsided & (beta > 1e7)) | magnified
+    unsound = (log < FAR) | (log != log) | (near < SMALLEST) | rough
     return patched(log, unsound & (log_x > -np.inf), _log_careful_tail, a, b, x, log_x, upper)
 
 

@@ -56,6 +56,11 @@ def complement(p: Value) -> Value:
     return 1 - p
 
 
+def sides(tail: Value, upper: bool) -> tuple[Value, Value]:
+    """The masses below and above a quantile."""
+    return (complement(tail), tail) if upper else (tail, complement(tail))
+
+
 def product_minus(a: tuple[Floats, Floats], b: tuple[Floats, Floats], c: tuple[Floats, Floats]) -> Floats:
     """`a * b - c` for split numbers, by Dekker's exact product."""
     (a_high, a_low), (b_high, b_low) = _halves(a[0]), _halves(b[0])

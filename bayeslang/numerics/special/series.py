@@ -72,7 +72,7 @@ def _log_long_sum(
 
 @lru_cache(maxsize=1024)
 def _rule(width: float) -> tuple[Array, Array]:
-    """Whole nodes in `[0, width)`, and the weights of a coarse and a fine rule that sum polynomials exactly."""
+    """Whole nodes in `[0, width)`, and the weights of two rules that sum polynomials exactly."""
     if width <= _SHORT:
         return np.arange(width), np.ones((2, int(width)))
     nodes = [np.round((width - 1) * np.sin(np.linspace(0, np.pi / 2, order)) ** 2) for order in _ORDERS]
