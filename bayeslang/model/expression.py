@@ -137,20 +137,20 @@ class Point:
 class Substitution:
     """Replaces variables by terms, folding what becomes constant and keeping shared parts shared."""
 
-    def __init__(self, replacements: Mapping[Variable, Term]) -> None:
-        self.variables = frozenset(replacements)
-        self._done: dict[Expr, Term] = dict(replacements)  # type: ignore[arg-type]
+    def __init__(self, replacements: Mapping[Any, Term]) -> None:
+        """The keys are variables, or any other expressions."""
+        self.variables = variables_of(replacements)
+        self._done: dict[Expr, Term] = dict(replacements)
 
     def __call__(self, term: Term) -> Term:
         if not isinstance(term, Expr) or self.variables.isdisjoint(term.variables):
             return term
         if term not in self._done:
-            assert isinstance(term, Apply)
-            self._done[term] = term.operator.substitute(term, self)
+            self._done[term] = term.operator.substitute(term, self) if isinstance(term, Apply) else term
         return self._done[term]
 
 
-def substitute(term: Term, replacements: Mapping[Variable, Term]) -> Term:
+def substitute(term: Term, replacements: Mapping[Any, Term]) -> Term:
     return Substitution(replacements)(term)
 
 

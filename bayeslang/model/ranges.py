@@ -1,9 +1,9 @@
 """The values that a term can take, from the laws that its variables were declared with."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import reduce, wraps
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -80,17 +80,21 @@ def support(law: Law) -> Interval:
     return Interval(low.low, high.high, closed and low.low_closed, closed and high.high_closed)
 
 
-def bounds(term: Term) -> Interval:
-    """An interval that holds every element of `term` with probability 1. It may be too wide."""
-    known: dict[Expr, Interval] = {}
+def bounds(term: Term, narrower: Mapping[Any, Interval] | None = None) -> Interval:
+    """An interval that holds every element of `term` with probability 1. It may be too wide.
+
+    `narrower` has ranges for variables of which more is known than their declared laws say.
+    """
+    known: dict[Expr, Interval] = dict(narrower or ())
 
     def of(part: Term) -> Interval:
         if not isinstance(part, Expr):
             return _constant_bounds(part)
+        if part in known:
+            return known[part]
         if not isinstance(part, Apply):
             return support(part.law) if hasattr(part, "law") else LINE
-        if part not in known:
-            known[part] = _operator_bounds(part, of)
+        known[part] = _operator_bounds(part, of)
         return known[part]
 
     return of(term)

@@ -47,7 +47,7 @@ def solve(event: Term, variable: Variable) -> list[Interval] | None:
 def solve_linear(event: Term, variable: Variable, whole: bool = False) -> Interval | None:
     """The one interval where inequalities hold that are affine in `variable`, with slopes of known sign."""
     lows, highs = [], []
-    for part in ops.conjuncts(event):
+    for part in _inequalities(event, whole):
         if (limit := _limit(part, variable)) is None:
             return None
         end, is_upper, strict = limit
@@ -59,8 +59,19 @@ def solve_linear(event: Term, variable: Variable, whole: bool = False) -> Interv
     return Interval(ops.maximum(*lows), ops.minimum(*highs))
 
 
+def _inequalities(event: Term, whole: bool) -> list[Term]:
+    """The conjuncts; for a whole number an equation is two of them."""
+    parts = []
+    for part in ops.conjuncts(event):
+        pair = part.arguments if whole and applies(part, ops.equal) else None
+        parts += [ops.at_most(*pair), ops.at_most(*pair[::-1])] if pair else [part]
+    return parts
+
+
 def _limit(event: Term, variable: Variable) -> tuple[Term, bool, bool] | None:
     """An inequality as a limit on `variable`: its value, whether it is an upper one, and whether strict."""
+    if event is variable:
+        return 0, False, True
     if applies(event, ops.negation):
         limit = _limit(event.arguments[0], variable)
         return limit and (limit[0], not limit[1], not limit[2])

@@ -240,7 +240,8 @@ class Panels:
         logs, end = np.log(np.abs(heights)), heights[..., 0]
         rates = (logs[..., 1:] - logs[..., :-1]) / (w[:, :-1] - w[:, 1:])
         falling = rates[..., 0] > _LEVEL
-        remainder = np.where(falling, end / rates[..., 0], 0.0)
+        nudge = step[:, 0] * (_NUDGE / self.rule.weights[0])
+        remainder = np.where(falling, end * np.exp(-rates[..., 0] * nudge) / rates[..., 0], 0.0)
         doubt = np.fmin(100 * np.abs(1 - rates[..., 1] / rates[..., 0]) + 1e-12 / rates[..., 0], 3.0)
         error = np.where(falling, np.abs(remainder) * np.where(final, doubt, 3.0), 1e3 * np.abs(end))
         endless = final & (end != 0) & (rates <= _LEVEL).all(axis=-1)

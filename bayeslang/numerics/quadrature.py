@@ -47,7 +47,7 @@ class Axis(NamedTuple):
 class Integrand(NamedTuple):
     """Functions to integrate against the density, all on the same nodes."""
 
-    values: Callable[[Array], tuple[Floats, Floats]]
+    values: Callable[[Array], tuple[Floats, Floats]] | None
     """From coordinates to log magnitudes and signs, a row for each function."""
     cuts: Callable[[int, Array, Array], Array | None] | None = None
     """From an axis's number, and its panels' outer coordinates and nodes, to where they jump or bend."""
@@ -104,6 +104,8 @@ class Grid:
             if not faults or self.density.size > _MOST_LEAVES or not self._refine(faults):
                 break
         self._integrand = self._values = None
+        if self._lost and (integral.value[1:] == 0).any():
+            raise AccuracyError("this is too far out in a tail for numerical integration to reach")
         return integral
 
     def _start(self) -> None:
@@ -173,7 +175,7 @@ class Grid:
         if len(new):
             logs = np.broadcast_to(self.log_density(_coordinates(new)), new.x.size).reshape(new.x.shape)
             self.density = np.concatenate([self.density, logs + new.log_weight])
-        if self._integrand is None:
+        if self._integrand is None or self._integrand.values is None:
             return self.density[None], 1.0
         done = 0 if self._values is None else self._values.shape[2]
         new = new if len(new) == len(leaves) - done else after(done)
@@ -233,7 +235,9 @@ class Grid:
             own, tails = panels.errors(terms), self._tails(panels, terms, scale)
             if tails.endless.any():
                 infinite = infinite + self._divergence(depth, tails, allowed)
-            faults.append(_Faults(depth, own, inherited, np.abs(terms).sum(axis=-1), tails, allowed))
+            size = np.abs(terms).sum(axis=-1)
+            noise = noise + _by_group(np.add, np.fmin(panels.grain(), 1.0) * size, panels.root, count, 0.0)
+            faults.append(_Faults(depth, own, inherited, size, tails, allowed))
             parents = len(self.levels[depth - 1]) * order if depth else count
             groups = np.concatenate([panels.parent, panels.parent[tails.panels]])
             sums = np.concatenate(
@@ -245,10 +249,8 @@ class Grid:
             if depth:
                 terms = value.reshape(len(terms), -1, order)
                 inherited = error.reshape(terms.shape).sum(axis=-1)
-        if self._lost and (value[1:] == 0).any():
-            raise AccuracyError("this is too far out in a tail for numerical integration to reach")
         settled = (error <= allowed) | (infinite != 0)
-        integral = Integral(value + infinite, error + noise, scale, magnitude)
+        integral = Integral(value + infinite, error + noise + allowed / 2, scale, magnitude)
         return integral, [] if settled.all() else [
             fault._replace(allowed=np.where(settled, np.inf, allowed)) for fault in faults
         ]

@@ -1,0 +1,257 @@
+"""Posterior expectations as integrals: which variables are pivots, and which are axes."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from bayeslang.inference.continuous.core import Core
+from bayeslang.inference.continuous.cuts import Cuts
+from bayeslang.inference.continuous.pivots import Conditional, conditional_density, conditional_probability
+from bayeslang.inference.likelihood import mass
+from bayeslang.inference.links import signed_log
+from bayeslang.inference.network import Network
+from bayeslang.inference.peaks import rays
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import subterms
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, variables_of
+from bayeslang.model.laws import Law
+from bayeslang.model.ranges import bounds, law_is_discrete
+from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.charts import REACH, Chart
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.quadrature import Integral
+from bayeslang.numerics.weight import Weight
+
+MOST_AXES = 3
+_TARGETS_AT_ONCE = 8
+
+
+class Space:
+    """The variables that some terms depend on: the core's, and those that simply follow their laws."""
+
+    def __init__(self, network: Network, core: Core) -> None:
+        self.core = core
+        self.free = {v: law for v, law in network.laws.items() if v not in core.joint.network.laws}
+        parents = frozenset[Variable]().union(*(law.parents for law in self.free.values()))
+        self.leaves = [variable for variable in self.free if variable not in parents]
+
+    @cached_property
+    def scatter(self) -> Point:
+        """A few hundred points, spread roughly as the posterior is."""
+        count = len(self.core.variables)
+        scores = _normal_scores(count + len(self.free))
+        z = scores[:0]
+        if count:
+            self.core.grid({}, 0)
+            z = self.core.peaks[0].position[:, None] + self.core.peaks[0].basis @ scores[:count]
+        return self.core.place(self.free, z, scores[count:])[0]
+
+    def rough(self, term: Term) -> Array:
+        """Finite values of a term, roughly as they are distributed."""
+        values = np.ravel(to_float(self.scatter.extended({}).value(term)))
+        return values[np.isfinite(values)]  # type: ignore[no-any-return]
+
+    def by_influence(self, candidates: list[Variable], term: Term) -> list[Variable]:
+        """The best pivots first: those in the fewest parts of an event, and then those that move it most."""
+        if len(candidates) < 2:
+            return candidates
+        parts = [
+            part for part in subterms(term) if isinstance(part, Apply) and part.operator in ops.COMPARISONS
+        ]
+        sides = [side for part in parts for side in part.arguments] or [term]
+        sides = [side for side in sides if isinstance(side, Expr) and side.variables <= self.free.keys()]
+        count = {v: sum(v in part.variables for part in parts) for v in candidates}
+        if len(parts) > 2 or len(self.core.variables) > MOST_AXES:
+            return sorted(candidates, key=count.__getitem__)
+        return sorted(candidates, key=lambda v: (count[v], -self._influence(v, sides)))
+
+    def _influence(self, variable: Variable, sides: list[Term]) -> float:
+        middle = {v: x[:1] for v, x in self.scatter.known.items() if isinstance(v, Variable)}
+        point = Point(middle | {variable: self.scatter.known[variable][1:3]}, 1)
+        moves = (to_float(point.value(side)) for side in sides if variable in side.variables)
+        return float(np.nan_to_num(sum(abs(move[1] - move[0]) for move in moves if np.size(move) == 2)))
+
+
+@cache
+def _normal_scores(dimension: int) -> Array:
+    """The origin, a step each way along the diagonal, and then standard normal points."""
+    scores = np.random.default_rng(0).standard_normal((dimension, 256))
+    scores[:, :3] = [0.0, -1.0, 1.0]
+    scores[:, 131:] = -scores[:, 6:131]
+    return scores
+
+
+class Expectation:
+    """The posterior mean of `value × conditional`, for any values of some `targets` that they mention."""
+
+    def __init__(
+        self,
+        space: Space,
+        conditional: Conditional,
+        pivots: Sequence[Variable],
+        value: Term = 1,
+        targets: Sequence[Variable] = (),
+        bounded: bool = True,
+    ) -> None:
+        self.space, self.conditional, self.value, self.targets = space, conditional, value, targets
+        self.extra = {v: law for v, law in space.free.items() if v not in pivots}
+        self.axes = [v for v in (*space.core.variables, *self.extra) if v not in pivots]
+        self.bounded = bounded
+
+    @staticmethod
+    def of(space: Space, event: Term, value: Term = 1, targets: Sequence[Variable] = ()) -> "Expectation":
+        """The mean of `value` over the outcomes in which `event` holds, with as many pivots as it allows."""
+        candidates = [v for v in space.leaves if v not in variables_of([value])]
+        pivots, conditional = _with_pivots(space, event, space.by_influence(candidates, event))
+        return Expectation(space, conditional, pivots, value, targets, not isinstance(value, Expr))
+
+    @staticmethod
+    def density(space: Space, event: Term, term: Term, target: Variable) -> "Expectation | None":
+        """The density of `term` at `target` over the outcomes in which `event` holds, if it can be solved for."""
+        core, mentioned = space.core, variables_of([term])
+        leaves = [v for v in space.leaves if v in mentioned and not law_is_discrete(space.free[v])]
+        alone = list(core.variables) if len(core.variables) == 1 and not space.free else []
+        for pivot in space.by_influence(leaves, term) + alone:
+            others = [v for v in space.leaves if v not in mentioned]
+            pivots, region = _with_pivots(space, event, space.by_influence(others, event))
+            law = space.free.get(pivot) or core.joint.network.laws[pivot]
+            log_density = _core_density(core) if alone else _law_density(pivot, law)
+            if conditional := conditional_density(term, target, pivot, law, log_density, region):
+                return Expectation(space, conditional, [*pivots, pivot], 1, [target], bounded=False)
+        return None
+
+    def weight(self, *targets: Value) -> Weight:
+        """For a value of 1. The targets are scalars, or arrays of one shape."""
+        shape = np.broadcast_shapes(*map(np.shape, targets))
+        if not self.axes:
+            return self._without_axes(targets, shape)
+        columns = (
+            np.array([np.broadcast_to(to_float(t), shape).ravel() for t in targets]).reshape(len(targets), -1)
+            if targets
+            else np.empty((0, 1))
+        )
+        step = _TARGETS_AT_ONCE
+        chunks = [self._integral(columns[:, i : i + step]) for i in range(0, columns.shape[1], step)]
+        shares = [chunk.weight(slice(1, None)) / chunk.weight() for chunk in chunks]
+        log, error = (
+            np.concatenate(parts).reshape(shape)[()]
+            for parts in zip(*((w.log, w.error) for w in shares), strict=True)
+        )
+        return Weight(log, error, Method.QUADRATURE)
+
+    def _without_axes(self, targets: Sequence[Value], shape: tuple[int, ...]) -> Weight:
+        if self.bounded and not shape:
+            return self.conditional.at(Point(dict(zip(self.targets, targets, strict=True))))
+        flat = (np.broadcast_to(to_float(target), shape).ravel() for target in targets)
+        weight = self.conditional.at(Point(dict(zip(self.targets, flat, strict=True)), 1))
+        weight = weight.rearranged(
+            lambda values: np.broadcast_to(values, np.prod(shape, dtype=int)).reshape(shape)
+        )
+        return weight / self.space.core.evidence
+
+    def estimate(self) -> Estimate:
+        """Infinite if it diverges, and NaN if it diverges both ways."""
+        if not self.axes:
+            return Estimate.of(self.value).times(self.weight().estimate())
+        value, error, log_scale, _ = (part[:, 0] for part in self._integral(np.empty((0, 1))))
+        if not np.isfinite(value[1]):
+            return Estimate(float(value[1]), 0.0, Method.QUADRATURE)
+        scale = np.exp(log_scale[1] - log_scale[0]) / value[0]
+        bound = scale * (error[1] + abs(value[1]) * error[0] / value[0])
+        return Estimate(float(value[1] * scale), float(bound), Method.QUADRATURE)
+
+    def _integral(self, columns: Array) -> Integral:
+        core, known = self.space.core, dict(zip(self.targets, columns[:, :, None], strict=True))
+
+        def values(x: Array) -> tuple[Floats, Floats]:
+            point = Point(known | dict(zip(self.axes, x[:, None], strict=True)), 2)
+            logs, signs = self._values(point)
+            return np.broadcast_to(logs, (columns.shape[1], x.shape[1])), signs
+
+        def cuts(depth: int, outer: Array, nodes: Array) -> Array | None:
+            return self._cuts.at(depth, known | dict(zip(self.axes, outer[:, None], strict=False)), nodes)
+
+        grid = core.grid(self.extra, self._wide)
+        integral = grid.integrate(core.integrand(values, cuts if self._cuts else None, self.bounded))
+        core.keep(self.extra, grid)
+        return integral
+
+    def _values(self, point: Point) -> tuple[Floats, Floats]:
+        logs = self.conditional.at(point).log
+        if not isinstance(self.value, Expr):
+            return logs, 1.0
+        size, signs = signed_log(self.value, point)
+        return np.where(logs > -np.inf, logs + size, -np.inf), np.nan_to_num(signs)
+
+    @cached_property
+    def _cuts(self) -> Cuts:
+        sources = [
+            self.value,
+            *self.conditional.sources,
+            *(t for law in self.extra.values() for t in law.terms),
+        ]
+        return Cuts(sources, self.axes, self.space.core.ranges(self.extra), self.targets)
+
+    @cached_property
+    def _wide(self) -> int:
+        """How many axes start at full reach. An unbounded value may have most of its mean far out."""
+        if not isinstance(self.value, Expr) or np.isfinite(to_float(np.array(bounds(self.value)[:2]))).all():
+            return 0
+        return len(self.axes) if len(self.axes) == 1 or self._matters_far_out() else 0
+
+    def _matters_far_out(self) -> bool:
+        """Compares the integrand at far points along each axis with its size about the peak."""
+        core, count = self.space.core, len(self.extra)
+        core.grid({}, 0)
+        peak = core.peaks[0].position[:, None] if core.variables else np.empty((0, 1))
+        near = peak + (
+            core.peaks[0].basis @ _normal_scores(len(peak)) if core.variables else np.empty((0, 256))
+        )
+        reference = self._far_logs(near, _normal_scores(count), 0.0).max()
+        far = []
+        if core.variables:
+            z, volumes = rays(core.joint, core.peaks[0])
+            volumes = volumes[:, 3:].ravel()
+            far.append(
+                self._far_logs(z[:, :, 3:].reshape(len(z), -1), np.ones((count, len(volumes))), volumes)
+            )
+        for axis, law in enumerate(self.extra.values()):
+            logs = np.array([12.0, 30.0, 70.0, REACH])
+            linear = not any(Chart.of(*core.ranges({self.axes[0]: law})[self.axes[0]]))
+            steps = np.exp(logs) if linear else np.concatenate([logs, logs * 10])
+            scores = np.ones((count, 2 * len(steps)))
+            scores[axis] = [*steps, *-steps]
+            far.append(
+                self._far_logs(peak.repeat(scores.shape[1], axis=1), scores, np.log(np.abs(scores[axis])))
+            )
+        return bool(np.concatenate(far).max() > reference - 12)
+
+    def _far_logs(self, z: Array, scores: Array, volumes: Floats) -> Array:
+        point, log_jacobian = self.space.core.place(self.extra, z, scores)
+        logs = (
+            self.space.core.log_density(self.extra, point) + log_jacobian + volumes + self._values(point)[0]
+        )
+        return np.where(logs < np.inf, logs, -np.inf)
+
+
+def _with_pivots(space: Space, event: Term, candidates: list[Variable]) -> tuple[list[Variable], Conditional]:
+    """Takes all the candidates as pivots, or all but the worst, or else as many as one pass can."""
+    for chosen in (candidates, candidates[:-1]):
+        if conditional := conditional_probability(event, {v: space.free[v] for v in chosen}):
+            return chosen, conditional
+    pivots: dict[Variable, Law] = {}
+    best = conditional_probability(event, pivots)
+    for variable in candidates:
+        if conditional := conditional_probability(event, pivots | {variable: space.free[variable]}):
+            pivots[variable], best = space.free[variable], conditional
+    assert best is not None
+    return list(pivots), best
+
+
+def _law_density(pivot: Variable, law: Law) -> Callable[[Point], Floats]:
+    return lambda point: mass(law, point.known[pivot], point).log
+
+
+def _core_density(core: Core) -> Callable[[Point], Floats]:
+    return core.joint.log_density_at

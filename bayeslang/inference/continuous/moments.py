@@ -1,0 +1,161 @@
+"""Means in closed form, by linearity, independence and the law of total expectation."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+
+from bayeslang.errors import UndefinedError
+from bayeslang.inference.functionals import functional
+from bayeslang.inference.likelihood import distribution
+from bayeslang.inference.network import Network
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import affine, derivative, monomial
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, applies, mentions, substitute
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.ranges import bounds, support
+from bayeslang.numerics.arithmetic import is_exact, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.limits import check_time
+
+_FORMULA_ERROR = 1e-13
+
+
+def expectation(term: Term, network: Network, integrate: Callable[[Term], Estimate]) -> Estimate:
+    """The mean of `term`; `integrate` gives the means of the parts that have no closed form."""
+    check_time()
+    if not isinstance(term, Expr):
+        return Estimate.of(term)
+
+    def mean(part: Term) -> Estimate:
+        return expectation(part, network, integrate)
+
+    if applies(term, ops.add):
+        return _of_sum(term, network, mean) or integrate(term)
+    if len(groups := _independent_factors(term, network)) > 1:
+        return _of_product(groups, mean)
+    needed = network.pruned([term])
+    parents = frozenset[Variable]().union(*(law.parents for law in needed.laws.values()))
+    for variable in reversed(needed.laws):
+        is_leaf = variable not in parents and variable not in network.constrained
+        if is_leaf and (found := _without(variable, needed.laws[variable], term, mean)):
+            return found
+    return integrate(term)
+
+
+def _of_sum(term: Apply, network: Network, mean: Callable[[Term], Estimate]) -> Estimate | None:
+    """None where the parts diverge but might cancel."""
+    try:
+        total = reduce(Estimate.plus, map(mean, term.arguments))
+    except UndefinedError:
+        total = None
+    if total is not None and total.value == total.value:
+        return total
+    if len(_independent(term.arguments, network)) == len(term.arguments):
+        raise undefined()
+    return None
+
+
+def _of_product(factors: list[Term], mean: Callable[[Term], Estimate]) -> Estimate:
+    means = list(map(mean, factors))
+    for position, part in enumerate(means):
+        others = (bounds(factor) for factor in factors[:position] + factors[position + 1 :])
+        if np.isinf(to_float(part.value)) and any(x.low < 0 < x.high for x in others):
+            raise undefined()
+    return reduce(Estimate.times, means)
+
+
+def _independent_factors(term: Expr, network: Network) -> list[Term]:
+    return [ops.multiply(*group) for group in _independent(_factors(term), network)]
+
+
+def _factors(term: Term) -> list[Term]:
+    if applies(term, ops.multiply):
+        return [factor for argument in term.arguments for factor in _factors(argument)]
+    if applies(term, ops.divide):
+        return _factors(term.arguments[0]) + _factors(ops.power(term.arguments[1], -1))
+    if applies(term, ops.power) and type(exponent := term.arguments[1]) is int:
+        if applies(base := term.arguments[0], ops.power) and type(base.arguments[1]) is int:
+            return _factors(ops.power(base.arguments[0], base.arguments[1] * exponent))
+        return [ops.power(factor, exponent) for factor in _factors(base)]
+    return [term]
+
+
+def _independent(terms: list[Term] | tuple[Term, ...], network: Network) -> list[list[Term]]:
+    """The terms in groups that are independent of each other."""
+    if len(terms) == 1:
+        return [list(terms)]
+    part_of = {v: i for i, part in enumerate(network.pruned(terms).parts()) for v in part.laws}
+    groups: list[tuple[set[int], list[Term]]] = []
+    for term in terms:
+        parts, members = {part_of[v] for v in term.variables} if isinstance(term, Expr) else set(), [term]
+        linked = [group for group in groups if group[0] & parts]
+        groups = [group for group in groups if not group[0] & parts]
+        groups.append((parts.union(*(g[0] for g in linked)), [t for g in linked for t in g[1]] + members))
+    return [members for _, members in groups]
+
+
+def _without(variable: Variable, law: Law, term: Term, mean: Callable[[Term], Estimate]) -> Estimate | None:
+    """The mean, if one variable that nothing depends on can be averaged out by its own moments."""
+    if not mentions(term, variable):
+        return None
+    if not law.parents and (found := _own_moment(variable, law, term)):
+        return found
+    degree = _degree(term, variable)
+    if degree > 2 or (law.parents and not isinstance(law, Parametric)):
+        return None
+    centre = functional("mean", law)
+    spread = functional("variance", law) if degree == 2 else 0
+    if any(not isinstance(x, Expr) and not np.isfinite(to_float(x)) for x in (centre, spread)):
+        diverges = degree == 2 and term.variables == {variable}
+        return (
+            mean(ops.multiply(derivative(derivative(term, variable), variable), np.inf)) if diverges else None
+        )
+    curvature = derivative(derivative(term, variable), variable) if degree == 2 else 0
+    result = mean(
+        ops.add(substitute(term, {variable: centre}), ops.multiply(curvature, ops.divide(spread, 2)))
+    )
+    if all(isinstance(x, Expr) or is_exact(x) for x in (centre, spread)):
+        return result
+    error = result.error + _FORMULA_ERROR * np.nan_to_num(abs(to_float(result.value)), posinf=0.0)
+    return Estimate(result.value, error, max(result.method, Method.CLOSED_FORM))
+
+
+def _own_moment(variable: Variable, law: Law, term: Term) -> Estimate | None:
+    """A mean that the family itself has a formula for."""
+    marginal = distribution(law, Point())
+    if term.variables != {variable}:
+        return None
+    if (form := affine(term, {variable})) is not None:
+        return Estimate.of(form.offset).plus(Estimate.of(form.slopes[variable]).times(marginal.mean()))
+    if not isinstance(law, Parametric) or support(law).low < 0:
+        return None
+    if applies(term, fn.log) and term.arguments[0] is variable:
+        return marginal.mean_log()  # type: ignore[attr-defined, no-any-return]
+    power = monomial(term, variable)
+    moment = power and marginal.moment(power[1])  # type: ignore[attr-defined]
+    return Estimate.of(power[0]).times(moment) if power and moment else None
+
+
+def _degree(term: Term, variable: Variable) -> float:
+    """The degree as a polynomial; infinite if it is not one."""
+    if not mentions(term, variable) or term is variable:
+        return int(term is variable)
+    operator, arguments = term.operator, term.arguments
+    if operator is ops.add or operator is ops.multiply:
+        degrees = [_degree(argument, variable) for argument in arguments]
+        return max(degrees) if operator is ops.add else sum(degrees)
+    if operator is ops.power and type(arguments[1]) is int and arguments[1] > 0:
+        return _degree(arguments[0], variable) * arguments[1]
+    if operator is ops.select and not mentions(arguments[0], variable):
+        return max(_degree(argument, variable) for argument in arguments[1:])
+    if operator is ops.divide and not mentions(arguments[1], variable):
+        return _degree(arguments[0], variable)
+    return np.inf
+
+
+def undefined() -> UndefinedError:
+    return UndefinedError(
+        "the mean is undefined: the distribution's tails are too heavy on both sides", "ask for the median"
+    )

@@ -1,0 +1,163 @@
+"""Quantiles of a distribution whose probabilities are costly: each one computed is kept, and interpolated."""
+
+import math
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.errors import AccuracyError
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Value, to_float
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.interval import Interval
+
+_MOST_STEPS = 120
+
+
+class _Known(NamedTuple):
+    """A point, the normal score of the mass up to it, and that score's error."""
+
+    x: float
+    score: float
+    error: float
+
+
+def _score(log_tail: float, upper: bool) -> float:
+    from scipy.special import ndtri_exp
+
+    return float(ndtri_exp(min(log_tail, 0.0))) * (-1 if upper else 1)
+
+
+class Inversion:
+    """Normal scores are close to linear in x, so a few points interpolate to many digits."""
+
+    def __init__(self, marginal: Marginal, rough: Array, atoms: Sequence[Value]) -> None:
+        self.marginal, self.atoms = marginal, atoms
+        self.rough = np.sort(rough) if len(rough) else np.zeros(1)
+        low, self.centre, high = (float(self.rough[int(q * len(self.rough))]) for q in (0.16, 0.5, 0.84))
+        self.spread = (high - low) / 2 or float(np.ptp(self.rough)) or abs(self.centre) or 1.0
+        self.low, self.high = map(to_float, marginal.support)
+        self._known: dict[bool, list[_Known]] = {False: [], True: []}
+
+    def quantile(self, tail: Value, upper: bool) -> Estimate:
+        if tail == 0 or tail == 1:
+            return Estimate.of(self.marginal.support[(tail == 1) != upper])
+        if tail > HALF:
+            tail, upper = arithmetic.subtract(1, tail), not upper
+        for atom in self.atoms:
+            sides = (
+                Interval(atom, low_closed=c) if upper else Interval(high=atom, high_closed=c)
+                for c in (False, True)
+            )
+            without, including = (self.marginal.probability(side).log for side in sides)
+            if without <= arithmetic.log(tail) <= including:
+                return Estimate(atom, 0.0, self.marginal.method)
+        x, error = self._search(_score(arithmetic.log(tail), upper), upper, 0.0)
+        return Estimate(x, error, self.marginal.method)
+
+    def near(self, tail: float, upper: bool) -> float:
+        """A point within a fraction of a standard score of the quantile."""
+        return self._search(_score(math.log(tail), upper), upper, 0.25)[0]
+
+    def _search(self, goal: float, upper: bool, slack: float) -> tuple[float, float]:
+        known = list(self._known[upper])
+        if not known:
+            first = self.rough[
+                int(np.clip(0.5 * math.erfc(-goal / math.sqrt(2)), 0.01, 0.99) * len(self.rough))
+            ]
+            self._learn(
+                known, [self._inside(first + k * self.spread, first) for k in (-0.25, 0.0, 0.25)], upper
+            )
+        for step in range(_MOST_STEPS):
+            self._known[upper] = known[-200:]
+            above = bisect_left(known, goal, key=lambda point: point.score)
+            if above in (0, len(known)):
+                edge, side = (known[0], -1) if above == 0 else (known[-1], 1)
+                if not self.marginal.has_density and side < 0 and edge.x <= self.low:
+                    return int(edge.x), 0.0
+                reach = (abs(edge.x - self.centre) + self.spread) * 2.0 ** min(1.6**step - 2, 200)
+                trials = [self._inside(edge.x + side * reach, edge.x, 1.6**step)]
+                if (
+                    trials[0] == edge.x
+                    and self.marginal.has_density
+                    and math.isfinite(self.high if side > 0 else self.low)
+                ):
+                    return edge.x, abs((self.high if side > 0 else self.low) - edge.x) + math.ulp(edge.x)
+            elif not self.marginal.has_density:
+                if known[above].x - known[above - 1].x <= 1:
+                    return int(known[above].x), 0.0
+                trials = np.linspace(known[above - 1].x, known[above].x, 9)[1:-1].tolist()
+            else:
+                x, doubt, error = self._interpolated(known, above, goal)
+                if doubt <= error or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack:
+                    return x, doubt + error
+                trials = self._around(x, doubt, known[above - 1].x, known[above].x, step)
+            if not self._learn(known, trials, upper):
+                break
+        raise AccuracyError("this quantile lies beyond the numbers that can be computed with")
+
+    def _inside(self, x: float, start: float, boldness: float = 1.0) -> float:
+        """`x`, or if that leaves the support, a point most of the way from `start` to the end."""
+        if not self.marginal.has_density:
+            return float(np.clip(math.floor(x) if x < start else math.ceil(x), self.low, self.high))
+        end = self.low if x <= self.low else self.high if x >= self.high else None
+        return x if end is None else end + (start - end) * 4.0 ** -min(boldness, 300)
+
+    def _learn(self, known: list[_Known], points: list[float], upper: bool) -> bool:
+        if not self.marginal.has_density:
+            points = [float(math.floor(x)) for x in points]
+        new = np.array(sorted({x for x in points if math.isfinite(x)} - {point.x for point in known}))
+        if len(new):
+            mass = self.marginal.probability(Interval(new, low_closed=False) if upper else Interval(high=new))
+            errors = np.broadcast_to(mass.log_error, new.shape)
+            for x, log, error in zip(new.tolist(), mass.log.tolist(), errors.tolist(), strict=True):
+                score = _score(log, upper)
+                insort(known, _Known(x, score, 1.3 * error / max(abs(score), 1.0)))
+        return bool(len(new))
+
+    def _interpolated(self, known: list[_Known], above: int, goal: float) -> tuple[float, float, float]:
+        """Inverse interpolation; how far it is from the next order down; and what the scores' errors allow."""
+        left, right = known[above - 1], known[above]
+        width = right.x - left.x
+        if not math.isfinite(right.score - left.score):
+            return left.x + width / 2, width / 2, 4 * EPSILON * abs(left.x)
+        others = [p for p in known[max(above - 3, 0) : above + 2] if p not in (left, right)]
+        points = [left, right]
+        for other in sorted(others, key=lambda p: abs(p.x - left.x))[:2]:
+            if math.isfinite(other.score) and all(abs(other.score - p.score) > 1e3 * p.error for p in points):
+                points.append(other)
+        estimates = _neville([p.score - goal for p in points], [p.x - left.x for p in points])
+        slope = width / (right.score - left.score)
+        error = max(left.error, right.error, 1e-13) * slope + 4 * EPSILON * abs(left.x)
+        if len(points) < 3 or not 0 <= estimates[-1] <= width:
+            return left.x + estimates[0], width, error
+        # Interpolation is trusted only across a short gap, where it cannot hide a kink or a gap in the support.
+        doubt = abs(estimates[-1] - estimates[-2]) + (right.score - left.score) ** 2 * width * 1e-3
+        return left.x + estimates[-1], min(doubt, width), error
+
+    def _around(self, x: float, doubt: float, left: float, right: float, step: int) -> list[float]:
+        """Points that should close in on `x` from both sides, and a plain bisection if progress is slow."""
+        gap = min(2 * doubt, (right - left) / 4)
+        trials = [x - gap, x + gap]
+        if step > 3:
+            anchor = (
+                self.low if math.isfinite(self.low) and left - self.low < self.spread / 10 else self.centre
+            )
+            ratio = (right - anchor) / (left - anchor) if left != anchor else 0.0
+            trials.append(anchor + (left - anchor) * math.sqrt(ratio) if ratio > 0 else left / 2 + right / 2)
+        return [trial for trial in trials if left < trial < right] or [left / 2 + right / 2]
+
+
+def _neville(xs: list[float], ys: list[float]) -> list[float]:
+    """The values at 0 of the polynomials through the first two, three and more points."""
+    column, estimates = list(ys), []
+    for order in range(1, len(xs)):
+        column = [
+            (xs[i + order] * column[i] - xs[i] * column[i + 1]) / (xs[i + order] - xs[i])
+            for i in range(len(column) - 1)
+        ]
+        estimates.append(column[0])
+    return estimates

@@ -1,0 +1,269 @@
+"""One case of a model in which some of the unknowns asked about are continuous."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.errors import ImpossibleError
+from bayeslang.inference.continuous.core import Core
+from bayeslang.inference.continuous.derived import Derived
+from bayeslang.inference.continuous.extremes import branches, cancelled
+from bayeslang.inference.continuous.integrals import MOST_AXES, Expectation, Space
+from bayeslang.inference.continuous.moments import expectation, undefined
+from bayeslang.inference.formulas import closed_marginal
+from bayeslang.inference.likelihood import distribution
+from bayeslang.inference.network import Network
+from bayeslang.inference.normalising import is_proper
+from bayeslang.inference.plan import Plan
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import derivative
+from bayeslang.model.expression import Expr, Point, Term, Variable, applies, substitute, variables_of
+from bayeslang.model.factors import Condition
+from bayeslang.model.ranges import bounds, is_discrete, is_whole, possible_values
+from bayeslang.model.solving import breaks
+from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import ONE, ZERO, Weight
+
+if TYPE_CHECKING:
+    from bayeslang.inference.sampling import Sampled
+
+T = TypeVar("T")
+
+
+class TooManyAxes(Exception):
+    """Quadrature gives way to sampling."""
+
+
+class Chance:
+    """A probability or density as a function of some targets: a sum over disjoint branches."""
+
+    def __init__(self, parts: list[Expectation], region: Weight) -> None:
+        if any(len(part.axes) > MOST_AXES for part in parts):
+            raise TooManyAxes
+        self.parts, self.region = parts, region
+        numeric = any(part.axes or part.space.core.variables for part in parts)
+        self.method = max(region.method, Method.QUADRATURE if numeric else Method.CLOSED_FORM)
+
+    def weight(self, *targets: Value) -> Weight:
+        weights = [part.weight(*targets) for part in self.parts]
+        total = reduce(Weight.__add__, weights) if weights else ZERO
+        return total if self.region is ONE else total / self.region
+
+
+class Continuous:
+    """The network is lowered, and has scalar variables only.
+
+    A condition on variables that otherwise just follow their laws is kept apart as the `region`, so that
+    they keep their closed forms. `cache` holds the cores and samples, which outlive one question.
+    """
+
+    def __init__(self, network: Network, cache: dict[object, Any]) -> None:
+        self.whole, self.cache = network, cache
+        self.network, self.region = network, True
+        if conditions := [factor for factor in network.factors if isinstance(factor, Condition)]:
+            others = Network(network.laws, tuple(f for f in network.factors if f not in conditions))
+            apart = [c for c in conditions if c.size is None and _can_stand_apart(c, others)]
+            self.network = Network(network.laws, tuple(f for f in network.factors if f not in apart))
+            self.region = ops.both(*(condition.event for condition in apart))
+        self._integrated: set[Variable] = set()
+        self._sampled = False
+
+    @cached_property
+    def evidence(self) -> Weight:
+        return self._or_sampled(
+            lambda: self._core_evidence() * self._region_mass, lambda sampled: sampled.evidence
+        )
+
+    def _core_evidence(self) -> Weight:
+        core = self._core(self.network.pruned())
+        self._integrated.update(core.variables)
+        return core.evidence
+
+    def probability(self, event: Term) -> Weight:
+        return self._or_sampled(
+            lambda: self.chance(event).weight(), lambda sampled: sampled.probability(event)
+        )
+
+    def mean(self, term: Term) -> Estimate:
+        term = cancelled(term)
+
+        def exactly() -> Estimate:
+            return (
+                self._integral(term)
+                if isinstance(self.region, Expr)
+                else expectation(term, self.network, self._integral)
+            )
+
+        return self._or_sampled(exactly, lambda sampled: sampled.mean(term))
+
+    def variance(self, term: Term) -> Estimate:
+        if not isinstance(self.region, Expr) and (marginal := closed_marginal(term, self.network)):
+            return marginal.variance()
+        centre = self.mean(term)
+        if np.isinf(to_float(centre.value)):
+            return centre._replace(value=np.inf)
+        spread = self.mean(ops.power(ops.subtract(term, centre.value), 2))
+        return Estimate(spread.value, spread.error + centre.error**2, max(spread.method, centre.method))
+
+    def marginal(self, term: Term) -> Marginal:
+        if not isinstance(self.region, Expr) and (marginal := closed_marginal(term, self.network)):
+            return marginal
+        return self._or_sampled(lambda: self._derived(term), lambda sampled: sampled.marginal(term))
+
+    def _derived(self, term: Term) -> Marginal:
+        values = possible_values(term) if is_discrete(term) else None
+        if values is None or (len(values) > 64 and is_whole(term)):
+            return Derived(self, term)
+        from bayeslang.distributions.table import Table
+
+        return Table(
+            values, Weight.stack([self.chance(ops.equal(term, x)).weight() for x in values.tolist()])
+        )
+
+    def sample(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
+        return self._sampler().sample(terms, count, rng)
+
+    def plan(self, terms: Sequence[Term]) -> Plan:
+        """What the questions asked so far have needed; if none has been, what the terms' distributions need."""
+        if not self._integrated and not self._sampled:
+            for term in terms:
+                self.marginal(term)
+        variables = tuple(self.whole.laws)
+        if self._sampled:
+            return Plan(sampled=variables)
+        return Plan(integrated=tuple(v for v in variables if v in self._integrated))
+
+    def chance(self, event: Term, targets: Sequence[Variable] = ()) -> Chance:
+        return self._chance(ops.both(event, self.region), targets, self._positive_region)
+
+    def _chance(self, event: Term, targets: Sequence[Variable], region: Weight) -> Chance:
+        parts = [Expectation.of(self._space(e, but=targets), e, 1, targets) for e, _ in branches(event, 1)]
+        self._integrated.update(variable for part in parts for variable in part.axes)
+        return Chance(parts, region)
+
+    def density(self, term: Term, target: Variable) -> Chance | None:
+        random = [(e, x) for e, x in branches(self.region, term) if isinstance(x, Expr)]
+        parts = [part for e, x in random if (part := Expectation.density(self._space(e, x), e, x, target))]
+        solved = len(parts) == len(random) and all(len(part.axes) <= MOST_AXES for part in parts)
+        return Chance(parts, self._positive_region) if solved else None
+
+    @cached_property
+    def _region_mass(self) -> Weight:
+        return self._chance(self.region, (), ONE).weight() if isinstance(self.region, Expr) else ONE
+
+    @property
+    def _positive_region(self) -> Weight:
+        if self._region_mass.is_zero:
+            raise ImpossibleError("what is observed or given has probability zero under the model")
+        return self._region_mass
+
+    def _integral(self, term: Term) -> Estimate:
+        """The mean by quadrature, taken about a rough centre so that the error scales with the spread."""
+        centre = self._offset(term)
+        parts = [
+            Expectation.of(self._space(e, x), e, cancelled(ops.subtract(x, centre)))
+            for e, x in branches(self.region, term)
+        ]
+        Chance(parts, ONE)
+        self._integrated.update(variable for part in parts for variable in part.axes)
+        total = reduce(Estimate.plus, (part.estimate() for part in parts))
+        if total.value != total.value:
+            raise undefined()
+        return total.over(self._positive_region.estimate()).plus(Estimate.of(centre))
+
+    def _offset(self, term: Term) -> float:
+        values = self.rough(term)
+        return float(np.median(values)) if len(values) and np.ptp(values) < np.abs(values).min() else 0
+
+    def rough(self, term: Term) -> Array:
+        return self._space(term).rough(term)
+
+    def peaks_of(self, term: Term) -> Array:
+        """The values of a term around each peak of the core."""
+        space = self._space(term)
+        core, steps = space.core, np.array([0.0, -1.0, 1.0, -3.0, 3.0])
+        if not core.variables:
+            return np.empty(0)
+        z = np.hstack(
+            [p.position[:, None] + np.outer(axis, steps) for p in core.peaks for axis in p.basis.T[:1]]
+        )
+        values = np.ravel(
+            to_float(core.place(space.free, z, np.zeros((len(space.free), z.shape[1])))[0].value(term))
+        )
+        return values[np.isfinite(values)]  # type: ignore[no-any-return]
+
+    def bounds(self, term: Term) -> tuple[Value, Value]:
+        """The ends of a term's range, given the laws and what bounds the core."""
+        if not isinstance(term, Expr):
+            return term, term
+        space, known = self._space(term), dict[Variable, Interval]()
+        for variable, (low, high) in sorted(
+            space.core.ranges(space.free).items(), key=lambda item: item[0].serial
+        ):
+            closed = is_discrete(variable)
+            known[variable] = Interval(bounds(low, known).low, bounds(high, known).high, closed, closed)
+        return bounds(term, known)[:2]
+
+    def mapped_quantile(self, term: Term, tail: Value, upper: bool) -> Estimate | None:
+        """A monotone function of one variable with a closed form has that variable's quantiles."""
+        (variable, *others), law = term.variables, self.network.laws[next(iter(term.variables))]
+        if others or isinstance(self.region, Expr) or law.parents or variable in self.network.constrained:
+            return None
+        slope, jumps = self.bounds(derivative(term, variable)), breaks(term, variable, kinks=False)
+        if jumps.points or jumps.unsolved or is_discrete(term) or slope[0] < 0 < slope[1]:
+            return None
+        marginal, upper = distribution(law, Point()), upper != (slope[0] < 0)
+        if applies(term, fn.log) and term.arguments[0] is variable and hasattr(marginal, "log_quantile"):
+            return marginal.log_quantile(tail, upper)  # type: ignore[no-any-return]
+        x = marginal.quantile(tail, upper)
+        value = substitute(term, {variable: x.value})
+        if x.method == Method.EXACT:
+            return Estimate.of(value)
+        moved = (
+            abs(substitute(term, {variable: to_float(x.value) + side * x.error}) - value) for side in (-1, 1)
+        )
+        error = max(moved) + 8 * EPSILON * abs(value)
+        return Estimate(value, error, x.method) if np.isfinite(error) else None
+
+    def _space(self, *terms: Term, but: Sequence[Variable] = ()) -> Space:
+        """The part of the network that is linked to the terms."""
+        wanted = variables_of(terms).difference(but)
+        needed = self.network.pruned(wanted)
+        if needed.factors:
+            needed = Network.joined([part for part in needed.parts() if not wanted.isdisjoint(part.laws)])
+        return Space(needed, self._core(needed.pruned()))
+
+    def _core(self, network: Network) -> Core:
+        if len(network.laws) > MOST_AXES:
+            raise TooManyAxes
+        key = ("core", *network.factors)
+        if key not in self.cache:
+            self.cache[key] = Core(network)
+        return self.cache[key]  # type: ignore[no-any-return]
+
+    def _or_sampled(self, exactly: Callable[[], T], sampled: Callable[["Sampled"], T]) -> T:
+        try:
+            return exactly()
+        except TooManyAxes:
+            self._sampled = True
+            return sampled(self._sampler())
+
+    def _sampler(self) -> "Sampled":
+        from bayeslang.inference.sampling import Sampled
+
+        key = ("sampled", *self.whole.factors, *self.whole.laws.items())
+        if key not in self.cache:
+            self.cache[key] = Sampled(self.whole)
+        return self.cache[key]  # type: ignore[no-any-return]
+
+
+def _can_stand_apart(condition: Condition, others: Network) -> bool:
+    """Whether it mentions a variable that is otherwise free, and all those have proper laws."""
+    free = [v for v in others.pruned([condition.event]).laws if v not in others.constrained]
+    return bool(free) and all(is_proper(others.laws[variable]) for variable in free)

@@ -1,0 +1,68 @@
+"""Answers that are read straight off one variable's law, for scalars and for whole vectors alike."""
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.inference.likelihood import chance, distribution
+from bayeslang.inference.network import Network
+from bayeslang.model.algebra import affine, is_element
+from bayeslang.model.expression import Expr, Point, Term, Variable, size_of
+from bayeslang.model.laws import Dirichlet, Law, Parametric, Truncated
+from bayeslang.model.ranges import law_is_discrete
+from bayeslang.model.solving import solve_linear
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import Weight
+
+
+def closed_marginal(term: Term, network: Network) -> Marginal | None:
+    """The distribution of an affine function of one variable whose law is known outright; a batch for a vector."""
+    if (found := _known(term, network)) is None:
+        return None
+    variable, law = found
+    if term is variable:
+        return _batch(law, term.size)
+    form = affine(term, {variable})
+    if form is None or len(form.slopes) != 1:
+        return None
+    ((atom, slope),) = form.slopes.items()
+    if not np.all(slope != 0) or size_of(atom) != size_of(term):
+        return None
+    base = _batch(law.element(atom.arguments[1]) if is_element(atom) else law, atom.size)  # type: ignore[attr-defined]
+    if hasattr(base, "affine") and (family := base.affine(form.offset, slope)):
+        return family  # type: ignore[no-any-return]
+    from bayeslang.distributions.affine import Affine
+
+    return Affine(base, form.offset, slope)
+
+
+def closed_probability(event: Term, network: Network) -> Weight | None:
+    """The probability that such a variable lies in an interval."""
+    if (found := _known(event, network)) is None:
+        return None
+    variable, law = found
+    interval = solve_linear(event, variable, law_is_discrete(law))
+    if interval is None or isinstance(interval.low, Expr) or isinstance(interval.high, Expr):
+        return None
+    weight = chance(law, Interval(interval.low, interval.high), Point())
+    return weight if event.size is None else weight.rearranged(lambda x: np.broadcast_to(x, event.size))
+
+
+def _known(term: Term, network: Network) -> tuple[Variable, Law] | None:
+    if not isinstance(term, Expr) or len(term.variables) > 1:
+        return None
+    (variable,) = term.variables
+    law = network.laws[variable]
+    if isinstance(law, Dirichlet):
+        from bayeslang.inference.conjugate import shares
+
+        law = shares(law)
+    known = (
+        isinstance(law, Parametric | Truncated) and not law.parents and variable not in network.constrained
+    )
+    return (variable, law) if known else None
+
+
+def _batch(law: Law, size: int | None) -> Marginal:
+    if size is not None and law.size is None:
+        law = law.map(lambda value: np.full(size, value))
+    return distribution(law, Point())

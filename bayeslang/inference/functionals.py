@@ -1,0 +1,89 @@
+"""Functions of a distribution, such as `mean(weibull(shape, scale))`, as terms in its parameters."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.errors import BayesError
+from bayeslang.inference.likelihood import distribution
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Operator, Point, Term, Variable
+from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
+from bayeslang.model.vectors import elements
+from bayeslang.numerics.arithmetic import HALF, Value, divide, to_float
+from bayeslang.numerics.interval import Interval
+
+_RANGES = {
+    "cdf": Interval(0, 1),
+    "pdf": Interval(0, math.inf),
+    "variance": Interval(0, math.inf, low_closed=False),
+}
+
+
+def functional(name: str, law: Law, *arguments: Term) -> Term:
+    """`name` is one of mean, median, sd, variance, quantile, pdf and cdf."""
+    if name == "sd":
+        return ops.sqrt(functional("variance", law))
+    if name == "median":
+        return functional("quantile", law, HALF)
+    if isinstance(law, Parametric) and name == "mean" and law.family.name in ("normal", "laplace"):
+        return law.parameters[0]
+    if isinstance(law, Parametric | Truncated):
+        return _Functional(name, law)(*arguments, *law.terms)
+    if isinstance(law, Switch):
+        return ops.select(law.index, *(functional(name, branch, *arguments) for branch in law.branches))
+    if not law.parents and law.size is None:
+        from bayeslang.inference.posterior import Posterior  # It asks this module for means.
+
+        marginal = Posterior().marginal(Variable("x", law=law))
+        return Operator(name, lambda *values: _read(name, marginal, *values))(*arguments)
+    return _of_parts(name, law, *arguments)
+
+
+def _of_parts(name: str, law: Law, *arguments: Term) -> Term:
+    if isinstance(law, PointMass):
+        comparison = {"cdf": ops.at_most, "pdf": ops.equal}.get(name)
+        return comparison(law.value, *arguments) if comparison else 0 if name == "variance" else law.value
+    if isinstance(law, Categorical):
+        weights = elements(law.probabilities) or [divide(1, len(law.values))] * len(law.values)
+        law = Mixture(tuple(map(PointMass, law.values.tolist())), tuple(weights))
+    if not isinstance(law, Mixture) or name == "quantile":
+        raise BayesError(
+            f"`{name}` of this distribution has no formula in its unknown parameters",
+            "declare it with `likelihood y ~ …`, and ask about `y`",
+        )
+    parts = [functional(name, component, *arguments) for component in law.components]
+    if name == "variance":
+        gaps = (ops.subtract(functional("mean", part), functional("mean", law)) for part in law.components)
+        parts = [ops.add(within, ops.power(gap, 2)) for within, gap in zip(parts, gaps, strict=True)]
+    return ops.add(*map(ops.multiply, law.weights, parts))
+
+
+class _Functional(Operator):
+    """Takes its own arguments, and then the terms of a law."""
+
+    def __init__(self, name: str, law: Law) -> None:
+        super().__init__(name, self._value)
+        self.law, self.own = law, int(name not in ("mean", "variance"))
+        if name in _RANGES:
+            self.range = _RANGES[name]
+        if name == "cdf":
+            self.log_tails = lambda *terms: tuple(
+                _Functional(tail, law)(*terms) for tail in ("logcdf", "logsf")
+            )
+
+    def _value(self, *values: Value) -> Value:
+        parameters = iter(values[self.own :])
+        law = self.law.map(lambda _: next(parameters))
+        return _read(self.name, distribution(law, Point()), *values[: self.own])
+
+
+def _read(name: str, marginal: Marginal, *arguments: Value) -> Value:
+    if name in ("logcdf", "logsf"):
+        return getattr(marginal, name)(to_float(arguments[0]))
+    if name == "cdf":
+        return marginal.probability(Interval(-np.inf, arguments[0])).estimate().value
+    if name == "pdf":
+        return marginal.density(*arguments).estimate().value
+    return getattr(marginal, name)(*arguments).value

@@ -1,0 +1,54 @@
+"""Independence: exactly for finite variables; otherwise from the structure, or from a visible dependence."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import product
+from typing import TYPE_CHECKING
+
+from bayeslang.errors import AccuracyError
+from bayeslang.inference.cases import Case
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Term, variables_of
+from bayeslang.model.ranges import is_discrete
+from bayeslang.numerics.estimate import Method
+
+if TYPE_CHECKING:
+    from bayeslang.inference.posterior import Posterior
+
+_LEVELS = (Fraction(1, 2), Fraction(1, 5), Fraction(9, 10))
+
+
+def independent(posterior: "Posterior", a: Term, b: Term, cases: list[Case]) -> bool:
+    if len(cases) == 1 and hasattr(cases[0].solution, "independent"):
+        return cases[0].solution.independent(*cases[0].terms)
+    if posterior.unlinked(a, b) or (len(cases) == 1 and _apart(cases[0])):
+        return True
+    exact = is_discrete(a) and is_discrete(b)
+    for first, second in product(list(_events(posterior, a)), list(_events(posterior, b))):
+        together, one, other = (
+            posterior.probability(e).estimate() for e in (ops.both(first, second), first, second)
+        )
+        gap = together.minus(one.times(other))
+        if abs(gap.value) > 2 * gap.error:
+            return False
+        exact = exact and gap.method == Method.EXACT
+    if exact:
+        return True
+    raise AccuracyError(
+        "the model links these two, but any dependence between them is smaller than the numerical error",
+        "ask for `correlation(x, y)` to see how small",
+    )
+
+
+def _apart(case: Case) -> bool:
+    """Whether the terms depend on different independent parts of the network."""
+    first, second = (variables_of([term]) for term in case.terms)
+    parts = case.network.pruned(case.terms).parts()
+    return all(first.isdisjoint(part.laws) or second.isdisjoint(part.laws) for part in parts)
+
+
+def _events(posterior: "Posterior", term: Term) -> Iterator[Term]:
+    marginal = posterior.marginal(term)
+    if not marginal.has_density and (atoms := marginal.atoms()):
+        return (ops.equal(term, value) for value in atoms.values.tolist())
+    return (ops.at_most(term, marginal.quantile(level).value) for level in _LEVELS)

@@ -1,0 +1,168 @@
+"""Rewritings of a network that leave its posterior as it is, and make it plainer.
+
+Each gives the new network and terms for the variables that it has replaced, or None if it has nothing to do.
+"""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from bayeslang.inference.network import Network
+from bayeslang.inference.normalising import is_proper, kernel, normaliser
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import is_element, subterms
+from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, applies, in_order
+from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
+from bayeslang.model.laws import Density, Law, Parametric, PointMass, Truncated
+from bayeslang.model.ranges import law_is_discrete
+from bayeslang.model.solving import solve_linear
+from bayeslang.model.vectors import elements, stack, take
+from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.weight import ONE, Weight
+
+Rewritten: TypeAlias = tuple[Network, dict[Variable, Term]]
+
+
+def without_point_masses(network: Network) -> Rewritten | None:
+    replacements: dict[Variable, Term] = {}
+    for variable, law in network.laws.items():
+        if isinstance(law, PointMass):
+            value = Substitution(replacements)(law.value) if replacements else law.value
+            replacements[variable] = (
+                value if variable.size is None else ops.add(value, np.zeros(variable.size, int))
+            )
+    return (network.substituted(replacements), replacements) if replacements else None
+
+
+def with_single_conditions(network: Network) -> Network:
+    """With a factor for each event that `and` joins, and none for those that are sure."""
+    factors: list[Factor] = []
+    for factor in network.factors:
+        if not isinstance(factor, Condition) or not (applies(factor.event, ops.both) or factor.event is True):
+            factors.append(factor)
+        else:
+            factors += [Condition(event) for event in ops.conjuncts(factor.event) if event is not True]
+    return network if len(factors) == len(network.factors) else Network(network.laws, tuple(factors))
+
+
+def equation(factor: Factor) -> tuple[Expr, Value] | None:
+    """The variable, or element of one, that a condition sets to a constant; and that constant."""
+    if not isinstance(factor, Condition) or factor.size is not None:
+        return None
+    if isinstance(factor.event, Variable):
+        return factor.event, 1
+    if applies(factor.event, ops.equal):
+        for side, other in (factor.event.arguments, factor.event.arguments[::-1]):
+            if (isinstance(side, Variable) or is_element(side)) and not isinstance(other, Expr):
+                return side, other
+    return None
+
+
+def pinned(network: Network, variable: Variable, value: Value, dropped: Factor | None = None) -> Rewritten:
+    """Given that `variable` equals `value`: its law becomes an observation."""
+    factors = (*(f for f in network.factors if f is not dropped), Observation(network.laws[variable], value))
+    return Network(network.laws, factors).substituted({variable: value}), {variable: value}
+
+
+def truncated(network: Network) -> Network | None:
+    """A condition that keeps one variable between constants becomes part of its law."""
+    for factor in network.factors:
+        if not isinstance(factor, Condition) or factor.size is not None or len(factor.variables) != 1:
+            continue
+        (variable,) = factor.variables
+        law = network.laws[variable]
+        if variable.size is not None or law.parents or not isinstance(law, Parametric | Truncated):
+            continue
+        whole = law_is_discrete(law)
+        if (interval := solve_linear(factor.event, variable, whole)) is None:
+            continue
+        low, high = interval[:2]
+        kept = [Censored(law, ops.subtract(low, 1) if whole else low, high)] if is_proper(law) else []
+        if isinstance(law, Truncated):
+            law, low, high = law.base, ops.maximum(low, law.low), ops.minimum(high, law.high)
+        factors = (*(f for f in network.factors if f is not factor), *kept)
+        return Network(network.laws | {variable: Truncated(law, low, high)}, factors)
+    return None
+
+
+def without_densities(network: Network, chosen: Sequence[Variable]) -> Network:
+    """With the `Density` laws of the chosen scalar variables as their bases and factors."""
+    laws, factors = dict(network.laws), list(network.factors)
+    for variable in chosen:
+        if isinstance(law := laws[variable], Density):
+            members = law.members or (variable,)
+            laws.update(dict.fromkeys(members, law.base))
+            factors += [*kernel(law, members), _normalising(law)]
+    return Network(laws, tuple(factors))
+
+
+def _normalising(law: Density) -> Factor:
+    parents = in_order(law.parents)
+
+    def reciprocal(*values: Value) -> Weight:
+        batch = any(np.ndim(x) > (v.size is not None) for v, x in zip(parents, values, strict=True))
+        ndim = (
+            max(np.ndim(x) - (v.size is not None) for v, x in zip(parents, values, strict=True))
+            if batch
+            else 0
+        )
+        return ONE / normaliser(law, Point(dict(zip(parents, values, strict=True)), ndim))
+
+    return Potential(reciprocal, *parents)
+
+
+def with_scalars(network: Network, variable: Variable, terms: Sequence[Term]) -> Rewritten:
+    """With a scalar variable for each element of `variable` that is mentioned."""
+    law = network.laws[variable]
+    users = [user for user in (*network.factors, *network.laws.values()) if variable in _mentioned(user)]
+    used = _used_positions(variable, [*terms, *(term for user in users for term in user.terms)])
+    scalars = [Variable(f"{variable.name}[{k + 1}]", law=law.element(k)) for k in used.tolist()]
+    places = np.zeros(variable.size or 0, dtype=np.int64)
+    places[used] = np.arange(len(used))
+    replacements = {variable: Apply(take, (stack(*scalars), places), variable.size) if scalars else places}
+    if len(used) == variable.size:
+        replacements = {variable: stack(*scalars)}
+    network = network.substituted(replacements)
+    if not law.parents and network.factors:
+        rows = (part for factor in network.factors for part in _by_variables(factor, frozenset(scalars)))
+        network = Network(network.laws, tuple(rows))
+    return network, replacements
+
+
+def _mentioned(user: Factor | Law) -> frozenset[Variable]:
+    return user.variables if isinstance(user, Factor) else user.parents
+
+
+def _used_positions(variable: Variable, terms: Sequence[Term]) -> Value:
+    users = [t for t in subterms(*terms) if isinstance(t, Apply) and any(a is variable for a in t.arguments)]
+    if any(term is variable for term in terms) or not all(map(is_element, users)):
+        return np.arange(variable.size or 0)
+    return np.unique(np.concatenate([np.ravel(user.arguments[1]) for user in users] or [[]])).astype(np.int64)
+
+
+def _by_variables(factor: Factor, scalars: frozenset[Variable]) -> list[Factor]:
+    """A factor's rows, grouped by the variables that they mention, so that independent ones fall apart."""
+    if factor.size is None or not factor.variables <= scalars or len(factor.variables) < 2:
+        return [factor]
+    if factor.rows(0).variables == factor.variables:
+        return [factor]
+    groups: dict[frozenset[Variable], list[int]] = {}
+    for row in range(factor.size):
+        check_time()
+        groups.setdefault(factor.rows(row).variables, []).append(row)
+    return [factor.rows(np.array(rows) if len(rows) > 1 else rows[0]) for rows in groups.values()]
+
+
+def with_scalar_conditions(network: Network) -> Network:
+    """A vector condition on variables that have closed forms is a condition for each element."""
+    vectors = [
+        f for f in network.factors if isinstance(f, Condition) and f.size is not None and f.size <= 100
+    ]
+    rows = (Condition(event) for factor in vectors for event in elements(factor.event))
+    return (
+        Network(network.laws, (*(f for f in network.factors if f not in vectors), *rows))
+        if vectors
+        else network
+    )
