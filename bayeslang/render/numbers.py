@@ -16,7 +16,7 @@ def decimal(x: Number, digits: int = 6, error: float = 0.0) -> str:
     """`x` to `digits` significant digits, or as many as leave the last one within a unit of the truth."""
     if isinstance(x, float) and not math.isfinite(x):
         return str(x)
-    if not isinstance(x, float) and x.denominator == 1 and abs(x) < _LONG_INTEGER:
+    if not isinstance(x, float) and x.denominator == 1 and abs(x.numerator) < _LONG_INTEGER:
         return str(int(x))
     if x == 0:
         return "0"
@@ -25,7 +25,7 @@ def decimal(x: Number, digits: int = 6, error: float = 0.0) -> str:
     if error > 0:
         digits = min(digits, _supported(x, error))
     if digits < 1:
-        return "0" if abs(x) <= error else decimal(x, 1)
+        return "0" if -error <= x <= error else decimal(x, 1)
     return _written(_rounded(x, digits), digits)
 
 
@@ -60,7 +60,7 @@ def plain(x: Number, digits: int = 6, error: float = 0.0) -> str:
 def resolving(low: Number, high: Number, digits: int) -> int:
     """The digits that show two of a narrow interval's width: [1000000.12, 1000000.35], not [1e+06, 1e+06]."""
     try:
-        ratio = float(max(abs(low), abs(high)) / (high - low))
+        ratio = float(max(-low, high) / (high - low))
     except (ZeroDivisionError, OverflowError):
         return digits
     return max(digits, min(math.ceil(math.log10(ratio)) + 2, 17)) if 1 < ratio < math.inf else digits

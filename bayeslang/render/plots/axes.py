@@ -33,6 +33,12 @@ def _parts(plot: Plot) -> Iterator[tuple[Role, Layer | Forest | None]]:
     yield Role("posterior" if plot.observed else "prior", True), plot.posterior
 
 
+def title(plot: Plot) -> str:
+    """The question, with what is drawn in place of the word `plot`."""
+    shown = " and ".join(role.name for role, part in _parts(plot) if part)
+    return shown.capitalize() + plot.question.removeprefix("plot")
+
+
 def curves(plot: Plot) -> list[tuple[Role, Series]]:
     return [(role, layer.curve) for role, layer in layers(plot) if layer.curve]
 

@@ -23,17 +23,17 @@ _GLYPHS = {
     "inside": "█#",
     "outside": "▒+",
     "point": "●O",
+    "ring": "○o",
     "range": "━=",
 }
 """For a terminal with Unicode, and for one without."""
-_COLOURS = {"prior": "orange", "outside": "blue"}
+_COLOURS = {"prior": "orange", "ring": "orange", "outside": "blue"}
 _ASCII_FRAME = str.maketrans("─│┌┐└┘┬┴├┤┼", "-|+++++++++")
 
 
 def drawn(plot: Plot, style: Style) -> str:
-    title = style.one_line(plot.question)
     if plot.file:
-        return f"{title}: saved to {style.one_line(plot.file)}"
+        return style.one_line(f"{plot.question}: saved to {plot.file}")
     with _KERNEL:
         lines = (
             _forest(plot, style)
@@ -43,7 +43,7 @@ def drawn(plot: Plot, style: Style) -> str:
             else _labels(plot, style)
         )
     caption = [terminal.text(plot.region, style._replace(digits=min(style.digits, 4)))] if plot.region else []
-    return "\n".join([style.paint(title, "strong"), *lines, *caption])
+    return "\n".join([style.paint(style.one_line(axes.title(plot)), "strong"), *lines, *caption])
 
 
 class _Canvas:
@@ -61,7 +61,7 @@ class _Canvas:
 
     def signal(self, x: Any, y: Any, glyph: str, caption: str, side: str = "left") -> Any:
         symbol, colour = _GLYPHS[glyph][not self.style.unicode], plotext.pixel(_COLOURS.get(glyph, "cyan"))
-        key = plotext.colorize(symbol * (1 if glyph == "point" else 2), colour)
+        key = plotext.colorize(symbol * (1 if glyph in ("point", "ring") else 2), colour)
         self.legend[caption] = key.string(colorless=not self.style.colour)
         marker = plotext.marker("braille" if symbol == "⠒" else symbol, colour)
         shares = np.clip(self.share(x), 0, 1)
@@ -73,7 +73,7 @@ class _Canvas:
 
     def lines(self, whole: bool = False) -> list[str]:
         longest = max(map(len, axes.ticks(*self.span, 10, whole)[1]), default=1)
-        positions, texts = axes.ticks(*self.span, max(min(self.columns // (longest + 4), 10), 2), whole)
+        positions, texts = axes.ticks(*self.span, max(min(self.columns // (longest + 4), 12), 2), whole)
         self.figure.ruler("x").ticks(np.clip(self.share(positions), 0, 1).tolist(), texts)
         picture = self.figure.build().string(colorless=not self.style.colour)
         picture = picture if self.style.unicode else picture.translate(_ASCII_FRAME)
@@ -111,14 +111,14 @@ def _masses(plot: Plot, canvas: _Canvas) -> None:
     masses, side = axes.masses(plot), "right" if axes.curves(plot) else "left"
     top, noun = axes.top(masses), " mass (right)" if side == "right" else ""
     canvas.scale(top, side)
-    for role, (x, y, inside) in reversed(masses):
+    for role, (x, y, inside) in reversed(masses):  # The prior goes on top.
         if not role.main:
             canvas.figure.draw(
-                canvas.signal(x, y / top, "point" if noun else "prior", role.name + noun, side)
+                canvas.signal(x, y / top, "ring" if len(x) <= 30 else "prior", role.name + noun, side)
             )
             continue
         for glyph, part, caption in (
-            ("outside", ~inside, "outside the 95% set"),
+            ("outside", ~inside, role.name + noun + ", outside the 95% set"),
             ("inside", inside, role.name + noun),
         ):
             if (part := part & (y > 0)).any():

@@ -5,8 +5,11 @@ import threading
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from bayeslang.numerics.arithmetic import Array
 from bayeslang.questions.answers import Plot
 from bayeslang.render.blocks import members
 from bayeslang.render.plots import axes
@@ -27,7 +30,7 @@ def encoded(plot: Plot, format: str) -> bytes:
 
 
 def figure(plot: Plot) -> Figure:
-    sheet = Figure(figsize=_SIZE, layout="constrained", facecolor="white")
+    sheet = Figure(figsize=_SIZE, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.15), facecolor="white")
     panel = sheet.add_subplot()
     if axes.forests(plot):
         _forest(plot, panel)
@@ -38,8 +41,8 @@ def figure(plot: Plot) -> Figure:
     if plot.span:
         panel.set_xticks(*axes.ticks(*plot.span, _tick_count(plot.span), axes.is_whole(plot)))
         panel.set_xlim(plot.span)
-        panel.set_xlabel(**_named(plot.subject, "xlabel"))
-    title, font = lettered(plot.question[:1].upper() + plot.question[1:], 70)
+        _name(panel.xaxis, plot.subject)
+    title, font = lettered(axes.title(plot), 70)
     panel.set_title(title, loc="left", size=_TEXT + 3, pad=12, color=_INK, **font)
     for each in sheet.axes:
         each.spines[["top"] if len(sheet.axes) > 1 else ["top", "right"]].set_visible(False)
@@ -51,14 +54,14 @@ def figure(plot: Plot) -> Figure:
     return sheet
 
 
-def _named(text: str, argument: str) -> dict:  # type: ignore[type-arg]
+def _name(axis: Axis, text: str) -> None:
     shown, font = lettered(text, 70)
-    return {argument: shown, "size": _TEXT + 1, "color": _INK, **font}
+    axis.set_label_text(shown, size=_TEXT + 1, color=_INK, **font)
 
 
 def _tick_count(span: tuple[float, float]) -> int:
     longest = max(map(len, axes.ticks(*span, 10)[1]), default=1)
-    return min(60 // (longest + 2), 10)
+    return min(60 // (longest + 2), 12)
 
 
 def _set_caption(plot: Plot) -> str:
@@ -76,12 +79,12 @@ def _layers(plot: Plot, panel: Axes) -> None:
                     x, y, where=inside.tolist(), color=_PALE, linewidth=0, label=_set_caption(plot)
                 )
         panel.set_ylim(0, plot.ceiling or axes.top(curves))
-        panel.set_ylabel(**_named("density", "ylabel"))
+        _name(panel.yaxis, "density")
     if masses := axes.masses(plot):
         side = panel.twinx() if curves else panel
         (_stems if curves else _bars)(plot, side)
         side.set_ylim(0, axes.top(masses))
-        side.set_ylabel(**_named("probability of a point" if curves else "probability", "ylabel"))
+        _name(side.yaxis, "probability of a point" if curves else "probability")
 
 
 def _stems(plot: Plot, panel: Axes) -> None:
@@ -132,7 +135,7 @@ def _labels(plot: Plot, panel: Axes) -> None:
                 if role.main:
                     panel.bar_label(bars, fmt="{:.3g}", padding=4, size=_TEXT - 1, color=_INK)
     panel.set_xlim(0, axes.top(masses) * 1.05)
-    panel.set_xlabel(**_named("probability", "xlabel"))
+    _name(panel.xaxis, "probability")
 
 
 def _forest(plot: Plot, panel: Axes) -> None:
@@ -149,7 +152,7 @@ def _forest(plot: Plot, panel: Axes) -> None:
             )
 
 
-def _keyed(panel: Axes, keys: list[str]) -> np.typing.NDArray[np.intp]:
+def _keyed(panel: Axes, keys: list[str]) -> Array:
     """Gives each key a row, from the top, and makes the sheet tall enough for them."""
     rows = np.arange(len(keys))
     panel.set_yticks(rows)

@@ -1,0 +1,5 @@
+import sys
+
+from bayeslang.cli import main
+
+sys.exit(main())

@@ -1,0 +1,87 @@
+"""The command line. It owns its process, so it alone may change what is global."""
+
+import gc
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bayeslang.cli.options import Options, read
+from bayeslang.cli.script import chosen
+from bayeslang.errors import Source
+
+if TYPE_CHECKING:
+    from bayeslang.cli.runner import Runner
+
+_INTERRUPTED, _CLOSED_PIPE = 130, 141
+"""The statuses that a shell gives a process that these signals end."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        _prepare_process()
+        return _run(read(arguments))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OSError as error:  # Nothing more can be written, and Python must not try at exit.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return _CLOSED_PIPE if isinstance(error, BrokenPipeError) else 1
+
+
+def _prepare_process() -> None:
+    warnings.simplefilter("ignore")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting more takes longer than most scripts.
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _run(options: Options) -> int:
+    if options.version:
+        from importlib.metadata import version
+
+        print("bayeslang", version("bayeslang"), flush=True)
+        return 0
+    try:
+        return _run_script(options)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        from bayeslang.cli.console import Console
+        from bayeslang.cli.runner import report
+
+        return report(error, Console(options.format))
+
+
+def _run_script(options: Options) -> int:
+    script = chosen(options)
+    if script is None:
+        from bayeslang import repl
+
+        ready = _runner(options, None) if options.settings else None  # A bad --set is refused at once.
+        repl.start(lambda: ready or _runner(options, None))
+        return 0
+    if options.check:
+        from bayeslang.syntax import parse
+
+        parse(*script)
+        return 0
+    runner = _runner(options, None if options.interactive else script)
+    status = runner.run(*script)
+    if options.interactive:
+        from bayeslang import repl
+
+        repl.start(lambda: runner)
+        return 0
+    return status
+
+
+def _runner(options: Options, script: Source | None) -> "Runner":
+    from bayeslang.cli.runner import Runner
+    from bayeslang.cli.settings import constants
+
+    return Runner(options, constants(options.settings, script))

@@ -1,0 +1,62 @@
+"""A session whose answers, notes and errors go to the console."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+from bayeslang.cli.console import Console
+from bayeslang.cli.options import Options, UsageError
+from bayeslang.errors import AssertError, BayesError
+from bayeslang.files import Files
+from bayeslang.numerics.limits import Limits
+from bayeslang.session import Note, Session
+
+
+class Runner:
+    def __init__(self, options: Options, values: dict[str, Any]) -> None:
+        self.console = Console(options.format, options.digits)
+        self.note = self.console.note
+        folder = Path(options.file or "-").parent
+        self.session = Session(
+            files=Files(folder, confined=False),
+            limits=Limits(seconds=math.inf),
+            seed=options.seed,
+            digits=options.digits,
+            progress=self.console.progress,
+        )
+        self._values = values
+
+    def run(self, text: str, name: str = "<input>") -> int:
+        """Runs statements until one fails, and gives the exit status."""
+        try:
+            for item in self.session.stream(text, name, self._values):
+                if isinstance(item, Note):
+                    self.console.note(item.text)
+                else:
+                    self.console.answer(item)
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            return report(error, self.console)
+        finally:
+            self.console.clear_progress()
+        return 0
+
+
+def report(error: Exception, console: Console) -> int:
+    """Shows any failure as an error of ours, and gives the exit status."""
+    console.error(error if isinstance(error, BayesError) else _translated(error))
+    return 2 if isinstance(error, UsageError) else 3 if isinstance(error, AssertError) else 1
+
+
+def _translated(error: Exception) -> BayesError:
+    import traceback
+
+    if isinstance(error, MemoryError):
+        return BayesError("there is not enough memory for this", "make the model or its lists smaller")
+    if isinstance(error, OSError):
+        return BayesError(f"input or output failed: {error.strerror or error}")
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    where = f"{type(error).__name__} in {os.path.basename(place.filename)}, line {place.lineno}"
+    return BayesError(f"bayeslang has a fault: {error} ({where})", "please report it, with the script")

@@ -1,0 +1,51 @@
+"""Where the command's statements come from."""
+
+import os
+import sys
+from typing import BinaryIO
+
+from bayeslang.cli.options import Options, UsageError
+from bayeslang.errors import LimitError, Source, nearest
+from bayeslang.files import decode
+from bayeslang.numerics.limits import Limits
+
+
+def chosen(options: Options) -> Source | None:
+    """None where they are to come from the prompt."""
+    if options.statements:
+        return Source("\n".join(options.statements), "<-e>")
+    if options.file is None and not options.check and (options.interactive or sys.stdin.isatty()):
+        return None
+    if options.file is None or options.file == "-":
+        return _read(sys.stdin.buffer, "<stdin>")
+    if os.path.isdir(options.file):
+        raise UsageError(f'"{options.file}" is a folder, not a script', "name a .bayes file in it")
+    try:
+        with open(options.file, "rb") as file:
+            return _read(file, options.file)
+    except OSError as error:
+        raise UsageError(
+            f'the script "{options.file}" cannot be read: {error.strerror}', _hint(options.file)
+        ) from None
+
+
+def _read(stream: BinaryIO, name: str) -> Source:
+    """A pipe or a device may never end, so reading stops at the limit."""
+    limit = Limits().script_characters
+    content = bytearray()
+    while chunk := stream.read(1 << 20):
+        content += chunk
+        if len(content) > 4 * limit:
+            raise LimitError(f'"{name}" is past the limit of {limit:,} characters')
+    return Source(decode(bytes(content), name), name)
+
+
+def _hint(path: str) -> str | None:
+    if os.path.exists(path):
+        return None
+    folder, name = os.path.split(path)
+    if os.access(folder or ".", os.R_OK) and os.path.isdir(folder or "."):
+        guess = nearest(name, os.listdir(folder or "."))
+        if guess:
+            return f'did you mean "{os.path.join(folder, guess)}"?'
+    return "to run statements from the command line, put -e before them"

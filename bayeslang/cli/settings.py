@@ -1,0 +1,43 @@
+"""`--set NAME=VALUE`."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+from bayeslang.cli.options import UsageError
+from bayeslang.errors import BayesError, Source, nearest
+from bayeslang.session import setting
+from bayeslang.syntax.lexer import scan
+
+
+def constants(settings: Sequence[str], script: Source | None) -> dict[str, Any]:
+    """The values by name. Each name must occur in `script`, if there is one."""
+    values = dict(map(_named, settings))
+    if values and script:
+        _check_used(values, script)
+    return values
+
+
+def _named(argument: str) -> tuple[str, Any]:
+    name, _, text = (part.strip() for part in argument.partition("="))
+    if not (name.isidentifier() and text):
+        raise UsageError(f"--set takes NAME=VALUE, not `{argument}`", "for example, --set n=18")
+    try:
+        return _normal(name), setting(text)
+    except BayesError as error:
+        raise UsageError(f"--set {argument}: {error.message}", error.hint) from None
+
+
+def _check_used(values: dict[str, Any], script: Source) -> None:
+    """A misspelt name would leave the script's own value in force without a word."""
+    words = {_normal(token.text) for token in scan(script) if token.type == "NAME"}
+    unused = [name for name in values if name not in words]
+    if unused and "include" not in map(str.lower, words):
+        guess = nearest(unused[0], words)
+        raise UsageError(
+            f"--set names `{unused[0]}`, which is not in the script", guess and f"did you mean `{guess}`?"
+        )
+
+
+def _normal(name: str) -> str:
+    return unicodedata.normalize("NFKC", name)

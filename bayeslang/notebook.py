@@ -1,0 +1,93 @@
+"""The `%%bayes` cell magic, which `%load_ext bayeslang` registers."""
+
+import math
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from IPython.core.error import UsageError
+from IPython.display import display
+
+from bayeslang import render
+from bayeslang.errors import BayesError, Span
+from bayeslang.files import Files
+from bayeslang.numerics.limits import Limits
+from bayeslang.questions.answers import Answer, Plot
+from bayeslang.session import Note, Session
+from bayeslang.syntax import parse, tree
+
+
+class CellError(BayesError):
+    """Stops "run all" like any exception, but shows as the language's errors do."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [render.error(self)]
+
+
+def load(shell: Any) -> None:
+    session = Session(files=Files(Path(), confined=False), limits=Limits(seconds=math.inf))
+
+    def bayes(line: str, cell: str) -> None:
+        """Runs a cell of bayeslang. The model is kept from cell to cell.
+
+        A name that the model does not declare is looked up among the notebook's variables.
+        `%%bayes NAME` also leaves the list of answers in the variable NAME.
+        """
+        target = line.strip()
+        if target and not target.isidentifier():
+            raise UsageError("%%bayes takes at most a name for the answers; statements go on the lines below")
+        answers = list(_shown(session, cell, shell.user_ns))
+        if target:
+            shell.user_ns[target] = answers
+
+    shell.register_magic_function(bayes, "cell")
+
+
+def _shown(session: Session, cell: str, variables: dict[str, Any]) -> Iterator[Answer]:
+    try:
+        values = {name: variables[name] for name in _free_names(session, cell) if name in variables}
+        for item in session.stream(cell, "<cell>", values):
+            if isinstance(item, Note):
+                print(render.note(item.text), file=sys.stderr)
+            else:
+                display(_forms(item), raw=True)
+                yield item
+    except BayesError as error:
+        raise CellError(error.message, error.hint, error.span, error.related) from None
+
+
+def _forms(answer: Answer) -> dict[str, str | bytes]:
+    text = "\n".join([render.text(answer), *map(render.note, answer.notes)])
+    if isinstance(answer, Plot):
+        return {"text/plain": text, "image/png": render.png(answer)}
+    return {"text/plain": text, "text/html": render.html(answer)}
+
+
+def _free_names(session: Session, cell: str) -> set[str]:
+    """The names that the cell reads and the model does not have, since a bound value would override those."""
+    read, own = set(), {"_", "pi", "inf", *session.names(), *session.labels()}
+    nodes: list[Any] = list(parse(cell, "<cell>"))
+    while nodes:
+        match node := nodes.pop():
+            case tree.Name(name):
+                read.add(name)
+            case tree.Call(_, arguments):
+                nodes += arguments
+            case tuple() if not isinstance(node, Span):
+                own.update(each.name for each in _declared(node))
+                nodes += node
+    return read - own
+
+
+def _declared(node: Any) -> tuple[tree.Name, ...]:
+    match node:
+        case tree.Let(name, parameters):
+            return name, *(parameters or ())
+        case tree.Data(name):
+            return (name,)
+        case tree.Declare(names=names, key=key):
+            return (*names, key) if key else names
+        case tree.Loop(names) | tree.Clause(names):
+            return names
+    return ()
