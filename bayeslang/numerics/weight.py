@@ -33,7 +33,7 @@ class Weight:
     def stack(parts: Sequence["Weight"]) -> "Weight":
         """Weights as the rows of one array."""
         if all(part.exact is not None for part in parts):
-            return Weight.of(np.array(np.broadcast_arrays(*(part.exact for part in parts)), dtype=object))
+            return Weight.of(np.stack(np.broadcast_arrays(*(part.exact for part in parts)), dtype=object))
         logs = np.array(np.broadcast_arrays(*(part.log for part in parts)))
         errors = np.array([np.broadcast_to(part.error, logs.shape[1:]) for part in parts])
         return Weight(logs, errors, max(part.method for part in parts))
