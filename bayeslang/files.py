@@ -1,0 +1,97 @@
+"""The one way from a script to a file."""
+
+import os
+import re
+from copy import copy
+from pathlib import Path, PureWindowsPath
+
+from bayeslang.errors import BayesError, LimitError, nearest
+from bayeslang.numerics.limits import current_run
+
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+
+
+class Files:
+    """The files that a script may reach: none, those in `folder`, or, unless `confined`, any.
+
+    Paths are relative to `folder`.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None, confined: bool = True) -> None:
+        self.folder = None if folder is None else Path(os.path.realpath(folder))
+        self.confined = confined
+        self._root = self.folder
+        self._written: set[Path] = set()
+
+    def beside(self, script: Path) -> "Files":
+        """The same rights, with paths relative to an included script."""
+        files = copy(self)
+        files.folder = script.parent
+        return files
+
+    def resolve(self, name: str) -> Path:
+        """Where `name` leads once links are followed, if the script may go there."""
+        if self.folder is None or self._root is None:
+            hint = "the application can allow a folder with `files=FOLDER`, or bind the data to a name"
+            raise BayesError(f'this script may not use files, so "{name}" is out of reach', hint)
+        if _URL.match(name):
+            raise BayesError(f'"{name}" is a URL, and only files are allowed', "download it first")
+        if not name or "\0" in name:
+            raise BayesError(f"{name!r} is not a file's name")
+        if not self.confined:
+            return Path(os.path.realpath(self.folder / os.path.expanduser(name)))
+        path = Path(os.path.realpath(self.folder / name))
+        if PureWindowsPath(name).anchor or not path.is_relative_to(self._root):
+            hint = "give a relative path that stays in the folder"
+            raise BayesError(f'"{name}" is outside the folder that this script may use', hint)
+        return path
+
+    def locate(self, name: str) -> Path:
+        """The path of a regular file that exists."""
+        path = self.resolve(name)
+        if os.path.isfile(path):
+            return path
+        if os.path.exists(path):
+            raise BayesError(f'"{name}" is {"a folder" if path.is_dir() else "not a regular file"}')
+        raise BayesError(f'there is no file "{name}"', self._hint(path))
+
+    def _hint(self, missing: Path) -> str:
+        if set(missing.name) & set("*?"):
+            return "a path names one file, and has no wildcards"
+        try:
+            near = nearest(missing.name, os.listdir(missing.parent))
+        except OSError:
+            near = None
+        return f'did you mean "{near}"?' if near else "a path is relative to the script"
+
+    def read(self, name: str) -> str:
+        """A script's text."""
+        path, limit = self.locate(name), current_run().limits.script_characters
+        try:
+            if path.stat().st_size > 4 * limit:
+                raise LimitError(f'"{name}" is past the limit of {limit:,} characters')
+            return decode(path.read_bytes(), name)
+        except OSError as error:
+            raise BayesError(f'"{name}" cannot be read: {error.strerror}') from None
+
+    def write(self, name: str, content: bytes, overwrite: bool = False) -> None:
+        """Unless `overwrite`, only a file that was written here is replaced."""
+        path = self.resolve(name)
+        if os.path.exists(path):
+            self.locate(name)
+        try:
+            with path.open("wb" if overwrite or path in self._written else "xb") as file:
+                file.write(content)
+        except FileExistsError:
+            raise BayesError(f'"{name}" exists already', "choose another name, or remove the file") from None
+        except OSError as error:
+            raise BayesError(f'"{name}" cannot be written: {error.strerror}') from None
+        self._written.add(path)
+
+
+def decode(content: bytes, name: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BayesError(f'"{name}" is not UTF-8 text (line {line})', "save it as UTF-8") from None

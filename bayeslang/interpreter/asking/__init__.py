@@ -1,0 +1,1 @@
+"""From the questions of a script to those of `questions`."""

@@ -1,0 +1,126 @@
+"""A question of the script as one that `questions` answers, with the posterior that it is put to."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.errors import BayesError
+from bayeslang.inference.posterior import Posterior
+from bayeslang.interpreter import conversions, hazards, outcomes
+from bayeslang.interpreter.asking import subjects
+from bayeslang.interpreter.asking.conditions import Conditions, conditions
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import Meaning, Quantity
+from bayeslang.interpreter.wording import brief, plural, quoted
+from bayeslang.model.expression import Expr, Term, Variable, variables_of
+from bayeslang.model.ranges import law_is_discrete
+from bayeslang.numerics.arithmetic import Value
+from bayeslang.questions.question import Question, Subject
+from bayeslang.syntax import tree
+
+_ABOUT_EVENTS = ("prob", "odds", "bayesfactor", "test")
+_ABOUT_NUMBERS = ("mean", "sd", "variance", "covariance", "correlation", "quantile", "cdf")
+AT_A_POINT = ("quantile", "pdf", "cdf")
+_FORMS = {
+    "evidence": (0, "evidence()"),
+    "independent": (2, "independent x, y"),
+    "covariance": (2, "covariance(x, y)"),
+    "correlation": (2, "correlation(x, y)"),
+    "quantile": (2, "quantile(x, 0.95)"),
+    "pdf": (2, "pdf(x, 0.5)"),
+    "cdf": (2, "cdf(x, 0.5)"),
+}
+
+
+class Posed(NamedTuple):
+    posterior: Posterior
+    """Conditioned on the events that are given, but not yet on the variables."""
+    question: Question
+    conditions: Conditions
+    about: Sequence[Quantity]
+
+
+class Operands(NamedTuple):
+    """A question's arguments, evaluated."""
+
+    nodes: Sequence[tree.Expression]
+    values: Sequence[Meaning]
+    conditions: Conditions
+
+
+def operands(scope: Scope, node: tree.Question) -> Operands:
+    count, form = _FORMS.get(node.word, (1, f"{node.word}(x)"))
+    if len(node.arguments) != count and (count != 1 or (node.arguments and node.word != "mode")):
+        form = f"{node.word}([…])" if node.word in ("mean", "median", "sd", "variance") else form
+        message = f"`{node.word}` takes {plural(count, 'argument')}, not {len(node.arguments)}"
+        raise BayesError(message, f"write `{form}`", node.span)
+    nodes = subjects.arguments(scope, node)
+    nodes = [*nodes, node.against] if node.against else nodes
+    return Operands(nodes, list(map(scope.value, nodes)), conditions(scope, node.given))
+
+
+def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed:
+    nodes, values, conditioned = given
+    argument = node.amount and _amount(scope, node, node.amount)
+    if word in AT_A_POINT:
+        point = conversions.materialised(scope, conversions.as_quantity(values[1], nodes[1].span))
+        argument = conversions.known(scope, point, nodes[1].span, f"the point of `{word}`").term
+        nodes, values = nodes[:1], values[:1]
+    about = [_about(scope, word, value, each) for value, each in zip(values, nodes, strict=True)]
+
+    if len(about) > 1 and word != "mode":
+        about = list(conversions.aligned(about, node.span)[0])
+    terms = [each.term for each in about]
+    terms, conditioned = _ready(scope, terms, conditioned)
+    posterior = conditioned.applied(scope.model.posterior)
+    if scope.hazards:
+        hazards.settle(scope.hazards, posterior)
+    named = tuple(_subject(scope, *each) for each in zip(terms, about, nodes, strict=True))
+    return Posed(
+        posterior, Question(word, named, conditioned.words, argument, node.shape), conditioned, about
+    )
+
+
+def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Value:
+    value = conversions.as_quantity(scope.value(amount), amount.span, "a number")
+    if isinstance(value.term, Expr):
+        form = "credible for {}" if node.word == "credible" else "sample 10 of {}"
+        message = f"{quoted(amount.span)} is random, where the {'level' if node.word == 'credible' else 'count'} goes"
+        raise BayesError(message, f"write `{form.format(brief(amount.span))}`", amount.span)
+    return conversions.single(scope, conversions.as_number(value, amount.span), amount.span, "it")
+
+
+def _about(scope: Scope, word: str, value: Meaning, node: tree.Expression) -> Quantity:
+    try:
+        if word in _ABOUT_EVENTS:
+            return conversions.as_event(value, node.span)
+        about = subjects.quantity(scope, word, value, node)
+        if word in _ABOUT_NUMBERS and about.kind not in ("number", "event", "cell"):
+            raise BayesError(
+                f"{quoted(node.span)} is not a number, so it has no `{word}`",
+                "ask for its `mode` or `posterior`",
+            )
+    except BayesError as error:
+        raise scope.placed(error, node.span) from None
+    if isinstance(about.term, np.ndarray):
+        hint = f"to draw from its elements, write `{{{brief(node.span)}}}`"
+        raise BayesError(f"{quoted(node.span)} has nothing random in it", hint, node.span)
+    return about
+
+
+def _ready(scope: Scope, terms: Sequence[Term], given: Conditions) -> tuple[list[Term], Conditions]:
+    """Inference takes no columns, and discrete variables only one by one."""
+    every: Sequence[Term] = [*terms, *given.events, *given.variables]
+    if all(type(variable) is Variable for variable in variables_of(every)):
+        return list(terms), given
+    every = outcomes.with_lists(scope, every)
+    split = outcomes.separated(outcomes.drawn(variables_of(every)), lambda each: law_is_discrete(each.law))
+    every = list(map(split, every))
+    first, second = len(terms), len(terms) + len(given.events)
+    return every[:first], given._replace(events=tuple(every[first:second]), variables=tuple(every[second:]))
+
+
+def _subject(scope: Scope, term: Term, about: Quantity, node: tree.Expression) -> Subject:
+    is_prior = type(node) is tree.Name and node.name in scope.model.priors
+    return Subject(term, subjects.words_of(node), None if about.keys is None else about.keys.values, is_prior)

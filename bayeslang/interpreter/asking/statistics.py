@@ -1,0 +1,152 @@
+"""The questions that need no posterior: sample statistics of lists, and functions of distributions."""
+
+import numpy as np
+
+from bayeslang.distributions.parameters import PROBABILITY, Parameter
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.asking import subjects
+from bayeslang.interpreter.asking.questions import Operands
+from bayeslang.interpreter.distributions import as_distribution
+from bayeslang.interpreter.expressions.elementwise import apply, check_divisor
+from bayeslang.interpreter.expressions.families import check_parameter
+from bayeslang.interpreter.expressions.functions import numbers
+from bayeslang.interpreter.keys import tally
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import NUMERIC, Doubt, Meaning, Quantity, Range, constant
+from bayeslang.interpreter.wording import quoted
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term
+from bayeslang.model.laws import Dirichlet
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value, is_exact, to_float
+from bayeslang.numerics.estimate import Method
+from bayeslang.syntax import tree
+
+_OF_A_DISTRIBUTION = ("mean", "median", "sd", "variance", "quantile", "pdf", "cdf")
+_OF_A_LIST = ("mean", "median", "sd", "variance", "mode", "quantile", "covariance", "correlation")
+
+
+def direct(scope: Scope, node: tree.Question, given: Operands) -> Meaning | None:
+    """The question's value, if it is of this kind."""
+    if not given.values:
+        return None
+    first = given.values[0]
+    if (
+        node.word in _OF_A_LIST
+        and not subjects.is_distribution(first)
+        and all(map(_is_known_list, _lists(node, given)))
+    ):
+        return _of_lists(scope, node, given)
+    is_shares = isinstance(getattr(first, "law", None), Dirichlet)
+    if node.word in _OF_A_DISTRIBUTION and subjects.is_distribution(first) and not is_shares:
+        return _of_distribution(scope, node, given)
+    return None
+
+
+def _lists(node: tree.Question, given: Operands) -> list[Meaning]:
+    return list(given.values[:1] if node.word == "quantile" else given.values)
+
+
+def _is_known_list(value: Meaning) -> bool:
+    if isinstance(value, Range):
+        return not any(isinstance(end, Expr) for end in value)
+    return isinstance(value, Quantity) and (isinstance(value.term, np.ndarray) or data.is_data(value.term))
+
+
+def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quantity:
+    from bayeslang.inference.functionals import functional
+
+    span = given.nodes[0].span
+    law, kind, keys, of_counts = as_distribution(scope, given.values[0], span)
+    if of_counts or (kind not in NUMERIC and node.word != "pdf"):
+        raise BayesError(f"{quoted(span)} does not give a number, so it has no `{node.word}`", None, span)
+    points = [_point(scope, node, given, kind in NUMERIC)] if len(given.values) > 1 else []
+    parameters = Quantity(np.empty(law.size) if law.size is not None else 0, keys=keys)
+    (_, *points), keys = conversions.aligned([parameters, *points], node.span)
+    term = functional(node.word, law, *(point.term for point in points))
+    if isinstance(term, Expr) or is_exact(term):
+        return Quantity(term, keys=keys)
+    apply(scope, lambda x: x, [Quantity(term)], node.span)
+    size = np.nan_to_num(np.abs(to_float(term)), posinf=0.0)
+    return Quantity(term, keys=keys, doubt=Doubt(arithmetic.scalar(1e-11 * size), Method.CLOSED_FORM))
+
+
+def _point(scope: Scope, node: tree.Question, given: Operands, is_number: bool = True) -> Quantity:
+    span = given.nodes[1].span
+    point = (conversions.as_number if is_number else conversions.as_quantity)(given.values[1], span)
+    if node.word == "quantile":
+        check_parameter(scope, "quantile", Parameter("level", PROBABILITY), point.term, span)
+    return point
+
+
+def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> Meaning:
+    word, first, span = node.word, given.values[0], given.nodes[0].span
+    if node.given:
+        hint = "to pick rows, write `data part = d where …` or `[x for x in xs if …]`"
+        raise BayesError(
+            f"{quoted(span)} has nothing random in it, so `given` has no effect", hint, node.span
+        )
+    if word in data.STATISTICS and isinstance(first, Quantity) and data.is_data(first.term):
+        return Quantity(data.statistic(word, conversions.as_number(first, span).term, scope.note))
+    if word == "mode":
+        return _commonest(
+            conversions.materialised(scope, conversions.as_quantity(first, span)).term, node, span
+        )
+    quantities = [conversions.as_number(value, span) for value in _lists(node, given)]
+    if any(data.has_columns(each.term) for each in quantities):  # Together, so that rows stay paired.
+        quantities = list(map(Quantity, data.materialise([each.term for each in quantities], scope.note)))
+    lists = [numbers(scope, each, tree.Constant(0, span)) for each in quantities]
+    if word == "quantile":
+        level = conversions.known(scope, _point(scope, node, given), node.span, "the level")
+        return Quantity(_quantile(lists[0].term, level.term), keys=level.keys)
+    if word not in ("mean", "median") and len(lists[0].term) < 2:
+        raise BayesError(f"the sample `{word}` needs at least two values", None, span)
+    if word == "correlation":
+        check_divisor(scope, ops.multiply(*(_covariance(each.term, each.term) for each in lists)), node.span)
+    return apply(scope, _STATISTICS[word], lists, node.span)._replace(keys=None)
+
+
+def _commonest(values: Array, node: tree.Question, span: Span) -> Meaning:
+    if len(node.arguments) > 1 or not len(values):
+        raise BayesError("the sample `mode` needs one list that is not empty", None, span)
+    distinct, counts = tally(values)
+    return constant(arithmetic.scalar(distinct[0 if counts is None else counts.argmax()]))
+
+
+def _mean(values: Array) -> Value:
+    return arithmetic.divide(arithmetic.total(values), len(values))
+
+
+def _median(values: Array) -> Value:
+    return _mean(np.sort(values)[(len(values) - 1) // 2 : len(values) // 2 + 1])
+
+
+def _quantile(values: Array, level: Term) -> Value:
+    """As for a discrete variable: the smallest value whose share reaches the level."""
+    ranks = arithmetic.elementwise(lambda q: max(-int(-q * len(values) // 1), 1) - 1, level)
+    return arithmetic.scalar(np.sort(values)[ranks])
+
+
+def _covariance(x: Array, y: Array) -> Value:
+    deviations = [arithmetic.subtract(each, _mean(each)) for each in (_shifted(x), _shifted(y))]
+    return arithmetic.divide(arithmetic.total(arithmetic.multiply(*deviations)), len(x) - 1)
+
+
+def _shifted(values: Array) -> Array:
+    """Exact values lose their offset before a long list of them turns to floats."""
+    return values - values[0] if values.dtype == object else values
+
+
+def _correlation(x: Array, y: Array) -> Value:
+    return ops.divide(_covariance(x, y), ops.sqrt(ops.multiply(_covariance(x, x), _covariance(y, y))))
+
+
+_STATISTICS = {
+    "mean": _mean,
+    "median": _median,
+    "variance": lambda x: _covariance(x, x),
+    "sd": lambda x: ops.sqrt(_covariance(x, x)),
+    "covariance": _covariance,
+    "correlation": _correlation,
+}

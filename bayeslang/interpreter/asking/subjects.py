@@ -1,0 +1,120 @@
+"""What a question is about."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import conversions
+from bayeslang.interpreter.distributions import as_distribution
+from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.keys import Keys
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import (
+    TUPLE,
+    Choice,
+    Distribution,
+    Meaning,
+    Outcome,
+    Quantity,
+    Set,
+    Tuple,
+    Weighted,
+)
+from bayeslang.interpreter.wording import listing, words
+from bayeslang.model.expression import Operator
+from bayeslang.model.laws import Dirichlet
+from bayeslang.model.ranges import is_discrete
+from bayeslang.numerics import arithmetic
+from bayeslang.syntax import tree
+
+_together = Operator("tuple", partial(arithmetic.elementwise, lambda *values: values))
+
+
+def declared(scope: Scope, role: str) -> list[str]:
+    """The names of the priors or of the outcomes, oldest first."""
+    bindings = scope.model.priors if role == "prior" else scope.model.names
+    found = [(b.entry.serial, b.entry.names.index(n), n) for n, b in bindings.items() if b.entry.role == role]
+    return [name for _, _, name in sorted(found)]
+
+
+def only_prior(scope: Scope, span: Span, example: str) -> tree.Name:
+    """The subject of a statement that leaves it out. `example` shows how to name one."""
+    if len(scope.model.priors) == 1:
+        name = next(iter(scope.model.priors))
+        if name not in scope.locals and scope.binding(name) is scope.model.priors[name]:
+            return tree.Name(name, span)
+    if not (names := declared(scope, "prior")):
+        raise BayesError(
+            "there is no `prior` yet for this to be about", "declare one, as in `prior p ~ beta(1, 1)`", span
+        )
+    message = f"this does not say which prior it is about: {listing(names)}"
+    raise BayesError(message, f"name one, as in `{example.format(names[0])}`", span)
+
+
+def arguments(scope: Scope, node: tree.Question) -> Sequence[tree.Expression]:
+    if node.arguments or node.word == "evidence":
+        return node.arguments
+    if node.word == "predict" and len(names := declared(scope, "likelihood")) == 1:
+        return [tree.Name(names[0], node.span)]
+    example = {"credible": "credible 0.9 for {}", "sample": "sample 10 of {}"}.get(
+        node.word, node.word + " {}"
+    )
+    return [only_prior(scope, node.span, example)]
+
+
+def words_of(node: tree.Expression) -> str:
+    return node.name if type(node) is tree.Name else words(node.span)
+
+
+def is_distribution(value: Meaning) -> bool:
+    """Whether a question takes the value as a distribution: so a table of weights on numbers is one."""
+    if isinstance(value, Choice):
+        return any(map(is_distribution, value.options))
+    if isinstance(value, Quantity):
+        return (
+            value.is_table
+            and value.keys is not None
+            and not isinstance(value.keys.values[:1].tolist()[0] if len(value.keys) else "", str)
+        )
+    return isinstance(value, Distribution | Set | Weighted)
+
+
+def draw(scope: Scope, value: Meaning, span: Span) -> Quantity:
+    """The next draw from a distribution."""
+    law, kind, keys, of_counts = as_distribution(scope, value, span)
+    if of_counts:
+        raise BayesError("a `multinomial` can only be observed", "use `categorical` or `binomial`", span)
+    size = len(keys) if keys is not None and isinstance(law, Dirichlet) else law.size
+    return Quantity(Outcome(words(span), size, law), kind, keys)
+
+
+def quantity(scope: Scope, word: str, value: Meaning, node: tree.Expression) -> Quantity:
+    if isinstance(value, Tuple):
+        return _of_tuple(word, value, node)
+    is_drawn = word in ("posterior", "predict", "sample", "plot", "credible", "mode")
+    if is_distribution(value) or (
+        is_drawn and getattr(value, "is_table", False) and word in ("predict", "sample")
+    ):
+        return draw(scope, value, node.span)
+    try:
+        return conversions.as_quantity(value, node.span)
+    except BayesError as error:
+        raise scope.placed(error, node.span) from None
+
+
+def _of_tuple(word: str, value: Tuple, node: tree.Expression) -> Quantity:
+    """Finite parts have a joint table. Otherwise each part is a row."""
+    parts = [conversions.as_quantity(item, node.span) for item in value.items]
+    if any(part.is_list for part in parts):
+        raise BayesError(
+            "a question about a tuple needs single values in it", "ask about each list apart", node.span
+        )
+    if word in ("posterior", "predict", "sample", "mode", "independent") and all(
+        is_discrete(x.term) for x in parts
+    ):
+        return Quantity(_together(*(part.term for part in parts)), TUPLE)
+    written = [words_of(item) for item in node.items] if isinstance(node, tree.Collection) else []
+    keys = Keys(np.array(written, dtype=object)) if len(set(written)) == len(parts) else None
+    return conversions.as_quantity(collections.listed(parts, keys), node.span)

@@ -1,0 +1,143 @@
+"""The values that an application binds to names. They are copied, and are never read as script."""
+
+import math
+import unicodedata
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from bayeslang.errors import BayesError, LimitError
+from bayeslang.interpreter import data
+from bayeslang.interpreter.expressions.collections import listed
+from bayeslang.interpreter.keys import Keys
+from bayeslang.interpreter.state import Binding, Entry
+from bayeslang.interpreter.values import Items, Meaning, Quantity, Range, Set, Tuple, constant, key_of
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.limits import check_length
+from bayeslang.questions.answers import Label, Number, Truth
+
+_EXACT_FLOATS = 100
+"""In a list up to this long, each float stands for its decimal. A longer one stays in floating point."""
+_MOST_DEPTH = 20
+_ALLOWED = "bind a number, a string, a list, a dict, a NumPy array or a data frame"
+
+
+def bindings(values: Mapping[str, Any]) -> dict[str, Binding]:
+    found = {}
+    for name, value in values.items():
+        word = name if name.isascii() else unicodedata.normalize("NFKC", name)
+        try:
+            meaning = (
+                Quantity(value) if type(value) is int and abs(value) < 2**63 else _meaning(value, name, 0)
+            )
+        except BayesError as error:
+            raise type(error)(f"the value bound to `{name}`: {error.message}", error.hint) from None
+        found[word] = Binding(meaning, Entry("given", (word,), None))
+    return found
+
+
+def _meaning(value: Any, name: str, depth: int) -> Meaning:
+    if isinstance(value, Quantity | Items | Set | Range | Tuple):
+        return value
+    if isinstance(value, str | int | float | Fraction | Decimal | np.generic | Number | Truth | Label):
+        return constant(_scalar(value))
+    if depth > _MOST_DEPTH:
+        raise LimitError(f"it is nested more than {_MOST_DEPTH} deep")
+    if isinstance(value, Mapping):
+        keys = [key_of(_key(key, name, depth)) for key in value]
+        if None in keys:
+            raise BayesError("a dict's keys must be numbers, strings or tuples of them")
+        values = _sequence(list(value.values()), name, depth)
+        return values._replace(keys=Keys(arithmetic.array(keys), of_table=True))
+    if isinstance(value, set | frozenset):
+        return Set(
+            _sequence(
+                sorted(
+                    value,
+                    key=lambda x: (
+                        not isinstance(x, int | float),
+                        x if isinstance(x, int | float) else repr(x),
+                    ),
+                ),
+                name,
+                depth,
+            )
+        )
+    if isinstance(value, list | tuple | range):
+        return (
+            _key(value, name, depth) if depth and isinstance(value, tuple) else _sequence(value, name, depth)
+        )
+    if not isinstance(value, np.ndarray) and (table := data.bind(value, name)) is not None:
+        return table
+    if hasattr(value, "__array__"):
+        return _array(value, name, depth)
+    raise BayesError(f"{'None' if value is None else f'a `{type(value).__name__}`'} is not a value", _ALLOWED)
+
+
+def _key(value: Any, name: str, depth: int) -> Meaning:
+    if isinstance(value, tuple):
+        return Tuple(tuple(_meaning(part, name, depth + 1) for part in value))
+    return _meaning(value, name, depth + 1)
+
+
+def _scalar(value: Any) -> Value:
+    if isinstance(value, Number | Truth | Label):
+        value = value.value if value.exact is None else value.exact
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, str):
+        return str.__str__(value) if type(value) is str else "".join(value)
+    if isinstance(value, int | np.integer | Fraction):
+        return arithmetic.settle(value if isinstance(value, Fraction) else int(value))
+    if not isinstance(value, float | np.floating | Decimal):
+        raise BayesError(f"a `{type(value).__name__}` is not a value", _ALLOWED)
+    if value.is_nan() if isinstance(value, Decimal) else math.isnan(value):
+        raise BayesError("NaN is not a number", "leave missing values out, or bind a data frame")
+    if math.isinf(value) or float(value) == 0:
+        return float(value) or 0
+    return arithmetic.settle(
+        Fraction(str(value) if isinstance(value, Decimal | np.floating) else float.__repr__(value))
+    )
+
+
+def _sequence(values: Any, name: str, depth: int) -> Quantity | Items:
+    check_length(len(values))
+    types = set(map(type, values))
+    if types <= {int, float} and len(values) > _EXACT_FLOATS and max(map(abs, values)) < 2**53:
+        return _array(np.array(values), name, depth)
+    if types == {str}:
+        return constant(arithmetic.array(values))  # type: ignore[no-any-return]
+    return listed([_meaning(value, name, depth + 1) for value in values])
+
+
+def _array(value: Any, name: str, depth: int) -> Meaning:
+    if isinstance(value, np.ndarray):
+        check_length(value.size)
+    if hasattr(value, "mask") and isinstance(value, np.ndarray) and np.any(value.mask):
+        raise BayesError("it has masked elements", "leave missing values out, or bind a data frame")
+    array: Array = np.asarray(value)
+    if array.ndim != 1:
+        return _sequence(list(array), name, depth) if array.ndim else _meaning(array[()], name, depth + 1)
+    check_length(len(array))
+    kind = array.dtype.kind
+    if (
+        kind in "fiu"
+        and len(array)
+        and np.all(np.abs(array) < 2**53)
+        and (kind != "f" or np.all(array % 1 == 0))
+    ):
+        return Quantity(array.astype(np.int64))
+    if kind == "f" and len(array) > _EXACT_FLOATS:
+        if np.isnan(array).any():
+            message = f"element {np.isnan(array).argmax() + 1} is NaN"
+            raise BayesError(message, "leave missing values out, or bind a data frame")
+        return Quantity(array.astype(np.float64))
+    return (
+        constant(array.copy())
+        if kind == "b"
+        else _sequence(list(array) if kind in "fMm" else array.tolist(), name, depth)
+    )

@@ -1,0 +1,210 @@
+"""A value as the type that its place needs, or the error that says what it is instead."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import data
+from bayeslang.interpreter.keys import Keys
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import (
+    CELL,
+    EVENT,
+    NUMBER,
+    NUMERIC,
+    Chain,
+    Choice,
+    Distribution,
+    Doubt,
+    Function,
+    Items,
+    Meaning,
+    Quantity,
+    Range,
+    Set,
+    common_kind,
+    kind_of,
+)
+from bayeslang.interpreter.wording import brief, mismatch, plural, quoted
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.expression import Apply, Expr, Term, size_of
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.limits import check_length
+from bayeslang.syntax import tree
+
+
+def as_quantity(value: Meaning, span: Span, wanted: str = "a value or a list") -> Quantity:
+    if type(value) is Quantity:
+        return value
+    if isinstance(value, Range) and not any(isinstance(end, Expr) for end in value):
+        return Quantity(whole_numbers(value.low, value.high))
+    if isinstance(value, Choice):
+        return selected(value.position, [as_quantity(each, span, wanted) for each in value.options], span)
+    if isinstance(value, Chain) and value.present:
+        return value.present
+    raise mismatch(value, wanted, span, _hint(value, brief(span)))
+
+
+def _hint(value: Meaning, text: str) -> str | None:
+    if isinstance(value, Distribution):
+        return f"name a draw from it, as in `prior x ~ {text}`, and use that"
+    if isinstance(value, data.DataTable):
+        return f"pick a column, as in `{text}.{value.names[0]}`" if value.names else None
+    if isinstance(value, Range) or (isinstance(value, Items) and value.present):
+        return "its length is random; `sum`, `prod`, `count`, `min`, `max` and `for` take such a list"
+    hints = {Set: "a list has square brackets", Function: f"call it, as in `{text}(…)`"}
+    return hints.get(type(value))
+
+
+def whole_numbers(low: int, high: int) -> arithmetic.Array:
+    check_length(high - low + 1)
+    if max(abs(low), abs(high)) < 2**62:
+        return np.arange(low, high + 1)
+    return arithmetic.array(range(low, high + 1) if low <= high else [])
+
+
+def as_number(value: Meaning, span: Span) -> Quantity:
+    quantity = value if type(value) is Quantity else as_quantity(value, span, "a number")
+    if quantity.kind not in NUMERIC:
+        hint = "a table gives labels numbers, as in `{low: 1, high: 2}[x]`"
+        raise mismatch(quantity, "a number", span, hint)
+    return quantity
+
+
+def as_event(value: Meaning, span: Span) -> Quantity:
+    """An event whose term is true or false, where a Bernoulli variable's is 1 or 0."""
+    quantity = as_quantity(value, span, "an event")
+    term = quantity.term
+    if quantity.kind not in (EVENT, CELL):
+        example = "> 0" if quantity.kind == NUMBER else "= …"
+        raise mismatch(quantity, "an event", span, f"compare it, as in `{brief(span)} {example}`")
+    if quantity.kind == CELL or (isinstance(term, Apply) and term.operator in _LOGICAL):
+        return quantity
+    return quantity._replace(term=ops.equal(term, 1))
+
+
+_LOGICAL = (*ops.COMPARISONS, *ops.CONNECTIVES)
+
+
+def number(scope: Scope, node: tree.Expression) -> Quantity:
+    value = scope.value(node)
+    if type(value) is Quantity and value.kind is NUMBER:
+        return value
+    try:
+        return as_number(value, node.span)
+    except BayesError as error:
+        raise scope.placed(error, node.span) from None
+
+
+def event(scope: Scope, node: tree.Expression) -> Quantity:
+    value = scope.value(node)
+    try:
+        return as_event(value, node.span)
+    except BayesError as error:
+        raise scope.placed(error, node.span) from None
+
+
+def known(scope: Scope, quantity: Quantity, span: Span, what: str) -> Quantity:
+    """A quantity that has no unknown in it, though it may have columns."""
+    if isinstance(quantity.term, Expr) and not data.is_data(quantity.term):
+        raise scope.placed(BayesError(f"{what} must be known, and {quoted(span)} is random"), span)
+    return quantity
+
+
+def single(scope: Scope, quantity: Quantity, span: Span, what: str) -> arithmetic.Value:
+    """One constant."""
+    if isinstance(quantity.term, Expr | np.ndarray):
+        raise mismatch(known(scope, quantity, span, what), "a single value", span)
+    return quantity.term
+
+
+def count(scope: Scope, node: tree.Expression, what: str) -> int:
+    size = single(scope, number(scope, node), node.span, what)
+    if size < 0 or size % 1 != 0:
+        raise BayesError(f"{what} must be a whole number that is not negative", None, node.span)
+    return int(size)
+
+
+def text(scope: Scope, node: tree.Expression) -> str:
+    """A file's name."""
+    hint = 'put it in quotes, as in "trial.csv"'
+    head = node.table if isinstance(node, tree.Column) else node
+    if isinstance(head, tree.Name) and scope.lookup(head.name) is None:
+        raise BayesError(
+            f"{quoted(node.span)} is not a file's name", f'write "{brief(node.span)}"', node.span
+        )
+    value = scope.value(node)
+    if not isinstance(value, Quantity) or not isinstance(value.term, str):
+        raise mismatch(value, "a file's name", node.span, hint)
+    return value.term
+
+
+def materialised(scope: Scope, quantity: Quantity) -> Quantity:
+    """A quantity with real lists for its columns."""
+    if not data.has_columns(quantity.term):
+        return quantity
+    (term,) = data.materialise([quantity.term], scope.note)
+    return Quantity(term, kind_of(term) if quantity.kind == CELL else quantity.kind, quantity.keys)
+
+
+def rearranged(quantity: Quantity, positions: Term, keys: Keys | None = None) -> Quantity:
+    """The elements at `positions`."""
+    doubt = quantity.doubt
+    if doubt and isinstance(positions, Expr):
+        doubt = None
+    elif doubt:
+        error = doubt.error[positions] if np.ndim(doubt.error) else doubt.error
+        doubt = Doubt(error, doubt.method, doubt.weight and doubt.weight[positions])
+    return Quantity(vectors.take(quantity.term, positions), quantity.kind, keys, doubt)
+
+
+def arranged(quantity: Quantity, keys: Keys | None, span: Span) -> Quantity:
+    """A list in the order of `keys`, if it has the same ones. Other lists pair up by position."""
+    own = quantity.keys
+    if keys is None or own is None or own is keys or np.array_equal(own.values, keys.values):
+        return quantity
+    positions = own.find(keys.values)
+    if len(own) == len(keys) and positions.min() >= 0:
+        return rearranged(quantity, positions, keys)
+    if own.of_table or keys.of_table:
+        from bayeslang.interpreter.wording import listing
+
+        raise BayesError(
+            f"the keys {listing(own.values)} are not the keys {listing(keys.values)}", None, span
+        )
+    return quantity
+
+
+def aligned(operands: Sequence[Quantity], span: Span) -> tuple[Sequence[Quantity], Keys | None]:
+    """Operands whose lists pair up, and the keys of the result."""
+    size = keys = None
+    for operand in operands:
+        if (own := size_of(operand.term)) is not None:
+            size, keys = agreed(size, own, span), operand.keys if keys is None else keys
+    if keys is None:
+        return operands, None
+    return [arranged(operand, keys, span) for operand in operands], keys
+
+
+def agreed(size: int | None, other: int | None, span: Span) -> int | None:
+    if size is not None and other is not None and size != other:
+        message = f"a list of {plural(size, 'element')} cannot pair up with one of {other:,}"
+        raise BayesError(message, "lists go element by element, so their lengths must agree", span)
+    return other if size is None else size
+
+
+def selected(position: Term, options: Sequence[Quantity], span: Span) -> Quantity:
+    """The option at a position that is random or a list."""
+    (_, *options), keys = aligned([Quantity(position), *options], span)
+    terms, kind = [option.term for option in options], common_kind(option.kind for option in options)
+    if len(terms) > 2 and not any(isinstance(term, Expr | np.ndarray) for term in terms):
+        term = vectors.take(arithmetic.array(terms), position)
+    else:
+        term = ops.select(position, *terms)
+    doubts = [option.doubt for option in options if option.doubt]
+    if not doubts or isinstance(term, Expr):
+        return Quantity(term, kind, keys)
+    error = ops.select(position, *(option.doubt.error if option.doubt else 0.0 for option in options))
+    return Quantity(term, kind, keys, Doubt(error, max(doubt.method for doubt in doubts)))

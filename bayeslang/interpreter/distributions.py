@@ -1,0 +1,191 @@
+"""Whatever stands after `~` as a law: a family, a set, a table of weights, a mixture or a choice."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.hazards import confine, forbid, has_laws
+from bayeslang.interpreter.keys import tally
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import (
+    TUPLE,
+    Choice,
+    Distribution,
+    Items,
+    Meaning,
+    Quantity,
+    Range,
+    Set,
+    Tuple,
+    Weighted,
+    common_kind,
+    constant,
+    key_of,
+    kind_of,
+)
+from bayeslang.interpreter.wording import brief, mismatch, quoted, shown
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.algebra import affine
+from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.laws import Categorical, Mixture, Parametric, PointMass, Switch
+from bayeslang.model.ranges import is_whole
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.interval import Interval
+
+_SLACK = Fraction(1, 1_000_000)
+_NEARLY_ONE, _NOT_NEGATIVE = Interval(1 - _SLACK, 1 + _SLACK), Interval(0)
+
+
+def as_distribution(scope: Scope, value: Meaning, span: Span) -> Distribution:
+    if type(value) is Distribution:
+        return value
+    if isinstance(value, Quantity | Items) and value.keys is not None and value.keys.of_table:
+        return weighted(scope, value.keys.values, value, span)
+    if isinstance(value, Choice):
+        return _chosen(scope, value, span)
+    if isinstance(value, Weighted):
+        return _mixture(scope, value.members, _weights(scope, value.weights, span), span)
+    if isinstance(value, Set):
+        value = value.members
+    if isinstance(value, Range):
+        return _uniform_range(scope, value, span)
+    if isinstance(value, Tuple) and (key := key_of(value)) is not None:
+        return Distribution(PointMass(key), TUPLE)
+    if isinstance(value, Quantity) and not value.is_list:
+        return Distribution(PointMass(value.term), value.kind)
+    if not isinstance(value, Quantity | Items):
+        raise scope.placed(mismatch(value, "a distribution", span), span)
+    return _equally_likely(scope, collections.as_list(scope, value, span), span)
+
+
+def _chosen(scope: Scope, choice: Choice, span: Span) -> Distribution:
+    options = [
+        scope.within(
+            "guard", (*scope.guard, ops.equal(choice.position, i)), as_distribution, scope, option, span
+        )
+        for i, option in enumerate(choice.options)
+    ]
+    _check_parts(options, size_of(choice.position), span)
+    law = Switch(choice.position, tuple(option.law for option in options))
+    keys = next((option.keys for option in options if option.keys is not None), None)
+    return Distribution(law, common_kind(option.kind for option in options), keys)
+
+
+def _check_parts(parts: Sequence[Distribution], size: int | None, span: Span) -> None:
+    for part in parts:
+        size = conversions.agreed(size, part.law.size, span)
+        if part.of_counts:
+            raise BayesError("a `multinomial` cannot be one of several distributions", None, span)
+
+
+def _uniform_range(scope: Scope, value: Range, span: Span) -> Distribution:
+    from bayeslang.distributions.families.discreteuniform import DiscreteUniform
+
+    width = simplified(ops.subtract(value.high, value.low))
+
+    def complain(_: int | None) -> BayesError:
+        if isinstance(width, Expr):
+            return BayesError(f"the range {quoted(span)} can be empty", "bound its end with `where`", span)
+        return BayesError(f"the range {quoted(span)} is empty", "the lower end comes first", span)
+
+    confine(scope, width, _NOT_NEGATIVE, complain)
+    return Distribution(Parametric(DiscreteUniform, value.low, value.high))
+
+
+def simplified(term: Term) -> Term:
+    """A sum with its like terms collected, so that `p + (1 - p)` is 1."""
+    form = affine(term, term.variables) if isinstance(term, Expr) and has_laws(term) else None
+    if form is None:
+        return term
+    return ops.add(form.offset, *(ops.multiply(slope, atom) for atom, slope in form.slopes.items()))
+
+
+def _equally_likely(scope: Scope, members: Quantity | Items, span: Span) -> Distribution:
+    count = collections.length(members)
+    if not count:
+        raise BayesError(f"{quoted(span)} is empty, so nothing can be drawn from it", None, span)
+    if isinstance(members, Items) and members.present:
+        total = ops.add(0, *members.present)
+        confine(scope, total, Interval(1), lambda _: BayesError(f"{quoted(span)} can be empty", None, span))
+        return _mixture(scope, members.items, [ops.divide(there, total) for there in members.present], span)
+    constants = _constants(members)
+    if constants is None:
+        items = [item for item, _ in collections.each(scope, members, span)]
+        return _mixture(scope, items, [Fraction(1, count)] * count, span)
+    values, counts = tally(constants)
+    shares = None if counts is None else arithmetic.divide(counts, count)
+    return Distribution(Categorical(values, shares), kind_of(values))
+
+
+def _constants(members: Quantity | Items) -> Array | None:
+    if isinstance(members, Quantity):
+        return members.term if members.is_constant else None
+    keys = list(map(key_of, members.items))
+    return None if None in keys else arithmetic.array(keys)
+
+
+def weighted(scope: Scope, values: Array, weights: Quantity | Items, span: Span) -> Distribution:
+    """Distinct constants with their weights."""
+    if isinstance(weights, Items):
+        members = list(map(constant, values.tolist()))
+        return _mixture(scope, members, _weights(scope, weights, span), span)
+    term = conversions.as_number(weights, span).term
+    total = _total(scope, [term], vectors.total(term), span)
+    shares = term if ops.is_number(total, 1) else ops.divide(term, total)
+    return Distribution(Categorical(values, shares), kind_of(values))
+
+
+def _weights(scope: Scope, weights: Quantity | Items, span: Span) -> list[Term]:
+    parts = [conversions.as_number(item, span) for item, _ in collections.each(scope, weights, span)]
+    terms = [part.term for part in conversions.aligned(parts, span)[0]]
+    total = _total(scope, terms, ops.add(*terms), span)
+    return [ops.divide(term, total) for term in terms]
+
+
+def _total(scope: Scope, weights: Sequence[Term], total: Term, span: Span) -> Term:
+    """What to divide the weights by. They must sum to 1 or all be whole, so a forgotten row is caught."""
+
+    def negative(_: int | None) -> BayesError:
+        return BayesError(
+            f"a weight in {quoted(span)} {'can be' if is_random else 'is'} negative", None, span
+        )
+
+    def unnormalised(position: int | None) -> BayesError:
+        found = total if position is None else total[position]
+        message = "do not always sum to 1" if is_random else f"sum to {shown(found)}, not to 1"
+        hint = f"if no row is missing, write `normalize({brief(span, 30)})`"
+        return BayesError(f"these weights {message}", hint, span)
+
+    is_random = isinstance(total, Expr)
+    for weight in weights:
+        if not isinstance(weight, np.ndarray) or not len(weight) or weight.min() < 0:
+            confine(scope, weight, _NOT_NEGATIVE, negative)
+    total = simplified(total)
+    if type(total) is int and total == 1:
+        return 1
+    if all(map(is_whole, weights)):
+        confine(scope, total, Interval(1), lambda _: BayesError("these weights are all zero", None, span))
+        return total
+    if data.has_columns(total):
+        return total
+    confine(scope, total, _NEARLY_ONE, unnormalised)
+    forbid(scope, isinstance(total, float) and total != total, unnormalised)
+    return total
+
+
+def _mixture(scope: Scope, members: Sequence[Meaning], weights: Sequence[Term], span: Span) -> Distribution:
+    keys = list(map(key_of, members))
+    is_scalar = not any(Quantity(weight).is_list for weight in weights)
+    if is_scalar and None not in keys and len(set(keys)) == len(keys):
+        values = arithmetic.array(keys)
+        return Distribution(Categorical(values, vectors.stack(*weights)), kind_of(values))
+    parts = [as_distribution(scope, member, span) for member in members]
+    _check_parts(parts, next(filter(None, map(size_of, weights)), None), span)
+    law = Mixture(tuple(part.law for part in parts), tuple(weights)) if len(parts) > 1 else parts[0].law
+    return Distribution(law, common_kind(part.kind for part in parts))

@@ -1,0 +1,133 @@
+"""Names and calls: of the script's own functions, the built-in ones and families."""
+
+from collections.abc import Sequence
+
+from bayeslang.distributions import families as registry
+from bayeslang.errors import BayesError, LimitError, Span
+from bayeslang.interpreter import names, spellings
+from bayeslang.interpreter.expressions import families
+from bayeslang.interpreter.expressions.functions import FUNCTIONS
+from bayeslang.interpreter.scope import Scope, labels_of
+from bayeslang.interpreter.values import Distribution, Function, Meaning, noun
+from bayeslang.interpreter.wording import brief, plural, suggestion
+from bayeslang.model.laws import Parametric
+from bayeslang.numerics.limits import check_time
+from bayeslang.syntax import tree
+
+MOST_CALLS = 1_000_000
+_WHOLE = {
+    "dirichlet": families.dirichlet,
+    "categorical": families.categorical,
+    "multinomial": families.categorical,
+}
+_QUESTIONS = (
+    "prob mean median mode sd variance odds bayesfactor evidence quantile pdf cdf covariance correlation"
+)
+
+
+def name(scope: Scope, node: tree.Name) -> Meaning:
+    value = scope.lookup(node.name)
+    if value is not None:
+        return value
+    family = registry.find(node.name)
+    if family and not family.parameters:
+        return Distribution(Parametric(family))
+    raise BayesError(f"`{node.name}` is not defined", _name_hint(scope, node.name), node.span)
+
+
+def _name_hint(scope: Scope, word: str) -> str:
+    if scope.closure is not None and word in scope.model.names:
+        return "a function sees only what was defined before it"
+    known = [*scope.locals, *scope.labels, *scope.model.labels.keys()]
+    for owner, binding in scope.bindings():
+        keys = getattr(binding.value, "keys", None)
+        known += [owner, *labels_of(binding.value)[:50], *([] if keys is None else keys.values[:50])]
+    if hint := spellings.for_name(word) or suggestion(word, known):
+        return hint
+    if family := registry.find(word):
+        return f"a family needs its parameters, as in `{family.example}`; an unknown needs a `prior`"
+    return f"define it with `let {word} = …` or `prior {word} ~ …`, or have the application bind it"
+
+
+def own_function(scope: Scope, callee: tree.Name) -> Function | None:
+    binding = scope.binding(callee.name)
+    if callee.name not in scope.locals and not (binding and isinstance(binding.value, Function)):
+        return None
+    value = scope.lookup(callee.name)
+    return value if isinstance(value, Function) else None
+
+
+def call(scope: Scope, node: tree.Call) -> Meaning:
+    word = node.callee.name
+    if function := own_function(scope, node.callee):
+        return applied(scope, function, node.arguments, node.span)
+    if word in FUNCTIONS:
+        return FUNCTIONS[word](scope, node)
+    if family := registry.find(word):
+        return families.family_call(scope, family, node)
+    if word.lower() in _WHOLE:
+        return _WHOLE[word.lower()](scope, node)
+    if word.lower() != "density":
+        raise _not_callable(scope, node)
+    if scope.density is None:
+        hint = "write `prior x ~ density(…) where …`; for a density's value, `pdf(X, x)`"
+        raise BayesError(
+            "`density` belongs in the declaration of the unknown that it is about", hint, node.span
+        )
+    return scope.density(node)
+
+
+def _not_callable(scope: Scope, node: tree.Call) -> BayesError:
+    word, span = node.callee
+    if scope.is_variable(word):
+        inside = ", ".join(brief(argument.span) for argument in node.arguments[:3])
+        hint = f"write `{word} * ({inside})` to multiply, or `{word}[{inside}]` for an element"
+        return scope.placed(BayesError(f"`{word}` is {noun(scope.lookup(word))}, not a function", hint), span)
+    own = [each for each, binding in scope.bindings() if isinstance(binding.value, Function)]
+    known = [*registry.names(), *_WHOLE, "density", *FUNCTIONS, *_QUESTIONS.split(), *own]
+    hint = spellings.for_call(word, registry.names()) or suggestion(word, known)
+    if word in own:
+        hint = "a function sees only what was defined before it, so it cannot be recursive"
+    return BayesError(f"there is no function or family `{word}`", hint or "`help functions` lists them", span)
+
+
+def define(scope: Scope, statement: tree.Let) -> Function:
+    """A function keeps the names that it mentions as they are now."""
+    own = statement.name.name
+    parameters = frozenset(parameter.name for parameter in statement.parameters or ())
+    closure, cost = {}, 1
+    for word, role in names.mentions(statement.value, parameters):
+        if binding := scope.binding(word):
+            closure[word] = binding
+            value = scope.read(word, binding)
+            cost += value.cost if isinstance(value, Function) else 0
+        elif word == own and role == names.CALLEE and word not in FUNCTIONS and not registry.find(word):
+            hint = "use `sum`, `prod` or a comprehension"
+            raise BayesError(
+                f"`{own}` calls itself, and a function cannot be recursive", hint, statement.name.span
+            )
+    scope.hazards.clear()  # They are met when it is called.
+    return Function(statement, closure, cost)
+
+
+def applied(scope: Scope, function: Function, arguments: Sequence[tree.Expression], span: Span) -> Meaning:
+    definition = function.definition
+    word, parameters = definition.name.name, definition.parameters or ()
+    if len(arguments) != len(parameters):
+        message = f"`{word}` takes {plural(len(parameters), 'argument')}, not {len(arguments)}"
+        raise BayesError(message, None, span, ("declared here", definition.span))
+    if function.cost > MOST_CALLS:
+        raise LimitError(f"a call of `{word}` leads to more than {MOST_CALLS:,} other calls", None, span)
+    check_time()
+    values = {
+        parameter.name: scope.value(each) for parameter, each in zip(parameters, arguments, strict=True)
+    }
+    before = scope.locals, scope.closure
+    scope.locals, scope.closure = values, function.closure
+    try:
+        return scope.value(definition.value)
+    except BayesError as error:
+        error.related = ("called here", span)
+        raise
+    finally:
+        scope.locals, scope.closure = before

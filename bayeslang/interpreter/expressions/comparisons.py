@@ -1,0 +1,188 @@
+"""Comparisons and membership. A label that a variable can never take is an error, not a silent false."""
+
+from functools import partial
+
+import numpy as np
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions.elementwise import apply, can_hit_a_point, weight_of
+from bayeslang.interpreter.keys import Keys
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import (
+    CELL,
+    EVENT,
+    LABEL,
+    MIXED,
+    NUMERIC,
+    Choice,
+    Distribution,
+    Doubt,
+    Items,
+    Meaning,
+    Quantity,
+    Range,
+    Set,
+    Tuple,
+    constant,
+)
+from bayeslang.interpreter.wording import brief, listing, quoted, shown, suggestion
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term
+from bayeslang.model.ranges import is_whole, possible_values
+from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.syntax import tree
+
+Side = tuple[Meaning, Span]
+_ORDERS = {"<": ops.less, "<=": ops.at_most, ">": ops.less, ">=": ops.at_most}
+_FEW = 20
+
+
+def comparison(scope: Scope, node: tree.Comparison) -> Quantity:
+    first = (scope.value(node.operands[0]), node.operands[0].span)
+    left, parts = first, []
+    for symbol, operand in zip(node.operators, node.operands[1:], strict=True):
+        right = (_beside(scope, operand, left), operand.span)
+        parts.append(_compare(scope, symbol, left, right, node.span))
+        left = right
+    return parts[0] if len(parts) == 1 else apply(scope, ops.both, parts, node.span, EVENT)
+
+
+def _beside(scope: Scope, node: tree.Expression, other: Side) -> Meaning:
+    """Beside a column, a bare name may be the text of its cells."""
+    column = other[0]
+    is_cell = isinstance(column, Quantity) and column.kind == CELL
+    if is_cell and isinstance(node, tree.Name) and scope.lookup(node.name) is None:
+        check_labels(scope, node.name, data.distinct(column.term, scope.note), other[1], node.span)
+        return Quantity(node.name, LABEL)
+    return scope.value(node)
+
+
+def _compare(scope: Scope, symbol: str, left: Side, right: Side, span: Span) -> Quantity:
+    if symbol in _ORDERS:
+        a, b = (_ordered(scope, side) for side in ((left, right) if symbol[0] == "<" else (right, left)))
+        return apply(scope, _ORDERS[symbol], _on_a_safe_scale(a, b), span, EVENT)
+    if symbol in ("=", "!="):
+        return equality(scope, left, right, span, negated=symbol == "!=")
+    member = _membership(scope, left, right, span)
+    return member if symbol == "in" else apply(scope, ops.negation, (member,), span, EVENT)
+
+
+def _ordered(scope: Scope, side: Side) -> Quantity:
+    value, span = side
+    if isinstance(value, Quantity) and value.kind in (LABEL, MIXED):
+        error = BayesError(f"{quoted(span)} is a label, and labels have no order", "use `=`, `!=` or `in`")
+        raise scope.placed(error, span)
+    return conversions.as_number(value, span)
+
+
+def _on_a_safe_scale(a: Quantity, b: Quantity) -> tuple[Quantity, Quantity]:
+    """Probabilities past the range of floats are compared by their logarithms."""
+    weights = [weight_of(a), weight_of(b)] if a.doubt or b.doubt else [None]
+    found = [weight for weight in weights if weight and not weight.shape]
+    if len(found) < 2 or not any(700 < abs(weight.log) < np.inf for weight in found):
+        return a, b
+    a, b = (Quantity(float(each.log), doubt=Doubt(each.log_error, each.method)) for each in found)
+    return a, b
+
+
+def equality(scope: Scope, left: Side, right: Side, span: Span, negated: bool = False) -> Quantity:
+    if type(left[0]) is not Quantity or type(right[0]) is not Quantity:
+        a, b = collections.unzipped(left[0]), collections.unzipped(right[0])
+        if isinstance(a, Tuple) and isinstance(b, Tuple):
+            if len(a.items) != len(b.items):
+                raise BayesError(
+                    f"a tuple of {len(a.items)} is compared with one of {len(b.items)}", None, span
+                )
+            pairs = zip(a.items, b.items, strict=True)
+            parts = [equality(scope, (x, left[1]), (y, right[1]), span, negated) for x, y in pairs]
+            return apply(scope, ops.either if negated else ops.both, parts, span, EVENT)
+        _refuse_lookalike(left, right)
+    a, b = conversions.as_quantity(*left), conversions.as_quantity(*right)
+    _check_comparable(scope, a, left[1], b, right[1])
+    _check_comparable(scope, b, right[1], a, left[1])
+    return apply(scope, ops.unequal if negated else ops.equal, (a, b), span, EVENT)
+
+
+def _refuse_lookalike(left: Side, right: Side) -> None:
+    for kind, symbol in ((Distribution, "~"), (Set, "in")):
+        if isinstance(right[0], kind):
+            message = f"{quoted(right[1])} is a {kind.__name__.lower()}, which `=` does not compare with"
+            raise BayesError(message, f"write `{brief(left[1])} {symbol} {brief(right[1])}`", right[1])
+
+
+def _check_comparable(scope: Scope, variable: Quantity, span: Span, other: Quantity, where: Span) -> None:
+    if variable.is_constant or CELL in (variable.kind, other.kind):
+        return
+    if variable.kind in NUMERIC and other.kind == LABEL:
+        error = BayesError(
+            f"{quoted(span)} is a number, so it is never the label {quoted(where)}", None, where
+        )
+        raise scope.placed(error, span)
+    if variable.kind not in NUMERIC and (other.is_constant or other.kind in NUMERIC):
+        values = possible_values(variable.term)
+        if other.is_constant and (other.kind not in NUMERIC or variable.kind == LABEL):
+            check_labels(scope, other.term, values, span, where)
+        elif variable.kind == LABEL:
+            raise scope.placed(BayesError(f"{quoted(span)} is a label, so it is never a number"), span)
+
+
+def check_labels(scope: Scope, labels: Value, possible: Array | None, span: Span, where: Span) -> None:
+    """Requires that the quantity at `span`, whose values are among `possible`, can take each label."""
+    if possible is None:
+        return
+    known = set(possible.tolist())
+    for label in dict.fromkeys(labels.tolist()) if isinstance(labels, np.ndarray) else (labels,):
+        if label not in known:
+            hint = suggestion(label, possible) or f"it is one of {listing(possible)}"
+            raise scope.placed(BayesError(f"{quoted(span)} is never `{shown(label)}`", hint, where), span)
+
+
+def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
+    value, (members, where) = left[0], right
+    if isinstance(members, Choice):
+        options = [_membership(scope, left, (option, where), span) for option in members.options]
+        return conversions.as_event(conversions.selected(members.position, options, span), span)
+    if isinstance(members, Set):
+        members = members.members
+    elif getattr(members, "keys", None) is not None and members.keys.of_table:
+        members = constant(members.keys.values)
+    if not isinstance(value, Tuple | Items):
+        value = conversions.as_quantity(*left)
+        _refuse_continuous(value, members, left[1], span)
+    if isinstance(members, Range):
+        return apply(scope, _between, (conversions.as_number(*left), *map(Quantity, members)), span, EVENT)
+    members = collections.as_list(scope, members, where)
+    if isinstance(value, Quantity) and isinstance(members, Quantity) and members.is_constant:
+        _check_comparable(scope, value, left[1], members, where)
+        if value.is_constant or len(members.term) > _FEW or not len(members.term):
+            return apply(scope, partial(_is_among, Keys(members.term)), (value,), span, EVENT)
+    parts = [
+        apply(scope, ops.both, (equality(scope, left, (item, where), span), Quantity(present)), span, EVENT)
+        for item, present in collections.each(scope, members, where)
+    ]
+    return apply(scope, ops.either, parts, span, EVENT)
+
+
+def _is_among(keys: Keys, values: Value) -> Value:
+    return ops.at_most(0, keys.position(values) if isinstance(values, Expr) else keys.find(values))
+
+
+def _between(x: Term, low: Term, high: Term) -> Term:
+    whole = is_whole(x) or ops.equal(fn.floor(x), x)
+    return ops.both(ops.at_most(low, x), ops.at_most(x, high), whole)
+
+
+def _refuse_continuous(value: Quantity, members: Meaning, name: Span, span: Span) -> None:
+    term = value.term
+    if not isinstance(term, Expr) or value.kind not in NUMERIC or data.has_columns(term):
+        return
+    if not can_hit_a_point(term):
+        ends = members if isinstance(members, Range) else getattr(members, "term", None)
+        is_pair = isinstance(ends, Range | np.ndarray) and len(ends) == 2
+        constants = is_pair and not any(isinstance(end, Expr) for end in ends)
+        low, high = map(shown, ends) if constants else ("low", "high")
+        message = f"{quoted(name)} is continuous, so it is never exactly one of these values"
+        raise BayesError(message, f"for an interval, write `{low} < {brief(name)} < {high}`", span)

@@ -1,0 +1,146 @@
+"""Comprehensions. Where a range or a filter is random, each element carries the event that it is there."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import conversions
+from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions.functions import ELEMENTWISE
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import Items, Meaning, Quantity, Set, Tuple, Weighted, constant
+from bayeslang.interpreter.wording import mismatch, plural
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Term, size_of
+from bayeslang.numerics.limits import check_length
+from bayeslang.syntax import tree
+
+_MANY = 200
+"""A longer comprehension is evaluated once, on its whole list, if it can be."""
+
+
+def comprehension(scope: Scope, node: tree.Comprehension) -> Meaning:
+    first = source(scope, node.clauses[0].names, node.clauses[0].source)
+    if (whole := _at_once(scope, node, first)) is not None:
+        return Set(whole) if node.kind == "set" else whole
+    keys, items, present, size = [], [], [], 0
+    before = scope.locals, scope.guard
+    try:
+        for there in _rounds(scope, node.clauses, first, True, 1):
+            keys.append(node.key and scope.value(node.key))
+            items.append(scope.value(node.element))
+            present.append(there)
+            size += _size(items[-1])
+            check_length(size)
+    finally:
+        scope.locals, scope.guard = before
+    if node.kind != "table":
+        members = collections.masked(items, present)
+        return Set(members) if node.kind == "set" else members
+    if all(there is True for there in present):
+        return collections.tabulated(keys, items, node.span)
+    weights = [conversions.as_number(item, node.element.span).term for item in items]
+    kept = [Quantity(ops.where(there, weight, 0)) for there, weight in zip(present, weights, strict=True)]
+    return Weighted(tuple(keys), collections.listed(kept))
+
+
+def _size(item: Meaning) -> int:
+    return collections.length(item) or 1 if isinstance(item, Quantity | Items) else 1
+
+
+def source(scope: Scope, names: Sequence[tree.Name], node: tree.Expression) -> Quantity | Items:
+    """What a `for` runs through. A table gives its keys to one name, and its rows to two."""
+    values = collections.as_list(scope, scope.value(node), node.span)
+    if values.keys is None or not values.keys.of_table:
+        return values._replace(keys=None)
+    keys = constant(values.keys.values)
+    if len(names) == 1 or isinstance(keys, Items):
+        return keys  # type: ignore[no-any-return]
+    positions = range(collections.length(values))
+    return Items(
+        tuple(Tuple((collections.item_at(keys, i), collections.item_at(values, i))) for i in positions)
+    )
+
+
+def unpacked(names: Sequence[tree.Name], item: Meaning, span: Span) -> dict[str, Meaning]:
+    if len(names) == 1:
+        return {names[0].name: item}
+    if not isinstance(item, Tuple) or len(item.items) != len(names):
+        raise BayesError(f"{plural(len(names), 'name')} need a list of tuples of that length", None, span)
+    return {name.name: part for name, part in zip(names, item.items, strict=True)}
+
+
+def _rounds(
+    scope: Scope, clauses: Sequence[tree.Clause], values: Quantity | Items, outer: Term, rounds: int
+) -> Iterator[Term]:
+    """Sets the scope for each element in turn, and yields the event that the element is there."""
+    clause, names, guard = clauses[0], scope.locals, scope.guard
+    rounds *= collections.length(values)
+    check_length(rounds)
+    for item, there in collections.each(scope, values, clause.source.span):
+        scope.locals = {**names, **unpacked(clause.names, item, clause.source.span)}
+        scope.guard = guard if there is True else (*guard, there)
+        for test in clause.filters:
+            passed = conversions.event(scope, test)
+            if passed.is_list:
+                raise mismatch(passed, "a single event", test.span)
+            there, scope.guard = ops.both(there, passed.term), (*scope.guard, passed.term)
+            if there is False:
+                break
+        else:
+            there = there if outer is True else ops.both(outer, there)
+            if len(clauses) == 1:
+                yield there
+            else:
+                inner = source(scope, clauses[1].names, clauses[1].source)
+                yield from _rounds(scope, clauses[1:], inner, there, rounds)
+
+
+def _at_once(scope: Scope, node: tree.Comprehension, values: Quantity | Items) -> Quantity | None:
+    clause = node.clauses[0]
+    if len(node.clauses) > 1 or len(clause.names) > 1 or not isinstance(values, Quantity):
+        return None
+    name, parts = clause.names[0].name, [*clause.filters, node.element, *filter(None, [node.key])]
+    if collections.length(values) <= _MANY or not all(goes_by_element(scope, part, name) for part in parts):
+        return None
+    for test in clause.filters:
+        passed = spread(scope, {name: values}, test).term
+        if not isinstance(passed, np.ndarray) or passed.dtype != bool:
+            return None
+        values = conversions.rearranged(values, np.flatnonzero(passed))
+    result = spread(scope, {name: values}, node.element)
+    if node.key is None:
+        return result
+    keys = spread(scope, {name: values}, node.key)
+    return result._replace(keys=collections.table_keys(keys.term, node.span)) if keys.is_constant else None
+
+
+def spread(scope: Scope, names: Mapping[str, Quantity], node: tree.Expression) -> Quantity:
+    """The value of an expression that `goes_by_element`, for each element of the named list."""
+    result = conversions.as_quantity(scope.value_with(names, node), node.span)
+    if size_of(result.term) is not None:
+        return result
+    (values,) = names.values()
+    return result._replace(term=ops.select(np.zeros(collections.length(values), np.int64), result.term))
+
+
+def goes_by_element(scope: Scope, node: tree.Expression, name: str) -> bool:
+    """Whether an expression gives the list of its values when `name` is a list and not one element."""
+    parts: Sequence[tree.Expression]
+    if isinstance(node, tree.Name):
+        value = node.name == name or scope.lookup(node.name)
+        return value is True or (isinstance(value, Quantity) and not value.is_list)
+    if isinstance(node, tree.Index) and isinstance(node.target, tree.Name) and node.target.name != name:
+        return isinstance(scope.lookup(node.target.name), Quantity) and goes_by_element(scope, node.key, name)
+    if isinstance(node, tree.Operation | tree.Comparison) and not {"in", "not in"} & set(node.operators):
+        parts = node.operands
+    elif isinstance(node, tree.Call) and node.callee.name in ELEMENTWISE:
+        parts = node.arguments if not scope.is_variable(node.callee.name) else [node.callee]
+    elif isinstance(node, tree.If):
+        parts = node[:3]
+    elif isinstance(node, tree.Unary):
+        parts = [node.operand]
+    else:
+        return isinstance(node, tree.Constant)
+    return all(goes_by_element(scope, part, name) for part in parts)

@@ -1,0 +1,191 @@
+"""Arithmetic and logic, element by element, with the errors of constants carried through."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.errors import AccuracyError, BayesError, LimitError, Span
+from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.hazards import at_element, confine, element, forbid
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import EVENT, NUMBER, Doubt, Quantity
+from bayeslang.interpreter.wording import listing, quoted
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term
+from bayeslang.model.ranges import has_atoms, is_discrete, is_whole
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, Value, is_exact, to_float
+from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.weight import Weight
+from bayeslang.syntax import tree
+
+Operation = Callable[..., Term]
+NOT_NEGATIVE, POSITIVE, UNIT = Interval(0), Interval(0, math.inf, False), Interval(0, 1)
+_OPERATORS = {"+": ops.add, "-": ops.subtract, "*": ops.multiply, "/": ops.divide, "^": ops.power}
+_EXACT = (int, Fraction, bool)
+
+
+def apply(
+    scope: Scope,
+    operation: Operation,
+    operands: Sequence[Quantity],
+    span: Span,
+    kind: str = NUMBER,
+    has_poles: bool = False,
+) -> Quantity:
+    """`operation` on operands that pair up. Unless it `has_poles`, an infinite result is an overflow."""
+    operands, keys = conversions.aligned(operands, span)
+    terms = [operand.term for operand in operands]
+    term = data.by_row(operation(*terms), terms)
+    if isinstance(term, Expr):
+        return Quantity(term, kind, keys)
+    if type(term) not in _EXACT:
+        check_time()
+        _check_result(scope, term, terms, span, has_poles)
+    elif not any(operand.doubt for operand in operands):
+        return Quantity(term, kind, keys)
+    return Quantity(term, kind, keys, _doubt(operation, operands, term, span))
+
+
+def _check_result(scope: Scope, result: Value, terms: Sequence[Term], span: Span, has_poles: bool) -> None:
+    if is_exact(result) or np.isfinite(floats := to_float(result)).all():
+        return
+
+    def undefined(position: int | None) -> BayesError:
+        operands = listing(element(term, position if np.ndim(result) else None) for term in terms)
+        return BayesError(f"{quoted(span)} is not defined for {operands}{at_element(position)}", None, span)
+
+    def too_large(position: int | None) -> BayesError:
+        hint = "numbers reach 1e3000 while they are exact and 1e308 after that; work with logarithms"
+        return LimitError(f"{quoted(span)} is too large{at_element(position)}", hint, span)
+
+    forbid(scope, arithmetic.scalar(np.isnan(floats)), undefined)
+    if not has_poles and all(is_exact(term) or np.isfinite(to_float(term)).all() for term in terms):
+        forbid(scope, arithmetic.scalar(_overflows(result)), too_large)
+
+
+def _overflows(result: Value) -> Value:
+    return arithmetic.equal(abs(result), math.inf) if np.ndim(result) else math.isinf(result)
+
+
+def _doubt(operation: Operation, operands: Sequence[Quantity], result: Value, span: Span) -> Doubt | None:
+    """The error of a constant result: its rounding, and how far it moves as each operand does."""
+    doubts = {i: operand.doubt for i, operand in enumerate(operands) if operand.doubt}
+    if not doubts and not isinstance(result, float):
+        return None
+    method = max((doubt.method for doubt in doubts.values()), default=Method.CLOSED_FORM)
+    if np.asarray(result).dtype == bool and method < Method.QUADRATURE:
+        return Doubt(0.0, method)
+    terms, centre = [operand.term for operand in operands], to_float(result)
+    error = 0.0 if is_exact(result) else 4 * EPSILON * np.where(np.isfinite(centre), np.abs(centre), 0.0)
+    for i, doubt in doubts.items():
+        if np.any(doubt.error):
+            ends = (to_float(terms[i]) + step for step in (doubt.error, -doubt.error))
+            moves = [np.abs(to_float(operation(*terms[:i], end, *terms[i + 1 :])) - centre) for end in ends]
+            error = error + np.fmax(np.fmax(*moves), 0.0)
+    if np.asarray(result).dtype == bool and np.any(error):
+        message = f"{quoted(span)} is too close to call: its sides differ by less than their error"
+        raise AccuracyError(message, "compare with a margin, as in `abs(a - b) < 0.01`", span)
+    return Doubt(arithmetic.scalar(error), method)
+
+
+def weight_of(quantity: Quantity) -> Weight | None:
+    """A constant that is not negative, in the form that does not under- or overflow."""
+    if quantity.doubt:
+        return quantity.doubt.weight
+    return Weight.of(quantity.term) if type(quantity.term) in _EXACT and quantity.term >= 0 else None
+
+
+def weighed(weight: Weight) -> Quantity:
+    value, error, method = weight.estimate()
+    return Quantity(value, doubt=None if method == Method.EXACT else Doubt(error, method, weight))
+
+
+def binary(scope: Scope, symbol: str, left: Quantity, right: Quantity, span: Span) -> Quantity:
+    if symbol in "*/" and (left.doubt or right.doubt):
+        a, b = weight_of(left), weight_of(right)
+        if a and b and not a.shape and not b.shape and not b.is_zero and np.isfinite(a.log + b.log):
+            return weighed(a * b if symbol == "*" else a / b)
+    if symbol == "/":
+        check_divisor(scope, right.term, span)
+    elif symbol == "^":
+        _check_power(scope, left.term, right.term, span)
+    return apply(scope, _OPERATORS[symbol], (left, right), span)
+
+
+def check_divisor(scope: Scope, divisor: Term, span: Span, when: Term = True) -> None:
+    def complain(position: int | None) -> BayesError:
+        verb = "can divide" if isinstance(divisor, Expr) else "divides"
+        hint = "rule that case out with `if`, `where` or `given`" if isinstance(divisor, Expr) else None
+        return BayesError(f"division by zero: {quoted(span)} {verb} by 0{at_element(position)}", hint, span)
+
+    if not isinstance(divisor, Expr):
+        if type(divisor) not in _EXACT or not divisor:
+            forbid(scope, ops.both(when, arithmetic.equal(divisor, 0)), complain)
+    elif can_hit_a_point(divisor):
+        confine(scope, ops.where(when, fn.absolute(divisor), 1), POSITIVE, complain)
+
+
+def can_hit_a_point(term: Expr) -> bool:
+    return any(hasattr(v, "law") and has_atoms(v.law) for v in term.variables) or is_discrete(term)
+
+
+def _check_power(scope: Scope, base: Term, exponent: Term, span: Span) -> None:
+    conversions.aligned((Quantity(base), Quantity(exponent)), span)
+    if not isinstance(exponent, Expr) and np.any(negative := arithmetic.less(exponent, 0)):
+        check_divisor(scope, base, span, negative)
+    if (isinstance(base, Expr) or isinstance(exponent, Expr)) and not is_whole(exponent):
+        check_domain(scope, base, NOT_NEGATIVE, span, "its base can be negative")
+
+
+def check_domain(scope: Scope, term: Term, allowed: Interval, span: Span, reason: str) -> None:
+    hint = "rule that out with `where` in the prior, or with `if` or `given`"
+    confine(scope, term, allowed, lambda _: BayesError(f"{quoted(span)} is undefined: {reason}", hint, span))
+
+
+def operation(scope: Scope, node: tree.Operation) -> Quantity:
+    if node.operators[0] in ("and", "or"):
+        return _connective(scope, node)
+    result, *operands = [conversions.number(scope, operand) for operand in node.operands]
+    if len(operands) > 1 and node.operators[0] in "+-" and not all(each.is_constant for each in operands):
+        signed = [
+            each if symbol == "+" else apply(scope, ops.negate, (each,), node.span)
+            for symbol, each in zip(node.operators, operands, strict=True)
+        ]
+        return apply(scope, ops.add, (result, *signed), node.span)  # At once, or a long sum is quadratic.
+    for symbol, operand, right in zip(node.operators, operands, node.operands[1:], strict=True):
+        span = node.span if right is node.operands[-1] else _through(node.operands[0].span, right.span)
+        result = binary(scope, symbol, result, operand, span)
+    return result
+
+
+def _through(first: Span, last: Span) -> Span:
+    return Span(first.source, first.start, last.end)
+
+
+def _connective(scope: Scope, node: tree.Operation) -> Quantity:
+    """Each operand matters only where those before it have not settled the result."""
+    is_and, guard = node.operators[0] == "and", scope.guard
+    operands: list[Quantity] = []
+    for operand in node.operands:
+        operands.append(scope.within("guard", guard, conversions.event, scope, operand))
+        term = operands[-1].term
+        if term is (not is_and):
+            break
+        if not isinstance(term, bool) and len(guard) < 100:
+            guard = (*guard, term if is_and else ops.negation(term))
+    return apply(scope, ops.both if is_and else ops.either, operands, node.span, EVENT)
+
+
+def unary(scope: Scope, node: tree.Unary) -> Quantity:
+    if node.operator == "not":
+        return apply(scope, ops.negation, (conversions.event(scope, node.operand),), node.span, EVENT)
+    operand = conversions.number(scope, node.operand)
+    if type(operand.term) in _EXACT and not operand.doubt:
+        return Quantity(-operand.term)
+    return apply(scope, ops.negate, (operand,), node.span)

@@ -1,0 +1,46 @@
+"""From an expression to its value."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bayeslang.errors import BayesError
+from bayeslang.interpreter.asking import functions
+from bayeslang.interpreter.expressions import (
+    calls,
+    choices,
+    collections,
+    comparisons,
+    comprehensions,
+    elementwise,
+    indexing,
+)
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import Meaning, Quantity, kind_of
+from bayeslang.syntax import tree
+
+_RULES: dict[type, Callable[[Scope, Any], Meaning]] = {
+    tree.Constant: lambda _, node: Quantity(node.value, kind_of(node.value)),
+    tree.Name: calls.name,
+    tree.Collection: collections.collection,
+    tree.Table: collections.table,
+    tree.Range: collections.interval,
+    tree.Comprehension: comprehensions.comprehension,
+    tree.Unary: elementwise.unary,
+    tree.Operation: elementwise.operation,
+    tree.Comparison: comparisons.comparison,
+    tree.If: choices.conditional,
+    tree.Match: choices.match,
+    tree.Call: calls.call,
+    tree.Index: indexing.index,
+    tree.Column: indexing.column,
+    tree.Question: functions.question,
+}
+
+
+class Evaluator(Scope):
+    def value(self, node: tree.Expression) -> Meaning:
+        try:
+            return _RULES[type(node)](self, node)
+        except BayesError as error:
+            error.at(node.span)
+            raise

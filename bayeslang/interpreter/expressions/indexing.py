@@ -1,0 +1,160 @@
+"""Looking up an element by its position or key, and a column by its name."""
+
+import numpy as np
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions.choices import choose
+from bayeslang.interpreter.hazards import element, forbid, has_laws
+from bayeslang.interpreter.keys import Keys
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import (
+    CELL,
+    EVENT,
+    LABEL,
+    Chain,
+    Choice,
+    Items,
+    Meaning,
+    Quantity,
+    Range,
+    Set,
+    Tuple,
+    key_of,
+)
+from bayeslang.interpreter.wording import brief, listing, mismatch, plural, quoted, shown, suggestion
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term
+from bayeslang.model.ranges import possible_values
+from bayeslang.numerics.arithmetic import Value
+from bayeslang.syntax import tree
+
+
+def index(scope: Scope, node: tree.Index) -> Meaning:
+    target = scope.value(node.target)
+    is_word = isinstance(node.key, tree.Name) and getattr(target, "keys", None) is not None
+    if is_word and isinstance(node.key, tree.Name) and not scope.is_variable(node.key.name):
+        key = (
+            Quantity(node.key.name, LABEL) if target.keys.find(node.key.name) >= 0 else scope.value(node.key)
+        )
+    else:
+        key = scope.value(node.key)
+    return _lookup(scope, target, collections.unzipped(key), node)
+
+
+def _lookup(scope: Scope, target: Meaning, key: Meaning, node: tree.Index) -> Meaning:
+    if isinstance(target, Choice):
+        options = [
+            scope.within(
+                "guard", (*scope.guard, ops.equal(target.position, i)), _lookup, scope, each, key, node
+            )
+            for i, each in enumerate(target.options)
+        ]
+        return choose(Quantity(target.position), options, node.span)
+    if isinstance(target, Chain):
+        return _earlier(scope, target, key, node)
+    if isinstance(target, Set) or (isinstance(target, Items) and target.present):
+        raise mismatch(target, "a list or a table", node.target.span)
+    if isinstance(target, Range):
+        target = conversions.as_quantity(target, node.target.span)
+    values = (
+        Items(target.items)
+        if isinstance(target, Tuple)
+        else collections.as_list(scope, target, node.target.span)
+    )
+    position = _position(scope, values.keys, collections.length(values), key, node)
+    if isinstance(position.term, int):
+        return collections.item_at(values, position.term)
+    if isinstance(values, Quantity):
+        return conversions.rearranged(values, position.term, position.keys)
+    if position.is_constant and not all(
+        isinstance(item, Quantity) and not item.is_list for item in values.items
+    ):
+        if all(
+            isinstance(item, Quantity | Tuple) and not getattr(item, "is_table", 0) for item in values.items
+        ):
+            return Items(tuple(values.items[i] for i in position.term), position.keys)
+    return choose(position, values.items, node.span)
+
+
+def _position(scope: Scope, keys: Keys | None, size: int, key: Meaning, node: tree.Index) -> Quantity:
+    """Where a key stands, from 0. In a branch that is not taken, a missing key is at -1."""
+    parts = key.items if isinstance(key, Tuple) else (key,)
+    parts, own = conversions.aligned(
+        [conversions.as_quantity(x, node.key.span) for x in parts], node.key.span
+    )
+    if keys is None and parts[0].kind == EVENT:
+        hint = f"to pick elements, write `[x for x in {brief(node.target.span)} if …]`"
+        raise mismatch(parts[0], "a position", node.key.span, hint)
+    wanted: Value = key_of(key) if isinstance(key, Tuple) else parts[0].term
+    if keys is None and type(wanted) is int:
+        position: Term = wanted - 1 if 1 <= wanted <= size else -1
+    else:
+        keys_or_places = Keys(np.arange(1, size + 1)) if keys is None else keys
+        if wanted is None or isinstance(wanted, Expr):
+            position = keys_or_places.position(*(part.term for part in parts))
+        else:
+            position = keys_or_places.find(wanted)
+        if isinstance(position, Expr):
+            possible = possible_values(wanted) if wanted is not None and has_laws(wanted) else None
+            wanted = None if possible is None else possible[keys_or_places.find(possible) < 0][:1]
+            if size and (not has_laws(position) or (wanted is not None and not len(wanted))):
+                return Quantity(position, keys=own)
+
+    def complain(at: int | None) -> BayesError:
+        missing = element(wanted, None if isinstance(position, Expr) else at)
+        return scope.placed(_no_element(missing, keys, size, node), node.target.span)
+
+    if not size:
+        raise BayesError(f"{quoted(node.target.span)} is empty", None, node.span)
+    forbid(scope, position < 0 if isinstance(position, int) else ops.equal(position, -1), complain)
+    return Quantity(position, keys=own)
+
+
+def _no_element(key: Value, keys: Keys | None, size: int, node: tree.Index) -> BayesError:
+    name, what = quoted(node.target.span), "element" if keys is None else "key"
+    message = f"{name} has no {what} " + (
+        f"for some values of {quoted(node.key.span)}" if key is None else f"`{shown(key)}`"
+    )
+    if keys is None:
+        hint = f"it has {plural(size, 'element')}, counted from 1"
+    else:
+        hint = suggestion(key, keys.values) or f"its keys are {listing(keys.values)}"
+    return BayesError(message, hint, node.key.span)
+
+
+def _earlier(scope: Scope, chain: Chain, key: Meaning, node: tree.Index) -> Meaning:
+    """An element of the indexed unknown that is being declared."""
+    position, done = _position(scope, chain.keys, len(chain.keys), key, node).term, len(chain.earlier)
+    if isinstance(position, Expr):
+        raise BayesError(f"{quoted(node.key.span)} must be known inside the declaration", None, node.key.span)
+    if chain.present and isinstance(position, int) and position == done:
+        return chain.present
+    if np.any((position >= done) | (position < 0)):
+        raise _too_late(node.span)
+    if isinstance(position, int):
+        return chain.earlier[position]
+    return collections.listed([chain.earlier[i] for i in position])
+
+
+def _too_late(span: Span) -> BayesError:
+    hint = "an element's distribution may use only the elements before it"
+    return BayesError(f"{quoted(span)} is not declared yet", hint, span)
+
+
+def column(scope: Scope, node: tree.Column) -> Meaning:
+    table = scope.value(node.table)
+    if isinstance(table, data.DataTable):
+        return Quantity(data.column(table, node.name), CELL)
+    keys = getattr(table, "keys", None)
+    if isinstance(table, Items) and keys is not None:  # A dict of lists, as an application binds one.
+        key = tree.Constant(node.name, node.span)
+        return _lookup(scope, table, Quantity(node.name, LABEL), tree.Index(node.table, key, node.span))
+    name = brief(node.table.span)
+    hint = (
+        f"write `{name}[{node.name}]`"
+        if keys is not None
+        else f"a function is called as `{node.name}({name})`"
+    )
+    raise scope.placed(mismatch(table, "a data table", node.table.span, hint), node.table.span)

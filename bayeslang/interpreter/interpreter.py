@@ -1,0 +1,233 @@
+"""Runs statements, one after another, on an immutable state."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from bayeslang.errors import BayesError, LimitError, Span
+from bayeslang.files import Files
+from bayeslang.inference.posterior import Posterior
+from bayeslang.interpreter import conversions
+from bayeslang.interpreter.asking import answers
+from bayeslang.interpreter.asking.questions import Posed
+from bayeslang.interpreter.expressions import calls
+from bayeslang.interpreter.expressions.evaluator import Evaluator
+from bayeslang.interpreter.observing.factors import factors
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.state import Binding, Model, State
+from bayeslang.interpreter.statements import commands, definitions, loops, priors, scripts, tables
+from bayeslang.numerics.limits import check_time, current_run
+from bayeslang.questions.answers import Answer, Rows, Samples, Text
+from bayeslang.syntax import ambiguous_word, parse, tree
+
+MOST_INCLUDES = 30
+
+
+class Note(NamedTuple):
+    """Something to know about a statement that has no answer."""
+
+    text: str
+    line: int
+
+
+Output = Answer | Note
+
+
+class Interpreter:
+    """One run. `state` is the result so far, which the session keeps only if it wants to."""
+
+    def __init__(self, state: State, files: Files, given: Mapping[str, Binding], digits: int) -> None:
+        self.state, self.files, self.given, self.digits = state, files, given, digits
+        self.including: tuple[Path, ...] = ()
+        self.written = 0
+        self.rounds = 1
+        """How often the loops that are under way run their innermost block."""
+
+    def execute(self, statement: tree.Statement) -> Iterable[Output]:
+        if type(statement) is tree.Loop or getattr(statement, "word", None) == "include":
+            return self._block(statement)
+        try:
+            scope = self._scope(statement)
+            answer = _STATEMENTS[type(statement)](self, scope, statement)
+            if answer is None:
+                return [Note(text, statement.line) for text in scope.notes]
+            self._count(answer)
+            return (
+                answer.replace(
+                    line=statement.line, query=statement.span.text, notes=(*scope.notes, *answer.notes)
+                ),
+            )
+        except Exception as error:
+            fail(error, statement.span)
+
+    def _scope(self, statement: tree.Statement) -> Scope:
+        check_time()
+        scope = Evaluator(self.state.model, self.given)
+        if (word := ambiguous_word(statement)) and scope.is_variable(word):
+            message = f"`{word}` is a variable, but it also starts a statement"
+            raise BayesError(message, f"write `print {statement.span.text}` for the value")
+        return scope
+
+    def _count(self, answer: Answer) -> None:
+        is_long = isinstance(answer, Rows | Samples)
+        self.written += (
+            len(answer) if is_long else len(answer.text) // 10 + 10 if isinstance(answer, Text) else 10
+        )  # type: ignore[arg-type]
+        if self.written > (limit := current_run().limits.output_values):
+            raise LimitError(f"the output is past the limit of {limit:,} values", "ask for a summary")
+
+    def _commit(self, model: Model) -> None:
+        self.state = self.state.changed(model)
+
+    def _let(self, scope: Scope, statement: tree.Let) -> None:
+        name = statement.name.name
+        bound = self.given.get(name)
+        if bound and bound.entry.span is None and statement.parameters is None:
+            entry = definitions.record(scope, "let", (name,), statement.span)
+            definitions.stand_alone(entry, bound.value)
+            self._commit(definitions.define(scope, entry, {name: bound.value}, [statement.name]))
+            return
+        self._check_unbound(statement.name)
+        value = (
+            scope.value(statement.value) if statement.parameters is None else calls.define(scope, statement)
+        )
+        self._commit(definitions.let(scope, statement, value))
+
+    def _check_unbound(self, name: tree.Name) -> None:
+        if bound := self.given.get(name.name):
+            owner = "the loop's variable" if bound.entry.span else "bound to a value from outside the script"
+            raise BayesError(
+                f"`{name.name}` is {owner}, so it cannot be declared", "choose another name", name.span
+            )
+
+    def _declare(self, scope: Scope, statement: tree.Declare) -> None:
+        for name in statement.names:
+            self._check_unbound(name)
+        values = priors.declare(scope, statement)
+        entry = definitions.record(scope, statement.word, tuple(values), statement.span)
+        self._commit(definitions.define(scope, entry, values, statement.names))
+
+    def _data(self, scope: Scope, statement: tree.Data) -> None:
+        self._commit(tables.table(scope, statement, self.files))
+        if statement.name.name in self.given:
+            self.given = {name: each for name, each in self.given.items() if name != statement.name.name}
+
+    def _observe(self, scope: Scope, statement: tree.ObserveCount) -> None:
+        found = factors(scope, statement)
+        entry = definitions.record(scope, "observe", (), statement.span)
+        entry.factors = found
+        self._commit(definitions.with_labels(scope.model.observing(entry), scope, entry))
+
+    def _ask(self, scope: Scope, statement: tree.Ask) -> Answer:
+        node = statement.question
+        posed = answers.prepare(scope, node)
+        answer = answers.answer(posed)
+        if node.file is not None:
+            answer = commands.save_plot(scope, answer, node.file, self.files)
+        if isinstance(posed, Posed):
+            self.state = State(*self.state[:3], posed[:2])
+        return answer
+
+    def _explain(self, scope: Scope, statement: tree.Explain) -> Answer:
+        from bayeslang.questions.explain import explain
+
+        if statement.question is None:
+            if self.state.question is None:
+                raise BayesError(
+                    "no question has been asked yet", "write it after the word: `explain prob p > 0.5`"
+                )
+            return explain(*self.state.question)
+        posed = answers.prepare(scope, statement.question)
+        if not isinstance(posed, Posed):
+            raise BayesError(
+                "there is no one question about an unknown here to explain", "as in `explain mean p`"
+            )
+        return explain(posed.posterior, posed.question)
+
+    def _command(self, scope: Scope, statement: tree.Command) -> Answer | None:
+        match statement.word:
+            case "print":
+                return commands.print_values(scope, statement, self.digits)
+            case "show":
+                return Text(text=scripts.show(scope.model))
+            case "help":
+                return commands.help_on(statement)
+            case "assert":
+                commands.check(scope, statement, self.digits)
+            case "save":
+                commands.save(scope, statement, self.files)
+            case "undo":
+                self.state = self.state.undone()
+            case "reset":
+                self.state = self.state.changed(Model(Posterior()))._replace(question=None)
+        return None
+
+    def _block(self, statement: tree.Statement) -> Iterator[Output]:
+        """A loop or an included script, which `undo` then takes back as one statement."""
+        before = self.state
+        try:
+            scope = self._scope(statement)
+            yield from (
+                self._loop(scope, statement)
+                if isinstance(statement, tree.Loop)
+                else self._include(scope, statement)
+            )
+        except Exception as error:
+            fail(error, statement.span)
+        if self.state.changes > before.changes:
+            self.state = before.changed(self.state.model)._replace(question=self.state.question)
+
+    def _loop(self, scope: Scope, statement: tree.Loop) -> Iterator[Output]:
+        outer, rounds = self.given, self.rounds
+        count, each = loops.rounds(scope, statement, rounds)
+        yield from (Note(text, statement.line) for text in scope.notes)
+        self.rounds *= count
+        for names in each:
+            self.given = {**outer, **names}
+            for inner in statement.body:
+                yield from self.execute(inner)
+        self.given, self.rounds = outer, rounds
+
+    def _include(self, scope: Scope, statement: tree.Statement) -> Iterator[Output]:
+        assert isinstance(statement, tree.Command)
+        name = conversions.text(scope, statement.arguments[0])
+        files, including = self.files, self.including
+        path = files.locate(name)
+        if path in including or len(including) >= MOST_INCLUDES:
+            raise BayesError(
+                f'"{name}" includes itself' if path in including else "includes are nested too deep"
+            )
+        statements = parse(files.read(name), name)
+        self.files, self.including = files.beside(path), (*including, path)
+        for inner in statements:
+            yield from self.execute(inner)
+        self.files, self.including = files, including
+
+
+_STATEMENTS = {
+    tree.Let: Interpreter._let,
+    tree.Declare: Interpreter._declare,
+    tree.Data: Interpreter._data,
+    tree.ObserveCount: Interpreter._observe,
+    tree.ObserveDraws: Interpreter._observe,
+    tree.ObserveEvent: Interpreter._observe,
+    tree.Ask: Interpreter._ask,
+    tree.Explain: Interpreter._explain,
+    tree.Command: Interpreter._command,
+}
+
+
+class InternalError(BayesError):
+    """A fault in bayeslang itself. The exception behind it is its `__cause__`."""
+
+
+def fail(error: Exception, span: Span | None) -> NoReturn:
+    """Raises any failure as a `BayesError` with a place."""
+    if isinstance(error, BayesError):
+        raise error.at(span) if span else error
+    if isinstance(error, RecursionError):
+        raise LimitError("this is nested too deep", "name the inner parts with `let`", span) from None
+    if isinstance(error, MemoryError):
+        raise LimitError("this needs more memory than there is", None, span) from None
+    message = f"bayeslang failed here ({type(error).__name__}: {error})"
+    raise InternalError(message, "this is a bug; please report it", span) from error

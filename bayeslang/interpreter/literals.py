@@ -1,0 +1,73 @@
+"""Values as text: to read, and as a script that gives them back."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import Function, Items, Meaning, Quantity, Range, Set, Tuple
+from bayeslang.interpreter.wording import brief, plural, quoted, words
+from bayeslang.model.expression import Expr
+
+
+def _spelt(value: Meaning, plain: Callable[[Quantity], str]) -> str | None:
+    """None where the value is not a constant."""
+    if isinstance(value, Quantity):
+        return plain(value) if value.is_constant else None
+    if isinstance(value, Range):
+        return None if any(isinstance(end, Expr) for end in value) else f"{value.low}..{value.high}"
+    if isinstance(value, Set):
+        members = _spelt(value.members, plain)
+        return members and f"{{{members[1:-1] if members[0] == '[' else members}}}"
+    if not isinstance(value, Tuple | Items) or getattr(value, "present", None):
+        return None
+    parts = [part for item in value.items if (part := _spelt(item, plain)) is not None]
+    if len(parts) < len(value.items):
+        return None
+    if isinstance(value, Tuple):
+        return f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+    if value.keys is None:
+        return f"[{', '.join(parts)}]"
+    keys = [plain(Quantity(key)) for key in value.keys.values.tolist()]
+    return f"{{{', '.join(f'{key}: {part}' for key, part in zip(keys, parts, strict=True))}}}"
+
+
+def _keys(quantity: Quantity) -> list[Meaning] | None:
+    return None if quantity.keys is None else quantity.keys.values.tolist()
+
+
+def literal(value: Meaning) -> str | None:
+    """Script text for a constant."""
+    from bayeslang import render
+
+    return _spelt(value, lambda quantity: render.source(quantity.term, _keys(quantity)))
+
+
+def printed(scope: Scope, value: Meaning, span: Span, digits: int = 6) -> str:
+    from bayeslang import render
+
+    if isinstance(value, data.DataTable):
+        return described(value)
+    if isinstance(value, Function):
+        return words(value.definition.span)
+    if isinstance(value, Quantity) and data.is_data(value.term):
+        value = conversions.materialised(scope, value)
+    text = _spelt(value, lambda each: render.value(each.term, _supported(each, digits), _keys(each)))
+    if text is None:
+        hint = f"ask a question about it, as in `mean({brief(span)})`, or write `posterior {brief(span)}`"
+        raise scope.placed(BayesError(f"{quoted(span)} is random, so it has no one value", hint), span)
+    return text
+
+
+def _supported(quantity: Quantity, digits: int) -> int:
+    """No more digits than the error supports."""
+    if quantity.doubt is None or quantity.kind != "number" or not np.any(quantity.doubt.error):
+        return digits
+    ratios = np.abs(np.asarray(quantity.term, dtype=float)) / quantity.doubt.error
+    return int(np.clip(np.log10(np.nanmin(ratios, initial=np.inf)), 1, digits))
+
+
+def described(table: data.DataTable) -> str:
+    return f"{plural(data.row_count(table), 'row')}; columns {', '.join(table.names)}"

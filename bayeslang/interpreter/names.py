@@ -1,0 +1,115 @@
+"""The names that a piece of script needs from outside, found without running it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from bayeslang.distributions import families
+from bayeslang.errors import Span
+from bayeslang.interpreter.scope import PREDEFINED
+from bayeslang.syntax import tree
+
+VARIABLE, CALLEE, LABEL, KEY = "variable", "callee", "label", "key"
+WHOLE_FAMILIES = ("dirichlet", "categorical", "multinomial")
+
+
+def named(argument: tree.Expression) -> tuple[tree.Name, tree.Expression] | None:
+    """The two sides of `name = value` in a family's brackets. In brackets of its own it is a comparison."""
+    if type(argument) is not tree.Comparison or argument.operators != ("=",):
+        return None
+    name, value = argument.operands
+    is_bare = isinstance(name, tree.Name) and name.span.start == argument.span.start
+    return (name, value) if is_bare and isinstance(name, tree.Name) else None
+
+
+def mentions(
+    node: Any, inner: frozenset[str] = frozenset(), role: str = VARIABLE
+) -> Iterator[tuple[str, str]]:
+    """Each name in a tree that nothing in the tree defines, with the role that its place gives it."""
+    if isinstance(node, tree.Name):
+        if node.name not in inner:
+            yield node.name, role
+    elif isinstance(node, tree.Comprehension):
+        for clause in node.clauses:
+            yield from mentions(clause.source, inner)
+            inner = inner.union(name.name for name in clause.names)
+            yield from mentions(clause.filters, inner)
+        yield from mentions((node.key, node.element), inner)
+    elif isinstance(node, tuple) and not isinstance(node, Span | tree.Constant):
+        for child, its_role in _children(node, role):
+            yield from mentions(child, inner, its_role)
+
+
+def _children(node: Any, role: str) -> Iterable[tuple[Any, str]]:
+    if isinstance(node, tree.Collection):
+        return [(node.items, {"set": LABEL, "tuple": role}.get(node.kind, VARIABLE))]
+    if isinstance(node, tree.Table | tree.Match):
+        return [(node.keys, LABEL), (node.values, VARIABLE), (getattr(node, "subject", None), VARIABLE)]
+    if isinstance(node, tree.Index):
+        return [(node.target, VARIABLE), (node.key, KEY)]
+    if isinstance(node, tree.Call):
+        word = node.callee.name.lower()
+        has_names = word in (*WHOLE_FAMILIES, "summary") or families.find(word)
+        values = [pair[1] if has_names and (pair := named(each)) else each for each in node.arguments]
+        return [(node.callee, CALLEE), (tuple(values), VARIABLE)]
+    if isinstance(node, tree.Question):
+        return [(node.callee, CALLEE), (tuple(node._replace(callee=None)), VARIABLE)]
+    return ((child, role if type(node) is tuple else VARIABLE) for child in node)
+
+
+def inputs(statements: Iterable[tree.Statement]) -> tuple[str, ...]:
+    """The names that a script uses and does not define, in order."""
+    needed: dict[str, None] = {}
+    _gather(statements, {*PREDEFINED, "flat", "Flat", "_"}, set(), needed)
+    return tuple(needed)
+
+
+def _gather(
+    statements: Iterable[tree.Statement], known: set[str], keyed: set[str], needed: dict[str, None]
+) -> None:
+    """`keyed` collects the unknowns whose keys are not written out: a bare name may be one of those keys."""
+    for statement in statements:
+        own, parts = _definitions(statement)
+        found = list(mentions(parts, frozenset(own if isinstance(statement, tree.Declare) else ())))
+        known.update(name for name, role in found if role == LABEL)
+        known.update(_strings(parts))
+        may_be_key = any(name in keyed for name, _ in found)
+        for name, role in found:
+            if name not in known and (role == VARIABLE or (role == KEY and not may_be_key)):
+                needed.setdefault(name)
+        if isinstance(statement, tree.Declare) and isinstance(statement.keys, tree.Column | tree.Name):
+            keyed.update(own)
+        if isinstance(statement, tree.Loop):
+            outer = set(own) - known
+            known.update(own)
+            _gather(statement.body, known, keyed, needed)
+            known -= outer
+        else:
+            known.update(own[:1] if getattr(statement, "key", None) else own)
+
+
+def _definitions(statement: tree.Statement) -> tuple[list[str], Any]:
+    """The names that a statement defines, and the part of it that is evaluated."""
+    if isinstance(statement, tree.Let):
+        parameters = tree.Clause(statement.parameters or (), None, (), statement.span)  # type: ignore[arg-type]
+        return [statement.name.name], tree.Comprehension(
+            "", None, statement.value, (parameters,), statement.span
+        )
+    if isinstance(statement, tree.Data):
+        table = tree.Clause((statement.name,), statement.source, (), statement.span)
+        return [statement.name.name], tree.Comprehension("", statement.where, None, (table,), statement.span)  # type: ignore[arg-type]
+    if isinstance(statement, tree.Declare):
+        names = [name.name for name in (*statement.names, statement.key) if name]
+        return names, (statement.keys, statement.distribution, statement.where)
+    if isinstance(statement, tree.Loop):
+        return [name.name for name in statement.names], statement.source
+    return [], tuple(statement)
+
+
+def _strings(node: Any) -> Iterator[str]:
+    """The labels in quotes, which may be written bare from then on."""
+    if isinstance(node, tree.Table) or (isinstance(node, tree.Collection) and node.kind != "tuple"):
+        members = node.keys if isinstance(node, tree.Table) else node.items
+        yield from (x.value for x in members if isinstance(x, tree.Constant) and isinstance(x.value, str))
+    if isinstance(node, tuple) and not isinstance(node, Span | tree.Constant | tree.Name):
+        for child in node:
+            yield from _strings(child)

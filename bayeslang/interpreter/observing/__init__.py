@@ -1,0 +1,1 @@
+"""From `observe` to factors."""

@@ -1,0 +1,97 @@
+"""One `observe` statement's factors, in the smallest form that says the same."""
+
+import numpy as np
+
+from bayeslang.distributions.families.bernoulli import Bernoulli
+from bayeslang.errors import BayesError, ImpossibleError, Span
+from bayeslang.interpreter import data
+from bayeslang.interpreter.expressions import families
+from bayeslang.interpreter.keys import tally
+from bayeslang.interpreter.observing import forms
+from bayeslang.interpreter.scope import Scope
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr
+from bayeslang.model.factors import Condition, Draws, Factor, Observation
+from bayeslang.model.laws import Mixture, Parametric, PointMass
+from bayeslang.numerics.arithmetic import scalar
+from bayeslang.syntax import tree
+
+
+def factors(scope: Scope, statement: forms.Observe) -> tuple[Factor, ...]:
+    if isinstance(statement, tree.ObserveCount):
+        found = forms.count(scope, statement)
+    else:
+        is_draws = isinstance(statement, tree.ObserveDraws)
+        found = forms.draws(scope, statement) if is_draws else forms.event(scope, statement)  # type: ignore[arg-type]
+    _check_unknowns(scope, found)
+    if any(isinstance(variable, data.Column) for factor in found for variable in factor.variables):
+        found = _reduced(scope, found, statement.span)
+    return tuple(compact for factor in found if (compact := _compact(factor)))
+
+
+def _check_unknowns(scope: Scope, found: list[Factor]) -> None:
+    if (
+        any(isinstance(f, Condition) and not f.variables and not np.all(f.event) for f in found)
+        and scope.parents
+    ):
+        raise ImpossibleError("this observation contradicts itself, so it has probability zero")
+    if not any(entry.has_prior for entry in scope.parents):
+        hint = "an observation teaches something about an unknown declared with `prior`"
+        raise BayesError("this observation mentions no unknown", hint)
+
+
+def _reduced(scope: Scope, found: list[Factor], span: Span) -> list[Factor]:
+    """A parameter that has both columns and unknowns can be checked only now."""
+    reduced = data.reduce([_as_flips(factor) for factor in found], scope.note)
+    for factor in reduced:
+        if isinstance(factor, Draws) and isinstance(law := factor.law, Parametric):
+            for parameter, term in zip(law.family.parameters, law.parameters, strict=True):
+                if isinstance(term, Expr):
+                    families.check_parameter(scope, law.family.name, parameter, term, span)
+    return reduced
+
+
+def _as_flips(factor: Factor) -> Factor:
+    """A table of two rows whose weights are lists is a Bernoulli law, which inference knows better."""
+    law = getattr(factor, "law", None)
+    if type(factor) is not Observation or not isinstance(law, Mixture) or len(law.components) != 2:
+        return factor
+    values = [part.value for part in law.components if isinstance(part, PointMass)]
+    if len(values) < 2 or any(isinstance(x, Expr | np.ndarray) for x in values) or values[0] == values[1]:
+        return factor
+    first, second = (ops.equal(factor.value, value) for value in values)
+    if isinstance(first, Expr) or not np.all(ops.either(first, second)):
+        return factor
+    return Observation(Parametric(Bernoulli, law.weights[0]), ops.add(first, 0), factor.weight)
+
+
+def _compact(factor: Factor) -> Factor | None:
+    """Without the rows of weight zero, and with repeated values counted. None if nothing is left."""
+    if not isinstance(factor, Draws):
+        return (
+            None
+            if isinstance(factor, Condition) and not factor.variables and np.all(factor.event)
+            else factor
+        )
+    weight = factor.weight
+    if factor.size == 0 or not (weight.any() if isinstance(weight, np.ndarray) else weight):
+        return None
+    if factor.size is None:
+        return factor
+    if isinstance(weight, np.ndarray) and not weight.all():
+        factor = factor.rows(np.flatnonzero(weight))
+    factor = _as_flips(factor)
+    if (
+        type(factor) is not Observation
+        or factor.law.size is not None
+        or isinstance(factor.weight, np.ndarray)
+    ):
+        return factor
+    if factor.value.dtype.kind == "f" or (
+        factor.value.dtype == object and not isinstance(factor.value[0], str)
+    ):
+        return factor  # Measurements seldom repeat.
+    values, counts = tally(factor.value)
+    if len(values) == 1:
+        return Observation(factor.law, scalar(values[0]), ops.multiply(len(factor.value), factor.weight))
+    return factor if counts is None else Observation(factor.law, values, ops.multiply(counts, factor.weight))

@@ -1,0 +1,210 @@
+"""The forms of `observe`, each checked and turned into factors."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayeslang.distributions import families as registry
+from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
+from bayeslang.errors import BayesError, ImpossibleError, Span
+from bayeslang.interpreter import conversions, data, outcomes
+from bayeslang.interpreter.asking.subjects import only_prior
+from bayeslang.interpreter.distributions import as_distribution
+from bayeslang.interpreter.expressions import collections, families
+from bayeslang.interpreter.expressions.comparisons import check_labels
+from bayeslang.interpreter.hazards import at_element, confine, element, forbid, outside
+from bayeslang.interpreter.observing import events, summaries
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import (
+    CELL,
+    NUMERIC,
+    TUPLE,
+    Distribution,
+    Items,
+    Outcome,
+    Quantity,
+    Set,
+    Tuple,
+    key_of,
+)
+from bayeslang.interpreter.wording import brief, mismatch, quoted, shown
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.factors import Censored, Factor, Observation
+from bayeslang.model.laws import Dirichlet, Law, Parametric, PointMass
+from bayeslang.model.ranges import law_is_whole, law_values, support
+from bayeslang.numerics import arithmetic
+from bayeslang.syntax import tree
+
+Observe = tree.ObserveCount | tree.ObserveDraws | tree.ObserveEvent
+_ONE = Quantity(1)
+_FORM = "the form is `observe SUCCESSES of TRIALS`"
+
+
+def weight_of(scope: Scope, node: tree.Expression | None) -> Quantity:
+    if node is None:
+        return _ONE
+    weight = conversions.known(scope, conversions.number(scope, node), node.span, "a weight")
+    families.check_parameter(scope, "observe", Parameter("weight", NOT_NEGATIVE), weight.term, node.span)
+    return weight._replace(term=ops.add(weight.term, 0) if weight.is_constant else weight.term)
+
+
+def count(scope: Scope, statement: tree.ObserveCount) -> list[Factor]:
+    successes = _counts(scope, statement.successes, "successes")
+    trials = _counts(scope, statement.trials, "trials")
+    node = statement.subject or only_prior(scope, statement.span, "observe 4 of 18 for {}")
+    chance, weight = conversions.number(scope, node), weight_of(scope, statement.weight)
+    (chance, successes, trials, weight), _ = conversions.aligned(
+        (chance, successes, trials, weight), statement.span
+    )
+    k, n, p = successes.term, trials.term, chance.term
+
+    def too_many(at: int | None) -> BayesError:
+        message = f"{shown(element(k, at))} successes cannot come from {shown(element(n, at))} trials"
+        span = statement.successes.span._replace(end=statement.trials.span.end)
+        return BayesError(message + at_element(at), _FORM, span)
+
+    def no_chance(_: int | None) -> BayesError:
+        hint = families.restriction_hint(p, PROBABILITY) if isinstance(p, Expr) else None
+        message = f"`{getattr(node, 'name', None) or brief(node.span)}` is not always between 0 and 1"
+        return scope.placed(BayesError(f"{message}, so it is not a probability", hint), node.span)
+
+    forbid(scope, ops.less(n, k), too_many)
+    confine(scope, p, PROBABILITY, no_chance)
+    if size_of(p) is not None and statement.subject is None and not (successes.is_list or trials.is_list):
+        raise BayesError("the prior is a list, so the counts must be lists too", "or name one: `for rate[A]`")
+    binomial = registry.find("binomial")
+    assert binomial
+    return _draws(scope, Parametric(binomial, n, p), k, weight.term)
+
+
+def _counts(scope: Scope, node: tree.Expression, what: str) -> Quantity:
+    counts = conversions.number(scope, node)
+    if type(counts.term) is int and counts.term >= 0:
+        return counts
+    if what == "successes":
+        conversions.known(scope, counts, node.span, "an observed count")
+
+    def complain(at: int | None) -> BayesError:
+        found = quoted(node.span) if isinstance(counts.term, Expr) else shown(element(counts.term, at))
+        message = f"the number of {what} must be whole and not negative, and {found}{at_element(at)} is not"
+        return BayesError(message, _FORM, node.span)
+
+    confine(scope, counts.term, NOT_NEGATIVE, complain)
+    collections.check_whole(scope, counts.term, complain)
+    return counts
+
+
+def _draws(scope: Scope, law: Law, value: Term, weight: Term) -> list[Factor]:
+    if not any(type(parent) is Outcome for parent in law.parents):
+        return [Observation(law, value, weight)]
+    return events.lower(scope, [ops.equal(Outcome("draw", law.size, law), value)], weight)
+
+
+def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
+    node, where = statement.data, statement.distribution.span
+    drawn = as_distribution(scope, scope.value(statement.distribution), where)
+    weight = weight_of(scope, statement.weight)
+    if isinstance(drawn.law, Dirichlet | PointMass):
+        hint = (
+            "observe counts with `multinomial`"
+            if isinstance(drawn.law, Dirichlet)
+            else "for an event, write `=`"
+        )
+        raise BayesError(f"{quoted(where)} is not a distribution that data can be drawn from", hint, where)
+    is_summary = isinstance(node, tree.Call) and node.callee.name.lower() == "summary"
+    if statement.censored and (is_summary or drawn.of_counts or drawn.kind not in NUMERIC):
+        raise BayesError("only draws of a number can be `censored`", None, statement.censored.span)
+    if isinstance(node, tree.Call) and is_summary and not scope.is_variable(node.callee.name):
+        return summaries.summary(scope, node, drawn, weight)
+    values = _data(scope, node)
+    if drawn.of_counts:
+        return summaries.multinomial(scope, values, drawn, weight, node.span)
+    cut = conversions.event(scope, statement.censored) if statement.censored else Quantity(False)
+    parameters = Quantity(np.empty(drawn.law.size) if drawn.law.size is not None else 0, keys=drawn.keys)
+    (_, values, cut, weight), _ = conversions.aligned((parameters, values, cut, weight), statement.span)
+    _check_values(scope, values, drawn, statement, ops.either(cut.term, ops.equal(weight.term, 0)))
+    if statement.censored is None:
+        return _draws(scope, drawn.law, values.term, weight.term)
+    conversions.known(scope, cut, statement.censored.span, "what is censored")
+    return _censored(scope, drawn.law, values.term, cut.term, weight.term)
+
+
+def _data(scope: Scope, node: tree.Expression) -> Quantity:
+    value = scope.value(node)
+    if isinstance(value, Tuple | Items):
+        keys = [key_of(item) for item in ([value] if isinstance(value, Tuple) else value.items)]
+        if None not in keys:
+            return Quantity(arithmetic.array(keys), TUPLE)
+    if isinstance(value, Set):
+        raise mismatch(value, "data", node.span, "a list has square brackets")
+    values = conversions.as_quantity(value, node.span, "data")
+    if not values.is_constant and not data.is_data(values.term):
+        hint = "`prior` declares an unknown; `observe DATA ~ …` states data, and `observe x = 2` a value"
+        raise scope.placed(BayesError(f"{quoted(node.span)} is random, so it is not data", hint), node.span)
+    return values
+
+
+def _check_values(
+    scope: Scope, values: Quantity, drawn: Distribution, statement: tree.ObserveDraws, excused: Term
+) -> None:
+    """Names a value that the distribution never gives."""
+    span, where, x = statement.data.span, statement.distribution.span, values.term
+    if not values.is_constant or size_of(x) == 0:
+        return
+    if drawn.kind not in NUMERIC:
+        if values.kind not in NUMERIC or drawn.kind != "mixed":
+            check_labels(scope, x, law_values(drawn.law), where, span)
+        return
+    if values.kind not in NUMERIC:
+        raise mismatch(values, "a number", span, f"{quoted(where)} gives numbers")
+    fault = ops.either(
+        outside(x, support(drawn.law)._replace(low_closed=True, high_closed=True)), abs(x) == math.inf
+    )
+    if law_is_whole(drawn.law):
+        fault = ops.either(fault, arithmetic.unequal(x % 1, 0))
+
+    def complain(at: int | None) -> BayesError:
+        message = f"{shown(element(x, at))}{at_element(at)} has probability zero under {quoted(where)}"
+        low, high = map(shown, support(drawn.law)[:2])
+        numbers = "whole numbers" if law_is_whole(drawn.law) else "numbers"
+        return ImpossibleError(message, f"it gives {numbers} from {low} to {high}", span)
+
+    forbid(scope, ops.both(fault, ops.negation(excused)), complain)
+
+
+def _censored(scope: Scope, law: Law, value: Term, cut: Term, weight: Term) -> list[Factor]:
+    seen, beyond = ops.where(cut, 0, weight), ops.where(cut, weight, 0)
+    if not any(type(parent) is Outcome for parent in law.parents):
+        return [Observation(law, value, seen), Censored(law, value, math.inf, beyond)]
+    draw = Outcome("draw", law.size, law)
+    return events.lower(scope, [ops.equal(draw, value)], seen) + events.lower(
+        scope, [ops.less(value, draw)], beyond
+    )
+
+
+def event(scope: Scope, statement: tree.ObserveEvent) -> list[Factor]:
+    value, span = scope.value(statement.event), statement.event.span
+    if isinstance(value, Quantity) and value.kind not in ("event", CELL) and value.is_constant:
+        raise mismatch(value, "an event", span, _event_hint(scope, span))
+    try:
+        happened = conversions.as_event(value, span)
+    except BayesError as error:
+        raise scope.placed(error, span) from None
+    (happened, weight), _ = conversions.aligned(
+        (happened, weight_of(scope, statement.weight)), statement.span
+    )
+    return events.lower(scope, _conjuncts(happened.term), weight.term)
+
+
+def _event_hint(scope: Scope, span: Span) -> str:
+    repeatable = [name for name, binding in scope.bindings() if binding.entry.role == "likelihood"]
+    if len(repeatable) == 1:
+        return f"write `observe {repeatable[0]} = {brief(span)}`"
+    return f"say where the data came from, as in `observe {brief(span)} ~ DISTRIBUTION`"
+
+
+def _conjuncts(term: Term) -> Sequence[Term]:
+    parts = ops.conjuncts(term)
+    return parts if outcomes.drawn(getattr(term, "variables", ())) else [term]

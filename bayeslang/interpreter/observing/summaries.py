@@ -1,0 +1,100 @@
+"""Data that comes already summed: `summary(…)` and the counts of a `multinomial`."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from bayeslang.distributions.parameters import NOT_NEGATIVE, REAL, Parameter
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import conversions, outcomes
+from bayeslang.interpreter.expressions import families
+from bayeslang.interpreter.expressions.functions import numbers
+from bayeslang.interpreter.names import named
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import Distribution, Quantity
+from bayeslang.interpreter.wording import listing, mismatch, suggestion
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term
+from bayeslang.model.factors import Factor, Observation, Potential, Summary
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.ranges import alternatives
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array
+from bayeslang.numerics.weight import Weight
+from bayeslang.syntax import tree
+
+_PARTS = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("mean", REAL), Parameter("sd", NOT_NEGATIVE))
+
+
+def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity) -> list[Factor]:
+    law = drawn.law
+    family = _family(law)
+    if family not in ("normal", "exponential") or outcomes.drawn(law.parents):
+        hint = "observe the values themselves"
+        raise BayesError(
+            "a `summary` is enough only for draws from one `normal` or `exponential`", hint, node.span
+        )
+    has_sd = len(node.arguments) > 2 or any(
+        pair[0].name == "sd" for pair in map(named, node.arguments) if pair
+    )
+    parts = _PARTS if has_sd else _PARTS[:2]
+    families.named_arguments(node, [part.name for part in _PARTS])
+    given = [Quantity(np.empty(law.size) if law.size is not None else 0, keys=drawn.keys), weight]
+    for part, argument in zip(parts, families.matched(node, [[part.name for part in parts]])[1], strict=True):
+        value = conversions.known(scope, conversions.number(scope, argument), argument.span, f"`{part.name}`")
+        part = part._replace(domain=NOT_NEGATIVE) if family == "exponential" else part
+        families.check_parameter(scope, "summary", part, value.term, argument.span)
+        given.append(value)
+    _, times, n, mean, *sd = outcomes.with_lists(
+        scope, [x.term for x in conversions.aligned(given, node.span)[0]]
+    )
+    if family == "exponential":
+        return [Observation(law, mean, ops.multiply(n, times))]
+    scatter = ops.multiply(times, ops.maximum(ops.subtract(n, 1), 0), ops.power(sd[0], 2)) if sd else None
+    if scatter is None and np.all(n <= 1):
+        scatter = 0
+    if scatter is None and not (isinstance(law, Parametric) and not isinstance(law.parameters[1], Expr)):
+        hint = "write `summary(n = …, mean = …, sd = …)`"
+        raise BayesError("the spread is unknown, so the summary needs its `sd`", hint, node.span)
+    return [Summary(law, mean, scatter, ops.multiply(n, times))]
+
+
+def _family(law: Law) -> str | None:
+    return law.family.name if isinstance(law, Parametric) and not alternatives(law) else None
+
+
+def multinomial(
+    scope: Scope, values: Quantity, drawn: Distribution, weight: Quantity, span: Span
+) -> list[Factor]:
+    keys = drawn.keys
+    assert keys is not None
+    if weight.is_list or outcomes.drawn(drawn.law.parents) or drawn.law.size is not None:
+        raise BayesError(
+            "a `multinomial` takes one list of counts, with one weight", "observe each row apart", span
+        )
+    counts = numbers(scope, values, tree.Constant(0, span))
+    if counts.is_table and counts.keys is not None:
+        positions = keys.find(counts.keys.values)
+        if positions.min() < 0:
+            key = counts.keys.values[positions.argmin()]
+            hint = suggestion(key, keys.values) or f"its keys are {listing(keys.values)}"
+            raise BayesError(f"the `multinomial` has no key `{key}`", hint, span)
+    else:
+        counts, positions = conversions.arranged(counts, keys, span), np.arange(len(keys))
+        conversions.agreed(len(counts.term), len(keys), span)
+    if not counts.is_constant:
+        raise mismatch(counts, "a list of counts", span)
+    families.check_parameter(scope, "multinomial", Parameter("count", NOT_NEGATIVE, True), counts.term, span)
+    observed = Observation(drawn.law, keys.values[positions], ops.multiply(counts.term, weight.term))
+    return [observed, Potential(partial(_arrangements, counts.term, weight.term))]
+
+
+def _arrangements(counts: Array, times: Term) -> Weight:
+    """The multinomial coefficient, to the power `times`."""
+    whole = [int(count) for count in counts.tolist()]
+    total = sum(whole)
+    if total * math.log2(len(whole) + 1) <= EXACT_BITS:
+        return Weight.of(math.factorial(total) // math.prod(map(math.factorial, whole))) ** times
+    top = math.lgamma(arithmetic.to_float(total + 1))
+    return Weight(top - math.fsum(math.lgamma(count + 1) for count in whole), 8 * EPSILON * top) ** times

@@ -1,0 +1,116 @@
+"""Outcomes: which ones a statement draws, and fresh copies of them."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from bayeslang.interpreter import data
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import Outcome
+from bayeslang.model import vectors
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Substitution,
+    Term,
+    Variable,
+    in_order,
+    size_of,
+    variables_of,
+)
+from bayeslang.model.laws import Density, Law
+from bayeslang.numerics.limits import check_length, check_time
+
+
+def drawn(variables: Iterable[Variable]) -> list[Variable]:
+    """The outcomes among `variables` and those that they depend on, parents first."""
+    found: set[Variable] = set()
+    pending = [variable for variable in variables if type(variable) is Outcome]
+    while pending:
+        outcome = pending.pop()
+        if outcome not in found:
+            found.add(outcome)
+            relatives = (*outcome.law.parents, *getattr(outcome.law, "members", ()))
+            pending += [relative for relative in relatives if type(relative) is Outcome]
+    return in_order(found)
+
+
+def copies(
+    outcomes: Sequence[Variable],
+    law_of: Callable[[Variable], Law],
+    kind: type[Variable],
+    size: int | None = None,
+) -> dict[Variable, Term]:
+    """A fresh variable for each outcome, under laws that mention the fresh parents."""
+    fresh: dict[Variable, Term] = {outcome: kind(outcome.name, size) for outcome in outcomes}
+    replace = Substitution(fresh)
+    for outcome in outcomes:
+        if not hasattr(fresh[outcome], "law"):
+            law = law_of(outcome).map(replace)
+            if isinstance(law, Density) and law.members:
+                law = Density(law.bound, law.base, law.factor, law.region, tuple(map(replace, law.members)))
+            for member in getattr(law, "members", ()) or (fresh[outcome],):
+                member.law = law
+    return fresh
+
+
+def separated(outcomes: Sequence[Variable], splits: Callable[[Variable], bool]) -> Substitution:
+    """Replaces the outcomes that are lists, and that `splits` picks, by one outcome for each element."""
+    fresh: dict[Variable, Term] = {}
+    for outcome in outcomes:
+        law = outcome.law.map(Substitution(fresh)) if outcome.law.parents & fresh.keys() else outcome.law
+        if outcome.size is not None and splits(outcome):
+            fresh[outcome] = elements(outcome.name, law, range(1, outcome.size + 1), Outcome)
+        elif law is not outcome.law:
+            fresh[outcome] = Outcome(outcome.name, outcome.size, law)
+    return Substitution(fresh)
+
+
+def elements(name: str, law: Law, keys: Sequence[object], kind: type[Variable]) -> Term:
+    """A list of scalar variables, one for each key."""
+    check_length(len(keys) * 20)  # A variable costs far more than a number.
+    variables = []
+    for position, key in enumerate(keys):
+        check_time()
+        variables.append(kind(f"{name}[{key}]", None, law.element(position)))
+    return vectors.stack(*variables)
+
+
+def goes_by_row(term: Term, variables: Iterable[Variable]) -> bool:
+    """Whether each row of `term` needs only the same row of `variables`, were those lists."""
+    variables = frozenset(variables)
+    pending, seen = [term], set()
+    while pending:
+        part = pending.pop()
+        if not isinstance(part, Apply) or part in seen or part.variables.isdisjoint(variables):
+            continue
+        seen.add(part)
+        if part.operator is vectors.take and not _mentions(part.arguments[0], variables):
+            pending.append(part.arguments[1])
+        elif part.operator.elementwise:
+            pending += part.arguments
+        else:
+            return False
+    return True
+
+
+def _mentions(term: Term, variables: frozenset[Variable]) -> bool:
+    return isinstance(term, Expr) and not term.variables.isdisjoint(variables)
+
+
+def scalars(term: Term) -> list[Term]:
+    return [term] if size_of(term) is None else vectors.elements(term)
+
+
+def with_lists(scope: Scope, terms: Sequence[Term]) -> Sequence[Term]:
+    """Terms with real lists for the columns in them and in the laws of their outcomes."""
+    involved = drawn(variables_of(terms))
+    inner = [term for outcome in involved for term in outcome.law.terms if data.has_columns(term)]
+    if not inner:
+        return data.materialise(terms, scope.note) if any(map(data.has_columns, terms)) else terms
+    read = data.materialise([*terms, *inner], scope.note)
+    lists = dict(zip(inner, read[len(terms) :], strict=True))
+    fresh: dict[Variable, Term] = {}
+    for outcome in involved:
+        law = outcome.law.map(lambda term: lists.get(term, term) if isinstance(term, Expr) else term)
+        law = law.map(Substitution(fresh))
+        fresh[outcome] = Outcome(outcome.name, law.size, law)
+    return list(map(Substitution(fresh), read[: len(terms)]))

@@ -1,0 +1,129 @@
+"""What the expressions of one statement can see, and what they were found to rest on."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter.hazards import guarded
+from bayeslang.interpreter.state import Binding, Entry, Hazard, Model
+from bayeslang.interpreter.values import LABEL, MIXED, Meaning, Quantity
+from bayeslang.model.expression import Term
+from bayeslang.model.ranges import possible_values
+from bayeslang.syntax import tree
+
+PREDEFINED = {"pi": Quantity(math.pi), "inf": Quantity(math.inf)}
+
+
+class Scope:
+    """`Evaluator` adds `value`, through which the modules for each kind of expression recur."""
+
+    locals: Mapping[str, Meaning] = {}
+    """Parameters, and the variables of comprehensions."""
+    closure: Mapping[str, Binding] | None = None
+    """Inside a function, the names as they were when it was defined."""
+    guard: tuple[Term, ...] = ()
+    """The events under which the present expression is reached."""
+    density: Callable[[tree.Call], Meaning] | None = None
+    """Inside a declaration, the meaning of `density(…)`."""
+    asked = False
+    """Whether a question was put, so that the value rests on the model as it is now."""
+
+    def __init__(self, model: Model, given: Mapping[str, Binding]) -> None:
+        self.model, self.given = model, given
+        self.uses: dict[str, Binding] = {}
+        self.needs: list[Entry] = []
+        self.parents: set[Entry] = set()
+        self.hazards: list[Hazard] = []
+        self.labels: dict[str, Span] = {}
+        self.notes: list[str] = []
+
+    def value(self, node: tree.Expression) -> Meaning:
+        raise NotImplementedError
+
+    def within(self, attribute: str, setting: object, work: Callable[..., Any], *arguments: Any) -> Any:
+        """The result of `work` with one attribute changed."""
+        before = getattr(self, attribute)
+        setattr(self, attribute, setting)
+        try:
+            return work(*arguments)
+        finally:
+            setattr(self, attribute, before)
+
+    def value_if(self, condition: Term, node: tree.Expression) -> Meaning:
+        """The value of an expression that matters only where `condition` holds."""
+        return self.within("guard", (*self.guard, condition), self.value, node)
+
+    def value_with(self, names: Mapping[str, Meaning], node: tree.Expression) -> Meaning:
+        return self.within("locals", {**self.locals, **names}, self.value, node)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def binding(self, name: str) -> Binding | None:
+        if self.closure is not None:
+            return self.closure.get(name)
+        return self.given.get(name) or self.model.names.get(name)
+
+    def is_variable(self, name: str) -> bool:
+        return name in self.locals or self.binding(name) is not None
+
+    def read(self, name: str, binding: Binding) -> Meaning:
+        entry = binding.entry
+        if self.closure is None:
+            self.uses[name] = binding
+            if entry.role == "given":
+                self.parents.update(entry.parents)
+            elif entry.is_random:
+                self.parents.add(entry)
+        for fault, error in entry.hazards:
+            self.hazards.append(Hazard(guarded(fault, self.guard), error))
+        return binding.value
+
+    def lookup(self, name: str) -> Meaning | None:
+        if name in self.locals:
+            return self.locals[name]
+        if binding := self.binding(name):
+            return self.read(name, binding)
+        if name in self.labels:
+            return Quantity(name, LABEL)
+        if written := self.model.labels.get(name):
+            self.needs.append(written[1])
+            return Quantity(name, LABEL)
+        return PREDEFINED.get(name) or self._quoted_label(name)
+
+    def _quoted_label(self, name: str) -> Quantity | None:
+        """A label that came in quotes, from data or from the application can be written bare too."""
+        for owner, binding in self.bindings():
+            keys = getattr(binding.value, "keys", None)
+            if (keys is not None and keys.values.dtype == object and keys.find(name) >= 0) or (
+                name in labels_of(binding.value)
+            ):
+                self.uses[owner] = binding
+                return Quantity(name, LABEL)
+        return None
+
+    def bindings(self) -> Iterator[tuple[str, Binding]]:
+        """Every name in force; first those just read, which a label most likely goes with."""
+        yield from list(self.uses.items())
+        yield from self.given.items()
+        yield from self.model.names.items()
+
+    def declared(self, span: Span) -> tuple[str, Span] | None:
+        """Where the name at `span` was declared, for an error's second place."""
+        binding = span.end - span.start < 100 and self.binding(span.text)
+        return ("declared here", binding.entry.span) if binding and binding.entry.span else None
+
+    def placed(self, error: BayesError, span: Span) -> BayesError:
+        """An error about the value at `span`, which also shows where that was declared."""
+        error.related = error.related or self.declared(span)
+        return error.at(span)
+
+
+def labels_of(value: Meaning) -> list[str]:
+    """The labels that a quantity can take."""
+    if not isinstance(value, Quantity) or value.kind not in (LABEL, MIXED):
+        return []
+    values = possible_values(value.term)
+    return [] if values is None else [each for each in values.tolist() if isinstance(each, str)]

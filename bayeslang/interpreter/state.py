@@ -1,0 +1,123 @@
+"""The model so far. It is immutable, so a statement that fails changes nothing and `undo` is free."""
+
+from collections.abc import Callable, Mapping
+from itertools import count
+from types import MappingProxyType
+from typing import NamedTuple
+
+from rpds import HashTrieMap, List
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.inference.posterior import Posterior
+from bayeslang.interpreter.values import Meaning
+from bayeslang.model.expression import Term
+from bayeslang.model.factors import Factor
+from bayeslang.questions.question import Question
+
+UNDO_DEPTH = 100
+_serials = count()
+
+
+class Hazard(NamedTuple):
+    """An event under which an expression is undefined. It is an error where it has positive probability."""
+
+    fault: Term
+    error: Callable[[], BayesError]
+
+
+class Entry:
+    """What one statement added to the model. It is complete before it joins one, and compared by identity."""
+
+    uses: "Mapping[str, Binding]" = MappingProxyType({})
+    """The names that it read, which `save` must define first."""
+    needs: "tuple[Entry, ...]" = ()
+    """Other statements that `save` must keep for it."""
+    parents: "frozenset[Entry]" = frozenset()
+    """The unknowns and derived quantities that it rests on."""
+    has_prior = False
+    """Whether it is, or rests on, an unknown declared by `prior`."""
+    hazards: tuple[Hazard, ...] = ()
+    factors: tuple[Factor, ...] = ()
+    script: Callable[..., str] | None = None
+    """Its text for a script saved in a given folder, where that is not what was written."""
+
+    def __init__(self, role: str, names: tuple[str, ...], span: Span | None) -> None:
+        self.role, self.names, self.span = role, names, span
+        """`role` is the statement's word, or "given" for a bound value or a loop's variable."""
+        self.serial = next(_serials)
+
+    @property
+    def is_random(self) -> bool:
+        return bool(self.parents) or self.role in ("prior", "likelihood")
+
+
+class Binding(NamedTuple):
+    value: Meaning
+    entry: Entry
+
+
+class Model(NamedTuple):
+    posterior: Posterior
+    names: "HashTrieMap[str, Binding]" = HashTrieMap()
+    priors: "HashTrieMap[str, Binding]" = HashTrieMap()
+    labels: "HashTrieMap[str, tuple[Span, Entry]]" = HashTrieMap()
+    """Where each bare label was last written as one."""
+    log: "List[Entry]" = List()
+    """The observations and the random definitions, newest first."""
+
+    def entries(self) -> list[Entry]:
+        """All that is in force, oldest first."""
+        found = {binding.entry for binding in self.names.values()}.union(self.log)
+        return sorted(found, key=lambda entry: entry.serial)
+
+    def defining(self, entry: Entry, values: Mapping[str, Meaning]) -> "Model":
+        names, priors = self.names, self.priors
+        for name, value in values.items():
+            binding = Binding(value, entry)
+            names = names.insert(name, binding)
+            if entry.role == "prior":
+                priors = priors.insert(name, binding)
+        log = self.log.push_front(entry) if entry.is_random else self.log
+        return Model(self.posterior, names, priors, self.labels, log)
+
+    def observing(self, entry: Entry) -> "Model":
+        posterior = self.posterior.observing(*entry.factors)
+        return Model(posterior, self.names, self.priors, self.labels, self.log.push_front(entry))
+
+    def without(self, old: Entry) -> "tuple[Model, list[Entry]]":
+        """The model with neither a random definition nor what rests on it, and those, oldest first."""
+        log, later = self.log, []
+        while log.first is not old:
+            later.append(log.first)
+            log = log.drop_first()
+        log, dropped = log.drop_first(), {old: None}
+        for entry in reversed(later):
+            if dropped.keys().isdisjoint(entry.parents):
+                log = log.push_front(entry)
+            else:
+                dropped[entry] = None
+        names, priors, posterior = self.names, self.priors, self.posterior
+        for name in (name for entry in dropped for name in entry.names):
+            names, priors = names.discard(name), priors.discard(name)
+        if any(entry.factors for entry in dropped):
+            factors = [factor for entry in reversed(list(log)) for factor in entry.factors]
+            posterior = Posterior().observing(*factors) if factors else Posterior()
+        return Model(posterior, names, priors, self.labels, log), list(dropped)
+
+
+class State(NamedTuple):
+    model: Model
+    past: tuple[Model, ...] = ()
+    changes: int = 0
+    """How many statements have changed the model and are not undone."""
+    question: tuple[Posterior, Question] | None = None
+    """The last one, for `explain`."""
+
+    def changed(self, model: Model) -> "State":
+        return State(model, (*self.past[1 - UNDO_DEPTH :], self.model), self.changes + 1, self.question)
+
+    def undone(self) -> "State":
+        if not self.past:
+            hint = f"`undo` goes back at most {UNDO_DEPTH} statements" if self.changes else None
+            raise BayesError("there is nothing to undo", hint)
+        return State(self.past[-1], self.past[:-1], self.changes - 1, self.question)

@@ -1,0 +1,76 @@
+"""The statements that write something and leave the model as it is."""
+
+import numpy as np
+
+from bayeslang.errors import AssertError, BayesError
+from bayeslang.files import Files
+from bayeslang.interpreter import conversions, hazards
+from bayeslang.interpreter.literals import printed
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.statements import scripts
+from bayeslang.interpreter.wording import brief, listing, quoted
+from bayeslang.questions.answers import Answer, Plot, Text
+from bayeslang.syntax import tree
+
+
+def print_values(scope: Scope, statement: tree.Command, digits: int) -> Answer:
+    texts = [printed(scope, scope.value(node), node.span, digits) for node in statement.arguments]
+    hazards.settle(scope.hazards, scope.model.posterior)
+    return Text(text=" ".join(texts))
+
+
+def check(scope: Scope, statement: tree.Command, digits: int) -> None:
+    (node,) = statement.arguments
+    holds = conversions.materialised(scope, conversions.event(scope, node))
+    if not holds.is_constant:
+        hint = f"assert something about its probability, as in `assert prob({brief(node.span)}) > 0.95`"
+        raise BayesError(f"{quoted(node.span)} is random, so it is neither true nor false", hint, node.span)
+    if np.all(holds.term):
+        return
+    sides = (
+        [x for x in node.operands if not isinstance(x, tree.Constant)]
+        if isinstance(node, tree.Comparison)
+        else []
+    )
+    found = [
+        f"{quoted(side.span)} is {printed(scope, scope.value(side), side.span, digits)}" for side in sides
+    ]
+    raise AssertError(f"the assertion {quoted(node.span)} is false", ", and ".join(found) or None, node.span)
+
+
+def save(scope: Scope, statement: tree.Command, files: Files) -> None:
+    (node,) = statement.arguments
+    name = conversions.text(scope, node)
+    try:
+        path = files.resolve(name)
+        if files.confined and path.suffix != ".bayes":
+            raise BayesError(f'"{name}" is not the name of a script', 'end it with ".bayes"')
+        text, inputs = scripts.script(scope.model, path.parent)
+        files.write(name, text.encode())
+    except BayesError as error:
+        raise error.at(node.span) from None
+    if inputs:
+        scope.note(f'"{name}" does not hold the data frames, so bind {listing(inputs)} again to run it')
+
+
+def save_plot(scope: Scope, plot: Answer, node: tree.Expression, files: Files) -> Answer:
+    from bayeslang import render
+
+    name = conversions.text(scope, node)
+    try:
+        extension = files.resolve(name).suffix.lower().removeprefix(".")
+        if extension not in render.FORMATS or not isinstance(plot, Plot):
+            raise BayesError(
+                f'"{name}" is not the name of a picture', f"its ending is one of {listing(render.FORMATS)}"
+            )
+        files.write(name, render.picture(plot, extension), overwrite=not files.confined)
+    except BayesError as error:
+        raise error.at(node.span) from None
+    return plot.replace(file=name)
+
+
+def help_on(statement: tree.Command) -> Answer:
+    from bayeslang import render
+
+    topic = statement.arguments[0] if statement.arguments else None
+    return Text(text=render.help(str(topic.value) if isinstance(topic, tree.Constant) else None))

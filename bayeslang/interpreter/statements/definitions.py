@@ -1,0 +1,105 @@
+"""How a definition or an observation joins the model, and what a name's new meaning drops."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import hazards
+from bayeslang.interpreter.literals import literal
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.state import Entry, Model
+from bayeslang.interpreter.values import Meaning, Quantity
+from bayeslang.interpreter.wording import brief
+from bayeslang.syntax import tree
+
+
+def record(scope: Scope, role: str, names: tuple[str, ...], span: Span) -> Entry:
+    """The entry of the statement that `scope` has just evaluated."""
+    entry = Entry(role, names, span)
+    entry.uses, entry.parents = scope.uses, frozenset(scope.parents)
+    entry.has_prior = role == "prior" or any(parent.has_prior for parent in scope.parents)
+    if scope.needs or scope.asked:
+        entry.needs = (*scope.needs, *(scope.model.entries() if scope.asked else ()))
+    if scope.hazards and role in ("let", "given"):
+        entry.hazards = tuple(dict.fromkeys(scope.hazards))
+    elif scope.hazards:
+        hazards.settle(scope.hazards)
+    return entry
+
+
+def stand_alone(entry: Entry, value: Meaning) -> None:
+    """Makes `save` write a constant as it is, so that the entry keeps nothing else alive."""
+    entry.uses, entry.needs, entry.script = {}, (), partial(_let, entry.names[0], value)
+
+
+def _let(name: str, value: Meaning, _: object) -> str:
+    return f"let {name} = {literal(value)}"
+
+
+def with_labels(model: Model, scope: Scope, entry: Entry) -> Model:
+    if not scope.labels:
+        return model
+    return model._replace(
+        labels=model.labels.update({name: (span, entry) for name, span in scope.labels.items()})
+    )
+
+
+def let(scope: Scope, statement: tree.Let, value: Meaning) -> Model:
+    name = statement.name.name
+    is_constant = isinstance(value, Quantity) and value.is_constant
+    if is_constant and not scope.hazards:
+        scope.parents.clear()
+    alone = is_constant and not scope.parents and (scope.asked or name in scope.uses) and not scope.labels
+    scope.asked = scope.asked and not alone
+    entry = record(scope, "let", (name,), statement.span)
+    if alone:
+        stand_alone(entry, value)
+    return define(scope, entry, {name: value}, [statement.name])
+
+
+def define(scope: Scope, entry: Entry, values: Mapping[str, Meaning], names: Sequence[tree.Name]) -> Model:
+    model = scope.model
+    for name in names:
+        _check_free(scope, name)
+        old = model.names.get(name.name)
+        if old and old.entry.is_random:
+            model, dropped = model.without(old.entry)
+            entry.parents = _outliving(entry.parents, set(dropped), name)
+            _tell(scope, name.name, dropped)
+    return with_labels(model.defining(entry, values), scope, entry)
+
+
+def _check_free(scope: Scope, name: tree.Name) -> None:
+    word = name.name
+    if word in scope.labels or word in scope.model.labels:
+        span = scope.labels.get(word) or scope.model.labels[word][0]
+        hint = f'choose another name, or write the label in quotes, "{word}"'
+        raise BayesError(
+            f"`{word}` is a label, so it cannot name a variable", hint, name.span, ("a label here", span)
+        )
+
+
+def _outliving(parents: Iterable[Entry], dropped: set[Entry], name: tree.Name) -> frozenset[Entry]:
+    """A new definition may be written in the old one, as in `let s = s + x`, but not in a dropped unknown."""
+    kept, pending = set(), set(parents)
+    while pending:
+        parent = pending.pop()
+        if parent not in dropped:
+            kept.add(parent)
+        elif parent.role == "let":
+            pending |= parent.parents
+        else:
+            message = (
+                f"declaring `{name.name}` again drops `{parent.names[0]}`, so the new one cannot rest on it"
+            )
+            related = ("declared here", parent.span) if parent.span else None
+            raise BayesError(message, "give the new one another name", name.span, related)
+    return frozenset(kept)
+
+
+def _tell(scope: Scope, name: str, dropped: Sequence[Entry]) -> None:
+    lost = [f"`{brief(entry.span)}`" for entry in dropped[1:] if entry.span]
+    lost = [f"`{other}`" for other in dropped[0].names if other != name] + lost
+    if lost:
+        rest = f" and {len(lost) - 10:,} more" if len(lost) > 10 else ""
+        scope.note(f"`{name}` starts afresh, which drops {', '.join(lost[:10])}{rest}")

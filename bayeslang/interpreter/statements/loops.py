@@ -1,0 +1,57 @@
+"""The values that a `for` statement gives its variables."""
+
+from collections.abc import Iterator
+
+from bayeslang.errors import BayesError
+from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions.comprehensions import source, unpacked
+from bayeslang.interpreter.literals import literal
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.state import Binding, Entry
+from bayeslang.interpreter.statements import definitions
+from bayeslang.interpreter.values import Items, Meaning, Quantity
+from bayeslang.interpreter.wording import quoted
+from bayeslang.numerics.limits import check_length
+from bayeslang.syntax import tree
+
+
+def rounds(scope: Scope, loop: tree.Loop, outer: int) -> tuple[int, Iterator[dict[str, Binding]]]:
+    """How many rounds there are, and the names of each. `outer` is how often the loop itself is run."""
+    values = source(scope, loop.names, loop.source)
+    if isinstance(values, Items) and values.present:
+        message = f"the length of {quoted(loop.source.span)} is random, so a statement cannot repeat over it"
+        raise BayesError(message, "use a comprehension", loop.source.span)
+    count = collections.length(values)
+    check_length(outer * count)
+    return count, _names(scope, loop, values)
+
+
+def _names(scope: Scope, loop: tree.Loop, values: Quantity | Items) -> Iterator[dict[str, Binding]]:
+    # `save` writes a constant as it is. For anything else it keeps the list under a name, and counts.
+    whole = definitions.record(scope, "let", (), loop.span)
+    hidden, names = f"loop_{whole.serial}", ", ".join(name.name for name in loop.names)
+    whole.script = lambda _: f"let {hidden} = [({names},) for {names} in ({loop.source.span.text})]"
+    for position, (item, _) in enumerate(collections.each(scope, values, loop.source.span), 1):
+        parts = unpacked(loop.names, item, loop.source.span)
+        yield {
+            name: Binding(value, _entry(whole, name, value, f"{hidden}[{position}][{place}]"))
+            for place, (name, value) in enumerate(parts.items(), 1)
+        }
+
+
+def _entry(whole: Entry, name: str, value: Meaning, lookup: str) -> Entry:
+    entry = Entry("given", (name,), whole.span)
+    if not (value.is_constant if isinstance(value, Quantity) else literal(value)):
+        entry.parents, entry.hazards, entry.needs = _parents(whole, value), whole.hazards, (whole,)
+        entry.script = lambda _: lookup
+    return entry
+
+
+def _parents(whole: Entry, value: Meaning) -> frozenset[Entry]:
+    """An element of `[a, b]` that is `a` does not rest on `b`."""
+    same = [
+        each.entry
+        for each in whole.uses.values()
+        if getattr(each.value, "term", each) is getattr(value, "term", None)
+    ]
+    return frozenset(same) & whole.parents or whole.parents

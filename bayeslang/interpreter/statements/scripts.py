@@ -1,0 +1,76 @@
+"""The model as text: `show`, and the script that `save` writes."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bayeslang.interpreter import data
+from bayeslang.interpreter.literals import described, literal
+from bayeslang.interpreter.state import Binding, Entry, Model
+from bayeslang.interpreter.wording import words
+
+
+def statements(model: Model) -> list[str]:
+    """What is in force, each with the values that were bound for it."""
+    lines = []
+    for entry in model.entries():
+        given = [_glimpse(name, each) for name, each in entry.uses.items() if each.entry.role == "given"]
+        lines.append(words(entry.span) + (f"   # {', '.join(given)}" if given else "") if entry.span else "")
+    return lines
+
+
+def _glimpse(name: str, binding: Binding) -> str:
+    text = getattr(binding.value, "is_list", False) and len(getattr(binding.value.term, "flat", ())) > 20
+    return f"{name} = {'…' if text else literal(binding.value) or '…'}"
+
+
+def show(model: Model) -> str:
+    lines = statements(model)
+    for position, entry in enumerate(model.entries()):
+        if entry.names and isinstance(table := model.names[entry.names[0]].value, data.DataTable):
+            lines[position] += f"   # {described(table)}"
+    return "\n".join(lines) or "the model is empty"
+
+
+def script(model: Model, folder: Path) -> tuple[str, list[str]]:
+    """The script for a file in `folder`, and the names of the data frames that it must be given."""
+    entries = _needed(model.entries())
+    own = {name for entry in entries if entry.role != "given" for name in entry.names} | set(
+        model.labels.keys()
+    )
+    lines, inputs = [], {}
+    current: dict[str, Binding] = {}
+    for entry in entries:
+        if entry.role == "given":
+            continue
+        text = entry.script(folder) if entry.script else entry.span.text if entry.span else ""
+        for name, binding in _given(entry):
+            value = binding.entry.script(folder) if binding.entry.script else literal(binding.value)
+            if value is None:
+                inputs[name] = None
+            elif name in own or binding.entry.script:
+                text = _with(name, value, text)
+            elif current.get(name) is not binding:
+                current[name] = binding
+                lines.append(f"let {name} = {value}")
+        lines.append(text)
+    return "".join(f"{line}\n" for line in lines), list(inputs)
+
+
+def _with(name: str, value: str, statement: str) -> str:
+    """A loop of one round binds a name for one statement alone."""
+    return f"for {name} in [{value} for _ in 1..1] {{ {statement} }}"
+
+
+def _given(entry: Entry) -> Iterator[tuple[str, Binding]]:
+    return ((name, binding) for name, binding in entry.uses.items() if binding.entry.role == "given")
+
+
+def _needed(live: Sequence[Entry]) -> list[Entry]:
+    """These entries and all that they were written in terms of, even if that has since been redefined."""
+    found, pending = set(), list(live)
+    while pending:
+        entry = pending.pop()
+        if entry not in found:
+            found.add(entry)
+            pending += [*entry.needs, *(binding.entry for binding in entry.uses.values())]
+    return sorted(found, key=lambda entry: entry.serial)

@@ -1,0 +1,56 @@
+"""`data`: a table from a file, from the application, or from another table."""
+
+import json
+import os
+from functools import partial
+from pathlib import Path
+
+from bayeslang.errors import BayesError
+from bayeslang.files import Files
+from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.state import Model
+from bayeslang.interpreter.statements import definitions
+from bayeslang.interpreter.values import Items, Meaning
+from bayeslang.syntax import tree
+
+
+def table(scope: Scope, statement: tree.Data, files: Files) -> Model:
+    """A table that the application binds to the same name stands in for the file."""
+    name, node, path = statement.name.name, statement.source, None
+    bound = scope.given.get(name)
+    is_name = isinstance(node, tree.Name) and scope.is_variable(node.name)
+    source = scope.read(name, bound) if bound and not is_name else scope.value(node) if is_name else None
+    if isinstance(source, Items) and source.keys is not None:
+        source = data.bind(_columns(source), name) or source
+    if not isinstance(source, data.DataTable):
+        title = conversions.text(scope, node if source is None or is_name else statement.name)
+        try:
+            path = files.locate(title)
+            source = data.load(path, title, statement.span.source.text)
+        except BayesError as error:
+            raise error.at(node.span) from None
+    if statement.where is not None:
+        kept = conversions.as_event(scope.value_with({name: source}, statement.where), statement.where.span)
+        try:
+            source = data.filtered(source, kept.term)
+        except BayesError as error:
+            raise error.at(statement.where.span) from None
+    entry = definitions.record(scope, "data", (name,), statement.span)
+    if path is not None:
+        entry.script = partial(_script, statement, path)
+    return definitions.define(scope, entry, {name: source}, [statement.name])
+
+
+def _columns(lists: Items) -> dict[str, Meaning]:
+    assert lists.keys is not None
+    return {
+        key: getattr(item, "term", None) for key, item in zip(lists.keys.values, lists.items, strict=True)
+    }
+
+
+def _script(statement: tree.Data, path: Path, folder: Path) -> str:
+    """The statement with its path as seen from the saved script."""
+    relative = Path(os.path.relpath(path, folder)).as_posix() if path.anchor == folder.anchor else str(path)
+    where = f" where {statement.where.span.text}" if statement.where else ""
+    return f"data {statement.name.name} = {json.dumps(relative, ensure_ascii=False)}{where}"

@@ -1,0 +1,175 @@
+"""The Python API. The command line and the REPL go through the same `Session`."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from contextvars import copy_context
+from functools import cached_property
+from threading import RLock
+from typing import Any
+
+import numpy as np
+
+from bayeslang.errors import BayesError
+from bayeslang.files import Files
+from bayeslang.inference.posterior import Posterior
+from bayeslang.interpreter import names, views
+from bayeslang.interpreter.bound import bindings
+from bayeslang.interpreter.interpreter import Interpreter, Note, Output, fail
+from bayeslang.interpreter.state import Model, State
+from bayeslang.interpreter.statements import scripts
+from bayeslang.interpreter.views import setting
+from bayeslang.numerics.limits import Limits, running
+from bayeslang.questions.answers import Answer
+from bayeslang.syntax import parse, tree
+
+__all__ = ["Note", "Program", "Session", "compile", "run", "setting"]
+
+Folder = Files | str | os.PathLike[str] | None
+_LIMITS, _NO_FILES = Limits(), Files()
+
+
+class Session:
+    """A model that lasts from one call to the next.
+
+    Scripts reach no file unless `files` names a folder, and then nothing outside it. Values are bound for
+    one call. `digits` is for `print`, and `progress` is told of long work and the share of it that is done.
+    """
+
+    def __init__(
+        self,
+        files: Folder = None,
+        limits: Limits | None = None,
+        seed: int = 0,
+        digits: int = 6,
+        progress: Callable[[str, float], None] | None = None,
+    ) -> None:
+        self.files = files if isinstance(files, Files) else _NO_FILES if files is None else Files(files)
+        self.limits, self.seed, self.digits, self.progress = limits or _LIMITS, seed, digits, progress
+        self.notes: tuple[str, ...] = ()
+        """Those of the last `run` that came after its last answer."""
+        self._state, self._lock = State(Model(Posterior())), RLock()
+
+    def run(self, text: str, /, **values: Any) -> list[Answer]:
+        """The answers of a script. If it fails, the session is as it was."""
+        return self._run(text, values)
+
+    def ask(self, text: str, /, **values: Any) -> Answer:
+        """The answer of a script that has exactly one."""
+        return self._run(text, values, only_one=True)[0]
+
+    def _run(
+        self, script: str | Sequence[tree.Statement], values: Mapping[str, Any], only_one: bool = False
+    ) -> list[Answer]:
+        with self._lock, running(self.limits, self.seed, self.progress), np.errstate(all="ignore"):
+            statements, interpreter = self._start(script, "<input>", values)
+            answers, notes = [], []
+            for statement in statements:
+                for output in interpreter.execute(statement):
+                    if isinstance(output, Note):
+                        notes.append(output.text)
+                    else:
+                        answers.append(output.replace(notes=(*notes, *output.notes)) if notes else output)
+                        notes = []
+            if only_one and len(answers) != 1:
+                raise BayesError(f"`ask` needs one answer, and this script has {len(answers)}", "use `run`")
+            self._state, self.notes = interpreter.state, tuple(notes)
+            return answers
+
+    def _start(
+        self, script: str | Sequence[tree.Statement], name: str, values: Mapping[str, Any]
+    ) -> tuple[Sequence[tree.Statement], Interpreter]:
+        try:
+            statements = script if type(script) is _Parsed else _parse(script, name)
+            return statements, Interpreter(self._state, self.files, bindings(values), self.digits)
+        except Exception as error:
+            fail(error, None)
+
+    def stream(
+        self, text: str, name: str = "<input>", values: Mapping[str, Any] | None = None
+    ) -> Iterator[Output]:
+        """Answers and notes as they come. Each statement that ends is kept, even if a later one fails."""
+        context, stack = (
+            copy_context(),
+            ExitStack(),
+        )  # Its own context, so the caller's is as it was at each yield.
+        context.run(stack.enter_context, running(self.limits, self.seed, self.progress))
+        context.run(stack.enter_context, np.errstate(all="ignore"))
+        try:
+            statements, interpreter = context.run(self._start, text, name, values or {})
+            for statement in statements:
+                outputs = iter(context.run(interpreter.execute, statement))
+                while (output := context.run(next, outputs, None)) is not None:
+                    yield output
+                self._state = interpreter.state
+        finally:
+            context.run(stack.close)
+
+    def names(self) -> dict[str, str]:
+        """Each name with its kind: unknown, outcome, derived, constant, function, distribution or table."""
+        return views.names(self._state.model)
+
+    def labels(self, name: str | None = None) -> list[str]:
+        """The labels that a variable can take, or all the bare labels."""
+        return views.labels(self._state.model, name)
+
+    def keys(self, name: str) -> list[Any]:
+        """The keys of an indexed unknown or a table."""
+        return views.keys(self._state.model, name)
+
+    def columns(self, name: str) -> list[str]:
+        return views.columns(self._state.model, name)
+
+    def statements(self) -> list[str]:
+        """The definitions and observations in force."""
+        return scripts.statements(self._state.model)
+
+    def beliefs(self) -> list[str]:
+        """What is now believed of the unknowns that the last change touched, where that is quick to say."""
+        return views.beliefs(self._state.model)
+
+    def __repr__(self) -> str:
+        return f"<Session with {', '.join(self.names()) or 'an empty model'}>"
+
+
+class _Parsed(tuple[tree.Statement, ...]):
+    """Statements, told apart from any other tuple that is passed for a script."""
+
+
+def _parse(text: object, name: str) -> _Parsed:
+    if not isinstance(text, str):
+        raise BayesError(f"a script is a string, not a `{type(text).__name__}`", "read the file first")
+    return _Parsed(parse(text, name))
+
+
+class Program:
+    """A script that is parsed once. Each run starts from an empty model, so threads can share it."""
+
+    def __init__(self, text: str, files: Folder = None, limits: Limits | None = None, seed: int = 0) -> None:
+        self.text, self.files, self.limits, self.seed = text, files, limits, seed
+        with running(limits or _LIMITS):
+            self._statements = _parse(text, "<input>")
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """The names that it uses and does not define, which `run` must be given."""
+        return names.inputs(self._statements)
+
+    def run(self, /, **values: Any) -> list[Answer]:
+        return Session(self.files, self.limits, self.seed)._run(self._statements, values)
+
+    def ask(self, /, **values: Any) -> Answer:
+        """The answer of a program that has exactly one."""
+        return Session(self.files, self.limits, self.seed)._run(self._statements, values, only_one=True)[0]
+
+    def __repr__(self) -> str:
+        return f"<Program of {len(self._statements)} statements with inputs ({', '.join(self.inputs)})>"
+
+
+def compile(text: str, files: Folder = None, limits: Limits | None = None, seed: int = 0) -> Program:
+    return Program(text, files, limits, seed)
+
+
+def run(text: str, /, **values: Any) -> list[Answer]:
+    """The answers of a script, which reaches no file and has the default limits."""
+    return Session()._run(text, values)
