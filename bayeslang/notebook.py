@@ -10,8 +10,9 @@ from IPython.core.error import UsageError
 from IPython.display import display
 
 from bayeslang import render
-from bayeslang.errors import BayesError, Span
+from bayeslang.errors import BayesError
 from bayeslang.files import Files
+from bayeslang.interpreter.names import inputs
 from bayeslang.numerics.limits import Limits
 from bayeslang.questions.answers import Answer, Plot
 from bayeslang.session import Note, Session
@@ -65,29 +66,7 @@ def _forms(answer: Answer) -> dict[str, str | bytes]:
 
 
 def _free_names(session: Session, cell: str) -> set[str]:
-    """The names that the cell reads and the model does not have, since a bound value would override those."""
-    read, own = set(), {"_", "pi", "inf", *session.names(), *session.labels()}
-    nodes: list[Any] = list(parse(cell, "<cell>"))
-    while nodes:
-        match node := nodes.pop():
-            case tree.Name(name):
-                read.add(name)
-            case tree.Call(_, arguments):
-                nodes += arguments
-            case tuple() if not isinstance(node, Span):
-                own.update(each.name for each in _declared(node))
-                nodes += node
-    return read - own
-
-
-def _declared(node: Any) -> tuple[tree.Name, ...]:
-    match node:
-        case tree.Let(name, parameters):
-            return name, *(parameters or ())
-        case tree.Data(name):
-            return (name,)
-        case tree.Declare(names=names, key=key):
-            return (*names, key) if key else names
-        case tree.Loop(names) | tree.Clause(names):
-            return names
-    return ()
+    """What the cell needs and the model lacks. A bound value would override the model's, and any `let`."""
+    statements = parse(cell, "<cell>")
+    lets = (statement.name.name for statement in statements if isinstance(statement, tree.Let))
+    return set(inputs(statements)).difference(lets, session.names(), session.labels())

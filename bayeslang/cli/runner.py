@@ -1,7 +1,6 @@
 """A session whose answers, notes and errors go to the console."""
 
 import math
-import os
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from bayeslang.cli.console import Console
 from bayeslang.cli.options import Options, UsageError
 from bayeslang.errors import AssertError, BayesError
 from bayeslang.files import Files
+from bayeslang.interpreter.interpreter import fail
 from bayeslang.numerics.limits import Limits
 from bayeslang.session import Note, Session
 
@@ -29,8 +29,10 @@ class Runner:
 
     def run(self, text: str, name: str = "<input>") -> int:
         """Runs statements until one fails, and gives the exit status."""
+        # Once a `let` has taken a value from --set, the next one at the prompt is the user's to make.
+        values = {key: value for key, value in self._values.items() if key not in self.session.names()}
         try:
-            for item in self.session.stream(text, name, self._values):
+            for item in self.session.stream(text, name, values):
                 if isinstance(item, Note):
                     self.console.note(item.text)
                 else:
@@ -46,17 +48,14 @@ class Runner:
 
 def report(error: Exception, console: Console) -> int:
     """Shows any failure as an error of ours, and gives the exit status."""
-    console.error(error if isinstance(error, BayesError) else _translated(error))
+    console.error(_translated(error))
     return 2 if isinstance(error, UsageError) else 3 if isinstance(error, AssertError) else 1
 
 
 def _translated(error: Exception) -> BayesError:
-    import traceback
-
-    if isinstance(error, MemoryError):
-        return BayesError("there is not enough memory for this", "make the model or its lists smaller")
     if isinstance(error, OSError):
         return BayesError(f"input or output failed: {error.strerror or error}")
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    where = f"{type(error).__name__} in {os.path.basename(place.filename)}, line {place.lineno}"
-    return BayesError(f"bayeslang has a fault: {error} ({where})", "please report it, with the script")
+    try:
+        fail(error, None)
+    except BayesError as translated:
+        return translated

@@ -1,5 +1,6 @@
 """`--set NAME=VALUE`."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,8 @@ from bayeslang.cli.options import UsageError
 from bayeslang.errors import BayesError, Source, nearest
 from bayeslang.session import setting
 from bayeslang.syntax.lexer import scan
+
+_WORDS_OR_PATH = re.compile(r"(?!\.?\d)[\w./~][\w ./\\:~-]*")
 
 
 def constants(settings: Sequence[str], script: Source | None) -> dict[str, Any]:
@@ -25,6 +28,8 @@ def _named(argument: str) -> tuple[str, Any]:
     try:
         return _normal(name), setting(text)
     except BayesError as error:
+        if _WORDS_OR_PATH.fullmatch(text):  # The shell has taken the quotes.
+            return _normal(name), text
         raise UsageError(f"--set {argument}: {error.message}", error.hint) from None
 
 

@@ -1,0 +1,80 @@
+"""Plots in characters and as files."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import matplotlib
+import plotext
+import pytest
+
+import bayeslang
+from bayeslang import render
+from bayeslang.render.plots.figure import figure
+from bayeslang.render.style import width
+
+COUNT = "prior p ~ beta(1, 1); observe 4 of 18; "
+SCRIPTS = {
+    "density": COUNT + "plot p",
+    "narrow": "prior x ~ normal(1e9, 0.001); plot x",
+    "infinite density": "prior p ~ beta(0.5, 0.5); plot p",
+    "heavy tail": "prior x ~ cauchy(0, 1); plot x",
+    "point null": "prior p ~ {0.5: 1/2, beta(1, 1): 1/2}; observe 4 of 18; plot p",
+    "count": COUNT + "likelihood k ~ binomial(10, p); plot k",
+    "one value": "prior d ~ {1..6}; observe d = 2; plot d",
+    "labels": r'prior x ~ {"$\\frac$": 1, "成功": 2}; plot x',
+    "indexed": 'prior r[{"$a^$", "率"}] ~ beta(1, 1); observe [1, 5] of 9 for r; plot r',
+}
+
+
+def plot(script):
+    return bayeslang.run(script)[-1]
+
+
+@pytest.mark.parametrize("script", SCRIPTS.values(), ids=SCRIPTS)
+def test_each_kind_fits_the_terminal_and_makes_a_picture(script):
+    answer = plot(script)
+    _, *lines, _, _ = render.text(answer, render.Style(width=60)).splitlines()
+    assert lines
+    assert max(map(width, lines)) < 60
+    assert render.picture(answer, "png").startswith(b"\x89PNG")
+
+
+def test_the_terminal_shades_the_credible_set():
+    lines = str(plot(COUNT + "plot p")).splitlines()
+    left, right = lines[1].index("┌") + 1, lines[1].index("┐") - 1
+    shaded = [i for line in lines[2:-3] for i, glyph in enumerate(line) if glyph == "░"]
+    low, high = plot(COUNT + "plot p").span
+    ends = [low + (high - low) * (i - left) / (right - left) for i in (min(shaded), max(shaded))]
+    assert ends == pytest.approx([0.0914658, 0.455653], abs=0.025)
+
+
+def test_the_picture_has_both_curves_and_names_the_set():
+    sheet = figure(plot(COUNT + "plot p"))
+    prior, posterior = sheet.axes[0].lines
+    x = posterior.get_xdata()
+    assert posterior.get_ydata() == pytest.approx(58140 * x**4 * (1 - x) ** 14)
+    assert prior.get_ydata() == pytest.approx(1)
+    assert [text.get_text() for text in sheet.legends[0].texts] == [
+        "prior",
+        "posterior",
+        "95% set [0.0915, 0.456]",
+    ]
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.svg", b"<?xml"), ("a.pdf", b"%PDF")])
+def test_files(tmp_path, name, start):
+    answer = bayeslang.Session(files=tmp_path).ask(COUNT + f'plot p to "{name}"')
+    assert (tmp_path / name).read_bytes().startswith(start)
+    assert str(answer) == f"plot of p: saved to {name}"
+
+
+def test_threads_draw_what_one_draws_and_nothing_global_changes():
+    def state():
+        return repr(dict.items(matplotlib.rcParams)), plotext.figure.build().string()
+
+    def draw(answer):
+        return str(answer), render.png(answer)
+
+    answers, before = [plot(SCRIPTS[name]) for name in ("density", "count")], state()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(draw, answers * 2)) == list(map(draw, answers)) * 2
+    assert state() == before
