@@ -30,7 +30,7 @@ class Entries(NamedTuple):
     @property
     def columns(self) -> list[Column]:
         if self.term is None or self.positions is None:
-            return [self.term and (self.term, None)]
+            return [None if self.term is None else (self.term, None)]
         return [(self.term, position) for position in np.unique(self.positions).tolist()]
 
     def rows(self, index: Array) -> "Entries":

@@ -36,4 +36,5 @@ class Evidence(NamedTuple):
 
 
 def raised(base: Value, exponent: Value) -> Weight:
-    return Weight.of(base) ** exponent
+    power: Weight = Weight.of(base) ** exponent
+    return power

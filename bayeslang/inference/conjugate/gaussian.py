@@ -25,7 +25,7 @@ class Gaussian(NamedTuple):
 
     residual: Term
     variance: Term
-    count: Term = 1  # type: ignore[assignment]
+    count: Term = 1
     weight: Term = 1
     scatter: Term = 0
 

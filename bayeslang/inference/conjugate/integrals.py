@@ -148,7 +148,10 @@ def _peak(count: Floats) -> Floats:
 
 def _deviance(count: Floats, mean: Floats, gap: Floats) -> Floats:
     """count log(count / mean) - gap, where gap is count - mean, known without cancellation."""
-    return np.where(count > 0, deviance(count, -gap, np.log(mean) - np.log(count)), mean)
+    log = np.log(mean / count)
+    if not np.isfinite(log).all():
+        log = np.where(np.isfinite(log), log, np.log(mean) - np.log(count))
+    return np.where(count > 0, deviance(count, -gap, log), mean)
 
 
 def _tabled(parameters: tuple[Floats, ...], counts: tuple[Floats, ...]) -> bool:

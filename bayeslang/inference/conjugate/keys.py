@@ -21,7 +21,7 @@ class Keys(NamedTuple):
     """
 
     size: int | None = None
-    index: int | Array | None = None
+    index: Value = None
     rows: int | None = None
 
     @property

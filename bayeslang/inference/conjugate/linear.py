@@ -3,6 +3,7 @@
 The block's posterior is a chain: each unknown is normal, with a mean that is linear in those after it.
 """
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -14,12 +15,11 @@ from bayeslang.inference.conjugate.choices import pieces
 from bayeslang.inference.conjugate.design import Column, Rows, design, matrix
 from bayeslang.inference.conjugate.gaussian import Gaussian, Reading, read_gaussian
 from bayeslang.inference.conjugate.priors import is_family
-from bayeslang.inference.conjugate.products import quotient, square
+from bayeslang.inference.conjugate.products import alike, quotient, square
 from bayeslang.inference.conjugate.squares import Square, independent_columns, merged, reduced
 from bayeslang.inference.network import Network
 from bayeslang.inference.plan import Update
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import same
 from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order
 from bayeslang.model.factors import Draws, Factor
 from bayeslang.model.laws import Law, Parametric, Switch
@@ -128,14 +128,15 @@ def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
         else:
             evidence += Gaussian(ops.add(terms[column], shift), unit, 0, weight).factors(None)
 
-    updates, replacements = [], {}
+    updates = []
+    replacements: dict[Variable, list[Variable]] = {}
     for (variable, position), scalar in unknowns.items():
         assert isinstance(variable, Variable)
         prior = priors[variable].element(position)
         updates.append(Update(scalar, prior, laws[scalar], tuple(data), "linear normal"))
         if position is not None:
             scalar.law = laws[scalar]
-            replacements.setdefault(variable, []).append(scalar)  # type: ignore[var-annotated]
+            replacements.setdefault(variable, []).append(scalar)
     return Block(data, evidence, laws, {v: stack(*items) for v, items in replacements.items()}, updates)
 
 
@@ -152,10 +153,7 @@ def _unknowns(priors: dict[Variable, Law]) -> dict[tuple[Expr, int | None], Vari
 
 def _squares(rows: list[Rows], columns: dict[Column, int]) -> tuple[list[Square], Term]:
     """The squares of all the rows, and a scale that divides their weights."""
-    scales: list[list[Rows]] = []
-    for part in rows:
-        alike = next((group for group in scales if same(group[0].unit, part.unit)), None)
-        scales.append([part]) if alike is None else alike.append(part)
+    scales = alike(rows, lambda part: part.unit)
     squares = []
     for scale, group in enumerate(scales):
         check_cells(len(columns) * sum(len(part.weights) for part in group))
@@ -192,7 +190,7 @@ def _cells(
     squares: list[tuple[int, Square]], pivots: set[int], cells: list[tuple[int, int]], *units: Value
 ) -> Array:
     shape = np.broadcast_shapes(*map(np.shape, units))
-    check_cells(len(cells) * np.prod(shape))
+    check_cells(len(cells) * math.prod(shape))
     result, values = _merged(squares, pivots, *units), np.zeros((len(cells), *shape))
     for position, (j, k) in enumerate(cells):
         if j in result:

@@ -163,7 +163,7 @@ def _gamma_scaled(prior: Law, parent: Variable, term: Term, sign: int = 1) -> tu
     if form is None or form[1] == 0 or not surely_positive(form[0]):
         return None
     parameters = _whole(as_gamma(prior, form[1] * sign))
-    return parameters and (parameters[0], quotient(parameters[1], ops.power(form[0], sign)))  # type: ignore[return-value]
+    return parameters and (parameters[0], quotient(parameters[1], ops.power(form[0], sign)))
 
 
 def _poisson(prior: Law, parent: Variable, law: Parametric) -> Predictive | None:

@@ -70,7 +70,7 @@ def as_beta(law: Law) -> Prior | None:
 
 def as_gamma(law: Law, exponent: Number) -> Prior | None:
     """As a gamma law for `unknown^exponent`, which is an inverse gamma for a negative exponent."""
-    family, size = Gamma if exponent > 0 else InvGamma, abs(exponent)
+    family, size = (Gamma, exponent) if exponent > 0 else (InvGamma, -exponent)
     if isinstance(law, Parametric):
         if law.family is family and size == 1:
             return Prior(law)
@@ -117,7 +117,8 @@ def as_power(law: Law) -> Power | None:
         return None
     if isinstance(law, Truncated):
         return _narrowed(base, law.low, law.high)
-    if len(law.bound) > 1 or (region := solve_linear(law.region, law.bound[0])) is None:
+    region = Interval() if law.region is True else solve_linear(law.region, law.bound[0])
+    if len(law.bound) > 1 or region is None:
         return None
     base, form = _narrowed(base, region.low, region.high), monomial(law.factor, law.bound[0])
     if form is None or (law.factor is not form[0] and not _within(base, 0, math.inf)):

@@ -1,7 +1,7 @@
 """Terms as products of powers, so that a scale shared by prior and data cancels."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from bayeslang.model.algebra import same
 from bayeslang.model.expression import Apply, Expr, Term
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Number, Value
+from bayeslang.numerics.limits import check_time
 
+T = TypeVar("T")
 Powers = tuple[tuple[Expr, Number], ...]
 
 
@@ -40,6 +42,19 @@ def quotient(top: Term, bottom: Term) -> Term:
 
 def square(term: Term) -> Term:
     return simplified(ops.power(term, 2))
+
+
+def alike(items: Iterable[T], term_of: Callable[[T], Term]) -> list[list[T]]:
+    """`items` in groups whose terms are written alike."""
+    groups: list[tuple[Term, list[T]]] = []
+    for item in items:
+        check_time()
+        term = term_of(item)
+        if group := next((group for other, group in groups if same(other, term)), None):
+            group.append(item)
+        else:
+            groups.append((term, [item]))
+    return [group for _, group in groups]
 
 
 def factorised(term: Term, exponent: Number = 1) -> Product:

@@ -95,7 +95,7 @@ def _rotated(
 
 def _by_reflections(matrix: Array, weights: Array) -> tuple[list[Square], float]:
     """By QR. Also the least share of an independent column that was left unexplained."""
-    upper = np.linalg.qr(matrix * np.sqrt(weights)[:, None], mode="r")
+    upper = _triangle(matrix * np.sqrt(weights)[:, None])
     lengths = np.linalg.norm(upper, axis=0)
     squares, least = [], 1.0
     for column, length in enumerate(lengths):
@@ -106,13 +106,17 @@ def _by_reflections(matrix: Array, weights: Array) -> tuple[list[Square], float]
             upper = upper[:, 1:]
             continue
         if upper[1:, 0].any():
-            upper = np.linalg.qr(upper, mode="r")
+            upper = _triangle(upper)
         pivot, row = float(upper[0, 0]), upper[0, 1:] / upper[0, 0]
         (others,) = np.nonzero(row)
         rest = dict(zip((others + column + 1).tolist(), row[others].tolist(), strict=True))
         squares.append(Square(column, pivot * pivot, rest))
         upper, least = upper[1:, 1:], min(least, abs(pivot) / length)
     return squares, least
+
+
+def _triangle(matrix: Array) -> Array:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _by_cross_products(columns: Sequence[Array], weights: Array, exact: bool) -> list[Square]:

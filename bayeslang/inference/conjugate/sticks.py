@@ -1,6 +1,6 @@
 """A Dirichlet as independent betas: each takes its share of what those before it have left."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from bayeslang.inference.conjugate.products import rewriter
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import Affine, is_element, subterms
-from bayeslang.model.expression import Expr, Substitution, Term, Variable, applies, variables_of
+from bayeslang.model.expression import Apply, Expr, Substitution, Term, Variable, applies, variables_of
 from bayeslang.model.laws import Dirichlet, Law, Parametric
 from bayeslang.model.vectors import argmax, stack, take, total
 from bayeslang.numerics.arithmetic import Value
@@ -31,12 +31,7 @@ def break_sticks(network: Network) -> tuple[Network, dict[Variable, Term]]:
     replacements: dict[Variable, Term] = {}
     for variable in reversed(network.laws):
         if isinstance(law := network.laws[variable], Dirichlet) and variable in network.constrained:
-            users = (*network.factors, *(network.laws[v] for v in network.laws if v in network.constrained))
-            elements = (t for t in subterms(*(t for user in users for t in user.terms)) if is_element(t))
-            mentioned = (
-                k for t in elements if t.arguments[0] is variable for k in np.ravel(t.arguments[1]).tolist()
-            )  # type: ignore[attr-defined]
-            order = dict.fromkeys((*mentioned, *range(variable.size or 0)))
+            order = dict.fromkeys((*_observed(network, variable), *range(variable.size or 0)))
             broken = {variable: _sticks(variable, law, [[position] for position in order])}
             replacements = {old: Substitution(broken)(term) for old, term in replacements.items()} | broken
             network = network.substituted(broken)
@@ -55,11 +50,20 @@ def aggregated(network: Network, terms: list[Term]) -> tuple[Network, list[Term]
     return network, terms
 
 
+def _observed(network: Network, variable: Variable) -> Iterator[int]:
+    """The positions that factors and constrained laws mention."""
+    terms = [term for factor in network.factors for term in factor.terms]
+    terms += [term for v, law in network.laws.items() if v in network.constrained for term in law.terms]
+    for term in subterms(*terms):
+        if isinstance(term, Apply) and is_element(term) and term.arguments[0] is variable:
+            yield from np.ravel(term.arguments[1]).tolist()
+
+
 def _ranking(network: Network, terms: list[Term], variable: Variable, law: Dirichlet) -> Term:
     """Independent gammas, if only the order of the shares matters; otherwise None."""
 
-    def unranked(term: Expr) -> Term:
-        vector = term.arguments[0] if applies(term, argmax) else None  # type: ignore[attr-defined]
+    def unranked(term: Term) -> Term:
+        vector: Term = term.arguments[0] if applies(term, argmax) else None
         if (
             applies(vector, ops.multiply)
             and len(vector.arguments) == 2

@@ -8,19 +8,19 @@ from bayeslang.inference.conjugate.choices import pieces
 from bayeslang.inference.conjugate.posteriors import conjugated
 from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.rules import read
-from bayeslang.inference.conjugate.rules.normal import Measurements
+from bayeslang.inference.conjugate.rules.normal import Readings
 from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.plan import Update
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Substitution, Term, Variable
+from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable
 from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Law, Mixture, Switch
 from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_time
 
-DEEPEST = 50
+DEEPEST = 20
 """Each update nests terms further. Past this depth a chain of normal unknowns is left to the block."""
 MANY_GROUPS = 12
 """More group effects than this go one by one, before the block of the coefficients that they share."""
@@ -52,10 +52,14 @@ class _Rewriting:
     def sweep(self, entangled: bool) -> bool:
         """Updates what it can, children first. Unless `entangled`, it leaves what a block may take."""
         before = len(self.updates)
+        waiting: set[Variable] = set()
         for variable in list(reversed(self.laws)):
-            if variable in self.mentions:
+            law = self.laws[variable]
+            if variable in self.mentions and (entangled or variable not in waiting):
                 check_time()
                 self._update(variable, entangled)
+            if (variable in self.mentions or variable in waiting) and is_family(law, Normal):
+                waiting.update(law.parents)
         return len(self.updates) > before
 
     def block(self) -> bool:
@@ -113,14 +117,15 @@ class _Rewriting:
         """Whether it is both right and useful to make `variable` a child of `others`."""
         if len(data) < len(self.mentions[variable]):
             return False
-        if any(isinstance(term, Expr) and term.depth > DEEPEST for factor in data for term in factor.terms):
+        depths = (term.depth for factor in data for term in factor.terms if isinstance(term, Expr))
+        if max(depths) > (MAX_DEPTH // 2 if entangled else DEEPEST):
             return False
         linear = [other for other in others if self._may_be_linear(other)]
         if linear:
             # Once the unknowns that choose are split into cases, there may be a block.
             if any(self._chooses(other) for other in others):
                 return False
-            groups = isinstance(kind, Measurements) and (variable.size or 0) > MANY_GROUPS
+            groups = isinstance(kind, Readings) and (variable.size or 0) > MANY_GROUPS
             if not entangled and not (groups and all((v.size or 0) <= MANY_GROUPS for v in linear)):
                 return False
         return variable not in ancestry(others - self.laws[variable].parents, self.laws)

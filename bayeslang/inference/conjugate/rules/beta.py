@@ -109,7 +109,7 @@ def _trials(
 def side(p: Term, unknown: Expr) -> int | None:
     """0 if `p` is the unknown, and 1 if it is its complement."""
     form = affine(p, unknown.variables)
-    if form is None or len(form.slopes) != 1 or not same(*form.slopes, unknown):
+    if form is None or len(form.slopes) != 1 or not same(next(iter(form.slopes)), unknown):
         return None
     (slope,) = form.slopes.values()
     if isinstance(slope, Expr) or isinstance(form.offset, Expr):

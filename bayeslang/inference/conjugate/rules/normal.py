@@ -1,7 +1,6 @@
 """A normal or flat prior on a mean: precisions add, and means are averaged by their precisions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,43 +10,17 @@ from bayeslang.inference.conjugate.evidence import Evidence
 from bayeslang.inference.conjugate.gaussian import Gaussian, Reading, difference
 from bayeslang.inference.conjugate.keys import Keys
 from bayeslang.inference.conjugate.priors import Prior, as_normal
-from bayeslang.inference.conjugate.products import factorised, quotient, simplified, square
+from bayeslang.inference.conjugate.products import Product, alike, factorised, quotient, simplified, square
 from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Expr, Term, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Law, Parametric, switch
 
 
-class _Rows(NamedTuple):
-    """Normal data whose residual is `offset + slope × unknown`."""
-
-    reading: Reading
-    offset: Term
-    slope: Term
-    keys: Keys
-
-    def total(self, term: Term) -> Term:
-        """The weighted sum over each element's rows."""
-        return self.keys.spread(self.keys.sum(ops.multiply(self.reading.gaussian.weight, term)))
-
-
-class Measurements(Statistic):
-    """Rows of data, which say nothing until they are pooled."""
-
-    rule = "normal and normal"
-
-    def __init__(self, rows: _Rows) -> None:
-        self.rows = rows
-
-    def pooled(self, others: Sequence[Statistic]) -> list[Statistic] | None:
-        rows = [part.rows for part in (self, *others) if isinstance(part, Measurements)]
-        return [_pool(rows)] if len(rows) > len(others) else None
-
-
 class Measurement(Statistic):
-    """A likelihood `exp(-(x - estimate)² / (2 variance))` for each element that was `seen`."""
+    """A likelihood `exp(-(x - estimate)² / (2 variance))` for each element whose `seen` is 1, and not 0."""
 
     rule = "normal and normal"
 
@@ -62,12 +35,8 @@ class Measurement(Statistic):
     def posterior(self, prior: Parametric) -> Law:
         if prior.family is Flat:
             return switch(self.seen, (prior, Parametric(Normal, self.estimate, ops.sqrt(self.variance))))
-        mean, variance = prior.parameters[0], square(prior.parameters[1])
-        total = ops.add(variance, self.variance)
-        gain = ops.multiply(self.seen, quotient(variance, total))
-        kept = ops.where(self.seen, quotient(self.variance, total), 1)
-        mean = ops.add(ops.multiply(kept, mean), ops.multiply(gain, self.estimate))
-        return Parametric(Normal, mean, ops.sqrt(simplified(ops.multiply(kept, variance))))
+        mean, variance = self._averaged(prior.parameters[0], square(prior.parameters[1]), 1)
+        return Parametric(Normal, mean, ops.sqrt(variance))
 
     def evidence(self, prior: Parametric) -> list[Evidence]:
         return [gaussian.evidence for gaussian in self._gaussians(prior)]
@@ -79,6 +48,21 @@ class Measurement(Statistic):
     def likelihood(self, x: Term) -> Evidence:
         return Gaussian(ops.subtract(x, self.estimate), self.variance, 0, self.seen).evidence
 
+    def merged(self, other: "Measurement") -> "Measurement":
+        """Both as one. Their disagreement is a factor, which no rounding of the average can spoil."""
+        gap, total = ops.subtract(self.estimate, other.estimate), ops.add(self.variance, other.variance)
+        disagreement = Gaussian(gap, total, 0, ops.multiply(self.seen, other.seen)).factors(self.keys.size)
+        estimate, variance = self._averaged(other.estimate, other.variance, other.seen)
+        seen = _indicator(ops.less(0, ops.add(self.seen, other.seen)))
+        return Measurement(estimate, variance, seen, self.keys, [*self.rest, *other.rest, *disagreement])
+
+    def _averaged(self, mean: Term, variance: Term, seen: Term) -> tuple[Term, Term]:
+        total = ops.add(variance, self.variance)
+        gain = ops.multiply(self.seen, ops.where(seen, quotient(variance, total), 1))
+        kept = ops.multiply(seen, ops.where(self.seen, quotient(self.variance, total), 1))
+        mean = ops.add(ops.multiply(kept, mean), ops.multiply(gain, self.estimate))
+        return mean, ops.where(seen, simplified(ops.multiply(kept, variance)), self.variance)
+
     def _gaussians(self, prior: Parametric) -> list[Gaussian]:
         """The likelihood's area, and the density of the estimate under the prior."""
         area = Gaussian(0, self.variance, ops.negate(self.seen), 0)
@@ -89,39 +73,69 @@ class Measurement(Statistic):
         return [area, Gaussian(ops.subtract(mean, self.estimate), variance, self.seen, self.seen)]
 
 
+class Readings(Statistic):
+    """Normal data whose residual is `offset + slope × unknown`. They are pooled into one measurement."""
+
+    rule = Measurement.rule
+
+    def __init__(self, reading: Reading, offset: Term, slope: Term, keys: Keys) -> None:
+        self.reading, self.offset, self.slope, self.keys = reading, offset, slope, keys
+        self.pull = quotient(slope, reading.gaussian.variance)
+        self.precision = self.total(ops.multiply(self.pull, slope))
+
+    def total(self, term: Term) -> Term:
+        """The weighted sum over each element's rows."""
+        return self.keys.spread(self.keys.sum(ops.multiply(self.reading.gaussian.weight, term)))
+
+    def scale(self) -> Term:
+        """The part of the precision that comes from an unknown variance."""
+        unknown = variables_of([self.reading.gaussian.variance])
+        return Product(
+            1, tuple(p for p in factorised(self.precision).powers if p[0].variables & unknown)
+        ).unit
+
+    def pooled(self, others: Sequence[Statistic]) -> list[Statistic] | None:
+        parts = [part for part in (self, *others) if isinstance(part, Readings)]
+        if len(parts) <= len(others):
+            return None
+        return [_all_merged([_fitted(group) for group in alike(parts, Readings.scale)])]
+
+
 def mean(reading: Reading, unknown: Expr, keys: Keys) -> Statistic | None:
     form = affine(reading.gaussian.residual, unknown.variables)
     if form is None or len(form.slopes) != 1:
         return None
     ((atom, slope),) = form.slopes.items()
-    return Measurements(_Rows(reading, form.offset, slope, keys)) if atom.size == unknown.size else None
+    return Readings(reading, form.offset, slope, keys) if atom.size == unknown.size else None
 
 
-def _pool(parts: list[_Rows]) -> Measurement:
+def _fitted(parts: list[Readings]) -> Measurement:
     """Weighted least squares for each element. The data remain, as residuals about the estimate."""
-    seen = ops.less(0, ops.add(*(part.total(ops.power(part.slope, 2)) for part in parts)))
-    if not isinstance(seen, Expr):
-        seen = 1 if np.all(seen) else ops.where(seen, 1, 0)
-    precisions, sums = [], []
-    for part in parts:
-        pull = quotient(part.slope, part.reading.gaussian.variance)
-        precisions.append(part.total(ops.multiply(pull, part.slope)))
-        sums.append(part.total(ops.multiply(-1, pull, part.offset)))
-    scale = factorised(ops.add(*precisions))
+    seen = _indicator(ops.less(0, ops.add(*(part.total(ops.power(part.slope, 2)) for part in parts))))
+    scale = factorised(ops.add(*(part.precision for part in parts)))
     precision = _nonzero(scale.constant, seen)
     for base, exponent in scale.powers:
         factor = ops.power(base, exponent)
         precision = ops.multiply(precision, factor if exponent < 0 else _nonzero(factor, seen))
+    sums = (part.total(ops.multiply(-1, part.pull, part.offset)) for part in parts)
     estimate = ops.add(*(quotient(term, precision) for term in sums))
     rest: list[Factor] = []
-    for (gaussian, rows, constants), offset, slope, keys in parts:
-        fitted = ops.multiply(-1, slope, keys.at_rows(keys.part(estimate)))
-        alone = len(parts) == 1 and keys.one_each and ops.is_number(seen, 1)
-        rest += [
-            *constants,
-            *gaussian._replace(residual=0 if alone else difference(offset, fitted)).factors(rows),
-        ]
+    for part in parts:
+        gaussian, rows, constants = part.reading
+        fitted = ops.multiply(-1, part.slope, part.keys.at_rows(part.keys.part(estimate)))
+        perfect = len(parts) == 1 and part.keys.one_each and ops.is_number(seen, 1)
+        residual = 0 if perfect else difference(part.offset, fitted)
+        rest += [*constants, *gaussian._replace(residual=residual).factors(rows)]
     return Measurement(estimate, quotient(1, precision), seen, Keys(parts[0].keys.size), rest)
+
+
+def _all_merged(parts: list[Measurement]) -> Measurement:
+    half = len(parts) // 2
+    return _all_merged(parts[:half]).merged(_all_merged(parts[half:])) if half else parts[0]
+
+
+def _indicator(event: Term) -> Term:
+    return event if isinstance(event, Expr) else 1 if np.all(event) else ops.where(event, 1, 0)
 
 
 def _nonzero(factor: Term, seen: Term) -> Term:
