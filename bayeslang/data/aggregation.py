@@ -45,7 +45,7 @@ class Aggregation:
         self.fields = sorted(
             {c.field for c in columns_of(*table.conditions, *(u.term for u in [*uses, *measured]))}
         )
-        self.summed = {f"m{i}": use for i, use in enumerate(measured) if use.reading != "natural"}
+        self.summed = {f"m{i}": use for i, use in enumerate(measured) if use.reading == "number"}
         self.values = {
             key: self.translation.number(use) for key, use in (self.computed | self.summed).items()
         }
@@ -122,7 +122,7 @@ class Aggregation:
         def query(frame: Frame) -> Frame:
             kept = nw.col(FATE) == KEPT  # The other rows make one group for each fate.
             masked = {key: nw.when(kept).then(nw.col(key)) for key in [*self.keys, *self.summed]}
-            frame = self._staged(frame).filter(nw.col(FATE) != FILTERED)
+            frame = self._staged(frame)
             constants = {key: nw.lit(centre, nw.Float64) for key, centre in centres.items()}
             return self._aggregated(frame.select(FATE, **masked, **constants), [FATE, *self.keys])
 

@@ -10,8 +10,8 @@ from unicodedata import normalize
 from bayeslang.numerics.arithmetic import Value, settle
 
 Cell: TypeAlias = str | int | float | bool | None
-Reading: TypeAlias = Literal["number", "event", "label", "natural"] | frozenset[Value]
-"""A set reads cells as those keys. "natural" is whichever of the others suits the whole column."""
+Reading: TypeAlias = Literal["number", "event", "label", "keys", "natural"] | frozenset[Value]
+"""A set reads cells as those keys. "keys" and "natural" are `settled` by the whole column."""
 
 MISSING = ("", "na", "nan", "null")
 TRUTHS = {"true": True, "yes": True, "t": True, "y": True}
@@ -25,8 +25,8 @@ _NUMERALS = {
     )
     for mark, other in _OTHER_MARK.items()
 }
-_CODE = re.compile(r"\+|-?0\d|.*\d[eE]\d")
-"""Keys such as 007, +44 and 12e3, which would lose their spelling as numbers."""
+_CODE = re.compile(r"0\d|\+\d{7}")
+"""Such as 007 or a telephone number, which would lose their spelling as numbers."""
 
 
 class Style(NamedTuple):
@@ -144,13 +144,21 @@ def read(cell: Cell, reading: Reading, style: Style) -> Value:
     return number(cell, style) if reading == "number" else event(cell, style)
 
 
-def natural_reading(cells: Iterable[Cell]) -> Reading:
-    """Numbers or events if all the cells are, and if that loses no spelling and merges no keys."""
-    words = {text(cell) if isinstance(cell, str | bool) else "0" for cell in cells if not is_missing(cell)}
+def settled(reading: Reading, cells: Iterable[Cell]) -> Reading:
+    """What "keys" or "natural" comes to for a column with these cells.
+
+    Keys are numbers if all are, and no two become one. In a list, a few words among numbers are mistakes.
+    """
+    if reading not in ("keys", "natural"):
+        return reading
+    words = {text(cell) for cell in cells if not is_missing(cell)}
     if words and {word.lower() for word in words} <= {"true", "false"}:
         return "event"
-    if not words or not all(is_number(word) and not _CODE.match(word) for word in words):
+    numerals = set(filter(is_number, words))
+    if not numerals or any(map(_CODE.match, numerals)):
         return "label"
-    decimals = [word for word in words if re.fullmatch(r"\d+\.\d*[1-9]0*", word)]
-    merged = len({word.rstrip("0") for word in decimals}) < len(decimals)  # Versions 1.1 and 1.10.
-    return "label" if merged else "number"
+    if reading == "natural":
+        return "number" if 3 * len(numerals) > 2 * len(words) else "label"
+    spellings = {re.sub(r"[.,]0+$", "", word) for word in numerals}
+    values = {(_numeral(word, ".") or _numeral(word, ",")) for word in spellings}  # Versions 1.1 and 1.10.
+    return "number" if numerals == words and len(values) == len(spellings) else "label"

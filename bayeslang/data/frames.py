@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from fractions import Fraction
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
 from bayeslang.data import source
+from bayeslang.data.cells import Cell
 from bayeslang.data.engine import (
     ROW,
     Engine,
@@ -24,7 +26,7 @@ from bayeslang.data.engine import (
 )
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
-from bayeslang.numerics.arithmetic import scalar
+from bayeslang.numerics.arithmetic import scalar, to_float
 
 _DUCKDB_TURN = threading.Lock()
 """An application's relations may share a connection, which serves one thread at a time."""
@@ -52,9 +54,14 @@ def _from_lists(lists: Mapping[Any, Any], title: str) -> Source | None:
         return None
     if len(set(map(len, columns))) != 1:
         return None
-    cells = [[scalar(cell) for cell in column] for column in columns]
-    plain = [[c if isinstance(c, int | float | None) else str(c) for c in column] for column in cells]
-    return Source(title, [str(key) for key in lists], plain)
+    return Source(title, [str(key) for key in lists], [list(map(_cell, column)) for column in columns])
+
+
+def _cell(value: Any) -> Cell:
+    value = scalar(value)
+    if isinstance(value, Fraction):
+        return to_float(value)  # type: ignore[no-any-return]
+    return value if isinstance(value, int | float | None) else str(value)
 
 
 def sampled(engine: Engine, names: Sequence[str]) -> Source:

@@ -111,7 +111,7 @@ def _values(use: Use, note: Note) -> tuple[Array, Array]:
 
 
 def distinct(term: Term, note: Note) -> Array:
-    keys = set(_values(Use(term, "natural"), note)[0].tolist())
+    keys = set(_values(Use(term, "keys"), note)[0].tolist())
     if not keys:
         raise _no_rows(term, "keys")
     return arithmetic.array(sorted(keys, key=lambda key: (isinstance(key, str), key)))
@@ -126,7 +126,7 @@ def _no_rows(term: Term, wanted: str) -> BayesError:
 
 def statistic(name: str, term: Term, note: Note) -> Value:
     counting = name == "count" and isinstance(term, Column)
-    use = Use(term, "natural" if counting else "number")
+    use = Use(term, "keys" if counting else "number")
     table = sole_table([use])
     if name == "median" or not table:
         values, counts = _values(use, note)

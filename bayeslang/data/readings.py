@@ -41,7 +41,7 @@ def arguments(use: Use) -> list[Use]:
     elif operator in ops.COMPARISONS and any(map(_is_label, terms)):
         reading = "label"
     elif operator in _EQUALITIES and all(isinstance(term, Variable) for term in terms):
-        reading = "natural"
+        reading = "keys"
     return [Use(term, reading) for term in terms]
 
 

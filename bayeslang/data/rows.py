@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -138,9 +139,7 @@ class Rows:
         field = use.term.field
         places: dict[Cell, int] = {}
         codes = np.array([places.setdefault(c, len(places)) for c in self.cells[field].tolist()], np.intp)
-        reading = use.reading
-        if reading == "natural":
-            reading = cells.natural_reading({*places, *self.source.sample[field]})
+        reading = cells.settled(use.reading, chain(places, set(self.source.sample[field])))
         values = self._values(places, reading, field)
         for code, value in enumerate(values):
             if strict and isinstance(value, Unreadable):

@@ -14,7 +14,7 @@ from unicodedata import normalize
 import narwhals as nw
 import numpy as np
 
-from bayeslang.data.cells import TRUTHS, Reading, natural_reading
+from bayeslang.data.cells import TRUTHS, Reading, settled
 from bayeslang.data.checks import finite
 from bayeslang.data.engine import name
 from bayeslang.data.readings import Use, arguments
@@ -146,7 +146,7 @@ class Translation:
             )
         if self._reading(use) == "label":
             return ~sure(column.str.strip_chars() != "")
-        return ~sure(~column.is_in(["", "NA", "NaN", "nan", "null", "NULL"])) | column.is_null()
+        return sure(column.is_in(["", "NA", "NaN", "nan", "null", "NULL"])) | column.is_null()
 
     def irregular(self, use: Use) -> nw.Expr:
         """Whether a cell that is not missing cannot be read by the engine."""
@@ -160,21 +160,26 @@ class Translation:
     def _reading(self, use: Use) -> Reading:
         if isinstance(use.reading, frozenset):
             return "label" if any(isinstance(key, str) for key in use.reading) else "number"
-        if use.reading != "natural":
+        if use.reading not in ("keys", "natural"):
             return use.reading
         field = use.term.field
-        return natural_reading(self.source.sample[field]) if self.types[field] is str else "number"
+        return settled(use.reading, self.source.sample[field]) if self.types[field] is str else "number"
 
     def _cell(self, field: int, reading: Reading) -> nw.Expr:
         if reading not in ("number", "event") and not isinstance(reading, frozenset):
             raise Untranslatable
         column = nw.col(name(field))
         if self.types[field] is str:
-            column = self._parsed(column.str.strip_chars(), field)
+            column = self._parsed(column.str.strip_chars() if self._is_padded(field) else column, field)
         elif self.types[field] is bool:
             column = nw.when(sure(column)).then(1.0).otherwise(nw.when(~column.is_null()).then(0.0))
         self.parsed[f"n{field}"] = column.cast(nw.Float64)
         return nw.col(f"n{field}")
+
+    def _is_padded(self, field: int) -> bool:
+        """Stripping is slow, and a stray padded cell is only irregular."""
+        sample = self.source.sample[field]
+        return not sample or any(isinstance(cell, str) and cell != cell.strip() for cell in sample)
 
     def _parsed(self, word: nw.Expr, field: int) -> nw.Expr:
         style = self.source.style(field)

@@ -79,7 +79,7 @@ class FileEngine(Engine):
 
 
 class TextEngine(FileEngine):
-    """A regular file is read in place. Any other is copied from `rows`, which tidy it or say what is wrong."""
+    """A regular file is read in place. Any other is copied from `rows`, which tidy it or name its fault."""
 
     def __init__(
         self, file: TextFile, width: int, reader: Reader, rows: Callable[[], Iterator[tuple[int, Record]]]

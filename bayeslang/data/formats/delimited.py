@@ -14,6 +14,7 @@ from bayeslang.data.formats.layout import TOP_ROWS, Record
 from bayeslang.data.formats.text import TextFile
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
+from bayeslang.numerics.limits import check_cells
 
 _DELIMITERS = ("\t", ";", "|", ",")
 """The comma is last, since it also turns up inside cells."""
@@ -36,7 +37,10 @@ def open_delimited(path: Path, title: str) -> Source:
     def line(row: int) -> str:
         return f"line {next(islice(rows(), row, None))[0]}"
 
-    sample = [record for _, record in islice(rows(), source.SAMPLE_ROWS + 1)]
+    sample = []
+    for _, record in islice(rows(), source.SAMPLE_ROWS + 1):
+        sample.append(record)
+        check_cells(len(sample) * len(header))
     names, columns = [text(cell) for cell in header], layout.transposed(sample, len(header))
     if len(sample) <= source.SAMPLE_ROWS:
         if sample:

@@ -3,13 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from bayeslang.data.cells import Cell, text
 from bayeslang.data.formats import layout
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import check_cells, check_time
+
+Records = list[tuple[int, layout.Record]]
 
 
 def open_excel(path: Path, title: str) -> Source:
@@ -20,20 +22,35 @@ def open_excel(path: Path, title: str) -> Source:
                 for sheet in book.sheets_metadata
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             ]
-            for name in sheets:
-                if records := _records(book.get_sheet_by_name(name, load_merged_cells=False)):
-                    remark = f"{title} has {len(sheets)} sheets, and `{name}` is the one that is read"
-                    return _table(records, title, remark if len(sheets) > 1 else None)
+            name, records = _first_table(book, sheets)
     except CalamineError as error:
         raise BayesError(f"{title} cannot be read as a workbook: {error}") from None
-    raise BayesError(f"{title} is empty")
+    if not records:
+        raise BayesError(f"{title} is empty")
+    if len(sheets) == 1:
+        return _table(records, title, None)
+    remark = f"{title} has {len(sheets)} sheets, and `{name}` is the one that is read"
+    return _table(records, f"{title}, sheet `{name}`", remark)
 
 
-def _records(sheet: Any) -> list[tuple[int, layout.Record]]:
+def _first_table(book: CalamineWorkbook, sheets: list[str]) -> tuple[str, Records]:
+    """A sheet with one column of words is taken for a cover, unless there is no other."""
+    covers = []
+    for name in sheets:
+        records = _records(book.get_sheet_by_name(name, load_merged_cells=False))
+        if any(len(record) > 1 or not isinstance(record[0], str) for _, record in records):
+            return name, records
+        covers += [(name, records)] if records else []
+    return covers[0] if covers else ("", [])
+
+
+def _records(sheet: Any) -> Records:
     """Each row with its number, from the first that is not empty."""
     check_cells(sheet.height * sheet.width)
-    records: list[tuple[int, layout.Record]] = []
-    for number, row in enumerate(sheet.to_python(), sheet.start[0] + 1 if sheet.start else 1):
+    records: Records = []
+    for number, row in enumerate(
+        sheet.to_python(preserve_errors=True), sheet.start[0] + 1 if sheet.start else 1
+    ):
         check_time()
         record = [_cell(value) for value in row]
         if records or not layout.is_blank(record):
@@ -42,10 +59,12 @@ def _records(sheet: Any) -> list[tuple[int, layout.Record]]:
 
 
 def _cell(value: object) -> Cell:
+    if isinstance(value, CellError):
+        return value.value
     return value if isinstance(value, int | float) else str(value)
 
 
-def _table(records: list[tuple[int, layout.Record]], title: str, remark: str | None) -> Source:
+def _table(records: Records, title: str, remark: str | None) -> Source:
     start = layout.find_header([record for _, record in records[: layout.TOP_ROWS]])
     header = records[start][1]
     numbered = list(layout.body(records[start + 1 :], header, title, "row"))

@@ -57,13 +57,14 @@ def _objects(file: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
         if not line.strip():
             continue
         try:
-            row, reason = json.loads(line), "it is not an object"
+            row, reason = json.loads(line), "it is another value"
         except (ValueError, RecursionError) as error:
             row, reason = None, getattr(error, "msg", "it is too large")
         if not isinstance(row, dict):
             raise BayesError(
-                f"line {number} of {file.title} is not a row of JSON Lines: {reason}",
-                'each line holds one whole object, such as {"dose": 2, "cured": true}',
+                f"line {number} of {file.title} is not a JSON object: `{line.strip()[:40]}` ({reason})",
+                "JSON Lines has one whole object on each line and no list around them, such as"
+                ' {"dose": 2, "cured": true}',
             )
         if len(row) == 1 or any(cell not in (None, "") for cell in row.values()):
             yield number, row

@@ -16,7 +16,8 @@ _TOTAL = re.compile(r"(grand |sub)?totals?:?|summe:?|gesamt:?|totale?:?|totaal:?
 
 
 def is_blank(record: Record) -> bool:
-    return not any(map(text, record))
+    """Empty, or the fence that comes with a table copied from Markdown."""
+    return not any(map(text, record)) or (len(record) == 1 and text(record[0]).startswith("```"))
 
 
 def find_header(records: Sequence[Record]) -> int:
@@ -48,7 +49,7 @@ def find_header(records: Sequence[Record]) -> int:
 
 
 def _is_comment(record: Record) -> bool:
-    return bool(re.match(r"# ?\w+\W+\w|sep=|```", text(record[0]))) and is_blank(record[1:])
+    return bool(re.match(r"# ?\w+\W+\w|sep=", text(record[0]))) and is_blank(record[1:])
 
 
 def _mostly(sets: Iterable[set[int]]) -> set[int]:

@@ -5,13 +5,14 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import check_time
 
 LONGEST_LINE = 2_000_000
 _HEAD_BYTES = 1 << 20
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 class TextFile:
@@ -19,17 +20,15 @@ class TextFile:
         self.path, self.title = path, title
         self.gzipped = title.lower().endswith(".gz")
         with self._bytes() as stream:
-            head = stream.read(_HEAD_BYTES)
-            if rest := stream.readline(LONGEST_LINE):  # End on a whole character.
-                head += rest + b"\0" * (len(rest) % 2)
-        match = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9).best()
-        if match is None or "\0\0" in str(match)[:1000] or str(match)[:6].count("\0") > 1:
+            head = stream.read(_HEAD_BYTES + 1)
+        found = chardet.detect(head, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)["encoding"]
+        if found is None:
             raise self._not_text()
-        self.encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+        self.encoding = "utf-8-sig" if found.lower().startswith("utf-8") else found
 
     @property
     def is_utf8(self) -> bool:
-        return self.encoding == "utf_8_sig"
+        return self.encoding == "utf-8-sig"
 
     def lines(self) -> Iterator[str]:
         with io.TextIOWrapper(self._bytes(), self.encoding) as stream:
@@ -50,6 +49,6 @@ class TextFile:
 
     def _not_text(self) -> BayesError:
         return BayesError(
-            f"{self.title} is not text in one encoding (UTF-8, UTF-16 or Windows-1252)",
+            f"{self.title} is binary, or is not all in one encoding (UTF-8, UTF-16 or Windows-1252)",
             "save it as UTF-8; an Excel file ends in .xlsx, a Parquet file in .parquet, a gzipped one in .gz",
         )

@@ -1,0 +1,82 @@
+"""Spark and Dask, really run in local mode, give the answers of a CSV, and their rows stay where they are."""
+
+import os
+import sys
+
+import dask.dataframe
+import pytest
+from dask.base import DaskMethodsMixin
+from pyspark.sql import SparkSession
+
+import bayeslang
+from tests.data import trial
+
+FRAME = trial.table(2_000)
+CASES = trial.cases(FRAME)
+MOST_GROUPS = 20
+
+
+@pytest.fixture(scope="module")
+def spark_frame(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spark")
+    FRAME.to_parquet(folder / "trial.parquet")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(os.environ, "SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setitem(os.environ, "PYSPARK_PYTHON", sys.executable)
+        settings = {"spark.ui.enabled": False, "spark.sql.shuffle.partitions": 2}
+        spark = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield spark.read.parquet(str(folder / "trial.parquet")).repartition(3)
+    spark.stop()
+
+
+@pytest.fixture(params=["dask", "spark"])
+def frame(request):
+    if request.param == "spark":
+        return request.getfixturevalue("spark_frame")
+    return dask.dataframe.from_pandas(FRAME, npartitions=3)
+
+
+@pytest.fixture
+def collected(frame, monkeypatch):
+    """The length of each result that leaves the cluster, seen at the libraries' own ways out."""
+    lengths = []
+
+    def watch(owner, name):
+        method = getattr(owner, name)
+
+        def watched(*arguments, **options):
+            result = method(*arguments, **options)
+            lengths.append(len(result))
+            return result
+
+        monkeypatch.setattr(owner, name, watched)
+
+    if isinstance(frame, DaskMethodsMixin):
+        watch(type(frame), "compute")
+    else:
+        for name in ("collect", "toArrow", "toPandas"):
+            watch(type(frame), name)
+    return lengths
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_same_answer_without_the_rows(tmp_path, frame, collected, name):
+    script, expected = CASES[name]
+    FRAME.to_csv(tmp_path / "trial.csv", index=False)
+    from_file = bayeslang.Session(files=tmp_path).ask(f'data d = "trial.csv"\n{script}')
+    answer = bayeslang.Session().ask(script, d=frame)
+    assert float(answer) == pytest.approx(expected, rel=1e-9)
+    assert float(answer) == pytest.approx(float(from_file), rel=1e-9)
+    assert 0 < max(collected) <= MOST_GROUPS
+
+
+def test_a_bad_column_is_named_from_one_row(frame, collected):
+    with pytest.raises(bayeslang.BayesError, match=r"column `age` has .* at least 0"):
+        bayeslang.Session().run("prior r ~ gamma(1, 1); observe d.age - 60 ~ exponential(r)", d=frame)
+    assert max(collected) <= MOST_GROUPS
+
+
+def test_rows_are_not_fetched_as_a_list(frame, collected):
+    with pytest.raises(bayeslang.BayesError, match="stay on their cluster"):
+        bayeslang.Session().run("print d.age", d=frame)
+    assert not collected

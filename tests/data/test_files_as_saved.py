@@ -1,0 +1,158 @@
+"""Files as people save them give the clean file's answer, or a message that names the cause."""
+
+import datetime
+from fractions import Fraction
+
+import openpyxl
+import pytest
+
+import bayeslang
+from bayeslang.data import source
+
+CLEAN = "arm,dose,cured\nA,1234.5,1\nB,-3.25,0\nCafé,2,1\nA,0.5,0\nCafé,7,1\n"
+SPELLINGS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": 'arm,dose,cured\nA,"1234,5",1\nB,"-3,25",0\nCafé,2,1\nA,"0,5",0\nCafé,7,1\n',
+    "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+    "thousands spaces": CLEAN.replace("1234", "1\u202f234"),
+    "minus sign": CLEAN.replace("-", "−"),
+    "exponent and percent": CLEAN.replace("1234.5", "1.2345E+03").replace("0.5", "50%"),
+    "byte order mark": "\ufeff" + CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("0\n", "0\r\n"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "decomposed accent": CLEAN.replace("é,7", "e\u0301,7"),
+    "spaces": CLEAN.replace(",", " , "),
+    "spaces around quotes": CLEAN.replace("B,", ' "B" ,'),
+    "title": "Trial 7\n\n" + CLEAN,
+    "padded title": "Trial 7,,\n,,\n" + CLEAN,
+    "details above": "Site,Oslo,north\nBy,Kim,lab\n\n" + CLEAN,
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "empty rows": CLEAN.replace("B,", "\n,,\n  \nB,") + ",,\n\n",
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "unnamed index": "," + CLEAN.replace("\n", "\n9,")[:-2],
+    "header case": CLEAN.replace("dose", "Dose "),
+    "words for events": CLEAN.replace(",1\n", ",TRUE\n", 1)
+    .replace(",1\n", ",yes\n")
+    .replace(",0\n", ",No\n"),
+}
+SCRIPT = """
+prior p[d.arm] ~ beta(1, 1)
+observe d.cured ~ bernoulli(p[d.arm])
+mean p["Café"]; count(p); sum(d.dose)
+"""
+
+
+@pytest.fixture(params=["held", "engine"])
+def run(request, monkeypatch, tmp_path):
+    if request.param == "engine":
+        monkeypatch.setattr(source, "SAMPLE_ROWS", 2)
+
+    def run(content, script=SCRIPT, name="t.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return bayeslang.Session(files=tmp_path).run(f'data d = "{name}"\n{script}')
+
+    return run
+
+
+def values(answers):
+    return [float(answer) for answer in answers]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_spelling_gives_the_clean_answer(run, spelling):
+    assert values(run(SPELLINGS[spelling])) == [0.75, 3, 1240.75]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN.replace("0.5", "abc"), r"row 4 of t.csv \(line 5\), column `dose` has `abc`"),
+        ("Title\n\n" + CLEAN.replace("A,0.5", ",,\nA,#DIV/0!"), r"row 4 of t.csv \(line 8\), column `dose`"),
+        (CLEAN.replace("7,1", "7,2"), r"row 5 .* column `cured` has `2`, but .* at most 1"),
+        (CLEAN.replace("0.5", "0,5"), "line 5 of t.csv has 4 cells, but the header has 3"),
+        (CLEAN.replace("0.5", '"0,5"'), "other cells have `.`"),
+        (CLEAN.replace("A,0.5", '"A,0.5'), "line 5 of t.csv cannot be split"),
+        (CLEAN + "Total,1240.75,3\n", "row of totals"),
+        ('arm,dose,cured\nCafé,"1,234",1\nB,5,0\nB,6,0\n', "`1,234`, which is ambiguous"),
+        ("arm;dose;cured\nCafé;1.234;1\nB;5;0\nB;6;0\n", "`1.234`, which is ambiguous"),
+        ("\n\n", "is empty"),
+        ("arm,dose,cured\n", "too few rows"),
+        (CLEAN.replace("cured", "cure"), "no column `cured`"),
+        (CLEAN.replace("dose", "arm"), "2 columns named `arm`"),
+        (bytes(range(256)), "binary"),
+    ],
+)
+def test_a_fault_is_named(run, content, cause):
+    with pytest.raises(bayeslang.BayesError, match=cause):
+        run(content)
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys"),
+    [
+        ("007 7 10 7", ["007", "10", "7"]),
+        ("NA DE NA FR", ["DE", "FR", "NA"]),
+        ("10 9 NA 9.0", ["9", "10"]),
+        ("1.1 1.10 1.2 1.2", ["1.1", "1.10", "1.2"]),
+        ("9007199254740993 9007199254740992 1 1", ["1", "9007199254740992", "9007199254740993"]),
+    ],
+)
+def test_keys_keep_their_spelling(run, cells, keys):
+    (answer,) = run("k\n" + cells.replace(" ", "\n"), "prior p[d.k] ~ beta(1, 1); mean p")
+    assert list(answer.to_dict()["value"]) == keys
+
+
+def test_a_late_decimal_is_not_rounded(run):
+    assert values(run("x\n" + "1\n" * 30_000 + "2.5\n", "sum(d.x)")) == [30_002.5]
+
+
+def test_one_column_of_decimal_commas(run):
+    assert values(run("x\n1,5\n2,25\n3\n", "sum(d.x)")) == [6.75]
+
+
+def test_json_lines(run):
+    rows = '{"x": 1.5, "y": [1]}\n\n{"y": 2}\n{"x": "2"}\n{"x": null, "y": 1}\n'
+    (answer,) = run(rows, "sum(d.x)", "t.jsonl")
+    assert float(answer) == 3.5
+    assert "2 rows" in answer.notes[0]
+    with pytest.raises(bayeslang.BayesError, match=r"line 6 of t\.jsonl is not a JSON object"):
+        run(rows + '{"x": ', "sum(d.x)", "t.jsonl")
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.xlsx", "t.csv.gz", "t.jsonl"])
+def test_a_file_of_another_format_is_refused(run, name):
+    with pytest.raises(bayeslang.BayesError, match=name):
+        run(CLEAN, name=name)
+
+
+def test_a_workbook_with_a_cover_and_a_title(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Exported today"])
+    sheet = book.create_sheet("Results")
+    day = datetime.date(2024, 1, 2)
+    for row in (
+        [],
+        [None, "Trial"],
+        [None, "x", "day", "y"],
+        [None, 1e-12, day, 1],
+        [None, "2", "", "#DIV/0!"],
+    ):
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    session = bayeslang.Session(files=tmp_path)
+    answer = session.ask('data d = "t.xlsx"; sum(d.x)')
+    assert answer.exact == 2 + Fraction(1, 10**12)
+    assert "`Results`" in answer.notes[0]
+    with pytest.raises(bayeslang.BayesError, match=r"row 4 of the sheet\), column `day` has `2024-01-02`"):
+        session.ask("sum(d.day)")
+    with pytest.raises(bayeslang.BayesError, match="`#DIV/0!`, which is not a number"):
+        session.ask("sum(d.y)")

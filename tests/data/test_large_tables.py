@@ -1,0 +1,122 @@
+"""A large file is read little, by an engine that reaches nothing else and can be stopped."""
+
+import _thread
+import subprocess
+import sys
+import threading
+from fractions import Fraction
+
+import duckdb
+import numpy as np
+import pytest
+
+import bayeslang
+from bayeslang.data import engine
+from bayeslang.data.formats import database
+
+ROWS = 6_000
+
+
+def write(path, header, rows):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("\n".join([header, *map(str, rows)]) + "\n")
+
+
+@pytest.fixture
+def fetched(monkeypatch):
+    """The length of each query's result."""
+    lengths, run = [], engine.Engine.run
+
+    def counting(*arguments):
+        result = run(*arguments)
+        lengths.append(len(next(iter(result.values()))))
+        return result
+
+    monkeypatch.setattr(engine.Engine, "run", counting)
+    return lengths
+
+
+def test_keys_and_counts_take_one_pass(tmp_path, fetched):
+    write(tmp_path / "t.csv", "id,variant,won", (f"{i},{'AB'[i % 2]},{int(i % 3 == 0)}" for i in range(ROWS)))
+    script = 'data d = "t.csv"; prior p[d.variant] ~ beta(1, 1); observe d.won ~ bernoulli(p[d.variant])'
+    assert bayeslang.Session(files=tmp_path).ask(f"{script}; mean p[A]").exact == Fraction(1001, 3002)
+    assert fetched == [4]
+
+
+def test_sums_of_squares_are_accurate_far_from_zero(tmp_path, fetched):
+    steps = np.arange(ROWS) / 1024
+    write(tmp_path / "t.csv", "g,y", (f"{i % 2},{i % 2 * 1e9 + step:.10f}" for i, step in enumerate(steps)))
+    answer = bayeslang.Session(files=tmp_path).ask(
+        'data d = "t.csv"; prior m[d.g] ~ flat; prior v ~ invgamma(1, 1)\n'
+        "observe d.y ~ normal(m[d.g], variance = v); mean v"
+    )
+    assert float(answer) == pytest.approx((1 + ROWS * steps[::2].var() / 2) / (ROWS / 2 - 1), rel=1e-11)
+    assert max(fetched) == 2
+
+
+@pytest.mark.parametrize("name", ["a[1].csv", "a*.csv", "a?.csv", "it's.csv", "x=9/a.csv"])
+def test_a_name_is_no_pattern(tmp_path, name):
+    write(tmp_path / "a1.csv", "x", [100] * ROWS)
+    write(tmp_path / name, "x", [1] * ROWS)
+    assert float(bayeslang.Session(files=tmp_path).ask(f'data d = "{name}"; sum(d.x)')) == ROWS
+
+
+def test_the_engine_reaches_its_one_file(tmp_path):
+    for name in ("allowed.csv", "other.csv"):
+        write(tmp_path / name, "x", [1])
+    with database.connect(tmp_path / "allowed.csv", str(tmp_path / "spill")) as connection:
+        assert connection.read_csv(str(tmp_path / "allowed.csv")).fetchall() == [(1,)]
+        with pytest.raises(duckdb.PermissionException):
+            connection.read_csv(str(tmp_path / "other.csv"))
+        with pytest.raises(duckdb.InvalidInputException, match="locked"):
+            connection.execute("SET enable_external_access = true")
+
+
+def test_names_and_values_are_not_sql(tmp_path):
+    write(tmp_path / "t.csv", "x'); --,y", (f"' OR 1=1 --{i % 2},{i}" for i in range(ROWS)))
+    script = 'data d = "t.csv"; data e = d where d."x\'); --" = label; sum(e.y)'
+    assert float(bayeslang.Session(files=tmp_path).ask(script, label="' OR 1=1 --1")) == (ROWS / 2) ** 2
+
+
+def test_a_changed_file_leaves_observations_and_is_not_mixed_in(tmp_path):
+    write(tmp_path / "t.csv", "x,y", (f"1,{i}" for i in range(ROWS)))
+    session = bayeslang.Session(files=tmp_path)
+    session.run('data d = "t.csv"; prior p ~ beta(1, 1); observe d.x ~ bernoulli(p)')
+    write(tmp_path / "t.csv", "y,x", ["0,0"])
+    assert session.ask("mean p").exact == Fraction(ROWS + 1, ROWS + 2)
+    with pytest.raises(bayeslang.BayesError, match="has changed"):
+        session.ask("sum(d.y)")
+
+
+@pytest.fixture
+def endless(tmp_path, monkeypatch):
+    """A script whose scan would take days."""
+    write(tmp_path / "t.csv", "x", range(ROWS))
+    query = "SELECT (i % 2)::VARCHAR AS c0 FROM range(1000000000000000) AS numbers(i)"
+    monkeypatch.setattr(database, "csv_reader", lambda *_: lambda connection, _: connection.sql(query))
+    return 'data d = "t.csv"; sum(d.x)'
+
+
+def test_a_scan_stops_at_the_deadline(tmp_path, endless):
+    with pytest.raises(bayeslang.BayesError, match="seconds"):
+        bayeslang.Session(files=tmp_path, limits=bayeslang.Limits(seconds=0.4)).run(endless)
+
+
+def test_a_scan_stops_at_ctrl_c(tmp_path, endless):
+    session = bayeslang.Session(files=tmp_path)
+    session.run(endless.partition(";")[0])
+    threading.Timer(0.3, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        session.run("sum(d.x)")
+
+
+@pytest.mark.parametrize(("rows", "loaded"), [(10, []), (ROWS, ["duckdb"])])
+def test_a_file_needs_no_data_frame_library(tmp_path, rows, loaded):
+    write(tmp_path / "t.csv", "g,x", (f"{'ab'[i % 2]},{i}" for i in range(rows)))
+    script = 'data d = "t.csv"; data e = d where d.g = "a"; sd(e.x); d.x[2]'
+    program = (
+        "import sys, bayeslang\n"
+        f"bayeslang.Session(files='.').run({script!r})\n"
+        "print(sorted({'duckdb', 'pandas', 'polars', 'pyarrow'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True) == f"{loaded}\n"
