@@ -96,7 +96,7 @@ class Discrete(Family):
             return over if everywhere(from_above) else pick(from_above, over, self.logcdf(k) - target)
 
         start, end = (to_float(x) + np.zeros(shape_of(target, *self.floats)) for x in self.support)
-        doubt = 2 * self._error(self.centre_and_spread()[0], target)
+        doubt = 2 * self._tail_error(self.centre_and_spread()[0], target)
         start, end = pick(above == 0, end, start), pick(below == 0, start, end)
         first = self._first(lambda k: margin(k) >= -doubt, start, end)
         error = pick((first > _LAST_WHOLE) & (start < end), 4 * EPSILON * first, 0.0)

@@ -106,7 +106,7 @@ class Family(Marginal):
             low, high = self.support
             if everywhere(self._precedes(x, low) | arithmetic.at_most(high, x)):
                 return Weight.of(pick(log == 0, 1, 0))
-        return Weight(log, self._error(x, log))
+        return Weight(log, self._tail_error(x, log))
 
     def mean(self) -> Estimate:
         self._require_proper()
@@ -189,8 +189,11 @@ class Family(Marginal):
     # It may supply these.
 
     def _size(self, x: Value, log: Floats) -> Floats:
-        """The size of the terms that cancel in a log density or log tail."""
+        """The size of the terms that cancel in a log density, and by default in a log tail."""
         return 0.0
+
+    def _tail_size(self, x: Value, log: Floats) -> Floats:
+        return self._size(x, log)
 
     def _density_bits(self, x: Value) -> Floats:
         """For exact arguments, the length of the exact density; infinite where it is irrational."""
@@ -246,7 +249,7 @@ class Family(Marginal):
             log, error = pick(upper, mass.log, log), pick(upper, mass.error, error)
         start, end = self.support
         empty = empty | self._precedes(high, start) | arithmetic.at_most(end, low)
-        log, error = replaced(log, empty, -np.inf), replaced(error, empty, 0.0)
+        log, error = replaced(log, empty, -np.inf), replaced(error + 2 * EPSILON, empty, 0.0)
         narrow = np.logical_not(error <= 2e-11 + log_error(log) * 2)
         if not anywhere(narrow):
             return Weight(log, error)
@@ -274,6 +277,9 @@ class Family(Marginal):
 
     def _error(self, x: Value, log: Floats) -> Floats:
         return replaced(log_error(log, self._size(x, log)), abs(log) == np.inf, 0.0)
+
+    def _tail_error(self, x: Value, log: Floats) -> Floats:
+        return replaced(log_error(log, self._tail_size(x, log)), abs(log) == np.inf, 0.0)
 
     def _spread(self, value: Value, *arguments: Value) -> Value:
         """The value with the shape of the batch."""

@@ -131,15 +131,14 @@ class Case:
         x = self.distribution.quantile(tail, rng.random() < 0.5).value
         if not self.distribution.has_density:
             return x if x < 2**53 else 0
-        if not self.low < real(x) < self.high and self.distribution.name != "uniform":
-            tiny = Fraction(10) ** -rng.randint(17, 40 if x else 500)
-            return (
-                1 / tiny * (1 if x > 0 else -1)
-                if abs(x) == math.inf
-                else Fraction(x) + tiny * (-1 if real(x) >= self.high else 1)
-            )
+        tiny = Fraction(10) ** -rng.randint(17, 22 if 0 < abs(x) < math.inf else 500)
+        if abs(x) == math.inf:
+            return 1 / tiny if x > 0 else -1 / tiny
         if float(x) in map(float, self.distribution.support):
-            return self.point(rng)  # A float stands for the decimal that rounds to it, so this is the end.
+            # A float stands for the decimal that rounds to it, so only exact numbers come this close.
+            low, high = self.distribution.support
+            end, step = (low, tiny) if float(x) == float(low) else (high, -tiny)
+            return self.point(rng) if isinstance(end, float) else end + step * (abs(end) or 1)
         return float(x) if rng.random() < 0.4 else Fraction(x) * (1 - Fraction(1, 3 * 10**17))
 
     def outcomes(self, rng):
@@ -170,7 +169,7 @@ class Case:
         to_end, past_end = self.tails(end)
         mass = to_end - below if below < 0.5 else above - past_end
         if mass > min(below, above) * 1e-18:
-            between = d.probability(Interval(x, end, low_closed=False))
+            between = d.probability(Interval(Fraction(x), end, low_closed=False))
             yield weighed(f"between({shown}, +{mp.nstr(real(width), 3)})", between, mass)
 
 

@@ -52,4 +52,4 @@ class Bernoulli(Discrete):
         return multiply(self.values[0], complement(self.values[0]))
 
     def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return (rng.random(shape) < self.floats[0]).astype(np.int64)
+        return np.where(rng.random(shape) < self.floats[0], 1, 0)

@@ -109,6 +109,9 @@ class Beta(Continuous):
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return beta.log_tail(self.values[0], self.values[1], x, upper)
 
+    def _tail_size(self, x: Value, log: Floats) -> Floats:
+        return beta.tail_size(*self.floats)
+
     def _cdf_bits(self, x: Value) -> Floats:
         a, b = self.values
         return pick(

@@ -65,6 +65,9 @@ class Binomial(Discrete):
         n, p = self.values
         return beta.log_tail(x + 1, n - x, p, not upper)
 
+    def _tail_size(self, x: Value, log: Floats) -> Floats:
+        return beta.tail_size(1.0, self.floats[0]) + self._size(x, log)
+
     def _cdf_bits(self, x: Value) -> Floats:
         n, p = self.values
         return beta.exact_tail_bits(x + 1, n - x, p)

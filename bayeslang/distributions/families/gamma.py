@@ -50,7 +50,7 @@ class Gamma(Continuous):
     name = "gamma"
     summary = "A positive quantity, such as a rate after `shape` events in a time `rate`."
     example = "gamma(shape = 2, rate = 3)"
-    parameters: tuple[Parameter, ...] = (Parameter("shape", NOT_NEGATIVE), Parameter("rate", NOT_NEGATIVE))
+    parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("rate", NOT_NEGATIVE))
     alternatives = (
         Parameterisation(
             (Parameter("shape", NOT_NEGATIVE), Parameter("scale", POSITIVE)),

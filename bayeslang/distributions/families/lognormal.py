@@ -1,7 +1,6 @@
 """The lognormal distribution: `log(x)` is normal."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,9 +26,11 @@ from bayeslang.numerics.arithmetic import (
 )
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import replaced
+from bayeslang.numerics.special.batches import patched, pick, replaced
 from bayeslang.numerics.special.differences import (
     log_one_minus_exp,
+    log_ratio,
+    split,
 )
 
 
@@ -47,33 +48,37 @@ class LogNormal(Continuous):
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
     )
 
-    @cached_property
-    def _normal(self) -> Normal:
-        return Normal(*self.values)
-
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:
         return 0, math.inf
 
+    @property
+    def _is_narrow(self) -> Value:
+        mean, sd = self.floats
+        return (20 * sd < abs(mean)) & (abs(mean) < 600)
+
+    def _deviation(self, x: Value) -> Floats:
+        """`log(x) - meanlog`. A small sdlog would magnify the rounding of `log(x)`."""
+        mean, rest = split(self.values[0])
+        plain = arithmetic.log(x) - mean
+        return patched(plain, self._is_narrow, lambda x, mean: log_ratio(x, np.exp(mean)), x, mean) - rest
+
     def _log_density(self, x: Value) -> Floats:
-        log = arithmetic.log(x)
-        return replaced(self._normal._log_density(log) - log, x == 0, -np.inf)
+        log = Normal(0, self.values[1]).logpdf(self._deviation(x)) - arithmetic.log(x)
+        return replaced(log, x == 0, -np.inf)
 
     def slope(self, x: Floats) -> Floats:
-        return (self._normal.slope(np.log(x)) - 1) / x
+        return -(self._deviation(x) / self.floats[1] ** 2 + 1) / x
 
     def _size(self, x: Value, log: Floats) -> Floats:
-        """The rounding of `log(x)` is magnified."""
-        log_x, (mean, sd) = arithmetic.log(x), self.floats
-        return np.nan_to_num(
-            abs(log_x) * (1 + np.fmin(abs(log_x - mean) / sd, np.sqrt(2 * abs(log) + 1500))) / sd / 4
-        )
+        mean, sd = self.floats
+        return pick(self._is_narrow, 1, abs(mean)) * (1 + np.sqrt(2 * abs(log) + 2 * abs(mean))) / sd / 4
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
-        return self._normal._log_tail(arithmetic.log(x), upper)
+        return Normal(0, self.values[1])._log_tail(self._deviation(x), upper)
 
     def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        return self._normal._unconstrained_quantile(below, above)
+        return Normal(*self.values)._unconstrained_quantile(below, above)
 
     def _mean(self) -> Estimate:
         return self._moment(1)

@@ -65,6 +65,9 @@ class NegBinomial(Discrete):
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return beta.log_tail(self.values[0], x + 1, self.values[1], upper)
 
+    def _tail_size(self, x: Value, log: Floats) -> Floats:
+        return beta.tail_size(self.floats[0], np.floor(np.maximum(to_float(x), 0)) + 1)
+
     def _cdf_bits(self, x: Value) -> Floats:
         r, p = self.values
         return pick(is_whole(r), beta.exact_tail_bits(r, x + 1, p), math.inf)

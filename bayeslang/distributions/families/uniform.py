@@ -6,11 +6,11 @@ import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import infinite_unless, square, sum_of
+from bayeslang.distributions.formulas import infinite_unless, rounded, square, sum_of
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Value, add, divide, multiply
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special.batches import anywhere, everywhere, replaced
 from bayeslang.numerics.special.differences import exact_difference, log_ratio
@@ -60,7 +60,8 @@ class Uniform(Continuous):
 
     def _quantile(self, below: Value, above: Value) -> Estimate:
         low, high = map(Estimate.of, self.values)
-        return low.times(Estimate.of(above)).plus(high.times(Estimate.of(below)))
+        point = low.times(Estimate.of(above)).plus(high.times(Estimate.of(below)))
+        return point if point.method == Method.EXACT else rounded(point.value, point.error)
 
     def _mean(self) -> Value:
         return divide(exact_difference(self.values[0], -self.values[1]), 2)

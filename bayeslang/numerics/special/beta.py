@@ -28,9 +28,16 @@ _ORDINARY = 8 * LARGE
 
 
 def size(a: Floats, b: Floats) -> Floats:
-    """The size of the terms that cancel in the logs of this module, for `log_error`."""
+    """The size of the terms that cancel in a log density, for `log_error`."""
     least, total = pick(a < b, a, b), a + b
-    terms = least * (2 + np.log(np.divide(total, least))) + (least >= 1) * (total / 8)
+    terms = least * (2 + np.log(np.divide(total, least)))
+    return pick(terms < LARGE, terms, LARGE)
+
+
+def tail_size(a: Floats, b: Floats) -> Floats:
+    """The same for a log tail. SciPy's is out by up to 5e-12 where a shape is not whole."""
+    rounding = pick((a % 1 == 0) & (b % 1 == 0), (a + b) / 8, LARGE)
+    terms = size(a, b) + ((a >= 1) & (b >= 1)) * rounding
     return pick(terms < LARGE, terms, LARGE)
 
 
@@ -135,7 +142,7 @@ def logit_quantile(a: Value, b: Value, below: Value, above: Value) -> Solution:
     a, b, tail = pick(upper, b, a), pick(upper, a, b), pick(upper, above, below)
     alpha, beta, level = to_float(a), to_float(b), to_float(tail)
     x = scipy.betaincinv(alpha, beta, level)
-    logit, error = np.log(x) - np.log1p(-x), EPSILON * (1024 + 32 / (1 - x))
+    logit, error = np.log(x) - np.log1p(-x), EPSILON * (1024 + 32 / (1 - x) + 4 * tail_size(alpha, beta))
     sound = (alpha >= 0.5) & (beta >= 0.5) & (alpha + beta < 1e6) & (level > 1e-15) & (error < 2e-11)
     # The pair travels as one complex number, so that one pass patches both.
     pair = patched(logit + 1j * error, np.logical_not(sound), _polished, a, b, tail, logit)
@@ -154,7 +161,7 @@ def _polished(a: Value, b: Value, tail: Value, guess: Floats) -> Value:
         guess,
         pick(guess > 0, centre, (log + np.log(alpha) + log_beta(alpha, beta)) / alpha),
     )
-    root = invert_tail(logs, log, start, spread, size(alpha, beta))
+    root = invert_tail(logs, log, start, spread, tail_size(alpha, beta))
     return root.value + 1j * np.fmin(root.error, 1e300)
 
 
