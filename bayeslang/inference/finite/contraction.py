@@ -44,7 +44,8 @@ class Product:
         return np.broadcast_to(groups, self.shape).ravel()
 
     def spread(self, scope: Scope, array: Array) -> Array:
-        return array if list(scope) == self.axes else array[(*map(self.positions, scope), ...)]
+        index: Any = (*map(self.positions, scope), ...)
+        return array if list(scope) == self.axes else array[index]
 
     def multiplied(self, arrays: Sequence[Array], operation: np.ufunc = np.multiply) -> Array:
         """The flat grid of the tables' `arrays`, combined."""
@@ -109,9 +110,9 @@ def _summed(tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: t
     terms: Array = product.multiplied(arrays).astype(kind, copy=False)
     if not keep:
         return np.asarray(terms.sum(), dtype=kind), terms.size
-    total, groups = np.zeros([product.sizes[variable] for variable in keep], kind), product.groups(keep)
-    np.add.at(total.reshape(-1), groups, terms)
-    return total, int(np.bincount(groups).max())
+    sums: Array = np.zeros([product.sizes[variable] for variable in keep], kind)
+    np.add.at(sums.reshape(-1), groups := product.groups(keep), terms)
+    return sums, int(np.bincount(groups).max())
 
 
 def _summed_logs(product: Product, keep: Scope) -> Numbers:

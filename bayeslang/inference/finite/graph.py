@@ -146,7 +146,7 @@ class Graph:
             self.pinned[variable] = 0
 
     def _named(self, term: Apply, always: bool = False) -> Term:
-        key = (
+        key: Hashable = (
             term.operator,
             *(id(term) if isinstance(a, np.ndarray) else (a, type(a)) for a in term.arguments),
         )

@@ -139,3 +139,14 @@ def distinct(values: Array) -> tuple[Array, Array]:
     size = np.minimum(np.abs(values[1:]), np.abs(values[:-1]))
     new = np.concatenate([[True], ~(np.diff(values) <= 4 * EPSILON * size)])
     return values[new], (np.cumsum(new) - 1)[positions]
+
+
+def row_groups(columns: list[Array]) -> tuple[Array, Array]:
+    """A number for each row, the same for equal rows; and a row that has each number."""
+    groups = np.zeros(len(columns[0]), dtype=np.intp)
+    for column in columns:
+        values, positions = distinct(column)
+        groups = distinct(groups * len(values) + positions)[1]
+    examples = np.empty(groups.max() + 1, dtype=np.intp)
+    examples[groups] = np.arange(len(groups))
+    return groups, examples

@@ -110,7 +110,7 @@ class _Planner:
         return tables + [tensor for tensor in inputs if tensor in self.links]
 
     def _add(self, inputs: list[int], keep: list[int]) -> int:
-        result, axes = len(self.scopes), set()
+        result, axes = len(self.scopes), set[int]()
         for tensor in inputs:
             axes.update(self.scopes[tensor])
             for variable in self.scopes[tensor]:

@@ -1,7 +1,7 @@
 """The questions that a network of discrete variables answers."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce, wraps
+from functools import reduce, wraps
 from threading import RLock
 from typing import Any, TypeVar, cast
 
@@ -12,16 +12,13 @@ from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.finite import tails, weighing
 from bayeslang.inference.finite.beliefs import Beliefs, Joint
-from bayeslang.inference.finite.cells import Tensor, indicator
-from bayeslang.inference.finite.contraction import numbers
 from bayeslang.inference.finite.elimination import EXACT_WORK, Elimination
-from bayeslang.inference.finite.graph import Graph
-from bayeslang.inference.finite.grid import Grid, distinct
+from bayeslang.inference.finite.grid import Grid
 from bayeslang.inference.finite.retracing import Positions, drawn, likeliest
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, variables_of
+from bayeslang.model.expression import Apply, Expr, Term, variables_of
 from bayeslang.model.factors import Condition
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics.arithmetic import Array, Value, scalar, to_float
@@ -50,10 +47,12 @@ class Finite:
 
     def __init__(self, network: Network) -> None:
         self.network, self.lock = network, RLock()
+        self._settled: Beliefs | None = None
 
-    @cached_property
+    @property
     def _beliefs(self) -> Beliefs:
-        return tails.settled(self.network)
+        self._settled = self._settled or tails.settled(self.network)
+        return self._settled
 
     @property
     @_alone
@@ -111,14 +110,14 @@ class Finite:
             values, method = [column[0] for column in self._values(names, chosen, 1)], Method.CLOSED_FORM
         else:
             columns, weights = self.outcomes(terms)
-            best = _first_largest(weights)
+            best = weighing.first_largest(weights)
             values, method = [column[best] for column in columns], weights.method
         return [_chosen(scalar(value), method) for value in values]
 
     @_alone
     def sample(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
         terms, axes = self._beliefs.free(terms)
-        return self._values(terms, drawn(self._beliefs.around(axes), count, rng), count)
+        return self._values(terms, drawn(self._beliefs.around(axes), {}, count, rng), count)
 
     def _too_many(self, terms: Sequence[Term]) -> bool:
         _, axes = self._beliefs.free(terms)
@@ -143,9 +142,9 @@ class Finite:
         beliefs.free([a, b])
         if beliefs.separated(a, b):
             return True
-        verdict = _factorises(beliefs.joint([a, b]))
+        verdict = weighing.factorises(beliefs.joint([a, b]))
         if verdict is None:
-            verdict = _factorises(Beliefs(beliefs.graph, 200 * EXACT_WORK).joint([a, b]))
+            verdict = weighing.factorises(Beliefs(beliefs.graph, 200 * EXACT_WORK).joint([a, b]))
         if verdict is None:
             raise AccuracyError(
                 "any dependence between these is too small to see, but the model does not rule it out",
@@ -154,43 +153,8 @@ class Finite:
         return verdict
 
 
-def _first_largest(weights: Weight) -> int:
-    if weights.exact is not None:
-        return int(np.argmax(weights.exact))
-    error = weights.log_error
-    return int(np.argmax(weights.log + error >= np.max(weights.log - error)))
-
-
 def _chosen(value: Value, method: Method) -> Estimate:
     return Estimate.of(value) if isinstance(value, float) else Estimate(value, 0.0, method)
-
-
-def _factorises(joint: Joint) -> bool | None:
-    """Whether a joint table is the product of its margins; None if rounding hides the answer."""
-    (a, b), weights = weighing.outcomes(joint)
-    (_, rows), (_, columns) = distinct(a), distinct(b)
-    shape = (rows.max() + 1, columns.max() + 1)
-    if 1 in shape or (len(rows) < shape[0] * shape[1] and not joint.cut):
-        return 1 in shape
-    # Each cell is compared with those in the row and the column of the largest one.
-    top = _first_largest(weights)
-    beside, above = np.full(shape[0], -1), np.full(shape[1], -1)
-    beside[rows[columns == columns[top]]] = np.flatnonzero(columns == columns[top])
-    above[columns[rows == rows[top]]] = np.flatnonzero(rows == rows[top])
-    cells = np.flatnonzero((beside[rows] >= 0) & (above[columns] >= 0))
-    beside, above = beside[rows[cells]], above[columns[cells]]
-    if weights.exact is not None:
-        exact = weights.exact
-        return bool(np.all(exact[cells] * exact[top] == exact[beside] * exact[above]))
-    if joint.cut:
-        # Only the bulk is free of the cut, and there every cell of a product is possible.
-        bulk = weights.log > weights.log[top] - 10
-        if len(np.unique(rows[bulk])) * len(np.unique(columns[bulk])) > len(rows):
-            return False
-        held = np.minimum(weights.log[cells], np.minimum(weights.log[beside], weights.log[above])) > -25
-        cells, beside, above = cells[held], beside[held], above[held]
-    ratio = (weights[cells] * weights[top]) / (weights[beside] * weights[above])
-    return False if np.any(np.abs(ratio.log) > 4 * ratio.log_error + 1e-14) else None
 
 
 class _CutTable(Table):
@@ -230,33 +194,3 @@ class _CutTable(Table):
         if np.isinf(mean):
             return Estimate.of(np.inf)
         return self._source.mean(ops.power(ops.subtract(self._term, mean), 2))
-
-
-def evidence_at(network: Network, point: Point) -> Weight:
-    """The evidence for each of a batch of values of variables outside the network; zero where undefined."""
-    depth, previous = tails.MARGIN, None
-    while True:
-        graph = Graph(network, depth, point)
-        weight = _batch_evidence(graph)
-        if not any(graph.space.domains[variable].cut for variable in graph.core):
-            return weight
-        # What is far below the largest of the batch has no say in an integral.
-        if previous is not None:
-            counts = weight.log > np.max(weight.log) - tails.MARGIN
-            change = np.abs(weight.log - previous.log)
-            if np.all((change <= 1e-13 + weight.log_error)[counts]) and (counts.any() or depth > 5000):
-                return weight.rounded()
-        depth, previous = 2 * depth, weight
-
-
-def _batch_evidence(graph: Graph) -> Weight:
-    batch = graph.space.batch
-    graph.pinned.pop(batch, None)
-    every = Tensor((batch,), indicator(np.ones(graph.space.size([batch]))))
-    defined = [
-        Tensor(scope, indicator(~numbers(doubt).positive))
-        for source, (scope, doubt) in graph.doubts.items()
-        if source in graph.core or not isinstance(source, Variable)
-    ]
-    tensors = (*graph.factors, *(graph.tensors[variable] for variable in graph.core), *defined, every)
-    return Elimination([t.at(graph.pinned) for t in tensors], (batch,)).result().absolute()

@@ -24,34 +24,43 @@ def likeliest(tensors: Sequence[Tensor]) -> Positions:
         shape = [product.sizes[variable] for variable in keep]
         peaks = largest_by_group(product.logs().array, product.groups(keep), math.prod(shape))
         elimination.tensors.append(Tensor(keep, Logs(peaks.reshape(shape), 0.0, 0)))
-    return _retraced(elimination, 1, lambda logs, count: (logs >= logs.max() - 1e-12).argmax(keepdims=True))
+
+    def choose(shares: Array, starts: Array, _: Array) -> Array:
+        best = np.flatnonzero(shares >= 1 - 1e-12)
+        return best[np.searchsorted(best, starts)]  # type: ignore[no-any-return]
+
+    return _retraced(elimination, {}, 1, choose)
 
 
-def drawn(tensors: Sequence[Tensor], count: int, rng: np.random.Generator) -> Positions:
-    def choose(logs: Array, count: int) -> Array:
-        sums = np.exp(logs - logs.max()).cumsum()
-        return np.searchsorted(sums, sums[-1] * rng.random(count), "right")
+def drawn(tensors: Sequence[Tensor], given: Positions, count: int, rng: np.random.Generator) -> Positions:
+    """`count` draws, each given its own values of the variables in `given`."""
 
-    return _retraced(Elimination(tensors, budget=0).run(), count, choose)
+    def choose(shares: Array, starts: Array, stops: Array) -> Array:
+        sums = np.concatenate([[0.0], shares.cumsum()])
+        levels = sums[starts] + (sums[stops] - sums[starts]) * rng.random(count) * (1 - 1e-9)
+        return np.searchsorted(sums, levels, "right") - 1
+
+    return _retraced(Elimination(tensors, tuple(given), budget=0).run(), dict(given), count, choose)
 
 
-def _retraced(elimination: Elimination, count: int, choose: Callable[[Array, int], Array]) -> Positions:
-    """Each step chooses among its cells that agree with what the later steps chose."""
-    chosen: Positions = {}
+def _retraced(
+    elimination: Elimination, chosen: Positions, count: int, choose: Callable[[Array, Array, Array], Array]
+) -> Positions:
+    """Each step chooses among its cells that agree with what the later steps chose.
+
+    `choose` gets the cells' weights, sorted into runs whose largest is 1, and the ends of each draw's run.
+    """
     for inputs, keep in reversed(list(elimination.steps())):
+        check_time()
         product = Product([elimination.tensors[i] for i in inputs])
         logs, groups = product.logs().array, product.groups(keep)
         wanted = np.zeros(count, dtype=np.intp)
         for variable in keep:
             wanted = wanted * product.sizes[variable] + chosen[variable]
-        order, cells = np.argsort(groups, kind="stable"), np.empty(count, dtype=np.intp)
-        by_group = np.argsort(wanted, kind="stable")
-        ordered = groups[order]
-        for draws in np.split(by_group, np.flatnonzero(np.diff(wanted[by_group])) + 1):
-            check_time()
-            group = wanted[draws[0]]
-            agreeing = order[slice(*np.searchsorted(ordered, [group, group + 1]))]
-            cells[draws] = agreeing[choose(logs[agreeing], len(draws))]
+        shares = np.nan_to_num(np.exp(logs - largest_by_group(logs, groups, groups.max() + 1)[groups]))
+        order = np.argsort(groups, kind="stable")
+        starts, stops = np.searchsorted(groups[order], [wanted, wanted + 1])
+        cells = order[choose(shares[order], starts, stops)]
         for variable in product.sizes.keys() - keep:
             chosen[variable] = product.groups((variable,))[cells]
     return chosen

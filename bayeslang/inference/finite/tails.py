@@ -55,20 +55,22 @@ def _reaches_the_data(beliefs: Beliefs) -> bool:
 
 def series_mean(beliefs: Beliefs, term: Term) -> Estimate:
     """The mean of a term of unbounded counts, summed until it stops changing or is seen to diverge."""
-    previous: Estimate | None = None
+    previous, reached = None, 0
     for joint in _widening(beliefs, term):
-        values, weights = to_float(joint.columns[0]), weighing.relative(joint)
-        overflows = np.isinf(values) & ~weights.is_zero
-        if overflows.any() and np.abs(values[~overflows]).max(initial=0) > 1e100:
-            break
-        mean = weighing.table(joint).mean()
-        if overflows.any():
-            return mean
-        if previous is not None:
+        values = to_float(joint.columns[0])
+        finite = np.isfinite(values)
+        overflows = (joint.cells.positive & ~finite).any()
+        if overflows and np.abs(values[finite]).max(initial=0) < 1e100:
+            return weighing.table(joint).mean()  # Infinite values, not just large ones.
+        rows = np.flatnonzero(finite)
+        mean = weighing.table(weighing.only(joint, rows)).mean()
+        if previous is not None and not (overflows and len(rows) <= reached):
             change = abs(to_float(mean.value) - to_float(previous.value))
             if change <= mean.error + previous.error:
                 return Estimate(to_float(mean.value), mean.error + change, Method.CLOSED_FORM)
-        previous = mean
+        if overflows:
+            break
+        previous, reached = mean, len(rows)
     (values,), weights = weighing.outcomes(joint)
     values = to_float(values)
     above, below = (_diverges(sign * values, weights.log) for sign in (1, -1))

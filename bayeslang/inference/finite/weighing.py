@@ -9,7 +9,7 @@ from bayeslang.distributions.table import Table
 from bayeslang.inference.finite.beliefs import Joint
 from bayeslang.inference.finite.cells import Exact, Link, Numbers, Tensor
 from bayeslang.inference.finite.contraction import contract, numbers
-from bayeslang.inference.finite.grid import distinct
+from bayeslang.inference.finite.grid import distinct, row_groups
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import EPSILON, Array
 from bayeslang.numerics.weight import ONE, ZERO, Weight
@@ -55,14 +55,8 @@ def _part(cells: Numbers, rows: Array) -> Weight:
 
 def merged(joint: Joint) -> Joint:
     """With each row once."""
-    groups = np.zeros(len(joint.cells.array), dtype=np.intp)
-    for column in joint.columns:
-        values, positions = distinct(column)
-        groups = distinct(groups * len(values) + positions)[1]
-    count = int(groups.max()) + 1
-    firsts = np.empty(count, dtype=np.intp)
-    firsts[groups] = np.arange(len(groups))
-    tensors = [Tensor((_ROW,), joint.cells), Tensor((_ROW, _GROUP), Link(groups, count))]
+    groups, firsts = row_groups(joint.columns)
+    tensors = [Tensor((_ROW,), joint.cells), Tensor((_ROW, _GROUP), Link(groups, len(firsts)))]
     cells = numbers(contract(tensors, (_GROUP,), exact=True).cells)
     return Joint([column[firsts] for column in joint.columns], cells, joint.cut)
 
@@ -77,3 +71,42 @@ def outcomes(joint: Joint) -> tuple[list[Array], Weight]:
     cells = cells.rounded
     cells.shift = 0
     return [column[possible] for column in columns], cells.weight() / total(cells)
+
+
+def first_largest(weights: Weight) -> int:
+    if weights.exact is not None:
+        return int(np.argmax(weights.exact))
+    error = weights.log_error
+    return int(np.argmax(weights.log + error >= np.max(weights.log - error)))
+
+
+def factorises(joint: Joint) -> bool | None:
+    """Whether a joint table is the product of its margins; None if rounding hides the answer."""
+    (a, b), weights = outcomes(joint)
+    (_, rows), (_, columns) = distinct(a), distinct(b)
+    shape = (rows.max() + 1, columns.max() + 1)
+    if 1 in shape or (len(rows) < shape[0] * shape[1] and not joint.cut):
+        return 1 in shape
+    # Each cell is compared with those in the row and the column of the largest one.
+    top = first_largest(weights)
+    beside, above = np.full(shape[0], -1), np.full(shape[1], -1)
+    beside[rows[columns == columns[top]]] = np.flatnonzero(columns == columns[top])
+    above[columns[rows == rows[top]]] = np.flatnonzero(rows == rows[top])
+    cells = np.flatnonzero((beside[rows] >= 0) & (above[columns] >= 0))
+    beside, above = beside[rows[cells]], above[columns[cells]]
+    if weights.exact is not None:
+        exact = weights.exact
+        return bool(np.all(exact[cells] * exact[top] == exact[beside] * exact[above]))
+    if joint.cut:
+        # Only the bulk is free of the cut, and there every cell of a product is possible.
+        bulk = weights.log > weights.log[top] - 10
+        if len(np.unique(rows[bulk])) * len(np.unique(columns[bulk])) > len(rows):
+            return False
+        held = np.minimum(weights.log[cells], np.minimum(weights.log[beside], weights.log[above])) > -25
+        cells, beside, above = cells[held], beside[held], above[held]
+    ratio = (weights[cells] * weights[top]) / (weights[beside] * weights[above])
+    return False if np.any(np.abs(ratio.log) > 4 * ratio.log_error + 1e-14) else None
+
+
+def only(joint: Joint, rows: Array) -> Joint:
+    return Joint([column[rows] for column in joint.columns], joint.cells.moved(lambda a: a[rows]), joint.cut)

@@ -1,0 +1,51 @@
+"""Whether weighted draws can be trusted."""
+
+import math
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import Array
+
+TRUSTED_SHAPE = 0.7
+"""With a heavier Pareto tail an average converges too slowly to judge (Vehtari and others, 2024)."""
+
+
+def scaled(logs: Array) -> Array:
+    """Weights whose largest is 1."""
+    peak = logs.max(initial=-np.inf)
+    return np.exp(logs - peak) if peak > -np.inf else np.zeros(logs.shape)
+
+
+def effective_size(weights: Array) -> float:
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
+def pareto_shape(sizes: Array) -> float:
+    """The shape k of the upper tail, by the estimate of Zhang and Stephens (2009). Moments below 1/k exist."""
+    count = min(len(sizes) // 5, int(3 * math.sqrt(len(sizes))))
+    top = np.sort(np.partition(sizes, -count - 1)[-count - 1 :])
+    excess = top[top > top[0] * (1 + 1e-9)] - top[0]
+    if len(excess) < 10:
+        return -math.inf
+    trials = np.arange(1, 41)
+    rates = 1 / excess[-1] + (1 - np.sqrt(40 / (trials - 0.5))) / (3 * excess[len(excess) // 4])
+    shapes = np.log1p(-rates[:, None] * excess).mean(axis=1)
+    weights = scaled(np.nan_to_num(len(excess) * (np.log(-rates / shapes) - shapes - 1), nan=-np.inf))
+    return float(np.log1p(-(weights @ rates) / weights.sum() * excess).mean())
+
+
+def is_tame(sizes: Array) -> bool:
+    """Whether a sum of these terms rests on many of them, rather than on a few that chance supplied."""
+    return bool(sizes.max() <= 0.001 * sizes.sum() or pareto_shape(sizes) < TRUSTED_SHAPE)
+
+
+def tempering_power(logs: Array, size: float, most: float = 1.0) -> float:
+    """The largest power of the weights, up to `most`, that leaves them an effective size of `size`."""
+    if effective_size(scaled(most * logs)) >= size:
+        return most
+    low, high = math.log(most) - 60, math.log(most)
+    for _ in range(14):
+        middle = (low + high) / 2
+        enough = effective_size(scaled(math.exp(middle) * logs)) >= size
+        low, high = (middle, high) if enough else (low, middle)
+    return math.exp(low)

@@ -1,0 +1,99 @@
+"""Draws from a law, given draws of its parents."""
+
+import math
+
+import numpy as np
+
+from bayeslang.errors import AccuracyError
+from bayeslang.inference.likelihood import distribution
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Point, Term, Variable
+from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Mixture, PointMass, Switch
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.limits import check_cells, check_time
+
+
+def draw(variable: Variable, law: Law, point: Point, count: int, rng: np.random.Generator) -> Array:
+    shape = (count,) if variable.size is None else (variable.size, count)
+    check_cells(math.prod(shape), "ask about fewer unknowns at once")
+    if isinstance(law, Dirichlet):
+        # A gamma draw with a small shape underflows, so it is made from one with a larger shape.
+        alphas = np.broadcast_to(to_float(point.value(law.alphas)), shape)
+        logs = np.log(rng.gamma(alphas + 1)) - rng.exponential(size=shape) / alphas
+        shares = np.exp(logs - logs.max(axis=0))
+        return shares / shares.sum(axis=0)  # type: ignore[no-any-return]
+    return _Cells(point, shape, rng).draw(law, np.arange(math.prod(shape))).reshape(shape)
+
+
+class _Cells:
+    """Draws for some of the cells of an array, so that a branch sees only the parameters that choose it."""
+
+    def __init__(self, point: Point, shape: tuple[int, ...], rng: np.random.Generator) -> None:
+        self.point, self.shape, self.rng = point, shape, rng
+
+    def value(self, term: Term, cells: Array) -> Value:
+        value = self.point.value(term)
+        if not isinstance(value, np.ndarray):
+            return value
+        flat = np.broadcast_to(value, self.shape).ravel()
+        return flat if len(cells) == len(flat) else flat[cells]
+
+    def draw(self, law: Law, cells: Array) -> Array:
+        if isinstance(law, PointMass):
+            value = self.value(law.value, cells)
+            return value if isinstance(value, np.ndarray) else arithmetic.array([value]).repeat(len(cells))
+        if isinstance(law, Categorical):
+            if law.probabilities is None:
+                return law.values[self.rng.integers(len(law.values), size=len(cells))]
+            shares = to_float(self.point.value(law.probabilities))
+            return law.values[
+                self._picked(shares if shares.shape[1] == 1 else shares[:, cells % self.shape[-1]], cells)
+            ]
+        if isinstance(law, Switch):
+            return self._branches(
+                law.branches, np.broadcast_to(self.value(law.index, cells), cells.shape), cells
+            )
+        if isinstance(law, Mixture):
+            shares = np.array(
+                np.broadcast_arrays(*(np.atleast_1d(to_float(self.value(w, cells))) for w in law.weights))
+            )
+            return self._branches(law.components, self._picked(shares, cells), cells)
+        if isinstance(law, Density):
+            return self._restricted(law, cells)
+        values: dict[Variable, Value] = {}
+
+        def stand_in(term: Term) -> Term:
+            if not isinstance(term, Expr | np.ndarray):
+                return term
+            values[name := Variable("parameter")] = to_float(self.value(term, cells))
+            return name
+
+        return distribution(law.map(stand_in), Point(values, 1)).sample(self.rng, len(cells))
+
+    def _picked(self, shares: Array, cells: Array) -> Array:
+        totals, levels = shares.cumsum(axis=0), self.rng.random(len(cells))
+        if totals.shape[1] == 1:
+            return np.searchsorted(totals[:, 0], levels * totals[-1], "right")
+        return (totals[:-1] <= levels * totals[-1]).sum(axis=0)  # type: ignore[no-any-return]
+
+    def _branches(self, laws: tuple[Law, ...], index: Array, cells: Array) -> Array:
+        places = {int(i): np.flatnonzero(index == i) for i in np.unique(index)}
+        parts = [self.draw(laws[i], cells[place]) for i, place in places.items()]
+        if any(part.dtype.kind == "f" for part in parts):
+            parts = list(map(to_float, parts))
+        return np.concatenate(parts)[np.argsort(np.concatenate(list(places.values())))]
+
+    def _restricted(self, law: Density, cells: Array) -> Array:
+        """By rejection, for a law with a `where`."""
+        drawn, missing = self.draw(law.base, np.arange(math.prod(self.shape))).copy(), cells
+        for _ in range(2000 if ops.is_number(law.factor, 1) and len(law.bound) == 1 else 0):
+            check_time()
+            holds = self.point.extended({law.bound[0]: drawn.reshape(self.shape)}).value(law.region)
+            missing = missing[np.broadcast_to(holds, self.shape).ravel()[missing] == 0]
+            if not len(missing):
+                return drawn[cells]
+            drawn[missing] = self.draw(law.base, missing)
+        raise AccuracyError(
+            "sampling cannot draw from this `density` or `where`", "write its region as limits"
+        )

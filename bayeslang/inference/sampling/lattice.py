@@ -1,0 +1,36 @@
+"""Randomly shifted lattice rules: each point is uniform, and together they fill the cube evenly."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import Array
+
+_CANDIDATES = 48
+
+
+@lru_cache(maxsize=32)
+def _lattice(count: int, dimension: int) -> Array:
+    """A row a coordinate. Each generator is the best of some odd ones, given those before it."""
+    rng, steps = np.random.default_rng(count), np.arange(count)
+    rows, products = [], np.ones(count)
+    for _ in range(dimension):
+        x = (2 * rng.integers(count // 2, size=(_CANDIDATES, 1)) + 1) * steps % count / count
+        # The squared error of the rule for smooth periodic functions, by the second Bernoulli polynomial.
+        kernels = 1 + 6 / dimension * (x * x - x + 1 / 6)
+        best = (kernels @ products).argmin()
+        rows.append(x[best])
+        products = products * kernels[best]
+    return np.array(rows)
+
+
+def uniforms(rng: np.random.Generator, dimension: int, replicates: int, count: int, paired: int) -> Array:
+    """`count` points, a power of two, for each replicate in turn.
+
+    They come in antithetic pairs, u and 1 - u, except that a pair shares its first `paired` coordinates.
+    """
+    shifts = rng.random((dimension, replicates, 1))
+    x = ((_lattice(count, dimension)[:, None, :] + shifts) % 1).reshape(dimension, -1)
+    x[:paired] = 2 * x[:paired] % 1
+    x[paired:] = np.abs(2 * x[paired:] - 1)
+    return np.clip(x, 1e-16, 1 - 1e-16)

@@ -1,0 +1,175 @@
+"""The distribution of a sampled quantity. Each of its questions draws as much as it needs."""
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Atoms, Marginal
+from bayeslang.distributions.table import Table
+from bayeslang.errors import AccuracyError
+from bayeslang.inference.likelihood import contains
+from bayeslang.inference.sampling.density import Smoothed
+from bayeslang.inference.sampling.diagnostics import effective_size
+from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, Weighted, standard_error
+from bayeslang.model.expression import Term
+from bayeslang.model.ranges import bounds
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import Weight
+
+if TYPE_CHECKING:
+    from bayeslang.inference.sampling.posterior import Sampled
+
+_FOR_A_DENSITY = 60_000
+
+
+def frequencies(draws: Weighted, groups: Array, count: int) -> tuple[Weight, float]:
+    """The probability of each group, and how many times as many draws the commoner ones need."""
+    shares, deviations = draws.shares(groups, count)
+    # A group that few draws fall in may seem to vary less than it does.
+    size, errors = effective_size(draws.weights), standard_error(deviations)
+    errors = np.where(
+        shares * size < FEWEST_HITS, np.maximum(errors, np.sqrt(shares / size) + 1 / size), errors
+    )
+    common = np.minimum(shares, 1 - shares) > 0.01
+    shortfall = (errors**2 / (shares * (1 - shares)))[common].max(initial=0.5 / size) / PRECISION**2
+    return Weight(np.log(shares), np.nan_to_num(3 * errors / shares, posinf=0.0), Method.SAMPLING), shortfall
+
+
+class SampledTable(Table):
+    """The values that were drawn."""
+
+    def __init__(self, values: Array, weights: Weight, source: "Sampled", term: Term) -> None:
+        super().__init__(values, weights)
+        self.weights, self._source, self._term = weights, source, term
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return super().support if self.labelled else bounds(self._term)[:2]
+
+    def mean(self) -> Estimate:
+        return super().mean() if self.labelled else self._source.mean(self._term)
+
+    def variance(self) -> Estimate:
+        return super().variance() if self.labelled else self._source.variance(self._term)
+
+
+class SampledDensity(Marginal):
+    method = Method.SAMPLING
+
+    def __init__(self, source: "Sampled", term: Term) -> None:
+        self._source, self._term = source, term
+
+    @cached_property
+    def support(self) -> tuple[Value, Value]:
+        return bounds(self._term)[:2]
+
+    def mean(self) -> Estimate:
+        return self._source.mean(self._term)
+
+    def variance(self) -> Estimate:
+        return self._source.variance(self._term)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        return self._source.sample([self._term], count, rng)[0]
+
+    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+        if isinstance(tail, np.ndarray):
+            value, error, method = Estimate.stack(
+                [self.quantile(each, upper) for each in tail.ravel().tolist()]
+            )
+            return Estimate(value.reshape(tail.shape), error.reshape(tail.shape), method)
+        level = to_float(arithmetic.subtract(1, tail) if upper else tail)
+        if tail in (0, 1):
+            return Estimate.of(self.support[int(level)])
+        heavy = self._source.diverges(self._term, power=2)
+
+        def judge(columns: list[Weighted], _: float) -> tuple[Estimate, float]:
+            (draws,) = columns
+            value = float(draws.quantile(level))
+            # Woodruff's interval: the error of the probability below the value, carried back through the quantiles.
+            below = draws.values <= value
+            margin = 3 * draws.average(below)[1]
+            error = float(np.abs(draws.quantile(np.array([level - margin, level + margin])) - value).max())
+            scale = draws.half_width if heavy else draws.sd
+            hits = min(
+                effective_size(draws.weights[side]) for side in (draws.values <= value, draws.values >= value)
+            )
+            shortfall = max(
+                (error / 3 / PRECISION / scale) ** 2 if error else 0.0, FEWEST_HITS / max(hits, 1)
+            )
+            return Estimate(value, error, Method.SAMPLING), shortfall
+
+        return self._source.until([self._term], judge, "a quantile this far out")
+
+    @cached_property
+    def _draws(self) -> Weighted:
+        """As many as a density needs, if they can be had."""
+        found: list[Weighted] = []
+
+        def judge(columns: list[Weighted], _: float) -> tuple[None, float]:
+            found[:] = columns
+            return None, _FOR_A_DENSITY / effective_size(columns[0].weights)
+
+        try:
+            self._source.until([self._term], judge, "a density")
+        except AccuracyError:
+            if not found or effective_size(found[0].weights) < PRECISION**-2:
+                raise
+        return found[0]
+
+    @cached_property
+    def _points(self) -> Array:
+        """Values that several replicates drew, which no density would give."""
+
+        def judge(columns: list[Weighted], _: float) -> tuple[Array, float]:
+            (draws,) = columns
+            values, replicates = np.unique([draws.values, draws.replicates], axis=1)
+            values, counts = np.unique(values, return_counts=True)
+            return values[counts > 2], 0.0
+
+        return self._source.until([self._term], judge, "a density")
+
+    def atoms(self, tail: float = 1e-17) -> Atoms | None:
+        if not len(self._points):
+            return None
+        weights, _ = frequencies(self._draws, self._point_of_each_draw, len(self._points) + 1)
+        return Atoms(self._points, weights[:-1])
+
+    @cached_property
+    def _point_of_each_draw(self) -> Array:
+        values = self._draws.values
+        return np.where(
+            np.isin(values, self._points), np.searchsorted(self._points, values), len(self._points)
+        )
+
+    @cached_property
+    def _smoothed(self) -> tuple[Smoothed, float]:
+        """The density part, and its log mass."""
+        draws, rest = self._draws, self._point_of_each_draw == len(self._points)
+        if effective_size(draws.weights[rest]) < 2000:
+            raise AccuracyError("sampling gives too few draws for a density", "ask for a `credible` interval")
+        part = Weighted(draws.values[rest], draws.weights[rest], draws.replicates[rest])
+        low, high = map(to_float, self.support)
+        return Smoothed(part, (low, high)), math.log(draws.weights[rest].sum())
+
+    def density(self, x: Value) -> Weight:
+        smoothed, log_mass = self._smoothed
+        logs, errors = smoothed.at(to_float(x))
+        return Weight(logs + log_mass, errors, Method.SAMPLING)
+
+    def landmarks(self) -> Floats:
+        return np.unique(self._smoothed[0].edges[::2])
+
+    def probability(self, interval: Interval) -> Weight:
+        draws, (low, high) = self._draws, np.broadcast_arrays(*map(to_float, interval[:2]))
+        logs, errors = np.empty(low.shape), np.empty(low.shape)
+        for index in np.ndindex(low.shape):
+            inside = contains(interval._replace(low=low[index], high=high[index]), draws.values)
+            weight = frequencies(draws, inside.astype(np.intp), 2)[0][1]
+            logs[index], errors[index] = weight.log, weight.error
+        return Weight(logs[()], errors[()], Method.SAMPLING)

@@ -1,0 +1,175 @@
+"""The distribution that importance sampling draws from: a skewed bell at each peak, and a wide safety net."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.inference.peaks import Peak
+from bayeslang.inference.sampling.diagnostics import effective_size, scaled
+from bayeslang.inference.sampling.target import triangular
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.special.library import scipy
+from bayeslang.numerics.weight import log_sum_exp
+
+EXTRA = 2
+"""Normal scores beyond one a coordinate: the first picks the component, and the second the net's radius."""
+_NET = 1 / 16
+"""The share drawn from Student's t with two degrees of freedom, which bounds the weights in the tails."""
+_SCORES = np.array([-2.5, -1.9, -1.2, -0.6, 0.0, 0.6, 1.2, 1.9, 2.5])
+_FAR_SCORES = np.linspace(-3.6, 3.6, 13)
+_PROBES = 1.5 * np.sinh(np.linspace(-4.5, 4.5, 31))
+_SKEWS, _TAILS = (x.ravel() for x in np.meshgrid(np.linspace(-1, 1, 81), np.linspace(1, 2.2, 25)))
+
+
+def _bent(scores: Array, skew: Array, tail: Array) -> Array:
+    """The sinh-arcsinh map of Jones and Pewsey (2009)."""
+    return np.sinh((np.arcsinh(scores) + skew) * tail)  # type: ignore[no-any-return]
+
+
+class Bell(NamedTuple):
+    """`centre + lower @ x`, where the coordinates of x are independent, each with its own skew and tails."""
+
+    centre: Array
+    lower: Array
+    skew: Array
+    tail: Array
+
+    @staticmethod
+    def at(peak: Peak, log_density: Callable[[Array], Array]) -> "Bell":
+        """Each coordinate takes the shape of the density along its axis (after Geweke, 1989)."""
+        centre, lower = peak.position[:, None], triangular(peak.basis)
+        z = centre[..., None] + lower[..., None] * _PROBES
+        heights = log_density(z.reshape(len(z), -1)).reshape(len(z), -1) - peak.log_density
+        heights = np.where(heights > -1e3, heights, -1e3)
+        middle = len(_PROBES) // 2
+        for side in (heights[:, middle:], heights[:, middle::-1]):
+            # Past a trough lies another peak, which has a bell of its own.
+            side[np.cumsum(side > np.minimum.accumulate(side, axis=1) + 0.3, axis=1) > 0] = -1e3
+        x = np.sinh(np.linspace(*np.arcsinh(_PROBES[[0, -1]]), 801))
+        weights = [scaled(np.interp(x, _PROBES, row)) * np.gradient(x) for row in heights]
+        quantiles = np.array([_quantiles(x, row, _FAR_SCORES) for row in weights])
+        return _shaped(centre, lower, quantiles, _FAR_SCORES, math.inf)
+
+    def place(self, scores: Array) -> Array:
+        return self.centre + self.lower @ _bent(scores, self.skew, self.tail)  # type: ignore[no-any-return]
+
+    def whitened(self, z: Array) -> Array:
+        return np.linalg.inv(self.lower) @ (z - self.centre)  # type: ignore[no-any-return]
+
+    def log_densities(self, z: Array) -> tuple[Array, Array]:
+        """Its own, and that of the net around it."""
+        x, half = self.whitened(z), len(z) / 2
+        squares, scores = x * x, np.sinh(np.arcsinh(x) / self.tail - self.skew) ** 2
+        constant = -np.log(np.diag(self.lower)).sum() - half * math.log(2 * math.pi)
+        own = (np.log((1 + scores) / (1 + squares)) - scores).sum(axis=0) / 2 - np.log(self.tail).sum()
+        net = math.lgamma(1 + half) - (1 + half) * np.log1p(squares.sum(axis=0) / 2)
+        return np.nan_to_num(own, nan=-np.inf, neginf=-np.inf) + constant, net + constant
+
+    def fitted(self, z: Array, weights: Array) -> "Bell":
+        """The bell of weighted draws. This one counts as a few more, and as many where they barely differ."""
+        dimension, size = len(z), effective_size(weights)
+        weights = weights / weights.sum()
+        x = self.whitened(z)
+        mean = x @ weights
+        x = x - mean[:, None]
+        covariance = (size * (x * weights) @ x.T + 2 * np.eye(dimension)) / (size + 2)
+        spreads = np.sqrt(np.diag(covariance))
+        correlation = covariance / np.outer(spreads, spreads) - np.eye(dimension)
+        signal = max((correlation**2).sum(), 1e-12)
+        trust = np.clip(1 - dimension * (dimension - 1) / size / signal, 0, 1 - 1 / (size + 1))
+        lower = spreads[:, None] * np.linalg.cholesky(trust * correlation + np.eye(dimension))
+        rows = np.linalg.inv(lower) @ x
+        quantiles = np.array([_quantiles(row, weights, _SCORES) if size > 200 else _SCORES for row in rows])
+        return _shaped(self.centre + self.lower @ mean[:, None], self.lower @ lower, quantiles, _SCORES, size)
+
+
+def _quantiles(x: Array, weights: Array, scores: Array) -> Array:
+    order = np.argsort(x)
+    levels = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
+    return np.interp(scipy.ndtr(scores), levels, x[order])  # type: ignore[no-any-return]
+
+
+def _shaped(centre: Array, lower: Array, quantiles: Array, scores: Array, size: float) -> Bell:
+    """The bell whose coordinates come nearest to having `quantiles`, which `size` draws have given."""
+    shapes = _bent(scores, _SKEWS[:, None], _TAILS[:, None])
+    # A misfit counts in units of the gap to the next quantile, or the long side would swamp the short one.
+    weights = np.exp(-(scores**2) / 8) / np.maximum(np.gradient(quantiles, scores, axis=1), 1e-6) ** 2
+    totals = weights.sum(axis=1, keepdims=True)
+    means, shape_means = (weights * quantiles).sum(axis=1, keepdims=True) / totals, weights @ shapes.T / totals
+    products = (weights * (quantiles - means)) @ shapes.T
+    scales = products / (weights @ shapes.T**2 - totals * shape_means**2)
+    # The penalty keeps noise from passing for shape.
+    best = (products * scales - 100 / size * (_SKEWS**2 + (_TAILS - 1) ** 2)).argmax(axis=1)
+    rows = np.arange(len(best))
+    scale = np.maximum(scales[rows, best], 1e-6)
+    shift = means[:, 0] - scale * shape_means[rows, best]
+    tail = _TAILS[best, None] + 0.15 / math.sqrt(len(best))
+    return Bell(centre + lower @ shift[:, None], lower * scale, _SKEWS[best, None], tail)
+
+
+class Proposal:
+    def __init__(self, bells: list[Bell], masses: Array) -> None:
+        # A peak whose mass was misjudged still gets enough draws to put that right.
+        self.bells, self.shares = bells, 0.9 * masses / masses.sum() + 0.1 / len(bells)
+
+    @staticmethod
+    def around(peaks: list[Peak], log_density: Callable[[Array], Array]) -> "Proposal":
+        return Proposal([Bell.at(peak, log_density) for peak in peaks], scaled(np.array([peak.log_mass for peak in peaks])))
+
+    @cached_property
+    def _borders(self) -> Array:
+        shares = np.concatenate([(1 - _NET) * self.shares, _NET * self.shares])
+        return scipy.ndtri(shares.cumsum()[:-1])  # type: ignore[no-any-return]
+
+    def place(self, scores: Array) -> Array:
+        """Turns standard normal scores, `EXTRA` more than there are coordinates, into draws."""
+        components = np.searchsorted(self._borders, scores[0])
+        z = np.empty((len(scores) - EXTRA, scores.shape[1]))
+        for position, bell in enumerate(self.bells):
+            own, net = components == position, components == position + len(self.bells)
+            z[:, own] = bell.place(scores[EXTRA:, own])
+            z[:, net] = bell.centre + bell.lower @ scores[EXTRA:, net] / np.sqrt(
+                -scipy.log_ndtr(scores[1, net])
+            )
+        return z
+
+    def _parts(self, z: Array) -> Array:
+        pairs = [bell.log_densities(z) for bell in self.bells]
+        logs = [np.logaddexp(own + math.log1p(-_NET), net + math.log(_NET)) for own, net in pairs]
+        return np.array(logs) + np.log(self.shares)[:, None]  # type: ignore[no-any-return]
+
+    def log_density(self, z: Array) -> Array:
+        return log_sum_exp(self._parts(z))  # type: ignore[no-any-return]
+
+    def fitted(self, z: Array, weights: Array) -> "Proposal":
+        """One step of expectation-maximisation."""
+        kept = weights > 1e-12 * weights.max()
+        z, weights = z[:, kept], weights[kept]
+        parts = self._parts(z)
+        owned = np.exp(parts - log_sum_exp(parts)) * weights
+        bells = [
+            b.fitted(z, w) if effective_size(w) > 20 else b for b, w in zip(self.bells, owned, strict=True)
+        ]
+        return Proposal(bells, owned.sum(axis=1))
+
+    def split(self, z: Array, weights: Array) -> "Proposal":
+        """With each bell cut in two, across the coordinate on which the shape of the others depends most."""
+        kept = weights > 1e-12 * weights.max()
+        z, weights = z[:, kept], weights[kept]
+        parts = self._parts(z)
+        halves = []
+        for bell, own in zip(self.bells, np.exp(parts - log_sum_exp(parts)) * weights, strict=True):
+            if effective_size(own) < 20 * len(z):
+                halves.append((bell, own.sum()))
+                continue
+            x = bell.whitened(z)
+            x = x - (x @ own / own.sum())[:, None]
+            squares = np.minimum(x * x, 25)
+            bends = ((x * own) @ squares.T) ** 2 * (1 - np.eye(len(z)))
+            side = x[(bends.sum(axis=0) + bends.sum(axis=1) * 1.01).argmax()] > 0
+            halves += [(bell.fitted(z, own * half), own @ half) for half in (side, ~side)]
+        bells, masses = zip(*halves, strict=True)
+        return Proposal(list(bells), np.array(masses)).fitted(z, weights).fitted(z, weights)

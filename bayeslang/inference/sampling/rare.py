@@ -1,0 +1,57 @@
+"""Events that hardly any draw would satisfy."""
+
+from bayeslang.inference.joint import Joint
+from bayeslang.inference.network import Network
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.expression import Apply, Term, Variable, applies, substitute, variables_of
+from bayeslang.model.factors import Condition
+from bayeslang.model.laws import Density, Dirichlet
+from bayeslang.model.ranges import bounds, has_atoms
+
+_MOST_ELEMENTS = 100
+
+
+def _positive(event: Term) -> Term:
+    """The event with its outer `not` taken inside, where that leaves inequalities."""
+    if not applies(event, ops.negation) or not isinstance(inner := event.arguments[0], Apply):
+        return event
+    if inner.operator is ops.negation:
+        return _positive(inner.arguments[0])
+    if inner.operator in (ops.both, ops.either):
+        dual = ops.either if inner.operator is ops.both else ops.both
+        return dual(*(_positive(ops.negation(part)) for part in inner.arguments))
+    if inner.operator in (ops.less, ops.at_most):
+        return (ops.at_most if inner.operator is ops.less else ops.less)(*reversed(inner.arguments))
+    return event
+
+
+def is_impossible(event: Term) -> bool:
+    """Whether the ranges of its terms rule an event out."""
+    if not isinstance(event := _positive(event), Apply):
+        return not isinstance(event, Variable) and not event
+    if event.operator in (ops.both, ops.either):
+        return (any if event.operator is ops.both else all)(map(is_impossible, event.arguments))
+    if event.operator not in (ops.less, ops.at_most):
+        return False
+    small, large = map(bounds, event.arguments)
+    touch = event.operator is ops.at_most and small.low_closed and large.high_closed
+    return bool(small.low > large.high or (small.low == large.high and not touch))
+
+
+def within(network: Network, event: Term) -> Network | None:
+    """The network given an event, if the event only narrows its variables' ranges and so hides no peaks."""
+    network, event = network.pruned([event]), _positive(event)
+    if any(has_atoms(law) or isinstance(law, Dirichlet | Density) for law in network.laws.values()):
+        return None
+    stacks = {
+        variable: [
+            Variable(variable.name, law=network.laws[variable].element(i)) for i in range(variable.size)
+        ]
+        for variable in variables_of([event])
+        if variable.size and variable.size <= _MOST_ELEMENTS
+    }
+    replacements = {variable: vectors.stack(*elements) for variable, elements in stacks.items()}
+    network, event = network.substituted(replacements), substitute(event, replacements)
+    given = Network(network.laws, (*network.factors, Condition(event)))
+    return None if set(ops.conjuncts(event)) & set(Joint(given).conditions) else given

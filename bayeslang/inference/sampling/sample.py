@@ -1,0 +1,184 @@
+"""A sample that grows as questions need it. Each question starts from the same first draws."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count as counting
+from threading import RLock
+from typing import TypeVar
+
+import numpy as np
+
+from bayeslang.errors import AccuracyError, BayesError
+from bayeslang.inference.finite.hazards import Undefined
+from bayeslang.inference.joint import rounded
+from bayeslang.inference.network import Network, ancestry
+from bayeslang.inference.sampling.diagnostics import is_tame
+from bayeslang.inference.sampling.forward import draw
+from bayeslang.inference.sampling.importance import HINT
+from bayeslang.inference.sampling.progress import report
+from bayeslang.inference.sampling.sources import Source, source
+from bayeslang.inference.sampling.weighted import REPLICATES, Batch, Weighted
+from bayeslang.model.expression import Point, Term, Variable, variables_of
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.limits import current_run
+
+T = TypeVar("T")
+_FEWEST_DRAWS, _MOST_DRAWS = 4096, 4_000_000
+_MOST_WORK = 1e9
+"""About how many numbers all the draws for one question may compute."""
+_BATCH_CELLS, _KEPT_CELLS = 4_000_000, 10_000_000
+
+
+def _width(variables: Iterable[Variable]) -> int:
+    return max(1, sum(variable.size or 1 for variable in variables))
+
+
+class _Round:
+    """The draws of one batch that have weight."""
+
+    def __init__(self, batch: Batch, log_scale: float) -> None:
+        self.count, weights = len(batch.logs), np.exp(batch.logs - log_scale)
+        kept = np.flatnonzero(weights > 1e-18)
+        self.weights, self.replicates = weights[kept], kept // (self.count // REPLICATES)
+        self.values = batch.values(kept) if len(kept) else {}
+
+
+class _Core:
+    """Weighted draws of the variables that the factors depend on."""
+
+    def __init__(self, network: Network, seed: int) -> None:
+        self.network, self.seed, self.lock = network, seed, RLock()
+        self._source: Source | None = None
+        self._rounds: list[_Round] = []
+        self.log_scale = -math.inf
+        """The log of the unit of the weights."""
+
+    @staticmethod
+    def of(network: Network) -> "_Core":
+        """It is kept on the first factor, so that networks with other free variables share it."""
+        network, seed = network.pruned(), current_run().seed % 2**64
+        home = vars(network.factors[0]) if network.factors else {}
+        known: _Core | None = home.get("sample")
+        if not known or (known.seed, known.network.factors, known.network.laws) != (
+            seed,
+            network.factors,
+            network.laws,
+        ):
+            known = home["sample"] = _Core(network, seed)
+        return known
+
+    def rng(self, *stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *stream])
+
+    @property
+    def source(self) -> Source:
+        self._source = self._source or source(self.network, self.rng(0))
+        return self._source
+
+    def round(self, index: int, width: int) -> _Round:
+        with self.lock:
+            if index == len(self._rounds):
+                fitting = max(1, (_BATCH_CELLS // REPLICATES // width).bit_length() - 1)
+                batch = self.source.batch(self.rng(1, index), 2 ** min(max(7, 6 + index // 2), 11, fitting))
+                if self.log_scale == -math.inf:
+                    self.log_scale = float(batch.logs.max())
+                self._rounds.append(_Round(batch, self.log_scale))
+            return self._rounds[index]
+
+
+class Sample:
+    def __init__(self, network: Network) -> None:
+        self.network, self._core = network, _Core.of(network)
+        self._streams = {variable: position for position, variable in enumerate(network.laws)}
+        self._width = _width(network.laws)
+        self._kept: dict[tuple[int, Variable], Array] = {}
+        self._kept_cells = 0
+
+    def _points(self, variables: Iterable[Variable]) -> Iterator[tuple[_Round, Point]]:
+        """Round by round. A free variable that is not kept is drawn again from the same random numbers."""
+        free = ancestry(variables, self.network.laws).items()
+        laws = {
+            variable: law.map(rounded) for variable, law in free if variable not in self._core.network.laws
+        }
+        for index in counting():
+            batch = self._core.round(index, self._width)
+            point = Point(batch.values, 1)
+            for variable, law in laws.items() if len(batch.weights) else ():
+                if (values := self._kept.get((index, variable))) is None:
+                    rng = self._core.rng(2, index, self._streams.setdefault(variable, len(self._streams)))
+                    values = draw(variable, law, point, len(batch.weights), rng)
+                    if self._kept_cells < _KEPT_CELLS:
+                        self._kept[index, variable], self._kept_cells = values, self._kept_cells + values.size
+                point.known[variable] = values
+            yield batch, point
+
+    def typical(self, variables: Iterable[Variable]) -> dict[Variable, Value]:
+        """One draw of middling weight."""
+        batch, point = next(self._points(variables))
+        if not len(batch.weights):
+            raise _refusal("this model", "hardly any draws agree with the observations")
+        order = np.argsort(batch.weights, kind="stable")
+        middle = order[np.searchsorted(batch.weights[order].cumsum(), batch.weights.sum() / 2)]
+        return {variable: arithmetic.scalar(point.known[variable][..., middle]) for variable in variables}
+
+    def direct(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
+        """Independent draws, where there are no factors."""
+        point = Point(ndim=1)
+        for variable, law in ancestry(variables_of(terms), self.network.laws).items():
+            point.known[variable] = draw(variable, law, point, count, rng)
+        return _columns(terms, point, np.ones(count))
+
+    def until(
+        self, terms: Sequence[Term], judge: Callable[[list[Weighted], float], tuple[T, float]], what: str
+    ) -> T:
+        """Draws until `judge`, given the terms' draws and the log evidence, wants no more.
+
+        Its second result is how many times as many draws it expects to need.
+        """
+        terms, wanted, count = list(map(rounded, terms)), float(_FEWEST_DRAWS), 0
+        parts: list[list[Array]] = []
+        for batch, point in self._points(variables_of(terms)):
+            if len(batch.weights):
+                parts.append([batch.weights, batch.replicates, *_columns(terms, point, batch.weights)])
+            count += batch.count
+            report("sampling", min(count / wanted, 1.0))
+            if count < wanted:
+                continue
+            shortfall, reason = 100.0, "a few of the draws carry most of the weight"
+            if sum(len(part[0]) for part in parts) > 100:
+                weights, replicates, *columns = map(np.concatenate, zip(*parts, strict=True))
+                if weights.max() < 20 * weights.mean() or is_tame(weights):
+                    draws = [Weighted(column, weights, replicates) for column in columns]
+                    result, shortfall = judge(draws, math.log(weights.sum() / count) + self._core.log_scale)
+                    if shortfall <= 1:
+                        return result
+                    reason = f"{count:,} draws are too few"
+            core = self._core
+            most = min(
+                _MOST_DRAWS,
+                _MOST_WORK / (core.source.cost + 5 * self._width),
+                4 * _KEPT_CELLS / _width(core.network.laws),
+            )
+            if count >= most or (count >= 8 * _FEWEST_DRAWS and count * shortfall > 2 * most):
+                raise _refusal(what, reason)
+            wanted = min(count * float(np.clip(1.1 * shortfall, 1.2, 4)), most)
+        raise AssertionError
+
+
+def _refusal(what: str, reason: str) -> AccuracyError:
+    return AccuracyError(f"sampling cannot vouch for {what}: {reason}", HINT)
+
+
+def _columns(terms: Sequence[Term], point: Point, weights: Array) -> list[Array]:
+    undefined = np.broadcast_to(Undefined(point, {}).in_terms(terms), weights.shape)
+    if weights[undefined].sum() > 1e-9 * weights.sum():
+        raise BayesError(
+            "the expression is undefined for values that have positive probability",
+            "rule those values out with `where` or `given`, or treat them apart with `if`",
+        )
+    columns = []
+    for value in map(point.value, terms):
+        values = value if isinstance(value, np.ndarray) else arithmetic.array([arithmetic.scalar(value)])
+        columns.append(np.broadcast_to(values, weights.shape))
+    return [np.where(undefined, c[undefined.argmin(), ...], c) if undefined.any() else c for c in columns]

@@ -1,0 +1,126 @@
+"""Where weighted draws come from: the laws themselves, or importance sampling with discrete unknowns summed."""
+
+import math
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+from bayeslang.distributions.families.flat import Flat
+from bayeslang.errors import AccuracyError, ImproperError
+from bayeslang.inference.finite import evidence_at, sample_at
+from bayeslang.inference.joint import rounded
+from bayeslang.inference.likelihood import likelihood
+from bayeslang.inference.network import Network
+from bayeslang.inference.sampling.forward import draw
+from bayeslang.inference.sampling.importance import Importance
+from bayeslang.inference.sampling.target import Target
+from bayeslang.inference.sampling.weighted import REPLICATES, Batch
+from bayeslang.model.expression import Point, Variable, in_order
+from bayeslang.model.factors import Condition, Factor, Observation, Potential
+from bayeslang.model.laws import Density, Dirichlet, Law, Parametric, Truncated
+from bayeslang.model.ranges import has_atoms, law_is_discrete, support
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.weight import Weight
+
+_LEAST_ACCEPTED = 0.02
+
+
+class Source(Protocol):
+    @property
+    def cost(self) -> int:
+        """Roughly how many numbers one draw computes."""
+
+    def batch(self, rng: np.random.Generator, count: int) -> Batch:
+        """About `count` draws for each replicate."""
+
+
+def source(network: Network, rng: np.random.Generator) -> Source:
+    """For a network in which some factor depends on every variable."""
+    laws = network.laws.values()
+    discrete = [variable for variable, law in network.laws.items() if law_is_discrete(law)]
+    if len(discrete) == len(laws) or any(map(_has_no_density, laws)):
+        return Prior(network)
+    if all(isinstance(factor, Condition) for factor in network.factors):
+        try:
+            if np.isfinite(Prior(network).batch(rng, 64).logs).mean() > _LEAST_ACCEPTED:
+                return Prior(network)
+        except (ImproperError, AccuracyError):
+            pass  # What cannot be drawn from may still have a density.
+    return Summed(network, discrete, rng) if discrete else Importance(Target(network), rng)
+
+
+def _has_no_density(law: Law) -> bool:
+    return not law_is_discrete(law) and (has_atoms(law) or isinstance(law, Dirichlet | Density))
+
+
+class Prior:
+    """Draws from the laws themselves, weighted by the factors."""
+
+    def __init__(self, network: Network) -> None:
+        self.laws, self.factors = network.laws, [factor.map(rounded) for factor in network.factors]
+        self.cost = 5 * sum(each.size or 1 for each in (*network.laws, *network.factors))
+
+    def batch(self, rng: np.random.Generator, count: int) -> Batch:
+        point, count = Point(ndim=1), REPLICATES * count
+        for variable, law in self.laws.items():
+            point.known[variable] = draw(variable, law, point, count, rng)
+        values = {variable: point.known[variable] for variable in self.laws}
+        logs = [
+            sum((likelihood(factor, part).log for factor in self.factors), np.zeros(size))
+            for part, size in _parts(values, count, self.cost)
+        ]
+        return Batch(
+            np.nan_to_num(np.concatenate(logs), nan=-np.inf, neginf=-np.inf), lambda kept: _at(values, kept)
+        )
+
+
+class Summed:
+    """Samples the continuous unknowns with the discrete ones summed out, and then draws those given them."""
+
+    def __init__(self, network: Network, discrete: list[Variable], rng: np.random.Generator) -> None:
+        laws = {variable: law for variable, law in network.laws.items() if variable not in discrete}
+        factors: list[Factor] = list(network.factors)
+        for variable, law in laws.items():
+            if not law.parents.isdisjoint(discrete):
+                low, high = support(law)[:2]
+                flat = Parametric(Flat)
+                laws[variable] = flat if -low == high == math.inf else Truncated(flat, low, high)
+                factors.append(Observation(law, variable))
+        inner = tuple(factor.map(rounded) for factor in factors if not factor.variables.isdisjoint(discrete))
+        self._inner = Network({variable: network.laws[variable] for variable in discrete}, inner)
+        self._outer = in_order(laws)
+        self._cost = 20 * sum(each.size or 1 for each in (*discrete, *inner))
+        summed = Potential(self._evidence, *self._outer)
+        target = Target(Network(laws, (*(f for f in factors if f.variables.isdisjoint(discrete)), summed)))
+        target.cost += self._cost
+        self._continuous = Importance(target, rng)
+
+    @property
+    def cost(self) -> int:
+        return self._continuous.cost
+
+    def _evidence(self, *values: Array) -> Weight:
+        parts = _parts(dict(zip(self._outer, values, strict=True)), values[0].shape[-1], self._cost)
+        return Weight(np.concatenate([evidence_at(self._inner, point).log for point, _ in parts]))
+
+    def batch(self, rng: np.random.Generator, count: int) -> Batch:
+        batch = self._continuous.batch(rng, count)
+
+        def values(kept: Array) -> dict[Variable, Array]:
+            known = batch.values(kept)
+            parts = [sample_at(self._inner, point, rng) for point, _ in _parts(known, len(kept), self._cost)]
+            return known | {v: np.concatenate([part[v] for part in parts], axis=-1) for v in self._inner.laws}
+
+        return Batch(batch.logs, values)
+
+
+def _at(values: dict[Variable, Array], index: Array | slice) -> dict[Variable, Array]:
+    return {variable: draws[..., index] for variable, draws in values.items()}
+
+
+def _parts(values: dict[Variable, Array], count: int, cost: int) -> Iterator[tuple[Point, int]]:
+    """The draws in parts small enough to work on, with the size of each."""
+    step = max(16, 20_000_000 // (cost + 1))
+    for start in range(0, count, step):
+        yield Point(_at(values, slice(start, start + step)), 1), min(step, count - start)

@@ -1,0 +1,223 @@
+"""Sampling, forced onto models whose answers are known, is within its stated error."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from bayeslang.distributions.families import find
+from bayeslang.errors import AccuracyError, BayesError, ImproperError, UndefinedError
+from bayeslang.inference.network import Network
+from bayeslang.inference.sampling import Sampled, importance, progress
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.expression import Variable
+from bayeslang.model.factors import Condition, Observation
+from bayeslang.model.laws import Categorical, Dirichlet, Mixture, Parametric, PointMass, Switch
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.limits import Limits, running
+
+
+def law(name, *parameters):
+    return Parametric(find(name), *parameters)
+
+
+def unknown(name, *parameters, size=None):
+    return Variable(name, size, law(name, *parameters))
+
+
+def sampled(*factors):
+    return Sampled(Network.of(factors))
+
+
+def agrees(result, truth, sd=None):
+    """Within four thirds of the stated error, which itself keeps the promise if the sd is given."""
+    value, error, method = result.estimate() if hasattr(result, "estimate") else result
+    assert method == Method.SAMPLING
+    assert abs(value - truth) <= 4 / 3 * error + 1e-12
+    assert sd is None or error <= 3 * 0.0105 * sd
+    return True
+
+
+def evidence_agrees(model, log):
+    assert model.evidence.error <= 0.03
+    return abs(model.evidence.log - log) <= 4 / 3 * model.evidence.error
+
+
+def regression(count):
+    rng = np.random.default_rng(count)
+    design = rng.normal(size=(60, count)) + rng.normal(size=(60, 1))
+    y = design @ rng.normal(size=count) + rng.normal(size=60)
+    w = unknown("normal", 0, 2, size=count)
+    predictor = ops.add(*(ops.multiply(column, vectors.take(w, i)) for i, column in enumerate(design.T)))
+    covariance = np.linalg.inv(design.T @ design + np.eye(count) / 4)
+    log = stats.multivariate_normal(cov=4 * design @ design.T + np.eye(60)).logpdf(y)
+    return Observation(law("normal", predictor, 1), y), w, covariance @ design.T @ y, covariance, log
+
+
+def test_a_regression_with_twenty_coefficients():
+    data, w, means, covariance, log = regression(20)
+    model, w3, truth = sampled(data), vectors.take(w, 3), stats.norm(means[3], covariance[3, 3] ** 0.5)
+    assert agrees(model.mean(w3), truth.mean(), truth.std())
+    assert agrees(model.variance(w3), truth.var())
+    assert agrees(model.probability(ops.less(w3, truth.ppf(0.3))), 0.3, math.sqrt(0.21))
+    assert agrees(model.marginal(w3).quantile(0.025, upper=True), truth.isf(0.025), truth.std())
+    assert evidence_agrees(model, log)
+
+
+def test_a_probability_far_beyond_the_draws():
+    data, w, means, covariance, _ = regression(5)
+    event = ops.less(means[0] + 9 * covariance[0, 0] ** 0.5, vectors.take(w, 0))
+    assert agrees(sampled(data).probability(event), stats.norm.sf(9))
+    assert sampled(data).probability(ops.negation(event)).log == pytest.approx(-stats.norm.sf(9), rel=0.05, abs=0)
+
+
+def test_a_probability_too_small_to_see_is_refused():
+    x = unknown("normal", 0, 1, size=4)
+    event = ops.less(80, vectors.total(ops.power(x, 2)))
+    with pytest.raises(AccuracyError, match="so small"):
+        sampled().probability(event)
+    assert agrees(sampled().probability(ops.negation(event)), 1)
+    assert sampled().probability(ops.less(vectors.total(ops.power(x, 2)), -1)).is_zero
+
+
+@pytest.mark.parametrize(("groups", "spread", "unit"), [(8, 0.3, 1), (50, 0.2, 1), (50, 5, 1), (12, 1, 1000)])
+def test_group_effects_with_their_funnel(groups, spread, unit):
+    rng = np.random.default_rng(groups)
+    errors = unit * rng.uniform(0.5, 2, groups)
+    y = rng.normal(unit, np.hypot(errors, unit * spread))
+    mu, tau = unknown("normal", 0, 5 * unit), unknown("halfcauchy", 2 * unit)
+    model = sampled(Observation(law("normal", unknown("normal", mu, tau, size=groups), errors), y))
+    taus = unit * np.geomspace(1e-5, 200, 1000)
+    logs = [stats.multivariate_normal(cov=np.diag(errors**2 + t**2) + 25 * unit**2).logpdf(y) for t in taus]
+    logs += stats.halfcauchy(scale=2 * unit).logpdf(taus) + np.log(taus * np.log(taus[1] / taus[0]))
+    weights = special.softmax(logs)
+    mean = weights @ taus
+    assert agrees(model.mean(tau), mean, math.sqrt(weights @ (taus - mean) ** 2))
+    assert evidence_agrees(model, special.logsumexp(logs))
+
+
+def test_bounded_and_skewed_unknowns():
+    rates, share = unknown("gamma", 0.5, 1, size=4), unknown("beta", 1, 1)
+    model = sampled(Observation(law("poisson", rates), np.array([0, 1, 0, 7])), Observation(law("binomial", 20, share), 20))
+    assert agrees(model.mean(vectors.total(rates)), 5, math.sqrt(2.5))
+    assert agrees(model.marginal(share).quantile(0.05), 0.05 ** (1 / 21), stats.beta(21, 1).std())
+    assert agrees(model.marginal(vectors.total(rates)).density(4), stats.gamma(10, scale=0.5).pdf(4))
+
+
+def test_several_peaks_get_their_shares():
+    x = unknown("normal", 0.1, 1, size=4)
+    model = sampled(Observation(law("normal", ops.power(x, 2), 0.2), 4.0))
+    grid = np.linspace(-3, 3, 60_001)
+    density = stats.norm(0.1, 1).pdf(grid) * stats.norm(grid**2, 0.2).pdf(4)
+    assert agrees(model.probability(ops.less(0, vectors.take(x, 2))), density[grid > 0].sum() / density.sum())
+    assert evidence_agrees(model, 4 * math.log(density.sum() * 1e-4))
+
+
+def banana():
+    x, rest = unknown("normal", 0, 1), unknown("normal", 0, 3, size=3)
+    model = sampled(Observation(law("normal", ops.subtract(rest, ops.power(x, 2)), 0.5), 0.0))
+    grid = np.linspace(-6, 6, 12_001)
+    density = stats.norm.pdf(grid) * stats.norm(0, math.hypot(3, 0.5)).pdf(grid**2) ** 3
+    return model, ops.power(x, 2), density @ grid**2 / density.sum(), math.log(density.sum() * 1e-3)
+
+
+def test_a_curved_ridge():
+    model, square, mean, log = banana()
+    assert agrees(model.mean(square), mean)
+    assert evidence_agrees(model, log)
+
+
+def test_tempering(monkeypatch):
+    monkeypatch.setattr(importance.Importance, "_suffices", staticmethod(lambda trial: False))
+    model, square, mean, log = banana()
+    assert agrees(model.mean(square), mean)
+    assert evidence_agrees(model, log)
+
+
+def test_discrete_unknowns_are_summed_and_then_drawn():
+    shift, y = unknown("normal", 0, 1), np.array([2.5, -0.3, 1.0, 3.1])
+    members = [unknown("bernoulli", 0.3) for _ in y]
+    model = sampled(Observation(law("normal", ops.add(shift, ops.multiply(3, vectors.stack(*members))), 1), y))
+    grid = np.linspace(-8, 8, 4001)
+    inside, outside = 0.3 * stats.norm.pdf(y[:, None], grid + 3), 0.7 * stats.norm.pdf(y[:, None], grid)
+    density = stats.norm.pdf(grid) * (inside + outside).prod(axis=0)
+    assert agrees(model.probability(members[2]), density @ (inside / (inside + outside))[2] / density.sum())
+    assert agrees(model.mean(shift), density @ grid / density.sum())
+
+
+def test_direct_draws_from_every_kind_of_law():
+    shares = Variable("shares", 3, Dirichlet(np.array([1, 2, 5])))
+    label = Variable("label", law=Categorical(arithmetic.array(["a", "b", "c"]), shares))
+    spike = Mixture((PointMass(0), law("exponential", 2)), (0.25, 0.75))
+    x = Variable("x", law=Switch(ops.equal(label, "c"), (spike, law("uniform", 1, 3))))
+    model = sampled()
+    assert agrees(model.mean(x), 3 / 8 * 0.375 + 5 / 8 * 2)
+    assert agrees(model.marginal(label).density("b"), 1 / 4)
+    values, weights = model.marginal(x).atoms()
+    assert list(values) == [0]
+    assert agrees(weights[0], 3 / 32)
+
+
+def test_conditions_on_free_unknowns():
+    x = unknown("exponential", 1, size=5)
+    model = sampled(Condition(ops.less(vectors.total(x), 4)))
+    assert agrees(model.evidence, stats.gamma(5).cdf(4))
+    assert agrees(model.mean(vectors.take(x, 0)), stats.gamma(6).cdf(4) / stats.gamma(5).cdf(4))
+    assert (model.sample([vectors.total(x)], 500, np.random.default_rng(0))[0] < 4).all()
+
+
+def test_errors_hold_their_share():
+    scores = []
+    for seed in range(40):
+        with running(Limits(), seed):
+            rates = unknown("gamma", 2, 1, size=4)
+            model = sampled(Observation(law("poisson", rates), np.array([0, 1, 2, 5])))
+            total, truth = vectors.total(rates), stats.gamma(16, scale=0.5)
+            pairs = (
+                (model.mean(total), 8),
+                (model.probability(ops.less(total, 6)).estimate(), truth.cdf(6)),
+                (model.marginal(total).quantile(0.9), truth.ppf(0.9)),
+            )
+            scores.append([3 * (found.value - right) / found.error for found, right in pairs])
+    assert np.all(np.abs(np.mean(scores, axis=0)) < 0.5)
+    assert np.all((np.std(scores, axis=0) > 0.6) & (np.std(scores, axis=0) < 1.35))
+
+
+def test_a_seed_fixes_the_answer():
+    data, w, *_ = regression(4)
+    answers = []
+    for seed in (1, 2, 1):
+        with running(Limits(), seed):
+            answers.append(sampled(data).mean(vectors.take(w, 0)).value)
+    assert answers[0] == answers[2] != answers[1]
+
+
+def test_moments_that_do_not_exist():
+    data, w, *_ = regression(4)
+    model, w0 = sampled(data), vectors.take(w, 0)
+    assert model.mean(ops.add(w0, unknown("halfcauchy", 1e-3))).value == math.inf
+    assert model.mean(fn.exp(unknown("student", 30, w0, 0.01))).value == math.inf
+    assert model.variance(unknown("student", 2, w0, 1)).value == math.inf
+    for term in (unknown("cauchy", w0, 1), ops.divide(1, ops.add(w0, 50))):
+        with pytest.raises(UndefinedError):
+            model.mean(term)
+    with pytest.raises(BayesError, match="undefined"):
+        model.probability(ops.less(0, fn.log(unknown("normal", w0, 100))))
+
+
+def test_an_improper_posterior_is_refused():
+    x = unknown("flat", size=4)
+    with pytest.raises((ImproperError, AccuracyError)):
+        sampled(Observation(law("normal", vectors.total(x), 1), 0.0)).mean(vectors.take(x, 0))
+
+
+def test_long_work_reports_its_progress(monkeypatch):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.0)
+    reports = []
+    with running(Limits(), progress=lambda *report: reports.append(report)):
+        sampled().mean(unknown("normal", 0, 1))
+    assert reports[-1] == ("sampling", 1.0)
