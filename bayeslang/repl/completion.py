@@ -69,10 +69,12 @@ def _general(place: Place, session: "Session") -> Iterator[Suggestion]:
 
 
 def _words(accepted: set[str]) -> list[Suggestion]:
-    """Statements and shapes in the manual's order, then the rest."""
-    order = [*(entry.name for entry in catalogue.statements()), *_SHAPES, "of", "for", "given"]
+    """Shapes and statements in the manual's order, then the rest."""
+    order = [*_SHAPES, "of", *(entry.name for entry in catalogue.statements()), "given"]
     rest = sorted(word for word in accepted if word.isalpha() and word.islower())
-    return [_word(word) for word in dict.fromkeys(order + rest) if word in accepted]
+    words = [word for word in dict.fromkeys(order + rest) if word in accepted]
+    # The catalogue describes the `for` of a loop, which this is only at the start of a statement.
+    return [Suggestion(word) if word == "for" and "let" not in accepted else _word(word) for word in words]
 
 
 def _word(word: str) -> Suggestion:

@@ -41,6 +41,16 @@ def _indent(event: KeyPressEvent) -> None:
     event.current_buffer.insert_text(_INDENT)
 
 
+@KEYS.add(")", filter=_EDITING & _in_margin)
+@KEYS.add("]", filter=_EDITING & _in_margin)
+@KEYS.add("}", filter=_EDITING & _in_margin)
+def _close(event: KeyPressEvent) -> None:
+    buffer = event.current_buffer
+    if buffer.document.current_line_before_cursor.endswith(_INDENT):
+        buffer.delete_before_cursor(len(_INDENT))
+    buffer.insert_text(event.data)
+
+
 def _new_line(buffer: Buffer) -> None:
     reader = read_draft(buffer.document.text_before_cursor).reader
     depth = max(len(reader.brackets), reader.continues()) if reader else 0

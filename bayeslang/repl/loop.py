@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from bayeslang.cli.runner import Runner
 
 _LEAVING = re.compile(r"\s*(quit|exit)(\(\))?[\s;]*", re.IGNORECASE)
-_UPDATES = (tree.Declare, tree.ObserveCount, tree.ObserveDraws, tree.ObserveEvent)
 
 
 def start(make_runner: "Callable[[], Runner]") -> None:
@@ -34,16 +33,16 @@ def start(make_runner: "Callable[[], Runner]") -> None:
     terminal = create_output(always_prefer_tty=True)  # So that the answers alone can go to a file.
     with create_app_session(output=terminal), ThreadPoolExecutor(1) as background:
         prompt = Prompt()
-        loading = background.submit(_load, make_runner)
-        loading.add_done_callback(lambda _: loading.exception() or prompt.follow(loading.result().session))
+        loading = background.submit(_load, make_runner, prompt)
         while _turn(prompt, loading.result):
             pass
 
 
-def _load(make_runner: "Callable[[], Runner]") -> "Runner":
+def _load(make_runner: "Callable[[], Runner]", prompt: Prompt) -> "Runner":
     """Also imports what the first statements need: Ctrl-C cannot reach this thread and leave it half done."""
     runner = make_runner()
     catalogue.families()
+    prompt.follow(runner.session)
     import_module("scipy.special")
     return runner
 
@@ -60,11 +59,21 @@ def _turn(prompt: Prompt, ready: "Callable[[], Runner]") -> bool:
         runner = ready()
         if _leaves(text, runner):
             return False
-        if runner.run(text) == 0 and _ends_in_update(text):
-            prompt.say(*runner.session.beliefs())
+        _run(text, runner, prompt)
     except KeyboardInterrupt:
         prompt.say("", "interrupted; the model is as it was before that statement")
     return True
+
+
+def _run(text: str, runner: "Runner", prompt: Prompt) -> None:
+    from bayeslang.cli.runner import report
+
+    status = runner.run(text)
+    try:
+        if status == 0 and _ends_in_update(text):
+            prompt.say(*runner.session.beliefs())
+    except Exception as error:  # No fault may cost the user their model.
+        report(error, runner.console)
 
 
 def _leaves(text: str, runner: "Runner") -> bool:
@@ -73,7 +82,10 @@ def _leaves(text: str, runner: "Runner") -> bool:
 
 
 def _ends_in_update(text: str) -> bool:
-    return any(isinstance(last, _UPDATES) for last in parse(text)[-1:])
+    match parse(text):
+        case (*_, tree.Declare("prior") | tree.ObserveCount() | tree.ObserveDraws() | tree.ObserveEvent()):
+            return True
+    return False
 
 
 def _piped() -> Iterator[str]:

@@ -36,6 +36,8 @@ def parameters(place: Place) -> list[Suggestion]:
         return []
     names = [name for entry in catalogue.find(place.text(start - 1)) for name in entry.parameters]
     given = _argument_names(place, start)
+    if given:  # Quantiles fix every parameter, so they go with no other.
+        names = [] if "quantiles" in given else [name for name in names if name != "quantiles"]
     return [Suggestion(f"{name} = ", "parameter") for name in names[given.count(None) :] if name not in given]
 
 
@@ -88,7 +90,7 @@ def _quoted(text: str) -> str:
 
 def files(typed: str, session: "Session") -> Iterator[Suggestion]:
     path = typed.removeprefix('"')
-    completer = PathCompleter(get_paths=lambda: [str(session.files.folder)])
+    completer = PathCompleter(get_paths=lambda: [str(session.files.folder)], expanduser=True)
     for found in completer.get_completions(Document(path), CompleteEvent()):
         name = found.display_text
         if not name.startswith(".") or path.rpartition("/")[2]:
