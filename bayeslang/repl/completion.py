@@ -1,6 +1,7 @@
 """Completion: a plain function of the text so far and of what the session knows."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -77,6 +78,7 @@ def _words(accepted: set[str]) -> list[Suggestion]:
     return [Suggestion(word) if word == "for" and "let" not in accepted else _word(word) for word in words]
 
 
+@cache
 def _word(word: str) -> Suggestion:
     return Suggestion(word, next((entry.summary for entry in catalogue.find(word)), ""))
 

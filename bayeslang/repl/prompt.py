@@ -1,5 +1,6 @@
 """The line editor, with its colours, completion menu and toolbar."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import FormattedText
 from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
-from prompt_toolkit.utils import get_cwidth
+from prompt_toolkit.utils import get_cwidth, is_dumb_terminal
 
 from bayeslang.highlight import BayesLexer
 from bayeslang.repl.completion import complete
@@ -70,9 +71,11 @@ class Prompt(Completer):
         return self._editor.prompt()
 
     def say(self, *lines: str) -> None:
-        for line in lines:
-            text = FormattedText([("class:aside", _printable(line))])
-            print_formatted_text(text, style=_STYLE)
+        for line in map(_printable, lines):
+            if is_dumb_terminal():  # prompt_toolkit would send it escape codes.
+                print(line, file=sys.stderr)
+            else:
+                print_formatted_text(FormattedText([("class:aside", line)]), style=_STYLE)
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         if not self._session:

@@ -71,3 +71,15 @@ def test_staying_after_a_script_in_a_plain_terminal(tmp_path):
         child.send("quit\r")
         child.expect(pexpect.EOF)
         assert child.wait() == 0
+
+
+def test_a_dumb_terminal_gets_no_escape_codes(tmp_path):
+    environment = {**os.environ, "TERM": "dumb", "XDG_STATE_HOME": str(tmp_path)}
+    child = pexpect.spawn(sys.executable, ["-m", "bayeslang"], 30, env=environment, encoding="utf-8")
+    child.expect_exact("bayes>")
+    screen = child.before
+    child.send("prior p ~ beta(2, 3)\rquit\r")
+    screen += child.read()
+    child.close()
+    assert "alpha = 2" in screen
+    assert "\x1b" not in screen
