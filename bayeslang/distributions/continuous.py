@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from bayeslang.distributions.between import mass_between
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.formulas import from_log, rounded
 from bayeslang.numerics import arithmetic
@@ -75,9 +76,9 @@ class Continuous(Family):
             return self.tail(high, False)
         if isinstance(high, float) and high == math.inf:
             return self.tail(low, True)
-        return self._between(low, high)
+        return mass_between(self, low, high)
 
-    def _sum_between(self, low: Value, high: Value) -> Weight:
+    def sum_between(self, low: Value, high: Value) -> Weight:
         """Gauss-Legendre quadrature over a narrow interval, with two rules to show the error."""
         start, end = self.support
         low = arithmetic.where(arithmetic.less(low, start), start, low)

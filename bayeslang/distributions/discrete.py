@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from bayeslang.distributions.between import mass_between
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Atoms
 from bayeslang.numerics import arithmetic
@@ -50,9 +51,9 @@ class Discrete(Family):
             return ONE.rearranged(self._spread)
         if from_start or to_end:
             return self.tail(last, False) if from_start else self.tail(before, True)
-        return self._between(before, last) if anywhere(last != before + 1) else self.density(last)
+        return mass_between(self, before, last) if anywhere(last != before + 1) else self.density(last)
 
-    def _sum_between(self, low: Value, high: Value) -> Weight:
+    def sum_between(self, low: Value, high: Value) -> Weight:
         start, end = map(to_float, self.support)
         first, last = np.maximum(to_float(low) + 1, start), np.minimum(to_float(high), end)
         kind = type(self)

@@ -6,7 +6,7 @@ A family derives from `Continuous`, `Symmetric`, `Folded` or `Discrete`, which s
 
 import math
 from collections.abc import Callable
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from bayeslang.errors import ImproperError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Exact, Floats, Value, is_exact, to_float
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.special.batches import anywhere, everywhere, pick, replaced, shape_of, subset
-from bayeslang.numerics.special.differences import LOG_2
+from bayeslang.numerics.special.batches import everywhere, pick, replaced, shape_of
 from bayeslang.numerics.special.stirling import log_error
 from bayeslang.numerics.weight import Weight
 
@@ -81,8 +80,7 @@ class Family(Marginal):
 
     def log_tail(self, x: Value, upper: bool) -> Floats:
         self._require_proper()
-        low, high = self.support
-        before, after = self._precedes(x, low), arithmetic.at_most(high, x)
+        before, after = self.outside(x)
         log = 0.0 if everywhere(before | after) else self._log_tail(x, upper)
         log = replaced(replaced(log, before, 0.0 if upper else -np.inf), after, -np.inf if upper else 0.0)
         return self._spread(log, x)
@@ -102,11 +100,18 @@ class Family(Marginal):
         if exact is not None:
             return Weight.of(1 - exact if upper else exact)
         log = self.log_tail(x, upper)
-        if everywhere((log == 0) | (log == -np.inf)):
-            low, high = self.support
-            if everywhere(self._precedes(x, low) | arithmetic.at_most(high, x)):
-                return Weight.of(pick(log == 0, 1, 0))
+        if everywhere((log == 0) | (log == -np.inf)) and everywhere(np.logical_or(*self.outside(x))):
+            return Weight.of(pick(log == 0, 1, 0))
         return Weight(log, self._tail_error(x, log))
+
+    def sum_between(self, low: Value, high: Value) -> Weight:
+        """The mass above `low` and at or below `high`, added up from the density."""
+        raise NotImplementedError
+
+    def outside(self, x: Value) -> tuple[Value, Value]:
+        """Whether there is no mass at or below `x`, and whether there is none above it."""
+        low, high = self.support
+        return _at_most(x, low) if self.has_density else arithmetic.less(x, low), _at_most(high, x)
 
     def mean(self) -> Estimate:
         self._require_proper()
@@ -236,44 +241,9 @@ class Family(Marginal):
                 "observe more data, or use a proper prior",
             )
 
-    def _between(self, low: Value, high: Value) -> Weight:
-        """The mass above `low` and at or below `high`: a difference of tails, unless too much cancels."""
-        empty = arithmetic.at_most(high, low)
-        to_low, to_high = self.tail(low, False), self.tail(high, False)
-        if to_low.exact is not None and to_high.exact is not None:
-            return Weight.of(arithmetic.where(empty, 0, arithmetic.subtract(to_high.exact, to_low.exact)))
-        mass = to_high - to_low
-        log, error = mass.log, mass.error
-        if anywhere(upper := to_low.log > -LOG_2):
-            mass = self.tail(low, True) - self.tail(high, True)
-            log, error = pick(upper, mass.log, log), pick(upper, mass.error, error)
-        start, end = self.support
-        empty = empty | self._precedes(high, start) | arithmetic.at_most(end, low)
-        log, error = replaced(log, empty, -np.inf), replaced(error + 2 * EPSILON, empty, 0.0)
-        narrow = np.logical_not(error <= 2e-11 + log_error(log) * 2)
-        if not anywhere(narrow):
-            return Weight(log, error)
-        if not isinstance(narrow, np.ndarray):
-            summed = self._sum_between(low, high)
-            return summed if summed.error < np.fmin(error, np.inf) else Weight(log, error)
-        summed = self._subset(narrow)._sum_between(subset(low, narrow), subset(high, narrow))
-        log, error = np.array(log), np.array(error)
-        better = summed.error < np.fmin(error[narrow], np.inf)
-        log[narrow] = np.where(better, summed.log, log[narrow])
-        error[narrow] = np.where(better, summed.error, error[narrow])
-        return Weight(log, error)
-
-    def _sum_between(self, low: Value, high: Value) -> Weight:
-        """The same mass, added up from the density."""
-        raise NotImplementedError
-
     def _excludes(self, x: Value) -> Value:
         low, high = self.support
         return arithmetic.less(x, low) | arithmetic.less(high, x) | (abs(x) == math.inf)
-
-    def _precedes(self, x: Value, low: Value) -> Value:
-        """Whether there is no mass at or below `x`."""
-        return arithmetic.at_most(x, low) if self.has_density else arithmetic.less(x, low)
 
     def _error(self, x: Value, log: Floats) -> Floats:
         return replaced(log_error(log, self._size(x, log)), abs(log) == np.inf, 0.0)
@@ -292,15 +262,12 @@ class Family(Marginal):
         estimate = value if isinstance(value, Estimate) else Estimate.of(value)
         return estimate._replace(value=self._spread(estimate.value))
 
-    def _subset(self, chosen: Value) -> Self:
-        return type(self)(*(subset(value, chosen) for value in self.values))
-
     def _exact_density(self, x: Exact) -> Exact:
         return 0 if self._excludes(x) else self._rational_density(x)
 
     def _exact_cdf(self, x: Exact) -> Exact:
-        low, high = self.support
-        return 0 if self._precedes(x, low) else 1 if x >= high else self._rational_cdf(x)
+        before, after = self.outside(x)
+        return 0 if before else 1 if after else self._rational_cdf(x)
 
     def _exactly(self, method: Callable[[Exact], Exact], bits: Callable[[Value], Floats], x: Value) -> Value:
         """A scalar method's exact results over the batch, or None if they are irrational or too long."""
@@ -321,3 +288,9 @@ class Family(Marginal):
 
 def _whole_if_possible(x: Exact) -> Exact:
     return x.numerator if x.denominator == 1 else x
+
+
+def _at_most(a: Value, b: Value) -> Value:
+    """An exact number too large for a float is still short of an infinite end."""
+    endless = (isinstance(a, float) and a == math.inf) or (isinstance(b, float) and b == -math.inf)
+    return a <= b if endless else arithmetic.at_most(a, b)

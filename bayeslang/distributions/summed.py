@@ -21,7 +21,7 @@ class Summed(Discrete):
         low, high = map(to_float, self.support)
         k = np.clip(to_float(x), low, high)
         if self.shape or high - low > _TABLE:
-            log = (self._sum_between(k, high) if upper else self._sum_between(low - 1, k)).log
+            log = (self.sum_between(k, high) if upper else self.sum_between(low - 1, k)).log
         else:
             log = self._log_tails[int(upper), np.nan_to_num(k - low).astype(int)]
         return np.minimum(log, 0.0)

@@ -51,9 +51,9 @@ class Symmetric(Continuous):
     def _rational_cdf(self, x: Exact) -> Exact:
         return HALF
 
-    def _sum_between(self, low: Value, high: Value) -> Weight:
+    def sum_between(self, low: Value, high: Value) -> Weight:
         """An interval across the location, where the density may have a corner, is two central halves."""
-        centre, summed = self.values[-2], super()._sum_between(low, high)
+        centre, summed = self.values[-2], super().sum_between(low, high)
         across = arithmetic.less(low, centre) & arithmetic.less(centre, high)
         if not anywhere(across):
             return summed

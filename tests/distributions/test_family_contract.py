@@ -1,6 +1,7 @@
 """One contract for every family, with scipy.stats as the oracle at ordinary parameters."""
 
 import math
+import re
 import subprocess
 import sys
 from fractions import Fraction as F
@@ -64,6 +65,20 @@ def test_each_module_declares_its_family(name):
     family = families.find(name)
     assert family.name == name and family.summary and family.example.startswith(name)
     assert len(family.support_of(*family.parameters)) == 2  # Picked without arithmetic.
+
+
+@pytest.mark.parametrize("name", [name for name in families.names() if name != "flat"])
+def test_each_example_agrees_with_itself(name):
+    """This needs no oracle, so a new family is under it at once."""
+    family = families.find(name)
+    d = family(*map(float, re.findall(r"-?[\d.]+", family.example)))
+    x = to_float(d.quantile(LEVELS).value)
+    below = np.exp(d.logcdf(x))
+    assert_allclose(below + np.exp(d.logsf(x)), 1, rtol=1e-12)
+    if d.has_density:
+        assert_allclose(below, LEVELS, rtol=1e-10)
+    step = 1e-6 if d.has_density else 1
+    assert_allclose((below - np.exp(d.logcdf(x - step))) / step, np.exp(d.logpdf(x)), rtol=2e-3)
 
 
 def test_names_ignore_case_and_underscores():

@@ -66,6 +66,8 @@ def test_quantiles(distribution, tail, upper):
         (Beta(5, G), 5.5e-9),
         (Beta(425.5, 11), 0.9564703382109515),
         (Beta(0.5, 0.5), 1e-16),
+        (find("cauchy")(2.5, 1), -F(10**400)),
+        (find("pareto")(0.5, 1), F(10**400)),
         (find("lognormal")(24, 0.001), 25.8e9),
         (Beta(5, 9 * 10**6), 5.5e-7),
         (Beta(3 * 10**11, 7 * 10**11), F("0.2999972")),

@@ -54,7 +54,7 @@ class DiscreteUniform(Discrete):
     def _rational_cdf(self, x: Exact) -> Exact:
         return Fraction(x - self.values[0] + 1, self._count)
 
-    def _sum_between(self, low: Value, high: Value) -> Weight:
+    def sum_between(self, low: Value, high: Value) -> Weight:
         first, last = self.values
         count = subtract(pick(high < last, high, last), pick(low < first, first - 1, low))
         return Weight(log_ratio(count, self._count), self._error(low, 0.0))

@@ -42,9 +42,11 @@ def exact_difference(a: Value, b: Value) -> Value:
         gap = arithmetic.subtract(a, b)
         if arithmetic.is_exact(gap):
             return gap
-    (a, a_rest), (b, b_rest) = split(a), split(b)
-    rest = a_rest - b_rest
-    return a - b + rest if anywhere(rest) else a - b
+    (a_near, a_rest), (b_near, b_rest) = split(a), split(b)
+    gap, rest = a_near - b_near, a_rest - b_rest
+    if isinstance(gap, float) and abs(gap) == math.inf and math.inf not in (abs(a), abs(b)):
+        return face_value(a) - face_value(b)
+    return gap + rest if anywhere(rest) else gap
 
 
 def difference(a: Value, b: Value) -> Floats:
