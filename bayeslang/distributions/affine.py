@@ -23,13 +23,14 @@ class Affine(Derived):
     The shift is taken off arguments exactly, so an offset of 1e9 costs no digits.
     """
 
+    shift: Value
+    factor: Value
+
     def __init__(self, base: Marginal, shift: Value, factor: Value) -> None:
         if isinstance(base, Affine):
             shift = arithmetic.add(shift, arithmetic.multiply(factor, base.shift))
-            base, factor = base.base, arithmetic.multiply(factor, base.factor)
-        self.base: Marginal = base
-        self.shift: Value = shift
-        self.factor: Value = factor
+            factor, base = arithmetic.multiply(factor, base.factor), base.base
+        self.base, self.shift, self.factor = base, shift, factor
         self.reverses = arithmetic.less(factor, 0)
         self.method, self.has_density = base.method, base.has_density
 
@@ -92,7 +93,7 @@ class Affine(Derived):
             return smallest
         mass = self.base.probability(beyond(smallest.value, upper))
         if mass.exact is None:
-            tied = abs(mass.log - arithmetic.log(tail)) <= np.minimum(mass.log_error, _NUDGE / 2)
+            tied = abs(mass.log - arithmetic.log(tail)) <= np.minimum(mass.log_error, float(_NUDGE) / 2)
         else:
             tied = arithmetic.equal(mass.exact, tail)
         if not np.any(tied):

@@ -197,7 +197,7 @@ class _Logs(Masses):
         if share < 1e-290:
             raise AccuracyError("a table of rounded probabilities cannot resolve a tail below 1e-290")
         totals, errors = self._tails[upper]
-        error = errors[min(np.searchsorted(totals, share), last)] + share * errors[-1]
+        error = errors[min(int(np.searchsorted(totals, share)), last)] + share * errors[-1]
         tie = min(error, _LOOSEST_TIE * share)
         shifts = np.array([error, tie, tie if tie == error else -error])
         if upper:

@@ -52,7 +52,7 @@ class Mixture(Marginal):
 
     def __init__(self, parts: Sequence[Marginal], weights: Weight) -> None:
         weights = weights / weights.sum()
-        self._hold([Group(parts[i], weights[i : i + 1]) for i in np.flatnonzero(~weights.is_zero)])
+        self._hold([Group(parts[i], weights[i : i + 1]) for i in np.flatnonzero(~weights.is_zero).tolist()])
 
     @staticmethod
     def over(batch: Marginal, weights: Weight) -> "Mixture":
@@ -255,7 +255,7 @@ def _joined(weights: Sequence[Weight]) -> Weight:
 
 
 def _thinned(batch: Marginal) -> Array:
-    """The members' quantiles, each rounded to a grid as fine as its own member needs, so that most coincide."""
+    """The members' quantiles, each on a grid as fine as its own member needs, so that most coincide."""
     lower, upper = (to_float(batch.quantile(_LANDMARK_TAILS, side).value) for side in (False, True))
     marks = np.concatenate([lower, upper[-2::-1]])
     gaps = np.diff(marks, axis=0)

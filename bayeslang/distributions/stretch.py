@@ -61,8 +61,10 @@ def _log_density(family: Continuous, at: Value, anchored: Value, offset: Floats)
 
 
 class Stretch:
-    """Where the mass lies far from 0 for its spread, points are measured from an exact `origin` beside it, and
-    the density is taken relative to that at the origin. Then no large numbers cancel."""
+    """Where the mass lies far from 0 for its spread, points are measured from an exact `origin` there.
+
+    The density is then taken relative to that at the origin, and no large numbers cancel.
+    """
 
     def __init__(self, family: Continuous, low: Value, high: Value) -> None:
         self.low, self.high = low, high
@@ -74,7 +76,8 @@ class Stretch:
         self.origin = arithmetic.where(self.anchored, scalar(origin), 0)
         self.original = family
         shifted = anywhere(self.anchored) and family.affine(-self.origin, 1)
-        self.family, self._at = (shifted, 0) if isinstance(shifted, Continuous) else (family, self.origin)
+        self.family = shifted if isinstance(shifted, Continuous) else family
+        self._at: Value = self.origin if self.family is family else 0
         """The density at an offset d is the family's at `_at + d`."""
 
     def _integrals(self, low: Value, high: Value, powers: int = 0) -> tuple[Integral, Floats]:

@@ -149,7 +149,7 @@ class Table(Marginal):
 
 
 def _distinct(values: Array, labelled: bool) -> tuple[Array, Array | None]:
-    """The distinct values in order, and the position among them of each of `values`, unless that is its own."""
+    """The distinct values in order, and where each of `values` is among them, if not in its own place."""
     if labelled:
         positions: dict[Value, int] = {}
         groups = np.array([positions.setdefault(value, len(positions)) for value in values.tolist()])

@@ -9,8 +9,9 @@ import numpy as np
 
 from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError, BayesError
+from bayeslang.inference.plan import Plan
 from bayeslang.inference.posterior import Posterior
-from bayeslang.model.expression import Term, size_of
+from bayeslang.model.expression import Term, in_order, size_of
 from bayeslang.numerics.arithmetic import Floats, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
@@ -20,10 +21,19 @@ from bayeslang.questions.question import Question
 _CLOSED_FORM_DIGITS = 10
 _QUADRATURE_DIGITS = (8, 6, 4)
 """In one, two and three dimensions."""
+_MOST_PLANNED = 8
 _UNDERFLOW = 1e-300
 _SIXTH = Fraction(16, 100)
 """The tail outside a normal's central 68%."""
 _LOCATIONS = frozenset({"mean", "median", "mode", "quantile", "credible", "posterior", "predict"})
+
+
+def plan_of(posterior: Posterior, question: Question) -> Plan:
+    """The evidence has no subject, and rests on all that is observed."""
+    if question.subjects:
+        return posterior.plan([subject.term for subject in question.subjects])
+    observed = {variable for factor in posterior.factors for variable in factor.variables}
+    return posterior.plan(in_order(observed)[:_MOST_PLANNED])
 
 
 class Promise:
@@ -63,7 +73,7 @@ class Promise:
 
     @cached_property
     def _quadrature_digits(self) -> int:
-        plan = self.posterior.plan([subject.term for subject in self.question.subjects])
+        plan = plan_of(self.posterior, self.question)
         dimensions = sum(variable.size or 1 for variable in plan.integrated)
         return _QUADRATURE_DIGITS[min(max(dimensions, 1), len(_QUADRATURE_DIGITS)) - 1]
 

@@ -65,7 +65,7 @@ def numbers(question: Question, result: Estimate | Weight, notes: tuple[str, ...
         if isinstance(result, Weight):
             return weighed(result, question.words)
         return single(result, question.words, notes)
-    return rows(question, Singles(spread(result, len(vector.index))), notes)
+    return rows(question, Singles(spread(result, len(vector.index))), notes)  # type: ignore[type-var]
 
 
 def of_marginals(posterior: Posterior, term: Term, ask: Callable[[Marginal], Estimate]) -> Estimate:

@@ -96,4 +96,4 @@ def checked_count(count: Value) -> int:
 
 def drawn(marginal: Marginal, count: int, rng: np.random.Generator) -> Array:
     draws = marginal.sample(rng, checked_count(count))
-    return to_float(draws) if draws.dtype == object and not are_labels(draws) else draws  # type: ignore[no-any-return]
+    return to_float(draws) if draws.dtype == object and not are_labels(draws) else draws

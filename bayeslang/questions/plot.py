@@ -17,8 +17,8 @@ from bayeslang.questions.credible import region
 from bayeslang.questions.elements import Elements, marginal_of
 from bayeslang.questions.question import Question, Subject
 
-_TAIL, _FAR_TAIL = Fraction(1, 40), Fraction(1, 2000)
-_WIDEST = 6
+_NEAR_TAIL, _TAIL, _FAR_TAIL = Fraction(1, 10), Fraction(1, 40), Fraction(1, 2000)
+_WIDEST = 3
 """To show more of the prior, the range may grow to this many times what the posterior needs."""
 _MOST_BARS, _MOST_NAMES = 120, 40
 _NO_PRIOR = (ImproperError, AccuracyError, LimitError)
@@ -73,16 +73,11 @@ def _span(marginals: list[Marginal], atoms: list[Atoms | None]) -> tuple[float, 
     if width := np.ptp(central):  # A heavy tail would squeeze the rest into a line.
         wide = np.clip(wide, central[0] - width / 2, central[1] + width / 2)
     span = wide
-    wanted = [_range(marginal, _TAIL) for marginal in marginals[1:]]
+    wanted = [_range(prior, tail) for prior in marginals[1:] for tail in (_NEAR_TAIL, _TAIL)]
     for other in *wanted, *(np.array([to_float(end) for end in each.support]) for each in marginals):
-        for side, further in enumerate((min, max)):
-            longer = span.copy()
-            longer[side] = further(span[side], other[side])
-            span = (
-                longer
-                if np.ptp(longer) <= _WIDEST * (np.ptp(wide) or np.inf) and np.isfinite(longer).all()
-                else span
-            )
+        other = np.where(np.isfinite(other), other, span)
+        longer = np.array([min(span[0], other[0]), max(span[1], other[1])])
+        span = longer if np.ptp(longer) <= _WIDEST * (np.ptp(wide) or np.inf) else span
     if not np.isfinite(np.ptp(span)):
         raise AccuracyError("the distribution is spread too widely to draw", "plot its logarithm")
     return _padded(*span)
@@ -176,11 +171,11 @@ def _indexed(posterior: Posterior, subject: Subject) -> Plot:
             before = _forest(posterior.prior, subject.term, keys)
         except _NO_PRIOR:
             before = None
-    if before and max(high, before.upper.max()) - min(low, before.lower.min()) <= _WIDEST / 2 * (high - low):
+    if before and max(high, before.upper.max()) - min(low, before.lower.min()) <= _WIDEST * (high - low):
         low, high = min(low, before.lower.min()), max(high, before.upper.max())
-    count = len(subject.index)
+    count, room = len(subject.index), (high - low) / 25
     notes = (f"the plot shows the first {len(keys)} of {count:,} keys",) if count > len(keys) else ()
-    return Plot(subject="", posterior=after, prior=before, span=_padded(low, high), notes=notes)
+    return Plot(subject="", posterior=after, prior=before, span=_padded(low - room, high + room), notes=notes)
 
 
 def _forest(posterior: Posterior, vector: Term, keys: list[str]) -> Forest:

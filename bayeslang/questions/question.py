@@ -21,7 +21,7 @@ class Subject(NamedTuple):
     """Whether it is an unknown declared by `prior`, whose table shows its prior and likelihood."""
 
     @property
-    def index(self) -> Array:
+    def index(self) -> Array:  # type: ignore[override]
         return np.arange(1, (size_of(self.term) or 0) + 1) if self.keys is None else self.keys
 
 

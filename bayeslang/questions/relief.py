@@ -19,7 +19,7 @@ _MOST_ZOOMS = 60
 
 
 class Relief:
-    """Points `x` from one end of the support to the other, and the log density's `height` and `noise` at each.
+    """Points `x` across the support, and the log density's `height` and `noise` at each.
 
     Between neighbours the height only rises or only falls: wiggles within the noise are ironed out.
     """

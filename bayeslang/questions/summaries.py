@@ -122,7 +122,7 @@ def bayes_table(posterior: Posterior, question: Question, table: Table) -> dict[
         return None
     values, before = prior.atoms()
     after = weights_at(table, values)
-    columns = {"values": values, "prior": before, "posterior": after}
+    columns: dict[str, Array | Weight] = {"values": values, "prior": before, "posterior": after}
     try:
         return columns | {"likelihood": after / before * posterior.evidence()}
     except BayesError:  # The evidence may rest on a constant that is missing, which the posterior does not.

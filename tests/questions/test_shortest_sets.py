@@ -61,9 +61,13 @@ def check(pieces, pdf, cdf, level, fixed=()):
         balance = left_out * (1 - level).denominator / (1 - level).numerator - 1
         return [balance, *(mp.log(pdf(x[i]) / pdf(x[free[0]])) for i in free[1:])]
 
-    for i, factor in zip(free, mp.findroot(equations, [1] * len(free), solver="mdnewton", tol=1e-30), strict=True):
+    for i, factor in zip(
+        free, mp.findroot(equations, [1] * len(free), solver="mdnewton", tol=1e-30), strict=True
+    ):
         size = abs(ends[i].value)
-        assert abs(factor - 1) * size <= ends[i].error <= 1e-9 * max(size, abs(ends[-1].value - ends[0].value))
+        assert (
+            abs(factor - 1) * size <= ends[i].error <= 1e-9 * max(size, abs(ends[-1].value - ends[0].value))
+        )
 
 
 def beta(a, b):
@@ -74,7 +78,11 @@ def beta(a, b):
 PEAKED = [
     (Beta(5, 15), *beta(5, 15)),
     (Beta(1.25, 300), *beta(1.25, 300)),
-    (Gamma(12, 5), lambda x: x**11 * mp.exp(-5 * x), lambda x: 1 - sum((5 * x) ** k / mp.fac(k) for k in range(12)) / mp.exp(5 * x)),
+    (
+        Gamma(12, 5),
+        lambda x: x**11 * mp.exp(-5 * x),
+        lambda x: 1 - sum((5 * x) ** k / mp.fac(k) for k in range(12)) / mp.exp(5 * x),
+    ),
     (InvGamma(1, 2), lambda x: mp.exp(-2 / x) / x**2, lambda x: mp.exp(-2 / x)),
     (LogNormal(0, 2), lambda x: mp.npdf(mp.log(x), 0, 2) / x, lambda x: mp.ncdf(mp.log(x), 0, 2)),
     (Weibull(3, 1), lambda x: x**2 * mp.exp(-(x**3)), lambda x: -mp.expm1(-(x**3))),

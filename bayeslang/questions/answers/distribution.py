@@ -16,7 +16,7 @@ from bayeslang.questions.answers.plain import plain, plain_keys
 
 
 class Summary(NamedTuple):
-    """What does not apply or does not exist is None. `lower` and `upper` end the 95% equal-tailed interval."""
+    """What does not apply or does not exist is None. The interval has 95% and equal tails."""
 
     mean: Estimate | None = None
     sd: Estimate | None = None
@@ -69,7 +69,7 @@ class Distribution(Answer):
 
     @property
     def columns(self) -> Columns:
-        """The table's `prior`, `likelihood` and `posterior`, as far as it has them: one row for each of `values`."""
+        """Those of `prior`, `likelihood` and `posterior` that it has, with a row for each of `values`."""
         named = {"prior": self.prior, "likelihood": self.likelihood, "posterior": self.posterior}
         return {name: column for name, column in named.items() if column is not None}
 

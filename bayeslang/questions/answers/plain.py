@@ -21,7 +21,7 @@ def plain(value: Value) -> Any:
         return tuple(map(plain, value))
     if isinstance(value, bool | str) or value is None:
         return value
-    if isinstance(value, int | Fraction) and value.denominator == 1 and abs(value) <= _WHOLE_FLOATS:
+    if isinstance(value, int | Fraction) and value.denominator == 1 and abs(value.numerator) <= _WHOLE_FLOATS:
         return value.numerator
     return to_float(value)
 

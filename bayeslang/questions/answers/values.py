@@ -105,7 +105,7 @@ class Test(Answer):
 
     @property
     def value(self) -> dict[str, float | None]:
-        return {name: part and part.value for name, part in self.parts.items()}
+        return {name: part.value if part else None for name, part in self.parts.items()}
 
     def estimates(self) -> Iterable[Estimate]:
         return [part.estimate for part in self.parts.values() if part]

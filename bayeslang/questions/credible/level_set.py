@@ -48,7 +48,8 @@ def highest_density(marginal: Marginal, atoms: Atoms | None, level: Value) -> Pi
 
 class _Cells:
     def __init__(self, relief: Relief, atoms: Atoms | None, level: Value) -> None:
-        self.relief, self.survey = relief, relief.survey
+        self.relief = relief
+        self.survey: Callable[[Array], tuple[Array, Array]] = relief.survey
         self.atoms = to_float(atoms.values) if atoms else np.empty(0)
         self.outside = to_float(1 - level)
         self.inside = to_float(level - atoms.weights.sum().estimate().value if atoms else level)
@@ -66,7 +67,7 @@ class _Cells:
         self.height, self.noise = np.append(self.height, height)[first], np.append(self.noise, noise)[first]
 
     def _masses(self, low: Array, high: Array) -> tuple[Array, Array]:
-        """The density's mass in each interval, and its error. Intervals are cut at the point masses in them."""
+        """The density's mass in each interval, and its error. Point masses are cut out."""
         owner = np.arange(len(low))
         for atom in self.atoms:
             cut = np.flatnonzero((low < atom) & (atom < high))
@@ -123,7 +124,7 @@ class _Cells:
             tilted = np.where(level, -np.abs(x - middle) / reach, np.where(height > plateau, 1.0, -2.0))
             return tilted + plateau, np.full(len(x), 4 * EPSILON * (2 + abs(plateau)))
 
-        self.survey: Callable[[Array], tuple[Array, Array]] = survey
+        self.survey = survey
         self.x = np.unique(np.append(self.x, middle))
         self.height, self.noise = survey(self.x)
         self.mass = self._masses(self.x[:-1], self.x[1:])[0]
@@ -186,7 +187,7 @@ class _Cells:
         return list(zip(ends[first:-1:2], ends[first + 1 :: 2], strict=True))
 
     def _blur(self, cell: int, threshold: float, noise: float) -> float:
-        """How far noise in the density may move a crossing, judged by the nearest point that is clear of it."""
+        """How far noise may move a crossing, judged by the nearest point that is clear of the noise."""
         distances, gaps = np.abs(self.x - self.x[cell]), np.abs(self.height - threshold)
         nearest = np.where(gaps > min(30 * noise, 0.5), distances, np.inf).argmin()
         return float(2 * noise * distances[nearest] / gaps[nearest])
@@ -199,7 +200,7 @@ def _share(height: float, bottom: Array, top: Array) -> Floats:
 
 
 def _between(low: Array, high: Array, shares: Array, reach: float) -> Array:
-    """Points at these shares of the way; by ratios where the ends differ by orders of magnitude or are infinite."""
+    """Points at these shares of the way; by ratios where the ends are orders of magnitude apart."""
     small, large = np.minimum(np.abs(low), np.abs(high)), np.maximum(np.abs(low), np.abs(high))
     outward = np.where(np.abs(low) < np.abs(high), shares, 1 - shares)
     ranks = np.arange(shares.shape[1])

@@ -24,7 +24,7 @@ def likeliest_points(marginal: Marginal, atoms: Atoms, level: Value) -> Region:
     region = Region(level=level, shape="shortest", held=held)
     if are_labels(atoms.values):
         return region.replace(labels=tuple(atoms.values[chosen].tolist()))
-    # Where there is a density, the values between two points are possible too, and so no points are neighbours.
+    # With a density, the values between two points are possible too, so no points are neighbours.
     runs = np.split(chosen, 1 + np.flatnonzero((np.diff(chosen) > 1) | marginal.has_density))
     return region.replace(
         ends=tuple((point(atoms.values, run[0]), point(atoms.values, run[-1])) for run in runs)

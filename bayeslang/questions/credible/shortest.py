@@ -25,10 +25,8 @@ _LEAST = 1e-300
 def shortest(marginal: Marginal, level: Value) -> Region:
     if isinstance(marginal, Affine) and marginal.has_density:
         inner = shortest(marginal.base, level)
-        order = slice(None, None, -1 if marginal.reverses else 1)
-        return inner.replace(
-            ends=tuple(tuple(map(marginal.moved, pair[order])) for pair in inner.ends[order])
-        )
+        pieces = [_sorted(*map(marginal.moved, pair), marginal.reverses) for pair in inner.ends]  # type: ignore[call-arg]
+        return inner.replace(ends=tuple(pieces[::-1] if marginal.reverses else pieces))
     held = Estimate(level, 0.0, Method.EXACT)
     if marginal.has_density and (peak := single_peak(marginal)) and (ends := _around(marginal, peak, level)):
         return Region(level=level, shape="shortest", ends=(ends,), held=held)
@@ -103,7 +101,7 @@ def _by_peaks(batch: Continuous, level: Value) -> Floats:
     first, last = batch.slope(low + _LEAST), batch.slope(np.nextafter(high, 0))
     flat, peaks = np.broadcast_to((first == 0) & (last == 0), batch.shape), np.full(batch.shape, np.nan)
     if peak := batch.mode():
-        peaks[:], flat = to_float(peak.value), np.False_
+        peaks[:], flat = to_float(peak.value), np.zeros(batch.shape, bool)
     elif anywhere(single := (first > 0) | (last < 0)) and (peak := _some(batch, single).mode()):
         peaks[single] = to_float(peak.value)
     ways = (

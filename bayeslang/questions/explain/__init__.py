@@ -4,6 +4,7 @@ from bayeslang.inference.plan import Plan, Update
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Expr, Variable
 from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.questions.accuracy import plan_of
 from bayeslang.questions.answers import Answer, Derivation, Line, Step
 from bayeslang.questions.ask import ask
 from bayeslang.questions.explain.conclusions import conclusions
@@ -22,7 +23,7 @@ def explain(posterior: Posterior, question: Question) -> Derivation:
     if question.subjects and not terms:
         steps = [Step("Nothing in it is unknown", (("It is worked out by arithmetic alone.",),))]
     else:
-        plan = posterior.plan(terms)
+        plan = plan_of(posterior, question)
         rivals = hypotheses(posterior, plan)
         steps = [
             *(
@@ -46,7 +47,7 @@ def _distinct(plan: Plan) -> list[Update]:
 
 def _method(plan: Plan, answer: Answer) -> Step:
     ways = {
-        "Summed over the values of ": plan.summed,
+        "Summed over the cases of ": plan.summed,
         "Integrated out in closed form: ": tuple(update.variable for update in plan.updates),
         "Integrated numerically: ": plan.integrated,
         "Sampled: ": plan.sampled,

@@ -21,8 +21,8 @@ from bayeslang.questions.question import Question, percent
 
 _MEANINGS = {
     "prob": "The probability is the posterior mass of the values for which the event holds.",
-    "mean": "The mean weighs each value by its posterior probability. It minimises the expected squared error.",
-    "median": "The median has half of the posterior mass on each side. It minimises the expected absolute error.",
+    "mean": "The mean weighs each value by its probability. It minimises the expected squared error.",
+    "median": "The median has half of the mass on each side. It minimises the expected absolute error.",
     "mode": "The mode is the most probable value, or where the posterior density is highest.",
     "variance": "The variance is the mean squared distance from the posterior mean.",
     "sd": "The sd is the square root of the mean squared distance from the posterior mean.",

@@ -40,12 +40,12 @@ class _Form(NamedTuple):
 _FORMS = {
     "beta": _Form(
         lambda a, b: (subtract(a, 1), subtract(b, 1)),
-        lambda x, c: (f"(1 - {x})^", *_exponent(c)),
+        lambda x, c: _raised(f"(1 - {x})", c),
         lambda c: Weight.of(HALF) ** c,
     ),
     "gamma": _Form(
         lambda a, b: (subtract(a, 1), b),
-        lambda x, c: ("exp(-", c, f" {x})"),
+        lambda x, c: ("exp(-", *(() if c.value == 1 else (c, " ")), f"{x})"),
         lambda c: Weight(-float(c) / 2),
     ),
     "invgamma": _Form(
@@ -65,13 +65,15 @@ _MEAN_PARAMETERS = {"beta": {"bernoulli", "binomial"}, "gamma": {"poisson"}, "no
 """The data whose sample mean estimates an unknown of this family."""
 
 
-def _exponent(constant: Estimate) -> Line:
-    whole = constant.value >= 0 and constant.value % 1 == 0
-    return (constant,) if whole else ("(", constant, ")")
+def _raised(base: str, exponent: Estimate) -> Line:
+    if exponent.value == 1:
+        return (base,)
+    whole = exponent.value >= 0 and exponent.value % 1 == 0
+    return (f"{base}^", exponent) if whole else (f"{base}^(", exponent, ")")
 
 
 def _kernel(form: _Form, x: str, first: Value, second: Value) -> Line:
-    left: Line = (f"{x}^", *_exponent(_of(first))) if first else ()
+    left: Line = _raised(x, _of(first)) if first else ()
     right = form.other(x, _of(second)) if second else ()
     return (*left, " " * bool(left and right), *right) if left or right else ("1",)
 
@@ -145,7 +147,8 @@ def _density(update: Update, after: Family, form: _Form, constants: tuple[Value,
 
 def _parameters(update: Update) -> Columns | None:
     """For an indexed unknown: each element's parameters, before and after."""
-    size, columns = update.variable.size, {}
+    size = update.variable.size
+    columns: dict[str, Value] = {}
     for when, law in ("prior", update.prior), ("posterior", update.posterior):
         if family := _family(law):
             columns |= {f"{when} {p.name}": v for p, v in zip(family.parameters, family.values, strict=True)}
@@ -172,7 +175,7 @@ def weighted_average(posterior: Posterior, question: Question, plan: Plan) -> St
     share, (prior_mean, mean) = _of(divide(old, new)), (each.mean() for each in pair)
     data_share = _of(divide(subtract(new, old), new))
     sample = mean.minus(share.times(prior_mean)).over(data_share)
-    data = {_data_family(factor) for update in plan.updates for factor in update.factors}
+    data = {_data_family(factor) for update in plan.updates[:1] for factor in update.factors}
     is_mean = data <= _MEAN_PARAMETERS.get(pair[0].name, set()) | {"categorical"}
     called = " (the sample mean) + " if is_mean else " (the data's own estimate) + "
     line = data_share, " × ", sample, called, share, " × ", prior_mean, " (the prior mean) = ", mean
@@ -221,7 +224,7 @@ def mixture_steps(posterior: Posterior, question: Question) -> list[Step]:
         before, after = (_parts(each.marginal(variable)) for each in (posterior.prior, posterior))
         if before and after:
             title = f"The prior of {variable.name} is a mixture"
-            why = "Each part is updated on its own, and its weight is multiplied by how well it predicted the data."
+            why = "Each part is updated, and its weight multiplied by how well it predicted the data."
             steps.append(Step(title, (("prior:      ", *before), ("posterior:  ", *after), (why,))))
     return steps
 

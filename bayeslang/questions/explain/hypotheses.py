@@ -31,7 +31,7 @@ class Hypothesis(NamedTuple):
 
 
 def hypotheses(posterior: Posterior, plan: Plan) -> list[Hypothesis]:
-    """The first unknowns that were summed over and that the observations, or other summed unknowns, rest on."""
+    """The first summed unknowns on which the observations, or other summed unknowns, rest."""
     causes: set[Variable] = set()
     waiting = [v for factor in posterior.factors for v in factor.variables]
     waiting += [
