@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import data
+from bayeslang.interpreter import data, outcomes
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
@@ -24,9 +24,10 @@ from bayeslang.interpreter.values import (
     Range,
     Set,
     common_kind,
+    has_rows,
     kind_of,
 )
-from bayeslang.interpreter.wording import brief, mismatch, plural, quoted
+from bayeslang.interpreter.wording import brief, listing, mismatch, plural, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Term, size_of
@@ -143,9 +144,11 @@ def text(scope: Scope, node: tree.Expression) -> str:
 
 def materialised(scope: Scope, quantity: Quantity) -> Quantity:
     """A quantity with real lists for its columns."""
-    if not data.has_columns(quantity.term):
+    if not has_rows(quantity.term):
         return quantity
-    (term,) = data.materialise([quantity.term], scope.note)
+    if quantity.term not in scope.lists:
+        (scope.lists[quantity.term],) = outcomes.with_lists(scope, [quantity.term])
+    term = scope.lists[quantity.term]
     return Quantity(term, kind_of(term) if quantity.kind == CELL else quantity.kind, quantity.keys)
 
 
@@ -169,8 +172,6 @@ def arranged(quantity: Quantity, keys: Keys | None, span: Span) -> Quantity:
     if len(own) == len(keys) and positions.min() >= 0:
         return rearranged(quantity, positions, keys)
     if own.of_table or keys.of_table:
-        from bayeslang.interpreter.wording import listing
-
         raise BayesError(
             f"the keys {listing(own.values)} are not the keys {listing(keys.values)}", None, span
         )

@@ -37,6 +37,8 @@ class Scope:
         self.hazards: list[Hazard] = []
         self.labels: dict[str, Span] = {}
         self.notes: list[str] = []
+        self.lists: dict[Term, Term] = {}
+        """The terms with columns that have been read into lists."""
 
     def value(self, node: tree.Expression) -> Meaning:
         raise NotImplementedError

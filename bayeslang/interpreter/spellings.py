@@ -74,8 +74,7 @@ _NAMES = {
     "e": "write `exp(1)`",
     "π": "write `pi`",
     **dict.fromkeys(("NA", "None", "NULL", "NaN", "nan"), "there is no missing value; leave the element out"),
-    **dict.fromkeys(("np", "math", "numpy"), "functions have no prefix: write `exp(x)`"),
-    **dict.fromkeys(("stats", "scipy", "pm"), "families have no prefix: write `normal(0, 1)`"),
+    **dict.fromkeys(("np", "math", "numpy"), "nothing has a prefix: write `pi`, `inf` or `exp(x)`"),
 }
 PARAMETERS = {
     "mu": ("mean", "meanlog", "location"),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from bayeslang.interpreter.data import DataTable, has_columns
+from bayeslang.interpreter.data import DataTable
 from bayeslang.interpreter.keys import Keys
 from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.laws import Law
@@ -34,6 +34,21 @@ class Outcome(Variable):
     __slots__ = ()
 
 
+def has_rows(term: Term) -> bool:
+    """Whether a term has an element for each row of a table, through a column or an outcome's law."""
+    for variable in term.variables if isinstance(term, Expr) else ():
+        if type(variable) is not Variable and (type(variable) is not Outcome or _is_drawn_by_row(variable)):
+            return True
+    return False
+
+
+def _is_drawn_by_row(outcome: Variable) -> bool:
+    law = getattr(outcome, "law", None)
+    if law is not None and "by_row" not in law.__dict__:  # Remembered, as outcomes may form a long chain.
+        law.__dict__["by_row"] = any(map(has_rows, law.parents))
+    return law is not None and bool(law.__dict__["by_row"])
+
+
 class Doubt(NamedTuple):
     """How a constant that is not exact was found, and how far off it may be."""
 
@@ -53,7 +68,7 @@ class Quantity(NamedTuple):
 
     @property
     def is_list(self) -> bool:
-        return size_of(self.term) is not None or has_columns(self.term)
+        return size_of(self.term) is not None or has_rows(self.term)
 
     @property
     def is_constant(self) -> bool:

@@ -1,7 +1,7 @@
 """The built-in functions."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -33,8 +33,10 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term
+from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, to_float
+from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_length
 from bayeslang.syntax import tree
 
@@ -129,13 +131,26 @@ def _fold(scope: Scope, node: tree.Call) -> Quantity:
         return Quantity(operator.identity)
     if isinstance(values, Quantity):
         return apply(scope, reduction, (conversions.as_number(values, span)._replace(keys=None),), node.span)
-    operands = []
-    for item, present in collections.each(scope, values, span):
-        operand = conversions.as_number(item, span)
-        if present is not True:
-            operand = Quantity(ops.where(present, operand.term, operator.identity), keys=operand.keys)
-        operands.append(operand)
+    operands = [conversions.as_number(item, span) for item in values.items]
+    if values.present:
+        absent = _stand_in(scope, name, operands, values.present, node)
+        pairs = zip(operands, values.present, strict=True)
+        operands = [Quantity(ops.where(there, x.term, absent), keys=x.keys) for x, there in pairs]
     return apply(scope, operator, operands, node.span)
+
+
+def _stand_in(
+    scope: Scope, name: str, operands: Sequence[Quantity], present: Sequence[Term], node: tree.Call
+) -> Term:
+    """What an element that is not there counts as. A finite number keeps the result exact."""
+    if name in ("sum", "prod"):
+        return _FOLDS[name][0].identity
+    error = BayesError(
+        f"{quoted(node.arguments[0].span)} can be empty, and then has no `{name}`", None, node.span
+    )
+    confine(scope, ops.add(0, *present), Interval(1), lambda _: error)
+    ends = [bounds(operand.term) for operand in operands]
+    return min(end.low for end in ends) if name == "max" else max(end.high for end in ends)
 
 
 def _count(scope: Scope, node: tree.Call) -> Quantity:

@@ -68,14 +68,14 @@ def _lookup(scope: Scope, target: Meaning, key: Meaning, node: tree.Index) -> Me
         return collections.item_at(values, position.term)
     if isinstance(values, Quantity):
         return conversions.rearranged(values, position.term, position.keys)
-    if position.is_constant and not all(
-        isinstance(item, Quantity) and not item.is_list for item in values.items
-    ):
-        if all(
-            isinstance(item, Quantity | Tuple) and not getattr(item, "is_table", 0) for item in values.items
-        ):
-            return Items(tuple(values.items[i] for i in position.term), position.keys)
+    if position.is_constant and all(map(_is_plain, values.items)):
+        return Items(tuple(values.items[i] for i in position.term), position.keys)
     return choose(position, values.items, node.span)
+
+
+def _is_plain(item: Meaning) -> bool:
+    """Tables and distributions that a list of keys picks are one law for each row, and stay a `Choice`."""
+    return isinstance(item, Tuple) or (isinstance(item, Quantity) and not item.is_table)
 
 
 def _position(scope: Scope, keys: Keys | None, size: int, key: Meaning, node: tree.Index) -> Quantity:

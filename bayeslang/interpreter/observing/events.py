@@ -114,11 +114,11 @@ def _without_hidden(
             continue
         del laws[outcome]
     repeats = has_rows or not ops.is_number(weight, 1)
-    if laws and repeats and all(draw.variables.isdisjoint(laws) for draw in draws):
-        if (chance := _chance(laws, ops.both(*events))) is not None:
-            laws.clear()
-            return [*draws, Observation(Parametric(Bernoulli, chance), 1, weight)], []
-    return draws, events
+    is_apart = laws and repeats and all(draw.variables.isdisjoint(laws) for draw in draws)
+    if not is_apart or (chance := _chance(laws, ops.both(*events))) is None:
+        return draws, events
+    laws.clear()
+    return [*draws, Observation(Parametric(Bernoulli, chance), 1, weight)], []
 
 
 def _censored(

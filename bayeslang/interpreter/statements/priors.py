@@ -1,5 +1,6 @@
 """`prior` and `likelihood`: the variables that a declaration makes."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -36,6 +37,7 @@ from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_length, check_time
 from bayeslang.syntax import tree
 
+_R_RANGE = re.compile(r"\{ *(-?\d{1,18}) *: *(\d{1,18}) *\}")
 Naming = Callable[[Sequence[Meaning]], Mapping[str, Meaning]]
 """The names by which `density` and `where` know the variables that are being declared."""
 
@@ -97,6 +99,11 @@ def _check_law(statement: tree.Declare, drawn: Distribution) -> None:
     if drawn.of_counts:
         raise BayesError(
             "a `multinomial` can only be observed", "write `observe COUNTS ~ multinomial(…)`", span
+        )
+    ends = _R_RANGE.fullmatch(span.source.text, span.start, span.end)
+    if ends and int(ends[2]) > max(int(ends[1]), 1):
+        raise BayesError(
+            f"{quoted(span)} is a table of one row", f"a range is `{{{ends[1]}..{ends[2]}}}`", span
         )
     if statement.word == "likelihood":
         return
