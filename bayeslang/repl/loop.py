@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from prompt_toolkit.application import create_app_session
 from prompt_toolkit.output import create_output
+from prompt_toolkit.output.plain_text import PlainTextOutput
+from prompt_toolkit.utils import is_dumb_terminal
 
 from bayeslang import catalogue
 from bayeslang.repl.prompt import Prompt
@@ -30,7 +32,8 @@ def start(make_runner: "Callable[[], Runner]") -> None:
                 break
             runner.run(text)
         return
-    terminal = create_output(always_prefer_tty=True)  # So that the answers alone can go to a file.
+    # The prompt stays on the terminal when the answers go to a file.
+    terminal = PlainTextOutput(sys.stderr) if is_dumb_terminal() else create_output(always_prefer_tty=True)
     with create_app_session(output=terminal), ThreadPoolExecutor(1) as background:
         prompt = Prompt()
         loading = background.submit(_load, make_runner, prompt)

@@ -1,6 +1,5 @@
 """The line editor, with its colours, completion menu and toolbar."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import FormattedText
 from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
-from prompt_toolkit.utils import get_cwidth, is_dumb_terminal
+from prompt_toolkit.utils import get_cwidth
 
 from bayeslang.highlight import BayesLexer
 from bayeslang.repl.completion import complete
@@ -72,10 +71,7 @@ class Prompt(Completer):
 
     def say(self, *lines: str) -> None:
         for line in map(_printable, lines):
-            if is_dumb_terminal():  # prompt_toolkit would send it escape codes.
-                print(line, file=sys.stderr)
-            else:
-                print_formatted_text(FormattedText([("class:aside", line)]), style=_STYLE)
+            print_formatted_text(FormattedText([("class:aside", line)]), style=_STYLE)
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         if not self._session:
