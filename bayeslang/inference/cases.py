@@ -14,10 +14,10 @@ from bayeslang.inference.likelihood import likelihood
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.normalising import is_proper
 from bayeslang.inference.plan import Update
-from bayeslang.model.algebra import same
+from bayeslang.model.algebra import collected, same
 from bayeslang.model.expression import Expr, Point, Substitution, Term, Variable, variables_of
 from bayeslang.model.factors import Condition
-from bayeslang.model.laws import Density, Dirichlet, Law, Mixture, Switch
+from bayeslang.model.laws import Density, Dirichlet, Law, Mixture, Parametric, Switch, Truncated
 from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ONE, ZERO, Weight
@@ -76,7 +76,7 @@ class Case:
         for variable, law in ancestry(variables_of(terms), stops).items():
             if variable not in stops:
                 added[variable] = law if replace.variables.isdisjoint(law.parents) else law.map(replace)
-        return self.rewritten(Network(laws | added, self.network.factors), terms=tuple(map(replace, terms)))
+        return self.rewritten(Network(laws | added, self.network.factors), terms=tuple(collected(replace(term)) if gone else term for term in terms))
 
     def resolved(self) -> Iterator["Case"]:
         """The cases into which this one falls. With no terms, only what the factors call for is done."""
@@ -191,7 +191,7 @@ class Case:
                 from bayeslang.inference.conjugate import break_sticks
 
                 return [self.rewritten(*break_sticks(network))]
-            if variable.size is not None:
+            if variable.size is not None and not _for_the_sampler(variable, needed):
                 return [self.rewritten(*lowering.with_scalars(network, variable, [variable]))]
         densities = {
             v: law for v, law in needed.laws.items() if isinstance(law, Density) and not law_is_discrete(law)
@@ -202,7 +202,15 @@ class Case:
                     lowering.without_densities(network, list(densities)), priors=densities | self.priors
                 )
             ]
-        return None
+        if not needed.constrained:
+            return None
+        from bayeslang.inference.continuous.centring import centred
+
+        if (moved := centred(network, self.cache)) is None:
+            return None
+        case = self.rewritten(*moved)
+        settled = (*(f for f in case.network.factors if not isinstance(f, Condition)), *map(case.network.laws.get, case.network.constrained))
+        return [case.rewritten(case.network, terms=tuple(map(collected, case.terms)), _updated=settled)]
 
     @cached_property
     def solution(self) -> "Finite | Continuous":
@@ -232,6 +240,17 @@ class Case:
             if not total.log < float("inf"):
                 raise improper(", ".join(variable.name for variable in self.priors))
         return total
+
+
+def _for_the_sampler(variable: Variable, network: Network) -> bool:
+    """Whether a vector's elements are too many for quadrature, and too entangled to be taken one by one."""
+    law = network.laws[variable]
+    if (variable.size or 0) <= 3 or not isinstance(law, Parametric | Truncated):
+        return False
+    if law.parents:
+        return True
+    rows = (f if f.size is None else f.rows(0) for f in network.factors if variable in f.variables)
+    return any(len(row.variables) > 1 or len(lowering.used_positions(variable, row.terms)) > 3 for row in rows)
 
 
 class _Known(Law):

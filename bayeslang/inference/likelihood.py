@@ -58,7 +58,7 @@ def mass(law: Law, x: Value, point: Point) -> Weight:
     """The mass or density of `x`. Where a law has both, the points come first."""
     if isinstance(law, Parametric | Truncated):
         marginal = distribution(law, point)
-        if any(map(_is_float_array, (x, *map(point.value, law.terms)))):
+        if any(map(_is_float_array, (x, *map(point.value, law.terms)))) or not marginal.proper:  # type: ignore[attr-defined]
             rounded = to_float(x) if isinstance(x, np.ndarray) else x
             return Weight(marginal.logpdf(rounded), _LOGPDF_ERROR)  # type: ignore[attr-defined]
         return ZERO if isinstance(x, str | tuple) else marginal.density(x)

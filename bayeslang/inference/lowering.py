@@ -117,7 +117,7 @@ def with_scalars(network: Network, variable: Variable, terms: Sequence[Term]) ->
     """With a scalar variable for each element of `variable` that is mentioned."""
     law = network.laws[variable]
     users = [user for user in (*network.factors, *network.laws.values()) if variable in _mentioned(user)]
-    used = _used_positions(variable, [*terms, *(term for user in users for term in user.terms)])
+    used = used_positions(variable, [*terms, *(term for user in users for term in user.terms)])
     scalars = [Variable(f"{variable.name}[{k + 1}]", law=law.element(k)) for k in used.tolist()]
     places = np.zeros(variable.size or 0, dtype=np.int64)
     places[used] = np.arange(len(used))
@@ -135,7 +135,7 @@ def _mentioned(user: Factor | Law) -> frozenset[Variable]:
     return user.variables if isinstance(user, Factor) else user.parents
 
 
-def _used_positions(variable: Variable, terms: Sequence[Term]) -> Value:
+def used_positions(variable: Variable, terms: Sequence[Term]) -> Value:
     users = [t for t in subterms(*terms) if isinstance(t, Apply) and any(a is variable for a in t.arguments)]
     if any(term is variable for term in terms) or not all(map(is_element, users)):
         return np.arange(variable.size or 0)

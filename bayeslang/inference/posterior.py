@@ -87,7 +87,7 @@ class Posterior:
         if size_of(event) is not None:
             return Weight.stack(self._each(self.probability, event))
         cases, weights = self._solved([event])
-        chances = [case.solution.probability(case.terms[0]) for case in cases]
+        chances = [closed_probability(*c.terms, c.network) or c.solution.probability(*c.terms) for c in cases]
         return chances[0] if weights is None else (weights * Weight.stack(chances)).sum()
 
     def mean(self, term: Term) -> Estimate:
@@ -103,10 +103,12 @@ class Posterior:
             return found.variance()
         if size_of(term) is not None:
             return Estimate.stack(self._each(self.variance, term))
+        cases, weights = self._solved([term])
+        if weights is None and hasattr(cases[0].solution, "variance"):
+            return cases[0].solution.variance(*cases[0].terms)
         centre = self.mean(term)
         if np.isinf(to_float(centre.value)):
             return centre._replace(value=np.inf)
-        cases, weights = self._solved([term])
         spreads = [_spread_about(case, centre) for case in cases]
         return _average(spreads, weights)
 
@@ -125,7 +127,7 @@ class Posterior:
 
     def _mixture(self, term: Term) -> Marginal:
         cases, weights = self._solved([term])
-        parts = [case.solution.marginal(case.terms[0]) for case in cases]
+        parts = [closed_marginal(*c.terms, c.network) or c.solution.marginal(*c.terms) for c in cases]
         if weights is None:
             return parts[0]
         from bayeslang.inference.mixing import mixed
@@ -276,7 +278,7 @@ def _average(parts: list[Estimate], weights: Weight | None) -> Estimate:
         return parts[0]
     infinite = {part.value: part for part in parts if np.isinf(to_float(part.value))}
     if len(infinite) > 1:
-        raise UndefinedError("the mean is undefined: it diverges both ways", "ask for the median")
+        raise UndefinedError("it diverges both ways", "ask for the median")
     if infinite:
         return infinite.popitem()[1]
     terms = Estimate.stack(parts).times(weights.estimate())

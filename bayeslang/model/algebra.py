@@ -59,6 +59,18 @@ def affine(term: Term, variables: Collection[Variable]) -> Affine | None:
     return form.scaled(lambda part: operator(*(part if a is inside[0] else a for a in arguments)))
 
 
+def collected(term: Term) -> Term:
+    """With like parts of each affine subterm or inequality gathered, so that `x - x` is 0 and constants cancel."""
+    if not isinstance(term, Apply) or is_element(term):
+        return term
+    compares = term.operator in (ops.less, ops.at_most)
+    form = affine(ops.subtract(*term.arguments) if compares else term, term.variables)
+    if form is None:
+        return term.operator(*map(collected, term.arguments))
+    moving = ops.add(*(ops.multiply(slope, atom) for atom, slope in form.slopes.items()))
+    return term.operator(moving, ops.negate(form.offset)) if compares else ops.add(form.offset, moving)
+
+
 def is_element(term: Term) -> bool:
     """Whether `term` is `take(variable, constant positions)`."""
     return (

@@ -23,6 +23,10 @@ def is_number(term: Term, number: Value) -> bool:
     return not isinstance(term, Expr | np.ndarray) and term == number
 
 
+def is_infinite(term: Term) -> bool:
+    return isinstance(term, float) and math.isinf(term)
+
+
 def _flattened(operator: Operator, arguments: tuple[Term, ...]) -> tuple[list[Expr], list[Value]]:
     """The random and the constant operands of nested uses of an associative operator."""
     flat = [b for a in arguments for b in (a.arguments if applies(a, operator) else (a,))]

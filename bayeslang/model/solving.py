@@ -33,6 +33,11 @@ def solve(event: Term, variable: Variable) -> list[Interval] | None:
     whole = is_whole(variable)
     if not whole and hasattr(variable, "law") and has_atoms(variable.law):
         return None
+    return solve_as(event, variable, whole)
+
+
+def solve_as(event: Term, variable: Variable, whole: bool) -> list[Interval] | None:
+    """The same for a variable that is known to be `whole`, or else to have a density."""
     if (interval := solve_linear(event, variable, whole)) is not None:
         return [interval]
     if not isinstance(event, Expr) or event.variables != {variable} or event.size is not None:
@@ -126,6 +131,9 @@ def _inner_point(piece: Interval) -> Number:
     return low + abs(low) + 1 if high == math.inf else arithmetic.multiply(HALF, low + high)  # type: ignore[no-any-return]
 
 
+_POLAR = (ops.divide, ops.power, fn.log)
+
+
 class Breaks(NamedTuple):
     """Where a term may jump or bend, as one variable moves: at `points`, and at the zeros of `unsolved`.
 
@@ -136,10 +144,10 @@ class Breaks(NamedTuple):
     unsolved: list[Term]
 
 
-def breaks(term: Term, variable: Variable, kinks: bool = True) -> Breaks:
+def breaks(term: Term, variable: Variable, kinks: bool = True, poles: bool = True) -> Breaks:
     found = Breaks([], [])
     for part in subterms(term):
-        if isinstance(part, Apply) and variable in part.variables:
+        if isinstance(part, Apply) and variable in part.variables and (poles or part.operator not in _POLAR):
             for left, right in _meetings(part, kinks):
                 if mentions(left, variable) or mentions(right, variable):
                     _equate(left, right, variable, found)

@@ -15,6 +15,13 @@ class _Stack(Operator):
     elementwise = False
 
     def build(self, *arguments: Term) -> Term:
+        whole = arguments[0].arguments[0] if applies(arguments[0], take) else None
+        in_order = (
+            applies(item, take) and item.arguments[0] is whole and ops.is_number(item.arguments[1], position)
+            for position, item in enumerate(arguments)
+        )
+        if size_of(whole) == len(arguments) and all(in_order):
+            return whole
         return Apply(self, arguments, len(arguments))
 
     def evaluate(self, node: Apply, point: Point) -> Value:

@@ -175,9 +175,13 @@ class Panels:
         fall = 2 * np.fmax(second / first, third / second)
         return np.where(fall < 1, third * fall**3, pairs.max(axis=-1))
 
+    @cached_property
     def grain(self) -> Array:
         """The rounding of the nodes, as a share of the panel."""
-        return EPSILON * np.abs(self.x[:, 0]) / (self.x[:, -1] - self.x[:, 0])  # type: ignore[no-any-return]
+        low, high, centre = self.table[_LOW : _CENTRE + 1]
+        first, last = self.x[:, 0], self.x[:, -1]
+        size = np.abs(first) + np.abs(centre) * self.chart.slope(first, low, high)
+        return EPSILON * size / (last - first)  # type: ignore[no-any-return]
 
     def split(self, ways: int) -> Self:
         a, b = self.table[_A], self.table[_B]
@@ -189,7 +193,7 @@ class Panels:
         """Which panels hold one of their column of `points`, and the pieces that those fall into."""
         low, high, a, b = self.table[[_LOW, _HIGH, _A, _B]]
         u, margin = self._u(self.chart.unconstrained(points, low, high)), 1e-13 * (b - a)
-        inside = (u > a + margin) & (u < b - margin) & (self.grain() < 1e-3)
+        inside = (u > a + margin) & (u < b - margin) & (self.grain < 1e-3)
         held = inside.any(axis=0)
         edges = np.sort(np.concatenate([[a, b], np.where(inside, u, b)])[:, held], axis=0)
         return held, self[held]._between(edges)
@@ -284,6 +288,7 @@ class Counts(Panels):
     def errors(self, terms: Array) -> Array:
         return np.abs(terms).sum(axis=-1) * (self._step[:, 0] > 1)  # type: ignore[no-any-return]
 
+    @cached_property
     def grain(self) -> Array:
         return np.zeros(len(self))
 

@@ -236,7 +236,7 @@ class Grid:
             if tails.endless.any():
                 infinite = infinite + self._divergence(depth, tails, allowed)
             size = np.abs(terms).sum(axis=-1)
-            noise = noise + _by_group(np.add, np.fmin(panels.grain(), 1.0) * size, panels.root, count, 0.0)
+            noise = noise + _by_group(np.add, np.fmin(panels.grain, 1.0) * size, panels.root, count, 0.0)
             faults.append(_Faults(depth, own, inherited, size, tails, allowed))
             parents = len(self.levels[depth - 1]) * order if depth else count
             groups = np.concatenate([panels.parent, panels.parent[tails.panels]])
@@ -282,8 +282,8 @@ class Grid:
         for depth, own, inherited, size, tails, allowed in faults:
             panels = self.levels[depth]
             share = allowed / (2 * count)
-            floor = np.maximum(2 * inherited, 8 * panels.grain() * size)
-            rough = (own > np.maximum(share[:, panels.root], floor)).any(axis=0) & (panels.grain() < 1e-3)
+            floor = np.maximum(2 * inherited, 8 * panels.grain * size)
+            rough = (own > np.maximum(share[:, panels.root], floor)).any(axis=0) & (panels.grain < 1e-3)
             short = (tails.error > share[:, panels.root[tails.panels]]).any(axis=0) & ~tails.final
             if not rough.any() and not short.any():
                 continue

@@ -55,7 +55,7 @@ def _evidence(joint: Joint, outside: dict[Variable, Array]) -> Weight:
 
     scalars = [variable for variable in outside if variable.size is None]
     sources = [term for factor in joint.network.factors for term in factor.terms]
-    breaks = Cuts(sources, joint.variables, joint.ranges, scalars)
+    breaks = Cuts(sources, joint.variables, joint.ranges, scalars, poles=False)
 
     def cuts(depth: int, outer: Array, nodes: Array) -> Array | None:
         known = {v: x[None] for v, x in at(outer).known.items() if v.size is None}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -22,13 +23,39 @@ from bayeslang.numerics.quadrature import Axis, Grid, Integrand
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 
+MOST_AXES = 3
+
+
+class TooManyAxes(Exception):
+    """Quadrature gives way to sampling."""
+
+
+def core_of(network: Network, cache: dict[object, Any]) -> "Core":
+    key = ("core", *network.factors, *network.laws.values())
+    if key not in cache:
+        if sum(variable.size or 1 for variable in network.laws) > MOST_AXES:
+            raise TooManyAxes
+        cache[key] = Core(network)
+    return cache[key]  # type: ignore[no-any-return]
+
+
 class Core:
     """The first axes of every integral. Further axes are variables that simply follow their laws."""
 
-    def __init__(self, network: Network) -> None:
-        self.joint = Joint(network)
+    def __init__(self, network: Network, order: Sequence[Variable] | None = None) -> None:
+        self.joint = Joint(network, order)
         self.variables = self.joint.variables
         self._grids: dict[object, Grid] = {}
+        self._turned: dict[Variable, Core] = {}
+
+    def ending_with(self, variable: Variable) -> "Core":
+        """The same core with `variable` on the innermost axis."""
+        if variable is self.variables[-1]:
+            return self
+        if variable not in self._turned:
+            order = [*(other for other in self.variables if other is not variable), variable]
+            self._turned[variable] = Core(self.joint.network, order)
+        return self._turned[variable]
 
     @cached_property
     def peaks(self) -> list[Peak]:
@@ -84,7 +111,7 @@ class Core:
         network = self.joint.network
         terms = [term for part in (*network.factors, *network.laws.values()) for term in part.terms]
         ranges = [end for ends_ in self.joint.ranges.values() for end in ends_]
-        return Cuts([*terms, *ranges], self.variables, self.joint.ranges)
+        return Cuts([*terms, *ranges], self.variables, self.joint.ranges, poles=False)
 
     def ranges(self, extra: dict[Variable, Law]) -> dict[Variable, tuple[Term, Term]]:
         return self.joint.ranges | {variable: ends(law) for variable, law in extra.items()}
@@ -121,7 +148,8 @@ class Core:
         else:
             places = [self._conditional_peak(peak, outer, point) for peak in self.peaks]
         # The chart is finest about its centre, so that goes to the narrowest peak.
-        places.sort(key=lambda place: np.median(place[1]) if len(places) > 1 else 0)
+        if len(places) > 1:
+            places.sort(key=lambda place: np.median(place[1]))
         return Frame(low, high, *places[0], places[1:])
 
     def _conditional_peak(self, peak: Peak, outer: Array, point: Point) -> tuple[Array, Array]:

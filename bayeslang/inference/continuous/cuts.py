@@ -25,12 +25,13 @@ class Cuts:
         axes: Sequence[Variable],
         ranges: Mapping[Variable, tuple[Term, Term]],
         known: Sequence[Variable] = (),
+        poles: bool = True,
     ) -> None:
         self.axes, self.breaks = axes, []
         sources = [source for source in sources if isinstance(source, Expr)]
         for depth in reversed(range(len(axes))):
             usable = {*known, *axes[: depth + 1]}
-            found = [breaks(source, axes[depth]) for source in sources]
+            found = [breaks(source, axes[depth], poles=poles) for source in sources]
             points = _usable([point for b in found for point in b.points], usable)
             zeros = _usable([zero for b in found for zero in b.unsolved], usable)
             self.breaks.insert(0, Breaks(points, [g for z in zeros for g in elements(z) or [z]]))

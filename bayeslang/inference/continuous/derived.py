@@ -9,10 +9,11 @@ import numpy as np
 
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.errors import AccuracyError
-from bayeslang.inference.continuous.extremes import branches, cancelled
+from bayeslang.inference.continuous.extremes import branches
 from bayeslang.inference.continuous.quantiles import Inversion
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
+from bayeslang.model.algebra import collected
 from bayeslang.model.expression import Apply, Expr, Term, Variable
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
@@ -71,7 +72,7 @@ class Derived(Marginal):
 
     def _candidates(self, tail: float) -> Array:
         if self.has_density:
-            found = {x for _, term in branches(True, self.term) for x in _plateaus(cancelled(term))}
+            found = {x for _, term in branches(True, self.term) for x in _plateaus(collected(term))}
             return arithmetic.array(sorted(x for x in found if x == x))
         if (values := possible_values(self.term)) is not None and len(values) <= _MOST_ATOMS // 10:
             return np.sort(values)

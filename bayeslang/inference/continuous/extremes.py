@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import affine, subterms
+from bayeslang.model.algebra import collected, subterms
 from bayeslang.model.expression import Apply, Expr, Substitution, Term
 from bayeslang.numerics.limits import check_time
 
@@ -29,7 +29,7 @@ def branches(event: Term, term: Term, depth: int = 2) -> Iterator[tuple[Term, Te
             for j, other in enumerate(items)
             if j != i
         )
-        yield from branches(ops.both(rest, *beats), cancelled(replace(term)), depth - 1)
+        yield from branches(ops.both(rest, *beats), collected(replace(term)), depth - 1)
 
 
 def _is_extreme(term: Expr) -> bool:
@@ -38,11 +38,3 @@ def _is_extreme(term: Expr) -> bool:
     if term.operator in (ops.maximum, ops.minimum):
         return sum(isinstance(argument, Expr) for argument in term.arguments) > 1
     return term.operator in (vectors.argmax, vectors.largest, vectors.smallest)
-
-
-def cancelled(term: Term) -> Term:
-    """An affine term with like parts collected, so that `x - x` is 0."""
-    form = affine(term, term.variables) if isinstance(term, Apply) else None
-    if form is None:
-        return term
-    return ops.add(form.offset, *(ops.multiply(slope, atom) for atom, slope in form.slopes.items()))

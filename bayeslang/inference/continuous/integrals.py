@@ -23,7 +23,6 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.quadrature import Integral
 from bayeslang.numerics.weight import Weight
 
-MOST_AXES = 3
 _TARGETS_AT_ONCE = 8
 
 
@@ -60,9 +59,10 @@ class Space:
             part for part in subterms(term) if isinstance(part, Apply) and part.operator in ops.COMPARISONS
         ]
         sides = [side for part in parts for side in part.arguments] or [term]
-        sides = [side for side in sides if isinstance(side, Expr) and side.variables <= self.free.keys()]
+        known = {*self.free, *self.core.variables}
+        sides = [side for side in sides if isinstance(side, Expr) and side.variables <= known]
         count = {v: sum(v in part.variables for part in parts) for v in candidates}
-        if len(parts) > 2 or len(self.core.variables) > MOST_AXES:
+        if len(parts) > 2:
             return sorted(candidates, key=count.__getitem__)
         return sorted(candidates, key=lambda v: (count[v], -self._influence(v, sides)))
 
@@ -104,6 +104,9 @@ class Expectation:
         """The mean of `value` over the outcomes in which `event` holds, with as many pivots as it allows."""
         candidates = [v for v in space.leaves if v not in variables_of([value])]
         pivots, conditional = _with_pivots(space, event, space.by_influence(candidates, event))
+        if not space.free and len(rivals := [v for v in space.core.variables if v in variables_of([event])]) > 1:
+            # The boundary of the event should cross the innermost axis steeply.
+            space = Space(space.core.joint.network, space.core.ending_with(space.by_influence(rivals, event)[0]))
         return Expectation(space, conditional, pivots, value, targets, not isinstance(value, Expr))
 
     @staticmethod

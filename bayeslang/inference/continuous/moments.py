@@ -157,5 +157,5 @@ def _degree(term: Term, variable: Variable) -> float:
 
 def undefined() -> UndefinedError:
     return UndefinedError(
-        "the mean is undefined: the distribution's tails are too heavy on both sides", "ask for the median"
+        "its tails are too heavy on both sides", "ask for the median"
     )

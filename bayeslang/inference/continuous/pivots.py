@@ -18,7 +18,7 @@ from bayeslang.model.algebra import derivative
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, substitute, variables_of
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import ends, law_is_discrete
-from bayeslang.model.solving import breaks, preimages, solve, solve_linear
+from bayeslang.model.solving import breaks, preimages, solve_as
 from bayeslang.numerics.arithmetic import Floats, to_float
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, ZERO, Weight
@@ -88,11 +88,8 @@ def _any_of(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | No
 
 def _solved(event: Term, pivot: Variable, law: Law) -> Conditional | None:
     whole = law_is_discrete(law)
-    if (interval := solve_linear(event, pivot, whole)) is not None:
-        intervals = [interval] if size_of(interval.low) is None and size_of(interval.high) is None else None
-    else:
-        intervals = solve(event, pivot) if event.variables == {pivot} and hasattr(pivot, "law") else None
-    if intervals is None:
+    intervals = solve_as(event, pivot, whole)
+    if intervals is None or any(size_of(end) for interval in intervals for end in interval[:2]):
         return None if whole else _by_pieces(event, pivot, law)
 
     def at(point: Point) -> Weight:

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from bayeslang.distributions.affine import Affine
 from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.table import Table
 from bayeslang.errors import ImpossibleError
-from bayeslang.inference.continuous.core import Core
+from bayeslang.inference.continuous.core import MOST_AXES, TooManyAxes, core_of
 from bayeslang.inference.continuous.derived import Derived
-from bayeslang.inference.continuous.extremes import branches, cancelled
-from bayeslang.inference.continuous.integrals import MOST_AXES, Expectation, Space
+from bayeslang.inference.continuous.extremes import branches
+from bayeslang.inference.continuous.integrals import Expectation, Space
 from bayeslang.inference.continuous.moments import expectation, undefined
 from bayeslang.inference.formulas import closed_marginal
 from bayeslang.inference.likelihood import distribution
@@ -20,7 +22,7 @@ from bayeslang.inference.normalising import is_proper
 from bayeslang.inference.plan import Plan
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import derivative
+from bayeslang.model.algebra import collected, derivative
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, substitute, variables_of
 from bayeslang.model.factors import Condition
 from bayeslang.model.ranges import bounds, is_discrete, is_whole, possible_values
@@ -34,10 +36,6 @@ if TYPE_CHECKING:
     from bayeslang.inference.sampling import Sampled
 
 T = TypeVar("T")
-
-
-class TooManyAxes(Exception):
-    """Quadrature gives way to sampling."""
 
 
 class Chance:
@@ -57,7 +55,7 @@ class Chance:
 
 
 class Continuous:
-    """The network is lowered, and has scalar variables only.
+    """The network is lowered: its laws are plain, and any vector left in it is for the sampler.
 
     A condition on variables that otherwise just follow their laws is kept apart as the `region`, so that
     they keep their closed forms. `cache` holds the cores and samples, which outlive one question.
@@ -81,7 +79,7 @@ class Continuous:
         )
 
     def _core_evidence(self) -> Weight:
-        core = self._core(self.network.pruned())
+        core = core_of(self.network.pruned(), self.cache)
         self._integrated.update(core.variables)
         return core.evidence
 
@@ -91,7 +89,7 @@ class Continuous:
         )
 
     def mean(self, term: Term) -> Estimate:
-        term = cancelled(term)
+        term = collected(term)
 
         def exactly() -> Estimate:
             return (
@@ -105,6 +103,8 @@ class Continuous:
     def variance(self, term: Term) -> Estimate:
         if not isinstance(self.region, Expr) and (marginal := closed_marginal(term, self.network)):
             return marginal.variance()
+        if applies(term, ops.add):
+            term = ops.add(*(part for part in term.arguments if isinstance(part, Expr)))
         centre = self.mean(term)
         if np.isinf(to_float(centre.value)):
             return centre._replace(value=np.inf)
@@ -119,9 +119,9 @@ class Continuous:
     def _derived(self, term: Term) -> Marginal:
         values = possible_values(term) if is_discrete(term) else None
         if values is None or (len(values) > 64 and is_whole(term)):
+            if applies(term, ops.add) and not isinstance(shift := term.arguments[0], Expr) and abs(shift) > 1e3:
+                return Affine(Derived(self, ops.add(*term.arguments[1:])), shift, 1)
             return Derived(self, term)
-        from bayeslang.distributions.table import Table
-
         return Table(
             values, Weight.stack([self.chance(ops.equal(term, x)).weight() for x in values.tolist()])
         )
@@ -167,7 +167,7 @@ class Continuous:
         """The mean by quadrature, taken about a rough centre so that the error scales with the spread."""
         centre = self._offset(term)
         parts = [
-            Expectation.of(self._space(e, x), e, cancelled(ops.subtract(x, centre)))
+            Expectation.of(self._space(e, x), e, collected(ops.subtract(x, centre)))
             for e, x in branches(self.region, term)
         ]
         Chance(parts, ONE)
@@ -237,15 +237,7 @@ class Continuous:
         needed = self.network.pruned(wanted)
         if needed.factors:
             needed = Network.joined([part for part in needed.parts() if not wanted.isdisjoint(part.laws)])
-        return Space(needed, self._core(needed.pruned()))
-
-    def _core(self, network: Network) -> Core:
-        if len(network.laws) > MOST_AXES:
-            raise TooManyAxes
-        key = ("core", *network.factors)
-        if key not in self.cache:
-            self.cache[key] = Core(network)
-        return self.cache[key]  # type: ignore[no-any-return]
+        return Space(needed, core_of(needed.pruned(), self.cache))
 
     def _or_sampled(self, exactly: Callable[[], T], sampled: Callable[["Sampled"], T]) -> T:
         try:
