@@ -1,0 +1,86 @@
+"""Moving the origin to a narrow peak far from zero, where floats are too coarse to be nodes.
+
+The offset is exact, and cancels against the data and the question's constants before anything is rounded.
+"""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from bayeslang.distributions.families.flat import Flat
+from bayeslang.errors import AccuracyError, ImproperError
+from bayeslang.inference.continuous.core import TooManyAxes, core_of
+from bayeslang.inference.network import Network
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import collected
+from bayeslang.model.expression import Term, Variable
+from bayeslang.model.factors import Censored, Draws, Factor, Observation
+from bayeslang.model.laws import Law, Parametric, Truncated
+from bayeslang.model.ranges import law_is_discrete
+
+_FAR = 1e5
+"""In standard deviations. Nearer than this, rounding costs less than the tolerance."""
+
+
+def centred(network: Network, cache: dict[object, Any]) -> tuple[Network, dict[Variable, Term]] | None:
+    """The network in terms of each far variable's distance from its peak; None if there is none."""
+    offsets = {v: x for part in network.pruned().parts() for v, x in _far_peaks(part, cache).items()}
+    if not offsets:
+        return None
+    moved = {variable: Variable(variable.name, law=Parametric(Flat)) for variable in offsets}
+    replacements = {v: ops.add(Fraction(offsets[v]), new) for v, new in moved.items()}
+    priors = (Observation(network.laws[variable], variable) for variable in offsets)
+    network = Network(network.laws, (*network.factors, *priors)).substituted(replacements)
+    new = frozenset(moved.values())
+    factors = (f if new.isdisjoint(f.variables) else _from_location(f) for f in network.factors)
+    return Network(network.laws, tuple(factors)), replacements
+
+
+def _far_peaks(part: Network, cache: dict[object, Any]) -> dict[Variable, float]:
+    if not part.laws or any(map(law_is_discrete, part.laws.values())):
+        return {}
+    try:
+        core = core_of(part, cache)
+        if len(core.peaks) != 1:
+            return {}
+    except (TooManyAxes, ImproperError, AccuracyError):
+        return {}
+    peak = core.peaks[0]
+    z = peak.position[:, None] + np.column_stack([0 * peak.position, peak.basis])
+    places = core.joint.place(z)[0].known
+    spreads = {variable: np.abs(places[variable] - places[variable][0]).max() for variable in core.variables}
+    return {v: float(places[v][0]) for v, spread in spreads.items() if abs(places[v][0]) > _FAR * spread > 0}
+
+
+def _from_location(factor: Factor) -> Factor:
+    """Draws measured from their law's location, if it has one."""
+    if not isinstance(factor, Draws) or (origin := _location(factor.law)) is None:
+        return factor.map(collected)
+    placed = 2 if isinstance(factor, Censored) else 1
+    data = (ops.subtract(x, origin) if i < placed and not ops.is_infinite(x) else x for i, x in enumerate(factor.data))
+    return type(factor)(_shifted(factor.law, origin), *data).map(collected)
+
+
+def _places(law: Parametric) -> tuple[int, ...]:
+    """The positions of the parameters that move with the origin."""
+    if law.family.name == "uniform":
+        return 0, 1
+    return () if law.family.location is None else (law.family.location,)
+
+
+def _location(law: Law) -> Term:
+    if isinstance(law, Truncated):
+        return _location(law.base)
+    return law.parameters[places[0]] if isinstance(law, Parametric) and (places := _places(law)) else None
+
+
+def _shifted(law: Law, origin: Term) -> Law:
+    if isinstance(law, Truncated):
+        ends = (end if ops.is_infinite(end) else ops.subtract(end, origin) for end in (law.low, law.high))
+        return Truncated(_shifted(law.base, origin), *ends)
+    assert isinstance(law, Parametric)
+    first, *others = _places(law)
+    values = [ops.subtract(x, origin) if i in others else x for i, x in enumerate(law.parameters)]
+    values[first] = 0
+    return Parametric(law.family, *values)
