@@ -52,7 +52,7 @@ def _shown(session: Session, cell: str, variables: dict[str, Any]) -> Iterator[A
             if isinstance(item, Note):
                 print(render.note(item.text), file=sys.stderr)
             else:
-                display(_forms(item), raw=True)
+                display(_forms(item), raw=True)  # type: ignore[no-untyped-call]
                 yield item
     except BayesError as error:
         raise CellError(error.message, error.hint, error.span, error.related) from None

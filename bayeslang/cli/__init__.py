@@ -1,5 +1,6 @@
 """The command line. It owns its process, so it alone may change what is global."""
 
+import atexit
 import gc
 import io
 import os
@@ -35,6 +36,7 @@ def _prepare_process() -> None:
     warnings.simplefilter("ignore")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting more takes longer than most scripts.
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    atexit.register(gc.freeze)  # Nor is there any use in collecting them at the end.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -81,7 +83,10 @@ def _run_script(options: Options) -> int:
 
 
 def _runner(options: Options, script: Source | None) -> "Runner":
+    import logging
+
     from bayeslang.cli.runner import Runner
     from bayeslang.cli.settings import constants
 
+    logging.getLogger().addHandler(logging.NullHandler())  # Or Matplotlib's log reaches standard error.
     return Runner(options, constants(options.settings, script))

@@ -8,7 +8,7 @@ from typing import TextIO
 
 from bayeslang import render
 from bayeslang.errors import BayesError
-from bayeslang.questions.answers import Answer
+from bayeslang.questions.answers import Answer, Text
 
 _PATIENCE, _REFRESH = 0.5, 0.1
 """The seconds before progress first shows, and between its updates."""
@@ -17,7 +17,8 @@ _PATIENCE, _REFRESH = 0.5, 0.1
 class Console:
     def __init__(self, format: str = "text", digits: int = 6) -> None:
         self.format, self.digits = format, digits
-        self._tables = 0
+        self._previous: bool | None = None
+        """Whether the last answer wants a blank line after it; None before the first."""
         self._progress_due: float | None = None
         self._progress_shown = False
 
@@ -27,11 +28,14 @@ class Console:
             return
         style = self._style(sys.stdout)
         if self.format == "csv":
-            table = "\n" * bool(self._tables) + render.csv(answer)
-            self._write(sys.stdout, style.printable(table) if sys.stdout.isatty() else table)
-            self._tables += 1
+            shown, apart = render.csv(answer), True
+            shown = style.printable(shown) if sys.stdout.isatty() else shown
         else:
-            self._write(sys.stdout, render.text(answer, style))
+            shown = render.text(answer, style)
+            apart = "\n" in shown and not isinstance(answer, Text)
+        gap = self._previous is not None and (self._previous or apart)
+        self._write(sys.stdout, "\n" * gap + shown)
+        self._previous = apart
         for text in answer.notes:
             self.note(text)
 
@@ -52,13 +56,18 @@ class Console:
             print(f"\r{style.paint(line, 'faint')}\x1b[K", end="", file=sys.stderr, flush=True)
             self._progress_due, self._progress_shown = now + _REFRESH, True
 
-    def clear_progress(self) -> None:
+    def finish(self) -> None:
+        """Ends a run, so that what follows starts on a clean line."""
+        self._clear_progress()
+        self._previous = None
+
+    def _clear_progress(self) -> None:
         if self._progress_shown:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
         self._progress_due, self._progress_shown = None, False
 
     def _write(self, stream: TextIO, text: str) -> None:
-        self.clear_progress()
+        self._clear_progress()
         print(text, file=stream, flush=True)
 
     def _style(self, stream: TextIO) -> render.Style:

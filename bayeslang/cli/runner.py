@@ -42,7 +42,7 @@ class Runner:
         except Exception as error:
             return report(error, self.console)
         finally:
-            self.console.clear_progress()
+            self.console.finish()
         return 0
 
 

@@ -18,6 +18,7 @@ from bayeslang.questions.answers import (
     Samples,
     Test,
 )
+from bayeslang.questions.answers.cells import Members
 from bayeslang.questions.answers.plain import key_text
 from bayeslang.questions.answers.values import Single
 from bayeslang.render import numbers, quantities, tables, values
@@ -113,8 +114,9 @@ def _draws(samples: Samples, digits: int) -> str:
 
 def _test(test: Test, digits: int) -> Iterator[Block]:
     yield _headline(test)._replace(method=str(test.method))
-    parts = [_number(part, digits) for part in test.parts.values() if part]
-    stacks = [Stack("", [part.question for part in parts]), Stack("", [f"= {part.result}" for part in parts])]
+    named = zip(("P(true)", "P(false)", "odds", "Bayes factor"), test.parts.values(), strict=True)
+    parts = [_number(part.replace(question=name), digits) for name, part in named if part]
+    stacks = [Stack("", [part.question for part in parts]), Stack("", [part.result for part in parts])]
     if test.method == str(Method.SAMPLING):
         stacks.append(Stack("", [part.method.partition(", ")[2] for part in parts]))
     yield Grid(stacks)
@@ -123,7 +125,8 @@ def _test(test: Test, digits: int) -> Iterator[Block]:
 def _distribution(answer: Distribution, digits: int) -> Iterator[Block]:
     yield _headline(answer, belief(answer, digits))._replace(method=str(answer.method))
     if answer.values is not None and answer.posterior is not None:
-        columns = [(answer.subject or "value", answer.values), *answer.columns.items()]
+        weights = answer.columns if len(answer.columns) > 1 else {"probability": answer.posterior}
+        columns = [(answer.subject or "value", answer.values), *weights.items()]
         order = np.argsort(-np.asarray(answer.posterior.log), kind="stable")
         shown = len(order) if len(order) <= LONG else SHORTENED
         yield tables.grid(columns, sorted(order[:shown].tolist()), digits)
@@ -168,7 +171,10 @@ def _summary(answer: Distribution, digits: int) -> Grid:
 
 def _rows(rows: Rows, digits: int) -> Iterator[Block]:
     if (columns := rows.columns) is not None:
-        yield _headline(rows)
+        first = rows.row(0) if len(rows) else None
+        if isinstance(first, Distribution):
+            columns = {tables.QUANTILES.get(name, name): column for name, column in columns.items()}
+        yield _headline(rows, rows.cells.batch.family or "" if isinstance(rows.cells, Members) else "")
         yield tables.shortened([(rows.heading, rows.index), *columns.items()], digits)
     else:
         yield Headline(rows.question, "", "", "")
@@ -180,6 +186,7 @@ def _rows(rows: Rows, digits: int) -> Iterator[Block]:
 
 
 def _derivation(derivation: Derivation, digits: int) -> Iterator[Block]:
+    yield Title(f"{derivation.answer.question}, step by step")
     for number, step in enumerate(derivation.steps, 1):
         yield Title(f"{number}. {step.title}")
         if step.table:

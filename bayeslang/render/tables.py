@@ -17,7 +17,9 @@ from bayeslang.render.quantities import Quantity
 LONG, SHORTENED = 50, 20
 """A table of more than `LONG` rows shows `SHORTENED` of them."""
 GAP = "…"
-_RESULTS = ("value", "posterior")
+QUANTILES = {"lower": "2.5%", "upper": "97.5%"}
+"""The headings for the ends of a distribution's interval."""
+_RESULTS = ("value", "posterior", "probability")
 """The headings of the column that a table is for. It shows both decimals and fractions, and bars."""
 _FRACTION = 13
 """The longest fraction that reads well in a column."""
@@ -66,10 +68,14 @@ def grid(columns: Headed, rows: Sequence[int], digits: int) -> Grid:
         cells: list[Quantity] = [
             column[i] if isinstance(column, Weight) else element(column, i) for i in rows
         ]
-        places = row_digits if heading in ("mean", "median", "lower", "upper") else [digits] * len(rows)
+        places = (
+            row_digits
+            if heading in ("mean", "median", *QUANTILES, *QUANTILES.values())
+            else [digits] * len(rows)
+        )
         stacks += _quantities(heading, cells, places)
         if heading in _RESULTS and isinstance(column, Weight):
-            bars = _bars(column[list(rows)], relative=heading == "posterior")
+            bars = _bars(column[list(rows)], relative=heading != "value")
     return Grid(stacks, bars)
 
 
@@ -104,7 +110,7 @@ def _quantities(heading: str, cells: list[Quantity], digits: list[int]) -> list[
 
 
 def _row_digits(columns: dict[str, Column], rows: Sequence[int], digits: int) -> list[int]:
-    lower, upper = columns.get("lower"), columns.get("upper")
+    lower, upper = (columns.get(name, columns.get(other)) for name, other in QUANTILES.items())
     if not (isinstance(lower, Estimate) and isinstance(upper, Estimate)):
         return [digits] * len(rows)
     return [numbers.resolving(element(lower, i).value, element(upper, i).value, digits) for i in rows]

@@ -5,14 +5,12 @@ python examples/webapp/app.py [PORT]
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from flask import Flask, Response, render_template, request
 from markupsafe import Markup
 
-import bayeslang
-from bayeslang import render
-from bayeslang.questions.answers import Answer, Plot
+from bayeslang import Answer, BayesError, Limits, Plot, Session, render
 
 EXAMPLE = """\
 # Which of two pages converts better?
@@ -23,7 +21,7 @@ credible for rate
 prob rate[B] > rate[A]
 plot rate[B] - rate[A]
 """
-LIMITS = bayeslang.Limits(seconds=5, list_length=1_000_000, table_cells=5_000_000, output_values=100_000)
+LIMITS = Limits(seconds=5, list_length=1_000_000, table_cells=5_000_000, output_values=100_000)
 # Drawing happens after the script has run, so its deadline does not bound it.
 MOST_ANSWERS, MOST_PLOTS = 200, 6
 
@@ -32,29 +30,36 @@ app.config.update(MAX_CONTENT_LENGTH=200_000, TRUSTED_HOSTS=["localhost", "127.0
 app.json.sort_keys = False  # type: ignore[attr-defined]  # Rows keep their order.
 
 
-def answers_to(script: str, values: dict[str, Any]) -> tuple[list[Answer], bayeslang.BayesError | None]:
+class Outcome(NamedTuple):
+    answers: list[Answer]
+    notes: list[str]
+    error: BayesError | None = None
+
+
+def outcome_of(script: str, values: dict[str, Any]) -> Outcome:
     """The answers up to the first error. With no `files=`, a visitor's script reaches no file."""
-    answers: list[Answer] = []
+    outcome, plots = Outcome([], []), 0
     try:
-        for item in bayeslang.Session(limits=LIMITS).stream(script, "script", values):
+        for item in Session(limits=LIMITS).stream(script, "script", values):
+            plots += isinstance(item, Plot)
+            if len(outcome.answers) + len(outcome.notes) == MOST_ANSWERS or plots > MOST_PLOTS:
+                raise BayesError(f"this page shows at most {MOST_ANSWERS} answers and {MOST_PLOTS} plots")
             if isinstance(item, Answer):
-                answers.append(item)
-            if len(answers) > MOST_ANSWERS or sum(isinstance(each, Plot) for each in answers) > MOST_PLOTS:
-                answers.pop()
-                raise bayeslang.BayesError(
-                    f"this page shows at most {MOST_ANSWERS} answers and {MOST_PLOTS} plots"
-                )
-    except bayeslang.BayesError as error:
-        return answers, error
-    return answers, None
+                outcome.answers.append(item)
+            else:
+                outcome.notes.append(f"line {item.line}: {item.text}")
+    except BayesError as error:
+        return outcome._replace(error=error)
+    return outcome
 
 
 @app.route("/", methods=["GET", "POST"])
 def page() -> str:
     script = request.form.get("script", EXAMPLE)
-    answers, error = answers_to(script, {})
+    answers, notes, error = outcome_of(script, {})
     fragments = [Markup(render.html(answer)) for answer in answers]  # `html` escapes the visitor's text.
-    return render_template("page.html", script=script, answers=fragments, error=error and render.error(error))
+    fault = error and render.error(error)
+    return render_template("page.html", script=script, answers=fragments, notes=notes, error=fault)
 
 
 @app.post("/api/run")
@@ -62,14 +67,12 @@ def run() -> tuple[dict[str, Any], int]:
     """Takes {"script": "…", "values": {"k": 4}}. Values are bound, never pasted into the script."""
     match request.get_json(silent=True):
         case {"script": str(script), **rest} if isinstance(values := rest.get("values", {}), dict):
-            answers, error = answers_to(script, values)
+            answers, notes, error = outcome_of(script, values)
         case _:
-            return {
-                "answers": [],
-                "error": {"message": 'send JSON such as {"script": "1 + 1", "values": {}}'},
-            }, 400
+            return {"error": {"message": 'send JSON such as {"script": "1 + 1", "values": {}}'}}, 400
     fault = error and {name: getattr(error, name) for name in ("message", "hint", "line", "column")}
-    return {"answers": [answer.to_dict() for answer in answers], "error": fault}, 422 if error else 200
+    reply = {"answers": [answer.to_dict() for answer in answers], "notes": notes, "error": fault}
+    return reply, 422 if error else 200
 
 
 @app.after_request

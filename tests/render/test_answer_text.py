@@ -111,7 +111,8 @@ def test_csv_stacks_rows_that_are_tables():
 
 def test_a_derivation_has_numbered_steps_and_ends_with_the_answer():
     lines = text(COINS + "explain prob toss = H").splitlines()
-    assert lines[0].startswith("1. ")
+    assert lines[0] == "P(toss = H), step by step"
+    assert lines[2].startswith("1. ")
     assert any("81/145 × 1/2 + 64/145 × 2/3" in line for line in lines)
     assert lines[-2:] == ["", "P(toss = H) = 0.573563 = 499/870   exact"]
 

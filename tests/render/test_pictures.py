@@ -56,7 +56,7 @@ def test_the_picture_has_both_curves_and_names_the_set():
     assert [text.get_text() for text in sheet.legends[0].texts] == [
         "prior",
         "posterior",
-        "95% set [0.0915, 0.456]",
+        "95% set [0.09147, 0.4557]",
     ]
 
 

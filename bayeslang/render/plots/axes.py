@@ -10,7 +10,9 @@ from bayeslang.numerics.arithmetic import Array
 from bayeslang.questions.answers import Forest, Layer, Plot, Series
 from bayeslang.render import numbers
 
-HEADROOM = 1.08
+_HEADROOM = 1.08
+CROWD = 40
+"""More bars than this are drawn without gaps."""
 
 
 class Role(NamedTuple):
@@ -48,7 +50,7 @@ def masses(plot: Plot) -> list[tuple[Role, Series]]:
 
 
 def top(series: list[tuple[Role, Series]]) -> float:
-    return max(float(each.y.max(initial=0)) for _, each in series) * HEADROOM or 1.0
+    return max(float(each.y.max(initial=0)) for _, each in series) * _HEADROOM or 1.0
 
 
 def runs(inside: Array) -> list[slice]:
@@ -67,6 +69,28 @@ def ticks(low: float, high: float, most: int, whole: bool = False) -> tuple[list
     return positions, [numbers.decimal(position, digits) for position in positions]
 
 
-def is_whole(plot: Plot) -> bool:
+def span(plot: Plot) -> tuple[float, float]:
+    """The range of the quantity's axis, with room for the bars and points at its ends."""
+    low, high = plot.span or (0.0, 1.0)
+    room = (high - low) / 50 if forests(plot) else 0.0
+    for _, bars in masses(plot):
+        room = (high - low) / 50 if curves(plot) else 0.7 * spacing(bars.x, high - low)
+    return low - room, high + room
+
+
+def spacing(x: Array, extent: float) -> float:
+    """The room that each bar has. Of a crowd, a few may overlap."""
+    gaps = np.diff(x) if len(x) > 1 else np.array([extent / 4])
+    return max(float(np.median(gaps) if len(x) > CROWD else gaps.min()), extent / 200)
+
+
+def quantity_ticks(plot: Plot, characters: int) -> tuple[list[float], list[str]]:
+    """As many as can be written in a line of this length."""
+    choices = (ticks(*span(plot), most, _is_whole(plot)) for most in (12, 8, 6, 4))
+    fitting = (each for each in choices if sum(len(text) + 3 for text in each[1]) <= characters)
+    return next(fitting, ticks(*span(plot), 3, _is_whole(plot)))
+
+
+def _is_whole(plot: Plot) -> bool:
     """Whether the quantity is a count."""
     return not curves(plot) and not forests(plot) and all((bars.x % 1 == 0).all() for _, bars in masses(plot))

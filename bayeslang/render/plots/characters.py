@@ -10,6 +10,7 @@ from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Plot
 from bayeslang.render import tables, terminal
+from bayeslang.render.blocks import members
 from bayeslang.render.plots import axes
 from bayeslang.render.style import Style, clipped, width
 
@@ -42,39 +43,39 @@ def drawn(plot: Plot, style: Style) -> str:
             if plot.span
             else _labels(plot, style)
         )
-    caption = [terminal.text(plot.region, style._replace(digits=min(style.digits, 4)))] if plot.region else []
-    return "\n".join([style.paint(style.one_line(axes.title(plot)), "strong"), *lines, *caption])
+    if plot.region:
+        lines.append(style.one_line(f"   95% set: {members(plot.region, min(style.digits, 4))}"))
+    return "\n".join([style.paint(style.one_line(axes.title(plot)), "strong"), *lines])
 
 
 class _Canvas:
     """A figure of its own, whose axes both run from 0 to 1. `plotext.figure` belongs to the application."""
 
-    def __init__(self, span: tuple[float, float], columns: int, rows: int, style: Style) -> None:
-        self.span, self.columns, self.style = span, max(columns, _NARROWEST), style
+    def __init__(self, plot: Plot, columns: int, rows: int, style: Style) -> None:
+        self.plot, self.columns, self.style = plot, max(columns, _NARROWEST), style
         self.legend: dict[str, str] = {}
         self.figure = type(plotext.terminal)().limit(False, False)._master
         self.figure.theme("colorless").plot_size(self.columns, rows)
         self.figure.ruler("x").lim(0, 1)
 
     def share(self, x: Any) -> Array:
-        return np.asarray((np.asarray(x, dtype=float) - self.span[0]) / (self.span[1] - self.span[0]))
+        low, high = axes.span(self.plot)
+        return np.asarray(np.clip((np.asarray(x, dtype=float) - low) / (high - low), 0, 1))
 
     def signal(self, x: Any, y: Any, glyph: str, caption: str, side: str = "left") -> Any:
         symbol, colour = _GLYPHS[glyph][not self.style.unicode], plotext.pixel(_COLOURS.get(glyph, "cyan"))
         key = plotext.colorize(symbol * (1 if glyph in ("point", "ring") else 2), colour)
         self.legend[caption] = key.string(colorless=not self.style.colour)
         marker = plotext.marker("braille" if symbol == "⠒" else symbol, colour)
-        shares = np.clip(self.share(x), 0, 1)
-        return self.figure.signal(shares.tolist(), np.asarray(y).tolist(), marker=marker, yside=side)
+        return self.figure.signal(self.share(x).tolist(), np.asarray(y).tolist(), marker=marker, yside=side)
 
     def scale(self, top: float, side: str) -> None:
         positions, texts = axes.ticks(0, top, 5)
         self.figure.ruler("y", side).lim(0, 1).ticks([y / top for y in positions], texts)
 
-    def lines(self, whole: bool = False) -> list[str]:
-        longest = max(map(len, axes.ticks(*self.span, 10, whole)[1]), default=1)
-        positions, texts = axes.ticks(*self.span, max(min(self.columns // (longest + 4), 12), 2), whole)
-        self.figure.ruler("x").ticks(np.clip(self.share(positions), 0, 1).tolist(), texts)
+    def lines(self) -> list[str]:
+        positions, texts = axes.quantity_ticks(self.plot, self.columns - 8)
+        self.figure.ruler("x").ticks(self.share(positions).tolist(), texts)
         picture = self.figure.build().string(colorless=not self.style.colour)
         picture = picture if self.style.unicode else picture.translate(_ASCII_FRAME)
         return [line.rstrip() for line in picture.rstrip().splitlines()[: self.figure.size()[1]]]
@@ -84,12 +85,12 @@ class _Canvas:
 
 
 def _layers(plot: Plot, style: Style) -> list[str]:
-    canvas = _Canvas(plot.span or (0, 1), min(style.width - 1, _WIDEST), _HEIGHT, style)
+    canvas = _Canvas(plot, min(style.width - 1, _WIDEST), _HEIGHT, style)
     if axes.curves(plot):
         _curves(plot, canvas)
     if axes.masses(plot):
         _masses(plot, canvas)
-    return [*canvas.lines(axes.is_whole(plot)), canvas.key()]
+    return [*canvas.lines(), canvas.key()]
 
 
 def _curves(plot: Plot, canvas: _Canvas) -> None:
@@ -114,7 +115,7 @@ def _masses(plot: Plot, canvas: _Canvas) -> None:
     for role, (x, y, inside) in reversed(masses):  # The prior goes on top.
         if not role.main:
             canvas.figure.draw(
-                canvas.signal(x, y / top, "ring" if len(x) <= 30 else "prior", role.name + noun, side)
+                canvas.signal(x, y / top, "ring" if len(x) <= axes.CROWD else "prior", role.name + noun, side)
             )
             continue
         for glyph, part, caption in (
@@ -141,7 +142,7 @@ def _forest(plot: Plot, style: Style) -> list[str]:
     forests = axes.forests(plot)
     keys = [clipped(style.one_line(key), 24) for key in forests[-1][1].keys]
     margin = max(map(width, keys)) + 1
-    canvas = _Canvas(plot.span or (0, 1), min(style.width - 1, _WIDEST) - margin, len(keys) + 3, style)
+    canvas = _Canvas(plot, min(style.width - 1, _WIDEST) - margin, len(keys) + 3, style)
     canvas.figure.ruler("y").lim(0.5, len(keys) + 0.5).alignment(lim="edge").ticks([])
     for role, forest in forests:
         glyph, caption = "range" if role.main else "prior", f"{role.name} 95% interval"

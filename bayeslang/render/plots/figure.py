@@ -39,8 +39,8 @@ def figure(plot: Plot) -> Figure:
     else:
         _layers(plot, panel)
     if plot.span:
-        panel.set_xticks(*axes.ticks(*plot.span, _tick_count(plot.span), axes.is_whole(plot)))
-        panel.set_xlim(plot.span)
+        panel.set_xticks(*axes.quantity_ticks(plot, 66))
+        panel.set_xlim(axes.span(plot))
         _name(panel.xaxis, plot.subject)
     title, font = lettered(axes.title(plot), 70)
     panel.set_title(title, loc="left", size=_TEXT + 3, pad=12, color=_INK, **font)
@@ -59,13 +59,8 @@ def _name(axis: Axis, text: str) -> None:
     axis.set_label_text(shown, size=_TEXT + 1, color=_INK, **font)
 
 
-def _tick_count(span: tuple[float, float]) -> int:
-    longest = max(map(len, axes.ticks(*span, 10)[1]), default=1)
-    return min(60 // (longest + 2), 12)
-
-
 def _set_caption(plot: Plot) -> str:
-    shown = members(plot.region, 3) if plot.region else ""
+    shown = members(plot.region, 4) if plot.region else ""
     return f"95% set {shown}" if len(shown) <= 44 else "95% set"
 
 
@@ -110,16 +105,16 @@ def _bars(plot: Plot, panel: Axes) -> None:
     low, high = plot.span or (0, 1)
     for role, (x, y, inside) in axes.masses(plot):
         if not role.main:
-            size = 6 if len(x) <= 60 else 2
+            size = 6 if len(x) <= axes.CROWD else 2
             panel.plot(x, y, "o", color=_ORANGE, markerfacecolor="white", markersize=size, label=role.name)
             continue
-        gap = max(float(np.diff(x).min(initial=(high - low) / 4)), (high - low) / 500)
+        thickness = axes.spacing(x, high - low) * (0.8 if len(x) <= axes.CROWD else 1.15)
         for part, colour, caption in (
             (inside, _BLUE, f"{role.name}, {_set_caption(plot)}"),
             (~inside, _PALE, "outside it"),
         ):
             if part.any():
-                panel.bar(x[part], y[part], gap * (0.8 if len(x) <= 60 else 1), color=colour, label=caption)
+                panel.bar(x[part], y[part], thickness, color=colour, label=caption)
 
 
 def _labels(plot: Plot, panel: Axes) -> None:
