@@ -8,8 +8,8 @@ import numpy as np
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, to_float
 
-_TABLE = 5000
-"""Up to this many values, all the tails are added up at once."""
+_TABLE = 20_000
+"""Up to this many values for each tail asked, and ten times as many in all, one pass adds up every tail."""
 
 
 class Summed(Discrete):
@@ -20,7 +20,7 @@ class Summed(Discrete):
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         low, high = map(to_float, self.support)
         k = np.clip(to_float(x), low, high)
-        if self.shape or high - low > _TABLE:
+        if self.shape or high - low > _TABLE * min(np.size(k), 10):
             log = (self.sum_between(k, high) if upper else self.sum_between(low - 1, k)).log
         else:
             log = self._log_tails[int(upper), np.nan_to_num(k - low).astype(int)]
