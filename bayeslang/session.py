@@ -81,7 +81,9 @@ class Session:
     ) -> tuple[Sequence[tree.Statement], Interpreter]:
         try:
             statements = script if type(script) is _Parsed else _parse(script, name)
-            return statements, Interpreter(self._state, self.files, bindings(values), self.digits)
+            return statements, Interpreter(
+                self._state, self.files, bindings(values, self._state.model), self.digits
+            )
         except Exception as error:
             fail(error, None)
 

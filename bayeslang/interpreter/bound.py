@@ -13,7 +13,7 @@ from bayeslang.errors import BayesError, LimitError
 from bayeslang.interpreter import data
 from bayeslang.interpreter.expressions.collections import listed
 from bayeslang.interpreter.keys import Keys
-from bayeslang.interpreter.state import Binding, Entry
+from bayeslang.interpreter.state import Binding, Entry, Model
 from bayeslang.interpreter.values import Items, Meaning, Quantity, Range, Set, Tuple, constant, key_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
@@ -26,10 +26,14 @@ _MOST_DEPTH = 20
 _ALLOWED = "bind a number, a string, a list, a dict, a NumPy array or a data frame"
 
 
-def bindings(values: Mapping[str, Any]) -> dict[str, Binding]:
+def bindings(values: Mapping[str, Any], model: Model) -> dict[str, Binding]:
     found = {}
     for name, value in values.items():
         word = name if name.isascii() else unicodedata.normalize("NFKC", name)
+        if (declared := model.names.get(word)) and declared.entry.is_random:
+            related = declared.entry.span and ("declared here", declared.entry.span)
+            message = f"`{name}` is random in this model, so no value can be bound to it"
+            raise BayesError(message, f"bind another name, and write `given {name} = …`", None, related)
         try:
             meaning = (
                 Quantity(value) if type(value) is int and abs(value) < 2**63 else _meaning(value, name, 0)

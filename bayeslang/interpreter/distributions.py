@@ -32,7 +32,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import affine
 from bayeslang.model.expression import Expr, Term, size_of
-from bayeslang.model.laws import Categorical, Mixture, Parametric, PointMass, Switch
+from bayeslang.model.laws import Categorical, Dirichlet, Mixture, Parametric, PointMass, Switch
 from bayeslang.model.ranges import is_whole
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array
@@ -136,7 +136,8 @@ def weighted(scope: Scope, values: Array, weights: Quantity | Items, span: Span)
         members = list(map(constant, values.tolist()))
         return _mixture(scope, members, _weights(scope, weights, span), span)
     term = conversions.as_number(weights, span).term
-    total = _total(scope, [term], vectors.total(term), span)
+    are_shares = isinstance(getattr(term, "law", None), Dirichlet)
+    total = 1 if are_shares else _total(scope, [term], vectors.total(term), span)
     shares = term if ops.is_number(total, 1) else ops.divide(term, total)
     return Distribution(Categorical(values, shares), kind_of(values))
 

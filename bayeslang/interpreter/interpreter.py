@@ -91,7 +91,7 @@ class Interpreter:
         value = (
             scope.value(statement.value) if statement.parameters is None else calls.define(scope, statement)
         )
-        self._commit(definitions.let(scope, statement, value))
+        self._commit(definitions.let(scope, statement, calls.check_extent(value)))
 
     def _check_unbound(self, name: tree.Name) -> None:
         if bound := self.given.get(name.name):

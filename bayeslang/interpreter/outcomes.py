@@ -1,6 +1,6 @@
 """Outcomes: which ones a statement draws, and fresh copies of them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from bayeslang.interpreter import data
 from bayeslang.interpreter.scope import Scope
@@ -64,7 +64,7 @@ def separated(outcomes: Sequence[Variable], splits: Callable[[Variable], bool]) 
     return Substitution(fresh)
 
 
-def elements(name: str, law: Law, keys: Sequence[object], kind: type[Variable]) -> Term:
+def elements(name: str, law: Law, keys: Collection[object], kind: type[Variable]) -> Term:
     """A list of scalar variables, one for each key."""
     check_length(len(keys) * 20)  # A variable costs far more than a number.
     variables = []

@@ -14,6 +14,8 @@ from bayeslang.model.expression import Term
 from bayeslang.model.factors import Factor
 from bayeslang.questions.question import Question
 
+Observed = tuple[tuple[Factor, ...], "Observed"] | None
+"""Each observation's factors, newest first, as `Posterior` takes them."""
 UNDO_DEPTH = 100
 _serials = count()
 
@@ -64,6 +66,8 @@ class Model(NamedTuple):
     """Where each bare label was last written as one."""
     log: "List[Entry]" = List()
     """The observations and the random definitions, newest first."""
+    observed: Observed = None
+    """The factors of those observations, from which a posterior without the latest is made at once."""
 
     def entries(self) -> list[Entry]:
         """All that is in force, oldest first."""
@@ -78,31 +82,35 @@ class Model(NamedTuple):
             if entry.role == "prior":
                 priors = priors.insert(name, binding)
         log = self.log.push_front(entry) if entry.is_random else self.log
-        return Model(self.posterior, names, priors, self.labels, log)
+        return Model(self.posterior, names, priors, self.labels, log, self.observed)
 
     def observing(self, entry: Entry) -> "Model":
-        posterior = self.posterior.observing(*entry.factors)
-        return Model(posterior, self.names, self.priors, self.labels, self.log.push_front(entry))
+        posterior, log = self.posterior, self.log.push_front(entry)
+        if not entry.factors:
+            return self._replace(log=log)
+        observed = (entry.factors, self.observed)
+        return Model(posterior.observing(*entry.factors), self.names, self.priors, self.labels, log, observed)
 
     def without(self, old: Entry) -> "tuple[Model, list[Entry]]":
         """The model with neither a random definition nor what rests on it, and those, oldest first."""
-        log, later = self.log, []
-        while log.first is not old:
-            later.append(log.first)
-            log = log.drop_first()
+        log, observed, later = self.log, self.observed, []
+        while (entry := log.first) is not old:
+            later.append(entry)
+            log, observed = log.drop_first(), observed[1] if observed and entry.factors else observed
         log, dropped = log.drop_first(), {old: None}
         for entry in reversed(later):
-            if dropped.keys().isdisjoint(entry.parents):
-                log = log.push_front(entry)
-            else:
+            if any(parent in dropped for parent in entry.parents):
                 dropped[entry] = None
-        names, priors, posterior = self.names, self.priors, self.posterior
+            else:
+                log, observed = (
+                    log.push_front(entry),
+                    (entry.factors, observed) if entry.factors else observed,
+                )
+        names, priors = self.names, self.priors
         for name in (name for entry in dropped for name in entry.names):
             names, priors = names.discard(name), priors.discard(name)
-        if any(entry.factors for entry in dropped):
-            factors = [factor for entry in reversed(list(log)) for factor in entry.factors]
-            posterior = Posterior().observing(*factors) if factors else Posterior()
-        return Model(posterior, names, priors, self.labels, log), list(dropped)
+        posterior = Posterior(observed) if any(entry.factors for entry in dropped) else self.posterior
+        return Model(posterior, names, priors, self.labels, log, observed), list(dropped)
 
 
 class State(NamedTuple):

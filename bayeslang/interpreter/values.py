@@ -1,6 +1,6 @@
 """The values that expressions have."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,6 +9,7 @@ from bayeslang.interpreter.data import DataTable
 from bayeslang.interpreter.keys import Keys
 from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.laws import Law
+from bayeslang.model.ranges import alternatives
 from bayeslang.numerics.arithmetic import Floats, Value
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
@@ -178,6 +179,28 @@ def key_of(value: Meaning) -> Value | None:
         parts = tuple(map(key_of, value.items))
         return None if None in parts else parts
     return None
+
+
+def extent(value: Meaning, most: int) -> int:
+    """How many parts a nested value has, counted no further than `most`. Shared parts count each time."""
+    count, pending = 0, [value]
+    while pending and count <= most:
+        parts = _parts(pending.pop())
+        count += len(parts)
+        pending += parts
+    return count
+
+
+def _parts(value: Meaning) -> Sequence[Meaning]:
+    if type(value) is Quantity:
+        return ()
+    if isinstance(value, Set | Distribution):
+        return value[:1]
+    if isinstance(value, Weighted):
+        return (*value.members, value.weights)
+    if isinstance(value, Law):
+        return alternatives(value)
+    return value.items if isinstance(value, Tuple | Items) else getattr(value, "options", ())
 
 
 def noun(value: Meaning) -> str:

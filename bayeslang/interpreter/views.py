@@ -12,6 +12,7 @@ from bayeslang.interpreter.literals import literal
 from bayeslang.interpreter.scope import labels_of
 from bayeslang.interpreter.state import Binding, Entry, Model
 from bayeslang.interpreter.values import LABEL, Distribution, Function, Meaning, Quantity, Weighted
+from bayeslang.model.expression import size_of
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.questions import answers
 from bayeslang.questions.ask import ask
@@ -61,8 +62,8 @@ def columns(model: Model, name: str) -> list[str]:
 def beliefs(model: Model) -> list[str]:
     touched = _touched(model.log.first) if len(model.log) else []
     with running(_QUICK), np.errstate(all="ignore"):
-        found = [_belief(model, name) for entry in touched[:_MOST_BELIEFS] for name in entry.names]
-    return [text for text in found if text]
+        touched_names = [name for entry in touched[:_MOST_BELIEFS] for name in entry.names]
+        return [text for name in touched_names for text in _belief(model, name)]
 
 
 def _touched(last: Entry) -> list[Entry]:
@@ -75,21 +76,31 @@ def _touched(last: Entry) -> list[Entry]:
     return sorted((entry for entry in found if entry.role == "prior"), key=lambda entry: entry.serial)
 
 
-def _belief(model: Model, name: str) -> str | None:
-    from bayeslang import render
-
+def _belief(model: Model, name: str) -> list[str]:
     value = _value(model, name)
-    if not isinstance(value, Quantity) or value.is_list:
-        return None
+    if not isinstance(value, Quantity) or (size_of(value.term) or 0) > _MOST_BELIEFS:
+        return []
     try:
         plan = model.posterior.plan([value.term])
         if plan.integrated or plan.sampled:
-            return None
-        answer = ask(model.posterior, Question("posterior", (Subject(value.term, name),)))
-        family = render.belief(answer) if isinstance(answer, answers.Distribution) else ""
-        return family and f"{name} ~ {family}"
+            return []
+        subject = Subject(value.term, name, None if value.keys is None else value.keys.values)
+        answer = ask(model.posterior, Question("posterior", (subject,)))
     except BayesError:
-        return None
+        return []
+    rows = answer.items() if isinstance(answer, answers.Rows) else [(None, answer)]
+    texts = {name if key is None else f"{name}[{key}]": _law(each) for key, each in rows}
+    return [f"{subject} ~ {text}" for subject, text in texts.items() if text]
+
+
+def _law(answer: answers.Answer) -> str:
+    from bayeslang import render
+
+    assert isinstance(answer, answers.Distribution)
+    table = {} if answer.family else answer.table or {}
+    if 0 < len(table) <= 2 * _MOST_BELIEFS and not answer.marginal.has_density:
+        return render.value(list(table.values()), keys=list(table))
+    return render.belief(answer)
 
 
 def setting(text: str) -> Meaning:

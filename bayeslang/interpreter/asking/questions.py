@@ -86,7 +86,8 @@ def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Value
     value = conversions.as_quantity(scope.value(amount), amount.span, "a number")
     if isinstance(value.term, Expr):
         form = "credible for {}" if node.word == "credible" else "sample 10 of {}"
-        message = f"{quoted(amount.span)} is random, where the {'level' if node.word == 'credible' else 'count'} goes"
+        what = "level" if node.word == "credible" else "count"
+        message = f"{quoted(amount.span)} is random, where the {what} goes"
         raise BayesError(message, f"write `{form.format(brief(amount.span))}`", amount.span)
     return conversions.single(scope, conversions.as_number(value, amount.span), amount.span, "it")
 

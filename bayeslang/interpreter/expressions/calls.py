@@ -8,13 +8,14 @@ from bayeslang.interpreter import names, spellings
 from bayeslang.interpreter.expressions import families
 from bayeslang.interpreter.expressions.functions import FUNCTIONS
 from bayeslang.interpreter.scope import Scope, labels_of
-from bayeslang.interpreter.values import Distribution, Function, Meaning, noun
+from bayeslang.interpreter.values import Distribution, Function, Meaning, Quantity, extent, noun
 from bayeslang.interpreter.wording import brief, plural, suggestion
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.limits import check_time
 from bayeslang.syntax import tree
 
 MOST_CALLS = 1_000_000
+MOST_PARTS = 300_000
 _WHOLE = {
     "dirichlet": families.dirichlet,
     "categorical": families.categorical,
@@ -91,6 +92,14 @@ def _not_callable(scope: Scope, node: tree.Call) -> BayesError:
     return BayesError(f"there is no function or family `{word}`", hint or "`help functions` lists them", span)
 
 
+def check_extent(value: Meaning) -> Meaning:
+    """A value that is named can be used twice in the next, and so double in size at each step."""
+    if type(value) is not Quantity and extent(value, MOST_PARTS) > MOST_PARTS:
+        message = f"this has more than {MOST_PARTS:,} lists, tuples and distributions nested in it"
+        raise LimitError(message, "use flat lists, or a data table")
+    return value
+
+
 def define(scope: Scope, statement: tree.Let) -> Function:
     """A function keeps the names that it mentions as they are now."""
     own = statement.name.name
@@ -125,7 +134,7 @@ def applied(scope: Scope, function: Function, arguments: Sequence[tree.Expressio
     before = scope.locals, scope.closure
     scope.locals, scope.closure = values, function.closure
     try:
-        return scope.value(definition.value)
+        return check_extent(scope.value(definition.value))
     except BayesError as error:
         error.related = ("called here", span)
         raise

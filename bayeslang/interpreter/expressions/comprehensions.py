@@ -7,6 +7,7 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions
 from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions.calls import check_extent
 from bayeslang.interpreter.expressions.functions import ELEMENTWISE
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import Items, Meaning, Quantity, Set, Tuple, Weighted, constant
@@ -64,6 +65,7 @@ def source(scope: Scope, names: Sequence[tree.Name], node: tree.Expression) -> Q
 
 
 def unpacked(names: Sequence[tree.Name], item: Meaning, span: Span) -> dict[str, Meaning]:
+    check_extent(item)
     if len(names) == 1:
         return {names[0].name: item}
     if not isinstance(item, Tuple) or len(item.items) != len(names):

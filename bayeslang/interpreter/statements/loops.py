@@ -1,6 +1,7 @@
 """The values that a `for` statement gives its variables."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from bayeslang.errors import BayesError
 from bayeslang.interpreter.expressions import collections
@@ -41,17 +42,20 @@ def _names(scope: Scope, loop: tree.Loop, values: Quantity | Items) -> Iterator[
 
 def _entry(whole: Entry, name: str, value: Meaning, lookup: str) -> Entry:
     entry = Entry("given", (name,), whole.span)
-    if not (value.is_constant if isinstance(value, Quantity) else literal(value)):
-        entry.parents, entry.hazards, entry.needs = _parents(whole, value), whole.hazards, (whole,)
-        entry.script = lambda _: lookup
+    if value.is_constant if isinstance(value, Quantity) else literal(value):
+        return entry
+    for other, binding in whole.uses.items():
+        # The element `a` of `[a, b]` does not rest on `b`.
+        if binding.entry in whole.parents and getattr(binding.value, "term", binding) is getattr(
+            value, "term", None
+        ):
+            entry.parents, entry.hazards = frozenset({binding.entry}), binding.entry.hazards
+            entry.script, entry.needs = partial(_text, other), (binding.entry,)
+            return entry
+    entry.parents, entry.hazards = whole.parents, whole.hazards
+    entry.script, entry.needs = partial(_text, lookup), (whole,)
     return entry
 
 
-def _parents(whole: Entry, value: Meaning) -> frozenset[Entry]:
-    """An element of `[a, b]` that is `a` does not rest on `b`."""
-    same = [
-        each.entry
-        for each in whole.uses.values()
-        if getattr(each.value, "term", each) is getattr(value, "term", None)
-    ]
-    return frozenset(same) & whole.parents or whole.parents
+def _text(text: str, _: object) -> str:
+    return text

@@ -212,7 +212,7 @@ def _vector(statement: tree.Declare, drawn: Distribution, keys: Keys | None) -> 
     keys = None if keys is None else Keys(keys.values) if keys.of_table else keys
     if statement.word == "likelihood" or not law_is_discrete(law):
         return Quantity(_kind(statement)(name, size, law), drawn.kind, keys)
-    labels = range(1, (size or 0) + 1) if keys is None else keys.values.tolist()
+    labels = range(1, (size or 0) + 1) if keys is None else keys.values
     return Quantity(outcomes.elements(name, law, labels, Variable), drawn.kind, keys)
 
 

@@ -1,0 +1,124 @@
+import gc
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import bayeslang
+from bayeslang import LimitError, Limits, Session
+
+DOUBLING = "let f0(x) = x + 1\n" + "".join(f"let f{i}(x) = f{i - 1}(f{i - 1}(x))\n" for i in range(1, 60))
+NESTING = "let f0(x) = x\n" + "".join(f"let f{i}(x) = f{i - 1}(x)\n" for i in range(1, 600))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "9^9^9^9",
+        "factorial(1e9)",
+        "sum(1..1e12)",
+        "repeat(1, 1e12)",
+        "linspace(0, 1, 1e12)",
+        "[i + j for i in 1..1e5 for j in 1..1e5]",
+        "prior x[1..1e12] ~ normal(0, 1)",
+        "prior x[1..5e6] ~ {0, 1}",
+        "for i in 1..1e5 { for j in 1..1e5 { let x = 1 } }",
+        "prior p ~ beta(1, 1); likelihood x ~ normal(p, 1); observe sin(x) > 0 weight 1e9",
+        "prior x ~ normal(0, 1); let y = x; for i in 1..1000 { let y = sin(y) }",
+        DOUBLING + "f59(0)",
+        NESTING + "f599(0)",
+    ],
+    ids=lambda text: text[-40:],
+)
+def test_too_much_is_refused_before_the_work(text):
+    tracemalloc.start()
+    try:
+        with pytest.raises(LimitError) as caught:
+            Session(limits=Limits(seconds=20)).run(text)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert "seconds" not in caught.value.message
+    assert peak < 150e6
+
+
+@pytest.mark.parametrize("twice", ["(t, t)", "[t, t]", "{t, t}"])
+def test_a_value_cannot_double_without_end(twice):
+    with pytest.raises(LimitError, match="nested"):
+        bayeslang.run(f"let t = beta(1, 1); for i in 1..100 {{ let t = {twice} }}; prior x ~ t")
+
+
+@pytest.mark.parametrize(
+    ("limits", "text", "cause"),
+    [
+        (Limits(seconds=0.05), "for i in 1..1e7 { let x = i }", "seconds"),
+        (Limits(seconds=0.05), "[(i, j) for i in 1..4000 for j in 1..4000]", "seconds"),
+        (Limits(script_characters=5), "1 + 2 + 3", "characters"),
+        (Limits(list_length=1000), "[k * (1..100) for k in 1..100]", "elements"),
+        (Limits(output_values=1000), "for i in 1..1000 { print i }", "output"),
+        (Limits(output_values=1000), "1..2000", "output"),
+    ],
+)
+def test_limits_can_be_set(limits, text, cause):
+    with pytest.raises(LimitError, match=cause):
+        bayeslang.compile(text, limits=limits).run()
+
+
+def calls(work):
+    """How many functions `work` calls: a cost that does not depend on the machine."""
+    count = 0
+
+    def tally(*_):
+        nonlocal count
+        count += 1
+
+    work()
+    sys.setprofile(tally)
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    return count
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "let a{i} = {i} + 1",
+        "prior a{i} ~ beta(1, 1); observe 1 of 2 for a{i}",
+        "prior p ~ beta(1, 1); observe 1 of 2 for p; observe 1 of 2 for q",
+        "prior c{i} ~ {{a{i}, b{i}}}; let x = c{i} = a{i}",
+    ],
+)
+def test_the_cost_grows_in_step_with_the_statements(line):
+    scripts = ("prior q ~ beta(1, 1)\n" + "\n".join(line.format(i=i) for i in range(n)) for n in (50, 400))
+    small, large = (calls(bayeslang.compile(script).run) for script in scripts)
+    assert large < 9 * small
+
+
+def test_long_lists_get_no_python_object_for_each_element():
+    program = bayeslang.compile(
+        "prior r[k in 1..size] ~ beta(1 + mod(k, 2), 1); observe hits of 5 for r; mean r[3]\n"
+        "sum(k * x[k] for k in 1..size)"
+    )
+    size = 100_000
+    values = {"size": size, "hits": np.arange(size) % 6, "x": np.full(size, 0.5)}
+    assert [answer.value for answer in program.run(**values)] == [0.5, size * (size + 1) / 4]
+    assert calls(lambda: program.run(**values)) < size / 4
+
+
+@pytest.mark.parametrize("keeps_session", [False, True])
+def test_memory_stays_flat(keeps_session):
+    text = "let n = 500; prior c ~ {a, b}; prior p ~ beta(1, 1); observe k of n for p; "
+    text += "let m = mean(p); prob c = a"
+    program, session = bayeslang.compile(text), Session()
+
+    def objects_after(runs):
+        for k in runs:
+            session.run(text, k=k) if keeps_session else program.run(k=k)
+        gc.collect()
+        return len(gc.get_objects())
+
+    before = objects_after(range(100))
+    assert objects_after(range(100, 400)) - before < 150
