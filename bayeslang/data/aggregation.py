@@ -6,12 +6,12 @@ from fractions import Fraction
 import narwhals as nw
 import numpy as np
 
-from bayeslang.data import checks
+from bayeslang.data import checks, sums
 from bayeslang.data.checks import Check, finite
 from bayeslang.data.engine import Frame, Result, name
 from bayeslang.data.grouping import COUNT, distinct_rows, first_row, in_order, locator
 from bayeslang.data.readings import Use, leaves
-from bayeslang.data.rows import LeftOut, Moments, Rows, objects
+from bayeslang.data.rows import LeftOut, Rows, objects
 from bayeslang.data.table import Column, DataTable, columns_of
 from bayeslang.data.translation import Translation, Untranslatable, any_of
 from bayeslang.model import functions as fn
@@ -24,8 +24,6 @@ KEPT, FILTERED, IRREGULAR, MISSING = range(4)
 """What becomes of a row. One with a missing cell in field `f` has `MISSING + f`."""
 _STEPS = (*ops.COMPARISONS, *ops.CONNECTIVES, fn.floor, fn.ceil, fn.nearest_integer)
 """These merge many rows into one group, so they are worth computing in the engine."""
-_CANCELLATION = 1e3
-"""How far a sum of squares may exceed the scatter that is taken from it."""
 
 
 class Aggregation:
@@ -110,7 +108,7 @@ class Aggregation:
         left_out.add(int(counts[fates >= MISSING].sum()), (fates[fates >= MISSING] - MISSING).tolist())
         others = [self._irregular_rows(left_out)] if (fates == IRREGULAR).any() else []
         result = {key: values[fates == KEPT] for key, values in result.items()}
-        if spread and any(_cancels(result, key) for key in self.summed):
+        if spread and any(sums.cancels(result, key) for key in self.summed):
             result = self.engine.run(self._centred_by_group, self.fields)
         rows = self._rows(in_order(result, self.keys))
         required = [check for check in self.required if self._follows_from_keys(check)]
@@ -124,7 +122,9 @@ class Aggregation:
             masked = {key: nw.when(kept).then(nw.col(key)) for key in [*self.keys, *self.summed]}
             frame = self._staged(frame)
             constants = {key: nw.lit(centre, nw.Float64) for key, centre in centres.items()}
-            return self._aggregated(frame.select(FATE, **masked, **constants), [FATE, *self.keys])
+            return sums.aggregated(
+                frame.select(FATE, **masked, **constants), [FATE, *self.keys], [*self.summed]
+            )
 
         return self.engine.run(query, self.fields)
 
@@ -141,20 +141,7 @@ class Aggregation:
         keys = [FATE, *self.keys]
         rows = self._kept(frame).select(*keys, *self.summed)
         means = rows.group_by(keys).agg(nw.col(key).mean().alias(f"{key}_centre") for key in self.summed)
-        return self._aggregated(rows.join(means, on=keys), keys)
-
-    def _aggregated(self, frame: Frame, keys: list[str]) -> Frame:
-        sums = [nw.len().alias(COUNT)]
-        for key in self.summed:
-            distance = nw.col(key) - nw.col(f"{key}_centre")
-            frame = frame.with_columns(**{f"{key}_first": distance, f"{key}_second": distance * distance})
-            sums += [
-                nw.col(f"{key}_centre").max(),
-                nw.col(f"{key}_first").sum(),
-                nw.col(f"{key}_second").sum(),
-            ]
-            sums += [nw.col(key).min().alias(f"{key}_low"), nw.col(key).max().alias(f"{key}_high")]
-        return frame.group_by(keys).agg(sums)
+        return sums.aggregated(rows.join(means, on=keys), keys, [*self.summed])
 
     def _rows(self, result: Result) -> Rows:
         keys = {key: result[key] for key in self.keys}
@@ -162,10 +149,7 @@ class Aggregation:
         locate = locator(self.source, self.fields, self._kept, keys)
         rows = Rows(self.source, cells, result[COUNT].astype(np.int64), locate)
         rows.known = {use: _decimals(keys[key].astype(float)) for key, use in self.computed.items()}
-        for key, use in self.summed.items():
-            rows.summed[use.term] = Moments(
-                *(result[f"{key}_{part}"].astype(float) for part in Moments._fields)
-            )
+        rows.summed = {use.term: sums.moments(result, key) for key, use in self.summed.items()}
         return rows
 
     def _irregular_rows(self, left_out: LeftOut) -> Rows:
@@ -175,12 +159,6 @@ class Aggregation:
             cells = {field: objects([cell]) for field, cell in first[1].items()}
             Rows(self.source, cells, np.ones(1, np.int64), lambda _: first).sift(*statement, LeftOut())
         return distinct_rows(self.source, self.fields, self._irregular).sift(*statement, left_out)
-
-
-def _cancels(result: Result, key: str) -> bool:
-    first, second, low, high = (result[f"{key}_{part}"].astype(float) for part in Moments._fields[1:])
-    scatter = second - first * first / result[COUNT].astype(float)
-    return bool(np.any((low < high) & (second > _CANCELLATION * scatter)))
 
 
 def _decimals(values: Array) -> Array:

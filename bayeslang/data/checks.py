@@ -18,6 +18,7 @@ from bayeslang.numerics.interval import Interval
 
 finite = Operator("finite", lambda x: np.isfinite(to_float(x)))
 _PARTIAL = (ops.divide, ops.power, fn.exp, fn.log, fn.logit, fn.modulo, fn.choose, fn.factorial)
+_SYMBOLS = {ops.divide: "the division", ops.power: "the power or root"}
 
 
 class Check(NamedTuple):
@@ -48,9 +49,9 @@ def of_term(use: Use, guard: Term = True, seen: set[tuple[Use, Term]] | None = N
     elif node.operator is ops.select:
         yield from _of_branch(node.arguments[0], len(node.arguments) - 1, guard)
     elif node.operator in _PARTIAL and is_data(node):
-        name = "the division" if node.operator is ops.divide else f"`{node.operator.name}`"
+        name = _SYMBOLS.get(node.operator, f"`{node.operator.name}`")
         hint = "leave such rows out with `data NAME = TABLE where …`"
-        yield Check(finite(node), guard, f"{name} is undefined there, or too large (zero or negative?)", hint)
+        yield Check(finite(node), guard, f"{name} is undefined or infinite there", hint)
 
 
 def _reaches(node: Apply, position: int) -> Term:

@@ -1,5 +1,6 @@
 """Engines run queries where a large table is. Their columns are named by position, never by the user."""
 
+import re
 import threading
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
@@ -18,6 +19,7 @@ Result: TypeAlias = dict[str, Array]
 T = TypeVar("T")
 
 ROW = "row"
+_PATH = re.compile(r"""(file )?(['"])(/|\w:).*\2""", re.IGNORECASE)
 
 
 def name(field: int) -> str:
@@ -52,7 +54,9 @@ class Engine:
 
 
 def unreadable(title: str, error: Exception) -> BayesError:
-    return BayesError(f"{title} cannot be read: {str(error).strip().partition(chr(10))[0][:200]}")
+    """The engine's first paragraph, without a path that the script did not give."""
+    reason = " ".join(str(error).strip().split("\n\n")[0].split())
+    return BayesError(f"{title} cannot be read: {_PATH.sub('the file', reason)[:200]}")
 
 
 def fetch(frame: Frame) -> Result:

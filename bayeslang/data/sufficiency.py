@@ -29,10 +29,10 @@ class Sample(NamedTuple):
         return ops.multiply(self.counts, self.each)  # type: ignore[no-any-return]
 
     def mean(self, i: int = 0) -> Array:
-        return self.moments[i].mean(self.counts)  # type: ignore[no-any-return]
+        return to_float(self.moments[i].mean(self.counts))  # type: ignore[no-any-return]
 
     def scatter(self) -> Array:
-        return self.moments[0].scatter(self.counts) * to_float(self.each)  # type: ignore[no-any-return]
+        return to_float(self.moments[0].scatter(self.counts)) * to_float(self.each)  # type: ignore[no-any-return]
 
 
 class Rule(NamedTuple):

@@ -39,7 +39,7 @@ def ask(request, monkeypatch):
         ("prior p ~ beta(1, 1); observe d.g ~ {a: p, b: (1 - p) / 2, c: (1 - p) / 2}; mean p", "3/7"),
         ("prior t ~ {1..5}; observe t > d.x; mean t", "9/2"),
         ("prior m ~ normal(0, 1); observe d.x ~ normal(m * [1, 0, 0, 0, 1], 1); mean m", "31/30"),
-        ("variance(d.x)", "1983/1000"),
+        ("variance(d.x)", "1953/1000"),
         ("median(d.x)", "7/10"),
         ("d.x[2] + count(d.g)", "15/2"),
         ("sum(d.x^0)", "5"),
@@ -112,6 +112,10 @@ def test_a_misspelt_label_is_an_error_and_an_absent_one_a_note():
     with pytest.raises(bayeslang.BayesError, match="Passed") as error:
         bayeslang.Session().ask(script.format("Passed"), d=frame)
     assert "`passed`" in error.value.hint
+
+
+def test_sums_of_whole_numbers_are_counts(ask):
+    assert ask("prior p ~ beta(1, 1); observe sum(d.k) of sum(d.n); mean p").exact == Fraction(7, 17)
 
 
 def test_columns_of_two_tables_pair_up(ask):

@@ -129,9 +129,10 @@ def test_json_lines(run):
 
 
 @pytest.mark.parametrize("name", ["t.parquet", "t.xlsx", "t.csv.gz", "t.jsonl"])
-def test_a_file_of_another_format_is_refused(run, name):
-    with pytest.raises(bayeslang.BayesError, match=name):
+def test_a_file_of_another_format_is_refused(run, name, tmp_path):
+    with pytest.raises(bayeslang.BayesError, match=name) as error:
         run(CLEAN, name=name)
+    assert str(tmp_path) not in error.value.message
 
 
 def test_a_workbook_with_a_cover_and_a_title(tmp_path):
