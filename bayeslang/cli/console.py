@@ -7,8 +7,9 @@ import time
 from typing import TextIO
 
 from bayeslang import render
-from bayeslang.errors import BayesError
+from bayeslang.errors import BayesError, Span
 from bayeslang.questions.answers import Answer, Text
+from bayeslang.syntax import parse
 
 _PATIENCE, _REFRESH = 0.5, 0.1
 """The seconds before progress first shows, and between its updates."""
@@ -44,7 +45,7 @@ class Console:
 
     def error(self, error: BayesError) -> None:
         if self.format == "json":
-            self._write(sys.stdout, render.json(error))
+            self._write(sys.stdout, render.error_json(error, _statement_at(error.span) if error.span else ""))
         self._write(sys.stderr, render.error(error, self._style(sys.stderr)))
 
     def progress(self, work: str, share: float) -> None:
@@ -74,6 +75,14 @@ class Console:
         colour = _redraws(stream) and not os.environ.get("NO_COLOR")
         width = shutil.get_terminal_size().columns if stream.isatty() else render.Style().width
         return render.Style(self.digits, colour, stream.encoding or "utf-8", width)
+
+
+def _statement_at(span: Span) -> str:
+    """The statement that holds a place; its line, if the script does not parse."""
+    try:
+        return next(each.span.text for each in parse(*span.source) if each.span.end >= span.end)
+    except (BayesError, StopIteration):
+        return span.source.text.split("\n")[span.line - 1]
 
 
 def _redraws(stream: TextIO) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import BinaryIO
 
 from bayeslang.cli.options import Options, UsageError
@@ -45,7 +46,8 @@ def _hint(path: str) -> str | None:
         return None
     folder, name = os.path.split(path)
     if os.access(folder or ".", os.R_OK) and os.path.isdir(folder or "."):
-        guess = nearest(name, os.listdir(folder or "."))
+        stem, names = Path(name).stem, {Path(each).stem: each for each in os.listdir(folder or ".")}
+        guess = names.get(stem) or names.get(nearest(stem, names) or "")
         if guess:
             return f'did you mean "{os.path.join(folder, guess)}"?'
     return "to run statements from the command line, put -e before them"

@@ -30,7 +30,8 @@ def _named(argument: str) -> tuple[str, Any]:
     except BayesError as error:
         if _WORDS_OR_PATH.fullmatch(text):  # The shell has taken the quotes.
             return _normal(name), text
-        raise UsageError(f"--set {argument}: {error.message}", error.hint) from None
+        hint = """a value is a constant of the language, as in n=18, p=30%, 'xs=[1, 2]' or 'file="1.csv"'"""
+        raise UsageError(f"--set {argument}: {error.message}", hint) from None
 
 
 def _check_used(values: dict[str, Any], script: Source) -> None:

@@ -5,7 +5,7 @@ from bayeslang.render.diagnostics import error, note
 from bayeslang.render.manual import help, reference
 from bayeslang.render.markup import html
 from bayeslang.render.plots import FORMATS, picture, png
-from bayeslang.render.records import csv, json
+from bayeslang.render.records import csv, error_json, json
 from bayeslang.render.style import Style
 from bayeslang.render.terminal import text
 from bayeslang.render.values import source, value
@@ -16,6 +16,7 @@ __all__ = [
     "belief",
     "csv",
     "error",
+    "error_json",
     "help",
     "html",
     "json",

@@ -83,6 +83,8 @@ def _number(answer: Number, digits: int) -> Headline:
     method = str(answer.method)
     if quantity.method == Method.SAMPLING:
         method += f", standard error {quantities.standard_error(quantity)}"
+    elif (error := float(answer.estimate.error)) > abs(answer.value) / 200:  # Hardly a digit is left.
+        method += f", error at most {numbers.decimal(error, 2)}"
     forms = quantities.both(quantity, digits)
     if answer.question in ("", *forms[:1]):
         return Headline("", "", " = ".join(forms), method)

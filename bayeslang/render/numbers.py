@@ -58,12 +58,12 @@ def plain(x: Number, digits: int = 6, error: float = 0.0) -> str:
 
 
 def resolving(low: Number, high: Number, digits: int) -> int:
-    """The digits that show two of a narrow interval's width: [1000000.12, 1000000.35], not [1e+06, 1e+06]."""
+    """More digits where a narrow interval needs them: [1000000.12, 1000000.35], not [1e+06, 1e+06]."""
     try:
-        ratio = float(max(-low, high) / (high - low))
-    except (ZeroDivisionError, OverflowError):
+        shared = math.floor(math.log10(max(-low, high) / (high - low)))
+    except (ArithmeticError, ValueError):  # An end is infinite, or there is no width.
         return digits
-    return max(digits, min(math.ceil(math.log10(ratio)) + 2, 17)) if 1 < ratio < math.inf else digits
+    return max(digits, min(shared + 3, 17)) if shared >= max(digits - 1, 1) else digits
 
 
 def _supported(x: Number, error: float) -> int:

@@ -67,7 +67,7 @@ def _weight(weight: Weight, digits: int) -> str:
     if weight.exact is None and abs(log) > LOG_RANGE:
         return numbers.from_log(log, digits, log_error)
     text = decimal(weight.estimate(), digits)
-    if text != "1" or digits < 3:
+    if text != "1":
         return text
     # Rounding would claim a certainty that is not there.
     rest = 1 - weight.exact if weight.exact is not None else -math.expm1(log)

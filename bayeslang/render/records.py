@@ -19,18 +19,27 @@ from bayeslang.render.quantities import LOG_RANGE
 _FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def json(answer: Answer | BayesError) -> str:
+def json(answer: Answer) -> str:
     """One line of strict JSON, all in ASCII."""
+    return _dumped(answer.to_dict())
+
+
+def error_json(error: BayesError, query: str) -> str:
+    """An error as an answer to the statement `query`."""
+    return _dumped(_error(error, query))
+
+
+def _dumped(record: dict[str, Any]) -> str:
     from json import dumps
 
-    return dumps(_error(answer) if isinstance(answer, BayesError) else answer.to_dict(), allow_nan=False)
+    return dumps(record, allow_nan=False)
 
 
-def _error(error: BayesError) -> dict[str, Any]:
+def _error(error: BayesError, query: str) -> dict[str, Any]:
     span = error.span
     return {
         "line": error.line,
-        "query": span.text if span else "",
+        "query": query,
         "kind": "error",
         "value": error.message,
         **dict.fromkeys(("exact", "log", "method", "abs_error")),

@@ -116,6 +116,20 @@ def test_digits_reach_answers_and_print(cli):
     assert cli("--digits", "3", "-e", "sqrt(2); print sqrt(3)")[1] == "sqrt(2) = 1.41   closed form\n1.73\n"
 
 
+def test_few_digits_are_kept_to_in_an_interval(cli):
+    assert "[0.095, 0.4]" in cli("--digits", "2", "-e", COUNT + "credible 0.9 shortest")[1]
+
+
+def test_the_prompt_after_a_script_has_its_model_and_is_free_of_set(cli):
+    assert cli("-i", "--set", "n=3", "-e", "let n = 1", stdin=b"print n\nlet n = 4\nprint n")[1] == "3\n4\n"
+
+
+def test_closed_streams_are_harmless(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert cli("-e", "1")[::2] == (0, "")
+    sys.stdout.close()
+
+
 def test_the_seed_decides_the_draws(cli):
     draws = [cli("--seed", seed, "-e", COUNT + "sample 3")[1] for seed in ("1", "1", "2")]
     assert draws[0] == draws[1] != draws[2]
@@ -131,6 +145,7 @@ def test_json_has_an_object_for_each_answer_and_for_the_error(cli):
     mean, error = map(json.loads, output.splitlines())
     assert (mean["line"], mean["query"], mean["kind"], mean["exact"]) == (2, "mean p", "number", "1/4")
     assert (status, error["kind"], error["line"], error["column"]) == (1, "error", 3, 6)
+    assert error["query"] == "prob q > 1"
     assert error.keys() >= mean.keys() | {"hint"}
 
 

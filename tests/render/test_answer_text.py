@@ -50,6 +50,11 @@ def test_a_sampled_number_shows_its_standard_error_and_no_finer_digit():
     assert str(answer) == "mean of mu = 4.4   sampling, standard error 0.025"
 
 
+def test_a_number_within_its_error_of_zero_says_so():
+    answer = bayeslang.Number(question="mean of x", estimate=Estimate(3e-11, 2e-9, Method.QUADRATURE))
+    assert str(answer) == "mean of x = 0   quadrature, error at most 2e-09"
+
+
 def test_a_family_names_its_parameters():
     assert text(COUNT + "posterior").splitlines()[:3] == [
         "posterior of p: beta(alpha = 5, beta = 15)   closed form",

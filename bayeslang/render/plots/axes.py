@@ -65,7 +65,7 @@ def ticks(low: float, high: float, most: int, whole: bool = False) -> tuple[list
     unit = 10.0 ** math.floor(math.log10(rough))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough * (1 - 1e-9))
     positions = [i * step for i in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
-    digits = min(numbers.resolving(low, high, 6), 15)
+    digits = min(max(6, math.ceil(math.log10(max(-low, high, step) / step)) + 1), 16)
     return positions, [numbers.decimal(position, digits) for position in positions]
 
 
