@@ -45,6 +45,10 @@ class Masses:
     def exact_mean(self, wholes: Array, power: int = 1) -> Fraction:
         raise NotImplementedError
 
+    def greatest(self) -> Array:
+        """The positions of the greatest mass, and of those that tie with it."""
+        raise NotImplementedError
+
     def ranks(self) -> Array:
         """Numbers that rise as the mass falls, and are equal for ties."""
         raise NotImplementedError
@@ -114,6 +118,9 @@ class _Counts(Masses):
         kind = np.int64 if fits else object
         return Fraction(int(self.counts.astype(kind) @ wholes.astype(kind) ** power), self.sum)
 
+    def greatest(self) -> Array:
+        return np.flatnonzero(self.counts == self.counts.max())
+
     def ranks(self) -> Array:
         return -self.counts
 
@@ -176,6 +183,10 @@ class _Logs(Masses):
             return ONE if len(logs) else ZERO
         part = Weight(logs, self.errors[index], self.method).sum()
         return self._normalised(min(part.log, 0.0), part.error)
+
+    def greatest(self) -> Array:
+        best, errors = self.logs.argmax(), np.minimum(self.errors, _LOOSEST_TIE) + 4 * EPSILON
+        return np.flatnonzero(self.logs[best] - self.logs <= errors[best] + errors)
 
     def ranks(self) -> Array:
         order = np.argsort(-self.logs, kind="stable")

@@ -22,6 +22,8 @@ _CLOSED_FORM_DIGITS = 10
 _QUADRATURE_DIGITS = (8, 6, 4)
 """In one, two and three dimensions."""
 _MOST_PLANNED = 8
+_SAMPLED = 0.03
+"""Three standard errors, in posterior sds."""
 _UNDERFLOW = 1e-300
 _SIXTH = Fraction(16, 100)
 """The tail outside a normal's central 68%."""
@@ -41,7 +43,7 @@ class Promise:
 
     Digits are counted from the value. A location may be 0 by symmetry, so its digits may instead be counted
     from the quantity's spread. What under- or overflows is judged by its logarithm. The sampler holds itself
-    to its own promise, so a sampled number need only have an error.
+    to its promise, but a mode is read off a smoothed density, and is checked here.
     """
 
     def __init__(self, posterior: Posterior, question: Question) -> None:
@@ -60,9 +62,17 @@ class Promise:
         strictest = _CLOSED_FORM_DIGITS if method == Method.CLOSED_FORM else _QUADRATURE_DIGITS[0]
         if _holds(error, size, strictest):
             return
-        if np.any(np.isnan(size)) or not np.all((error < math.inf) | (size == math.inf)):
-            raise AccuracyError(f"no method can vouch for the {self.question.words}", _HINT)
+        if np.any(np.isnan(size)) or not np.all(error < math.inf):
+            cause = (
+                "is beyond the range of floating point"
+                if np.any(size == math.inf)
+                else "cannot be vouched for"
+            )
+            raise AccuracyError(f"the {self.question.words} {cause}", _HINT)
         if method == Method.SAMPLING:
+            if self.question.word == "mode" and np.any(error > _SAMPLED * self._scale):
+                message = f"sampling cannot place the {self.question.words} to within 1% of its sd"
+                raise AccuracyError(message, "ask for the `median` or the `mean`")
             return
         digits = strictest if method == Method.CLOSED_FORM else self._quadrature_digits
         if _holds(error, size, digits) or (spread and _holds(error, np.fmax(size, self._scale), digits)):
@@ -105,7 +115,7 @@ _HINT = "the model may be too extreme for floating point: try rescaling it, or a
 
 def _holds(error: Floats, size: Floats, digits: int) -> bool:
     """An error of up to one unit in the last digit of a number that starts with 1."""
-    within = error <= size * 10.0 ** (1 - digits) + _UNDERFLOW
+    within = (error <= size * 10.0 ** (1 - digits) + _UNDERFLOW) & (error < math.inf)
     return bool(within.all() if isinstance(within, np.ndarray) else within)
 
 

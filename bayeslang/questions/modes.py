@@ -1,5 +1,7 @@
 """Where a distribution is highest."""
 
+import math
+
 import numpy as np
 
 from bayeslang.distributions.affine import Affine
@@ -8,8 +10,11 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.masses import masses
 from bayeslang.distributions.table import Table
 from bayeslang.distributions.truncated import Truncated
-from bayeslang.numerics.arithmetic import scalar, to_float
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
+
+_LINEAR_RATIOS = frozenset({"binomial", "poisson", "negbinomial", "geometric"})
 
 
 def single_peak(marginal: Marginal) -> Estimate | None:
@@ -21,13 +26,23 @@ def single_peak(marginal: Marginal) -> Estimate | None:
     return None if peak is None or np.isnan(to_float(peak.value)).any() else peak
 
 
+def last_rise(marginal: Marginal) -> Value:
+    """For a count whose neighbouring masses have a ratio linear in 1 / k: the k at which that ratio is 1."""
+    if not isinstance(marginal, Family) or marginal.name not in _LINEAR_RATIOS:
+        return None
+    mean, variance = marginal.mean().value, marginal.variance().value
+    return mean + 1 - arithmetic.divide(variance, mean) if variance else None
+
+
 def mode(marginal: Marginal) -> tuple[Estimate, bool]:
     """The first mode, and whether another value ties with it. Point masses outrank any density."""
     if peak := single_peak(marginal):
         return peak, False
+    if (turn := last_rise(marginal)) is not None:
+        first = max(math.ceil(turn) - 1, 0)
+        return Estimate(first, 0.0, Estimate.of(turn).method), turn == first + 1 <= marginal.support[1]
     if atoms := marginal.atoms():
-        ranks = (marginal.masses if isinstance(marginal, Table) else masses(atoms.weights)).ranks()
-        best = np.flatnonzero(ranks == ranks.min())
+        best = (marginal.masses if isinstance(marginal, Table) else masses(atoms.weights)).greatest()
         value = scalar(atoms.values[best[0]])
         rounding = Estimate.of(value) if isinstance(value, float) else Estimate(value, 0.0, Method.EXACT)
         return rounding._replace(method=max(rounding.method, atoms.weights.method)), len(best) > 1

@@ -51,6 +51,8 @@ def _layers(marginals: list[Marginal], marked: Region) -> Plot:
         and (are_labels(atoms[0].values) or atoms[0].values.dtype == bool)
     )
     span = None if named else _span(marginals, atoms)
+    if span and not any(atoms) and _crowded(marginals, span):
+        return _logarithmic(marginals, marked)
     bars, notes = _bars(atoms, marked, span)
     curves, ceiling = _curves(marginals, marked, span) if span else ([None] * len(marginals), None)
     after, *before = map(Layer, curves, bars)
@@ -58,6 +60,26 @@ def _layers(marginals: list[Marginal], marked: Region) -> Plot:
     return Plot(
         subject="", posterior=after, prior=prior, region=marked, span=span, ceiling=ceiling, notes=notes
     )
+
+
+def _crowded(marginals: list[Marginal], span: tuple[float, float]) -> bool:
+    """Whether a positive quantity has half its mass in the first sliver of the span."""
+    if any(marginal.support[0] < 0 for marginal in marginals) or _range(marginals[0], _FAR_TAIL)[0] < 1e-300:
+        return False
+    return bool(marginals[0].quantile(HALF).value - span[0] < (span[1] - span[0]) / 100)
+
+
+def _logarithmic(marginals: list[Marginal], marked: Region) -> Plot:
+    low, high = np.log10(_range(marginals[0], _FAR_TAIL))
+    x = np.unique(np.concatenate([np.logspace(low, high, 201), np.ravel(marked.intervals)]))
+    heights = [np.exp(marginal.density(x).log + np.log(x)) * np.log(10) for marginal in marginals]
+    inside = _inside(marked, x)
+    after, *before = (Layer(Series(np.log10(x), y, inside & (y is heights[0])), None) for y in heights)
+    ceiling = 1.05 * float(min(np.max(heights), 3 * heights[0].max()))
+    plot = Plot(
+        subject="", posterior=after, region=marked, span=(low, high), ceiling=ceiling, logarithmic=True
+    )
+    return plot.replace(prior=before[0]) if before else plot
 
 
 def _range(marginal: Marginal, tail: Fraction) -> Array:

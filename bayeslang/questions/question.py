@@ -1,5 +1,7 @@
 """A question about terms, with the words in which its answer repeats it."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +49,8 @@ class Question(NamedTuple):
     argument: Value = None
     shape: str | None = None
     """Of a credible set; by default `equal`."""
+    keys: Mapping[Term, Array] = MappingProxyType({})
+    """The keys of the model's indexed unknowns, for `explain` to show."""
 
     @property
     def subject(self) -> Subject:

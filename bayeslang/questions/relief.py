@@ -74,10 +74,8 @@ class Relief:
             first -= 1
         while last + 1 < len(level) and level[last + 1]:
             last += 1
-        ordinary = np.median(np.diff(self.x))
-        if (last - first < 3 or self.x[last] - self.x[first] < ordinary / 10) and last - first + 1 < len(
-            level
-        ):
+        mass = (self.x[last] - self.x[first]) * np.exp(self.height[peak])
+        if last - first < 2 or not mass > 1e-2:
             return []
         edges = (first, max(first - 1, 0)), (last, min(last + 1, len(level) - 1))
         return [
@@ -103,7 +101,7 @@ class Relief:
         low, high = max(low, best - 4 * (high - best)) if low == -math.inf else low, high
         high = best + 4 * (best - low) if high == math.inf else high
         nodes, fit = _interpolation()
-        enough = max(1e-13 * (high - low), 0.0)
+        enough = (1e-13 if self.method == Method.CLOSED_FORM else 1e-9) * (high - low)
         for _ in range(_MOST_ZOOMS):
             middle, half = low / 2 + high / 2, high / 2 - low / 2
             if sign * height == SKY or half <= max(enough, 4 * EPSILON * abs(best)):

@@ -50,6 +50,8 @@ class Plot(Answer):
     """The range of the quantity's axis; None for labels."""
     ceiling: float | None = None
     """The top of the density's axis, which an infinite density passes."""
+    logarithmic: bool = False
+    """If so, `span` and the curves are those of the quantity's log10. `region` stays in its own units."""
     file: str | None = None
     """Where the picture was saved."""
 

@@ -14,7 +14,7 @@ from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.interval import Interval
+from bayeslang.questions.credible.masses import DensityMasses
 from bayeslang.questions.credible.points import point
 from bayeslang.questions.credible.tails import tail_interval
 from bayeslang.questions.relief import SKY, Relief, monotone
@@ -50,38 +50,30 @@ class _Cells:
     def __init__(self, relief: Relief, atoms: Atoms | None, level: Value) -> None:
         self.relief = relief
         self.survey: Callable[[Array], tuple[Array, Array]] = relief.survey
-        self.atoms = to_float(atoms.values) if atoms else np.empty(0)
+        self.masses = DensityMasses(relief.marginal, atoms, float(np.median(relief.x[1:-1])))
         self.outside = to_float(1 - level)
         self.inside = to_float(level - atoms.weights.sum().estimate().value if atoms else level)
         self.x, self.height, self.noise = relief.x, relief.height, relief.noise
+        self.mass = self.masses.between(self.x[:-1], self.x[1:]).value
+        threshold = self.threshold()
         for turn, position in enumerate(relief.turns[1:-1], 1):
-            sign = 1 if relief.is_peak(turn) else -1
-            if relief.height[position] > -SKY:
-                place, height, noise = relief.extreme(position, sign)
-                if sign * height > sign * relief.height[position]:
-                    self._insert(np.array([to_float(place.value)]), np.array([height]), np.array([noise]))
-        self.mass = self._masses(self.x[:-1], self.x[1:])[0]
+            sign, height = 1 if relief.is_peak(turn) else -1, relief.height[position]
+            # One that is clearly past the threshold already changes nothing by being further past.
+            if sign * (height - threshold) < 0.5 and height > -SKY and (sign < 0 or height > threshold - 5):
+                place, further, noise = relief.extreme(position, sign)
+                if sign * further > sign * height:
+                    self._insert(np.array([to_float(place.value)]), np.array([further]), np.array([noise]))
 
-    def _insert(self, x: Array, height: Array, noise: Array) -> None:
-        self.x, first = np.unique(np.append(self.x, x), return_index=True)
-        self.height, self.noise = np.append(self.height, height)[first], np.append(self.noise, noise)[first]
-
-    def _masses(self, low: Array, high: Array) -> tuple[Array, Array]:
-        """The density's mass in each interval, and its error. Point masses are cut out."""
-        owner = np.arange(len(low))
-        for atom in self.atoms:
-            cut = np.flatnonzero((low < atom) & (atom < high))
-            low, high, owner = (
-                np.append(low, np.full(len(cut), atom)),
-                np.append(high, high[cut]),
-                np.append(owner, owner[cut]),
-            )
-            high[cut] = atom
-        mass = self.relief.marginal.probability(Interval(low, high, False, False))
-        self.relief.method = max(self.relief.method, mass.method)
-        value, error, _ = mass.estimate()
-        value, error = np.broadcast_arrays(to_float(value), error)
-        return np.bincount(owner, value), np.bincount(owner, np.where(error < np.inf, error, 0.0))
+    def _insert(self, x: Array, height: Array, noise: Array) -> bool:
+        """Cuts the cells at these points. Whether any was new."""
+        count = len(self.x)
+        self.x, source = np.unique(np.append(self.x, x), return_index=True)
+        self.height, self.noise = np.append(self.height, height)[source], np.append(self.noise, noise)[source]
+        cut = (source[:-1] >= count) | (source[1:] >= count)
+        self.mass = self.mass[np.where(cut, 0, source[:-1])]
+        if cut.any():
+            self.mass[cut] = self.masses.between(self.x[:-1][cut], self.x[1:][cut]).value
+        return bool(cut.any())
 
     def threshold(self) -> float:
         """Within a cell, the mass below a threshold is taken to grow in step with the density."""
@@ -127,7 +119,7 @@ class _Cells:
         self.survey = survey
         self.x = np.unique(np.append(self.x, middle))
         self.height, self.noise = survey(self.x)
-        self.mass = self._masses(self.x[:-1], self.x[1:])[0]
+        self.mass = self.masses.between(self.x[:-1], self.x[1:]).value
 
     def _crossings(self) -> tuple[float, Array, Array]:
         """The threshold, the cells that it crosses, and how far along each it does."""
@@ -148,7 +140,9 @@ class _Cells:
         _, cells, along = self._crossings()
         low, high = self.x[cells], self.x[cells + 1]
         noise = np.minimum(self.noise[cells] + self.noise[cells + 1], 1e-7)
-        rough = np.abs(self.height[cells + 1] - self.height[cells]) > noise / 8
+        rough = np.abs(self.height[cells + 1] - self.height[cells]) > np.maximum(
+            noise / 8, self.masses.resolution
+        )
         rough &= high - low > np.maximum(16 * EPSILON * np.minimum(np.abs(low), np.abs(high)), 1e-305)
         cells, low, high, along = cells[rough], low[rough, None], high[rough, None], along[rough, None]
         if not len(cells):
@@ -157,14 +151,7 @@ class _Cells:
         x = _between(low, high, np.sort(shares), np.ptp(self.x[np.isfinite(self.x)]))
         height, noise = self.survey(x.ravel())
         rows = np.hstack([self.height[cells, None], height.reshape(x.shape), self.height[cells + 1, None]])
-        known = dict(zip(self.x[:-1].tolist(), self.mass.tolist(), strict=True))
-        count = len(self.x)
-        self._insert(x.ravel(), monotone(rows)[:, 1:-1].ravel(), noise)
-        starts = self.x[:-1]
-        new = ((low <= starts) & (starts < high)).any(axis=0)
-        self.mass = np.array([known.get(start, 0.0) for start in starts.tolist()])
-        self.mass[new] = self._masses(starts[new], self.x[1:][new])[0]
-        return len(self.x) > count
+        return self._insert(x.ravel(), monotone(rows)[:, 1:-1].ravel(), noise)
 
     def pieces(self) -> list[tuple[Estimate, Estimate]]:
         threshold, cells, along = self._crossings()
@@ -178,7 +165,8 @@ class _Cells:
         first = 0 if self.height[0] >= threshold else 1
         # The mass is measured afresh, on whichever side is smaller.
         start, target = (1 - first, self.outside) if self.outside <= self.inside else (first, self.inside)
-        mass, error = self._masses(edges[start:-1:2], edges[start + 1 :: 2])
+        mass, error, method = self.masses.between(edges[start:-1:2], edges[start + 1 :: 2])
+        self.relief.method = max(self.relief.method, method)
         miss = abs(mass.sum() - target) + error.sum()
         errors = high - low + miss / np.exp(top)
         if len(cells) > 1:

@@ -84,7 +84,7 @@ def _solved(
         excess, determinant = outside - target, up * right + down * left
         du, dv = (rise * right - excess * down) / determinant, (rise * left + excess * up) / determinant
         size = (abs(du) + abs(dv)) / unit
-        enough, steps = _SETTLED * unit + 16 * EPSILON, steps - 1
+        enough, steps = _SETTLED * pick(v - u < unit, v - u, unit) + 16 * EPSILON * (1 + abs(u)), steps - 1
         settled = (abs(du) <= enough) & (abs(dv) <= enough + 16 * EPSILON * b / db)
         moving = (size < np.inf) ^ settled
         if not steps or not anywhere(moving) or (isinstance(moving, np.ndarray) and moving.mean() < 0.5):

@@ -1,14 +1,21 @@
 """The most probable point masses."""
 
+from bisect import bisect_left
+
 import numpy as np
 
+from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.masses import masses
 from bayeslang.distributions.table import Table, are_labels
+from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, scalar
 from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Region
+from bayeslang.questions.credible.tails import tail_interval
 
 
 def likeliest_points(marginal: Marginal, atoms: Atoms, level: Value) -> Region:
@@ -28,6 +35,32 @@ def likeliest_points(marginal: Marginal, atoms: Atoms, level: Value) -> Region:
     runs = np.split(chosen, 1 + np.flatnonzero((np.diff(chosen) > 1) | marginal.has_density))
     return region.replace(
         ends=tuple((point(atoms.values, run[0]), point(atoms.values, run[-1])) for run in runs)
+    )
+
+
+def likeliest_run(count: Family, level: Value, peak: int) -> Region:
+    """The same set for a single-peaked count with too many values to list. It is one run about the peak."""
+    low, high = count.support
+
+    def run(length: int) -> Interval:
+        starts = range(max(low, peak - length + 1), min(peak, high - length + 1))
+        start = starts.start + bisect_left(
+            starts, True, key=lambda k: count.logpdf(k) >= count.logpdf(k + length)
+        )
+        return Interval(start, start + length - 1)
+
+    def reaches(length: int) -> bool:
+        check_time()
+        first, last, *_ = run(length)
+        return bool(np.logaddexp(count.logcdf(first - 1), count.logsf(last)) <= arithmetic.log(1 - level))
+
+    first, last = (end.value for end in tail_interval(count, level))
+    if last > 2**53:
+        raise AccuracyError("the counts are too large for floating point to tell neighbours apart")
+    found = run(1 + bisect_left(range(1, last - first + 1), True, key=reaches))
+    lower, upper = (Estimate(end, 0.0, Method.CLOSED_FORM) for end in found[:2])
+    return Region(
+        level=level, shape="shortest", ends=((lower, upper),), held=count.probability(found).estimate()
     )
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from bayeslang.distributions.affine import Affine
 from bayeslang.distributions.batches import member, shape_of
 from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
@@ -14,12 +15,14 @@ from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.special.batches import anywhere
 from bayeslang.questions.answers import Region
 from bayeslang.questions.credible.newton import equal_density_ends
-from bayeslang.questions.credible.points import likeliest_points
+from bayeslang.questions.credible.points import likeliest_points, likeliest_run
 from bayeslang.questions.credible.tails import tail_interval
-from bayeslang.questions.modes import single_peak
+from bayeslang.questions.modes import last_rise, mode, single_peak
 
 Ends = tuple[Estimate, Estimate]
 _LEAST = 1e-300
+_WIDE = 2000
+"""A count with a greater sd is not listed value by value."""
 
 
 def shortest(marginal: Marginal, level: Value) -> Region:
@@ -30,6 +33,12 @@ def shortest(marginal: Marginal, level: Value) -> Region:
     held = Estimate(level, 0.0, Method.EXACT)
     if marginal.has_density and (peak := single_peak(marginal)) and (ends := _around(marginal, peak, level)):
         return Region(level=level, shape="shortest", ends=(ends,), held=held)
+    if (
+        isinstance(marginal, Family)
+        and last_rise(marginal) is not None
+        and marginal.variance().value > _WIDE**2
+    ):
+        return likeliest_run(marginal, level, mode(marginal)[0].value)
     atoms = marginal.atoms(min(1e-17, 1e-6 * to_float(1 - level)))
     if atoms and (not marginal.has_density or _reaches(atoms.weights.sum().estimate(), level)):
         return likeliest_points(marginal, atoms, level)

@@ -31,7 +31,10 @@ def explain(posterior: Posterior, question: Question) -> Derivation:
                 if posterior.factors
                 else [Step("Nothing is observed", (("So the answer is the prior's.",),))]
             ),
-            *(conjugate_step(update) for update in _distinct(plan)[:_MOST_UPDATES]),
+            *(
+                conjugate_step(update, question.keys.get(update.variable))
+                for update in _distinct(plan)[:_MOST_UPDATES]
+            ),
             *mixture_steps(posterior, question),
             *(bayes_step(posterior, hypothesis) for hypothesis in rivals),
             *conclusions(posterior, question, answer, plan, rivals),

@@ -100,7 +100,8 @@ def _credible(marginal: Marginal, region: Region) -> Step:
         below = _tail(marginal, lower, Interval(-math.inf, lower.value, True, False))
         above = _tail(marginal, upper, Interval(upper.value, math.inf, False, True))
         lines.append((below, " of the mass lies below the set, and ", above, " above it."))
-    lines.append(("It holds ", region.held, " of the mass."))
+    held = percent(region.level) if region.held.value == region.level else region.held
+    lines.append(("It holds ", held, " of the mass."))
     return Step(f"The {percent(region.level)} credible set", tuple(lines))
 
 

@@ -15,7 +15,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.model import laws
 from bayeslang.model.expression import Expr, Substitution, in_order, size_of
 from bayeslang.model.factors import Draws
-from bayeslang.numerics.arithmetic import HALF, Value, add, divide, power, subtract
+from bayeslang.numerics.arithmetic import HALF, Array, Value, add, divide, power, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Columns, Line, Step
@@ -101,10 +101,10 @@ def _described(law: laws.Law) -> Line:
         return spelled(family)
     kind = law.family.name if isinstance(law, laws.Parametric) else type(law).__name__.lower()
     parents = ", ".join(parent.name for parent in in_order(law.parents))
-    return (f"{kind}, with parameters that depend on {parents}" if parents else kind,)
+    return (f"{kind}, with parameters that depend on {parents}" if parents else f"{kind}, as in the table",)
 
 
-def conjugate_step(update: Update) -> Step:
+def conjugate_step(update: Update, keys: Array | None) -> Step:
     name = update.variable.name
     title = f"Prior × likelihood for {name}: {update.rule} are conjugate"
     before, after = _family(update.prior), _family(update.posterior)
@@ -114,7 +114,7 @@ def conjugate_step(update: Update) -> Step:
         "As a function of the unknown, the likelihood has the prior's form, and so has their product.",
     )
     if after is None or after.shape:
-        return Step(title, (prior, posterior, why), _parameters(update))
+        return Step(title, (prior, posterior, why), _parameters(update, keys))
     form = _FORMS.get(after.name)
     if before and before.name == "uniform" and after.name == "beta":
         before = type(after)(1, 1)
@@ -145,7 +145,7 @@ def _density(update: Update, after: Family, form: _Form, constants: tuple[Value,
     return "density:    ", constant, " ", *kernel
 
 
-def _parameters(update: Update) -> Columns | None:
+def _parameters(update: Update, keys: Array | None) -> Columns | None:
     """For an indexed unknown: each element's parameters, before and after."""
     size = update.variable.size
     columns: dict[str, Value] = {}
@@ -156,7 +156,10 @@ def _parameters(update: Update) -> Columns | None:
             columns[f"{when} alpha"] = law.alphas
     if not size or not any(size_of(column) == size for column in columns.values()):
         return None
-    return {"element": np.arange(1, size + 1), **{name: spread(_of(v), size) for name, v in columns.items()}}
+    return {
+        **({"position": np.arange(1, size + 1)} if keys is None else {"key": keys}),
+        **{name: spread(_of(v), size) for name, v in columns.items()},
+    }
 
 
 def weighted_average(posterior: Posterior, question: Question, plan: Plan) -> Step | None:
