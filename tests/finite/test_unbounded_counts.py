@@ -5,12 +5,12 @@ import math
 import mpmath
 import numpy as np
 import pytest
-from bayeslang.distributions.families.geometric import Geometric
-from bayeslang.distributions.families.poisson import Poisson
 from finite_models import F, given, holds, unknown
 
 from bayeslang.distributions.families.binomial import Binomial
+from bayeslang.distributions.families.geometric import Geometric
 from bayeslang.distributions.families.normal import Normal
+from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.errors import AccuracyError, UndefinedError
 from bayeslang.inference.finite import domain
 from bayeslang.model import operators as ops

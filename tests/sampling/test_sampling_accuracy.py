@@ -72,7 +72,9 @@ def test_a_probability_far_beyond_the_draws():
     data, w, means, covariance, _ = regression(5)
     event = ops.less(means[0] + 9 * covariance[0, 0] ** 0.5, vectors.take(w, 0))
     assert agrees(sampled(data).probability(event), stats.norm.sf(9))
-    assert sampled(data).probability(ops.negation(event)).log == pytest.approx(-stats.norm.sf(9), rel=0.05, abs=0)
+    assert sampled(data).probability(ops.negation(event)).log == pytest.approx(
+        -stats.norm.sf(9), rel=0.05, abs=0
+    )
 
 
 def test_a_probability_too_small_to_see_is_refused():
@@ -102,7 +104,10 @@ def test_group_effects_with_their_funnel(groups, spread, unit):
 
 def test_bounded_and_skewed_unknowns():
     rates, share = unknown("gamma", 0.5, 1, size=4), unknown("beta", 1, 1)
-    model = sampled(Observation(law("poisson", rates), np.array([0, 1, 0, 7])), Observation(law("binomial", 20, share), 20))
+    model = sampled(
+        Observation(law("poisson", rates), np.array([0, 1, 0, 7])),
+        Observation(law("binomial", 20, share), 20),
+    )
     assert agrees(model.mean(vectors.total(rates)), 5, math.sqrt(2.5))
     assert agrees(model.marginal(share).quantile(0.05), 0.05 ** (1 / 21), stats.beta(21, 1).std())
     assert agrees(model.marginal(vectors.total(rates)).density(4), stats.gamma(10, scale=0.5).pdf(4))
@@ -141,7 +146,9 @@ def test_tempering(monkeypatch):
 def test_discrete_unknowns_are_summed_and_then_drawn():
     shift, y = unknown("normal", 0, 1), np.array([2.5, -0.3, 1.0, 3.1])
     members = [unknown("bernoulli", 0.3) for _ in y]
-    model = sampled(Observation(law("normal", ops.add(shift, ops.multiply(3, vectors.stack(*members))), 1), y))
+    model = sampled(
+        Observation(law("normal", ops.add(shift, ops.multiply(3, vectors.stack(*members))), 1), y)
+    )
     grid = np.linspace(-8, 8, 4001)
     inside, outside = 0.3 * stats.norm.pdf(y[:, None], grid + 3), 0.7 * stats.norm.pdf(y[:, None], grid)
     density = stats.norm.pdf(grid) * (inside + outside).prod(axis=0)

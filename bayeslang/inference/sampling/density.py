@@ -1,4 +1,4 @@
-"""A density from draws. Its logarithm is smoothed against normal scores, in which a normal's is a parabola."""
+"""A density from draws. Its log is smoothed against normal scores, in which a normal's is a parabola."""
 
 import numpy as np
 

@@ -21,7 +21,7 @@ def effective_size(weights: Array) -> float:
 
 
 def pareto_shape(sizes: Array) -> float:
-    """The shape k of the upper tail, by the estimate of Zhang and Stephens (2009). Moments below 1/k exist."""
+    """The shape k of the upper tail, after Zhang and Stephens (2009). Moments below 1/k exist."""
     count = min(len(sizes) // 5, int(3 * math.sqrt(len(sizes))))
     top = np.sort(np.partition(sizes, -count - 1)[-count - 1 :])
     excess = top[top > top[0] * (1 + 1e-9)] - top[0]

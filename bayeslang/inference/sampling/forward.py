@@ -74,7 +74,7 @@ class _Cells:
     def _picked(self, shares: Array, cells: Array) -> Array:
         totals, levels = shares.cumsum(axis=0), self.rng.random(len(cells))
         if totals.shape[1] == 1:
-            return np.searchsorted(totals[:, 0], levels * totals[-1], "right")
+            return np.searchsorted(totals[:, 0] / totals[-1], levels, "right")
         return (totals[:-1] <= levels * totals[-1]).sum(axis=0)  # type: ignore[no-any-return]
 
     def _branches(self, laws: tuple[Law, ...], index: Array, cells: Array) -> Array:

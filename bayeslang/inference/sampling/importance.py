@@ -6,19 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.errors import AccuracyError, BayesError
+from bayeslang.inference.peaks import Peak
 from bayeslang.inference.sampling.diagnostics import effective_size, is_tame, scaled, tempering_power
 from bayeslang.inference.sampling.exploration import all_peaks
 from bayeslang.inference.sampling.lattice import uniforms
 from bayeslang.inference.sampling.progress import report
 from bayeslang.inference.sampling.proposal import EXTRA, Proposal
+from bayeslang.inference.sampling.ridges import ridge
 from bayeslang.inference.sampling.target import Target
 from bayeslang.inference.sampling.tempering import tempered
 from bayeslang.inference.sampling.weighted import REPLICATES, Batch
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.special.library import scipy
 
-_GOOD, _FAIR, _POOR = 0.55, 0.25, 0.02
-"""Effective sizes, as shares of the draws: no refitting, no further bells, and tempering instead."""
+_GOOD, _POOR = 0.55, 0.02
+"""Effective sizes, as shares of the draws: one that needs no refitting, and one that calls for tempering."""
+_EVEN = 5.0
+"""Weights that reach no higher above their mean show no ridge that the proposal leaves."""
+_RIDGE_WORK = 30_000_000
 HINT = "try more informative priors, fewer unknowns, or parameters that depend less on each other"
 
 
@@ -31,24 +36,30 @@ class _Trial(NamedTuple):
     def efficiency(self) -> float:
         return effective_size(scaled(self.logs)) / len(self.logs)
 
+    @property
+    def is_even(self) -> bool:
+        return bool(_EVEN * scaled(self.logs).mean() > 1)
+
 
 class Importance:
-    """Draws around the peaks, from a proposal that is refitted until the weights are even, or else tempers."""
+    """Draws around the peaks, from a proposal refitted until the weights are even, or else tempers."""
 
     def __init__(self, target: Target, rng: np.random.Generator) -> None:
         self.target, self._tempering = target, False
         self.cost = target.cost
         if not (peaks := all_peaks(target, rng)):
             raise AccuracyError("sampling found no values of the unknowns that the observations allow", HINT)
-        self._pilot = 2 ** max(7, math.ceil(math.log2(4 * target.dimension)))
-        trial = self._adapted(Proposal.around(peaks, target.log_density), rng)
+        self._pilot = 2 ** max(6, math.ceil(math.log2(4 * target.dimension)))
+        trial = first = self._drawn(Proposal.around(peaks, target.log_density), rng, self._pilot)
+        trial = self._along_ridges(self._refitted(trial, rng), peaks, rng)
         if not self._suffices(trial):
             # Tempered draws show the shape of the posterior where the weights were too uneven to.
             z, logs = self._tempered(trial.proposal, rng, self._pilot)
-            trial = self._adapted(trial.proposal.fitted(z, scaled(logs)), rng)
+            trial = self._refitted(self._drawn(trial.proposal.fitted(z, scaled(logs)), rng, self._pilot), rng)
             self._tempering = not self._suffices(trial)
         self.proposal = trial.proposal
-        self._unused = None if self._tempering else trial
+        # The best of several trials flatters its proposal, so the answers then rest on new draws.
+        self._unused = trial if trial is first and trial.is_even and not self._tempering else None
 
     def batch(self, rng: np.random.Generator, count: int) -> Batch:
         if self._unused is not None:
@@ -63,26 +74,34 @@ class Importance:
     def _suffices(trial: _Trial) -> bool:
         return trial.efficiency > _GOOD or (trial.efficiency > _POOR and is_tame(scaled(trial.logs)))
 
-    def _adapted(self, proposal: Proposal, rng: np.random.Generator) -> _Trial:
-        best = trial = self._drawn(proposal, rng, self._pilot)
-        if best.efficiency > _GOOD:
-            return best
-        stalls = 0
+    def _refitted(self, trial: _Trial, rng: np.random.Generator) -> _Trial:
+        best, stalls = trial, 0
         for attempt in range(16):
-            report("fitting the sampler", attempt / 16)
             wanted = min(max(100, 6 * self.target.dimension), np.isfinite(trial.logs).sum() / 2)
-            if wanted < 5:
+            if best.efficiency > _GOOD or stalls > (0 if best.efficiency > 0.1 else 2) or wanted < 5:
                 break
+            report("fitting the sampler", attempt / 16)
             weights = scaled(tempering_power(trial.logs, wanted) * trial.logs)
-            splits = stalls == 1 and len(trial.proposal.bells) <= 8
-            refit = trial.proposal.split if splits else trial.proposal.fitted
-            trial = self._drawn(refit(trial.z, weights), rng, self._pilot * (1 + (best.efficiency < _FAIR)))
+            trial = self._drawn(trial.proposal.fitted(trial.z, weights), rng, 2 * self._pilot)
             stalls = 0 if trial.efficiency > 1.2 * best.efficiency else stalls + 1
             best = max(best, trial, key=lambda each: each.efficiency)
-            if best.efficiency > _GOOD or stalls > (0 if best.efficiency > _FAIR else 2):
+        return best
+
+    def _along_ridges(self, trial: _Trial, peaks: list[Peak], rng: np.random.Generator) -> _Trial:
+        """Follows the scales of group effects, then the coordinates in which heavy draws stand out."""
+        target, followed = self.target, list[int]()
+        most = int(np.clip(_RIDGE_WORK / (10 * target.cost * target.dimension**2 * len(peaks)), 1, 6))
+        scales = target.scale_rows[:3]
+        while 1 < target.dimension > len(followed) and len(peaks) <= 8:
+            if len(followed) >= len(scales) and (trial.is_even or len(followed) >= most):
                 break
-        # The best of several trials flatters its proposal, so the answers rest on new draws.
-        return self._drawn(best.proposal, rng, self._pilot)
+            report("fitting the sampler", len(followed) / max(most, len(scales)))
+            followed.append(
+                scales[len(followed)] if len(followed) < len(scales) else _culprit(trial, followed)
+            )
+            stops = [stop for peak in peaks for stop in ridge(target, peak, followed[-1])]
+            trial = self._drawn(trial.proposal.with_stops(stops, 0.4), rng, self._pilot)
+        return trial
 
     def _drawn(self, proposal: Proposal, rng: np.random.Generator, count: int) -> _Trial:
         scores = scipy.ndtri(uniforms(rng, self.target.dimension + EXTRA, REPLICATES, count, EXTRA))
@@ -90,7 +109,7 @@ class Importance:
         heights = self.target.log_density(z)
         if np.isnan(heights).mean() > 0.02:
             raise BayesError(
-                "the model is undefined for likely values of its unknowns, as in the logarithm of a negative one",
+                "the model is undefined for likely values of its unknowns, as in a negative one's log",
                 "restrict their priors with `where`",
             )
         return _Trial(proposal, z, _finite(heights - proposal.log_density(z)))
@@ -107,6 +126,15 @@ class Importance:
         scores, logs = tempered(log_weight, self.target.dimension + EXTRA, count, rng)
         self.cost = self.target.cost * (calls if self._tempering else 1)
         return proposal.place(scores), logs
+
+
+def _culprit(trial: _Trial, followed: list[int]) -> int:
+    """The coordinate that is most often far out where the weights are largest."""
+    heavy = np.argsort(trial.logs)[-20:]
+    low, middle, high = np.quantile(trial.z, [0.16, 0.5, 0.84], axis=1)[..., None]
+    distances = np.abs((trial.z[:, heavy] - middle) / (high - low)).mean(axis=1)
+    distances[followed] = -1
+    return int(distances.argmax())
 
 
 def _finite(logs: Array) -> Array:

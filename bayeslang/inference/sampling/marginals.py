@@ -91,7 +91,7 @@ class SampledDensity(Marginal):
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate, float]:
             (draws,) = columns
             value = float(draws.quantile(level))
-            # Woodruff's interval: the error of the probability below the value, carried back through the quantiles.
+            # Woodruff's interval: the error of the mass below the value, carried back by the quantiles.
             below = draws.values <= value
             margin = 3 * draws.average(below)[1]
             error = float(np.abs(draws.quantile(np.array([level - margin, level + margin])) - value).max())
@@ -128,8 +128,7 @@ class SampledDensity(Marginal):
 
         def judge(columns: list[Weighted], _: float) -> tuple[Array, float]:
             (draws,) = columns
-            values, replicates = np.unique([draws.values, draws.replicates], axis=1)
-            values, counts = np.unique(values, return_counts=True)
+            values, counts = np.unique(np.unique([draws.values, draws.replicates], axis=1)[0], return_counts=True)
             return values[counts > 2], 0.0
 
         return self._source.until([self._term], judge, "a density")

@@ -18,7 +18,7 @@ from bayeslang.inference.sampling.marginals import SampledDensity, SampledTable,
 from bayeslang.inference.sampling.progress import timed
 from bayeslang.inference.sampling.rare import is_impossible, within
 from bayeslang.inference.sampling.sample import Sample
-from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted
+from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted, standard_error
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable
 from bayeslang.model.ranges import bounds, is_discrete
@@ -53,7 +53,7 @@ class Sampled:
 
     def _evidence(self) -> Weight:
         def judge(columns: list[Weighted], log: float) -> tuple[Weight, float]:
-            error = float(columns[0].masses.std(ddof=1)) * math.sqrt(REPLICATES)
+            error = float(standard_error(columns[0].masses - 1 / REPLICATES))
             return Weight(log, 3 * error, Method.SAMPLING), (error / PRECISION) ** 2
 
         return self.until([0], judge, "the evidence")
@@ -172,7 +172,7 @@ class Sampled:
             weights = columns[0].weights
             if (shortfall := min(count, 200_000) / effective_size(weights)) > 1:
                 return [], shortfall
-            # One draw from each equal slice of the weight repeats few of them, and shuffling hides the slices.
+            # One draw from each equal slice of the weight repeats few of them; shuffling hides the slices.
             order = rng.permutation(len(weights))
             levels = (np.arange(count) + rng.random()) / count * (1 - 1e-12)
             chosen = rng.permutation(order[np.searchsorted(weights[order].cumsum(), levels)])

@@ -1,7 +1,7 @@
 """The distribution that importance sampling draws from: a skewed bell at each peak, and a wide safety net."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ class Bell(NamedTuple):
         for side in (heights[:, middle:], heights[:, middle::-1]):
             # Past a trough lies another peak, which has a bell of its own.
             side[np.cumsum(side > np.minimum.accumulate(side, axis=1) + 0.3, axis=1) > 0] = -1e3
-        x = np.sinh(np.linspace(*np.arcsinh(_PROBES[[0, -1]]), 801))
+        x = np.sinh(np.linspace(-1, 1, 801) * math.asinh(_PROBES[-1]))
         weights = [scaled(np.interp(x, _PROBES, row)) * np.gradient(x) for row in heights]
         quantiles = np.array([_quantiles(x, row, _FAR_SCORES) for row in weights])
         return _shaped(centre, lower, quantiles, _FAR_SCORES, math.inf)
@@ -98,7 +98,10 @@ def _shaped(centre: Array, lower: Array, quantiles: Array, scores: Array, size: 
     # A misfit counts in units of the gap to the next quantile, or the long side would swamp the short one.
     weights = np.exp(-(scores**2) / 8) / np.maximum(np.gradient(quantiles, scores, axis=1), 1e-6) ** 2
     totals = weights.sum(axis=1, keepdims=True)
-    means, shape_means = (weights * quantiles).sum(axis=1, keepdims=True) / totals, weights @ shapes.T / totals
+    means, shape_means = (
+        (weights * quantiles).sum(axis=1, keepdims=True) / totals,
+        weights @ shapes.T / totals,
+    )
     products = (weights * (quantiles - means)) @ shapes.T
     scales = products / (weights @ shapes.T**2 - totals * shape_means**2)
     # The penalty keeps noise from passing for shape.
@@ -111,65 +114,63 @@ def _shaped(centre: Array, lower: Array, quantiles: Array, scores: Array, size: 
 
 
 class Proposal:
-    def __init__(self, bells: list[Bell], masses: Array) -> None:
+    """A mixture of bells, of a net around each, and of plain normals along the ridges."""
+
+    def __init__(
+        self, bells: list[Bell], masses: Array, stops: Sequence[Peak] = (), covered: float = 0.0
+    ) -> None:
+        self.bells, self.masses, self.stops, self.covered = bells, masses, stops, covered
+        """`covered` is the share of the stops."""
         # A peak whose mass was misjudged still gets enough draws to put that right.
-        self.bells, self.shares = bells, 0.9 * masses / masses.sum() + 0.1 / len(bells)
+        own = 0.9 * masses / masses.sum() + 0.1 / len(bells)
+        # The far stops get more than their mass, since moments rest on them.
+        far = scaled(0.6 * np.array([stop.log_mass for stop in stops]))
+        self._shares = np.concatenate(
+            [(1 - _NET - covered) * own, _NET * own, covered * far / (far.sum() or 1)]
+        )
 
     @staticmethod
     def around(peaks: list[Peak], log_density: Callable[[Array], Array]) -> "Proposal":
-        return Proposal([Bell.at(peak, log_density) for peak in peaks], scaled(np.array([peak.log_mass for peak in peaks])))
+        masses = scaled(np.array([peak.log_mass for peak in peaks]))
+        return Proposal([Bell.at(peak, log_density) for peak in peaks], masses)
 
-    @cached_property
-    def _borders(self) -> Array:
-        shares = np.concatenate([(1 - _NET) * self.shares, _NET * self.shares])
-        return scipy.ndtri(shares.cumsum()[:-1])  # type: ignore[no-any-return]
+    def with_stops(self, stops: Sequence[Peak], covered: float) -> "Proposal":
+        stops = [*self.stops, *stops]
+        return Proposal(self.bells, self.masses, stops, covered if stops else 0.0)
 
     def place(self, scores: Array) -> Array:
         """Turns standard normal scores, `EXTRA` more than there are coordinates, into draws."""
-        components = np.searchsorted(self._borders, scores[0])
-        z = np.empty((len(scores) - EXTRA, scores.shape[1]))
-        for position, bell in enumerate(self.bells):
-            own, net = components == position, components == position + len(self.bells)
-            z[:, own] = bell.place(scores[EXTRA:, own])
-            z[:, net] = bell.centre + bell.lower @ scores[EXTRA:, net] / np.sqrt(
-                -scipy.log_ndtr(scores[1, net])
-            )
+        components = np.searchsorted(self._shares.cumsum()[:-1], scipy.ndtr(scores[0]))
+        z, count = np.empty((len(scores) - EXTRA, scores.shape[1])), len(self.bells)
+        for component in np.unique(components):
+            own = scores[:, (chosen := components == component)]
+            if component < count:
+                z[:, chosen] = self.bells[component].place(own[EXTRA:])
+            elif component < 2 * count:
+                bell = self.bells[component - count]
+                z[:, chosen] = bell.centre + bell.lower @ own[EXTRA:] / np.sqrt(-scipy.log_ndtr(own[1]))
+            else:
+                stop = self.stops[component - 2 * count]
+                z[:, chosen] = stop.position[:, None] + stop.basis @ own[EXTRA:]
         return z
 
-    def _parts(self, z: Array) -> Array:
-        pairs = [bell.log_densities(z) for bell in self.bells]
-        logs = [np.logaddexp(own + math.log1p(-_NET), net + math.log(_NET)) for own, net in pairs]
-        return np.array(logs) + np.log(self.shares)[:, None]  # type: ignore[no-any-return]
+    @cached_property
+    def _normals(self) -> list[tuple[Array, Array, float]]:
+        return [(s.position[:, None], np.linalg.inv(s.basis), s.log_density - s.log_mass) for s in self.stops]
 
     def log_density(self, z: Array) -> Array:
-        return log_sum_exp(self._parts(z))  # type: ignore[no-any-return]
+        own, nets = zip(*(bell.log_densities(z) for bell in self.bells), strict=True)
+        normals = [top - ((inverse @ (z - at)) ** 2).sum(axis=0) / 2 for at, inverse, top in self._normals]
+        return log_sum_exp(np.array([*own, *nets, *normals]) + np.log(self._shares)[:, None])  # type: ignore[no-any-return]
 
     def fitted(self, z: Array, weights: Array) -> "Proposal":
-        """One step of expectation-maximisation."""
+        """With the bells after one step of expectation-maximisation."""
         kept = weights > 1e-12 * weights.max()
         z, weights = z[:, kept], weights[kept]
-        parts = self._parts(z)
+        parts = np.array([np.logaddexp(*bell.log_densities(z)) for bell in self.bells])
+        parts += np.log(self._shares[: len(parts), None])
         owned = np.exp(parts - log_sum_exp(parts)) * weights
         bells = [
             b.fitted(z, w) if effective_size(w) > 20 else b for b, w in zip(self.bells, owned, strict=True)
         ]
-        return Proposal(bells, owned.sum(axis=1))
-
-    def split(self, z: Array, weights: Array) -> "Proposal":
-        """With each bell cut in two, across the coordinate on which the shape of the others depends most."""
-        kept = weights > 1e-12 * weights.max()
-        z, weights = z[:, kept], weights[kept]
-        parts = self._parts(z)
-        halves = []
-        for bell, own in zip(self.bells, np.exp(parts - log_sum_exp(parts)) * weights, strict=True):
-            if effective_size(own) < 20 * len(z):
-                halves.append((bell, own.sum()))
-                continue
-            x = bell.whitened(z)
-            x = x - (x @ own / own.sum())[:, None]
-            squares = np.minimum(x * x, 25)
-            bends = ((x * own) @ squares.T) ** 2 * (1 - np.eye(len(z)))
-            side = x[(bends.sum(axis=0) + bends.sum(axis=1) * 1.01).argmax()] > 0
-            halves += [(bell.fitted(z, own * half), own @ half) for half in (side, ~side)]
-        bells, masses = zip(*halves, strict=True)
-        return Proposal(list(bells), np.array(masses)).fitted(z, weights).fitted(z, weights)
+        return Proposal(bells, owned.sum(axis=1), self.stops, self.covered)

@@ -16,7 +16,7 @@ from bayeslang.inference.sampling.diagnostics import is_tame
 from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.importance import HINT
 from bayeslang.inference.sampling.progress import report
-from bayeslang.inference.sampling.sources import Source, source
+from bayeslang.inference.sampling.sources import Source, source, width
 from bayeslang.inference.sampling.weighted import REPLICATES, Batch, Weighted
 from bayeslang.model.expression import Point, Term, Variable, variables_of
 from bayeslang.numerics import arithmetic
@@ -24,14 +24,10 @@ from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.limits import current_run
 
 T = TypeVar("T")
-_FEWEST_DRAWS, _MOST_DRAWS = 4096, 4_000_000
+_FEWEST_DRAWS, _MOST_DRAWS = 2048, 4_000_000
 _MOST_WORK = 1e9
 """About how many numbers all the draws for one question may compute."""
 _BATCH_CELLS, _KEPT_CELLS = 4_000_000, 10_000_000
-
-
-def _width(variables: Iterable[Variable]) -> int:
-    return max(1, sum(variable.size or 1 for variable in variables))
 
 
 class _Round:
@@ -76,10 +72,10 @@ class _Core:
         self._source = self._source or source(self.network, self.rng(0))
         return self._source
 
-    def round(self, index: int, width: int) -> _Round:
+    def round(self, index: int, elements: int) -> _Round:
         with self.lock:
             if index == len(self._rounds):
-                fitting = max(1, (_BATCH_CELLS // REPLICATES // width).bit_length() - 1)
+                fitting = max(1, (_BATCH_CELLS // REPLICATES // elements).bit_length() - 1)
                 batch = self.source.batch(self.rng(1, index), 2 ** min(max(7, 6 + index // 2), 11, fitting))
                 if self.log_scale == -math.inf:
                     self.log_scale = float(batch.logs.max())
@@ -91,7 +87,7 @@ class Sample:
     def __init__(self, network: Network) -> None:
         self.network, self._core = network, _Core.of(network)
         self._streams = {variable: position for position, variable in enumerate(network.laws)}
-        self._width = _width(network.laws)
+        self._width = width(network.laws)
         self._kept: dict[tuple[int, Variable], Array] = {}
         self._kept_cells = 0
 
@@ -158,9 +154,9 @@ class Sample:
             most = min(
                 _MOST_DRAWS,
                 _MOST_WORK / (core.source.cost + 5 * self._width),
-                4 * _KEPT_CELLS / _width(core.network.laws),
+                4 * _KEPT_CELLS / width(core.network.laws),
             )
-            if count >= most or (count >= 8 * _FEWEST_DRAWS and count * shortfall > 2 * most):
+            if count >= most or (count >= 16 * _FEWEST_DRAWS and count * shortfall > 2 * most):
                 raise _refusal(what, reason)
             wanted = min(count * float(np.clip(1.1 * shortfall, 1.2, 4)), most)
         raise AssertionError

@@ -1,7 +1,7 @@
-"""Where weighted draws come from: the laws themselves, or importance sampling with discrete unknowns summed."""
+"""Where weighted draws come from: the laws themselves, or importance sampling."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 import numpy as np
@@ -59,7 +59,7 @@ class Prior:
 
     def __init__(self, network: Network) -> None:
         self.laws, self.factors = network.laws, [factor.map(rounded) for factor in network.factors]
-        self.cost = 5 * sum(each.size or 1 for each in (*network.laws, *network.factors))
+        self.cost = 5 * (width(network.laws) + width(network.factors))
 
     def batch(self, rng: np.random.Generator, count: int) -> Batch:
         point, count = Point(ndim=1), REPLICATES * count
@@ -90,7 +90,7 @@ class Summed:
         inner = tuple(factor.map(rounded) for factor in factors if not factor.variables.isdisjoint(discrete))
         self._inner = Network({variable: network.laws[variable] for variable in discrete}, inner)
         self._outer = in_order(laws)
-        self._cost = 20 * sum(each.size or 1 for each in (*discrete, *inner))
+        self._cost = 20 * (width(discrete) + width(inner))
         summed = Potential(self._evidence, *self._outer)
         target = Target(Network(laws, (*(f for f in factors if f.variables.isdisjoint(discrete)), summed)))
         target.cost += self._cost
@@ -113,6 +113,11 @@ class Summed:
             return known | {v: np.concatenate([part[v] for part in parts], axis=-1) for v in self._inner.laws}
 
         return Batch(batch.logs, values)
+
+
+def width(items: Iterable[Variable | Factor]) -> int:
+    """How many elements or rows they have, and at least 1."""
+    return max(1, sum(item.size or 1 for item in items))
 
 
 def _at(values: dict[Variable, Array], index: Array | slice) -> dict[Variable, Array]:

@@ -5,6 +5,7 @@ is measured from its centre given the unknowns before it, in units of its spread
 law times a normal approximation to what the data say of it, and so suit weak and strong data alike.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from bayeslang.inference.sampling.products import with_matrix_products
 from bayeslang.model.expression import Point, Variable, variables_of
 from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.numerics.arithmetic import Array, Floats
-from bayeslang.numerics.climbing import climb
+from bayeslang.numerics.climbing import Surface, climb
 from bayeslang.numerics.limits import check_cells
 
 _TOO_MANY = "too many unknowns have no closed form; use conjugate priors for the groups, or fewer groups"
@@ -44,6 +45,9 @@ class Target(Joint):
         self._anchor = np.zeros(self.dimension)
         self._scales = frozenset[Variable]().union(*map(_scales, network.laws.values()))
         self._effects = [v for v, law in network.laws.items() if _scales(law) and v not in self._scales]
+        self.scale_rows = [
+            rows.start for v, rows in self.rows.items() if v in self._scales and v.size is None
+        ]
         if self._effects:
             self._standardise()
 
@@ -75,8 +79,10 @@ class Target(Joint):
                 data = np.maximum(site.precision - spread_there**-2.0, 0.02 * site.precision)
                 pull = data * (mean - centre) + (mean - centre_there) / spread_there**2
                 precision = data + spread**-2.0
-                z[rows] = centre + pull / precision + u[rows] / np.sqrt(precision)
-                log_jacobian = log_jacobian - np.log(precision).sum(axis=0) / 2
+                # Where rounding would swallow the step from the centre, its density is counted here instead.
+                lost = spread < 1e-11 * np.abs(centre)
+                z[rows] = centre + np.where(lost, 0.0, pull / precision + u[rows] / np.sqrt(precision))
+                log_jacobian = log_jacobian - (np.log(precision) + lost * u[rows] ** 2).sum(axis=0) / 2
             self._put(variable, z[rows], point)
             self._put(variable, self._anchor[rows, None] if variable in self._scales else z[rows], anchored)
         return z, log_jacobian
@@ -109,12 +115,7 @@ class Target(Joint):
 
     def _fit_sites(self, z: Array, free: Array, basis: Array) -> Array | None:
         """Gives the basis of the normal that fits the free coordinates; None if there is none."""
-
-        def surface(points: Array, _: Array) -> Array:
-            whole = np.repeat(z[:, None], points[0].size, axis=1)
-            whole[free] = points.reshape(len(points), -1)
-            return np.reshape(Joint.log_density(self, whole), points.shape[1:])
-
+        surface = _section(super().log_density, z, free)
         summit = climb(surface, z[None, free], basis[None], rounds=30, step=0.7, near=0.2)
         if not np.isfinite(summit.height[0]) or not np.abs(summit.basis).max() < 1e50:
             return None
@@ -135,6 +136,19 @@ class Target(Joint):
         """The density in the form that `climb` takes."""
         return np.reshape(self.log_density(points.reshape(len(points), -1)), points.shape[1:])
 
+    def section(self, u: Array, free: Array) -> Surface:
+        """The same, for the `free` coordinates, with the others held as in `u`."""
+        return _section(self.log_density, u, free)
+
+
+def _section(log_density: Callable[[Array], Floats], z: Array, free: Array) -> Surface:
+    def surface(points: Array, _: Array) -> Array:
+        whole = np.repeat(z[:, None], points[0].size, axis=1)
+        whole[free] = points.reshape(len(points), -1)
+        return np.reshape(log_density(whole), points.shape[1:])
+
+    return surface
+
 
 def _scales(law: Law) -> frozenset[Variable]:
     """The unknowns that set a law's spread."""
@@ -147,5 +161,5 @@ def _scales(law: Law) -> frozenset[Variable]:
 
 def triangular(basis: Array) -> Array:
     """The lower triangular basis of the same normal."""
-    lower = np.linalg.qr(basis.T, mode="r").T
+    lower = np.linalg.qr(basis.T).R.T
     return lower * np.where(np.diag(lower) < 0, -1.0, 1.0)  # type: ignore[no-any-return]

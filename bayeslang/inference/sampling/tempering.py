@@ -22,7 +22,7 @@ _MOST_MOVES = 60
 def tempered(
     log_weight: Callable[[Array], Array], dimension: int, count: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """`count` particles for each replicate, and as their log weight the replicate's estimate of the evidence."""
+    """`count` particles for each replicate, whose log weight is the replicate's log evidence."""
     scores = rng.standard_normal((dimension, REPLICATES * count))
     logs, evidence, power, step = log_weight(scores), np.zeros(REPLICATES), 0.0, 0.5
     for _ in range(_MOST_STAGES):
@@ -41,14 +41,15 @@ def tempered(
         if done:
             return scores, np.repeat(evidence, count)
     raise AccuracyError(
-        "sampling cannot vouch for this posterior: independent runs do not agree on it, and it may be improper",
+        "sampling cannot vouch for this posterior: independent runs disagree on it, and it may be improper",
         "try more informative priors, fewer unknowns, or parameters that depend less on each other",
     )
 
 
 def _resampled(logs: Array, rng: np.random.Generator) -> Array:
     totals = scaled(logs).cumsum()
-    return np.searchsorted(totals, (np.arange(len(logs)) + rng.random()) / len(logs) * totals[-1])
+    levels: Array = (np.arange(len(logs)) + rng.random()) / len(logs) * totals[-1]
+    return np.searchsorted(totals, levels)
 
 
 def _move(

@@ -13,6 +13,8 @@ from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 
 REPLICATES = 32
+_STUDENT = 1.09
+"""Makes three standard errors cover as much as they would if they were known, and not estimated."""
 PRECISION = 0.01
 """The largest standard error, as a share of the sd."""
 FEWEST_HITS = 80
@@ -76,4 +78,4 @@ class Weighted:
 
 def standard_error(deviations: Array) -> Floats:
     """That of a sum over the replicates, from each one's departure from its share."""
-    return np.sqrt((deviations**2).sum(axis=0) * REPLICATES / (REPLICATES - 1))
+    return _STUDENT * np.sqrt((deviations**2).sum(axis=0) * REPLICATES / (REPLICATES - 1))
