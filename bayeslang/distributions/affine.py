@@ -4,10 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayeslang.distributions.batches import Derived
+from bayeslang.distributions.batches import Derived, formula_mode
 from bayeslang.distributions.inversion import beyond
 from bayeslang.distributions.marginal import Atoms, Marginal
-from bayeslang.distributions.mixture import Group, Mixture
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate
@@ -74,6 +73,8 @@ class Affine(Derived):
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         if not np.any(self.reverses):
             return self.moved(self.base.quantile(tail, upper))
+        from bayeslang.distributions.mixture import Group, Mixture
+
         if isinstance(self.base, Mixture) and not np.ndim(self.reverses):
             parts = [
                 Group(Affine(part, self.shift, self.factor), weights) for part, weights in self.base.groups
@@ -107,6 +108,10 @@ class Affine(Derived):
 
     def variance(self) -> Estimate:
         return self.base.variance().times(Estimate.of(arithmetic.power(self.factor, 2)))
+
+    def mode(self) -> Estimate | None:
+        peak = formula_mode(self.base)
+        return peak and self.moved(peak)
 
     def landmarks(self) -> Floats:
         return np.sort(to_float(self.image(self.base.landmarks())), axis=0)

@@ -7,6 +7,7 @@ import numpy as np
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.numerics.arithmetic import Value, scalar
+from bayeslang.numerics.estimate import Estimate
 
 
 class Derived(Marginal):
@@ -17,6 +18,15 @@ class Derived(Marginal):
     @property
     def settings(self) -> tuple[Value, ...]:
         raise NotImplementedError
+
+    def mode(self) -> Estimate | None:
+        """None unless a formula gives a single peak."""
+        raise NotImplementedError
+
+
+def formula_mode(marginal: Marginal) -> Estimate | None:
+    """The single peak of a density, or of each in a batch, if a formula gives it."""
+    return marginal.mode() if marginal.has_density and isinstance(marginal, Family | Derived) else None
 
 
 def shape_of(batch: Marginal) -> tuple[int, ...]:

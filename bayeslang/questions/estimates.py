@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bayeslang.distributions.batches import formula_mode
 from bayeslang.distributions.table import are_labels
 from bayeslang.errors import BayesError, UndefinedError
 from bayeslang.inference.posterior import Posterior
@@ -45,7 +46,7 @@ def _moment(question: Question, moment: Callable[[Term], Estimate]) -> Answer:
     try:
         estimate = moment(question.subject.term)
     except UndefinedError as error:
-        message = f"the {question.word} of `{name}` is undefined: {error.message}"
+        message = f"`{name}` has no {question.word}: {error.message}"
         raise UndefinedError(message, advice) from error
     diverges = estimate.method != Method.EXACT and np.isinf(to_float(estimate.value)).any()
     return numbers(question, estimate, (f"the {question.word} diverges; {advice}",) if diverges else ())
@@ -63,7 +64,7 @@ def mode(posterior: Posterior, question: Question) -> Answer:
         estimate, tied = modes.mode(marginal_of(posterior, term))
     else:
         each = Elements(posterior, term)
-        if each.batch and each.batch.has_density and (peaks := modes.single_peak(each.batch)):
+        if each.batch and (peaks := formula_mode(each.batch)):
             return numbers(question, peaks)
         found = [modes.mode(marginal) for marginal in each]
         estimate, tied = Estimate.stack([peak for peak, _ in found]), any(tie for _, tie in found)

@@ -2,28 +2,17 @@
 
 import math
 
-import numpy as np
-
 from bayeslang.distributions.affine import Affine
+from bayeslang.distributions.batches import formula_mode
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.masses import masses
 from bayeslang.distributions.table import Table
-from bayeslang.distributions.truncated import Truncated
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value, scalar, to_float
+from bayeslang.numerics.arithmetic import Value, scalar
 from bayeslang.numerics.estimate import Estimate, Method
 
 _LINEAR_RATIOS = frozenset({"binomial", "poisson", "negbinomial", "geometric"})
-
-
-def single_peak(marginal: Marginal) -> Estimate | None:
-    """The mode by formula, for a family with one peak or a batch of those."""
-    if isinstance(marginal, Affine):
-        peak = single_peak(marginal.base) if marginal.has_density else None
-        return peak and marginal.moved(peak)
-    peak = marginal.mode() if isinstance(marginal, Family | Truncated) else None
-    return None if peak is None or np.isnan(to_float(peak.value)).any() else peak
 
 
 def last_rise(marginal: Marginal) -> Value:
@@ -36,7 +25,7 @@ def last_rise(marginal: Marginal) -> Value:
 
 def mode(marginal: Marginal) -> tuple[Estimate, bool]:
     """The first mode, and whether another value ties with it. Point masses outrank any density."""
-    if peak := single_peak(marginal):
+    if peak := formula_mode(marginal):
         return peak, False
     if (turn := last_rise(marginal)) is not None:
         first = max(math.ceil(turn) - 1, 0)

@@ -91,15 +91,23 @@ class Relief:
                 return known._replace(method=self.method)
         return Estimate(float(x), float(error + EPSILON * abs(x)), self.method)
 
+    def _surroundings(self, position: int) -> tuple[float, float]:
+        """The nearest points whose height is clearly different, short of the next turns."""
+        before = max((turn for turn in self.turns if turn < position), default=position)
+        after = min((turn for turn in self.turns if turn > position), default=position)
+        clear = np.flatnonzero(np.abs(self.height - self.height[position]) > 0.01)
+        low = self.x[clear[clear < position].max(initial=before)]
+        high, here = self.x[clear[clear > position].min(initial=after)], self.x[position]
+        reach = np.ptp(self.x[np.isfinite(self.x)])
+        return max(low, here - reach), min(high, here + reach)
+
     def extreme(self, position: int, sign: int) -> tuple[Estimate, float, float]:
         """The place, height and noise of the peak (sign 1) or trough (-1) beside a point.
 
         A smooth one is read off a polynomial through its surroundings. A corner is closed in on.
         """
         best, height, noise = self.x[position], self.height[position], self.noise[position]
-        low, high = self.x[max(position - 1, 0)], self.x[min(position + 1, len(self.x) - 1)]
-        low, high = max(low, best - 4 * (high - best)) if low == -math.inf else low, high
-        high = best + 4 * (best - low) if high == math.inf else high
+        low, high = self._surroundings(position)
         nodes, fit = _interpolation()
         enough = (1e-13 if self.method == Method.CLOSED_FORM else 1e-9) * (high - low)
         for _ in range(_MOST_ZOOMS):

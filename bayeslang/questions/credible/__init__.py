@@ -13,7 +13,6 @@ from bayeslang.numerics.arithmetic import Value
 from bayeslang.questions.answers import Answer, Region
 from bayeslang.questions.answers.cells import Intervals, spread
 from bayeslang.questions.answers.plain import key_text
-from bayeslang.questions.credible.shortest import shortest, shortest_intervals
 from bayeslang.questions.credible.tails import mass_held, tail_interval
 from bayeslang.questions.elements import Elements, marginal_of, rows
 from bayeslang.questions.question import Question
@@ -28,6 +27,8 @@ def credible(posterior: Posterior, question: Question) -> Answer:
         return found.replace(question=question._replace(shape=found.shape).words)
     elements, shape = Elements(posterior, term), question.shape or "equal"
     if batch := elements.batch:
+        from bayeslang.questions.credible.shortest import shortest_intervals
+
         ends = shortest_intervals(batch, level) if shape == "shortest" else tail_interval(batch, level, shape)
         if ends:
             lower, upper = (spread(end, elements.size) for end in ends)
@@ -39,6 +40,8 @@ def credible(posterior: Posterior, question: Question) -> Answer:
 def region(marginal: Marginal, level: Value = DEFAULT_LEVEL, shape: str | None = None) -> Region:
     """Labels have no tails, so by default their set is the shortest."""
     if shape == "shortest" or (shape is None and isinstance(marginal, Table) and marginal.labelled):
+        from bayeslang.questions.credible.shortest import shortest
+
         return shortest(marginal, level)
     shape = shape or "equal"
     ends = tail_interval(marginal, level, shape)

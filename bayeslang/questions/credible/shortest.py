@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayeslang.distributions.affine import Affine
-from bayeslang.distributions.batches import member, shape_of
+from bayeslang.distributions.batches import formula_mode, member, shape_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
@@ -17,7 +17,7 @@ from bayeslang.questions.answers import Region
 from bayeslang.questions.credible.newton import equal_density_ends
 from bayeslang.questions.credible.points import likeliest_points, likeliest_run
 from bayeslang.questions.credible.tails import tail_interval
-from bayeslang.questions.modes import last_rise, mode, single_peak
+from bayeslang.questions.modes import last_rise, mode
 
 Ends = tuple[Estimate, Estimate]
 _LEAST = 1e-300
@@ -31,7 +31,7 @@ def shortest(marginal: Marginal, level: Value) -> Region:
         pieces = [_sorted(*map(marginal.moved, pair), marginal.reverses) for pair in inner.ends]  # type: ignore[call-arg]
         return inner.replace(ends=tuple(pieces[::-1] if marginal.reverses else pieces))
     held = Estimate(level, 0.0, Method.EXACT)
-    if marginal.has_density and (peak := single_peak(marginal)) and (ends := _around(marginal, peak, level)):
+    if (peak := formula_mode(marginal)) and (ends := _around(marginal, peak, level)):
         return Region(level=level, shape="shortest", ends=(ends,), held=held)
     if (
         isinstance(marginal, Family)
