@@ -58,7 +58,8 @@ class Estimate(NamedTuple):
 
     def sqrt(self) -> "Estimate":
         value = arithmetic.power(self.value, arithmetic.HALF)
-        error = np.fmin(np.divide(self.error, _magnitude(value)), np.sqrt(self.error))
+        least = np.sqrt(np.maximum(_magnitude(self.value) - self.error, 0.0))
+        error = np.fmin(np.divide(self.error, _magnitude(value) + least), np.sqrt(self.error))
         return self._combined(self, value, error)
 
     def _combined(self, other: "Estimate", value: Value, error: Floats) -> "Estimate":
