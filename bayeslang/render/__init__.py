@@ -5,6 +5,7 @@ from bayeslang.render.diagnostics import error, note
 from bayeslang.render.manual import help, reference
 from bayeslang.render.markup import html
 from bayeslang.render.plots import FORMATS, picture, png
+from bayeslang.render.quantities import printed
 from bayeslang.render.records import csv, error_json, json
 from bayeslang.render.style import Style
 from bayeslang.render.terminal import text
@@ -23,6 +24,7 @@ __all__ = [
     "note",
     "picture",
     "png",
+    "printed",
     "reference",
     "source",
     "text",

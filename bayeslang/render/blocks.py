@@ -111,7 +111,7 @@ def _region(region: Region, digits: int) -> str:
 
 def _draws(samples: Samples, digits: int) -> str:
     """All of them, since that many were asked for."""
-    return f"[{', '.join(values.value(draw, digits) for draw in samples.draws.tolist())}]"
+    return values.listed([values.value(draw, digits) for draw in samples.draws.tolist()])
 
 
 def _test(test: Test, digits: int) -> Iterator[Block]:

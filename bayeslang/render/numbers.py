@@ -81,10 +81,10 @@ def _rounded(x: Number, digits: int) -> Decimal:
 
 
 def _written(x: Decimal, digits: int) -> str:
-    """As the format `g` writes a float."""
+    """As the format `g` writes a float, except that 30 and 120 are never in powers of ten."""
     sign, figures, _ = x.as_tuple()
     exponent = x.adjusted()
-    if -4 <= exponent < max(digits, 1):
+    if -4 <= exponent < max(digits, 3):
         text = f"{x:f}"
         return text.rstrip("0").rstrip(".") if "." in text else text
     first, rest = figures[0], "".join(map(str, figures[1:])).rstrip("0")

@@ -1,11 +1,12 @@
 """Estimates, probabilities, intervals and families to text."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bayeslang.numerics.arithmetic import Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers.cells import element
 from bayeslang.render import numbers, values
 
 Quantity = Estimate | Weight
@@ -37,11 +38,24 @@ def both(quantity: Quantity, digits: int) -> list[str]:
     return list(dict.fromkeys(filter(None, (decimal(quantity, digits), fraction(quantity)))))
 
 
-def plain(estimate: Estimate, digits: int) -> str:
+def plain(quantity: Quantity, digits: int) -> str:
     """As one would write it in a script: 0.25, but 1/3."""
-    return (
-        values.value(estimate.value, digits) if estimate.method == Method.EXACT else decimal(estimate, digits)
-    )
+    if quantity.method != Method.EXACT:
+        return decimal(quantity, digits)
+    return values.value(quantity.exact if isinstance(quantity, Weight) else quantity.value, digits)
+
+
+def printed(quantity: Quantity, digits: int = 6, keys: Sequence[Value] | None = None) -> str:
+    """A constant or a whole list as `print` shows it. A list with `keys` is a table."""
+    shape = quantity.shape if isinstance(quantity, Weight) else getattr(quantity.value, "shape", ())
+    if not shape:
+        return plain(quantity, digits)
+    texts = [plain(cell(quantity, position), digits) for position in range(shape[0])]
+    return values.listed(texts, None if keys is None else [values.value(key, digits) for key in keys])
+
+
+def cell(column: Quantity, position: int) -> Quantity:
+    return column[position] if isinstance(column, Weight) else element(column, position)
 
 
 def interval(low: Estimate, high: Estimate, digits: int) -> str:

@@ -65,9 +65,7 @@ def grid(columns: Headed, rows: Sequence[int], digits: int) -> Grid:
         if isinstance(column, np.ndarray):
             stacks.append(_keys(heading, column[list(rows)], digits))
             continue
-        cells: list[Quantity] = [
-            column[i] if isinstance(column, Weight) else element(column, i) for i in rows
-        ]
+        cells = [quantities.cell(column, i) for i in rows]
         places = (
             row_digits
             if heading in ("mean", "median", *QUANTILES, *QUANTILES.values())

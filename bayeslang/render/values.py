@@ -14,7 +14,7 @@ _SHOWN = 100
 
 
 def value(x: Value, digits: int = 6, keys: Sequence[Value] | None = None) -> str:
-    """A constant as `print` shows it. A list with `keys` is a table."""
+    """A constant as a message quotes it. A list with `keys` is a table."""
 
     def element(item: Value) -> str:
         return item if isinstance(item, str) else numbers.plain(item, digits)
@@ -50,4 +50,13 @@ def _spelt(x: Value, keys: Sequence[Value] | None, element: Callable[[Value], st
     parts = [inner(x[i]) if keys is None else f"{inner(keys[i])}: {inner(x[i])}" for i in kept]
     if shortened:
         parts.insert(10, f"… {count - len(kept):,} more …")
-    return f"[{', '.join(parts)}]" if keys is None else f"{{{', '.join(parts)}}}"
+    return _bracketed(parts, keys is not None)
+
+
+def listed(texts: list[str], keys: list[str] | None = None) -> str:
+    """Texts as a list, or with keys as a table."""
+    return _bracketed(texts if keys is None else [*map("{}: {}".format, keys, texts)], keys is not None)
+
+
+def _bracketed(parts: list[str], is_table: bool) -> str:
+    return f"{{{', '.join(parts)}}}" if is_table else f"[{', '.join(parts)}]"

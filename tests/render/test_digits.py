@@ -17,7 +17,7 @@ from bayeslang.render import numbers, quantities
 FLOATS = st.floats(allow_nan=False, allow_infinity=False).filter(bool)
 
 
-@given(FLOATS, st.integers(1, 17))
+@given(FLOATS, st.integers(3, 17))
 def test_without_an_error_a_float_is_written_as_python_writes_it(x, digits):
     assert numbers.decimal(x, digits) == f"{x:.{digits}g}"
 
@@ -25,7 +25,7 @@ def test_without_an_error_a_float_is_written_as_python_writes_it(x, digits):
 @given(st.floats(1e-100, 1e100), st.floats(1e-14, 0.04))
 def test_the_last_digit_is_within_a_unit_of_anything_that_the_error_allows(x, relative):
     shown = Decimal(numbers.decimal(x, 17, x * relative))
-    unit = Fraction(10) ** shown.as_tuple().exponent
+    unit = Fraction(10) ** shown.normalize().as_tuple().exponent
     assert abs(Fraction(shown) - Fraction(x)) + Fraction(x * relative) <= unit * Fraction(1001, 1000)
     assert abs(float(shown) - x) <= 11 * x * relative
 
@@ -88,3 +88,11 @@ def test_a_narrow_interval_keeps_its_ends_apart():
 )
 def test_plain_values(value, expected):
     assert render.value(value) == expected
+
+
+def test_print_gives_each_element_its_own_digits_and_the_whole_list():
+    means = Estimate(np.array([1.14321, 0.0012345]), np.array([0.015, 0.00002]), Method.SAMPLING)
+    assert render.printed(means, 6, ["a", "b"]) == "{a: 1.14, b: 0.00123}"
+    assert render.printed(Weight(-5000 * math.log(2)), 3) == "7.08e-1506"
+    assert render.printed(Estimate.of(np.arange(200))) == str([*range(200)])
+    assert render.printed(Estimate(("a", Fraction(1, 3)), 0.0, Method.EXACT)) == "(a, 1/3)"

@@ -47,6 +47,12 @@ def test_the_terminal_shades_the_credible_set():
     assert ends == pytest.approx([0.0914658, 0.455653], abs=0.025)
 
 
+def test_a_quantity_that_spans_decades_has_a_log_axis():
+    panel = figure(plot("prior x ~ lognormal(0, 3); plot x")).axes[0]
+    ticks = {label.get_text(): label.get_position()[0] for label in panel.get_xticklabels()}
+    assert (ticks["0.01"], ticks["1"], ticks["100"]) == (-2, 0, 2)
+
+
 def test_the_picture_has_both_curves_and_names_the_set():
     sheet = figure(plot(COUNT + "plot p"))
     prior, posterior = sheet.axes[0].lines

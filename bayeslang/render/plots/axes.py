@@ -38,7 +38,7 @@ def _parts(plot: Plot) -> Iterator[tuple[Role, Layer | Forest | None]]:
 def title(plot: Plot) -> str:
     """The question, with what is drawn in place of the word `plot`."""
     shown = " and ".join(role.name for role, part in _parts(plot) if part)
-    return shown.capitalize() + plot.question.removeprefix("plot")
+    return shown.capitalize() + plot.question.removeprefix("plot") + ", on a log scale" * plot.logarithmic
 
 
 def curves(plot: Plot) -> list[tuple[Role, Series]]:
@@ -86,9 +86,15 @@ def spacing(x: Array, extent: float) -> float:
 
 def quantity_ticks(plot: Plot, characters: int) -> tuple[list[float], list[str]]:
     """As many as can be written in a line of this length."""
-    choices = (ticks(*span(plot), most, _is_whole(plot)) for most in (12, 8, 6, 4))
-    fitting = (each for each in choices if sum(len(text) + 3 for text in each[1]) <= characters)
-    return next(fitting, ticks(*span(plot), 3, _is_whole(plot)))
+    choices = [_quantity_ticks(plot, most) for most in (12, 8, 6, 4, 3)]
+    return next(
+        (each for each in choices if sum(len(text) + 3 for text in each[1]) <= characters), choices[-1]
+    )
+
+
+def _quantity_ticks(plot: Plot, most: int) -> tuple[list[float], list[str]]:
+    positions, texts = ticks(*span(plot), most, plot.logarithmic or _is_whole(plot))
+    return positions, [numbers.decimal(10.0**power, 5) for power in positions] if plot.logarithmic else texts
 
 
 def _is_whole(plot: Plot) -> bool:

@@ -74,7 +74,7 @@ def _layers(plot: Plot, panel: Axes) -> None:
                     x, y, where=inside.tolist(), color=_PALE, linewidth=0, label=_set_caption(plot)
                 )
         panel.set_ylim(0, plot.ceiling or axes.top(curves))
-        _name(panel.yaxis, "density")
+        _name(panel.yaxis, "density per decade" if plot.logarithmic else "density")
     if masses := axes.masses(plot):
         side = panel.twinx() if curves else panel
         (_stems if curves else _bars)(plot, side)
