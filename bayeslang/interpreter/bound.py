@@ -51,6 +51,8 @@ def _meaning(value: Any, name: str, depth: int) -> Meaning:
         return constant(_scalar(value))
     if depth > _MOST_DEPTH:
         raise LimitError(f"it is nested more than {_MOST_DEPTH} deep")
+    if isinstance(value, Mapping) and not depth and any(map(_has_gaps, value.values())):
+        return data.bind(value, name) or _meaning(value, name, 1)
     if isinstance(value, Mapping):
         keys = [key_of(_key(key, name, depth)) for key in value]
         if None in keys:
@@ -80,6 +82,11 @@ def _meaning(value: Any, name: str, depth: int) -> Meaning:
     if hasattr(value, "__array__"):
         return _array(value, name, depth)
     raise BayesError(f"{'None' if value is None else f'a `{type(value).__name__}`'} is not a value", _ALLOWED)
+
+
+def _has_gaps(column: Any) -> bool:
+    """A dict of lists is a table of them, unless it has missing cells: then it is data."""
+    return isinstance(column, list) and any(x is None or (type(x) is float and x != x) for x in column)
 
 
 def _key(value: Any, name: str, depth: int) -> Meaning:
@@ -112,7 +119,7 @@ def _sequence(values: Any, name: str, depth: int) -> Quantity | Items:
     check_length(len(values))
     types = set(map(type, values))
     if types <= {int, float} and len(values) > _EXACT_FLOATS and max(map(abs, values)) < 2**53:
-        return _array(np.array(values), name, depth)
+        return _array(np.array(values), name, depth)  # type: ignore[no-any-return]
     if types == {str}:
         return constant(arithmetic.array(values))  # type: ignore[no-any-return]
     return listed([_meaning(value, name, depth + 1) for value in values])
@@ -121,7 +128,7 @@ def _sequence(values: Any, name: str, depth: int) -> Quantity | Items:
 def _array(value: Any, name: str, depth: int) -> Meaning:
     if isinstance(value, np.ndarray):
         check_length(value.size)
-    if hasattr(value, "mask") and isinstance(value, np.ndarray) and np.any(value.mask):
+    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
         raise BayesError("it has masked elements", "leave missing values out, or bind a data frame")
     array: Array = np.asarray(value)
     if array.ndim != 1:

@@ -182,7 +182,7 @@ def aligned(operands: Sequence[Quantity], span: Span) -> tuple[Sequence[Quantity
     """Operands whose lists pair up, and the keys of the result."""
     size = keys = None
     for operand in operands:
-        if (own := size_of(operand.term)) is not None:
+        if type(operand.term) is not int and (own := size_of(operand.term)) is not None:
             size, keys = agreed(size, own, span), operand.keys if keys is None else keys
     if keys is None:
         return operands, None

@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter import conversions
 from bayeslang.interpreter.expressions import collections
-from bayeslang.interpreter.hazards import confine, forbid, has_laws
+from bayeslang.interpreter.hazards import confine, element, has_laws
 from bayeslang.interpreter.keys import tally
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
@@ -30,7 +30,7 @@ from bayeslang.interpreter.values import (
 from bayeslang.interpreter.wording import brief, mismatch, quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import affine
+from bayeslang.model.algebra import affine, same
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.laws import Categorical, Dirichlet, Mixture, Parametric, PointMass, Switch
 from bayeslang.model.ranges import is_whole
@@ -158,8 +158,8 @@ def _total(scope: Scope, weights: Sequence[Term], total: Term, span: Span) -> Te
         )
 
     def unnormalised(position: int | None) -> BayesError:
-        found = total if position is None else total[position]
-        message = "do not always sum to 1" if is_random else f"sum to {shown(found)}, not to 1"
+        found = element(sums, position)
+        message = "do not always sum to 1" if isinstance(found, Expr) else f"sum to {shown(found)}, not to 1"
         hint = f"if no row is missing, write `normalize({brief(span, 30)})`"
         return BayesError(f"these weights {message}", hint, span)
 
@@ -167,16 +167,15 @@ def _total(scope: Scope, weights: Sequence[Term], total: Term, span: Span) -> Te
     for weight in weights:
         if not isinstance(weight, np.ndarray) or not len(weight) or weight.min() < 0:
             confine(scope, weight, _NOT_NEGATIVE, negative)
-    total = simplified(total)
+    is_pair = len(weights) == 2 and any(same(a, ops.subtract(1, b)) for a, b in (weights, weights[::-1]))
+    total = 1 if is_pair else simplified(total)
     if type(total) is int and total == 1:
         return 1
     if all(map(is_whole, weights)):
         confine(scope, total, Interval(1), lambda _: BayesError("these weights are all zero", None, span))
         return total
-    if data.has_columns(total):
-        return total
-    confine(scope, total, _NEARLY_ONE, unnormalised)
-    forbid(scope, isinstance(total, float) and total != total, unnormalised)
+    sums = conversions.materialised(scope, Quantity(total)).term
+    confine(scope, sums, _NEARLY_ONE, unnormalised)
     return total
 
 

@@ -5,6 +5,7 @@ since `1 / k` is sound in a question `given k > 0`.
 """
 
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,7 +56,7 @@ def forbid(scope: "Scope", fault: Term, complain: Complaint) -> None:
 
 def outside(term: Term, allowed: Interval) -> Term:
     low, high, low_closed, high_closed = allowed
-    if type(term) is int:
+    if type(term) is int or type(term) is Fraction:
         return not (
             (low <= term if low_closed else low < term) and (term <= high if high_closed else term < high)
         )
@@ -68,7 +69,8 @@ def outside(term: Term, allowed: Interval) -> Term:
 def confine(scope: "Scope", term: Term, allowed: Interval, complain: Complaint) -> None:
     """Requires `term` to stay in an interval."""
     if not isinstance(term, Expr):
-        forbid(scope, outside(term, allowed), complain)
+        if (fault := outside(term, allowed)) is not False:
+            forbid(scope, fault, complain)
     elif has_laws(term) and can_leave(term, allowed):
         fault = outside(term, allowed)
         reached = guarded(fault, scope.guard)

@@ -1,8 +1,8 @@
 """Runs statements, one after another, on an immutable state."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.files import Files
@@ -16,6 +16,9 @@ from bayeslang.interpreter.observing.factors import factors
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.state import Binding, Model, State
 from bayeslang.interpreter.statements import commands, definitions, loops, priors, scripts, tables
+from bayeslang.interpreter.values import Quantity
+from bayeslang.model.expression import Variable
+from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_time, current_run
 from bayeslang.questions.answers import Answer, Rows, Samples, Text
 from bayeslang.syntax import ambiguous_word, parse, tree
@@ -50,7 +53,7 @@ class Interpreter:
             scope = self._scope(statement)
             answer = _STATEMENTS[type(statement)](self, scope, statement)
             if answer is None:
-                return [Note(text, statement.line) for text in scope.notes]
+                return [Note(text, statement.line) for text in scope.notes] if scope.notes else ()
             self._count(answer)
             return (
                 answer.replace(
@@ -69,10 +72,10 @@ class Interpreter:
         return scope
 
     def _count(self, answer: Answer) -> None:
-        is_long = isinstance(answer, Rows | Samples)
-        self.written += (
-            len(answer) if is_long else len(answer.text) // 10 + 10 if isinstance(answer, Text) else 10
-        )  # type: ignore[arg-type]
+        if isinstance(answer, Rows | Samples):
+            self.written += len(answer)
+        else:
+            self.written += 10 + (len(answer.text) // 10 if isinstance(answer, Text) else 0)
         if self.written > (limit := current_run().limits.output_values):
             raise LimitError(f"the output is past the limit of {limit:,} values", "ask for a summary")
 
@@ -136,13 +139,14 @@ class Interpreter:
                 raise BayesError(
                     "no question has been asked yet", "write it after the word: `explain prob p > 0.5`"
                 )
-            return explain(*self.state.question)
-        posed = answers.prepare(scope, statement.question)
-        if not isinstance(posed, Posed):
+            posed: object = self.state.question
+        else:
+            posed = answers.prepare(scope, statement.question)
+        if not isinstance(posed, tuple):
             raise BayesError(
                 "there is no one question about an unknown here to explain", "as in `explain mean p`"
             )
-        return explain(posed.posterior, posed.question)
+        return explain(posed[0], posed[1]._replace(keys=_keys_of_unknowns(scope.model)))
 
     def _command(self, scope: Scope, statement: tree.Command) -> Answer | None:
         match statement.word:
@@ -204,7 +208,7 @@ class Interpreter:
         self.files, self.including = files, including
 
 
-_STATEMENTS = {
+_STATEMENTS: dict[type, Callable[[Interpreter, Scope, Any], Answer | None]] = {
     tree.Let: Interpreter._let,
     tree.Declare: Interpreter._declare,
     tree.Data: Interpreter._data,
@@ -215,6 +219,12 @@ _STATEMENTS = {
     tree.Explain: Interpreter._explain,
     tree.Command: Interpreter._command,
 }
+
+
+def _keys_of_unknowns(model: Model) -> dict[Variable, Array]:
+    values = (binding.value for binding in model.priors.values())
+    indexed = (value for value in values if isinstance(value, Quantity) and isinstance(value.term, Variable))
+    return {value.term: value.keys.values for value in indexed if value.keys is not None}
 
 
 class InternalError(BayesError):

@@ -40,7 +40,7 @@ class Keys:
         return np.where(self.values[found] == wanted, found, -1)
 
     def _find_one(self, key: Value) -> int:
-        positions = self.position.positions
+        positions: dict[Value, int] = self.position.positions
         found = positions.get(key, -1)
         if found >= 0 or not isinstance(key, float | Fraction):
             return found

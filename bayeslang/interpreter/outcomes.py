@@ -1,6 +1,6 @@
 """Outcomes: which ones a statement draws, and fresh copies of them."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from bayeslang.interpreter import data
 from bayeslang.interpreter.scope import Scope
@@ -33,18 +33,13 @@ def drawn(variables: Iterable[Variable]) -> list[Variable]:
     return in_order(found)
 
 
-def copies(
-    outcomes: Sequence[Variable],
-    law_of: Callable[[Variable], Law],
-    kind: type[Variable],
-    size: int | None = None,
-) -> dict[Variable, Term]:
+def copies(laws: Mapping[Variable, Law], kind: type[Variable]) -> dict[Variable, Term]:
     """A fresh variable for each outcome, under laws that mention the fresh parents."""
-    fresh: dict[Variable, Term] = {outcome: kind(outcome.name, size) for outcome in outcomes}
+    fresh: dict[Variable, Term] = {outcome: kind(outcome.name) for outcome in laws}
     replace = Substitution(fresh)
-    for outcome in outcomes:
+    for outcome in laws:
         if not hasattr(fresh[outcome], "law"):
-            law = law_of(outcome).map(replace)
+            law = laws[outcome].map(replace)
             if isinstance(law, Density) and law.members:
                 law = Density(law.bound, law.base, law.factor, law.region, tuple(map(replace, law.members)))
             for member in getattr(law, "members", ()) or (fresh[outcome],):

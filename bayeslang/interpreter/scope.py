@@ -68,6 +68,9 @@ class Scope:
             return self.closure.get(name)
         return self.given.get(name) or self.model.names.get(name)
 
+    def rests_on_a_prior(self) -> bool:
+        return any(parent.has_prior for parent in self.parents)
+
     def is_variable(self, name: str) -> bool:
         return name in self.locals or self.binding(name) is not None
 
@@ -86,7 +89,7 @@ class Scope:
     def lookup(self, name: str) -> Meaning | None:
         if name in self.locals:
             return self.locals[name]
-        if binding := self.binding(name):
+        if (binding := self.binding(name)) is not None:
             return self.read(name, binding)
         if name in self.labels:
             return Quantity(name, LABEL)

@@ -94,7 +94,7 @@ class Model(NamedTuple):
     def without(self, old: Entry) -> "tuple[Model, list[Entry]]":
         """The model with neither a random definition nor what rests on it, and those, oldest first."""
         log, observed, later = self.log, self.observed, []
-        while (entry := log.first) is not old:
+        while (entry := next(iter(log))) is not old:
             later.append(entry)
             log, observed = log.drop_first(), observed[1] if observed and entry.factors else observed
         log, dropped = log.drop_first(), {old: None}

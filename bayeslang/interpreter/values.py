@@ -153,13 +153,13 @@ def constant(value: Value) -> Meaning:
 
 def kind_of(value: Value) -> str:
     if not isinstance(value, np.ndarray):
-        return _KINDS.get(type(value), NUMBER)
+        return KINDS.get(type(value), NUMBER)
     if value.dtype != object:
         return EVENT if value.dtype == bool else NUMBER
-    return common_kind(_KINDS.get(each, NUMBER) for each in set(map(type, value.tolist())))
+    return common_kind(KINDS.get(each, NUMBER) for each in set(map(type, value.tolist())))
 
 
-_KINDS: dict[type, str] = {bool: EVENT, str: LABEL, tuple: TUPLE}
+KINDS: dict[type, str] = {bool: EVENT, str: LABEL, tuple: TUPLE}
 
 
 def common_kind(kinds: Iterable[str]) -> str:

@@ -51,7 +51,7 @@ def labels(model: Model, name: str | None) -> list[str]:
 
 def keys(model: Model, name: str) -> list[Any]:
     found = getattr(_value(model, name), "keys", None)
-    return [] if found is None else found.values.tolist()  # type: ignore[no-any-return]
+    return [] if found is None else found.values.tolist()
 
 
 def columns(model: Model, name: str) -> list[str]:
@@ -60,7 +60,7 @@ def columns(model: Model, name: str) -> list[str]:
 
 
 def beliefs(model: Model) -> list[str]:
-    touched = _touched(model.log.first) if len(model.log) else []
+    touched = _touched(next(iter(model.log))) if len(model.log) else []
     with running(_QUICK), np.errstate(all="ignore"):
         touched_names = [name for entry in touched[:_MOST_BELIEFS] for name in entry.names]
         return [text for name in touched_names for text in _belief(model, name)]

@@ -74,5 +74,5 @@ def _rows(event: Term) -> list[Term]:
     rows = []
     for row in vectors.elements(event):
         check_time()
-        rows.append(Substitution(outcomes.copies(drawn, lambda outcome: outcome.law, Outcome))(row))
+        rows.append(Substitution(outcomes.copies({each: each.law for each in drawn}, Outcome))(row))
     return rows

@@ -1,6 +1,7 @@
 """A question of the script as one that `questions` answers, with the posterior that it is put to."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from bayeslang.syntax import tree
 _ABOUT_EVENTS = ("prob", "odds", "bayesfactor", "test")
 _ABOUT_NUMBERS = ("mean", "sd", "variance", "covariance", "correlation", "quantile", "cdf")
 AT_A_POINT = ("quantile", "pdf", "cdf")
+_PLAIN = frozenset({Variable})
 _FORMS = {
     "evidence": (0, "evidence()"),
     "independent": (2, "independent x, y"),
@@ -71,12 +73,11 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
 
     if len(about) > 1 and word != "mode":
         about = list(conversions.aligned(about, node.span)[0])
-    terms = [each.term for each in about]
-    terms, conditioned = _ready(scope, terms, conditioned)
+    terms, conditioned = _ready(scope, [each.term for each in about], conditioned)
     posterior = conditioned.applied(scope.model.posterior)
     if scope.hazards:
         hazards.settle(scope.hazards, posterior)
-    named = tuple(_subject(scope, *each) for each in zip(terms, about, nodes, strict=True))
+    named = tuple(map(partial(_subject, scope), terms, about, nodes))
     return Posed(
         posterior, Question(word, named, conditioned.words, argument, node.shape), conditioned, about
     )
@@ -113,7 +114,7 @@ def _about(scope: Scope, word: str, value: Meaning, node: tree.Expression) -> Qu
 def _ready(scope: Scope, terms: Sequence[Term], given: Conditions) -> tuple[list[Term], Conditions]:
     """Inference takes no columns, and discrete variables only one by one."""
     every: Sequence[Term] = [*terms, *given.events, *given.variables]
-    if all(type(variable) is Variable for variable in variables_of(every)):
+    if _PLAIN.issuperset(map(type, variables_of(every))):
         return list(terms), given
     every = outcomes.with_lists(scope, every)
     split = outcomes.separated(outcomes.drawn(variables_of(every)), lambda each: law_is_discrete(each.law))

@@ -8,7 +8,7 @@ from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.asking.questions import Operands
 from bayeslang.interpreter.distributions import as_distribution
-from bayeslang.interpreter.expressions.elementwise import apply, check_divisor
+from bayeslang.interpreter.expressions.elementwise import Operation, apply, check_divisor
 from bayeslang.interpreter.expressions.families import check_parameter
 from bayeslang.interpreter.expressions.functions import numbers
 from bayeslang.interpreter.keys import tally
@@ -16,7 +16,7 @@ from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import NUMERIC, Doubt, Meaning, Quantity, Range, constant
 from bayeslang.interpreter.wording import quoted
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.laws import Dirichlet
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, is_exact, to_float
@@ -59,6 +59,8 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
 
     span = given.nodes[0].span
     law, kind, keys, of_counts = as_distribution(scope, given.values[0], span)
+    if law.size == 0:
+        raise BayesError(f"the parameters of {quoted(span)} are empty lists", None, span)
     if of_counts or (kind not in NUMERIC and node.word != "pdf"):
         raise BayesError(f"{quoted(span)} does not give a number, so it has no `{node.word}`", None, span)
     points = [_point(scope, node, given, kind in NUMERIC)] if len(given.values) > 1 else []
@@ -75,6 +77,8 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
 def _point(scope: Scope, node: tree.Question, given: Operands, is_number: bool = True) -> Quantity:
     span = given.nodes[1].span
     point = (conversions.as_number if is_number else conversions.as_quantity)(given.values[1], span)
+    if size_of(point.term) == 0:
+        raise BayesError(f"{quoted(span)} is empty", None, span)
     if node.word == "quantile":
         check_parameter(scope, "quantile", Parameter("level", PROBABILITY), point.term, span)
     return point
@@ -142,7 +146,7 @@ def _correlation(x: Array, y: Array) -> Value:
     return ops.divide(_covariance(x, y), ops.sqrt(ops.multiply(_covariance(x, x), _covariance(y, y))))
 
 
-_STATISTICS = {
+_STATISTICS: dict[str, Operation] = {
     "mean": _mean,
     "median": _median,
     "variance": lambda x: _covariance(x, x),

@@ -84,6 +84,8 @@ def is_distribution(value: Meaning) -> bool:
 def draw(scope: Scope, value: Meaning, span: Span) -> Quantity:
     """The next draw from a distribution."""
     law, kind, keys, of_counts = as_distribution(scope, value, span)
+    if law.size == 0:
+        raise BayesError("the parameters of this distribution are empty lists", None, span)
     if of_counts:
         raise BayesError("a `multinomial` can only be observed", "use `categorical` or `binomial`", span)
     size = len(keys) if keys is not None and isinstance(law, Dirichlet) else law.size

@@ -82,8 +82,10 @@ def _not_callable(scope: Scope, node: tree.Call) -> BayesError:
     word, span = node.callee
     if scope.is_variable(word):
         inside = ", ".join(brief(argument.span) for argument in node.arguments[:3])
-        hint = f"write `{word} * ({inside})` to multiply, or `{word}[{inside}]` for an element"
-        return scope.placed(BayesError(f"`{word}` is {noun(scope.lookup(word))}, not a function", hint), span)
+        other = f"write `{word} * ({inside})` to multiply, or `{word}[{inside}]` for an element"
+        return scope.placed(
+            BayesError(f"`{word}` is {noun(scope.lookup(word))}, not a function", other), span
+        )
     own = [each for each, binding in scope.bindings() if isinstance(binding.value, Function)]
     known = [*registry.names(), *_WHOLE, "density", *FUNCTIONS, *_QUESTIONS.split(), *own]
     hint = spellings.for_call(word, registry.names()) or suggestion(word, known)

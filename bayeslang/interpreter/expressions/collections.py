@@ -112,14 +112,33 @@ def collection(scope: Scope, node: tree.Collection) -> Meaning:
     if node.kind == "tuple":
         return Tuple(tuple(map(scope.value, node.items)))
     check_length(len(node.items))
-    if all(type(item) is tree.Constant for item in node.items):
-        values = constant(arithmetic.array([item.value for item in node.items]))  # type: ignore[union-attr]
+    if (written := _written(node.items)) is not None:
+        values = constant(arithmetic.array(written))
         return values if node.kind == "list" else Set(values)
     if node.kind == "list":
         return _joined(scope, list(map(scope.value, node.items)), node, lambda x: isinstance(x, Range))
     introduce_labels(scope, node.items)
     members = list(map(scope.value, node.items))
     return Set(_joined(scope, members, node, lambda x: isinstance(x, Range) or getattr(x, "is_list", False)))
+
+
+def _written(nodes: Sequence[tree.Expression]) -> list[arithmetic.Value] | None:
+    """The values of plain literals, which long lists and the tables of networks consist of."""
+    values = []
+    for node in nodes:
+        if type(node) is tree.Constant:
+            values.append(node.value)
+        elif (
+            type(node) is tree.Unary
+            and node.operator == "-"
+            and type(number := node.operand) is tree.Constant
+        ):
+            if isinstance(number.value, str):
+                return None
+            values.append(-number.value)
+        else:
+            return None
+    return values
 
 
 def _joined(scope: Scope, items: list[Meaning], node: tree.Collection, spreads: Meaning) -> Meaning:
@@ -166,8 +185,8 @@ def _half_labels(scope: Scope, label: tree.Name, variable: tree.Name) -> BayesEr
 
 
 def table(scope: Scope, node: tree.Table) -> Meaning:
-    if all(type(each) is tree.Constant for each in (*node.keys, *node.values)):
-        labels, numbers = ([each.value for each in nodes] for nodes in node[:2])  # type: ignore[attr-defined]
+    labels, numbers = _written(node.keys), _written(node.values)
+    if labels is not None and numbers is not None:
         values = arithmetic.array(numbers)
         return Quantity(values, kind_of(values), table_keys(labels, node.span))
     introduce_labels(scope, node.keys)

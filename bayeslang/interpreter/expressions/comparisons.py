@@ -41,8 +41,7 @@ _FEW = 20
 
 
 def comparison(scope: Scope, node: tree.Comparison) -> Quantity:
-    first = (scope.value(node.operands[0]), node.operands[0].span)
-    left, parts = first, []
+    left, parts = (scope.value(node.operands[0]), node.operands[0].span), []
     for symbol, operand in zip(node.operators, node.operands[1:], strict=True):
         right = (_beside(scope, operand, left), operand.span)
         parts.append(_compare(scope, symbol, left, right, node.span))
@@ -62,8 +61,10 @@ def _beside(scope: Scope, node: tree.Expression, other: Side) -> Meaning:
 
 def _compare(scope: Scope, symbol: str, left: Side, right: Side, span: Span) -> Quantity:
     if symbol in _ORDERS:
-        a, b = (_ordered(scope, side) for side in ((left, right) if symbol[0] == "<" else (right, left)))
-        return apply(scope, _ORDERS[symbol], _on_a_safe_scale(a, b), span, EVENT)
+        a, b = _ordered(scope, left), _ordered(scope, right)
+        if a.doubt or b.doubt:
+            a, b = _on_a_safe_scale(a, b)
+        return apply(scope, _ORDERS[symbol], (a, b) if symbol[0] == "<" else (b, a), span, EVENT)
     if symbol in ("=", "!="):
         return equality(scope, left, right, span, negated=symbol == "!=")
     member = _membership(scope, left, right, span)
@@ -80,8 +81,7 @@ def _ordered(scope: Scope, side: Side) -> Quantity:
 
 def _on_a_safe_scale(a: Quantity, b: Quantity) -> tuple[Quantity, Quantity]:
     """Probabilities past the range of floats are compared by their logarithms."""
-    weights = [weight_of(a), weight_of(b)] if a.doubt or b.doubt else [None]
-    found = [weight for weight in weights if weight and not weight.shape]
+    found = [weight for weight in (weight_of(a), weight_of(b)) if weight and not weight.shape]
     if len(found) < 2 or not any(700 < abs(weight.log) < np.inf for weight in found):
         return a, b
     a, b = (Quantity(float(each.log), doubt=Doubt(each.log_error, each.method)) for each in found)
@@ -180,7 +180,7 @@ def _refuse_continuous(value: Quantity, members: Meaning, name: Span, span: Span
     if not isinstance(term, Expr) or value.kind not in NUMERIC or data.has_columns(term):
         return
     if not can_hit_a_point(term):
-        ends = members if isinstance(members, Range) else getattr(members, "term", None)
+        ends: Value = members if isinstance(members, Range) else getattr(members, "term", None)
         is_pair = isinstance(ends, Range | np.ndarray) and len(ends) == 2
         constants = is_pair and not any(isinstance(end, Expr) for end in ends)
         low, high = map(shown, ends) if constants else ("low", "high")

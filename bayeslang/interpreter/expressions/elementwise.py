@@ -26,7 +26,13 @@ from bayeslang.syntax import tree
 
 Operation = Callable[..., Term]
 NOT_NEGATIVE, POSITIVE, UNIT = Interval(0), Interval(0, math.inf, False), Interval(0, 1)
-_OPERATORS = {"+": ops.add, "-": ops.subtract, "*": ops.multiply, "/": ops.divide, "^": ops.power}
+_OPERATORS: dict[str, Operation] = {
+    "+": ops.add,
+    "-": ops.subtract,
+    "*": ops.multiply,
+    "/": ops.divide,
+    "^": ops.power,
+}
 _EXACT = (int, Fraction, bool)
 
 
@@ -41,6 +47,9 @@ def apply(
     """`operation` on operands that pair up. Unless it `has_poles`, an infinite result is an overflow."""
     operands, keys = conversions.aligned(operands, span)
     terms = [operand.term for operand in operands]
+    for term in terms:
+        if type(term) is np.ndarray and not len(term):
+            return Quantity(np.empty(0, bool if kind == EVENT else np.int64), kind, keys)
     term = data.by_row(operation(*terms), terms)
     if isinstance(term, Expr):
         return Quantity(term, kind, keys)

@@ -15,11 +15,11 @@ from bayeslang.interpreter.expressions import (
     indexing,
 )
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import Meaning, Quantity, kind_of
+from bayeslang.interpreter.values import KINDS, NUMBER, Meaning, Quantity
 from bayeslang.syntax import tree
 
 _RULES: dict[type, Callable[[Scope, Any], Meaning]] = {
-    tree.Constant: lambda _, node: Quantity(node.value, kind_of(node.value)),
+    tree.Constant: lambda _, node: Quantity(node.value, KINDS.get(type(node.value), NUMBER)),
     tree.Name: calls.name,
     tree.Collection: collections.collection,
     tree.Table: collections.table,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
@@ -76,14 +77,20 @@ def named_arguments(node: tree.Call, known: Sequence[str]) -> dict[str, tree.Exp
     return found
 
 
-def family_call(scope: Scope, family: "type[Family]", node: tree.Call) -> Distribution:
+@cache
+def _forms(family: "type[Family]") -> tuple[list[Sequence[Parameter]], list[list[str]]]:
+    """Each list of parameters that a family takes, and their names; last `quantiles`, if it takes that."""
     forms: list[Sequence[Parameter]] = [
         family.parameters,
         *(other.parameters for other in family.alternatives),
     ]
     names = [[parameter.name for parameter in form] for form in forms]
-    from_beliefs = family.has_density and len(family.parameters) == 2
-    which, arguments = matched(node, [*names, ["quantiles"]] if from_beliefs else names)
+    return forms, [*names, ["quantiles"]] if family.has_density and len(family.parameters) == 2 else names
+
+
+def family_call(scope: Scope, family: "type[Family]", node: tree.Call) -> Distribution:
+    forms, names = _forms(family)
+    which, arguments = matched(node, names)
     if which == len(forms):
         return _from_quantiles(scope, family, arguments[0])
     values, keys = conversions.aligned([conversions.number(scope, each) for each in arguments], node.span)

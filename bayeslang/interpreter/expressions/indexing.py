@@ -80,9 +80,9 @@ def _is_plain(item: Meaning) -> bool:
 
 def _position(scope: Scope, keys: Keys | None, size: int, key: Meaning, node: tree.Index) -> Quantity:
     """Where a key stands, from 0. In a branch that is not taken, a missing key is at -1."""
-    parts = key.items if isinstance(key, Tuple) else (key,)
+    items = key.items if isinstance(key, Tuple) else (key,)
     parts, own = conversions.aligned(
-        [conversions.as_quantity(x, node.key.span) for x in parts], node.key.span
+        [conversions.as_quantity(x, node.key.span) for x in items], node.key.span
     )
     if keys is None and parts[0].kind == EVENT:
         hint = f"to pick elements, write `[x for x in {brief(node.target.span)} if …]`"

@@ -24,9 +24,13 @@ def factors(scope: Scope, statement: forms.Observe) -> tuple[Factor, ...]:
         is_draws = isinstance(statement, tree.ObserveDraws)
         found = forms.draws(scope, statement) if is_draws else forms.event(scope, statement)  # type: ignore[arg-type]
     _check_unknowns(scope, found)
-    if any(isinstance(variable, data.Column) for factor in found for variable in factor.variables):
-        found = _reduced(scope, found, statement.span)
+    if any(data.Column in map(type, factor.variables) for factor in found):
+        found = _reduced(scope, found, _parameters(statement).span)
     return tuple(compact for factor in found if (compact := _compact(factor)))
+
+
+def _parameters(statement: forms.Observe) -> tree.Expression | forms.Observe:
+    return getattr(statement, "distribution", None) or getattr(statement, "subject", None) or statement
 
 
 def _check_unknowns(scope: Scope, found: list[Factor]) -> None:
@@ -35,14 +39,14 @@ def _check_unknowns(scope: Scope, found: list[Factor]) -> None:
         and scope.parents
     ):
         raise ImpossibleError("this observation contradicts itself, so it has probability zero")
-    if not any(entry.has_prior for entry in scope.parents):
+    if not scope.rests_on_a_prior():
         hint = "an observation teaches something about an unknown declared with `prior`"
         raise BayesError("this observation mentions no unknown", hint)
 
 
 def _reduced(scope: Scope, found: list[Factor], span: Span) -> list[Factor]:
     """A parameter that has both columns and unknowns can be checked only now."""
-    reduced = data.reduce([_as_flips(factor) for factor in found], scope.note)
+    reduced = data.reduce(found, scope.note)
     for factor in reduced:
         if isinstance(factor, Draws) and isinstance(law := factor.law, Parametric):
             for parameter, term in zip(law.family.parameters, law.parameters, strict=True):

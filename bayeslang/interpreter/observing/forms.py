@@ -70,9 +70,10 @@ def count(scope: Scope, statement: tree.ObserveCount) -> list[Factor]:
         message = f"`{getattr(node, 'name', None) or brief(node.span)}` is not always between 0 and 1"
         return scope.placed(BayesError(f"{message}, so it is not a probability", hint), node.span)
 
-    forbid(scope, ops.less(n, k), too_many)
+    if not isinstance(n, Expr):  # An unknown number of trials is only narrowed down.
+        forbid(scope, n < k if type(k) is type(n) is int else ops.less(n, k), too_many)
     confine(scope, p, PROBABILITY, no_chance)
-    if size_of(p) is not None and statement.subject is None and not (successes.is_list or trials.is_list):
+    if statement.subject is None and size_of(p) is not None and not (successes.is_list or trials.is_list):
         raise BayesError("the prior is a list, so the counts must be lists too", "or name one: `for rate[A]`")
     binomial = registry.find("binomial")
     assert binomial

@@ -12,15 +12,15 @@ from bayeslang.interpreter.expressions import families
 from bayeslang.interpreter.expressions.functions import numbers
 from bayeslang.interpreter.names import named
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import Distribution, Quantity
+from bayeslang.interpreter.values import Distribution, Outcome, Quantity
 from bayeslang.interpreter.wording import listing, mismatch, suggestion
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Expr
 from bayeslang.model.factors import Factor, Observation, Potential, Summary
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.ranges import alternatives
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array
+from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Number
 from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
 
@@ -46,9 +46,9 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
         part = part._replace(domain=NOT_NEGATIVE) if family == "exponential" else part
         families.check_parameter(scope, "summary", part, value.term, argument.span)
         given.append(value)
-    _, times, n, mean, *sd = outcomes.with_lists(
-        scope, [x.term for x in conversions.aligned(given, node.span)[0]]
-    )
+    terms = [each.term for each in conversions.aligned(given, node.span)[0][1:]]
+    draw, times, n, mean, *sd = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])
+    law = draw.law
     if family == "exponential":
         return [Observation(law, mean, ops.multiply(n, times))]
     scatter = ops.multiply(times, ops.maximum(ops.subtract(n, 1), 0), ops.power(sd[0], 2)) if sd else None
@@ -90,7 +90,7 @@ def multinomial(
     return [observed, Potential(partial(_arrangements, counts.term, weight.term))]
 
 
-def _arrangements(counts: Array, times: Term) -> Weight:
+def _arrangements(counts: Array, times: Number) -> Weight:
     """The multinomial coefficient, to the power `times`."""
     whole = [int(count) for count in counts.tolist()]
     total = sum(whole)

@@ -17,7 +17,7 @@ def record(scope: Scope, role: str, names: tuple[str, ...], span: Span) -> Entry
     """The entry of the statement that `scope` has just evaluated."""
     entry = Entry(role, names, span)
     entry.uses, entry.parents = scope.uses, frozenset(scope.parents)
-    entry.has_prior = role == "prior" or any(parent.has_prior for parent in scope.parents)
+    entry.has_prior = role == "prior" or scope.rests_on_a_prior()
     if scope.needs or scope.asked:
         entry.needs = (*scope.needs, *(scope.model.entries() if scope.asked else ()))
     if scope.hazards and role in ("let", "given"):

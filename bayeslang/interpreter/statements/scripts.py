@@ -37,7 +37,8 @@ def script(model: Model, folder: Path) -> tuple[str, list[str]]:
     own = {name for entry in entries if entry.role != "given" for name in entry.names} | set(
         model.labels.keys()
     )
-    lines, inputs = [], {}
+    lines: list[str] = []
+    inputs: dict[str, None] = {}
     current: dict[str, Binding] = {}
     for entry in entries:
         if entry.role == "given":

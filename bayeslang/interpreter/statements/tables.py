@@ -31,7 +31,8 @@ def table(scope: Scope, statement: tree.Data, files: Files) -> Model:
         except BayesError as error:
             raise error.at(node.span) from None
     if statement.where is not None:
-        kept = conversions.as_event(scope.value_with({name: source}, statement.where), statement.where.span)
+        names = {name: source, node.name if isinstance(node, tree.Name) else name: source}
+        kept = conversions.as_event(scope.value_with(names, statement.where), statement.where.span)
         try:
             source = data.filtered(source, kept.term)
         except BayesError as error:
