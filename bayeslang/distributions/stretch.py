@@ -12,7 +12,7 @@ from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar, to_float
 from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.panels import Frame
-from bayeslang.numerics.quadrature import Axis, Grid, Integral, Integrand
+from bayeslang.numerics.quadrature import Axis, Grid, Integrand
 from bayeslang.numerics.special.batches import anywhere, everywhere, pick, shape_of
 from bayeslang.numerics.special.differences import difference
 from bayeslang.numerics.special.stirling import LARGE, log_error
@@ -80,8 +80,11 @@ class Stretch:
         self._at: Value = self.origin if self.family is family else 0
         """The density at an offset d is the family's at `_at + d`."""
 
-    def _integrals(self, low: Value, high: Value, powers: int = 0) -> tuple[Integral, Floats]:
-        """The density's integral, and those of powers of the distance from the offset that comes with it."""
+    def _integrals(self, low: Value, high: Value, powers: int = 0) -> tuple[Array, Floats]:
+        """The integrals of the density times powers of the distance from an offset amid it, and that offset.
+
+        The first axis has each integral's value, error, log scale and magnitude.
+        """
         shape = shape_of(low, high, self.origin, *self.family.floats)
         x, reach = bulk(self.original, to_float(low), to_float(high))
         start, end = difference(low, self.origin), difference(high, self.origin)
@@ -120,13 +123,15 @@ class Stretch:
             axis, alike = Axis(Chart(kind > 1, kind % 2 == 1), frame), np.flatnonzero(kinds == kind)
             for chunk in np.split(alike, range(_CHUNK, len(alike), _CHUNK)):
                 grid = Grid([axis], log_density, chunk[None].astype(float), wide=1)
-                found[:, :, chunk] = grid.integrate(Integrand(distances) if powers else None)
-        return Integral(*found.reshape(4, 1 + powers, *shape)), middle[()]
+                sums = grid.integrate(Integrand(distances) if powers else None)
+                found[:, :, chunk] = sums.value, sums.error, sums.log_scale, sums.magnitude
+        return found.reshape(4, 1 + powers, *shape), middle[()]
 
     def area(self, low: Value, high: Value) -> Weight:
         """Relative to the density at the origin, if it is `anchored`."""
-        weight = self._integrals(low, high)[0].weight()
-        return Weight(weight.log[()], (weight.error + log_error(weight.log))[()])
+        value, error, scale, _ = self._integrals(low, high)[0][:, 0]
+        log = np.log(value) + scale
+        return Weight(log, pick((value > 0) & (value < np.inf), error / value, 0.0) + log_error(log))
 
     @cached_property
     def whole(self) -> Weight:

@@ -22,8 +22,6 @@ _CLOSED_FORM_DIGITS = 10
 _QUADRATURE_DIGITS = (8, 6, 4)
 """In one, two and three dimensions."""
 _MOST_PLANNED = 8
-_SAMPLED = 0.03
-"""Three standard errors, in posterior sds."""
 _UNDERFLOW = 1e-300
 _SIXTH = Fraction(16, 100)
 """The tail outside a normal's central 68%."""
@@ -43,7 +41,7 @@ class Promise:
 
     Digits are counted from the value. A location may be 0 by symmetry, so its digits may instead be counted
     from the quantity's spread. What under- or overflows is judged by its logarithm. The sampler holds itself
-    to its promise, but a mode is read off a smoothed density, and is checked here.
+    to its promise, so a sampled number need only have an error.
     """
 
     def __init__(self, posterior: Posterior, question: Question) -> None:
@@ -70,9 +68,6 @@ class Promise:
             )
             raise AccuracyError(f"the {self.question.words} {cause}", _HINT)
         if method == Method.SAMPLING:
-            if self.question.word == "mode" and np.any(error > _SAMPLED * self._scale):
-                message = f"sampling cannot place the {self.question.words} to within 1% of its sd"
-                raise AccuracyError(message, "ask for the `median` or the `mean`")
             return
         digits = strictest if method == Method.CLOSED_FORM else self._quadrature_digits
         if _holds(error, size, digits) or (spread and _holds(error, np.fmax(size, self._scale), digits)):

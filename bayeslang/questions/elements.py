@@ -1,8 +1,13 @@
 """Asking the same of a scalar, or of each element of a vector."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import TypeVar
+
+import numpy as np
 
 from bayeslang.distributions.batches import member
+from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.inference.posterior import Posterior
@@ -15,6 +20,8 @@ from bayeslang.questions.answers import Answer, Rows
 from bayeslang.questions.answers.cells import Cells, Singles, spread
 from bayeslang.questions.answers.values import single, weighed
 from bayeslang.questions.question import Question, Subject
+
+T = TypeVar("T")
 
 
 def marginal_of(posterior: Posterior, term: Term) -> Marginal:
@@ -38,6 +45,15 @@ class Elements:
         return (
             member(self._marginals[0], position) if len(self._marginals) == 1 else self._marginals[position]
         )
+
+    def mapped(self, ask: Callable[[Marginal], T]) -> list[T]:
+        """What `ask` says of each. Members of a family that are the same are asked once."""
+        if not isinstance(self.batch, Family):
+            return list(map(ask, self))
+        rows = zip(*(np.broadcast_to(value, self.size).tolist() for value in self.batch.values), strict=True)
+        kind = type(self.batch)
+        once = cache(lambda *values: check_time() or ask(kind(*values)))  # type: ignore[func-returns-value]
+        return [once(*row) for row in rows]
 
     def __iter__(self) -> Iterator[Marginal]:
         return map(self.__getitem__, range(self.size))

@@ -66,7 +66,7 @@ def mode(posterior: Posterior, question: Question) -> Answer:
         each = Elements(posterior, term)
         if each.batch and (peaks := formula_mode(each.batch)):
             return numbers(question, peaks)
-        found = [modes.mode(marginal) for marginal in each]
+        found = each.mapped(modes.mode)
         estimate, tied = Estimate.stack([peak for peak, _ in found]), any(tie for _, tie in found)
     return numbers(
         question, estimate, ("several values tie for the mode; this is the first",) if tied else ()

@@ -35,6 +35,8 @@ def mode(marginal: Marginal) -> tuple[Estimate, bool]:
         value = scalar(atoms.values[best[0]])
         rounding = Estimate.of(value) if isinstance(value, float) else Estimate(value, 0.0, Method.EXACT)
         return rounding._replace(method=max(rounding.method, atoms.weights.method)), len(best) > 1
+    if marginal.method == Method.SAMPLING and hasattr(marginal, "mode"):  # It can draw until it is sure.
+        return marginal.mode(), False
     from bayeslang.questions.relief import Relief
 
     if isinstance(marginal, Affine):

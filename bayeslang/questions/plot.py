@@ -64,6 +64,8 @@ def _layers(marginals: list[Marginal], marked: Region) -> Plot:
 
 def _crowded(marginals: list[Marginal], span: tuple[float, float]) -> bool:
     """Whether a positive quantity has half its mass in the first sliver of the span."""
+    if marginals[0].method == Method.SAMPLING:
+        return False
     if any(marginal.support[0] < 0 for marginal in marginals) or _range(marginals[0], _FAR_TAIL)[0] < 1e-300:
         return False
     return bool(marginals[0].quantile(HALF).value - span[0] < (span[1] - span[0]) / 100)
@@ -91,7 +93,13 @@ def _span(marginals: list[Marginal], atoms: list[Atoms | None]) -> tuple[float, 
         values = np.concatenate([to_float(each.values) for each in atoms if each])
         if len(np.unique(values)) <= _MOST_NAMES:
             return _padded(values.min(), values.max())
-    central, wide = _range(marginals[0], _TAIL), _range(marginals[0], _FAR_TAIL)
+    central = _range(marginals[0], _TAIL)
+    if marginals[0].method == Method.SAMPLING:  # A far quantile would take millions of draws.
+        wide = np.clip(
+            central + np.ptp(central) * np.array([-0.3, 0.3]), *map(to_float, marginals[0].support)
+        )
+    else:
+        wide = _range(marginals[0], _FAR_TAIL)
     if width := np.ptp(central):  # A heavy tail would squeeze the rest into a line.
         wide = np.clip(wide, central[0] - width / 2, central[1] + width / 2)
     span = wide

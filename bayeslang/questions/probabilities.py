@@ -8,9 +8,10 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, applies
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.special.batches import pick
+from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.questions.answers import Answer, Test, Truth
-from bayeslang.questions.answers.cells import spread
+from bayeslang.questions.answers.cells import Tests, spread
 from bayeslang.questions.answers.values import weighed
 from bayeslang.questions.elements import numbers, rows, vector_of
 from bayeslang.questions.question import Question, Subject
@@ -32,7 +33,18 @@ def rivals(question: Question) -> tuple[Subject, Subject]:
 def chances(posterior: Posterior, question: Question) -> tuple[Weight, Weight]:
     """Each rival's probability, found for itself: 1 minus the other's would lose a far tail."""
     first, second = rivals(question)
-    return posterior.probability(first.term), posterior.probability(second.term)
+    chance = posterior.probability(first.term)
+    if len(question.subjects) == 1 and chance.exact is not None:
+        return chance, ONE - chance
+    rest = posterior.probability(second.term)
+    if len(question.subjects) > 1 or max(chance.method, rest.method) < Method.SAMPLING:
+        return chance, rest
+    return _better(chance, ONE - rest), _better(rest, ONE - chance)
+
+
+def _better(first: Weight, second: Weight) -> Weight:
+    wins = second.error < first.error
+    return Weight(pick(wins, second.log, first.log), pick(wins, second.error, first.error), Method.SAMPLING)
 
 
 def ratio(top: Weight, bottom: Weight, question: Question) -> Weight:
@@ -86,16 +98,12 @@ def test(posterior: Posterior, question: Question) -> Answer:
     except ImproperError as error:
         notes = (f"there is no Bayes factor: {error.message}",)
 
-    def answer(weights: dict[str, Weight]) -> Test:
-        fields = {"bayesfactor": None} | {name: weighed(each, name) for name, each in weights.items()}
-        return Test(question=question.words, notes=notes, **fields)  # type: ignore[arg-type]
-
     vector = vector_of(question)
     if vector is None:
-        return answer(parts)
-    size = len(vector.index)
-    parts = {name: spread(each, size) for name, each in parts.items()}
-    return rows(question, [answer({name: each[i] for name, each in parts.items()}) for i in range(size)])
+        return Test.of(parts).replace(question=question.words, notes=notes)
+    return rows(
+        question, Tests({name: spread(each, len(vector.index)) for name, each in parts.items()}), notes
+    )
 
 
 def independent(posterior: Posterior, question: Question) -> Answer:

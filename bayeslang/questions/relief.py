@@ -84,11 +84,11 @@ class Relief:
         ]
 
     def place(self, x: float, error: float) -> Estimate:
-        """An end of the support is given as it is known, which may be exactly."""
+        """A point that cannot be told from an end of the support is that end, which may be known exactly."""
         for end in self.marginal.support:
-            if x == to_float(end):
-                known = Estimate.of(end, EPSILON)
-                return known._replace(method=self.method)
+            if x == to_float(end) or abs(x - to_float(end)) < error:
+                slack = error + abs(x - to_float(end)) if error else 0.0
+                return Estimate(end, float(Estimate.of(end, EPSILON).error + slack), self.method)
         return Estimate(float(x), float(error + EPSILON * abs(x)), self.method)
 
     def _surroundings(self, position: int) -> tuple[float, float]:
@@ -129,7 +129,11 @@ class Relief:
                 best, height, noise = x[winner], heights[winner], noises[winner]
             apart = np.abs(x - best) > half * 1e-3
             low, high = x[apart & (x < best)].max(initial=low), x[apart & (x > best)].min(initial=high)
-        return self.place(best, 0.0 if sign * height == SKY else high - low), height, noise
+        return (
+            self.place(best, 0.0 if sign * height == SKY or best in self.x[[0, -1]] else high - low),
+            height,
+            noise,
+        )
 
 
 def _top(series: Array, noise: float) -> tuple[float, float]:

@@ -16,8 +16,8 @@ COIN = "prior p ~ beta(1, 1); observe 4 of 18; "
 RATES = "prior rate[{A, B}] ~ beta(1, 1); observe [1, 7] of [4, 8] for rate; "
 URN = "prior urn ~ {a: 1, b: 3}; let red = {a: 1/2, b: 0}; observe 1 of 1 for red[urn]; "
 EVERY_KIND = [
-    COIN
-    + "prob p <= 0.5; credible shortest; posterior; test p < 0.2; sample 3 of p; print 1; explain mean; plot p",
+    COIN + "prob p <= 0.5; credible shortest; posterior; test p < 0.2; sample 3 of p",
+    COIN + "print 1; explain mean; plot p",
     RATES + "mean rate; credible for rate; posterior rate; test rate > 0.5; sample 2 of rate; plot rate",
     URN + "posterior urn; mode urn; credible; odds urn = a; prob urn = b; independent urn, urn",
     "prior t ~ cauchy(0, 1); posterior t; credible lower; mean abs(t); prob t > 1e300",

@@ -126,7 +126,7 @@ def promise(word):
         ("mean", Estimate(math.inf, 0.0, Method.CLOSED_FORM), True),
         ("variance", Estimate(1e-17, 1e-12, Method.QUADRATURE), False),
         ("quantile", Estimate(0.0, 2e-308, Method.CLOSED_FORM), True),
-        ("mode", Estimate(0.0, 0.2, Method.SAMPLING), False),
+        ("mean", Estimate(0.0, math.inf, Method.SAMPLING), False),
         ("prob", Weight(-1e6, 1e-7), True),
         ("prob", Weight(-10.0, 1e-7), False),
         ("prob", Weight(-math.inf), True),

@@ -171,6 +171,24 @@ def test_a_batch_has_every_shape_of_interval():
     assert shortest_intervals(Beta(np.array([0.5, 2]), 0.5), NINETY) is None
 
 
+@pytest.mark.parametrize(
+    ("family", "true"),
+    [
+        (
+            Beta(np.array([1, 2, 9, 30, 50]), np.array([1, 30, 20, 30, 3])),
+            stats.beta([1, 2, 9, 30, 50], [1, 30, 20, 30, 3]),
+        ),
+        (Normal(np.array([0, 0.25, 0.5, 0.9]), 0.1), stats.norm([0, 0.25, 0.5, 0.9], 0.1)),
+    ],
+)
+def test_a_batch_of_truncations_has_no_shorter_interval(family, true):
+    lower, upper = (end.value for end in shortest_intervals(Truncated(family, 0.2, 0.8), NINETY))
+    mass = true.cdf(0.8) - true.cdf(0.2)
+    assert (true.cdf(upper) - true.cdf(lower)) / mass == pytest.approx(0.9, rel=1e-10)
+    starts = true.cdf(0.2) + mass * np.linspace(0, 0.1, 201)[:, None]
+    assert np.all(upper - lower <= (true.ppf(starts + 0.9 * mass) - true.ppf(starts)).min(axis=0) + 1e-10)
+
+
 @given(st.lists(st.tuples(st.floats(-9, 9), st.floats(0.1, 3), st.integers(1, 9)), min_size=2, max_size=4))
 def test_no_point_outside_is_denser_than_one_inside(parts):
     made = mixture(*((Normal(mean, sd), weight) for mean, sd, weight in parts))

@@ -90,6 +90,28 @@ class Intervals(Cells):
         return self.lower, self.upper
 
 
+class Tests(Cells):
+    def __init__(self, weights: dict[str, Weight]) -> None:
+        self.weights = weights
+
+    def answer(self, position: int) -> Answer:
+        return Test.of({name: each[position] for name, each in self.weights.items()})
+
+    def values(self) -> Iterable[Any]:
+        rows = zip(*(plain(each.value) for each in self.estimates()), strict=True)
+        blank = dict.fromkeys(self.answer(0).value)
+        return (blank | dict(zip(self.weights, row, strict=True)) for row in rows)
+
+    def columns(self) -> Columns:
+        return dict(self.weights)
+
+    def estimates(self) -> Iterable[Estimate]:
+        return [each.estimate() for each in self.weights.values()]
+
+    def parts(self) -> Iterable[Weight]:
+        return self.weights.values()
+
+
 class Members(Cells):
     """Distributions of one family, whose parameters are arrays."""
 
@@ -103,7 +125,18 @@ class Members(Cells):
         return self.batch.replace(marginal=marginal, arguments=arguments, summary=summary)
 
     def values(self) -> Iterable[Any]:
-        return (self.answer(position).value for position in range(self.size))
+        names, blank = [name for name, _ in self.batch.arguments], self.answer(0).value
+        numbers = *self.batch.summary, *(each for _, each in self.batch.arguments)
+        columns = [plain(spread(each, self.size).value) for each in numbers if each]
+        for mean, sd, median, lower, upper, *values in zip(*columns, strict=True):
+            parameters = dict(zip(names, values, strict=True))
+            yield blank | {
+                "parameters": parameters,
+                "mean": mean,
+                "sd": sd,
+                "median": median,
+                "interval": [lower, upper],
+            }
 
     def columns(self) -> Columns:
         named = {**dict(self.batch.arguments), **self.batch.summary._asdict()}

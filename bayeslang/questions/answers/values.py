@@ -99,6 +99,11 @@ class Test(Answer):
     bayesfactor: Number | None
     """None where the prior odds do not exist."""
 
+    @staticmethod
+    def of(parts: dict[str, Weight]) -> "Test":
+        numbers = {name: weighed(weight, name) for name, weight in parts.items()}
+        return Test(**{"bayesfactor": None, **numbers})  # type: ignore[arg-type]
+
     @property
     def parts(self) -> dict[str, Number | None]:
         return {name: getattr(self, name) for name in ("null", "alternative", "odds", "bayesfactor")}

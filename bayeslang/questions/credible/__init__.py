@@ -33,7 +33,7 @@ def credible(posterior: Posterior, question: Question) -> Answer:
         if ends:
             lower, upper = (spread(end, elements.size) for end in ends)
             return rows(question, Intervals(level, shape, lower, upper, mass_held(batch, level, *ends)))
-    regions = [region(marginal, level, question.shape) for marginal in elements]
+    regions = elements.mapped(lambda marginal: region(marginal, level, question.shape))
     return rows(question._replace(shape=regions[0].shape) if regions else question, regions)
 
 

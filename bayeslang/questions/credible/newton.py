@@ -8,8 +8,7 @@ import numpy as np
 
 from bayeslang.distributions.batches import member
 from bayeslang.distributions.continuous import Continuous
-from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Floats, to_float
 from bayeslang.numerics.special.batches import anywhere, everywhere, pick, subset
 from bayeslang.numerics.special.differences import LOG_2
 from bayeslang.numerics.special.library import scipy
@@ -26,9 +25,8 @@ Ends = tuple[Floats, Floats, Floats, Floats]
 """The lower and upper end, and their errors. All are NaN where the method fails."""
 
 
-def equal_density_ends(family: Continuous, peak: Floats, level: Value) -> Ends:
-    """For a support from 0 upwards, with the peak inside it."""
-    target = arithmetic.log(1 - level)
+def equal_density_ends(family: Continuous, peak: Floats, target: Floats) -> Ends:
+    """For a support from 0 upwards, with the peak inside it. `target` is the log of the mass outside."""
     top = 1 / to_float(family.support[1])
     middle = np.log(peak / (1 - top * peak))
     spread = family.centre_and_spread()[1]
@@ -43,7 +41,9 @@ def _place(u: Floats, top: float) -> tuple[Floats, Floats]:
     return x, x * (1 - top * x)
 
 
-def _start(family: Continuous, top: float, middle: Floats, spread: Floats, z: float) -> tuple[Floats, Floats]:
+def _start(
+    family: Continuous, top: float, middle: Floats, spread: Floats, z: Floats
+) -> tuple[Floats, Floats]:
     """A first half-width and offset from the peak, from the log density's second and third derivatives."""
     step = spread / (4 + 4 * spread)
     (a, da), (b, db) = _place(middle - step, top), _place(middle + step, top)
@@ -58,7 +58,7 @@ def _start(family: Continuous, top: float, middle: Floats, spread: Floats, z: fl
 def _solved(
     family: Continuous,
     top: float,
-    target: float,
+    target: Floats,
     middle: Floats,
     spread: Floats,
     u: Floats,
@@ -71,7 +71,7 @@ def _solved(
         (a, da), (b, db) = _place(u, top), _place(v, top)
         log_a, log_b = family.logpdf(a), family.logpdf(b)
         rise, noise = log_b - log_a, _NOISE
-        if target > _NARROW:
+        if anywhere(target > _NARROW):
             close = v - u < unit / 2
             rise, noise = (
                 pick(close, _rise(family, top, u, v), rise),
@@ -105,9 +105,10 @@ def _solved(
         rest = member(family, moving)
         assert isinstance(rest, Continuous)
         columns = (
-            subset(each, moving) for each in (middle, spread, _toward(u, du, middle), _toward(v, dv, middle))
+            subset(each, moving)
+            for each in (target, middle, spread, _toward(u, du, middle), _toward(v, dv, middle))
         )
-        for end, found in zip(ends, _solved(rest, top, target, *columns, steps), strict=True):  # type: ignore[call-arg]
+        for end, found in zip(ends, _solved(rest, top, *columns, steps), strict=True):  # type: ignore[call-arg]
             end[moving] = found
     return ends[0], ends[1], ends[2], ends[3]
 

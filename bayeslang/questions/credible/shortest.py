@@ -60,7 +60,9 @@ def _around(marginal: Marginal, peak: Estimate, level: Value) -> Ends | None:
         return tail_interval(marginal, level, "upper" if peak.value == low else "lower")
     if not isinstance(marginal, Continuous):
         return None
-    a, b, a_error, b_error = map(float, equal_density_ends(marginal, to_float(peak.value), level))
+    a, b, a_error, b_error = map(
+        float, equal_density_ends(marginal, to_float(peak.value), arithmetic.log(1 - level))
+    )
     if a < b:
         return Estimate(a, a_error, Method.CLOSED_FORM), Estimate(b, b_error, Method.CLOSED_FORM)
     return _beside_an_end(marginal, level)
@@ -89,7 +91,9 @@ def shortest_intervals(batch: Marginal, level: Value) -> Ends | None:
         region = shortest(batch, level)
         return region.ends[0] if len(region.ends) == 1 else None
     if not isinstance(batch, Continuous):
-        return None
+        from bayeslang.questions.credible.truncations import truncated_intervals
+
+        return truncated_intervals(batch, level)
     table = _by_peaks(batch, level)
     found: dict[tuple[Value, ...], Region] = {}
     for position in np.flatnonzero(np.isnan(table[0])):
@@ -125,7 +129,7 @@ def _by_peaks(batch: Continuous, level: Value) -> Floats:
             found = (
                 _column(tail_interval(some, level, shape))
                 if shape
-                else equal_density_ends(some, peaks[chosen], level)
+                else equal_density_ends(some, peaks[chosen], arithmetic.log(1 - level))
             )
             for row, values in zip(table, found, strict=True):
                 row[chosen] = values
