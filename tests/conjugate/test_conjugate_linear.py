@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from bayeslang.inference.conjugate import predict
+from bayeslang.inference.conjugate.bands import normals
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Variable, substitute
 from bayeslang.model.factors import Observation, Summary
-from bayeslang.model.vectors import take
+from bayeslang.model.vectors import stack, take
 
 
 def dot(coefficients, columns):
@@ -189,3 +190,33 @@ def test_a_variance_is_not_made_the_child_of_its_own_child():
     mu = Variable("mu", law=law("laplace", 0, v))
     factor = Observation(law("normal", mu, ops.sqrt(v)), 1)
     assert updated(factor)[0].factors == (factor,)
+
+
+def test_a_fitted_line_is_one_batch_of_students():
+    x, y, new = np.arange(6), np.array([3, -1, 4, 1, -5, 9]), np.arange(-10, 10)
+    a, b, s = unknown("flat"), unknown("flat"), power_prior(-1)
+    network, _ = updated(Observation(law("normal", dot([a, b], [1, x]), s), y))
+    df, location, scale = normals(network, dot([a, b], [1, new])).parameters
+    fit = stats.linregress(x, y)
+    assert df == 4
+    assert location.astype(float) == pytest.approx(fit.intercept + fit.slope * new)
+    assert scale == pytest.approx(fit.stderr * np.sqrt(x.var() + (new - x.mean()) ** 2))
+
+
+def test_the_states_of_a_walk_are_one_batch_of_normals():
+    y, states, factors = walk(30, 0.5, 2)
+    prior = 9 + 0.25 * np.minimum.outer(np.arange(30), np.arange(30))
+    gain = prior @ np.linalg.inv(prior + 4 * np.eye(30))
+    mean, sd = normals(updated(*factors)[0], stack(*states)).parameters
+    assert (mean, sd**2) == (pytest.approx(gain @ y), pytest.approx(4 * np.diag(gain)))
+    _, states, factors = walk(30, unknown("halfcauchy", 1), 2)
+    assert normals(updated(*factors)[0], stack(*states)) is None
+
+
+def test_a_covariate_that_groups_absorb_stays_flat():
+    rng = np.random.default_rng(0)
+    keys = np.repeat(np.arange(20), 7)
+    b, groups = unknown("flat"), unknown("flat", size=20)
+    mean = ops.add(take(groups, keys), ops.multiply(b, rng.normal(size=20)[keys]))
+    network, _ = updated(Observation(law("normal", mean, 0.3), rng.normal(size=140)))
+    assert network.laws[b].family.name == "flat"

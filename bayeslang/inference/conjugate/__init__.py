@@ -1,4 +1,7 @@
-"""Conjugacy, as the rewriting of a network into an equivalent one with less to integrate."""
+"""Conjugacy, as the rewriting of a network into an equivalent one with less to integrate.
+
+`update` absorbs data by the table in `rules`, or as one `linear` block. `predict` serves one question.
+"""
 
 from bayeslang.inference.conjugate.prediction import predict
 from bayeslang.inference.conjugate.sticks import break_sticks, shares

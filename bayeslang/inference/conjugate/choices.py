@@ -8,7 +8,7 @@ from bayeslang.inference.conjugate.products import rewriter
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import same, subterms
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions
-from bayeslang.model.factors import Draws, Factor
+from bayeslang.model.factors import Draws, Factor, Summary
 from bayeslang.model.laws import Law, Parametric, Switch
 from bayeslang.model.vectors import stack, take
 
@@ -30,6 +30,8 @@ def pieces(factor: Factor, variable: Variable, allowance: int = MOST_PIECES) -> 
 def _chosen(factor: Draws, law: Law, mask: Term) -> Factor | None:
     *data, weight = factor.data
     if isinstance(mask, Expr):
+        if isinstance(factor, Summary) and factor.scatter is not None:
+            data[1] = ops.multiply(factor.scatter, mask)
         return type(factor)(law, *data, ops.multiply(weight, mask))
     rows = np.flatnonzero(mask)
     # The weight carries the number of rows, in case no other vector is left.

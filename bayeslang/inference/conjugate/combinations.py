@@ -25,7 +25,7 @@ Loadings = dict[Expr, Term]
 
 def combined(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
     scalars, parts = _with_sums_written_out(network, terms)
-    means = _linear_normals(scalars)
+    means = linear_normals(scalars)
     if len(means) < 2:
         return network, terms
     basis = _Basis()
@@ -81,7 +81,7 @@ def _reduce(slopes: dict[Expr, Value], atom: Expr, amount: Value) -> None:
         slopes[atom] = left
 
 
-def _linear_normals(network: Network) -> dict[Variable, Affine]:
+def linear_normals(network: Network) -> dict[Variable, Affine]:
     """The free normal scalars that are jointly normal given the other unknowns, with their means."""
     means: dict[Variable, Affine] = {}
     downstream: set[Variable] = set()

@@ -12,7 +12,7 @@ from bayeslang.inference.conjugate.keys import Keys
 from bayeslang.inference.conjugate.products import factorised, square
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term, applies, common_size, size_of
+from bayeslang.model.expression import Expr, Operator, Term, applies, common_size
 from bayeslang.model.factors import Factor, Observation, Potential, Summary
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics import arithmetic
@@ -83,13 +83,17 @@ def read_gaussian(factor: Factor) -> Reading | None:
     return Reading(Gaussian(residual, square(law.parameters[1]), weight, weight, scatter), factor.size, rest)
 
 
-def difference(a: Term, b: Term) -> Term:
-    """`a - b`, without the rounding that would pass for a spread among equal numbers."""
-    gap = ops.subtract(a, b)
-    if isinstance(gap, Expr) or is_exact(gap):
+def _difference(a: Value, b: Value) -> Value:
+    gap = arithmetic.subtract(a, b)
+    if is_exact(gap):
         return gap
-    rounding = abs(to_float(gap)) <= 4 * EPSILON * abs(to_float(a))
-    return np.where(rounding, 0.0, to_float(gap)) if size_of(gap) else 0.0 if rounding else gap
+    gap, rounding = to_float(gap), EPSILON * np.abs(to_float(a))
+    nothing = np.all(np.abs(gap) <= min(np.size(gap), 500) * rounding) | (np.abs(gap) <= 8 * rounding)
+    return np.where(nothing, 0.0, gap)[()]
+
+
+difference = Operator("difference", _difference)
+"""A difference without the rounding that would pass for a spread among equal numbers."""
 
 
 def _density(*values: Value) -> Weight:

@@ -74,7 +74,7 @@ class Keys(NamedTuple):
         if isinstance(term, Apply) and is_element(term):
             vector, index = term.arguments
             return vector if vector.size == self.size and same(index, self.index) else term
-        return None
+        return None if isinstance(term, Apply) and term.operator.elementwise else term
 
     def _plain_sum(self, term: Term) -> Term:
         if not isinstance(self.index, np.ndarray):

@@ -15,7 +15,7 @@ from bayeslang.inference.conjugate.choices import pieces
 from bayeslang.inference.conjugate.design import Column, Rows, design, matrix
 from bayeslang.inference.conjugate.gaussian import Gaussian, Reading, read_gaussian
 from bayeslang.inference.conjugate.priors import is_family
-from bayeslang.inference.conjugate.products import alike, quotient, square
+from bayeslang.inference.conjugate.products import alike, factorised, quotient, square
 from bayeslang.inference.conjugate.squares import Square, independent_columns, merged, reduced
 from bayeslang.inference.network import Network
 from bayeslang.inference.plan import Update
@@ -106,8 +106,7 @@ def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
     readings += [_prior(variable, law) for variable, law in priors.items() if is_family(law, Normal)]
     rows = [part for gaussian, size, _ in readings for part in design(gaussian, size, priors) or ()]
     evidence = [factor for reading in readings for factor in reading.rest]
-    for gaussian, size, _ in readings:
-        evidence += gaussian._replace(residual=0, weight=0).factors(size)
+    evidence += _heights(readings)
 
     unknowns = _unknowns(priors)
     others = dict.fromkeys(
@@ -118,15 +117,19 @@ def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
     terms = [*scalars, *(term if position is None else take(term, position) for term, position in others), 1]
     laws: dict[Variable, Law] = dict.fromkeys(scalars, Parametric(Flat))
     squares, unit = _squares(rows, columns)
+    weights = []
     for column, weight, rest in squares:
         check_time()
         shift = ops.add(*(ops.multiply(entry, terms[k]) for k, entry in rest.items()))
         if column < len(scalars):
             variance = quotient(unit, weight)
             laws[scalars[column]] = Parametric(Normal, ops.negate(shift), ops.sqrt(variance))
-            evidence += Gaussian(0, variance, -1, 0).factors(None)
+            weights.append(weight)
         else:
             evidence += Gaussian(ops.add(terms[column], shift), unit, 0, weight).factors(None)
+    if weights:
+        areas = ops.divide(unit, stack(*weights))
+        evidence += Gaussian(0, areas, -1, 0).factors(len(weights))
 
     updates = []
     replacements: dict[Variable, list[Variable]] = {}
@@ -138,6 +141,19 @@ def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
             scalar.law = laws[scalar]
             replacements.setdefault(variable, []).append(scalar)
     return Block(data, evidence, laws, {v: stack(*items) for v, items in replacements.items()}, updates)
+
+
+def _heights(readings: list[Reading]) -> list[Factor]:
+    """The rows' factors where their residuals are 0. Single rows with one scale go into one factor."""
+    heights = [(gaussian._replace(residual=0, weight=0), rows) for gaussian, rows, _ in readings]
+    factors = [factor for gaussian, rows in heights if rows is not None for factor in gaussian.factors(rows)]
+    singles = (gaussian for gaussian, rows in heights if rows is None)
+    for group in alike(singles, lambda gaussian: factorised(gaussian.variance).unit):
+        _, _, counts, _, scatters = (stack(*terms) for terms in zip(*group, strict=True))
+        scales = [factorised(gaussian.variance) for gaussian in group]
+        variance = ops.multiply(stack(*(scale.constant for scale in scales)), scales[0].unit)
+        factors += Gaussian(0, variance, counts, 0, scatters).factors(len(group))
+    return factors
 
 
 def _unknowns(priors: dict[Variable, Law]) -> dict[tuple[Expr, int | None], Variable]:

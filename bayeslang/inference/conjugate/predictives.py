@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import count
 from typing import NamedTuple
 
 from bayeslang.distributions.families.bernoulli import Bernoulli
@@ -54,8 +55,11 @@ class Predictive(NamedTuple):
 
 
 def collapsed(network: Network, terms: list[Term], chains: bool) -> tuple[Network, list[Term]]:
-    """Without the parents that have one child; if `chains`, also those with a few, taken in turn."""
-    while True:
+    """Without the parents whose children can be taken in turn.
+
+    Unless `chains`, it takes only those with one child, and leaves long runs of normals to be combined.
+    """
+    for _ in count() if chains else range(3):
         laws, needed = dict(network.laws), network.constrained | variables_of(terms)
         children: dict[Variable, list[Variable]] = {variable: [] for variable in laws}
         for variable, law in laws.items():
@@ -68,7 +72,9 @@ def collapsed(network: Network, terms: list[Term], chains: bool) -> tuple[Networ
             family = children[parent]
             if parent in needed or not family or parent in changed or not changed.isdisjoint(family):
                 continue
-            if (len(family) == 1 or chains) and (found := _chain(parent, family, laws)):
+            if not chains and (len(family) > 1 or _has_random_mean(laws[parent])):
+                continue
+            if found := _chain(parent, family, laws):
                 changed.update(family, laws.pop(parent).parents)
                 laws.update(zip(family, (predictive.law for predictive in found), strict=True))
                 if transform := found[-1].transform:
@@ -76,9 +82,14 @@ def collapsed(network: Network, terms: list[Term], chains: bool) -> tuple[Networ
                     replacements[child] = transform(Variable(child.name, child.size, laws[child]))
                     break
         if not changed:
-            return network, terms
+            break
         terms = list(map(Substitution(replacements), terms))
         network = Network(ancestry(laws, laws), network.factors).substituted(replacements)
+    return network, terms
+
+
+def _has_random_mean(law: Law) -> bool:
+    return is_family(law, Normal) and isinstance(law.terms[0], Expr)
 
 
 def _chain(parent: Variable, children: list[Variable], laws: dict[Variable, Law]) -> list[Predictive] | None:

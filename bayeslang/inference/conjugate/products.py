@@ -13,6 +13,8 @@ from bayeslang.numerics.arithmetic import Number, Value
 from bayeslang.numerics.limits import check_time
 
 T = TypeVar("T")
+_LEVELS = 2
+"""Sums are simplified as they are built, so there is nothing to find further in."""
 Powers = tuple[tuple[Expr, Number], ...]
 
 
@@ -57,22 +59,31 @@ def alike(items: Iterable[T], term_of: Callable[[T], Term]) -> list[list[T]]:
     return [group for _, group in groups]
 
 
-def factorised(term: Term, exponent: Number = 1) -> Product:
-    """`term^exponent`. Only whole powers are spread over factors, whose signs are not known."""
+def factorised(term: Term) -> Product:
+    """Only whole powers are spread over factors, since their signs are not known."""
+    if not isinstance(term, Expr):
+        return Product(term)
+    return _factorised(term, 1, _LEVELS)
+
+
+def _factorised(term: Term, exponent: Number, levels: int) -> Product:
+    """`term^exponent`, looking into this many levels of sums."""
     if not isinstance(term, Expr):
         return Product(term if exponent == 1 else arithmetic.power(term, exponent))
     if isinstance(term, Apply) and type(exponent) is int:
         operator, arguments = term.operator, term.arguments
         if operator is ops.multiply:
-            return _product(factorised(argument, exponent) for argument in arguments)
+            return _product(_factorised(argument, exponent, levels) for argument in arguments)
         if operator is ops.divide:
-            return _product(map(factorised, arguments, (exponent, -exponent)))
+            return _product(map(_factorised, arguments, (exponent, -exponent), (levels, levels)))
         if operator is ops.power and not isinstance(arguments[1], Expr | np.ndarray):
-            return factorised(arguments[0], arithmetic.multiply(arguments[1], exponent))
-        if operator is ops.add and (common := _common(parts := list(map(factorised, arguments)))):
-            divisor = Product(1, tuple((base, -power) for base, power in common))
-            rest = ops.add(*(_product([part, divisor]).term for part in parts))
-            return factorised(ops.multiply(Product(1, common).unit, rest), exponent)
+            return _factorised(arguments[0], arithmetic.multiply(arguments[1], exponent), levels)
+        if operator is ops.add and levels and isinstance(arguments[0], Expr):
+            parts = [_factorised(argument, 1, levels - 1) for argument in arguments]
+            if common := _common(parts):
+                divisor = Product(1, tuple((base, -power) for base, power in common))
+                rest = ops.add(*(_product([part, divisor]).term for part in parts))
+                return _factorised(ops.multiply(Product(1, common).unit, rest), exponent, 0)
     return Product(1, ((term, exponent),))
 
 

@@ -15,6 +15,7 @@ from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, to_float
 from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.special.batches import replaced
 
 EXACT_COLUMNS, EXACT_PRODUCTS = 14, 50_000
 """Exact data up to this size is reduced in fractions."""
@@ -85,12 +86,13 @@ def _rotated(
 ) -> tuple[Square, Floats, dict[int, Floats]]:
     """`square` with a row taken in, and the weight and entries of what is left of that row."""
     total = square.weight + weight * entry * entry
-    divisor = np.where(total > 0, total, 1.0)
+    empty = total == 0
+    divisor = replaced(total, empty, 1.0)
     kept, gain = square.weight / divisor, weight / divisor * entry
     left = np.minimum(weight, square.weight) * (np.maximum(weight, square.weight) / divisor)
     pairs = {k: (square.rest.get(k, 0.0), row.get(k, 0.0)) for k in square.rest.keys() | row.keys()}
     rotated = Square(square.column, total, {k: kept * u + gain * x for k, (u, x) in pairs.items()})
-    return rotated, np.where(total > 0, left, weight), {k: x - entry * u for k, (u, x) in pairs.items()}
+    return rotated, left + weight * empty, {k: x - entry * u for k, (u, x) in pairs.items()}
 
 
 def _by_reflections(matrix: Array, weights: Array) -> tuple[list[Square], float]:

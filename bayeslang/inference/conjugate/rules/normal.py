@@ -14,7 +14,7 @@ from bayeslang.inference.conjugate.products import Product, alike, factorised, q
 from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine
-from bayeslang.model.expression import Expr, Term, variables_of
+from bayeslang.model.expression import Expr, Term, applies, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Law, Parametric, switch
 
@@ -106,7 +106,17 @@ def mean(reading: Reading, unknown: Expr, keys: Keys) -> Statistic | None:
     if form is None or len(form.slopes) != 1:
         return None
     ((atom, slope),) = form.slopes.items()
-    return Readings(reading, form.offset, slope, keys) if atom.size == unknown.size else None
+    return Readings(reading, form.offset, _sealed(slope), keys) if atom.size == unknown.size else None
+
+
+def _sealed(slope: Term) -> Term:
+    """With its sums safe from rearrangement: one that cancels must round alike wherever it is used."""
+    if applies(slope, ops.add):
+        first, *rest = slope.arguments
+        return difference(first, ops.negate(ops.add(*rest)))
+    if applies(slope, ops.multiply):
+        return ops.multiply(*map(_sealed, slope.arguments))
+    return slope
 
 
 def _fitted(parts: list[Readings]) -> Measurement:
@@ -124,9 +134,24 @@ def _fitted(parts: list[Readings]) -> Measurement:
         gaussian, rows, constants = part.reading
         fitted = ops.multiply(-1, part.slope, part.keys.at_rows(part.keys.part(estimate)))
         perfect = len(parts) == 1 and part.keys.one_each and ops.is_number(seen, 1)
-        residual = 0 if perfect else difference(part.offset, fitted)
+        residual = 0 if perfect else _residual(part.offset, fitted)
         rest += [*constants, *gaussian._replace(residual=residual).factors(rows)]
     return Measurement(estimate, quotient(1, precision), seen, Keys(parts[0].keys.size), rest)
+
+
+def _residual(offset: Term, fitted: Term) -> Term:
+    """Slope by slope, so that an unknown which the fit has absorbed is seen to have dropped out."""
+    means = {variable for variable in variables_of([offset]) if as_normal(variable.law)}
+    data, fit = affine(offset, means), affine(fitted, means)
+    if data is None or fit is None:
+        return ops.subtract(offset, fitted)
+    parts = [(ops.subtract if isinstance(data.offset, Expr) else difference)(data.offset, fit.offset)]
+    slopes = [(atom, slope, 0) for atom, slope in data.slopes.items()]
+    slopes += [(atom, 0, slope) for atom, slope in fit.slopes.items()]
+    for group in alike(slopes, lambda entry: entry[0]):
+        atoms, own, taken = zip(*group, strict=True)
+        parts.append(ops.multiply(difference(ops.add(*own), ops.add(*taken)), atoms[0]))
+    return ops.add(*parts)
 
 
 def _all_merged(parts: list[Measurement]) -> Measurement:
