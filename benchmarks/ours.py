@@ -1,0 +1,44 @@
+"""bayeslang's side of the warm rows, for worker.py. Reading the numbers out of the answers is timed too."""
+
+from pathlib import Path
+
+import numpy as np
+
+import bayeslang
+
+
+def prepare(case):
+    if "d" not in case:
+        return case
+    import pandas
+
+    return case | {"d": pandas.read_csv(case["d"])}
+
+
+def _numbers(answer):
+    if answer.kind != "rows":
+        return answer.value
+    if "lower" in answer.columns:
+        return np.column_stack([answer.lower, answer.upper])
+    return list(answer.value.values())
+
+
+def compiled(script):
+    program = bayeslang.compile(Path(script).read_text(encoding="utf-8"))
+    return lambda **case: [_numbers(answer) for answer in program.run(**case)]
+
+
+def parsed(script):
+    text = Path(script).read_text(encoding="utf-8")
+    return lambda **case: [_numbers(answer) for answer in bayeslang.run(text, **case)]
+
+
+def loaded(script):
+    session = bayeslang.Session()
+    session.run(Path(script).read_text(encoding="utf-8"))
+    return lambda target, evidence: [list(session.ask(marginal(target, evidence)).table.values())]
+
+
+def marginal(target, evidence):
+    given = " and ".join(f'{name} = "{state}"' for name, state in evidence.items())
+    return f"posterior {target} given {given}"
