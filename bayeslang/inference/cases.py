@@ -76,7 +76,10 @@ class Case:
         for variable, law in ancestry(variables_of(terms), stops).items():
             if variable not in stops:
                 added[variable] = law if replace.variables.isdisjoint(law.parents) else law.map(replace)
-        return self.rewritten(Network(laws | added, self.network.factors), terms=tuple(collected(replace(term)) if gone else term for term in terms))
+        return self.rewritten(
+            Network(laws | added, self.network.factors),
+            terms=tuple(collected(replace(term)) if gone else term for term in terms),
+        )
 
     def resolved(self) -> Iterator["Case"]:
         """The cases into which this one falls. With no terms, only what the factors call for is done."""
@@ -209,7 +212,10 @@ class Case:
         if (moved := centred(network, self.cache)) is None:
             return None
         case = self.rewritten(*moved)
-        settled = (*(f for f in case.network.factors if not isinstance(f, Condition)), *map(case.network.laws.get, case.network.constrained))
+        settled = (
+            *(f for f in case.network.factors if not isinstance(f, Condition)),
+            *map(case.network.laws.get, case.network.constrained),
+        )
         return [case.rewritten(case.network, terms=tuple(map(collected, case.terms)), _updated=settled)]
 
     @cached_property
@@ -250,7 +256,9 @@ def _for_the_sampler(variable: Variable, network: Network) -> bool:
     if law.parents:
         return True
     rows = (f if f.size is None else f.rows(0) for f in network.factors if variable in f.variables)
-    return any(len(row.variables) > 1 or len(lowering.used_positions(variable, row.terms)) > 3 for row in rows)
+    return any(
+        len(row.variables) > 1 or len(lowering.used_positions(variable, row.terms)) > 3 for row in rows
+    )
 
 
 class _Known(Law):

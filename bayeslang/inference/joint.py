@@ -11,7 +11,7 @@ from bayeslang.inference.links import stabilised
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import same
+from bayeslang.model.algebra import same, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, size_of, variables_of
 from bayeslang.model.factors import Censored, Condition, Factor, Observation
 from bayeslang.model.laws import Law, Parametric, Truncated
@@ -39,9 +39,9 @@ class Joint:
         self.dimension = sum(variable.size or 1 for variable in self.variables)
         draws = [Observation(law, variable) for variable, law in network.laws.items()]
         self.factors = [stabilised(factor.map(rounded)) for factor in (*draws, *network.factors)]
-        self._chunk = max(
-            16, _CHUNK_CELLS // max((f.size or 1 for f in (*draws, *network.factors)), default=1)
-        )
+        parts = subterms(*(term for factor in self.factors for term in factor.terms))
+        rows = max(part.size or 1 for part in (*self.factors, *parts)) if self.factors else 1
+        self._chunk = max(16, _CHUNK_CELLS // rows)
 
     def range_at(self, variable: Variable, point: Point) -> tuple[Floats, Floats]:
         low, high = self.ranges[variable]

@@ -65,7 +65,8 @@ def _summit(posterior: "Posterior", terms: list[Term]) -> tuple[float, list[Esti
     before, after = place(coarse.position[0]), place(fine.position[0])
     spreads = np.std(draws, axis=1)
     errors = np.abs(after - before) + 1e-8 * spreads
-    if not np.all(errors < 1e-3 * spreads) or not np.isfinite(fine.height[0]):
+    level = np.abs(summit.basis).max() > 1e3 * z.std(axis=1).max() and np.abs(summit.position).max() < 20
+    if level or not np.all(errors < 1e-3 * spreads) or not np.isfinite(fine.height[0]):
         raise AccuracyError("the joint density has no smooth peak to find", "ask for the `mean` or `median`")
     return fine.height[0], [
         Estimate(*pair, Method.QUADRATURE) for pair in zip(after.tolist(), errors.tolist(), strict=True)

@@ -110,11 +110,17 @@ def _batch_mass(law: Density, values: dict[Variable, Value]) -> Weight:
     }
     evidence = evidence_at if law_is_discrete(law) else batch_evidence
     mass = evidence(_unnormalised(law), Point(flat, 1))
-    if np.any(mass.log == np.inf):
+    if np.all(mass.log == np.inf):
         raise BayesError(
             "this `density` has infinite mass, so it cannot be normalised for each value of its parents",
             "declare the unknowns together: `prior (x, y) ~ density(…) where …`",
         )
+    # Where only some are infinite they are left undefined, which is an error unless they are far out in a tail.
+    mass = (
+        mass
+        if mass.exact is not None
+        else Weight(np.where(mass.log < np.inf, mass.log, np.nan), mass.error, mass.method)
+    )
     return mass.rearranged(lambda x: x.reshape(shape))
 
 

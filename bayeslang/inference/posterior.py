@@ -1,6 +1,7 @@
 """The posterior: the one interface through which every question reaches inference."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, reduce
 from typing import Any, TypeVar
 
@@ -15,13 +16,13 @@ from bayeslang.inference.normalising import is_proper
 from bayeslang.inference.plan import Plan
 from bayeslang.inference.possibility import always_positive
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Term, Variable, size_of, variables_of
+from bayeslang.model.expression import Expr, Term, Variable, applies, size_of, variables_of
 from bayeslang.model.factors import Condition, Factor, Summary
 from bayeslang.model.ranges import is_discrete
 from bayeslang.model.vectors import elements
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, to_float
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight import ONE, Weight
 
@@ -94,9 +95,22 @@ class Posterior:
         if found := self._by_formula(closed_marginal, term):
             return found.mean()
         if size_of(term) is not None:
-            return Estimate.stack(self._each(self.mean, term))
+            return self._mean_by_parts(term) or Estimate.stack(self._each(self.mean, term))
         cases, weights = self._solved([term])
         return _average([case.solution.mean(case.terms[0]) for case in cases], weights)
+
+    def _mean_by_parts(self, vector: Term) -> Estimate | None:
+        """A scalar that is added to every element, as in `max(rate) - rate`, is averaged once."""
+        if not applies(vector, ops.add) or all(size_of(x) for x in vector.arguments if isinstance(x, Expr)):
+            return None
+        with suppress(UndefinedError):
+            total = reduce(
+                Estimate.plus,
+                (self.mean(x) if isinstance(x, Expr) else Estimate.of(x) for x in vector.arguments),
+            )
+            if np.isfinite(to_float(total.value)).all():
+                return total
+        return None
 
     def variance(self, term: Term) -> Estimate:
         if found := self._by_formula(closed_marginal, term):
@@ -153,6 +167,11 @@ class Posterior:
 
         return independent(self, a, b, self._solved([a, b])[0])
 
+    def relevant(self, term: Term) -> "Posterior":
+        """Without the observations that have no bearing on a term."""
+        linked = {factor for part in self._linked(variables_of([term])) for factor in part.factors}
+        return Posterior((tuple(f for f in self.factors if f in linked), None), self._givens)
+
     def unlinked(self, a: Term, b: Term) -> bool:
         """Whether no chain of laws and observations joins the two terms."""
         first, second = variables_of([a]), variables_of([b])
@@ -176,7 +195,12 @@ class Posterior:
         """The log of the joint density of some variables, up to a constant."""
         equations = Condition(ops.both(*(ops.equal(term, value) for term, value in values.items())))
         network = Network.of([*Network.joined(self._linked(variables_of(values))).factors, equations])
-        return float(total_evidence(list(Case(network, {}).resolved())).log)
+        density = total_evidence(list(Case(network, {}).resolved()))
+        if density.method == Method.SAMPLING:
+            raise AccuracyError(
+                "this joint density needs sampling, which cannot place its peak", "ask for each `mean`"
+            )
+        return float(density.log)
 
     def plan(self, terms: Sequence[Term]) -> Plan:
         scalars = [scalar for term in terms for scalar in (elements(term)[:1] or [term])]
@@ -227,8 +251,7 @@ class Posterior:
         if len(cases) == 1:
             return cases, None
         check_comparable(cases)
-        weights = Weight.stack([case.evidence for case in cases])
-        return cases, weights / weights.sum()
+        return cases, Weight.stack([case.evidence for case in cases]).normalised()
 
     def _by_formula(self, formula: Callable[[Term, Network], T | None], term: Term) -> T | None:
         variables = variables_of([term])

@@ -37,6 +37,7 @@ def split(case: Case, needed: Network) -> Iterator[Case] | list[Case] | None:
     loose = [v for v in laws if v in discrete - finite and not _stays_an_axis(v, needed)]
     asked = variables_of(case.terms).union(*(law.parents for v, law in laws.items() if v not in loose))
     few = math.prod(_size(laws[variable]) for variable in loose) <= _FEW
+    few = few or [_size(laws[variable]) for variable in loose] == [math.inf]
     for variable in loose:
         if few or variable in asked or variable not in needed.constrained:
             return _by_value(case, variable)

@@ -51,6 +51,11 @@ class Variable(Expr):
         if law is not None:
             self.law = law
 
+    @property
+    def is_shares(self) -> bool:
+        """Whether its elements sum to 1."""
+        return hasattr(self, "law") and self.law.sums_to_one
+
     def __repr__(self) -> str:
         return self.name
 

@@ -20,6 +20,8 @@ Change = Callable[[Term], Term]
 class Law:
     """Immutable, and compared by identity."""
 
+    sums_to_one = False
+
     @property
     def terms(self) -> tuple[Term, ...]:
         """Every term in the law, those of its parts too."""
@@ -78,6 +80,8 @@ class Categorical(_Whole):
 
 class Dirichlet(_Whole):
     """The law of a vector of shares. It is the one law under which elements are dependent."""
+
+    sums_to_one = True
 
     def __init__(self, alphas: Term) -> None:
         self.alphas = alphas

@@ -154,6 +154,16 @@ def breaks(term: Term, variable: Variable, kinks: bool = True, poles: bool = Tru
     return found
 
 
+def poles_of(term: Term, variable: Variable) -> list[Term]:
+    """The places where a scalar term divides by zero or takes its logarithm, as far as there are formulas."""
+    found = Breaks([], [])
+    for part in subterms(term):
+        if isinstance(part, Apply) and part.operator in _POLAR:
+            for left, right in _meetings(part, False):
+                _equate(left, right, variable, found)
+    return [point for point in found.points if size_of(point) is None]
+
+
 def _meetings(term: Apply, kinks: bool) -> list[tuple[Term, Term]]:
     """The pairs of terms at whose meeting an operator jumps, has a pole or, if `kinks`, bends."""
     operator, arguments = term.operator, term.arguments

@@ -6,7 +6,17 @@ from functools import reduce
 import numpy as np
 
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Apply, Expr, Operator, Point, Reduction, Term, applies, size_of
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Operator,
+    Point,
+    Reduction,
+    Term,
+    Variable,
+    applies,
+    size_of,
+)
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, scalar
 
@@ -86,6 +96,8 @@ class _Fold(Reduction):
 
     def build(self, *arguments: Term) -> Term:
         (vector,) = arguments
+        if self.operator is ops.add and isinstance(vector, Variable) and vector.is_shares:
+            return 1
         return self.operator(*vector.arguments) if applies(vector, stack) else super().build(vector)
 
 

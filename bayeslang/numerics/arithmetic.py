@@ -106,7 +106,9 @@ def _binary(exact: Callable[..., Value], floating: np.ufunc, closed: bool) -> Ca
         a, b = np.asarray(a), np.asarray(b)
         if closed and a.dtype.kind in "bi" and b.dtype.kind in "bi":
             rough = floating(to_float(a), to_float(b))
-            if np.abs(rough).max(initial=0) < _SAFE_INTEGER and (floating is not np.power or b.min(initial=0) >= 0):
+            if np.abs(rough).max(initial=0) < _SAFE_INTEGER and (
+                floating is not np.power or b.min(initial=0) >= 0
+            ):
                 return floating(a.astype(np.int64, copy=False), b.astype(np.int64, copy=False))
         if np.broadcast(a, b).size > EXACT_ELEMENTS:
             return floating(to_float(a), to_float(b))

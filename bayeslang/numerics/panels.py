@@ -27,6 +27,7 @@ class Rule(NamedTuple):
     weights: Array
     nulls: Array
     """Gives the six highest Legendre coefficients of the interpolant."""
+    barycentric: Array
 
 
 @cache
@@ -40,7 +41,8 @@ def lobatto(order: int) -> Rule:
         legendre.append(((2 * n + 1) * nodes * legendre[n] - n * legendre[n - 1]) / (n + 1))
     coefficients = np.linalg.inv(np.array(legendre))
     weights = 2 * coefficients[:, 0]
-    return Rule(nodes, weights, coefficients[:, -6:] / weights[:, None])
+    barycentric = 1 / (nodes[:, None] - nodes + np.eye(order)).prod(axis=1)
+    return Rule(nodes, weights, coefficients[:, -6:] / weights[:, None], barycentric)
 
 
 class Frame(NamedTuple):
@@ -167,6 +169,24 @@ class Panels:
         width = self.chart.slope(self.x, low, high) * np.cosh(self.u) * (scale * (b - a) / 2)
         return np.log(width * self.rule.weights) + outer  # type: ignore[no-any-return]
 
+    def locate(self, x: Array) -> tuple[Array, Array]:
+        """For one row's panels in order: the panel that holds each x, and its place there from -1 to 1."""
+        low, high, centre, scale = self.table[_LOW : _SCALED + 1, 0]
+        u = np.arcsinh((self.chart.unconstrained(np.clip(x, low, high), low, high) - centre) / scale)
+        panel = np.maximum(np.searchsorted(self.table[_A], u) - 1, 0)
+        a, b = self.table[_A : _B + 1, panel]
+        return panel, (2 * u - a - b) / (b - a)
+
+    def place(self, panel: Array, t: Array) -> Array:
+        low, high, centre, scale, _, _, a, b = self.table[_LOW:_OPEN_A, panel]
+        return self.chart.place(centre + scale * np.sinh((a + b + (b - a) * t) / 2), low, high)  # type: ignore[no-any-return]
+
+    def stretch(self, panel: Array, t: Array) -> Array:
+        """dx/dt."""
+        low, high, _, scale, _, _, a, b = self.table[_LOW:_OPEN_A, panel]
+        slope = self.chart.slope(self.place(panel, t), low, high)
+        return slope * scale * np.cosh((a + b + (b - a) * t) / 2) * (b - a) / 2  # type: ignore[no-any-return]
+
     def errors(self, terms: Array) -> Array:
         """From the terms of each panel's sum: how fast its highest coefficients fall (Berntsen and Espelid)."""
         squares = np.square(terms @ self.rule.nulls)
@@ -183,11 +203,18 @@ class Panels:
         size = np.abs(first) + np.abs(centre) * self.chart.slope(first, low, high)
         return EPSILON * size / (last - first)  # type: ignore[no-any-return]
 
-    def split(self, ways: int) -> Self:
+    def split(self, ways: int, terms: Array) -> Self:
+        """Into equal parts; but where the integrand steepens into an end, as at a singularity, ever finer there."""
+        slopes = np.abs(np.diff(terms / self.rule.weights)) / np.diff(self.rule.nodes)
+        steepest, left, right = slopes[..., 2:-2].max(axis=-1), slopes[..., 0], slopes[..., -1]
+        even, graded = np.linspace(0, 1, ways + 2), np.append(0, 8.0 ** np.arange(-ways, 1))
+        even[:-1] *= (ways + 1) / ways
+        shares = np.where((left > 3.5 * steepest).any(axis=0), graded[:, None], even[:, None])
+        shares = np.where(
+            (right > np.maximum(3.5 * steepest, left)).any(axis=0), 1 - graded[::-1, None], shares
+        )
         a, b = self.table[_A], self.table[_B]
-        edges = a + (b - a) * (np.arange(ways + 1) / ways)[:, None]
-        edges[-1] = b
-        return self._between(edges)
+        return self._between(np.where(shares > 1 - 1e-9, b, a + (b - a) * shares))
 
     def cut(self, points: Array) -> tuple[Array, Self]:
         """Which panels hold one of their column of `points`, and the pieces that those fall into."""
@@ -248,7 +275,7 @@ class Panels:
         remainder = np.where(falling, end * np.exp(-rates[..., 0] * nudge) / rates[..., 0], 0.0)
         doubt = np.fmin(100 * np.abs(1 - rates[..., 1] / rates[..., 0]) + 1e-12 / rates[..., 0], 3.0)
         error = np.where(falling, np.abs(remainder) * np.where(final, doubt, 3.0), 1e3 * np.abs(end))
-        endless = final & (end != 0) & (rates <= _LEVEL).all(axis=-1)
+        endless = final & (end != 0) & ~(rates > _LEVEL).any(axis=-1)
         return Tails(panels, sides, remainder, error, final, np.sign(end) * endless)
 
 
@@ -292,7 +319,7 @@ class Counts(Panels):
     def grain(self) -> Array:
         return np.zeros(len(self))
 
-    def split(self, ways: int) -> Self:
+    def split(self, ways: int, terms: Array) -> Self:
         a, b = self.table[_A], self.table[_B]
         return self._between(np.rint(a + (b - a) * np.linspace(0, 1, 5)[:, None]))
 

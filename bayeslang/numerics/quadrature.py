@@ -17,6 +17,7 @@ from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.panels import Counts, Frame, Panels, Tails, lobatto
+from bayeslang.numerics.profile import Outermost, interpolation_errors
 from bayeslang.numerics.weight import Weight
 
 _MOST_ROUNDS = 150
@@ -53,6 +54,8 @@ class Integrand(NamedTuple):
     """From an axis's number, and its panels' outer coordinates and nodes, to where they jump or bend."""
     ceiling: bool = False
     """Whether they are probabilities, so that the density bounds what a tail may hide."""
+    tabulate: bool = False
+    """Whether the outermost axis must be fine enough to interpolate along."""
 
 
 class Integral(NamedTuple):
@@ -63,6 +66,7 @@ class Integral(NamedTuple):
     log_scale: Array
     magnitude: Array
     """The integral of the absolute value."""
+    outermost: Outermost | None = None
 
     def weight(self, rows: int | slice = 0) -> Weight:
         value = self.value[rows]
@@ -98,10 +102,17 @@ class Grid:
         """The integral is infinite where a tail does not fall. Its error says if it did not converge."""
         self._integrand, self._values, self._lost = integrand, None, False
         self._start()
+        best, size_then = np.inf, 0
         for _ in range(_MOST_ROUNDS):
             check_time()
             integral, faults = self._sum()
-            if not faults or self.density.size > _MOST_LEAVES or not self._refine(faults):
+            if not faults:
+                break
+            # Noise is not cured by more nodes: stop once many more have bought nothing.
+            error = np.nanmax(integral.error / (integral.magnitude + 1e-300))
+            if error < best / 2 or error > 1e-3:
+                best, size_then = error, self.density.size
+            if self.density.size > min(_MOST_LEAVES, 12 * size_then + 2000) or not self._refine(faults):
                 break
         self._integrand = self._values = None
         if self._lost and (integral.value[1:] == 0).any():
@@ -230,14 +241,20 @@ class Grid:
         allowed = np.maximum(self.effort.tolerance * magnitude, 4 * noise) + 1e-300
         faults: list[_Faults] = []
         inherited: Floats = 0.0
+        node_errors = np.zeros((1, len(self.levels[0]), 1))
         for depth in reversed(range(len(self.levels))):
             panels = self.levels[depth]
             own, tails = panels.errors(terms), self._tails(panels, terms, scale)
             if tails.endless.any():
                 infinite = infinite + self._divergence(depth, tails, allowed)
             size = np.abs(terms).sum(axis=-1)
+            if not depth:
+                outermost = Outermost(panels, terms[0], node_errors[0], tails)
+                if self._integrand and self._integrand.tabulate:
+                    plain, relative = interpolation_errors(panels, terms)
+                    own = np.maximum(own, np.fmin(plain, relative * size) / 10)
             noise = noise + _by_group(np.add, np.fmin(panels.grain, 1.0) * size, panels.root, count, 0.0)
-            faults.append(_Faults(depth, own, inherited, size, tails, allowed))
+            faults.append(_Faults(depth, terms, own, inherited, size, tails, allowed))
             parents = len(self.levels[depth - 1]) * order if depth else count
             groups = np.concatenate([panels.parent, panels.parent[tails.panels]])
             sums = np.concatenate(
@@ -248,9 +265,10 @@ class Grid:
             )
             if depth:
                 terms = value.reshape(len(terms), -1, order)
-                inherited = error.reshape(terms.shape).sum(axis=-1)
+                node_errors = error.reshape(terms.shape)
+                inherited = node_errors.sum(axis=-1)
         settled = (error <= allowed) | (infinite != 0)
-        integral = Integral(value + infinite, error + noise + allowed / 2, scale, magnitude)
+        integral = Integral(value + infinite, error + noise + allowed / 2, scale, magnitude, outermost)
         return integral, [] if settled.all() else [
             fault._replace(allowed=np.where(settled, np.inf, allowed)) for fault in faults
         ]
@@ -279,7 +297,7 @@ class Grid:
         """Splits and extends the panels that hold more than their share of the error, innermost first."""
         count = sum(np.bincount(level.root, minlength=self.roots.shape[1]) for level in self.levels)
         changed = False
-        for depth, own, inherited, size, tails, allowed in faults:
+        for depth, terms, own, inherited, size, tails, allowed in faults:
             panels = self.levels[depth]
             share = allowed / (2 * count)
             floor = np.maximum(2 * inherited, 8 * panels.grain * size)
@@ -291,9 +309,8 @@ class Grid:
             ends, sides = tails.panels[short], tails.sides[short]
             self.levels[depth] = closed = panels.closed(ends, sides)
             self._drop(depth, rough)
-            self._add(
-                depth, closed[rough].split(4 if len(self.axes) == 1 else 2) + panels[ends].extended(sides)
-            )
+            pieces = closed[rough].split(4 if len(self.axes) == 1 else 2, terms[:, rough])
+            self._add(depth, pieces + panels[ends].extended(sides))
         return changed
 
 
@@ -301,6 +318,7 @@ class _Faults(NamedTuple):
     """One axis's errors: each panel's own, those that it inherits from within, and those of its open ends."""
 
     depth: int
+    terms: Array
     own: Array
     inherited: Floats
     size: Array

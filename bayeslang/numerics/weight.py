@@ -76,7 +76,12 @@ class Weight:
 
     def __mul__(self, other: "Weight") -> "Weight":
         exact = self._exactly(arithmetic.multiply, other)
-        return exact or self._inexactly(self.log + other.log, self.error + other.error, other)
+        if exact:
+            return exact
+        log, error = self.log + other.log, self.error + other.error
+        if isinstance(log, float) and abs(log) < abs(self.log):  # What cancels leaves its rounding behind.
+            error += 4 * EPSILON * min(abs(self.log), abs(other.log))
+        return self._inexactly(log, error, other)
 
     def __truediv__(self, other: "Weight") -> "Weight":
         exact = self._exactly(arithmetic.divide, other)
@@ -111,6 +116,16 @@ class Weight:
         shares = np.nan_to_num(np.exp(self.log - log))
         error = np.where(shares > 0, shares * self.log_error, 0.0).sum(axis=0)
         return self._inexactly(log, error + 4 * EPSILON, self)
+
+    def normalised(self) -> "Weight":
+        """Shares of the sum along the first axis. The error of a share near 1 cancels against the sum's."""
+        shares = self / self.sum()
+        if shares.exact is not None:
+            return shares
+        value = np.exp(shares.log)
+        errors = np.where(value > 0, self.log_error, 0.0)
+        others = np.maximum((value * errors).sum(axis=0) - value * errors, 0.0)
+        return Weight(shares.log, (1 - value) * self.log_error + others + 8 * EPSILON, shares.method)
 
     def product(self) -> "Weight":
         """The product along the first axis."""

@@ -58,7 +58,10 @@ def _from_location(factor: Factor) -> Factor:
     if not isinstance(factor, Draws) or (origin := _location(factor.law)) is None:
         return factor.map(collected)
     placed = 2 if isinstance(factor, Censored) else 1
-    data = (ops.subtract(x, origin) if i < placed and not ops.is_infinite(x) else x for i, x in enumerate(factor.data))
+    data = (
+        ops.subtract(x, origin) if i < placed and not ops.is_infinite(x) else x
+        for i, x in enumerate(factor.data)
+    )
     return type(factor)(_shifted(factor.law, origin), *data).map(collected)
 
 

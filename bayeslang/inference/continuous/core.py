@@ -12,14 +12,15 @@ from bayeslang.inference.joint import Joint
 from bayeslang.inference.likelihood import distribution, mass
 from bayeslang.inference.network import Network
 from bayeslang.inference.peaks import Peak, find_peaks, improper
-from bayeslang.model.expression import Point, Term, Variable
+from bayeslang.model.expression import Point, Term, Variable, variables_of
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import ends, law_is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.climbing import climb
 from bayeslang.numerics.panels import Frame
-from bayeslang.numerics.quadrature import Axis, Grid, Integrand
+from bayeslang.numerics.profile import Profile
+from bayeslang.numerics.quadrature import EFFORTS, Axis, Grid, Integrand
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 
@@ -46,16 +47,32 @@ class Core:
         self.joint = Joint(network, order)
         self.variables = self.joint.variables
         self._grids: dict[object, Grid] = {}
-        self._turned: dict[Variable, Core] = {}
+        self._turned: dict[tuple[Variable, ...], Core] = {}
+
+    def starting_with(self, variable: Variable) -> "Core":
+        return self._reordered((variable, *(other for other in self.variables if other is not variable)))
 
     def ending_with(self, variable: Variable) -> "Core":
-        """The same core with `variable` on the innermost axis."""
-        if variable is self.variables[-1]:
-            return self
-        if variable not in self._turned:
-            order = [*(other for other in self.variables if other is not variable), variable]
-            self._turned[variable] = Core(self.joint.network, order)
-        return self._turned[variable]
+        return self._reordered((*(other for other in self.variables if other is not variable), variable))
+
+    def _reordered(self, order: tuple[Variable, ...]) -> "Core":
+        if order not in self._turned:
+            core = self._turned[order] = self if order == self.variables else Core(self.joint.network, order)
+            if not variables_of(
+                end for j in (self.joint, core.joint) for ends_ in j.ranges.values() for end in ends_
+            ):
+                rows = [self.variables.index(variable) for variable in order]
+                core.peaks = [Peak(p.position[rows], p.basis[rows], p.log_density) for p in self.peaks]
+        return self._turned[order]
+
+    @cached_property
+    def profile(self) -> Profile:
+        """The distribution of the first variable."""
+        return Profile(self.grid({}, 0).integrate(self.integrand(None)._replace(tabulate=True)).outermost)
+
+    @property
+    def tolerance(self) -> float:
+        return EFFORTS[len(self.variables)].tolerance
 
     @cached_property
     def peaks(self) -> list[Peak]:

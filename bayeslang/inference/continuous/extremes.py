@@ -1,6 +1,6 @@
 """Splitting on which of several quantities is the largest, so that each of the others can be a pivot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -11,12 +11,23 @@ from bayeslang.numerics.limits import check_time
 
 def branches(event: Term, term: Term, depth: int = 2) -> Iterator[tuple[Term, Term]]:
     """Disjoint events whose union is `event`, each with what `term` comes to there."""
+    # Two limits on one extreme would tie its items together, so that event is split instead.
+    if (
+        sum(
+            map(
+                _is_extreme,
+                (side for part in subterms(event) if isinstance(part, Apply) for side in part.arguments),
+            )
+        )
+        == 1
+    ):
+        event = _spelt_out(event)
     extreme = next(filter(_is_extreme, subterms(event, term)), None) if depth else None
     if not isinstance(extreme, Apply):
         yield event, term
         return
     operator = extreme.operator
-    items = extreme.arguments if operator.elementwise else vectors.elements(extreme.arguments[0])
+    items = _items(extreme)
     smallest = operator in (ops.minimum, vectors.smallest)
     for i, item in enumerate(items):
         check_time()
@@ -32,7 +43,26 @@ def branches(event: Term, term: Term, depth: int = 2) -> Iterator[tuple[Term, Te
         yield from branches(ops.both(rest, *beats), collected(replace(term)), depth - 1)
 
 
-def _is_extreme(term: Expr) -> bool:
+def _spelt_out(event: Term) -> Term:
+    """The largest is below a limit when all are, and above it when any is; likewise the smallest."""
+    if not isinstance(event, Apply):
+        return event
+    if event.operator in ops.CONNECTIVES:
+        return event.operator(*map(_spelt_out, event.arguments))
+    if event.operator in (ops.less, ops.at_most):
+        for position, (side, other) in enumerate((event.arguments, event.arguments[::-1])):
+            if _is_extreme(side) and side.operator is not vectors.argmax and not _is_extreme(other):
+                pairs = ((other, item) if position else (item, other) for item in _items(side))
+                every = (side.operator in (ops.maximum, vectors.largest)) != bool(position)
+                return (ops.both if every else ops.either)(*(event.operator(*pair) for pair in pairs))
+    return event
+
+
+def _items(extreme: Apply) -> Sequence[Term]:
+    return extreme.arguments if extreme.operator.elementwise else vectors.elements(extreme.arguments[0])
+
+
+def _is_extreme(term: Term) -> bool:
     if not isinstance(term, Apply) or term.size is not None:
         return False
     if term.operator in (ops.maximum, ops.minimum):

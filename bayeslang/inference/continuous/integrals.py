@@ -5,6 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from bayeslang.errors import AccuracyError
 from bayeslang.inference.continuous.core import Core
 from bayeslang.inference.continuous.cuts import Cuts
 from bayeslang.inference.continuous.pivots import Conditional, conditional_density, conditional_probability
@@ -17,6 +18,7 @@ from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, variables_of
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import bounds, law_is_discrete
+from bayeslang.model.solving import poles_of
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.charts import REACH, Chart
 from bayeslang.numerics.estimate import Estimate, Method
@@ -104,9 +106,14 @@ class Expectation:
         """The mean of `value` over the outcomes in which `event` holds, with as many pivots as it allows."""
         candidates = [v for v in space.leaves if v not in variables_of([value])]
         pivots, conditional = _with_pivots(space, event, space.by_influence(candidates, event))
-        if not space.free and len(rivals := [v for v in space.core.variables if v in variables_of([event])]) > 1:
+        if (
+            not space.free
+            and len(rivals := [v for v in space.core.variables if v in variables_of([event])]) > 1
+        ):
             # The boundary of the event should cross the innermost axis steeply.
-            space = Space(space.core.joint.network, space.core.ending_with(space.by_influence(rivals, event)[0]))
+            space = Space(
+                space.core.joint.network, space.core.ending_with(space.by_influence(rivals, event)[0])
+            )
         return Expectation(space, conditional, pivots, value, targets, not isinstance(value, Expr))
 
     @staticmethod
@@ -157,12 +164,40 @@ class Expectation:
         """Infinite if it diverges, and NaN if it diverges both ways."""
         if not self.axes:
             return Estimate.of(self.value).times(self.weight().estimate())
-        value, error, log_scale, _ = (part[:, 0] for part in self._integral(np.empty((0, 1))))
+        if poles := self._pole_signs():
+            return Estimate(poles.pop() * np.inf if len(poles) == 1 else np.nan, 0.0, Method.QUADRATURE)
+        value, error, log_scale, magnitude = (part[:, 0] for part in self._integral(np.empty((0, 1)))[:4])
         if not np.isfinite(value[1]):
             return Estimate(float(value[1]), 0.0, Method.QUADRATURE)
+        if error[1] > 1e-3 * magnitude[1] > 0:
+            raise AccuracyError(
+                "the integral for this mean does not settle, so it may be infinite", "ask for the median"
+            )
         scale = np.exp(log_scale[1] - log_scale[0]) / value[0]
         bound = scale * (error[1] + abs(value[1]) * error[0] / value[0])
         return Estimate(float(value[1] * scale), float(bound), Method.QUADRATURE)
+
+    def _pole_signs(self) -> set[float]:
+        """The signs with which the integrand grows too fast to integrate, beside a division by zero."""
+        signs: set[float] = set()
+        for variable in self.axes:
+            whole = variable in self.extra and law_is_discrete(self.extra[variable])
+            for pole in () if whole else poles_of(self.value, variable):
+                around = {v: self.space.scatter.known[v][:64] for v in self.axes}
+                place = to_float(Point(around, 1).value(pole))
+                gap = np.maximum(1e-6 * np.std(around[variable]), 1e-9 * np.abs(place)) + np.zeros(64)
+                for side in (-1, 1):
+                    (far, _), (near, sign) = (
+                        self._logs_at(around | {variable: place + side * g}) for g in (gap, gap / 1e3)
+                    )
+                    steep = np.isfinite(far) & (near - far > 0.999 * np.log(1e3))
+                    signs.update(np.broadcast_to(sign, steep.shape)[steep].tolist())
+        return signs
+
+    def _logs_at(self, values: dict[Variable, Array]) -> tuple[Floats, Floats]:
+        point = Point(values, 1)
+        logs, signs = self._values(point)
+        return logs + self.space.core.log_density(self.extra, point), signs
 
     def _integral(self, columns: Array) -> Integral:
         core, known = self.space.core, dict(zip(self.targets, columns[:, :, None], strict=True))

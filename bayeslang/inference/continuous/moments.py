@@ -38,7 +38,7 @@ def expectation(term: Term, network: Network, integrate: Callable[[Term], Estima
     needed = network.pruned([term])
     parents = frozenset[Variable]().union(*(law.parents for law in needed.laws.values()))
     for variable in reversed(needed.laws):
-        is_leaf = variable not in parents and variable not in network.constrained
+        is_leaf = variable.size is None and variable not in parents and variable not in network.constrained
         if is_leaf and (found := _without(variable, needed.laws[variable], term, mean)):
             return found
     return integrate(term)
@@ -156,6 +156,4 @@ def _degree(term: Term, variable: Variable) -> float:
 
 
 def undefined() -> UndefinedError:
-    return UndefinedError(
-        "its tails are too heavy on both sides", "ask for the median"
-    )
+    return UndefinedError("its tails are too heavy on both sides", "ask for the median")

@@ -15,6 +15,7 @@ from bayeslang.inference.continuous.derived import Derived
 from bayeslang.inference.continuous.extremes import branches
 from bayeslang.inference.continuous.integrals import Expectation, Space
 from bayeslang.inference.continuous.moments import expectation, undefined
+from bayeslang.inference.continuous.tabulated import tabulated
 from bayeslang.inference.formulas import closed_marginal
 from bayeslang.inference.likelihood import distribution
 from bayeslang.inference.network import Network
@@ -119,9 +120,16 @@ class Continuous:
     def _derived(self, term: Term) -> Marginal:
         values = possible_values(term) if is_discrete(term) else None
         if values is None or (len(values) > 64 and is_whole(term)):
-            if applies(term, ops.add) and not isinstance(shift := term.arguments[0], Expr) and abs(shift) > 1e3:
-                return Affine(Derived(self, ops.add(*term.arguments[1:])), shift, 1)
-            return Derived(self, term)
+            if (
+                applies(term, ops.add)
+                and not isinstance(shift := term.arguments[0], Expr)
+                and abs(shift) > 1e3
+            ):
+                return Affine(self._derived(ops.add(*term.arguments[1:])), shift, 1)
+            direct = Derived(self, term)
+            if isinstance(self.region, Expr) or not direct.has_density or (space := self._space(term)).free:
+                return direct
+            return tabulated(term, space, direct) or direct
         return Table(
             values, Weight.stack([self.chance(ops.equal(term, x)).weight() for x in values.tolist()])
         )
@@ -237,6 +245,8 @@ class Continuous:
         needed = self.network.pruned(wanted)
         if needed.factors:
             needed = Network.joined([part for part in needed.parts() if not wanted.isdisjoint(part.laws)])
+        if any(variable.size for variable in needed.laws):
+            raise TooManyAxes
         return Space(needed, core_of(needed.pruned(), self.cache))
 
     def _or_sampled(self, exactly: Callable[[], T], sampled: Callable[["Sampled"], T]) -> T:

@@ -1,0 +1,141 @@
+"""The distribution of a quantity that has been put on the outermost axis: one integral tells all of it."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from bayeslang.distributions.families.flat import Flat
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.errors import BayesError, LimitError
+from bayeslang.inference.continuous.core import Core
+from bayeslang.inference.continuous.integrals import Space
+from bayeslang.inference.network import Network
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import derivative, subterms
+from bayeslang.model.expression import Apply, Term, Variable, size_of
+from bayeslang.model.factors import Observation, Potential
+from bayeslang.model.laws import Parametric, Truncated
+from bayeslang.model.solving import preimages
+from bayeslang.model.vectors import take
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import Weight
+
+_SMOOTH = (ops.add, ops.multiply, ops.divide, ops.power, fn.exp, fn.log, fn.logistic, fn.logit, take)
+_SLACK = 100
+"""An error of more than this many tolerances sends a question to `direct`."""
+
+
+class Tabulated(Marginal):
+    """`direct` is the same distribution by an integral for each question, for the tails beyond the table."""
+
+    method = Method.QUADRATURE
+
+    def __init__(self, core: Core, direct: Marginal) -> None:
+        self.direct, self.profile = direct, core.profile
+        self.tolerance = _SLACK * core.tolerance
+        self.exact_density = len(core.variables) == 1
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return self.direct.support
+
+    def probability(self, interval: Interval) -> Weight:
+        low, high = np.broadcast_arrays(to_float(interval.low), to_float(interval.high))
+        (to_low, to_high), (from_low, from_high) = (
+            [self._tail(end.ravel(), upper) for end in (low, high)] for upper in (False, True)
+        )
+        lower = to_low[0] < 0.5
+        mass = np.where(lower, to_high[0] - to_low[0], from_low[0] - from_high[0])
+        error = np.where(lower, to_high[1] + to_low[1], from_low[1] + from_high[1])
+        empty = (high <= np.maximum(low, self._ends[0])).ravel() | (low >= self._ends[1]).ravel()
+        if not low.ndim and not empty and not error <= self.tolerance * mass:
+            return self.direct.probability(interval)
+        return _weight(np.where(empty, 0.0, np.maximum(mass, error / 2)), error, low.shape)
+
+    def _tail(self, x: Array, upper: bool) -> tuple[Array, Array]:
+        low, high = self._ends
+        inside = (low < x) & (x < high)
+        mass, error = self.profile.tail(x, upper)
+        return np.where(inside, mass, (x <= low) == upper), np.where(inside, error, 0.0)
+
+    @cached_property
+    def _ends(self) -> tuple[float, ...]:
+        return tuple(map(to_float, self.support))
+
+    def density(self, x: Value) -> Weight:
+        if self.exact_density:
+            return self.direct.density(x)
+        points, (first, last) = np.ravel(to_float(x)), self.landmarks()[[0, -1]]
+        # At an end of the support the density is its limit from inside.
+        for end, node in zip(self._ends, (first, last), strict=True):
+            points = np.where((points == end) & (abs(end - node) < self._spread / 10), node, points)
+        density, error = self.profile.density(points)
+        if not np.ndim(x) and not error <= 10 * self.tolerance * density and x not in self._ends:
+            return self.direct.density(x)
+        return _weight(density, error, np.shape(x))
+
+    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+        levels = np.ravel(to_float(tail))
+        x, error = self.profile.quantile(levels, upper)
+        if not np.all(error <= self.tolerance * np.maximum(self._spread, np.abs(x) / 10)):
+            return self.direct.quantile(tail, upper)
+        error = error + 4 * EPSILON * np.abs(x)
+        return Estimate(x.reshape(np.shape(tail))[()], error.reshape(np.shape(tail))[()], self.method)
+
+    @cached_property
+    def _spread(self) -> float:
+        return float(np.ptp(self.profile.quantile(np.array([0.16, 0.84]), False)[0]) / 2)
+
+    def mean(self) -> Estimate:
+        return self.direct.mean()
+
+    def variance(self) -> Estimate:
+        return self.direct.variance()
+
+    def landmarks(self) -> Floats:
+        nodes = self.profile.nodes(1e-9 if self.exact_density else 10 * self.tolerance)
+        return nodes[np.diff(nodes, prepend=-math.inf) > 1e-4 * np.gradient(nodes)]
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        return self.direct.sample(rng, count)
+
+
+def _weight(value: Array, error: Array, shape: tuple[int, ...]) -> Weight:
+    relative = np.where(value > 0, error / value, 0.0)
+    return Weight(np.log(value).reshape(shape)[()], relative.reshape(shape)[()], Method.QUADRATURE)
+
+
+def tabulated(term: Term, space: Space, direct: Marginal) -> Marginal | None:
+    """For a term in the core's variables that can stand in for one of them."""
+    if isinstance(term, Variable):
+        return Tabulated(space.core.starting_with(term), direct)
+    if not all(part.operator in _SMOOTH for part in subterms(term) if isinstance(part, Apply)):
+        return None
+    for variable in space.by_influence([v for v in space.core.variables if v in term.variables], term):
+        try:
+            if core := _changed(space.core, variable, term, direct.support):
+                return Tabulated(core, direct)
+        except LimitError:
+            raise
+        except BayesError:
+            continue
+    return None
+
+
+def _changed(core: Core, variable: Variable, term: Term, support: tuple[Value, Value]) -> Core | None:
+    """The core after a change of variables. The evidence must not change, which shows that it is one to one."""
+    new = Variable(variable.name, law=Truncated(Parametric(Flat), *support))
+    roots = preimages(term, new, variable)
+    if roots is None or len(roots) != 1 or size_of(roots[0]) is not None:
+        return None
+    network = core.joint.network
+    jacobian = Potential(Weight.of, fn.absolute(derivative(roots[0], new)))
+    factors = (*network.factors, Observation(network.laws[variable], variable), jacobian)
+    network = Network(network.laws, factors).substituted({variable: roots[0]})
+    changed = Core(network, [new, *(other for other in network.laws if other is not new)])
+    ratio = changed.evidence / core.evidence
+    return changed if abs(ratio.log) <= ratio.log_error <= _SLACK * core.tolerance else None
