@@ -84,11 +84,10 @@ class Relief:
         ]
 
     def place(self, x: float, error: float) -> Estimate:
-        """A point that cannot be told from an end of the support is that end, which may be known exactly."""
+        """An end of the support is given as it is known, which may be exactly."""
         for end in self.marginal.support:
-            if x == to_float(end) or abs(x - to_float(end)) < error:
-                slack = error + abs(x - to_float(end)) if error else 0.0
-                return Estimate(end, float(Estimate.of(end, EPSILON).error + slack), self.method)
+            if x == to_float(end):
+                return Estimate(end, float(Estimate.of(end, EPSILON).error + error), self.method)
         return Estimate(float(x), float(error + EPSILON * abs(x)), self.method)
 
     def _surroundings(self, position: int) -> tuple[float, float]:
@@ -122,7 +121,9 @@ class Relief:
             )
             if (roughness := np.abs(series[-3:]).max()) <= rounding and np.ptp(heights) < SKY / 2:
                 top, doubt = _top(series, 4 * roughness if noises.max() < 1e-11 else rounding)
-                place = (low, high)[int(top > 0)] if abs(top) == 1 else middle + half * top
+                at_end = abs(top) + doubt >= 1
+                place = (low, high)[int(top > 0)] if at_end else middle + half * top
+                doubt += at_end * (1 - abs(top))
                 return self.place(place, half * doubt), sign * chebyshev.chebval(top, series), noises.max()
             if (sign * heights).max() > sign * height + noise / 8:
                 winner = (sign * heights).argmax()
