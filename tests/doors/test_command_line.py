@@ -171,6 +171,11 @@ def test_a_fault_of_ours_is_an_error_and_no_traceback(cli, monkeypatch):
     assert errors.startswith("error: bayeslang failed") and "division by zero" in errors
 
 
+def test_a_csv_file_is_utf8_whatever_the_locale():
+    done = process("--csv", "-e", "{θ: 1}", PYTHONIOENCODING="ascii")
+    assert done.stdout.decode().split() == ["key,value", "θ,1"]
+
+
 def test_output_survives_an_ascii_terminal():
     script = "prior θ ~ beta(5, 15); plot θ; prior d ~ {1..3}; posterior d; help"
     done = process("-e", script, PYTHONIOENCODING="ascii")
