@@ -60,7 +60,7 @@ def cell(column: Quantity, position: int) -> Quantity:
 
 def interval(low: Estimate, high: Estimate, digits: int) -> str:
     digits = numbers.resolving(low.value, high.value, digits)
-    opening, closing = "(["[low.value != -math.inf], ")]"[high.value != math.inf]
+    opening, closing = "(" if low.value == -math.inf else "[", ")" if high.value == math.inf else "]"
     return f"{opening}{decimal(low, digits)}, {decimal(high, digits)}{closing}"
 
 

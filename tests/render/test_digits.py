@@ -96,3 +96,8 @@ def test_print_gives_each_element_its_own_digits_and_the_whole_list():
     assert render.printed(Weight(-5000 * math.log(2)), 3) == "7.08e-1506"
     assert render.printed(Estimate.of(np.arange(200))) == str([*range(200)])
     assert render.printed(Estimate(("a", Fraction(1, 3)), 0.0, Method.EXACT)) == "(a, 1/3)"
+
+
+def test_numpy_scalars_are_numbers_too():
+    low, high = (Estimate(x, np.float64(0), Method.CLOSED_FORM) for x in (np.int64(2), np.float64(np.inf)))
+    assert quantities.interval(low, high, 6) == "[2, inf)"
