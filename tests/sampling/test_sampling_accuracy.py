@@ -228,3 +228,13 @@ def test_long_work_reports_its_progress(monkeypatch):
     with running(Limits(), progress=lambda *report: reports.append(report)):
         sampled().mean(unknown("normal", 0, 1))
     assert reports[-1] == ("sampling", 1.0)
+
+
+def test_the_density_and_mode_of_two_hills():
+    hills = Mixture((law("normal", -3, 0.5), law("gamma", 20, 5)), (0.5, 0.5))
+    marginal = sampled().marginal(Variable("x", law=hills))
+    for x in (-3.8, -3, 3, 5.5):
+        truth = (stats.norm(-3, 0.5).pdf(x) + stats.gamma(20, scale=0.2).pdf(x)) / 2
+        assert agrees(marginal.density(x), truth)
+        assert marginal.density(x).error < 0.1
+    assert agrees(marginal.mode(), -3, 3.5)

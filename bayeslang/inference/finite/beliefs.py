@@ -12,7 +12,7 @@ from bayeslang.inference.finite.contraction import Scope, numbers
 from bayeslang.inference.finite.elimination import EXACT_WORK, Elimination
 from bayeslang.inference.finite.graph import Graph, undefined_error
 from bayeslang.inference.finite.grid import Grid
-from bayeslang.model.expression import Term, Variable, variables_of
+from bayeslang.model.expression import Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
@@ -32,6 +32,7 @@ class Beliefs:
         self.cut = any(graph.space.domains[variable].cut for variable in graph.core)
         self._covered = graph.core
         self._tree = Elimination(self.tensors(graph.core), budget=budget)
+        self._asked: dict[Variable, None] = {}
         self._spent = 0
         self._last: tuple[Scope, Numbers] | None = None
 
@@ -63,11 +64,19 @@ class Beliefs:
 
     def _cover_all(self) -> None:
         """Many questions about what lies downstream of the observations are cheaper from one tree."""
-        graph, self._spent = self.graph, -(10**18)
-        variables = graph.ancestors(variables_of(map(graph.prepared, graph.network.laws)))
-        tree = Elimination(self.tensors(graph.core | variables), budget=self.budget)
-        if tree.schedule.cells < 10 * graph.cells and not any(graph.space.domains[v].cut for v in variables):
-            self._covered, self._tree = graph.core | variables, tree
+        graph, domains = self.graph, self.graph.space.domains
+        variables = graph.core | graph.ancestors(v for v in self._asked if not domains[v].cut)
+        tree = Elimination(self.tensors(variables), budget=self.budget)
+        affordable = tree.schedule.cells < 10 * graph.cells
+        if affordable:
+            self._covered, self._tree = variables, tree
+        self._spent = 0 if affordable else -10 * self._spent
+
+    def expect(self, variables: Iterable[Variable]) -> None:
+        """Notes variables that questions are about, or are going to be."""
+        self._asked.update(
+            dict.fromkeys(in_order(variables_of(map(self.graph.prepared, in_order(variables)))))
+        )
 
     def _check(self, sources: Iterable[Variable | Factor]) -> None:
         for source in sources:
@@ -80,13 +89,14 @@ class Beliefs:
     def free(self, terms: Sequence[Term]) -> tuple[list[Term], Scope]:
         """The terms in few variables, and those variables. What they depend on is checked to be defined."""
         graph = self.graph
+        self.expect(variables_of(terms))
         terms = [graph.decomposition.term(graph.prepared(term)) for term in terms]
         axes = graph.space.axes(variables_of(terms))
         if self.evidence and graph.doubts:
             self._check(
                 [v for v in graph.ancestors(axes, graph.core) if v in graph.doubts and v not in graph.core]
             )
-        if self._spent > 500 + 3 * len(graph.network.laws):
+        if self._spent > 500 + 2 * len(graph.tensors):
             self._cover_all()
         return terms, axes
 

@@ -11,8 +11,8 @@ from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import EXACT_BITS
 from bayeslang.numerics.limits import check_cells, check_time
 
-EXACT_WORK = 50_000
-"""Cells times machine words: a few milliseconds of integer arithmetic."""
+EXACT_WORK = 150_000
+"""Products of short integers: a few milliseconds. Long fractions, which nobody reads, count for more."""
 ENTANGLED = "too many unknowns depend on each other at once; observe some of them, or simplify the model"
 
 
@@ -45,7 +45,7 @@ class Elimination:
         for _, cells in self.tensors:
             if type(cells) is Exact:
                 bits += (cells.denominator - 1).bit_length()
-        work = (self.schedule.cells + self._kept_cells) * (1 + bits // 30)
+        work = (self.schedule.cells + self._kept_cells) * (1 + (bits / 100) ** 2)
         return work <= budget and bits <= EXACT_BITS * budget // EXACT_WORK
 
     def run(self) -> "Elimination":

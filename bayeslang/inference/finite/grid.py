@@ -87,29 +87,34 @@ class Grid:
             return self.domains[0].values, np.zeros(self.size, dtype=bool)
         rows = _longest_vector(term)
         few = max(1, EXACT_ELEMENTS // rows)
-        parts = [
-            self._evaluated(term, cells, self.size > few) for cells in self.chunks(max(1, CHUNK // rows))
-        ]
-        values, undefined, close = (np.concatenate([part[i] for part in parts]) for i in range(3))
-        if self.size > few:
-            # Long arrays of fractions were rounded. Where that may matter, they are redone a few at a time.
-            every = values.dtype.kind == "f" and self.size <= EXACT_VALUES
-            cells = np.arange(self.size) if every else np.flatnonzero(close)[: 4 * EXACT_VALUES]
-            for start in range(0, len(cells), few):
-                check_time()
-                some = cells[start : start + few]
-                exact, undefined[some], _ = self._evaluated(term, some, False)
-                values = values.astype(object) if every and exact.dtype != values.dtype else values
-                values[some] = exact
+        if self.size <= few:
+            return self._evaluated(term, np.arange(self.size))[:2]
+        parts = []
+        for cells in self.chunks(max(1, CHUNK // rows)):
+            values, undefined, point = self._evaluated(term, cells)
+            parts.append((values, undefined, _filled(close_calls(term, point), cells)))
+        values, undefined, close = map(np.concatenate, zip(*parts, strict=True))
+        # Long arrays of fractions were rounded. Where that may matter, they are redone a few at a time.
+        every = values.dtype.kind == "f" and self.size <= EXACT_VALUES
+        cells = np.arange(self.size) if every else np.flatnonzero(close)[: 4 * EXACT_VALUES]
+        for start in range(0, len(cells), few):
+            check_time()
+            some = cells[start : start + few]
+            exact, undefined[some], _ = self._evaluated(term, some)
+            values = values.astype(object) if every and exact.dtype != values.dtype else values
+            values[some] = exact
         return values, undefined
 
-    def _evaluated(self, term: Term, cells: Array, rounded: bool) -> tuple[Array, Array, Array]:
+    def _evaluated(self, term: Term, cells: Array) -> tuple[Array, Array, Point]:
         point, undefined = self.at(cells)
-        value = point.value(term)
-        value = value if isinstance(value, np.ndarray) else arithmetic.array([arithmetic.scalar(value)])
-        close = close_calls(term, point) if rounded else False
-        values, marks, close = (np.broadcast_to(x, cells.shape) for x in (value, undefined(term), close))
-        return values, marks, close
+        return _filled(point.value(term), cells), _filled(undefined(term), cells), point
+
+
+def _filled(value: Value, cells: Array) -> Array:
+    if value is False:
+        return np.zeros(len(cells), dtype=bool)
+    values = value if isinstance(value, np.ndarray) else arithmetic.array([arithmetic.scalar(value)])
+    return values if values.shape == cells.shape else np.broadcast_to(values, cells.shape)
 
 
 def _longest_vector(term: Term) -> int:

@@ -60,6 +60,11 @@ class Finite:
         return self._beliefs.evidence
 
     @_alone
+    def expect(self, term: Term) -> None:
+        """Says that questions about the parts of a term will follow, so that they can share their work."""
+        self._beliefs.expect(variables_of([term]))
+
+    @_alone
     def probability(self, event: Term) -> Weight:
         beliefs = self._beliefs
         joint = beliefs.joint([event])
@@ -85,6 +90,7 @@ class Finite:
             return Estimate.of(first).times(self.mean(ops.multiply(*rest)))
         if term.operator is not ops.add:
             return None
+        self.expect(term)
         means = [self.mean(part) if isinstance(part, Expr) else Estimate.of(part) for part in term.arguments]
         mean = reduce(Estimate.plus, means)
         return mean if mean.value == mean.value else None

@@ -1,29 +1,92 @@
 """A density from draws. Its log is smoothed against normal scores, in which a normal's is a parabola."""
 
+import math
+from itertools import pairwise
+
 import numpy as np
 
+from bayeslang.inference.sampling.diagnostics import effective_size
 from bayeslang.inference.sampling.weighted import Weighted, standard_error
 from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.special.library import scipy
 
+FEWEST_DRAWS = 2000
 _EDGES = np.linspace(-3.3, 3.3, 133)
 _CENTRES = (_EDGES[1:] + _EDGES[:-1]) / 2
-_FINE = np.linspace(-3.3, 3.3, 1321)
-_BANDWIDTHS = 1.2 / np.sqrt(2) ** np.arange(10)
+_FINE = np.linspace(-3.3, 3.3, 2641)
+_BANDWIDTHS = 1.2 / np.sqrt(2) ** np.arange(11)
 
 
 class Smoothed:
+    """The density of the `chosen` draws. Hills that a deep trough parts are smoothed one by one."""
+
+    def __init__(self, draws: Weighted, chosen: Array, support: tuple[float, float]) -> None:
+        self._cuts = _troughs(draws.part(chosen))
+        sides = np.where(chosen, np.searchsorted(self._cuts, draws.values), -1)
+        ends = pairwise([support[0], *self._cuts, support[1]])
+        self._hills = [_Hill(draws.part(sides == i), limits) for i, limits in enumerate(ends)]
+        self._masses = [draws.average(sides == i) for i in range(len(self._hills))]
+        self.landmarks = np.unique(np.concatenate([self._cuts, *(hill.edges[::2] for hill in self._hills)]))
+
+    def at(self, x: Floats) -> tuple[Floats, Floats]:
+        """The log density and its error."""
+        sides = np.searchsorted(self._cuts, x)
+        logs: Floats = -np.inf
+        errors: Floats = 0.0
+        for i, (hill, (mass, error)) in enumerate(zip(self._hills, self._masses, strict=True)):
+            own, own_errors = hill.at(x)
+            logs = np.where(sides == i, own + math.log(mass), logs)[()]
+            errors = np.where(sides == i, own_errors + 3 * error / mass, errors)[()]
+        return logs, errors
+
+    def peak(self) -> tuple[float, float]:
+        """Its place and error, which reaches to any other peak that may be the higher."""
+        places, errors = np.array([hill.peak() for hill in self._hills]).T
+        logs, noise = self.at(places)
+        best, rivals = logs.argmax(), logs + noise >= np.max(logs - noise)
+        return float(places[best]), float((np.abs(places - places[best]) + errors)[rivals].max())
+
+
+def _troughs(draws: Weighted) -> list[float]:
+    if effective_size(draws.weights) < 2 * FEWEST_DRAWS:
+        return []
+    edges = draws.quantile(np.linspace(0.005, 0.995, 100))
+    logs = -np.log(np.maximum(np.diff(edges), 1e-300))
+    depths = np.minimum(np.maximum.accumulate(logs), np.maximum.accumulate(logs[::-1])[::-1]) - logs
+    deepest = depths.argmax()
+    if depths[deepest] < 1.5:
+        return []
+    cut = float(edges[deepest] + edges[deepest + 1]) / 2
+    below, above = draws.part(draws.values <= cut), draws.part(draws.values > cut)
+    if min(effective_size(below.weights), effective_size(above.weights)) < FEWEST_DRAWS:
+        return []
+    return [*_troughs(below), cut, *_troughs(above)]
+
+
+class _Hill:
     def __init__(self, draws: Weighted, support: tuple[float, float]) -> None:
         self.support, self.edges = support, draws.quantile(scipy.ndtr(_EDGES))
         shares, deviations = draws.shares(np.searchsorted(self.edges, draws.values), len(_EDGES) + 1)
         nominal = np.diff(scipy.ndtr(_EDGES))
         logs = np.log(nominal / np.maximum(np.diff(self.edges), 1e-300))
-        best = int(np.argmin([_misfit(logs, nominal, width) for width in _BANDWIDTHS[:-1]]))
-        smoother, finer = (_smoother(_FINE, nominal, width) for width in _BANDWIDTHS[best : best + 2])
-        self.logs = smoother @ logs
-        # The bias goes with the fourth power of the bandwidth, so the finer fit has a quarter of it.
-        noise = standard_error(deviations[:, 1:-1] / np.maximum(shares[1:-1], nominal) @ smoother.T)
-        self.errors = 3 * noise + 2 * np.abs(self.logs - finer @ logs)
+        best = int(np.argmin([_misfit(logs, nominal, width) for width in _BANDWIDTHS[:-2]]))
+        smoother, finer = (_smoother(_FINE, nominal, width) for width in _BANDWIDTHS[[best, best + 2]])
+        self.logs, self._finer = smoother @ logs, finer @ logs
+        self._deviations = deviations[:, 1:-1] / np.maximum(shares[1:-1], nominal) @ smoother.T
+        # The fit with half the bandwidth has far less bias, so the difference shows it.
+        self.errors = 3 * standard_error(self._deviations) + 2 * np.abs(self.logs - self._finer)
+
+    def peak(self) -> tuple[float, float]:
+        """Its place, and an error from how far noise of the size that the replicates show would move it."""
+        places = np.interp(_FINE, _EDGES, self.edges)
+        for end, inner, limit in ((0, 6, self.support[0]), (-1, -7, self.support[1])):
+            if (limit - self.edges[end]) / (self.edges[end] - self.edges[inner]) <= 2:
+                places[end] = limit
+        place, scale = places[self.logs.argmax()], math.sqrt(len(self._deviations))
+        moves = places[(self.logs + scale * self._deviations).argmax(axis=1)] - place
+        return float(place), float(
+            3 * standard_error(moves / scale) + abs(places[self._finer.argmax()] - place)
+        )
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """The log density and its error. Past the draws it falls as it last fell, and is not vouched for."""

@@ -1,6 +1,5 @@
 """The distribution of a sampled quantity. Each of its questions draws as much as it needs."""
 
-import math
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.likelihood import contains
-from bayeslang.inference.sampling.density import Smoothed
+from bayeslang.inference.sampling.density import FEWEST_DRAWS, Smoothed
 from bayeslang.inference.sampling.diagnostics import effective_size
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, Weighted, standard_error
 from bayeslang.model.expression import Term
@@ -37,7 +36,9 @@ def frequencies(draws: Weighted, groups: Array, count: int) -> tuple[Weight, flo
     )
     common = np.minimum(shares, 1 - shares) > 0.01
     shortfall = (errors**2 / (shares * (1 - shares)))[common].max(initial=0.5 / size) / PRECISION**2
-    return Weight(np.log(shares), np.nan_to_num(3 * errors / shares, posinf=0.0), Method.SAMPLING), shortfall
+    return Weight(
+        np.log(shares), np.log1p(np.nan_to_num(3 * errors / shares, posinf=0.0)), Method.SAMPLING
+    ), shortfall
 
 
 class SampledTable(Table):
@@ -128,7 +129,9 @@ class SampledDensity(Marginal):
 
         def judge(columns: list[Weighted], _: float) -> tuple[Array, float]:
             (draws,) = columns
-            values, counts = np.unique(np.unique([draws.values, draws.replicates], axis=1)[0], return_counts=True)
+            values, counts = np.unique(
+                np.unique([draws.values, draws.replicates], axis=1)[0], return_counts=True
+            )
             return values[counts > 2], 0.0
 
         return self._source.until([self._term], judge, "a density")
@@ -147,22 +150,35 @@ class SampledDensity(Marginal):
         )
 
     @cached_property
-    def _smoothed(self) -> tuple[Smoothed, float]:
-        """The density part, and its log mass."""
-        draws, rest = self._draws, self._point_of_each_draw == len(self._points)
-        if effective_size(draws.weights[rest]) < 2000:
+    def _smoothed(self) -> Smoothed:
+        return self._smooth(self._draws)
+
+    def _smooth(self, draws: Weighted) -> Smoothed:
+        rest = ~np.isin(draws.values, self._points)
+        if effective_size(draws.weights[rest]) < FEWEST_DRAWS:
             raise AccuracyError("sampling gives too few draws for a density", "ask for a `credible` interval")
-        part = Weighted(draws.values[rest], draws.weights[rest], draws.replicates[rest])
         low, high = map(to_float, self.support)
-        return Smoothed(part, (low, high)), math.log(draws.weights[rest].sum())
+        return Smoothed(draws, rest, (low, high))
 
     def density(self, x: Value) -> Weight:
-        smoothed, log_mass = self._smoothed
-        logs, errors = smoothed.at(to_float(x))
-        return Weight(logs + log_mass, errors, Method.SAMPLING)
+        return Weight(*self._smoothed.at(to_float(x)), Method.SAMPLING)
+
+    def mode(self) -> Estimate:
+        """Where the density is highest."""
+        heavy = self._source.diverges(self._term, power=2)
+
+        def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
+            (draws,) = columns
+            if (shortfall := _FOR_A_DENSITY / effective_size(draws.weights)) > 1:
+                return None, shortfall
+            place, error = self._smooth(draws).peak()
+            scale = draws.half_width if heavy else draws.sd
+            return Estimate(place, error, Method.SAMPLING), (error / 3 / PRECISION / scale) ** 2
+
+        return self._source.until([self._term], judge, "the mode")  # type: ignore[return-value]
 
     def landmarks(self) -> Floats:
-        return np.unique(self._smoothed[0].edges[::2])
+        return self._smoothed.landmarks
 
     def probability(self, interval: Interval) -> Weight:
         draws, (low, high) = self._draws, np.broadcast_arrays(*map(to_float, interval[:2]))

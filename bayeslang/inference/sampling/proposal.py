@@ -9,7 +9,7 @@ import numpy as np
 
 from bayeslang.inference.peaks import Peak
 from bayeslang.inference.sampling.diagnostics import effective_size, scaled
-from bayeslang.inference.sampling.target import triangular
+from bayeslang.inference.sampling.target import in_chunks, triangular
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.weight import log_sum_exp
@@ -159,6 +159,9 @@ class Proposal:
         return [(s.position[:, None], np.linalg.inv(s.basis), s.log_density - s.log_mass) for s in self.stops]
 
     def log_density(self, z: Array) -> Array:
+        return np.concatenate([self._log_density(part) for part in in_chunks(z)])
+
+    def _log_density(self, z: Array) -> Array:
         own, nets = zip(*(bell.log_densities(z) for bell in self.bells), strict=True)
         normals = [top - ((inverse @ (z - at)) ** 2).sum(axis=0) / 2 for at, inverse, top in self._normals]
         return log_sum_exp(np.array([*own, *nets, *normals]) + np.log(self._shares)[:, None])  # type: ignore[no-any-return]

@@ -69,6 +69,10 @@ class Target(Joint):
         """The coordinates of the joint density, and the log Jacobian."""
         if not self._sites:
             return u, 0.0
+        parts = [self._unstandardised(part) for part in in_chunks(u)]
+        return np.hstack([z for z, _ in parts]), np.hstack([logs for _, logs in parts])
+
+    def _unstandardised(self, u: Array) -> tuple[Array, Floats]:
         z, log_jacobian = u.copy(), 0.0
         point, anchored = Point(ndim=1), Point(ndim=1)
         for variable, rows in self.rows.items():
@@ -81,8 +85,10 @@ class Target(Joint):
                 precision = data + spread**-2.0
                 # Where rounding would swallow the step from the centre, its density is counted here instead.
                 lost = spread < 1e-11 * np.abs(centre)
-                z[rows] = centre + np.where(lost, 0.0, pull / precision + u[rows] / np.sqrt(precision))
-                log_jacobian = log_jacobian - (np.log(precision) + lost * u[rows] ** 2).sum(axis=0) / 2
+                step, logs = pull / precision + u[rows] / np.sqrt(precision), np.log(precision)
+                if np.any(lost):
+                    step, logs = np.where(lost, 0.0, step), logs + lost * u[rows] ** 2
+                z[rows], log_jacobian = centre + step, log_jacobian - logs.sum(axis=0) / 2
             self._put(variable, z[rows], point)
             self._put(variable, self._anchor[rows, None] if variable in self._scales else z[rows], anchored)
         return z, log_jacobian
@@ -139,6 +145,12 @@ class Target(Joint):
     def section(self, u: Array, free: Array) -> Surface:
         """The same, for the `free` coordinates, with the others held as in `u`."""
         return _section(self.log_density, u, free)
+
+
+def in_chunks(z: Array) -> list[Array]:
+    """Parts of a batch that fit a processor's cache."""
+    step = max(256, 40_000 // len(z))
+    return [z[:, start : start + step] for start in range(0, max(z.shape[1], 1), step)]
 
 
 def _section(log_density: Callable[[Array], Floats], z: Array, free: Array) -> Surface:

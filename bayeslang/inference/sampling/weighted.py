@@ -36,6 +36,9 @@ class Weighted:
         self.values, self.weights, self.replicates = values, weights / weights.sum(), replicates
         self.masses = np.bincount(replicates, self.weights, REPLICATES)
 
+    def part(self, chosen: Array) -> "Weighted":
+        return Weighted(self.values[chosen], self.weights[chosen], self.replicates[chosen])
+
     def numeric(self) -> "Weighted":
         if are_labels(self.values):
             raise BayesError(
