@@ -74,7 +74,8 @@ class _Hill:
         self.logs, self._finer = smoother @ logs, finer @ logs
         self._deviations = deviations[:, 1:-1] / np.maximum(shares[1:-1], nominal) @ smoother.T
         # The fit with half the bandwidth has far less bias, so the difference shows it.
-        self.errors = 3 * standard_error(self._deviations) + 2 * np.abs(self.logs - self._finer)
+        # Choosing the bandwidth from the draws adds about a third to the noise.
+        self.errors = 4 * standard_error(self._deviations) + 2 * np.abs(self.logs - self._finer)
 
     def peak(self) -> tuple[float, float]:
         """Its place, and an error from how far noise of the size that the replicates show would move it."""
