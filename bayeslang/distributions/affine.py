@@ -73,7 +73,8 @@ class Affine(Derived):
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         if not np.any(self.reverses):
             return self.moved(self.base.quantile(tail, upper))
-        from bayeslang.distributions.mixture import Group, Mixture
+        from bayeslang.distributions.groups import Group
+        from bayeslang.distributions.mixture import Mixture
 
         if isinstance(self.base, Mixture) and not np.ndim(self.reverses):
             parts = [

@@ -5,12 +5,19 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.distributions.batches import member, shape_of
 from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.groups import (
+    Group,
+    concatenated,
+    joined,
+    thinned_landmarks,
+    weighted,
+    weighted_total,
+)
 from bayeslang.distributions.inversion import (
     Balance,
     beyond,
@@ -26,25 +33,7 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.limits import check_cells, check_time
 from bayeslang.numerics.weight import Weight
-
-_LANDMARK_TAILS = np.array([1e-12, 1e-6, 1e-3, 0.02, 0.1, 0.25, 0.4, 0.5])[:, None]
-
-
-class Group(NamedTuple):
-    """One part and its weight, or a batch of parts and theirs. The weights are an array either way."""
-
-    parts: Marginal
-    weights: Weight
-
-    @property
-    def size(self) -> int:
-        return self.weights.shape[0]
-
-    def each(self, values: Value) -> Array:
-        """Something of the parts, with one element a part."""
-        return np.broadcast_to(values if np.ndim(values) else arithmetic.array([scalar(values)]), self.size)
 
 
 class Mixture(Marginal):
@@ -76,14 +65,14 @@ class Mixture(Marginal):
 
     @cached_property
     def weights(self) -> Weight:
-        return _joined([group.weights for group in self.groups])
+        return joined([group.weights for group in self.groups])
 
     def _of_parts(self, ask: Callable[[Marginal], Value]) -> Array:
-        return _concatenated([group.each(ask(group.parts)) for group in self.groups])
+        return concatenated([group.each(ask(group.parts)) for group in self.groups])
 
     def _estimates(self, ask: Callable[[Marginal], Estimate]) -> Estimate:
         found = [(group, ask(group.parts)) for group in self.groups]
-        value, error = (_concatenated([group.each(each[i]) for group, each in found]) for i in (0, 1))
+        value, error = (concatenated([group.each(each[i]) for group, each in found]) for i in (0, 1))
         return Estimate(value, error, max(each.method for _, each in found))
 
     @cached_property
@@ -98,17 +87,19 @@ class Mixture(Marginal):
         found = [(atoms, weights) for parts, weights in self.groups if (atoms := parts.atoms(tail))]
         if not found:
             return None
-        masses = _joined([_weighted(atoms.weights, weights) for atoms, weights in found])
-        values, shares = Table(_concatenated([atoms.values for atoms, _ in found]), masses).atoms()
+        masses = joined([weighted(atoms.weights, weights) for atoms, weights in found])
+        values, shares = Table(concatenated([atoms.values for atoms, _ in found]), masses).atoms()
         return Atoms(values, shares * masses.sum())
 
     def probability(self, interval: Interval) -> Weight:
         low, high, *closed = interval
-        return _total(self.groups, lambda part, a, b: part.probability(Interval(a, b, *closed)), low, high)
+        return weighted_total(
+            self.groups, lambda part, a, b: part.probability(Interval(a, b, *closed)), low, high
+        )
 
     def density(self, x: Value) -> Weight:
         groups = [group for group in self.groups if group.parts.has_density == self.has_density]
-        return _total(groups, lambda part, x: part.density(x), x)
+        return weighted_total(groups, lambda part, x: part.density(x), x)
 
     def mean(self) -> Estimate:
         return self._average(self._estimates(lambda part: part.mean()))
@@ -161,7 +152,7 @@ class Mixture(Marginal):
         if all(isinstance(group.parts, Discrete) for group in self.groups):
             return range(low, high + 1)
         atoms = self.atoms(min(1e-17, to_float(tail) / 2))
-        points = np.unique(_concatenated([*self._ends, *([atoms.values] if atoms else [])]))
+        points = np.unique(concatenated([*self._ends, *([atoms.values] if atoms else [])]))
         return [x for x in points.tolist() if low <= x <= high and abs(x) < math.inf]
 
     def _across_valley(self, tail: Value, upper: bool) -> Balance | None:
@@ -185,7 +176,7 @@ class Mixture(Marginal):
         ends = np.unique(ends[np.isfinite(ends)])
         # The density may jump at the end of a part, so each side of it is marked.
         sides = ends + np.array([[-4], [0], [4]]) * np.spacing(np.maximum(np.abs(ends), 1e-300))
-        marks = [_thinned(parts) if shape_of(parts) else parts.landmarks() for parts, _ in groups]
+        marks = [thinned_landmarks(parts) if shape_of(parts) else parts.landmarks() for parts, _ in groups]
         return np.unique(np.concatenate([sides.ravel(), *marks]))
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
@@ -196,30 +187,7 @@ class Mixture(Marginal):
             own, counts = counts[: weights.shape[0]], counts[weights.shape[0] :]
             if total := int(own.sum()):
                 draws.append(member(parts, np.repeat(np.arange(len(own)), own)).sample(rng, total))
-        return rng.permutation(_concatenated(draws))
-
-
-def _total(groups: list[Group], ask: Callable[..., Weight], *arguments: Value) -> Weight:
-    """The weighted sum of what `ask` gives for each part. A batch's members go along a new last axis."""
-    shape = np.broadcast_shapes(*map(np.shape, arguments))
-    terms = []
-    for parts, weights in groups:
-        check_time()
-        if shape_of(parts):
-            check_cells(math.prod(shape) * weights.shape[0])
-            terms.append(
-                _weighted(ask(parts, *(a[..., None] if np.ndim(a) else a for a in arguments)), weights, shape)
-            )
-        else:
-            terms.append(ask(parts, *arguments) * (weights[0] if weights.shape == (1,) else weights.sum()))
-    return terms[0] if len(terms) == 1 else Weight.stack(terms).sum()
-
-
-def _weighted(masses: Weight, weights: Weight, shape: tuple[int, ...] | None = None) -> Weight:
-    """The weighted sum along the last axis of `masses`, if they have one beyond `shape`."""
-    if masses.shape == (masses.shape[:1] if shape is None else shape):
-        return masses * weights.sum()
-    return (masses * weights).rearranged(lambda each: np.moveaxis(each, -1, 0)).sum()
+        return rng.permutation(concatenated(draws))
 
 
 def _reaches(mass: Weight, tail: Value, upper: bool) -> bool:
@@ -228,38 +196,3 @@ def _reaches(mass: Weight, tail: Value, upper: bool) -> bool:
         return bool(arithmetic.at_most(mass.exact, tail) if upper else arithmetic.at_most(tail, mass.exact))
     excess = mass.log - arithmetic.log(tail)
     return bool((-excess if upper else excess) >= -min(mass.log_error, 1e-7))
-
-
-def _concatenated(arrays: Sequence[Array]) -> Array:
-    if len({each.dtype for each in arrays}) == 1:
-        return np.concatenate(arrays)
-    return np.concatenate([each.astype(object) for each in arrays]) if _all_exact(arrays) else _mixed(arrays)
-
-
-def _all_exact(arrays: Sequence[Array]) -> bool:
-    return all(each.dtype.kind != "f" or not np.isfinite(each).any() for each in arrays)
-
-
-def _mixed(arrays: Sequence[Array]) -> Array:
-    return np.concatenate([to_float(each) for each in arrays])
-
-
-def _joined(weights: Sequence[Weight]) -> Weight:
-    """Arrays of weights, end to end."""
-    if all(each.exact is not None for each in weights):
-        return Weight.of(_concatenated([each.exact for each in weights]))
-    errors = np.concatenate([np.broadcast_to(each.error, each.shape) for each in weights])
-    return Weight(
-        np.concatenate([each.log for each in weights]), errors, max(each.method for each in weights)
-    )
-
-
-def _thinned(batch: Marginal) -> Array:
-    """The members' quantiles, each on a grid as fine as its own member needs, so that most coincide."""
-    lower, upper = (to_float(batch.quantile(_LANDMARK_TAILS, side).value) for side in (False, True))
-    marks = np.concatenate([lower, upper[-2::-1]])
-    gaps = np.diff(marks, axis=0)
-    spacing = np.minimum(np.concatenate([gaps[:1], gaps]), np.concatenate([gaps, gaps[-1:]]))
-    grid = 2.0 ** np.floor(np.log2(spacing) - 1)
-    rounded = np.where(spacing > 0, np.round(marks / grid) * grid, marks)
-    return np.unique(rounded[np.isfinite(rounded)])

@@ -159,7 +159,7 @@ class Stretch:
         (value, error, scale, magnitude), middle = self._integrals(self.low, self.high, powers=2)
         ratio = np.exp(scale - scale[0]) / value[0]
         slack = error[0] / value[0] + log_error(scale[0])
-        errors = np.where(np.isfinite(value), ratio * (error + slack * magnitude), 0.0)
+        errors = np.where(np.isfinite(value), ratio * (error + slack * magnitude) + 5e-324, 0.0)
         first, second = (
             Estimate(scalar(value[k] * ratio[k]), scalar(errors[k]), Method.CLOSED_FORM) for k in (1, 2)
         )

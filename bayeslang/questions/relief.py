@@ -14,6 +14,8 @@ from bayeslang.numerics.limits import check_time
 
 SKY = 1e5
 """Stands for the log of an infinite density, and its negative for that of none."""
+_MOST_IRONED = 0.25
+"""However unsure one point is, it hides no more than this of the rise or fall beside it."""
 _ORDER = 14
 _MOST_ZOOMS = 60
 
@@ -163,7 +165,7 @@ def _interpolation() -> tuple[Array, Array]:
 
 def _turns(height: Array, noise: Array) -> list[int]:
     """The ends, and each point from which the height then moves the other way by more than the noise."""
-    heights, noises = height.tolist(), noise.tolist()
+    heights, noises = height.tolist(), np.fmin(noise, _MOST_IRONED).tolist()
     turns, furthest, way = [0], 0, 0
     for position in range(1, len(heights)):
         change = heights[position] - heights[furthest]

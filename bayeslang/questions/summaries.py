@@ -9,7 +9,6 @@ from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError, BayesError, ImproperError, LimitError, UndefinedError
-from bayeslang.inference.network import Network
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, size_of
 from bayeslang.model.vectors import take
@@ -124,17 +123,12 @@ def bayes_table(posterior: Posterior, question: Question, table: Table) -> dict[
     values, before = prior.atoms()
     after = weights_at(table, values)
     columns: dict[str, Array | Weight] = {"values": values, "prior": before, "posterior": after}
+    relevant = posterior.relevant(question.subject.term)
+    relevant = posterior if len(relevant.factors) == len(posterior.factors) else relevant  # It has the work.
     try:
-        return columns | {"likelihood": after / before * _linked(posterior, question.subject.term).evidence()}
+        return columns | {"likelihood": after / before * relevant.evidence()}
     except BayesError:  # The evidence may rest on a constant that is missing, which the posterior does not.
         return columns
-
-
-def _linked(posterior: Posterior, term: Term) -> Posterior:
-    """Without the observations that have no bearing on a term, which would only scale its likelihoods."""
-    parts = Network.of(posterior.factors, [term]).parts()
-    linked = [factor for part in parts if not term.variables.isdisjoint(part.laws) for factor in part.factors]
-    return posterior if len(linked) == len(posterior.factors) else posterior.prior.observing(*linked)
 
 
 def weights_at(table: Table, values: Array) -> Weight:

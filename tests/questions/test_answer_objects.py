@@ -92,6 +92,13 @@ def test_a_numerical_distribution_computes_the_same_after_pickling():
         copy.to_scipy()
 
 
+@pytest.mark.parametrize("size", [2, 5])
+def test_a_distribution_from_several_dimensions_pickles(size):
+    model = f"prior w[1..{size}] ~ laplace(0, 1); observe 3 of 9 for logistic(sum(w) / 9)"
+    answer = last(f"{model}; posterior w[1]")
+    assert pickle.loads(pickle.dumps(answer)).cdf(answer.median) == pytest.approx(0.5, abs=0.01)
+
+
 def test_rows_act_as_a_dict_and_make_a_frame():
     means, intervals = bayeslang.run(RATES + "mean rate; credible 0.9 for rate")
     assert (list(means), means["B"].exact, means.value) == (["A", "B"], F(4, 5), {"A": 1 / 3, "B": 0.8})

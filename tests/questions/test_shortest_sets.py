@@ -139,6 +139,16 @@ def test_an_end_that_floats_cannot_hold_is_refused():
         shortest(Beta(0.001, 0.001), F(19, 20))
 
 
+def test_one_unsure_point_does_not_flatten_the_rest():
+    class Unsure(Gamma):
+        def density(self, x):
+            sure = super().density(x)
+            return Weight(sure.log, np.where(x < 1e-3, 1e9, sure.error))
+
+    ((low, high),) = highest_density(Unsure(3, 1), None, NINETY)
+    assert stats.gamma(3).pdf(low.value) == pytest.approx(stats.gamma(3).pdf(high.value), rel=1e-9)
+
+
 def test_point_masses_come_first():
     made = mixture((Table(array([5]), ONE), 1), (Normal(0, 1), 1))
     assert shortest(made, F(2, 5)).intervals == [[5, 5]]

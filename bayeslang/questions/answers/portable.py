@@ -3,6 +3,7 @@
 import io
 import pickle
 import sys
+import threading
 from importlib import import_module
 from typing import Any
 
@@ -24,7 +25,10 @@ class Portable:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Operators are compared by identity, so those that modules name are sent by their names."""
+    """Operators are compared by identity, so those that modules name are sent by their names.
+
+    The copy gets locks of its own.
+    """
 
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, Operator):
@@ -32,6 +36,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 for name, named in list(vars(sys.modules[module]).items()):
                     if named is value:
                         return _named, (module, name)
+        for lock in threading.Lock, threading.RLock:
+            if type(value) is type(lock()):
+                return lock, ()
         return super().reducer_override(value)
 
 

@@ -168,6 +168,9 @@ class _Cells:
         mass, error, method = self.masses.between(edges[start:-1:2], edges[start + 1 :: 2])
         self.relief.method = max(self.relief.method, method)
         miss = abs(mass.sum() - target) + error.sum()
+        if not len(cells) or not abs(mass.sum() - target) <= error.sum() + target / 100:
+            hint = "an `equal` set needs no density"
+            raise AccuracyError("the density is not known well enough to find the shortest set", hint)
         errors = high - low + miss / np.exp(top)
         if len(cells) > 1:
             errors += [self._blur(cell, threshold, self.noise[[*cells, *cells + 1]].max()) for cell in cells]
