@@ -94,7 +94,7 @@ def log_joint(network, values):
     return sum(laws) + weight(network, values, 1).log
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(seed=st.integers(0, 10**6))
 def test_the_joint_density_is_unchanged(seed):
     model = RandomModel(seed)

@@ -145,3 +145,16 @@ def test_dirichlet(counts):
     with mpmath.workdps(40):
         expected = log_beta(*(mpmath.mpf(float(x)) for x in after)) - log_beta(1, 0.5, 4)
     assert weight(network).log == pytest.approx(float(expected), abs=1e-11)
+
+
+@pytest.mark.parametrize("alpha", [0, 1, 40])
+@pytest.mark.parametrize("scale", [1, 10**11])
+def test_poisson_counts_that_share_a_mean(alpha, scale):
+    counts, mean = [3 * scale, 2 * scale, 5 * scale], 10 * scale
+    share = Variable("share", 3, Dirichlet(vector(alpha, 1, 2)))
+    network, _ = updated(Observation(law("poisson", ops.multiply(mean, share)), vector(*counts)))
+    with mpmath.workdps(40):
+        expected = mean * mpmath.log(mean) - mean - sum(mpmath.loggamma(k + 1) for k in counts)
+        expected += log_beta(counts[0] + alpha, counts[1] + 1, counts[2] + 2)
+        expected -= log_beta(alpha, 1, 2) if alpha else 0
+    assert weight(network).log == pytest.approx(float(expected), abs=1e-11)

@@ -15,6 +15,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Variable
 from bayeslang.model.factors import Censored, Observation, Summary
 from bayeslang.model.laws import Categorical, Truncated
+from bayeslang.model.restriction import density
 from bayeslang.model.vectors import stack
 
 INF = math.inf
@@ -28,9 +29,16 @@ def cut(base, frozen, low, high):
     return Truncated(base, low, high), lambda x: frozen.pdf(x) / mass, float(low), float(high)
 
 
+def written(a, b):
+    p = Variable("p", law=law("flat"))
+    factor = ops.divide(ops.multiply(3, ops.power(p, a - 1)), ops.power(ops.subtract(1, p), 1 - b))
+    return density([p], factor, ops.both(ops.less(0, p), ops.less(p, 1)))
+
+
 # Each prior is a law, its density and its ends.
 SHARES = {
     "beta": lambda a, b: (law("beta", a, b), stats.beta(float(a), float(b)).pdf, 0, 1),
+    "written": lambda a, b: (written(a, b), stats.beta(float(a), float(b)).pdf, 0, 1),
     "uniform": lambda a, b: (law("uniform", 0, 1), np.ones_like, 0, 1),
     "narrow": lambda a, b: (law("uniform", Fraction(1, 5), 0.7), lambda x: 2 + 0 * x, 0.2, 0.7),
     "cut": lambda a, b: cut(law("beta", a, b), stats.beta(float(a), float(b)), "0.3", "0.9"),

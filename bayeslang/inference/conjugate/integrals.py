@@ -55,16 +55,25 @@ def dirichlet_sequence(alphas: Value, counts: Value) -> Weight:
     totals = arithmetic.total(alphas), arithmetic.total(counts)
     if top and (bottom := _exactly(_rising, totals[:1], totals[1:])):
         return top.product() / bottom
+    n = _floats(counts)
+    log_share = np.where(n > n.sum(axis=0) / 2, -np.log1p(_others(n) / n), np.log(n / n.sum(axis=0)))
+    return dirichlet_fit(alphas, counts) * _sum(_times(n, log_share).sum(axis=0))
+
+
+def dirichlet_fit(alphas: Value, counts: Value) -> Weight:
+    """The same, over the probability that the sequence has under its own frequencies."""
+    totals = arithmetic.total(alphas), arithmetic.total(counts)
     products = arithmetic.multiply(alphas, totals[1]), arithmetic.multiply(counts, totals[0])
     a, n, size, count = map(_floats, (alphas, counts, *totals))
     proper = (a + n > 0).all(axis=0)
-    share = np.where(proper, (a + n) / (size + count), 1.0)
-    log_share = np.where(proper & (share > 0.5), np.log1p(-_others(a + n) / (size + count)), np.log(share))
-    gap = to_float(arithmetic.subtract(*products)) / (size + count)
+    share = np.where(proper, (a + n) / (size + count), 1 / len(a))
+    gap = np.where(proper, to_float(arithmetic.subtract(*products)) / (size + count), count * share - n)
+    log_share = np.where(share > 0.5, np.log1p(-_others(a + n) / (size + count)), np.log(share))
     normalised = (log_gamma_peak(a) - _deviance(a, size * share, gap)).sum(axis=0) - log_gamma_peak(size)
     prior = np.where((a > 0).all(axis=0), normalised, (a * log_share).sum(axis=0))
-    posterior = np.where(proper, log_gamma_peak(a + n).sum(axis=0) - log_gamma_peak(size + count), 0.0)
-    return _sum((n * log_share).sum(axis=0), prior, -posterior)
+    normalised = log_gamma_peak(a + n).sum(axis=0) - log_gamma_peak(size + count)
+    posterior = np.where(proper, normalised, ((a + n) * log_share).sum(axis=0))
+    return _sum(-_deviance(n, count * share, -gap).sum(axis=0), prior, -posterior)
 
 
 def gamma_poisson(shape: Value, rate: Value, count: Value, exposure: Value) -> Weight:

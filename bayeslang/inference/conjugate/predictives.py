@@ -28,8 +28,8 @@ from bayeslang.inference.conjugate.priors import (
     surely_proper,
 )
 from bayeslang.inference.conjugate.products import quotient, simplified, square
+from bayeslang.inference.conjugate.proportions import side
 from bayeslang.inference.conjugate.rules import read
-from bayeslang.inference.conjugate.rules.beta import side
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -107,7 +107,7 @@ def _chain(parent: Variable, children: list[Variable], laws: dict[Variable, Law]
             return None
         found.append(predictive)
         if child is not children[-1]:
-            statistic = read(Observation(law, child), parent)
+            statistic = read(Observation(law, child), parent, prior)
             pooled = statistic and statistic.pooled(())
             if predictive.transform or not pooled or not (after := conjugated(prior, pooled, parent.size)):
                 return None

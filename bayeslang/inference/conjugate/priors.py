@@ -18,6 +18,7 @@ from bayeslang.distributions.families.pareto import Pareto
 from bayeslang.distributions.families.uniform import Uniform
 from bayeslang.distributions.family import Family
 from bayeslang.inference.conjugate.evidence import Evidence, raised
+from bayeslang.inference.conjugate.proportions import beta_kernel
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import monomial
 from bayeslang.model.expression import Expr, Term, size_of
@@ -59,6 +60,8 @@ def is_family(law: Law, *families: type[Family]) -> bool:
 def as_beta(law: Law) -> Prior | None:
     if isinstance(law, Parametric) and law.family is Beta:
         return Prior(law)
+    if isinstance(law, Density) and (written := _written_beta(law)):
+        return written
     power = as_power(law)
     if power is None:
         return _cut(law, as_beta(law.base)) if isinstance(law, Truncated) else None
@@ -139,6 +142,19 @@ def surely_proper(law: Law) -> bool:
 def surely_positive(term: Term) -> bool:
     ends = bounds(term)
     return bool(ends.low > 0 or (ends.low == 0 and not ends.low_closed))
+
+
+def _written_beta(law: Density) -> Prior | None:
+    """A density such as `1 / sqrt(p * (1 - p))` on the whole of (0, 1)."""
+    base = as_power(law.base) if len(law.bound) == 1 and law.region is True else None
+    if base is None or not all(map(ops.is_number, base, Power(1, 1, 0, 1))):
+        return None
+    kernel = beta_kernel(law.factor, law.bound[0])
+    if kernel is None or any(isinstance(term, Expr | np.ndarray) for term in kernel):
+        return None
+    coefficient, a, b = kernel
+    constants = () if min(a, b) > -1 else (Evidence(raised, (coefficient, 1)),)
+    return Prior(Parametric(Beta, a + 1, b + 1), None, constants)
 
 
 def _cut(law: Truncated, base: Prior | None) -> Prior | None:

@@ -88,7 +88,7 @@ class _Rewriting:
         for factor in self.mentions[variable]:
             parts = pieces(factor, variable)
             about = [part for part in parts if variable in part.variables]
-            found = [statistic for part in about if (statistic := read(part, variable))]
+            found = [statistic for part in about if (statistic := read(part, variable, law))]
             if found and len(found) == len(about):
                 data.append(factor)
                 statistics += found

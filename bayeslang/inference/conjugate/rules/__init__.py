@@ -1,23 +1,27 @@
 """The table of conjugate pairs. Each module reads data as sufficient statistics, and updates one family."""
 
+from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.inference.conjugate.gaussian import read_gaussian
 from bayeslang.inference.conjugate.keys import locate
+from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.rules import beta, dirichlet, gamma, normal, pareto
 from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic
 from bayeslang.model.expression import Variable, mentions, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
-from bayeslang.model.laws import Categorical, Parametric
+from bayeslang.model.laws import Categorical, Dirichlet, Law, Parametric
 
 _READERS: dict[type, Reader] = {**beta.READERS, **gamma.READERS, **pareto.READERS}
 """By the family of the data."""
 
 
-def read(factor: Factor, variable: Variable) -> Statistic | None:
+def read(factor: Factor, variable: Variable, prior: Law) -> Statistic | None:
     """What `factor` says of `variable`, if some rule knows its form."""
     if isinstance(factor, Observation | Censored):
         law = factor.law
         if isinstance(law, Categorical) and law.probabilities is variable:
             return dirichlet.categorical(factor, variable)
+        if isinstance(prior, Dirichlet) and isinstance(factor, Observation) and is_family(law, Poisson):
+            return dirichlet.poisson(factor, variable)
         reader = _READERS.get(law.family if isinstance(law, Parametric) else type(law))
         if reader is not None:
             found = variable not in variables_of(factor.data) and locate(variable, law.terms, factor.size)

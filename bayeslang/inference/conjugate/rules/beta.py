@@ -13,9 +13,9 @@ from bayeslang.inference.conjugate import integrals
 from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.keys import Keys
 from bayeslang.inference.conjugate.priors import Prior, as_beta
+from bayeslang.inference.conjugate.proportions import side
 from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, is_number, split
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import affine, same
 from bayeslang.model.expression import Expr, Term, applies, variables_of
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
 from bayeslang.model.laws import Categorical, Law, Parametric
@@ -104,17 +104,6 @@ def _trials(
         Potential(lambda *values: ONE / whole.function(*values), *whole.arguments),
     )
     return Trials(successes, failures, keys, (*rest, *hypergeometric))
-
-
-def side(p: Term, unknown: Expr) -> int | None:
-    """0 if `p` is the unknown, and 1 if it is its complement."""
-    form = affine(p, unknown.variables)
-    if form is None or len(form.slopes) != 1 or not same(next(iter(form.slopes)), unknown):
-        return None
-    (slope,) = form.slopes.values()
-    if isinstance(slope, Expr) or isinstance(form.offset, Expr):
-        return None
-    return next((end for end in (0, 1) if np.all((form.offset == end) & (slope == 1 - 2 * end))), None)
 
 
 READERS: dict[type, Reader] = {

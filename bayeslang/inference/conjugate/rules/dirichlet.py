@@ -1,23 +1,26 @@
 """A Dirichlet prior: dirichlet(alphas) with counts n becomes dirichlet(alphas + n)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bayeslang.inference.conjugate import integrals
 from bayeslang.inference.conjugate.evidence import Evidence
 from bayeslang.inference.conjugate.keys import Keys
 from bayeslang.inference.conjugate.priors import Prior
-from bayeslang.inference.conjugate.rules.statistic import Statistic
+from bayeslang.inference.conjugate.rules.statistic import Statistic, is_count
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term, Variable, variables_of
-from bayeslang.model.factors import Censored, Observation
+from bayeslang.model.algebra import monomial
+from bayeslang.model.expression import Expr, Substitution, Term, Variable, common_size, size_of, variables_of
+from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Categorical, Dirichlet, Law
-from bayeslang.model.vectors import Position
+from bayeslang.model.vectors import Position, total
 
 
 class Tallies(Statistic):
     rule = "Dirichlet and categorical"
     keys = Keys()
-    rest = ()
+    rest: Sequence[Factor] = ()
 
     def __init__(self, counts: Term) -> None:
         self.counts = counts
@@ -25,11 +28,37 @@ class Tallies(Statistic):
     def prior(self, law: Law) -> Prior | None:
         return Prior(law) if isinstance(law, Dirichlet) else None
 
+    def pooled(self, others: Sequence[Statistic]) -> list[Statistic] | None:
+        return [self, *others] if all(isinstance(other, Tallies) for other in others) else None
+
     def posterior(self, prior: Dirichlet) -> Law:
         return Dirichlet(ops.add(prior.alphas, self.counts))
 
     def evidence(self, prior: Dirichlet) -> list[Evidence]:
         return [Evidence(integrals.dirichlet_sequence, (prior.alphas, self.counts))]
+
+
+class Frequencies(Tallies):
+    """Counts whose `rest` is their likelihood at its peak, which stays moderate however large they are."""
+
+    rule = "Dirichlet and multinomial"
+
+    def __init__(self, counts: Term, best: Factor) -> None:
+        self.counts, self.rest = counts, (best,)
+
+    def evidence(self, prior: Dirichlet) -> list[Evidence]:
+        return [Evidence(integrals.dirichlet_fit, (prior.alphas, self.counts))]
+
+
+def poisson(factor: Observation, shares: Variable) -> Statistic | None:
+    """Poisson counts that divide a total mean by the shares are multinomial, given their sum."""
+    form = monomial(factor.law.terms[0], shares)
+    if form is None or form[1] != 1 or common_size([form[0], factor.weight]) or variables_of(factor.data):
+        return None
+    if size_of(factor.value) is None or not is_count(factor.value) or not (events := total(factor.value)):
+        return None
+    best = factor.map(Substitution({shares: ops.divide(factor.value, events)}))
+    return Frequencies(ops.multiply(factor.weight, factor.value), best)
 
 
 def categorical(factor: Observation | Censored, shares: Variable) -> Statistic | None:
