@@ -151,6 +151,7 @@ class Program:
         self.text, self.files, self.limits, self.seed = text, files, limits, seed
         with running(limits or _LIMITS):
             self._statements = _parse(text, "<input>")
+        self._opening: tuple[frozenset[str], State, _Parsed] | None = None
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
@@ -158,11 +159,23 @@ class Program:
         return names.inputs(self._statements)
 
     def run(self, /, **values: Any) -> list[Answer]:
-        return Session(self.files, self.limits, self.seed)._run(self._statements, values)
+        return self._run(values, only_one=False)
 
     def ask(self, /, **values: Any) -> Answer:
         """The answer of a program that has exactly one."""
-        return Session(self.files, self.limits, self.seed)._run(self._statements, values, only_one=True)[0]
+        return self._run(values, only_one=True)[0]
+
+    def _run(self, values: Mapping[str, Any], only_one: bool) -> list[Answer]:
+        """The declarations at the start that mention no bound name are the same each time, and run once."""
+        session, opening = Session(self.files, self.limits, self.seed), self._opening
+        if opening is None or opening[0] != values.keys():
+            fresh, count = session._state, names.opening(self._statements, values.keys())
+            session._run(_Parsed(self._statements[:count]), {})
+            state, count = (fresh, 0) if session.notes else (session._state, count)
+            opening = self._opening = frozenset(values), state, _Parsed(self._statements[count:])
+        _, (model, *history), rest = opening
+        session._state = State(Model(Posterior(), *model[1:]), *history)  # type: ignore[arg-type]
+        return session._run(rest, values, only_one)
 
     def __repr__(self) -> str:
         return f"<Program of {len(self._statements)} statements with inputs ({', '.join(self.inputs)})>"

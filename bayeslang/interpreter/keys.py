@@ -19,6 +19,11 @@ class Keys:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def are_labels(self) -> bool:
+        """Judged by the first."""
+        return bool(len(self)) and isinstance(self.values[0], str)
+
     @cached_property
     def position(self) -> Position:
         """The operator that looks up a random key."""

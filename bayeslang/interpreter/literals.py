@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
-from bayeslang.errors import BayesError, Span
+from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import Function, Items, Meaning, Quantity, Range, Set, Tuple
 from bayeslang.interpreter.wording import brief, plural, quoted, words
-from bayeslang.model.expression import Expr
+from bayeslang.model.expression import Expr, size_of
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.limits import check_time, current_run
+from bayeslang.numerics.weight import Weight
 
 
 def _spelt(value: Meaning, plain: Callable[[Quantity], str]) -> str | None:
@@ -54,19 +55,25 @@ def printed(scope: Scope, value: Meaning, span: Span, digits: int = 6) -> str:
         return words(value.definition.span)
     if isinstance(value, Quantity) and data.is_data(value.term):
         value = conversions.materialised(scope, value)
-    text = _spelt(value, lambda each: render.value(each.term, _supported(each, digits), _keys(each)))
+
+    def plain(quantity: Quantity) -> str:
+        check_time()
+        if (size := size_of(quantity.term) or 0) > (limit := current_run().limits.output_values // 100):
+            message = f"{quoted(span)} has {size:,} elements, which is past the limit of {limit:,} to print"
+            raise LimitError(message, "print a part of it, or ask for it without `print`", span)
+        return render.printed(_with_error(quantity), digits, _keys(quantity))
+
+    text = _spelt(value, plain)
     if text is None:
         hint = f"ask a question about it, as in `mean({brief(span)})`, or write `posterior {brief(span)}`"
         raise scope.placed(BayesError(f"{quoted(span)} is random, so it has no one value", hint), span)
     return text
 
 
-def _supported(quantity: Quantity, digits: int) -> int:
-    """No more digits than the error supports."""
-    if quantity.doubt is None or quantity.kind != "number" or not np.any(quantity.doubt.error):
-        return digits
-    ratios = np.abs(np.asarray(quantity.term, dtype=float)) / quantity.doubt.error
-    return int(np.clip(np.log10(np.nanmin(ratios, initial=np.inf)), 1, digits))
+def _with_error(quantity: Quantity) -> Estimate | Weight:
+    if quantity.doubt is None:
+        return Estimate(quantity.term, 0.0, Method.EXACT)
+    return quantity.doubt.weight or Estimate(quantity.term, *quantity.doubt[:2])
 
 
 def described(table: data.DataTable) -> str:

@@ -1,6 +1,8 @@
 """The names that a piece of script needs from outside, found without running it."""
 
-from collections.abc import Iterable, Iterator
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
 
 from bayeslang.distributions import families
@@ -54,6 +56,18 @@ def _children(node: Any, role: str) -> Iterable[tuple[Any, str]]:
     if isinstance(node, tree.Question):
         return [(node.callee, CALLEE), (tuple(node._replace(callee=None)), VARIABLE)]
     return ((child, role if type(node) is tuple else VARIABLE) for child in node)
+
+
+def opening(statements: Sequence[tree.Statement], bound: Set[str]) -> int:
+    """How many declarations at the start have none of the `bound` names in their text."""
+    names = {unicodedata.normalize("NFKC", name) for name in bound}
+    for position, statement in enumerate(statements):
+        if not isinstance(statement, tree.Let | tree.Declare):
+            return position
+        text = unicodedata.normalize("NFKC", statement.span.text)
+        if any(re.search(rf"(?<![A-Za-z_]){re.escape(name)}(?![A-Za-z_])", text) for name in names):
+            return position
+    return len(statements)
 
 
 def inputs(statements: Iterable[tree.Statement]) -> tuple[str, ...]:

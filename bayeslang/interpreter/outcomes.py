@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
+from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import Outcome
+from bayeslang.interpreter.values import NUMERIC, Outcome, kind_of
 from bayeslang.model import vectors
 from bayeslang.model.expression import (
     Apply,
@@ -16,7 +17,7 @@ from bayeslang.model.expression import (
     size_of,
     variables_of,
 )
-from bayeslang.model.laws import Density, Law
+from bayeslang.model.laws import Density, Law, Parametric
 from bayeslang.numerics.limits import check_length, check_time
 
 
@@ -107,5 +108,7 @@ def with_lists(scope: Scope, terms: Sequence[Term]) -> Sequence[Term]:
     for outcome in involved:
         law = outcome.law.map(lambda term: lists.get(term, term) if isinstance(term, Expr) else term)
         law = law.map(Substitution(fresh))
+        if isinstance(law, Parametric) and any(kind_of(term) not in NUMERIC for term in law.parameters):
+            raise BayesError(f"a parameter of `{law.family.name}` is a column of text, not of numbers")
         fresh[outcome] = Outcome(outcome.name, law.size, law)
     return list(map(Substitution(fresh), read[: len(terms)]))

@@ -115,6 +115,12 @@ def test_a_program_lists_its_inputs(text, inputs):
     assert bayeslang.compile(text).inputs == inputs
 
 
+def test_a_program_s_runs_are_independent_whatever_is_bound():
+    program = bayeslang.compile("let a = 1; prior p ~ beta(a, 1); observe k of 2; mean p")
+    runs = [{"k": 0}, {"k": 2}, {"k": 0, "a": 3}, {"k": 0, "a": 5}, {"k": 0}]
+    assert [program.ask(**values).value for values in runs] == [1 / 4, 3 / 4, 1 / 2, 5 / 8, 1 / 4]
+
+
 def test_one_program_serves_many_threads():
     program = bayeslang.compile(COIN)
     interval = sys.getswitchinterval()
@@ -189,6 +195,8 @@ def test_the_error_of_an_answer_is_carried_through_arithmetic():
     plain, scaled = bayeslang.run(model + "mean(x); 1000 * mean(x)")
     assert scaled.method == plain.method == "quadrature"
     assert scaled.abs_error >= 900 * plain.abs_error > 0
+    with pytest.raises(bayeslang.AccuracyError, match="too close"):
+        bayeslang.run(model + "assert mean(x) < mean(x) + 1e-30")
     cancelled = Session().ask("(exp(1e-12) - 1) * 1e12")
     assert abs(cancelled.value - 1) <= cancelled.abs_error < 0.1
 

@@ -19,6 +19,7 @@ NESTING = "let f0(x) = x\n" + "".join(f"let f{i}(x) = f{i - 1}(x)\n" for i in ra
         "factorial(1e9)",
         "sum(1..1e12)",
         "repeat(1, 1e12)",
+        "print 1 * (1..1e6)",
         "linspace(0, 1, 1e12)",
         "[i + j for i in 1..1e5 for j in 1..1e5]",
         "prior x[1..1e12] ~ normal(0, 1)",
@@ -121,4 +122,4 @@ def test_memory_stays_flat(keeps_session):
         return len(gc.get_objects())
 
     before = objects_after(range(100))
-    assert objects_after(range(100, 400)) - before < 150
+    assert objects_after(range(100, 250)) - before < 75

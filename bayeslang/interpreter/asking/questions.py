@@ -14,7 +14,7 @@ from bayeslang.interpreter.asking.conditions import Conditions, conditions
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import Meaning, Quantity
 from bayeslang.interpreter.wording import brief, plural, quoted
-from bayeslang.model.expression import Expr, Term, Variable, variables_of
+from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.questions.question import Question, Subject
@@ -67,6 +67,8 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
     argument = node.amount and _amount(scope, node, node.amount)
     if word in AT_A_POINT:
         point = conversions.materialised(scope, conversions.as_quantity(values[1], nodes[1].span))
+        _not_empty(point, nodes[1])
+        point = point if word == "pdf" else conversions.as_number(point, nodes[1].span)
         argument = conversions.known(scope, point, nodes[1].span, f"the point of `{word}`").term
         nodes, values = nodes[:1], values[:1]
     about = [_about(scope, word, value, each) for value, each in zip(values, nodes, strict=True)]
@@ -96,7 +98,7 @@ def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Value
 def _about(scope: Scope, word: str, value: Meaning, node: tree.Expression) -> Quantity:
     try:
         if word in _ABOUT_EVENTS:
-            return conversions.as_event(value, node.span)
+            return _not_empty(conversions.as_event(value, node.span), node)
         about = subjects.quantity(scope, word, value, node)
         if word in _ABOUT_NUMBERS and about.kind not in ("number", "event", "cell"):
             raise BayesError(
@@ -105,10 +107,16 @@ def _about(scope: Scope, word: str, value: Meaning, node: tree.Expression) -> Qu
             )
     except BayesError as error:
         raise scope.placed(error, node.span) from None
-    if isinstance(about.term, np.ndarray):
+    if isinstance(about.term, np.ndarray | str):
         hint = f"to draw from its elements, write `{{{brief(node.span)}}}`"
         raise BayesError(f"{quoted(node.span)} has nothing random in it", hint, node.span)
     return about
+
+
+def _not_empty(quantity: Quantity, node: tree.Expression) -> Quantity:
+    if size_of(quantity.term) == 0:
+        raise BayesError(f"{quoted(node.span)} is empty", None, node.span)
+    return quantity
 
 
 def _ready(scope: Scope, terms: Sequence[Term], given: Conditions) -> tuple[list[Term], Conditions]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayeslang.distributions.parameters import PROBABILITY, Parameter
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter import conversions, data, outcomes
 from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.asking.questions import Operands
 from bayeslang.interpreter.distributions import as_distribution
@@ -13,11 +13,11 @@ from bayeslang.interpreter.expressions.families import check_parameter
 from bayeslang.interpreter.expressions.functions import numbers
 from bayeslang.interpreter.keys import tally
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import NUMERIC, Doubt, Meaning, Quantity, Range, constant
+from bayeslang.interpreter.values import NUMERIC, Doubt, Meaning, Outcome, Quantity, Range, constant, kind_of
 from bayeslang.interpreter.wording import quoted
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of
-from bayeslang.model.laws import Dirichlet
+from bayeslang.model.laws import Dirichlet, Parametric
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, is_exact, to_float
 from bayeslang.numerics.estimate import Method
@@ -32,6 +32,8 @@ def direct(scope: Scope, node: tree.Question, given: Operands) -> Meaning | None
     if not given.values:
         return None
     first = given.values[0]
+    if node.word == "mode" and getattr(first, "is_table", False):
+        return None  # The key with the most weight.
     if (
         node.word in _OF_A_LIST
         and not subjects.is_distribution(first)
@@ -66,7 +68,13 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
     points = [_point(scope, node, given, kind in NUMERIC)] if len(given.values) > 1 else []
     parameters = Quantity(np.empty(law.size) if law.size is not None else 0, keys=keys)
     (_, *points), keys = conversions.aligned([parameters, *points], node.span)
-    term = functional(node.word, law, *(point.term for point in points))
+    terms = [point.term for point in points]
+    if not isinstance(law, Parametric) and any(map(data.has_columns, (*law.terms, *terms))):
+        draw, *terms = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])
+        law = draw.law
+        if kind in NUMERIC and terms:
+            _point(scope, node, given._replace(values=[None, Quantity(terms[0], kind_of(terms[0]))]))
+    term = functional(node.word, law, *terms)
     if isinstance(term, Expr) or is_exact(term):
         return Quantity(term, keys=keys)
     apply(scope, lambda x: x, [Quantity(term)], node.span)
@@ -102,7 +110,9 @@ def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> Meaning:
         quantities = list(map(Quantity, data.materialise([each.term for each in quantities], scope.note)))
     lists = [numbers(scope, each, tree.Constant(0, span)) for each in quantities]
     if word == "quantile":
-        level = conversions.known(scope, _point(scope, node, given), node.span, "the level")
+        level = conversions.materialised(scope, conversions.as_quantity(given.values[1], node.span))
+        level = _point(scope, node, given._replace(values=[first, level]))
+        conversions.known(scope, level, node.span, "the level")
         return Quantity(_quantile(lists[0].term, level.term), keys=level.keys)
     if word not in ("mean", "median") and len(lists[0].term) < 2:
         raise BayesError(f"the sample `{word}` needs at least two values", None, span)

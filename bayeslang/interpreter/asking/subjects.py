@@ -23,9 +23,10 @@ from bayeslang.interpreter.values import (
     Weighted,
 )
 from bayeslang.interpreter.wording import listing, words
+from bayeslang.model import vectors
 from bayeslang.model.expression import Operator
 from bayeslang.model.laws import Dirichlet
-from bayeslang.model.ranges import is_discrete
+from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
 from bayeslang.syntax import tree
 
@@ -73,11 +74,7 @@ def is_distribution(value: Meaning) -> bool:
     if isinstance(value, Choice):
         return any(map(is_distribution, value.options))
     if isinstance(value, Quantity):
-        return (
-            value.is_table
-            and value.keys is not None
-            and not isinstance(value.keys.values[:1].tolist()[0] if len(value.keys) else "", str)
-        )
+        return value.keys is not None and value.keys.of_table and not value.keys.are_labels
     return isinstance(value, Distribution | Set | Weighted)
 
 
@@ -95,10 +92,8 @@ def draw(scope: Scope, value: Meaning, span: Span) -> Quantity:
 def quantity(scope: Scope, word: str, value: Meaning, node: tree.Expression) -> Quantity:
     if isinstance(value, Tuple):
         return _of_tuple(word, value, node)
-    is_drawn = word in ("posterior", "predict", "sample", "plot", "credible", "mode")
-    if is_distribution(value) or (
-        is_drawn and getattr(value, "is_table", False) and word in ("predict", "sample")
-    ):
+    is_table = isinstance(value, Quantity) and value.is_table
+    if is_distribution(value) or (is_table and (value.is_constant or word in ("predict", "sample"))):
         return draw(scope, value, node.span)
     try:
         return conversions.as_quantity(value, node.span)
@@ -113,10 +108,11 @@ def _of_tuple(word: str, value: Tuple, node: tree.Expression) -> Quantity:
         raise BayesError(
             "a question about a tuple needs single values in it", "ask about each list apart", node.span
         )
-    if word in ("posterior", "predict", "sample", "mode", "independent") and all(
-        is_discrete(x.term) for x in parts
-    ):
-        return Quantity(_together(*(part.term for part in parts)), TUPLE)
+    if word in ("posterior", "predict", "sample", "mode", "independent"):
+        terms = [part.term for part in parts]
+        joint = _together(*terms)
+        if all(map(is_discrete, terms)) and (rows := possible_values(joint)) is not None:
+            return Quantity(vectors.take(rows, vectors.Position(rows.tolist())(*terms)), TUPLE)
     written = [words_of(item) for item in node.items] if isinstance(node, tree.Collection) else []
     keys = Keys(np.array(written, dtype=object)) if len(set(written)) == len(parts) else None
     return conversions.as_quantity(collections.listed(parts, keys), node.span)

@@ -33,11 +33,9 @@ from bayeslang.syntax import tree
 
 def index(scope: Scope, node: tree.Index) -> Meaning:
     target = scope.value(node.target)
-    is_word = isinstance(node.key, tree.Name) and getattr(target, "keys", None) is not None
-    if is_word and isinstance(node.key, tree.Name) and not scope.is_variable(node.key.name):
-        key = (
-            Quantity(node.key.name, LABEL) if target.keys.find(node.key.name) >= 0 else scope.value(node.key)
-        )
+    keys = getattr(target, "keys", None)
+    if isinstance(node.key, tree.Name) and keys and keys.are_labels and not scope.is_variable(node.key.name):
+        key = Quantity(node.key.name, LABEL)
     else:
         key = scope.value(node.key)
     return _lookup(scope, target, collections.unzipped(key), node)

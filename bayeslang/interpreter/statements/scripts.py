@@ -4,23 +4,29 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bayeslang.interpreter import data
+from bayeslang.interpreter.expressions.collections import length
 from bayeslang.interpreter.literals import described, literal
 from bayeslang.interpreter.state import Binding, Entry, Model
+from bayeslang.interpreter.values import Items, Meaning, Quantity
 from bayeslang.interpreter.wording import words
 
 
 def statements(model: Model) -> list[str]:
-    """What is in force, each with the values that were bound for it."""
+    """What is in force, each with the values of the names in it that are gone or mean something else now."""
     lines = []
     for entry in model.entries():
-        given = [_glimpse(name, each) for name, each in entry.uses.items() if each.entry.role == "given"]
-        lines.append(words(entry.span) + (f"   # {', '.join(given)}" if given else "") if entry.span else "")
+        past = [(name, each) for name, each in entry.uses.items() if model.names.get(name) is not each]
+        comment = ", ".join(f"{name} = {_glimpse(each.value)}" for name, each in past)
+        if entry.role == "let" and entry.script:
+            comment = f"{entry.names[0]} = {_glimpse(model.names[entry.names[0]].value)}"
+        text = words(entry.span) if entry.span else ""
+        lines.append(f"{text}   # {comment}" if comment else text)
     return lines
 
 
-def _glimpse(name: str, binding: Binding) -> str:
-    text = getattr(binding.value, "is_list", False) and len(getattr(binding.value.term, "flat", ())) > 20
-    return f"{name} = {'…' if text else literal(binding.value) or '…'}"
+def _glimpse(value: Meaning) -> str:
+    is_long = isinstance(value, Quantity | Items) and length(value) > 20
+    return "…" if is_long else literal(value) or "…"
 
 
 def show(model: Model) -> str:
