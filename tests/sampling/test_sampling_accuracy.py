@@ -238,3 +238,10 @@ def test_the_density_and_mode_of_two_hills():
         assert agrees(marginal.density(x), truth)
         assert marginal.density(x).error < 0.1
     assert agrees(marginal.mode(), -3, 3.5)
+
+
+def test_a_small_corner_of_a_box():
+    x = unknown("uniform", 0, 1, size=6)
+    model = sampled(Condition(ops.less(vectors.total(x), 1)))
+    assert agrees(model.mean(vectors.take(x, 0)), 1 / 7, stats.beta(1, 6).std())
+    assert evidence_agrees(model, -math.log(720))

@@ -2,14 +2,12 @@
 
 from bayeslang.inference.joint import Joint
 from bayeslang.inference.network import Network
+from bayeslang.inference.sampling.sources import as_scalars
 from bayeslang.model import operators as ops
-from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Term, Variable, applies, substitute, variables_of
 from bayeslang.model.factors import Condition
 from bayeslang.model.laws import Density, Dirichlet
 from bayeslang.model.ranges import bounds, has_atoms
-
-_MOST_ELEMENTS = 100
 
 
 def _positive(event: Term) -> Term:
@@ -44,14 +42,7 @@ def within(network: Network, event: Term) -> Network | None:
     network, event = network.pruned([event]), _positive(event)
     if any(has_atoms(law) or isinstance(law, Dirichlet | Density) for law in network.laws.values()):
         return None
-    stacks = {
-        variable: [
-            Variable(variable.name, law=network.laws[variable].element(i)) for i in range(variable.size)
-        ]
-        for variable in variables_of([event])
-        if variable.size and variable.size <= _MOST_ELEMENTS
-    }
-    replacements = {variable: vectors.stack(*elements) for variable, elements in stacks.items()}
+    replacements = as_scalars(network, variables_of([event]))
     network, event = network.substituted(replacements), substitute(event, replacements)
     given = Network(network.laws, (*network.factors, Condition(event)))
     return None if set(ops.conjuncts(event)) & set(Joint(given).conditions) else given

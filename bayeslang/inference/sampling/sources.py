@@ -11,19 +11,22 @@ from bayeslang.errors import AccuracyError, ImproperError
 from bayeslang.inference.finite import evidence_at, sample_at
 from bayeslang.inference.joint import rounded
 from bayeslang.inference.likelihood import likelihood
+from bayeslang.inference.lowering import with_scalar_conditions
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.importance import Importance
 from bayeslang.inference.sampling.target import Target
 from bayeslang.inference.sampling.weighted import REPLICATES, Batch
-from bayeslang.model.expression import Point, Variable, in_order
+from bayeslang.model.expression import Point, Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Condition, Factor, Observation, Potential
 from bayeslang.model.laws import Density, Dirichlet, Law, Parametric, Truncated
 from bayeslang.model.ranges import has_atoms, law_is_discrete, support
+from bayeslang.model.vectors import stack
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
 
 _LEAST_ACCEPTED = 0.02
+_MOST_ELEMENTS = 40
 
 
 class Source(Protocol):
@@ -41,13 +44,37 @@ def source(network: Network, rng: np.random.Generator) -> Source:
     discrete = [variable for variable, law in network.laws.items() if law_is_discrete(law)]
     if len(discrete) == len(laws) or any(map(_has_no_density, laws)):
         return Prior(network)
-    if all(isinstance(factor, Condition) for factor in network.factors):
-        try:
-            if np.isfinite(Prior(network).batch(rng, 64).logs).mean() > _LEAST_ACCEPTED:
-                return Prior(network)
-        except (ImproperError, AccuracyError):
-            pass  # What cannot be drawn from may still have a density.
-    return Summed(network, discrete, rng) if discrete else Importance(Target(network), rng)
+    events = [factor.event for factor in network.factors if isinstance(factor, Condition)]
+    accepted = _accepted(network, rng) if len(events) == len(network.factors) else 0.0
+    if accepted > _LEAST_ACCEPTED:
+        return Prior(network)
+    try:
+        if discrete:
+            return Summed(network, discrete, rng)
+        if stacks := as_scalars(network, variables_of(events)):
+            return Split(network, stacks, rng)
+        return Importance(Target(network), rng)
+    except AccuracyError:
+        if not accepted:
+            raise
+        return Prior(network)
+
+
+def _accepted(network: Network, rng: np.random.Generator) -> float:
+    """The share of draws from the laws that the factors allow."""
+    try:
+        return float(np.isfinite(Prior(network).batch(rng, 64).logs).mean())
+    except (ImproperError, AccuracyError):
+        return 0.0  # What cannot be drawn from may still have a density.
+
+
+def as_scalars(network: Network, variables: Iterable[Variable]) -> dict[Variable, Term]:
+    """A stack of new scalars for each short vector, since only a scalar's range can take in an inequality."""
+    return {
+        v: stack(*(Variable(v.name, law=network.laws[v].element(i)) for i in range(v.size)))
+        for v in in_order(variables)
+        if v.size and v.size <= _MOST_ELEMENTS
+    }
 
 
 def _has_no_density(law: Law) -> bool:
@@ -73,6 +100,27 @@ class Prior:
         return Batch(
             np.nan_to_num(np.concatenate(logs), nan=-np.inf, neginf=-np.inf), lambda kept: _at(values, kept)
         )
+
+
+class Split:
+    """Samples some vectors as scalars, and puts them together again."""
+
+    def __init__(self, network: Network, stacks: dict[Variable, Term], rng: np.random.Generator) -> None:
+        self._terms = {variable: stacks.get(variable, variable) for variable in network.laws}
+        self._scalars = Importance(Target(with_scalar_conditions(network.substituted(stacks))), rng)
+
+    @property
+    def cost(self) -> int:
+        return self._scalars.cost
+
+    def batch(self, rng: np.random.Generator, count: int) -> Batch:
+        batch = self._scalars.batch(rng, count)
+
+        def values(kept: Array) -> dict[Variable, Array]:
+            point = Point(batch.values(kept), 1)
+            return {variable: point.value(term) for variable, term in self._terms.items()}
+
+        return Batch(batch.logs, values)
 
 
 class Summed:
