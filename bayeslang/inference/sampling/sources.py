@@ -11,7 +11,6 @@ from bayeslang.errors import AccuracyError, ImproperError
 from bayeslang.inference.finite import evidence_at, sample_at
 from bayeslang.inference.joint import rounded
 from bayeslang.inference.likelihood import likelihood
-from bayeslang.inference.lowering import with_scalar_conditions
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.importance import Importance
@@ -107,7 +106,7 @@ class Split:
 
     def __init__(self, network: Network, stacks: dict[Variable, Term], rng: np.random.Generator) -> None:
         self._terms = {variable: stacks.get(variable, variable) for variable in network.laws}
-        self._scalars = Importance(Target(with_scalar_conditions(network.substituted(stacks))), rng)
+        self._scalars = Importance(Target(network.substituted(stacks)), rng)
 
     @property
     def cost(self) -> int:
