@@ -8,7 +8,7 @@ from bayeslang.inference.network import Network
 from bayeslang.model.algebra import affine, is_element
 from bayeslang.model.expression import Expr, Point, Term, Variable, size_of
 from bayeslang.model.laws import Dirichlet, Law, Parametric, Truncated
-from bayeslang.model.ranges import law_is_discrete
+from bayeslang.model.ranges import is_discrete, law_is_discrete
 from bayeslang.model.solving import solve_linear
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
@@ -17,7 +17,7 @@ from bayeslang.numerics.weight import Weight
 def closed_marginal(term: Term, network: Network) -> Marginal | None:
     """The distribution of an affine function of one variable whose law is known outright; a batch for a vector."""
     if (found := _known(term, network)) is None:
-        return None
+        return _normals(term, network)
     variable, law = found
     if term is variable:
         return _batch(law, term.size)
@@ -33,6 +33,16 @@ def closed_marginal(term: Term, network: Network) -> Marginal | None:
     from bayeslang.distributions.affine import Affine
 
     return Affine(base, form.offset, slope)
+
+
+def _normals(vector: Term, network: Network) -> Marginal | None:
+    """The elements of a vector that is linear in normal unknowns, as one batch."""
+    if size_of(vector) is None or not isinstance(vector, Expr) or is_discrete(vector):
+        return None
+    from bayeslang.inference.conjugate.bands import normals
+
+    law = normals(network, vector)
+    return law and distribution(law, Point())
 
 
 def closed_probability(event: Term, network: Network) -> Weight | None:

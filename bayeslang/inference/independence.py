@@ -6,7 +6,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from bayeslang.errors import AccuracyError
-from bayeslang.inference.cases import Case
+from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, variables_of
 from bayeslang.model.ranges import is_discrete
@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 _LEVELS = (Fraction(1, 2), Fraction(1, 5), Fraction(9, 10))
 
 
-def independent(posterior: "Posterior", a: Term, b: Term, cases: list[Case]) -> bool:
+def independent(posterior: "Posterior", a: Term, b: Term) -> bool:
+    cases, _ = posterior.parts.solved([a, b])
     if len(cases) == 1 and hasattr(cases[0].solution, "independent"):
         return cases[0].solution.independent(*cases[0].terms)
-    if posterior.unlinked(a, b) or (len(cases) == 1 and _apart(cases[0])):
+    declared = Network.of([f for part in posterior.parts.networks for f in part.factors], [a, b])
+    if _apart(declared, a, b) or (len(cases) == 1 and _apart(cases[0].network, *cases[0].terms)):
         return True
     exact = is_discrete(a) and is_discrete(b)
     for first, second in product(list(_events(posterior, a)), list(_events(posterior, b))):
@@ -40,10 +42,9 @@ def independent(posterior: "Posterior", a: Term, b: Term, cases: list[Case]) -> 
     )
 
 
-def _apart(case: Case) -> bool:
+def _apart(network: Network, a: Term, b: Term) -> bool:
     """Whether the terms depend on different independent parts of the network."""
-    first, second = (variables_of([term]) for term in case.terms)
-    parts = case.network.pruned(case.terms).parts()
+    first, second, parts = variables_of([a]), variables_of([b]), network.pruned([a, b]).parts()
     return all(first.isdisjoint(part.laws) or second.isdisjoint(part.laws) for part in parts)
 
 

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.inference.likelihood import distribution, likelihood
 from bayeslang.inference.links import stabilised
 from bayeslang.inference.network import Network

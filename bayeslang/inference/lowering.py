@@ -36,15 +36,13 @@ def without_point_masses(network: Network) -> Rewritten | None:
     return (network.substituted(replacements), replacements) if replacements else None
 
 
-def with_single_conditions(network: Network) -> Network:
+def with_single_conditions(network: Network) -> Network | None:
     """With a factor for each event that `and` joins, and none for those that are sure."""
-    factors: list[Factor] = []
-    for factor in network.factors:
-        if not isinstance(factor, Condition) or not (applies(factor.event, ops.both) or factor.event is True):
-            factors.append(factor)
-        else:
-            factors += [Condition(event) for event in ops.conjuncts(factor.event) if event is not True]
-    return network if len(factors) == len(network.factors) else Network(network.laws, tuple(factors))
+    joint = [c for c in network.conditions if applies(c.event, ops.both) or c.event is True]
+    if not joint:
+        return None
+    single = (Condition(event) for c in joint for event in ops.conjuncts(c.event) if event is not True)
+    return Network(network.laws, (*(factor for factor in network.factors if factor not in joint), *single))
 
 
 def equation(factor: Factor) -> tuple[Expr, Value] | None:
@@ -68,8 +66,8 @@ def pinned(network: Network, variable: Variable, value: Value, dropped: Factor |
 
 def truncated(network: Network) -> Network | None:
     """A condition that keeps one variable between constants becomes part of its law."""
-    for factor in network.factors:
-        if not isinstance(factor, Condition) or factor.size is not None or len(factor.variables) != 1:
+    for factor in network.conditions:
+        if factor.size is not None or len(factor.variables) != 1:
             continue
         (variable,) = factor.variables
         law = network.laws[variable]
@@ -85,6 +83,20 @@ def truncated(network: Network) -> Network | None:
         factors = (*(f for f in network.factors if f is not factor), *kept)
         return Network(network.laws | {variable: Truncated(law, low, high)}, factors)
     return None
+
+
+def set_apart(network: Network) -> tuple[Network, Term]:
+    """The network without the conditions on variables that otherwise just follow proper laws; and their event."""
+    others = network.unconditioned
+
+    def can_stand_apart(condition: Condition) -> bool:
+        free = [v for v in others.pruned([condition.event]).laws if v not in others.constrained]
+        return condition.size is None and bool(free) and all(is_proper(others.laws[v]) for v in free)
+
+    if not (apart := list(filter(can_stand_apart, network.conditions))):
+        return network, True
+    kept = tuple(factor for factor in network.factors if factor not in apart)
+    return Network(network.laws, kept), ops.both(*(condition.event for condition in apart))
 
 
 def without_densities(network: Network, chosen: Sequence[Variable]) -> Network:
@@ -156,11 +168,9 @@ def _by_variables(factor: Factor, scalars: frozenset[Variable]) -> list[Factor]:
 
 
 def with_scalar_conditions(network: Network) -> Network:
-    """A vector condition on variables that have closed forms is a condition for each element."""
-    vectors = [
-        f for f in network.factors if isinstance(f, Condition) and f.size is not None and f.size <= 100
-    ]
-    rows = (Condition(event) for factor in vectors for event in elements(factor.event))
+    """With a condition for each element of a short vector of events."""
+    vectors = [c for c in network.conditions if c.size is not None and c.size <= 100]
+    rows = (Condition(event) for condition in vectors for event in elements(condition.event))
     return (
         Network(network.laws, (*(f for f in network.factors if f not in vectors), *rows))
         if vectors

@@ -1,4 +1,4 @@
-"""Putting the cases' distributions back together."""
+"""Putting the answers of the cases back together."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -8,14 +8,18 @@ import numpy as np
 
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.distributions.mixture import Mixture
 from bayeslang.distributions.table import Table
+from bayeslang.errors import UndefinedError
 from bayeslang.inference.cases import Case
+from bayeslang.inference.formulas import closed_marginal
+from bayeslang.inference.parts import Solved
+from bayeslang.inference.plan import Plan
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term
 from bayeslang.model.ranges import possible_values
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.limits import check_cells, check_time
 from bayeslang.numerics.weight import Weight
 
@@ -25,7 +29,63 @@ if TYPE_CHECKING:
 _FEW = 8
 
 
-def mixed(parts: list[Marginal], weights: Weight, term: Term) -> Marginal:
+def average(parts: list[Estimate], weights: Weight | None) -> Estimate:
+    if weights is None:
+        return parts[0]
+    infinite = {part.value: part for part in parts if np.isinf(to_float(part.value))}
+    if len(infinite) > 1:
+        raise UndefinedError("it diverges both ways", "ask for the median")
+    if infinite:
+        return infinite.popitem()[1]
+    values, errors, method = Estimate.stack(parts).times(weights.estimate())
+    return Estimate(arithmetic.total(values), 0.0, method).plus(Estimate(0, np.sum(errors), method))
+
+
+def variance(solved: Solved) -> Estimate:
+    """By the law of total variance."""
+    cases, weights = solved
+    if weights is None and hasattr(cases[0].solution, "variance"):
+        return cases[0].solution.variance(*cases[0].terms)
+    means = [case.solution.mean(*case.terms) for case in cases]
+    centre = average(means, weights)
+    if np.isinf(to_float(centre.value)):
+        return centre._replace(value=np.inf)
+    gaps = [mean.minus(centre) if weights else Estimate.of(0) for mean in means]
+    parts = zip(map(_spread, cases, means), gaps, strict=True)
+    return average([within.plus(gap.times(gap)) for within, gap in parts], weights)
+
+
+def _spread(case: Case, mean: Estimate) -> Estimate:
+    if hasattr(case.solution, "variance"):
+        return case.solution.variance(*case.terms)
+    spread = case.solution.mean(ops.power(ops.subtract(case.terms[0], mean.value), 2))
+    return spread.plus(Estimate(0, mean.error**2, mean.method))
+
+
+def sample(solved: Solved, count: int, rng: "np.random.Generator") -> list[Array]:
+    cases, weights = solved
+    shares = np.ones(1) if weights is None else np.exp(weights.log)
+    counts = rng.multinomial(count, shares / shares.sum()).tolist()
+    parts = [case.solution.sample(case.terms, n, rng) for case, n in zip(cases, counts, strict=True) if n]
+    order = rng.permutation(count)
+    return [np.concatenate(column)[order] for column in zip(*parts, strict=True)]
+
+
+def plan(case: Case) -> Plan:
+    if not hasattr(case.solution, "plan"):
+        return Plan(case.updates, (*case.summed, *case.network.pruned(case.terms).laws))
+    return case.solution.plan(case.terms)._replace(updates=case.updates, summed=case.summed)
+
+
+def marginal(term: Term, solved: Solved) -> Marginal:
+    cases, weights = solved
+    parts = [closed_marginal(c.terms[0], c.network) or c.solution.marginal(*c.terms) for c in cases]
+    return parts[0] if weights is None else _mixed(parts, weights, term)
+
+
+def _mixed(parts: list[Marginal], weights: Weight, term: Term) -> Marginal:
+    from bayeslang.distributions.mixture import Mixture
+
     first = parts[0]
     if all(type(part) is Table for part in parts):
         rows = [part.atoms() for part in parts]
@@ -46,9 +106,8 @@ def mixed(parts: list[Marginal], weights: Weight, term: Term) -> Marginal:
     return Mixture(parts, weights)
 
 
-def joint_outcomes(
-    posterior: "Posterior", terms: Sequence[Term], cases: list[Case], weights: Weight | None
-) -> tuple[list[Array], Weight]:
+def outcomes(posterior: "Posterior", terms: Sequence[Term]) -> tuple[list[Array], Weight]:
+    cases, weights = posterior.parts.solved(terms)
     if weights is None and hasattr(cases[0].solution, "outcomes"):
         return cases[0].solution.outcomes(cases[0].terms)
     atoms = [posterior.marginal(term).atoms() for term in terms]

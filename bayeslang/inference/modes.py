@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayeslang.errors import AccuracyError, BayesError
-from bayeslang.inference.cases import Case
+from bayeslang.inference.cases import Case, total_evidence
+from bayeslang.inference.mixing import sample
+from bayeslang.inference.network import Network
+from bayeslang.inference.planning import resolved
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import is_element
-from bayeslang.model.expression import Term, Variable
+from bayeslang.model.expression import Term, Variable, variables_of
+from bayeslang.model.factors import Condition
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.charts import Chart
@@ -20,7 +24,8 @@ if TYPE_CHECKING:
     from bayeslang.inference.posterior import Posterior
 
 
-def joint_mode(posterior: "Posterior", terms: Sequence[Term], cases: list[Case]) -> list[Estimate]:
+def joint_mode(posterior: "Posterior", terms: Sequence[Term]) -> list[Estimate]:
+    cases, _ = posterior.parts.solved(terms)
     if len(cases) == 1 and hasattr(cases[0].solution, "mode"):
         return cases[0].solution.mode(cases[0].terms)
     discrete = [term for term in terms if is_discrete(term)]
@@ -41,6 +46,18 @@ def joint_mode(posterior: "Posterior", terms: Sequence[Term], cases: list[Case])
     return best[1]
 
 
+def _log_density(posterior: "Posterior", terms: list[Term], values: list[float]) -> float:
+    """Up to a constant, it is the evidence once the terms are set to the values."""
+    observed = Network.joined(posterior.parts.linked_to(variables_of(terms))).factors
+    network = Network.of([*observed, Condition(ops.both(*map(ops.equal, terms, values)))])
+    density = total_evidence(resolved(Case(network, {})))
+    if density.method == Method.SAMPLING:
+        raise AccuracyError(
+            "this joint density needs sampling, which cannot place its peak", "ask for each `mean`"
+        )
+    return float(density.log)
+
+
 def _summit(posterior: "Posterior", terms: list[Term]) -> tuple[float, list[Estimate]]:
     """Climbs in unconstrained coordinates from the best of some draws, then again with a finer step."""
     ranges = [tuple(map(to_float, bounds(term)[:2])) for term in terms]
@@ -51,10 +68,10 @@ def _summit(posterior: "Posterior", terms: list[Term]) -> tuple[float, list[Esti
 
     def surface(z: Array, _: Array | None = None) -> Array:
         points = place(z).reshape(len(terms), -1).T.tolist()
-        heights = [posterior.log_density(dict(zip(terms, point, strict=True))) for point in points]
+        heights = [_log_density(posterior, terms, point) for point in points]
         return np.reshape(heights, z.shape[1:])
 
-    draws = posterior.joint_sample(terms, 60)
+    draws = sample(posterior.parts.solved(terms), 60, np.random.default_rng(0))
     z = np.array(
         [c.unconstrained(to_float(x), *ends) for c, x, ends in zip(charts, draws, ranges, strict=True)]
     )

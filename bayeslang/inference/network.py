@@ -1,10 +1,10 @@
 """A network is the part of a model that inference works on: laws for its variables, and factors."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 
+from bayeslang.caching import cached_property
 from bayeslang.model.expression import Substitution, Term, Variable, in_order, variables_of
-from bayeslang.model.factors import Factor
+from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Density, Law
 
 
@@ -27,9 +27,31 @@ class Network:
         mentioned = frozenset[Variable]().union(*(factor.variables for factor in self.factors))
         return frozenset(ancestry(mentioned, self.laws)) if mentioned else mentioned
 
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        return [factor for factor in self.factors if isinstance(factor, Condition)]
+
+    @property
+    def unconditioned(self) -> "Network":
+        return self._without_conditions if self.conditions else self
+
+    @cached_property
+    def _without_conditions(self) -> "Network":
+        return Network(
+            self.laws, tuple(factor for factor in self.factors if not isinstance(factor, Condition))
+        )
+
+    def linked_to(self, variables: frozenset[Variable]) -> "Network":
+        """Only what has a bearing on these variables."""
+        needed = self.pruned(variables)
+        if not needed.constrained:
+            return Network(needed.laws)
+        return Network.joined([part for part in needed.parts() if not variables.isdisjoint(part.laws)])
+
     def pruned(self, terms: Iterable[Term] = ()) -> "Network":
         """Without the variables that neither a factor nor one of `terms` depends on."""
-        return Network(ancestry(variables_of(terms) | self.constrained, self.laws), self.factors)
+        wanted = variables_of(terms) | self.constrained
+        return self if len(wanted) == len(self.laws) else Network(ancestry(wanted, self.laws), self.factors)
 
     def substituted(self, replacements: Mapping[Variable, Term]) -> "Network":
         """With the replaced variables gone. Their laws are dropped, and new variables bring their own."""

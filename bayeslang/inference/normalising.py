@@ -73,14 +73,15 @@ def normaliser(law: Density, point: Point, within: Interval | None = None) -> We
 
 def _mass(law: Density) -> Weight | None:
     """For a law with no parents. None if it is infinite."""
-    from bayeslang.inference.cases import Case, total_evidence  # It lowers densities with this module.
+    from bayeslang.inference.cases import Case, total_evidence  # Planning lowers densities with this module.
+    from bayeslang.inference.planning import resolved
 
     if "mass" not in law.__dict__:
         if _diverges(law):
             law.__dict__["mass"] = None
             return None
         try:
-            law.__dict__["mass"] = total_evidence(list(Case(_unnormalised(law), {}).resolved()))
+            law.__dict__["mass"] = total_evidence(resolved(Case(_unnormalised(law), {})))
         except ImproperError:
             law.__dict__["mass"] = None
     mass: Weight | None = law.__dict__["mass"]
@@ -110,7 +111,8 @@ def _batch_mass(law: Density, values: dict[Variable, Value]) -> Weight:
     }
     evidence = evidence_at if law_is_discrete(law) else batch_evidence
     mass = evidence(_unnormalised(law), Point(flat, 1))
-    if np.all(mass.log == np.inf):
+    sizes = [np.abs(x).max(axis=0) if x.ndim > 1 else np.abs(x) for x in flat.values() if x.dtype.kind == "f"]
+    if np.any((mass.log == np.inf) & np.all([(size > 1e-3) & (size < 1e3) for size in sizes], axis=0)):
         raise BayesError(
             "this `density` has infinite mass, so it cannot be normalised for each value of its parents",
             "declare the unknowns together: `prior (x, y) ~ density(…) where …`",
@@ -144,3 +146,10 @@ def is_proper(law: Law) -> bool:
             return True
         return bool(distribution(typical, Point()).proper)  # type: ignore[attr-defined]
     return all(map(is_proper, alternatives(law)))
+
+
+def improper(name: str) -> ImproperError:
+    return ImproperError(
+        f"the posterior of `{name}` is improper: its total mass is infinite",
+        "observe data that pin it down, or give it a proper prior",
+    )

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.errors import AccuracyError, ImproperError
+from bayeslang.errors import AccuracyError
 from bayeslang.inference.joint import Joint
+from bayeslang.inference.normalising import improper
 from bayeslang.model.expression import Expr, Point
 from bayeslang.model.factors import Draws
 from bayeslang.model.laws import Parametric
@@ -139,10 +140,3 @@ def _check_tails(joint: Joint, peak: Peak) -> None:
         raise improper(names[int(direction.argmax())])
     if not np.isfinite(peak.log_mass):
         raise AccuracyError("the peak of the posterior could not be found", "try a more informative prior")
-
-
-def improper(name: str) -> ImproperError:
-    return ImproperError(
-        f"the posterior of `{name}` is improper: its total mass is infinite",
-        "observe data that pin it down, or give it a proper prior",
-    )

@@ -1,18 +1,46 @@
 """Observations that no value of the unknowns rules out, and so need no inference to be accepted."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
-from bayeslang.model.expression import Expr, Term
-from bayeslang.model.factors import Censored, Factor, Observation, Potential, Summary
+from bayeslang.inference.lowering import equation
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term, Variable
+from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential, Summary
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, Switch
-from bayeslang.model.ranges import alternatives, bounds, ends
+from bayeslang.model.ranges import alternatives, bounds, ends, is_whole, law_is_discrete
 from bayeslang.model.solving import sign
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.interval import Interval
 
 
-def always_positive(factor: Factor) -> bool:
+class Assurance(NamedTuple):
+    """Holds while every factor is positive everywhere, or sets its own variable to a value that is always possible."""
+
+    pinned: frozenset[Variable] | None
+    """The variables that have been set; None once some other factor has come."""
+
+    def after(self, factors: Sequence[Factor]) -> tuple["Assurance", bool]:
+        """The assurance with more factors, and whether they are surely possible."""
+        doubtful = [factor for factor in factors if not _always_positive(factor)]
+        if not doubtful:
+            return self, True
+        pinned = self.pinned
+        for factor in doubtful:
+            for event in ops.conjuncts(factor.event) if isinstance(factor, Condition) else [None]:
+                variable, value = equation(Condition(event)) or (None, None)
+                if pinned is None or not isinstance(variable, Variable) or variable in pinned:
+                    return Assurance(None), False
+                if not law_is_discrete(variable.law) or not _covers(variable.law, value):
+                    return Assurance(None), False
+                pinned |= {variable}
+        return Assurance(pinned), True
+
+
+def _always_positive(factor: Factor) -> bool:
     if isinstance(factor, Potential | Summary):
         return True
     if isinstance(factor, Censored):
@@ -21,13 +49,16 @@ def always_positive(factor: Factor) -> bool:
 
 
 def _covers(law: Law, x: Term, inside: bool = False) -> bool:
-    if isinstance(x, Expr):
+    if isinstance(x, Expr) or (isinstance(x, str | tuple) and isinstance(law, Parametric)):
         return False
     if isinstance(law, Mixture | Switch):
         return all(_covers(part, x, inside) for part in alternatives(law))
     if isinstance(law, Categorical):
-        listed = set(np.ravel(x).tolist()) <= set(law.values.tolist()) and not inside
-        return listed and (law.probabilities is None or sign(law.probabilities) > 0)
+        values, weights = law.values.tolist(), law.probabilities
+        if weights is not None and not isinstance(weights, Expr):
+            values = [value for value, weight in zip(values, weights.tolist(), strict=True) if weight]
+        listed = set(x.tolist()) <= set(values) if isinstance(x, np.ndarray) else x in values
+        return listed and not inside and (not isinstance(weights, Expr) or sign(weights) > 0)
     if not isinstance(law, Parametric) or law.family.name == "hypergeometric":
         return False
     low, high = ends(law)
@@ -37,6 +68,7 @@ def _covers(law: Law, x: Term, inside: bool = False) -> bool:
     above = arithmetic.less if law.family.has_density and not inside else arithmetic.at_most
     below = arithmetic.less if law.family.has_density or inside else arithmetic.at_most
     within = _all(above(low, x)) and _all(below(x, high))
+    within = within and (law.family.has_density or is_whole(x))
     return within and all(map(_is_interior, law.parameters, (p.domain for p in law.family.parameters)))
 
 
@@ -47,8 +79,6 @@ def _all(truths: Value) -> bool:
 def _is_interior(parameter: Term, domain: Interval) -> bool:
     """Whether an unknown parameter stays off the ends of its range, where outcomes become impossible."""
     if not isinstance(parameter, Expr):
-        return (bool(np.all(parameter % 1 == 0)) and domain.high == np.inf) or (
-            _all(parameter > domain.low) and _all(parameter < domain.high)
-        )
+        return _all(parameter > domain.low) and _all(parameter < domain.high)
     x = bounds(parameter)
     return not (x.low_closed and x.low == domain.low) and not (x.high_closed and x.high == domain.high)

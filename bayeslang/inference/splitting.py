@@ -1,12 +1,12 @@
 """Splitting a case on something finite: a mixture's component, a switch's branch, a discrete variable's value."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 
-from bayeslang.errors import AccuracyError
+from bayeslang.errors import AccuracyError, LimitError
 from bayeslang.inference import lowering
-from bayeslang.inference.cases import MOST_CASES, Case, method_for, too_many_cases, total_evidence
+from bayeslang.inference.cases import Case, method_for, total_evidence
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Variable, in_order, variables_of
@@ -16,12 +16,15 @@ from bayeslang.model.ranges import is_discrete, law_is_discrete, law_values, sup
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.weight import Weight
 
+MOST_CASES = 50_000
 _FEW = 64
 """Up to this many joint values are split; more are summed inside the integrand, where that can be done."""
 _LONGEST_COUNT = 3000
 
 
-def split(case: Case, needed: Network) -> Iterator[Case] | list[Case] | None:
+def split(
+    case: Case, needed: Network, resolved: Callable[[Case], list[Case]]
+) -> Iterator[Case] | list[Case] | None:
     """`needed` is the part of the case's network that the factors and terms depend on."""
     laws = needed.laws
     discrete = {variable for variable, law in laws.items() if law_is_discrete(law)}
@@ -40,7 +43,7 @@ def split(case: Case, needed: Network) -> Iterator[Case] | list[Case] | None:
     few = few or [_size(laws[variable]) for variable in loose] == [math.inf]
     for variable in loose:
         if few or variable in asked or variable not in needed.constrained:
-            return _by_value(case, variable)
+            return _by_value(case, variable, resolved)
     return [_summed_inside(case, needed, loose)] if loose else None
 
 
@@ -76,10 +79,12 @@ def _closed_set(network: Network, discrete: set[Variable]) -> frozenset[Variable
 def _stays_an_axis(variable: Variable, network: Network) -> bool:
     """A count that just follows its law is summed, or removed by its distribution function, like any other."""
     law = network.laws[variable]
-    if variable in network.constrained or not isinstance(law, Parametric | Truncated):
+    if variable in network.unconditioned.constrained or not isinstance(law, Parametric | Truncated):
         return False
     children = [child for child in network.laws.values() if variable in child.parents]
     plain = all(isinstance(child, Parametric | Truncated) for child in children)
+    if variable in network.constrained:
+        return plain and not all(map(is_discrete, law.parents))
     return plain and (_size(law) > _FEW or not all(map(is_discrete, law.parents)))
 
 
@@ -115,7 +120,7 @@ def _constant(weight: Weight) -> Factor:
     return Potential(lambda: weight)
 
 
-def _by_value(case: Case, variable: Variable) -> Iterator[Case]:
+def _by_value(case: Case, variable: Variable, resolved: Callable[[Case], list[Case]]) -> Iterator[Case]:
     def given(value: Value) -> Case:
         return case.rewritten(
             *lowering.pinned(case.network, variable, value), summed=(*case.summed, variable)
@@ -130,7 +135,7 @@ def _by_value(case: Case, variable: Variable) -> Iterator[Case]:
     # An unbounded count is followed until its terms have long been falling and negligible.
     greatest, negligible = -math.inf, 0
     for value in count(int(support(law).low)):
-        cases = list(given(value).resolved())
+        cases = resolved(given(value))
         log = total_evidence(cases).log
         greatest, negligible = max(greatest, log), negligible + 1 if log < greatest - 40 else 0
         yield from cases
@@ -162,4 +167,11 @@ def _summed_inside(case: Case, needed: Network, variables: list[Variable]) -> Ca
     laws = {variable: law for variable, law in needed.laws.items() if variable not in gone}
     return case.rewritten(
         Network(laws, factors), summed=(*case.summed, *variables), unsummed=case.unsummed or case
+    )
+
+
+def too_many_cases() -> LimitError:
+    return LimitError(
+        f"the finite unknowns that choose among continuous ones have more than {MOST_CASES:,} joint values",
+        "use fewer hypotheses, or a continuous unknown in place of a fine grid",
     )

@@ -1,8 +1,8 @@
 """Factors: what observations multiply the prior by. A factor with vectors is a product over its rows."""
 
 from collections.abc import Callable
-from functools import cached_property
 
+from bayeslang.caching import cached_property
 from bayeslang.model.expression import Term, Variable, common_size, variables_of
 from bayeslang.model.laws import Change, Law
 from bayeslang.model.vectors import take

@@ -4,9 +4,9 @@ Where a law's terms are vectors it stands for one law an element.
 """
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from bayeslang.caching import cached_property
 from bayeslang.model.expression import Term, Variable, common_size, variables_of
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import Array

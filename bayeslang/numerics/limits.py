@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import count
 from typing import NamedTuple
 
 from bayeslang.errors import LimitError
@@ -29,6 +30,8 @@ class Run(NamedTuple):
     seed: int = 0
     progress: Callable[[str, float], None] | None = None
     """Told what long work is under way, and the share of it that is done."""
+    draws: Iterator[int] = count()
+    """Numbers the run's samples, so that each has its own random stream."""
 
 
 _RUN = ContextVar("run", default=Run())  # noqa: B039
@@ -39,7 +42,7 @@ current_run = _RUN.get
 def running(
     limits: Limits, seed: int = 0, progress: Callable[[str, float], None] | None = None
 ) -> Iterator[None]:
-    token = _RUN.set(Run(limits, time.monotonic() + limits.seconds, seed, progress))
+    token = _RUN.set(Run(limits, time.monotonic() + limits.seconds, seed, progress, count()))
     try:
         yield
     finally:

@@ -6,11 +6,12 @@ so a peak or a jump beside one is seen from both sides.
 """
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
 from bayeslang.numerics.charts import Chart
 

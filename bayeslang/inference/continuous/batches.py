@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bayeslang.distributions.table import are_labels
 from bayeslang.inference.continuous.cuts import Cuts
 from bayeslang.inference.joint import Joint
 from bayeslang.inference.network import Network
@@ -18,7 +19,9 @@ _AT_ONCE = 2000
 def batch_evidence(network: Network, point: Point, joint: Joint | None = None) -> Weight:
     """The network's evidence at each of a batch of values of the variables in `point`."""
     joint = joint or Joint(network)
-    outside = {v: to_float(x) for v, x in point.known.items() if isinstance(v, Variable)}
+    outside = {
+        v: x if are_labels(x) else to_float(x) for v, x in point.known.items() if isinstance(v, Variable)
+    }
     count = max(np.shape(x)[-1] for x in outside.values())
     starts = range(0, count, _AT_ONCE)
     parts = [_evidence(joint, {v: x[..., i : i + _AT_ONCE] for v, x in outside.items()}) for i in starts]

@@ -11,6 +11,7 @@ import numpy as np
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, ImproperError
 from bayeslang.inference.continuous.core import TooManyAxes, core_of
+from bayeslang.inference.lowering import set_apart
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected
@@ -25,7 +26,8 @@ _FAR = 1e5
 
 def centred(network: Network, cache: dict[object, Any]) -> tuple[Network, dict[Variable, Term]] | None:
     """The network in terms of each far variable's distance from its peak; None if there is none."""
-    offsets = {v: x for part in network.pruned().parts() for v, x in _far_peaks(part, cache).items()}
+    parts = set_apart(network)[0].pruned().parts()
+    offsets = {v: x for part in parts for v, x in _far_peaks(part, cache).items()}
     if not offsets:
         return None
     moved = {variable: Variable(variable.name, law=Parametric(Flat)) for variable in offsets}

@@ -1,17 +1,18 @@
 """The unknowns that factors bear on and no formula covers: their density, and the grids that integrate it."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.errors import ImpossibleError
 from bayeslang.inference.continuous.cuts import Cuts
 from bayeslang.inference.joint import Joint
 from bayeslang.inference.likelihood import distribution, mass
 from bayeslang.inference.network import Network
-from bayeslang.inference.peaks import Peak, find_peaks, improper
+from bayeslang.inference.normalising import improper
+from bayeslang.inference.peaks import Peak, find_peaks
 from bayeslang.model.expression import Point, Term, Variable, variables_of
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import ends, law_is_discrete
@@ -22,7 +23,6 @@ from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.profile import Profile
 from bayeslang.numerics.quadrature import EFFORTS, Axis, Grid, Integrand
 from bayeslang.numerics.weight import ONE, ZERO, Weight
-
 
 MOST_AXES = 3
 
@@ -84,7 +84,7 @@ class Core:
             return ONE
         if not self.peaks:
             return ZERO
-        grid = self._new_grid({}, wide=int(len(self.variables) == 1))
+        grid = self._new_grid({}, self._wide)
         evidence = grid.integrate(self.integrand(None)).weight()[0]
         if evidence.log == np.inf:
             raise improper(", ".join(variable.name for variable in self.variables))
@@ -95,11 +95,16 @@ class Core:
         """A grid over the core and `extra`, to refine for one integrand."""
         if self.evidence.is_zero:
             raise ImpossibleError("the observations have probability zero under the model")
-        wide = max(wide, len(self.variables) == 1 and not extra)
+        wide = max(wide, self._wide if self.joint.conditions or not extra else 0)
         key = tuple(extra.items()), wide
         if key not in self._grids:
             return self._new_grid(extra, wide)
         return self._grids[key].copy()
+
+    @property
+    def _wide(self) -> int:
+        """One axis is cheap to follow all the way, and a region with holes may resume anywhere."""
+        return len(self.variables) if len(self.variables) == 1 or self.joint.conditions else 0
 
     def keep(self, extra: dict[Variable, Law], grid: Grid) -> None:
         """Remembers the first grid on some axes, to start later integrands from."""

@@ -1,12 +1,13 @@
 """The distribution of any expression, from the probabilities of its intervals."""
 
 import math
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.continuous.extremes import branches

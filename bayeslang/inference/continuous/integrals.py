@@ -1,10 +1,11 @@
 """Posterior expectations as integrals: which variables are pivots, and which are axes."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.continuous.core import Core
 from bayeslang.inference.continuous.cuts import Cuts

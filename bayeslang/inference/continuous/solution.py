@@ -1,11 +1,12 @@
 """One case of a model in which some of the unknowns asked about are continuous."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.affine import Affine
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
@@ -18,17 +19,16 @@ from bayeslang.inference.continuous.moments import expectation, undefined
 from bayeslang.inference.continuous.tabulated import tabulated
 from bayeslang.inference.formulas import closed_marginal
 from bayeslang.inference.likelihood import distribution
+from bayeslang.inference.lowering import set_apart
 from bayeslang.inference.network import Network
-from bayeslang.inference.normalising import is_proper
 from bayeslang.inference.plan import Plan
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import collected, derivative
+from bayeslang.model.algebra import collected, derivative, subterms
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, substitute, variables_of
-from bayeslang.model.factors import Condition
 from bayeslang.model.ranges import bounds, is_discrete, is_whole, possible_values
 from bayeslang.model.solving import breaks
-from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Value, array, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, ZERO, Weight
@@ -64,12 +64,7 @@ class Continuous:
 
     def __init__(self, network: Network, cache: dict[object, Any]) -> None:
         self.whole, self.cache = network, cache
-        self.network, self.region = network, True
-        if conditions := [factor for factor in network.factors if isinstance(factor, Condition)]:
-            others = Network(network.laws, tuple(f for f in network.factors if f not in conditions))
-            apart = [c for c in conditions if c.size is None and _can_stand_apart(c, others)]
-            self.network = Network(network.laws, tuple(f for f in network.factors if f not in apart))
-            self.region = ops.both(*(condition.event for condition in apart))
+        self.network, self.region = set_apart(network)
         self._integrated: set[Variable] = set()
         self._sampled = False
 
@@ -118,21 +113,30 @@ class Continuous:
         return self._or_sampled(lambda: self._derived(term), lambda sampled: sampled.marginal(term))
 
     def _derived(self, term: Term) -> Marginal:
-        values = possible_values(term) if is_discrete(term) else None
-        if values is None or (len(values) > 64 and is_whole(term)):
-            if (
-                applies(term, ops.add)
-                and not isinstance(shift := term.arguments[0], Expr)
-                and abs(shift) > 1e3
-            ):
-                return Affine(self._derived(ops.add(*term.arguments[1:])), shift, 1)
-            direct = Derived(self, term)
-            if isinstance(self.region, Expr) or not direct.has_density or (space := self._space(term)).free:
-                return direct
-            return tabulated(term, space, direct) or direct
-        return Table(
-            values, Weight.stack([self.chance(ops.equal(term, x)).weight() for x in values.tolist()])
-        )
+        if is_discrete(term):
+            return self._discrete(term)
+        if applies(term, ops.add) and not isinstance(shift := term.arguments[0], Expr) and abs(shift) > 1e3:
+            return Affine(self._derived(ops.add(*term.arguments[1:])), shift, 1)
+        direct = Derived(self, term)
+        if isinstance(self.region, Expr) or (space := self._space(term)).free:
+            return direct
+        return tabulated(term, space, direct) or direct
+
+    def _discrete(self, term: Term) -> Marginal:
+        values = possible_values(term)
+        if is_whole(term) and (values is None or len(values) > 64):
+            return Derived(self, term)
+        if values is not None:
+            return Table(
+                values, Weight.stack([self.chance(ops.equal(term, x)).weight() for x in values.tolist()])
+            )
+        # A function of one unbounded count has that count's probabilities.
+        count = next(part for part in subterms(term) if is_whole(part) or isinstance(part, Variable))
+        if isinstance(substitute(term, {count: 1}), Expr) or not is_whole(count) or count.size is not None:
+            raise TooManyAxes
+        atoms = self.marginal(count).atoms()
+        assert atoms is not None
+        return Table(array([substitute(term, {count: k}) for k in atoms.values.tolist()]), atoms.weights)
 
     def sample(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
         return self._sampler().sample(terms, count, rng)
@@ -241,10 +245,7 @@ class Continuous:
 
     def _space(self, *terms: Term, but: Sequence[Variable] = ()) -> Space:
         """The part of the network that is linked to the terms."""
-        wanted = variables_of(terms).difference(but)
-        needed = self.network.pruned(wanted)
-        if needed.factors:
-            needed = Network.joined([part for part in needed.parts() if not wanted.isdisjoint(part.laws)])
+        needed = self.network.linked_to(variables_of(terms).difference(but))
         if any(variable.size for variable in needed.laws):
             raise TooManyAxes
         return Space(needed, core_of(needed.pruned(), self.cache))
@@ -263,9 +264,3 @@ class Continuous:
         if key not in self.cache:
             self.cache[key] = Sampled(self.whole)
         return self.cache[key]  # type: ignore[no-any-return]
-
-
-def _can_stand_apart(condition: Condition, others: Network) -> bool:
-    """Whether it mentions a variable that is otherwise free, and all those have proper laws."""
-    free = [v for v in others.pruned([condition.event]).laws if v not in others.constrained]
-    return bool(free) and all(is_proper(others.laws[variable]) for variable in free)

@@ -1,10 +1,10 @@
 """The distribution of a quantity that has been put on the outermost axis: one integral tells all of it."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError, LimitError

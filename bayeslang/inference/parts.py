@@ -1,0 +1,85 @@
+"""A model's independent parts, and the weighted cases that a question about some of them comes to."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from bayeslang.caching import cached_property
+from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError
+from bayeslang.inference.cases import Cache, Case, check_comparable, possible
+from bayeslang.inference.network import Network, ancestry
+from bayeslang.inference.planning import resolved
+from bayeslang.model.expression import Expr, Term, Variable, variables_of
+from bayeslang.model.factors import Factor
+from bayeslang.numerics.weight import Weight
+
+T = TypeVar("T")
+_MOST_KEPT = 2000
+
+
+class Solved(NamedTuple):
+    cases: list[Case]
+    weights: Weight | None
+    """The cases' probabilities; None if there is only one."""
+
+
+class Parts:
+    """Fifty independent rates are fifty small problems. `cache` may be shared with other sets of factors."""
+
+    def __init__(self, factors: tuple[Factor, ...], cache: Cache) -> None:
+        self.networks = Network.of(factors).parts() if factors else []
+        self._cache, self._own = cache, Cache()
+
+    @cached_property
+    def _position(self) -> dict[Variable, int]:
+        return {variable: position for position, part in enumerate(self.networks) for variable in part.laws}
+
+    def linked_to(self, variables: frozenset[Variable]) -> list[Network]:
+        """The parts that these variables depend on."""
+        position = self._position
+        reached = variables if variables <= position.keys() else ancestry(variables, {})
+        return [self.networks[i] for i in sorted({position[v] for v in reached if v in position})]
+
+    def cases(self, parts: list[Network]) -> list[Case]:
+        """What the factors alone call for, whatever is asked."""
+        key = ("cases", *(factor for part in parts for factor in part.factors))
+        return _kept(self._cache, key, lambda: resolved(Case(Network.joined(parts), self._cache)))
+
+    def solved(self, terms: Sequence[Term]) -> Solved:
+        return self.kept("solved", terms, lambda: self._solve(terms))
+
+    def kept(self, kind: str, terms: Sequence[Term], compute: Callable[[], T]) -> T:
+        constant = not all(isinstance(term, Expr) for term in terms)
+        return compute() if constant else _kept(self._own, (kind, *terms), compute)
+
+    def _solve(self, terms: Sequence[Term]) -> Solved:
+        cases = self.cases(self.linked_to(variables_of(terms)))
+        if len(cases) > 1:
+            check_comparable(cases := possible(cases))
+        cases = [leaf for case in cases for leaf in resolved(case.asking(terms))]
+        if len(cases) > 1:
+            check_comparable(cases := possible(cases))
+        if not cases:
+            raise ImpossibleError("the observations have probability zero under the model")
+        several = len(cases) > 1
+        return Solved(
+            cases, Weight.stack([case.evidence for case in cases]).normalised() if several else None
+        )
+
+    def are_possible(self, variables: frozenset[Variable]) -> bool:
+        """Whether the factors on these variables can all hold. Other faults are for a question to report."""
+        parts = self.linked_to(variables) + [part for part in self.networks if not part.laws]
+        try:
+            return all(any(not case.evidence.is_zero for case in self.cases([part])) for part in parts)
+        except (ImproperError, AccuracyError):
+            return True
+        except ImpossibleError:
+            return False
+
+
+def _kept(cache: Cache, key: object, compute: Callable[[], T]) -> T:
+    found: T | None = cache.get(key)
+    if found is None:
+        if len(cache) > _MOST_KEPT:
+            cache.clear()
+        found = cache[key] = compute()
+    return found
