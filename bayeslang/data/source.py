@@ -48,8 +48,10 @@ class Source:
         )
 
     def has_few(self, field: int) -> bool:
-        distinct = len(set(self.sample[field]))
-        return 0 < distinct <= min(FEW, len(self.sample[field]) / 2)
+        """The share of cells seen once estimates how often later rows bring a new one."""
+        counts, rows = Counter(self.sample[field]), len(self.sample[field])
+        once = sum(count == 1 for count in counts.values())
+        return 0 < len(counts) <= min(FEW, rows / 2) and once <= 1 + rows / 1000
 
     def style(self, field: int) -> Style:
         if field not in self._styles:

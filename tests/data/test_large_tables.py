@@ -43,6 +43,14 @@ def test_keys_and_counts_take_one_pass(tmp_path, fetched):
     assert fetched == [4]
 
 
+def test_a_column_that_is_mostly_zero_is_summed_by_the_engine(tmp_path, fetched):
+    write(tmp_path / "t.csv", "spent", (0 if i % 50 else i for i in range(ROWS)))
+    assert float(bayeslang.Session(files=tmp_path).ask('data d = "t.csv"; sum(d.spent)')) == sum(
+        range(0, ROWS, 50)
+    )
+    assert max(fetched) == 1
+
+
 def test_sums_of_squares_are_accurate_far_from_zero(tmp_path, fetched):
     steps = np.arange(ROWS) / 1024
     write(tmp_path / "t.csv", "g,y", (f"{i % 2},{i % 2 * 1e9 + step:.10f}" for i, step in enumerate(steps)))

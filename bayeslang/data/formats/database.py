@@ -2,6 +2,7 @@
 
 import csv
 import glob
+import os
 import shutil
 import tempfile
 import weakref
@@ -24,13 +25,23 @@ Reader: TypeAlias = Callable[[duckdb.DuckDBPyConnection, str], duckdb.DuckDBPyRe
 
 def run(path: Path, reader: Reader, work: Callable[[duckdb.DuckDBPyRelation], Result]) -> Result:
     """Each query has a connection of its own, so threads share nothing and nothing is left open."""
-    with tempfile.TemporaryDirectory(prefix="bayeslang-") as folder, connect(path, folder) as connection:
-        return watched(lambda: work(reader(connection, glob.escape(str(path)))), connection.interrupt)
+
+    def attempt(**settings: str) -> Result:
+        with (
+            tempfile.TemporaryDirectory(prefix="bayeslang-") as folder,
+            connect(path, folder, **settings) as link,
+        ):
+            return watched(lambda: work(reader(link, glob.escape(str(path)))), link.interrupt)
+
+    try:  # Without a limit DuckDB keeps spent buffers, and its memory follows the file.
+        return attempt(memory_limit=f"{48 + 24 * (os.cpu_count() or 1)}MB")
+    except duckdb.OutOfMemoryException:  # The groups themselves need more.
+        return attempt()
 
 
-def connect(path: Path, folder: str) -> duckdb.DuckDBPyConnection:
+def connect(path: Path, folder: str, **settings: str) -> duckdb.DuckDBPyConnection:
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements")
-    connection = duckdb.connect(config={"temp_directory": folder, **dict.fromkeys(off, False)})
+    connection = duckdb.connect(config={"temp_directory": folder, **dict.fromkeys(off, False), **settings})
     connection.execute("SET allowed_paths = ?", [[str(path), glob.escape(str(path))]])
     connection.execute(
         "SET enable_progress_bar = false; SET enable_external_file_cache = false;"
