@@ -158,3 +158,10 @@ def test_poisson_counts_that_share_a_mean(alpha, scale):
         expected += log_beta(counts[0] + alpha, counts[1] + 1, counts[2] + 2)
         expected -= log_beta(alpha, 1, 2) if alpha else 0
     assert weight(network).log == pytest.approx(float(expected), abs=1e-11)
+
+
+def test_an_improper_prior_waits_where_a_choice_may_leave_it_without_data():
+    early, late, change = unknown("gamma", 0, 0), unknown("gamma", 0, 0), unknown("binomial", 3, 0.5)
+    rates = ops.where(ops.less(np.arange(3), change), early, late)
+    factor = Observation(law("poisson", rates), vector(4, 5, 1))
+    assert updated(factor)[0].factors == (factor,)

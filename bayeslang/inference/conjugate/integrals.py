@@ -49,6 +49,14 @@ def binomial(p: Value, successes: Value, failures: Value) -> Weight:
     )
 
 
+def one_order(successes: Value, failures: Value) -> Weight:
+    """One over the binomial coefficient."""
+    if exact := _exactly(lambda s, f: Fraction(1, math.comb(s + f, s)), (), (successes, failures)):
+        return exact
+    s, f = _floats(successes), _floats(failures)
+    return _sum(_peak(s + f) - _peak(s) - _peak(f), -_times(s, np.log1p(f / s)), -_times(f, np.log1p(s / f)))
+
+
 def dirichlet_sequence(alphas: Value, counts: Value) -> Weight:
     """The probability of one sequence with `counts`. The categories lie along the first axis."""
     top = _exactly(_rising, (alphas,), (counts,))
@@ -116,8 +124,9 @@ def split(grouped: bool, rows: bool, *values: Value) -> Weight:
         k, size = _floats(count), np.where(to_float(whole) > 0, to_float(whole), 1.0)
         expected = to_float(events) * (to_float(exposure) / size)
         # A group without exposure has no events, or else its total already has probability zero.
-        log = _peak(k) - _deviance(k, expected, to_float(excess) / size)
-        ways, each = _sum(-_peak(_floats(totals))), _sum(_times(to_float(weight), log))
+        log = _times(to_float(weight), _peak(k) - _deviance(k, expected, to_float(excess) / size))
+        error = np.where(np.isfinite(log), 8 * EPSILON * (abs(log) + 4 * to_float(weight)), 0.0)
+        ways, each = _sum(-_peak(_floats(totals))), Weight(log[()], error[()])
     return (ways.product() if grouped else ways) * (each.product() if rows else each)
 
 

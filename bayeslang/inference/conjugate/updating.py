@@ -6,17 +6,19 @@ from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.choices import pieces
 from bayeslang.inference.conjugate.posteriors import conjugated
-from bayeslang.inference.conjugate.priors import is_family
+from bayeslang.inference.conjugate.priors import is_family, surely_proper
 from bayeslang.inference.conjugate.rules import read
 from bayeslang.inference.conjugate.rules.normal import Readings
 from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.inference.network import Network, ancestry
+from bayeslang.inference.normalising import is_proper
 from bayeslang.inference.plan import Update
 from bayeslang.model import operators as ops
+from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable
-from bayeslang.model.factors import Factor
+from bayeslang.model.factors import Draws, Factor
 from bayeslang.model.laws import Law, Mixture, Switch
-from bayeslang.model.ranges import law_is_discrete
+from bayeslang.model.ranges import is_discrete, law_is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_time
 
@@ -100,6 +102,8 @@ class _Rewriting:
         pooled = statistics[0].pooled(statistics[1:])
         if pooled is None or (result := conjugated(law, pooled, variable.size)) is None:
             return
+        if others and self._jumps(data, others) and not (surely_proper(result.law) or is_proper(law)):
+            return  # Some values of the others may leave it improper, which only a case of their own shows.
         self._exchange(data, aside + result.factors)
         self.updates.append(Update(variable, law, result.law, tuple(data), pooled[0].rule))
         self.disordered |= bool(others)
@@ -129,6 +133,11 @@ class _Rewriting:
             if not entangled and not (groups and all((v.size or 0) <= MANY_GROUPS for v in linear)):
                 return False
         return variable not in ancestry(others - self.laws[variable].parents, self.laws)
+
+    def _jumps(self, data: list[Factor], others: set[Variable]) -> bool:
+        """Whether the statistics may take single values, such as 0, with positive probability."""
+        draws = (term for factor in data if isinstance(factor, Draws) for term in factor.terms)
+        return any(law_is_discrete(self.laws[v]) for v in others) or any(map(is_discrete, subterms(*draws)))
 
     def _may_be_linear(self, variable: Variable) -> bool:
         law = self.laws[variable]

@@ -95,8 +95,11 @@ def _trials(
     if keys.one_each and ops.is_number(weight, 1):
         return Trials(s, f, keys, rest)
     successes, failures = keys.sum(ops.multiply(weight, s)), keys.sum(ops.multiply(weight, f))
-    # Given the totals the rows are hypergeometric, which is a ratio of multinomials.
     n, total = ops.add(s, f), ops.add(successes, failures)
+    if not isinstance(n, Expr) and np.all(n == 1):
+        order = Evidence(integrals.one_order, (successes, failures)).over(keys.groups)
+        return Trials(successes, failures, keys, (*rest, order))
+    # Given the totals the rows are hypergeometric, which is a ratio of multinomials.
     whole = split(n, n, weight, keys, (total, total))
     hypergeometric = (
         split(s, n, weight, keys, (successes, total)),
