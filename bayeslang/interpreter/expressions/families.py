@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import cache
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def named_arguments(node: tree.Call, known: Sequence[str]) -> dict[str, tree.Exp
 
 
 @cache
-def _forms(family: Any) -> tuple[list[Sequence[Parameter]], list[list[str]]]:
+def _forms(family: "type[Family]") -> tuple[list[Sequence[Parameter]], list[list[str]]]:
     """Each list of parameters that a family takes, and their names; last `quantiles`, if it takes that."""
     forms: list[Sequence[Parameter]] = [
         family.parameters,
@@ -89,7 +89,7 @@ def _forms(family: Any) -> tuple[list[Sequence[Parameter]], list[list[str]]]:
 
 
 def family_call(scope: Scope, family: "type[Family]", node: tree.Call) -> Distribution:
-    forms, names = _forms(family)
+    forms, names = _forms(family)  # type: ignore[arg-type]
     which, arguments = matched(node, names)
     if which == len(forms):
         return _from_quantiles(scope, family, arguments[0])

@@ -17,11 +17,11 @@ from bayeslang.interpreter.wording import listing, mismatch, suggestion
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr
 from bayeslang.model.factors import Factor, Observation, Potential, Summary
-from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.laws import Categorical, Law, Parametric
 from bayeslang.model.ranges import alternatives
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Number
-from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.arithmetic import EXACT_BITS, Number
+from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.syntax import tree
 
 _PARTS = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("mean", REAL), Parameter("sd", NOT_NEGATIVE))
@@ -69,7 +69,7 @@ def multinomial(
 ) -> list[Factor]:
     keys = drawn.keys
     assert keys is not None
-    if weight.is_list or outcomes.drawn(drawn.law.parents) or drawn.law.size is not None:
+    if weight.is_list or outcomes.drawn(drawn.law.parents) or not isinstance(drawn.law, Categorical):
         raise BayesError(
             "a `multinomial` takes one list of counts, with one weight", "observe each row apart", span
         )
@@ -86,15 +86,21 @@ def multinomial(
     if not counts.is_constant:
         raise mismatch(counts, "a list of counts", span)
     families.check_parameter(scope, "multinomial", Parameter("count", NOT_NEGATIVE, True), counts.term, span)
-    observed = Observation(drawn.law, keys.values[positions], ops.multiply(counts.term, weight.term))
-    return [observed, Potential(partial(_arrangements, counts.term, weight.term))]
+    whole = [0] * len(keys)
+    for position, count in zip(positions.tolist(), counts.term.tolist(), strict=True):
+        whole[position] = int(count)
+    return _counted(drawn.law, whole, weight.term)
 
 
-def _arrangements(counts: Array, times: Number) -> Weight:
-    """The multinomial coefficient, to the power `times`."""
-    whole = [int(count) for count in counts.tolist()]
-    total = sum(whole)
-    if total * math.log2(len(whole) + 1) <= EXACT_BITS:
-        return Weight.of(math.factorial(total) // math.prod(map(math.factorial, whole))) ** times
-    top = math.lgamma(arithmetic.to_float(total + 1))
-    return Weight(top - math.fsum(math.lgamma(count + 1) for count in whole), 8 * EPSILON * top) ** times
+def _counted(law: Law, counts: list[int], times: Number) -> list[Factor]:
+    assert isinstance(law, Categorical)
+    total, values = sum(counts), arithmetic.array(counts)
+    if total * math.log2(len(counts) + 1) <= EXACT_BITS:
+        ways = math.factorial(total) // math.prod(map(math.factorial, counts))
+        observed = Observation(law, law.values, ops.multiply(values, times))
+        return [observed, Potential(partial(pow, Weight.of(ways), times))]
+    # The logarithm of a large coefficient would cancel. Poisson counts given their total have none.
+    from bayeslang.distributions.families.poisson import Poisson
+
+    observed = Observation(Parametric(Poisson, ops.multiply(total, law.probabilities)), values, times)
+    return [observed, Potential(partial(pow, ONE / Poisson(total).density(total), times))]
