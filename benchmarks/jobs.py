@@ -121,7 +121,7 @@ def bioassay(bench: Bench) -> Job:
     """The bioassay of Gelman et al., Bayesian Data Analysis, 3.7: the means of a and b, P(b > 10), and the
     median and 95% interval of the LD50 given b > 0. Warm, the doses move by up to 0.01."""
     cases = inputs.distinct(inputs.bioassay, inputs.BIOASSAY)
-    return Job(cases, references.bioassay, 10, _against_samplers(bench, "bioassay"))
+    return Job(cases, references.bioassay, 9, _against_samplers(bench, "bioassay"))
 
 
 def schools(bench: Bench) -> Job:

@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,18 +51,23 @@ def _slowest_step(session: bayeslang.Session, text: str) -> str:
     return "`{1}`, {2}".format(*max(steps)) if steps else ""
 
 
-def _time(name: str, file: Path, doors: list[str], limits: bayeslang.Limits) -> Timing:
+def _time(name: str, file: Path, doors: list[str], limits: bayeslang.Limits, saved: Path) -> Timing:
+    """`saved` is what the example of `save` writes, and will not write over."""
     text, options = file.read_text(encoding="utf-8-sig"), {"files": file.parent, "limits": limits}
     seconds, megabytes, start = {}, None, time.perf_counter()
     try:
         remark = _slowest_step(bayeslang.Session(**options), text)
-        if "session" in doors:
-            seconds["session"] = _clock(lambda: bayeslang.Session(**options).run(text))
-        if "compile" in doors:
-            seconds["compile"] = _clock(bayeslang.compile(text, **options).run)
+        runs = {
+            "session": partial(bayeslang.Session(**options).run, text),
+            "compile": bayeslang.compile(text, **options).run,
+        }
+        for door in filter(runs.get, doors):
+            saved.unlink(missing_ok=True)
+            seconds[door] = _clock(runs[door])
     except bayeslang.BayesError as error:
         seconds["session"], remark = time.perf_counter() - start, f"**error**: {str(error).splitlines()[0]}"
     if "cli" in doors and seconds.get("session", 0) < limits.seconds:  # It has no limit of its own.
+        saved.unlink(missing_ok=True)
         seconds["cli"], megabytes, _, complaint = whole_process([COMMAND, file])
         if complaint is not None and not remark.startswith("**error"):
             remark = f"**error**, on the command line: {complaint.strip().splitlines()[0]}"
@@ -113,7 +119,7 @@ def main() -> None:
         names, timings = list(filter(options.match.search, files)), []
         for number, name in enumerate(names, 1):
             print(f"{number}/{len(names)} {name}", file=sys.stderr)
-            timings.append(_time(name, files[name], options.doors, limits))
+            timings.append(_time(name, files[name], options.doors, limits, Path(scratch, "work.bayes")))
         timings.sort(key=lambda timing: max(timing.seconds.values()), reverse=True)
         print(table.heading(["script", "command line", "`Session`", "`compile`", "MB", "slowest step"]))
         for name, _, seconds, megabytes, remark in timings:
