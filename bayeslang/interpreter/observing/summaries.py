@@ -98,9 +98,9 @@ def _counted(law: Law, counts: list[int], times: Number) -> list[Factor]:
     if total * math.log2(len(counts) + 1) <= EXACT_BITS:
         ways = math.factorial(total) // math.prod(map(math.factorial, counts))
         observed = Observation(law, law.values, ops.multiply(values, times))
-        return [observed, Potential(partial(pow, Weight.of(ways), times))]
+        return [observed, Potential(partial(Weight.__pow__, Weight.of(ways), times))]
     # The logarithm of a large coefficient would cancel. Poisson counts given their total have none.
     from bayeslang.distributions.families.poisson import Poisson
 
     observed = Observation(Parametric(Poisson, ops.multiply(total, law.probabilities)), values, times)
-    return [observed, Potential(partial(pow, ONE / Poisson(total).density(total), times))]
+    return [observed, Potential(partial(Weight.__pow__, ONE / Poisson(total).density(total), times))]
