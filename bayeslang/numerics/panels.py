@@ -1,12 +1,10 @@
 """Panels: the pieces into which one axis of an integral is cut, for many outer points at once.
 
 Along an axis z = centre + scale × sinh(u), which is linear near the peak and reaches far tails in a few
-steps. Each panel is an interval of u with a Gauss-Lobatto rule on it. That rule samples a panel's ends,
-so a peak or a jump beside one is seen from both sides.
+steps. Each panel is an interval of u with a quadrature rule on it.
 """
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,36 +12,12 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
 from bayeslang.numerics.charts import Chart
+from bayeslang.numerics.rules import NUDGE, Rule
 
-_SCALE = 4.0  # in spreads
-_NUDGE = 1e-6
-"""End nodes stand this far inside, so that each sees its own side of a jump."""
+SCALE = 4.0  # in spreads
 _FAR = np.array([2.7, 4.6, 9.0, 18.0, 40.0, 90.0, np.inf])
 _LEVEL = 1e-6
 """A tail that falls more slowly than this power does not converge."""
-
-
-class Rule(NamedTuple):
-    nodes: Array
-    weights: Array
-    nulls: Array
-    """Gives the six highest Legendre coefficients of the interpolant."""
-    barycentric: Array
-
-
-@cache
-def lobatto(order: int) -> Rule:
-    """The rule on [-1, 1]. Its inner nodes are the eigenvalues of a Jacobi matrix."""
-    k = np.arange(1, order - 2)
-    inner = np.linalg.eigvalsh(np.diag(np.sqrt(k * (k + 2) / ((2 * k + 1) * (2 * k + 3))), -1))
-    nodes = np.concatenate([[_NUDGE - 1], inner, [1 - _NUDGE]])
-    legendre = [np.ones(order), nodes]
-    for n in range(1, order - 1):
-        legendre.append(((2 * n + 1) * nodes * legendre[n] - n * legendre[n - 1]) / (n + 1))
-    coefficients = np.linalg.inv(np.array(legendre))
-    weights = 2 * coefficients[:, 0]
-    barycentric = 1 / (nodes[:, None] - nodes + np.eye(order)).prod(axis=1)
-    return Rule(nodes, weights, coefficients[:, -6:] / weights[:, None], barycentric)
 
 
 class Frame(NamedTuple):
@@ -70,9 +44,9 @@ class Tails(NamedTuple):
     """Whether the integrand is still not falling there."""
 
 
-_PARENT, _ROOT, _LOW, _HIGH, _CENTRE, _SCALED, _FIRST, _LAST, _A, _B, _OPEN_A, _OPEN_B, _WEIGHT, _OUTER = (
-    range(14)
-)
+# The rows of a table of panels. A panel runs from A to B in u, within FIRST to LAST; it is open on a side
+# where it is the outermost so far. WEIGHT is the log weight of its outer point, and OUTER its coordinates.
+PARENT, ROOT, LOW, HIGH, CENTRE, SCALED, FIRST, LAST, A, B, OPEN_A, OPEN_B, WEIGHT, OUTER = range(14)
 
 
 class Panels:
@@ -84,41 +58,41 @@ class Panels:
     @classmethod
     def lay(cls, chart: Chart, rule: Rule, frame: Frame, seeds: Array, breaks: Array, wide: bool) -> Self:
         """Panels at `breaks` spreads from the centre. `seeds` has a parent, root, log weight and coordinates."""
-        table = np.ones((_OUTER + len(seeds) - 3, seeds.shape[1]))
-        table[_PARENT : _ROOT + 1], table[_WEIGHT:] = seeds[:2], seeds[2:]
-        table[_LOW], table[_HIGH], table[_CENTRE], table[_SCALED] = *frame[:3], _SCALE * frame.spread
+        table = np.ones((OUTER + len(seeds) - 3, seeds.shape[1]))
+        table[PARENT : ROOT + 1], table[WEIGHT:] = seeds[:2], seeds[2:]
+        table[LOW], table[HIGH], table[CENTRE], table[SCALED] = *frame[:3], SCALE * frame.spread
         rows = cls(chart, rule, table)
         edges = rows._first_edges(frame, breaks, wide)
         return rows._between(np.where(rows._not_empty(), edges, np.nan))
 
     def _not_empty(self) -> Array:
-        return self.table[_LOW] < self.table[_HIGH]  # type: ignore[no-any-return]
+        return self.table[LOW] < self.table[HIGH]  # type: ignore[no-any-return]
 
     def _first_edges(self, frame: Frame, breaks: Array, wide: bool) -> Array:
         table = self.table
-        first, last = self.chart.limits(table[_LOW], table[_HIGH], table[_CENTRE], table[_SCALED])
-        table[_CENTRE] = np.minimum(np.maximum(table[_CENTRE], first), last)
-        table[_FIRST], table[_LAST] = self._u(first), self._u(last)
-        edges = np.arcsinh(breaks / _SCALE)
+        first, last = self.chart.limits(table[LOW], table[HIGH], table[CENTRE], table[SCALED])
+        table[CENTRE] = np.minimum(np.maximum(table[CENTRE], first), last)
+        table[FIRST], table[LAST] = self._u(first), self._u(last)
+        edges = np.arcsinh(breaks / SCALE)
         edges = (np.concatenate([-_FAR[::-1], edges, _FAR]) if wide else edges)[:, None]
         if frame.peaks:
             graded = np.concatenate([breaks, *(sign * 30.0 * 8.0 ** np.arange(6) for sign in (-1, 1))])[
                 :, None
             ]
             others = [self._u(centre + spread * graded) for centre, spread in frame.peaks]
-            edges = np.sort(np.concatenate([edges + 0 * table[_FIRST], *others]), axis=0)
-        return np.minimum(np.maximum(edges, table[_FIRST]), table[_LAST])  # type: ignore[no-any-return]
+            edges = np.sort(np.concatenate([edges + 0 * table[FIRST], *others]), axis=0)
+        return np.minimum(np.maximum(edges, table[FIRST]), table[LAST])  # type: ignore[no-any-return]
 
     def _u(self, z: Floats) -> Array:
-        return np.arcsinh((z - self.table[_CENTRE]) / self.table[_SCALED])  # type: ignore[no-any-return]
+        return np.arcsinh((z - self.table[CENTRE]) / self.table[SCALED])  # type: ignore[no-any-return]
 
     def _between(self, edges: Array) -> Self:
         """Each panel replaced by those between its column of increasing `edges`; open ends stay outermost."""
         column, step = np.nonzero((edges[1:] > edges[:-1]).T)
         table = self.table[:, column]
-        table[_A], table[_B] = edges[step, column], edges[step + 1, column]
+        table[A], table[B] = edges[step, column], edges[step + 1, column]
         inner = column[1:] == column[:-1]
-        table[_OPEN_A, 1:][inner] = table[_OPEN_B, :-1][inner] = 0
+        table[OPEN_A, 1:][inner] = table[OPEN_B, :-1][inner] = 0
         return self._with(table)
 
     def _with(self, table: Array) -> Self:
@@ -127,7 +101,7 @@ class Panels:
     def __len__(self) -> int:
         return self.table.shape[1]  # type: ignore[no-any-return]
 
-    def __getitem__(self, chosen: Array) -> Self:
+    def __getitem__(self, chosen: Array | slice) -> Self:
         return self._with(self.table[:, chosen])
 
     def __add__(self, other: Self) -> Self:
@@ -135,71 +109,75 @@ class Panels:
 
     def adopted(self, parents: Array) -> Self:
         table = self.table.copy()
-        table[_PARENT] = parents
+        table[PARENT] = parents
         return self._with(table)
 
     @cached_property
     def parent(self) -> Array:
         """The node of the next axis out that each panel hangs from."""
-        return self.table[_PARENT].astype(np.intp)  # type: ignore[no-any-return]
+        return self.table[PARENT].astype(np.intp)  # type: ignore[no-any-return]
 
     @cached_property
     def root(self) -> Array:
-        return self.table[_ROOT].astype(np.intp)  # type: ignore[no-any-return]
+        return self.table[ROOT].astype(np.intp)  # type: ignore[no-any-return]
 
     @property
     def outer(self) -> Array:
         """The coordinates along the axes further out."""
-        return self.table[_OUTER:]
+        return self.table[OUTER:]
+
+    def coordinates(self) -> Array:
+        """A row for each axis down to this one, and a column for each node."""
+        x = self.x.reshape(1, -1)
+        return np.concatenate([self.outer.repeat(self.x.shape[1], axis=1), x]) if len(self.outer) else x
 
     @cached_property
     def u(self) -> Array:
-        a, b = self.table[_A : _B + 1, :, None]
+        a, b = self.table[A : B + 1, :, None]
         return (a + b) / 2 + (b - a) / 2 * self.rule.nodes  # type: ignore[no-any-return]
 
     @cached_property
     def x(self) -> Array:
         """The nodes, a row for each panel."""
-        low, high, centre, scale = self.table[_LOW : _SCALED + 1, :, None]
+        low, high, centre, scale = self.table[LOW : SCALED + 1, :, None]
         return self.chart.place(centre + scale * np.sinh(self.u), low, high)  # type: ignore[no-any-return]
 
     @cached_property
     def log_weight(self) -> Array:
         """The nodes' weights, those of their outer points included."""
-        low, high, _, scale, _, _, a, b, _, _, outer = self.table[_LOW:_OUTER, :, None]
+        low, high, _, scale, _, _, a, b, _, _, outer = self.table[LOW:OUTER, :, None]
         width = self.chart.slope(self.x, low, high) * np.cosh(self.u) * (scale * (b - a) / 2)
         return np.log(width * self.rule.weights) + outer  # type: ignore[no-any-return]
 
     def locate(self, x: Array) -> tuple[Array, Array]:
         """For one row's panels in order: the panel that holds each x, and its place there from -1 to 1."""
-        low, high, centre, scale = self.table[_LOW : _SCALED + 1, 0]
+        low, high, centre, scale = self.table[LOW : SCALED + 1, 0]
         u = np.arcsinh((self.chart.unconstrained(np.clip(x, low, high), low, high) - centre) / scale)
-        panel = np.maximum(np.searchsorted(self.table[_A], u) - 1, 0)
-        a, b = self.table[_A : _B + 1, panel]
+        panel = np.maximum(np.searchsorted(self.table[A], u) - 1, 0)
+        a, b = self.table[A : B + 1, panel]
         return panel, (2 * u - a - b) / (b - a)
 
     def place(self, panel: Array, t: Array) -> Array:
-        low, high, centre, scale, _, _, a, b = self.table[_LOW:_OPEN_A, panel]
+        low, high, centre, scale, _, _, a, b = self.table[LOW:OPEN_A, panel]
         return self.chart.place(centre + scale * np.sinh((a + b + (b - a) * t) / 2), low, high)  # type: ignore[no-any-return]
 
     def stretch(self, panel: Array, t: Array) -> Array:
         """dx/dt."""
-        low, high, _, scale, _, _, a, b = self.table[_LOW:_OPEN_A, panel]
+        low, high, _, scale, _, _, a, b = self.table[LOW:OPEN_A, panel]
         slope = self.chart.slope(self.place(panel, t), low, high)
         return slope * scale * np.cosh((a + b + (b - a) * t) / 2) * (b - a) / 2  # type: ignore[no-any-return]
 
     def errors(self, terms: Array) -> Array:
         """From the terms of each panel's sum: how fast its highest coefficients fall (Berntsen and Espelid)."""
         squares = np.square(terms @ self.rule.nulls)
-        pairs = np.sqrt(squares[..., ::2] + squares[..., 1::2])
-        first, second, third = pairs[..., 0], pairs[..., 1], pairs[..., 2]
+        first, second, third = (np.sqrt(squares[..., k] + squares[..., k + 1]) for k in (0, 2, 4))
         fall = 2 * np.fmax(second / first, third / second)
-        return np.where(fall < 1, third * fall**3, pairs.max(axis=-1))
+        return np.where(fall < 1, third * fall * fall * fall, np.maximum(np.maximum(first, second), third))
 
     @cached_property
     def grain(self) -> Array:
         """The rounding of the nodes, as a share of the panel."""
-        low, high, centre = self.table[_LOW : _CENTRE + 1]
+        low, high, centre = self.table[LOW : CENTRE + 1]
         first, last = self.x[:, 0], self.x[:, -1]
         size = np.abs(first) + np.abs(centre) * self.chart.slope(first, low, high)
         return EPSILON * size / (last - first)  # type: ignore[no-any-return]
@@ -214,12 +192,12 @@ class Panels:
         shares = np.where(
             (right > np.maximum(3.5 * steepest, left)).any(axis=0), 1 - graded[::-1, None], shares
         )
-        a, b = self.table[_A], self.table[_B]
+        a, b = self.table[A], self.table[B]
         return self._between(np.where(shares > 1 - 1e-9, b, a + (b - a) * shares))
 
     def cut(self, points: Array) -> tuple[Array, Self]:
         """Which panels hold one of their column of `points`, and the pieces that those fall into."""
-        low, high, a, b = self.table[[_LOW, _HIGH, _A, _B]]
+        low, high, a, b = self.table[[LOW, HIGH, A, B]]
         u, margin = self._u(self.chart.unconstrained(points, low, high)), 1e-13 * (b - a)
         inside = (u > a + margin) & (u < b - margin) & (self.grain < 1e-3)
         held = inside.any(axis=0)
@@ -228,119 +206,56 @@ class Panels:
 
     def out_of_reach(self, points: Array) -> bool:
         """Whether one of `points` is within the range, but further out than any panel goes."""
-        u = self._u(self.chart.unconstrained(points, self.table[_LOW], self.table[_HIGH]))
-        return bool((np.isfinite(u) & ((u < self.table[_FIRST]) | (u > self.table[_LAST]))).any())
+        u = self._u(self.chart.unconstrained(points, self.table[LOW], self.table[HIGH]))
+        return bool((np.isfinite(u) & ((u < self.table[FIRST]) | (u > self.table[LAST]))).any())
 
     def extended(self, sides: Array) -> Self:
         """Panels that go on beyond these ones' open ends, on `sides`."""
         table, right = self.table.copy(), sides > 0
-        near = np.where(right, table[_B], table[_A])
-        far = np.clip(near + sides * np.maximum(0.7 * np.abs(near), 0.7), table[_FIRST], table[_LAST])
-        table[_A], table[_B] = np.minimum(near, far), np.maximum(near, far)
-        table[_OPEN_A], table[_OPEN_B] = ~right, right
+        near = np.where(right, table[B], table[A])
+        far = np.clip(near + sides * np.maximum(0.7 * np.abs(near), 0.7), table[FIRST], table[LAST])
+        table[A], table[B] = np.minimum(near, far), np.maximum(near, far)
+        table[OPEN_A], table[OPEN_B] = ~right, right
         return self._with(table)
 
     def closed(self, panels: Array, sides: Array) -> Self:
         table = self.table.copy()
-        table[_OPEN_A + (sides > 0), panels] = 0
+        table[OPEN_A + (sides > 0), panels] = 0
         return self._with(table)
 
     @cached_property
     def _open(self) -> tuple[Array, Array, Array, Array]:
         """The open ends' panels and sides, three nodes of each from the outermost in, and which are final."""
-        right, panels = np.nonzero(self.table[_OPEN_A : _OPEN_B + 1])
+        right, panels = np.nonzero(self.table[OPEN_A : OPEN_B + 1])
         nodes = np.where(right[:, None], len(self.rule.nodes) - 1 - np.array([0, 2, 4]), np.array([0, 2, 4]))
-        final = self.table[_A + right, panels] == self.table[_FIRST + right, panels]
+        final = self.table[A + right, panels] == self.table[FIRST + right, panels]
         return panels, 2 * right - 1, nodes, final
 
     @cached_property
     def _tail_geometry(self) -> tuple[Array, Array]:
         """The log distance w of the nodes of `_open`, in which a power law is a straight line; and dw for each."""
         panels, sides, nodes, _ = self._open
-        low, high, _, scale, _, _, a, b = self.table[_LOW:_OPEN_A, panels, None]
+        low, high, _, scale, _, _, a, b = self.table[LOW:OPEN_A, panels, None]
         w, step = self.u[panels[:, None], nodes], self.rule.weights[nodes] * (b - a) / 2
         if self.chart.below or self.chart.above:
             step = step * scale * np.cosh(w)
             w = self.chart.unconstrained(self.x[panels[:, None], nodes], low, high)
         return w * sides[:, None], step
 
-    def tails(self, terms: Array) -> Tails:
-        """Continues the integrand beyond each open end as a power law."""
+    def tails(self, terms: Array, negligible: float) -> Tails:
+        """Continues the integrand beyond each open end as a power law, unless all the ends are `negligible`."""
         panels, sides, nodes, final = self._open
+        generous = 1e5 * np.abs(terms[:, panels, nodes[:, 0]])
+        if not final.any() and generous.max(initial=0.0) < negligible:
+            return Tails(panels, sides, 0 * generous, generous, final, np.zeros(1))
         w, step = self._tail_geometry
         heights = terms[:, panels[:, None], nodes] / step
         logs, end = np.log(np.abs(heights)), heights[..., 0]
         rates = (logs[..., 1:] - logs[..., :-1]) / (w[:, :-1] - w[:, 1:])
         falling = rates[..., 0] > _LEVEL
-        nudge = step[:, 0] * (_NUDGE / self.rule.weights[0])
+        nudge = step[:, 0] * (NUDGE / self.rule.weights[0])
         remainder = np.where(falling, end * np.exp(-rates[..., 0] * nudge) / rates[..., 0], 0.0)
         doubt = np.fmin(100 * np.abs(1 - rates[..., 1] / rates[..., 0]) + 1e-12 / rates[..., 0], 3.0)
         error = np.where(falling, np.abs(remainder) * np.where(final, doubt, 3.0), 1e3 * np.abs(end))
         endless = final & (end != 0) & ~(rates > _LEVEL).any(axis=-1)
         return Tails(panels, sides, remainder, error, final, np.sign(end) * endless)
-
-
-class Counts(Panels):
-    """Panels of whole numbers, from A to B - 1. One with more than its rule has nodes is only a rough guide."""
-
-    def _not_empty(self) -> Array:
-        return self.table[_LOW] <= self.table[_HIGH]  # type: ignore[no-any-return]
-
-    def _first_edges(self, frame: Frame, breaks: Array, wide: bool) -> Array:
-        table = self.table
-        table[_FIRST], table[_LAST] = (
-            np.maximum(table[_LOW], -(2.0**52)),
-            np.minimum(table[_HIGH] + 1, 2.0**52),
-        )
-        centre = np.clip(table[_CENTRE], table[_FIRST], table[_LAST] - 1)
-        edges = np.rint(centre + np.maximum(table[_SCALED] / _SCALE, 1.0) * breaks[:, None])
-        return np.clip(edges, table[_FIRST], table[_LAST])  # type: ignore[no-any-return]
-
-    @cached_property
-    def _step(self) -> Array:
-        count = self.table[_B] - self.table[_A]
-        return np.maximum((count - 1) / (len(self.rule.nodes) - 1), 1.0)[:, None]  # type: ignore[no-any-return]
-
-    @cached_property
-    def u(self) -> Array:
-        return np.rint(self.table[_A, :, None] + self._step * np.arange(len(self.rule.nodes)))  # type: ignore[no-any-return]
-
-    @cached_property
-    def x(self) -> Array:
-        return np.minimum(self.u, self.table[_B, :, None] - 1)  # type: ignore[no-any-return]
-
-    @cached_property
-    def log_weight(self) -> Array:
-        return np.log(self._step * (self.u == self.x)) + self.table[_WEIGHT, :, None]  # type: ignore[no-any-return]
-
-    def errors(self, terms: Array) -> Array:
-        return np.abs(terms).sum(axis=-1) * (self._step[:, 0] > 1)  # type: ignore[no-any-return]
-
-    @cached_property
-    def grain(self) -> Array:
-        return np.zeros(len(self))
-
-    def split(self, ways: int, terms: Array) -> Self:
-        a, b = self.table[_A], self.table[_B]
-        return self._between(np.rint(a + (b - a) * np.linspace(0, 1, 5)[:, None]))
-
-    def cut(self, points: Array) -> tuple[Array, Self]:
-        a, b = self.table[_A], self.table[_B]
-        points = np.floor(np.concatenate([points, points + 1]))
-        inside = (points > a) & (points < b) & (self._step[:, 0] > 1)
-        held = inside.any(axis=0)
-        edges = np.sort(np.concatenate([[a, b], np.where(inside, points, b)])[:, held], axis=0)
-        return held, self[held]._between(edges)
-
-    def out_of_reach(self, points: Array) -> bool:
-        return False
-
-    def tails(self, terms: Array) -> Tails:
-        """Bounds what lies beyond as if it fell like an inverse square."""
-        panels, sides, _, final = self._open
-        last = np.minimum(self.table[_B] - self.table[_A], len(self.rule.nodes)).astype(np.intp) - 1
-        nodes = np.where(sides > 0, last[panels], 0)
-        distance = np.abs(self.x[panels, nodes] - self.table[_CENTRE, panels]) + 1
-        size = np.abs(terms[:, panels, nodes]) / self._step[panels, 0] * distance
-        ended = final & (np.abs(self.x[panels, nodes]) < 2.0**51)
-        return Tails(panels, sides, 0 * size, np.where(ended, 0.0, size), final, 0 * size)

@@ -10,7 +10,8 @@ from bayeslang.model.expression import Point, Variable
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.climbing import climb
 from bayeslang.numerics.panels import Frame
-from bayeslang.numerics.quadrature import Axis, Grid, Integrand
+from bayeslang.numerics.quadrature import Grid, Integrand
+from bayeslang.numerics.tree import Axis
 from bayeslang.numerics.weight import Weight
 
 _AT_ONCE = 2000

@@ -21,7 +21,8 @@ from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.climbing import climb
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.profile import Profile
-from bayeslang.numerics.quadrature import EFFORTS, Axis, Grid, Integrand
+from bayeslang.numerics.quadrature import EFFORTS, Grid, Integrand
+from bayeslang.numerics.tree import Axis, Cutter
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 MOST_AXES = 3
@@ -68,7 +69,9 @@ class Core:
     @cached_property
     def profile(self) -> Profile:
         """The distribution of the first variable."""
-        return Profile(self.grid({}, 0).integrate(self.integrand(None)._replace(tabulate=True)).outermost)
+        outermost = self.grid({}, 0).integrate(self.integrand(None)._replace(tabulate=True)).outermost
+        assert outermost is not None
+        return Profile(outermost)
 
     @property
     def tolerance(self) -> float:
@@ -77,6 +80,15 @@ class Core:
     @cached_property
     def peaks(self) -> list[Peak]:
         return find_peaks(self.joint) if self.variables else []
+
+    @property
+    def peak(self) -> Peak:
+        """The heaviest peak."""
+        if not self.variables:
+            return Peak(np.empty(0), np.empty((0, 0)), 0.0)
+        if not self.peaks:
+            raise ImpossibleError("the observations have probability zero under the model")
+        return self.peaks[0]
 
     @cached_property
     def evidence(self) -> Weight:
@@ -113,7 +125,7 @@ class Core:
     def integrand(
         self,
         values: Callable[[Array], tuple[Floats, Floats]] | None,
-        cuts: Callable[[int, Array, Array], Array | None] | None = None,
+        cuts: Cutter | None = None,
         ceiling: bool = False,
     ) -> Integrand:
         """An integrand that also cuts wherever the density itself breaks."""
@@ -131,7 +143,8 @@ class Core:
     @cached_property
     def _cuts(self) -> Cuts:
         network = self.joint.network
-        terms = [term for part in (*network.factors, *network.laws.values()) for term in part.terms]
+        terms = [term for factor in network.factors for term in factor.terms]
+        terms += [term for law in network.laws.values() for term in law.terms]
         ranges = [end for ends_ in self.joint.ranges.values() for end in ends_]
         return Cuts([*terms, *ranges], self.variables, self.joint.ranges, poles=False)
 
@@ -165,6 +178,7 @@ class Core:
         """The next variable's range, and its peaks given the variables further out."""
         point = point_at(self.variables, outer)
         low, high = self.joint.range_at(self.variables[len(outer)], point)
+        places: list[tuple[Floats, Floats]]
         if not len(outer):
             places = [(peak.position[0], np.linalg.norm(peak.basis[0])) for peak in self.peaks]
         else:
@@ -181,7 +195,7 @@ class Core:
             joint.charts[v].unconstrained(point.known[v], *joint.range_at(v, point))
             for v in self.variables[:depth]
         ]
-        lower = np.linalg.qr(peak.basis.T, mode="r").T
+        lower = np.transpose(np.linalg.qr(peak.basis.T, mode="r"))
         scores = np.linalg.solve(lower[:depth, :depth], z - peak.position[:depth, None])
         start = peak.position[depth:] + (lower[depth:, :depth] @ np.clip(np.nan_to_num(scores), -30, 30)).T
 

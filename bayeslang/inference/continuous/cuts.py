@@ -27,12 +27,13 @@ class Cuts:
         known: Sequence[Variable] = (),
         poles: bool = True,
     ) -> None:
-        self.axes, self.breaks = axes, []
+        self.axes, self.breaks = axes, list[Breaks]()
         sources = [source for source in sources if isinstance(source, Expr)]
         for depth in reversed(range(len(axes))):
             usable = {*known, *axes[: depth + 1]}
             found = [breaks(source, axes[depth], poles=poles) for source in sources]
             points = _usable([point for b in found for point in b.points], usable)
+            points = [point for point in points if not _is_outside(point, *ranges[axes[depth]])]
             zeros = _usable([zero for b in found for zero in b.unsolved], usable)
             self.breaks.insert(0, Breaks(points, [g for z in zeros for g in elements(z) or [z]]))
             # Where a break leaves this axis's range, the integral over this axis bends.
@@ -54,6 +55,11 @@ class Cuts:
             values = {v: np.broadcast_to(x[target % len(x)], len(nodes)) for v, x in outer.items()}
             rows += [_zeros(zero, self.axes[depth], values, nodes) for zero in zeros]
         return np.concatenate([row.reshape(-1, len(nodes)) for row in rows])
+
+
+def _is_outside(point: Term, low: Term, high: Term) -> bool:
+    constant = not any(isinstance(term, Expr | np.ndarray) for term in (point, low, high))
+    return constant and not low < point < high
 
 
 def _usable(terms: list[Term], usable: set[Variable]) -> list[Term]:

@@ -1,5 +1,6 @@
 """Posterior expectations as integrals: which variables are pivots, and which are axes."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -15,15 +16,15 @@ from bayeslang.inference.links import signed_log
 from bayeslang.inference.network import Network
 from bayeslang.inference.peaks import rays
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import subterms
+from bayeslang.model.algebra import affine, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, variables_of
 from bayeslang.model.laws import Law
-from bayeslang.model.ranges import bounds, law_is_discrete
+from bayeslang.model.ranges import bounds, ends, law_is_discrete
 from bayeslang.model.solving import poles_of
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.charts import REACH, Chart
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.quadrature import Integral
+from bayeslang.numerics.summation import Integral
 from bayeslang.numerics.weight import Weight
 
 _TARGETS_AT_ONCE = 8
@@ -41,12 +42,14 @@ class Space:
     @cached_property
     def scatter(self) -> Point:
         """A few hundred points, spread roughly as the posterior is."""
+        return self._placed(256)
+
+    def _placed(self, points: int) -> Point:
         count = len(self.core.variables)
-        scores = _normal_scores(count + len(self.free))
+        scores = _normal_scores(count + len(self.free))[:, :points]
         z = scores[:0]
         if count:
-            self.core.grid({}, 0)
-            z = self.core.peaks[0].position[:, None] + self.core.peaks[0].basis @ scores[:count]
+            z = self.core.peak.position[:, None] + self.core.peak.basis @ scores[:count]
         return self.core.place(self.free, z, scores[count:])[0]
 
     def rough(self, term: Term) -> Array:
@@ -61,19 +64,25 @@ class Space:
         parts = [
             part for part in subterms(term) if isinstance(part, Apply) and part.operator in ops.COMPARISONS
         ]
-        sides = [side for part in parts for side in part.arguments] or [term]
-        known = {*self.free, *self.core.variables}
-        sides = [side for side in sides if isinstance(side, Expr) and side.variables <= known]
         count = {v: sum(v in part.variables for part in parts) for v in candidates}
         if len(parts) > 2:
             return sorted(candidates, key=count.__getitem__)
+        known = {*self.free, *self.core.variables}
+        sides = [side for part in parts for side in part.arguments] or [term]
+        sides = [side for side in sides if isinstance(side, Expr) and side.variables <= known]
         return sorted(candidates, key=lambda v: (count[v], -self._influence(v, sides)))
 
     def _influence(self, variable: Variable, sides: list[Term]) -> float:
-        middle = {v: x[:1] for v, x in self.scatter.known.items() if isinstance(v, Variable)}
-        point = Point(middle | {variable: self.scatter.known[variable][1:3]}, 1)
-        moves = (to_float(point.value(side)) for side in sides if variable in side.variables)
-        return float(np.nan_to_num(sum(abs(move[1] - move[0]) for move in moves if np.size(move) == 2)))
+        """How far the sides move as the variable crosses its spread. A linear one is easier, and counts for more."""
+        point = Point({v: x[1:3] if v is variable else x[:1] for v, x in self._steps.items()}, 1)
+        moved = [side for side in sides if variable in side.variables]
+        distance = sum(abs(values[-1] - values[0]) for values in (to_float(point.value(s)) for s in moved))
+        linear = all(side is variable or affine(side, {variable}) for side in moved)
+        return float(distance) * (4 if linear else 1) if distance == distance else 0.0
+
+    @cached_property
+    def _steps(self) -> dict[Variable, Array]:
+        return {v: x for v, x in self._placed(3).known.items() if isinstance(v, Variable)}
 
 
 @cache
@@ -134,21 +143,15 @@ class Expectation:
 
     def weight(self, *targets: Value) -> Weight:
         """For a value of 1. The targets are scalars, or arrays of one shape."""
-        shape = np.broadcast_shapes(*map(np.shape, targets))
+        shape = np.broadcast_shapes(*map(np.shape, targets)) if targets else ()
         if not self.axes:
             return self._without_axes(targets, shape)
-        columns = (
-            np.array([np.broadcast_to(to_float(t), shape).ravel() for t in targets]).reshape(len(targets), -1)
-            if targets
-            else np.empty((0, 1))
-        )
-        step = _TARGETS_AT_ONCE
-        chunks = [self._integral(columns[:, i : i + step]) for i in range(0, columns.shape[1], step)]
-        shares = [chunk.weight(slice(1, None)) / chunk.weight() for chunk in chunks]
-        log, error = (
-            np.concatenate(parts).reshape(shape)[()]
-            for parts in zip(*((w.log, w.error) for w in shares), strict=True)
-        )
+        columns = np.empty((len(targets), math.prod(shape)))
+        for column, target in zip(columns, targets, strict=True):
+            column.reshape(shape)[...] = to_float(target)
+        starts = range(0, columns.shape[1], _TARGETS_AT_ONCE)
+        shares = np.hstack([_shares(self._integral(columns[:, i : i + _TARGETS_AT_ONCE])) for i in starts])
+        log, error = shares.reshape(2, *shape)
         return Weight(log, error, Method.QUADRATURE)
 
     def _without_axes(self, targets: Sequence[Value], shape: tuple[int, ...]) -> Weight:
@@ -221,7 +224,7 @@ class Expectation:
         if not isinstance(self.value, Expr):
             return logs, 1.0
         size, signs = signed_log(self.value, point)
-        return np.where(logs > -np.inf, logs + size, -np.inf), np.nan_to_num(signs)
+        return np.where(logs > -np.inf, logs + size, -np.inf), np.where(signs < 0, -1.0, 1.0)
 
     @cached_property
     def _cuts(self) -> Cuts:
@@ -242,29 +245,24 @@ class Expectation:
     def _matters_far_out(self) -> bool:
         """Compares the integrand at far points along each axis with its size about the peak."""
         core, count = self.space.core, len(self.extra)
-        core.grid({}, 0)
-        peak = core.peaks[0].position[:, None] if core.variables else np.empty((0, 1))
-        near = peak + (
-            core.peaks[0].basis @ _normal_scores(len(peak)) if core.variables else np.empty((0, 256))
-        )
-        reference = self._far_logs(near, _normal_scores(count), 0.0).max()
+        centre, scores = core.peak.position[:, None], _normal_scores(len(core.variables) + count)[:, :32]
+        near = self._far_logs(centre + core.peak.basis @ scores[: len(centre)], scores[len(centre) :], 0.0)
         far = []
         if core.variables:
-            z, volumes = rays(core.joint, core.peaks[0])
+            z, volumes = rays(core.joint, core.peak)
             volumes = volumes[:, 3:].ravel()
             far.append(
                 self._far_logs(z[:, :, 3:].reshape(len(z), -1), np.ones((count, len(volumes))), volumes)
             )
         for axis, law in enumerate(self.extra.values()):
             logs = np.array([12.0, 30.0, 70.0, REACH])
-            linear = not any(Chart.of(*core.ranges({self.axes[0]: law})[self.axes[0]]))
-            steps = np.exp(logs) if linear else np.concatenate([logs, logs * 10])
+            steps = np.concatenate([logs, logs * 10]) if any(Chart.of(*ends(law))) else np.exp(logs)
             scores = np.ones((count, 2 * len(steps)))
             scores[axis] = [*steps, *-steps]
             far.append(
-                self._far_logs(peak.repeat(scores.shape[1], axis=1), scores, np.log(np.abs(scores[axis])))
+                self._far_logs(centre.repeat(scores.shape[1], axis=1), scores, np.log(np.abs(scores[axis])))
             )
-        return bool(np.concatenate(far).max() > reference - 12)
+        return bool(np.concatenate(far).max() > near.max() - 12)
 
     def _far_logs(self, z: Array, scores: Array, volumes: Floats) -> Array:
         point, log_jacobian = self.space.core.place(self.extra, z, scores)
@@ -272,6 +270,13 @@ class Expectation:
             self.space.core.log_density(self.extra, point) + log_jacobian + volumes + self._values(point)[0]
         )
         return np.where(logs < np.inf, logs, -np.inf)
+
+
+def _shares(integral: Integral) -> Array:
+    """The log of each function's integral over the density's, and its relative error."""
+    value, error, log_scale = integral.value[:, 0], integral.error[:, 0], integral.log_scale[:, 0]
+    logs, errors = np.log(value) + log_scale, np.where((value > 0) & (value < np.inf), error / value, 0.0)
+    return np.array([logs[1:] - logs[0], errors[1:] + errors[0]])
 
 
 def _with_pivots(space: Space, event: Term, candidates: list[Variable]) -> tuple[list[Variable], Conditional]:

@@ -1,0 +1,89 @@
+"""Panels along an axis of whole numbers, where the integral is a sum."""
+
+from typing import Self
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.panels import (
+    CENTRE,
+    FIRST,
+    HIGH,
+    LAST,
+    LOW,
+    SCALE,
+    SCALED,
+    WEIGHT,
+    A,
+    B,
+    Frame,
+    Panels,
+    Tails,
+)
+
+
+class Counts(Panels):
+    """Panels of whole numbers, from A to B - 1. One with more than its rule has nodes is only a rough guide."""
+
+    def _not_empty(self) -> Array:
+        return self.table[LOW] <= self.table[HIGH]  # type: ignore[no-any-return]
+
+    def _first_edges(self, frame: Frame, breaks: Array, wide: bool) -> Array:
+        table = self.table
+        table[FIRST], table[LAST] = (
+            np.maximum(table[LOW], -(2.0**52)),
+            np.minimum(table[HIGH] + 1, 2.0**52),
+        )
+        centre = np.clip(table[CENTRE], table[FIRST], table[LAST] - 1)
+        edges = np.rint(centre + np.maximum(table[SCALED] / SCALE, 1.0) * breaks[:, None])
+        return np.clip(edges, table[FIRST], table[LAST])  # type: ignore[no-any-return]
+
+    @cached_property
+    def _step(self) -> Array:
+        count = self.table[B] - self.table[A]
+        return np.maximum((count - 1) / (len(self.rule.nodes) - 1), 1.0)[:, None]  # type: ignore[no-any-return]
+
+    @cached_property
+    def u(self) -> Array:
+        return np.rint(self.table[A, :, None] + self._step * np.arange(len(self.rule.nodes)))  # type: ignore[no-any-return]
+
+    @cached_property
+    def x(self) -> Array:
+        return np.minimum(self.u, self.table[B, :, None] - 1)  # type: ignore[no-any-return]
+
+    @cached_property
+    def log_weight(self) -> Array:
+        return np.log(self._step * (self.u == self.x)) + self.table[WEIGHT, :, None]  # type: ignore[no-any-return]
+
+    def errors(self, terms: Array) -> Array:
+        return np.abs(terms).sum(axis=-1) * (self._step[:, 0] > 1)  # type: ignore[no-any-return]
+
+    @cached_property
+    def grain(self) -> Array:
+        return np.zeros(len(self))
+
+    def split(self, ways: int, terms: Array) -> Self:
+        a, b = self.table[A], self.table[B]
+        return self._between(np.rint(a + (b - a) * np.linspace(0, 1, 5)[:, None]))
+
+    def cut(self, points: Array) -> tuple[Array, Self]:
+        a, b = self.table[A], self.table[B]
+        points = np.floor(np.concatenate([points, points + 1]))
+        inside = (points > a) & (points < b) & (self._step[:, 0] > 1)
+        held = inside.any(axis=0)
+        edges = np.sort(np.concatenate([[a, b], np.where(inside, points, b)])[:, held], axis=0)
+        return held, self[held]._between(edges)
+
+    def out_of_reach(self, points: Array) -> bool:
+        return False
+
+    def tails(self, terms: Array, negligible: float) -> Tails:
+        """Bounds what lies beyond as if it fell like an inverse square."""
+        panels, sides, _, final = self._open
+        last = np.minimum(self.table[B] - self.table[A], len(self.rule.nodes)).astype(np.intp) - 1
+        nodes = np.where(sides > 0, last[panels], 0)
+        distance = np.abs(self.x[panels, nodes] - self.table[CENTRE, panels]) + 1
+        size = np.abs(terms[:, panels, nodes]) / self._step[panels, 0] * distance
+        ended = final & (np.abs(self.x[panels, nodes]) < 2.0**51)
+        return Tails(panels, sides, 0 * size, np.where(ended, 0.0, size), final, 0 * size)

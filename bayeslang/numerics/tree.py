@@ -1,0 +1,119 @@
+"""The nodes of a nested integral, as a tree: each node of an axis carries its own panels along the next."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.charts import Chart
+from bayeslang.numerics.counts import Counts
+from bayeslang.numerics.panels import Frame, Panels
+from bayeslang.numerics.rules import lobatto
+
+Cutter = Callable[[int, Array, Array], Array | None]
+"""From an axis's number, and its panels' outer coordinates and nodes, to where an integrand jumps or bends."""
+
+
+class Axis(NamedTuple):
+    chart: Chart
+    frame: Callable[[Array], Frame]
+    """Given the outer coordinates, a row each; the roots' come first."""
+    whole: bool = False
+
+
+class Tree:
+    """`levels` has the panels of each axis. New panels come last, so what is known of the others stays in place."""
+
+    def __init__(self, axes: Sequence[Axis], order: int, breaks: Array, roots: Array, wide: int) -> None:
+        self.axes, self.order, self.breaks, self.roots, self.wide = axes, order, breaks, roots, wide
+        self.levels: list[Panels] = []
+        self.columns: dict[str, Array] = {}
+        """Values at the first so many leaf panels, which are on the last axis but one."""
+        self.cutter: Cutter | None = None
+        self.out_of_reach = False
+        """Whether a cut lies beyond the furthest that the outermost axis goes."""
+
+    def copy(self) -> Self:
+        twin = copy(self)
+        twin.levels, twin.columns = list(self.levels), dict(self.columns)
+        return twin
+
+    def start(self, cutter: Cutter | None) -> None:
+        """Lays the first panels, or cuts those that there are. Later ones are cut as they come."""
+        self.cutter, self.out_of_reach = cutter, False
+        if not self.levels:
+            count = np.arange(self.roots.shape[1])
+            self._sprout(0, np.concatenate([[count, count, 0 * count], self.roots]))
+            return
+        for depth in reversed(range(len(self.levels))):
+            if (pieces := self._pieces(depth, self.levels[depth])) is not None:
+                self._drop(depth, pieces[0])
+                self._append(depth, pieces[1])
+
+    def replace(self, depth: int, old: Array, new: Panels) -> None:
+        """Drops the panels that `old` marks, with all that hangs from them, and grows `new` ones."""
+        if old.any():
+            self._drop(depth, old)
+        self._add(depth, new)
+
+    def column(self, name: str, compute: Callable[[Panels], Array]) -> Array:
+        """Values at all the leaves, computed only for those that are new."""
+        leaves, known = self.levels[-1], self.columns.get(name)
+        if known is None:
+            known = self.columns[name] = compute(leaves)
+        elif (done := known.shape[-2]) < len(leaves):
+            known = self.columns[name] = np.concatenate([known, compute(leaves[done:])], axis=-2)
+        return known
+
+    def _sprout(self, depth: int, seeds: Array) -> None:
+        axis = self.axes[depth]
+        kind, frame = Counts if axis.whole else Panels, axis.frame(seeds[3:])
+        self._add(
+            depth, kind.lay(axis.chart, lobatto(self.order), frame, seeds, self.breaks, depth < self.wide)
+        )
+
+    def _add(self, depth: int, panels: Panels) -> None:
+        if (pieces := self._pieces(depth, panels)) is not None:
+            panels = panels[~pieces[0]] + pieces[1]
+        self._append(depth, panels)
+
+    def _pieces(self, depth: int, panels: Panels) -> tuple[Array, Panels] | None:
+        if (
+            not self.cutter
+            or not len(panels)
+            or (points := self.cutter(depth, panels.outer, panels.x)) is None
+        ):
+            return None
+        self.out_of_reach = self.out_of_reach or (depth == 0 and panels.out_of_reach(points))
+        held, pieces = panels.cut(points)
+        return (held, pieces) if len(pieces) else None
+
+    def _append(self, depth: int, panels: Panels) -> None:
+        if depth == len(self.levels):
+            self.levels.append(panels)
+        else:
+            self.levels[depth] += panels
+        if depth + 1 < len(self.axes) and (len(panels) or depth + 1 == len(self.levels)):
+            end = self.order * len(self.levels[depth])
+            head = [
+                np.arange(end - panels.x.size, end),
+                panels.root.repeat(self.order),
+                panels.log_weight.ravel(),
+            ]
+            seeds = np.concatenate([head, panels.coordinates()])
+            self._sprout(depth + 1, seeds[:, seeds[2] > -np.inf])
+
+    def _drop(self, depth: int, dropped: Array) -> None:
+        kept = ~dropped
+        self.levels[depth] = self.levels[depth][kept]
+        if depth + 1 == len(self.axes):
+            self.columns = {
+                name: x.compress(kept[: x.shape[-2]], axis=-2) for name, x in self.columns.items()
+            }
+            return
+        inner = self.levels[depth + 1]
+        panel, node = np.divmod(inner.parent, self.order)
+        self.levels[depth + 1] = inner.adopted((np.cumsum(kept) - 1)[panel] * self.order + node)
+        self._drop(depth + 1, dropped[panel])
