@@ -3,7 +3,7 @@
 A mixture prior, a point null, a change point and a choice of model all come out as this one shape.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -87,7 +87,9 @@ class Case:
     @cached_property
     def solution(self) -> "Finite | Continuous":
         """The method that answers questions about the terms."""
-        return method_for(self.network.linked_to(variables_of(self.terms)), self.cache)
+        network = self.network.linked_to(variables_of(self.terms))
+        _check_proper(network, network.laws)
+        return method_for(network, self.cache)
 
     @cached_property
     def evidence(self) -> Weight:
@@ -95,17 +97,23 @@ class Case:
         network = self.network
         parts = network.pruned().parts() if network.factors else []
         weights = (
-            method_for(p, self.cache).evidence if p.laws else likelihood(*p.factors, Point()) for p in parts
+            method_for(p, self.cache).evidence if p.laws else likelihood(p.factors[0], Point()) for p in parts
         )
         total = reduce(Weight.__mul__, weights, ONE)
         if total.is_zero:
             return total
-        for variable, _, law, _, _ in self.updates:
-            if variable not in network.constrained and not is_proper(network.laws.get(variable, law)):
-                raise improper(variable.name)
+        _check_proper(network, (*self.priors, *(update.variable for update in self.updates)))
         if not total.log < float("inf"):
             raise improper(", ".join(variable.name for variable in self.priors))
         return total
+
+
+def _check_proper(network: Network, variables: Iterable[Variable]) -> None:
+    """A variable that no factor bears on has all of its law's mass, so that must be finite."""
+    for variable in variables:
+        law = network.laws.get(variable)
+        if law and variable not in network.constrained and not law_is_discrete(law) and not is_proper(law):
+            raise improper(variable.name)
 
 
 def method_for(network: Network, cache: Cache) -> "Finite | Continuous":

@@ -10,6 +10,7 @@ from bayeslang.inference.likelihood import distribution
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Operator, Point, Term, Variable
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
+from bayeslang.model.ranges import support
 from bayeslang.model.vectors import elements
 from bayeslang.numerics.arithmetic import HALF, Value, divide, to_float
 from bayeslang.numerics.interval import Interval
@@ -27,8 +28,8 @@ def functional(name: str, law: Law, *arguments: Term) -> Term:
         return ops.sqrt(functional("variance", law))
     if name == "median":
         return functional("quantile", law, HALF)
-    if isinstance(law, Parametric) and name == "mean" and law.family.name in ("normal", "laplace"):
-        return law.parameters[0]
+    if isinstance(law, Parametric) and law.parents and name in ("mean", "quantile", "variance"):
+        return _from_standard(name, law, *arguments)
     if isinstance(law, Parametric | Truncated):
         return _Functional(name, law)(*arguments, *law.terms)
     if isinstance(law, Switch):
@@ -39,6 +40,20 @@ def functional(name: str, law: Law, *arguments: Term) -> Term:
         marginal = Posterior().marginal(Variable("x", law=law))
         return Operator(name, lambda *values: _read(name, marginal, *values))(*arguments)
     return _of_parts(name, law, *arguments)
+
+
+def _from_standard(name: str, law: Parametric, *arguments: Term) -> Term:
+    """With any location and scale written outside, where they can be solved for and averaged."""
+    family, standard = law.family, list(law.parameters)
+    location, scale = 0, 1
+    if family.location is not None:
+        location, standard[family.location] = standard[family.location], 0
+    if family.scale is not None:
+        scale, standard[family.scale] = standard[family.scale], 1
+    value = _Functional(name, Parametric(family, *standard))(*arguments, *standard)
+    if name == "variance":
+        return ops.multiply(ops.power(scale, 2), value)
+    return ops.add(location, ops.multiply(scale, value))
 
 
 def _of_parts(name: str, law: Law, *arguments: Term) -> Term:
@@ -68,6 +83,8 @@ class _Functional(Operator):
         self.law, self.own = law, int(name not in ("mean", "variance"))
         if name in _RANGES:
             self.range = _RANGES[name]
+        if name in ("mean", "quantile"):
+            self.range = support(law)
         if name == "cdf":
             self.log_tails = lambda *terms: tuple(
                 _Functional(tail, law)(*terms) for tail in ("logcdf", "logsf")

@@ -12,14 +12,15 @@ from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same, subterms
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, size_of, variables_of
-from bayeslang.model.factors import Censored, Condition, Factor, Observation
+from bayeslang.model.expression import Apply, Expr, Operator, Point, Term, Variable, size_of, variables_of
+from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
 from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.model.ranges import bounds, ends, law_is_discrete
 from bayeslang.model.solving import solve_linear
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.weight import Weight
 
 _CHUNK_CELLS = 200_000
 """Arrays of rows by points stay near this size, which fits a processor's cache."""
@@ -37,11 +38,13 @@ class Joint:
         """`conditions` are the events that bound the region, beyond what `ranges` say."""
         self.charts = {variable: Chart.of(*self.ranges[variable]) for variable in self.variables}
         self.dimension = sum(variable.size or 1 for variable in self.variables)
-        draws = [Observation(law, variable) for variable, law in network.laws.items()]
+        draws = [_prior_factor(variable, law) for variable, law in network.laws.items() if not _is_flat(law)]
         self.factors = [stabilised(factor.map(rounded)) for factor in (*draws, *network.factors)]
         parts = subterms(*(term for factor in self.factors for term in factor.terms))
-        rows = max(part.size or 1 for part in (*self.factors, *parts)) if self.factors else 1
-        self._chunk = max(16, _CHUNK_CELLS // rows)
+        self.rows = max(
+            [1, *(factor.size or 1 for factor in self.factors), *(part.size or 1 for part in parts)]
+        )
+        self._chunk = max(2, _CHUNK_CELLS // self.rows)
 
     def range_at(self, variable: Variable, point: Point) -> tuple[Floats, Floats]:
         low, high = self.ranges[variable]
@@ -70,7 +73,7 @@ class Joint:
     def log_density_at(self, point: Point) -> Floats:
         """The unnormalised log density of the variables themselves."""
         values = {v: x for v, x in point.known.items() if isinstance(v, Variable)}
-        count = max((np.shape(x)[-1] for x in values.values() if np.ndim(x)), default=1)
+        count = max((x.shape[-1] for x in values.values() if isinstance(x, np.ndarray) and x.ndim), default=1)
         if count <= self._chunk:
             check_time()
             return sum((likelihood(factor, point).log for factor in self.factors), np.zeros(count))
@@ -112,6 +115,16 @@ class Joint:
     def _recharted(self) -> set[Variable]:
         laws = self.network.laws
         return {v for v in self.variables if not all(map(same, self.ranges[v], ends(laws[v])))}
+
+
+def _prior_factor(variable: Variable, law: Law) -> Factor:
+    if isinstance(law, Truncated) and _is_flat(law.base) and ops.is_infinite(law.high) and not variable.size:
+        return Potential(lambda inside: Weight(np.log(inside + 0.0)), ops.at_most(law.low, variable))
+    return Observation(law, variable)
+
+
+def _is_flat(law: Law) -> bool:
+    return isinstance(law, Parametric) and law.family.name == "flat"
 
 
 def rounded(term: Term) -> Term:
@@ -175,7 +188,7 @@ def _own_range(
     return low, high
 
 
-def _tightest(end: Term, reduce: vectors.Operator) -> Term:  # type: ignore[name-defined]
+def _tightest(end: Term, reduce: Operator) -> Term:
     return end if size_of(end) is None else reduce(end)
 
 

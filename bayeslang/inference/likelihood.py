@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -102,7 +103,15 @@ def contains(interval: Interval, x: Value) -> Value:
 
 
 def distribution(law: Law, point: Point) -> Marginal:
-    """A family or a truncated one at a batch of points; any law whose terms have single values."""
+    """A family, or a truncated one, at a batch of points. One that is the same at all points is kept."""
+    if law.parents or law.size is not None:
+        return _distribution(law, point)
+    if "distribution" not in law.__dict__:
+        law.__dict__["distribution"] = _distribution(law, point)
+    return law.__dict__["distribution"]  # type: ignore[no-any-return]
+
+
+def _distribution(law: Law, point: Point) -> Marginal:
     if isinstance(law, Parametric):
         values = list(map(point.value, law.parameters))
         if any(map(_is_float_array, values)):
@@ -111,7 +120,8 @@ def distribution(law: Law, point: Point) -> Marginal:
     if isinstance(law, Truncated):
         from bayeslang.distributions import truncated
 
-        return truncated.Truncated(distribution(law.base, point), point.value(law.low), point.value(law.high))
+        base: Any = distribution(law.base, point)
+        return truncated.Truncated(base, point.value(law.low), point.value(law.high))
     raise BayesError("this distribution has no formula", "declare it with `prior`, and ask about that name")
 
 

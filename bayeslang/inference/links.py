@@ -17,6 +17,10 @@ from bayeslang.numerics.weight import Weight
 _log_logistic = Operator("log_logistic", fn.log_logistic)
 _log_complement = Operator("log_complement", lambda log: np.log(-np.expm1(log)))
 _counted = Operator("counted", lambda count, log: np.where(count == 0, 0.0, count * log))
+_logistic_counts = Operator(
+    "logistic_counts", lambda z, k, n: z * np.where(z < 0, k, k - n) - n * np.log1p(np.exp(-np.abs(z)))
+)
+"""k log p + (n - k) log(1 - p) for p = logistic(z), with one exponential."""
 _MOST_TRIALS = 1e5
 """Beyond this the binomial's own formula, which does not cancel, is the more accurate."""
 
@@ -33,11 +37,11 @@ def stabilised(factor: Factor) -> Factor:
     if isinstance(trials, Expr) or bounds(trials).high > _MOST_TRIALS or (tails := log_tails(p)) is None:
         return factor
     k, n = to_float(successes), to_float(trials)
-    if np.all(n == 1) and applies(p, fn.logistic):
-        rows = _log_logistic(ops.multiply(2 * k - 1, p.arguments[0]))
+    # The binomial coefficient is the mass at one half, times 2^n.
+    coefficient = family(n, 0.5).logpdf(k) + n * np.log(2) if counts else 0
+    if applies(p, fn.logistic):
+        rows = ops.add(coefficient, _logistic_counts(p.arguments[0], k, n))
     else:
-        # The binomial coefficient is the mass at one half, times 2^n.
-        coefficient = family(*([n] if counts else []), 0.5).logpdf(k) + n * np.log(2)
         rows = ops.add(coefficient, _counted(k, tails[0]), _counted(n - k, tails[1]))
     rows = rows if ops.is_number(factor.weight, 1) else _counted(factor.weight, rows)
     return Potential(Weight, rows if size_of(rows) is None else total(rows))

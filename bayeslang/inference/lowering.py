@@ -14,9 +14,9 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import is_element, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, applies, in_order
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
-from bayeslang.model.laws import Density, Law, Parametric, PointMass, Truncated
-from bayeslang.model.ranges import law_is_discrete
-from bayeslang.model.solving import solve_linear
+from bayeslang.model.laws import Density, Parametric, PointMass, Truncated
+from bayeslang.model.ranges import ends, law_is_discrete
+from bayeslang.model.solving import solve_as
 from bayeslang.model.vectors import elements, stack, take
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.limits import check_time
@@ -74,12 +74,14 @@ def truncated(network: Network) -> Network | None:
         if variable.size is not None or law.parents or not isinstance(law, Parametric | Truncated):
             continue
         whole = law_is_discrete(law)
-        if (interval := solve_linear(factor.event, variable, whole)) is None:
+        if len(intervals := solve_as(factor.event, variable, whole) or []) != 1:
             continue
-        low, high = interval[:2]
+        (low, high), own = intervals[0][:2], ends(law)
+        if low <= own[0] and own[1] <= high:
+            return Network(network.laws, tuple(f for f in network.factors if f is not factor))
         kept = [Censored(law, ops.subtract(low, 1) if whole else low, high)] if is_proper(law) else []
         if isinstance(law, Truncated):
-            law, low, high = law.base, ops.maximum(low, law.low), ops.minimum(high, law.high)
+            low, high, law = ops.maximum(low, law.low), ops.minimum(high, law.high), law.base
         factors = (*(f for f in network.factors if f is not factor), *kept)
         return Network(network.laws | {variable: Truncated(law, low, high)}, factors)
     return None
@@ -128,8 +130,9 @@ def _normalising(law: Density) -> Factor:
 def with_scalars(network: Network, variable: Variable, terms: Sequence[Term]) -> Rewritten:
     """With a scalar variable for each element of `variable` that is mentioned."""
     law = network.laws[variable]
-    users = [user for user in (*network.factors, *network.laws.values()) if variable in _mentioned(user)]
-    used = used_positions(variable, [*terms, *(term for user in users for term in user.terms)])
+    mentions = [term for factor in network.factors if variable in factor.variables for term in factor.terms]
+    mentions += [term for child in network.laws.values() if variable in child.parents for term in child.terms]
+    used = used_positions(variable, [*terms, *mentions])
     scalars = [Variable(f"{variable.name}[{k + 1}]", law=law.element(k)) for k in used.tolist()]
     places = np.zeros(variable.size or 0, dtype=np.int64)
     places[used] = np.arange(len(used))
@@ -143,15 +146,13 @@ def with_scalars(network: Network, variable: Variable, terms: Sequence[Term]) ->
     return network, replacements
 
 
-def _mentioned(user: Factor | Law) -> frozenset[Variable]:
-    return user.variables if isinstance(user, Factor) else user.parents
-
-
 def used_positions(variable: Variable, terms: Sequence[Term]) -> Value:
     users = [t for t in subterms(*terms) if isinstance(t, Apply) and any(a is variable for a in t.arguments)]
     if any(term is variable for term in terms) or not all(map(is_element, users)):
         return np.arange(variable.size or 0)
-    return np.unique(np.concatenate([np.ravel(user.arguments[1]) for user in users] or [[]])).astype(np.int64)
+    return np.array(
+        sorted({k for user in users for k in np.ravel(user.arguments[1]).tolist()}), dtype=np.int64
+    )
 
 
 def _by_variables(factor: Factor, scalars: frozenset[Variable]) -> list[Factor]:

@@ -1,11 +1,14 @@
 """A network is the part of a model that inference works on: laws for its variables, and factors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from bayeslang.caching import cached_property
 from bayeslang.model.expression import Substitution, Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Density, Law
+
+T = TypeVar("T")
 
 
 class Network:
@@ -69,25 +72,22 @@ class Network:
 
     def parts(self) -> list["Network"]:
         """The independent parts. Each constant factor is a part of its own."""
-        leaders = {variable: variable for variable in self.laws}
+        if len(self.laws) == 1 and all(factor.variables for factor in self.factors):
+            return [self]
 
-        def leader(variable: Variable) -> Variable:
-            while leaders[variable] is not variable:
-                leaders[variable] = leaders[leaders[variable]]
-                variable = leaders[variable]
-            return variable
+        def links(item: Variable | Factor) -> Iterable[Variable]:
+            return item.variables if isinstance(item, Factor) else (item, *_neighbours(self.laws[item]))
 
-        links = [(variable, *_neighbours(law)) for variable, law in self.laws.items()]
-        for first, *rest in filter(None, (*links, *(tuple(factor.variables) for factor in self.factors))):
-            for other in rest:
-                leaders[leader(other)] = leader(first)
-        groups: dict[object, tuple[dict[Variable, Law], list[Factor]]] = {}
-        for variable, law in self.laws.items():
-            groups.setdefault(leader(variable), ({}, []))[0][variable] = law
-        for factor in self.factors:
-            key = leader(next(iter(factor.variables))) if factor.variables else object()
-            groups.setdefault(key, ({}, []))[1].append(factor)
-        return [self] if len(groups) == 1 else [Network(laws, tuple(fs)) for laws, fs in groups.values()]
+        groups = linked_groups([*self.laws, *self.factors], links)
+        if len(groups) == 1:
+            return [self]
+        return [
+            Network(
+                {item: self.laws[item] for item in group if isinstance(item, Variable)},
+                tuple(item for item in group if isinstance(item, Factor)),
+            )
+            for group in groups
+        ]
 
     @staticmethod
     def joined(parts: Iterable["Network"]) -> "Network":
@@ -96,6 +96,26 @@ class Network:
             return parts[0]
         laws = {variable: law for part in parts for variable, law in part.laws.items()}
         return Network(laws, tuple(factor for part in parts for factor in part.factors))
+
+
+def linked_groups(items: Sequence[T], links: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:
+    """The items in order, in groups that share no link: the components of a graph, by union-find."""
+    leaders, first_with = list(range(len(items))), dict[Hashable, int]()
+
+    def leader(position: int) -> int:
+        while leaders[position] != position:
+            leaders[position] = leaders[leaders[position]]
+            position = leaders[position]
+        return position
+
+    for position, item in enumerate(items):
+        for link in links(item):
+            if (other := first_with.setdefault(link, position)) != position:
+                leaders[leader(position)] = leader(other)
+    groups: dict[int, list[T]] = {}
+    for position, item in enumerate(items):
+        groups.setdefault(leader(position), []).append(item)
+    return list(groups.values())
 
 
 def _neighbours(law: Law) -> Iterable[Variable]:

@@ -150,6 +150,6 @@ def is_proper(law: Law) -> bool:
 
 def improper(name: str) -> ImproperError:
     return ImproperError(
-        f"the posterior of `{name}` is improper: its total mass is infinite",
+        f"the posterior of `{name.partition('^')[0]}` is improper: its total mass is infinite",
         "observe data that pin it down, or give it a proper prior",
     )

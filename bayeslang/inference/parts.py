@@ -8,12 +8,12 @@ from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError
 from bayeslang.inference.cases import Cache, Case, check_comparable, possible
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.planning import resolved
-from bayeslang.model.expression import Expr, Term, Variable, variables_of
+from bayeslang.model.algebra import structure
+from bayeslang.model.expression import Term, Variable, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.weight import Weight
 
 T = TypeVar("T")
-_MOST_KEPT = 2000
 
 
 class Solved(NamedTuple):
@@ -42,14 +42,13 @@ class Parts:
     def cases(self, parts: list[Network]) -> list[Case]:
         """What the factors alone call for, whatever is asked."""
         key = ("cases", *(factor for part in parts for factor in part.factors))
-        return _kept(self._cache, key, lambda: resolved(Case(Network.joined(parts), self._cache)))
+        return kept(self._cache, key, lambda: resolved(Case(Network.joined(parts), self._cache)))
 
     def solved(self, terms: Sequence[Term]) -> Solved:
-        return self.kept("solved", terms, lambda: self._solve(terms))
+        return self.remembered("solved", terms, lambda: self._solve(terms))
 
-    def kept(self, kind: str, terms: Sequence[Term], compute: Callable[[], T]) -> T:
-        constant = not all(isinstance(term, Expr) for term in terms)
-        return compute() if constant else _kept(self._own, (kind, *terms), compute)
+    def remembered(self, kind: str, terms: Sequence[Term], compute: Callable[[], T]) -> T:
+        return kept(self._own, (kind, *map(structure, terms)), compute)
 
     def _solve(self, terms: Sequence[Term]) -> Solved:
         cases = self.cases(self.linked_to(variables_of(terms)))
@@ -76,10 +75,10 @@ class Parts:
             return False
 
 
-def _kept(cache: Cache, key: object, compute: Callable[[], T]) -> T:
+def kept(cache: Cache, key: object, compute: Callable[[], T], most: int = 2000) -> T:
     found: T | None = cache.get(key)
     if found is None:
-        if len(cache) > _MOST_KEPT:
+        if len(cache) > most:
             cache.clear()
         found = cache[key] = compute()
     return found

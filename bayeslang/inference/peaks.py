@@ -16,7 +16,6 @@ from bayeslang.numerics.climbing import Summits, climb
 
 _NEGLIGIBLE = 60.0
 """A peak with less than e to the minus this of the greatest mass is left out."""
-_SCAN = np.sinh(np.linspace(-12, 12, 193))
 
 
 class Peak(NamedTuple):
@@ -48,18 +47,19 @@ def find_peaks(joint: Joint) -> list[Peak]:
 def _starts(joint: Joint) -> tuple[Array, Array]:
     """Promising points and step sizes, from the prior and from the data's own values."""
     dimension, rng = joint.dimension, np.random.default_rng(0)
+    # Many rows make each point costly, and a second peak unlikely.
+    count = int(np.clip(1e6 / joint.rows, 32, 256))
     if dimension == 1:
-        z = np.unique(np.concatenate([joint.guess(_SCAN[None])[0], _data_positions(joint, rng, 300)[0]]))[
-            None
-        ]
+        scan = joint.guess(np.sinh(np.linspace(-12, 12, count | 1))[None])
+        z = np.unique(np.concatenate([scan[0], _data_positions(joint, rng, count)[0]]))[None]
         z = z[:, np.isfinite(z[0])]
         heights = np.pad(_finite(joint.log_density(z)), 1, constant_values=-np.inf)
         tops = np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
-        tops = tops[np.argsort(-heights[tops + 1])[:24]]
+        tops = tops[np.argsort(-heights[tops + 1])[: count // 10]]
         return z.T[tops], np.gradient(z[0])[tops, None]
-    scores = rng.standard_normal((dimension, 256)) * np.geomspace(0.02, 8, 256)
+    scores = rng.standard_normal((dimension, count)) * np.geomspace(0.02, 8, count)
     z = joint.guess(scores)
-    from_data = _data_positions(joint, rng, 256)
+    from_data = _data_positions(joint, rng, count)
     mixed = np.where(np.isfinite(from_data) & (rng.random(z.shape) < 0.7), from_data, z)
     z = np.concatenate([z, mixed], axis=1)
     heights = _finite(joint.log_density(z))
@@ -67,7 +67,7 @@ def _starts(joint: Joint) -> tuple[Array, Array]:
         z = joint.guess(rng.standard_cauchy((dimension, 50_000)))
         heights = _finite(joint.log_density(z))
     ranked = np.argsort(-heights)[: np.count_nonzero(heights > -np.inf)]
-    ranks = np.geomspace(1, max(len(ranked) // 4, 1), max(1, 32 // dimension**2 + (dimension < 12)))
+    ranks = np.geomspace(1, max(len(ranked) // 4, 1), max(1, count // 8 // dimension**2 + (dimension < 12)))
     chosen = ranked[np.unique(ranks.astype(int) - 1)] if len(ranked) else ranked
     spread = np.abs(np.diff(joint.guess(np.array([[0.0, 1.0]] * dimension)))[:, 0])
     return z.T[chosen], np.tile(np.clip(np.nan_to_num(spread), 1e-12, None), (len(chosen), 1))
@@ -82,7 +82,7 @@ def _data_positions(joint: Joint, rng: np.random.Generator, count: int) -> Array
         for datum in factor.data[:-1]
         if datum is not None and not isinstance(datum, Expr)
     ]
-    x = rng.choice(np.concatenate(data or [[np.nan]]), (joint.dimension, count))
+    x = rng.choice(np.concatenate(data or [np.full(1, np.nan)]), (joint.dimension, count))
     point, rows, row = Point(ndim=1), [], 0
     for variable in joint.variables:
         values = point.known[variable] = x[row] if variable.size is None else x[row : row + variable.size]

@@ -15,10 +15,11 @@ from bayeslang.inference.cases import Cache, possible, total_evidence
 from bayeslang.inference.formulas import closed_marginal, closed_probability
 from bayeslang.inference.network import Network
 from bayeslang.inference.normalising import is_proper
-from bayeslang.inference.parts import Parts
+from bayeslang.inference.parts import Parts, kept
 from bayeslang.inference.plan import Plan
 from bayeslang.inference.possibility import Assurance
 from bayeslang.model import operators as ops
+from bayeslang.model.algebra import structure
 from bayeslang.model.expression import Expr, Term, applies, size_of, variables_of
 from bayeslang.model.factors import Condition, Factor, Summary
 from bayeslang.model.ranges import is_discrete, law_is_discrete
@@ -44,6 +45,7 @@ class Posterior:
     ) -> None:
         self._chain, self._givens = chain, givens
         self._cache: Cache = {} if cache is None else cache
+        self._conditioned: Cache = {}
         self._assurance = Assurance(None if chain or givens else frozenset())
 
     @cached_property
@@ -64,9 +66,12 @@ class Posterior:
         return posterior._checked(self._assurance, factors, "this observation")
 
     def given(self, event: Term) -> "Posterior":
-        condition = Condition(event)
-        posterior = Posterior(self._chain, (*self._givens, condition), self._cache)
-        return posterior._checked(self._assurance, (condition,), "what is given")
+        def conditioned() -> Posterior:
+            condition = Condition(event)
+            posterior = Posterior(self._chain, (*self._givens, condition), self._cache)
+            return posterior._checked(self._assurance, (condition,), "what is given")
+
+        return kept(self._conditioned, structure(event), conditioned, most=8)
 
     def _checked(self, before: Assurance, factors: tuple[Factor, ...], subject: str) -> "Posterior":
         self._assurance, sure = before.after(factors)
@@ -89,8 +94,8 @@ class Posterior:
     def relevant(self, term: Term) -> "Posterior":
         """Without the observations that have no bearing on a term."""
         linked = {factor for part in self.parts.linked_to(variables_of([term])) for factor in part.factors}
-        kept = tuple(factor for factor in self.factors if factor in linked)
-        return Posterior((kept, None), self._givens, self._cache)
+        factors = tuple(factor for factor in self.factors if factor in linked)
+        return Posterior((factors, None), self._givens, self._cache)
 
     def evidence(self) -> Weight:
         if any(isinstance(factor, Summary) and factor.scatter is None for factor in self.factors):
@@ -151,7 +156,7 @@ class Posterior:
         return Estimate(product.value, product.error + first.error * second.error, method)
 
     def marginal(self, term: Term) -> Marginal:
-        return self._by_formula(closed_marginal, term) or self.parts.kept(
+        return self._by_formula(closed_marginal, term) or self.parts.remembered(
             "marginal", [term], lambda: mixing.marginal(term, self.parts.solved([term]))
         )
 
@@ -202,7 +207,7 @@ class Posterior:
         return formula(term, network)
 
     def _elements(self, vector: Term) -> list[Term]:
-        return self.parts.kept("elements", [vector], lambda: elements(vector))
+        return self.parts.remembered("elements", [vector], lambda: elements(vector))
 
     def _each(self, question: str, vector: Term) -> list[Any]:
         """Asks a scalar question, which `Finite` has too, of each element."""

@@ -1,6 +1,6 @@
 """The structure of a term: is it affine or a monomial in some variables, and what is its derivative?"""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -146,6 +146,15 @@ def same(a: Term, b: Term) -> bool:
     if isinstance(a, Expr) or isinstance(b, Expr):
         return False
     return size_of(a) == size_of(b) and bool(np.all(a == b))
+
+
+def structure(term: Term) -> Hashable:
+    """A key that small terms share if they are written alike. A large one is its own key."""
+    if isinstance(term, Apply) and term.depth <= 5 and len(term.arguments) <= 8:
+        return term.operator, *map(structure, term.arguments)
+    if isinstance(term, np.ndarray):
+        return term.dtype, tuple(term.tolist()) if len(term) <= 100 else object()
+    return term if isinstance(term, Expr) else (type(term), term)
 
 
 def subterms(*terms: Term) -> Iterator[Expr]:

@@ -169,6 +169,12 @@ def _meetings(term: Apply, kinks: bool) -> list[tuple[Term, Term]]:
     operator, arguments = term.operator, term.arguments
     if operator in ops.COMPARISONS:
         return [(arguments[0], arguments[1])]
+    if isinstance(operator, vectors.Position):
+        keys = [key if len(arguments) > 1 else (key,) for key in operator.positions]
+        pairs = ((argument, x) for key in keys for argument, x in zip(arguments, key, strict=True))
+        return [(argument, x) for argument, x in pairs if not isinstance(x, str | tuple)]
+    if operator in (*ops.CONNECTIVES, ops.select, vectors.take):
+        return _choices(term)
     if operator is ops.divide or (operator is ops.power and not isinstance(arguments[1], Expr)):
         if operator is ops.power and is_whole(arguments[1]) and bounds(arguments[1]).low >= 0:
             return []
@@ -183,6 +189,22 @@ def _meetings(term: Apply, kinks: bool) -> list[tuple[Term, Term]]:
     if operator is fn.absolute:
         return [(arguments[0], 0)]
     return [(a, b) for i, a in enumerate(arguments) for b in arguments[:i]]
+
+
+def _choices(term: Apply) -> list[tuple[Term, Term]]:
+    """The values that matter of each whole number that is used as an event or as a position."""
+    operator, arguments = term.operator, term.arguments
+    if operator is ops.select:
+        indices, count = arguments[:1], len(arguments) - 1
+    else:
+        indices, count = (
+            (arguments[1:], size_of(arguments[0]) or 0) if operator is vectors.take else (arguments, 1)
+        )
+    own_breaks = (*ops.COMPARISONS, *ops.CONNECTIVES, vectors.argmax)
+    raw = [
+        x for x in indices if isinstance(x, Expr) and not (isinstance(x, Apply) and x.operator in own_breaks)
+    ]
+    return [(x, position) for x in raw for position in range(min(count, 1000))]
 
 
 def _equate(left: Term, right: Term, variable: Variable, found: Breaks) -> None:

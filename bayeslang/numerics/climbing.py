@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.limits import check_time
 
 Surface = Callable[[Array, Array], Array]
@@ -35,28 +35,44 @@ def _stencil(dimension: int) -> Array:
 
 
 def climb(
-    surface: Surface, start: Array, basis: Array, rounds: int = 80, step: float = 0.3, near: float = 0.05
+    surface: Surface,
+    start: Array,
+    basis: Array,
+    rounds: int = 80,
+    step: float = 0.3,
+    near: float = 0.05,
+    floor: Floats = -np.inf,
 ) -> Summits:
-    """Climbs until within `near` standard deviations. Differences are taken `step` of those apart."""
+    """Climbs until within `near` standard deviations. Differences are taken `step` of those apart.
+
+    A climber below `floor` gives up once its gains are too small to get there.
+    """
     count, dimension = start.shape
     summits = Summits(start.copy(), np.full(count, -np.inf), basis.copy(), np.zeros(count, dtype=bool))
-    active = np.arange(count)
-    for _ in range(rounds):
+    active, before = np.arange(count), np.full(count, -np.inf)
+    for attempt in range(rounds):
         check_time()
         position, basis = summits.position[active], summits.basis[active]
         heights = _heights(surface, active, position[..., None] + basis @ (step * _stencil(dimension)))
-        move, stretch, smooth = _newton(heights, dimension, step)
+        move, stretch = _newton(heights, dimension, step)
+        alive, smooth = heights[:, 0] > -np.inf, heights.min(axis=1) > -np.inf
         direction = (basis @ move[..., None])[..., 0]
-        summits.height[active], summits.basis[active] = heights[:, 0], basis @ stretch
+        promised = np.abs(move).sum(axis=1) * np.ptp(heights, axis=1) / step
+        hopeless = smooth & (heights[:, 0] + promised + 3 * (heights[:, 0] - before[active]) < floor)
+        before[active] = summits.height[active] = heights[:, 0]
+        summits.basis[active] = basis @ stretch
         sizes = np.abs(stretch).max(axis=1)
-        scaled = smooth & (sizes < 2).all(axis=1) & (sizes > 0.3 / np.sqrt(dimension)).all(axis=1)
-        done = scaled & (np.abs(move).max(axis=1) < near)
-        summits.position[active[done]] += direction[done]
-        going = ~done & smooth
+        scaled = alive & (sizes.max(axis=1) < 2) & (sizes.min(axis=1) > 0.3 / dimension**0.5)
+        distance = np.abs(move).max(axis=1)
+        done = scaled & smooth & (distance < near)
+        # Near a peak Newton's step needs no line search, unless it keeps failing, as at a kink.
+        sure = done | (scaled & smooth & (distance < 2) & (attempt < 6))
+        summits.position[active[sure]] += direction[sure]
+        going = ~sure & alive & ~hopeless
         if going.any():
             done[going] = ~_stride(surface, summits, active[going], direction[going]) & scaled[going]
         summits.settled[active] = done
-        active = active[~done & (heights[:, 0] > -np.inf) & (np.abs(basis).max(axis=(1, 2)) < 1e100)]
+        active = active[~done & ~hopeless & alive & (np.abs(basis).max(axis=(1, 2)) < 1e100)]
         if not len(active):
             break
     return summits
@@ -67,10 +83,11 @@ def _heights(surface: Surface, climbers: Array, points: Array) -> Array:
     return np.where(heights < np.inf, heights, -np.inf)
 
 
-def _newton(heights: Array, dimension: int, step: float) -> tuple[Array, Array, Array]:
-    """The Newton step and the change of basis that whitens the curvature; a smaller basis beside a cliff."""
-    smooth = (heights > -np.inf).all(axis=1)
-    rises = np.where(smooth[:, None], heights[:, 1:] - heights[:, :1], 0.0)
+def _newton(heights: Array, dimension: int, step: float) -> tuple[Array, Array]:
+    """The Newton step and the change of basis that whitens the curvature."""
+    rises = heights[:, 1:] - heights[:, :1]
+    if not np.isfinite(rises).all():
+        rises = _without_cliffs(rises, dimension, step)
     ahead, behind, pairs = (
         rises[:, :dimension],
         rises[:, dimension : 2 * dimension],
@@ -85,10 +102,18 @@ def _newton(heights: Array, dimension: int, step: float) -> tuple[Array, Array, 
         mixed = pairs[:, : len(first)] + pairs[:, len(first) :] - bends[:, first] - bends[:, second]
         curvature[:, second, first] = mixed / 2
         values, vectors = np.linalg.eigh(np.clip(curvature, -1e300, 1e300))
-    values = np.where(smooth[:, None], np.maximum(np.abs(values) / step**2, 1e-2), 25.0)
+    values = np.maximum(np.abs(values) / step**2, 1e-2)
     slopes = ((ahead - behind)[:, None, :] @ vectors)[:, 0] / (2 * step)
     move = (vectors @ (slopes / values)[..., None])[..., 0]
-    return move, vectors / np.sqrt(np.minimum(values, 1e4))[:, None, :], smooth
+    return move, vectors / np.sqrt(np.minimum(values, 1e4))[:, None, :]
+
+
+def _without_cliffs(rises: Array, dimension: int, step: float) -> Array:
+    """A step off a cliff counts as an ordinary fall, so the other side sets the scale; unless that is one too."""
+    lost = ~np.isfinite(rises)
+    enclosed = (lost[:, :dimension] & lost[:, dimension : 2 * dimension]).any(axis=1, keepdims=True)
+    fall = np.square(_stencil(dimension)[:, 1:]).sum(axis=0) * step**2 / 2
+    return np.where(lost, -fall * np.where(enclosed, 25.0, 1.0), rises)
 
 
 def _stride(surface: Surface, summits: Summits, climbers: Array, direction: Array) -> Array:

@@ -257,5 +257,6 @@ class Panels:
         remainder = np.where(falling, end * np.exp(-rates[..., 0] * nudge) / rates[..., 0], 0.0)
         doubt = np.fmin(100 * np.abs(1 - rates[..., 1] / rates[..., 0]) + 1e-12 / rates[..., 0], 3.0)
         error = np.where(falling, np.abs(remainder) * np.where(final, doubt, 3.0), 1e3 * np.abs(end))
-        endless = final & (end != 0) & ~(rates > _LEVEL).any(axis=-1)
+        level = (rates <= _LEVEL).all(axis=-1) | ((rates[..., 0] == -np.inf) & (np.abs(end) > 1e-9))
+        endless = final & (end != 0) & level
         return Tails(panels, sides, remainder, error, final, np.sign(end) * endless)

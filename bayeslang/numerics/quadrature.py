@@ -31,7 +31,7 @@ class Effort(NamedTuple):
 
 EFFORTS = {
     1: Effort(25, np.array([-10.0, -3.6, 0.0, 3.6, 10.0]), 1e-11),
-    2: Effort(19, np.array([-14.0, -3.0, 3.0, 14.0]), 2e-8),
+    2: Effort(25, np.array([-18.0, -4.0, 0.0, 4.0, 18.0]), 5e-8),
     3: Effort(13, np.array([-7.0, -2.0, 2.0, 7.0]), 1e-5),
 }
 """By the number of axes."""
@@ -71,6 +71,8 @@ class Grid(Tree):
         """The integral is infinite where a tail does not fall. Its error says if it did not converge."""
         integrand = integrand or Integrand()
         self.start(integrand.cuts)
+        # Most nodes of nested axes are far out, and add nothing to a probability unless it is small.
+        self._skipping = np.log(1e-4 * self.tolerance) if integrand.ceiling and len(self.axes) > 1 else 0.0
         best, size_then = np.inf, 0
         for _ in range(_MOST_ROUNDS):
             check_time()
@@ -90,24 +92,34 @@ class Grid(Tree):
 
     def _terms(self, integrand: Integrand) -> tuple[Array, Array | None]:
         """The logs and signs of the terms at the leaves: a row for the density, and one for each function."""
-
-        def densities(leaves: Panels) -> Array:
-            logs = self.log_density(leaves.coordinates()) if len(leaves) else 0.0
-            return leaves.log_weight + (np.reshape(logs, leaves.x.shape) if np.size(logs) > 1 else logs)
+        density = self.column("density", self._densities)
+        if (function := integrand.values) is None:
+            return density[None], None
+        floor = np.nanmax(density) + self._skipping if self._skipping and density.size else None
 
         def values(leaves: Panels) -> Array:
-            assert integrand.values is not None
-            logs, signs = integrand.values(leaves.coordinates())
+            chosen = slice(None) if floor is None else density[len(density) - len(leaves) :].ravel() > floor
+            logs, signs = function(leaves.coordinates()[:, chosen])
             table = np.zeros((1 + isinstance(signs, np.ndarray), 1 + len(np.atleast_2d(logs)), leaves.x.size))
-            table[-1, 0], table[-1, 1:] = len(table) - 1, signs
-            table[0, 1:] = logs
+            table[1:], table[0, 1:] = 1.0, -np.inf
+            if isinstance(signs, np.ndarray):
+                table[1, 1:] = signs
+            table[0, 1:][:, chosen] = logs
             return table.reshape(table.shape[:2] + leaves.x.shape)
 
-        density = self.column("density", densities)
-        if integrand.values is None:
-            return density[None], None
         logs, *signs = self.column("values", values)
-        return logs + density, signs[0] if signs else None
+        logs = logs + density
+        if floor is not None:
+            skipped = np.exp(density[density <= floor] - floor).sum()
+            if not (np.exp(logs[1:] - floor).sum(axis=(1, 2)) * self.tolerance > 10 * skipped).all():
+                self._skipping = 0.0
+                del self.columns["values"]
+                return self._terms(integrand)
+        return logs, signs[0] if signs else None
+
+    def _densities(self, leaves: Panels) -> Array:
+        logs = self.log_density(leaves.coordinates()) if len(leaves) else 0.0
+        return leaves.log_weight + (np.reshape(logs, leaves.x.shape) if np.size(logs) > 1 else logs)
 
     def _refine(self, summation: Summation) -> bool:
         """Splits and extends the panels that hold more than their share of the error, innermost first."""

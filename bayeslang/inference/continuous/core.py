@@ -26,6 +26,9 @@ from bayeslang.numerics.tree import Axis, Cutter
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 MOST_AXES = 3
+_REACHES = np.array([4.0, 30.0, 1e3])
+_FINEST = 2e-10
+"""Enough for the eight digits promised in one dimension."""
 
 
 class TooManyAxes(Exception):
@@ -48,6 +51,7 @@ class Core:
         self.joint = Joint(network, order)
         self.variables = self.joint.variables
         self._grids: dict[object, Grid] = {}
+        self._sizes: dict[object, int] = {}
         self._turned: dict[tuple[Variable, ...], Core] = {}
 
     def starting_with(self, variable: Variable) -> "Core":
@@ -75,7 +79,7 @@ class Core:
 
     @property
     def tolerance(self) -> float:
-        return EFFORTS[len(self.variables)].tolerance
+        return max(EFFORTS[len(self.variables)].tolerance, _FINEST)
 
     @cached_property
     def peaks(self) -> list[Peak]:
@@ -116,11 +120,15 @@ class Core:
     @property
     def _wide(self) -> int:
         """One axis is cheap to follow all the way, and a region with holes may resume anywhere."""
-        return len(self.variables) if len(self.variables) == 1 or self.joint.conditions else 0
+        cheap = len(self.variables) == 1 and self.joint.rows < 2000
+        return len(self.variables) if cheap or self.joint.conditions else 0
 
-    def keep(self, extra: dict[Variable, Law], grid: Grid) -> None:
-        """Remembers the first grid on some axes, to start later integrands from."""
-        self._grids.setdefault((tuple(extra.items()), grid.wide), grid)
+    def keep(self, extra: dict[Variable, Law], grid: Grid, was_cut: bool) -> None:
+        """Remembers a grid to start later integrands from: the finest, unless it was cut for this one alone."""
+        key = tuple(extra.items()), grid.wide
+        first_size = self._sizes.setdefault(key, len(grid.levels[-1]))
+        if key not in self._grids or (not was_cut and len(grid.levels[-1]) < 2 * first_size):
+            self._grids[key] = grid
 
     def integrand(
         self,
@@ -172,7 +180,9 @@ class Core:
         variables = (*self.variables, *extra)
         axes = [Axis(self.joint.charts[variable], self._frame) for variable in self.variables]
         axes += [law_axis(law, variables) for law in extra.values()]
-        return Grid(axes, lambda x: self.log_density(extra, point_at(variables, x)), wide=wide)
+        grid = Grid(axes, lambda x: self.log_density(extra, point_at(variables, x)), wide=wide)
+        grid.tolerance = max(grid.tolerance, _FINEST)
+        return grid
 
     def _frame(self, outer: Array) -> Frame:
         """The next variable's range, and its peaks given the variables further out."""
@@ -197,15 +207,20 @@ class Core:
         ]
         lower = np.transpose(np.linalg.qr(peak.basis.T, mode="r"))
         scores = np.linalg.solve(lower[:depth, :depth], z - peak.position[:depth, None])
-        start = peak.position[depth:] + (lower[depth:, :depth] @ np.clip(np.nan_to_num(scores), -30, 30)).T
+        # A ridge may run straight on, or bend away: the best of several reaches is taken.
+        reached = np.clip(np.nan_to_num(scores)[..., None], -_REACHES, _REACHES)
+        starts = peak.position[depth:, None, None] + np.tensordot(lower[depth:, :depth], reached, 1)
 
         def surface(inner: Array, climbers: Array) -> Array:
             known = point_at(self.variables, outer[:, climbers].repeat(inner.shape[2], axis=1))
             placed, log_jacobian = joint.place(inner.reshape(len(inner), -1), known)
             return (joint.log_density_at(placed) + log_jacobian).reshape(inner.shape[1:])  # type: ignore[no-any-return]
 
+        rows = np.arange(outer.shape[1])
+        best = np.fmax(surface(starts, rows), -np.inf).argmax(axis=1) if np.abs(scores).max() > 20 else 1
+        start = starts[:, rows, best].T
         basis = np.tile(lower[depth:, depth:], (len(start), 1, 1))
-        summits = climb(surface, start, basis, rounds=12, near=1.0)
+        summits = climb(surface, start, basis, rounds=20, near=2.0, floor=peak.log_density - 18)
         centre, spread = summits.position[:, 0], np.linalg.norm(summits.basis[:, 0], axis=1)
         sound = (summits.height > -np.inf) & (spread > 0) & (spread < 1e100)
         return np.where(sound, centre, start[:, 0]), np.where(sound, spread, abs(lower[depth, depth]))

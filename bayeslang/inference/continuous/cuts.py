@@ -68,18 +68,25 @@ def _usable(terms: list[Term], usable: set[Variable]) -> list[Term]:
 
 def _zeros(term: Term, variable: Variable, outer: Mapping[Variable, Array], nodes: Array) -> Array:
     """The zeros within each panel. Its turning points are tried too, so that a narrow dip is not missed."""
-    turns = _crossings(derivative(term, variable), variable, outer, nodes)
-    trials = np.sort(np.concatenate([nodes, np.where(np.isnan(turns), nodes[:, 0], turns).T], axis=1))
-    return _crossings(term, variable, outer, trials)
+    values = _values(term, variable, outer, nodes)
+    rises = np.diff(values)
+    if (rises.min(axis=1) * rises.max(axis=1) < 0).any():
+        slope = derivative(term, variable)
+        turns = _crossings(slope, variable, outer, nodes, _values(slope, variable, outer, nodes))
+        nodes = np.sort(np.concatenate([nodes, np.where(np.isnan(turns), nodes[:, 0], turns).T], axis=1))
+        values = _values(term, variable, outer, nodes)
+    return _crossings(term, variable, outer, nodes, values)
 
 
-def _crossings(term: Term, variable: Variable, outer: Mapping[Variable, Array], nodes: Array) -> Array:
-    def values(panels: Array, x: Array) -> Array:
-        point = Point({v: column[panels] for v, column in outer.items()} | {variable: x}, 1)
-        return np.broadcast_to(to_float(point.value(term)), x.shape)
+def _values(term: Term, variable: Variable, outer: Mapping[Variable, Array], nodes: Array) -> Array:
+    point = Point({v: column[:, None] for v, column in outer.items()} | {variable: nodes}, 2)
+    return np.broadcast_to(to_float(point.value(term)), nodes.shape)
 
-    everywhere = np.arange(len(nodes)).repeat(nodes.shape[1])
-    signs = np.sign(values(everywhere, nodes.ravel())).reshape(nodes.shape)
+
+def _crossings(
+    term: Term, variable: Variable, outer: Mapping[Variable, Array], nodes: Array, values: Array
+) -> Array:
+    signs = np.sign(values)
     changes = np.abs(np.diff(signs)) > 0
     panel, step = np.nonzero(changes)
     rank = np.cumsum(changes, axis=1)[panel, step] - 1
@@ -87,6 +94,12 @@ def _crossings(term: Term, variable: Variable, outer: Mapping[Variable, Array], 
     if len(panel):
         low, high, before = nodes[panel, step], nodes[panel, step + 1], signs[panel, step]
         rising = np.sign(signs[panel, step + 1] - before)
-        root = find_root(lambda x: rising * values(panel, x), (low + high) / 2, high - low, low, high)
+        around = {v: column[panel] for v, column in outer.items()}
+        share = np.nan_to_num(values[panel, step] / (values[panel, step] - values[panel, step + 1]), nan=0.5)
+
+        def excess(x: Array) -> Array:
+            return rising * _values(term, variable, around, x[:, None])[:, 0]  # type: ignore[no-any-return]
+
+        root = find_root(excess, low + share * (high - low), high - low, low, high, 1e-12 * (high - low))
         found[rank, panel] = root.value
     return found

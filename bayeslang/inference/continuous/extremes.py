@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import collected, subterms
-from bayeslang.model.expression import Apply, Expr, Substitution, Term
+from bayeslang.model.expression import Apply, Expr, Substitution, Term, applies
 from bayeslang.numerics.limits import check_time
 
 
@@ -68,3 +68,8 @@ def _is_extreme(term: Term) -> bool:
     if term.operator in (ops.maximum, ops.minimum):
         return sum(isinstance(argument, Expr) for argument in term.arguments) > 1
     return term.operator in (vectors.argmax, vectors.largest, vectors.smallest)
+
+
+def ranks(term: Term) -> bool:
+    """Whether a term says which element is the largest, so that each of its values is a branch."""
+    return any(applies(part, vectors.argmax) for part in subterms(term))

@@ -42,15 +42,11 @@ class Space:
     @cached_property
     def scatter(self) -> Point:
         """A few hundred points, spread roughly as the posterior is."""
-        return self._placed(256)
-
-    def _placed(self, points: int) -> Point:
-        count = len(self.core.variables)
-        scores = _normal_scores(count + len(self.free))[:, :points]
-        z = scores[:0]
-        if count:
-            z = self.core.peak.position[:, None] + self.core.peak.basis @ scores[:count]
-        return self.core.place(self.free, z, scores[count:])[0]
+        count, peak = len(self.core.variables), self.core.peak
+        scores = _normal_scores(count + len(self.free))
+        return self.core.place(
+            self.free, peak.position[:, None] + peak.basis @ scores[:count], scores[count:]
+        )[0]
 
     def rough(self, term: Term) -> Array:
         """Finite values of a term, roughly as they are distributed."""
@@ -82,15 +78,18 @@ class Space:
 
     @cached_property
     def _steps(self) -> dict[Variable, Array]:
-        return {v: x for v, x in self._placed(3).known.items() if isinstance(v, Variable)}
+        """Each variable at its centre, and a spread to either side."""
+        peak, steps = self.core.peak, np.array([0.0, -1.0, 1.0])
+        z = peak.position[:, None] + np.sqrt(np.square(peak.basis).sum(axis=1))[:, None] * steps
+        known = self.core.place(self.free, z, steps + np.zeros((len(self.free), 1)))[0].known
+        return {v: x for v, x in known.items() if isinstance(v, Variable)}
 
 
 @cache
 def _normal_scores(dimension: int) -> Array:
-    """The origin, a step each way along the diagonal, and then standard normal points."""
-    scores = np.random.default_rng(0).standard_normal((dimension, 256))
-    scores[:, :3] = [0.0, -1.0, 1.0]
-    scores[:, 131:] = -scores[:, 6:131]
+    """Standard normal points, in opposite pairs."""
+    half = np.random.default_rng(0).standard_normal((dimension, 128))
+    scores = np.stack([half, -half], axis=2).reshape(dimension, 256)
     return scores
 
 
@@ -216,7 +215,11 @@ class Expectation:
 
         grid = core.grid(self.extra, self._wide)
         integral = grid.integrate(core.integrand(values, cuts if self._cuts else None, self.bounded))
-        core.keep(self.extra, grid)
+        if not 0 < integral.value[0, 0] < np.inf:
+            raise AccuracyError(
+                "the posterior's far tails could not be integrated", "try a more informative prior"
+            )
+        core.keep(self.extra, grid, bool(self._cuts))
         return integral
 
     def _values(self, point: Point) -> tuple[Floats, Floats]:

@@ -8,11 +8,20 @@ import numpy as np
 from bayeslang.errors import UndefinedError
 from bayeslang.inference.functionals import functional
 from bayeslang.inference.likelihood import distribution
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Network, linked_groups
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, derivative, monomial
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, applies, mentions, substitute
+from bayeslang.model.expression import (
+    Expr,
+    Point,
+    Term,
+    Variable,
+    applies,
+    mentions,
+    substitute,
+    variables_of,
+)
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.ranges import bounds, support
 from bayeslang.numerics.arithmetic import is_exact, to_float
@@ -44,7 +53,7 @@ def expectation(term: Term, network: Network, integrate: Callable[[Term], Estima
     return integrate(term)
 
 
-def _of_sum(term: Apply, network: Network, mean: Callable[[Term], Estimate]) -> Estimate | None:
+def _of_sum(term: Term, network: Network, mean: Callable[[Term], Estimate]) -> Estimate | None:
     """None where the parts diverge but might cancel."""
     try:
         total = reduce(Estimate.plus, map(mean, term.arguments))
@@ -87,13 +96,7 @@ def _independent(terms: list[Term] | tuple[Term, ...], network: Network) -> list
     if len(terms) == 1:
         return [list(terms)]
     part_of = {v: i for i, part in enumerate(network.pruned(terms).parts()) for v in part.laws}
-    groups: list[tuple[set[int], list[Term]]] = []
-    for term in terms:
-        parts, members = {part_of[v] for v in term.variables} if isinstance(term, Expr) else set(), [term]
-        linked = [group for group in groups if group[0] & parts]
-        groups = [group for group in groups if not group[0] & parts]
-        groups.append((parts.union(*(g[0] for g in linked)), [t for g in linked for t in g[1]] + members))
-    return [members for _, members in groups]
+    return linked_groups(terms, lambda term: [part_of[v] for v in variables_of([term])])
 
 
 def _without(variable: Variable, law: Law, term: Term, mean: Callable[[Term], Estimate]) -> Estimate | None:

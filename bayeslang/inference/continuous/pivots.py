@@ -12,16 +12,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.inference.likelihood import chance
+from bayeslang.inference.joint import rounded
+from bayeslang.inference.likelihood import chance, likelihood
+from bayeslang.inference.network import linked_groups
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import derivative
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, substitute, variables_of
-from bayeslang.model.laws import Law
+from bayeslang.model.factors import Censored
+from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.ranges import ends, law_is_discrete
-from bayeslang.model.solving import breaks, preimages, solve_as
+from bayeslang.model.solving import breaks, preimages, solve_as, solve_linear
+from bayeslang.model.vectors import stack
 from bayeslang.numerics.arithmetic import Floats, to_float
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, ZERO, Weight
+
+_FEW = 6
 
 
 class Conditional(NamedTuple):
@@ -33,7 +39,7 @@ class Conditional(NamedTuple):
 
 def conditional_probability(event: Term, pivots: dict[Variable, Law]) -> Conditional | None:
     """None unless the event falls into parts that each mention one pivot, and can be solved for it."""
-    present = [variable for variable in pivots if variable in variables_of([event])]
+    present = [variable for variable in variables_of([event]) if variable in pivots]
     if not present:
         return Conditional(lambda point: Weight.of(point.value(event) != 0), [event])
     if len(present) == 1 and (solved := _solved(event, present[0], pivots[present[0]])):
@@ -52,22 +58,46 @@ def conditional_probability(event: Term, pivots: dict[Variable, Law]) -> Conditi
 
 
 def _independent(events: tuple[Term, ...], pivots: Collection[Variable]) -> list[list[Term]]:
-    groups: list[tuple[set[Variable], list[Term]]] = []
-    for event in events:
-        mine, members = {v for v in variables_of([event]) if v in pivots}, [event]
-        for group in [group for group in groups if group[0] & mine]:
-            mine, members = mine | group[0], group[1] + members
-            groups.remove(group)
-        groups.append((mine, members))
-    return [members for _, members in groups]
+    return linked_groups(events, lambda event: [v for v in variables_of([event]) if v in pivots])
 
 
 def _all_of(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | None:
+    if len(events) > _FEW and (together := _at_once(events, pivots)):
+        return together
     parts = [part for event in events if (part := conditional_probability(event, pivots))]
     if len(parts) < len(events):
         return None
     sources = [source for part in parts for source in part.sources]
     return Conditional(lambda point: reduce(Weight.__mul__, (part.at(point) for part in parts)), sources)
+
+
+def _at_once(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | None:
+    """Many pivots of one family, each on one side of a limit, are one censored observation."""
+    rows = []
+    for event in events:
+        present = [variable for variable in variables_of([event]) if variable in pivots]
+        law = pivots[present[0]] if len(present) == 1 else None
+        if (
+            not isinstance(law, Parametric)
+            or law_is_discrete(law)
+            or not (span := solve_linear(event, present[0]))
+        ):
+            return None
+        rows.append((law.family, *span[:2], *law.parameters))
+    if len({row[0] for row in rows}) > 1 or any(size_of(term) for row in rows for term in row[1:]):
+        return None
+    family, low, high, *parameters = (_column(column) for column in zip(*rows, strict=True))
+    factor = Censored(Parametric(family, *parameters), low, high, np.ones(len(rows), dtype=int)).map(rounded)
+    return Conditional(lambda point: likelihood(factor, point), [])
+
+
+def _column(terms: tuple[Term, ...]) -> Term:
+    first = terms[0]
+    return (
+        first
+        if all(term is first or (isinstance(term, float) and term == first) for term in terms)
+        else stack(*terms)
+    )
 
 
 def _any_of(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | None:

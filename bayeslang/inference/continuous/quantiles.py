@@ -69,7 +69,7 @@ class Inversion:
                 int(np.clip(0.5 * math.erfc(-goal / math.sqrt(2)), 0.01, 0.99) * len(self.rough))
             ]
             self._learn(
-                known, [self._inside(first + k * self.spread, first) for k in (-0.25, 0.0, 0.25)], upper
+                known, [self._inside(first + k * self.spread, first) for k in (-0.3, -0.1, 0.1, 0.3)], upper
             )
         for step in range(_MOST_STEPS):
             self._known[upper] = known[-200:]
@@ -85,6 +85,8 @@ class Inversion:
                     and self.marginal.has_density
                     and math.isfinite(self.high if side > 0 else self.low)
                 ):
+                    if not math.isfinite(edge.score):
+                        break
                     return edge.x, abs((self.high if side > 0 else self.low) - edge.x) + math.ulp(edge.x)
             elif not self.marginal.has_density:
                 if known[above].x - known[above - 1].x <= 1:
@@ -92,7 +94,7 @@ class Inversion:
                 trials = np.linspace(known[above - 1].x, known[above].x, 9)[1:-1].tolist()
             else:
                 x, doubt, error = self._interpolated(known, above, goal)
-                if doubt <= error or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack:
+                if doubt <= 10 * error or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack:
                     return x, doubt + error
                 trials = self._around(x, doubt, known[above - 1].x, known[above].x, step)
             if not self._learn(known, trials, upper):
@@ -124,9 +126,9 @@ class Inversion:
         width = right.x - left.x
         if not math.isfinite(right.score - left.score):
             return left.x + width / 2, width / 2, 4 * EPSILON * abs(left.x)
-        others = [p for p in known[max(above - 3, 0) : above + 2] if p not in (left, right)]
+        others = [p for p in known[max(above - 4, 0) : above + 4] if p not in (left, right)]
         points = [left, right]
-        for other in sorted(others, key=lambda p: abs(p.x - left.x))[:2]:
+        for other in sorted(others, key=lambda p: abs(p.x - left.x))[:3]:
             if math.isfinite(other.score) and all(abs(other.score - p.score) > 1e3 * p.error for p in points):
                 points.append(other)
         estimates = _neville([p.score - goal for p in points], [p.x - left.x for p in points])

@@ -9,11 +9,11 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.distributions.affine import Affine
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.distributions.table import Table
+from bayeslang.distributions.table import Table, are_labels
 from bayeslang.errors import ImpossibleError
 from bayeslang.inference.continuous.core import MOST_AXES, TooManyAxes, core_of
 from bayeslang.inference.continuous.derived import Derived
-from bayeslang.inference.continuous.extremes import branches
+from bayeslang.inference.continuous.extremes import branches, ranks
 from bayeslang.inference.continuous.integrals import Expectation, Space
 from bayeslang.inference.continuous.moments import expectation, undefined
 from bayeslang.inference.continuous.tabulated import tabulated
@@ -28,6 +28,7 @@ from bayeslang.model.algebra import collected, derivative, subterms
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, substitute, variables_of
 from bayeslang.model.ranges import bounds, is_discrete, is_whole, possible_values
 from bayeslang.model.solving import breaks
+from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import EPSILON, Array, Value, array, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
@@ -123,8 +124,12 @@ class Continuous:
         return tabulated(term, space, direct) or direct
 
     def _discrete(self, term: Term) -> Marginal:
+        if applies(term, take) and not isinstance(term.arguments[0], Expr) and are_labels(term.arguments[0]):
+            positions = self._discrete(term.arguments[1]).atoms()
+            assert positions is not None
+            return Table(term.arguments[0][positions.values.astype(int)], positions.weights)
         values = possible_values(term)
-        if is_whole(term) and (values is None or len(values) > 64):
+        if is_whole(term) and (values is None or (len(values) > 64 and not ranks(term))):
             return Derived(self, term)
         if values is not None:
             return Table(

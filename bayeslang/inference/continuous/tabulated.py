@@ -13,7 +13,7 @@ from bayeslang.inference.continuous.integrals import Space
 from bayeslang.inference.network import Network
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import derivative, subterms
+from bayeslang.model.algebra import STEPS, derivative, subterms
 from bayeslang.model.expression import Apply, Term, Variable, size_of
 from bayeslang.model.factors import Observation, Potential
 from bayeslang.model.laws import Parametric, Truncated
@@ -25,6 +25,8 @@ from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 
 _SMOOTH = (ops.add, ops.multiply, ops.divide, ops.power, fn.exp, fn.log, fn.logistic, fn.logit, take)
+_PIECEWISE = (ops.select, ops.maximum, ops.minimum, *STEPS)
+"""These may give point masses, which a table of densities has no place for."""
 _SLACK = 100
 """An error of more than this many tolerances sends a question to `direct`."""
 
@@ -111,10 +113,10 @@ def _weight(value: Array, error: Array, shape: tuple[int, ...]) -> Weight:
 
 def tabulated(term: Term, space: Space, direct: Marginal) -> Marginal | None:
     """For a term in the core's variables that can stand in for one of them."""
+    if any(isinstance(part, Apply) and part.operator in _PIECEWISE for part in subterms(term)):
+        return None
     if isinstance(term, Variable):
         return Tabulated(space.core.starting_with(term), direct)
-    if not all(part.operator in _SMOOTH for part in subterms(term) if isinstance(part, Apply)):
-        return None
     for variable in space.by_influence([v for v in space.core.variables if v in term.variables], term):
         try:
             if core := _changed(space.core, variable, term, direct.support):
@@ -129,7 +131,8 @@ def tabulated(term: Term, space: Space, direct: Marginal) -> Marginal | None:
 def _changed(core: Core, variable: Variable, term: Term, support: tuple[Value, Value]) -> Core | None:
     """The core after a change of variables. The evidence must not change, which shows that it is one to one."""
     new = Variable(variable.name, law=Truncated(Parametric(Flat), *support))
-    roots = preimages(term, new, variable)
+    around = (part for part in subterms(term) if isinstance(part, Apply) and variable in part.variables)
+    roots = preimages(term, new, variable) if all(part.operator in _SMOOTH for part in around) else None
     if roots is None or len(roots) != 1 or size_of(roots[0]) is not None:
         return None
     network = core.joint.network
