@@ -26,6 +26,10 @@ class Continuous(Family):
         """The derivative of `logpdf`."""
         raise NotImplementedError
 
+    def inside(self, x: Floats, upper: bool) -> tuple[Floats, Floats, Floats]:
+        """`logpdf`, `slope` and `log_tail` at a point that the caller keeps inside the support."""
+        return self._log_density(x), self.slope(x), self._log_tail(x, upper)
+
     def log_ratio(self, x: Value, step: Floats) -> Floats:
         """`logpdf(x + step) - logpdf(x)` inside the support; a family may give it without cancellation."""
         return self.logpdf(to_float(x) + step) - self.logpdf(x)

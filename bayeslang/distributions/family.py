@@ -16,7 +16,7 @@ from bayeslang.errors import ImproperError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Exact, Floats, Value, is_exact, to_float
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.special.batches import everywhere, pick, replaced, shape_of
+from bayeslang.numerics.special.batches import anywhere, everywhere, pick, replaced, shape_of
 from bayeslang.numerics.special.stirling import log_error
 from bayeslang.numerics.weight import Weight
 
@@ -81,7 +81,9 @@ class Family(Marginal):
     def log_tail(self, x: Value, upper: bool) -> Floats:
         self._require_proper()
         before, after = self.outside(x)
-        log = 0.0 if everywhere(before | after) else self._log_tail(x, upper)
+        if not anywhere(beyond := before | after):
+            return self._spread(self._log_tail(x, upper), x)
+        log = 0.0 if everywhere(beyond) else self._log_tail(x, upper)
         log = replaced(replaced(log, before, 0.0 if upper else -np.inf), after, -np.inf if upper else 0.0)
         return self._spread(log, x)
 
@@ -243,10 +245,11 @@ class Family(Marginal):
 
     def _excludes(self, x: Value) -> Value:
         low, high = self.support
-        return arithmetic.less(x, low) | arithmetic.less(high, x) | (abs(x) == math.inf)
+        below = x == low if _is(low, -math.inf) else arithmetic.less(x, low)
+        return below | (x == high if _is(high, math.inf) else arithmetic.less(high, x))
 
     def _error(self, x: Value, log: Floats) -> Floats:
-        return replaced(log_error(log, self._size(x, log)), abs(log) == np.inf, 0.0)
+        return replaced(log_error(log, self._size(x, log)), abs(log) == math.inf, 0.0)
 
     def _tail_error(self, x: Value, log: Floats) -> Floats:
         return replaced(log_error(log, self._tail_size(x, log)), abs(log) == np.inf, 0.0)
@@ -260,7 +263,7 @@ class Family(Marginal):
 
     def _estimate(self, value: Value | Estimate) -> Estimate:
         estimate = value if isinstance(value, Estimate) else Estimate.of(value)
-        return estimate._replace(value=self._spread(estimate.value))
+        return Estimate(self._spread(estimate.value), estimate.error, estimate.method)
 
     def _exact_density(self, x: Exact) -> Exact:
         return 0 if self._excludes(x) else self._rational_density(x)
@@ -272,7 +275,7 @@ class Family(Marginal):
     def _exactly(self, method: Callable[[Exact], Exact], bits: Callable[[Value], Floats], x: Value) -> Value:
         """A scalar method's exact results over the batch, or None if they are irrational or too long."""
         count = math.prod(shape := shape_of(x, *self.floats))
-        if count > arithmetic.EXACT_ELEMENTS or not (is_exact(x) and all(map(is_exact, self.values))):
+        if count > arithmetic.EXACT_ELEMENTS or not all(map(is_exact, (x, *self.values))):
             return None
         if not shape:
             return _whole_if_possible(method(arithmetic.scalar(x))) if bits(x) <= EXACT_BITS else None
@@ -292,5 +295,8 @@ def _whole_if_possible(x: Exact) -> Exact:
 
 def _at_most(a: Value, b: Value) -> Value:
     """An exact number too large for a float is still short of an infinite end."""
-    endless = (isinstance(a, float) and a == math.inf) or (isinstance(b, float) and b == -math.inf)
-    return a <= b if endless else arithmetic.at_most(a, b)
+    return a <= b if _is(a, math.inf) or _is(b, -math.inf) else arithmetic.at_most(a, b)
+
+
+def _is(value: Value, infinity: float) -> bool:
+    return isinstance(value, float) and value == infinity

@@ -1,10 +1,10 @@
 """Families on a finite range of whole numbers whose tails have no formula but the sum of their masses."""
 
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, to_float
 

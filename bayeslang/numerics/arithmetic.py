@@ -11,6 +11,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import NDArray
 
 Exact: TypeAlias = int | Fraction
@@ -28,6 +29,9 @@ EXACT_BITS = 10_000
 EXACT_ELEMENTS = 5_000
 """An operation on more fractions than this is done in floats."""
 _EXACT_TYPES = frozenset({int, bool, Fraction})
+_FLOAT_TYPES = frozenset({float, np.float64})
+_NUMPY_WHOLE = (np.integer, np.bool_)
+_LABEL = (str, tuple)
 _SAFE_INTEGER = 2.0**62
 
 
@@ -38,11 +42,13 @@ class Root(float):
 
 
 def is_exact(value: Value) -> bool:
-    if isinstance(value, np.ndarray):
+    if type(value) in _EXACT_TYPES:
+        return True
+    if isinstance(value, ndarray):
         if value.dtype == object:
             return _EXACT_TYPES.issuperset(map(type, value.flat))
         return value.dtype.kind in "biu"
-    return type(value) in _EXACT_TYPES or isinstance(value, np.integer | np.bool_)
+    return isinstance(value, _NUMPY_WHOLE)
 
 
 def bits(x: Exact) -> int:
@@ -51,17 +57,19 @@ def bits(x: Exact) -> int:
 
 def to_float(value: Value) -> Floats:
     """The nearest float or array of floats; infinite where it overflows."""
+    if type(value) is float:
+        return value
     try:
-        return value.astype(float, copy=False) if isinstance(value, np.ndarray) else float(value)
+        return value.astype(float, copy=False) if isinstance(value, ndarray) else float(value)
     except OverflowError:
-        if isinstance(value, np.ndarray):
+        if isinstance(value, ndarray):
             return np.frompyfunc(to_float, 1, 1)(value).astype(float)
         return math.inf if value > 0 else -math.inf
 
 
 def scalar(value: Value) -> Value:
     """A NumPy scalar as the Python one; anything else as it is."""
-    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
+    if isinstance(value, np.generic) or (isinstance(value, ndarray) and not value.ndim):
         return value.item()
     return value
 
@@ -71,10 +79,12 @@ def array(values: Sequence[Value]) -> Array:
     types = set(map(type, values))
     if types == {bool}:
         return np.array(values, dtype=bool)
+    if types and types <= _FLOAT_TYPES:
+        return np.array(values, dtype=float)
     if types <= {int, bool} and max(map(abs, values), default=0) < _SAFE_INTEGER:
         return np.array(values, dtype=np.int64)
     objects = np.fromiter(values, dtype=object, count=len(values))
-    if types <= _EXACT_TYPES or any(issubclass(kind, str | tuple) for kind in types):
+    if types <= _EXACT_TYPES or any(issubclass(kind, _LABEL) for kind in types):
         return objects
     floats: Array = to_float(objects)
     return floats
@@ -82,13 +92,14 @@ def array(values: Sequence[Value]) -> Array:
 
 def settle(x: Exact) -> Number:
     """An exact result as an integer if it is whole, and as a float if it is past the budget."""
-    if bits(x) > EXACT_BITS:
+    top, bottom = x.as_integer_ratio()
+    if top.bit_length() > EXACT_BITS or bottom.bit_length() > EXACT_BITS:
         return to_float(x)  # type: ignore[no-any-return]
-    return x.numerator if x.denominator == 1 else x
+    return top if bottom == 1 else x
 
 
 def _is_float(value: Value) -> bool:
-    return isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
+    return isinstance(value, float) or (isinstance(value, ndarray) and value.dtype.kind == "f")
 
 
 def _binary(exact: Callable[..., Value], floating: np.ufunc, closed: bool) -> Callable[..., Value]:
@@ -97,12 +108,11 @@ def _binary(exact: Callable[..., Value], floating: np.ufunc, closed: bool) -> Ca
     def operate(a: Value, b: Value) -> Value:
         if type(a) in _EXACT_TYPES and type(b) in _EXACT_TYPES:
             return exact(a, b)
-        if not isinstance(a, np.ndarray) and not isinstance(b, np.ndarray):
-            if _is_float(a) or _is_float(b):
-                return float(floating(to_float(a), to_float(b)))
-            return exact(scalar(a), scalar(b))
         if _is_float(a) or _is_float(b):
-            return floating(to_float(a), to_float(b))
+            result = floating(to_float(a), to_float(b))
+            return result if isinstance(a, ndarray) or isinstance(b, ndarray) else float(result)
+        if not isinstance(a, ndarray) and not isinstance(b, ndarray):
+            return exact(scalar(a), scalar(b))
         a, b = np.asarray(a), np.asarray(b)
         if closed and a.dtype.kind in "bi" and b.dtype.kind in "bi":
             rough = floating(to_float(a), to_float(b))
@@ -120,7 +130,7 @@ def _binary(exact: Callable[..., Value], floating: np.ufunc, closed: bool) -> Ca
 def elementwise(function: Callable[..., Value], *values: Value) -> Value:
     """A function of scalars applied across arrays."""
     results = np.frompyfunc(function, len(values), 1)(*values)
-    if not isinstance(results, np.ndarray):
+    if not isinstance(results, ndarray):
         return results
     flat = results.ravel().tolist()
     if any(isinstance(x, float) and not math.isfinite(x) for x in flat):
@@ -167,22 +177,24 @@ _power = _binary(_exact_power, np.power, closed=True)
 def power(base: Value, exponent: Value) -> Value:
     if isinstance(base, Root) and type(exponent) is int and exponent % 2 == 0:
         return _power(base.square, exponent // 2)
-    if isinstance(base, np.ndarray) and base.dtype.kind == "f" and not isinstance(exponent, np.ndarray):
+    if isinstance(base, ndarray) and base.dtype.kind == "f" and not isinstance(exponent, ndarray):
         return base ** to_float(exponent)  # The operator has quick paths for squares and roots.
     return _power(base, exponent)
 
 
 def log(value: Value) -> Floats:
     """The natural logarithm, right also for fractions next to 1 or beyond the range of floats."""
+    if type(value) in _FLOAT_TYPES and value > 0:
+        return math.log(value)
     if type(value) in _EXACT_TYPES:
-        top, bottom = value.numerator, value.denominator
+        top, bottom = value.as_integer_ratio()
         if top <= 0:
             return -math.inf if top == 0 else math.nan
         if bottom < 2 * top < 4 * bottom:
             return math.log1p((top - bottom) / bottom)
         in_range = abs(top.bit_length() - bottom.bit_length()) < 1000
         return math.log(top / bottom) if in_range else math.log(top) - math.log(bottom)
-    if not isinstance(value, np.ndarray):
+    if not isinstance(value, ndarray):
         return float(np.log(value))
     if value.dtype == object:
         return np.frompyfunc(log, 1, 1)(value).astype(float)
@@ -203,13 +215,16 @@ def total(values: Array) -> Value:
 
 def _comparison(compare: Callable[[Value, Value], Value]) -> Callable[..., Value]:
     def operate(a: Value, b: Value) -> Value:
-        if not isinstance(a, np.ndarray) and not isinstance(b, np.ndarray):
+        if not isinstance(a, ndarray) and not isinstance(b, ndarray):
             # A float stands for the decimal that rounds to it, so a bound 0.1 equals a written 0.1.
-            rounded = (isinstance(a, float) or isinstance(b, float)) and _numeric(a) and _numeric(b)
-            return bool(compare(to_float(a), to_float(b)) if rounded else compare(a, b))
+            if isinstance(a, float) and not isinstance(b, _LABEL):
+                b = to_float(b)
+            elif isinstance(b, float) and not isinstance(a, _LABEL):
+                a = to_float(a)
+            return bool(compare(a, b))
         if (_is_float(a) and _numeric(b)) or (_is_float(b) and _numeric(a)):
             return compare(to_float(a), to_float(b))
-        if isinstance(b, Fraction) and a.dtype.kind in "bi" and bits(b) < 30:
+        if type(b) is Fraction and a.dtype.kind in "bi" and bits(b) < 30:
             return compare(multiply(a, b.denominator), b.numerator)
         return np.asarray(compare(_boxed(a), _boxed(b)), dtype=bool)
 
@@ -217,14 +232,18 @@ def _comparison(compare: Callable[[Value, Value], Value]) -> Callable[..., Value
 
 
 def _numeric(value: Value) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.dtype != object or not any(isinstance(x, str | tuple) for x in value.flat)
-    return not isinstance(value, str | tuple)
+    if isinstance(value, ndarray):
+        return value.dtype != object or not any(isinstance(x, _LABEL) for x in value.flat)
+    return not isinstance(value, _LABEL)
 
 
 def _boxed(value: Value) -> Value:
     """NumPy would spread a tuple along an axis, and will not compare text with numbers."""
-    return array([value]).reshape(()) if isinstance(value, str | tuple) else value
+    if not isinstance(value, _LABEL):
+        return value
+    box = np.empty((), dtype=object)
+    box[()] = value
+    return box
 
 
 less, at_most = _comparison(operator.lt), _comparison(operator.le)
@@ -232,7 +251,7 @@ equal, unequal = _comparison(operator.eq), _comparison(operator.ne)
 
 
 def where(condition: Value, yes: Value, no: Value) -> Value:
-    if not isinstance(condition, np.ndarray):
+    if not isinstance(condition, ndarray):
         return yes if condition else no
     if (_is_float(yes) and _numeric(no)) or (_is_float(no) and _numeric(yes)):
         return np.where(condition, to_float(yes), to_float(no))

@@ -34,7 +34,7 @@ class Estimate(NamedTuple):
         """The result of a formula: exact if the value is, and otherwise rounded."""
         if is_exact(value):
             return Estimate(value, 0.0, Method.EXACT)
-        return Estimate(value, relative_error * _magnitude(value), Method.CLOSED_FORM)
+        return Estimate(value, relative_error * magnitude(value), Method.CLOSED_FORM)
 
     @staticmethod
     def stack(parts: Sequence["Estimate"]) -> "Estimate":
@@ -48,28 +48,28 @@ class Estimate(NamedTuple):
         return self._combined(other, arithmetic.subtract(self.value, other.value), self.error + other.error)
 
     def times(self, other: "Estimate") -> "Estimate":
-        error = self.error * (_magnitude(other.value) + other.error) + other.error * _magnitude(self.value)
+        error = self.error * (magnitude(other.value) + other.error) + other.error * magnitude(self.value)
         return self._combined(other, arithmetic.multiply(self.value, other.value), error)
 
     def over(self, other: "Estimate") -> "Estimate":
         value = arithmetic.divide(self.value, other.value)
-        error = np.divide(self.error + other.error * _magnitude(value), np.abs(to_float(other.value)))
+        error = np.divide(self.error + other.error * magnitude(value), np.abs(to_float(other.value)))
         return self._combined(other, value, error)
 
     def sqrt(self) -> "Estimate":
         value = arithmetic.power(self.value, arithmetic.HALF)
-        least = np.sqrt(np.maximum(_magnitude(self.value) - self.error, 0.0))
-        error = np.fmin(np.divide(self.error, _magnitude(value) + least), np.sqrt(self.error))
+        least = np.sqrt(np.maximum(magnitude(self.value) - self.error, 0.0))
+        error = np.fmin(np.divide(self.error, magnitude(value) + least), np.sqrt(self.error))
         return self._combined(self, value, error)
 
     def _combined(self, other: "Estimate", value: Value, error: Floats) -> "Estimate":
         method = max(self.method, other.method)
         if method == Method.EXACT and is_exact(value):
             return Estimate(value, 0.0, method)
-        return Estimate(value, error + 2 * EPSILON * _magnitude(value), max(method, Method.CLOSED_FORM))
+        return Estimate(value, error + 2 * EPSILON * magnitude(value), max(method, Method.CLOSED_FORM))
 
 
-def _magnitude(value: Value) -> Floats:
+def magnitude(value: Value) -> Floats:
     """The size that errors scale with; an infinite value has no error."""
     size = abs(to_float(value))
     if isinstance(size, np.ndarray):

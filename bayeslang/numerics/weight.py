@@ -7,7 +7,8 @@ import numpy as np
 
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Floats, Value, bits, is_exact, to_float
-from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.estimate import Estimate, Method, magnitude
+from bayeslang.numerics.special.batches import anywhere, replaced
 
 
 class Weight:
@@ -55,13 +56,13 @@ class Weight:
     @property
     def log_error(self) -> Floats:
         """A bound on the absolute error of `log`."""
-        return self.error + 4 * EPSILON * np.where(np.isfinite(self.log), np.abs(self.log), 0.0)[()]
+        return self.error + 4 * EPSILON * magnitude(self.log)
 
     def estimate(self) -> Estimate:
         if self.exact is not None:
             return Estimate(self.exact, 0.0, Method.EXACT)
         value = np.exp(self.log)
-        error = np.where(value < np.inf, value, 0.0) * (np.expm1(np.minimum(self.log_error, 700)) + EPSILON)
+        error = magnitude(value) * (np.expm1(np.minimum(self.log_error, 700)) + EPSILON)
         return Estimate(arithmetic.scalar(value), arithmetic.scalar(error), self.method)
 
     def __getitem__(self, index: Any) -> "Weight":
@@ -104,9 +105,9 @@ class Weight:
             return power
         times = to_float(exponent)
         log = times * self.log
-        if np.any(times == 0):
-            log = np.where(times == 0, 0.0, log)[()]
-        return self._inexactly(log, np.abs(times) * self.error if np.any(self.error) else 0.0, self)
+        return self._inexactly(
+            replaced(log, times == 0, 0.0), abs(times) * self.error if anywhere(self.error) else 0.0, self
+        )
 
     def sum(self) -> "Weight":
         """The sum along the first axis."""

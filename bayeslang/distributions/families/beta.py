@@ -24,6 +24,7 @@ from bayeslang.distributions.parameters import (
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
     EPSILON,
+    HALF,
     Array,
     Exact,
     Floats,
@@ -81,7 +82,7 @@ class Beta(Continuous):
 
     def slope(self, x: Floats) -> Floats:
         a, b = self.floats
-        return times_log(a - 1, np.divide(1, x)) - times_log(b - 1, np.divide(1, 1 - x))
+        return times_log(a - 1, np.reciprocal(x + 0.0)) - times_log(b - 1, np.reciprocal(1.0 - x))
 
     def log_ratio(self, x: Value, step: Floats) -> Floats:
         a, b, y = subtract(self.values[0], 1), subtract(self.values[1], 1), 1 - x
@@ -114,9 +115,8 @@ class Beta(Continuous):
 
     def _cdf_bits(self, x: Value) -> Floats:
         a, b = self.values
-        return pick(
-            is_whole(a) & is_whole(b) | (a == b) & (2 * x == 1), beta.exact_tail_bits(a, b, x), math.inf
-        )
+        rational = is_whole(a) & is_whole(b) | (a == b) & (x == HALF)
+        return pick(rational, beta.exact_tail_bits(a, b, x), math.inf)
 
     def _rational_cdf(self, x: Exact) -> Exact:
         return beta.exact_tail(self.values[0], self.values[1], x)

@@ -1,10 +1,10 @@
 """The chi-squared distribution: a gamma with shape `df / 2` and rate `1 / 2`."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.families.gamma import Gamma
 from bayeslang.distributions.family import Family

@@ -1,11 +1,11 @@
 """Joint distributions on one factor graph. The observations are summed once, for all questions."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.errors import ImpossibleError
 from bayeslang.inference.finite.cells import Numbers, Tensor
 from bayeslang.inference.finite.contraction import Scope, numbers

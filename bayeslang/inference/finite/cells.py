@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.model.expression import Variable
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Floats

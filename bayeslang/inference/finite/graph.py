@@ -1,11 +1,11 @@
 """The factor graph of a discrete network: a tensor for each law and factor, made when it is first needed."""
 
 from collections.abc import Container, Hashable, Iterable
-from functools import cached_property
 from weakref import ref
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
 from bayeslang.inference.finite.cells import Exact, Link, Numbers, Tensor, indicator
 from bayeslang.inference.finite.contraction import Scope, contract, numbers

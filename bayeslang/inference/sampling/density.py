@@ -39,6 +39,21 @@ class Smoothed:
             errors = np.where(sides == i, own_errors + 3 * error / mass, errors)[()]
         return logs, errors
 
+    def crossing_errors(self, x: Array, mass: Array) -> Array:
+        """The errors of points of equal density that enclose a set mass, to first order.
+
+        `mass` has each replicate's part in the error of that mass.
+        """
+        sides = np.searchsorted(self._cuts, x)
+        slopes, deviations, biases = map(
+            np.array, zip(*(self._hills[i].near(end) for i, end in zip(sides, x, strict=True)), strict=True)
+        )
+        reach = 1 / np.abs(slopes)
+        threshold = (reach @ deviations + mass / np.exp(self.at(x)[0]).mean()) / reach.sum()
+        noise = standard_error((threshold - deviations).T)
+        bias = np.abs(reach / reach.sum() - np.eye(len(x))) @ biases
+        return reach * (3 * noise + bias)  # type: ignore[no-any-return]
+
     def peak(self) -> tuple[float, float]:
         """Its place and error, which reaches to any other peak that may be the higher."""
         places, errors = np.array([hill.peak() for hill in self._hills]).T
@@ -89,6 +104,16 @@ class _Hill:
             3 * standard_error(moves / scale) + abs(places[self._finer.argmax()] - place)
         )
 
+    def near(self, x: float) -> tuple[float, Array, float]:
+        """The log density's slope at `x`, each replicate's part in its error there, and a bound on its bias."""
+        score = np.interp(x, self.edges, _EDGES)
+        cell = int(np.abs(_FINE - score).argmin())
+        ends = np.interp(score + np.array([-0.1, 0.1]), _EDGES, self.edges)
+        (before, after), _ = self.at(ends)
+        beyond = self.at(x)[1] - np.interp(score, _FINE, self.errors)
+        bias = abs(self.logs[cell] - self._finer[cell]) + beyond
+        return (after - before) / (ends[1] - ends[0]), self._deviations[:, cell], bias
+
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """The log density and its error. Past the draws it falls as it last fell, and is not vouched for."""
         scores = np.interp(x, self.edges, _EDGES)
@@ -104,9 +129,9 @@ class _Hill:
 def _smoother(points: Array, masses: Array, width: float) -> Array:
     """The matrix of local quadratic regression."""
     offsets = (_CENTRES - points[:, None]) / width
-    powers = offsets[:, None, :] ** np.arange(3)[:, None]
+    powers = np.stack([np.ones_like(offsets), offsets, offsets * offsets], axis=1)
     weighted = powers * (np.exp(-(offsets**2) / 2) * masses)[:, None, :]
-    return np.linalg.solve(weighted @ powers.transpose(0, 2, 1), weighted)[:, 0]
+    return (np.linalg.inv(weighted @ powers.transpose(0, 2, 1))[:, :1] @ weighted)[:, 0]
 
 
 def _misfit(logs: Array, masses: Array, width: float) -> float:

@@ -1,14 +1,14 @@
 """The distribution of a sampled quantity. Each of its questions draws as much as it needs."""
 
-from functools import cached_property
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
-from bayeslang.inference.likelihood import contains
 from bayeslang.inference.sampling.density import FEWEST_DRAWS, Smoothed
 from bayeslang.inference.sampling.diagnostics import effective_size
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, Weighted, standard_error
@@ -24,11 +24,15 @@ if TYPE_CHECKING:
     from bayeslang.inference.sampling.posterior import Sampled
 
 _FOR_A_DENSITY = 60_000
+Pieces = tuple[tuple[Estimate, Estimate], ...]
 
 
 def frequencies(draws: Weighted, groups: Array, count: int) -> tuple[Weight, float]:
     """The probability of each group, and how many times as many draws the commoner ones need."""
-    shares, deviations = draws.shares(groups, count)
+    return _weighed(draws, *draws.shares(groups, count))
+
+
+def _weighed(draws: Weighted, shares: Array, deviations: Array) -> tuple[Weight, float]:
     # A group that few draws fall in may seem to vary less than it does.
     size, errors = effective_size(draws.weights), standard_error(deviations)
     errors = np.where(
@@ -62,8 +66,8 @@ class SampledTable(Table):
 class SampledDensity(Marginal):
     method = Method.SAMPLING
 
-    def __init__(self, source: "Sampled", term: Term) -> None:
-        self._source, self._term = source, term
+    def __init__(self, source: "Sampled", term: Term, draws: Weighted | None = None) -> None:
+        self._source, self._term, self._given = source, term, draws
 
     @cached_property
     def support(self) -> tuple[Value, Value]:
@@ -110,6 +114,8 @@ class SampledDensity(Marginal):
     @cached_property
     def _draws(self) -> Weighted:
         """As many as a density needs, if they can be had."""
+        if self._given:
+            return self._given
         found: list[Weighted] = []
 
         def judge(columns: list[Weighted], _: float) -> tuple[None, float]:
@@ -177,14 +183,38 @@ class SampledDensity(Marginal):
 
         return self._source.until([self._term], judge, "the mode")  # type: ignore[return-value]
 
+    def settled_set(self, highest_density: Callable[[Marginal], Pieces]) -> Pieces:
+        """The set that `highest_density` finds, from enough draws to place its ends."""
+        heavy = self._source.diverges(self._term, power=2)
+
+        def judge(columns: list[Weighted], _: float) -> tuple[Pieces, float]:
+            (draws,) = columns
+            if (shortfall := _FOR_A_DENSITY / effective_size(draws.weights)) > 1:
+                return (), shortfall
+            drawn = SampledDensity(self._source, self._term, draws)
+            ends = drawn._sharpened([end for piece in highest_density(drawn) for end in piece])
+            error, scale = max(end.error for end in ends), draws.half_width if heavy else draws.sd
+            return tuple(zip(ends[::2], ends[1::2], strict=True)), (error / 3 / PRECISION / scale) ** 2
+
+        return self._source.until([self._term], judge, "the ends of this shortest set")
+
+    def _sharpened(self, ends: list[Estimate]) -> list[Estimate]:
+        """The ends' errors allow for the worst of the density's. The replicates show how they really move."""
+        x = np.array([to_float(end.value) for end in ends])
+        free = np.repeat(x[::2] < x[1::2], 2) & ~np.isin(x, list(map(to_float, self.support)))
+        if not free.any():
+            return ends
+        mass = self._draws.between(x[::2], np.nextafter(x[1::2], np.inf))[1].sum(axis=1)
+        errors = np.full(len(x), np.inf)
+        errors[free] = self._smoothed.crossing_errors(x[free], mass)
+        return [end._replace(error=float(np.fmin(end.error, e))) for end, e in zip(ends, errors, strict=True)]
+
     def landmarks(self) -> Floats:
         return self._smoothed.landmarks
 
     def probability(self, interval: Interval) -> Weight:
-        draws, (low, high) = self._draws, np.broadcast_arrays(*map(to_float, interval[:2]))
-        logs, errors = np.empty(low.shape), np.empty(low.shape)
-        for index in np.ndindex(low.shape):
-            inside = contains(interval._replace(low=low[index], high=high[index]), draws.values)
-            weight = frequencies(draws, inside.astype(np.intp), 2)[0][1]
-            logs[index], errors[index] = weight.log, weight.error
-        return Weight(logs[()], errors[()], Method.SAMPLING)
+        low, high = np.broadcast_arrays(*map(to_float, interval[:2]))
+        first = low if interval.low_closed else np.nextafter(low, np.inf)
+        past = np.nextafter(high, np.inf) if interval.high_closed else high
+        weight, _ = _weighed(self._draws, *self._draws.between(np.ravel(first), np.ravel(past)))
+        return weight.rearranged(lambda values: values.reshape(low.shape)[()])

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.inference.peaks import Peak
 from bayeslang.inference.sampling.diagnostics import effective_size, scaled
 from bayeslang.inference.sampling.target import in_chunks, triangular

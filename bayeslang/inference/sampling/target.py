@@ -40,13 +40,15 @@ class Target(Joint):
         """Roughly how many numbers one evaluation of the density computes."""
         self.factors = [factor.map(with_matrix_products) for factor in self.factors]
         ends = np.cumsum([variable.size or 1 for variable in self.variables])
-        self.rows = {v: slice(end - (v.size or 1), end) for v, end in zip(self.variables, ends, strict=True)}
+        self.slices = {
+            v: slice(end - (v.size or 1), end) for v, end in zip(self.variables, ends, strict=True)
+        }
         self._sites: dict[Variable, _Site] = {}
         self._anchor = np.zeros(self.dimension)
         self._scales = frozenset[Variable]().union(*map(_scales, network.laws.values()))
         self._effects = [v for v, law in network.laws.items() if _scales(law) and v not in self._scales]
         self.scale_rows = [
-            rows.start for v, rows in self.rows.items() if v in self._scales and v.size is None
+            rows.start for v, rows in self.slices.items() if v in self._scales and v.size is None
         ]
         if self._effects:
             self._standardise()
@@ -62,7 +64,7 @@ class Target(Joint):
     def guess(self, scores: Array) -> Array:
         z = super().guess(scores)
         for variable in self._sites:
-            z[self.rows[variable]] = scores[self.rows[variable]]
+            z[self.slices[variable]] = scores[self.slices[variable]]
         return z
 
     def unstandardised(self, u: Array) -> tuple[Array, Floats]:
@@ -75,7 +77,7 @@ class Target(Joint):
     def _unstandardised(self, u: Array) -> tuple[Array, Floats]:
         z, log_jacobian = u.copy(), 0.0
         point, anchored = Point(ndim=1), Point(ndim=1)
-        for variable, rows in self.rows.items():
+        for variable, rows in self.slices.items():
             if site := self._sites.get(variable):
                 centre, spread = self.centre_and_spread(variable, point)
                 centre_there, spread_there = self.centre_and_spread(variable, anchored)
@@ -111,7 +113,7 @@ class Target(Joint):
             start, steps = self._anchor.copy(), np.full(self.dimension, 0.3)
             steps[free] = np.linalg.norm(basis, axis=1)
             for variable in self._sites:
-                start[self.rows[variable]], steps[self.rows[variable]] = 0.0, 1.0
+                start[self.slices[variable]], steps[self.slices[variable]] = 0.0, 1.0
             summit = climb(self.surface, start[None], np.diag(steps)[None], rounds=4, near=0.3)
             peak, spreads = summit.position[0], np.linalg.norm(summit.basis[0], axis=1)
             if not np.any((np.abs(peak - start) > np.minimum(spreads, 0.5))[~free]):
@@ -131,7 +133,7 @@ class Target(Joint):
         lower[np.ix_(free, free)] = triangular(summit.basis[0])
         inverse = np.linalg.inv(lower)
         for variable in self._effects:
-            rows, earlier = self.rows[variable], slice(self.rows[variable].start)
+            rows, earlier = self.slices[variable], slice(self.slices[variable].start)
             slopes = lower[rows, earlier] @ inverse[earlier, earlier]
             offset = self._anchor[rows] - slopes @ self._anchor[earlier]
             variance = (lower[rows, rows] ** 2).sum(axis=1)

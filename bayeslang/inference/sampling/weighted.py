@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.table import are_labels
 from bayeslang.errors import BayesError
 from bayeslang.model.expression import Variable
@@ -37,6 +37,8 @@ class Weighted:
         self.masses = np.bincount(replicates, self.weights, REPLICATES)
 
     def part(self, chosen: Array) -> "Weighted":
+        if chosen.all():
+            return self
         return Weighted(self.values[chosen], self.weights[chosen], self.replicates[chosen])
 
     def numeric(self) -> "Weighted":
@@ -55,19 +57,35 @@ class Weighted:
     def shares(self, groups: Array, count: int) -> tuple[Array, Array]:
         """The probability of each group, and each replicate's part in its error."""
         sums = np.bincount(self.replicates * count + groups, self.weights, REPLICATES * count)
-        sums = sums.reshape(REPLICATES, count)
+        return self._apportioned(sums.reshape(REPLICATES, count))
+
+    def between(self, first: Array, past: Array) -> tuple[Array, Array]:
+        """As `shares`, for the intervals from each `first` up to, and without, each `past`."""
+        sums = [below[x.searchsorted(past)] - below[x.searchsorted(first)] for x, below in self._cumulative]
+        return self._apportioned(np.maximum(sums, 0.0))
+
+    def _apportioned(self, sums: Array) -> tuple[Array, Array]:
         shares = sums.sum(axis=0)
         return shares, sums - self.masses[:, None] * shares
 
     @cached_property
-    def _ordered(self) -> tuple[Array, Array]:
-        order = np.argsort(self.values)
-        weights = self.weights[order]
-        return self.values[order], weights.cumsum() - weights / 2
+    def _order(self) -> Array:
+        return np.argsort(self.values)
+
+    @cached_property
+    def _cumulative(self) -> list[tuple[Array, Array]]:
+        """Each replicate's values in order, and its weight before each."""
+        replicates = self.replicates[self._order]
+        own = (self._order[replicates == replicate] for replicate in range(REPLICATES))
+        return [(self.values[each], np.append(0.0, self.weights[each].cumsum())) for each in own]
+
+    @cached_property
+    def _levels(self) -> tuple[Array, Array]:
+        weights = self.weights[self._order]
+        return weights.cumsum() - weights / 2, self.values[self._order]
 
     def quantile(self, level: Floats) -> Floats:
-        values, levels = self._ordered
-        return np.interp(level, levels, values)
+        return np.interp(level, *self._levels)
 
     @cached_property
     def sd(self) -> float:

@@ -3,20 +3,21 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy import count_nonzero, ndarray
 
 from bayeslang.numerics.arithmetic import Floats, Value, scalar
 
 
 def anywhere(condition: Value) -> bool:
-    return bool(condition.any() if isinstance(condition, np.ndarray) else condition)
+    return bool(count_nonzero(condition) if isinstance(condition, ndarray) else condition)
 
 
 def everywhere(condition: Value) -> bool:
-    return bool(condition.all() if isinstance(condition, np.ndarray) else condition)
+    return bool(count_nonzero(condition) == condition.size if isinstance(condition, ndarray) else condition)
 
 
 def pick(condition: Value, yes: Value, no: Value) -> Value:
-    if isinstance(condition, np.ndarray):
+    if isinstance(condition, ndarray):
         return np.where(condition, yes, no)
     return yes if condition else no
 
@@ -35,16 +36,23 @@ def patched(values: Floats, condition: Value, function: Callable[..., Floats], *
     shape = shape_of(values, condition, *arguments)
     if not shape:
         return function(*map(scalar, arguments))
-    chosen, result = np.broadcast_to(condition, shape), np.array(np.broadcast_to(values, shape))
+    chosen, result = _stretched(condition, shape), np.array(_stretched(values, shape))
     result[chosen] = function(*(subset(argument, chosen) for argument in arguments))
     return result
 
 
 def subset(value: Value, chosen: Value) -> Value:
     """The elements that a mask chooses; a scalar stands for them all."""
-    return np.broadcast_to(value, chosen.shape)[chosen] if isinstance(value, np.ndarray) else value
+    return _stretched(value, chosen.shape)[chosen] if isinstance(value, ndarray) else value
 
 
 def shape_of(*values: Value) -> tuple[int, ...]:
-    shapes = [value.shape for value in values if isinstance(value, np.ndarray)]
-    return np.broadcast_shapes(*shapes) if shapes else ()
+    shape: tuple[int, ...] = ()
+    for value in values:
+        if isinstance(value, ndarray) and value.shape != shape:
+            shape = np.broadcast_shapes(shape, value.shape) if shape else value.shape
+    return shape
+
+
+def _stretched(value: Value, shape: tuple[int, ...]) -> Value:
+    return value if isinstance(value, ndarray) and value.shape == shape else np.broadcast_to(value, shape)

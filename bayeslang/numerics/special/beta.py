@@ -89,7 +89,7 @@ def log_tail(a: Value, b: Value, x: Value, upper: bool) -> Floats:
         else scipy.betainc(alpha, beta, to_float(x))
     )
     log = np.log(tail)
-    return patched(log, unusual | (log < FAR), _log_any_tail, a, b, x, upper)
+    return patched(log, unusual | (to_float(log) < FAR), _log_any_tail, a, b, x, upper)
 
 
 def _log_any_tail(a: Value, b: Value, x: Value, upper: bool) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Floats, Value, to_float
-from bayeslang.numerics.special.batches import anywhere, patched, pick
+from bayeslang.numerics.special.batches import anywhere, patched, pick, replaced
 
 SMALLEST = 1e-290
 """Below this a double is too near underflow to stand for a number; its logarithm does."""
@@ -87,7 +87,9 @@ def _halves(x: Floats) -> tuple[Floats, Floats]:
 
 def log_complement(p: Value) -> Floats:
     """`log(1 - p)`."""
-    if isinstance(p, float) or (isinstance(p, np.ndarray) and p.dtype != object):
+    if isinstance(p, float):
+        return np.log1p(-p)
+    if isinstance(p, np.ndarray) and p.dtype != object:
         return np.log1p(-to_float(p))
     return arithmetic.log(complement(p))
 
@@ -110,7 +112,8 @@ def beyond_floats(x: Floats) -> Value:
 
 def times_log(factor: Floats, log: Floats) -> Floats:
     """The log of a power, where 0^0 is 1."""
-    return factor * pick(factor == 0, 0.0, log) if anywhere(factor == 0) else factor * log
+    none = factor == 0
+    return factor * log if none is False else factor * replaced(log, none, 0.0)
 
 
 def length(x: Value) -> Floats:

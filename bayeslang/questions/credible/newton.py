@@ -69,7 +69,7 @@ def _solved(
     unit = spread / (1 + spread)
     while True:
         (a, da), (b, db) = _place(u, top), _place(v, top)
-        log_a, log_b = family.logpdf(a), family.logpdf(b)
+        (log_a, slope_a, below), (log_b, slope_b, above) = family.inside(a, False), family.inside(b, True)
         rise, noise = log_b - log_a, _NOISE
         if anywhere(target > _NARROW):
             close = v - u < unit / 2
@@ -77,9 +77,9 @@ def _solved(
                 pick(close, _rise(family, top, u, v), rise),
                 pick(close, (v - u) / unit / 100, 1) * noise,
             )
-        outside = np.logaddexp(family.logcdf(a), family.logsf(b))
+        outside = np.logaddexp(below, above)
         # The slopes of the two log densities, and of the log of the mass outside, by each coordinate.
-        up, down = family.slope(a) * da, -family.slope(b) * db
+        up, down = slope_a * da, -slope_b * db
         left, right = np.exp(log_a - outside) * da, np.exp(log_b - outside) * db
         excess, determinant = outside - target, up * right + down * left
         du, dv = (rise * right - excess * down) / determinant, (rise * left + excess * up) / determinant
