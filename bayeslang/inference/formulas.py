@@ -15,7 +15,7 @@ from bayeslang.numerics.weight import Weight
 
 
 def closed_marginal(term: Term, network: Network) -> Marginal | None:
-    """The distribution of an affine function of one variable whose law is known outright; a batch for a vector."""
+    """The distribution of an affine function of one variable with a known law; a batch for a vector."""
     if (found := _known(term, network)) is None:
         return _normals(term, network)
     variable, law = found
@@ -42,7 +42,7 @@ def _normals(vector: Term, network: Network) -> Marginal | None:
     from bayeslang.inference.conjugate.bands import normals
 
     law = normals(network, vector)
-    return law and distribution(law, Point())
+    return None if law is None else distribution(law, Point())
 
 
 def closed_probability(event: Term, network: Network) -> Weight | None:

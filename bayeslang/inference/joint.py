@@ -22,7 +22,7 @@ from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import Weight
 
-_CHUNK_CELLS = 200_000
+_CHUNK_CELLS = 60_000
 """Arrays of rows by points stay near this size, which fits a processor's cache."""
 
 
@@ -44,14 +44,15 @@ class Joint:
         self.rows = max(
             [1, *(factor.size or 1 for factor in self.factors), *(part.size or 1 for part in parts)]
         )
-        self._chunk = max(2, _CHUNK_CELLS // self.rows)
+        # NumPy is slowest on many rows by a few points, so then each point goes alone.
+        self._chunk = _CHUNK_CELLS // self.rows if 12 * self.rows < _CHUNK_CELLS else 1
 
     def range_at(self, variable: Variable, point: Point) -> tuple[Floats, Floats]:
         low, high = self.ranges[variable]
         return to_float(point.value(low)), to_float(point.value(high))
 
     def place(self, z: Array, point: Point | None = None) -> tuple[Point, Floats]:
-        """The point whose variables not yet in `point` are at `z`, a row a coordinate; and the log Jacobian."""
+        """`point` with the other variables at `z`, a row a coordinate; and the log Jacobian."""
         point, log_jacobian, row = point or Point(ndim=1), 0.0, 0
         for variable in self.variables:
             if variable in point.known:
@@ -133,7 +134,7 @@ def rounded(term: Term) -> Term:
 
     def convert(part: Term) -> Term:
         if isinstance(part, np.ndarray) and part.dtype == object:
-            return part if any(isinstance(x, str | tuple) for x in part) else to_float(part)
+            return to_float(part) if {str, tuple}.isdisjoint(map(type, part)) else part
         if not isinstance(part, Apply) or isinstance(part.operator, vectors.Position):
             return part
         if part not in done:

@@ -26,7 +26,7 @@ _MOST_TRIALS = 1e5
 
 
 def stabilised(factor: Factor) -> Factor:
-    """The same factor, computed from the logs of a success probability and its complement if it has a link."""
+    """The same factor, from the logs of p and 1 - p if its success probability has a link."""
     if not isinstance(factor, Observation) or not isinstance(factor.law, Parametric):
         return factor
     family, successes = factor.law.family, factor.value

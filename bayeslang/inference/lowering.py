@@ -88,7 +88,7 @@ def truncated(network: Network) -> Network | None:
 
 
 def set_apart(network: Network) -> tuple[Network, Term]:
-    """The network without the conditions on variables that otherwise just follow proper laws; and their event."""
+    """Without the conditions on variables that otherwise just follow proper laws; and their event."""
     others = network.unconditioned
 
     def can_stand_apart(condition: Condition) -> bool:

@@ -113,7 +113,7 @@ def outcomes(posterior: "Posterior", terms: Sequence[Term]) -> tuple[list[Array]
     atoms = [posterior.marginal(term).atoms() for term in terms]
     if len(terms) == 1 and atoms[0]:
         return [atoms[0].values], atoms[0].weights
-    columns = [each.values.tolist() if each else [] for each in atoms]
+    columns: list[list[Value]] = [each.values.tolist() if each else [] for each in atoms]
     check_cells(1000 * float(np.prod([len(column) for column in columns], dtype=float)))
     rows, shares = [], []
     for row in product(*columns):

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Network:
-    """Immutable. `laws` has parents first, and stands in for the laws that the variables were declared with."""
+    """Immutable. `laws` has parents first, and stands in for the variables' declared laws."""
 
     def __init__(self, laws: dict[Variable, Law], factors: tuple[Factor, ...] = ()) -> None:
         self.laws, self.factors = laws, factors
@@ -78,7 +78,8 @@ class Network:
         def links(item: Variable | Factor) -> Iterable[Variable]:
             return item.variables if isinstance(item, Factor) else (item, *_neighbours(self.laws[item]))
 
-        groups = linked_groups([*self.laws, *self.factors], links)
+        items: list[Variable | Factor] = [*self.laws, *self.factors]
+        groups = linked_groups(items, links)
         if len(groups) == 1:
             return [self]
         return [
@@ -123,7 +124,7 @@ def _neighbours(law: Law) -> Iterable[Variable]:
 
 
 def ancestry(variables: Iterable[Variable], laws: Mapping[Variable, Law]) -> dict[Variable, Law]:
-    """The laws of `variables` and of all that they depend on, parents first; as declared, unless in `laws`."""
+    """The laws of `variables` and their ancestors, parents first; as declared, unless in `laws`."""
     found: dict[Variable, Law] = {}
     pending = in_order(variables)[::-1]
     while pending:

@@ -117,7 +117,7 @@ def _batch_mass(law: Density, values: dict[Variable, Value]) -> Weight:
             "this `density` has infinite mass, so it cannot be normalised for each value of its parents",
             "declare the unknowns together: `prior (x, y) ~ density(…) where …`",
         )
-    # Where only some are infinite they are left undefined, which is an error unless they are far out in a tail.
+    # The other infinite ones are left undefined, which is an error unless they are far out in a tail.
     mass = (
         mass
         if mass.exact is not None

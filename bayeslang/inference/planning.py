@@ -77,7 +77,7 @@ def _pin(case: Case, _: Network) -> Case | None:
 
 
 def _update(case: Case, _: Network) -> Case | None:
-    """The conjugate rules. Conditions are held back: they hold as well of the updated laws, and would block them."""
+    """The conjugate rules. Conditions would block them, and hold as well of the updated laws."""
     network = case.network
     if not network.constrained or case.updated == _evidence_of(network):
         return None
@@ -101,11 +101,11 @@ def _evidence_of(network: Network) -> tuple[object, ...]:
 
 def _truncate(case: Case, _: Network) -> Case | None:
     network = lowering.truncated(case.network)
-    return network and case.rewritten(network)
+    return None if network is None else case.rewritten(network)
 
 
 def _predict(case: Case, needed: Network) -> Case | None:
-    """Of the variables that no factor bears on, keeps only the elements and combinations that are asked about."""
+    """Of the variables that no factor bears on, keeps only what is asked about."""
     if case.predicted is case.network or len(needed.constrained) == len(needed.laws):
         return None
     for variable, law in reversed(needed.laws.items()):

@@ -18,7 +18,7 @@ from bayeslang.numerics.interval import Interval
 
 
 class Assurance(NamedTuple):
-    """Holds while every factor is positive everywhere, or sets its own variable to a value that is always possible."""
+    """Holds while each factor is always positive, or sets its own variable to an ever possible value."""
 
     pinned: frozenset[Variable] | None
     """The variables that have been set; None once some other factor has come."""

@@ -188,7 +188,7 @@ class Posterior:
         return draws[0] if size_of(term) is None else np.array(draws)
 
     def plan(self, terms: Sequence[Term]) -> Plan:
-        """What is done to answer about these terms. For long vectors and mixtures, the first few stand for all."""
+        """What is done to answer about these terms. Of many elements or cases, a few stand for all."""
         asked = [[x] for term in terms if size_of(term) is not None for x in self._elements(term)[:8]]
         asked += filter(None, [[term for term in terms if size_of(term) is None]])
         plans = [mixing.plan(case) for group in asked for case in self.parts.solved(group).cases[:20]]

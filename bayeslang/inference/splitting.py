@@ -1,4 +1,4 @@
-"""Splitting a case on something finite: a mixture's component, a switch's branch, a discrete variable's value."""
+"""Splitting a case on a mixture's component, a switch's branch or a discrete variable's value."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -77,7 +77,7 @@ def _closed_set(network: Network, discrete: set[Variable]) -> frozenset[Variable
 
 
 def _stays_an_axis(variable: Variable, network: Network) -> bool:
-    """A count that just follows its law is summed, or removed by its distribution function, like any other."""
+    """A count that just follows its law is an axis or a pivot, as a continuous variable would be."""
     law = network.laws[variable]
     if variable in network.unconditioned.constrained or not isinstance(law, Parametric | Truncated):
         return False
@@ -96,7 +96,7 @@ def _size(law: Law) -> float:
 def _by_outcome(
     case: Case, needed: Network, finite: frozenset[Variable], wanted: list[Variable]
 ) -> Iterator[Case]:
-    """One case for each joint value of `wanted`, with the other finite variables summed out by elimination."""
+    """One case for each joint value of `wanted`, with the other finite variables summed out."""
     network = case.network
     inside = tuple(factor for factor in network.factors if factor.variables and factor.variables <= finite)
     solution = method_for(

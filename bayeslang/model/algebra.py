@@ -1,6 +1,6 @@
 """The structure of a term: is it affine or a monomial in some variables, and what is its derivative?"""
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -56,11 +56,12 @@ def affine(term: Term, variables: Collection[Variable]) -> Affine | None:
         return None
     if operator is vectors.take and any(atom.size is not None for atom in form.slopes):
         return affine(vectors.take(vectors.stack(*vectors.elements(inside[0])), arguments[1]), variables)
-    return form.scaled(lambda part: operator(*(part if a is inside[0] else a for a in arguments)))
+    scaled = form.scaled(lambda part: operator(*(part if a is inside[0] else a for a in arguments)))
+    return scaled._replace(offset=0) if operator is ops.divide and ops.is_number(form.offset, 0) else scaled
 
 
 def collected(term: Term) -> Term:
-    """With like parts of each affine subterm or inequality gathered, so that `x - x` is 0 and constants cancel."""
+    """With like parts of each affine subterm or inequality gathered, so that they cancel exactly."""
     if not isinstance(term, Apply) or is_element(term):
         return term
     compares = term.operator in (ops.less, ops.at_most)
@@ -115,7 +116,7 @@ def monomial(term: Term, variable: Expr) -> tuple[Term, Number] | None:
     parts = [monomial(argument, variable) for argument in term.arguments]
     if None in parts:
         return None
-    coefficients, exponents = zip(*parts, strict=True)  # type: ignore[misc]
+    coefficients, exponents = zip(*parts, strict=True)
     coefficient = term.operator(*coefficients)
     if term.operator is ops.multiply:
         return coefficient, ops.add(*exponents)
@@ -148,7 +149,7 @@ def same(a: Term, b: Term) -> bool:
     return size_of(a) == size_of(b) and bool(np.all(a == b))
 
 
-def structure(term: Term) -> Hashable:
+def structure(term: Term) -> object:
     """A key that small terms share if they are written alike. A large one is its own key."""
     if isinstance(term, Apply) and term.depth <= 5 and len(term.arguments) <= 8:
         return term.operator, *map(structure, term.arguments)

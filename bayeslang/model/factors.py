@@ -35,7 +35,7 @@ class Factor:
 
 
 class Draws(Factor):
-    """Independent draws from `law`, of which `data` says what is known. The last datum is the rows' weight."""
+    """Independent draws from `law`, of which `data` says what is known, and lastly their weight."""
 
     def __init__(self, law: Law, *data: Term) -> None:
         self.law, self.data = law, data

@@ -1,4 +1,4 @@
-"""Whether a parameter can leave its range. Interval arithmetic says no; failing that, trial points say yes."""
+"""Whether a parameter can leave its range. Its bounds may say no, and trial points yes."""
 
 import numpy as np
 
@@ -62,7 +62,8 @@ class _Prober:
         if law_is_discrete(law) and not law_is_whole(law) and (values := law_values(law)) is not None:
             self.point.known[variable] = self.rng.choice(values, shape)
             return
-        x = self._between(*(to_float(self.value(end)) for end in ends(law)), shape)
+        low, high = (to_float(self.value(end)) for end in ends(law))
+        x = self._between(low, high, shape)
         if isinstance(law, Dirichlet):
             x /= x.sum(axis=0)
         elif law_is_whole(law):

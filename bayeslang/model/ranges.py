@@ -104,8 +104,13 @@ def _constant_bounds(value: Value) -> Interval:
     values = value if isinstance(value, np.ndarray) else None
     if values is None:
         return LINE if isinstance(value, str | tuple) else Interval(value, value)
-    if not values.size or (values.dtype == object and any(isinstance(x, str | tuple) for x in values)):
+    if not values.size or (values.dtype == object and not {str, tuple}.isdisjoint(map(type, values))):
         return LINE
+    if (
+        values.dtype == object and len(values) > 8
+    ):  # Fractions are slow to compare, and floats keep their order.
+        floats = to_float(values)
+        values = values[(floats == floats.min()) | (floats == floats.max()) | np.isnan(floats)]
     return Interval(scalar(values.min()), scalar(values.max()))
 
 
@@ -246,7 +251,7 @@ def possible_values(term: Term) -> Array | None:
     domains = [possible_values(v) for v in variables if v.size is None]
     sizes = [math.inf if domain is None else len(domain) for domain in domains]
     if len(domains) == len(variables) and math.prod(sizes) * (term.size or 1) <= _MOST_VALUES:
-        grids = (grid.ravel() for grid in np.meshgrid(*domains, indexing="ij"))  # type: ignore[arg-type]
+        grids = map(np.ravel, np.meshgrid(*(d for d in domains if d is not None), indexing="ij"))
         return _distinct([np.ravel(Point(dict(zip(variables, grids, strict=True)), 1).value(term))])
     return _whole_numbers(bounds(term)) if is_whole(term) else None
 

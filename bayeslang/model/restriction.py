@@ -16,7 +16,7 @@ def restrict(law: Law, variable: Variable, condition: Term) -> Law:
         return Density(law.bound, law.base, law.factor, ops.both(law.region, region))
     bound = Variable(variable.name, law=law)
     region = Substitution({variable: bound})(condition)
-    if isinstance(law, Parametric) and len(intervals := solve(region, bound) or ()) == 1:
+    if isinstance(law, Parametric) and len(intervals := solve(region, bound) or []) == 1:
         return Truncated(law, intervals[0].low, intervals[0].high)
     return Density((bound,), law, 1, region)
 

@@ -51,7 +51,7 @@ def solve_as(event: Term, variable: Variable, whole: bool) -> list[Interval] | N
 
 def solve_linear(event: Term, variable: Variable, whole: bool = False) -> Interval | None:
     """The one interval where inequalities hold that are affine in `variable`, with slopes of known sign."""
-    lows, highs = [], []
+    lows, highs = list[Term](), list[Term]()
     for part in _inequalities(event, whole):
         if (limit := _limit(part, variable)) is None:
             return None
@@ -127,7 +127,7 @@ def _holding(holds: Callable[[Number], bool], pieces: list[Interval]) -> list[In
 def _inner_point(piece: Interval) -> Number:
     low, high = piece.low, piece.high
     if low == -math.inf:
-        return 0 if high == math.inf else high - abs(high) - 1  # type: ignore[no-any-return]
+        return 0 if high == math.inf else high - abs(high) - 1
     return low + abs(low) + 1 if high == math.inf else arithmetic.multiply(HALF, low + high)  # type: ignore[no-any-return]
 
 
@@ -230,7 +230,7 @@ _INVERSES: dict[Operator, Callable[[Term], list[Term]]] = {
 
 
 def preimages(term: Term, target: Term, variable: Variable) -> list[Term] | None:
-    """Candidates for the values of `variable` at which `term` reaches `target`. None if there is no formula."""
+    """Candidates for the values of `variable` at which `term` reaches `target`; None with no formula."""
     if not mentions(term, variable):
         return []
     if term is variable:

@@ -109,7 +109,7 @@ def _newton(heights: Array, dimension: int, step: float) -> tuple[Array, Array]:
 
 
 def _without_cliffs(rises: Array, dimension: int, step: float) -> Array:
-    """A step off a cliff counts as an ordinary fall, so the other side sets the scale; unless that is one too."""
+    """A step off a cliff counts as an ordinary fall, so that the other side sets the scale."""
     lost = ~np.isfinite(rises)
     enclosed = (lost[:, :dimension] & lost[:, dimension : 2 * dimension]).any(axis=1, keepdims=True)
     fall = np.square(_stencil(dimension)[:, 1:]).sum(axis=0) * step**2 / 2

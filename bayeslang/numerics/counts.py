@@ -24,7 +24,7 @@ from bayeslang.numerics.panels import (
 
 
 class Counts(Panels):
-    """Panels of whole numbers, from A to B - 1. One with more than its rule has nodes is only a rough guide."""
+    """Panels of whole numbers, from A to B - 1. One with more than it has nodes is a rough guide."""
 
     def _not_empty(self) -> Array:
         return self.table[LOW] <= self.table[HIGH]  # type: ignore[no-any-return]
@@ -46,7 +46,7 @@ class Counts(Panels):
 
     @cached_property
     def u(self) -> Array:
-        return np.rint(self.table[A, :, None] + self._step * np.arange(len(self.rule.nodes)))  # type: ignore[no-any-return]
+        return np.rint(self.table[A, :, None] + self._step * np.arange(len(self.rule.nodes)))
 
     @cached_property
     def x(self) -> Array:

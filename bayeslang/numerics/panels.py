@@ -57,7 +57,7 @@ class Panels:
 
     @classmethod
     def lay(cls, chart: Chart, rule: Rule, frame: Frame, seeds: Array, breaks: Array, wide: bool) -> Self:
-        """Panels at `breaks` spreads from the centre. `seeds` has a parent, root, log weight and coordinates."""
+        """Panels at `breaks` spreads from the centre. A seed is a parent, root, weight and place."""
         table = np.ones((OUTER + len(seeds) - 3, seeds.shape[1]))
         table[PARENT : ROOT + 1], table[WEIGHT:] = seeds[:2], seeds[2:]
         table[LOW], table[HIGH], table[CENTRE], table[SCALED] = *frame[:3], SCALE * frame.spread
@@ -168,11 +168,11 @@ class Panels:
         return slope * scale * np.cosh((a + b + (b - a) * t) / 2) * (b - a) / 2  # type: ignore[no-any-return]
 
     def errors(self, terms: Array) -> Array:
-        """From the terms of each panel's sum: how fast its highest coefficients fall (Berntsen and Espelid)."""
+        """Each panel's error, from how fast its highest coefficients fall (Berntsen and Espelid)."""
         squares = np.square(terms @ self.rule.nulls)
         first, second, third = (np.sqrt(squares[..., k] + squares[..., k + 1]) for k in (0, 2, 4))
         fall = 2 * np.fmax(second / first, third / second)
-        return np.where(fall < 1, third * fall * fall * fall, np.maximum(np.maximum(first, second), third))
+        return np.where(fall < 1, third * fall * fall * fall, np.maximum(np.maximum(first, second), third))  # type: ignore[no-any-return]
 
     @cached_property
     def grain(self) -> Array:
@@ -183,7 +183,7 @@ class Panels:
         return EPSILON * size / (last - first)  # type: ignore[no-any-return]
 
     def split(self, ways: int, terms: Array) -> Self:
-        """Into equal parts; but where the integrand steepens into an end, as at a singularity, ever finer there."""
+        """Into equal parts, or ever finer ones towards an end into which the integrand steepens."""
         slopes = np.abs(np.diff(terms / self.rule.weights)) / np.diff(self.rule.nodes)
         steepest, left, right = slopes[..., 2:-2].max(axis=-1), slopes[..., 0], slopes[..., -1]
         even, graded = np.linspace(0, 1, ways + 2), np.append(0, 8.0 ** np.arange(-ways, 1))
@@ -233,7 +233,7 @@ class Panels:
 
     @cached_property
     def _tail_geometry(self) -> tuple[Array, Array]:
-        """The log distance w of the nodes of `_open`, in which a power law is a straight line; and dw for each."""
+        """The log distance w of the nodes of `_open`, in which a power law is straight; and their dw."""
         panels, sides, nodes, _ = self._open
         low, high, _, scale, _, _, a, b = self.table[LOW:OPEN_A, panels, None]
         w, step = self.u[panels[:, None], nodes], self.rule.weights[nodes] * (b - a) / 2
@@ -243,7 +243,7 @@ class Panels:
         return w * sides[:, None], step
 
     def tails(self, terms: Array, negligible: float) -> Tails:
-        """Continues the integrand beyond each open end as a power law, unless all the ends are `negligible`."""
+        """Continues the integrand beyond each open end as a power law, unless all are `negligible`."""
         panels, sides, nodes, final = self._open
         generous = 1e5 * np.abs(terms[:, panels, nodes[:, 0]])
         if not final.any() and generous.max(initial=0.0) < negligible:

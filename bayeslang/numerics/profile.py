@@ -53,7 +53,7 @@ class Profile:
     def nodes(self, floor: float) -> Array:
         """The nodes between the first and the last whose terms are more than `floor` of the greatest."""
         held = np.flatnonzero(self.heights.ravel() > floor * self.heights.max())
-        return self.panels.x.ravel()[held[0] : held[-1] + 1]  # type: ignore[no-any-return]
+        return self.panels.x.ravel()[held[0] : held[-1] + 1]
 
     def density(self, x: Array) -> tuple[Array, Array]:
         panel, t = self.panels.locate(x)
@@ -107,4 +107,4 @@ class Profile:
         gaps = t[..., None] - self.rule.nodes
         shares = self.rule.barycentric / np.where(gaps == 0, 1e-200, gaps)
         values = (shares @ self.values[panel, :, None])[..., 0] / shares.sum(axis=-1)
-        return np.where(self.by_logs[panel, None], np.exp(values), np.maximum(values, 0.0))
+        return np.where(self.by_logs[panel, None], np.exp(values), np.maximum(values, 0.0))  # type: ignore[no-any-return]

@@ -1,4 +1,4 @@
-"""The Gauss-Lobatto rule. It samples a panel's ends, so a peak or a jump beside one is seen from both sides."""
+"""The Gauss-Lobatto rule. It samples a panel's ends, so a peak beside one is seen from both sides."""
 
 from functools import cache
 from typing import NamedTuple

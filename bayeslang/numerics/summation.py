@@ -16,7 +16,7 @@ from bayeslang.numerics.weight import Weight
 
 
 class Integral(NamedTuple):
-    """`value × exp(log_scale)`, with a row for the density and then one for each function, a column a root."""
+    """`value × exp(log_scale)`, a row for the density and one for each function, a column a root."""
 
     value: Array
     error: Array
@@ -32,7 +32,7 @@ class Integral(NamedTuple):
 
 
 class _Level(NamedTuple):
-    """One axis's terms and errors: each panel's own, those from the axes within, and those of its open ends."""
+    """One axis's terms and errors: the panels' own, those from within, and those of the open ends."""
 
     panels: Panels
     terms: Array
@@ -71,7 +71,7 @@ class Summation:
         return sizes if signs is None else sizes * signs, sizes @ np.ones(self.tree.order)
 
     def _without_overflow(self, logs: Array, signs: Floats) -> Array:
-        """Far out, what is undefined or infinite is an overflow, and counts for nothing. Nearer, it is real."""
+        """Far out, what is undefined or infinite is an overflow, and is dropped. Nearer, it is real."""
         leaves = self.tree.levels[-1]
         density = np.where(logs[0] < np.inf, logs[0], -np.inf)
         density -= self._by_root(np.maximum, density.max(axis=-1)[None], leaves, -np.inf)[
@@ -153,7 +153,7 @@ class Summation:
         return Integral(self.value + self.infinite, error, self.scale, self.magnitude, outermost)
 
     def faults(self) -> Iterator[tuple[int, Array, Array, Array, Array]]:
-        """For each axis with work to do: the panels to split, with their terms; the ends to extend, with their sides."""
+        """For each axis with work: panels to split and their terms, ends to extend and their sides."""
         count = sum(np.bincount(v.panels.root, minlength=self.tree.roots.shape[1]) for v in self.levels)
         share = np.where(self.settled, np.inf, self.allowed) / (2 * count)
         for depth, (panels, terms, size, own, inherited, tails) in zip(

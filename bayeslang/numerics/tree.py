@@ -13,7 +13,7 @@ from bayeslang.numerics.panels import Frame, Panels
 from bayeslang.numerics.rules import lobatto
 
 Cutter = Callable[[int, Array, Array], Array | None]
-"""From an axis's number, and its panels' outer coordinates and nodes, to where an integrand jumps or bends."""
+"""From an axis's number, and its panels' outer coordinates and nodes, to where an integrand breaks."""
 
 
 class Axis(NamedTuple):
@@ -24,7 +24,7 @@ class Axis(NamedTuple):
 
 
 class Tree:
-    """`levels` has the panels of each axis. New panels come last, so what is known of the others stays in place."""
+    """`levels` has the panels of each axis. New ones come last, so what is known of the others stays."""
 
     def __init__(self, axes: Sequence[Axis], order: int, breaks: Array, roots: Array, wide: int) -> None:
         self.axes, self.order, self.breaks, self.roots, self.wide = axes, order, breaks, roots, wide

@@ -124,7 +124,7 @@ class Core:
         return len(self.variables) if cheap or self.joint.conditions else 0
 
     def keep(self, extra: dict[Variable, Law], grid: Grid, was_cut: bool) -> None:
-        """Remembers a grid to start later integrands from: the finest, unless it was cut for this one alone."""
+        """Remembers the finest grid to start later integrands from, unless it was cut for one alone."""
         key = tuple(extra.items()), grid.wide
         first_size = self._sizes.setdefault(key, len(grid.levels[-1]))
         if key not in self._grids or (not was_cut and len(grid.levels[-1]) < 2 * first_size):
@@ -164,7 +164,7 @@ class Core:
         return sum(logs, self.joint.log_density_at(point) if self.variables else 0.0)
 
     def place(self, extra: dict[Variable, Law], z: Array, scores: Array) -> tuple[Point, Floats]:
-        """The point with the core at `z` and `extra` at `scores` spreads from their centres; and its log Jacobian."""
+        """The core at `z`, and `extra` at `scores` spreads from their centres; and the log Jacobian."""
         point, log_jacobian = self.joint.place(z)
         for (variable, law), score in zip(extra.items(), scores, strict=True):
             low, high, centre, spread, _ = law_frame(law, point)
@@ -199,7 +199,7 @@ class Core:
         return Frame(low, high, *places[0], places[1:])
 
     def _conditional_peak(self, peak: Peak, outer: Array, point: Point) -> tuple[Array, Array]:
-        """Starts from the normal approximation, and climbs from there, since a funnel or a banana leaves it."""
+        """Climbs from the normal approximation, since a funnel or a banana leaves it."""
         depth, joint = len(outer), self.joint
         z = [
             joint.charts[v].unconstrained(point.known[v], *joint.range_at(v, point))

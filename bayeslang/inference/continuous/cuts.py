@@ -45,7 +45,7 @@ class Cuts:
         return any(points or zeros for points, zeros in self.breaks)
 
     def at(self, depth: int, outer: Mapping[Variable, Array], nodes: Array) -> Array | None:
-        """A column of places for each panel. `outer` has a column for each panel, or a row for each target."""
+        """A column of places for each panel. `outer` has a column a panel, or a row a target."""
         points, zeros = self.breaks[depth]
         if not points and not zeros:
             return None

@@ -69,7 +69,7 @@ class Space:
         return sorted(candidates, key=lambda v: (count[v], -self._influence(v, sides)))
 
     def _influence(self, variable: Variable, sides: list[Term]) -> float:
-        """How far the sides move as the variable crosses its spread. A linear one is easier, and counts for more."""
+        """How far the sides move as the variable crosses its spread. A linear one counts for more."""
         point = Point({v: x[1:3] if v is variable else x[:1] for v, x in self._steps.items()}, 1)
         moved = [side for side in sides if variable in side.variables]
         distance = sum(abs(values[-1] - values[0]) for values in (to_float(point.value(s)) for s in moved))
@@ -89,8 +89,7 @@ class Space:
 def _normal_scores(dimension: int) -> Array:
     """Standard normal points, in opposite pairs."""
     half = np.random.default_rng(0).standard_normal((dimension, 128))
-    scores = np.stack([half, -half], axis=2).reshape(dimension, 256)
-    return scores
+    return np.stack([half, -half], axis=2).reshape(dimension, 256)
 
 
 class Expectation:
@@ -127,7 +126,7 @@ class Expectation:
 
     @staticmethod
     def density(space: Space, event: Term, term: Term, target: Variable) -> "Expectation | None":
-        """The density of `term` at `target` over the outcomes in which `event` holds, if it can be solved for."""
+        """The density of `term` at `target` where `event` holds, if it can be solved for."""
         core, mentioned = space.core, variables_of([term])
         leaves = [v for v in space.leaves if v in mentioned and not law_is_discrete(space.free[v])]
         alone = list(core.variables) if len(core.variables) == 1 and not space.free else []

@@ -31,7 +31,7 @@ _FEW = 6
 
 
 class Conditional(NamedTuple):
-    """A probability or density given the variables that are not pivots, and terms that break where it does."""
+    """A probability or density given all but the pivots, and terms that break where it does."""
 
     at: Callable[[Point], Weight]
     sources: list[Term]
@@ -169,14 +169,15 @@ def conditional_density(
     log_density: Callable[[Point], Floats],
     region: Conditional,
 ) -> Conditional | None:
-    """The density of `term` at `target`: the pivot's at each solution, over the slope there, times `region`."""
+    """The density of `term` at `target`: the pivot's at each solution over the slope, times `region`."""
     roots = preimages(term, target, pivot)
     if roots is None or any(size_of(root) is not None for root in roots):
         return None
     slope = derivative(term, pivot)
 
     def at(point: Point) -> Weight:
-        goal, logs, seen = point.known[target], [], list[Floats]()
+        goal, seen = point.known[target], list[Floats]()
+        total: Floats = -np.inf
         for root in roots:
             x = to_float(point.value(root)) + 0.0 * goal
             there = point.extended({pivot: x})
@@ -186,8 +187,8 @@ def conditional_density(
                 solves &= x != earlier
             seen.append(x)
             log = log_density(there) - np.log(rise) + region.at(there).log
-            logs.append(np.where(solves & (log == log), log, -np.inf))
-        return Weight(reduce(np.logaddexp, logs, -np.inf), 1e-13)
+            total = np.logaddexp(total, np.where(solves & (log == log), log, -np.inf))
+        return Weight(total, 1e-13)
 
     moved = [substitute(source, {pivot: root}) for root in roots for source in (term, *region.sources)]
     return Conditional(at, [*moved, *_meetings(roots, law)])

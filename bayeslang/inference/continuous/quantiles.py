@@ -121,7 +121,7 @@ class Inversion:
         return bool(len(new))
 
     def _interpolated(self, known: list[_Known], above: int, goal: float) -> tuple[float, float, float]:
-        """Inverse interpolation; how far it is from the next order down; and what the scores' errors allow."""
+        """Inverse interpolation, its distance from the next order down, and the error from the scores."""
         left, right = known[above - 1], known[above]
         width = right.x - left.x
         if not math.isfinite(right.score - left.score):
@@ -136,7 +136,7 @@ class Inversion:
         error = max(left.error, right.error, 1e-13) * slope + 4 * EPSILON * abs(left.x)
         if len(points) < 3 or not 0 <= estimates[-1] <= width:
             return left.x + estimates[0], width, error
-        # Interpolation is trusted only across a short gap, where it cannot hide a kink or a gap in the support.
+        # Interpolation is trusted only across a short gap, which cannot hide a kink or a hole.
         doubt = abs(estimates[-1] - estimates[-2]) + (right.score - left.score) ** 2 * width * 1e-3
         return left.x + estimates[-1], min(doubt, width), error
 

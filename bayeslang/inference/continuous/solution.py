@@ -147,7 +147,7 @@ class Continuous:
         return self._sampler().sample(terms, count, rng)
 
     def plan(self, terms: Sequence[Term]) -> Plan:
-        """What the questions asked so far have needed; if none has been, what the terms' distributions need."""
+        """What the questions so far have needed, or else what the terms' distributions need."""
         if not self._integrated and not self._sampled:
             for term in terms:
                 self.marginal(term)

@@ -129,7 +129,7 @@ def tabulated(term: Term, space: Space, direct: Marginal) -> Marginal | None:
 
 
 def _changed(core: Core, variable: Variable, term: Term, support: tuple[Value, Value]) -> Core | None:
-    """The core after a change of variables. The evidence must not change, which shows that it is one to one."""
+    """The core after a change of variables. An unchanged evidence shows that it is one to one."""
     new = Variable(variable.name, law=Truncated(Parametric(Flat), *support))
     around = (part for part in subterms(term) if isinstance(part, Apply) and variable in part.variables)
     roots = preimages(term, new, variable) if all(part.operator in _SMOOTH for part in around) else None
