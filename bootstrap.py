@@ -32,6 +32,7 @@ def install(groups: list[str]) -> None:
     wanted = [name for group in groups for name in tomllib.loads(project)["dependency-groups"][group]]
     if subprocess.call([PYTHON, "-m", "pip", "install", "-q", "-e", ROOT, *wanted], stdout=sys.stderr):
         sys.exit("The installation failed; pip's message is above.")
+    subprocess.call([PYTHON, "-m", "compileall", "-q", ROOT / "bayeslang"])
     for stamp in stamps:
         stamp.touch()
 
