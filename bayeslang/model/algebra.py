@@ -62,12 +62,23 @@ def affine(term: Term, variables: Collection[Variable]) -> Affine | None:
 
 def collected(term: Term) -> Term:
     """With like parts of each affine subterm or inequality gathered, so that they cancel exactly."""
-    if not isinstance(term, Apply) or is_element(term):
-        return term
+    done: dict[Expr, Term] = {}
+
+    def collect(part: Term) -> Term:
+        if not isinstance(part, Apply) or is_element(part):
+            return part
+        if part not in done:  # Shared parts stay shared.
+            done[part] = _gathered(part, collect)
+        return done[part]
+
+    return collect(term)
+
+
+def _gathered(term: Apply, collect: Callable[[Term], Term]) -> Term:
     compares = term.operator in (ops.less, ops.at_most)
     form = affine(ops.subtract(*term.arguments) if compares else term, term.variables)
     if form is None:
-        return term.operator(*map(collected, term.arguments))
+        return term.operator(*map(collect, term.arguments))
     moving = ops.add(*(ops.multiply(slope, atom) for atom, slope in form.slopes.items()))
     return term.operator(moving, ops.negate(form.offset)) if compares else ops.add(form.offset, moving)
 
