@@ -9,6 +9,7 @@ from bayeslang.data.cells import Cell
 from bayeslang.data.engine import ROW, Frame, Query, Result, name
 from bayeslang.data.rows import Locate, Rows
 from bayeslang.data.source import Source
+from bayeslang.errors import LimitError
 from bayeslang.numerics.arithmetic import Array, scalar
 
 COUNT = "count"
@@ -18,10 +19,14 @@ def everything(frame: Frame) -> Frame:
     return frame
 
 
-def distinct_rows(source: Source, fields: Sequence[int], among: Query = everything) -> Rows:
+def distinct_rows(
+    source: Source, fields: Sequence[int], among: Query = everything, most: int | None = None
+) -> Rows:
     """The distinct cells of `fields` in the rows that `among` keeps."""
     engine = source.engine
     assert engine
+    if most and not all(map(source.has_few, fields)):
+        check_groups(source, fields, [*map(name, fields)], among, most)
     if among is everything and engine.companions and set(fields) <= set(engine.companions):
         engine.counted = engine.counted or (_counted(source, engine.companions, among),)
         result = engine.counted[0]
@@ -41,6 +46,26 @@ def _counted(source: Source, fields: Sequence[int], among: Query) -> Result:
         return among(frame).group_by(keys).agg(count) if keys else among(frame).select(count)
 
     return in_order(source.engine.run(query, fields), keys)
+
+
+def check_groups(source: Source, fields: Sequence[int], keys: list[str], among: Query, most: int) -> None:
+    """Refuses more than `most` groups before any is fetched, and from the first rows if they show it."""
+    engine = source.engine
+    assert engine
+
+    def count(part: Query) -> int:
+        def query(frame: Frame) -> Frame:
+            return among(part(frame)).select(keys).unique().select(nw.len().alias(COUNT))
+
+        return int(engine.run(query, fields)[COUNT][0])
+
+    if (engine.ordered and count(lambda frame: frame.head(most + most // 4)) > most) or count(
+        everything
+    ) > most:
+        raise LimitError(
+            f"the distinct rows of {source.title} that this needs are past the limit of {most:,}",
+            "round a column that has many values, as in `round(d.x, 2)`, or keep fewer rows with `where`",
+        )
 
 
 def in_order(result: Result, keys: Sequence[str]) -> Result:

@@ -8,15 +8,28 @@ import numpy as np
 from bayeslang.data import checks
 from bayeslang.data.checks import Check
 from bayeslang.data.readings import Use, arguments, leaves
+from bayeslang.data.reads import Reads
 from bayeslang.data.rows import Moments, Rows, joined, positions
-from bayeslang.data.scan import Note, read_in_order, scan
+from bayeslang.data.scan import Request, read_in_order, scan
 from bayeslang.data.table import Column, DataTable, columns_of, has_columns, is_data
 from bayeslang.errors import BayesError
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, add, divide, multiply, scalar, subtract, total
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Value,
+    add,
+    divide,
+    multiply,
+    scalar,
+    subtract,
+    to_float,
+    total,
+)
+from bayeslang.numerics.estimate import Estimate
 
 
 def filtered(table: DataTable, event: Term) -> DataTable:
@@ -27,8 +40,8 @@ def filtered(table: DataTable, event: Term) -> DataTable:
     return DataTable(table.source, (*table.conditions, event))
 
 
-def row_count(table: DataTable) -> int:
-    return sum(int(rows.counts.sum()) for rows in scan(table, [], (), lambda note: None))
+def row_count(table: DataTable, reads: Reads) -> int:
+    return sum(int(rows.counts.sum()) for rows in scan(table, Request(), reads))
 
 
 def sole_table(uses: list[Use]) -> DataTable | None:
@@ -63,14 +76,16 @@ def instantiation(value: Callable[[Use], Array], kept: Array | None = None) -> C
     return instantiate
 
 
-def paired(uses: list[Use], required: Sequence[Check], note: Note) -> Callable[[Use], Term]:
+def paired(uses: list[Use], required: Sequence[Check], reads: Reads) -> Callable[[Use], Term]:
     """The instantiation of `uses` in row order, where lists and tables pair up by position."""
     formulas = leaves(uses, is_formula)
     lengths = [(size, "a list") for use in uses if (size := size_of(use.term)) is not None]
     tables: dict[DataTable, tuple[Rows, Array]] = {}
     for table in dict.fromkeys(columns_of(use.term)[0].table for use in formulas):
         own = [use for use in formulas if _is_of(table, use)]
-        listed, complete = read_in_order(table, own, [c for c in required if _is_of(table, c.use)], note)
+        listed, complete = read_in_order(
+            table, Request(own, [c for c in required if _is_of(table, c.use)]), reads
+        )
         tables[table] = complete, np.searchsorted(listed.origins, complete.origins)
         lengths.append((len(listed.counts), f"a column of {table.source.title}"))
     for length, subject in lengths:
@@ -93,25 +108,25 @@ def _is_of(table: DataTable, use: Use) -> bool:
     return is_formula(use) and columns_of(use.term)[0].table is table
 
 
-def materialise(terms: Sequence[Term], note: Note) -> list[Term]:
+def materialise(terms: Sequence[Term], reads: Reads) -> list[Term]:
     if not any(map(has_columns, terms)):
         return list(terms)
     uses = [Use(term, "natural") for term in terms]
-    return list(map(paired(uses, [check for use in uses for check in checks.of_term(use)], note), uses))
+    return list(map(paired(uses, [check for use in uses for check in checks.of_term(use)], reads), uses))
 
 
-def _values(use: Use, note: Note) -> tuple[Array, Array]:
+def _values(use: Use, reads: Reads) -> tuple[Array, Array]:
     """A term's values, with the number of rows that each stands for."""
     required = list(checks.of_term(use))
     if table := sole_table([use]):
-        parts = scan(table, [use], required, note)
+        parts = scan(table, Request([use], required), reads)
         return joined([rows.value(use) for rows in parts]), joined([rows.counts for rows in parts])
-    values = paired([use], required, note)(use)
+    values = paired([use], required, reads)(use)
     return values, np.ones(len(values), dtype=np.int64)
 
 
-def distinct(term: Term, note: Note) -> Array:
-    keys = set(_values(Use(term, "keys"), note)[0].tolist())
+def distinct(term: Term, reads: Reads) -> Array:
+    keys = set(_values(Use(term, "keys"), reads)[0].tolist())
     if not keys:
         raise _no_rows(term, "keys")
     return arithmetic.array(sorted(keys, key=lambda key: (isinstance(key, str), key)))
@@ -124,24 +139,41 @@ def _no_rows(term: Term, wanted: str) -> BayesError:
     )
 
 
-def statistic(name: str, term: Term, note: Note) -> Value:
+def statistic(name: str, term: Term, reads: Reads) -> Estimate:
     counting = name == "count" and isinstance(term, Column)
     use = Use(term, "keys" if counting else "number")
     table = sole_table([use])
     if name == "median" or not table:
-        values, counts = _values(use, note)
-        moments = Moments(values, 0, 0, values, values)
+        values, counts = _values(use, reads)
+        moments = Moments.of(values)
     else:
-        parts = scan(table, [], list(checks.of_term(use)), note, [use], spread=name in ("variance", "sd"))
+        parts = scan(table, Request((), list(checks.of_term(use)), [use], name in ("variance", "sd")), reads)
         counts = joined([rows.counts for rows in parts])
         if name != "count":
             moments = Moments(*map(joined, zip(*(rows.moments(term) for rows in parts), strict=True)))
     count = int(counts.sum())
     if name == "count" or (name == "sum" and not count):
-        return count
+        return Estimate.of(count)
     if count < (2 if name in ("variance", "sd") else 1):
         raise _no_rows(term, f"its {name}")
-    return _statistic(name, moments, counts)
+    found = Estimate.of(_statistic(name, moments, counts))
+    if arithmetic.is_exact(moments.centre) and arithmetic.is_exact(moments.first):
+        return found
+    return found._replace(error=found.error + _rounding(name, found.value, moments, counts))
+
+
+def _rounding(name: str, value: Value, moments: Moments, counts: Array) -> float:
+    """How far a statistic may move because its terms, and their sums, are floats."""
+    if name in ("min", "max", "median"):
+        return 0.0
+    count = int(counts.sum())
+    sizes = counts * np.abs(to_float(moments.centre)) + np.sqrt(counts * to_float(moments.second))
+    each = (4 + count / 2**20) * EPSILON * float(sizes.sum()) / count
+    if name in ("sum", "mean"):
+        return each * count if name == "sum" else each
+    sd = float(value if name == "sd" else np.sqrt(value))
+    each += (4000 + count / 2**10) * EPSILON * sd  # A scatter may be the difference of larger sums.
+    return each if name == "sd" else each * (2 * sd + each)
 
 
 def _statistic(name: str, moments: Moments, counts: Array) -> Value:

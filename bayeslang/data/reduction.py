@@ -4,26 +4,30 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from bayeslang.data import checks
+from bayeslang.data import checks, regression
 from bayeslang.data.cells import Reading
 from bayeslang.data.checks import Check
 from bayeslang.data.queries import instantiation, is_formula, paired, sole_table
 from bayeslang.data.readings import Use, leaves
+from bayeslang.data.reads import Reads
 from bayeslang.data.rows import Rows, joined
-from bayeslang.data.scan import Note, scan
+from bayeslang.data.scan import Request, scan
 from bayeslang.data.sufficiency import Sample, rule_for
-from bayeslang.data.table import DataTable, has_columns, is_data
+from bayeslang.data.table import DataTable, has_columns, has_few_values, is_data
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term
 from bayeslang.model.factors import Condition, Draws, Factor, Observation
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array
 from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import current_run
 
 Instantiate = Callable[[Use], Term]
+_MOST_REGRESSORS = 40
+"""The engine sums the product of each pair."""
 
 
-def reduce(factors: Sequence[Factor], note: Note) -> list[Factor]:
+def reduce(factors: Sequence[Factor], reads: Reads) -> list[Factor]:
     plain = [factor for factor in factors if not any(map(has_columns, factor.terms))]
     factors = [factor for factor in factors if factor not in plain]
     if not factors:
@@ -32,13 +36,13 @@ def reduce(factors: Sequence[Factor], note: Note) -> list[Factor]:
     required = [check for factor in factors for check in _checks(factor)]
     table = sole_table([use for use in uses if has_columns(use.term)])
     if table and all(factor.size is None for factor in factors):
-        reduced = _grouped(table, factors, required, note)
+        reduced = _regression(table, factors, required, reads) or _grouped(table, factors, required, reads)
     else:
-        instantiate = paired([u for f in factors for u in _uses(f, lists=True)], required, note)
+        instantiate = paired([u for f in factors for u in _uses(f, lists=True)], required, reads)
         reduced = [_instantiated(factor, instantiate, 1) for factor in factors]
     reduced = [part for factor in reduced for part in _weighty(factor)]
     if not reduced:
-        note("no row of data is left to observe, so nothing changes")
+        reads.note("no row of data is left to observe, so nothing changes")
     return plain + reduced
 
 
@@ -69,20 +73,55 @@ def _checks(factor: Factor) -> Iterator[Check]:
     yield from checks.of_law(factor.law, factor.value if isinstance(factor, Observation) else None, counted)
 
 
-def _grouped(table: DataTable, factors: Sequence[Factor], required: list[Check], note: Note) -> list[Factor]:
+def _regression(
+    table: DataTable, factors: Sequence[Factor], required: list[Check], reads: Reads
+) -> list[Factor]:
+    """Nothing, unless the statement is a linear model on a large table, and its sums are accurate enough."""
+    factor, rule = factors[0], rule_for(factors[0])
+    if not (table.source.engine and len(factors) == 1 and rule and rule.needs_scatter):
+        return []
+    assert isinstance(factor, Observation) and isinstance(factor.law, Parametric)
+    mean, regressors = regression.linearised(factor.law.parameters[0], has_few_values)
+    if not 0 < len(regressors) <= _MOST_REGRESSORS:
+        return []
+    factor = Observation(Parametric(factor.law.family, mean, *factor.law.parameters[1:]), *factor.data)
+    statistics = _statistics(factor)
+    measured = [Use(term) for term in [*regressors, *statistics]]
+    keys = [use for use in leaves(_uses(factor)[1:], is_formula) if use not in measured]
+    parts = scan(table, Request(keys, required, measured, True, _most_groups()), reads)
+    if parts[0].summed and len(parts[0].counts):
+        if not (made := regression.condensed(parts[0], [*regressors, *statistics])):
+            return []
+        parts[0] = made
+    return _factors({factor: statistics}, parts)
+
+
+def _grouped(
+    table: DataTable, factors: Sequence[Factor], required: list[Check], reads: Reads
+) -> list[Factor]:
     statistics = {factor: _statistics(factor) if table.source.engine else [] for factor in factors}
     if not all(statistics.values()):
         statistics = {factor: [] for factor in factors}  # One factor fetches the values for them all.
     keys = leaves([use for f in factors for use in _uses(f)[bool(statistics[f]) :]], is_formula)
     measured = list(dict.fromkeys(Use(term) for terms in statistics.values() for term in terms))
     spread = any(rule.needs_scatter for rule in map(rule_for, factors) if rule)
-    parts = scan(table, keys, required, note, measured, spread)
+    return _factors(statistics, scan(table, Request(keys, required, measured, spread, _most_groups()), reads))
+
+
+def _most_groups() -> int:
+    """A group costs as much memory as ten elements of a list."""
+    return current_run().limits.list_length // 10
+
+
+def _factors(statistics: dict[Factor, list[Term]], parts: list[Rows]) -> list[Factor]:
     reduced: list[Factor] = []
     for rows in parts:
         if rows.summed and len(rows.counts):
-            reduced += [part for factor in factors for part in _summarised(factor, statistics[factor], rows)]
+            reduced += [
+                part for factor, terms in statistics.items() for part in _summarised(factor, terms, rows)
+            ]
     if listed := [rows for rows in parts if not rows.summed]:
-        reduced += [_counted(factor, listed) for factor in factors]
+        reduced += [_counted(factor, listed) for factor in statistics]
     return reduced
 
 

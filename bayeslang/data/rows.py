@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from fractions import Fraction
 from itertools import chain
 from typing import NamedTuple, NoReturn
@@ -33,6 +34,12 @@ class Moments(NamedTuple):
     second: Value
     low: Value
     high: Value
+
+    @staticmethod
+    def of(values: Array) -> "Moments":
+        """Those of groups whose rows agree."""
+        zero = np.zeros(len(values), dtype=np.int64)
+        return Moments(values, zero, zero, values, values)
 
     def mean(self, counts: Array) -> Value:
         return arithmetic.add(self.centre, arithmetic.divide(self.first, counts))
@@ -68,6 +75,8 @@ class Rows:
         self.source, self.cells, self.counts, self._locate = source, cells, counts, locate
         self.known: dict[Use, Array] = {}
         self.summed: dict[Term, Moments] = {}
+        self.products: dict[tuple[Term, Term], Array] = {}
+        """The sums of the products of two terms' distances from their centres."""
         self.origins = np.arange(len(counts))
         """Each group's position before any was dropped."""
 
@@ -111,10 +120,12 @@ class Rows:
         return self.known[use]
 
     def moments(self, term: Term) -> Moments:
-        if term in self.summed:
-            return self.summed[term]
-        value, zero = self.value(Use(term)), np.zeros(len(self.counts), dtype=np.int64)
-        return Moments(value, zero, zero, value, value)
+        return self.summed[term] if term in self.summed else Moments.of(self.value(Use(term)))
+
+    def taken(self, groups: Array) -> "Rows":
+        rows = copy(self)
+        rows._keep(groups)
+        return rows
 
     def _computed(self, use: Use) -> Array:
         if not len(self.counts):
@@ -160,12 +171,13 @@ class Rows:
         return values
 
     def _keep(self, kept: Array) -> None:
-        if kept.all():
+        if kept.dtype == bool and kept.all():
             return
         self.counts, self.origins = self.counts[kept], self.origins[kept]
         self.cells = {field: values[kept] for field, values in self.cells.items()}
         self.known = {use: values[kept] for use, values in self.known.items()}
         self.summed = {term: Moments(*(part[kept] for part in sums)) for term, sums in self.summed.items()}
+        self.products = {pair: sums[kept] for pair, sums in self.products.items()}
 
     def _refuse(self, group: int, fields: list[int], complaint: str, hint: str | None) -> NoReturn:
         row, found = self._locate(int(self.origins[group]))

@@ -1,59 +1,74 @@
 """One statement's pass over a table, by the cheapest way that gives what it needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.data.cells import text
 from bayeslang.data.checks import Check
-from bayeslang.data.readings import Use, walk
+from bayeslang.data.readings import Use, leaves, walk
+from bayeslang.data.reads import Reads
 from bayeslang.data.rows import LeftOut, Rows
 from bayeslang.data.source import Source
-from bayeslang.data.table import Column, DataTable, columns_of
+from bayeslang.data.table import Column, DataTable, fields_of
 from bayeslang.errors import BayesError, nearest
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import applies
 from bayeslang.numerics.limits import check_length
 
-Note = Callable[[str], None]
+
+class Request(NamedTuple):
+    """What a statement needs of a table."""
+
+    keys: Sequence[Use] = ()
+    """The rows of a group agree on these."""
+    required: Sequence[Check] = ()
+    measured: Sequence[Use] = ()
+    """Each group has their moments."""
+    spread: bool = False
+    """Whether their scatters and the sums of their products are needed too."""
+    most_groups: int | None = None
+    present: Sequence[Use] = ()
+    """Other columns in which a row must have a cell."""
+
+    @property
+    def uses(self) -> list[Use]:
+        return [*self.keys, *self.measured, *self.present]
+
+    def fields(self, table: DataTable) -> list[int]:
+        return fields_of(*table.conditions, *(use.term for use in self.uses))
 
 
-def scan(
-    table: DataTable,
-    uses: list[Use],
-    required: Sequence[Check],
-    note: Note,
-    measured: Sequence[Use] = (),
-    spread: bool = False,
-) -> list[Rows]:
-    """The table in groups that agree on `uses`, with the moments of `measured` (its scatter if `spread`)."""
-    source, left_out, everything = table.source, LeftOut(), [*uses, *measured]
-    fields, parts = _fields(table, everything), None
-    _check_labels(table, everything, note)
+def scan(table: DataTable, request: Request, reads: Reads) -> list[Rows]:
+    """The table in groups."""
+    request = request._replace(present=reads.gaps.get(table, ()))
+    source, left_out, fields, parts = table.source, LeftOut(), request.fields(table), None
+    _check_labels(table, request.uses, reads)
     if source.engine and not all(map(source.has_few, fields)):
         from bayeslang.data.aggregation import Aggregation
         from bayeslang.data.translation import Untranslatable
 
         with suppress(Untranslatable):
-            parts = Aggregation(table, uses, required, measured).run(left_out, spread)
-    parts = parts or [_distinct(source, fields).sift(table.conditions, everything, required, left_out)]
-    _report(source, left_out, note)
+            parts = Aggregation(table, request).run(left_out)
+    if parts is None:
+        rows = _distinct(source, fields, request.most_groups)
+        parts = [rows.sift(table.conditions, request.uses, request.required, left_out)]
+    _report(table, request, left_out, reads)
     return parts
 
 
-def read_in_order(
-    table: DataTable, uses: list[Use], required: Sequence[Check], note: Note
-) -> tuple[Rows, Rows]:
-    """The rows that the table's filters keep, and those of them that have the cells for `uses`."""
-    from copy import copy
-
-    source, left_out, fields = table.source, LeftOut(), _fields(table, uses)
-    _check_labels(table, uses, note)
+def read_in_order(table: DataTable, request: Request, reads: Reads) -> tuple[Rows, Rows]:
+    """The rows that the table's filters keep, and those of them that have the cells for the request."""
+    request = request._replace(present=reads.gaps.get(table, ()))
+    source, left_out, fields = table.source, LeftOut(), request.fields(table)
+    _check_labels(table, request.uses, reads)
     rows = _listed(table, fields) if source.engine else Rows.held(source, fields, grouped=False)
     rows.sift(table.conditions, [], (), left_out)
-    complete = copy(rows).sift((), uses, required, left_out)
-    _report(source, left_out, note)
+    complete = copy(rows).sift((), request.uses, request.required, left_out)
+    _report(table, request, left_out, reads)
     return rows, complete
 
 
@@ -74,26 +89,23 @@ def _listed(table: DataTable, fields: list[int]) -> Rows:
     return Rows(source, cells, np.ones(count, np.int64), locator(source, fields, everything, result))
 
 
-def _fields(table: DataTable, uses: list[Use]) -> list[int]:
-    return sorted({column.field for column in columns_of(*table.conditions, *(use.term for use in uses))})
-
-
-def _distinct(source: Source, fields: Sequence[int]) -> Rows:
+def _distinct(source: Source, fields: Sequence[int], most: int | None = None) -> Rows:
     if not source.engine:
         return Rows.held(source, fields)
     from bayeslang.data.grouping import distinct_rows
 
-    return distinct_rows(source, fields)
+    return distinct_rows(source, fields, most=most)
 
 
-def _report(source: Source, left_out: LeftOut, note: Note) -> None:
-    if source.remark:
-        note(source.remark)
+def _report(table: DataTable, request: Request, left_out: LeftOut, reads: Reads) -> None:
+    reads.record(table, leaves(request.uses), left_out.fields)
+    if table.source.remark:
+        reads.note(table.source.remark)
     if left_out.count:
-        note(left_out.describe(source))
+        reads.note(left_out.describe(table.source))
 
 
-def _check_labels(table: DataTable, uses: list[Use], note: Note) -> None:
+def _check_labels(table: DataTable, uses: list[Use], reads: Reads) -> None:
     """A label that no cell has may be a slip, or only something that has not happened yet."""
     source = table.source
     for node, _ in walk([*uses, *map(Use, table.conditions)]):
@@ -111,7 +123,7 @@ def _check_labels(table: DataTable, uses: list[Use], note: Note) -> None:
             message = f"no cell in column `{column.name}` of {source.title} is `{label}`"
             if _is_slip(label, near := nearest(label, present)):
                 raise BayesError(message, f"did you mean `{near}`?")
-            note(message)
+            reads.note(message)
 
 
 def _is_slip(label: str, near: str | None) -> bool:

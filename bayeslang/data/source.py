@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from bayeslang.caching import cached_property
 from bayeslang.data.cells import TRUTHS, Cell, Style, is_missing, marks_shown, text
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class Source:
         self.remark = remark
         """A note for each statement that reads the table."""
         self._styles: dict[int, Style] = {}
+        self._few: dict[int, bool] = {}
 
     def place(self, row: int | None) -> str:
         """`row` counts from 0, below the header."""
@@ -49,9 +50,11 @@ class Source:
 
     def has_few(self, field: int) -> bool:
         """The share of cells seen once estimates how often later rows bring a new one."""
-        counts, rows = Counter(self.sample[field]), len(self.sample[field])
-        once = sum(count == 1 for count in counts.values())
-        return 0 < len(counts) <= min(FEW, rows / 2) and once <= 1 + rows / 1000
+        if field not in self._few:
+            counts, rows = Counter(self.sample[field]), len(self.sample[field])
+            once = sum(count == 1 for count in counts.values())
+            self._few[field] = 0 < len(counts) <= min(FEW, rows / 2) and once <= 1 + rows / 1000
+        return self._few[field]
 
     def style(self, field: int) -> Style:
         if field not in self._styles:

@@ -1,4 +1,6 @@
-"""The moments of a column of an engine's frame, taken about the column `KEY_centre` beside it."""
+"""Moments of the columns of an engine's frame, which has `KEY_centre` and `KEY_reach` beside each."""
+
+from collections.abc import Iterable
 
 import narwhals as nw
 import numpy as np
@@ -6,27 +8,46 @@ import numpy as np
 from bayeslang.data.engine import Frame, Result
 from bayeslang.data.grouping import COUNT
 from bayeslang.data.rows import Moments
+from bayeslang.numerics.arithmetic import Array
 
 _CANCELLATION = 1e3
 """How far a sum of squares may exceed the scatter that is taken from it."""
 
 
-def aggregated(frame: Frame, keys: list[str], summed: list[str]) -> Frame:
-    sums = [nw.len().alias(COUNT)]
+def aggregated(frame: Frame, keys: list[str], summed: list[str], pairs: Iterable[tuple[str, str]]) -> Frame:
+    """For each group, the sums of the distances from the centres and of the products of `pairs` of them."""
+    distance = {key: nw.col(key) - nw.col(f"{key}_centre") for key in summed}
+    terms = {key: _halves(distance[key], nw.col(f"{key}_reach")) for key in summed}
+    for a, b in pairs:
+        terms[a + b] = _halves(distance[a] * distance[b], nw.col(f"{a}_reach") * nw.col(f"{b}_reach"))
+    added = {f"{key}_{i}": half for key, halves in terms.items() for i, half in enumerate(halves)}
+    sums = [nw.len().alias(COUNT), *(nw.col(key).sum() for key in added)]
     for key in summed:
-        value, centre = nw.col(key), nw.col(f"{key}_centre")
-        terms = {f"{key}_first": value - centre, f"{key}_second": (value - centre) * (value - centre)}
-        frame = frame.with_columns(**terms, **{f"{key}_fraction": value - value.floor()})
-        sums += [*(nw.col(term).sum() for term in terms), centre.max(), nw.col(f"{key}_fraction").max()]
+        value = nw.col(key)
+        added[f"{key}_fraction"] = value - value.floor()
+        sums += [nw.col(f"{key}_centre").max(), nw.col(f"{key}_fraction").max()]
         sums += [value.min().alias(f"{key}_low"), value.max().alias(f"{key}_high")]
-    return frame.group_by(keys).agg(sums)
+    return (frame.with_columns(**added) if added else frame).group_by(keys).agg(sums)
+
+
+def _halves(term: nw.Expr, reach: nw.Expr) -> tuple[nw.Expr, nw.Expr]:
+    """The first 20 bits, of which billions add up with no rounding, and the rest, whose rounding is small.
+
+    A plain sum of 10 million terms can be wrong in its tenth digit.
+    """
+    coarse = (term + reach * 2.0**32) - reach * 2.0**32
+    return coarse, term - coarse
+
+
+def total(result: Result, key: str) -> Array:
+    return result[f"{key}_0"].astype(float) + result[f"{key}_1"].astype(float)
 
 
 def moments(result: Result, key: str) -> Moments:
     """Integers where the terms are whole and the floats that summed them lost nothing."""
-    found = Moments(*(result[f"{key}_{part}"].astype(float) for part in Moments._fields))
-    size = np.abs([found.centre, found.second, found.low, found.high]).max(initial=0)
-    if result[f"{key}_fraction"].any() or np.any(found.centre % 1) or size >= 2.0**53:
+    centre, low, high = (result[f"{key}_{part}"].astype(float) for part in ("centre", "low", "high"))
+    found = Moments(centre, total(result, key), total(result, key + key), low, high)
+    if result[f"{key}_fraction"].any() or np.any(centre % 1) or np.abs(found).max(initial=0) >= 2.0**53:
         return found
     return Moments(*(part.astype(np.int64) for part in found))
 

@@ -64,6 +64,15 @@ def is_data(term: Term) -> bool:
     return isinstance(term, Expr) and all(isinstance(variable, Column) for variable in term.variables)
 
 
+def has_few_values(term: Term) -> bool:
+    """Whether grouping by the raw cells of its columns gives few groups."""
+    return all(column.table.source.has_few(column.field) for column in columns_of(term))
+
+
+def fields_of(*terms: Term) -> list[int]:
+    return sorted({column.field for column in columns_of(*terms)})
+
+
 def by_row(term: Term, operands: Iterable[Term]) -> Term:
     """`term`, still with an element for each row if folding has dropped its operands' columns (`d.x^0`)."""
     if has_columns(term) or not (columns := columns_of(*operands)):

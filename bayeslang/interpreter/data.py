@@ -1,37 +1,33 @@
 """What the interpreter asks of data. The engines are imported when a table is first used.
 
-A column is a *scalar* placeholder (`size` is None) for one row's cell, so a term with columns is a formula for
-each row, and is built with the ordinary operators.
+A column is a *scalar* placeholder for one row's cell, so a term with columns is a formula for each row,
+built with the ordinary operators.
 
-- Length. `has_columns(term)` says that the term acts as a list. Its length is not known until it is read, and
-  is checked here against lists and other tables. Whatever needs the elements (`d.x[3]`, `print`, a question,
-  `for`, `argmax`, a sum with unknowns in it) calls `materialise` first. A list cannot hold such a term.
-- Kind. A bare `Column` passes as a number, an event or a label, and its cells are read as the place needs them:
-  as numbers in arithmetic, as events under `and` or `select`, as text beside a label. Other terms have the kind
-  of their operator.
+- Length. `has_columns(term)` says that the term acts as a list. Its length is checked here, once it is read.
+  Whatever needs the elements (`d.x[3]`, `print`, a question, `for`) calls `materialise` first.
+- Kind. A bare `Column` passes as a number, an event or a label, and its cells are read as the place needs.
 - Lookups. `rate[d.variant]` is `take(rate, Position(keys)(column))`, and `match` is `select` on a `Position`.
-  A cell whose position is -1 is an error here.
-- Checks. What depends on a cell is checked here, with its row and column: that arithmetic is defined, a
-  parameter is in its domain, a value is in its family's support and a weight is not negative. The interpreter
-  skips its own checks on a term with columns, and may repeat them on what `reduce` or `materialise` gives.
+- Checks. What depends on a cell is checked here, with its row and column: that arithmetic is defined, a key
+  is known, a parameter is in its domain, a value in its family's support, and a weight not negative.
 
-Errors have no span. `note` is told of the rows that are left out for a missing cell.
+Errors have no span. All that one statement reads shares its `Reads`, and may raise `Reread`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from bayeslang.data.reads import Gaps, Reads, Reread
 from bayeslang.data.table import Column, DataTable, by_row, has_columns, is_data
 from bayeslang.model.expression import Term
 from bayeslang.model.factors import Factor
-from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.estimate import Estimate
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-__all__ = ["Column", "DataTable", "by_row", "has_columns", "is_data"]
+__all__ = ["Column", "DataTable", "Gaps", "Reads", "Reread", "by_row", "has_columns", "is_data"]
 
-Note = Callable[[str], None]
 STATISTICS = frozenset({"count", "sum", "mean", "variance", "sd", "min", "max", "median"})
 
 
@@ -56,11 +52,6 @@ def bind(value: object, name: str) -> DataTable | None:
     return DataTable(source) if source else None
 
 
-def column(table: DataTable, name: str) -> Column:
-    """`d.name`. All the names are in `table.names`."""
-    return table.column(name)
-
-
 def filtered(table: DataTable, event: Term) -> DataTable:
     """`d where event`. It is an error if the event mentions an unknown or another table."""
     from bayeslang.data.queries import filtered
@@ -68,35 +59,34 @@ def filtered(table: DataTable, event: Term) -> DataTable:
     return filtered(table, event)
 
 
-def row_count(table: DataTable) -> int:
-    """For `show`."""
+def row_count(table: DataTable, reads: Reads) -> int:
     from bayeslang.data.queries import row_count
 
-    return row_count(table)
+    return row_count(table, reads)
 
 
-def distinct(term: Term, note: Note) -> Array:
+def distinct(term: Term, reads: Reads) -> Array:
     """The sorted keys of `prior rate[term]`, for a term that `is_data`."""
     from bayeslang.data.queries import distinct
 
-    return distinct(term, note)
+    return distinct(term, reads)
 
 
-def statistic(name: str, term: Term, note: Note) -> Value:
+def statistic(name: str, term: Term, reads: Reads) -> Estimate:
     """One of `STATISTICS` of a term that `is_data`, computed by the engine. Others need `materialise`."""
     from bayeslang.data.queries import statistic
 
-    return statistic(name, term, note)
+    return statistic(name, term, reads)
 
 
-def materialise(terms: Sequence[Term], note: Note) -> list[Term]:
+def materialise(terms: Sequence[Term], reads: Reads) -> list[Term]:
     """The terms with real vectors, in row order, for their columns. A row is left out of all or none."""
     from bayeslang.data.queries import materialise
 
-    return materialise(terms, note)
+    return materialise(terms, reads)
 
 
-def reduce(factors: Sequence[Factor], note: Note) -> list[Factor]:
+def reduce(factors: Sequence[Factor], reads: Reads) -> list[Factor]:
     """One statement's factors, without columns: distinct rows with counts, or sufficient statistics.
 
     They are `Observation`s, `Censored`s or `Condition`s, and may hold lists beside columns. `k of n for p` is
@@ -106,4 +96,4 @@ def reduce(factors: Sequence[Factor], note: Note) -> list[Factor]:
     """
     from bayeslang.data.reduction import reduce
 
-    return reduce(factors, note)
+    return reduce(factors, reads)

@@ -42,17 +42,15 @@ def open_delimited(path: Path, title: str) -> Source:
         sample.append(record)
         check_cells(len(sample) * len(header))
     names, columns = [text(cell) for cell in header], layout.transposed(sample, len(header))
-    if len(sample) <= source.SAMPLE_ROWS:
-        if sample:
-            layout.check_no_totals(sample[-1], sample[:-1], f"the last row of {title}")
+    is_whole = len(sample) <= source.SAMPLE_ROWS
+    layout.check_no_totals(sample if is_whole else [*sample[:-1], _last_record(file, delimiter)], title)
+    if is_whole:
         return Source(title, names, columns, None, line, delimiter)
 
     from bayeslang.data.formats.database import TextEngine, csv_reader
 
-    layout.check_no_totals(_last_record(file, delimiter), sample, f"the last row of {title}")
     reader = csv_reader(len(header), delimiter, start + 1, file.gzipped)
-    engine = TextEngine(file, len(header), reader, rows)
-    return Source(title, names, columns, engine, line, delimiter)
+    return Source(title, names, columns, TextEngine(file, len(header), reader, rows), line, delimiter)
 
 
 def _records(lines: Iterable[str], delimiter: str, title: str) -> Iterator[tuple[int, Record]]:
@@ -94,11 +92,5 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def _last_record(file: TextFile, delimiter: str) -> Record:
-    """Empty for a gzipped file, whose end is a whole pass away."""
-    if file.gzipped:
-        return []
-    with file.path.open("rb") as stream:
-        stream.seek(max(0, file.path.stat().st_size - 4096))
-        tail = stream.read().replace(b"\0", b"").decode("ascii", "replace")  # The words sought are ASCII.
-    records = [line.replace('"', "").split(delimiter) for line in tail.splitlines()]
-    return next((record for record in reversed(records) if not layout.is_blank(record)), [])
+    records = (next(csv.reader([line], delimiter=delimiter), []) for line in reversed(file.last_lines))
+    return next((record for record in records if not layout.is_blank(record)), [])

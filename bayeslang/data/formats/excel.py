@@ -69,7 +69,6 @@ def _table(records: Records, title: str, remark: str | None) -> Source:
     header = records[start][1]
     numbered = list(layout.body(records[start + 1 :], header, title, "row"))
     numbers, rows = [number for number, _ in numbered], [record for _, record in numbered]
-    if rows:
-        layout.check_no_totals(rows[-1], rows[:-1], f"the last row of {title}")
+    layout.check_no_totals(rows, title)
     names, columns = [text(cell) for cell in header], layout.transposed(rows, len(header))
     return Source(title, names, columns, line=lambda row: f"row {numbers[row]} of the sheet", remark=remark)

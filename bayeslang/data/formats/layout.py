@@ -79,12 +79,13 @@ def body(
         yield number, record
 
 
-def check_no_totals(last: Record, others: Sequence[Record], place: str) -> None:
-    """A row of totals would count as an observation."""
+def check_no_totals(rows: Sequence[Record], title: str) -> None:
+    """A last row of totals would count as an observation."""
+    *others, last = rows or [()]
     for field, cell in enumerate(last):
         if _TOTAL.fullmatch(text(cell)) and all(row[field] != cell for row in others if field < len(row)):
             raise BayesError(
-                f"{place} starts with `{text(cell)}`, and looks like a row of totals",
+                f"the last row of {title} starts with `{text(cell)}`, and looks like a row of totals",
                 "delete that row; if it is an observation, move it up",
             )
         if text(cell):

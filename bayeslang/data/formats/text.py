@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import check_time
 
 LONGEST_LINE = 2_000_000
-_HEAD_BYTES = 1 << 20
+_BLOCK = 1 << 17
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
@@ -19,16 +20,25 @@ class TextFile:
     def __init__(self, path: Path, title: str) -> None:
         self.path, self.title = path, title
         self.gzipped = title.lower().endswith(".gz")
-        with self._bytes() as stream:
-            head = stream.read(_HEAD_BYTES + 1)
-        found = chardet.detect(head, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)["encoding"]
+        sample, tail = self._excerpts()
+        found = chardet.detect(sample, max_bytes=_BLOCK * 3 // 2, include_encodings=_ENCODINGS)["encoding"]
         if found is None:
             raise self._not_text()
-        self.encoding = "utf-8-sig" if found.lower().startswith("utf-8") else found
+        self.is_utf8 = found.lower().startswith("utf-8")
+        self.encoding = "utf-8-sig" if self.is_utf8 else found
+        self.last_lines = (sample[:2] + tail).decode(self.encoding, "ignore").splitlines()[1:]
 
-    @property
-    def is_utf8(self) -> bool:
-        return self.encoding == "utf-8-sig"
+    def _excerpts(self) -> tuple[bytes, bytes]:
+        """The part where the encoding first matters, which may be far down, and the end."""
+        sample: list[bytes] = []
+        tail: deque[bytes] = deque(maxlen=2)
+        with self._bytes() as stream:
+            while block := stream.read(_BLOCK):
+                check_time()
+                tail.append(block)
+                if len(sample) == 1 or (not sample and (b"\0" in block or not block.isascii())):
+                    sample.append(block)
+        return b"".join(sample), b"".join(tail)[-4096:]
 
     def lines(self) -> Iterator[str]:
         with io.TextIOWrapper(self._bytes(), self.encoding) as stream:
