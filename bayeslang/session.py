@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from contextvars import copy_context
-from functools import cached_property
 from threading import RLock
 from typing import Any
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
@@ -45,7 +45,7 @@ class Session:
         progress: Callable[[str, float], None] | None = None,
     ) -> None:
         self.files = files if isinstance(files, Files) else _NO_FILES if files is None else Files(files)
-        self.limits, self.seed, self.digits, self.progress = limits or _LIMITS, seed, digits, progress
+        self.limits, self.seed, self.digits, self.progress = _checked(limits), seed, digits, progress
         self.notes: tuple[str, ...] = ()
         """Those of the last `run` that came after its last answer."""
         self._state, self._lock = State(Model(Posterior())), RLock()
@@ -81,6 +81,8 @@ class Session:
     ) -> tuple[Sequence[tree.Statement], Interpreter]:
         try:
             statements = script if type(script) is _Parsed else _parse(script, name)
+            if values and statements is not script:
+                names.check_bound(statements, values.keys())
             return statements, Interpreter(
                 self._state, self.files, bindings(values, self._state.model), self.digits
             )
@@ -134,6 +136,12 @@ class Session:
         return f"<Session with {', '.join(self.names()) or 'an empty model'}>"
 
 
+def _checked(limits: object) -> Limits:
+    if limits is None or isinstance(limits, Limits):
+        return limits or _LIMITS
+    raise BayesError(f"`limits` cannot be a `{type(limits).__name__}`", "write `bayeslang.Limits(seconds=…)`")
+
+
 class _Parsed(tuple[tree.Statement, ...]):
     """Statements, told apart from any other tuple that is passed for a script."""
 
@@ -149,7 +157,7 @@ class Program:
 
     def __init__(self, text: str, files: Folder = None, limits: Limits | None = None, seed: int = 0) -> None:
         self.text, self.files, self.limits, self.seed = text, files, limits, seed
-        with running(limits or _LIMITS):
+        with running(_checked(limits)):
             self._statements = _parse(text, "<input>")
         self._opening: tuple[frozenset[str], State, _Parsed] | None = None
 
@@ -169,6 +177,7 @@ class Program:
         """The declarations at the start that mention no bound name are the same each time, and run once."""
         session, opening = Session(self.files, self.limits, self.seed), self._opening
         if opening is None or opening[0] != values.keys():
+            names.check_bound(self._statements, values.keys())
             fresh, count = session._state, names.opening(self._statements, values.keys())
             session._run(_Parsed(self._statements[:count]), {})
             state, count = (fresh, 0) if session.notes else (session._state, count)

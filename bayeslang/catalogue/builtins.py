@@ -19,7 +19,11 @@ FUNCTIONS = (
     _called("abs(x)", "The absolute value.", "abs(-3)"),
     _called("floor(x)", "The largest whole number not above x.", "floor(2.7)"),
     _called("ceil(x)", "The smallest whole number not below x.", "ceil(2.1)"),
-    _called("round(x)", "The nearest whole number; halves go away from 0.", "round(2.5)"),
+    _called(
+        "round(x)",
+        "The nearest whole number, halves away from 0. `round(x, 2)` keeps 2 decimals.",
+        "round(2.5)",
+    ),
     _called("mod(x, y)", "The remainder of x divided by y.", "mod(17, 5)"),
     _called("sin(x)", "The sine, in radians.", "sin(pi / 6)"),
     _called("cos(x)", "The cosine, in radians.", "cos(pi / 3)"),

@@ -1,6 +1,8 @@
 """The command line's arguments."""
 
 import argparse
+import re
+import sys
 from collections.abc import Callable, Sequence
 
 from bayeslang.errors import BayesError
@@ -66,10 +68,21 @@ def parser() -> argparse.ArgumentParser:
 
 def read(arguments: Sequence[str] | None) -> Options:
     command = parser()
-    options = command.parse_args(arguments, Options())
+    options = command.parse_args(_attached(sys.argv[1:] if arguments is None else arguments), Options())
     if options.check and options.interactive:
         command.error("--check runs nothing, so it cannot go with -i")
     return options
+
+
+def _attached(arguments: Sequence[str]) -> list[str]:
+    """With `-e` joined to statements that start with a minus, which argparse would take for an option."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined[-1:] == ["-e"] and re.match(r"-(?!-|[eih]?$)", argument):
+            joined[-1] += argument
+        else:
+            joined.append(argument)
+    return joined
 
 
 def _whole(low: int, high: int) -> Callable[[str], int]:

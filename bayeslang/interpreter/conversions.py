@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data, outcomes
 from bayeslang.interpreter.keys import Keys
-from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.scope import Scope, labels_of
 from bayeslang.interpreter.values import (
     CELL,
     EVENT,
@@ -25,6 +25,7 @@ from bayeslang.interpreter.values import (
     Set,
     common_kind,
     has_rows,
+    key_of,
     kind_of,
 )
 from bayeslang.interpreter.wording import brief, listing, mismatch, plural, quoted
@@ -89,8 +90,9 @@ def as_event(value: Meaning, span: Span) -> Quantity:
 _LOGICAL = (*ops.COMPARISONS, *ops.CONNECTIVES)
 
 
-def number(scope: Scope, node: tree.Expression) -> Quantity:
-    value = scope.value(node)
+def number(scope: Scope, node: tree.Expression, value: Meaning = None) -> Quantity:
+    """The number at `node`, whose `value` may have been found already."""
+    value = scope.value(node) if value is None else value
     if type(value) is Quantity and value.kind is NUMBER:
         return value
     try:
@@ -99,12 +101,22 @@ def number(scope: Scope, node: tree.Expression) -> Quantity:
         raise scope.placed(error, node.span) from None
 
 
-def event(scope: Scope, node: tree.Expression) -> Quantity:
-    value = scope.value(node)
+def event(scope: Scope, node: tree.Expression, value: Meaning = None) -> Quantity:
+    """The event at `node`, whose `value` may have been found already."""
+    value = scope.value(node) if value is None else value
     try:
         return as_event(value, node.span)
     except BayesError as error:
+        if key_of(value) is not None:
+            error.hint = _comparison_hint(scope, node.span, key_of(value))
         raise scope.placed(error, node.span) from None
+
+
+def _comparison_hint(scope: Scope, span: Span, value: arithmetic.Value) -> str:
+    owners = (name for name, binding in scope.bindings() if value in labels_of(binding.value))
+    unknowns = (name for name, binding in scope.uses.items() if binding.entry.is_random)
+    name = next(owners, None) or next(unknowns, "x")
+    return f"write the whole comparison, as in `{name} = {brief(span)}`"
 
 
 def known(scope: Scope, quantity: Quantity, span: Span, what: str) -> Quantity:
@@ -132,7 +144,7 @@ def text(scope: Scope, node: tree.Expression) -> str:
     """A file's name."""
     hint = 'put it in quotes, as in "trial.csv"'
     head = node.table if isinstance(node, tree.Column) else node
-    if isinstance(head, tree.Name) and scope.lookup(head.name) is None:
+    if isinstance(head, tree.Name) and (head is not node or scope.lookup(head.name) is None):
         raise BayesError(
             f"{quoted(node.span)} is not a file's name", f'write "{brief(node.span)}"', node.span
         )

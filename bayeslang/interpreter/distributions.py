@@ -143,7 +143,13 @@ def weighted(scope: Scope, values: Array, weights: Quantity | Items, span: Span)
 
 
 def _weights(scope: Scope, weights: Quantity | Items, span: Span) -> list[Term]:
-    parts = [conversions.as_number(item, span) for item, _ in collections.each(scope, weights, span)]
+    items = [item for item, _ in collections.each(scope, weights, span)]
+    if any(isinstance(item, Set | Distribution) or getattr(item, "is_table", False) for item in items):
+        hint = "to choose a distribution by an unknown `x`, write `match x { … }`"
+        raise BayesError(f"the weights in {quoted(span)} must be numbers", hint, span)
+    parts = [conversions.as_number(item, span) for item in items]
+    if any(size_of(part.term) == 0 for part in parts):
+        raise BayesError(f"a weight in {quoted(span)} is an empty list", None, span)
     terms = [part.term for part in conversions.aligned(parts, span)[0]]
     total = _total(scope, terms, ops.add(*terms), span)
     return [ops.divide(term, total) for term in terms]

@@ -10,6 +10,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import conversions
 from bayeslang.interpreter.asking import answers
 from bayeslang.interpreter.asking.questions import Posed
+from bayeslang.interpreter.data import Gaps, Reread
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.expressions.evaluator import Evaluator
 from bayeslang.interpreter.observing.factors import factors
@@ -46,11 +47,11 @@ class Interpreter:
         self.rounds = 1
         """How often the loops that are under way run their innermost block."""
 
-    def execute(self, statement: tree.Statement) -> Iterable[Output]:
+    def execute(self, statement: tree.Statement, gaps: Gaps | None = None) -> Iterable[Output]:
         if type(statement) is tree.Loop or getattr(statement, "word", None) == "include":
-            return self._block(statement)
+            return self._block(statement, gaps)
         try:
-            scope = self._scope(statement)
+            scope = self._scope(statement, gaps)
             answer = _STATEMENTS[type(statement)](self, scope, statement)
             if answer is None:
                 return [Note(text, statement.line) for text in scope.notes] if scope.notes else ()
@@ -60,12 +61,15 @@ class Interpreter:
                     line=statement.line, query=statement.span.text, notes=(*scope.notes, *answer.notes)
                 ),
             )
+        except Reread as again:
+            return self.execute(statement, again.gaps)
         except Exception as error:
             fail(error, statement.span)
 
-    def _scope(self, statement: tree.Statement) -> Scope:
+    def _scope(self, statement: tree.Statement, gaps: Gaps | None) -> Scope:
         check_time()
-        scope = Evaluator(self.state.model, self.given)
+        scope = Evaluator(self.state.model, self.given, statement)
+        scope.gaps = gaps
         if (word := ambiguous_word(statement)) and scope.is_variable(word):
             message = f"`{word}` is a variable, but it also starts a statement"
             raise BayesError(message, f"write `print {statement.span.text}` for the value")
@@ -123,12 +127,14 @@ class Interpreter:
 
     def _ask(self, scope: Scope, statement: tree.Ask) -> Answer:
         node = statement.question
+        if not node.arguments and scope.is_variable(word := statement.span.text):
+            scope.note(f"`{word}` alone is the question; for your own `{word}`, write `print {word}`")
         posed = answers.prepare(scope, node)
         answer = answers.answer(posed)
         if node.file is not None:
             answer = commands.save_plot(scope, answer, node.file, self.files)
         if isinstance(posed, Posed):
-            self.state = State(*self.state[:3], posed[:2])
+            self.state = State(*self.state[:3], posed)
         return answer
 
     def _explain(self, scope: Scope, statement: tree.Explain) -> Answer:
@@ -142,11 +148,14 @@ class Interpreter:
             posed: object = self.state.question
         else:
             posed = answers.prepare(scope, statement.question)
-        if not isinstance(posed, tuple):
+        if not isinstance(posed, Posed):
             raise BayesError(
                 "there is no one question about an unknown here to explain", "as in `explain mean p`"
             )
-        return explain(posed[0], posed[1]._replace(keys=_keys_of_unknowns(scope.model)))
+        if posed.conditions.variables:
+            hint = f"pick one row, as in `given {posed.conditions.heading} = …`"
+            raise BayesError("a question that is given a variable has many answers to explain", hint)
+        return explain(posed.posterior, posed.question._replace(keys=_keys_of_unknowns(scope.model)))
 
     def _command(self, scope: Scope, statement: tree.Command) -> Answer | None:
         match statement.word:
@@ -166,16 +175,18 @@ class Interpreter:
                 self.state = self.state.changed(Model(Posterior()))._replace(question=None)
         return None
 
-    def _block(self, statement: tree.Statement) -> Iterator[Output]:
+    def _block(self, statement: tree.Statement, gaps: Gaps | None) -> Iterator[Output]:
         """A loop or an included script, which `undo` then takes back as one statement."""
         before = self.state
         try:
-            scope = self._scope(statement)
+            scope = self._scope(statement, gaps)
             yield from (
                 self._loop(scope, statement)
                 if isinstance(statement, tree.Loop)
                 else self._include(scope, statement)
             )
+        except Reread as again:
+            yield from self.execute(statement, again.gaps)
         except Exception as error:
             fail(error, statement.span)
         if self.state.changes > before.changes:

@@ -2,10 +2,10 @@
 
 import math
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.model.vectors import Position
 from bayeslang.numerics.arithmetic import Array, Value, to_float
 

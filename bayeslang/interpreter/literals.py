@@ -77,4 +77,4 @@ def _with_error(quantity: Quantity) -> Estimate | Weight:
 
 
 def described(table: data.DataTable) -> str:
-    return f"{plural(data.row_count(table), 'row')}; columns {', '.join(table.names)}"
+    return f"{plural(data.row_count(table, data.Reads()), 'row')}; columns {', '.join(table.names)}"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
 
 from bayeslang.distributions import families
-from bayeslang.errors import Span
+from bayeslang.errors import BayesError, nearest
 from bayeslang.interpreter.scope import PREDEFINED
 from bayeslang.syntax import tree
 
@@ -36,7 +36,7 @@ def mentions(
             inner = inner.union(name.name for name in clause.names)
             yield from mentions(clause.filters, inner)
         yield from mentions((node.key, node.element), inner)
-    elif isinstance(node, tuple) and not isinstance(node, Span | tree.Constant):
+    elif isinstance(node, tuple) and not isinstance(node, tree.LEAVES):
         for child, its_role in _children(node, role):
             yield from mentions(child, inner, its_role)
 
@@ -68,6 +68,19 @@ def opening(statements: Sequence[tree.Statement], bound: Set[str]) -> int:
         if any(re.search(rf"(?<![A-Za-z_]){re.escape(name)}(?![A-Za-z_])", text) for name in names):
             return position
     return len(statements)
+
+
+def check_bound(statements: Sequence[tree.Statement], bound: Set[str]) -> None:
+    """A value that a script has no use for is harmless, unless it was meant as a setting or for a `let`."""
+    text = statements[0].span.source.text if statements else ""
+    for name in bound:
+        if name in ("files", "limits", "seed") and not any(name == n for n, _ in mentions(tuple(statements))):
+            hint = f"write `Session({name}=…).run(…)` or `compile(…, {name}=…)`"
+            raise BayesError(f"`{name}` is bound as a value, which the script does not use", hint)
+        if name.isascii() and name not in text:
+            constants = (each.name.name for each in statements if isinstance(each, tree.Let))
+            if (free := [each for each in constants if each not in bound]) and (near := nearest(name, free)):
+                raise BayesError(f"`{name}` is bound, but is not in the script", f"did you mean `{near}`?")
 
 
 def inputs(statements: Iterable[tree.Statement]) -> tuple[str, ...]:
@@ -119,11 +132,9 @@ def _definitions(statement: tree.Statement) -> tuple[list[str], Any]:
     return [], tuple(statement)
 
 
-def _strings(node: Any) -> Iterator[str]:
+def _strings(parts: Any) -> Iterator[str]:
     """The labels in quotes, which may be written bare from then on."""
-    if isinstance(node, tree.Table) or (isinstance(node, tree.Collection) and node.kind != "tuple"):
-        members = node.keys if isinstance(node, tree.Table) else node.items
-        yield from (x.value for x in members if isinstance(x, tree.Constant) and isinstance(x.value, str))
-    if isinstance(node, tuple) and not isinstance(node, Span | tree.Constant | tree.Name):
-        for child in node:
-            yield from _strings(child)
+    for node in tree.walk(parts):
+        if isinstance(node, tree.Table) or (isinstance(node, tree.Collection) and node.kind != "tuple"):
+            members = node.keys if isinstance(node, tree.Table) else node.items
+            yield from (x.value for x in members if isinstance(x, tree.Constant) and isinstance(x.value, str))

@@ -101,8 +101,8 @@ def with_lists(scope: Scope, terms: Sequence[Term]) -> Sequence[Term]:
     involved = drawn(variables_of(terms))
     inner = [term for outcome in involved for term in outcome.law.terms if data.has_columns(term)]
     if not inner:
-        return data.materialise(terms, scope.note) if any(map(data.has_columns, terms)) else terms
-    read = data.materialise([*terms, *inner], scope.note)
+        return data.materialise(terms, scope.reads) if any(map(data.has_columns, terms)) else terms
+    read = data.materialise([*terms, *inner], scope.reads)
     lists = dict(zip(inner, read[len(terms) :], strict=True))
     fresh: dict[Variable, Term] = {}
     for outcome in involved:

@@ -4,15 +4,21 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter.data import Gaps, Reads
 from bayeslang.interpreter.hazards import guarded
 from bayeslang.interpreter.state import Binding, Entry, Hazard, Model
-from bayeslang.interpreter.values import LABEL, MIXED, Meaning, Quantity
+from bayeslang.interpreter.values import LABEL, MIXED, Doubt, Meaning, Quantity
 from bayeslang.model.expression import Term
 from bayeslang.model.ranges import possible_values
+from bayeslang.numerics.estimate import Method
 from bayeslang.syntax import tree
 
-PREDEFINED = {"pi": Quantity(math.pi), "inf": Quantity(math.inf)}
+PREDEFINED = {
+    "pi": Quantity(math.pi, doubt=Doubt(math.ulp(math.pi), Method.CLOSED_FORM)),
+    "inf": Quantity(math.inf),
+}
 
 
 class Scope:
@@ -28,9 +34,11 @@ class Scope:
     """Inside a declaration, the meaning of `density(…)`."""
     asked = False
     """Whether a question was put, so that the value rests on the model as it is now."""
+    gaps: Gaps | None = None
+    """The columns with missing cells that an earlier start of this statement met."""
 
-    def __init__(self, model: Model, given: Mapping[str, Binding]) -> None:
-        self.model, self.given = model, given
+    def __init__(self, model: Model, given: Mapping[str, Binding], statement: tree.Statement) -> None:
+        self.model, self.given, self.statement = model, given, statement
         self.uses: dict[str, Binding] = {}
         self.needs: list[Entry] = []
         self.parents: set[Entry] = set()
@@ -39,6 +47,10 @@ class Scope:
         self.notes: list[str] = []
         self.lists: dict[Term, Term] = {}
         """The terms with columns that have been read into lists."""
+
+    @cached_property
+    def reads(self) -> Reads:
+        return Reads(self.note, self.gaps)
 
     def value(self, node: tree.Expression) -> Meaning:
         raise NotImplementedError

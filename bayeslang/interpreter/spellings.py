@@ -4,6 +4,8 @@ _FAMILIES = {
     "norm": "normal",
     "gaussian": "normal",
     "n": "normal",
+    "u": "uniform",
+    "bin": "binomial",
     "unif": "uniform",
     "binom": "binomial",
     "bern": "bernoulli",
@@ -64,14 +66,15 @@ _FUNCTIONS = {
     "normalise": "write `normalize(…)`",
     "whichmax": "write `argmax(xs)`",
     "readcsv": 'write `data d = "trial.csv"`',
-    "summary": "`summary(…)` goes straight after `observe`",
+    "summary": "`summary(…)` goes straight after `observe`; for an unknown's summary, `posterior x`",
 }
-_NAMES = {
+NAMES = {
     "TRUE": "write `true`",
     "FALSE": "write `false`",
     "Inf": "write `inf`",
     "infinity": "write `inf`",
     "e": "write `exp(1)`",
+    "jeffreys": "for a proportion, write `beta(1/2, 1/2)`; for a scale, `density(1 / s) where s > 0`",
     "π": "write `pi`",
     **dict.fromkeys(("NA", "None", "NULL", "NaN", "nan"), "there is no missing value; leave the element out"),
     **dict.fromkeys(("np", "math", "numpy"), "nothing has a prefix: write `pi`, `inf` or `exp(x)`"),
@@ -106,10 +109,6 @@ _R_PREFIXES = {
     "q": "quantile({0}(…), q)",
     "r": "sample 10 of {0}(…)",
 }
-
-
-def for_name(name: str) -> str | None:
-    return _NAMES.get(name)
 
 
 def for_call(name: str, families: list[str]) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from itertools import count
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rpds import HashTrieMap, List
 
@@ -12,7 +12,9 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.values import Meaning
 from bayeslang.model.expression import Term
 from bayeslang.model.factors import Factor
-from bayeslang.questions.question import Question
+
+if TYPE_CHECKING:
+    from bayeslang.interpreter.asking.questions import Posed
 
 Observed = tuple[tuple[Factor, ...], "Observed"] | None
 """Each observation's factors, newest first, as `Posterior` takes them."""
@@ -118,7 +120,7 @@ class State(NamedTuple):
     past: tuple[Model, ...] = ()
     changes: int = 0
     """How many statements have changed the model and are not undone."""
-    question: tuple[Posterior, Question] | None = None
+    question: "Posed | None" = None
     """The last one, for `explain`."""
 
     def changed(self, model: Model) -> "State":

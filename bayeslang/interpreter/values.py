@@ -11,7 +11,7 @@ from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import alternatives
 from bayeslang.numerics.arithmetic import Floats, Value
-from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
 
@@ -149,6 +149,10 @@ def constant(value: Value) -> Meaning:
         return Tuple(tuple(map(constant, value)))
     kind = kind_of(value)
     return Items(tuple(map(constant, value))) if kind == TUPLE else Quantity(value, kind)
+
+
+def estimated(found: Estimate) -> Quantity:
+    return Quantity(found.value, doubt=Doubt(found.error, found.method) if found.method else None)
 
 
 def kind_of(value: Value) -> str:

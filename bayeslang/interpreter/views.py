@@ -111,7 +111,7 @@ def setting(text: str) -> Meaning:
     if len(statements) != 1 or not isinstance(statements[0], tree.Let):
         raise BayesError("this is not one value")
     with running(Limits()), np.errstate(all="ignore"):
-        value = Evaluator(Model(Posterior()), {}).value(statements[0].value)
+        value = Evaluator(Model(Posterior()), {}, statements[0]).value(statements[0].value)
     if literal(value) is None:
         raise BayesError("this is not a constant")
     return value

@@ -135,6 +135,10 @@ def _distribution(answer: Distribution, digits: int) -> Iterator[Block]:
         if shown < len(order):
             rest = quantities.decimal(answer.posterior.rounded()[order[shown:]].sum(), 3)
             yield Aside(f"the {shown} most probable of {len(order):,} values; the rest hold {rest}")
+    elif not answer.family:
+        from bayeslang.render import mixtures
+
+        yield from filter(None, [mixtures.parts(answer.marginal, digits)])
     if any(answer.summary):
         yield _summary(answer, digits)
 

@@ -8,6 +8,8 @@ from bayeslang.numerics.arithmetic import Number
 
 _SHORT_FRACTION = 10**19
 """A fraction is printed if its two parts multiply to less: some 20 digits in all."""
+_READABLE = 1000
+"""A fraction stands alone, without its decimal, if its denominator is less."""
 _LONG_INTEGER = 10**30
 _LN_10 = math.log(10)
 
@@ -54,7 +56,7 @@ def plain(x: Number, digits: int = 6, error: float = 0.0) -> str:
     """One form of `x`: a short fraction where the decimal is not all of it, and otherwise the decimal."""
     text = decimal(x, digits, error)
     short = fraction(x)
-    return short if short and Fraction(text) != x else text
+    return short if short and Fraction(text) != x and Fraction(x).denominator < _READABLE else text
 
 
 def resolving(low: Number, high: Number, digits: int) -> int:

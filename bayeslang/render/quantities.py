@@ -90,5 +90,8 @@ def _weight(weight: Weight, digits: int) -> str:
 
 
 def _uncertainty(error: Value, method: Method) -> float:
-    """Half the smallest unit that a printed digit may have: the bound, or half a standard error."""
-    return float(to_float(error)) / (2 * STANDARD_ERRORS if method == Method.SAMPLING else 1)
+    """Half the smallest unit that a printed digit may have: the bound, or a quarter of a standard error.
+
+    Rounding a sampled number then moves it by less than its `error`.
+    """
+    return float(to_float(error)) / (4 * STANDARD_ERRORS if method == Method.SAMPLING else 1)

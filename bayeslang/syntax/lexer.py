@@ -13,6 +13,9 @@ from bayeslang.errors import Source, Span
 from bayeslang.syntax.grammar import tables
 from bayeslang.syntax.tokens import Token
 
+_PLAIN = r"\s*+-?(?:0|[1-9][0-9]{0,29}+)(?:\.[0-9]{1,30}+)?(?:[eE][+-]?[0-9]{1,3}+)?\s*+"
+_LONG_LIST = rf"(?<=\[)(?:{_PLAIN}(?:,|(?=\]))){{100,}}+\s*+(?=\])"
+
 
 class Vocabulary(NamedTuple):
     pattern: re.Pattern[str]
@@ -31,7 +34,8 @@ def vocabulary() -> Vocabulary:
     contextual = {text: name for name, text in spelling.items() if patterns[name].flags}
     fixed = {text: name for name, text in spelling.items() if text not in contextual}
     symbols = sorted((text for text in fixed if not text.isalpha()), key=len, reverse=True)
-    groups = {name: pattern.value for name, pattern in patterns.items() if name not in spelling}
+    groups = {"NUMBERS": _LONG_LIST}
+    groups |= {name: pattern.value for name, pattern in patterns.items() if name not in spelling}
     groups["UNCLOSED"] = '".*'
     groups["STRAY"] = "|".join([*map(re.escape, symbols), r"\S"])
     pattern = re.compile("|".join(f"(?P<{name}>{text})" for name, text in groups.items()))

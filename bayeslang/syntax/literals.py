@@ -1,10 +1,13 @@
 """The values of numbers, strings and names."""
 
 import math
+import re
 import unicodedata
+from decimal import Decimal
 from fractions import Fraction
 
 from bayeslang.errors import BayesError, LimitError, Span
+from bayeslang.numerics.limits import check_time
 from bayeslang.syntax.tokens import Token
 
 EXACT_DIGITS = 3010  # 10,000 bits
@@ -31,6 +34,20 @@ def number(token: Token) -> int | Fraction | float:
     if power >= 0:
         return int(digits + "0" * power)
     value = Fraction(int(digits), 10**-power)
+    return value.numerator if value.denominator == 1 else value
+
+
+def numbers(token: Token) -> tuple[int | Fraction, ...]:
+    texts, values = token.text.rstrip().rstrip(",").split(","), list[int | Fraction]()
+    read = _decimal if re.search("[.eE]", token.text) else int
+    for start in range(0, len(texts), 10_000):
+        check_time()
+        values += map(read, map(str.strip, texts[start : start + 10_000]))
+    return tuple(values)
+
+
+def _decimal(text: str) -> int | Fraction:
+    value = Fraction(Decimal(text))
     return value.numerator if value.denominator == 1 else value
 
 

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from bayeslang.errors import LimitError, Source, Span
+from bayeslang.errors import LimitError, Source
 from bayeslang.numerics.limits import check_time, current_run
 from bayeslang.syntax import tree
 from bayeslang.syntax.lexer import scan, vocabulary
 from bayeslang.syntax.reader import MAX_DEPTH, Misplaced, Reader, too_deep
 
-_LEAVES = (Span, tree.Constant, tree.Name)
 _WORD_THEN_OPERATOR = re.compile(r"(\w+)\s*[-\[]")
 
 
@@ -66,7 +65,7 @@ def _check_depth(statement: tree.Statement) -> None:
             for node in level
             for field in node
             for child in (field if type(field) is tuple else (field,))
-            if isinstance(child, tuple) and type(child) not in _LEAVES
+            if isinstance(child, tuple) and type(child) not in tree.LEAVES
         ]
         if not level:
             return

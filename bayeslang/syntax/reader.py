@@ -93,7 +93,7 @@ class Reader:
     def accepts(self) -> set[str]:
         """What may come next: words and symbols as they are written, and NAME, NUMBER, NEWLINE and so on."""
         spelling = vocabulary().spelling
-        return {spelling.get(terminal, terminal) for terminal in self._parser.accepts()}
+        return {spelling.get(terminal, terminal) for terminal in self._parser.accepts() - {"NUMBERS"}}
 
     def _terminal(self, token: Token) -> str:
         text, end = self.source.text, token.span.end

@@ -4,8 +4,9 @@ Brackets leave no node. Chains (`a + b - c`, `a and b and c`, `a < b < c`) are f
 the depth of everything else, so a recursive walk is safe.
 """
 
+from collections.abc import Iterator
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from bayeslang.errors import Span
 
@@ -16,6 +17,13 @@ class Constant(NamedTuple):
     """A number, a string, `true` or `false`. A whole number is an int; a float is past the size budget."""
 
     value: bool | int | Fraction | float | str
+    span: Span
+
+
+class Numbers(NamedTuple):
+    """A long list of plain numbers, with no node for each."""
+
+    values: tuple[int | Fraction, ...]
     span: Span
 
 
@@ -158,6 +166,7 @@ class Question(NamedTuple):
 
 Expression: TypeAlias = (
     Constant
+    | Numbers
     | Name
     | Collection
     | Table
@@ -173,6 +182,18 @@ Expression: TypeAlias = (
     | Column
     | Question
 )
+
+LEAVES = (Span, Constant, Numbers, Name)
+
+
+def walk(node: object) -> Iterator[Any]:
+    """A node and all the nodes in it."""
+    if isinstance(node, tuple) and not isinstance(node, Span):
+        if type(node) is not tuple:
+            yield node
+        for child in () if isinstance(node, LEAVES) else node:
+            yield from walk(child)
+
 
 # Statements. Each ends with its span and the line on which it starts.
 

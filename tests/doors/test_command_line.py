@@ -207,3 +207,7 @@ def test_a_closed_pipe_and_an_interrupt_end_quietly(stop, status):
         assert run.stdout.readline() == b"1\n"
         stop(run)
         assert (run.wait(60), run.stderr.read()) == (status, b"")
+
+
+def test_statements_may_start_with_a_minus(cli):
+    assert cli("-e", "-2^2")[:2] == (0, "-2^2 = -4   exact\n")

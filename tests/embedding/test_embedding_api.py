@@ -238,3 +238,20 @@ assert settings() == before
 def test_importing_and_running_change_nothing_global_and_print_nothing():
     result = subprocess.run([sys.executable, "-c", GUEST], capture_output=True, text=True, timeout=60)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("name", ["limits", "files", "seed"])
+def test_a_setting_is_not_silently_bound_as_a_value(name):
+    with pytest.raises(bayeslang.BayesError, match=name):
+        bayeslang.run("1 + 1", **{name: 3})
+    assert bayeslang.run(f"{name} + 1", **{name: 3})[0].exact == 4
+
+
+def test_a_misspelt_override_is_refused():
+    with pytest.raises(bayeslang.BayesError, match="trails"):
+        bayeslang.compile("let trials = 3; trials").run(trails=4)
+
+
+def test_limits_must_be_limits():
+    with pytest.raises(bayeslang.BayesError, match="limits"):
+        bayeslang.Session(limits=5)

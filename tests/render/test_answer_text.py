@@ -130,3 +130,10 @@ def test_html_escapes_users_text(question):
     html = bayeslang.run('prior x ~ {"<i>": 9, b: 1}; ' + question)[-1]._repr_html_()
     assert "&lt;i&gt;" in html
     assert "<i>" not in html
+
+
+def test_a_mixture_shows_its_parts():
+    # One head in two tosses has probability 1/2 under the point and 1/3 under the uniform.
+    shown = text("prior p ~ {0.5: 1/2, beta(1, 1): 1/2}; observe 1 of 2; posterior")
+    assert re.search(r"0\.5 +0\.6 += 3/5", shown)
+    assert re.search(r"beta\(alpha = 2, beta = 2\) +0\.4 += 2/5", shown)

@@ -34,6 +34,7 @@ OPEN_TERMINALS = {
         "quantile",
     ],
     "NUMBER": ["0", "1", "2", "3", "18", "0.5", ".25", "1e-3", "30%", "1_000", "1e300"],
+    "NUMBERS": ["[" + "1, -0.5, " * 50 + "]"],
     "STRING": ['"H"', '"no reply"', '""', '"a\\nb"'],
     "NEWLINE": ["\n"],
     "TOPIC": ["credible", "beta", "if"],

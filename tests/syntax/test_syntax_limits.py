@@ -1,9 +1,10 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
 
 import pytest
 
-from bayeslang.errors import LimitError
+from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.syntax import parse
 
@@ -66,3 +67,17 @@ def test_the_limits_of_a_run_hold_for_its_parse():
         parse("show")
     with running(Limits(seconds=0.001)), pytest.raises(LimitError, match="seconds"):
         parse("show\n" * 100_000)
+
+
+@pytest.mark.parametrize("ending", ["", ",", ",\n"])
+def test_a_long_list_of_numbers_is_one_node(ending):
+    (statement,) = parse("print [" + ",\n ".join(["0, -12, 0.25, -1.5e3, 2E-2"] * 40) + ending + "]")
+    (numbers,) = statement.arguments
+    assert numbers.values == (0, -12, Fraction(1, 4), -1500, Fraction(1, 50)) * 40
+    assert numbers.span.text[0] + numbers.span.text[-1] == "[]"
+
+
+@pytest.mark.parametrize("last", ["007", "1.", "1 2", ",1"])
+def test_a_long_list_hides_no_mistake(last):
+    with pytest.raises(BayesError):
+        parse("print [" + "1, " * 200 + last + "]")

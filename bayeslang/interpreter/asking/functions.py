@@ -30,8 +30,8 @@ _SIGNED = ("mean", "median", "mode", "quantile", "covariance")
 def question(scope: Scope, node: tree.Question) -> Meaning:
     if node.callee and (function := calls.own_function(scope, node.callee)):
         return calls.applied(scope, function, node.arguments, node.span)
-    outer = scope.hazards, scope.parents
-    scope.hazards, scope.parents = [], set()
+    outer = scope.hazards, scope.parents, scope.density
+    scope.hazards, scope.parents, scope.density = [], set(), None
     try:
         given = operands(scope, node)
         value = statistics.direct(scope, node, given)
@@ -43,7 +43,7 @@ def question(scope: Scope, node: tree.Question) -> Meaning:
             outer[1].update(scope.parents)
         return value
     finally:
-        scope.hazards, scope.parents = outer
+        scope.hazards, scope.parents, scope.density = outer
 
 
 def _asked(scope: Scope, posed: Posed) -> Meaning:

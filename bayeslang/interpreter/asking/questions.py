@@ -86,9 +86,13 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
 
 
 def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Value:
+    form = "credible 0.95 for {}" if node.word == "credible" else "sample 10 of {}"
+    is_pair = isinstance(amount, tree.Collection) and amount.kind == "tuple"
+    if is_pair or (amount.span.text == "interval" and not scope.is_variable("interval")):
+        message = f"{quoted(amount.span)} has no place after `{node.word}`"
+        raise BayesError(message, f"write `{form.format('X')}`", amount.span)
     value = conversions.as_quantity(scope.value(amount), amount.span, "a number")
     if isinstance(value.term, Expr):
-        form = "credible for {}" if node.word == "credible" else "sample 10 of {}"
         what = "level" if node.word == "credible" else "count"
         message = f"{quoted(amount.span)} is random, where the {what} goes"
         raise BayesError(message, f"write `{form.format(brief(amount.span))}`", amount.span)
@@ -98,11 +102,11 @@ def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Value
 def _about(scope: Scope, word: str, value: Meaning, node: tree.Expression) -> Quantity:
     try:
         if word in _ABOUT_EVENTS:
-            return _not_empty(conversions.as_event(value, node.span), node)
+            return _not_empty(conversions.event(scope, node, value), node)
         about = subjects.quantity(scope, word, value, node)
         if word in _ABOUT_NUMBERS and about.kind not in ("number", "event", "cell"):
             raise BayesError(
-                f"{quoted(node.span)} is not a number, so it has no `{word}`",
+                f"`{subjects.words_of(node)}` is not a number, so it has no `{word}`",
                 "ask for its `mode` or `posterior`",
             )
     except BayesError as error:

@@ -13,7 +13,17 @@ from bayeslang.interpreter.expressions.families import check_parameter
 from bayeslang.interpreter.expressions.functions import numbers
 from bayeslang.interpreter.keys import tally
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import NUMERIC, Doubt, Meaning, Outcome, Quantity, Range, constant, kind_of
+from bayeslang.interpreter.values import (
+    NUMERIC,
+    Doubt,
+    Meaning,
+    Outcome,
+    Quantity,
+    Range,
+    constant,
+    estimated,
+    kind_of,
+)
 from bayeslang.interpreter.wording import quoted
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of
@@ -100,14 +110,14 @@ def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> Meaning:
             f"{quoted(span)} has nothing random in it, so `given` has no effect", hint, node.span
         )
     if word in data.STATISTICS and isinstance(first, Quantity) and data.is_data(first.term):
-        return Quantity(data.statistic(word, conversions.as_number(first, span).term, scope.note))
+        return estimated(data.statistic(word, conversions.as_number(first, span).term, scope.reads))
     if word == "mode":
         return _commonest(
             conversions.materialised(scope, conversions.as_quantity(first, span)).term, node, span
         )
     quantities = [conversions.as_number(value, span) for value in _lists(node, given)]
     if any(data.has_columns(each.term) for each in quantities):  # Together, so that rows stay paired.
-        quantities = list(map(Quantity, data.materialise([each.term for each in quantities], scope.note)))
+        quantities = list(map(Quantity, data.materialise([each.term for each in quantities], scope.reads)))
     lists = [numbers(scope, each, tree.Constant(0, span)) for each in quantities]
     if word == "quantile":
         level = conversions.materialised(scope, conversions.as_quantity(given.values[1], node.span))

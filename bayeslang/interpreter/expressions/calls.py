@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from bayeslang.distributions import families as registry
 from bayeslang.errors import BayesError, LimitError, Span
-from bayeslang.interpreter import names, spellings
+from bayeslang.interpreter import names
 from bayeslang.interpreter.expressions import families
 from bayeslang.interpreter.expressions.functions import FUNCTIONS
-from bayeslang.interpreter.scope import Scope, labels_of
-from bayeslang.interpreter.values import Distribution, Function, Meaning, Quantity, extent, noun
-from bayeslang.interpreter.wording import brief, plural, suggestion
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import Distribution, Function, Meaning, Quantity, extent
+from bayeslang.interpreter.wording import plural
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.limits import check_time
 from bayeslang.syntax import tree
@@ -21,9 +21,6 @@ _WHOLE = {
     "categorical": families.categorical,
     "multinomial": families.categorical,
 }
-_QUESTIONS = (
-    "prob mean median mode sd variance odds bayesfactor evidence quantile pdf cdf covariance correlation"
-)
 
 
 def name(scope: Scope, node: tree.Name) -> Meaning:
@@ -33,21 +30,9 @@ def name(scope: Scope, node: tree.Name) -> Meaning:
     family = registry.find(node.name)
     if family and not family.parameters:
         return Distribution(Parametric(family))
-    raise BayesError(f"`{node.name}` is not defined", _name_hint(scope, node.name), node.span)
+    from bayeslang.interpreter.undefined import undefined_name
 
-
-def _name_hint(scope: Scope, word: str) -> str:
-    if scope.closure is not None and word in scope.model.names:
-        return "a function sees only what was defined before it"
-    known = [*scope.locals, *scope.labels, *scope.model.labels.keys()]
-    for owner, binding in scope.bindings():
-        keys = getattr(binding.value, "keys", None)
-        known += [owner, *labels_of(binding.value)[:50], *([] if keys is None else keys.values[:50])]
-    if hint := spellings.for_name(word) or suggestion(word, known):
-        return hint
-    if family := registry.find(word):
-        return f"a family needs its parameters, as in `{family.example}`; an unknown needs a `prior`"
-    return f"define it with `let {word} = …` or `prior {word} ~ …`, or have the application bind it"
+    raise undefined_name(scope, node)
 
 
 def own_function(scope: Scope, callee: tree.Name) -> Function | None:
@@ -69,29 +54,15 @@ def call(scope: Scope, node: tree.Call) -> Meaning:
     if word.lower() in _WHOLE:
         return _WHOLE[word.lower()](scope, node)
     if word.lower() != "density":
-        raise _not_callable(scope, node)
+        from bayeslang.interpreter.undefined import undefined_function
+
+        raise undefined_function(scope, node)
     if scope.density is None:
         hint = "write `prior x ~ density(…) where …`; for a density's value, `pdf(X, x)`"
         raise BayesError(
             "`density` belongs in the declaration of the unknown that it is about", hint, node.span
         )
     return scope.density(node)
-
-
-def _not_callable(scope: Scope, node: tree.Call) -> BayesError:
-    word, span = node.callee
-    if scope.is_variable(word):
-        inside = ", ".join(brief(argument.span) for argument in node.arguments[:3])
-        other = f"write `{word} * ({inside})` to multiply, or `{word}[{inside}]` for an element"
-        return scope.placed(
-            BayesError(f"`{word}` is {noun(scope.lookup(word))}, not a function", other), span
-        )
-    own = [each for each, binding in scope.bindings() if isinstance(binding.value, Function)]
-    known = [*registry.names(), *_WHOLE, "density", *FUNCTIONS, *_QUESTIONS.split(), *own]
-    hint = spellings.for_call(word, registry.names()) or suggestion(word, known)
-    if word in own:
-        hint = "a function sees only what was defined before it, so it cannot be recursive"
-    return BayesError(f"there is no function or family `{word}`", hint or "`help functions` lists them", span)
 
 
 def check_extent(value: Meaning) -> Meaning:

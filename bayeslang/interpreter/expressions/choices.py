@@ -160,7 +160,8 @@ def _check_covered(
     def complain(at: int | None) -> BayesError:
         case = missing if isinstance(position, Expr) else tuple(element(part.term, at) for part in parts)
         value = f"`{shown(case if len(case) > 1 else case[0])}`" if case else "some values"
-        message = f"this `match` has no case for {value} of {quoted(node.subject.span)}{at_element(at)}"
+        subject = "" if value == quoted(node.subject.span) else f" of {quoted(node.subject.span)}"
+        message = f"this `match` has no case for {value}{subject}{at_element(at)}"
         error = BayesError(message, "add the case, or `_: …` for all the rest", node.subject.span)
         return scope.placed(error, node.subject.span)
 

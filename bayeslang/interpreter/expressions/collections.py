@@ -122,6 +122,11 @@ def collection(scope: Scope, node: tree.Collection) -> Meaning:
     return Set(_joined(scope, members, node, lambda x: isinstance(x, Range) or getattr(x, "is_list", False)))
 
 
+def numbers(scope: Scope, node: tree.Numbers) -> Quantity:
+    check_length(len(node.values))
+    return Quantity(arithmetic.array(node.values))
+
+
 def _written(nodes: Sequence[tree.Expression]) -> list[arithmetic.Value] | None:
     """The values of plain literals, which long lists and the tables of networks consist of."""
     values = []
@@ -246,7 +251,8 @@ def picked(values: arithmetic.Array, position: Term, doubt: Doubt | None = None)
     """One of an array's constants, which may be tuples."""
     whole = unzipped(constant(values))
     if isinstance(whole, Tuple):
-        return Tuple(tuple(picked(part.term, position) for part in whole.items))
+        columns = map(arithmetic.array, zip(*values.tolist(), strict=True))
+        return Tuple(tuple(picked(column, position) for column in columns))
     if isinstance(whole, Items):
         raise BayesError("these values must all be tuples of one length, or none of them")
     return Quantity(vectors.take(values, position), whole.kind, None, doubt)

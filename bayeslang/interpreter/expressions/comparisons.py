@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.expressions import collections
-from bayeslang.interpreter.expressions.elementwise import apply, can_hit_a_point, weight_of
+from bayeslang.interpreter.expressions.elementwise import LOG_RANGE, apply, can_hit_a_point, weight_of
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
@@ -26,6 +26,7 @@ from bayeslang.interpreter.values import (
     Set,
     Tuple,
     constant,
+    key_of,
 )
 from bayeslang.interpreter.wording import brief, listing, quoted, shown, suggestion
 from bayeslang.model import functions as fn
@@ -54,7 +55,7 @@ def _beside(scope: Scope, node: tree.Expression, other: Side) -> Meaning:
     column = other[0]
     is_cell = isinstance(column, Quantity) and column.kind == CELL
     if is_cell and isinstance(node, tree.Name) and scope.lookup(node.name) is None:
-        check_labels(scope, node.name, data.distinct(column.term, scope.note), other[1], node.span)
+        check_labels(scope, node.name, data.distinct(column.term, scope.reads), other[1], node.span)
         return Quantity(node.name, LABEL)
     return scope.value(node)
 
@@ -81,8 +82,8 @@ def _ordered(scope: Scope, side: Side) -> Quantity:
 
 def _on_a_safe_scale(a: Quantity, b: Quantity) -> tuple[Quantity, Quantity]:
     """Probabilities past the range of floats are compared by their logarithms."""
-    found = [weight for weight in (weight_of(a), weight_of(b)) if weight and not weight.shape]
-    if len(found) < 2 or not any(700 < abs(weight.log) < np.inf for weight in found):
+    found = [weight for weight in (weight_of(a), weight_of(b)) if weight]
+    if len(found) < 2 or not any(LOG_RANGE < abs(weight.log) < np.inf for weight in found):
         return a, b
     a, b = (Quantity(float(each.log), doubt=Doubt(each.log_error, each.method)) for each in found)
     return a, b
@@ -116,7 +117,8 @@ def _refuse_lookalike(left: Side, right: Side) -> None:
 def _check_comparable(scope: Scope, variable: Quantity, span: Span, other: Quantity, where: Span) -> None:
     if variable.is_constant or CELL in (variable.kind, other.kind):
         return
-    if variable.kind in NUMERIC and other.kind == LABEL:
+    is_label = other.kind == LABEL or (other.kind == MIXED and other.is_list)
+    if variable.kind in NUMERIC and is_label:
         error = BayesError(
             f"{quoted(span)} is a number, so it is never the label {quoted(where)}", None, where
         )
@@ -127,6 +129,11 @@ def _check_comparable(scope: Scope, variable: Quantity, span: Span, other: Quant
             check_labels(scope, other.term, values, span, where)
         elif variable.kind == LABEL:
             raise scope.placed(BayesError(f"{quoted(span)} is a label, so it is never a number"), span)
+    elif variable.kind == other.kind == LABEL and scope.declared(span) and scope.declared(where):
+        own, others = possible_values(variable.term), possible_values(other.term)
+        if own is not None and others is not None and set(own.tolist()).isdisjoint(others.tolist()):
+            hint = f"one is among {listing(own)}, and the other among {listing(others)}"
+            raise BayesError(f"{quoted(span)} and {quoted(where)} have no label in common", hint, where)
 
 
 def check_labels(scope: Scope, labels: Value, possible: Array | None, span: Span, where: Span) -> None:
@@ -181,7 +188,8 @@ def _refuse_continuous(value: Quantity, members: Meaning, name: Span, span: Span
         return
     if not can_hit_a_point(term):
         ends: Value = members if isinstance(members, Range) else getattr(members, "term", None)
-        is_pair = isinstance(ends, Range | np.ndarray) and len(ends) == 2
+        ends = key_of(members) if isinstance(members, Tuple) else ends
+        is_pair = isinstance(ends, tuple | np.ndarray) and len(ends) == 2
         constants = is_pair and not any(isinstance(end, Expr) for end in ends)
         low, high = map(shown, ends) if constants else ("low", "high")
         message = f"{quoted(name)} is continuous, so it is never exactly one of these values"

@@ -34,6 +34,8 @@ _OPERATORS: dict[str, Operation] = {
     "^": ops.power,
 }
 _EXACT = (int, Fraction, bool)
+LOG_RANGE = 700
+"""Past this logarithm, a float has lost digits or all of the number."""
 
 
 def apply(
@@ -66,8 +68,9 @@ def _check_result(scope: Scope, result: Value, terms: Sequence[Term], span: Span
         return
 
     def undefined(position: int | None) -> BayesError:
-        operands = listing(element(term, position if np.ndim(result) else None) for term in terms)
-        return BayesError(f"{quoted(span)} is not defined for {operands}{at_element(position)}", None, span)
+        values = [element(term, position if np.ndim(result) else None) for term in terms]
+        operands = f" for {listing(values)}" if all(value == value for value in values) else ""
+        return BayesError(f"{quoted(span)} is not defined{operands}{at_element(position)}", None, span)
 
     def too_large(position: int | None) -> BayesError:
         hint = "numbers reach 1e3000 while they are exact and 1e308 after that; work with logarithms"
@@ -104,10 +107,15 @@ def _doubt(operation: Operation, operands: Sequence[Quantity], result: Value, sp
 
 
 def weight_of(quantity: Quantity) -> Weight | None:
-    """A constant that is not negative, in the form that does not under- or overflow."""
-    if quantity.doubt:
-        return quantity.doubt.weight
-    return Weight.of(quantity.term) if type(quantity.term) in _EXACT and quantity.term >= 0 else None
+    """A single constant that is finite and not negative, in the form that does not under- or overflow."""
+    term, _, _, doubt = quantity
+    if isinstance(term, Expr | np.ndarray):
+        return None
+    if doubt and doubt.weight:
+        return doubt.weight
+    if doubt and 0 < term < math.inf:
+        return Weight(arithmetic.log(term), doubt.error / to_float(term) + EPSILON, doubt.method)
+    return Weight.of(term) if not doubt and 0 <= term < math.inf else None
 
 
 def weighed(weight: Weight) -> Quantity:
@@ -116,15 +124,27 @@ def weighed(weight: Weight) -> Quantity:
 
 
 def binary(scope: Scope, symbol: str, left: Quantity, right: Quantity, span: Span) -> Quantity:
-    if symbol in "*/" and (left.doubt or right.doubt):
-        a, b = weight_of(left), weight_of(right)
-        if a and b and not a.shape and not b.shape and not b.is_zero and np.isfinite(a.log + b.log):
-            return weighed(a * b if symbol == "*" else a / b)
+    has_weight = (left.doubt and left.doubt.weight) or (right.doubt and right.doubt.weight)
+    if has_weight and (result := _by_logarithms(symbol, left, right)):
+        return result
     if symbol == "/":
         check_divisor(scope, right.term, span)
     elif symbol == "^":
         _check_power(scope, left.term, right.term, span)
-    return apply(scope, _OPERATORS[symbol], (left, right), span)
+    result = apply(scope, _OPERATORS[symbol], (left, right), span)
+    underflows = isinstance(result.term, float) and 0 <= result.term < math.exp(-LOG_RANGE)
+    return (underflows and _by_logarithms(symbol, left, right)) or result
+
+
+def _by_logarithms(symbol: str, left: Quantity, right: Quantity) -> Quantity | None:
+    """Sums, products and powers of positive constants keep their digits past the range of floats."""
+    if not (a := weight_of(left)) or not np.isfinite(a.log):
+        return None
+    if symbol == "^" and type(right.term) in _EXACT and not right.doubt:
+        return weighed(a**right.term)
+    if symbol not in "+*/" or not (b := weight_of(right)) or not np.isfinite(b.log):
+        return None
+    return weighed(a + b if symbol == "+" else a * b if symbol == "*" else a / b)
 
 
 def check_divisor(scope: Scope, divisor: Term, span: Span, when: Term = True) -> None:

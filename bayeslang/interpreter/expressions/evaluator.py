@@ -20,6 +20,7 @@ from bayeslang.syntax import tree
 
 _RULES: dict[type, Callable[[Scope, Any], Meaning]] = {
     tree.Constant: lambda _, node: Quantity(node.value, KINDS.get(type(node.value), NUMBER)),
+    tree.Numbers: collections.numbers,
     tree.Name: calls.name,
     tree.Collection: collections.collection,
     tree.Table: collections.table,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
@@ -53,9 +53,8 @@ def matched(node: tree.Call, forms: Sequence[Sequence[str]]) -> tuple[int, Seque
             given = by_name | dict(zip(free, by_position, strict=True))
             return which, [given[name] for name in form]
     name, missing = node.callee.name, [each for each in forms[0] if each not in by_name][len(by_position) :]
-    message = (
-        f"`{name}` needs its parameter `{missing[0]}`" if missing else f"`{name}` has too many parameters"
-    )
+    needed = f"parameter{'s' * (len(missing) > 1)} {' and '.join(f'`{each}`' for each in missing)}"
+    message = f"`{name}` needs its {needed}" if missing else f"`{name}` has too many parameters"
     if not by_name.keys() <= set(forms[0]):
         message = f"these parameters of `{name}` do not go together"
     shapes = [f"{name}({', '.join(f'{p} = …' if i else p for p in form)})" for i, form in enumerate(forms)]
@@ -172,11 +171,15 @@ def check_orders(scope: Scope, family: "type[Family]", terms: Sequence[Term], sp
         low, high = (family.parameters[position].name for position in (lesser, greater))
         gap = distributions.simplified(ops.subtract(terms[greater], terms[lesser]))
         message = f"`{low}` of `{family.name}` must be {'below' if strict else 'at most'} its `{high}`"
-        hint = (
-            "restrict the priors with `where`, so that this always holds" if isinstance(gap, Expr) else None
-        )
-        error = BayesError(message, hint, span)
-        confine(scope, gap, Interval(0, math.inf, not strict), lambda _, error=error: error)  # type: ignore[misc]
+        complain = partial(_disordered, message, terms[lesser], terms[greater], span)
+        confine(scope, gap, Interval(0, math.inf, not strict), complain)
+
+
+def _disordered(message: str, lesser: Term, greater: Term, span: Span, position: int | None) -> BayesError:
+    if isinstance(lesser, Expr) or isinstance(greater, Expr):
+        return BayesError(message, "restrict the priors with `where`, so that this always holds", span)
+    found = " and ".join(shown(element(term, position)) for term in (lesser, greater))
+    return BayesError(f"{message}, but they are {found}{at_element(position)}", None, span)
 
 
 def _from_quantiles(scope: Scope, family: "type[Family]", node: tree.Expression) -> Distribution:

@@ -10,12 +10,14 @@ from bayeslang.errors import BayesError
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.elementwise import (
+    LOG_RANGE,
     NOT_NEGATIVE,
     UNIT,
     Operation,
     apply,
     check_divisor,
     check_domain,
+    weighed,
 )
 from bayeslang.interpreter.hazards import confine
 from bayeslang.interpreter.scope import Scope
@@ -27,6 +29,7 @@ from bayeslang.interpreter.values import (
     Range,
     Set,
     Weighted,
+    estimated,
 )
 from bayeslang.interpreter.wording import brief, mismatch, plural, quoted
 from bayeslang.model import functions as fn
@@ -36,8 +39,10 @@ from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, to_float
+from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_length
+from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
 
 
@@ -101,6 +106,9 @@ def _elementwise(scope: Scope, node: tree.Call) -> Quantity:
         scale = math.log(_LOGARITHMS[name])
         value = arithmetic.scalar(weight.log / scale)
         return Quantity(value, keys=x.keys, doubt=Doubt(weight.log_error / scale, weight.method))
+    if name == "exp" and not x.is_list and x.is_constant and -math.inf < x.term < -LOG_RANGE:
+        error, method, _ = x.doubt or Doubt(0.0, Method.CLOSED_FORM)
+        return weighed(Weight(to_float(x.term), error, method))
     if name == "mod":
         check_divisor(scope, operands[1].term, span)
     elif not x.is_constant and (name in _LOGARITHMS or name in ("sqrt", "factorial", "choose")):
@@ -123,7 +131,7 @@ def _fold(scope: Scope, node: tree.Call) -> Quantity:
         return apply(scope, operator, [conversions.number(scope, x) for x in node.arguments], node.span)
     value, span = _only_argument(scope, node), node.arguments[0].span
     if isinstance(value, Quantity) and name in data.STATISTICS and data.is_data(value.term):
-        return Quantity(data.statistic(name, conversions.as_number(value, span).term, scope.note))
+        return estimated(data.statistic(name, conversions.as_number(value, span).term, scope.reads))
     values = collections.as_list(scope, value, span)
     if not collections.length(values):
         if name in ("min", "max"):
@@ -159,9 +167,9 @@ def _count(scope: Scope, node: tree.Call) -> Quantity:
     if isinstance(value, Range):
         return Quantity(ops.maximum(0, ops.add(ops.subtract(value.high, value.low), 1)))
     if isinstance(value, data.DataTable):
-        return Quantity(data.row_count(value))
+        return Quantity(data.row_count(value, scope.reads))
     if isinstance(value, Quantity) and data.is_data(value.term):
-        return Quantity(data.statistic("count", value.term, scope.note))
+        return estimated(data.statistic("count", value.term, scope.reads))
     values = collections.as_list(scope, value, node.arguments[0].span)
     present = isinstance(values, Items) and values.present
     return Quantity(ops.add(0, *present) if present else collections.length(values))

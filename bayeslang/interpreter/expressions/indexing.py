@@ -34,6 +34,9 @@ from bayeslang.syntax import tree
 def index(scope: Scope, node: tree.Index) -> Meaning:
     target = scope.value(node.target)
     keys = getattr(target, "keys", None)
+    if isinstance(target, data.DataTable) and isinstance(node.key, tree.Constant | tree.Name):
+        hint = f"a column is written `{brief(node.target.span)}.{brief(node.key.span)}`"
+        raise mismatch(target, "a list", node.target.span, hint if isinstance(node.key[0], str) else None)
     if isinstance(node.key, tree.Name) and keys and keys.are_labels and not scope.is_variable(node.key.name):
         key = Quantity(node.key.name, LABEL)
     else:
@@ -144,7 +147,7 @@ def _too_late(span: Span) -> BayesError:
 def column(scope: Scope, node: tree.Column) -> Meaning:
     table = scope.value(node.table)
     if isinstance(table, data.DataTable):
-        return Quantity(data.column(table, node.name), CELL)
+        return Quantity(table.column(node.name), CELL)
     keys = getattr(table, "keys", None)
     if isinstance(table, Items) and keys is not None:  # A dict of lists, as an application binds one.
         key = tree.Constant(node.name, node.span)

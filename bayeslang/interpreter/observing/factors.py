@@ -7,7 +7,7 @@ from bayeslang.errors import BayesError, ImpossibleError, Span
 from bayeslang.interpreter import data
 from bayeslang.interpreter.expressions import families
 from bayeslang.interpreter.keys import tally
-from bayeslang.interpreter.observing import forms
+from bayeslang.interpreter.observing import facts, forms
 from bayeslang.interpreter.scope import Scope
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr
@@ -20,9 +20,10 @@ from bayeslang.syntax import tree
 def factors(scope: Scope, statement: forms.Observe) -> tuple[Factor, ...]:
     if isinstance(statement, tree.ObserveCount):
         found = forms.count(scope, statement)
+    elif isinstance(statement, tree.ObserveDraws):
+        found = forms.draws(scope, statement)
     else:
-        is_draws = isinstance(statement, tree.ObserveDraws)
-        found = forms.draws(scope, statement) if is_draws else forms.event(scope, statement)  # type: ignore[arg-type]
+        found = facts.event(scope, statement)
     _check_unknowns(scope, found)
     if any(data.Column in map(type, factor.variables) for factor in found):
         found = _reduced(scope, found, _parameters(statement).span)
@@ -46,7 +47,7 @@ def _check_unknowns(scope: Scope, found: list[Factor]) -> None:
 
 def _reduced(scope: Scope, found: list[Factor], span: Span) -> list[Factor]:
     """A parameter that has both columns and unknowns can be checked only now."""
-    reduced = data.reduce(found, scope.note)
+    reduced = data.reduce(found, scope.reads)
     for factor in reduced:
         if isinstance(factor, Draws) and isinstance(law := factor.law, Parametric):
             for parameter, term in zip(law.family.parameters, law.parameters, strict=True):

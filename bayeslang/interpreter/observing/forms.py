@@ -1,14 +1,13 @@
-"""The forms of `observe`, each checked and turned into factors."""
+"""`observe 4 of 18` and `observe DATA ~ DIST`, checked and turned into factors."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from bayeslang.distributions import families as registry
 from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
-from bayeslang.errors import BayesError, ImpossibleError, Span
-from bayeslang.interpreter import conversions, data, outcomes
+from bayeslang.errors import BayesError, ImpossibleError
+from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.asking.subjects import only_prior
 from bayeslang.interpreter.distributions import as_distribution
 from bayeslang.interpreter.expressions import collections, families
@@ -17,7 +16,7 @@ from bayeslang.interpreter.hazards import at_element, confine, element, forbid, 
 from bayeslang.interpreter.observing import events, summaries
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
-    CELL,
+    LABEL,
     NUMERIC,
     TUPLE,
     Distribution,
@@ -54,7 +53,7 @@ def count(scope: Scope, statement: tree.ObserveCount) -> list[Factor]:
     successes = _counts(scope, statement.successes, "successes")
     trials = _counts(scope, statement.trials, "trials")
     node = statement.subject or only_prior(scope, statement.span, "observe 4 of 18 for {}")
-    chance, weight = conversions.number(scope, node), weight_of(scope, statement.weight)
+    chance, weight = _chance(scope, node), weight_of(scope, statement.weight)
     (chance, successes, trials, weight), _ = conversions.aligned(
         (chance, successes, trials, weight), statement.span
     )
@@ -78,6 +77,14 @@ def count(scope: Scope, statement: tree.ObserveCount) -> list[Factor]:
     binomial = registry.find("binomial")
     assert binomial
     return _draws(scope, Parametric(binomial, n, p), k, weight.term)
+
+
+def _chance(scope: Scope, node: tree.Expression) -> Quantity:
+    value = scope.value(node)
+    if isinstance(node, tree.Name) and getattr(value, "kind", None) == LABEL:
+        hint = f"give each label its probability: `for match {node.name} {{LABEL: 0.5, …}}`"
+        raise BayesError(f"`{node.name}` is a label, so it is not a probability", hint, node.span)
+    return conversions.number(scope, node, value)
 
 
 def _counts(scope: Scope, node: tree.Expression, what: str) -> Quantity:
@@ -158,6 +165,8 @@ def _check_values(
         if values.kind not in NUMERIC or drawn.kind != "mixed":
             check_labels(scope, x, law_values(drawn.law), where, span)
         return
+    if values.kind == TUPLE:
+        raise BayesError(f"{quoted(where)} gives numbers, not tuples", "a list has square brackets", span)
     if values.kind not in NUMERIC:
         raise mismatch(values, "a number", span, f"{quoted(where)} gives numbers")
     fault = ops.either(
@@ -183,29 +192,3 @@ def _censored(scope: Scope, law: Law, value: Term, cut: Term, weight: Term) -> l
     return events.lower(scope, [ops.equal(draw, value)], seen) + events.lower(
         scope, [ops.less(value, draw)], beyond
     )
-
-
-def event(scope: Scope, statement: tree.ObserveEvent) -> list[Factor]:
-    value, span = scope.value(statement.event), statement.event.span
-    if isinstance(value, Quantity) and value.kind not in ("event", CELL) and value.is_constant:
-        raise mismatch(value, "an event", span, _event_hint(scope, span))
-    try:
-        happened = conversions.as_event(value, span)
-    except BayesError as error:
-        raise scope.placed(error, span) from None
-    (happened, weight), _ = conversions.aligned(
-        (happened, weight_of(scope, statement.weight)), statement.span
-    )
-    return events.lower(scope, _conjuncts(happened.term), weight.term)
-
-
-def _event_hint(scope: Scope, span: Span) -> str:
-    repeatable = [name for name, binding in scope.bindings() if binding.entry.role == "likelihood"]
-    if len(repeatable) == 1:
-        return f"write `observe {repeatable[0]} = {brief(span)}`"
-    return f"say where the data came from, as in `observe {brief(span)} ~ DISTRIBUTION`"
-
-
-def _conjuncts(term: Term) -> Sequence[Term]:
-    parts = ops.conjuncts(term)
-    return parts if outcomes.drawn(getattr(term, "variables", ())) else [term]

@@ -66,6 +66,9 @@ def define(scope: Scope, entry: Entry, values: Mapping[str, Meaning], names: Seq
             model, dropped = model.without(old.entry)
             entry.parents = _outliving(entry.parents, set(dropped), name)
             _tell(scope, name.name, dropped)
+        elif old and entry.role == "likelihood" and isinstance(old.value, Quantity):
+            advice = f"if that was the data, write `observe {name.name} ~ …` in place of this"
+            scope.note(f"`{name.name}` starts afresh, which drops its value; {advice}")
     return with_labels(model.defining(entry, values), scope, entry)
 
 

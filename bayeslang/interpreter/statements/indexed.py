@@ -44,9 +44,11 @@ def keys_of(scope: Scope, node: tree.Expression) -> Keys:
         collections.introduce_labels(scope, node.items)
     value = scope.value(node)
     if isinstance(value, Quantity) and data.is_data(value.term):
-        values = data.distinct(value.term, scope.note)
+        values = data.distinct(value.term, scope.reads)
     elif getattr(value, "keys", None) is not None and value.keys.of_table:
         values = value.keys.values
+    elif type(count := getattr(value, "term", None)) is int:
+        raise mismatch(value, "a list of keys", node.span, f"for {count} elements, write `1..{count}`")
     else:
         listed = collections.as_list(scope, value, node.span)
         constants = [key_of(item) for item in listed.items] if isinstance(listed, Items) else listed.term

@@ -1,35 +1,30 @@
 """The law of a declaration: its distribution with `density`, `where` and rows of tuples worked in."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter import data
 from bayeslang.interpreter.distributions import as_distribution
 from bayeslang.interpreter.expressions import collections
-from bayeslang.interpreter.expressions.functions import check_arity
-from bayeslang.interpreter.hazards import confine
 from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.statements.regions import Naming, check_inhabited, density_of, region_of
 from bayeslang.interpreter.values import (
     TUPLE,
     Distribution,
-    Meaning,
     Outcome,
     Quantity,
 )
 from bayeslang.interpreter.wording import plural, quoted
-from bayeslang.model.expression import Expr, Term, Variable, size_of, substitute
+from bayeslang.model.expression import Variable
 from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric, Switch
-from bayeslang.model.restriction import density, restrict
+from bayeslang.model.restriction import restrict
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.interval import Interval
 from bayeslang.syntax import tree
 
-_R_RANGE = re.compile(r"\{ *(-?\d{1,18}) *: *(\d{1,18}) *\}")
-Naming = Callable[[Sequence[Meaning]], Mapping[str, Meaning]]
-"""The names by which `density` and `where` know the variables that are being declared."""
+_R_RANGE = re.compile(r"\{ *(-?\d{1,18}) *[:-] *(\d{1,18}) *\}")
 
 
 def variable_type(statement: tree.Declare) -> type[Variable]:
@@ -41,13 +36,13 @@ def declared_law(
 ) -> tuple[Distribution, arithmetic.Array | None]:
     """The law with its `where`. One of tuples becomes a law of row numbers, and comes with the rows."""
     node, span = statement.distribution, statement.distribution.span
-    scope.density = lambda call: _density(scope, statement, call, members, naming)
+    scope.density = lambda call: density_of(scope, statement, call, members, naming)
     drawn = as_distribution(scope, scope.value(node), span)
     scope.density = None  # It refers back to the scope.
     is_density = isinstance(node, tree.Call) and node.callee.name.lower() == "density"
     law, rows = drawn.law, None
     if len(members) > 1 and isinstance(law, Parametric) and not law.parameters:
-        return _density(scope, statement, None, members, naming), None
+        return density_of(scope, statement, None, members, naming), None
     _check_law(statement, drawn)
     if drawn.kind == TUPLE:
         law, rows = _numbered(law, len(members), span)
@@ -58,7 +53,9 @@ def declared_law(
             )
         draw = Variable(members[0].name, law=law)
         value = Quantity(draw, drawn.kind) if rows is None else collections.picked(rows, draw)
-        law = restrict(law, draw, _region(scope, statement.where, naming([value]), [draw], law.size))
+        region = region_of(scope, statement.where, naming([value]), [draw], law.size)
+        check_inhabited(region, draw, statement)
+        law = restrict(law, draw, region)
     return drawn._replace(law=law), rows
 
 
@@ -73,8 +70,11 @@ def _check_law(statement: tree.Declare, drawn: Distribution) -> None:
     ends = _R_RANGE.fullmatch(span.source.text, span.start, span.end)
     if ends and int(ends[2]) > max(int(ends[1]), 1):
         raise BayesError(
-            f"{quoted(span)} is a table of one row", f"a range is `{{{ends[1]}..{ends[2]}}}`", span
+            f"{quoted(span)} has only one member", f"a range is `{{{ends[1]}..{ends[2]}}}`", span
         )
+    node = statement.distribution
+    if isinstance(node, tree.Call) and node.callee.name == "exp" and not drawn.law.parents:
+        raise BayesError(f"{quoted(span)} is a number, not a distribution", "write `exponential(…)`", span)
     if statement.word == "likelihood":
         return
     for parent in drawn.law.parents:
@@ -84,66 +84,6 @@ def _check_law(statement: tree.Declare, drawn: Distribution) -> None:
         if isinstance(parent, data.Column):
             hint = "give the prior keys, as in `prior x[d.id] ~ …`, or use `likelihood`"
             raise BayesError(f"a `prior` cannot rest on the column `{parent.name}`", hint, span)
-
-
-def _density(
-    scope: Scope, statement: tree.Declare, call: tree.Call | None, members: Sequence[Variable], naming: Naming
-) -> Distribution:
-    own = naming(list(map(Quantity, members)))
-    factor = Quantity(1)
-    if call is not None:
-        check_arity(call, 1, "density(exp(-x))")
-        factor = conversions.as_number(scope.value_with(own, call.arguments[0]), call.span)
-    region = (
-        True
-        if statement.where is None
-        else _region(scope, statement.where, own, members, size_of(factor.term))
-    )
-    law = density(members, factor.term, region)
-    if call is not None and law.size is None:
-        probes = [Variable(member.name) for member in members]
-        _check_density(
-            scope,
-            density(probes, 1, _renamed(region, members, probes)),
-            probes,
-            _renamed(factor.term, members, probes),
-            call.span,
-        )
-    return Distribution(law)
-
-
-def _renamed(term: Term, old: Sequence[Variable], new: Sequence[Variable]) -> Term:
-    return substitute(term, dict(zip(old, new, strict=True)))
-
-
-def _check_density(scope: Scope, region: Law, probes: Sequence[Variable], factor: Term, span: Span) -> None:
-    """`probes` range over the region, and the factor is written in them."""
-    for probe in probes:
-        probe.law = region
-    hint = "say where the unknown lies with `where`"
-    confine(
-        scope,
-        factor,
-        Interval(0),
-        lambda _: BayesError("this density can be negative or undefined", hint, span),
-    )
-
-
-def _region(
-    scope: Scope,
-    node: tree.Expression,
-    own: Mapping[str, Meaning],
-    members: Sequence[Variable],
-    size: int | None,
-) -> Term:
-    region = conversions.as_event(scope.value_with(own, node), node.span).term
-    if not isinstance(region, Expr) or region.variables.isdisjoint(members):
-        if np.all(region is True):
-            return True
-        hint = "`where` restricts the unknown that is being declared; `observe` states other facts"
-        raise BayesError(f"{quoted(node.span)} does not mention `{members[0].name}`", hint, node.span)
-    conversions.agreed(size, region.size, node.span)
-    return region
 
 
 def _numbered(law: Law, width: int, span: Span) -> tuple[Law, arithmetic.Array]:

@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from bayeslang.errors import BayesError
 from bayeslang.syntax.lexer import scan
-from bayeslang.syntax.mistakes import expected, symbols, words
+from bayeslang.syntax.mistakes import expected, phrases, symbols, words
 from bayeslang.syntax.mistakes.scene import Scene
 from bayeslang.syntax.reader import Reader
 from bayeslang.syntax.tokens import Token
@@ -18,9 +18,11 @@ _RULES = (
     words.missing_statement_word,
     words.statement_word_as_name,
     words.reserved_as_name,
+    words.statement_word_in_expression,
+    words.misspelt_word,
+    phrases.foreign_phrase,
     symbols.wrong_symbol,
     words.misplaced_word,
-    words.misspelt_word,
 )
 
 

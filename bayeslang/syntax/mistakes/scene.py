@@ -18,6 +18,11 @@ _FORMS = {
     "odds": "`odds A [against B]`",
     "bayesfactor": "`bayesfactor A [against B]`",
     "prob": "`prob EVENT [given EVENT]`",
+    **{
+        word: f"`{word} X [given EVENT]`"
+        for word in ("posterior", "mean", "median", "mode", "sd", "variance")
+    },
+    "predict": "`predict OUTCOME` or `predict binomial(10, p)`",
     "test": "`test EVENT`",
     "evidence": "`evidence [given EVENT]`",
     "independent": "`independent X, Y`",

@@ -74,6 +74,9 @@ WORDS = {
     "between": "write `0.2 < p < 0.4`",
     "hdi": "write `shortest`",
     "hpd": "write `shortest`",
+    "central": "write `equal`",
+    "successes": "write `observe 4 of 18`",
+    "trials": "write `observe 4 of 18`",
     "by": "a range has no step; write `linspace(0, 1, 11)` or `[2 * k for k in 1..5]`",
 }
 
@@ -92,6 +95,20 @@ OPENING_WORDS = {
     "hdi": "write `credible 0.95 shortest`",
     "hpd": "write `credible 0.95 shortest`",
     "interval": "write `credible 0.95`",
+    "confidence": "write `credible 0.95`",
+    "ci": "write `credible 0.95`",
+    "summary": "write `posterior X`",
+    "update": "write `observe 4 of 18`",
+    "map": "write `mode X`",
+    "P": "write `prob A` or `P(A)`",
+    "E": "write `mean X` or `E(X)`",
+    "quantile": "write `quantile(X, 0.5)`",
+    "pdf": "write `pdf(X, 0.5)`",
+    "cdf": "write `cdf(X, 0.5)`",
+    "covariance": "write `covariance(X, Y)`",
+    "correlation": "write `correlation(X, Y)`",
+    "exit": "a script ends at its last line",
+    "quit": "a script ends at its last line",
 }
 
 SYMBOL = re.compile("|".join(map(re.escape, sorted(SYMBOLS, key=len, reverse=True))))

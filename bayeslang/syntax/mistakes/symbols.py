@@ -36,9 +36,8 @@ def bad_number(scene: Scene) -> BayesError | None:
     if previous.text == "." and earlier and earlier[0].type == "NUMBER":
         number = earlier[0]
         span = number.span._replace(end=previous.span.end)
-        return scene.error(
-            "a point needs a digit after it", f"write `{number.text}` or `{number.text}.0`", span
-        )
+        hint = f"write `{number.text}`" + f" or `{number.text}.0`" * number.text.isdigit()
+        return scene.error("a point needs a digit after it", hint, span)
     if previous.type != "NUMBER" or scene.token.type not in ("NUMBER", "NAME", "LPAR"):
         return None
     touching = previous.span.end == scene.token.span.start

@@ -7,27 +7,7 @@ from bayeslang.syntax.mistakes.scene import Scene, quote
 from bayeslang.syntax.nodes.expressions import STATEMENT_FUNCTIONS
 from bayeslang.syntax.reader import statement_words
 
-_OPERATORS = {
-    "=",
-    "==",
-    "!=",
-    "<",
-    "<=",
-    ">",
-    ">=",
-    "≠",
-    "≤",
-    "≥",
-    "*",
-    "/",
-    "^",
-    "**",
-    "-",
-    "+",
-    ".",
-    "[",
-    "~",
-}
+_OPERATORS = {*"=<>≠≤≥*/^-+.[~", "==", "!=", "<=", ">=", "**"}
 
 
 def bad_start(scene: Scene) -> BayesError | None:
@@ -48,7 +28,8 @@ def misspelt_statement(scene: Scene) -> BayesError | None:
     if not (plain or (spaced and second.text in ("[", "("))):
         return None
     word = nearest(first.text, statement_words() - {"for"})
-    hint = spellings.OPENING_WORDS.get(first.text.lower()) or (word and f"did you mean `{word}`?")
+    usual = spellings.OPENING_WORDS.get(first.text) or spellings.OPENING_WORDS.get(first.text.lower())
+    hint = usual or (word and f"did you mean `{word}`?")
     if not hint and (not plain or misspelt_word(scene)):
         return None
     return scene.error(f"{quote(first.text)} is not a statement", hint or "`help` lists them", first.span)
@@ -93,8 +74,16 @@ def reserved_as_name(scene: Scene) -> BayesError | None:
     return None
 
 
+def statement_word_in_expression(scene: Scene) -> BayesError | None:
+    previous = scene.previous
+    if previous.text.lower() in STATEMENT_FUNCTIONS and previous.type == "NAME" and scene.starts_value:
+        message = f"inside an expression, `{previous.text}` needs brackets"
+        return scene.error(message, f"write `{previous.text}(…)`", previous.span)
+    return None
+
+
 def misplaced_word(scene: Scene) -> BayesError | None:
-    text, previous = scene.token.text, scene.previous
+    text = scene.token.text
     if text in ("if", "not") and "NUMBER" in scene.expected:
         form = "(if a then b else c)" if text == "if" else "(not a)"
         return scene.error(f"inside an operand, `{text}` needs brackets", f"write `{form}`")
@@ -102,9 +91,6 @@ def misplaced_word(scene: Scene) -> BayesError | None:
         return scene.error(
             "`if` comes before its condition", "write `if a then b else c`; in a question, `given`"
         )
-    if previous.text.lower() in STATEMENT_FUNCTIONS and previous.type == "NAME" and scene.starts_value:
-        message = f"inside an expression, `{previous.text}` needs brackets"
-        return scene.error(message, f"write `{previous.text}(…)`", previous.span)
     if text in ("given", "|"):
         hint = "it ends a question, as in `prob(a given b)`" + "; for either event, write `or`" * (
             text == "|"

@@ -24,6 +24,9 @@ class Expressions:
     def number(self, parts: Parts) -> tree.Constant:
         return tree.Constant(literals.number(parts[0]), parts[0].span)
 
+    def numbers(self, parts: Parts) -> tree.Numbers:
+        return tree.Numbers(literals.numbers(parts[0]), parts[0].span)
+
     def string(self, parts: Parts) -> tree.Constant:
         return tree.Constant(literals.string(parts[0]), parts[0].span)
 
@@ -77,7 +80,9 @@ class Expressions:
             return parts[1]._replace(span=cover(parts))
         return tree.Collection("tuple", tuple(parts[1:-1:2]), cover(parts))
 
-    def collection(self, parts: Parts) -> tree.Collection:
+    def collection(self, parts: Parts) -> tree.Collection | tree.Numbers:
+        if type(parts[1]) is tree.Numbers and parts[1].span.source.text[parts[1].span.start] not in "[(+":
+            return parts[1]._replace(span=cover(parts))
         return tree.Collection("list" if parts[0].text == "[" else "set", tuple(parts[1:-1:2]), cover(parts))
 
     def table(self, parts: Parts) -> tree.Table:
