@@ -216,6 +216,21 @@ def weibull(k, scale):
     )
 
 
+def loglogistic(k, scale):
+    def odds(x):
+        return (x / scale) ** k
+
+    def moment(power):
+        return scale**power / mp.sinc(mp.pi * power / k) if k > power else mp.inf
+
+    return Reference(
+        lambda x: k / x * odds(x) / (1 + odds(x)) ** 2,
+        lambda x: hazard_tails(mp.log1p(odds(x))),
+        moment(1),
+        moment(2) - moment(1) ** 2 if k > 2 else mp.inf,
+    )
+
+
 def pareto(a, minimum):
     return Reference(
         lambda x: a / x * (minimum / x) ** a,

@@ -35,6 +35,7 @@ ORACLES = {
     "hypergeometric": ((30, 20, 15), stats.hypergeom(30, 20, 15)),
     "invgamma": ((F(9, 2), 2), stats.invgamma(4.5, scale=2)),
     "laplace": ((1, 2), stats.laplace(1, 2)),
+    "loglogistic": ((F(9, 2), 2), stats.fisk(4.5, scale=2)),
     "lognormal": ((1, F(1, 2)), stats.lognorm(0.5, scale=math.e)),
     "negbinomial": ((3, F(1, 4)), stats.nbinom(3, 0.25)),
     "normal": ((1, 2), stats.norm(1, 2)),

@@ -1,0 +1,84 @@
+"""The log-logistic distribution: the odds of being below `x` are `(x / scale)^shape`."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.formulas import exp_of, infinite_unless, sum_of
+from bayeslang.distributions.parameters import POSITIVE, Parameter
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.special.batches import everywhere, pick
+from bayeslang.numerics.special.differences import log_ratio, times_log
+from bayeslang.numerics.special.library import scipy
+from bayeslang.numerics.special.stirling import log_gamma
+
+
+class LogLogistic(Continuous):
+    name = "loglogistic"
+    summary = "A lifetime whose risk rises and then falls (shape above 1); the scale is its median."
+    example = "loglogistic(shape = 3, scale = 100)"
+    parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
+    scale = 1
+
+    @staticmethod
+    def support_of(*parameters: Value) -> tuple[Value, Value]:
+        return 0, math.inf
+
+    def _log_density(self, x: Value) -> Floats:
+        (shape, scale), log = self.floats, log_ratio(x, self.values[1])
+        return np.log(shape / scale) + times_log(shape - 1, log) - 2 * np.logaddexp(0, shape * log)
+
+    def slope(self, x: Floats) -> Floats:
+        shape, scale = self.floats
+        return np.divide(-1 - shape * np.tanh(shape * log_ratio(x, scale) / 2), x)
+
+    def _size(self, x: Value, log: Floats) -> Floats:
+        return 2 * abs(self.floats[0] * log_ratio(x, self.values[1]))
+
+    def _log_tail(self, x: Value, upper: bool) -> Floats:
+        log_odds = self.floats[0] * log_ratio(x, self.values[1])
+        return -np.logaddexp(0, log_odds if upper else -log_odds)
+
+    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
+        logs, log_scale = (arithmetic.log(below), arithmetic.log(above)), arithmetic.log(self.values[1])
+        error = 4 * EPSILON * ((abs(logs[0]) + abs(logs[1])) / self.floats[0] + abs(log_scale))
+        return Solution(log_scale + (logs[0] - logs[1]) / self.floats[0], error)
+
+    def _mean(self) -> Estimate:
+        return self._moment(1)
+
+    def _variance(self) -> Estimate:
+        """`E[X^2] (1 - πt cot πt)`, where `t = 1 / shape`; by a series if that cancels."""
+        t, k = 1 / self.floats[0], np.arange(12, 0, -1)
+        series = 2 * t * t * np.polyval(scipy.zeta(2 * k), t * t)
+        share = pick(t < 0.2, series, pick(t < 0.5, 1 - np.pi * t / np.tan(np.pi * t), 1.0))
+        return self._moment(2).times(Estimate.of(share, 64 * EPSILON))
+
+    def _moment(self, power: Value) -> Estimate:
+        """`scale^power Γ(1 + power / shape) Γ(1 - power / shape)`."""
+        shape, scale = self.values
+        logs = (log_gamma(to_float(divide(end(shape, power), shape))) for end in (add, subtract))
+        finite = arithmetic.less(abs(power), shape)
+        return infinite_unless(finite, exp_of(to_float(power) * arithmetic.log(scale), *logs))
+
+    def _mean_log(self) -> Estimate:
+        return sum_of(arithmetic.log(self.values[1]))
+
+    def _mode(self) -> Value | Estimate:
+        shape = self.values[0]
+        if everywhere(shape <= 1):
+            return 0
+        factor = np.exp(log_ratio(subtract(shape, 1), add(shape, 1)) / self.floats[0])
+        return Estimate.of(pick(shape > 1, self.floats[1] * factor, 0.0), 256 * EPSILON)
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]:
+        shape, scale = self.floats
+        return np.log(scale), 1.8 / shape
+
+    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        draws: Array = self.floats[1] * np.exp(rng.logistic(size=shape) / self.floats[0])
+        return draws
