@@ -12,7 +12,7 @@ from IPython.display import display
 from bayeslang import render
 from bayeslang.errors import BayesError
 from bayeslang.files import Files
-from bayeslang.interpreter.names import inputs
+from bayeslang.interpreter.inputs import needed
 from bayeslang.numerics.limits import Limits
 from bayeslang.questions.answers import Answer, Plot
 from bayeslang.session import Note, Session
@@ -69,4 +69,4 @@ def _free_names(session: Session, cell: str) -> set[str]:
     """What the cell needs and the model lacks. A bound value would override the model's, and any `let`."""
     statements = parse(cell, "<cell>")
     lets = (statement.name.name for statement in statements if isinstance(statement, tree.Let))
-    return set(inputs(statements)).difference(lets, session.names(), session.labels())
+    return set(needed(statements)).difference(lets, session.names(), session.labels())

@@ -13,12 +13,12 @@ from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter import names, views
+from bayeslang.interpreter import beliefs, inputs, views
 from bayeslang.interpreter.bound import bindings
 from bayeslang.interpreter.interpreter import Interpreter, Note, Output, fail
+from bayeslang.interpreter.settings import setting
 from bayeslang.interpreter.state import Model, State
 from bayeslang.interpreter.statements import scripts
-from bayeslang.interpreter.views import setting
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.questions.answers import Answer
 from bayeslang.syntax import parse, tree
@@ -82,7 +82,7 @@ class Session:
         try:
             statements = script if type(script) is _Parsed else _parse(script, name)
             if values and statements is not script:
-                names.check_bound(statements, values.keys())
+                inputs.check_bound(statements, values.keys())
             return statements, Interpreter(
                 self._state, self.files, bindings(values, self._state.model), self.digits
             )
@@ -130,7 +130,7 @@ class Session:
 
     def beliefs(self) -> list[str]:
         """What is now believed of the unknowns that the last change touched, where that is quick to say."""
-        return views.beliefs(self._state.model)
+        return beliefs.beliefs(self._state.model)
 
     def __repr__(self) -> str:
         return f"<Session with {', '.join(self.names()) or 'an empty model'}>"
@@ -164,7 +164,7 @@ class Program:
     @cached_property
     def inputs(self) -> tuple[str, ...]:
         """The names that it uses and does not define, which `run` must be given."""
-        return names.inputs(self._statements)
+        return inputs.needed(self._statements)
 
     def run(self, /, **values: Any) -> list[Answer]:
         return self._run(values, only_one=False)
@@ -177,8 +177,8 @@ class Program:
         """The declarations at the start that mention no bound name are the same each time, and run once."""
         session, opening = Session(self.files, self.limits, self.seed), self._opening
         if opening is None or opening[0] != values.keys():
-            names.check_bound(self._statements, values.keys())
-            fresh, count = session._state, names.opening(self._statements, values.keys())
+            inputs.check_bound(self._statements, values.keys())
+            fresh, count = session._state, inputs.opening(self._statements, values.keys())
             session._run(_Parsed(self._statements[:count]), {})
             state, count = (fresh, 0) if session.notes else (session._state, count)
             opening = self._opening = frozenset(values), state, _Parsed(self._statements[count:])

@@ -8,8 +8,8 @@ from bayeslang.interpreter import conversions, data, outcomes
 from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.asking.questions import Operands
 from bayeslang.interpreter.distributions import as_distribution
+from bayeslang.interpreter.expressions.domains import check_parameter
 from bayeslang.interpreter.expressions.elementwise import Operation, apply, check_divisor
-from bayeslang.interpreter.expressions.families import check_parameter
 from bayeslang.interpreter.expressions.functions import numbers
 from bayeslang.interpreter.keys import tally
 from bayeslang.interpreter.scope import Scope

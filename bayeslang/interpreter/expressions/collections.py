@@ -1,15 +1,15 @@
-"""Lists, ranges, sets, tables and tuples."""
+"""Lists, sets, tables and tuples."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions
-from bayeslang.interpreter.hazards import confine, forbid
+from bayeslang.interpreter.expressions.labels import introduce_labels
+from bayeslang.interpreter.expressions.ranges import random_range
 from bayeslang.interpreter.keys import Keys, tally
-from bayeslang.interpreter.scope import PREDEFINED, Scope
+from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
     Doubt,
     Items,
@@ -24,14 +24,10 @@ from bayeslang.interpreter.values import (
     key_of,
     kind_of,
 )
-from bayeslang.interpreter.wording import mismatch, quoted, shown, suggestion
-from bayeslang.model import functions as fn
-from bayeslang.model import operators as ops
+from bayeslang.interpreter.wording import mismatch, shown
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
-from bayeslang.model.ranges import bounds, is_whole
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_length, check_time
 from bayeslang.syntax import tree
 
@@ -53,30 +49,13 @@ def as_list(scope: Scope, value: Meaning, span: Span) -> Quantity | Items:
     if isinstance(value, Set):
         value = value.members
     if isinstance(value, Range) and any(isinstance(end, Expr) for end in value):
-        return _random_range(value, span)
+        return random_range(value, span)
     if isinstance(value, Items):
         return value
     quantity = conversions.materialised(scope, conversions.as_quantity(value, span, "a list"))
     if size_of(quantity.term) is None:
         raise scope.placed(mismatch(quantity, "a list", span), span)
     return quantity
-
-
-def _random_range(value: Range, span: Span) -> Items:
-    lows, highs = bounds(value.low), bounds(value.high)
-    if lows.low == -math.inf or highs.high == math.inf:
-        message = f"the range {quoted(span)} depends on an unknown that has no bound"
-        raise BayesError(message, "give that unknown a finite prior, or bound it with `where`", span)
-    numbers = conversions.whole_numbers(math.ceil(lows.low), math.floor(highs.high)).tolist()
-    present = []
-    for k in numbers:
-        check_time()
-        above, below = (
-            k >= lows.high or ops.at_most(value.low, k),
-            k <= highs.low or ops.at_most(k, value.high),
-        )
-        present.append(ops.both(above, below))
-    return Items(tuple(map(Quantity, numbers)), None, tuple(present))
 
 
 def length(values: Quantity | Items) -> int:
@@ -164,31 +143,6 @@ def masked(items: Sequence[Meaning], present: Sequence[Term]) -> Quantity | Item
     )
 
 
-def introduce_labels(scope: Scope, members: Sequence[tree.Expression]) -> None:
-    """Makes labels of the bare names among a set's members or a table's keys that are not defined."""
-    if all(type(member) is tree.Constant for member in members):
-        return
-    tuples = [each.items for each in members if isinstance(each, tree.Collection) and each.kind == "tuple"]
-    for position in range(max(map(len, tuples), default=0)):
-        introduce_labels(scope, [items[position] for items in tuples if position < len(items)])
-    names = [member for member in members if isinstance(member, tree.Name)]
-    variables = [name for name in names if scope.is_variable(name.name)]
-    labels = [name for name in names if not scope.is_variable(name.name)]
-    if all(name.name in PREDEFINED for name in labels):
-        return
-    for name in labels:
-        if variables and scope.lookup(name.name) is None:
-            raise _half_labels(scope, name, variables[0])
-        scope.labels[name.name] = name.span
-
-
-def _half_labels(scope: Scope, label: tree.Name, variable: tree.Name) -> BayesError:
-    message = f"`{variable.name}` is a variable, but `{label.name}` beside it is not defined"
-    near = suggestion(label.name, (name for name, _ in scope.bindings() if name != variable.name))
-    hint = f'if they are all labels, write "{variable.name}" in quotes'
-    return BayesError(message, f"{near} {hint}" if near else hint, label.span, scope.declared(variable.span))
-
-
 def table(scope: Scope, node: tree.Table) -> Meaning:
     labels, numbers = _written(node.keys), _written(node.values)
     if labels is not None and numbers is not None:
@@ -213,38 +167,6 @@ def table_keys(keys: Sequence[arithmetic.Value] | arithmetic.Array, span: Span) 
             message = f"the key `{shown(distinct[counts.argmax()])}` comes twice in this table"
             raise BayesError(message, "give each key one row", span)
     return Keys(values, of_table=True)
-
-
-def interval(scope: Scope, node: tree.Range) -> Range:
-    return Range(_end(scope, node.low), _end(scope, node.high))
-
-
-def _end(scope: Scope, node: tree.Expression) -> Term:
-    end = conversions.number(scope, node)
-
-    def complain(_: int | None) -> BayesError:
-        hint = "for other steps use `linspace(0, 1, 101)`, and for an interval `low < x < high`"
-        return BayesError(
-            f"a range's ends are whole numbers, and {quoted(node.span)} is not", hint, node.span
-        )
-
-    if isinstance(end.term, np.ndarray) or size_of(end.term) is not None:
-        raise mismatch(end, "a single number", node.span)
-    if isinstance(end.term, Expr):
-        check_whole(scope, end.term, complain)
-        return end.term
-    if end.term % 1 != 0:
-        raise complain(None)
-    return int(end.term)
-
-
-def check_whole(scope: Scope, term: Term, complain: Meaning) -> None:
-    if type(term) is int:
-        return
-    if not isinstance(term, Expr):
-        forbid(scope, arithmetic.unequal(term % 1, 0), complain)
-    elif not is_whole(term):
-        confine(scope, ops.subtract(term, fn.floor(term)), Interval(0, 0), complain)
 
 
 def picked(values: arithmetic.Array, position: Term, doubt: Doubt | None = None) -> Meaning:

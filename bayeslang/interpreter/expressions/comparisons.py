@@ -7,7 +7,8 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.expressions import collections
-from bayeslang.interpreter.expressions.elementwise import LOG_RANGE, apply, can_hit_a_point, weight_of
+from bayeslang.interpreter.expressions.doubts import LOG_RANGE, weight_of
+from bayeslang.interpreter.expressions.elementwise import apply, can_hit_a_point
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (

@@ -8,7 +8,7 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.calls import check_extent
-from bayeslang.interpreter.expressions.functions import ELEMENTWISE
+from bayeslang.interpreter.expressions.mathematics import ELEMENTWISE
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import Items, Meaning, Quantity, Set, Tuple, Weighted, constant
 from bayeslang.interpreter.wording import mismatch, plural

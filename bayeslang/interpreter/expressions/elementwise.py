@@ -2,26 +2,24 @@
 
 import math
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 
 import numpy as np
 
-from bayeslang.errors import AccuracyError, BayesError, LimitError, Span
+from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.expressions.doubts import EXACT_TYPES, LOG_RANGE, by_logarithms, doubt_of
 from bayeslang.interpreter.hazards import at_element, confine, element, forbid
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import EVENT, NUMBER, Doubt, Quantity
+from bayeslang.interpreter.values import EVENT, NUMBER, Quantity
 from bayeslang.interpreter.wording import listing, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import has_atoms, is_discrete, is_whole
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Value, is_exact, to_float
-from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.arithmetic import Value, is_exact, to_float
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time
-from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
 
 Operation = Callable[..., Term]
@@ -33,9 +31,6 @@ _OPERATORS: dict[str, Operation] = {
     "/": ops.divide,
     "^": ops.power,
 }
-_EXACT = (int, Fraction, bool)
-LOG_RANGE = 700
-"""Past this logarithm, a float has lost digits or all of the number."""
 
 
 def apply(
@@ -55,12 +50,12 @@ def apply(
     term = data.by_row(operation(*terms), terms)
     if isinstance(term, Expr):
         return Quantity(term, kind, keys)
-    if type(term) not in _EXACT:
+    if type(term) not in EXACT_TYPES:
         check_time()
         _check_result(scope, term, terms, span, has_poles)
     elif not any(operand.doubt for operand in operands):
         return Quantity(term, kind, keys)
-    return Quantity(term, kind, keys, _doubt(operation, operands, term, span))
+    return Quantity(term, kind, keys, doubt_of(operation, operands, term, span))
 
 
 def _check_result(scope: Scope, result: Value, terms: Sequence[Term], span: Span, has_poles: bool) -> None:
@@ -85,47 +80,9 @@ def _overflows(result: Value) -> Value:
     return arithmetic.equal(abs(result), math.inf) if np.ndim(result) else math.isinf(result)
 
 
-def _doubt(operation: Operation, operands: Sequence[Quantity], result: Value, span: Span) -> Doubt | None:
-    """The error of a constant result: its rounding, and how far it moves as each operand does."""
-    doubts = {i: operand.doubt for i, operand in enumerate(operands) if operand.doubt}
-    if not doubts and not isinstance(result, float):
-        return None
-    method = max((doubt.method for doubt in doubts.values()), default=Method.CLOSED_FORM)
-    if np.asarray(result).dtype == bool and method < Method.QUADRATURE:
-        return Doubt(0.0, method)
-    terms, centre = [operand.term for operand in operands], to_float(result)
-    error = 0.0 if is_exact(result) else 4 * EPSILON * np.where(np.isfinite(centre), np.abs(centre), 0.0)
-    for i, doubt in doubts.items():
-        if np.any(doubt.error):
-            ends = (to_float(terms[i]) + step for step in (doubt.error, -doubt.error))
-            moves = [np.abs(to_float(operation(*terms[:i], end, *terms[i + 1 :])) - centre) for end in ends]
-            error = error + np.fmax(np.fmax(*moves), 0.0)
-    if np.asarray(result).dtype == bool and np.any(error):
-        message = f"{quoted(span)} is too close to call: its sides differ by less than their error"
-        raise AccuracyError(message, "compare with a margin, as in `abs(a - b) < 0.01`", span)
-    return Doubt(arithmetic.scalar(error), method)
-
-
-def weight_of(quantity: Quantity) -> Weight | None:
-    """A single constant that is finite and not negative, in the form that does not under- or overflow."""
-    term, _, _, doubt = quantity
-    if isinstance(term, Expr | np.ndarray):
-        return None
-    if doubt and doubt.weight:
-        return doubt.weight
-    if doubt and 0 < term < math.inf:
-        return Weight(arithmetic.log(term), doubt.error / to_float(term) + EPSILON, doubt.method)
-    return Weight.of(term) if not doubt and 0 <= term < math.inf else None
-
-
-def weighed(weight: Weight) -> Quantity:
-    value, error, method = weight.estimate()
-    return Quantity(value, doubt=None if method == Method.EXACT else Doubt(error, method, weight))
-
-
 def binary(scope: Scope, symbol: str, left: Quantity, right: Quantity, span: Span) -> Quantity:
     has_weight = (left.doubt and left.doubt.weight) or (right.doubt and right.doubt.weight)
-    if has_weight and (result := _by_logarithms(symbol, left, right)):
+    if has_weight and (result := by_logarithms(symbol, left, right)):
         return result
     if symbol == "/":
         check_divisor(scope, right.term, span)
@@ -133,18 +90,7 @@ def binary(scope: Scope, symbol: str, left: Quantity, right: Quantity, span: Spa
         _check_power(scope, left.term, right.term, span)
     result = apply(scope, _OPERATORS[symbol], (left, right), span)
     underflows = isinstance(result.term, float) and 0 <= result.term < math.exp(-LOG_RANGE)
-    return (underflows and _by_logarithms(symbol, left, right)) or result
-
-
-def _by_logarithms(symbol: str, left: Quantity, right: Quantity) -> Quantity | None:
-    """Sums, products and powers of positive constants keep their digits past the range of floats."""
-    if not (a := weight_of(left)) or not np.isfinite(a.log):
-        return None
-    if symbol == "^" and type(right.term) in _EXACT and not right.doubt:
-        return weighed(a**right.term)
-    if symbol not in "+*/" or not (b := weight_of(right)) or not np.isfinite(b.log):
-        return None
-    return weighed(a + b if symbol == "+" else a * b if symbol == "*" else a / b)
+    return (underflows and by_logarithms(symbol, left, right)) or result
 
 
 def check_divisor(scope: Scope, divisor: Term, span: Span, when: Term = True) -> None:
@@ -154,7 +100,7 @@ def check_divisor(scope: Scope, divisor: Term, span: Span, when: Term = True) ->
         return BayesError(f"division by zero: {quoted(span)} {verb} by 0{at_element(position)}", hint, span)
 
     if not isinstance(divisor, Expr):
-        if type(divisor) not in _EXACT or not divisor:
+        if type(divisor) not in EXACT_TYPES or not divisor:
             forbid(scope, ops.both(when, arithmetic.equal(divisor, 0)), complain)
     elif can_hit_a_point(divisor):
         confine(scope, ops.where(when, fn.absolute(divisor), 1), POSITIVE, complain)
@@ -215,6 +161,6 @@ def unary(scope: Scope, node: tree.Unary) -> Quantity:
     if node.operator == "not":
         return apply(scope, ops.negation, (conversions.event(scope, node.operand),), node.span, EVENT)
     operand = conversions.number(scope, node.operand)
-    if type(operand.term) in _EXACT and not operand.doubt:
+    if type(operand.term) in EXACT_TYPES and not operand.doubt:
         return Quantity(-operand.term)
     return apply(scope, ops.negate, (operand,), node.span)

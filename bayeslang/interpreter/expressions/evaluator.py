@@ -13,6 +13,7 @@ from bayeslang.interpreter.expressions import (
     comprehensions,
     elementwise,
     indexing,
+    ranges,
 )
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import KINDS, NUMBER, Meaning, Quantity
@@ -24,7 +25,7 @@ _RULES: dict[type, Callable[[Scope, Any], Meaning]] = {
     tree.Name: calls.name,
     tree.Collection: collections.collection,
     tree.Table: collections.table,
-    tree.Range: collections.interval,
+    tree.Range: ranges.interval,
     tree.Comprehension: comprehensions.comprehension,
     tree.Unary: elementwise.unary,
     tree.Operation: elementwise.operation,

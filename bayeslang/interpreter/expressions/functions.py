@@ -1,4 +1,4 @@
-"""The built-in functions."""
+"""The built-in functions of lists, and the table of all the built-in functions."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,113 +9,29 @@ import numpy as np
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.expressions import collections
-from bayeslang.interpreter.expressions.elementwise import (
-    LOG_RANGE,
-    NOT_NEGATIVE,
-    UNIT,
-    Operation,
-    apply,
-    check_divisor,
-    check_domain,
-    weighed,
-)
+from bayeslang.interpreter.expressions.arguments import check_arity
+from bayeslang.interpreter.expressions.elementwise import NOT_NEGATIVE, apply, check_divisor
+from bayeslang.interpreter.expressions.mathematics import ELEMENTWISE, of_numbers
 from bayeslang.interpreter.hazards import confine
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import (
-    Doubt,
-    Items,
-    Meaning,
-    Quantity,
-    Range,
-    Set,
-    Weighted,
-    estimated,
-)
-from bayeslang.interpreter.wording import brief, mismatch, plural, quoted
-from bayeslang.model import functions as fn
+from bayeslang.interpreter.values import Doubt, Items, Meaning, Quantity, Range, Set, Weighted, estimated
+from bayeslang.interpreter.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, to_float
-from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_length
-from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
 
-
-def _logarithm(base: int, direct: Callable[[Term], Term]) -> Operation:
-    def logarithm(x: Term) -> Term:
-        if isinstance(x, Expr) or not np.all((abs(to_float(x) - 1) > 0.5) & np.isfinite(np.log(to_float(x)))):
-            return ops.divide(fn.log(x), math.log(base))
-        return arithmetic.scalar(direct(to_float(x)))  # Whole for a power of the base.
-
-    return logarithm
-
-
-def _round(x: Term, places: Term = 0) -> Term:
-    scale = ops.power(10, places)
-    return ops.divide(fn.nearest_integer(ops.multiply(x, scale)), scale)
-
-
-ELEMENTWISE: dict[str, tuple[Operation, int]] = {
-    "exp": (fn.exp, 1),
-    "log": (fn.log, 1),
-    "log10": (_logarithm(10, np.log10), 1),
-    "log2": (_logarithm(2, np.log2), 1),
-    "sqrt": (ops.sqrt, 1),
-    "abs": (fn.absolute, 1),
-    "floor": (fn.floor, 1),
-    "ceil": (fn.ceil, 1),
-    "round": (_round, 1),
-    "mod": (fn.modulo, 2),
-    "sin": (fn.sin, 1),
-    "cos": (fn.cos, 1),
-    "tan": (fn.tan, 1),
-    "logit": (fn.logit, 1),
-    "logistic": (fn.logistic, 1),
-    "choose": (fn.choose, 2),
-    "factorial": (fn.factorial, 1),
-}
-_LOGARITHMS = {"log": math.e, "log10": 10, "log2": 2}
 _FOLDS = {
     "sum": (ops.add, vectors.total),
     "prod": (ops.multiply, vectors.product),
     "max": (ops.maximum, vectors.largest),
     "min": (ops.minimum, vectors.smallest),
 }
-
-
-def check_arity(node: tree.Call, count: int, form: str | None = None) -> None:
-    if len(node.arguments) != count:
-        name = node.callee.name
-        message = f"`{name}` takes {plural(count, 'argument')}, not {len(node.arguments)}"
-        raise BayesError(message, form and f"write `{form}`", node.span)
-
-
-def _elementwise(scope: Scope, node: tree.Call) -> Quantity:
-    name, span = node.callee.name.lower(), node.span
-    operation, count = ELEMENTWISE[name]
-    if (name, len(node.arguments)) != ("round", 2):
-        check_arity(node, count, "log(x) / log(base)" if name == "log" and node.arguments else None)
-    operands = [conversions.number(scope, argument) for argument in node.arguments]
-    x = operands[0]
-    if name in _LOGARITHMS and x.doubt and (weight := x.doubt.weight):
-        scale = math.log(_LOGARITHMS[name])
-        value = arithmetic.scalar(weight.log / scale)
-        return Quantity(value, keys=x.keys, doubt=Doubt(weight.log_error / scale, weight.method))
-    if name == "exp" and not x.is_list and x.is_constant and -math.inf < x.term < -LOG_RANGE:
-        error, method, _ = x.doubt or Doubt(0.0, Method.CLOSED_FORM)
-        return weighed(Weight(to_float(x.term), error, method))
-    if name == "mod":
-        check_divisor(scope, operands[1].term, span)
-    elif not x.is_constant and (name in _LOGARITHMS or name in ("sqrt", "factorial", "choose")):
-        check_domain(scope, x.term, NOT_NEGATIVE, span, f"{quoted(node.arguments[0].span)} can be negative")
-    elif not x.is_constant and name == "logit":
-        check_domain(scope, x.term, UNIT, span, f"{quoted(node.arguments[0].span)} can be outside 0 to 1")
-    return apply(scope, operation, operands, span, has_poles=name.startswith("log"))
 
 
 def _only_argument(scope: Scope, node: tree.Call) -> Meaning:
@@ -250,7 +166,7 @@ def _share(scope: Scope, weight: Quantity, total: Quantity, node: tree.Call) -> 
 
 
 FUNCTIONS: dict[str, Callable[[Scope, tree.Call], Meaning]] = {
-    **dict.fromkeys(ELEMENTWISE, _elementwise),
+    **dict.fromkeys(ELEMENTWISE, of_numbers),
     **dict.fromkeys(_FOLDS, _fold),
     "argmax": _extreme,
     "argmin": _extreme,

@@ -5,7 +5,7 @@ import numpy as np
 from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.errors import BayesError, ImpossibleError, Span
 from bayeslang.interpreter import data
-from bayeslang.interpreter.expressions import families
+from bayeslang.interpreter.expressions import domains
 from bayeslang.interpreter.keys import tally
 from bayeslang.interpreter.observing import facts, forms
 from bayeslang.interpreter.scope import Scope
@@ -52,7 +52,7 @@ def _reduced(scope: Scope, found: list[Factor], span: Span) -> list[Factor]:
         if isinstance(factor, Draws) and isinstance(law := factor.law, Parametric):
             for parameter, term in zip(law.family.parameters, law.parameters, strict=True):
                 if isinstance(term, Expr):
-                    families.check_parameter(scope, law.family.name, parameter, term, span)
+                    domains.check_parameter(scope, law.family.name, parameter, term, span)
     return reduced
 
 

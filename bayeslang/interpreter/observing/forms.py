@@ -10,7 +10,7 @@ from bayeslang.errors import BayesError, ImpossibleError
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.asking.subjects import only_prior
 from bayeslang.interpreter.distributions import as_distribution
-from bayeslang.interpreter.expressions import collections, families
+from bayeslang.interpreter.expressions import domains, ranges
 from bayeslang.interpreter.expressions.comparisons import check_labels
 from bayeslang.interpreter.hazards import at_element, confine, element, forbid, outside
 from bayeslang.interpreter.observing import events, summaries
@@ -45,7 +45,7 @@ def weight_of(scope: Scope, node: tree.Expression | None) -> Quantity:
     if node is None:
         return _ONE
     weight = conversions.known(scope, conversions.number(scope, node), node.span, "a weight")
-    families.check_parameter(scope, "observe", Parameter("weight", NOT_NEGATIVE), weight.term, node.span)
+    domains.check_parameter(scope, "observe", Parameter("weight", NOT_NEGATIVE), weight.term, node.span)
     return weight._replace(term=ops.add(weight.term, 0) if weight.is_constant else weight.term)
 
 
@@ -65,7 +65,7 @@ def count(scope: Scope, statement: tree.ObserveCount) -> list[Factor]:
         return BayesError(message + at_element(at), _FORM, span)
 
     def no_chance(_: int | None) -> BayesError:
-        hint = families.restriction_hint(p, PROBABILITY) if isinstance(p, Expr) else None
+        hint = domains.restriction_hint(p, PROBABILITY) if isinstance(p, Expr) else None
         message = f"`{getattr(node, 'name', None) or brief(node.span)}` is not always between 0 and 1"
         return scope.placed(BayesError(f"{message}, so it is not a probability", hint), node.span)
 
@@ -100,7 +100,7 @@ def _counts(scope: Scope, node: tree.Expression, what: str) -> Quantity:
         return BayesError(message, _FORM, node.span)
 
     confine(scope, counts.term, NOT_NEGATIVE, complain)
-    collections.check_whole(scope, counts.term, complain)
+    ranges.check_whole(scope, counts.term, complain)
     return counts
 
 

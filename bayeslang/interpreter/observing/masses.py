@@ -3,9 +3,7 @@
 from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import (
-    Term,
-)
+from bayeslang.model.expression import Term
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch
 from bayeslang.model.ranges import law_is_discrete, law_values
 

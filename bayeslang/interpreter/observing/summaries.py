@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.distributions.parameters import NOT_NEGATIVE, REAL, Parameter
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, outcomes
-from bayeslang.interpreter.expressions import families
+from bayeslang.interpreter.expressions import arguments, domains
 from bayeslang.interpreter.expressions.functions import numbers
 from bayeslang.interpreter.names import named
 from bayeslang.interpreter.scope import Scope
@@ -39,12 +39,14 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
         pair[0].name == "sd" for pair in map(named, node.arguments) if pair
     )
     parts = _PARTS if has_sd else _PARTS[:2]
-    families.named_arguments(node, [part.name for part in _PARTS])
+    arguments.named_arguments(node, [part.name for part in _PARTS])
     given = [Quantity(np.empty(law.size) if law.size is not None else 0, keys=drawn.keys), weight]
-    for part, argument in zip(parts, families.matched(node, [[part.name for part in parts]])[1], strict=True):
+    for part, argument in zip(
+        parts, arguments.matched(node, [[part.name for part in parts]])[1], strict=True
+    ):
         value = conversions.known(scope, conversions.number(scope, argument), argument.span, f"`{part.name}`")
         part = part._replace(domain=NOT_NEGATIVE) if family == "exponential" else part
-        families.check_parameter(scope, "summary", part, value.term, argument.span)
+        domains.check_parameter(scope, "summary", part, value.term, argument.span)
         given.append(value)
     terms = [each.term for each in conversions.aligned(given, node.span)[0][1:]]
     draw, times, n, mean, *sd = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])
@@ -85,7 +87,7 @@ def multinomial(
         conversions.agreed(len(counts.term), len(keys), span)
     if not counts.is_constant:
         raise mismatch(counts, "a list of counts", span)
-    families.check_parameter(scope, "multinomial", Parameter("count", NOT_NEGATIVE, True), counts.term, span)
+    domains.check_parameter(scope, "multinomial", Parameter("count", NOT_NEGATIVE, True), counts.term, span)
     whole = [0] * len(keys)
     for position, count in zip(positions.tolist(), counts.term.tolist(), strict=True):
         whole[position] = int(count)

@@ -5,20 +5,12 @@ import numpy as np
 from bayeslang.distributions import families as registry
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import conversions, data, names, outcomes
-from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions import collections, labels
 from bayeslang.interpreter.expressions.comprehensions import goes_by_element
 from bayeslang.interpreter.keys import Keys, tally
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.statements.laws import declared_law, variable_type
-from bayeslang.interpreter.values import (
-    Chain,
-    Distribution,
-    Items,
-    Meaning,
-    Quantity,
-    constant,
-    key_of,
-)
+from bayeslang.interpreter.values import Chain, Distribution, Items, Meaning, Quantity, constant, key_of
 from bayeslang.interpreter.wording import mismatch, plural, quoted
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Variable, size_of
@@ -41,7 +33,7 @@ def vector(statement: tree.Declare, drawn: Distribution, keys: Keys | None) -> Q
 
 def keys_of(scope: Scope, node: tree.Expression) -> Keys:
     if isinstance(node, tree.Collection):
-        collections.introduce_labels(scope, node.items)
+        labels.introduce_labels(scope, node.items)
     value = scope.value(node)
     if isinstance(value, Quantity) and data.is_data(value.term):
         values = data.distinct(value.term, scope.reads)

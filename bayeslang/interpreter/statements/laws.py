@@ -11,12 +11,7 @@ from bayeslang.interpreter.distributions import as_distribution
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.statements.regions import Naming, check_inhabited, density_of, region_of
-from bayeslang.interpreter.values import (
-    TUPLE,
-    Distribution,
-    Outcome,
-    Quantity,
-)
+from bayeslang.interpreter.values import TUPLE, Distribution, Outcome, Quantity
 from bayeslang.interpreter.wording import plural, quoted
 from bayeslang.model.expression import Variable
 from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric, Switch

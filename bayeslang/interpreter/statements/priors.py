@@ -7,11 +7,7 @@ from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.statements.indexed import indexed, keys_of, vector
 from bayeslang.interpreter.statements.laws import declared_law, variable_type
-from bayeslang.interpreter.values import (
-    Distribution,
-    Meaning,
-    Quantity,
-)
+from bayeslang.interpreter.values import Distribution, Meaning, Quantity
 from bayeslang.interpreter.wording import quoted
 from bayeslang.model import vectors
 from bayeslang.model.expression import Variable, size_of

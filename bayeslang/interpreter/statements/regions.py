@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from bayeslang.errors import BayesError, ImpossibleError, Span
 from bayeslang.interpreter import conversions
-from bayeslang.interpreter.expressions.functions import check_arity
+from bayeslang.interpreter.expressions.arguments import check_arity
 from bayeslang.interpreter.hazards import confine
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import CELL, Distribution, Meaning, Quantity

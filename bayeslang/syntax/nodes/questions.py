@@ -2,14 +2,7 @@
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.syntax import tree
-from bayeslang.syntax.nodes.parts import (
-    Parts,
-    cover,
-    item_of,
-    items_of,
-    unbracketed,
-    word_of,
-)
+from bayeslang.syntax.nodes.parts import Parts, cover, item_of, items_of, unbracketed, word_of
 
 
 class Questions:

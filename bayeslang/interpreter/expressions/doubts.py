@@ -1,0 +1,73 @@
+"""How far off a constant may be, and how a tiny one keeps its digits."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.errors import AccuracyError, Span
+from bayeslang.interpreter.values import Doubt, Quantity
+from bayeslang.interpreter.wording import quoted
+from bayeslang.model.expression import Expr, Term
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, Value, is_exact, to_float
+from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.weight import Weight
+
+EXACT_TYPES = (int, Fraction, bool)
+
+
+LOG_RANGE = 700
+"""Past this logarithm, a float has lost digits or all of the number."""
+
+
+def doubt_of(
+    operation: Callable[..., Term], operands: Sequence[Quantity], result: Value, span: Span
+) -> Doubt | None:
+    """The error of a constant result: its rounding, and how far it moves as each operand does."""
+    doubts = {i: operand.doubt for i, operand in enumerate(operands) if operand.doubt}
+    if not doubts and not isinstance(result, float):
+        return None
+    method = max((doubt.method for doubt in doubts.values()), default=Method.CLOSED_FORM)
+    if np.asarray(result).dtype == bool and method < Method.QUADRATURE:
+        return Doubt(0.0, method)
+    terms, centre = [operand.term for operand in operands], to_float(result)
+    error = 0.0 if is_exact(result) else 4 * EPSILON * np.where(np.isfinite(centre), np.abs(centre), 0.0)
+    for i, doubt in doubts.items():
+        if np.any(doubt.error):
+            ends = (to_float(terms[i]) + step for step in (doubt.error, -doubt.error))
+            moves = [np.abs(to_float(operation(*terms[:i], end, *terms[i + 1 :])) - centre) for end in ends]
+            error = error + np.fmax(np.fmax(*moves), 0.0)
+    if np.asarray(result).dtype == bool and np.any(error):
+        message = f"{quoted(span)} is too close to call: its sides differ by less than their error"
+        raise AccuracyError(message, "compare with a margin, as in `abs(a - b) < 0.01`", span)
+    return Doubt(arithmetic.scalar(error), method)
+
+
+def weight_of(quantity: Quantity) -> Weight | None:
+    """A single constant that is finite and not negative, in the form that does not under- or overflow."""
+    term, _, _, doubt = quantity
+    if isinstance(term, Expr | np.ndarray):
+        return None
+    if doubt and doubt.weight:
+        return doubt.weight
+    if doubt and 0 < term < math.inf:
+        return Weight(arithmetic.log(term), doubt.error / to_float(term) + EPSILON, doubt.method)
+    return Weight.of(term) if not doubt and 0 <= term < math.inf else None
+
+
+def weighed(weight: Weight) -> Quantity:
+    value, error, method = weight.estimate()
+    return Quantity(value, doubt=None if method == Method.EXACT else Doubt(error, method, weight))
+
+
+def by_logarithms(symbol: str, left: Quantity, right: Quantity) -> Quantity | None:
+    """Sums, products and powers of positive constants keep their digits past the range of floats."""
+    if not (a := weight_of(left)) or not np.isfinite(a.log):
+        return None
+    if symbol == "^" and type(right.term) in EXACT_TYPES and not right.doubt:
+        return weighed(a**right.term)
+    if symbol not in "+*/" or not (b := weight_of(right)) or not np.isfinite(b.log):
+        return None
+    return weighed(a + b if symbol == "+" else a * b if symbol == "*" else a / b)

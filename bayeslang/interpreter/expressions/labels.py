@@ -1,0 +1,33 @@
+"""Where a bare name becomes a label."""
+
+from collections.abc import Sequence
+
+from bayeslang.errors import BayesError
+from bayeslang.interpreter.scope import PREDEFINED, Scope
+from bayeslang.interpreter.wording import suggestion
+from bayeslang.syntax import tree
+
+
+def introduce_labels(scope: Scope, members: Sequence[tree.Expression]) -> None:
+    """Makes labels of the bare names among a set's members or a table's keys that are not defined."""
+    if all(type(member) is tree.Constant for member in members):
+        return
+    tuples = [each.items for each in members if isinstance(each, tree.Collection) and each.kind == "tuple"]
+    for position in range(max(map(len, tuples), default=0)):
+        introduce_labels(scope, [items[position] for items in tuples if position < len(items)])
+    names = [member for member in members if isinstance(member, tree.Name)]
+    variables = [name for name in names if scope.is_variable(name.name)]
+    labels = [name for name in names if not scope.is_variable(name.name)]
+    if all(name.name in PREDEFINED for name in labels):
+        return
+    for name in labels:
+        if variables and scope.lookup(name.name) is None:
+            raise _half_labels(scope, name, variables[0])
+        scope.labels[name.name] = name.span
+
+
+def _half_labels(scope: Scope, label: tree.Name, variable: tree.Name) -> BayesError:
+    message = f"`{variable.name}` is a variable, but `{label.name}` beside it is not defined"
+    near = suggestion(label.name, (name for name, _ in scope.bindings() if name != variable.name))
+    hint = f'if they are all labels, write "{variable.name}" in quotes'
+    return BayesError(message, f"{near} {hint}" if near else hint, label.span, scope.declared(variable.span))
