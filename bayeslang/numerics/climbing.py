@@ -42,18 +42,21 @@ def climb(
     step: float = 0.3,
     near: float = 0.05,
     floor: Floats = -np.inf,
+    turning: bool = True,
 ) -> Summits:
     """Climbs until within `near` standard deviations. Differences are taken `step` of those apart.
 
-    A climber below `floor` gives up once its gains are too small to get there.
+    A climber below `floor` gives up once its gains are too small to get there. Unless `turning`, the axes of
+    its basis only stretch, which takes far fewer points in many dimensions.
     """
     count, dimension = start.shape
     summits = Summits(start.copy(), np.full(count, -np.inf), basis.copy(), np.zeros(count, dtype=bool))
     active, before = np.arange(count), np.full(count, -np.inf)
+    stencil = step * _stencil(dimension)[:, : None if turning else 1 + 2 * dimension]
     for attempt in range(rounds):
         check_time()
         position, basis = summits.position[active], summits.basis[active]
-        heights = _heights(surface, active, position[..., None] + basis @ (step * _stencil(dimension)))
+        heights = _heights(surface, active, position[..., None] + basis @ stencil)
         move, stretch = _newton(heights, dimension, step)
         alive, smooth = heights[:, 0] > -np.inf, heights.min(axis=1) > -np.inf
         direction = (basis @ move[..., None])[..., 0]
@@ -94,8 +97,8 @@ def _newton(heights: Array, dimension: int, step: float) -> tuple[Array, Array]:
         rises[:, 2 * dimension :],
     )
     bends = ahead + behind
-    if dimension == 1:
-        values, vectors = bends, np.ones((len(heights), 1, 1))
+    if not pairs.size:
+        values, vectors = bends, np.eye(dimension)[None]
     else:
         first, second = np.triu_indices(dimension, 1)
         curvature = bends[:, :, None] * np.eye(dimension)
@@ -112,7 +115,7 @@ def _without_cliffs(rises: Array, dimension: int, step: float) -> Array:
     """A step off a cliff counts as an ordinary fall, so that the other side sets the scale."""
     lost = ~np.isfinite(rises)
     enclosed = (lost[:, :dimension] & lost[:, dimension : 2 * dimension]).any(axis=1, keepdims=True)
-    fall = np.square(_stencil(dimension)[:, 1:]).sum(axis=0) * step**2 / 2
+    fall = np.square(_stencil(dimension)[:, 1 : 1 + rises.shape[1]]).sum(axis=0) * step**2 / 2
     return np.where(lost, -fall * np.where(enclosed, 25.0, 1.0), rises)
 
 
