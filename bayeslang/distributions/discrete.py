@@ -14,6 +14,7 @@ from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, is_exact, to_f
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.roots import find_root
 from bayeslang.numerics.special.batches import anywhere, everywhere, patched, pick, shape_of
 from bayeslang.numerics.special.differences import sides
 from bayeslang.numerics.special.series import log_sums
@@ -22,6 +23,7 @@ from bayeslang.numerics.weight import ONE, Weight
 _ALL_ATOMS = 100_000
 """A finite support with more values than this is cut in its tails, as an endless one is."""
 _SMALL = 1000
+_WIDE = 100
 _LAST_WHOLE = 2.0**53
 
 
@@ -99,10 +101,11 @@ class Discrete(Family):
         start, end = (to_float(x) + np.zeros(shape_of(target, *self.floats)) for x in self.support)
         doubt = 2 * self._tail_error(self.centre_and_spread()[0], target)
         start, end = pick(above == 0, end, start), pick(below == 0, start, end)
-        first = self._first(lambda k: margin(k) >= -doubt, start, end)
+        probe, step = self._near(margin, target, from_above, start, end)
+        first = self._first(lambda k: margin(k) >= -doubt, start, end, probe, step)
         error = pick((first > _LAST_WHOLE) & (start < end), 4 * EPSILON * first, 0.0)
         if anywhere(tied := (margin(first) <= doubt) & (first < end)):
-            last = self._first(lambda k: margin(k) > doubt, first, end)
+            last = self._first(lambda k: margin(k) > doubt, first, end, first + 1, 1.0)
             decided = patched(np.nan, tied, _decided, type(self), first, last, below, *self.values)
             error = error + pick(tied & np.isnan(decided), last - first, 0.0)
             first = pick(np.isnan(decided), first, decided)
@@ -110,10 +113,27 @@ class Discrete(Family):
         exact = self.rational and not anywhere(error) and all(map(is_exact, (value, *self.values)))
         return Estimate(value, arithmetic.scalar(error), Method.EXACT if exact else Method.CLOSED_FORM)
 
-    def _first(self, reached: Callable[[Floats], Value], start: Floats, end: Floats) -> Floats:
+    def _near(
+        self, margin: Callable[[Floats], Floats], target: Floats, upper: Value, start: Floats, end: Floats
+    ) -> tuple[Floats, Floats]:
+        """A guess at the quantile and its error. Where the values are many, Newton's method beats halving."""
+        centre, spread = self.centre_and_spread()
+        if not everywhere((spread > _WIDE) & (centre + spread < _LAST_WHOLE / 1e3) & (start < end)):
+            return centre, spread
+
+        def with_slope(x: Floats) -> tuple[Floats, Floats]:
+            over = margin(k := np.floor(x))
+            return over, np.exp(self.logpdf(k) - target + pick(upper, over, -over))
+
+        root = find_root(with_slope, centre + 0 * start, spread, start, end, tolerance=1.5).value
+        return pick(abs(root) < np.inf, root, centre), 1.0
+
+    @staticmethod
+    def _first(
+        reached: Callable[[Floats], Value], start: Floats, end: Floats, guess: Floats, step: Floats
+    ) -> Floats:
         """The first whole number from `start` to `end` at which a condition holds, as it does at `end`."""
-        centre, step = self.centre_and_spread()
-        before, probe, step = start - 1, np.floor(centre), np.ceil(step + 4 * EPSILON * abs(centre))
+        before, probe, step = start - 1, np.floor(guess), np.ceil(step + 4 * EPSILON * abs(guess))
         while True:
             check_time()
             probe = np.clip(probe, before + 1, end - 1)

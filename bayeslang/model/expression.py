@@ -78,6 +78,8 @@ class Operator:
     """A function applied element by element. Calling it builds a term, and folds constants."""
 
     elementwise = True
+    least_batch = 1
+    """A function that is a long loop needs this many points at a time to be worth calling."""
 
     def __init__(self, name: str, function: Callable[..., Value]) -> None:
         self.name, self.function = name, function

@@ -23,7 +23,7 @@ from bayeslang.numerics.arithmetic import (
     to_float,
 )
 from bayeslang.numerics.special import beta
-from bayeslang.numerics.special.batches import patched, pick
+from bayeslang.numerics.special.batches import patched
 from bayeslang.numerics.special.differences import (
     length,
 )
@@ -91,9 +91,13 @@ class BetaBinomial(Summed):
 
 
 def _log_large_mass(k: Floats, n: Floats, a: Value, b: Value) -> Floats:
-    """Likelihood times prior over posterior, at the posterior's mean, where nothing cancels."""
     mirrored = to_float(a) + k > to_float(b) + (n - k)
-    k, a, b = pick(mirrored, n - k, k), pick(mirrored, b, a), pick(mirrored, a, b)
+    logs = patched(0.0, mirrored, _log_mass_from_below, n - k, n, b, a)
+    return patched(logs, np.logical_not(mirrored), _log_mass_from_below, k, n, a, b)
+
+
+def _log_mass_from_below(k: Floats, n: Floats, a: Value, b: Value) -> Floats:
+    """Likelihood times prior over posterior, at the posterior's mean, where nothing cancels."""
     successes, failures = to_float(a) + k, to_float(b) + (n - k)
     p = successes / (successes + failures)
     return Binomial(n, p).logpdf(k) + beta.log_density(a, b, p) - beta.log_density(successes, failures, p)

@@ -1,15 +1,28 @@
 """Normal unknowns that a question sees through a few linear combinations become as many normal scalars."""
 
+from itertools import islice
+
+import numpy as np
+
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.forms import exchanged, needed, through_forms
 from bayeslang.inference.conjugate.priors import is_family
-from bayeslang.inference.conjugate.products import quotient, simplified, square
+from bayeslang.inference.conjugate.products import positive, quotient, simplified, square
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import Affine, affine, subterms
-from bayeslang.model.expression import Expr, Substitution, Term, Variable, applies, variables_of
+from bayeslang.model.expression import (
+    Expr,
+    Point,
+    Reduction,
+    Substitution,
+    Term,
+    Variable,
+    applies,
+    variables_of,
+)
 from bayeslang.model.laws import Parametric
-from bayeslang.model.vectors import stack, total
+from bayeslang.model.vectors import elements, stack, total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Value, is_exact
 from bayeslang.numerics.limits import check_time
@@ -17,7 +30,8 @@ from bayeslang.numerics.limits import check_time
 MOST_COMBINATIONS = 3
 """More would be sampled in any case, and are better left independent given their parents."""
 LONGEST_SUM = 2000
-DEEPEST = 100
+MOST_UNKNOWN_SLOPES = 8
+"""Written out as terms, a chain's variance grows with the square of the number of such slopes."""
 
 Loadings = dict[Expr, Term]
 """How much of each unknown's own noise, its difference from its mean, a combination holds."""
@@ -33,20 +47,49 @@ def combined(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
     if len(basis.forms) > min(MOST_COMBINATIONS, len(means) - 1):
         return network, terms
     variances: Loadings = {variable: square(scalars.laws[variable].terms[1]) for variable in means}
-    earlier: list[tuple[Term, Loadings, Term]] = []
-    for variable, form in basis.forms.items():
-        if (found := _expanded(form, means)) is None:
-            return network, terms
-        mean, loadings = found
-        for noise, other, variance in earlier:
-            slope = quotient(_covariance(loadings, other, variances), variance)
-            mean = ops.add(mean, ops.multiply(slope, noise))
+    slopes = [slope for form in means.values() for slope in form.slopes.values() if isinstance(slope, Expr)]
+    find = _batched if len(slopes) > MOST_UNKNOWN_SLOPES else _regressions
+    found, noises = iter(find(list(basis.forms.values()), means, variances)), list[Term]()
+    for variable in basis.forms:
+        mean = ops.add(next(found), *(ops.multiply(next(found), noise) for noise in noises))
+        variable.law = Parametric(Normal, mean, ops.sqrt(next(found)))
+        noises.append(ops.subtract(variable, mean))
+    return needed(laws, network, parts), parts
+
+
+def _regressions(forms: list[Affine], means: dict[Variable, Affine], variances: Loadings) -> list[Term]:
+    """For each combination in turn: its mean, its slope on the noise of each before it, and its own variance."""
+    results: list[Term] = []
+    earlier: list[tuple[Loadings, Term]] = []
+    for form in forms:
+        mean, loadings = _expanded(form, means)
+        results.append(mean)
+        for other, variance in earlier:
+            results.append(slope := quotient(_covariance(loadings, other, variances), variance))
             for key, loading in other.items():
                 loadings[key] = ops.subtract(loadings.get(key, 0), ops.multiply(slope, loading))
-        variance = _covariance(loadings, loadings, variances)
-        variable.law = Parametric(Normal, mean, ops.sqrt(variance))
-        earlier.append((ops.subtract(variable, mean), loadings, variance))
-    return needed(laws, network, parts), parts
+        results.append(variance := _covariance(loadings, loadings, variances))
+        earlier.append((loadings, variance))
+    return results
+
+
+def _batched(forms: list[Affine], means: dict[Variable, Affine], variances: Loadings) -> list[Term]:
+    """The same as elements of one vector, worked out in numbers when it is needed."""
+    every = [*variances.values(), *(x for f in means.values() for x in (f.offset, *f.slopes.values()))]
+    unknown = list(dict.fromkeys(term for term in every if isinstance(term, Expr)))
+
+    def numbers(*values: Value) -> Value:
+        at = Point(dict(zip(unknown, values, strict=True))).value  # type: ignore[arg-type]
+        known = {v: Affine(at(f.offset), {a: at(s) for a, s in f.slopes.items()}) for v, f in means.items()}
+        results = _regressions(centred, known, {v: at(variance) for v, variance in variances.items()})
+        return np.array(np.broadcast_arrays(*map(arithmetic.to_float, results), *values)[: len(results)])
+
+    centred = [form._replace(offset=0) for form in forms]
+    vector = Reduction("normal combinations", numbers, len(forms) * (len(forms) + 3) // 2)(*unknown)
+    cells, results = iter(elements(vector)), []
+    for count, form in enumerate(forms):
+        results += [ops.add(form.offset, next(cells)), *islice(cells, count), positive(next(cells))]
+    return results
 
 
 class _Basis:
@@ -98,7 +141,7 @@ def linear_normals(network: Network) -> dict[Variable, Affine]:
     return means
 
 
-def _expanded(form: Affine, means: dict[Variable, Affine]) -> tuple[Term, Loadings] | None:
+def _expanded(form: Affine, means: dict[Variable, Affine]) -> tuple[Term, Loadings]:
     """A combination's mean and loadings, by putting each unknown's own mean in its place, children first."""
     pending = {atom: [slope] for atom, slope in form.slopes.items()}
     offsets, loadings = [form.offset], {}
@@ -106,8 +149,6 @@ def _expanded(form: Affine, means: dict[Variable, Affine]) -> tuple[Term, Loadin
         check_time()
         if variable in pending:
             loading = loadings[variable] = ops.add(*pending.pop(variable))
-            if isinstance(loading, Expr) and loading.depth > DEEPEST:
-                return None
             offsets.append(ops.multiply(loading, means[variable].offset))
             for parent, slope in means[variable].slopes.items():
                 pending.setdefault(parent, []).append(ops.multiply(loading, slope))

@@ -3,20 +3,17 @@
 The block's posterior is a chain: each unknown is normal, with a mean that is linear in those after it.
 """
 
-import math
-from functools import partial
 from typing import NamedTuple
-
-import numpy as np
 
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.choices import pieces
 from bayeslang.inference.conjugate.design import Column, Rows, design, matrix
 from bayeslang.inference.conjugate.gaussian import Gaussian, Reading, read_gaussian
+from bayeslang.inference.conjugate.merging import Merger
 from bayeslang.inference.conjugate.priors import is_family
-from bayeslang.inference.conjugate.products import alike, factorised, quotient, square
-from bayeslang.inference.conjugate.squares import Square, independent_columns, merged, reduced
+from bayeslang.inference.conjugate.products import alike, factorised, positive, quotient, square
+from bayeslang.inference.conjugate.squares import Square, independent_columns, reduced
 from bayeslang.inference.network import Network
 from bayeslang.inference.plan import Update
 from bayeslang.model import operators as ops
@@ -25,7 +22,7 @@ from bayeslang.model.factors import Draws, Factor
 from bayeslang.model.laws import Law, Parametric, Switch
 from bayeslang.model.ranges import law_is_discrete
 from bayeslang.model.vectors import stack, take
-from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.limits import check_cells, check_time
 
 MOST_COLUMNS = 2000
@@ -189,26 +186,12 @@ def _batched(squares: list[tuple[int, Square]], units: list[Term], width: int) -
         (scale, Square(column, to_float(weight), {k: to_float(x) for k, x in rest.items()}))
         for scale, (column, weight, rest) in sorted(squares, key=lambda pair: pair[1].column)
     ]
-    # Scales with no relation among them show which entries can be other than zero.
-    pattern = _merged(rounded, pivots, *np.log(np.arange(len(units)) + np.pi))
-    cells = [(j, k) for j in sorted(pattern) for k in (j, *pattern[j].rest)]
-    vector = Reduction("linear block", partial(_cells, rounded, pivots, cells), len(cells))(*units)
+    merger = Merger(rounded, pivots, len(units))
+    pattern, cells = merger.pattern, merger.cells
+    block = Reduction("linear block", merger, len(cells))
+    block.least_batch = 2000
+    vector = block(*units)
     entry = {cell: take(vector, position) for position, cell in enumerate(cells)}
-    return [Square(j, entry[j, j], {k: entry[j, k] for k in pattern[j].rest}) for j in sorted(pattern)]
-
-
-def _merged(squares: list[tuple[int, Square]], pivots: set[int], *units: Value) -> dict[int, Square]:
-    precisions = [np.divide(1.0, to_float(unit)) for unit in units]
-    return merged((s._replace(weight=s.weight * precisions[scale]) for scale, s in squares), pivots)
-
-
-def _cells(
-    squares: list[tuple[int, Square]], pivots: set[int], cells: list[tuple[int, int]], *units: Value
-) -> Array:
-    shape = np.broadcast_shapes(*map(np.shape, units))
-    check_cells(len(cells) * math.prod(shape))
-    result, values = _merged(squares, pivots, *units), np.zeros((len(cells), *shape))
-    for position, (j, k) in enumerate(cells):
-        if j in result:
-            values[position] = result[j].weight if j == k else result[j].rest.get(k, 0.0)
-    return values
+    return [
+        Square(j, positive(entry[j, j]), {k: entry[j, k] for k in pattern[j].rest}) for j in sorted(pattern)
+    ]

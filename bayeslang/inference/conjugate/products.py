@@ -5,9 +5,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from bayeslang.distributions.parameters import POSITIVE
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import same
-from bayeslang.model.expression import Apply, Expr, Term
+from bayeslang.model.expression import Apply, Expr, Operator, Term
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Number, Value
 from bayeslang.numerics.limits import check_time
@@ -31,6 +32,15 @@ class Product(NamedTuple):
     @property
     def term(self) -> Term:
         return ops.multiply(self.constant, self.unit) if self.powers else self.constant
+
+
+class _Positive(Operator):
+    """Marks a term that is known to be above 0, so that nothing searches for its zeros."""
+
+    range = POSITIVE
+
+
+positive = _Positive("positive", lambda x: x)
 
 
 def simplified(term: Term) -> Term:

@@ -5,7 +5,7 @@ integrated out in order. A column that depends on those before it has no square 
 """
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -13,9 +13,8 @@ import numpy as np
 
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Value, is_exact, to_float
 from bayeslang.numerics.limits import check_time
-from bayeslang.numerics.special.batches import replaced
 
 EXACT_COLUMNS, EXACT_PRODUCTS = 14, 50_000
 """Exact data up to this size is reduced in fractions."""
@@ -59,40 +58,6 @@ def independent_columns(squares: Sequence[Square], width: int) -> set[int]:
     rows = [[square.rest.get(k, int(k == square.column)) for square in squares] for k in range(width)]
     merged = reduced([arithmetic.array(column) for column in rows], np.ones(len(squares), dtype=np.int64))
     return {square.column for square in merged}
-
-
-def merged(squares: Iterable[Square], pivots: Collection[int]) -> dict[int, Square]:
-    """The sum of squares whose weights are batches of floats, by Gentleman's rotations (1973).
-
-    They keep weights apart from entries, so they stay accurate however far the weights are apart.
-    """
-    result: dict[int, Square] = {}
-    for column, weight, rest in squares:
-        check_time()
-        row = {column: 1.0, **rest}
-        while row:
-            entry = row.pop(j := min(row))
-            if j not in pivots:
-                continue
-            if j not in result and np.all(entry != 0):
-                result[j] = Square(j, weight * entry * entry, {k: x / entry for k, x in row.items()})
-                break
-            result[j], weight, row = _rotated(result.get(j, Square(j, 0.0, {})), weight, entry, row)
-    return result
-
-
-def _rotated(
-    square: Square, weight: Floats, entry: Floats, row: dict[int, Floats]
-) -> tuple[Square, Floats, dict[int, Floats]]:
-    """`square` with a row taken in, and the weight and entries of what is left of that row."""
-    total = square.weight + weight * entry * entry
-    empty = total == 0
-    divisor = replaced(total, empty, 1.0)
-    kept, gain = square.weight / divisor, weight / divisor * entry
-    left = np.minimum(weight, square.weight) * (np.maximum(weight, square.weight) / divisor)
-    pairs = {k: (square.rest.get(k, 0.0), row.get(k, 0.0)) for k in square.rest.keys() | row.keys()}
-    rotated = Square(square.column, total, {k: kept * u + gain * x for k, (u, x) in pairs.items()})
-    return rotated, left + weight * empty, {k: x - entry * u for k, (u, x) in pairs.items()}
 
 
 def _by_reflections(matrix: Array, weights: Array) -> tuple[list[Square], float]:

@@ -22,7 +22,7 @@ from bayeslang.model.ranges import is_discrete, law_is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_time
 
-DEEPEST = 20
+DEEPEST = 8
 """Each update nests terms further. Past this depth a chain of normal unknowns is left to the block."""
 MANY_GROUPS = 12
 """More group effects than this go one by one, before the block of the coefficients that they share."""

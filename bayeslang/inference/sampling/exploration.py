@@ -26,6 +26,8 @@ def all_peaks(target: Target, rng: np.random.Generator) -> list[Peak]:
     for attempt in range(12):
         report("looking for peaks", attempt / 12)
         starts, basis = _starts(target, peaks, count, rng), peaks[0].basis
+        if target.is_mostly_effects and not len(starts := _strays(target, peaks, starts)):
+            return peaks
         summits = climb(target.surface, starts, np.tile(basis, (len(starts), 1, 1)), rounds=40, near=0.2)
         new = False
         for i in np.flatnonzero(summits.settled):
@@ -44,6 +46,13 @@ def all_peaks(target: Target, rng: np.random.Generator) -> list[Peak]:
         "the posterior has too many separate peaks for sampling to find them all",
         "if unknowns can swap roles, tell them apart with their priors or with `where`",
     )
+
+
+def _strays(target: Target, peaks: list[Peak], starts: Array) -> Array:
+    """Where a cheap climb along the first peak's axes ends, for the starts that it takes to no known peak."""
+    bases = np.tile(peaks[0].basis, (len(starts), 1, 1))
+    ends = climb(target.surface, starts, bases, rounds=40, near=0.05, turning=False).position
+    return ends[np.all([_distances(peak, ends) > 2 for peak in peaks], axis=0)]
 
 
 def _apart(peak: Peak, other: Peak) -> bool:

@@ -50,6 +50,8 @@ class Importance:
         if not (peaks := all_peaks(target, rng)):
             raise AccuracyError("sampling found no values of the unknowns that the observations allow", HINT)
         self._pilot = 2 ** max(6, math.ceil(math.log2(4 * target.dimension)))
+        if target.is_mostly_effects:  # Their correlations are known, and it is those that take many draws.
+            self._pilot = min(self._pilot, 256)
         trial = first = self._drawn(Proposal.around(peaks, target.log_density), rng, self._pilot)
         trial = self._along_ridges(self._refitted(trial, rng), peaks, rng)
         if not self._suffices(trial):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -29,13 +28,12 @@ def _bent(scores: Array, skew: Array, tail: Array) -> Array:
     return np.sinh((np.arcsinh(scores) + skew) * tail)  # type: ignore[no-any-return]
 
 
-class Bell(NamedTuple):
+class Bell:
     """`centre + lower @ x`, where the coordinates of x are independent, each with its own skew and tails."""
 
-    centre: Array
-    lower: Array
-    skew: Array
-    tail: Array
+    def __init__(self, centre: Array, lower: Array, skew: Array, tail: Array) -> None:
+        self.centre, self.lower, self.skew, self.tail = centre, lower, skew, tail
+        self._inverse = np.linalg.inv(lower)
 
     @staticmethod
     def at(peak: Peak, log_density: Callable[[Array], Array]) -> "Bell":
@@ -49,7 +47,8 @@ class Bell(NamedTuple):
             # Past a trough lies another peak, which has a bell of its own.
             side[np.cumsum(side > np.minimum.accumulate(side, axis=1) + 0.3, axis=1) > 0] = -1e3
         x = np.sinh(np.linspace(-1, 1, 801) * math.asinh(_PROBES[-1]))
-        weights = [scaled(np.interp(x, _PROBES, row)) * np.gradient(x) for row in heights]
+        widths = np.gradient(x)
+        weights = [scaled(np.interp(x, _PROBES, row)) * widths for row in heights]
         quantiles = np.array([_quantiles(x, row, _FAR_SCORES) for row in weights])
         return _shaped(centre, lower, quantiles, _FAR_SCORES, math.inf)
 
@@ -57,7 +56,7 @@ class Bell(NamedTuple):
         return self.centre + self.lower @ _bent(scores, self.skew, self.tail)  # type: ignore[no-any-return]
 
     def whitened(self, z: Array) -> Array:
-        return np.linalg.inv(self.lower) @ (z - self.centre)  # type: ignore[no-any-return]
+        return self._inverse @ (z - self.centre)  # type: ignore[no-any-return]
 
     def log_densities(self, z: Array) -> tuple[Array, Array]:
         """Its own, and that of the net around it."""

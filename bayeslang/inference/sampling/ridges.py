@@ -37,7 +37,8 @@ def ridge(target: Target, peak: Peak, axis: int) -> list[Peak]:
 
 
 def _across(target: Target, start: Array, free: Array, basis: Array) -> tuple[Array, Array, float]:
-    summit = climb(target.section(start, free), start[None, free], basis[None], rounds=6, step=0.7, near=1.0)
+    surface, turning = target.section(start, free), not target.is_mostly_effects
+    summit = climb(surface, start[None, free], basis[None], rounds=6, step=0.7, near=1.0, turning=turning)
     position = start.copy()
     position[free] = summit.position[0]
     return position, summit.basis[0], float(target.log_density(position[:, None])[0])

@@ -20,6 +20,7 @@ from bayeslang.numerics.climbing import Surface, climb
 from bayeslang.numerics.limits import check_cells
 
 _TOO_MANY = "too many unknowns have no closed form; use conjugate priors for the groups, or fewer groups"
+_MANY_EFFECTS = 40
 
 
 class _Site(NamedTuple):
@@ -53,6 +54,12 @@ class Target(Joint):
         if self._effects:
             self._standardise()
 
+    @property
+    def is_mostly_effects(self) -> bool:
+        """Many standardised effects keep their axes from place to place, and would be dear to refit."""
+        effects = sum(variable.size or 1 for variable in self._sites)
+        return effects > max(_MANY_EFFECTS, 0.8 * self.dimension)
+
     def log_density(self, z: Array) -> Floats:
         z, log_jacobian = self.unstandardised(z)
         return super().log_density(z) + log_jacobian
@@ -82,8 +89,9 @@ class Target(Joint):
                 centre, spread = self.centre_and_spread(variable, point)
                 centre_there, spread_there = self.centre_and_spread(variable, anchored)
                 mean = site.offset + site.slopes @ z[: rows.start]
-                data = np.maximum(site.precision - spread_there**-2.0, 0.02 * site.precision)
-                pull = data * (mean - centre) + (mean - centre_there) / spread_there**2
+                prior_there = _squeezed(spread_there) ** -2.0
+                data = np.maximum(site.precision - prior_there, 0.02 * site.precision)
+                pull = data * (mean - centre) + (mean - centre_there) * prior_there
                 precision = data + spread**-2.0
                 # Where rounding would swallow the step from the centre, its density is counted here instead.
                 lost = spread < 1e-11 * np.abs(centre)
@@ -149,9 +157,14 @@ class Target(Joint):
         return _section(self.log_density, u, free)
 
 
+def _squeezed(values: Floats) -> Floats:
+    """One column for a batch whose points all agree."""
+    return values[..., :1] if np.ndim(values) and (values == values[..., :1]).all() else values
+
+
 def in_chunks(z: Array) -> list[Array]:
     """Parts of a batch that fit a processor's cache."""
-    step = max(256, 40_000 // len(z))
+    step = max(128, 16_000 // len(z))
     return [z[:, start : start + step] for start in range(0, max(z.shape[1], 1), step)]
 
 
