@@ -14,7 +14,7 @@ from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.normalising import improper, is_proper
 from bayeslang.inference.plan import Update
 from bayeslang.model.algebra import collected, same
-from bayeslang.model.expression import Expr, Point, Substitution, Term, Variable, variables_of
+from bayeslang.model.expression import Expr, Point, Substitution, Term, Variable, in_order, variables_of
 from bayeslang.model.laws import Law, PointMass
 from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.weight import ONE, ZERO, Weight
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Cache: TypeAlias = dict[object, Any]
 """Work that outlives one question, by the factors and laws that it rests on."""
+_MANY = 16
 _PARENTLESS = PointMass(0)
 
 
@@ -39,6 +40,8 @@ class Case:
     summed: tuple[Variable, ...] = ()
     densities = 0
     """How many continuous variables were set to a value. A case with fewer is infinitely more probable."""
+    cut = False
+    """Whether it is one of an endless run of cases, of which the least probable are left out."""
     unsummed: "Case | None" = None
     """The case before some of its variables were summed inside the integrand, for questions about those."""
     updated: tuple[object, ...] | None = None
@@ -70,6 +73,21 @@ class Case:
                 return asked
         network, terms = self.extended(terms)
         return self.rewritten(network, terms=terms)
+
+    def focused(self, terms: Sequence[Term]) -> "Case":
+        """Without the parts that have no bearing on the terms. Its evidence is then no longer the model's."""
+        if len(self.network.laws) < _MANY or self.unsummed:
+            return self
+        replace, part_of = Substitution(self.replacements), self.network.part_of
+        reached, found = set[Variable](), dict[Network, None]()
+        pending = in_order(variables_of(map(replace, terms)))
+        while pending:
+            if (variable := pending.pop()) in part_of:
+                found[part_of[variable]] = None
+            elif variable not in reached:
+                reached.add(variable)
+                pending += in_order(variables_of(map(replace, variable.law.parents)))
+        return self.rewritten(Network.joined(found))
 
     def extended(self, terms: Sequence[Term]) -> tuple[Network, tuple[Term, ...]]:
         laws, gone = self.network.laws, self.replacements

@@ -9,10 +9,10 @@ import numpy as np
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Point
+from bayeslang.model.expression import Expr, Point
 from bayeslang.model.factors import Censored, Condition, Draws, Factor, Observation, Potential, Summary
 from bayeslang.model.laws import Categorical, Density, Law, Mixture, Parametric, PointMass, Switch, Truncated
-from bayeslang.model.ranges import has_atoms, law_is_discrete
+from bayeslang.model.ranges import alternatives, has_atoms, law_is_discrete
 from bayeslang.model.vectors import Position
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value, to_float
@@ -74,10 +74,17 @@ def mass(law: Law, x: Value, point: Point) -> Weight:
         kernel = mass(law.base, x, point) * Weight.of(inner.value(ops.where(law.region, law.factor, 0)))
         return kernel / normaliser(law, point)
     everything = _combined(law, point, lambda part: mass(part, x, point))
-    if not has_atoms(law) or law_is_discrete(law) or not isinstance(law, Mixture):
+    if (
+        not has_atoms(law)
+        or law_is_discrete(law)
+        or (isinstance(law, Switch) and not isinstance(law.index, Expr))
+    ):
         return everything
     atoms = _combined(law, point, lambda part: mass(part, x, point) if has_atoms(part) else ZERO)
-    return _chosen(atoms.is_zero, [atoms, everything])
+    # A hypothesis under which x has mass is infinitely likelier than one under which it has a density.
+    rivals = (mass(part, x, point) for part in alternatives(law) if law_is_discrete(part))
+    anywhere = reduce(Weight.__add__, rivals, ZERO) if isinstance(law, Switch) else atoms
+    return _chosen(anywhere.is_zero, [atoms, everything])
 
 
 def chance(law: Law, interval: Interval, point: Point) -> Weight:

@@ -90,6 +90,10 @@ class Network:
             for group in groups
         ]
 
+    @cached_property
+    def part_of(self) -> dict[Variable, "Network"]:
+        return {variable: part for part in self.parts() for variable in part.laws}
+
     @staticmethod
     def joined(parts: Iterable["Network"]) -> "Network":
         parts = list(parts)

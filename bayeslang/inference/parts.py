@@ -54,6 +54,8 @@ class Parts:
         cases = self.cases(self.linked_to(variables_of(terms)))
         if len(cases) > 1:
             check_comparable(cases := possible(cases))
+        if len(cases) == 1:
+            cases = [cases[0].focused(terms)]
         cases = [leaf for case in cases for leaf in resolved(case.asking(terms))]
         if len(cases) > 1:
             check_comparable(cases := possible(cases))

@@ -11,7 +11,7 @@ from bayeslang.inference.network import Network
 from bayeslang.inference.splitting import MOST_CASES, split, too_many_cases
 from bayeslang.model.algebra import collected
 from bayeslang.model.expression import Substitution, Variable
-from bayeslang.model.laws import Density, Dirichlet, Mixture, Parametric, Switch, Truncated
+from bayeslang.model.laws import Density, Dirichlet, Law, Mixture, Parametric, Switch, Truncated
 from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.limits import check_time
 
@@ -86,6 +86,8 @@ def _update(case: Case, _: Network) -> Case | None:
     laws = ((variable, network.laws[variable]) for variable in network.constrained)
     priors = {variable: law for variable, law in laws if not isinstance(law, Mixture | Switch)}
     result, replacements, updates = update(network.unconditioned)
+    if any(_entangles(step.posterior, network) for step in updates):
+        return case.rewritten(network, updated=_evidence_of(network), priors=priors | case.priors)
     if held := network.conditions:
         replace = Substitution(replacements)
         result = Network(
@@ -93,6 +95,14 @@ def _update(case: Case, _: Network) -> Case | None:
         )
     history = {"updates": case.updates + updates, "priors": priors | case.priors}
     return case.rewritten(result, replacements, updated=_evidence_of(result), **history)
+
+
+def _entangles(posterior: Law, network: Network) -> bool:
+    """Whether a law ties together so many discrete variables that they are better summed one by one."""
+    parents = posterior.parents
+    return (
+        len(parents) > 8 and sum(v in network.laws and law_is_discrete(network.laws[v]) for v in parents) > 8
+    )
 
 
 def _evidence_of(network: Network) -> tuple[object, ...]:
@@ -162,7 +172,8 @@ def _for_the_sampler(variable: Variable, network: Network) -> bool:
 
 
 def _centre(case: Case, needed: Network) -> Case | None:
-    if not needed.unconditioned.constrained:
+    # Many separate problems wait for a question to say which of them matter.
+    if not 0 < len(needed.unconditioned.constrained) <= 24:
         return None
     from bayeslang.inference.continuous.centring import centred
 

@@ -120,7 +120,14 @@ class Posterior:
             return Weight.stack(self._each("probability", event))
         cases, weights = self.parts.solved([event])
         each = [closed_probability(c.terms[0], c.network) or c.solution.probability(*c.terms) for c in cases]
-        return each[0] if weights is None else (weights * Weight.stack(each)).sum()
+        total = each[0] if weights is None else (weights * Weight.stack(each)).sum()
+        return self._far_out(event) if cases[0].cut and total.log < -12 else total
+
+    def _far_out(self, event: Term) -> Weight:
+        """An event that lies among the cases left out is followed there, as an observation would be."""
+        linked = Network.joined(self.parts.linked_to(variables_of([event])))
+        before, after = (Network.of((*linked.factors, *extra)) for extra in ([], [Condition(event)]))
+        return total_evidence(self.parts.cases([after])) / total_evidence(self.parts.cases([before]))
 
     def mean(self, term: Term) -> Estimate:
         if found := self._by_formula(closed_marginal, term):
@@ -203,7 +210,7 @@ class Posterior:
         cases = self.parts.cases(self.parts.linked_to(variables))
         if len(cases) != 1 or cases[0].unsummed:
             return None
-        network, (term,) = cases[0].extended([term])
+        network, (term,) = cases[0].focused([term]).extended([term])
         return formula(term, network)
 
     def _elements(self, vector: Term) -> list[Term]:

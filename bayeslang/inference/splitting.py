@@ -121,10 +121,9 @@ def _constant(weight: Weight) -> Factor:
 
 
 def _by_value(case: Case, variable: Variable, resolved: Callable[[Case], list[Case]]) -> Iterator[Case]:
-    def given(value: Value) -> Case:
-        return case.rewritten(
-            *lowering.pinned(case.network, variable, value), summed=(*case.summed, variable)
-        )
+    def given(value: Value, cut: bool = case.cut) -> Case:
+        rewriting = lowering.pinned(case.network, variable, value)
+        return case.rewritten(*rewriting, summed=(*case.summed, variable), cut=cut)
 
     law = case.network.laws[variable]
     if (values := law_values(law)) is not None:
@@ -135,7 +134,7 @@ def _by_value(case: Case, variable: Variable, resolved: Callable[[Case], list[Ca
     # An unbounded count is followed until its terms have long been falling and negligible.
     greatest, negligible = -math.inf, 0
     for value in count(int(support(law).low)):
-        cases = resolved(given(value))
+        cases = resolved(given(value, cut=True))
         log = total_evidence(cases).log
         greatest, negligible = max(greatest, log), negligible + 1 if log < greatest - 40 else 0
         yield from cases
@@ -164,7 +163,13 @@ def _summed_inside(case: Case, needed: Network, variables: list[Variable]) -> Ca
         return evidence_at(summed, Point(dict(zip(outside, values, strict=True)), 1))
 
     factors = (*(factor for factor in network.factors if factor not in inside), Potential(total, *outside))
-    laws = {variable: law for variable, law in needed.laws.items() if variable not in gone}
+    laws: dict[Variable, Law] = {}
+    for (
+        variable,
+        law,
+    ) in network.laws.items():  # A question on what descends from them starts from `unsummed`.
+        if variable not in gone and law.parents <= laws.keys():
+            laws[variable] = law
     return case.rewritten(
         Network(laws, factors), summed=(*case.summed, *variables), unsummed=case.unsummed or case
     )

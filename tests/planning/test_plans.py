@@ -111,3 +111,30 @@ def test_a_second_question_with_the_same_condition_starts_from_the_first(monkeyp
     session.run("median a given b > 0")
     monkeypatch.setattr(core, "find_peaks", lambda _: pytest.fail("the peaks were sought again"))
     assert session.ask("credible for a given b > 0").method == "quadrature"
+
+
+def test_a_far_tail_of_an_unbounded_count():
+    n = np.arange(9, 3000)
+    log = stats.nbinom.logpmf(n, 2, 1 / 2) + special.betaln(2 + 9, 2 + n - 9)
+    log += special.gammaln(n + 1) - special.gammaln(n - 8)
+    model = "prior r ~ gamma(2, 1); prior n ~ poisson(r); prior p ~ beta(2, 2); observe 9 ~ binomial(n, p); "
+    expected = special.logsumexp(log[n > 150]) - special.logsumexp(log)
+    assert ask(model + "prob n > 150").log == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_point_mass_outweighs_a_density():
+    model = "prior h ~ {a, b}; observe seen ~ match h {a: {0, 1}, b: normal(0, 1)}; prob h = a"
+    assert [bayeslang.run(model, seen=seen)[0].value for seen in (0, 0.5)] == [1, 0]
+
+
+def test_an_update_survives_beside_states_that_are_summed_in_the_integrand():
+    seen = [1, 1, 1, 0, 1, 0, 1, 1, 1, 1]
+    found = ask(
+        f"prior p ~ beta(1, 1); prior z[1..10] ~ bernoulli(p); observe {seen} ~ bernoulli(if z then 0.9 else 0.2)\n"
+        "prior q ~ beta(1, 1); observe 9 of 10 for q; prob q > p"
+    )
+
+    def area(weight):
+        return integrate.quad(lambda p: weight(p) * stats.binom.pmf(8, 10, 0.2 + 0.7 * p), 0, 1)[0]
+
+    assert holds(found, area(stats.beta(10, 2).sf) / area(np.ones_like))
