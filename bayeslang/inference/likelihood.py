@@ -171,7 +171,7 @@ def _combined(law: Law, point: Point, weigh: Callable[[Law], Weight]) -> Weight:
     index = point.value(law.index)
     if not isinstance(index, np.ndarray):
         return weigh(law.branches[index])
-    used = set(np.unique(index).tolist())
+    used = set(index.ravel().tolist()) if index.size < 1000 else set(np.unique(index).tolist())
     return _chosen(index, [weigh(branch) if i in used else ZERO for i, branch in enumerate(law.branches)])
 
 
