@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.errors import BayesError
+from bayeslang.errors import BayesError, Span
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import beliefs, inputs, views
@@ -27,6 +27,7 @@ __all__ = ["Note", "Program", "Session", "compile", "run", "setting"]
 
 Folder = Files | str | os.PathLike[str] | None
 _LIMITS, _NO_FILES = Limits(), Files()
+_REAL = (int, float, np.number)
 
 
 class Session:
@@ -44,10 +45,14 @@ class Session:
         digits: int = 6,
         progress: Callable[[str, float], None] | None = None,
     ) -> None:
+        if files is not None or limits is not None or seed != 0:
+            _check_settings(files, limits, seed)
         self.files = files if isinstance(files, Files) else _NO_FILES if files is None else Files(files)
-        self.limits, self.seed, self.digits, self.progress = _checked(limits), seed, digits, progress
+        self.limits, self.seed, self.digits, self.progress = limits or _LIMITS, seed, digits, progress
         self.notes: tuple[str, ...] = ()
         """Those of the last `run` that came after its last answer."""
+        self.failed: Span | None = None
+        """The statement at which the last `stream` failed, if it came as far as running one."""
         self._state, self._lock = State(Model(Posterior())), RLock()
 
     def run(self, text: str, /, **values: Any) -> list[Answer]:
@@ -93,10 +98,8 @@ class Session:
         self, text: str, name: str = "<input>", values: Mapping[str, Any] | None = None
     ) -> Iterator[Output]:
         """Answers and notes as they come. Each statement that ends is kept, even if a later one fails."""
-        context, stack = (
-            copy_context(),
-            ExitStack(),
-        )  # Its own context, so the caller's is as it was at each yield.
+        context, stack = copy_context(), ExitStack()  # So the caller's context is as it was at each yield.
+        self.failed = interpreter = None
         context.run(stack.enter_context, running(self.limits, self.seed, self.progress))
         context.run(stack.enter_context, np.errstate(all="ignore"))
         try:
@@ -106,6 +109,9 @@ class Session:
                 while (output := context.run(next, outputs, None)) is not None:
                     yield output
                 self._state = interpreter.state
+        except BayesError:
+            self.failed = interpreter.present if interpreter else None
+            raise
         finally:
             context.run(stack.close)
 
@@ -136,10 +142,13 @@ class Session:
         return f"<Session with {', '.join(self.names()) or 'an empty model'}>"
 
 
-def _checked(limits: object) -> Limits:
-    if limits is None or isinstance(limits, Limits):
-        return limits or _LIMITS
-    raise BayesError(f"`limits` cannot be a `{type(limits).__name__}`", "write `bayeslang.Limits(seconds=…)`")
+def _check_settings(files: object, limits: object, seed: object) -> None:
+    if not isinstance(files, Files | str | os.PathLike | None):
+        raise BayesError(f"`files` is a folder's path, not `{files!r}`")
+    if limits is not None and not (isinstance(limits, Limits) and all(isinstance(x, _REAL) for x in limits)):
+        raise BayesError(f"`limits` cannot be `{limits!r}`", "write `bayeslang.Limits(seconds=10)`")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise BayesError(f"`seed` is a whole number that is not negative, not `{seed!r}`")
 
 
 class _Parsed(tuple[tree.Statement, ...]):
@@ -157,7 +166,8 @@ class Program:
 
     def __init__(self, text: str, files: Folder = None, limits: Limits | None = None, seed: int = 0) -> None:
         self.text, self.files, self.limits, self.seed = text, files, limits, seed
-        with running(_checked(limits)):
+        _check_settings(files, limits, seed)
+        with running(limits or _LIMITS):
             self._statements = _parse(text, "<input>")
         self._opening: tuple[frozenset[str], State, _Parsed] | None = None
 

@@ -9,7 +9,6 @@ from typing import TextIO
 from bayeslang import render
 from bayeslang.errors import BayesError, Span
 from bayeslang.questions.answers import Answer, Text
-from bayeslang.syntax import parse
 
 _PATIENCE, _REFRESH = 0.5, 0.1
 """The seconds before progress first shows, and between its updates."""
@@ -43,9 +42,10 @@ class Console:
     def note(self, text: str) -> None:
         self._write(sys.stderr, render.note(text, self._style(sys.stderr)))
 
-    def error(self, error: BayesError) -> None:
+    def error(self, error: BayesError, statement: Span | None = None) -> None:
         if self.format == "json":
-            self._write(sys.stdout, render.error_json(error, _statement_at(error.span) if error.span else ""))
+            statement = statement or (error.span and _unparsed(error.span))
+            self._write(sys.stdout, render.error_json(error, statement))
         self._write(sys.stderr, render.error(error, self._style(sys.stderr)))
 
     def progress(self, work: str, share: float) -> None:
@@ -77,12 +77,14 @@ class Console:
         return render.Style(self.digits, colour, stream.encoding or "utf-8", width)
 
 
-def _statement_at(span: Span) -> str:
-    """The statement that holds a place; its line, if the script does not parse."""
-    try:
-        return next(each.span.text for each in parse(*span.source) if each.span.end >= span.end)
-    except (BayesError, StopIteration):
-        return span.source.text.split("\n")[span.line - 1]
+def _unparsed(place: Span) -> Span:
+    """The statement with a mistake of syntax, to the end of the mistake's line."""
+    from bayeslang.syntax.partial import read_draft
+
+    text = place.source.text
+    reader = read_draft(text[: place.start]).reader
+    start = reader.statement[0].span.start if reader and reader.statement else place.start
+    return Span(place.source, start, place.start + len(text[place.start :].partition("\n")[0]))
 
 
 def _redraws(stream: TextIO) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bayeslang.cli.console import Console
 from bayeslang.cli.options import Options, UsageError
-from bayeslang.errors import AssertError, BayesError
+from bayeslang.errors import AssertError, BayesError, Span
 from bayeslang.files import Files
 from bayeslang.interpreter.interpreter import fail
 from bayeslang.numerics.limits import Limits
@@ -40,15 +40,15 @@ class Runner:
         except BrokenPipeError:
             raise
         except Exception as error:
-            return report(error, self.console)
+            return report(error, self.console, self.session.failed)
         finally:
             self.console.finish()
         return 0
 
 
-def report(error: Exception, console: Console) -> int:
+def report(error: Exception, console: Console, statement: Span | None = None) -> int:
     """Shows any failure as an error of ours, and gives the exit status."""
-    console.error(_translated(error))
+    console.error(_translated(error), statement)
     return 2 if isinstance(error, UsageError) else 3 if isinstance(error, AssertError) else 1
 
 

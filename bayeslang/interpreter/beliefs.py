@@ -3,6 +3,8 @@
 import numpy as np
 
 from bayeslang.errors import BayesError
+from bayeslang.interpreter import conversions
+from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.state import Entry, Model
 from bayeslang.interpreter.values import Quantity
 from bayeslang.model.expression import size_of
@@ -14,7 +16,7 @@ from bayeslang.questions.question import Question, Subject
 _QUICK = Limits(seconds=0.3, table_cells=100_000)
 
 
-_MOST_BELIEFS = 4
+_MOST_BELIEFS, _MOST_ELEMENTS = 4, 1000
 
 
 def beliefs(model: Model) -> list[str]:
@@ -35,9 +37,14 @@ def _touched(last: Entry) -> list[Entry]:
 
 
 def _belief(model: Model, name: str) -> list[str]:
+    from bayeslang import render
+
     value = model.names[name].value
-    if not isinstance(value, Quantity) or (size_of(value.term) or 0) > _MOST_BELIEFS:
+    if not isinstance(value, Quantity) or (size := size_of(value.term) or 0) > _MOST_ELEMENTS:
         return []
+    if more := size > _MOST_BELIEFS:
+        first = np.arange(_MOST_BELIEFS - 1)
+        value = conversions.rearranged(value, first, value.keys and Keys(value.keys.values[first]))
     try:
         plan = model.posterior.plan([value.term])
         if plan.integrated or plan.sampled:
@@ -47,15 +54,6 @@ def _belief(model: Model, name: str) -> list[str]:
     except BayesError:
         return []
     rows = answer.items() if isinstance(answer, answers.Rows) else [(None, answer)]
-    texts = {name if key is None else f"{name}[{key}]": _law(each) for key, each in rows}
-    return [f"{subject} ~ {text}" for subject, text in texts.items() if text]
-
-
-def _law(answer: answers.Answer) -> str:
-    from bayeslang import render
-
-    assert isinstance(answer, answers.Distribution)
-    table = {} if answer.family else answer.table or {}
-    if 0 < len(table) <= 2 * _MOST_BELIEFS and not answer.marginal.has_density:
-        return render.value(list(table.values()), keys=list(table))
-    return render.belief(answer)
+    texts = {name if key is None else f"{name}[{key}]": render.law(each) for key, each in rows}
+    lines = [f"{subject} ~ {text}" for subject, text in texts.items() if text]
+    return [*lines, f"and {size - len(texts):,} more"] if lines and more else lines

@@ -44,6 +44,8 @@ class Interpreter:
         self.state, self.files, self.given, self.digits = state, files, given, digits
         self.including: tuple[Path, ...] = ()
         self.written = 0
+        self.present: Span | None = None
+        """The innermost statement under way."""
         self.rounds = 1
         """How often the loops that are under way run their innermost block."""
 
@@ -67,6 +69,7 @@ class Interpreter:
             fail(error, statement.span)
 
     def _scope(self, statement: tree.Statement, gaps: Gaps | None) -> Scope:
+        self.present = statement.span
         check_time()
         scope = Evaluator(self.state.model, self.given, statement)
         scope.gaps = gaps

@@ -1,6 +1,6 @@
 """Answers, errors and values to text, HTML, JSON, CSV and pictures. Nothing else formats."""
 
-from bayeslang.render.blocks import belief
+from bayeslang.render.blocks import law
 from bayeslang.render.diagnostics import error, note
 from bayeslang.render.manual import help, reference
 from bayeslang.render.markup import html
@@ -14,13 +14,13 @@ from bayeslang.render.values import source, value
 __all__ = [
     "FORMATS",
     "Style",
-    "belief",
     "csv",
     "error",
     "error_json",
     "help",
     "html",
     "json",
+    "law",
     "note",
     "picture",
     "png",

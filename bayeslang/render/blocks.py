@@ -7,6 +7,7 @@ import numpy as np
 
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import (
     Answer,
     Derivation,
@@ -125,7 +126,7 @@ def _test(test: Test, digits: int) -> Iterator[Block]:
 
 
 def _distribution(answer: Distribution, digits: int) -> Iterator[Block]:
-    yield _headline(answer, belief(answer, digits))._replace(method=str(answer.method))
+    yield _headline(answer, _family(answer, digits))._replace(method=str(answer.method))
     if answer.values is not None and answer.posterior is not None:
         weights = answer.columns if len(answer.columns) > 1 else {"probability": answer.posterior}
         columns = [(answer.subject or "value", answer.values), *weights.items()]
@@ -135,15 +136,28 @@ def _distribution(answer: Distribution, digits: int) -> Iterator[Block]:
         if shown < len(order):
             rest = quantities.decimal(answer.posterior.rounded()[order[shown:]].sum(), 3)
             yield Aside(f"the {shown} most probable of {len(order):,} values; the rest hold {rest}")
-    elif not answer.family:
-        from bayeslang.render import mixtures
-
-        yield from filter(None, [mixtures.parts(answer.marginal, digits)])
+    elif not answer.family and (parts := _parts(answer, digits)):
+        names, shares = arithmetic.array(list(parts)), Weight.stack(list(parts.values()))
+        yield tables.grid([("part", names), ("probability", shares)], range(len(parts)), digits)
     if any(answer.summary):
         yield _summary(answer, digits)
 
 
-def belief(answer: Distribution, digits: int = 6) -> str:
+def _parts(answer: Distribution, digits: int) -> dict[str, Weight]:
+    from bayeslang.render.mixtures import parts
+
+    return parts(answer.marginal, digits)
+
+
+def law(answer: Answer, digits: int = 6) -> str:
+    """A distribution as a script would declare it, or nothing if that is not short."""
+    assert isinstance(answer, Distribution)
+    if answer.family or not (parts := _parts(answer, digits)):
+        return _family(answer, digits)
+    return values.listed([quantities.plain(weight, digits) for weight in parts.values()], list(parts))
+
+
+def _family(answer: Distribution, digits: int) -> str:
     """The family with its parameters, or nothing if there is none."""
     arguments = (
         (name, quantities.plain(each, _digits(each, answer, digits))) for name, each in answer.arguments

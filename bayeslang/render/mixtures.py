@@ -8,28 +8,27 @@ from bayeslang.distributions.table import Table
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
-from bayeslang.render import quantities, tables, values
-from bayeslang.render.tables import Grid
+from bayeslang.render import quantities, values
 
 _FEW = 8
 
 
-def parts(marginal: Marginal, digits: int) -> Grid | None:
-    if not isinstance(marginal, Mixture) or marginal.method > Method.CLOSED_FORM:
-        return None
-    if sum(group.size for group in marginal.groups) > _FEW:
-        return None
+def parts(marginal: Marginal, digits: int) -> dict[str, Weight]:
+    """Each family or point as text, with its weight. Nothing if there are many, or some have no name."""
+    if not isinstance(marginal, Mixture):
+        return _named(marginal, digits)
+    if marginal.method > Method.CLOSED_FORM or sum(group.size for group in marginal.groups) > _FEW:
+        return {}
     rows: dict[str, Weight] = {}
     for batch, weights in marginal.groups:
         for position in range(weights.shape[0]):
             named = _named(member(batch, position), digits)
             if not named:
-                return None
+                return {}
             for name, share in named.items():
                 weight = share * weights[position]
                 rows[name] = rows[name] + weight if name in rows else weight
-    names, shares = arithmetic.array(list(rows)), Weight.stack(list(rows.values()))
-    return tables.grid([("part", names), ("probability", shares)], range(len(rows)), digits)
+    return rows
 
 
 def _named(part: Marginal, digits: int) -> dict[str, Weight]:

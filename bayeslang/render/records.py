@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.errors import BayesError
+from bayeslang.errors import BayesError, Span
 from bayeslang.numerics.arithmetic import array, scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
@@ -24,9 +24,9 @@ def json(answer: Answer) -> str:
     return _dumped(answer.to_dict())
 
 
-def error_json(error: BayesError, query: str) -> str:
-    """An error as an answer to the statement `query`."""
-    return _dumped(_error(error, query))
+def error_json(error: BayesError, statement: Span | None) -> str:
+    """An error as the answer to a statement."""
+    return _dumped(_error(error, statement))
 
 
 def _dumped(record: dict[str, Any]) -> str:
@@ -35,18 +35,21 @@ def _dumped(record: dict[str, Any]) -> str:
     return dumps(record, allow_nan=False)
 
 
-def _error(error: BayesError, query: str) -> dict[str, Any]:
-    span = error.span
+def _error(error: BayesError, statement: Span | None) -> dict[str, Any]:
+    """`column` is on the statement's first line; `place` is where the fault is, which may be elsewhere."""
+    span, statement = error.span, statement or error.span
+    is_first = span and statement and (span.source, span.line) == (statement.source, statement.line)
     return {
-        "line": error.line,
-        "query": query,
+        "line": statement.line if statement else None,
+        "query": statement.text if statement else "",
         "kind": "error",
         "value": error.message,
         **dict.fromkeys(("exact", "log", "method", "abs_error")),
         "notes": [],
-        "column": error.column,
+        "column": error.column if is_first or not statement else statement.column,
         "hint": error.hint,
-        "file": span.source.name if span else None,
+        "file": statement.source.name if statement else None,
+        "place": f"{span.source.name}:{span.line}:{span.column}" if span else None,
     }
 
 

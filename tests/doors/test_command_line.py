@@ -211,3 +211,19 @@ def test_a_closed_pipe_and_an_interrupt_end_quietly(stop, status):
 
 def test_statements_may_start_with_a_minus(cli):
     assert cli("-e", "-2^2")[:2] == (0, "-2^2 = -4   exact\n")
+
+
+@pytest.mark.parametrize(
+    ("script", "line", "place"),
+    [
+        ("show\nprior c ~ {\n a: 1/2,\n b: nope}", 2, "4:5"),
+        ("show\nprior c ~ {\n a: 1/2,\n b 1}", 2, "4:4"),
+        ("let f(x) = 1 / x\nf(0)", 2, "1:12"),
+        ("prior k ~ {0, 1}\nlet r = 1 / k\nmean r", 3, "2:9"),
+        ("for k in [0] {\n print 1 / k\n}", 2, "2:8"),
+    ],
+)
+def test_an_error_in_json_is_on_the_line_where_its_statement_starts(cli, script, line, place):
+    error = json.loads(cli("--json", "-e", script)[1].splitlines()[-1])
+    assert (error["line"], error["place"]) == (line, f"<-e>:{place}")
+    assert error["query"].startswith(script.splitlines()[line - 1].strip())

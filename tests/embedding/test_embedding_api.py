@@ -252,6 +252,15 @@ def test_a_misspelt_override_is_refused():
         bayeslang.compile("let trials = 3; trials").run(trails=4)
 
 
-def test_limits_must_be_limits():
-    with pytest.raises(bayeslang.BayesError, match="limits"):
-        bayeslang.Session(limits=5)
+@pytest.mark.parametrize("setting", [{"limits": 5}, {"files": 3}, {"seed": -1}])
+def test_an_ill_typed_setting_is_named(setting):
+    with pytest.raises(bayeslang.BayesError, match=next(iter(setting))):
+        bayeslang.Session(**setting)
+
+
+def test_beliefs_keep_fractions_parts_and_the_first_keys():
+    session = Session()
+    session.run("prior p ~ {0.5: 1/2, beta(1, 1): 1/2}; observe 2 of 2")
+    assert session.beliefs() == ["p ~ {0.5: 3/7, beta(alpha = 3, beta = 1): 4/7}"]
+    session.run("prior r[0..9] ~ exponential(2)")
+    assert session.beliefs() == [*(f"r[{k}] ~ exponential(rate = 2)" for k in range(3)), "and 7 more"]

@@ -117,7 +117,7 @@ def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> Meaning:
         )
     quantities = [conversions.as_number(value, span) for value in _lists(node, given)]
     if any(data.has_columns(each.term) for each in quantities):  # Together, so that rows stay paired.
-        quantities = list(map(Quantity, data.materialise([each.term for each in quantities], scope.reads)))
+        quantities = list(map(constant, data.materialise([each.term for each in quantities], scope.reads)))
     lists = [numbers(scope, each, tree.Constant(0, span)) for each in quantities]
     if word == "quantile":
         level = conversions.materialised(scope, conversions.as_quantity(given.values[1], node.span))

@@ -8,14 +8,14 @@ import numpy as np
 from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.expressions.doubts import EXACT_TYPES, LOG_RANGE, by_logarithms, doubt_of
-from bayeslang.interpreter.hazards import at_element, confine, element, forbid
+from bayeslang.interpreter.hazards import at_element, confine, element, forbid, has_laws
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import EVENT, NUMBER, Quantity
 from bayeslang.interpreter.wording import listing, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term
-from bayeslang.model.ranges import has_atoms, is_discrete, is_whole
+from bayeslang.model.expression import Expr, Term, applies
+from bayeslang.model.ranges import bounds, has_atoms, is_discrete, is_whole
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value, is_exact, to_float
 from bayeslang.numerics.interval import Interval
@@ -102,8 +102,20 @@ def check_divisor(scope: Scope, divisor: Term, span: Span, when: Term = True) ->
     if not isinstance(divisor, Expr):
         if type(divisor) not in EXACT_TYPES or not divisor:
             forbid(scope, ops.both(when, arithmetic.equal(divisor, 0)), complain)
+    elif _has_steps(divisor):
+        low, high = bounds(divisor)[:2]
+        forbid(scope, low <= 0 <= high and ops.both(when, ops.equal(divisor, 0)), complain)
     elif can_hit_a_point(divisor):
         confine(scope, ops.where(when, fn.absolute(divisor), 1), POSITIVE, complain)
+
+
+def _has_steps(term: Expr) -> bool:
+    """Whether continuous unknowns are rounded or cut off at 0, so that they can give exactly 0."""
+    if not has_laws(term) or all(map(is_discrete, term.variables)):
+        return False
+    if applies(term, ops.maximum) or applies(term, ops.minimum):
+        return any(ops.is_number(argument, 0) for argument in term.arguments)
+    return is_discrete(term)
 
 
 def can_hit_a_point(term: Expr) -> bool:

@@ -87,6 +87,8 @@ def _count(scope: Scope, node: tree.Call) -> Quantity:
     if isinstance(value, Quantity) and data.is_data(value.term):
         return estimated(data.statistic("count", value.term, scope.reads))
     values = collections.as_list(scope, value, node.arguments[0].span)
+    if isinstance(values, Items) and values.keys and node.arguments[0].span.text in scope.given:
+        scope.note(f"`{brief(node.span)}` counts the keys of a dict; for its rows, count one of its columns")
     present = isinstance(values, Items) and values.present
     return Quantity(ops.add(0, *present) if present else collections.length(values))
 

@@ -16,6 +16,8 @@ def introduce_labels(scope: Scope, members: Sequence[tree.Expression]) -> None:
     for position in range(max(map(len, tuples), default=0)):
         introduce_labels(scope, [items[position] for items in tuples if position < len(items)])
     names = [member for member in members if isinstance(member, tree.Name)]
+    if not all(isinstance(x, tree.Name) or isinstance(getattr(x, "value", 0), str) for x in members):
+        names = [name for name in names if name.name.lower() != "flat"]  # Beside numbers it is the family.
     variables = [name for name in names if scope.is_variable(name.name)]
     labels = [name for name in names if not scope.is_variable(name.name)]
     if all(name.name in PREDEFINED for name in labels):
