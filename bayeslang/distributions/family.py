@@ -51,7 +51,7 @@ class Family(Marginal):
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:
         """The ends, picked from constants and the parameters themselves, so those may be terms."""
-        raise NotImplementedError
+        return 0, math.inf
 
     @property
     def support(self) -> tuple[Value, Value]:
@@ -169,7 +169,7 @@ class Family(Marginal):
         points = np.concatenate([np.ravel(to_float(mark.value)) for mark in marks if mark is not None])
         return np.unique(points[np.isfinite(points)])
 
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
+    def sample(self, rng: "np.random.Generator", count: int) -> Array:
         self._require_proper()
         shape = self.shape
         if shape[-1:] == (count,):
@@ -190,7 +190,7 @@ class Family(Marginal):
     def _variance(self) -> Value | Estimate:
         raise NotImplementedError
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         raise NotImplementedError
 
     # It may supply these.

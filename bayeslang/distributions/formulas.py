@@ -64,7 +64,7 @@ def square(x: Value) -> Value:
 
 def gamma_ratio(x: Value, steps: Value, unit: Value = 1) -> Estimate:
     """`Γ(x + steps) / (Γ(x) unit^steps)`; exact for a few whole steps."""
-    if isinstance(steps, int | Fraction) and is_whole(steps) and abs(steps) <= _LONGEST_PRODUCT:
+    if isinstance(steps, int | Fraction) and is_whole(steps) and abs(int(steps)) <= _LONGEST_PRODUCT:
         product: Value = 1
         for step in range(min(int(steps), 0), max(int(steps), 0)):
             product = multiply(product, divide(add(x, step), unit))
@@ -84,7 +84,7 @@ def log_gamma_ratio(x: Value, steps: Value) -> tuple[Floats, Floats]:
     return log_rising(near, power, end) - margin, margin
 
 
-def draw_log_gamma(rng: np.random.Generator, shape: Floats, size: tuple[int, ...]) -> Floats:
+def draw_log_gamma(rng: "np.random.Generator", shape: Floats, size: tuple[int, ...]) -> Floats:
     """Logs of draws from a gamma with rate 1, which for a small shape would themselves underflow."""
     return np.log(rng.standard_gamma(shape + 1, size)) - rng.standard_exponential(size) / shape
 
@@ -107,7 +107,7 @@ def log_power_bend(power: Floats, share: Floats) -> Floats:
     return times_log(power, -exp_remainder(np.log1p(share)))
 
 
-def draw_poisson(rng: np.random.Generator, rate: Floats, size: tuple[int, ...]) -> Array:
+def draw_poisson(rng: "np.random.Generator", rate: Floats, size: tuple[int, ...]) -> Array:
     """Past 1e15, near NumPy's limit, a Poisson differs from a normal by less than a double can show."""
     counts = rng.poisson(np.minimum(rate, 1e15), size)
     return (

@@ -42,11 +42,11 @@ class Marginal:
         raise NotImplementedError
 
     def density(self, x: Value) -> Weight:
-        """The density part at `x`, or the mass of `x` where there is no density. Its limit at the support's ends."""
+        """The density part at `x` (its limit at an end), or the mass of `x` where there is no density."""
         raise NotImplementedError
 
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
-        """The smallest value with at least `tail` at or below it; if `upper`, with at most `tail` above it."""
+        """The least value with at least `tail` at or below it; if `upper`, with at most `tail` above it."""
         raise NotImplementedError
 
     def mean(self) -> Estimate:
@@ -57,9 +57,9 @@ class Marginal:
         raise NotImplementedError
 
     def landmarks(self) -> Floats:
-        """Increasing points, close enough together that the density has no peak or trough hidden between two."""
+        """Increasing points, so close that the density has no peak or trough hidden between two."""
         raise NotImplementedError
 
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
-        """Draws along a new last axis; if the last axis of the batch has `count` elements, one from each."""
+    def sample(self, rng: "np.random.Generator", count: int) -> Array:
+        """Draws along a new last axis; if the batch's last axis has `count` elements, one from each."""
         raise NotImplementedError

@@ -102,10 +102,6 @@ class Folded(Continuous):
         super().__init__(*values)
         self._whole = self.unfolded(0, *values)
 
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
-
     def _log_density(self, x: Value) -> Floats:
         return self._whole._log_density(x) + LOG_2
 
@@ -129,5 +125,5 @@ class Folded(Continuous):
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         return np.log(self.floats[0]), 1.2
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return abs(self._whole._draw(rng, shape))

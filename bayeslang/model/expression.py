@@ -6,6 +6,7 @@ batch's axes, and a vector's has its elements on one more axis in front.
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ Term: TypeAlias = Any
 
 MAX_DEPTH = 150
 _serials = count()
+_serial_of = attrgetter("serial")
 
 
 class Expr:
@@ -36,7 +38,7 @@ class Expr:
 
 
 class Variable(Expr):
-    """An unknown, an outcome or a placeholder. With a size, its elements are independent given its parents."""
+    """An unknown, an outcome or a placeholder. Its elements, if any, are independent given its parents."""
 
     __slots__ = ("law", "name", "serial")
 
@@ -66,7 +68,7 @@ class Apply(Expr):
     def __init__(self, operator: "Operator", arguments: tuple[Term, ...], size: int | None) -> None:
         self.operator, self.arguments, self.size = operator, arguments, size
         self.variables = variables_of(arguments)
-        self.depth = 1 + max(a.depth for a in arguments if isinstance(a, Expr))
+        self.depth = 1 + max([a.depth for a in arguments if isinstance(a, Expr)])
         if self.depth > MAX_DEPTH:
             raise LimitError(f"an expression of unknowns is nested more than {MAX_DEPTH} deep")
 
@@ -176,7 +178,10 @@ def common_size(terms: Iterable[Term]) -> int | None:
 
 
 def variables_of(terms: Iterable[Term]) -> frozenset[Variable]:
-    sets = [term.variables for term in terms if isinstance(term, Expr)]
+    sets = []
+    for term in terms:  # Before Python 3.12 a comprehension costs as much as all the rest.
+        if isinstance(term, Expr):
+            sets.append(term.variables)
     return sets[0] if len(sets) == 1 else frozenset().union(*sets)
 
 
@@ -185,7 +190,7 @@ def mentions(term: Term, variable: Variable) -> bool:
 
 
 def in_order(variables: Iterable[Variable]) -> list[Variable]:
-    return sorted(variables, key=lambda variable: variable.serial)
+    return sorted(variables, key=_serial_of)
 
 
 def applies(term: Term, operator: Operator) -> bool:

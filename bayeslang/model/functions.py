@@ -38,7 +38,7 @@ def _counting(name: str, exact: Callable[..., int], log_size: Callable[..., Floa
 def _log_choose(n: int, k: int) -> float:
     """An upper bound that is within a factor of two."""
     k = min(k, n - k)
-    return to_float(k) * (1 + math.log(n) - math.log(k)) if k > 0 else 0.0  # type: ignore[no-any-return]
+    return to_float(k) * (1 + math.log(n) - math.log(k)) if k > 0 else 0.0
 
 
 def log_logistic(x: Floats) -> Floats:

@@ -94,7 +94,7 @@ def _spread(term: Term, size: int | None) -> Term:
 
 def _select(index: Value, *branches: Value) -> Value:
     if not isinstance(index, np.ndarray):
-        return branches[index]
+        return branches[int(index)]
     chosen = arithmetic.where(index == 0, branches[0], branches[-1])
     for position in range(1, len(branches) - 1):
         chosen = arithmetic.where(index == position, branches[position], chosen)

@@ -105,7 +105,7 @@ class Position(Operator):
     """Where a value, or the tuple of several, stands among `keys`; `default` where it does not."""
 
     def __init__(self, keys: Sequence[Value], default: int = -1) -> None:
-        self.positions = {key: position for position, key in reversed(list(enumerate(keys)))}
+        self.positions = dict[Value, int]((key, place) for place, key in reversed(list(enumerate(keys))))
         self.default = default
         super().__init__("position", lambda *values: arithmetic.elementwise(self._find, *values))
 

@@ -142,10 +142,10 @@ def _exact_power(base: Exact, exponent: Exact) -> Number:
     if base == 0:
         return 1 if exponent == 0 else 0 if exponent > 0 else math.nan
     if exponent.denominator == 1:
-        if abs(base) == 1 or (bits(base) - 1) * abs(exponent) <= EXACT_BITS:
+        if base in (1, -1) or (bits(base) - 1) * abs(exponent.numerator) <= EXACT_BITS:
             return settle(Fraction(base) ** exponent.numerator)
         sign = -1 if base < 0 and exponent.numerator % 2 else 1
-        return sign * _float_power(abs(base), exponent)
+        return sign * _float_power(max(base, -base), exponent)
     if base < 0:
         return math.nan
     if exponent.denominator == 2:
@@ -161,7 +161,7 @@ def _exact_power(base: Exact, exponent: Exact) -> Number:
 
 def _float_power(base: Exact, exponent: Exact) -> float:
     """Rounding the base first would be magnified by a large exponent, or lose an extreme base."""
-    if abs(exponent) <= 64 and 1e-300 < to_float(base) < 1e300:
+    if -64 <= exponent <= 64 and 1e-300 < to_float(base) < 1e300:
         return float(np.power(to_float(base), to_float(exponent)))
     return float(np.exp(to_float(exponent) * log(base)))
 

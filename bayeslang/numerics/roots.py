@@ -35,7 +35,7 @@ def find_root(
     done when its error is within `tolerance` or a few roundings, or its value is within `residual` of 0.
     """
     x = np.clip(start, low, high).astype(float)
-    reach, done, error = np.float64(1.0) * step, np.False_, np.inf
+    reach, done, error = np.float64(1.0) * step, np.False_, np.array(np.inf)
     last_x = last_value = np.nan
     last_move = earlier_move = np.inf
     for count in range(_MAX_STEPS):

@@ -214,3 +214,10 @@ def test_an_improper_distribution_has_a_kernel_and_no_answers(distribution, kern
     ):
         with pytest.raises(ImproperError, match="improper"):
             ask()
+
+
+@pytest.mark.parametrize("level", [1e-12, 0.025, 0.5, 0.975])
+def test_a_quantile_of_a_wide_count(level):
+    """With shapes 2 and 1 the mass at or below k is (k + 1)(k + 2) / ((n + 1)(n + 2))."""
+    k = find("betabinomial")(G, 2, 1).quantile(F(level)).value
+    assert k * (k + 1) < F(level) * (G + 1) * (G + 2) <= (k + 1) * (k + 2)

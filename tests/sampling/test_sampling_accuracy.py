@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from bayeslang.distributions.families import find
 from bayeslang.errors import AccuracyError, BayesError, ImproperError, UndefinedError
@@ -19,6 +19,7 @@ from bayeslang.model.laws import Categorical, Dirichlet, Mixture, Parametric, Po
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import Limits, running
+from bayeslang.questions.credible.level_set import highest_density
 
 
 def law(name, *parameters):
@@ -245,3 +246,44 @@ def test_a_small_corner_of_a_box():
     model = sampled(Condition(ops.less(vectors.total(x), 1)))
     assert agrees(model.mean(vectors.take(x, 0)), 1 / 7, stats.beta(1, 6).std())
     assert evidence_agrees(model, -math.log(720))
+
+
+def shortest_ends(term, level):
+    marginal = Sampled(Network.of((), [term])).marginal(term)
+    pieces = marginal.settled_set(lambda drawn: highest_density(drawn, drawn.atoms(), level))
+    return [end for piece in pieces for end in piece]
+
+
+@pytest.mark.parametrize("level", [0.5, 0.95])
+def test_the_ends_of_a_shortest_set_keep_the_promise(level):
+    truth = stats.gamma(6)
+    below = optimize.brentq(lambda p: np.diff(truth.pdf(truth.ppf([p, p + level])))[0], 1e-9, 0.999 - level)
+    ends = shortest_ends(vectors.total(unknown("exponential", 1, size=6)), level)
+    for end, expected in zip(ends, truth.ppf([below, below + level]), strict=True):
+        assert agrees(end, expected, truth.std())
+
+
+def test_a_shortest_set_in_two_pieces_keeps_the_promise():
+    x = Variable("x", law=Mixture((law("normal", -5, 1), law("normal", 5, 1)), (0.5, 0.5)))
+    reach = stats.norm.ppf(0.95)
+    for end, expected in zip(
+        shortest_ends(x, 0.9), [-5 - reach, -5 + reach, 5 - reach, 5 + reach], strict=True
+    ):
+        assert agrees(end, expected, math.sqrt(26))
+
+
+def test_a_shortest_set_that_draws_cannot_place_is_refused():
+    with pytest.raises(AccuracyError, match="shortest set"):
+        shortest_ends(unknown("cauchy", 0, 1), 0.99)
+
+
+def test_many_group_effects():
+    mean, scale = unknown("normal", 0, 2), unknown("lognormal", 0, 0.5)
+    y = np.sin(np.arange(60.0) ** 2) * 2 + 1
+    model = sampled(Observation(law("normal", unknown("normal", mean, scale, size=60), 1), y))
+    scales = np.exp(np.linspace(-3, 2, 200))
+    covariances = ((1 + s * s) * np.eye(60) + 4 for s in scales)
+    weights = [stats.multivariate_normal(cov=c).pdf(y) for c in covariances] * stats.norm.pdf(
+        np.log(scales), 0, 0.5
+    )
+    assert agrees(model.mean(scale), np.average(scales, weights=weights))

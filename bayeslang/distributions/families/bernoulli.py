@@ -51,5 +51,5 @@ class Bernoulli(Discrete):
     def _variance(self) -> Value:
         return multiply(self.values[0], complement(self.values[0]))
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return np.where(rng.random(shape) < self.floats[0], 1, 0)

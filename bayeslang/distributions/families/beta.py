@@ -15,12 +15,7 @@ from bayeslang.distributions.formulas import (
     rounded,
     sum_of,
 )
-from bayeslang.distributions.parameters import (
-    NOT_NEGATIVE,
-    POSITIVE,
-    Parameter,
-    Parameterisation,
-)
+from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
     EPSILON,
@@ -41,10 +36,7 @@ from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import beta, gamma
 from bayeslang.numerics.special.batches import anywhere, everywhere, pick, replaced
-from bayeslang.numerics.special.differences import (
-    length,
-    times_log,
-)
+from bayeslang.numerics.special.differences import length, times_log
 from bayeslang.numerics.special.stirling import log_beta
 
 
@@ -172,5 +164,5 @@ class Beta(Continuous):
     def size_biased(self) -> Family:
         return Beta(add(self.values[0], 1), self.values[1])
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.beta(self.floats[0], self.floats[1], shape)

@@ -6,32 +6,13 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.distributions.families.binomial import Binomial
-from bayeslang.distributions.parameters import (
-    NOT_NEGATIVE,
-    POSITIVE,
-    Parameter,
-)
+from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter
 from bayeslang.distributions.summed import Summed
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Exact,
-    Floats,
-    Value,
-    add,
-    divide,
-    multiply,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, multiply, to_float
 from bayeslang.numerics.special import beta
 from bayeslang.numerics.special.batches import patched
-from bayeslang.numerics.special.differences import (
-    length,
-)
-from bayeslang.numerics.special.stirling import (
-    LARGE,
-    log_beta,
-    log_gamma,
-)
+from bayeslang.numerics.special.differences import length
+from bayeslang.numerics.special.stirling import LARGE, log_beta, log_gamma
 
 
 class BetaBinomial(Summed):
@@ -85,7 +66,7 @@ class BetaBinomial(Summed):
         total = add(a, b)
         return multiply(multiply(self._mean(), divide(b, total)), divide(add(total, n), add(total, 1)))
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         n, a, b = self.floats
         return Binomial(n, rng.beta(a, b, shape))._draw(rng, shape)
 

@@ -6,25 +6,11 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
-from bayeslang.distributions.parameters import (
-    NOT_NEGATIVE,
-    PROBABILITY,
-    Parameter,
-)
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Exact,
-    Floats,
-    Value,
-    multiply,
-    to_float,
-)
+from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, multiply, to_float
 from bayeslang.numerics.special import beta
 from bayeslang.numerics.special.batches import pick
-from bayeslang.numerics.special.differences import (
-    complement,
-    length,
-)
+from bayeslang.numerics.special.differences import complement, length
 
 
 class Binomial(Discrete):
@@ -82,5 +68,5 @@ class Binomial(Discrete):
     def _variance(self) -> Value:
         return multiply(self._mean(), complement(self.values[1]))
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.binomial(np.asarray(self.floats[0]).astype(np.int64), self.floats[1], shape)

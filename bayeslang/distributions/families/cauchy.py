@@ -4,20 +4,11 @@ import math
 
 import numpy as np
 
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    Parameter,
-)
+from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Floats,
-    Value,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special.batches import anywhere, pick
 
@@ -65,6 +56,6 @@ class Cauchy(Symmetric):
     def _moment(self, power: Value) -> Value:
         return math.inf if power % 2 == 0 else None
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[0] + self.floats[1] * rng.standard_cauchy(shape)
         return draws

@@ -1,25 +1,13 @@
 """The chi-squared distribution: a gamma with shape `df / 2` and rate `1 / 2`."""
 
-import math
-
 import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.families.gamma import Gamma
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    Parameter,
-)
-from bayeslang.numerics.arithmetic import (
-    HALF,
-    Array,
-    Floats,
-    Value,
-    divide,
-    multiply,
-)
+from bayeslang.distributions.parameters import POSITIVE, Parameter
+from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, divide, multiply
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 
@@ -33,10 +21,6 @@ class ChiSquared(Continuous):
     @cached_property
     def _gamma(self) -> Gamma:
         return Gamma(divide(self.values[0], 2), HALF)
-
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
 
     def _log_density(self, x: Value) -> Floats:
         return self._gamma._log_density(x)
@@ -80,5 +64,5 @@ class ChiSquared(Continuous):
     def _scaled(self, factor: Value) -> Family:
         return self._gamma._scaled(factor)
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.chisquare(self.floats[0], shape)

@@ -5,18 +5,13 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete, floor, written
-from bayeslang.distributions.formulas import (
-    square,
-)
+from bayeslang.distributions.formulas import square
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.batches import pick
-from bayeslang.numerics.special.differences import (
-    log_ratio,
-    sides,
-)
+from bayeslang.numerics.special.differences import log_ratio, sides
 from bayeslang.numerics.weight import Weight
 
 
@@ -69,6 +64,6 @@ class DiscreteUniform(Discrete):
     def _variance(self) -> Value:
         return divide(subtract(square(self._count), 1), 12)
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         low, high = (np.asarray(end).astype(np.int64) for end in self.values)
         return rng.integers(low, high, shape, endpoint=True)

@@ -1,7 +1,5 @@
 """The exponential distribution: density `rate e^(-rate x)`."""
 
-import math
-
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
@@ -14,25 +12,12 @@ from bayeslang.distributions.formulas import (
     square,
     sum_of,
 )
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    Parameter,
-    Parameterisation,
-)
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Floats,
-    Value,
-    divide,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, divide, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.differences import (
-    log_ratio,
-)
+from bayeslang.numerics.special.differences import log_ratio
 
 
 class Exponential(Continuous):
@@ -43,10 +28,6 @@ class Exponential(Continuous):
     alternatives = (
         Parameterisation((Parameter("mean", POSITIVE),), lambda maths, mean: (maths.divide(1, mean),)),
     )
-
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
 
     def _log_density(self, x: Value) -> Floats:
         return np.log(self.floats[0]) - self.floats[0] * to_float(x)
@@ -88,5 +69,5 @@ class Exponential(Continuous):
     def _scaled(self, factor: Value) -> Family:
         return Exponential(divide(self.values[0], factor))
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.exponential(1 / self.floats[0], shape)

@@ -4,10 +4,7 @@ import math
 
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.numerics.arithmetic import (
-    Floats,
-    Value,
-)
+from bayeslang.numerics.arithmetic import Floats, Value
 from bayeslang.numerics.special.batches import anywhere
 
 

@@ -1,44 +1,20 @@
 """The gamma distribution: density `rate^shape x^(shape - 1) e^(-rate x) / Γ(shape)`."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import (
-    gamma_ratio,
-    infinite_unless,
-    log_power_bend,
-    square,
-    sum_of,
-)
-from bayeslang.distributions.parameters import (
-    NOT_NEGATIVE,
-    POSITIVE,
-    Parameter,
-    Parameterisation,
-)
+from bayeslang.distributions.formulas import gamma_ratio, infinite_unless, log_power_bend, square, sum_of
+from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Floats,
-    Value,
-    add,
-    divide,
-    subtract,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import gamma
 from bayeslang.numerics.special.batches import anywhere, everywhere, patched
-from bayeslang.numerics.special.differences import (
-    log_ratio,
-    times_log,
-)
+from bayeslang.numerics.special.differences import log_ratio, times_log
 
 
 def _from_moments(maths: Any, mean: Any, sd: Any) -> tuple[Any, Any]:
@@ -58,10 +34,6 @@ class Gamma(Continuous):
         ),
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
     )
-
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
 
     @property
     def proper(self) -> bool:
@@ -122,7 +94,7 @@ class Gamma(Continuous):
     def _scaled(self, factor: Value) -> Family:
         return Gamma(self.values[0], divide(self.values[1], factor))
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.gamma(self.floats[0], 1 / self.floats[1], shape)
 
 

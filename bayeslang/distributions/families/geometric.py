@@ -5,22 +5,10 @@ import math
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
-from bayeslang.distributions.formulas import (
-    draw_poisson,
-)
-from bayeslang.distributions.parameters import (
-    POSITIVE_PROBABILITY,
-    Parameter,
-)
+from bayeslang.distributions.formulas import draw_poisson
+from bayeslang.distributions.parameters import POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Exact,
-    Floats,
-    Value,
-    divide,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, to_float
 from bayeslang.numerics.special.batches import pick
 from bayeslang.numerics.special.differences import (
     complement,
@@ -36,10 +24,6 @@ class Geometric(Discrete):
     summary = "The number of failures before the first success."
     example = "geometric(0.2)"
     parameters = (Parameter("p", POSITIVE_PROBABILITY),)
-
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
 
     @property
     def support(self) -> tuple[Value, Value]:
@@ -73,5 +57,5 @@ class Geometric(Discrete):
     def _variance(self) -> Value:
         return divide(self._mean(), self.values[0])
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return draw_poisson(rng, rng.exponential(to_float(self._mean()), shape), shape)

@@ -3,19 +3,11 @@
 import math
 
 from bayeslang.distributions.families.cauchy import Cauchy
-from bayeslang.distributions.formulas import (
-    exp_of,
-)
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    Parameter,
-)
+from bayeslang.distributions.formulas import exp_of
+from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Folded
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    Value,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Value, to_float
 from bayeslang.numerics.estimate import Estimate
 
 

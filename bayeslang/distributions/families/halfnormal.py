@@ -5,28 +5,13 @@ import math
 import numpy as np
 
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.distributions.formulas import (
-    gamma_ratio,
-    infinite_unless,
-    square,
-    sum_of,
-)
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    Parameter,
-)
+from bayeslang.distributions.formulas import gamma_ratio, infinite_unless, square, sum_of
+from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Folded
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    HALF,
-    Value,
-    divide,
-    multiply,
-)
+from bayeslang.numerics.arithmetic import HALF, Value, divide, multiply
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.special.differences import (
-    LOG_2,
-)
+from bayeslang.numerics.special.differences import LOG_2
 
 
 class HalfNormal(Folded):

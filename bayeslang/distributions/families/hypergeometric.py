@@ -6,22 +6,10 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.distributions.families.binomial import Binomial
-from bayeslang.distributions.parameters import (
-    NOT_NEGATIVE,
-    Order,
-    Parameter,
-)
+from bayeslang.distributions.parameters import NOT_NEGATIVE, Order, Parameter
 from bayeslang.distributions.summed import Summed
 from bayeslang.errors import LimitError
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Exact,
-    Floats,
-    Value,
-    divide,
-    multiply,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, multiply, to_float
 from bayeslang.numerics.special import beta
 from bayeslang.numerics.special.batches import anywhere, pick, replaced
 
@@ -83,7 +71,7 @@ class Hypergeometric(Summed):
             self._mean(), divide(left, pick(population > 1, multiply(population, population - 1), 1))
         )
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         population, successes, draws = (np.asarray(value).astype(np.int64) for value in self.floats)
         if anywhere(population >= 10**9):
             raise LimitError(

@@ -1,40 +1,18 @@
 """The inverse gamma distribution: density `scale^shape x^(-shape - 1) e^(-scale / x) / Γ(shape)`."""
 
-import math
-
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import (
-    gamma_ratio,
-    infinite_unless,
-    square,
-    sum_of,
-)
-from bayeslang.distributions.parameters import (
-    NOT_NEGATIVE,
-    Parameter,
-)
+from bayeslang.distributions.formulas import gamma_ratio, infinite_unless, square, sum_of
+from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Floats,
-    Value,
-    add,
-    divide,
-    subtract,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import gamma
 from bayeslang.numerics.special.batches import everywhere, patched, replaced
-from bayeslang.numerics.special.differences import (
-    log_ratio,
-    times_log,
-)
+from bayeslang.numerics.special.differences import log_ratio, times_log
 
 
 class InvGamma(Continuous):
@@ -43,10 +21,6 @@ class InvGamma(Continuous):
     example = "invgamma(shape = 3, scale = 2)"
     parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("scale", NOT_NEGATIVE))
     scale = 1
-
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
 
     @property
     def proper(self) -> bool:
@@ -103,7 +77,7 @@ class InvGamma(Continuous):
         shape, scale = self.values
         return InvGamma(subtract(shape, 1), scale) if everywhere(shape > 1) else None
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] / rng.standard_gamma(self.floats[0], shape)
         return draws
 

@@ -31,5 +31,5 @@ class Laplace(Symmetric):
     def _variance(self) -> Value:
         return multiply(2, square(self.values[1]))
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.laplace(self.floats[0], self.floats[1], shape)

@@ -1,7 +1,5 @@
 """The log-logistic distribution: the odds of being below `x` are `(x / scale)^shape`."""
 
-import math
-
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
@@ -23,10 +21,6 @@ class LogLogistic(Continuous):
     example = "loglogistic(shape = 3, scale = 100)"
     parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
     scale = 1
-
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
 
     def _log_density(self, x: Value) -> Floats:
         (shape, scale), log = self.floats, log_ratio(x, self.values[1])
@@ -79,6 +73,6 @@ class LogLogistic(Continuous):
         shape, scale = self.floats
         return np.log(scale), 1.8 / shape
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] * np.exp(rng.logistic(size=shape) / self.floats[0])
         return draws

@@ -1,6 +1,5 @@
 """The lognormal distribution: `log(x)` is normal."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,30 +7,14 @@ import numpy as np
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import (
-    exp_of,
-)
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    Parameter,
-    Parameterisation,
-)
+from bayeslang.distributions.formulas import exp_of
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Floats,
-    Value,
-    add,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Array, Floats, Value, add, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special.batches import patched, pick, replaced
-from bayeslang.numerics.special.differences import (
-    log_one_minus_exp,
-    log_ratio,
-    split,
-)
+from bayeslang.numerics.special.differences import log_one_minus_exp, log_ratio, split
 
 
 def _from_moments(maths: Any, mean: Any, sd: Any) -> tuple[Any, Any]:
@@ -47,10 +30,6 @@ class LogNormal(Continuous):
     alternatives = (
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
     )
-
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
 
     @property
     def _is_narrow(self) -> Value:
@@ -104,5 +83,5 @@ class LogNormal(Continuous):
     def _scaled(self, factor: Value) -> Family:
         return LogNormal(add(self.values[0], arithmetic.log(factor)), self.values[1])
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.lognormal(self.floats[0], self.floats[1], shape)

@@ -5,31 +5,13 @@ import math
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
-from bayeslang.distributions.formulas import (
-    draw_poisson,
-    is_whole,
-)
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    POSITIVE_PROBABILITY,
-    Parameter,
-)
+from bayeslang.distributions.formulas import draw_poisson, is_whole
+from bayeslang.distributions.parameters import POSITIVE, POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Exact,
-    Floats,
-    Value,
-    divide,
-    multiply,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, multiply, to_float
 from bayeslang.numerics.special import beta
 from bayeslang.numerics.special.batches import pick
-from bayeslang.numerics.special.differences import (
-    complement,
-    length,
-)
+from bayeslang.numerics.special.differences import complement, length
 
 
 class NegBinomial(Discrete):
@@ -37,10 +19,6 @@ class NegBinomial(Discrete):
     summary = "The number of failures before the r-th success; r need not be whole."
     example = "negbinomial(3, 0.25)"
     parameters = (Parameter("r", POSITIVE), Parameter("p", POSITIVE_PROBABILITY))
-
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
 
     @property
     def support(self) -> tuple[Value, Value]:
@@ -82,6 +60,6 @@ class NegBinomial(Discrete):
     def _variance(self) -> Value:
         return divide(self._mean(), self.values[1])
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         r, p = self.values
         return draw_poisson(rng, rng.gamma(to_float(r), to_float(divide(complement(p), p)), shape), shape)

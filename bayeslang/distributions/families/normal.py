@@ -4,29 +4,14 @@ import math
 
 import numpy as np
 
-from bayeslang.distributions.formulas import (
-    square,
-)
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    Parameter,
-    Parameterisation,
-)
+from bayeslang.distributions.formulas import square
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Floats,
-    Value,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special.batches import patched, pick
-from bayeslang.numerics.special.differences import (
-    LOG_2,
-    SMALLEST,
-)
+from bayeslang.numerics.special.differences import LOG_2, SMALLEST
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import LOG_ROOT_2PI
 
@@ -83,5 +68,5 @@ class Normal(Symmetric):
     def _variance(self) -> Value:
         return square(self.values[1])
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.normal(self.floats[0], self.floats[1], shape)

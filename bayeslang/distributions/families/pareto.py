@@ -16,30 +16,13 @@ from bayeslang.distributions.formulas import (
     square,
     sum_of,
 )
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    Parameter,
-)
+from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Exact,
-    Floats,
-    Value,
-    divide,
-    multiply,
-    subtract,
-)
+from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Value, divide, multiply, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special.batches import everywhere, patched, pick
-from bayeslang.numerics.special.differences import (
-    SMALLEST,
-    exact_difference,
-    length,
-    log_ratio,
-)
+from bayeslang.numerics.special.differences import SMALLEST, exact_difference, length, log_ratio
 
 
 class Pareto(Continuous):
@@ -129,6 +112,6 @@ class Pareto(Continuous):
         shape, minimum = self.values
         return Pareto(subtract(shape, 1), minimum) if everywhere(shape > 1) else None
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] * np.exp(rng.standard_exponential(shape) / self.floats[0])
         return draws

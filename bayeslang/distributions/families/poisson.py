@@ -5,19 +5,9 @@ import math
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
-from bayeslang.distributions.formulas import (
-    draw_poisson,
-)
-from bayeslang.distributions.parameters import (
-    NOT_NEGATIVE,
-    Parameter,
-)
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Floats,
-    Value,
-    to_float,
-)
+from bayeslang.distributions.formulas import draw_poisson
+from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
+from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.special import gamma
 from bayeslang.numerics.special.batches import pick
 
@@ -28,10 +18,6 @@ class Poisson(Discrete):
     example = "poisson(3)"
     parameters = (Parameter("rate", NOT_NEGATIVE),)
     rational = False
-
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
 
     @property
     def support(self) -> tuple[Value, Value]:
@@ -52,5 +38,5 @@ class Poisson(Discrete):
     def _variance(self) -> Value:
         return self.values[0]
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return draw_poisson(rng, self.floats[0], shape)

@@ -4,34 +4,17 @@ import math
 
 import numpy as np
 
-from bayeslang.distributions.formulas import (
-    draw_log_gamma,
-    infinite_unless,
-    square,
-)
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    Parameter,
-)
+from bayeslang.distributions.formulas import draw_log_gamma, infinite_unless, square
+from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Floats,
-    Value,
-    divide,
-    multiply,
-    subtract,
-)
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, divide, multiply, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import beta
 from bayeslang.numerics.special.batches import anywhere, everywhere, patched, pick
 from bayeslang.numerics.special.library import scipy
-from bayeslang.numerics.special.stirling import (
-    log_beta,
-)
+from bayeslang.numerics.special.stirling import log_beta
 from bayeslang.numerics.special.tails import FAR
 
 
@@ -96,7 +79,7 @@ class Student(Symmetric):
     def _moment(self, power: Value) -> Value | Estimate | None:
         return math.inf if power == 2 and everywhere(self.values[0] <= 2) else super()._moment(power)
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         df, location, scale = self.floats
         log_precision = draw_log_gamma(rng, df / 2, shape) - np.log(df / 2)
         draws: Array = location + scale * rng.standard_normal(shape) * np.exp(-log_precision / 2)

@@ -89,5 +89,5 @@ class Uniform(Continuous):
         ends = [add(shift, multiply(factor, end)) for end in self.values]
         return Uniform(*ends) if everywhere(factor > 0) else Uniform(*ends[::-1])
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.uniform(self.floats[0], self.floats[1], shape)

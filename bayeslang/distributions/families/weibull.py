@@ -1,7 +1,5 @@
 """The Weibull distribution: the mass above `x` is `exp(-(x / scale)^shape)`."""
 
-import math
-
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
@@ -13,33 +11,15 @@ from bayeslang.distributions.formulas import (
     log_tail_of_hazard,
     sum_of,
 )
-from bayeslang.distributions.parameters import (
-    POSITIVE,
-    Parameter,
-)
+from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Floats,
-    Value,
-    add,
-    divide,
-    subtract,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special.batches import everywhere, pick
-from bayeslang.numerics.special.differences import (
-    log_one_minus_exp,
-    log_ratio,
-    times_log,
-)
+from bayeslang.numerics.special.differences import log_one_minus_exp, log_ratio, times_log
 from bayeslang.numerics.special.library import scipy
-from bayeslang.numerics.special.stirling import (
-    log_gamma,
-)
+from bayeslang.numerics.special.stirling import log_gamma
 
 
 class Weibull(Continuous):
@@ -48,10 +28,6 @@ class Weibull(Continuous):
     example = "weibull(shape = 1.5, scale = 100)"
     parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
     scale = 1
-
-    @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
-        return 0, math.inf
 
     def _log_density(self, x: Value) -> Floats:
         (shape, scale), log = self.floats, log_ratio(x, self.values[1])
@@ -107,6 +83,6 @@ class Weibull(Continuous):
         shape, scale = self.floats
         return np.log(scale), 1.3 / shape
 
-    def _draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] * rng.weibull(self.floats[0], shape)
         return draws

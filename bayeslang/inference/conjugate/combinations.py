@@ -58,7 +58,7 @@ def combined(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
 
 
 def _regressions(forms: list[Affine], means: dict[Variable, Affine], variances: Loadings) -> list[Term]:
-    """For each combination in turn: its mean, its slope on the noise of each before it, and its own variance."""
+    """For each combination: its mean, its slope on the noise of each before it, and its own variance."""
     results: list[Term] = []
     earlier: list[tuple[Loadings, Term]] = []
     for form in forms:

@@ -14,7 +14,7 @@ _KEPT_CELLS = 8_000_000
 
 
 class Merger:
-    """A function of the scales, which gives the merged squares' weights and entries in the order of `cells`."""
+    """From the scales to the merged squares' weights and entries, in the order of `cells`."""
 
     def __init__(self, squares: list[tuple[int, Square]], pivots: Collection[int], scales: int) -> None:
         """Each square comes with the number of the scale that divides its weight."""

@@ -62,7 +62,7 @@ class Window:
         point, undefined = grid.at(cells)
         if isinstance(law, Switch):
             index = np.broadcast_to(point.value(law.index), cells.shape)
-            taken = [(law.branches[int(i)], index == i) for i in np.unique(index)]
+            taken = [(law.branches[int(i)], index == i) for i in sorted(set(np.ravel(index).tolist()))]
             return _union([self._values(branch, grid, cells[at], _at(kept, at)) for branch, at in taken])
         if isinstance(law, PointMass):
             values, marks = np.broadcast_arrays(point.value(law.value), undefined(law.value))

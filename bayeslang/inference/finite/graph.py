@@ -90,9 +90,7 @@ class Graph:
             variable = pending[-1]
             if variable not in domains and variable not in outside and variable not in stacks:
                 law = laws.get(variable) or variable.law
-                if missing := [
-                    v for v in law.parents if v not in domains and v not in outside and v not in stacks
-                ]:
+                if missing := law.parents.difference(domains, outside, stacks):
                     pending += in_order(missing)[::-1]
                     continue
                 self._add(
@@ -146,10 +144,8 @@ class Graph:
             self.pinned[variable] = 0
 
     def _named(self, term: Apply, always: bool = False) -> Term:
-        key: Hashable = (
-            term.operator,
-            *(id(term) if isinstance(a, np.ndarray) else (a, type(a)) for a in term.arguments),
-        )
+        parts = tuple(id(term) if isinstance(a, np.ndarray) else (a, type(a)) for a in term.arguments)
+        key = term.operator, parts
         scope = self.space.axes(term.variables)
         if not always and (len(scope) < 2 or self.space.size(scope) > current_run().limits.table_cells // 8):
             return term

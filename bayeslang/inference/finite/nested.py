@@ -19,7 +19,7 @@ def evidence_at(network: Network, point: Point) -> Weight:
     return _settled(network, point)[1]
 
 
-def sample_at(network: Network, point: Point, rng: np.random.Generator) -> dict[Variable, Array]:
+def sample_at(network: Network, point: Point, rng: "np.random.Generator") -> dict[Variable, Array]:
     """A draw of the network's variables for each of the batch, all of which have some evidence."""
     graph, _ = _settled(network, point)
     space = graph.space

@@ -121,7 +121,7 @@ class Finite:
         return [_chosen(scalar(value), method) for value in values]
 
     @_alone
-    def sample(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
+    def sample(self, terms: Sequence[Term], count: int, rng: "np.random.Generator") -> list[Array]:
         terms, axes = self._beliefs.free(terms)
         return self._values(terms, drawn(self._beliefs.around(axes), {}, count, rng), count)
 

@@ -27,18 +27,18 @@ def likeliest(tensors: Sequence[Tensor]) -> Positions:
 
     def choose(shares: Array, starts: Array, _: Array) -> Array:
         best = np.flatnonzero(shares >= 1 - 1e-12)
-        return best[np.searchsorted(best, starts)]  # type: ignore[no-any-return]
+        return best[np.searchsorted(best, starts)]
 
     return _retraced(elimination, {}, 1, choose)
 
 
-def drawn(tensors: Sequence[Tensor], given: Positions, count: int, rng: np.random.Generator) -> Positions:
+def drawn(tensors: Sequence[Tensor], given: Positions, count: int, rng: "np.random.Generator") -> Positions:
     """`count` draws, each given its own values of the variables in `given`."""
 
     def choose(shares: Array, starts: Array, stops: Array) -> Array:
         sums = np.concatenate([[0.0], shares.cumsum()])
         levels = sums[starts] + (sums[stops] - sums[starts]) * rng.random(count) * (1 - 1e-9)
-        return np.searchsorted(sums, levels, "right") - 1
+        return np.asarray(np.searchsorted(sums, levels, "right") - 1)
 
     return _retraced(Elimination(tensors, tuple(given), budget=0).run(), dict(given), count, choose)
 

@@ -105,7 +105,7 @@ class _Hill:
         )
 
     def near(self, x: float) -> tuple[float, Array, float]:
-        """The log density's slope at `x`, each replicate's part in its error there, and a bound on its bias."""
+        """The log density's slope at `x`, each replicate's part in its error, and a bound on its bias."""
         score = np.interp(x, self.edges, _EDGES)
         cell = int(np.abs(_FINE - score).argmin())
         ends = np.interp(score + np.array([-0.1, 0.1]), _EDGES, self.edges)
@@ -131,7 +131,7 @@ def _smoother(points: Array, masses: Array, width: float) -> Array:
     offsets = (_CENTRES - points[:, None]) / width
     powers = np.stack([np.ones_like(offsets), offsets, offsets * offsets], axis=1)
     weighted = powers * (np.exp(-(offsets**2) / 2) * masses)[:, None, :]
-    return (np.linalg.inv(weighted @ powers.transpose(0, 2, 1))[:, :1] @ weighted)[:, 0]
+    return (np.linalg.inv(weighted @ powers.transpose(0, 2, 1))[:, :1] @ weighted)[:, 0]  # type: ignore[no-any-return]
 
 
 def _misfit(logs: Array, masses: Array, width: float) -> float:

@@ -8,12 +8,15 @@ import numpy as np
 
 from bayeslang.distributions.batches import member
 from bayeslang.distributions.continuous import Continuous
-from bayeslang.numerics.arithmetic import EPSILON, Floats, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float
+from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.special.batches import anywhere, everywhere, pick, subset
 from bayeslang.numerics.special.differences import LOG_2
 from bayeslang.numerics.special.library import scipy
 
 _MOST_STEPS = 40
+_CHUNK = 8192
+"""This many members at a time stay in a processor's cache."""
 _SETTLED = 1e-6
 """After a step of this many spreads, the next would be lost in rounding."""
 _NOISE = 1e-11
@@ -27,12 +30,23 @@ Ends = tuple[Floats, Floats, Floats, Floats]
 
 def equal_density_ends(family: Continuous, peak: Floats, target: Floats) -> Ends:
     """For a support from 0 upwards, with the peak inside it. `target` is the log of the mass outside."""
+    if isinstance(peak, np.ndarray) and len(peak) > _CHUNK:
+        parts = (slice(start, start + _CHUNK) for start in range(0, len(peak), _CHUNK))
+        found = np.hstack([equal_density_ends(_some(family, part), peak[part], target) for part in parts])
+        return found[0], found[1], found[2], found[3]
+    check_time()
     top = 1 / to_float(family.support[1])
     middle = np.log(peak / (1 - top * peak))
     spread = family.centre_and_spread()[1]
     reach, shift = _start(family, top, middle, spread, -scipy.ndtri_exp(target - LOG_2))
     lower, upper = middle + shift - reach, middle + shift + reach
     return _solved(family, top, target, middle, spread, lower, upper, _MOST_STEPS)
+
+
+def _some(batch: Continuous, index: Value) -> Continuous:
+    some = member(batch, index)
+    assert isinstance(some, Continuous)
+    return some
 
 
 def _place(u: Floats, top: float) -> tuple[Floats, Floats]:
@@ -102,8 +116,7 @@ def _solved(
     if not everywhere(settled):
         ends = [pick(settled, end, np.nan) for end in ends]
     if steps and anywhere(moving):
-        rest = member(family, moving)
-        assert isinstance(rest, Continuous)
+        rest = _some(family, moving)
         columns = (
             subset(each, moving)
             for each in (target, middle, spread, _toward(u, du, middle), _toward(v, dv, middle))
