@@ -49,7 +49,8 @@ class Unreadable(NamedTuple):
 
 def text(cell: Cell) -> str:
     if isinstance(cell, str):
-        return cell.strip() if cell.isascii() else normalize("NFC", cell.strip())
+        word = cell.strip().replace("\r\n", "\n")
+        return word if word.isascii() else normalize("NFC", word)
     if isinstance(cell, float):
         return "" if math.isnan(cell) else repr(cell).removesuffix(".0")
     return "" if cell is None else str(cell).lower()

@@ -40,6 +40,8 @@ class Engine:
     def run(self, query: Query, fields: Sequence[int], numbered: bool = False) -> Result:
         """The result of `query` on a frame with `fields`, and with `ROW` if it is `numbered`."""
         limit = current_run().limits.list_length
+        if numbered or not fields:
+            self.skip_gaps()
         try:
             result = self._run(lambda frame: query(frame).head(limit + 1), fields, numbered)
         except (BayesError, MemoryError):
@@ -48,6 +50,10 @@ class Engine:
             raise unreadable(self.title, error) from error
         check_length(len(next(iter(result.values()))))
         return result
+
+    def skip_gaps(self) -> bool:
+        """From now on, tells empty rows from rows with missing cells. True if it did not before."""
+        return False
 
     def _run(self, query: Query, fields: Sequence[int], numbered: bool) -> Result:
         raise NotImplementedError
@@ -112,10 +118,3 @@ def plain_type(dtype: nw.dtypes.DType) -> type:
     if dtype.is_integer():
         return int
     return float if dtype == nw.Float64 else bool if dtype == nw.Boolean else str
-
-
-def first_rows(engine: Engine, count: int) -> list[list[Any]]:
-    """Each column's first cells."""
-    fields = range(len(engine.types))
-    result = engine.run(lambda frame: frame.head(count), fields)
-    return [result[name(field)].tolist() for field in fields]

@@ -7,7 +7,6 @@ from fractions import Fraction
 from typing import Any
 
 import narwhals as nw
-import numpy as np
 
 from bayeslang.data import source
 from bayeslang.data.cells import Cell
@@ -18,7 +17,6 @@ from bayeslang.data.engine import (
     Query,
     Result,
     fetch,
-    first_rows,
     name,
     plain_type,
     unreadable,
@@ -50,7 +48,7 @@ def open_frame(value: Any, title: str) -> Source | None:
 
 def _from_lists(lists: Mapping[Any, Any], title: str) -> Source | None:
     columns = lists.values()
-    if not all(isinstance(c, list | tuple) or (isinstance(c, np.ndarray) and c.ndim == 1) for c in columns):
+    if not all(isinstance(c, list | tuple) or len(getattr(c, "shape", ())) == 1 for c in columns):
         return None
     if len(set(map(len, columns))) != 1:
         return None
@@ -61,7 +59,9 @@ def _cell(value: Any) -> Cell:
     value = scalar(value)
     if isinstance(value, Fraction):
         return to_float(value)  # type: ignore[no-any-return]
-    return value if isinstance(value, int | float | None) else str(value)
+    if isinstance(value, str | int | float | None):
+        return value
+    return None if str(value) in ("<NA>", "NaT", "--") else str(value)  # The gaps of pandas and NumPy.
 
 
 def sampled(engine: Engine, names: Sequence[str]) -> Source:
@@ -69,7 +69,8 @@ def sampled(engine: Engine, names: Sequence[str]) -> Source:
         raise BayesError(f"{engine.title} has no columns")
     if not engine.ordered:
         return Source(engine.title, names, [[] for _ in names], engine)
-    sample = first_rows(engine, source.SAMPLE_ROWS + 1)
+    top = engine.run(lambda frame: frame.head(source.SAMPLE_ROWS + 1), range(len(names)))
+    sample = [top[name(field)].tolist() for field in range(len(names))]
     return Source(engine.title, names, sample, engine if len(sample[0]) > source.SAMPLE_ROWS else None)
 
 

@@ -27,7 +27,7 @@ def distinct_rows(
     assert engine
     if most and not all(map(source.has_few, fields)):
         check_groups(source, fields, [*map(name, fields)], among, most)
-    if among is everything and engine.companions and set(fields) <= set(engine.companions):
+    if among is everything and fields and set(fields) <= set(engine.companions):
         engine.counted = engine.counted or (_counted(source, engine.companions, among),)
         result = engine.counted[0]
     else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.data import checks
 from bayeslang.data.checks import Check
-from bayeslang.data.readings import Use, arguments, leaves
+from bayeslang.data.readings import Use, arguments, leaves, walk
 from bayeslang.data.reads import Reads
 from bayeslang.data.rows import Moments, Rows, joined, positions
 from bayeslang.data.scan import Request, read_in_order, scan
@@ -47,12 +47,18 @@ def row_count(table: DataTable, reads: Reads) -> int:
 def sole_table(uses: list[Use]) -> DataTable | None:
     """The table that has all the columns, unless rows must pair up with a list's or another table's."""
     tables = {column.table for column in columns_of(*(use.term for use in uses))}
-    return tables.pop() if len(tables) == 1 and all(size_of(use.term) is None for use in uses) else None
+    return tables.pop() if len(tables) == 1 and not _list_lengths(uses) else None
 
 
 def is_formula(use: Use) -> bool:
     """Whether a row's cells decide the term."""
-    return is_data(use.term) and use.term.size is None and len({c.table for c in columns_of(use.term)}) == 1
+    return is_data(use.term) and sole_table([use]) is not None
+
+
+def _list_lengths(uses: list[Use]) -> list[int]:
+    """Those of the lists that pair up with the rows."""
+    terms = [use.term for use in [*uses, *walk(uses)]]
+    return [size for term in terms if (size := size_of(term)) is not None]
 
 
 def instantiation(value: Callable[[Use], Array], kept: Array | None = None) -> Callable[[Use], Term]:
@@ -79,7 +85,7 @@ def instantiation(value: Callable[[Use], Array], kept: Array | None = None) -> C
 def paired(uses: list[Use], required: Sequence[Check], reads: Reads) -> Callable[[Use], Term]:
     """The instantiation of `uses` in row order, where lists and tables pair up by position."""
     formulas = leaves(uses, is_formula)
-    lengths = [(size, "a list") for use in uses if (size := size_of(use.term)) is not None]
+    lengths = [(size, "a list") for size in _list_lengths(uses)]
     tables: dict[DataTable, tuple[Rows, Array]] = {}
     for table in dict.fromkeys(columns_of(use.term)[0].table for use in formulas):
         own = [use for use in formulas if _is_of(table, use)]
@@ -96,12 +102,13 @@ def paired(uses: list[Use], required: Sequence[Check], reads: Reads) -> Callable
             )
     found = np.bincount(np.concatenate([places for _, places in tables.values()]), minlength=lengths[0][0])
     kept = np.flatnonzero(found == len(tables))
-
-    def value(use: Use) -> Array:
-        rows, places = tables[columns_of(use.term)[0].table]
-        return rows.value(use)[np.isin(places, kept)]
-
-    return instantiation(value, kept)
+    aligned = {table: rows.taken(np.isin(places, kept)) for table, (rows, places) in tables.items()}
+    instantiate = instantiation(lambda use: aligned[columns_of(use.term)[0].table].value(use), kept)
+    for check in required:
+        if len(kept) and not is_formula(check.use):
+            table = columns_of(check.use.term)[0].table
+            aligned[table].require(check, np.asarray(instantiate(check.use)))
+    return instantiate
 
 
 def _is_of(table: DataTable, use: Use) -> bool:

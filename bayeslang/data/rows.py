@@ -89,7 +89,8 @@ class Rows:
         groups = list(counts) if grouped else rows
 
         def locate(group: int) -> tuple[int, dict[int, Cell]]:
-            return rows.index(groups[group]), dict(zip(fields, groups[group], strict=True))
+            row = rows.index(groups[group]) if grouped else group
+            return row, dict(zip(fields, groups[group], strict=True))
 
         columns = {field: objects([row[i] for row in groups]) for i, field in enumerate(fields)}
         sizes = list(counts.values()) if grouped else [1] * len(rows)
@@ -105,10 +106,14 @@ class Rows:
             self._keep(self.value(use) != 0)
         self._read(leaves(uses, self.known.__contains__), left_out)
         for check in required:
-            if len(self.counts) and not (holds := self.value(check.use)).all():
-                fields = [column.field for column in columns_of(check.event)]
-                self._refuse(int(np.argmin(holds)), fields, f"but {check.complaint}", check.hint)
+            if len(self.counts):
+                self.require(check, self.value(check.use))
         return self
+
+    def require(self, check: Check, holds: Array) -> None:
+        if not holds.all():
+            fields = [c.field for c in columns_of(check.event) if c.table.source is self.source]
+            self._refuse(int(np.argmin(holds)), fields, f"but {check.complaint}", check.hint)
 
     def value(self, use: Use) -> Array:
         """A term's value in each group. It mentions no unknown."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.data.cells import text
+from bayeslang.data.cells import is_missing, text
 from bayeslang.data.checks import Check
 from bayeslang.data.readings import Use, leaves, walk
 from bayeslang.data.reads import Reads
@@ -17,6 +17,7 @@ from bayeslang.data.table import Column, DataTable, fields_of
 from bayeslang.errors import BayesError, nearest
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import applies
+from bayeslang.numerics.arithmetic import scalar
 from bayeslang.numerics.limits import check_length
 
 
@@ -47,6 +48,8 @@ def scan(table: DataTable, request: Request, reads: Reads) -> list[Rows]:
     request = request._replace(present=reads.gaps.get(table, ()))
     source, left_out, fields, parts = table.source, LeftOut(), request.fields(table), None
     _check_labels(table, request.uses, reads)
+    if source.engine and any(is_missing(cell) for field in fields for cell in set(source.sample[field])):
+        source.engine.skip_gaps()
     if source.engine and not all(map(source.has_few, fields)):
         from bayeslang.data.aggregation import Aggregation
         from bayeslang.data.translation import Untranslatable
@@ -56,6 +59,8 @@ def scan(table: DataTable, request: Request, reads: Reads) -> list[Rows]:
     if parts is None:
         rows = _distinct(source, fields, request.most_groups)
         parts = [rows.sift(table.conditions, request.uses, request.required, left_out)]
+    if left_out.count and source.engine and source.engine.skip_gaps():
+        return scan(table, request, reads)
     _report(table, request, left_out, reads)
     return parts
 
@@ -74,7 +79,7 @@ def read_in_order(table: DataTable, request: Request, reads: Reads) -> tuple[Row
 
 def _listed(table: DataTable, fields: list[int]) -> Rows:
     from bayeslang.data.engine import name
-    from bayeslang.data.grouping import everything, locator
+    from bayeslang.data.grouping import everything
 
     source, engine = table.source, table.source.engine
     assert engine
@@ -86,7 +91,9 @@ def _listed(table: DataTable, fields: list[int]) -> Rows:
     check_length(count := int(_distinct(source, []).counts.sum()))
     result = engine.run(everything, fields)
     cells = {field: result[name(field)] for field in fields}
-    return Rows(source, cells, np.ones(count, np.int64), locator(source, fields, everything, result))
+    return Rows(
+        source, cells, np.ones(count, np.int64), lambda i: (i, {f: scalar(cells[f][i]) for f in fields})
+    )
 
 
 def _distinct(source: Source, fields: Sequence[int], most: int | None = None) -> Rows:

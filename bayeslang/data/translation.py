@@ -27,6 +27,8 @@ from bayeslang.model.vectors import Position, take
 from bayeslang.numerics.arithmetic import Value, to_float
 
 _MOST_CASES = 100
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+"""Those that `cells.text` strips."""
 _LARGEST = 2.0**53
 """Past this a float loses the last digit of a whole number."""
 
@@ -145,7 +147,7 @@ class Translation:
                 column.is_null() | sure(column.is_nan()) if self.types[field] is float else column.is_null()
             )
         if self._reading(use) == "label":
-            return ~sure(column.str.strip_chars() != "")
+            return ~sure(column.str.strip_chars(_SPACES) != "")
         return sure(column.is_in(["", "NA", "NaN", "nan", "null", "NULL"])) | column.is_null()
 
     def irregular(self, use: Use) -> nw.Expr:
@@ -170,7 +172,9 @@ class Translation:
             raise Untranslatable
         column = nw.col(name(field))
         if self.types[field] is str:
-            column = self._parsed(column.str.strip_chars() if self._is_padded(field) else column, field)
+            column = self._parsed(
+                column.str.strip_chars(_SPACES) if self._is_padded(field) else column, field
+            )
         elif self.types[field] is bool:
             column = nw.when(sure(column)).then(1.0).otherwise(nw.when(~column.is_null()).then(0.0))
         self.parsed[f"n{field}"] = column.cast(nw.Float64)
@@ -200,8 +204,8 @@ class Translation:
             or self.types[column.field] is not str
         ):
             raise Untranslatable
-        spellings = sorted({label, normalize("NFD", label)})
-        return sure(nw.col(name(column.field)).str.strip_chars().is_in(spellings))
+        spellings = sorted({label, normalize("NFD", label), label.replace("\n", "\r\n")})
+        return sure(nw.col(name(column.field)).str.strip_chars(_SPACES).is_in(spellings))
 
     def _is_key(self, use: Use, key: Value) -> nw.Expr:
         if isinstance(use.term, Column) and self._reading(use) == "label":

@@ -81,6 +81,11 @@ def test_a_small_table_is_as_exact_as_its_lists(script, expected):
         ),
         ("sum(d.g)", "row 1 .*`g` has `a`, which is not a number"),
         ("sum(d.x + [1, 2])", "2 elements, but a column of `d` has 5"),
+        ("sample 1 of {a: 1, b: 3}^d.k", "2 elements, but a column of `d` has 5"),
+        ("sum(1 / (d.k - [0, 1, 2, 0, 0]))", "row 3 .*`k` has `2`.* division"),
+        ("sum([5, 6][d.k + [0, 1, 0, 1, 0]])", "row 4 .*`k` has `2`.* one of 1, 2"),
+        ("prior m ~ flat; observe d.x ~ normal(m, d.n - [0, 0, 0, 0, 3])", "row 5 .*`n` has `1`.* `sd`"),
+        ("data e = d where d.k < 9; sum(log(d.n - e.k))", "row 3 .*`n` has `2`.* `log`"),
         ("data e = d where d.k > 0; sum(e.x + d.x)", "has 5"),
         ("prior p ~ beta(1, 1); data e = d where d.x > p", "unknown|random"),
     ],
@@ -137,3 +142,28 @@ def test_an_observation_keeps_its_value(ask):
     session.run("prior p ~ beta(1, 1); observe d.k of d.n", d=frame)
     frame.loc[:, "k"] = 0
     assert session.ask("mean p").exact == Fraction(7, 17)
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("prior p ~ beta(1, 1); observe sum(d.k) of count(d); mean p", 1 / 2),
+        ("prior p ~ beta(1, 1); observe sum(d.k) of count(d.k); mean p", 1 / 2),
+        ("count(d) / sum(d.k)", 2),
+        ("let share(k) = sum(k) / count(d.g); share(d.k)", 1 / 2),
+        ("mean(d.x) - mean(d.k)", 11 / 3 - 2 / 3),
+        ("for n in [count(d), sum(d.k)] { let last = n * count(d) }; last", 2 * 5),
+        ("let n = count(d); n + sum(d.k)", 5 + 2),
+        ("data e = d where d.x < 5; count(e) + sum(e.k)", 2 + 1),
+        ("prior m ~ flat; observe d.x - max(d.k) ~ normal(m, 1); mean m", 11 / 3 - 1),
+    ],
+)
+def test_a_row_is_left_out_of_the_whole_statement(ask, script, expected):
+    frame = pd.DataFrame({"g": list("abcde"), "k": ["yes", "no", "NA", "no", "yes"], "x": [1, 2, 4, None, 8]})
+    assert float(ask(script, frame)) == pytest.approx(expected, rel=1e-14)
+
+
+def test_none_in_a_dict_is_a_missing_cell():
+    columns = {"g": ["a", None, "b", "a", pd.NA], "x": pd.Series([1, 2, None, 4, 8])}
+    answer = bayeslang.Session().ask('sum(d.x * (d.g != "b"))', d=columns)
+    assert (answer.value, answer.notes[0][:6]) == (5, "3 rows")

@@ -1,6 +1,7 @@
 """Files as people save them give the clean file's answer, or a message that names the cause."""
 
 import datetime
+import gzip
 from fractions import Fraction
 
 import openpyxl
@@ -34,6 +35,9 @@ SPELLINGS = {
     "title": "Trial 7\n\n" + CLEAN,
     "padded title": "Trial 7,,\n,,\n" + CLEAN,
     "details above": "Site,Oslo,north\nBy,Kim,lab\n\n" + CLEAN,
+    "title with other line ends": "Trial 7\r\n\r\n\r\n" + CLEAN,
+    "aligned quotes": CLEAN.replace("Café,", '   "Café",'),
+    "bare separators": CLEAN.replace("A,0.5", ",,\n , , \nA,0.5"),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "code fence": f"```csv\n{CLEAN}```\n",
     "empty rows": CLEAN.replace("B,", "\n,,\n  \nB,") + ",,\n\n",
@@ -47,7 +51,7 @@ SPELLINGS = {
 SCRIPT = """
 prior p[d.arm] ~ beta(1, 1)
 observe d.cured ~ bernoulli(p[d.arm])
-mean p["Café"]; count(p); sum(d.dose)
+mean p["Café"]; count(p); sum(d.dose); count(d)
 """
 
 
@@ -69,7 +73,9 @@ def values(answers):
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_spelling_gives_the_clean_answer(run, spelling):
-    assert values(run(SPELLINGS[spelling])) == [0.75, 3, 1240.75]
+    answers = run(SPELLINGS[spelling])
+    assert values(answers) == [0.75, 3, 1240.75, 5]
+    assert not any(answer.notes for answer in answers)
 
 
 @pytest.mark.parametrize(
@@ -113,6 +119,31 @@ def test_keys_keep_their_spelling(run, cells, keys):
 
 def test_a_late_decimal_is_not_rounded(run):
     assert values(run("x\n" + "1\n" * 30_000 + "2.5\n", "sum(d.x)")) == [30_002.5]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_late_accent_is_read(run, encoding):
+    content = "g,text\n" + f"a,{'w' * 200}\n" * 6_000 + "Café,w\n"
+    assert values(run(content.encode(encoding), 'sum(d.g = "Café")')) == [1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_totals_are_seen_in_a_gzipped_file(run, encoding):
+    with pytest.raises(bayeslang.BayesError, match="row of totals"):
+        run(gzip.compress((CLEAN + '"Total",1240.75,3\n').encode(encoding)), name="t.csv.gz")
+
+
+@pytest.mark.parametrize(
+    ("cell", "label"), [('"a\r\nb"', "a\\nb"), ('"a ""b"" ,c"', 'a \\"b\\" ,c'), ("b\u00a0", "b")]
+)
+def test_a_late_label_is_read_as_an_early_one(run, cell, label):
+    content = "g,x\n" + "".join(f"a,{i}\n" for i in range(200)) + f"{cell},7\n"
+    script = f'data e = d where d.g = "{label}"; sum(e.x); sum(d.g = "{label}")'
+    assert values(run(content, script)) == [7, 1]
+
+
+def test_empty_lines_after_one_column_are_no_rows(run):
+    assert values(run("x\n" + "1\n" * 200 + "\n\n", "count(d)")) == [200]
 
 
 def test_one_column_of_decimal_commas(run):

@@ -1,6 +1,7 @@
 """A large file is read little, by an engine that reaches nothing else and can be stopped."""
 
 import _thread
+import math
 import subprocess
 import sys
 import threading
@@ -60,6 +61,60 @@ def test_sums_of_squares_are_accurate_far_from_zero(tmp_path, fetched):
     )
     assert float(answer) == pytest.approx((1 + ROWS * steps[::2].var() / 2) / (ROWS / 2 - 1), rel=1e-11)
     assert max(fetched) == 2
+
+
+def test_a_long_sum_keeps_its_digits_and_states_its_error():
+    frame = duckdb.connect(config={"threads": 1}).sql(
+        "SELECT (CASE WHEN i < 5000 THEN i % 1000 ELSE 100 END) / 1000 AS x FROM range(2000000) t(i)"
+    )
+    answer = bayeslang.Session().ask("sum(d.x)", d=frame)
+    assert abs(answer.value - 201_997.5) <= answer.abs_error < 1e-8
+
+
+def test_the_rounding_of_cells_is_in_the_error(tmp_path):
+    write(tmp_path / "t.csv", "x", (f"1000000000.{i:05}" for i in range(ROWS)))
+    answer = bayeslang.Session(files=tmp_path).ask('data d = "t.csv"; sd(d.x)')
+    assert abs(answer.value - math.sqrt(ROWS * (ROWS + 1) / 12) / 1e5) <= answer.abs_error < 1e-5
+
+
+def regression_table(tmp_path, noise=1.0):
+    rng = np.random.default_rng(1)
+    x, z, g = rng.uniform(0, 3, ROWS), rng.normal(2000, 1, ROWS), np.arange(ROWS) % 2
+    g[-3:] = 2, 3, 3  # Groups with too few rows to span the columns.
+    y = 1 + 500 * g + 2 * x - 0.5 * x**2 + x * (z - 2000) + rng.normal(0, noise, ROWS)
+    write(tmp_path / "t.csv", "x,z,g,y", (",".join(map(str, row)) for row in zip(x, z, g, y, strict=True)))
+    return y, np.column_stack([x, x**2, x * (z - 2000), z, *(g == i for i in range(4))])
+
+
+REGRESSION = """data d = "t.csv"; prior a[d.g] ~ flat; prior w[1..2] ~ flat; prior b ~ flat; prior c ~ flat
+prior s ~ density(1 / s) where s > 0
+observe d.y ~ normal(a[d.g] + sum(w[k] * d.x^k for k in 1..2) + d.x * b * (d.z - 2000) + c * d.z, s)
+mean w[1]; mean w[2]; mean b; mean c; mean s^2"""
+
+
+@pytest.mark.parametrize(("noise", "groups"), [(1, 4), (1e-4, ROWS)])
+def test_a_regression_is_summed_by_the_engine_if_that_is_accurate(tmp_path, fetched, noise, groups):
+    y, design = regression_table(tmp_path, noise)
+    design[:, 3] -= 2000
+    slopes, (squares,), *_ = np.linalg.lstsq(design, y)
+    answers = bayeslang.Session(files=tmp_path).run(REGRESSION)
+    expected = [*slopes[:4], squares / (ROWS - 8 - 2)]
+    assert [answer.value for answer in answers] == pytest.approx(
+        expected, rel=1e-9 / noise, abs=1e-11 * noise
+    )
+    assert max(fetched) == groups
+
+
+@pytest.mark.parametrize("chance", ["b * d.x", "b * sin(d.x)"])
+def test_too_many_distinct_rows_are_refused_unfetched(tmp_path, fetched, chance):
+    write(tmp_path / "t.csv", "x,y", (f"{i / ROWS},{i % 2}" for i in range(ROWS)))
+    session = bayeslang.Session(files=tmp_path, limits=bayeslang.Limits(list_length=10_000))
+    session.run('data d = "t.csv"; prior b ~ normal(0, 1)')
+    with pytest.raises(bayeslang.LimitError, match=r"distinct rows .* 1,000"):
+        session.run(f"observe d.y ~ bernoulli(logistic({chance}))")
+    assert fetched == [1]
+    session.run("observe d.y ~ bernoulli(logistic(b * round(d.x, 2)))")
+    assert max(fetched) <= 202
 
 
 @pytest.mark.parametrize("name", ["a[1].csv", "a*.csv", "a?.csv", "it's.csv", "x=9/a.csv"])

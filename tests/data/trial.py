@@ -51,7 +51,13 @@ def cases(frame):
         script = f"prior k ~ {{1, 2}}; observe d.{TIME} ~ {law}; log(evidence())"
         return script, np.logaddexp(*likelihoods) - math.log(2)
 
+    both = timed.dropna(subset="age")
+    lines = [stats.lognorm(2, scale=np.exp(k * both.age / 50 + both.cured)) for k in (1, 2)]
     return {
+        "regression": (
+            f"prior k ~ {{1, 2}}; observe d.{TIME} ~ lognormal(k * d.age / 50 + d.cured, 2); log(evidence())",
+            np.logaddexp(*(line.logpdf(both.time).sum() for line in lines)) - math.log(2),
+        ),
         "keys": (
             'prior p[d.arm] ~ beta(1, 1); observe d.cured ~ bernoulli(p[d.arm]); mean p["NA"]',
             (namibia.cured.sum() + 1) / (len(namibia) + 2),

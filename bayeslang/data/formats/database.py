@@ -6,24 +6,28 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TypeAlias
 
 import duckdb
 import narwhals as nw
 
+from bayeslang.data.cells import text
 from bayeslang.data.engine import Engine, Query, Result, fetch, name, watched
-from bayeslang.data.formats.layout import Record
+from bayeslang.data.formats.layout import Numbered
 from bayeslang.data.formats.text import TextFile
 from bayeslang.data.frames import prepared
 from bayeslang.errors import BayesError
 
 Reader: TypeAlias = Callable[[duckdb.DuckDBPyConnection, str], duckdb.DuckDBPyRelation]
 """The relation of a file, with its columns named by position."""
+Work: TypeAlias = Callable[[duckdb.DuckDBPyRelation], Result]
+_COMPARED = 100
 
 
-def run(path: Path, reader: Reader, work: Callable[[duckdb.DuckDBPyRelation], Result]) -> Result:
+def run(path: Path, reader: Reader, work: Work) -> Result:
     """Each query has a connection of its own, so threads share nothing and nothing is left open."""
 
     def attempt(**settings: str) -> Result:
@@ -81,38 +85,56 @@ class FileEngine(Engine):
             raise BayesError(
                 f"{self.title} has changed since it was opened", "run its `data` statement again"
             )
-        return self._scan(
-            lambda table: fetch(query(prepared(nw.from_native(table), fields, numbered))), numbered
-        )
+        return self._scan(lambda table: fetch(query(prepared(nw.from_native(table), fields, numbered))))
 
-    def _scan(self, work: Callable[[duckdb.DuckDBPyRelation], Result], numbered: bool = False) -> Result:
+    def _scan(self, work: Work) -> Result:
         return run(self.path, self.reader, work)
 
 
 class TextEngine(FileEngine):
     """A regular file is read in place. Any other is copied from `rows`, which tidy it or name its fault."""
 
-    def __init__(
-        self, file: TextFile, width: int, reader: Reader, rows: Callable[[], Iterator[tuple[int, Record]]]
-    ) -> None:
+    def __init__(self, file: TextFile, width: int, reader: Reader, rows: Callable[[], Numbered]) -> None:
         super().__init__(file.path, file.title, reader)
-        self.types, self._rows, self._regular = [str] * width, rows, file.is_utf8
+        self.types, self._rows = [str] * width, rows
+        ends_in_gap = width == 1 and not "".join(file.last_lines[-1:]).strip()
+        self._regular = file.is_utf8 and not ends_in_gap
         self._copy: Path | None = None
+        self._skips_gaps = False
 
-    def _scan(self, work: Callable[[duckdb.DuckDBPyRelation], Result], numbered: bool = False) -> Result:
+    def skip_gaps(self) -> bool:
+        """That takes every column of each row, so it waits until it may matter."""
+        if self._skips_gaps or not self._regular:
+            return False
+        self._skips_gaps, self.counted = True, ()
+        return True
+
+    def _scan(self, work: Work) -> Result:
         if self._regular:
             try:
-                return super()._scan(lambda table: work(self._without_gaps(table) if numbered else table))
+                return super()._scan(lambda table: work(self._checked(table)))
             except (duckdb.InvalidInputException, duckdb.IOException, duckdb.BinderException):
                 self._regular = False
         self._copy = self._copy or self._copied()
         return run(self._copy, csv_reader(len(self.types)), work)
 
     def _without_gaps(self, table: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
-        """`rows` skips a row of bare separators, so it has no number."""
+        """`rows` skips a row of bare separators. Testing one cell first is only quicker."""
         if len(self.types) == 1:
             return table
-        return table.filter(f"trim(concat({', '.join(map(name, range(len(self.types))))})) <> ''")
+        cells = ", ".join(map(name, range(len(self.types))))
+        return table.filter(f"CASE WHEN {name(0)} >= '!' THEN true ELSE trim(concat({cells})) <> '' END")
+
+    def _checked(self, table: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+        """DuckDB takes mixed line ends at the top, or spaces before quotes, for something else, silently."""
+        tidy = self._without_gaps(table)
+        ours = (record for _, record in islice(self._rows(), _COMPARED))
+        for mine, theirs in zip_longest(ours, tidy.limit(_COMPARED).fetchall(), fillvalue=()):
+            if len(mine) != len(theirs) or any(
+                isinstance(a, str) and text(a) != text(b) for a, b in zip(mine, theirs, strict=True)
+            ):
+                raise duckdb.InvalidInputException
+        return tidy if self._skips_gaps else table
 
     def _copied(self) -> Path:
         folder = tempfile.mkdtemp(prefix="bayeslang-")

@@ -3,18 +3,17 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
 from bayeslang.data import source
 from bayeslang.data.cells import is_number, text
 from bayeslang.data.formats import layout
-from bayeslang.data.formats.layout import TOP_ROWS, Record
+from bayeslang.data.formats.layout import TOP_ROWS, Numbered, Record
 from bayeslang.data.formats.text import TextFile
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
-from bayeslang.numerics.limits import check_cells
 
 _DELIMITERS = ("\t", ";", "|", ",")
 """The comma is last, since it also turns up inside cells."""
@@ -30,17 +29,14 @@ def open_delimited(path: Path, title: str) -> Source:
     start = layout.find_header([record for _, record in records])
     header = records[start][1]
 
-    def rows() -> Iterator[tuple[int, Record]]:
+    def rows() -> Numbered:
         below = islice(_records(file.lines(), delimiter, title), start + 1, None)
         return layout.body(below, header, title, "line")
 
     def line(row: int) -> str:
-        return f"line {next(islice(rows(), row, None))[0]}"
+        return layout.line_of(rows(), row)
 
-    sample = []
-    for _, record in islice(rows(), source.SAMPLE_ROWS + 1):
-        sample.append(record)
-        check_cells(len(sample) * len(header))
+    sample = layout.first_rows(rows())
     names, columns = [text(cell) for cell in header], layout.transposed(sample, len(header))
     is_whole = len(sample) <= source.SAMPLE_ROWS
     layout.check_no_totals(sample if is_whole else [*sample[:-1], _last_record(file, delimiter)], title)
@@ -53,10 +49,10 @@ def open_delimited(path: Path, title: str) -> Source:
     return Source(title, names, columns, TextEngine(file, len(header), reader, rows), line, delimiter)
 
 
-def _records(lines: Iterable[str], delimiter: str, title: str) -> Iterator[tuple[int, Record]]:
+def _records(lines: Iterable[str], delimiter: str, title: str) -> Numbered:
     """Each record with the line that it starts on."""
-    padding = re.compile(rf'(?<=") +(?=[{delimiter}]|$)')
-    trimmed = (padding.sub("", line) if '" ' in line else line for line in lines)
+    padding = re.compile(rf'("(?:[^"]|"")*+")(?: +(?=[{delimiter}]|$))?')
+    trimmed = (padding.sub(r"\1", line) if '" ' in line else line for line in lines)
     reader, number = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True), 1
     try:
         for record in reader:

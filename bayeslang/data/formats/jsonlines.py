@@ -8,28 +8,28 @@ from typing import Any
 
 from bayeslang.data import source
 from bayeslang.data.cells import Cell
-from bayeslang.data.formats.layout import Record
+from bayeslang.data.formats import layout
+from bayeslang.data.formats.layout import Numbered
 from bayeslang.data.formats.text import TextFile
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
-from bayeslang.numerics.limits import check_cells
 
 
 def open_json_lines(path: Path, title: str) -> Source:
     file = TextFile(path, title)
-    sample = [row for _, row in islice(_objects(file), source.SAMPLE_ROWS + 1)]
-    names = list(dict.fromkeys(key for row in sample for key in row))
-    if not names:
+    top = islice(_objects(file), source.SAMPLE_ROWS + 1)
+    if not (names := list(dict.fromkeys(key for _, row in top for key in row))):
         raise BayesError(f"{title} is empty")
-    check_cells(len(names) * len(sample))
-    columns = [[_cell(row.get(name)) for row in sample] for name in names]
 
-    def rows() -> Iterator[tuple[int, Record]]:
-        return ((number, [_cell(row.get(name)) for name in names]) for number, row in _objects(file))
+    def rows() -> Numbered:
+        records = ((number, [_cell(row.get(name)) for name in names]) for number, row in _objects(file))
+        return (each for each in records if len(names) == 1 or not layout.is_blank(each[1]))
 
     def line(row: int) -> str:
-        return f"line {next(islice(_objects(file), row, None))[0]}"
+        return layout.line_of(rows(), row)
 
+    sample = layout.first_rows(rows())
+    columns = layout.transposed(sample, len(names))
     if len(sample) <= source.SAMPLE_ROWS:
         return Source(title, names, columns, None, line)
 
@@ -66,8 +66,7 @@ def _objects(file: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
                 "JSON Lines has one whole object on each line and no list around them, such as"
                 ' {"dose": 2, "cured": true}',
             )
-        if len(row) == 1 or any(cell not in (None, "") for cell in row.values()):
-            yield number, row
+        yield number, row
 
 
 def _cell(value: Any) -> Cell:

@@ -3,12 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeAlias
 
+from bayeslang.data import source
 from bayeslang.data.cells import Cell, is_missing, is_number, text
 from bayeslang.errors import BayesError
+from bayeslang.numerics.limits import check_cells
 
 Record: TypeAlias = Sequence[Cell]
+Numbered: TypeAlias = Iterator[tuple[int, Record]]
+"""Records, each with the number of its line or row in the file."""
 
 TOP_ROWS = 100
 """The header is among this many rows."""
@@ -57,10 +62,8 @@ def _mostly(sets: Iterable[set[int]]) -> set[int]:
     return {j for j, count in Counter(j for row in rows for j in row).items() if 2 * count > len(rows)}
 
 
-def body(
-    records: Iterable[tuple[int, Record]], header: Record, title: str, unit: str
-) -> Iterator[tuple[int, Record]]:
-    """The rows below the header, as wide as it is, each with its number in the file."""
+def body(records: Iterable[tuple[int, Record]], header: Record, title: str, unit: str) -> Numbered:
+    """The rows below the header, as wide as it is."""
     width = len(header)
     gaps: list[int] = []
     for number, record in records:
@@ -90,6 +93,19 @@ def check_no_totals(rows: Sequence[Record], title: str) -> None:
             )
         if text(cell):
             return
+
+
+def first_rows(rows: Numbered) -> list[Record]:
+    """One more than a table may have without an engine."""
+    sample = []
+    for _, record in islice(rows, source.SAMPLE_ROWS + 1):
+        sample.append(record)
+        check_cells(len(sample) * len(record))
+    return sample
+
+
+def line_of(rows: Numbered, row: int) -> str:
+    return f"line {next(islice(rows, row, None))[0]}"
 
 
 def transposed(rows: Sequence[Record], width: int) -> list[Sequence[Cell]]:
