@@ -6,7 +6,7 @@ A family derives from `Continuous`, `Symmetric`, `Folded` or `Discrete`, which s
 
 import math
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -182,6 +182,10 @@ class Family(Marginal):
         raise NotImplementedError
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
+        raise NotImplementedError
+
+    def in_scipy(self, stats: Any) -> Any:
+        """The same distribution from the module `scipy.stats`."""
         raise NotImplementedError
 
     def _mean(self) -> Value | Estimate:

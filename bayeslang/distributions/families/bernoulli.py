@@ -1,5 +1,7 @@
 """The Bernoulli distribution: 1 with probability `p`, and otherwise 0."""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
@@ -53,3 +55,6 @@ class Bernoulli(Discrete):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return np.where(rng.random(shape) < self.floats[0], 1, 0)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.bernoulli(*map(float, self.values))

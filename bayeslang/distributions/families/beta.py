@@ -166,3 +166,6 @@ class Beta(Continuous):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.beta(self.floats[0], self.floats[1], shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.beta(*map(float, self.values))

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -69,6 +70,9 @@ class BetaBinomial(Summed):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         n, a, b = self.floats
         return Binomial(n, rng.beta(a, b, shape))._draw(rng, shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.betabinom(*map(float, self.values))
 
 
 def _log_large_mass(k: Floats, n: Floats, a: Value, b: Value) -> Floats:

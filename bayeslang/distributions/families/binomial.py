@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -70,3 +71,6 @@ class Binomial(Discrete):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.binomial(np.asarray(self.floats[0]).astype(np.int64), self.floats[1], shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.binom(*map(float, self.values))

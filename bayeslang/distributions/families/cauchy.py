@@ -1,6 +1,7 @@
 """The Cauchy distribution: density `1 / (pi scale (1 + z^2))`."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -59,3 +60,6 @@ class Cauchy(Symmetric):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[0] + self.floats[1] * rng.standard_cauchy(shape)
         return draws
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.cauchy(*map(float, self.values))

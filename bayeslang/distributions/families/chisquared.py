@@ -1,5 +1,7 @@
 """The chi-squared distribution: a gamma with shape `df / 2` and rate `1 / 2`."""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslang.caching import cached_property
@@ -66,3 +68,6 @@ class ChiSquared(Continuous):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.chisquare(self.floats[0], shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.chi2(*map(float, self.values))

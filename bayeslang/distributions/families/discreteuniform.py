@@ -1,6 +1,7 @@
 """The whole numbers from `low` to `high`, all equally likely. A script writes it `{low..high}`."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -67,3 +68,7 @@ class DiscreteUniform(Discrete):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         low, high = (np.asarray(end).astype(np.int64) for end in self.values)
         return rng.integers(low, high, shape, endpoint=True)
+
+    def in_scipy(self, stats: Any) -> Any:
+        low, high = map(float, self.values)
+        return stats.randint(low, high + 1)

@@ -1,5 +1,7 @@
 """The exponential distribution: density `rate e^(-rate x)`."""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
@@ -71,3 +73,6 @@ class Exponential(Continuous):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.exponential(1 / self.floats[0], shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.expon(scale=1 / float(self.values[0]))

@@ -97,6 +97,10 @@ class Gamma(Continuous):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.gamma(self.floats[0], 1 / self.floats[1], shape)
 
+    def in_scipy(self, stats: Any) -> Any:
+        shape, rate = map(float, self.values)
+        return stats.gamma(shape, scale=1 / rate)
+
 
 def _log_kernel(shape: Floats, rate: Floats, x: Value) -> Floats:
     return times_log(shape - 1, arithmetic.log(x)) - rate * to_float(x)

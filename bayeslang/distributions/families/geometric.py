@@ -1,6 +1,7 @@
 """The geometric distribution: mass `p (1 - p)^k`."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -59,3 +60,6 @@ class Geometric(Discrete):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return draw_poisson(rng, rng.exponential(to_float(self._mean()), shape), shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.geom(float(self.values[0]), loc=-1)

@@ -1,6 +1,7 @@
 """The half-Cauchy distribution: the size of a Cauchy with location 0."""
 
 import math
+from typing import Any
 
 from bayeslang.distributions.families.cauchy import Cauchy
 from bayeslang.distributions.formulas import exp_of
@@ -32,3 +33,6 @@ class HalfCauchy(Folded):
 
     def _mean_log(self) -> Value:
         return arithmetic.log(self.values[0])
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.halfcauchy(scale=float(self.values[0]))

@@ -1,6 +1,7 @@
 """The half-normal distribution: the size of a normal with mean 0."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -33,3 +34,6 @@ class HalfNormal(Folded):
 
     def _mean_log(self) -> Estimate:
         return sum_of(arithmetic.log(self.values[0]), -(np.euler_gamma + LOG_2) / 2)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.halfnorm(scale=float(self.values[0]))

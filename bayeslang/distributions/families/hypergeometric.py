@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -78,3 +79,6 @@ class Hypergeometric(Summed):
                 "a hypergeometric can be sampled only for a population below 1e9", "use a `binomial`"
             )
         return rng.hypergeometric(successes, population - successes, draws, shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.hypergeom(*map(float, self.values))

@@ -1,5 +1,7 @@
 """The inverse gamma distribution: density `scale^shape x^(-shape - 1) e^(-scale / x) / Γ(shape)`."""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
@@ -80,6 +82,10 @@ class InvGamma(Continuous):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] / rng.standard_gamma(self.floats[0], shape)
         return draws
+
+    def in_scipy(self, stats: Any) -> Any:
+        shape, scale = map(float, self.values)
+        return stats.invgamma(shape, scale=scale)
 
 
 def _log_kernel(shape: Floats, scale: Floats, x: Value) -> Floats:

@@ -1,5 +1,7 @@
 """The Laplace distribution: density `exp(-abs(x - location) / scale) / (2 scale)`."""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslang.distributions.formulas import log_hazard, log_tail_of_hazard, square
@@ -33,3 +35,6 @@ class Laplace(Symmetric):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.laplace(self.floats[0], self.floats[1], shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.laplace(*map(float, self.values))

@@ -1,5 +1,7 @@
 """The log-logistic distribution: the odds of being below `x` are `(x / scale)^shape`."""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
@@ -76,3 +78,7 @@ class LogLogistic(Continuous):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] * np.exp(rng.logistic(size=shape) / self.floats[0])
         return draws
+
+    def in_scipy(self, stats: Any) -> Any:
+        shape, scale = map(float, self.values)
+        return stats.fisk(shape, scale=scale)

@@ -85,3 +85,7 @@ class LogNormal(Continuous):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.lognormal(self.floats[0], self.floats[1], shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        meanlog, sdlog = map(float, self.values)
+        return stats.lognorm(sdlog, scale=np.exp(meanlog))

@@ -1,6 +1,7 @@
 """The negative binomial distribution: mass `choose(k + r - 1, k) p^r (1 - p)^k`."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -63,3 +64,6 @@ class NegBinomial(Discrete):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         r, p = self.values
         return draw_poisson(rng, rng.gamma(to_float(r), to_float(divide(complement(p), p)), shape), shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.nbinom(*map(float, self.values))

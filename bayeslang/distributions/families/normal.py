@@ -1,6 +1,7 @@
 """The normal distribution: density `exp(-z^2 / 2) / (sd sqrt(2 pi))`, where `z = (x - mean) / sd`."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -70,3 +71,6 @@ class Normal(Symmetric):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.normal(self.floats[0], self.floats[1], shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.norm(*map(float, self.values))

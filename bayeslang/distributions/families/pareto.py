@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -115,3 +116,7 @@ class Pareto(Continuous):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] * np.exp(rng.standard_exponential(shape) / self.floats[0])
         return draws
+
+    def in_scipy(self, stats: Any) -> Any:
+        shape, minimum = map(float, self.values)
+        return stats.pareto(shape, scale=minimum)

@@ -1,6 +1,7 @@
 """The Poisson distribution: mass `rate^k e^-rate / k!`."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -40,3 +41,6 @@ class Poisson(Discrete):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return draw_poisson(rng, self.floats[0], shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.poisson(*map(float, self.values))

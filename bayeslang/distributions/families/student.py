@@ -1,6 +1,7 @@
 """Student's t distribution: density proportional to `(1 + z^2 / df)^(-(df + 1) / 2)`."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -84,3 +85,6 @@ class Student(Symmetric):
         log_precision = draw_log_gamma(rng, df / 2, shape) - np.log(df / 2)
         draws: Array = location + scale * rng.standard_normal(shape) * np.exp(-log_precision / 2)
         return draws
+
+    def in_scipy(self, stats: Any) -> Any:
+        return stats.t(*map(float, self.values))

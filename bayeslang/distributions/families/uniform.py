@@ -1,6 +1,7 @@
 """The uniform distribution: density `1 / (high - low)`."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -91,3 +92,7 @@ class Uniform(Continuous):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.uniform(self.floats[0], self.floats[1], shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        low, high = map(float, self.values)
+        return stats.uniform(low, high - low)

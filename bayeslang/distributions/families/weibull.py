@@ -1,5 +1,7 @@
 """The Weibull distribution: the mass above `x` is `exp(-(x / scale)^shape)`."""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
@@ -86,3 +88,7 @@ class Weibull(Continuous):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] * rng.weibull(self.floats[0], shape)
         return draws
+
+    def in_scipy(self, stats: Any) -> Any:
+        shape, scale = map(float, self.values)
+        return stats.weibull_min(shape, scale=scale)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import Array, Floats
@@ -107,12 +108,12 @@ class Distribution(Answer):
 
     def to_scipy(self) -> Any:
         """The frozen `scipy.stats` distribution of the same family."""
-        from bayeslang.questions.answers.scipy_twins import twin
+        from scipy import stats
 
-        if self.family is None:
+        if not isinstance(self.marginal, Family):
             hint = "use its own `pdf`, `cdf`, `quantile` and `sample`"
             raise BayesError(f"the distribution of {self.subject} belongs to no family", hint)
-        return twin(self.family, [plain(each.value) for _, each in self.arguments])
+        return self.marginal.in_scipy(stats)
 
     def to_frame(self, backend: str = "pandas") -> Any:
         """The table of a finite quantity as a data frame of `pandas`, `polars` or `pyarrow`."""
