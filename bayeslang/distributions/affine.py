@@ -117,6 +117,6 @@ class Affine(Derived):
     def landmarks(self) -> Floats:
         return np.sort(to_float(self.image(self.base.landmarks())), axis=0)
 
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
+    def sample(self, rng: "np.random.Generator", count: int) -> Array:
         draws: Array = self.image(self.base.sample(rng, count))
         return draws

@@ -179,7 +179,7 @@ class Mixture(Marginal):
         marks = [thinned_landmarks(parts) if shape_of(parts) else parts.landmarks() for parts, _ in groups]
         return np.unique(np.concatenate([sides.ravel(), *marks]))
 
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
+    def sample(self, rng: "np.random.Generator", count: int) -> Array:
         shares = np.exp(self.weights.log)
         counts = rng.multinomial(count, shares / shares.sum())
         draws = []

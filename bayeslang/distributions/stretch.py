@@ -12,10 +12,11 @@ from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar, to_float
 from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.panels import Frame
-from bayeslang.numerics.quadrature import Axis, Grid, Integrand
+from bayeslang.numerics.quadrature import Grid, Integrand
 from bayeslang.numerics.special.batches import anywhere, everywhere, pick, shape_of
 from bayeslang.numerics.special.differences import difference
 from bayeslang.numerics.special.stirling import LARGE, log_error
+from bayeslang.numerics.tree import Axis
 from bayeslang.numerics.weight import Weight
 
 _MANY = 100

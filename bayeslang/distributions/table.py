@@ -70,6 +70,8 @@ class Table(Marginal):
         return Weight.stack(totals)[which.reshape(codes.shape)]
 
     def density(self, x: Value) -> Weight:
+        if self.labelled and isinstance(x, np.ndarray):
+            return Weight.stack([self.density(each) for each in x.tolist()])
         if self.labelled:
             return self.masses.total(arithmetic.equal(self.possible, x))
         return self.probability(Interval(x, x))
@@ -137,7 +139,7 @@ class Table(Marginal):
         error = (errors * np.abs(distances**2 - variance) + 2 * shares * distances * slack).sum()
         return mean.plus(Estimate.of(anchor)), Estimate(float(variance), float(error), method)
 
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
+    def sample(self, rng: "np.random.Generator", count: int) -> Array:
         shares, _ = self.masses.shares()
         return self.possible[rng.choice(len(shares), count, p=shares / shares.sum())]
 

@@ -243,7 +243,7 @@ class Truncated(Derived):
         points = np.concatenate([*marks, inherited[~self._outside(inherited)]])
         return np.unique(points[np.isfinite(points)])
 
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
+    def sample(self, rng: "np.random.Generator", count: int) -> Array:
         shape = shape_of(self)
         if not shape and not self.has_density:
             return self._table().sample(rng, count)

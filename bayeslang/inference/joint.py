@@ -12,10 +12,12 @@ from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same, subterms
+from bayeslang.model.crests import winds
 from bayeslang.model.expression import Apply, Expr, Operator, Point, Term, Variable, size_of, variables_of
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
 from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.model.ranges import bounds, ends, law_is_discrete
+from bayeslang.model.regions import unwrapped
 from bayeslang.model.solving import solve_linear
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.charts import Chart
@@ -40,12 +42,13 @@ class Joint:
         self.dimension = sum(variable.size or 1 for variable in self.variables)
         draws = [_prior_factor(variable, law) for variable, law in network.laws.items() if not _is_flat(law)]
         self.factors = [stabilised(factor.map(rounded)) for factor in (*draws, *network.factors)]
-        parts = subterms(*(term for factor in self.factors for term in factor.terms))
+        parts = list(subterms(*(term for factor in self.factors for term in factor.terms)))
         self.rows = max(
             [1, *(factor.size or 1 for factor in self.factors), *(part.size or 1 for part in parts)]
         )
         # NumPy is slowest on many rows by a few points, so then each point goes alone.
         self._chunk = _CHUNK_CELLS // self.rows if 12 * self.rows < _CHUNK_CELLS else 1
+        self._chunk = max([self._chunk, *(p.operator.least_batch for p in parts if isinstance(p, Apply))])
 
     def range_at(self, variable: Variable, point: Point) -> tuple[Floats, Floats]:
         low, high = self.ranges[variable]
@@ -113,6 +116,23 @@ class Joint:
         return np.where(known, centre, 0.0), np.where(known, spread, 1.0)
 
     @cached_property
+    def draws(self) -> list[Observation]:
+        """The observations, and each variable as a draw from its law."""
+        observed = [factor for factor in self.network.factors if isinstance(factor, Observation)]
+        return observed + [Observation(law, variable) for variable, law in self.network.laws.items()]
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """Those of the factors and of the laws."""
+        laws = (term for law in self.network.laws.values() for term in law.terms)
+        return [*(term for factor in self.network.factors for term in factor.terms), *laws]
+
+    @cached_property
+    def winds(self) -> bool:
+        """Whether the unknowns reach the data in a way that may give many peaks."""
+        return winds(*self.terms)
+
+    @cached_property
     def _recharted(self) -> set[Variable]:
         laws = self.network.laws
         return {v for v in self.variables if not all(map(same, self.ranges[v], ends(laws[v])))}
@@ -158,7 +178,10 @@ def _ranges(
         mine = [
             event for event in pending if max(event.variables, key=lambda v: place.get(v, -1)) is variable
         ]
-        for event in mine:
+        for event in (part for each in mine for part in unwrapped(each, variable)):
+            if variable not in event.variables:
+                pending.append(event)
+                continue
             whole = law_is_discrete(network.laws[variable])
             interval = solve_linear(event, variable, whole) if variable.size is None else None
             if interval is None:

@@ -4,12 +4,12 @@ from functools import reduce
 
 import numpy as np
 
+from bayeslang.distributions.family import Family
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Operator, Point, Term, applies, size_of
 from bayeslang.model.factors import Factor, Observation, Potential
 from bayeslang.model.laws import Parametric
-from bayeslang.model.ranges import bounds
 from bayeslang.model.vectors import take, total
 from bayeslang.numerics.arithmetic import Floats, to_float
 from bayeslang.numerics.weight import Weight
@@ -21,8 +21,8 @@ _logistic_counts = Operator(
     "logistic_counts", lambda z, k, n: z * np.where(z < 0, k, k - n) - n * np.log1p(np.exp(-np.abs(z)))
 )
 """k log p + (n - k) log(1 - p) for p = logistic(z), with one exponential."""
-_MOST_TRIALS = 1e5
-"""Beyond this the binomial's own formula, which does not cancel, is the more accurate."""
+_MOST_RARER = 2e4
+"""Past so many of the rarer outcome the binomial's own formula, which does not cancel, is better."""
 
 
 def stabilised(factor: Factor) -> Factor:
@@ -34,17 +34,24 @@ def stabilised(factor: Factor) -> Factor:
         return factor
     *counts, p = factor.law.parameters
     trials = counts[0] if counts else 1
-    if isinstance(trials, Expr) or bounds(trials).high > _MOST_TRIALS or (tails := log_tails(p)) is None:
+    if isinstance(trials, Expr) or (tails := log_tails(p)) is None:
         return factor
     k, n = to_float(successes), to_float(trials)
-    # The binomial coefficient is the mass at one half, times 2^n.
-    coefficient = family(n, 0.5).logpdf(k) + n * np.log(2) if counts else 0
+    if np.max(rarer := np.minimum(k, n - k)) > _MOST_RARER:
+        return factor
+    coefficient = _log_coefficient(family, n, rarer) if counts else 0
     if applies(p, fn.logistic):
         rows = ops.add(coefficient, _logistic_counts(p.arguments[0], k, n))
     else:
         rows = ops.add(coefficient, _counted(k, tails[0]), _counted(n - k, tails[1]))
     rows = rows if ops.is_number(factor.weight, 1) else _counted(factor.weight, rows)
     return Potential(Weight, rows if size_of(rows) is None else total(rows))
+
+
+def _log_coefficient(binomial: type[Family], n: Floats, k: Floats) -> Floats:
+    """The binomial coefficient, from the mass at its peak, where little cancels."""
+    p = np.maximum(k, 0.25) / np.maximum(n, 1)
+    return binomial(n, p).logpdf(k) - k * np.log(p) - (n - k) * np.log1p(-p)
 
 
 def log_tails(p: Term) -> tuple[Term, Term] | None:
@@ -67,6 +74,10 @@ def log_tails(p: Term) -> tuple[Term, Term] | None:
 
 def signed_log(term: Term, point: Point) -> tuple[Floats, Floats]:
     """The log of a term's magnitude, and its sign. Overflow and underflow on the way are undone."""
+    if applies(term, ops.add) and (tails := log_tails(term)):
+        logs = to_float(point.value(tails[0]))
+        if not np.isnan(logs).any():
+            return logs, 1.0
     value = to_float(point.value(term))
     log = np.log(np.abs(value))
     if not isinstance(term, Apply) or np.isfinite(log).all():

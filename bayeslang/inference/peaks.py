@@ -30,9 +30,15 @@ class Peak(NamedTuple):
         return self.log_density + float(np.linalg.slogdet(self.basis * np.sqrt(2 * np.pi))[1])
 
 
-def find_peaks(joint: Joint) -> list[Peak]:
-    """The peaks, heaviest first; none if the density is zero wherever it is tried. Raises `ImproperError`."""
+def find_peaks(joint: Joint, hints: Array | None = None) -> list[Peak]:
+    """The peaks, heaviest first; none if the density is zero wherever it is tried. Raises `ImproperError`.
+
+    `hints` has a column for each place that may be on a narrow peak.
+    """
     starts, scales = _starts(joint)
+    if hints is not None:
+        hints = _promising(joint, hints)
+        starts, scales = np.concatenate([starts, hints]), np.concatenate([scales, np.full(hints.shape, 1e-3)])
     if not len(starts):
         return []
 
@@ -44,11 +50,20 @@ def find_peaks(joint: Joint) -> list[Peak]:
     return peaks
 
 
+def _promising(joint: Joint, hints: Array) -> Array:
+    """The highest, and some of the rest, as rows."""
+    hints = hints[:, : max(8, 2_000_000 // joint.rows)]
+    heights = _finite(joint.log_density(hints))
+    ranked = np.argsort(-heights)[: np.count_nonzero(heights > -np.inf)]
+    most = 48 if joint.winds else 12
+    return hints.T[np.concatenate([ranked[:most], ranked[most :: len(ranked) // most + 1]])]  # type: ignore[no-any-return]
+
+
 def _starts(joint: Joint) -> tuple[Array, Array]:
     """Promising points and step sizes, from the prior and from the data's own values."""
     dimension, rng = joint.dimension, np.random.default_rng(0)
     # Many rows make each point costly, and a second peak unlikely.
-    count = int(np.clip(1e6 / joint.rows, 32, 256))
+    count = int(np.clip(1e6 / joint.rows, 32, 8192 if dimension <= 3 and joint.winds else 256))
     if dimension == 1:
         scan = joint.guess(np.sinh(np.linspace(-12, 12, count | 1))[None])
         z = np.unique(np.concatenate([scan[0], _data_positions(joint, rng, count)[0]]))[None]
@@ -67,7 +82,9 @@ def _starts(joint: Joint) -> tuple[Array, Array]:
         z = joint.guess(rng.standard_cauchy((dimension, 50_000)))
         heights = _finite(joint.log_density(z))
     ranked = np.argsort(-heights)[: np.count_nonzero(heights > -np.inf)]
-    ranks = np.geomspace(1, max(len(ranked) // 4, 1), max(1, count // 8 // dimension**2 + (dimension < 12)))
+    ranks = np.geomspace(
+        1, max(len(ranked) // 4, 1), max(1, min(count // 8, 600) // dimension**2 + (dimension < 12))
+    )
     chosen = ranked[np.unique(ranks.astype(int) - 1)] if len(ranked) else ranked
     spread = np.abs(np.diff(joint.guess(np.array([[0.0, 1.0]] * dimension)))[:, 0])
     return z.T[chosen], np.tile(np.clip(np.nan_to_num(spread), 1e-12, None), (len(chosen), 1))
@@ -100,9 +117,11 @@ def _distinct(summits: Summits) -> list[Peak]:
     highest = int(summits.height.argmax())
     sound = [p for i, p in enumerate(found) if summits.settled[i] or i == highest]
     peaks: list[Peak] = []
+    positions, whitening = np.empty_like(summits.position), np.empty_like(summits.basis)
     for peak in sorted(sound, key=lambda peak: -peak.log_density):
-        distances = (np.linalg.lstsq(other.basis, peak.position - other.position)[0] for other in peaks)
-        if all(np.linalg.norm(distance) > 1.5 for distance in distances):
+        scores = whitening[: len(peaks)] @ (peak.position - positions[: len(peaks)])[..., None]
+        if (np.linalg.norm(scores[..., 0], axis=1) > 1.5).all():
+            positions[len(peaks)], whitening[len(peaks)] = peak.position, np.linalg.pinv(peak.basis)
             peaks.append(peak)
     peaks.sort(key=lambda peak: -peak.log_mass)
     return [peak for peak in peaks if not peak.log_mass < peaks[0].log_mass - _NEGLIGIBLE]

@@ -10,7 +10,7 @@ import numpy as np
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import STEPS, affine, monomial, subterms
+from bayeslang.model.algebra import STEPS, affine, derivative, monomial, subterms
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -22,7 +22,7 @@ from bayeslang.model.expression import (
     size_of,
     substitute,
 )
-from bayeslang.model.ranges import bounds, has_atoms, is_whole
+from bayeslang.model.ranges import bounds, has_atoms, is_discrete, is_whole
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import HALF, Number
 from bayeslang.numerics.interval import Interval
@@ -100,6 +100,10 @@ def sign(term: Term) -> int:
     return -1 if x.high < 0 or (x.high == 0 and not x.high_closed) else 0
 
 
+def is_even(exponent: Term) -> bool:
+    return not isinstance(exponent, Expr | np.ndarray) and exponent % 2 == 0
+
+
 def _pieces(points: list[Number], whole: bool, support: Interval) -> list[Interval]:
     """The support, cut at `points`. Whole numbers beside a point stand alone, as it may be rounded."""
     if whole:
@@ -132,6 +136,8 @@ def _inner_point(piece: Interval) -> Number:
 
 
 _POLAR = (ops.divide, ops.power, fn.log)
+REPEATING = (fn.floor, fn.ceil, fn.nearest_integer, fn.modulo, fn.tan)
+"""Operators with endless jumps."""
 
 
 class Breaks(NamedTuple):
@@ -178,10 +184,11 @@ def _meetings(term: Apply, kinks: bool) -> list[tuple[Term, Term]]:
     if operator is ops.divide or (operator is ops.power and not isinstance(arguments[1], Expr)):
         if operator is ops.power and is_whole(arguments[1]) and bounds(arguments[1]).low >= 0:
             return []
-        pole = arguments[operator is ops.divide]
-        return [] if sign(pole) else [(pole, 0)]
-    if operator is fn.log and not sign(arguments[0]):
-        return [(arguments[0], 0)]
+        return [(root, 0) for root in _vanishing(arguments[operator is ops.divide])]
+    if kinks and (wave := _wave(term)) is not None:
+        return [(wave, 0)]
+    if operator is fn.log:
+        return [(root, 0) for root in _vanishing(arguments[0])]
     if operator is vectors.argmax or (kinks and operator in (vectors.largest, vectors.smallest)):
         arguments = tuple(vectors.elements(arguments[0]))
     elif not kinks or operator not in (ops.maximum, ops.minimum, fn.absolute):
@@ -189,6 +196,26 @@ def _meetings(term: Apply, kinks: bool) -> list[tuple[Term, Term]]:
     if operator is fn.absolute:
         return [(arguments[0], 0)]
     return [(a, b) for i, a in enumerate(arguments) for b in arguments[:i]]
+
+
+def _vanishing(term: Term) -> list[Term]:
+    """The parts of a term that can pass through zero and take it along."""
+    if applies(term, fn.absolute) or (applies(term, ops.power) and sign(term.arguments[1]) > 0):
+        return _vanishing(term.arguments[0])
+    if applies(term, ops.multiply):
+        return [root for factor in term.arguments for root in _vanishing(factor)]
+    return [] if sign(term) else [term]
+
+
+def _wave(term: Apply) -> Term:
+    """For an operator with endless jumps, a smooth term that is zero at each."""
+    operator, x = term.operator, term.arguments[0]
+    if operator not in REPEATING or is_discrete(x):
+        return None
+    if operator is fn.tan:
+        return fn.cos(x)
+    turns = ops.divide(x, term.arguments[1]) if operator is fn.modulo else x
+    return (fn.cos if operator is fn.nearest_integer else fn.sin)(ops.multiply(math.pi, turns))
 
 
 def _choices(term: Apply) -> list[tuple[Term, Term]]:
@@ -262,7 +289,7 @@ def _simpler(term: Apply, target: Term, variable: Variable) -> list[tuple[Term, 
     if operator is ops.divide:
         return [(inside[0], ops.multiply(target, others[0]) if first else ops.divide(others[0], target))]
     if operator is ops.power and first:
-        root = ops.power(fn.absolute(target), ops.divide(1, others[0]))
+        root = ops.power(target if is_even(others[0]) else fn.absolute(target), ops.divide(1, others[0]))
         return [(inside[0], x) for x in ([root] if sign(inside[0]) > 0 else [root, ops.negate(root)])]
     return [(inside[0], ops.divide(fn.log(target), fn.log(others[0])))] if operator is ops.power else None
 
@@ -276,4 +303,32 @@ def _collected(term: Apply, target: Term, variable: Variable) -> list[tuple[Term
         return [(variable, ops.divide(ops.subtract(target, form.offset), form.slopes.get(variable, 0)))]
     if sign(variable) > 0 and (power := monomial(term, variable)) is not None:
         return [(ops.power(variable, power[1]), ops.divide(target, power[0]))]
+    if degree(term, variable) == 2:
+        return [(variable, root) for root in _quadratic_roots(ops.subtract(term, target), variable)]
     return None
+
+
+def _quadratic_roots(term: Term, variable: Variable) -> list[Term]:
+    """In the form that does not cancel."""
+    slope = derivative(term, variable)
+    c, b, twice_a = (substitute(x, {variable: 0}) for x in (term, slope, derivative(slope, variable)))
+    gap = ops.sqrt(ops.subtract(ops.power(b, 2), ops.multiply(2, twice_a, c)))
+    far = ops.negate(ops.add(b, ops.multiply(ops.where(ops.less(b, 0), -1, 1), gap)))
+    return [ops.divide(far, twice_a), ops.divide(ops.multiply(2, c), far)]
+
+
+def degree(term: Term, variable: Variable) -> float:
+    """The degree as a polynomial; infinite if it is not one."""
+    if not mentions(term, variable) or term is variable:
+        return int(term is variable)
+    operator, arguments = term.operator, term.arguments
+    if operator is ops.add or operator is ops.multiply:
+        degrees = [degree(argument, variable) for argument in arguments]
+        return max(degrees) if operator is ops.add else sum(degrees)
+    if operator is ops.power and type(arguments[1]) is int and arguments[1] > 0:
+        return degree(arguments[0], variable) * arguments[1]
+    if operator is ops.select and not mentions(arguments[0], variable):
+        return max(degree(argument, variable) for argument in arguments[1:])
+    if operator is ops.divide and not mentions(arguments[1], variable):
+        return degree(arguments[0], variable)
+    return np.inf

@@ -76,10 +76,7 @@ class Panels:
         edges = np.arcsinh(breaks / SCALE)
         edges = (np.concatenate([-_FAR[::-1], edges, _FAR]) if wide else edges)[:, None]
         if frame.peaks:
-            graded = np.concatenate([breaks, *(sign * 30.0 * 8.0 ** np.arange(6) for sign in (-1, 1))])[
-                :, None
-            ]
-            others = [self._u(centre + spread * graded) for centre, spread in frame.peaks]
+            others = [self._u(centre + spread * breaks[:, None]) for centre, spread in frame.peaks]
             edges = np.sort(np.concatenate([edges + 0 * table[FIRST], *others]), axis=0)
         return np.minimum(np.maximum(edges, table[FIRST]), table[LAST])  # type: ignore[no-any-return]
 
@@ -259,4 +256,6 @@ class Panels:
         error = np.where(falling, np.abs(remainder) * np.where(final, doubt, 3.0), 1e3 * np.abs(end))
         level = (rates <= _LEVEL).all(axis=-1) | ((rates[..., 0] == -np.inf) & (np.abs(end) > 1e-9))
         endless = final & (end != 0) & level
+        # A function that grows as slowly as a logarithm may yet give way to a density that falls.
+        endless[1:] &= ~(falling[0] & (rates[0, :, 0] - rates[1:, :, 0] < 0.02))
         return Tails(panels, sides, remainder, error, final, np.sign(end) * endless)

@@ -87,6 +87,9 @@ class Profile:
         t = find_root(excess, start, 0.1, -1.0, 1.0, tolerance=1e-13).value
         mass, error = self._tail(panel, t, upper)
         height = self._height(panel, t[:, None])[:, 0]
+        # At the edge of a gap, the least error in mass may carry a quantile across.
+        beyond = self.heights[np.clip(panel + np.sign(t).astype(int), 0, len(reached) - 1), -1 * (t < 0)]
+        height = np.where((np.abs(t) > 1 - 1e-5) & (beyond == 0), 0.0, height)
         return self.panels.place(panel, t), (error + np.abs(mass - tail)) / height * self.panels.stretch(
             panel, t
         )

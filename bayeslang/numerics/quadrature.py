@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.errors import AccuracyError
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.limits import check_time
@@ -86,8 +85,6 @@ class Grid(Tree):
             if size > min(_MOST_LEAVES, 12 * size_then + 2000) or not self._refine(summation):
                 break
         self.columns.pop("values", None)
-        if self.out_of_reach and (summation.integral.value[1:] == 0).any():
-            raise AccuracyError("this is too far out in a tail for numerical integration to reach")
         return summation.integral
 
     def _terms(self, integrand: Integrand) -> tuple[Array, Array | None]:

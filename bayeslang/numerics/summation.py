@@ -24,6 +24,8 @@ class Integral(NamedTuple):
     magnitude: Array
     """The integral of the absolute value."""
     outermost: Outermost | None = None
+    unreached: float | None = None
+    """If a function was zero at every node but may not be further out: the share of the density out there."""
 
     def weight(self, rows: int | slice = 0) -> Weight:
         value = self.value[rows]
@@ -85,7 +87,8 @@ class Summation:
                 "an expression is undefined for some values that the unknowns can take",
                 "keep the unknowns where it is defined, with `where` in a prior or `given` in a question",
             )
-        poles = np.where((logs == np.inf) & (density > -600), signs, 0.0)
+        # In the finest panels a node may round onto a pole that can be integrated.
+        poles = np.where((logs == np.inf) & (density > -600) & (leaves.grain < 1e-9)[:, None], signs, 0.0)
         self._diverges(poles.max(axis=-1) > 0, poles.min(axis=-1) < 0, leaves.root)
         return np.where(logs < np.inf, logs, -np.inf)
 
@@ -150,7 +153,9 @@ class Summation:
         error = sum(grains, self.error + self.noise + self.allowed / 2)
         top = self.levels[-1]
         outermost = Outermost(top.panels, top.terms[0], self.node_errors[0], top.tails)
-        return Integral(self.value + self.infinite, error, self.scale, self.magnitude, outermost)
+        lost = self.tree.out_of_reach and (self.value[1:] == 0).any()
+        unreached = (top.tails.remainder[0] + top.tails.error[0]).sum() / self.value[0, 0] if lost else None
+        return Integral(self.value + self.infinite, error, self.scale, self.magnitude, outermost, unreached)
 
     def faults(self) -> Iterator[tuple[int, Array, Array, Array, Array]]:
         """For each axis with work: panels to split and their terms, ends to extend and their sides."""

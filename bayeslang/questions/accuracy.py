@@ -72,7 +72,8 @@ class Promise:
         digits = strictest if method == Method.CLOSED_FORM else self._quadrature_digits
         if _holds(error, size, digits) or (spread and _holds(error, np.fmax(size, self._scale), digits)):
             return
-        reached = max(0, math.floor(1 - np.nanmax(np.log10(np.divide(error, size)), initial=0 - digits)))
+        size = np.fmax(size, self._scale) if spread else size
+        reached = math.floor(1 - min(np.nanmax(np.log10(np.divide(error, size)), initial=-digits), 1))
         message = f"{method} gives only {reached} of the {digits} digits promised for {self.question.words}"
         raise AccuracyError(message, _HINT)
 

@@ -10,6 +10,7 @@ from bayeslang.distributions.table import are_labels
 from bayeslang.errors import BayesError, UndefinedError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, size_of
+from bayeslang.model.operators import divide
 from bayeslang.model.vectors import elements, take
 from bayeslang.numerics.arithmetic import HALF, to_float
 from bayeslang.numerics.estimate import Estimate, Method
@@ -19,6 +20,8 @@ from bayeslang.questions.answers.plain import key_text
 from bayeslang.questions.answers.values import single
 from bayeslang.questions.elements import Elements, marginal_of, numbers, of_marginals, vector_of
 from bayeslang.questions.question import Question, Subject
+
+_VAST = 2**500
 
 
 def value(posterior: Posterior, question: Question) -> Answer:
@@ -37,7 +40,13 @@ def variance(posterior: Posterior, question: Question) -> Answer:
 
 
 def sd(posterior: Posterior, question: Question) -> Answer:
-    return _moment(question, lambda term: posterior.variance(term).sqrt())
+    def root(term: Term) -> Estimate:
+        if np.all((spread := posterior.variance(term)).error < math.inf):
+            return spread.sqrt()
+        # A variance may overflow where its root does not.
+        return posterior.variance(divide(term, _VAST)).sqrt().times(Estimate.of(_VAST))
+
+    return _moment(question, root)
 
 
 def _moment(question: Question, moment: Callable[[Term], Estimate]) -> Answer:

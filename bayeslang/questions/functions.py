@@ -94,6 +94,6 @@ def checked_count(count: Value) -> int:
     return int(count)
 
 
-def drawn(marginal: Marginal, count: int, rng: np.random.Generator) -> Array:
+def drawn(marginal: Marginal, count: int, rng: "np.random.Generator") -> Array:
     draws = marginal.sample(rng, checked_count(count))
     return to_float(draws) if draws.dtype == object and not are_labels(draws) else draws

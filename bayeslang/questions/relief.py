@@ -1,22 +1,16 @@
 """The ups and downs of a density, from its landmarks."""
 
-import math
-from functools import cache
-
 import numpy as np
-from numpy.polynomial import chebyshev
 
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics.arithmetic import EPSILON, Array, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
+from bayeslang.questions.fits import SKY, Fit
 
-SKY = 1e5
-"""Stands for the log of an infinite density, and its negative for that of none."""
 _MOST_IRONED = 0.25
 """However unsure one point is, it hides no more than this of the rise or fall beside it."""
-_ORDER = 14
 _MOST_ZOOMS = 60
 
 
@@ -80,10 +74,18 @@ class Relief:
         if last - first < 2 or not mass > 1e-2:
             return []
         edges = (first, max(first - 1, 0)), (last, min(last + 1, len(level) - 1))
-        return [
-            (self.place(self.x[i], abs(self.x[i] - self.x[j])), self.height[i], self.noise[i])
-            for i, j in edges
-        ]
+        return [(self._edge(i, self.x[j]), self.height[i], self.noise[i]) for i, j in edges]
+
+    def _edge(self, position: int, beyond: float) -> Estimate:
+        """Where a level top ends, between a point on it and one that is not."""
+        on, height, slack = self.x[position], self.height[position], min(2 * self.noise[position], 1e-7)
+        start = on
+        for _ in range(12 if on != beyond else 0):
+            x = np.linspace(on, beyond, 10)
+            off = 1 + np.append(self.survey(x[1:-1])[0] < height - slack, True).argmax()
+            on, beyond = x[off - 1], x[off]
+        # The top may have begun to fall unseen, by as much as the slack.
+        return self.place(on, abs(beyond - on) + (on != start) * 8 * slack / np.exp(height))
 
     def place(self, x: float, error: float) -> Estimate:
         """An end of the support is given as it is known, which may be exactly."""
@@ -96,7 +98,7 @@ class Relief:
         """The nearest points whose height is clearly different, short of the next turns."""
         before = max((turn for turn in self.turns if turn < position), default=position)
         after = min((turn for turn in self.turns if turn > position), default=position)
-        clear = np.flatnonzero(np.abs(self.height - self.height[position]) > 0.01)
+        clear = np.flatnonzero(np.abs(self.height - self.height[position]) > 0.05)
         low = self.x[clear[clear < position].max(initial=before)]
         high, here = self.x[clear[clear > position].min(initial=after)], self.x[position]
         reach = np.ptp(self.x[np.isfinite(self.x)])
@@ -109,58 +111,23 @@ class Relief:
         """
         best, height, noise = self.x[position], self.height[position], self.noise[position]
         low, high = self._surroundings(position)
-        nodes, fit = _interpolation()
         enough = (1e-13 if self.method == Method.CLOSED_FORM else 1e-9) * (high - low)
-        for _ in range(_MOST_ZOOMS):
-            middle, half = low / 2 + high / 2, high / 2 - low / 2
-            if sign * height == SKY or half <= max(enough, 4 * EPSILON * abs(best)):
+        for zoom in range(_MOST_ZOOMS):
+            if sign * height == SKY or high / 2 - low / 2 <= max(enough, 4 * EPSILON * abs(best)):
                 break
-            x = middle + half * nodes
-            heights, noises = self.survey(x)
-            series, rounding = (
-                fit @ (sign * heights),
-                noises.max() + EPSILON * abs(middle) / half * np.ptp(heights),
-            )
-            if (roughness := np.abs(series[-3:]).max()) <= rounding and np.ptp(heights) < SKY / 2:
-                top, doubt = _top(series, 4 * roughness if noises.max() < 1e-11 else rounding)
-                at_end = abs(top) + doubt >= 1
-                place = (low, high)[int(top > 0)] if at_end else middle + half * top
-                doubt += at_end * (1 - abs(top))
-                return self.place(place, half * doubt), sign * chebyshev.chebval(top, series), noises.max()
-            if (sign * heights).max() > sign * height + noise / 8:
-                winner = (sign * heights).argmax()
-                best, height, noise = x[winner], heights[winner], noises[winner]
-            apart = np.abs(x - best) > half * 1e-3
-            low, high = x[apart & (x < best)].max(initial=low), x[apart & (x > best)].min(initial=high)
-        return (
-            self.place(best, 0.0 if sign * height == SKY or best in self.x[[0, -1]] else high - low),
-            height,
-            noise,
-        )
-
-
-def _top(series: Array, noise: float) -> tuple[float, float]:
-    """Where a Chebyshev series is highest in [-1, 1], and how far noise in its values may move that."""
-    slope = chebyshev.chebder(series)
-    bend = chebyshev.chebder(slope)
-    grid = np.linspace(-1, 1, 65)
-    top = grid[chebyshev.chebval(grid, series).argmax()]
-    for _ in range(6):
-        rise, curvature = chebyshev.chebval(top, slope), chebyshev.chebval(top, bend)
-        if curvature < 0:
-            top = min(max(top - rise / curvature, -1.0), 1.0)
-    noise = max(noise, 8 * EPSILON * np.abs(series).sum())
-    if abs(top) == 1 and abs(rise) > _ORDER**2 * noise:
-        return top, 0.0
-    steepest = _ORDER / max(math.sqrt(1 - top**2), 1 / _ORDER)
-    return top, min(2.0, np.divide(steepest * noise, abs(curvature)))
-
-
-@cache
-def _interpolation() -> tuple[Array, Array]:
-    """Chebyshev points, and the matrix that takes values there to a series."""
-    nodes = chebyshev.chebpts1(_ORDER + 1)
-    return nodes, np.linalg.inv(chebyshev.chebvander(nodes, _ORDER))
+            fit = Fit(self, low, high, sign)
+            if fit.is_smooth and fit.heights.max() > sign * height - 0.5 and (not zoom or fit.is_telling):
+                return fit.summit()
+            if fit.heights.max() > sign * height + noise / 8:
+                winner = fit.heights.argmax()
+                best, height, noise = fit.x[winner], sign * fit.heights[winner], fit.noises[winner]
+            apart = (np.abs(fit.x - best) > (high - low) / 2e3) & (sign * height - fit.heights > noise / 4)
+            if not apart.any():
+                break
+            x = fit.x[apart]
+            low, high = x[x < best].max(initial=low), x[x > best].min(initial=high)
+        is_sure = sign * height == SKY or best in self.x[[0, -1]]
+        return self.place(best, 0.0 if is_sure else high - low), height, noise
 
 
 def _turns(height: Array, noise: Array) -> list[int]:

@@ -1,4 +1,4 @@
-"""The reference for a model's posterior: a dense, fixed Gauss-Legendre grid that shares no code with bayeslang."""
+"""A reference posterior: a dense, fixed Gauss-Legendre grid that shares no code with bayeslang."""
 
 from functools import cached_property
 from itertools import pairwise
@@ -33,7 +33,7 @@ class Curve:
 
     @staticmethod
     def over(log_density, low, high, panels, marks=(), scan=4001):
-        """Scans from 1e-60 to 1e60 for the mass. Edges also crowd about `marks`, the kinks and narrow peaks."""
+        """Scans from 1e-60 to 1e60 for the mass. Edges also crowd about `marks`: kinks and narrow peaks."""
         steps = np.sinh(np.linspace(-5.6, 5.6, scan))
         if np.isfinite(high):
             x = low + (high - low) / (1 + np.exp(-steps))

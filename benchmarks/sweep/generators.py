@@ -15,7 +15,7 @@ from benchmarks.sweep.curves import Curve, axis, in_chunks, root
 class Model(NamedTuple):
     script: str
     truths: Callable[[int], dict]
-    """From a fineness to each question's true value and the scale of its errors. Two finenesses show the doubt."""
+    """From a fineness to each question's true value and the scale of its errors."""
 
 
 class Unknown(NamedTuple):

@@ -39,6 +39,47 @@ def centred(network: Network, cache: dict[object, Any]) -> tuple[Network, dict[V
     return Network(network.laws, tuple(factors)), replacements
 
 
+def turned(network: Network, cache: dict[object, Any]) -> dict[Variable, tuple[Law, Term]]:
+    """For the variables whose laws crowd where floats are coarse: a law that crowds about zero instead,
+    and the old value in terms of the new."""
+    found = ((v, _about_zero(v, law)) for v, law in network.laws.items() if v not in network.constrained)
+    poles = (v for v in network.constrained if _leans_on_pole(v, network, cache))
+    return {v: change for v, change in found if change} | {v: _mirrored(v, network.laws[v]) for v in poles}
+
+
+def _leans_on_pole(variable: Variable, network: Network, cache: dict[object, Any]) -> bool:
+    """Whether a share's prior is infinite at 1, and its posterior is nearer to that end."""
+    law = network.laws[variable]
+    if not isinstance(law, Parametric) or law.family.name != "beta" or law.parents or variable.size:
+        return False
+    if law.parameters[1] >= 1:
+        return False
+    core = core_of(network.linked_to(variable.variables).pruned(), cache)
+    return any(peak.position[core.variables.index(variable)] > 0 for peak in core.peaks[:1])
+
+
+def _mirrored(variable: Variable, beta: Law) -> tuple[Law, Term]:
+    assert isinstance(beta, Parametric)
+    return Parametric(beta.family, *beta.parameters[::-1]), ops.subtract(1, variable)
+
+
+def _about_zero(variable: Variable, law: Law) -> tuple[Law, Term] | None:
+    if not isinstance(law, Parametric) or law.parents or variable.size is not None:
+        return None
+    family, parameters = law.family, law.parameters
+    if family.name == "beta" and parameters[1] < parameters[0]:
+        crowded = parameters[1] < 1 or parameters[0] > 1e3 * parameters[1]
+        return _mirrored(variable, law) if crowded else None
+    if family.location is None or family.scale is None:
+        return None
+    origin = parameters[family.location]
+    return (
+        (_shifted(law, origin), ops.add(origin, variable))
+        if abs(origin) > _FAR * parameters[family.scale]
+        else None
+    )
+
+
 def _far_peaks(part: Network, cache: dict[object, Any]) -> dict[Variable, float]:
     if not part.laws or any(map(law_is_discrete, part.laws.values())):
         return {}

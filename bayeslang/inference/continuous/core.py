@@ -1,6 +1,7 @@
 """The unknowns that factors bear on and no formula covers: their density, and the grids that integrate it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,19 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.errors import ImpossibleError
 from bayeslang.inference.continuous.cuts import Cuts
+from bayeslang.inference.continuous.framing import frame, point_at
+from bayeslang.inference.continuous.scouting import Scout
 from bayeslang.inference.joint import Joint
 from bayeslang.inference.likelihood import distribution, mass
 from bayeslang.inference.network import Network
 from bayeslang.inference.normalising import improper
 from bayeslang.inference.peaks import Peak, find_peaks
+from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable, variables_of
-from bayeslang.model.laws import Law
-from bayeslang.model.ranges import ends, law_is_discrete
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.ranges import alternatives, ends, law_is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.charts import Chart
-from bayeslang.numerics.climbing import climb
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.profile import Profile
 from bayeslang.numerics.quadrature import EFFORTS, Grid, Integrand
@@ -26,7 +29,6 @@ from bayeslang.numerics.tree import Axis, Cutter
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 MOST_AXES = 3
-_REACHES = np.array([4.0, 30.0, 1e3])
 _FINEST = 2e-10
 """Enough for the eight digits promised in one dimension."""
 
@@ -83,7 +85,7 @@ class Core:
 
     @cached_property
     def peaks(self) -> list[Peak]:
-        return find_peaks(self.joint) if self.variables else []
+        return find_peaks(self.joint, self._scout.hints()) if self.variables else []
 
     @property
     def peak(self) -> Peak:
@@ -136,25 +138,36 @@ class Core:
         cuts: Cutter | None = None,
         ceiling: bool = False,
     ) -> Integrand:
-        """An integrand that also cuts wherever the density itself breaks."""
-        if not self._cuts:
+        """An integrand that also cuts wherever the density itself breaks, or has a peak between nodes."""
+        if not self.cuts and not self._scout.crests:
             return Integrand(values, cuts, ceiling)
 
         def both(depth: int, outer: Array, nodes: Array) -> Array | None:
             known = dict(zip(self.variables, outer[:, None], strict=False))
-            own = self._cuts.at(depth, known, nodes) if depth < len(self.variables) else None
-            found = [places for places in (own, cuts and cuts(depth, outer, nodes)) if places is not None]
+            own = self.cuts.at(depth, known, nodes) if depth < len(self.variables) else None
+            last = depth + 1 == len(self.variables)
+            peaks = self._scout.hidden_peaks(outer, nodes, self._floor) if last else None
+            found = [
+                places for places in (own, peaks, cuts and cuts(depth, outer, nodes)) if places is not None
+            ]
             return np.concatenate(found) if found else None
 
         return Integrand(values, both, ceiling)
 
     @cached_property
-    def _cuts(self) -> Cuts:
-        network = self.joint.network
-        terms = [term for factor in network.factors for term in factor.terms]
-        terms += [term for law in network.laws.values() for term in law.terms]
+    def cuts(self) -> Cuts:
+        kinks = [kink for draw in self.joint.draws for kink in _kinks(draw.law, draw.value)]
         ranges = [end for ends_ in self.joint.ranges.values() for end in ends_]
-        return Cuts([*terms, *ranges], self.variables, self.joint.ranges, poles=False)
+        return Cuts([*self.joint.terms, *kinks, *ranges], self.variables, self.joint.ranges, poles=False)
+
+    @cached_property
+    def _scout(self) -> Scout:
+        return Scout(self.joint, self.cuts)
+
+    @cached_property
+    def _floor(self) -> float:
+        """A log density too low to matter."""
+        return float(self.joint.log_density_at(self.joint.place(self.peaks[0].position[:, None])[0])[0]) - 80
 
     def ranges(self, extra: dict[Variable, Law]) -> dict[Variable, tuple[Term, Term]]:
         return self.joint.ranges | {variable: ends(law) for variable, law in extra.items()}
@@ -178,56 +191,17 @@ class Core:
 
     def _new_grid(self, extra: dict[Variable, Law], wide: int) -> Grid:
         variables = (*self.variables, *extra)
-        axes = [Axis(self.joint.charts[variable], self._frame) for variable in self.variables]
+        axes = [Axis(self.joint.charts[v], partial(frame, self.joint, self.peaks)) for v in self.variables]
         axes += [law_axis(law, variables) for law in extra.values()]
         grid = Grid(axes, lambda x: self.log_density(extra, point_at(variables, x)), wide=wide)
         grid.tolerance = max(grid.tolerance, _FINEST)
         return grid
 
-    def _frame(self, outer: Array) -> Frame:
-        """The next variable's range, and its peaks given the variables further out."""
-        point = point_at(self.variables, outer)
-        low, high = self.joint.range_at(self.variables[len(outer)], point)
-        places: list[tuple[Floats, Floats]]
-        if not len(outer):
-            places = [(peak.position[0], np.linalg.norm(peak.basis[0])) for peak in self.peaks]
-        else:
-            places = [self._conditional_peak(peak, outer, point) for peak in self.peaks]
-        # The chart is finest about its centre, so that goes to the narrowest peak.
-        if len(places) > 1:
-            places.sort(key=lambda place: np.median(place[1]))
-        return Frame(low, high, *places[0], places[1:])
 
-    def _conditional_peak(self, peak: Peak, outer: Array, point: Point) -> tuple[Array, Array]:
-        """Climbs from the normal approximation, since a funnel or a banana leaves it."""
-        depth, joint = len(outer), self.joint
-        z = [
-            joint.charts[v].unconstrained(point.known[v], *joint.range_at(v, point))
-            for v in self.variables[:depth]
-        ]
-        lower = np.transpose(np.linalg.qr(peak.basis.T, mode="r"))
-        scores = np.linalg.solve(lower[:depth, :depth], z - peak.position[:depth, None])
-        # A ridge may run straight on, or bend away: the best of several reaches is taken.
-        reached = np.clip(np.nan_to_num(scores)[..., None], -_REACHES, _REACHES)
-        starts = peak.position[depth:, None, None] + np.tensordot(lower[depth:, :depth], reached, 1)
-
-        def surface(inner: Array, climbers: Array) -> Array:
-            known = point_at(self.variables, outer[:, climbers].repeat(inner.shape[2], axis=1))
-            placed, log_jacobian = joint.place(inner.reshape(len(inner), -1), known)
-            return (joint.log_density_at(placed) + log_jacobian).reshape(inner.shape[1:])  # type: ignore[no-any-return]
-
-        rows = np.arange(outer.shape[1])
-        best = np.fmax(surface(starts, rows), -np.inf).argmax(axis=1) if np.abs(scores).max() > 20 else 1
-        start = starts[:, rows, best].T
-        basis = np.tile(lower[depth:, depth:], (len(start), 1, 1))
-        summits = climb(surface, start, basis, rounds=20, near=2.0, floor=peak.log_density - 18)
-        centre, spread = summits.position[:, 0], np.linalg.norm(summits.basis[:, 0], axis=1)
-        sound = (summits.height > -np.inf) & (spread > 0) & (spread < 1e100)
-        return np.where(sound, centre, start[:, 0]), np.where(sound, spread, abs(lower[depth, depth]))
-
-
-def point_at(variables: Sequence[Variable], coordinates: Array) -> Point:
-    return Point(dict(zip(variables, coordinates, strict=False)), 1)
+def _kinks(law: Law, value: Term) -> list[Term]:
+    if isinstance(law, Parametric) and law.family.name == "laplace":
+        return [ops.less(law.parameters[0], value)]
+    return [kink for part in alternatives(law) for kink in _kinks(part, value)]
 
 
 def law_axis(law: Law, variables: Sequence[Variable]) -> Axis:

@@ -40,7 +40,7 @@ def branches(event: Term, term: Term, depth: int = 2) -> Iterator[tuple[Term, Te
             for j, other in enumerate(items)
             if j != i
         )
-        yield from branches(ops.both(rest, *beats), collected(replace(term)), depth - 1)
+        yield from branches(collected(ops.both(rest, *beats)), collected(replace(term)), depth - 1)
 
 
 def _spelt_out(event: Term) -> Term:

@@ -11,18 +11,21 @@ from bayeslang.errors import AccuracyError
 from bayeslang.inference.continuous.core import Core
 from bayeslang.inference.continuous.cuts import Cuts
 from bayeslang.inference.continuous.pivots import Conditional, conditional_density, conditional_probability
-from bayeslang.inference.likelihood import mass
+from bayeslang.inference.likelihood import distribution, mass
 from bayeslang.inference.links import signed_log
 from bayeslang.inference.network import Network
 from bayeslang.inference.peaks import rays
+from bayeslang.model import crests
+from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, subterms
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, variables_of
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, applies, variables_of
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import bounds, ends, law_is_discrete
 from bayeslang.model.solving import poles_of
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.charts import REACH, Chart
+from bayeslang.numerics.climbing import climb
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.summation import Integral
 from bayeslang.numerics.weight import Weight
@@ -44,9 +47,14 @@ class Space:
         """A few hundred points, spread roughly as the posterior is."""
         count, peak = len(self.core.variables), self.core.peak
         scores = _normal_scores(count + len(self.free))
-        return self.core.place(
-            self.free, peak.position[:, None] + peak.basis @ scores[:count], scores[count:]
-        )[0]
+        z = peak.position[:, None] + peak.basis @ scores[:count]
+        point = self.core.place(self.free, z, scores[count:])[0]
+        for (variable, law), score in zip(self.free.items(), scores[count:], strict=True):
+            # Over so many orders of magnitude, a normal on the log scale is no guide.
+            if not law.parents and np.abs(point.known[variable]).max() > 1e30:
+                marginal = distribution(law, Point())
+                point.known[variable] = to_float(marginal.quantile(fn.logistic(1.7 * score)).value)
+        return point
 
     def rough(self, term: Term) -> Array:
         """Finite values of a term, roughly as they are distributed."""
@@ -72,7 +80,7 @@ class Space:
         """How far the sides move as the variable crosses its spread. A linear one counts for more."""
         point = Point({v: x[1:3] if v is variable else x[:1] for v, x in self._steps.items()}, 1)
         moved = [side for side in sides if variable in side.variables]
-        distance = sum(abs(values[-1] - values[0]) for values in (to_float(point.value(s)) for s in moved))
+        distance = sum(np.abs(np.diff(to_float(point.value(side)))).sum() for side in moved)
         linear = all(side is variable or affine(side, {variable}) for side in moved)
         return float(distance) * (4 if linear else 1) if distance == distance else 0.0
 
@@ -147,8 +155,10 @@ class Expectation:
         columns = np.empty((len(targets), math.prod(shape)))
         for column, target in zip(columns, targets, strict=True):
             column.reshape(shape)[...] = to_float(target)
-        starts = range(0, columns.shape[1], _TARGETS_AT_ONCE)
-        shares = np.hstack([_shares(self._integral(columns[:, i : i + _TARGETS_AT_ONCE])) for i in starts])
+        # Targets share their nodes, so each pays for the cuts of all.
+        step = _TARGETS_AT_ONCE if len(self._cuts.breaks[0].points) < 4 else 2
+        chunks = (columns[:, i : i + step] for i in range(0, columns.shape[1], step))
+        shares = np.hstack([_shares(self._integral(chunk, bool(shape))) for chunk in chunks])
         log, error = shares.reshape(2, *shape)
         return Weight(log, error, Method.QUADRATURE)
 
@@ -171,7 +181,7 @@ class Expectation:
         value, error, log_scale, magnitude = (part[:, 0] for part in self._integral(np.empty((0, 1)))[:4])
         if not np.isfinite(value[1]):
             return Estimate(float(value[1]), 0.0, Method.QUADRATURE)
-        if error[1] > 1e-3 * magnitude[1] > 0:
+        if error[1] > 1e-3 * magnitude[1] > 0 or self._has_ridge():
             raise AccuracyError(
                 "the integral for this mean does not settle, so it may be infinite", "ask for the median"
             )
@@ -201,7 +211,7 @@ class Expectation:
         logs, signs = self._values(point)
         return logs + self.space.core.log_density(self.extra, point), signs
 
-    def _integral(self, columns: Array) -> Integral:
+    def _integral(self, columns: Array, searching: bool = False) -> Integral:
         core, known = self.space.core, dict(zip(self.targets, columns[:, :, None], strict=True))
 
         def values(x: Array) -> tuple[Floats, Floats]:
@@ -219,6 +229,9 @@ class Expectation:
                 "the posterior's far tails could not be integrated", "try a more informative prior"
             )
         core.keep(self.extra, grid, bool(self._cuts))
+        # A search may look far past its goal, and needs only to know that next to nothing is there.
+        if integral.unreached is not None and not (searching and integral.unreached < 1e-10):
+            raise AccuracyError("this is too far out in a tail for numerical integration to reach")
         return integral
 
     def _values(self, point: Point) -> tuple[Floats, Floats]:
@@ -235,16 +248,19 @@ class Expectation:
             *self.conditional.sources,
             *(t for law in self.extra.values() for t in law.terms),
         ]
-        return Cuts(sources, self.axes, self.space.core.ranges(self.extra), self.targets)
+        sources += [ops.less(crest, 0) for crest in crests.of_term(self.value)]
+        return Cuts(
+            sources, self.axes, self.space.core.ranges(self.extra), self.targets, beside=self.space.core.cuts
+        )
 
     @cached_property
     def _wide(self) -> int:
         """How many axes start at full reach. An unbounded value may have most of its mean far out."""
         if not isinstance(self.value, Expr) or np.isfinite(to_float(np.array(bounds(self.value)[:2]))).all():
             return 0
-        return len(self.axes) if len(self.axes) == 1 or self._matters_far_out() else 0
+        return len(self.axes) if len(self.axes) == 1 or self.matters_far_out() else 0
 
-    def _matters_far_out(self) -> bool:
+    def matters_far_out(self) -> bool:
         """Compares the integrand at far points along each axis with its size about the peak."""
         core, count = self.space.core, len(self.extra)
         centre, scores = core.peak.position[:, None], _normal_scores(len(core.variables) + count)[:, :32]
@@ -265,6 +281,21 @@ class Expectation:
                 self._far_logs(centre.repeat(scores.shape[1], axis=1), scores, np.log(np.abs(scores[axis])))
             )
         return bool(np.concatenate(far).max() > near.max() - 12)
+
+    def _has_ridge(self) -> bool:
+        """Whether an exponential cancels the density's fall along a line, which nodes far out would miss."""
+        growths = (part for part in subterms(self.value) if applies(part, fn.exp))
+        if not any(len(part.variables) > 1 for part in growths):
+            return False
+        peak, count = self.space.core.peak, len(self.space.core.variables)
+
+        def surface(scores: Array, _: Array) -> Array:
+            flat = scores.reshape(len(scores), -1)
+            z = peak.position[:, None] + peak.basis @ flat[:count]
+            return self._far_logs(z, flat[count:], 0.0).reshape(scores.shape[1:])
+
+        summit = climb(surface, np.ones((1, len(self.axes))), np.eye(len(self.axes))[None], rounds=8)
+        return bool(np.abs(summit.basis).max() > 1e4)
 
     def _far_logs(self, z: Array, scores: Array, volumes: Floats) -> Array:
         point, log_jacobian = self.space.core.place(self.extra, z, scores)

@@ -11,6 +11,7 @@ from bayeslang.inference.likelihood import distribution
 from bayeslang.inference.network import Network, linked_groups
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
+from bayeslang.model import solving
 from bayeslang.model.algebra import affine, derivative, monomial
 from bayeslang.model.expression import (
     Expr,
@@ -31,17 +32,24 @@ from bayeslang.numerics.limits import check_time
 _FORMULA_ERROR = 1e-13
 
 
-def expectation(term: Term, network: Network, integrate: Callable[[Term], Estimate]) -> Estimate:
+def expectation(
+    term: Term, network: Network, integrate: Callable[[Term], Estimate], is_tame: Callable[[Term], bool]
+) -> Estimate:
     """The mean of `term`; `integrate` gives the means of the parts that have no closed form."""
     check_time()
     if not isinstance(term, Expr):
         return Estimate.of(term)
 
     def mean(part: Term) -> Estimate:
-        return expectation(part, network, integrate)
+        return expectation(part, network, integrate, is_tame)
 
     if applies(term, ops.add):
-        return _of_sum(term, network, mean) or integrate(term)
+        if (total := _of_sum(term, network, mean)) is None:
+            if np.isfinite(to_float((total := integrate(term)).value)):
+                _check_finite(integrate(fn.absolute(term)))
+        elif _has_cancelled(term, total):
+            total = min(total, integrate(term), key=lambda estimate: estimate.error)
+        return total
     if len(groups := _independent_factors(term, network)) > 1:
         return _of_product(groups, mean)
     needed = network.pruned([term])
@@ -49,6 +57,9 @@ def expectation(term: Term, network: Network, integrate: Callable[[Term], Estima
     for variable in reversed(needed.laws):
         is_leaf = variable.size is None and variable not in parents and variable not in network.constrained
         if is_leaf and (found := _without(variable, needed.laws[variable], term, mean)):
+            scatter = _scatter(variable, needed.laws[variable], term)
+            if scatter is not None and np.isfinite(to_float(found.value)) and not is_tame(scatter):
+                _check_finite(mean(scatter))
             return found
     return integrate(term)
 
@@ -64,6 +75,13 @@ def _of_sum(term: Term, network: Network, mean: Callable[[Term], Estimate]) -> E
     if len(_independent(term.arguments, network)) == len(term.arguments):
         raise undefined()
     return None
+
+
+def _has_cancelled(term: Term, total: Estimate) -> bool:
+    """Whether subtracting a constant has taken an integral's digits."""
+    constant, size = term.arguments[0], abs(to_float(total.value))
+    close = not isinstance(constant, Expr) and abs(constant) > 100 * size
+    return close and total.method == Method.QUADRATURE and total.error > 1e-8 * size
 
 
 def _of_product(factors: list[Term], mean: Callable[[Term], Estimate]) -> Estimate:
@@ -105,7 +123,7 @@ def _without(variable: Variable, law: Law, term: Term, mean: Callable[[Term], Es
         return None
     if not law.parents and (found := _own_moment(variable, law, term)):
         return found
-    degree = _degree(term, variable)
+    degree = solving.degree(term, variable)
     if degree > 2 or (law.parents and not isinstance(law, Parametric)):
         return None
     centre = functional("mean", law)
@@ -125,6 +143,25 @@ def _without(variable: Variable, law: Law, term: Term, mean: Callable[[Term], Es
     return Estimate(result.value, error, max(result.method, Method.CLOSED_FORM))
 
 
+def _scatter(variable: Variable, law: Law, term: Term) -> Term:
+    """How far a variable moves a term about its mean, where that may have no bound on either side."""
+    if (
+        not law.parents
+        or not isinstance(law, Parametric)
+        or np.isfinite(to_float(np.array(bounds(term)[:2]))).any()
+    ):
+        return None
+    scale = functional("sd", law) if law.family.scale is None else law.parameters[law.family.scale]
+    scatter = ops.multiply(fn.absolute(derivative(term, variable)), scale)
+    return scatter if bounds(scatter).high == np.inf and not mentions(scatter, variable) else None
+
+
+def _check_finite(scatter: Estimate) -> None:
+    """Parts of a mean may cancel while the tails are too heavy for a mean."""
+    if scatter.value == np.inf:
+        raise undefined()
+
+
 def _own_moment(variable: Variable, law: Law, term: Term) -> Estimate | None:
     """A mean that the family itself has a formula for."""
     marginal = distribution(law, Point())
@@ -139,23 +176,6 @@ def _own_moment(variable: Variable, law: Law, term: Term) -> Estimate | None:
     power = monomial(term, variable)
     moment = power and marginal.moment(power[1])  # type: ignore[attr-defined]
     return Estimate.of(power[0]).times(moment) if power and moment else None
-
-
-def _degree(term: Term, variable: Variable) -> float:
-    """The degree as a polynomial; infinite if it is not one."""
-    if not mentions(term, variable) or term is variable:
-        return int(term is variable)
-    operator, arguments = term.operator, term.arguments
-    if operator is ops.add or operator is ops.multiply:
-        degrees = [_degree(argument, variable) for argument in arguments]
-        return max(degrees) if operator is ops.add else sum(degrees)
-    if operator is ops.power and type(arguments[1]) is int and arguments[1] > 0:
-        return _degree(arguments[0], variable) * arguments[1]
-    if operator is ops.select and not mentions(arguments[0], variable):
-        return max(_degree(argument, variable) for argument in arguments[1:])
-    if operator is ops.divide and not mentions(arguments[1], variable):
-        return _degree(arguments[0], variable)
-    return np.inf
 
 
 def undefined() -> UndefinedError:

@@ -20,7 +20,7 @@ from bayeslang.model.algebra import derivative
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, substitute, variables_of
 from bayeslang.model.factors import Censored
 from bayeslang.model.laws import Law, Parametric
-from bayeslang.model.ranges import ends, law_is_discrete
+from bayeslang.model.ranges import ends, is_discrete, law_is_discrete
 from bayeslang.model.solving import breaks, preimages, solve_as, solve_linear
 from bayeslang.model.vectors import stack
 from bayeslang.numerics.arithmetic import Floats, to_float
@@ -161,6 +161,12 @@ def _middle(a: Floats, b: Floats) -> Floats:
     return np.where(np.isfinite(a) & np.isfinite(b), a / 2 + b / 2, unbounded)
 
 
+def _is_straight(term: Term, variable: Variable) -> bool:
+    """Whether a term is linear between its kinks."""
+    slope = derivative(term, variable)
+    return is_discrete(slope) or variable not in variables_of([slope])
+
+
 def conditional_density(
     term: Term,
     target: Variable,
@@ -173,6 +179,8 @@ def conditional_density(
     roots = preimages(term, target, pivot)
     if roots is None or any(size_of(root) is not None for root in roots):
         return None
+    if len(roots) > 1 and len(term.variables) > 1 and not _is_straight(term, pivot):
+        return None  # Where two roots meet the integrand has a pole, and floats cannot come near enough.
     slope = derivative(term, pivot)
 
     def at(point: Point) -> Weight:

@@ -15,6 +15,7 @@ from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
 
 _MOST_STEPS = 120
+_ROUNDING = 1e-13
 
 
 class _Known(NamedTuple):
@@ -55,8 +56,48 @@ class Inversion:
             without, including = (self.marginal.probability(side).log for side in sides)
             if without <= arithmetic.log(tail) <= including:
                 return Estimate(atom, 0.0, self.marginal.method)
-        x, error = self._search(_score(arithmetic.log(tail), upper), upper, 0.0)
+        goal = _score(arithmetic.log(tail), upper)
+        x, error = self._search(goal, upper, 0.0)
+        if self.marginal.has_density and not self._is_confirmed(goal, upper, x, error):
+            x, error = self._across_gap(goal, upper)
         return Estimate(x, error, self.marginal.method)
+
+    def _is_confirmed(self, goal: float, upper: bool, x: float, error: float) -> bool:
+        """A point in a gap of the support may have just the right score, which deceives interpolation."""
+        known = list(self._known[upper])
+        close = [point for point in known if abs(point.score - goal) < 1e-7]
+        above = bisect_left(known, goal, key=lambda point: point.score)
+        if not close or above in (0, len(known)) or known[above].x - known[above - 1].x < 1e-4 * self.spread:
+            return all(abs(point.x - x) < 1e-4 * self.spread for point in close) or not 0 < above < len(known)
+        self._learn(known, [x - 30 * error, x + 30 * error], upper)
+        self._known[upper] = known
+        (low, _), (_, high) = self._edges(known, goal)
+        return x - 31 * error <= low and high <= x + 31 * error
+
+    def _edges(self, known: list[_Known], goal: float) -> list[tuple[float, float]]:
+        """Brackets for the two ends of the stretch whose scores cannot be told from the goal."""
+        xs = [self.low, *(point.x for point in known), self.high]
+        below = sum(point.score < goal - point.error - _ROUNDING for point in known)
+        within = sum(point.score <= goal + point.error + _ROUNDING for point in known)
+        return [(xs[count], xs[count + 1]) for count in (below, within)]
+
+    def _across_gap(self, goal: float, upper: bool) -> tuple[float, float]:
+        """The near side of a gap in the support. In a valley that has some mass, it may be anywhere."""
+        for side in (-1, 1):
+            self._search(goal + side * 0.2, upper, 0.1)
+        known = list(self._known[upper])
+        for _ in range(_MOST_STEPS):
+            wide = [edge for edge in self._edges(known, goal) if edge[1] - edge[0] > 1e-12 * self.spread]
+            if not self._learn(
+                known, [x for edge in wide for x in np.linspace(*edge, 6)[1:-1].tolist()], upper
+            ):
+                break
+        (low, _), (_, high) = self._edges(known, goal)
+        for margin in (self.spread * np.array([5e-12, 1e-9, 1e-7])).tolist():
+            inside = Interval(low + margin, high - margin)
+            if high - low > 4 * margin and self.marginal.probability(inside).is_zero:
+                return low, margin
+        return low / 2 + high / 2, (high - low) / 2
 
     def near(self, tail: float, upper: bool) -> float:
         """A point within a fraction of a standard score of the quantile."""
@@ -133,7 +174,7 @@ class Inversion:
                 points.append(other)
         estimates = _neville([p.score - goal for p in points], [p.x - left.x for p in points])
         slope = width / (right.score - left.score)
-        error = max(left.error, right.error, 1e-13) * slope + 4 * EPSILON * abs(left.x)
+        error = max(left.error, right.error, _ROUNDING) * slope + 4 * EPSILON * abs(left.x)
         if len(points) < 3 or not 0 <= estimates[-1] <= width:
             return left.x + estimates[0], width, error
         # Interpolation is trusted only across a short gap, which cannot hide a kink or a hole.

@@ -1,6 +1,7 @@
 """One case of a model in which some of the unknowns asked about are continuous."""
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,6 +12,7 @@ from bayeslang.distributions.affine import Affine
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table, are_labels
 from bayeslang.errors import ImpossibleError
+from bayeslang.inference.continuous.centring import turned
 from bayeslang.inference.continuous.core import MOST_AXES, TooManyAxes, core_of
 from bayeslang.inference.continuous.derived import Derived
 from bayeslang.inference.continuous.extremes import branches, ranks
@@ -25,9 +27,19 @@ from bayeslang.inference.plan import Plan
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, derivative, subterms
-from bayeslang.model.expression import Expr, Point, Term, Variable, applies, substitute, variables_of
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Point,
+    Substitution,
+    Term,
+    Variable,
+    applies,
+    substitute,
+    variables_of,
+)
 from bayeslang.model.ranges import bounds, is_discrete, is_whole, possible_values
-from bayeslang.model.solving import breaks
+from bayeslang.model.solving import REPEATING, breaks
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import EPSILON, Array, Value, array, to_float
 from bayeslang.numerics.estimate import Estimate, Method
@@ -68,11 +80,13 @@ class Continuous:
         self.network, self.region = set_apart(network)
         self._integrated: set[Variable] = set()
         self._sampled = False
+        self._replace: Substitution | None = None
 
     @cached_property
     def evidence(self) -> Weight:
         return self._or_sampled(
-            lambda: self._core_evidence() * self._region_mass, lambda sampled: sampled.evidence
+            lambda: self._turned._core_evidence() * self._turned._region_mass,
+            lambda sampled: sampled.evidence,
         )
 
     def _core_evidence(self) -> Weight:
@@ -80,19 +94,42 @@ class Continuous:
         self._integrated.update(core.variables)
         return core.evidence
 
+    @cached_property
+    def _turned(self) -> "Continuous":
+        """The same model for integrals, with each variable measured from where its law crowds."""
+        if not (changes := turned(self.network, self.cache)):
+            return self
+        replace = Substitution({variable: term for variable, (_, term) in changes.items()})
+        laws = {v: changes[v][0] if v in changes else law.map(replace) for v, law in self.whole.laws.items()}
+        factors = (
+            f.map(lambda x: collected(replace(x))) if f.variables & changes.keys() else f
+            for f in self.whole.factors
+        )
+        key = ("turned", *self.whole.factors, *self.whole.laws.values())
+        twin = Continuous(self.cache.setdefault(key, Network(laws, tuple(factors))), self.cache)
+        twin._integrated, twin._replace, twin._turned = self._integrated, replace, twin
+        return twin
+
+    def _own(self, term: Term) -> Term:
+        return collected(self._replace(term)) if self._replace else term
+
     def probability(self, event: Term) -> Weight:
         return self._or_sampled(
-            lambda: self.chance(event).weight(), lambda sampled: sampled.probability(event)
+            lambda: self._turned.chance(self._turned._own(event)).weight(),
+            lambda sampled: sampled.probability(event),
         )
 
     def mean(self, term: Term) -> Estimate:
         term = collected(term)
 
+        def integral(part: Term) -> Estimate:
+            return self._turned._integral(self._turned._own(part))
+
         def exactly() -> Estimate:
             return (
-                self._integral(term)
+                integral(term)
                 if isinstance(self.region, Expr)
-                else expectation(term, self.network, self._integral)
+                else expectation(term, self.network, integral, self._is_tame)
             )
 
         return self._or_sampled(exactly, lambda sampled: sampled.mean(term))
@@ -106,12 +143,16 @@ class Continuous:
         if np.isinf(to_float(centre.value)):
             return centre._replace(value=np.inf)
         spread = self.mean(ops.power(ops.subtract(term, centre.value), 2))
-        return Estimate(spread.value, spread.error + centre.error**2, max(spread.method, centre.method))
+        return Estimate(
+            spread.value, spread.error + np.square(centre.error), max(spread.method, centre.method)
+        )
 
     def marginal(self, term: Term) -> Marginal:
         if not isinstance(self.region, Expr) and (marginal := closed_marginal(term, self.network)):
             return marginal
-        return self._or_sampled(lambda: self._derived(term), lambda sampled: sampled.marginal(term))
+        return self._or_sampled(
+            lambda: self._turned._derived(self._turned._own(term)), lambda sampled: sampled.marginal(term)
+        )
 
     def _derived(self, term: Term) -> Marginal:
         if is_discrete(term):
@@ -194,9 +235,14 @@ class Continuous:
             raise undefined()
         return total.over(self._positive_region.estimate()).plus(Estimate.of(centre))
 
+    def _is_tame(self, term: Term) -> bool:
+        """Whether a glance at the far tails shows that a term's mean is finite."""
+        return not Expectation.of(self._space(term), True, term).matters_far_out()
+
     def _offset(self, term: Term) -> float:
         values = self.rough(term)
-        return float(np.median(values)) if len(values) and np.ptp(values) < np.abs(values).min() else 0
+        worthwhile = len(values) and 1e-13 < np.ptp(values) / np.abs(values).min() < 1
+        return float(np.median(values)) if worthwhile else 0
 
     def rough(self, term: Term) -> Array:
         return self._space(term).rough(term)
@@ -233,19 +279,21 @@ class Continuous:
         if others or isinstance(self.region, Expr) or law.parents or variable in self.network.constrained:
             return None
         slope, jumps = self.bounds(derivative(term, variable)), breaks(term, variable, kinks=False)
-        if jumps.points or jumps.unsolved or is_discrete(term) or slope[0] < 0 < slope[1]:
+        repeats = any(isinstance(part, Apply) and part.operator in REPEATING for part in subterms(term))
+        if jumps.points or jumps.unsolved or repeats or is_discrete(term) or slope[0] < 0 < slope[1]:
             return None
         marginal, upper = distribution(law, Point()), upper != (slope[0] < 0)
         if applies(term, fn.log) and term.arguments[0] is variable and hasattr(marginal, "log_quantile"):
             return marginal.log_quantile(tail, upper)  # type: ignore[no-any-return]
         x = marginal.quantile(tail, upper)
-        value = substitute(term, {variable: x.value})
         if x.method == Method.EXACT:
-            return Estimate.of(value)
-        moved = (
-            abs(substitute(term, {variable: to_float(x.value) + side * x.error}) - value) for side in (-1, 1)
-        )
-        error = max(moved) + 8 * EPSILON * abs(value)
+            return Estimate.of(substitute(term, {variable: x.value}))
+        if not np.isfinite(x.error + to_float(x.value)):
+            return None
+        # In fractions, so that nothing is lost in a sum on the way.
+        places = (Fraction(x.value) + side * Fraction(x.error) for side in (0, -1, 1))
+        value, *moved = (to_float(substitute(term, {variable: place})) for place in places)
+        error = np.abs(np.subtract(moved, value)).max() + 8 * EPSILON * abs(value)
         return Estimate(value, error, x.method) if np.isfinite(error) else None
 
     def _space(self, *terms: Term, but: Sequence[Variable] = ()) -> Space:

@@ -10,7 +10,7 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.inference.continuous.core import Core
 from bayeslang.inference.continuous.integrals import Space
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import STEPS, derivative, subterms
@@ -136,6 +136,8 @@ def _changed(core: Core, variable: Variable, term: Term, support: tuple[Value, V
     if roots is None or len(roots) != 1 or size_of(roots[0]) is not None:
         return None
     network = core.joint.network
+    if variable in ancestry(term.variables - {variable}, network.laws):
+        return None
     jacobian = Potential(Weight.of, fn.absolute(derivative(roots[0], new)))
     factors = (*network.factors, Observation(network.laws[variable], variable), jacobian)
     network = Network(network.laws, factors).substituted({variable: roots[0]})

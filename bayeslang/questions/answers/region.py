@@ -1,6 +1,6 @@
 """A credible set."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bayeslang.errors import BayesError
@@ -49,6 +49,12 @@ class Region(Answer):
             raise BayesError("a set of labels has no lower or upper end", "`.value` lists its members")
         end: float = plain(self.ends[side][side].value)
         return end
+
+    def __iter__(self) -> Iterator[float]:
+        """So that `lower, upper = region` works, for a set that is one interval."""
+        if len(self.ends) > 1:
+            raise BayesError("this set is several intervals", "`.intervals` lists them")
+        return iter((self.lower, self.upper))
 
     def __contains__(self, value: Value) -> bool:
         if self.labels is not None:

@@ -94,6 +94,9 @@ class Rows(Answer):
     def __getitem__(self, key: Value) -> Answer:
         return self.row(self._positions[key])
 
+    def get(self, key: Value, default: Any = None) -> Any:
+        return self[key] if key in self else default
+
     def __contains__(self, key: Value) -> bool:
         return key in self._positions
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any
+from typing import Any, SupportsFloat
 
 from bayeslang.numerics.arithmetic import Array, Value, is_exact, to_float
 from bayeslang.numerics.estimate import Estimate, Method
@@ -42,6 +42,24 @@ class Number(Single):
 
     def __float__(self) -> float:
         return float(self.value)
+
+    def __bool__(self) -> bool:
+        return bool(self.estimate.value != 0) if self.weight is None else not self.weight.is_zero
+
+    def __round__(self, digits: int | None = None) -> float:
+        return round(self.value, digits)
+
+    def __lt__(self, other: SupportsFloat) -> bool:
+        return self.value < float(other)
+
+    def __le__(self, other: SupportsFloat) -> bool:
+        return self.value <= float(other)
+
+    def __gt__(self, other: SupportsFloat) -> bool:
+        return self.value > float(other)
+
+    def __ge__(self, other: SupportsFloat) -> bool:
+        return self.value >= float(other)
 
     def __format__(self, spec: str) -> str:
         return format(self.value, spec) if spec else str(self)

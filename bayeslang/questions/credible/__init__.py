@@ -43,6 +43,10 @@ def region(marginal: Marginal, level: Value = DEFAULT_LEVEL, shape: str | None =
         from bayeslang.questions.credible.shortest import shortest
 
         return shortest(marginal, level)
+    if isinstance(marginal, Table) and marginal.labelled:
+        raise BayesError(
+            f"labels have no order, so they have no `{shape}` set", "ask for `credible shortest`"
+        )
     shape = shape or "equal"
     ends = tail_interval(marginal, level, shape)
     return Region(level=level, shape=shape, ends=(ends,), held=mass_held(marginal, level, *ends))

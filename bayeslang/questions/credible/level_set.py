@@ -17,7 +17,8 @@ from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.credible.masses import DensityMasses
 from bayeslang.questions.credible.points import point
 from bayeslang.questions.credible.tails import tail_interval
-from bayeslang.questions.relief import SKY, Relief, monotone
+from bayeslang.questions.fits import SKY
+from bayeslang.questions.relief import Relief, monotone
 
 _MOST_ROUNDS = 60
 _CLUSTER = np.array([-(2.0**-4), -(2.0**-9), -(2.0**-19), 2.0**-19, 2.0**-9, 2.0**-4])

@@ -44,6 +44,9 @@ def shortest(marginal: Marginal, level: Value) -> Region:
         return likeliest_points(marginal, atoms, level)
     from bayeslang.questions.credible.level_set import highest_density
 
+    if hasattr(marginal, "settled_set"):  # A sampler draws until the ends are sure.
+        settled = marginal.settled_set(lambda drawn: highest_density(drawn, drawn.atoms(), level))
+        return Region(level=level, shape="shortest", ends=settled, held=held)
     return Region(level=level, shape="shortest", ends=highest_density(marginal, atoms, level), held=held)
 
 
