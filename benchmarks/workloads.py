@@ -54,6 +54,11 @@ _MODELS = {
         2,
         10**6,
     ),
+    "closed form, a predicted count": (
+        "prior p ~ beta(quantiles = {0.05: 0.1, 0.95: 0.3}); likelihood x ~ binomial(SIZE, p); posterior x",
+        100,
+        10**9,
+    ),
     "closed form, indexed": (
         "prior x[1..SIZE] ~ gamma(2, 1); observe mod(1..SIZE, 17) ~ poisson(x); mean x; credible for x",
         5,
@@ -92,6 +97,19 @@ _MODELS = {
         "observe mod(1..SIZE, 13) of 30 for x; mean m; credible for x[1]; mean x",
         8,
         500,
+    ),
+    "quadrature, a walk": (
+        "prior q ~ halfnormal(1); prior r ~ halfnormal(2)\n"
+        "prior x[t in 1..SIZE] ~ normal(if t = 1 then 0 else x[t - 1], q)\n"
+        "observe 3 * sin((1..SIZE) / 5) + cos((1..SIZE)^2) ~ normal(x, r); mean q; credible for x[5]",
+        10,
+        400,
+    ),
+    "sampling, many groups": (
+        "prior m ~ normal(0, 2); prior s ~ halfnormal(1); prior x[1..SIZE] ~ normal(m, s)\n"
+        "observe mod(1..SIZE, 13) of 30 for logistic(x); mean m; mean s",
+        50,
+        150,
     ),
     "sampling, regression": (
         'data d = "SIZE.csv"; prior w[0..3] ~ normal(0, 2.5)\n'

@@ -24,13 +24,18 @@ def _rounding(name: str, exact: Callable[[Value], int], floating: Callable[[Floa
 
 
 def _counting(name: str, exact: Callable[..., int], log_size: Callable[..., Floats]) -> Operator:
-    """A function of whole numbers, exact while its result is within the budget."""
+    """A function of whole numbers, exact while its result is within the budget.
+
+    `log_size` is at most twice the log of the result.
+    """
 
     def one(*numbers: Value) -> Value:
         if not all(n >= 0 and n % 1 == 0 for n in numbers):
             return math.nan
         whole = [int(n) for n in numbers]
-        return exact(*whole) if log_size(*whole) < EXACT_BITS * math.log(2) else math.inf
+        return (
+            arithmetic.settle(exact(*whole)) if log_size(*whole) < 2 * EXACT_BITS * math.log(2) else math.inf
+        )
 
     return Operator(name, lambda *values: arithmetic.elementwise(one, *values))
 

@@ -76,13 +76,13 @@ class _Select(Operator):
         index, *branches = arguments
         if isinstance(index, Expr | np.ndarray):
             return super().build(*arguments)
-        return _spread(branches[index], common_size(branches))
+        return _spread(branches[int(index)], common_size(branches))
 
     def substitute(self, node: Apply, replace: Substitution) -> Term:
         index = replace(node.arguments[0])
         if isinstance(index, Expr | np.ndarray):
             return self(index, *map(replace, node.arguments[1:]))
-        return _spread(replace(node.arguments[1 + index]), node.size)
+        return _spread(replace(node.arguments[1 + int(index)]), node.size)
 
 
 def _spread(term: Term, size: int | None) -> Term:

@@ -45,7 +45,7 @@ class _Stack(Operator):
 
 
 class _Take(Operator):
-    """`take(vector, positions)`. Constant positions are pushed inwards, so only their elements are mentioned."""
+    """`take(vector, positions)`. Constant positions go inwards, so only their elements are mentioned."""
 
     elementwise = False
 

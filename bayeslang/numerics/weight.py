@@ -47,7 +47,7 @@ class Weight:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return np.shape(self._log if self.exact is None else self.exact)
+        return getattr(self._log if self.exact is None else self.exact, "shape", ())
 
     @property
     def is_zero(self) -> Value:
@@ -132,12 +132,12 @@ class Weight:
         """The product along the first axis."""
         if self.exact is not None and np.max(_bits(self.exact).sum(axis=0), initial=0) <= EXACT_BITS:
             return Weight.of(np.prod(self.exact.astype(object), axis=0))
-        error = (
-            self.error.sum(axis=0)
-            if np.shape(self.error) == self.shape
-            else np.max(self.error) * self.shape[0]
-        )
-        return self._inexactly(self.log.sum(axis=0), error, self)
+        logs, error = self.log, self.error
+        if not isinstance(error, np.ndarray):
+            error = error * len(logs)
+        else:
+            error = error.sum(axis=0) if error.shape == logs.shape else error.max() * len(logs)
+        return self._inexactly(logs.sum(axis=0), error, self)
 
     def rounded(self) -> "Weight":
         """The same weight as a logarithm."""

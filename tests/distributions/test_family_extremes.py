@@ -12,6 +12,7 @@ from bayeslang.errors import ImproperError, UndefinedError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.special.differences import log_ratio
 from benchmarks.sweep.families import Case, weighed
 from benchmarks.sweep.references import mp, real
 
@@ -221,3 +222,7 @@ def test_a_quantile_of_a_wide_count(level):
     """With shapes 2 and 1 the mass at or below k is (k + 1)(k + 2) / ((n + 1)(n + 2))."""
     k = find("betabinomial")(G, 2, 1).quantile(F(level)).value
     assert k * (k + 1) < F(level) * (G + 1) * (G + 2) <= (k + 1) * (k + 2)
+
+
+def test_a_ratio_of_numbers_beyond_the_floats():
+    assert log_ratio(20 * 10**307, 25 * 10**307) == pytest.approx(math.log(0.8), rel=1e-11)

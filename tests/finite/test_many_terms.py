@@ -10,7 +10,7 @@ from finite_models import F, among, coin, die, given, holds
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.factors import Condition
-from bayeslang.model.functions import floor
+from bayeslang.model.functions import choose, floor
 
 
 def ways(count, faces=6):
@@ -69,3 +69,8 @@ def test_ties_are_exact_on_large_grids():
     n = die(100_000)
     assert holds(given().probability(ops.equal(ops.divide(n, 10), F(3, 10))), F(1, 100_000))
     assert holds(given().mean(floor(ops.divide(n, 49))), F(int((np.arange(1, 100_001) // 49).sum()), 100_000))
+
+
+def test_a_binomial_coefficient_within_the_budget_is_exact():
+    assert choose(9000, 4500) == math.comb(9000, 4500)
+    assert choose(11000, 5500) == math.inf

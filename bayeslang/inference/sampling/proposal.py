@@ -28,6 +28,10 @@ def _bent(scores: Array, skew: Array, tail: Array) -> Array:
     return np.sinh((np.arcsinh(scores) + skew) * tail)  # type: ignore[no-any-return]
 
 
+def _squared_lengths(columns: Array) -> Array:
+    return np.einsum("ij,ij->j", columns, columns)  # type: ignore[no-any-return]
+
+
 class Bell:
     """`centre + lower @ x`, where the coordinates of x are independent, each with its own skew and tails."""
 
@@ -154,15 +158,22 @@ class Proposal:
         return z
 
     @cached_property
-    def _normals(self) -> list[tuple[Array, Array, float]]:
-        return [(s.position[:, None], np.linalg.inv(s.basis), s.log_density - s.log_mass) for s in self.stops]
+    def _normals(self) -> list[tuple[Array, float]]:
+        """For each stop, its height and what whitens a step from the first bell with a 1 below it."""
+        centre, identity = self.bells[0].centre[:, 0], np.eye(len(self.bells[0].centre))
+        moves = (np.column_stack([identity, centre - stop.position]) for stop in self.stops)
+        return [
+            (np.linalg.solve(stop.basis, move), stop.log_density - stop.log_mass)
+            for stop, move in zip(self.stops, moves, strict=True)
+        ]
 
     def log_density(self, z: Array) -> Array:
         return np.concatenate([self._log_density(part) for part in in_chunks(z)])
 
     def _log_density(self, z: Array) -> Array:
         own, nets = zip(*(bell.log_densities(z) for bell in self.bells), strict=True)
-        normals = [top - ((inverse @ (z - at)) ** 2).sum(axis=0) / 2 for at, inverse, top in self._normals]
+        steps = np.vstack([z - self.bells[0].centre, np.ones(z.shape[1])])
+        normals = [top - _squared_lengths(whiten @ steps) / 2 for whiten, top in self._normals]
         return log_sum_exp(np.array([*own, *nets, *normals]) + np.log(self._shares)[:, None])  # type: ignore[no-any-return]
 
     def fitted(self, z: Array, weights: Array) -> "Proposal":

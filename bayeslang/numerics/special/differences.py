@@ -11,7 +11,8 @@ from bayeslang.numerics.special.batches import anywhere, patched, pick, replaced
 
 SMALLEST = 1e-290
 """Below this a double is too near underflow to stand for a number; its logarithm does."""
-LOG_2 = float(np.log(2))
+LOG_2 = math.log(2)
+_LOG_LARGEST = -math.log(SMALLEST)
 
 
 def split(value: Value) -> tuple[Floats, Floats]:
@@ -100,10 +101,11 @@ def log_one_minus_exp(log: Floats) -> Floats:
 
 
 def log_ratio(a: Value, b: Value) -> Floats:
-    """`log(a / b)`, right also where the ratio is next to 1 or beyond the range of floats."""
-    ratio = np.divide(to_float(a), to_float(b))
-    log = pick(abs(ratio - 1) < 0.5, np.log1p(np.divide(difference(a, b), to_float(b))), np.log(ratio))
-    return patched(log, beyond_floats(ratio), lambda a, b: arithmetic.log(a) - arithmetic.log(b), a, b)
+    """`log(a / b)` of positive numbers, right also where that is next to 1 or beyond the range of floats."""
+    gap = difference(a, b)
+    size = np.log1p(abs(gap) / np.minimum(to_float(a), to_float(b)))
+    extreme = np.logical_not(size < pick(to_float(b) < math.inf, _LOG_LARGEST, 0.0))
+    return patched(np.copysign(size, gap), extreme, lambda a, b: arithmetic.log(a) - arithmetic.log(b), a, b)
 
 
 def beyond_floats(x: Floats) -> Value:

@@ -4,6 +4,8 @@ Its ends have equal density and leave the right mass outside. Newton's method so
 once, in the family's unconstrained coordinates.
 """
 
+from typing import cast
+
 import numpy as np
 
 from bayeslang.distributions.batches import member
@@ -32,7 +34,8 @@ def equal_density_ends(family: Continuous, peak: Floats, target: Floats) -> Ends
     """For a support from 0 upwards, with the peak inside it. `target` is the log of the mass outside."""
     if isinstance(peak, np.ndarray) and len(peak) > _CHUNK:
         parts = (slice(start, start + _CHUNK) for start in range(0, len(peak), _CHUNK))
-        found = np.hstack([equal_density_ends(_some(family, part), peak[part], target) for part in parts])
+        targets = np.broadcast_to(target, peak.shape)
+        found = np.hstack([equal_density_ends(_some(family, at), peak[at], targets[at]) for at in parts])
         return found[0], found[1], found[2], found[3]
     check_time()
     top = 1 / to_float(family.support[1])
@@ -44,9 +47,7 @@ def equal_density_ends(family: Continuous, peak: Floats, target: Floats) -> Ends
 
 
 def _some(batch: Continuous, index: Value) -> Continuous:
-    some = member(batch, index)
-    assert isinstance(some, Continuous)
-    return some
+    return cast(Continuous, member(batch, index))
 
 
 def _place(u: Floats, top: float) -> tuple[Floats, Floats]:
