@@ -41,7 +41,8 @@ class Files:
         if not self.confined:
             return Path(os.path.realpath(self.folder / os.path.expanduser(name)))
         path = Path(os.path.realpath(self.folder / name))
-        if PureWindowsPath(name).anchor or not path.is_relative_to(self._root):
+        is_resolved = path == Path(os.path.realpath(path))  # After a loop of links, the rest is not followed.
+        if PureWindowsPath(name).anchor or not (is_resolved and path.is_relative_to(self._root)):
             hint = "give a relative path that stays in the folder"
             raise BayesError(f'"{name}" is outside the folder that this script may use', hint)
         return path

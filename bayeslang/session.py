@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from contextvars import copy_context
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,23 +63,26 @@ class Session:
         """The answer of a script that has exactly one."""
         return self._run(text, values, only_one=True)[0]
 
-    def _run(
+    def _run(self, text: str, values: Mapping[str, Any], only_one: bool = False) -> list[Answer]:
+        with self._lock, running(self.limits, self.seed, self.progress), np.errstate(all="ignore"):
+            return self._answers(text, values, only_one)
+
+    def _answers(
         self, script: str | Sequence[tree.Statement], values: Mapping[str, Any], only_one: bool = False
     ) -> list[Answer]:
-        with self._lock, running(self.limits, self.seed, self.progress), np.errstate(all="ignore"):
-            statements, interpreter = self._start(script, "<input>", values)
-            answers, notes = [], []
-            for statement in statements:
-                for output in interpreter.execute(statement):
-                    if isinstance(output, Note):
-                        notes.append(output.text)
-                    else:
-                        answers.append(output.replace(notes=(*notes, *output.notes)) if notes else output)
-                        notes = []
-            if only_one and len(answers) != 1:
-                raise BayesError(f"`ask` needs one answer, and this script has {len(answers)}", "use `run`")
-            self._state, self.notes = interpreter.state, tuple(notes)
-            return answers
+        statements, interpreter = self._start(script, "<input>", values)
+        answers, notes = [], []
+        for statement in statements:
+            for output in interpreter.execute(statement):
+                if isinstance(output, Note):
+                    notes.append(output.text)
+                else:
+                    answers.append(output.replace(notes=(*notes, *output.notes)) if notes else output)
+                    notes = []
+        if only_one and len(answers) != 1:
+            raise BayesError(f"`ask` needs one answer, and this script has {len(answers)}", "use `run`")
+        self._state, self.notes = interpreter.state, tuple(notes)
+        return answers
 
     def _start(
         self, script: str | Sequence[tree.Statement], name: str, values: Mapping[str, Any]
@@ -143,7 +146,7 @@ class Session:
 
 
 def _check_settings(files: object, limits: object, seed: object) -> None:
-    if not isinstance(files, Files | str | os.PathLike | None):
+    if not isinstance(files, Files | str | os.PathLike | None) or files == "":
         raise BayesError(f"`files` is a folder's path, not `{files!r}`")
     if limits is not None and not (isinstance(limits, Limits) and all(isinstance(x, _REAL) for x in limits)):
         raise BayesError(f"`limits` cannot be `{limits!r}`", "write `bayeslang.Limits(seconds=10)`")
@@ -161,15 +164,24 @@ def _parse(text: object, name: str) -> _Parsed:
     return _Parsed(parse(text, name))
 
 
+class _Opening(NamedTuple):
+    """The declarations at a program's start that mention no bound name run only once."""
+
+    bound: frozenset[str]
+    state: State
+    rest: _Parsed
+
+
 class Program:
     """A script that is parsed once. Each run starts from an empty model, so threads can share it."""
 
     def __init__(self, text: str, files: Folder = None, limits: Limits | None = None, seed: int = 0) -> None:
-        self.text, self.files, self.limits, self.seed = text, files, limits, seed
         _check_settings(files, limits, seed)
+        self.text, self.limits, self.seed = text, limits, seed
+        self.files = files if isinstance(files, Files | None) else os.path.realpath(files)
         with running(limits or _LIMITS):
             self._statements = _parse(text, "<input>")
-        self._opening: tuple[frozenset[str], State, _Parsed] | None = None
+        self._opening: _Opening | None = None
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
@@ -184,17 +196,23 @@ class Program:
         return self._run(values, only_one=True)[0]
 
     def _run(self, values: Mapping[str, Any], only_one: bool) -> list[Answer]:
-        """The declarations at the start that mention no bound name are the same each time, and run once."""
-        session, opening = Session(self.files, self.limits, self.seed), self._opening
-        if opening is None or opening[0] != values.keys():
-            inputs.check_bound(self._statements, values.keys())
-            fresh, count = session._state, inputs.opening(self._statements, values.keys())
-            session._run(_Parsed(self._statements[:count]), {})
-            state, count = (fresh, 0) if session.notes else (session._state, count)
-            opening = self._opening = frozenset(values), state, _Parsed(self._statements[count:])
-        _, (model, *history), rest = opening
-        session._state = State(Model(Posterior(), *model[1:]), *history)  # type: ignore[arg-type]
-        return session._run(rest, values, only_one)
+        session = Session(self.files, self.limits, self.seed)
+        with running(session.limits, self.seed), np.errstate(all="ignore"):
+            opening = self._opening
+            if opening is None or opening.bound != values.keys():
+                opening = self._opening = self._opened(frozenset(values))
+            model, *history = opening.state
+            session._state = State(Model(Posterior(), *model[1:]), *history)  # type: ignore[arg-type]
+            return session._answers(opening.rest, values, only_one)
+
+    def _opened(self, bound: frozenset[str]) -> _Opening:
+        inputs.check_bound(self._statements, bound)
+        session, count = Session(self.files), inputs.opening(self._statements, bound)
+        empty = session._state
+        session._answers(_Parsed(self._statements[:count]), {})
+        if session.notes:
+            return _Opening(bound, empty, self._statements)
+        return _Opening(bound, session._state, _Parsed(self._statements[count:]))
 
     def __repr__(self) -> str:
         return f"<Program of {len(self._statements)} statements with inputs ({', '.join(self.inputs)})>"

@@ -143,7 +143,7 @@ class Aggregation:
         found = self.engine.run(
             lambda frame: self._kept(frame.head(2000)).select(self._extents()), self.fields
         )
-        guesses = {}
+        guesses: dict[str, float] = {}
         for key in self.summed:
             mean, low, high = (np.nan_to_num(found[f"{key}_{x}"].astype(float)[0]) for x in _EXTENTS)
             centre = float(mean.round())

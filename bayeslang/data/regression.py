@@ -70,7 +70,7 @@ def _scatters(rows: Rows, terms: list[Term]) -> Array:
     varies = np.array([each.low < each.high for each in moments])
     products = np.array([[rows.products[a, b] for b in terms] for a in terms])
     scatters = (products - firsts[:, None] * firsts / rows.counts) * (varies[:, None] & varies)
-    return np.moveaxis(scatters, -1, 0)
+    return np.moveaxis(np.asarray(scatters), -1, 0)
 
 
 def _cholesky(scatters: Array, counts: Array) -> Array | None:

@@ -40,7 +40,8 @@ def _halves(term: nw.Expr, reach: nw.Expr) -> tuple[nw.Expr, nw.Expr]:
 
 
 def total(result: Result, key: str) -> Array:
-    return result[f"{key}_0"].astype(float) + result[f"{key}_1"].astype(float)
+    coarse, fine = (result[f"{key}_{half}"].astype(float) for half in range(2))
+    return np.asarray(coarse + fine)
 
 
 def moments(result: Result, key: str) -> Moments:

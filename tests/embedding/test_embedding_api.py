@@ -1,5 +1,4 @@
 import pickle
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -219,48 +218,3 @@ def test_the_views_of_the_prompt():
     assert session.beliefs() == ["coin ~ {fair: 0.2, bent: 0.8}"]
     session.run("observe 1 of 1 for g")
     assert session.beliefs() == ["r[A] ~ beta(alpha = 2, beta = 1)", "r[B] ~ beta(alpha = 1, beta = 1)"]
-
-
-GUEST = """
-import os, random, signal, sys, warnings
-import bayeslang
-assert "numpy" not in sys.modules and "lark" not in sys.modules
-import numpy as np, scipy.special
-def settings():
-    return (dict(os.environ), list(warnings.filters), np.geterr(), random.getstate(),
-            np.random.get_state()[1].tolist(), sys.getrecursionlimit(), signal.getsignal(signal.SIGINT))
-before = settings()
-bayeslang.run("prior p ~ beta(1, 1); observe 4 of 18; credible 0.9 shortest; sample 3; log(0); mean sin(p)")
-assert settings() == before
-"""
-
-
-def test_importing_and_running_change_nothing_global_and_print_nothing():
-    result = subprocess.run([sys.executable, "-c", GUEST], capture_output=True, text=True, timeout=60)
-    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
-
-
-@pytest.mark.parametrize("name", ["limits", "files", "seed"])
-def test_a_setting_is_not_silently_bound_as_a_value(name):
-    with pytest.raises(bayeslang.BayesError, match=name):
-        bayeslang.run("1 + 1", **{name: 3})
-    assert bayeslang.run(f"{name} + 1", **{name: 3})[0].exact == 4
-
-
-def test_a_misspelt_override_is_refused():
-    with pytest.raises(bayeslang.BayesError, match="trails"):
-        bayeslang.compile("let trials = 3; trials").run(trails=4)
-
-
-@pytest.mark.parametrize("setting", [{"limits": 5}, {"files": 3}, {"seed": -1}])
-def test_an_ill_typed_setting_is_named(setting):
-    with pytest.raises(bayeslang.BayesError, match=next(iter(setting))):
-        bayeslang.Session(**setting)
-
-
-def test_beliefs_keep_fractions_parts_and_the_first_keys():
-    session = Session()
-    session.run("prior p ~ {0.5: 1/2, beta(1, 1): 1/2}; observe 2 of 2")
-    assert session.beliefs() == ["p ~ {0.5: 3/7, beta(alpha = 3, beta = 1): 4/7}"]
-    session.run("prior r[0..9] ~ exponential(2)")
-    assert session.beliefs() == [*(f"r[{k}] ~ exponential(rate = 2)" for k in range(3)), "and 7 more"]

@@ -18,6 +18,7 @@ def folder(tmp_path):
         stem.with_suffix(".bayes").write_text("let x = 1")
         stem.with_suffix(".csv").write_text("k\n1\n2\n")
     (inside / "up").symlink_to(tmp_path)
+    (inside / "loop").symlink_to("loop")
     for ending in (".bayes", ".csv", "-new.bayes", "-new.svg"):
         (inside / f"link{ending}").symlink_to(tmp_path / f"other{ending}")
     return inside
@@ -32,7 +33,16 @@ def test_by_default_no_file_is_reached(use, folder, monkeypatch):
 
 @pytest.mark.parametrize("use", USES)
 @pytest.mark.parametrize(
-    "path", ["../other", "{outside}/other", "up/other", "link", "file://{outside}/other"]
+    "path",
+    [
+        "../other",
+        "{outside}/other",
+        "up/other",
+        "link",
+        "loop/../link",
+        "loop/../up/other",
+        "file://{outside}/other",
+    ],
 )
 def test_nothing_outside_the_folder_is_reached(use, path, folder):
     with pytest.raises(BayesError, match=r"outside the folder|URL"):
@@ -45,6 +55,16 @@ def test_a_wildcard_is_only_a_name(folder):
         Session(files=folder).run('data d = "*.csv"')
     (folder / "l*.csv").write_text("k\n7\n")
     assert Session(files=folder).ask('data d = "l*.csv"; sum(d.k)').value == 7
+
+
+def test_the_folder_is_fixed_when_it_is_given(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    program = bayeslang.compile('include "other.bayes"', files=".")
+    monkeypatch.chdir(folder.parent)
+    with pytest.raises(BayesError, match="no file"):
+        program.run()
+    with pytest.raises(BayesError, match="folder's path"):
+        Session(files="")  # Such as an environment variable that is not set.
 
 
 def test_the_doors_reach_any_file(folder):

@@ -1,12 +1,14 @@
 import gc
 import sys
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import bayeslang
 from bayeslang import LimitError, Limits, Session
+from bayeslang.interpreter.interpreter import Interpreter
 
 DOUBLING = "let f0(x) = x + 1\n" + "".join(f"let f{i}(x) = f{i - 1}(f{i - 1}(x))\n" for i in range(1, 60))
 NESTING = "let f0(x) = x\n" + "".join(f"let f{i}(x) = f{i - 1}(x)\n" for i in range(1, 600))
@@ -64,6 +66,20 @@ def test_a_value_cannot_double_without_end(twice):
 def test_limits_can_be_set(limits, text, cause):
     with pytest.raises(LimitError, match=cause):
         bayeslang.compile(text, limits=limits).run()
+
+
+def test_a_program_s_first_run_has_one_deadline(monkeypatch):
+    clock = [0]
+
+    def slow(*arguments):
+        clock[0] += 1
+        return execute(*arguments)
+
+    execute = Interpreter.execute
+    monkeypatch.setattr(Interpreter, "execute", slow)
+    monkeypatch.setattr("bayeslang.numerics.limits.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    with pytest.raises(LimitError, match="seconds"):
+        bayeslang.compile("let a = 1; let b = 2; a; b", limits=Limits(seconds=3)).run()
 
 
 def calls(work):

@@ -48,11 +48,9 @@ def _records(sheet: Any) -> Records:
     """Each row with its number, from the first that is not empty."""
     check_cells(sheet.height * sheet.width)
     records: Records = []
-    for number, row in enumerate(
-        sheet.to_python(preserve_errors=True), sheet.start[0] + 1 if sheet.start else 1
-    ):
+    for number, row in enumerate(sheet.iter_rows(preserve_errors=True) if sheet.height else (), 1):
         check_time()
-        record = [_cell(value) for value in row]
+        record = [""] if row.count("") == len(row) else [_cell(value) for value in row]
         if records or not layout.is_blank(record):
             records.append((number, record))
     return records
