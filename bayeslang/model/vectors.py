@@ -105,12 +105,13 @@ class Position(Operator):
     """Where a value, or the tuple of several, stands among `keys`; `default` where it does not."""
 
     def __init__(self, keys: Sequence[Value], default: int = -1) -> None:
-        self.positions = dict[Value, int]((key, place) for place, key in reversed(list(enumerate(keys))))
+        self.positions: dict[Value, int] = {key: place for place, key in reversed(list(enumerate(keys)))}
         self.default = default
         super().__init__("position", lambda *values: arithmetic.elementwise(self._find, *values))
 
     def _find(self, *values: Value) -> int:
-        return self.positions.get(values if len(values) > 1 else values[0], self.default)
+        key: Value = values if len(values) > 1 else values[0]
+        return self.positions.get(key, self.default)
 
 
 def _take(vector: Value, index: Value) -> Value:

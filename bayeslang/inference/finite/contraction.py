@@ -104,9 +104,7 @@ def _summed(tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: t
                     cells *= size
             operands += array, [labels[variable] for variable in scope]
         if keep or cells <= 64:
-            total: Array = np.asarray(
-                np.einsum(*operands, [labels[variable] for variable in keep]), dtype=kind
-            )
+            total: Array = np.asarray(np.einsum(*operands, [labels[variable] for variable in keep]), kind)
             return total, cells // total.size
     product = Product(tensors)
     terms: Array = product.multiplied(arrays).astype(kind, copy=False)

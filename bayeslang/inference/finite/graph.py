@@ -45,7 +45,7 @@ class Graph:
         """The position of the value of each variable that has only one."""
         self.cells = 0
         self.decomposition = Decomposition(self.space, self._named)
-        self._names: dict[Hashable, tuple[Apply, Term]] = {}
+        self._names: dict[object, tuple[Apply, Term]] = {}
         self._stacks: dict[Variable, Term] = {}
         self.factors: list[Tensor] = []
         for run in self._runs():
