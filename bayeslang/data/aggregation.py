@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.data import checks, sums
 from bayeslang.data.checks import Check, finite
 from bayeslang.data.engine import Frame, Result, name
-from bayeslang.data.grouping import COUNT, check_groups, distinct_rows, first_row, in_order, locator
+from bayeslang.data.grouping import COUNT, check_first_groups, distinct_rows, first_row, in_order, locator
 from bayeslang.data.readings import Use, leaves
 from bayeslang.data.rows import LeftOut, Rows, objects
 from bayeslang.data.scan import Request
@@ -24,8 +24,7 @@ FATE = "fate"
 KEPT, FILTERED, IRREGULAR, MISSING = range(4)
 """What becomes of a row. One with a missing cell in field `f` has `MISSING + f`."""
 _EXTENTS = ("centre", "least", "most")
-_EVENTS = (*ops.COMPARISONS, *ops.CONNECTIVES)
-_STEPS = (*_EVENTS, fn.floor, fn.ceil, fn.nearest_integer)
+_STEPS = (*ops.COMPARISONS, *ops.CONNECTIVES, fn.floor, fn.ceil, fn.nearest_integer)
 """These merge many rows into one group, so they are worth computing in the engine."""
 
 
@@ -107,7 +106,7 @@ class Aggregation:
 
     def run(self, left_out: LeftOut) -> list[Rows]:
         if (most := self.request.most_groups) and self._may_have_many_groups():
-            check_groups(self.source, self.fields, self.keys, self._kept, most)
+            check_first_groups(self.source, self.fields, self.keys, self._kept, most)
         result = self._sums()
         fates, counts = result[FATE].astype(np.int64), result[COUNT].astype(np.int64)
         left_out.add(int(counts[fates >= MISSING].sum()), (fates[fates >= MISSING] - MISSING).tolist())
@@ -120,10 +119,8 @@ class Aggregation:
         return [rows.sift((), [*self.request.keys], required, left_out), *others]
 
     def _may_have_many_groups(self) -> bool:
-        numbers = (use for use in self.computed.values() if use.reading == "number")
-        return not all(map(self.source.has_few, self.raw)) or any(
-            getattr(use.term, "operator", None) not in _EVENTS for use in numbers
-        )
+        numbers = (use.term for use in self.computed.values() if use.reading == "number")
+        return not all(map(self.source.has_few, self.raw)) or any(isinstance(x, Column) for x in numbers)
 
     def _sums(self) -> Result:
         constants = {key: nw.lit(value, nw.Float64) for key, value in self._first_guesses().items()}
@@ -134,7 +131,7 @@ class Aggregation:
             frame = self._staged(frame).select(FATE, **masked, **constants)
             return sums.aggregated(frame, [FATE, *self.keys], [*self.summed], self.pairs)
 
-        return self.engine.run(query, self.fields)
+        return self.engine.run(query, self.fields, most=self.request.most_groups)
 
     def _first_guesses(self) -> dict[str, float]:
         """Centres near each term's first values, and whole, so that sums of whole numbers stay exact."""

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias, TypeVar
 import narwhals as nw
 import numpy as np
 
-from bayeslang.errors import BayesError
+from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.limits import check_length, check_time, current_run
+from bayeslang.numerics.limits import check_time, current_run
 
 Frame: TypeAlias = nw.LazyFrame[Any]
 Query: TypeAlias = Callable[[Frame], Frame]
@@ -37,9 +37,14 @@ class Engine:
     counted: tuple[Result, ...] = ()
     """Those counts, once they are made."""
 
-    def run(self, query: Query, fields: Sequence[int], numbered: bool = False) -> Result:
-        """The result of `query` on a frame with `fields`, and with `ROW` if it is `numbered`."""
-        limit = current_run().limits.list_length
+    def run(
+        self, query: Query, fields: Sequence[int], numbered: bool = False, most: int | None = None
+    ) -> Result:
+        """The result of `query` on a frame with `fields`, and with `ROW` if it is `numbered`.
+
+        No more than `most` groups, or the limit of a list, come back.
+        """
+        limit = most or current_run().limits.list_length
         if numbered or not fields:
             self.skip_gaps()
         try:
@@ -48,8 +53,15 @@ class Engine:
             raise
         except Exception as error:  # Each engine has exceptions of its own.
             raise unreadable(self.title, error) from error
-        check_length(len(next(iter(result.values()))))
+        self.check_groups(len(next(iter(result.values()))), limit)
         return result
+
+    def check_groups(self, count: int, most: int) -> None:
+        if count > most:
+            raise LimitError(
+                f"the distinct rows of {self.title} that this needs are past the limit of {most:,}",
+                "round a column that has many values, as in `round(d.x, 2)`, or keep fewer rows with `where`",
+            )
 
     def skip_gaps(self) -> bool:
         """From now on, tells empty rows from rows with missing cells. True if it did not before."""

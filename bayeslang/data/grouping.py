@@ -9,7 +9,6 @@ from bayeslang.data.cells import Cell
 from bayeslang.data.engine import ROW, Frame, Query, Result, name
 from bayeslang.data.rows import Locate, Rows
 from bayeslang.data.source import Source
-from bayeslang.errors import LimitError
 from bayeslang.numerics.arithmetic import Array, scalar
 
 COUNT = "count"
@@ -26,18 +25,18 @@ def distinct_rows(
     engine = source.engine
     assert engine
     if most and not all(map(source.has_few, fields)):
-        check_groups(source, fields, [*map(name, fields)], among, most)
+        check_first_groups(source, fields, [*map(name, fields)], among, most)
     if among is everything and fields and set(fields) <= set(engine.companions):
         engine.counted = engine.counted or (_counted(source, engine.companions, among),)
         result = engine.counted[0]
     else:
-        result = _counted(source, fields, among)
+        result = _counted(source, fields, among, most)
     keys = {name(field): result[name(field)] for field in fields}
     cells = {field: keys[name(field)] for field in fields}
     return Rows(source, cells, result[COUNT].astype(np.int64), locator(source, fields, among, keys))
 
 
-def _counted(source: Source, fields: Sequence[int], among: Query) -> Result:
+def _counted(source: Source, fields: Sequence[int], among: Query, most: int | None = None) -> Result:
     assert source.engine
     keys = [name(field) for field in fields]
 
@@ -45,27 +44,19 @@ def _counted(source: Source, fields: Sequence[int], among: Query) -> Result:
         count = nw.len().alias(COUNT)
         return among(frame).group_by(keys).agg(count) if keys else among(frame).select(count)
 
-    return in_order(source.engine.run(query, fields), keys)
+    return in_order(source.engine.run(query, fields, most=most), keys)
 
 
-def check_groups(source: Source, fields: Sequence[int], keys: list[str], among: Query, most: int) -> None:
-    """Refuses more than `most` groups before any is fetched, and from the first rows if they show it."""
-    engine = source.engine
-    assert engine
+def check_first_groups(
+    source: Source, fields: Sequence[int], keys: list[str], among: Query, most: int
+) -> None:
+    """Refuses more than `most` groups without a whole pass, if the first rows have them."""
 
-    def count(part: Query) -> int:
-        def query(frame: Frame) -> Frame:
-            return among(part(frame)).select(keys).unique().select(nw.len().alias(COUNT))
+    def query(frame: Frame) -> Frame:
+        return among(frame.head(most + most // 4)).select(keys).unique().select(nw.len().alias(COUNT))
 
-        return int(engine.run(query, fields)[COUNT][0])
-
-    if (engine.ordered and count(lambda frame: frame.head(most + most // 4)) > most) or count(
-        everything
-    ) > most:
-        raise LimitError(
-            f"the distinct rows of {source.title} that this needs are past the limit of {most:,}",
-            "round a column that has many values, as in `round(d.x, 2)`, or keep fewer rows with `where`",
-        )
+    if source.engine and source.engine.ordered:
+        source.engine.check_groups(int(source.engine.run(query, fields)[COUNT][0]), most)
 
 
 def in_order(result: Result, keys: Sequence[str]) -> Result:

@@ -28,8 +28,8 @@ def fetched(monkeypatch):
     """The length of each query's result."""
     lengths, run = [], engine.Engine.run
 
-    def counting(*arguments):
-        result = run(*arguments)
+    def counting(*arguments, **options):
+        result = run(*arguments, **options)
         lengths.append(len(next(iter(result.values()))))
         return result
 
