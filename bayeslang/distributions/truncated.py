@@ -26,6 +26,8 @@ from bayeslang.numerics.weight import ONE, Weight
 
 _FAR = -2000.0
 """Below this log mass, a ratio of two of the base's masses keeps too few digits."""
+_LOST = -1e15
+"""Below this such a ratio is all rounding, and the density is a spike at a bound."""
 _LANDMARK_TAILS = np.array([1e-12, 1e-6, 1e-3, 0.02, 0.1, 0.2, 0.35, 0.5])
 _ENOUGH = 1e-10
 """A formula that has kept this relative accuracy need not give way to integration."""
@@ -88,8 +90,9 @@ class Truncated(Derived):
         return arithmetic.less(x, self.low) | arithmetic.less(self.high, x)
 
     def logpdf(self, x: Floats) -> Floats:
-        log = self.base.logpdf(x) - (self.mass.log if self.proper else 0.0)
-        return np.where(self._outside(x) | np.isnan(log), -np.inf, log)[()]
+        kept = self.mass.log if self.proper else 0.0
+        log = self.base.logpdf(x) - kept
+        return np.where(self._outside(x) | np.isnan(log) | (kept < _LOST), -np.inf, log)[()]
 
     def logcdf(self, x: Floats) -> Floats:
         return self.probability(beyond(x, False)).log

@@ -71,7 +71,7 @@ def _starts(joint: Joint) -> tuple[Array, Array]:
         heights = np.pad(_finite(joint.log_density(z)), 1, constant_values=-np.inf)
         tops = np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
         tops = tops[np.argsort(-heights[tops + 1])[: count // 10]]
-        return z.T[tops], np.gradient(z[0])[tops, None]
+        return z.T[tops], np.gradient(z[0])[tops, None] if z.size > 1 else np.ones((len(tops), 1))
     scores = rng.standard_normal((dimension, count)) * np.geomspace(0.02, 8, count)
     z = joint.guess(scores)
     from_data = _data_positions(joint, rng, count)
@@ -145,6 +145,16 @@ def rays(joint: Joint, peak: Peak) -> tuple[Array, Array]:
     )
 
 
+def _check_resolved(joint: Joint, place: Array, stride: Array) -> None:
+    """A tail that is level until rounding takes over may go on so for ever."""
+    heights = joint.log_density(place[:, None] + np.outer(stride, 0.7 + 1e-4 * np.arange(8)))
+    if not np.abs(np.diff(heights, 2)).max() < 1e-6 * max(1.0, np.abs(heights).min() / 1e3):
+        raise AccuracyError(
+            "the posterior may be improper: a tail stays level for as far as it can be computed",
+            "give each unknown a proper prior",
+        )
+
+
 def _check_tails(joint: Joint, peak: Peak) -> None:
     """A tail that has stopped falling holds infinite mass, however far below the peak it runs."""
     z, volumes = rays(joint, peak)
@@ -157,5 +167,7 @@ def _check_tails(joint: Joint, peak: Peak) -> None:
         )
         names = [variable.name for variable in joint.variables for _ in range(variable.size or 1)]
         raise improper(names[int(direction.argmax())])
+    for ray in np.flatnonzero((np.diff(logs[:, 2:5]) > [-5e-3, -1e-4]).all(axis=1)):
+        _check_resolved(joint, z[:, ray, 4], z[:, ray, 4] - z[:, ray, 3])
     if not np.isfinite(peak.log_mass):
         raise AccuracyError("the peak of the posterior could not be found", "try a more informative prior")

@@ -66,7 +66,7 @@ def climb(
         summits.basis[active] = basis @ stretch
         sizes = np.abs(stretch).max(axis=1)
         scaled = alive & (sizes.max(axis=1) < 2) & (sizes.min(axis=1) > 0.3 / dimension**0.5)
-        distance = np.abs(move).max(axis=1)
+        distance = np.abs(move).max(axis=1) / np.minimum(sizes.min(axis=1), 1.0)
         done = scaled & smooth & (distance < near)
         # Near a peak Newton's step needs no line search, unless it keeps failing, as at a kink.
         sure = done | (scaled & smooth & (distance < 2) & (attempt < 6))

@@ -123,6 +123,8 @@ class Grid(Tree):
         changed = False
         for depth, rough, terms, ends, sides in summation.faults():
             changed, panels = True, self.levels[depth]
+            if depth and 20 * len(ends) > self.order * len(self.levels[depth - 1]):
+                self.widen(depth)
             closed = self.levels[depth] = panels.closed(ends, sides)
             pieces = closed[rough].split(4 if len(self.axes) == 1 else 2, terms)
             self.replace(depth, rough, pieces + panels[ends].extended(sides) if len(ends) else pieces)

@@ -159,13 +159,13 @@ class Summation:
 
     def faults(self) -> Iterator[tuple[int, Array, Array, Array, Array]]:
         """For each axis with work: panels to split and their terms, ends to extend and their sides."""
-        count = sum(np.bincount(v.panels.root, minlength=self.tree.roots.shape[1]) for v in self.levels)
-        share = np.where(self.settled, np.inf, self.allowed) / (2 * count)
+        budget = np.where(self.settled, np.inf, self.allowed) / (2 * len(self.levels))
         for depth, (panels, terms, size, own, inherited, tails) in zip(
             range(len(self.levels))[::-1], self.levels, strict=True
         ):
+            share = budget / np.maximum(np.bincount(panels.root, minlength=self.tree.roots.shape[1]), 1)
             # Roughness that the inner axes or rounding could explain is not this panel's.
-            floor = np.maximum(np.maximum(inherited / 8, 8 * panels.grain * size), share[:, panels.root])
+            floor = np.maximum(np.maximum(inherited / 2, 8 * panels.grain * size), share[:, panels.root])
             rough = (own > floor).any(axis=0) & (panels.grain < 1e-3)
             short = (tails.error > share[:, panels.root[tails.panels]]).any(axis=0) & ~tails.final
             if rough.any() or short.any():

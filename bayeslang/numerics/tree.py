@@ -27,7 +27,9 @@ class Tree:
     """`levels` has the panels of each axis. New ones come last, so what is known of the others stays."""
 
     def __init__(self, axes: Sequence[Axis], order: int, breaks: Array, roots: Array, wide: int) -> None:
-        self.axes, self.order, self.breaks, self.roots, self.wide = axes, order, breaks, roots, wide
+        self.axes, self.order, self.roots, self.wide = axes, order, roots, wide
+        self.breaks = (breaks,) * len(axes)
+        """For each axis, where its first panels meet."""
         self.levels: list[Panels] = []
         self.columns: dict[str, Array] = {}
         """Values at the first so many leaf panels, which are on the last axis but one."""
@@ -58,6 +60,16 @@ class Tree:
             self._drop(depth, old)
         self._add(depth, new)
 
+    def widen(self, depth: int) -> None:
+        """Later lines along an axis start with a longer reach."""
+        old = self.breaks[depth]
+        if old[-1] < 100 and depth >= self.wide:
+            self.breaks = (
+                *self.breaks[:depth],
+                np.r_[4 * old[0], old, 4 * old[-1]],
+                *self.breaks[depth + 1 :],
+            )
+
     def column(self, name: str, compute: Callable[[Panels], Array]) -> Array:
         """Values at all the leaves, computed only for those that are new."""
         leaves, known = self.levels[-1], self.columns.get(name)
@@ -71,7 +83,8 @@ class Tree:
         axis = self.axes[depth]
         kind, frame = Counts if axis.whole else Panels, axis.frame(seeds[3:])
         self._add(
-            depth, kind.lay(axis.chart, lobatto(self.order), frame, seeds, self.breaks, depth < self.wide)
+            depth,
+            kind.lay(axis.chart, lobatto(self.order), frame, seeds, self.breaks[depth], depth < self.wide),
         )
 
     def _add(self, depth: int, panels: Panels) -> None:

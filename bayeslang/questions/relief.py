@@ -26,6 +26,8 @@ class Relief:
         marks = np.asarray(marginal.landmarks(), float)
         self.x = np.unique([low, high, *marks[(low < marks) & (marks < high)]])
         self.height, self.noise = self.survey(self.x)
+        if self.height.max() == -SKY:
+            raise AccuracyError("the density is too narrow for floating point to find")
         self.turns = _turns(self.height, self.noise)
         """The positions of the peaks and troughs, in turn, and of both ends."""
         for start, stop in zip(self.turns, self.turns[1:], strict=False):

@@ -189,6 +189,8 @@ def pair(rng):
 
         means, both = (a.mean(), b.mean()), b.cut(*a.edges)
         found = {f"prob a - b < {gap}": (below(gap), 0)}
+        reach = 30 * (a.spread + b.spread)
+        found["quantile(a - b, 0.8)"] = (root(lambda t: below(t) - 0.8, gap - reach, gap + reach), reach / 30)
         if None not in means:
             larger = both.mean(lambda y: y * a.tail(y)), a.cut(*b.edges).mean(lambda x: x * b.tail(x))
             found["mean max(a, b)"] = (None if None in larger else sum(larger), a.spread + b.spread)

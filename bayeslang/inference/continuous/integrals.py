@@ -150,6 +150,8 @@ class Expectation:
     def weight(self, *targets: Value) -> Weight:
         """For a value of 1. The targets are scalars, or arrays of one shape."""
         shape = np.broadcast_shapes(*map(np.shape, targets)) if targets else ()
+        if 0 in shape:
+            return Weight(np.empty(shape))
         if not self.axes:
             return self._without_axes(targets, shape)
         columns = np.empty((len(targets), math.prod(shape)))

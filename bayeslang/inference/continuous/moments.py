@@ -11,7 +11,7 @@ from bayeslang.inference.likelihood import distribution
 from bayeslang.inference.network import Network, linked_groups
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model import solving
+from bayeslang.model import solving, vectors
 from bayeslang.model.algebra import affine, derivative, monomial
 from bayeslang.model.expression import (
     Expr,
@@ -43,6 +43,8 @@ def expectation(
     def mean(part: Term) -> Estimate:
         return expectation(part, network, integrate, is_tame)
 
+    if applies(term, vectors.total) and (parts := vectors.elements(term.arguments[0])):
+        return mean(ops.add(*parts))
     if applies(term, ops.add):
         if (total := _of_sum(term, network, mean)) is None:
             if np.isfinite(to_float((total := integrate(term)).value)):

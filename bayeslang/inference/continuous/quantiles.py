@@ -136,7 +136,7 @@ class Inversion:
             else:
                 x, doubt, error = self._interpolated(known, above, goal)
                 if doubt <= 10 * error or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack:
-                    return x, doubt + error
+                    return x, 3 * doubt + error
                 trials = self._around(x, doubt, known[above - 1].x, known[above].x, step)
             if not self._learn(known, trials, upper):
                 break
@@ -145,13 +145,13 @@ class Inversion:
     def _inside(self, x: float, start: float, boldness: float = 1.0) -> float:
         """`x`, or if that leaves the support, a point most of the way from `start` to the end."""
         if not self.marginal.has_density:
-            return float(np.clip(math.floor(x) if x < start else math.ceil(x), self.low, self.high))
+            return float(np.clip(np.floor(x) if x < start else np.ceil(x), self.low, self.high))
         end = self.low if x <= self.low else self.high if x >= self.high else None
         return x if end is None else end + (start - end) * 4.0 ** -min(boldness, 300)
 
     def _learn(self, known: list[_Known], points: list[float], upper: bool) -> bool:
         if not self.marginal.has_density:
-            points = [float(math.floor(x)) for x in points]
+            points = np.floor(points).tolist()
         new = np.array(sorted({x for x in points if math.isfinite(x)} - {point.x for point in known}))
         if len(new):
             mass = self.marginal.probability(Interval(new, low_closed=False) if upper else Interval(high=new))

@@ -95,7 +95,7 @@ class Rows(Answer):
         return self.row(self._positions[key])
 
     def get(self, key: Value, default: Any = None) -> Any:
-        return self[key] if key in self else default
+        return self.row(self._positions[key]) if key in self._positions else default
 
     def __contains__(self, key: Value) -> bool:
         return key in self._positions
