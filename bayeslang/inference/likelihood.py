@@ -17,7 +17,7 @@ from bayeslang.model.vectors import Position
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value, to_float
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.limits import check_cells
+from bayeslang.numerics.limits import check_cells, check_time
 from bayeslang.numerics.weight import ZERO, Weight
 
 _LOGPDF_ERROR = 2e-14
@@ -57,6 +57,7 @@ def _row_likelihoods(factor: Draws, point: Point) -> Weight:
 
 def mass(law: Law, x: Value, point: Point) -> Weight:
     """The mass or density of `x`. Where a law has both, the points come first."""
+    check_time()
     if isinstance(law, Parametric | Truncated):
         marginal = distribution(law, point)
         if any(map(_is_float_array, (x, *map(point.value, law.terms)))) or not marginal.proper:  # type: ignore[attr-defined]
