@@ -13,17 +13,16 @@ from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError, Span
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter import beliefs, inputs, views
+from bayeslang.interpreter import inputs, views
 from bayeslang.interpreter.bound import bindings
 from bayeslang.interpreter.interpreter import Interpreter, Note, Output, fail
-from bayeslang.interpreter.settings import setting
 from bayeslang.interpreter.state import Model, State
 from bayeslang.interpreter.statements import scripts
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.questions.answers import Answer
 from bayeslang.syntax import parse, tree
 
-__all__ = ["Note", "Program", "Session", "compile", "run", "setting"]
+__all__ = ["Note", "Program", "Session", "compile", "run"]
 
 Folder = Files | str | os.PathLike[str] | None
 _LIMITS, _NO_FILES = Limits(), Files()
@@ -139,7 +138,9 @@ class Session:
 
     def beliefs(self) -> list[str]:
         """What is now believed of the unknowns that the last change touched, where that is quick to say."""
-        return beliefs.beliefs(self._state.model)
+        from bayeslang.interpreter.beliefs import beliefs
+
+        return beliefs(self._state.model)
 
     def __repr__(self) -> str:
         return f"<Session with {', '.join(self.names()) or 'an empty model'}>"

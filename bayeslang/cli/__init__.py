@@ -91,7 +91,10 @@ def _runner(options: Options, script: Source | None) -> "Runner":
     import logging
 
     from bayeslang.cli.runner import Runner
-    from bayeslang.cli.settings import constants
 
     logging.getLogger().addHandler(logging.NullHandler())  # Or Matplotlib's log reaches standard error.
+    if not options.settings:
+        return Runner(options, {})
+    from bayeslang.cli.settings import constants
+
     return Runner(options, constants(options.settings, script))

@@ -23,7 +23,12 @@ from bayeslang.questions.answers import Label, Number, Truth
 _EXACT_FLOATS = 100
 """In a list up to this long, each float stands for its decimal. A longer one stays in floating point."""
 _MOST_DEPTH = 20
+_LEAVE_OUT = "leave missing values out, or bind a data frame"
 _ALLOWED = "bind a number, a string, a list, a dict, a NumPy array or a data frame"
+
+
+class _Missing(BayesError):
+    """A missing element, which only a data table can hold."""
 
 
 def bindings(values: Mapping[str, Any], model: Model) -> dict[str, Binding]:
@@ -39,7 +44,8 @@ def bindings(values: Mapping[str, Any], model: Model) -> dict[str, Binding]:
                 Quantity(value) if type(value) is int and abs(value) < 2**63 else _meaning(value, name, 0)
             )
         except BayesError as error:
-            raise type(error)(f"the value bound to `{name}`: {error.message}", error.hint) from None
+            kind = LimitError if isinstance(error, LimitError) else BayesError
+            raise kind(f"the value bound to `{name}`: {error.message}", error.hint) from None
         found[word] = Binding(meaning, Entry("given", (word,), None))
     return found
 
@@ -51,28 +57,10 @@ def _meaning(value: Any, name: str, depth: int) -> Meaning:
         return constant(_scalar(value))
     if depth > _MOST_DEPTH:
         raise LimitError(f"it is nested more than {_MOST_DEPTH} deep")
-    if isinstance(value, Mapping) and not depth and any(map(_has_gaps, value.values())):
-        return data.bind(value, name) or _meaning(value, name, 1)
     if isinstance(value, Mapping):
-        keys = [key_of(_key(key, name, depth)) for key in value]
-        if None in keys:
-            raise BayesError("a dict's keys must be numbers, strings or tuples of them")
-        values = _sequence(list(value.values()), name, depth)
-        return values._replace(keys=Keys(arithmetic.array(keys), of_table=True))
+        return _mapping(value, name, depth)
     if isinstance(value, set | frozenset):
-        return Set(
-            _sequence(
-                sorted(
-                    value,
-                    key=lambda x: (
-                        not isinstance(x, int | float),
-                        x if isinstance(x, int | float) else repr(x),
-                    ),
-                ),
-                name,
-                depth,
-            )
-        )
+        return Set(_sequence(sorted(value, key=_numbers_first), name, depth))
     if isinstance(value, list | tuple | range):
         return (
             _key(value, name, depth) if depth and isinstance(value, tuple) else _sequence(value, name, depth)
@@ -81,12 +69,28 @@ def _meaning(value: Any, name: str, depth: int) -> Meaning:
         return table
     if hasattr(value, "__array__"):
         return _array(value, name, depth)
-    raise BayesError(f"{'None' if value is None else f'a `{type(value).__name__}`'} is not a value", _ALLOWED)
+    if value is None:
+        raise _Missing("None is not a value", _ALLOWED)
+    raise BayesError(f"a `{type(value).__name__}` is not a value", _ALLOWED)
 
 
-def _has_gaps(column: Any) -> bool:
+def _numbers_first(member: object) -> tuple[float, str]:
+    """A Python set has no order, and a script's answers must not change from run to run."""
+    return (member, "") if isinstance(member, int | float) else (math.inf, repr(member))
+
+
+def _mapping(value: Mapping[Any, Any], name: str, depth: int) -> Meaning:
     """A dict of lists is a table of them, unless it has missing cells: then it is data."""
-    return isinstance(column, list) and any(x is None or (type(x) is float and x != x) for x in column)
+    keys = [key_of(_key(key, name, depth)) for key in value]
+    if None in keys:
+        raise BayesError("a dict's keys must be numbers, strings or tuples of them")
+    try:
+        values = _sequence(list(value.values()), name, depth)
+    except _Missing:
+        if depth or (table := data.bind(value, name)) is None:
+            raise
+        return table
+    return values._replace(keys=Keys(arithmetic.array(keys), of_table=True))
 
 
 def _key(value: Any, name: str, depth: int) -> Meaning:
@@ -107,7 +111,7 @@ def _scalar(value: Any) -> Value:
     if not isinstance(value, float | np.floating | Decimal):
         raise BayesError(f"a `{type(value).__name__}` is not a value", _ALLOWED)
     if value.is_nan() if isinstance(value, Decimal) else math.isnan(value):
-        raise BayesError("NaN is not a number", "leave missing values out, or bind a data frame")
+        raise _Missing("NaN is not a number", _LEAVE_OUT)
     if math.isinf(value) or float(value) == 0:
         return float(value) or 0
     return arithmetic.settle(
@@ -129,7 +133,7 @@ def _array(value: Any, name: str, depth: int) -> Meaning:
     if isinstance(value, np.ndarray):
         check_length(value.size)
     if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
-        raise BayesError("it has masked elements", "leave missing values out, or bind a data frame")
+        raise _Missing("it has masked elements", _LEAVE_OUT)
     array: Array = np.asarray(value)
     if array.ndim != 1:
         return _sequence(list(array), name, depth) if array.ndim else _meaning(array[()], name, depth + 1)
@@ -144,8 +148,7 @@ def _array(value: Any, name: str, depth: int) -> Meaning:
         return Quantity(array.astype(np.int64))
     if kind == "f" and len(array) > _EXACT_FLOATS:
         if np.isnan(array).any():
-            message = f"element {np.isnan(array).argmax() + 1} is NaN"
-            raise BayesError(message, "leave missing values out, or bind a data frame")
+            raise _Missing(f"element {np.isnan(array).argmax() + 1} is NaN", _LEAVE_OUT)
         return Quantity(array.astype(np.float64))
     return (
         constant(array.copy())

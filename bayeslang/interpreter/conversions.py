@@ -107,16 +107,17 @@ def event(scope: Scope, node: tree.Expression, value: Meaning = None) -> Quantit
     try:
         return as_event(value, node.span)
     except BayesError as error:
-        if key_of(value) is not None:
+        if key_of(value) is not None or isinstance(value, Set):
             error.hint = _comparison_hint(scope, node.span, key_of(value))
         raise scope.placed(error, node.span) from None
 
 
 def _comparison_hint(scope: Scope, span: Span, value: arithmetic.Value) -> str:
+    """`value` is None for a set."""
     owners = (name for name, binding in scope.bindings() if value in labels_of(binding.value))
-    unknowns = (name for name, binding in scope.uses.items() if binding.entry.is_random)
+    unknowns = (name for name, binding in scope.bindings() if binding.entry.is_random)
     name = next(owners, None) or next(unknowns, "x")
-    return f"write the whole comparison, as in `{name} = {brief(span)}`"
+    return f"write the whole comparison, as in `{name} {'in' if value is None else '='} {brief(span)}`"
 
 
 def known(scope: Scope, quantity: Quantity, span: Span, what: str) -> Quantity:

@@ -13,6 +13,7 @@ from bayeslang.interpreter.asking.questions import Posed
 from bayeslang.interpreter.data import Gaps, Reread
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.expressions.evaluator import Evaluator
+from bayeslang.interpreter.literals import check_characters
 from bayeslang.interpreter.observing.factors import factors
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.state import Binding, Model, State
@@ -79,6 +80,8 @@ class Interpreter:
         return scope
 
     def _count(self, answer: Answer) -> None:
+        if isinstance(answer, Samples):
+            check_characters(answer.draws)
         if isinstance(answer, Rows | Samples):
             self.written += len(answer)
         else:

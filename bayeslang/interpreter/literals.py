@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.scope import Scope
@@ -35,6 +37,26 @@ def _spelt(value: Meaning, plain: Callable[[Quantity], str]) -> str | None:
     return f"{{{', '.join(f'{key}: {part}' for key, part in zip(keys, parts, strict=True))}}}"
 
 
+def check_characters(value: Meaning) -> None:
+    """A long label can stand in a list many times at no cost, until the list is written out."""
+    room, pending = 10 * current_run().limits.output_values, [value]
+    while pending:
+        check_time()
+        part = pending.pop()
+        if isinstance(part, str):
+            room -= len(part)
+        elif isinstance(part, np.ndarray):
+            elements = part.tolist() if part.dtype == object else ()
+            room -= sum(len(each) for each in elements if type(each) is str)
+            pending += [each for each in elements if type(each) is tuple]
+        elif isinstance(part, Quantity | Items):
+            pending += (part[0], part.keys and part.keys.values)
+        elif type(part) in (tuple, Tuple, Set):
+            pending += part
+        if room < 0:
+            raise LimitError("these labels are past the limit on output", "ask for a part of them")
+
+
 def _keys(quantity: Quantity) -> list[Meaning] | None:
     return None if quantity.keys is None else quantity.keys.values.tolist()
 
@@ -43,6 +65,7 @@ def literal(value: Meaning) -> str | None:
     """Script text for a constant."""
     from bayeslang import render
 
+    check_characters(value)
     return _spelt(value, lambda quantity: render.source(quantity.term, _keys(quantity)))
 
 
@@ -63,6 +86,7 @@ def printed(scope: Scope, value: Meaning, span: Span, digits: int = 6) -> str:
             raise LimitError(message, "print a part of it, or ask for it without `print`", span)
         return render.printed(_with_error(quantity), digits, _keys(quantity))
 
+    check_characters(value)
     text = _spelt(value, plain)
     if text is None:
         hint = f"ask a question about it, as in `mean({brief(span)})`, or write `posterior {brief(span)}`"

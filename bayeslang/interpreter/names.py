@@ -7,7 +7,8 @@ from bayeslang.distributions import families
 from bayeslang.syntax import tree
 
 VARIABLE, CALLEE, LABEL, KEY = "variable", "callee", "label", "key"
-WHOLE_FAMILIES = ("dirichlet", "categorical", "multinomial")
+_WITH_NAMES = ("dirichlet", "categorical", "multinomial", "summary")
+"""Besides the registered families, the calls that take named parameters."""
 
 
 def named(argument: tree.Expression) -> tuple[tree.Name, tree.Expression] | None:
@@ -46,7 +47,7 @@ def _children(node: Any, role: str) -> Iterable[tuple[Any, str]]:
         return [(node.target, VARIABLE), (node.key, KEY)]
     if isinstance(node, tree.Call):
         word = node.callee.name.lower()
-        has_names = word in (*WHOLE_FAMILIES, "summary") or families.find(word)
+        has_names = word in _WITH_NAMES or families.find(word)
         values = [pair[1] if has_names and (pair := named(each)) else each for each in node.arguments]
         return [(node.callee, CALLEE), (tuple(values), VARIABLE)]
     if isinstance(node, tree.Question):

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
+import numpy as np
+
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import NUMERIC, Outcome, kind_of
+from bayeslang.interpreter.values import LABEL, NUMERIC, Outcome, kind_of
+from bayeslang.model import operators as ops
 from bayeslang.model import vectors
+from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -18,6 +22,7 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.laws import Density, Law, Parametric
+from bayeslang.model.ranges import alternatives, possible_values
 from bayeslang.numerics.limits import check_length, check_time
 
 
@@ -100,15 +105,32 @@ def with_lists(scope: Scope, terms: Sequence[Term]) -> Sequence[Term]:
     """Terms with real lists for the columns in them and in the laws of their outcomes."""
     involved = drawn(variables_of(terms))
     inner = [term for outcome in involved for term in outcome.law.terms if data.has_columns(term)]
-    if not inner:
-        return data.materialise(terms, scope.reads) if any(map(data.has_columns, terms)) else terms
+    if not inner and not any(map(data.has_columns, terms)):
+        return terms
     read = data.materialise([*terms, *inner], scope.reads)
+    for term in read:
+        _check_comparisons(term)
     lists = dict(zip(inner, read[len(terms) :], strict=True))
     fresh: dict[Variable, Term] = {}
-    for outcome in involved:
+    for outcome in involved if inner else ():
         law = outcome.law.map(lambda term: lists.get(term, term) if isinstance(term, Expr) else term)
-        law = law.map(Substitution(fresh))
-        if isinstance(law, Parametric) and any(kind_of(term) not in NUMERIC for term in law.parameters):
-            raise BayesError(f"a parameter of `{law.family.name}` is a column of text, not of numbers")
+        _check_parameters(law := law.map(Substitution(fresh)))
         fresh[outcome] = Outcome(outcome.name, law.size, law)
     return list(map(Substitution(fresh), read[: len(terms)]))
+
+
+def _check_parameters(law: Law) -> None:
+    """Only once a column is read is it known to be text."""
+    if isinstance(law, Parametric) and any(kind_of(term) not in NUMERIC for term in law.parameters):
+        raise BayesError(f"a parameter of `{law.family.name}` is a column of text, not of numbers")
+    for part in alternatives(law):
+        _check_parameters(part)
+
+
+def _check_comparisons(term: Term) -> None:
+    for part in subterms(term) if isinstance(term, Expr) else ():
+        if isinstance(part, Apply) and part.operator in (ops.equal, ops.unequal):
+            cells, other = sorted(part.arguments, key=lambda side: isinstance(side, Expr))
+            is_text = isinstance(cells, np.ndarray) and kind_of(cells) == LABEL
+            if is_text and kind_of(possible_values(other)) in NUMERIC:
+                raise BayesError("a column of text is compared with a number, which it never equals")

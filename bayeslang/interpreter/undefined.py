@@ -54,9 +54,12 @@ def _statement(scope: Scope, node: tree.Name) -> str | None:
     word = node.name.lower()
     if node.span.text == scope.statement.span.text:
         return OPENING_WORDS.get(word)
-    if word in ("posterior", "prior") and scope.model.priors:
-        return f"name the unknown itself, as in `{min(scope.model.priors.keys())}`"
-    return None
+    if not scope.model.priors:
+        return None
+    unknown = min(scope.model.priors.keys())
+    if word in ("mean", "median", "mode", "sd", "variance", "evidence"):
+        return f"inside an expression it is a function: `{word}({'' if word == 'evidence' else unknown})`"
+    return f"name the unknown itself, as in `{unknown}`" if word in ("posterior", "prior") else None
 
 
 def _family(scope: Scope, node: tree.Name) -> str | None:
@@ -105,6 +108,8 @@ def undefined_function(scope: Scope, node: tree.Call) -> BayesError:
     known = [*(entry.name for entry in (*catalogue.functions(), *catalogue.families())), "density", *own]
     known += statement_words() if span.start == scope.statement.span.start else ()
     hint = spellings.for_call(word, families.names()) or suggestion(word, known)
+    if word in statement_words():
+        hint = f"`{word}` starts a statement and has no value; `quantile`, `mean` and `prob` are functions"
     if word in own:
         hint = "a function sees only what was defined before it, so it cannot be recursive"
     hint = hint or "`help functions` and `help families` list them"

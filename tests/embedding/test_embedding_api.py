@@ -10,7 +10,8 @@ import pytest
 
 import bayeslang
 from bayeslang import BayesError, Session
-from bayeslang.session import Note, setting
+from bayeslang.interpreter.settings import setting
+from bayeslang.session import Note
 
 COIN = "prior p ~ beta(1, 1); observe k of n; mean p"
 
@@ -218,3 +219,8 @@ def test_the_views_of_the_prompt():
     assert session.beliefs() == ["coin ~ {fair: 0.2, bent: 0.8}"]
     session.run("observe 1 of 1 for g")
     assert session.beliefs() == ["r[A] ~ beta(alpha = 2, beta = 1)", "r[B] ~ beta(alpha = 1, beta = 1)"]
+
+
+@pytest.mark.parametrize("column", [[1, None, 2], (1, None, 2), np.array([1, np.nan, 2])])
+def test_a_dict_with_missing_cells_is_data(column):
+    assert bayeslang.run("sum(d.x)", d={"x": column})[0].value == 3

@@ -139,3 +139,11 @@ def test_memory_stays_flat(keeps_session):
 
     before = objects_after(range(100))
     assert objects_after(range(100, 250)) - before < 75
+
+
+@pytest.mark.parametrize(
+    "statement", ["print repeat(s, 1e5)", "repeat(s, 1e5)", "print repeat((s, 1), 1e5)", "sample 1e5 of {s}"]
+)
+def test_repeated_long_labels_are_refused_before_they_are_written(statement):
+    with pytest.raises(LimitError, match="output"):
+        Session().run(statement, s="x" * 100_000)

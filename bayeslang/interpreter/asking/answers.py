@@ -8,7 +8,7 @@ from bayeslang.interpreter.asking import statistics, subjects
 from bayeslang.interpreter.asking.functions import InnerQuestion
 from bayeslang.interpreter.asking.questions import Operands, Posed, operands, pose
 from bayeslang.interpreter.expressions import calls
-from bayeslang.interpreter.literals import printed
+from bayeslang.interpreter.literals import check_characters, printed
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
     Choice,
@@ -69,6 +69,7 @@ def _is_random(value: Meaning) -> bool:
 
 def _constant(scope: Scope, value: Meaning, node: tree.Expression) -> Answer:
     text = words(node.span)
+    check_characters(value)
     if isinstance(value, Range):
         value = conversions.as_quantity(value, node.span)
     if isinstance(value, Tuple) and (key := key_of(value)) is not None:

@@ -16,7 +16,7 @@ from bayeslang.syntax import tree
 
 MOST_CALLS = 1_000_000
 MOST_PARTS = 300_000
-_WHOLE = {
+_OF_LISTS = {
     "dirichlet": families.dirichlet,
     "categorical": families.categorical,
     "multinomial": families.categorical,
@@ -51,8 +51,8 @@ def call(scope: Scope, node: tree.Call) -> Meaning:
         return FUNCTIONS[word](scope, node)
     if family := registry.find(word):
         return families.family_call(scope, family, node)
-    if word.lower() in _WHOLE:
-        return _WHOLE[word.lower()](scope, node)
+    if word.lower() in _OF_LISTS:
+        return _OF_LISTS[word.lower()](scope, node)
     if word.lower() != "density":
         from bayeslang.interpreter.undefined import undefined_function
 

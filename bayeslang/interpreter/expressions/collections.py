@@ -101,7 +101,7 @@ def collection(scope: Scope, node: tree.Collection) -> Meaning:
     return Set(_joined(scope, members, node, lambda x: isinstance(x, Range) or getattr(x, "is_list", False)))
 
 
-def numbers(scope: Scope, node: tree.Numbers) -> Quantity:
+def long_list(scope: Scope, node: tree.Numbers) -> Quantity:
     check_length(len(node.values))
     return Quantity(arithmetic.array(node.values))
 

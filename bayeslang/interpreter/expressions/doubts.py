@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.errors import AccuracyError, Span
-from bayeslang.interpreter.values import Doubt, Quantity
+from bayeslang.interpreter.values import NUMERIC, Doubt, Quantity
 from bayeslang.interpreter.wording import quoted
 from bayeslang.model.expression import Expr, Term
 from bayeslang.numerics import arithmetic
@@ -35,7 +35,7 @@ def doubt_of(
     terms, centre = [operand.term for operand in operands], to_float(result)
     error = 0.0 if is_exact(result) else 4 * EPSILON * np.where(np.isfinite(centre), np.abs(centre), 0.0)
     for i, doubt in doubts.items():
-        if np.any(doubt.error):
+        if np.any(doubt.error) and operands[i].kind in NUMERIC:
             ends = (to_float(terms[i]) + step for step in (doubt.error, -doubt.error))
             moves = [np.abs(to_float(operation(*terms[:i], end, *terms[i + 1 :])) - centre) for end in ends]
             error = error + np.fmax(np.fmax(*moves), 0.0)

@@ -14,7 +14,7 @@ from bayeslang.interpreter.values import EVENT, NUMBER, Quantity
 from bayeslang.interpreter.wording import listing, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term, applies
+from bayeslang.model.expression import Apply, Expr, Term
 from bayeslang.model.ranges import bounds, has_atoms, is_discrete, is_whole
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value, is_exact, to_float
@@ -50,6 +50,7 @@ def apply(
     term = data.by_row(operation(*terms), terms)
     if isinstance(term, Expr):
         return Quantity(term, kind, keys)
+    term = term.item() if isinstance(term, np.generic) else term
     if type(term) not in EXACT_TYPES:
         check_time()
         _check_result(scope, term, terms, span, has_poles)
@@ -113,7 +114,7 @@ def _has_steps(term: Expr) -> bool:
     """Whether continuous unknowns are rounded or cut off at 0, so that they can give exactly 0."""
     if not has_laws(term) or all(map(is_discrete, term.variables)):
         return False
-    if applies(term, ops.maximum) or applies(term, ops.minimum):
+    if isinstance(term, Apply) and term.operator in (ops.maximum, ops.minimum):
         return any(ops.is_number(argument, 0) for argument in term.arguments)
     return is_discrete(term)
 

@@ -21,7 +21,7 @@ from bayeslang.syntax import tree
 
 _RULES: dict[type, Callable[[Scope, Any], Meaning]] = {
     tree.Constant: lambda _, node: Quantity(node.value, KINDS.get(type(node.value), NUMBER)),
-    tree.Numbers: collections.numbers,
+    tree.Numbers: collections.long_list,
     tree.Name: calls.name,
     tree.Collection: collections.collection,
     tree.Table: collections.table,

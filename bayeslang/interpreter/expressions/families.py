@@ -20,7 +20,7 @@ from bayeslang.interpreter.values import EVENT, NUMBER, Distribution, Items, Qua
 from bayeslang.interpreter.wording import mismatch
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Term
 from bayeslang.model.laws import Dirichlet, Parametric
 from bayeslang.numerics.interval import Interval
 from bayeslang.syntax import tree
@@ -76,19 +76,10 @@ def _converted(
         return BayesError(f"no `{family.name}` has this {names}", hint, span)
 
     terms = list(form.convert(_MATHS, *given))
+    may_be_improper = any(ops.is_number(term, 0) for term in given)  # Only by a zero that is written.
     for parameter, term in zip(family.parameters, terms, strict=True):
-        # Only a zero that is written makes a family improper.
-        confine(
-            scope,
-            term,
-            parameter.domain if 0 in map(_constant, given) else _proper(parameter.domain),
-            complain,
-        )
+        confine(scope, term, parameter.domain if may_be_improper else _proper(parameter.domain), complain)
     return terms
-
-
-def _constant(term: Term) -> Term:
-    return None if isinstance(term, Expr | np.ndarray) else term
 
 
 def _proper(domain: Interval) -> Interval:

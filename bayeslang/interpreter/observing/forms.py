@@ -29,10 +29,10 @@ from bayeslang.interpreter.values import (
 )
 from bayeslang.interpreter.wording import brief, mismatch, quoted, shown
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.expression import Expr, Term, size_of, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Dirichlet, Law, Parametric, PointMass
-from bayeslang.model.ranges import law_is_whole, law_values, support
+from bayeslang.model.ranges import law_is_discrete, law_is_whole, law_values, support
 from bayeslang.numerics import arithmetic
 from bayeslang.syntax import tree
 
@@ -111,16 +111,9 @@ def _draws(scope: Scope, law: Law, value: Term, weight: Term) -> list[Factor]:
 
 
 def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
-    node, where = statement.data, statement.distribution.span
-    drawn = as_distribution(scope, scope.value(statement.distribution), where)
+    node = statement.data
+    drawn = _source(scope, statement.distribution)
     weight = weight_of(scope, statement.weight)
-    if isinstance(drawn.law, Dirichlet | PointMass):
-        hint = (
-            "observe counts with `multinomial`"
-            if isinstance(drawn.law, Dirichlet)
-            else "for an event, write `=`"
-        )
-        raise BayesError(f"{quoted(where)} is not a distribution that data can be drawn from", hint, where)
     is_summary = isinstance(node, tree.Call) and node.callee.name.lower() == "summary"
     if statement.censored and (is_summary or drawn.of_counts or drawn.kind not in NUMERIC):
         raise BayesError("only draws of a number can be `censored`", None, statement.censored.span)
@@ -137,6 +130,20 @@ def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
         return _draws(scope, drawn.law, values.term, weight.term)
     conversions.known(scope, cut, statement.censored.span, "what is censored")
     return _censored(scope, drawn.law, values.term, cut.term, weight.term)
+
+
+def _source(scope: Scope, node: tree.Expression) -> Distribution:
+    value, span = scope.value(node), node.span
+    unknowns = variables_of([value.term]) if type(value) is Quantity and not value.is_table else ()
+    if any(hasattr(each, "law") and not law_is_discrete(each.law) for each in unknowns):
+        hint = f"name a family, as in `bernoulli({brief(span)})`"
+    elif isinstance((drawn := as_distribution(scope, value, span)).law, Dirichlet):
+        hint = "observe counts with `multinomial`"
+    elif isinstance(drawn.law, PointMass):
+        hint = "for an event, write `=`"
+    else:
+        return drawn
+    raise BayesError(f"{quoted(span)} is not a distribution that data can be drawn from", hint, span)
 
 
 def _data(scope: Scope, node: tree.Expression) -> Quantity:
