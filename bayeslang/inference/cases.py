@@ -74,9 +74,15 @@ class Case:
         network, terms = self.extended(terms)
         return self.rewritten(network, terms=terms)
 
+    @property
+    def _as_declared(self) -> bool:
+        """Whether it is discrete and no step has touched it, so it is just what the question is linked to."""
+        touched = self.updates or self.summed or self.replacements or self.predicted
+        return not touched and self.network.is_discrete
+
     def focused(self, terms: Sequence[Term]) -> "Case":
         """Without the parts that have no bearing on the terms. Its evidence is then no longer the model's."""
-        if len(self.network.laws) < _MANY or self.unsummed:
+        if len(self.network.laws) < _MANY or self.unsummed or self._as_declared:
             return self
         replace, part_of = Substitution(self.replacements), self.network.part_of
         reached, found = set[Variable](), dict[Network, None]()
@@ -105,8 +111,8 @@ class Case:
     @cached_property
     def solution(self) -> "Finite | Continuous":
         """The method that answers questions about the terms."""
-        network = self.network.linked_to(variables_of(self.terms))
-        _check_proper(network, network.laws)
+        network = self.network if self._as_declared else self.network.linked_to(variables_of(self.terms))
+        _check_proper(network, () if network.is_discrete else network.laws)
         return method_for(network, self.cache)
 
     @cached_property
@@ -135,7 +141,7 @@ def _check_proper(network: Network, variables: Iterable[Variable]) -> None:
 
 
 def method_for(network: Network, cache: Cache) -> "Finite | Continuous":
-    if not all(map(law_is_discrete, network.laws.values())):
+    if not network.is_discrete:
         from bayeslang.inference.continuous import Continuous
 
         return Continuous(network, cache)

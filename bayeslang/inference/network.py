@@ -7,6 +7,7 @@ from bayeslang.caching import cached_property
 from bayeslang.model.expression import Substitution, Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Density, Law
+from bayeslang.model.ranges import law_is_discrete
 
 T = TypeVar("T")
 
@@ -29,6 +30,10 @@ class Network:
         """The variables that some factor depends on. The others simply follow their laws."""
         mentioned = frozenset[Variable]().union(*(factor.variables for factor in self.factors))
         return frozenset(ancestry(mentioned, self.laws)) if mentioned else mentioned
+
+    @cached_property
+    def is_discrete(self) -> bool:
+        return all(map(law_is_discrete, self.laws.values()))
 
     @cached_property
     def conditions(self) -> list[Condition]:

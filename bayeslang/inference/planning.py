@@ -41,7 +41,7 @@ def _step(case: Case) -> Case | Iterable[Case] | None:
     if any(not c.variables and c.size is None and not c.event for c in network.conditions):
         return ()
     needed = network.pruned(case.terms)
-    if all(map(law_is_discrete, needed.laws.values())):
+    if needed.is_discrete:
         return None
     for step in _STEPS:
         if (further := step(case, needed)) is not None:

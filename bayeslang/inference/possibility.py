@@ -34,7 +34,7 @@ class Assurance(NamedTuple):
                 variable, value = equation(Condition(event)) or (None, None)
                 if pinned is None or not isinstance(variable, Variable) or variable in pinned:
                     return Assurance(None), False
-                if not law_is_discrete(variable.law) or not _covers(variable.law, value):
+                if not law_is_discrete(variable.law) or not _can_take(variable.law, value):
                     return Assurance(None), False
                 pinned |= {variable}
         return Assurance(pinned), True
@@ -46,6 +46,17 @@ def _always_positive(factor: Factor) -> bool:
     if isinstance(factor, Censored):
         return _covers(factor.law, factor.low, inside=True) and bool(np.all(factor.high == np.inf))
     return isinstance(factor, Observation) and _covers(factor.law, factor.value)
+
+
+def _can_take(law: Law, value: Value) -> bool:
+    """Kept on the law, since a network is asked about the same few values again and again."""
+    known = law.__dict__.setdefault("can_take", {})
+    answer = known.get(value)
+    if answer is None:
+        answer = _covers(law, value)
+        if len(known) < 100:
+            known[value] = answer
+    return bool(answer)
 
 
 def _covers(law: Law, x: Term, inside: bool = False) -> bool:

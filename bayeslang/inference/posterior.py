@@ -22,7 +22,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure
 from bayeslang.model.expression import Expr, Term, applies, size_of, variables_of
 from bayeslang.model.factors import Condition, Factor, Summary
-from bayeslang.model.ranges import is_discrete, law_is_discrete
+from bayeslang.model.ranges import is_discrete
 from bayeslang.model.vectors import elements
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Estimate
@@ -219,7 +219,7 @@ class Posterior:
     def _each(self, question: str, vector: Term) -> list[Any]:
         """Asks a scalar question, which `Finite` has too, of each element."""
         asked: Posterior | Finite = self
-        if all(map(law_is_discrete, Network.of((*self.factors, *self._givens), [vector]).laws.values())):
+        if Network.of((*self.factors, *self._givens), [vector]).is_discrete:
             (case,), _ = self.parts.solved([vector])
             asked, vector = case.solution, case.terms[0]  # type: ignore[assignment]
             asked.expect(vector)  # type: ignore[union-attr]

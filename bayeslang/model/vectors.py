@@ -1,7 +1,6 @@
 """Building vectors, taking their elements and reducing them. Positions count from 0."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
@@ -119,7 +118,16 @@ def _take(vector: Value, index: Value) -> Value:
 
 
 def _product(values: Array) -> Value:
-    return values.prod(axis=0) if values.dtype.kind == "f" else reduce(arithmetic.multiply, values, 1)
+    """Exactly until the result is past the budget, and then the rest at once."""
+    result: Value = 1
+    for done, row in enumerate(values):
+        if done >= arithmetic.EXACT_BITS or not arithmetic.is_exact(result):
+            rest = arithmetic.to_float(values[done:])
+            return arithmetic.where(
+                (rest == 0).any(axis=0), 0, arithmetic.multiply(result, rest.prod(axis=0))
+            )
+        result = arithmetic.multiply(result, row)
+    return result
 
 
 stack = _Stack("stack", lambda *items: arithmetic.array(items))

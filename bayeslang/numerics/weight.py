@@ -61,7 +61,8 @@ class Weight:
     def estimate(self) -> Estimate:
         if self.exact is not None:
             return Estimate(self.exact, 0.0, Method.EXACT)
-        value = np.exp(self.log)
+        with np.errstate(over="ignore"):  # Rows are converted when they are read, outside any run.
+            value = np.exp(self.log)
         error = magnitude(value) * (np.expm1(np.minimum(self.log_error, 700)) + EPSILON)
         return Estimate(arithmetic.scalar(value), arithmetic.scalar(error), self.method)
 

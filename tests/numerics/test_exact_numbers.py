@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bayeslang.model import vectors
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.weight import Weight
 
@@ -51,3 +52,9 @@ def test_weights_turn_to_logarithms_and_come_back():
 def test_the_error_of_a_share_near_one_cancels():
     shares = Weight(np.array([0.0, -20.0]), np.array([0.01, 0.01])).normalised()
     assert shares.error[0] < 1e-9 and shares.error[1] == pytest.approx(0.02, rel=1e-3)
+
+
+def test_a_long_product_is_exact_while_short_and_never_slow():
+    assert vectors.product(np.arange(1, 101)) == math.factorial(100)
+    assert vectors.product(np.arange(1, 10_000_000)) == math.inf
+    assert vectors.product(np.arange(10_000_000)[::-1]) == 0

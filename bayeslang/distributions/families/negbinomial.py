@@ -38,7 +38,7 @@ class NegBinomial(Discrete):
 
     def _rational_density(self, x: Exact) -> Exact:
         r, k, p = int(self.values[0]), int(x), self.values[1]
-        mass: Exact = math.comb(k + r - 1, k) * p**r * (1 - p) ** k
+        mass: Exact = math.comb(max(k + r - 1, 0), k) * p**r * (1 - p) ** k
         return mass
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
