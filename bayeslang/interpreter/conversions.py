@@ -162,6 +162,8 @@ def materialised(scope: Scope, quantity: Quantity) -> Quantity:
     if quantity.term not in scope.lists:
         (scope.lists[quantity.term],) = outcomes.with_lists(scope, [quantity.term])
     term = scope.lists[quantity.term]
+    if quantity.kind == NUMBER and kind_of(term) not in NUMERIC:
+        raise BayesError("a column of text stands where numbers are needed")
     return Quantity(term, kind_of(term) if quantity.kind == CELL else quantity.kind, quantity.keys)
 
 

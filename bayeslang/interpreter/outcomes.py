@@ -21,7 +21,7 @@ from bayeslang.model.expression import (
     size_of,
     variables_of,
 )
-from bayeslang.model.laws import Density, Law, Parametric
+from bayeslang.model.laws import Density, Law, Parametric, Switch
 from bayeslang.model.ranges import alternatives, possible_values
 from bayeslang.numerics.limits import check_length, check_time
 
@@ -123,6 +123,8 @@ def _check_parameters(law: Law) -> None:
     """Only once a column is read is it known to be text."""
     if isinstance(law, Parametric) and any(kind_of(term) not in NUMERIC for term in law.parameters):
         raise BayesError(f"a parameter of `{law.family.name}` is a column of text, not of numbers")
+    if isinstance(law, Switch) and kind_of(law.index) not in NUMERIC:
+        raise BayesError("a column of text stands where an event is needed", "compare it with a label")
     for part in alternatives(law):
         _check_parameters(part)
 

@@ -28,7 +28,7 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.factors import Censored, Condition, Draws, Factor, Observation
-from bayeslang.model.laws import Categorical, Density, Law, Mixture, Parametric
+from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Mixture, Parametric
 from bayeslang.model.ranges import is_discrete, is_whole
 from bayeslang.model.solving import solve
 from bayeslang.numerics.limits import check_length, check_time
@@ -42,6 +42,9 @@ def lower(scope: Scope, events: Sequence[Term], weight: Term) -> list[Factor]:
     drawn = outcomes.drawn(variables_of(events))
     if not drawn:
         return [Condition(ops.either(ops.equal(weight, 0), event)) for event in events]
+    if shares := next((outcome for outcome in drawn if isinstance(outcome.law, Dirichlet)), None):
+        hint = "declare it with `prior`, and observe counts with `multinomial`"
+        raise BayesError(f"`{shares.name}` is a fresh `dirichlet` draw, which cannot be observed", hint)
     lists = [outcome for outcome in drawn if outcome.size is not None]
     terms = [*events, *(term for outcome in drawn for term in outcome.law.terms)]
     if lists and not all(outcomes.goes_by_row(term, lists) for term in terms):
