@@ -15,8 +15,8 @@ from bayeslang.inference.formulas import closed_marginal
 from bayeslang.inference.parts import Solved
 from bayeslang.inference.plan import Plan
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Term
-from bayeslang.model.ranges import possible_values
+from bayeslang.model.expression import Term, variables_of
+from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, to_float
 from bayeslang.numerics.estimate import Estimate
@@ -79,6 +79,11 @@ def plan(case: Case) -> Plan:
 
 def marginal(term: Term, solved: Solved) -> Marginal:
     cases, weights = solved
+    if weights is not None and len(variables_of(cases[0].terms)) == 2 and not is_discrete(term):
+        from bayeslang.inference.merging import merged
+
+        if case := merged(cases, weights):
+            return case.solution.marginal(*case.terms)
     parts = [closed_marginal(c.terms[0], c.network) or c.solution.marginal(*c.terms) for c in cases]
     return parts[0] if weights is None else _mixed(parts, weights, term)
 

@@ -138,3 +138,15 @@ def test_an_update_survives_beside_states_that_are_summed_in_the_integrand():
         return integrate.quad(lambda p: weight(p) * stats.binom.pmf(8, 10, 0.2 + 0.7 * p), 0, 1)[0]
 
     assert holds(found, area(stats.beta(10, 2).sf) / area(np.ones_like))
+
+
+def test_a_ratio_over_many_change_points():
+    counts = np.array([5, 4, 6, 5, 7, 3, 1, 0, 2, 1, 0, 1])
+    found = ask(
+        "prior k ~ {1..11}; prior a ~ gamma(2, 1); prior b ~ gamma(2, 1)\n"
+        f"observe {counts.tolist()} ~ poisson(if (1..12) <= k then a else b); quantile(a / b, 0.1)"
+    )
+    k = np.arange(1, 12)
+    (sa, ra), (sb, rb) = (2 + counts.cumsum()[:-1], 1 + k), (2 + counts.sum() - counts.cumsum()[:-1], 13 - k)
+    weights = special.softmax(special.gammaln(sa) + special.gammaln(sb) - sa * np.log(ra) - sb * np.log(rb))
+    assert weights @ stats.betaprime.cdf(found.value * ra / rb, sa, sb) == pytest.approx(0.1, abs=1e-9)
