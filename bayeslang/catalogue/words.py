@@ -106,7 +106,7 @@ ASKING = (
     Entry(
         "explain",
         "explain [QUESTION]",
-        "Shows the working of that question, or of the last one.",
+        "Shows the working of that question, or else of the last one or the posterior.",
         _COUNT + "explain mean p",
     ),
 )

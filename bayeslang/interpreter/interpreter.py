@@ -146,14 +146,10 @@ class Interpreter:
     def _explain(self, scope: Scope, statement: tree.Explain) -> Answer:
         from bayeslang.questions.explain import explain
 
-        if statement.question is None:
-            if self.state.question is None:
-                raise BayesError(
-                    "no question has been asked yet", "write it after the word: `explain prob p > 0.5`"
-                )
-            posed: object = self.state.question
-        else:
-            posed = answers.prepare(scope, statement.question)
+        posed: object = self.state.question
+        if statement.question is not None or posed is None:
+            question = statement.question or tree.Question("posterior", (), (), statement.span)
+            posed = answers.prepare(scope, question)
         if not isinstance(posed, Posed):
             raise BayesError(
                 "there is no one question about an unknown here to explain", "as in `explain mean p`"

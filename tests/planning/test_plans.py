@@ -130,7 +130,8 @@ def test_a_point_mass_outweighs_a_density():
 def test_an_update_survives_beside_states_that_are_summed_in_the_integrand():
     seen = [1, 1, 1, 0, 1, 0, 1, 1, 1, 1]
     found = ask(
-        f"prior p ~ beta(1, 1); prior z[1..10] ~ bernoulli(p); observe {seen} ~ bernoulli(if z then 0.9 else 0.2)\n"
+        "prior p ~ beta(1, 1); prior z[1..10] ~ bernoulli(p)\n"
+        f"observe {seen} ~ bernoulli(if z then 0.9 else 0.2)\n"
         "prior q ~ beta(1, 1); observe 9 of 10 for q; prob q > p"
     )
 

@@ -84,3 +84,7 @@ def test_threads_draw_what_one_draws_and_nothing_global_changes():
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(draw, answers * 2)) == list(map(draw, answers)) * 2
     assert state() == before
+
+
+def test_explain_before_any_question_is_of_the_posterior():
+    assert "58140 p^4 (1 - p)^14" in str(bayeslang.run("prior p ~ beta(1, 1); observe 4 of 18; explain")[0])
