@@ -147,3 +147,8 @@ def test_memory_stays_flat(keeps_session):
 def test_repeated_long_labels_are_refused_before_they_are_written(statement):
     with pytest.raises(LimitError, match="output"):
         Session().run(statement, s="x" * 100_000)
+
+
+def test_a_parameter_that_overflows_on_the_way_is_a_limit():
+    with pytest.raises(bayeslang.LimitError, match="too large"):
+        bayeslang.run("prior z ~ lognormal(0.5, 1e300) where 0 < z < 1; observe 0.5 ~ {2, z^2}; prob z = 1")
