@@ -93,7 +93,16 @@ class _Functional(Operator):
     def _value(self, *values: Value) -> Value:
         parameters = iter(values[self.own :])
         law = self.law.map(lambda _: next(parameters))
-        return _read(self.name, distribution(law, Point()), *values[: self.own])
+        if not np.all((marginal := distribution(law, Point())).proper):  # type: ignore[attr-defined]
+            marginal = distribution(law.map(_above_zero), Point())
+        return _read(self.name, marginal, *values[: self.own])
+
+
+def _above_zero(parameter: Value) -> Value:
+    """A positive parameter underflows to zero at nodes far out."""
+    return (
+        np.where(np.abs(parameter) > 0, parameter, 1e-300) if isinstance(parameter, np.ndarray) else parameter
+    )
 
 
 def _read(name: str, marginal: Marginal, *arguments: Value) -> Value:

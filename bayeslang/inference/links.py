@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.distributions.family import Family
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Apply, Expr, Operator, Point, Term, applies, size_of
+from bayeslang.model.expression import Apply, Expr, Operator, Point, Term, applies, size_of, variables_of
 from bayeslang.model.factors import Factor, Observation, Potential
 from bayeslang.model.laws import Parametric
 from bayeslang.model.vectors import take, total
@@ -30,6 +30,8 @@ def stabilised(factor: Factor) -> Factor:
     if not isinstance(factor, Observation) or not isinstance(factor.law, Parametric):
         return factor
     family, successes = factor.law.family, factor.value
+    if family.name == "laplace" and factor.law.size is None and (factor.size or 0) > 100:
+        return factor if variables_of(factor.data) else _sorted_laplace(factor.law, *factor.data)
     if family.name not in ("bernoulli", "binomial") or isinstance(successes, Expr):
         return factor
     *counts, p = factor.law.parameters
@@ -46,6 +48,24 @@ def stabilised(factor: Factor) -> Factor:
         rows = ops.add(coefficient, _counted(k, tails[0]), _counted(n - k, tails[1]))
     rows = rows if ops.is_number(factor.weight, 1) else _counted(factor.weight, rows)
     return Potential(Weight, rows if size_of(rows) is None else total(rows))
+
+
+def _sorted_laplace(law: Parametric, values: Floats, weights: Floats) -> Factor:
+    """A kink at each row calls for many nodes, so each takes its distances from running sums."""
+    values, weights = np.broadcast_arrays(to_float(values), to_float(weights))
+    order, middle = np.argsort(values), np.median(values)
+    values, weights = values[order] - middle, weights[order]
+    counts, sums = (
+        np.append(0, np.cumsum(x, dtype=np.longdouble)).astype(float) for x in (weights, weights * values)
+    )
+
+    def likelihood(location: Floats, scale: Floats) -> Weight:
+        x, scale = to_float(location) - middle, to_float(scale)
+        below = np.searchsorted(values, x)
+        distance = x * (2 * counts[below] - counts[-1]) + sums[-1] - 2 * sums[below]
+        return Weight(-distance / scale - counts[-1] * np.log(2 * scale))
+
+    return Potential(likelihood, *law.parameters)
 
 
 def _log_coefficient(binomial: type[Family], n: Floats, k: Floats) -> Floats:

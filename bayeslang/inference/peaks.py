@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.joint import Joint
-from bayeslang.inference.normalising import improper
+from bayeslang.inference.normalising import improper, is_proper
 from bayeslang.model.expression import Expr, Point
 from bayeslang.model.factors import Draws
 from bayeslang.model.laws import Parametric
@@ -47,6 +47,8 @@ def find_peaks(joint: Joint, hints: Array | None = None) -> list[Peak]:
 
     peaks = _distinct(climb(surface, starts, scales[:, :, None] * np.eye(joint.dimension)))
     _check_tails(joint, peaks[0])
+    if 1 < joint.dimension <= 3 and joint.winds and not all(map(is_proper, joint.network.laws.values())):
+        _check_ridges(joint, peaks[0])
     return peaks
 
 
@@ -145,6 +147,35 @@ def rays(joint: Joint, peak: Peak) -> tuple[Array, Array]:
     )
 
 
+def _check_ridges(joint: Joint, peak: Peak) -> None:
+    """Follows each unbounded axis outwards with the others at their best, which finds a ridge that bends."""
+    charts = [(v, joint.charts[v]) for v in joint.variables for _ in range(v.size or 1)]
+    for axis, (variable, chart) in enumerate(charts):
+        if any(chart):
+            continue
+        reach = abs(peak.position[axis]) + np.linalg.norm(peak.basis[axis])
+        distances = reach * np.outer([-1, 1], [1e2, 1e3, 1e4])
+        masses = _masses_across(joint, peak, axis, peak.position[axis] + distances.ravel())
+        logs = masses.reshape(distances.shape) + np.log(np.abs(distances))
+        if (np.isfinite(logs).all(axis=1) & (np.diff(logs) > -5e-3).all(axis=1)).any():
+            raise improper(variable.name)
+
+
+def _masses_across(joint: Joint, peak: Peak, axis: int, places: Array) -> Array:
+    """Roughly the log marginal density of one coordinate."""
+
+    def surface(z: Array, climbers: Array) -> Array:
+        whole = np.insert(z, axis, places[climbers, None], axis=0)
+        return joint.log_density(whole.reshape(len(whole), -1)).reshape(z.shape[1:])  # type: ignore[no-any-return]
+
+    start, spreads = (np.delete(x, axis) for x in (peak.position, np.linalg.norm(peak.basis, axis=1)))
+    summits = climb(surface, np.tile(start, (len(places), 1)), np.tile(np.diag(spreads), (len(places), 1, 1)))
+    volumes = np.linalg.slogdet(summits.basis)[1]
+    # On a kink or a level top no climber settles, and its basis means little.
+    volumes = np.where(summits.settled, volumes, np.fmin(volumes, np.log(spreads).sum()))
+    return summits.height + volumes  # type: ignore[no-any-return]
+
+
 def _check_resolved(joint: Joint, place: Array, stride: Array) -> None:
     """A tail that is level until rounding takes over may go on so for ever."""
     heights = joint.log_density(place[:, None] + np.outer(stride, 0.7 + 1e-4 * np.arange(8)))
@@ -167,7 +198,7 @@ def _check_tails(joint: Joint, peak: Peak) -> None:
         )
         names = [variable.name for variable in joint.variables for _ in range(variable.size or 1)]
         raise improper(names[int(direction.argmax())])
-    for ray in np.flatnonzero((np.diff(logs[:, 2:5]) > [-5e-3, -1e-4]).all(axis=1)):
+    for ray in np.flatnonzero((np.diff(logs[:, 2:5]) > [-0.05, -5e-3]).all(axis=1)):
         _check_resolved(joint, z[:, ray, 4], z[:, ray, 4] - z[:, ray, 3])
     if not np.isfinite(peak.log_mass):
         raise AccuracyError("the peak of the posterior could not be found", "try a more informative prior")

@@ -74,7 +74,8 @@ class Panels:
         table[CENTRE] = np.minimum(np.maximum(table[CENTRE], first), last)
         table[FIRST], table[LAST] = self._u(first), self._u(last)
         edges = np.arcsinh(breaks / SCALE)
-        edges = (np.concatenate([-_FAR[::-1], edges, _FAR]) if wide else edges)[:, None]
+        far = _FAR if len(breaks) > 4 else _FAR[[1, 3, -1]]  # Three axes afford fewer.
+        edges = (np.concatenate([-far[::-1], edges, far]) if wide else edges)[:, None]
         if frame.peaks:
             others = [self._u(centre + spread * breaks[:, None]) for centre, spread in frame.peaks]
             edges = np.sort(np.concatenate([edges + 0 * table[FIRST], *others]), axis=0)

@@ -28,8 +28,8 @@ class Curve:
         self.x, weights = rule(self.edges)
         self.logs = log_density(self.x.ravel()).reshape(self.x.shape)
         top = self.logs.max()
-        self.log_evidence = top + np.log((np.exp(self.logs - top) * weights).sum())
-        self.masses = np.exp(self.logs - self.log_evidence) * weights
+        terms = np.exp(self.logs - top) * weights
+        self.log_evidence, self.masses = top + np.log(terms.sum()), terms / terms.sum()
 
     @staticmethod
     def over(log_density, low, high, panels, marks=(), scan=4001):

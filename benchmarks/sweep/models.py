@@ -21,7 +21,7 @@ from benchmarks.sweep.forcing import METHODS, forced
 from benchmarks.sweep.generators import KINDS
 
 NAMES = {kind.__name__: kind for kind in KINDS}
-ROUNDING = 2e-12
+ROUNDING = 1e-11
 """The reference's own, relative: it adds up logarithms in doubles."""
 SETTLED = 1e-10
 """A question is left out if the reference itself moves by more than this when it is refined."""

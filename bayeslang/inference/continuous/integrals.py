@@ -180,13 +180,13 @@ class Expectation:
             return Estimate.of(self.value).times(self.weight().estimate())
         if poles := self._pole_signs():
             return Estimate(poles.pop() * np.inf if len(poles) == 1 else np.nan, 0.0, Method.QUADRATURE)
+        if self._has_ridge():
+            raise _unsettled()
         value, error, log_scale, magnitude = (part[:, 0] for part in self._integral(np.empty((0, 1)))[:4])
         if not np.isfinite(value[1]):
             return Estimate(float(value[1]), 0.0, Method.QUADRATURE)
-        if error[1] > 1e-3 * magnitude[1] > 0 or self._has_ridge():
-            raise AccuracyError(
-                "the integral for this mean does not settle, so it may be infinite", "ask for the median"
-            )
+        if error[1] > 1e-3 * magnitude[1] > 0:
+            raise _unsettled()
         scale = np.exp(log_scale[1] - log_scale[0]) / value[0]
         bound = scale * (error[1] + abs(value[1]) * error[0] / value[0])
         return Estimate(float(value[1] * scale), float(bound), Method.QUADRATURE)
@@ -275,7 +275,7 @@ class Expectation:
                 self._far_logs(z[:, :, 3:].reshape(len(z), -1), np.ones((count, len(volumes))), volumes)
             )
         for axis, law in enumerate(self.extra.values()):
-            logs = np.array([12.0, 30.0, 70.0, REACH])
+            logs = np.array([24.0, 40.0, 70.0, REACH])
             steps = np.concatenate([logs, logs * 10]) if any(Chart.of(*ends(law))) else np.exp(logs)
             scores = np.ones((count, 2 * len(steps)))
             scores[axis] = [*steps, *-steps]
@@ -312,6 +312,12 @@ def _shares(integral: Integral) -> Array:
     value, error, log_scale = integral.value[:, 0], integral.error[:, 0], integral.log_scale[:, 0]
     logs, errors = np.log(value) + log_scale, np.where((value > 0) & (value < np.inf), error / value, 0.0)
     return np.array([logs[1:] - logs[0], errors[1:] + errors[0]])
+
+
+def _unsettled() -> AccuracyError:
+    return AccuracyError(
+        "the integral for this mean does not settle, so it may be infinite", "ask for the median"
+    )
 
 
 def _with_pivots(space: Space, event: Term, candidates: list[Variable]) -> tuple[list[Variable], Conditional]:

@@ -14,6 +14,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import solving, vectors
 from bayeslang.model.algebra import affine, derivative, monomial
 from bayeslang.model.expression import (
+    Apply,
     Expr,
     Point,
     Term,
@@ -43,9 +44,11 @@ def expectation(
     def mean(part: Term) -> Estimate:
         return expectation(part, network, integrate, is_tame)
 
-    if applies(term, vectors.total) and (parts := vectors.elements(term.arguments[0])):
-        return mean(ops.add(*parts))
+    if isinstance(term, Apply) and term.operator is vectors.total:
+        return mean(ops.add(*vectors.elements(term.arguments[0])))
     if applies(term, ops.add):
+        if _is_one_integral(term, network):
+            return integrate(term)
         if (total := _of_sum(term, network, mean)) is None:
             if np.isfinite(to_float((total := integrate(term)).value)):
                 _check_finite(integrate(fn.absolute(term)))
@@ -66,10 +69,19 @@ def expectation(
     return integrate(term)
 
 
+def _is_one_integral(term: Term, network: Network) -> bool:
+    """Whether a sum has no part with a closed form, so that a slight one need not be integrated alone."""
+    random = all(isinstance(part, Expr) for part in term.arguments)
+    return random and term.variables <= network.constrained and len(network.pruned([term]).parts()) == 1
+
+
 def _of_sum(term: Term, network: Network, mean: Callable[[Term], Estimate]) -> Estimate | None:
     """None where the parts diverge but might cancel."""
+    tied = [x for x in term.arguments if isinstance(x, Expr) and x.variables <= network.constrained]
+    parts = [x for x in term.arguments if not any(x is each for each in tied)]
+    together = 1 < len(tied) < len(term.arguments)
     try:
-        total = reduce(Estimate.plus, map(mean, term.arguments))
+        total = reduce(Estimate.plus, map(mean, [*parts, ops.add(*tied)] if together else term.arguments))
     except UndefinedError:
         total = None
     if total is not None and total.value == total.value:

@@ -105,17 +105,26 @@ class Continuous:
             f.map(lambda x: collected(replace(x))) if f.variables & changes.keys() else f
             for f in self.whole.factors
         )
-        key = ("turned", *self.whole.factors, *self.whole.laws.values())
+        key = ("turned", *self.whole.factors, *self.whole.laws.items())
         twin = Continuous(self.cache.setdefault(key, Network(laws, tuple(factors))), self.cache)
         twin._integrated, twin._replace, twin._turned = self._integrated, replace, twin
         return twin
 
-    def _own(self, term: Term) -> Term:
-        return collected(self._replace(term)) if self._replace else term
+    def _finest(self, term: Term) -> tuple["Continuous", Term]:
+        """The turned model and its term, unless that only adds the origins back, and hides their rounding."""
+        if (twin := self._turned) is self:
+            return self, term
+        assert twin._replace is not None
+        own = collected(twin._replace(term))
+        for event, value in branches(twin.region, own):
+            sums = (part for part in subterms(event, value) if applies(part, ops.add) and part is not value)
+            if any(np.ptp(x) < 1e-5 * np.abs(x).min() for x in map(twin.rough, sums) if len(x)):
+                return self, term
+        return twin, own
 
     def probability(self, event: Term) -> Weight:
         return self._or_sampled(
-            lambda: self._turned.chance(self._turned._own(event)).weight(),
+            lambda: Continuous.chance(*self._finest(event)).weight(),
             lambda sampled: sampled.probability(event),
         )
 
@@ -123,7 +132,7 @@ class Continuous:
         term = collected(term)
 
         def integral(part: Term) -> Estimate:
-            return self._turned._integral(self._turned._own(part))
+            return Continuous._integral(*self._finest(part))
 
         def exactly() -> Estimate:
             return (
@@ -151,7 +160,7 @@ class Continuous:
         if not isinstance(self.region, Expr) and (marginal := closed_marginal(term, self.network)):
             return marginal
         return self._or_sampled(
-            lambda: self._turned._derived(self._turned._own(term)), lambda sampled: sampled.marginal(term)
+            lambda: Continuous._derived(*self._finest(term)), lambda sampled: sampled.marginal(term)
         )
 
     def _derived(self, term: Term) -> Marginal:
@@ -241,8 +250,10 @@ class Continuous:
 
     def _offset(self, term: Term) -> float:
         values = self.rough(term)
-        worthwhile = len(values) and 1e-13 < np.ptp(values) / np.abs(values).min() < 1
-        return float(np.median(values)) if worthwhile else 0
+        if not len(values) or not (spread := np.ptp(values)) < (size := np.abs(values).min()):
+            return 0
+        # Some is left, or a term that hardly varies would leave only its rounding to integrate.
+        return float(np.median(values)) * (1 if spread > 1e-3 * size else 0.999)
 
     def rough(self, term: Term) -> Array:
         return self._space(term).rough(term)

@@ -100,7 +100,9 @@ class Tabulated(Marginal):
 
     def landmarks(self) -> Floats:
         nodes = self.profile.nodes(1e-9 if self.exact_density else 10 * self.tolerance)
-        return nodes[np.diff(nodes, prepend=-math.inf) > 1e-4 * np.gradient(nodes)]
+        return (
+            nodes[np.diff(nodes, prepend=-math.inf) > 1e-4 * np.gradient(nodes)] if len(nodes) > 1 else nodes
+        )
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
         return self.direct.sample(rng, count)
