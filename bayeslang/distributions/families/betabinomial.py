@@ -52,7 +52,8 @@ class BetaBinomial(Summed):
         def rising(start: Exact, count: int) -> int:
             return math.prod(range(int(start * unit), int((start + count) * unit), unit))
 
-        return Fraction(math.comb(n, k) * rising(a, k) * rising(b, n - k), rising(a + b, n))
+        # A table may hold shapes of 0, at values of their parents that a `where` has ruled out.
+        return Fraction(math.comb(n, k) * rising(a, k) * rising(b, n - k), rising(a + b, n) or 1)
 
     def _step(self, k: int) -> Exact:
         n, a, b = self.values
