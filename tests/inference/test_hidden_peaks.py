@@ -67,7 +67,9 @@ def test_a_small_disc_far_away():
 
 
 def test_a_ball():
-    holds("prior (x, y, z) ~ density(1) where x^2 + y^2 + z^2 < 1", {"mean x^2": 1 / 5})
+    holds(
+        "prior (x, y, z) ~ density(1) where x^2 + y^2 + z^2 < 1", {"mean x^2": 1 / 5, "prob z > 0.5": 5 / 32}
+    )
 
 
 def test_two_tiny_islands():

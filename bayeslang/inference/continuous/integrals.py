@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
 
 import numpy as np
 
@@ -10,94 +9,22 @@ from bayeslang.caching import cached_property
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.continuous.core import Core
 from bayeslang.inference.continuous.cuts import Cuts
+from bayeslang.inference.continuous.outskirts import Outskirts
 from bayeslang.inference.continuous.pivots import Conditional, conditional_density, conditional_probability
-from bayeslang.inference.likelihood import distribution, mass
+from bayeslang.inference.continuous.space import Space
+from bayeslang.inference.likelihood import mass
 from bayeslang.inference.links import signed_log
-from bayeslang.inference.network import Network
-from bayeslang.inference.peaks import rays
 from bayeslang.model import crests
-from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import affine, subterms
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, applies, variables_of
+from bayeslang.model.expression import Expr, Point, Term, Variable, variables_of
 from bayeslang.model.laws import Law
-from bayeslang.model.ranges import bounds, ends, law_is_discrete
-from bayeslang.model.solving import poles_of
+from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
-from bayeslang.numerics.charts import REACH, Chart
-from bayeslang.numerics.climbing import climb
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.summation import Integral
 from bayeslang.numerics.weight import Weight
 
 _TARGETS_AT_ONCE = 8
-
-
-class Space:
-    """The variables that some terms depend on: the core's, and those that simply follow their laws."""
-
-    def __init__(self, network: Network, core: Core) -> None:
-        self.core = core
-        self.free = {v: law for v, law in network.laws.items() if v not in core.joint.network.laws}
-        parents = frozenset[Variable]().union(*(law.parents for law in self.free.values()))
-        self.leaves = [variable for variable in self.free if variable not in parents]
-
-    @cached_property
-    def scatter(self) -> Point:
-        """A few hundred points, spread roughly as the posterior is."""
-        count, peak = len(self.core.variables), self.core.peak
-        scores = _normal_scores(count + len(self.free))
-        z = peak.position[:, None] + peak.basis @ scores[:count]
-        point = self.core.place(self.free, z, scores[count:])[0]
-        for (variable, law), score in zip(self.free.items(), scores[count:], strict=True):
-            # Over so many orders of magnitude, a normal on the log scale is no guide.
-            if not law.parents and np.abs(point.known[variable]).max() > 1e30:
-                marginal = distribution(law, Point())
-                point.known[variable] = to_float(marginal.quantile(fn.logistic(1.7 * score)).value)
-        return point
-
-    def rough(self, term: Term) -> Array:
-        """Finite values of a term, roughly as they are distributed."""
-        values = np.ravel(to_float(self.scatter.extended({}).value(term)))
-        return values[np.isfinite(values)]  # type: ignore[no-any-return]
-
-    def by_influence(self, candidates: list[Variable], term: Term) -> list[Variable]:
-        """The best pivots first: those in the fewest parts of an event, and then those that move it most."""
-        if len(candidates) < 2:
-            return candidates
-        parts = [
-            part for part in subterms(term) if isinstance(part, Apply) and part.operator in ops.COMPARISONS
-        ]
-        count = {v: sum(v in part.variables for part in parts) for v in candidates}
-        if len(parts) > 2:
-            return sorted(candidates, key=count.__getitem__)
-        known = {*self.free, *self.core.variables}
-        sides = [side for part in parts for side in part.arguments] or [term]
-        sides = [side for side in sides if isinstance(side, Expr) and side.variables <= known]
-        return sorted(candidates, key=lambda v: (count[v], -self._influence(v, sides)))
-
-    def _influence(self, variable: Variable, sides: list[Term]) -> float:
-        """How far the sides move as the variable crosses its spread. A linear one counts for more."""
-        point = Point({v: x[1:3] if v is variable else x[:1] for v, x in self._steps.items()}, 1)
-        moved = [side for side in sides if variable in side.variables]
-        distance = sum(np.abs(np.diff(to_float(point.value(side)))).sum() for side in moved)
-        linear = all(side is variable or affine(side, {variable}) for side in moved)
-        return float(distance) * (4 if linear else 1) if distance == distance else 0.0
-
-    @cached_property
-    def _steps(self) -> dict[Variable, Array]:
-        """Each variable at its centre, and a spread to either side."""
-        peak, steps = self.core.peak, np.array([0.0, -1.0, 1.0])
-        z = peak.position[:, None] + np.sqrt(np.square(peak.basis).sum(axis=1))[:, None] * steps
-        known = self.core.place(self.free, z, steps + np.zeros((len(self.free), 1)))[0].known
-        return {v: x for v, x in known.items() if isinstance(v, Variable)}
-
-
-@cache
-def _normal_scores(dimension: int) -> Array:
-    """Standard normal points, in opposite pairs."""
-    half = np.random.default_rng(0).standard_normal((dimension, 128))
-    return np.stack([half, -half], axis=2).reshape(dimension, 256)
 
 
 class Expectation:
@@ -178,40 +105,18 @@ class Expectation:
         """Infinite if it diverges, and NaN if it diverges both ways."""
         if not self.axes:
             return Estimate.of(self.value).times(self.weight().estimate())
-        if poles := self._pole_signs():
+        if poles := self.outskirts.pole_signs():
             return Estimate(poles.pop() * np.inf if len(poles) == 1 else np.nan, 0.0, Method.QUADRATURE)
-        if self._has_ridge():
+        if self.outskirts.have_ridge():
             raise _unsettled()
         value, error, log_scale, magnitude = (part[:, 0] for part in self._integral(np.empty((0, 1)))[:4])
         if not np.isfinite(value[1]):
             return Estimate(float(value[1]), 0.0, Method.QUADRATURE)
-        if error[1] > 1e-3 * magnitude[1] > 0:
+        if error[1] > 1e-3 * magnitude[1] > 0 and self._is_unbounded:
             raise _unsettled()
         scale = np.exp(log_scale[1] - log_scale[0]) / value[0]
         bound = scale * (error[1] + abs(value[1]) * error[0] / value[0])
         return Estimate(float(value[1] * scale), float(bound), Method.QUADRATURE)
-
-    def _pole_signs(self) -> set[float]:
-        """The signs with which the integrand grows too fast to integrate, beside a division by zero."""
-        signs: set[float] = set()
-        for variable in self.axes:
-            whole = variable in self.extra and law_is_discrete(self.extra[variable])
-            for pole in () if whole else poles_of(self.value, variable):
-                around = {v: self.space.scatter.known[v][:64] for v in self.axes}
-                place = to_float(Point(around, 1).value(pole))
-                gap = np.maximum(1e-6 * np.std(around[variable]), 1e-9 * np.abs(place)) + np.zeros(64)
-                for side in (-1, 1):
-                    (far, _), (near, sign) = (
-                        self._logs_at(around | {variable: place + side * g}) for g in (gap, gap / 1e3)
-                    )
-                    steep = np.isfinite(far) & (near - far > 0.999 * np.log(1e3))
-                    signs.update(np.broadcast_to(sign, steep.shape)[steep].tolist())
-        return signs
-
-    def _logs_at(self, values: dict[Variable, Array]) -> tuple[Floats, Floats]:
-        point = Point(values, 1)
-        logs, signs = self._values(point)
-        return logs + self.space.core.log_density(self.extra, point), signs
 
     def _integral(self, columns: Array, searching: bool = False) -> Integral:
         core, known = self.space.core, dict(zip(self.targets, columns[:, :, None], strict=True))
@@ -236,6 +141,14 @@ class Expectation:
             raise AccuracyError("this is too far out in a tail for numerical integration to reach")
         return integral
 
+    @property
+    def outskirts(self) -> Outskirts:
+        return Outskirts(self.space, self.extra, self.value, self._values)
+
+    @cached_property
+    def _is_unbounded(self) -> bool:
+        return isinstance(self.value, Expr) and math.inf in map(abs, self.space.bounds(self.value)[:2])
+
     def _values(self, point: Point) -> tuple[Floats, Floats]:
         logs = self.conditional.at(point).log
         if not isinstance(self.value, Expr):
@@ -258,53 +171,9 @@ class Expectation:
     @cached_property
     def _wide(self) -> int:
         """How many axes start at full reach. An unbounded value may have most of its mean far out."""
-        if not isinstance(self.value, Expr) or np.isfinite(to_float(np.array(bounds(self.value)[:2]))).all():
+        if not self._is_unbounded:
             return 0
-        return len(self.axes) if len(self.axes) == 1 or self.matters_far_out() else 0
-
-    def matters_far_out(self) -> bool:
-        """Compares the integrand at far points along each axis with its size about the peak."""
-        core, count = self.space.core, len(self.extra)
-        centre, scores = core.peak.position[:, None], _normal_scores(len(core.variables) + count)[:, :32]
-        near = self._far_logs(centre + core.peak.basis @ scores[: len(centre)], scores[len(centre) :], 0.0)
-        far = []
-        if core.variables:
-            z, volumes = rays(core.joint, core.peak)
-            volumes = volumes[:, 3:].ravel()
-            far.append(
-                self._far_logs(z[:, :, 3:].reshape(len(z), -1), np.ones((count, len(volumes))), volumes)
-            )
-        for axis, law in enumerate(self.extra.values()):
-            logs = np.array([24.0, 40.0, 70.0, REACH])
-            steps = np.concatenate([logs, logs * 10]) if any(Chart.of(*ends(law))) else np.exp(logs)
-            scores = np.ones((count, 2 * len(steps)))
-            scores[axis] = [*steps, *-steps]
-            far.append(
-                self._far_logs(centre.repeat(scores.shape[1], axis=1), scores, np.log(np.abs(scores[axis])))
-            )
-        return bool(np.concatenate(far).max() > near.max() - 12)
-
-    def _has_ridge(self) -> bool:
-        """Whether an exponential cancels the density's fall along a line, which nodes far out would miss."""
-        growths = (part for part in subterms(self.value) if applies(part, fn.exp))
-        if not any(len(part.variables) > 1 for part in growths):
-            return False
-        peak, count = self.space.core.peak, len(self.space.core.variables)
-
-        def surface(scores: Array, _: Array) -> Array:
-            flat = scores.reshape(len(scores), -1)
-            z = peak.position[:, None] + peak.basis @ flat[:count]
-            return self._far_logs(z, flat[count:], 0.0).reshape(scores.shape[1:])
-
-        summit = climb(surface, np.ones((1, len(self.axes))), np.eye(len(self.axes))[None], rounds=8)
-        return bool(np.abs(summit.basis).max() > 1e4)
-
-    def _far_logs(self, z: Array, scores: Array, volumes: Floats) -> Array:
-        point, log_jacobian = self.space.core.place(self.extra, z, scores)
-        logs = (
-            self.space.core.log_density(self.extra, point) + log_jacobian + volumes + self._values(point)[0]
-        )
-        return np.where(logs < np.inf, logs, -np.inf)
+        return len(self.axes) if len(self.axes) == 1 or self.outskirts.matter() else 0
 
 
 def _shares(integral: Integral) -> Array:

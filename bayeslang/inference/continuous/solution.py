@@ -16,8 +16,9 @@ from bayeslang.inference.continuous.centring import turned
 from bayeslang.inference.continuous.core import MOST_AXES, TooManyAxes, core_of
 from bayeslang.inference.continuous.derived import Derived
 from bayeslang.inference.continuous.extremes import branches, ranks
-from bayeslang.inference.continuous.integrals import Expectation, Space
+from bayeslang.inference.continuous.integrals import Expectation
 from bayeslang.inference.continuous.moments import expectation, undefined
+from bayeslang.inference.continuous.space import Space
 from bayeslang.inference.continuous.tabulated import tabulated
 from bayeslang.inference.formulas import closed_marginal
 from bayeslang.inference.likelihood import distribution
@@ -38,12 +39,11 @@ from bayeslang.model.expression import (
     substitute,
     variables_of,
 )
-from bayeslang.model.ranges import bounds, is_discrete, is_whole, possible_values
+from bayeslang.model.ranges import is_discrete, is_whole, possible_values
 from bayeslang.model.solving import REPEATING, breaks
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import EPSILON, Array, Value, array, to_float
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 if TYPE_CHECKING:
@@ -246,7 +246,7 @@ class Continuous:
 
     def _is_tame(self, term: Term) -> bool:
         """Whether a glance at the far tails shows that a term's mean is finite."""
-        return not Expectation.of(self._space(term), True, term).matters_far_out()
+        return not Expectation.of(self._space(term), True, term).outskirts.matter()
 
     def _offset(self, term: Term) -> float:
         values = self.rough(term)
@@ -260,29 +260,13 @@ class Continuous:
 
     def peaks_of(self, term: Term) -> Array:
         """The values of a term around each peak of the core."""
-        space = self._space(term)
-        core, steps = space.core, np.array([0.0, -1.0, 1.0, -3.0, 3.0])
-        if not core.variables:
-            return np.empty(0)
-        z = np.hstack(
-            [p.position[:, None] + np.outer(axis, steps) for p in core.peaks for axis in p.basis.T[:1]]
-        )
-        values = np.ravel(
-            to_float(core.place(space.free, z, np.zeros((len(space.free), z.shape[1])))[0].value(term))
-        )
-        return values[np.isfinite(values)]  # type: ignore[no-any-return]
+        return self._space(term).peaks_of(term)
 
     def bounds(self, term: Term) -> tuple[Value, Value]:
         """The ends of a term's range, given the laws and what bounds the core."""
         if not isinstance(term, Expr):
             return term, term
-        space, known = self._space(term), dict[Variable, Interval]()
-        for variable, (low, high) in sorted(
-            space.core.ranges(space.free).items(), key=lambda item: item[0].serial
-        ):
-            closed = is_discrete(variable)
-            known[variable] = Interval(bounds(low, known).low, bounds(high, known).high, closed, closed)
-        return bounds(term, known)[:2]
+        return self._space(term).bounds(term)[:2]
 
     def mapped_quantile(self, term: Term, tail: Value, upper: bool) -> Estimate | None:
         """A monotone function of one variable with a closed form has that variable's quantiles."""

@@ -9,7 +9,7 @@ from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.inference.continuous.core import Core
-from bayeslang.inference.continuous.integrals import Space
+from bayeslang.inference.continuous.space import Space
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
