@@ -44,7 +44,10 @@ class Cuts:
         for depth in reversed(range(len(axes))):
             usable = {*known, *axes[: depth + 1]}
             found = [breaks(source, axes[depth], poles=poles) for source in sources]
-            found += [breaks(fold, axes[depth]) for fold in folds]
+            bends = [breaks(fold, axes[depth]) for fold in folds]
+            # Many that have no formula are mostly places that never part, whose zeros are rounding.
+            few = sum(len(bend.unsolved) for bend in bends) <= 2
+            found += [bend if few else Breaks(bend.points, []) for bend in bends]
             points = _usable([point for b in found for point in b.points], usable)
             zeros = _usable([zero for b in found for zero in b.unsolved], usable)
             self.breaks.insert(0, Breaks(points, [g for z in zeros for g in elements(z) or [z]]))
