@@ -108,12 +108,12 @@ def _span(marginals: list[Marginal], atoms: list[Atoms | None]) -> tuple[float, 
         other = np.where(np.isfinite(other), other, span)
         longer = np.array([min(span[0], other[0]), max(span[1], other[1])])
         span = longer if np.ptp(longer) <= _WIDEST * (np.ptp(wide) or np.inf) else span
-    if not np.isfinite(np.ptp(span)):
-        raise AccuracyError("the distribution is spread too widely to draw", "plot its logarithm")
     return _padded(*span)
 
 
 def _padded(low: float, high: float) -> tuple[float, float]:
+    if not np.isfinite(high - low):
+        raise AccuracyError("the distribution is spread too widely to draw", "plot a bounded function of it")
     room = 0.0 if low < high else max(abs(low), 1.0) / 2
     return float(low - room), float(high + room)
 

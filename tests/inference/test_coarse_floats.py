@@ -52,9 +52,20 @@ def test_elements_that_share_a_far_law():
     holds("prior z[1..2] ~ normal(1e9, 3)", {"mean abs(z - 1e9)": [6 * bell(0)] * 2})
 
 
-def test_rounding_at_an_offset_is_not_hidden():
+@pytest.mark.parametrize(
+    ("model", "question", "truth"),
+    [
+        ("prior z ~ normal(1e9, 3)", "mean floor(z) - 1e9", -0.5),
+        ("prior p ~ beta(1e12, 1)", "prob p^1e12 < 0.5", 0.5),
+    ],
+)
+def test_rounding_is_refused_or_within_the_error(model, question, truth):
     with suppress(bayeslang.AccuracyError):
-        holds("prior z ~ normal(1e9, 3)", {"mean floor(z) - 1e9": -0.5})
+        holds(model, {question: truth})
+
+
+def test_odds_next_to_certainty():
+    holds("prior p ~ beta(1e12, 1)", {"median p / (1 - p)": 1 / np.expm1(np.log(2) / 1e12)})
 
 
 def test_a_parameter_that_underflows():

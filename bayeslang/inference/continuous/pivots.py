@@ -23,7 +23,7 @@ from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.ranges import ends, is_discrete, law_is_discrete
 from bayeslang.model.solving import breaks, preimages, solve_as, solve_linear
 from bayeslang.model.vectors import stack
-from bayeslang.numerics.arithmetic import Floats, to_float
+from bayeslang.numerics.arithmetic import Floats, is_exact, to_float
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
@@ -124,9 +124,22 @@ def _solved(event: Term, pivot: Variable, law: Law) -> Conditional | None:
 
     def at(point: Point) -> Weight:
         spans = (Interval(point.value(low), point.value(high)) for low, high, _, _ in intervals)
-        return reduce(Weight.__add__, (chance(law, span, point) for span in spans)) if intervals else ZERO
+        return reduce(Weight.__add__, (_chance(law, span, point) for span in spans)) if intervals else ZERO
 
     return Conditional(at, _meetings([end for interval in intervals for end in interval[:2]], law))
+
+
+def _chance(law: Law, span: Interval, point: Point) -> Weight:
+    """In a closed form, the error also counts the rounding of the ends that were solved for."""
+    mass = chance(law, span, point)
+    if point.ndim or mass.exact is not None or mass.is_zero or law_is_discrete(law):
+        return mass
+    low, high = (
+        end if is_exact(end) or np.isinf(end) else np.nextafter(end, side * np.inf)
+        for end, side in zip(span[:2], (-1, 1), strict=True)
+    )
+    wider = chance(law, Interval(low, high), point)
+    return Weight(mass.log, mass.error + abs(wider.log - mass.log), mass.method)
 
 
 def _meetings(places: list[Term], law: Law) -> list[Term]:
@@ -149,7 +162,7 @@ def _by_pieces(event: Term, pivot: Variable, law: Law) -> Conditional | None:
         for a, b in pairwise(np.sort(np.broadcast_arrays(low, high, *inside), axis=0)):
             holds = (a < b) & (point.extended({pivot: _middle(a, b)}).value(event) != 0)
             if np.any(holds):
-                piece = chance(law, Interval(a, b), point)
+                piece = _chance(law, Interval(a, b), point)
                 total += Weight(np.where(holds, piece.log, -np.inf), np.where(holds, piece.error, 0.0))
         return total
 

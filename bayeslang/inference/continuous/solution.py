@@ -117,7 +117,13 @@ class Continuous:
         assert twin._replace is not None
         own = collected(twin._replace(term))
         for event, value in branches(twin.region, own):
-            sums = (part for part in subterms(event, value) if applies(part, ops.add) and part is not value)
+            # The rounding of a ratio's top is only that of the ratio itself.
+            whole = (
+                value.arguments[0]
+                if applies(value, ops.divide) and applies(value.arguments[0], ops.add)
+                else value
+            )
+            sums = (part for part in subterms(event, value) if applies(part, ops.add) and part is not whole)
             if any(np.ptp(x) < 1e-5 * np.abs(x).min() for x in map(twin.rough, sums) if len(x)):
                 return self, term
         return twin, own

@@ -83,6 +83,11 @@ class Distribution(Answer):
         table = () if self.posterior is None else (self.posterior.estimate(),)
         return *filter(None, self.summary), *table
 
+    @property
+    def method(self) -> str | None:
+        """An exact table is `exact`, though its sd may be irrational."""
+        return "exact" if self.posterior is not None and self.posterior.exact is not None else super().method
+
     def pdf(self, x: ArrayLike) -> Floats:
         """The density at `x`, a number or an array; for a discrete quantity, the probability of `x`."""
         return self._evaluated("pdf", x)
