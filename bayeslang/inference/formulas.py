@@ -5,6 +5,7 @@ import numpy as np
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.inference.likelihood import chance, distribution
 from bayeslang.inference.network import Network
+from bayeslang.inference.normalising import is_proper
 from bayeslang.model.algebra import affine, is_element
 from bayeslang.model.expression import Expr, Point, Term, Variable, size_of
 from bayeslang.model.laws import Dirichlet, Law, Parametric, Truncated
@@ -69,7 +70,8 @@ def _known(term: Term, network: Network) -> tuple[Variable, Law] | None:
     known = (
         isinstance(law, Parametric | Truncated) and not law.parents and variable not in network.constrained
     )
-    return (variable, law) if known else None
+    # An improper law is left to the general path, whose error names the variable.
+    return (variable, law) if known and (variable.size is not None or is_proper(law)) else None
 
 
 def _batch(law: Law, size: int | None) -> Marginal:

@@ -252,9 +252,7 @@ def fail(error: Exception, span: Span | None) -> NoReturn:
         raise LimitError("this is nested too deep", "name the inner parts with `let`", span) from None
     if isinstance(error, MemoryError):
         raise LimitError("this needs more memory than there is", None, span) from None
-    if isinstance(error, ArithmeticError):  # Python's own floats raise where NumPy's overflow.
-        raise LimitError(
-            "a number here is too large or too small to compute with", "rescale it", span
-        ) from error
+    if isinstance(error, OverflowError):
+        raise LimitError("a number here is too large to compute with", "rescale the model", span) from error
     message = f"bayeslang failed here ({type(error).__name__}: {error})"
     raise InternalError(message, "this is a bug; please report it", span) from error

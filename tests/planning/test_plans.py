@@ -151,3 +151,14 @@ def test_a_ratio_over_many_change_points():
     (sa, ra), (sb, rb) = (2 + counts.cumsum()[:-1], 1 + k), (2 + counts.sum() - counts.cumsum()[:-1], 13 - k)
     weights = special.softmax(special.gammaln(sa) + special.gammaln(sb) - sa * np.log(ra) - sb * np.log(rb))
     assert weights @ stats.betaprime.cdf(found.value * ra / rb, sa, sb) == pytest.approx(0.1, abs=1e-9)
+
+
+def test_an_improper_unknown_is_named():
+    with pytest.raises(ImproperError, match="`level`"):
+        ask("prior level ~ flat; mean")
+
+
+def test_sampled_labels_keep_their_order():
+    model = "prior s[{A, B, C, D}] ~ laplace(0, 1); observe [3, 2, 4, 3] ~ normal(s + sum(s)^2 / 50, 1); "
+    found = ask(model + "posterior argmax(s)")
+    assert found.method == "sampling" and list(found.table) == ["A", "B", "C", "D"]

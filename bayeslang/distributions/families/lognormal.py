@@ -47,7 +47,7 @@ class LogNormal(Continuous):
         return replaced(log, x == 0, -np.inf)
 
     def slope(self, x: Floats) -> Floats:
-        return -(self._deviation(x) / self.floats[1] ** 2 + 1) / x
+        return -(self._deviation(x) / self.floats[1] / self.floats[1] + 1) / x
 
     def _size(self, x: Value, log: Floats) -> Floats:
         mean, sd = self.floats

@@ -34,7 +34,8 @@ def frequencies(draws: Weighted, groups: Array, count: int) -> tuple[Weight, flo
 
 def _weighed(draws: Weighted, shares: Array, deviations: Array) -> tuple[Weight, float]:
     # A group that few draws fall in may seem to vary less than it does.
-    size, errors = effective_size(draws.weights), standard_error(deviations)
+    size = effective_size(draws.weights)
+    errors = np.maximum(standard_error(deviations), 1 / (3 * size))
     errors = np.where(
         shares * size < FEWEST_HITS, np.maximum(errors, np.sqrt(shares / size) + 1 / size), errors
     )

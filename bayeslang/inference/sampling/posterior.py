@@ -21,7 +21,8 @@ from bayeslang.inference.sampling.sample import Sample
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted, standard_error
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable
-from bayeslang.model.ranges import bounds, is_discrete
+from bayeslang.model.ranges import bounds, is_discrete, possible_values
+from bayeslang.model.vectors import Position
 from bayeslang.numerics.arithmetic import Array, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import ONE, ZERO, Weight
@@ -109,6 +110,8 @@ class Sampled:
                 or varied < FEWEST_HITS
             ):
                 shortfall = max(shortfall, 16.0)
+            # Replicates can agree by symmetry, yet none sees what is rarer than one draw.
+            error = max(error, scale / effective_size(draws.weights))
             return Estimate(mean, 3 * error, Method.SAMPLING), shortfall
 
         return self.until([term], judge, "this mean, which rests on rare values and may be infinite")
@@ -142,6 +145,9 @@ class Sampled:
         if not is_discrete(term):
             return SampledDensity(self, term)
         (values,), weights = self.outcomes([term])
+        if (declared := possible_values(term)) is not None:
+            order = np.argsort(Position(declared.tolist()).function(values), kind="stable")
+            values, weights = values[order], weights[order]
         return SampledTable(values, weights, self, term)
 
     def outcomes(self, terms: Sequence[Term]) -> tuple[list[Array], Weight]:
