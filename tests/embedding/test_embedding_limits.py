@@ -151,4 +151,4 @@ def test_repeated_long_labels_are_refused_before_they_are_written(statement):
 
 def test_a_parameter_that_overflows_on_the_way_is_a_limit():
     with pytest.raises(bayeslang.LimitError, match="too large"):
-        bayeslang.run("prior z ~ lognormal(0.5, 1e300) where 0 < z < 1; observe 0.5 ~ {2, z^2}; prob z = 1")
+        bayeslang.run("prior z ~ beta(1e300, 100); prior d ~ {0..3}; credible shortest for z * d")
