@@ -17,7 +17,7 @@ from bayeslang.model.factors import Censored, Condition, Factor, Observation, Po
 from bayeslang.model.laws import Density, Parametric, PointMass, Truncated
 from bayeslang.model.ranges import ends, law_is_discrete
 from bayeslang.model.solving import solve_as
-from bayeslang.model.vectors import elements, stack, take
+from bayeslang.model.vectors import stack, take
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ONE, Weight
@@ -166,14 +166,3 @@ def _by_variables(factor: Factor, scalars: frozenset[Variable]) -> list[Factor]:
         check_time()
         groups.setdefault(factor.rows(row).variables, []).append(row)
     return [factor.rows(np.array(rows) if len(rows) > 1 else rows[0]) for rows in groups.values()]
-
-
-def with_scalar_conditions(network: Network) -> Network:
-    """With a condition for each element of a short vector of events."""
-    vectors = [c for c in network.conditions if c.size is not None and c.size <= 100]
-    rows = (Condition(event) for condition in vectors for event in elements(condition.event))
-    return (
-        Network(network.laws, (*(f for f in network.factors if f not in vectors), *rows))
-        if vectors
-        else network
-    )

@@ -10,8 +10,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, Variable
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential, Summary
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, Switch
-from bayeslang.model.ranges import alternatives, bounds, ends, is_whole, law_is_discrete
-from bayeslang.model.solving import sign
+from bayeslang.model.ranges import alternatives, bounds, ends, is_whole, law_is_discrete, sign
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.interval import Interval

@@ -244,3 +244,24 @@ def _central_difference(term: Term, variable: Variable) -> Term:
     step = ops.multiply(2e-4, ops.maximum(fn.absolute(variable), 1e-8))
     shifted = [substitute(term, {variable: ops.add(variable, ops.multiply(k, step))}) for k in (-2, -1, 1, 2)]
     return ops.divide(ops.add(*map(ops.multiply, (1, -8, 8, -1), shifted)), ops.multiply(12, step))
+
+
+def degree(term: Term, variable: Variable) -> float:
+    """The degree as a polynomial; infinite if it is not one."""
+    if not mentions(term, variable) or term is variable:
+        return int(term is variable)
+    operator, arguments = term.operator, term.arguments
+    if operator is ops.add or operator is ops.multiply:
+        degrees = [degree(argument, variable) for argument in arguments]
+        return max(degrees) if operator is ops.add else sum(degrees)
+    if operator is ops.power and type(arguments[1]) is int and arguments[1] > 0:
+        return degree(arguments[0], variable) * arguments[1]
+    if operator is ops.select and not mentions(arguments[0], variable):
+        return max(degree(argument, variable) for argument in arguments[1:])
+    if operator is ops.divide and not mentions(arguments[1], variable):
+        return degree(arguments[0], variable)
+    return np.inf
+
+
+def is_even(exponent: Term) -> bool:
+    return not isinstance(exponent, Expr | np.ndarray) and exponent % 2 == 0

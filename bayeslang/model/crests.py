@@ -7,12 +7,11 @@ import math
 
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import subterms
+from bayeslang.model.algebra import is_even, subterms
 from bayeslang.model.expression import Apply, Expr, Term, applies
 from bayeslang.model.factors import Factor, Observation, Summary
 from bayeslang.model.laws import Law, Mixture, Parametric
-from bayeslang.model.ranges import alternatives
-from bayeslang.model.solving import is_even, sign
+from bayeslang.model.ranges import alternatives, sign
 
 _PERIODS = {fn.sin: 2 * math.pi, fn.cos: 2 * math.pi, fn.tan: math.pi}
 _HEAVY_TAILED = ("cauchy", "student")

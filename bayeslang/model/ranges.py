@@ -280,3 +280,11 @@ def _distinct(parts: list[Array | None]) -> Array | None:
     if all(array.dtype != object for array in arrays):
         return np.unique(np.concatenate(arrays))
     return arithmetic.array(list(dict.fromkeys(x for array in arrays for x in array.tolist())))
+
+
+def sign(term: Term) -> int:
+    """1 or -1 if the term surely has that sign, and otherwise 0."""
+    x = bounds(term)
+    if x.low > 0 or (x.low == 0 and not x.low_closed):
+        return 1
+    return -1 if x.high < 0 or (x.high == 0 and not x.high_closed) else 0

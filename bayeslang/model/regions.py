@@ -2,8 +2,9 @@
 
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
+from bayeslang.model.algebra import is_even
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions
-from bayeslang.model.solving import is_even, sign
+from bayeslang.model.ranges import sign
 from bayeslang.numerics.arithmetic import HALF
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import derivative, structure, subterms
+from bayeslang.model.breaks import REPEATING, Breaks, breaks
 from bayeslang.model.crests import phases
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, size_of, variables_of
-from bayeslang.model.solving import REPEATING, Breaks, breaks
 from bayeslang.model.vectors import elements
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.roots import find_root
@@ -69,11 +69,6 @@ class Cuts:
             values = {v: np.broadcast_to(x[target % len(x)], len(nodes)) for v, x in outer.items()}
             rows += [_zeros(zero, self.axes[depth], values, nodes) for zero in zeros]
         return np.concatenate([row.reshape(-1, len(nodes)) for row in rows])
-
-
-def _is_outside(point: Term, low: Term, high: Term) -> bool:
-    constant = not any(isinstance(term, Expr | np.ndarray) for term in (point, low, high))
-    return constant and not low < point < high
 
 
 def _folds(

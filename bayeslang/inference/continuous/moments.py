@@ -9,9 +9,9 @@ from bayeslang.errors import UndefinedError
 from bayeslang.inference.functionals import functional
 from bayeslang.inference.likelihood import distribution
 from bayeslang.inference.network import Network, linked_groups
+from bayeslang.model import algebra, vectors
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model import solving, vectors
 from bayeslang.model.algebra import affine, derivative, monomial
 from bayeslang.model.expression import (
     Apply,
@@ -137,7 +137,7 @@ def _without(variable: Variable, law: Law, term: Term, mean: Callable[[Term], Es
         return None
     if not law.parents and (found := _own_moment(variable, law, term)):
         return found
-    degree = solving.degree(term, variable)
+    degree = algebra.degree(term, variable)
     if degree > 2 or (law.parents and not isinstance(law, Parametric)):
         return None
     centre = functional("mean", law)

@@ -8,10 +8,10 @@ from bayeslang.inference.continuous.space import Space, normal_scores
 from bayeslang.inference.peaks import rays
 from bayeslang.model import functions as fn
 from bayeslang.model.algebra import subterms
+from bayeslang.model.breaks import poles_of
 from bayeslang.model.expression import Point, Term, Variable, applies
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import ends, law_is_discrete
-from bayeslang.model.solving import poles_of
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.charts import REACH, Chart
 from bayeslang.numerics.climbing import climb

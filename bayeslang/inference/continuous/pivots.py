@@ -17,11 +17,13 @@ from bayeslang.inference.likelihood import chance, likelihood
 from bayeslang.inference.network import linked_groups
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import derivative
+from bayeslang.model.breaks import breaks
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, substitute, variables_of
 from bayeslang.model.factors import Censored
 from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.preimages import preimages
 from bayeslang.model.ranges import ends, is_discrete, law_is_discrete
-from bayeslang.model.solving import breaks, preimages, solve_as, solve_linear
+from bayeslang.model.solving import solve_as, solve_linear
 from bayeslang.model.vectors import stack
 from bayeslang.numerics.arithmetic import Floats, is_exact, to_float
 from bayeslang.numerics.interval import Interval

@@ -28,6 +28,7 @@ from bayeslang.inference.plan import Plan
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, derivative, subterms
+from bayeslang.model.breaks import REPEATING, breaks
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -40,7 +41,6 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.ranges import is_discrete, is_whole, possible_values
-from bayeslang.model.solving import REPEATING, breaks
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import EPSILON, Array, Value, array, to_float
 from bayeslang.numerics.estimate import Estimate, Method

@@ -17,7 +17,7 @@ from bayeslang.model.algebra import STEPS, derivative, subterms
 from bayeslang.model.expression import Apply, Term, Variable, size_of
 from bayeslang.model.factors import Observation, Potential
 from bayeslang.model.laws import Parametric, Truncated
-from bayeslang.model.solving import preimages
+from bayeslang.model.preimages import preimages
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate, Method
