@@ -287,3 +287,14 @@ def test_many_group_effects():
         np.log(scales), 0, 0.5
     )
     assert agrees(model.mean(scale), np.average(scales, weights=weights))
+
+
+@pytest.mark.parametrize("gap", [4, 4.5, 5])
+def test_a_quantile_allows_for_what_is_rarer_than_one_draw(gap):
+    # Every replicate halves x exactly, by symmetry, and no draw sees y fall below the middle.
+    x, y, sd = unknown("normal", 0, 1), unknown("normal", gap, 1), math.sqrt(0.5)
+    model = sampled(Observation(law("normal", x, 1), 0), Observation(law("normal", y, 1), gap))
+    median = optimize.brentq(
+        lambda t: stats.norm.sf(t, 0, sd) * stats.norm.sf(t, gap, sd) - 0.5, -1, 1, xtol=1e-16
+    )
+    assert agrees(model.marginal(ops.minimum(x, y)).quantile(0.5), median, sd)

@@ -98,8 +98,8 @@ class SampledDensity(Marginal):
             (draws,) = columns
             value = float(draws.quantile(level))
             # Woodruff's interval: the error of the mass below the value, carried back by the quantiles.
-            below = draws.values <= value
-            margin = 3 * draws.average(below)[1]
+            # Replicates can agree by symmetry, yet none places that mass more finely than one draw.
+            margin = 3 * max(draws.average(draws.values <= value)[1], 1 / effective_size(draws.weights))
             error = float(np.abs(draws.quantile(np.array([level - margin, level + margin])) - value).max())
             scale = draws.half_width if heavy else draws.sd
             hits = min(
