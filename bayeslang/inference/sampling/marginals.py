@@ -97,14 +97,15 @@ class SampledDensity(Marginal):
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate, float]:
             (draws,) = columns
             value = float(draws.quantile(level))
+            below, above = draws.values <= value, draws.values >= value
+            lower, higher = effective_size(draws.weights[below]), effective_size(draws.weights[above])
             # Woodruff's interval: the error of the mass below the value, carried back by the quantiles.
             # Replicates can agree by symmetry, yet none places that mass more finely than one draw.
-            margin = 3 * max(draws.average(draws.values <= value)[1], 1 / effective_size(draws.weights))
+            one_draw = min(level / max(lower, 1), (1 - level) / max(higher, 1))
+            margin = 3 * max(draws.average(below)[1], one_draw)
             error = float(np.abs(draws.quantile(np.array([level - margin, level + margin])) - value).max())
             scale = draws.half_width if heavy else draws.sd
-            hits = min(
-                effective_size(draws.weights[side]) for side in (draws.values <= value, draws.values >= value)
-            )
+            hits = min(lower, higher)
             shortfall = max(
                 (error / 3 / PRECISION / scale) ** 2 if error else 0.0, FEWEST_HITS / max(hits, 1)
             )
