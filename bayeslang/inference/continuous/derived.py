@@ -36,6 +36,7 @@ class Derived(Marginal):
         self.has_density = not is_discrete(term)
         self._low, self._high = Variable("low"), Variable("high")
         self._chances: dict[object, Chance] = {}
+        self._powers: dict[float, tuple[float, float] | None] = {}
         self.method = self.chance(None, True).method
 
     @cached_property
@@ -100,16 +101,36 @@ class Derived(Marginal):
             return self.probability(Interval(x, x))
         low, high = map(to_float, self.support)
         x = np.asarray(to_float(x))
-        # At an end of the support the density is its limit from inside.
-        inside = np.clip(x, *(end + side * self._margin(end) for end, side in ((low, 1), (high, -1))))
-        weight = (
-            self._solved_density.weight(inside) if self._solved_density else self._window(inside, low, high)
-        )
+        inside = np.clip(x, low + self._margin(low), high - self._margin(high))
+        weight = self._inner_density(inside)
+        for end, beyond, side in ((low, x < inside, 1), (high, x > inside, -1)):
+            if math.isfinite(end) and beyond.any():
+                nearness = np.where(beyond, np.abs(x - end) / self._margin(end), 1.0)
+                weight *= self._approach(end, side, np.log(nearness))
         return Weight(
             np.where((low <= x) & (x <= high), weight.log, -np.inf)[()], weight.error, weight.method
         )
 
+    def _inner_density(self, x: Floats) -> Weight:
+        solved = self._solved_density
+        return solved.weight(x) if solved else self._window(x, *map(to_float, self.support))
+
+    def _approach(self, end: float, side: int, log_nearness: Array) -> Weight:
+        """How the density changes within the margin: as the power that it follows just outside, if any."""
+        if end not in self._powers:
+            x = end + side * self._margin(end) * np.array([1, 10, 100])
+            weight, steps = self._inner_density(x), np.diff(np.log(np.abs(x - end)))
+            near, far = np.diff(weight.log) / steps
+            doubt = abs(far - near) + np.max(weight.log_error)
+            self._powers[end] = (near, doubt) if abs(near) > 10 * doubt else None
+        if (found := self._powers[end]) is None:
+            return ONE
+        power, doubt = found
+        depth = np.nan_to_num(np.abs(log_nearness), posinf=0.0)
+        return Weight(power * log_nearness, doubt * depth * (1 + depth), Method.QUADRATURE)
+
     def _margin(self, end: float) -> float:
+        """How near an end of the support the density can still be computed."""
         least = 1e-14 if self._solved_density else 1e-9
         return max(least * self._inversion.spread, 2e3 * least * abs(end)) if math.isfinite(end) else 0.0
 
@@ -126,7 +147,8 @@ class Derived(Marginal):
         lows, highs = np.array([x - half, x - 3 * half]), np.array([x + half, x + 3 * half])
         windows = self.probability(Interval(lows, highs, False, False))
         logs = windows.log - np.log(highs - lows)
-        rounding = 8 * EPSILON * (np.abs(x) + self._inversion.spread) / half
+        cancelled = 0.0 if isinstance(self.term, Variable) else self._inversion.spread
+        rounding = 8 * EPSILON * (np.abs(x) + cancelled) / half
         error = np.max(windows.error) + np.nan_to_num(np.abs(logs[1] - logs[0]), posinf=1.0) / 2 + rounding
         return Weight(logs[0], error, Method.QUADRATURE)
 

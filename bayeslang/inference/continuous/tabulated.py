@@ -29,6 +29,8 @@ _PIECEWISE = (ops.select, ops.maximum, ops.minimum, *STEPS)
 """These may give point masses, which a table of densities has no place for."""
 _SLACK = 100
 """An error of more than this many tolerances sends a question to `direct`."""
+_NEAREST = 1e-5
+"""The table's density holds until this many spreads from an end of the support."""
 
 
 class Tabulated(Marginal):
@@ -69,16 +71,32 @@ class Tabulated(Marginal):
         return tuple(map(to_float, self.support))
 
     def density(self, x: Value) -> Weight:
-        if self.exact_density:
+        if self.exact_density or (not np.ndim(x) and x in self._ends):
             return self.direct.density(x)
-        points, (first, last) = np.ravel(to_float(x)), self.landmarks()[[0, -1]]
-        # At an end of the support the density is its limit from inside.
-        for end, node in zip(self._ends, (first, last), strict=True):
+        asked = points = np.ravel(to_float(x))
+        # In a survey of the density, the nearest node stands for an end of the support.
+        for end, node in zip(self._ends, self.landmarks()[[0, -1]], strict=True):
             points = np.where((points == end) & (abs(end - node) < self._spread / 10), node, points)
         density, error = self.profile.density(points)
-        if not np.ndim(x) and not error <= 10 * self.tolerance * density and x not in self._ends:
+        if not np.ndim(x) and not error <= 10 * self.tolerance * density:
             return self.direct.density(x)
+        for pole in self._poles:
+            if (near := np.abs(asked - pole) < _NEAREST * self._spread).any():
+                density[near], error[near], _ = self.direct.density(asked[near]).estimate()
         return _weight(density, error, np.shape(x))
+
+    @cached_property
+    def _poles(self) -> list[float]:
+        """The ends of the support at which the density is unbounded."""
+        ends = (end for end, side in zip(self._ends, (1, -1), strict=True) if self._climbs_to(end, side))
+        return [end for end in ends if self.direct.density(end).log == math.inf]
+
+    def _climbs_to(self, end: float, side: int) -> bool:
+        """A cheap sign of a pole, which spares most ends an integral of their own."""
+        if not math.isfinite(end):
+            return False
+        (near, far), errors = self.profile.density(end + side * self._spread * _NEAREST * np.array([1, 10]))
+        return bool(near - 1.001 * far > errors.sum())
 
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         levels = np.ravel(to_float(tail))
@@ -109,7 +127,7 @@ class Tabulated(Marginal):
 
 
 def _weight(value: Array, error: Array, shape: tuple[int, ...]) -> Weight:
-    relative = np.where(value > 0, error / value, 0.0)
+    relative = np.where((value > 0) & (value < np.inf), error / value, 0.0)
     return Weight(np.log(value).reshape(shape)[()], relative.reshape(shape)[()], Method.QUADRATURE)
 
 

@@ -158,8 +158,8 @@ class _Cells:
         threshold, cells, along = self._crossings()
         low, high = self.x[cells], self.x[cells + 1]
         top = np.maximum(self.height[cells], self.height[cells + 1])
-        unresolved = (top == SKY) & (self.mass[cells] > 1e-12) & (len(cells) > 1)
-        if not np.isfinite(high - low).all() or unresolved.any():
+        at_poles = (top == SKY) & (len(cells) > 1)
+        if not np.isfinite(high - low).all() or self._hold_mass(low[at_poles], high[at_poles]):
             raise AccuracyError("an end of the shortest set is beyond what floating point can tell apart")
         crossings = low + along * (high - low)
         edges = np.concatenate([self.x[:1], crossings, self.x[-1:]])
@@ -174,9 +174,16 @@ class _Cells:
             raise AccuracyError("the density is not known well enough to find the shortest set", hint)
         errors = high - low + miss / np.exp(top)
         if len(cells) > 1:
-            errors += [self._blur(cell, threshold, self.noise[[*cells, *cells + 1]].max()) for cell in cells]
+            # The mass that one crossing misplaces is made up at the others, where the density is the same.
+            errors += sum(self._blur(cell, threshold, self.noise[cell : cell + 2].max()) for cell in cells)
         ends = list(map(self.relief.place, edges, [0.0, *errors, 0.0]))
         return list(zip(ends[first:-1:2], ends[first + 1 :: 2], strict=True))
+
+    def _hold_mass(self, low: Array, high: Array) -> bool:
+        if not len(low):
+            return False
+        mass, error, _ = self.masses.between(low, high)
+        return bool((mass - error > 1e-12).any())
 
     def _blur(self, cell: int, threshold: float, noise: float) -> float:
         """How far noise may move a crossing, judged by the nearest point that is clear of the noise."""
