@@ -12,6 +12,8 @@ from bayeslang.questions.fits import SKY, Fit
 _MOST_IRONED = 0.25
 """However unsure one point is, it hides no more than this of the rise or fall beside it."""
 _MOST_ZOOMS = 60
+_SLIVER = 1e-14
+"""A stretch that is no more than this share of the landmarks' reach has no length to speak of."""
 
 
 class Relief:
@@ -28,10 +30,22 @@ class Relief:
         self.height, self.noise = self.survey(self.x)
         if self.height.max() == -SKY:
             raise AccuracyError("the density is too narrow for floating point to find")
+        if self.method == Method.QUADRATURE:
+            self._level_faint_poles()
         self.turns = _turns(self.height, self.noise)
         """The positions of the peaks and troughs, in turn, and of both ends."""
         for start, stop in zip(self.turns, self.turns[1:], strict=False):
             self.height[start : stop + 1] = monotone(self.height[start : stop + 1])
+
+    def _level_faint_poles(self) -> None:
+        """A prior's pole outlives any data. One that stands out only within a sliver is cut off there."""
+        for end, side in ((0, 1), (-1, -1)):
+            if self.height[end] == SKY:
+                width = _SLIVER * max(np.ptp(self.x[np.isfinite(self.x)]), abs(self.x[end]))
+                (height,), (noise,) = self.survey(np.array([self.x[end] + side * width]))
+                beyond = np.abs(self.x - self.x[end]) > width
+                if height + noise < self.height[beyond & (self.height < SKY)].max(initial=-SKY):
+                    self.height[~beyond], self.noise[~beyond] = height, noise
 
     def survey(self, x: Array) -> tuple[Array, Array]:
         """The height and noise at each point."""

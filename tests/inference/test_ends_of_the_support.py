@@ -55,12 +55,24 @@ def test_the_density_follows_its_power_to_the_end(shape):
 
 @pytest.mark.parametrize("axes", MODELS)
 def test_a_weak_pole_is_the_mode_and_in_the_shortest_set(axes):
-    assert ask(axes, 0.9, "mode s").value == 0
-    density, mass = posterior(axes, 0.9)
+    assert ask(axes, 0.7, "mode s").value == 0
+    density, mass = posterior(axes, 0.7)
 
-    def partner(low):
-        return root(lambda s: density(s) - density(low), 2.1, 9)
+    def ends(low):
+        sliver = np.exp(root(lambda t: density(np.exp(t)) - density(low), -60, -4))
+        return [[0, sliver], [low, root(lambda s: density(s) - density(low), 2.1, 9)]]
 
-    low = root(lambda low: mass(low, partner(low)) - 0.9, 0.5, 1.5)
-    answer = ask(axes, 0.9, "credible 0.9 shortest for s")
-    np.testing.assert_allclose(answer.value, [[0, 0], [low, partner(low)]], rtol=1e-11, atol=answer.abs_error)
+    low = root(lambda low: sum(mass(*piece) for piece in ends(low)) - 0.9, 0.9, 1.5)
+    answer = ask(axes, 0.7, "credible 0.9 shortest for s")
+    np.testing.assert_allclose(answer.value, ends(low), rtol=1e-11, atol=answer.abs_error)
+
+
+def test_a_pole_that_the_data_have_buried_is_left_out():
+    model = "prior x ~ beta(0.5, 0.5); observe 400 of 550 for 0.05 + 0.9 * x"
+    *_, mode, shortest = bayeslang.run(f"{model}; mode x; credible 0.9 shortest for x")
+
+    def slope(x):
+        return 0.5 / (1 - x) - 0.5 / x + 0.9 * (400 / (0.05 + 0.9 * x) - 150 / (0.95 - 0.9 * x))
+
+    assert abs(mode.value - root(slope, 0.5, 0.9)) <= mode.abs_error + 1e-15
+    assert len(shortest.value) == 1
