@@ -92,7 +92,7 @@ class SampledDensity(Marginal):
         level = to_float(arithmetic.subtract(1, tail) if upper else tail)
         if tail in (0, 1):
             return Estimate.of(self.support[int(level)])
-        heavy = self._source.diverges(self._term, power=2)
+        yardstick = self._source.yardstick(self._term)
 
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate, float]:
             (draws,) = columns
@@ -104,7 +104,7 @@ class SampledDensity(Marginal):
             one_draw = min(level / max(lower, 1), (1 - level) / max(higher, 1))
             margin = 3 * max(draws.average(below)[1], one_draw)
             error = float(np.abs(draws.quantile(np.array([level - margin, level + margin])) - value).max())
-            scale = draws.half_width if heavy else draws.sd
+            scale = yardstick(draws)
             hits = min(lower, higher)
             shortfall = max(
                 (error / 3 / PRECISION / scale) ** 2 if error else 0.0, FEWEST_HITS / max(hits, 1)
@@ -173,21 +173,21 @@ class SampledDensity(Marginal):
 
     def mode(self) -> Estimate:
         """Where the density is highest."""
-        heavy = self._source.diverges(self._term, power=2)
+        yardstick = self._source.yardstick(self._term)
 
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
             (draws,) = columns
             if (shortfall := _FOR_A_DENSITY / effective_size(draws.weights)) > 1:
                 return None, shortfall
             place, error = self._smooth(draws).peak()
-            scale = draws.half_width if heavy else draws.sd
+            scale = yardstick(draws)
             return Estimate(place, error, Method.SAMPLING), (error / 3 / PRECISION / scale) ** 2
 
         return self._source.until([self._term], judge, "the mode")  # type: ignore[return-value]
 
     def settled_set(self, highest_density: Callable[[Marginal], Pieces]) -> Pieces:
         """The set that `highest_density` finds, from enough draws to place its ends."""
-        heavy = self._source.diverges(self._term, power=2)
+        yardstick = self._source.yardstick(self._term)
 
         def judge(columns: list[Weighted], _: float) -> tuple[Pieces, float]:
             (draws,) = columns
@@ -195,7 +195,7 @@ class SampledDensity(Marginal):
                 return (), shortfall
             drawn = SampledDensity(self._source, self._term, draws)
             ends = drawn._sharpened([end for piece in highest_density(drawn) for end in piece])
-            error, scale = max(end.error for end in ends), draws.half_width if heavy else draws.sd
+            error, scale = max(end.error for end in ends), yardstick(draws)
             return tuple(zip(ends[::2], ends[1::2], strict=True)), (error / 3 / PRECISION / scale) ** 2
 
         return self._source.until([self._term], judge, "the ends of this shortest set")

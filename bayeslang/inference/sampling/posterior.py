@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import reduce
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
@@ -95,14 +96,14 @@ class Sampled:
             if len(signs) > 1:
                 raise UndefinedError("the mean is undefined: the tails are too heavy on both sides", _HEAVY)
             return Estimate(signs.pop() * math.inf, 0.0, Method.SAMPLING)
-        heavy = self.diverges(term, power=2)
+        yardstick = self.yardstick(term)
 
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate, float]:
             draws = columns[0].numeric()
             mean, error = draws.average(draws.values)
             if not math.isfinite(mean + error):
                 raise AccuracyError("sampling cannot vouch for this mean, which may be infinite", _HEAVY)
-            scale = draws.half_width if heavy else draws.sd
+            scale = yardstick(draws)
             shortfall = (error / PRECISION / scale) ** 2 if scale else 0.0
             varied = effective_size(draws.weights[draws.values != draws.quantile(0.5)])
             if (
@@ -123,8 +124,9 @@ class Sampled:
         spread = self.mean(ops.power(ops.subtract(term, centre.value), 2))
         return spread._replace(error=spread.error + centre.error**2)
 
-    def diverges(self, term: Term, power: int) -> bool:
-        return bool(self._infinite_signs(ops.power(term, power)))
+    def yardstick(self, term: Term) -> Callable[[Weighted], float]:
+        """What a term's errors are measured against: its sd or, if that is infinite, its half width."""
+        return attrgetter("half_width" if self._infinite_signs(ops.power(term, 2)) else "sd")
 
     def _infinite_signs(self, term: Term) -> set[int]:
         low, high = bounds(term)[:2]
