@@ -40,6 +40,8 @@ class Family(Marginal):
     """The position of a parameter that shifts the distribution."""
     scale: ClassVar[int | None] = None
     """The position of a parameter that stretches it about its location, or about 0."""
+    improper_at_zero: ClassVar[bool] = False
+    """Whether a parameter of 0 leaves the distribution with infinite mass."""
 
     def __init__(self, *values: Value) -> None:
         self.values = values
@@ -60,7 +62,7 @@ class Family(Marginal):
     @property
     def proper(self) -> bool:
         """Whether every distribution of the batch has a finite mass."""
-        return True
+        return not self.improper_at_zero or all(everywhere(value > 0) for value in self.floats)
 
     @property
     def shape(self) -> tuple[int, ...]:

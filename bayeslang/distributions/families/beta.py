@@ -57,14 +57,11 @@ class Beta(Continuous):
         ),
     )
     _normaliser: Floats = None
+    improper_at_zero = True
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:
         return 0, 1
-
-    @property
-    def proper(self) -> bool:
-        return everywhere(self.floats[0] > 0) and everywhere(self.floats[1] > 0)
 
     def _log_density(self, x: Value) -> Floats:
         a, b = self.floats

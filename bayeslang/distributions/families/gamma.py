@@ -13,7 +13,7 @@ from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, di
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import gamma
-from bayeslang.numerics.special.batches import anywhere, everywhere, patched
+from bayeslang.numerics.special.batches import anywhere, patched
 from bayeslang.numerics.special.differences import log_ratio, times_log
 
 
@@ -34,10 +34,7 @@ class Gamma(Continuous):
         ),
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
     )
-
-    @property
-    def proper(self) -> bool:
-        return everywhere(self.floats[0] > 0) and everywhere(self.floats[1] > 0)
+    improper_at_zero = True
 
     def _log_density(self, x: Value) -> Floats:
         (shape, rate), (a, b) = self.values, self.floats

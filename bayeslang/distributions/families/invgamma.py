@@ -23,10 +23,7 @@ class InvGamma(Continuous):
     example = "invgamma(shape = 3, scale = 2)"
     parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("scale", NOT_NEGATIVE))
     scale = 1
-
-    @property
-    def proper(self) -> bool:
-        return everywhere(self.floats[0] > 0) and everywhere(self.floats[1] > 0)
+    improper_at_zero = True
 
     def _log_density(self, x: Value) -> Floats:
         (shape, scale), (a, b) = self.values, self.floats
