@@ -8,6 +8,7 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions
 from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions.elementwise import NOT_NEGATIVE
 from bayeslang.interpreter.hazards import confine, element, has_laws
 from bayeslang.interpreter.keys import tally
 from bayeslang.interpreter.scope import Scope
@@ -39,7 +40,7 @@ from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.interval import Interval
 
 _SLACK = Fraction(1, 1_000_000)
-_NEARLY_ONE, _NOT_NEGATIVE = Interval(1 - _SLACK, 1 + _SLACK), Interval(0)
+_NEARLY_ONE = Interval(1 - _SLACK, 1 + _SLACK)
 
 
 def as_distribution(scope: Scope, value: Meaning, span: Span) -> Distribution:
@@ -94,7 +95,7 @@ def _uniform_range(scope: Scope, value: Range, span: Span) -> Distribution:
             return BayesError(f"the range {quoted(span)} can be empty", "bound its end with `where`", span)
         return BayesError(f"the range {quoted(span)} is empty", "the lower end comes first", span)
 
-    confine(scope, width, _NOT_NEGATIVE, complain)
+    confine(scope, width, NOT_NEGATIVE, complain)
     return Distribution(Parametric(DiscreteUniform, value.low, value.high))
 
 
@@ -172,7 +173,7 @@ def _total(scope: Scope, weights: Sequence[Term], total: Term, span: Span) -> Te
     is_random = isinstance(total, Expr)
     for weight in weights:
         if not isinstance(weight, np.ndarray) or not len(weight) or weight.min() < 0:
-            confine(scope, weight, _NOT_NEGATIVE, negative)
+            confine(scope, weight, NOT_NEGATIVE, negative)
     is_pair = len(weights) == 2 and any(same(a, ops.subtract(1, b)) for a, b in (weights, weights[::-1]))
     total = 1 if is_pair else simplified(total)
     if type(total) is int and total == 1:
