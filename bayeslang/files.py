@@ -1,7 +1,9 @@
 """The one way from a script to a file."""
 
+import errno
 import os
 import re
+from contextlib import suppress
 from copy import copy
 from pathlib import Path, PureWindowsPath
 
@@ -23,10 +25,10 @@ class Files:
         self._root = self.folder
         self._written: set[Path] = set()
 
-    def beside(self, script: Path) -> "Files":
-        """The same rights, with paths relative to an included script."""
+    def at(self, folder: Path) -> "Files":
+        """The same rights, with paths relative to another folder, such as an included script's."""
         files = copy(self)
-        files.folder = script.parent
+        files.folder = folder
         return files
 
     def resolve(self, name: str) -> Path:
@@ -81,13 +83,54 @@ class Files:
         if os.path.exists(path):
             self.locate(name)
         try:
-            with path.open("wb" if overwrite or path in self._written else "xb") as file:
-                file.write(content)
+            write_whole(path, content, overwrite or path in self._written)
         except FileExistsError:
             raise BayesError(f'"{name}" exists already', "choose another name, or remove the file") from None
         except OSError as error:
             raise BayesError(f'"{name}" cannot be written: {error.strerror}') from None
         self._written.add(path)
+
+
+def write_whole(path: Path, content: bytes, overwrite: bool = True, mode: int | None = None) -> None:
+    """Writes a draft beside the file and renames it, so that a failure or Ctrl-C leaves what was there.
+
+    A link is followed. Unless `mode` is given, a file that is replaced keeps its permissions and owner.
+    """
+    path = Path(os.path.realpath(path))
+    draft = path.with_name(f".bayeslang-{os.urandom(8).hex()}")
+    old = path.stat() if os.path.lexists(path) else None
+    if old and overwrite and not os.access(path, os.W_OK):  # Renaming would not ask.
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    try:
+        draft.touch(mode or (0o600 if old else 0o666), exist_ok=False)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if old and mode is None:
+            _copy_rights(old, draft)
+        (os.replace if overwrite else _add)(draft, path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _copy_rights(old: os.stat_result, draft: Path) -> None:
+    """As far as this user and this file system allow."""
+    for owner in ((-1, old.st_gid), (old.st_uid, -1)) if hasattr(os, "chown") else ():
+        with suppress(OSError):
+            os.chown(draft, *owner)
+    with suppress(OSError):
+        draft.chmod(old.st_mode & 0o777)
+
+
+def _add(draft: Path, path: Path) -> None:
+    """Gives the draft a name that no file has."""
+    try:
+        os.link(draft, path)
+    except OSError:  # Either the name is taken, which `touch` says too, or the file system has no links.
+        path.touch(exist_ok=False)
+        os.replace(draft, path)
 
 
 def decode(content: bytes, name: str) -> str:

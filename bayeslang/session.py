@@ -1,9 +1,10 @@
 """The Python API. The command line and the REPL go through the same `Session`."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from contextvars import copy_context
+from functools import partial
 from threading import RLock
 from typing import Any, NamedTuple
 
@@ -16,8 +17,9 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import inputs, views
 from bayeslang.interpreter.bound import bindings
 from bayeslang.interpreter.interpreter import Interpreter, Note, Output, fail
-from bayeslang.interpreter.state import Model, State
+from bayeslang.interpreter.state import Entry, Model, State
 from bayeslang.interpreter.statements import scripts
+from bayeslang.interpreter.wording import plural
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.questions.answers import Answer
 from bayeslang.syntax import parse, tree
@@ -99,23 +101,65 @@ class Session:
     def stream(
         self, text: str, name: str = "<input>", values: Mapping[str, Any] | None = None
     ) -> Iterator[Output]:
-        """Answers and notes as they come. Each statement that ends is kept, even if a later one fails."""
+        """Answers and notes as they come. Each statement that ends is kept, even if a later one fails.
+
+        Other calls may come between two outputs, and the script goes on from what they leave.
+        """
+        return self._stream(text, name, values or {}, [])
+
+    def _stream(
+        self, text: str, name: str, values: Mapping[str, Any], observations: list[Entry]
+    ) -> Generator[Output, None, None]:
         context, stack = copy_context(), ExitStack()  # So the caller's context is as it was at each yield.
         self.failed = interpreter = None
         context.run(stack.enter_context, running(self.limits, self.seed, self.progress))
         context.run(stack.enter_context, np.errstate(all="ignore"))
         try:
-            statements, interpreter = context.run(self._start, text, name, values or {})
-            for statement in statements:
-                outputs = iter(context.run(interpreter.execute, statement))
-                while (output := context.run(next, outputs, None)) is not None:
-                    yield output
-                self._state = interpreter.state
+            statements, interpreter = context.run(self._start, text, name, values)
+            interpreter.observations = observations
+            outputs = interpreter.outputs(statements)
+            stack.callback(self._step, interpreter, outputs.close)
+            while (output := context.run(self._step, interpreter, partial(next, outputs, None))) is not None:
+                yield output
         except BayesError:
             self.failed = interpreter.present if interpreter else None
             raise
         finally:
             context.run(stack.close)
+
+    def _step(self, interpreter: Interpreter, work: Callable[[], Output | None]) -> Output | None:
+        """A stream holds the session only while it works, and keeps no model of its own in between."""
+        with self._lock:
+            interpreter.resume(self._state)
+            try:
+                return work()
+            finally:
+                self._state = interpreter.state
+
+    def rerun(
+        self, text: str, name: str, values: Mapping[str, Any], observations: list[Entry]
+    ) -> Generator[Output, None, None]:
+        """A notebook's `stream`: it retracts `observations`, and adds its own to that list.
+
+        If there was something to replace and the script fails, the session is as it was.
+        """
+        with self._lock:
+            before, earlier = self._state, len(observations)
+            old = set(observations).intersection(before.model.log)
+            if not old:
+                yield from self._stream(text, name, values, observations)
+                return
+            try:
+                self._state = before.changed(before.model.retracting(old))
+                yield from self._stream(text, name, values, observations)
+            except BaseException:
+                self._state, observations[earlier:] = before, []
+                raise
+            yield Note(
+                f"this cell has run before, so its {plural(len(old), 'earlier observation')} no longer "
+                f"count{'s' * (len(old) == 1)}",
+                1,
+            )
 
     def names(self) -> dict[str, str]:
         """Each name with its kind: unknown, outcome, derived, constant, function, distribution or table."""

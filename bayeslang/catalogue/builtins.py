@@ -50,6 +50,11 @@ FUNCTIONS = (
         "A list or table of weights, scaled to sum to 1.",
         "prior n ~ normalize({k: 1 / k for k in 1..5})\nposterior n",
     ),
+    _called(
+        "approx(value, error, method)\napprox(log = …, error, method)",
+        "A number with its error, as `save` writes one. With `log`, the error is relative.",
+        'approx(0.25, 0.001, "sampling")',
+    ),
     _called("prob(A)", "The probability of an event, as a number; also P(A).", _COUNT + "1 - prob(p > 0.5)"),
     _called("mean(X)", "The mean of a quantity, a list or a distribution; also E(X).", _COUNT + "mean(p)^2"),
     _called("median(X)", "The median of a quantity, a list or a distribution.", "median([3, 5, 2])"),

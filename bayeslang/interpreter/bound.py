@@ -14,11 +14,12 @@ from bayeslang.interpreter import data
 from bayeslang.interpreter.expressions.collections import listed
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.state import Binding, Entry, Model
-from bayeslang.interpreter.values import Items, Meaning, Quantity, Range, Set, Tuple, constant, key_of
+from bayeslang.interpreter.values import Doubt, Items, Meaning, Quantity, Range, Set, Tuple, constant, key_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.limits import check_length
 from bayeslang.questions.answers import Label, Number, Truth
+from bayeslang.syntax.literals import EXACT_DIGITS
 
 _EXACT_FLOATS = 100
 """In a list up to this long, each float stands for its decimal. A longer one stays in floating point."""
@@ -53,7 +54,10 @@ def bindings(values: Mapping[str, Any], model: Model) -> dict[str, Binding]:
 def _meaning(value: Any, name: str, depth: int) -> Meaning:
     if isinstance(value, Quantity | Items | Set | Range | Tuple):
         return value
-    if isinstance(value, str | int | float | Fraction | Decimal | np.generic | Number | Truth | Label):
+    if isinstance(value, Number):
+        number, error, method = value.estimate
+        return Quantity(number, doubt=Doubt(error, method, value.weight) if method else None)
+    if isinstance(value, str | int | float | Fraction | Decimal | np.generic | Truth | Label):
         return constant(_scalar(value))
     if depth > _MOST_DEPTH:
         raise LimitError(f"it is nested more than {_MOST_DEPTH} deep")
@@ -100,23 +104,36 @@ def _key(value: Any, name: str, depth: int) -> Meaning:
 
 
 def _scalar(value: Any) -> Value:
-    if isinstance(value, Number | Truth | Label):
+    if isinstance(value, Truth | Label):
         value = value.value if value.exact is None else value.exact
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, str):
         return str.__str__(value) if type(value) is str else "".join(value)
     if isinstance(value, int | np.integer | Fraction):
-        return arithmetic.settle(value if isinstance(value, Fraction) else int(value))
+        return _in_range(value if isinstance(value, Fraction) else int(value))
     if not isinstance(value, float | np.floating | Decimal):
         raise BayesError(f"a `{type(value).__name__}` is not a value", _ALLOWED)
-    if value.is_nan() if isinstance(value, Decimal) else math.isnan(value):
+    digits = Decimal(float.__repr__(value) if isinstance(value, float) else str(value))
+    if digits.is_nan():
         raise _Missing("NaN is not a number", _LEAVE_OUT)
-    if math.isinf(value) or float(value) == 0:
-        return float(value) or 0
-    return arithmetic.settle(
-        Fraction(str(value) if isinstance(value, Decimal | np.floating) else float.__repr__(value))
-    )
+    if digits.is_infinite() or digits.is_zero():
+        return float(digits) or 0
+    if abs(digits.adjusted()) > EXACT_DIGITS:
+        raise _out_of_range()
+    return _in_range(Fraction(digits))
+
+
+def _in_range(exact: int | Fraction) -> Value:
+    number = arithmetic.settle(exact)
+    if isinstance(number, float) and (number == 0 or math.isinf(number)):
+        raise _out_of_range()
+    return number
+
+
+def _out_of_range() -> LimitError:
+    hint = f"a number lies between 1e-{EXACT_DIGITS} and 1e{EXACT_DIGITS}; bind its logarithm"
+    return LimitError("it is too large or too small", hint)
 
 
 def _sequence(values: Any, name: str, depth: int) -> Quantity | Items:

@@ -1,6 +1,6 @@
 """Runs statements, one after another, on an immutable state."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -10,13 +10,13 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import conversions
 from bayeslang.interpreter.asking import answers
 from bayeslang.interpreter.asking.questions import Posed
-from bayeslang.interpreter.data import Gaps, Reread
+from bayeslang.interpreter.data import DataTable, Gaps, Reread
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.expressions.evaluator import Evaluator
 from bayeslang.interpreter.literals import check_characters
 from bayeslang.interpreter.observing.factors import factors
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.state import Binding, Model, State
+from bayeslang.interpreter.state import Binding, Entry, Model, State
 from bayeslang.interpreter.statements import commands, definitions, loops, priors, scripts, tables
 from bayeslang.interpreter.values import Quantity
 from bayeslang.model.expression import Variable
@@ -49,6 +49,18 @@ class Interpreter:
         """The innermost statement under way."""
         self.rounds = 1
         """How often the loops that are under way run their innermost block."""
+        self.interruptions = 0
+        """How often another call has changed the model while this run waited."""
+        self.observations: list[Entry] = []
+
+    def resume(self, state: State) -> None:
+        """Goes on from the session's state, which other calls may have changed."""
+        self.interruptions += state.model is not self.state.model
+        self.state = state
+
+    def outputs(self, statements: Iterable[tree.Statement]) -> Generator[Output, None, None]:
+        for statement in statements:
+            yield from self.execute(statement)
 
     def execute(self, statement: tree.Statement, gaps: Gaps | None = None) -> Iterable[Output]:
         if type(statement) is tree.Loop or getattr(statement, "word", None) == "include":
@@ -97,7 +109,10 @@ class Interpreter:
         bound = self.given.get(name)
         if bound and bound.entry.span is None and statement.parameters is None:
             entry = definitions.record(scope, "let", (name,), statement.span)
-            definitions.stand_alone(entry, bound.value)
+            if isinstance(bound.value, DataTable):
+                entry.uses, entry.script = {name: bound}, lambda _: f"let {name} = {name}"
+            else:
+                definitions.stand_alone(entry, bound.value)
             self._commit(definitions.define(scope, entry, {name: bound.value}, [statement.name]))
             return
         self._check_unbound(statement.name)
@@ -129,6 +144,7 @@ class Interpreter:
         found = factors(scope, statement)
         entry = definitions.record(scope, "observe", (), statement.span)
         entry.factors = found
+        self.observations.append(entry)
         self._commit(definitions.with_labels(scope.model.observing(entry), scope, entry))
 
     def _ask(self, scope: Scope, statement: tree.Ask) -> Answer:
@@ -178,8 +194,21 @@ class Interpreter:
         return None
 
     def _block(self, statement: tree.Statement, gaps: Gaps | None) -> Iterator[Output]:
-        """A loop or an included script, which `undo` then takes back as one statement."""
-        before = self.state
+        """A loop or an included script, which a failure or `undo` takes back as one statement.
+
+        If another call has built on its first part, that part stays.
+        """
+        before, interruptions = self.state, self.interruptions
+        try:
+            yield from self._block_outputs(statement, gaps)
+        except BaseException:
+            if self.interruptions == interruptions:
+                self.state = before
+            raise
+        if self.state.changes > before.changes and self.interruptions == interruptions:
+            self.state = before.changed(self.state.model)._replace(question=self.state.question)
+
+    def _block_outputs(self, statement: tree.Statement, gaps: Gaps | None) -> Iterator[Output]:
         try:
             scope = self._scope(statement, gaps)
             yield from (
@@ -188,11 +217,9 @@ class Interpreter:
                 else self._include(scope, statement)
             )
         except Reread as again:
-            yield from self.execute(statement, again.gaps)
+            yield from self._block_outputs(statement, again.gaps)
         except Exception as error:
             fail(error, statement.span)
-        if self.state.changes > before.changes:
-            self.state = before.changed(self.state.model)._replace(question=self.state.question)
 
     def _loop(self, scope: Scope, statement: tree.Loop) -> Iterator[Output]:
         outer, rounds = self.given, self.rounds
@@ -201,8 +228,7 @@ class Interpreter:
         self.rounds *= count
         for names in each:
             self.given = {**outer, **names}
-            for inner in statement.body:
-                yield from self.execute(inner)
+            yield from self.outputs(statement.body)
         self.given, self.rounds = outer, rounds
 
     def _include(self, scope: Scope, statement: tree.Statement) -> Iterator[Output]:
@@ -215,9 +241,8 @@ class Interpreter:
                 f'"{name}" includes itself' if path in including else "includes are nested too deep"
             )
         statements = parse(files.read(name), name)
-        self.files, self.including = files.beside(path), (*including, path)
-        for inner in statements:
-            yield from self.execute(inner)
+        self.files, self.including = files.at(path.parent), (*including, path)
+        yield from self.outputs(statements)
         self.files, self.including = files, including
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.expressions.doubts import LOG_RANGE
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import Function, Items, Meaning, Quantity, Range, Set, Tuple
+from bayeslang.interpreter.values import NUMBER, Function, Items, Meaning, Quantity, Range, Set, Tuple
 from bayeslang.interpreter.wording import brief, plural, quoted, words
 from bayeslang.model.expression import Expr, size_of
 from bayeslang.numerics.estimate import Estimate, Method
@@ -61,12 +62,24 @@ def _keys(quantity: Quantity) -> list[Meaning] | None:
     return None if quantity.keys is None else quantity.keys.values.tolist()
 
 
-def literal(value: Meaning) -> str | None:
-    """Script text for a constant."""
-    from bayeslang import render
-
+def literal(value: Meaning, with_errors: bool = True) -> str | None:
+    """Script text that gives a constant back."""
     check_characters(value)
-    return _spelt(value, lambda quantity: render.source(quantity.term, _keys(quantity)))
+    return _spelt(value, _source if with_errors else lambda quantity: _source(quantity._replace(doubt=None)))
+
+
+def _source(quantity: Quantity) -> str:
+    """Bare digits would be read back as exact, and a number past the range of floats as 0 or infinite."""
+    from bayeslang.render import source
+
+    value, kind, _, doubt = quantity
+    if doubt is None or kind != NUMBER:
+        return source(value, _keys(quantity))
+    method, weight = source(str(doubt.method)), doubt.weight
+    if weight is not None and np.any(np.isfinite(weight.log) & (np.abs(weight.log) > LOG_RANGE)):
+        logs = source(weight.log, _keys(quantity))
+        return f"approx(log = {logs}, error = {source(weight.error)}, method = {method})"
+    return f"approx({source(value, _keys(quantity))}, {source(doubt.error)}, {method})"
 
 
 def printed(scope: Scope, value: Meaning, span: Span, digits: int = 6) -> str:

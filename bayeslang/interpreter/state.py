@@ -1,6 +1,6 @@
 """The model so far. It is immutable, so a statement that fails changes nothing and `undo` is free."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from itertools import count
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
@@ -36,6 +36,8 @@ class Entry:
     """The names that it read, which `save` must define first."""
     needs: "tuple[Entry, ...]" = ()
     """Other statements that `save` must keep for it."""
+    asked_of: "tuple[Entry, ...]" = ()
+    """All that was in force, if it put a question."""
     parents: "frozenset[Entry]" = frozenset()
     """The unknowns and derived quantities that it rests on."""
     has_prior = False
@@ -44,6 +46,8 @@ class Entry:
     factors: tuple[Factor, ...] = ()
     script: Callable[..., str] | None = None
     """Its text for a script saved in a given folder, where that is not what was written."""
+    was_retracted = False
+    """Whether this observation has ever been taken out of a model that kept the statements after it."""
 
     def __init__(self, role: str, names: tuple[str, ...], span: Span | None) -> None:
         self.role, self.names, self.span = role, names, span
@@ -92,6 +96,16 @@ class Model(NamedTuple):
             return self._replace(log=log)
         observed = (entry.factors, self.observed)
         return Model(posterior.observing(*entry.factors), self.names, self.priors, self.labels, log, observed)
+
+    def retracting(self, observations: "Set[Entry]") -> "Model":
+        """The model as if these observations had not been made."""
+        kept = [entry for entry in self.log if entry not in observations]
+        observed: Observed = None
+        for entry in reversed(kept):
+            observed = (entry.factors, observed) if entry.factors else observed
+        for entry in observations:
+            entry.was_retracted = True
+        return self._replace(posterior=Posterior(observed), log=List(kept), observed=observed)
 
     def without(self, old: Entry) -> "tuple[Model, list[Entry]]":
         """The model with neither a random definition nor what rests on it, and those, oldest first."""

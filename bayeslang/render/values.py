@@ -41,7 +41,7 @@ def _spelt(x: Value, keys: Sequence[Value] | None, element: Callable[[Value], st
     if isinstance(x, bool):
         return "true" if x else "false"
     if isinstance(x, tuple):
-        return f"({', '.join(map(inner, x))})"
+        return f"({', '.join(map(inner, x))}{',' * (len(x) == 1)})"
     if not isinstance(x, np.ndarray | list):
         return element(x)
     count = len(x)

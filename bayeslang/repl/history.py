@@ -1,5 +1,6 @@
 """What was typed in earlier runs."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -22,5 +23,11 @@ class History(FileHistory):
         return ()
 
     def store_string(self, string: str) -> None:
+        """Half a statement would be recalled as another statement, so a write that fails is taken back."""
         with suppress(OSError):
-            super().store_string(string)
+            size = os.path.getsize(self.filename) if os.path.exists(self.filename) else 0
+            try:
+                super().store_string(string)
+            except BaseException:
+                os.truncate(self.filename, size)
+                raise

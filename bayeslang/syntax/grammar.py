@@ -3,8 +3,8 @@
 import hashlib
 import io
 import os
+import stat
 import sys
-import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from pathlib import Path
 import lark
 import platformdirs
 
+from bayeslang.files import write_whole
 from bayeslang.syntax.nodes.statements import Builder
 
 
@@ -45,7 +46,7 @@ def load_tables(folder: Path) -> lark.Lark:
 def _read(path: Path) -> lark.Lark:
     with path.open("rb") as file:
         # The file is a pickle, so one that another user could have written is not loaded.
-        if hasattr(os, "getuid") and os.fstat(file.fileno()).st_uid != os.getuid():
+        if hasattr(os, "getuid") and not _is_private(os.fstat(file.fileno())):
             raise PermissionError(path)
         digest, saved = file.read(32), file.read()
     if hashlib.sha256(saved).digest() != digest:
@@ -53,13 +54,14 @@ def _read(path: Path) -> lark.Lark:
     return lark.Lark.load(io.BytesIO(saved))
 
 
+def _is_private(file: os.stat_result) -> bool:
+    return file.st_uid == os.getuid() and not file.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
 def _write(built: lark.Lark, path: Path) -> None:
     """Other processes see either the whole file or none."""
     saved = io.BytesIO()
     built.save(saved)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        draft.touch(mode=0o600)
-        draft.write_bytes(hashlib.sha256(saved.getvalue()).digest() + saved.getvalue())
-        draft.replace(path)
+    path.unlink(missing_ok=True)  # It may be a link that someone else made.
+    write_whole(path, hashlib.sha256(saved.getvalue()).digest() + saved.getvalue(), mode=0o600)

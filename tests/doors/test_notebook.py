@@ -13,9 +13,9 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 shell, results = InteractiveShell.instance(), {}
-for name, cell in json.load(sys.stdin).items():
+for name, (identity, cell) in json.load(sys.stdin).items():
     with capture_output() as seen:
-        success = shell.run_cell(cell).success
+        success = shell.run_cell(cell, cell_id=identity).success
     shown = [{kind: str(form)[:5000] for kind, form in output.data.items()} for output in seen.outputs]
     results[name] = {"success": success, "shown": shown, "printed": seen.stdout + seen.stderr}
 print(json.dumps(results))
@@ -39,11 +39,14 @@ CELLS = {
 
 @pytest.fixture(scope="module")
 def cells(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("notebook")
+    return drive(tmp_path_factory.mktemp("notebook"), {name: (None, cell) for name, cell in CELLS.items()})
+
+
+def drive(folder, cells):
     environment = os.environ | {"IPYTHONDIR": str(folder)}
     done = subprocess.run(
         [sys.executable, "-c", DRIVER],
-        input=json.dumps(CELLS).encode(),
+        input=json.dumps(cells).encode(),
         capture_output=True,
         env=environment,
         cwd=folder,
@@ -79,3 +82,51 @@ def test_a_mistake_shows_its_place_and_leaves_the_model(cells):
     assert "^^^^^^^^" in cells["mistake"]["printed"]
     assert "Traceback" not in cells["mistake"]["printed"]
     assert "= 1/4" in cells["afterwards"]["shown"][0]["text/plain"]
+
+
+def run(folder, *cells):
+    """The text that each cell shows or prints. A cell is its id, or None, and its text."""
+    return [
+        "".join(form["text/plain"] for form in cell["shown"]) + cell["printed"]
+        for cell in drive(folder, dict(enumerate([(None, "%load_ext bayeslang"), *cells]))).values()
+    ][1:]
+
+
+PRIOR, MEAN = (None, "%%bayes\nprior p ~ beta(1, 1)"), (None, "%%bayes\nmean p")
+
+
+def test_running_a_cell_again_replaces_its_observations(tmp_path):
+    first, loop = (
+        "%%bayes\nobserve 4 of 18",
+        "for _ in range(3): get_ipython().run_cell_magic('bayes', '', 'observe 1 of 1')",
+    )
+    steps = [
+        ([PRIOR, ("a", first), ("a", first)], "1/4"),
+        ([("b", first)], "9/38"),  # Another cell with the same text is more data.
+        ([("a", "%%bayes\nfor k in [1, 2] { observe k of 3 }")], "4/13"),
+        ([("a", "%%bayes\nobserve 1 of 1\nobserve 2 of 1")], "4/13"),  # It fails, and loses nothing.
+        ([("a", "%%bayes\nprint 1")], "1/4"),
+        ([PRIOR, (None, first), (None, "%%bayes\nobserve 1 of 3"), (None, first)], "6/23"),
+        ([PRIOR, ("c", loop), ("c", loop)], "4/5"),
+    ]
+    cells = [cell for step, _ in steps for cell in (*step, MEAN)]
+    shown = run(tmp_path, *cells)
+    means = [text.split()[-2] for cell, text in zip(cells, shown, strict=True) if cell is MEAN]
+    assert means == [mean for _, mean in steps]
+    assert "has run before" in shown[2]
+
+
+def test_a_saved_notebook_counts_nothing_twice(tmp_path):
+    observe, stale = ("a", "%%bayes\nobserve 4 of 18 for p"), ("b", "%%bayes\nprior q ~ beta(mean(p), 1)")
+    save = (None, '%%bayes\nsave "model.bayes"')
+    shown = run(tmp_path, PRIOR, observe, stale, observe, save, stale, save)
+    assert "run its cell again" in shown[4]
+    assert (tmp_path / "model.bayes").read_text().count("observe") == 1
+
+
+def test_paths_follow_the_working_folder(tmp_path):
+    (tmp_path / "next").mkdir()
+    (tmp_path / "d.csv").write_text("k\n1\n")
+    (tmp_path / "next" / "d.csv").write_text("k\n2\n")
+    read = (None, '%%bayes\ndata d = "d.csv"\nprint sum(d.k)')
+    assert run(tmp_path, read, (None, "%cd -q next"), read) == ["1", "", "2"]

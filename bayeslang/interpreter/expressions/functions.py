@@ -9,6 +9,7 @@ import numpy as np
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions.approximations import approx
 from bayeslang.interpreter.expressions.arguments import check_arity
 from bayeslang.interpreter.expressions.elementwise import NOT_NEGATIVE, apply, check_divisor
 from bayeslang.interpreter.expressions.mathematics import ELEMENTWISE, of_numbers
@@ -176,4 +177,5 @@ FUNCTIONS: dict[str, Callable[[Scope, tree.Call], Meaning]] = {
     "repeat": _repeat,
     "linspace": _linspace,
     "normalize": _normalize,
+    "approx": approx,
 }

@@ -18,8 +18,10 @@ def record(scope: Scope, role: str, names: tuple[str, ...], span: Span) -> Entry
     entry = Entry(role, names, span)
     entry.uses, entry.parents = scope.uses, frozenset(scope.parents)
     entry.has_prior = role == "prior" or scope.rests_on_a_prior()
-    if scope.needs or scope.asked:
-        entry.needs = (*scope.needs, *(scope.model.entries() if scope.asked else ()))
+    if scope.needs:
+        entry.needs = tuple(scope.needs)
+    if scope.asked:
+        entry.asked_of = tuple(scope.model.entries())
     if scope.hazards and role in ("let", "given"):
         entry.hazards = tuple(dict.fromkeys(scope.hazards))
     elif scope.hazards:

@@ -1,14 +1,16 @@
 """The model as text: `show`, and the script that `save` writes."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
+from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
 from bayeslang.interpreter.expressions.collections import length
 from bayeslang.interpreter.literals import described, literal
 from bayeslang.interpreter.state import Binding, Entry, Model
 from bayeslang.interpreter.values import Items, Meaning, Quantity
-from bayeslang.interpreter.wording import words
+from bayeslang.interpreter.wording import quoted, words
 
 
 def statements(model: Model) -> list[str]:
@@ -26,7 +28,7 @@ def statements(model: Model) -> list[str]:
 
 def _glimpse(value: Meaning) -> str:
     is_long = isinstance(value, Quantity | Items) and length(value) > 20
-    return "…" if is_long else literal(value) or "…"
+    return "…" if is_long else literal(value, with_errors=False) or "…"
 
 
 def show(model: Model) -> str:
@@ -74,10 +76,22 @@ def _given(entry: Entry) -> Iterator[tuple[str, Binding]]:
 
 def _needed(live: Sequence[Entry]) -> list[Entry]:
     """These entries and all that they were written in terms of, even if that has since been redefined."""
-    found, pending = set(), list(live)
+    found, pending, in_force = set(), list(live), set(live)
+
+    @cache
+    def is_stale(entry: Entry) -> bool:
+        """A script cannot take an observation back, so it cannot repeat a question that rested on one."""
+        return any(each.was_retracted and each not in in_force for each in entry.asked_of)
+
     while pending:
         entry = pending.pop()
-        if entry not in found:
-            found.add(entry)
-            pending += [*entry.needs, *(binding.entry for binding in entry.uses.values())]
+        if entry in found:
+            continue
+        if entry.span and is_stale(entry):
+            message = f"{quoted(entry.span)} holds an answer from observations that have since been replaced"
+            raise BayesError(message, "run its cell again, and then save")
+        found.add(entry)
+        pending += [*entry.needs, *(binding.entry for binding in entry.uses.values())]
+        # A stale definition bears on a question only where it is used, and is found there.
+        pending += [each for each in entry.asked_of if not (each.names and is_stale(each))]
     return sorted(found, key=lambda entry: entry.serial)
