@@ -76,7 +76,7 @@ class UndefinedError(BayesError):
 
 
 class AccuracyError(BayesError):
-    """No method can vouch for the answer."""
+    """The answer's error is too large, or cannot be bounded."""
 
 
 class LimitError(BayesError):

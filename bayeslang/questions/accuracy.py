@@ -1,31 +1,61 @@
-"""The one check that a number is as accurate as its method promises."""
+"""The one check of an answer's error: it meets its method's aim, falls short with a note, or is refused."""
 
 import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.inference.plan import Plan
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, in_order, size_of
-from bayeslang.numerics.arithmetic import Floats, to_float
+from bayeslang.model.ranges import is_discrete
+from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer, Number, Region, Rows, Test
+from bayeslang.questions.answers.cells import Separate
+from bayeslang.questions.elements import Elements, marginal_of
 from bayeslang.questions.question import Question
 
 _CLOSED_FORM_DIGITS = 10
 _QUADRATURE_DIGITS = (8, 6, 4)
 """In one, two and three dimensions."""
+_SAMPLING_AIM = 0.04
+"""Three standard errors of 1% of the sd each, and room for the sd itself being an estimate."""
+_LARGEST_SHARE = 0.1
+"""Of its scale. An answer with a larger error is refused."""
 _MOST_PLANNED = 8
 _UNDERFLOW = 1e-300
+_LOG_RANGE = 700
 _SIXTH = Fraction(16, 100)
 """The tail outside a normal's central 68%."""
 _LOCATIONS = frozenset({"mean", "median", "mode", "quantile", "credible", "posterior", "predict"})
+_PROBABILITIES = frozenset({"prob", "cdf"})
+
+
+def check_accuracy(answer: Answer, posterior: Posterior, question: Question) -> Answer:
+    """The answer, with a note if it falls short. Raises `AccuracyError` if its error is too large."""
+    accuracy = Accuracy(posterior, question)
+    shortfalls = [accuracy.shortfall(number, row) for number, row in _numbers(answer)]
+    notes = shortfall_notes(shortfalls)
+    return answer.replace(notes=(*answer.notes, *notes)) if notes else answer
+
+
+class Shortfall(NamedTuple):
+    share: float
+    """The error, as a share of the answer's scale."""
+    note: str
+
+
+def shortfall_notes(shortfalls: list[Shortfall | None]) -> tuple[str, ...]:
+    """One note, about the worst."""
+    return (max(filter(None, shortfalls)).note,) if any(shortfalls) else ()
 
 
 def plan_of(posterior: Posterior, question: Question) -> Plan:
@@ -36,46 +66,109 @@ def plan_of(posterior: Posterior, question: Question) -> Plan:
     return posterior.plan(in_order(observed)[:_MOST_PLANNED])
 
 
-class Promise:
-    """What the methods promise for one question.
+class Accuracy:
+    """Judges the numbers of one answer.
 
-    Digits are counted from the value. A location may be 0 by symmetry, so its digits may instead be counted
-    from the quantity's spread. What under- or overflows is judged by its logarithm. The sampler holds itself
-    to its promise, so a sampled number need only have an error.
+    The scale of a location is the quantity's spread, and that of any other number is its value. What under-
+    or overflows is judged by its logarithm. Spreads cost time, so they are found only when they decide.
     """
 
     def __init__(self, posterior: Posterior, question: Question) -> None:
         self.posterior, self.question = posterior, question
 
-    def check(self, number: Estimate | Weight) -> None:
+    def shortfall(self, number: Estimate | Weight, row: int | None = None) -> Shortfall | None:
+        """None if the number meets its aim. `row` is its position, if it is one element of the answer."""
         if number.method == Method.EXACT:
-            return
+            return None
         if isinstance(number, Weight):
-            size = abs(number.log)
-            self._check(number.log_error, np.where(size > 700, size, 1.0)[()], number.method)
-        elif not are_labels(number.value):
-            self._check(number.error, abs(to_float(number.value)), number.method, spread=True)
-
-    def _check(self, error: Floats, size: Floats, method: Method, spread: bool = False) -> None:
-        strictest = _CLOSED_FORM_DIGITS if method == Method.CLOSED_FORM else _QUADRATURE_DIGITS[0]
-        if _holds(error, size, strictest):
-            return
+            error, size = number.log_error, np.where(abs(number.log) > _LOG_RANGE, abs(number.log), 1.0)[()]
+        elif are_labels(number.value):
+            return None
+        else:
+            error, size = number.error, abs(to_float(number.value))
+        strictest = _CLOSED_FORM_DIGITS if number.method == Method.CLOSED_FORM else _QUADRATURE_DIGITS[0]
+        if _all(_has_digits(error, size, strictest)):
+            return None
         if np.any(np.isnan(size)) or not np.all(error < math.inf):
-            cause = (
-                "is beyond the range of floating point"
-                if np.any(size == math.inf)
-                else "cannot be vouched for"
-            )
-            raise AccuracyError(f"the {self.question.words} {cause}", _HINT)
-        if method == Method.SAMPLING:
-            return
-        digits = strictest if method == Method.CLOSED_FORM else self._quadrature_digits
-        if _holds(error, size, digits) or (spread and _holds(error, np.fmax(size, self._scale), digits)):
-            return
-        size = np.fmax(size, self._scale) if spread else size
-        reached = math.floor(1 - min(np.nanmax(np.log10(np.divide(error, size)), initial=-digits), 1))
-        message = f"{method} gives only {reached} of the {digits} digits promised for {self.question.words}"
-        raise AccuracyError(message, _HINT)
+            overflows = np.any(size == math.inf)
+            cause = "is beyond the range of floating point" if overflows else "has an error with no bound"
+            raise AccuracyError(f"the {self.question.words} {cause}", _EXTREME)
+        if number.method == Method.SAMPLING:
+            return self._of_sampling(number, error, size, row)
+        digits = strictest if number.method == Method.CLOSED_FORM else self._quadrature_digits
+        if _all(_has_digits(error, size, digits)):
+            return None
+        scale = self._scale(number, size, row)
+        reference = np.fmax(size, scale)  # A location may be 0 by symmetry.
+        if _all(met := _has_digits(error, reference, digits)):
+            return None
+        share = self._checked_share(error, scale, met, number.method)
+        reached = max(math.floor(1 - math.log10(_worst_share(error, reference, met))), 1)
+        return Shortfall(
+            share,
+            f"{number.method} gives only {reached} of its usual {digits} digits for {self.question.words}: "
+            f"the error is below {10.0 ** math.ceil(math.log10(share)):.0e} of {self._scale_name(number)}",
+        )
+
+    def _of_sampling(
+        self, number: Estimate | Weight, error: Floats, size: Floats, row: int | None
+    ) -> Shortfall | None:
+        word, largest, scale = self.question.word, _LARGEST_SHARE, size
+        if isinstance(number, Weight) and word in _PROBABILITIES | _LOCATIONS:
+            # The sd of an event is sqrt(p (1 - p)). No sample tells a probability near 1 from 1.
+            odds_against = np.maximum(np.expm1(-np.maximum(number.log, -_LOG_RANGE)), 0.01)
+            met = error <= _SAMPLING_AIM * np.sqrt(odds_against)
+        elif self._is_location(number):
+            if _all(error <= _SAMPLING_AIM * _matched(self._rough_spreads, size, row)):
+                return None
+            scale = self._scale(number, size, row)
+            met = error <= _SAMPLING_AIM * scale
+            if word != "mean" and all(is_discrete(each.term) for each in self.question.subjects):
+                largest = math.inf  # The least error that a count's quantile can have is a whole step.
+        elif word == "evidence":
+            met = error <= _SAMPLING_AIM * size
+        else:
+            # A ratio, a density or a variance may be this rough though the averages behind it meet their aim.
+            scale, largest = self._scale(number, size, row), 1.0
+            met = error <= _LARGEST_SHARE * scale
+        if _all(met):
+            return None
+        share = self._checked_share(error, scale, met, Method.SAMPLING, largest)
+        return Shortfall(
+            share,
+            f"sampling is less precise than usual for {self.question.words}: "
+            f"three standard errors are up to {math.ceil(100 * share)}% of {self._scale_name(number)}",
+        )
+
+    def _checked_share(
+        self, error: Floats, scale: Floats, met: Floats, method: Method, largest: float = _LARGEST_SHARE
+    ) -> float:
+        if (share := _worst_share(error, scale, met)) > largest:
+            message = f"{method} cannot give {self.question.words}: its error would be too large to be of use"
+            raise AccuracyError(message, _TOO_HARD if method == Method.SAMPLING else _EXTREME)
+        return share
+
+    def _is_location(self, number: Estimate | Weight) -> bool:
+        return isinstance(number, Estimate) and self.question.word in _LOCATIONS
+
+    def _scale_name(self, number: Estimate | Weight) -> str:
+        if isinstance(number, Weight) and np.any(abs(number.log) > _LOG_RANGE):
+            return "its logarithm"
+        if self._is_location(number):
+            return "the quantity's sd"
+        return {"correlation": "1", "covariance": "the product of the sds"}.get(
+            self.question.word, "its value"
+        )
+
+    def _scale(self, number: Estimate | Weight, size: Floats, row: int | None) -> Floats:
+        if self.question.word == "correlation":
+            return 1.0
+        if self.question.word == "covariance":
+            return math.prod(_matched(spreads, size, row) for spreads in self._spreads)
+        if not self._is_location(number):
+            return size
+        spread = _matched(np.concatenate(self._spreads), size, row)
+        return np.where(spread > 0, spread, size)
 
     @cached_property
     def _quadrature_digits(self) -> int:
@@ -84,13 +177,9 @@ class Promise:
         return _QUADRATURE_DIGITS[min(max(dimensions, 1), len(_QUADRATURE_DIGITS)) - 1]
 
     @cached_property
-    def _scale(self) -> Floats:
-        word, subjects = self.question.word, self.question.subjects
-        if word == "correlation":
-            return 1.0
-        if word == "covariance":
-            return math.prod(self._spread(subject.term) for subject in subjects)
-        return min(np.min(self._spread(each.term)) for each in subjects) if word in _LOCATIONS else 0.0
+    def _spreads(self) -> list[Array]:
+        """For each subject, that of each element."""
+        return [np.ravel(self._spread(subject.term)) for subject in self.question.subjects]
 
     def _spread(self, term: Term) -> Floats:
         """The sd, or where that is not finite, half the central 68% interval."""
@@ -99,35 +188,63 @@ class Promise:
                 return sd
         except BayesError:
             pass
-        marginals = self.posterior.marginals(term) if size_of(term) else [self.posterior.marginal(term)]
         ends = [
-            [to_float(each.quantile(_SIXTH, upper).value) for each in marginals] for upper in (False, True)
+            [to_float(each.quantile(_SIXTH, upper).value) for each in self._marginals(term)]
+            for upper in (False, True)
         ]
-        return np.ravel(np.subtract(ends[1], ends[0])) / 2
+        return np.subtract(ends[1], ends[0]) / 2
+
+    @cached_property
+    def _rough_spreads(self) -> Array:
+        """The sd of a few draws, which costs far less than a sampled variance."""
+        marginals = (each for subject in self.question.subjects for each in self._marginals(subject.term))
+        try:
+            return np.array(
+                [to_float(each.sample(np.random.default_rng(0), 400)).std() for each in marginals]
+            )
+        except BayesError:
+            return np.zeros(1)
+
+    def _marginals(self, term: Term) -> list[Marginal]:
+        if size_of(term) is None:
+            return [marginal_of(self.posterior, term)]
+        return list(Elements(self.posterior, term))
 
 
-_HINT = "the model may be too extreme for floating point: try rescaling it, or a less extreme question"
+_EXTREME = "the model may be too extreme for floating point: try rescaling it, or a less extreme question"
+_TOO_HARD = "try more informative priors, fewer unknowns, or a less extreme question"
 
 
-def _holds(error: Floats, size: Floats, digits: int) -> bool:
+def _matched(spreads: Array, size: Floats, row: int | None) -> Floats:
+    """The spreads that belong to a number, which is one row of the answer or all of them."""
+    if row is not None and len(spreads) > 1:
+        return spreads[row]
+    return spreads if spreads.shape == np.shape(size) else spreads.min()
+
+
+def _has_digits(error: Floats, size: Floats, digits: int) -> Floats:
     """An error of up to one unit in the last digit of a number that starts with 1."""
-    within = (error <= size * 10.0 ** (1 - digits) + _UNDERFLOW) & (error < math.inf)
-    return bool(within.all() if isinstance(within, np.ndarray) else within)
+    return (error <= size * 10.0 ** (1 - digits) + _UNDERFLOW) & (error < math.inf)
 
 
-def vouch(answer: Answer, posterior: Posterior, question: Question) -> None:
-    """Raises `AccuracyError` unless every number in the answer keeps the promise."""
-    promise = Promise(posterior, question)
-    for number in _numbers(answer):
-        promise.check(number)
+def _all(holds: Floats) -> bool:
+    return bool(holds.all() if isinstance(holds, np.ndarray) else holds)
 
 
-def _numbers(answer: Answer) -> Iterator[Estimate | Weight]:
-    """A distribution is left out, since it checks each of its parts and shows those that pass."""
+def _worst_share(error: Floats, scale: Floats, met: Floats) -> float:
+    return float(np.max(np.where(met, 0.0, np.divide(error, scale))))
+
+
+def _numbers(answer: Answer, row: int | None = None) -> Iterator[tuple[Estimate | Weight, int | None]]:
+    """Each with its row. A distribution is left out, since it checks each part and shows those that pass."""
     if isinstance(answer, Number):
-        yield answer.estimate if answer.weight is None else answer.weight
+        yield answer.estimate if answer.weight is None else answer.weight, row
     elif isinstance(answer, Region):
-        yield from answer.estimates()
-    elif isinstance(answer, Test | Rows):
-        for part in answer.cells.parts() if isinstance(answer, Rows) else filter(None, answer.parts.values()):
-            yield from _numbers(part) if isinstance(part, Answer) else (part,)
+        yield from ((end, row) for end in answer.estimates())
+    elif isinstance(answer, Test):
+        for number in filter(None, answer.parts.values()):
+            yield from _numbers(number, row)
+    elif isinstance(answer, Rows):
+        for position, part in enumerate(answer.cells.parts()):
+            own = position if isinstance(answer.cells, Separate) else None
+            yield from _numbers(part, own) if isinstance(part, Answer) else ((part, own),)

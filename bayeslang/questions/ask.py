@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bayeslang.inference.posterior import Posterior
 from bayeslang.questions import credible, estimates, functions, probabilities, summaries
-from bayeslang.questions.accuracy import vouch
+from bayeslang.questions.accuracy import check_accuracy
 from bayeslang.questions.answers import Answer
 from bayeslang.questions.question import Question
 
@@ -46,6 +46,4 @@ def ask(posterior: Posterior, question: Question) -> Answer:
 
     For a question that is also a function, the answer's `.estimate` is the function's value.
     """
-    answer = _QUESTIONS[question.word](posterior, question)
-    vouch(answer, posterior, question)
-    return answer
+    return check_accuracy(_QUESTIONS[question.word](posterior, question), posterior, question)

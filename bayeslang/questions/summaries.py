@@ -15,7 +15,7 @@ from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import HALF, Array, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.accuracy import Promise
+from bayeslang.questions.accuracy import Accuracy, shortfall_notes
 from bayeslang.questions.answers import Answer, Distribution, Samples, Summary
 from bayeslang.questions.answers.cells import Members
 from bayeslang.questions.answers.plain import key_text
@@ -85,9 +85,10 @@ def as_table(marginal: Marginal) -> Table | None:
 
 def _summary(posterior: Posterior, question: Question, marginal: Marginal) -> tuple[Summary, tuple[str, ...]]:
     """Whatever can be given, and why the rest cannot."""
+    term, accuracy = question.subject.term, Accuracy(posterior, question)
     if isinstance(marginal, Table) and marginal.labelled:
-        return Summary(), ()
-    term, promise = question.subject.term, Promise(posterior, question)
+        likeliest = marginal.weights[int(marginal.weights.log.argmax())]
+        return Summary(), shortfall_notes([accuracy.shortfall(likeliest)])
     direct = isinstance(marginal, Family | Table)  # Otherwise the posterior may know a more exact way.
     ways: dict[str, Callable[[], Estimate]] = {
         "mean": lambda: marginal.mean() if direct else posterior.mean(term),
@@ -96,10 +97,10 @@ def _summary(posterior: Posterior, question: Question, marginal: Marginal) -> tu
         "lower": lambda: marginal.quantile(_TAIL),
         "upper": lambda: marginal.quantile(_TAIL, upper=True),
     }
-    found, failures = {}, {}
+    found, failures, shortfalls = {}, {}, []
     for name, way in ways.items():
         try:
-            promise.check(estimate := way())
+            shortfalls.append(accuracy.shortfall(estimate := way()))
             found[name] = estimate
         except (UndefinedError, AccuracyError) as error:
             failures["interval" if name in ("lower", "upper") else name] = error
@@ -109,7 +110,7 @@ def _summary(posterior: Posterior, question: Question, marginal: Marginal) -> tu
         f"the {name} is undefined" if isinstance(error, UndefinedError) else f"no {name}: {error.message}"
         for name, error in failures.items()
     ]
-    return Summary(**found), tuple(notes)
+    return Summary(**found), (*notes, *shortfall_notes(shortfalls))
 
 
 def bayes_table(posterior: Posterior, question: Question, table: Table) -> dict[str, Array | Weight] | None:

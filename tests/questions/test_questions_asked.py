@@ -8,14 +8,6 @@ import pytest
 from scipy import stats
 
 import bayeslang
-from bayeslang.distributions.families.normal import Normal
-from bayeslang.inference.posterior import Posterior
-from bayeslang.model.expression import Variable
-from bayeslang.model.laws import Parametric
-from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.weight import Weight
-from bayeslang.questions.accuracy import Promise
-from bayeslang.questions.question import Question, Subject
 
 COIN = "prior p ~ beta(1, 1); observe 4 of 18; "
 COINS = """prior coin ~ {fair: 1, biased: 3}
@@ -108,37 +100,6 @@ def test_a_posterior_shows_what_exists():
     assert (answer.mean, answer.sd, answer.median) == (None, None, 3)
     assert "undefined" in answer.notes[0]
     assert "median" in last("prior t ~ pareto(1, 1); mean").notes[0]
-
-
-def promise(word):
-    return Promise(
-        Posterior(), Question(word, (Subject(Variable("x", None, Parametric(Normal, 0, 1)), "x"),))
-    )
-
-
-@pytest.mark.parametrize(
-    ("word", "number", "kept"),
-    [
-        ("mean", Estimate(1e-17, 1e-12, Method.QUADRATURE), True),
-        ("mean", Estimate(0.5, 1e-4, Method.QUADRATURE), False),
-        ("mean", Estimate(0.5, 1e-8, Method.CLOSED_FORM), False),
-        ("mean", Estimate(math.nan, 0.0, Method.CLOSED_FORM), False),
-        ("mean", Estimate(math.inf, 0.0, Method.CLOSED_FORM), True),
-        ("variance", Estimate(1e-17, 1e-12, Method.QUADRATURE), False),
-        ("quantile", Estimate(0.0, 2e-308, Method.CLOSED_FORM), True),
-        ("mean", Estimate(0.0, math.inf, Method.SAMPLING), False),
-        ("prob", Weight(-1e6, 1e-7), True),
-        ("prob", Weight(-10.0, 1e-7), False),
-        ("prob", Weight(-math.inf), True),
-    ],
-)
-def test_the_promise_of_accuracy(word, number, kept):
-    try:
-        promise(word).check(number)
-    except bayeslang.AccuracyError:
-        assert not kept
-    else:
-        assert kept
 
 
 @pytest.mark.parametrize(

@@ -272,9 +272,10 @@ def test_a_shortest_set_in_two_pieces_keeps_the_promise():
         assert agrees(end, expected, math.sqrt(26))
 
 
-def test_a_shortest_set_that_draws_cannot_place_is_refused():
-    with pytest.raises(AccuracyError, match="shortest set"):
-        shortest_ends(unknown("cauchy", 0, 1), 0.99)
+def test_a_shortest_set_that_draws_cannot_place_says_so_in_its_errors():
+    ends = shortest_ends(unknown("cauchy", 0, 1), 0.99)
+    for end, expected in zip(ends, stats.cauchy.interval(0.99), strict=True):
+        assert abs(end.value - expected) <= end.error
 
 
 def test_many_group_effects():

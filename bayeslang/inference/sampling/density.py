@@ -115,7 +115,7 @@ class _Hill:
         return (after - before) / (ends[1] - ends[0]), self._deviations[:, cell], bias
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
-        """The log density and its error. Past the draws it falls as it last fell, and is not vouched for."""
+        """The log density and its error. Past the draws it falls as it last fell, and has no error bound."""
         scores = np.interp(x, self.edges, _EDGES)
         logs, errors = (np.interp(scores, _FINE, values) for values in (self.logs, self.errors))
         for end, inner, limit in ((0, 6, self.support[0]), (-1, -7, self.support[1])):

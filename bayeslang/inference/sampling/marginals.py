@@ -94,7 +94,7 @@ class SampledDensity(Marginal):
             return Estimate.of(self.support[int(level)])
         yardstick = self._source.yardstick(self._term)
 
-        def judge(columns: list[Weighted], _: float) -> tuple[Estimate, float]:
+        def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
             (draws,) = columns
             value = float(draws.quantile(level))
             below, above = draws.values <= value, draws.values >= value
@@ -109,7 +109,7 @@ class SampledDensity(Marginal):
             shortfall = max(
                 (error / 3 / PRECISION / scale) ** 2 if error else 0.0, FEWEST_HITS / max(hits, 1)
             )
-            return Estimate(value, error, Method.SAMPLING), shortfall
+            return Estimate(value, error, Method.SAMPLING) if hits >= FEWEST_HITS else None, shortfall
 
         return self._source.until([self._term], judge, "a quantile this far out")
 
@@ -118,18 +118,15 @@ class SampledDensity(Marginal):
         """As many as a density needs, if they can be had."""
         if self._given:
             return self._given
-        found: list[Weighted] = []
 
-        def judge(columns: list[Weighted], _: float) -> tuple[None, float]:
-            found[:] = columns
-            return None, _FOR_A_DENSITY / effective_size(columns[0].weights)
+        def judge(columns: list[Weighted], _: float) -> tuple[Weighted, float]:
+            return columns[0], _FOR_A_DENSITY / effective_size(columns[0].weights)
 
-        try:
-            self._source.until([self._term], judge, "a density")
-        except AccuracyError:
-            if not found or effective_size(found[0].weights) < PRECISION**-2:
-                raise
-        return found[0]
+        return self._source.until([self._term], judge, "a density")
+
+    def _density_shortfall(self, draws: Weighted) -> float:
+        """How many times as many draws a density needs, of those that can be had."""
+        return min(_FOR_A_DENSITY, effective_size(self._draws.weights)) / effective_size(draws.weights)
 
     @cached_property
     def _points(self) -> Array:
@@ -177,22 +174,22 @@ class SampledDensity(Marginal):
 
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
             (draws,) = columns
-            if (shortfall := _FOR_A_DENSITY / effective_size(draws.weights)) > 1:
+            if (shortfall := self._density_shortfall(draws)) > 1:
                 return None, shortfall
             place, error = self._smooth(draws).peak()
             scale = yardstick(draws)
             return Estimate(place, error, Method.SAMPLING), (error / 3 / PRECISION / scale) ** 2
 
-        return self._source.until([self._term], judge, "the mode")  # type: ignore[return-value]
+        return self._source.until([self._term], judge, "the mode")
 
     def settled_set(self, highest_density: Callable[[Marginal], Pieces]) -> Pieces:
         """The set that `highest_density` finds, from enough draws to place its ends."""
         yardstick = self._source.yardstick(self._term)
 
-        def judge(columns: list[Weighted], _: float) -> tuple[Pieces, float]:
+        def judge(columns: list[Weighted], _: float) -> tuple[Pieces | None, float]:
             (draws,) = columns
-            if (shortfall := _FOR_A_DENSITY / effective_size(draws.weights)) > 1:
-                return (), shortfall
+            if (shortfall := self._density_shortfall(draws)) > 1:
+                return None, shortfall
             drawn = SampledDensity(self._source, self._term, draws)
             ends = drawn._sharpened([end for piece in highest_density(drawn) for end in piece])
             error, scale = max(end.error for end in ends), yardstick(draws)

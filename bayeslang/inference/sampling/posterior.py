@@ -1,4 +1,4 @@
-"""The questions that sampling answers. Each gets a standard error within 1% of the sd, or is refused."""
+"""The questions that sampling answers. Each aims at a standard error within 1% of the sd."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ from bayeslang.inference.sampling.divergence import Rays
 from bayeslang.inference.sampling.marginals import SampledDensity, SampledTable, frequencies
 from bayeslang.inference.sampling.progress import timed
 from bayeslang.inference.sampling.rare import is_impossible, within
-from bayeslang.inference.sampling.sample import Sample
+from bayeslang.inference.sampling.sample import Judge, Sample
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted, standard_error
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable
@@ -42,9 +42,7 @@ class Sampled:
         self._sample = Sample(self.network)
         self._rays: dict[frozenset[Variable], Rays | None] = {}
 
-    def until(
-        self, terms: Sequence[Term], judge: Callable[[list[Weighted], float], tuple[T, float]], what: str
-    ) -> T:
+    def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
         with timed():
             return self._sample.until(terms, judge, what)
 
@@ -82,10 +80,11 @@ class Sampled:
             share, error = draws.average(holds == side)
             rarer[:] = [(side, Weight(math.log1p(-share), 3 * error + 10 / size, Method.SAMPLING))]
             variance = error**2 / (share * (1 - share)) if share else 0.0
-            return weights[1], max(variance / PRECISION**2, FEWEST_HITS / max(hits, 0.5))
+            shortfall = max(variance / PRECISION**2, FEWEST_HITS / max(hits, 0.5))
+            return weights[1] if hits >= FEWEST_HITS else None, shortfall
 
         try:
-            return self.until([event], judge, "so small a probability")  # type: ignore[return-value]
+            return self.until([event], judge, "so small a probability")
         except AccuracyError:
             if rarer and rarer[0][0] == 0 and rarer[0][1].log > -1e-3 and rarer[0][1].error < 1e-3:
                 return rarer[0][1]  # All but certain, whatever the size of the rest.
@@ -98,11 +97,13 @@ class Sampled:
             return Estimate(signs.pop() * math.inf, 0.0, Method.SAMPLING)
         yardstick = self.yardstick(term)
 
-        def judge(columns: list[Weighted], _: float) -> tuple[Estimate, float]:
+        def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
             draws = columns[0].numeric()
             mean, error = draws.average(draws.values)
             if not math.isfinite(mean + error):
-                raise AccuracyError("sampling cannot vouch for this mean, which may be infinite", _HEAVY)
+                raise AccuracyError(
+                    "sampling cannot bound the error of this mean, which may be infinite", _HEAVY
+                )
             scale = yardstick(draws)
             shortfall = (error / PRECISION / scale) ** 2 if scale else 0.0
             varied = effective_size(draws.weights[draws.values != draws.quantile(0.5)])
@@ -110,7 +111,7 @@ class Sampled:
                 not is_tame(draws.weights * np.abs(draws.values - draws.quantile(0.5)))
                 or varied < FEWEST_HITS
             ):
-                shortfall = max(shortfall, 16.0)
+                return None, max(shortfall, 16.0)
             # Replicates can agree by symmetry, yet none sees what is rarer than one draw.
             error = max(error, scale / effective_size(draws.weights))
             return Estimate(mean, 3 * error, Method.SAMPLING), shortfall
@@ -176,10 +177,10 @@ class Sampled:
         )
 
     def sample(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
-        def judge(columns: list[Weighted], _: float) -> tuple[list[Array], float]:
+        def judge(columns: list[Weighted], _: float) -> tuple[list[Array] | None, float]:
             weights = columns[0].weights
             if (shortfall := min(count, 200_000) / effective_size(weights)) > 1:
-                return [], shortfall
+                return None, shortfall
             # One draw from each equal slice of the weight repeats few of them; shuffling hides the slices.
             order = rng.permutation(len(weights))
             levels = (np.arange(count) + rng.random()) / count * (1 - 1e-12)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count as counting
 from threading import RLock
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -24,9 +24,14 @@ from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.limits import current_run
 
 T = TypeVar("T")
+Judge: TypeAlias = Callable[[list[Weighted], float], tuple[T | None, float]]
+"""From the terms' draws and the log evidence: a result, or None if its error could not be trusted, and how
+many times as many draws the aim would need."""
 _FEWEST_DRAWS, _MOST_DRAWS = 2048, 4_000_000
 _MOST_WORK = 1e9
 """About how many numbers all the draws for one question may compute."""
+_SETTLES_FOR = 8
+"""Where the aim is out of reach, this many times fewer draws still leave an error under a tenth of the sd."""
 _BATCH_CELLS, _KEPT_CELLS = 4_000_000, 10_000_000
 
 
@@ -125,13 +130,8 @@ class Sample:
             point.known[variable] = draw(variable, law, point, count, rng)
         return _columns(terms, point, np.ones(count))
 
-    def until(
-        self, terms: Sequence[Term], judge: Callable[[list[Weighted], float], tuple[T, float]], what: str
-    ) -> T:
-        """Draws until `judge`, given the terms' draws and the log evidence, wants no more.
-
-        Its second result is how many times as many draws it expects to need.
-        """
+    def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
+        """Draws until `judge` wants no more or the work is spent. The result may fall short of the aim."""
         terms, wanted, count = list(map(rounded, terms)), float(_FEWEST_DRAWS), 0
         parts: list[list[Array]] = []
         for batch, point in self._points(variables_of(terms)):
@@ -141,13 +141,13 @@ class Sample:
             report("sampling", min(count / wanted, 1.0))
             if count < wanted:
                 continue
-            shortfall, reason = 100.0, "a few of the draws carry most of the weight"
+            result, shortfall, reason = None, 100.0, "a few of the draws carry most of the weight"
             if sum(len(part[0]) for part in parts) > 100:
                 weights, replicates, *columns = map(np.concatenate, zip(*parts, strict=True))
                 if weights.max() < 20 * weights.mean() or is_tame(weights):
                     draws = [Weighted(column, weights, replicates) for column in columns]
                     result, shortfall = judge(draws, math.log(weights.sum() / count) + self._core.log_scale)
-                    if shortfall <= 1:
+                    if result is not None and shortfall <= 1:
                         return result
                     reason = f"{count:,} draws are too few"
             core = self._core
@@ -156,14 +156,19 @@ class Sample:
                 _MOST_WORK / (core.source.cost + 5 * self._width),
                 4 * _KEPT_CELLS / width(core.network.laws),
             )
-            if count >= most or (count >= 16 * _FEWEST_DRAWS and count * shortfall > 2 * most):
-                raise _refusal(what, reason)
+            reach = 2 * most / count if count >= 16 * _FEWEST_DRAWS else math.inf
+            if result is not None and shortfall > reach:
+                shortfall /= _SETTLES_FOR
+            if count >= most or not 1 < shortfall <= reach:
+                if result is None:
+                    raise _refusal(what, reason)
+                return result
             wanted = min(count * float(np.clip(1.1 * shortfall, 1.2, 4)), most)
         raise AssertionError
 
 
 def _refusal(what: str, reason: str) -> AccuracyError:
-    return AccuracyError(f"sampling cannot vouch for {what}: {reason}", HINT)
+    return AccuracyError(f"sampling cannot bound the error of {what}: {reason}", HINT)
 
 
 def _columns(terms: Sequence[Term], point: Point, weights: Array) -> list[Array]:

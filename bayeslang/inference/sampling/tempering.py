@@ -41,7 +41,7 @@ def tempered(
         if done:
             return scores, np.repeat(evidence, count)
     raise AccuracyError(
-        "sampling cannot vouch for this posterior: independent runs disagree on it, and it may be improper",
+        "sampling cannot bound its error: independent runs disagree on this posterior, which may be improper",
         "try more informative priors, fewer unknowns, or parameters that depend less on each other",
     )
 
