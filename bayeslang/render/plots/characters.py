@@ -54,7 +54,7 @@ class _Canvas:
     def __init__(self, plot: Plot, columns: int, rows: int, style: Style) -> None:
         self.plot, self.columns, self.style = plot, max(columns, _NARROWEST), style
         self.legend: dict[str, str] = {}
-        self.figure = type(plotext.terminal)().limit(False, False)._master
+        self.figure = type(plotext.figure)(type(plotext.terminal)().limit(False, False))
         self.figure.theme("colorless").plot_size(self.columns, rows)
         self.figure.ruler("x").lim(0, 1)
 
