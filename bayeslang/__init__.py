@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         UndefinedError,
     )
     from bayeslang.numerics.limits import Limits
+    from bayeslang.program import Program, compile
     from bayeslang.questions.answers import (
         Answer,
         Derivation,
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
         Text,
         Truth,
     )
-    from bayeslang.session import Program, Session, compile, run
+    from bayeslang.questions.answers.draws import Draws
+    from bayeslang.session import Note, Session, run
 
 __all__ = [
     "AccuracyError",
@@ -40,11 +42,13 @@ __all__ = [
     "BayesError",
     "Derivation",
     "Distribution",
+    "Draws",
     "ImpossibleError",
     "ImproperError",
     "Label",
     "LimitError",
     "Limits",
+    "Note",
     "Number",
     "Plot",
     "Program",
@@ -61,12 +65,16 @@ __all__ = [
 ]
 
 
+_HOMES = {
+    **dict.fromkeys(("Note", "Session", "run"), "session"),
+    **dict.fromkeys(("Program", "compile"), "program"),
+    "Draws": "questions.answers.draws",
+    "Limits": "numerics.limits",
+}
+
+
 def _home(name: str) -> str:
-    if name in ("Program", "Session", "compile", "run"):
-        return "session"
-    if name == "Limits":
-        return "numerics.limits"
-    return "errors" if name.endswith("Error") else "questions.answers"
+    return _HOMES.get(name, "errors" if name.endswith("Error") else "questions.answers")
 
 
 if not TYPE_CHECKING:

@@ -31,6 +31,12 @@ class Files:
         files.folder = folder
         return files
 
+    def afresh(self) -> "Files":
+        """The same rights for another session, which has written nothing."""
+        files = copy(self)
+        files._written = set()
+        return files
+
     def resolve(self, name: str) -> Path:
         """Where `name` leads once links are followed, if the script may go there."""
         if self.folder is None or self._root is None:

@@ -6,11 +6,10 @@ from contextlib import ExitStack
 from contextvars import copy_context
 from functools import partial
 from threading import RLock
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
 
-from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError, Span
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
@@ -21,11 +20,17 @@ from bayeslang.interpreter.state import Entry, Model, State
 from bayeslang.interpreter.statements import scripts
 from bayeslang.interpreter.wording import plural
 from bayeslang.numerics.limits import Limits, running
-from bayeslang.questions.answers import Answer
+from bayeslang.numerics.silence import silenced
+from bayeslang.questions.answers import Answer, Rows
 from bayeslang.syntax import parse, tree
 
-__all__ = ["Note", "Program", "Session", "compile", "run"]
+if TYPE_CHECKING:
+    from bayeslang.questions.answers.answer import AnyAnswer
+    from bayeslang.questions.answers.draws import Draws
 
+__all__ = ["Note", "Session", "run"]
+
+A = TypeVar("A", bound=Answer)
 Folder = Files | str | os.PathLike[str] | None
 _LIMITS, _NO_FILES = Limits(), Files()
 _REAL = (int, float, np.number)
@@ -47,7 +52,7 @@ class Session:
         progress: Callable[[str, float], None] | None = None,
     ) -> None:
         if files is not None or limits is not None or seed != 0:
-            _check_settings(files, limits, seed)
+            check_settings(files, limits, seed)
         self.files = files if isinstance(files, Files) else _NO_FILES if files is None else Files(files)
         self.limits, self.seed, self.digits, self.progress = limits or _LIMITS, seed, digits, progress
         self.notes: tuple[str, ...] = ()
@@ -56,23 +61,34 @@ class Session:
         """The statement at which the last `stream` failed, if it came as far as running one."""
         self._state, self._lock = State(Model(Posterior())), RLock()
 
-    def run(self, text: str, /, **values: Any) -> list[Answer]:
+    def run(self, text: str, /, **values: Any) -> "list[AnyAnswer]":
         """The answers of a script. If it fails, the session is as it was."""
         return self._run(text, values)
 
-    def ask(self, text: str, /, **values: Any) -> Answer:
-        """The answer of a script that has exactly one."""
-        return self._run(text, values, only_one=True)[0]
+    @overload
+    def ask(self, text: str, /, **values: Any) -> "AnyAnswer": ...
+    @overload
+    def ask(self, text: str, kind: type[A], /, **values: Any) -> A: ...
+    def ask(self, text: str, kind: type[Answer] = Answer, /, **values: Any) -> Any:
+        """The answer of a script that has exactly one, which must be a `kind`."""
+        return self._run(text, values, kind)[0]
 
-    def _run(self, text: str, values: Mapping[str, Any], only_one: bool = False) -> list[Answer]:
-        with self._lock, running(self.limits, self.seed, self.progress), np.errstate(all="ignore"):
-            return self._answers(text, values, only_one)
+    def _run(
+        self, text: str, values: Mapping[str, Any], kind: type[Answer] | None = None
+    ) -> "list[AnyAnswer]":
+        with self._lock, running(self.limits, self.seed, self.progress), silenced():
+            return self._answers(text, values, kind)
 
     def _answers(
-        self, script: str | Sequence[tree.Statement], values: Mapping[str, Any], only_one: bool = False
-    ) -> list[Answer]:
+        self,
+        script: str | Sequence[tree.Statement],
+        values: Mapping[str, Any],
+        kind: type[Answer] | None = None,
+    ) -> "list[AnyAnswer]":
+        """With a `kind`, there must be one answer, of that kind."""
         statements, interpreter = self._start(script, "<input>", values)
-        answers, notes = [], []
+        answers: list[Any] = []
+        notes: list[str] = []
         for statement in statements:
             for output in interpreter.execute(statement):
                 if isinstance(output, Note):
@@ -80,8 +96,8 @@ class Session:
                 else:
                     answers.append(output.replace(notes=(*notes, *output.notes)) if notes else output)
                     notes = []
-        if only_one and len(answers) != 1:
-            raise BayesError(f"`ask` needs one answer, and this script has {len(answers)}", "use `run`")
+        if kind is not None:
+            _check_answer(answers, kind)
         self._state, self.notes = interpreter.state, tuple(notes)
         return answers
 
@@ -89,7 +105,7 @@ class Session:
         self, script: str | Sequence[tree.Statement], name: str, values: Mapping[str, Any]
     ) -> tuple[Sequence[tree.Statement], Interpreter]:
         try:
-            statements = script if type(script) is _Parsed else _parse(script, name)
+            statements = script if type(script) is Parsed else parsed(script, name)
             if values and statements is not script:
                 inputs.check_bound(statements, values.keys())
             return statements, Interpreter(
@@ -113,9 +129,8 @@ class Session:
         context, stack = copy_context(), ExitStack()  # So the caller's context is as it was at each yield.
         self.failed = interpreter = None
         context.run(stack.enter_context, running(self.limits, self.seed, self.progress))
-        context.run(stack.enter_context, np.errstate(all="ignore"))
         try:
-            statements, interpreter = context.run(self._start, text, name, values)
+            statements, interpreter = context.run(silenced()(self._start), text, name, values)
             interpreter.observations = observations
             outputs = interpreter.outputs(statements)
             stack.callback(self._step, interpreter, outputs.close)
@@ -129,7 +144,7 @@ class Session:
 
     def _step(self, interpreter: Interpreter, work: Callable[[], Output | None]) -> Output | None:
         """A stream holds the session only while it works, and keeps no model of its own in between."""
-        with self._lock:
+        with self._lock, silenced():
             interpreter.resume(self._state)
             try:
                 return work()
@@ -161,6 +176,37 @@ class Session:
                 1,
             )
 
+    def draws(self, count: int, /, *names: str) -> "Draws":
+        """Joint draws from the posterior of the unknowns and derived quantities named, or of all unknowns."""
+        from bayeslang.interpreter.draws import draws
+
+        session = self.copy()
+        with silenced():
+            return draws(session._state.model, names, count, lambda text: session.ask(text, Rows))
+
+    def copy(self) -> "Session":
+        """A session that starts from this one's model and settings, and goes its own way."""
+        other = Session(self.files.afresh(), self.limits, self.seed, self.digits, self.progress)
+        with self._lock:
+            other._state, other.notes = self._state, self.notes
+        return other
+
+    __copy__ = copy
+
+    def __deepcopy__(self, _: object) -> "Session":
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from bayeslang.interpreter.pickling import dumps
+
+        with self._lock:
+            return Session, (self.files.afresh(), self.limits, self.seed, self.digits), dumps(self._state)
+
+    def __setstate__(self, content: bytes) -> None:
+        from bayeslang.interpreter.pickling import loads
+
+        self._state = loads(content)
+
     def names(self) -> dict[str, str]:
         """Each name with its kind: unknown, outcome, derived, constant, function, distribution or table."""
         return views.names(self._state.model)
@@ -190,7 +236,19 @@ class Session:
         return f"<Session with {', '.join(self.names()) or 'an empty model'}>"
 
 
-def _check_settings(files: object, limits: object, seed: object) -> None:
+def _check_answer(answers: Sequence[Answer], kind: type[Answer]) -> None:
+    if not (isinstance(kind, type) and issubclass(kind, Answer)):
+        hint = "give a type such as `bayeslang.Region`; values are bound by keyword"
+        raise BayesError(f"a `{type(kind).__name__}` is not a type of answer", hint)
+    if len(answers) != 1:
+        raise BayesError(f"`ask` needs one answer, and this script has {len(answers)}", "use `run`")
+    if not isinstance(answer := answers[0], kind):
+        raise BayesError(
+            f"the answer to `{answer.query}` is a `{type(answer).__name__}`, not a `{kind.__name__}`"
+        )
+
+
+def check_settings(files: object, limits: object, seed: object) -> None:
     if not isinstance(files, Files | str | os.PathLike | None) or files == "":
         raise BayesError(f"`files` is a folder's path, not `{files!r}`")
     if limits is not None and not (isinstance(limits, Limits) and all(isinstance(x, _REAL) for x in limits)):
@@ -199,74 +257,16 @@ def _check_settings(files: object, limits: object, seed: object) -> None:
         raise BayesError(f"`seed` is a whole number that is not negative, not `{seed!r}`")
 
 
-class _Parsed(tuple[tree.Statement, ...]):
+class Parsed(tuple[tree.Statement, ...]):
     """Statements, told apart from any other tuple that is passed for a script."""
 
 
-def _parse(text: object, name: str) -> _Parsed:
+def parsed(text: object, name: str) -> Parsed:
     if not isinstance(text, str):
         raise BayesError(f"a script is a string, not a `{type(text).__name__}`", "read the file first")
-    return _Parsed(parse(text, name))
+    return Parsed(parse(text, name))
 
 
-class _Opening(NamedTuple):
-    """The declarations at a program's start that mention no bound name run only once."""
-
-    bound: frozenset[str]
-    state: State
-    rest: _Parsed
-
-
-class Program:
-    """A script that is parsed once. Each run starts from an empty model, so threads can share it."""
-
-    def __init__(self, text: str, files: Folder = None, limits: Limits | None = None, seed: int = 0) -> None:
-        _check_settings(files, limits, seed)
-        self.text, self.limits, self.seed = text, limits, seed
-        self.files = files if isinstance(files, Files | None) else os.path.realpath(files)
-        with running(limits or _LIMITS):
-            self._statements = _parse(text, "<input>")
-        self._opening: _Opening | None = None
-
-    @cached_property
-    def inputs(self) -> tuple[str, ...]:
-        """The names that it uses and does not define, which `run` must be given."""
-        return inputs.needed(self._statements)
-
-    def run(self, /, **values: Any) -> list[Answer]:
-        return self._run(values, only_one=False)
-
-    def ask(self, /, **values: Any) -> Answer:
-        """The answer of a program that has exactly one."""
-        return self._run(values, only_one=True)[0]
-
-    def _run(self, values: Mapping[str, Any], only_one: bool) -> list[Answer]:
-        session = Session(self.files, self.limits, self.seed)
-        with running(session.limits, self.seed), np.errstate(all="ignore"):
-            opening = self._opening
-            if opening is None or opening.bound != values.keys():
-                opening = self._opening = self._opened(frozenset(values))
-            model, *history = opening.state
-            session._state = State(Model(Posterior(), *model[1:]), *history)  # type: ignore[arg-type]
-            return session._answers(opening.rest, values, only_one)
-
-    def _opened(self, bound: frozenset[str]) -> _Opening:
-        inputs.check_bound(self._statements, bound)
-        session, count = Session(self.files), inputs.opening(self._statements, bound)
-        empty = session._state
-        session._answers(_Parsed(self._statements[:count]), {})
-        if session.notes:
-            return _Opening(bound, empty, self._statements)
-        return _Opening(bound, session._state, _Parsed(self._statements[count:]))
-
-    def __repr__(self) -> str:
-        return f"<Program of {len(self._statements)} statements with inputs ({', '.join(self.inputs)})>"
-
-
-def compile(text: str, files: Folder = None, limits: Limits | None = None, seed: int = 0) -> Program:
-    return Program(text, files, limits, seed)
-
-
-def run(text: str, /, **values: Any) -> list[Answer]:
+def run(text: str, /, **values: Any) -> "list[AnyAnswer]":
     """The answers of a script, which reaches no file and has the default limits."""
-    return Session()._run(text, values)
+    return Session().run(text, **values)

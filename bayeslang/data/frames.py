@@ -74,6 +74,18 @@ def sampled(engine: Engine, names: Sequence[str]) -> Source:
     return Source(engine.title, names, sample, engine if len(sample[0]) > source.SAMPLE_ROWS else None)
 
 
+def cells(table: Source, most: int) -> Sequence[Sequence[Cell]] | None:
+    if table.engine is None:
+        columns = table.sample
+    elif table.engine.ordered:
+        fields = range(len(table.names))
+        top = table.engine.run(lambda frame: frame.head(most + 1), fields, most=most + 1)
+        columns = [top[name(field)].tolist() for field in fields]
+    else:
+        return None
+    return columns if len(columns[0]) <= most else None
+
+
 class FrameEngine(Engine):
     def __init__(self, frame: Frame, title: str) -> None:
         self.frame, self.title = frame, title

@@ -9,6 +9,7 @@ from bayeslang.interpreter.state import Entry, Model
 from bayeslang.interpreter.values import Quantity
 from bayeslang.model.expression import size_of
 from bayeslang.numerics.limits import Limits, running
+from bayeslang.numerics.silence import silenced
 from bayeslang.questions import answers
 from bayeslang.questions.ask import ask
 from bayeslang.questions.question import Question, Subject
@@ -21,7 +22,7 @@ _MOST_BELIEFS, _MOST_ELEMENTS = 4, 1000
 
 def beliefs(model: Model) -> list[str]:
     touched = _touched(next(iter(model.log))) if len(model.log) else []
-    with running(_QUICK), np.errstate(all="ignore"):
+    with running(_QUICK), silenced():
         touched_names = [name for entry in touched[:_MOST_BELIEFS] for name in entry.names]
         return [text for name in touched_names for text in _belief(model, name)]
 

@@ -51,6 +51,13 @@ def bindings(values: Mapping[str, Any], model: Model) -> dict[str, Binding]:
     return found
 
 
+def exact_list(values: list[Any]) -> Quantity:
+    """Numbers as a list in which each is what it would be if it were bound alone."""
+    if not all(isinstance(each, int | float | Fraction | Decimal | np.number | np.bool_) for each in values):
+        raise BayesError("these are not all numbers")
+    return constant(arithmetic.array(list(map(_scalar, values))))  # type: ignore[no-any-return]
+
+
 def _meaning(value: Any, name: str, depth: int) -> Meaning:
     if isinstance(value, Quantity | Items | Set | Range | Tuple):
         return value

@@ -65,6 +65,13 @@ def row_count(table: DataTable, reads: Reads) -> int:
     return row_count(table, reads)
 
 
+def cells(table: DataTable, most: int) -> Sequence[Sequence[object]] | None:
+    """A bound frame's columns as they are, for `save`; None if it is on a cluster or past `most` rows."""
+    from bayeslang.data.frames import cells
+
+    return cells(table.source, most)
+
+
 def distinct(term: Term, reads: Reads) -> Array:
     """The sorted keys of `prior rate[term]`, for a term that `is_data`."""
     from bayeslang.data.queries import distinct

@@ -110,7 +110,7 @@ class Interpreter:
         if bound and bound.entry.span is None and statement.parameters is None:
             entry = definitions.record(scope, "let", (name,), statement.span)
             if isinstance(bound.value, DataTable):
-                entry.uses, entry.script = {name: bound}, lambda _: f"let {name} = {name}"
+                entry.uses, entry.script = {name: bound}, lambda _: f"data {name} = {name}"
             else:
                 definitions.stand_alone(entry, bound.value)
             self._commit(definitions.define(scope, entry, {name: bound.value}, [statement.name]))

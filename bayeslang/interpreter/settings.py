@@ -1,7 +1,5 @@
 """The value of a constant that comes as text from the command line."""
 
-import numpy as np
-
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.expressions.evaluator import Evaluator
@@ -9,6 +7,7 @@ from bayeslang.interpreter.literals import literal
 from bayeslang.interpreter.state import Model
 from bayeslang.interpreter.values import LABEL, Meaning, Quantity
 from bayeslang.numerics.limits import Limits, running
+from bayeslang.numerics.silence import silenced
 from bayeslang.syntax import parse, tree
 
 
@@ -19,7 +18,7 @@ def setting(text: str) -> Meaning:
     statements = parse(f"let _ = {text}", "<--set>")
     if len(statements) != 1 or not isinstance(statements[0], tree.Let):
         raise BayesError("this is not one value")
-    with running(Limits()), np.errstate(all="ignore"):
+    with running(Limits()), silenced():
         value = Evaluator(Model(Posterior()), {}, statements[0]).value(statements[0].value)
     if literal(value) is None:
         raise BayesError("this is not a constant")

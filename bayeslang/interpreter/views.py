@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from bayeslang.interpreter import data
 from bayeslang.interpreter.scope import labels_of
 from bayeslang.interpreter.state import Binding, Model
 from bayeslang.interpreter.values import Distribution, Function, Meaning, Weighted
+from bayeslang.numerics.silence import silenced
 
 _KINDS = {
     Function: "function",
@@ -33,7 +32,7 @@ def _value(model: Model, name: str) -> Meaning:
 
 
 def labels(model: Model, name: str | None) -> list[str]:
-    with np.errstate(all="ignore"):
+    with silenced():
         return sorted(model.labels.keys()) if name is None else labels_of(_value(model, name))
 
 

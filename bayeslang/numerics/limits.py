@@ -49,6 +49,16 @@ def running(
         _RUN.reset(token)
 
 
+@contextmanager
+def afresh() -> Iterator[None]:
+    """A part of the run that draws as if it were the whole."""
+    token = _RUN.set(_RUN.get()._replace(draws=count()))
+    try:
+        yield
+    finally:
+        _RUN.reset(token)
+
+
 def check_time() -> None:
     """Every loop whose length a script controls calls this."""
     run = _RUN.get()

@@ -61,9 +61,9 @@ class Weight:
     def estimate(self) -> Estimate:
         if self.exact is not None:
             return Estimate(self.exact, 0.0, Method.EXACT)
-        with np.errstate(over="ignore"):  # Rows are converted when they are read, outside any run.
+        with np.errstate(all="ignore"):  # Rows are converted when they are read, outside any run.
             value = np.exp(self.log)
-        error = magnitude(value) * (np.expm1(np.minimum(self.log_error, 700)) + EPSILON)
+            error = magnitude(value) * (np.expm1(np.minimum(self.log_error, 700)) + EPSILON)
         return Estimate(arithmetic.scalar(value), arithmetic.scalar(error), self.method)
 
     def __getitem__(self, index: Any) -> "Weight":

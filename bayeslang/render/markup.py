@@ -3,8 +3,7 @@
 import base64
 from html import escape
 
-import numpy as np
-
+from bayeslang.numerics.silence import silenced
 from bayeslang.questions.answers import Answer, Plot, Text
 from bayeslang.render.blocks import Aside, Block, Headline, Title, Working, blocks
 from bayeslang.render.style import PLAIN
@@ -18,7 +17,7 @@ _CELL = "text-align:left;padding:.1em 1.2em .1em 0;font-variant-numeric:tabular-
 
 def html(answer: Answer, digits: int = 6) -> str:
     """The answer with its notes."""
-    with np.errstate(all="ignore"):
+    with silenced():
         if isinstance(answer, Text):
             parts = [_tag("pre", _safe(answer.text), "margin:0;white-space:pre-wrap")]
         elif isinstance(answer, Plot):

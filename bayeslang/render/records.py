@@ -9,6 +9,7 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.numerics.arithmetic import array, scalar
 from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.silence import silenced
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer, Column, Derivation, Distribution, Region, Rows, Samples
 from bayeslang.questions.answers.cells import Separate
@@ -62,7 +63,7 @@ def csv(answer: Answer) -> str:
     """A heading and rows, with no newline at the end."""
     from csv import writer
 
-    with np.errstate(all="ignore"):
+    with silenced():
         headings, rows = _table(answer)
         lines = _Lines()
         writer(lines).writerows([map(_as_text, headings), *rows])

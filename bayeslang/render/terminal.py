@@ -3,8 +3,7 @@
 import re
 import textwrap
 
-import numpy as np
-
+from bayeslang.numerics.silence import silenced
 from bayeslang.questions.answers import Answer, Plot, Text
 from bayeslang.render.blocks import Aside, Block, Headline, Title, Working, blocks
 from bayeslang.render.style import PLAIN, Style, clipped, width
@@ -19,7 +18,7 @@ def text(answer: Answer, style: Style = PLAIN) -> str:
     """The answer without its notes."""
     if isinstance(answer, Text):
         return style.printable(answer.text)
-    with np.errstate(all="ignore"):
+    with silenced():
         if isinstance(answer, Plot):
             from bayeslang.render.plots.characters import drawn
 

@@ -153,11 +153,22 @@ def test_bound_answers_and_draws_are_saved_whole(tmp_path):
     assert list(session.ask("d").value.values()) == np.asarray(draws).tolist()
 
 
-def test_a_frame_that_overrides_a_let_is_asked_for_again(tmp_path):
-    session, frame = Session(files=tmp_path), pd.DataFrame({"k": [1, 2]})
+@pytest.mark.parametrize("copies", [1, 2000])
+@pytest.mark.parametrize("start", ["", "let d = 0", "data d = d", 'data d = "absent.csv" where d.x != 9'])
+def test_a_bound_frame_is_saved_with_its_gaps(start, copies, tmp_path):
+    columns = {"g": ["a", 'b "c"', None], "x": [0.1, math.nan, 0.4], "won": [True, False, True]}
+    frame = pd.concat([pd.DataFrame(columns)] * copies)
+    model = "\nprior p[d.g] ~ beta(1, 1); observe d.won ~ bernoulli(p[d.g]); let t = d; let total = sum(d.x)"
+    session = reopened(tmp_path, start + model, d=frame)
+    assert session.ask('mean p["a"]').exact == Fraction(copies + 1, copies + 2)
+    assert [float(x) for x in session.run("total; sum(t.x)")] == pytest.approx([0.5 * copies] * 2)
+
+
+def test_a_frame_that_is_too_large_for_a_script_is_asked_for_again(tmp_path):
+    session, frame = Session(files=tmp_path), pd.DataFrame({"k": np.ones(1_000_001, int)})
     session.run('let d = 0; save "saved.bayes"', d=frame)
     assert "bind d again" in session.notes[0]
-    assert Session(files=tmp_path).ask('include "saved.bayes"; sum(d.k)', d=frame).exact == 3
+    assert Session(files=tmp_path).ask('include "saved.bayes"; sum(d.k)', d=frame).exact == 1_000_001
 
 
 @pytest.mark.parametrize(

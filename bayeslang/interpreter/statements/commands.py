@@ -50,7 +50,7 @@ def save(scope: Scope, statement: tree.Command, files: Files) -> None:
     except BayesError as error:
         raise error.at(node.span) from None
     if inputs:
-        scope.note(f'"{name}" does not hold the data frames, so bind {listing(inputs)} again to run it')
+        scope.note(f'"{name}" cannot hold the data frames, so bind {listing(inputs)} again to run it')
 
 
 def save_plot(scope: Scope, plot: Answer, node: tree.Expression, files: Files) -> Answer:

@@ -1,6 +1,6 @@
 """The model as text: `show`, and the script that `save` writes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from bayeslang.interpreter.literals import described, literal
 from bayeslang.interpreter.state import Binding, Entry, Model
 from bayeslang.interpreter.values import Items, Meaning, Quantity
 from bayeslang.interpreter.wording import quoted, words
+
+MOST_SAVED_CELLS = 1_000_000
 
 
 def statements(model: Model) -> list[str]:
@@ -48,12 +50,21 @@ def script(model: Model, folder: Path) -> tuple[str, list[str]]:
     lines: list[str] = []
     inputs: dict[str, None] = {}
     current: dict[str, Binding] = {}
+    tables: dict[Entry, str | None] = {}
     for entry in entries:
         if entry.role == "given":
             continue
         text = entry.script(folder) if entry.script else entry.span.text if entry.span else ""
         for name, binding in _given(entry):
             value = binding.entry.script(folder) if binding.entry.script else literal(binding.value)
+            if value is None and isinstance(binding.value, data.DataTable):
+                if binding.entry not in tables:
+                    table = f"{name}_{binding.entry.serial}" if name in own else name
+                    written = _table(table, binding.value)
+                    tables[binding.entry] = table if written else None
+                    lines += written
+                if (value := tables[binding.entry]) == name:
+                    continue
             if value is None:
                 inputs[name] = None
             elif name in own or binding.entry.script:
@@ -63,6 +74,18 @@ def script(model: Model, folder: Path) -> tuple[str, list[str]]:
                 lines.append(f"let {name} = {value}")
         lines.append(text)
     return "".join(f"{line}\n" for line in lines), list(inputs)
+
+
+def _table(name: str, table: data.DataTable) -> list[str]:
+    """The statements that make a bound data frame; none if it is too large for a script."""
+    from bayeslang.render import source
+
+    columns = data.cells(table, MOST_SAVED_CELLS // len(table.names))
+    if columns is None or len(set(table.names)) < len(table.names):
+        return []
+    lists = ([cell if cell is not None and cell == cell else "" for cell in column] for column in columns)
+    parts = (f"{source(heading)}: {source(cells)}" for heading, cells in zip(table.names, lists, strict=True))
+    return [f"let {name} = {{{', '.join(parts)}}}", f"data {name} = {name}"]
 
 
 def _with(name: str, value: str, statement: str) -> str:
@@ -75,23 +98,29 @@ def _given(entry: Entry) -> Iterator[tuple[str, Binding]]:
 
 
 def _needed(live: Sequence[Entry]) -> list[Entry]:
-    """These entries and all that they were written in terms of, even if that has since been redefined."""
-    found, pending, in_force = set(), list(live), set(live)
+    """What a script must repeat. It cannot repeat a question about an observation that is gone."""
+    in_force = set(live)
 
     @cache
     def is_stale(entry: Entry) -> bool:
-        """A script cannot take an observation back, so it cannot repeat a question that rested on one."""
         return any(each.was_retracted and each not in in_force for each in entry.asked_of)
 
-    while pending:
-        entry = pending.pop()
-        if entry in found:
-            continue
+    # A stale definition bears on a question only where it is used, and is found there.
+    entries = rested_on(live, lambda entry: not (entry.names and is_stale(entry)))
+    for entry in entries:
         if entry.span and is_stale(entry):
             message = f"{quoted(entry.span)} holds an answer from observations that have since been replaced"
             raise BayesError(message, "run its cell again, and then save")
-        found.add(entry)
-        pending += [*entry.needs, *(binding.entry for binding in entry.uses.values())]
-        # A stale definition bears on a question only where it is used, and is found there.
-        pending += [each for each in entry.asked_of if not (each.names and is_stale(each))]
+    return entries
+
+
+def rested_on(entries: Iterable[Entry], bears_on_questions: Callable[[Entry], bool] = bool) -> list[Entry]:
+    """These entries and all that they were written in terms of, even if that has since been redefined."""
+    found, pending = set(), list(entries)
+    while pending:
+        entry = pending.pop()
+        if entry not in found:
+            found.add(entry)
+            pending += [*entry.needs, *(binding.entry for binding in entry.uses.values())]
+            pending += filter(bears_on_questions, entry.asked_of)
     return sorted(found, key=lambda entry: entry.serial)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any, ClassVar, NoReturn, Self, TypeAlias, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeAlias, dataclass_transform
 
 import numpy as np
 
@@ -90,6 +90,9 @@ class Answer(_Record):
             "notes": list(self.notes),
         }
 
+    def __float__(self) -> float:
+        raise TypeError(f"the answer to `{self.query}` is a {type(self).__name__}, not a Number")
+
     def __eq__(self, other: object) -> bool:
         return self.to_dict() == other.to_dict() if isinstance(other, Answer) else NotImplemented
 
@@ -114,3 +117,9 @@ class Answer(_Record):
         from bayeslang import render
 
         return render.html(self)
+
+
+if TYPE_CHECKING:
+
+    class AnyAnswer(Answer, Any):  # type: ignore[misc]
+        """To a type checker, an answer whose kind only the script knows: it may be used as any of them."""

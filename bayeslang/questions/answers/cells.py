@@ -139,8 +139,8 @@ class Members(Cells):
             }
 
     def columns(self) -> Columns:
-        named = {**dict(self.batch.arguments), **self.batch.summary._asdict()}
-        return {name: spread(each, self.size) for name, each in named.items() if each}
+        numbers = {**dict(self.batch.arguments), **self.batch.summary._asdict()}
+        return {name: spread(each, self.size) for name, each in numbers.items() if each}
 
     def estimates(self) -> Iterable[Estimate]:
         return self.batch.estimates()
@@ -170,7 +170,7 @@ class Separate(Cells):
         return (answer.value for answer in self.answers)
 
     def columns(self) -> Columns | None:
-        rows = [_named(answer) for answer in self.answers]
+        rows = [named(answer) for answer in self.answers]
         if not rows or not all(rows):
             return None
         names = dict.fromkeys(name for row in rows for name in row)
@@ -183,7 +183,7 @@ class Separate(Cells):
         return self.answers
 
 
-def _named(answer: Answer) -> dict[str, Estimate | Weight]:
+def named(answer: Answer) -> dict[str, Estimate | Weight]:
     """An answer as one row of a table; empty if it does not fit in one."""
     match answer:
         case Number(weight=Weight() as weight):
@@ -191,7 +191,7 @@ def _named(answer: Answer) -> dict[str, Estimate | Weight]:
         case Single():
             return {"value": answer.estimate}
         case Test():
-            return {name: _named(part)["value"] for name, part in answer.parts.items() if part}
+            return {name: named(part)["value"] for name, part in answer.parts.items() if part is not None}
         case Region(ends=((lower, upper),)):
             exceeds = not arithmetic.equal(answer.held.value, answer.level)
             return {"lower": lower, "upper": upper, **({"mass": answer.held} if exceeds else {})}

@@ -11,6 +11,7 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.silence import silenced
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers.answer import Answer, Columns
 from bayeslang.questions.answers.plain import plain, plain_keys
@@ -101,14 +102,14 @@ class Distribution(Answer):
     def _evaluated(self, function: str, argument: ArrayLike) -> Floats:
         from bayeslang.questions.functions import evaluated
 
-        with np.errstate(all="ignore"):
+        with silenced():
             return evaluated(self.marginal, function, argument)
 
     def sample(self, count: int, seed: "int | np.random.Generator | None" = 0) -> Array:
         """Independent draws. The same seed gives the same draws, and None fresh ones."""
         from bayeslang.questions.functions import drawn
 
-        with np.errstate(all="ignore"):
+        with silenced():
             return drawn(self.marginal, count, np.random.default_rng(seed))
 
     def to_scipy(self) -> Any:

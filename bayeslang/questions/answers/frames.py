@@ -1,11 +1,13 @@
 """Tables as data frames."""
 
+from decimal import Decimal
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bayeslang.errors import BayesError
-from bayeslang.numerics.arithmetic import to_float
+from bayeslang.numerics.arithmetic import scalar, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers.answer import Column, Columns
@@ -20,12 +22,33 @@ if TYPE_CHECKING:
 _BACKENDS = ("pandas", "polars", "pyarrow")
 
 
-def frame(columns: Columns, backend: str) -> Any:
-    import narwhals
-
+def check_backend(backend: str) -> None:
     if backend not in _BACKENDS:
         raise BayesError(f"`{backend}` is not a kind of data frame", f"choose from {', '.join(_BACKENDS)}")
-    data = {name: _cells(column) for name, column in columns.items()}
+
+
+def frame(columns: Columns, backend: str) -> Any:
+    return _native({name: _cells(column) for name, column in columns.items()}, backend)
+
+
+def frame_of_lists(columns: dict[str, list[Any]], backend: str) -> Any:
+    """From columns of Python values. Those that are no single number or text are written as text."""
+    return _native({name: _alike(cells) for name, cells in columns.items()}, backend)
+
+
+def _alike(cells: list[Any]) -> list[Any]:
+    cells = list(map(scalar, cells))
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds in ({bool}, {str}) or (kinds == {int} and max(map(abs, filter(None, cells)), default=0) < 2**63):
+        return cells
+    convert = to_float if kinds <= {int, float, Fraction, Decimal} else str
+    return [None if cell is None else convert(cell) for cell in cells]
+
+
+def _native(data: dict[str, Any], backend: str) -> Any:
+    import narwhals
+
+    check_backend(backend)
     try:
         return narwhals.from_dict(data, backend=backend).to_native()  # type: ignore[arg-type]
     except ModuleNotFoundError as error:

@@ -9,7 +9,10 @@ from typing import Any
 
 import cloudpickle
 
+from bayeslang.caching import cached_property
 from bayeslang.model.expression import Operator
+
+_LOCKS: dict[type, Any] = {type(lock()): lock for lock in (threading.Lock, threading.RLock)}
 
 
 class Portable:
@@ -20,25 +23,31 @@ class Portable:
 
     def __reduce__(self) -> tuple[Any, ...]:
         stream = io.BytesIO()
-        _Pickler(stream).dump(self.content)
+        Pickler(stream).dump(self.content)
         return pickle.loads, (stream.getvalue(),)
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Operators are compared by identity, so those that modules name are sent by their names.
 
     The copy gets locks of its own.
     """
 
+    @cached_property
+    def _homes(self) -> dict[Operator, tuple[str, str]]:
+        return {
+            value: (module, name)
+            for module in list(sys.modules)
+            if module.startswith("bayeslang.")
+            for name, value in list(vars(sys.modules[module]).items())
+            if isinstance(value, Operator)
+        }
+
     def reducer_override(self, value: object) -> Any:
-        if isinstance(value, Operator):
-            for module in [name for name in list(sys.modules) if name.startswith("bayeslang.")]:
-                for name, named in list(vars(sys.modules[module]).items()):
-                    if named is value:
-                        return _named, (module, name)
-        for lock in threading.Lock, threading.RLock:
-            if type(value) is type(lock()):
-                return lock, ()
+        if isinstance(value, Operator) and (home := self._homes.get(value)):
+            return _named, home
+        if type(value) in _LOCKS:
+            return _LOCKS[type(value)], ()
         return super().reducer_override(value)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,10 +10,14 @@ from bayeslang.errors import BayesError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.silence import silenced
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers.answer import Answer, Columns
 from bayeslang.questions.answers.cells import Cells, Separate
 from bayeslang.questions.answers.plain import key_text, plain_keys
+
+if TYPE_CHECKING:
+    from bayeslang.questions.answers.answer import AnyAnswer
 
 
 class Rows(Answer):
@@ -73,25 +77,27 @@ class Rows(Answer):
     def estimates(self) -> Iterable[Estimate]:
         return self.cells.estimates()
 
-    def row(self, position: int) -> Answer:
+    def row(self, position: int) -> "AnyAnswer":
         """The answer in the row at `position`, counting from 0."""
         key = key_text(scalar(self.index[position]))
-        return self.cells.answer(position).replace(question=f"{self.question} [{key}]")
+        with silenced():
+            answer: Any = self.cells.answer(position)
+        return answer.replace(question=f"{self.question} [{key}]")  # type: ignore[no-any-return]
 
     def keys(self) -> list[Any]:
         return plain_keys(self.index)
 
-    def values(self) -> Iterator[Answer]:
+    def values(self) -> "Iterator[AnyAnswer]":
         return map(self.row, range(len(self)))
 
-    def items(self) -> Iterator[tuple[Any, Answer]]:
+    def items(self) -> "Iterator[tuple[Any, AnyAnswer]]":
         return zip(self.keys(), self.values(), strict=True)
 
     @cached_property
     def _positions(self) -> dict[Any, int]:
         return {key: position for position, key in enumerate(self.keys())}
 
-    def __getitem__(self, key: Value) -> Answer:
+    def __getitem__(self, key: Value) -> "AnyAnswer":
         return self.row(self._positions[key])
 
     def get(self, key: Value, default: Any = None) -> Any:

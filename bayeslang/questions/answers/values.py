@@ -128,10 +128,10 @@ class Test(Answer):
 
     @property
     def value(self) -> dict[str, float | None]:
-        return {name: part.value if part else None for name, part in self.parts.items()}
+        return {name: None if part is None else part.value for name, part in self.parts.items()}
 
     def estimates(self) -> Iterable[Estimate]:
-        return [part.estimate for part in self.parts.values() if part]
+        return [part.estimate for part in self.parts.values() if part is not None]
 
 
 class Samples(Answer):

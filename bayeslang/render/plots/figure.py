@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.silence import silenced
 from bayeslang.questions.answers import Plot
 from bayeslang.render.blocks import members
 from bayeslang.render.plots import axes
@@ -24,7 +25,7 @@ _DRAWING = threading.Lock()
 
 def encoded(plot: Plot, format: str) -> bytes:
     file = io.BytesIO()
-    with _DRAWING, np.errstate(all="ignore"):
+    with _DRAWING, silenced():
         figure(plot).savefig(file, format=format, dpi=_DOTS_PER_INCH, metadata=_UNDATED.get(format))
     return file.getvalue()
 
