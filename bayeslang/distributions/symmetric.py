@@ -87,7 +87,7 @@ class Symmetric(Continuous):
             return None
         *shapes, location, scale = self.values
         variance = arithmetic.multiply(arithmetic.power(scale, 2), arithmetic.power(factor, 2))
-        exact = isinstance(scale, arithmetic.Root) or isinstance(factor, arithmetic.Root)
+        exact = arithmetic.is_square_root(scale) or arithmetic.is_square_root(factor)
         scale = arithmetic.power(variance, HALF) if exact else arithmetic.multiply(scale, abs(factor))
         return type(self)(*shapes, arithmetic.add(shift, arithmetic.multiply(factor, location)), scale)
 

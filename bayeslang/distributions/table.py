@@ -14,8 +14,10 @@ from bayeslang.distributions.masses import Masses, masses, whole_multiples
 from bayeslang.errors import BayesError, UndefinedError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, scalar, to_float
+from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.rational_array import is_rational_array
 from bayeslang.numerics.weight import Weight
 
 
@@ -158,4 +160,4 @@ def _distinct(values: Array, labelled: bool) -> tuple[Array, Array | None]:
         return arithmetic.array(list(positions)), groups if len(positions) < len(values) else None
     if np.all(values[:-1] < values[1:]):
         return values, None
-    return np.unique(values, return_inverse=True)
+    return distinct(values) if is_rational_array(values) else np.unique(values, return_inverse=True)

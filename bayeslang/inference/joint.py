@@ -19,7 +19,7 @@ from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.model.ranges import bounds, ends, law_is_discrete
 from bayeslang.model.regions import unwrapped
 from bayeslang.model.solving import solve_linear
-from bayeslang.numerics.arithmetic import Array, Floats, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, to_float, unboxed
 from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import Weight
@@ -149,12 +149,12 @@ def _is_flat(law: Law) -> bool:
 
 
 def rounded(term: Term) -> Term:
-    """`term` with its vectors of fractions turned to floats, once rather than at each evaluation."""
+    """`term` with its vectors of fractions given their floats, once rather than at each evaluation."""
     done: dict[Expr, Term] = {}
 
     def convert(part: Term) -> Term:
-        if isinstance(part, np.ndarray) and part.dtype == object:
-            return to_float(part) if {str, tuple}.isdisjoint(map(type, part)) else part
+        if isinstance(part, np.ndarray):
+            return unboxed(part)
         if not isinstance(part, Apply) or isinstance(part.operator, vectors.Position):
             return part
         if part not in done:

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from bayeslang.errors import LimitError
-from bayeslang.numerics.arithmetic import Value, scalar
+from bayeslang.numerics.arithmetic import Value, scalar, simplest
+from bayeslang.numerics.rational_array import with_whole_numbers
 
 if TYPE_CHECKING:
     from bayeslang.model.laws import Law
@@ -90,13 +91,13 @@ class Operator:
         for argument in arguments:
             if isinstance(argument, Expr):
                 return self.build(*arguments)
-        return scalar(self.function(*arguments))
+        return simplest(scalar(self.function(*arguments)))
 
     def build(self, *arguments: Term) -> Term:
         return Apply(self, arguments, common_size(arguments))
 
     def evaluate(self, node: Apply, point: "Point") -> Value:
-        return self.function(*map(point.value, node.arguments))
+        return self.function(*map(point.operand, node.arguments))
 
     def substitute(self, node: Apply, replace: "Substitution") -> Term:
         return self(*map(replace, node.arguments))
@@ -134,6 +135,16 @@ class Point:
         if self.ndim and isinstance(term, np.ndarray):
             return term.reshape(term.shape + (1,) * self.ndim)
         return term
+
+    def operand(self, term: Term) -> Value:
+        """A term's value for an operator. A count is exact, even if its solver keeps it in a float."""
+        value = self.value(term)
+        if type(term) is not Variable or not hasattr(term, "law") or not term.law.is_count:
+            return value
+        if isinstance(value, float):
+            return int(value) if value.is_integer() and abs(value) <= 2**53 else value
+        is_floats = type(value) is np.ndarray and value.ndim and value.dtype.kind == "f"
+        return with_whole_numbers(value) if is_floats else value
 
     def extended(self, values: Mapping[Variable, Value]) -> "Point":
         """This point with more variables, or with other values for some."""

@@ -6,21 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from bayeslang.model.expression import Operator, Term, applies
-from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Floats, Value, is_exact, to_float
-
-
-def _floating(name: str, function: Callable[[Floats], Floats]) -> Operator:
-    return Operator(name, lambda x: function(to_float(x)))
-
-
-def _rounding(name: str, exact: Callable[[Value], int], floating: Callable[[Floats], Floats]) -> Operator:
-    def rounded(x: Value) -> Value:
-        if isinstance(x, np.ndarray) and x.dtype != object:
-            return floating(x) if x.dtype.kind == "f" else x
-        return arithmetic.elementwise(lambda v: exact(v) if is_exact(v) or math.isfinite(v) else v, x)
-
-    return Operator(name, rounded)
+from bayeslang.numerics import arithmetic, elementary
+from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Floats, Value, to_float
 
 
 def _counting(name: str, exact: Callable[..., int], log_size: Callable[..., Floats]) -> Operator:
@@ -59,20 +46,18 @@ class _Inverse(Operator):
         return arguments[0].arguments[0] if applies(arguments[0], self.undoes) else super().build(*arguments)
 
 
-exp = _floating("exp", np.exp)
-logistic = _floating("logistic", lambda x: 1 / (1 + np.exp(-x)))
-log = _Inverse("log", arithmetic.log)
-logit = _Inverse("logit", lambda p: arithmetic.log(p) - arithmetic.log(arithmetic.subtract(1, p)))
+exp = Operator("exp", elementary.exp)
+logistic = Operator("logistic", elementary.transcendental(lambda x: 1 / (1 + np.exp(-x)), at_zero=HALF))
+log = _Inverse("log", elementary.log)
+logit = _Inverse("logit", elementary.logit)
 log.undoes, logit.undoes = exp, logistic
-sin, cos, tan = _floating("sin", np.sin), _floating("cos", np.cos), _floating("tan", np.tan)
-absolute = Operator("abs", lambda x: abs(arithmetic.add(x, 0) if is_exact(x) else x))
-floor = _rounding("floor", math.floor, np.floor)
-ceil = _rounding("ceil", math.ceil, np.ceil)
-nearest_integer = _rounding(
-    "round",
-    lambda x: (1 if x > 0 else -1) * math.floor(abs(x) + HALF),
-    lambda x: np.copysign(np.floor(np.abs(x) + 0.5), x),
-)
+sin = Operator("sin", elementary.transcendental(np.sin, at_zero=0))
+cos = Operator("cos", elementary.transcendental(np.cos, at_zero=1))
+tan = Operator("tan", elementary.transcendental(np.tan, at_zero=0))
+absolute = Operator("abs", elementary.absolute)
+floor = Operator("floor", elementary.floor)
+ceil = Operator("ceil", elementary.ceil)
+nearest_integer = Operator("round", elementary.nearest_integer)
 modulo = Operator("mod", arithmetic.modulo)
 choose = _counting("choose", math.comb, _log_choose)
 factorial = _counting("factorial", math.factorial, lambda n: math.lgamma(min(n, 10**9) + 1))

@@ -21,6 +21,8 @@ class Law:
     """Immutable, and compared by identity."""
 
     sums_to_one = False
+    is_count = False
+    """Whether it is a family of whole numbers, or a truncated one."""
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -48,7 +50,7 @@ class Parametric(Law):
     """A family with its parameters in their standard order."""
 
     def __init__(self, family: type["Family"], *parameters: Term) -> None:
-        self.family, self.parameters = family, parameters
+        self.family, self.parameters, self.is_count = family, parameters, not family.has_density
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -162,7 +164,7 @@ class Truncated(Law):
     """A family kept between `low` and `high`, both included, and renormalised."""
 
     def __init__(self, base: Law, low: Term, high: Term) -> None:
-        self.base, self.low, self.high = base, low, high
+        self.base, self.low, self.high, self.is_count = base, low, high, base.is_count
 
     @property
     def terms(self) -> tuple[Term, ...]:

@@ -15,7 +15,7 @@ from bayeslang.model.expression import (
     common_size,
     size_of,
 )
-from bayeslang.numerics import arithmetic
+from bayeslang.numerics import arithmetic, elementary
 from bayeslang.numerics.arithmetic import HALF, Value
 
 
@@ -52,7 +52,8 @@ class _Associative(Operator):
 class _Divide(Operator):
     def build(self, *arguments: Term) -> Term:
         top, bottom = arguments
-        if isinstance(bottom, Expr):
+        # Dividing by a logarithm may be exact, as in `log(k) / log(2)`. Multiplying by its reciprocal is not.
+        if isinstance(bottom, Expr) or elementary.is_logarithm(bottom):
             return super().build(top, bottom)
         return multiply(arithmetic.divide(1, bottom), top)
 
@@ -110,9 +111,9 @@ def _smaller(a: Value, b: Value) -> Value:
 
 
 add = _Associative("add", arithmetic.add, 0)
-multiply = _Associative("multiply", arithmetic.multiply, 1, absorbing=0)
-divide = _Divide("divide", arithmetic.divide)
-power = _Power("power", arithmetic.power)
+multiply = _Associative("multiply", elementary.multiply, 1, absorbing=0)
+divide = _Divide("divide", elementary.divide)
+power = _Power("power", elementary.power)
 maximum = _Associative("max", _larger, -math.inf)
 minimum = _Associative("min", _smaller, math.inf)
 
@@ -137,7 +138,7 @@ def negate(term: Term) -> Term:
 def subtract(a: Term, b: Term) -> Term:
     if isinstance(a, Expr) or isinstance(b, Expr):
         return add(a, negate(b))
-    return arithmetic.subtract(a, b)
+    return arithmetic.simplest(arithmetic.subtract(a, b))
 
 
 def sqrt(term: Term) -> Term:

@@ -24,7 +24,8 @@ from bayeslang.model.laws import (
     Truncated,
 )
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, scalar, to_float
+from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.interval import Interval
 
 T = TypeVar("T")
@@ -111,7 +112,7 @@ def _constant_bounds(value: Value) -> Interval:
     ):  # Fractions are slow to compare, and floats keep their order.
         floats = to_float(values)
         values = values[(floats == floats.min()) | (floats == floats.max()) | np.isnan(floats)]
-    return Interval(scalar(values.min()), scalar(values.max()))
+    return Interval(vectors.smallest(values), vectors.largest(values))
 
 
 def _operator_bounds(term: Apply, of: Callable[[Term], Interval]) -> Interval:
@@ -251,7 +252,8 @@ def possible_values(term: Term) -> Array | None:
     domains = [possible_values(v) for v in variables if v.size is None]
     sizes = [math.inf if domain is None else len(domain) for domain in domains]
     if len(domains) == len(variables) and math.prod(sizes) * (term.size or 1) <= _MOST_VALUES:
-        grids = map(np.ravel, np.meshgrid(*(d for d in domains if d is not None), indexing="ij"))
+        places = np.indices(tuple(map(int, sizes))).reshape(len(sizes), -1)
+        grids = (domain[at] for domain, at in zip(domains, places, strict=True) if domain is not None)
         return _distinct([np.ravel(Point(dict(zip(variables, grids, strict=True)), 1).value(term))])
     return _whole_numbers(bounds(term)) if is_whole(term) else None
 
@@ -278,7 +280,7 @@ def _distinct(parts: list[Array | None]) -> Array | None:
     if len(arrays) < len(parts):
         return None
     if all(array.dtype != object for array in arrays):
-        return np.unique(np.concatenate(arrays))
+        return distinct(arithmetic.joined(arrays))[0]
     return arithmetic.array(list(dict.fromkeys(x for array in arrays for x in array.tolist())))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import (
     Apply,
@@ -18,6 +19,8 @@ from bayeslang.model.expression import (
 )
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, scalar
+from bayeslang.numerics.distinct import distinct
+from bayeslang.numerics.rational_array import is_rational_array
 
 
 class _Stack(Operator):
@@ -34,13 +37,10 @@ class _Stack(Operator):
         return Apply(self, arguments, len(arguments))
 
     def evaluate(self, node: Apply, point: Point) -> Value:
-        values = [point.value(argument) for argument in node.arguments]
+        values = [point.operand(argument) for argument in node.arguments]
         if not any(isinstance(value, np.ndarray) for value in values):
             return point.value(arithmetic.array([scalar(value) for value in values]))
-        arrays = [v if isinstance(v, np.ndarray) else arithmetic.array([scalar(v)]) for v in values]
-        if any(array.dtype.kind == "f" for array in arrays):
-            arrays = [arithmetic.to_float(array) for array in arrays]
-        return np.stack(np.broadcast_arrays(*arrays))
+        return arithmetic.moved(lambda *arrays: np.stack(np.broadcast_arrays(*arrays)), *values)
 
 
 class _Take(Operator):
@@ -75,7 +75,7 @@ class _Take(Operator):
 
     def evaluate(self, node: Apply, point: Point) -> Value:
         vector, index = node.arguments
-        values = point.value(vector)
+        values = point.operand(vector)
         if not isinstance(index, Expr):
             return scalar(values[index])
         positions = np.asarray(point.value(index), dtype=np.intp)
@@ -83,7 +83,7 @@ class _Take(Operator):
             return scalar(values[positions])
         if index.size is not None:
             return np.take_along_axis(values, positions, axis=0)
-        return np.take_along_axis(values, positions[None], axis=0)[0]
+        return arithmetic.pick(values, positions)
 
 
 class _Fold(Reduction):
@@ -106,7 +106,23 @@ class Position(Operator):
     def __init__(self, keys: Sequence[Value], default: int = -1) -> None:
         self.positions: dict[Value, int] = {key: place for place, key in reversed(list(enumerate(keys)))}
         self.default = default
-        super().__init__("position", lambda *values: arithmetic.elementwise(self._find, *values))
+        super().__init__("position", self._find_all)
+
+    def _find_all(self, *values: Value) -> Value:
+        if len(values) > 1 or not is_rational_array(x := values[0]):
+            return arithmetic.elementwise(self._find, *values)
+        # Fractions are slow to look up, so only those whose floats are a key's are tried, once each.
+        near = np.isin(arithmetic.to_float(x), self._floats)
+        tried, places = distinct(x[near])
+        found = np.full(x.shape, self.default)
+        found[near] = arithmetic.elementwise(self._find, tried)[places]
+        return found
+
+    @cached_property
+    def _floats(self) -> Array:
+        return np.array(
+            [arithmetic.to_float(key) for key in self.positions if not isinstance(key, str | tuple)]
+        )
 
     def _find(self, *values: Value) -> int:
         key: Value = values if len(values) > 1 else values[0]
@@ -121,22 +137,37 @@ def _product(values: Array) -> Value:
     """Exactly until the result is past the budget, and then the rest at once."""
     result: Value = 1
     for done, row in enumerate(values):
-        if done >= arithmetic.EXACT_BITS or not arithmetic.is_exact(result):
+        if done >= arithmetic.EXACT_BITS or not arithmetic.has_exact(result):
             rest = arithmetic.to_float(values[done:])
+            zero = (rest == 0).any(axis=0)
             return arithmetic.where(
-                (rest == 0).any(axis=0), 0, arithmetic.multiply(result, rest.prod(axis=0))
+                zero if zero.any() else False, 0, arithmetic.multiply(result, rest.prod(axis=0))
             )
         result = arithmetic.multiply(result, row)
     return result
+
+
+def _largest(values: Array) -> Value:
+    return (
+        arithmetic.pick(values, arithmetic.argmax(values))
+        if is_rational_array(values)
+        else values.max(axis=0)
+    )
+
+
+def _smallest(values: Array) -> Value:
+    if is_rational_array(values):
+        return arithmetic.pick(values, arithmetic.argmax(arithmetic.multiply(-1, values)))
+    return values.min(axis=0)
 
 
 stack = _Stack("stack", lambda *items: arithmetic.array(items))
 take = _Take("take", _take)
 total = _Fold("sum", ops.add, arithmetic.total)
 product = _Fold("prod", ops.multiply, _product)
-largest = _Fold("largest", ops.maximum, lambda values: values.max(axis=0))
-smallest = _Fold("smallest", ops.minimum, lambda values: values.min(axis=0))
-argmax = Reduction("argmax", lambda values: values.argmax(axis=0))
+largest = _Fold("largest", ops.maximum, _largest)
+smallest = _Fold("smallest", ops.minimum, _smallest)
+argmax = Reduction("argmax", arithmetic.argmax)
 """The position of the first largest element. The smallest is that of the negated vector."""
 
 

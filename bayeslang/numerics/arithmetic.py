@@ -1,7 +1,8 @@
-"""Arithmetic that stays exact while it is cheap. The choice between fraction and float is made here.
+"""Arithmetic on values that stays exact within a budget.
 
 A value is a Python scalar or a NumPy array. Exact arrays hold booleans, 64-bit integers or, as
-objects, integers and fractions. Nothing here raises: an undefined result is NaN.
+objects, integers and fractions. Many fractions, or fractions beside floats, are a `RationalArray`.
+Nothing here raises: an undefined result is NaN.
 """
 
 import math
@@ -14,6 +15,21 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import NDArray
 
+from bayeslang.numerics import ratios
+from bayeslang.numerics.rational_array import (
+    Irrational,
+    Origin,
+    as_objects,
+    floats_of,
+    is_rational_array,
+    rational_array,
+    ratios_of,
+    rearranged,
+    with_fractions,
+)
+from bayeslang.numerics.ratios import EXACT_BITS as EXACT_BITS
+from bayeslang.numerics.ratios import Ratios
+
 Exact: TypeAlias = int | Fraction
 Number: TypeAlias = int | Fraction | float
 Array: TypeAlias = NDArray[Any]
@@ -24,10 +40,10 @@ Floats: TypeAlias = Any
 
 EPSILON = 2.0**-52
 HALF = Fraction(1, 2)
-EXACT_BITS = 10_000
-"""A number longer than this becomes a float."""
 EXACT_ELEMENTS = 5_000
-"""An operation on more fractions than this is done in floats."""
+"""An operation on more fractions than this gives a `RationalArray`, and not a Python object for each."""
+_FEW_ROWS = 64
+"""Up to this many rows are added one by one, since their elements may have no short common denominator."""
 _EXACT_TYPES = frozenset({int, bool, Fraction})
 _FLOAT_TYPES = frozenset({float, np.float64})
 _NUMPY_WHOLE = (np.integer, np.bool_)
@@ -35,13 +51,13 @@ _LABEL = (str, tuple)
 _SAFE_INTEGER = 2.0**62
 
 
-class Root(float):
-    """An irrational square root that remembers its square, so a variance given exactly stays exact."""
-
-    square: Exact
+def is_square_root(value: Value) -> bool:
+    """Whether a float remembers its square, so that a variance given exactly stays exact."""
+    return isinstance(value, Irrational) and value.origin.exponent == HALF
 
 
 def is_exact(value: Value) -> bool:
+    """Whether Python's and NumPy's own operators are exact on it. On a `RationalArray` they are not."""
     if type(value) in _EXACT_TYPES:
         return True
     if isinstance(value, ndarray):
@@ -49,6 +65,11 @@ def is_exact(value: Value) -> bool:
             return _EXACT_TYPES.issuperset(map(type, value.flat))
         return value.dtype.kind in "biu"
     return isinstance(value, _NUMPY_WHOLE)
+
+
+def has_exact(value: Value) -> bool:
+    """Whether some element of a numeric value may be exact."""
+    return not _is_float(value) or is_rational_array(value)
 
 
 def bits(x: Exact) -> int:
@@ -59,11 +80,11 @@ def to_float(value: Value) -> Floats:
     """The nearest float or array of floats; infinite where it overflows."""
     if type(value) is float:
         return value
+    if isinstance(value, ndarray):
+        return floats_of(value)
     try:
-        return value.astype(float, copy=False) if isinstance(value, ndarray) else float(value)
+        return float(value)
     except OverflowError:
-        if isinstance(value, ndarray):
-            return np.frompyfunc(to_float, 1, 1)(value).astype(float)
         return math.inf if value > 0 else -math.inf
 
 
@@ -75,7 +96,7 @@ def scalar(value: Value) -> Value:
 
 
 def array(values: Sequence[Value]) -> Array:
-    """Scalars as the narrowest array that holds them exactly. Floats among numbers make all floats."""
+    """Scalars as the narrowest array that holds them exactly."""
     types = set(map(type, values))
     if types == {bool}:
         return np.array(values, dtype=bool)
@@ -86,8 +107,54 @@ def array(values: Sequence[Value]) -> Array:
     objects = np.fromiter(values, dtype=object, count=len(values))
     if types <= _EXACT_TYPES or any(issubclass(kind, _LABEL) for kind in types):
         return objects
-    floats: Array = to_float(objects)
+    floats: Array = with_fractions(objects)
     return floats
+
+
+def simplest(value: Value, most: int = EXACT_ELEMENTS) -> Value:
+    """A wholly exact `RationalArray` as integers, or as objects if they are few or their floats overflow."""
+    if not is_rational_array(value):
+        return value
+    top, bottom = ratios_of(value)
+    if not bottom.all():
+        return value
+    if top.dtype != object != bottom.dtype and not np.any(top % bottom):
+        return top // bottom
+    return as_objects(value) if value.size <= most or np.isinf(value).any() else value
+
+
+def unboxed(values: Array) -> Array:
+    """Numbers that are Python objects as a `RationalArray`, which is quicker to work with."""
+    return with_fractions(values) if values.dtype == object and _numeric(values) else values
+
+
+def moved(move: Callable[..., Value], *values: Value) -> Value:
+    """`move(*values)`, which only picks, repeats or joins elements, with none rounded on the way."""
+    arrays = [
+        x if isinstance(x, ndarray) else _boxed(x) if isinstance(x, _LABEL) else _single(x) for x in values
+    ]
+    if not any(map(_is_float, arrays)):
+        return move(*arrays)
+    if not all(map(_numeric, arrays)):
+        return move(*map(as_objects, arrays))
+    return rearranged(move, *arrays) if any(map(has_exact, arrays)) else move(*arrays)
+
+
+def _single(number: Value) -> Array:
+    """With no axes."""
+    if isinstance(number, int) and abs(number) >= _SAFE_INTEGER:
+        return np.array(number, dtype=object)
+    return np.asarray(number)
+
+
+def joined(parts: Sequence[Array]) -> Array:
+    return moved(lambda *arrays: np.concatenate(arrays), *parts)  # type: ignore[no-any-return]
+
+
+def broadcast(value: Value, shape: tuple[int, ...]) -> Array:
+    if isinstance(value, ndarray) and value.shape == shape:
+        return value
+    return moved(lambda array: np.broadcast_to(array, shape), value)  # type: ignore[no-any-return]
 
 
 def settle(x: Exact) -> Number:
@@ -102,18 +169,22 @@ def _is_float(value: Value) -> bool:
     return isinstance(value, float) or (isinstance(value, ndarray) and value.dtype.kind == "f")
 
 
-def _binary(exact: Callable[..., Value], floating: np.ufunc, closed: bool) -> Callable[..., Value]:
+def _binary(
+    exact: Callable[..., Value], in_ratios: Callable[..., Ratios], floating: np.ufunc, closed: bool
+) -> Callable[..., Value]:
     """An operation on any two values. `closed` says that it takes integers to integers."""
 
     def operate(a: Value, b: Value) -> Value:
         if type(a) in _EXACT_TYPES and type(b) in _EXACT_TYPES:
             return exact(a, b)
-        if _is_float(a) or _is_float(b):
+        if not has_exact(a) or not has_exact(b):
             result = floating(to_float(a), to_float(b))
             return result if isinstance(a, ndarray) or isinstance(b, ndarray) else float(result)
         if not isinstance(a, ndarray) and not isinstance(b, ndarray):
             return exact(scalar(a), scalar(b))
-        a, b = np.asarray(a), np.asarray(b)
+        if _is_float(a) or _is_float(b):
+            return in_arrays(a, b)
+        a, b = (x if isinstance(x, ndarray) else _single(x) for x in (a, b))
         if closed and a.dtype.kind in "bi" and b.dtype.kind in "bi":
             rough = floating(to_float(a), to_float(b))
             if np.abs(rough).max(initial=0) < _SAFE_INTEGER and (
@@ -121,15 +192,19 @@ def _binary(exact: Callable[..., Value], floating: np.ufunc, closed: bool) -> Ca
             ):
                 return floating(a.astype(np.int64, copy=False), b.astype(np.int64, copy=False))
         if np.broadcast(a, b).size > EXACT_ELEMENTS:
-            return floating(to_float(a), to_float(b))
+            return simplest(in_arrays(a, b))
         return elementwise(operate, a, b)
+
+    def in_arrays(a: Value, b: Value) -> Value:
+        exact = ratios.settled(in_ratios(ratios_of(a), ratios_of(b)))
+        return rational_array(exact, lambda: floating(to_float(a), to_float(b)))
 
     return operate
 
 
 def elementwise(function: Callable[..., Value], *values: Value) -> Value:
     """A function of scalars applied across arrays."""
-    results = np.frompyfunc(function, len(values), 1)(*values)
+    results = np.frompyfunc(function, len(values), 1)(*map(as_objects, values))
     if not isinstance(results, ndarray):
         return results
     flat = results.ravel().tolist()
@@ -148,15 +223,10 @@ def _exact_power(base: Exact, exponent: Exact) -> Number:
         return sign * _float_power(max(base, -base), exponent)
     if base < 0:
         return math.nan
-    if exponent.denominator == 2:
-        root = Fraction(math.isqrt(base.numerator), math.isqrt(base.denominator))
-        if root * root == base:
-            return _exact_power(root, exponent.numerator)
-    if exponent != HALF:
-        return _float_power(base, exponent)
-    irrational = Root(_float_power(base, exponent))
-    irrational.square = base
-    return irrational
+    top, bottom = (ratios.whole_root(part, exponent.denominator) for part in base.as_integer_ratio())
+    if top > 0 and bottom > 0:
+        return _exact_power(Fraction(top, bottom), exponent.numerator)
+    return Irrational.of(_float_power(base, exponent), Origin(base, Fraction(exponent)))
 
 
 def _float_power(base: Exact, exponent: Exact) -> float:
@@ -166,18 +236,20 @@ def _float_power(base: Exact, exponent: Exact) -> float:
     return float(np.exp(to_float(exponent) * log(base)))
 
 
-add = _binary(lambda a, b: settle(a + b), np.add, closed=True)
-subtract = _binary(lambda a, b: settle(a - b), np.subtract, closed=True)
-multiply = _binary(lambda a, b: settle(a * b), np.multiply, closed=True)
-divide = _binary(lambda a, b: settle(Fraction(a, b)) if b else math.nan, np.true_divide, closed=False)
-modulo = _binary(lambda a, b: settle(a % b) if b else math.nan, np.mod, closed=False)
-_power = _binary(_exact_power, np.power, closed=True)
+add = _binary(lambda a, b: settle(a + b), ratios.add, np.add, closed=True)
+subtract = _binary(lambda a, b: settle(a - b), ratios.subtract, np.subtract, closed=True)
+multiply = _binary(lambda a, b: settle(a * b), ratios.multiply, np.multiply, closed=True)
+divide = _binary(
+    lambda a, b: settle(Fraction(a, b)) if b else math.nan, ratios.divide, np.true_divide, closed=False
+)
+modulo = _binary(lambda a, b: settle(a % b) if b else math.nan, ratios.modulo, np.mod, closed=False)
+_power = _binary(_exact_power, ratios.power, np.power, closed=True)
 
 
 def power(base: Value, exponent: Value) -> Value:
-    if isinstance(base, Root) and type(exponent) is int and exponent % 2 == 0:
-        return _power(base.square, exponent // 2)
-    if isinstance(base, ndarray) and base.dtype.kind == "f" and not isinstance(exponent, ndarray):
+    if is_square_root(base) and type(exponent) is int and exponent % 2 == 0:
+        return _power(base.origin.operand, exponent // 2)
+    if isinstance(base, ndarray) and not has_exact(base) and not isinstance(exponent, ndarray):
         return base ** to_float(exponent)  # The operator has quick paths for squares and roots.
     return _power(base, exponent)
 
@@ -205,12 +277,29 @@ def total(values: Array) -> Value:
     """The sum along the first axis."""
     if values.dtype.kind in "bi" and np.abs(to_float(values)).sum(axis=0).max() >= _SAFE_INTEGER:
         values = values.astype(object)
-    if values.dtype != object:
+    if is_rational_array(values) and len(values) > _FEW_ROWS:
+        if (exact := ratios.total(ratios_of(values))) is not None:
+            return rational_array(ratios.settled(exact), lambda: values.sum(axis=0, keepdims=True))[0]
+        values = to_float(values)
+    if values.dtype != object and not is_rational_array(values):
         return scalar(values.sum(axis=0))
     result: Value = 0 if values.ndim == 1 else np.zeros(values.shape[1:], dtype=np.int64)
     for row in values:
         result = add(result, row)
     return result
+
+
+def argmax(values: Array) -> Value:
+    """The position of the first largest element along the first axis."""
+    best = to_float(values).argmax(axis=0) if _is_float(values) else values.argmax(axis=0)
+    if is_rational_array(values) and np.any(less(pick(values, best), values)):
+        return as_objects(values).argmax(axis=0)  # Different fractions have the same float.
+    return best
+
+
+def pick(values: Array, positions: Value) -> Value:
+    """For each place on the other axes, the element at a position on the first."""
+    return np.take_along_axis(values, np.asarray(positions)[None], axis=0)[0]
 
 
 def _comparison(compare: Callable[[Value, Value], Value]) -> Callable[..., Value]:
@@ -223,12 +312,19 @@ def _comparison(compare: Callable[[Value, Value], Value]) -> Callable[..., Value
                 a = to_float(a)
             return bool(compare(a, b))
         if (_is_float(a) and _numeric(b)) or (_is_float(b) and _numeric(a)):
-            return compare(to_float(a), to_float(b))
-        if type(b) is Fraction and a.dtype.kind in "bi" and bits(b) < 30:
-            return compare(multiply(a, b.denominator), b.numerator)
+            rounded = compare(to_float(a), to_float(b))
+            return _exactly(compare, a, b, rounded) if has_exact(a) and has_exact(b) else rounded
+        if Fraction in (type(a), type(b)) and (b if type(a) is Fraction else a).dtype.kind in "bi":
+            return _exactly(compare, a, b, False)
         return np.asarray(compare(_boxed(a), _boxed(b)), dtype=bool)
 
     return operate
+
+
+def _exactly(compare: Callable[[Value, Value], Value], a: Value, b: Value, rounded: Value) -> Value:
+    """A comparison of the elements that are exact on both sides. `rounded` is the result for the others."""
+    first, second, bottom = ratios.over_one_denominator(ratios_of(a), ratios_of(b))
+    return np.where(bottom != 0, compare(first, second), rounded)
 
 
 def _numeric(value: Value) -> bool:
@@ -253,6 +349,4 @@ equal, unequal = _comparison(operator.eq), _comparison(operator.ne)
 def where(condition: Value, yes: Value, no: Value) -> Value:
     if not isinstance(condition, ndarray):
         return yes if condition else no
-    if (_is_float(yes) and _numeric(no)) or (_is_float(no) and _numeric(yes)):
-        return np.where(condition, to_float(yes), to_float(no))
-    return np.where(condition, _boxed(yes), _boxed(no))
+    return moved(lambda *branches: np.where(condition, *branches), yes, no)

@@ -113,7 +113,7 @@ class Beliefs:
             if undefined.any():
                 if cells.positive[undefined].any():
                     raise undefined_error("the expression")
-                values = np.where(undefined, values[undefined.argmin(), ...], values)
+                values = values[np.where(undefined, undefined.argmin(), np.arange(len(values)))]
             columns.append(values)
         return Joint(columns, cells, self.cut or any(domain.cut for domain in grid.domains))
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from bayeslang.inference.finite.cells import common_denominator
-from bayeslang.inference.finite.grid import Grid, Space
+from bayeslang.inference.finite.grid import Space
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, size_of, variables_of
@@ -56,8 +55,6 @@ class Decomposition:
         operator, arguments = term.operator, term.arguments
         first = arguments[0]
         if term.size is None and self.space.knows(term.variables):
-            if operator is ops.add:
-                return self._sum(list(map(self.operand, arguments)))
             if operator in _ASSOCIATIVE:
                 return self._fold(operator, list(map(self.operand, arguments)))
             if operator in _FOLDS:
@@ -76,21 +73,6 @@ class Decomposition:
             check_time()
             result = combine(self._name(result), operand)
         return result
-
-    def _sum(self, operands: list[Term]) -> Term:
-        """Fractions are added as whole multiples of one unit, which stay exact however many they are."""
-        values = [Grid(self.space, self.space.axes(variables_of([x]))).tabulate(x) for x in operands]
-        parts = [every[~undefined] for every, undefined in values]
-        if not all(map(arithmetic.is_exact, parts)):
-            return self._fold(ops.add, operands)
-        unit = common_denominator([x for part in parts if part.dtype == object for x in part.tolist()]) or 1
-        if unit == 1:
-            return self._fold(ops.add, operands)
-        multiples = [
-            self.named(ops.multiply(unit, x), True) if isinstance(x, Expr) else ops.multiply(unit, x)
-            for x in operands
-        ]
-        return ops.divide(self._name(self._fold(ops.add, multiples)), unit)
 
     def _choice(self, index: Term, branches: list[Term]) -> Term:
         result = self.operand(branches[0])

@@ -7,13 +7,14 @@ import numpy as np
 
 from bayeslang.distributions.family import Family
 from bayeslang.errors import AccuracyError, ImproperError
-from bayeslang.inference.finite.grid import Domain, Grid, Space, distinct
+from bayeslang.inference.finite.grid import Domain, Grid, Space
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, substitute, variables_of
 from bayeslang.model.laws import Categorical, Density, Law, Mixture, Parametric, PointMass, Switch, Truncated
 from bayeslang.model.solving import solve
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
+from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.limits import check_cells
 
 WIDE = 2000
@@ -65,7 +66,9 @@ class Window:
             taken = [(law.branches[int(i)], index == i) for i in sorted(set(np.ravel(index).tolist()))]
             return _union([self._values(branch, grid, cells[at], _at(kept, at)) for branch, at in taken])
         if isinstance(law, PointMass):
-            values, marks = np.broadcast_arrays(point.value(law.value), undefined(law.value))
+            values, marks = (
+                arithmetic.broadcast(x, cells.shape) for x in (point.value(law.value), undefined(law.value))
+            )
             return distinct(values[~marks])[0] if not marks.all() else _NOTHING
         if isinstance(law, Truncated):
             ends = to_float(point.value(law.low)), to_float(point.value(law.high))
@@ -152,5 +155,4 @@ def _outermost(ends: Range) -> tuple[float, float]:
 def _union(parts: list[Array]) -> Array:
     if all(part is parts[0] for part in parts):
         return parts[0]
-    exact = any(part.dtype == object for part in parts)
-    return distinct(np.concatenate([part.astype(object) if exact else part for part in parts]))[0]
+    return distinct(arithmetic.joined(parts))[0]

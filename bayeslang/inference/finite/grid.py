@@ -1,22 +1,21 @@
 """All the joint values of some variables, visited a bounded number at a time."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.inference.finite.contraction import Scope
-from bayeslang.inference.finite.hazards import Undefined, close_calls
+from bayeslang.inference.finite.hazards import Undefined
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, EXACT_ELEMENTS, Array, Value
+from bayeslang.numerics.arithmetic import Array, Value, simplest, unboxed
+from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.limits import check_cells, check_time
 
 CHUNK = 2**17
-EXACT_VALUES = 50_000
-"""The most values of a term that are worked out in fractions, to tell which are equal."""
 CROWDED = "too many unknowns meet in one expression, or they have too many values"
 
 
@@ -61,12 +60,13 @@ class Grid:
         self.size = math.prod(self.shape)
         check_cells(self.size, CROWDED)
 
-    def at(self, cells: Array) -> tuple[Point, Undefined]:
+    def at(self, cells: Array, form: Callable[[Array], Array] = simplest) -> tuple[Point, Undefined]:
+        """`form` says how fractions are held. Exact weights need them as Python's."""
         values: dict[Variable, Value] = {}
         marks: dict[Expr, Value] = {}
         indices = np.unravel_index(cells, self.shape) if len(self.axes) > 1 else [cells] * len(self.axes)
         for axis, domain, index in zip(self.axes, self.domains, indices, strict=True):
-            values[axis] = domain.values[index]
+            values[axis] = form(domain.values)[index]
             if domain.undefined:
                 marks[axis] = index == len(domain.values) - 1
         if self.space.batch in values:
@@ -85,65 +85,24 @@ class Grid:
         """A scalar term's value in each cell, and whether it is undefined there."""
         if len(self.axes) == 1 and term is self.axes[0] and not self.domains[0].undefined:
             return self.domains[0].values, np.zeros(self.size, dtype=bool)
-        rows = _longest_vector(term)
-        few = max(1, EXACT_ELEMENTS // rows)
-        if self.size <= few:
-            return self._evaluated(term, np.arange(self.size))[:2]
-        parts = []
-        for cells in self.chunks(max(1, CHUNK // rows)):
-            values, undefined, point = self._evaluated(term, cells)
-            parts.append((values, undefined, _filled(close_calls(term, point), cells)))
-        values, undefined, close = map(np.concatenate, zip(*parts, strict=True))
-        # Long arrays of fractions were rounded. Where that may matter, they are redone a few at a time.
-        every = values.dtype.kind == "f" and self.size <= EXACT_VALUES
-        cells = np.arange(self.size) if every else np.flatnonzero(close)[: 4 * EXACT_VALUES]
-        for start in range(0, len(cells), few):
-            check_time()
-            some = cells[start : start + few]
-            exact, undefined[some], _ = self._evaluated(term, some)
-            values = values.astype(object) if every and exact.dtype != values.dtype else values
-            values[some] = exact
-        return values, undefined
+        chunks = self.chunks(max(1, CHUNK // _longest_vector(term)))
+        parts = [self._evaluated(term, cells) for cells in chunks]
+        if len(parts) == 1:
+            return parts[0]
+        values, undefined = zip(*parts, strict=True)
+        return arithmetic.joined(values), np.concatenate(undefined)
 
-    def _evaluated(self, term: Term, cells: Array) -> tuple[Array, Array, Point]:
-        point, undefined = self.at(cells)
-        return _filled(point.value(term), cells), _filled(undefined(term), cells), point
+    def _evaluated(self, term: Term, cells: Array) -> tuple[Array, Array]:
+        point, undefined = self.at(cells, unboxed)
+        return _filled(point.value(term), cells), _filled(undefined(term), cells)
 
 
 def _filled(value: Value, cells: Array) -> Array:
-    if value is False:
-        return np.zeros(len(cells), dtype=bool)
-    values = value if isinstance(value, np.ndarray) else arithmetic.array([arithmetic.scalar(value)])
-    return values if values.shape == cells.shape else np.broadcast_to(values, cells.shape)
+    return np.zeros(len(cells), dtype=bool) if value is False else arithmetic.broadcast(value, cells.shape)
 
 
 def _longest_vector(term: Term) -> int:
     return max([1, *(part.size or 1 for part in subterms(term) if isinstance(part, Expr))])
-
-
-def distinct(values: Array) -> tuple[Array, Array]:
-    """The distinct values, and where each of `values` is among them. Labels keep their order."""
-    if values.dtype == object:
-        found: dict[Value, int] = {}
-        positions = np.array(
-            [found.setdefault(value, len(found)) for value in values.tolist()], dtype=np.intp
-        )
-        values = arithmetic.array(list(found))
-        if any(isinstance(value, str | tuple) for value in found):
-            return values, positions
-        values, order = distinct(values) if values.dtype != object else np.unique(values, return_inverse=True)
-        return values, order[positions]
-    if values.dtype.kind == "i" and len(values) and int(values.max()) - int(values.min()) < 4 * len(values):
-        offsets = values - values.min()
-        present = np.bincount(offsets) > 0
-        return np.flatnonzero(present) + values.min(), (np.cumsum(present) - 1)[offsets]
-    values, positions = np.unique(values, return_inverse=True)
-    if values.dtype.kind != "f":
-        return values, positions
-    # Sums of the same floats in another order differ in their last bits, and are one value.
-    size = np.minimum(np.abs(values[1:]), np.abs(values[:-1]))
-    new = np.concatenate([[True], ~(np.diff(values) <= 4 * EPSILON * size)])
-    return values[new], (np.cumsum(new) - 1)[positions]
 
 
 def row_groups(columns: list[Array]) -> tuple[Array, Array]:

@@ -1,18 +1,15 @@
-"""What evaluating a term hides: undefined parts behind a comparison, and ties that rounding decides."""
+"""What evaluating a term hides: undefined parts behind a comparison."""
 
 from collections.abc import Iterable
 from functools import reduce
 
 import numpy as np
 
-from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Expr, Point, Term
 from bayeslang.model.laws import Density, Law, Switch
-from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value, to_float
+from bayeslang.numerics.arithmetic import Value
 
 _ALWAYS_DEFINED = (*ops.COMPARISONS, ops.negation, ops.maximum, ops.minimum)
 
@@ -93,28 +90,3 @@ def _any(masks: list[Value]) -> Value:
 
 def _any_element(mask: Value) -> Value:
     return mask.any(axis=0) if np.ndim(mask) > 1 else mask
-
-
-def close_calls(term: Term, point: Point) -> Value:
-    """Where a comparison or a rounding inside `term` is decided by the last bits of a float."""
-    masks = []
-    for part in subterms(term):
-        if not isinstance(part, Apply):
-            continue
-        rounding = part.operator in (fn.floor, fn.ceil, fn.nearest_integer, fn.modulo)
-        if rounding or part.operator in ops.COMPARISONS or isinstance(part.operator, vectors.Position):
-            values = [point.value(argument) for argument in part.arguments]
-            if any(isinstance(value, np.ndarray) and value.dtype.kind == "f" for value in values):
-                masks.append(_any_element(_close(part, values)))
-    return _any(masks)
-
-
-def _close(term: Apply, values: list[Value]) -> Value:
-    if isinstance(term.operator, vectors.Position):
-        return np.True_
-    if any(isinstance(value, str | tuple) for value in values):
-        return False
-    a = to_float(arithmetic.divide(*values) if term.operator is fn.modulo else values[0])
-    b = to_float(values[1]) if term.operator in ops.COMPARISONS else np.round(2 * a) / 2
-    scale = max(np.max(np.abs(x), initial=0, where=np.isfinite(x)) for x in (a, b))
-    return np.abs(a - b) <= 1e-13 * scale

@@ -16,7 +16,7 @@ from bayeslang.inference.finite.cells import (
     from_weight,
     indicator,
 )
-from bayeslang.inference.finite.grid import CHUNK, Domain, Grid, Space, distinct
+from bayeslang.inference.finite.grid import CHUNK, Domain, Grid, Space
 from bayeslang.inference.finite.hazards import Undefined
 from bayeslang.inference.likelihood import likelihood, mass
 from bayeslang.model.expression import Apply, Point, Term, Variable, size_of
@@ -25,6 +25,7 @@ from bayeslang.model.laws import Categorical, Law, PointMass, Switch
 from bayeslang.model.vectors import Position, smallest
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.weight import Weight
 
@@ -40,10 +41,13 @@ def function_table(grid: Grid, term: Term) -> tuple[Domain, Link]:
     some = bool(undefined.any())
     if some:
         filler = values[undefined.argmin()] if not undefined.all() else 0
-        values = np.where(undefined, arithmetic.array([arithmetic.scalar(filler)]), values)
+        values = arithmetic.where(undefined, arithmetic.scalar(filler), values)
     values, positions = distinct(values)
     if some:
-        values, positions = np.concatenate([values, values[:1]]), np.where(undefined, len(values), positions)
+        values, positions = (
+            arithmetic.joined([values, values[:1]]),
+            np.where(undefined, len(values), positions),
+        )
     link = Link(positions.astype(np.int32).reshape(grid.shape), len(values))
     return Domain(values, any(domain.cut for domain in grid.domains), some), link
 

@@ -9,12 +9,15 @@ from bayeslang.distributions.table import Table
 from bayeslang.inference.finite.beliefs import Joint
 from bayeslang.inference.finite.cells import Exact, Link, Numbers, Tensor
 from bayeslang.inference.finite.contraction import contract, numbers
-from bayeslang.inference.finite.grid import distinct, row_groups
+from bayeslang.inference.finite.grid import row_groups
 from bayeslang.model.expression import Variable
-from bayeslang.numerics.arithmetic import EPSILON, Array
+from bayeslang.numerics.arithmetic import EPSILON, Array, simplest
+from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 _ROW, _GROUP = Variable("row"), Variable("group")
+_EXACT_VALUES = 50_000
+"""Up to this many distinct fractions become Python's, so that sums over them are exact."""
 
 
 def total(cells: Numbers) -> Weight:
@@ -58,7 +61,7 @@ def merged(joint: Joint) -> Joint:
     groups, firsts = row_groups(joint.columns)
     tensors = [Tensor((_ROW,), joint.cells), Tensor((_ROW, _GROUP), Link(groups, len(firsts)))]
     cells = numbers(contract(tensors, (_GROUP,), exact=True).cells)
-    return Joint([column[firsts] for column in joint.columns], cells, joint.cut)
+    return Joint([simplest(column[firsts], _EXACT_VALUES) for column in joint.columns], cells, joint.cut)
 
 
 def outcomes(joint: Joint) -> tuple[list[Array], Weight]:

@@ -12,6 +12,7 @@ from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Mixture, 
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, to_float
 from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.rational_array import with_whole_numbers
 
 
 def draw(variable: Variable, law: Law, point: Point, count: int, rng: np.random.Generator) -> Array:
@@ -36,7 +37,7 @@ class _Cells:
         value = self.point.value(term)
         if not isinstance(value, np.ndarray):
             return value
-        flat = np.broadcast_to(value, self.shape).ravel()
+        flat = arithmetic.broadcast(value, self.shape).ravel()
         return flat if len(cells) == len(flat) else flat[cells]
 
     def draw(self, law: Law, cells: Array) -> Array:
@@ -69,7 +70,8 @@ class _Cells:
             values[name := Variable("parameter")] = to_float(self.value(term, cells))
             return name
 
-        return distribution(law.map(stand_in), Point(values, 1)).sample(self.rng, len(cells))
+        drawn = distribution(law.map(stand_in), Point(values, 1)).sample(self.rng, len(cells))
+        return with_whole_numbers(drawn) if law.is_count and drawn.dtype.kind == "f" else drawn
 
     def _picked(self, shares: Array, cells: Array) -> Array:
         totals, levels = shares.cumsum(axis=0), self.rng.random(len(cells))
@@ -80,20 +82,20 @@ class _Cells:
     def _branches(self, laws: tuple[Law, ...], index: Array, cells: Array) -> Array:
         places = {int(i): np.flatnonzero(index == i) for i in np.unique(index)}
         parts = [self.draw(laws[i], cells[place]) for i, place in places.items()]
-        if any(part.dtype.kind == "f" for part in parts):
-            parts = list(map(to_float, parts))
-        return np.concatenate(parts)[np.argsort(np.concatenate(list(places.values())))]
+        return arithmetic.joined(parts)[np.argsort(np.concatenate(list(places.values())))]
 
     def _restricted(self, law: Density, cells: Array) -> Array:
         """By rejection, for a law with a `where`."""
-        drawn, missing = self.draw(law.base, np.arange(math.prod(self.shape))).copy(), cells
+        drawn, missing = self.draw(law.base, np.arange(math.prod(self.shape))), cells
         for _ in range(2000 if ops.is_number(law.factor, 1) and len(law.bound) == 1 else 0):
             check_time()
             holds = self.point.extended({law.bound[0]: drawn.reshape(self.shape)}).value(law.region)
             missing = missing[np.broadcast_to(holds, self.shape).ravel()[missing] == 0]
             if not len(missing):
                 return drawn[cells]
-            drawn[missing] = self.draw(law.base, missing)
+            places = np.arange(len(drawn))
+            places[missing] = len(drawn) + np.arange(len(missing))
+            drawn = arithmetic.joined([drawn, self.draw(law.base, missing)])[places]
         raise AccuracyError(
             "sampling cannot draw from this `density` or `where`", "write its region as limits"
         )

@@ -18,8 +18,10 @@ from bayeslang.model.expression import Apply, Expr, Term
 from bayeslang.model.ranges import bounds, has_atoms, is_discrete, is_whole
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value, is_exact, to_float
+from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.rational_array import Irrational
 from bayeslang.syntax import tree
 
 Operation = Callable[..., Term]
@@ -54,9 +56,19 @@ def apply(
     if type(term) not in EXACT_TYPES:
         check_time()
         _check_result(scope, term, terms, span, has_poles)
-    elif not any(operand.doubt for operand in operands):
+    elif not any(operand.doubt for operand in operands) or _roots_cancel(operation, operands):
         return Quantity(term, kind, keys)
     return Quantity(term, kind, keys, doubt_of(operation, operands, term, span))
+
+
+def _roots_cancel(operation: Operation, operands: Sequence[Quantity]) -> bool:
+    """Whether an exact result came from what roots or logarithms were taken of, and not from their floats."""
+    rounded = [operand for operand in operands if operand.doubt]
+    if not all(
+        type(x.term) is Irrational and x.doubt and x.doubt.method <= Method.CLOSED_FORM for x in rounded
+    ):
+        return False
+    return not is_exact(operation(*(to_float(operand.term) for operand in operands)))
 
 
 def _check_result(scope: Scope, result: Value, terms: Sequence[Term], span: Span, has_poles: bool) -> None:

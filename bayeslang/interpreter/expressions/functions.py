@@ -22,7 +22,7 @@ from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, to_float
+from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_length
 from bayeslang.syntax import tree
@@ -138,8 +138,8 @@ def _linspace(scope: Scope, node: tree.Call) -> Quantity:
     if math.inf in (abs(first), abs(last)):
         raise BayesError("the ends of `linspace` must be finite", None, node.span)
     step = arithmetic.divide(arithmetic.subtract(last, first), max(count - 1, 1))
-    if count <= 25 * EXACT_ELEMENTS and isinstance(step, int | Fraction):
-        return Quantity(arithmetic.array([arithmetic.settle(first + k * step) for k in range(count)]))
+    if isinstance(step, int | Fraction):
+        return Quantity(ops.add(first, ops.multiply(step, np.arange(count))))
     k = np.arange(count)  # One division last, so that a point such as 0.3 is the float nearest to it.
     return Quantity((to_float(first) * (max(count - 1, 1) - k) + to_float(last) * k) / max(count - 1, 1))
 

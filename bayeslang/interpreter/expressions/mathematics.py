@@ -1,9 +1,6 @@
 """The built-in functions of numbers, which go element by element."""
 
 import math
-from collections.abc import Callable
-
-import numpy as np
 
 from bayeslang.interpreter import conversions
 from bayeslang.interpreter.expressions.arguments import check_arity
@@ -21,7 +18,7 @@ from bayeslang.interpreter.values import Doubt, Quantity
 from bayeslang.interpreter.wording import quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Term
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.estimate import Method
@@ -29,13 +26,8 @@ from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
 
 
-def _logarithm(base: int, direct: Callable[[Term], Term]) -> Operation:
-    def logarithm(x: Term) -> Term:
-        if isinstance(x, Expr) or not np.all((abs(to_float(x) - 1) > 0.5) & np.isfinite(np.log(to_float(x)))):
-            return ops.divide(fn.log(x), math.log(base))
-        return arithmetic.scalar(direct(to_float(x)))  # Whole for a power of the base.
-
-    return logarithm
+def _logarithm(base: int) -> Operation:
+    return lambda x: ops.divide(fn.log(x), fn.log(base))
 
 
 def _round(x: Term, places: Term = 0) -> Term:
@@ -46,8 +38,8 @@ def _round(x: Term, places: Term = 0) -> Term:
 ELEMENTWISE: dict[str, tuple[Operation, int]] = {
     "exp": (fn.exp, 1),
     "log": (fn.log, 1),
-    "log10": (_logarithm(10, np.log10), 1),
-    "log2": (_logarithm(2, np.log2), 1),
+    "log10": (_logarithm(10), 1),
+    "log2": (_logarithm(2), 1),
     "sqrt": (ops.sqrt, 1),
     "abs": (fn.absolute, 1),
     "floor": (fn.floor, 1),

@@ -1,0 +1,49 @@
+"""Telling which values of an array are equal."""
+
+import numpy as np
+
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float
+from bayeslang.numerics.rational_array import as_objects, is_rational_array, ratios_of
+
+
+def distinct(values: Array) -> tuple[Array, Array]:
+    """The distinct values in order, and where each of `values` is among them. Labels keep their order."""
+    if is_rational_array(values):
+        return _distinct_fractions(values)
+    if values.dtype == object:
+        return _distinct_objects(values)
+    if values.dtype.kind == "i" and len(values) and int(values.max()) - int(values.min()) < 4 * len(values):
+        offsets = values - values.min()
+        present = np.bincount(offsets) > 0
+        return np.flatnonzero(present) + values.min(), (np.cumsum(present) - 1)[offsets]
+    values, positions = np.unique(np.asarray(values), return_inverse=True)
+    if values.dtype.kind != "f" or not len(values):
+        return values, positions
+    # Sums of the same floats in another order differ in their last bits, and are one value.
+    size = np.minimum(np.abs(values[1:]), np.abs(values[:-1]))
+    new = np.concatenate([[True], ~(np.diff(values) <= 4 * EPSILON * size)])
+    return values[new], (np.cumsum(new) - 1)[positions]
+
+
+def _distinct_objects(values: Array) -> tuple[Array, Array]:
+    found: dict[Value, int] = {}
+    positions = np.array([found.setdefault(value, len(found)) for value in values.tolist()], dtype=np.intp)
+    values = arithmetic.array(list(found))
+    if any(isinstance(value, str | tuple) for value in found):
+        return values, positions
+    values, order = distinct(values) if values.dtype != object else np.unique(values, return_inverse=True)
+    return values, order[positions]
+
+
+def _distinct_fractions(values: Array) -> tuple[Array, Array]:
+    """Grouped by their floats, which is then checked."""
+    floats, positions = distinct(to_float(values))
+    exact = np.flatnonzero(np.broadcast_to(ratios_of(values).bottom, values.shape))
+    examples = np.empty(len(floats), dtype=np.intp)
+    examples[positions] = np.arange(len(values))
+    examples[positions[exact]] = exact
+    if np.any(arithmetic.unequal(values[exact], values[examples[positions[exact]]])):
+        objects, positions = np.unique(as_objects(values), return_inverse=True)
+        return arithmetic.array(objects.tolist()), positions
+    return values[examples], positions

@@ -1,0 +1,223 @@
+"""The functions of the language on values. Each is exact where its result is rational.
+
+A root or logarithm of an exact value keeps its `Origin`. That makes these exact too: a power of a root, a
+product or quotient of like roots, `exp(log(x))` and `log(x) / log(y)`.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+from numpy import ndarray
+
+from bayeslang.numerics import arithmetic, ratios
+from bayeslang.numerics.arithmetic import HALF, Exact, Floats, Value, has_exact, is_exact, scalar, to_float
+from bayeslang.numerics.rational_array import (
+    Irrational,
+    Origin,
+    RationalArray,
+    rational_array,
+    ratios_of,
+    with_fractions,
+    with_whole_numbers,
+)
+from bayeslang.numerics.ratios import Ratios
+
+_WITH_ORIGIN = (Irrational, RationalArray)
+_MOST_DEGREE = 64
+"""Logarithms are tried as fractions with denominators up to this, enough for a base of 64 bits."""
+
+
+def _origin(value: Value) -> Origin | None:
+    return value.origin if type(value) in _WITH_ORIGIN else None
+
+
+def is_logarithm(value: Value) -> bool:
+    return (origin := _origin(value)) is not None and origin.exponent is None
+
+
+def _root_exponent(value: Value) -> Fraction | None:
+    return origin.exponent if (origin := _origin(value)) else None
+
+
+def _from(value: Value, operand: Value, exponent: Fraction | None) -> Value:
+    """`value` with its origin, unless it is exact."""
+    if isinstance(value, float):
+        return Irrational.of(value, Origin(operand, exponent))
+    if is_exact(value):
+        return value
+    return rational_array(
+        ratios_of(value), lambda: to_float(value), Origin(with_fractions(operand), exponent)
+    )
+
+
+def _exact_at(x: Value, place: Exact, exact: Exact, rounded: Floats) -> Value:
+    """The values of a function whose only rational one, for a rational `x`, is at `place`."""
+    if not has_exact(x):
+        return rounded
+    there = arithmetic.equal(x, place)
+    if isinstance(x, ndarray):
+        there = there & (ratios_of(x).bottom != 0) if there.any() else False
+    return arithmetic.where(there, exact, rounded)
+
+
+def transcendental(function: Callable[[Floats], Floats], at_zero: Exact) -> Callable[[Value], Value]:
+    return lambda x: _exact_at(x, 0, at_zero, function(to_float(x)))
+
+
+_exp = transcendental(np.exp, 1)
+
+
+def exp(x: Value) -> Value:
+    return x.origin.operand if is_logarithm(x) else _exp(x)
+
+
+def log(x: Value) -> Value:
+    if not has_exact(x):
+        return arithmetic.log(x)
+    return _from(_exact_at(x, 1, 0, _float_log(x)), x, None)
+
+
+def _float_log(x: Value) -> Floats:
+    """A number gets the same float alone as in an array, so that `log(k) = log(7)` holds when `k` is 7."""
+    floats = to_float(x)
+    near_one, extreme = np.abs(floats - 1) < 0.5, (floats < 1e-300) | (floats > 1e300)
+    if not isinstance(x, ndarray):
+        if extreme:
+            return arithmetic.log(x)
+        return float(np.log1p(to_float(x - 1)) if near_one else np.log(floats))
+    logs = np.log(floats)
+    logs[near_one] = np.log1p(to_float(arithmetic.subtract(x[near_one], 1)))
+    extreme &= ratios_of(x).top > 0
+    logs[extreme] = list(map(arithmetic.log, x[extreme].tolist()))
+    return logs
+
+
+def logit(p: Value) -> Value:
+    if not has_exact(p):
+        return arithmetic.log(p) - arithmetic.log(1 - p)
+    return _exact_at(p, HALF, 0, _float_log(p) - _float_log(arithmetic.subtract(1, p)))
+
+
+def power(base: Value, exponent: Value) -> Value:
+    if type(exponent) in (int, Fraction) and (inner := _root_exponent(base)):
+        return power(base.origin.operand, arithmetic.multiply(inner, exponent))
+    value = arithmetic.power(base, exponent)
+    return _from(value, base, exponent) if type(exponent) is Fraction and has_exact(base) else value
+
+
+def multiply(a: Value, b: Value) -> Value:
+    if (exponent := _root_exponent(a)) and exponent == _root_exponent(b):
+        return _like_roots(arithmetic.multiply, a, b, exponent)
+    return _with_exact_zeros(arithmetic.multiply(a, b), a, b)
+
+
+def _with_exact_zeros(result: Value, a: Value, b: Value) -> Value:
+    """Zero times or over an irrational number is exact. Plain arrays of floats are not searched."""
+    if _is_partly_exact(a) or _is_partly_exact(b):
+        for operand in filter(has_exact, (a, b)):
+            if np.any(zero := arithmetic.equal(operand, 0)):
+                result = arithmetic.where(zero & (result == 0), 0, result)
+    return result
+
+
+def _is_partly_exact(value: Value) -> bool:
+    return isinstance(value, float) or (type(value) is RationalArray and not ratios_of(value).bottom.all())
+
+
+def divide(a: Value, b: Value) -> Value:
+    if (exponent := _root_exponent(a)) and exponent == _root_exponent(b):
+        return _like_roots(arithmetic.divide, a, b, exponent)
+    quotient = arithmetic.divide(a, b)
+    if is_logarithm(a) and is_logarithm(b) and not is_exact(quotient):
+        return _logarithm(a.origin.operand, b.origin.operand, to_float(quotient))
+    return _with_exact_zeros(quotient, a, b)
+
+
+def _like_roots(operation: Callable[..., Value], a: Value, b: Value, exponent: Fraction) -> Value:
+    """The root of the product or quotient, unless that hides an undefined root or overflows."""
+    value = power(operation(a.origin.operand, b.origin.operand), exponent)
+    rounded = operation(to_float(a), to_float(b))
+    trusted = np.isfinite(rounded) & np.isfinite(to_float(value))
+    return value if trusted.all() else arithmetic.where(trusted, value, rounded)
+
+
+def _logarithm(x: Value, base: Value, rounded: Floats) -> Value:
+    """The logarithm to a base is m / n if x = base^(m / n). Its float suggests the m and n to test.
+
+    Where x is only close, the float is put on the right side of m / n, so `floor(log10(10^16 - 1))` is 15.
+    """
+    if not isinstance(rounded, ndarray):
+        if not _near_fractions(np.array([rounded]), base)[1].any():
+            return rounded
+        return scalar(_logarithm(x, base, np.array([rounded]))[0])
+    top, bottom = _near_fractions(rounded, base)
+    tried = bottom != 0
+    guess = Ratios(top[tried], bottom[tried])
+    x, base = (Ratios(*(np.broadcast_to(p, tried.shape)[tried] for p in ratios_of(v))) for v in (x, base))
+    gap = ratios.subtract(x, ratios.power(base, guess))
+    side = (np.sign(gap.top) * np.sign(base.top - base.bottom)).astype(int)
+    centre = guess.top / guess.bottom
+    misplaced = (side != 0) & (side * (rounded[tried] - centre) <= 0)
+    rounded[tried] = np.where(misplaced, np.nextafter(centre, centre + side), rounded[tried])
+    tried[tried] = (gap.top == 0) & (gap.bottom != 0)
+    return rational_array(Ratios(top, bottom).only(tried), lambda: rounded)
+
+
+def _near_fractions(logarithms: Floats, base: Value) -> Ratios:
+    """A fraction that each logarithm may be, or 0 / 0. A rational root's degree is below the base's bits."""
+    top, bottom = np.zeros((2, *logarithms.shape), dtype=np.int64)
+    for n in range(min(max(map(ratios.longest, ratios_of(base))) - 1, _MOST_DEGREE), 0, -1):
+        multiples = n * logarithms
+        near = (np.abs(multiples - np.rint(multiples)) < 1e-9) & (np.abs(multiples) <= ratios.EXACT_BITS)
+        top[near], bottom[near] = np.rint(multiples[near]), n
+    return Ratios(top, bottom)
+
+
+def absolute(x: Value) -> Value:
+    if type(x) is RationalArray:
+        top, bottom = ratios_of(x)
+        return rational_array(Ratios(np.abs(top), bottom), lambda: np.abs(x))
+    return abs(arithmetic.add(x, 0) if is_exact(x) else x)
+
+
+def _rounding(
+    exact: Callable[[Value], int], in_ratios: Callable[[Ratios], Ratios], floating: Callable[[Floats], Floats]
+) -> Callable[[Value], Value]:
+    def rounded(x: Value) -> Value:
+        if not isinstance(x, ndarray) or not x.ndim:
+            x = arithmetic.scalar(x)
+            return exact(x) if is_exact(x) or math.isfinite(x) else x
+        if x.dtype.kind in "biu":
+            return x
+        result = with_whole_numbers(floating(to_float(x)))
+        if not has_exact(x):
+            return result
+        whole = ratios.settled(in_ratios(ratios_of(x)))
+        known = whole.bottom != 0
+        if not known.all():
+            whole = Ratios(*(np.where(known, *pair) for pair in zip(whole, ratios_of(result), strict=True)))
+        result = rational_array(whole, lambda: to_float(result))
+        return result if type(x) is RationalArray else arithmetic.simplest(result)
+
+    return rounded
+
+
+def _ceil(x: Ratios) -> Ratios:
+    top, bottom = ratios.floor(Ratios(-x.top, x.bottom))
+    return Ratios(-top, bottom)
+
+
+def _nearest(x: Ratios) -> Ratios:
+    top, bottom = ratios.floor(ratios.add(Ratios(np.abs(x.top), x.bottom), ratios_of(HALF)))
+    return Ratios(np.sign(x.top) * top, bottom)
+
+
+floor = _rounding(math.floor, ratios.floor, np.floor)
+ceil = _rounding(math.ceil, _ceil, np.ceil)
+nearest_integer = _rounding(
+    lambda x: (1 if x > 0 else -1) * math.floor(abs(x) + HALF),
+    _nearest,
+    lambda x: np.copysign(np.floor(np.abs(x) + 0.5), x),
+)
