@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from bayeslang.caching import cached_property
 from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError
 from bayeslang.inference.cases import Cache, Case, check_comparable, possible
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.planning import resolved
 from bayeslang.model.algebra import structure
+from bayeslang.model.constancy import constant_or_same
 from bayeslang.model.expression import Term, Variable, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.weight import Weight
@@ -50,7 +53,16 @@ class Parts:
     def remembered(self, kind: str, terms: Sequence[Term], compute: Callable[[], T]) -> T:
         return kept(self._own, (kind, *map(structure, terms)), compute)
 
+    def folded(self, term: Term) -> Term:
+        """A term whose unknowns cancel, as a constant."""
+        return constant_or_same(term, self._can_be_zero)
+
+    def _can_be_zero(self, term: Term) -> bool:
+        atoms = (case.solution.marginal(*case.terms).atoms() for case in self.solved([term]).cases)
+        return any(each and np.any(each.values == 0) for each in atoms)
+
     def _solve(self, terms: Sequence[Term]) -> Solved:
+        terms = list(map(self.folded, terms))
         cases = self.cases(self.linked_to(variables_of(terms)))
         if len(cases) > 1:
             check_comparable(cases := possible(cases))

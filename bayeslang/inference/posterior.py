@@ -23,7 +23,7 @@ from bayeslang.model.algebra import structure
 from bayeslang.model.expression import Expr, Term, applies, size_of, variables_of
 from bayeslang.model.factors import Condition, Factor, Summary
 from bayeslang.model.ranges import is_discrete
-from bayeslang.model.vectors import elements
+from bayeslang.model.vectors import elements, take
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.limits import check_cells, check_time, current_run
@@ -56,6 +56,11 @@ class Posterior:
             groups.append(link[0])
             link = link[1]
         return tuple(factor for group in reversed(groups) for factor in group)
+
+    @property
+    def givens(self) -> tuple[Factor, ...]:
+        """The conditions of one question."""
+        return self._givens
 
     @cached_property
     def parts(self) -> Parts:
@@ -144,15 +149,24 @@ class Posterior:
         with suppress(UndefinedError):
             means = (self.mean(x) if isinstance(x, Expr) else Estimate.of(x) for x in vector.arguments)
             if np.isfinite(to_float((total := reduce(Estimate.plus, means)).value)).all():
-                return total
+                return self._with_constants(total, vector)
         return None
+
+    def _with_constants(self, means: Estimate, vector: Term) -> Estimate:
+        """A row that is 0 within its error may be so exactly, as a control's own is in `rate - rate[A]`."""
+        values, errors = means.value.copy(), np.array(np.broadcast_to(means.error, size_of(vector) or 0))
+        for row in np.flatnonzero(np.abs(to_float(values)) < errors).tolist():
+            if ops.is_number(self.parts.folded(take(vector, row)), 0):
+                values[row], errors[row] = 0, 0.0
+        return Estimate(values, errors, means.method)
 
     def variance(self, term: Term) -> Estimate:
         if found := self._by_formula(closed_marginal, term):
             return found.variance()
         if size_of(term) is not None:
             return Estimate.stack([self.variance(element) for element in self._elements(term)])
-        return mixing.variance(self.parts.solved([term]))
+        solved = self.parts.solved([term])
+        return mixing.variance(solved) if isinstance(self.parts.folded(term), Expr) else Estimate.of(0)
 
     def covariance(self, a: Term, b: Term) -> Estimate:
         first, second = self.mean(a), self.mean(b)

@@ -57,6 +57,8 @@ def _moment(question: Question, moment: Callable[[Term], Estimate]) -> Answer:
     except UndefinedError as error:
         message = f"`{name}` has no {question.word}: {error.message}"
         raise UndefinedError(message, advice) from error
+    if isinstance(estimate.value, bool):  # The mean of an event that is certain is a number too.
+        estimate = estimate._replace(value=int(estimate.value))
     diverges = estimate.method != Method.EXACT and np.isinf(to_float(estimate.value)).any()
     return numbers(question, estimate, (f"the {question.word} diverges; {advice}",) if diverges else ())
 
