@@ -19,7 +19,7 @@ from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.state import Binding, Entry, Model, State
 from bayeslang.interpreter.statements import commands, definitions, loops, priors, scripts, tables
 from bayeslang.interpreter.values import Quantity
-from bayeslang.model.expression import Variable
+from bayeslang.model.expression import Variable, variables_of
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_time, current_run
 from bayeslang.questions.answers import Answer, Rows, Samples, Text
@@ -173,7 +173,11 @@ class Interpreter:
         if posed.conditions.variables:
             hint = f"pick one row, as in `given {posed.conditions.heading} = …`"
             raise BayesError("a question that is given a variable has many answers to explain", hint)
-        return explain(posed.posterior, posed.question._replace(keys=_keys_of_unknowns(scope.model)))
+        if posed is self.state.question and _is_outdated(posed, scope.model):
+            scope.note(f"this explains the last question, `{posed.question.words}`, as the model was then")
+        asked = posed.question._replace(keys=_keys_of_unknowns(scope.model))
+        asked = asked._replace(word="posterior") if asked.word == "plot" else asked
+        return explain(posed.posterior, asked, answers.answer(posed._replace(question=asked)))
 
     def _command(self, scope: Scope, statement: tree.Command) -> Answer | None:
         match statement.word:
@@ -257,6 +261,14 @@ _STATEMENTS: dict[type, Callable[[Interpreter, Scope, Any], Answer | None]] = {
     tree.Explain: Interpreter._explain,
     tree.Command: Interpreter._command,
 }
+
+
+def _is_outdated(posed: Posed, model: Model) -> bool:
+    """Whether more has been observed since a question, or one of its unknowns has been declared again."""
+    current = {name: getattr(binding.value, "term", None) for name, binding in model.priors.items()}
+    asked = variables_of(subject.term for subject in posed.question.subjects)
+    redeclared = any(isinstance(now := current.get(v.name), Variable) and now is not v for v in asked)
+    return redeclared or posed.posterior.factors != model.posterior.factors
 
 
 def _keys_of_unknowns(model: Model) -> dict[Variable, Array]:

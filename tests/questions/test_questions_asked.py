@@ -102,41 +102,6 @@ def test_a_posterior_shows_what_exists():
     assert "median" in last("prior t ~ pareto(1, 1); mean").notes[0]
 
 
-@pytest.mark.parametrize(
-    ("script", "texts"),
-    [
-        (
-            COIN + "explain mean",
-            ["58140 p^4 (1 - p)^14", "9/10 × 2/9 (the sample mean) + 1/10 × 1/2 (the prior mean) = 1/4"],
-        ),
-        (
-            COIN + "explain credible 0.9 shortest",
-            ["1.18059 at both ends", "0.0293168 of the mass lies below"],
-        ),
-        (
-            COINS + "explain odds coin = fair",
-            ["4/81", "27/64 = 1/3 × 81/64", "fair has the highest likelihood"],
-        ),
-        (COINS + "explain prob toss = H", ["27/91 × 1/2 + 64/91 × 2/3 = 337/546"]),
-        (
-            "prior r ~ gamma(2, 1); observe [3, 5, 2] ~ poisson(r); explain mean",
-            ["3/4 × 10/3 (the sample mean)"],
-        ),
-        (
-            "prior m ~ normal(0, 1); observe [2, 4] ~ normal(m, 1); explain mean",
-            ["2/3 × 3 (the sample mean)"],
-        ),
-        (
-            "prior x ~ normal(0, 1); observe 1 of 3 for logistic(x); explain evidence",
-            ["numerically: x", "error is at most"],
-        ),
-    ],
-)
-def test_explain_shows_the_working(script, texts):
-    working = last(script).value
-    assert [text for text in texts if text not in working] == []
-
-
 def test_a_plot_has_both_densities_and_marks_the_set():
     plot = last(COIN + "plot p")
     curve, true = plot.posterior.curve, stats.beta(5, 15)

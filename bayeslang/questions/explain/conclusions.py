@@ -3,21 +3,24 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError
-from bayeslang.inference.plan import Plan
 from bayeslang.inference.posterior import Posterior
+from bayeslang.model.expression import substitute
 from bayeslang.numerics.arithmetic import EPSILON, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers import Answer, Line, Number, Region, Step, Test
+from bayeslang.questions.answers import Line, Number, Region, Step, Test
 from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.explain.conjugacy import spelled, weighted_average
 from bayeslang.questions.explain.hypotheses import Hypothesis, averaged
+from bayeslang.questions.explain.problem import Problem
 from bayeslang.questions.probabilities import chances, prior_odds, ratio, rivals
-from bayeslang.questions.question import Question, percent
+from bayeslang.questions.question import percent
 
 _MEANINGS = {
     "prob": "The probability is the posterior mass of the values for which the event holds.",
@@ -42,49 +45,69 @@ _SHAPES = {
 }
 
 
-def conclusions(
-    posterior: Posterior, question: Question, answer: Answer, plan: Plan, hypotheses: list[Hypothesis]
-) -> Iterator[Step]:
+def conclusions(problem: Problem, hypotheses: list[Hypothesis]) -> Iterator[Step]:
+    posterior, question, answer = problem.posterior, problem.question, problem.answer
     word = question.word
     if word in ("odds", "bayesfactor", "test") and isinstance(answer, Number | Test):
-        yield _odds(posterior, question)
+        yield _odds(problem)
     elif isinstance(answer, Region):
         yield _credible(marginal_of(posterior, question.subject.term), answer)
-    elif isinstance(answer, Number) and (step := _average(posterior, question, answer, plan, hypotheses)):
+    elif isinstance(answer, Number) and (step := _average(problem, answer, hypotheses)):
         yield step
     elif word in _MEANINGS:
         yield Step("From the posterior to the answer", ((_MEANINGS[word],),))
 
 
-def _average(
-    posterior: Posterior, question: Question, answer: Number, plan: Plan, hypotheses: list[Hypothesis]
-) -> Step | None:
+def _average(problem: Problem, answer: Number, hypotheses: list[Hypothesis]) -> Step | None:
+    question = problem.question
     if question.word not in ("prob", "mean"):
         return None
     term = question.subject.term
     if not hypotheses:
-        return weighted_average(posterior, question, plan) if question.word == "mean" else None
+        return weighted_average(problem, answer) if question.word == "mean" else None
+
+    if question.word == "prob" and term.variables == {hypotheses[0].variable}:
+        return _from_table(problem, answer, hypotheses[0])
 
     def ask(case: Posterior) -> Estimate:
         return case.mean(term) if question.word == "mean" else case.probability(term).estimate()
 
-    return averaged(posterior, hypotheses[0], ask, answer.estimate)
+    return averaged(problem, hypotheses[0], ask, answer.estimate)
 
 
-def _odds(posterior: Posterior, question: Question) -> Step:
+def _from_table(problem: Problem, answer: Number, hypothesis: Hypothesis) -> Step:
+    """The probability of an event in one hypothesis, by Bayes' rule."""
+    variable, values, prior, _, likelihood = hypothesis
+    event = problem.question.subject.term
+    holds = Weight.of(np.array([bool(substitute(event, {variable: value})) for value in values.tolist()]))
+    if likelihood is None or not problem.informed.factors:
+        return Step(
+            "From the table to the answer", (("The rows where it holds add up to ", answer.estimate, "."),)
+        )
+    joint, rows = prior * likelihood, np.flatnonzero(~holds.is_zero).tolist()
+    top: Line = (prior[rows[0]], " × ", likelihood[rows[0]]) if len(rows) == 1 else ((joint * holds).sum(),)
+    rule = (f"{problem.question.words} = prior × likelihood ÷ evidence, over the rows where it holds",)
+    return Step("Bayes' rule", (rule, ("= ", *top, " ÷ ", joint.sum(), " = ", answer.estimate)))
+
+
+def _odds(problem: Problem) -> Step:
+    """To `odds`, what is given is data. A Bayes factor takes it as known, and weighs the observations."""
+    posterior, question = problem.posterior, problem.question
     (first, second), (top, bottom) = rivals(question), chances(posterior, question)
     after = ratio(top, bottom, question)
     lines: list[Line] = [
         (f"posterior odds = P({first.words}) / P({second.words}) = ", top, " ÷ ", bottom, " = ", after)
     ]
     try:
-        before = prior_odds(posterior, question)
+        before = prior_odds(problem.informed if question.word == "odds" else posterior, question)
     except BayesError as error:
         return Step("The odds", (*lines, (f"There is no Bayes factor: {error.message}.",)))
     lines.append((after, " = ", before, " × ", after / before))
     lines.append(
         ("The Bayes factor is how many times more probable the data are under the first than the second.",)
     )
+    if question.given and question.word != "odds":
+        lines.append((f"Both odds are given {question.given}, so the factor weighs the observations alone.",))
     return Step("Posterior odds = prior odds × Bayes factor", tuple(lines))
 
 

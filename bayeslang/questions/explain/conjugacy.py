@@ -1,6 +1,6 @@
 """Conjugate updates: prior × likelihood, and the mean as a weighted average."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,21 +10,22 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.mixture import Mixture
 from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError
-from bayeslang.inference.plan import Plan, Update
-from bayeslang.inference.posterior import Posterior
+from bayeslang.inference.plan import Update
 from bayeslang.model import laws
-from bayeslang.model.expression import Expr, Substitution, in_order, size_of
-from bayeslang.model.factors import Draws
+from bayeslang.model.algebra import is_element, same
+from bayeslang.model.expression import Expr, Substitution, Variable, in_order, size_of, variables_of
+from bayeslang.model.factors import Condition, Factor, Observation, Summary
+from bayeslang.model.operators import is_infinite
 from bayeslang.numerics.arithmetic import HALF, Array, Value, add, divide, power, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers import Columns, Line, Step
+from bayeslang.questions.answers import Columns, Line, Number, Step
 from bayeslang.questions.answers.cells import spread
 from bayeslang.questions.answers.plain import key_text
 from bayeslang.questions.elements import marginal_of
-from bayeslang.questions.question import Question
+from bayeslang.questions.explain.problem import Problem
 
-_MOST_PARTS = 8
+_MOST_PARTS, _MOST_UPDATES = 8, 4
 _of = Estimate.of
 
 
@@ -93,23 +94,65 @@ def _family(law: laws.Law) -> Family | None:
 
 def _described(law: laws.Law) -> Line:
     if isinstance(law, laws.Truncated):
-        ends = (
-            _of(end) if not isinstance(end, Expr | np.ndarray) else "a bound" for end in (law.low, law.high)
+        low, high = (
+            "a bound" if isinstance(end, Expr | np.ndarray) else _of(end) for end in (law.low, law.high)
         )
-        return (*_described(law.base), ", kept between ", next(ends), " and ", next(ends))
+        kept: Line = ("between ", low, " and ", high)
+        if is_infinite(law.low) or is_infinite(law.high):
+            kept = ("above ", low) if is_infinite(law.high) else ("below ", high)
+        return (*_described(law.base), ", kept ", *kept)
     if (family := _family(law)) and not family.shape:
         return spelled(family)
     kind = law.family.name if isinstance(law, laws.Parametric) else type(law).__name__.lower()
-    parents = ", ".join(parent.name for parent in in_order(law.parents))
-    return (f"{kind}, with parameters that depend on {parents}" if parents else f"{kind}, as in the table",)
+    if parents := ", ".join(parent.name for parent in in_order(law.parents)):
+        return (f"{kind}, with parameters that depend on {parents}",)
+    return (
+        "the density that was declared" if kind == "density" else f"{kind}, with parameters for each element",
+    )
 
 
-def conjugate_step(update: Update, keys: Array | None) -> Step:
-    name = update.variable.name
-    title = f"Prior × likelihood for {name}: {update.rule} are conjugate"
+def conjugate_steps(problem: Problem) -> Iterator[Step]:
+    """An unknown that is updated in several cases is shown in the first, or for each part of its prior."""
+    groups: dict[str, list[Update]] = {}
+    for update in problem.plan.updates:
+        groups.setdefault(update.variable.name, []).append(update)
+    for updates in list(groups.values())[:_MOST_UPDATES]:
+        is_mixture = isinstance(getattr(updates[0].variable, "law", None), laws.Mixture)
+        shown = list({update.prior: update for update in updates}.values()) if is_mixture else updates[:1]
+        for update in shown[:_MOST_UPDATES]:
+            step = _conjugate_step(problem, update, is_final := _is_final(problem, update))
+            case = "one part of the prior of " if is_mixture else "one case of " * (len(updates) > 1)
+            title = f"Prior × likelihood for {case}{update.variable.name}: {_pair(update)}"
+            more = (
+                ()
+                if is_final or case
+                else (("The rest of what is known is taken into account afterwards.",),)
+            )
+            yield step._replace(title=title, lines=(*step.lines, *more))
+
+
+def _pair(update: Update) -> str:
+    return "it enters a normal mean linearly" if "linear" in update.rule else f"{update.rule} are conjugate"
+
+
+def _is_final(problem: Problem, update: Update) -> bool:
+    """Whether the update's result is the posterior, given any unknowns that it mentions."""
+    if update.posterior.parents:
+        return not any(isinstance(factor, Condition) for factor in problem.informed.factors)
+    cases = problem.posterior.parts.cases(problem.posterior.parts.linked_to(variables_of(problem.variables)))
+    untouched = (
+        case.network.laws.get(update.variable) is update.posterior
+        and update.variable not in case.network.constrained
+        for case in cases
+    )
+    return all(untouched)
+
+
+def _conjugate_step(problem: Problem, update: Update, is_final: bool) -> Step:
+    name, keys, title = update.variable.name, problem.question.keys.get(update.variable), ""
     before, after = _family(update.prior), _family(update.posterior)
     prior: Line = ("prior:      ", *_described(update.prior))
-    posterior: Line = ("posterior:  ", *_described(update.posterior))
+    posterior: Line = ("posterior:  " if is_final else "updated:    ", *_described(update.posterior))
     why: Line = (
         "As a function of the unknown, the likelihood has the prior's form, and so has their product.",
     )
@@ -122,7 +165,7 @@ def conjugate_step(update: Update, keys: Array | None) -> Step:
         old, new = form.constants(*before.values), form.constants(*after.values)
         likelihood = "likelihood: proportional to ", *_kernel(form, name, *map(subtract, new, old))
         prior = *prior, ", proportional to ", *_kernel(form, name, *old)
-        lines = prior, likelihood, posterior, _density(update, after, form, new), why
+        lines = prior, likelihood, posterior, _density(name, update, after, form, new), why
         return Step(title, (*lines, ("The exponents add, so only the parameters change.",)))
     if before and before.name == after.name == "normal":
         old_size, new_size = (_SAMPLE_SIZES["normal"](*each.values) for each in (before, after))
@@ -137,8 +180,8 @@ def conjugate_step(update: Update, keys: Array | None) -> Step:
     return Step(title, (prior, posterior, why))
 
 
-def _density(update: Update, after: Family, form: _Form, constants: tuple[Value, Value]) -> Line:
-    kernel = _kernel(form, update.variable.name, *constants)
+def _density(name: str, update: Update, after: Family, form: _Form, constants: tuple[Value, Value]) -> Line:
+    kernel = _kernel(form, name, *constants)
     if not after.proper or isinstance(update.posterior, laws.Truncated):
         return "density:    proportional to ", *kernel
     constant = after.density(HALF) / (Weight.of(HALF) ** constants[0] * form.other_at_half(constants[1]))
@@ -162,9 +205,9 @@ def _parameters(update: Update, keys: Array | None) -> Columns | None:
     }
 
 
-def weighted_average(posterior: Posterior, question: Question, plan: Plan) -> Step | None:
+def weighted_average(problem: Problem, answer: Number) -> Step | None:
     """The posterior mean between the data's estimate and the prior mean."""
-    pair = _before_and_after(posterior, question, plan)
+    pair = _before_and_after(problem)
     if (
         pair is None
         or pair[0].name != pair[1].name
@@ -176,10 +219,12 @@ def weighted_average(posterior: Posterior, question: Question, plan: Plan) -> St
     if not 0 < old < new:
         return None
     share, (prior_mean, mean) = _of(divide(old, new)), (each.mean() for each in pair)
+    gap = mean.minus(answer.estimate)
+    if abs(gap.value) > gap.error:  # Something other than the update has moved the mean.
+        return None
     data_share = _of(divide(subtract(new, old), new))
     sample = mean.minus(share.times(prior_mean)).over(data_share)
-    data = {_data_family(factor) for update in plan.updates[:1] for factor in update.factors}
-    is_mean = data <= _MEAN_PARAMETERS.get(pair[0].name, set()) | {"categorical"}
+    is_mean = _is_sample(problem.informed.factors, problem.question.subject.term, pair[0].name)
     called = " (the sample mean) + " if is_mean else " (the data's own estimate) + "
     line = data_share, " × ", sample, called, share, " × ", prior_mean, " (the prior mean) = ", mean
     return Step(
@@ -187,13 +232,27 @@ def weighted_average(posterior: Posterior, question: Question, plan: Plan) -> St
     )
 
 
-def _data_family(factor: object) -> str:
-    law = factor.law if isinstance(factor, Draws) else None
-    return law.family.name if isinstance(law, laws.Parametric) else type(law).__name__.lower()
+def _is_sample(factors: Sequence[Factor], unknown: Expr, prior: str) -> bool:
+    """Whether the data are plain draws, all alike, whose mean is the unknown."""
+    spreads = []
+    for factor in factors:
+        if not isinstance(factor, Observation | Summary) or not isinstance(factor.law, laws.Parametric):
+            return False
+        name, parameters = factor.law.family.name, factor.law.parameters
+        mean, *spread = parameters[1:] if name == "binomial" else parameters
+        is_whole = not isinstance(factor.weight, Expr) and np.all(factor.weight % 1 == 0)
+        if (
+            name not in _MEAN_PARAMETERS.get(prior, ())
+            or not any(mean is v for v in unknown.variables)
+            or not is_whole
+        ):
+            return False
+        spreads += spread
+    return all(size_of(spread) is None and same(spread, spreads[0]) for spread in spreads)
 
 
-def _before_and_after(posterior: Posterior, question: Question, plan: Plan) -> tuple[Family, Family] | None:
-    term = question.subject.term
+def _before_and_after(problem: Problem) -> tuple[Family, Family] | None:
+    term, plan, posterior = problem.question.subject.term, problem.plan, problem.informed
     for update in plan.updates:
         pair = update.prior, update.posterior
         normal = all(isinstance(law, laws.Parametric) and law.family.name == "normal" for law in pair)
@@ -202,7 +261,7 @@ def _before_and_after(posterior: Posterior, question: Question, plan: Plan) -> t
             unit = Substitution(dict.fromkeys(update.prior.parents | update.posterior.parents, 1))
             before, after = (_family(law.map(unit)) for law in pair)
             return (before, after) if before and after else None
-    if not plan.updates or plan.integrated or plan.sampled or not _is_unknown(term, plan):
+    if not plan.updates or plan.integrated or plan.sampled or len(plan.updates) > 1 or not _is_unknown(term):
         return None
     try:
         first, second = marginal_of(posterior.prior, term), marginal_of(posterior, term)
@@ -213,15 +272,16 @@ def _before_and_after(posterior: Posterior, question: Question, plan: Plan) -> t
     return None
 
 
-def _is_unknown(term: Expr, plan: Plan) -> bool:
-    """Whether the term is one updated unknown or an element of one, and not a sum of several."""
-    return len(term.variables) == 1 and term.depth <= 1 and len(plan.updates) == 1
+def _is_unknown(term: Expr) -> bool:
+    return isinstance(term, Variable) or is_element(term)
 
 
-def mixture_steps(posterior: Posterior, question: Question) -> list[Step]:
+def mixture_steps(problem: Problem) -> list[Step]:
     """For an unknown whose prior is a mixture: how the data have moved its weights."""
-    variables = frozenset().union(*(s.term.variables for s in question.subjects if isinstance(s.term, Expr)))
-    mixed = [v for v in in_order(variables) if isinstance(v.law, laws.Mixture) and v.size is None]
+    posterior = problem.informed
+    mixed = [
+        v for v in in_order(variables_of(problem.terms)) if isinstance(v.law, laws.Mixture) and v.size is None
+    ]
     steps = []
     for variable in mixed[:2] if posterior.factors else ():
         before, after = (_parts(each.marginal(variable)) for each in (posterior.prior, posterior))

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.errors import BayesError
-from bayeslang.inference.plan import Plan
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Variable, in_order
+from bayeslang.model.factors import Condition
 from bayeslang.numerics.arithmetic import Array, scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Columns, Line, Step
 from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.explain.problem import Problem
 from bayeslang.questions.question import Question, Subject
 from bayeslang.questions.summaries import as_table, bayes_table
 
@@ -30,50 +31,63 @@ class Hypothesis(NamedTuple):
     likelihood: Weight | None = None
 
 
-def hypotheses(posterior: Posterior, plan: Plan) -> list[Hypothesis]:
+def hypotheses(problem: Problem) -> list[Hypothesis]:
     """The first summed unknowns on which the observations, or other summed unknowns, rest."""
-    causes: set[Variable] = set()
-    waiting = [v for factor in posterior.factors for v in factor.variables]
-    waiting += [
-        parent for variable in plan.summed if hasattr(variable, "law") for parent in variable.law.parents
-    ]
-    while waiting:
-        if (variable := waiting.pop()) not in causes:
-            causes.add(variable)
-            waiting += variable.law.parents
+    posterior, summed = problem.informed, problem.plan.summed
+    causes = {variable for factor in posterior.factors for variable in factor.variables}
+    causes |= {parent for variable in problem.variables for parent in variable.law.parents}
     found = []
-    for variable in in_order(v for v in causes.intersection(plan.summed) if v.size is None)[:_MOST_TABLES]:
+    for variable in in_order(v for v in causes.intersection(summed) if v.size is None)[: 2 * _MOST_TABLES]:
         question = Question("posterior", (Subject(variable, variable.name),))
         table = as_table(posterior.marginal(variable))
-        if table and (columns := bayes_table(posterior, question, table)):
+        if (
+            table
+            and not _is_stated(variable, posterior)
+            and (columns := bayes_table(posterior, question, table))
+        ):
             found.append(Hypothesis(variable, **columns))  # type: ignore[arg-type]
-    return found
+    return found[:_MOST_TABLES]
 
 
-def bayes_step(posterior: Posterior, hypothesis: Hypothesis) -> Step:
+def _is_stated(variable: Variable, posterior: Posterior) -> bool:
+    """Whether it is an effect that a condition leaves one value: then it is data, and no hypothesis."""
+    stated = any(isinstance(f, Condition) and variable in f.variables for f in posterior.factors)
+    atoms = stated and variable.law.parents and posterior.marginal(variable).atoms()
+    return bool(atoms and len(atoms.values) == 1)
+
+
+def bayes_step(problem: Problem, hypothesis: Hypothesis) -> Step:
     variable, values, prior, after, likelihood = hypothesis
-    table: Columns = {variable.name: values, "prior": prior}
-    if not posterior.factors:
-        return Step(f"The hypotheses about {variable.name}", (), table)
+    name = variable.name
+    table: Columns = {name: values, "prior": prior}
+    if not problem.informed.factors:
+        return Step(f"The hypotheses about {name}", (), table)
     if likelihood is None:
-        return Step(f"Bayes' table for {variable.name}", (), table | {"posterior": after})
+        return Step(f"Bayes' table for {name}", (), table | {"posterior": after})
     joint = prior * likelihood
     table |= {"likelihood": likelihood, "prior × likelihood": joint, "posterior": after}
+    is_all = set(problem.posterior.factors) <= set(problem.informed.factors)
+    of_what = "" if is_all else " of what bears on it"
     lines: list[Line] = [
-        ("The products add up to the evidence, ", joint.sum(), ". Dividing by it gives the posterior.")
+        (
+            f"The products add up to the evidence{of_what}, ",
+            joint.sum(),
+            ". Dividing by it gives the posterior.",
+        )
     ]
     best, likeliest = after.log.argmax(), likelihood.log.argmax()
     if likelihood.log[likeliest] - likelihood.log[best] > 1e-9 < after.log[best] - after.log[likeliest]:
         named = [key_text(scalar(values[position])) for position in (likeliest, best)]
         outweighed = f"{named[0]} has the highest likelihood, but {named[1]} is the most probable"
         lines.append((f"{outweighed}: its prior outweighs the data.",))
-    return Step(f"Bayes' table for {variable.name}", tuple(lines), table)
+    return Step(f"Bayes' table for {name}", tuple(lines), table)
 
 
 def averaged(
-    posterior: Posterior, hypothesis: Hypothesis, ask: Callable[[Posterior], Estimate], total: Estimate
+    problem: Problem, hypothesis: Hypothesis, ask: Callable[[Posterior], Estimate], total: Estimate
 ) -> Step | None:
     """An answer as the sum, over the hypotheses, of each one's probability times its own answer."""
+    posterior = problem.posterior
     name, possible = hypothesis.variable.name, np.flatnonzero(~hypothesis.posterior.is_zero)
     title = f"Average over {name}: each value's probability × the answer given that value"
     if len(possible) > _MOST_TERMS:

@@ -1,0 +1,59 @@
+"""The last step of a derivation: which unknowns went which way, and how large the error is."""
+
+from collections.abc import Iterable
+
+from bayeslang.model import laws
+from bayeslang.model.expression import Variable
+from bayeslang.model.ranges import law_is_discrete
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.questions.answers import Line, Samples, Step
+from bayeslang.questions.explain.problem import Problem
+
+_MOST_NAMES = 8
+_ERRORS = {
+    Method.QUADRATURE: "By the rule's own estimate, the error is at most ",
+    Method.SAMPLING: "Three standard errors are at most ",
+}
+
+
+def method_step(problem: Problem) -> Step:
+    answer, plan = problem.answer, problem.plan
+    method = next((each for each in Method if str(each) == answer.method), Method.EXACT)
+    # The plan also holds what other questions about the same quantity needed.
+    ways = {
+        "Updated in closed form: ": [update.variable for update in plan.updates],
+        "Summed over the values of ": [v for v in plan.summed if _is_summed(problem, v)],
+        "Summed over the parts of the prior of ": [v for v in plan.summed if _has_parts(v)],
+        "Integrated numerically: ": plan.integrated if method >= Method.QUADRATURE else (),
+        "Sampled: ": plan.sampled if method == Method.SAMPLING else (),
+    }
+    if isinstance(answer, Samples):
+        return Step("Method: sampling", (("The draws are random, and the seed fixes them.",),))
+    lines: list[Line] = [(f"{way}{_names(named)}.",) for way, named in ways.items() if named]
+    if method == Method.EXACT:
+        lines.append(("Nothing is rounded, so the answer is exact.",))
+    elif error := answer.abs_error:
+        rough = float(f"{error * 1.05:.2g}")  # Rounded up, to the two digits that mean something.
+        lines.append(
+            (_ERRORS.get(method, "The error is at most "), Estimate(rough, 0.0, Method.CLOSED_FORM), ".")
+        )
+    return Step(f"Method: {method}", tuple(lines))
+
+
+def _has_parts(variable: Variable) -> bool:
+    law = getattr(variable, "law", None)
+    return isinstance(law, laws.Mixture) and not law_is_discrete(law)
+
+
+def _is_summed(problem: Problem, variable: Variable) -> bool:
+    """A count that is asked about has a distribution of its own, and is not summed away."""
+    is_subject = len(problem.terms) == 1 and problem.terms[0].variables == {variable}
+    return not is_subject and not _has_parts(variable)
+
+
+def _names(variables: Iterable[Variable]) -> str:
+    """The plan looks at a few elements of a list, and numbers them by position, so none is named."""
+    wholes = (variable.name.partition("[") for variable in variables)
+    names = list(dict.fromkeys(f"elements of {name}" if bracket else name for name, bracket, _ in wholes))
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more
