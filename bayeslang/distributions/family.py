@@ -6,7 +6,7 @@ A family derives from `Continuous`, `Symmetric`, `Folded` or `Discrete`, which s
 
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -100,13 +100,18 @@ class Family(Marginal):
     def tail(self, x: Value, upper: bool) -> Weight:
         """The mass at or below `x`, or above it."""
         self._require_proper()
-        exact = self._exactly(self._exact_cdf, self._cdf_bits, x)
+        exact = self.exact_cdf(x)
         if exact is not None:
             return Weight.of(1 - exact if upper else exact)
         log = self.log_tail(x, upper)
         if everywhere((log == 0) | (log == -np.inf)) and everywhere(np.logical_or(*self.outside(x))):
             return Weight.of(pick(log == 0, 1, 0))
         return Weight(log, self._tail_error(x, log))
+
+    def exact_cdf(self, x: Value) -> Exact | None:
+        """None where it is irrational or too long."""
+        exact: Exact | None = self._exactly(self._exact_cdf, self._cdf_bits, x)
+        return exact
 
     def sum_between(self, low: Value, high: Value) -> Weight:
         """The mass above `low` and at or below `high`, added up from the density."""
@@ -163,6 +168,10 @@ class Family(Marginal):
 
     def size_biased(self) -> "Family | None":
         """The distribution whose density is proportional to `x` times this one's, if it is a family."""
+        return None
+
+    def chance_below(self, other: Self) -> Exact | None:
+        """The probability that a draw is below an independent one from `other`, if it is a short fraction."""
         return None
 
     def landmarks(self) -> Floats:

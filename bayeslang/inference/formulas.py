@@ -11,6 +11,7 @@ from bayeslang.model.expression import Expr, Point, Term, Variable, size_of
 from bayeslang.model.laws import Dirichlet, Law, Parametric, Truncated
 from bayeslang.model.ranges import is_discrete, law_is_discrete
 from bayeslang.model.solving import solve_linear
+from bayeslang.numerics.arithmetic import HALF
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 
@@ -47,15 +48,32 @@ def _normals(vector: Term, network: Network) -> Marginal | None:
 
 
 def closed_probability(event: Term, network: Network) -> Weight | None:
-    """The probability that such a variable lies in an interval."""
+    """The probability that such a variable lies in an interval, or below another."""
     if (found := _known(event, network)) is None:
-        return None
+        return _exact_order(event, network)
     variable, law = found
     interval = solve_linear(event, variable, law_is_discrete(law))
     if interval is None or isinstance(interval.low, Expr) or isinstance(interval.high, Expr):
         return None
     weight = chance(law, Interval(interval.low, interval.high), Point())
     return weight if event.size is None else weight.rearranged(lambda x: np.broadcast_to(x, event.size))
+
+
+def _exact_order(event: Term, network: Network) -> Weight | None:
+    """The probability that one unknown is below another, where it is rational. Thresholds can tie with it."""
+    if not isinstance(event, Expr) or len(event.variables) != 2:
+        return None
+    from bayeslang.inference.symmetry import are_exchangeable, as_order
+
+    if (order := as_order(event, network)) is None:
+        return None
+    laws = [found[1] for variable in order if (found := _known(variable, network))]
+    if len(laws) == 2 and all(isinstance(law, Parametric) for law in laws):
+        first, second = (distribution(law, Point()) for law in laws)
+        if type(first) is type(second) and (chance := first.chance_below(second)) is not None:  # type: ignore[attr-defined]
+            return Weight.of(chance)
+    is_sound = len(laws) == 2 or all(map(is_proper, network.laws.values()))
+    return Weight.of(HALF) if is_sound and are_exchangeable(*order, network) else None
 
 
 def _known(term: Term, network: Network) -> tuple[Variable, Law] | None:

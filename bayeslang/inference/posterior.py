@@ -78,6 +78,10 @@ class Posterior:
 
         return kept(self._conditioned, structure(event), conditioned, most=8)
 
+    def variant(self, factors: tuple[Factor, ...]) -> "Posterior":
+        """With other observations, unchecked. Work on the parts that they leave alone is shared."""
+        return kept(self._conditioned, factors, lambda: Posterior((factors, None), (), self._cache), most=32)
+
     def _checked(self, before: Assurance, factors: tuple[Factor, ...], subject: str) -> "Posterior":
         self._assurance, sure = before.after(factors)
         if sure or self.parts.are_possible(
@@ -98,9 +102,11 @@ class Posterior:
 
     def relevant(self, term: Term) -> "Posterior":
         """Without the observations that have no bearing on a term."""
-        linked = {factor for part in self.parts.linked_to(variables_of([term])) for factor in part.factors}
-        factors = tuple(factor for factor in self.factors if factor in linked)
-        return Posterior((factors, None), self._givens, self._cache)
+        return Posterior((self.factors_linked_to([term]), None), self._givens, self._cache)
+
+    def factors_linked_to(self, terms: Sequence[Term]) -> tuple[Factor, ...]:
+        linked = {factor for part in self.parts.linked_to(variables_of(terms)) for factor in part.factors}
+        return tuple(factor for factor in self.factors if factor in linked)
 
     def evidence(self) -> Weight:
         if any(isinstance(factor, Summary) and factor.scatter is None for factor in self.factors):

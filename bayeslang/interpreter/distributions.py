@@ -181,8 +181,9 @@ def _total(scope: Scope, weights: Sequence[Term], total: Term, span: Span) -> Te
     if all(map(is_whole, weights)):
         confine(scope, total, Interval(1), lambda _: BayesError("these weights are all zero", None, span))
         return total
-    sums = conversions.materialised(scope, Quantity(total)).term
-    confine(scope, sums, _NEARLY_ONE, unnormalised)
+    if not scope.rerun:  # There each weight has been moved by its own error.
+        sums = conversions.materialised(scope, Quantity(total)).term
+        confine(scope, sums, _NEARLY_ONE, unnormalised)
     return total
 
 

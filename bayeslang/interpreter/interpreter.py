@@ -1,6 +1,7 @@
 """Runs statements, one after another, on an immutable state."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -15,6 +16,7 @@ from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.expressions.evaluator import Evaluator
 from bayeslang.interpreter.literals import check_characters
 from bayeslang.interpreter.observing.factors import factors
+from bayeslang.interpreter.propagation import evaluated
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.state import Binding, Entry, Model, State
 from bayeslang.interpreter.statements import commands, definitions, loops, priors, scripts, tables
@@ -116,9 +118,10 @@ class Interpreter:
             self._commit(definitions.define(scope, entry, {name: bound.value}, [statement.name]))
             return
         self._check_unbound(statement.name)
-        value = (
-            scope.value(statement.value) if statement.parameters is None else calls.define(scope, statement)
-        )
+        if statement.parameters is None:
+            value = evaluated(scope, partial(definitions.values, statement=statement))[name]
+        else:
+            value = calls.define(scope, statement)
         self._commit(definitions.let(scope, statement, calls.check_extent(value)))
 
     def _check_unbound(self, name: tree.Name) -> None:
@@ -131,7 +134,7 @@ class Interpreter:
     def _declare(self, scope: Scope, statement: tree.Declare) -> None:
         for name in statement.names:
             self._check_unbound(name)
-        values = priors.declare(scope, statement)
+        values = evaluated(scope, partial(priors.declare, statement=statement))
         entry = definitions.record(scope, statement.word, tuple(values), statement.span)
         self._commit(definitions.define(scope, entry, values, statement.names))
 
@@ -141,7 +144,7 @@ class Interpreter:
             self.given = {name: each for name, each in self.given.items() if name != statement.name.name}
 
     def _observe(self, scope: Scope, statement: tree.ObserveCount) -> None:
-        found = factors(scope, statement)
+        found = evaluated(scope, partial(factors, statement=statement))
         entry = definitions.record(scope, "observe", (), statement.span)
         entry.factors = found
         self.observations.append(entry)
@@ -151,8 +154,7 @@ class Interpreter:
         node = statement.question
         if not node.arguments and scope.is_variable(word := statement.span.text):
             scope.note(f"`{word}` alone is the question; for your own `{word}`, write `print {word}`")
-        posed = answers.prepare(scope, node)
-        answer = answers.answer(posed)
+        posed, answer = answers.asked(scope, node)
         if node.file is not None:
             answer = commands.save_plot(scope, answer, node.file, self.files)
         if isinstance(posed, Posed):

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError, Span
+from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.data import Gaps, Reads
 from bayeslang.interpreter.hazards import guarded
-from bayeslang.interpreter.state import Binding, Entry, Hazard, Model
+from bayeslang.interpreter.sources import NO_SOURCES, ErrorSources, Perturbation, is_known
+from bayeslang.interpreter.state import Binding, Entry, Hazard, Model, replayed
 from bayeslang.interpreter.values import LABEL, MIXED, Doubt, Meaning, Quantity
 from bayeslang.model.expression import Term
 from bayeslang.model.ranges import possible_values
@@ -19,6 +21,26 @@ PREDEFINED = {
     "pi": Quantity(math.pi, doubt=Doubt(math.ulp(math.pi), Method.CLOSED_FORM)),
     "inf": Quantity(math.inf),
 }
+
+
+class Asked(NamedTuple):
+    """A question inside an expression, and its value."""
+
+    value: Meaning
+    terms: tuple[Term, ...] = ()
+    """Those that it was put in."""
+    table: Any = None
+    """If it is given variables, its answers for their values."""
+
+
+class Rerun(NamedTuple):
+    """How a statement is evaluated again, to see how far the errors that it inherits move its result."""
+
+    perturbation: Perturbation
+    asked: Mapping[Span, list[Asked]]
+    """The questions of the first run."""
+    answers_stand: bool
+    """Whether those answers have their whole errors by now, so that none is asked again."""
 
 
 class Scope:
@@ -32,10 +54,15 @@ class Scope:
     """The events under which the present expression is reached."""
     density: Callable[[tree.Call], Meaning] | None = None
     """Inside a declaration, the meaning of `density(…)`."""
-    asked = False
-    """Whether a question was put, so that the value rests on the model as it is now."""
     gaps: Gaps | None = None
     """The columns with missing cells that an earlier start of this statement met."""
+    sources: ErrorSources = NO_SOURCES
+    """The computed numbers that the statement uses."""
+    upstream: ErrorSources = NO_SOURCES
+    """Those that it uses only inside questions, whose answers then stand for them."""
+    work: "Callable[[Scope], Any] | None" = None
+    """What the statement evaluates, so that it can be done again."""
+    rerun: Rerun | None = None
 
     def __init__(self, model: Model, given: Mapping[str, Binding], statement: tree.Statement) -> None:
         self.model, self.given, self.statement = model, given, statement
@@ -47,6 +74,18 @@ class Scope:
         self.notes: list[str] = []
         self.lists: dict[Term, Term] = {}
         """The terms with columns that have been read into lists."""
+        self.asked: dict[Span, list[Asked]] = {}
+        """The questions put at each place. Their values rest on the model as it is now."""
+
+    def afresh(self) -> "Scope":
+        """A scope for the same statement, which has read nothing yet."""
+        scope = type(self)(self.model, self.given, self.statement)
+        scope.gaps = self.gaps
+        return scope
+
+    @property
+    def posterior(self) -> Posterior:
+        return self.model.perturbed_posterior(self.rerun.perturbation) if self.rerun else self.model.posterior
 
     @cached_property
     def reads(self) -> Reads:
@@ -96,7 +135,17 @@ class Scope:
                 self.parents.add(entry)
         for fault, error in entry.hazards:
             self.hazards.append(Hazard(guarded(fault, self.guard), error))
-        return binding.value
+        return self._inherit(name, binding) if entry.sources else binding.value
+
+    def _inherit(self, name: str, binding: Binding) -> Meaning:
+        value, entry = binding
+        self.sources |= entry.sources
+        if self.rerun is None:
+            return value
+        if is_known(value):
+            return self.rerun.perturbation.quantity(value)
+        values = replayed(entry, self.rerun.perturbation)
+        return values[name] if values else value
 
     def lookup(self, name: str) -> Meaning | None:
         if name in self.locals:

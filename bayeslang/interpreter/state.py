@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Set
 from itertools import count
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rpds import HashTrieMap, List
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.inference.posterior import Posterior
+from bayeslang.interpreter.sources import NO_SOURCES, ErrorSources, Perturbation
 from bayeslang.interpreter.values import Meaning
 from bayeslang.model.expression import Term
 from bayeslang.model.factors import Factor
@@ -48,6 +49,10 @@ class Entry:
     """Its text for a script saved in a given folder, where that is not what was written."""
     was_retracted = False
     """Whether this observation has ever been taken out of a model that kept the statements after it."""
+    sources: ErrorSources = NO_SOURCES
+    """The computed numbers whose errors it inherits."""
+    replay: "Replay | None" = None
+    """How to make it again with those numbers moved. A constant has none, as it holds its whole error."""
 
     def __init__(self, role: str, names: tuple[str, ...], span: Span | None) -> None:
         self.role, self.names, self.span = role, names, span
@@ -57,6 +62,33 @@ class Entry:
     @property
     def is_random(self) -> bool:
         return bool(self.parents) or self.role in ("prior", "likelihood")
+
+
+class Replay:
+    """A statement's values by name, or its factors, under each perturbation that has been needed."""
+
+    def __init__(self, evaluate: Callable[[Perturbation], Any]) -> None:
+        self.evaluate = evaluate
+        self.results: dict[Perturbation, Any] = {}
+
+
+def replayed(entry: Entry, perturbation: Perturbation) -> Any:
+    """What an entry would have made, or None if that is what it did make."""
+
+    def is_due(each: Entry) -> bool:
+        return bool(
+            each.replay and perturbation not in each.replay.results and perturbation.moves(each.sources)
+        )
+
+    due, pending = set[Entry](), [entry]
+    while pending:
+        if is_due(each := pending.pop()) and each not in due:
+            due.add(each)
+            pending += [binding.entry for binding in each.uses.values()]
+    for each in sorted(due, key=lambda each: each.serial):  # Oldest first, or a long chain would recurse.
+        assert each.replay is not None
+        each.replay.results[perturbation] = each.replay.evaluate(perturbation)
+    return entry.replay.results.get(perturbation) if entry.replay else None
 
 
 class Binding(NamedTuple):
@@ -74,6 +106,8 @@ class Model(NamedTuple):
     """The observations and the random definitions, newest first."""
     observed: Observed = None
     """The factors of those observations, from which a posterior without the latest is made at once."""
+    inexact: "List[Entry]" = List()
+    """The observations that inherit errors."""
 
     def entries(self) -> list[Entry]:
         """All that is in force, oldest first."""
@@ -88,14 +122,22 @@ class Model(NamedTuple):
             if entry.role == "prior":
                 priors = priors.insert(name, binding)
         log = self.log.push_front(entry) if entry.is_random else self.log
-        return Model(self.posterior, names, priors, self.labels, log, self.observed)
+        return Model(self.posterior, names, priors, self.labels, log, self.observed, self.inexact)
 
     def observing(self, entry: Entry) -> "Model":
-        posterior, log = self.posterior, self.log.push_front(entry)
+        log = self.log.push_front(entry)
         if not entry.factors:
             return self._replace(log=log)
-        observed = (entry.factors, self.observed)
-        return Model(posterior.observing(*entry.factors), self.names, self.priors, self.labels, log, observed)
+        posterior, observed = self.posterior.observing(*entry.factors), (entry.factors, self.observed)
+        inexact = self.inexact.push_front(entry) if entry.sources else self.inexact
+        return Model(posterior, self.names, self.priors, self.labels, log, observed, inexact)
+
+    def perturbed_posterior(self, perturbation: Perturbation) -> Posterior:
+        if not any(perturbation.moves(entry.sources) for entry in self.inexact):
+            return self.posterior
+        entries = (entry for entry in reversed(list(self.log)) if entry.factors)
+        factors = tuple(f for entry in entries for f in replayed(entry, perturbation) or entry.factors)
+        return self.posterior.variant(factors)
 
     def retracting(self, observations: "Set[Entry]") -> "Model":
         """The model as if these observations had not been made."""
@@ -105,7 +147,10 @@ class Model(NamedTuple):
             observed = (entry.factors, observed) if entry.factors else observed
         for entry in observations:
             entry.was_retracted = True
-        return self._replace(posterior=Posterior(observed), log=List(kept), observed=observed)
+        inexact = List([entry for entry in self.inexact if entry not in observations])
+        return self._replace(
+            posterior=Posterior(observed), log=List(kept), observed=observed, inexact=inexact
+        )
 
     def without(self, old: Entry) -> "tuple[Model, list[Entry]]":
         """The model with neither a random definition nor what rests on it, and those, oldest first."""
@@ -126,7 +171,8 @@ class Model(NamedTuple):
         for name in (name for entry in dropped for name in entry.names):
             names, priors = names.discard(name), priors.discard(name)
         posterior = Posterior(observed) if any(entry.factors for entry in dropped) else self.posterior
-        return Model(posterior, names, priors, self.labels, log, observed), list(dropped)
+        inexact = List([entry for entry in self.inexact if entry not in dropped])
+        return Model(posterior, names, priors, self.labels, log, observed, inexact), list(dropped)
 
 
 class State(NamedTuple):

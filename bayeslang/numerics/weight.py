@@ -60,7 +60,7 @@ class Weight:
 
     def estimate(self) -> Estimate:
         if self.exact is not None:
-            return Estimate(self.exact, 0.0, Method.EXACT)
+            return Estimate(self.exact, 0.0, self.method)
         with np.errstate(all="ignore"):  # Rows are converted when they are read, outside any run.
             value = np.exp(self.log)
             error = magnitude(value) * (np.expm1(np.minimum(self.log_error, 700)) + EPSILON)

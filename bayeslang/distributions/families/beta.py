@@ -161,6 +161,17 @@ class Beta(Continuous):
     def size_biased(self) -> Family:
         return Beta(add(self.values[0], 1), self.values[1])
 
+    def chance_below(self, other: "Beta") -> Exact | None:
+        """With whole shapes, a tail is a binomial's, and its mean over the other beta a beta-binomial's."""
+        from bayeslang.distributions.families.betabinomial import BetaBinomial
+
+        (a, b), (c, d) = self.values, other.values
+        if a == b and c == d:
+            return HALF
+        if is_whole(c) and is_whole(d):
+            return BetaBinomial(int(c + d) - 1, a, b).exact_cdf(int(c) - 1)
+        return Beta(d, c).chance_below(Beta(b, a)) if is_whole(a) and is_whole(b) else None
+
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.beta(self.floats[0], self.floats[1], shape)
 

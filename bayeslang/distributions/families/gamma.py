@@ -9,7 +9,17 @@ from bayeslang.distributions.family import Family
 from bayeslang.distributions.formulas import gamma_ratio, infinite_unless, log_power_bend, square, sum_of
 from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Exact,
+    Floats,
+    Value,
+    add,
+    divide,
+    subtract,
+    to_float,
+)
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import gamma
@@ -90,6 +100,13 @@ class Gamma(Continuous):
 
     def _scaled(self, factor: Value) -> Family:
         return Gamma(self.values[0], divide(self.values[1], factor))
+
+    def chance_below(self, other: "Gamma") -> Exact | None:
+        """One standard gamma's share of the sum of two is a beta."""
+        from bayeslang.distributions.families.beta import Beta
+
+        (shape, rate), (other_shape, other_rate) = self.values, other.values
+        return Beta(shape, other_shape).exact_cdf(divide(rate, add(rate, other_rate)))
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.gamma(self.floats[0], 1 / self.floats[1], shape)

@@ -3,9 +3,8 @@
 import numpy as np
 
 from bayeslang.errors import BayesError, LimitError
-from bayeslang.interpreter import conversions, hazards
+from bayeslang.interpreter import conversions, hazards, propagation
 from bayeslang.interpreter.asking import statistics, subjects
-from bayeslang.interpreter.asking.functions import InnerQuestion
 from bayeslang.interpreter.asking.questions import Operands, Posed, operands, pose
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.literals import check_characters, printed
@@ -21,18 +20,33 @@ from bayeslang.interpreter.values import (
     key_of,
 )
 from bayeslang.interpreter.wording import words
-from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Apply, Expr
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.questions.answers import Answer, Number, Rows, Text
+from bayeslang.questions.accuracy import check_accuracy
+from bayeslang.questions.answers import Answer, Rows, Text
 from bayeslang.questions.answers.cells import Singles
 from bayeslang.questions.answers.values import single
 from bayeslang.questions.ask import ask
 from bayeslang.questions.question import Question, Subject
+from bayeslang.questions.widening import widened
 from bayeslang.syntax import tree
 
 MOST_ROWS = 100_000
+
+
+def asked(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Answer]:
+    """The question, and its answer with the errors that it inherits."""
+    result = answer(posed := prepare(scope, node))
+    if (
+        not (scope.sources or scope.upstream)
+        or not isinstance(posed, Posed)
+        or node.word in ("sample", "plot")
+    ):
+        return posed, result
+    groups = propagation.reruns(scope, lambda again: answer(prepare(again, node)))
+    result = widened(result, [[each.result for each in group] for group in groups], propagation.method(scope))
+    result = check_accuracy(result, posed.posterior, posed.question)
+    return posed, result.replace(notes=tuple(dict.fromkeys(result.notes)))
 
 
 def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
@@ -42,19 +56,23 @@ def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
     if node.word == "posterior" and not node.arguments and len(scope.model.priors) > 1:
         names = subjects.declared(scope, "prior")
         each = [node._replace(arguments=(tree.Name(name, node.span),)) for name in names]
-        return Rows.of(names, [answer(prepare(scope, one)) for one in each], "posterior", "unknown")
+        return Rows.of(names, [asked(scope.afresh(), one)[1] for one in each], "posterior", "unknown")
     given = operands(scope, node)
-    value = given.values[0] if node.word == "value" else statistics.direct(scope, node, given)
-    if value is None:
+    if (value := _direct(scope, node, given)) is None:
         return pose(scope, node, given, node.word)
     shown = given.nodes[0] if node.word == "value" else node
-    if isinstance(value, Quantity):
-        value = conversions.materialised(scope, value)
     if _is_random(value):
         return pose(scope, node, Operands([shown], [value], given.conditions), "posterior")
     if scope.hazards:
-        hazards.settle(scope.hazards, given.conditions.applied(scope.model.posterior))
+        hazards.settle(scope.hazards, given.conditions.applied(scope.posterior))
+    value = propagation.widened(scope, value, lambda again: _direct(again, node, operands(again, node)))
     return _constant(scope, value, shown)
+
+
+def _direct(scope: Scope, node: tree.Question, given: Operands) -> Meaning | None:
+    """The value of an expression, or of a question that needs no posterior."""
+    value = given.values[0] if node.word == "value" else statistics.direct(scope, node, given)
+    return conversions.materialised(scope, value) if isinstance(value, Quantity) else value
 
 
 def _is_random(value: Meaning) -> bool:
@@ -92,7 +110,7 @@ def answer(posed: Posed | Answer) -> Answer:
         return posed
     posterior, question, conditions, _ = posed
     if not conditions.variables:
-        return _with_inner_errors(ask(posterior, question), question)
+        return ask(posterior, question)
     if question.word == "plot":
         raise BayesError(
             "a plot is given an event, not a variable", f"write `given {conditions.heading} = …`"
@@ -101,27 +119,6 @@ def answer(posed: Posed | Answer) -> Answer:
     if len(columns[0]) > MOST_ROWS:
         raise LimitError(f"this has {len(columns[0]):,} rows, which is past the limit of {MOST_ROWS:,}")
     rows = list(zip(*(column.tolist() for column in columns), strict=True))
-    answers = [_with_inner_errors(ask(conditions.at(posterior, row), question), question) for row in rows]
+    answers = [ask(conditions.at(posterior, row), question) for row in rows]
     keys = arithmetic.array([row if len(row) > 1 else row[0] for row in rows])
     return Rows.of(keys, answers, question.words, conditions.heading)
-
-
-def _with_inner_errors(result: Answer, question: Question) -> Answer:
-    """An average of inner answers is no better than they are."""
-    if question.word not in ("mean", "median", "sd", "quantile") or not isinstance(result, Number):
-        return result
-    term = question.subject.term
-    parts = subterms(term) if isinstance(term, Expr) and term.depth else ()
-    inner = [
-        part.operator
-        for part in parts
-        if isinstance(part, Apply) and isinstance(part.operator, InnerQuestion)
-    ]
-    found = [estimate for operator in inner for estimate in operator.answers.found.values() if estimate]
-    if not found:
-        return result
-    value, error, method = result.estimate
-    worst = max(float(np.max(estimate.error)) for estimate in found)
-    return result.replace(
-        estimate=Estimate(value, error + worst, max(method, *(each.method for each in found)))
-    )

@@ -1,6 +1,7 @@
 """A question inside an expression. Its value is taken at once, or, given a variable, is a function of it."""
 
 import math
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,10 +11,12 @@ from bayeslang.interpreter.asking import statistics
 from bayeslang.interpreter.asking.questions import AT_A_POINT, Posed, operands, pose
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.keys import Keys
-from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.scope import Asked, Scope
+from bayeslang.interpreter.sources import NO_SOURCES, ErrorSources, Perturbation, estimate_of, is_known
 from bayeslang.interpreter.values import NUMBER, Doubt, Meaning, Quantity, constant
 from bayeslang.model import vectors
-from bayeslang.model.expression import Operator, common_size
+from bayeslang.model.algebra import same
+from bayeslang.model.expression import Operator, Term, common_size
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.estimate import Estimate, Method
@@ -30,31 +33,71 @@ _SIGNED = ("mean", "median", "mode", "quantile", "covariance")
 def question(scope: Scope, node: tree.Question) -> Meaning:
     if node.callee and (function := calls.own_function(scope, node.callee)):
         return calls.applied(scope, function, node.arguments, node.span)
-    outer = scope.hazards, scope.parents, scope.density
-    scope.hazards, scope.parents, scope.density = [], set(), None
+    first = _first_run(scope, node)
+    if first and scope.rerun and scope.rerun.answers_stand and first.table is None:
+        return _used(scope, node, first)
+    outer = scope.hazards, scope.parents, scope.density, scope.sources
+    scope.hazards, scope.parents, scope.density, scope.sources = [], set(), None, NO_SOURCES
     try:
         given = operands(scope, node)
         value = statistics.direct(scope, node, given)
         if value is None:
-            value = _asked(scope, pose(scope, node, given, node.word))
+            if scope.locals:  # They may hold any number that the statement has used.
+                scope.upstream |= outer[3]
+            value = _used(scope, node, _asked(scope, pose(scope, node, given, node.word), first))
             scope.hazards.clear()
         outer[0].extend(scope.hazards)
         if not getattr(value, "is_constant", True):
             outer[1].update(scope.parents)
         return value
     finally:
-        scope.hazards, scope.parents, scope.density = outer
+        scope.hazards, scope.parents, scope.density = outer[:3]
+        scope.sources |= outer[3]
 
 
-def _asked(scope: Scope, posed: Posed) -> Meaning:
-    scope.asked = True
-    if posed.conditions.variables:
-        return _function_of_variables(posed)
+def _first_run(scope: Scope, node: tree.Question) -> Asked | None:
+    """In a rerun, what this question was when the statement was first evaluated."""
+    if scope.rerun is None:
+        return None
+    earlier, position = scope.rerun.asked.get(node.span, ()), len(scope.asked.get(node.span, ()))
+    return earlier[position] if position < len(earlier) else None
+
+
+def _used(scope: Scope, node: tree.Question, asked: Asked) -> Meaning:
+    """A question's value, as a source of error for the rest of the statement."""
+    if is_known(asked.value):
+        scope.sources |= ErrorSources.of(estimate_of(asked.value))
+        if scope.rerun:
+            asked = asked._replace(value=scope.rerun.perturbation.quantity(asked.value))
+    scope.asked.setdefault(node.span, []).append(asked)
+    return asked.value
+
+
+def _asked(scope: Scope, posed: Posed, first: Asked | None) -> Asked:
+    _, question, conditions, _ = posed
+    subjects = (subject.term for subject in question.subjects)
+    terms = (question.argument, *subjects, *conditions.events, *conditions.variables)
+    if first and not (scope.posterior is scope.model.posterior and _alike(terms, first.terms)):
+        first = None
+    if conditions.variables:
+        table = first.table if first else InnerAnswers(posed)
+        scope.sources |= ErrorSources(tables=frozenset({table}))
+        return Asked(_function_of_variables(table, scope.rerun and scope.rerun.perturbation), terms, table)
+    upstream, scope.sources = scope.sources, NO_SOURCES
+    scope.upstream |= upstream
+    return first or Asked(_answered(scope, posed, upstream), terms)
+
+
+def _alike(a: Sequence[Term], b: Sequence[Term]) -> bool:
+    return len(a) == len(b) and all(map(same, a, b))
+
+
+def _answered(scope: Scope, posed: Posed, upstream: ErrorSources) -> Meaning:
     answer = ask(posed.posterior, posed.question)
     for text in answer.notes:
         scope.note(text)
     value, error, method = _estimate(answer)
-    result = constant(value)
+    result, method = constant(value), max(method, upstream.so_far().method)
     if not isinstance(result, Quantity):
         return result
     keys = Keys(answer.index) if isinstance(answer, Rows) else None
@@ -77,7 +120,10 @@ class InnerAnswers:
         self.posed = posed
         self.found: dict[tuple[Value, ...], Estimate | None] = {}
 
-    def value(self, row: int | None, *values: Value) -> Value:
+    def estimates(self) -> Iterable[Estimate]:
+        return filter(None, self.found.values())
+
+    def value(self, row: int | None, perturbation: Perturbation | None, *values: Value) -> Value:
         """NaN where the values are impossible."""
         if values not in self.found:
             posterior, asked, conditions, _ = self.posed
@@ -88,24 +134,26 @@ class InnerAnswers:
         estimate = self.found[values]
         if estimate is None:
             return math.nan
-        return estimate.value if row is None else arithmetic.scalar(estimate.value[row])
+        value = perturbation.value(estimate) if perturbation else estimate.value
+        return value if row is None else arithmetic.scalar(value[row])
 
 
 class InnerQuestion(Operator):
-    def __init__(self, answers: InnerAnswers, row: int | None) -> None:
+    def __init__(self, answers: InnerAnswers, row: int | None, perturbation: Perturbation | None) -> None:
         word = answers.posed.question.word
-        super().__init__(word, partial(arithmetic.elementwise, partial(answers.value, row)))
-        self.answers, self.range = answers, _RANGES.get(word, Interval(-math.inf if word in _SIGNED else 0))
+        super().__init__(word, partial(arithmetic.elementwise, partial(answers.value, row, perturbation)))
+        self.range = _RANGES.get(word, Interval(-math.inf if word in _SIGNED else 0))
 
 
-def _function_of_variables(posed: Posed) -> Quantity:
-    asked, answers = posed.question, InnerAnswers(posed)
+def _function_of_variables(answers: InnerAnswers, perturbation: Perturbation | None) -> Quantity:
+    posed = answers.posed
+    asked, variables = posed.question, posed.conditions.variables
     if asked.word == "mode" and len(asked.subjects) > 1:
         raise BayesError("a joint `mode` given a variable is a statement, not a value")
     size = common_size([*(subject.term for subject in asked.subjects), asked.argument])
     kind = posed.about[0].kind if asked.word in ("mode", "median") else NUMBER
     if size is None:
-        return Quantity(InnerQuestion(answers, None)(*posed.conditions.variables), kind)
-    term = vectors.stack(*(InnerQuestion(answers, row)(*posed.conditions.variables) for row in range(size)))
+        return Quantity(InnerQuestion(answers, None, perturbation)(*variables), kind)
+    term = vectors.stack(*(InnerQuestion(answers, row, perturbation)(*variables) for row in range(size)))
     has_points = asked.word in AT_A_POINT and isinstance(asked.argument, np.ndarray)
     return Quantity(term, kind, None if has_points else posed.about[0].keys)

@@ -76,13 +76,23 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
     if len(about) > 1 and word != "mode":
         about = list(conversions.aligned(about, node.span)[0])
     terms, conditioned = _ready(scope, [each.term for each in about], conditioned)
-    posterior = conditioned.applied(scope.model.posterior)
+    posterior = conditioned.applied(scope.posterior)
+    if scope.model.inexact and not scope.rerun:
+        _inherit_from_observations(scope, posterior, [*terms, *conditioned.variables])
     if scope.hazards:
         hazards.settle(scope.hazards, posterior)
     named = tuple(map(partial(_subject, scope), terms, about, nodes))
     return Posed(
         posterior, Question(word, named, conditioned.words, argument, node.shape), conditioned, about
     )
+
+
+def _inherit_from_observations(scope: Scope, posterior: Posterior, terms: Sequence[Term]) -> None:
+    """With no terms the question is the evidence, on which they all bear."""
+    linked = set(posterior.factors_linked_to(terms) if terms else posterior.factors)
+    for entry in scope.model.inexact:
+        if not linked.isdisjoint(entry.factors):
+            scope.sources |= entry.sources
 
 
 def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Value:

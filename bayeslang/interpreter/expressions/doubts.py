@@ -30,8 +30,6 @@ def doubt_of(
     if not doubts and not isinstance(result, float):
         return None
     method = max((doubt.method for doubt in doubts.values()), default=Method.CLOSED_FORM)
-    if np.asarray(result).dtype == bool and method < Method.QUADRATURE:
-        return Doubt(0.0, method)
     terms, centre = [operand.term for operand in operands], to_float(result)
     error = 0.0 if is_exact(result) else 4 * EPSILON * np.where(np.isfinite(centre), np.abs(centre), 0.0)
     for i, doubt in doubts.items():
@@ -39,10 +37,22 @@ def doubt_of(
             ends = (to_float(terms[i]) + step for step in (doubt.error, -doubt.error))
             moves = [np.abs(to_float(operation(*terms[:i], end, *terms[i + 1 :])) - centre) for end in ends]
             error = error + np.fmax(np.fmax(*moves), 0.0)
-    if np.asarray(result).dtype == bool and np.any(error):
+    if np.asarray(result).dtype != bool:
+        return Doubt(arithmetic.scalar(error), method)
+    if np.any((error > 0) & ~_are_tied(operands, method)):
         message = f"{quoted(span)} is too close to call: its sides differ by less than their error"
         raise AccuracyError(message, "compare with a margin, as in `abs(a - b) < 0.01`", span)
-    return Doubt(arithmetic.scalar(error), method)
+    return Doubt(0.0, method)
+
+
+def _are_tied(operands: Sequence[Quantity], method: Method) -> Value:
+    """Whether two sides agree in every bit, by formula or because they were computed alike."""
+    if len(operands) != 2 or any(each.kind not in NUMERIC for each in operands):
+        return np.False_
+    a, b = operands
+    first, second = (each.doubt.error if each.doubt else 0.0 for each in operands)
+    alike = method < Method.QUADRATURE or np.equal(first, second)
+    return np.logical_and(alike, arithmetic.equal(a.term, b.term))
 
 
 def weight_of(quantity: Quantity) -> Weight | None:

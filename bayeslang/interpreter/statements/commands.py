@@ -6,22 +6,26 @@ from bayeslang.errors import AssertError, BayesError
 from bayeslang.files import Files
 from bayeslang.interpreter import conversions, hazards
 from bayeslang.interpreter.literals import printed
+from bayeslang.interpreter.propagation import evaluated
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.statements import scripts
+from bayeslang.interpreter.values import Tuple
 from bayeslang.interpreter.wording import brief, listing, quoted
 from bayeslang.questions.answers import Answer, Plot, Text
 from bayeslang.syntax import tree
 
 
 def print_values(scope: Scope, statement: tree.Command, digits: int) -> Answer:
-    texts = [printed(scope, scope.value(node), node.span, digits) for node in statement.arguments]
+    nodes = statement.arguments
+    values = evaluated(scope, lambda each: Tuple(tuple(map(each.value, nodes)))).items
+    texts = [printed(scope, value, node.span, digits) for value, node in zip(values, nodes, strict=True)]
     hazards.settle(scope.hazards, scope.model.posterior)
     return Text(text=" ".join(texts))
 
 
 def check(scope: Scope, statement: tree.Command, digits: int) -> None:
     (node,) = statement.arguments
-    holds = conversions.materialised(scope, conversions.event(scope, node))
+    holds = evaluated(scope, lambda each: conversions.materialised(each, conversions.event(each, node)))
     if not holds.is_constant:
         hint = f"assert something about its probability, as in `assert prob({brief(node.span)}) > 0.95`"
         raise BayesError(f"{quoted(node.span)} is random, so it is neither true nor false", hint, node.span)

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import hazards
+from bayeslang.interpreter import hazards, propagation
 from bayeslang.interpreter.literals import literal
 from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.sources import ErrorSources, estimate_of
 from bayeslang.interpreter.state import Entry, Model
 from bayeslang.interpreter.values import Meaning, Quantity
 from bayeslang.interpreter.wording import brief
@@ -22,6 +23,8 @@ def record(scope: Scope, role: str, names: tuple[str, ...], span: Span) -> Entry
         entry.needs = tuple(scope.needs)
     if scope.asked:
         entry.asked_of = tuple(scope.model.entries())
+    if scope.sources:
+        entry.sources, entry.replay = scope.sources, propagation.replay(scope)
     if scope.hazards and role in ("let", "given"):
         entry.hazards = tuple(dict.fromkeys(scope.hazards))
     elif scope.hazards:
@@ -46,14 +49,21 @@ def with_labels(model: Model, scope: Scope, entry: Entry) -> Model:
     )
 
 
+def values(scope: Scope, statement: tree.Let) -> dict[str, Meaning]:
+    return {statement.name.name: scope.value(statement.value)}
+
+
 def let(scope: Scope, statement: tree.Let, value: Meaning) -> Model:
     name = statement.name.name
     is_constant = isinstance(value, Quantity) and value.is_constant
     if is_constant and not scope.hazards:
         scope.parents.clear()
     alone = is_constant and not scope.parents and (scope.asked or name in scope.uses) and not scope.labels
-    scope.asked = scope.asked and not alone
+    if alone:
+        scope.asked = {}
     entry = record(scope, "let", (name,), statement.span)
+    if is_constant and entry.sources:
+        entry.sources, entry.replay = ErrorSources.of(estimate_of(value)), None
     if alone:
         stand_alone(entry, value)
     return define(scope, entry, {name: value}, [statement.name])

@@ -7,8 +7,10 @@ from bayeslang.errors import BayesError
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.comprehensions import source, unpacked
 from bayeslang.interpreter.literals import literal
+from bayeslang.interpreter.propagation import evaluated
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.state import Binding, Entry
+from bayeslang.interpreter.sources import ErrorSources, Perturbation, estimate_of, is_known
+from bayeslang.interpreter.state import Binding, Entry, Replay, replayed
 from bayeslang.interpreter.statements import definitions
 from bayeslang.interpreter.values import Items, Meaning, Quantity
 from bayeslang.interpreter.wording import quoted
@@ -18,7 +20,7 @@ from bayeslang.syntax import tree
 
 def rounds(scope: Scope, loop: tree.Loop, outer: int) -> tuple[int, Iterator[dict[str, Binding]]]:
     """How many rounds there are, and the names of each. `outer` is how often the loop itself is run."""
-    values = source(scope, loop.names, loop.source)
+    values = evaluated(scope, partial(source, names=loop.names, node=loop.source))
     if isinstance(values, Items) and values.present:
         message = f"the length of {quoted(loop.source.span)} is random, so a statement cannot repeat over it"
         raise BayesError(message, "use a comprehension", loop.source.span)
@@ -29,15 +31,32 @@ def rounds(scope: Scope, loop: tree.Loop, outer: int) -> tuple[int, Iterator[dic
 
 def _names(scope: Scope, loop: tree.Loop, values: Quantity | Items) -> Iterator[dict[str, Binding]]:
     # `save` writes a constant as it is. For anything else it keeps the list under a name, and counts.
+    scope.work = partial(_rounds, loop=loop)
     whole = definitions.record(scope, "let", (), loop.span)
     hidden, names = f"loop_{whole.serial}", ", ".join(name.name for name in loop.names)
     whole.script = lambda _: f"let {hidden} = [({names},) for {names} in ({loop.source.span.text})]"
     for position, (item, _) in enumerate(collections.each(scope, values, loop.source.span), 1):
         parts = unpacked(loop.names, item, loop.source.span)
-        yield {
+        bindings = {
             name: Binding(value, _entry(whole, name, value, f"{hidden}[{position}][{place}]"))
             for place, (name, value) in enumerate(parts.items(), 1)
         }
+        for value, entry in bindings.values() if whole.sources else ():
+            if is_known(value):
+                entry.sources = ErrorSources.of(estimate_of(value))
+            else:
+                entry.sources, entry.replay = whole.sources, Replay(partial(_round, whole, position - 1))
+        yield bindings
+
+
+def _rounds(scope: Scope, loop: tree.Loop) -> list[dict[str, Meaning]]:
+    items = collections.each(scope, source(scope, loop.names, loop.source), loop.source.span)
+    return [unpacked(loop.names, item, loop.source.span) for item, _ in items]
+
+
+def _round(whole: Entry, position: int, perturbation: Perturbation) -> dict[str, Meaning]:
+    values: dict[str, Meaning] = replayed(whole, perturbation)[position]
+    return values
 
 
 def _entry(whole: Entry, name: str, value: Meaning, lookup: str) -> Entry:

@@ -8,6 +8,7 @@ from pathlib import Path
 from bayeslang.errors import BayesError
 from bayeslang.files import Files
 from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.propagation import evaluated
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.state import Model
 from bayeslang.interpreter.statements import definitions
@@ -30,17 +31,29 @@ def table(scope: Scope, statement: tree.Data, files: Files) -> Model:
             source = data.load(path, title, statement.span.source.text)
         except BayesError as error:
             raise error.at(node.span) from None
-    if statement.where is not None:
-        names = {name: source, node.name if isinstance(node, tree.Name) else name: source}
-        kept = conversions.as_event(scope.value_with(names, statement.where), statement.where.span)
-        try:
-            source = data.filtered(source, kept.term)
-        except BayesError as error:
-            raise error.at(statement.where.span) from None
+    values = evaluated(scope, partial(_filtered, statement=statement, source=source))
     entry = definitions.record(scope, "data", (name,), statement.span)
     if path is not None:
         entry.script = partial(_script, statement, path)
-    return definitions.define(scope, entry, {name: source}, [statement.name])
+    return definitions.define(scope, entry, values, [statement.name])
+
+
+def _filtered(scope: Scope, statement: tree.Data, source: data.DataTable) -> dict[str, Meaning]:
+    name, node = statement.name.name, statement.source
+    other = node.name if isinstance(node, tree.Name) else name
+    if (
+        scope.rerun
+        and isinstance(node, tree.Name)
+        and isinstance(moved := scope.lookup(other), data.DataTable)
+    ):
+        source = moved
+    if statement.where is None:
+        return {name: source}
+    condition = scope.value_with({name: source, other: source}, statement.where)
+    try:
+        return {name: data.filtered(source, conversions.as_event(condition, statement.where.span).term)}
+    except BayesError as error:
+        raise error.at(statement.where.span) from None
 
 
 def _columns(lists: Items) -> dict[str, Meaning]:

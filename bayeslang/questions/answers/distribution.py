@@ -10,7 +10,7 @@ from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import Array, Floats
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.silence import silenced
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers.answer import Answer, Columns
@@ -87,7 +87,8 @@ class Distribution(Answer):
     @property
     def method(self) -> str | None:
         """An exact table is `exact`, though its sd may be irrational."""
-        return "exact" if self.posterior is not None and self.posterior.exact is not None else super().method
+        is_exact = self.posterior is not None and self.posterior.method == Method.EXACT
+        return "exact" if is_exact else super().method
 
     def pdf(self, x: ArrayLike) -> Floats:
         """The density at `x`, a number or an array; for a discrete quantity, the probability of `x`."""

@@ -1,0 +1,87 @@
+"""Events that compare two unknowns, and whether the model treats those two alike."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.inference.network import Network
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import derivative, same
+from bayeslang.model.breaks import breaks
+from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, in_order, substitute
+from bayeslang.model.factors import Factor, Potential
+from bayeslang.model.laws import Law
+from bayeslang.model.ranges import bounds, has_atoms, sign
+from bayeslang.numerics import arithmetic
+
+_TRIAL_SHARES = (Fraction(1009, 3511), Fraction(2203, 3391))
+"""Arbitrary places in a range, at which a difference that is not zero everywhere will not be zero."""
+_FIELDS = ("family", "values", "law", "base", "components", "branches")
+"""What laws and factors hold beside their terms."""
+_COMMUTATIVE = (ops.add, ops.multiply, ops.maximum, ops.minimum, ops.both, ops.either)
+
+
+def as_order(event: Term, network: Network) -> tuple[Variable, Variable] | None:
+    """Two continuous scalars such that the event says `first < second`, as `b / a > 1` does."""
+    if not (applies(event, ops.less) or applies(event, ops.at_most)) or len(event.variables) != 2:
+        return None
+    a, b = in_order(event.variables)
+    if event.size or a.size or b.size or has_atoms(network.laws[a]) or has_atoms(network.laws[b]):
+        return None
+    if set(map(id, event.arguments)) == {id(a), id(b)}:
+        return event.arguments  # type: ignore[no-any-return]
+    gap = ops.subtract(*event.arguments[::-1])
+    if any(any(breaks(gap, variable)) for variable in (a, b)) or not _meet_on_diagonal(event, a, b):
+        return None
+    direction = sign(derivative(gap, b))
+    return (a, b) if direction > 0 else (b, a) if direction < 0 else None
+
+
+def _meet_on_diagonal(event: Apply, a: Variable, b: Variable) -> bool:
+    """Whether two smooth sides are equal where `a = b`: as written, or as rational functions."""
+    left, right = (substitute(side, {b: a}) for side in event.arguments)
+    gaps = (substitute(ops.subtract(left, right), {a: x}) for x in _trial_points(a))
+    return same(left, right) or all(arithmetic.is_exact(gap) and gap == 0 for gap in gaps)
+
+
+def _trial_points(variable: Variable) -> list[Term]:
+    low, high = bounds(variable)[:2]
+    low = min(0, high - 1) if low == -np.inf else low
+    width = 1 if high == np.inf else arithmetic.subtract(high, low)
+    return [arithmetic.add(low, arithmetic.multiply(share, width)) for share in _TRIAL_SHARES]
+
+
+def are_exchangeable(a: Variable, b: Variable, network: Network) -> bool:
+    """Whether the network is written alike with the two swapped."""
+    swap, plain = _Signature({a: b, b: a}), _Signature({})
+    laws = [(v, law) for v, law in network.laws.items() if v in (a, b) or not law.parents.isdisjoint((a, b))]
+    factors = [factor for factor in network.factors if not factor.variables.isdisjoint((a, b))]
+    return Counter(map(swap, (*laws, *factors))) == Counter(map(plain, (*laws, *factors)))
+
+
+class _Signature:
+    """A key that parts of a model share if they are written alike, once some variables are renamed."""
+
+    def __init__(self, renaming: Mapping[Variable, Variable]) -> None:
+        self.known: dict[Expr, Hashable] = dict(renaming)  # type: ignore[arg-type]
+
+    def __call__(self, part: object) -> Hashable:
+        if isinstance(part, Expr):
+            if part not in self.known:
+                self.known[part] = self._of_application(part) if isinstance(part, Apply) else part
+            return self.known[part]
+        if isinstance(part, Potential):
+            return part.function, self(part.arguments)
+        if isinstance(part, Law | Factor):
+            return self((type(part), *(getattr(part, name, None) for name in _FIELDS), part.terms))
+        if isinstance(part, np.ndarray):
+            return tuple(part.tolist())
+        return tuple(map(self, part)) if isinstance(part, tuple) else part
+
+    def _of_application(self, term: Apply) -> Hashable:
+        arguments = list(map(self, term.arguments))
+        if term.operator in _COMMUTATIVE:
+            return term.operator, frozenset(Counter(arguments).items())
+        return term.operator, *arguments
