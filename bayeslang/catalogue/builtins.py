@@ -61,6 +61,22 @@ FUNCTIONS = (
     _called("mode(X)", "The most probable value, as a constant.", _COUNT + "18 * mode(p)"),
     _called("sd(X)", "The standard deviation; of a list, with n - 1.", "sd([3, 5, 2])"),
     _called("variance(X)", "The variance; of a list, with n - 1.", "variance(beta(5, 15))"),
+    _called(
+        "sample_mean(list)",
+        "The mean across a list's elements, which is random if they are.",
+        "prior y[1..2] ~ {1..6}\nvariance sample_mean(y)",
+    ),
+    _called("sample_median(list)", "The median across a list's elements.", "sample_median([3, 5, 2])"),
+    _called(
+        "sample_sd(list)",
+        "The standard deviation across a list's elements, with n - 1.",
+        "prior y[1..3] ~ {1..6}\nprob sample_sd(y) > 2",
+    ),
+    _called(
+        "sample_variance(list)",
+        "The variance across a list's elements, with n - 1.",
+        "sample_variance([3, 5, 2])",
+    ),
     _called("odds(A against B)", "The posterior odds, as a number.", _COUNT + "log10(odds(p < 0.5))"),
     _called(
         "bayesfactor(A against B)", "The Bayes factor, as a number.", _COUNT + "log(bayesfactor(p < 0.3))"

@@ -21,12 +21,23 @@ class Column(Variable):
         super().__init__(table.source.names[field])
         self.table, self.field = table, field
 
+    @property
+    def words(self) -> str:
+        """As a script writes it."""
+        return (
+            f"{self.table.name}.{self.name}"
+            if self.name.isidentifier()
+            else f'{self.table.name}."{self.name}"'
+        )
+
 
 class DataTable:
     """The rows of a source for which each of `conditions` holds."""
 
     def __init__(self, source: "Source", conditions: tuple[Term, ...] = ()) -> None:
         self.source, self.conditions = source, conditions
+        self.name = source.title
+        """What the script calls it."""
         self.columns = tuple(Column(self, field) for field in range(len(source.names)))
 
     @property

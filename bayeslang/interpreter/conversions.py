@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import data, outcomes
+from bayeslang.interpreter import data, outcomes, pairing
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Scope, labels_of
 from bayeslang.interpreter.values import (
@@ -20,6 +20,7 @@ from bayeslang.interpreter.values import (
     Function,
     Items,
     Meaning,
+    Outcome,
     Quantity,
     Range,
     Set,
@@ -28,10 +29,10 @@ from bayeslang.interpreter.values import (
     key_of,
     kind_of,
 )
-from bayeslang.interpreter.wording import brief, listing, mismatch, plural, quoted
+from bayeslang.interpreter.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Term, size_of
+from bayeslang.model.expression import Apply, Expr, Term
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_length
 from bayeslang.syntax import tree
@@ -43,7 +44,8 @@ def as_quantity(value: Meaning, span: Span, wanted: str = "a value or a list") -
     if isinstance(value, Range) and not any(isinstance(end, Expr) for end in value):
         return Quantity(whole_numbers(value.low, value.high))
     if isinstance(value, Choice):
-        return selected(value.position, [as_quantity(each, span, wanted) for each in value.options], span)
+        options = [as_quantity(each, span, wanted) for each in value.options]
+        return selected(Quantity(value.position, keys=value.position_keys), options, span)
     if isinstance(value, Chain) and value.present:
         return value.present
     raise mismatch(value, wanted, span, _hint(value, brief(span)))
@@ -159,12 +161,25 @@ def materialised(scope: Scope, quantity: Quantity) -> Quantity:
     """A quantity with real lists for its columns."""
     if not has_rows(quantity.term):
         return quantity
+    keys, positions = pairing.row_keys(quantity)
     if quantity.term not in scope.lists:
-        (scope.lists[quantity.term],) = outcomes.with_lists(scope, [quantity.term])
-    term = scope.lists[quantity.term]
+        scope.lists[quantity.term] = outcomes.with_lists(
+            scope, [quantity.term, positions][: 2 if keys else 1]
+        )
+    term, *read = scope.lists[quantity.term]
     if quantity.kind == NUMBER and kind_of(term) not in NUMERIC:
         raise BayesError("a column of text stands where numbers are needed")
-    return Quantity(term, kind_of(term) if quantity.kind == CELL else quantity.kind, quantity.keys)
+    return with_keys(Quantity(term, kind_of(term) if quantity.kind == CELL else quantity.kind), keys, *read)
+
+
+def with_keys(rows: Quantity, keys: Keys | None, positions: Term = None) -> Quantity:
+    """Rows under the keys at `positions`, if no key has two."""
+    if keys is None:
+        return rows
+    present, firsts = np.unique(positions, return_index=True)
+    if len(present) < len(positions) or not len(present) or present[0] < 0:
+        return rows
+    return rearranged(rows, firsts, keys.at(present))
 
 
 def rearranged(quantity: Quantity, positions: Term, keys: Keys | None = None) -> Quantity:
@@ -178,42 +193,56 @@ def rearranged(quantity: Quantity, positions: Term, keys: Keys | None = None) ->
     return Quantity(vectors.take(quantity.term, positions), quantity.kind, keys, doubt)
 
 
-def arranged(quantity: Quantity, keys: Keys | None, span: Span) -> Quantity:
-    """A list in the order of `keys`, if it has the same ones. Other lists pair up by position."""
-    own = quantity.keys
-    if keys is None or own is None or own is keys or np.array_equal(own.values, keys.values):
-        return quantity
-    positions = own.find(keys.values)
-    if len(own) == len(keys) and positions.min() >= 0:
-        return rearranged(quantity, positions, keys)
-    if own.of_table or keys.of_table:
-        raise BayesError(
-            f"the keys {listing(own.values)} are not the keys {listing(keys.values)}", None, span
-        )
-    return quantity
-
-
 def aligned(operands: Sequence[Quantity], span: Span) -> tuple[Sequence[Quantity], Keys | None]:
     """Operands whose lists pair up, and the keys of the result."""
-    size = keys = None
-    for operand in operands:
-        if type(operand.term) is not int and (own := size_of(operand.term)) is not None:
-            size, keys = agreed(size, own, span), operand.keys if keys is None else keys
-    if keys is None:
+    if not any(operand.is_list for operand in operands if type(operand.term) is not int):
         return operands, None
-    return [arranged(operand, keys, span) for operand in operands], keys
+    operands = _from_several_tables(operands)
+    places, keys = pairing.pair(operands, span)
+    pairs = zip(operands, places, strict=True)
+    return [operand if place is None else rearranged(operand, place, keys) for operand, place in pairs], keys
 
 
-def agreed(size: int | None, other: int | None, span: Span) -> int | None:
-    if size is not None and other is not None and size != other:
-        message = f"a list of {plural(size, 'element')} cannot pair up with one of {other:,}"
-        raise BayesError(message, "lists go element by element, so their lengths must agree", span)
-    return other if size is None else size
+def _from_several_tables(operands: Sequence[Quantity]) -> Sequence[Quantity]:
+    """Rows of different tables that keep their keys, as in `(rate - old.x) - (rate - new.x)`, pair by key."""
+    terms = [operand.term for operand in operands]
+    if sum(map(data.has_columns, terms)) < 2 or len(pairing.tables_of(*terms)) < 2:
+        return operands
+    found = [pairing.row_keys(x) if data.has_columns(x.term) else (None, None) for x in operands]
+    if sum(keys is not None for keys, _ in found) < 2:
+        return operands
+    read = list(operands)
+    for i, (keys, positions) in enumerate(found):
+        if keys is not None:
+            term, positions = data.materialise([terms[i], positions], data.Reads())
+            keyed = with_keys(Quantity(term, operands[i].kind), keys, positions)
+            read[i] = operands[i] if keyed.keys is None else keyed
+    return read
 
 
-def selected(position: Term, options: Sequence[Quantity], span: Span) -> Quantity:
+def aligned_with_laws(operands: Sequence[Meaning], span: Span) -> tuple[list[Meaning], Keys | None]:
+    """The same where some operands are distributions, whose parameters are their lists."""
+    draws = [_draw(x) if isinstance(x, Distribution) else x for x in operands]
+    if not any(draw.is_list for draw in draws):
+        return list(operands), None
+    places, keys = pairing.pair(draws, span)
+    result = list(operands)
+    for i, (operand, place) in enumerate(zip(operands, places, strict=True)):
+        if place is not None and isinstance(operand, Distribution):
+            result[i] = operand._replace(law=operand.law.element(place), keys=keys)
+        elif place is not None:
+            result[i] = rearranged(operand, place, keys)
+    return result, keys
+
+
+def _draw(drawn: Distribution) -> Quantity:
+    return Quantity(Outcome("draw", drawn.law.size, drawn.law), keys=drawn.keys)
+
+
+def selected(index: Quantity, options: Sequence[Quantity], span: Span) -> Quantity:
     """The option at a position that is random or a list."""
-    (_, *options), keys = aligned([Quantity(position), *options], span)
+    (index, *options), keys = aligned([index, *options], span)
+    position = index.term
     terms, kind = [option.term for option in options], common_kind(option.kind for option in options)
     if len(terms) > 2 and not any(isinstance(term, Expr | np.ndarray) for term in terms):
         term = vectors.take(arithmetic.array(terms), position)

@@ -17,8 +17,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bayeslang.data.reads import Gaps, Reads, Reread
-from bayeslang.data.table import Column, DataTable, by_row, has_columns, is_data
-from bayeslang.model.expression import Term
+from bayeslang.data.table import Column, DataTable, by_row, columns_of, has_columns, is_data
+from bayeslang.model.expression import Apply, Term, size_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Estimate
@@ -26,7 +26,7 @@ from bayeslang.numerics.estimate import Estimate
 if TYPE_CHECKING:
     from pathlib import Path
 
-__all__ = ["Column", "DataTable", "Gaps", "Reads", "Reread", "by_row", "has_columns", "is_data"]
+__all__ = ["Column", "DataTable", "Gaps", "Reads", "Reread", "by_row", "columns_of", "has_columns", "is_data"]
 
 STATISTICS = frozenset({"count", "sum", "mean", "variance", "sd", "min", "max", "median"})
 
@@ -50,6 +50,19 @@ def bind(value: object, name: str) -> DataTable | None:
 
     source = open_frame(value, name)
     return DataTable(source) if source else None
+
+
+def formulas(terms: Sequence[Term]) -> list[Term]:
+    """The largest parts of the terms that a row's cells decide."""
+    found: dict[Term, None] = {}
+    pending, seen = list(filter(has_columns, terms)), set()
+    while pending:
+        if is_data(term := pending.pop()) and size_of(term) is None:
+            found[term] = None
+        elif isinstance(term, Apply) and term not in seen:
+            seen.add(term)
+            pending += filter(has_columns, term.arguments)
+    return list(found)
 
 
 def filtered(table: DataTable, event: Term) -> DataTable:

@@ -10,7 +10,7 @@ from bayeslang.interpreter import conversions
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.elementwise import NOT_NEGATIVE
 from bayeslang.interpreter.hazards import confine, element, has_laws
-from bayeslang.interpreter.keys import tally
+from bayeslang.interpreter.keys import Keys, tally
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
     TUPLE,
@@ -72,17 +72,21 @@ def _chosen(scope: Scope, choice: Choice, span: Span) -> Distribution:
         )
         for i, option in enumerate(choice.options)
     ]
-    _check_parts(options, size_of(choice.position), span)
-    law = Switch(choice.position, tuple(option.law for option in options))
-    keys = next((option.keys for option in options if option.keys is not None), None)
+    position = Quantity(choice.position, keys=choice.position_keys)
+    (position,), options, keys = _paired([position], options, span)
+    law = Switch(position.term, tuple(option.law for option in options))
     return Distribution(law, common_kind(option.kind for option in options), keys)
 
 
-def _check_parts(parts: Sequence[Distribution], size: int | None, span: Span) -> None:
-    for part in parts:
-        size = conversions.agreed(size, part.law.size, span)
-        if part.of_counts:
-            raise BayesError("a `multinomial` cannot be one of several distributions", None, span)
+def _paired(
+    lists: Sequence[Quantity], parts: Sequence[Distribution], span: Span
+) -> tuple[list[Quantity], list[Distribution], Keys | None]:
+    """The distributions that `lists` choose among, with their elements in one order."""
+    if any(part.of_counts for part in parts):
+        raise BayesError("a `multinomial` cannot be one of several distributions", None, span)
+    paired, keys = conversions.aligned_with_laws([*lists, *parts], span)
+    keys = keys or next((part.keys for part in parts if isinstance(part.law, Dirichlet)), None)
+    return paired[: len(lists)], paired[len(lists) :], keys
 
 
 def _uniform_range(scope: Scope, value: Range, span: Span) -> Distribution:
@@ -114,14 +118,16 @@ def _equally_likely(scope: Scope, members: Quantity | Items, span: Span) -> Dist
     if isinstance(members, Items) and members.present:
         total = ops.add(0, *members.present)
         confine(scope, total, Interval(1), lambda _: BayesError(f"{quoted(span)} can be empty", None, span))
-        return _mixture(scope, members.items, [ops.divide(there, total) for there in members.present], span)
+        shares = [Quantity(ops.divide(there, total)) for there in members.present]
+        return _mixture(scope, members.items, shares, span)
     constants = _constants(members)
     if constants is None:
         items = [item for item, _ in collections.each(scope, members, span)]
-        return _mixture(scope, items, [Fraction(1, count)] * count, span)
+        return _mixture(scope, items, [Quantity(Fraction(1, count))] * count, span)
     values, counts = tally(constants)
-    shares = None if counts is None else arithmetic.divide(counts, count)
-    return Distribution(Categorical(values, shares), kind_of(values))
+    return Distribution(
+        Categorical(values, None if counts is None else arithmetic.divide(counts, count)), kind_of(values)
+    )
 
 
 def _constants(members: Quantity | Items) -> Array | None:
@@ -143,7 +149,7 @@ def weighted(scope: Scope, values: Array, weights: Quantity | Items, span: Span)
     return Distribution(Categorical(values, shares), kind_of(values))
 
 
-def _weights(scope: Scope, weights: Quantity | Items, span: Span) -> list[Term]:
+def _weights(scope: Scope, weights: Quantity | Items, span: Span) -> list[Quantity]:
     items = [item for item, _ in collections.each(scope, weights, span)]
     if any(isinstance(item, Set | Distribution) or getattr(item, "is_table", False) for item in items):
         hint = "to choose a distribution by an unknown `x`, write `match x { … }`"
@@ -151,9 +157,10 @@ def _weights(scope: Scope, weights: Quantity | Items, span: Span) -> list[Term]:
     parts = [conversions.as_number(item, span) for item in items]
     if any(size_of(part.term) == 0 for part in parts):
         raise BayesError(f"a weight in {quoted(span)} is an empty list", None, span)
-    terms = [part.term for part in conversions.aligned(parts, span)[0]]
+    paired, keys = conversions.aligned(parts, span)
+    terms = [part.term for part in paired]
     total = _total(scope, terms, ops.add(*terms), span)
-    return [ops.divide(term, total) for term in terms]
+    return [Quantity(ops.divide(term, total), keys=keys) for term in terms]
 
 
 def _total(scope: Scope, weights: Sequence[Term], total: Term, span: Span) -> Term:
@@ -187,13 +194,15 @@ def _total(scope: Scope, weights: Sequence[Term], total: Term, span: Span) -> Te
     return total
 
 
-def _mixture(scope: Scope, members: Sequence[Meaning], weights: Sequence[Term], span: Span) -> Distribution:
+def _mixture(
+    scope: Scope, members: Sequence[Meaning], weights: Sequence[Quantity], span: Span
+) -> Distribution:
     keys = list(map(key_of, members))
-    is_scalar = not any(Quantity(weight).is_list for weight in weights)
+    is_scalar = not any(weight.is_list for weight in weights)
     if is_scalar and None not in keys and len(set(keys)) == len(keys):
         values = arithmetic.array(keys)
-        return Distribution(Categorical(values, vectors.stack(*weights)), kind_of(values))
+        return Distribution(Categorical(values, vectors.stack(*(x.term for x in weights))), kind_of(values))
     parts = [as_distribution(scope, member, span) for member in members]
-    _check_parts(parts, next(filter(None, map(size_of, weights)), None), span)
-    law = Mixture(tuple(part.law for part in parts), tuple(weights)) if len(parts) > 1 else parts[0].law
-    return Distribution(law, common_kind(part.kind for part in parts))
+    weights, parts, own = _paired(weights, parts, span)
+    law = Mixture(tuple(part.law for part in parts), tuple(weight.term for weight in weights))
+    return Distribution(law if len(parts) > 1 else parts[0].law, common_kind(x.kind for x in parts), own)

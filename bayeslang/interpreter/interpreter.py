@@ -15,10 +15,11 @@ from bayeslang.interpreter.data import DataTable, Gaps, Reread
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.expressions.evaluator import Evaluator
 from bayeslang.interpreter.literals import check_characters
+from bayeslang.interpreter.observing import facts
 from bayeslang.interpreter.observing.factors import factors
 from bayeslang.interpreter.propagation import evaluated
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.state import Binding, Entry, Model, State
+from bayeslang.interpreter.state import Binding, Entry, Model, State, next_serial
 from bayeslang.interpreter.statements import commands, definitions, loops, priors, scripts, tables
 from bayeslang.interpreter.values import Quantity
 from bayeslang.model.expression import Variable, variables_of
@@ -51,6 +52,7 @@ class Interpreter:
         """The innermost statement under way."""
         self.rounds = 1
         """How often the loops that are under way run their innermost block."""
+        self.loop_start: int | None = None
         self.interruptions = 0
         """How often another call has changed the model while this run waited."""
         self.observations: list[Entry] = []
@@ -87,7 +89,7 @@ class Interpreter:
         self.present = statement.span
         check_time()
         scope = Evaluator(self.state.model, self.given, statement)
-        scope.gaps = gaps
+        scope.gaps, scope.loop_start = gaps, self.loop_start
         if (word := ambiguous_word(statement)) and scope.is_variable(word):
             message = f"`{word}` is a variable, but it also starts a statement"
             raise BayesError(message, f"write `print {statement.span.text}` for the value")
@@ -148,7 +150,9 @@ class Interpreter:
         entry = definitions.record(scope, "observe", (), statement.span)
         entry.factors = found
         self.observations.append(entry)
-        self._commit(definitions.with_labels(scope.model.observing(entry), scope, entry))
+        self._commit(
+            definitions.with_labels(facts.remembering(scope.model.observing(entry), entry), scope, entry)
+        )
 
     def _ask(self, scope: Scope, statement: tree.Ask) -> Answer:
         node = statement.question
@@ -228,14 +232,14 @@ class Interpreter:
             fail(error, statement.span)
 
     def _loop(self, scope: Scope, statement: tree.Loop) -> Iterator[Output]:
-        outer, rounds = self.given, self.rounds
+        outer, rounds, start = self.given, self.rounds, self.loop_start
         count, each = loops.rounds(scope, statement, rounds)
         yield from (Note(text, statement.line) for text in scope.notes)
-        self.rounds *= count
+        self.rounds, self.loop_start = rounds * count, next_serial() if start is None else start
         for names in each:
             self.given = {**outer, **names}
             yield from self.outputs(statement.body)
-        self.given, self.rounds = outer, rounds
+        self.given, self.rounds, self.loop_start = outer, rounds, start
 
     def _include(self, scope: Scope, statement: tree.Statement) -> Iterator[Output]:
         assert isinstance(statement, tree.Command)

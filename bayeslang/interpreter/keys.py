@@ -1,20 +1,71 @@
 """The keys of an indexed unknown or a table."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.errors import BayesError
+from bayeslang.interpreter import data
+from bayeslang.model.expression import Substitution, Term
 from bayeslang.model.vectors import Position
 from bayeslang.numerics.arithmetic import Array, Value, to_float
+
+
+class Origin:
+    """The columns, or formulas of columns, from which the unknown `name` has its keys."""
+
+    def __init__(self, name: str, terms: Sequence[Term], words: str) -> None:
+        self.name, self.terms, self.words = name, terms, words
+        self.table = data.columns_of(*terms)[0].table
+        self.formula = repr(terms)
+        """The same for every filter of the table."""
+        self._appearance: Array | None = None
+
+    def is_of(self, table: data.DataTable) -> bool:
+        """Whether `table` has rows of the same file or frame, even if that was opened again."""
+        return (table.source.title, table.names) == (self.table.source.title, self.table.names)
+
+    def terms_in(self, table: data.DataTable) -> list[Term]:
+        own = Substitution({column: table.column(column.name) for column in data.columns_of(*self.terms)})
+        return list(map(own, self.terms))
+
+    def indexed(self, table: data.DataTable) -> str:
+        """The unknown, as it is written for each row of `table`."""
+        if not {column.name for column in data.columns_of(*self.terms)} <= set(table.names):
+            return f"{self.name}[{table.name}.COLUMN]"
+        return f"{self.name}[{self.words.replace(f'{self.table.name}.', f'{table.name}.')}]"
+
+    def appear_as(self, keys: "Keys") -> bool:
+        """Whether the rows bring up `keys` in the order that they have."""
+        if self._appearance is None:
+            try:
+                (positions,) = data.materialise([keys.position(*self.terms)], data.Reads())
+            except BayesError:  # The rows of a cluster have no order.
+                return False
+            self._appearance = keys.values[tally(positions[positions >= 0])[0]]
+        found = keys.find(self._appearance)
+        return np.array_equal(found[found >= 0], np.arange(len(keys)))
 
 
 class Keys:
     """Distinct constants in order. Those of a table make its values weights where a distribution is due."""
 
-    def __init__(self, values: Array, of_table: bool = False) -> None:
-        self.values, self.of_table = values, of_table
+    def __init__(
+        self, values: Array, of_table: bool = False, origins: tuple[Origin, ...] = (), implied: bool = False
+    ) -> None:
+        self.values, self.of_table, self.origins = values, of_table, origins
+        self.implied = implied
+        """Whether they only number the elements of a plain list."""
+
+    @staticmethod
+    def of_list(keys: "Keys | None", size: int) -> "Keys":
+        """A list's keys, or else its positions."""
+        if keys is None:
+            return Keys(np.arange(1, size + 1), implied=True)
+        return Keys(keys.values, origins=keys.origins) if keys.of_table else keys
 
     def __len__(self) -> int:
         return len(self.values)
@@ -32,6 +83,25 @@ class Keys:
     @cached_property
     def _order(self) -> Array:
         return np.argsort(self.values, kind="stable")
+
+    def covers(self, other: "Keys") -> bool:
+        """Whether each of `other` is among these. Positions are not the keys of a column."""
+        if (self.implied and other.origins) or (other.implied and self.origins):
+            return False
+        if self.values is other.values or np.array_equal(self.values, other.values):
+            return True
+        return bool(np.all(self.find(other.values) >= 0))
+
+    def matches(self, other: "Keys") -> bool:
+        return len(self) == len(other) and self.covers(other)
+
+    def joining(self, others: Sequence["Keys"]) -> "Keys":
+        """These keys, coming from all the columns that the others come from."""
+        origins = tuple(dict.fromkeys(origin for keys in (self, *others) for origin in keys.origins))
+        return self if origins == self.origins else Keys(self.values, self.of_table, origins)
+
+    def at(self, positions: Array) -> "Keys":
+        return Keys(self.values[positions], self.of_table, self.origins, self.implied)
 
     def find(self, wanted: Value) -> Value:
         """The position of a constant key, or of each in an array; -1 where there is none."""
@@ -53,6 +123,14 @@ class Keys:
         if isinstance(key, Fraction):
             return positions.get(to_float(key), -1) if self.values.dtype.kind == "f" else -1
         return positions.get(Fraction(repr(key)), -1) if math.isfinite(key) else -1
+
+
+class RowPosition(Position):
+    """Looks up each row's key where a keyed list has met the rows, so that the result can keep the keys."""
+
+    def __init__(self, keys: Keys) -> None:
+        super().__init__(keys.values.tolist())
+        self.keys = keys
 
 
 def tally(values: Array) -> tuple[Array, Array | None]:

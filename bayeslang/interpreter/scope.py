@@ -1,7 +1,7 @@
 """What the expressions of one statement can see, and what they were found to rest on."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bayeslang.caching import cached_property
@@ -9,8 +9,9 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.data import Gaps, Reads
 from bayeslang.interpreter.hazards import guarded
+from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.sources import NO_SOURCES, ErrorSources, Perturbation, is_known
-from bayeslang.interpreter.state import Binding, Entry, Hazard, Model, replayed
+from bayeslang.interpreter.state import Binding, Entry, Hazard, Model, Summary, replayed
 from bayeslang.interpreter.values import LABEL, MIXED, Doubt, Meaning, Quantity
 from bayeslang.model.expression import Term
 from bayeslang.model.ranges import possible_values
@@ -54,6 +55,10 @@ class Scope:
     """The events under which the present expression is reached."""
     density: Callable[[tree.Call], Meaning] | None = None
     """Inside a declaration, the meaning of `density(…)`."""
+    keys: Keys | None = None
+    """Inside a declaration, those that its lists and columns are put in the order of."""
+    loop_start: int | None = None
+    """Inside a `for`, the serial number below those of all that it has added."""
     gaps: Gaps | None = None
     """The columns with missing cells that an earlier start of this statement met."""
     sources: ErrorSources = NO_SOURCES
@@ -72,8 +77,9 @@ class Scope:
         self.hazards: list[Hazard] = []
         self.labels: dict[str, Span] = {}
         self.notes: list[str] = []
-        self.lists: dict[Term, Term] = {}
-        """The terms with columns that have been read into lists."""
+        self.lists: dict[Term, Sequence[Term]] = {}
+        """The terms with columns that have been read into lists, each with the positions of any keys."""
+        self.summaries: list[Summary] = []
         self.asked: dict[Span, list[Asked]] = {}
         """The questions put at each place. Their values rest on the model as it is now."""
 
@@ -133,6 +139,8 @@ class Scope:
                 self.parents.update(entry.parents)
             elif entry.is_random:
                 self.parents.add(entry)
+        if entry.summary:
+            self.summaries.append(entry.summary._replace(is_named=True))
         for fault, error in entry.hazards:
             self.hazards.append(Hazard(guarded(fault, self.guard), error))
         return self._inherit(name, binding) if entry.sources else binding.value

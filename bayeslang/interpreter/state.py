@@ -1,6 +1,6 @@
 """The model so far. It is immutable, so a statement that fails changes nothing and `undo` is free."""
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Hashable, Mapping, Set
 from itertools import count
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Observed = tuple[tuple[Factor, ...], "Observed"] | None
 """Each observation's factors, newest first, as `Posterior` takes them."""
 UNDO_DEPTH = 100
-_serials = count()
+next_serial = count().__next__
 
 
 class Hazard(NamedTuple):
@@ -28,6 +28,15 @@ class Hazard(NamedTuple):
 
     fault: Term
     error: Callable[[], BayesError]
+
+
+class Summary(NamedTuple):
+    """A question such as `mean(y)` about a list of unknowns, which gives a constant for each element."""
+
+    word: str
+    subject: Span
+    is_named: bool = False
+    """Whether it came through a `let`."""
 
 
 class Entry:
@@ -45,6 +54,8 @@ class Entry:
     """Whether it is, or rests on, an unknown declared by `prior`."""
     hazards: tuple[Hazard, ...] = ()
     factors: tuple[Factor, ...] = ()
+    summary: Summary | None = None
+    """The one that left a `let` with nothing random."""
     script: Callable[..., str] | None = None
     """Its text for a script saved in a given folder, where that is not what was written."""
     was_retracted = False
@@ -57,7 +68,7 @@ class Entry:
     def __init__(self, role: str, names: tuple[str, ...], span: Span | None) -> None:
         self.role, self.names, self.span = role, names, span
         """`role` is the statement's word, or "given" for a bound value or a loop's variable."""
-        self.serial = next(_serials)
+        self.serial = next_serial()
 
     @property
     def is_random(self) -> bool:
@@ -108,6 +119,8 @@ class Model(NamedTuple):
     """The factors of those observations, from which a posterior without the latest is made at once."""
     inexact: "List[Entry]" = List()
     """The observations that inherit errors."""
+    facts: "HashTrieMap[Hashable, Entry]" = HashTrieMap()
+    """The last observation of each value of an unknown. It may have been dropped since."""
 
     def entries(self) -> list[Entry]:
         """All that is in force, oldest first."""
@@ -122,7 +135,7 @@ class Model(NamedTuple):
             if entry.role == "prior":
                 priors = priors.insert(name, binding)
         log = self.log.push_front(entry) if entry.is_random else self.log
-        return Model(self.posterior, names, priors, self.labels, log, self.observed, self.inexact)
+        return Model(self.posterior, names, priors, self.labels, log, self.observed, self.inexact, self.facts)
 
     def observing(self, entry: Entry) -> "Model":
         log = self.log.push_front(entry)
@@ -130,7 +143,7 @@ class Model(NamedTuple):
             return self._replace(log=log)
         posterior, observed = self.posterior.observing(*entry.factors), (entry.factors, self.observed)
         inexact = self.inexact.push_front(entry) if entry.sources else self.inexact
-        return Model(posterior, self.names, self.priors, self.labels, log, observed, inexact)
+        return Model(posterior, self.names, self.priors, self.labels, log, observed, inexact, self.facts)
 
     def perturbed_posterior(self, perturbation: Perturbation) -> Posterior:
         if not any(perturbation.moves(entry.sources) for entry in self.inexact):
@@ -172,7 +185,7 @@ class Model(NamedTuple):
             names, priors = names.discard(name), priors.discard(name)
         posterior = Posterior(observed) if any(entry.factors for entry in dropped) else self.posterior
         inexact = List([entry for entry in self.inexact if entry not in dropped])
-        return Model(posterior, names, priors, self.labels, log, observed, inexact), list(dropped)
+        return Model(posterior, names, priors, self.labels, log, observed, inexact, self.facts), list(dropped)
 
 
 class State(NamedTuple):

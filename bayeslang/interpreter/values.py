@@ -116,6 +116,7 @@ class Choice(NamedTuple):
 
     position: Term
     options: tuple[Meaning, ...]
+    position_keys: Keys | None = None
 
 
 class Distribution(NamedTuple):

@@ -4,11 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-import numpy as np
-
 from bayeslang.errors import BayesError, ImpossibleError
 from bayeslang.interpreter.asking import statistics
-from bayeslang.interpreter.asking.questions import AT_A_POINT, Posed, operands, pose
+from bayeslang.interpreter.asking.questions import Posed, operands, pose
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Asked, Scope
@@ -100,7 +98,8 @@ def _answered(scope: Scope, posed: Posed, upstream: ErrorSources) -> Meaning:
     result, method = constant(value), max(method, upstream.so_far().method)
     if not isinstance(result, Quantity):
         return result
-    keys = Keys(answer.index) if isinstance(answer, Rows) else None
+    own = next((each.keys for each in posed.about if each.is_list), None)
+    keys = Keys.of_list(own, len(answer)) if isinstance(answer, Rows) else None
     weight = (
         (answer.columns or {}).get("value") if isinstance(answer, Rows) else getattr(answer, "weight", None)
     )
@@ -155,5 +154,4 @@ def _function_of_variables(answers: InnerAnswers, perturbation: Perturbation | N
     if size is None:
         return Quantity(InnerQuestion(answers, None, perturbation)(*variables), kind)
     term = vectors.stack(*(InnerQuestion(answers, row, perturbation)(*variables) for row in range(size)))
-    has_points = asked.word in AT_A_POINT and isinstance(asked.argument, np.ndarray)
-    return Quantity(term, kind, None if has_points else posed.about[0].keys)
+    return Quantity(term, kind, posed.about[0].keys)

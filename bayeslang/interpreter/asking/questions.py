@@ -8,10 +8,12 @@ import numpy as np
 
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter import conversions, hazards, outcomes
+from bayeslang.interpreter import conversions, hazards, outcomes, pairing
 from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.asking.conditions import Conditions, conditions
+from bayeslang.interpreter.expressions.samples import ACROSS
 from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.state import Summary
 from bayeslang.interpreter.values import Meaning, Quantity
 from bayeslang.interpreter.wording import brief, plural, quoted
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
@@ -59,29 +61,39 @@ def operands(scope: Scope, node: tree.Question) -> Operands:
         raise BayesError(message, f"write `{form}`", node.span)
     nodes = subjects.arguments(scope, node)
     nodes = [*nodes, node.against] if node.against else nodes
-    return Operands(nodes, list(map(scope.value, nodes)), conditions(scope, node.given))
+    values, summaries = [], []
+    for each in nodes:
+        before = len(scope.summaries)
+        values.append(scope.value(each))
+        summaries.append(scope.summaries[before:])
+    subjects.check_random(node, values, summaries)
+    return Operands(nodes, values, conditions(scope, node.given))
 
 
 def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed:
     nodes, values, conditioned = given
     argument = node.amount and _amount(scope, node, node.amount)
+    points = []
     if word in AT_A_POINT:
-        point = conversions.materialised(scope, conversions.as_quantity(values[1], nodes[1].span))
-        _not_empty(point, nodes[1])
-        point = point if word == "pdf" else conversions.as_number(point, nodes[1].span)
-        argument = conversions.known(scope, point, nodes[1].span, f"the point of `{word}`").term
-        nodes, values = nodes[:1], values[:1]
+        points, nodes, values = [_point(scope, word, values[1], nodes[1])], nodes[:1], values[:1]
     about = [_about(scope, word, value, each) for value, each in zip(values, nodes, strict=True)]
-
+    if word in ACROSS and about[0].is_list:
+        scope.summaries.append(Summary(word, nodes[0].span))
+    if points and not about[0].is_list:
+        argument, points = conversions.materialised(scope, points[0]).term, []
+    about += points
     if len(about) > 1 and word != "mode":
-        about = list(conversions.aligned(about, node.span)[0])
-    terms, conditioned = _ready(scope, [each.term for each in about], conditioned)
+        paired, keys = conversions.aligned(about, node.span)
+        about = [each._replace(keys=keys) if each.is_list else each for each in paired]
+    about, conditioned = _ready(scope, about, conditioned)
+    if points:
+        argument = about.pop().term
     posterior = conditioned.applied(scope.posterior)
     if scope.model.inexact and not scope.rerun:
-        _inherit_from_observations(scope, posterior, [*terms, *conditioned.variables])
+        _inherit_from_observations(scope, posterior, [*(each.term for each in about), *conditioned.variables])
     if scope.hazards:
         hazards.settle(scope.hazards, posterior)
-    named = tuple(map(partial(_subject, scope), terms, about, nodes))
+    named = tuple(map(partial(_subject, scope), about, nodes))
     return Posed(
         posterior, Question(word, named, conditioned.words, argument, node.shape), conditioned, about
     )
@@ -93,6 +105,14 @@ def _inherit_from_observations(scope: Scope, posterior: Posterior, terms: Sequen
     for entry in scope.model.inexact:
         if not linked.isdisjoint(entry.factors):
             scope.sources |= entry.sources
+
+
+def _point(scope: Scope, word: str, value: Meaning, node: tree.Expression) -> Quantity:
+    point = conversions.as_quantity(value, node.span)
+    read = _not_empty(conversions.materialised(scope, point), node)
+    read = read if word == "pdf" else conversions.as_number(read, node.span)
+    conversions.known(scope, read, node.span, f"the point of `{word}`")
+    return point
 
 
 def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Value:
@@ -133,18 +153,24 @@ def _not_empty(quantity: Quantity, node: tree.Expression) -> Quantity:
     return quantity
 
 
-def _ready(scope: Scope, terms: Sequence[Term], given: Conditions) -> tuple[list[Term], Conditions]:
+def _ready(scope: Scope, about: list[Quantity], given: Conditions) -> tuple[list[Quantity], Conditions]:
     """Inference takes no columns, and discrete variables only one by one."""
-    every: Sequence[Term] = [*terms, *given.events, *given.variables]
+    every: Sequence[Term] = [*(each.term for each in about), *given.events, *given.variables]
     if _PLAIN.issuperset(map(type, variables_of(every))):
-        return list(terms), given
-    every = outcomes.with_lists(scope, every)
+        return about, given
+    keys, positions = next((found for found in map(pairing.row_keys, about) if found[0]), (None, None))
+    *every, positions = outcomes.with_lists(scope, [*every, positions if keys else 0])
     split = outcomes.separated(outcomes.drawn(variables_of(every)), lambda each: law_is_discrete(each.law))
     every = list(map(split, every))
-    first, second = len(terms), len(terms) + len(given.events)
-    return every[:first], given._replace(events=tuple(every[first:second]), variables=tuple(every[second:]))
+    first, second = len(about), len(about) + len(given.events)
+    about = [
+        conversions.with_keys(each._replace(term=term), keys if each.is_list else None, positions)
+        for each, term in zip(about, every[:first], strict=True)
+    ]
+    return about, given._replace(events=tuple(every[first:second]), variables=tuple(every[second:]))
 
 
-def _subject(scope: Scope, term: Term, about: Quantity, node: tree.Expression) -> Subject:
+def _subject(scope: Scope, about: Quantity, node: tree.Expression) -> Subject:
     is_prior = type(node) is tree.Name and node.name in scope.model.priors
-    return Subject(term, subjects.words_of(node), None if about.keys is None else about.keys.values, is_prior)
+    keys = None if about.keys is None else about.keys.values
+    return Subject(about.term, subjects.words_of(node), keys, is_prior)

@@ -8,9 +8,9 @@ from bayeslang.interpreter import conversions, data, outcomes
 from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.asking.questions import Operands
 from bayeslang.interpreter.distributions import as_distribution
+from bayeslang.interpreter.expressions import collections, samples
 from bayeslang.interpreter.expressions.domains import check_parameter
-from bayeslang.interpreter.expressions.elementwise import Operation, apply, check_divisor
-from bayeslang.interpreter.expressions.functions import numbers
+from bayeslang.interpreter.expressions.elementwise import apply
 from bayeslang.interpreter.keys import tally
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
@@ -21,11 +21,9 @@ from bayeslang.interpreter.values import (
     Quantity,
     Range,
     constant,
-    estimated,
     kind_of,
 )
 from bayeslang.interpreter.wording import quoted
-from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.laws import Dirichlet, Parametric
 from bayeslang.numerics import arithmetic
@@ -70,15 +68,14 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
     from bayeslang.inference.functionals import functional
 
     span = given.nodes[0].span
-    law, kind, keys, of_counts = as_distribution(scope, given.values[0], span)
+    law, kind, _, of_counts = drawn = as_distribution(scope, given.values[0], span)
     if law.size == 0:
         raise BayesError(f"the parameters of {quoted(span)} are empty lists", None, span)
     if of_counts or (kind not in NUMERIC and node.word != "pdf"):
         raise BayesError(f"{quoted(span)} does not give a number, so it has no `{node.word}`", None, span)
     points = [_point(scope, node, given, kind in NUMERIC)] if len(given.values) > 1 else []
-    parameters = Quantity(np.empty(law.size) if law.size is not None else 0, keys=keys)
-    (_, *points), keys = conversions.aligned([parameters, *points], node.span)
-    terms = [point.term for point in points]
+    (drawn, *points), keys = conversions.aligned_with_laws([drawn, *points], node.span)
+    law, terms = drawn.law, [point.term for point in points]
     if not isinstance(law, Parametric) and any(map(data.has_columns, (*law.terms, *terms))):
         draw, *terms = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])
         law = draw.law
@@ -109,26 +106,17 @@ def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> Meaning:
         raise BayesError(
             f"{quoted(span)} has nothing random in it, so `given` has no effect", hint, node.span
         )
-    if word in data.STATISTICS and isinstance(first, Quantity) and data.is_data(first.term):
-        return estimated(data.statistic(word, conversions.as_number(first, span).term, scope.reads))
     if word == "mode":
         return _commonest(
             conversions.materialised(scope, conversions.as_quantity(first, span)).term, node, span
         )
-    quantities = [conversions.as_number(value, span) for value in _lists(node, given)]
-    if any(data.has_columns(each.term) for each in quantities):  # Together, so that rows stay paired.
-        quantities = list(map(constant, data.materialise([each.term for each in quantities], scope.reads)))
-    lists = [numbers(scope, each, tree.Constant(0, span)) for each in quantities]
-    if word == "quantile":
-        level = conversions.materialised(scope, conversions.as_quantity(given.values[1], node.span))
-        level = _point(scope, node, given._replace(values=[first, level]))
-        conversions.known(scope, level, node.span, "the level")
-        return Quantity(_quantile(lists[0].term, level.term), keys=level.keys)
-    if word not in ("mean", "median") and len(lists[0].term) < 2:
-        raise BayesError(f"the sample `{word}` needs at least two values", None, span)
-    if word == "correlation":
-        check_divisor(scope, ops.multiply(*(_covariance(each.term, each.term) for each in lists)), node.span)
-    return apply(scope, _STATISTICS[word], lists, node.span)._replace(keys=None)
+    if word != "quantile":
+        return samples.statistic(scope, word, given.values, span, node.span)
+    values = collections.numbers(scope, conversions.as_number(first, span), span)
+    level = conversions.materialised(scope, conversions.as_quantity(given.values[1], node.span))
+    level = _point(scope, node, given._replace(values=[first, level]))
+    conversions.known(scope, level, node.span, "the level")
+    return Quantity(_quantile(values.term, level.term), keys=level.keys)
 
 
 def _commonest(values: Array, node: tree.Question, span: Span) -> Meaning:
@@ -138,39 +126,7 @@ def _commonest(values: Array, node: tree.Question, span: Span) -> Meaning:
     return constant(arithmetic.scalar(distinct[0 if counts is None else counts.argmax()]))
 
 
-def _mean(values: Array) -> Value:
-    return arithmetic.divide(arithmetic.total(values), len(values))
-
-
-def _median(values: Array) -> Value:
-    return _mean(np.sort(values)[(len(values) - 1) // 2 : len(values) // 2 + 1])
-
-
 def _quantile(values: Array, level: Term) -> Value:
     """As for a discrete variable: the smallest value whose share reaches the level."""
     ranks = arithmetic.elementwise(lambda q: max(-int(-q * len(values) // 1), 1) - 1, level)
     return arithmetic.scalar(np.sort(values)[ranks])
-
-
-def _covariance(x: Array, y: Array) -> Value:
-    deviations = [arithmetic.subtract(each, _mean(each)) for each in (_shifted(x), _shifted(y))]
-    return arithmetic.divide(arithmetic.total(arithmetic.multiply(*deviations)), len(x) - 1)
-
-
-def _shifted(values: Array) -> Array:
-    """Exact values lose their offset before a long list of them turns to floats."""
-    return values - values[0] if values.dtype == object else values
-
-
-def _correlation(x: Array, y: Array) -> Value:
-    return ops.divide(_covariance(x, y), ops.sqrt(ops.multiply(_covariance(x, x), _covariance(y, y))))
-
-
-_STATISTICS: dict[str, Operation] = {
-    "mean": _mean,
-    "median": _median,
-    "variance": lambda x: _covariance(x, x),
-    "sd": lambda x: ops.sqrt(_covariance(x, x)),
-    "covariance": _covariance,
-    "correlation": _correlation,
-}

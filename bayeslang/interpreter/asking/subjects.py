@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions
+from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.distributions import as_distribution
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.state import Summary
 from bayeslang.interpreter.values import (
     TUPLE,
     Choice,
@@ -22,9 +23,9 @@ from bayeslang.interpreter.values import (
     Tuple,
     Weighted,
 )
-from bayeslang.interpreter.wording import listing, words
+from bayeslang.interpreter.wording import brief, listing, quoted, words
 from bayeslang.model import vectors
-from bayeslang.model.expression import Operator
+from bayeslang.model.expression import Expr, Operator
 from bayeslang.model.laws import Dirichlet
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
@@ -63,6 +64,30 @@ def arguments(scope: Scope, node: tree.Question) -> Sequence[tree.Expression]:
         node.word, node.word + " {}"
     )
     return [only_prior(scope, node.span, example)]
+
+
+def check_random(
+    node: tree.Question, values: Sequence[Meaning], summaries: Sequence[Sequence[Summary]]
+) -> None:
+    """Refuses subjects that their `summaries` have left with nothing random, as in `variance mean(y)`."""
+    count = 1 if node.word in ("quantile", "pdf", "cdf") else len(values)
+    if node.word == "value" or not count or not all(summaries[:count]):
+        return
+    terms = [value.term for value in values[:count] if isinstance(value, Quantity)]
+    if len(terms) < count or any(isinstance(term, Expr) and not data.is_data(term) for term in terms):
+        return
+    word, subject, _ = summaries[0][0]
+    is_statistic = node.callee is not None and values[0].is_list and node.word != "prob"
+    if is_statistic and (data.is_data(terms[0]) or all(each.is_named for each in summaries[0])):
+        return  # Of residuals, or of estimates that have a name.
+    text, span = brief(subject), node.arguments[0].span
+    message = (
+        f"`{word}({text})` is one fixed number for each element, so {quoted(span)} has nothing random in it"
+    )
+    hint = f"for the {word} across the elements, which is random, write `sample_{word}({text})`"
+    if node.word in ("mean", "median", "sd", "variance") and values[0].is_list:
+        hint += f"; for the {node.word} of those fixed numbers, `sample_{node.word}({brief(span)})`"
+    raise BayesError(message, hint, span)
 
 
 def words_of(node: tree.Expression) -> str:

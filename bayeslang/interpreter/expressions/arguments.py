@@ -1,16 +1,14 @@
 """Which parameter each argument of a call is."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import spellings
 from bayeslang.interpreter.names import named
-from bayeslang.interpreter.wording import plural, suggestion
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import Meaning
+from bayeslang.interpreter.wording import brief, plural, suggestion
 from bayeslang.syntax import tree
-
-if TYPE_CHECKING:
-    pass
 
 
 def matched(node: tree.Call, forms: Sequence[Sequence[str]]) -> tuple[int, Sequence[tree.Expression]]:
@@ -47,6 +45,12 @@ def named_arguments(node: tree.Call, known: Sequence[str]) -> dict[str, tree.Exp
             raise BayesError(message, f"{hint} {names}" if hint else names, name.span)
         found[name.name] = value
     return found
+
+
+def only_argument(scope: Scope, node: tree.Call) -> Meaning:
+    inside = ", ".join(brief(argument.span) for argument in node.arguments[:3])
+    check_arity(node, 1, f"{node.callee.name}([{inside}])")
+    return scope.value(node.arguments[0])
 
 
 def check_arity(node: tree.Call, count: int, form: str | None = None) -> None:

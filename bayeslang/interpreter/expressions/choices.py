@@ -27,12 +27,11 @@ _ANY = Ellipsis
 def choose(position: Quantity, options: Sequence[Meaning], span: Span) -> Meaning:
     """The option at a position that is random, or is a list."""
     if all(type(each) is Quantity and (position.is_list or not each.is_list) for each in options):
-        result = conversions.selected(position.term, options, span)
-        return result if position.keys is None else result._replace(keys=position.keys)
+        return conversions.selected(position, options, span)
     if all(type(each) is Tuple and len(each.items) == len(options[0].items) for each in options):
         parts = zip(*(option.items for option in options), strict=True)
         return Tuple(tuple(choose(position, part, span) for part in parts))
-    return Choice(position.term, tuple(options))
+    return Choice(position.term, tuple(options), position.keys)
 
 
 def conditional(scope: Scope, node: tree.If) -> Meaning:

@@ -24,7 +24,8 @@ from bayeslang.interpreter.values import (
     key_of,
     kind_of,
 )
-from bayeslang.interpreter.wording import mismatch, shown
+from bayeslang.interpreter.wording import mismatch, quoted, shown
+from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.numerics import arithmetic
@@ -56,6 +57,36 @@ def as_list(scope: Scope, value: Meaning, span: Span) -> Quantity | Items:
     if size_of(quantity.term) is None:
         raise scope.placed(mismatch(quantity, "a list", span), span)
     return quantity
+
+
+def numbers(scope: Scope, value: Meaning, span: Span) -> Quantity:
+    """A vector of numbers that is not empty."""
+    values = conversions.as_number(as_list(scope, value, span), span)
+    if not length(values):
+        raise BayesError(f"{quoted(span)} is empty", None, span)
+    return values
+
+
+def distinct(values: Quantity | Items) -> Quantity | Items:
+    """Each member once, in the order of their first appearance. Two unknowns are two members."""
+    if isinstance(values, Quantity) and values.is_constant and not values.doubt:
+        return Quantity(tally(values.term)[0], values.kind)
+    found: dict[object, tuple[Meaning, Term]] = {}
+    for position in range(length(values)):
+        check_time()
+        item = item_at(values, position)
+        there = values.present[position] if isinstance(values, Items) and values.present else True
+        first, before = found.get(key := _identity(item), (item, False))
+        found[key] = first, ops.either(before, there)
+    return masked([item for item, _ in found.values()], [there for _, there in found.values()])
+
+
+def _identity(item: Meaning) -> object:
+    if isinstance(item, Tuple):
+        return tuple(map(_identity, item.items))
+    if isinstance(item, Quantity) and isinstance(item.term, np.ndarray):
+        return "list", tuple(item.term.tolist())
+    return item.term if isinstance(item, Quantity) else ("object", id(item))
 
 
 def length(values: Quantity | Items) -> int:
@@ -144,9 +175,9 @@ def masked(items: Sequence[Meaning], present: Sequence[Term]) -> Quantity | Item
 
 
 def table(scope: Scope, node: tree.Table) -> Meaning:
-    labels, numbers = _written(node.keys), _written(node.values)
-    if labels is not None and numbers is not None:
-        values = arithmetic.array(numbers)
+    labels, written = _written(node.keys), _written(node.values)
+    if labels is not None and written is not None:
+        values = arithmetic.array(written)
         return Quantity(values, kind_of(values), table_keys(labels, node.span))
     introduce_labels(scope, node.keys)
     return tabulated(list(map(scope.value, node.keys)), list(map(scope.value, node.values)), node.span)

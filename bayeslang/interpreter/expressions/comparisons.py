@@ -152,7 +152,8 @@ def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
     value, (members, where) = left[0], right
     if isinstance(members, Choice):
         options = [_membership(scope, left, (option, where), span) for option in members.options]
-        return conversions.as_event(conversions.selected(members.position, options, span), span)
+        position = Quantity(members.position, keys=members.position_keys)
+        return conversions.as_event(conversions.selected(position, options, span), span)
     if isinstance(members, Set):
         members = members.members
     elif getattr(members, "keys", None) is not None and members.keys.of_table:

@@ -23,6 +23,12 @@ _MANY = 200
 
 def comprehension(scope: Scope, node: tree.Comprehension) -> Meaning:
     first = source(scope, node.clauses[0].names, node.clauses[0].source)
+    result = _comprehension(scope, node, first._replace(keys=None))
+    is_elementwise = node.kind == "list" and len(node.clauses) == 1 and not node.clauses[0].filters
+    return result._replace(keys=first.keys) if is_elementwise and first.keys else result
+
+
+def _comprehension(scope: Scope, node: tree.Comprehension, first: Quantity | Items) -> Meaning:
     if (whole := _at_once(scope, node, first)) is not None:
         return Set(whole) if node.kind == "set" else whole
     keys, items, present, size = [], [], [], 0
@@ -51,10 +57,16 @@ def _size(item: Meaning) -> int:
 
 
 def source(scope: Scope, names: Sequence[tree.Name], node: tree.Expression) -> Quantity | Items:
-    """What a `for` runs through. A table gives its keys to one name, and its rows to two."""
-    values = collections.as_list(scope, scope.value(node), node.span)
+    """What a `for` runs through. A table gives its keys to one name, and its rows to two.
+
+    Only keys from a column are kept, since without them their sorted order could pass for that of the rows.
+    """
+    value = scope.value(node)
+    values = collections.as_list(scope, value, node.span)
+    if isinstance(value, Set):
+        return collections.distinct(values)
     if values.keys is None or not values.keys.of_table:
-        return values._replace(keys=None)
+        return values if values.keys and values.keys.origins else values._replace(keys=None)
     keys = constant(values.keys.values)
     if len(names) == 1 or isinstance(keys, Items):
         return keys  # type: ignore[no-any-return]

@@ -11,9 +11,12 @@ from bayeslang.interpreter import distributions
 from bayeslang.interpreter.expressions import ranges
 from bayeslang.interpreter.hazards import at_element, confine, element
 from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import NUMERIC, kind_of
 from bayeslang.interpreter.wording import quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, in_order
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.ranges import alternatives
 from bayeslang.numerics.interval import Interval
 
 if TYPE_CHECKING:
@@ -37,6 +40,18 @@ def check_parameter(scope: Scope, family: str, parameter: Parameter, term: Term,
     confine(scope, term, parameter.domain, complain)
     if parameter.whole:
         ranges.check_whole(scope, term, lambda position: complain(position, "a whole number"))
+
+
+def check_law(scope: Scope, law: Law, span: Span) -> None:
+    """For a law whose columns have just been read."""
+    if isinstance(law, Parametric):
+        for parameter, term in zip(law.family.parameters, law.parameters, strict=True):
+            if kind_of(term) not in NUMERIC:
+                raise BayesError(f"`{parameter.name}` of `{law.family.name}` is a column of text", None, span)
+            check_parameter(scope, law.family.name, parameter, term, span)
+        check_orders(scope, law.family, law.parameters, span)
+    for part in alternatives(law):
+        check_law(scope, part, span)
 
 
 def described(domain: Interval) -> str:

@@ -100,7 +100,8 @@ def binary(scope: Scope, symbol: str, left: Quantity, right: Quantity, span: Spa
     if symbol == "/":
         check_divisor(scope, right.term, span)
     elif symbol == "^":
-        _check_power(scope, left.term, right.term, span)
+        (base, exponent), _ = conversions.aligned((left, right), span)
+        _check_power(scope, base.term, exponent.term, span)
     result = apply(scope, _OPERATORS[symbol], (left, right), span)
     underflows = isinstance(result.term, float) and 0 <= result.term < math.exp(-LOG_RANGE)
     return (underflows and by_logarithms(symbol, left, right)) or result
@@ -136,7 +137,6 @@ def can_hit_a_point(term: Expr) -> bool:
 
 
 def _check_power(scope: Scope, base: Term, exponent: Term, span: Span) -> None:
-    conversions.aligned((Quantity(base), Quantity(exponent)), span)
     if not isinstance(exponent, Expr) and np.any(negative := arithmetic.less(exponent, 0)):
         check_divisor(scope, base, span, negative)
     if (isinstance(base, Expr) or isinstance(exponent, Expr)) and not is_whole(exponent):

@@ -6,17 +6,15 @@ from functools import cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, distributions
+from bayeslang.interpreter.by_key import list_by_key
 from bayeslang.interpreter.expressions import collections
-from bayeslang.interpreter.expressions.functions import numbers
 from bayeslang.interpreter.hazards import confine
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import EVENT, NUMBER, Distribution, Items, Quantity
+from bayeslang.interpreter.values import EVENT, NUMBER, Distribution, Items, Quantity, has_rows
 from bayeslang.interpreter.wording import mismatch
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -104,7 +102,10 @@ def _from_quantiles(scope: Scope, family: "type[Family]", node: tree.Expression)
 
 def dirichlet(scope: Scope, node: tree.Call) -> Distribution:
     argument = _one_list(node, "alphas")
-    alphas = numbers(scope, scope.value(argument), argument)
+    value = scope.value(argument)
+    if isinstance(value, Quantity) and has_rows(value.term):
+        value = list_by_key(scope, value, scope.keys, argument.span)
+    alphas = collections.numbers(scope, value, argument.span)
     check_parameter(scope, "dirichlet", Parameter("alphas", POSITIVE), alphas.term, argument.span)
     if collections.length(alphas) < 2:
         raise BayesError("a `dirichlet` needs at least two shares", None, argument.span)
@@ -130,4 +131,4 @@ def _one_list(node: tree.Call, parameter: str) -> tree.Expression:
 
 
 def _keys(values: Quantity | Items) -> Keys:
-    return Keys(np.arange(1, collections.length(values) + 1) if values.keys is None else values.keys.values)
+    return Keys.of_list(values.keys, collections.length(values))

@@ -8,9 +8,9 @@ import numpy as np
 
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import conversions, data
-from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions import collections, samples
 from bayeslang.interpreter.expressions.approximations import approx
-from bayeslang.interpreter.expressions.arguments import check_arity
+from bayeslang.interpreter.expressions.arguments import check_arity, only_argument
 from bayeslang.interpreter.expressions.elementwise import NOT_NEGATIVE, apply, check_divisor
 from bayeslang.interpreter.expressions.mathematics import ELEMENTWISE, of_numbers
 from bayeslang.interpreter.hazards import confine
@@ -35,18 +35,12 @@ _FOLDS = {
 }
 
 
-def _only_argument(scope: Scope, node: tree.Call) -> Meaning:
-    inside = ", ".join(brief(argument.span) for argument in node.arguments[:3])
-    check_arity(node, 1, f"{node.callee.name}([{inside}])")
-    return scope.value(node.arguments[0])
-
-
 def _fold(scope: Scope, node: tree.Call) -> Quantity:
     name = node.callee.name.lower()
     operator, reduction = _FOLDS[name]
     if name in ("min", "max") and len(node.arguments) > 1:
         return apply(scope, operator, [conversions.number(scope, x) for x in node.arguments], node.span)
-    value, span = _only_argument(scope, node), node.arguments[0].span
+    value, span = only_argument(scope, node), node.arguments[0].span
     if isinstance(value, Quantity) and name in data.STATISTICS and data.is_data(value.term):
         return estimated(data.statistic(name, conversions.as_number(value, span).term, scope.reads))
     values = collections.as_list(scope, value, span)
@@ -79,7 +73,7 @@ def _stand_in(
 
 
 def _count(scope: Scope, node: tree.Call) -> Quantity:
-    value = _only_argument(scope, node)
+    value = only_argument(scope, node)
     value = value.members if isinstance(value, Set) else value
     if isinstance(value, Range):
         return Quantity(ops.maximum(0, ops.add(ops.subtract(value.high, value.low), 1)))
@@ -94,16 +88,8 @@ def _count(scope: Scope, node: tree.Call) -> Quantity:
     return Quantity(ops.add(0, *present) if present else collections.length(values))
 
 
-def numbers(scope: Scope, value: Meaning, node: tree.Expression) -> Quantity:
-    """A vector of numbers that is not empty."""
-    values = conversions.as_number(collections.as_list(scope, value, node.span), node.span)
-    if not collections.length(values):
-        raise BayesError(f"{quoted(node.span)} is empty", None, node.span)
-    return values
-
-
 def _extreme(scope: Scope, node: tree.Call) -> Meaning:
-    values = numbers(scope, _only_argument(scope, node), node.arguments[0])
+    values = collections.numbers(scope, only_argument(scope, node), node.arguments[0].span)
     position = vectors.argmax(
         values.term if node.callee.name.lower() == "argmax" else ops.negate(values.term)
     )
@@ -145,7 +131,7 @@ def _linspace(scope: Scope, node: tree.Call) -> Quantity:
 
 
 def _normalize(scope: Scope, node: tree.Call) -> Meaning:
-    value, argument = _only_argument(scope, node), node.arguments[0]
+    value, argument = only_argument(scope, node), node.arguments[0]
     weights = value.weights if isinstance(value, Weighted) else value
     if isinstance(weights, Items) and not weights.present:
         parts = [conversions.as_number(item, argument.span) for item in weights.items]
@@ -153,8 +139,13 @@ def _normalize(scope: Scope, node: tree.Call) -> Meaning:
         shares: Meaning = weights._replace(items=tuple(_share(scope, part, total, node) for part in parts))
     elif isinstance(weights, Set):
         raise mismatch(weights, "a list or a table of weights", argument.span)
+    elif isinstance(weights, Quantity) and data.is_data(weights.term):  # It stays a formula of the row.
+        column = conversions.as_number(weights, argument.span)
+        least, total = (estimated(data.statistic(x, column.term, scope.reads)) for x in ("min", "sum"))
+        _share(scope, least, total, node)
+        shares = _share(scope, column, total, node)
     else:
-        vector = numbers(scope, weights, argument)
+        vector = collections.numbers(scope, weights, argument.span)
         shares = _share(
             scope, vector, apply(scope, vectors.total, (vector._replace(keys=None),), node.span), node
         )
@@ -171,6 +162,7 @@ def _share(scope: Scope, weight: Quantity, total: Quantity, node: tree.Call) -> 
 FUNCTIONS: dict[str, Callable[[Scope, tree.Call], Meaning]] = {
     **dict.fromkeys(ELEMENTWISE, of_numbers),
     **dict.fromkeys(_FOLDS, _fold),
+    **{f"sample_{word}": samples.sample_statistic for word in samples.ACROSS},
     "argmax": _extreme,
     "argmin": _extreme,
     "count": _count,

@@ -52,7 +52,7 @@ def _lookup(scope: Scope, target: Meaning, key: Meaning, node: tree.Index) -> Me
             )
             for i, each in enumerate(target.options)
         ]
-        return choose(Quantity(target.position), options, node.span)
+        return choose(Quantity(target.position, keys=target.position_keys), options, node.span)
     if isinstance(target, Chain):
         return _earlier(scope, target, key, node)
     if isinstance(target, Set) or (isinstance(target, Items) and target.present):

@@ -1,7 +1,8 @@
 """`observe EVENT`, and the slips that look like it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -11,16 +12,20 @@ from bayeslang.interpreter import conversions, outcomes
 from bayeslang.interpreter.observing import events
 from bayeslang.interpreter.observing.forms import weight_of
 from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.state import Entry, Model
 from bayeslang.interpreter.values import CELL, EVENT, Quantity
 from bayeslang.interpreter.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Term, applies, size_of, variables_of
-from bayeslang.model.factors import Factor
+from bayeslang.model import vectors
+from bayeslang.model.expression import Expr, Term, Variable, applies, size_of, variables_of
+from bayeslang.model.factors import Condition, Factor
 from bayeslang.syntax import tree
 
 _COUNT = r"\(?(\d+) *(?:/|in|,) *(\d+)\)?"
 _REPEATABLE = "what is drawn afresh each time is declared with `likelihood`, not `prior`"
 _RECENT = 20
+_MOST_FACTS = 100
+"""A longer list is known to be a repeat only by its text."""
 
 
 def event(scope: Scope, statement: tree.ObserveEvent) -> list[Factor]:
@@ -56,8 +61,31 @@ def _check_once(scope: Scope, term: Term, statement: tree.ObserveEvent) -> None:
     text, recent = statement.span.text, islice(scope.model.log, _RECENT)
     earlier = [entry.uses for entry in recent if entry.span and entry.span.text == text]
     again = any(all(uses.get(name) is each for name, each in scope.uses.items()) for uses in earlier)
-    if len(values) > 1 or again:
+    if len(values) > 1 or again or any(map(partial(_is_known, scope.model), facts_in([term]))):
         scope.note(f"{quoted(span)} counts only once; {_REPEATABLE}")
+
+
+def facts_in(happened: Iterable[Term]) -> Iterator[Hashable]:
+    """Each unknown, or element of one, that the events give a value, with that value."""
+    parts = (
+        part for event in happened if (size_of(event) or 0) <= _MOST_FACTS for part in ops.conjuncts(event)
+    )
+    for row in (row for part in parts for row in outcomes.scalars(part)):
+        if applies(row, ops.equal):
+            value, unknown = sorted(row.arguments, key=lambda side: isinstance(side, Expr))
+            place = unknown.arguments if applies(unknown, vectors.take) else (unknown,)
+            if not isinstance(value, Expr) and type(place[0]) is Variable:
+                yield place, value
+
+
+def _is_known(model: Model, fact: Hashable) -> bool:
+    return (entry := model.facts.get(fact)) is not None and entry in model.log
+
+
+def remembering(model: Model, entry: Entry) -> Model:
+    """The model with the values that an observation has given."""
+    facts = list(facts_in(factor.event for factor in entry.factors if isinstance(factor, Condition)))
+    return model._replace(facts=model.facts.update(dict.fromkeys(facts, entry))) if facts else model
 
 
 def _values_of_one(term: Term) -> Sequence[object]:

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from bayeslang.distributions import families as registry
 from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
 from bayeslang.errors import BayesError, ImpossibleError
@@ -14,9 +12,11 @@ from bayeslang.interpreter.expressions import domains, ranges
 from bayeslang.interpreter.expressions.comparisons import check_labels
 from bayeslang.interpreter.hazards import at_element, confine, element, forbid, outside
 from bayeslang.interpreter.observing import events, summaries
+from bayeslang.interpreter.observing.percentages import refuse_percentage
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
     LABEL,
+    NUMBER,
     NUMERIC,
     TUPLE,
     Distribution,
@@ -88,6 +88,7 @@ def _chance(scope: Scope, node: tree.Expression) -> Quantity:
 
 
 def _counts(scope: Scope, node: tree.Expression, what: str) -> Quantity:
+    refuse_percentage(scope, node)
     counts = conversions.number(scope, node)
     if type(counts.term) is int and counts.term >= 0:
         return counts
@@ -119,17 +120,24 @@ def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
         raise BayesError("only draws of a number can be `censored`", None, statement.censored.span)
     if isinstance(node, tree.Call) and is_summary and not scope.is_variable(node.callee.name):
         return summaries.summary(scope, node, drawn, weight)
+    if drawn.of_counts or _gives_counts(drawn):
+        refuse_percentage(scope, node)
     values = _data(scope, node)
     if drawn.of_counts:
         return summaries.multinomial(scope, values, drawn, weight, node.span)
     cut = conversions.event(scope, statement.censored) if statement.censored else Quantity(False)
-    parameters = Quantity(np.empty(drawn.law.size) if drawn.law.size is not None else 0, keys=drawn.keys)
-    (_, values, cut, weight), _ = conversions.aligned((parameters, values, cut, weight), statement.span)
+    (drawn, values, cut, weight), _ = conversions.aligned_with_laws(
+        (drawn, values, cut, weight), statement.span
+    )
     _check_values(scope, values, drawn, statement, ops.either(cut.term, ops.equal(weight.term, 0)))
     if statement.censored is None:
         return _draws(scope, drawn.law, values.term, weight.term)
     conversions.known(scope, cut, statement.censored.span, "what is censored")
     return _censored(scope, drawn.law, values.term, cut.term, weight.term)
+
+
+def _gives_counts(drawn: Distribution) -> bool:
+    return isinstance(drawn.law, Parametric) and drawn.kind == NUMBER and law_is_whole(drawn.law)
 
 
 def _source(scope: Scope, node: tree.Expression) -> Distribution:

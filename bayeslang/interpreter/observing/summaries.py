@@ -7,10 +7,11 @@ import numpy as np
 
 from bayeslang.distributions.parameters import NOT_NEGATIVE, REAL, Parameter
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, outcomes
-from bayeslang.interpreter.expressions import arguments, domains
-from bayeslang.interpreter.expressions.functions import numbers
+from bayeslang.interpreter import conversions, data, outcomes
+from bayeslang.interpreter.by_key import list_by_key
+from bayeslang.interpreter.expressions import arguments, collections, domains
 from bayeslang.interpreter.names import named
+from bayeslang.interpreter.observing.percentages import refuse_percentage
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import Distribution, Outcome, Quantity
 from bayeslang.interpreter.wording import listing, mismatch, suggestion
@@ -40,15 +41,18 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
     )
     parts = _PARTS if has_sd else _PARTS[:2]
     arguments.named_arguments(node, [part.name for part in _PARTS])
-    given = [Quantity(np.empty(law.size) if law.size is not None else 0, keys=drawn.keys), weight]
+    given = [weight]
     for part, argument in zip(
         parts, arguments.matched(node, [[part.name for part in parts]])[1], strict=True
     ):
+        if part.whole:
+            refuse_percentage(scope, argument)
         value = conversions.known(scope, conversions.number(scope, argument), argument.span, f"`{part.name}`")
         part = part._replace(domain=NOT_NEGATIVE) if family == "exponential" else part
         domains.check_parameter(scope, "summary", part, value.term, argument.span)
         given.append(value)
-    terms = [each.term for each in conversions.aligned(given, node.span)[0][1:]]
+    (drawn, *given), _ = conversions.aligned_with_laws([drawn, *given], node.span)
+    law, terms = drawn.law, [each.term for each in given]
     draw, times, n, mean, *sd = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])
     law = draw.law
     if family == "exponential":
@@ -75,7 +79,9 @@ def multinomial(
         raise BayesError(
             "a `multinomial` takes one list of counts, with one weight", "observe each row apart", span
         )
-    counts = numbers(scope, values, tree.Constant(0, span))
+    if data.has_columns(values.term):
+        values = list_by_key(scope, values, keys, span, one_row=True)
+    counts = collections.numbers(scope, values, span)
     if counts.is_table and counts.keys is not None:
         positions = keys.find(counts.keys.values)
         if positions.min() < 0:
@@ -83,8 +89,7 @@ def multinomial(
             hint = suggestion(key, keys.values) or f"its keys are {listing(keys.values)}"
             raise BayesError(f"the `multinomial` has no key `{key}`", hint, span)
     else:
-        counts, positions = conversions.arranged(counts, keys, span), np.arange(len(keys))
-        conversions.agreed(len(counts.term), len(keys), span)
+        counts, positions = list_by_key(scope, counts, keys, span), np.arange(len(keys))
     if not counts.is_constant:
         raise mismatch(counts, "a list of counts", span)
     domains.check_parameter(scope, "multinomial", Parameter("count", NOT_NEGATIVE, True), counts.term, span)

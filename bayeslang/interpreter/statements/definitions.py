@@ -59,11 +59,13 @@ def let(scope: Scope, statement: tree.Let, value: Meaning) -> Model:
     if is_constant and not scope.hazards:
         scope.parents.clear()
     alone = is_constant and not scope.parents and (scope.asked or name in scope.uses) and not scope.labels
+    alone = alone and not (value.keys and value.keys.origins)  # A literal would not know the keys' column.
     if alone:
         scope.asked = {}
     entry = record(scope, "let", (name,), statement.span)
     if is_constant and entry.sources:
         entry.sources, entry.replay = ErrorSources.of(estimate_of(value)), None
+    entry.summary = scope.summaries[0] if is_constant and scope.summaries else None
     if alone:
         stand_alone(entry, value)
     return define(scope, entry, {name: value}, [statement.name])
@@ -76,6 +78,7 @@ def define(scope: Scope, entry: Entry, values: Mapping[str, Meaning], names: Seq
         old = model.names.get(name.name)
         if old and old.entry.is_random:
             model, dropped = model.without(old.entry)
+            _check_loop(scope, name, dropped)
             entry.parents = _outliving(entry.parents, set(dropped), name)
             _tell(scope, name.name, dropped)
         elif old and entry.role == "likelihood" and isinstance(old.value, Quantity):
@@ -92,6 +95,21 @@ def _check_free(scope: Scope, name: tree.Name) -> None:
         raise BayesError(
             f"`{word}` is a label, so it cannot name a variable", hint, name.span, ("a label here", span)
         )
+
+
+def _check_loop(scope: Scope, name: tree.Name, dropped: Sequence[Entry]) -> None:
+    """In a loop, a name that starts afresh would leave only the last round's data."""
+    for entry in dropped if scope.loop_start is not None else ():
+        if entry.role == "observe" and entry.serial > (scope.loop_start or 0) and entry.span:
+            word = name.name
+            message = f"declaring `{word}` again would drop `{brief(entry.span)}`, which this loop observed"
+            hint = f"give each round its own, as in `let {word}[t in …] = …`, which may use `{word}[t - 1]`"
+            if dropped[0].role != "let":
+                hint = (
+                    f"give each round its own, as in `{dropped[0].role} {word}[t in …] ~ …` or "
+                    f"`let {word}[t in …] = …`; to start afresh, `undo` the observation or `reset` first"
+                )
+            raise BayesError(message, hint, name.span, ("observed here", entry.span))
 
 
 def _outliving(parents: Iterable[Entry], dropped: set[Entry], name: tree.Name) -> frozenset[Entry]:

@@ -1,18 +1,15 @@
 """Unknowns and outcomes with an element for each key."""
 
-import numpy as np
-
 from bayeslang.distributions import families as registry
 from bayeslang.errors import BayesError
-from bayeslang.interpreter import conversions, data, names, outcomes
+from bayeslang.interpreter import data, names, outcomes, pairing
 from bayeslang.interpreter.expressions import collections, labels
 from bayeslang.interpreter.expressions.comprehensions import goes_by_element
-from bayeslang.interpreter.keys import Keys, tally
+from bayeslang.interpreter.keys import Keys, Origin, tally
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.statements.laws import declared_law, variable_type
 from bayeslang.interpreter.values import Chain, Distribution, Items, Meaning, Quantity, constant, key_of
-from bayeslang.interpreter.wording import mismatch, plural, quoted
-from bayeslang.model import vectors
+from bayeslang.interpreter.wording import mismatch, quoted, words
 from bayeslang.model.expression import Expr, Variable, size_of
 from bayeslang.model.laws import Dirichlet
 from bayeslang.model.ranges import law_is_discrete
@@ -24,19 +21,21 @@ from bayeslang.syntax import tree
 def vector(statement: tree.Declare, drawn: Distribution, keys: Keys | None) -> Quantity:
     name, law = statement.names[0].name, drawn.law
     size = law.size if keys is None else len(keys)
-    keys = None if keys is None else Keys(keys.values) if keys.of_table else keys
+    keys = keys and Keys.of_list(keys, len(keys))
     if statement.word == "likelihood" or not law_is_discrete(law):
         return Quantity(variable_type(statement)(name, size, law), drawn.kind, keys)
     labels = range(1, (size or 0) + 1) if keys is None else keys.values
     return Quantity(outcomes.elements(name, law, labels, Variable), drawn.kind, keys)
 
 
-def keys_of(scope: Scope, node: tree.Expression) -> Keys:
+def keys_of(scope: Scope, node: tree.Expression, name: str) -> Keys:
     if isinstance(node, tree.Collection):
         labels.introduce_labels(scope, node.items)
-    value = scope.value(node)
+    value, origins = scope.value(node), tuple[Origin, ...]()
     if isinstance(value, Quantity) and data.is_data(value.term):
         values = data.distinct(value.term, scope.reads)
+        if len(pairing.tables_of(value.term)) == 1 and size_of(value.term) is None:
+            origins = (Origin(name, [value.term], words(node.span)),)
     elif getattr(value, "keys", None) is not None and value.keys.of_table:
         values = value.keys.values
     elif type(count := getattr(value, "term", None)) is int:
@@ -51,7 +50,7 @@ def keys_of(scope: Scope, node: tree.Expression) -> Keys:
         values = tally(arithmetic.array(constants) if isinstance(constants, list) else constants)[0]
     if not len(values):
         raise BayesError(f"{quoted(node.span)} has no keys", None, node.span)
-    return Keys(values)
+    return Keys(values, origins=origins)
 
 
 def indexed(scope: Scope, statement: tree.Declare, keys: Keys) -> Meaning:
@@ -61,20 +60,9 @@ def indexed(scope: Scope, statement: tree.Declare, keys: Keys) -> Meaning:
         return _one_by_one(scope, statement, keys)
     if key and key.name in used:
         scope.locals = {key.name: constant(keys.values)._replace(keys=keys)}
-    drawn, rows = declared_law(scope, statement, [Variable(name)], lambda values: {name: values[0]})
+    drawn, rows = declared_law(scope, statement, [Variable(name)], lambda values: {name: values[0]}, keys)
     if rows is not None:
         raise BayesError("an indexed unknown cannot hold tuples", None, span)
-    size = size_of(drawn.law.alphas) if isinstance(drawn.law, Dirichlet) else drawn.law.size
-    if size not in (None, len(keys)):
-        message = (
-            f"`{name}` has {plural(len(keys), 'key')}, but the lists in {quoted(span)} have {size:,} elements"
-        )
-        raise BayesError(message, None, span)
-    if drawn.keys is not None:
-        order = conversions.arranged(Quantity(np.arange(len(keys)), keys=drawn.keys), keys, span).term
-        law = drawn.law
-        law = Dirichlet(vectors.take(law.alphas, order)) if isinstance(law, Dirichlet) else law.element(order)
-        drawn = drawn._replace(law=law)
     return vector(statement, drawn, keys)
 
 

@@ -7,9 +7,12 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data
+from bayeslang.interpreter.by_key import law_by_key
 from bayeslang.interpreter.distributions import as_distribution
 from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.statements.emptiness import check_never_empty
 from bayeslang.interpreter.statements.regions import Naming, check_inhabited, density_of, region_of
 from bayeslang.interpreter.values import TUPLE, Distribution, Outcome, Quantity
 from bayeslang.interpreter.wording import plural, quoted
@@ -27,15 +30,24 @@ def variable_type(statement: tree.Declare) -> type[Variable]:
 
 
 def declared_law(
-    scope: Scope, statement: tree.Declare, members: Sequence[Variable], naming: Naming
+    scope: Scope,
+    statement: tree.Declare,
+    members: Sequence[Variable],
+    naming: Naming,
+    keys: Keys | None = None,
 ) -> tuple[Distribution, arithmetic.Array | None]:
     """The law with its `where`. One of tuples becomes a law of row numbers, and comes with the rows."""
     node, span = statement.distribution, statement.distribution.span
     scope.density = lambda call: density_of(scope, statement, call, members, naming)
+    scope.keys = keys
     drawn = as_distribution(scope, scope.value(node), span)
     scope.density = None  # It refers back to the scope.
     is_density = isinstance(node, tree.Call) and node.callee.name.lower() == "density"
-    law, rows = drawn.law, None
+    if keys is not None and drawn.law.size != 0:
+        drawn = law_by_key(
+            scope, members[0].name, drawn._replace(keys=keys) if is_density else drawn, keys, span
+        )
+    law, rows, scope.keys = drawn.law, None, drawn.keys
     if len(members) > 1 and isinstance(law, Parametric) and not law.parameters:
         return density_of(scope, statement, None, members, naming), None
     _check_law(statement, drawn)
@@ -50,6 +62,7 @@ def declared_law(
         value = Quantity(draw, drawn.kind) if rows is None else collections.picked(rows, draw)
         region = region_of(scope, statement.where, naming([value]), [draw], law.size)
         check_inhabited(region, draw, statement)
+        check_never_empty(scope, region, [draw], law, statement.where.span)
         law = restrict(law, draw, region)
     return drawn._replace(law=law), rows
 

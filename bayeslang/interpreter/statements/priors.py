@@ -17,7 +17,8 @@ from bayeslang.syntax import tree
 
 def declare(scope: Scope, statement: tree.Declare) -> dict[str, Meaning]:
     if statement.keys is not None:
-        return {statement.names[0].name: indexed(scope, statement, keys_of(scope, statement.keys))}
+        name = statement.names[0].name
+        return {name: indexed(scope, statement, keys_of(scope, statement.keys, name))}
     words = [name.name for name in statement.names]
     members = [variable_type(statement)(word) for word in words]
 

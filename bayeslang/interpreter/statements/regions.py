@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import BayesError, ImpossibleError, Span
-from bayeslang.interpreter import conversions
+from bayeslang.interpreter import conversions, pairing
+from bayeslang.interpreter.by_key import list_by_key
 from bayeslang.interpreter.expressions.arguments import check_arity
 from bayeslang.interpreter.hazards import confine
 from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.statements.emptiness import check_never_empty
 from bayeslang.interpreter.values import CELL, Distribution, Meaning, Quantity
 from bayeslang.interpreter.wording import mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of
+from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import has_atoms, support
 from bayeslang.model.restriction import density
 from bayeslang.model.solving import solve
@@ -28,13 +32,14 @@ def region_of(
     members: Sequence[Variable],
     size: int | None,
 ) -> Term:
-    region = conversions.as_event(scope.value_with(own, node), node.span).term
+    event = conversions.as_event(scope.value_with(own, node), node.span)
+    region = list_by_key(scope, event, scope.keys, node.span).term
     if not isinstance(region, Expr) or region.variables.isdisjoint(members):
         if region is True:
             return True
         hint = "`where` restricts the unknown that is being declared; `observe` states other facts"
         raise BayesError(f"{quoted(node.span)} does not mention `{members[0].name}`", hint, node.span)
-    conversions.agreed(size, region.size, node.span)
+    pairing.agreed(size, region.size, node.span)
     return region
 
 
@@ -62,12 +67,15 @@ def density_of(
         factor = conversions.as_number(scope.value_with(own, call.arguments[0]), call.span)
         if factor.kind == CELL:
             raise mismatch(factor, "a formula in the unknown", call.arguments[0].span)
+        factor = list_by_key(scope, factor, scope.keys, call.span)
+        scope.keys = scope.keys or factor.keys
     if statement.where is not None:
         region = region_of(scope, statement.where, own, members, size_of(factor.term))
+        check_never_empty(scope, region, list(members), Parametric(Flat), statement.where.span)
     law = density(members, factor.term, region)
     if law.size is None:
         _check_density(scope, statement, members, factor.term, region, (call or statement).span)
-    return Distribution(law)
+    return Distribution(law, keys=scope.keys if law.size else None)
 
 
 def _check_density(

@@ -31,6 +31,7 @@ def table(scope: Scope, statement: tree.Data, files: Files) -> Model:
             source = data.load(path, title, statement.span.source.text)
         except BayesError as error:
             raise error.at(node.span) from None
+        source.name = name
     values = evaluated(scope, partial(_filtered, statement=statement, source=source))
     entry = definitions.record(scope, "data", (name,), statement.span)
     if path is not None:
