@@ -23,7 +23,7 @@ from bayeslang.interpreter.values import (
     Tuple,
     Weighted,
 )
-from bayeslang.interpreter.wording import brief, listing, quoted, words
+from bayeslang.interpreter.wording import brief, listing, words
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Operator
 from bayeslang.model.laws import Dirichlet
@@ -81,9 +81,7 @@ def check_random(
     if is_statistic and (data.is_data(terms[0]) or all(each.is_named for each in summaries[0])):
         return  # Of residuals, or of estimates that have a name.
     text, span = brief(subject), node.arguments[0].span
-    message = (
-        f"`{word}({text})` is one fixed number for each element, so {quoted(span)} has nothing random in it"
-    )
+    message = f"`{word}({text})` is one fixed number for each element, so nothing random is left to ask about"
     hint = f"for the {word} across the elements, which is random, write `sample_{word}({text})`"
     if node.word in ("mean", "median", "sd", "variance") and values[0].is_list:
         hint += f"; for the {node.word} of those fixed numbers, `sample_{node.word}({brief(span)})`"

@@ -14,7 +14,16 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.breaks import breaks
-from bayeslang.model.expression import Expr, Term, Variable, in_order, size_of, substitute, variables_of
+from bayeslang.model.expression import (
+    Expr,
+    Term,
+    Variable,
+    applies,
+    in_order,
+    size_of,
+    substitute,
+    variables_of,
+)
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch
 from bayeslang.model.ranges import bounds, ends, law_is_whole
 from bayeslang.model.solving import solve_linear
@@ -37,6 +46,8 @@ def check_never_empty(scope: Scope, region: Term, members: list[Variable], law: 
     ):
         left = ops.both(left, _is_inhabited(law, members[0], ops.both(*own)))
 
+    left = ops.both(left, *(_is_within_reach(part, members) for part in own))
+
     def complain(_: int | None) -> BayesError:
         names = [each.name for each in in_order(variables_of([left]))]
         when = f"for some values of `{listing(names, 4)}`" if isinstance(left, Expr) else "for some elements"
@@ -45,6 +56,18 @@ def check_never_empty(scope: Scope, region: Term, members: list[Variable], law: 
         return BayesError(message, hint if isinstance(left, Expr) else None, span)
 
     confine(scope, ops.where(left, 1, 0), Interval(1), complain)
+
+
+def _is_within_reach(event: Term, members: list[Variable]) -> Term:
+    """What a comparison of the members with other unknowns needs of those, even if it cannot be solved."""
+    if not applies(event, ops.less) and not applies(event, ops.at_most):
+        return True
+    lesser, greater = event.arguments
+    for own, other in (event.arguments, event.arguments[::-1]):
+        if isinstance(other, Expr) and other.variables.isdisjoint(members):
+            low, high = (bounds(own).low, greater) if own is lesser else (lesser, bounds(own).high)
+            return _is_surely_below(low, high) or ops.at_most(low, high)
+    return True
 
 
 def _is_inhabited(law: Law, draw: Variable, region: Term) -> Term:

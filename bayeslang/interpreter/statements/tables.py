@@ -52,9 +52,11 @@ def _filtered(scope: Scope, statement: tree.Data, source: data.DataTable) -> dic
         return {name: source}
     condition = scope.value_with({name: source, other: source}, statement.where)
     try:
-        return {name: data.filtered(source, conversions.as_event(condition, statement.where.span).term)}
+        kept = data.filtered(source, conversions.as_event(condition, statement.where.span).term)
     except BayesError as error:
         raise error.at(statement.where.span) from None
+    kept.name = name
+    return {name: kept}
 
 
 def _columns(lists: Items) -> dict[str, Meaning]:
