@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+_KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
+
 
 class Source(NamedTuple):
     """A script's text, and the name that messages give it."""
@@ -88,9 +90,28 @@ class AssertError(BayesError):
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that `word` is most likely a slip for."""
-    from difflib import get_close_matches
+    """The known word that `word` is most likely a slip for, if any is close. All hints use this.
 
-    spellings = {name.lower(): name for name in known if name != word}
-    matches = get_close_matches(word.lower(), spellings, n=1)
-    return spellings[matches[0]] if matches else None
+    A slip is one letter added, dropped, replaced or swapped with the next, and one more for each six letters.
+    Four letters or more that are the first half of a word are close to it too.
+    """
+    from rapidfuzz.distance import OSA, Prefix
+
+    typed, close = word.lower(), []
+    for name in known:
+        meant = name.lower()
+        most = min(1 + (max(len(typed), len(meant)) - 1) // 6, 3)
+        edits = OSA.distance(typed, meant, score_cutoff=most)
+        is_start = len(typed) >= max(4, len(meant) / 2) and meant.startswith(typed)
+        if name != word and (is_start or (edits <= most and not _is_another_word(typed, meant))):
+            close.append((edits, -Prefix.similarity(typed, meant), name))
+    return min(close)[-1] if close else None
+
+
+def _is_another_word(typed: str, meant: str) -> bool:
+    """One letter makes another word of a short one: `sort` is no slip for `sqrt`, as `bete` is for `beta`."""
+    if len(typed) != len(meant) or len(typed) > 4 or sorted(typed) == sorted(meant):
+        return not (typed and meant)
+    pair = next(a + b for a, b in zip(typed, meant, strict=True) if a != b)
+    is_likely = set(pair) <= set("aeiouy") or pair in _KEYBOARD or pair[::-1] in _KEYBOARD
+    return len(typed) < 4 or not is_likely

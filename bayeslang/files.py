@@ -67,10 +67,7 @@ class Files:
     def _hint(self, missing: Path) -> str:
         if set(missing.name) & set("*?"):
             return "a path names one file, and has no wildcards"
-        try:
-            near = nearest(missing.name, os.listdir(missing.parent))
-        except OSError:
-            near = None
+        near = nearest_file(missing)
         return f'did you mean "{near}"?' if near else "a path is relative to the script"
 
     def read(self, name: str) -> str:
@@ -95,6 +92,17 @@ class Files:
         except OSError as error:
             raise BayesError(f'"{name}" cannot be written: {error.strerror}') from None
         self._written.add(path)
+
+
+def nearest_file(missing: Path) -> str | None:
+    """The name in its folder that was most likely meant. Endings are alike, so they do not count."""
+    try:
+        names = sorted(name for name in os.listdir(missing.parent) if name != missing.name)
+    except OSError:
+        return None
+    stems = {Path(name).stem: name for name in names}
+    stems |= {Path(name).stem: name for name in names if name.endswith(missing.suffix)}
+    return stems.get(missing.stem) or stems.get(nearest(missing.stem, stems) or "")
 
 
 def write_whole(path: Path, content: bytes, overwrite: bool = True, mode: int | None = None) -> None:

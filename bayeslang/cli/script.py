@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bayeslang.cli.options import Options, UsageError
-from bayeslang.errors import LimitError, Source, nearest
-from bayeslang.files import decode
+from bayeslang.errors import LimitError, Source
+from bayeslang.files import decode, nearest_file
 from bayeslang.numerics.limits import Limits
 
 
@@ -44,10 +44,6 @@ def _read(stream: BinaryIO, name: str) -> Source:
 def _hint(path: str) -> str | None:
     if os.path.exists(path):
         return None
-    folder, name = os.path.split(path)
-    if os.access(folder or ".", os.R_OK) and os.path.isdir(folder or "."):
-        stem, names = Path(name).stem, {Path(each).stem: each for each in os.listdir(folder or ".")}
-        guess = names.get(stem) or names.get(nearest(stem, names) or "")
-        if guess:
-            return f'did you mean "{os.path.join(folder, guess)}"?'
+    if guess := nearest_file(Path(path)):
+        return f'did you mean "{os.path.join(os.path.dirname(path), guess)}"?'
     return "to run statements from the command line, put -e before them"
