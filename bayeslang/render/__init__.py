@@ -1,4 +1,4 @@
-"""Answers, errors and values to text, HTML, JSON, CSV and pictures. Nothing else formats."""
+"""Answers, errors and values to text, HTML, LaTeX, JSON, CSV and pictures. Nothing else formats."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -13,10 +13,12 @@ from bayeslang.render.terminal import text
 from bayeslang.render.values import source, value
 
 if TYPE_CHECKING:
+    from bayeslang.render.handout import latex
     from bayeslang.render.manual import help, reference
-    from bayeslang.render.markup import html
+    from bayeslang.render.markup import error_html, html
 else:
-    _SELDOM = {"help": "manual", "reference": "manual", "html": "markup"}
+    _SELDOM = {"help": "manual", "reference": "manual", "html": "markup", "error_html": "markup"}
+    _SELDOM |= {"latex": "handout"}
 
     def __getattr__(name):
         """What most scripts never need is imported when it is first used."""
@@ -30,10 +32,12 @@ __all__ = [
     "Style",
     "csv",
     "error",
+    "error_html",
     "error_json",
     "help",
     "html",
     "json",
+    "latex",
     "law",
     "note",
     "picture",

@@ -20,6 +20,7 @@ from bayeslang.questions.answers import (
     Test,
 )
 from bayeslang.questions.answers.cells import Members
+from bayeslang.questions.answers.derivation import Caption
 from bayeslang.questions.answers.plain import key_text
 from bayeslang.questions.answers.values import Single
 from bayeslang.render import numbers, quantities, tables, values
@@ -33,6 +34,8 @@ class Headline(NamedTuple):
     link: str
     result: str
     method: str
+    error: str = ""
+    """The bound, where `method` does not give it. A terminal has no room for it."""
 
 
 class Title(NamedTuple):
@@ -40,9 +43,10 @@ class Title(NamedTuple):
 
 
 class Working(NamedTuple):
-    """A line under a title."""
+    """A line under a title. An empty caption leaves room for one."""
 
-    text: str
+    caption: str | None
+    line: Line
 
 
 class Aside(NamedTuple):
@@ -76,20 +80,30 @@ def _headline(answer: Answer, result: str = "") -> Headline:
     method = answer.method or ""
     if method == str(Method.SAMPLING) and (error := answer.abs_error):
         method += f", standard error at most {numbers.decimal(error / quantities.STANDARD_ERRORS, 2)}"
-    return Headline(answer.question, ": " if answer.question and result else "", result, method)
+    return Headline(
+        answer.question, ": " if answer.question and result else "", result, method, _bound(answer)
+    )
+
+
+def _bound(answer: Answer) -> str:
+    if answer.method in (str(Method.SAMPLING), str(Method.EXACT)) or not (error := answer.abs_error):
+        return ""
+    return f"error at most {numbers.decimal(error * 1.05, 2)}"  # So that it is not rounded down.
 
 
 def _number(answer: Number, digits: int) -> Headline:
     quantity = answer.weight or answer.estimate
-    method = str(answer.method)
+    method, bound = str(answer.method), _bound(answer)
     if quantity.method == Method.SAMPLING:
         method += f", standard error {quantities.standard_error(quantity)}"
     elif (error := float(answer.estimate.error)) > abs(answer.value) / 200:  # Hardly a digit is left.
-        method += f", error at most {numbers.decimal(error, 2)}"
+        method, bound = f"{method}, error at most {numbers.decimal(error, 2)}", ""
     forms = quantities.both(quantity, digits)
     if answer.question in ("", *forms[:1]):
-        return Headline("", "", " = ".join(forms), method)
-    return Headline(answer.question, " = ", " = ".join(f for f in forms if f != answer.question), method)
+        return Headline("", "", " = ".join(forms), method, bound)
+    return Headline(
+        answer.question, " = ", " = ".join(f for f in forms if f != answer.question), method, bound
+    )
 
 
 def members(region: Region, digits: int) -> str:
@@ -209,14 +223,17 @@ def _derivation(derivation: Derivation, digits: int) -> Iterator[Block]:
     yield Title(f"{derivation.answer.question}, step by step")
     for number, step in enumerate(derivation.steps, 1):
         yield Title(f"{number}. {step.title}")
+        yield from map(_working, step.lines)
         if step.table:
             yield tables.shortened([*step.table.items()], digits)
-        yield from (Working(_line(line, digits)) for line in step.lines)
+        yield from map(_working, step.remarks)
     yield from blocks(derivation.answer, digits)
 
 
-def _line(line: Line, digits: int) -> str:
-    return "".join(
-        piece if isinstance(piece, str) else quantities.fraction(piece) or quantities.decimal(piece, digits)
-        for piece in line
+def _working(line: Line) -> Working:
+    first = line[0]
+    return (
+        Working(first.text and f"{first.text}:", line[1:])
+        if isinstance(first, Caption)
+        else Working(None, line)
     )

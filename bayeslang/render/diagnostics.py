@@ -33,7 +33,7 @@ def _address(span: Span, margin: int, style: Style) -> str:
 
 
 def _excerpt(span: Span, mark: str, caption: str, margin: int, style: Style) -> list[str]:
-    before, marked, after = (style.printable(part.replace("\t", _TAB)) for part in _first_line(span))
+    before, marked, after = (style.printable(part.replace("\t", _TAB)) for part in first_line(span))
     underline = f"{mark * max(width(marked), 1)} {style.printable(caption)}".rstrip()
     blank = style.paint(" " * margin + " |", "margin")
     return [
@@ -43,7 +43,7 @@ def _excerpt(span: Span, mark: str, caption: str, margin: int, style: Style) -> 
     ]
 
 
-def _first_line(span: Span) -> tuple[str, str, str]:
+def first_line(span: Span) -> tuple[str, str, str]:
     """What stands before, in and after the span on the line where it starts."""
     text, start = span.source.text, span.start
     first = text.rfind("\n", 0, start) + 1

@@ -1,17 +1,25 @@
 """Answers as HTML fragments. Every text is escaped here, as it goes in."""
 
 import base64
+import re
 from html import escape
 
+from bayeslang.errors import BayesError, Span
+from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.silence import silenced
+from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer, Plot, Text
+from bayeslang.questions.answers.derivation import Caption, Code, Formula
+from bayeslang.render import formulas
 from bayeslang.render.blocks import Aside, Block, Headline, Title, Working, blocks
+from bayeslang.render.diagnostics import first_line
 from bayeslang.render.style import PLAIN
-from bayeslang.render.tables import Grid
+from bayeslang.render.tables import Grid, Stack
 
 _CLASSES = "bayeslang tex2jax_ignore mathjax_ignore"
 """The last two stop a notebook from reading a user's $ as mathematics."""
 _FAINT = "opacity:.65"
+_TYPED = "margin:0;white-space:pre-wrap;overflow-wrap:anywhere"
 _CELL = "text-align:left;padding:.1em 1.2em .1em 0;font-variant-numeric:tabular-nums"
 
 
@@ -19,40 +27,92 @@ def html(answer: Answer, digits: int = 6) -> str:
     """The answer with its notes."""
     with silenced():
         if isinstance(answer, Text):
-            parts = [_tag("pre", _safe(answer.text), "margin:0;white-space:pre-wrap")]
+            parts = [_tag("pre", _safe(answer.text), _TYPED)]
         elif isinstance(answer, Plot):
             parts = [_image(answer)]
         else:
-            parts = [_block(block) for block in blocks(answer, digits)]
-    parts += [_block(Aside(f"note: {note}")) for note in answer.notes]
+            parts = [_block(block, digits) for block in blocks(answer, digits)]
+    parts += map(note_html, answer.notes)
     return f'<div class="{_CLASSES}">{"".join(parts)}</div>'
 
 
-def _block(block: Block) -> str:
+def note_html(text: str) -> str:
+    return f'<div role="note" style="{_FAINT}">note: {_message(text)}</div>'
+
+
+def error_html(error: BayesError) -> str:
+    """The place is marked in the line itself, so the mark stays with it when the line wraps."""
+    parts = [f"<div><b>error: {_message(error.message)}</b></div>"]
+    if error.span:
+        parts += [
+            _excerpt(span, caption) for caption, span in [("", error.span), *filter(None, [error.related])]
+        ]
+    if error.hint:
+        parts.append(f"<div>hint: {_message(error.hint)}</div>")
+    return f'<div class="{_CLASSES}" role="alert">{"".join(parts)}</div>'
+
+
+def _excerpt(span: Span, caption: str) -> str:
+    before, marked, after = map(_safe, first_line(span))
+    address = _tag("div", _safe(f"{span.source.name}:{span.line}:{span.column} {caption}".strip()), _FAINT)
+    return address + _tag("pre", f"{before}<mark>{marked or ' '}</mark>{after}", _TYPED)
+
+
+def _message(text: str) -> str:
+    """Messages quote the script between backticks."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", _safe(text))
+
+
+def _block(block: Block, digits: int) -> str:
     match block:
-        case Headline(question, link, result, method):
-            how = _tag("small", _safe(method), f"{_FAINT};margin-left:1em")
-            return f"<div>{_safe(question + link)}<b>{_safe(result)}</b> {how}</div>"
+        case Headline(question, link, result, method, error):
+            how = _tag(
+                "small", _safe(", ".join(filter(None, (method, error)))), f"{_FAINT};display:inline-block"
+            )
+            sentence = _tag("span", f"{_safe(question + link)}<b>{_safe(result)}</b>", "margin-right:.8em")
+            return f'<div class="bayeslang-headline">{sentence} {how}</div>'
         case Title(title):
-            return _tag("div", _safe(title), "font-weight:bold;margin-top:.5em")
-        case Working(line):
-            return _tag("div", _safe(line), "margin:0 0 .3em 1.2em;white-space:pre-wrap")
+            return _tag("div", _safe(title), "font-weight:bold;margin-top:.5em", "step")
+        case Working(caption, line):
+            label = (
+                "" if caption is None else _tag("span", _safe(caption), f"{_FAINT};flex:0 0 5.5em", "caption")
+            )
+            inner = _tag(
+                "span", "".join(_piece(piece, digits) for piece in line), "flex:1 1 14em;min-width:0"
+            )
+            return _tag(
+                "div", label + inner, "display:flex;align-items:baseline;margin:.3em 0 .3em 1.2em", "working"
+            )
         case Aside(remark):
             return _tag("div", _safe(remark), _FAINT)
     return _table(block)
 
 
+def _piece(piece: str | Estimate | Weight | Formula | Code | Caption, digits: int) -> str:
+    if isinstance(piece, Formula):
+        return formulas.mathml(piece.row, digits)
+    text = _safe(formulas.in_text(piece, digits))
+    return f"<code>{text}</code>" if isinstance(piece, Code) else text
+
+
+def _cells(stack: Stack) -> list[str]:
+    style = _CELL + ";white-space:nowrap" * stack.numeric
+    padded = (style + f";padding-left:{indent}ch" * bool(indent) for indent in stack.indents)
+    return [_tag("td", _safe(cell), each) for cell, each in zip(stack.cells, padded, strict=True)]
+
+
 def _table(grid: Grid) -> str:
-    columns = [[_tag("td", _safe(cell), _CELL) for cell in stack.cells] for stack in grid.stacks]
+    columns = list(map(_cells, grid.stacks))
     if grid.bars:
         bars = (
             _tag("div", "", f"width:{10 * share:.2f}em;height:.8em;background:#3b82c4") for share in grid.bars
         )
-        columns.append([_tag("td", bar, _CELL) for bar in bars])
+        columns.append([_tag("td", bar, _CELL, "bar") for bar in bars])
     rows = ["".join(cells) for cells in zip(*columns, strict=True)]
     if any(stack.heading for stack in grid.stacks):
         rows.insert(0, "".join(_tag("th", _safe(stack.heading), _CELL) for stack in grid.stacks))
-    return _tag("table", "".join(f"<tr>{row}</tr>" for row in rows), "margin:.3em 0 .3em 1.2em")
+    table = f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+    return _tag("div", table, "margin:.3em 0 .3em 1.2em;overflow-x:auto", "table")
 
 
 def _image(plot: Plot) -> str:
@@ -63,8 +123,10 @@ def _image(plot: Plot) -> str:
     return f'<img src="data:image/png;base64,{data}" alt="{_safe(plot.question)}" {looks}>'
 
 
-def _tag(name: str, inner: str, style: str) -> str:
-    return f'<{name} style="{style}">{inner}</{name}>'
+def _tag(name: str, inner: str, style: str, kind: str = "") -> str:
+    """A notebook keeps only the style. `kind` is for a page's stylesheet."""
+    named = f' class="bayeslang-{kind}"' if kind else ""
+    return f'<{name}{named} style="{style}">{inner}</{name}>'
 
 
 def _safe(text: str) -> str:

@@ -1,5 +1,6 @@
 """Columns of keys and numbers to a grid of texts."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -34,6 +35,13 @@ class Stack(NamedTuple):
     heading: str
     cells: list[str]
     numeric: bool = False
+
+    @property
+    def indents(self) -> list[int]:
+        """The characters before each cell that line numbers up on their points."""
+        wholes = [len(re.split(r"[.e/ ]", cell, maxsplit=1)[0]) * self.numeric for cell in self.cells]
+        longest = max(wholes, default=0)
+        return [longest - whole for whole in wholes]
 
 
 class Grid(NamedTuple):

@@ -1,6 +1,5 @@
 """Answers as text."""
 
-import re
 import textwrap
 
 from bayeslang.numerics.silence import silenced
@@ -11,7 +10,7 @@ from bayeslang.render.tables import Grid, Stack
 
 _INDENT = "   "
 _BAR, _EIGHTHS = 24, " ▏▎▍▌▋▊▉"
-_CELL = 80
+_CELL, _CAPTION = 80, 11
 
 
 def text(answer: Answer, style: Style = PLAIN) -> str:
@@ -41,15 +40,21 @@ def _spaced(parts: list[Block], style: Style) -> list[str]:
 
 def _lines(block: Block, style: Style) -> list[str]:
     match block:
-        case Headline(question, link, result, method):
+        case Headline(question, link, result, method, _):
             sentence = style.one_line(question) + link + style.paint(style.one_line(result), "strong")
             return [f"{sentence}   {style.paint(method, 'faint')}".rstrip()]
         case Title(title):
             return [style.paint(style.one_line(title), "strong")]
-        case Working(line):
-            wrapper = textwrap.TextWrapper(style.width - 1, _INDENT, _INDENT + "  ", break_on_hyphens=False)
+        case Working(caption, line):
+            from bayeslang.render.formulas import in_text
+
+            opening = "" if caption is None else f"{caption:{_CAPTION}} "
+            words = style.one_line("".join(in_text(piece, style.digits) for piece in line))
+            wrapper = textwrap.TextWrapper(style.width - 1, break_on_hyphens=False)
+            wrapper.initial_indent = _INDENT + opening
+            wrapper.subsequent_indent = _INDENT + " " * len(opening) + "  "
             wrapper.break_long_words = False
-            return wrapper.wrap(style.one_line(line)) or [""]
+            return wrapper.wrap(words) or [""]
         case Aside(remark):
             return [_INDENT + style.paint(style.one_line(remark), "faint")]
     return table(block, style)
@@ -75,8 +80,7 @@ def _aligned(stack: Stack, style: Style) -> list[str]:
     """The heading and the cells, all of one width. Numbers line up on their points."""
     cells = [style.one_line(cell) for cell in stack.cells]
     if stack.numeric:
-        wholes = [len(re.split(r"[.e/ ]", cell, maxsplit=1)[0]) for cell in cells]
-        cells = [" " * (max(wholes) - whole) + cell for whole, cell in zip(wholes, cells, strict=True)]
+        cells = [" " * indent + cell for indent, cell in zip(stack.indents, cells, strict=True)]
     elif stack.heading:
         cells = [clipped(cell, _CELL) for cell in cells]
     cells.insert(0, clipped(style.one_line(stack.heading), _CELL))

@@ -72,7 +72,7 @@ def test_explain_shows_the_working(script, texts):
         ("prior m ~ normal(0, 1); observe [2, 4] ~ normal(m, [1, 2]); explain mean", "12/5", "sample mean"),
         ("prior p ~ beta(1, 1); observe 4 of 18 for 1 - p; explain mean", "7/9", "sample mean"),
         (
-            "prior r[{A, B}] ~ beta(1, 1); observe [1, 2] of 9 for r; explain prob r[A] > r[B]",
+            "prior r[{A, B}] ~ beta(1, 1); observe [1, 2] of 9 for r; explain prob r[A] > r[B] + 0.1",
             "elements of r",
             "r[1]",
         ),

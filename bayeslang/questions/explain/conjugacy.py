@@ -1,7 +1,7 @@
 """Conjugate updates: prior × likelihood, and the mean as a weighted average."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -128,7 +128,7 @@ def conjugate_steps(problem: Problem) -> Iterator[Step]:
                 if is_final or case
                 else (("The rest of what is known is taken into account afterwards.",),)
             )
-            yield step._replace(title=title, lines=(*step.lines, *more))
+            yield step._replace(title=title, remarks=(*step.remarks, *more))
 
 
 def _pair(update: Update) -> str:
@@ -157,7 +157,7 @@ def _conjugate_step(problem: Problem, update: Update, is_final: bool) -> Step:
         "As a function of the unknown, the likelihood has the prior's form, and so has their product.",
     )
     if after is None or after.shape:
-        return Step(title, (prior, posterior, why), _parameters(update, keys))
+        return Step(title, (), _parameters(update, keys), (prior, posterior, why))
     form = _FORMS.get(after.name)
     if before and before.name == "uniform" and after.name == "beta":
         before = type(after)(1, 1)
@@ -295,7 +295,7 @@ def mixture_steps(problem: Problem) -> list[Step]:
 def _parts(marginal: Marginal) -> Line | None:
     if not isinstance(marginal, Mixture) or marginal.weights.shape != (len(marginal.groups),):
         return None
-    pieces: list[str | Estimate | Weight] = []
+    pieces: list[Any] = []
     for part, weights in marginal.groups[:_MOST_PARTS]:
         if isinstance(part, Table):
             named: Line = (f"{{{', '.join(map(key_text, part.possible[:_MOST_PARTS].tolist()))}}}",)

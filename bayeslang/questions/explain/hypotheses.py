@@ -80,7 +80,7 @@ def bayes_step(problem: Problem, hypothesis: Hypothesis) -> Step:
         named = [key_text(scalar(values[position])) for position in (likeliest, best)]
         outweighed = f"{named[0]} has the highest likelihood, but {named[1]} is the most probable"
         lines.append((f"{outweighed}: its prior outweighs the data.",))
-    return Step(f"Bayes' table for {name}", tuple(lines), table)
+    return Step(f"Bayes' table for {name}", (), table, tuple(lines))
 
 
 def averaged(

@@ -1,0 +1,210 @@
+"""A derivation's formulas in three notations: plain text, MathML and LaTeX."""
+
+import re
+from collections.abc import Iterator
+from html import escape
+
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers.derivation import Caption, Code, Formula, Power, Quotient, Row, Symbol, Words
+from bayeslang.render import quantities, tex
+from bayeslang.render.style import PLAIN
+
+_LONGEST_FRACTION = 13
+_NUMBER = re.compile(
+    r"(?P<minus>-?)(?:(?P<top>\d+)/(?P<bottom>\d+)|(?P<digits>[\d.]+)e(?P<exponent>[-+]\d+))"
+)
+_TOKEN = re.compile(r"\d+(?:\.\d+)?|inf|\S| ")
+_SPACED = "=+-×÷∝≈<>≤≥≠~|→"
+_BREAKS = re.compile(r" [=+\-×÷∝≈~] |, ")
+"""A long formula may go on to the next line here."""
+
+
+def number(quantity: Estimate | Weight, digits: int) -> str:
+    """A fraction if it is exact and short enough to read."""
+    fraction = quantities.fraction(quantity)
+    return (
+        fraction if fraction and len(fraction) <= _LONGEST_FRACTION else quantities.decimal(quantity, digits)
+    )
+
+
+def in_text(piece: str | Estimate | Weight | Formula | Code | Caption, digits: int) -> str:
+    """One piece of a line."""
+    if isinstance(piece, Estimate | Weight):
+        return number(piece, digits)
+    if isinstance(piece, Formula):
+        return plain(piece.row, digits)
+    return piece if isinstance(piece, str) else piece.text
+
+
+def plain(row: Row, digits: int) -> str:
+    def part(inner: Row, simple: str) -> str:
+        text = plain(inner, digits)
+        return text if re.fullmatch(simple, _outside_brackets(text)) else f"({text})"
+
+    texts = []
+    for piece in row:
+        match piece:
+            case Symbol(name, subscript):
+                texts.append(f"{name}_{subscript}" if subscript else name)
+            case Words(text) | str(text):
+                texts.append(text)
+            case Quotient(top, bottom):
+                texts.append(part(top, r"(?!.* [-+] ).*") + " / " + part(bottom, r"[^ /]*"))
+            case Power(base, exponent):
+                texts.append(plain(base, digits) + "^" + part(exponent, r"[\w.]*"))
+            case _:
+                texts.append(number(piece, digits))
+    return "".join(texts)
+
+
+def _outside_brackets(text: str) -> str:
+    while (shorter := re.sub(r"\([^()]*\)", "", text)) != text:
+        text = shorter
+    return text
+
+
+class _Typeset:
+    """What MathML and LaTeX share: the walk over a row, and the reading of numbers and signs."""
+
+    def __init__(self, digits: int) -> None:
+        self.digits = digits
+
+    def row(self, row: Row) -> str:
+        return "".join(self._pieces(row))
+
+    def _pieces(self, row: Row) -> Iterator[str]:
+        for piece in row:
+            match piece:
+                case Symbol(name, subscript):
+                    yield self.symbol(tex.GREEK.get(name, name), subscript)
+                case Words(text):
+                    yield self.words(text)
+                case Quotient(top, bottom):
+                    yield self.quotient(self.row(top), self.row(bottom))
+                case Power(base, exponent):
+                    yield self.power(self.row(base), self.row(exponent))
+                case str():
+                    yield self._signs(piece)
+                case _:
+                    yield self._number(number(piece, self.digits))
+
+    def _number(self, text: str) -> str:
+        if not (found := _NUMBER.fullmatch(text)):
+            return self._signs(text)
+        minus = self._signs(found["minus"])
+        if found["top"]:
+            return minus + self.quotient(self._signs(found["top"]), self._signs(found["bottom"]))
+        ten = self.power(self._signs("10"), self._signs(str(int(found["exponent"]))))
+        return minus + self._signs(f"{found['digits']} × ") + ten
+
+    def _signs(self, text: str) -> str:
+        """A sign between spaces is an operator, and brings its own room."""
+        tokens: list[str] = _TOKEN.findall(text)
+        made = []
+        for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+            if token != " ":
+                made.append(self.sign("∞" if token == "inf" else token, before == " " and token in _SPACED))
+            elif not any(each and each in _SPACED + "," for each in (before, after)):
+                made.append(self.space())
+        return "".join(made)
+
+    def symbol(self, name: str, subscript: str) -> str:
+        raise NotImplementedError
+
+    def words(self, text: str) -> str:
+        raise NotImplementedError
+
+    def quotient(self, top: str, bottom: str) -> str:
+        raise NotImplementedError
+
+    def power(self, base: str, exponent: str) -> str:
+        raise NotImplementedError
+
+    def sign(self, token: str, is_infix: bool) -> str:
+        raise NotImplementedError
+
+    def space(self) -> str:
+        raise NotImplementedError
+
+
+class _MathML(_Typeset):
+    def symbol(self, name: str, subscript: str) -> str:
+        style = ' style="font-style:italic"' * (len(name) > 1)
+        whole = f"<mi{style}>{_escaped(name)}</mi>"
+        return f"<msub>{whole}<mi>{_escaped(subscript)}</mi></msub>" if subscript else whole
+
+    def words(self, text: str) -> str:
+        return f"<mtext>{_escaped(text).replace(' ', '&#160;')}</mtext>"
+
+    def quotient(self, top: str, bottom: str) -> str:
+        return f"<mfrac><mrow>{top}</mrow><mrow>{bottom}</mrow></mfrac>"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"<msup><mrow>{base}</mrow><mrow>{exponent}</mrow></msup>"
+
+    def sign(self, token: str, is_infix: bool) -> str:
+        if token[0].isdigit() or token == "∞":
+            return f"<mn>{token}</mn>"
+        left = ".25em" if is_infix else "0"
+        right = ".25em" if is_infix or token == "," else "0"
+        shown = _escaped({"-": "−", "~": "∼"}.get(token, token))
+        return f'<mo lspace="{left}" rspace="{right}" stretchy="false">{shown}</mo>'
+
+    def space(self) -> str:
+        return '<mspace width=".2em"></mspace>'
+
+
+class _LaTeX(_Typeset):
+    def symbol(self, name: str, subscript: str) -> str:
+        is_letter = len(name) == 1 and (name in tex.SIGNS or (name.isascii() and name.isalpha()))
+        whole = f"{{{tex.SIGNS.get(name, name)}}}" if is_letter else rf"\textit{{{tex.escaped(name)}}}"
+        return f"{whole}_{{{self.symbol(subscript, '')}}}" if subscript else whole
+
+    def words(self, text: str) -> str:
+        return rf"\textrm{{{tex.escaped(text)}}}"
+
+    def quotient(self, top: str, bottom: str) -> str:
+        return rf"\frac{{{top}}}{{{bottom}}}"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"{{{base}}}^{{{exponent}}}"
+
+    def sign(self, token: str, is_infix: bool) -> str:
+        own = {
+            "~": r"\sim",
+            "|": r"\mid" if is_infix else "|",
+            "{": r"\{",
+            "}": r"\}",
+            "%": r"\%",
+            "^": r"\wedge",
+        }
+        written = own.get(token) or tex.SIGNS.get(token, token)
+        return f"{written} " if written.startswith("\\") else written
+
+    def space(self) -> str:
+        return r"\,"
+
+
+def mathml(row: Row, digits: int) -> str:
+    """A browser never breaks a `math` element, so a long formula is several."""
+    parts = (f'<math displaystyle="true">{_MathML(digits).row(part)}</math>' for part in _broken(row))
+    return "<wbr>".join(parts)
+
+
+def latex(row: Row, digits: int) -> str:
+    return rf"$\displaystyle {_LaTeX(digits).row(row)}$"
+
+
+def _broken(row: Row) -> Iterator[Row]:
+    start = 0
+    for position, piece in enumerate(row):
+        if isinstance(piece, str) and _BREAKS.search(piece):
+            end = position + 1 if piece.endswith(", ") or not piece.startswith(" ") else position
+            yield from filter(None, [row[start:end]])
+            start = end
+    yield from filter(None, [row[start:]])
+
+
+def _escaped(text: str) -> str:
+    return escape(PLAIN.printable(text))

@@ -1,0 +1,84 @@
+"""Answers as LaTeX fragments, which need no package."""
+
+from bayeslang.numerics.silence import silenced
+from bayeslang.questions.answers import Answer, Line, Plot, Text
+from bayeslang.questions.answers.derivation import Code, Formula
+from bayeslang.render import formulas
+from bayeslang.render.blocks import Aside, Block, Headline, Title, Working, blocks
+from bayeslang.render.style import Style
+from bayeslang.render.tables import Grid
+from bayeslang.render.terminal import text
+from bayeslang.render.tex import escaped
+
+_PLOT_COLUMNS = 76
+
+
+def latex(answer: Answer, digits: int = 6) -> str:
+    """The answer with its notes, as paragraphs and tables. A plot is set in characters."""
+    with silenced():
+        if isinstance(answer, Text | Plot):
+            parts = [_typed(text(answer, Style(digits, False, _encoding(answer), _PLOT_COLUMNS)))]
+        else:
+            parts = [_block(block, digits) for block in blocks(answer, digits)]
+    parts += [_block(Aside(f"note: {note}"), digits) for note in answer.notes]
+    return "\n\n".join(parts) + "\n"
+
+
+def _encoding(answer: Answer) -> str:
+    return "ascii" if isinstance(answer, Plot) else "utf-8"
+
+
+def _typed(lines: str) -> str:
+    """Not `verbatim`, which the text itself could end."""
+    rows = ("".join(map(_typed_character, line.expandtabs())) for line in lines.splitlines())
+    body = "\\\\\n".join(rf"\mbox{{{row}}}" for row in rows)
+    return f"\\begin{{flushleft}}\\small\\ttfamily\n{body}\n\\end{{flushleft}}"
+
+
+def _typed_character(character: str) -> str:
+    if character in '\\{}#$%&_^~`"':
+        return rf"\symbol{{{ord(character)}}}"
+    return "~" if character == " " else character if character.isascii() else escaped(character)
+
+
+def _block(block: Block, digits: int) -> str:
+    match block:
+        case Headline(question, link, result, method, _):
+            sentence = rf"{escaped(question + link)}\textbf{{{escaped(result)}}}"
+            return rf"\medskip\noindent {sentence}\quad{{\small {escaped(method)}}}"
+        case Title(title):
+            return rf"\medskip\noindent\textbf{{{escaped(title)}}}\nopagebreak"
+        case Working(caption, line):
+            label = rf"\makebox[6em][l]{{{escaped(caption)}}}" if caption is not None else ""
+            return rf"{{\smallskip\raggedright\leftskip=1.2em\noindent {label}{_line(line, digits)}\par}}"
+        case Aside(remark):
+            return rf"\noindent{{\small\itshape {escaped(remark)}}}"
+    return _table(block)
+
+
+def _line(line: Line, digits: int) -> str:
+    texts = []
+    for piece in line:
+        match piece:
+            case Formula(row):
+                texts.append(formulas.latex(row, digits))
+            case Code(code):
+                texts.append(rf"\texttt{{{escaped(code)}}}")
+            case _:
+                texts.append(escaped(formulas.in_text(piece, digits)))
+    return "".join(texts)
+
+
+def _table(grid: Grid) -> str:
+    columns = [
+        [
+            (r"$-$" + escaped(cell[1:]) if stack.numeric and cell[:1] == "-" else escaped(cell))
+            for cell in stack.cells
+        ]
+        for stack in grid.stacks
+    ]
+    rows = [" & ".join(cells) + r" \\" for cells in zip(*columns, strict=True)]
+    if any(stack.heading for stack in grid.stacks):
+        rows.insert(0, " & ".join(escaped(stack.heading) for stack in grid.stacks) + r" \\ \hline")
+    alignment = "".join("r" if stack.numeric else "l" for stack in grid.stacks)
+    return "\n".join([rf"\smallskip\begin{{tabular}}{{{alignment}}}", *rows, r"\end{tabular}"])
