@@ -73,10 +73,9 @@ def _run_script(options: Options) -> int:
         repl.start(lambda: ready or _runner(options, None))
         return 0
     if options.check:
-        from bayeslang.syntax import parse
+        from bayeslang.cli.check import check
 
-        parse(*script)
-        return 0
+        return check(script, options)
     runner = _runner(options, None if options.interactive else script)
     status = runner.run(*script)
     if options.interactive:

@@ -60,7 +60,7 @@ def parser() -> argparse.ArgumentParser:
     output.add_argument("--csv", dest="format", action="store_const", const="csv", help="each answer as CSV")
     add("--digits", type=_whole(1, 1000), default=6, metavar="N", help="significant digits (default: 6)")
     add("--seed", type=_whole(0, 2**64 - 1), default=0, metavar="N", help="the seed of draws (default: 0)")
-    add("--check", action="store_true", help="check the syntax, and run nothing")
+    add("--check", action="store_true", help="check syntax, names and parameters, and run nothing")
     add("--version", action="store_true", help="print the version")
     command.set_defaults(format="text")
     return command

@@ -2,12 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence, Set
-from typing import Any
+from collections.abc import Sequence, Set
 
 from bayeslang.errors import BayesError, nearest
-from bayeslang.interpreter.names import KEY, LABEL, VARIABLE, mentions
-from bayeslang.interpreter.scope import PREDEFINED
+from bayeslang.files import Files
+from bayeslang.interpreter.names import KEY, VARIABLE, mentions
 from bayeslang.syntax import tree
 
 
@@ -36,58 +35,18 @@ def check_bound(statements: Sequence[tree.Statement], bound: Set[str]) -> None:
                 raise BayesError(f"`{name}` is bound, but is not in the script", f"did you mean `{near}`?")
 
 
-def needed(statements: Iterable[tree.Statement]) -> tuple[str, ...]:
+def needed(statements: Sequence[tree.Statement]) -> tuple[str, ...]:
     """The names that a script uses and does not define, in order."""
+    from bayeslang.interpreter.static.outline import Outline
+
     found: dict[str, None] = {}
-    _gather(statements, {*PREDEFINED, "flat", "Flat", "_"}, set(), found)
-    return tuple(found)
-
-
-def _gather(
-    statements: Iterable[tree.Statement], known: set[str], keyed: set[str], needed: dict[str, None]
-) -> None:
-    """`keyed` collects the unknowns whose keys are not written out: a bare name may be one of those keys."""
-    for statement in statements:
-        own, parts = _definitions(statement)
-        found = list(mentions(parts, frozenset(own if isinstance(statement, tree.Declare) else ())))
-        known.update(name for name, role in found if role == LABEL)
-        known.update(_strings(parts))
-        may_be_key = any(name in keyed for name, _ in found)
-        for name, role in found:
-            if name not in known and (role == VARIABLE or (role == KEY and not may_be_key)):
-                needed.setdefault(name)
-        if isinstance(statement, tree.Declare) and isinstance(statement.keys, tree.Column | tree.Name):
-            keyed.update(own)
-        if isinstance(statement, tree.Loop):
-            outer = set(own) - known
-            known.update(own)
-            _gather(statement.body, known, keyed, needed)
-            known -= outer
-        else:
-            known.update(own[:1] if getattr(statement, "key", None) else own)
-
-
-def _definitions(statement: tree.Statement) -> tuple[list[str], Any]:
-    """The names that a statement defines, and the part of it that is evaluated."""
-    if isinstance(statement, tree.Let):
-        parameters = tree.Clause(statement.parameters or (), None, (), statement.span)  # type: ignore[arg-type]
-        return [statement.name.name], tree.Comprehension(
-            "", None, statement.value, (parameters,), statement.span
+    for scope in Outline(statements, Files()).scopes:
+        # A bare name may be one of the keys that are not written out.
+        statements_used = (scope.statement_of(each) for each in scope.occurrences)
+        may_be_key = any(
+            isinstance(getattr(each, "keys", None), tree.Column | tree.Name) for each in statements_used
         )
-    if isinstance(statement, tree.Data):
-        table = tree.Clause((statement.name,), statement.source, (), statement.span)
-        return [statement.name.name], tree.Comprehension("", statement.where, None, (table,), statement.span)  # type: ignore[arg-type]
-    if isinstance(statement, tree.Declare):
-        names = [name.name for name in (*statement.names, statement.key) if name]
-        return names, (statement.keys, statement.distribution, statement.where)
-    if isinstance(statement, tree.Loop):
-        return [name.name for name in statement.names], statement.source
-    return [], tuple(statement)
-
-
-def _strings(parts: Any) -> Iterator[str]:
-    """The labels in quotes, which may be written bare from then on."""
-    for node in tree.walk(parts):
-        if isinstance(node, tree.Table) or (isinstance(node, tree.Collection) and node.kind != "tuple"):
-            members = node.keys if isinstance(node, tree.Table) else node.items
-            yield from (x.value for x in members if isinstance(x, tree.Constant) and isinstance(x.value, str))
+        for each in scope.occurrences:
+            if (each.role == VARIABLE or (each.role == KEY and not may_be_key)) and not scope.defines(each):
+                found.setdefault(each.name.name)
+    return tuple(found)

@@ -20,15 +20,13 @@ from bayeslang.interpreter.observing.factors import factors
 from bayeslang.interpreter.propagation import evaluated
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.state import Binding, Entry, Model, State, next_serial
-from bayeslang.interpreter.statements import commands, definitions, loops, priors, scripts, tables
+from bayeslang.interpreter.statements import commands, definitions, includes, loops, priors, scripts, tables
 from bayeslang.interpreter.values import Quantity
 from bayeslang.model.expression import Variable, variables_of
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_time, current_run
 from bayeslang.questions.answers import Answer, Rows, Samples, Text
-from bayeslang.syntax import ambiguous_word, parse, tree
-
-MOST_INCLUDES = 30
+from bayeslang.syntax import ambiguous_word, tree
 
 
 class Note(NamedTuple):
@@ -245,12 +243,7 @@ class Interpreter:
         assert isinstance(statement, tree.Command)
         name = conversions.text(scope, statement.arguments[0])
         files, including = self.files, self.including
-        path = files.locate(name)
-        if path in including or len(including) >= MOST_INCLUDES:
-            raise BayesError(
-                f'"{name}" includes itself' if path in including else "includes are nested too deep"
-            )
-        statements = parse(files.read(name), name)
+        path, statements = includes.included(name, files, including)
         self.files, self.including = files.at(path.parent), (*including, path)
         yield from self.outputs(statements)
         self.files, self.including = files, including

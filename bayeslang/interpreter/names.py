@@ -1,13 +1,13 @@
 """The names that a piece of script needs from outside, found without running it."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from bayeslang.distributions import families
 from bayeslang.syntax import tree
 
 VARIABLE, CALLEE, LABEL, KEY = "variable", "callee", "label", "key"
-_WITH_NAMES = ("dirichlet", "categorical", "multinomial", "summary")
+_WITH_NAMES = ("dirichlet", "categorical", "multinomial", "summary", "approx")
 """Besides the registered families, the calls that take named parameters."""
 
 
@@ -20,22 +20,38 @@ def named(argument: tree.Expression) -> tuple[tree.Name, tree.Expression] | None
     return (name, value) if is_bare and isinstance(name, tree.Name) else None
 
 
-def mentions(
-    node: Any, inner: frozenset[str] = frozenset(), role: str = VARIABLE
-) -> Iterator[tuple[str, str]]:
-    """Each name in a tree that nothing in the tree defines, with the role that its place gives it."""
+class Occurrence(NamedTuple):
+    name: tree.Name
+    role: str
+    """What its place makes of it."""
+    parent: Any
+    local: Mapping[str, tree.Name]
+    """The parameters and the variables of comprehensions that are in force there."""
+
+
+def occurrences(
+    node: Any, local: Mapping[str, tree.Name], role: str = VARIABLE, parent: Any = None
+) -> Iterator[Occurrence]:
+    """Each name that a tree uses."""
     if isinstance(node, tree.Name):
-        if node.name not in inner:
-            yield node.name, role
+        yield Occurrence(node, role, parent, local)
     elif isinstance(node, tree.Comprehension):
         for clause in node.clauses:
-            yield from mentions(clause.source, inner)
-            inner = inner.union(name.name for name in clause.names)
-            yield from mentions(clause.filters, inner)
-        yield from mentions((node.key, node.element), inner)
+            yield from occurrences(clause.source, local, VARIABLE, clause)
+            local = {**local, **{name.name: name for name in clause.names}}
+            yield from occurrences(clause.filters, local, VARIABLE, clause)
+        yield from occurrences((node.key, node.element), local, VARIABLE, node)
     elif isinstance(node, tuple) and not isinstance(node, tree.LEAVES):
         for child, its_role in _children(node, role):
-            yield from mentions(child, inner, its_role)
+            if child:
+                yield from occurrences(child, local, its_role, parent if type(node) is tuple else node)
+
+
+def mentions(node: Any, inner: frozenset[str] = frozenset()) -> Iterator[tuple[str, str]]:
+    """Each name in a tree that nothing in the tree defines, with its role."""
+    for (name, _), role, _, local in occurrences(node, {}):
+        if name not in inner and name not in local:
+            yield name, role
 
 
 def _children(node: Any, role: str) -> Iterable[tuple[Any, str]]:

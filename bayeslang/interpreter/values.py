@@ -144,6 +144,14 @@ class Chain(NamedTuple):
     present: Quantity | None = None
 
 
+class Unevaluated(NamedTuple):
+    """What a name stands for in a script that is checked and not run."""
+
+    name: tree.Name | None = None
+    statement: tree.Statement | None = None
+    """The one that defines it."""
+
+
 def constant(value: Value) -> Meaning:
     """A Python scalar, tuple or array as the language's value."""
     if isinstance(value, tuple):
@@ -229,6 +237,7 @@ _NOUNS: dict[type, str] = {
     Weighted: "a mixture",
     Distribution: "a distribution",
     Function: "a function",
+    Unevaluated: "a variable",
     Chain: "the unknown that is being declared",
     DataTable: "a data table",
 }

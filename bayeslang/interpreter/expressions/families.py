@@ -40,7 +40,7 @@ _MATHS = SimpleNamespace(
 
 
 @cache
-def _forms(family: "type[Family]") -> tuple[list[Sequence[Parameter]], list[list[str]]]:
+def forms_of(family: "type[Family]") -> tuple[list[Sequence[Parameter]], list[list[str]]]:
     """Each list of parameters that a family takes, and their names; last `quantiles`, if it takes that."""
     forms: list[Sequence[Parameter]] = [
         family.parameters,
@@ -51,7 +51,7 @@ def _forms(family: "type[Family]") -> tuple[list[Sequence[Parameter]], list[list
 
 
 def family_call(scope: Scope, family: "type[Family]", node: tree.Call) -> Distribution:
-    forms, names = _forms(family)  # type: ignore[arg-type]
+    forms, names = forms_of(family)  # type: ignore[arg-type]
     which, arguments = matched(node, names)
     if which == len(forms):
         return _from_quantiles(scope, family, arguments[0])

@@ -28,6 +28,16 @@ from bayeslang.syntax import tree
 _PARTS = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("mean", REAL), Parameter("sd", NOT_NEGATIVE))
 
 
+def parts_of(node: tree.Call) -> list[tuple[Parameter, tree.Expression]]:
+    """The arguments of a `summary`, each with the part that it gives."""
+    has_sd = len(node.arguments) > 2 or any(
+        pair[0].name == "sd" for pair in map(named, node.arguments) if pair
+    )
+    parts = _PARTS if has_sd else _PARTS[:2]
+    arguments.named_arguments(node, [part.name for part in _PARTS])
+    return list(zip(parts, arguments.matched(node, [[part.name for part in parts]])[1], strict=True))
+
+
 def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity) -> list[Factor]:
     law = drawn.law
     family = _family(law)
@@ -36,15 +46,8 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
         raise BayesError(
             "a `summary` is enough only for draws from one `normal` or `exponential`", hint, node.span
         )
-    has_sd = len(node.arguments) > 2 or any(
-        pair[0].name == "sd" for pair in map(named, node.arguments) if pair
-    )
-    parts = _PARTS if has_sd else _PARTS[:2]
-    arguments.named_arguments(node, [part.name for part in _PARTS])
     given = [weight]
-    for part, argument in zip(
-        parts, arguments.matched(node, [[part.name for part in parts]])[1], strict=True
-    ):
+    for part, argument in parts_of(node):
         if part.whole:
             refuse_percentage(scope, argument)
         value = conversions.known(scope, conversions.number(scope, argument), argument.span, f"`{part.name}`")
