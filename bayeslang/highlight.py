@@ -13,6 +13,7 @@ from bayeslang.syntax.tokens import Token
 
 _BY_TERMINAL = {
     "NUMBER": styles.Number,
+    "NUMBERS": styles.Number,
     "STRING": styles.String,
     "UNCLOSED": styles.String,
     "COMMENT": styles.Comment.Single,

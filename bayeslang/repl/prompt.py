@@ -13,8 +13,8 @@ from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
 from prompt_toolkit.utils import get_cwidth
 
+from bayeslang.completion import complete
 from bayeslang.highlight import BayesLexer
-from bayeslang.repl.completion import complete
 from bayeslang.repl.history import History
 from bayeslang.repl.keys import KEYS
 from bayeslang.syntax.lexer import vocabulary

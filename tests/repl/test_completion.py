@@ -1,7 +1,7 @@
 import pytest
 
+from bayeslang.completion import complete
 from bayeslang.files import Files
-from bayeslang.repl.completion import complete
 from bayeslang.session import Session
 
 MODEL = """

@@ -1,23 +1,19 @@
-"""Completion: a plain function of the text so far and of what the session knows."""
+"""Completion at the prompt and in editors: a plain function of the text so far and of what the session knows."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from bayeslang import catalogue
 from bayeslang.catalogue import Entry
-from bayeslang.repl import offers
-from bayeslang.repl.offers import Suggestion
-from bayeslang.repl.place import Place, locate
-
-if TYPE_CHECKING:
-    from bayeslang.session import Session
+from bayeslang.completion import offers
+from bayeslang.completion.offers import Known, Suggestion
+from bayeslang.completion.place import Place, locate
 
 _SHAPES = ("equal", "shortest", "lower", "upper")
 
 
-def complete(text: str, session: "Session", asked: bool = True) -> list[Suggestion]:
+def complete(text: str, session: Known, asked: bool = True) -> list[Suggestion]:
     """What may follow `text`. Unless `asked`, a long list of anything at all waits for a first letter."""
     place = locate(text)
     if place is None:
@@ -36,14 +32,14 @@ def _beginnings(text: str, length: int) -> tuple[str, str]:
     return text[:length], text.removeprefix('"')[:length]
 
 
-def _particular(place: Place, session: "Session") -> Iterable[Suggestion] | None:
+def _particular(place: Place, session: Known) -> Iterable[Suggestion] | None:
     """What is offered where the place calls for one kind of thing."""
     kinds = [token.type for token in place.before]
     if kinds[:1] == ["HELP"]:
         return map(_word, catalogue.topics() if len(kinds) == 1 else ())
     if kinds in (["INCLUDE"], ["SAVE"], ["DATA", "NAME", "EQUAL"]) or kinds[-1:] == ["TO"]:
         tables = _names(session, "table") if kinds[0] == "DATA" else ()
-        return [*offers.files(place.typed, session), *tables]
+        return [*offers.files(place.typed, session.files), *tables]
     if place.text(-1) == ".":
         return offers.columns(place, session)
     if place.text(-1) == "~":
@@ -56,7 +52,7 @@ def _particular(place: Place, session: "Session") -> Iterable[Suggestion] | None
     return [*closed, *_general(place, session)] if place.typed else closed
 
 
-def _general(place: Place, session: "Session") -> Iterator[Suggestion]:
+def _general(place: Place, session: Known) -> Iterator[Suggestion]:
     starts_statement = "let" in place.accepts
     words = _words(place.accepts | ({"quit", "exit"} if starts_statement else set()))
     if "NUMBER" not in place.accepts:
@@ -88,5 +84,5 @@ def _call(entry: Entry) -> Suggestion:
     return Suggestion(entry.name + "(" * ("(" in form), entry.summary, form)
 
 
-def _names(session: "Session", kind: str | None = None) -> list[Suggestion]:
+def _names(session: Known, kind: str | None = None) -> list[Suggestion]:
     return [Suggestion(name, its) for name, its in session.names().items() if kind in (None, its)]

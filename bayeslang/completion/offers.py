@@ -1,23 +1,31 @@
 """What the model and the disk have to offer at a place: parameters, labels, columns and files."""
 
 import json
+import os
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
-
-from prompt_toolkit.completion import CompleteEvent, PathCompleter
-from prompt_toolkit.document import Document
+from typing import Any, NamedTuple, Protocol
 
 from bayeslang import catalogue
-from bayeslang.repl.place import Place
+from bayeslang.completion.place import Place
+from bayeslang.errors import BayesError
+from bayeslang.files import Files
 from bayeslang.syntax.lexer import vocabulary
-
-if TYPE_CHECKING:
-    from bayeslang.session import Session
 
 MOST = 200
 _RELATIONS = ("=", "==", "!=", "≠", "in")
+
+
+class Known(Protocol):
+    """What completion asks of a `Session`."""
+
+    files: Files
+
+    def names(self) -> dict[str, str]: ...
+    def labels(self, name: str | None = None) -> list[str]: ...
+    def keys(self, name: str) -> list[Any]: ...
+    def columns(self, name: str) -> list[str]: ...
 
 
 class Suggestion(NamedTuple):
@@ -52,7 +60,7 @@ def _argument_names(place: Place, start: int) -> list[str | None]:
     return names
 
 
-def subject_labels(place: Place, session: "Session") -> list[Suggestion]:
+def subject_labels(place: Place, session: Known) -> list[Suggestion]:
     """After `coin =`, and in `toss = [`, `coin in {`, `match coin {` and `rate[`."""
     start = place.item_start
     if start and place.text(start) == "[" and place.before[start - 1].type == "NAME":
@@ -68,13 +76,13 @@ def subject_labels(place: Place, session: "Session") -> list[Suggestion]:
     return labels(session.labels(place.text(end)), place, session)
 
 
-def labels(known: Iterable[object], place: Place, session: "Session") -> list[Suggestion]:
+def labels(known: Iterable[object], place: Place, session: Known) -> list[Suggestion]:
     names, typed = session.names(), place.typed.removeprefix('"').lower()
     fitting = (label for label in known if isinstance(label, str) and label.lower().startswith(typed))
     return [Suggestion(_spelt(label, place, label in names), "label") for label in islice(fitting, MOST)]
 
 
-def columns(place: Place, session: "Session") -> list[Suggestion]:
+def columns(place: Place, session: Known) -> list[Suggestion]:
     return [Suggestion(_spelt(column, place), "column") for column in session.columns(place.text(-2))]
 
 
@@ -88,11 +96,15 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def files(typed: str, session: "Session") -> Iterator[Suggestion]:
-    path = typed.removeprefix('"')
-    completer = PathCompleter(get_paths=lambda: [str(session.files.folder)], expanduser=True)
-    for found in completer.get_completions(Document(path), CompleteEvent()):
-        name = found.display_text
-        if not name.startswith(".") or path.rpartition("/")[2]:
-            quoted = _quoted(path + found.text)
-            yield Suggestion(quoted[:-1] + "/" if name.endswith("/") else quoted, shown=name)
+def files(typed: str, reach: Files) -> Iterator[Suggestion]:
+    """Those that the script may use."""
+    folder, slash, start = typed.removeprefix('"').rpartition("/")
+    try:
+        path = reach.resolve(folder + slash or ".")
+        names = sorted(name for name in os.listdir(path) if name.startswith(start))
+    except (BayesError, OSError):
+        return
+    for name in names:
+        if start or not name.startswith("."):
+            quoted, is_folder = _quoted(folder + slash + name), os.path.isdir(path / name)
+            yield Suggestion(quoted[:-1] + "/" if is_folder else quoted, shown=name + "/" * is_folder)
