@@ -1,4 +1,4 @@
-"""Filters, keys, statistics and lists, from terms with columns."""
+"""Filters, keys and lists, from terms with columns."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -6,30 +6,20 @@ from functools import cache
 import numpy as np
 
 from bayeslang.data import checks
+from bayeslang.data.cells import text
 from bayeslang.data.checks import Check
 from bayeslang.data.readings import Use, arguments, leaves, walk
 from bayeslang.data.reads import Reads
-from bayeslang.data.rows import Moments, Rows, joined, positions
+from bayeslang.data.rows import LeftOut, Rows, joined, positions
 from bayeslang.data.scan import Request, read_in_order, scan
-from bayeslang.data.table import Column, DataTable, columns_of, has_columns, is_data
+from bayeslang.data.table import DataTable, columns_of, has_columns, is_data
 from bayeslang.errors import BayesError
-from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
-    EPSILON,
     Array,
-    Value,
-    add,
-    divide,
-    multiply,
-    scalar,
-    subtract,
-    to_float,
-    total,
 )
-from bayeslang.numerics.estimate import Estimate
 
 
 def filtered(table: DataTable, event: Term) -> DataTable:
@@ -135,65 +125,21 @@ def _values(use: Use, reads: Reads) -> tuple[Array, Array]:
 def distinct(term: Term, reads: Reads) -> Array:
     keys = set(_values(Use(term, "keys"), reads)[0].tolist())
     if not keys:
-        raise _no_rows(term, "keys")
+        raise no_rows(term, "keys")
     return arithmetic.array(sorted(keys, key=lambda key: (isinstance(key, str), key)))
 
 
-def _no_rows(term: Term, wanted: str) -> BayesError:
+def no_rows(term: Term, wanted: str) -> BayesError:
     column = columns_of(term)[0]
     return BayesError(
         f"column `{column.name}` of {column.table.source.title} has too few rows to give {wanted}"
     )
 
 
-def statistic(name: str, term: Term, reads: Reads) -> Estimate:
-    counting = name == "count" and isinstance(term, Column)
-    use = Use(term, "keys" if counting else "number")
-    table = sole_table([use])
-    if name == "median" or not table:
-        values, counts = _values(use, reads)
-        moments = Moments.of(values)
-    else:
-        parts = scan(table, Request((), list(checks.of_term(use)), [use], name in ("variance", "sd")), reads)
-        counts = joined([rows.counts for rows in parts])
-        if name != "count":
-            moments = Moments(*map(joined, zip(*(rows.moments(term) for rows in parts), strict=True)))
-    count = int(counts.sum())
-    if name == "count" or (name == "sum" and not count):
-        return Estimate.of(count)
-    if count < (2 if name in ("variance", "sd") else 1):
-        raise _no_rows(term, f"its {name}")
-    found = Estimate.of(_statistic(name, moments, counts))
-    if arithmetic.is_exact(moments.centre) and arithmetic.is_exact(moments.first):
-        return found
-    return found._replace(error=found.error + _rounding(name, found.value, moments, counts))
-
-
-def _rounding(name: str, value: Value, moments: Moments, counts: Array) -> float:
-    """How far a statistic may move because its terms, and their sums, are floats."""
-    if name in ("min", "max", "median"):
-        return 0.0
-    count = int(counts.sum())
-    sizes = counts * np.abs(to_float(moments.centre)) + np.sqrt(counts * to_float(moments.second))
-    each = (4 + count / 2**20) * EPSILON * float(sizes.sum()) / count
-    if name in ("sum", "mean"):
-        return each * count if name == "sum" else each
-    sd = float(value if name == "sd" else np.sqrt(value))
-    each += (4000 + count / 2**10) * EPSILON * sd  # A scatter may be the difference of larger sums.
-    return each if name == "sd" else each * (2 * sd + each)
-
-
-def _statistic(name: str, moments: Moments, counts: Array) -> Value:
-    count = int(counts.sum())
-    if name in ("min", "max"):
-        return scalar(moments.low.min() if name == "min" else moments.high.max())
-    if name == "median":
-        order = np.argsort(moments.centre)
-        middle = order[np.searchsorted(np.cumsum(counts[order]), [(count + 1) // 2, count // 2 + 1])]
-        return divide(total(moments.centre[middle]), 2)
-    whole = total(add(multiply(moments.centre, counts), moments.first))
-    if name in ("sum", "mean"):
-        return whole if name == "sum" else divide(whole, count)
-    gaps = add(subtract(moments.centre, divide(whole, count)), divide(moments.first, counts))
-    variance = divide(total(add(moments.scatter(counts), multiply(counts, multiply(gaps, gaps)))), count - 1)
-    return variance if name == "variance" else ops.sqrt(variance)
+def first_rows(table: DataTable, count: int) -> list[list[str]]:
+    """The text in each column of the first rows. A filter is tried only on the rows that are held."""
+    source = table.source
+    rows = Rows.held(source, range(len(source.names)), grouped=False).sift(
+        table.conditions, [], (), LeftOut()
+    )
+    return [list(map(text, cells[:count].tolist())) for cells in rows.cells.values()]

@@ -94,9 +94,26 @@ def distinct(term: Term, reads: Reads) -> Array:
 
 def statistic(name: str, term: Term, reads: Reads) -> Estimate:
     """One of `STATISTICS` of a term that `is_data`, computed by the engine. Others need `materialise`."""
-    from bayeslang.data.queries import statistic
+    from bayeslang.data.statistics import statistic
 
     return statistic(name, term, reads)
+
+
+def by_group(name: str, term: Term, by: Sequence[Term], reads: Reads) -> tuple[list[Array], Array, Estimate]:
+    """The same for each combination of values of `by` that has rows: its keys, its size and the statistic.
+
+    The keys are sorted. Any of the terms may be a list. The variance of one row is given as 0.
+    """
+    from bayeslang.data.statistics import by_group
+
+    return by_group(name, term, by, reads)
+
+
+def first_rows(table: DataTable, count: int) -> list[list[str]]:
+    """The text in each column of up to `count` rows from the start of the table; none from a cluster."""
+    from bayeslang.data.queries import first_rows
+
+    return first_rows(table, count)
 
 
 def materialise(terms: Sequence[Term], reads: Reads) -> list[Term]:
