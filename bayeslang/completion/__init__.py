@@ -1,4 +1,4 @@
-"""Completion at the prompt and in editors: a plain function of the text so far and of what the session knows."""
+"""Completion at the prompt and in editors: a function of the text so far and of what the session knows."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
