@@ -24,6 +24,8 @@ class Files:
         self.confined = confined
         self._root = self.folder
         self._written: set[Path] = set()
+        self.inputs: dict[Path, str] = {}
+        """The data and scripts that have been read, each with the name that the script gave it."""
 
     def at(self, folder: Path) -> "Files":
         """The same rights, with paths relative to another folder, such as an included script's."""
@@ -34,7 +36,7 @@ class Files:
     def afresh(self) -> "Files":
         """The same rights for another session, which has written nothing."""
         files = copy(self)
-        files._written = set()
+        files._written, files.inputs = set(), {}
         return files
 
     def resolve(self, name: str) -> Path:
@@ -56,7 +58,12 @@ class Files:
         return path
 
     def locate(self, name: str) -> Path:
-        """The path of a regular file that exists."""
+        """The path of a file that is about to be read."""
+        path = self._regular(name)
+        self.inputs.setdefault(path, name)
+        return path
+
+    def _regular(self, name: str) -> Path:
         path = self.resolve(name)
         if os.path.isfile(path):
             return path
@@ -84,7 +91,7 @@ class Files:
         """Unless `overwrite`, only a file that was written here is replaced."""
         path = self.resolve(name)
         if os.path.exists(path):
-            self.locate(name)
+            self._regular(name)
         try:
             write_whole(path, content, overwrite or path in self._written)
         except FileExistsError:

@@ -59,6 +59,8 @@ class Session:
         """Those of the last `run` that came after its last answer."""
         self.failed: Span | None = None
         """The statement at which the last `stream` failed, if it came as far as running one."""
+        self.statement: Span | None = None
+        """The statement of the last `stream` that gave its latest output or error: the whole of a loop."""
         self._state, self._lock = State(Model(Posterior())), RLock()
 
     def run(self, text: str, /, **values: Any) -> "list[AnyAnswer]":
@@ -127,12 +129,12 @@ class Session:
         self, text: str, name: str, values: Mapping[str, Any], observations: list[Entry]
     ) -> Generator[Output, None, None]:
         context, stack = copy_context(), ExitStack()  # So the caller's context is as it was at each yield.
-        self.failed = interpreter = None
+        self.failed = self.statement = interpreter = None
         context.run(stack.enter_context, running(self.limits, self.seed, self.progress))
         try:
             statements, interpreter = context.run(silenced()(self._start), text, name, values)
             interpreter.observations = observations
-            outputs = interpreter.outputs(statements)
+            outputs = interpreter.outputs(self._tracked(statements))
             stack.callback(self._step, interpreter, outputs.close)
             while (output := context.run(self._step, interpreter, partial(next, outputs, None))) is not None:
                 yield output
@@ -141,6 +143,11 @@ class Session:
             raise
         finally:
             context.run(stack.close)
+
+    def _tracked(self, statements: Sequence[tree.Statement]) -> Iterator[tree.Statement]:
+        for statement in statements:
+            self.statement = statement.span
+            yield statement
 
     def _step(self, interpreter: Interpreter, work: Callable[[], Output | None]) -> Output | None:
         """A stream holds the session only while it works, and keeps no model of its own in between."""

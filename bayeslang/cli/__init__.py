@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from bayeslang.cli.options import Options, read
+from bayeslang.cli.options import Options, UsageError, read
 from bayeslang.cli.script import chosen
 from bayeslang.errors import Source
 
@@ -66,6 +66,8 @@ def _run(options: Options) -> int:
 
 def _run_script(options: Options) -> int:
     script = chosen(options)
+    if script is None and options.report:
+        raise UsageError("--report needs a script", "as in `bayeslang model.bayes --report model.html`")
     if script is None:
         from bayeslang import repl
 
@@ -77,6 +79,10 @@ def _run_script(options: Options) -> int:
 
         return check(script, options)
     runner = _runner(options, None if options.interactive else script)
+    if options.report:
+        from bayeslang.cli.reporting import run_and_report
+
+        return run_and_report(runner, script, options)
     status = runner.run(*script)
     if options.interactive:
         from bayeslang import repl

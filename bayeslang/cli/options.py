@@ -27,6 +27,7 @@ class Options(argparse.Namespace):
     format: str
     digits: int
     seed: int
+    report: str | None
     check: bool
     version: bool
 
@@ -60,6 +61,7 @@ def parser() -> argparse.ArgumentParser:
     output.add_argument("--csv", dest="format", action="store_const", const="csv", help="each answer as CSV")
     add("--digits", type=_whole(1, 1000), default=6, metavar="N", help="significant digits (default: 6)")
     add("--seed", type=_whole(0, 2**64 - 1), default=0, metavar="N", help="the seed of draws (default: 0)")
+    add("--report", type=_page, metavar="OUT.html", help="also write the script and its answers as a page")
     add("--check", action="store_true", help="check syntax, names and parameters, and run nothing")
     add("--version", action="store_true", help="print the version")
     command.set_defaults(format="text")
@@ -71,6 +73,8 @@ def read(arguments: Sequence[str] | None) -> Options:
     options = command.parse_args(_attached(sys.argv[1:] if arguments is None else arguments), Options())
     if options.check and options.interactive:
         command.error("--check runs nothing, so it cannot go with -i")
+    if options.report and (options.check or options.interactive):
+        command.error("--report is of one whole run, so it cannot go with --check or -i")
     return options
 
 
@@ -83,6 +87,13 @@ def _attached(arguments: Sequence[str]) -> list[str]:
         else:
             joined.append(argument)
     return joined
+
+
+def _page(name: str) -> str:
+    """The ending keeps a slip such as `--report model.bayes` from replacing the script."""
+    if not name.lower().endswith((".html", ".htm")):
+        raise argparse.ArgumentTypeError(f"expected a name that ends in .html, not {name!r}")
+    return name
 
 
 def _whole(low: int, high: int) -> Callable[[str], int]:

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bayeslang.cli.console import Console
 from bayeslang.cli.options import Options, UsageError
@@ -11,6 +11,9 @@ from bayeslang.files import Files
 from bayeslang.interpreter.interpreter import fail
 from bayeslang.numerics.limits import Limits
 from bayeslang.session import Note, Session
+
+if TYPE_CHECKING:
+    from bayeslang.report import Transcript
 
 
 class Runner:
@@ -27,12 +30,14 @@ class Runner:
         )
         self._values = values
 
-    def run(self, text: str, name: str = "<input>") -> int:
+    def run(self, text: str, name: str = "<input>", transcript: "Transcript | None" = None) -> int:
         """Runs statements until one fails, and gives the exit status."""
         # Once a `let` has taken a value from --set, the next one at the prompt is the user's to make.
         values = {key: value for key, value in self._values.items() if key not in self.session.names()}
         try:
             for item in self.session.stream(text, name, values):
+                if transcript:
+                    transcript.add(item, self.session.statement)
                 if isinstance(item, Note):
                     self.console.note(item.text)
                 else:
@@ -40,6 +45,8 @@ class Runner:
         except BrokenPipeError:
             raise
         except Exception as error:
+            if transcript:
+                transcript.fail(_translated(error), self.session.statement)
             return report(error, self.console, self.session.failed)
         finally:
             self.console.finish()

@@ -14,13 +14,18 @@ from bayeslang.syntax.reader import MAX_DEPTH, Misplaced, Reader, too_deep
 _WORD_THEN_OPERATOR = re.compile(r"(\w+)\s*[-\[]")
 
 
+def source_of(text: str, name: str) -> Source:
+    """The script as places refer to it: with no byte order mark, and one kind of newline."""
+    return Source(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), name)
+
+
 def parse(text: str, name: str = "<input>") -> tuple[tree.Statement, ...]:
     """The statements of `text`, or a BayesError. Spans refer to the text with plain newlines."""
     limit = current_run().limits.script_characters
     if len(text) > limit:
         message = f"the script has {len(text):,} characters, which is past the limit of {limit:,}"
         raise LimitError(message, "put long lists in a data file")
-    source = Source(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), name)
+    source = source_of(text, name)
     reader, tokens = Reader(source), scan(source)
     try:
         while batch := list(islice(tokens, 1000)):

@@ -1,17 +1,20 @@
 """The example application in a real browser: `pytest tests/browser`, with the `browser` dependency group."""
 
-import os
+import io
 import re
-import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from matplotlib.image import imread
+from playwright.sync_api import Error, expect
 
 APP = Path(__file__).parents[2] / "examples" / "webapp" / "app.py"
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+SCRIPT_AND_ANSWER = "answer => [script.value, results.innerText.includes(answer)]"
+PHONE = {"width": 360, "height": 640}
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +29,6 @@ def address():
             )
         finally:
             server.terminate()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "put chromium on PATH, or its path in CHROMIUM"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture
@@ -73,5 +68,57 @@ def test_a_visitors_markup_stays_text(page):
     submit(page, f'prior x ~ {{"{markup}", b}}\nposterior x\nprint "{markup}"\nprob x = "{markup}!"')
     expect(page.get_by_role("cell", name=markup)).to_be_visible()
     expect(page.get_by_role("alert")).to_contain_text("<img src=x")
-    assert page.locator("img, script").count() == 0
+    assert page.locator("img, body script").count() == 0
     assert page.title() == "bayeslang"
+
+
+def test_back_shows_each_script_with_its_own_answers(page):
+    first = page.get_by_label("Script").input_value()
+    submit(page, "1111 + 1")
+    submit(page, "2222 + 1")
+    for script, answer in ("1111 + 1", "1112"), (first, "P(rate[B] > rate[A])"):
+        page.evaluate("history.back()")
+        # Playwright's own waiting does not follow a page that comes back from the cache.
+        deadline, shown = time.monotonic() + 20, None
+        while shown != [script, True] and time.monotonic() < deadline:
+            with suppress(Error):
+                shown = page.evaluate(SCRIPT_AND_ANSWER, answer)
+        assert shown == [script, True]
+
+
+@pytest.mark.parametrize("size", [PHONE, {"width": 1280, "height": 720}])
+@pytest.mark.parametrize(
+    ("script", "result"),
+    [("# …\n" * 60 + "1111 + 1", "1112"), ("for k in 1..40 { k }\nobserve 19 of 18", "error:")],
+)
+def test_the_result_is_in_view(page, size, script, result):
+    page.set_viewport_size(size)
+    for _ in range(2):  # The second run starts from the address that the first one left.
+        submit(page, script)
+        expect(page.locator("#results").get_by_text(result)).to_be_in_viewport()
+
+
+def test_an_errors_mark_stays_on_its_place_in_a_line_that_wraps(page):
+    page.set_viewport_size(PHONE)
+    submit(page, "let total = 1000 + 2000 + 3000 + 4000 + 5000 + 6000 + missing + 7000")
+    mark, line = page.locator("mark"), page.get_by_role("alert").locator("pre")
+    expect(mark).to_have_text("missing")
+    assert mark.bounding_box()["y"] > line.bounding_box()["y"] + 10
+
+
+def test_a_wide_table_scrolls_by_itself_and_shows_that_it_does(page):
+    page.set_viewport_size(PHONE)
+    submit(page, "prior r[{A, B}] ~ beta(1.5, 2.5)\nposterior r")
+    table = page.locator(".bayeslang-table")
+    assert table.evaluate("table => table.scrollWidth > table.clientWidth")
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    corner = imread(io.BytesIO(table.screenshot()))[2]
+    assert corner[-2, 0] < 0.85 < corner[1, 0], "a shadow on the right, and none on the left"
+
+
+def test_a_vast_paste_is_kept_and_refused_with_a_reason(page):
+    box = page.get_by_label("Script")
+    box.fill("1" * 200_001)
+    page.get_by_role("button", name="Run").click()
+    assert "200,000" in box.evaluate("box => box.validationMessage")
+    assert len(box.input_value()) == 200_001
