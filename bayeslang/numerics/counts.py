@@ -67,6 +67,11 @@ class Counts(Panels):
         a, b = self.table[A], self.table[B]
         return self._between(np.rint(a + (b - a) * np.linspace(0, 1, 5)[:, None]))
 
+    @property
+    def can_be_cut(self) -> bool:
+        """A panel that visits each of its numbers is an exact sum, wherever the terms jump."""
+        return bool((self._step > 1).any())
+
     def cut(self, points: Array) -> tuple[Array, Self]:
         a, b = self.table[A], self.table[B]
         points = np.floor(np.concatenate([points, points + 1]))

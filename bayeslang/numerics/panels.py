@@ -193,6 +193,10 @@ class Panels:
         a, b = self.table[A], self.table[B]
         return self._between(np.where(shares > 1 - 1e-9, b, a + (b - a) * shares))
 
+    @property
+    def can_be_cut(self) -> bool:
+        return len(self) > 0
+
     def cut(self, points: Array) -> tuple[Array, Self]:
         """Which panels hold one of their column of `points`, and the pieces that those fall into."""
         low, high, a, b = self.table[[LOW, HIGH, A, B]]

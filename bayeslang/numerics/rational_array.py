@@ -65,6 +65,11 @@ class RationalArray(ndarray[Any, Any]):
     def tolist(self) -> Any:
         return as_objects(self).tolist()
 
+    def __repr__(self) -> str:
+        return f"RationalArray({_plain(self)})"
+
+    __str__ = __repr__
+
 
 def _plain(value: Any) -> Any:
     return value.view(ndarray) if isinstance(value, RationalArray) else value

@@ -52,6 +52,7 @@ class Summation:
     ) -> None:
         self.tree, self.ceiling, self.tabulate = tree, ceiling, tabulate
         self.infinite: Floats = 0.0
+        self.is_signed = signs is not None
         terms, size = self._scaled(logs, signs)
         self.magnitude = self._by_root(np.add, size, tree.levels[-1])
         self.noise = 2 * EPSILON * (np.abs(self.scale) + 16) * self.magnitude
@@ -117,12 +118,22 @@ class Summation:
             )
             totals = _by_group(np.add, sums.reshape(2 * len(terms), -1), groups, parents, 0.0)
             value, error = totals[::2], totals[1::2]
+            if depth and self.is_signed:
+                value, error = self._without_noise(
+                    value, error, _by_group(np.add, size, panels.parent, parents, 0.0)
+                )
             if depth:
                 terms, self.node_errors = (
                     part.reshape(len(value), -1, tree.order) for part in (value, error)
                 )
                 size, inherited = np.abs(terms) @ ones, self.node_errors @ ones
         return value, error
+
+    def _without_noise(self, value: Array, error: Array, magnitude: Array) -> tuple[Array, Array]:
+        """An inner sum that cancels to its rounding is 0. It might otherwise pass for a level tail."""
+        logs = np.abs(np.log(magnitude + 1e-300)) + np.abs(self.scale).max(axis=1, keepdims=True)
+        cancelled = np.abs(value) < 2 * EPSILON * (logs + 16) * magnitude
+        return np.where(cancelled, 0.0, value), np.where(cancelled, error + np.abs(value), error)
 
     def _tails(self, panels: Panels, terms: Array, depth: int) -> Tails:
         tails = panels.tails(terms, self.allowed.min() / (4 * len(panels) + 1))

@@ -95,7 +95,7 @@ class Tree:
     def _pieces(self, depth: int, panels: Panels) -> tuple[Array, Panels] | None:
         if (
             not self.cutter
-            or not len(panels)
+            or not panels.can_be_cut
             or (points := self.cutter(depth, panels.outer, panels.x)) is None
         ):
             return None

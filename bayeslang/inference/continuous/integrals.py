@@ -103,7 +103,7 @@ class Expectation:
 
     def estimate(self) -> Estimate:
         """Infinite if it diverges, and NaN if it diverges both ways."""
-        if not self.axes:
+        if not self.axes or not isinstance(self.value, Expr):
             return Estimate.of(self.value).times(self.weight().estimate())
         if poles := self.outskirts.pole_signs():
             return Estimate(poles.pop() * np.inf if len(poles) == 1 else np.nan, 0.0, Method.QUADRATURE)

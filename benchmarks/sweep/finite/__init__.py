@@ -1,0 +1,1 @@
+"""Random finite programs, and their answers by plain enumeration."""
