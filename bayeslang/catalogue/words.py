@@ -99,9 +99,10 @@ ASKING = (
     Entry("sample", "sample N [of X]", "Draws, the same for the same seed.", _COUNT + "sample 5 of p"),
     Entry(
         "plot",
-        'plot [X] [to "FILE"]',
-        "Draws prior and posterior with the 95% set, on the screen or to PNG, SVG or PDF.",
-        _COUNT + "plot p",
+        'plot [X, …] [title "…"] [to "FILE"]\nplot likelihood(X), …\nplot Y against X, …\n'
+        "plot EXPR for NAME in A..B, …",
+        "Draws quantities, distributions, data and curves as layers, on the screen or to PNG, SVG or PDF.",
+        _COUNT + 'plot p\nplot beta(1, 1), likelihood(p), p title "Updating"\nplot (1 - p)^n for n in 0..10',
     ),
     Entry(
         "explain",

@@ -157,6 +157,13 @@ def text(scope: Scope, node: tree.Expression) -> str:
     return value.term
 
 
+def caption(scope: Scope, node: tree.Expression) -> str:
+    value = scope.value(node)
+    if not isinstance(value, Quantity) or not isinstance(value.term, str):
+        raise mismatch(value, "a text", node.span, 'put it in quotes, as in `title "Dose and response"`')
+    return value.term
+
+
 def materialised(scope: Scope, quantity: Quantity) -> Quantity:
     """A quantity with real lists for its columns."""
     if not has_rows(quantity.term):

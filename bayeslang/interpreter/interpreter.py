@@ -180,7 +180,7 @@ class Interpreter:
         if posed is self.state.question and _is_outdated(posed, scope.model):
             scope.note(f"this explains the last question, `{posed.question.words}`, as the model was then")
         asked = posed.question._replace(keys=_keys_of_unknowns(scope.model))
-        asked = asked._replace(word="posterior") if asked.word == "plot" else asked
+        asked = asked._replace(word="posterior", argument=None) if asked.word == "plot" else asked
         return explain(posed.posterior, asked, answers.answer(posed._replace(question=asked)))
 
     def _command(self, scope: Scope, statement: tree.Command) -> Answer | None:

@@ -10,7 +10,7 @@ from bayeslang.questions.question import Question
 
 
 def _plot(posterior: Posterior, question: Question) -> Answer:
-    from bayeslang.questions.plot import plot
+    from bayeslang.questions.plots.compose import plot
 
     return plot(posterior, question)
 

@@ -31,7 +31,8 @@ class Question(NamedTuple):
     """
     | word | subjects | argument |
     |---|---|---|
-    | `posterior predict prob test mean median sd variance plot` | one | |
+    | `posterior predict prob test mean median sd variance` | one | |
+    | `plot` | its first quantity, if it has one | a `Figure` |
     | `mode` | one, or several for the joint mode | |
     | `odds bayesfactor` | an event, and optionally its rival | |
     | `independent covariance correlation` | two | |

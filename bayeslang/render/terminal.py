@@ -5,6 +5,7 @@ import textwrap
 from bayeslang.numerics.silence import silenced
 from bayeslang.questions.answers import Answer, Plot, Text
 from bayeslang.render.blocks import Aside, Block, Headline, Title, Working, blocks
+from bayeslang.render.plots import in_characters
 from bayeslang.render.style import PLAIN, Style, clipped, width
 from bayeslang.render.tables import Grid, Stack
 
@@ -17,11 +18,9 @@ def text(answer: Answer, style: Style = PLAIN) -> str:
     """The answer without its notes."""
     if isinstance(answer, Text):
         return style.printable(answer.text)
+    if isinstance(answer, Plot):
+        return in_characters(answer, style)
     with silenced():
-        if isinstance(answer, Plot):
-            from bayeslang.render.plots.characters import drawn
-
-            return drawn(answer, style)
         return "\n".join(_spaced([*blocks(answer, style.digits)], style))
 
 

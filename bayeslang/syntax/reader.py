@@ -105,7 +105,7 @@ class Reader:
         terminal, choices = vocabulary().contextual.get(word, "NAME"), self._parser.choices()
         if terminal not in choices or (word in STATEMENT_FUNCTIONS and text.startswith("(", end)):
             return "NAME"
-        if word == "to" and "NAME" in choices and not _STRING_FOLLOWS.match(text, end):
+        if word in ("to", "title") and "NAME" in choices and not _STRING_FOLLOWS.match(text, end):
             return "NAME"
         return terminal
 

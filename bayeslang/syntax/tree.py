@@ -68,7 +68,7 @@ class Clause(NamedTuple):
 
 
 class Comprehension(NamedTuple):
-    """`kind` is "list" (in `sum(… for …)` too), "set" or "table". Only a table has `key`."""
+    """`kind` is "list" (in `sum(… for …)` too), "set", "table", or in a plot "curve". A table has `key`."""
 
     kind: str
     key: "Expression | None"
@@ -141,12 +141,21 @@ class Column(NamedTuple):
     span: Span
 
 
+class Against(NamedTuple):
+    """`y against x`, which is among the arguments of a plot only."""
+
+    y: "Expression"
+    x: "Expression"
+    span: Span
+
+
 class Question(NamedTuple):
     """A question, written as a statement or as a function.
 
     `word` is in lower case: posterior, predict, prob, credible, mean, median, mode, sd, variance, odds,
     bayesfactor, test, evidence, independent, sample, plot; quantile, pdf, cdf, covariance, correlation;
-    or "value" for a bare expression. `arguments` is empty where the subject is left out.
+    likelihood, as a layer of a plot; or "value" for a bare expression.
+    `arguments` is empty where the subject is left out.
     """
 
     word: str
@@ -162,6 +171,8 @@ class Question(NamedTuple):
     """Of `plot`."""
     callee: Name | None = None
     """In the function form, the name as written (`P`, `mean`), which a user's function may have taken."""
+    title: "Expression | None" = None
+    """Of `plot`."""
 
 
 Expression: TypeAlias = (

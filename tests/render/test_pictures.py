@@ -22,6 +22,17 @@ SCRIPTS = {
     "one value": "prior d ~ {1..6}; observe d = 2; plot d",
     "labels": r'prior x ~ {"$\\frac$": 1, "成功": 2}; plot x',
     "indexed": 'prior r[{"$a^$", "率"}] ~ beta(1, 1); observe [1, 5] of 9 for r; plot r',
+    "layers": COUNT + r'plot beta(6, 3), likelihood(p), p, 0.5 title "$\\frac$ 率"',
+    "two counts": "plot binomial(10, 0.3), binomial(10, 0.6)",
+    "two sets of labels": COUNT + "plot p > 0.2, p > 0.3",
+    "histogram": "plot [1.5, 2, 2.5, 4], normal(2, 1)",
+    "fit": COUNT + "plot [1, 2, 2] against [2, 5, 9], 1 + p * x for x in 0..10",
+    "points with intervals": COUNT + 'plot p * [1, 2] against ["$a^$", "率"]',
+    "dates": 'plot [1, 2, 3] against ["2026-03-09", "2026-03-01", "2026-03-02"]',
+    "gap": COUNT + "plot p / x for x in -1..1",
+    "regions": COUNT + "prior q ~ normal(p, 0.1); plot q against p",
+    "dice": "prior a ~ {1..6}; prior b ~ binomial(a, 0.5); plot b against a",
+    "forest": COUNT + "prior r[{A, B}] ~ beta(1, 1); plot r, p, 0.5",
 }
 
 
@@ -64,6 +75,35 @@ def test_the_picture_has_both_curves_and_names_the_set():
         "posterior",
         "95% set [0.09147, 0.4557]",
     ]
+
+
+def test_the_legend_is_in_the_words_of_the_script():
+    answer = plot(COUNT + 'plot beta(6,3), likelihood(p), p title "Updating"')
+    sheet, lines = figure(answer), render.text(answer, render.Style(encoding="ascii")).splitlines()
+    assert [text.get_text() for text in sheet.legends[0].texts] == ["beta(6,3)", "likelihood(p)", "p"]
+    assert sheet.axes[0].get_title("left") == lines[0] == "Updating"
+    assert lines[-1].split() == ["**", "beta(6,3)", "..", "likelihood(p)", "++", "p"]
+
+
+def test_dates_are_spaced_by_their_times():
+    first, second, third = figure(plot(SCRIPTS["dates"])).axes[0].collections[0].get_offsets()[:, 0]
+    assert (first - second) / (third - second) == 8
+
+
+@pytest.mark.parametrize("format", render.FORMATS)
+def test_the_same_script_gives_the_same_bytes_whatever_the_settings(format):
+    first = render.picture(plot(SCRIPTS["regions"]), format)
+    settings = {"text.usetex": True, "font.size": 30, "axes.grid": True, "savefig.bbox": "tight"}
+    with matplotlib.rc_context(settings):
+        assert render.picture(plot(SCRIPTS["regions"]), format) == first
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_a_failure_to_draw_is_a_bayes_error(monkeypatch):
+    answer = plot(COUNT + "plot p")
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: 1 / 0)
+    with pytest.raises(bayeslang.BayesError, match="plot of p cannot be drawn"):
+        render.png(answer)
 
 
 @pytest.mark.parametrize(("name", "start"), [("a.svg", b"<?xml"), ("a.pdf", b"%PDF")])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayeslang.errors import BayesError, LimitError
+from bayeslang.errors import LimitError
 from bayeslang.interpreter import conversions, hazards, propagation
 from bayeslang.interpreter.asking import statistics, subjects
 from bayeslang.interpreter.asking.questions import Operands, Posed, operands, pose
@@ -53,6 +53,10 @@ def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
     """The question for the posterior, or the answer where none is needed."""
     if node.callee and calls.own_function(scope, node.callee):
         node = tree.Question("value", (node,), (), node.span)
+    if node.word == "plot":
+        from bayeslang.interpreter.asking import plots
+
+        return plots.pose(scope, node)
     if node.word == "posterior" and not node.arguments and len(scope.model.priors) > 1:
         names = subjects.declared(scope, "prior")
         each = [node._replace(arguments=(tree.Name(name, node.span),)) for name in names]
@@ -111,10 +115,6 @@ def answer(posed: Posed | Answer) -> Answer:
     posterior, question, conditions, _ = posed
     if not conditions.variables:
         return ask(posterior, question)
-    if question.word == "plot":
-        raise BayesError(
-            "a plot is given an event, not a variable", f"write `given {conditions.heading} = …`"
-        )
     columns, _ = posterior.outcomes(list(conditions.variables))
     if len(columns[0]) > MOST_ROWS:
         raise LimitError(f"this has {len(columns[0]):,} rows, which is past the limit of {MOST_ROWS:,}")

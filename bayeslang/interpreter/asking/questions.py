@@ -19,7 +19,7 @@ from bayeslang.interpreter.wording import brief, plural, quoted
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.arithmetic import Value
-from bayeslang.questions.question import Question, Subject
+from bayeslang.questions.question import Question
 from bayeslang.syntax import tree
 
 _ABOUT_EVENTS = ("prob", "odds", "bayesfactor", "test")
@@ -85,18 +85,26 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
     if len(about) > 1 and word != "mode":
         paired, keys = conversions.aligned(about, node.span)
         about = [each._replace(keys=keys) if each.is_list else each for each in paired]
-    about, conditioned = _ready(scope, about, conditioned)
+    about, conditioned, posterior = prepared(scope, about, conditioned)
     if points:
         argument = about.pop().term
-    posterior = conditioned.applied(scope.posterior)
-    if scope.model.inexact and not scope.rerun:
-        _inherit_from_observations(scope, posterior, [*(each.term for each in about), *conditioned.variables])
-    if scope.hazards:
-        hazards.settle(scope.hazards, posterior)
-    named = tuple(map(partial(_subject, scope), about, nodes))
+    named = tuple(map(partial(subjects.subject, scope), about, nodes))
     return Posed(
         posterior, Question(word, named, conditioned.words, argument, node.shape), conditioned, about
     )
+
+
+def prepared(
+    scope: Scope, about: list[Quantity], given: Conditions
+) -> tuple[list[Quantity], Conditions, Posterior]:
+    """Quantities and conditions as inference takes them, and the posterior given the events."""
+    about, given = _ready(scope, about, given)
+    posterior = given.applied(scope.posterior)
+    if scope.model.inexact and not scope.rerun:
+        _inherit_from_observations(scope, posterior, [*(each.term for each in about), *given.variables])
+    if scope.hazards:
+        hazards.settle(scope.hazards, posterior)
+    return about, given, posterior
 
 
 def _inherit_from_observations(scope: Scope, posterior: Posterior, terms: Sequence[Term]) -> None:
@@ -168,9 +176,3 @@ def _ready(scope: Scope, about: list[Quantity], given: Conditions) -> tuple[list
         for each, term in zip(about, every[:first], strict=True)
     ]
     return about, given._replace(events=tuple(every[first:second]), variables=tuple(every[second:]))
-
-
-def _subject(scope: Scope, about: Quantity, node: tree.Expression) -> Subject:
-    is_prior = type(node) is tree.Name and node.name in scope.model.priors
-    keys = None if about.keys is None else about.keys.values
-    return Subject(about.term, subjects.words_of(node), keys, is_prior)

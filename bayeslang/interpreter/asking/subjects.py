@@ -29,6 +29,7 @@ from bayeslang.model.expression import Expr, Operator
 from bayeslang.model.laws import Dirichlet
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
+from bayeslang.questions.question import Subject
 from bayeslang.syntax import tree
 
 _together = Operator("tuple", partial(arithmetic.elementwise, lambda *values: values))
@@ -90,6 +91,11 @@ def check_random(
 
 def words_of(node: tree.Expression) -> str:
     return node.name if type(node) is tree.Name else words(node.span)
+
+
+def subject(scope: Scope, about: Quantity, node: tree.Expression) -> Subject:
+    is_prior = type(node) is tree.Name and node.name in scope.model.priors
+    return Subject(about.term, words_of(node), None if about.keys is None else about.keys.values, is_prior)
 
 
 def is_distribution(value: Meaning) -> bool:

@@ -3,7 +3,7 @@
 from bayeslang.questions.answers.answer import Answer, Column, Columns
 from bayeslang.questions.answers.derivation import Derivation, Line, Step
 from bayeslang.questions.answers.distribution import Distribution, Summary
-from bayeslang.questions.answers.plot import Forest, Layer, Plot, Series
+from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.region import Region
 from bayeslang.questions.answers.rows import Rows
 from bayeslang.questions.answers.values import Label, Number, Samples, Test, Text, Truth
@@ -14,16 +14,13 @@ __all__ = [
     "Columns",
     "Derivation",
     "Distribution",
-    "Forest",
     "Label",
-    "Layer",
     "Line",
     "Number",
     "Plot",
     "Region",
     "Rows",
     "Samples",
-    "Series",
     "Step",
     "Summary",
     "Test",

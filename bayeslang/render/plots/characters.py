@@ -1,153 +1,166 @@
 """Plots in the terminal, by plotext."""
 
 import threading
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import plotext
 
-from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers import Plot
+from bayeslang.questions.answers.plot import Density, Plot
 from bayeslang.render import tables, terminal
 from bayeslang.render.blocks import members
-from bayeslang.render.plots import axes
+from bayeslang.render.plots.axes import Axis
+from bayeslang.render.plots.marks import Mark
+from bayeslang.render.plots.scene import Scene, is_of_labels, scene
 from bayeslang.render.style import Style, clipped, width
 
 _HEIGHT, _WIDEST, _NARROWEST = 18, 90, 30
 _KERNEL = threading.Lock()
 """plotext draws in C++, and makes no promise about threads."""
+_BRAILLE = "⠒"
 _GLYPHS = {
-    "curve": "⠒*",
-    "prior": "·.",
-    "set": "░:",
-    "inside": "█#",
-    "outside": "▒+",
-    "point": "●O",
-    "ring": "○o",
-    "range": "━=",
+    "line": (_BRAILLE + "*+x~^", "*+x~^v"),
+    "dashes": ("·:'", ".,'"),
+    "thick": ("━", "="),
+    "area": ("░▒▓", ":;%"),
+    "bars": ("█▓▒░", "#@%&"),
+    "pale": ("▒░▓", "+-%"),
+    "points": ("●◆▲■▼", "O@XHV"),
+    "rings": ("○◇△□", "o0a"),
 }
-"""For a terminal with Unicode, and for one without."""
-_COLOURS = {"prior": "orange", "ring": "orange", "outside": "blue"}
+"""For a terminal with Unicode, and for one without. Layers take them in turn, to differ without colour."""
+_KINDS = {"outline": "line"}
+_COLOURS = ("cyan", "orange", "green", "magenta", "blue", "red")
+_ORDER = ("area", "bars", "dashes", "line", "outline", "thick", "points", "rings")
+"""What comes later covers what came before."""
 _ASCII_FRAME = str.maketrans("─│┌┐└┘┬┴├┤┼", "-|+++++++++")
 
 
 def drawn(plot: Plot, style: Style) -> str:
-    if plot.file:
-        return style.one_line(f"{plot.question}: saved to {plot.file}")
     with _KERNEL:
-        lines = (
-            _forest(plot, style)
-            if axes.forests(plot)
-            else _layers(plot, style)
-            if plot.span
-            else _labels(plot, style)
-        )
-    if plot.region:
-        lines.append(style.one_line(f"   95% set: {members(plot.region, min(style.digits, 4))}"))
-    return "\n".join([style.paint(style.one_line(axes.title(plot)), "strong"), *lines])
-
-
-class _Canvas:
-    """A figure of its own, whose axes both run from 0 to 1. `plotext.figure` belongs to the application."""
-
-    def __init__(self, plot: Plot, columns: int, rows: int, style: Style) -> None:
-        self.plot, self.columns, self.style = plot, max(columns, _NARROWEST), style
-        self.legend: dict[str, str] = {}
-        self.figure = type(plotext.figure)(type(plotext.terminal)().limit(False, False))
-        self.figure.theme("colorless").plot_size(self.columns, rows)
-        self.figure.ruler("x").lim(0, 1)
-
-    def share(self, x: Any) -> Array:
-        low, high = axes.span(self.plot)
-        return np.asarray(np.clip((np.asarray(x, dtype=float) - low) / (high - low), 0, 1))
-
-    def signal(self, x: Any, y: Any, glyph: str, caption: str, side: str = "left") -> Any:
-        symbol, colour = _GLYPHS[glyph][not self.style.unicode], plotext.pixel(_COLOURS.get(glyph, "cyan"))
-        key = plotext.colorize(symbol * (1 if glyph in ("point", "ring") else 2), colour)
-        self.legend[caption] = key.string(colorless=not self.style.colour)
-        marker = plotext.marker("braille" if symbol == "⠒" else symbol, colour)
-        return self.figure.signal(self.share(x).tolist(), np.asarray(y).tolist(), marker=marker, yside=side)
-
-    def scale(self, top: float, side: str) -> None:
-        positions, texts = axes.ticks(0, top, 5)
-        self.figure.ruler("y", side).lim(0, 1).ticks([y / top for y in positions], texts)
-
-    def lines(self) -> list[str]:
-        positions, texts = axes.quantity_ticks(self.plot, self.columns - 8)
-        self.figure.ruler("x").ticks(self.share(positions).tolist(), texts)
-        picture = self.figure.build().string(colorless=not self.style.colour)
-        picture = picture if self.style.unicode else picture.translate(_ASCII_FRAME)
-        return [line.rstrip() for line in picture.rstrip().splitlines()[: self.figure.size()[1]]]
-
-    def key(self) -> str:
-        return "   " + "   ".join(f"{symbol} {caption}" for caption, symbol in self.legend.items())
-
-
-def _layers(plot: Plot, style: Style) -> list[str]:
-    canvas = _Canvas(plot, min(style.width - 1, _WIDEST), _HEIGHT, style)
-    if axes.curves(plot):
-        _curves(plot, canvas)
-    if axes.masses(plot):
-        _masses(plot, canvas)
-    return [*canvas.lines(), canvas.key()]
-
-
-def _curves(plot: Plot, canvas: _Canvas) -> None:
-    curves = axes.curves(plot)
-    top = plot.ceiling or axes.top(curves)
-    canvas.scale(top, "left")
-    for _, (x, y, inside) in curves:
-        heights = np.minimum(y / top, 1)
-        for run in axes.runs(inside):
-            dense = np.linspace(x[run][0], x[run][-1], 3 * canvas.columns)
-            canvas.figure.draw(canvas.signal(dense, np.interp(dense, x, heights), "set", "95% set").fillx())
-    for role, (x, y, _) in curves:
-        glyph = "curve" if role.main else "prior"
-        canvas.figure.draw(canvas.signal(x, np.minimum(y / top, 1), glyph, role.name).lines())
-
-
-def _masses(plot: Plot, canvas: _Canvas) -> None:
-    """Beside a density, point masses have the right-hand axis."""
-    masses, side = axes.masses(plot), "right" if axes.curves(plot) else "left"
-    top, noun = axes.top(masses), " mass (right)" if side == "right" else ""
-    canvas.scale(top, side)
-    for role, (x, y, inside) in reversed(masses):  # The prior goes on top.
-        if not role.main:
-            canvas.figure.draw(
-                canvas.signal(x, y / top, "ring" if len(x) <= axes.CROWD else "prior", role.name + noun, side)
-            )
-            continue
-        for glyph, part, caption in (
-            ("outside", ~inside, role.name + noun + ", outside the 95% set"),
-            ("inside", inside, role.name + noun),
-        ):
-            if (part := part & (y > 0)).any():
-                canvas.figure.draw(canvas.signal(x[part], y[part] / top, glyph, caption, side).fillx())
+        lines = _labels(plot, style) if is_of_labels(plot) else _Canvas(scene(plot), style).lines()
+    return "\n".join([style.paint(clipped(style.one_line(plot.title), 200), "strong"), *lines])
 
 
 def _labels(plot: Plot, style: Style) -> list[str]:
     """Labels read best across, as a table with bars."""
-    masses = axes.masses(plot)
-    columns: tables.Headed = [
-        (plot.subject, masses[-1][1].x),
-        *((role.name, Weight.of(bars.y)) for role, bars in masses),
-    ]
-    heights = masses[-1][1].y
-    grid = tables.grid(columns, range(len(heights)), 3)
-    return terminal.table(grid._replace(bars=list(heights / heights.max())), style)
+    layers = {i: each for i, each in enumerate(plot.layers) if isinstance(each, Density)}
+    series = [(each.name, each.bars) for each in layers.values() if each.bars]
+    keys, heights, _ = series[-1][1]
+    columns: tables.Headed = [(plot.x_name, keys), *((name, Weight.of(bars.y)) for name, bars in series)]
+    grid = tables.grid(columns, range(len(keys)), 3)._replace(bars=list(heights / heights.max()))
+    sets = [f"   95% set: {members(each.region, 4)}" for each in layers.values() if each.region]
+    return [*terminal.table(grid, style), *map(style.one_line, sets)]
 
 
-def _forest(plot: Plot, style: Style) -> list[str]:
-    forests = axes.forests(plot)
-    keys = [clipped(style.one_line(key), 24) for key in forests[-1][1].keys]
-    margin = max(map(width, keys)) + 1
-    canvas = _Canvas(plot, min(style.width - 1, _WIDEST) - margin, len(keys) + 3, style)
-    canvas.figure.ruler("y").lim(0.5, len(keys) + 0.5).alignment(lim="edge").ticks([])
-    for role, forest in forests:
-        glyph, caption = "range" if role.main else "prior", f"{role.name} 95% interval"
-        for row, ends in enumerate(zip(forest.lower, forest.upper, strict=True)):
-            canvas.figure.draw(canvas.signal(ends, [len(keys) - row] * 2, glyph, caption).lines())
-    canvas.figure.draw(canvas.signal(forests[-1][1].median, np.arange(len(keys), 0, -1), "point", "median"))
-    margins = [" " * (margin - 1 - width(key)) + key + " " for key in ["", *keys, "", ""]]
-    return [*map(str.__add__, margins, canvas.lines()), canvas.key()]
+def _depth(mark: Mark) -> tuple[int, float]:
+    """A narrow band is drawn over a wide one."""
+    return _ORDER.index(mark.shape), -np.nanmean(mark.y - mark.base) if mark.shape == "area" else 0.0
+
+
+def _share(axis: Axis, values: Floats) -> Array:
+    return np.asarray(np.clip((np.asarray(values, dtype=float) - axis.low) / (axis.high - axis.low), 0, 1))
+
+
+def _runs(present: Array) -> list[slice]:
+    edges = np.flatnonzero(np.diff(present, prepend=False, append=False))
+    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+
+
+class _Canvas:
+    """A figure of its own, whose axes all run from 0 to 1. `plotext.figure` belongs to the application."""
+
+    def __init__(self, shown: Scene, style: Style) -> None:
+        self.scene, self.style = shown, style
+        self.keys = [style.one_line(key) for key in (shown.y.labels or {}).values()]
+        self.margin = max(map(width, self.keys), default=-1) + 1
+        self.columns = max(min(style.width - 1, _WIDEST) - self.margin, _NARROWEST)
+        self.figure = type(plotext.figure)(type(plotext.terminal)().limit(False, False))
+        self.figure.theme("colorless").plot_size(self.columns, len(self.keys) + 3 if self.keys else _HEIGHT)
+
+    def lines(self) -> list[str]:
+        for mark in sorted(self.scene.marks, key=_depth):
+            self._draw(mark)
+        self._scales()
+        picture = self.figure.build().string(colorless=not self.style.colour)
+        picture = picture if self.style.unicode else picture.translate(_ASCII_FRAME)
+        lines = [line.rstrip() for line in picture.rstrip().splitlines()[: self.figure.size()[1]]]
+        if self.keys:
+            margins = (" " * (self.margin - 1 - width(key)) + key + " " for key in ["", *self.keys, "", ""])
+            lines = list(map(str.__add__, margins, lines))
+        return [*lines, *self._legend()]
+
+    def _scales(self) -> None:
+        positions, texts = self.scene.x.ticks_within(self.columns - 8)
+        texts = list(map(self.style.one_line, texts))
+        self.figure.ruler("x").lim(0, 1).ticks(_share(self.scene.x, np.array(positions)).tolist(), texts)
+        for side, axis in (("left", self.scene.y), ("right", self.scene.right)):
+            if axis and axis.labels:
+                self.figure.ruler("y", side).lim(0, 1).alignment(lim="edge").ticks([])
+            elif axis:
+                positions, texts = axis.ticks(6)
+                self.figure.ruler("y", side).lim(0, 1).ticks(
+                    _share(axis, np.array(positions)).tolist(), texts
+                )
+
+    def _glyph(self, mark: Mark) -> str:
+        def kind(each: Mark) -> str:
+            return "pale" if each.pale and each.shape == "bars" else _KINDS.get(each.shape, each.shape)
+
+        alike = list(dict.fromkeys(each.colour for each in self.scene.marks if kind(each) == kind(mark)))
+        glyphs = _GLYPHS[kind(mark)][not self.style.unicode]
+        return glyphs[alike.index(mark.colour) % len(glyphs)]
+
+    def _draw(self, mark: Mark) -> None:
+        glyph, side = self._glyph(mark), "right" if mark.right else "left"
+        marker = plotext.marker("braille" if glyph == _BRAILLE else glyph, _colour(mark))
+        up = self.scene.right if mark.right and self.scene.right else self.scene.y
+        for x, y, base in self._pieces(mark):
+            across = _share(self.scene.x, x).tolist()
+            signal = self.figure.signal(across, _share(up, y).tolist(), marker=marker, yside=side)
+            if base is not None:
+                signal.fill(self.figure.signal(across, _share(up, base).tolist(), marker=marker, yside=side))
+            elif mark.shape not in ("points", "rings"):
+                signal.lines()
+            self.figure.draw(signal)
+
+    def _pieces(self, mark: Mark) -> Iterator[tuple[Array, Array, Array | None]]:
+        """The x and y of each unbroken part, and where it is filled, the y from which."""
+        x, y, base = np.broadcast_arrays(mark.x, mark.y, mark.base)
+        present = ~np.isnan(x + y)
+        column = (self.scene.x.high - self.scene.x.low) / self.columns
+        if mark.shape in ("points", "rings"):
+            yield x[present], y[present], None
+        elif mark.shape == "bars":
+            reach = np.maximum(mark.size - column, 0) / 2  # A character takes a whole column.
+            count = int(2 * np.max(reach) / column * 3) + 2
+            dense = np.linspace(x - reach, x + reach, count)[:, y > 0]
+            yield dense.ravel(), np.tile(y[y > 0], count), np.zeros(dense.size)
+        elif mark.shape == "area":
+            for run in _runs(present):
+                dense = np.linspace(x[run].min(), x[run].max(), 3 * self.columns)
+                top, bottom = (np.interp(dense, x[run], each[run]) for each in (y, base))
+                yield dense, top, bottom
+        else:
+            yield from ((x[run], y[run], None) for run in _runs(present))
+
+    def _legend(self) -> list[str]:
+        """As many entries on each line as fit."""
+        lines, used, room = [""], 0, self.columns + self.margin
+        for mark in {
+            (each.caption, self._glyph(each)): each for each in self.scene.marks if each.caption
+        }.values():
+            symbol = self._glyph(mark) * (1 if mark.shape in ("points", "rings") else 2)
+            caption = clipped(self.style.one_line(mark.caption), room - 6)
+            length = len(symbol) + width(caption) + 4
+            if used and used + length > room:
+                lines, used = [*lines, ""], 0
+            key = plotext.colorize(symbol, _colour(mark)).string(colorless=not self.style.colour)
+            lines[-1], used = f"{lines[-1]}   {key} {caption}", used + length
+        return lines
+
+
+def _colour(mark: Mark) -> object:
+    return plotext.pixel(_COLOURS[mark.colour % len(_COLOURS)])

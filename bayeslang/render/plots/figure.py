@@ -1,161 +1,130 @@
-"""Plots as pictures, by Matplotlib's object interface: no pyplot, no back end and no settings."""
+"""Plots as pictures, by Matplotlib's object interface: no pyplot, no back end, and its default settings."""
 
 import io
 import threading
+from collections.abc import Sequence
+from typing import Any
 
+import matplotlib.axis
+import matplotlib.style
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.collections import PathCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 
-from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.silence import silenced
 from bayeslang.questions.answers import Plot
-from bayeslang.render.blocks import members
-from bayeslang.render.plots import axes
+from bayeslang.render.plots.axes import Axis, Ticks
 from bayeslang.render.plots.lettering import lettered
+from bayeslang.render.plots.marks import Mark
+from bayeslang.render.plots.scene import Scene, scene
 
-_BLUE, _PALE, _ORANGE, _INK = "#1f6cb4", "#b5d0ea", "#d9822b", "#333333"
+_COLOURS = ("#1f6cb4", "#d9822b", "#2a9d6f", "#c2436b", "#7b5ab5", "#8a6239", "#22a5bf", "#666666", "#a5a018")
+_INK = "#333333"
 _SIZE, _DOTS_PER_INCH, _TEXT = (8.0, 4.5), 160, 12
+_LINE = 72
+"""The characters that fit across the sheet."""
+_SETTINGS: list[str | dict[str, Any]] = ["default", {"svg.hashsalt": "bayeslang"}]
+"""Without a salt, the ids in an SVG are random."""
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _DRAWING = threading.Lock()
-"""Matplotlib's figures share caches of fonts and text."""
+"""Matplotlib's figures share its settings, and caches of fonts and text."""
 
 
 def encoded(plot: Plot, format: str) -> bytes:
     file = io.BytesIO()
-    with _DRAWING, silenced():
+    with _DRAWING, matplotlib.style.context(_SETTINGS):
         figure(plot).savefig(file, format=format, dpi=_DOTS_PER_INCH, metadata=_UNDATED.get(format))
     return file.getvalue()
 
 
 def figure(plot: Plot) -> Figure:
-    sheet = Figure(figsize=_SIZE, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.15), facecolor="white")
-    panel = sheet.add_subplot()
-    if axes.forests(plot):
-        _forest(plot, panel)
-    elif plot.span is None:
-        _labels(plot, panel)
-    else:
-        _layers(plot, panel)
-    if plot.span:
-        panel.set_xticks(*axes.quantity_ticks(plot, 66))
-        panel.set_xlim(axes.span(plot))
-        _name(panel.xaxis, plot.subject)
-    title, font = lettered(axes.title(plot), 70)
-    panel.set_title(title, loc="left", size=_TEXT + 3, pad=12, color=_INK, **font)
-    for each in sheet.axes:
-        each.spines[["top"] if len(sheet.axes) > 1 else ["top", "right"]].set_visible(False)
-        each.tick_params(labelsize=_TEXT, colors=_INK)
-    legend = sheet.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=_TEXT)
-    for entry in legend.get_texts():
-        text, font = lettered(entry.get_text(), 60)
-        entry.set(text=text, **font)
+    shown = scene(plot)
+    height = max(2.8, 1.7 + 0.28 * len(shown.y.labels)) if shown.y.labels else _SIZE[1]
+    layout = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.15)
+    sheet = Figure(figsize=(_SIZE[0], height), layout=layout, facecolor="white")
+    left = sheet.add_subplot()
+    right = left.twinx() if shown.right else left
+    drawn = [(_draw(right if mark.right else left, mark), mark.caption) for mark in shown.marks]
+    legend = [(artist, caption) for artist, caption in drawn if caption]
+    _frame(left, right, shown)
+    title, font = lettered(shown.title, _LINE - 8, lines=2)
+    left.set_title(title, loc="left", size=_TEXT + 3, pad=12, color=_INK, **font)
+    if len(legend) > 1 or (legend and legend[0][1] not in shown.title):
+        _legend(sheet, *zip(*legend, strict=True))
     return sheet
 
 
-def _name(axis: Axis, text: str) -> None:
-    shown, font = lettered(text, 70)
-    axis.set_label_text(shown, size=_TEXT + 1, color=_INK, **font)
-
-
-def _set_caption(plot: Plot) -> str:
-    shown = members(plot.region, 4) if plot.region else ""
-    return f"95% set {shown}" if len(shown) <= 44 else "95% set"
-
-
-def _layers(plot: Plot, panel: Axes) -> None:
-    if curves := axes.curves(plot):
-        for role, (x, y, inside) in curves:
-            colour, line = (_BLUE, "-") if role.main else (_ORANGE, "--")
-            panel.plot(x, y, line, color=colour, linewidth=2.5 if role.main else 2, label=role.name, zorder=3)
-            if inside.any():
-                panel.fill_between(
-                    x, y, where=inside.tolist(), color=_PALE, linewidth=0, label=_set_caption(plot)
-                )
-        panel.set_ylim(0, plot.ceiling or axes.top(curves))
-        _name(panel.yaxis, "density per decade" if plot.logarithmic else "density")
-    if masses := axes.masses(plot):
-        side = panel.twinx() if curves else panel
-        (_stems if curves else _bars)(plot, side)
-        side.set_ylim(0, axes.top(masses))
-        _name(side.yaxis, "probability of a point" if curves else "probability")
-
-
-def _stems(plot: Plot, panel: Axes) -> None:
-    for role, (x, y, _) in axes.masses(plot):
-        colour = _BLUE if role.main else _ORANGE
-        panel.vlines(
-            x, 0, y, color=colour, linewidth=3 if role.main else 1.5, linestyle="-" if role.main else ":"
-        )
-        face = colour if role.main else "white"
-        panel.plot(
-            x,
-            y,
-            "o",
-            color=colour,
-            markerfacecolor=face,
-            markersize=9,
-            label=f"{role.name} mass",
-            clip_on=False,
-        )
-
-
-def _bars(plot: Plot, panel: Axes) -> None:
-    low, high = plot.span or (0, 1)
-    for role, (x, y, inside) in axes.masses(plot):
-        if not role.main:
-            size = 6 if len(x) <= axes.CROWD else 2
-            panel.plot(x, y, "o", color=_ORANGE, markerfacecolor="white", markersize=size, label=role.name)
-            continue
-        thickness = axes.spacing(x, high - low) * (0.8 if len(x) <= axes.CROWD else 1.15)
-        for part, colour, caption in (
-            (inside, _BLUE, f"{role.name}, {_set_caption(plot)}"),
-            (~inside, _PALE, "outside it"),
-        ):
-            if part.any():
-                panel.bar(x[part], y[part], thickness, color=colour, label=caption)
-
-
-def _labels(plot: Plot, panel: Axes) -> None:
-    masses = axes.masses(plot)
-    rows = _keyed(panel, masses[-1][1].x.tolist())
-    thickness = 0.76 / len(masses)
-    for place, (role, (_, y, inside)) in enumerate(masses):
-        at = rows + (place - (len(masses) - 1) / 2) * thickness
-        parts = [(inside, _BLUE, f"{role.name}, in the 95% set"), (~inside, _PALE, "outside it")]
-        for part, colour, caption in parts if role.main else [(~inside, _ORANGE, role.name)]:
-            if part.any():
-                bars = panel.barh(at[part], y[part], thickness, color=colour, label=caption)
-                if role.main:
-                    panel.bar_label(bars, fmt="{:.3g}", padding=4, size=_TEXT - 1, color=_INK)
-    panel.set_xlim(0, axes.top(masses) * 1.05)
-    _name(panel.xaxis, "probability")
-
-
-def _forest(plot: Plot, panel: Axes) -> None:
-    forests = axes.forests(plot)
-    rows = _keyed(panel, forests[-1][1].keys)
-    for role, (_, lower, median, upper) in forests:
-        caption = f"{role.name} 95% interval"
-        if role.main:
-            panel.hlines(rows, lower, upper, color=_BLUE, linewidth=3.5, label=caption)
-            panel.plot(median, rows, "o", color=_BLUE, markerfacecolor="white", markersize=8, label="median")
-        else:
-            panel.hlines(
-                rows + 0.25, lower, upper, color=_ORANGE, linewidth=1.2, linestyle="--", label=caption
+def _draw(panel: Axes, mark: Mark) -> Artist:
+    """Fills lie below lines, and lines below points."""
+    x, y, solid = mark.x, mark.y, _COLOURS[mark.colour % len(_COLOURS)]
+    colour, faint = to_rgba(solid, 0.35 if mark.pale else 1), to_rgba(solid, 0.25)
+    match mark.shape:
+        case "area":
+            return panel.fill_between(x, mark.base, y, color=faint, linewidth=0, zorder=1)
+        case "outline":
+            lines = np.split(np.column_stack([x, y]), np.flatnonzero(np.isnan(x)) + 1)[:-1]
+            path = Path.make_compound_path(*(Path(line[:-1], closed=True) for line in lines))
+            return panel.add_patch(PathPatch(path, facecolor=faint, edgecolor=solid, linewidth=1.5))
+        case "bars":
+            edge = 0.6 if np.ndim(mark.size) else 0  # A histogram's bins touch.
+            return panel.bar(x, y, mark.size, color=colour, edgecolor="white", linewidth=edge).patches[0]
+        case "rows":
+            bars = panel.barh(y, x, mark.size, color=colour)
+            panel.bar_label(bars, fmt="{:.3g}", padding=4, size=_TEXT - 2, color=_INK)
+            return bars.patches[0]
+        case "points" | "rings":
+            face = "white" if mark.shape == "rings" else to_rgba(solid, 1 if len(x) <= 200 else 0.5)
+            edge = 1.3 if mark.shape == "rings" else 0
+            return panel.scatter(
+                x, y, 50 * mark.size, [to_rgba(face)], edgecolors=solid, linewidths=edge, zorder=4
             )
+    width = {"line": 1.2 if mark.pale else 2.3, "dashes": 1.8, "thick": 3.5}[mark.shape]
+    style, level = ("--", 3.5) if mark.shape == "dashes" else ("-", 3)
+    return panel.plot(x, y, style, color=colour, linewidth=width, solid_capstyle="butt", zorder=level)[0]
 
 
-def _keyed(panel: Axes, keys: list[str]) -> Array:
-    """Gives each key a row, from the top, and makes the sheet tall enough for them."""
-    rows = np.arange(len(keys))
-    panel.set_yticks(rows)
-    shown = [lettered(key, 30) for key in keys]
-    for label, (_, font) in zip(panel.set_yticklabels([text for text, _ in shown]), shown, strict=True):
+def _frame(left: Axes, right: Axes, shown: Scene) -> None:
+    _scale(left.xaxis, shown.x, shown.x.ticks_within(_LINE - 6))
+    _scale(left.yaxis, shown.y, shown.y.ticks(2 * len(shown.y.labels) if shown.y.labels else 8))
+    left.set(xlim=(shown.x.low, shown.x.high), ylim=(shown.y.low, shown.y.high))
+    if shown.right:
+        _scale(right.yaxis, shown.right, shown.right.ticks(8))
+        right.set_ylim(shown.right.low, shown.right.high)
+    for panel in (left, right):
+        panel.spines[["top"] if shown.right else ["top", "right"]].set_visible(False)
+        panel.tick_params(labelsize=_TEXT, colors=_INK)
+
+
+def _scale(side: matplotlib.axis.Axis, axis: Axis, ticks: Ticks) -> None:
+    positions, texts = ticks
+    shown = [lettered(text, _LINE) for text in texts]
+    side.set_ticks(positions)
+    for label, (_, font) in zip(side.set_ticklabels([text for text, _ in shown]), shown, strict=True):
         label.set(**font)
-    panel.set_ylim(len(keys) - 0.4, -0.6)
-    if sheet := panel.get_figure(root=True):
-        sheet.set_figheight(max(_SIZE[1], 1.6 + 0.28 * len(keys)))
-    return rows
+    name, font = lettered(axis.name, _LINE if isinstance(side, matplotlib.axis.XAxis) else _LINE // 2)
+    side.set_label_text(name, size=_TEXT + 1, color=_INK, **font)
+
+
+def _legend(sheet: Figure, artists: Sequence[Artist], captions: Sequence[str]) -> None:
+    """Below the axes, in as many columns as fit. The sheet grows to hold it."""
+    shown = [lettered(caption, _LINE, lines=2) for caption in captions]
+    lengths = [len(caption) + 7 for caption in captions]
+    fitting = (
+        n for n in (4, 3, 2) if sum(max(part, default=0) for part in np.array_split(lengths, n)) <= _LINE + 8
+    )
+    columns = next(fitting, 1)
+    texts = [text for text, _ in shown]
+    legend = sheet.legend(
+        artists, texts, loc="outside lower center", ncols=columns, frameon=False, fontsize=_TEXT
+    )
+    for entry, (_, font) in zip(legend.get_texts(), shown, strict=True):
+        entry.set(**font)
+    for handle in legend.legend_handles:
+        if isinstance(handle, PathCollection):
+            handle.set_sizes([50])
+    sheet.set_figheight(sheet.get_figheight() + 0.25 * ((len(captions) - 1) // columns))

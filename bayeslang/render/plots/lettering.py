@@ -1,5 +1,6 @@
 """Users' text for Matplotlib: never mathematics, and in fonts that have its characters."""
 
+import textwrap
 from functools import cache
 from typing import Any
 
@@ -11,11 +12,13 @@ _USUAL = "DejaVu Sans"
 """It comes with Matplotlib."""
 
 
-def lettered(text: str, cells: int) -> tuple[str, dict[str, Any]]:
+def lettered(text: str, cells: int, lines: int = 1) -> tuple[str, dict[str, Any]]:
     """The text to draw, and the properties to draw it with. A character in no font is spelt as its escape."""
-    text = clipped(PLAIN.one_line(text), cells)
+    text = clipped(PLAIN.one_line(text), cells * lines)
     fonts = {character: _font_with(character) for character in text}
     shown = "".join(c if fonts[c] else c.encode("unicode_escape").decode() for c in text)
+    if lines > 1:
+        shown = textwrap.fill(shown, cells)
     families = list(dict.fromkeys([_USUAL, *filter(None, fonts.values())]))
     return shown, {"family": families, "parse_math": False, "usetex": False}
 
@@ -28,7 +31,7 @@ def _font_with(character: str) -> str | None:
     )
     if ord(character) in _characters(_USUAL):
         return _USUAL
-    return next((family for family in installed if ord(character) in _characters(family)), None)
+    return next((family for family in sorted(installed) if ord(character) in _characters(family)), None)
 
 
 @cache

@@ -14,7 +14,7 @@ _FORMS = {
     "observe": "`observe SUCCESSES of TRIALS`, `observe DATA ~ DISTRIBUTION` or `observe EVENT`",
     "credible": "`credible [LEVEL] [equal|shortest|lower|upper] [for X]`",
     "sample": "`sample N of X`",
-    "plot": '`plot X [to "file.png"]`',
+    "plot": '`plot X, Y against X, EXPR for x in A..B [title "…"] [to "file.png"]`',
     "odds": "`odds A [against B]`",
     "bayesfactor": "`bayesfactor A [against B]`",
     "prob": "`prob EVENT [given EVENT]`",

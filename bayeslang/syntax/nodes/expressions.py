@@ -118,12 +118,12 @@ class Expressions:
     def expressions(self, parts: Parts) -> Phrase:
         return Phrase("", tuple(parts[::2]), cover(parts))
 
-    arguments = expressions
+    arguments = layers = expressions
 
     def given(self, parts: Parts) -> Phrase:
         return Phrase("given" if parts[0].text == "|" else word_of(parts), tuple(parts[1::2]), cover(parts))
 
-    against = file = given
+    against = file = title = given
 
     def call(self, parts: Parts) -> tree.Call | tree.Question:
         token, bracket, arguments, against, given, _ = parts

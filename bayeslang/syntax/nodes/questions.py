@@ -2,7 +2,7 @@
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.syntax import tree
-from bayeslang.syntax.nodes.parts import Parts, cover, item_of, items_of, unbracketed, word_of
+from bayeslang.syntax.nodes.parts import Parts, Phrase, cover, item_of, items_of, unbracketed, word_of
 
 
 class Questions:
@@ -36,9 +36,20 @@ class Questions:
         return tree.Question("sample", _optional(parts[3]), items_of(parts[4]), cover(parts), amount=parts[1])
 
     def plot(self, parts: Parts) -> tree.Question:
-        phrases = {phrase.word: phrase for phrase in parts[2:]}
-        given, file = items_of(phrases.get("given")), item_of(phrases.get("to"))
-        return tree.Question("plot", _optional(parts[1]), given, cover(parts), file=file)
+        phrases: dict[str, Phrase] = {}
+        for phrase in parts[2:]:
+            if phrases.setdefault(phrase.word, phrase) is not phrase:
+                raise BayesError(f"a plot has one `{phrase.word}`", "leave one of them out", phrase.span)
+        given, file, title = items_of(phrases.get("given")), *map(item_of, map(phrases.get, ("to", "title")))
+        return tree.Question(
+            "plot", tuple(map(_layer, items_of(parts[1]))), given, cover(parts), file=file, title=title
+        )
+
+    def pair(self, parts: Parts) -> tree.Against:
+        return tree.Against(parts[0], item_of(parts[1]), cover(parts))
+
+    def curve(self, parts: Parts) -> tree.Comprehension:
+        return tree.Comprehension("curve", None, parts[0], (parts[1],), cover(parts))
 
     def value(self, parts: Parts) -> tree.Question:
         expression, given = parts
@@ -51,6 +62,13 @@ class Questions:
                 "`given` belongs inside the question's brackets", f"write `{inside}`", given.span
             )
         return expression
+
+
+def _layer(node: tree.Expression) -> tree.Expression:
+    """`likelihood(p)` is a question that only a plot can ask."""
+    if isinstance(node, tree.Call) and node.callee.name == "likelihood":
+        return tree.Question("likelihood", node.arguments, (), node.span, callee=node.callee)
+    return node
 
 
 def _refuse_lookalike(expression: tree.Expression) -> None:

@@ -1,0 +1,124 @@
+"""`plot`: which kind of layer each of its expressions is."""
+
+import numpy as np
+
+from bayeslang.errors import BayesError, LimitError
+from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.asking import curves, subjects
+from bayeslang.interpreter.asking.conditions import conditions
+from bayeslang.interpreter.asking.questions import Posed, prepared
+from bayeslang.interpreter.expressions import calls
+from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.values import NUMERIC, Outcome, Quantity, constant
+from bayeslang.interpreter.wording import brief, mismatch, quoted, words
+from bayeslang.model.expression import Expr, size_of
+from bayeslang.questions.answers import Answer
+from bayeslang.questions.ask import ask
+from bayeslang.questions.plots.request import MOST_ROWS, Figure, Request
+from bayeslang.questions.question import Question, Subject
+from bayeslang.syntax import tree
+
+MOST_LAYERS = 12
+
+
+def pose(scope: Scope, node: tree.Question) -> Posed | Answer:
+    """A plot with a quantity in it is a question about that, which `explain` can take up."""
+    layers = subjects.arguments(scope, node)
+    requests = [each for layer in layers for each in _requests(scope, layer)]
+    if len(requests) > MOST_LAYERS:
+        message = f"this has {len(requests):,} layers, which is past the limit of {MOST_LAYERS}"
+        raise LimitError(message, "draw them in several plots")
+    given = conditions(scope, node.given)
+    if given.variables:
+        raise BayesError("a plot is given an event, not a variable", f"write `given {given.heading} = …`")
+    drawn = [Quantity(each.term) for request in requests for each in (request.y, request.x) if each]
+    drawn, given, posterior = prepared(scope, drawn, given)
+    requests = _with_terms(requests, drawn)
+    title = node.title and conversions.caption(scope, node.title)
+    about = tuple(each.y for each in requests if each.kind in ("quantity", "distribution"))[:1]
+    figure = Figure(tuple(requests), ", ".join(map(subjects.words_of, layers)), title)
+    question = Question("plot", about, given.words, figure)
+    return Posed(posterior, question, given, ()) if about else ask(posterior, question)
+
+
+def _with_terms(requests: list[Request], drawn: list[Quantity]) -> list[Request]:
+    remaining = (each.term for each in drawn)
+    return [
+        each._replace(
+            y=each.y._replace(term=next(remaining)), x=each.x and each.x._replace(term=next(remaining))
+        )
+        for each in requests
+    ]
+
+
+def _requests(scope: Scope, node: tree.Expression | tree.Against) -> list[Request]:
+    if isinstance(node, tree.Against):
+        return [_pair(scope, node)]
+    if isinstance(node, tree.Comprehension) and node.kind == "curve":
+        return curves.requests(scope, node, MOST_LAYERS)
+    if isinstance(node, tree.Question) and _is_likelihood(scope, node):
+        return [_likelihood(scope, node)]
+    value = scope.value(node)
+    quantity = conversions.materialised(scope, subjects.quantity(scope, "plot", value, node))
+    subject = _subject(scope, quantity, node)
+    if isinstance(quantity.term, np.ndarray) and not _is_few_estimates(quantity):
+        return [Request("data", subject.words, subject)]
+    is_fixed = subjects.is_distribution(value) or (isinstance(value, Quantity) and value.is_table)
+    is_fixed = is_fixed and isinstance(quantity.term, Outcome) and not quantity.term.law.parents
+    return [Request("distribution" if is_fixed else "quantity", subject.words, subject)]
+
+
+def _is_few_estimates(known: Quantity) -> bool:
+    """Such as `mean(rate)`, whose numbers are read by their keys."""
+    return known.keys is not None and len(known.keys) <= MOST_ROWS and known.kind in NUMERIC
+
+
+def _subject(scope: Scope, quantity: Quantity, node: tree.Expression) -> Subject:
+    if size_of(quantity.term) == 0:
+        raise BayesError(f"{quoted(node.span)} is empty", None, node.span)
+    if isinstance(quantity.term, str):
+        hint = f"for a title, write `title {brief(node.span)}`"
+        raise BayesError(f"{quoted(node.span)} has nothing random in it", hint, node.span)
+    return subjects.subject(scope, quantity, node)
+
+
+def _is_likelihood(scope: Scope, node: tree.Question) -> bool:
+    return node.word == "likelihood" and not (node.callee and calls.own_function(scope, node.callee))
+
+
+def _likelihood(scope: Scope, node: tree.Question) -> Request:
+    if len(node.arguments) > 1:
+        raise BayesError("`likelihood` takes one unknown", "write `likelihood(p)`", node.span)
+    (unknown,) = node.arguments or [subjects.only_prior(scope, node.span, "likelihood({})")]
+    quantity = conversions.as_quantity(scope.value(unknown), unknown.span, "an unknown")
+    if quantity.is_constant or quantity.is_list:
+        hint = f"pick one element, as in `{brief(unknown.span)}[…]`" if not quantity.is_constant else None
+        raise mismatch(quantity, "one unknown", unknown.span, hint)
+    return Request("likelihood", words(node.span), _subject(scope, quantity, unknown))
+
+
+def _pair(scope: Scope, node: tree.Against) -> Request:
+    sides, _ = conversions.aligned([_side(scope, each) for each in (node.y, node.x)], node.span)
+    if any(data.has_columns(each.term) for each in sides):  # Together, so that rows stay paired.
+        terms = data.materialise([each.term for each in sides], scope.reads)
+        sides = [
+            each._replace(term=term) if isinstance(term, Expr) else constant(term)
+            for each, term in zip(sides, terms, strict=True)
+        ]
+    y, x = (conversions.materialised(scope, each) for each in sides)
+    if y.kind not in NUMERIC:
+        hint = f"labels go along the bottom: `{brief(node.x.span)} against {brief(node.y.span)}`"
+        raise mismatch(y, "a number", node.y.span, hint if x.kind in NUMERIC else None)
+    if x.is_list != y.is_list:
+        single, node_of_it = (y, node.y) if x.is_list else (x, node.x)
+        raise mismatch(single, "a list", node_of_it.span, "`against` pairs two lists, or two single values")
+    if x.kind not in NUMERIC and not x.is_constant and (x.is_list or y.is_constant):
+        raise mismatch(x, "a number", node.x.span)
+    across = subjects.subject(scope, x, node.x)
+    return Request("pair", words(node.span), _subject(scope, y, node.y), across)
+
+
+def _side(scope: Scope, node: tree.Expression) -> Quantity:
+    """A table is its values here, and a distribution a draw."""
+    value = scope.value(node)
+    return value if isinstance(value, Quantity) else subjects.quantity(scope, "plot", value, node)

@@ -1,0 +1,99 @@
+"""Values against known ones, as a curve or as points, with 95% intervals where they are random."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.table import are_labels
+from bayeslang.errors import BayesError
+from bayeslang.inference.posterior import Posterior
+from bayeslang.model import vectors
+from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.numerics.arithmetic import HALF, Array, to_float
+from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.limits import afresh, check_time
+from bayeslang.questions.answers.plot import Curve
+from bayeslang.questions.elements import Elements, marginal_of
+from bayeslang.questions.plots.distributions import texts
+from bayeslang.questions.plots.ranges import TAIL, central
+from bayeslang.questions.plots.request import Request
+
+DRAWS = 40_000
+"""The ends of a normal's 95% interval then have a standard error of 0.34% of its width."""
+_AT_ONCE = 101
+_MOST_POINTS, _MOST_INTERVALS = 5000, 500
+
+
+def layer(posterior: Posterior, request: Request, notes: list[str]) -> Curve:
+    assert request.x
+    x, y = (
+        each if size_of(each) is not None else vectors.stack(each)
+        for each in (request.x.term, request.y.term)
+    )
+    if request.kind == "pair":
+        x, y = _thinned(x, y, notes)
+    if isinstance(x, Expr):
+        notes.append(f"`{request.x.words}` is random, and is drawn at its median")
+        x = _intervals(posterior, x)[1]
+    lower, y, upper = _intervals(posterior, y) if isinstance(y, Expr) else (None, to_float(y), None)
+    x = texts(x) if are_labels(x) or x.dtype == bool else to_float(x)
+    shown = np.isfinite(y) & (x.dtype == object or np.isfinite(x))
+    if not shown.any():
+        raise BayesError(f"`{request.words}` has no finite value to draw")
+    if request.kind == "pair" and not shown.all():
+        notes.append(f"the plot leaves out the infinite values of `{request.words}`")
+    if x.dtype != object:
+        x = np.where(np.isfinite(x), x, np.nan)
+    band = None if lower is None or upper is None else (lower, upper)
+    return Curve(request.words, x, np.where(shown, y, np.nan), band, request.kind == "curve" and len(x) > 1)
+
+
+def _thinned(x: Term, y: Term, notes: list[str]) -> tuple[Term, Term]:
+    """Of too many points, a fixed random choice, with the outermost."""
+    count, known = size_of(y) or 1, [each for each in (x, y) if not isinstance(each, Expr)]
+    most = _MOST_POINTS if len(known) == 2 else _MOST_INTERVALS
+    if count <= most:
+        return x, y
+    numbers = [to_float(each) for each in known if not are_labels(each)]
+    outermost = [int(find(each)) for each in numbers for find in (np.argmin, np.argmax)]
+    chosen = [*outermost, *np.random.default_rng(0).choice(count, most, replace=False).tolist()]
+    kept = np.sort(list(dict.fromkeys(chosen))[:most])
+    notes.append(f"the plot shows {most:,} of {count:,} points")
+    return vectors.take(x, kept), vectors.take(y, kept)
+
+
+def summarised(marginals: Iterable[Marginal]) -> Array:
+    """Three rows: the lower ends of the 95% intervals, the medians, and the upper ends."""
+    rows = [np.insert(central(each, TAIL), 1, to_float(each.quantile(HALF).value)) for each in marginals]
+    return np.array(rows).T
+
+
+def _intervals(posterior: Posterior, vector: Term) -> Array:
+    """As `summarised`. An element may be a constant, as the NaN of a gap is."""
+    elements = vectors.elements(vector)
+    is_random = np.array([isinstance(each, Expr) for each in elements])
+    ends = np.tile([np.nan if isinstance(each, Expr) else to_float(each) for each in elements], (3, 1))
+    random = vector if is_random.all() else vectors.take(vector, np.flatnonzero(is_random))
+    ends[:, is_random] = _random_intervals(posterior, random)
+    return ends
+
+
+def _random_intervals(posterior: Posterior, vector: Term) -> Array:
+    """An integral for each point would take seconds, so without a formula they are read from draws."""
+    size = size_of(vector) or 1
+    probes = (marginal_of(posterior, vectors.take(vector, i)) for i in (size // 3, size - 1))
+    if all(each.method <= Method.CLOSED_FORM for each in probes):
+        return summarised(Elements(posterior, vector))
+    parts = []
+    for positions in np.array_split(np.arange(size), -(-size // _AT_ONCE)):
+        check_time()
+        with afresh():  # The same draws for each part, so that the parts join up.
+            draws = drawn(posterior, vectors.take(vector, positions))
+        parts.append(np.quantile(draws, [float(TAIL), 0.5, float(1 - TAIL)], axis=1, method="inverted_cdf"))
+    return np.concatenate(parts, axis=1)
+
+
+def drawn(posterior: Posterior, vector: Term) -> Array:
+    """A row of joint draws for each element."""
+    return np.asarray(posterior.sample(vector, DRAWS), dtype=float)

@@ -1,0 +1,59 @@
+"""Forest plots: a row for each element of indexed quantities, and for each single one beside them."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from bayeslang.distributions.table import Table
+from bayeslang.errors import BayesError
+from bayeslang.inference.posterior import Posterior
+from bayeslang.model import vectors
+from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.answers.plot import Forest, Plot
+from bayeslang.questions.elements import Elements
+from bayeslang.questions.plots.curves import summarised
+from bayeslang.questions.plots.distributions import NO_PRIOR
+from bayeslang.questions.plots.ranges import WIDEST, Span, hull, padded
+from bayeslang.questions.plots.request import MOST_ROWS, Request
+
+
+def plot(posterior: Posterior, requests: tuple[Request, ...], notes: list[str]) -> Plot:
+    indexed = [request for request in requests if size_of(request.y.term) is not None]
+    rows = [_rows(request, len(indexed) > 1, notes) for request in requests]
+    layers = [_forest(posterior, each.words, *row) for each, row in zip(requests, rows, strict=True)]
+    low, high = _span(layers)
+    if len(requests) == 1 and requests[0].kind == "quantity" and isinstance(requests[0].y.term, Expr):
+        layers = [layers[0]._replace(name="posterior" if posterior.factors else "prior")]
+        if posterior.factors:
+            with suppress(*NO_PRIOR):
+                layers.insert(0, _forest(posterior.prior, "prior", *rows[0])._replace(dashed=True))
+        if np.ptp(_span(layers)) <= WIDEST * (high - low):
+            low, high = _span(layers)
+    room, x_name = (high - low) / 25, indexed[0].words if len(requests) == 1 else ""
+    return Plot(layers=tuple(layers), span=padded(low - room, high + room), x_name=x_name)
+
+
+def _rows(request: Request, in_full: bool, notes: list[str]) -> tuple[Term, list[str]]:
+    """The vector of the rows that are shown, and their names."""
+    term, count = request.y.term, size_of(request.y.term)
+    if count is None:
+        return vectors.stack(term), [request.words]
+    if count > MOST_ROWS:
+        notes.append(f"the plot shows the first {MOST_ROWS} of {count:,} keys")
+        term = vectors.take(term, np.arange(MOST_ROWS))
+    keys = map(key_text, request.y.index[:MOST_ROWS].tolist())
+    return term, [f"{request.words}[{key}]" if in_full else key for key in keys]
+
+
+def _forest(posterior: Posterior, name: str, vector: Term, keys: list[str]) -> Forest:
+    elements = list(Elements(posterior, vector))
+    if any(isinstance(each, Table) and each.labelled for each in elements):
+        raise BayesError(
+            f"`{name}` has labels for values, so it has no intervals", "plot one element at a time"
+        )
+    return Forest(name, keys, *summarised(elements))
+
+
+def _span(layers: list[Forest]) -> Span:
+    return hull(np.concatenate([end for each in layers for end in (each.lower, each.upper)]))

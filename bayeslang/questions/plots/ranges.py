@@ -1,0 +1,70 @@
+"""The range of values over which a distribution is worth drawing."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.errors import AccuracyError
+from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.estimate import Method
+from bayeslang.questions.plots.request import MOST_ROWS
+
+Span = tuple[float, float]
+NEAR_TAIL, TAIL, FAR_TAIL = Fraction(1, 10), Fraction(1, 40), Fraction(1, 2000)
+LEAST_MASS = 1e-6
+"""What may be left out of an endless run of point masses."""
+WIDEST = 3
+"""To show more of the prior, the range may grow to this many times what the posterior needs."""
+
+
+def central(marginal: Marginal, tail: Fraction) -> Array:
+    """The interval that leaves out `tail` on each side."""
+    return np.array([to_float(marginal.quantile(tail, upper).value) for upper in (False, True)])
+
+
+def support(marginal: Marginal) -> Array:
+    return np.array([to_float(end) for end in marginal.support])
+
+
+def hull(values: ArrayLike) -> Span:
+    """The least and the greatest, past any NaN."""
+    return float(np.nanmin(values)), float(np.nanmax(values))
+
+
+def span_of(marginal: Marginal, priors: Sequence[Marginal] = ()) -> Span:
+    """Nearly all of a distribution, and as much of its prior and its support as leaves it room."""
+    every = [marginal, *priors]
+    if not any(each.has_density for each in every):
+        atoms = filter(None, (each.atoms(LEAST_MASS) for each in every))
+        values = np.concatenate([to_float(each.values) for each in atoms])
+        if len(np.unique(values)) <= MOST_ROWS:
+            return hull(values)
+    span = needed = _bulk(marginal)
+    wanted = [central(prior, tail) for prior in priors for tail in (NEAR_TAIL, TAIL)]
+    for other in *wanted, *map(support, every):
+        other = np.where(np.isfinite(other), other, span)
+        longer = np.array([min(span[0], other[0]), max(span[1], other[1])])
+        span = longer if np.ptp(longer) <= WIDEST * (np.ptp(needed) or np.inf) else span
+    return hull(span)
+
+
+def _bulk(marginal: Marginal) -> Array:
+    middle = central(marginal, TAIL)
+    if marginal.method == Method.SAMPLING:  # A far quantile would take millions of draws.
+        wide = np.clip(middle + np.ptp(middle) * np.array([-0.3, 0.3]), *support(marginal))
+    else:
+        wide = central(marginal, FAR_TAIL)
+    if width := np.ptp(middle):  # A heavy tail would squeeze the rest into a line.
+        wide = np.clip(wide, middle[0] - width / 2, middle[1] + width / 2)
+    return np.asarray(wide)
+
+
+def padded(low: float, high: float) -> Span:
+    """A range that has a length."""
+    if not np.isfinite(high - low):
+        raise AccuracyError("the values are spread too widely to draw", "plot a bounded function of them")
+    room = 0.0 if low < high else max(abs(low), 1.0) / 2
+    return float(low - room), float(high + room)

@@ -1,0 +1,213 @@
+"""The one description of a figure: its axes, marks and legend, which the terminal and pictures both draw."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.questions.answers.plot import Contours, Curve, Density, Forest, Histogram, Layer, Masses, Plot
+from bayeslang.questions.plots.ranges import Span, hull, padded
+from bayeslang.render.plots import marks
+from bayeslang.render.plots.axes import Axis
+from bayeslang.render.plots.marks import CROWD, Mark
+from bayeslang.render.style import PLAIN, clipped
+
+_HEADROOM, _MARGIN = 1.08, 0.04
+_LONGEST_LABEL = 24
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?")
+
+
+class Scene(NamedTuple):
+    title: str
+    x: Axis
+    y: Axis
+    """With `labels`, it has a row for each, the first at the top."""
+    marks: list[Mark]
+    right: Axis | None = None
+
+
+def scene(plot: Plot) -> Scene:
+    if isinstance(plot.layers[0], Forest):
+        return _forest(plot)
+    if is_of_labels(plot):
+        return _labels(plot)
+    layers, labels = _numbered(plot.layers)
+    drawn = _coloured(plot, [_marks(plot, layer) for layer in layers])
+    on_right = [mark for mark in drawn if mark.right]
+    right = Axis("probability of a point", 0, _top(on_right)) if on_right else None
+    on_left = [mark for mark in drawn if not mark.right]
+    return Scene(plot.title, _across(plot, drawn, labels), _up(plot, on_left), drawn, right)
+
+
+def is_of_labels(plot: Plot) -> bool:
+    return plot.span is None and isinstance(plot.layers[0], Density)
+
+
+def _coloured(plot: Plot, groups: Iterable[Iterable[Mark]]) -> list[Mark]:
+    """A colour for each layer. A posterior has the first, though its prior is listed before it."""
+    colours = [1, 0] if plot.prior else range(len(plot.layers))
+    return [
+        mark._replace(colour=colour) for colour, group in zip(colours, groups, strict=True) for mark in group
+    ]
+
+
+def _rows(keys: list[str], name: str = "") -> Axis:
+    labels = {float(-row): _brief(key) for row, key in enumerate(keys)}
+    return Axis(name, 0.5 - len(keys), 0.5, labels=labels)
+
+
+def _brief(label: str) -> str:
+    return clipped(PLAIN.one_line(label), _LONGEST_LABEL)
+
+
+def _forest(plot: Plot) -> Scene:
+    keys, groups = list[str](), []
+    for layer in plot.layers:
+        assert isinstance(layer, Forest)
+        groups.append(marks.forest(layer, -np.arange(len(keys), len(keys) + len(layer.keys), dtype=float)))
+        keys += [] if layer.dashed else layer.keys
+    return Scene(plot.title, Axis(plot.x_name, *plot.span or (0, 1)), _rows(keys), _coloured(plot, groups))
+
+
+def _labels(plot: Plot) -> Scene:
+    groups, thickness = [], 0.76 / len(plot.layers)
+    for place, layer in enumerate(plot.layers):
+        assert isinstance(layer, Density)
+        assert layer.bars
+        keys, lengths, _ = layer.bars
+        rows = -np.arange(len(keys)) - (place - (len(plot.layers) - 1) / 2) * thickness
+        groups.append(marks.bars(layer, Mark("rows", lengths, rows, size=thickness)))
+    drawn = _coloured(plot, groups)
+    longest = max(mark.x.max() for mark in drawn)
+    return Scene(
+        plot.title, Axis(plot.y_name or "probability", 0, 1.14 * longest), _rows(keys.tolist()), drawn
+    )
+
+
+def _numbered(layers: tuple[Layer, ...]) -> tuple[list[Layer], dict[float, str] | None]:
+    """The layers with positions for the labels along x, and those labels. Dates are spaced by their times."""
+    named = {
+        i: each
+        for i, each in enumerate(layers)
+        if isinstance(each, Curve | Masses) and each.x.dtype == object
+    }
+    if not named:
+        return list(layers), None
+    texts = list(dict.fromkeys(text for each in named.values() for text in each.x.tolist()))
+    positions = np.arange(len(texts), dtype=float)
+    if all(map(_DATE.fullmatch, texts)):
+        with suppress(ValueError):
+            positions = np.array(texts, "datetime64[ms]").astype(float)
+    places = dict(zip(texts, positions.tolist(), strict=True))
+    moved = {i: each._replace(x=np.array([places[text] for text in each.x])) for i, each in named.items()}
+    return [moved.get(i, each) for i, each in enumerate(layers)], {
+        x: _brief(text) for text, x in places.items()
+    }
+
+
+def _marks(plot: Plot, layer: Layer) -> Iterator[Mark]:
+    match layer:
+        case Histogram():
+            yield from marks.histogram(layer, len(plot.layers) == 1)
+        case Curve():
+            yield from marks.curve(layer)
+        case Contours():
+            yield from marks.contours(layer)
+        case Masses():
+            yield from marks.masses(layer)
+        case Density():
+            yield from marks.density(layer, layer.curve) if layer.curve else ()
+            yield from _point_masses(plot, layer)
+
+
+def _point_masses(plot: Plot, layer: Density) -> Iterable[Mark]:
+    """Bars, side by side where there is room. Dots where bars would hide something."""
+    if not layer.bars:
+        return ()
+    x, y, _ = layer.bars
+    if plot.ceiling or _is_spread_out(plot, x):
+        return marks.stems(layer, layer.bars)
+    solid = [each for each in plot.layers if not (isinstance(each, Density) and each.dashed)]
+    are_bars = all(isinstance(each, Density) for each in solid) and (len(solid) == 1 or len(x) <= CROWD)
+    if layer.dashed or not are_bars:
+        return marks.dots(layer, layer.bars)
+    place = next(i for i, each in enumerate(solid) if each is layer)
+    width = _spacing(x, np.ptp(plot.span or (0, 1))) * (0.8 if len(x) <= CROWD else 1.15) / len(solid)
+    return marks.bars(layer, Mark("bars", x + (place - (len(solid) - 1) / 2) * width, y, size=width))
+
+
+def _is_spread_out(plot: Plot, x: Array) -> bool:
+    """Whether point masses have no scale in common with the other layers."""
+    if any(
+        isinstance(each, Contours | Masses) or (isinstance(each, Curve) and not each.joined)
+        for each in plot.layers
+    ):
+        return True
+    return any(isinstance(each, Histogram) for each in plot.layers) and (len(x) == 1 or bool((x % 1).any()))
+
+
+def _spacing(x: Array, extent: float) -> float:
+    """The room that each bar has. Of a crowd, a few may overlap."""
+    gaps = np.diff(x) if len(x) > 1 else np.array([extent / 4])
+    return max(float(np.median(gaps) if len(x) > CROWD else gaps.min()), extent / 200)
+
+
+def _across(plot: Plot, drawn: list[Mark], labels: dict[float, str] | None) -> Axis:
+    """Curves reach the ends. Bars and points have room."""
+    reaches = [mark.size / 2 if mark.shape == "bars" else 0.0 for mark in drawn]
+    edges = [mark.x + side * reach for mark, reach in zip(drawn, reaches, strict=True) for side in (-1, 1)]
+    low, high = padded(*hull(np.concatenate([plot.span or [], *edges])))
+    if labels and len(labels) > 1:
+        room = max(_MARGIN / 2, 0.5 / (len(labels) - 1))
+    elif any(isinstance(layer, Masses) for layer in plot.layers):
+        room = 2 * _MARGIN
+    else:
+        room = _MARGIN / 2 * any(mark.shape not in ("line", "dashes", "area") for mark in drawn)
+    whole = all((_values(layer) % 1 == 0).all() for layer in plot.layers) if labels is None else False
+    return Axis(plot.x_name, *_widened((low, high), room), whole, plot.logarithmic, labels)
+
+
+def _values(layer: Layer) -> Array:
+    """Those along x, enough to tell whether they are counts."""
+    if isinstance(layer, Density) and layer.bars and not layer.curve:
+        return layer.bars.x
+    if isinstance(layer, Histogram):
+        return layer.edges + 0.5
+    return layer.x if isinstance(layer, Curve | Masses) else np.array([0.5])
+
+
+def _widened(span: Span, share: float) -> Span:
+    room = share * (span[1] - span[0])
+    return padded(span[0] - room, span[1] + room)
+
+
+def _top(drawn: list[Mark]) -> float:
+    return max(float(np.nanmax(mark.y, initial=0)) for mark in drawn) * _HEADROOM or 1.0
+
+
+def _up(plot: Plot, drawn: list[Mark]) -> Axis:
+    if all(isinstance(layer, Density | Histogram) for layer in plot.layers):
+        bars = [mark for mark in drawn if mark.shape == "bars"]
+        top = max(plot.ceiling, _top(bars) if bars else 0) if plot.ceiling else _top(drawn)
+        name = plot.y_name or _height_name(plot)
+        return Axis(name, 0, top, whole=name == "count")
+    values = np.concatenate([np.append(mark.y, mark.base if mark.shape == "area" else []) for mark in drawn])
+    from_zero = any(isinstance(layer, Density | Histogram) for layer in plot.layers)
+    values = np.append(values[np.isfinite(values)], [0.0] * from_zero)
+    low, high = _widened(
+        padded(*hull(values)), 2 * _MARGIN if isinstance(plot.layers[0], Masses) else _MARGIN
+    )
+    if from_zero and values.min() == 0:
+        low = 0.0
+    return Axis("" if from_zero else plot.y_name, low, high, whole=bool((values % 1 == 0).all()))
+
+
+def _height_name(plot: Plot) -> str:
+    if plot.logarithmic:
+        return "density per decade"
+    if len(plot.layers) == 1 and isinstance(plot.layers[0], Histogram):
+        return "count"
+    return "probability" if plot.span and not plot.ceiling else "density"
