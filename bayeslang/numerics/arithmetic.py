@@ -297,6 +297,14 @@ def argmax(values: Array) -> Value:
     return best
 
 
+def ordered(values: Array) -> Array:
+    """Sorted along the first axis."""
+    if not is_rational_array(values):
+        return np.sort(values, axis=0)
+    by_floats = np.take_along_axis(values, to_float(values).argsort(axis=0), axis=0)
+    return np.sort(as_objects(values), axis=0) if np.any(less(by_floats[1:], by_floats[:-1])) else by_floats
+
+
 def pick(values: Array, positions: Value) -> Value:
     """For each place on the other axes, the element at a position on the first."""
     return np.take_along_axis(values, np.asarray(positions)[None], axis=0)[0]

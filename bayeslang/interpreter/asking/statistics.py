@@ -129,4 +129,4 @@ def _commonest(values: Array, node: tree.Question, span: Span) -> Meaning:
 def _quantile(values: Array, level: Term) -> Value:
     """As for a discrete variable: the smallest value whose share reaches the level."""
     ranks = arithmetic.elementwise(lambda q: max(-int(-q * len(values) // 1), 1) - 1, level)
-    return arithmetic.scalar(np.sort(values)[ranks])
+    return arithmetic.scalar(arithmetic.ordered(values)[ranks])

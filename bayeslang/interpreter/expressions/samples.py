@@ -49,13 +49,13 @@ def _mean(values: Term) -> Term:
 
 
 def _middle(values: Array) -> Value:
-    ordered, count = np.sort(values, axis=0), len(values)
+    ordered, count = arithmetic.ordered(values), len(values)
     return arithmetic.multiply(HALF, arithmetic.add(ordered[(count - 1) // 2], ordered[count // 2]))
 
 
 def _median(values: Term) -> Term:
     if not isinstance(values, Expr):
-        return _mean(np.sort(values)[(len(values) - 1) // 2 : len(values) // 2 + 1])
+        return _mean(arithmetic.ordered(values)[(len(values) - 1) // 2 : len(values) // 2 + 1])
     if values.size in (1, 2):
         return _mean(values)
     if values.size == 3:  # Quadrature takes up to three unknowns, and knows where `min` and `max` bend.

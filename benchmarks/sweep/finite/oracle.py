@@ -48,8 +48,8 @@ def transcendental(function, *xs):
     """A function that mpmath computes. Its result is recognised if it is rational."""
     try:
         value = function(*map(real, xs))
-    except ZeroDivisionError:
-        raise Undefined from None
+    except ZeroDivisionError:  # As in logit(1), which the language takes to be infinite.
+        raise LeftOut from None
     if not isinstance(value, mp.mpf) or mp.isnan(value):
         raise Undefined
     if (fraction := _as_fraction(value)) is None:
