@@ -13,7 +13,7 @@ from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMas
 from bayeslang.model.ranges import support
 from bayeslang.model.vectors import elements
 from bayeslang.numerics.arithmetic import HALF, Value, divide, to_float
-from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.interval import LINE, Interval
 
 _RANGES = {
     "cdf": Interval(0, 1),
@@ -81,10 +81,8 @@ class _Functional(Operator):
     def __init__(self, name: str, law: Law) -> None:
         super().__init__(name, self._value)
         self.law, self.own = law, int(name not in ("mean", "variance"))
-        if name in _RANGES:
-            self.range = _RANGES[name]
-        if name in ("mean", "quantile"):
-            self.range = support(law)
+        known = support(law) if name in ("mean", "quantile") else _RANGES.get(name, LINE)
+        self.rules["bounds"] = lambda *_: known
         if name == "cdf":
             self.log_tails = lambda *terms: tuple(
                 _Functional(tail, law)(*terms) for tail in ("logcdf", "logsf")

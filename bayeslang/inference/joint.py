@@ -13,7 +13,17 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same, subterms
 from bayeslang.model.crests import winds
-from bayeslang.model.expression import Apply, Expr, Operator, Point, Term, Variable, size_of, variables_of
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Operator,
+    Point,
+    Term,
+    Variable,
+    rewriter,
+    size_of,
+    variables_of,
+)
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
 from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.model.ranges import bounds, ends, law_is_discrete
@@ -150,20 +160,13 @@ def _is_flat(law: Law) -> bool:
 
 def rounded(term: Term) -> Term:
     """`term` with its vectors of fractions given their floats, once rather than at each evaluation."""
-    done: dict[Expr, Term] = {}
+    return rewriter(_with_floats, refold=False)(term)
 
-    def convert(part: Term) -> Term:
-        if isinstance(part, np.ndarray):
-            return unboxed(part)
-        if not isinstance(part, Apply) or isinstance(part.operator, vectors.Position):
-            return part
-        if part not in done:
-            arguments = tuple(map(convert, part.arguments))
-            unchanged = all(new is old for new, old in zip(arguments, part.arguments, strict=True))
-            done[part] = part if unchanged else Apply(part.operator, arguments, part.size)
-        return done[part]
 
-    return convert(term)
+def _with_floats(term: Term) -> Term | None:
+    if isinstance(term, np.ndarray):
+        return unboxed(term)
+    return term if isinstance(term, Apply) and isinstance(term.operator, vectors.Position) else None
 
 
 def _ranges(

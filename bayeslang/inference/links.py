@@ -14,7 +14,7 @@ from bayeslang.model.vectors import take, total
 from bayeslang.numerics.arithmetic import Floats, to_float
 from bayeslang.numerics.weight import Weight
 
-_log_logistic = Operator("log_logistic", fn.log_logistic)
+_log_logistic = fn.logistic.rules["log"]
 _log_complement = Operator("log_complement", lambda log: np.log(-np.expm1(log)))
 _counted = Operator("counted", lambda count, log: np.where(count == 0, 0.0, count * log))
 _logistic_counts = Operator(

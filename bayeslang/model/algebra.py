@@ -1,7 +1,8 @@
 """The structure of a term: is it affine or a monomial in some variables, and what is its derivative?"""
 
 from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,16 +12,19 @@ from bayeslang.model import vectors
 from bayeslang.model.expression import (
     Apply,
     Expr,
-    Operator,
     Term,
     Variable,
+    Walk,
     applies,
     mentions,
+    rewriter,
+    rule_of,
     size_of,
     substitute,
 )
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Number
+from bayeslang.numerics.limits import check_time
 
 
 class Affine(NamedTuple):
@@ -39,6 +43,7 @@ def affine(term: Term, variables: Collection[Variable]) -> Affine | None:
         return Affine(term, {})
     if not isinstance(term, Apply) or is_element(term):
         return Affine(0, {term: 1})
+    check_time()
     operator, arguments = term.operator, term.arguments
     inside = [a for a in arguments if isinstance(a, Expr) and not a.variables.isdisjoint(variables)]
     if operator is ops.add:
@@ -62,23 +67,16 @@ def affine(term: Term, variables: Collection[Variable]) -> Affine | None:
 
 def collected(term: Term) -> Term:
     """With like parts of each affine subterm or inequality gathered, so that they cancel exactly."""
-    done: dict[Expr, Term] = {}
-
-    def collect(part: Term) -> Term:
-        if not isinstance(part, Apply) or is_element(part):
-            return part
-        if part not in done:  # Shared parts stay shared.
-            done[part] = _gathered(part, collect)
-        return done[part]
-
-    return collect(term)
+    return rewriter(_gathered)(term) if isinstance(term, Apply) else term
 
 
-def _gathered(term: Apply, collect: Callable[[Term], Term]) -> Term:
+def _gathered(term: Term) -> Term | None:
+    if not isinstance(term, Apply) or is_element(term):
+        return term
     compares = term.operator in (ops.less, ops.at_most)
     form = affine(ops.subtract(*term.arguments) if compares else term, term.variables)
     if form is None:
-        return term.operator(*map(collect, term.arguments))
+        return None
     moving = ops.add(*(ops.multiply(slope, atom) for atom, slope in form.slopes.items()))
     return term.operator(moving, ops.negate(form.offset)) if compares else ops.add(form.offset, moving)
 
@@ -118,13 +116,17 @@ def _identity(atom: Expr) -> object:
 
 def monomial(term: Term, variable: Expr) -> tuple[Term, Number] | None:
     """`term` as `coefficient × variable^exponent`, for a positive variable or an atom of one."""
+    return Walk(partial(_monomial, variable))(term)  # type: ignore[no-any-return]
+
+
+def _monomial(variable: Expr, term: Term, of: Walk[Any]) -> tuple[Term, Number] | None:
     if same(term, variable):
         return 1, 1
     if not isinstance(term, Expr) or term.variables.isdisjoint(variable.variables):
         return term, 0
     if not isinstance(term, Apply) or term.operator not in (ops.add, ops.multiply, ops.divide, ops.power):
         return None
-    parts = [monomial(argument, variable) for argument in term.arguments]
+    parts = list(map(of, term.arguments))
     if None in parts:
         return None
     coefficients, exponents = zip(*parts, strict=True)
@@ -151,6 +153,7 @@ def same(a: Term, b: Term) -> bool:
     if a is b:
         return True
     if isinstance(a, Apply) and isinstance(b, Apply):
+        check_time()
         alike = (
             a.operator is b.operator and len(a.arguments) == len(b.arguments) and a.variables == b.variables
         )
@@ -182,61 +185,40 @@ def subterms(*terms: Term) -> Iterator[Expr]:
                 pending.extend(reversed(term.arguments))
 
 
-_SLOPES: dict[Operator, Callable[[Term], Term]] = {
-    fn.exp: fn.exp,
-    fn.log: lambda x: ops.divide(1, x),
-    fn.logistic: lambda x: ops.multiply(fn.logistic(x), fn.logistic(ops.negate(x))),
-    fn.logit: lambda p: ops.divide(1, ops.multiply(p, ops.subtract(1, p))),
-    fn.sin: fn.cos,
-    fn.cos: lambda x: ops.negate(fn.sin(x)),
-    fn.tan: lambda x: ops.power(fn.cos(x), -2),
-    fn.absolute: lambda x: ops.where(ops.less(x, 0), -1, 1),
-}
-STEPS = (*ops.COMPARISONS, *ops.CONNECTIVES, fn.floor, fn.ceil, fn.nearest_integer, vectors.argmax)
-"""Operators whose value is constant between jumps."""
+def applications(*terms: Term) -> Iterator[Apply]:
+    """Each use of an operator within `terms`, once."""
+    return (part for part in subterms(*terms) if isinstance(part, Apply))
 
 
 def derivative(term: Term, variable: Variable) -> Term:
     """The derivative of a term in a scalar variable, between its kinks and jumps."""
-    known: dict[Expr, Term] = {variable: 1}
 
-    def slope(part: Term) -> Term:
-        if not mentions(part, variable):
+    def chain_rule(part: Term, slope: Walk[Term]) -> Term:
+        if not mentions(part, variable) or "is_step" in (rules := part.operator.rules):
             return 0
-        if part not in known:
-            known[part] = _chain_rule(part, variable, slope)
-        return known[part]
+        arguments = list(part.arguments)
+        if linear := rules.get("linear_in"):
+            arguments[linear] = (_spread_like(x, slope(x)) for x in arguments[linear])
+            return part.operator(*arguments)
+        if (rule := rules.get("derivative")) is None:
+            return _central_difference(part, variable)
+        moving = (i for i, argument in enumerate(arguments) if mentions(argument, variable))
+        return ops.add(*(_times(rule(i, *arguments), slope(arguments[i])) for i in moving))
 
-    return slope(term)
+    return Walk(chain_rule, {variable: 1})(term)
 
 
-def _chain_rule(term: Apply, variable: Variable, slope: Callable[[Term], Term]) -> Term:
-    operator, arguments = term.operator, term.arguments
-    if operator in STEPS or isinstance(operator, vectors.Position):
-        return 0
-    if operator in _SLOPES:
-        return ops.multiply(_SLOPES[operator](arguments[0]), slope(arguments[0]))
-    if operator in (ops.add, vectors.stack):
-        return operator(*map(slope, arguments))
-    if operator is ops.select:
-        return operator(arguments[0], *map(slope, arguments[1:]))
-    if operator is ops.multiply:
-        others = (arguments[:i] + arguments[i + 1 :] for i in range(len(arguments)))
-        return ops.add(*(ops.multiply(slope(a), *rest) for a, rest in zip(arguments, others, strict=True)))
-    if operator is ops.divide:
-        top, bottom = arguments
-        return ops.divide(ops.subtract(slope(top), ops.multiply(term, slope(bottom))), bottom)
-    if operator is ops.power and not mentions(arguments[1], variable):
-        base, exponent = arguments
-        return ops.multiply(exponent, ops.power(base, ops.subtract(exponent, 1)), slope(base))
-    if operator is ops.power:
-        return ops.multiply(term, slope(ops.multiply(arguments[1], fn.log(arguments[0]))))
-    if operator in (ops.maximum, ops.minimum):
-        result = slope(arguments[0])
-        for argument in arguments[1:]:
-            result = ops.where(ops.equal(argument, term), slope(argument), result)
-        return result
-    return _central_difference(term, variable)
+def _spread_like(term: Term, slope: Term) -> Term:
+    return ops.spread(slope, size_of(term))
+
+
+def _times(factor: Term, slope: Term) -> Term:
+    """A branch that is not taken may have no slope, so an event selects and does not multiply."""
+    return (
+        ops.where(factor, slope, 0)
+        if rule_of(factor, "is_step") and not rule_of(factor, "inverse")
+        else ops.multiply(factor, slope)
+    )
 
 
 def _central_difference(term: Term, variable: Variable) -> Term:
@@ -248,20 +230,17 @@ def _central_difference(term: Term, variable: Variable) -> Term:
 
 def degree(term: Term, variable: Variable) -> float:
     """The degree as a polynomial; infinite if it is not one."""
-    if not mentions(term, variable) or term is variable:
-        return int(term is variable)
-    operator, arguments = term.operator, term.arguments
-    if operator is ops.add or operator is ops.multiply:
-        degrees = [degree(argument, variable) for argument in arguments]
-        return max(degrees) if operator is ops.add else sum(degrees)
-    if operator is ops.power and type(arguments[1]) is int and arguments[1] > 0:
-        return degree(arguments[0], variable) * arguments[1]
-    if operator is ops.select and not mentions(arguments[0], variable):
-        return max(degree(argument, variable) for argument in arguments[1:])
-    if operator is ops.divide and not mentions(arguments[1], variable):
-        return degree(arguments[0], variable)
-    return np.inf
 
+    def rule(part: Term, of: Walk[float]) -> float:
+        if not mentions(part, variable):
+            return 0
+        operator, arguments = part.operator, part.arguments
+        if operator is ops.add or operator is ops.multiply:
+            return max(map(of, arguments)) if operator is ops.add else sum(map(of, arguments))
+        if operator is ops.power and type(arguments[1]) is int and arguments[1] > 0:
+            return of(arguments[0]) * arguments[1]
+        if operator is ops.select and not mentions(arguments[0], variable):
+            return max(map(of, arguments[1:]))
+        return of(arguments[0]) if operator is ops.divide and not mentions(arguments[1], variable) else np.inf
 
-def is_even(exponent: Term) -> bool:
-    return not isinstance(exponent, Expr | np.ndarray) and exponent % 2 == 0
+    return Walk(rule, {variable: 1.0})(term)

@@ -3,25 +3,22 @@
 The crest itself, such as a mean minus a datum, is smooth and broad, so its zeros are easy to find.
 """
 
-import math
-
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import is_even, subterms
-from bayeslang.model.expression import Apply, Expr, Term, applies
+from bayeslang.model.algebra import subterms
+from bayeslang.model.expression import Apply, Expr, Term, applies, rule_of
 from bayeslang.model.factors import Factor, Observation, Summary
 from bayeslang.model.laws import Law, Mixture, Parametric
+from bayeslang.model.operators import is_even
 from bayeslang.model.ranges import alternatives, sign
 
-_PERIODS = {fn.sin: 2 * math.pi, fn.cos: 2 * math.pi, fn.tan: math.pi}
 _HEAVY_TAILED = ("cauchy", "student")
 
 
 def phases(term: Term) -> list[Term]:
     """The arguments of a term's periodic functions, in periods."""
-    periodic = (part for part in subterms(term) if isinstance(part, Apply) and part.operator in _PERIODS)
-    scalars = (part for part in periodic if part.size is None)
-    return [ops.divide(part.arguments[0], _PERIODS[part.operator]) for part in scalars]
+    scalars = (part for part in subterms(term) if isinstance(part, Apply) and part.size is None)
+    return [ops.divide(part.arguments[0], period) for part in scalars if (period := rule_of(part, "period"))]
 
 
 def winds(*terms: Term) -> bool:
@@ -36,7 +33,7 @@ def _turns(term: Apply) -> bool:
     if operator is ops.multiply and len(random) > 1:
         unsigned = sum(not sign(x) for x in random)
         return unsigned > 1 or sum(len(x.variables) for x in random) > len(term.variables)
-    return operator in _PERIODS or operator is fn.modulo
+    return "period" in operator.rules or operator is fn.modulo
 
 
 def of_factor(factor: Factor) -> list[Term]:

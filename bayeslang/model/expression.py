@@ -6,13 +6,15 @@ batch's axes, and a vector's has its elements on one more axis in front.
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any, TypeAlias
+from operator import attrgetter, is_
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
 from bayeslang.errors import LimitError
 from bayeslang.numerics.arithmetic import Value, scalar, simplest
+from bayeslang.numerics.interval import LINE, Interval, hull
+from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.rational_array import with_whole_numbers
 
 if TYPE_CHECKING:
@@ -21,7 +23,10 @@ if TYPE_CHECKING:
 Term: TypeAlias = Any
 """An `Expr`, or a constant `Value` (a one-dimensional array if it is a vector)."""
 
+T = TypeVar("T")
 MAX_DEPTH = 150
+_SHALLOW = 3
+"""A walk looks at the clock only above this depth."""
 _serials = count()
 _serial_of = attrgetter("serial")
 
@@ -77,6 +82,45 @@ class Apply(Expr):
         return f"{self.operator.name}({', '.join(map(repr, self.arguments))})"
 
 
+Pairs: TypeAlias = list[tuple[Term, Term]]
+
+
+class Rules(TypedDict, total=False):
+    """All that the algebra knows of an operator. A rule takes the arguments, unless it says more."""
+
+    derivative: Callable[..., Term]
+    """`(i, *arguments)`: the partial derivative in argument i. Without it, differences are taken."""
+    bounds: Callable[..., Interval]
+    """From an interval for each argument to one for the value."""
+    inverse: Callable[..., list[Term]]
+    """`(y, i, *arguments)`: the candidates for argument i at which the value reaches y."""
+    undoes: "Operator"
+    """Its inverse, against which it cancels before that can overflow."""
+    domain: Interval
+    """Where its first argument must lie."""
+    jumps: Callable[..., Pairs]
+    """Pairs of terms at whose meeting the value jumps."""
+    kinks: Callable[..., Pairs]
+    """Pairs of terms at whose meeting the slope jumps."""
+    poles: Callable[..., list[Term]]
+    """Terms at whose zeros the value is infinite."""
+    repeated_jumps: Callable[..., Term]
+    """Where there is no end to the jumps, a smooth term that is zero at each."""
+    period: float
+    is_step: bool
+    """Whether the value is a whole number, or an event, and so constant between its jumps."""
+    keeps_whole: bool
+    """Whether whole arguments give a whole value."""
+    picks: slice
+    """The arguments of which the value, or each element of it, is always one."""
+    linear_in: slice
+    """The arguments in which it is linear, taken together."""
+    log: Callable[..., Term]
+    """The logarithm of the value, in a form that holds where the value itself under- or overflows."""
+    complement: Callable[..., Term]
+    """1 minus the value, in a form that holds where the value itself rounds to 1."""
+
+
 class Operator:
     """A function applied element by element. Calling it builds a term, and folds constants."""
 
@@ -84,8 +128,8 @@ class Operator:
     least_batch = 1
     """A function that is a long loop needs this many points at a time to be worth calling."""
 
-    def __init__(self, name: str, function: Callable[..., Value]) -> None:
-        self.name, self.function = name, function
+    def __init__(self, name: str, function: Callable[..., Value], **rules: Unpack[Rules]) -> None:
+        self.name, self.function, self.rules = name, function, rules
 
     def __call__(self, *arguments: Term) -> Term:
         for argument in arguments:
@@ -94,13 +138,23 @@ class Operator:
         return simplest(scalar(self.function(*arguments)))
 
     def build(self, *arguments: Term) -> Term:
+        if "undoes" in self.rules and applies(arguments[0], self.rules["undoes"]):
+            return arguments[0].arguments[0]
         return Apply(self, arguments, common_size(arguments))
 
     def evaluate(self, node: Apply, point: "Point") -> Value:
         return self.function(*map(point.operand, node.arguments))
 
-    def substitute(self, node: Apply, replace: "Substitution") -> Term:
-        return self(*map(replace, node.arguments))
+    def rewritten(self, node: Apply, change: Callable[[Term], Term]) -> Term:
+        """The node with its arguments changed."""
+        arguments = tuple(map(change, node.arguments))
+        return node if all(map(is_, arguments, node.arguments)) else self(*arguments)
+
+    def bounds(self, node: Apply, of: Callable[[Term], Interval]) -> Interval:
+        if rule := self.rules.get("bounds"):
+            return rule(*map(of, node.arguments))
+        picks = self.rules.get("picks")
+        return hull(*map(of, node.arguments[picks])) if picks else LINE
 
 
 class Reduction(Operator):
@@ -108,8 +162,10 @@ class Reduction(Operator):
 
     elementwise = False
 
-    def __init__(self, name: str, function: Callable[..., Value], size: int | None = None) -> None:
-        super().__init__(name, function)
+    def __init__(
+        self, name: str, function: Callable[..., Value], size: int | None = None, **rules: Unpack[Rules]
+    ) -> None:
+        super().__init__(name, function, **rules)
         self.size = size
 
     def build(self, *arguments: Term) -> Term:
@@ -154,20 +210,67 @@ class Point:
         return point
 
 
-class Substitution:
-    """Replaces variables by terms, folding what becomes constant and keeping shared parts shared."""
+class Walk(Generic[T]):
+    """A function of terms that visits a shared part once, and so takes time in step with a term's size.
+
+    `rule` is given a term, and this walk to call on the term's arguments.
+    """
+
+    def __init__(self, rule: Callable[[Term, "Walk[T]"], T], known: Mapping[Any, T] = {}) -> None:
+        self.rule = rule
+        self.known: dict[Expr, T] = dict(known)
+
+    def __call__(self, term: Term) -> T:
+        if not isinstance(term, Expr):
+            return self.rule(term, self)
+        if term not in self.known:
+            if term.depth > _SHALLOW:
+                check_time()
+            self.known[term] = self.rule(term, self)
+        return self.known[term]
+
+
+def rewriter(rewrite: Callable[[Term], Term | None], refold: bool = True) -> Walk[Term]:
+    """A change of terms that applies `rewrite` from the top down, and looks inside where that gives None.
+
+    Unless it may `refold`, each operator keeps its arguments as they come, which is for evaluation only.
+    """
+
+    def rule(term: Term, change: Walk[Term]) -> Term:
+        if (result := rewrite(term)) is not None:
+            return result
+        if not isinstance(term, Apply):
+            return term
+        if refold:
+            return term.operator.rewritten(term, change)
+        arguments = tuple(map(change, term.arguments))
+        return (
+            term if all(map(is_, arguments, term.arguments)) else Apply(term.operator, arguments, term.size)
+        )
+
+    return Walk(rule)
+
+
+class Substitution(Walk[Term]):
+    """Replaces variables, or any other expressions, by terms, and folds what becomes constant."""
 
     def __init__(self, replacements: Mapping[Any, Term]) -> None:
-        """The keys are variables, or any other expressions."""
+        super().__init__(_inside, replacements)
         self.variables = variables_of(replacements)
-        self._done: dict[Expr, Term] = dict(replacements)
 
     def __call__(self, term: Term) -> Term:
         if not isinstance(term, Expr) or self.variables.isdisjoint(term.variables):
             return term
-        if term not in self._done:
-            self._done[term] = term.operator.substitute(term, self) if isinstance(term, Apply) else term
-        return self._done[term]
+        return super().__call__(term)
+
+
+def _inside(term: Term, change: Walk[Term]) -> Term:
+    return term.operator.rewritten(term, change) if isinstance(term, Apply) else term
+
+
+def rule_of(term: Term, name: str) -> Any:
+    """One of the `Rules` of a term's outermost operator; None if there is none."""
+    return term.operator.rules.get(name) if isinstance(term, Apply) else None
 
 
 def substitute(term: Term, replacements: Mapping[Any, Term]) -> Term:

@@ -1,7 +1,9 @@
-"""Arithmetic, comparisons, logic and choice on terms."""
+"""The table of arithmetic, comparisons, logic and choice. `Rules` says what each entry means."""
 
 import math
+from collections.abc import Callable
 from functools import reduce
+from typing import Unpack
 
 import numpy as np
 
@@ -9,14 +11,20 @@ from bayeslang.model.expression import (
     Apply,
     Expr,
     Operator,
-    Substitution,
+    Pairs,
+    Rules,
     Term,
     applies,
     common_size,
+    rule_of,
     size_of,
 )
-from bayeslang.numerics import arithmetic, elementary
+from bayeslang.numerics import arithmetic, elementary, interval
 from bayeslang.numerics.arithmetic import HALF, Value
+from bayeslang.numerics.interval import Interval
+
+ALL = slice(None)
+_MOST_POSITIONS = 1000
 
 
 def is_number(term: Term, number: Value) -> bool:
@@ -36,8 +44,10 @@ def _flattened(operator: Operator, arguments: tuple[Term, ...]) -> tuple[list[Ex
 class _Associative(Operator):
     """Takes any number of operands. Their constants are folded into one, which comes first."""
 
-    def __init__(self, name: str, pair: Value, identity: Value, absorbing: Value = None) -> None:
-        super().__init__(name, lambda *values: reduce(pair, values) if values else identity)
+    def __init__(
+        self, name: str, pair: Value, identity: Value, absorbing: Value = None, **rules: Unpack[Rules]
+    ) -> None:
+        super().__init__(name, lambda *values: reduce(pair, values) if values else identity, **rules)
         self.identity, self.absorbing = identity, absorbing
 
     def build(self, *arguments: Term) -> Term:
@@ -77,16 +87,16 @@ class _Select(Operator):
         index, *branches = arguments
         if isinstance(index, Expr | np.ndarray):
             return super().build(*arguments)
-        return _spread(branches[int(index)], common_size(branches))
+        return spread(branches[int(index)], common_size(branches))
 
-    def substitute(self, node: Apply, replace: Substitution) -> Term:
+    def rewritten(self, node: Apply, replace: Callable[[Term], Term]) -> Term:
         index = replace(node.arguments[0])
         if isinstance(index, Expr | np.ndarray):
-            return self(index, *map(replace, node.arguments[1:]))
-        return _spread(replace(node.arguments[1 + int(index)]), node.size)
+            return super().rewritten(node, replace)
+        return spread(replace(node.arguments[1 + int(index)]), node.size)
 
 
-def _spread(term: Term, size: int | None) -> Term:
+def spread(term: Term, size: int | None) -> Term:
     """`term` with `size` elements."""
     if size is None or size_of(term) is not None:
         return term
@@ -110,22 +120,115 @@ def _smaller(a: Value, b: Value) -> Value:
     return arithmetic.where(arithmetic.less(b, a), b, a)
 
 
-add = _Associative("add", arithmetic.add, 0)
-multiply = _Associative("multiply", elementary.multiply, 1, absorbing=0)
-divide = _Divide("divide", elementary.divide)
-power = _Power("power", elementary.power)
-maximum = _Associative("max", _larger, -math.inf)
-minimum = _Associative("min", _smaller, math.inf)
+def _others(position: int, arguments: tuple[Term, ...]) -> tuple[Term, ...]:
+    return arguments[:position] + arguments[position + 1 :]
 
-less = Operator("<", arithmetic.less)
-at_most = Operator("<=", arithmetic.at_most)
-equal = Operator("=", arithmetic.equal)
-unequal = Operator("!=", arithmetic.unequal)
 
-both = _Associative("and", np.logical_and, True, absorbing=False)
-either = _Associative("or", np.logical_or, False, absorbing=True)
-negation = Operator("not", np.logical_not)
-select = _Select("select", _select)
+def _folded(pair: Callable[[Interval, Interval], Interval]) -> Callable[..., Interval]:
+    return lambda *parts: reduce(pair, parts)
+
+
+def every_pair(*items: Term) -> Pairs:
+    return [(a, b) for i, a in enumerate(items) for b in items[:i]]
+
+
+def positions_of(index: Term, count: int) -> Pairs:
+    """The values that matter of a whole number that is used as a position or as an event."""
+    has_own_jumps = rule_of(index, "is_step") and not rule_of(index, "inverse")
+    return (
+        [(index, k) for k in range(min(count, _MOST_POSITIONS))]
+        if isinstance(index, Expr) and not has_own_jumps
+        else []
+    )
+
+
+def _extreme(
+    name: str, pair: Value, identity: float, beats: Callable[[Term, Term], Term], bounds: Value
+) -> Operator:
+    def wins(i: int, *items: Term) -> Term:
+        """Ties go to the first."""
+        return both(
+            *(
+                beats(items[i], x) if j < i else negation(beats(x, items[i]))
+                for j, x in enumerate(items)
+                if j != i
+            )
+        )
+
+    return _Associative(
+        name, pair, identity, derivative=wins, bounds=_folded(bounds), kinks=every_pair, picks=ALL
+    )
+
+
+def _power_poles(base: Term, exponent: Term) -> list[Term]:
+    """A root counts too, since its slope is infinite there."""
+    is_polynomial = isinstance(exponent, Expr) or bool(np.all((exponent % 1 == 0) & (exponent >= 0)))
+    return [] if is_polynomial else [base]
+
+
+def is_even(exponent: Term) -> bool:
+    return not isinstance(exponent, Expr | np.ndarray) and exponent % 2 == 0
+
+
+_COMPARISON = Rules(is_step=True, bounds=lambda *_: Interval(0, 1), jumps=lambda a, b: [(a, b)])
+_CONNECTIVE = Rules(
+    is_step=True,
+    bounds=lambda *_: Interval(0, 1),
+    jumps=lambda *events: [pair for event in events for pair in positions_of(event, 1)],
+)
+
+add: _Associative = _Associative(
+    "add",
+    arithmetic.add,
+    0,
+    linear_in=ALL,
+    bounds=_folded(interval.add),
+    inverse=lambda y, i, *parts: [subtract(y, add(*_others(i, parts)))],
+    keeps_whole=True,
+)
+multiply: _Associative = _Associative(
+    "multiply",
+    elementary.multiply,
+    1,
+    absorbing=0,
+    derivative=lambda i, *parts: multiply(*_others(i, parts)),
+    bounds=_folded(interval.multiply),
+    inverse=lambda y, i, *parts: [divide(y, multiply(*_others(i, parts)))],
+    keeps_whole=True,
+)
+divide: Operator = _Divide(
+    "divide",
+    elementary.divide,
+    derivative=lambda i, top, bottom: divide(negate(divide(top, bottom)) if i else 1, bottom),
+    bounds=interval.divide,
+    inverse=lambda y, i, top, bottom: [divide(top, y) if i else multiply(y, bottom)],
+    poles=lambda _, bottom: [bottom],
+)
+power: Operator = _Power(
+    "power",
+    elementary.power,
+    bounds=interval.power,
+    poles=_power_poles,
+    keeps_whole=True,
+)
+maximum = _extreme("max", _larger, -math.inf, lambda a, b: less(b, a), interval.maximum)
+minimum = _extreme("min", _smaller, math.inf, lambda a, b: less(a, b), interval.minimum)
+
+less: Operator = Operator("<", arithmetic.less, **_COMPARISON)
+at_most = Operator("<=", arithmetic.at_most, **_COMPARISON)
+equal = Operator("=", arithmetic.equal, **_COMPARISON)
+unequal = Operator("!=", arithmetic.unequal, **_COMPARISON)
+
+both = _Associative("and", np.logical_and, True, absorbing=False, **_CONNECTIVE)
+either = _Associative("or", np.logical_or, False, absorbing=True, **_CONNECTIVE)
+negation = Operator("not", np.logical_not, **_CONNECTIVE)
+select = _Select(
+    "select",
+    _select,
+    picks=slice(1, None),
+    linear_in=slice(1, None),
+    jumps=lambda index, *branches: positions_of(index, len(branches)),
+)
 
 COMPARISONS = (less, at_most, equal, unequal)
 CONNECTIVES = (both, either, negation)

@@ -1,33 +1,18 @@
 """Inverting a term: at which values of one variable does it reach a target?"""
 
-from collections.abc import Callable
-
-from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import STEPS, affine, degree, derivative, is_even, monomial
+from bayeslang.model.algebra import affine, degree, derivative, monomial
 from bayeslang.model.expression import (
     Apply,
-    Operator,
     Term,
     Variable,
     mentions,
     size_of,
     substitute,
 )
-from bayeslang.model.ranges import sign
-from bayeslang.numerics.arithmetic import HALF
-
-_INVERSES: dict[Operator, Callable[[Term], list[Term]]] = {
-    fn.exp: lambda y: [fn.log(y)],
-    fn.log: lambda y: [fn.exp(y)],
-    fn.logistic: lambda y: [fn.logit(y)],
-    fn.logit: lambda y: [fn.logistic(y)],
-    fn.absolute: lambda y: [y, ops.negate(y)],
-    fn.floor: lambda y: [fn.floor(y), ops.add(fn.floor(y), 1)],
-    fn.ceil: lambda y: [fn.ceil(y), ops.add(fn.ceil(y), -1)],
-    fn.nearest_integer: lambda y: [ops.add(fn.floor(y), step) for step in (-HALF, HALF)],
-}
+from bayeslang.model.ranges import bounds, sign
+from bayeslang.numerics.limits import check_time
 
 
 def preimages(term: Term, target: Term, variable: Variable) -> list[Term] | None:
@@ -43,29 +28,23 @@ def preimages(term: Term, target: Term, variable: Variable) -> list[Term] | None
 
 def _simpler(term: Apply, target: Term, variable: Variable) -> list[tuple[Term, Term]] | None:
     """Equations that are one step nearer to `variable` than `term = target`."""
-    operator, arguments = term.operator, term.arguments
-    if operator in _INVERSES:
-        return [(arguments[0], y) for y in _INVERSES[operator](target)]
-    if operator in STEPS or isinstance(operator, vectors.Position):
+    check_time()
+    rules, arguments = term.operator.rules, term.arguments
+    if "is_step" in rules and "inverse" not in rules:
         return []
-    if operator in (ops.maximum, ops.minimum, ops.select, vectors.stack):
-        return [(branch, target) for branch in arguments[operator is ops.select :]]
-    if operator is vectors.take:
-        return [(arguments[0], target)] if size_of(target) is None else None
-    inside = [a for a in arguments if mentions(a, variable)]
-    others = [a for a in arguments if not mentions(a, variable)]
-    if len(inside) > 1:
+    if term.operator is vectors.take and size_of(target) is not None:
+        return None
+    if "picks" in rules and (term.operator.elementwise or "linear_in" in rules):
+        return [(branch, target) for branch in arguments[rules["picks"]]]
+    position, *more = (i for i, argument in enumerate(arguments) if mentions(argument, variable))
+    if more:
         return _collected(term, target, variable)
-    if operator in (ops.add, ops.multiply):
-        undo = ops.subtract if operator is ops.add else ops.divide
-        return [(inside[0], undo(target, operator(*others)))]
-    first = inside[0] is arguments[0]
-    if operator is ops.divide:
-        return [(inside[0], ops.multiply(target, others[0]) if first else ops.divide(others[0], target))]
-    if operator is ops.power and first:
-        root = ops.power(target if is_even(others[0]) else fn.absolute(target), ops.divide(1, others[0]))
-        return [(inside[0], x) for x in ([root] if sign(inside[0]) > 0 else [root, ops.negate(root)])]
-    return [(inside[0], ops.divide(fn.log(target), fn.log(others[0])))] if operator is ops.power else None
+    if "inverse" not in rules:
+        return None
+    candidates = rules["inverse"](target, position, *arguments)
+    if len(candidates) > 1 and "is_step" not in rules:
+        candidates = [y for y in candidates if not bounds(y).excludes(bounds(arguments[position]))]
+    return [(arguments[position], y) for y in candidates]
 
 
 def _collected(term: Apply, target: Term, variable: Variable) -> list[tuple[Term, Term]] | None:

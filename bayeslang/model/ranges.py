@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import reduce, wraps
+from functools import wraps
 from typing import Any, TypeVar
 
 import numpy as np
 
-from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import STEPS
-from bayeslang.model.expression import Apply, Expr, Operator, Point, Term, Variable, in_order
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, Walk, in_order, rule_of
 from bayeslang.model.laws import (
     Categorical,
     Density,
@@ -26,13 +24,10 @@ from bayeslang.model.laws import (
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, to_float
 from bayeslang.numerics.distinct import distinct
-from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.interval import LINE, Interval, hull
 
 T = TypeVar("T")
-LINE = Interval(-math.inf, math.inf, False, False)
 _MOST_VALUES = 2_000_000
-_INCREASING = (fn.exp, fn.log, fn.logistic, fn.logit)
-_PICKING = (vectors.stack, vectors.largest, vectors.smallest, ops.maximum, ops.minimum)
 
 
 def _remembered(function: Callable[[Law], T]) -> Callable[[Law], T]:
@@ -73,7 +68,7 @@ def ends(law: Law) -> tuple[Term, Term]:
 @_remembered
 def support(law: Law) -> Interval:
     if isinstance(law, Mixture | Switch):
-        return _hull(*map(support, alternatives(law)))
+        return hull(*map(support, alternatives(law)))
     low, high = map(bounds, ends(law))
     if isinstance(law, PointMass):
         return low
@@ -86,19 +81,15 @@ def bounds(term: Term, narrower: Mapping[Any, Interval] | None = None) -> Interv
 
     `narrower` has ranges for variables of which more is known than their declared laws say.
     """
-    known: dict[Expr, Interval] = dict(narrower or ())
+    return Walk(_bounds, narrower or {})(term) if isinstance(term, Expr) else _constant_bounds(term)
 
-    def of(part: Term) -> Interval:
-        if not isinstance(part, Expr):
-            return _constant_bounds(part)
-        if part in known:
-            return known[part]
-        if not isinstance(part, Apply):
-            return support(part.law) if hasattr(part, "law") else LINE
-        known[part] = _operator_bounds(part, of)
-        return known[part]
 
-    return of(term)
+def _bounds(term: Term, of: Walk[Interval]) -> Interval:
+    if isinstance(term, Apply):
+        return term.operator.bounds(term, of)
+    if isinstance(term, Expr):
+        return support(term.law) if hasattr(term, "law") else LINE
+    return _constant_bounds(term)
 
 
 def _constant_bounds(value: Value) -> Interval:
@@ -113,81 +104,6 @@ def _constant_bounds(value: Value) -> Interval:
         floats = to_float(values)
         values = values[(floats == floats.min()) | (floats == floats.max()) | np.isnan(floats)]
     return Interval(vectors.smallest(values), vectors.largest(values))
-
-
-def _operator_bounds(term: Apply, of: Callable[[Term], Interval]) -> Interval:
-    operator, arguments = term.operator, term.arguments
-    if operator in ops.COMPARISONS or operator in ops.CONNECTIVES:
-        return Interval(0, 1)
-    if operator is ops.add:
-        return reduce(_sum, map(of, arguments))
-    if operator is ops.multiply:
-        return reduce(_product, map(of, arguments))
-    if operator is ops.divide:
-        return _product(of(arguments[0]), _power(of(arguments[1]), -1))
-    if operator is ops.power and not isinstance(arguments[1], Expr | np.ndarray):
-        return _power(of(arguments[0]), arguments[1])
-    if operator is ops.power and (base := of(arguments[0])).low >= 0:
-        return _mapped(fn.exp, _product(_mapped(fn.log, base), of(arguments[1])))
-    if operator in (ops.maximum, ops.minimum):
-        parts = list(map(of, arguments))
-        return Interval(operator(*(part.low for part in parts)), operator(*(part.high for part in parts)))
-    if operator in _PICKING or operator is ops.select:
-        return _hull(*map(of, arguments[operator is ops.select :]))
-    if operator is vectors.take:
-        return of(arguments[0])
-    if operator is vectors.total:
-        return _product(of(arguments[0]), of(arguments[0].size))
-    if operator is vectors.argmax:
-        return Interval(0, arguments[0].size - 1)
-    if operator is fn.absolute:
-        return _magnitude(of(arguments[0]))
-    if operator in _INCREASING:
-        return _mapped(operator, of(arguments[0]))
-    if operator in (fn.floor, fn.ceil, fn.nearest_integer):
-        return Interval(*_mapped(operator, of(arguments[0]))[:2])
-    return Interval(-1, 1) if operator in (fn.sin, fn.cos) else getattr(operator, "range", LINE)
-
-
-def _hull(*parts: Interval) -> Interval:
-    low, low_open = min((part.low, not part.low_closed) for part in parts)
-    high, high_closed = max((part.high, part.high_closed) for part in parts)
-    return Interval(low, high, not low_open, high_closed)
-
-
-def _sum(a: Interval, b: Interval) -> Interval:
-    low, high = arithmetic.add(a.low, b.low), arithmetic.add(a.high, b.high)
-    return Interval(low, high, a.low_closed and b.low_closed, a.high_closed and b.high_closed)
-
-
-def _product(a: Interval, b: Interval) -> Interval:
-    corners = []
-    for x, x_closed in ((a.low, a.low_closed), (a.high, a.high_closed)):
-        for y, y_closed in ((b.low, b.low_closed), (b.high, b.high_closed)):
-            value = 0 if x == 0 or y == 0 else arithmetic.multiply(x, y)
-            closed = (x_closed and (y_closed or x == 0)) or (y_closed and y == 0)
-            corners.append(Interval(value, value, closed, closed))
-    return _hull(*corners)
-
-
-def _magnitude(x: Interval) -> Interval:
-    mirrored = Interval(-x.high, -x.low, x.high_closed, x.low_closed)
-    if x.low >= 0 or x.high <= 0:
-        return x if x.low >= 0 else mirrored
-    return _hull(x, mirrored)._replace(low=0, low_closed=x.low_closed or x.high_closed)
-
-
-def _power(x: Interval, exponent: Value) -> Interval:
-    if x.low < 0 and exponent % 2 == 1:
-        return _product(_power(_magnitude(x), exponent), Interval(-1, -1 if x.high <= 0 else 1))
-    x = _magnitude(x)
-    low, high = (math.inf if end == 0 > exponent else arithmetic.power(end, exponent) for end in x[:2])
-    return Interval(low, high, *x[2:]) if exponent > 0 else Interval(high, low, x.high_closed, x.low_closed)
-
-
-def _mapped(increasing: Operator, x: Interval) -> Interval:
-    low, high = increasing(x.low), increasing(x.high)
-    return Interval(low if low == low else -math.inf, high if high == high else math.inf, *x[2:])
 
 
 @_remembered
@@ -210,9 +126,13 @@ def is_discrete(term: Term) -> bool:
     """Whether all of a term's mass is on points."""
     if not isinstance(term, Apply):
         return not isinstance(term, Variable) or (hasattr(term, "law") and law_is_discrete(term.law))
-    if term.operator in STEPS or isinstance(term.operator, vectors.Position):
-        return True
-    return all(map(is_discrete, term.variables)) or all(map(is_discrete, term.arguments))
+    return all(map(is_discrete, term.variables)) or Walk(_is_step_function)(term)
+
+
+def _is_step_function(term: Term, of: Walk[bool]) -> bool:
+    if not isinstance(term, Apply):
+        return is_discrete(term)
+    return "is_step" in term.operator.rules or all(map(of, term.arguments))
 
 
 @_remembered
@@ -227,16 +147,18 @@ def is_whole(term: Term) -> bool:
     """Whether a term is sure to be a whole number."""
     if not isinstance(term, Expr):
         return _constant_bounds(term) is not LINE and bool(np.all(term % 1 == 0))
+    return (
+        Walk(_is_whole)(term) if isinstance(term, Apply) else hasattr(term, "law") and law_is_whole(term.law)
+    )
+
+
+def _is_whole(term: Term, of: Walk[bool]) -> bool:
     if not isinstance(term, Apply):
-        return hasattr(term, "law") and law_is_whole(term.law)
-    operator, arguments = term.operator, term.arguments
-    if operator in STEPS or isinstance(operator, vectors.Position):
-        return True
-    if operator is ops.power and bounds(arguments[1]).low < 0:
+        return is_whole(term)
+    rules, arguments = term.operator.rules, term.arguments
+    if term.operator is ops.power and bounds(arguments[1]).low < 0:
         return False
-    closed = (ops.add, ops.multiply, ops.power, ops.select, vectors.take, vectors.total, vectors.product)
-    counting = (fn.absolute, fn.modulo, fn.choose, fn.factorial)
-    return operator in (*closed, *counting, *_PICKING) and all(map(is_whole, arguments))
+    return "is_step" in rules or (("keeps_whole" in rules or "picks" in rules) and all(map(of, arguments)))
 
 
 def possible_values(term: Term) -> Array | None:
@@ -245,9 +167,8 @@ def possible_values(term: Term) -> Array | None:
         return _distinct([term if isinstance(term, np.ndarray) else arithmetic.array([term])])
     if not isinstance(term, Apply):
         return law_values(term.law) if hasattr(term, "law") else None
-    if term.operator in _PICKING or term.operator in (ops.select, vectors.take):
-        picked = term.arguments[:1] if term.operator is vectors.take else term.arguments
-        return _distinct(list(map(possible_values, picked[term.operator is ops.select :])))
+    if picks := rule_of(term, "picks"):
+        return _distinct(list(map(possible_values, term.arguments[picks])))
     variables = in_order(term.variables)
     domains = [possible_values(v) for v in variables if v.size is None]
     sizes = [math.inf if domain is None else len(domain) for domain in domains]

@@ -2,8 +2,8 @@
 
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import is_even
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions
+from bayeslang.model.operators import is_even
 from bayeslang.model.ranges import sign
 from bayeslang.numerics.arithmetic import HALF
 

@@ -1,6 +1,7 @@
 """Building vectors, taking their elements and reducing them. Positions count from 0."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Unpack
 
 import numpy as np
 
@@ -10,16 +11,19 @@ from bayeslang.model.expression import (
     Apply,
     Expr,
     Operator,
+    Pairs,
     Point,
     Reduction,
+    Rules,
     Term,
     Variable,
     applies,
     size_of,
 )
-from bayeslang.numerics import arithmetic
+from bayeslang.numerics import arithmetic, interval
 from bayeslang.numerics.arithmetic import Array, Value, scalar
 from bayeslang.numerics.distinct import distinct
+from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.rational_array import is_rational_array
 
 
@@ -89,8 +93,8 @@ class _Take(Operator):
 class _Fold(Reduction):
     """Reduces a vector. On a written-out list it is the operator itself, which shows more structure."""
 
-    def __init__(self, name: str, operator: Operator, function: Value) -> None:
-        super().__init__(name, function)
+    def __init__(self, name: str, operator: Operator, function: Value, **rules: Unpack[Rules]) -> None:
+        super().__init__(name, function, **rules)
         self.operator = operator
 
     def build(self, *arguments: Term) -> Term:
@@ -100,13 +104,28 @@ class _Fold(Reduction):
         return self.operator(*vector.arguments) if applies(vector, stack) else super().build(vector)
 
 
+class _Total(_Fold):
+    def bounds(self, node: Apply, of: Callable[[Term], Interval]) -> Interval:
+        return interval.multiply(of(node.arguments[0]), of(node.arguments[0].size))
+
+
+class _Argmax(Reduction):
+    def bounds(self, node: Apply, of: Callable[[Term], Interval]) -> Interval:
+        return Interval(0, node.arguments[0].size - 1)
+
+
 class Position(Operator):
     """Where a value, or the tuple of several, stands among `keys`; `default` where it does not."""
 
     def __init__(self, keys: Sequence[Value], default: int = -1) -> None:
         self.positions: dict[Value, int] = {key: place for place, key in reversed(list(enumerate(keys)))}
         self.default = default
-        super().__init__("position", self._find_all)
+        super().__init__("position", self._find_all, is_step=True, jumps=self._jumps)
+
+    def _jumps(self, *arguments: Term) -> Pairs:
+        keys = [key if len(arguments) > 1 else (key,) for key in self.positions]
+        pairs = ((argument, x) for key in keys for argument, x in zip(arguments, key, strict=True))
+        return [(argument, x) for argument, x in pairs if not isinstance(x, str | tuple)]
 
     def _find_all(self, *values: Value) -> Value:
         if len(values) > 1 or not is_rational_array(x := values[0]):
@@ -161,13 +180,25 @@ def _smallest(values: Array) -> Value:
     return values.min(axis=0)
 
 
-stack = _Stack("stack", lambda *items: arithmetic.array(items))
-take = _Take("take", _take)
-total = _Fold("sum", ops.add, arithmetic.total)
-product = _Fold("prod", ops.multiply, _product)
-largest = _Fold("largest", ops.maximum, _largest)
-smallest = _Fold("smallest", ops.minimum, _smallest)
-argmax = Reduction("argmax", arithmetic.argmax)
+def _pairs_of_elements(vector: Term) -> Pairs:
+    return ops.every_pair(*elements(vector))
+
+
+_FIRST = slice(1)
+
+stack = _Stack("stack", lambda *items: arithmetic.array(items), picks=ops.ALL, linear_in=ops.ALL)
+take = _Take(
+    "take",
+    _take,
+    picks=_FIRST,
+    linear_in=_FIRST,
+    jumps=lambda vector, index: ops.positions_of(index, size_of(vector) or 0),
+)
+total = _Total("sum", ops.add, arithmetic.total, linear_in=ops.ALL, keeps_whole=True)
+product = _Fold("prod", ops.multiply, _product, keeps_whole=True)
+largest = _Fold("largest", ops.maximum, _largest, picks=ops.ALL, kinks=_pairs_of_elements)
+smallest = _Fold("smallest", ops.minimum, _smallest, picks=ops.ALL, kinks=_pairs_of_elements)
+argmax = _Argmax("argmax", arithmetic.argmax, is_step=True, jumps=_pairs_of_elements)
 """The position of the first largest element. The smallest is that of the negated vector."""
 
 

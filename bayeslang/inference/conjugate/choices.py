@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayeslang.inference.conjugate.products import rewriter
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import same, subterms
-from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions
+from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions, rewriter
 from bayeslang.model.factors import Draws, Factor, Summary
 from bayeslang.model.laws import Law, Parametric, Switch
 from bayeslang.model.vectors import stack, take

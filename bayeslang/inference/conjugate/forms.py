@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Collection
 
-from bayeslang.inference.conjugate.products import rewriter
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import Affine, affine
-from bayeslang.model.expression import Apply, Expr, Term, Variable, variables_of
+from bayeslang.model.expression import Apply, Expr, Term, Variable, rewriter, variables_of
 from bayeslang.model.laws import Change, Law
 
 
@@ -26,8 +25,8 @@ def through_forms(variables: Collection[Variable], replace: Callable[[Affine], T
             return ops.add(form.offset, replace(form._replace(offset=0)))
         return replace(form)
 
-    def rewrite(term: Expr) -> Term:
-        if term.variables.isdisjoint(variables):
+    def rewrite(term: Term) -> Term:
+        if not isinstance(term, Expr) or term.variables.isdisjoint(variables):
             return term
         if form := form_of(term):
             return replaced(form)

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.inference.conjugate.products import rewriter
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import is_element, same, subterms
-from bayeslang.model.expression import Apply, Expr, Reduction, Term, Variable, applies, size_of
+from bayeslang.model.expression import Apply, Expr, Reduction, Term, Variable, applies, rewriter, size_of
 from bayeslang.model.vectors import take, total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value

@@ -34,13 +34,8 @@ class Product(NamedTuple):
         return ops.multiply(self.constant, self.unit) if self.powers else self.constant
 
 
-class _Positive(Operator):
-    """Marks a term that is known to be above 0, so that nothing searches for its zeros."""
-
-    range = POSITIVE
-
-
-positive = _Positive("positive", lambda x: x)
+positive = Operator("positive", lambda x: x, bounds=lambda _: POSITIVE)
+"""Marks a term that is known to be above 0, so that nothing searches for its zeros."""
 
 
 def simplified(term: Term) -> Term:
@@ -114,22 +109,3 @@ def _common(parts: list[Product]) -> Powers:
         for base, exponent in parts[0].powers
         if all(any(e == exponent and same(b, base) for b, e in part.powers) for part in parts[1:])
     )
-
-
-def rewriter(rewrite: Callable[[Expr], Term]) -> Callable[[Term], Term]:
-    """A change of terms that applies `rewrite` from the top down, and looks inside where it gives None."""
-    done: dict[Expr, Term] = {}
-
-    def change(term: Term) -> Term:
-        if not isinstance(term, Expr):
-            return term
-        if term not in done:
-            result = rewrite(term)
-            if result is None and isinstance(term, Apply):
-                arguments = [change(argument) for argument in term.arguments]
-                if any(new is not old for new, old in zip(arguments, term.arguments, strict=True)):
-                    result = term.operator(*arguments)
-            done[term] = term if result is None else result
-        return done[term]
-
-    return change

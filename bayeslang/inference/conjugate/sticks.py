@@ -7,11 +7,19 @@ import numpy as np
 from bayeslang.distributions.families.beta import Beta
 from bayeslang.distributions.families.gamma import Gamma
 from bayeslang.inference.conjugate.forms import exchanged, needed, through_forms
-from bayeslang.inference.conjugate.products import rewriter
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import Affine, is_element, subterms
-from bayeslang.model.expression import Apply, Expr, Substitution, Term, Variable, applies, variables_of
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Substitution,
+    Term,
+    Variable,
+    applies,
+    rewriter,
+    variables_of,
+)
 from bayeslang.model.laws import Dirichlet, Law, Parametric
 from bayeslang.model.vectors import argmax, stack, take, total
 from bayeslang.numerics.arithmetic import Value

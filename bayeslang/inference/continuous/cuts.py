@@ -8,10 +8,10 @@ from itertools import combinations, product
 import numpy as np
 
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import derivative, structure, subterms
-from bayeslang.model.breaks import REPEATING, Breaks, breaks
+from bayeslang.model.algebra import derivative, structure
+from bayeslang.model.breaks import Breaks, breaks, repeats_jumps
 from bayeslang.model.crests import phases
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, size_of, variables_of
+from bayeslang.model.expression import Expr, Point, Term, Variable, size_of, variables_of
 from bayeslang.model.vectors import elements
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.roots import find_root
@@ -102,7 +102,7 @@ def _finer(term: Term, variable: Variable, outer: Mapping[Variable, Array], node
 
 def _beside_jumps(term: Term, variable: Variable, outer: Mapping[Variable, Array], nodes: Array) -> Array:
     """With nodes on both sides of each endless jump, since a zero may lie just past one."""
-    if not any(isinstance(part, Apply) and part.operator in REPEATING for part in subterms(term)):
+    if not repeats_jumps(term):
         return nodes
     waves = [wave for wave in breaks(term, variable).unsolved if wave is not term and size_of(wave) is None]
     jumps = np.concatenate([nodes[None, :, 0], *(_zeros(wave, variable, outer, nodes) for wave in waves)]).T

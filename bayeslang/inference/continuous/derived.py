@@ -1,7 +1,6 @@
 """The distribution of any expression, from the probabilities of its intervals."""
 
 import math
-from functools import reduce
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -13,9 +12,8 @@ from bayeslang.errors import AccuracyError
 from bayeslang.inference.continuous.extremes import branches
 from bayeslang.inference.continuous.quantiles import Inversion
 from bayeslang.model import operators as ops
-from bayeslang.model import vectors
 from bayeslang.model.algebra import collected
-from bayeslang.model.expression import Apply, Expr, Term, Variable
+from bayeslang.model.expression import Apply, Expr, Term, Variable, Walk
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
@@ -74,7 +72,7 @@ class Derived(Marginal):
 
     def _candidates(self, tail: float) -> Array:
         if self.has_density:
-            found = {x for _, term in branches(True, self.term) for x in _plateaus(collected(term))}
+            found = {x for _, term in branches(True, self.term) for x in Walk(_plateaus)(collected(term))}
             return arithmetic.array(sorted(x for x in found if x == x))
         if (values := possible_values(self.term)) is not None and len(values) <= _MOST_ATOMS // 10:
             return np.sort(values)
@@ -172,7 +170,7 @@ class Derived(Marginal):
         return self.solution.sample([self.term], count, rng)[0]
 
 
-def _plateaus(term: Term) -> list[Value]:
+def _plateaus(term: Term, of: Walk[list[Value]]) -> list[Value]:
     """The values at which a term may stay while its variables move."""
     if not isinstance(term, Expr):
         return term.tolist() if isinstance(term, np.ndarray) else [term]
@@ -182,9 +180,9 @@ def _plateaus(term: Term) -> list[Value]:
     if not isinstance(term, Apply):
         return []
     operator = term.operator
-    if operator in (ops.maximum, ops.minimum, ops.select, vectors.stack, vectors.largest, vectors.smallest):
-        return reduce(list.__add__, map(_plateaus, term.arguments[operator is ops.select :]))
-    parts = list(map(_plateaus, term.arguments))
+    if picks := operator.rules.get("picks"):
+        return [value for argument in term.arguments[picks] for value in of(argument)]
+    parts = list(map(of, term.arguments))
     zero = [0] if operator in (ops.multiply, ops.divide) and any(0 in part for part in parts) else []
     few = operator.elementwise and math.prod(map(len, parts)) <= _MOST_ATOMS
     return zero + ([operator(*values) for values in product(*parts)] if few else [])

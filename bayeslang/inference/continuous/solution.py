@@ -28,9 +28,8 @@ from bayeslang.inference.plan import Plan
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, derivative, subterms
-from bayeslang.model.breaks import REPEATING, breaks
+from bayeslang.model.breaks import breaks, repeats_jumps
 from bayeslang.model.expression import (
-    Apply,
     Expr,
     Point,
     Substitution,
@@ -280,7 +279,7 @@ class Continuous:
         if others or isinstance(self.region, Expr) or law.parents or variable in self.network.constrained:
             return None
         slope, jumps = self.bounds(derivative(term, variable)), breaks(term, variable, kinks=False)
-        repeats = any(isinstance(part, Apply) and part.operator in REPEATING for part in subterms(term))
+        repeats = repeats_jumps(term)
         if jumps.points or jumps.unsolved or repeats or is_discrete(term) or slope[0] < 0 < slope[1]:
             return None
         marginal, upper = distribution(law, Point()), upper != (slope[0] < 0)

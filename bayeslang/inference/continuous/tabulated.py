@@ -13,8 +13,8 @@ from bayeslang.inference.continuous.space import Space
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import STEPS, derivative, subterms
-from bayeslang.model.expression import Apply, Term, Variable, size_of
+from bayeslang.model.algebra import applications, derivative, subterms
+from bayeslang.model.expression import Apply, Term, Variable, rule_of, size_of
 from bayeslang.model.factors import Observation, Potential
 from bayeslang.model.laws import Parametric, Truncated
 from bayeslang.model.preimages import preimages
@@ -25,8 +25,6 @@ from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 
 _SMOOTH = (ops.add, ops.multiply, ops.divide, ops.power, fn.exp, fn.log, fn.logistic, fn.logit, take)
-_PIECEWISE = (ops.select, ops.maximum, ops.minimum, *STEPS)
-"""These may give point masses, which a table of densities has no place for."""
 _SLACK = 100
 """An error of more than this many tolerances sends a question to `direct`."""
 _NEAREST = 1e-5
@@ -133,7 +131,11 @@ def _weight(value: Array, error: Array, shape: tuple[int, ...]) -> Weight:
 
 def tabulated(term: Term, space: Space, direct: Marginal) -> Marginal | None:
     """For a term in the core's variables that can stand in for one of them."""
-    if any(isinstance(part, Apply) and part.operator in _PIECEWISE for part in subterms(term)):
+    # Pieces may give point masses, which a table of densities has no place for.
+    if any(
+        rule_of(part, "is_step") or (rule_of(part, "picks") and part.operator.elementwise)
+        for part in applications(term)
+    ):
         return None
     if isinstance(term, Variable):
         return Tabulated(space.core.starting_with(term), direct)

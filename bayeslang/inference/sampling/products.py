@@ -4,22 +4,19 @@ import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Reduction, Term, applies, size_of
+from bayeslang.model.expression import Apply, Expr, Reduction, Term, applies, rewriter, size_of
 from bayeslang.numerics.arithmetic import Array, to_float
 
 
 def with_matrix_products(term: Term) -> Term:
     """The same term for evaluation only, at points with one batch axis."""
-    done: dict[Expr, Term] = {}
 
-    def convert(part: Term) -> Term:
-        if isinstance(part, Apply) and part not in done:
-            arguments = tuple(map(convert, part.arguments))
-            if part.operator is ops.add and part.size is not None:
-                arguments = _gathered(arguments, part.size)
-            done[part] = Apply(part.operator, arguments, part.size)
-        return done[part] if isinstance(part, Apply) else part
+    def gather(part: Term) -> Term | None:
+        if not applies(part, ops.add) or part.size is None:
+            return None
+        return Apply(ops.add, _gathered(tuple(map(convert, part.arguments)), part.size), part.size)
 
+    convert = rewriter(gather, refold=False)
     return convert(term)
 
 

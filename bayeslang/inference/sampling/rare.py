@@ -1,5 +1,7 @@
 """Events that hardly any draw would satisfy."""
 
+import math
+
 from bayeslang.inference.joint import Joint
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.sources import as_scalars
@@ -8,6 +10,7 @@ from bayeslang.model.expression import Apply, Term, Variable, applies, substitut
 from bayeslang.model.factors import Condition
 from bayeslang.model.laws import Density, Dirichlet
 from bayeslang.model.ranges import bounds, has_atoms
+from bayeslang.numerics.interval import Interval
 
 
 def _positive(event: Term) -> Term:
@@ -33,8 +36,8 @@ def is_impossible(event: Term) -> bool:
     if event.operator not in (ops.less, ops.at_most):
         return False
     small, large = map(bounds, event.arguments)
-    touch = event.operator is ops.at_most and small.low_closed and large.high_closed
-    return bool(small.low > large.high or (small.low == large.high and not touch))
+    below = Interval(-math.inf, large.high, False, large.high_closed and event.operator is ops.at_most)
+    return small.excludes(below)
 
 
 def within(network: Network, event: Term) -> Network | None:

@@ -141,7 +141,8 @@ class InnerQuestion(Operator):
     def __init__(self, answers: InnerAnswers, row: int | None, perturbation: Perturbation | None) -> None:
         word = answers.posed.question.word
         super().__init__(word, partial(arithmetic.elementwise, partial(answers.value, row, perturbation)))
-        self.range = _RANGES.get(word, Interval(-math.inf if word in _SIGNED else 0))
+        known = _RANGES.get(word, Interval(-math.inf if word in _SIGNED else 0))
+        self.rules["bounds"] = lambda *_: known
 
 
 def _function_of_variables(answers: InnerAnswers, perturbation: Perturbation | None) -> Quantity:

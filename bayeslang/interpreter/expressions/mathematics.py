@@ -7,7 +7,6 @@ from bayeslang.interpreter.expressions.arguments import check_arity
 from bayeslang.interpreter.expressions.doubts import LOG_RANGE, weighed
 from bayeslang.interpreter.expressions.elementwise import (
     NOT_NEGATIVE,
-    UNIT,
     Operation,
     apply,
     check_divisor,
@@ -18,10 +17,11 @@ from bayeslang.interpreter.values import Doubt, Quantity
 from bayeslang.interpreter.wording import quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Term
+from bayeslang.model.expression import Operator, Term
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
 
@@ -59,6 +59,12 @@ ELEMENTWISE: dict[str, tuple[Operation, int]] = {
 _LOGARITHMS = {"log": math.e, "log10": 10, "log2": 2}
 
 
+def _domain(name: str, operation: Operation) -> Interval | None:
+    if isinstance(operation, Operator):
+        return operation.rules.get("domain")
+    return NOT_NEGATIVE if name in (*_LOGARITHMS, "sqrt") else None
+
+
 def of_numbers(scope: Scope, node: tree.Call) -> Quantity:
     name, span = node.callee.name.lower(), node.span
     operation, count = ELEMENTWISE[name]
@@ -75,8 +81,7 @@ def of_numbers(scope: Scope, node: tree.Call) -> Quantity:
         return weighed(Weight(to_float(x.term), error, method))
     if name == "mod":
         check_divisor(scope, operands[1].term, span)
-    elif not x.is_constant and (name in _LOGARITHMS or name in ("sqrt", "factorial", "choose")):
-        check_domain(scope, x.term, NOT_NEGATIVE, span, f"{quoted(node.arguments[0].span)} can be negative")
-    elif not x.is_constant and name == "logit":
-        check_domain(scope, x.term, UNIT, span, f"{quoted(node.arguments[0].span)} can be outside 0 to 1")
+    elif not x.is_constant and (domain := _domain(name, operation)):
+        outside = "negative" if domain == NOT_NEGATIVE else f"outside {domain.low} to {domain.high}"
+        check_domain(scope, x.term, domain, span, f"{quoted(node.arguments[0].span)} can be {outside}")
     return apply(scope, operation, operands, span, has_poles=name.startswith("log"))
