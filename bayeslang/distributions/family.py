@@ -6,7 +6,7 @@ A family derives from `Continuous`, `Symmetric`, `Folded` or `Discrete`, which s
 
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -27,6 +27,18 @@ _EXACT_WORK = 2e9
 _LANDMARK_TAILS = np.array([1e-15, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5])
 
 
+class Kernel(NamedTuple):
+    """A likelihood that is proportional to `t^successes (1 - t)^failures exp(-exposure t)` in a parameter t."""
+
+    successes: Floats
+    failures: Floats = 0.0
+    exposure: Floats = 0.0
+
+    def log(self, t: Floats) -> Floats:
+        rest = np.where(self.failures > 0, self.failures * np.log1p(-t), 0.0)
+        return self.successes * np.log(t) + rest - self.exposure * t
+
+
 class Family(Marginal):
     """Built from exact scalars, floats or arrays, which the caller has checked against the declaration."""
 
@@ -43,6 +55,13 @@ class Family(Marginal):
     improper_at_zero: ClassVar[bool] = False
     """Whether a parameter of 0 leaves the distribution with infinite mass."""
 
+    has_kernel: ClassVar[bool] = False
+    """Whether it gives `kernel`."""
+    has_kink: ClassVar[bool] = False
+    """Whether its log density falls in two straight lines from its location."""
+    has_heavy_tails: ClassVar[bool] = False
+    """Whether a tail falls only as a power, so that some moments are infinite."""
+
     def __init__(self, *values: Value) -> None:
         self.values = values
         self.floats = tuple(map(to_float, values))
@@ -54,6 +73,11 @@ class Family(Marginal):
     def support_of(*parameters: Value) -> tuple[Value, Value]:
         """The ends, picked from constants and the parameters themselves, so those may be terms."""
         return 0, math.inf
+
+    @staticmethod
+    def kernel(x: Floats, *others: Floats) -> "Kernel":
+        """How the likelihood of `x` depends on the last parameter, given the others."""
+        raise NotImplementedError
 
     @property
     def support(self) -> tuple[Value, Value]:

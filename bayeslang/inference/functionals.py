@@ -12,11 +12,12 @@ from bayeslang.model.expression import Operator, Point, Term, Variable
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
 from bayeslang.model.ranges import support
 from bayeslang.model.vectors import elements
-from bayeslang.numerics.arithmetic import HALF, Value, divide, to_float
+from bayeslang.numerics.arithmetic import HALF, Value, divide
 from bayeslang.numerics.interval import LINE, Interval
 
 _RANGES = {
     "cdf": Interval(0, 1),
+    "sf": Interval(0, 1),
     "pdf": Interval(0, math.inf),
     "variance": Interval(0, math.inf, low_closed=False),
 }
@@ -84,9 +85,11 @@ class _Functional(Operator):
         known = support(law) if name in ("mean", "quantile") else _RANGES.get(name, LINE)
         self.rules["bounds"] = lambda *_: known
         if name == "cdf":
-            self.log_tails = lambda *terms: tuple(
-                _Functional(tail, law)(*terms) for tail in ("logcdf", "logsf")
-            )
+            self.rules["complement"] = _Functional("sf", law)
+        if name == "sf":
+            self.rules["complement"] = lambda *terms: _Functional("cdf", law)(*terms)
+        if name in ("cdf", "sf", "pdf"):
+            self.rules["log"] = _Functional(f"log{name}", law)
 
     def _value(self, *values: Value) -> Value:
         parameters = iter(values[self.own :])
@@ -103,11 +106,17 @@ def _above_zero(parameter: Value) -> Value:
     )
 
 
+def _tail(upper: bool, x: Value) -> Interval:
+    return Interval(x, np.inf, low_closed=False) if upper else Interval(-np.inf, x)
+
+
 def _read(name: str, marginal: Marginal, *arguments: Value) -> Value:
     if name in ("logcdf", "logsf"):
-        return getattr(marginal, name)(to_float(arguments[0]))
-    if name == "cdf":
-        return marginal.probability(Interval(-np.inf, arguments[0])).estimate().value
+        return marginal.probability(_tail(name == "logsf", arguments[0])).log
+    if name == "logpdf":
+        return marginal.density(*arguments).log
+    if name in ("cdf", "sf"):
+        return marginal.probability(_tail(name == "sf", arguments[0])).estimate().value
     if name == "pdf":
         return marginal.density(*arguments).estimate().value
     return getattr(marginal, name)(*arguments).value

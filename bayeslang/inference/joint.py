@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.compile.factors import rounded, stabilised
 from bayeslang.inference.likelihood import distribution, likelihood
-from bayeslang.inference.links import stabilised
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -20,7 +20,6 @@ from bayeslang.model.expression import (
     Point,
     Term,
     Variable,
-    rewriter,
     size_of,
     variables_of,
 )
@@ -29,7 +28,7 @@ from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.model.ranges import bounds, ends, law_is_discrete
 from bayeslang.model.regions import unwrapped
 from bayeslang.model.solving import solve_linear
-from bayeslang.numerics.arithmetic import Array, Floats, to_float, unboxed
+from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import Weight
@@ -51,7 +50,9 @@ class Joint:
         self.charts = {variable: Chart.of(*self.ranges[variable]) for variable in self.variables}
         self.dimension = sum(variable.size or 1 for variable in self.variables)
         draws = [_prior_factor(variable, law) for variable, law in network.laws.items() if not _is_flat(law)]
-        self.factors = [stabilised(factor.map(rounded)) for factor in (*draws, *network.factors)]
+        self.factors = [
+            part.map(rounded) for factor in (*draws, *network.factors) for part in stabilised(factor)
+        ]
         parts = list(subterms(*(term for factor in self.factors for term in factor.terms)))
         self.rows = max(
             [1, *(factor.size or 1 for factor in self.factors), *(part.size or 1 for part in parts)]
@@ -156,17 +157,6 @@ def _prior_factor(variable: Variable, law: Law) -> Factor:
 
 def _is_flat(law: Law) -> bool:
     return isinstance(law, Parametric) and law.family.name == "flat"
-
-
-def rounded(term: Term) -> Term:
-    """`term` with its vectors of fractions given their floats, once rather than at each evaluation."""
-    return rewriter(_with_floats, refold=False)(term)
-
-
-def _with_floats(term: Term) -> Term | None:
-    if isinstance(term, np.ndarray):
-        return unboxed(term)
-    return term if isinstance(term, Apply) and isinstance(term.operator, vectors.Position) else None
 
 
 def _ranges(

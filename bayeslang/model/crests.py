@@ -12,8 +12,6 @@ from bayeslang.model.laws import Law, Mixture, Parametric
 from bayeslang.model.operators import is_even
 from bayeslang.model.ranges import alternatives, sign
 
-_HEAVY_TAILED = ("cauchy", "student")
-
 
 def phases(term: Term) -> list[Term]:
     """The arguments of a term's periodic functions, in periods."""
@@ -47,7 +45,7 @@ def _of_law(law: Law, value: Term, hidden: bool) -> list[Term]:
     if not isinstance(law, Parametric):
         hidden = hidden or isinstance(law, Mixture)
         return [crest for part in alternatives(law) for crest in _of_law(part, value, hidden)]
-    hidden = hidden or law.family.name in _HEAVY_TAILED or winds(*law.parameters)
+    hidden = hidden or law.family.has_heavy_tails or winds(*law.parameters)
     return [crest] if hidden and isinstance(crest := _off_centre(law, value), Expr) else []
 
 

@@ -66,13 +66,16 @@ exp: Operator = _increasing(
     derivative=lambda _, x: exp(x),
     inverse=lambda y, *_: [log(y)],
     log=lambda x: x,
-    complement=lambda x: ops.negate(expm1(x)),
+    complement=lambda x: one_minus_exp(x),
 )
-expm1: Operator = _increasing(
-    "expm1",
-    transcendental(np.expm1, at_zero=0),
-    derivative=lambda _, x: exp(x),
-    inverse=lambda y, *_: [log1p(y)],
+one_minus_exp: Operator = Operator(
+    "1 - exp",
+    transcendental(lambda x: -np.expm1(x), at_zero=0),
+    derivative=lambda _, x: ops.negate(exp(x)),
+    bounds=lambda x: interval.negate(interval.image(lambda end: np.expm1(to_float(end)), x)),
+    inverse=lambda y, *_: [log(ops.subtract(1, y))],
+    log=lambda x: log(one_minus_exp(x)),
+    complement=exp,
 )
 log: Operator = _increasing(
     "log",
@@ -82,15 +85,6 @@ log: Operator = _increasing(
     inverse=lambda y, *_: [exp(y)],
     poles=lambda x: [x],
     undoes=exp,
-)
-log1p: Operator = _increasing(
-    "log1p",
-    transcendental(np.log1p, at_zero=0),
-    domain=Interval(-1),
-    derivative=lambda _, x: ops.divide(1, ops.add(1, x)),
-    inverse=lambda y, *_: [expm1(y)],
-    poles=lambda x: [ops.add(1, x)],
-    undoes=expm1,
 )
 logistic: Operator = _increasing(
     "logistic",
@@ -112,7 +106,7 @@ softplus: Operator = _increasing(
     "softplus",
     lambda x: _softplus(to_float(x)),
     derivative=lambda _, x: logistic(x),
-    inverse=lambda y, *_: [log(expm1(y))],
+    inverse=lambda y, *_: [ops.add(y, log(one_minus_exp(ops.negate(y))))],
     log=Operator("log softplus", lambda x: _log_softplus(to_float(x))),
 )
 """log(1 + e^x). Scripts write it out, and `compile.stable` finds it."""

@@ -62,9 +62,8 @@ OPERATIONS = [
     (ops.minimum, min, 2),
     (lambda a, b, c: ops.where(ops.less(a, b), c, a), lambda a, b, c: c if a < b else a, 3),
     (fn.exp, mpmath.exp, 1),
-    (fn.expm1, mpmath.expm1, 1),
+    (fn.one_minus_exp, lambda a: -mpmath.expm1(a), 1),
     (fn.log, _real(mpmath.log), 1),
-    (fn.log1p, _real(mpmath.log1p), 1),
     (fn.logistic, lambda a: 1 / (1 + mpmath.exp(-a)), 1),
     (fn.logit, _real(lambda a: mpmath.log(a / (1 - a))), 1),
     (fn.softplus, lambda a: mpmath.log1p(mpmath.exp(a)), 1),
@@ -175,7 +174,7 @@ def test_preimages_include_the_point_that_a_value_came_from():
 
 def test_a_term_is_continuous_between_its_breakpoints():
     grid, jumping = np.linspace(-2.013, 2.013, 4001), 0
-    for term, at, _, _ in cases(6, 400):
+    for term, at, _, _ in cases(6, 1200):
         term = substitute(term, {v: x for v, x in at.items() if v is not X})
         points, unsolved = breaks(term, X)
         if not isinstance(term, Expr) or unsolved:

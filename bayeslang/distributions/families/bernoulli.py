@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, multiply
@@ -17,6 +18,7 @@ class Bernoulli(Discrete):
     summary = "An event that is true with probability p."
     example = "bernoulli(0.3)"
     parameters = (Parameter("p", PROBABILITY),)
+    has_kernel = True
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:
@@ -26,6 +28,10 @@ class Bernoulli(Discrete):
     def support(self) -> tuple[Value, Value]:
         (p,) = self.values
         return pick(p == 1, 1, 0), pick(p == 0, 0, 1)
+
+    @staticmethod
+    def kernel(x: Floats, *others: Floats) -> Kernel:
+        return Kernel(x, 1 - x)
 
     def _log_density(self, x: Value) -> Floats:
         (p,) = self.values

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, multiply, to_float
 from bayeslang.numerics.special import beta
@@ -19,6 +20,7 @@ class Binomial(Discrete):
     summary = "The number of successes in n trials, each with probability p."
     example = "binomial(10, 0.3)"
     parameters = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("p", PROBABILITY))
+    has_kernel = True
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:
@@ -28,6 +30,10 @@ class Binomial(Discrete):
     def support(self) -> tuple[Value, Value]:
         n, p = self.values
         return pick(p == 1, n, 0), pick(p == 0, 0, n)
+
+    @staticmethod
+    def kernel(x: Floats, *others: Floats) -> Kernel:
+        return Kernel(x, others[0] - x)
 
     def _log_density(self, x: Value) -> Floats:
         n, p = self.values

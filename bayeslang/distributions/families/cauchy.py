@@ -20,6 +20,7 @@ class Cauchy(Symmetric):
     name = "cauchy"
     summary = "A bell whose tails are so heavy that it has no mean."
     example = "cauchy(0, 1)"
+    has_heavy_tails = True
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
     location, scale = 0, 1
 

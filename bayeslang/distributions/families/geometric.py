@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.formulas import draw_poisson
 from bayeslang.distributions.parameters import POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
@@ -25,10 +26,15 @@ class Geometric(Discrete):
     summary = "The number of failures before the first success."
     example = "geometric(0.2)"
     parameters = (Parameter("p", POSITIVE_PROBABILITY),)
+    has_kernel = True
 
     @property
     def support(self) -> tuple[Value, Value]:
         return 0, pick(self.values[0] == 1, 0, math.inf)
+
+    @staticmethod
+    def kernel(x: Floats, *others: Floats) -> Kernel:
+        return Kernel(1.0, x)
 
     def _log_density(self, x: Value) -> Floats:
         (p,) = self.values

@@ -21,6 +21,7 @@ class InvGamma(Continuous):
     name = "invgamma"
     summary = "The reciprocal of a gamma: the usual prior for a variance."
     example = "invgamma(shape = 3, scale = 2)"
+    has_heavy_tails = True
     parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("scale", NOT_NEGATIVE))
     scale = 1
     improper_at_zero = True

@@ -15,6 +15,7 @@ class Laplace(Symmetric):
     name = "laplace"
     summary = "A sharp peak with an exponential tail on each side."
     example = "laplace(0, 1)"
+    has_kink = True
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
     location, scale = 0, 1
 

@@ -21,6 +21,7 @@ class LogLogistic(Continuous):
     name = "loglogistic"
     summary = "A lifetime whose risk rises and then falls (shape above 1); the scale is its median."
     example = "loglogistic(shape = 3, scale = 100)"
+    has_heavy_tails = True
     parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
     scale = 1
 

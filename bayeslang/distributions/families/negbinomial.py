@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.formulas import draw_poisson, is_whole
 from bayeslang.distributions.parameters import POSITIVE, POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
@@ -20,10 +21,15 @@ class NegBinomial(Discrete):
     summary = "The number of failures before the r-th success; r need not be whole."
     example = "negbinomial(3, 0.25)"
     parameters = (Parameter("r", POSITIVE), Parameter("p", POSITIVE_PROBABILITY))
+    has_kernel = True
 
     @property
     def support(self) -> tuple[Value, Value]:
         return 0, pick(self.values[1] == 1, 0, math.inf)
+
+    @staticmethod
+    def kernel(x: Floats, *others: Floats) -> Kernel:
+        return Kernel(others[0], x)
 
     def _log_density(self, x: Value) -> Floats:
         r, p = self.values

@@ -30,6 +30,7 @@ class Pareto(Continuous):
     name = "pareto"
     summary = "A power law above a minimum."
     example = "pareto(shape = 2, minimum = 1)"
+    has_heavy_tails = True
     parameters = (Parameter("shape", POSITIVE), Parameter("minimum", POSITIVE))
     scale = 1
 

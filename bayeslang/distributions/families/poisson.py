@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
+from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.formulas import draw_poisson
 from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
@@ -18,11 +19,16 @@ class Poisson(Discrete):
     summary = "The number of events when `rate` of them are expected."
     example = "poisson(3)"
     parameters = (Parameter("rate", NOT_NEGATIVE),)
+    has_kernel = True
     rational = False
 
     @property
     def support(self) -> tuple[Value, Value]:
         return 0, pick(self.values[0] == 0, 0, math.inf)
+
+    @staticmethod
+    def kernel(x: Floats, *others: Floats) -> Kernel:
+        return Kernel(x, exposure=1.0)
 
     def _log_density(self, x: Value) -> Floats:
         return gamma.log_density(x + 1, self.values[0])

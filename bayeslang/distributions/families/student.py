@@ -23,6 +23,7 @@ class Student(Symmetric):
     name = "student"
     summary = "A bell with heavy tails, the heavier the smaller df is."
     example = "student(4, 0, 1)"
+    has_heavy_tails = True
     parameters = (Parameter("df", POSITIVE), Parameter("location"), Parameter("scale", POSITIVE))
     location, scale = 1, 2
 

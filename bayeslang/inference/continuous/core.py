@@ -199,7 +199,7 @@ class Core:
 
 
 def _kinks(law: Law, value: Term) -> list[Term]:
-    if isinstance(law, Parametric) and law.family.name == "laplace":
+    if isinstance(law, Parametric) and law.family.has_kink:
         return [ops.less(law.parameters[0], value)]
     return [kink for part in alternatives(law) for kink in _kinks(part, value)]
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.compile.magnitudes import signed_log
+from bayeslang.compile.stable import stable
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.continuous.core import Core
 from bayeslang.inference.continuous.cuts import Cuts
@@ -13,7 +15,6 @@ from bayeslang.inference.continuous.outskirts import Outskirts
 from bayeslang.inference.continuous.pivots import Conditional, conditional_density, conditional_probability
 from bayeslang.inference.continuous.space import Space
 from bayeslang.inference.likelihood import mass
-from bayeslang.inference.links import signed_log
 from bayeslang.model import crests
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, Variable, variables_of
@@ -149,11 +150,15 @@ class Expectation:
     def _is_unbounded(self) -> bool:
         return isinstance(self.value, Expr) and math.inf in map(abs, self.space.bounds(self.value)[:2])
 
+    @cached_property
+    def _stable_value(self) -> Term:
+        return stable(self.value)
+
     def _values(self, point: Point) -> tuple[Floats, Floats]:
         logs = self.conditional.at(point).log
         if not isinstance(self.value, Expr):
             return logs, 1.0
-        size, signs = signed_log(self.value, point)
+        size, signs = signed_log(self._stable_value, point)
         return np.where(logs > -np.inf, logs + size, -np.inf), np.where(signs < 0, -1.0, 1.0)
 
     @cached_property

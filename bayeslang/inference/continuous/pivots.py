@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.inference.joint import rounded
+from bayeslang.compile.factors import rounded
 from bayeslang.inference.likelihood import chance, likelihood
 from bayeslang.inference.network import linked_groups
 from bayeslang.model import operators as ops

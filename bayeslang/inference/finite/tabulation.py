@@ -1,10 +1,12 @@
 """Laws and factors as tables of weights."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
+from bayeslang.compile.factors import stabilised
 from bayeslang.inference.finite.cells import (
     EXACT_CELLS,
     Cells,
@@ -116,7 +118,12 @@ def factor_table(grid: Grid, factor: Factor) -> Tabulated:
             return undefined.in_law(factor.law) | undefined.in_terms(factor.data)
         return undefined.in_terms(factor.terms)
 
-    return _tabulated(grid, factor.terms, lambda point: likelihood(factor, point), find)
+    parts = stabilised(factor)
+
+    def weigh(point: Point) -> Weight:
+        return reduce(Weight.__mul__, (likelihood(part, point) for part in parts))
+
+    return _tabulated(grid, factor.terms, weigh, find)
 
 
 def _tabulated(

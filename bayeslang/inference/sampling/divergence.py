@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from bayeslang.inference.joint import Joint, rounded
-from bayeslang.inference.links import signed_log
+from bayeslang.compile.factors import rounded
+from bayeslang.compile.magnitudes import signed_log
+from bayeslang.compile.stable import stable
+from bayeslang.inference.joint import Joint
 from bayeslang.inference.network import Network
 from bayeslang.inference.peaks import Peak, rays
 from bayeslang.model import functions as fn
@@ -68,7 +70,7 @@ class Rays:
 
     def infinite_signs(self, term: Term) -> set[int]:
         """The signs of the tails along which the term times the density does not fall."""
-        sizes, signs = signed_log(rounded(substitute(term, self.fixed)), self.point)
+        sizes, signs = signed_log(rounded(stable(substitute(term, self.fixed))), self.point)
         logs = (self.logs + sizes).reshape(self.shape)[:, -3:]
         level = np.isfinite(logs).all(axis=1) & (np.diff(logs) > -1e-5).all(axis=1)
         return set(

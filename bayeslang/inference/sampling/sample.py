@@ -8,9 +8,10 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from bayeslang.compile.factors import rounded
+from bayeslang.compile.stable import stable
 from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.inference.finite.hazards import Undefined
-from bayeslang.inference.joint import rounded
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.sampling.diagnostics import is_tame
 from bayeslang.inference.sampling.forward import draw
@@ -132,7 +133,7 @@ class Sample:
 
     def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
         """Draws until `judge` wants no more or the work is spent. The result may fall short of the aim."""
-        terms, wanted, count = list(map(rounded, terms)), float(_FEWEST_DRAWS), 0
+        terms, wanted, count = [rounded(stable(term)) for term in terms], float(_FEWEST_DRAWS), 0
         parts: list[list[Array]] = []
         for batch, point in self._points(variables_of(terms)):
             if len(batch.weights):

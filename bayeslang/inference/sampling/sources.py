@@ -6,10 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
+from bayeslang.compile.factors import rounded, stabilised
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, ImproperError
 from bayeslang.inference.finite import evidence_at, sample_at
-from bayeslang.inference.joint import rounded
 from bayeslang.inference.likelihood import likelihood
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.forward import draw
@@ -84,7 +84,10 @@ class Prior:
     """Draws from the laws themselves, weighted by the factors."""
 
     def __init__(self, network: Network) -> None:
-        self.laws, self.factors = network.laws, [factor.map(rounded) for factor in network.factors]
+        self.laws, self.factors = (
+            network.laws,
+            [part.map(rounded) for factor in network.factors for part in stabilised(factor)],
+        )
         self.cost = 5 * (width(network.laws) + width(network.factors))
 
     def batch(self, rng: np.random.Generator, count: int) -> Batch:

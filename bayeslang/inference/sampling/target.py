@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.compile.products import with_matrix_products
 from bayeslang.inference.joint import Joint
 from bayeslang.inference.network import Network
-from bayeslang.inference.sampling.products import with_matrix_products
 from bayeslang.model.expression import Point, Variable, variables_of
 from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.numerics.arithmetic import Array, Floats

@@ -1,0 +1,1 @@
+"""Terms and factors in the forms that floating point evaluates quickly, and without losing their digits."""

@@ -1,0 +1,83 @@
+"""Likelihoods whose parameters round to 0 or 1, or overflow, where the posterior has its mass."""
+
+import mpmath
+import pytest
+
+from bayeslang import Session
+
+exp, log = mpmath.exp, mpmath.log
+
+
+def expit(z):
+    return 1 / (1 + exp(-z))
+
+
+LINKS = [
+    ("logistic(z)", expit),
+    ("1 / (1 + exp(-z))", expit),
+    ("exp(z) / (1 + exp(z))", expit),
+    ("1 - 1 / (1 + exp(z))", expit),
+    ("(1 + exp(-z))^-1", expit),
+    ("exp(z) / (exp(z) + exp(-z / 2))", lambda z: expit(1.5 * z)),
+    ("3^z / (2 + 3^z)", lambda z: 3**z / (2 + 3**z)),
+    ("0.25 + 0.75 * logistic(z)", lambda z: 0.25 + 0.75 * expit(z)),
+    ("0.25 + 0.75 / (1 + exp(-z))", lambda z: 0.25 + 0.75 * expit(z)),
+    ("logistic(z) * logistic(2 * z)", lambda z: expit(z) * expit(2 * z)),
+    ("1 - exp(-log(1 + exp(z)))", expit),
+    ("cdf(normal(0, 4), z)", lambda z: mpmath.ncdf(z / 4)),
+]
+
+
+def posterior_mean(log_likelihood, points):
+    """Under a normal(0, 5) prior, on equally spaced points."""
+    logs = [log_likelihood(b) - b * b / 50 for b in points]
+    top = max(logs)
+    weights = [exp(each - top) for each in logs]
+    return float(mpmath.fdot(weights, points) / mpmath.fsum(weights))
+
+
+@pytest.fixture(autouse=True)
+def many_digits():
+    with mpmath.workdps(400):
+        yield
+
+
+@pytest.mark.parametrize(("written", "link"), LINKS, ids=[written for written, _ in LINKS])
+@pytest.mark.parametrize(
+    "prior", ["normal(0, 5)", "normalize({b / 25: exp(-(b / 25)^2 / 50) for b in 1..160})"]
+)
+def test_one_failure_at_a_large_dose(written, link, prior):
+    def log_likelihood(b):
+        return 900 * log(link(b)) + 100 * log(1 - link(b)) + log(1 - link(25 * b))
+
+    right = posterior_mean(log_likelihood, [mpmath.mpf(k) / 25 for k in range(1, 161)])
+    script = (
+        f"prior b ~ {prior}; let p(z) = {written}; observe [900, 0] of [1000, 1] for p(b * [1, 25]); mean b"
+    )
+    assert Session().ask(script).value == pytest.approx(right, rel=1e-6)
+
+
+def softplus_counts(b):
+    return sum(k * log(log(1 + exp(b * x))) - log(1 + exp(b * x)) for k, x in ((2, 1), (800, 400)))
+
+
+def underflowing_rate(b):
+    return 89920 * b - exp(b) - exp(-80 * b)
+
+
+def many_trials(b):
+    return 900000 * log(expit(b)) + 100000 * log(expit(-b)) + log(expit(-25 * b))
+
+
+@pytest.mark.parametrize(
+    ("observed", "log_likelihood", "centre", "step"),
+    [
+        ("[2, 800] ~ poisson(log(1 + exp(b * [1, 400])))", softplus_counts, 2, 0.01),
+        ("[90000, 1] ~ poisson(exp(b * [1, -80]))", underflowing_rate, 11.406, 0.001),
+        ("[900000, 0] of [1000000, 1] for logistic(b * [1, 25])", many_trials, 2.197, 0.001),
+    ],
+)
+def test_a_rate_or_a_link_that_overflows(observed, log_likelihood, centre, step):
+    right = posterior_mean(log_likelihood, [centre + mpmath.mpf(k) * step for k in range(-70, 71)])
+    answer = Session().ask(f"prior b ~ normal(0, 5); observe {observed}; mean b")
+    assert answer.value == pytest.approx(right, rel=1e-8)
