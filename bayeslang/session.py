@@ -235,7 +235,8 @@ class Session:
 
     def beliefs(self) -> list[str]:
         """What is now believed of the unknowns that the last change touched, where that is quick to say."""
-        from bayeslang.interpreter.beliefs import beliefs
+
+        from bayeslang.interpreter.echo import beliefs
 
         return beliefs(self._state.model)
 

@@ -114,8 +114,8 @@ class Affine(Derived):
         peak = formula_mode(self.base)
         return peak and self.moved(peak)
 
-    def landmarks(self) -> Floats:
-        return np.sort(to_float(self.image(self.base.landmarks())), axis=0)
+    def grid_points(self) -> Floats:
+        return np.sort(to_float(self.image(self.base.grid_points())), axis=0)
 
     def sample(self, rng: "np.random.Generator", count: int) -> Array:
         draws: Array = self.image(self.base.sample(rng, count))

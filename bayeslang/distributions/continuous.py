@@ -20,15 +20,15 @@ from bayeslang.numerics.weight import Weight, log_sum_exp
 
 
 class Continuous(Family):
-    """Beyond what `Family` asks, it supplies `slope` and `_unconstrained_quantile`."""
+    """Beyond what `Family` asks, it supplies `grad_log_density` and `_unconstrained_quantile`."""
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         """The derivative of `logpdf`."""
         raise NotImplementedError
 
     def inside(self, x: Floats, upper: bool) -> tuple[Floats, Floats, Floats]:
-        """`logpdf`, `slope` and `log_tail` at a point that the caller keeps inside the support."""
-        return self._log_density(x), self.slope(x), self._log_tail(x, upper)
+        """`logpdf`, `grad_log_density` and `log_tail` at a point that the caller keeps inside the support."""
+        return self._log_density(x), self.grad_log_density(x), self._log_tail(x, upper)
 
     def log_ratio(self, x: Value, step: Floats) -> Floats:
         """`logpdf(x + step) - logpdf(x)` inside the support; a family may give it without cancellation."""
@@ -95,7 +95,7 @@ class Continuous(Family):
         log = log_sum_exp(logs + fine)
         error = abs(log - log_sum_exp(logs + coarse)) + np.max(self._error(x, logs), axis=0)
         if not is_exact(x):
-            error = error + 2 * EPSILON * np.max(abs(x * self.slope(x)), axis=0)
+            error = error + 2 * EPSILON * np.max(abs(x * self.grad_log_density(x)), axis=0)
         return Weight(log + arithmetic.log(width), error + 2048 * EPSILON)
 
 

@@ -24,11 +24,11 @@ _DENSITY_ERROR = 2048 * EPSILON
 """The log of a scale, up to 700, may cancel in a log density."""
 _EXACT_WORK = 2e9
 """The budget for an array of exact results, each of which costs the square of its length in bits."""
-_LANDMARK_TAILS = np.array([1e-15, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5])
+_GRID_TAILS = np.array([1e-15, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5])
 
 
 class Kernel(NamedTuple):
-    """A likelihood that is proportional to `t^successes (1 - t)^failures exp(-exposure t)` in a parameter t."""
+    """A likelihood proportional to `t^successes (1 - t)^failures exp(-exposure t)` in a parameter t."""
 
     successes: Floats
     failures: Floats = 0.0
@@ -198,8 +198,8 @@ class Family(Marginal):
         """The probability that a draw is below an independent one from `other`, if it is a short fraction."""
         return None
 
-    def landmarks(self) -> Floats:
-        tails = _LANDMARK_TAILS.reshape(-1, *[1] * len(self.shape))
+    def grid_points(self) -> Floats:
+        tails = _GRID_TAILS.reshape(-1, *[1] * len(self.shape))
         marks = [self.quantile(tails), self.quantile(tails, upper=True), self.mode()]
         points = np.concatenate([np.ravel(to_float(mark.value)) for mark in marks if mark is not None])
         return np.unique(points[np.isfinite(points)])

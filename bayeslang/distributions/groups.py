@@ -13,7 +13,7 @@ from bayeslang.numerics.arithmetic import Array, Value, scalar, to_float
 from bayeslang.numerics.limits import check_cells, check_time
 from bayeslang.numerics.weight import Weight
 
-_LANDMARK_TAILS = np.array([1e-12, 1e-6, 1e-3, 0.02, 0.1, 0.25, 0.4, 0.5])[:, None]
+_GRID_TAILS = np.array([1e-12, 1e-6, 1e-3, 0.02, 0.1, 0.25, 0.4, 0.5])[:, None]
 
 
 class Group(NamedTuple):
@@ -74,7 +74,7 @@ def joined(weights: Sequence[Weight]) -> Weight:
 
 def thinned_landmarks(batch: Marginal) -> Array:
     """The members' quantiles, each on a grid as fine as its own member needs, so that most coincide."""
-    lower, upper = (to_float(batch.quantile(_LANDMARK_TAILS, side).value) for side in (False, True))
+    lower, upper = (to_float(batch.quantile(_GRID_TAILS, side).value) for side in (False, True))
     marks = np.concatenate([lower, upper[-2::-1]])
     gaps = np.diff(marks, axis=0)
     spacing = np.minimum(np.concatenate([gaps[:1], gaps]), np.concatenate([gaps, gaps[-1:]]))

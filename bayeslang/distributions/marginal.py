@@ -56,7 +56,7 @@ class Marginal:
     def variance(self) -> Estimate:
         raise NotImplementedError
 
-    def landmarks(self) -> Floats:
+    def grid_points(self) -> Floats:
         """Increasing points, so close that the density has no peak or trough hidden between two."""
         raise NotImplementedError
 

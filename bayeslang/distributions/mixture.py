@@ -170,13 +170,13 @@ class Mixture(Marginal):
         left, right = Mixture.of(groups[:count]), Mixture.of(groups[count:])
         return lambda x: tuple(map(np.add, log_tail(right, x, False), log_tail(left, x, True)))
 
-    def landmarks(self) -> Floats:
+    def grid_points(self) -> Floats:
         groups = [group for group in self.groups if group.parts.has_density]
         ends = np.concatenate([to_float(group.each(end)) for group in groups for end in group.parts.support])
         ends = np.unique(ends[np.isfinite(ends)])
         # The density may jump at the end of a part, so each side of it is marked.
         sides = ends + np.array([[-4], [0], [4]]) * np.spacing(np.maximum(np.abs(ends), 1e-300))
-        marks = [thinned_landmarks(parts) if shape_of(parts) else parts.landmarks() for parts, _ in groups]
+        marks = [thinned_landmarks(parts) if shape_of(parts) else parts.grid_points() for parts, _ in groups]
         return np.unique(np.concatenate([sides.ravel(), *marks]))
 
     def sample(self, rng: "np.random.Generator", count: int) -> Array:

@@ -9,13 +9,13 @@ from bayeslang.distributions.continuous import Continuous
 from bayeslang.errors import ImproperError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar, to_float
-from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import Grid, Integrand
 from bayeslang.numerics.special.batches import anywhere, everywhere, pick, shape_of
 from bayeslang.numerics.special.differences import difference
 from bayeslang.numerics.special.stirling import LARGE, log_error
+from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.tree import Axis
 from bayeslang.numerics.weight import Weight
 
@@ -24,22 +24,22 @@ _MANY = 100
 _CHUNK = 1000
 
 
-def chart_of(low: Value, high: Value) -> Chart:
-    return Chart(*(not np.isinf(to_float(end)).all() for end in (low, high)))
+def chart_of(low: Value, high: Value) -> Transform:
+    return Transform(*(not np.isinf(to_float(end)).all() for end in (low, high)))
 
 
 def bulk(family: Continuous, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """A point amid the mass between the bounds, and roughly how far the mass spreads."""
     start, end = map(to_float, family.support)
-    chart, (centre, spread) = chart_of(start, end), family.centre_and_spread()
-    middle = chart.place(centre, start, end)
-    reach = spread * chart.slope(middle, start, end)
+    transform, (centre, spread) = chart_of(start, end), family.centre_and_spread()
+    middle = transform.constrain(centre, start, end)
+    reach = spread * transform.derivative(middle, start, end)
     if not family.proper:
         fallback = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, 0.0))
         known = (reach > 0) & (reach < np.inf)
         middle, reach = np.where(known, middle, fallback), np.where(known, reach, np.fmax(abs(fallback), 1.0))
     nearest = np.clip(middle, low, high)
-    falling = 1 / np.abs(family.slope(nearest))
+    falling = 1 / np.abs(family.grad_log_density(nearest))
     reach = np.where(nearest == middle, reach, np.fmin(reach + abs(nearest - middle), falling))
     reach = np.fmin(reach, (high - low) / 2)
     at_low, at_high = (low > start) | (middle <= low), (high < end) | (middle >= high)
@@ -48,11 +48,11 @@ def bulk(family: Continuous, low: Floats, high: Floats) -> tuple[Floats, Floats]
 
 def unconstrained(low: Floats, high: Floats, x: Floats, reach: Floats) -> tuple[Floats, Floats]:
     """A `bulk` as a centre and a spread in the unconstrained coordinates between the bounds."""
-    chart = chart_of(low, high)
-    centre, spread = chart.unconstrained(x, low, high), reach / chart.slope(x, low, high)
-    return np.clip(np.nan_to_num(centre), -700, 700) if any(chart) else centre, np.fmin(spread, 1e3) if any(
-        chart
-    ) else spread
+    transform = chart_of(low, high)
+    centre, spread = transform.unconstrained(x, low, high), reach / transform.derivative(x, low, high)
+    return np.clip(np.nan_to_num(centre), -700, 700) if any(transform) else centre, np.fmin(
+        spread, 1e3
+    ) if any(transform) else spread
 
 
 def _log_density(family: Continuous, at: Value, anchored: Value, offset: Floats) -> Floats:
@@ -121,7 +121,7 @@ class Stretch:
         found = np.zeros((4, 1 + powers, len(start)))
         kinds = np.where(start < end, 2 * np.isfinite(start) + np.isfinite(end), -1)
         for kind in set(kinds.tolist()) - {-1}:
-            axis, alike = Axis(Chart(kind > 1, kind % 2 == 1), frame), np.flatnonzero(kinds == kind)
+            axis, alike = Axis(Transform(kind > 1, kind % 2 == 1), frame), np.flatnonzero(kinds == kind)
             for chunk in np.split(alike, range(_CHUNK, len(alike), _CHUNK)):
                 grid = Grid([axis], log_density, chunk[None].astype(float), wide=1)
                 sums = grid.integrate(Integrand(distances) if powers else None)

@@ -105,8 +105,8 @@ class Folded(Continuous):
     def _log_density(self, x: Value) -> Floats:
         return self._whole._log_density(x) + LOG_2
 
-    def slope(self, x: Floats) -> Floats:
-        return self._whole.slope(x)
+    def grad_log_density(self, x: Floats) -> Floats:
+        return self._whole.grad_log_density(x)
 
     def log_ratio(self, x: Value, step: Floats) -> Floats:
         return self._whole.log_ratio(x, step)

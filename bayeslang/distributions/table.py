@@ -58,7 +58,7 @@ class Table(Marginal):
     def atoms(self, tail: float = 1e-17) -> Atoms:
         return Atoms(self.possible, self.weights if self.masses is self._every else self.masses.weights())
 
-    def landmarks(self) -> Floats:
+    def grid_points(self) -> Floats:
         return np.empty(0)
 
     def probability(self, interval: Interval) -> Weight:

@@ -28,7 +28,7 @@ _FAR = -2000.0
 """Below this log mass, a ratio of two of the base's masses keeps too few digits."""
 _LOST = -1e15
 """Below this such a ratio is all rounding, and the density is a spike at a bound."""
-_LANDMARK_TAILS = np.array([1e-12, 1e-6, 1e-3, 0.02, 0.1, 0.2, 0.35, 0.5])
+_GRID_TAILS = np.array([1e-12, 1e-6, 1e-3, 0.02, 0.1, 0.2, 0.35, 0.5])
 _ENOUGH = 1e-10
 """A formula that has kept this relative accuracy need not give way to integration."""
 _NEGLIGIBLE = 1e-30
@@ -240,9 +240,9 @@ class Truncated(Derived):
         centre, spread = self.base.centre_and_spread()
         return np.clip(centre, low, high), spread
 
-    def landmarks(self) -> Floats:
-        marks = [to_float(self.quantile(_LANDMARK_TAILS, upper).value) for upper in (False, True)]
-        inherited = self.base.landmarks() if self.base.proper else np.empty(0)
+    def grid_points(self) -> Floats:
+        marks = [to_float(self.quantile(_GRID_TAILS, upper).value) for upper in (False, True)]
+        inherited = self.base.grid_points() if self.base.proper else np.empty(0)
         points = np.concatenate([*marks, inherited[~self._outside(inherited)]])
         return np.unique(points[np.isfinite(points)])
 

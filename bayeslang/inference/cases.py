@@ -20,8 +20,8 @@ from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 if TYPE_CHECKING:
-    from bayeslang.inference.continuous import Continuous
-    from bayeslang.inference.finite import Finite
+    from bayeslang.inference.elimination import EliminationSolver
+    from bayeslang.inference.quadrature import QuadratureSolver
 
 Cache: TypeAlias = dict[object, Any]
 """Work that outlives one question, by the factors and laws that it rests on."""
@@ -109,7 +109,7 @@ class Case:
         return Network(laws | added, self.network.factors), tuple(terms)
 
     @cached_property
-    def solution(self) -> "Finite | Continuous":
+    def solution(self) -> "EliminationSolver | QuadratureSolver":
         """The method that answers questions about the terms."""
         network = self.network if self._as_declared else self.network.linked_to(variables_of(self.terms))
         _check_proper(network, () if network.is_discrete else network.laws)
@@ -136,22 +136,22 @@ def _check_proper(network: Network, variables: Iterable[Variable]) -> None:
     """A variable that no factor bears on has all of its law's mass, so that must be finite."""
     for variable in variables:
         law = network.laws.get(variable)
-        if law and variable not in network.constrained and not law_is_discrete(law) and not is_proper(law):
+        if law and variable not in network.informed and not law_is_discrete(law) and not is_proper(law):
             raise improper(variable.name)
 
 
-def method_for(network: Network, cache: Cache) -> "Finite | Continuous":
+def method_for(network: Network, cache: Cache) -> "EliminationSolver | QuadratureSolver":
     if not network.is_discrete:
-        from bayeslang.inference.continuous import Continuous
+        from bayeslang.inference.quadrature import QuadratureSolver
 
-        return Continuous(network, cache)
-    from bayeslang.inference.finite import Finite
+        return QuadratureSolver(network, cache)
+    from bayeslang.inference.elimination import EliminationSolver
 
     # Declared laws are found again from the terms, so one elimination serves all questions.
     declared = all(law is getattr(variable, "law", None) for variable, law in network.laws.items())
     key = ("finite", *network.factors, *(() if declared else network.laws.items()))
     if key not in cache:
-        cache[key] = Finite(network.pruned() if declared else network)
+        cache[key] = EliminationSolver(network.pruned() if declared else network)
     return cache[key]  # type: ignore[no-any-return]
 
 

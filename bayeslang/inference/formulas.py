@@ -85,9 +85,7 @@ def _known(term: Term, network: Network) -> tuple[Variable, Law] | None:
         from bayeslang.inference.conjugate import shares
 
         law = shares(law)
-    known = (
-        isinstance(law, Parametric | Truncated) and not law.parents and variable not in network.constrained
-    )
+    known = isinstance(law, Parametric | Truncated) and not law.parents and variable not in network.informed
     # An improper law is left to the general path, whose error names the variable.
     return (variable, law) if known and (variable.size is not None or is_proper(law)) else None
 

@@ -92,7 +92,7 @@ def set_apart(network: Network) -> tuple[Network, Term]:
     others = network.unconditioned
 
     def can_stand_apart(condition: Condition) -> bool:
-        free = [v for v in others.pruned([condition.event]).laws if v not in others.constrained]
+        free = [v for v in others.pruned([condition.event]).laws if v not in others.informed]
         return condition.size is None and bool(free) and all(is_proper(others.laws[v]) for v in free)
 
     if not (apart := list(filter(can_stand_apart, network.conditions))):

@@ -63,6 +63,6 @@ def _alike(first: Case, case: Case) -> bool:
         model, law = first.network.laws[variable], case.network.laws[variable]
         if not isinstance(law, Parametric) or not isinstance(model, Parametric) or law.parents:
             return False
-        return law.family is model.family and variable not in case.network.constrained
+        return law.family is model.family and variable not in case.network.informed
 
     return all(map(same, first.terms, case.terms)) and all(map(known, variables_of(first.terms)))

@@ -26,7 +26,7 @@ class Network:
         return Network(ancestry(wanted, {}), factors)
 
     @cached_property
-    def constrained(self) -> frozenset[Variable]:
+    def informed(self) -> frozenset[Variable]:
         """The variables that some factor depends on. The others simply follow their laws."""
         mentioned = frozenset[Variable]().union(*(factor.variables for factor in self.factors))
         return frozenset(ancestry(mentioned, self.laws)) if mentioned else mentioned
@@ -52,13 +52,13 @@ class Network:
     def linked_to(self, variables: frozenset[Variable]) -> "Network":
         """Only what has a bearing on these variables."""
         needed = self.pruned(variables)
-        if not needed.constrained:
+        if not needed.informed:
             return Network(needed.laws)
         return Network.joined([part for part in needed.parts() if not variables.isdisjoint(part.laws)])
 
     def pruned(self, terms: Iterable[Term] = ()) -> "Network":
         """Without the variables that neither a factor nor one of `terms` depends on."""
-        wanted = variables_of(terms) | self.constrained
+        wanted = variables_of(terms) | self.informed
         return self if len(wanted) == len(self.laws) else Network(ancestry(wanted, self.laws), self.factors)
 
     def substituted(self, replacements: Mapping[Variable, Term]) -> "Network":

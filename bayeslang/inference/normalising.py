@@ -101,8 +101,8 @@ def _unnormalised(law: Density) -> Network:
 
 
 def _batch_mass(law: Density, values: dict[Variable, Value]) -> Weight:
-    from bayeslang.inference.continuous.batches import batch_evidence
-    from bayeslang.inference.finite import evidence_at
+    from bayeslang.inference.elimination import evidence_at
+    from bayeslang.inference.quadrature.batches import batch_evidence
 
     shape = np.broadcast_shapes(*(np.shape(x)[v.size is not None :] for v, x in values.items()))
     flat = {

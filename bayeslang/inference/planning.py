@@ -79,11 +79,11 @@ def _pin(case: Case, _: Network) -> Case | None:
 def _update(case: Case, _: Network) -> Case | None:
     """The conjugate rules. Conditions would block them, and hold as well of the updated laws."""
     network = case.network
-    if not network.constrained or case.updated == _evidence_of(network):
+    if not network.informed or case.updated == _evidence_of(network):
         return None
     from bayeslang.inference.conjugate import update
 
-    laws = ((variable, network.laws[variable]) for variable in network.constrained)
+    laws = ((variable, network.laws[variable]) for variable in network.informed)
     priors = {variable: law for variable, law in laws if not isinstance(law, Mixture | Switch)}
     result, replacements, updates = update(network.unconditioned)
     if any(_entangles(step.posterior, network) for step in updates):
@@ -106,7 +106,7 @@ def _entangles(posterior: Law, network: Network) -> bool:
 
 
 def _evidence_of(network: Network) -> tuple[object, ...]:
-    return (*network.unconditioned.factors, *map(network.laws.get, network.constrained))
+    return (*network.unconditioned.factors, *map(network.laws.get, network.informed))
 
 
 def _truncate(case: Case, _: Network) -> Case | None:
@@ -116,14 +116,10 @@ def _truncate(case: Case, _: Network) -> Case | None:
 
 def _predict(case: Case, needed: Network) -> Case | None:
     """Of the variables that no factor bears on, keeps only what is asked about."""
-    if case.predicted is case.network or len(needed.constrained) == len(needed.laws):
+    if case.predicted is case.network or len(needed.informed) == len(needed.laws):
         return None
     for variable, law in reversed(needed.laws.items()):
-        if (
-            variable.size is not None
-            and variable not in needed.constrained
-            and not isinstance(law, Dirichlet)
-        ):
+        if variable.size is not None and variable not in needed.informed and not isinstance(law, Dirichlet):
             return case.rewritten(*lowering.with_scalars(needed, variable, case.terms))
     if not any(law.parents or isinstance(law, Dirichlet) or _is_normal(law) for law in needed.laws.values()):
         return None
@@ -141,7 +137,7 @@ def _lower(case: Case, needed: Network) -> Case | None:
     """What is left for quadrature must be scalars with plain laws."""
     network = case.network
     for variable, law in needed.laws.items():
-        if isinstance(law, Dirichlet) and variable in needed.constrained:
+        if isinstance(law, Dirichlet) and variable in needed.informed:
             from bayeslang.inference.conjugate import break_sticks
 
             return case.rewritten(*break_sticks(network))
@@ -162,7 +158,7 @@ def _for_the_sampler(variable: Variable, network: Network) -> bool:
     law = network.laws[variable]
     if (variable.size or 0) <= 3 or not isinstance(law, Parametric | Truncated):
         return False
-    if variable not in network.unconditioned.constrained:
+    if variable not in network.unconditioned.informed:
         return False
     rows = (f if f.size is None else f.rows(0) for f in network.factors if variable in f.variables)
     entangled = (
@@ -173,9 +169,9 @@ def _for_the_sampler(variable: Variable, network: Network) -> bool:
 
 def _centre(case: Case, needed: Network) -> Case | None:
     # Many separate problems wait for a question to say which of them matter.
-    if not 0 < len(needed.unconditioned.constrained) <= 24:
+    if not 0 < len(needed.unconditioned.informed) <= 24:
         return None
-    from bayeslang.inference.continuous.centring import centred
+    from bayeslang.inference.quadrature.centring import centred
 
     if (moved := centred(case.network, case.cache)) is None:
         return None

@@ -30,7 +30,7 @@ from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight import ONE, Weight
 
 if TYPE_CHECKING:
-    from bayeslang.inference.finite import Finite
+    from bayeslang.inference.elimination import EliminationSolver
 
 T = TypeVar("T")
 Chain: TypeAlias = "tuple[tuple[Factor, ...], Chain] | None"
@@ -197,7 +197,7 @@ class Posterior:
         return mixing.outcomes(self, terms)
 
     def mode(self, terms: Sequence[Term]) -> list[Estimate]:
-        from bayeslang.inference.modes import joint_mode
+        from bayeslang.inference.joint_mode import joint_mode
 
         return joint_mode(self, terms)
 
@@ -237,8 +237,8 @@ class Posterior:
         return self.parts.remembered("elements", [vector], lambda: elements(vector))
 
     def _each(self, question: str, vector: Term) -> list[Any]:
-        """Asks a scalar question, which `Finite` has too, of each element."""
-        asked: Posterior | Finite = self
+        """Asks a scalar question, which `EliminationSolver` has too, of each element."""
+        asked: Posterior | EliminationSolver = self
         if Network.of((*self.factors, *self._givens), [vector]).is_discrete:
             (case,), _ = self.parts.solved([vector])
             asked, vector = case.solution, case.terms[0]  # type: ignore[assignment]

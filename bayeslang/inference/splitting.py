@@ -42,7 +42,7 @@ def split(
     few = math.prod(_size(laws[variable]) for variable in loose) <= _FEW
     few = few or [_size(laws[variable]) for variable in loose] == [math.inf]
     for variable in loose:
-        if few or variable in asked or variable not in needed.constrained:
+        if few or variable in asked or variable not in needed.informed:
             return _by_value(case, variable, resolved)
     return [_summed_inside(case, needed, loose)] if loose else None
 
@@ -79,11 +79,11 @@ def _closed_set(network: Network, discrete: set[Variable]) -> frozenset[Variable
 def _stays_an_axis(variable: Variable, network: Network) -> bool:
     """A count that just follows its law is an axis or a pivot, as a continuous variable would be."""
     law = network.laws[variable]
-    if variable in network.unconditioned.constrained or not isinstance(law, Parametric | Truncated):
+    if variable in network.unconditioned.informed or not isinstance(law, Parametric | Truncated):
         return False
     children = [child for child in network.laws.values() if variable in child.parents]
     plain = all(isinstance(child, Parametric | Truncated) for child in children)
-    if variable in network.constrained:
+    if variable in network.informed:
         return plain and not all(map(is_discrete, law.parents))
     return plain and (_size(law) > _FEW or not all(map(is_discrete, law.parents)))
 
@@ -149,7 +149,7 @@ def _by_value(case: Case, variable: Variable, resolved: Callable[[Case], list[Ca
 
 def _summed_inside(case: Case, needed: Network, variables: list[Variable]) -> Case:
     """With the discrete variables summed by elimination at each point of the integral."""
-    from bayeslang.inference.finite import evidence_at
+    from bayeslang.inference.elimination import evidence_at
 
     network, gone = case.network, frozenset(variables)
     inside = tuple(factor for factor in network.factors if not gone.isdisjoint(factor.variables))

@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import derivative, same
-from bayeslang.model.breaks import breaks
+from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, in_order, substitute
 from bayeslang.model.factors import Factor, Potential
 from bayeslang.model.laws import Law
@@ -33,7 +33,7 @@ def as_order(event: Term, network: Network) -> tuple[Variable, Variable] | None:
     if set(map(id, event.arguments)) == {id(a), id(b)}:
         return event.arguments  # type: ignore[no-any-return]
     gap = ops.subtract(*event.arguments[::-1])
-    if any(any(breaks(gap, variable)) for variable in (a, b)) or not _meet_on_diagonal(event, a, b):
+    if any(any(breakpoints(gap, variable)) for variable in (a, b)) or not _meet_on_diagonal(event, a, b):
         return None
     direction = sign(derivative(gap, b))
     return (a, b) if direction > 0 else (b, a) if direction < 0 else None

@@ -60,7 +60,7 @@ class Variable(Expr):
             self.law = law
 
     @property
-    def is_shares(self) -> bool:
+    def is_simplex(self) -> bool:
         """Whether its elements sum to 1."""
         return hasattr(self, "law") and self.law.sums_to_one
 

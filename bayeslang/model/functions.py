@@ -109,7 +109,7 @@ softplus: Operator = _increasing(
     inverse=lambda y, *_: [ops.add(y, log(one_minus_exp(ops.negate(y))))],
     log=Operator("log softplus", lambda x: _log_softplus(to_float(x))),
 )
-"""log(1 + e^x). Scripts write it out, and `compile.stable` finds it."""
+"""log(1 + e^x). Scripts write it out, and `compiler.stable` finds it."""
 sin: Operator = Operator(
     "sin",
     transcendental(np.sin, at_zero=0),

@@ -144,7 +144,7 @@ def positions_of(index: Term, count: int) -> Pairs:
 
 def _extreme(
     name: str, pair: Value, identity: float, beats: Callable[[Term, Term], Term], bounds: Value
-) -> Operator:
+) -> _Associative:
     def wins(i: int, *items: Term) -> Term:
         """Ties go to the first."""
         return both(

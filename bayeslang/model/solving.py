@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine
-from bayeslang.model.breaks import breaks
+from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.expression import (
     Expr,
     Term,
@@ -38,7 +38,7 @@ def solve_as(event: Term, variable: Variable, whole: bool) -> list[Interval] | N
         return [interval]
     if not isinstance(event, Expr) or event.variables != {variable} or event.size is not None:
         return None
-    cuts = breaks(event, variable, kinks=False)
+    cuts = breakpoints(event, variable, kinks=False)
     if cuts.unsolved or any(isinstance(point, Expr | np.ndarray) for point in cuts.points):
         return None
     points = sorted({point for point in cuts.points if abs(point) < math.inf})

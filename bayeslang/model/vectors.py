@@ -99,7 +99,7 @@ class _Fold(Reduction):
 
     def build(self, *arguments: Term) -> Term:
         (vector,) = arguments
-        if self.operator is ops.add and isinstance(vector, Variable) and vector.is_shares:
+        if self.operator is ops.add and isinstance(vector, Variable) and vector.is_simplex:
             return 1
         return self.operator(*vector.arguments) if applies(vector, stack) else super().build(vector)
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
-from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.rules import NUDGE, Rule
+from bayeslang.numerics.transforms import Transform
 
 SCALE = 4.0  # in spreads
 _FAR = np.array([2.7, 4.6, 9.0, 18.0, 40.0, 90.0, np.inf])
@@ -52,16 +52,18 @@ PARENT, ROOT, LOW, HIGH, CENTRE, SCALED, FIRST, LAST, A, B, OPEN_A, OPEN_B, WEIG
 class Panels:
     """One column of `table` a panel, so that choosing and joining panels are single operations."""
 
-    def __init__(self, chart: Chart, rule: Rule, table: Array) -> None:
-        self.chart, self.rule, self.table = chart, rule, table
+    def __init__(self, transform: Transform, rule: Rule, table: Array) -> None:
+        self.transform, self.rule, self.table = transform, rule, table
 
     @classmethod
-    def lay(cls, chart: Chart, rule: Rule, frame: Frame, seeds: Array, breaks: Array, wide: bool) -> Self:
+    def lay(
+        cls, transform: Transform, rule: Rule, frame: Frame, seeds: Array, breaks: Array, wide: bool
+    ) -> Self:
         """Panels at `breaks` spreads from the centre. A seed is a parent, root, weight and place."""
         table = np.ones((OUTER + len(seeds) - 3, seeds.shape[1]))
         table[PARENT : ROOT + 1], table[WEIGHT:] = seeds[:2], seeds[2:]
         table[LOW], table[HIGH], table[CENTRE], table[SCALED] = *frame[:3], SCALE * frame.spread
-        rows = cls(chart, rule, table)
+        rows = cls(transform, rule, table)
         edges = rows._first_edges(frame, breaks, wide)
         return rows._between(np.where(rows._not_empty(), edges, np.nan))
 
@@ -70,7 +72,7 @@ class Panels:
 
     def _first_edges(self, frame: Frame, breaks: Array, wide: bool) -> Array:
         table = self.table
-        first, last = self.chart.limits(table[LOW], table[HIGH], table[CENTRE], table[SCALED])
+        first, last = self.transform.limits(table[LOW], table[HIGH], table[CENTRE], table[SCALED])
         table[CENTRE] = np.minimum(np.maximum(table[CENTRE], first), last)
         table[FIRST], table[LAST] = self._u(first), self._u(last)
         edges = np.arcsinh(breaks / SCALE)
@@ -94,7 +96,7 @@ class Panels:
         return self._with(table)
 
     def _with(self, table: Array) -> Self:
-        return type(self)(self.chart, self.rule, table)
+        return type(self)(self.transform, self.rule, table)
 
     def __len__(self) -> int:
         return self.table.shape[1]  # type: ignore[no-any-return]
@@ -138,31 +140,31 @@ class Panels:
     def x(self) -> Array:
         """The nodes, a row for each panel."""
         low, high, centre, scale = self.table[LOW : SCALED + 1, :, None]
-        return self.chart.place(centre + scale * np.sinh(self.u), low, high)  # type: ignore[no-any-return]
+        return self.transform.constrain(centre + scale * np.sinh(self.u), low, high)  # type: ignore[no-any-return]
 
     @cached_property
     def log_weight(self) -> Array:
         """The nodes' weights, those of their outer points included."""
         low, high, _, scale, _, _, a, b, _, _, outer = self.table[LOW:OUTER, :, None]
-        width = self.chart.slope(self.x, low, high) * np.cosh(self.u) * (scale * (b - a) / 2)
+        width = self.transform.derivative(self.x, low, high) * np.cosh(self.u) * (scale * (b - a) / 2)
         return np.log(width * self.rule.weights) + outer  # type: ignore[no-any-return]
 
     def locate(self, x: Array) -> tuple[Array, Array]:
         """For one row's panels in order: the panel that holds each x, and its place there from -1 to 1."""
         low, high, centre, scale = self.table[LOW : SCALED + 1, 0]
-        u = np.arcsinh((self.chart.unconstrained(np.clip(x, low, high), low, high) - centre) / scale)
+        u = np.arcsinh((self.transform.unconstrained(np.clip(x, low, high), low, high) - centre) / scale)
         panel = np.maximum(np.searchsorted(self.table[A], u) - 1, 0)
         a, b = self.table[A : B + 1, panel]
         return panel, (2 * u - a - b) / (b - a)
 
     def place(self, panel: Array, t: Array) -> Array:
         low, high, centre, scale, _, _, a, b = self.table[LOW:OPEN_A, panel]
-        return self.chart.place(centre + scale * np.sinh((a + b + (b - a) * t) / 2), low, high)  # type: ignore[no-any-return]
+        return self.transform.constrain(centre + scale * np.sinh((a + b + (b - a) * t) / 2), low, high)  # type: ignore[no-any-return]
 
     def stretch(self, panel: Array, t: Array) -> Array:
         """dx/dt."""
         low, high, _, scale, _, _, a, b = self.table[LOW:OPEN_A, panel]
-        slope = self.chart.slope(self.place(panel, t), low, high)
+        slope = self.transform.derivative(self.place(panel, t), low, high)
         return slope * scale * np.cosh((a + b + (b - a) * t) / 2) * (b - a) / 2  # type: ignore[no-any-return]
 
     def errors(self, terms: Array) -> Array:
@@ -177,7 +179,7 @@ class Panels:
         """The rounding of the nodes, as a share of the panel."""
         low, high, centre = self.table[LOW : CENTRE + 1]
         first, last = self.x[:, 0], self.x[:, -1]
-        size = np.abs(first) + np.abs(centre) * self.chart.slope(first, low, high)
+        size = np.abs(first) + np.abs(centre) * self.transform.derivative(first, low, high)
         return EPSILON * size / (last - first)  # type: ignore[no-any-return]
 
     def split(self, ways: int, terms: Array) -> Self:
@@ -200,7 +202,7 @@ class Panels:
     def cut(self, points: Array) -> tuple[Array, Self]:
         """Which panels hold one of their column of `points`, and the pieces that those fall into."""
         low, high, a, b = self.table[[LOW, HIGH, A, B]]
-        u, margin = self._u(self.chart.unconstrained(points, low, high)), 1e-13 * (b - a)
+        u, margin = self._u(self.transform.unconstrained(points, low, high)), 1e-13 * (b - a)
         inside = (u > a + margin) & (u < b - margin) & (self.grain < 1e-3)
         held = inside.any(axis=0)
         edges = np.sort(np.concatenate([[a, b], np.where(inside, u, b)])[:, held], axis=0)
@@ -208,7 +210,7 @@ class Panels:
 
     def out_of_reach(self, points: Array) -> bool:
         """Whether one of `points` is within the range, but further out than any panel goes."""
-        u = self._u(self.chart.unconstrained(points, self.table[LOW], self.table[HIGH]))
+        u = self._u(self.transform.unconstrained(points, self.table[LOW], self.table[HIGH]))
         return bool((np.isfinite(u) & ((u < self.table[FIRST]) | (u > self.table[LAST]))).any())
 
     def extended(self, sides: Array) -> Self:
@@ -239,9 +241,9 @@ class Panels:
         panels, sides, nodes, _ = self._open
         low, high, _, scale, _, _, a, b = self.table[LOW:OPEN_A, panels, None]
         w, step = self.u[panels[:, None], nodes], self.rule.weights[nodes] * (b - a) / 2
-        if self.chart.below or self.chart.above:
+        if self.transform.below or self.transform.above:
             step = step * scale * np.cosh(w)
-            w = self.chart.unconstrained(self.x[panels[:, None], nodes], low, high)
+            w = self.transform.unconstrained(self.x[panels[:, None], nodes], low, high)
         return w * sides[:, None], step
 
     def tails(self, terms: Array, negligible: float) -> Tails:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
-from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.panels import Frame, Panels
 from bayeslang.numerics.summation import Integral, Summation
+from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.tree import Axis, Cutter, Tree
 from bayeslang.numerics.weight import Weight
 
@@ -136,5 +136,5 @@ def integrate(
 ) -> Weight:
     """One integral along one axis. `centre` and `spread` place its mass, in unconstrained coordinates."""
     frame = Frame(to_float(low), to_float(high), centre, spread)
-    axis = Axis(Chart.of(frame.low, frame.high), lambda _: frame)
+    axis = Axis(Transform.of(frame.low, frame.high), lambda _: frame)
     return Grid([axis], lambda x: log_integrand(x[0]), wide=1).integrate().weight()[0]

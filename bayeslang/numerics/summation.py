@@ -9,8 +9,8 @@ from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
 from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.interpolant import Outermost, interpolation_errors
 from bayeslang.numerics.panels import Panels, Tails
-from bayeslang.numerics.profile import Outermost, interpolation_errors
 from bayeslang.numerics.tree import Tree
 from bayeslang.numerics.weight import Weight
 

@@ -7,17 +7,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.charts import Chart
 from bayeslang.numerics.counts import Counts
 from bayeslang.numerics.panels import Frame, Panels
 from bayeslang.numerics.rules import lobatto
+from bayeslang.numerics.transforms import Transform
 
 Cutter = Callable[[int, Array, Array], Array | None]
 """From an axis's number, and its panels' outer coordinates and nodes, to where an integrand breaks."""
 
 
 class Axis(NamedTuple):
-    chart: Chart
+    transform: Transform
     frame: Callable[[Array], Frame]
     """Given the outer coordinates, a row each; the roots' come first."""
     whole: bool = False
@@ -84,7 +84,9 @@ class Tree:
         kind, frame = Counts if axis.whole else Panels, axis.frame(seeds[3:])
         self._add(
             depth,
-            kind.lay(axis.chart, lobatto(self.order), frame, seeds, self.breaks[depth], depth < self.wide),
+            kind.lay(
+                axis.transform, lobatto(self.order), frame, seeds, self.breaks[depth], depth < self.wide
+            ),
         )
 
     def _add(self, depth: int, panels: Panels) -> None:

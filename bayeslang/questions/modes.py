@@ -37,10 +37,10 @@ def mode(marginal: Marginal) -> tuple[Estimate, bool]:
         return rounding._replace(method=max(rounding.method, atoms.weights.method)), len(best) > 1
     if marginal.method == Method.SAMPLING and hasattr(marginal, "mode"):  # It can draw until it is sure.
         return marginal.mode(), False
-    from bayeslang.questions.relief import Relief
+    from bayeslang.questions.density_grid import DensityGrid
 
     if isinstance(marginal, Affine):
-        peaks = Relief(marginal.base).summits()
+        peaks = DensityGrid(marginal.base).modes()
         return marginal.moved(peaks[-1 if marginal.reverses else 0]), len(peaks) > 1
-    peaks = Relief(marginal).summits()
+    peaks = DensityGrid(marginal).modes()
     return peaks[0], len(peaks) > 1

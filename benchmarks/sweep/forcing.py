@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 from bayeslang.inference import planning
-from bayeslang.inference.continuous import Continuous
+from bayeslang.inference.quadrature import QuadratureSolver
 
 METHODS = ("chosen", "quadrature", "sampling")
 
@@ -22,5 +22,5 @@ def forced(method):
             steps = tuple(step for step in planning._STEPS if step is not planning._update)
             stack.enter_context(patch.object(planning, "_STEPS", steps))
         if method == "sampling":
-            stack.enter_context(patch.object(Continuous, "_or_sampled", _give_way))
+            stack.enter_context(patch.object(QuadratureSolver, "_or_sampled", _give_way))
         yield

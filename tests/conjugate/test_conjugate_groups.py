@@ -60,7 +60,7 @@ def test_a_change_point_weighs_each_row_0_or_1(pair):
     early, late, change = Variable("a", law=prior), Variable("b", law=prior), unknown("uniform", -1, 6)
     network, _ = updated(Observation(data(ops.where(ops.less(times, change), early, late)), values))
     if pair != "normal":
-        assert network.constrained == {change}
+        assert network.informed == {change}
     points = np.arange(6) - 0.5
     found = weight(network, {change: points}, 1).log
     for k in range(6):

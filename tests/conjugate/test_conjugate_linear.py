@@ -26,7 +26,7 @@ def dot(coefficients, columns):
 def check(factors, scales, term, covariance, y, cross, variance):
     """`y` has this covariance at these scales; `term` has this variance, and covariances `cross` with `y`."""
     network, replacements = updated(*factors, terms=[term])
-    assert network.constrained == set(scales)
+    assert network.informed == set(scales)
     batch = {scale: np.array([value, 1.0]) for scale, value in scales.items()}
     found = np.ravel(weight(network, batch, 1).log)[0]
     assert found == pytest.approx(stats.multivariate_normal.logpdf(y, cov=covariance), abs=1e-8)
@@ -133,7 +133,7 @@ def test_each_group_may_have_its_own_variance():
     mu, s = unknown("flat", size=2), power_prior(-1, size=2)
     network, replacements = updated(Observation(law("normal", take(mu, keys), take(s, keys)), y))
     network, (mu,) = predict(network, [mu])
-    assert not network.constrained and s in replacements
+    assert not network.informed and s in replacements
     found = np.array(network.laws[mu].terms, dtype=float)
     assert found == pytest.approx(np.array([[1, 2], [3, 4], [2, math.sqrt(7 / 3)]]))
 

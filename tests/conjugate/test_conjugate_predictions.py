@@ -120,5 +120,5 @@ def test_a_dirichlet_becomes_as_few_betas_as_are_needed():
 def test_only_the_sticks_that_data_mentions_are_constrained():
     share = Variable("share", 4, Dirichlet(vector(1, 2, 3, 4)))
     network, replacements = break_sticks(Network.of([Observation(law("binomial", 5, take(share, 2)), 1)]))
-    assert [network.laws[stick].terms for stick in network.constrained] == [(3, 7)]
+    assert [network.laws[stick].terms for stick in network.informed] == [(3, 7)]
     assert Point(dict.fromkeys(network.laws, Fraction(1, 3))).value(total(replacements[share])) == 1

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bayeslang.distributions.beliefs import from_quantiles
+from bayeslang.distributions.elicitation import from_quantiles
 from bayeslang.distributions.families import find
 from bayeslang.errors import BayesError
 from benchmarks.sweep.families import Case

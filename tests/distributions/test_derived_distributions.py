@@ -147,7 +147,7 @@ def test_a_mixture_over_a_batch():
     agrees(made.variance(), 5)
     agrees(made.quantile(F(1, 1000), upper=True), -mp.sqrt(10) * mp.erfinv(mp.mpf(2) / 1000 - 1))
     assert np.exp(made.density(np.array([0.0, 3.0])).log) == pytest.approx(stats.norm(0, 5**0.5).pdf([0, 3]))
-    assert len(made.landmarks()) < 500
+    assert len(made.grid_points()) < 500
 
 
 def test_a_mixture_of_counts():

@@ -157,7 +157,7 @@ def test_powers_and_logs_of_positive_quantities(name):
 def test_slope_ratio_and_mode(name):
     d, oracle = pair(name)
     x, h = oracle.ppf(LEVELS[1:-1]), 1e-6
-    assert_allclose(d.slope(x), (oracle.logpdf(x + h) - oracle.logpdf(x - h)) / (2 * h), atol=1e-7)
+    assert_allclose(d.grad_log_density(x), (oracle.logpdf(x + h) - oracle.logpdf(x - h)) / (2 * h), atol=1e-7)
     assert_allclose(d.log_ratio(F(x[1]), x - x[1]), oracle.logpdf(x) - oracle.logpdf(x[1]), atol=1e-12)
     if name != "uniform":
         mode = float(d.mode().value)
@@ -172,7 +172,7 @@ def test_unconstrained_coordinates(name):
     assert_allclose(d.unconstrained_quantile(LEVELS).value, u, atol=1e-9)
     centre, spread = d.centre_and_spread()
     assert u[1] < centre < u[3] and 1 < (u[3] - u[1]) / spread < 6
-    assert np.all(np.diff(d.landmarks()) > 0)
+    assert np.all(np.diff(d.grid_points()) > 0)
 
 
 @continuous

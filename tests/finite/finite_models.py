@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.distributions.families.discreteuniform import DiscreteUniform
-from bayeslang.inference.finite import Finite
+from bayeslang.inference.elimination import EliminationSolver
 from bayeslang.inference.network import Network
 from bayeslang.model.expression import Variable
 from bayeslang.model.laws import Categorical, Parametric
@@ -34,7 +34,7 @@ def die(faces=6):
 
 
 def given(*factors, terms=()):
-    return Finite(Network.of(factors, terms))
+    return EliminationSolver(Network.of(factors, terms))
 
 
 def holds(result, truth, digits=10):

@@ -16,7 +16,7 @@ from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.families.discreteuniform import DiscreteUniform
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.errors import BayesError, ImpossibleError, LimitError
-from bayeslang.inference.finite import Finite, beliefs, decomposition, evidence_at, tails
+from bayeslang.inference.elimination import EliminationSolver, beliefs, decomposition, evidence_at, tails
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -76,7 +76,7 @@ def test_random_networks_agree_with_enumeration(seed, exact, decomposed):
     total = sum(worlds.values())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(decomposition, "SMALL", 1 if decomposed else 10**6)
-        patch.setattr(tails, "Beliefs", lambda graph: beliefs.Beliefs(graph, 10**9 if exact else 0))
+        patch.setattr(tails, "JunctionTree", lambda graph: beliefs.JunctionTree(graph, 10**9 if exact else 0))
         model = given(*factors, terms=variables)
         if not total:
             assert model.evidence.is_zero
@@ -243,4 +243,4 @@ def test_evidence_for_a_batch_of_continuous_values():
 
 def test_a_network_may_replace_the_declared_laws():
     x = coin()
-    assert Finite(Network({x: Parametric(Bernoulli, F(1, 5))})).probability(x).exact == F(1, 5)
+    assert EliminationSolver(Network({x: Parametric(Bernoulli, F(1, 5))})).probability(x).exact == F(1, 5)

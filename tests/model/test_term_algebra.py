@@ -1,4 +1,4 @@
-"""Random terms over every operator: each fact that the algebra gives must hold where the term is evaluated."""
+"""Random terms over every operator: what the algebra says of each must hold where the term is evaluated."""
 
 import math
 import random
@@ -13,7 +13,7 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import affine, collected, degree, derivative, monomial
-from bayeslang.model.breaks import breaks
+from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.expression import Expr, Operator, Point, Variable, substitute
 from bayeslang.model.laws import Parametric
 from bayeslang.model.preimages import preimages
@@ -176,7 +176,7 @@ def test_a_term_is_continuous_between_its_breakpoints():
     grid, jumping = np.linspace(-2.013, 2.013, 4001), 0
     for term, at, _, _ in cases(6, 1200):
         term = substitute(term, {v: x for v, x in at.items() if v is not X})
-        points, unsolved = breaks(term, X)
+        points, unsolved = breakpoints(term, X)
         if not isinstance(term, Expr) or unsolved:
             continue
         steps = np.abs(np.diff(to_float(Point({X: grid}, 1).value(term)) + 0 * grid))

@@ -9,7 +9,7 @@ from scipy import optimize, special, stats
 from bayeslang.distributions.families import find
 from bayeslang.errors import AccuracyError, BayesError, ImproperError, UndefinedError
 from bayeslang.inference.network import Network
-from bayeslang.inference.sampling import Sampled, importance, progress
+from bayeslang.inference.sampling import SamplingSolver, importance, progress
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -31,7 +31,7 @@ def unknown(name, *parameters, size=None):
 
 
 def sampled(*factors):
-    return Sampled(Network.of(factors))
+    return SamplingSolver(Network.of(factors))
 
 
 def agrees(result, truth, sd=None):
@@ -249,7 +249,7 @@ def test_a_small_corner_of_a_box():
 
 
 def shortest_ends(term, level):
-    marginal = Sampled(Network.of((), [term])).marginal(term)
+    marginal = SamplingSolver(Network.of((), [term])).marginal(term)
     pieces = marginal.settled_set(lambda drawn: highest_density(drawn, drawn.atoms(), level))
     return [end for piece in pieces for end in piece]
 

@@ -69,7 +69,7 @@ class Beta(Continuous):
             self._normaliser = replaced(log_beta(a, b), (a == 0) | (b == 0), 0.0)
         return beta.log_density(self.values[0], self.values[1], x, self._normaliser)
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         a, b = self.floats
         return times_log(a - 1, np.reciprocal(x + 0.0)) - times_log(b - 1, np.reciprocal(1.0 - x))
 

@@ -31,7 +31,7 @@ class Cauchy(Symmetric):
             spread = pick(spread == np.inf, 2 * self._log_distance(x), spread)
         return -spread - np.log(math.pi * self.floats[1])
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         z = self._standardised(x)
         return -2 / (1 / z + z) / self.floats[1]
 

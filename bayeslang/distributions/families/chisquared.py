@@ -27,8 +27,8 @@ class ChiSquared(Continuous):
     def _log_density(self, x: Value) -> Floats:
         return self._gamma._log_density(x)
 
-    def slope(self, x: Floats) -> Floats:
-        return self._gamma.slope(x)
+    def grad_log_density(self, x: Floats) -> Floats:
+        return self._gamma.grad_log_density(x)
 
     def log_ratio(self, x: Value, step: Floats) -> Floats:
         return self._gamma.log_ratio(x, step)

@@ -34,11 +34,11 @@ class Exponential(Continuous):
     def _log_density(self, x: Value) -> Floats:
         return np.log(self.floats[0]) - self.floats[0] * to_float(x)
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         return self._spread(-self.floats[0], x)
 
     def log_ratio(self, x: Value, step: Floats) -> Floats:
-        return self.slope(to_float(x)) * step
+        return self.grad_log_density(to_float(x)) * step
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         if upper:

@@ -25,7 +25,7 @@ class Flat(Continuous):
     def _log_density(self, x: Value) -> Floats:
         return self._spread(0.0, x)
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         return self._spread(0.0, x)
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:

@@ -51,7 +51,7 @@ class Gamma(Continuous):
         log = gamma.log_density(shape, x, rate) + arithmetic.log(rate)
         return patched(log, (a == 0) | (b == 0), _log_kernel, a, b, x)
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         shape, rate = self.floats
         return times_log(shape - 1, np.divide(1, x)) - rate
 

@@ -33,7 +33,7 @@ class InvGamma(Continuous):
         )
         return replaced(patched(log, (a == 0) | (b == 0), _log_kernel, a, b, x), (x == 0) & (b > 0), -np.inf)
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         shape, scale = self.floats
         return np.divide(np.divide(scale, x) - shape - 1, x)
 

@@ -22,7 +22,7 @@ class Laplace(Symmetric):
     def _log_density(self, x: Value) -> Floats:
         return -abs(self._standardised(x)) - np.log(2 * self.floats[1])
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         return -np.sign(self._standardised(x)) / self.floats[1]
 
     def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:

@@ -29,7 +29,7 @@ class LogLogistic(Continuous):
         (shape, scale), log = self.floats, log_ratio(x, self.values[1])
         return np.log(shape / scale) + times_log(shape - 1, log) - 2 * np.logaddexp(0, shape * log)
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         shape, scale = self.floats
         return np.divide(-1 - shape * np.tanh(shape * log_ratio(x, scale) / 2), x)
 

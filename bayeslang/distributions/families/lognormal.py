@@ -46,7 +46,7 @@ class LogNormal(Continuous):
         log = Normal(0, self.values[1]).logpdf(self._deviation(x)) - arithmetic.log(x)
         return replaced(log, x == 0, -np.inf)
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         return -(self._deviation(x) / self.floats[1] / self.floats[1] + 1) / x
 
     def _size(self, x: Value, log: Floats) -> Floats:

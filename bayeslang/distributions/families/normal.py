@@ -40,7 +40,7 @@ class Normal(Symmetric):
         z = self._standardised(x)
         return -0.5 * z * z - (np.log(self.floats[1]) + LOG_ROOT_2PI)
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         return -self._standardised(x) / self.floats[1]
 
     def log_ratio(self, x: Value, step: Floats) -> Floats:

@@ -42,7 +42,7 @@ class Pareto(Continuous):
         shape, minimum = self.floats
         return np.log(shape / minimum) - (shape + 1) * log_ratio(x, self.values[1])
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         return self._spread(-np.divide(self.floats[0] + 1, x), x)
 
     def _density_bits(self, x: Value) -> Floats:

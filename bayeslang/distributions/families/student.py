@@ -39,7 +39,7 @@ class Student(Symmetric):
             spread = pick(spread == np.inf, self._logit(x), spread)
         return -(df + 1) / 2 * spread - (np.log(scale * np.sqrt(df)) + log_beta(df / 2, 0.5))
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         (df, _, scale), z = self.floats, self._standardised(x)
         return -(df + 1) / (df / z + z) / scale
 

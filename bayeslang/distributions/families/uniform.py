@@ -36,7 +36,7 @@ class Uniform(Continuous):
         # A range that is empty at some point of a batch holds no observation.
         return self._spread(replaced(-arithmetic.log(self._width), self._width <= 0, -np.inf), x)
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         return self._spread(0.0, x)
 
     def _density_bits(self, x: Value) -> Floats:

@@ -35,7 +35,7 @@ class Weibull(Continuous):
         (shape, scale), log = self.floats, log_ratio(x, self.values[1])
         return np.log(shape / scale) + times_log(shape - 1, log) - np.exp(shape * log)
 
-    def slope(self, x: Floats) -> Floats:
+    def grad_log_density(self, x: Floats) -> Floats:
         shape, scale = self.floats
         return np.divide(shape - 1 - shape * np.divide(x, scale) ** shape, x)
 

@@ -27,7 +27,7 @@ def normals(network: Network, vector: Term) -> Law | None:
     if size < SHORTEST:
         return None
     laws = ancestry(variables_of([vector]), network.laws)
-    if not network.constrained.isdisjoint(laws):
+    if not network.informed.isdisjoint(laws):
         return None
     means = linear_normals(Network(laws))
     if not means or not vector.variables <= means.keys() or len(means) * (size + len(means)) > MOST_CELLS:

@@ -130,7 +130,7 @@ def linear_normals(network: Network) -> dict[Variable, Affine]:
     downstream: set[Variable] = set()
     for variable, law in network.laws.items():
         form = None
-        if variable.size is None and is_family(law, Normal) and variable not in network.constrained:
+        if variable.size is None and is_family(law, Normal) and variable not in network.informed:
             mean, sd = law.terms
             if downstream.isdisjoint(law.parents) and not any(v in means for v in variables_of([sd])):
                 form = affine(mean, {parent for parent in law.parents if parent in means})
@@ -169,7 +169,7 @@ def _with_sums_written_out(network: Network, terms: list[Term]) -> tuple[Network
         law, size = network.laws[variable], variable.size or 0
         if (
             variable in summed
-            and variable not in network.constrained
+            and variable not in network.informed
             and 0 < size <= LONGEST_SUM
             and is_family(law, Normal)
         ):

@@ -58,4 +58,4 @@ def exchanged(
 
 def needed(laws: dict[Variable, Law], network: Network, terms: list[Term]) -> Network:
     """`network`'s factors, with those of `laws` and of new variables that they or `terms` depend on."""
-    return Network(ancestry(variables_of(terms) | network.constrained, laws), network.factors)
+    return Network(ancestry(variables_of(terms) | network.informed, laws), network.factors)

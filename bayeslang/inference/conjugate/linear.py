@@ -55,7 +55,7 @@ def linear_block(network: Network) -> Block | None:
 
 def _members(network: Network) -> set[Variable]:
     """The most unknowns such that every factor and every constrained child is linear in them."""
-    laws = {variable: law for variable, law in network.laws.items() if variable in network.constrained}
+    laws = {variable: law for variable, law in network.laws.items() if variable in network.informed}
     members = {variable for variable, law in laws.items() if is_family(law, Normal, Flat)}
     for factor in network.factors:
         if any(v.size is None and law_is_discrete(laws[v]) for v in factor.variables):

@@ -10,7 +10,7 @@ from bayeslang.model.laws import Dirichlet
 def predict(network: Network, terms: Sequence[Term]) -> tuple[Network, list[Term]]:
     """A network with fewer or simpler unknowns, and terms that have the same joint distribution in it."""
     network, terms = network.pruned(terms), list(terms)
-    free: list[Variable] = [variable for variable in network.laws if variable not in network.constrained]
+    free: list[Variable] = [variable for variable in network.laws if variable not in network.informed]
     if all(variable.size is None for variable in free) and len(free) < 2:
         return network, terms
     from bayeslang.inference.conjugate import combinations, predictives, sticks

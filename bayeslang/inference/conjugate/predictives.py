@@ -60,7 +60,7 @@ def collapsed(network: Network, terms: list[Term], chains: bool) -> tuple[Networ
     Unless `chains`, it takes only those with one child, and leaves long runs of normals to be combined.
     """
     for _ in count() if chains else range(3):
-        laws, needed = dict(network.laws), network.constrained | variables_of(terms)
+        laws, needed = dict(network.laws), network.informed | variables_of(terms)
         children: dict[Variable, list[Variable]] = {variable: [] for variable in laws}
         for variable, law in laws.items():
             for parent in law.parents:

@@ -38,7 +38,7 @@ def break_sticks(network: Network) -> tuple[Network, dict[Variable, Term]]:
     """
     replacements: dict[Variable, Term] = {}
     for variable in reversed(network.laws):
-        if isinstance(law := network.laws[variable], Dirichlet) and variable in network.constrained:
+        if isinstance(law := network.laws[variable], Dirichlet) and variable in network.informed:
             order = dict.fromkeys((*_observed(network, variable), *range(variable.size or 0)))
             broken = {variable: _sticks(variable, law, [[position] for position in order])}
             replacements = {old: Substitution(broken)(term) for old, term in replacements.items()} | broken
@@ -49,7 +49,7 @@ def break_sticks(network: Network) -> tuple[Network, dict[Variable, Term]]:
 def aggregated(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
     """With each Dirichlet that no factor depends on as the fewest betas that `terms` need."""
     for variable in reversed(network.laws):
-        if isinstance(law := network.laws.get(variable), Dirichlet) and variable not in network.constrained:
+        if isinstance(law := network.laws.get(variable), Dirichlet) and variable not in network.informed:
             stand_in = _ranking(network, terms, variable, law)
             if stand_in is None:
                 stand_in = _sticks(variable, law, _classes(network, terms, variable))
@@ -61,7 +61,7 @@ def aggregated(network: Network, terms: list[Term]) -> tuple[Network, list[Term]
 def _observed(network: Network, variable: Variable) -> Iterator[int]:
     """The positions that factors and constrained laws mention."""
     terms = [term for factor in network.factors for term in factor.terms]
-    terms += [term for v, law in network.laws.items() if v in network.constrained for term in law.terms]
+    terms += [term for v, law in network.laws.items() if v in network.informed for term in law.terms]
     for term in subterms(*terms):
         if isinstance(term, Apply) and is_element(term) and term.arguments[0] is variable:
             yield from np.ravel(term.arguments[1]).tolist()

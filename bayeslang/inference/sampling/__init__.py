@@ -1,5 +1,5 @@
 """Seeded Monte Carlo, for models with too many continuous unknowns for quadrature."""
 
-from bayeslang.inference.sampling.posterior import Sampled
+from bayeslang.inference.sampling.solver import SamplingSolver
 
-__all__ = ["Sampled"]
+__all__ = ["SamplingSolver"]

@@ -24,16 +24,16 @@ class Smoothed:
         self._cuts = _troughs(draws.part(chosen))
         sides = np.where(chosen, np.searchsorted(self._cuts, draws.values), -1)
         ends = pairwise([support[0], *self._cuts, support[1]])
-        self._hills = [_Hill(draws.part(sides == i), limits) for i, limits in enumerate(ends)]
-        self._masses = [draws.average(sides == i) for i in range(len(self._hills))]
-        self.landmarks = np.unique(np.concatenate([self._cuts, *(hill.edges[::2] for hill in self._hills)]))
+        self._parts = [UnimodalPart(draws.part(sides == i), limits) for i, limits in enumerate(ends)]
+        self._masses = [draws.average(sides == i) for i in range(len(self._parts))]
+        self.grid_points = np.unique(np.concatenate([self._cuts, *(hill.edges[::2] for hill in self._parts)]))
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """The log density and its error."""
         sides = np.searchsorted(self._cuts, x)
         logs: Floats = -np.inf
         errors: Floats = 0.0
-        for i, (hill, (mass, error)) in enumerate(zip(self._hills, self._masses, strict=True)):
+        for i, (hill, (mass, error)) in enumerate(zip(self._parts, self._masses, strict=True)):
             own, own_errors = hill.at(x)
             logs = np.where(sides == i, own + math.log(mass), logs)[()]
             errors = np.where(sides == i, own_errors + 3 * error / mass, errors)[()]
@@ -46,7 +46,7 @@ class Smoothed:
         """
         sides = np.searchsorted(self._cuts, x)
         slopes, deviations, biases = map(
-            np.array, zip(*(self._hills[i].near(end) for i, end in zip(sides, x, strict=True)), strict=True)
+            np.array, zip(*(self._parts[i].near(end) for i, end in zip(sides, x, strict=True)), strict=True)
         )
         reach = 1 / np.abs(slopes)
         threshold = (reach @ deviations + mass / np.exp(self.at(x)[0]).mean()) / reach.sum()
@@ -54,9 +54,9 @@ class Smoothed:
         bias = np.abs(reach / reach.sum() - np.eye(len(x))) @ biases
         return reach * (3 * noise + bias)  # type: ignore[no-any-return]
 
-    def peak(self) -> tuple[float, float]:
-        """Its place and error, which reaches to any other peak that may be the higher."""
-        places, errors = np.array([hill.peak() for hill in self._hills]).T
+    def mode(self) -> tuple[float, float]:
+        """Its place and error, which reaches to any other mode that may be the higher."""
+        places, errors = np.array([hill.mode() for hill in self._parts]).T
         logs, noise = self.at(places)
         best, rivals = logs.argmax(), logs + noise >= np.max(logs - noise)
         return float(places[best]), float((np.abs(places - places[best]) + errors)[rivals].max())
@@ -78,7 +78,7 @@ def _troughs(draws: Weighted) -> list[float]:
     return [*_troughs(below), cut, *_troughs(above)]
 
 
-class _Hill:
+class UnimodalPart:
     def __init__(self, draws: Weighted, support: tuple[float, float]) -> None:
         self.support, self.edges = support, draws.quantile(scipy.ndtr(_EDGES))
         shares, deviations = draws.shares(np.searchsorted(self.edges, draws.values), len(_EDGES) + 1)
@@ -92,7 +92,7 @@ class _Hill:
         # Choosing the bandwidth from the draws adds about a third to the noise.
         self.errors = 4 * standard_error(self._deviations) + 2 * np.abs(self.logs - self._finer)
 
-    def peak(self) -> tuple[float, float]:
+    def mode(self) -> tuple[float, float]:
         """Its place, and an error from how far noise of the size that the replicates show would move it."""
         places = np.interp(_FINE, _EDGES, self.edges)
         for end, inner, limit in ((0, 6, self.support[0]), (-1, -7, self.support[1])):

@@ -12,8 +12,8 @@ TRUSTED_SHAPE = 0.7
 
 def scaled(logs: Array) -> Array:
     """Weights whose largest is 1."""
-    peak = logs.max(initial=-np.inf)
-    return np.exp(logs - peak) if peak > -np.inf else np.zeros(logs.shape)
+    mode = logs.max(initial=-np.inf)
+    return np.exp(logs - mode) if mode > -np.inf else np.zeros(logs.shape)
 
 
 def effective_size(weights: Array) -> float:
@@ -34,7 +34,7 @@ def pareto_shape(sizes: Array) -> float:
     return float(np.log1p(-(weights @ rates) / weights.sum() * excess).mean())
 
 
-def is_tame(sizes: Array) -> bool:
+def pareto_k_ok(sizes: Array) -> bool:
     """Whether a sum of these terms rests on many of them, rather than on a few that chance supplied."""
     return bool(sizes.max() <= 0.001 * sizes.sum() or pareto_shape(sizes) < TRUSTED_SHAPE)
 

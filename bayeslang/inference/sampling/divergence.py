@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bayeslang.compile.factors import rounded
-from bayeslang.compile.magnitudes import signed_log
-from bayeslang.compile.stable import stable
-from bayeslang.inference.joint import Joint
+from bayeslang.compiler.factors import rounded
+from bayeslang.compiler.magnitudes import signed_log
+from bayeslang.compiler.stable import stable
+from bayeslang.inference.geometry.density import JointDensity
+from bayeslang.inference.geometry.modes import Mode, rays
 from bayeslang.inference.network import Network
-from bayeslang.inference.peaks import Peak, rays
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -37,20 +37,20 @@ class Rays:
     """Points ever further from a typical draw, along each continuous coordinate, and their log masses."""
 
     def __init__(self, network: Network, typical: dict[Variable, Value]) -> None:
-        self.fixed = {v: typical[v] for v, law in network.laws.items() if not _has_chart(law)}
-        self.joint = joint = Joint(network.substituted(self.fixed))
+        self.fixed = {v: typical[v] for v, law in network.laws.items() if not _has_transform(law)}
+        self.joint = joint = JointDensity(network.substituted(self.fixed))
         centre = Point({v: np.asarray(to_float(typical[v]))[..., None] for v in joint.variables}, 1)
         rows = [
-            joint.charts[v].unconstrained(centre.known[v], *joint.range_at(v, centre))
+            joint.transforms[v].unconstrained(centre.known[v], *joint.range_at(v, centre))
             for v in joint.variables
         ]
         start = np.vstack(rows)
-        z, volumes = rays(joint, Peak(start[:, 0], np.eye(len(start)), 0.0))
+        z, volumes = rays(joint, Mode(start[:, 0], np.eye(len(start)), 0.0))
         self.shape, z, logs = volumes.shape, z.reshape(len(z), -1), volumes.ravel()
         self.point, row = Point(ndim=1), 0
         for variable in joint.variables:
             own = z[row : row + (variable.size or 1)]
-            if variable not in network.constrained and network.laws[variable].parents:
+            if variable not in network.informed and network.laws[variable].parents:
                 # What simply follows its law moves with its parents.
                 (old, before), (new, after) = (
                     joint.centre_and_spread(variable, p) for p in (centre, self.point)
@@ -58,7 +58,7 @@ class Rays:
                 own[:] = new + (own - old) * after / before
                 logs = logs + np.log(np.broadcast_to(after / before, own.shape)).sum(axis=0)
             place = own if variable.size else own[0]
-            self.point.known[variable] = joint.charts[variable].place(
+            self.point.known[variable] = joint.transforms[variable].constrain(
                 place, *joint.range_at(variable, self.point)
             )
             row += len(own)
@@ -66,7 +66,7 @@ class Rays:
 
     @staticmethod
     def of(network: Network, typical: dict[Variable, Value]) -> "Rays | None":
-        return Rays(network, typical) if any(map(_has_chart, network.laws.values())) else None
+        return Rays(network, typical) if any(map(_has_transform, network.laws.values())) else None
 
     def infinite_signs(self, term: Term) -> set[int]:
         """The signs of the tails along which the term times the density does not fall."""
@@ -87,5 +87,5 @@ class Rays:
         return False
 
 
-def _has_chart(law: Law) -> bool:
+def _has_transform(law: Law) -> bool:
     return not has_atoms(law) and not isinstance(law, Dirichlet | Density)

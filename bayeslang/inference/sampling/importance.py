@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.errors import AccuracyError, BayesError
-from bayeslang.inference.peaks import Peak
-from bayeslang.inference.sampling.diagnostics import effective_size, is_tame, scaled, tempering_power
-from bayeslang.inference.sampling.exploration import all_peaks
+from bayeslang.inference.geometry.modes import Mode
+from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok, scaled, tempering_power
+from bayeslang.inference.sampling.exploration import all_modes
 from bayeslang.inference.sampling.lattice import uniforms
 from bayeslang.inference.sampling.progress import report
 from bayeslang.inference.sampling.proposal import EXTRA, Proposal
@@ -42,18 +42,18 @@ class _Trial(NamedTuple):
 
 
 class Importance:
-    """Draws around the peaks, from a proposal refitted until the weights are even, or else tempers."""
+    """Draws around the modes, from a proposal refitted until the weights are even, or else tempers."""
 
     def __init__(self, target: Target, rng: np.random.Generator) -> None:
         self.target, self._tempering = target, False
         self.cost = target.cost
-        if not (peaks := all_peaks(target, rng)):
+        if not (modes := all_modes(target, rng)):
             raise AccuracyError("sampling found no values of the unknowns that the observations allow", HINT)
         self._pilot = 2 ** max(6, math.ceil(math.log2(4 * target.dimension)))
         if target.is_mostly_effects:  # Their correlations are known, and it is those that take many draws.
             self._pilot = min(self._pilot, 256)
-        trial = first = self._drawn(Proposal.around(peaks, target.log_density), rng, self._pilot)
-        trial = self._along_ridges(self._refitted(trial, rng), peaks, rng)
+        trial = first = self._drawn(Proposal.around(modes, target.log_density), rng, self._pilot)
+        trial = self._along_ridges(self._refitted(trial, rng), modes, rng)
         if not self._suffices(trial):
             # Tempered draws show the shape of the posterior where the weights were too uneven to.
             z, logs = self._tempered(trial.proposal, rng, self._pilot)
@@ -74,7 +74,7 @@ class Importance:
 
     @staticmethod
     def _suffices(trial: _Trial) -> bool:
-        return trial.efficiency > _GOOD or (trial.efficiency > _POOR and is_tame(scaled(trial.logs)))
+        return trial.efficiency > _GOOD or (trial.efficiency > _POOR and pareto_k_ok(scaled(trial.logs)))
 
     def _refitted(self, trial: _Trial, rng: np.random.Generator) -> _Trial:
         best, stalls = trial, 0
@@ -89,19 +89,19 @@ class Importance:
             best = max(best, trial, key=lambda each: each.efficiency)
         return best
 
-    def _along_ridges(self, trial: _Trial, peaks: list[Peak], rng: np.random.Generator) -> _Trial:
+    def _along_ridges(self, trial: _Trial, modes: list[Mode], rng: np.random.Generator) -> _Trial:
         """Follows the scales of group effects, then the coordinates in which heavy draws stand out."""
         target, followed = self.target, list[int]()
-        most = int(np.clip(_RIDGE_WORK / (10 * target.cost * target.dimension**2 * len(peaks)), 1, 6))
+        most = int(np.clip(_RIDGE_WORK / (10 * target.cost * target.dimension**2 * len(modes)), 1, 6))
         scales = target.scale_rows[:3]
-        while 1 < target.dimension > len(followed) and len(peaks) <= 8:
+        while 1 < target.dimension > len(followed) and len(modes) <= 8:
             if len(followed) >= len(scales) and (trial.is_even or len(followed) >= most):
                 break
             report("fitting the sampler", len(followed) / max(most, len(scales)))
             followed.append(
                 scales[len(followed)] if len(followed) < len(scales) else _culprit(trial, followed)
             )
-            stops = [stop for peak in peaks for stop in ridge(target, peak, followed[-1])]
+            stops = [stop for mode in modes for stop in ridge(target, mode, followed[-1])]
             trial = self._drawn(trial.proposal.with_stops(stops, 0.4), rng, self._pilot)
         return trial
 

@@ -21,7 +21,7 @@ from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 
 if TYPE_CHECKING:
-    from bayeslang.inference.sampling.posterior import Sampled
+    from bayeslang.inference.sampling.solver import SamplingSolver
 
 _FOR_A_DENSITY = 60_000
 Pieces = tuple[tuple[Estimate, Estimate], ...]
@@ -49,7 +49,7 @@ def _weighed(draws: Weighted, shares: Array, deviations: Array) -> tuple[Weight,
 class SampledTable(Table):
     """The values that were drawn."""
 
-    def __init__(self, values: Array, weights: Weight, source: "Sampled", term: Term) -> None:
+    def __init__(self, values: Array, weights: Weight, source: "SamplingSolver", term: Term) -> None:
         super().__init__(values, weights)
         self.weights, self._source, self._term = weights, source, term
 
@@ -67,7 +67,7 @@ class SampledTable(Table):
 class SampledDensity(Marginal):
     method = Method.SAMPLING
 
-    def __init__(self, source: "Sampled", term: Term, draws: Weighted | None = None) -> None:
+    def __init__(self, source: "SamplingSolver", term: Term, draws: Weighted | None = None) -> None:
         self._source, self._term, self._given = source, term, draws
 
     @cached_property
@@ -92,7 +92,7 @@ class SampledDensity(Marginal):
         level = to_float(arithmetic.subtract(1, tail) if upper else tail)
         if tail in (0, 1):
             return Estimate.of(self.support[int(level)])
-        yardstick = self._source.yardstick(self._term)
+        error_scale = self._source.error_scale(self._term)
 
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
             (draws,) = columns
@@ -104,7 +104,7 @@ class SampledDensity(Marginal):
             one_draw = min(level / max(lower, 1), (1 - level) / max(higher, 1))
             margin = 3 * max(draws.average(below)[1], one_draw)
             error = float(np.abs(draws.quantile(np.array([level - margin, level + margin])) - value).max())
-            scale = yardstick(draws)
+            scale = error_scale(draws)
             hits = min(lower, higher)
             shortfall = max(
                 (error / 3 / PRECISION / scale) ** 2 if error else 0.0, FEWEST_HITS / max(hits, 1)
@@ -170,21 +170,21 @@ class SampledDensity(Marginal):
 
     def mode(self) -> Estimate:
         """Where the density is highest."""
-        yardstick = self._source.yardstick(self._term)
+        error_scale = self._source.error_scale(self._term)
 
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
             (draws,) = columns
             if (shortfall := self._density_shortfall(draws)) > 1:
                 return None, shortfall
-            place, error = self._smooth(draws).peak()
-            scale = yardstick(draws)
+            place, error = self._smooth(draws).mode()
+            scale = error_scale(draws)
             return Estimate(place, error, Method.SAMPLING), (error / 3 / PRECISION / scale) ** 2
 
         return self._source.until([self._term], judge, "the mode")
 
     def settled_set(self, highest_density: Callable[[Marginal], Pieces]) -> Pieces:
         """The set that `highest_density` finds, from enough draws to place its ends."""
-        yardstick = self._source.yardstick(self._term)
+        error_scale = self._source.error_scale(self._term)
 
         def judge(columns: list[Weighted], _: float) -> tuple[Pieces | None, float]:
             (draws,) = columns
@@ -192,7 +192,7 @@ class SampledDensity(Marginal):
                 return None, shortfall
             drawn = SampledDensity(self._source, self._term, draws)
             ends = drawn._sharpened([end for piece in highest_density(drawn) for end in piece])
-            error, scale = max(end.error for end in ends), yardstick(draws)
+            error, scale = max(end.error for end in ends), error_scale(draws)
             return tuple(zip(ends[::2], ends[1::2], strict=True)), (error / 3 / PRECISION / scale) ** 2
 
         return self._source.until([self._term], judge, "the ends of this shortest set")
@@ -208,8 +208,8 @@ class SampledDensity(Marginal):
         errors[free] = self._smoothed.crossing_errors(x[free], mass)
         return [end._replace(error=float(np.fmin(end.error, e))) for end, e in zip(ends, errors, strict=True)]
 
-    def landmarks(self) -> Floats:
-        return self._smoothed.landmarks
+    def grid_points(self) -> Floats:
+        return self._smoothed.grid_points
 
     def probability(self, interval: Interval) -> Weight:
         low, high = np.broadcast_arrays(*map(to_float, interval[:2]))

@@ -1,4 +1,4 @@
-"""The distribution that importance sampling draws from: a skewed bell at each peak, and a wide safety net."""
+"""The distribution that importance sampling draws from: a skewed bell at each mode, and a wide safety net."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.inference.peaks import Peak
+from bayeslang.inference.geometry.modes import Mode
 from bayeslang.inference.sampling.diagnostics import effective_size, scaled
 from bayeslang.inference.sampling.target import in_chunks, triangular
 from bayeslang.numerics.arithmetic import Array
@@ -15,7 +15,7 @@ from bayeslang.numerics.weight import log_sum_exp
 
 EXTRA = 2
 """Normal scores beyond one a coordinate: the first picks the component, and the second the net's radius."""
-_NET = 1 / 16
+_DEFENSIVE_SHARE = 1 / 16
 """The share drawn from Student's t with two degrees of freedom, which bounds the weights in the tails."""
 _SCORES = np.array([-2.5, -1.9, -1.2, -0.6, 0.0, 0.6, 1.2, 1.9, 2.5])
 _FAR_SCORES = np.linspace(-3.6, 3.6, 13)
@@ -32,7 +32,7 @@ def _squared_lengths(columns: Array) -> Array:
     return np.einsum("ij,ij->j", columns, columns)  # type: ignore[no-any-return]
 
 
-class Bell:
+class SinhArcsinhComponent:
     """`centre + lower @ x`, where the coordinates of x are independent, each with its own skew and tails."""
 
     def __init__(self, centre: Array, lower: Array, skew: Array, tail: Array) -> None:
@@ -40,15 +40,15 @@ class Bell:
         self._inverse = np.linalg.inv(lower)
 
     @staticmethod
-    def at(peak: Peak, log_density: Callable[[Array], Array]) -> "Bell":
+    def at(mode: Mode, log_density: Callable[[Array], Array]) -> "SinhArcsinhComponent":
         """Each coordinate takes the shape of the density along its axis (after Geweke, 1989)."""
-        centre, lower = peak.position[:, None], triangular(peak.basis)
+        centre, lower = mode.position[:, None], triangular(mode.basis)
         z = centre[..., None] + lower[..., None] * _PROBES
-        heights = log_density(z.reshape(len(z), -1)).reshape(len(z), -1) - peak.log_density
+        heights = log_density(z.reshape(len(z), -1)).reshape(len(z), -1) - mode.log_density
         heights = np.where(heights > -1e3, heights, -1e3)
         middle = len(_PROBES) // 2
         for side in (heights[:, middle:], heights[:, middle::-1]):
-            # Past a trough lies another peak, which has a bell of its own.
+            # Past a trough lies another mode, which has a bell of its own.
             side[np.cumsum(side > np.minimum.accumulate(side, axis=1) + 0.3, axis=1) > 0] = -1e3
         x = np.sinh(np.linspace(-1, 1, 801) * math.asinh(_PROBES[-1]))
         widths = np.gradient(x)
@@ -71,7 +71,7 @@ class Bell:
         net = math.lgamma(1 + half) - (1 + half) * np.log1p(squares.sum(axis=0) / 2)
         return np.nan_to_num(own, nan=-np.inf, neginf=-np.inf) + constant, net + constant
 
-    def fitted(self, z: Array, weights: Array) -> "Bell":
+    def fitted(self, z: Array, weights: Array) -> "SinhArcsinhComponent":
         """The bell of weighted draws. This one counts as a few more, and as many where they barely differ."""
         dimension, size = len(z), effective_size(weights)
         weights = weights / weights.sum()
@@ -95,7 +95,9 @@ def _quantiles(x: Array, weights: Array, scores: Array) -> Array:
     return np.interp(scipy.ndtr(scores), levels, x[order])  # type: ignore[no-any-return]
 
 
-def _shaped(centre: Array, lower: Array, quantiles: Array, scores: Array, size: float) -> Bell:
+def _shaped(
+    centre: Array, lower: Array, quantiles: Array, scores: Array, size: float
+) -> SinhArcsinhComponent:
     """The bell whose coordinates come nearest to having `quantiles`, which `size` draws have given."""
     shapes = _bent(scores, _SKEWS[:, None], _TAILS[:, None])
     # A misfit counts in units of the gap to the next quantile, or the long side would swamp the short one.
@@ -113,44 +115,48 @@ def _shaped(centre: Array, lower: Array, quantiles: Array, scores: Array, size: 
     scale = np.maximum(scales[rows, best], 1e-6)
     shift = means[:, 0] - scale * shape_means[rows, best]
     tail = _TAILS[best, None] + 0.15 / math.sqrt(len(best))
-    return Bell(centre + lower @ shift[:, None], lower * scale, _SKEWS[best, None], tail)
+    return SinhArcsinhComponent(centre + lower @ shift[:, None], lower * scale, _SKEWS[best, None], tail)
 
 
 class Proposal:
-    """A mixture of bells, of a net around each, and of plain normals along the ridges."""
+    """A mixture of components, of a net around each, and of plain normals along the ridges."""
 
     def __init__(
-        self, bells: list[Bell], masses: Array, stops: Sequence[Peak] = (), covered: float = 0.0
+        self,
+        components: list[SinhArcsinhComponent],
+        masses: Array,
+        stops: Sequence[Mode] = (),
+        covered: float = 0.0,
     ) -> None:
-        self.bells, self.masses, self.stops, self.covered = bells, masses, stops, covered
+        self.components, self.masses, self.stops, self.covered = components, masses, stops, covered
         """`covered` is the share of the stops."""
-        # A peak whose mass was misjudged still gets enough draws to put that right.
-        own = 0.9 * masses / masses.sum() + 0.1 / len(bells)
+        # A mode whose mass was misjudged still gets enough draws to put that right.
+        own = 0.9 * masses / masses.sum() + 0.1 / len(components)
         # The far stops get more than their mass, since moments rest on them.
         far = scaled(0.6 * np.array([stop.log_mass for stop in stops]))
         self._shares = np.concatenate(
-            [(1 - _NET - covered) * own, _NET * own, covered * far / (far.sum() or 1)]
+            [(1 - _DEFENSIVE_SHARE - covered) * own, _DEFENSIVE_SHARE * own, covered * far / (far.sum() or 1)]
         )
 
     @staticmethod
-    def around(peaks: list[Peak], log_density: Callable[[Array], Array]) -> "Proposal":
-        masses = scaled(np.array([peak.log_mass for peak in peaks]))
-        return Proposal([Bell.at(peak, log_density) for peak in peaks], masses)
+    def around(modes: list[Mode], log_density: Callable[[Array], Array]) -> "Proposal":
+        masses = scaled(np.array([mode.log_mass for mode in modes]))
+        return Proposal([SinhArcsinhComponent.at(mode, log_density) for mode in modes], masses)
 
-    def with_stops(self, stops: Sequence[Peak], covered: float) -> "Proposal":
+    def with_stops(self, stops: Sequence[Mode], covered: float) -> "Proposal":
         stops = [*self.stops, *stops]
-        return Proposal(self.bells, self.masses, stops, covered if stops else 0.0)
+        return Proposal(self.components, self.masses, stops, covered if stops else 0.0)
 
     def place(self, scores: Array) -> Array:
         """Turns standard normal scores, `EXTRA` more than there are coordinates, into draws."""
         components = np.searchsorted(self._shares.cumsum()[:-1], scipy.ndtr(scores[0]))
-        z, count = np.empty((len(scores) - EXTRA, scores.shape[1])), len(self.bells)
+        z, count = np.empty((len(scores) - EXTRA, scores.shape[1])), len(self.components)
         for component in np.unique(components):
             own = scores[:, (chosen := components == component)]
             if component < count:
-                z[:, chosen] = self.bells[component].place(own[EXTRA:])
+                z[:, chosen] = self.components[component].place(own[EXTRA:])
             elif component < 2 * count:
-                bell = self.bells[component - count]
+                bell = self.components[component - count]
                 z[:, chosen] = bell.centre + bell.lower @ own[EXTRA:] / np.sqrt(-scipy.log_ndtr(own[1]))
             else:
                 stop = self.stops[component - 2 * count]
@@ -160,7 +166,7 @@ class Proposal:
     @cached_property
     def _normals(self) -> list[tuple[Array, float]]:
         """For each stop, its height and what whitens a step from the first bell with a 1 below it."""
-        centre, identity = self.bells[0].centre[:, 0], np.eye(len(self.bells[0].centre))
+        centre, identity = self.components[0].centre[:, 0], np.eye(len(self.components[0].centre))
         moves = (np.column_stack([identity, centre - stop.position]) for stop in self.stops)
         return [
             (np.linalg.solve(stop.basis, move), stop.log_density - stop.log_mass)
@@ -171,19 +177,20 @@ class Proposal:
         return np.concatenate([self._log_density(part) for part in in_chunks(z)])
 
     def _log_density(self, z: Array) -> Array:
-        own, nets = zip(*(bell.log_densities(z) for bell in self.bells), strict=True)
-        steps = np.vstack([z - self.bells[0].centre, np.ones(z.shape[1])])
+        own, nets = zip(*(bell.log_densities(z) for bell in self.components), strict=True)
+        steps = np.vstack([z - self.components[0].centre, np.ones(z.shape[1])])
         normals = [top - _squared_lengths(whiten @ steps) / 2 for whiten, top in self._normals]
         return log_sum_exp(np.array([*own, *nets, *normals]) + np.log(self._shares)[:, None])  # type: ignore[no-any-return]
 
     def fitted(self, z: Array, weights: Array) -> "Proposal":
-        """With the bells after one step of expectation-maximisation."""
+        """With the components after one step of expectation-maximisation."""
         kept = weights > 1e-12 * weights.max()
         z, weights = z[:, kept], weights[kept]
-        parts = np.array([np.logaddexp(*bell.log_densities(z)) for bell in self.bells])
+        parts = np.array([np.logaddexp(*bell.log_densities(z)) for bell in self.components])
         parts += np.log(self._shares[: len(parts), None])
         owned = np.exp(parts - log_sum_exp(parts)) * weights
-        bells = [
-            b.fitted(z, w) if effective_size(w) > 20 else b for b, w in zip(self.bells, owned, strict=True)
+        components = [
+            b.fitted(z, w) if effective_size(w) > 20 else b
+            for b, w in zip(self.components, owned, strict=True)
         ]
-        return Proposal(bells, owned.sum(axis=1), self.stops, self.covered)
+        return Proposal(components, owned.sum(axis=1), self.stops, self.covered)

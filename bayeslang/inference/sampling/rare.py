@@ -2,7 +2,7 @@
 
 import math
 
-from bayeslang.inference.joint import Joint
+from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.sources import as_scalars
 from bayeslang.model import operators as ops
@@ -41,11 +41,11 @@ def is_impossible(event: Term) -> bool:
 
 
 def within(network: Network, event: Term) -> Network | None:
-    """The network given an event, if the event only narrows its variables' ranges and so hides no peaks."""
+    """The network given an event, if the event only narrows its variables' ranges and so hides no modes."""
     network, event = network.pruned([event]), _positive(event)
     if any(has_atoms(law) or isinstance(law, Dirichlet | Density) for law in network.laws.values()):
         return None
     replacements = as_scalars(network, variables_of([event]))
     network, event = network.substituted(replacements), substitute(event, replacements)
     given = Network(network.laws, (*network.factors, Condition(event)))
-    return None if set(ops.conjuncts(event)) & set(Joint(given).conditions) else given
+    return None if set(ops.conjuncts(event)) & set(JointDensity(given).conditions) else given

@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from bayeslang.inference.peaks import Peak
+from bayeslang.inference.geometry.modes import Mode
 from bayeslang.inference.sampling.target import Target, triangular
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.climbing import climb
+from bayeslang.numerics.newton import maximise
 
 _DEEPEST = 13.0
 """A ridge is followed until its log mass has fallen by this much."""
 _MOST_STEPS = 12
 
 
-def ridge(target: Target, peak: Peak, axis: int) -> list[Peak]:
-    """Steps one coordinate away from the peak, both ways, and fits the others at each stop."""
+def ridge(target: Target, mode: Mode, axis: int) -> list[Mode]:
+    """Steps one coordinate away from the mode, both ways, and fits the others at each stop."""
     others = np.arange(target.dimension) != axis
-    lower = triangular(np.vstack([peak.basis[axis], peak.basis[others]]))
+    lower = triangular(np.vstack([mode.basis[axis], mode.basis[others]]))
     stops = []
     for way in (-1, 1):
-        position, basis, step = peak.position, lower[1:, 1:], 1.2 * way * lower[0, 0]
+        position, basis, step = mode.position, lower[1:, 1:], 1.2 * way * lower[0, 0]
         slope = np.insert(lower[1:, 0] / lower[0, 0], axis, 1.0)
-        top = last = peak.log_density + np.linalg.slogdet(basis)[1]
+        top = last = mode.log_density + np.linalg.slogdet(basis)[1]
         for _ in range(_MOST_STEPS):
             expected = position + step * slope
             found, basis, height = _across(target, expected, others, basis)
@@ -29,7 +29,7 @@ def ridge(target: Target, peak: Peak, axis: int) -> list[Peak]:
                 break
             slope, position = (found - position) / step, found
             across = np.insert(basis, axis, 0.0, axis=0)
-            stops.append(Peak(position, np.column_stack([0.6 * step * slope, 1.05 * across]), height))
+            stops.append(Mode(position, np.column_stack([0.6 * step * slope, 1.05 * across]), height))
             bend = np.linalg.norm(np.linalg.lstsq(basis, (found - expected)[others])[0])
             step *= 0.7 if bend > 2.5 else 1.4 if bend < 1 and last - mass < 1.2 else 1.0
             top, last = max(top, mass), mass
@@ -38,7 +38,7 @@ def ridge(target: Target, peak: Peak, axis: int) -> list[Peak]:
 
 def _across(target: Target, start: Array, free: Array, basis: Array) -> tuple[Array, Array, float]:
     surface, turning = target.section(start, free), not target.is_mostly_effects
-    summit = climb(surface, start[None, free], basis[None], rounds=6, step=0.7, near=1.0, turning=turning)
+    maximum = maximise(surface, start[None, free], basis[None], rounds=6, step=0.7, near=1.0, turning=turning)
     position = start.copy()
-    position[free] = summit.position[0]
-    return position, summit.basis[0], float(target.log_density(position[:, None])[0])
+    position[free] = maximum.position[0]
+    return position, maximum.basis[0], float(target.log_density(position[:, None])[0])

@@ -8,18 +8,18 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from bayeslang.compile.factors import rounded
-from bayeslang.compile.stable import stable
+from bayeslang.compiler.factors import rounded
+from bayeslang.compiler.stable import stable
 from bayeslang.errors import AccuracyError, BayesError
-from bayeslang.inference.finite.hazards import Undefined
 from bayeslang.inference.network import Network, ancestry
-from bayeslang.inference.sampling.diagnostics import is_tame
+from bayeslang.inference.sampling.diagnostics import pareto_k_ok
 from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.importance import HINT
 from bayeslang.inference.sampling.progress import report
 from bayeslang.inference.sampling.sources import Source, source, width
 from bayeslang.inference.sampling.weighted import REPLICATES, Batch, Weighted
 from bayeslang.model.expression import Point, Term, Variable, variables_of
+from bayeslang.model.undefined_cells import Undefined
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.limits import current_run
@@ -145,7 +145,7 @@ class Sample:
             result, shortfall, reason = None, 100.0, "a few of the draws carry most of the weight"
             if sum(len(part[0]) for part in parts) > 100:
                 weights, replicates, *columns = map(np.concatenate, zip(*parts, strict=True))
-                if weights.max() < 20 * weights.mean() or is_tame(weights):
+                if weights.max() < 20 * weights.mean() or pareto_k_ok(weights):
                     draws = [Weighted(column, weights, replicates) for column in columns]
                     result, shortfall = judge(draws, math.log(weights.sum() / count) + self._core.log_scale)
                     if result is not None and shortfall <= 1:

@@ -6,10 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
-from bayeslang.compile.factors import rounded, stabilised
+from bayeslang.compiler.factors import rounded, stabilised
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, ImproperError
-from bayeslang.inference.finite import evidence_at, sample_at
+from bayeslang.inference.elimination import evidence_at, sample_at
 from bayeslang.inference.likelihood import likelihood
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.forward import draw

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.compile.products import with_matrix_products
-from bayeslang.inference.joint import Joint
+from bayeslang.compiler.products import with_matrix_products
+from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.network import Network
 from bayeslang.model.expression import Point, Variable, variables_of
 from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.numerics.arithmetic import Array, Floats
-from bayeslang.numerics.climbing import Surface, climb
 from bayeslang.numerics.limits import check_cells
+from bayeslang.numerics.newton import Objective, maximise
 
 _TOO_MANY = "too many unknowns have no closed form; use conjugate priors for the groups, or fewer groups"
 _MANY_EFFECTS = 40
@@ -32,7 +32,7 @@ class _Site(NamedTuple):
     precision: Array
 
 
-class Target(Joint):
+class Target(JointDensity):
     def __init__(self, network: Network) -> None:
         # Unknowns without parents come first, so that a group effect can depend on all of them.
         super().__init__(network, sorted(network.laws, key=lambda v: bool(network.laws[v].parents)))
@@ -105,10 +105,10 @@ class Target(Joint):
 
     def _put(self, variable: Variable, rows: Array, point: Point) -> None:
         z = rows[0] if variable.size is None else rows
-        point.known[variable] = self.charts[variable].place(z, *self.range_at(variable, point))
+        point.known[variable] = self.transforms[variable].constrain(z, *self.range_at(variable, point))
 
     def _standardise(self) -> None:
-        """Fits the sites with the scales held still, and moves the scales to the peak, until they stay."""
+        """Fits the sites with the scales held still, and moves the scales to the mode, until they stay."""
         free = np.concatenate([[v not in self._scales] * (v.size or 1) for v in self.variables])
         low, z, high = super().guess(np.tile([-1.0, 0.0, 1.0], (self.dimension, 1))).T
         steps = np.clip(np.nan_to_num(np.abs(high - low) / 2), 1e-9, 1e9)
@@ -122,23 +122,23 @@ class Target(Joint):
             steps[free] = np.linalg.norm(basis, axis=1)
             for variable in self._sites:
                 start[self.slices[variable]], steps[self.slices[variable]] = 0.0, 1.0
-            summit = climb(self.surface, start[None], np.diag(steps)[None], rounds=4, near=0.3)
-            peak, spreads = summit.position[0], np.linalg.norm(summit.basis[0], axis=1)
-            if not np.any((np.abs(peak - start) > np.minimum(spreads, 0.5))[~free]):
+            maximum = maximise(self.surface, start[None], np.diag(steps)[None], rounds=4, near=0.3)
+            mode, spreads = maximum.position[0], np.linalg.norm(maximum.basis[0], axis=1)
+            if not np.any((np.abs(mode - start) > np.minimum(spreads, 0.5))[~free]):
                 return
-            peak[~free] = np.clip(peak, start - 3, start + 3)[~free]
-            z = self.unstandardised(peak[:, None])[0][:, 0]
+            mode[~free] = np.clip(mode, start - 3, start + 3)[~free]
+            z = self.unstandardised(mode[:, None])[0][:, 0]
 
     def _fit_sites(self, z: Array, free: Array, basis: Array) -> Array | None:
         """Gives the basis of the normal that fits the free coordinates; None if there is none."""
         surface = _section(super().log_density, z, free)
-        summit = climb(surface, z[None, free], basis[None], rounds=30, step=0.7, near=0.2)
-        if not np.isfinite(summit.height[0]) or not np.abs(summit.basis).max() < 1e50:
+        maximum = maximise(surface, z[None, free], basis[None], rounds=30, step=0.7, near=0.2)
+        if not np.isfinite(maximum.height[0]) or not np.abs(maximum.basis).max() < 1e50:
             return None
         self._anchor = z.copy()
-        self._anchor[free] = summit.position[0]
+        self._anchor[free] = maximum.position[0]
         lower = np.eye(self.dimension)
-        lower[np.ix_(free, free)] = triangular(summit.basis[0])
+        lower[np.ix_(free, free)] = triangular(maximum.basis[0])
         inverse = np.linalg.inv(lower)
         for variable in self._effects:
             rows, earlier = self.slices[variable], slice(self.slices[variable].start)
@@ -146,13 +146,13 @@ class Target(Joint):
             offset = self._anchor[rows] - slopes @ self._anchor[earlier]
             variance = (lower[rows, rows] ** 2).sum(axis=1)
             self._sites[variable] = _Site(offset[:, None], slopes, 1 / variance[:, None])
-        return summit.basis[0]  # type: ignore[no-any-return]
+        return maximum.basis[0]  # type: ignore[no-any-return]
 
     def surface(self, points: Array, _: Array) -> Array:
         """The density in the form that `climb` takes."""
         return np.reshape(self.log_density(points.reshape(len(points), -1)), points.shape[1:])
 
-    def section(self, u: Array, free: Array) -> Surface:
+    def section(self, u: Array, free: Array) -> Objective:
         """The same, for the `free` coordinates, with the others held as in `u`."""
         return _section(self.log_density, u, free)
 
@@ -168,7 +168,7 @@ def in_chunks(z: Array) -> list[Array]:
     return [z[:, start : start + step] for start in range(0, max(z.shape[1], 1), step)]
 
 
-def _section(log_density: Callable[[Array], Floats], z: Array, free: Array) -> Surface:
+def _section(log_density: Callable[[Array], Floats], z: Array, free: Array) -> Objective:
     def surface(points: Array, _: Array) -> Array:
         whole = np.repeat(z[:, None], points[0].size, axis=1)
         whole[free] = points.reshape(len(points), -1)

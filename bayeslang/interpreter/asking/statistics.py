@@ -48,8 +48,8 @@ def direct(scope: Scope, node: tree.Question, given: Operands) -> Meaning | None
         and all(map(_is_known_list, _lists(node, given)))
     ):
         return _of_lists(scope, node, given)
-    is_shares = isinstance(getattr(first, "law", None), Dirichlet)
-    if node.word in _OF_A_DISTRIBUTION and subjects.is_distribution(first) and not is_shares:
+    is_simplex = isinstance(getattr(first, "law", None), Dirichlet)
+    if node.word in _OF_A_DISTRIBUTION and subjects.is_distribution(first) and not is_simplex:
         return _of_distribution(scope, node, given)
     return None
 

@@ -85,7 +85,7 @@ def _proper(domain: Interval) -> Interval:
 
 
 def _from_quantiles(scope: Scope, family: "type[Family]", node: tree.Expression) -> Distribution:
-    from bayeslang.distributions.beliefs import from_quantiles
+    from bayeslang.distributions.elicitation import from_quantiles
 
     table = scope.value(node)
     is_table = isinstance(table, Quantity) and table.is_table and table.is_constant and table.kind == NUMBER

@@ -13,7 +13,6 @@ from bayeslang.interpreter.wording import listing, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.breaks import breaks
 from bayeslang.model.expression import (
     Expr,
     Term,
@@ -102,7 +101,7 @@ def _has_room(law: Parametric, draw: Variable, region: Term) -> Term:
     if (interval := solve_linear(region, draw, whole)) is not None:
         pairs = [(low, interval.high), (interval.low, high), interval[:2]]
         return ops.both(*(before(a, b) for a, b in pairs if not _is_surely_below(a, b)))
-    cuts = breaks(region, draw, kinks=False)
+    cuts = breakpoints(region, draw, kinks=False)
     if cuts.unsolved or len(cuts.points) > _MOST_BREAKPOINTS:
         return True
     points = [point for point in (*cuts.points, low, high) if not ops.is_infinite(point)]

@@ -17,8 +17,8 @@ from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.credible.masses import DensityMasses
 from bayeslang.questions.credible.points import point
 from bayeslang.questions.credible.tails import tail_interval
-from bayeslang.questions.fits import SKY
-from bayeslang.questions.relief import Relief, monotone
+from bayeslang.questions.density_grid import DensityGrid, monotone
+from bayeslang.questions.fits import LOG_CAP
 
 _MOST_ROUNDS = 60
 _CLUSTER = np.array([-(2.0**-4), -(2.0**-9), -(2.0**-19), 2.0**-19, 2.0**-9, 2.0**-4])
@@ -31,10 +31,10 @@ Pieces = tuple[tuple[Estimate, Estimate], ...]
 
 def highest_density(marginal: Marginal, atoms: Atoms | None, level: Value) -> Pieces:
     """The set that holds all the point masses, and of the density as much as the level still needs."""
-    relief = Relief(marginal)
-    if relief.is_flat and not atoms:
+    grid = DensityGrid(marginal)
+    if grid.is_flat and not atoms:
         return (tail_interval(marginal, level),)
-    cells = _Cells(relief, atoms, level)
+    cells = _Cells(grid, atoms, level)
     if (plateau := cells.plateau()) is not None:
         cells.prefer_the_middle(plateau, to_float(marginal.quantile(HALF).value))
     for _ in range(_MOST_ROUNDS):
@@ -48,20 +48,24 @@ def highest_density(marginal: Marginal, atoms: Atoms | None, level: Value) -> Pi
 
 
 class _Cells:
-    def __init__(self, relief: Relief, atoms: Atoms | None, level: Value) -> None:
-        self.relief = relief
-        self.survey: Callable[[Array], tuple[Array, Array]] = relief.survey
-        self.masses = DensityMasses(relief.marginal, atoms, float(np.median(relief.x[1:-1])))
+    def __init__(self, grid: DensityGrid, atoms: Atoms | None, level: Value) -> None:
+        self.grid = grid
+        self.evaluate: Callable[[Array], tuple[Array, Array]] = grid.evaluate
+        self.masses = DensityMasses(grid.marginal, atoms, float(np.median(grid.x[1:-1])))
         self.outside = to_float(1 - level)
         self.inside = to_float(level - atoms.weights.sum().estimate().value if atoms else level)
-        self.x, self.height, self.noise = relief.x, relief.height, relief.noise
+        self.x, self.height, self.noise = grid.x, grid.height, grid.noise
         self.mass = self.masses.between(self.x[:-1], self.x[1:]).value
         threshold = self.threshold()
-        for turn, position in enumerate(relief.turns[1:-1], 1):
-            sign, height = 1 if relief.is_peak(turn) else -1, relief.height[position]
+        for turn, position in enumerate(grid.turns[1:-1], 1):
+            sign, height = 1 if grid.is_peak(turn) else -1, grid.height[position]
             # One that is clearly past the threshold already changes nothing by being further past.
-            if sign * (height - threshold) < 0.5 and height > -SKY and (sign < 0 or height > threshold - 5):
-                place, further, noise = relief.extreme(position, sign)
+            if (
+                sign * (height - threshold) < 0.5
+                and height > -LOG_CAP
+                and (sign < 0 or height > threshold - 5)
+            ):
+                place, further, noise = grid.extreme(position, sign)
                 if sign * further > sign * height:
                     self._insert(np.array([to_float(place.value)]), np.array([further]), np.array([noise]))
 
@@ -111,15 +115,15 @@ class _Cells:
         """Gives the plateau a slope, down from `middle`."""
         reach = np.ptp(self.x[np.isfinite(self.x)])
 
-        def survey(x: Array) -> tuple[Array, Array]:
-            height, noise = self.relief.survey(x)
+        def evaluate(x: Array) -> tuple[Array, Array]:
+            height, noise = self.grid.evaluate(x)
             level = np.abs(height - plateau) <= np.minimum(4 * noise, 1e-7)
             tilted = np.where(level, -np.abs(x - middle) / reach, np.where(height > plateau, 1.0, -2.0))
             return tilted + plateau, np.full(len(x), 4 * EPSILON * (2 + abs(plateau)))
 
-        self.survey = survey
+        self.evaluate = evaluate
         self.x = np.unique(np.append(self.x, middle))
-        self.height, self.noise = survey(self.x)
+        self.height, self.noise = evaluate(self.x)
         self.mass = self.masses.between(self.x[:-1], self.x[1:]).value
 
     def _crossings(self) -> tuple[float, Array, Array]:
@@ -150,7 +154,7 @@ class _Cells:
             return False
         shares = np.hstack([np.clip(along + _CLUSTER, 2.0**-30, 1 - 2.0**-30), _SPREAD + 0 * along])
         x = _between(low, high, np.sort(shares), np.ptp(self.x[np.isfinite(self.x)]))
-        height, noise = self.survey(x.ravel())
+        height, noise = self.evaluate(x.ravel())
         rows = np.hstack([self.height[cells, None], height.reshape(x.shape), self.height[cells + 1, None]])
         return self._insert(x.ravel(), monotone(rows)[:, 1:-1].ravel(), noise)
 
@@ -158,7 +162,7 @@ class _Cells:
         threshold, cells, along = self._crossings()
         low, high = self.x[cells], self.x[cells + 1]
         top = np.maximum(self.height[cells], self.height[cells + 1])
-        at_poles = (top == SKY) & (len(cells) > 1)
+        at_poles = (top == LOG_CAP) & (len(cells) > 1)
         if not np.isfinite(high - low).all() or self._hold_mass(low[at_poles], high[at_poles]):
             raise AccuracyError("an end of the shortest set is beyond what floating point can tell apart")
         crossings = low + along * (high - low)
@@ -167,7 +171,7 @@ class _Cells:
         # The mass is measured afresh, on whichever side is smaller.
         start, target = (1 - first, self.outside) if self.outside <= self.inside else (first, self.inside)
         mass, error, method = self.masses.between(edges[start:-1:2], edges[start + 1 :: 2])
-        self.relief.method = max(self.relief.method, method)
+        self.grid.method = max(self.grid.method, method)
         miss = abs(mass.sum() - target) + error.sum()
         if not len(cells) or not abs(mass.sum() - target) <= error.sum() + target / 100:
             hint = "an `equal` set needs no density"
@@ -176,7 +180,7 @@ class _Cells:
         if len(cells) > 1:
             # The mass that one crossing misplaces is made up at the others, where the density is the same.
             errors += sum(self._blur(cell, threshold, self.noise[cell : cell + 2].max()) for cell in cells)
-        ends = list(map(self.relief.place, edges, [0.0, *errors, 0.0]))
+        ends = list(map(self.grid.place, edges, [0.0, *errors, 0.0]))
         return list(zip(ends[first:-1:2], ends[first + 1 :: 2], strict=True))
 
     def _hold_mass(self, low: Array, high: Array) -> bool:

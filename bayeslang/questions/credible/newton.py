@@ -62,7 +62,7 @@ def _start(
     """A first half-width and offset from the peak, from the log density's second and third derivatives."""
     step = spread / (4 + 4 * spread)
     (a, da), (b, db) = _place(middle - step, top), _place(middle + step, top)
-    before, after = family.slope(a) * da, family.slope(b) * db
+    before, after = family.grad_log_density(a) * da, family.grad_log_density(b) * db
     variance = 2 * step / (before - after)
     variance = pick(variance < 4 * spread**2, variance, 4 * spread**2)
     reach = z * variance**0.5
@@ -131,7 +131,7 @@ def _rise(family: Continuous, top: float, u: Floats, v: Floats) -> Floats:
     """The log density's rise between two coordinates that are close, as the integral of its slope."""
     nodes, weights = np.polynomial.legendre.leggauss(7)
     x, dx = _place((u + v) / 2 + np.multiply.outer(nodes, v - u) / 2, top)
-    return weights @ (family.slope(x) * dx) * (v - u) / 2
+    return weights @ (family.grad_log_density(x) * dx) * (v - u) / 2
 
 
 def _toward(end: Floats, step: Floats, middle: Floats) -> Floats:

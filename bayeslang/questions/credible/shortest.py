@@ -114,7 +114,7 @@ def _by_peaks(batch: Continuous, level: Value) -> Floats:
     """A row for each end and each error. It has NaN for members that need more care."""
     table = np.full((4, *batch.shape), np.nan)
     low, high = map(to_float, batch.support)
-    first, last = batch.slope(low + _LEAST), batch.slope(np.nextafter(high, 0))
+    first, last = batch.grad_log_density(low + _LEAST), batch.grad_log_density(np.nextafter(high, 0))
     flat, peaks = np.broadcast_to((first == 0) & (last == 0), batch.shape), np.full(batch.shape, np.nan)
     if peak := batch.mode():
         peaks[:], flat = to_float(peak.value), np.zeros(batch.shape, bool)

@@ -20,7 +20,7 @@ def truncated_intervals(batch: Marginal, level: Value) -> tuple[Estimate, Estima
         return None
     table = np.full((4, *shape_of(batch)), np.nan)
     low, high = map(to_float, batch.support)
-    if np.any((batch.base.slope(low) < 0) & (batch.base.slope(high) > 0)):
+    if np.any((batch.base.grad_log_density(low) < 0) & (batch.base.grad_log_density(high) > 0)):
         return None
     heights = []
     for side, shape in enumerate(("upper", "lower")):

@@ -142,7 +142,7 @@ def _is_final(problem: Problem, update: Update) -> bool:
     cases = problem.posterior.parts.cases(problem.posterior.parts.linked_to(variables_of(problem.variables)))
     untouched = (
         case.network.laws.get(update.variable) is update.posterior
-        and update.variable not in case.network.constrained
+        and update.variable not in case.network.informed
         for case in cases
     )
     return all(untouched)

@@ -1,0 +1,98 @@
+"""Factors in the forms in which a density is evaluated at many points."""
+
+from functools import partial
+
+import numpy as np
+
+from bayeslang.compiler.stable import complement, log_of, saturates, stable
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.expression import Apply, Operator, Term, applies, rewriter, size_of, variables_of
+from bayeslang.model.factors import Factor, Observation, Potential
+from bayeslang.model.laws import Parametric
+from bayeslang.model.ranges import bounds
+from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float, unboxed
+from bayeslang.numerics.weight import Weight
+
+_MOST_EVENTS = 2e4
+"""A kernel's logarithms cancel against its constant, at a cost of about one rounding for each event.
+Past this many, the family's own formula is used, and the parameter is far from saturated."""
+_MANY_ROWS = 100
+
+
+def _times_log(count: Value, log: Value) -> Floats:
+    return np.where(count == 0, 0.0, to_float(count) * to_float(log))
+
+
+def _logistic_kernel(z: Value, k: Floats, n: Floats) -> Floats:
+    """k log p + (n - k) log(1 - p) for p = logistic(z), with one exponential."""
+    z = to_float(z)
+    return z * np.where(z < 0, k, k - n) - n * np.log1p(np.exp(-np.abs(z)))
+
+
+times_log, logistic_kernel = Operator("xlogy", _times_log), Operator("logistic kernel", _logistic_kernel)
+
+
+def rounded(term: Term) -> Term:
+    """`term` with its vectors of fractions given their floats, once rather than at each evaluation."""
+    return rewriter(_with_floats, refold=False)(term)
+
+
+def _with_floats(term: Term) -> Term | None:
+    if isinstance(term, np.ndarray):
+        return unboxed(term)
+    return term if isinstance(term, Apply) and isinstance(term.operator, vectors.Position) else None
+
+
+def stabilised(factor: Factor) -> list[Factor]:
+    """Factors with the same product, whose logarithms are right where a parameter saturates."""
+    if is_saturating := saturates(*factor.terms):
+        factor = factor.map(stable)
+    if not isinstance(factor, Observation) or not isinstance(law := factor.law, Parametric):
+        return [factor]
+    if law.family.has_kink and law.size is None and (factor.size or 0) > _MANY_ROWS:
+        return [factor if variables_of(factor.data) else _sorted_laplace(law, *factor.data)]
+    if not is_saturating or not law.family.has_kernel or variables_of([factor.value, *law.parameters[:-1]]):
+        return [factor]
+    return _from_kernel(factor, law) if saturates(law.parameters[-1]) else [factor]
+
+
+def _from_kernel(factor: Observation, law: Parametric) -> list[Factor]:
+    *others, parameter = law.parameters
+    value, others = to_float(factor.value), list(map(to_float, others))
+    successes, failures, exposure = kernel = law.family.kernel(value, *others)
+    events: Floats = np.where(exposure > 0, successes, np.minimum(successes, failures))
+    if np.any(many := events > _MOST_EVENTS):
+        if np.all(many):
+            return [factor]
+        return [factor.rows(np.flatnonzero(many)), *stabilised(factor.rows(np.flatnonzero(~many)))]
+    if applies(parameter, fn.logistic) and not np.any(exposure):
+        rows = logistic_kernel(parameter.arguments[0], successes, successes + failures)
+    else:
+        rest = times_log(failures, log_of(complement(parameter))) if np.any(failures) else 0
+        rows = ops.add(times_log(successes, log_of(parameter)), rest, ops.multiply(-exposure, parameter))
+    # The constant comes from near the likelihood's peak, where the least cancels.
+    peak = (successes + 0.25) / np.where(exposure > 0, exposure, successes + failures + 0.5)
+    rows = ops.add(law.family(*others, peak).logpdf(value) - kernel.log(peak), rows)
+    rows = rows if ops.is_number(factor.weight, 1) else times_log(factor.weight, rows)
+    error = 32 * EPSILON * np.sum(events + 1) * min(to_float(bounds(factor.weight).high), _MOST_EVENTS)
+    return [Potential(partial(Weight, error=error), rows if size_of(rows) is None else vectors.total(rows))]
+
+
+def _sorted_laplace(law: Parametric, values: Floats, weights: Floats) -> Factor:
+    """A kink at each row calls for many nodes, so each takes its distances from running sums."""
+    values, weights = np.broadcast_arrays(to_float(values), to_float(weights))
+    order, middle = np.argsort(values), np.median(values)
+    values, weights = values[order] - middle, weights[order]
+    counts, sums = (
+        np.append(0, np.cumsum(x, dtype=np.longdouble)).astype(float) for x in (weights, weights * values)
+    )
+
+    def likelihood(location: Floats, scale: Floats) -> Weight:
+        x, scale = to_float(location) - middle, to_float(scale)
+        below = np.searchsorted(values, x)
+        distance = x * (2 * counts[below] - counts[-1]) + sums[-1] - 2 * sums[below]
+        return Weight(-distance / scale - counts[-1] * np.log(2 * scale))
+
+    return Potential(likelihood, *law.parameters)

@@ -1,0 +1,45 @@
+"""A term's sign and the logarithm of its size, which hold far out in a tail where its value overflows."""
+
+from functools import partial, reduce
+
+import numpy as np
+
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Apply, Point, Term, Walk
+from bayeslang.numerics.arithmetic import Floats, to_float
+
+SignedLog = tuple[Floats, Floats]
+
+
+def signed_log(term: Term, point: Point) -> SignedLog:
+    """The log of a term's magnitude, and its sign. The term should be `stable` already."""
+    return Walk[SignedLog](partial(_signed_log, point))(term)
+
+
+def _signed_log(point: Point, term: Term, of: Walk[SignedLog]) -> SignedLog:
+    value = to_float(point.value(term))
+    log, sign = np.log(np.abs(value)), np.sign(value)
+    if not isinstance(term, Apply) or (plain := np.isfinite(log)).all():
+        return log, sign
+    if (careful := _from_arguments(term, point, of)) is None:
+        return log, sign
+    return np.where(plain, log, careful[0]), np.where(plain, sign, np.nan_to_num(careful[1]))
+
+
+def _from_arguments(term: Apply, point: Point, of: Walk[SignedLog]) -> SignedLog | None:
+    operator = term.operator
+    if rule := operator.rules.get("log"):
+        return to_float(point.value(rule(*term.arguments))), 1.0
+    if operator not in (ops.add, ops.multiply, ops.divide, ops.power, ops.maximum, ops.minimum):
+        return None
+    logs, signs = zip(*map(of, term.arguments), strict=True)
+    if operator is ops.power:
+        exponent = to_float(point.value(term.arguments[1]))
+        sign = np.where(signs[0] == 0, 1.0, signs[0] ** exponent)
+        return logs[0] * exponent + 0 * sign, sign
+    if operator in (ops.multiply, ops.divide):
+        return (sum(logs) if operator is ops.multiply else logs[0] - logs[1]), reduce(np.multiply, signs)
+    # A sum, a maximum and a minimum all scale with their arguments.
+    unit = np.nan_to_num(reduce(np.maximum, logs), posinf=0.0, neginf=0.0)
+    share = operator.function(*(sign * np.exp(log - unit) for log, sign in zip(logs, signs, strict=True)))
+    return np.log(np.abs(share)) + unit, np.sign(share)

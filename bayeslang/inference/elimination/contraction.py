@@ -1,0 +1,138 @@
+"""One step of elimination: multiply some tensors, and sum over the variables that are not kept."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from bayeslang.inference.elimination.cells import MAX_SPAN, Cells, Exact, Link, Logs, Numbers, Scaled, Tensor
+from bayeslang.model.expression import Variable
+from bayeslang.numerics.arithmetic import EPSILON, Array
+
+Scope = tuple[Variable, ...]
+
+
+class Product:
+    """The grid on which tensors are multiplied. A link's output is a function on it, and takes no axis."""
+
+    def __init__(self, tensors: Sequence[Tensor]) -> None:
+        self.sizes = {v: size for t in tensors for v, size in zip(t.scope, t.shape, strict=True)}
+        self._links = {t.scope[-1]: t for t in tensors if isinstance(t.cells, Link)}
+        self._tables = [t for t in tensors if not isinstance(t.cells, Link)]
+        self.axes = [variable for variable in self.sizes if variable not in self._links]
+        self.shape = tuple(self.sizes[axis] for axis in self.axes)
+        self._positions: dict[Variable, Array] = {}
+
+    def positions(self, variable: Variable) -> Array:
+        """The position of a variable's value at each cell, in a shape that broadcasts to the grid's."""
+        if variable not in self._positions:
+            if link := self._links.get(variable):
+                positions = link.cells.array[tuple(map(self.positions, link.scope[:-1]))]
+            else:
+                shape = [-1 if axis is variable else 1 for axis in self.axes]
+                positions = np.arange(self.sizes[variable]).reshape(shape)
+            self._positions[variable] = positions
+        return self._positions[variable]
+
+    def groups(self, scope: Scope) -> Array:
+        """For each cell, where it falls in a flat table over `scope`."""
+        groups = np.zeros((), dtype=np.intp)
+        for variable in scope:
+            groups = groups * self.sizes[variable] + self.positions(variable)
+        return np.broadcast_to(groups, self.shape).ravel()
+
+    def spread(self, scope: Scope, array: Array) -> Array:
+        index: Any = (*map(self.positions, scope), ...)
+        return array if list(scope) == self.axes else array[index]
+
+    def multiplied(self, arrays: Sequence[Array], operation: np.ufunc = np.multiply) -> Array:
+        """The flat grid of the tables' `arrays`, combined."""
+        parts = [self.spread(t.scope, array) for t, array in zip(self._tables, arrays, strict=True)]
+        whole = reduce(operation, parts) if parts else operation.identity
+        return np.broadcast_to(whole, self.shape).ravel()
+
+    def logs(self) -> Logs:
+        parts = [numbers(table.cells).rounded.logs() for table in self._tables]
+        logs = self.multiplied([part.array for part in parts], np.add)
+        errors = self.multiplied([part.errors for part in parts], np.add)
+        rounding = len(parts) * EPSILON * np.where(logs > -np.inf, np.abs(logs), 0.0)
+        return Logs(logs.astype(float, copy=False), errors + rounding, sum(part.shift for part in parts))
+
+
+def numbers(cells: Cells) -> Numbers:
+    assert isinstance(cells, Numbers)
+    return cells
+
+
+def contract(tensors: Sequence[Tensor], keep: Scope, exact: bool) -> Tensor:
+    """The sum of the product over all but `keep`. It is exact if that is asked for and its parts are."""
+    tables: list[Any] = [tensor.cells for tensor in tensors if type(tensor.cells) is not Link]
+    if exact and all(type(table) is Exact for table in tables):
+        total, _ = _summed(tensors, [table.array for table in tables], keep, object)
+        return Tensor(keep, Exact(total, math.prod(table.denominator for table in tables)))
+    tables = [table.rounded for table in tables]
+    span = _span(tables)
+    if span > MAX_SPAN:
+        tables = [table.measured() if type(table) is Scaled else table for table in tables]
+        span = _span(tables)
+    if span > MAX_SPAN:
+        return Tensor(keep, _summed_logs(Product(tensors), keep))
+    total, terms = _summed(tensors, [table.array for table in tables], keep, float)
+    additions = terms if keep else min(terms, 64)
+    shift, error = 0, EPSILON * (len(tables) + additions) / 2
+    for table in tables:
+        shift, error = shift + table.shift, error + table.error
+    return Tensor(keep, Scaled(total, shift, span + terms.bit_length(), error))
+
+
+def _span(tables: Sequence[Numbers]) -> float:
+    return sum(table.span if isinstance(table, Scaled) else math.inf for table in tables)
+
+
+def _summed(tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: type) -> tuple[Array, int]:
+    """The sums, and the most terms that one of them has."""
+    if arrays and len(arrays) == len(tensors):
+        labels: dict[Variable, int] = {}
+        operands: list[Any] = []
+        cells = 1
+        for (scope, _), array in zip(tensors, arrays, strict=True):
+            for variable, size in zip(scope, array.shape, strict=True):
+                if variable not in labels:
+                    labels[variable] = len(labels)
+                    cells *= size
+            operands += array, [labels[variable] for variable in scope]
+        if keep or cells <= 64:
+            total: Array = np.asarray(np.einsum(*operands, [labels[variable] for variable in keep]), kind)
+            return total, cells // total.size
+    product = Product(tensors)
+    terms: Array = product.multiplied(arrays).astype(kind, copy=False)
+    if not keep:
+        return np.asarray(terms.sum(), dtype=kind), terms.size
+    sums: Array = np.zeros([product.sizes[variable] for variable in keep], kind)
+    np.add.at(sums.reshape(-1), groups := product.groups(keep), terms)
+    return sums, int(np.bincount(groups).max())
+
+
+def _summed_logs(product: Product, keep: Scope) -> Numbers:
+    terms, groups = product.logs(), product.groups(keep)
+    shape = [product.sizes[variable] for variable in keep]
+    if list(keep) == product.axes:
+        return terms.moved(lambda array: array.reshape(shape)).measured()
+    peaks = largest_by_group(terms.array, groups, math.prod(shape))
+    shares = np.exp(terms.array - np.where(peaks > -np.inf, peaks, 0.0)[groups])
+
+    def totals(values: Array) -> Array:
+        return np.bincount(groups, values, len(peaks)) if keep else values.sum(keepdims=True)
+
+    sums, counted = totals(shares), shares > 0
+    errors = np.nan_to_num(totals(np.where(counted, shares * terms.errors, 0.0)) / sums)
+    errors += EPSILON * (2 + (totals(counted.astype(float)) / 2 if keep else 32))
+    return Logs((peaks + np.log(sums)).reshape(shape), errors.reshape(shape), terms.shift).measured()
+
+
+def largest_by_group(logs: Array, groups: Array, count: int) -> Array:
+    peaks = np.full(count, -np.inf)
+    np.maximum.at(peaks, groups, logs)
+    return peaks

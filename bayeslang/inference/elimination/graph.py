@@ -1,0 +1,220 @@
+"""The factor graph of a discrete network: a tensor for each law and factor, made when it is first needed."""
+
+from collections.abc import Container, Hashable, Iterable
+from weakref import ref
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.errors import BayesError
+from bayeslang.inference.elimination.cells import Exact, Link, Numbers, Tensor, indicator
+from bayeslang.inference.elimination.contraction import Scope, contract, numbers
+from bayeslang.inference.elimination.decomposition import SMALL, Decomposition
+from bayeslang.inference.elimination.domains import Window, allowed
+from bayeslang.inference.elimination.grid import CROWDED, Domain, Grid, Space
+from bayeslang.inference.elimination.remembered import Entry, entries, entry, recalled
+from bayeslang.inference.elimination.tabulation import (
+    Tabulated,
+    conditional_table,
+    factor_table,
+    function_table,
+    is_conditional_table,
+    law_table,
+)
+from bayeslang.inference.network import Network
+from bayeslang.model import vectors
+from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, in_order
+from bayeslang.model.factors import Condition, Factor
+from bayeslang.model.laws import Law, PointMass
+from bayeslang.numerics.limits import check_cells, check_time, current_run
+
+_LARGE = 20_000
+"""Factors on the same variables with more cells are multiplied as they come, to bound the memory."""
+
+
+class Graph:
+    """Counts with long tails are cut where at most exp(-depth) is left out."""
+
+    def __init__(self, network: Network, depth: float, outside: Point | None = None) -> None:
+        self.network, self.depth, self.space = network, depth, Space(outside)
+        self.tensors: dict[Variable, Tensor] = {}
+        """The law of each variable, which is last in its scope."""
+        self.doubts: dict[Variable | Factor, Tensor] = {}
+        """Where laws and factors are undefined."""
+        self.pinned: dict[Variable, int] = {}
+        """The position of the value of each variable that has only one."""
+        self.cells = 0
+        self.decomposition = Decomposition(self.space, self._named)
+        self._names: dict[object, tuple[Apply, Term]] = {}
+        self._stacks: dict[Variable, Term] = {}
+        self.factors: list[Tensor] = []
+        for run in self._runs():
+            self._observe(run)
+        self.core = self.ancestors(variable for tensor in self.factors for variable in tensor.scope)
+        """The variables that a factor depends on."""
+
+    def prepared(self, term: Term) -> Term:
+        """`term` in scalar variables that have tensors."""
+        if not isinstance(term, Expr):
+            return term
+        return Substitution(self._stacks)(term) if self._declare(term.variables) else term
+
+    def variable(self, term: Term) -> Term:
+        """A variable that equals a prepared term, unless that is constant."""
+        return self._named(term, always=True) if isinstance(term, Apply) else term
+
+    def ancestors(
+        self, variables: Iterable[Variable], beyond: Container[Variable] = ()
+    ) -> dict[Variable, None]:
+        """`variables` and those that they depend on, going no further than to those `beyond`."""
+        found: dict[Variable, None] = {}
+        pending = list(variables)
+        while pending:
+            variable = pending.pop()
+            if variable not in found and variable in self.tensors:
+                found[variable] = None
+                if variable not in beyond:
+                    pending += self.tensors[variable].scope[:-1]
+        return found
+
+    def _declare(self, variables: Iterable[Variable]) -> bool:
+        """Gives tensors to variables and their ancestors. Tells whether there are vectors to replace."""
+        domains, outside, stacks, laws = (
+            self.space.domains,
+            self.space.outside,
+            self._stacks,
+            self.network.laws,
+        )
+        pending = in_order(variables)[::-1]
+        while pending:
+            variable = pending[-1]
+            if variable not in domains and variable not in outside and variable not in stacks:
+                law = laws.get(variable) or variable.law
+                if missing := law.parents.difference(domains, outside, stacks):
+                    pending += in_order(missing)[::-1]
+                    continue
+                self._add(
+                    variable, law if stacks.keys().isdisjoint(law.parents) else law.map(Substitution(stacks))
+                )
+            pending.pop()
+        return bool(stacks)
+
+    def _add(self, variable: Variable, law: Law) -> None:
+        if variable.size is not None:
+            elements = [Variable(f"{variable.name}[{i + 1}]") for i in range(variable.size)]
+            for position, element in enumerate(elements):
+                self._add(element, law.element(position))
+            self._stacks[variable] = vectors.stack(*elements)
+            return
+        known = recalled(self.space, law) or self._tabulated(variable, law)
+        assert known.domain is not None
+        self._enter(variable, known.scope, known.domain, known.table)
+
+    def _tabulated(self, variable: Variable, declared: Law) -> Entry:
+        check_time()
+        space, law, reusable = self.space, declared, True
+        if isinstance(law, PointMass) and isinstance(law.value, Expr):
+            law = law.map(self.decomposition.term)
+        elif not self.decomposition.is_small(law.parents) and not is_conditional_table(law):
+            law = min(law, law.map(self.decomposition.operand), key=lambda each: space.size(each.parents))
+        scope = space.axes(law.parents)
+        if isinstance(law, PointMass) and scope:
+            domain, link = function_table(Grid(space, scope), law.value)
+            table = Tabulated(link, _last_value(link) if domain.undefined else None)
+        elif found := conditional_table(space, law):
+            domain, table = found
+        else:
+            window = Window(space, self.depth, lambda: allowed(self._events.get(variable, ()), variable))
+            domain = space.domains[variable] = window.domain(law)
+            table, reusable = law_table(Grid(space, (*scope, variable)), law, variable), window.reusable
+        if any(space.domains[parent].cut for parent in scope):
+            domain = domain._replace(cut=True)
+        known = entry(space, scope, table, domain)
+        if reusable and declared.parents == set(scope):
+            entries[declared] = known
+        return known
+
+    def _enter(self, variable: Variable, parents: Scope, domain: Domain, table: Tabulated) -> None:
+        self._count(table.cells.array.size)
+        scope = (*parents, variable)
+        self.space.domains[variable], self.tensors[variable] = domain, Tensor(scope, table.cells)
+        if table.doubt is not None:
+            self.doubts[variable] = Tensor(scope[: table.doubt.array.ndim], table.doubt)
+        if len(domain.values) == 1:
+            self.pinned[variable] = 0
+
+    def _named(self, term: Apply, always: bool = False) -> Term:
+        parts = tuple(id(term) if isinstance(a, np.ndarray) else (a, type(a)) for a in term.arguments)
+        key = term.operator, parts
+        scope = self.space.axes(term.variables)
+        if not always and (len(scope) < 2 or self.space.size(scope) > current_run().limits.table_cells // 8):
+            return term
+        if key not in self._names or (always and isinstance(self._names[key][1], Apply)):
+            domain, link = function_table(Grid(self.space, scope), term)
+            self._names[key] = term, term
+            if always or 4 * link.size <= 3 * link.array.size:
+                variable = Variable("part")
+                self._enter(variable, scope, domain, Tabulated(link))
+                self._names[key] = term, variable
+        return self._names[key][1]
+
+    def _runs(self) -> list[list[Factor]]:
+        """The factors in small pieces. Those that stay large are grouped by their variables."""
+        runs: dict[Hashable, list[Factor]] = {}
+        for whole in self.network.factors:
+            if self._declare(whole.variables):
+                whole = whole.map(Substitution(self._stacks))
+            for factor in self.decomposition.factors(whole):
+                large = self.space.size(factor.variables) > _LARGE
+                runs.setdefault(factor.variables if large else len(runs), []).append(factor)
+        return list(runs.values())
+
+    def _observe(self, run: list[Factor]) -> None:
+        first, *rest = run
+        known = recalled(self.space, first)
+        if known is None or [earlier() for earlier in known.more] != rest[: len(known.more)]:
+            scope = self.space.axes(first.variables)
+            known = entry(self.space, scope, factor_table(Grid(self.space, scope), first))
+        for factor in rest[len(known.more) :]:
+            table = _product(known.scope, known.table, factor_table(Grid(self.space, known.scope), factor))
+            known = known._replace(table=table, more=(*known.more, ref(factor)))
+        if first.variables == set(known.scope):
+            entries[first] = known
+        scope, (cells, doubt) = known.scope, known.table
+        self._count(cells.array.size)
+        self.factors.append(Tensor(scope, cells))
+        if doubt is not None:
+            self.doubts[first] = Tensor(scope, doubt)
+        if len(scope) == 1 and isinstance(cells, Exact) and np.count_nonzero(cells.array) == 1:
+            self.pinned[scope[0]] = int(cells.array.argmax())
+
+    def _count(self, cells: int) -> None:
+        self.cells += cells
+        if cells > SMALL:
+            check_cells(self.cells, CROWDED)
+
+    @cached_property
+    def _events(self) -> dict[Variable, list[Term]]:
+        """The observed events that mention each variable."""
+        events: dict[Variable, list[Term]] = {}
+        for factor in self.network.factors:
+            for variable in factor.variables if isinstance(factor, Condition) else ():
+                events.setdefault(variable, []).append(factor.terms[0])
+        return events
+
+
+def _product(scope: Scope, a: Tabulated, b: Tabulated) -> Tabulated:
+    cells = contract([Tensor(scope, a.cells), Tensor(scope, b.cells)], scope, exact=False).cells
+    doubts = [numbers(doubt).positive for doubt in (a.doubt, b.doubt) if doubt is not None]
+    return Tabulated(cells, indicator(np.any(doubts, axis=0)) if doubts else None)
+
+
+def _last_value(link: Link) -> Numbers:
+    return indicator(link.array == link.size - 1)
+
+
+def undefined_error(subject: str) -> BayesError:
+    return BayesError(
+        f"{subject} is undefined for values that have positive probability, as in a division by zero",
+        "rule those values out with `where` or `given`, or treat them apart with `if`",
+    )

@@ -1,0 +1,61 @@
+"""Discrete variables inside a continuous model: one sum, or one draw, for each of a batch of points."""
+
+import numpy as np
+
+from bayeslang.inference.elimination.cells import Tensor, indicator
+from bayeslang.inference.elimination.contraction import numbers
+from bayeslang.inference.elimination.elimination import Elimination
+from bayeslang.inference.elimination.graph import Graph
+from bayeslang.inference.elimination.tails import MARGIN
+from bayeslang.inference.elimination.traceback import backward_sample
+from bayeslang.inference.network import Network
+from bayeslang.model.expression import Point, Variable
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.weight import Weight
+
+
+def evidence_at(network: Network, point: Point) -> Weight:
+    """The evidence for each of a batch of values of variables outside the network; zero where undefined."""
+    return _settled(network, point)[1]
+
+
+def sample_at(network: Network, point: Point, rng: "np.random.Generator") -> dict[Variable, Array]:
+    """A draw of the network's variables for each of the batch, all of which have some evidence."""
+    graph, _ = _settled(network, point)
+    space = graph.space
+    terms = {variable: graph.prepared(variable) for variable in network.laws}
+    graph.core |= graph.ancestors(v for term in terms.values() for v in term.variables)
+    batch = space.domains[space.batch].values
+    chosen = backward_sample(_tensors(graph), {space.batch: batch}, len(batch), rng)
+    chosen |= {variable: np.full(len(batch), position) for variable, position in graph.pinned.items()}
+    values = Point({variable: space.domains[variable].values[at] for variable, at in chosen.items()}, 1)
+    return {variable: values.value(term) for variable, term in terms.items()}
+
+
+def _settled(network: Network, point: Point) -> tuple[Graph, Weight]:
+    depth, previous = MARGIN, None
+    while True:
+        graph = Graph(network, depth, point)
+        weight = Elimination(_tensors(graph), (graph.space.batch,)).result().absolute()
+        if not any(graph.space.domains[variable].cut for variable in graph.core):
+            return graph, weight
+        if previous is not None:
+            # What is far below the largest of the batch has no say in an integral.
+            counts = weight.log > np.max(weight.log) - MARGIN
+            change = np.abs(weight.log - previous.log)
+            if np.all((change <= 1e-13 + weight.log_error)[counts]) and (counts.any() or depth > 5000):
+                return graph, weight.rounded()
+        depth, previous = 2 * depth, weight
+
+
+def _tensors(graph: Graph) -> list[Tensor]:
+    batch = graph.space.batch
+    graph.pinned.pop(batch, None)
+    every = Tensor((batch,), indicator(np.ones(graph.space.size([batch]))))
+    defined = [
+        Tensor(scope, indicator(~numbers(doubt).positive))
+        for source, (scope, doubt) in graph.doubts.items()
+        if source in graph.core or not isinstance(source, Variable)
+    ]
+    tensors = (*graph.factors, *(graph.tensors[variable] for variable in graph.core), *defined, every)
+    return [tensor.at(graph.pinned) for tensor in tensors]

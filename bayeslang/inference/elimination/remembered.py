@@ -1,0 +1,39 @@
+"""Tables outlive the network that they were made for, as long as their law or factor does."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary, ref
+
+from bayeslang.inference.elimination.contraction import Scope
+from bayeslang.inference.elimination.grid import Domain, Space
+from bayeslang.inference.elimination.tabulation import Tabulated
+from bayeslang.model.factors import Factor
+from bayeslang.model.laws import Law
+
+
+class Entry(NamedTuple):
+    """A table that serves every network in which its variables have these very domains."""
+
+    scope: Scope
+    domains: tuple[Domain, ...]
+    table: Tabulated
+    domain: Domain | None = None
+    """For a law, the values along the table's last axis."""
+    more: tuple[ref[Factor], ...] = ()
+    """For a factor, the later ones that have been multiplied into the table."""
+
+
+entries: WeakKeyDictionary[Law | Factor, Entry] = WeakKeyDictionary()
+
+
+def entry(space: Space, scope: Scope, table: Tabulated, domain: Domain | None = None) -> Entry:
+    return Entry(scope, tuple(space.domains[variable] for variable in scope), table, domain)
+
+
+def recalled(space: Space, source: Law | Factor) -> Entry | None:
+    known = entries.get(source)
+    if known is None:
+        return None
+    for variable, domain in zip(known.scope, known.domains, strict=True):
+        if space.domains.get(variable) is not domain:
+            return None
+    return known

@@ -1,0 +1,202 @@
+"""The questions that a network of discrete variables answers."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce, wraps
+from threading import RLock
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.table import Table
+from bayeslang.errors import AccuracyError
+from bayeslang.inference.elimination import tails, weighing
+from bayeslang.inference.elimination.elimination import EXACT_WORK, Elimination
+from bayeslang.inference.elimination.grid import Grid
+from bayeslang.inference.elimination.junction_tree import Joint, JunctionTree
+from bayeslang.inference.elimination.traceback import Positions, backward_sample, max_product
+from bayeslang.inference.network import Network
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.expression import Apply, Expr, Term, variables_of
+from bayeslang.model.factors import Condition
+from bayeslang.model.ranges import bounds
+from bayeslang.numerics.arithmetic import Array, Value, scalar, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import Weight
+
+F = TypeVar("F", bound=Callable[..., Any])
+_ONE_TABLE = 100_000
+"""The most joint values of several variables that a mode or a sample looks at one by one."""
+
+
+def _alone(method: F) -> F:
+    """Questions add to the graph, so threads take turns."""
+
+    @wraps(method)
+    def locked(self: "EliminationSolver", *arguments: Any) -> Any:
+        with self.lock:
+            return method(self, *arguments)
+
+    return cast(F, locked)
+
+
+class EliminationSolver:
+    """Terms are scalars. One that mentions a variable outside the network brings its declared law along."""
+
+    def __init__(self, network: Network) -> None:
+        self.network, self.lock = network, RLock()
+        self._settled: JunctionTree | None = None
+
+    @property
+    def _beliefs(self) -> JunctionTree:
+        self._settled = self._settled or tails.settled(self.network)
+        return self._settled
+
+    @property
+    @_alone
+    def evidence(self) -> Weight:
+        return self._beliefs.evidence
+
+    @_alone
+    def expect(self, term: Term) -> None:
+        """Says that questions about the parts of a term will follow, so that they can share their work."""
+        self._beliefs.expect(variables_of([term]))
+
+    @_alone
+    def probability(self, event: Term) -> Weight:
+        beliefs = self._beliefs
+        joint = beliefs.joint([event])
+        share = weighing.share(joint)
+        if not joint.cut or beliefs.graph.depth + min(beliefs.evidence.log, 0) + share.log > 36:
+            return share
+        # The event lies in a tail, so it is followed out there as an observation would be.
+        network = Network(self.network.laws, (*self.network.factors, Condition(event)))
+        return EliminationSolver(network).evidence / beliefs.evidence
+
+    @_alone
+    def mean(self, term: Term) -> Estimate:
+        if isinstance(term, Apply) and len(term.variables) > 1 and (mean := self._by_linearity(term)):
+            return mean
+        joint = self._beliefs.joint([term])
+        return tails.series_mean(self._beliefs, term) if joint.cut else weighing.table(joint).mean()
+
+    def _by_linearity(self, term: Apply) -> Estimate | None:
+        first, *rest = term.arguments
+        if term.operator is vectors.total:
+            return self.mean(ops.add(*vectors.elements(first)))
+        if term.operator is ops.multiply and not isinstance(first, Expr):
+            return Estimate.of(first).times(self.mean(ops.multiply(*rest)))
+        if term.operator is not ops.add:
+            return None
+        self.expect(term)
+        means = [self.mean(part) if isinstance(part, Expr) else Estimate.of(part) for part in term.arguments]
+        mean = reduce(Estimate.plus, means)
+        return mean if mean.value == mean.value else None
+
+    @_alone
+    def marginal(self, term: Term) -> Marginal:
+        joint = self._beliefs.joint([term])
+        return _CutTable(joint, self, term) if joint.cut else weighing.table(joint)
+
+    @_alone
+    def outcomes(self, terms: Sequence[Term]) -> tuple[list[Array], Weight]:
+        return weighing.outcomes(self._beliefs.joint(terms))
+
+    @_alone
+    def mode(self, terms: Sequence[Term]) -> list[Estimate]:
+        """The first of the likeliest joint values."""
+        if self._too_many(terms):
+            graph = self._beliefs.graph
+            names = [graph.variable(graph.decomposition.term(graph.prepared(term))) for term in terms]
+            _, axes = self._beliefs.free(names)
+            keep = tuple(axis for axis in axes if axis not in graph.pinned)
+            chosen = max_product(Elimination(self._beliefs.around(axes), keep, budget=0).left)
+            values, method = [column[0] for column in self._values(names, chosen, 1)], Method.CLOSED_FORM
+        else:
+            columns, weights = self.outcomes(terms)
+            best = weighing.first_largest(weights)
+            values, method = [column[best] for column in columns], weights.method
+        return [_chosen(scalar(value), method) for value in values]
+
+    @_alone
+    def sample(self, terms: Sequence[Term], count: int, rng: "np.random.Generator") -> list[Array]:
+        terms, axes = self._beliefs.free(terms)
+        return self._values(terms, backward_sample(self._beliefs.around(axes), {}, count, rng), count)
+
+    def _too_many(self, terms: Sequence[Term]) -> bool:
+        _, axes = self._beliefs.free(terms)
+        return len(terms) > 1 and self._beliefs.graph.space.size(axes) > _ONE_TABLE
+
+    def _values(self, terms: Sequence[Term], chosen: Positions, count: int) -> list[Array]:
+        graph, columns = self._beliefs.graph, []
+        for term in terms:
+            grid = Grid(graph.space, graph.space.axes(variables_of([term])))
+            cells = np.zeros(count, dtype=np.intp)
+            for axis, size in zip(grid.axes, grid.shape, strict=True):
+                cells = cells * size + (graph.pinned[axis] if axis in graph.pinned else chosen[axis])
+            values, undefined = grid.tabulate(term)
+            if undefined.any():
+                self._beliefs.joint([term])  # Raises if that is possible, drawn or not.
+            columns.append(values[cells])
+        return columns
+
+    @_alone
+    def independent(self, a: Term, b: Term) -> bool:
+        beliefs = self._beliefs
+        beliefs.free([a, b])
+        if beliefs.separated(a, b):
+            return True
+        verdict = weighing.factorises(beliefs.joint([a, b]))
+        if verdict is None:
+            verdict = weighing.factorises(JunctionTree(beliefs.graph, 200 * EXACT_WORK).joint([a, b]))
+        if verdict is None:
+            raise AccuracyError(
+                "any dependence between these is too small to see, but the model does not rule it out",
+                "compare `prob` with and without a `given`",
+            )
+        return verdict
+
+
+def _chosen(value: Value, method: Method) -> Estimate:
+    return Estimate.of(value) if isinstance(value, float) else Estimate(value, 0.0, method)
+
+
+class _CutTable(Table):
+    """The bulk of an unbounded count. What rests on its tails is asked of the model again."""
+
+    def __init__(self, joint: Joint, source: EliminationSolver, term: Term) -> None:
+        (values,), weights = weighing.outcomes(joint)
+        super().__init__(values, weights)
+        self._source, self._term = source, term
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        low, high = super().support
+        if self.labelled:
+            return low, high
+        outer = bounds(self._term)
+        ends = zip(
+            (low, high), outer[:2], (ops.less(self._term, low), ops.less(high, self._term)), strict=True
+        )
+        low, high = (end if self._source.probability(past).is_zero else bound for end, bound, past in ends)
+        return low, high
+
+    def probability(self, interval: Interval) -> Weight:
+        within = super().probability(interval)
+        if within.shape or within.log > -24:
+            return within
+        above = (ops.at_most if interval.low_closed else ops.less)(interval.low, self._term)
+        below = (ops.at_most if interval.high_closed else ops.less)(self._term, interval.high)
+        ends = [event for event, end in ((above, interval.low), (below, interval.high)) if abs(end) < np.inf]
+        return self._source.probability(ops.both(*ends))
+
+    def mean(self) -> Estimate:
+        return self._source.mean(self._term)
+
+    def variance(self) -> Estimate:
+        mean = to_float(self.mean().value)
+        if np.isinf(mean):
+            return Estimate.of(np.inf)
+        return self._source.mean(ops.power(ops.subtract(self._term, mean), 2))

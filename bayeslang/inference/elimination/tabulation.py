@@ -1,0 +1,154 @@
+"""Laws and factors as tables of weights."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import NamedTuple, TypeGuard
+
+import numpy as np
+
+from bayeslang.compiler.factors import stabilised
+from bayeslang.inference.elimination.cells import (
+    EXACT_CELLS,
+    Cells,
+    Exact,
+    Link,
+    Logs,
+    Numbers,
+    Scaled,
+    from_weight,
+    indicator,
+)
+from bayeslang.inference.elimination.grid import CHUNK, Domain, Grid, Space
+from bayeslang.inference.likelihood import likelihood, mass
+from bayeslang.model.expression import Apply, Point, Term, Variable, size_of
+from bayeslang.model.factors import Condition, Draws, Factor
+from bayeslang.model.laws import Categorical, Law, PointMass, Switch
+from bayeslang.model.undefined_cells import Undefined
+from bayeslang.model.vectors import Position, smallest
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.distinct import distinct
+from bayeslang.numerics.limits import check_cells
+from bayeslang.numerics.weight import Weight
+
+
+class Tabulated(NamedTuple):
+    cells: Cells
+    doubt: Cells | None = None
+    """Marks the cells that are undefined. They count as 1, until it is known whether they are possible."""
+
+
+def function_table(grid: Grid, term: Term) -> tuple[Domain, Link]:
+    values, undefined = grid.tabulate(term)
+    some = bool(undefined.any())
+    if some:
+        filler = values[undefined.argmin()] if not undefined.all() else 0
+        values = arithmetic.where(undefined, arithmetic.scalar(filler), values)
+    values, positions = distinct(values)
+    if some:
+        values, positions = (
+            arithmetic.joined([values, values[:1]]),
+            np.where(undefined, len(values), positions),
+        )
+    link = Link(positions.astype(np.int32).reshape(grid.shape), len(values))
+    return Domain(values, any(domain.cut for domain in grid.domains), some), link
+
+
+def conditional_table(space: Space, law: Law) -> tuple[Domain, Tabulated] | None:
+    """A constant table, or a choice among some, with no evaluation but that of the choice."""
+    if isinstance(law, Categorical) and not law.parents:
+        if law.probabilities is not None:
+            return Domain(law.values), Tabulated(from_weight(Weight.of(law.probabilities)))
+        count = len(law.values)
+        if count > EXACT_CELLS:
+            return Domain(law.values), Tabulated(
+                Scaled(np.full(count, 1 / count), 0, count.bit_length(), 2**-53)
+            )
+        return Domain(law.values), Tabulated(Exact(np.ones(count, dtype=object), count))
+    if not is_conditional_table(law):
+        return None
+    rows = [_row(branch) for branch in law.branches]
+    values, columns = distinct(arithmetic.array([value for row in rows for value in row]))
+    grid = Grid(space, space.axes(law.parents))
+    check_cells(max(grid.size, len(rows)) * len(values))
+    entries = arithmetic.array([probability for row in rows for probability in row.values()])
+    matrix = np.zeros((len(rows), len(values)), dtype=entries.dtype)
+    matrix[np.repeat(np.arange(len(rows)), list(map(len, rows))), columns] = entries
+    index, undefined = grid.tabulate(law.index)
+    chosen = np.where(undefined, 0, index).astype(np.intp).reshape(grid.shape)
+    doubt = indicator(np.repeat(undefined, len(values)).reshape(*grid.shape, -1)) if undefined.any() else None
+    return Domain(values), Tabulated(from_weight(Weight.of(matrix)).moved(lambda array: array[chosen]), doubt)
+
+
+def is_conditional_table(law: Law) -> TypeGuard[Switch]:
+    """Whether a law lists a constant table for each value, or tuple of values, of some variables."""
+    if not isinstance(law, Switch):
+        return False
+    index = law.index
+    listed = isinstance(index, Apply) and isinstance(index.operator, Position)
+    if len(law.parents) > 2 and not (listed and all(isinstance(a, Variable) for a in index.arguments)):
+        return False
+    return all(isinstance(row, Categorical | PointMass) and not row.parents for row in law.branches)
+
+
+def _row(law: Law) -> dict[Value, Value]:
+    if isinstance(law, PointMass):
+        return {law.value: 1}
+    assert isinstance(law, Categorical)
+    if law.probabilities is None:
+        return dict.fromkeys(law.values.tolist(), arithmetic.divide(1, len(law.values)))
+    return dict(zip(law.values.tolist(), law.probabilities.tolist(), strict=True))
+
+
+def law_table(grid: Grid, law: Law, variable: Variable) -> Tabulated:
+    def weigh(point: Point) -> Weight:
+        return mass(law, point.value(variable), point)
+
+    return _tabulated(grid, law.terms, weigh, lambda undefined: undefined.in_law(law))
+
+
+def factor_table(grid: Grid, factor: Factor) -> Tabulated:
+    if isinstance(factor, Condition):
+        holds, marks = grid.tabulate(factor.event if factor.size is None else smallest(factor.event))
+        doubt = indicator(marks.reshape(grid.shape)) if marks.any() else None
+        return Tabulated(indicator(((holds != 0) | marks).reshape(grid.shape)), doubt)
+
+    def find(undefined: Undefined) -> Value:
+        if isinstance(factor, Draws):
+            return undefined.in_law(factor.law) | undefined.in_terms(factor.data)
+        return undefined.in_terms(factor.terms)
+
+    parts = stabilised(factor)
+
+    def weigh(point: Point) -> Weight:
+        return reduce(Weight.__mul__, (likelihood(part, point) for part in parts))
+
+    return _tabulated(grid, factor.terms, weigh, find)
+
+
+def _tabulated(
+    grid: Grid, terms: tuple[Term, ...], weigh: Callable[[Point], Weight], find: Callable[[Undefined], Value]
+) -> Tabulated:
+    """`find` tells the cells at which there is nothing to `weigh`."""
+    rows = max([1, *(size_of(term) or 1 for term in terms)])
+    logs, errors, doubt = np.empty(grid.size), np.empty(grid.size), np.empty(grid.size, dtype=bool)
+    for chunk in grid.chunks(max(1, CHUNK // rows)):
+        point, undefined = grid.at(chunk)
+        doubt[chunk] = find(undefined)
+        cells = chunk[~doubt[chunk]]
+        if not len(cells):
+            continue
+        weight = weigh(point if len(cells) == len(chunk) else grid.at(cells)[0])
+        if weight.exact is not None and len(chunk) == grid.size <= EXACT_CELLS:
+            exact = np.ones(grid.size, dtype=object)
+            exact[cells] = weight.exact
+            doubt |= exact < 0
+            return _with_doubt(from_weight(Weight.of(np.where(doubt, 1, exact).reshape(grid.shape))), doubt)
+        logs[cells], errors[cells] = weight.log, weight.log_error
+    doubt |= ~(logs < np.inf)
+    logs[doubt], errors[doubt | (logs == -np.inf)] = 0.0, 0.0
+    return _with_doubt(Logs(logs.reshape(grid.shape), errors.reshape(grid.shape), 0).measured(), doubt)
+
+
+def _with_doubt(cells: Numbers, doubt: Array) -> Tabulated:
+    return Tabulated(cells, indicator(doubt.reshape(cells.array.shape)) if doubt.any() else None)

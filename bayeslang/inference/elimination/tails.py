@@ -1,0 +1,111 @@
+"""How far out unbounded counts must be followed, for the remainder to be small beside an answer."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from bayeslang.errors import AccuracyError, LimitError, UndefinedError
+from bayeslang.inference.elimination import weighing
+from bayeslang.inference.elimination.graph import Graph
+from bayeslang.inference.elimination.junction_tree import Joint, JunctionTree
+from bayeslang.inference.network import Network
+from bayeslang.model.algebra import subterms
+from bayeslang.model.expression import Expr, Term
+from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.limits import check_time
+
+MARGIN = 60.0
+"""The remainder is at most exp(-MARGIN) of the evidence."""
+_AGREEMENT = 1e-14
+_ENOUGH_CELLS = 200_000
+_MOST_CELLS = 2_000_000
+
+
+def settled(network: Network) -> JunctionTree:
+    """Beliefs whose counts reach far enough for the observations.
+
+    A likelihood of discrete data is at most 1, so prior mass bounds the remainder. A density has no such
+    bound, and for much data the bound is too dear, so the evidence must also have stopped changing.
+    """
+    beliefs = JunctionTree(Graph(network, MARGIN))
+    while beliefs.cut:
+        depth, log = beliefs.graph.depth, float(beliefs.evidence.log)
+        if log == -math.inf and beliefs.graph.cells > _ENOUGH_CELLS and _reaches_the_data(beliefs):
+            break
+        wider = JunctionTree(Graph(network, min(max(MARGIN - log, 1.5 * depth), 8 * depth)))
+        change = abs(wider.evidence.log - log)
+        beliefs, bounded = wider, wider.graph.depth >= MARGIN - wider.evidence.log
+        if change <= _AGREEMENT + wider.evidence.log_error and (bounded or wider.graph.cells > _ENOUGH_CELLS):
+            break
+    return beliefs
+
+
+def _reaches_the_data(beliefs: JunctionTree) -> bool:
+    """Whether the counts go well past each number that the observations mention."""
+    graph = beliefs.graph
+    cut = [graph.space.domains[v].values for v in graph.core if graph.space.domains[v].cut]
+    reach = max((to_float(values.max()) for values in cut if values.dtype != object), default=0.0)
+    terms = [term for factor in graph.network.factors for term in factor.terms]
+    constants = [*terms, *(a for t in terms for part in subterms(t) for a in getattr(part, "arguments", ()))]
+    numbers = [np.asarray(c) for c in constants if not isinstance(c, Expr)]
+    return all(np.all(~np.isfinite(x) | (2 * np.abs(x) <= reach)) for x in numbers if x.dtype.kind in "if")
+
+
+def series_mean(beliefs: JunctionTree, term: Term) -> Estimate:
+    """The mean of a term of unbounded counts, summed until it stops changing or is seen to diverge."""
+    previous, reached = None, 0
+    for joint in _widening(beliefs, term):
+        values = to_float(joint.columns[0])
+        finite = np.isfinite(values)
+        overflows = (joint.cells.positive & ~finite).any()
+        if overflows and np.abs(values[finite]).max(initial=0) < 1e100:
+            return weighing.table(joint).mean()  # Infinite values, not just large ones.
+        rows = np.flatnonzero(finite)
+        mean = weighing.table(weighing.only(joint, rows)).mean()
+        if previous is not None and not (overflows and len(rows) <= reached):
+            change = abs(to_float(mean.value) - to_float(previous.value))
+            if change <= mean.error + previous.error:
+                return Estimate(to_float(mean.value), mean.error + change, Method.CLOSED_FORM)
+        if overflows:
+            break
+        previous, reached = mean, len(rows)
+    (values,), weights = weighing.outcomes(joint)
+    values = to_float(values)
+    above, below = (_diverges(sign * values, weights.log) for sign in (1, -1))
+    if above and below:
+        raise UndefinedError(
+            "the mean does not exist, since both tails are too heavy", "ask for the `median`"
+        )
+    if above or below:
+        return Estimate.of(math.inf if above else -math.inf)
+    raise AccuracyError(
+        "the sum behind this mean does not settle, and it may be infinite", "ask for the `median`"
+    )
+
+
+def _widening(beliefs: JunctionTree, term: Term) -> Iterator[Joint]:
+    yield beliefs.joint([term])
+    while beliefs.graph.depth < 500 or beliefs.graph.cells < _MOST_CELLS:
+        try:
+            beliefs = JunctionTree(Graph(beliefs.graph.network, 2 * beliefs.graph.depth))
+            joint = beliefs.joint([term])
+        except LimitError:
+            check_time()
+            return
+        yield joint
+        if not joint.cut:
+            yield joint
+            return
+
+
+def _diverges(values: Array, logs: Array) -> bool:
+    """Whether the terms of the sum neither shrink nor begin to, as far out as floats reach."""
+    kept = (values > 0) & (values < np.inf)
+    terms = (np.log(values) + logs)[kept][np.argsort(values[kept])]
+    step = len(terms) // 8
+    if step < 4:
+        return False
+    first, middle, last = terms[[3 * step, 5 * step, 7 * step]]
+    return bool(last - middle >= max(0.0, middle - first) - 1e-9)

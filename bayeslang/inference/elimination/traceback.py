@@ -1,0 +1,68 @@
+"""Joint values of too many variables for one table, found by retracing the steps of an elimination."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from bayeslang.inference.elimination.cells import Logs, Tensor
+from bayeslang.inference.elimination.contraction import Product, largest_by_group
+from bayeslang.inference.elimination.elimination import ENTANGLED, Elimination
+from bayeslang.model.expression import Variable
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.limits import check_cells, check_time
+
+Positions = dict[Variable, Array]
+
+
+def max_product(tensors: Sequence[Tensor]) -> Positions:
+    """Where the product of `tensors` is largest (the Viterbi algorithm), as one draw."""
+    elimination = Elimination(tensors)
+    check_cells(elimination.schedule.largest, ENTANGLED)
+    for inputs, keep in elimination.steps():
+        product = Product([elimination.tensors[i] for i in inputs])
+        shape = [product.sizes[variable] for variable in keep]
+        peaks = largest_by_group(product.logs().array, product.groups(keep), math.prod(shape))
+        elimination.tensors.append(Tensor(keep, Logs(peaks.reshape(shape), 0.0, 0)))
+
+    def choose(shares: Array, starts: Array, _: Array) -> Array:
+        best = np.flatnonzero(shares >= 1 - 1e-12)
+        return best[np.searchsorted(best, starts)]
+
+    return _retraced(elimination, {}, 1, choose)
+
+
+def backward_sample(
+    tensors: Sequence[Tensor], given: Positions, count: int, rng: "np.random.Generator"
+) -> Positions:
+    """`count` draws, each given its own values of the variables in `given`."""
+
+    def choose(shares: Array, starts: Array, stops: Array) -> Array:
+        sums = np.concatenate([[0.0], shares.cumsum()])
+        levels = sums[starts] + (sums[stops] - sums[starts]) * rng.random(count) * (1 - 1e-9)
+        return np.asarray(np.searchsorted(sums, levels, "right") - 1)
+
+    return _retraced(Elimination(tensors, tuple(given), budget=0).run(), dict(given), count, choose)
+
+
+def _retraced(
+    elimination: Elimination, chosen: Positions, count: int, choose: Callable[[Array, Array, Array], Array]
+) -> Positions:
+    """Each step chooses among its cells that agree with what the later steps chose.
+
+    `choose` gets the cells' weights, sorted into runs whose largest is 1, and the ends of each draw's run.
+    """
+    for inputs, keep in reversed(list(elimination.steps())):
+        check_time()
+        product = Product([elimination.tensors[i] for i in inputs])
+        logs, groups = product.logs().array, product.groups(keep)
+        wanted = np.zeros(count, dtype=np.intp)
+        for variable in keep:
+            wanted = wanted * product.sizes[variable] + chosen[variable]
+        shares = np.nan_to_num(np.exp(logs - largest_by_group(logs, groups, groups.max() + 1)[groups]))
+        order = np.argsort(groups, kind="stable")
+        starts, stops = np.searchsorted(groups[order], [wanted, wanted + 1])
+        cells = order[choose(shares[order], starts, stops)]
+        for variable in product.sizes.keys() - keep:
+            chosen[variable] = product.groups((variable,))[cells]
+    return chosen

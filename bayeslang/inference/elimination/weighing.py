@@ -1,0 +1,115 @@
+"""Probabilities and means from the cells of a joint table."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from bayeslang.distributions.table import Table
+from bayeslang.inference.elimination.cells import Exact, Link, Numbers, Tensor
+from bayeslang.inference.elimination.contraction import contract, numbers
+from bayeslang.inference.elimination.grid import row_groups
+from bayeslang.inference.elimination.junction_tree import Joint
+from bayeslang.model.expression import Variable
+from bayeslang.numerics.arithmetic import EPSILON, Array, simplest
+from bayeslang.numerics.distinct import distinct
+from bayeslang.numerics.weight import ONE, ZERO, Weight
+
+_ROW, _GROUP = Variable("row"), Variable("group")
+_EXACT_VALUES = 50_000
+"""Up to this many distinct fractions become Python's, so that sums over them are exact."""
+
+
+def total(cells: Numbers) -> Weight:
+    return numbers(contract([Tensor((_ROW,), cells)], (), exact=True).cells).absolute()
+
+
+def relative(joint: Joint) -> Weight:
+    """Weights that are proportional to the probabilities."""
+    cells = joint.cells
+    return Weight.of(cells.array) if isinstance(cells, Exact) and not joint.cut else cells.rounded.weight()
+
+
+def table(joint: Joint) -> Table:
+    joint = merged(joint) if joint.columns[0].dtype.kind == "f" else joint
+    return Table(joint.columns[0], relative(joint))
+
+
+def share(joint: Joint) -> Weight:
+    """The probability that the one column is true."""
+    holds, cells = joint.columns[0] != 0, joint.cells
+    if isinstance(cells, Exact) and not joint.cut:
+        return Weight.of(Fraction(cells.array[holds].sum(), cells.array.sum()))
+    possible = cells.positive
+    if not (possible & holds).any() or not (possible & ~holds).any():
+        certain = ONE if (possible & holds).any() else ZERO
+        return certain.rounded() if joint.cut else certain
+    yes, no = (_part(cells.rounded, rows) for rows in (holds, ~holds))
+    # As odds, so that the logarithm of a probability next to 1 keeps its digits.
+    log = -float(np.logaddexp(0.0, no.log - yes.log))
+    return Weight(log, float((yes.log_error + no.log_error) * -math.expm1(log)) + 2 * EPSILON)
+
+
+def _part(cells: Numbers, rows: Array) -> Weight:
+    part = cells.moved(lambda array: array[rows])
+    part.shift = 0
+    return total(part)
+
+
+def merged(joint: Joint) -> Joint:
+    """With each row once."""
+    groups, firsts = row_groups(joint.columns)
+    tensors = [Tensor((_ROW,), joint.cells), Tensor((_ROW, _GROUP), Link(groups, len(firsts)))]
+    cells = numbers(contract(tensors, (_GROUP,), exact=True).cells)
+    return Joint([simplest(column[firsts], _EXACT_VALUES) for column in joint.columns], cells, joint.cut)
+
+
+def outcomes(joint: Joint) -> tuple[list[Array], Weight]:
+    """The rows of positive probability, each once, and their probabilities."""
+    columns, cells, cut = merged(joint)
+    possible = cells.positive
+    cells = cells.moved(lambda array: array[possible])
+    if isinstance(cells, Exact) and not cut:
+        return [column[possible] for column in columns], Exact(cells.array, cells.array.sum()).weight()
+    cells = cells.rounded
+    cells.shift = 0
+    return [column[possible] for column in columns], cells.weight() / total(cells)
+
+
+def first_largest(weights: Weight) -> int:
+    if weights.exact is not None:
+        return int(np.argmax(weights.exact))
+    error = weights.log_error
+    return int(np.argmax(weights.log + error >= np.max(weights.log - error)))
+
+
+def factorises(joint: Joint) -> bool | None:
+    """Whether a joint table is the product of its margins; None if rounding hides the answer."""
+    (a, b), weights = outcomes(joint)
+    (_, rows), (_, columns) = distinct(a), distinct(b)
+    shape = (rows.max() + 1, columns.max() + 1)
+    if 1 in shape or (len(rows) < shape[0] * shape[1] and not joint.cut):
+        return 1 in shape
+    # Each cell is compared with those in the row and the column of the largest one.
+    top = first_largest(weights)
+    beside, above = np.full(shape[0], -1), np.full(shape[1], -1)
+    beside[rows[columns == columns[top]]] = np.flatnonzero(columns == columns[top])
+    above[columns[rows == rows[top]]] = np.flatnonzero(rows == rows[top])
+    cells = np.flatnonzero((beside[rows] >= 0) & (above[columns] >= 0))
+    beside, above = beside[rows[cells]], above[columns[cells]]
+    if weights.exact is not None:
+        exact = weights.exact
+        return bool(np.all(exact[cells] * exact[top] == exact[beside] * exact[above]))
+    if joint.cut:
+        # Only the bulk is free of the cut, and there every cell of a product is possible.
+        bulk = weights.log > weights.log[top] - 10
+        if len(np.unique(rows[bulk])) * len(np.unique(columns[bulk])) > len(rows):
+            return False
+        held = np.minimum(weights.log[cells], np.minimum(weights.log[beside], weights.log[above])) > -25
+        cells, beside, above = cells[held], beside[held], above[held]
+    ratio = (weights[cells] * weights[top]) / (weights[beside] * weights[above])
+    return False if np.any(np.abs(ratio.log) > 4 * ratio.log_error + 1e-14) else None
+
+
+def only(joint: Joint, rows: Array) -> Joint:
+    return Joint([column[rows] for column in joint.columns], joint.cells.moved(lambda a: a[rows]), joint.cut)

@@ -1,0 +1,217 @@
+"""Pivots: variables that their own distribution function removes from an integral.
+
+An indicator on a grid gives few digits. Solving the event for a variable that nothing else depends on,
+and taking that variable's probability, leaves a smooth integrand and one dimension fewer.
+"""
+
+import math
+from collections.abc import Callable, Collection
+from functools import reduce
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.compiler.factors import rounded
+from bayeslang.inference.likelihood import chance, likelihood
+from bayeslang.inference.network import linked_groups
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import derivative
+from bayeslang.model.breakpoints import breakpoints
+from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, substitute, variables_of
+from bayeslang.model.factors import Censored
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.preimages import preimages
+from bayeslang.model.ranges import ends, is_discrete, law_is_discrete
+from bayeslang.model.solving import solve_as, solve_linear
+from bayeslang.model.vectors import stack
+from bayeslang.numerics.arithmetic import Floats, is_exact, to_float
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import ONE, ZERO, Weight
+
+_FEW = 6
+
+
+class Conditional(NamedTuple):
+    """A probability or density given all but the pivots, and terms that break where it does."""
+
+    at: Callable[[Point], Weight]
+    sources: list[Term]
+
+
+def conditional_probability(event: Term, pivots: dict[Variable, Law]) -> Conditional | None:
+    """None unless the event falls into parts that each mention one pivot, and can be solved for it."""
+    present = [variable for variable in variables_of([event]) if variable in pivots]
+    if not present:
+        return Conditional(lambda point: Weight.of(point.value(event) != 0), [event])
+    if len(present) == 1 and (solved := _solved(event, present[0], pivots[present[0]])):
+        return solved
+    negated = applies(event, ops.negation)
+    inner = event.arguments[0] if negated else event
+    if negated and applies(inner, ops.negation):
+        return conditional_probability(inner.arguments[0], pivots)
+    if not applies(inner, ops.both) and not applies(inner, ops.either):
+        return None
+    groups = [inner.operator(*group) for group in _independent(inner.arguments, pivots)]
+    if len(groups) == 1:
+        return None
+    groups = [ops.negation(group) if negated else group for group in groups]
+    return _all_of(groups, pivots) if (inner.operator is ops.both) != negated else _any_of(groups, pivots)
+
+
+def _independent(events: tuple[Term, ...], pivots: Collection[Variable]) -> list[list[Term]]:
+    return linked_groups(events, lambda event: [v for v in variables_of([event]) if v in pivots])
+
+
+def _all_of(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | None:
+    if len(events) > _FEW and (together := _at_once(events, pivots)):
+        return together
+    parts = [part for event in events if (part := conditional_probability(event, pivots))]
+    if len(parts) < len(events):
+        return None
+    sources = [source for part in parts for source in part.sources]
+    return Conditional(lambda point: reduce(Weight.__mul__, (part.at(point) for part in parts)), sources)
+
+
+def _at_once(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | None:
+    """Many pivots of one family, each on one side of a limit, are one censored observation."""
+    rows = []
+    for event in events:
+        present = [variable for variable in variables_of([event]) if variable in pivots]
+        law = pivots[present[0]] if len(present) == 1 else None
+        if (
+            not isinstance(law, Parametric)
+            or law_is_discrete(law)
+            or not (span := solve_linear(event, present[0]))
+        ):
+            return None
+        rows.append((law.family, *span[:2], *law.parameters))
+    if len({row[0] for row in rows}) > 1 or any(size_of(term) for row in rows for term in row[1:]):
+        return None
+    family, low, high, *parameters = (_column(column) for column in zip(*rows, strict=True))
+    factor = Censored(Parametric(family, *parameters), low, high, np.ones(len(rows), dtype=int)).map(rounded)
+    return Conditional(lambda point: likelihood(factor, point), [])
+
+
+def _column(terms: tuple[Term, ...]) -> Term:
+    first = terms[0]
+    return (
+        first
+        if all(term is first or (isinstance(term, float) and term == first) for term in terms)
+        else stack(*terms)
+    )
+
+
+def _any_of(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | None:
+    """Adds up the chances that each is the first to hold, so that nothing cancels."""
+    holds = [part for event in events if (part := conditional_probability(event, pivots))]
+    fails = [part for event in events if (part := conditional_probability(ops.negation(event), pivots))]
+    if len(holds) + len(fails) < 2 * len(events):
+        return None
+
+    def at(point: Point) -> Weight:
+        total, none_yet = ZERO, ONE
+        for held, failed in zip(holds, fails, strict=True):
+            total, none_yet = total + none_yet * held.at(point), none_yet * failed.at(point)
+        return total
+
+    return Conditional(at, [source for part in holds for source in part.sources])
+
+
+def _solved(event: Term, pivot: Variable, law: Law) -> Conditional | None:
+    whole = law_is_discrete(law)
+    intervals = solve_as(event, pivot, whole)
+    if intervals is None or any(size_of(end) for interval in intervals for end in interval[:2]):
+        return None if whole else _by_pieces(event, pivot, law)
+
+    def at(point: Point) -> Weight:
+        spans = (Interval(point.value(low), point.value(high)) for low, high, _, _ in intervals)
+        return reduce(Weight.__add__, (_chance(law, span, point) for span in spans)) if intervals else ZERO
+
+    return Conditional(at, _meetings([end for interval in intervals for end in interval[:2]], law))
+
+
+def _chance(law: Law, span: Interval, point: Point) -> Weight:
+    """In a closed form, the error also counts the rounding of the ends that were solved for."""
+    mass = chance(law, span, point)
+    if point.ndim or mass.exact is not None or mass.is_zero or law_is_discrete(law):
+        return mass
+    low, high = (
+        end if is_exact(end) or np.isinf(end) else np.nextafter(end, side * np.inf)
+        for end, side in zip(span[:2], (-1, 1), strict=True)
+    )
+    wider = chance(law, Interval(low, high), point)
+    return Weight(mass.log, mass.error + abs(wider.log - mass.log), mass.method)
+
+
+def _meetings(places: list[Term], law: Law) -> list[Term]:
+    """Terms that break where two of `places`, or one and an end of the support, meet."""
+    finite = [end for end in (*places, *ends(law)) if isinstance(end, Expr) or abs(end) < math.inf]
+    pairs = ((a, b) for i, a in enumerate(finite[: len(places)]) for b in finite[i + 1 :])
+    return [*places, *law.terms, *(ops.less(a, b) for a, b in pairs)]
+
+
+def _by_pieces(event: Term, pivot: Variable, law: Law) -> Conditional | None:
+    """Cuts the support wherever the event may change, and adds up the pieces in which it holds."""
+    places, unsolved = breakpoints(event, pivot, kinks=False)
+    if unsolved or any(size_of(place) is not None for place in places):
+        return None
+
+    def at(point: Point) -> Weight:
+        low, high = (to_float(point.value(end)) for end in ends(law))
+        inside = (np.fmax(np.fmin(to_float(point.value(place)), high), low) for place in places)
+        total = ZERO
+        for a, b in pairwise(np.sort(np.broadcast_arrays(low, high, *inside), axis=0)):
+            holds = (a < b) & (point.extended({pivot: _middle(a, b)}).value(event) != 0)
+            if np.any(holds):
+                piece = _chance(law, Interval(a, b), point)
+                total += Weight(np.where(holds, piece.log, -np.inf), np.where(holds, piece.error, 0.0))
+        return total
+
+    return Conditional(at, [event, *_meetings(places, law)])
+
+
+def _middle(a: Floats, b: Floats) -> Floats:
+    unbounded = np.where(a > -np.inf, a + np.abs(a) + 1, np.where(b < np.inf, b - np.abs(b) - 1, 0.0))
+    return np.where(np.isfinite(a) & np.isfinite(b), a / 2 + b / 2, unbounded)
+
+
+def _is_straight(term: Term, variable: Variable) -> bool:
+    """Whether a term is linear between its kinks."""
+    slope = derivative(term, variable)
+    return is_discrete(slope) or variable not in variables_of([slope])
+
+
+def conditional_density(
+    term: Term,
+    target: Variable,
+    pivot: Variable,
+    law: Law,
+    log_density: Callable[[Point], Floats],
+    region: Conditional,
+) -> Conditional | None:
+    """The density of `term` at `target`: the pivot's at each solution over the slope, times `region`."""
+    roots = preimages(term, target, pivot)
+    if roots is None or any(size_of(root) is not None for root in roots):
+        return None
+    if len(roots) > 1 and len(term.variables) > 1 and not _is_straight(term, pivot):
+        return None  # Where two roots meet the integrand has a pole, and floats cannot come near enough.
+    slope = derivative(term, pivot)
+
+    def at(point: Point) -> Weight:
+        goal, seen = point.known[target], list[Floats]()
+        total: Floats = -np.inf
+        for root in roots:
+            x = to_float(point.value(root)) + 0.0 * goal
+            there = point.extended({pivot: x})
+            rise = np.abs(to_float(there.value(slope)))
+            solves = np.abs(to_float(there.value(term)) - goal) <= 1e-7 * (np.abs(goal) + rise * np.abs(x))
+            for earlier in seen:
+                solves &= x != earlier
+            seen.append(x)
+            log = log_density(there) - np.log(rise) + region.at(there).log
+            total = np.logaddexp(total, np.where(solves & (log == log), log, -np.inf))
+        return Weight(total, 1e-13)
+
+    moved = [substitute(source, {pivot: root}) for root in roots for source in (term, *region.sources)]
+    return Conditional(at, [*moved, *_meetings(roots, law)])

@@ -1,0 +1,188 @@
+"""The distribution of any expression, from the probabilities of its intervals."""
+
+import math
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.distributions.marginal import Atoms, Marginal
+from bayeslang.errors import AccuracyError
+from bayeslang.inference.quadrature.extremes import branches
+from bayeslang.inference.quadrature.quantiles import Inversion
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import collected
+from bayeslang.model.expression import Apply, Expr, Term, Variable, Walk
+from bayeslang.model.ranges import is_discrete, possible_values
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import ONE, Weight
+
+if TYPE_CHECKING:
+    from bayeslang.inference.quadrature.solver import Chance, QuadratureSolver
+
+_MOST_ATOMS = 20_000
+_GRID_TAILS = (1e-7, 1e-3, 0.05, 0.3)
+
+
+class Derived(Marginal):
+    def __init__(self, solution: "QuadratureSolver", term: Term) -> None:
+        self.solution, self.term = solution, term
+        self.has_density = not is_discrete(term)
+        self._low, self._high = Variable("low"), Variable("high")
+        self._chances: dict[object, Chance] = {}
+        self._powers: dict[float, tuple[float, float] | None] = {}
+        self.method = self.chance(None, True).method
+
+    @cached_property
+    def support(self) -> tuple[Value, Value]:
+        return self.solution.bounds(self.term)
+
+    def chance(self, low_closed: bool | None, high_closed: bool | None) -> "Chance":
+        """The probability of an interval as a function of its ends. An end that is None is infinite."""
+        key = low_closed, high_closed
+        if key not in self._chances:
+            pairs = (low_closed, self._low, self.term), (high_closed, self.term, self._high)
+            sides = [
+                (ops.at_most if closed else ops.less)(a, b) for closed, a, b in pairs if closed is not None
+            ]
+            self._chances[key] = self.solution.chance(ops.both(*sides), (self._low, self._high))
+        return self._chances[key]
+
+    def probability(self, interval: Interval) -> Weight:
+        low, high, low_closed, high_closed = interval
+        if np.all(low == -math.inf) and np.all(high == math.inf):
+            return ONE
+        chance = self.chance(
+            None if np.all(low == -math.inf) else low_closed,
+            None if np.all(high == math.inf) else high_closed,
+        )
+        return chance.weight(low, high)
+
+    def atoms(self, tail: float = 1e-17) -> Atoms | None:
+        values = self._candidates(tail)
+        if not len(values):
+            return None
+        weights = self.probability(Interval(values, values))
+        present = ~np.asarray(weights.is_zero, dtype=bool)
+        return Atoms(values[present], weights[present]) if present.any() else None
+
+    def _candidates(self, tail: float) -> Array:
+        if self.has_density:
+            found = {x for _, term in branches(True, self.term) for x in Walk(_plateaus)(collected(term))}
+            return arithmetic.array(sorted(x for x in found if x == x))
+        if (values := possible_values(self.term)) is not None and len(values) <= _MOST_ATOMS // 10:
+            return np.sort(values)
+        low, high = (self.quantile(max(tail, 1e-13), upper).value for upper in (False, True))
+        if high - low > _MOST_ATOMS:
+            raise AccuracyError(
+                "this count has too many likely values to list", "ask for `credible` or `prob`"
+            )
+        return np.arange(int(low), int(high) + 1)
+
+    @cached_property
+    def _inversion(self) -> Inversion:
+        atoms = self.atoms() if self.has_density else None
+        return Inversion(self, self.solution.rough(self.term), () if atoms is None else atoms.values.tolist())
+
+    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+        if isinstance(tail, np.ndarray):
+            parts = Estimate.stack([self.quantile(one, upper) for one in tail.ravel().tolist()])
+            return Estimate(parts.value.reshape(tail.shape), parts.error.reshape(tail.shape), parts.method)
+        return self.solution.mapped_quantile(self.term, tail, upper) or self._inversion.quantile(tail, upper)
+
+    def density(self, x: Value) -> Weight:
+        if not self.has_density:
+            return self.probability(Interval(x, x))
+        low, high = map(to_float, self.support)
+        x = np.asarray(to_float(x))
+        inside = np.clip(x, low + self._margin(low), high - self._margin(high))
+        weight = self._inner_density(inside)
+        for end, beyond, side in ((low, x < inside, 1), (high, x > inside, -1)):
+            if math.isfinite(end) and beyond.any():
+                nearness = np.where(beyond, np.abs(x - end) / self._margin(end), 1.0)
+                weight *= self._approach(end, side, np.log(nearness))
+        return Weight(
+            np.where((low <= x) & (x <= high), weight.log, -np.inf)[()], weight.error, weight.method
+        )
+
+    def _inner_density(self, x: Floats) -> Weight:
+        solved = self._solved_density
+        return solved.weight(x) if solved else self._window(x, *map(to_float, self.support))
+
+    def _approach(self, end: float, side: int, log_nearness: Array) -> Weight:
+        """How the density changes within the margin: as the power that it follows just outside, if any."""
+        if end not in self._powers:
+            x = end + side * self._margin(end) * np.array([1, 10, 100])
+            weight, steps = self._inner_density(x), np.diff(np.log(np.abs(x - end)))
+            near, far = np.diff(weight.log) / steps
+            doubt = abs(far - near) + np.max(weight.log_error)
+            self._powers[end] = (near, doubt) if abs(near) > 10 * doubt else None
+        if (found := self._powers[end]) is None:
+            return ONE
+        power, doubt = found
+        depth = np.nan_to_num(np.abs(log_nearness), posinf=0.0)
+        return Weight(power * log_nearness, doubt * depth * (1 + depth), Method.QUADRATURE)
+
+    def _margin(self, end: float) -> float:
+        """How near an end of the support the density can still be computed."""
+        least = 1e-14 if self._solved_density else 1e-9
+        return max(least * self._inversion.spread, 2e3 * least * abs(end)) if math.isfinite(end) else 0.0
+
+    @cached_property
+    def _solved_density(self) -> "Chance | None":
+        return self.solution.density(self.term, self._low)
+
+    def _window(self, x: Floats, low: float, high: float) -> Weight:
+        """The mass of a narrow window over its width, which loses no digits; a wider one shows the error."""
+        room = np.minimum(
+            np.minimum(x - low, high - x), self._inversion.spread + np.abs(x - self._inversion.centre) / 30
+        )
+        half = np.minimum(np.maximum(2e-5 * room, 1e8 * EPSILON * np.abs(x)), room / 4)
+        lows, highs = np.array([x - half, x - 3 * half]), np.array([x + half, x + 3 * half])
+        windows = self.probability(Interval(lows, highs, False, False))
+        logs = windows.log - np.log(highs - lows)
+        cancelled = 0.0 if isinstance(self.term, Variable) else self._inversion.spread
+        rounding = 8 * EPSILON * (np.abs(x) + cancelled) / half
+        error = np.max(windows.error) + np.nan_to_num(np.abs(logs[1] - logs[0]), posinf=1.0) / 2 + rounding
+        return Weight(logs[0], error, Method.QUADRATURE)
+
+    def mean(self) -> Estimate:
+        return self.solution.mean(self.term)
+
+    def variance(self) -> Estimate:
+        return self.solution.variance(self.term)
+
+    def grid_points(self) -> Floats:
+        return self._grid_points
+
+    @cached_property
+    def _grid_points(self) -> Floats:
+        marks = [self._inversion.near(tail, upper) for tail in _GRID_TAILS for upper in (False, True)]
+        knots = np.unique(np.concatenate([marks, self.solution.near_modes(self.term)]))
+        knots = knots[(self.support[0] <= knots) & (knots <= self.support[1])]
+        return np.unique(np.interp(np.arange(0, len(knots) - 0.9, 0.2), np.arange(len(knots)), knots))
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        return self.solution.sample([self.term], count, rng)[0]
+
+
+def _plateaus(term: Term, of: Walk[list[Value]]) -> list[Value]:
+    """The values at which a term may stay while its variables move."""
+    if not isinstance(term, Expr):
+        return term.tolist() if isinstance(term, np.ndarray) else [term]
+    if is_discrete(term):
+        values = possible_values(term)
+        return [0] if values is None else values.tolist()
+    if not isinstance(term, Apply):
+        return []
+    operator = term.operator
+    if picks := operator.rules.get("picks"):
+        return [value for argument in term.arguments[picks] for value in of(argument)]
+    parts = list(map(of, term.arguments))
+    zero = [0] if operator in (ops.multiply, ops.divide) and any(0 in part for part in parts) else []
+    few = operator.elementwise and math.prod(map(len, parts)) <= _MOST_ATOMS
+    return zero + ([operator(*values) for values in product(*parts)] if few else [])

@@ -1,0 +1,93 @@
+"""Where each axis of a core has its mass, given the axes further out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayeslang.inference.geometry.density import JointDensity
+from bayeslang.inference.geometry.modes import Mode
+from bayeslang.model.expression import Point, Variable
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.newton import maximise
+from bayeslang.numerics.panels import Frame
+
+_MOST_FOLLOWED = 6
+"""So many of the modes are followed inwards from each outer point."""
+_NEGLIGIBLE = 30.0
+_REACHES = np.array([4.0, 30.0, 1e3])
+
+
+def point_at(variables: Sequence[Variable], coordinates: Array) -> Point:
+    return Point(dict(zip(variables, coordinates, strict=False)), 1)
+
+
+def frame(joint: JointDensity, modes: list[Mode], outer: Array) -> Frame:
+    """The next variable's range, and its modes."""
+    low, high = joint.range_at(joint.variables[len(outer)], point_at(joint.variables, outer))
+    if len(outer):
+        centres, spreads, masses = _conditional_modes(joint, modes, outer)
+    else:
+        rows = [(mode.position[0], np.linalg.norm(mode.basis[0]), 0.0) for mode in modes]
+        centres, spreads, masses = np.array(rows).T[..., None]
+    if len(centres) > 1:
+        centres, spreads = _distinct(centres, spreads, masses)
+    return Frame(low, high, centres[0], spreads[0], list(zip(centres[1:], spreads[1:], strict=True)))
+
+
+def _distinct(centres: Array, spreads: Array, masses: Array) -> tuple[Array, Array]:
+    """The narrowest first, since the transform is finest about it; NaN for a slight or repeated one."""
+    slight = masses < masses.max(axis=0) - _NEGLIGIBLE
+    order = np.argsort(np.where(slight, np.inf, spreads), axis=0)
+    centres, spreads, slight = (np.take_along_axis(x, order, axis=0) for x in (centres, spreads, slight))
+    for i in range(1, len(centres)):
+        alike = (np.abs(centres[:i] - centres[i]) < 3 * spreads[:i]) & (spreads[i] < 4 * spreads[:i])
+        centres[i, slight[i] | alike.any(axis=0)] = np.nan
+    return centres, spreads
+
+
+def _conditional_modes(joint: JointDensity, modes: list[Mode], outer: Array) -> tuple[Array, Array, Array]:
+    """Climbs from the normal approximations, since a funnel or a banana leaves them."""
+    (depth, count), point = outer.shape, point_at(joint.variables, outer)
+    z = [
+        joint.transforms[v].unconstrained(point.known[v], *joint.range_at(v, point))
+        for v in joint.variables[:depth]
+    ]
+    start, basis, nearness = map(
+        np.array, zip(*(_approximation(mode, np.array(z)) for mode in modes), strict=True)
+    )
+    chosen = np.argsort(-nearness, axis=0)[:_MOST_FOLLOWED]
+    starts, basis = (
+        start[chosen, np.arange(count)].reshape(chosen.size, *start.shape[2:]),
+        basis[chosen.ravel()],
+    )
+
+    def surface(inner: Array, climbers: Array) -> Array:
+        known = point_at(joint.variables, outer[:, climbers % count].repeat(inner.shape[2], axis=1))
+        placed, log_jacobian = joint.place(inner.reshape(len(inner), -1), known)
+        return (joint.log_density_at(placed) + log_jacobian).reshape(inner.shape[1:])  # type: ignore[no-any-return]
+
+    # A ridge may run straight on, or bend away: the best of several reaches is taken.
+    rows, far = np.arange(len(starts)), np.any(starts[..., 0] != starts[..., 1])
+    best = np.fmax(surface(starts.transpose(1, 0, 2), rows), -np.inf).argmax(axis=1) if far else 1
+    start = starts[rows, :, best]
+    maxima = maximise(
+        surface, start, basis, rounds=20, near=2.0, floor=min(p.log_density for p in modes) - 18
+    )
+    centre, spread = maxima.position[:, 0], np.linalg.norm(maxima.basis[:, 0], axis=1)
+    sound = (maxima.height > -np.inf) & (spread > 0) & (spread < 1e100)
+    centre, spread = np.where(sound, centre, start[:, 0]), np.where(sound, spread, np.abs(basis[:, 0, 0]))
+    return (
+        centre.reshape(-1, count),
+        spread.reshape(-1, count),
+        (maxima.height + np.log(spread)).reshape(-1, count),
+    )
+
+
+def _approximation(mode: Mode, z: Array) -> tuple[Array, Array, Array]:
+    """A mode's normal given the outer coordinates: its centres, its basis, and roughly its log weights."""
+    depth = len(z)
+    lower = np.transpose(np.linalg.qr(mode.basis.T, mode="r"))
+    scores = np.nan_to_num(np.linalg.solve(lower[:depth, :depth], z - mode.position[:depth, None]))
+    reached = np.clip(scores[..., None], -_REACHES, _REACHES)
+    starts = mode.position[depth:, None, None] + np.tensordot(lower[depth:, :depth], reached, 1)
+    return starts.transpose(1, 0, 2), lower[depth:, depth:], mode.log_density - (scores**2).sum(axis=0) / 2

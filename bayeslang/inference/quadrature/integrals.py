@@ -1,0 +1,224 @@
+"""Posterior expectations as integrals: which variables are pivots, and which are axes."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.compiler.magnitudes import signed_log
+from bayeslang.compiler.stable import stable
+from bayeslang.errors import AccuracyError
+from bayeslang.inference.likelihood import mass
+from bayeslang.inference.quadrature.conditioning import (
+    Conditional,
+    conditional_density,
+    conditional_probability,
+)
+from bayeslang.inference.quadrature.cuts import Cuts
+from bayeslang.inference.quadrature.problem import QuadratureProblem
+from bayeslang.inference.quadrature.query import QueryVariables
+from bayeslang.inference.quadrature.tails import IntegrandTails
+from bayeslang.model import operators as ops
+from bayeslang.model import residuals
+from bayeslang.model.expression import Expr, Point, Term, Variable, variables_of
+from bayeslang.model.laws import Law
+from bayeslang.model.ranges import law_is_discrete
+from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.summation import Integral
+from bayeslang.numerics.weight import Weight
+
+_TARGETS_AT_ONCE = 8
+
+
+class Expectation:
+    """The posterior mean of `value × conditional`, for any values of some `targets` that they mention."""
+
+    def __init__(
+        self,
+        space: QueryVariables,
+        conditional: Conditional,
+        pivots: Sequence[Variable],
+        value: Term = 1,
+        targets: Sequence[Variable] = (),
+        bounded: bool = True,
+    ) -> None:
+        self.space, self.conditional, self.value, self.targets = space, conditional, value, targets
+        self.extra = {v: law for v, law in space.free.items() if v not in pivots}
+        self.axes = [v for v in (*space.core.variables, *self.extra) if v not in pivots]
+        self.bounded = bounded
+
+    @staticmethod
+    def of(
+        space: QueryVariables, event: Term, value: Term = 1, targets: Sequence[Variable] = ()
+    ) -> "Expectation":
+        """The mean of `value` over the outcomes in which `event` holds, with as many pivots as it allows."""
+        candidates = [v for v in space.leaves if v not in variables_of([value])]
+        pivots, conditional = _with_pivots(space, event, space.by_influence(candidates, event))
+        if (
+            not space.free
+            and len(rivals := [v for v in space.core.variables if v in variables_of([event])]) > 1
+        ):
+            # The boundary of the event should cross the innermost axis steeply.
+            space = QueryVariables(
+                space.core.joint.network, space.core.ending_with(space.by_influence(rivals, event)[0])
+            )
+        return Expectation(space, conditional, pivots, value, targets, not isinstance(value, Expr))
+
+    @staticmethod
+    def density(space: QueryVariables, event: Term, term: Term, target: Variable) -> "Expectation | None":
+        """The density of `term` at `target` where `event` holds, if it can be solved for."""
+        core, mentioned = space.core, variables_of([term])
+        leaves = [v for v in space.leaves if v in mentioned and not law_is_discrete(space.free[v])]
+        alone = list(core.variables) if len(core.variables) == 1 and not space.free else []
+        for pivot in space.by_influence(leaves, term) + alone:
+            others = [v for v in space.leaves if v not in mentioned]
+            pivots, region = _with_pivots(space, event, space.by_influence(others, event))
+            law = space.free.get(pivot) or core.joint.network.laws[pivot]
+            log_density = _core_density(core) if alone else _law_density(pivot, law)
+            if conditional := conditional_density(term, target, pivot, law, log_density, region):
+                return Expectation(space, conditional, [*pivots, pivot], 1, [target], bounded=False)
+        return None
+
+    def weight(self, *targets: Value) -> Weight:
+        """For a value of 1. The targets are scalars, or arrays of one shape."""
+        shape = np.broadcast_shapes(*map(np.shape, targets)) if targets else ()
+        if 0 in shape:
+            return Weight(np.empty(shape))
+        if not self.axes:
+            return self._without_axes(targets, shape)
+        columns = np.empty((len(targets), math.prod(shape)))
+        for column, target in zip(columns, targets, strict=True):
+            column.reshape(shape)[...] = to_float(target)
+        # Targets share their nodes, so each pays for the cuts of all.
+        step = _TARGETS_AT_ONCE if len(self._cuts.breaks[0].points) < 4 else 2
+        chunks = (columns[:, i : i + step] for i in range(0, columns.shape[1], step))
+        shares = np.hstack([_shares(self._integral(chunk, bool(shape))) for chunk in chunks])
+        log, error = shares.reshape(2, *shape)
+        return Weight(log, error, Method.QUADRATURE)
+
+    def _without_axes(self, targets: Sequence[Value], shape: tuple[int, ...]) -> Weight:
+        if self.bounded and not shape:
+            return self.conditional.at(Point(dict(zip(self.targets, targets, strict=True))))
+        flat = (np.broadcast_to(to_float(target), shape).ravel() for target in targets)
+        weight = self.conditional.at(Point(dict(zip(self.targets, flat, strict=True)), 1))
+        weight = weight.rearranged(
+            lambda values: np.broadcast_to(values, np.prod(shape, dtype=int)).reshape(shape)
+        )
+        return weight / self.space.core.evidence
+
+    def estimate(self) -> Estimate:
+        """Infinite if it diverges, and NaN if it diverges both ways."""
+        if not self.axes or not isinstance(self.value, Expr):
+            return Estimate.of(self.value).times(self.weight().estimate())
+        if poles := self.tails.pole_signs():
+            return Estimate(poles.pop() * np.inf if len(poles) == 1 else np.nan, 0.0, Method.QUADRATURE)
+        if self.tails.diverge_on_ridge():
+            raise _unsettled()
+        value, error, log_scale, magnitude = (part[:, 0] for part in self._integral(np.empty((0, 1)))[:4])
+        if not np.isfinite(value[1]):
+            return Estimate(float(value[1]), 0.0, Method.QUADRATURE)
+        if error[1] > 1e-3 * magnitude[1] > 0 and self._is_unbounded:
+            raise _unsettled()
+        scale = np.exp(log_scale[1] - log_scale[0]) / value[0]
+        bound = scale * (error[1] + abs(value[1]) * error[0] / value[0])
+        return Estimate(float(value[1] * scale), float(bound), Method.QUADRATURE)
+
+    def _integral(self, columns: Array, searching: bool = False) -> Integral:
+        core, known = self.space.core, dict(zip(self.targets, columns[:, :, None], strict=True))
+
+        def values(x: Array) -> tuple[Floats, Floats]:
+            point = Point(known | dict(zip(self.axes, x[:, None], strict=True)), 2)
+            logs, signs = self._values(point)
+            return np.broadcast_to(logs, (columns.shape[1], x.shape[1])), signs
+
+        def cuts(depth: int, outer: Array, nodes: Array) -> Array | None:
+            return self._cuts.at(depth, known | dict(zip(self.axes, outer[:, None], strict=False)), nodes)
+
+        grid = core.grid(self.extra, self._wide)
+        integral = grid.integrate(core.integrand(values, cuts if self._cuts else None, self.bounded))
+        if not 0 < integral.value[0, 0] < np.inf:
+            raise AccuracyError(
+                "the posterior's far tails could not be integrated", "try a more informative prior"
+            )
+        core.keep(self.extra, grid, bool(self._cuts))
+        # A search may look far past its goal, and needs only to know that next to nothing is there.
+        if integral.unreached is not None and not (searching and integral.unreached < 1e-10):
+            raise AccuracyError("this is too far out in a tail for numerical integration to reach")
+        return integral
+
+    @property
+    def tails(self) -> IntegrandTails:
+        return IntegrandTails(self.space, self.extra, self.value, self._values)
+
+    @cached_property
+    def _is_unbounded(self) -> bool:
+        return isinstance(self.value, Expr) and math.inf in map(abs, self.space.bounds(self.value)[:2])
+
+    @cached_property
+    def _stable_value(self) -> Term:
+        return stable(self.value)
+
+    def _values(self, point: Point) -> tuple[Floats, Floats]:
+        logs = self.conditional.at(point).log
+        if not isinstance(self.value, Expr):
+            return logs, 1.0
+        size, signs = signed_log(self._stable_value, point)
+        return np.where(logs > -np.inf, logs + size, -np.inf), np.where(signs < 0, -1.0, 1.0)
+
+    @cached_property
+    def _cuts(self) -> Cuts:
+        sources = [
+            self.value,
+            *self.conditional.sources,
+            *(t for law in self.extra.values() for t in law.terms),
+        ]
+        sources += [ops.less(residual, 0) for residual in residuals.of_term(self.value)]
+        return Cuts(
+            sources, self.axes, self.space.core.ranges(self.extra), self.targets, beside=self.space.core.cuts
+        )
+
+    @cached_property
+    def _wide(self) -> int:
+        """How many axes start at full reach. An unbounded value may have most of its mean far out."""
+        if not self._is_unbounded:
+            return 0
+        return len(self.axes) if len(self.axes) == 1 or self.tails.contribute() else 0
+
+
+def _shares(integral: Integral) -> Array:
+    """The log of each function's integral over the density's, and its relative error."""
+    value, error, log_scale = integral.value[:, 0], integral.error[:, 0], integral.log_scale[:, 0]
+    logs, errors = np.log(value) + log_scale, np.where((value > 0) & (value < np.inf), error / value, 0.0)
+    return np.array([logs[1:] - logs[0], errors[1:] + errors[0]])
+
+
+def _unsettled() -> AccuracyError:
+    return AccuracyError(
+        "the integral for this mean does not settle, so it may be infinite", "ask for the median"
+    )
+
+
+def _with_pivots(
+    space: QueryVariables, event: Term, candidates: list[Variable]
+) -> tuple[list[Variable], Conditional]:
+    """Takes all the candidates as pivots, or all but the worst, or else as many as one pass can."""
+    for chosen in (candidates, candidates[:-1]):
+        if conditional := conditional_probability(event, {v: space.free[v] for v in chosen}):
+            return chosen, conditional
+    pivots: dict[Variable, Law] = {}
+    best = conditional_probability(event, pivots)
+    for variable in candidates:
+        if conditional := conditional_probability(event, pivots | {variable: space.free[variable]}):
+            pivots[variable], best = space.free[variable], conditional
+    assert best is not None
+    return list(pivots), best
+
+
+def _law_density(pivot: Variable, law: Law) -> Callable[[Point], Floats]:
+    return lambda point: mass(law, point.known[pivot], point).log
+
+
+def _core_density(core: QuadratureProblem) -> Callable[[Point], Floats]:
+    return core.joint.log_density_at

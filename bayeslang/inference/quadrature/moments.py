@@ -1,0 +1,199 @@
+"""Means in closed form, by linearity, independence and the law of total expectation."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+
+from bayeslang.errors import UndefinedError
+from bayeslang.inference.functionals import functional
+from bayeslang.inference.likelihood import distribution
+from bayeslang.inference.network import Network, linked_groups
+from bayeslang.model import algebra, vectors
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import affine, derivative, monomial
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Point,
+    Term,
+    Variable,
+    applies,
+    mentions,
+    substitute,
+    variables_of,
+)
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.ranges import bounds, support
+from bayeslang.numerics.arithmetic import is_exact, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.limits import check_time
+
+_FORMULA_ERROR = 1e-13
+
+
+def expectation(
+    term: Term,
+    network: Network,
+    integrate: Callable[[Term], Estimate],
+    mean_is_finite: Callable[[Term], bool],
+) -> Estimate:
+    """The mean of `term`; `integrate` gives the means of the parts that have no closed form."""
+    check_time()
+    if not isinstance(term, Expr):
+        return Estimate.of(term)
+
+    def mean(part: Term) -> Estimate:
+        return expectation(part, network, integrate, mean_is_finite)
+
+    if isinstance(term, Apply) and term.operator is vectors.total:
+        return mean(ops.add(*vectors.elements(term.arguments[0])))
+    if applies(term, ops.add):
+        if _is_one_integral(term, network):
+            return integrate(term)
+        if (total := _of_sum(term, network, mean)) is None:
+            if np.isfinite(to_float((total := integrate(term)).value)):
+                _check_finite(integrate(fn.absolute(term)))
+        elif _has_cancelled(term, total):
+            total = min(total, integrate(term), key=lambda estimate: estimate.error)
+        return total
+    if len(groups := _independent_factors(term, network)) > 1:
+        return _of_product(groups, mean)
+    needed = network.pruned([term])
+    parents = frozenset[Variable]().union(*(law.parents for law in needed.laws.values()))
+    for variable in reversed(needed.laws):
+        is_leaf = variable.size is None and variable not in parents and variable not in network.informed
+        if is_leaf and (found := _without(variable, needed.laws[variable], term, mean)):
+            scatter = _scatter(variable, needed.laws[variable], term)
+            if scatter is not None and np.isfinite(to_float(found.value)) and not mean_is_finite(scatter):
+                _check_finite(mean(scatter))
+            return found
+    return integrate(term)
+
+
+def _is_one_integral(term: Term, network: Network) -> bool:
+    """Whether a sum has no part with a closed form, so that a slight one need not be integrated alone."""
+    random = all(isinstance(part, Expr) for part in term.arguments)
+    return random and term.variables <= network.informed and len(network.pruned([term]).parts()) == 1
+
+
+def _of_sum(term: Term, network: Network, mean: Callable[[Term], Estimate]) -> Estimate | None:
+    """None where the parts diverge but might cancel."""
+    tied = [x for x in term.arguments if isinstance(x, Expr) and x.variables <= network.informed]
+    parts = [x for x in term.arguments if not any(x is each for each in tied)]
+    together = 1 < len(tied) < len(term.arguments)
+    try:
+        total = reduce(Estimate.plus, map(mean, [*parts, ops.add(*tied)] if together else term.arguments))
+    except UndefinedError:
+        total = None
+    if total is not None and total.value == total.value:
+        return total
+    if len(_independent(term.arguments, network)) == len(term.arguments):
+        raise undefined()
+    return None
+
+
+def _has_cancelled(term: Term, total: Estimate) -> bool:
+    """Whether subtracting a constant has taken an integral's digits."""
+    constant, size = term.arguments[0], abs(to_float(total.value))
+    close = not isinstance(constant, Expr) and abs(constant) > 100 * size
+    return close and total.method == Method.QUADRATURE and total.error > 1e-8 * size
+
+
+def _of_product(factors: list[Term], mean: Callable[[Term], Estimate]) -> Estimate:
+    means = list(map(mean, factors))
+    for position, part in enumerate(means):
+        others = (bounds(factor) for factor in factors[:position] + factors[position + 1 :])
+        if np.isinf(to_float(part.value)) and any(x.low < 0 < x.high for x in others):
+            raise undefined()
+    return reduce(Estimate.times, means)
+
+
+def _independent_factors(term: Expr, network: Network) -> list[Term]:
+    return [ops.multiply(*group) for group in _independent(_factors(term), network)]
+
+
+def _factors(term: Term) -> list[Term]:
+    if applies(term, ops.multiply):
+        return [factor for argument in term.arguments for factor in _factors(argument)]
+    if applies(term, ops.divide):
+        return _factors(term.arguments[0]) + _factors(ops.power(term.arguments[1], -1))
+    if applies(term, ops.power) and type(exponent := term.arguments[1]) is int:
+        if applies(base := term.arguments[0], ops.power) and type(base.arguments[1]) is int:
+            return _factors(ops.power(base.arguments[0], base.arguments[1] * exponent))
+        return [ops.power(factor, exponent) for factor in _factors(base)]
+    return [term]
+
+
+def _independent(terms: list[Term] | tuple[Term, ...], network: Network) -> list[list[Term]]:
+    """The terms in groups that are independent of each other."""
+    if len(terms) == 1:
+        return [list(terms)]
+    part_of = {v: i for i, part in enumerate(network.pruned(terms).parts()) for v in part.laws}
+    return linked_groups(terms, lambda term: [part_of[v] for v in variables_of([term])])
+
+
+def _without(variable: Variable, law: Law, term: Term, mean: Callable[[Term], Estimate]) -> Estimate | None:
+    """The mean, if one variable that nothing depends on can be averaged out by its own moments."""
+    if not mentions(term, variable):
+        return None
+    if not law.parents and (found := _own_moment(variable, law, term)):
+        return found
+    degree = algebra.degree(term, variable)
+    if degree > 2 or (law.parents and not isinstance(law, Parametric)):
+        return None
+    centre = functional("mean", law)
+    spread = functional("variance", law) if degree == 2 else 0
+    if any(not isinstance(x, Expr) and not np.isfinite(to_float(x)) for x in (centre, spread)):
+        diverges = degree == 2 and term.variables == {variable}
+        return (
+            mean(ops.multiply(derivative(derivative(term, variable), variable), np.inf)) if diverges else None
+        )
+    curvature = derivative(derivative(term, variable), variable) if degree == 2 else 0
+    result = mean(
+        ops.add(substitute(term, {variable: centre}), ops.multiply(curvature, ops.divide(spread, 2)))
+    )
+    if all(isinstance(x, Expr) or is_exact(x) for x in (centre, spread)):
+        return result
+    error = result.error + _FORMULA_ERROR * np.nan_to_num(abs(to_float(result.value)), posinf=0.0)
+    return Estimate(result.value, error, max(result.method, Method.CLOSED_FORM))
+
+
+def _scatter(variable: Variable, law: Law, term: Term) -> Term:
+    """How far a variable moves a term about its mean, where that may have no bound on either side."""
+    if (
+        not law.parents
+        or not isinstance(law, Parametric)
+        or np.isfinite(to_float(np.array(bounds(term)[:2]))).any()
+    ):
+        return None
+    scale = functional("sd", law) if law.family.scale is None else law.parameters[law.family.scale]
+    scatter = ops.multiply(fn.absolute(derivative(term, variable)), scale)
+    return scatter if bounds(scatter).high == np.inf and not mentions(scatter, variable) else None
+
+
+def _check_finite(scatter: Estimate) -> None:
+    """Parts of a mean may cancel while the tails are too heavy for a mean."""
+    if scatter.value == np.inf:
+        raise undefined()
+
+
+def _own_moment(variable: Variable, law: Law, term: Term) -> Estimate | None:
+    """A mean that the family itself has a formula for."""
+    marginal = distribution(law, Point())
+    if term.variables != {variable}:
+        return None
+    if (form := affine(term, {variable})) is not None:
+        return Estimate.of(form.offset).plus(Estimate.of(form.slopes[variable]).times(marginal.mean()))
+    if not isinstance(law, Parametric) or support(law).low < 0:
+        return None
+    if applies(term, fn.log) and term.arguments[0] is variable:
+        return marginal.mean_log()  # type: ignore[attr-defined, no-any-return]
+    power = monomial(term, variable)
+    moment = power and marginal.moment(power[1])  # type: ignore[attr-defined]
+    return Estimate.of(power[0]).times(moment) if power and moment else None
+
+
+def undefined() -> UndefinedError:
+    return UndefinedError("its tails are too heavy on both sides", "ask for the median")

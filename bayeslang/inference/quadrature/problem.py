@@ -1,0 +1,222 @@
+"""The unknowns that factors bear on and no formula covers: their density, and the grids that integrate it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.errors import ImpossibleError
+from bayeslang.inference.geometry.density import JointDensity
+from bayeslang.inference.geometry.modes import Mode, find_modes
+from bayeslang.inference.likelihood import distribution, mass
+from bayeslang.inference.network import Network
+from bayeslang.inference.normalising import improper
+from bayeslang.inference.quadrature.candidates import ModeCandidates
+from bayeslang.inference.quadrature.cuts import Cuts
+from bayeslang.inference.quadrature.framing import frame, point_at
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Point, Term, Variable, variables_of
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.ranges import alternatives, ends, law_is_discrete
+from bayeslang.numerics.arithmetic import Array, Floats, to_float
+from bayeslang.numerics.interpolant import MarginalInterpolant
+from bayeslang.numerics.panels import Frame
+from bayeslang.numerics.quadrature import EFFORTS, Grid, Integrand
+from bayeslang.numerics.transforms import Transform
+from bayeslang.numerics.tree import Axis, Cutter
+from bayeslang.numerics.weight import ONE, ZERO, Weight
+
+MOST_AXES = 3
+_FINEST = 2e-10
+"""Enough for the eight digits promised in one dimension."""
+
+
+class TooManyAxes(Exception):
+    """Quadrature gives way to sampling."""
+
+
+def problem_of(network: Network, cache: dict[object, Any]) -> "QuadratureProblem":
+    key = ("core", *network.factors, *network.laws.values())
+    if key not in cache:
+        if sum(variable.size or 1 for variable in network.laws) > MOST_AXES:
+            raise TooManyAxes
+        cache[key] = QuadratureProblem(network)
+    return cache[key]  # type: ignore[no-any-return]
+
+
+class QuadratureProblem:
+    """The first axes of every integral. Further axes are variables that simply follow their laws."""
+
+    def __init__(self, network: Network, order: Sequence[Variable] | None = None) -> None:
+        self.joint = JointDensity(network, order)
+        self.variables = self.joint.variables
+        self._grids: dict[object, Grid] = {}
+        self._sizes: dict[object, int] = {}
+        self._turned: dict[tuple[Variable, ...], QuadratureProblem] = {}
+
+    def starting_with(self, variable: Variable) -> "QuadratureProblem":
+        return self._reordered((variable, *(other for other in self.variables if other is not variable)))
+
+    def ending_with(self, variable: Variable) -> "QuadratureProblem":
+        return self._reordered((*(other for other in self.variables if other is not variable), variable))
+
+    def _reordered(self, order: tuple[Variable, ...]) -> "QuadratureProblem":
+        if order not in self._turned:
+            core = self._turned[order] = (
+                self if order == self.variables else QuadratureProblem(self.joint.network, order)
+            )
+            if not variables_of(
+                end for j in (self.joint, core.joint) for ends_ in j.ranges.values() for end in ends_
+            ):
+                rows = [self.variables.index(variable) for variable in order]
+                core.modes = [Mode(p.position[rows], p.basis[rows], p.log_density) for p in self.modes]
+        return self._turned[order]
+
+    @cached_property
+    def interpolant(self) -> MarginalInterpolant:
+        """The distribution of the first variable."""
+        outermost = self.grid({}, 0).integrate(self.integrand(None)._replace(tabulate=True)).outermost
+        assert outermost is not None
+        return MarginalInterpolant(outermost)
+
+    @property
+    def tolerance(self) -> float:
+        return max(EFFORTS[len(self.variables)].tolerance, _FINEST)
+
+    @cached_property
+    def modes(self) -> list[Mode]:
+        return find_modes(self.joint, self._candidates.hints()) if self.variables else []
+
+    @property
+    def mode(self) -> Mode:
+        """The heaviest mode."""
+        if not self.variables:
+            return Mode(np.empty(0), np.empty((0, 0)), 0.0)
+        if not self.modes:
+            raise ImpossibleError("the observations have probability zero under the model")
+        return self.modes[0]
+
+    @cached_property
+    def evidence(self) -> Weight:
+        if not self.variables:
+            return ONE
+        if not self.modes:
+            return ZERO
+        grid = self._new_grid({}, self._wide)
+        evidence = grid.integrate(self.integrand(None)).weight()[0]
+        if evidence.log == np.inf:
+            raise improper(", ".join(variable.name for variable in self.variables))
+        self._grids[(), grid.wide] = grid
+        return evidence
+
+    def grid(self, extra: dict[Variable, Law], wide: int) -> Grid:
+        """A grid over the core and `extra`, to refine for one integrand."""
+        if self.evidence.is_zero:
+            raise ImpossibleError("the observations have probability zero under the model")
+        wide = max(wide, self._wide if self.joint.conditions or not extra else 0)
+        key = tuple(extra.items()), wide
+        if key not in self._grids:
+            return self._new_grid(extra, wide)
+        return self._grids[key].copy()
+
+    @property
+    def _wide(self) -> int:
+        """One axis is cheap to follow all the way, and a region with holes may resume anywhere."""
+        cheap = len(self.variables) == 1 and self.joint.rows < 2000
+        return len(self.variables) if cheap or self.joint.conditions else 0
+
+    def keep(self, extra: dict[Variable, Law], grid: Grid, was_cut: bool) -> None:
+        """Remembers the finest grid to start later integrands from, unless it was cut for one alone."""
+        key = tuple(extra.items()), grid.wide
+        first_size = self._sizes.setdefault(key, len(grid.levels[-1]))
+        if key not in self._grids or (not was_cut and len(grid.levels[-1]) < 2 * first_size):
+            self._grids[key] = grid
+
+    def integrand(
+        self,
+        values: Callable[[Array], tuple[Floats, Floats]] | None,
+        cuts: Cutter | None = None,
+        ceiling: bool = False,
+    ) -> Integrand:
+        """An integrand that also cuts wherever the density itself breaks, or has a mode between nodes."""
+        if not self.cuts and not self._candidates.residuals:
+            return Integrand(values, cuts, ceiling)
+
+        def both(depth: int, outer: Array, nodes: Array) -> Array | None:
+            known = dict(zip(self.variables, outer[:, None], strict=False))
+            own = self.cuts.at(depth, known, nodes) if depth < len(self.variables) else None
+            last = depth + 1 == len(self.variables)
+            modes = self._candidates.hidden_modes(outer, nodes, self._floor) if last else None
+            found = [
+                places for places in (own, modes, cuts and cuts(depth, outer, nodes)) if places is not None
+            ]
+            return np.concatenate(found) if found else None
+
+        return Integrand(values, both, ceiling)
+
+    @cached_property
+    def cuts(self) -> Cuts:
+        kinks = [kink for draw in self.joint.draws for kink in _kinks(draw.law, draw.value)]
+        ranges = [end for ends_ in self.joint.ranges.values() for end in ends_]
+        return Cuts([*self.joint.terms, *kinks, *ranges], self.variables, self.joint.ranges, poles=False)
+
+    @cached_property
+    def _candidates(self) -> ModeCandidates:
+        return ModeCandidates(self.joint, self.cuts)
+
+    @cached_property
+    def _floor(self) -> float:
+        """A log density too low to matter."""
+        return float(self.joint.log_density_at(self.joint.place(self.modes[0].position[:, None])[0])[0]) - 80
+
+    def ranges(self, extra: dict[Variable, Law]) -> dict[Variable, tuple[Term, Term]]:
+        return self.joint.ranges | {variable: ends(law) for variable, law in extra.items()}
+
+    def log_density(self, extra: dict[Variable, Law], point: Point) -> Floats:
+        logs = [mass(law, point.known[variable], point).log for variable, law in extra.items()]
+        return sum(logs, self.joint.log_density_at(point) if self.variables else 0.0)
+
+    def place(self, extra: dict[Variable, Law], z: Array, scores: Array) -> tuple[Point, Floats]:
+        """The core at `z`, and `extra` at `scores` spreads from their centres; and the log Jacobian."""
+        point, log_jacobian = self.joint.place(z)
+        for (variable, law), score in zip(extra.items(), scores, strict=True):
+            low, high, centre, spread, _ = law_frame(law, point)
+            if law_is_discrete(law):
+                point.known[variable] = np.clip(np.rint(centre + spread * score), low, high)
+            else:
+                transform = Transform.of(*ends(law))
+                x = point.known[variable] = transform.constrain(centre + spread * score, low, high)
+                log_jacobian = log_jacobian + np.log(transform.derivative(x, low, high) * spread)
+        return point, log_jacobian
+
+    def _new_grid(self, extra: dict[Variable, Law], wide: int) -> Grid:
+        variables = (*self.variables, *extra)
+        axes = [
+            Axis(self.joint.transforms[v], partial(frame, self.joint, self.modes)) for v in self.variables
+        ]
+        axes += [law_axis(law, variables) for law in extra.values()]
+        grid = Grid(axes, lambda x: self.log_density(extra, point_at(variables, x)), wide=wide)
+        grid.tolerance = max(grid.tolerance, _FINEST)
+        return grid
+
+
+def _kinks(law: Law, value: Term) -> list[Term]:
+    if isinstance(law, Parametric) and law.family.has_kink:
+        return [ops.less(law.parameters[0], value)]
+    return [kink for part in alternatives(law) for kink in _kinks(part, value)]
+
+
+def law_axis(law: Law, variables: Sequence[Variable]) -> Axis:
+    """The axis of a variable that follows `law`, inside the axes of `variables`."""
+    return Axis(
+        Transform.of(*ends(law)),
+        lambda outer: law_frame(law, point_at(variables, outer)),
+        law_is_discrete(law),
+    )
+
+
+def law_frame(law: Law, point: Point) -> Frame:
+    low, high = (to_float(point.value(end)) for end in ends(law))
+    return Frame(low, high, *distribution(law, point).centre_and_spread())  # type: ignore[attr-defined]

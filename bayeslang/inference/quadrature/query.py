@@ -1,0 +1,104 @@
+"""The variables that a question rests on, and a rough picture of where their mass is."""
+
+from functools import cache
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.inference.likelihood import distribution
+from bayeslang.inference.network import Network
+from bayeslang.inference.quadrature.problem import QuadratureProblem
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import affine, subterms
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable
+from bayeslang.model.ranges import bounds, is_discrete
+from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.interval import Interval
+
+
+class QueryVariables:
+    """The variables that some terms depend on: the core's, and those that simply follow their laws."""
+
+    def __init__(self, network: Network, core: QuadratureProblem) -> None:
+        self.core = core
+        self.free = {v: law for v, law in network.laws.items() if v not in core.joint.network.laws}
+        parents = frozenset[Variable]().union(*(law.parents for law in self.free.values()))
+        self.leaves = [variable for variable in self.free if variable not in parents]
+
+    @cached_property
+    def scatter(self) -> Point:
+        """A few hundred points, spread roughly as the posterior is."""
+        count, mode = len(self.core.variables), self.core.mode
+        scores = normal_scores(count + len(self.free))
+        z = mode.position[:, None] + mode.basis @ scores[:count]
+        point = self.core.place(self.free, z, scores[count:])[0]
+        for (variable, law), score in zip(self.free.items(), scores[count:], strict=True):
+            # Over so many orders of magnitude, a normal on the log scale is no guide.
+            if not law.parents and np.abs(point.known[variable]).max() > 1e30:
+                marginal = distribution(law, Point())
+                point.known[variable] = to_float(marginal.quantile(fn.logistic(1.7 * score)).value)
+        return point
+
+    def rough(self, term: Term) -> Array:
+        """Finite values of a term, roughly as they are distributed."""
+        values = np.ravel(to_float(self.scatter.extended({}).value(term)))
+        return values[np.isfinite(values)]  # type: ignore[no-any-return]
+
+    def bounds(self, term: Term) -> Interval:
+        """A term's range, given the laws and what bounds the core."""
+        known: dict[Variable, Interval] = {}
+        for variable, (low, high) in sorted(
+            self.core.ranges(self.free).items(), key=lambda item: item[0].serial
+        ):
+            closed = is_discrete(variable)
+            known[variable] = Interval(bounds(low, known).low, bounds(high, known).high, closed, closed)
+        return bounds(term, known)
+
+    def near_modes(self, term: Term) -> Array:
+        """The values of a term around each mode of the core."""
+        if not self.core.variables:
+            return np.empty(0)
+        steps = np.array([0.0, -1.0, 1.0, -3.0, 3.0])
+        z = np.hstack([p.position[:, None] + np.outer(p.basis[:, 0], steps) for p in self.core.modes])
+        point = self.core.place(self.free, z, np.zeros((len(self.free), z.shape[1])))[0]
+        values = np.ravel(to_float(point.value(term)))
+        return values[np.isfinite(values)]  # type: ignore[no-any-return]
+
+    def by_influence(self, candidates: list[Variable], term: Term) -> list[Variable]:
+        """The best pivots first: those in the fewest parts of an event, and then those that move it most."""
+        if len(candidates) < 2:
+            return candidates
+        parts = [
+            part for part in subterms(term) if isinstance(part, Apply) and part.operator in ops.COMPARISONS
+        ]
+        count = {v: sum(v in part.variables for part in parts) for v in candidates}
+        if len(parts) > 2:
+            return sorted(candidates, key=count.__getitem__)
+        known = {*self.free, *self.core.variables}
+        sides = [side for part in parts for side in part.arguments] or [term]
+        sides = [side for side in sides if isinstance(side, Expr) and side.variables <= known]
+        return sorted(candidates, key=lambda v: (count[v], -self._influence(v, sides)))
+
+    def _influence(self, variable: Variable, sides: list[Term]) -> float:
+        """How far the sides move as the variable crosses its spread. A linear one counts for more."""
+        point = Point({v: x[1:3] if v is variable else x[:1] for v, x in self._steps.items()}, 1)
+        moved = [side for side in sides if variable in side.variables]
+        distance = sum(np.abs(np.diff(to_float(point.value(side)))).sum() for side in moved)
+        linear = all(side is variable or affine(side, {variable}) for side in moved)
+        return float(distance) * (4 if linear else 1) if distance == distance else 0.0
+
+    @cached_property
+    def _steps(self) -> dict[Variable, Array]:
+        """Each variable at its centre, and a spread to either side."""
+        mode, steps = self.core.mode, np.array([0.0, -1.0, 1.0])
+        z = mode.position[:, None] + np.sqrt(np.square(mode.basis).sum(axis=1))[:, None] * steps
+        known = self.core.place(self.free, z, steps + np.zeros((len(self.free), 1)))[0].known
+        return {v: x for v, x in known.items() if isinstance(v, Variable)}
+
+
+@cache
+def normal_scores(dimension: int) -> Array:
+    """Standard normal points, in opposite pairs."""
+    half = np.random.default_rng(0).standard_normal((dimension, 128))
+    return np.stack([half, -half], axis=2).reshape(dimension, 256)

@@ -1,0 +1,172 @@
+"""The distribution of a quantity that has been put on the outermost axis: one integral tells all of it."""
+
+import math
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.distributions.families.flat import Flat
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.errors import BayesError, LimitError
+from bayeslang.inference.network import Network, ancestry
+from bayeslang.inference.quadrature.problem import QuadratureProblem
+from bayeslang.inference.quadrature.query import QueryVariables
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import applications, derivative, subterms
+from bayeslang.model.expression import Apply, Term, Variable, rule_of, size_of
+from bayeslang.model.factors import Observation, Potential
+from bayeslang.model.laws import Parametric, Truncated
+from bayeslang.model.preimages import preimages
+from bayeslang.model.vectors import take
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.weight import Weight
+
+_SMOOTH = (ops.add, ops.multiply, ops.divide, ops.power, fn.exp, fn.log, fn.logistic, fn.logit, take)
+_SLACK = 100
+"""An error of more than this many tolerances sends a question to `direct`."""
+_NEAREST = 1e-5
+"""The table's density holds until this many spreads from an end of the support."""
+
+
+class Tabulated(Marginal):
+    """`direct` is the same distribution by an integral for each question, for the tails beyond the table."""
+
+    method = Method.QUADRATURE
+
+    def __init__(self, core: QuadratureProblem, direct: Marginal) -> None:
+        self.direct, self.interpolant = direct, core.interpolant
+        self.tolerance = _SLACK * core.tolerance
+        self.exact_density = len(core.variables) == 1
+
+    @property
+    def support(self) -> tuple[Value, Value]:
+        return self.direct.support
+
+    def probability(self, interval: Interval) -> Weight:
+        low, high = np.broadcast_arrays(to_float(interval.low), to_float(interval.high))
+        (to_low, to_high), (from_low, from_high) = (
+            [self._tail(end.ravel(), upper) for end in (low, high)] for upper in (False, True)
+        )
+        lower = to_low[0] < 0.5
+        mass = np.where(lower, to_high[0] - to_low[0], from_low[0] - from_high[0])
+        error = np.where(lower, to_high[1] + to_low[1], from_low[1] + from_high[1])
+        empty = (high <= np.maximum(low, self._ends[0])).ravel() | (low >= self._ends[1]).ravel()
+        if not low.ndim and not empty and not error <= self.tolerance * mass:
+            return self.direct.probability(interval)
+        return _weight(np.where(empty, 0.0, np.maximum(mass, error / 2)), error, low.shape)
+
+    def _tail(self, x: Array, upper: bool) -> tuple[Array, Array]:
+        low, high = self._ends
+        inside = (low < x) & (x < high)
+        mass, error = self.interpolant.tail(x, upper)
+        return np.where(inside, mass, (x <= low) == upper), np.where(inside, error, 0.0)
+
+    @cached_property
+    def _ends(self) -> tuple[float, ...]:
+        return tuple(map(to_float, self.support))
+
+    def density(self, x: Value) -> Weight:
+        if self.exact_density or (not np.ndim(x) and x in self._ends):
+            return self.direct.density(x)
+        asked = points = np.ravel(to_float(x))
+        # On a grid of densities, the nearest node stands for an end of the support.
+        for end, node in zip(self._ends, self.grid_points()[[0, -1]], strict=True):
+            points = np.where((points == end) & (abs(end - node) < self._spread / 10), node, points)
+        density, error = self.interpolant.density(points)
+        if not np.ndim(x) and not error <= 10 * self.tolerance * density:
+            return self.direct.density(x)
+        for pole in self._poles:
+            if (near := np.abs(asked - pole) < _NEAREST * self._spread).any():
+                density[near], error[near], _ = self.direct.density(asked[near]).estimate()
+        return _weight(density, error, np.shape(x))
+
+    @cached_property
+    def _poles(self) -> list[float]:
+        """The ends of the support at which the density is unbounded."""
+        ends = (end for end, side in zip(self._ends, (1, -1), strict=True) if self._climbs_to(end, side))
+        return [end for end in ends if self.direct.density(end).log == math.inf]
+
+    def _climbs_to(self, end: float, side: int) -> bool:
+        """A cheap sign of a pole, which spares most ends an integral of their own."""
+        if not math.isfinite(end):
+            return False
+        (near, far), errors = self.interpolant.density(
+            end + side * self._spread * _NEAREST * np.array([1, 10])
+        )
+        return bool(near - 1.001 * far > errors.sum())
+
+    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+        levels = np.ravel(to_float(tail))
+        x, error = self.interpolant.quantile(levels, upper)
+        if not np.all(error <= self.tolerance * np.maximum(self._spread, np.abs(x) / 10)):
+            return self.direct.quantile(tail, upper)
+        error = error + 4 * EPSILON * np.abs(x)
+        return Estimate(x.reshape(np.shape(tail))[()], error.reshape(np.shape(tail))[()], self.method)
+
+    @cached_property
+    def _spread(self) -> float:
+        return float(np.ptp(self.interpolant.quantile(np.array([0.16, 0.84]), False)[0]) / 2)
+
+    def mean(self) -> Estimate:
+        return self.direct.mean()
+
+    def variance(self) -> Estimate:
+        return self.direct.variance()
+
+    def grid_points(self) -> Floats:
+        nodes = self.interpolant.nodes(1e-9 if self.exact_density else 10 * self.tolerance)
+        return (
+            nodes[np.diff(nodes, prepend=-math.inf) > 1e-4 * np.gradient(nodes)] if len(nodes) > 1 else nodes
+        )
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        return self.direct.sample(rng, count)
+
+
+def _weight(value: Array, error: Array, shape: tuple[int, ...]) -> Weight:
+    relative = np.where((value > 0) & (value < np.inf), error / value, 0.0)
+    return Weight(np.log(value).reshape(shape)[()], relative.reshape(shape)[()], Method.QUADRATURE)
+
+
+def tabulated(term: Term, space: QueryVariables, direct: Marginal) -> Marginal | None:
+    """For a term in the core's variables that can stand in for one of them."""
+    # Pieces may give point masses, which a table of densities has no place for.
+    if any(
+        rule_of(part, "is_step") or (rule_of(part, "picks") and part.operator.elementwise)
+        for part in applications(term)
+    ):
+        return None
+    if isinstance(term, Variable):
+        return Tabulated(space.core.starting_with(term), direct)
+    for variable in space.by_influence([v for v in space.core.variables if v in term.variables], term):
+        try:
+            if core := _changed(space.core, variable, term, direct.support):
+                return Tabulated(core, direct)
+        except LimitError:
+            raise
+        except BayesError:
+            continue
+    return None
+
+
+def _changed(
+    core: QuadratureProblem, variable: Variable, term: Term, support: tuple[Value, Value]
+) -> QuadratureProblem | None:
+    """The core after a change of variables. An unchanged evidence shows that it is one to one."""
+    new = Variable(variable.name, law=Truncated(Parametric(Flat), *support))
+    around = (part for part in subterms(term) if isinstance(part, Apply) and variable in part.variables)
+    roots = preimages(term, new, variable) if all(part.operator in _SMOOTH for part in around) else None
+    if roots is None or len(roots) != 1 or size_of(roots[0]) is not None:
+        return None
+    network = core.joint.network
+    if variable in ancestry(term.variables - {variable}, network.laws):
+        return None
+    jacobian = Potential(Weight.of, fn.absolute(derivative(roots[0], new)))
+    factors = (*network.factors, Observation(network.laws[variable], variable), jacobian)
+    network = Network(network.laws, factors).substituted({variable: roots[0]})
+    changed = QuadratureProblem(network, [new, *(other for other in network.laws if other is not new)])
+    ratio = changed.evidence / core.evidence
+    return changed if abs(ratio.log) <= ratio.log_error <= _SLACK * core.tolerance else None

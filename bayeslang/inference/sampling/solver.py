@@ -1,0 +1,199 @@
+"""The questions that sampling answers. Each aims at a standard error within 1% of the sd."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import attrgetter
+from typing import TypeVar
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.errors import AccuracyError, UndefinedError
+from bayeslang.inference.elimination.grid import row_groups
+from bayeslang.inference.likelihood import likelihood
+from bayeslang.inference.network import Network
+from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok
+from bayeslang.inference.sampling.divergence import Rays
+from bayeslang.inference.sampling.marginals import SampledDensity, SampledTable, frequencies
+from bayeslang.inference.sampling.progress import timed
+from bayeslang.inference.sampling.rare import is_impossible, within
+from bayeslang.inference.sampling.sample import Judge, Sample
+from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted, standard_error
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Point, Term, Variable
+from bayeslang.model.ranges import bounds, is_discrete, possible_values
+from bayeslang.model.vectors import Position
+from bayeslang.numerics.arithmetic import Array, scalar, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.weight import ONE, ZERO, Weight
+
+T = TypeVar("T")
+_MOST_RAYS = 400
+_HEAVY = "ask for the median"
+
+
+class SamplingSolver:
+    """Terms are scalars. Errors are three standard errors."""
+
+    def __init__(self, network: Network) -> None:
+        self._constants = [factor for factor in network.factors if not factor.variables]
+        self.network = Network(network.laws, tuple(factor for factor in network.factors if factor.variables))
+        self._sample = Sample(self.network)
+        self._rays: dict[frozenset[Variable], Rays | None] = {}
+
+    def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
+        with timed():
+            return self._sample.until(terms, judge, what)
+
+    @property
+    def evidence(self) -> Weight:
+        known = (likelihood(factor, Point()) for factor in self._constants)
+        return reduce(Weight.__mul__, known, self._evidence() if self.network.factors else ONE)
+
+    def _evidence(self) -> Weight:
+        def judge(columns: list[Weighted], log: float) -> tuple[Weight, float]:
+            error = float(standard_error(columns[0].masses - 1 / REPLICATES))
+            return Weight(log, 3 * error, Method.SAMPLING), (error / PRECISION) ** 2
+
+        return self.until([0], judge, "the evidence")
+
+    def probability(self, event: Term) -> Weight:
+        sides = ops.negation(event), event
+        if is_impossible(event) or is_impossible(sides[0]):
+            return ZERO if is_impossible(event) else ONE
+        rarer: list[tuple[int, Weight]] = []
+
+        def judge(columns: list[Weighted], _: float) -> tuple[Weight | None, float]:
+            (draws,) = columns
+            holds = draws.values != 0
+            weights, _ = frequencies(draws, holds.astype(np.intp), 2)
+            side = int(weights.log.argmin())
+            hits, size = effective_size(draws.weights[holds == side]), effective_size(draws.weights)
+            if hits * 8 < FEWEST_HITS and not rarer and (region := within(self.network, sides[side])):
+                # Draws from where the rare event holds measure its mass directly.
+                try:
+                    rare = SamplingSolver(region).evidence / (
+                        self._evidence() if self.network.factors else ONE
+                    )
+                    return (rare if side else _complement(rare)), 0.0
+                except AccuracyError:
+                    pass
+            share, error = draws.average(holds == side)
+            rarer[:] = [(side, Weight(math.log1p(-share), 3 * error + 10 / size, Method.SAMPLING))]
+            variance = error**2 / (share * (1 - share)) if share else 0.0
+            shortfall = max(variance / PRECISION**2, FEWEST_HITS / max(hits, 0.5))
+            return weights[1] if hits >= FEWEST_HITS else None, shortfall
+
+        try:
+            return self.until([event], judge, "so small a probability")
+        except AccuracyError:
+            if rarer and rarer[0][0] == 0 and rarer[0][1].log > -1e-3 and rarer[0][1].error < 1e-3:
+                return rarer[0][1]  # All but certain, whatever the size of the rest.
+            raise
+
+    def mean(self, term: Term) -> Estimate:
+        if signs := self._infinite_signs(term):
+            if len(signs) > 1:
+                raise UndefinedError("the mean is undefined: the tails are too heavy on both sides", _HEAVY)
+            return Estimate(signs.pop() * math.inf, 0.0, Method.SAMPLING)
+        error_scale = self.error_scale(term)
+
+        def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
+            draws = columns[0].numeric()
+            mean, error = draws.average(draws.values)
+            if not math.isfinite(mean + error):
+                raise AccuracyError(
+                    "sampling cannot bound the error of this mean, which may be infinite", _HEAVY
+                )
+            scale = error_scale(draws)
+            shortfall = (error / PRECISION / scale) ** 2 if scale else 0.0
+            varied = effective_size(draws.weights[draws.values != draws.quantile(0.5)])
+            if (
+                not pareto_k_ok(draws.weights * np.abs(draws.values - draws.quantile(0.5)))
+                or varied < FEWEST_HITS
+            ):
+                return None, max(shortfall, 16.0)
+            # Replicates can agree by symmetry, yet none sees what is rarer than one draw.
+            error = max(error, scale / effective_size(draws.weights))
+            return Estimate(mean, 3 * error, Method.SAMPLING), shortfall
+
+        return self.until([term], judge, "this mean, which rests on rare values and may be infinite")
+
+    def variance(self, term: Term) -> Estimate:
+        centre = self.mean(term)
+        if math.isinf(centre.value):
+            return centre._replace(value=math.inf)
+        spread = self.mean(ops.power(ops.subtract(term, centre.value), 2))
+        return spread._replace(error=spread.error + centre.error**2)
+
+    def error_scale(self, term: Term) -> Callable[[Weighted], float]:
+        """What a term's errors are measured against: its sd or, if that is infinite, its half width."""
+        return attrgetter("half_width" if self._infinite_signs(ops.power(term, 2)) else "sd")
+
+    def _infinite_signs(self, term: Term) -> set[int]:
+        low, high = bounds(term)[:2]
+        if math.isfinite(to_float(high) - to_float(low)):
+            return set()
+        network = self.network.pruned([term])
+        if (key := frozenset(network.laws)) not in self._rays:
+            with timed():
+                fits = sum(variable.size or 1 for variable in key) <= _MOST_RAYS
+                self._rays[key] = Rays.of(network, self._sample.typical(key)) if fits else None
+        if (rays := self._rays[key]) is None:
+            return set()
+        if rays.has_pole(term):
+            return {sign for sign, possible in ((-1, low < 0), (1, high > 0)) if possible}
+        return rays.infinite_signs(term)
+
+    def marginal(self, term: Term) -> Marginal:
+        if not is_discrete(term):
+            return SampledDensity(self, term)
+        (values,), weights = self.outcomes([term])
+        if (declared := possible_values(term)) is not None:
+            order = np.argsort(Position(declared.tolist()).function(values), kind="stable")
+            values, weights = values[order], weights[order]
+        return SampledTable(values, weights, self, term)
+
+    def outcomes(self, terms: Sequence[Term]) -> tuple[list[Array], Weight]:
+        """The joint values that were drawn."""
+
+        def judge(columns: list[Weighted], _: float) -> tuple[tuple[list[Array], Weight], float]:
+            groups, firsts = row_groups([draws.values for draws in columns])
+            weights, shortfall = frequencies(columns[0], groups, len(firsts))
+            return ([draws.values[firsts] for draws in columns], weights), shortfall
+
+        return self.until(terms, judge, "these probabilities")
+
+    def mode(self, terms: Sequence[Term]) -> list[Estimate]:
+        if all(map(is_discrete, terms)):
+            columns, weights = self.outcomes(terms)
+            best, rivals = (
+                weights.log.argmax(),
+                weights.log + weights.error >= np.max(weights.log - weights.error),
+            )
+            if rivals.sum() == 1:
+                return [Estimate(scalar(column[best]), 0.0, Method.SAMPLING) for column in columns]
+        raise AccuracyError(
+            "sampling cannot tell which joint value is the likeliest", "ask for each `median`"
+        )
+
+    def sample(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
+        def judge(columns: list[Weighted], _: float) -> tuple[list[Array] | None, float]:
+            weights = columns[0].weights
+            if (shortfall := min(count, 200_000) / effective_size(weights)) > 1:
+                return None, shortfall
+            # One draw from each equal slice of the weight repeats few of them; shuffling hides the slices.
+            order = rng.permutation(len(weights))
+            levels = (np.arange(count) + rng.random()) / count * (1 - 1e-12)
+            chosen = rng.permutation(order[np.searchsorted(weights[order].cumsum(), levels)])
+            return [draws.values[chosen] for draws in columns], shortfall
+
+        if self.network.factors:
+            return self.until(terms, judge, "so many draws")
+        return self._sample.direct(terms, count, rng)
+
+
+def _complement(weight: Weight) -> Weight:
+    value = math.exp(weight.log)
+    return Weight(math.log1p(-value), value * weight.error / (1 - value), Method.SAMPLING)

@@ -1,0 +1,76 @@
+"""Crests: terms at whose zeros a function may have a peak too narrow for any scan to land on.
+
+The residual itself, such as a mean minus a datum, is smooth and broad, so its zeros are easy to find.
+"""
+
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import subterms
+from bayeslang.model.expression import Apply, Expr, Term, applies, rule_of
+from bayeslang.model.factors import Factor, Observation, Summary
+from bayeslang.model.laws import Law, Mixture, Parametric
+from bayeslang.model.operators import is_even
+from bayeslang.model.ranges import alternatives, sign
+
+
+def phases(term: Term) -> list[Term]:
+    """The arguments of a term's periodic functions, in periods."""
+    scalars = (part for part in subterms(term) if isinstance(part, Apply) and part.size is None)
+    return [ops.divide(part.arguments[0], period) for part in scalars if (period := rule_of(part, "period"))]
+
+
+def is_many_to_one(*terms: Term) -> bool:
+    """Whether a term may come back to a value that it has left, so that one value has several sources."""
+    return any(isinstance(part, Apply) and _turns(part) for part in subterms(*terms))
+
+
+def _turns(term: Apply) -> bool:
+    operator, random = term.operator, [x for x in term.arguments if isinstance(x, Expr)]
+    if operator is fn.absolute or (operator is ops.power and is_even(term.arguments[1])):
+        return not sign(random[0])
+    if operator is ops.multiply and len(random) > 1:
+        unsigned = sum(not sign(x) for x in random)
+        return unsigned > 1 or sum(len(x.variables) for x in random) > len(term.variables)
+    return "period" in operator.rules or operator is fn.modulo
+
+
+def of_factor(factor: Factor) -> list[Term]:
+    """None for a likelihood with one peak, which climbing finds from anywhere."""
+    if isinstance(factor, Observation | Summary):
+        return _of_law(factor.law, factor.data[0], False)
+    return [residual for term in factor.terms for residual in of_term(term)]
+
+
+def _of_law(law: Law, value: Term, hidden: bool) -> list[Term]:
+    if not isinstance(law, Parametric):
+        hidden = hidden or isinstance(law, Mixture)
+        return [residual for part in alternatives(law) for residual in _of_law(part, value, hidden)]
+    hidden = hidden or law.family.has_heavy_tails or is_many_to_one(*law.parameters)
+    return [residual] if hidden and isinstance(residual := _off_centre(law, value), Expr) else []
+
+
+def _off_centre(law: Parametric, value: Term) -> Term:
+    name, parameters = law.family.name, law.parameters
+    if name in ("binomial", "poisson"):
+        return ops.subtract(ops.multiply(*parameters), value)
+    if name == "lognormal":
+        return ops.subtract(parameters[0], fn.log(value))
+    return None if law.family.location is None else ops.subtract(parameters[law.family.location], value)
+
+
+def of_term(term: Term) -> list[Term]:
+    """The bases of squares that shape a bell, as in `exp(-x^2)` or `1 / (1 + x^2)`; a `pdf`'s centre."""
+    found, pending, seen = [], [(term, False)], set()
+    while pending:
+        part, bell = visit = pending.pop()
+        if not isinstance(part, Apply) or not part.operator.elementwise or visit in seen:
+            continue
+        seen.add(visit)
+        operator, (first, *rest) = part.operator, part.arguments
+        if operator is ops.power and is_even(rest[0]) and (bell or is_many_to_one(first)) and not sign(first):
+            found.append(first)
+        if operator.name == "pdf" and hasattr(operator, "law"):
+            found += _of_law(operator.law.map(lambda _, terms=iter(rest): next(terms)), first, True)  # noqa: B008
+        bell = bell or operator in (fn.exp, fn.log) or (applies(part, ops.power) and sign(rest[0]) < 0)
+        pending += [(first, bell), *((x, bell or operator is ops.divide) for x in rest)]
+    return found

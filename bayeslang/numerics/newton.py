@@ -1,0 +1,131 @@
+"""Newton's method for the peaks of many functions at once, with derivatives by differences."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.numerics.arithmetic import Array, Floats
+from bayeslang.numerics.limits import check_time
+
+Objective = Callable[[Array, Array], Array]
+"""Heights at points, shaped (dimension, climbers, trials), for the climbers with the given numbers."""
+
+_STRIDES = np.array([1.0, 0.4, 0.1, 1e-2, 1e-4, 2.5, 8.0, 50.0, 1e3])
+
+
+class Maxima(NamedTuple):
+    """A row for each climber."""
+
+    position: Array
+    height: Array
+    basis: Array
+    """Its columns are steps of one standard deviation, so `basis @ basis.T` is the covariance."""
+    settled: Array
+
+
+@cache
+def _stencil(dimension: int) -> Array:
+    """The origin, a step each way along each axis, and then along each diagonal of two axes."""
+    axes = np.eye(dimension)
+    first, second = np.triu_indices(dimension, 1)
+    diagonals = axes[:, first] + axes[:, second]
+    return np.concatenate([np.zeros((dimension, 1)), axes, -axes, diagonals, -diagonals], axis=1)
+
+
+def maximise(
+    objective: Objective,
+    start: Array,
+    basis: Array,
+    rounds: int = 80,
+    step: float = 0.3,
+    near: float = 0.05,
+    floor: Floats = -np.inf,
+    turning: bool = True,
+) -> Maxima:
+    """Climbs until within `near` standard deviations. Differences are taken `step` of those apart.
+
+    A climber below `floor` gives up once its gains are too small to get there. Unless `turning`, the axes of
+    its basis only stretch, which takes far fewer points in many dimensions.
+    """
+    count, dimension = start.shape
+    maxima = Maxima(start.copy(), np.full(count, -np.inf), basis.copy(), np.zeros(count, dtype=bool))
+    active, before = np.arange(count), np.full(count, -np.inf)
+    stencil = step * _stencil(dimension)[:, : None if turning else 1 + 2 * dimension]
+    for attempt in range(rounds):
+        check_time()
+        position, basis = maxima.position[active], maxima.basis[active]
+        heights = _heights(objective, active, position[..., None] + basis @ stencil)
+        move, stretch = _newton(heights, dimension, step)
+        alive, smooth = heights[:, 0] > -np.inf, heights.min(axis=1) > -np.inf
+        direction = (basis @ move[..., None])[..., 0]
+        promised = np.abs(move).sum(axis=1) * np.ptp(heights, axis=1) / step
+        hopeless = smooth & (heights[:, 0] + promised + 3 * (heights[:, 0] - before[active]) < floor)
+        before[active] = maxima.height[active] = heights[:, 0]
+        maxima.basis[active] = basis @ stretch
+        sizes = np.abs(stretch).max(axis=1)
+        scaled = alive & (sizes.max(axis=1) < 2) & (sizes.min(axis=1) > 0.3 / dimension**0.5)
+        distance = np.abs(move).max(axis=1) / np.minimum(sizes.min(axis=1), 1.0)
+        done = scaled & smooth & (distance < near)
+        # Near a peak Newton's step needs no line search, unless it keeps failing, as at a kink.
+        sure = done | (scaled & smooth & (distance < 2) & (attempt < 6))
+        maxima.position[active[sure]] += direction[sure]
+        going = ~sure & alive & ~hopeless
+        if going.any():
+            done[going] = ~_stride(objective, maxima, active[going], direction[going]) & scaled[going]
+        maxima.settled[active] = done
+        active = active[~done & ~hopeless & alive & (np.abs(basis).max(axis=(1, 2)) < 1e100)]
+        if not len(active):
+            break
+    return maxima
+
+
+def _heights(objective: Objective, climbers: Array, points: Array) -> Array:
+    heights = objective(points.transpose(1, 0, 2), climbers)
+    return np.where(heights < np.inf, heights, -np.inf)
+
+
+def _newton(heights: Array, dimension: int, step: float) -> tuple[Array, Array]:
+    """The Newton step and the change of basis that whitens the curvature."""
+    rises = heights[:, 1:] - heights[:, :1]
+    if not np.isfinite(rises).all():
+        rises = _without_cliffs(rises, dimension, step)
+    ahead, behind, pairs = (
+        rises[:, :dimension],
+        rises[:, dimension : 2 * dimension],
+        rises[:, 2 * dimension :],
+    )
+    bends = ahead + behind
+    if not pairs.size:
+        values, vectors = bends, np.eye(dimension)[None]
+    else:
+        first, second = np.triu_indices(dimension, 1)
+        curvature = bends[:, :, None] * np.eye(dimension)
+        mixed = pairs[:, : len(first)] + pairs[:, len(first) :] - bends[:, first] - bends[:, second]
+        curvature[:, second, first] = mixed / 2
+        values, vectors = np.linalg.eigh(np.clip(curvature, -1e300, 1e300))
+    values = np.maximum(np.abs(values) / step**2, 1e-2)
+    slopes = ((ahead - behind)[:, None, :] @ vectors)[:, 0] / (2 * step)
+    move = (vectors @ (slopes / values)[..., None])[..., 0]
+    return move, vectors / np.sqrt(np.minimum(values, 1e4))[:, None, :]
+
+
+def _without_cliffs(rises: Array, dimension: int, step: float) -> Array:
+    """A step off a cliff counts as an ordinary fall, so that the other side sets the scale."""
+    lost = ~np.isfinite(rises)
+    enclosed = (lost[:, :dimension] & lost[:, dimension : 2 * dimension]).any(axis=1, keepdims=True)
+    fall = np.square(_stencil(dimension)[:, 1 : 1 + rises.shape[1]]).sum(axis=0) * step**2 / 2
+    return np.where(lost, -fall * np.where(enclosed, 25.0, 1.0), rises)
+
+
+def _stride(objective: Objective, maxima: Maxima, climbers: Array, direction: Array) -> Array:
+    """Moves each climber to the best of several strides along its direction; says which gained by it."""
+    trials = maxima.position[climbers, :, None] + direction[..., None] * _STRIDES
+    heights = _heights(objective, climbers, trials)
+    best, rows = heights.argmax(axis=1), np.arange(len(climbers))
+    gain = heights[rows, best] - maxima.height[climbers]
+    moved = gain > 0
+    maxima.position[climbers[moved]] = trials[rows, :, best][moved]
+    maxima.height[climbers[moved]] = heights[rows, best][moved]
+    return moved & ((_STRIDES[best] > 0.05) | (gain > 0.01))  # type: ignore[no-any-return]
