@@ -38,9 +38,9 @@ def families() -> tuple[Entry, ...]:
 
 def find(word: str) -> tuple[Entry, ...]:
     """Each meaning of a word, whatever its case: `mean` is a statement and a function."""
-    word = word.lower().replace("_", "")
+    word = word.lower()
     words = tuple(entry for entry in statements() + CLAUSES + FUNCTIONS if entry.name == word)
-    return words or tuple(entry for entry in families() if entry.name == word)
+    return words or tuple(entry for entry in families() if entry.name == word.replace("_", ""))
 
 
 def topics() -> list[str]:

@@ -10,11 +10,14 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import monomial
 from bayeslang.model.expression import Expr, Point, Substitution, Term, Variable, applies, in_order
 from bayeslang.model.factors import Condition, Factor, Potential
-from bayeslang.model.laws import Density, Dirichlet, Law, Parametric, Truncated
+from bayeslang.model.laws import Density, Dirichlet, Law, Parametric, Switch, Truncated
+from bayeslang.model.probing import can_leave
 from bayeslang.model.ranges import alternatives, ends, law_is_discrete
 from bayeslang.numerics.arithmetic import Floats, Value, to_float
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, Weight
+
+_NEVER = Interval(0, 0)
 
 
 def kernel(law: Density, variables: tuple[Variable, ...]) -> list[Factor]:
@@ -145,6 +148,11 @@ def is_proper(law: Law) -> bool:
         if isinstance(law, Truncated) and isinstance(law.low, Expr) and isinstance(law.high, Expr):
             return True
         return bool(distribution(typical, Point()).proper)  # type: ignore[attr-defined]
+    if isinstance(law, Switch):  # A conjugate update keeps the prior for the case that its data say nothing.
+        taken = (ops.equal(law.index, position) for position in range(len(law.branches)))
+        return all(
+            is_proper(b) or not can_leave(event, _NEVER) for b, event in zip(law.branches, taken, strict=True)
+        )
     return all(map(is_proper, alternatives(law)))
 
 

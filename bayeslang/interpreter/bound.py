@@ -13,6 +13,7 @@ from bayeslang.errors import BayesError, LimitError
 from bayeslang.interpreter import data
 from bayeslang.interpreter.expressions.collections import listed
 from bayeslang.interpreter.keys import Keys
+from bayeslang.interpreter.sources import ErrorSources, estimate_of, is_known
 from bayeslang.interpreter.state import Binding, Entry, Model
 from bayeslang.interpreter.values import Doubt, Items, Meaning, Quantity, Range, Set, Tuple, constant, key_of
 from bayeslang.numerics import arithmetic
@@ -47,7 +48,9 @@ def bindings(values: Mapping[str, Any], model: Model) -> dict[str, Binding]:
         except BayesError as error:
             kind = LimitError if isinstance(error, LimitError) else BayesError
             raise kind(f"the value bound to `{name}`: {error.message}", error.hint) from None
-        found[word] = Binding(meaning, Entry("given", (word,), None))
+        found[word] = Binding(meaning, entry := Entry("given", (word,), None))
+        if is_known(meaning) and meaning.doubt:
+            entry.sources = ErrorSources.of(estimate_of(meaning))
     return found
 
 

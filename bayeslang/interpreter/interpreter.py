@@ -51,6 +51,7 @@ class Interpreter:
         self.rounds = 1
         """How often the loops that are under way run their innermost block."""
         self.loop_start: int | None = None
+        self.last_asked = 0
         self.interruptions = 0
         """How often another call has changed the model while this run waited."""
         self.observations: list[Entry] = []
@@ -70,6 +71,8 @@ class Interpreter:
         try:
             scope = self._scope(statement, gaps)
             answer = _STATEMENTS[type(statement)](self, scope, statement)
+            if scope.asked or type(statement) in (tree.Ask, tree.Explain):
+                self.last_asked = next_serial()
             if answer is None:
                 return [Note(text, statement.line) for text in scope.notes] if scope.notes else ()
             self._count(answer)
@@ -87,7 +90,7 @@ class Interpreter:
         self.present = statement.span
         check_time()
         scope = Evaluator(self.state.model, self.given, statement)
-        scope.gaps, scope.loop_start = gaps, self.loop_start
+        scope.gaps, scope.loop_start, scope.last_asked = gaps, self.loop_start, self.last_asked
         if (word := ambiguous_word(statement)) and scope.is_variable(word):
             message = f"`{word}` is a variable, but it also starts a statement"
             raise BayesError(message, f"write `print {statement.span.text}` for the value")

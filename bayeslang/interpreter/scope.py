@@ -10,7 +10,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.data import Gaps, Reads
 from bayeslang.interpreter.hazards import guarded
 from bayeslang.interpreter.keys import Keys
-from bayeslang.interpreter.sources import NO_SOURCES, ErrorSources, Perturbation, is_known
+from bayeslang.interpreter.sources import NO_SOURCES, ErrorSources, Perturbation, estimate_of, is_known
 from bayeslang.interpreter.state import Binding, Entry, Hazard, Model, Summary, replayed
 from bayeslang.interpreter.values import LABEL, MIXED, Doubt, Meaning, Quantity
 from bayeslang.model.expression import Term
@@ -59,6 +59,8 @@ class Scope:
     """Inside a declaration, those that its lists and columns are put in the order of."""
     loop_start: int | None = None
     """Inside a `for`, the serial number below those of all that it has added."""
+    last_asked = 0
+    """The serial number above those of all that the latest question saw."""
     gaps: Gaps | None = None
     """The columns with missing cells that an earlier start of this statement met."""
     sources: ErrorSources = NO_SOURCES
@@ -144,6 +146,11 @@ class Scope:
         for fault, error in entry.hazards:
             self.hazards.append(Hazard(guarded(fault, self.guard), error))
         return self._inherit(name, binding) if entry.sources else binding.value
+
+    def use(self, number: Quantity) -> Quantity:
+        """A computed number, as a source of error for the rest of the statement."""
+        self.sources |= ErrorSources.of(estimate_of(number))
+        return self.rerun.perturbation.quantity(number) if self.rerun else number
 
     def _inherit(self, name: str, binding: Binding) -> Meaning:
         value, entry = binding

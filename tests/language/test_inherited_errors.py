@@ -62,6 +62,26 @@ def test_a_sampled_number_passes_on_its_error(sampled, script, right, slope):
     assert 0.9 * slope * source.abs_error < answer.abs_error < 30 * slope * source.abs_error
 
 
+def test_a_bound_answer_and_a_saved_number_pass_on_their_errors(sampled):
+    source = sampled.ask("m")
+    bound = Session().ask("prior q ~ normal(v, 1); mean 2 * q", v=source)
+    assert (bound.method, bound.abs_error) == ("sampling", pytest.approx(2 * source.abs_error))
+    saved = Session().ask('prior q ~ normal(approx(0.5, 0.01, "sampling"), 1); mean 2 * q')
+    assert (saved.method, saved.abs_error) == ("sampling", pytest.approx(0.02))
+
+
+def test_a_filter_whose_prior_is_the_last_posterior():
+    """The Kalman filter of a random walk, whose errors must not grow from round to round."""
+    data, mean, variance = [0.3 * k % 2 for k in range(40)], 0.0, 1.0
+    for y in data:
+        gain = (variance + 0.25) / (variance + 1.25)
+        mean, variance = mean + gain * (y - mean), gain
+    script = "prior x ~ normal(0, 1); for y in data { prior x ~ normal(mean(x), sqrt(sd(x)^2 + 0.25))"
+    answer = Session().ask(script + "; observe y ~ normal(x, 1) }; mean x", data=data)
+    assert answer.value == pytest.approx(mean, abs=1e-12)
+    assert answer.abs_error < 1e-12
+
+
 def test_what_does_not_rest_on_the_number_stays_exact(sampled):
     script = (
         "prior q ~ normal(0, 1); observe m ~ normal(q, 1); prior p ~ beta(1, 1); observe 1 of 3 for p; mean p"

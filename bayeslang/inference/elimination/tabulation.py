@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeGuard
 import numpy as np
 
 from bayeslang.compiler.factors import stabilised
+from bayeslang.compiler.stable import saturates
 from bayeslang.inference.elimination.cells import (
     EXACT_CELLS,
     Cells,
@@ -118,10 +119,11 @@ def factor_table(grid: Grid, factor: Factor) -> Tabulated:
             return undefined.in_law(factor.law) | undefined.in_terms(factor.data)
         return undefined.in_terms(factor.terms)
 
-    parts = stabilised(factor)
-
     def weigh(point: Point) -> Weight:
-        return reduce(Weight.__mul__, (likelihood(part, point) for part in parts))
+        weight = likelihood(factor, point)
+        if weight.exact is not None or not saturates(*factor.terms):
+            return weight
+        return reduce(Weight.__mul__, (likelihood(part, point) for part in stabilised(factor)))
 
     return _tabulated(grid, factor.terms, weigh, find)
 

@@ -10,7 +10,7 @@ from bayeslang.interpreter.asking.questions import Posed, operands, pose
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Asked, Scope
-from bayeslang.interpreter.sources import NO_SOURCES, ErrorSources, Perturbation, estimate_of, is_known
+from bayeslang.interpreter.sources import NO_SOURCES, ErrorSources, Perturbation, is_known
 from bayeslang.interpreter.values import NUMBER, Doubt, Meaning, Quantity, constant
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
@@ -62,11 +62,8 @@ def _first_run(scope: Scope, node: tree.Question) -> Asked | None:
 
 
 def _used(scope: Scope, node: tree.Question, asked: Asked) -> Meaning:
-    """A question's value, as a source of error for the rest of the statement."""
     if is_known(asked.value):
-        scope.sources |= ErrorSources.of(estimate_of(asked.value))
-        if scope.rerun:
-            asked = asked._replace(value=scope.rerun.perturbation.quantity(asked.value))
+        asked = asked._replace(value=scope.use(asked.value))
     scope.asked.setdefault(node.span, []).append(asked)
     return asked.value
 

@@ -27,8 +27,8 @@ def approx(scope: Scope, node: tree.Call) -> Quantity:
         bound = np.broadcast_to(bound, value.term.shape)
     doubt = Doubt(bound, _method(scope, method))
     if is_log:
-        return weighed(Weight(to_float(value.term), doubt.error, doubt.method))._replace(keys=keys)
-    return Quantity(to_float(value.term), keys=keys, doubt=doubt)
+        return scope.use(weighed(Weight(to_float(value.term), doubt.error, doubt.method))._replace(keys=keys))
+    return scope.use(Quantity(to_float(value.term), keys=keys, doubt=doubt))
 
 
 def _constant(scope: Scope, node: tree.Expression) -> Quantity:

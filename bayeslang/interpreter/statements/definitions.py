@@ -14,14 +14,14 @@ from bayeslang.interpreter.wording import brief
 from bayeslang.syntax import tree
 
 
-def record(scope: Scope, role: str, names: tuple[str, ...], span: Span) -> Entry:
-    """The entry of the statement that `scope` has just evaluated."""
+def record(scope: Scope, role: str, names: tuple[str, ...], span: Span, alone: bool = False) -> Entry:
+    """The entry of the statement that `scope` has just evaluated. If `alone`, it keeps no other alive."""
     entry = Entry(role, names, span)
     entry.uses, entry.parents = scope.uses, frozenset(scope.parents)
     entry.has_prior = role == "prior" or scope.rests_on_a_prior()
     if scope.needs:
         entry.needs = tuple(scope.needs)
-    if scope.asked:
+    if scope.asked and not alone:
         entry.asked_of = tuple(scope.model.entries())
     if scope.sources:
         entry.sources, entry.replay = scope.sources, propagation.replay(scope)
@@ -60,9 +60,7 @@ def let(scope: Scope, statement: tree.Let, value: Meaning) -> Model:
         scope.parents.clear()
     alone = is_constant and not scope.parents and (scope.asked or name in scope.uses) and not scope.labels
     alone = alone and not (value.keys and value.keys.origins)  # A literal would not know the keys' column.
-    if alone:
-        scope.asked = {}
-    entry = record(scope, "let", (name,), statement.span)
+    entry = record(scope, "let", (name,), statement.span, alone)
     if is_constant and entry.sources:
         entry.sources, entry.replay = ErrorSources.of(estimate_of(value)), None
     entry.summary = scope.summaries[0] if is_constant and scope.summaries else None
@@ -98,9 +96,15 @@ def _check_free(scope: Scope, name: tree.Name) -> None:
 
 
 def _check_loop(scope: Scope, name: tree.Name, dropped: Sequence[Entry]) -> None:
-    """In a loop, a name that starts afresh would leave only the last round's data."""
-    for entry in dropped if scope.loop_start is not None else ():
-        if entry.role == "observe" and entry.serial > (scope.loop_start or 0) and entry.span:
+    """In a loop, a name that starts afresh would leave only the last round's data.
+
+    A round may start with a new prior, though, once a question has used the data of the round before.
+    """
+    if scope.loop_start is None or (scope.asked and dropped[0].role != "let"):
+        return
+    unused = scope.loop_start if dropped[0].role == "let" else max(scope.loop_start, scope.last_asked)
+    for entry in dropped:
+        if entry.role == "observe" and entry.serial > unused and entry.span:
             word = name.name
             message = f"declaring `{word}` again would drop `{brief(entry.span)}`, which this loop observed"
             hint = f"give each round its own, as in `let {word}[t in …] = …`, which may use `{word}[t - 1]`"

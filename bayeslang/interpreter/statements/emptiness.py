@@ -13,6 +13,7 @@ from bayeslang.interpreter.wording import listing, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
+from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.expression import (
     Expr,
     Term,
