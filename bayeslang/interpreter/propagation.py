@@ -113,8 +113,9 @@ def _parts(value: Meaning) -> Sequence[Meaning]:
 def _has_derived_constants(scope: Scope, value: Meaning) -> bool:
     """Whether a value has constants other than the answers themselves, which have their errors already."""
     if is_known(value):
-        answers = (each.value for asked in scope.asked.values() for each in asked)
-        return not any(value is each for each in (*answers, *(used.value for used in scope.uses.values())))
+        return not any(
+            value is each for each in (*scope.computed, *(used.value for used in scope.uses.values()))
+        )
     return any(_has_derived_constants(scope, part) for part in _parts(value))
 
 

@@ -82,6 +82,8 @@ class Scope:
         self.lists: dict[Term, Sequence[Term]] = {}
         """The terms with columns that have been read into lists, each with the positions of any keys."""
         self.summaries: list[Summary] = []
+        self.computed: list[Quantity] = []
+        """The computed numbers that it has made itself."""
         self.asked: dict[Span, list[Asked]] = {}
         """The questions put at each place. Their values rest on the model as it is now."""
 
@@ -150,6 +152,7 @@ class Scope:
     def use(self, number: Quantity) -> Quantity:
         """A computed number, as a source of error for the rest of the statement."""
         self.sources |= ErrorSources.of(estimate_of(number))
+        self.computed.append(number)
         return self.rerun.perturbation.quantity(number) if self.rerun else number
 
     def _inherit(self, name: str, binding: Binding) -> Meaning:

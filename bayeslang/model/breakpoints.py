@@ -54,7 +54,7 @@ def meetings(term: Apply, kinks: bool) -> Pairs:
     pairs = rules["jumps"](*arguments) if "jumps" in rules else []
     if kinks and "kinks" in rules:
         pairs += rules["kinks"](*arguments)
-    if kinks and "repeated_jumps" in rules and not is_discrete(arguments[0]):
+    if kinks and "repeated_jumps" in rules and not all(map(is_discrete, arguments)):
         pairs.append((rules["repeated_jumps"](*arguments), 0))
     return pairs
 
