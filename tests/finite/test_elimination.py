@@ -16,7 +16,13 @@ from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.families.discreteuniform import DiscreteUniform
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.errors import BayesError, ImpossibleError, LimitError
-from bayeslang.inference.elimination import EliminationSolver, beliefs, decomposition, evidence_at, tails
+from bayeslang.inference.elimination import (
+    EliminationSolver,
+    decomposition,
+    evidence_at,
+    junction_tree,
+    tails,
+)
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -76,7 +82,9 @@ def test_random_networks_agree_with_enumeration(seed, exact, decomposed):
     total = sum(worlds.values())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(decomposition, "SMALL", 1 if decomposed else 10**6)
-        patch.setattr(tails, "JunctionTree", lambda graph: beliefs.JunctionTree(graph, 10**9 if exact else 0))
+        patch.setattr(
+            tails, "JunctionTree", lambda graph: junction_tree.JunctionTree(graph, 10**9 if exact else 0)
+        )
         model = given(*factors, terms=variables)
         if not total:
             assert model.evidence.is_zero

@@ -104,12 +104,12 @@ def test_each_sample_has_its_own_draws():
 
 
 def test_a_second_question_with_the_same_condition_starts_from_the_first(monkeypatch):
-    from bayeslang.inference.quadrature import core
+    from bayeslang.inference.quadrature import problem
 
     session = bayeslang.Session()
     session.run("prior a ~ cauchy(0, 1); prior b ~ normal(0, 1); observe [1, 2] ~ student(5, a + b, 1)")
     session.run("median a given b > 0")
-    monkeypatch.setattr(core, "find_modes", lambda _: pytest.fail("the peaks were sought again"))
+    monkeypatch.setattr(problem, "find_modes", lambda *_: pytest.fail("the peaks were sought again"))
     assert session.ask("credible for a given b > 0").method == "quadrature"
 
 

@@ -160,7 +160,7 @@ def _curve(source: Source, span: Span) -> tuple[Series, float]:
     ends = support(marginal)
     beside = np.nextafter(ends, [-np.inf, np.inf])  # A curve that ends in the air drops to the axis.
     x = np.concatenate(
-        [even, np.linspace(*span, count), marginal.landmarks(), _ends(source.region), ends, beside]
+        [even, np.linspace(*span, count), marginal.grid_points(), _ends(source.region), ends, beside]
     )
     x = np.unique(x[(span[0] <= x) & (x <= span[1])])
     if source.log_likelihood:
