@@ -51,8 +51,7 @@ class Files:
         if not self.confined:
             return Path(os.path.realpath(self.folder / os.path.expanduser(name)))
         path = Path(os.path.realpath(self.folder / name))
-        is_resolved = path == Path(os.path.realpath(path))  # After a loop of links, the rest is not followed.
-        if PureWindowsPath(name).anchor or not (is_resolved and path.is_relative_to(self._root)):
+        if PureWindowsPath(name).anchor or not is_inside(path, self._root):
             hint = "give a relative path that stays in the folder"
             raise BayesError(f'"{name}" is outside the folder that this script may use', hint)
         return path
@@ -99,6 +98,11 @@ class Files:
         except OSError as error:
             raise BayesError(f'"{name}" cannot be written: {error.strerror}') from None
         self._written.add(path)
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    """`path` has had its links followed. That stops at a loop of links, so it is tried again."""
+    return path == Path(os.path.realpath(path)) and path.is_relative_to(folder)
 
 
 def nearest_file(missing: Path) -> str | None:

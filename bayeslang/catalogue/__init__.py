@@ -1,5 +1,6 @@
 """The one table of statements, functions and families behind help, completion and the reference."""
 
+import re
 from functools import cache
 
 from bayeslang.catalogue.builtins import FUNCTIONS, VECTOR_FAMILIES
@@ -14,6 +15,7 @@ __all__ = [
     "Entry",
     "families",
     "find",
+    "forms_with",
     "functions",
     "statements",
     "topics",
@@ -41,6 +43,12 @@ def find(word: str) -> tuple[Entry, ...]:
     word = word.lower()
     words = tuple(entry for entry in statements() + CLAUSES + FUNCTIONS if entry.name == word)
     return words or tuple(entry for entry in families() if entry.name == word.replace("_", ""))
+
+
+def forms_with(word: str) -> tuple[Entry, ...]:
+    """The statements that a word such as `shortest` or `against` is part of."""
+    entries = statements() + CLAUSES
+    return tuple(entry for entry in entries if word in re.findall("[a-z]+|~", entry.form))
 
 
 def topics() -> list[str]:

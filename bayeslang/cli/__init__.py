@@ -51,6 +51,11 @@ def _run(options: Options) -> int:
 
         print("bayeslang", version("bayeslang"), flush=True)
         return 0
+    if options.lsp:
+        from bayeslang.lsp.server import serve
+
+        serve()
+        return 0
     if options.format == "csv" and isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # A file keeps every key.
     try:

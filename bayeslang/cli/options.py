@@ -12,6 +12,8 @@ With no script, bayeslang opens a prompt, where `help` gives a tour of the langu
 
   bayeslang -e 'prior p ~ beta(1, 1); observe 4 of 18; credible 0.9 shortest'
 
+`bayeslang lsp` is the language server, for an editor to start.
+
 Exit status: 0; 1 for an error in the script; 2 for wrong usage; 3 for a failed `assert`."""
 
 
@@ -30,12 +32,13 @@ class Options(argparse.Namespace):
     report: str | None
     check: bool
     version: bool
+    lsp = False
 
 
 def parser() -> argparse.ArgumentParser:
     command = argparse.ArgumentParser(
         prog="bayeslang",
-        usage="%(prog)s [OPTIONS] [FILE | -e STATEMENTS]",
+        usage="%(prog)s [OPTIONS] [FILE | -e STATEMENTS]\n       %(prog)s lsp",
         description="A small language for Bayesian inference.",
         epilog=_EPILOGUE,
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -70,7 +73,10 @@ def parser() -> argparse.ArgumentParser:
 
 def read(arguments: Sequence[str] | None) -> Options:
     command = parser()
-    options = command.parse_args(_attached(sys.argv[1:] if arguments is None else arguments), Options())
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments in (["lsp"], ["lsp", "--stdio"]):  # Some clients add that option, for what is the only way.
+        return command.parse_args([], Options(lsp=True))
+    options = command.parse_args(_attached(arguments), Options())
     if options.check and options.interactive:
         command.error("--check runs nothing, so it cannot go with -i")
     if options.report and (options.check or options.interactive):

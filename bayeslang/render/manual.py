@@ -46,7 +46,7 @@ def help(topic: str | None = None) -> str:
     word = re.split(r"[\s(]", topic.strip().lower(), maxsplit=1)[0]
     if word in _LISTS:
         return _listing(_LISTS[word]())
-    if entries := catalogue.find(word) or _forms_with(word):
+    if entries := catalogue.find(word) or catalogue.forms_with(word):
         return "\n\n".join(map(_page, entries))
     guess = nearest(word, catalogue.topics())
     raise BayesError(
@@ -62,12 +62,6 @@ def reference(kind: str) -> str:
     rows = [("form", "meaning"), ("---", "---")]
     rows += [("<br>".join(f"`{form}`" for form in e.form.splitlines()), e.summary) for e in _LISTS[kind]()]
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
-
-
-def _forms_with(word: str) -> tuple[Entry, ...]:
-    """The statements that a word such as `shortest` or `against` is part of."""
-    entries = catalogue.statements() + catalogue.CLAUSES
-    return tuple(entry for entry in entries if word in re.findall("[a-z]+|~", entry.form))
 
 
 def _page(entry: Entry) -> str:

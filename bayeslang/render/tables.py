@@ -20,7 +20,7 @@ LONG, SHORTENED = 50, 20
 GAP = "…"
 QUANTILES = {"lower": "2.5%", "upper": "97.5%"}
 """The headings for the ends of a distribution's interval."""
-_RESULTS = ("value", "posterior", "probability")
+RESULTS = ("value", "posterior", "probability")
 """The headings of the column that a table is for. It shows both decimals and fractions, and bars."""
 _FRACTION = 13
 """The longest fraction that reads well in a column."""
@@ -80,7 +80,7 @@ def grid(columns: Headed, rows: Sequence[int], digits: int) -> Grid:
             else [digits] * len(rows)
         )
         stacks += _quantities(heading, cells, places)
-        if heading in _RESULTS and isinstance(column, Weight):
+        if heading in RESULTS and isinstance(column, Weight):
             bars = _bars(column[list(rows)], relative=heading != "value")
     return Grid(stacks, bars)
 
@@ -106,7 +106,7 @@ def _quantities(heading: str, cells: list[Quantity], digits: list[int]) -> list[
     decimals = Stack(heading, list(map(quantities.decimal, cells, digits)), numeric)
     fractions = [quantities.fraction(cell) or "" for cell in cells]
     short = all(0 < len(text) <= _FRACTION for text in fractions) and any("/" in text for text in fractions)
-    if heading not in _RESULTS:
+    if heading not in RESULTS:
         return [Stack(heading, fractions) if short and isinstance(cells[0], Weight) else decimals]
     if short:
         return [decimals, Stack("", [f"= {text}" if "/" in text else "" for text in fractions])]

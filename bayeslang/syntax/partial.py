@@ -1,5 +1,6 @@
 """Reading text that is half typed or wrong, for highlighting, completion and continuation lines."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from bayeslang.errors import BayesError, Source
@@ -40,3 +41,15 @@ def read_draft(text: str) -> Draft:
         if reader is None and token.text in ("\n", ";"):
             reader = Reader(source)
     return Draft(tokens, reader, faultless)
+
+
+def whole_statements(text: str) -> str:
+    """The text up to its last line end or `;` that closes an outermost statement, before any mistake."""
+    source = Source(text)
+    reader, end = Reader(source), 0
+    with suppress(Misplaced, BayesError):
+        for token in scan(source):
+            reader.read([token])
+            if token.text in ("\n", ";") and not (reader.statement or reader.brackets):
+                end = token.span.end
+    return text[:end]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from bayeslang.distributions import families
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions
+from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.expressions.arguments import matched
 from bayeslang.interpreter.expressions.domains import check_parameter
 from bayeslang.interpreter.expressions.evaluator import Evaluator
@@ -20,7 +21,6 @@ from bayeslang.interpreter.observing.summaries import parts_of
 from bayeslang.interpreter.static.outline import Outline
 from bayeslang.interpreter.static.scope import NeedsValue, StaticScope, is_written_out
 from bayeslang.interpreter.undefined import undefined_name
-from bayeslang.interpreter.values import Function
 from bayeslang.numerics.silence import silenced
 from bayeslang.syntax import tree
 
@@ -129,28 +129,20 @@ def _check_labels(scope: StaticScope, occurrence: Occurrence) -> None:
 def _check_call(scope: StaticScope, occurrence: Occurrence) -> None:
     """The interpreter matches a call's arguments before it evaluates any, so it is run as far as that."""
     node, word, statement = occurrence.parent, occurrence.name.name, scope.statement
-    if _may_be_function(scope, occurrence) or (isinstance(node, tree.Question) and not node.arguments):
-        return
     scope.enter(occurrence)
-    is_own = isinstance(getattr(scope.binding(word), "value", None), Function)
-    if word.lower() == "summary" and not is_own and node is getattr(statement, "data", None):
+    is_function = calls.own_function(scope, occurrence.name) is not None
+    if (scope.is_own(occurrence) and not is_function) or (
+        isinstance(node, tree.Question) and not node.arguments
+    ):
+        return
+    if word.lower() == "summary" and not is_function and node is getattr(statement, "data", None):
         parts_of(occurrence.parent)
-    elif not is_own and (family := families.find(word)):
+    elif not is_function and (family := families.find(word)):
         scope.within("reads_numbers", True, _check_family, scope, family, node)
     else:
         may_declare = isinstance(statement, tree.Declare) or scope.closure is not None
         scope.density = scope.value if may_declare else None
         Evaluator.value(scope, node)
-
-
-def _may_be_function(scope: StaticScope, occurrence: Occurrence) -> bool:
-    """Whether the callee is a variable that may have been given a function, or a later round's."""
-    statement = scope.statement_of(occurrence)
-    if isinstance(statement, tree.Let):
-        if statement.parameters is not None:
-            return not isinstance(scope.lookup(occurrence.name.name), Function)
-        return isinstance(statement.value, tree.Name | tree.Index | tree.If | tree.Match | tree.Call)
-    return occurrence.name.name in occurrence.local or isinstance(statement, tree.Loop)
 
 
 def _check_family(scope: StaticScope, family: Any, node: tree.Call) -> None:

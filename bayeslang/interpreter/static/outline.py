@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from bayeslang.errors import BayesError, Source, Span
+from bayeslang.errors import BayesError, Span
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.expressions import calls
@@ -24,8 +24,9 @@ class Outline:
 
     def __init__(self, statements: Sequence[tree.Statement], files: Files, bound: Iterable[str] = ()) -> None:
         self.scopes: list[StaticScope] = []
-        self.paths: dict[Source, Path] = {}
-        """Of the scripts that are included."""
+        self.paths: dict[int, Path] = {}
+        """Of the scripts that are included, by the `id` of their sources."""
+        self.reads_files = False
         self.origins: list[tree.Statement] = []
         """For each scope, the statement of the outermost script that leads to it."""
         self._model, self._files = Model(Posterior()), files
@@ -44,6 +45,8 @@ class Outline:
     def _follow(self, statement: tree.Statement) -> None:
         scope = self._scope(statement)
         before, changes = self._model, len(self._past)
+        is_include = getattr(statement, "word", None) == "include"
+        self.reads_files |= is_include or isinstance(statement, tree.Data)
         match statement:
             case tree.Let() if statement.parameters is not None:
                 self._function(scope, statement)
@@ -64,8 +67,7 @@ class Outline:
                 return
             case tree.Command() | tree.Ask() | tree.Explain():
                 return
-        is_block = isinstance(statement, tree.Loop) or getattr(statement, "word", None) == "include"
-        if not is_block or len(self._past) > changes:
+        if not (is_include or isinstance(statement, tree.Loop)) or len(self._past) > changes:
             self._past[changes:] = [before]
 
     def _scope(self, statement: tree.Statement) -> StaticScope:
@@ -124,7 +126,7 @@ class Outline:
             return
         self._files, self._including = files.at(path.parent), (*including, path)
         for statement in statements:
-            self.paths[statement.span.source] = path
+            self.paths[id(statement.span.source)] = path
             self._follow(statement)
         self._files, self._including = files, including
 

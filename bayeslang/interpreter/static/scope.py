@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bayeslang.distributions import families
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.expressions.evaluator import Evaluator
-from bayeslang.interpreter.names import Occurrence
+from bayeslang.interpreter.names import CALLEE, Occurrence
 from bayeslang.interpreter.scope import PREDEFINED
 from bayeslang.interpreter.values import Function, Meaning, Unevaluated
 from bayeslang.syntax import tree
@@ -42,6 +42,15 @@ class StaticScope(Evaluator):
             return True
         family = families.find(word)
         return family is not None and not family.parameters
+
+    def is_own(self, occurrence: Occurrence) -> bool:
+        """Whether it may mean the script's own name. Calling a number named `beta` calls the family."""
+        statement = self.statement_of(occurrence)
+        if occurrence.role != CALLEE or occurrence.name.name in occurrence.local:
+            return True
+        if isinstance(statement, tree.Let) and statement.parameters is None:
+            return isinstance(statement.value, tree.Name | tree.Index | tree.If | tree.Match | tree.Call)
+        return isinstance(statement, tree.Let | tree.Loop)
 
     def definition(self, occurrence: Occurrence) -> Span | None:
         """Where a name is declared, or first written as a label."""
