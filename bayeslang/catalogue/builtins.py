@@ -40,9 +40,27 @@ FUNCTIONS = (
         "The key of the largest element.",
         "prior rate[{A, B}] ~ beta(1, 1)\nobserve [12, 19] of 100 for rate\nposterior argmax(rate)",
     ),
-    _called("sum(list)", "The sum of the elements.", "sum(k^2 for k in 1..10)"),
+    _called(
+        "sum(list)\nsum(COLUMN given COLUMN, …)",
+        "The sum of the elements, or of those in each group.",
+        "sum(k^2 for k in 1..10)",
+    ),
     _called("prod(list)", "The product of the elements.", "prod(1 - k / 365 for k in 0..22)"),
-    _called("count(list)", "The length of a list.", "count([3, 5, 2])"),
+    _called(
+        "count(list)\ncount(TABLE given COLUMN, …)",
+        "The length of a list, or the number of a table's rows in each group.",
+        "count([3, 5, 2])",
+    ),
+    _called(
+        "unique(list)",
+        "The distinct values: of a column sorted, of a list in their order.",
+        "unique([3, 5, 3])",
+    ),
+    _called(
+        "columns(table)",
+        "The names of a table's columns. `d[c]` is the column named c.",
+        'data d = "trial.csv"\ncolumns(d)',
+    ),
     _called("repeat(x, n)", "A list of n copies of x.", "repeat(0, 4)"),
     _called("linspace(from, to, n)", "n evenly spaced numbers, both ends included.", "linspace(0, 1, 5)"),
     _called(

@@ -14,8 +14,9 @@ DECLARING = (
     Entry(
         "prior",
         "prior NAME ~ DIST [where COND]\nprior (X, Y) ~ DIST [where COND]\n"
-        "prior NAME[KEYS] ~ DIST [where COND]\nprior NAME[K in KEYS] ~ DIST",
-        "Declares an unknown, several joint ones, or one for each key.",
+        "prior NAME[KEYS] ~ DIST [where COND]\nprior NAME[K in KEYS] ~ DIST\n"
+        "prior NAME[KEYS, KEYS, …] ~ DIST",
+        "Declares an unknown, several joint ones, or one for each key or combination of keys.",
         "prior p ~ beta(2, 8)\nprior coin ~ {fair: 90%, biased: 10%}\n"
         "prior rate[{A, B}] ~ gamma(2, 1)\nmean rate",
     ),
@@ -142,8 +143,9 @@ COMMANDS = (
 CLAUSES = (
     Entry(
         "given",
-        "QUESTION given EVENT\nQUESTION given VARIABLE, …",
-        "Conditions one question on an event, or answers it for each value of a finite variable.",
+        "QUESTION given EVENT\nQUESTION given VARIABLE, …\nSTATISTIC given COLUMN, …",
+        "Conditions one question on an event, or answers it for each value of a finite variable, "
+        "or for each group of a table's rows.",
         _DICE + "prob a = 6 given a + b > 9\nmean a + b given a",
     ),
     Entry(

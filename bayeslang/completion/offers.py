@@ -64,7 +64,13 @@ def subject_labels(place: Place, session: Known) -> list[Suggestion]:
     """After `coin =`, and in `toss = [`, `coin in {`, `match coin {` and `rate[`."""
     start = place.item_start
     if start and place.text(start) == "[" and place.before[start - 1].type == "NAME":
-        return labels(session.keys(place.text(start - 1)), place, session)
+        name, part = place.text(start - 1), len(_argument_names(place, start))
+        if columns := session.columns(name):
+            return [Suggestion(_quoted(column), "column") for column in columns]
+        keys = (
+            key[part] if isinstance(key, tuple) and part < len(key) else key for key in session.keys(name)
+        )
+        return labels(dict.fromkeys(keys), place, session)
     end = len(place.before) if start is None else start
     if start and place.text(start) == "{" and start > 1 and place.text(start - 2) == "match":
         return labels(session.labels(place.text(start - 1)), place, session)

@@ -43,10 +43,10 @@ def _parts(name: str, term: Term, by: Sequence[Term], reads: Reads) -> tuple[lis
     """Sets of rows that agree on `by`, with their sizes and moments. A group may come in several parts."""
     use = Use(term, "keys" if name == "count" and isinstance(term, Column) else "number")
     keys = [Use(each, "keys") for each in by]
-    uses = list(dict.fromkeys([use, *keys]))
-    required = [check for each in uses for check in checks.of_term(each)]
-    if not (table := sole_table(uses)):
-        has_rows = any(has_columns(each.term) for each in uses)
+    uses = [use, *(key for key in keys if key.term is not term or key.reading != use.reading)]
+    required = [check for each in uses if has_columns(each.term) for check in checks.of_term(each)]
+    has_rows = any(has_columns(each.term) for each in uses)
+    if not (table := has_rows and sole_table(uses)):
         value = paired(uses, required, reads) if has_rows else lambda each: each.term
         return list(map(value, keys)), np.ones(len(values := value(use)), np.int64), Moments.of(values)
     measured = [] if name == "median" or use in keys else [use]

@@ -32,7 +32,7 @@ def _is_elementwise(statement: tree.Statement) -> bool:
     match statement:
         case tree.Let(parameters=None):
             parts: object = statement.value
-        case tree.Declare(word="prior", names=(_,), keys=None, where=None):
+        case tree.Declare(word="prior", names=(_,), axes=(), where=None):
             parts = statement.distribution
         case tree.Ask(question=tree.Question(word=word, given=())) if word in _QUESTIONS:
             question = statement.question
@@ -58,7 +58,13 @@ def indexed(statements: Sequence[tree.Statement], count: int) -> list[tree.State
     """The script with `count` independent copies of each unknown."""
     return [
         each._replace(
-            keys=tree.Range(tree.Constant(1, each.span), tree.Constant(count, each.span), each.span)
+            axes=(
+                tree.Axis(
+                    None,
+                    tree.Range(tree.Constant(1, each.span), tree.Constant(count, each.span), each.span),
+                    each.span,
+                ),
+            )
         )
         if isinstance(each, tree.Declare)
         else each

@@ -1,16 +1,16 @@
-"""Lists and columns in the order of the keys of a declaration or a `multinomial`."""
+"""Lists and columns in the order of the keys of a declaration or an observation."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter import conversions, data, pairing
 from bayeslang.interpreter.expressions import domains
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import Distribution, Quantity, kind_of
-from bayeslang.interpreter.wording import plural, quoted, shown
+from bayeslang.interpreter.wording import listing, plural, quoted, shown
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.laws import Dirichlet
@@ -23,34 +23,56 @@ def list_by_key(
     """A list or a column with an element for each key."""
     if keys is None:
         return quantity
+    if not data.has_columns(quantity.term):
+        places = Quantity(np.arange(len(keys)), keys=keys)
+        (own, quantity), _ = conversions.aligned([places, quantity], span)
+        _check_kept(own, places, span)
     if data.has_columns(quantity.term):
         (term,), rows = _read(scope, [quantity.term], keys, span, one_row)
         kind = quantity.kind if isinstance(term, Expr) else kind_of(term)
         return Quantity(vectors.take(term, rows), kind, keys)
-    return conversions.aligned([Quantity(np.arange(len(keys)), keys=keys), quantity], span)[0][1]
+    return quantity
 
 
 def law_by_key(scope: Scope, name: str, drawn: Distribution, keys: Keys, span: Span) -> Distribution:
     """A distribution whose parameters have an element for each key."""
-    law = drawn.law
-    if inner := [term for term in law.terms if data.has_columns(term)]:
-        read, rows = _read(scope, inner, keys, span)
-        lists = dict(zip(inner, read, strict=True))
-        law = law.map(lambda term: lists.get(term, term) if isinstance(term, Expr) else term).element(rows)
-        domains.check_law(scope, law, span)
-        return drawn._replace(law=law, keys=keys)
+    law, places = drawn.law, Quantity(np.arange(len(keys)), keys=keys)
     size = size_of(law.alphas) if isinstance(law, Dirichlet) else law.size
-    if size not in (None, len(keys)):
+    if size not in (None, len(keys)) and not (keys.origins and drawn.keys and drawn.keys.origins):
         message = (
             f"`{name}` has {plural(len(keys), 'key')}, but the lists in {quoted(span)} have {size:,} elements"
         )
         raise BayesError(message, None, span)
     if isinstance(law, Dirichlet):
         law = Dirichlet(list_by_key(scope, Quantity(law.alphas, keys=drawn.keys), keys, span).term)
-    elif size is not None:
-        (_, drawn), _ = conversions.aligned_with_laws([Quantity(np.arange(size), keys=keys), drawn], span)
-        law = drawn.law
+    elif size is not None and not any(map(data.has_columns, law.terms)):
+        (own, paired), _ = conversions.aligned_with_laws([places, drawn], span)
+        _check_kept(own, places, span)
+        law = paired.law
+    if inner := [term for term in law.terms if data.has_columns(term)]:
+        read, rows = _read(scope, inner, keys, span)
+        lists = dict(zip(inner, read, strict=True))
+        law = law.map(lambda term: lists.get(term, term) if isinstance(term, Expr) else term).element(rows)
+        domains.check_law(scope, law, span)
     return drawn._replace(law=law, keys=keys)
+
+
+def _check_kept(paired: Quantity, places: Quantity, span: Span) -> None:
+    if paired is not places and paired.is_constant:
+        hint = f"it needs one element for each of {listing(places.keys.values if places.keys else ())}"
+        raise BayesError(f"{quoted(span)} has other keys than are needed here", hint, span)
+
+
+def check_observed_once(scope: Scope, observed: Quantity, paired: Quantity, span: Span) -> None:
+    """Data with keys, such as sums by group, must be neither repeated nor left out to pair with the rest."""
+    if observed.keys is None or not observed.is_constant or paired is observed:
+        return
+    _, positions = pairing.row_keys(paired._replace(keys=None))
+    rows = None if positions is None else data.materialise([positions], scope.reads)[0]
+    count = size_of(conversions.materialised(scope, paired).term)
+    if count != len(observed.keys) or (rows is not None and len(np.unique(rows)) < len(rows)):
+        message = f"{quoted(span)} has {plural(len(observed.keys), 'element')}, but the rest has {count:,}"
+        raise BayesError(message, "each element is observed once, so group both by the same columns", span)
 
 
 def _read(

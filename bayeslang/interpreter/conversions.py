@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import data, outcomes, pairing
+from bayeslang.interpreter import data, outcomes, pairing, reading
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Scope, labels_of
 from bayeslang.interpreter.values import (
@@ -168,12 +168,14 @@ def materialised(scope: Scope, quantity: Quantity) -> Quantity:
     """A quantity with real lists for its columns."""
     if not has_rows(quantity.term):
         return quantity
+    return reading.once(
+        scope, (quantity.kind, quantity.keys), [quantity.term], lambda: _read(scope, quantity)
+    )
+
+
+def _read(scope: Scope, quantity: Quantity) -> Quantity:
     keys, positions = pairing.row_keys(quantity)
-    if quantity.term not in scope.lists:
-        scope.lists[quantity.term] = outcomes.with_lists(
-            scope, [quantity.term, positions][: 2 if keys else 1]
-        )
-    term, *read = scope.lists[quantity.term]
+    term, *read = outcomes.with_lists(scope, [quantity.term, positions][: 2 if keys else 1])
     if quantity.kind == NUMBER and kind_of(term) not in NUMERIC:
         raise BayesError("a column of text stands where numbers are needed")
     return with_keys(Quantity(term, kind_of(term) if quantity.kind == CELL else quantity.kind), keys, *read)

@@ -43,8 +43,9 @@ def needed(statements: Sequence[tree.Statement]) -> tuple[str, ...]:
     for scope in Outline(statements, Files()).scopes:
         # A bare name may be one of the keys that are not written out.
         statements_used = (scope.statement_of(each) for each in scope.occurrences)
+        sources = (axis.source for each in statements_used for axis in getattr(each, "axes", ()))
         may_be_key = any(
-            isinstance(getattr(each, "keys", None), tree.Column | tree.Name) for each in statements_used
+            isinstance(source, tree.Column | tree.Name | tree.Call | tree.Index) for source in sources
         )
         for each in scope.occurrences:
             if (each.role == VARIABLE or (each.role == KEY and not may_be_key)) and not scope.defines(each):

@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
-from bayeslang.model.expression import Substitution, Term
+from bayeslang.model.expression import Substitution, Term, size_of
 from bayeslang.model.vectors import Position
 from bayeslang.numerics.arithmetic import Array, Value, to_float
 
@@ -20,13 +20,27 @@ class Origin:
     def __init__(self, name: str, terms: Sequence[Term], words: str) -> None:
         self.name, self.terms, self.words = name, terms, words
         self.table = data.columns_of(*terms)[0].table
-        self.formula = repr(terms)
+        self.formulas = tuple(map(repr, terms))
         """The same for every filter of the table."""
         self._appearance: Array | None = None
 
+    @staticmethod
+    def of(name: str, terms: Sequence[Term], words: str) -> "tuple[Origin, ...]":
+        """No origin, unless the terms have the columns of one table. The keys of some may be from lists."""
+        tables = {column.table for column in data.columns_of(*terms)}
+        return (Origin(name, terms, words),) if len(tables) == 1 else ()
+
+    @property
+    def is_by_row(self) -> bool:
+        """Whether a row's cells give the whole of its key."""
+        return all(data.is_data(term) and size_of(term) is None for term in self.terms)
+
     def is_of(self, table: data.DataTable) -> bool:
         """Whether `table` has rows of the same file or frame, even if that was opened again."""
-        return (table.source.title, table.names) == (self.table.source.title, self.table.names)
+        return self.is_by_row and (table.source.title, table.names) == (
+            self.table.source.title,
+            self.table.names,
+        )
 
     def terms_in(self, table: data.DataTable) -> list[Term]:
         own = Substitution({column: table.column(column.name) for column in data.columns_of(*self.terms)})
@@ -40,6 +54,8 @@ class Origin:
 
     def appear_as(self, keys: "Keys") -> bool:
         """Whether the rows bring up `keys` in the order that they have."""
+        if not self.is_by_row:
+            return False
         if self._appearance is None:
             try:
                 (positions,) = data.materialise([keys.position(*self.terms)], data.Reads())
@@ -83,6 +99,18 @@ class Keys:
     @cached_property
     def _order(self) -> Array:
         return np.argsort(self.values, kind="stable")
+
+    @cached_property
+    def parts(self) -> list[list[Value]]:
+        """If the keys are tuples of one length, the distinct values at each place in them."""
+        values = self.values.tolist() if self.values.dtype == object else []
+        if not all(type(key) is tuple for key in values) or len(set(map(len, values))) != 1:
+            return []
+        return [list(dict.fromkeys(part)) for part in zip(*values, strict=True)]
+
+    def mentions(self, label: str) -> bool:
+        """Whether the label is a key or a part of one."""
+        return self.values.dtype == object and (self.find(label) >= 0 or any(label in x for x in self.parts))
 
     def covers(self, other: "Keys") -> bool:
         """Whether each of `other` is among these. Positions are not the keys of a column."""
@@ -131,6 +159,13 @@ class RowPosition(Position):
     def __init__(self, keys: Keys) -> None:
         super().__init__(keys.values.tolist())
         self.keys = keys
+
+
+def combined(columns: Sequence[Array]) -> Array:
+    """One key for each row of the columns: a tuple if there are several."""
+    if len(columns) == 1:
+        return columns[0]
+    return np.fromiter(zip(*(column.tolist() for column in columns), strict=True), object, len(columns[0]))
 
 
 def tally(values: Array) -> tuple[Array, Array | None]:

@@ -65,7 +65,7 @@ def _children(node: Any, role: str) -> Iterable[tuple[Any, str]]:
         word = node.callee.name.lower()
         has_names = word in _WITH_NAMES or families.find(word)
         values = [pair[1] if has_names and (pair := named(each)) else each for each in node.arguments]
-        return [(node.callee, CALLEE), (tuple(values), VARIABLE)]
+        return [(node.callee, CALLEE), ((*values, *node.given), VARIABLE)]
     if isinstance(node, tree.Question):
         return [(node.callee, CALLEE), (tuple(node._replace(callee=None)), VARIABLE)]
     return ((child, role if type(node) is tuple else VARIABLE) for child in node)

@@ -71,8 +71,12 @@ def elements(name: str, law: Law, keys: Collection[object], kind: type[Variable]
     variables = []
     for position, key in enumerate(keys):
         check_time()
-        variables.append(kind(f"{name}[{key}]", None, law.element(position)))
+        variables.append(kind(element_name(name, key), None, law.element(position)))
     return vectors.stack(*variables)
+
+
+def element_name(name: str, key: object) -> str:
+    return f"{name}[{', '.join(map(str, key)) if isinstance(key, tuple) else key}]"
 
 
 def goes_by_row(term: Term, variables: Iterable[Variable]) -> bool:

@@ -6,17 +6,19 @@ indexed by the column. Anything else pairs up by position, unless the order of t
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data
-from bayeslang.interpreter.keys import Keys, Origin, RowPosition
+from bayeslang.interpreter.keys import Keys, Origin, RowPosition, combined
 from bayeslang.interpreter.values import Outcome, Quantity, has_rows
-from bayeslang.interpreter.wording import listing, plural
+from bayeslang.interpreter.wording import listing, plural, shown
 from bayeslang.model import vectors
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Term, applies, in_order, size_of
+from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array
 
 
@@ -24,11 +26,13 @@ def pair(operands: Sequence[Quantity], span: Span) -> tuple[list[Term], Keys | N
     """The positions to take from each operand, or None to take it as it is; and the keys of the result."""
     places: list[Term] = [None] * len(operands)
     keyed = {i: x.keys for i, x in enumerate(operands) if x.keys is not None and size_of(x.term) is not None}
-    tables = tables_of(*(x.term for x in operands)) or _shared_table(list(keyed.values())) if keyed else []
-    if tables:
-        for i, position in _by_row(operands, keyed, tables, span).items():
-            places[i] = position
-            del keyed[i]
+    tables = tables_of(*(x.term for x in operands)) if keyed else []
+    found = {} if tables else _by_part(keyed, span)
+    if not found and (tables := tables or _shared_table(list(keyed.values()))):
+        found = _by_row(operands, keyed, tables, span)
+    for i, position in found.items():
+        places[i] = position
+        del keyed[i]
     lists = [
         x for x, place in zip(operands, places, strict=True) if place is None and size_of(x.term) is not None
     ]
@@ -87,12 +91,43 @@ def row_lookups(*terms: Term) -> list[Term]:
     return [part for part in parts if isinstance(part, Apply) and isinstance(part.operator, RowPosition)]
 
 
+def _by_part(keyed: dict[int, Keys], span: Span) -> dict[int, Term]:
+    """Where keys come from one table, the finest decide the elements, and look up the others by their parts.
+
+    So `r - a`, for `r[d.variant, d.device]` and `a[d.variant]`, has an element for each key of `r`.
+    """
+    if len(from_columns := [keys for keys in keyed.values() if keys.origins]) < 2:
+        return {}
+    finest = max(from_columns, key=lambda keys: (len(keys.origins[0].terms), -len(keys)))
+    result, found = next(keys for keys in keyed.values() if keys.matches(finest)), {}
+    for i, own in keyed.items():
+        if own.matches(finest) or not own.origins:
+            continue
+        if (places := _places(own, finest)) is None:
+            return {}
+        rows = [key if len(finest.origins[0].terms) > 1 else (key,) for key in result.values.tolist()]
+        wanted = combined([arithmetic.array([row[place] for row in rows]) for place in places])
+        found[i] = own.find(wanted)
+        if found[i].min() < 0:
+            message = f"`{own.origins[0].name}` has no key `{shown(wanted[found[i].argmin()])}`"
+            raise BayesError(message, f"its keys are {listing(own.values)}", span)
+    return found
+
+
+def _places(own: Keys, finest: Keys) -> list[int] | None:
+    """Where each column of `own` is among those of `finest`."""
+    for part, whole in product(own.origins, finest.origins):
+        if len(own.origins) == 1 and part.is_of(whole.table) and set(part.formulas) <= set(whole.formulas):
+            return list(map(whole.formulas.index, part.formulas))
+    return None
+
+
 def _shared_table(keys: Sequence[Keys]) -> list[data.DataTable]:
     """Lists keyed by different columns of one table, as the effects in `a + b` are, meet in its rows."""
     tables = {origin.table for each in keys for origin in each.origins}
     if len(tables) != 1 or all(each.matches(keys[0]) for each in keys):
         return []
-    return list(tables) if all(each.origins for each in keys) else []
+    return list(tables) if all(each.origins and each.origins[0].is_by_row for each in keys) else []
 
 
 def _by_row(
@@ -112,7 +147,7 @@ def _by_row(
 def row_position(keys: Keys, tables: Sequence[data.DataTable], span: Span) -> Term:
     """The position of each row's key, if the keys come from one of the tables. Otherwise None."""
     for table in tables:
-        origins = {origin.formula: origin for origin in keys.origins if origin.is_of(table)}
+        origins = {origin.formulas: origin for origin in keys.origins if origin.is_of(table)}
         if len(origins) > 1:
             first, second, *_ = (origin.indexed(table) for origin in origins.values())
             message = f"the keys of this list come from several columns of `{table.name}`"
@@ -171,7 +206,7 @@ def _rival_order(keys: Keys, table: data.DataTable) -> data.Column | None:
     if np.array_equal(keys.values, np.arange(1, len(keys) + 1)):
         names = {column.name for origin in keys.origins for column in data.columns_of(*origin.terms)}
         columns = [column for column in columns if column.name in names]
-    if not columns or data.row_count(table, data.Reads()) != len(keys):
+    if not columns or keys.parts or data.row_count(table, data.Reads()) != len(keys):
         return None
     for column in columns:
         with suppress(BayesError):  # A column that cannot be read holds no keys.

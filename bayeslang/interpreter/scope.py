@@ -1,7 +1,7 @@
 """What the expressions of one statement can see, and what they were found to rest on."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from bayeslang.caching import cached_property
@@ -79,8 +79,8 @@ class Scope:
         self.hazards: list[Hazard] = []
         self.labels: dict[str, Span] = {}
         self.notes: list[str] = []
-        self.lists: dict[Term, Sequence[Term]] = {}
-        """The terms with columns that have been read into lists, each with the positions of any keys."""
+        self.queries: dict[Hashable, Any] = {}
+        """What has been read of tables."""
         self.summaries: list[Summary] = []
         self.computed: list[Quantity] = []
         """The computed numbers that it has made itself."""
@@ -181,9 +181,7 @@ class Scope:
         """A label that came in quotes, from data or from the application can be written bare too."""
         for owner, binding in self.bindings():
             keys = getattr(binding.value, "keys", None)
-            if (keys is not None and keys.values.dtype == object and keys.find(name) >= 0) or (
-                name in labels_of(binding.value)
-            ):
+            if (keys is not None and keys.mentions(name)) or name in labels_of(binding.value):
                 self.uses[owner] = binding
                 return Quantity(name, LABEL)
         return None

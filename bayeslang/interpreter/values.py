@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from bayeslang.interpreter.data import DataTable
+from bayeslang.interpreter.data import DataTable, is_data
 from bayeslang.interpreter.keys import Keys
 from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.laws import Law
@@ -162,6 +162,13 @@ def constant(value: Value) -> Meaning:
 
 def estimated(found: Estimate) -> Quantity:
     return Quantity(found.value, doubt=Doubt(found.error, found.method) if found.method else None)
+
+
+def is_known_list(value: Meaning) -> bool:
+    """Whether it is a list, a range or a column with nothing random in it."""
+    if isinstance(value, Range):
+        return not any(isinstance(end, Expr) for end in value)
+    return isinstance(value, Quantity) and (isinstance(value.term, np.ndarray) or is_data(value.term))
 
 
 def kind_of(value: Value) -> str:

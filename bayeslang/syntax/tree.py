@@ -123,6 +123,8 @@ class Call(NamedTuple):
     callee: Name
     arguments: "tuple[Expression, ...]"
     span: Span
+    given: "tuple[Expression, ...]" = ()
+    """The groups of a summary, as in `sum(d.x given d.g)`."""
 
 
 class Index(NamedTuple):
@@ -219,13 +221,20 @@ class Let(NamedTuple):
     line: int
 
 
+class Axis(NamedTuple):
+    """One set of keys of an indexed unknown: `source`, or `name in source`."""
+
+    name: Name | None
+    source: Expression
+    span: Span
+
+
 class Declare(NamedTuple):
-    """`word names[key in keys] ~ distribution where condition`; `word` is "prior" or "likelihood"."""
+    """`word names[axes] ~ distribution where condition`; `word` is "prior" or "likelihood"."""
 
     word: str
     names: tuple[Name, ...]
-    key: Name | None
-    keys: Expression | None
+    axes: tuple[Axis, ...]
     distribution: Expression
     where: Expression | None
     span: Span

@@ -50,7 +50,6 @@ MISTAKES = {
     "p.mean«(»)": "`mean(p)`",
     "prior p ~ stats.beta«(»1, 1)": "`beta(…)`",
     "beta(alpha«:» 1)": "`alpha = …`",
-    "prior r[A«,» B] ~ flat": "`r[{A, …}]`",
     "«quantile» p 0.5": "quantile(X",
     "«x <- 3»": "let x =",
     "let x «<-» 3": "let x =",

@@ -3,10 +3,10 @@
 import numpy as np
 
 from bayeslang.errors import LimitError
-from bayeslang.interpreter import conversions, hazards, propagation
+from bayeslang.interpreter import conversions, data, hazards, propagation
 from bayeslang.interpreter.asking import statistics, subjects
 from bayeslang.interpreter.asking.questions import Operands, Posed, operands, pose
-from bayeslang.interpreter.expressions import calls
+from bayeslang.interpreter.expressions import calls, tables
 from bayeslang.interpreter.literals import check_characters, printed
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
@@ -17,6 +17,7 @@ from bayeslang.interpreter.values import (
     Range,
     Tuple,
     Weighted,
+    is_known_list,
     key_of,
 )
 from bayeslang.interpreter.wording import words
@@ -30,6 +31,7 @@ from bayeslang.questions.ask import ask
 from bayeslang.questions.question import Question, Subject
 from bayeslang.questions.widening import widened
 from bayeslang.syntax import tree
+from bayeslang.syntax.nodes.expressions import BY_GROUP
 
 MOST_ROWS = 100_000
 
@@ -61,6 +63,9 @@ def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
         names = subjects.declared(scope, "prior")
         each = [node._replace(arguments=(tree.Name(name, node.span),)) for name in names]
         return Rows.of(names, [asked(scope.afresh(), one)[1] for one in each], "posterior", "unknown")
+    inner = node.arguments[0] if node.word == "value" and node.given else None
+    if isinstance(inner, tree.Call) and _is_summary(scope, inner):
+        node = node._replace(arguments=(inner._replace(given=node.given, span=node.span),), given=())
     given = operands(scope, node)
     if (value := _direct(scope, node, given)) is None:
         return pose(scope, node, given, node.word)
@@ -71,6 +76,14 @@ def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
         hazards.settle(scope.hazards, given.conditions.applied(scope.posterior))
     value = propagation.widened(scope, value, lambda again: _direct(again, node, operands(again, node)))
     return _constant(scope, value, shown)
+
+
+def _is_summary(scope: Scope, node: tree.Call) -> bool:
+    """Whether it is a statistic of a column, so that `sum(d.x) given d.g` is `sum(d.x given d.g)`."""
+    if node.given or len(node.arguments) != 1 or node.callee.name not in BY_GROUP:
+        return False
+    value = scope.afresh().value(node.arguments[0])
+    return isinstance(value, data.DataTable) or is_known_list(value)
 
 
 def _direct(scope: Scope, node: tree.Question, given: Operands) -> Meaning | None:
@@ -96,6 +109,8 @@ def _constant(scope: Scope, value: Meaning, node: tree.Expression) -> Answer:
         value = conversions.as_quantity(value, node.span)
     if isinstance(value, Tuple) and (key := key_of(value)) is not None:
         return single(Estimate(key, 0.0, Method.EXACT), text)
+    if isinstance(value, data.DataTable):
+        return Text(text=tables.preview(scope, value))
     if not isinstance(value, Quantity):
         return Text(text=printed(scope, value, node.span))
     subject = Subject(value.term, text, None if value.keys is None else value.keys.values)

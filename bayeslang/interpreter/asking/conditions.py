@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter import conversions, outcomes
+from bayeslang.interpreter import conversions, data, outcomes
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import CELL, EVENT, Outcome, Tuple
+from bayeslang.interpreter.values import EVENT, Outcome, Tuple
 from bayeslang.interpreter.wording import brief, quoted, words
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -47,7 +47,14 @@ def conditions(scope: Scope, nodes: Sequence[tree.Expression]) -> Conditions:
         value = scope.value(node)
         for item in value.items if isinstance(value, Tuple) else (value,):
             given = conversions.as_quantity(item, node.span, "an event or a finite variable")
-            if given.kind in (EVENT, CELL):
+            if given.kind != EVENT and data.is_data(given.term):
+                hint = (
+                    f"groups go with a statistic of a column, as in `mean(d.x > 0 given {brief(node.span)})`"
+                )
+                raise BayesError(
+                    f"{quoted(node.span)} is known, so nothing depends on it here", hint, node.span
+                )
+            if given.kind == EVENT:
                 events.append(conversions.as_event(given, node.span).term)
             else:
                 _check_finite(scope, given.term, node)

@@ -10,11 +10,11 @@ from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import conversions, hazards, outcomes, pairing
 from bayeslang.interpreter.asking import subjects
-from bayeslang.interpreter.asking.conditions import Conditions, conditions
+from bayeslang.interpreter.asking.conditions import NONE, Conditions, conditions
 from bayeslang.interpreter.expressions.samples import ACROSS
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.state import Summary
-from bayeslang.interpreter.values import Meaning, Quantity
+from bayeslang.interpreter.values import Meaning, Quantity, is_known_list
 from bayeslang.interpreter.wording import brief, plural, quoted
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.model.ranges import law_is_discrete
@@ -25,6 +25,8 @@ from bayeslang.syntax import tree
 _ABOUT_EVENTS = ("prob", "odds", "bayesfactor", "test")
 _ABOUT_NUMBERS = ("mean", "sd", "variance", "covariance", "correlation", "quantile", "cdf")
 AT_A_POINT = ("quantile", "pdf", "cdf")
+OF_A_LIST = ("mean", "median", "sd", "variance", "mode", "quantile", "covariance", "correlation")
+"""Of lists with nothing random in them, these are sample statistics."""
 _PLAIN = frozenset({Variable})
 _FORMS = {
     "evidence": (0, "evidence()"),
@@ -67,6 +69,13 @@ def operands(scope: Scope, node: tree.Question) -> Operands:
         values.append(scope.value(each))
         summaries.append(scope.summaries[before:])
     subjects.check_random(node, values, summaries)
+    lists = values[:1] if node.word == "quantile" else values
+    if (
+        lists
+        and node.word in OF_A_LIST
+        and all(is_known_list(x) and not getattr(x, "is_table", False) for x in lists)
+    ):
+        return Operands(nodes, values, NONE)  # What is given makes groups.
     return Operands(nodes, values, conditions(scope, node.given))
 
 

@@ -6,9 +6,9 @@ from bayeslang.distributions.parameters import PROBABILITY, Parameter
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data, outcomes
 from bayeslang.interpreter.asking import subjects
-from bayeslang.interpreter.asking.questions import Operands
+from bayeslang.interpreter.asking.questions import OF_A_LIST, Operands
 from bayeslang.interpreter.distributions import as_distribution
-from bayeslang.interpreter.expressions import collections, samples
+from bayeslang.interpreter.expressions import collections, groups, samples
 from bayeslang.interpreter.expressions.domains import check_parameter
 from bayeslang.interpreter.expressions.elementwise import apply
 from bayeslang.interpreter.keys import tally
@@ -19,8 +19,8 @@ from bayeslang.interpreter.values import (
     Meaning,
     Outcome,
     Quantity,
-    Range,
     constant,
+    is_known_list,
     kind_of,
 )
 from bayeslang.interpreter.wording import quoted
@@ -32,7 +32,6 @@ from bayeslang.numerics.estimate import Method
 from bayeslang.syntax import tree
 
 _OF_A_DISTRIBUTION = ("mean", "median", "sd", "variance", "quantile", "pdf", "cdf")
-_OF_A_LIST = ("mean", "median", "sd", "variance", "mode", "quantile", "covariance", "correlation")
 
 
 def direct(scope: Scope, node: tree.Question, given: Operands) -> Meaning | None:
@@ -43,9 +42,9 @@ def direct(scope: Scope, node: tree.Question, given: Operands) -> Meaning | None
     if node.word == "mode" and getattr(first, "is_table", False):
         return None  # The key with the most weight.
     if (
-        node.word in _OF_A_LIST
+        node.word in OF_A_LIST
         and not subjects.is_distribution(first)
-        and all(map(_is_known_list, _lists(node, given)))
+        and all(map(is_known_list, _lists(node, given)))
     ):
         return _of_lists(scope, node, given)
     is_simplex = isinstance(getattr(first, "law", None), Dirichlet)
@@ -56,12 +55,6 @@ def direct(scope: Scope, node: tree.Question, given: Operands) -> Meaning | None
 
 def _lists(node: tree.Question, given: Operands) -> list[Meaning]:
     return list(given.values[:1] if node.word == "quantile" else given.values)
-
-
-def _is_known_list(value: Meaning) -> bool:
-    if isinstance(value, Range):
-        return not any(isinstance(end, Expr) for end in value)
-    return isinstance(value, Quantity) and (isinstance(value.term, np.ndarray) or data.is_data(value.term))
 
 
 def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quantity:
@@ -102,10 +95,7 @@ def _point(scope: Scope, node: tree.Question, given: Operands, is_number: bool =
 def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> Meaning:
     word, first, span = node.word, given.values[0], given.nodes[0].span
     if node.given:
-        hint = "to pick rows, write `data part = d where …` or `[x for x in xs if …]`"
-        raise BayesError(
-            f"{quoted(span)} has nothing random in it, so `given` has no effect", hint, node.span
-        )
+        return groups.summary(scope, word, first, node)
     if word == "mode":
         return _commonest(
             conversions.materialised(scope, conversions.as_quantity(first, span)).term, node, span

@@ -9,7 +9,7 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.distributions import as_distribution
 from bayeslang.interpreter.expressions import collections
-from bayeslang.interpreter.keys import Keys
+from bayeslang.interpreter.keys import Keys, combined
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.state import Summary
 from bayeslang.interpreter.values import (
@@ -25,7 +25,7 @@ from bayeslang.interpreter.values import (
 )
 from bayeslang.interpreter.wording import brief, listing, words
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Operator
+from bayeslang.model.expression import Expr, Operator, applies
 from bayeslang.model.laws import Dirichlet
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
@@ -139,6 +139,14 @@ def _of_tuple(word: str, value: Tuple, node: tree.Expression) -> Quantity:
         )
     if word in ("posterior", "predict", "sample", "mode", "independent"):
         terms = [part.term for part in parts]
+        if all(applies(x, vectors.take) and x.arguments[1] is terms[0].arguments[1] for x in terms):
+            columns = [term.arguments[0] for term in terms]  # One row of a table, as `argmax` picks a key.
+            if (
+                len(columns) > 1
+                and all(isinstance(column, np.ndarray) for column in columns)
+                and len(set(map(len, columns))) == 1
+            ):
+                return Quantity(vectors.take(combined(columns), terms[0].arguments[1]), TUPLE)
         joint = _together(*terms)
         if all(map(is_discrete, terms)) and (rows := possible_values(joint)) is not None:
             return Quantity(vectors.take(rows, vectors.Position(rows.tolist())(*terms)), TUPLE)

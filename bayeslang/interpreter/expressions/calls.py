@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from bayeslang.distributions import families as registry
 from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import names
-from bayeslang.interpreter.expressions import families
+from bayeslang.interpreter.expressions import families, groups
+from bayeslang.interpreter.expressions.arguments import only_argument
 from bayeslang.interpreter.expressions.functions import FUNCTIONS
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import Distribution, Function, Meaning, Quantity, extent
@@ -45,6 +46,10 @@ def own_function(scope: Scope, callee: tree.Name) -> Function | None:
 
 def call(scope: Scope, node: tree.Call) -> Meaning:
     word = node.callee.name
+    if node.given:
+        if own_function(scope, node.callee):
+            raise BayesError(f"your own `{word}` takes no `given`", "give it another name", node.callee.span)
+        return groups.summary(scope, word.removeprefix("sample_"), only_argument(scope, node), node)
     if function := own_function(scope, node.callee):
         return applied(scope, function, node.arguments, node.span)
     if word in FUNCTIONS:

@@ -67,6 +67,13 @@ def numbers(scope: Scope, value: Meaning, span: Span) -> Quantity:
     return values
 
 
+def is_known(value: Meaning) -> bool:
+    """Whether it holds constants alone."""
+    if isinstance(value, Items | Tuple):
+        return not getattr(value, "present", None) and all(map(is_known, value.items))
+    return isinstance(value, Quantity) and value.is_constant
+
+
 def distinct(values: Quantity | Items) -> Quantity | Items:
     """Each member once, in the order of their first appearance. Two unknowns are two members."""
     if isinstance(values, Quantity) and values.is_constant and not values.doubt:

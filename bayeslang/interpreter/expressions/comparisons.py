@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter import conversions, data, reading
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.doubts import LOG_RANGE, weight_of
 from bayeslang.interpreter.expressions.elementwise import apply, can_hit_a_point
@@ -56,7 +56,7 @@ def _beside(scope: Scope, node: tree.Expression, other: Side) -> Meaning:
     column = other[0]
     is_cell = isinstance(column, Quantity) and column.kind == CELL
     if is_cell and isinstance(node, tree.Name) and scope.lookup(node.name) is None:
-        check_labels(scope, node.name, data.distinct(column.term, scope.reads), other[1], node.span)
+        check_labels(scope, node.name, reading.distinct(scope, column.term), other[1], node.span)
         return Quantity(node.name, LABEL)
     return scope.value(node)
 

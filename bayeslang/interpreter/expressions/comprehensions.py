@@ -1,14 +1,16 @@
 """Comprehensions. Where a range or a filter is random, each element carries the event that it is there."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions
+from bayeslang.interpreter.data import DataTable
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.calls import check_extent
 from bayeslang.interpreter.expressions.mathematics import ELEMENTWISE
+from bayeslang.interpreter.names import CALLEE, mentions
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import Items, Meaning, Quantity, Set, Tuple, Weighted, constant
 from bayeslang.interpreter.wording import mismatch, plural
@@ -116,7 +118,7 @@ def _at_once(scope: Scope, node: tree.Comprehension, values: Quantity | Items) -
     if len(node.clauses) > 1 or len(clause.names) > 1 or not isinstance(values, Quantity):
         return None
     name, parts = clause.names[0].name, [*clause.filters, node.element, *filter(None, [node.key])]
-    if collections.length(values) <= _MANY or not all(goes_by_element(scope, part, name) for part in parts):
+    if collections.length(values) <= _MANY or not all(goes_by_element(scope, part, {name}) for part in parts):
         return None
     for test in clause.filters:
         passed = spread(scope, {name: values}, test).term
@@ -139,15 +141,23 @@ def spread(scope: Scope, names: Mapping[str, Quantity], node: tree.Expression) -
     return result._replace(term=ops.select(np.zeros(collections.length(values), np.int64), result.term))
 
 
-def goes_by_element(scope: Scope, node: tree.Expression, name: str) -> bool:
-    """Whether an expression gives the list of its values when `name` is a list and not one element."""
+def goes_by_element(scope: Scope, node: tree.Expression, names: Container[str]) -> bool:
+    """Whether an expression gives the list of its values when `names` are lists and not single elements."""
     parts: Sequence[tree.Expression]
     if isinstance(node, tree.Name):
-        value = node.name == name or scope.lookup(node.name)
+        value = node.name in names or scope.lookup(node.name)
         return value is True or (isinstance(value, Quantity) and not value.is_list)
-    if isinstance(node, tree.Index) and isinstance(node.target, tree.Name) and node.target.name != name:
-        return isinstance(scope.lookup(node.target.name), Quantity) and goes_by_element(scope, node.key, name)
-    if isinstance(node, tree.Operation | tree.Comparison) and not {"in", "not in"} & set(node.operators):
+    if (value := _from_table(scope, node, names)) is not None:
+        return not value.is_list
+    if isinstance(node, tree.Index):
+        target = _from_table(scope, node.target, names)
+        if isinstance(node.target, tree.Name) and node.target.name not in names:
+            target = scope.lookup(node.target.name)
+        if not isinstance(target, Quantity):
+            return False
+        key = node.key
+        parts = key.items if isinstance(key, tree.Collection) and key.kind == "tuple" else [key]
+    elif isinstance(node, tree.Operation | tree.Comparison) and not {"in", "not in"} & set(node.operators):
         parts = node.operands
     elif isinstance(node, tree.Call) and node.callee.name in ELEMENTWISE:
         parts = node.arguments if not scope.is_variable(node.callee.name) else [node.callee]
@@ -157,4 +167,17 @@ def goes_by_element(scope: Scope, node: tree.Expression, name: str) -> bool:
         parts = [node.operand]
     else:
         return isinstance(node, tree.Constant)
-    return all(goes_by_element(scope, part, name) for part in parts)
+    return all(goes_by_element(scope, part, names) for part in parts)
+
+
+def _from_table(scope: Scope, node: tree.Expression, names: Container[str]) -> Quantity | None:
+    """The value of a part such as `mean(d.x)`, which reads tables and constants and none of `names`."""
+    values = [word in names or scope.lookup(word) for word, role in mentions(node) if role != CALLEE]
+    tables = [value for value in values if isinstance(value, DataTable)]
+    if not tables or len(tables) + sum(map(collections.is_known, values)) < len(values):
+        return None
+    try:
+        value = scope.value(node)
+    except BayesError:  # It may stand in a branch that no element takes.
+        return None
+    return value if isinstance(value, Quantity) else None

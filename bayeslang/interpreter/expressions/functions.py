@@ -7,15 +7,15 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.errors import BayesError
-from bayeslang.interpreter import conversions, data
-from bayeslang.interpreter.expressions import collections, samples
+from bayeslang.interpreter import conversions, data, reading
+from bayeslang.interpreter.expressions import collections, samples, tables
 from bayeslang.interpreter.expressions.approximations import approx
 from bayeslang.interpreter.expressions.arguments import check_arity, only_argument
 from bayeslang.interpreter.expressions.elementwise import NOT_NEGATIVE, apply, check_divisor
 from bayeslang.interpreter.expressions.mathematics import ELEMENTWISE, of_numbers
 from bayeslang.interpreter.hazards import confine
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import Doubt, Items, Meaning, Quantity, Range, Set, Weighted, estimated
+from bayeslang.interpreter.values import Doubt, Items, Meaning, Quantity, Range, Set, Weighted
 from bayeslang.interpreter.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -42,7 +42,7 @@ def _fold(scope: Scope, node: tree.Call) -> Quantity:
         return apply(scope, operator, [conversions.number(scope, x) for x in node.arguments], node.span)
     value, span = only_argument(scope, node), node.arguments[0].span
     if isinstance(value, Quantity) and name in data.STATISTICS and data.is_data(value.term):
-        return estimated(data.statistic(name, conversions.as_number(value, span).term, scope.reads))
+        return reading.statistic(scope, name, conversions.as_number(value, span).term)
     values = collections.as_list(scope, value, span)
     if not collections.length(values):
         if name in ("min", "max"):
@@ -78,9 +78,9 @@ def _count(scope: Scope, node: tree.Call) -> Quantity:
     if isinstance(value, Range):
         return Quantity(ops.maximum(0, ops.add(ops.subtract(value.high, value.low), 1)))
     if isinstance(value, data.DataTable):
-        return Quantity(data.row_count(value, scope.reads))
+        return Quantity(reading.row_count(scope, value))
     if isinstance(value, Quantity) and data.is_data(value.term):
-        return estimated(data.statistic("count", value.term, scope.reads))
+        return reading.statistic(scope, "count", value.term)
     values = collections.as_list(scope, value, node.arguments[0].span)
     if isinstance(values, Items) and values.keys and node.arguments[0].span.text in scope.given:
         scope.note(f"`{brief(node.span)}` counts the keys of a dict; for its rows, count one of its columns")
@@ -141,7 +141,7 @@ def _normalize(scope: Scope, node: tree.Call) -> Meaning:
         raise mismatch(weights, "a list or a table of weights", argument.span)
     elif isinstance(weights, Quantity) and data.is_data(weights.term):  # It stays a formula of the row.
         column = conversions.as_number(weights, argument.span)
-        least, total = (estimated(data.statistic(x, column.term, scope.reads)) for x in ("min", "sum"))
+        least, total = (reading.statistic(scope, x, column.term) for x in ("min", "sum"))
         _share(scope, least, total, node)
         shares = _share(scope, column, total, node)
     else:
@@ -166,6 +166,8 @@ FUNCTIONS: dict[str, Callable[[Scope, tree.Call], Meaning]] = {
     "argmax": _extreme,
     "argmin": _extreme,
     "count": _count,
+    "unique": tables.unique,
+    "columns": tables.columns,
     "repeat": _repeat,
     "linspace": _linspace,
     "normalize": _normalize,

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data
-from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions import collections, tables
 from bayeslang.interpreter.expressions.choices import choose
 from bayeslang.interpreter.hazards import element, forbid, has_laws
 from bayeslang.interpreter.keys import Keys
@@ -33,15 +33,21 @@ from bayeslang.syntax import tree
 
 def index(scope: Scope, node: tree.Index) -> Meaning:
     target = scope.value(node.target)
+    if isinstance(target, data.DataTable):
+        return tables.column_named(scope, target, node)
     keys = getattr(target, "keys", None)
-    if isinstance(target, data.DataTable) and isinstance(node.key, tree.Constant | tree.Name):
-        hint = f"a column is written `{brief(node.target.span)}.{brief(node.key.span)}`"
-        raise mismatch(target, "a list", node.target.span, hint if isinstance(node.key[0], str) else None)
-    if isinstance(node.key, tree.Name) and keys and keys.are_labels and not scope.is_variable(node.key.name):
-        key = Quantity(node.key.name, LABEL)
+    if keys and isinstance(node.key, tree.Collection) and node.key.kind == "tuple" and keys.parts:
+        are_labels = any(isinstance(part[0], str) for part in keys.parts)
+        key = Tuple(tuple(_key(scope, item, are_labels) for item in node.key.items))
     else:
-        key = scope.value(node.key)
+        key = _key(scope, node.key, bool(keys and keys.are_labels))
     return _lookup(scope, target, collections.unzipped(key), node)
+
+
+def _key(scope: Scope, node: tree.Expression, are_labels: bool) -> Meaning:
+    if are_labels and isinstance(node, tree.Name) and not scope.is_variable(node.name):
+        return Quantity(node.name, LABEL)
+    return scope.value(node)
 
 
 def _lookup(scope: Scope, target: Meaning, key: Meaning, node: tree.Index) -> Meaning:
@@ -85,6 +91,7 @@ def _position(scope: Scope, keys: Keys | None, size: int, key: Meaning, node: tr
     parts, own = conversions.aligned(
         [conversions.as_quantity(x, node.key.span) for x in items], node.key.span
     )
+    _check_width(keys, len(parts), node)
     if keys is None and parts[0].kind == EVENT:
         hint = f"to pick elements, write `[x for x in {brief(node.target.span)} if …]`"
         raise mismatch(parts[0], "a position", node.key.span, hint)
@@ -105,12 +112,23 @@ def _position(scope: Scope, keys: Keys | None, size: int, key: Meaning, node: tr
 
     def complain(at: int | None) -> BayesError:
         missing = element(wanted, None if isinstance(position, Expr) else at)
+        if len(parts) > 1 and not isinstance(position, Expr):
+            missing = tuple(element(part.term, at) for part in parts)
         return scope.placed(_no_element(missing, keys, size, node), node.target.span)
 
     if not size:
         raise BayesError(f"{quoted(node.target.span)} is empty", None, node.span)
     forbid(scope, position < 0 if isinstance(position, int) else ops.equal(position, -1), complain)
     return Quantity(position, keys=own)
+
+
+def _check_width(keys: Keys | None, width: int, node: tree.Index) -> None:
+    if keys and keys.parts and width != len(keys.parts):
+        example = ", ".join(shown(part[0]) for part in keys.parts)
+        message = f"a key of {quoted(node.target.span)} has {plural(len(keys.parts), 'part')}, not {width}"
+        raise BayesError(
+            message, f"write them all, as in `{brief(node.target.span)}[{example}]`", node.key.span
+        )
 
 
 def _no_element(key: Value, keys: Keys | None, size: int, node: tree.Index) -> BayesError:
@@ -120,6 +138,10 @@ def _no_element(key: Value, keys: Keys | None, size: int, node: tree.Index) -> B
     )
     if keys is None:
         hint = f"it has {plural(size, 'element')}, counted from 1"
+    elif isinstance(key, tuple) and (
+        wrong := [x for x in zip(key, keys.parts, strict=False) if x[0] not in x[1]]
+    ):
+        hint = suggestion(*wrong[0]) or f"`{shown(wrong[0][0])}` is not among {listing(wrong[0][1])}"
     else:
         hint = suggestion(key, keys.values) or f"its keys are {listing(keys.values)}"
     return BayesError(message, hint, node.key.span)

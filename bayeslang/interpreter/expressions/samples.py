@@ -1,16 +1,17 @@
 """Statistics across the elements of a list, which are random if the elements are."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter import conversions, data, reading
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.arguments import only_argument
 from bayeslang.interpreter.expressions.elementwise import Operation, apply, check_divisor
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import Meaning, Quantity, constant, estimated
+from bayeslang.interpreter.values import Meaning, Quantity, constant
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, size_of
@@ -31,17 +32,23 @@ def sample_statistic(scope: Scope, node: tree.Call) -> Quantity:
 def statistic(scope: Scope, word: str, values: Sequence[Meaning], subject: Span, span: Span) -> Quantity:
     """One of `_STATISTICS`, of one list or of two that pair up."""
     if word in data.STATISTICS and isinstance(values[0], Quantity) and data.is_data(values[0].term):
-        return estimated(data.statistic(word, conversions.as_number(values[0], subject).term, scope.reads))
+        return reading.statistic(scope, word, conversions.as_number(values[0], subject).term)
     if len(values) > 1:
         values = conversions.aligned([conversions.as_number(each, subject) for each in values], span)[0]
         if any(data.has_columns(each.term) for each in values):  # Together, so that rows stay paired.
-            values = list(map(constant, data.materialise([each.term for each in values], scope.reads)))
+            values = reading.once(
+                scope, "lists", terms := [each.term for each in values], partial(_read, scope, terms)
+            )
     lists = [collections.numbers(scope, each, subject)._replace(keys=None) for each in values]
     if word not in ("mean", "median") and collections.length(lists[0]) < 2:
         raise BayesError(f"the sample `{word}` needs at least two values", None, subject)
     if word == "correlation":
         check_divisor(scope, ops.multiply(*(_covariance(each.term, each.term) for each in lists)), span)
     return apply(scope, _STATISTICS[word], lists, span)
+
+
+def _read(scope: Scope, terms: Sequence[Term]) -> list[Meaning]:
+    return list(map(constant, data.materialise(terms, scope.reads)))
 
 
 def _mean(values: Term) -> Term:

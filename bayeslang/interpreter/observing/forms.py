@@ -7,6 +7,7 @@ from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parame
 from bayeslang.errors import BayesError, ImpossibleError
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.asking.subjects import only_prior
+from bayeslang.interpreter.by_key import check_observed_once
 from bayeslang.interpreter.distributions import as_distribution
 from bayeslang.interpreter.expressions import domains, ranges
 from bayeslang.interpreter.expressions.comparisons import check_labels
@@ -50,13 +51,14 @@ def weight_of(scope: Scope, node: tree.Expression | None) -> Quantity:
 
 
 def count(scope: Scope, statement: tree.ObserveCount) -> list[Factor]:
-    successes = _counts(scope, statement.successes, "successes")
+    successes = stated = _counts(scope, statement.successes, "successes")
     trials = _counts(scope, statement.trials, "trials")
     node = statement.subject or only_prior(scope, statement.span, "observe 4 of 18 for {}")
     chance, weight = _chance(scope, node), weight_of(scope, statement.weight)
     (chance, successes, trials, weight), _ = conversions.aligned(
         (chance, successes, trials, weight), statement.span
     )
+    check_observed_once(scope, stated, successes, statement.successes.span)
     k, n, p = successes.term, trials.term, chance.term
 
     def too_many(at: int | None) -> BayesError:
@@ -122,13 +124,14 @@ def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
         return summaries.summary(scope, node, drawn, weight)
     if drawn.of_counts or _gives_counts(drawn):
         refuse_percentage(scope, node)
-    values = _data(scope, node)
+    values = stated = _data(scope, node)
     if drawn.of_counts:
         return summaries.multinomial(scope, values, drawn, weight, node.span)
     cut = conversions.event(scope, statement.censored) if statement.censored else Quantity(False)
     (drawn, values, cut, weight), _ = conversions.aligned_with_laws(
         (drawn, values, cut, weight), statement.span
     )
+    check_observed_once(scope, stated, values, node.span)
     _check_values(scope, values, drawn, statement, ops.either(cut.term, ops.equal(weight.term, 0)))
     if statement.censored is None:
         return _draws(scope, drawn.law, values.term, weight.term)

@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.distributions.parameters import NOT_NEGATIVE, REAL, Parameter
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data, outcomes
-from bayeslang.interpreter.by_key import list_by_key
+from bayeslang.interpreter.by_key import check_observed_once, list_by_key
 from bayeslang.interpreter.expressions import arguments, collections, domains
 from bayeslang.interpreter.names import named
 from bayeslang.interpreter.observing.percentages import refuse_percentage
@@ -54,8 +54,9 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
         part = part._replace(domain=NOT_NEGATIVE) if family == "exponential" else part
         domains.check_parameter(scope, "summary", part, value.term, argument.span)
         given.append(value)
-    (drawn, *given), _ = conversions.aligned_with_laws([drawn, *given], node.span)
-    law, terms = drawn.law, [each.term for each in given]
+    (drawn, *paired), _ = conversions.aligned_with_laws([drawn, *given], node.span)
+    check_observed_once(scope, given[2], paired[2], node.span)
+    law, terms = drawn.law, [each.term for each in paired]
     draw, times, n, mean, *sd = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])
     law = draw.law
     if family == "exponential":

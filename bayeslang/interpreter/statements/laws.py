@@ -91,6 +91,8 @@ def _check_law(statement: tree.Declare, drawn: Distribution) -> None:
             raise BayesError(message, "declare both with `prior`, or both with `likelihood`", span)
         if isinstance(parent, data.Column):
             hint = "give the prior keys, as in `prior x[d.id] ~ …`, or use `likelihood`"
+            if statement.axes:
+                hint = f"with a named key, look its value up, as in `mean({parent.words} given KEYS)[K]`"
             raise BayesError(f"a `prior` cannot rest on the column `{parent.name}`", hint, span)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bayeslang.errors import BayesError
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.statements.indexed import indexed, keys_of, vector
+from bayeslang.interpreter.statements.indexed import indexed, vector
 from bayeslang.interpreter.statements.laws import declared_law, variable_type
 from bayeslang.interpreter.values import Distribution, Meaning, Quantity
 from bayeslang.interpreter.wording import quoted
@@ -16,9 +16,8 @@ from bayeslang.syntax import tree
 
 
 def declare(scope: Scope, statement: tree.Declare) -> dict[str, Meaning]:
-    if statement.keys is not None:
-        name = statement.names[0].name
-        return {name: indexed(scope, statement, keys_of(scope, statement.keys, name))}
+    if statement.axes:
+        return {statement.names[0].name: indexed(scope, statement)}
     words = [name.name for name in statement.names]
     members = [variable_type(statement)(word) for word in words]
 

@@ -158,12 +158,12 @@ def _parts(statement: tree.Statement) -> list[tuple[Any, Sequence[tree.Name]]]:
         case tree.Loop():
             return [(statement.source, ())]
         case tree.Declare():
-            keys, key = statement.keys, (statement.key,) if statement.key else ()
+            sources, key = [x.source for x in statement.axes], [x.name for x in statement.axes if x.name]
             own = (*statement.names, *key)
             callees = (node.callee for node in tree.walk(statement.distribution) if type(node) is tree.Call)
             sees_itself = key or any(callee.name.lower() == "density" for callee in callees)
             return [
-                (keys._replace(kind="set") if isinstance(keys, tree.Collection) else keys, ()),
+                *((x._replace(kind="set") if isinstance(x, tree.Collection) else x, ()) for x in sources),
                 (statement.distribution, own if sees_itself else ()),
                 (statement.where, own),
             ]

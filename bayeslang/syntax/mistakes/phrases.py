@@ -21,7 +21,6 @@ _PHRASES = {
     r"test (.+) ‸against (.+)": r"write `odds \1 against \2`, or the same with `bayesfactor`",
     r"(?:posterior|prob|credible|mean|median|mode|sd|variance|odds) .*‸where ": "write `given` for `where`",
     r"(?:prior|likelihood) .*‸(?:given|\|) ": "choose the distribution with `if` or `match`",
-    r"prior (\w+)\[(\w+)‸,": r"the keys are a set or a list, as in `\1[{\2, …}]`",
     r"observe (\d+)‸, *(\d+)$": r"write `observe \1 of \2`, or `observe [\1, \2] ~ …`",
     r"observe [^,]*‸,": "a list has square brackets, `[1, 0, 1]`; events are joined by `and`",
     r".*\d‸,\d{3}\b": "write a large number as 1000 or 1_000, with no comma",

@@ -12,6 +12,8 @@ STATEMENT_FUNCTIONS = {"prob", "mean", "median", "mode", "sd", "variance", "odds
 _OTHER_FUNCTIONS = {"P": "prob", "E": "mean"} | {
     word: word for word in ("quantile", "pdf", "cdf", "covariance", "correlation")
 }
+BY_GROUP = {"count", "sum", "min", "max", "sample_mean", "sample_median", "sample_sd", "sample_variance"}
+"""The functions that take `given`, though they are no questions."""
 _USUAL_SPELLING = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">="}
 
 
@@ -139,7 +141,7 @@ class Expressions:
             return tree.Question(
                 word, items_of(arguments), items_of(given), span, item_of(against), callee=callee
             )
-        if given:
+        if given and callee.name not in BY_GROUP:
             hint = "`given` and `|` go in a question, as in `prob(a given b)`; for either event, write `or`"
             raise BayesError(f"`{callee.name}` takes no `given`", hint, given.span)
-        return tree.Call(callee, items_of(arguments), span)
+        return tree.Call(callee, items_of(arguments), span, items_of(given))

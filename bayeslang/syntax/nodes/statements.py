@@ -5,7 +5,7 @@ from typing import Any
 from bayeslang.errors import BayesError
 from bayeslang.syntax import tree
 from bayeslang.syntax.nodes.expressions import Expressions
-from bayeslang.syntax.nodes.parts import Parts, cover, items_of, name_of, unbracketed, word_of
+from bayeslang.syntax.nodes.parts import Parts, Phrase, cover, items_of, name_of, unbracketed, word_of
 from bayeslang.syntax.nodes.questions import Questions
 from bayeslang.syntax.tokens import Token
 
@@ -21,13 +21,19 @@ class Builder(Expressions, Questions):
         return tree.Let(name_of(name), parameters and parameters.items, value, cover(parts), 0)
 
     def declare(self, parts: Parts) -> tree.Declare:
-        _, names, _, keys, _, _, distribution, _, where = parts
+        word, names, keys, _, distribution, _, where = word_of(parts), *parts[1:]
         if keys and len(names.items) > 1:
             hint = "declare each indexed unknown in a statement of its own"
-            raise BayesError("only a single name can have keys", hint, cover(parts[1:5]))
-        named = isinstance(keys, tree.Comparison) and keys.operators == ("in",)
-        key, keys = keys.operands if named and isinstance(keys.operands[0], tree.Name) else (None, keys)
-        return tree.Declare(word_of(parts), names.items, key, keys, distribution, where, cover(parts), 0)
+            raise BayesError("only a single name can have keys", hint, cover(parts[1:3]))
+        return tree.Declare(word, names.items, items_of(keys), distribution, where, cover(parts), 0)
+
+    def keys(self, parts: Parts) -> Phrase:
+        axes = tuple(map(_axis, parts[1:-1:2]))
+        named = [axis.name for axis in axes if axis.name]
+        for position, name in enumerate(named):
+            if any(name.name == other.name for other in named[:position]):
+                raise BayesError(f"`{name.name}` is named twice", "give each its own name", name.span)
+        return Phrase("", axes, cover(parts))
 
     def data(self, parts: Parts) -> tree.Data:
         return tree.Data(name_of(parts[1]), parts[3], parts[5], cover(parts), 0)
@@ -59,6 +65,16 @@ class Builder(Expressions, Questions):
         span = cover(parts[1:] or parts)
         topic = span.text.strip('()" ') or span.text
         return tree.Command("help", (tree.Constant(topic, span),) if parts[1:] else (), cover(parts), 0)
+
+
+def _axis(node: tree.Expression) -> tree.Axis:
+    if (
+        isinstance(node, tree.Comparison)
+        and node.operators == ("in",)
+        and isinstance(node.operands[0], tree.Name)
+    ):
+        return tree.Axis(node.operands[0], node.operands[1], node.span)
+    return tree.Axis(None, node, node.span)
 
 
 def _without_tokens(parts: Parts) -> tuple[Any, ...]:

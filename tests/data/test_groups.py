@@ -1,0 +1,68 @@
+"""Summaries by group agree with pandas, and a comprehension does not query for each row."""
+
+import numpy as np
+import polars
+import pytest
+
+from bayeslang import Session
+from bayeslang.data import source, statistics
+from tests.data import trial
+
+FRAME = trial.table()
+TABLES = {"pandas": lambda _: FRAME, "polars": lambda _: polars.from_pandas(FRAME), "csv": str}
+
+
+@pytest.fixture(params=["held", "engine"])
+def size(request, monkeypatch):
+    if request.param == "engine":
+        monkeypatch.setattr(source, "SAMPLE_ROWS", 40)
+
+
+@pytest.fixture(params=TABLES)
+def session(request, size, tmp_path):
+    FRAME.to_csv(tmp_path / "trial.csv", index=False)
+    session = Session(files=tmp_path)
+    session.run("data d = table", table=TABLES[request.param]("trial.csv"))
+    return session
+
+
+def test_statistics(session):
+    for ours, theirs in {"sd": "std", "variance": "var"}.items() | {(x, x) for x in ("sum", "median", "min")}:
+        expected = FRAME.groupby(["arm", "visits"]).age.agg(theirs).to_dict()
+        assert session.ask(f"{ours}(d.age given d.arm, d.visits)").value == pytest.approx(expected), ours
+    assert session.ask("count(d given d.arm)").value == FRAME.groupby("arm").size().to_dict()
+    adults = FRAME[FRAME.age >= 18]
+    expected = adults.groupby(adults.age // 10).mass.mean().to_dict()
+    assert session.ask("mean d.mass given d.age >= 18, floor(d.age / 10)").value == pytest.approx(expected)
+    assert session.ask("unique(d.arm)").value == dict(enumerate(["007", "A", "B", "NA"], 1))
+    assert session.ask("d").value.startswith("300 rows and 7 columns\n   arm")
+
+
+def test_several_keys(session):
+    session.run("prior r[d.arm, d.visits] ~ beta(1, 1); observe d.cured ~ bernoulli(r[d.arm, d.visits])")
+    groups = FRAME.groupby(["arm", "visits"]).cured
+    assert session.ask("mean r").value == pytest.approx(((groups.sum() + 1) / (groups.size() + 2)).to_dict())
+
+
+AGES = FRAME.dropna(subset="age")
+COMPREHENSIONS = {
+    "sum((x - mean(d.age))^2 for x in d.age)": AGES.age.var(ddof=0) * len(AGES),
+    "let f(x) = x / max(2 * d.age); sum(f(x) for x in d.age)": AGES.age.sum() / AGES.age.max() / 2,
+    "sum(d.age[i] * (2 * d.visits)[i] for i in 1..count(d))": 2 * (AGES.age * AGES.visits).sum(),
+    "sum(sum(d.age < x) for x in d.age)": (AGES.age.rank(method="min") - 1).sum(),
+    'sum(sum(d.age < x and d.arm = "B") for x in d.age)': np.less.outer(
+        AGES.age[AGES.arm == "B"].to_numpy(), AGES.age.to_numpy()
+    ).sum(),
+    "sum(max(d.visits given d.age <= x) for x in d.age)": sum(
+        AGES.visits[AGES.age <= x].max() for x in AGES.age
+    ),
+}
+
+
+@pytest.mark.usefixtures("size")
+@pytest.mark.parametrize("script", COMPREHENSIONS)
+def test_comprehensions(script, monkeypatch):
+    scans, scan = [], statistics.scan
+    monkeypatch.setattr(statistics, "scan", lambda *arguments: scans.append(1) or scan(*arguments))
+    assert float(Session().ask(script, d=polars.from_pandas(FRAME))) == pytest.approx(COMPREHENSIONS[script])
+    assert len(scans) < 25
