@@ -86,6 +86,16 @@ class Files:
         except OSError as error:
             raise BayesError(f'"{name}" cannot be read: {error.strerror}') from None
 
+    def check_unread(self, name: str, script: str) -> None:
+        """Refuses a file that has been read, under any of its names, or that is the `script` itself."""
+        path = self.resolve(name)
+        for other in [*self.inputs] + ([] if self.confined else [Path(script)]):
+            with suppress(OSError, ValueError):
+                if os.path.samefile(path, other):
+                    raise BayesError(
+                        f'"{name}" has been read by this script, so it is kept', "choose another name"
+                    )
+
     def write(self, name: str, content: bytes, overwrite: bool = False) -> None:
         """Unless `overwrite`, only a file that was written here is replaced."""
         path = self.resolve(name)

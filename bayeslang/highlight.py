@@ -7,6 +7,7 @@ from pygments import token as styles
 from pygments.lexer import Lexer
 from pygments.token import _TokenType
 
+from bayeslang.syntax import fstrings
 from bayeslang.syntax.nodes.expressions import question_word
 from bayeslang.syntax.partial import read_draft
 from bayeslang.syntax.tokens import Token
@@ -15,6 +16,7 @@ _BY_TERMINAL = {
     "NUMBER": styles.Number,
     "NUMBERS": styles.Number,
     "STRING": styles.String,
+    **dict.fromkeys(fstrings.TERMINALS, styles.String),
     "UNCLOSED": styles.String,
     "COMMENT": styles.Comment.Single,
     "NEWLINE": styles.Whitespace,

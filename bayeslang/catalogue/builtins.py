@@ -103,6 +103,11 @@ FUNCTIONS = (
     _called(
         "quantile(X, q)", "The smallest value with probability q at or below it.", _COUNT + "quantile(p, 0.9)"
     ),
+    _called(
+        "credible(X)\ncredible(X, level)",
+        "The equal-tailed interval, with its ends at [1] and [2]. A statement cannot start with it.",
+        _COUNT + "print credible(p, 0.9)[2]",
+    ),
     _called("pdf(X, x)", "The density at x, or for a discrete X the probability.", _COUNT + "pdf(p, 0.25)"),
     _called("cdf(X, x)", "The probability of x or less.", "cdf(normal(0, 1), 1.96)"),
     _called("covariance(X, Y)", "The covariance of two quantities.", _DICE + "covariance(a, a + b)"),

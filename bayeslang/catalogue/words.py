@@ -50,7 +50,10 @@ DECLARING = (
 
 ASKING = (
     Entry(
-        "posterior", "posterior [X]", "The distribution of X, given what is observed.", _COUNT + "posterior p"
+        "posterior",
+        "posterior [X, …]",
+        "The distribution of X, given what is observed. Of several, one summary table.",
+        _COUNT + "posterior p\nposterior p, logit(p)",
     ),
     Entry(
         "predict",
@@ -61,17 +64,19 @@ ASKING = (
     Entry("prob", "prob EVENT", "The probability of an event.", _COUNT + "prob p <= 0.5"),
     Entry(
         "credible",
-        "credible [LEVEL] [equal|shortest|lower|upper] [for X]",
+        "credible [LEVEL] [equal|shortest|lower|upper] [for X, …]",
         "A set that holds X with this probability; by default 0.95, with equal tails.",
         _COUNT + "credible 0.9 shortest for p",
     ),
-    Entry("mean", "mean [X]", "The mean, which is the Bayes estimator.", _COUNT + "mean p"),
-    Entry("median", "median [X]", "The value with half the probability at or below it.", _COUNT + "median p"),
+    Entry("mean", "mean [X, …]", "The mean, which is the Bayes estimator.", _COUNT + "mean p"),
+    Entry(
+        "median", "median [X, …]", "The value with half the probability at or below it.", _COUNT + "median p"
+    ),
     Entry(
         "mode", "mode [X]\nmode X, Y", "The most probable value, or combination of values.", _COUNT + "mode p"
     ),
-    Entry("sd", "sd [X]", "The standard deviation.", _COUNT + "sd p"),
-    Entry("variance", "variance [X]", "The variance.", _COUNT + "variance p"),
+    Entry("sd", "sd [X, …]", "The standard deviation.", _COUNT + "sd p"),
+    Entry("variance", "variance [X, …]", "The variance.", _COUNT + "variance p"),
     Entry(
         "odds",
         "odds A [against B]",
@@ -116,9 +121,9 @@ ASKING = (
 COMMANDS = (
     Entry(
         "print",
-        "print EXPR, …",
+        'print EXPR, …\nprint f"… {EXPR} … {EXPR:.2f}"',
         "Writes texts and values on one line.",
-        _COUNT + 'print "estimate:", mean(p)',
+        _COUNT + 'print "estimate:", mean(p)\nprint f"the rate is {mean(p):.1%}"',
     ),
     Entry(
         "assert",
@@ -147,6 +152,12 @@ CLAUSES = (
         "Conditions one question on an event, or answers it for each value of a finite variable, "
         "or for each group of a table's rows.",
         _DICE + "prob a = 6 given a + b > 9\nmean a + b given a",
+    ),
+    Entry(
+        "to",
+        'QUESTION to "FILE"',
+        "Also writes the answer to a .csv, .json, .md or .tex file.",
+        _COUNT + 'posterior p, logit(p) to "summary.csv"',
     ),
     Entry(
         "where",

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bayeslang.errors import Source
-from bayeslang.syntax import literals
+from bayeslang.syntax import fstrings, literals
 from bayeslang.syntax.lexer import scan
 from bayeslang.syntax.partial import read_draft
 from bayeslang.syntax.tokens import Token
@@ -39,7 +39,7 @@ def locate(text: str) -> Place | None:
     start, typed = text.rfind("\n") + 1, ""
     for token in scan(Source(text), start):
         if token.span.end == len(text):
-            if token.type in ("COMMENT", "NUMBER", "STRING"):
+            if token.type in ("COMMENT", "NUMBER", "STRING", fstrings.WHOLE, fstrings.TAIL):
                 return None
             if token.type == "UNCLOSED" or token.text.isidentifier():
                 typed = token.text

@@ -91,6 +91,7 @@ class Interpreter:
         check_time()
         scope = Evaluator(self.state.model, self.given, statement)
         scope.gaps, scope.loop_start, scope.last_asked = gaps, self.loop_start, self.last_asked
+        scope.digits = self.digits
         if (word := ambiguous_word(statement)) and scope.is_variable(word):
             message = f"`{word}` is a variable, but it also starts a statement"
             raise BayesError(message, f"write `print {statement.span.text}` for the value")
@@ -161,7 +162,9 @@ class Interpreter:
             scope.note(f"`{word}` alone is the question; for your own `{word}`, write `print {word}`")
         posed, answer = answers.asked(scope, node)
         if node.file is not None:
-            answer = commands.save_plot(scope, answer, node.file, self.files)
+            from bayeslang.interpreter.statements import exports
+
+            answer = exports.write(scope, answer, node.file, self.files)
         if isinstance(posed, Posed):
             self.state = State(*self.state[:3], posed)
         return answer
@@ -189,13 +192,13 @@ class Interpreter:
     def _command(self, scope: Scope, statement: tree.Command) -> Answer | None:
         match statement.word:
             case "print":
-                return commands.print_values(scope, statement, self.digits)
+                return commands.print_values(scope, statement)
             case "show":
                 return Text(text=scripts.show(scope.model))
             case "help":
                 return commands.help_on(statement)
             case "assert":
-                commands.check(scope, statement, self.digits)
+                commands.check(scope, statement)
             case "save":
                 commands.save(scope, statement, self.files)
             case "undo":

@@ -82,7 +82,10 @@ def _source(quantity: Quantity) -> str:
     return f"approx({source(value, _keys(quantity))}, {source(doubt.error)}, {method})"
 
 
-def printed(scope: Scope, value: Meaning, span: Span, digits: int = 6) -> str:
+def printed(
+    scope: Scope, value: Meaning, span: Span, digits: int = 6, spell: Callable[[Quantity], str] | None = None
+) -> str:
+    """`spell` gives the text of each constant or list, in place of the usual one."""
     from bayeslang import render
 
     if isinstance(value, data.DataTable):
@@ -97,7 +100,7 @@ def printed(scope: Scope, value: Meaning, span: Span, digits: int = 6) -> str:
         if (size := size_of(quantity.term) or 0) > (limit := current_run().limits.output_values // 100):
             message = f"{quoted(span)} has {size:,} elements, which is past the limit of {limit:,} to print"
             raise LimitError(message, "print a part of it, or ask for it without `print`", span)
-        return render.printed(_with_error(quantity), digits, _keys(quantity))
+        return spell(quantity) if spell else render.printed(_with_error(quantity), digits, _keys(quantity))
 
     check_characters(value)
     text = _spelt(value, plain)

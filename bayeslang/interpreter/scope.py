@@ -70,6 +70,8 @@ class Scope:
     work: "Callable[[Scope], Any] | None" = None
     """What the statement evaluates, so that it can be done again."""
     rerun: Rerun | None = None
+    digits = 6
+    """Those to which numbers are written."""
 
     def __init__(self, model: Model, given: Mapping[str, Binding], statement: tree.Statement) -> None:
         self.model, self.given, self.statement = model, given, statement
@@ -90,6 +92,7 @@ class Scope:
     def afresh(self) -> "Scope":
         """A scope for the same statement, which has read nothing yet."""
         scope = type(self)(self.model, self.given, self.statement)
+        scope.digits = self.digits
         scope.gaps = self.gaps
         return scope
 

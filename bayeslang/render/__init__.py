@@ -1,4 +1,4 @@
-"""Answers, errors and values to text, HTML, LaTeX, JSON, CSV and pictures. Nothing else formats."""
+"""Answers, errors and values to text, HTML, Markdown, LaTeX, JSON, CSV and pictures. Nothing else formats."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -15,10 +15,11 @@ from bayeslang.render.values import source, value
 if TYPE_CHECKING:
     from bayeslang.render.handout import latex
     from bayeslang.render.manual import help, reference
+    from bayeslang.render.markdown_text import markdown
     from bayeslang.render.markup import error_html, html
 else:
     _SELDOM = {"help": "manual", "reference": "manual", "html": "markup", "error_html": "markup"}
-    _SELDOM |= {"latex": "handout"}
+    _SELDOM |= {"latex": "handout", "markdown": "markdown_text"}
 
     def __getattr__(name):
         """What most scripts never need is imported when it is first used."""
@@ -39,6 +40,7 @@ __all__ = [
     "json",
     "latex",
     "law",
+    "markdown",
     "note",
     "picture",
     "png",

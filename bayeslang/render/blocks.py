@@ -56,7 +56,8 @@ class Aside(NamedTuple):
 Block = Headline | Title | Working | Aside | Grid
 
 
-def blocks(answer: Answer, digits: int) -> Iterator[Block]:
+def blocks(answer: Answer, digits: int, whole: bool = False) -> Iterator[Block]:
+    """Unless `whole`, a long table is shortened."""
     match answer:
         case Number():
             yield _number(answer, digits)
@@ -69,9 +70,9 @@ def blocks(answer: Answer, digits: int) -> Iterator[Block]:
         case Test():
             yield from _test(answer, digits)
         case Distribution():
-            yield from _distribution(answer, digits)
+            yield from _distribution(answer, digits, whole)
         case Rows():
-            yield from _rows(answer, digits)
+            yield from _rows(answer, digits, whole)
         case Derivation():
             yield from _derivation(answer, digits)
 
@@ -139,13 +140,13 @@ def _test(test: Test, digits: int) -> Iterator[Block]:
     yield Grid(stacks)
 
 
-def _distribution(answer: Distribution, digits: int) -> Iterator[Block]:
+def _distribution(answer: Distribution, digits: int, whole: bool) -> Iterator[Block]:
     yield _headline(answer, _family(answer, digits))._replace(method=str(answer.method))
     if answer.values is not None and answer.posterior is not None:
         weights = answer.columns if len(answer.columns) > 1 else {"probability": answer.posterior}
         columns = [(answer.subject or "value", answer.values), *weights.items()]
         order = np.argsort(-np.asarray(answer.posterior.log), kind="stable")
-        shown = len(order) if len(order) <= LONG else SHORTENED
+        shown = len(order) if whole or len(order) <= LONG else SHORTENED
         yield tables.grid(columns, sorted(order[:shown].tolist()), digits)
         if shown < len(order):
             rest = quantities.decimal(answer.posterior.rounded()[order[shown:]].sum(), 3)
@@ -203,19 +204,20 @@ def _summary(answer: Distribution, digits: int) -> Grid:
     return Grid(stacks)
 
 
-def _rows(rows: Rows, digits: int) -> Iterator[Block]:
+def _rows(rows: Rows, digits: int, whole: bool) -> Iterator[Block]:
     if (columns := rows.columns) is not None:
         first = rows.row(0) if len(rows) else None
         if isinstance(first, Distribution):
             columns = {tables.QUANTILES.get(name, name): column for name, column in columns.items()}
         yield _headline(rows, rows.cells.batch.family or "" if isinstance(rows.cells, Members) else "")
-        yield tables.shortened([(rows.heading, rows.index), *columns.items()], digits)
+        headed = [(rows.heading, rows.index), *columns.items()]
+        yield tables.grid(headed, range(len(rows)), digits) if whole else tables.shortened(headed, digits)
     else:
         yield Headline(rows.question, "", "", "")
-        for position in tables.ends(len(rows)):
+        for position in range(len(rows)) if whole else tables.ends(len(rows)):
             key = key_text(arithmetic.scalar(rows.index[position]))
-            yield from blocks(rows.row(position).replace(question=f"{rows.heading} = {key}"), digits)
-    if len(rows) > LONG:
+            yield from blocks(rows.row(position).replace(question=f"{rows.heading} = {key}"), digits, whole)
+    if len(rows) > LONG and not whole:
         yield Aside(f"{SHORTENED} of {len(rows):,} rows")
 
 

@@ -13,13 +13,16 @@ from bayeslang.render.tex import escaped
 _PLOT_COLUMNS = 76
 
 
-def latex(answer: Answer, digits: int = 6) -> str:
-    """The answer with its notes, as paragraphs and tables. A plot is set in characters."""
+def latex(answer: Answer, digits: int = 6, whole: bool = False) -> str:
+    """The answer with its notes, as paragraphs and tables. A plot is set in characters.
+
+    Unless `whole`, a long table is shortened.
+    """
     with silenced():
         if isinstance(answer, Text | Plot):
             parts = [_typed(text(answer, Style(digits, False, _encoding(answer), _PLOT_COLUMNS)))]
         else:
-            parts = [_block(block, digits) for block in blocks(answer, digits)]
+            parts = [_block(block, digits) for block in blocks(answer, digits, whole)]
     parts += [_block(Aside(f"note: {note}"), digits) for note in answer.notes]
     return "\n\n".join(parts) + "\n"
 

@@ -65,6 +65,8 @@ def _brief(text: str) -> str:
 def string(token: Token) -> str:
     if "\\" not in token.text:
         return token.text[1:-1]
+    if token.text[0] == "\\":  # Its quotes are escaped, inside an f-string.
+        return token.text[2:-2]
     import json
 
     try:

@@ -14,7 +14,7 @@ from bayeslang.syntax.nodes.expressions import STATEMENT_FUNCTIONS
 from bayeslang.syntax.tokens import CLOSERS, Token
 
 MAX_DEPTH = 100
-_STRING_FOLLOWS = re.compile(r' *"')
+_STRING_FOLLOWS = re.compile(r' *f?"')
 
 
 class Misplaced(Exception):

@@ -27,6 +27,15 @@ class Numbers(NamedTuple):
     span: Span
 
 
+class FString(NamedTuple):
+    """`f"…{value:format}…"`. The `texts` come before, between and after the values."""
+
+    texts: tuple[str, ...]
+    values: "tuple[Expression, ...]"
+    formats: tuple[str, ...]
+    span: Span
+
+
 class Name(NamedTuple):
     """A name, normalised as Python does."""
 
@@ -170,7 +179,7 @@ class Question(NamedTuple):
     shape: str | None = None
     """Of `credible`: equal, shortest, lower or upper."""
     file: "Expression | None" = None
-    """Of `plot`."""
+    """What follows `to`."""
     callee: Name | None = None
     """In the function form, the name as written (`P`, `mean`), which a user's function may have taken."""
     title: "Expression | None" = None
@@ -180,6 +189,7 @@ class Question(NamedTuple):
 Expression: TypeAlias = (
     Constant
     | Numbers
+    | FString
     | Name
     | Collection
     | Table

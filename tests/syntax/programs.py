@@ -36,6 +36,10 @@ OPEN_TERMINALS = {
     "NUMBER": ["0", "1", "2", "3", "18", "0.5", ".25", "1e-3", "30%", "1_000", "1e300"],
     "NUMBERS": ["[" + "1, -0.5, " * 50 + "]"],
     "STRING": ['"H"', '"no reply"', '""', '"a\\nb"'],
+    "F_WHOLE": ['f""', 'f"{{a}}"'],
+    "F_HEAD": ['f"a {'],
+    "F_MIDDLE": ["}{", ":.2f} b {"],
+    "F_TAIL": ['}"', ':>5}\\n"'],
     "NEWLINE": ["\n"],
     "TOPIC": ["credible", "beta", "if"],
 }

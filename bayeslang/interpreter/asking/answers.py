@@ -4,7 +4,7 @@ import numpy as np
 
 from bayeslang.errors import LimitError
 from bayeslang.interpreter import conversions, data, hazards, propagation
-from bayeslang.interpreter.asking import statistics, subjects
+from bayeslang.interpreter.asking import statistics, subjects, summary_tables
 from bayeslang.interpreter.asking.questions import Operands, Posed, operands, pose
 from bayeslang.interpreter.expressions import calls, tables
 from bayeslang.interpreter.literals import check_characters, printed
@@ -63,6 +63,8 @@ def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
         names = subjects.declared(scope, "prior")
         each = [node._replace(arguments=(tree.Name(name, node.span),)) for name in names]
         return Rows.of(names, [asked(scope.afresh(), one)[1] for one in each], "posterior", "unknown")
+    if summary_tables.is_table(node):
+        return _table(scope, node)
     inner = node.arguments[0] if node.word == "value" and node.given else None
     if isinstance(inner, tree.Call) and _is_summary(scope, inner):
         node = node._replace(arguments=(inner._replace(given=node.given, span=node.span),), given=())
@@ -84,6 +86,23 @@ def _is_summary(scope: Scope, node: tree.Call) -> bool:
         return False
     value = scope.afresh().value(node.arguments[0])
     return isinstance(value, data.DataTable) or is_known_list(value)
+
+
+def _table(scope: Scope, node: tree.Question) -> Rows:
+    """Each subject is a question of its own, with its own errors."""
+    found, question, has_variables = [], Question(node.word), False
+    for subject in node.arguments:
+        own = scope.afresh()
+        posed, result = asked(own, node._replace(arguments=(subject,)))
+        found.append((subjects.words_of(subject), result))
+        for text in own.notes:
+            scope.note(text)
+        if isinstance(posed, Posed):
+            question, has_variables = posed.question, bool(posed.conditions.variables)
+    about = Subject(None, ", ".join(name for name, _ in found))
+    given = ", ".join(words(each.span) for each in node.given)
+    question = question._replace(word=node.word, subjects=(about,), given=given)
+    return summary_tables.table(question, found, has_variables, MOST_ROWS)
 
 
 def _direct(scope: Scope, node: tree.Question, given: Operands) -> Meaning | None:
@@ -111,7 +130,7 @@ def _constant(scope: Scope, value: Meaning, node: tree.Expression) -> Answer:
         return single(Estimate(key, 0.0, Method.EXACT), text)
     if isinstance(value, data.DataTable):
         return Text(text=tables.preview(scope, value))
-    if not isinstance(value, Quantity):
+    if not isinstance(value, Quantity) or isinstance(node, tree.FString):
         return Text(text=printed(scope, value, node.span))
     subject = Subject(value.term, text, None if value.keys is None else value.keys.values)
     if value.doubt is None:

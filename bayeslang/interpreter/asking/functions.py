@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from bayeslang.errors import BayesError, ImpossibleError
+from bayeslang.errors import BayesError, ImpossibleError, Span
 from bayeslang.interpreter.asking import statistics
 from bayeslang.interpreter.asking.questions import Posed, operands, pose
-from bayeslang.interpreter.expressions import calls
+from bayeslang.interpreter.expressions import calls, collections
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Asked, Scope
 from bayeslang.interpreter.sources import NO_SOURCES, ErrorSources, Perturbation, is_known
 from bayeslang.interpreter.values import NUMBER, Doubt, Meaning, Quantity, constant
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
-from bayeslang.model.expression import Operator, Term, common_size
+from bayeslang.model.expression import Expr, Operator, Term, common_size
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.estimate import Estimate, Method
@@ -22,6 +22,7 @@ from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer, Rows
 from bayeslang.questions.ask import ask
+from bayeslang.questions.credible import checked_level
 from bayeslang.syntax import tree
 
 _RANGES = {"prob": Interval(0, 1), "cdf": Interval(0, 1), "correlation": Interval(-1, 1)}
@@ -30,8 +31,10 @@ _SIGNED = ("mean", "median", "mode", "quantile", "covariance")
 
 def question(scope: Scope, node: tree.Question) -> Meaning:
     if node.callee and (function := calls.own_function(scope, node.callee)):
-        return calls.applied(scope, function, node.arguments, node.span)
-    first = _first_run(scope, node)
+        return calls.applied(scope, function, (*node.arguments, *filter(None, [node.amount])), node.span)
+    if node.word == "credible" and node.shape is None:
+        return collections.listed([question(scope, node._replace(shape=end)) for end in ("lower", "upper")])
+    first = first_run(scope, node.span)
     if first and scope.rerun and scope.rerun.answers_stand and first.table is None:
         return _used(scope, node, first)
     outer = scope.hazards, scope.parents, scope.density, scope.sources
@@ -42,7 +45,7 @@ def question(scope: Scope, node: tree.Question) -> Meaning:
         if value is None:
             if scope.locals:  # They may hold any number that the statement has used.
                 scope.upstream |= outer[3]
-            value = _used(scope, node, _asked(scope, pose(scope, node, given, node.word), first))
+            value = _used(scope, node, _asked(scope, _as_number(pose(scope, node, given, node.word)), first))
             scope.hazards.clear()
         outer[0].extend(scope.hazards)
         if not getattr(value, "is_constant", True):
@@ -53,11 +56,23 @@ def question(scope: Scope, node: tree.Question) -> Meaning:
         scope.sources |= outer[3]
 
 
-def _first_run(scope: Scope, node: tree.Question) -> Asked | None:
-    """In a rerun, what this question was when the statement was first evaluated."""
+def _as_number(posed: Posed) -> Posed:
+    """As a function, `credible` is asked once for each end, which its `shape` names. An end is a quantile."""
+    if posed.question.word != "credible":
+        return posed
+    if not isinstance(posed.question.subject.term, Expr):
+        message = f"`{posed.question.subject.words}` has nothing random in it, so it has no credible interval"
+        raise BayesError(message, "the quantity comes first, as in `credible(p, 0.9)`")
+    tail = (1 - checked_level(posed.question.argument)) / 2
+    level = tail if posed.question.shape == "lower" else 1 - tail
+    return posed._replace(question=posed.question._replace(word="quantile", argument=level, shape=None))
+
+
+def first_run(scope: Scope, span: Span) -> Asked | None:
+    """In a rerun, what the question or f-string here was when the statement was first evaluated."""
     if scope.rerun is None:
         return None
-    earlier, position = scope.rerun.asked.get(node.span, ()), len(scope.asked.get(node.span, ()))
+    earlier, position = scope.rerun.asked.get(span, ()), len(scope.asked.get(span, ()))
     return earlier[position] if position < len(earlier) else None
 
 

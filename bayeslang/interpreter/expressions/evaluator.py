@@ -14,6 +14,7 @@ from bayeslang.interpreter.expressions import (
     elementwise,
     indexing,
     ranges,
+    texts,
 )
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import KINDS, NUMBER, Meaning, Quantity
@@ -22,6 +23,7 @@ from bayeslang.syntax import tree
 _RULES: dict[type, Callable[[Scope, Any], Meaning]] = {
     tree.Constant: lambda _, node: Quantity(node.value, KINDS.get(type(node.value), NUMBER)),
     tree.Numbers: collections.long_list,
+    tree.FString: texts.text,
     tree.Name: calls.name,
     tree.Collection: collections.collection,
     tree.Table: collections.table,

@@ -11,19 +11,21 @@ from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.statements import scripts
 from bayeslang.interpreter.values import Tuple
 from bayeslang.interpreter.wording import brief, listing, quoted
-from bayeslang.questions.answers import Answer, Plot, Text
+from bayeslang.questions.answers import Answer, Text
 from bayeslang.syntax import tree
 
 
-def print_values(scope: Scope, statement: tree.Command, digits: int) -> Answer:
+def print_values(scope: Scope, statement: tree.Command) -> Answer:
     nodes = statement.arguments
     values = evaluated(scope, lambda each: Tuple(tuple(map(each.value, nodes)))).items
-    texts = [printed(scope, value, node.span, digits) for value, node in zip(values, nodes, strict=True)]
+    texts = [
+        printed(scope, value, node.span, scope.digits) for value, node in zip(values, nodes, strict=True)
+    ]
     hazards.settle(scope.hazards, scope.model.posterior)
     return Text(text=" ".join(texts))
 
 
-def check(scope: Scope, statement: tree.Command, digits: int) -> None:
+def check(scope: Scope, statement: tree.Command) -> None:
     (node,) = statement.arguments
     holds = evaluated(scope, lambda each: conversions.materialised(each, conversions.event(each, node)))
     if not holds.is_constant:
@@ -37,7 +39,8 @@ def check(scope: Scope, statement: tree.Command, digits: int) -> None:
         else []
     )
     found = [
-        f"{quoted(side.span)} is {printed(scope, scope.value(side), side.span, digits)}" for side in sides
+        f"{quoted(side.span)} is {printed(scope, scope.value(side), side.span, scope.digits)}"
+        for side in sides
     ]
     raise AssertError(f"the assertion {quoted(node.span)} is false", ", and ".join(found) or None, node.span)
 
@@ -55,22 +58,6 @@ def save(scope: Scope, statement: tree.Command, files: Files) -> None:
         raise error.at(node.span) from None
     if inputs:
         scope.note(f'"{name}" cannot hold the data frames, so bind {listing(inputs)} again to run it')
-
-
-def save_plot(scope: Scope, plot: Answer, node: tree.Expression, files: Files) -> Answer:
-    from bayeslang import render
-
-    name = conversions.text(scope, node)
-    try:
-        extension = files.resolve(name).suffix.lower().removeprefix(".")
-        if extension not in render.FORMATS or not isinstance(plot, Plot):
-            raise BayesError(
-                f'"{name}" is not the name of a picture', f"its ending is one of {listing(render.FORMATS)}"
-            )
-        files.write(name, render.picture(plot, extension), overwrite=not files.confined)
-    except BayesError as error:
-        raise error.at(node.span) from None
-    return plot.replace(file=name)
 
 
 def help_on(statement: tree.Command) -> Answer:

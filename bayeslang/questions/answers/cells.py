@@ -173,7 +173,7 @@ class Separate(Cells):
         rows = [named(answer) for answer in self.answers]
         if not rows or not all(rows):
             return None
-        names = dict.fromkeys(name for row in rows for name in row)
+        names = dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row)
         return {name: _stacked([row.get(name, _MISSING) for row in rows]) for name in names}
 
     def estimates(self) -> Iterable[Estimate]:
@@ -181,6 +181,14 @@ class Separate(Cells):
 
     def parts(self) -> Iterable[Answer]:
         return self.answers
+
+
+class Summaries(Separate):
+    """In these rows a finite number has its summary alone, so that it fits beside the others."""
+
+    def columns(self) -> Columns | None:
+        rows = [x.replace(values=None) if isinstance(x, Distribution) else x for x in self.answers]
+        return Separate(rows).columns()
 
 
 def named(answer: Answer) -> dict[str, Estimate | Weight]:

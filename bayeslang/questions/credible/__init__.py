@@ -21,7 +21,7 @@ DEFAULT_LEVEL = Fraction(95, 100)
 
 
 def credible(posterior: Posterior, question: Question) -> Answer:
-    level, term = _checked(question.argument), question.subject.term
+    level, term = checked_level(question.argument), question.subject.term
     if size_of(term) is None:
         found = region(marginal_of(posterior, term), level, question.shape)
         return found.replace(question=question._replace(shape=found.shape).words)
@@ -52,7 +52,7 @@ def region(marginal: Marginal, level: Value = DEFAULT_LEVEL, shape: str | None =
     return Region(level=level, shape=shape, ends=(ends,), held=mass_held(marginal, level, *ends))
 
 
-def _checked(level: Value) -> Value:
+def checked_level(level: Value) -> Value:
     if level is None:
         return DEFAULT_LEVEL
     if isinstance(level, str | tuple | np.ndarray):

@@ -10,6 +10,7 @@ from bayeslang.syntax.reader import Reader
 from bayeslang.syntax.tokens import Token
 
 _RULES = (
+    symbols.open_fstring,
     symbols.foreign_symbol,
     symbols.unbalanced,
     words.bad_start,

@@ -67,7 +67,7 @@ class Scene(NamedTuple):
 
     @property
     def starts_value(self) -> bool:
-        return self.token.type in ("NAME", "NUMBER", "STRING")
+        return self.token.type in ("NAME", "NUMBER", "STRING", "F_WHOLE", "F_HEAD")
 
     def error(self, message: str, hint: str | None, span: Span | None = None) -> BayesError:
         """An error at `span`, or else at the token, or where the statement ended too soon."""

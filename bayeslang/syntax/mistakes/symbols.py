@@ -11,6 +11,21 @@ from bayeslang.syntax.reader import statement_words
 from bayeslang.syntax.tokens import CLOSERS, Token
 
 
+def open_fstring(scene: Scene) -> BayesError | None:
+    """The token has no place in an f-string's braces."""
+    heads: list[Token] = []
+    for token in scene.before:
+        heads = [*heads, token] if token.type == "F_HEAD" else heads[:-1] if token.type == "F_TAIL" else heads
+    if not heads:
+        return None
+    hint = 'the form is f"… {VALUE} … {VALUE:.2f}"; write `{{` for the brace itself'
+    if scene.token.type in ("F_MIDDLE", "F_TAIL") and scene.previous.type in ("F_HEAD", "F_MIDDLE"):
+        return scene.error("these braces have no value in them", hint)
+    if scene.token.type in ("UNCLOSED", "NEWLINE", "$END"):
+        return scene.error("this f-string, or a `{` in it, is not closed", hint, heads[-1].span)
+    return scene.error(f"{quote(scene.token.text)} has no place in an f-string's braces", hint)
+
+
 def foreign_symbol(scene: Scene) -> BayesError | None:
     source, start, _ = scene.token.span
     if scene.token.type == "UNCLOSED":

@@ -3,14 +3,14 @@
 from typing import Any
 
 from bayeslang.errors import BayesError
-from bayeslang.syntax import literals, tree
+from bayeslang.syntax import fstrings, literals, tree
 from bayeslang.syntax.nodes.parts import Parts, Phrase, cover, item_of, items_of, name_of, word_of
 from bayeslang.syntax.tokens import Token
 
 STATEMENT_FUNCTIONS = {"prob", "mean", "median", "mode", "sd", "variance", "odds", "bayesfactor", "evidence"}
 """The questions that are both statements and functions."""
 _OTHER_FUNCTIONS = {"P": "prob", "E": "mean"} | {
-    word: word for word in ("quantile", "pdf", "cdf", "covariance", "correlation")
+    word: word for word in ("quantile", "pdf", "cdf", "covariance", "correlation", "credible")
 }
 BY_GROUP = {"count", "sum", "min", "max", "sample_mean", "sample_median", "sample_sd", "sample_variance"}
 """The functions that take `given`, though they are no questions."""
@@ -31,6 +31,10 @@ class Expressions:
 
     def string(self, parts: Parts) -> tree.Constant:
         return tree.Constant(literals.string(parts[0]), parts[0].span)
+
+    def fstring(self, parts: Parts) -> tree.FString:
+        formats, texts = zip(*map(fstrings.read, parts[::2]), strict=True)
+        return tree.FString(texts, tuple(parts[1::2]), formats[1:], cover(parts))
 
     def truth(self, parts: Parts) -> tree.Constant:
         return tree.Constant(word_of(parts) == "true", parts[0].span)
@@ -137,6 +141,8 @@ class Expressions:
         if against and word not in ("odds", "bayesfactor"):
             message = f"`{callee.name}` takes no `against`"
             raise BayesError(message, "`against` goes with `odds` and `bayesfactor`", against.span)
+        if word == "credible" and len(items := items_of(arguments)) == 2:
+            return tree.Question(word, items[:1], items_of(given), span, amount=items[1], callee=callee)
         if word:
             return tree.Question(
                 word, items_of(arguments), items_of(given), span, item_of(against), callee=callee

@@ -7,7 +7,10 @@ from bayeslang.syntax.nodes.parts import Parts, Phrase, cover, item_of, items_of
 
 class Questions:
     def question(self, parts: Parts) -> tree.Question:
-        return tree.Question(word_of(parts), _optional(parts[1]), items_of(parts[2]), cover(parts))
+        return tree.Question(word_of(parts), items_of(parts[1]), items_of(parts[2]), cover(parts))
+
+    def event_question(self, parts: Parts) -> tree.Question:
+        return tree.Question(word_of(parts), (parts[1],), items_of(parts[2]), cover(parts))
 
     def bracketed_question(self, parts: Parts) -> tree.Question:
         phrases = {phrase.word: phrase for phrase in parts[3:-1]}
@@ -28,9 +31,7 @@ class Questions:
     def credible(self, parts: Parts) -> tree.Question:
         _, level, shape, _, subject, given = parts
         shape = shape and shape.text.lower()
-        return tree.Question(
-            "credible", _optional(subject), items_of(given), cover(parts), None, level, shape
-        )
+        return tree.Question("credible", items_of(subject), items_of(given), cover(parts), None, level, shape)
 
     def sample(self, parts: Parts) -> tree.Question:
         return tree.Question("sample", _optional(parts[3]), items_of(parts[4]), cover(parts), amount=parts[1])

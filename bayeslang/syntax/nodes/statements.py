@@ -5,7 +5,16 @@ from typing import Any
 from bayeslang.errors import BayesError
 from bayeslang.syntax import tree
 from bayeslang.syntax.nodes.expressions import Expressions
-from bayeslang.syntax.nodes.parts import Parts, Phrase, cover, items_of, name_of, unbracketed, word_of
+from bayeslang.syntax.nodes.parts import (
+    Parts,
+    Phrase,
+    cover,
+    item_of,
+    items_of,
+    name_of,
+    unbracketed,
+    word_of,
+)
 from bayeslang.syntax.nodes.questions import Questions
 from bayeslang.syntax.tokens import Token
 
@@ -48,7 +57,10 @@ class Builder(Expressions, Questions):
         return tree.ObserveEvent(parts[1], parts[3], cover(parts), 0)
 
     def ask(self, parts: Parts) -> tree.Ask:
-        return tree.Ask(parts[0], parts[0].span, 0)
+        question, file = parts[0], item_of(parts[1] if len(parts) > 1 else None)
+        return tree.Ask(
+            question._replace(file=file, span=cover(parts)) if file else question, cover(parts), 0
+        )
 
     def explain(self, parts: Parts) -> tree.Explain:
         return tree.Explain(parts[1], cover(parts), 0)

@@ -1,0 +1,39 @@
+"""One question about several subjects, as in `posterior a, b, sigma`: a row for each."""
+
+from collections.abc import Iterator, Sequence
+
+from bayeslang.errors import LimitError
+from bayeslang.numerics.limits import check_time
+from bayeslang.questions.answers import Answer, Rows
+from bayeslang.questions.answers.cells import Summaries
+from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.question import Question
+from bayeslang.syntax import tree
+
+_WORDS = ("posterior", "predict", "mean", "median", "sd", "variance", "credible")
+
+
+def is_table(node: tree.Question) -> bool:
+    return node.word in _WORDS and len(node.arguments) > 1 and node.callee is None
+
+
+def table(
+    question: Question, answers: Sequence[tuple[str, Answer]], is_given_variables: bool, most: int
+) -> Rows:
+    """An indexed subject has a row for each key. Given variables, each subject keeps a table of its own."""
+    if (count := sum(len(each) if isinstance(each, Rows) else 1 for _, each in answers)) > most:
+        raise LimitError(f"this has {count:,} rows, which is past the limit of {most:,}")
+    rows = dict(answers if is_given_variables else (row for each in answers for row in _rows(*each)))
+    notes = tuple(dict.fromkeys(f"`{name}`: {note}" for name, answer in answers for note in answer.notes))
+    joined = Rows.of(list(rows), [], question.words, "quantity")
+    return joined.replace(cells=Summaries(list(rows.values())), notes=notes)
+
+
+def _rows(name: str, answer: Answer) -> Iterator[tuple[str, Answer]]:
+    if not isinstance(answer, Rows):
+        yield name, answer
+        return
+    name = name if name.replace(".", "_").isidentifier() else f"({name})"
+    for position, key in enumerate(answer.index.tolist()):
+        check_time()
+        yield f"{name}[{key_text(key)}]", answer.cells.answer(position)
