@@ -1,6 +1,7 @@
 """An answer on one short line, to stand beside the statement that asks it."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from bayeslang.numerics.silence import silenced
 from bayeslang.questions.answers import Answer, Derivation, Plot, Text
@@ -18,8 +19,8 @@ def line(answer: Answer, style: Style = PLAIN) -> str:
     with silenced():
         parts = list(blocks(answer.answer if isinstance(answer, Derivation) else answer, style.digits))
     headlines = [part for part in parts if isinstance(part, Headline)]
-    if len(headlines) == 1 and headlines[0].result:
-        parts = [headlines[0]]  # A family says all that its summary would.
+    # A family says all that the summary under it would.
+    parts = [b for a, b in pairwise([None, *parts]) if not (type(b) is Grid and getattr(a, "result", ""))]
     results = (style.one_line(text) for part in parts for text in _results(part, len(headlines) > 1))
     method = headlines[0].method if headlines else ""
     return joined(results, style.width) + (f" ({method})" if method else "")

@@ -71,6 +71,9 @@ def folder(tmp_path):
         "«repeat(1)»",
         "prior p ~ beta(1, 1); «quantile(p)»",
         "prior p ~ beta(1, 1); print «density(p)»",
+        "prior p ~ beta(1, 1); plot p, likelihood(«q»)",
+        "prior p ~ beta(1, 1); plot p * «y» for x in 0..1",
+        DATA + "sum(d.n given «e».arm)",
         "data d = «arms.csv»",
         DATA + "observe «cured» of d.n for rate",
         DATA + "mean «rat»[drug]",
@@ -114,6 +117,9 @@ def test_it_finds_the_error_that_running_gives(marked, folder):
         'let name = "lib/size.bayes"; include name; size',
         'let a = 1; save "new.bayes"; reset; include "new.bayes"; a',
         DATA + "mean rate[drug]; prob argmax(rate) = placebo; for arm in [drug, placebo] { mean rate[arm] }",
+        "prior m[i in 1..2, j in {u, v}] ~ normal(i, 1); mean m[1, u]",
+        DATA + "prior r[d.arm, {am, pm}] ~ beta(1, 1); mean r[drug, am]; sum(d.n given d.arm)",
+        'prior p ~ beta(1, 1); observe 1 of 2; plot p, likelihood(p) title "p"; plot p * x for x in 0..1',
         'data d = "arms.csv" where d.arm = drug; count(d)',
     ],
 )
@@ -176,6 +182,7 @@ def test_the_statements_of_the_language_tests_pass(path):
 def test_the_inputs_of_a_program_are_its_undefined_names():
     script = 'prior r[[A, B]] ~ beta(1, 1); observe k of n for r[A]; approx(log = x, 0.1, "sampling")'
     assert bayeslang.compile(script).inputs == ("k", "n", "x")
+    assert bayeslang.compile("prior r[d.arm] ~ beta(1, 1); mean r[drug]").inputs == ("d",)
 
 
 def check(*arguments, folder):
