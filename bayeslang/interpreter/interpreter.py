@@ -23,6 +23,7 @@ from bayeslang.interpreter.state import Binding, Entry, Model, State, next_seria
 from bayeslang.interpreter.statements import commands, definitions, includes, loops, priors, scripts, tables
 from bayeslang.interpreter.values import Quantity
 from bayeslang.model.expression import Variable, variables_of
+from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_time, current_run
 from bayeslang.questions.answers import Answer, Rows, Samples, Text
@@ -187,7 +188,8 @@ class Interpreter:
             scope.note(f"this explains the last question, `{posed.question.words}`, as the model was then")
         asked = posed.question._replace(keys=_keys_of_unknowns(scope.model))
         asked = asked._replace(word="posterior", argument=None) if asked.word == "plot" else asked
-        return explain(posed.posterior, asked, answers.answer(posed._replace(question=asked)))
+        answer = answers.answer(posed._replace(question=asked))
+        return explain(posed.posterior, asked, answer, _statements(scope.model))
 
     def _command(self, scope: Scope, statement: tree.Command) -> Answer | None:
         match statement.word:
@@ -274,6 +276,15 @@ def _is_outdated(posed: Posed, model: Model) -> bool:
     asked = variables_of(subject.term for subject in posed.question.subjects)
     redeclared = any(isinstance(now := current.get(v.name), Variable) and now is not v for v in asked)
     return redeclared or posed.posterior.factors != model.posterior.factors
+
+
+def _statements(model: Model) -> dict[Factor | Variable, str]:
+    """The text that made each observation and each unknown."""
+    made: list[tuple[Factor | Variable, Entry]] = [(f, entry) for entry in model.log for f in entry.factors]
+    for value, entry in model.names.values():
+        if entry.role != "let" and isinstance(value, Quantity):
+            made += [(variable, entry) for variable in variables_of([value.term])]
+    return {each: entry.span.text for each, entry in made if entry.span}
 
 
 def _keys_of_unknowns(model: Model) -> dict[Variable, Array]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from html import escape
+from itertools import zip_longest
 
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
@@ -33,7 +34,7 @@ def in_text(piece: str | Estimate | Weight | Formula | Code | Caption, digits: i
     if isinstance(piece, Estimate | Weight):
         return number(piece, digits)
     if isinstance(piece, Formula):
-        return plain(piece.row, digits)
+        return plain(piece.row, digits).lstrip()
     return piece if isinstance(piece, str) else piece.text
 
 
@@ -43,14 +44,17 @@ def plain(row: Row, digits: int) -> str:
         return text if re.fullmatch(simple, _outside_brackets(text)) else f"({text})"
 
     texts = []
-    for piece in row:
+    for piece, following in zip_longest(row, row[1:]):
         match piece:
             case Symbol(name, subscript):
                 texts.append(f"{name}_{subscript}" if subscript else name)
+            case Words("d") if isinstance(following, Symbol):  # A differential.
+                texts.append("d" if len(following.name) == 1 else "d ")
             case Words(text) | str(text):
                 texts.append(text)
             case Quotient(top, bottom):
-                texts.append(part(top, r"(?!.* [-+] ).*") + " / " + part(bottom, r"[^ /]*"))
+                text = part(top, r"(?!.* [-+] ).*") + " / " + part(bottom, r"[^ /]*")
+                texts.append(f"({text})" if following == " " else text)  # Or it would seem to divide by more.
             case Power(base, exponent):
                 texts.append(plain(base, digits) + "^" + part(exponent, r"[\w.]*"))
             case _:
@@ -104,7 +108,11 @@ class _Typeset:
         made = []
         for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
             if token != " ":
-                made.append(self.sign("∞" if token == "inf" else token, before == " " and token in _SPACED))
+                made.append(
+                    self.sign(
+                        "∞" if token == "inf" else token, token in _SPACED and (before == " " or after == " ")
+                    )
+                )
             elif not any(each and each in _SPACED + "," for each in (before, after)):
                 made.append(self.space())
         return "".join(made)
@@ -135,7 +143,8 @@ class _MathML(_Typeset):
         return f"<msub>{whole}<mi>{_escaped(subscript)}</mi></msub>" if subscript else whole
 
     def words(self, text: str) -> str:
-        return f"<mtext>{_escaped(text).replace(' ', '&#160;')}</mtext>"
+        # Between two `mtext` elements, an operator would lose its room.
+        return f"""<mi mathvariant="normal">{_escaped(text).replace(" ", "&#160;")}</mi>"""
 
     def quotient(self, top: str, bottom: str) -> str:
         return f"<mfrac><mrow>{top}</mrow><mrow>{bottom}</mrow></mfrac>"
@@ -197,9 +206,12 @@ def latex(row: Row, digits: int) -> str:
 
 
 def _broken(row: Row) -> Iterator[Row]:
-    start = 0
+    start = depth = 0
     for position, piece in enumerate(row):
-        if isinstance(piece, str) and _BREAKS.search(piece):
+        if not isinstance(piece, str):
+            continue
+        depth += piece.count("(") - piece.count(")")
+        if _BREAKS.search(piece) and not (depth and piece == " = "):  # A parameter stays with its name.
             end = position + 1 if piece.endswith(", ") or not piece.startswith(" ") else position
             yield from filter(None, [row[start:end]])
             start = end

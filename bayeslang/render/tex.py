@@ -14,7 +14,7 @@ GREEK = {_name(letter): letter for letter in "αβγδεζηθικλμνξπρσ
 SIGNS = {letter: "\\" + name for name, letter in GREEK.items()}
 SIGNS |= {"×": r"\times", "÷": r"\div", "±": r"\pm", "…": r"\ldots", "∪": r"\cup", "∝": r"\propto"}
 SIGNS |= {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "∞": r"\infty", "→": r"\to", "−": "-"}
-SIGNS |= {"∫": r"\int", "∑": r"\sum", "∏": r"\prod", "√": r"\surd", "·": r"\cdot"}
+SIGNS |= {"∫": r"\int", "∑": r"\sum", "∏": r"\prod", "ᵀ": "{}^T", "√": r"\surd", "·": r"\cdot"}
 """For mathematics mode."""
 _IN_TEXT = str.maketrans(
     {sign: f"${name}$" for sign, name in SIGNS.items()}

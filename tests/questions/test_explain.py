@@ -1,8 +1,14 @@
 """`explain` shows the working, and says nothing that was not done. The numbers are worked out by hand."""
 
+import math
+import re
+
+import numpy as np
 import pytest
+from scipy import integrate, special, stats
 
 import bayeslang
+from bayeslang import render
 
 COIN = "prior p ~ beta(1, 1); observe 4 of 18; "
 COINS = """prior coin ~ {fair: 1, biased: 3}
@@ -54,8 +60,8 @@ def test_explain_shows_the_working(script, texts):
 @pytest.mark.parametrize(
     ("script", "true", "false"),
     [
-        (DISEASE + "explain prob D given T", "1/100 × 19/20 ÷ 59/1000 = 19/118", "Nothing is observed"),
-        (DISEASE + "observe T; explain prob D", "1/100 × 19/20 ÷ 59/1000", "table for T"),
+        (DISEASE + "explain prob D given T", "1/100 × 19/20 / (59/1000) = 19/118", "Nothing is observed"),
+        (DISEASE + "observe T; explain prob D", "1/100 × 19/20 / (59/1000)", "table for T"),
         (DISEASE + "explain odds D given T", "19/99 = 1/99 × 19", "× 1 "),
         (DISEASE + "explain bayesfactor D given T", "Both odds are given T", "1/99 × 19"),
         (COIN + "prior q ~ beta(1, 2); explain mean q", "No observation bears", "likelihood"),
@@ -67,7 +73,7 @@ def test_explain_shows_the_working(script, texts):
             "updated: beta(alpha = 5, beta = 15)",
             "posterior: beta",
         ),
-        ("prior p ~ beta(2, 2) where p > 0.3; observe 4 of 18; explain mean", "above 3/10", "and inf"),
+        ("prior p ~ beta(2, 2) where p > 0.3; observe 4 of 18; explain mean", "above 0.3", "and inf"),
         ("prior r ~ gamma(2, 1); observe [3, 5] ~ poisson(r * [2, 3]); explain mean", "8/5", "sample mean"),
         ("prior m ~ normal(0, 1); observe [2, 4] ~ normal(m, [1, 2]); explain mean", "12/5", "sample mean"),
         ("prior p ~ beta(1, 1); observe 4 of 18 for 1 - p; explain mean", "7/9", "sample mean"),
@@ -88,3 +94,109 @@ def test_explain_says_only_what_was_done(script, true, false):
 def test_explain_says_when_the_model_has_changed_since_the_question(change):
     assert "as the model was then" in bayeslang.run(f"{COIN} mean p; {change}; explain")[-1].notes[-1]
     assert not bayeslang.run(f"{COIN} mean p; explain")[-1].notes
+
+
+def step(script, title):
+    (found,) = [each for each in bayeslang.run(script)[-1].steps if title in each.title]
+    return found
+
+
+def floats(column):
+    return np.exp(column.log) if hasattr(column, "log") else np.array(column.value, dtype=float)
+
+
+@pytest.mark.parametrize(
+    ("script", "texts"),
+    [
+        (
+            "prior a ~ normal(1, 10); prior b ~ student(3, 0, 2);"
+            "observe [0, 3] of [5, 6] for logistic(a + b * [-0.5, 2]); explain prob b > 0",
+            [
+                "π(a) ∝ exp(-(a - 1)^2 / 200)",
+                "π(b) ∝ (1 + b^2 / 12)^(-2)",
+                "∏_i logistic(a + x_i b)^y_i (1 - logistic(a + x_i b))^(n_i - y_i)",
+                "i y n x 1 0 5 -0.5 2 3 6 2",
+                "Z = ∫ π(a, b) L(a, b) da db",
+            ],
+        ),
+        (
+            "prior r ~ lognormal(0, 1); observe 3 ~ poisson(2 * r) weight 0.5; explain mean",
+            ["(1 / r) exp(-log(r)^2 / 2)", "[(2 r)^3 exp(-2 r)]^0.5", "∫ r π(r | data) dr"],
+        ),
+        (
+            "prior p ~ beta(2, 2); likelihood y ~ binomial(10, p); observe y = 3; explain predict y",
+            ["∫ f(y | p) π(p | data) dp", "choose(10, y) B(5 + y, 19 - y) / B(5, 9)"],
+        ),
+        (
+            "prior r ~ gamma(2, 1); likelihood y ~ poisson(r); observe y = [3, 5]; explain predict y",
+            ["(Γ(10 + y) / (Γ(10) y!)) (0.75)^10 (0.25)^y"],
+        ),
+        (
+            "prior m ~ normal(0, 1); likelihood y ~ normal(m, 1); observe y = [2, 4]; explain predict y",
+            ["(1 × 0 + 2 × 3) / 3 = 2", "1 (the draw's own) + 1/3 (its mean's) = 4/3"],
+        ),
+        (
+            "prior p ~ {0.5: 1/2, beta(1, 1): 1/2}; observe 1 of 4; explain bayesfactor p = 0.5",
+            ["L(0.5) = 1/4", "L(p) dp = 1/5", "5/4 = 1 × 5/4"],
+        ),
+        (
+            "prior m ~ flat; prior t ~ halfnormal(5); prior e[1..3] ~ normal(m, t);"
+            "observe [1, 2, 6] ~ normal(e, 2); explain mean e[1]",
+            ["(m / t^2 + y_i / 4) / (1 / t^2 + 1 / 4)"],
+        ),
+        ("prior a ~ {1..6}; prior b ~ {1..6}; explain prob a + b = 11", ["2 of 36", "5 6 1/36 6 5 1/36"]),
+        ("prior k ~ {0: 3/4, 4: 1/4}; explain mean k", ["0 × 3/4 + 4 × 1/4 = 1"]),
+        ("prior (x, y) ~ {(1, 2): 1/4, (3, 4): 3/4}; explain prob x = 1", ["prior (x, y) ~ {(1, 2): 1/4"]),
+    ],
+)
+def test_each_kind_of_model_has_its_key_step(script, texts):
+    shown = working(script)
+    assert [text for text in texts if text not in shown] == []
+
+
+def test_bayes_theorem_is_worked_at_a_few_points():
+    script = "prior x ~ normal(0, 1); observe 1 of 3 for logistic(x); explain mean x"
+    x, prior, likelihood, _, posterior = step(script, "theorem").table.values()
+
+    def product(x):
+        return stats.norm.pdf(x) * stats.binom.pmf(1, 3, special.expit(x))
+
+    evidence = integrate.quad(product, -10, 10)[0]
+    assert floats(prior) == pytest.approx(stats.norm.pdf(x))
+    assert floats(likelihood) == pytest.approx(stats.binom.pmf(1, 3, special.expit(x)))
+    assert floats(posterior) == pytest.approx(product(x) / evidence)
+    assert f"dx = {evidence:.6f}" in working(script)
+
+
+def test_a_regression_shows_its_normal_equations():
+    script = "prior a ~ normal(0, 10); prior b ~ normal(0, 10);"
+    script += "observe [1, 3, 2, 5] ~ normal(a + b * [1, 2, 3, 4], 2); explain mean b"
+    design, y = np.array([[1, 1], [1, 2], [1, 3], [1, 4]]), np.array([1, 3, 2, 5])
+    _, *columns = step(script, "together").table.values()
+    assert np.transpose([floats(each) for each in columns]).tolist() == (design.T @ np.c_[design, y]).tolist()
+    covariance = np.linalg.inv(np.eye(2) / 100 + design.T @ design / 4)
+    moments = step(script, "Each coefficient").table
+    assert floats(moments["mean"]) == pytest.approx(covariance @ design.T @ y / 4)
+    assert floats(moments["sd"]) == pytest.approx(np.sqrt(covariance.diagonal()))
+
+
+def test_a_point_null_is_weighed_against_a_part_that_is_not_conjugate():
+    script = "prior m ~ {0: 1/4, cauchy(0, 1): 3/4}; observe 2 ~ normal(m, 1); explain prob m = 0"
+    expected = [stats.norm.pdf(2), special.voigt_profile(2, 1, 1)]
+    assert floats(step(script, "weighed").table["evidence"]) == pytest.approx(expected)
+
+
+def test_a_long_bayes_table_shows_its_peak():
+    table = step("prior n ~ {1..500}; observe 100 ~ binomial(n, 0.5); explain mean n", "Bayes' table").table
+    assert {199, 200} <= set(table["n"].tolist())
+    assert floats(table["likelihood"]) == pytest.approx(
+        [math.comb(n, 100) / 2**n for n in table["n"].tolist()]
+    )
+
+
+def test_a_derivation_is_typeset():
+    answer = bayeslang.run("prior theta ~ beta(1, 1); observe 4 of 18; explain mean")[-1]
+    markup = re.sub(r"</?mrow>| \w+=\"[^\"]*\"", "", render.html(answer))
+    assert "<msup><mi>θ</mi><mn>4</mn></msup>" in markup
+    assert "<mfrac><mn>9</mn><mn>10</mn></mfrac>" in markup
+    assert r"58140\,{{\theta}}^{4}\,{(1-{\theta})}^{14}" in render.latex(answer)

@@ -15,28 +15,16 @@ from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Line, Number, Region, Step, Test
+from bayeslang.questions.answers.derivation import Caption, Formula, Quotient, Row, Words
 from bayeslang.questions.elements import marginal_of
-from bayeslang.questions.explain.conjugacy import spelled, weighted_average
+from bayeslang.questions.explain.definitions import definition_step
+from bayeslang.questions.explain.estimator import weighted_average
 from bayeslang.questions.explain.hypotheses import Hypothesis, averaged
+from bayeslang.questions.explain.notation import call, of_family
 from bayeslang.questions.explain.problem import Problem
 from bayeslang.questions.probabilities import chances, prior_odds, ratio, rivals
 from bayeslang.questions.question import percent
 
-_MEANINGS = {
-    "prob": "The probability is the posterior mass of the values for which the event holds.",
-    "mean": "The mean weighs each value by its probability. It minimises the expected squared error.",
-    "median": "The median has half of the mass on each side. It minimises the expected absolute error.",
-    "mode": "The mode is the most probable value, or where the posterior density is highest.",
-    "variance": "The variance is the mean squared distance from the posterior mean.",
-    "sd": "The sd is the square root of the mean squared distance from the posterior mean.",
-    "quantile": "A quantile is the smallest value whose cumulative probability reaches the level.",
-    "evidence": "The evidence is the likelihood of all the observations, averaged over the prior.",
-    "predict": "The prediction is the outcome's distribution, averaged over the posterior of its parameters.",
-    "independent": "Two quantities are independent if their joint distribution is the product of their own.",
-    "covariance": "The covariance is the mean product of the two distances from the means.",
-    "correlation": "The correlation is the covariance divided by both standard deviations.",
-    "credible": "Each set holds at least the level's share of the posterior mass.",
-}
 _SHAPES = {
     "equal": "The tails outside the set are equal, as nearly as the distribution allows.",
     "lower": "All the mass that is left out lies below the bound.",
@@ -52,10 +40,10 @@ def conclusions(problem: Problem, hypotheses: list[Hypothesis]) -> Iterator[Step
         yield _odds(problem)
     elif isinstance(answer, Region):
         yield _credible(marginal_of(posterior, question.subject.term), answer)
-    elif isinstance(answer, Number) and (step := _average(problem, answer, hypotheses)):
+    elif (isinstance(answer, Number) and (step := _average(problem, answer, hypotheses))) or (
+        step := definition_step(problem)
+    ):
         yield step
-    elif word in _MEANINGS:
-        yield Step("From the posterior to the answer", ((_MEANINGS[word],),))
 
 
 def _average(problem: Problem, answer: Number, hypotheses: list[Hypothesis]) -> Step | None:
@@ -66,8 +54,8 @@ def _average(problem: Problem, answer: Number, hypotheses: list[Hypothesis]) -> 
     if not hypotheses:
         return weighted_average(problem, answer) if question.word == "mean" else None
 
-    if question.word == "prob" and term.variables == {hypotheses[0].variable}:
-        return _from_table(problem, answer, hypotheses[0])
+    if term.variables == {hypotheses[0].variable}:
+        return _from_table(problem, answer, hypotheses[0]) if question.word == "prob" else None
 
     def ask(case: Posterior) -> Estimate:
         return case.mean(term) if question.word == "mean" else case.probability(term).estimate()
@@ -82,12 +70,22 @@ def _from_table(problem: Problem, answer: Number, hypothesis: Hypothesis) -> Ste
     holds = Weight.of(np.array([bool(substitute(event, {variable: value})) for value in values.tolist()]))
     if likelihood is None or not problem.informed.factors:
         return Step(
-            "From the table to the answer", (("The rows where it holds add up to ", answer.estimate, "."),)
+            "From the table to the answer",
+            (("The rows where it holds add up to ", answer.weight or answer.estimate, "."),),
         )
     joint, rows = prior * likelihood, np.flatnonzero(~holds.is_zero).tolist()
-    top: Line = (prior[rows[0]], " × ", likelihood[rows[0]]) if len(rows) == 1 else ((joint * holds).sum(),)
-    rule = (f"{problem.question.words} = prior × likelihood ÷ evidence, over the rows where it holds",)
-    return Step("Bayes' rule", (rule, ("= ", *top, " ÷ ", joint.sum(), " = ", answer.estimate)))
+    top: Row = (prior[rows[0]], " × ", likelihood[rows[0]]) if len(rows) == 1 else ((joint * holds).sum(),)
+    rule = Quotient((Words("prior"), " × ", Words("likelihood")), (Words("evidence"),))
+    row = (
+        Words(problem.question.words),
+        " = ",
+        "∑ " * (len(rows) != 1),
+        rule,
+        " = ",
+        Quotient(top, (joint.sum(),)),
+    )
+    summed: Line = (", summed over the rows where it holds",) * (len(rows) != 1)
+    return Step("Bayes' rule", ((Formula((*row, " = ", answer.weight or answer.estimate)), *summed),))
 
 
 def _odds(problem: Problem) -> Step:
@@ -95,14 +93,13 @@ def _odds(problem: Problem) -> Step:
     posterior, question = problem.posterior, problem.question
     (first, second), (top, bottom) = rivals(question), chances(posterior, question)
     after = ratio(top, bottom, question)
-    lines: list[Line] = [
-        (f"posterior odds = P({first.words}) / P({second.words}) = ", top, " ÷ ", bottom, " = ", after)
-    ]
+    named = Quotient(*(call("P", (Words(each.words), *problem.given_data)) for each in (first, second)))
+    lines: list[Line] = [(Caption("odds"), Formula((named, " = ", top, " ÷ ", bottom, " = ", after)))]
     try:
         before = prior_odds(problem.informed if question.word == "odds" else posterior, question)
     except BayesError as error:
         return Step("The odds", (*lines, (f"There is no Bayes factor: {error.message}.",)))
-    lines.append((after, " = ", before, " × ", after / before))
+    lines.append((Caption("that is"), Formula((after, " = ", before, " × ", after / before))))
     lines.append(
         ("The Bayes factor is how many times more probable the data are under the first than the second.",)
     )
@@ -113,7 +110,7 @@ def _odds(problem: Problem) -> Step:
 
 def _credible(marginal: Marginal, region: Region) -> Step:
     lines: list[Line] = (
-        [("The distribution is ", *spelled(marginal), ".")] if isinstance(marginal, Family) else []
+        [("The distribution is ", Formula(of_family(marginal)), ".")] if isinstance(marginal, Family) else []
     )
     lines.append((_SHAPES[region.shape],))
     if region.ends:

@@ -14,8 +14,10 @@ from bayeslang.numerics.arithmetic import Array, scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Columns, Line, Step
+from bayeslang.questions.answers.derivation import Formula
 from bayeslang.questions.answers.plain import key_text
-from bayeslang.questions.explain.problem import Problem
+from bayeslang.questions.explain.notation import is_row_number
+from bayeslang.questions.explain.problem import Problem, likeliest
 from bayeslang.questions.question import Question, Subject
 from bayeslang.questions.summaries import as_table, bayes_table
 
@@ -37,7 +39,9 @@ def hypotheses(problem: Problem) -> list[Hypothesis]:
     causes = {variable for factor in posterior.factors for variable in factor.variables}
     causes |= {parent for variable in problem.variables for parent in variable.law.parents}
     found = []
-    for variable in in_order(v for v in causes.intersection(summed) if v.size is None)[: 2 * _MOST_TABLES]:
+    for variable in in_order(
+        v for v in causes.intersection(summed) if v.size is None and not is_row_number(v)
+    )[: 2 * _MOST_TABLES]:
         question = Question("posterior", (Subject(variable, variable.name),))
         table = as_table(posterior.marginal(variable))
         if (
@@ -59,13 +63,14 @@ def _is_stated(variable: Variable, posterior: Posterior) -> bool:
 def bayes_step(problem: Problem, hypothesis: Hypothesis) -> Step:
     variable, values, prior, after, likelihood = hypothesis
     name = variable.name
-    table: Columns = {name: values, "prior": prior}
+    rows, others = likeliest(after)
+    table: Columns = {name: values[rows], "prior": prior[rows]}
     if not problem.informed.factors:
-        return Step(f"The hypotheses about {name}", (), table)
+        return Step(f"The hypotheses about {name}", (), table, others)
     if likelihood is None:
-        return Step(f"Bayes' table for {name}", (), table | {"posterior": after})
+        return Step(f"Bayes' table for {name}", (), table | {"posterior": after[rows]}, others)
     joint = prior * likelihood
-    table |= {"likelihood": likelihood, "prior × likelihood": joint, "posterior": after}
+    table |= {"likelihood": likelihood[rows], "prior × likelihood": joint[rows], "posterior": after[rows]}
     is_all = set(problem.posterior.factors) <= set(problem.informed.factors)
     of_what = "" if is_all else " of what bears on it"
     lines: list[Line] = [
@@ -75,12 +80,12 @@ def bayes_step(problem: Problem, hypothesis: Hypothesis) -> Step:
             ". Dividing by it gives the posterior.",
         )
     ]
-    best, likeliest = after.log.argmax(), likelihood.log.argmax()
-    if likelihood.log[likeliest] - likelihood.log[best] > 1e-9 < after.log[best] - after.log[likeliest]:
-        named = [key_text(scalar(values[position])) for position in (likeliest, best)]
+    best, fittest = after.log.argmax(), likelihood.log.argmax()
+    if likelihood.log[fittest] - likelihood.log[best] > 1e-9 < after.log[best] - after.log[fittest]:
+        named = [key_text(scalar(values[position])) for position in (fittest, best)]
         outweighed = f"{named[0]} has the highest likelihood, but {named[1]} is the most probable"
         lines.append((f"{outweighed}: its prior outweighs the data.",))
-    return Step(f"Bayes' table for {name}", (), table, tuple(lines))
+    return Step(f"Bayes' table for {name}", (), table, (*others, *lines))
 
 
 def averaged(
@@ -102,4 +107,4 @@ def averaged(
     pieces: list[str | Estimate | Weight] = []
     for position, answer in zip(possible, answers, strict=True):
         pieces += [" + " if pieces else "", hypothesis.posterior[position], " × ", answer]
-    return Step(title, ((*pieces, " = ", total),))
+    return Step(title, ((Formula((*pieces, " = ", total)),),))

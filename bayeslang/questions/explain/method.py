@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from bayeslang.model import laws
 from bayeslang.model.expression import Variable
-from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers import Line, Samples, Step
+from bayeslang.questions.explain.mixtures import has_parts
 from bayeslang.questions.explain.problem import Problem
 
 _MOST_NAMES = 8
@@ -23,7 +22,7 @@ def method_step(problem: Problem) -> Step:
     ways = {
         "Updated in closed form: ": [update.variable for update in plan.updates],
         "Summed over the values of ": [v for v in plan.summed if _is_summed(problem, v)],
-        "Summed over the parts of the prior of ": [v for v in plan.summed if _has_parts(v)],
+        "Summed over the parts of the prior of ": [v for v in plan.summed if has_parts(v)],
         "Integrated numerically: ": plan.integrated if method >= Method.QUADRATURE else (),
         "Sampled: ": plan.sampled if method == Method.SAMPLING else (),
     }
@@ -40,15 +39,10 @@ def method_step(problem: Problem) -> Step:
     return Step(f"Method: {method}", tuple(lines))
 
 
-def _has_parts(variable: Variable) -> bool:
-    law = getattr(variable, "law", None)
-    return isinstance(law, laws.Mixture) and not law_is_discrete(law)
-
-
 def _is_summed(problem: Problem, variable: Variable) -> bool:
     """A count that is asked about has a distribution of its own, and is not summed away."""
     is_subject = len(problem.terms) == 1 and problem.terms[0].variables == {variable}
-    return not is_subject and not _has_parts(variable)
+    return not is_subject and not has_parts(variable)
 
 
 def _names(variables: Iterable[Variable]) -> str:

@@ -1,20 +1,54 @@
 """All that the steps of a derivation read: the question, its answer, and what was done to find it."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
+from typing import TypeAlias, TypeVar
+
+import numpy as np
 
 from bayeslang.inference.network import Network
-from bayeslang.inference.plan import Plan
+from bayeslang.inference.plan import Plan, Update
 from bayeslang.inference.posterior import Posterior
-from bayeslang.model.expression import Expr, Variable, variables_of
-from bayeslang.model.factors import Factor
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Variable, applies, variables_of
+from bayeslang.model.factors import Condition, Factor
+from bayeslang.model.ranges import is_discrete, law_is_discrete
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.weight import Weight
 from bayeslang.questions.accuracy import plan_of
-from bayeslang.questions.answers import Answer
+from bayeslang.questions.answers import Answer, Line
+from bayeslang.questions.answers.derivation import Formula, Row, Symbol, Words
+from bayeslang.questions.explain.notation import Notation, joined
 from bayeslang.questions.question import Question
+
+Statements: TypeAlias = Mapping[Factor | Variable, str]
+"""The text that made each observation and each unknown."""
+T = TypeVar("T")
+MOST_LINES = 8
+_MOST_NAMES, _MOST_ROWS, _KEPT_ROWS = 3, 20, 12
+
+
+def few(items: Iterable[T]) -> list[T]:
+    return list(islice(items, MOST_LINES))
+
+
+def likeliest(weights: Weight) -> tuple[Array, tuple[Line, ...]]:
+    """The rows of a table to show, in order, and a line about any others."""
+    order = np.argsort(-np.asarray(weights.log), kind="stable")
+    if len(order) <= _MOST_ROWS:
+        return np.arange(len(order)), ()
+    rest = weights.rounded()[order[_KEPT_ROWS:]].sum()
+    line = f"These are the {_KEPT_ROWS} most probable of {len(order):,} rows. The rest hold ", rest, "."
+    return np.sort(order[:_KEPT_ROWS]), (line,)
 
 
 class Problem:
-    def __init__(self, posterior: Posterior, question: Question, answer: Answer) -> None:
+    def __init__(
+        self, posterior: Posterior, question: Question, answer: Answer, statements: Statements
+    ) -> None:
         self.posterior, self.question, self.answer = posterior, question, answer
+        self.statements, self.notation = statements, Notation(question.keys)
         self.terms = [subject.term for subject in question.subjects if isinstance(subject.term, Expr)]
 
     @cached_property
@@ -41,3 +75,85 @@ class Problem:
     def variables(self) -> list[Variable]:
         """Those that the answer rests on, as they were declared, parents first."""
         return list(Network.of(self.informed.factors, self.terms).laws)
+
+    @cached_property
+    def constrained(self) -> list[Variable]:
+        """Those that the data depend on."""
+        return list(Network.of(self.informed.factors).laws)
+
+    @cached_property
+    def is_pinned(self) -> bool:
+        """Whether a continuous quantity is said to have one value, so that nothing is integrated over it."""
+        conditions = (factor.event for factor in self.informed.factors if isinstance(factor, Condition))
+        equations = (
+            each for event in conditions for each in ops.conjuncts(event) if applies(each, ops.equal)
+        )
+        return not all(
+            is_discrete(side) for each in equations for side in each.arguments if isinstance(side, Expr)
+        )
+
+    @cached_property
+    def _left_over(self) -> list[Network]:
+        """What remains of the model in each case, once the conjugate rules have been applied."""
+        parts = self.posterior.parts
+        return [case.network for case in parts.cases(parts.linked_to(variables_of(self.variables)))]
+
+    @cached_property
+    def integrated(self) -> list[Variable]:
+        """The unknowns of Bayes' theorem, if the conjugate rules leave some of its integral to be done."""
+        left = (network.laws[variable] for network in self._left_over for variable in network.informed)
+        has_conditions = any(isinstance(factor, Condition) for factor in self.informed.factors)
+        is_truncated = (
+            has_conditions and not self.plan.updates and not all(map(self.is_discrete, self.constrained))
+        )
+        return (
+            self.constrained
+            if not self.is_pinned and (is_truncated or not all(map(law_is_discrete, left)))
+            else []
+        )
+
+    def is_final(self, update: Update) -> bool:
+        """Whether an update's result is the posterior, given any unknowns that it mentions."""
+        if update.posterior.parents:
+            return not any(isinstance(factor, Condition) for factor in self.informed.factors)
+        variable = update.variable
+        return all(
+            network.laws.get(variable) is update.posterior and variable not in network.informed
+            for network in self._left_over
+        )
+
+    def is_discrete(self, unknown: Expr) -> bool:
+        return all(law_is_discrete(variable.law) for variable in unknown.variables)
+
+    def names(self, unknowns: Sequence[Expr], most: int = _MOST_NAMES) -> Row:
+        """Many go by one letter, which `glossary` explains."""
+        return joined(map(self.notation.term, unknowns), (", ",)) if len(unknowns) <= most else (Symbol("Θ"),)
+
+    def glossary(self, unknowns: Sequence[Expr]) -> list[Line]:
+        if len(unknowns) <= _MOST_NAMES:
+            return []
+        listed = (*self.names(few(unknowns), MOST_LINES), ", …" * (len(unknowns) > MOST_LINES))
+        return [(Formula(self.names(unknowns)), " stands for ", Formula(listed), ".")]
+
+    @property
+    def given_data(self) -> Row:
+        return (" | ", Words("data")) if self.informed.factors else ()
+
+    def density(self, unknowns: Sequence[Expr], given: Sequence[Expr] = ()) -> Row:
+        """The prior's symbol."""
+        return Symbol("π"), "(", *self.names(unknowns), *((" | ", *self.names(given)) if given else ()), ")"
+
+    def updated(self, unknowns: Sequence[Expr]) -> Row:
+        """The posterior's symbol."""
+        return Symbol("π"), "(", *self.names(unknowns), *self.given_data, ")"
+
+    def integral(self, integrand: Row, unknowns: Sequence[Expr]) -> Row:
+        """A sum over the discrete unknowns, and an integral over the rest."""
+        smooth = [each for each in unknowns if not self.is_discrete(each)]
+        signs = "∑ " * (len(smooth) < len(unknowns)) + "∫ " * bool(smooth)
+        names = (
+            map(self.notation.term, smooth)
+            if len(unknowns) <= _MOST_NAMES
+            else [self.names(unknowns)] * bool(smooth)
+        )
+        return signs, *integrand, *(piece for name in names for piece in (" ", Words("d"), *name))

@@ -1,0 +1,145 @@
+"""Regression: coefficients that enter a normal mean linearly are updated together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bayeslang.errors import BayesError
+from bayeslang.model import laws
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import affine, same
+from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
+from bayeslang.model.factors import Observation
+from bayeslang.model.vectors import elements, total
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.questions.answers import Columns, Line, Step
+from bayeslang.questions.answers.derivation import Caption, Formula, Power, Quotient, Row, Symbol, Words
+from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.explain.notation import Unwritable
+from bayeslang.questions.explain.problem import Problem
+
+_MOST_COEFFICIENTS, _WIDEST_MATRIX = 12, 5
+_X, _Y, _P, _PRIOR_P = Symbol("X"), Symbol("y"), Symbol("P"), Symbol("P", "0")
+_TRANSPOSED = Power((_X,), (Words("T"),))
+
+
+def linear_unknowns(problem: Problem) -> list[Variable]:
+    """The plan has a scalar of its own for each element, named after it."""
+    linear = (update.variable.name for update in problem.plan.updates if is_linear(update.rule))
+    names = {name.partition("[")[0] for name in linear}
+    return [variable for variable in problem.variables if variable.name in names]
+
+
+def linear_steps(problem: Problem) -> Iterator[Step]:
+    if not (unknowns := linear_unknowns(problem)):
+        return
+    coefficients = _coefficients(problem, unknowns)
+    others = [v for v in problem.variables if v not in unknowns and v in problem.constrained]
+    given: Line = (" given ", Formula(problem.names(others))) if others else ()
+    opening: Line = (
+        "With ",
+        Formula(problem.names(unknowns, most=_MOST_COEFFICIENTS)),
+        " as one vector, the data ",
+        Formula((_Y,)),
+        " (less any offset, and in logs if lognormal) have the mean ",
+        Formula((_X,)),
+        " times that vector. Completing the square makes the posterior normal",
+        *given,
+        ".",
+    )
+    sd, products = _normal_equations(problem, unknowns, coefficients)
+    yield Step("The coefficients are updated together", (opening, *_update(problem, sd)), products)
+    if coefficients and (table := _moments(problem, coefficients)):
+        remark: tuple[Line, ...] = (("These average over ", given[1], "."),) if others else ()
+        yield Step("Each coefficient's posterior", (), table, remark)
+
+
+def is_linear(rule: str) -> bool:
+    return "linear" in rule
+
+
+def _update(problem: Problem, sd: Term) -> list[Line]:
+    """`sd` is that of every row, or None if they differ."""
+    try:
+        variance = None if sd is None else problem.notation.term(ops.power(sd, 2))
+    except Unwritable:
+        variance = None
+
+    def weighted(last: Symbol) -> Row:
+        if variance is None:
+            return _TRANSPOSED, " ", Symbol("W"), " ", last
+        return (Quotient((_TRANSPOSED, " ", last), variance),)
+
+    mean: Row = (Power((_P,), ("-1",)), " (", _PRIOR_P, " ", Symbol("m", "0"), " + ", *weighted(_Y), ")")
+    weights: Line = (" ", Formula((Symbol("W"),)), " holds each row's precision.") * (variance is None)
+    return [
+        (Caption("precision"), Formula((_P, " = ", _PRIOR_P, " + ", *weighted(_X)))),
+        (Caption("mean"), Formula((Symbol("m"), " = ", *mean))),
+        (
+            Formula((Symbol("m", "0"),)),
+            " and ",
+            Formula((_PRIOR_P,)),
+            " are the prior's mean and precision (its inverse covariance, 0 if it is flat).",
+            *weights,
+        ),
+    ]
+
+
+def _coefficients(problem: Problem, unknowns: list[Variable]) -> dict[str, Term]:
+    """Each scalar by its name; nothing if there are many."""
+    if sum(variable.size or 1 for variable in unknowns) > _MOST_COEFFICIENTS:
+        return {}
+    found: dict[str, Term] = {}
+    for variable in unknowns:
+        if variable.size is None:
+            found[variable.name] = variable
+            continue
+        keys = problem.question.keys.get(variable, np.arange(1, variable.size + 1)).tolist()
+        found |= {f"{variable.name}[{key_text(k)}]": x for k, x in zip(keys, elements(variable), strict=True)}
+    return found
+
+
+def _normal_equations(
+    problem: Problem, unknowns: list[Variable], coefficients: dict[str, Term]
+) -> tuple[Term, Columns | None]:
+    """The sd of the rows and the sums of products, if the data are plain rows with one sd."""
+    match problem.informed.factors:
+        case [Observation(law=laws.Parametric() as law) as data] if law.family.name == "normal":
+            mean, sd = law.parameters
+        case _:
+            return None, None
+    if size_of(sd) is not None or not ops.is_number(data.weight, 1):
+        return None, None
+    form = affine(mean, unknowns) if 0 < len(coefficients) <= _WIDEST_MATRIX and data.size else None
+    if form is None or variables_of([form.offset, data.value, *form.slopes.values()]):
+        return sd, None
+    slopes = {name: s for name, x in coefficients.items() for atom, s in form.slopes.items() if same(atom, x)}
+    if not len(slopes) == len(form.slopes) == len(coefficients):
+        return sd, None
+    ones = np.ones(data.size or 1, dtype=int)
+
+    def products(column: Term) -> Estimate:
+        sums = [total(ops.multiply(ones, slope, column)) for slope in slopes.values()]
+        return Estimate.of(arithmetic.array(sums))
+
+    matrix = {f"XᵀX, {name}": products(slope) for name, slope in slopes.items()}
+    return sd, {
+        "row": arithmetic.array(list(slopes)),
+        **matrix,
+        "Xᵀy": products(ops.subtract(data.value, form.offset)),
+    }
+
+
+def _moments(problem: Problem, coefficients: dict[str, Expr]) -> Columns | None:
+    """None where each would be another round of sampling."""
+    if problem.answer.method == str(Method.SAMPLING):
+        return None
+    posterior, terms = problem.posterior, coefficients.values()
+    try:
+        means = [posterior.mean(term) for term in terms]
+        sds = [posterior.variance(term).sqrt() for term in terms]
+    except BayesError:
+        return None
+    names = arithmetic.array(list(coefficients))
+    return {"coefficient": names, "mean": Estimate.stack(means), "sd": Estimate.stack(sds)}
