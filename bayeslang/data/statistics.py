@@ -88,6 +88,8 @@ class _Groups:
     def _fold(self, values: Array, combine: Callable[[Value, Value], Value] = add) -> Array:
         """Combines the neighbours in each run, pair by pair, until one is left."""
         lengths = self.lengths
+        if len(lengths) == 1 and combine is add:
+            return arithmetic.array([arithmetic.total(values)])
         while len(values) > len(lengths):
             ends = np.repeat(np.cumsum(lengths), lengths)
             left = np.flatnonzero((ends - np.arange(len(values))) % 2 == np.repeat(lengths, lengths) % 2)

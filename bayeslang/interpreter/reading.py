@@ -17,7 +17,7 @@ from bayeslang.model.vectors import Position
 from bayeslang.numerics.arithmetic import Array, to_float
 
 T = TypeVar("T")
-_FEW_QUERIES = 20
+_FEW_QUERIES = 8
 _ROWS_PER_QUERY = 2_000
 """Reading this many rows into a list takes about as long as the shortest query."""
 
