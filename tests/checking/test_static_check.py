@@ -74,6 +74,8 @@ def folder(tmp_path):
         "prior p ~ beta(1, 1); plot p, likelihood(«q»)",
         "prior p ~ beta(1, 1); plot p * «y» for x in 0..1",
         DATA + "sum(d.n given «e».arm)",
+        'let n = 1; print f"{n} of {«total»:.2f}"',
+        "prior p ~ beta(1, 1); credible for p, «q»",
         "data d = «arms.csv»",
         DATA + "observe «cured» of d.n for rate",
         DATA + "mean «rat»[drug]",
@@ -120,6 +122,8 @@ def test_it_finds_the_error_that_running_gives(marked, folder):
         "prior m[i in 1..2, j in {u, v}] ~ normal(i, 1); mean m[1, u]",
         DATA + "prior r[d.arm, {am, pm}] ~ beta(1, 1); mean r[drug, am]; sum(d.n given d.arm)",
         'prior p ~ beta(1, 1); observe 1 of 2; plot p, likelihood(p) title "p"; plot p * x for x in 0..1',
+        'prior p ~ beta(1, 1); mean p, 1 - p to "m.csv"; print f"{credible(p, 0.9)[1]:.2f} {{a}}"',
+        'prior c ~ {f"arm{i}" for i in 1..2}; prob c = arm1',
         'data d = "arms.csv" where d.arm = drug; count(d)',
     ],
 )

@@ -122,6 +122,17 @@ def test_highlighting(client):
     assert tokens[-99:] == [(1, 0, 2, "number")] * 99
 
 
+def test_the_values_in_text_are_names_like_any_other(client):
+    client.type('let size = 3\nprint f"😀 {size:.1f}"')
+    assert client.answers() == {1: "😀 3.0"}
+    assert span(client.at("definition", 1, 13)) == [(0, 4), (0, 8)]
+    legend = client.capabilities["semanticTokensProvider"]["legend"]["tokenTypes"]
+    kinds = [legend[kind] for kind in client.ask("semanticTokens/full")["data"][3::5]]
+    assert kinds[-3:] == ["string", "variable", "string"]
+    client.type('let size = 3\nprint f"a {siz')
+    assert [item["label"] for item in client.at("completion", 1, 14)["items"]] == ["size"]
+
+
 MODEL = 'prior coin ~ {fair, "two heads"}\ndata d = "arms.csv"\nprior rate[d.arm] ~ beta(1, 1)\n'
 
 
@@ -192,12 +203,14 @@ def test_definitions(client):
 
 
 def test_no_file_is_written(client):
-    (client.workspace / "lib/draws.bayes").write_text('plot p to "inner.svg"; save "inner.bayes"')
+    (client.workspace / "lib/draws.bayes").write_text(
+        'plot p to "inner.svg"; mean p to "b.md"; save "inner.bayes"'
+    )
     (client.workspace / "old.png").write_text("old")
     before = sorted(client.workspace.parent.rglob("*"))
     writes = 'save "m.bayes"; plot p to "old.png"; for i in 1..1 { plot p to "../p.png" }'
-    client.type(f'{COUNT}{writes}; include "lib/draws.bayes"\nreset; include "m.bayes"; mean p')
-    assert client.answers() == {3: "0.25 = 1/4 (exact)"}
+    client.type(f'{COUNT}{writes}; include "lib/draws.bayes"\nreset; include "m.bayes"; mean p to "a.csv"')
+    assert client.answers() == dict.fromkeys((2, 3), "0.25 = 1/4 (exact)")
     assert client.problems() == []
     assert sorted(client.workspace.parent.rglob("*")) == before
     assert (client.workspace / "old.png").read_text() == "old"

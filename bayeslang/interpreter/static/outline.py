@@ -72,6 +72,7 @@ class Outline:
 
     def _scope(self, statement: tree.Statement) -> StaticScope:
         scope = StaticScope(self._model, self._given, statement)
+        self._any_label |= _computes_texts(statement)
         scope.any_label, scope.any_name = self._any_label, self._any_name
         scope.occurrences = list(_occurrences(statement))
         for (word, span), role, _, local in scope.occurrences:
@@ -168,6 +169,13 @@ def _parts(statement: tree.Statement) -> list[tuple[Any, Sequence[tree.Name]]]:
                 (statement.where, own),
             ]
     return [(statement, ())]
+
+
+def _computes_texts(statement: tree.Statement) -> bool:
+    """Whether it may keep the value of an f-string, which is a label like any other text."""
+    if not isinstance(statement, tree.Let | tree.Declare | tree.Loop) or 'f"' not in statement.span.text:
+        return False
+    return any(type(node) is tree.FString for part, _ in _parts(statement) for node in tree.walk(part))
 
 
 def _quoted_labels(statement: tree.Statement) -> Iterator[tuple[str, Span]]:

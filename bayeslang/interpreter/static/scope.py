@@ -20,7 +20,7 @@ class StaticScope(Evaluator):
 
     occurrences: Sequence[Occurrence] = ()
     any_label = False
-    """Whether data or bound values may have brought labels that the script does not write out."""
+    """Whether data, bound values or f-strings may have brought labels that the script does not write out."""
     any_name = False
     """Whether something that cannot be followed, such as a computed `include`, may have defined names."""
     error: BayesError | None = None
