@@ -19,6 +19,9 @@ class Files:
     Paths are relative to `folder`.
     """
 
+    takes_answers = True
+    """If not, `to "FILE"` is ignored."""
+
     def __init__(self, folder: str | os.PathLike[str] | None = None, confined: bool = True) -> None:
         self.folder = None if folder is None else Path(os.path.realpath(folder))
         self.confined = confined

@@ -162,7 +162,7 @@ class Interpreter:
         if not node.arguments and scope.is_variable(word := statement.span.text):
             scope.note(f"`{word}` alone is the question; for your own `{word}`, write `print {word}`")
         posed, answer = answers.asked(scope, node)
-        if node.file is not None:
+        if node.file is not None and self.files.takes_answers:
             from bayeslang.interpreter.statements import exports
 
             answer = exports.write(scope, answer, node.file, self.files)

@@ -11,6 +11,8 @@ from bayeslang.files import Files, decode, is_inside
 class WorkspaceFiles(Files):
     """Reads only inside the workspace, and writes nothing. What `save` writes is kept for `include`."""
 
+    takes_answers = False
+
     def __init__(self, folder: Path | None, roots: Sequence[Path]) -> None:
         super().__init__(folder, confined=False)  # Paths mean what they do on the command line.
         self._roots = [Path(os.path.realpath(root)) for root in roots]

@@ -69,7 +69,7 @@ def run(job: Job) -> Iterator[Report]:
 def _reports(interpreter: Interpreter, statement: tree.Statement) -> Iterator[Report]:
     rounds: Counter[int] = Counter()
     try:
-        for output in interpreter.execute(_without_files(statement)):
+        for output in interpreter.execute(statement):
             place = place_of(_present(interpreter, statement))
             rounds[place.start] += 1
             if rounds[place.start] > _MOST_ROUNDS:
@@ -97,15 +97,6 @@ def _present(interpreter: Interpreter, statement: tree.Statement) -> Span:
 def _only_asks(statement: tree.Statement) -> bool:
     words = ("print", "assert", "help", "save")
     return isinstance(statement, tree.Ask | tree.Explain) or getattr(statement, "word", None) in words
-
-
-def _without_files(statement: tree.Statement) -> tree.Statement:
-    """No picture would be kept, so none is drawn."""
-    if isinstance(statement, tree.Loop):
-        return statement._replace(body=tuple(map(_without_files, statement.body)))
-    if isinstance(statement, tree.Ask) and statement.question.file:
-        return statement._replace(question=statement.question._replace(file=None))
-    return statement
 
 
 def _snapshot(model: Model, job: Job) -> Snapshot:
