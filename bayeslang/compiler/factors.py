@@ -8,10 +8,19 @@ from bayeslang.compiler.stable import complement, log_of, saturates, stable
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Operator, Term, applies, rewriter, size_of, variables_of
+from bayeslang.model.expression import (
+    Apply,
+    Operator,
+    Term,
+    applies,
+    rewriter,
+    rule_of,
+    size_of,
+    variables_of,
+)
 from bayeslang.model.factors import Factor, Observation, Potential
 from bayeslang.model.laws import Parametric
-from bayeslang.model.ranges import bounds
+from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float, unboxed
 from bayeslang.numerics.weight import Weight
 
@@ -36,13 +45,17 @@ times_log, logistic_kernel = Operator("xlogy", _times_log), Operator("logistic k
 
 def rounded(term: Term) -> Term:
     """`term` with its vectors of fractions given their floats, once rather than at each evaluation."""
-    return rewriter(_with_floats, refold=False)(term)
 
+    def with_floats(part: Term) -> Term | None:
+        if isinstance(part, np.ndarray):
+            return unboxed(part)
+        if applies(part, ops.multiply) and any(rule_of(x, "is_step") for x in part.arguments):
+            # A fraction times an event is worked out exactly, which is wasted once a float joins them.
+            return Apply(ops.multiply, tuple(map(change, sorted(part.arguments, key=is_discrete))), part.size)
+        return part if isinstance(part, Apply) and isinstance(part.operator, vectors.Position) else None
 
-def _with_floats(term: Term) -> Term | None:
-    if isinstance(term, np.ndarray):
-        return unboxed(term)
-    return term if isinstance(term, Apply) and isinstance(term.operator, vectors.Position) else None
+    change = rewriter(with_floats, refold=False)
+    return change(term)
 
 
 def stabilised(factor: Factor) -> list[Factor]:

@@ -5,6 +5,7 @@ from functools import partial, reduce
 import numpy as np
 
 from bayeslang.model import operators as ops
+from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Point, Term, Walk
 from bayeslang.numerics.arithmetic import Floats, to_float
 
@@ -30,6 +31,10 @@ def _from_arguments(term: Apply, point: Point, of: Walk[SignedLog]) -> SignedLog
     operator = term.operator
     if rule := operator.rules.get("log"):
         return to_float(point.value(rule(*term.arguments))), 1.0
+    if operator in (vectors.total, vectors.largest, vectors.smallest):
+        log, sign = of(term.arguments[0])
+        unit = np.nan_to_num(log.max(axis=0), posinf=0.0, neginf=0.0)
+        return _scaled(operator.function(sign * np.exp(log - unit)), unit)
     if operator not in (ops.add, ops.multiply, ops.divide, ops.power, ops.maximum, ops.minimum):
         return None
     logs, signs = zip(*map(of, term.arguments), strict=True)
@@ -42,4 +47,8 @@ def _from_arguments(term: Apply, point: Point, of: Walk[SignedLog]) -> SignedLog
     # A sum, a maximum and a minimum all scale with their arguments.
     unit = np.nan_to_num(reduce(np.maximum, logs), posinf=0.0, neginf=0.0)
     share = operator.function(*(sign * np.exp(log - unit) for log, sign in zip(logs, signs, strict=True)))
-    return np.log(np.abs(share)) + unit, np.sign(share)
+    return _scaled(share, unit)
+
+
+def _scaled(share: Floats, log_unit: Floats) -> SignedLog:
+    return np.log(np.abs(share)) + log_unit, np.sign(share)

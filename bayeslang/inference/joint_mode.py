@@ -80,7 +80,7 @@ def _log_density(posterior: "Posterior", terms: list[Term], values: list[float])
 
 
 def _summit(posterior: "Posterior", terms: list[Term]) -> tuple[float, list[Estimate]]:
-    """Climbs in unconstrained coordinates from the best of some draws, then again with a finer step."""
+    """Searches in unconstrained coordinates from the best of some draws, then again with a finer step."""
     ranges = [tuple(map(to_float, posterior.marginal(term).support)) for term in terms]
     transforms = [Transform.of(*ends) for ends in ranges]
 

@@ -35,6 +35,11 @@ class Network:
     def is_discrete(self) -> bool:
         return all(map(law_is_discrete, self.laws.values()))
 
+    @property
+    def width(self) -> int:
+        """How many elements its variables have, and rows its factors."""
+        return sum(v.size or 1 for v in self.laws) + sum(factor.size or 1 for factor in self.factors)
+
     @cached_property
     def conditions(self) -> list[Condition]:
         return [factor for factor in self.factors if isinstance(factor, Condition)]

@@ -10,7 +10,7 @@ from bayeslang.inference.cases import Case, method_for, total_evidence
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Variable, in_order, variables_of
-from bayeslang.model.factors import Condition, Factor, Potential
+from bayeslang.model.factors import Condition, Factor, Potential, SummedOut
 from bayeslang.model.laws import Density, Law, Mixture, Parametric, Switch, Truncated
 from bayeslang.model.ranges import is_discrete, law_is_discrete, law_values, support
 from bayeslang.numerics.arithmetic import Value
@@ -162,7 +162,10 @@ def _summed_inside(case: Case, needed: Network, variables: list[Variable]) -> Ca
     def total(*values: Value) -> Weight:
         return evidence_at(summed, Point(dict(zip(outside, values, strict=True)), 1))
 
-    factors = (*(factor for factor in network.factors if factor not in inside), Potential(total, *outside))
+    factors = (
+        *(factor for factor in network.factors if factor not in inside),
+        SummedOut(total, *outside, tables=summed.width),
+    )
     laws: dict[Variable, Law] = {}
     for (
         variable,

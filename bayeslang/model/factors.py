@@ -122,3 +122,14 @@ class Potential(Factor):
 
     def map(self, change: Change) -> Factor:
         return Potential(self.function, *map(change, self.arguments))
+
+
+class SummedOut(Potential):
+    """A sum over discrete unknowns. It makes the model a mixture, and each call builds `tables` tables."""
+
+    def __init__(self, function: Callable[..., Weight], *arguments: Term, tables: int) -> None:
+        super().__init__(function, *arguments)
+        self.tables = tables
+
+    def map(self, change: Change) -> Factor:
+        return SummedOut(self.function, *map(change, self.arguments), tables=self.tables)

@@ -81,3 +81,24 @@ def _check(size: float, limit: int, subject: str, unit: str, hint: str | None) -
     if size > limit:
         shown = f"{int(size):,}" if size < 1e15 else "more than 1e15"
         raise LimitError(f"{subject} {shown} {unit}, which is past the limit of {limit:,}", hint)
+
+
+_QUIET_SECONDS = 1.0
+_started: ContextVar[float | None] = ContextVar("long work started", default=None)
+
+
+@contextmanager
+def timed() -> Iterator[None]:
+    """Marks work that reports its progress once it has taken more than a second."""
+    token = _started.set(_started.get() or time.monotonic())
+    try:
+        yield
+    finally:
+        _started.reset(token)
+
+
+def report(work: str, share: float) -> None:
+    check_time()
+    progress, started = current_run().progress, _started.get()
+    if progress and started and time.monotonic() - started > _QUIET_SECONDS:
+        progress(work, share)

@@ -1,4 +1,4 @@
-"""Newton's method for the peaks of many functions at once, with derivatives by differences."""
+"""Newton's method for the maxima of many functions at once, with derivatives by differences."""
 
 from collections.abc import Callable
 from functools import cache
@@ -10,13 +10,15 @@ from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.limits import check_time
 
 Objective = Callable[[Array, Array], Array]
-"""Heights at points, shaped (dimension, climbers, trials), for the climbers with the given numbers."""
+"""Heights at points, shaped (dimension, searches, trials), for the searches with the given numbers."""
 
+_PATIENCE = 12
+"""Rounds. Newton's method has reached the neighbourhood of a maximum by then, unless it is creeping."""
 _STRIDES = np.array([1.0, 0.4, 0.1, 1e-2, 1e-4, 2.5, 8.0, 50.0, 1e3])
 
 
 class Maxima(NamedTuple):
-    """A row for each climber."""
+    """A row for each search."""
 
     position: Array
     height: Array
@@ -43,11 +45,14 @@ def maximise(
     near: float = 0.05,
     floor: Floats = -np.inf,
     turning: bool = True,
+    stop: Callable[[Array, Array], Array] | None = None,
+    behind: float = np.inf,
 ) -> Maxima:
-    """Climbs until within `near` standard deviations. Differences are taken `step` of those apart.
+    """Searches until within `near` standard deviations. Differences are taken `step` of those apart.
 
-    A climber below `floor` gives up once its gains are too small to get there. Unless `turning`, the axes of
-    its basis only stretch, which takes far fewer points in many dimensions.
+    A search gives up when it is below `floor` and gains too little to get there, when `stop` holds of its
+    position and value, or when it stays more than `behind` below the best. Unless `turning`, the axes of a
+    basis only stretch, which takes far fewer points in many dimensions.
     """
     count, dimension = start.shape
     maxima = Maxima(start.copy(), np.full(count, -np.inf), basis.copy(), np.zeros(count, dtype=bool))
@@ -76,13 +81,17 @@ def maximise(
             done[going] = ~_stride(objective, maxima, active[going], direction[going]) & scaled[going]
         maxima.settled[active] = done
         active = active[~done & ~hopeless & alive & (np.abs(basis).max(axis=(1, 2)) < 1e100)]
+        if attempt >= _PATIENCE:
+            active = active[maxima.height[active] > maxima.height.max() - behind]
+        if stop and len(active):
+            active = active[~stop(maxima.position[active], maxima.height[active])]
         if not len(active):
             break
     return maxima
 
 
-def _heights(objective: Objective, climbers: Array, points: Array) -> Array:
-    heights = objective(points.transpose(1, 0, 2), climbers)
+def _heights(objective: Objective, searches: Array, points: Array) -> Array:
+    heights = objective(points.transpose(1, 0, 2), searches)
     return np.where(heights < np.inf, heights, -np.inf)
 
 
@@ -119,13 +128,13 @@ def _without_cliffs(rises: Array, dimension: int, step: float) -> Array:
     return np.where(lost, -fall * np.where(enclosed, 25.0, 1.0), rises)
 
 
-def _stride(objective: Objective, maxima: Maxima, climbers: Array, direction: Array) -> Array:
-    """Moves each climber to the best of several strides along its direction; says which gained by it."""
-    trials = maxima.position[climbers, :, None] + direction[..., None] * _STRIDES
-    heights = _heights(objective, climbers, trials)
-    best, rows = heights.argmax(axis=1), np.arange(len(climbers))
-    gain = heights[rows, best] - maxima.height[climbers]
+def _stride(objective: Objective, maxima: Maxima, searches: Array, direction: Array) -> Array:
+    """Moves each search to the best of several strides along its direction; says which gained by it."""
+    trials = maxima.position[searches, :, None] + direction[..., None] * _STRIDES
+    heights = _heights(objective, searches, trials)
+    best, rows = heights.argmax(axis=1), np.arange(len(searches))
+    gain = heights[rows, best] - maxima.height[searches]
     moved = gain > 0
-    maxima.position[climbers[moved]] = trials[rows, :, best][moved]
-    maxima.height[climbers[moved]] = heights[rows, best][moved]
+    maxima.position[searches[moved]] = trials[rows, :, best][moved]
+    maxima.height[searches[moved]] = heights[rows, best][moved]
     return moved & ((_STRIDES[best] > 0.05) | (gain > 0.01))  # type: ignore[no-any-return]

@@ -79,7 +79,10 @@ class Panels:
         far = _FAR if len(breaks) > 4 else _FAR[[1, 3, -1]]  # Three axes afford fewer.
         edges = (np.concatenate([-far[::-1], edges, far]) if wide else edges)[:, None]
         if frame.peaks:
-            others = [self._u(centre + spread * breaks[:, None]) for centre, spread in frame.peaks]
+            few = (
+                breaks[::2] if len(breaks) > 4 else breaks
+            )  # Refinement adds the rest where a mode needs it.
+            others = [self._u(centre + spread * few[:, None]) for centre, spread in frame.peaks]
             edges = np.sort(np.concatenate([edges + 0 * table[FIRST], *others]), axis=0)
         return np.minimum(np.maximum(edges, table[FIRST]), table[LAST])  # type: ignore[no-any-return]
 

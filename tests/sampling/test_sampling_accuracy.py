@@ -9,14 +9,14 @@ from scipy import optimize, special, stats
 from bayeslang.distributions.families import find
 from bayeslang.errors import AccuracyError, BayesError, ImproperError, UndefinedError
 from bayeslang.inference.network import Network
-from bayeslang.inference.sampling import SamplingSolver, importance, progress
+from bayeslang.inference.sampling import SamplingSolver, importance
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Variable
 from bayeslang.model.factors import Condition, Observation
 from bayeslang.model.laws import Categorical, Dirichlet, Mixture, Parametric, PointMass, Switch
-from bayeslang.numerics import arithmetic
+from bayeslang.numerics import arithmetic, limits
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.questions.credible.level_set import highest_density
@@ -224,7 +224,7 @@ def test_an_improper_posterior_is_refused():
 
 
 def test_long_work_reports_its_progress(monkeypatch):
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.0)
+    monkeypatch.setattr(limits, "_QUIET_SECONDS", 0.0)
     reports = []
     with running(Limits(), progress=lambda *report: reports.append(report)):
         sampled().mean(unknown("normal", 0, 1))

@@ -1,7 +1,8 @@
 """The joint density of a network's variables, in floating point and in unconstrained coordinates."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from bayeslang.caching import cached_property
 from bayeslang.compiler.factors import rounded, stabilised
 from bayeslang.inference.likelihood import distribution, likelihood
 from bayeslang.inference.network import Network
+from bayeslang.inference.normalising import is_proper
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same, subterms
@@ -22,17 +24,18 @@ from bayeslang.model.expression import (
     size_of,
     variables_of,
 )
-from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
-from bayeslang.model.laws import Law, Parametric, Truncated
-from bayeslang.model.ranges import bounds, ends, law_is_discrete
+from bayeslang.model.factors import Censored, Condition, Draws, Factor, Observation, Potential, SummedOut
+from bayeslang.model.laws import Law, Mixture, Parametric, Switch, Truncated
+from bayeslang.model.ranges import alternatives, bounds, ends, law_is_discrete
 from bayeslang.model.regions import unwrapped
-from bayeslang.model.residuals import is_many_to_one
+from bayeslang.model.residuals import is_many_to_one, of_factor
 from bayeslang.model.solving import solve_linear
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.weight import Weight
 
+T = TypeVar("T")
 _CHUNK_CELLS = 60_000
 """Arrays of rows by points stay near this size, which fits a processor's cache."""
 
@@ -43,12 +46,17 @@ class JointDensity:
     The network is lowered: it has no `Density` law.
     """
 
+    is_mostly_effects = False
+    """Whether most coordinates are standardised group effects, whose axes are the same everywhere."""
+
     def __init__(self, network: Network, order: Sequence[Variable] | None = None) -> None:
         self.network, self.variables = network, tuple(order or network.laws)
         self.ranges, self.conditions = _ranges(network, self.variables)
         """`conditions` are the events that bound the region, beyond what `ranges` say."""
         self.transforms = {variable: Transform.of(*self.ranges[variable]) for variable in self.variables}
         self.dimension = sum(variable.size or 1 for variable in self.variables)
+        self.cost = sum(factor.size or 1 for factor in network.factors) + 5 * self.dimension
+        """Roughly how many numbers one evaluation of the density computes."""
         draws = [_prior_factor(variable, law) for variable, law in network.laws.items() if not _is_flat(law)]
         self.factors = [
             part.map(rounded) for factor in (*draws, *network.factors) for part in stabilised(factor)
@@ -79,6 +87,27 @@ class JointDensity:
                 log_jacobian = log_jacobian + (logs if variable.size is None else logs.sum(axis=0))
             row += variable.size or 1
         return point, log_jacobian
+
+    def point_at(self, z: Array) -> Point:
+        return self.place(z)[0]
+
+    def constrained(self, z: Array) -> Array:
+        """The variables' own values, a row for each coordinate."""
+        point = self.place(z)[0]
+        return np.vstack([point.known[variable] for variable in self.variables])
+
+    def unconstrained(self, x: Array) -> Array:
+        """The inverse of `constrained`; NaN where a value is outside its range."""
+        point, rows, row = Point(ndim=1), [], 0
+        for variable in self.variables:
+            values = point.known[variable] = x[row] if variable.size is None else x[row : row + variable.size]
+            rows.append(self.transforms[variable].unconstrained(values, *self.range_at(variable, point)))
+            row += variable.size or 1
+        return np.vstack(rows)
+
+    def objective(self, z: Array, _: Array | None = None) -> Array:
+        """The log density at points of any shape, as `maximise` takes it."""
+        return np.reshape(self.log_density(z.reshape(len(z), -1)), z.shape[1:])
 
     def log_density(self, z: Array) -> Floats:
         """The unnormalised log density of z. It is NaN where the model is undefined."""
@@ -146,9 +175,88 @@ class JointDensity:
         return is_many_to_one(*self.terms)
 
     @cached_property
+    def residuals(self) -> list[Term]:
+        """Terms at whose zeros there may be a mode too narrow for a scan to land on."""
+        priors = (Observation(law, variable) for variable, law in self.network.laws.items())
+        return [rounded(term) for factor in (*self.network.factors, *priors) for term in of_factor(factor)]
+
+    @cached_property
+    def tables(self) -> int:
+        """How many tables each evaluation builds to sum discrete unknowns out, however few its points are."""
+        return sum(factor.tables for factor in self.network.factors if isinstance(factor, SummedOut))
+
+    @property
+    def is_mixture(self) -> bool:
+        """Whether data may be explained in separate ways, whose modes show no sign of each other."""
+        has_mixture = any(isinstance(draws.law, Mixture) for draws in self.draws)
+        return bool(self.tables or self.residuals or has_mixture)
+
+    def residuals_at(self, z: Array) -> Array:
+        point, blank = self.point_at(z), np.zeros((1, z.shape[1]))
+        return np.vstack([to_float(point.value(term)) + blank for term in self.residuals])
+
+    @cached_property
+    def prior_spreads(self) -> Array:
+        centre, moved = self.guess(np.array([[0.0, 1.0]] * self.dimension)).T
+        return np.clip(np.nan_to_num(np.abs(moved - centre)), 1e-12, None)
+
+    def _by_coordinate(self, fact: Callable[[Variable], T]) -> list[T]:
+        return [each for variable in self.variables for each in [fact(variable)] * (variable.size or 1)]
+
+    @property
+    def names(self) -> list[str]:
+        return self._by_coordinate(lambda variable: variable.name)
+
+    @cached_property
+    def is_logarithmic(self) -> Array:
+        return np.array(self._by_coordinate(lambda variable: any(self.transforms[variable])), dtype=bool)
+
+    @cached_property
+    def is_improper(self) -> Array:
+        """For each coordinate, whether its own law has infinite mass."""
+        return np.array(
+            self._by_coordinate(lambda variable: not is_proper(self.network.laws[variable])), dtype=bool
+        )
+
+    @cached_property
+    def has_heavy_tails(self) -> Array:
+        """For each coordinate, whether its own law leaves some moments infinite."""
+        heavy = self._by_coordinate(lambda variable: _has_heavy_tails(self.network.laws[variable]))
+        return self.is_improper | np.array(heavy, dtype=bool)
+
+    @cached_property
+    def is_surely_proper(self) -> bool:
+        """Proper priors and a bounded likelihood give a proper posterior."""
+        return all(map(_is_bounded, self.network.factors)) and not self.is_improper.any()
+
+    @cached_property
     def _narrowed(self) -> set[Variable]:
         laws = self.network.laws
         return {v for v in self.variables if not all(map(same, self.ranges[v], ends(laws[v])))}
+
+
+def _has_heavy_tails(law: Law) -> bool:
+    return (
+        law.family.has_heavy_tails
+        if isinstance(law, Parametric)
+        else any(map(_has_heavy_tails, alternatives(law)))
+    )
+
+
+def _is_bounded(factor: Factor) -> bool:
+    if isinstance(factor, Draws):
+        return isinstance(factor, Censored) or _is_bounded_law(factor.law)
+    return isinstance(factor, Condition) or not factor.variables
+
+
+def _is_bounded_law(law: Law) -> bool:
+    """A probability is at most 1, and a symmetric density that only moves keeps its height."""
+    if law_is_discrete(law):
+        return True
+    if isinstance(law, Parametric):
+        moving = {position for position, term in enumerate(law.parameters) if isinstance(term, Expr)}
+        return law.family.location is not None and moving <= {law.family.location}
+    return isinstance(law, Mixture | Switch) and all(map(_is_bounded_law, alternatives(law)))
 
 
 def _prior_factor(variable: Variable, law: Law) -> Factor:

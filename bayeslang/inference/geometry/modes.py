@@ -1,210 +1,181 @@
-"""Where a joint density has its mass: its modes and their curvatures, and whether the mass is finite."""
+"""The search for a joint density's modes, and the check on it by other starts.
 
-from typing import NamedTuple
+Newton's method runs from many starts in one batch. Unless the density is concave wherever it is tried, rounds
+of fresh starts follow, until one finds no mass that is new.
+"""
+
+from functools import partial
 
 import numpy as np
 
 from bayeslang.errors import AccuracyError
+from bayeslang.inference.geometry import starts
 from bayeslang.inference.geometry.density import JointDensity
-from bayeslang.inference.normalising import improper, is_proper
-from bayeslang.model.expression import Expr, Point
-from bayeslang.model.factors import Draws
-from bayeslang.model.laws import Parametric
-from bayeslang.numerics.arithmetic import Array, to_float
-from bayeslang.numerics.newton import Maxima, maximise
-from bayeslang.numerics.transforms import REACH
+from bayeslang.inference.geometry.laplace import Mode, are_on, distances, distinct, modes_of
+from bayeslang.inference.geometry.tails import check_proper
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.limits import report
+from bayeslang.numerics.newton import maximise
 
 _NEGLIGIBLE = 60.0
 """A mode with less than e to the minus this of the greatest mass is left out."""
+_MOST_ROUNDS = 12
+_ROUND_WORK = 2_000_000
+"""About how many numbers one Newton step of a round may compute."""
+_ON_MODE = 0.05
+"""Standard deviations. A start that is nearer than this to a known mode has nothing to add."""
+_NARROW = 1e-3
+"""The first step from a start that may be on a narrow mode."""
 
 
-class Mode(NamedTuple):
-    """In unconstrained coordinates. `basis @ basis.T` is the covariance of the normal that fits it."""
-
-    position: Array
-    basis: Array
-    log_density: float
-
-    @property
-    def log_mass(self) -> float:
-        return self.log_density + float(np.linalg.slogdet(self.basis * np.sqrt(2 * np.pi))[1])
-
-
-def find_modes(joint: JointDensity, hints: Array | None = None) -> list[Mode]:
+def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = None) -> list[Mode]:
     """The modes, heaviest first; none if the density is zero wherever it is tried. Raises `ImproperError`.
 
-    `hints` has a column for each place that may be on a narrow mode.
+    The search goes on while it finds modes with more than `exp(log_tolerance)` of the greatest mass.
+    `hints` has a row for each place that may be on a narrow mode.
     """
-    starts, scales = _starts(joint)
-    if hints is not None:
-        hints = _promising(joint, hints)
-        starts, scales = np.concatenate([starts, hints]), np.concatenate([scales, np.full(hints.shape, 1e-3)])
-    if not len(starts):
+    rng = np.random.default_rng(0)
+    if not (modes := _first_search(joint, rng, hints)):
         return []
-
-    def surface(z: Array, _: Array) -> Array:
-        return joint.log_density(z.reshape(len(z), -1)).reshape(z.shape[1:])  # type: ignore[no-any-return]
-
-    modes = _distinct(maximise(surface, starts, scales[:, :, None] * np.eye(joint.dimension)))
-    _check_tails(joint, modes[0])
-    if (
-        1 < joint.dimension <= 3
-        and joint.is_many_to_one
-        and not all(map(is_proper, joint.network.laws.values()))
+    check_proper(joint, modes[0])
+    if joint.dimension == 1 or (
+        len(modes) == 1 and not joint.is_mixture and _seems_concave(joint, modes[0], rng)
     ):
-        _check_ridges(joint, modes[0])
-    return modes
+        return modes
+    count = int(np.clip(_ROUND_WORK // (joint.cost * joint.dimension**2), 2 + 6 * (joint.dimension < 16), 24))
+    for attempt in range(_MOST_ROUNDS):
+        report("looking for peaks", attempt / _MOST_ROUNDS)
+        new = distinct(modes, _search_again(joint, modes, rng, count, log_tolerance))
+        modes = _heaviest([*modes, *new])
+        if all(mode.log_mass < modes[0].log_mass + log_tolerance for mode in new):
+            return modes
+        count = min(max(2 * count, 8 * len(modes)), 200)
+    raise too_many_modes()
 
 
-def _promising(joint: JointDensity, hints: Array) -> Array:
-    """The highest, and some of the rest, as rows."""
-    hints = hints[:, : max(8, 2_000_000 // joint.rows)]
-    heights = _finite(joint.log_density(hints))
-    ranked = np.argsort(-heights)[: np.count_nonzero(heights > -np.inf)]
-    most = 48 if joint.is_many_to_one else 12
-    return hints.T[np.concatenate([ranked[:most], ranked[most :: len(ranked) // most + 1]])]  # type: ignore[no-any-return]
-
-
-def _starts(joint: JointDensity) -> tuple[Array, Array]:
-    """Promising points and step sizes, from the prior and from the data's own values."""
-    dimension, rng = joint.dimension, np.random.default_rng(0)
-    # Many rows make each point costly, and a second mode unlikely.
-    count = int(np.clip(1e6 / joint.rows, 32, 8192 if dimension <= 3 and joint.is_many_to_one else 256))
-    if dimension == 1:
-        scan = joint.guess(np.sinh(np.linspace(-12, 12, count | 1))[None])
-        z = np.unique(np.concatenate([scan[0], _data_positions(joint, rng, count)[0]]))[None]
-        z = z[:, np.isfinite(z[0])]
-        heights = np.pad(_finite(joint.log_density(z)), 1, constant_values=-np.inf)
-        tops = np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
-        tops = tops[np.argsort(-heights[tops + 1])[: count // 10]]
-        return z.T[tops], np.gradient(z[0])[tops, None] if z.size > 1 else np.ones((len(tops), 1))
-    scores = rng.standard_normal((dimension, count)) * np.geomspace(0.02, 8, count)
-    z = joint.guess(scores)
-    from_data = _data_positions(joint, rng, count)
-    mixed = np.where(np.isfinite(from_data) & (rng.random(z.shape) < 0.7), from_data, z)
-    z = np.concatenate([z, mixed], axis=1)
-    heights = _finite(joint.log_density(z))
-    if (heights == -np.inf).all():
-        z = joint.guess(rng.standard_cauchy((dimension, 50_000)))
-        heights = _finite(joint.log_density(z))
-    ranked = np.argsort(-heights)[: np.count_nonzero(heights > -np.inf)]
-    ranks = np.geomspace(
-        1, max(len(ranked) // 4, 1), max(1, min(count // 8, 600) // dimension**2 + (dimension < 12))
+def too_many_modes() -> AccuracyError:
+    return AccuracyError(
+        "the posterior has too many separate peaks to find them all",
+        "if unknowns can swap roles, tell them apart with their priors or with `where`",
     )
-    chosen = ranked[np.unique(ranks.astype(int) - 1)] if len(ranked) else ranked
-    spread = np.abs(np.diff(joint.guess(np.array([[0.0, 1.0]] * dimension)))[:, 0])
-    return z.T[chosen], np.tile(np.clip(np.nan_to_num(spread), 1e-12, None), (len(chosen), 1))
 
 
-def _data_positions(joint: JointDensity, rng: np.random.Generator, count: int) -> Array:
-    """Points at which each unknown equals some datum, since a narrow likelihood modes near its data."""
-    data = [
-        np.ravel(to_float(datum))
-        for factor in joint.network.factors
-        if isinstance(factor, Draws) and isinstance(factor.law, Parametric)
-        for datum in factor.data[:-1]
-        if datum is not None and not isinstance(datum, Expr)
-    ]
-    x = rng.choice(np.concatenate(data or [np.full(1, np.nan)]), (joint.dimension, count))
-    point, rows, row = Point(ndim=1), [], 0
-    for variable in joint.variables:
-        values = point.known[variable] = x[row] if variable.size is None else x[row : row + variable.size]
-        rows.append(joint.transforms[variable].unconstrained(values, *joint.range_at(variable, point)))
-        row += variable.size or 1
-    return np.vstack(rows)
-
-
-def _finite(heights: Array) -> Array:
-    return np.where(heights < np.inf, heights, -np.inf)
-
-
-def _distinct(maxima: Maxima) -> list[Mode]:
-    found = [Mode(*row) for row in zip(maxima.position, maxima.basis, maxima.height, strict=True)]
-    highest = int(maxima.height.argmax())
-    sound = [p for i, p in enumerate(found) if maxima.settled[i] or i == highest]
-    modes: list[Mode] = []
-    positions, whitening = np.empty_like(maxima.position), np.empty_like(maxima.basis)
-    for mode in sorted(sound, key=lambda mode: -mode.log_density):
-        scores = whitening[: len(modes)] @ (mode.position - positions[: len(modes)])[..., None]
-        if (np.linalg.norm(scores[..., 0], axis=1) > 1.5).all():
-            positions[len(modes)], whitening[len(modes)] = mode.position, np.linalg.pinv(mode.basis)
-            modes.append(mode)
-    modes.sort(key=lambda mode: -mode.log_mass)
+def _heaviest(modes: list[Mode]) -> list[Mode]:
+    modes = sorted(modes, key=lambda mode: -mode.log_mass)
     return [mode for mode in modes if not mode.log_mass < modes[0].log_mass - _NEGLIGIBLE]
 
 
-def rays(joint: JointDensity, mode: Mode) -> tuple[Array, Array]:
-    """Points ever further from the mode, along each axis and the widest direction, both ways; and their
-    log volumes. The shape is (dimension, rays, steps)."""
-    dimension = joint.dimension
-    logarithmic = np.concatenate([[any(joint.transforms[v])] * (v.size or 1) for v in joint.variables])
-    directions = np.eye(dimension)
-    if dimension > 1:
-        widest = mode.basis[:, np.linalg.norm(mode.basis, axis=0).argmax()]
-        directions = np.column_stack([directions, widest / np.abs(widest).max()])
-    directions = np.concatenate([directions, -directions], axis=1)
-    short = (np.abs(directions[logarithmic]) > 1e-9).any(axis=0)[:, None]
-    logs = np.array([2.0, 4.0, 8.0, 16.0, 24.0, 50.0, 100.0, REACH])
-    distance = np.where(short, logs, np.exp(logs) * max(1.0, np.abs(mode.position).max()))
-    return mode.position[:, None, None] + directions[..., None] * distance, np.where(
-        short, 0.0, np.log(distance)
-    )
+def _first_search(joint: JointDensity, rng: np.random.Generator, hints: Array | None) -> list[Mode]:
+    # Many rows make each point costly, and a second mode unlikely.
+    most = 8192 if joint.dimension <= 3 and joint.is_many_to_one else 256
+    count = int(np.clip(1e6 / joint.rows, 32, most))
+    points, steps = (_scanned if joint.dimension == 1 else _screened)(joint, rng, count)
+    for narrow in (hints, starts.elemental(joint, rng) if joint.dimension > 1 else None):
+        if narrow is not None and len(narrow := _promising(joint, narrow)):
+            points, steps = (
+                np.concatenate([points, narrow]),
+                np.concatenate([steps, np.full(narrow.shape, _NARROW)]),
+            )
+    return modes_from(joint, points, steps)
 
 
-def _check_ridges(joint: JointDensity, mode: Mode) -> None:
-    """Follows each unbounded axis outwards with the others at their best, which finds a ridge that bends."""
-    transforms = [(v, joint.transforms[v]) for v in joint.variables for _ in range(v.size or 1)]
-    for axis, (variable, transform) in enumerate(transforms):
-        if any(transform):
-            continue
-        reach = abs(mode.position[axis]) + np.linalg.norm(mode.basis[axis])
-        distances = reach * np.outer([-1, 1], [1e2, 1e3, 1e4])
-        masses = _masses_across(joint, mode, axis, mode.position[axis] + distances.ravel())
-        logs = masses.reshape(distances.shape) + np.log(np.abs(distances))
-        if (np.isfinite(logs).all(axis=1) & (np.diff(logs) > -5e-3).all(axis=1)).any():
-            raise improper(variable.name)
-
-
-def _masses_across(joint: JointDensity, mode: Mode, axis: int, places: Array) -> Array:
-    """Roughly the log marginal density of one coordinate."""
-
-    def surface(z: Array, climbers: Array) -> Array:
-        whole = np.insert(z, axis, places[climbers, None], axis=0)
-        return joint.log_density(whole.reshape(len(whole), -1)).reshape(z.shape[1:])  # type: ignore[no-any-return]
-
-    start, spreads = (np.delete(x, axis) for x in (mode.position, np.linalg.norm(mode.basis, axis=1)))
+def modes_from(joint: JointDensity, points: Array, steps: Array) -> list[Mode]:
+    """The modes that these starts lead to, with no check that there are no others."""
+    if not len(points):
+        return []
     maxima = maximise(
-        surface, np.tile(start, (len(places), 1)), np.tile(np.diag(spreads), (len(places), 1, 1))
+        joint.objective, points, steps[:, :, None] * np.eye(joint.dimension), behind=_NEGLIGIBLE
     )
-    volumes = np.linalg.slogdet(maxima.basis)[1]
-    # On a kink or a level top no climber settles, and its basis means little.
-    volumes = np.where(maxima.settled, volumes, np.fmin(volumes, np.log(spreads).sum()))
-    return maxima.height + volumes  # type: ignore[no-any-return]
+    return _heaviest(distinct([], modes_of(maxima, maxima.settled | (maxima.height == maxima.height.max()))))
 
 
-def _check_resolved(joint: JointDensity, place: Array, stride: Array) -> None:
-    """A tail that is level until rounding takes over may go on so for ever."""
-    heights = joint.log_density(place[:, None] + np.outer(stride, 0.7 + 1e-4 * np.arange(8)))
-    if not np.abs(np.diff(heights, 2)).max() < 1e-6 * max(1.0, np.abs(heights).min() / 1e3):
-        raise AccuracyError(
-            "the posterior may be improper: a tail stays level for as far as it can be computed",
-            "give each unknown a proper prior",
-        )
+def _scanned(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple[Array, Array]:
+    """Along a single axis, the points of a wide scan that are above their neighbours; and step sizes."""
+    scan = joint.guess(np.sinh(np.linspace(-12, 12, count | 1))[None])[0]
+    z = np.unique(np.concatenate([scan, starts.from_data(joint, rng, count)[:, 0]]))
+    z = z[np.isfinite(z)]
+    logs = np.pad(_log_densities(joint, z[:, None]), 1, constant_values=-np.inf)
+    tops = np.flatnonzero((logs[1:-1] > logs[:-2]) & (logs[1:-1] >= logs[2:]))
+    tops = tops[np.argsort(-logs[tops + 1])[: count // 10]]
+    return z[tops, None], np.gradient(z)[tops, None] if z.size > 1 else np.ones((len(tops), 1))
 
 
-def _check_tails(joint: JointDensity, mode: Mode) -> None:
-    """A tail that has stopped falling holds infinite mass, however far below the mode it runs."""
-    z, volumes = rays(joint, mode)
-    logs = joint.log_density(z.reshape(len(z), -1)).reshape(volumes.shape) + volumes
-    level = (np.isfinite(logs[:, -3:]).all(axis=1)) & (np.diff(logs[:, -3:]) > -1e-5).all(axis=1)
-    escaped = np.abs(mode.basis).max() > 1e30 * max(1.0, float(np.abs(mode.position).min()))
-    if level.any() or escaped:
-        direction = (
-            np.abs(z[:, level.argmax(), 0] - mode.position) if level.any() else np.abs(mode.basis).max(axis=1)
-        )
-        names = [variable.name for variable in joint.variables for _ in range(variable.size or 1)]
-        raise improper(names[int(direction.argmax())])
-    for ray in np.flatnonzero((np.diff(logs[:, 2:5]) > [-0.05, -5e-3]).all(axis=1)):
-        _check_resolved(joint, z[:, ray, 4], z[:, ray, 4] - z[:, ray, 3])
-    if not np.isfinite(mode.log_mass):
-        raise AccuracyError("the peak of the posterior could not be found", "try a more informative prior")
+def _screened(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple[Array, Array]:
+    """The best of many points from the prior and the data, and a few of the next best; and step sizes."""
+    dimension = joint.dimension
+    prior, data = starts.from_prior(joint, rng, count, (0.02, 8)), starts.from_data(joint, rng, count)
+    mixed = np.where(np.isfinite(data) & (rng.random(prior.shape) < 0.7), data, prior)
+    if not len(ranked := _ranked(joint, np.concatenate([prior, mixed]))):
+        ranked = _ranked(joint, joint.guess(rng.standard_cauchy((dimension, 50_000))).T)
+    wanted = max(1, min(count // 8, 600) // dimension**2 + (dimension < 12))
+    ranks = np.unique(np.geomspace(1, max(len(ranked) // 4, 1), wanted).astype(int) - 1)
+    chosen = ranked[ranks] if len(ranked) else ranked
+    return chosen, np.tile(joint.prior_spreads, (len(chosen), 1))
+
+
+def _promising(joint: JointDensity, points: Array) -> Array:
+    """The highest, and some of the rest."""
+    ranked = _ranked(joint, points[: max(8, 2_000_000 // joint.rows)])
+    most = min(48 if joint.is_many_to_one else 24, 1 + _ROUND_WORK // (joint.cost * joint.dimension**2))
+    return np.concatenate([ranked[:most], ranked[most :: len(ranked) // most + 1]])
+
+
+def _search_again(
+    joint: JointDensity, modes: list[Mode], rng: np.random.Generator, count: int, log_tolerance: float
+) -> list[Mode]:
+    """From the modes' mirror images and splits, from other elemental sets, and from all over the prior."""
+    half = (count + 1) // 2
+    near = (each(joint, modes, rng, 16 * count) for each in (starts.mirror_images, starts.splits))
+    images, splits, fits = (
+        _ranked(joint, points[distances(modes, points) > _ON_MODE])[:half]
+        for points in (*near, starts.elemental(joint, rng))
+    )
+    wide = _ranked(joint, starts.from_prior(joint, rng, 4 * half, (0.3, 6)))[::4]
+    points = np.concatenate([images, splits, wide, fits])
+    bases = np.tile(modes[0].basis, (len(points), 1, 1))
+    bases[len(points) - len(fits) :] = _NARROW * np.eye(joint.dimension)
+    # A cheap search along fixed axes shows that most starts lead back to a known mode.
+    if joint.is_mostly_effects and len(points):
+        points = maximise(joint.objective, points, bases, rounds=40, near=0.05, turning=False).position
+        is_new = distances(modes, points) > 2
+        points, bases = points[is_new], bases[is_new]
+    if not len(points):
+        return []
+    floor = min(mode.log_density for mode in modes) + log_tolerance
+    known = partial(are_on, modes)
+    maxima = maximise(
+        joint.objective,
+        points,
+        bases,
+        step=0.1,
+        near=0.2,
+        rounds=40,
+        floor=floor,
+        stop=known,
+        behind=_NEGLIGIBLE,
+    )
+    return modes_of(maxima, maxima.settled)
+
+
+def _seems_concave(joint: JointDensity, mode: Mode, rng: np.random.Generator) -> bool:
+    """A density whose logarithm is concave has one mode. This looks along lines from all over the prior."""
+    ends = starts.from_prior(joint, rng, 48, (1, 1)).T
+    others = np.where(np.arange(48) % 2, mode.position[:, None], np.roll(ends, 1, axis=1))
+    logs = joint.objective(others[..., None] + (ends - others)[..., None] * np.linspace(0, 1, 6))
+    return bool(np.all(np.diff(logs, 2) <= 1e-9 * np.abs(logs[:, 1:-1])))
+
+
+def _ranked(joint: JointDensity, points: Array) -> Array:
+    """The distinct points that have some density, the highest first."""
+    logs = _log_densities(joint, points)
+    order = np.argsort(-logs)[: np.count_nonzero(logs > -np.inf)]
+    points, logs = points[order], logs[order]
+    repeats = (np.diff(logs) > -1e-3) & (np.abs(np.diff(points, axis=0)) <= 1e-6 * np.abs(points[1:])).all(
+        axis=1
+    )
+    return np.delete(points, 1 + np.flatnonzero(repeats), axis=0)
+
+
+def _log_densities(joint: JointDensity, points: Array) -> Array:
+    logs = joint.log_density(points.T) if len(points) else np.empty(0)
+    return np.where(logs < np.inf, logs, -np.inf)

@@ -45,8 +45,8 @@ def _evidence(joint: JointDensity, outside: dict[Variable, Array]) -> Weight:
             np.broadcast_to(x, outer.shape[1]) for x in joint.centre_and_spread(variable, point)
         )
 
-        def surface(z: Array, climbers: Array) -> Array:
-            known = at(outer[:, climbers].repeat(z.shape[2], axis=1))
+        def surface(z: Array, searches: Array) -> Array:
+            known = at(outer[:, searches].repeat(z.shape[2], axis=1))
             placed, log_jacobian = joint.place(z.reshape(rest, -1), known)
             return (joint.log_density_at(placed) + log_jacobian).reshape(z.shape[1:])  # type: ignore[no-any-return]
 

@@ -5,9 +5,7 @@ import numpy as np
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.quadrature.cuts import Cuts
 from bayeslang.model import operators as ops
-from bayeslang.model import residuals
 from bayeslang.model.expression import Point
-from bayeslang.model.factors import Observation
 from bayeslang.numerics.arithmetic import Array
 
 _SCAN = np.sinh(np.linspace(-12, 12, 97))
@@ -20,8 +18,7 @@ class ModeCandidates:
 
     def __init__(self, joint: JointDensity, borders: Cuts) -> None:
         self.joint, self.borders = joint, borders
-        factors = (*joint.network.factors, *(Observation(law, v) for v, law in joint.network.laws.items()))
-        sources = [ops.less(residual, 0) for factor in factors for residual in residuals.of_factor(factor)]
+        sources = [ops.less(residual, 0) for residual in joint.residuals]
         self.residuals = Cuts(sources, joint.variables, joint.ranges, poles=False)
 
     def hints(self) -> Array | None:
@@ -50,7 +47,7 @@ class ModeCandidates:
             )
             if not len(kept):
                 return None
-        return z
+        return z.T
 
     def _places(self, depth: int, outer: Array, nodes: Array) -> list[Array]:
         known = dict(zip(self.joint.variables, outer[:, None], strict=False))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeslang.inference.geometry.density import JointDensity
-from bayeslang.inference.geometry.modes import Mode
+from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.model.expression import Point, Variable
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.newton import maximise
@@ -46,7 +46,7 @@ def _distinct(centres: Array, spreads: Array, masses: Array) -> tuple[Array, Arr
 
 
 def _conditional_modes(joint: JointDensity, modes: list[Mode], outer: Array) -> tuple[Array, Array, Array]:
-    """Climbs from the normal approximations, since a funnel or a banana leaves them."""
+    """Searches from the normal approximations, since a funnel or a banana leaves them."""
     (depth, count), point = outer.shape, point_at(joint.variables, outer)
     z = [
         joint.transforms[v].unconstrained(point.known[v], *joint.range_at(v, point))
@@ -61,8 +61,8 @@ def _conditional_modes(joint: JointDensity, modes: list[Mode], outer: Array) -> 
         basis[chosen.ravel()],
     )
 
-    def surface(inner: Array, climbers: Array) -> Array:
-        known = point_at(joint.variables, outer[:, climbers % count].repeat(inner.shape[2], axis=1))
+    def surface(inner: Array, searches: Array) -> Array:
+        known = point_at(joint.variables, outer[:, searches % count].repeat(inner.shape[2], axis=1))
         placed, log_jacobian = joint.place(inner.reshape(len(inner), -1), known)
         return (joint.log_density_at(placed) + log_jacobian).reshape(inner.shape[1:])  # type: ignore[no-any-return]
 

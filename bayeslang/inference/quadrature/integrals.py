@@ -112,7 +112,7 @@ class Expectation:
         """Infinite if it diverges, and NaN if it diverges both ways."""
         if not self.axes or not isinstance(self.value, Expr):
             return Estimate.of(self.value).times(self.weight().estimate())
-        if poles := self.tails.pole_signs():
+        if poles := self.tails.pole_signs() or (self._is_unbounded and self.tails.ridge_signs()):
             return Estimate(poles.pop() * np.inf if len(poles) == 1 else np.nan, 0.0, Method.QUADRATURE)
         if self.tails.diverge_on_ridge():
             raise _unsettled()

@@ -1,6 +1,6 @@
 """The unknowns that factors bear on and no formula covers: their density, and the grids that integrate it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.errors import ImpossibleError
 from bayeslang.inference.geometry.density import JointDensity
-from bayeslang.inference.geometry.modes import Mode, find_modes
+from bayeslang.inference.geometry.laplace import Mode
+from bayeslang.inference.geometry.modes import find_modes, modes_from
 from bayeslang.inference.likelihood import distribution, mass
 from bayeslang.inference.network import Network
 from bayeslang.inference.normalising import improper
@@ -87,7 +88,29 @@ class QuadratureProblem:
 
     @cached_property
     def modes(self) -> list[Mode]:
-        return find_modes(self.joint, self._candidates.hints()) if self.variables else []
+        return (
+            find_modes(self.joint, np.log(self.tolerance), self._candidates.hints()) if self.variables else []
+        )
+
+    def is_same_as(
+        self, other: "QuadratureProblem", values: Mapping[Variable, Term], tolerance: float
+    ) -> bool:
+        """Whether this is `other` in new variables, which have these `values` in the old.
+
+        Its modes are sought from the other's alone, since an unchanged evidence shows that none is lost.
+        """
+        near = np.hstack(
+            [mode.position[:, None] + np.insert(mode.basis, 0, 0.0, axis=1) for mode in other.modes]
+        )
+        point = other.joint.point_at(near)
+        z = self.joint.unconstrained(np.vstack([point.value(values.get(v, v)) for v in self.variables]))
+        z = z.reshape(len(z), len(other.modes), -1).swapaxes(0, 1)
+        steps = np.fmax.reduce(np.abs(z[..., 1:] - z[..., :1]), axis=2, initial=1e-12)
+        self.modes = modes_from(self.joint, np.nan_to_num(z[..., 0]), steps)
+        if not self.modes or not np.isfinite(self.mode.log_mass):
+            return False
+        ratio = self.evidence / other.evidence
+        return bool(abs(ratio.log) <= ratio.log_error <= tolerance)
 
     @property
     def mode(self) -> Mode:

@@ -168,5 +168,4 @@ def _changed(
     factors = (*network.factors, Observation(network.laws[variable], variable), jacobian)
     network = Network(network.laws, factors).substituted({variable: roots[0]})
     changed = QuadratureProblem(network, [new, *(other for other in network.laws if other is not new)])
-    ratio = changed.evidence / core.evidence
-    return changed if abs(ratio.log) <= ratio.log_error <= _SLACK * core.tolerance else None
+    return changed if changed.is_same_as(core, {new: term}, _SLACK * core.tolerance) else None

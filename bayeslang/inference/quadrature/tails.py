@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayeslang.inference.geometry.modes import rays
+from bayeslang.inference.geometry.tails import rays, ridges
 from bayeslang.inference.quadrature.query import QueryVariables, normal_scores
 from bayeslang.model import functions as fn
 from bayeslang.model.algebra import subterms
@@ -59,7 +59,7 @@ class IntegrandTails:
         near = self._far_logs(centre + core.mode.basis @ scores[: len(centre)], scores[len(centre) :], 0.0)
         far = []
         if core.variables:
-            z, volumes = rays(core.joint, core.mode)
+            z, volumes, _ = rays(core.mode, core.joint.is_logarithmic)
             volumes = volumes[:, 3:].ravel()
             far.append(
                 self._far_logs(z[:, :, 3:].reshape(len(z), -1), np.ones((count, len(volumes))), volumes)
@@ -73,6 +73,25 @@ class IntegrandTails:
                 self._far_logs(centre.repeat(scores.shape[1], axis=1), scores, np.log(np.abs(scores[axis])))
             )
         return bool(np.concatenate(far).max() > near.max() - 12)
+
+    def ridge_signs(self) -> set[float]:
+        """The signs with which the integrand stays level along a ridge between heavy-tailed unknowns."""
+        core = self.space.core
+        if len(core.variables) < 2:
+            return set()
+
+        def log_integrand(z: Array) -> Array:
+            return self._far_logs(z, np.ones((len(self.extra), z.shape[1])), 0.0)
+
+        joint = core.joint
+        axes = np.flatnonzero(joint.has_heavy_tails & joint.is_logarithmic)
+        if (tails := ridges(log_integrand, core.mode, joint.is_logarithmic, axes, joint.cost)) is None:
+            return set()
+        far = tails.points[:, tails.diverge(tails.log_masses(log_integrand)), -1]
+        if not (count := far.shape[1]):
+            return set()
+        point, _ = core.place(self.extra, far, np.ones((len(self.extra), count)))
+        return set(np.ravel(self._values(point)[1]).tolist())
 
     def diverge_on_ridge(self) -> bool:
         """Whether an exponential cancels the density's fall along a line, which nodes far out would miss."""

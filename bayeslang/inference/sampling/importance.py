@@ -6,24 +6,29 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.errors import AccuracyError, BayesError
-from bayeslang.inference.geometry.modes import Mode
+from bayeslang.inference.geometry.laplace import Mode
+from bayeslang.inference.geometry.modes import find_modes, too_many_modes
 from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok, scaled, tempering_power
-from bayeslang.inference.sampling.exploration import all_modes
 from bayeslang.inference.sampling.lattice import uniforms
-from bayeslang.inference.sampling.progress import report
 from bayeslang.inference.sampling.proposal import EXTRA, Proposal
 from bayeslang.inference.sampling.ridges import ridge
 from bayeslang.inference.sampling.target import Target
 from bayeslang.inference.sampling.tempering import tempered
 from bayeslang.inference.sampling.weighted import REPLICATES, Batch
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.limits import report
 from bayeslang.numerics.special.library import scipy
 
 _GOOD, _POOR = 0.55, 0.02
 """Effective sizes, as shares of the draws: one that needs no refitting, and one that calls for tempering."""
 _EVEN = 5.0
 """Weights that reach no higher above their mean show no ridge that the proposal leaves."""
+_NEGLIGIBLE = 14.0
+"""A mode with less than e to the minus this, a millionth, of the greatest mass is never drawn from."""
+_MOST_MODES = 64
 _RIDGE_WORK = 30_000_000
+_RIDGE_TABLES = 300
+"""Following a ridge takes hundreds of calls in turn, so it is kept for densities whose calls are cheap."""
 HINT = "try more informative priors, fewer unknowns, or parameters that depend less on each other"
 
 
@@ -47,8 +52,11 @@ class Importance:
     def __init__(self, target: Target, rng: np.random.Generator) -> None:
         self.target, self._tempering = target, False
         self.cost = target.cost
-        if not (modes := all_modes(target, rng)):
+        if not (modes := find_modes(target, -_NEGLIGIBLE)):
             raise AccuracyError("sampling found no values of the unknowns that the observations allow", HINT)
+        modes = [mode for mode in modes if mode.log_mass > modes[0].log_mass - _NEGLIGIBLE]
+        if len(modes) > _MOST_MODES:
+            raise too_many_modes()
         self._pilot = 2 ** max(6, math.ceil(math.log2(4 * target.dimension)))
         if target.is_mostly_effects:  # Their correlations are known, and it is those that take many draws.
             self._pilot = min(self._pilot, 256)
@@ -92,8 +100,9 @@ class Importance:
     def _along_ridges(self, trial: _Trial, modes: list[Mode], rng: np.random.Generator) -> _Trial:
         """Follows the scales of group effects, then the coordinates in which heavy draws stand out."""
         target, followed = self.target, list[int]()
+        modes = [mode for mode in modes if mode.log_mass > modes[0].log_mass - _NEGLIGIBLE / 2]
         most = int(np.clip(_RIDGE_WORK / (10 * target.cost * target.dimension**2 * len(modes)), 1, 6))
-        scales = target.scale_rows[:3]
+        most, scales = min(most, _RIDGE_TABLES // (1 + target.tables * len(modes))), target.scale_rows[:3]
         while 1 < target.dimension > len(followed) and len(modes) <= 8:
             if len(followed) >= len(scales) and (trial.is_even or len(followed) >= most):
                 break

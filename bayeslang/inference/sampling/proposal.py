@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.inference.geometry.modes import Mode
+from bayeslang.inference.geometry.laplace import Mode, triangular
 from bayeslang.inference.sampling.diagnostics import effective_size, scaled
-from bayeslang.inference.sampling.target import in_chunks, triangular
+from bayeslang.inference.sampling.target import in_chunks
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.weight import log_sum_exp

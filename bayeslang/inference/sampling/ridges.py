@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayeslang.inference.geometry.modes import Mode
-from bayeslang.inference.sampling.target import Target, triangular
+from bayeslang.inference.geometry.laplace import Mode, triangular
+from bayeslang.inference.sampling.target import Target
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.newton import maximise
 

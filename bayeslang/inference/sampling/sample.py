@@ -15,14 +15,13 @@ from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.sampling.diagnostics import pareto_k_ok
 from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.importance import HINT
-from bayeslang.inference.sampling.progress import report
 from bayeslang.inference.sampling.sources import Source, source, width
 from bayeslang.inference.sampling.weighted import REPLICATES, Batch, Weighted
 from bayeslang.model.expression import Point, Term, Variable, variables_of
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
-from bayeslang.numerics.limits import current_run
+from bayeslang.numerics.limits import current_run, report
 
 T = TypeVar("T")
 Judge: TypeAlias = Callable[[list[Weighted], float], tuple[T | None, float]]
@@ -115,14 +114,20 @@ class Sample:
                 point.known[variable] = values
             yield batch, point
 
-    def typical(self, variables: Iterable[Variable]) -> dict[Variable, Value]:
-        """One draw of middling weight."""
+    def pilot(self, variables: Iterable[Variable]) -> tuple[Array, Point]:
+        """The first few thousand draws, after their weights."""
         batch, point = next(self._points(variables))
         if not len(batch.weights):
             raise _refusal("this model", "hardly any draws agree with the observations")
-        order = np.argsort(batch.weights, kind="stable")
-        middle = order[np.searchsorted(batch.weights[order].cumsum(), batch.weights.sum() / 2)]
-        return {variable: arithmetic.scalar(point.known[variable][..., middle]) for variable in variables}
+        return batch.weights, point
+
+    def typical(self, variables: Iterable[Variable], term: Term) -> dict[Variable, Value]:
+        """One draw of middling weight, among those at which a term is not zero if there are any."""
+        weights, point = self.pilot(variables)
+        order = np.argsort(weights, kind="stable")
+        order = np.roll(order, -np.searchsorted(weights[order].cumsum(), weights.sum() / 2))
+        chosen = order[np.broadcast_to(point.value(term) != 0, weights.shape)[order].argmax()]
+        return {variable: arithmetic.scalar(point.known[variable][..., chosen]) for variable in variables}
 
     def direct(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
         """Independent draws, where there are no factors."""

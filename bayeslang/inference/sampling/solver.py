@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cache, partial, reduce
 from operator import attrgetter
 from typing import TypeVar
 
@@ -16,16 +16,16 @@ from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok
 from bayeslang.inference.sampling.divergence import Rays
 from bayeslang.inference.sampling.marginals import SampledDensity, SampledTable, frequencies
-from bayeslang.inference.sampling.progress import timed
-from bayeslang.inference.sampling.rare import is_impossible, within
+from bayeslang.inference.sampling.rare import RareBranch, is_impossible, rare_branches, within
 from bayeslang.inference.sampling.sample import Judge, Sample
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted, standard_error
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Point, Term, Variable
+from bayeslang.model.expression import Expr, Point, Term, Variable, variables_of
 from bayeslang.model.ranges import bounds, is_discrete, possible_values
 from bayeslang.model.vectors import Position
 from bayeslang.numerics.arithmetic import Array, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.limits import timed
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 T = TypeVar("T")
@@ -73,7 +73,7 @@ class SamplingSolver:
             if hits * 8 < FEWEST_HITS and not rarer and (region := within(self.network, sides[side])):
                 # Draws from where the rare event holds measure its mass directly.
                 try:
-                    rare = SamplingSolver(region).evidence / (
+                    rare = SamplingSolver(region[0]).evidence / (
                         self._evidence() if self.network.factors else ONE
                     )
                     return (rare if side else _complement(rare)), 0.0
@@ -93,10 +93,35 @@ class SamplingSolver:
             raise
 
     def mean(self, term: Term) -> Estimate:
+        if not isinstance(term, Expr):
+            return Estimate.of(term)
         if signs := self._infinite_signs(term):
             if len(signs) > 1:
                 raise UndefinedError("the mean is undefined: the tails are too heavy on both sides", _HEAVY)
             return Estimate(signs.pop() * math.inf, 0.0, Method.SAMPLING)
+        pilot = cache(partial(self._sample.pilot, variables_of([term])))
+        with timed():
+            branches = rare_branches(term, pilot)
+        for branch in branches:
+            if _matters(branch, *pilot()) and (stratified := self._stratified(term, branch)):
+                return stratified
+        return self._average(term, sum(branch.jump for branch in branches))
+
+    def _stratified(self, term: Term, branch: RareBranch) -> Estimate | None:
+        """The mean without a rare branch, plus the branch's chance times what it adds where it is taken."""
+        if branch.event.size or (region := within(self.network, branch.event, term)) is None:
+            return None
+        network, inside = region
+        try:
+            rare = SamplingSolver(network)
+            chance = rare.evidence / (self._evidence() if self.network.factors else ONE)
+            added = rare.mean(inside(branch.taken)).minus(rare.mean(inside(branch.usual)))
+        except AccuracyError:
+            return None
+        return self.mean(branch.usual).plus(chance.estimate().times(added))
+
+    def _average(self, term: Term, jump: float) -> Estimate:
+        """`jump` is how far the term may move on branches that no draw has taken."""
         error_scale = self.error_scale(term)
 
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
@@ -115,7 +140,11 @@ class SamplingSolver:
             ):
                 return None, max(shortfall, 16.0)
             # Replicates can agree by symmetry, yet none sees what is rarer than one draw.
-            error = max(error, scale / effective_size(draws.weights))
+            unseen = (scale + jump) / effective_size(draws.weights)
+            error, shortfall = (
+                max(error, unseen),
+                max(shortfall, unseen / PRECISION / scale if scale else 0.0),
+            )
             return Estimate(mean, 3 * error, Method.SAMPLING), shortfall
 
         return self.until([term], judge, "this mean, which rests on rare values and may be infinite")
@@ -129,17 +158,21 @@ class SamplingSolver:
 
     def error_scale(self, term: Term) -> Callable[[Weighted], float]:
         """What a term's errors are measured against: its sd or, if that is infinite, its half width."""
-        return attrgetter("half_width" if self._infinite_signs(ops.power(term, 2)) else "sd")
+        try:
+            return attrgetter("half_width" if self._infinite_signs(ops.power(term, 2)) else "sd")
+        except AccuracyError:
+            return attrgetter("half_width")
 
     def _infinite_signs(self, term: Term) -> set[int]:
         low, high = bounds(term)[:2]
         if math.isfinite(to_float(high) - to_float(low)):
             return set()
         network = self.network.pruned([term])
-        if (key := frozenset(network.laws)) not in self._rays:
+        key = frozenset(network.laws)
+        if key not in self._rays or ((known := self._rays[key]) and known.start_at_zero_of(term)):
             with timed():
                 fits = sum(variable.size or 1 for variable in key) <= _MOST_RAYS
-                self._rays[key] = Rays.of(network, self._sample.typical(key)) if fits else None
+                self._rays[key] = Rays.of(network, self._sample.typical(key, term)) if fits else None
         if (rays := self._rays[key]) is None:
             return set()
         if rays.has_pole(term):
@@ -192,6 +225,13 @@ class SamplingSolver:
         if self.network.factors:
             return self.until(terms, judge, "so many draws")
         return self._sample.direct(terms, count, rng)
+
+
+def _matters(branch: RareBranch, weights: Array, point: Point) -> bool:
+    """Whether one draw on a branch would move the mean by more than the error that is aimed at."""
+    values = to_float(point.value(branch.usual)) + np.zeros(len(weights))
+    spread = np.sqrt(np.cov(np.nan_to_num(values), aweights=weights))
+    return bool(branch.jump / effective_size(weights) > PRECISION * spread)
 
 
 def _complement(weight: Weight) -> Weight:

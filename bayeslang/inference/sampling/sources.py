@@ -17,7 +17,7 @@ from bayeslang.inference.sampling.importance import Importance
 from bayeslang.inference.sampling.target import Target
 from bayeslang.inference.sampling.weighted import REPLICATES, Batch
 from bayeslang.model.expression import Point, Term, Variable, in_order, variables_of
-from bayeslang.model.factors import Condition, Factor, Observation, Potential
+from bayeslang.model.factors import Condition, Factor, Observation, SummedOut
 from bayeslang.model.laws import Density, Dirichlet, Law, Parametric, Truncated
 from bayeslang.model.ranges import has_atoms, law_is_discrete, support
 from bayeslang.model.vectors import stack
@@ -141,7 +141,7 @@ class Summed:
         self._inner = Network({variable: network.laws[variable] for variable in discrete}, inner)
         self._outer = in_order(laws)
         self._cost = 20 * (width(discrete) + width(inner))
-        summed = Potential(self._evidence, *self._outer)
+        summed = SummedOut(self._evidence, *self._outer, tables=self._inner.width)
         target = Target(Network(laws, (*(f for f in factors if f.variables.isdisjoint(discrete)), summed)))
         target.cost += self._cost
         self._continuous = Importance(target, rng)

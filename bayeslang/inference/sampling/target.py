@@ -12,6 +12,7 @@ import numpy as np
 
 from bayeslang.compiler.products import with_matrix_products
 from bayeslang.inference.geometry.density import JointDensity
+from bayeslang.inference.geometry.laplace import triangular
 from bayeslang.inference.network import Network
 from bayeslang.model.expression import Point, Variable, variables_of
 from bayeslang.model.laws import Law, Parametric, Truncated
@@ -37,8 +38,6 @@ class Target(JointDensity):
         # Unknowns without parents come first, so that a group effect can depend on all of them.
         super().__init__(network, sorted(network.laws, key=lambda v: bool(network.laws[v].parents)))
         check_cells(self.dimension**3, _TOO_MANY)
-        self.cost = sum(factor.size or 1 for factor in network.factors) + 5 * self.dimension
-        """Roughly how many numbers one evaluation of the density computes."""
         self.factors = [factor.map(with_matrix_products) for factor in self.factors]
         ends = np.cumsum([variable.size or 1 for variable in self.variables])
         self.slices = {
@@ -53,19 +52,18 @@ class Target(JointDensity):
         ]
         if self._effects:
             self._standardise()
-
-    @property
-    def is_mostly_effects(self) -> bool:
-        """Many standardised effects keep their axes from place to place, and would be dear to refit."""
         effects = sum(variable.size or 1 for variable in self._sites)
-        return effects > max(_MANY_EFFECTS, 0.8 * self.dimension)
+        self.is_mostly_effects = effects > max(_MANY_EFFECTS, 0.8 * self.dimension)
 
     def log_density(self, z: Array) -> Floats:
         z, log_jacobian = self.unstandardised(z)
         return super().log_density(z) + log_jacobian
 
+    def point_at(self, z: Array) -> Point:
+        return self.place(self.unstandardised(z)[0])[0]
+
     def values(self, u: Array) -> dict[Variable, Array]:
-        point, _ = self.place(self.unstandardised(u)[0])
+        point = self.point_at(u)
         return {variable: point.known[variable] for variable in self.variables}
 
     def guess(self, scores: Array) -> Array:
@@ -122,7 +120,7 @@ class Target(JointDensity):
             steps[free] = np.linalg.norm(basis, axis=1)
             for variable in self._sites:
                 start[self.slices[variable]], steps[self.slices[variable]] = 0.0, 1.0
-            maximum = maximise(self.surface, start[None], np.diag(steps)[None], rounds=4, near=0.3)
+            maximum = maximise(self.objective, start[None], np.diag(steps)[None], rounds=4, near=0.3)
             mode, spreads = maximum.position[0], np.linalg.norm(maximum.basis[0], axis=1)
             if not np.any((np.abs(mode - start) > np.minimum(spreads, 0.5))[~free]):
                 return
@@ -147,10 +145,6 @@ class Target(JointDensity):
             variance = (lower[rows, rows] ** 2).sum(axis=1)
             self._sites[variable] = _Site(offset[:, None], slopes, 1 / variance[:, None])
         return maximum.basis[0]  # type: ignore[no-any-return]
-
-    def surface(self, points: Array, _: Array) -> Array:
-        """The density in the form that `climb` takes."""
-        return np.reshape(self.log_density(points.reshape(len(points), -1)), points.shape[1:])
 
     def section(self, u: Array, free: Array) -> Objective:
         """The same, for the `free` coordinates, with the others held as in `u`."""
@@ -184,9 +178,3 @@ def _scales(law: Law) -> frozenset[Variable]:
     if not isinstance(law, Parametric):
         return frozenset()
     return variables_of(p for position, p in enumerate(law.parameters) if position != law.family.location)
-
-
-def triangular(basis: Array) -> Array:
-    """The lower triangular basis of the same normal."""
-    lower = np.linalg.qr(basis.T).R.T
-    return lower * np.where(np.diag(lower) < 0, -1.0, 1.0)  # type: ignore[no-any-return]

@@ -10,9 +10,9 @@ import numpy as np
 
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.sampling.diagnostics import effective_size, scaled, tempering_power
-from bayeslang.inference.sampling.progress import report
 from bayeslang.inference.sampling.weighted import REPLICATES
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.limits import report
 from bayeslang.numerics.weight import log_sum_exp
 
 _MOST_STAGES = 60
