@@ -20,7 +20,12 @@ def latex(answer: Answer, digits: int = 6, whole: bool = False) -> str:
     """
     with silenced():
         if isinstance(answer, Text | Plot):
-            parts = [_typed(text(answer, Style(digits, False, _encoding(answer), _PLOT_COLUMNS)))]
+            parts = [
+                _typed(
+                    text(answer, Style(digits, False, _encoding(answer), _PLOT_COLUMNS)),
+                    isinstance(answer, Plot),
+                )
+            ]
         else:
             parts = [_block(block, digits) for block in blocks(answer, digits, whole)]
     parts += [_block(Aside(f"note: {note}"), digits) for note in answer.notes]
@@ -31,10 +36,10 @@ def _encoding(answer: Answer) -> str:
     return "ascii" if isinstance(answer, Plot) else "utf-8"
 
 
-def _typed(lines: str) -> str:
-    """Not `verbatim`, which the text itself could end."""
+def _typed(lines: str, is_whole: bool) -> str:
+    """Not `verbatim`, which the text itself could end. What `is_whole` stays on one page."""
     rows = ("".join(map(_typed_character, line.expandtabs())) for line in lines.splitlines())
-    body = "\\\\\n".join(rf"\mbox{{{row}}}" for row in rows)
+    body = ("\\\\" + "*" * is_whole + "\n").join(rf"\mbox{{{row}}}" for row in rows)
     return f"\\begin{{flushleft}}\\small\\ttfamily\n{body}\n\\end{{flushleft}}"
 
 

@@ -17,6 +17,8 @@ from bayeslang.render.style import PLAIN
 from bayeslang.report import prose
 from bayeslang.syntax.parser import parse, source_of
 
+_LEXER, _FORMATTER = BayesLexer(), HtmlFormatter(nowrap=True)
+
 
 class Transcript:
     """Takes what `Session.stream` yields, with the `Session.statement` that yielded it."""
@@ -107,7 +109,7 @@ def _last_line(span: Span) -> int:
 def _listing(code: str) -> str:
     if not (code := PLAIN.printable(code).strip("\n").rstrip()):
         return ""
-    highlighted = formatted(BayesLexer().get_tokens(code), HtmlFormatter(nowrap=True)).rstrip("\n")
+    highlighted = formatted(_LEXER.get_tokens(code), _FORMATTER).rstrip("\n")
     return f'<pre class="bayeslang-code">{highlighted}</pre>'
 
 

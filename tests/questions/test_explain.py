@@ -145,6 +145,10 @@ def floats(column):
             ["(m / t^2 + y_i / 4) / (1 / t^2 + 1 / 4)"],
         ),
         ("prior a ~ {1..6}; prior b ~ {1..6}; explain prob a + b = 11", ["2 of 36", "5 6 1/36 6 5 1/36"]),
+        (
+            "prior t ~ weibull(2, 3); observe 2 ~ exponential(t); explain mean t given t > 1",
+            ["L(t) ∝ t exp(-2 t) where the conditions hold"],
+        ),
         ("prior k ~ {0: 3/4, 4: 1/4}; explain mean k", ["0 × 3/4 + 4 × 1/4 = 1"]),
         ("prior (x, y) ~ {(1, 2): 1/4, (3, 4): 3/4}; explain prob x = 1", ["prior (x, y) ~ {(1, 2): 1/4"]),
     ],

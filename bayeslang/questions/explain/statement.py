@@ -69,17 +69,21 @@ def data_step(problem: Problem) -> Step:
     for position, likelihood in enumerate(likelihoods):
         opening: Row = (" × ",) if position else (*_of_unknowns(problem, "L"), " ∝ ")
         lines.append((Caption("" if position else "likelihood"), Formula((*opening, *likelihood.row))))
+    if len(likelihoods) < len(factors):
+        lines.append((Caption(""), "where the conditions hold, and 0 elsewhere"))
     columns = [each.columns for each in likelihoods if each.columns]
     if len(columns) == 1 and len(columns[0]["i"]) <= _MOST_DATA:  # type: ignore[arg-type]
         return Step("The data and their likelihood", tuple(lines), columns[0])
     if columns:
         lines.append(("A letter with the subscript ", Formula((Symbol("i"),)), " is one row's value."))
+    if any("w" in each for each in columns):
+        lines.append((Formula((Symbol("w", "i"),)), " is how many times that row counts."))
     return Step("The data and their likelihood", tuple(lines))
 
 
 def _likelihoods(problem: Problem) -> list[kernels.Likelihood]:
-    """All of them, or none: some alone would not be the likelihood."""
-    factors = problem.informed.factors
+    """Those of all the draws, or of none: some alone would not be the likelihood."""
+    factors = [factor for factor in problem.informed.factors if not isinstance(factor, Condition)]
     observations = [factor for factor in factors if isinstance(factor, Observation)]
     if len(observations) < len(factors) or len(factors) > MOST_LINES:
         return []
@@ -133,6 +137,8 @@ def _grid(problem: Problem, evidence: Weight) -> Columns | None:
         if before.atoms() or after.atoms():
             return None
         low, high = (to_float(after.quantile(0.02, upper).value) for upper in (False, True))
+        if not 1e-9 * abs(high) < high - low < np.inf:  # No short numbers lie between.
+            return None
         x = _round_points(low, high)
         prior, density = before.density(x), after.density(x)
     except BayesError:
