@@ -1,6 +1,5 @@
 """The `%%bayes` cell magic, which `%load_ext bayeslang` registers."""
 
-import math
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -15,7 +14,7 @@ from bayeslang.errors import BayesError
 from bayeslang.files import Files
 from bayeslang.interpreter.inputs import needed
 from bayeslang.interpreter.state import Entry
-from bayeslang.numerics.limits import Limits
+from bayeslang.numerics.limits import OWN_SCRIPTS
 from bayeslang.questions.answers import Answer, Plot
 from bayeslang.session import Note, Session
 from bayeslang.syntax import parse, tree
@@ -58,7 +57,7 @@ class Cells:
 
 
 def load(shell: Any) -> None:
-    session, cells = Session(files=Files(Path(), confined=False), limits=Limits(seconds=math.inf)), Cells()
+    session, cells = Session(files=Files(Path(), confined=False), limits=OWN_SCRIPTS), Cells()
 
     def bayes(line: str, cell: str) -> None:
         """Runs a cell of bayeslang. The model is kept from cell to cell.

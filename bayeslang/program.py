@@ -15,6 +15,7 @@ from bayeslang.interpreter.bound import exact_list
 from bayeslang.interpreter.state import State
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS
 from bayeslang.numerics.limits import Limits, afresh, check_length, check_time, running
+from bayeslang.numerics.memory import Account
 from bayeslang.numerics.silence import silenced
 from bayeslang.questions.answers import Answer
 from bayeslang.session import A, Folder, Parsed, Session, check_settings, parsed
@@ -51,7 +52,7 @@ class Program:
         return inputs.needed(self._statements)
 
     def run(self, /, **values: Any) -> "list[AnyAnswer]":
-        with running(self.limits, self.seed), silenced():
+        with running(self.limits, self.seed, None, Account()), silenced():
             return self._answers(values)
 
     @overload
@@ -60,7 +61,7 @@ class Program:
     def ask(self, kind: type[A], /, **values: Any) -> A: ...
     def ask(self, kind: type[Answer] = Answer, /, **values: Any) -> Any:
         """The answer of a program that has exactly one, which must be a `kind`."""
-        with running(self.limits, self.seed), silenced():
+        with running(self.limits, self.seed, None, Account()), silenced():
             return self._answers(values, kind)[0]
 
     def run_many(self, rows: Iterable[Row] | Mapping[str, Any] | Any, backend: str = "pandas") -> Any:
@@ -68,7 +69,7 @@ class Program:
         from bayeslang.questions.answers import frames, runs
 
         frames.check_backend(backend)
-        with running(self.limits, self.seed), silenced():
+        with running(self.limits, self.seed, None, Account()), silenced():
             rows = _rows(rows)
             given = {
                 name: [row.get(name) for row in rows] for name in {name: 0 for row in rows for name in row}

@@ -20,6 +20,7 @@ from bayeslang.interpreter.state import Entry, Model, State
 from bayeslang.interpreter.statements import scripts
 from bayeslang.interpreter.wording import plural
 from bayeslang.numerics.limits import Limits, running
+from bayeslang.numerics.memory import Account
 from bayeslang.numerics.silence import silenced
 from bayeslang.questions.answers import Answer, Rows
 from bayeslang.syntax import parse, tree
@@ -62,6 +63,7 @@ class Session:
         self.statement: Span | None = None
         """The statement of the last `stream` that gave its latest output or error: the whole of a loop."""
         self._state, self._lock = State(Model(Posterior())), RLock()
+        self._account = Account()
 
     def run(self, text: str, /, **values: Any) -> "list[AnyAnswer]":
         """The answers of a script. If it fails, the session is as it was."""
@@ -78,7 +80,7 @@ class Session:
     def _run(
         self, text: str, values: Mapping[str, Any], kind: type[Answer] | None = None
     ) -> "list[AnyAnswer]":
-        with self._lock, running(self.limits, self.seed, self.progress), silenced():
+        with self._lock, running(self.limits, self.seed, self.progress, self._account), silenced():
             return self._answers(text, values, kind)
 
     def _answers(
@@ -130,7 +132,7 @@ class Session:
     ) -> Generator[Output, None, None]:
         context, stack = copy_context(), ExitStack()  # So the caller's context is as it was at each yield.
         self.failed = self.statement = interpreter = None
-        context.run(stack.enter_context, running(self.limits, self.seed, self.progress))
+        context.run(stack.enter_context, running(self.limits, self.seed, self.progress, self._account))
         try:
             statements, interpreter = context.run(silenced()(self._start), text, name, values)
             interpreter.observations = observations
@@ -259,10 +261,14 @@ def _check_answer(answers: Sequence[Answer], kind: type[Answer]) -> None:
 def check_settings(files: object, limits: object, seed: object) -> None:
     if not isinstance(files, Files | str | os.PathLike | None) or files == "":
         raise BayesError(f"`files` is a folder's path, not `{files!r}`")
-    if limits is not None and not (isinstance(limits, Limits) and all(isinstance(x, _REAL) for x in limits)):
+    if limits is not None and not (isinstance(limits, Limits) and _are_numbers(limits)):
         raise BayesError(f"`limits` cannot be `{limits!r}`", "write `bayeslang.Limits(seconds=10)`")
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise BayesError(f"`seed` is a whole number that is not negative, not `{seed!r}`")
+
+
+def _are_numbers(limits: Limits) -> bool:
+    return all(isinstance(x, _REAL) for x in limits._replace(memory_bytes=limits.memory_bytes or 0))
 
 
 class Parsed(tuple[tree.Statement, ...]):

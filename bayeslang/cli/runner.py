@@ -1,6 +1,5 @@
 """A session whose answers, notes and errors go to the console."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,7 @@ from bayeslang.cli.options import Options, UsageError
 from bayeslang.errors import AssertError, BayesError, Span
 from bayeslang.files import Files
 from bayeslang.interpreter.interpreter import fail
-from bayeslang.numerics.limits import Limits
+from bayeslang.numerics.limits import OWN_SCRIPTS
 from bayeslang.session import Note, Session
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ class Runner:
         folder = Path(options.file or "-").parent
         self.session = Session(
             files=Files(folder, confined=False),
-            limits=Limits(seconds=math.inf),
+            limits=OWN_SCRIPTS,
             seed=options.seed,
             digits=options.digits,
             progress=self.console.progress,

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from bayeslang.errors import BayesError, LimitError, Span
+from bayeslang.errors import BayesError, LimitError, Source, Span
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter import conversions
+from bayeslang.interpreter import conversions, holding
 from bayeslang.interpreter.asking import answers
 from bayeslang.interpreter.asking.questions import Posed
 from bayeslang.interpreter.data import DataTable, Gaps, Reread
@@ -55,6 +55,7 @@ class Interpreter:
         self.last_asked = 0
         self.interruptions = 0
         """How often another call has changed the model while this run waited."""
+        self._charged: Source | None = None
         self.observations: list[Entry] = []
 
     def resume(self, state: State) -> None:
@@ -74,6 +75,7 @@ class Interpreter:
             answer = _STATEMENTS[type(statement)](self, scope, statement)
             if scope.asked or type(statement) in (tree.Ask, tree.Explain):
                 self.last_asked = next_serial()
+            self._settle(scope)
             if answer is None:
                 return [Note(text, statement.line) for text in scope.notes] if scope.notes else ()
             self._count(answer)
@@ -97,6 +99,13 @@ class Interpreter:
             message = f"`{word}` is a variable, but it also starts a statement"
             raise BayesError(message, f"write `print {statement.span.text}` for the value")
         return scope
+
+    def _settle(self, scope: Scope) -> None:
+        """An entry keeps its whole script alive, so the first one is charged for that."""
+        source = scope.statement.span.source
+        is_first = scope.entry is not None and source is not self._charged
+        self._charged = source if is_first else self._charged
+        self.state = holding.settled(self.state, scope, len(source.text) * is_first)
 
     def _count(self, answer: Answer) -> None:
         if isinstance(answer, Samples):

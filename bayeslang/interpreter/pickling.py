@@ -7,7 +7,7 @@ from typing import Any
 from rpds import HashTrieMap, List
 
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter.state import Entry, Model, State
+from bayeslang.interpreter.state import Entry, Model, State, next_serial
 from bayeslang.interpreter.statements.scripts import rested_on
 from bayeslang.model.expression import Variable
 from bayeslang.questions.answers.portable import Pickler
@@ -39,7 +39,7 @@ def loads(content: bytes) -> State:
     """Serial numbers give the order of declaration, so they must come before those of later statements."""
     _, state, numbered = pickle.loads(content)
     for each in sorted(numbered, key=lambda each: each.serial):
-        each.serial = (Entry("", (), None) if isinstance(each, Entry) else Variable("")).serial
+        each.serial = next_serial() if isinstance(each, Entry) else Variable("").serial
     return state  # type: ignore[no-any-return]
 
 

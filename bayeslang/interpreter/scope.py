@@ -22,6 +22,7 @@ PREDEFINED = {
     "pi": Quantity(math.pi, doubt=Doubt(math.ulp(math.pi), Method.CLOSED_FORM)),
     "inf": Quantity(math.inf),
 }
+BYTES_PER_PART = 250
 
 
 class Asked(NamedTuple):
@@ -61,6 +62,10 @@ class Scope:
     """Inside a `for`, the serial number below those of all that it has added."""
     last_asked = 0
     """The serial number above those of all that the latest question saw."""
+    steps = parts = 0
+    """How many expressions it has evaluated, and how many of those gave more than a plain constant."""
+    entry: Entry | None = None
+    """What the statement adds to the model."""
     gaps: Gaps | None = None
     """The columns with missing cells that an earlier start of this statement met."""
     sources: ErrorSources = NO_SOURCES

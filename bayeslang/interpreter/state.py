@@ -201,6 +201,10 @@ class State(NamedTuple):
 
     def undone(self) -> "State":
         if not self.past:
-            hint = f"`undo` goes back at most {UNDO_DEPTH} statements" if self.changes else None
+            hint = (
+                f"`undo` goes back at most {UNDO_DEPTH} statements, and fewer when memory is short"
+                if self.changes
+                else None
+            )
             raise BayesError("there is nothing to undo", hint)
         return State(self.past[-1], self.past[:-1], self.changes - 1, self.question)

@@ -14,7 +14,7 @@ import numpy as np
 from bayeslang.errors import LimitError
 from bayeslang.numerics.arithmetic import Value, scalar, simplest
 from bayeslang.numerics.interval import LINE, Interval, hull
-from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.limits import check_time, checked, timed
 from bayeslang.numerics.rational_array import with_whole_numbers
 
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ class Variable(Expr):
     """As declared. It is set once, after the variable exists, since a `density` mentions its own variable."""
 
     def __init__(self, name: str, size: int | None = None, law: "Law | None" = None) -> None:
+        check_time()
         self.name, self.size, self.depth = name, size, 0
         self.serial = next(_serials)
         """Orders variables reproducibly."""
@@ -72,9 +73,10 @@ class Apply(Expr):
     __slots__ = ("arguments", "operator")
 
     def __init__(self, operator: "Operator", arguments: tuple[Term, ...], size: int | None) -> None:
-        self.operator, self.arguments, self.size = operator, arguments, size
+        self.operator, self.size = operator, size
         self.variables = variables_of(arguments)
         self.depth = 1 + max([a.depth for a in arguments if isinstance(a, Expr)])
+        self.arguments = timed(arguments, self.depth)
         if self.depth > MAX_DEPTH:
             raise LimitError(f"an expression of unknowns is nested more than {MAX_DEPTH} deep")
 
@@ -186,7 +188,7 @@ class Point:
             value = self.known.get(term)
             if value is None:
                 assert isinstance(term, Apply), f"{term} has no value"
-                value = self.known[term] = term.operator.evaluate(term, self)
+                value = self.known[term] = checked(term.operator.evaluate(term, self))
             return value
         if self.ndim and isinstance(term, np.ndarray):
             return term.reshape(term.shape + (1,) * self.ndim)

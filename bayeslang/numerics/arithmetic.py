@@ -16,6 +16,7 @@ from numpy import ndarray
 from numpy.typing import NDArray
 
 from bayeslang.numerics import ratios
+from bayeslang.numerics.limits import paced
 from bayeslang.numerics.rational_array import (
     Irrational,
     Origin,
@@ -204,7 +205,7 @@ def _binary(
 
 def elementwise(function: Callable[..., Value], *values: Value) -> Value:
     """A function of scalars applied across arrays."""
-    results = np.frompyfunc(function, len(values), 1)(*map(as_objects, values))
+    results = np.frompyfunc(paced(function), len(values), 1)(*map(as_objects, values))
     if not isinstance(results, ndarray):
         return results
     flat = results.ravel().tolist()

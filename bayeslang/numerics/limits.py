@@ -6,9 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bayeslang.errors import LimitError
+from bayeslang.numerics.memory import Account, bytes_of, bytes_of_element
+
+_LEAST_MEMORY = 100_000_000
+_SMALL = 2048
+"""An array of fewer bytes counts only as a part of its statement."""
 
 
 class Limits(NamedTuple):
@@ -20,6 +25,18 @@ class Limits(NamedTuple):
     table_cells: int = 50_000_000
     """The largest array that inference may build."""
     output_values: int = 10_000_000
+    memory_bytes: float | None = None
+    """What a session may hold. By default, room for five of the largest lists or tables."""
+
+    @property
+    def memory(self) -> float:
+        if self.memory_bytes is not None:
+            return self.memory_bytes
+        return max(5 * 8 * max(self.list_length, self.table_cells), _LEAST_MEMORY)
+
+
+OWN_SCRIPTS = Limits(seconds=math.inf, memory_bytes=math.inf)
+"""For the command line and notebooks, whose user can stop the work."""
 
 
 class Run(NamedTuple):
@@ -32,6 +49,7 @@ class Run(NamedTuple):
     """Told what long work is under way, and the share of it that is done."""
     draws: Iterator[int] = count()
     """Numbers the run's samples, so that each has its own random stream."""
+    account: Account | None = None
 
 
 _RUN = ContextVar("run", default=Run())  # noqa: B039
@@ -40,9 +58,13 @@ current_run = _RUN.get
 
 @contextmanager
 def running(
-    limits: Limits, seed: int = 0, progress: Callable[[str, float], None] | None = None
+    limits: Limits,
+    seed: int = 0,
+    progress: Callable[[str, float], None] | None = None,
+    account: Account | None = None,
 ) -> Iterator[None]:
-    token = _RUN.set(Run(limits, time.monotonic() + limits.seconds, seed, progress, count()))
+    account = account if limits.memory < math.inf else None
+    token = _RUN.set(Run(limits, time.monotonic() + limits.seconds, seed, progress, count(), account))
     try:
         yield
     finally:
@@ -67,6 +89,71 @@ def check_time() -> None:
             f"the script ran for more than its limit of {run.limits.seconds:g} seconds",
             "simplify the model, or allow more time with `Limits(seconds=…)`",
         )
+
+
+class _Timed(tuple[Any, ...]):
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        check_time()
+        return super().__iter__()
+
+    def __getitem__(self, index: Any) -> Any:
+        check_time()
+        return super().__getitem__(index)
+
+
+def timed(arguments: tuple[Any, ...], depth: int) -> tuple[Any, ...]:
+    """The arguments of a new term. Those of a deep or wide one check the time whenever they are read.
+
+    Terms share their parts, so a walk over one can take exponential time. This way each walk stops.
+    """
+    check_time()
+    for argument in arguments:
+        checked(argument)
+    return _Timed(arguments) if depth > 8 or len(arguments) > 3 else arguments
+
+
+def paced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for NumPy to call on each element. It checks the time, and the memory of its results."""
+    calls = size = 0
+
+    def one(*elements: Any) -> Any:
+        nonlocal calls, size
+        result, calls = function(*elements), calls + 1
+        if not calls % 31:
+            size += 31 * bytes_of_element(result)
+            check_time()
+            check_memory(size)
+        return result
+
+    return one
+
+
+def hold(holder: object, size: int) -> None:
+    """Counts `size` bytes against the session's memory for as long as `holder` lives."""
+    run = _RUN.get()
+    if run.account is not None and holder not in run.account:
+        run.account.add(holder, size, run.limits.memory)
+
+
+def checked(value: Any) -> Any:
+    """A value just computed. If it is a large array, the time is checked and its memory counted."""
+    if getattr(value, "nbytes", 0) >= _SMALL:
+        check_time()
+        owner = value.base if hasattr(value.base, "flat") else value
+        if (account := _RUN.get().account) is not None and owner not in account:
+            hold(owner, bytes_of(owner))
+        for part in getattr(value, "ratios", None) or ():
+            checked(part)
+    return value
+
+
+def check_memory(size: float) -> None:
+    """For work that is about to take, or has taken, `size` bytes that `hold` has not seen."""
+    run = _RUN.get()
+    if run.account is not None:
+        run.account.check(size, run.limits.memory)
 
 
 def check_length(length: float) -> None:

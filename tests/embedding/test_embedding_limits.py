@@ -1,6 +1,7 @@
 import gc
 import sys
 import tracemalloc
+from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
@@ -152,3 +153,88 @@ def test_repeated_long_labels_are_refused_before_they_are_written(statement):
 def test_a_parameter_that_overflows_on_the_way_is_a_limit():
     with pytest.raises(bayeslang.LimitError, match="too large"):
         bayeslang.run("prior z ~ beta(1e300, 100); prior d ~ {0..3}; credible shortest for z * d")
+
+
+SMALL = Limits(list_length=10**6, table_cells=5 * 10**6, memory_bytes=50e6)
+CHAOS = "let f(x) = 3*x*(1-x); let g(x) = f(f(f(f(f(x))))); let h(x) = g(g(g(g(g(g(x)))))); "
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CHAOS + "prior a ~ beta(2, 2); mean h(a)",
+        CHAOS + "prior a ~ beta(2, 2); observe 1 of 2 for h(a); mean a",
+        "sum(factorial(mod(1..10^6, 1000)))",
+        "prior x[1..10^6] ~ normal(0, 1); mean max(x)",
+    ],
+    ids=lambda text: text[-30:],
+)
+def test_work_stops_soon_after_its_deadline(text, monkeypatch):
+    """Time is counted in calls, of which a machine makes millions a second."""
+    clock = [0]
+
+    def tick(*_):
+        clock[0] += 1
+        assert clock[0] < 500_000
+
+    Session().run("prior a ~ beta(2, 2); observe 1 of 2 for sin(a); mean a")  # Loads the libraries.
+    monkeypatch.setattr("bayeslang.numerics.limits.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    sys.setprofile(tick)
+    try:
+        with suppress(LimitError):  # An answer in time would do as well.
+            Session(limits=Limits(seconds=200_000)).run(text)
+    finally:
+        sys.setprofile(None)
+    assert clock[0] < 500_000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(f"let y{i} = x + {i}" for i in range(400)),
+        "prior p ~ beta(1, 1); let t = " + " + ".join(f"p * (x + {i})" for i in range(400)),
+        "prior m ~ normal(0, 1); for i in 1..400 { observe x + i ~ cauchy(m, 1) }",
+        "let z = x; for i in 1..400 { let y = z + 1; let z = y }",
+        "prior p ~ beta(1, 1); let t = [p * (1..10^6)" + ", p * (1..10^6)" * 400 + "]",
+        "\n".join(f"prior y{i} ~ {{2 * (1..10^6)}}" for i in range(400)),
+        "\n".join(f"prior y{i}[1..10^6] ~ beta(1, 1)" for i in range(400)),
+    ],
+    ids=lambda text: text[-30:],
+)
+def test_what_a_script_holds_is_limited(text):
+    tracemalloc.start()
+    try:
+        with pytest.raises(LimitError, match="50 MB of memory"):
+            Session(limits=SMALL).run(text, x=np.arange(10**6))
+        assert tracemalloc.get_traced_memory()[1] < 150e6
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    "text", ["let y{} = 2 * (1..10^5)", "let y{} = 1 #" + "." * 10**6], ids=["lists", "text"]
+)
+def test_memory_adds_up_over_calls_and_is_freed(text):
+    session = Session(limits=SMALL)
+    with pytest.raises(LimitError, match="memory"):
+        for i in range(100):
+            session.run(text.format(i))
+    assert i > 40
+    session.run("reset")
+    for _ in range(100):
+        session.run(text.format(0))
+
+
+def test_a_list_of_long_numbers_is_refused_as_it_grows():
+    with pytest.raises(LimitError, match="memory"):
+        Session(limits=SMALL._replace(memory_bytes=20e6)).run("factorial(1000 - mod(1..10^5, 2))[1]")
+
+
+def test_neither_answers_nor_the_history_use_up_the_memory():
+    session = Session(limits=SMALL._replace(memory_bytes=5e6))
+    answers = [session.ask("(1..10^5) + k", k=k) for k in range(20)]
+    assert answers[-1][1].value == 20
+    session.run("let x = 0 + (1..10^5)")
+    for _ in range(20):
+        session.run("let x = x + 1")
+    assert session.ask("x[1]").value == 21

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from numpy import ndarray
+
 from bayeslang.errors import BayesError
 from bayeslang.interpreter.asking import functions
 from bayeslang.interpreter.expressions import (
@@ -16,8 +18,10 @@ from bayeslang.interpreter.expressions import (
     ranges,
     texts,
 )
-from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.scope import BYTES_PER_PART, Scope
 from bayeslang.interpreter.values import KINDS, NUMBER, Meaning, Quantity
+from bayeslang.model.expression import Expr
+from bayeslang.numerics.limits import check_memory, check_time, checked
 from bayeslang.syntax import tree
 
 _RULES: dict[type, Callable[[Scope, Any], Meaning]] = {
@@ -44,7 +48,18 @@ _RULES: dict[type, Callable[[Scope, Any], Meaning]] = {
 class Evaluator(Scope):
     def value(self, node: tree.Expression) -> Meaning:
         try:
-            return _RULES[type(node)](self, node)
+            value = _RULES[type(node)](self, node)
+            self.steps += 1
+            if type(value) is not Quantity or isinstance(value.term, Expr):
+                self.parts += 1
+            elif isinstance(value.term, ndarray):
+                checked(value.term)
+                checked(value.doubt and value.doubt.error)
+                checked(value.keys and value.keys.values)
+            if not self.steps % 32:
+                check_time()
+                check_memory(BYTES_PER_PART * self.parts)
+            return value
         except BayesError as error:
             error.at(node.span)
             raise

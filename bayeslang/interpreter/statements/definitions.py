@@ -16,7 +16,7 @@ from bayeslang.syntax import tree
 
 def record(scope: Scope, role: str, names: tuple[str, ...], span: Span, alone: bool = False) -> Entry:
     """The entry of the statement that `scope` has just evaluated. If `alone`, it keeps no other alive."""
-    entry = Entry(role, names, span)
+    entry = scope.entry = Entry(role, names, span)
     entry.uses, entry.parents = scope.uses, frozenset(scope.parents)
     entry.has_prior = role == "prior" or scope.rests_on_a_prior()
     if scope.needs:
