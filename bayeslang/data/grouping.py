@@ -68,7 +68,10 @@ def in_order(result: Result, keys: Sequence[str]) -> Result:
 
 
 def _sortable(values: Array) -> Array:
-    return values.astype(np.dtypes.StringDType()) if values.dtype == object else values
+    """Texts as their ranks, since `lexsort` crashes on them in older versions of NumPy."""
+    if values.dtype != object:
+        return values
+    return np.unique(values.astype(np.dtypes.StringDType()), return_inverse=True)[1]
 
 
 def locator(source: Source, fields: Sequence[int], among: Query, keys: Result) -> Locate:
