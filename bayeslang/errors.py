@@ -1,9 +1,18 @@
 """The one exception that leaves bayeslang, and the places that it points to."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
+
+# Control characters, lone surrogates, and the marks that reorder or break a line.
+_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def escaped(text: str) -> str:
+    """Text that a terminal shows and does not obey. Newlines and tabs stay."""
+    return re.sub(_UNPRINTABLE, lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 class Source(NamedTuple):
@@ -60,6 +69,10 @@ class BayesError(Exception):
         """This error, placed at `span` unless it knows a more precise place."""
         self.span = self.span or span
         return self
+
+    def __str__(self) -> str:
+        """What a traceback prints."""
+        return escaped(self.message)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.message, self.hint, self.span, self.related)

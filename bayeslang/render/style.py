@@ -1,7 +1,8 @@
 """How text is dressed for where it goes: digits, colour, width, and what a terminal may be sent."""
 
-import re
 from typing import NamedTuple
+
+from bayeslang.errors import escaped
 
 _COLOURS = {
     "strong": "1",
@@ -12,8 +13,6 @@ _COLOURS = {
     "margin": "34",
     "bar": "36",
 }
-# Control characters, lone surrogates, and the marks that reorder or break a line.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _ASCII = str.maketrans(
     {"×": "x", "±": "+/-", "…": "...", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~", "∝": "~", "∪": "U"}
     | {"−": "-", "·": "*", "∫": "integral", "Σ": "sum", "∞": "inf", "→": "->", "’": "'", "—": "-"}
@@ -36,7 +35,7 @@ class Style(NamedTuple):
 
     def printable(self, text: str) -> str:
         """Text that a terminal shows and does not obey. Newlines and tabs stay."""
-        text = _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+        text = escaped(text)
         if self.unicode:
             return text
         return text.translate(_ASCII).encode(self.encoding, "backslashreplace").decode(self.encoding)

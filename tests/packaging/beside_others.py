@@ -22,4 +22,6 @@ assert session.ask('prob p["a"] < 1/2').exact == kernel(sympy.Rational(1, 2)) / 
 summary = arviz.summary(session.draws(4000).to_arviz(), kind="stats")
 assert abs(float(summary.loc["p[a]", "mean"]) - 0.25) < 0.02, summary
 assert abs(float(summary.loc["p[b]", "mean"]) - 0.5) < 0.02, summary
-print(f"bayeslang runs beside PyMC {pymc.__version__}, ArviZ {arviz.__version__} and SymPy {sympy.__version__}")
+print(
+    f"bayeslang runs beside PyMC {pymc.__version__}, ArviZ {arviz.__version__} and SymPy {sympy.__version__}"
+)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeAlias, data
 
 import numpy as np
 
+from bayeslang.errors import escaped
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
@@ -101,7 +102,7 @@ class Answer(_Record):
 
     def __repr__(self) -> str:
         parts = [self.question and f"{self.question}:", self._glimpse(), self.method and f"({self.method})"]
-        return f"<{type(self).__name__} {' '.join(filter(None, parts))}>"
+        return escaped(f"<{type(self).__name__} {' '.join(filter(None, parts))}>")
 
     def _glimpse(self) -> str:
         import reprlib
