@@ -24,6 +24,7 @@ from bayeslang.numerics import arithmetic, interval
 from bayeslang.numerics.arithmetic import Array, Value, scalar
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import paced
 from bayeslang.numerics.rational_array import is_rational_array
 
 
@@ -203,4 +204,4 @@ argmax = _Argmax("argmax", arithmetic.argmax, is_step=True, jumps=_pairs_of_elem
 
 
 def elements(vector: Term) -> list[Term]:
-    return [take(vector, position) for position in range(size_of(vector) or 0)]
+    return list(map(paced(lambda position: take(vector, position)), range(size_of(vector) or 0)))

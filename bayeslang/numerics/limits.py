@@ -115,7 +115,7 @@ def timed(arguments: tuple[Any, ...], depth: int) -> tuple[Any, ...]:
 
 
 def paced(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A function for NumPy to call on each element. It checks the time, and the memory of its results."""
+    """A function to call on each element of a list. It checks the time, and the memory of its results."""
     calls = size = 0
 
     def one(*elements: Any) -> Any:
