@@ -14,7 +14,7 @@ import numpy as np
 from bayeslang.errors import LimitError
 from bayeslang.numerics.arithmetic import Value, scalar, simplest
 from bayeslang.numerics.interval import LINE, Interval, hull
-from bayeslang.numerics.limits import check_time, checked, timed
+from bayeslang.numerics.limits import check_time, checked, timed_arguments
 from bayeslang.numerics.rational_array import with_whole_numbers
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Apply(Expr):
         self.operator, self.size = operator, size
         self.variables = variables_of(arguments)
         self.depth = 1 + max([a.depth for a in arguments if isinstance(a, Expr)])
-        self.arguments = timed(arguments, self.depth)
+        self.arguments = timed_arguments(arguments, self.depth)
         if self.depth > MAX_DEPTH:
             raise LimitError(f"an expression of unknowns is nested more than {MAX_DEPTH} deep")
 

@@ -103,7 +103,7 @@ class _Timed(tuple[Any, ...]):
         return super().__getitem__(index)
 
 
-def timed(arguments: tuple[Any, ...], depth: int) -> tuple[Any, ...]:
+def timed_arguments(arguments: tuple[Any, ...], depth: int) -> tuple[Any, ...]:
     """The arguments of a new term. Those of a deep or wide one check the time whenever they are read.
 
     Terms share their parts, so a walk over one can take exponential time. This way each walk stops.
