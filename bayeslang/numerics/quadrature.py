@@ -46,6 +46,8 @@ class Integrand(NamedTuple):
     """Whether they are probabilities, so that the density bounds what a tail may hide."""
     tabulate: bool = False
     """Whether the outermost axis must be fine enough to interpolate along."""
+    bound: float = np.inf
+    """On their size. If it is finite none can diverge, however level its rounding makes a tail."""
 
 
 class Grid(Tree):
@@ -80,7 +82,7 @@ class Grid(Tree):
                 break
             # Noise is not cured by more nodes: stop once many more have bought nothing.
             size, error = self.columns["density"].size, summation.worst_error
-            if error < best / 2 or error > 1e-3:
+            if error < best / 2 or (error > 1e-3 and not summation.is_rounding.any()):
                 best, size_then = error, size
             if size > min(_MOST_LEAVES, 12 * size_then + 2000) or not self._refine(summation):
                 break

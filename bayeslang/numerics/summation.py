@@ -48,9 +48,16 @@ class Summation:
     """Terms are kept over a common scale for each function and root."""
 
     def __init__(
-        self, tree: Tree, logs: Array, signs: Array | None, tolerance: float, ceiling: bool, tabulate: bool
+        self,
+        tree: Tree,
+        logs: Array,
+        signs: Array | None,
+        tolerance: float,
+        ceiling: bool,
+        tabulate: bool,
+        bound: float,
     ) -> None:
-        self.tree, self.ceiling, self.tabulate = tree, ceiling, tabulate
+        self.tree, self.ceiling, self.tabulate, self.bound = tree, ceiling, tabulate, bound
         self.infinite: Floats = 0.0
         self.is_signed = signs is not None
         terms, size = self._scaled(logs, signs)
@@ -99,6 +106,8 @@ class Summation:
         up, down = (
             np.where(_by_group(np.add, way, root, count, 0.0) > 0, np.inf, 0.0) for way in (rising, sinking)
         )
+        if self.bound < np.inf:
+            up[1:] = down[1:] = 0.0
         self.infinite = self.infinite + up - down
 
     def _outwards(self, terms: Array, size: Array) -> tuple[Array, Array]:
@@ -158,10 +167,21 @@ class Summation:
         return float(np.nanmax(self.error / (self.magnitude + 1e-300)))
 
     @cached_property
+    def is_rounding(self) -> Array:
+        """The integrals that have not settled, and are so far below their bound that rounding may be all."""
+        if self.bound == np.inf:
+            return np.zeros_like(self.settled)
+        logs = np.log(self.magnitude) + self.scale
+        faint = logs - logs[0] < np.log(16 * EPSILON * self.bound)
+        faint[0] = False
+        return np.asarray(faint & (self.error > 1e-3 * self.magnitude))
+
+    @cached_property
     def integral(self) -> Integral:
         """The error also counts the rounding of the nodes, and never claims less than half the tolerance."""
         grains = (self._by_root(np.add, np.fmin(v.panels.grain, 1.0) * v.size, v.panels) for v in self.levels)
         error = sum(grains, self.error + self.noise + self.allowed / 2)
+        error = error + np.where(self.is_rounding, self.magnitude, 0.0)
         top = self.levels[-1]
         outermost = Outermost(top.panels, top.terms[0], self.node_errors[0], top.tails)
         lost = self.tree.out_of_reach and (self.value[1:] == 0).any()

@@ -98,6 +98,8 @@ class Accuracy:
         digits = strictest if number.method == Method.CLOSED_FORM else self._quadrature_digits
         if _all(_has_digits(error, size, digits)):
             return None
+        if self._is_no_spread(size + error, row):
+            return None
         scale = self._scale(number, size, row)
         reference = np.fmax(size, scale)  # A location may be 0 by symmetry.
         if _all(met := _has_digits(error, reference, digits)):
@@ -147,6 +149,14 @@ class Accuracy:
             message = f"{method} cannot give {self.question.words}: its error would be too large to be of use"
             raise AccuracyError(message, _TOO_HARD if method == Method.SAMPLING else _EXTREME)
         return share
+
+    def _is_no_spread(self, most: Floats, row: int | None) -> bool:
+        """Whether an sd or a variance is no more than the error of the mean, as a constant's is."""
+        if self.question.word not in ("sd", "variance"):
+            return False
+        errors = np.ravel(self.posterior.mean(self.question.subject.term).error)
+        sd = most if self.question.word == "sd" else np.sqrt(most)
+        return _all(sd <= 4 * _matched(errors, most, row))
 
     def _is_location(self, number: Estimate | Weight) -> bool:
         return isinstance(number, Estimate) and self.question.word in _LOCATIONS

@@ -112,9 +112,9 @@ class Expectation:
         """Infinite if it diverges, and NaN if it diverges both ways."""
         if not self.axes or not isinstance(self.value, Expr):
             return Estimate.of(self.value).times(self.weight().estimate())
-        if poles := self.tails.pole_signs() or (self._is_unbounded and self.tails.ridge_signs()):
+        if self._is_unbounded and (poles := self.tails.pole_signs() or self.tails.ridge_signs()):
             return Estimate(poles.pop() * np.inf if len(poles) == 1 else np.nan, 0.0, Method.QUADRATURE)
-        if self.tails.diverge_on_ridge():
+        if self._is_unbounded and self.tails.diverge_on_ridge():
             raise _unsettled()
         value, error, log_scale, magnitude = (part[:, 0] for part in self._integral(np.empty((0, 1)))[:4])
         if not np.isfinite(value[1]):
@@ -137,7 +137,8 @@ class Expectation:
             return self._cuts.at(depth, known | dict(zip(self.axes, outer[:, None], strict=False)), nodes)
 
         grid = core.grid(self.extra, self._wide)
-        integral = grid.integrate(core.integrand(values, cuts if self._cuts else None, self.bounded))
+        integrand = core.integrand(values, cuts if self._cuts else None, self.bounded)
+        integral = grid.integrate(integrand._replace(bound=self._bound))
         if not 0 < integral.value[0, 0] < np.inf:
             raise AccuracyError(
                 "the posterior's far tails could not be integrated", "try a more informative prior"
@@ -153,8 +154,15 @@ class Expectation:
         return IntegrandTails(self.space, self.extra, self.value, self._values)
 
     @cached_property
+    def _bound(self) -> float:
+        """On the size of a value that varies."""
+        if not isinstance(self.value, Expr):
+            return math.inf
+        return float(max(abs(to_float(end)) for end in self.space.bounds(self.value)[:2]))
+
+    @property
     def _is_unbounded(self) -> bool:
-        return isinstance(self.value, Expr) and math.inf in map(abs, self.space.bounds(self.value)[:2])
+        return isinstance(self.value, Expr) and not self._bound < math.inf
 
     @cached_property
     def _stable_value(self) -> Term:
