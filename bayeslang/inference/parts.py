@@ -11,9 +11,11 @@ from bayeslang.inference.cases import Cache, Case, check_comparable, possible
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.planning import resolved
 from bayeslang.model.algebra import structure
-from bayeslang.model.constancy import constant_or_same
-from bayeslang.model.expression import Term, Variable, variables_of
-from bayeslang.model.factors import Factor
+from bayeslang.model.constancy import constant_or_same, only_value_or_same
+from bayeslang.model.expression import Expr, Term, Variable, variables_of
+from bayeslang.model.factors import Condition, Factor
+from bayeslang.model.operators import conjuncts
+from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.weight import Weight
 
 T = TypeVar("T")
@@ -54,8 +56,17 @@ class Parts:
         return kept(self._own, (kind, *map(structure, terms)), compute)
 
     def folded(self, term: Term) -> Term:
-        """A term whose unknowns cancel, as a constant."""
+        """A term that has only one value, as a constant. No integral or sample could show that it has."""
+        if isinstance(term, Expr) and all(map(is_discrete, term.variables)):
+            return self._folded_finite(term)
         return constant_or_same(term, self._can_be_zero)
+
+    def _folded_finite(self, term: Expr) -> Term:
+        parts = self.linked_to(term.variables)
+        if all(part.is_discrete for part in parts) and all(map(is_discrete, ancestry(term.variables, {}))):
+            return term  # Elimination is exact as it is.
+        events = [factor.event for part in parts for factor in part.factors if isinstance(factor, Condition)]
+        return only_value_or_same(term, [each for event in events for each in conjuncts(event)])
 
     def _can_be_zero(self, term: Term) -> bool:
         atoms = (case.solution.marginal(*case.terms).atoms() for case in self.solved([term]).cases)

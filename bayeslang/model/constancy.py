@@ -7,19 +7,21 @@ function counts as one more unknown, the same one wherever its arguments are equ
 
 import math
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
 
+from bayeslang.distributions.table import are_labels
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure, subterms
-from bayeslang.model.expression import Apply, Expr, Term
-from bayeslang.model.ranges import bounds, is_discrete
-from bayeslang.numerics.arithmetic import bits
+from bayeslang.model.expression import Apply, Expr, Point, Term
+from bayeslang.model.ranges import bounds, combinations, is_discrete
+from bayeslang.numerics.arithmetic import bits, equal, scalar, to_float
 
 _MOST_PARTS, _MOST_BITS, _HIGHEST_POWER = 200, 20_000, 16
+_MOST_COMBINATIONS = 5000
 
 
 def constant_or_same(term: Term, can_be_zero: Callable[[Term], bool]) -> Term:
@@ -36,6 +38,21 @@ def constant_or_same(term: Term, can_be_zero: Callable[[Term], bool]) -> Term:
     if value is term or any(map(can_be_zero, _divisors(term))):
         return term
     return value
+
+
+def only_value_or_same(term: Expr, events: Sequence[Term]) -> Term:
+    """The number that a small finite term is wherever the events hold, and otherwise the term."""
+    if term.size is not None or (grid := combinations(term.variables, _MOST_COMBINATIONS)) is None:
+        return term
+    for event in events:
+        if isinstance(event, Expr) and event.size is None and event.variables <= term.variables:
+            holds = np.asarray(Point(grid, 1).value(event), dtype=bool)
+            grid = {variable: column[holds] for variable, column in grid.items()}
+    values = Point(grid, 1).value(term)
+    if not np.size(values) or are_labels(values):
+        return term
+    first = scalar(np.ravel(values)[0])
+    return first if np.isfinite(to_float(first)) and np.all(equal(values, first)) else term
 
 
 def _divisors(term: Apply) -> Iterator[Term]:

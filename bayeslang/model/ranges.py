@@ -169,14 +169,21 @@ def possible_values(term: Term) -> Array | None:
         return law_values(term.law) if hasattr(term, "law") else None
     if picks := rule_of(term, "picks"):
         return _distinct(list(map(possible_values, term.arguments[picks])))
-    variables = in_order(term.variables)
-    domains = [possible_values(v) for v in variables if v.size is None]
-    sizes = [math.inf if domain is None else len(domain) for domain in domains]
-    if len(domains) == len(variables) and math.prod(sizes) * (term.size or 1) <= _MOST_VALUES:
-        places = np.indices(tuple(map(int, sizes))).reshape(len(sizes), -1)
-        grids = (domain[at] for domain, at in zip(domains, places, strict=True) if domain is not None)
-        return _distinct([np.ravel(Point(dict(zip(variables, grids, strict=True)), 1).value(term))])
+    if (grid := combinations(term.variables, _MOST_VALUES // (term.size or 1))) is not None:
+        return _distinct([np.ravel(Point(grid, 1).value(term))])
     return _whole_numbers(bounds(term)) if is_whole(term) else None
+
+
+def combinations(variables: frozenset[Variable], most: int) -> dict[Variable, Array] | None:
+    """Every combination of the values of finite scalars, a column for each. None if they are too many."""
+    domains, count = {}, 1
+    for variable in in_order(variables):
+        domain = possible_values(variable) if variable.size is None else None
+        if domain is None or (count := count * len(domain)) > most:
+            return None
+        domains[variable] = domain
+    places = np.indices(tuple(map(len, domains.values()))).reshape(len(domains), -1)
+    return {variable: domain[at] for (variable, domain), at in zip(domains.items(), places, strict=True)}
 
 
 @_remembered
