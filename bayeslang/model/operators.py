@@ -196,6 +196,7 @@ multiply: _Associative = _Associative(
     inverse=lambda y, i, *parts: [divide(y, multiply(*_others(i, parts)))],
     keeps_whole=True,
 )
+multiply.function = elementary.product  # It needs all the factors at once.
 divide: Operator = _Divide(
     "divide",
     elementary.divide,

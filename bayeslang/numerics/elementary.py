@@ -7,6 +7,7 @@ product or quotient of like roots, `exp(log(x))` and `log(x) / log(y)`.
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import reduce
 
 import numpy as np
 from numpy import ndarray
@@ -111,6 +112,28 @@ def multiply(a: Value, b: Value) -> Value:
     if (exponent := _root_exponent(a)) and exponent == _root_exponent(b):
         return _like_roots(arithmetic.multiply, a, b, exponent)
     return _with_exact_zeros(arithmetic.multiply(a, b), a, b)
+
+
+class _Multiple(float):
+    """A product of roots and an exact number, which keeps them apart for a like root that comes later."""
+
+    factors: tuple[Value, ...]
+
+
+def product(*factors: Value) -> Value:
+    """Like roots are multiplied first, as another factor between them would round them."""
+    if not any(type(factor) is _Multiple or _root_exponent(factor) for factor in factors):
+        return reduce(multiply, factors) if factors else 1
+    groups: dict[Fraction | None, list[Value]] = {}
+    for factor in factors:
+        for part in factor.factors if type(factor) is _Multiple else (factor,):
+            groups.setdefault(_root_exponent(part), []).append(part)
+    parts = tuple(reduce(multiply, group) for group in groups.values())
+    result = reduce(multiply, parts)
+    if len(parts) > 1 and isinstance(result, float) and all(is_exact(x) or _root_exponent(x) for x in parts):
+        result = _Multiple(result)
+        result.factors = parts
+    return result
 
 
 def _with_exact_zeros(result: Value, a: Value, b: Value) -> Value:
