@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bayeslang.errors import LimitError
 from bayeslang.interpreter import conversions, data, hazards, propagation
 from bayeslang.interpreter.asking import statistics, subjects, summary_tables
+from bayeslang.interpreter.asking.conditions import MOST_ROWS
 from bayeslang.interpreter.asking.questions import Operands, Posed, operands, pose
 from bayeslang.interpreter.expressions import calls, tables
 from bayeslang.interpreter.literals import check_characters, printed
@@ -32,8 +32,6 @@ from bayeslang.questions.question import Question, Subject
 from bayeslang.questions.widening import widened
 from bayeslang.syntax import tree
 from bayeslang.syntax.nodes.expressions import BY_GROUP
-
-MOST_ROWS = 100_000
 
 
 def asked(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Answer]:
@@ -149,10 +147,7 @@ def answer(posed: Posed | Answer) -> Answer:
     posterior, question, conditions, _ = posed
     if not conditions.variables:
         return ask(posterior, question)
-    columns, _ = posterior.outcomes(list(conditions.variables))
-    if len(columns[0]) > MOST_ROWS:
-        raise LimitError(f"this has {len(columns[0]):,} rows, which is past the limit of {MOST_ROWS:,}")
-    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    rows = conditions.rows(posterior)
     answers = [ask(conditions.at(posterior, row), question) for row in rows]
     keys = arithmetic.array([row if len(row) > 1 else row[0] for row in rows])
     return Rows.of(keys, answers, question.words, conditions.heading)

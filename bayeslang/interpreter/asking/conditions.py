@@ -1,9 +1,11 @@
 """What follows `given`: events, which condition a question, and variables, which it is a function of."""
 
+import math
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
-from bayeslang.errors import BayesError
+from bayeslang.errors import AccuracyError, BayesError, ImpossibleError, LimitError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import conversions, data, outcomes
 from bayeslang.interpreter.scope import Scope
@@ -11,11 +13,17 @@ from bayeslang.interpreter.values import EVENT, Outcome, Tuple
 from bayeslang.interpreter.wording import brief, quoted, words
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Substitution, Term, size_of, variables_of
-from bayeslang.model.ranges import is_discrete
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of, variables_of
+from bayeslang.model.factors import Condition
+from bayeslang.model.ranges import bounds, is_discrete, is_whole, possible_values
+from bayeslang.model.solving import solve
+from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.syntax import tree
+
+MOST_ROWS = 100_000
+Row = tuple[Value, ...]
 
 
 class Conditions(NamedTuple):
@@ -33,10 +41,59 @@ class Conditions(NamedTuple):
     def at(self, posterior: Posterior, values: Sequence[Value]) -> Posterior:
         """The posterior where the variables have these values."""
         check_time()
-        return posterior.given(ops.both(*map(ops.equal, self.variables, values)))
+        return posterior.given(self._is(values))
+
+    def rows(self, posterior: Posterior) -> list[Row]:
+        """The values that the variables can have together."""
+        columns, weights = posterior.outcomes(list(self.variables))
+        _check_rows(len(columns[0]))
+        found = list(zip(*(column.tolist() for column in columns), strict=True))
+        if weights.method != Method.SAMPLING:
+            return found
+        # A value that was never drawn may be possible all the same.
+        domains = [self._domain(posterior, *each) for each in zip(self.variables, columns, strict=True)]
+        _check_rows(math.prod(map(len, domains)))
+        drawn = set(found)
+        return [row for row in product(*domains) if row in drawn or _is_possible(posterior, self._is(row))]
+
+    def _is(self, values: Sequence[Value]) -> Term:
+        return ops.both(*map(ops.equal, self.variables, values))
+
+    def _domain(self, posterior: Posterior, variable: Term, drawn: Array) -> list[Value]:
+        """Values that include all those of a variable."""
+        if (declared := possible_values(variable)) is not None:
+            return list(dict.fromkeys([*declared.tolist(), *drawn.tolist()]))
+        if isinstance(variable, Variable) and is_whole(variable):
+            factors = (*posterior.factors_linked_to([variable]), *posterior.givens)
+            events = (x for each in factors if isinstance(each, Condition) for x in ops.conjuncts(each.event))
+            own = ops.both(*(x for x in events if variables_of([x]) == {variable} and size_of(x) is None))
+            if isinstance(own, Expr) and (pieces := solve(own, variable)):
+                ends = bounds(variable)
+                low, high = max(pieces[0].low, ends.low), min(pieces[-1].high, ends.high)
+                if high - low < math.inf:
+                    _check_rows(int(high - low) + 1)
+                    return list(range(math.ceil(low), math.floor(high) + 1))
+        raise AccuracyError(
+            f"sampling cannot give a row for each value of `{self.heading}`, as it finds no end to them",
+            "give one value, as in `given k = 3`, or a bound too, as in `given k, k <= 10`",
+        )
 
 
 NONE = Conditions()
+
+
+def _check_rows(count: int) -> None:
+    if count > MOST_ROWS:
+        raise LimitError(f"this has {count:,} rows, which is past the limit of {MOST_ROWS:,}")
+
+
+def _is_possible(posterior: Posterior, event: Term) -> bool:
+    check_time()
+    try:
+        posterior.given(event)
+    except ImpossibleError:
+        return False
+    return True
 
 
 def conditions(scope: Scope, nodes: Sequence[tree.Expression]) -> Conditions:
