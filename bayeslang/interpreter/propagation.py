@@ -13,7 +13,7 @@ from rpds import HashTrieMap
 
 from bayeslang.errors import AccuracyError, BayesError, LimitError, Span
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter.scope import Asked, Rerun, Scope
+from bayeslang.interpreter.scope import Asked, Compared, Rerun, Scope
 from bayeslang.interpreter.sources import ErrorSources, Perturbation, estimate_of, is_known, perturbations
 from bayeslang.interpreter.state import Model, Replay
 from bayeslang.interpreter.values import Doubt, Items, Meaning, Tuple
@@ -76,7 +76,7 @@ def reruns(scope: Scope, work: Callable[[Scope], Any]) -> list[list[Trial]]:
 def _trial(scope: Scope, work: Callable[[Scope], Any], perturbation: Perturbation) -> Trial | str:
     """The result, or why there is none."""
     again = scope.afresh()
-    again.rerun = Rerun(perturbation, scope.asked, answers_stand=False)
+    again.rerun = Rerun(perturbation, scope.asked, scope.compared, answers_stand=False)
     try:
         return Trial(work(again), again.asked)
     except LimitError:
@@ -93,14 +93,18 @@ def replay(scope: Scope) -> Replay | None:
     if not scope.asked:  # Only the names that it read are kept alive.
         priors = {name: each for name, each in scope.uses.items() if each.entry.role == "prior"}
         first.model = Model(Posterior(), HashTrieMap(scope.uses), HashTrieMap(priors), scope.model.labels)
-    return Replay(partial(_replayed, first, scope.work, scope.asked))
+    return Replay(partial(_replayed, first, scope.work, scope.asked, scope.compared))
 
 
 def _replayed(
-    first: Scope, work: Callable[[Scope], T], asked: Mapping[Span, list[Asked]], perturbation: Perturbation
+    first: Scope,
+    work: Callable[[Scope], T],
+    asked: Mapping[Span, list[Asked]],
+    compared: Mapping[Span, list[Compared]],
+    perturbation: Perturbation,
 ) -> T:
     again = first.afresh()
-    again.rerun = Rerun(perturbation, asked, answers_stand=True)
+    again.rerun = Rerun(perturbation, asked, compared, answers_stand=True)
     return work(again)
 
 

@@ -35,12 +35,22 @@ class Asked(NamedTuple):
     """If it is given variables, its answers for their values."""
 
 
+class Compared(NamedTuple):
+    """A number that is tested for equality: with another, or else with the nearest of some keys."""
+
+    number: Term
+    other: Term
+    nearest: Callable[[Term], Term] | None
+
+
 class Rerun(NamedTuple):
     """How a statement is evaluated again, to see how far the errors that it inherits move its result."""
 
     perturbation: Perturbation
     asked: Mapping[Span, list[Asked]]
     """The questions of the first run."""
+    compared: Mapping[Span, list[Compared]]
+    """Its tests of equality."""
     answers_stand: bool
     """Whether those answers have their whole errors by now, so that none is asked again."""
 
@@ -72,6 +82,8 @@ class Scope:
     """The computed numbers that the statement uses."""
     upstream: ErrorSources = NO_SOURCES
     """Those that it uses only inside questions, whose answers then stand for them."""
+    outer_sources: ErrorSources = NO_SOURCES
+    """Inside a question, those that the statement used before it."""
     work: "Callable[[Scope], Any] | None" = None
     """What the statement evaluates, so that it can be done again."""
     rerun: Rerun | None = None
@@ -93,6 +105,8 @@ class Scope:
         """The computed numbers that it has made itself."""
         self.asked: dict[Span, list[Asked]] = {}
         """The questions put at each place. Their values rest on the model as it is now."""
+        self.compared: dict[Span, list[Compared]] = {}
+        """The tests of equality at each place, once the statement `inherits` an error."""
 
     def afresh(self) -> "Scope":
         """A scope for the same statement, which has read nothing yet."""
@@ -104,6 +118,11 @@ class Scope:
     @property
     def posterior(self) -> Posterior:
         return self.model.perturbed_posterior(self.rerun.perturbation) if self.rerun else self.model.posterior
+
+    @property
+    def inherits(self) -> bool:
+        """Whether the statement has used a computed number so far."""
+        return bool(self.sources or self.upstream or self.outer_sources)
 
     @cached_property
     def reads(self) -> Reads:

@@ -38,6 +38,7 @@ def question(scope: Scope, node: tree.Question) -> Meaning:
     if first and scope.rerun and scope.rerun.answers_stand and first.table is None:
         return _used(scope, node, first)
     outer = scope.hazards, scope.parents, scope.density, scope.sources
+    scope.outer_sources |= scope.sources
     scope.hazards, scope.parents, scope.density, scope.sources = [], set(), None, NO_SOURCES
     try:
         given = operands(scope, node)

@@ -11,13 +11,15 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import conversions, hazards, outcomes, pairing
 from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.asking.conditions import NONE, Conditions, conditions
+from bayeslang.interpreter.expressions import ties
 from bayeslang.interpreter.expressions.samples import ACROSS
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.state import Summary
-from bayeslang.interpreter.values import Meaning, Quantity, is_known_list
+from bayeslang.interpreter.values import NUMBER, Meaning, Quantity, is_known_list
 from bayeslang.interpreter.wording import brief, plural, quoted
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.model.ranges import law_is_discrete
+from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.questions.question import Question
 from bayeslang.syntax import tree
@@ -90,6 +92,9 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
         scope.summaries.append(Summary(word, nodes[0].span))
     if points and not about[0].is_list:
         argument, points = conversions.materialised(scope, points[0]).term, []
+        if word == "pdf" and about[0].kind == NUMBER and scope.inherits:
+            places = arithmetic.array([argument]) if size_of(argument) is None else argument
+            about[0] = about[0]._replace(term=ties.among(scope, about[0].term, places, node.span))
     about += points
     if len(about) > 1 and word != "mode":
         paired, keys = conversions.aligned(about, node.span)

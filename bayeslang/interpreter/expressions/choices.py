@@ -8,17 +8,18 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions
+from bayeslang.interpreter.expressions import ties
 from bayeslang.interpreter.expressions.comparisons import check_labels
 from bayeslang.interpreter.expressions.elementwise import apply
 from bayeslang.interpreter.hazards import at_element, element, forbid, has_laws
 from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import CELL, NUMERIC, Choice, Meaning, Quantity, Tuple, key_of
+from bayeslang.interpreter.values import CELL, NUMBER, NUMERIC, Choice, Meaning, Quantity, Tuple, key_of
 from bayeslang.interpreter.wording import quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import possible_values
 from bayeslang.model.vectors import Position
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.arithmetic import Value, array
 from bayeslang.syntax import tree
 
 _ANY = Ellipsis
@@ -74,12 +75,24 @@ def match(scope: Scope, node: tree.Match) -> Meaning:
     patterns = [_pattern(scope, key, len(parts)) for key in node.keys]
     _check_cases(scope, node, patterns, parts, domains)
     operator = _operator(patterns)
+    if scope.inherits:
+        parts = [
+            _near_cases(scope, *each, node.span)
+            for each in zip(parts, zip(*patterns, strict=True), strict=True)
+        ]
     position = operator(*(part.term for part in parts))
     _check_covered(scope, node, operator, position, parts, domains)
     if isinstance(position, int):
         return scope.value(node.values[position])
     options = [scope.value_if(ops.equal(position, i), value) for i, value in enumerate(node.values)]
     return _checked(scope, choose(Quantity(position, keys=keys), options, node.span), node.span)
+
+
+def _near_cases(scope: Scope, part: Quantity, cases: Sequence[Value], span: Span) -> Quantity:
+    if part.kind != NUMBER:
+        return part
+    keys = array([case for case in cases if case is not _ANY])
+    return part._replace(term=ties.among(scope, part.term, keys, span))
 
 
 def _pattern(scope: Scope, node: tree.Expression, width: int) -> tuple[Value, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data, reading
-from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions import collections, ties
 from bayeslang.interpreter.expressions.doubts import LOG_RANGE, weight_of
 from bayeslang.interpreter.expressions.elementwise import apply, can_hit_a_point
 from bayeslang.interpreter.keys import Keys
@@ -16,6 +16,7 @@ from bayeslang.interpreter.values import (
     EVENT,
     LABEL,
     MIXED,
+    NUMBER,
     NUMERIC,
     Choice,
     Distribution,
@@ -105,6 +106,10 @@ def equality(scope: Scope, left: Side, right: Side, span: Span, negated: bool = 
     a, b = conversions.as_quantity(*left), conversions.as_quantity(*right)
     _check_comparable(scope, a, left[1], b, right[1])
     _check_comparable(scope, b, right[1], a, left[1])
+    if scope.inherits and a.kind == b.kind == NUMBER:
+        (x, y), keys = conversions.aligned((a, b), span)
+        if (snapped := ties.beside(scope, x.term, y.term, span)) is not x.term:
+            return Quantity((ops.unequal if negated else ops.equal)(snapped, y.term), EVENT, keys)
     return apply(scope, ops.unequal if negated else ops.equal, (a, b), span, EVENT)
 
 
@@ -162,11 +167,16 @@ def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
         value = conversions.as_quantity(*left)
         _refuse_continuous(value, members, left[1], span)
     if isinstance(members, Range):
-        return apply(scope, _between, (conversions.as_number(*left), *map(Quantity, members)), span, EVENT)
+        number = conversions.as_number(*left)
+        if number.kind == NUMBER:
+            number = number._replace(term=ties.whole(scope, number.term, span))
+        return apply(scope, _between, (number, *map(Quantity, members)), span, EVENT)
     members = collections.as_list(scope, members, where)
     if isinstance(value, Quantity) and isinstance(members, Quantity) and members.is_constant:
         _check_comparable(scope, value, left[1], members, where)
         if value.is_constant or len(members.term) > _FEW or not len(members.term):
+            if value.kind == NUMBER:
+                value = value._replace(term=ties.among(scope, value.term, members.term, span))
             return apply(scope, partial(_is_among, Keys(members.term)), (value,), span, EVENT)
     parts = [
         apply(scope, ops.both, (equality(scope, left, (item, where), span), Quantity(present)), span, EVENT)
