@@ -20,6 +20,7 @@ from bayeslang.interpreter.state import Model, State
 from bayeslang.lsp.messages import HEADER, Answered, Job, Problem, Report, Snapshot, packed
 from bayeslang.lsp.problems import place_of, problem, too_slow
 from bayeslang.numerics.limits import Limits, running
+from bayeslang.numerics.memory import Account
 from bayeslang.numerics.silence import silenced
 from bayeslang.render.line import line
 from bayeslang.syntax import parse, tree
@@ -52,7 +53,7 @@ def run(job: Job) -> Iterator[Report]:
     """A failed question changes nothing, so later answers are still right. Other failures end the run."""
     interpreter = Interpreter(State(Model(Posterior())), job.files, {}, _STYLE.digits)
     statements, deadline = parse(*job.script), time.monotonic() + job.seconds
-    with running(Limits(seconds=job.seconds)), silenced():
+    with running(Limits(seconds=job.seconds), account=Account()), silenced():
         for statement in statements:
             yield place_of(statement.span)
             try:
