@@ -61,6 +61,7 @@ FUNCTIONS = (
         "The names of a table's columns. `d[c]` is the column named c.",
         'data d = "trial.csv"\ncolumns(d)',
     ),
+    _called("date(X)", "The day of a timestamp, or of a text.", 'date("7 Mar 2026 09:15")'),
     _called("repeat(x, n)", "A list of n copies of x.", "repeat(0, 4)"),
     _called("linspace(from, to, n)", "n evenly spaced numbers, both ends included.", "linspace(0, 1, 5)"),
     _called(

@@ -35,7 +35,7 @@ DECLARING = (
     Entry(
         "data",
         'data NAME = "FILE"\ndata NAME = TABLE where COND',
-        "Reads a table from CSV, TSV, Parquet, JSON Lines or Excel. Its columns act as lists.",
+        "Reads a table from CSV, TSV, Parquet, JSON or Excel. Its columns act as lists.",
         'data d = "trial.csv"\nprior rate[d.arm] ~ beta(1, 1)\n'
         "observe d.cured ~ bernoulli(rate[d.arm])\nmean rate",
     ),

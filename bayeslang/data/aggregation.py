@@ -20,7 +20,7 @@ from bayeslang.model import operators as ops
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array
 
-FATE = "fate"
+FATE, LONG = "fate", "long"
 KEPT, FILTERED, IRREGULAR, MISSING = range(4)
 """What becomes of a row. One with a missing cell in field `f` has `MISSING + f`."""
 _EXTENTS = ("centre", "least", "most")
@@ -41,12 +41,22 @@ class Aggregation:
         self.raw = sorted({use.term.field for use in keys if use not in self.computed.values()})
         self.keys = [*map(name, self.raw), *self.computed]
         self.summed = {f"m{i}": use for i, use in enumerate(request.measured) if use.reading == "number"}
+        self.errors = [f"{key}_error" for key in self.summed]
         self.pairs = [
             (a, b) for a, b in combinations_with_replacement(self.summed, 2) if request.spread or a == b
         ]
         self.values = {
             key: self.translation.number(use) for key, use in (self.computed | self.summed).items()
         }
+        for key, use in self.summed.items():
+            is_cell = isinstance(use.term, Column)  # Its rounding follows from its size.
+            self.values[f"{key}_error"] = nw.lit(0.0) if is_cell else self.translation.error(use)
+        cells = (use for use in self.computed.values() if isinstance(use.term, Column))
+        if long := [
+            event for use in cells if use.reading == "number" for event in self.translation.is_long(use)
+        ]:
+            self.values[LONG] = any_of(long)
+            self.keys.append(LONG)
         self.fate = self._fate()
 
     def _is_computed(self, use: Use) -> bool:
@@ -80,7 +90,7 @@ class Aggregation:
         )
         cases += [(nw.col(name(field)).is_null(), MISSING + field) for field in self.raw]
         fate = nw.lit(KEPT)
-        for event, outcome in reversed(cases):
+        for event, outcome in reversed([(any_of(self.translation.undecided), IRREGULAR), *cases]):
             fate = nw.when(event).then(outcome).otherwise(fate)
         return fate
 
@@ -94,9 +104,7 @@ class Aggregation:
         ]
 
     def _staged(self, frame: Frame) -> Frame:
-        if self.translation.parsed:
-            frame = frame.with_columns(**self.translation.parsed)
-        return frame.with_columns(**self.values, **{FATE: self.fate})
+        return self.translation.staged(frame).with_columns(**self.values, **{FATE: self.fate})
 
     def _kept(self, frame: Frame) -> Frame:
         return self._staged(frame).filter(nw.col(FATE) == KEPT)
@@ -128,7 +136,7 @@ class Aggregation:
         def query(frame: Frame) -> Frame:
             kept = nw.col(FATE) == KEPT  # The other rows make one group for each fate.
             masked = {key: nw.when(kept).then(nw.col(key)) for key in [*self.keys, *self.summed]}
-            frame = self._staged(frame).select(FATE, **masked, **constants)
+            frame = self._staged(frame).select(FATE, *self.errors, **masked, **constants)
             return sums.aggregated(frame, [FATE, *self.keys], [*self.summed], self.pairs)
 
         return self.engine.run(query, self.fields, most=self.request.most_groups)
@@ -154,7 +162,7 @@ class Aggregation:
     def _centred_by_group(self, frame: Frame) -> Frame:
         """Two more passes, for groups that lie far apart beside their spread."""
         keys = [FATE, *self.keys]
-        rows = self._kept(frame).select(*keys, *self.summed)
+        rows = self._kept(frame).select(*keys, *self.summed, *self.errors)
         reaches = {f"{key}_reach": nw.col(f"{key}_most") - nw.col(f"{key}_least") for key in self.summed}
         extents = rows.group_by(keys).agg(self._extents()).with_columns(**reaches)
         return sums.aggregated(rows.join(extents, on=keys), keys, [*self.summed], self.pairs)
@@ -164,7 +172,10 @@ class Aggregation:
         cells = {field: keys[name(field)] for field in self.raw}
         locate = locator(self.source, self.fields, self._kept, keys)
         rows = Rows(self.source, cells, result[COUNT].astype(np.int64), locate)
-        rows.known = {use: _decimals(keys[key].astype(float)) for key, use in self.computed.items()}
+        is_short = LONG not in keys or not keys[LONG].any()
+        for key, use in self.computed.items():
+            values = keys[key].astype(float)
+            rows.known[use] = _decimals(values) if is_short or not isinstance(use.term, Column) else values
         rows.summed = {use.term: sums.moments(result, key) for key, use in self.summed.items()}
         for a, b in self.pairs:
             terms = self.summed[a].term, self.summed[b].term
@@ -181,9 +192,13 @@ class Aggregation:
 
 
 def _decimals(values: Array) -> Array:
-    """Floats as the decimals that round to them, as long as exact arithmetic would be used."""
-    if np.all((values == np.floor(values)) & (np.abs(values) < 2.0**53)):
-        return values.astype(np.int64)
+    """Floats as the decimals that round to them, unless they are many and long."""
+    for places in range(16 if len(values) > EXACT_ELEMENTS else 1):
+        scaled = np.rint(values * 10.0**places)
+        if np.all((scaled / 10.0**places == values) & (np.abs(scaled) < (1e15 if places else 2.0**53))):
+            return (
+                arithmetic.divide(scaled.astype(np.int64), 10**places) if places else scaled.astype(np.int64)
+            )
     if len(values) > EXACT_ELEMENTS:
         return values
     return arithmetic.array([arithmetic.settle(Fraction(repr(value))) for value in values.tolist()])

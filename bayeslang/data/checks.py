@@ -1,6 +1,5 @@
 """What a statement requires of each row, as events in the row's cells."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from bayeslang.numerics.arithmetic import Value, to_float
 from bayeslang.numerics.interval import Interval
 
 finite = Operator("finite", lambda x: np.isfinite(to_float(x)))
+defined = Operator("defined", lambda x: ~np.isnan(to_float(x)))
 _PARTIAL = (ops.divide, ops.power, fn.exp, fn.log, fn.logit, fn.modulo, fn.choose, fn.factorial)
 _SYMBOLS = {ops.divide: "the division", ops.power: "the power or root"}
 
@@ -52,6 +52,8 @@ def of_term(use: Use, guard: Term = True, seen: set[tuple[Use, Term]] | None = N
         name = _SYMBOLS.get(node.operator, f"`{node.operator.name}`")
         hint = "leave such rows out with `data NAME = TABLE where …`"
         yield Check(finite(node), guard, f"{name} is undefined or infinite there", hint)
+    elif node.operator in (ops.add, ops.multiply) and is_data(node):
+        yield Check(defined(node), guard, "the arithmetic on an infinite cell is undefined there")
 
 
 def _reaches(node: Apply, position: int) -> Term:
@@ -105,8 +107,10 @@ def of_range(term: Term, domain: Interval, whole: bool, subject: str, guard: Ter
     ]
     if whole and is_data(term):
         yield Check(_whole(term), guard, f"{subject} must be a whole number")
+    if is_data(term) and (ops.is_infinite(low) or ops.is_infinite(high)):
+        yield Check(finite(term), guard, f"{subject} must be finite")
     for end, words, closed, lesser, greater in ends:
-        if isinstance(end, float) and math.isinf(end):
+        if ops.is_infinite(end):
             continue
         if is_data(event := (ops.at_most if closed else ops.less)(lesser, greater)):
             shown = "the bound in its row" if isinstance(end, Expr | np.ndarray) else _shown(end)

@@ -26,16 +26,21 @@ def name(field: int) -> str:
     return f"c{field}"
 
 
+def sure(event: nw.Expr) -> nw.Expr:
+    """False where it is null."""
+    return nw.when(event).then(True).otherwise(False).cast(nw.Boolean)
+
+
 class Engine:
     title: str
     types: Sequence[type]
     """For each column, `str`, `bool`, `int` or `float`."""
     ordered = True
     """Whether rows have an order, and may be brought here."""
-    companions: tuple[int, ...] = ()
-    """Columns worth counting in the same pass as any of them, because the table does not change."""
+    reads_whole_rows = False
+    """Whether a pass costs about the same for any columns. Such a table does not change."""
     counted: tuple[Result, ...] = ()
-    """Those counts, once they are made."""
+    """The distinct rows that such passes have counted."""
 
     def run(
         self, query: Query, fields: Sequence[int], numbered: bool = False, most: int | None = None
@@ -45,8 +50,6 @@ class Engine:
         No more than `most` groups, or the limit of a list, come back.
         """
         limit = most or current_run().limits.list_length
-        if numbered or not fields:
-            self.skip_gaps()
         try:
             result = self._run(lambda frame: query(frame).head(limit + 1), fields, numbered)
         except (BayesError, MemoryError):
@@ -62,10 +65,6 @@ class Engine:
                 f"the distinct rows of {self.title} that this needs are past the limit of {most:,}",
                 "round a column that has many values, as in `round(d.x, 2)`, or keep fewer rows with `where`",
             )
-
-    def skip_gaps(self) -> bool:
-        """From now on, tells empty rows from rows with missing cells. True if it did not before."""
-        return False
 
     def _run(self, query: Query, fields: Sequence[int], numbered: bool) -> Result:
         raise NotImplementedError
@@ -112,12 +111,13 @@ def watched(work: Callable[[], T], interrupt: Callable[[], None] | None = None) 
             done.set()
 
     check_time()
-    threading.Thread(target=copy_context().run, args=(attempt,), daemon=True).start()
+    thread = threading.Thread(target=copy_context().run, args=(attempt,), daemon=True)
     try:
+        thread.start()
         while not done.wait(0.05):
             check_time()
     finally:
-        while interrupt and not done.is_set():
+        while interrupt and thread.is_alive() and not done.is_set():
             interrupt()
             done.wait(0.02)
     if errors:

@@ -23,7 +23,7 @@ from bayeslang.data.engine import (
     watched,
 )
 from bayeslang.data.source import Source
-from bayeslang.errors import BayesError
+from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics.arithmetic import scalar, to_float
 
 _DUCKDB_TURN = threading.Lock()
@@ -69,12 +69,35 @@ def sampled(engine: Engine, names: Sequence[str]) -> Source:
         raise BayesError(f"{engine.title} has no columns")
     if not engine.ordered:
         return Source(engine.title, names, [[] for _ in names], engine)
-    top = engine.run(lambda frame: frame.head(source.SAMPLE_ROWS + 1), range(len(names)))
-    sample = [top[name(field)].tolist() for field in range(len(names))]
-    return Source(engine.title, names, sample, engine if len(sample[0]) > source.SAMPLE_ROWS else None)
+    faults: dict[int, str] = {}
+    sample = _top(engine, range(len(names)), faults)
+    if len(faults) == len(names):
+        raise BayesError(faults[0])
+    rows = max(map(len, sample))
+    sample = [cells or [None] * rows for cells in sample]
+    table = Source(engine.title, names, sample, engine if rows > source.SAMPLE_ROWS else None)
+    table.faults = faults
+    return table
+
+
+def _top(engine: Engine, fields: Sequence[int], faults: dict[int, str]) -> list[list[Cell]]:
+    """The first cells of each column. One that cannot be read is an error only where it is used."""
+    try:
+        top = engine.run(lambda frame: frame.head(source.SAMPLE_ROWS + 1), fields)
+    except LimitError:
+        raise
+    except BayesError as error:
+        if len(fields) > 1:
+            half = len(fields) // 2
+            return _top(engine, fields[:half], faults) + _top(engine, fields[half:], faults)
+        faults[fields[0]] = error.message
+        return [[]]
+    return [top[name(field)].tolist() for field in fields]
 
 
 def cells(table: Source, most: int) -> Sequence[Sequence[Cell]] | None:
+    if table.faults:
+        return None
     if table.engine is None:
         columns = table.sample
     elif table.engine.ordered:
@@ -131,8 +154,8 @@ def prepared(frame: Frame, fields: Sequence[int], numbered: bool) -> Frame:
 
 
 def _plain(column: nw.Expr, dtype: nw.dtypes.DType) -> nw.Expr:
-    if dtype.is_nested() or dtype == nw.Binary:
-        return nw.lit(f"<{dtype.base_type().__name__.lower()}>", nw.String)
+    if dtype.is_nested() or dtype == nw.Duration:
+        raise TypeError(f"a cell of the type {dtype.base_type().__name__} is no number, label or date")
     if plain_type(dtype) is str and dtype != nw.String:
         return nw.when(~column.is_null()).then(column.cast(nw.String))
     return column

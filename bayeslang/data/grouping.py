@@ -6,12 +6,14 @@ import narwhals as nw
 import numpy as np
 
 from bayeslang.data.cells import Cell
-from bayeslang.data.engine import ROW, Frame, Query, Result, name
+from bayeslang.data.engine import ROW, Frame, Query, Result, name, sure
 from bayeslang.data.rows import Locate, Rows
-from bayeslang.data.source import Source
+from bayeslang.data.source import FEW, Source
 from bayeslang.numerics.arithmetic import Array, scalar
 
 COUNT = "count"
+_TOGETHER = 4
+"""Each column that is counted adds about a tenth to the time of a pass."""
 
 
 def everything(frame: Frame) -> Frame:
@@ -26,14 +28,37 @@ def distinct_rows(
     assert engine
     if most and not all(map(source.has_few, fields)):
         check_first_groups(source, fields, [*map(name, fields)], among, most)
-    if among is everything and fields and set(fields) <= set(engine.companions):
-        engine.counted = engine.counted or (_counted(source, engine.companions, among),)
-        result = engine.counted[0]
+    if among is everything and engine.reads_whole_rows and all(map(source.has_few, fields)):
+        result = _remembered(source, fields, most)
     else:
         result = _counted(source, fields, among, most)
     keys = {name(field): result[name(field)] for field in fields}
     cells = {field: keys[name(field)] for field in fields}
     return Rows(source, cells, result[COUNT].astype(np.int64), locator(source, fields, among, keys))
+
+
+def _remembered(source: Source, fields: Sequence[int], most: int | None) -> Result:
+    """Counts some other columns with few values in the same pass, since later statements may need them."""
+    engine = source.engine
+    assert engine
+    for result in engine.counted:
+        if all(name(field) in result for field in fields):
+            return result
+    together = list(fields)
+    for field in range(len(source.names)):
+        if len(together) < _TOGETHER and field not in together and source.has_few(field):
+            rows = set(zip(*(source.sample[f] for f in [*together, field]), strict=True))
+            together += [field] if len(rows) <= FEW else []
+    engine.counted += (result := _counted(source, sorted(together), everything, most),)
+    return result
+
+
+def cells_matching(source: Source, field: int, pattern: str, unless: str) -> list[str]:
+    """A few of them."""
+    assert source.engine
+    column = nw.col(name(field))
+    wanted = sure(column.str.contains(pattern)) & ~sure(column.str.contains(unless))
+    return source.engine.run(lambda frame: frame.filter(wanted).head(20), [field])[name(field)].tolist()  # type: ignore[no-any-return]
 
 
 def _counted(source: Source, fields: Sequence[int], among: Query, most: int | None = None) -> Result:

@@ -6,20 +6,18 @@ from functools import cache
 import numpy as np
 
 from bayeslang.data import checks
-from bayeslang.data.cells import text
+from bayeslang.data.cells import is_missing, text
 from bayeslang.data.checks import Check
 from bayeslang.data.readings import Use, arguments, leaves, walk
 from bayeslang.data.reads import Reads
 from bayeslang.data.rows import LeftOut, Rows, joined, positions
 from bayeslang.data.scan import Request, read_in_order, scan
-from bayeslang.data.table import DataTable, columns_of, has_columns, is_data
+from bayeslang.data.table import Column, DataTable, columns_of, has_columns, is_data
 from bayeslang.errors import BayesError
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    Array,
-)
+from bayeslang.numerics.arithmetic import Array
 
 
 def filtered(table: DataTable, event: Term) -> DataTable:
@@ -126,6 +124,9 @@ def distinct(term: Term, reads: Reads) -> Array:
     keys = set(_values(Use(term, "keys"), reads)[0].tolist())
     if not keys:
         raise no_rows(term, "keys")
+    if isinstance(term, Column):
+        for word in sorted(key for key in keys if isinstance(key, str) and is_missing(key)):
+            reads.note(f"`{word}` in column `{term.name}` counts as a label; only an empty label is missing")
     return arithmetic.array(sorted(keys, key=lambda key: (isinstance(key, str), key)))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.data.cells import Reading
+from bayeslang.data.dates import date, days
 from bayeslang.data.table import Column, has_columns
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, Variable, applies
@@ -36,6 +37,8 @@ def arguments(use: Use) -> list[Use]:
     reading: Reading = "number"
     if operator is stack:
         reading = use.reading
+    elif operator is days:
+        reading = "days"
     elif operator in ops.CONNECTIVES:
         reading = "event"
     elif operator in ops.COMPARISONS and any(map(_is_label, terms)):
@@ -52,7 +55,7 @@ def _is_label(term: Term) -> bool:
         return any(map(_is_label, term.arguments))
     if isinstance(term, np.ndarray):
         return term.dtype == object and any(isinstance(value, str) for value in term)
-    return isinstance(term, str)
+    return isinstance(term, str) or applies(term, date)
 
 
 def walk(uses: list[Use], whole: Callable[[Use], bool] = lambda use: False) -> Iterator[Use]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeAlias
 
 from bayeslang.data.table import DataTable
+from bayeslang.model.factors import Factor
 
 if TYPE_CHECKING:
     from bayeslang.data.readings import Use
@@ -24,6 +25,8 @@ class Reads:
 
     def __init__(self, note: Callable[[str], None] = lambda text: None, gaps: Gaps | None = None) -> None:
         self.note, self.gaps = note, gaps or {}
+        self.moved: Callable[[float], list[Factor]] | None = None
+        """If an observation rests on rounded cells: its factors, moved by a multiple of that rounding."""
         self._shared: dict[DataTable, set[Use]] = {}
         """The columns that each read so far has needed."""
 

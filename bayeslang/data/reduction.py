@@ -1,10 +1,11 @@
 """Observations of columns, reduced to factors whose size follows the groups and not the rows."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
-from bayeslang.data import checks, regression
+from bayeslang.data import checks, stand_ins
 from bayeslang.data.cells import Reading
 from bayeslang.data.checks import Check
 from bayeslang.data.queries import instantiation, is_formula, paired, sole_table
@@ -12,17 +13,19 @@ from bayeslang.data.readings import Use, leaves
 from bayeslang.data.reads import Reads
 from bayeslang.data.rows import Rows, joined
 from bayeslang.data.scan import Request, scan
-from bayeslang.data.sufficiency import Sample, rule_for
 from bayeslang.data.table import DataTable, has_columns, has_few_values, is_data
+from bayeslang.distributions.families.normal import Normal
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term
-from bayeslang.model.factors import Condition, Draws, Factor, Observation
+from bayeslang.model.factors import Condition, Draws, Factor, Observation, Summary
 from bayeslang.model.laws import Parametric
-from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array
+from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array, to_float
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import current_run
 
 Instantiate = Callable[[Use], Term]
+Measures = dict[Factor, list[Term]]
+"""For each factor, the terms of its data whose sums are needed."""
 _MOST_REGRESSORS = 40
 """The engine sums the product of each pair."""
 
@@ -36,11 +39,16 @@ def reduce(factors: Sequence[Factor], reads: Reads) -> list[Factor]:
     required = [check for factor in factors for check in _checks(factor)]
     table = sole_table([use for use in uses if has_columns(use.term)])
     if table and all(factor.size is None for factor in factors):
-        reduced = _regression(table, factors, required, reads) or _grouped(table, factors, required, reads)
+        summed = _summed(table, factors, required, reads)
+        measures, parts = summed or ({f: [] for f in factors}, _listed(table, uses, required, reads))
+        reduced = _factors(measures, parts)
+        if stand_ins.is_rounded(parts[0]):
+            reads.moved = lambda step: (
+                plain + _factors(measures, [stand_ins.moved(parts[0], step), *parts[1:]])
+            )
     else:
         instantiate = paired([u for f in factors for u in _uses(f, lists=True)], required, reads)
-        reduced = [_instantiated(factor, instantiate, 1) for factor in factors]
-    reduced = [part for factor in reduced for part in _weighty(factor)]
+        reduced = [part for factor in factors for part in _weighty(_instantiated(factor, instantiate, 1))]
     if not reduced:
         reads.note("no row of data is left to observe, so nothing changes")
     return plain + reduced
@@ -73,39 +81,39 @@ def _checks(factor: Factor) -> Iterator[Check]:
     yield from checks.of_law(factor.law, factor.value if isinstance(factor, Observation) else None, counted)
 
 
-def _regression(
+def _listed(table: DataTable, uses: list[Use], required: list[Check], reads: Reads) -> list[Rows]:
+    return scan(table, Request(leaves(uses, is_formula), required, most_groups=_most_groups()), reads)
+
+
+def _summed(
     table: DataTable, factors: Sequence[Factor], required: list[Check], reads: Reads
-) -> list[Factor]:
-    """Nothing, unless the statement is a linear model on a large table, and its sums are accurate enough."""
-    factor, rule = factors[0], rule_for(factors[0])
-    if not (table.source.engine and len(factors) == 1 and rule and rule.needs_scatter):
-        return []
-    assert isinstance(factor, Observation) and isinstance(factor.law, Parametric)
-    mean, regressors = regression.linearised(factor.law.parameters[0], has_few_values)
-    if not 0 < len(regressors) <= _MOST_REGRESSORS:
-        return []
-    factor = Observation(Parametric(factor.law.family, mean, *factor.law.parameters[1:]), *factor.data)
-    statistics = _statistics(factor)
-    measured = [Use(term) for term in [*regressors, *statistics]]
-    keys = [use for use in leaves(_uses(factor)[1:], is_formula) if use not in measured]
-    parts = scan(table, Request(keys, required, measured, True, _most_groups()), reads)
-    if parts[0].summed and len(parts[0].counts):
-        if not (made := regression.condensed(parts[0], [*regressors, *statistics])):
-            return []
+) -> tuple[Measures, list[Rows]] | None:
+    """The factors with their groups, if sums can stand for the rows and are accurate enough."""
+    kept = [each for each in map(stand_ins.kept_by, factors) if each]
+    if not table.source.engine or len(kept) < len(factors):
+        return None
+    regressors: list[Term] = []
+    first, spread = factors[0], any(each.spread for each in kept)
+    if spread and len(factors) == 1 and isinstance(first, Observation) and isinstance(first.law, Parametric):
+        mean, found = stand_ins.linearised(first.law.parameters[0], has_few_values)
+        if len(found) <= _MOST_REGRESSORS:
+            law = Parametric(first.law.family, mean, *first.law.parameters[1:])
+            factors, regressors = [Observation(law, *first.data)], found
+    measures: Measures = {
+        f: each.terms(f.data[0]) for f, each in zip(factors, kept, strict=True) if isinstance(f, Draws)
+    }
+    terms = list(dict.fromkeys(chain(regressors, *measures.values())))
+    measured = list(map(Use, terms))
+    keys = [
+        u for u in leaves([u for f in factors for u in _uses(f)[1:]], is_formula) if u.term not in regressors
+    ]
+    parts = scan(table, Request(keys, required, measured, spread, _most_groups()), reads)
+    is_summary = not regressors and all(map(_is_normal, factors))
+    if spread and not is_summary and parts[0].summed and len(parts[0].counts):
+        if not (made := stand_ins.condensed(parts[0], terms)):
+            return None
         parts[0] = made
-    return _factors({factor: statistics}, parts)
-
-
-def _grouped(
-    table: DataTable, factors: Sequence[Factor], required: list[Check], reads: Reads
-) -> list[Factor]:
-    statistics = {factor: _statistics(factor) if table.source.engine else [] for factor in factors}
-    if not all(statistics.values()):
-        statistics = {factor: [] for factor in factors}  # One factor fetches the values for them all.
-    keys = leaves([use for f in factors for use in _uses(f)[bool(statistics[f]) :]], is_formula)
-    measured = list(dict.fromkeys(Use(term) for terms in statistics.values() for term in terms))
-    spread = any(rule.needs_scatter for rule in map(rule_for, factors) if rule)
-    return _factors(statistics, scan(table, Request(keys, required, measured, spread, _most_groups()), reads))
+    return measures, parts
 
 
 def _most_groups() -> int:
@@ -113,31 +121,28 @@ def _most_groups() -> int:
     return current_run().limits.list_length // 10
 
 
-def _factors(statistics: dict[Factor, list[Term]], parts: list[Rows]) -> list[Factor]:
-    reduced: list[Factor] = []
-    for rows in parts:
-        if rows.summed and len(rows.counts):
-            reduced += [
-                part for factor, terms in statistics.items() for part in _summarised(factor, terms, rows)
-            ]
-    if listed := [rows for rows in parts if not rows.summed]:
-        reduced += [_counted(factor, listed) for factor in statistics]
-    return reduced
+def _is_normal(factor: Factor) -> bool:
+    return isinstance(factor, Observation) and getattr(factor.law, "family", None) is Normal
 
 
-def _statistics(factor: Factor) -> list[Term]:
-    rule = rule_for(factor)
-    return rule.statistics(factor.data[0]) if rule and isinstance(factor, Draws) else []
+def _factors(measures: Measures, parts: list[Rows]) -> list[Factor]:
+    summed, listed = [r for r in parts if r.summed and len(r.counts)], [r for r in parts if not r.summed]
+    reduced = [part for rows in summed for each in measures.items() for part in _made_up(*each, rows)]
+    reduced += [_counted(factor, listed) for factor in measures if listed]
+    return [part for factor in reduced for part in _weighty(factor)]
 
 
-def _summarised(factor: Factor, statistics: list[Term], rows: Rows) -> list[Factor]:
-    instantiate = instantiation(rows.value)
-    rule = rule_for(factor)
-    assert rule and isinstance(factor, Draws)
-    law = factor.law.map(lambda term: instantiate(Use(term)))
-    assert isinstance(law, Parametric)
-    each = rows.value(Use(factor.weight))
-    return rule.factors(Sample(law, rows.counts, each, [rows.moments(term) for term in statistics]))
+def _made_up(factor: Factor, terms: list[Term], rows: Rows) -> list[Factor]:
+    """Normal draws are given by their mean and scatter, which keeps the digits of one far from zero."""
+    instantiate, kept = instantiation(rows.value), stand_ins.kept_by(factor)
+    assert kept and isinstance(factor, Draws)
+    law, each = factor.law.map(lambda term: instantiate(Use(term))), rows.value(Use(factor.weight))
+    sums = [rows.moments(term) for term in terms]
+    values = kept.values(*(to_float(part.mean(rows.counts)) for part in sums))
+    weight = ops.divide(ops.multiply(rows.counts, each), len(values))
+    if _is_normal(factor):
+        return [Summary(law, *values, to_float(sums[0].scatter(rows.counts)) * to_float(each), weight)]
+    return [type(factor)(law, value, *factor.data[1:-1], weight) for value in values]
 
 
 def _counted(factor: Factor, parts: list[Rows]) -> Factor:

@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from fractions import Fraction
-from itertools import chain
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 
 from bayeslang.data import cells, checks
-from bayeslang.data.cells import Cell, Reading, Unreadable
+from bayeslang.data.cells import Cell, Unreadable
 from bayeslang.data.checks import Check
 from bayeslang.data.readings import Use, arguments, leaves
 from bayeslang.data.source import Source
@@ -34,12 +32,14 @@ class Moments(NamedTuple):
     second: Value
     low: Value
     high: Value
+    error: Value
+    """The most by which an engine's arithmetic has moved a row's value."""
 
     @staticmethod
     def of(values: Array) -> "Moments":
         """Those of groups whose rows agree."""
         zero = np.zeros(len(values), dtype=np.int64)
-        return Moments(values, zero, zero, values, values)
+        return Moments(values, zero, zero, values, values, zero)
 
     def mean(self, counts: Array) -> Value:
         return arithmetic.add(self.centre, arithmetic.divide(self.first, counts))
@@ -121,7 +121,7 @@ class Rows:
             return np.repeat(arithmetic.array([use.term]), len(self.counts))
         if use not in self.known:
             check_time()
-            self.known[use] = self._cells(use)[0] if isinstance(use.term, Column) else self._computed(use)
+            self.known[use] = self._computed(use)
         return self.known[use]
 
     def moments(self, term: Term) -> Moments:
@@ -135,45 +135,41 @@ class Rows:
     def _computed(self, use: Use) -> Array:
         if not len(self.counts):
             return np.zeros(0, dtype=np.int64)
+        if isinstance(use.term, Column):
+            values, codes = self._cells(use)
+            return _filled(values)[codes]
         values = [self.value(part) if isinstance(part.term, Expr) else part.term for part in arguments(use)]
         if use.term.operator is take:
             values[1] = positions(values[1], len(values[0]))
         return use.term.operator.function(*values)  # type: ignore[no-any-return]
 
     def _read(self, uses: list[Use], left_out: LeftOut) -> None:
+        """A row that is left out may have anything in its other cells."""
+        columns = {use: self._cells(use) for use in uses if use not in self.known}
         absent = np.zeros(len(self.counts), dtype=bool)
-        for use in uses:
-            if use not in self.known:
-                self.known[use], missing = self._cells(use, strict=True)
-                left_out.add(0, [use.term.field] if missing.any() else [])
-                absent |= missing
+        for use, (values, codes) in columns.items():
+            missing = np.array([value is None for value in values], dtype=bool)[codes]
+            left_out.add(0, [use.term.field] if missing.any() else [])
+            absent |= missing
+        for use, (values, codes) in columns.items():
+            wrong = np.array([isinstance(value, Unreadable) for value in values], dtype=bool)[codes] & ~absent
+            if wrong.any():
+                reason, hint = values[codes[group := int(wrong.argmax())]]
+                self._refuse(group, [use.term.field], f"which {reason}", hint)
+            self.known[use] = _filled(values)[codes]
         left_out.add(int(self.counts[absent].sum()), ())
         self._keep(~absent)
 
-    def _cells(self, use: Use, strict: bool = False) -> tuple[Array, Array]:
-        """A column's values, and where it has none. Each distinct cell is read once."""
-        field = use.term.field
-        places: dict[Cell, int] = {}
-        codes = np.array([places.setdefault(c, len(places)) for c in self.cells[field].tolist()], np.intp)
-        reading = cells.settled(use.reading, chain(places, set(self.source.sample[field])))
-        values = self._values(places, reading, field)
-        for code, value in enumerate(values):
-            if strict and isinstance(value, Unreadable):
-                self._refuse(int(np.argmax(codes == code)), [field], f"which {value.reason}", value.hint)
-        missing = np.array([value is None or isinstance(value, Unreadable) for value in values], dtype=bool)
-        filler = 0 if missing.all() else values[int(np.argmin(missing))]
-        filled = [filler if gap else value for value, gap in zip(values, missing, strict=True)]
-        return arithmetic.array(filled)[codes], missing[codes]
-
-    def _values(self, distinct: Iterable[Cell], reading: Reading, field: int) -> list[Value]:
-        style, rounded = self.source.style(field), reading == "number" and len(self.counts) > EXACT_ELEMENTS
-        values = []
-        for i, cell in enumerate(distinct):
+    def _cells(self, use: Use) -> tuple[list[Value], Array]:
+        """The value of each distinct cell of a column, and which of them each group has."""
+        style, places = self.source.styles[use.term.field], dict[Cell, int]()
+        codes = [places.setdefault(cell, len(places)) for cell in self.cells[use.term.field].tolist()]
+        reading, values = style.settled(use.reading), []
+        for i, cell in enumerate(places):
             if i % 4096 == 0:
                 check_time()
-            value = cells.read(cell, reading, style)
-            values.append(float(value) if rounded and isinstance(value, Fraction) else value)
-        return values
+            values.append(cells.read(cell, reading, style))
+        return values, np.array(codes, np.intp)
 
     def _keep(self, kept: Array) -> None:
         if kept.dtype == bool and kept.all():
@@ -192,6 +188,14 @@ class Rows:
         raise BayesError(f"in {self.source.place(row)}, {shown}, {complaint}", hint)
 
 
+def _filled(values: list[Value]) -> Array:
+    """With another value in place of those that are missing or unreadable."""
+    gaps = [value is None or isinstance(value, Unreadable) for value in values]
+    filler = 0 if all(gaps) else values[gaps.index(False)]
+    filled = arithmetic.array([filler if gap else value for value, gap in zip(values, gaps, strict=True)])
+    return arithmetic.unboxed(filled) if len(filled) > EXACT_ELEMENTS else filled
+
+
 def _quoted(cell: Cell) -> str:
     word = cells.text(cell)
     word = word if word.isprintable() else repr(word)[1:-1]
@@ -208,7 +212,4 @@ def positions(index: Array, count: int) -> Array:
 
 
 def joined(parts: Sequence[Array]) -> Array:
-    filled = [part for part in parts if len(part)] or parts[:1]
-    if any(part.dtype.kind == "f" for part in filled):
-        filled = [arithmetic.to_float(part) for part in filled]
-    return np.concatenate(filled)
+    return arithmetic.joined([part for part in parts if len(part)] or parts[:1])

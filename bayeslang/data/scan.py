@@ -1,5 +1,6 @@
 """One statement's pass over a table, by the cheapest way that gives what it needs."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.data.cells import is_missing, text
+from bayeslang.data.cells import text
 from bayeslang.data.checks import Check
 from bayeslang.data.readings import Use, leaves, walk
 from bayeslang.data.reads import Reads
@@ -48,8 +49,6 @@ def scan(table: DataTable, request: Request, reads: Reads) -> list[Rows]:
     request = request._replace(present=reads.gaps.get(table, ()))
     source, left_out, fields, parts = table.source, LeftOut(), request.fields(table), None
     _check_labels(table, request.uses, reads)
-    if source.engine and any(is_missing(cell) for field in fields for cell in set(source.sample[field])):
-        source.engine.skip_gaps()
     if source.engine and not all(map(source.has_few, fields)):
         from bayeslang.data.aggregation import Aggregation
         from bayeslang.data.translation import Untranslatable
@@ -59,8 +58,6 @@ def scan(table: DataTable, request: Request, reads: Reads) -> list[Rows]:
     if parts is None:
         rows = _distinct(source, fields, request.most_groups)
         parts = [rows.sift(table.conditions, request.uses, request.required, left_out)]
-    if left_out.count and source.engine and source.engine.skip_gaps():
-        return scan(table, request, reads)
     _report(table, request, left_out, reads)
     return parts
 
@@ -106,8 +103,6 @@ def _distinct(source: Source, fields: Sequence[int], most: int | None = None) ->
 
 def _report(table: DataTable, request: Request, left_out: LeftOut, reads: Reads) -> None:
     reads.record(table, leaves(request.uses), left_out.fields)
-    if table.source.remark:
-        reads.note(table.source.remark)
     if left_out.count:
         reads.note(left_out.describe(table.source))
 
@@ -121,12 +116,10 @@ def _check_labels(table: DataTable, uses: list[Use], reads: Reads) -> None:
         column, label = sorted(node.arguments, key=lambda term: isinstance(term, str))
         if not isinstance(column, Column) or not isinstance(label, str):
             continue
-        present = set(map(text, set(source.sample[column.field])))
-        if label not in present and source.engine:
-            if not source.has_few(column.field):
-                continue
-            present = set(map(text, _distinct(source, [column.field]).cells[column.field]))
-        if label not in present:
+        spelled = rf"^\s*{re.escape(label)}\s*$"
+        if source.styles[column.field].find(spelled):
+            continue
+        if label not in (present := set(map(text, source.distinct(column.field)))):
             message = f"no cell in column `{column.name}` of {source.title} is `{label}`"
             if _is_slip(label, near := nearest(label, present)):
                 raise BayesError(message, f"did you mean `{near}`?")

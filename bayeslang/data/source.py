@@ -1,11 +1,13 @@
 """Where a table's cells are: held in memory if there are few, and otherwise with an engine."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from bayeslang.caching import cached_property
-from bayeslang.data.cells import TRUTHS, Cell, Style, is_missing, marks_shown, text
+from bayeslang.data.cells import Cell
+from bayeslang.data.style import Style
+from bayeslang.numerics.limits import check_cells
 
 if TYPE_CHECKING:
     from bayeslang.data.engine import Engine
@@ -18,8 +20,23 @@ _NEAR = 200_000
 """Finding a row's line means reading up to it, slowly."""
 
 
+def first_rows(rows: Iterable[Sequence[Cell]]) -> list[Sequence[Cell]]:
+    """One more than a table may have without an engine."""
+    sample = []
+    for record in islice(rows, SAMPLE_ROWS + 1):
+        sample.append(record)
+        check_cells(len(sample) * len(record))
+    return sample
+
+
 class Source:
     """`sample` has each column's first cells: all if there is no `engine`, and none from a cluster."""
+
+    line: Callable[[int], str] | None = None
+    """Says where in the file a row is."""
+    notes: Sequence[str] = ()
+    """How the file was read."""
+    delimiter = ""
 
     def __init__(
         self,
@@ -27,26 +44,33 @@ class Source:
         names: Sequence[str],
         sample: Sequence[Sequence[Cell]],
         engine: "Engine | None" = None,
-        line: Callable[[int], str] | None = None,
-        delimiter: str = "",
-        remark: str | None = None,
     ) -> None:
         self.title, self.names, self.sample, self.engine = title, tuple(names), sample, engine
-        self.line = line
-        """Says where in the file a row is."""
-        self.delimiter = delimiter
-        self.remark = remark
-        """A note for each statement that reads the table."""
-        self._styles: dict[int, Style] = {}
+        self.styles: list[Style] = [Style(self, field) for field in range(len(names))]
+        self.faults: dict[int, str] = {}
+        """Why a column cannot be used."""
         self._few: dict[int, bool] = {}
+
+    @staticmethod
+    def of_rows(
+        title: str,
+        names: Sequence[str],
+        rows: Sequence[Sequence[Cell]],
+        engine: "Engine | None",
+        line: Callable[[int], str],
+        notes: Sequence[str],
+        delimiter: str = "",
+    ) -> "Source":
+        source = Source(title, names, list(zip(*rows, strict=True)) or [()] * len(names), engine)
+        source.line, source.notes, source.delimiter = line, tuple(notes), delimiter
+        return source
 
     def place(self, row: int | None) -> str:
         """`row` counts from 0, below the header."""
         if row is None:
             return f"a row of {self.title}"
-        return f"row {row + 1} of {self.title}" + (
-            f" ({self.line(row)})" if self.line and row < _NEAR else ""
-        )
+        line = f" ({self.line(row)})" if self.line and row < _NEAR else ""
+        return f"row {row + 1} of {self.title}{line}"
 
     def has_few(self, field: int) -> bool:
         """The share of cells seen once estimates how often later rows bring a new one."""
@@ -56,27 +80,12 @@ class Source:
             self._few[field] = 0 < len(counts) <= min(FEW, rows / 2) and once <= 1 + rows / 1000
         return self._few[field]
 
-    def style(self, field: int) -> Style:
-        if field not in self._styles:
-            cells = set(self.sample[field])
-            truths = all(is_missing(cell) or text(cell).lower() in (*TRUTHS, "0", "1") for cell in cells)
-            self._styles[field] = Style(*self._mark(cells), truths)
-        return self._styles[field]
+    def has_more_text(self, field: int) -> bool:
+        return self.engine is not None and self.engine.types[field] is str
 
-    def _mark(self, cells: set[Cell]) -> tuple[str, bool]:
-        """The column's own cells decide, then the other columns', then the custom of the delimiter."""
-        custom = "," if self.delimiter == ";" else "."
-        if shown := Counter(marks_shown(cells)):
-            return shown.most_common(1)[0][0], len(shown) == 1 or not self._typed(cells)
-        marked = any(isinstance(cell, str) and ("," in cell or "." in cell) for cell in cells)
-        if marked and len(self._marks) == 1 and self.delimiter not in self._marks:
-            return min(self._marks), True
-        return custom, False
+    def distinct(self, field: int) -> set[Cell]:
+        if not self.engine:
+            return set(self.sample[field])
+        from bayeslang.data.grouping import distinct_rows
 
-    @staticmethod
-    def _typed(cells: set[Cell]) -> bool:
-        return any(isinstance(cell, float) for cell in cells)
-
-    @cached_property
-    def _marks(self) -> set[str]:
-        return {mark for cells in self.sample for mark in marks_shown(set(cells))}
+        return set(distinct_rows(self, [field]).cells[field].tolist())

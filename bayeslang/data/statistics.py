@@ -11,6 +11,7 @@ from bayeslang.data.reads import Reads
 from bayeslang.data.rows import Moments, joined
 from bayeslang.data.scan import Request, scan
 from bayeslang.data.table import Column, has_columns
+from bayeslang.errors import BayesError
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term
 from bayeslang.numerics import arithmetic
@@ -41,7 +42,7 @@ def by_group(name: str, term: Term, by: Sequence[Term], reads: Reads) -> tuple[l
 
 def _parts(name: str, term: Term, by: Sequence[Term], reads: Reads) -> tuple[list[Array], Array, Moments]:
     """Sets of rows that agree on `by`, with their sizes and moments. A group may come in several parts."""
-    use = Use(term, "keys" if name == "count" and isinstance(term, Column) else "number")
+    use = Use(term, "present" if name == "count" and isinstance(term, Column) else "number")
     keys = [Use(each, "keys") for each in by]
     uses = [use, *(key for key in keys if key.term is not term or key.reading != use.reading)]
     required = [check for each in uses if has_columns(each.term) for check in checks.of_term(each)]
@@ -79,9 +80,12 @@ class _Groups:
     def estimate(self, name: str) -> Estimate:
         if name == "count":
             return Estimate.of(self.sizes)
-        found = Estimate.of(arithmetic.simplest(self._value(name)))
-        is_exact = arithmetic.is_exact(self.moments.centre) and arithmetic.is_exact(self.moments.first)
-        if is_exact or name in ("min", "max", "median"):
+        found = Estimate.of(arithmetic.simplest(self._value(name), len(self.sizes)))
+        if np.isnan(to_float(found.value)).any():
+            raise BayesError(f"this `{name}` is undefined, since a cell is infinite")
+        if name == "sd" and all(map(arithmetic.has_exact, self.moments[:2])):
+            return found
+        if not found.method:
             return found
         return found._replace(error=found.error + self._rounding(name, to_float(found.value)))
 
@@ -120,8 +124,11 @@ class _Groups:
     def _rounding(self, name: str, value: Array) -> Value:
         """How far a statistic may move because its terms, and their sums, are floats."""
         counts, sizes, moments = self.counts, self.sizes, self.moments
+        inherited = np.maximum.reduceat(to_float(moments.error), self.starts)
+        if name in ("min", "max", "median"):
+            return inherited
         magnitudes = counts * np.abs(to_float(moments.centre)) + np.sqrt(counts * to_float(moments.second))
-        each = (4 + sizes / 2**20) * EPSILON * np.add.reduceat(magnitudes, self.starts) / sizes
+        each = (4 + sizes / 2**20) * EPSILON * np.add.reduceat(magnitudes, self.starts) / sizes + inherited
         if name in ("sum", "mean"):
             return each * sizes if name == "sum" else each
         sd = value if name == "sd" else np.sqrt(value)

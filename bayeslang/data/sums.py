@@ -1,4 +1,4 @@
-"""Moments of the columns of an engine's frame, which has `KEY_centre` and `KEY_reach` beside each."""
+"""Moments of an engine's columns, with `KEY_centre`, `KEY_reach` and `KEY_error` beside each."""
 
 from collections.abc import Iterable
 
@@ -25,7 +25,7 @@ def aggregated(frame: Frame, keys: list[str], summed: list[str], pairs: Iterable
     for key in summed:
         value = nw.col(key)
         added[f"{key}_fraction"] = value - value.floor()
-        sums += [nw.col(f"{key}_centre").max(), nw.col(f"{key}_fraction").max()]
+        sums += [nw.col(f"{key}_{part}").max() for part in ("centre", "fraction", "error")]
         sums += [value.min().alias(f"{key}_low"), value.max().alias(f"{key}_high")]
     return (frame.with_columns(**added) if added else frame).group_by(keys).agg(sums)
 
@@ -46,9 +46,15 @@ def total(result: Result, key: str) -> Array:
 
 def moments(result: Result, key: str) -> Moments:
     """Integers where the terms are whole and the floats that summed them lost nothing."""
-    centre, low, high = (result[f"{key}_{part}"].astype(float) for part in ("centre", "low", "high"))
-    found = Moments(centre, total(result, key), total(result, key + key), low, high)
-    if result[f"{key}_fraction"].any() or np.any(centre % 1) or np.abs(found).max(initial=0) >= 2.0**53:
+    parts = ("centre", "low", "high", "error")
+    centre, low, high, error = (result[f"{key}_{part}"].astype(float) for part in parts)
+    found = Moments(centre, total(result, key), total(result, key + key), low, high, error)
+    if (
+        error.any()
+        or result[f"{key}_fraction"].any()
+        or np.any(centre % 1)
+        or np.abs(found).max(initial=0) >= 2.0**53
+    ):
         return found
     return Moments(*(part.astype(np.int64) for part in found))
 

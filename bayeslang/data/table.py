@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 class Column(Variable):
     """One row's cell. It has no law and no size, so a term with columns is a formula for each row."""
 
-    __slots__ = ("field", "table")
+    __slots__ = ("field", "style", "table")
 
     def __init__(self, table: "DataTable", field: int) -> None:
         super().__init__(table.source.names[field])
-        self.table, self.field = table, field
+        self.table, self.field, self.style = table, field, table.source.styles[field]
 
     @property
     def words(self) -> str:
@@ -46,16 +46,16 @@ class DataTable:
 
     def column(self, name: str) -> Column:
         found = [column for column in self.columns if _spelling(column.name) == _spelling(name)]
-        found = found or [c for c in self.columns if _spelling(c.name).lower() == _spelling(name).lower()]
+        found = found or [c for c in self.columns if _loosely(c.name) == _loosely(name)]
         if len(found) > 1:
             raise BayesError(f"{self.source.title} has {len(found)} columns named `{name}`", "rename them")
         if not found:
             near = nearest(name, self.names)
             listed = f"its columns are {', '.join(self.names[:30])}"
-            raise BayesError(
-                f"{self.source.title} has no column `{name}`",
-                f"did you mean `{near}`? {listed}" if near else listed,
-            )
+            hint = "; ".join([f"did you mean `{near}`? {listed}" if near else listed, *self.source.notes])
+            raise BayesError(f"{self.source.title} has no column `{name}`", hint)
+        if fault := self.source.faults.get(found[0].field):
+            raise BayesError(f"column `{name}` of {fault}")
         return found[0]
 
 
@@ -64,6 +64,10 @@ def _spelling(name: str) -> str:
     from unicodedata import normalize
 
     return " ".join(normalize("NFKC", name).split())
+
+
+def _loosely(name: str) -> str:
+    return _spelling(name).lstrip("# ").lower()
 
 
 def has_columns(term: Term) -> bool:

@@ -31,14 +31,11 @@ __all__ = ["Column", "DataTable", "Gaps", "Reads", "Reread", "by_row", "columns_
 STATISTICS = frozenset({"count", "sum", "mean", "variance", "sd", "min", "max", "median"})
 
 
-def load(path: "Path", title: str, script: str = "") -> DataTable:
-    """The table in a file that `Files` has allowed and resolved. Messages call it `title`, as it was written.
-
-    `script` is the text of the script. The columns that it names are read in one pass where they can be.
-    """
+def load(path: "Path", title: str) -> DataTable:
+    """The table in a file that `Files` has allowed and resolved. Messages call it `title`."""
     from bayeslang.data.formats import open_file
 
-    return DataTable(open_file(path, title, script))
+    return DataTable(open_file(path, title))
 
 
 def bind(value: object, name: str) -> DataTable | None:

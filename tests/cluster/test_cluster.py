@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 
 import dask.dataframe
 import pytest
@@ -9,7 +10,7 @@ from dask.base import DaskMethodsMixin
 from pyspark.sql import SparkSession
 
 import bayeslang
-from tests.data import trial
+from tests.data import messy, trial
 
 FRAME = trial.table(2_000)
 CASES = trial.cases(FRAME)
@@ -80,3 +81,15 @@ def test_rows_are_not_fetched_as_a_list(frame, collected):
     with pytest.raises(bayeslang.BayesError, match="stay on their cluster"):
         bayeslang.Session().run("print d.age", d=frame)
     assert not collected
+
+
+@pytest.mark.parametrize("engine", ["dask", "spark"])
+@pytest.mark.parametrize("seed", range(len(messy.ODD)))
+def test_a_messy_table(request, tmp_path, engine, seed):
+    frame, cases, _ = messy.table(seed, 60, messy.ODD[seed], late=seed % 2)
+    if engine == "spark":
+        frame.to_parquet(tmp_path / "t.parquet", coerce_timestamps="us")
+        bound = request.getfixturevalue("spark_frame").sparkSession.read.parquet(str(tmp_path / "t.parquet"))
+    else:
+        bound = dask.dataframe.from_pandas(frame, npartitions=3)
+    messy.check(cases, partial(bayeslang.Session().ask, d=bound), "a row of")

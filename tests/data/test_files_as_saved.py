@@ -9,6 +9,7 @@ import pytest
 
 import bayeslang
 from bayeslang.data import source
+from bayeslang.data.formats import delimited
 
 CLEAN = "arm,dose,cured\nA,1234.5,1\nB,-3.25,0\nCafé,2,1\nA,0.5,0\nCafé,7,1\n"
 SPELLINGS = {
@@ -48,6 +49,43 @@ SPELLINGS = {
     .replace(",1\n", ",yes\n")
     .replace(",0\n", ",No\n"),
 }
+SPELLINGS |= {
+    "windows-1252 prices": CLEAN.replace("Café,7", "Café,£7").encode("cp1252"),
+    "currency": CLEAN.replace("1234.5", '"$1,234.50"').replace("-3.25", "-$3.25").replace(",7,", ",7 €,"),
+    "wide title": "Results of trial 7,Oslo,2024\n" + CLEAN,
+    "details with numbers": "Report,Doses,all\nYear,2024,1\n\n" + CLEAN,
+    "comment as header": "# made today\n# " + CLEAN,
+    "separated by spaces": CLEAN.replace(",", "  "),
+    "spaces under a comment": "# " + CLEAN.replace(",", " "),
+    "row names": '"arm" "dose" "cured"\n'
+    + "".join(f'"{i}" {row.replace(",", " ")}\n' for i, row in enumerate(CLEAN.split()[1:], 1)),
+    "long cell": CLEAN.replace("cured", "cured,text").replace("7,1", "7,1," + "w" * 3_000_000),
+    "total": CLEAN + "Total,1240.75,3\n",
+    "subtotal": CLEAN.replace("Café,2", "Subtotal,1231.25,1\nCafé,2"),
+    "footer": CLEAN + "\nMeasured by the lab,,\nSource: the ward, 2024,\n",
+    "comment": CLEAN.replace("B,", "# second day\nB,"),
+    "repeated header": CLEAN.replace("Café,2", "\narm,dose,cured\nCafé,2"),
+}
+ABOVE = "{} of t.csv {} passed over, above the header in line {}".format
+NOTES = {
+    "windows-1252": "t.csv is read as Windows-1252",
+    "windows-1252 prices": "t.csv is read as Windows-1252",
+    "title": ABOVE("line 1", "is", 3),
+    "padded title": ABOVE("line 1", "is", 3),
+    "title with other line ends": ABOVE("line 1", "is", 4),
+    "wide title": ABOVE("line 1", "is", 2),
+    "comment as header": ABOVE("line 1", "is", 2),
+    "details above": ABOVE("lines 1 and 2", "are", 4),
+    "details with numbers": ABOVE("lines 1 and 2", "are", 4),
+    "bare separators": "lines 5 and 6 of t.csv are left out as empty",
+    "empty rows": "line 4 of t.csv is left out as empty",
+    "row names": "line 1 of t.csv is one cell short, so the first cell of each row is taken as its name",
+    "total": "line 7 of t.csv is left out as a row of totals",
+    "subtotal": "line 4 of t.csv is left out as a subtotal",
+    "footer": "lines 8 and 9 of t.csv are left out as a footer",
+    "comment": "line 3 of t.csv is left out as a comment",
+    "repeated header": "line 5 of t.csv is left out as a repeat of the header",
+}
 SCRIPT = """
 prior p[d.arm] ~ beta(1, 1)
 observe d.cured ~ bernoulli(p[d.arm])
@@ -75,19 +113,21 @@ def values(answers):
 def test_a_spelling_gives_the_clean_answer(run, spelling):
     answers = run(SPELLINGS[spelling])
     assert values(answers) == [0.75, 3, 1240.75, 5]
-    assert not any(answer.notes for answer in answers)
+    notes = [note for answer in answers for note in answer.notes]
+    assert notes == ([NOTES[spelling]] if spelling in NOTES else [])
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         (CLEAN.replace("0.5", "abc"), r"row 4 of t.csv \(line 5\), column `dose` has `abc`"),
-        ("Title\n\n" + CLEAN.replace("A,0.5", ",,\nA,#DIV/0!"), r"row 4 of t.csv \(line 8\), column `dose`"),
+        ("Title\n\n" + CLEAN.replace("A,0.5", ",,\nA,#REF!"), r"row 4 of t.csv \(line 8\), column `dose`"),
         (CLEAN.replace("7,1", "7,2"), r"row 5 .* column `cured` has `2`, but .* at most 1"),
         (CLEAN.replace("0.5", "0,5"), "line 5 of t.csv has 4 cells, but the header has 3"),
+        ("arm,dose\nA,1,5\nB,2,5\nC,3,5\n", "line 2 of t.csv has 3 cells"),
         (CLEAN.replace("0.5", '"0,5"'), "other cells have `.`"),
         (CLEAN.replace("A,0.5", '"A,0.5'), "line 5 of t.csv cannot be split"),
-        (CLEAN + "Total,1240.75,3\n", "row of totals"),
+        (CLEAN + "All,1240.75,3\n", "line 7 .* row of totals"),
         ('arm,dose,cured\nCafé,"1,234",1\nB,5,0\nB,6,0\n', "`1,234`, which is ambiguous"),
         ("arm;dose;cured\nCafé;1.234;1\nB;5;0\nB;6;0\n", "`1.234`, which is ambiguous"),
         ("\n\n", "is empty"),
@@ -129,8 +169,10 @@ def test_a_late_accent_is_read(run, encoding):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_totals_are_seen_in_a_gzipped_file(run, encoding):
-    with pytest.raises(bayeslang.BayesError, match="row of totals"):
-        run(gzip.compress((CLEAN + '"Total",1240.75,3\n').encode(encoding)), name="t.csv.gz")
+    content = gzip.compress((CLEAN + '"Total",1240.75,3\nSource: the ward\n').encode(encoding))
+    answers = run(content, name="t.csv.gz")
+    assert values(answers) == [0.75, 3, 1240.75, 5]
+    assert answers[0].notes[0] == "line 7 of t.csv.gz is left out as a row of totals"
 
 
 @pytest.mark.parametrize(
@@ -176,7 +218,7 @@ def test_a_workbook_with_a_cover_and_a_title(tmp_path):
         [None, "Trial"],
         [None, "x", "day", "y"],
         [None, 1e-12, day, 1],
-        [None, "2", "", "#DIV/0!"],
+        [None, "2", "", "#REF!"],
     ):
         sheet.append(row)
     book.save(tmp_path / "t.xlsx")
@@ -186,5 +228,85 @@ def test_a_workbook_with_a_cover_and_a_title(tmp_path):
     assert "`Results`" in answer.notes[0]
     with pytest.raises(bayeslang.BayesError, match=r"row 4 of the sheet\), column `day` has `2024-01-02`"):
         session.ask("sum(d.day)")
-    with pytest.raises(bayeslang.BayesError, match="`#DIV/0!`, which is not a number"):
+    with pytest.raises(bayeslang.BayesError, match="`#REF!`, which is not a number"):
         session.ask("sum(d.y)")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"), [("1250", ["Gdańsk", "Kraków", "Łódź"]), ("1251", ["Казань", "Москва", "Пермь"])]
+)
+def test_other_alphabets(run, encoding, labels):
+    content = "city,x\n" + "".join(f"{label},1\n" for label in labels)
+    (answer,) = run(content.encode(f"cp{encoding}"), "prior p[d.city] ~ beta(1, 1); mean p")
+    assert list(answer.to_dict()["value"]) == labels
+    assert answer.notes == (f"t.csv is read as Windows-{encoding}",)
+
+
+def test_a_word_after_a_gap_is_no_header(run):
+    assert values(run("arm,x\nA,1\nA,2\n\nB,many\nB,3\nB,4\n", "count(d)")) == [5]
+
+
+def test_a_total_among_the_rows_is_data(run):
+    (answer,) = run("sex,n\nF,1\nTotal,1\nM,2\nTotal,2\n", 'sum(d.n * (d.sex = "Total"))')
+    assert float(answer) == 3
+    assert answer.notes == ("lines 3 and 5 of t.csv are counted as data, though perhaps a total",)
+
+
+def test_a_header_of_numbers_gets_a_note(run):
+    assert run("1,2\n3,4\n5,6\n7,8\n", "count(d)")[0].notes == (
+        "line 1 of t.csv is taken as the header, though it has numbers",
+    )
+
+
+@pytest.mark.parametrize("odd", ['   "b",7', "b,7,", "\nb,7", '"b\n",7', "g,x\nb,7", ",\nb,7", "b,7\r"])
+def test_an_odd_line_among_plain_blocks(tmp_path, monkeypatch, odd):
+    monkeypatch.setattr(delimited, "BLOCK", 1000)
+    plain = '"a,""1""",1\n' * 3000
+    (tmp_path / "t.csv").write_bytes(f"g,x\n{plain}{plain}{odd}\n{plain}Total,9007\n".encode())
+    answers = bayeslang.Session(files=tmp_path).run('data d = "t.csv"; count(d); sum(d.x); sum(d.g = "b")')
+    assert values(answers) == [9001, 9007, 1]
+    line = 9003 + odd.count("\n")
+    assert f"line {line} of t.csv is left out as a row of totals" in answers[0].notes
+
+
+def test_words_for_a_missing_cell(run):
+    content = "g,x\n" + "".join(
+        f"a,{x}\n" for x in [r"1", r"N/A", r"#N/A", r"#NULL!", r"#DIV/0!", r"\N", r"None", r".", r"2"]
+    )
+    (answer,) = run(content, "sum(d.x)")
+    assert (answer.value, answer.notes[0][:6]) == (3, "7 rows")
+
+
+def test_an_infinite_cell(run):
+    content = "lo,hi\n1,2\n2,4\n3,8\n4,inf\n"
+    assert values(run(content, "max(d.hi); sum(d.hi > 5); min(d.hi)")) == [float("inf"), 2, 2]
+    with pytest.raises(bayeslang.BayesError, match=r"row 4 .* must be finite"):
+        run(content, "prior m ~ flat; observe d.hi ~ normal(m, 1)")
+    with pytest.raises(bayeslang.BayesError, match=r"row 4 .* undefined"):
+        run(content, "sum(d.hi - d.hi > 0)")
+    with pytest.raises(bayeslang.BayesError, match="infinite"):
+        run(content, "sd(d.hi)")
+
+
+def test_a_json_array(run):
+    content = '[\n {"x": 1, "g": 1.0},\n {"x": 2, "g": "a"}, {"x": 3, "g": 1}, {"x": 4, "late": true}\n]'
+    assert values(run(content, 'sum(d.x); sum(d.g = "1"); sum(d.late)', "t.json")) == [10, 2, 1]
+
+
+def test_merged_labels_keep_their_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["arm", "x"], ["A", 1], [None, 2], ["B", 4], [None, 8]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.active.merge_cells("A4:A5")
+    book.save(tmp_path / "t.xlsx")
+    assert bayeslang.Session(files=tmp_path).ask('data d = "t.xlsx"; sum(d.x * (d.arm = "B"))').value == 12
+
+
+def test_a_far_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["x", "y"])
+    book.active["Z1048576"] = 1
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(bayeslang.BayesError, match="3 cells, which reach row 1048576 and column Z"):
+        bayeslang.Session(files=tmp_path).run('data d = "t.xlsx"')

@@ -2,13 +2,16 @@
 
 import _thread
 import math
+import pickle
 import subprocess
 import sys
+import tempfile
 import threading
 from fractions import Fraction
 
 import duckdb
 import numpy as np
+import polars
 import pytest
 
 import bayeslang
@@ -114,7 +117,7 @@ def test_too_many_distinct_rows_are_refused_unfetched(tmp_path, fetched, chance)
         session.run(f"observe d.y ~ bernoulli(logistic({chance}))")
     assert fetched == [1]
     session.run("observe d.y ~ bernoulli(logistic(b * round(d.x, 2)))")
-    assert max(fetched) <= 202
+    assert max(fetched) <= 101 * 2 + 1  # The last group has the halves, which are rounded exactly.
 
 
 @pytest.mark.parametrize("name", ["a[1].csv", "a*.csv", "a?.csv", "it's.csv", "x=9/a.csv"])
@@ -127,7 +130,7 @@ def test_a_name_is_no_pattern(tmp_path, name):
 def test_the_engine_reaches_its_one_file(tmp_path):
     for name in ("allowed.csv", "other.csv"):
         write(tmp_path / name, "x", [1])
-    with database.connect(tmp_path / "allowed.csv", str(tmp_path / "spill")) as connection:
+    with database.connect(tmp_path / "allowed.csv") as connection:
         assert connection.read_csv(str(tmp_path / "allowed.csv")).fetchall() == [(1,)]
         with pytest.raises(duckdb.PermissionException):
             connection.read_csv(str(tmp_path / "other.csv"))
@@ -156,7 +159,7 @@ def endless(tmp_path, monkeypatch):
     """A script whose scan would take days."""
     write(tmp_path / "t.csv", "x", range(ROWS))
     query = "SELECT (i % 2)::VARCHAR AS c0 FROM range(1000000000000000) AS numbers(i)"
-    monkeypatch.setattr(database, "csv_reader", lambda *_: lambda connection, _: connection.sql(query))
+    monkeypatch.setattr(database.TextEngine, "read", lambda _, connection, pattern: connection.sql(query))
     return 'data d = "t.csv"; sum(d.x)'
 
 
@@ -183,3 +186,38 @@ def test_a_file_needs_no_data_frame_library(tmp_path, rows, loaded):
         "print(sorted({'duckdb', 'pandas', 'polars', 'pyarrow'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True) == f"{loaded}\n"
+
+
+@pytest.mark.parametrize("slope", [False, True])
+def test_the_rounding_of_cells_is_in_the_error_after_observe(tmp_path, slope):
+    rng = np.random.default_rng(3)
+    rows = [
+        (f"{x:.3f}", f"{y:.3f}")
+        for x, y in zip(rng.normal(0, 1, ROWS), rng.normal(1e9, 1, ROWS), strict=True)
+    ]
+    write(tmp_path / "t.csv", "x,y", map(",".join, rows))
+    x, y = ([Fraction(cell) for cell in column] for column in zip(*rows, strict=True))
+    xx, xy, yy = (np.dot(a, b) - sum(a) * sum(b) / ROWS for a, b in ((x, x), (x, y), (y, y)))
+    session = bayeslang.Session(files=tmp_path)
+    session.run('data d = "t.csv"; prior a ~ flat; prior b ~ flat; prior v ~ invgamma(1, 1)')
+    session.run("observe d.y ~ normal(a + b * d.x, 1)" if slope else "observe d.y ~ normal(a, variance = v)")
+    (tmp_path / "t.csv").unlink()
+    answer = session.ask("mean b" if slope else "mean v")
+    assert abs(answer.value - (xy / xx if slope else (2 + yy) / (ROWS - 1))) <= answer.abs_error < 1e-5
+
+
+def test_a_copy_has_no_name_and_survives_a_pickle(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
+    scratch.mkdir()
+    write(tmp_path / "t.csv", "Title\nx,y", (f"{i},1" for i in range(ROWS)))
+    session = bayeslang.Session(files=tmp_path)
+    assert session.ask('data d = "t.csv"; sum(d.y)').value == ROWS
+    assert not list(scratch.iterdir()) or sys.platform != "linux"
+    assert pickle.loads(pickle.dumps(session)).ask("max(d.x)").value == ROWS - 1
+
+
+def test_a_column_of_an_odd_type_is_an_error_only_where_it_is_used():
+    frame = polars.DataFrame({"x": [1, 2], "list": [[1], [2]], "bytes": [b"\xff", b"a"]})
+    assert bayeslang.Session().ask("sum(d.x)", d=frame).value == 3
+    with pytest.raises(bayeslang.BayesError, match=r"column `list` .* type List"):
+        bayeslang.Session().ask("prior p[d.list] ~ beta(1, 1)", d=frame)

@@ -1,79 +1,63 @@
-"""DuckDB on one file. It reaches no other file, network or extension, and spills to a private folder."""
+"""DuckDB on one file. It reaches no other file, network or extension, and writes nothing."""
 
 import csv
 import glob
+import io
 import os
-import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Sequence
-from itertools import islice, zip_longest
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby, islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, Any, TypeVar
 
 import duckdb
 import narwhals as nw
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-from bayeslang.data.cells import text
-from bayeslang.data.engine import Engine, Query, Result, fetch, name, watched
+from bayeslang.data.engine import Engine, Query, Result, fetch, name, plain_type, unreadable, watched
 from bayeslang.data.formats.layout import Numbered
 from bayeslang.data.formats.text import TextFile
-from bayeslang.data.frames import prepared
+from bayeslang.data.frames import by_position, prepared, sampled
+from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
 
-Reader: TypeAlias = Callable[[duckdb.DuckDBPyConnection, str], duckdb.DuckDBPyRelation]
-"""The relation of a file, with its columns named by position."""
-Work: TypeAlias = Callable[[duckdb.DuckDBPyRelation], Result]
-_COMPARED = 100
+T = TypeVar("T")
+_DESCRIPTORS = Path("/proc/self/fd")
+"""Where there is this folder, a file needs no name, and so cannot outlive the process."""
 
 
-def run(path: Path, reader: Reader, work: Work) -> Result:
-    """Each query has a connection of its own, so threads share nothing and nothing is left open."""
+def run(path: Path, work: Callable[[DuckDBPyConnection, str], T]) -> T:
+    """Each query has a connection of its own, which is opened and closed in the query's thread."""
+    connections = []
 
-    def attempt(**settings: str) -> Result:
-        with (
-            tempfile.TemporaryDirectory(prefix="bayeslang-") as folder,
-            connect(path, folder, **settings) as link,
-        ):
-            return watched(lambda: work(reader(link, glob.escape(str(path)))), link.interrupt)
+    def query() -> T:
+        with connect(path) as connection:
+            connections.append(connection)
+            return work(connection, glob.escape(str(path)))
 
-    try:  # Without a limit DuckDB keeps spent buffers, and its memory follows the file.
-        return attempt(memory_limit=f"{48 + 24 * (os.cpu_count() or 1)}MB")
-    except duckdb.OutOfMemoryException:  # The groups themselves need more.
-        return attempt()
+    def interrupt() -> None:
+        with suppress(IndexError, duckdb.ConnectionException):
+            connections[0].interrupt()
+
+    return watched(query, interrupt)
 
 
-def connect(path: Path, folder: str, **settings: str) -> duckdb.DuckDBPyConnection:
+def connect(path: Path) -> DuckDBPyConnection:
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements")
-    connection = duckdb.connect(config={"temp_directory": folder, **dict.fromkeys(off, False), **settings})
+    connection = duckdb.connect(config={"temp_directory": "", **dict.fromkeys(off, False)})
     connection.execute("SET allowed_paths = ?", [[str(path), glob.escape(str(path))]])
     connection.execute(
-        "SET enable_progress_bar = false; SET enable_external_file_cache = false;"
+        "SET enable_progress_bar = false; SET enable_external_file_cache = false; SET TimeZone = 'UTC';"
         "SET enable_external_access = false; SET lock_configuration = true"
     )
     return connection
 
 
-def csv_reader(width: int, delimiter: str = ",", skipped: int = 0, gzipped: bool = False) -> Reader:
-    """Every cell is text, since a guessed type would round or respell some."""
-    return lambda connection, pattern: connection.read_csv(
-        pattern,
-        auto_detect=False,
-        header=False,
-        skiprows=skipped,
-        sep=delimiter,
-        quotechar='"',
-        escapechar='"',
-        columns={name(field): "VARCHAR" for field in range(width)},
-        compression="gzip" if gzipped else "none",
-        hive_partitioning=False,
-        buffer_size=4 << 20,
-    )
-
-
 class FileEngine(Engine):
-    def __init__(self, path: Path, title: str, reader: Reader) -> None:
-        self.path, self.title, self.reader = path, title, reader
+    def __init__(self, path: Path, title: str) -> None:
+        self.path, self.title = path, title
         self._version = self._present_version()
 
     def _present_version(self) -> tuple[int, ...]:
@@ -85,61 +69,106 @@ class FileEngine(Engine):
             raise BayesError(
                 f"{self.title} has changed since it was opened", "run its `data` statement again"
             )
-        return self._scan(lambda table: fetch(query(prepared(nw.from_native(table), fields, numbered))))
 
-    def _scan(self, work: Work) -> Result:
-        return run(self.path, self.reader, work)
+        def work(connection: DuckDBPyConnection, pattern: str) -> Result:
+            return fetch(query(prepared(nw.from_native(self.read(connection, pattern)), fields, numbered)))
+
+        return run(self._location(), work)
+
+    def _location(self) -> Path:
+        return self.path
+
+    def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
+        """With its columns named by position. Without `can_have_nan`, the file's statistics hide NaNs."""
+        options = "hive_partitioning = false, binary_as_string = true, can_have_nan = true"
+        table = connection.sql(f"FROM read_parquet({duckdb.ConstantExpression(pattern)}, {options})")
+        return by_position(nw.from_native(table))[0].to_native()  # type: ignore[no-any-return]
+
+
+def open_parquet(path: Path, title: str) -> Source:
+    engine = FileEngine(path, title)
+
+    def describe(connection: DuckDBPyConnection, pattern: str) -> list[str]:
+        """A relation's own names would have `X_1` for an `X` after an `x`."""
+        engine.types = [
+            *map(plain_type, nw.from_native(engine.read(connection, pattern)).collect_schema().dtypes())
+        ]
+        nodes = connection.execute("SELECT name, num_children FROM parquet_schema(?)", [pattern]).fetchall()
+        names, nested = [], 0
+        for heading, children in nodes[1:]:
+            names += [] if nested else [heading]
+            nested = max(nested - 1, 0) + (children or 0)
+        return names
+
+    try:
+        return sampled(engine, run(path, describe))
+    except duckdb.Error as error:
+        raise unreadable(title, error) from None
 
 
 class TextEngine(FileEngine):
-    """A regular file is read in place. Any other is copied from `rows`, which tidy it or name its fault."""
+    """Reads only plain lines: the file itself if it has no others, or else a copy made from its `rows`."""
 
-    def __init__(self, file: TextFile, width: int, reader: Reader, rows: Callable[[], Numbered]) -> None:
-        super().__init__(file.path, file.title, reader)
-        self.types, self._rows = [str] * width, rows
-        ends_in_gap = width == 1 and not "".join(file.last_lines[-1:]).strip()
-        self._regular = file.is_utf8 and not ends_in_gap
-        self._copy: Path | None = None
-        self._skips_gaps = False
+    reads_whole_rows = True
 
-    def skip_gaps(self) -> bool:
-        """That takes every column of each row, so it waits until it may matter."""
-        if self._skips_gaps or not self._regular:
-            return False
-        self._skips_gaps, self.counted = True, ()
-        return True
+    def __init__(
+        self,
+        file: TextFile,
+        width: int,
+        delimiter: str,
+        rows: Callable[[], Iterator[Numbered]],
+        plain: bool = False,
+    ) -> None:
+        super().__init__(file.path, file.title)
+        self.types, self._delimiter, self._rows = [str] * width, delimiter, rows
+        self._plain, self._gzipped, self._longest = plain, plain and file.gzipped, 2 << 20
+        self._copy = None if plain else self._copied()
 
-    def _scan(self, work: Work) -> Result:
-        if self._regular:
-            try:
-                return super()._scan(lambda table: work(self._checked(table)))
-            except (duckdb.InvalidInputException, duckdb.IOException, duckdb.BinderException):
-                self._regular = False
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_copy": None}
+
+    def _location(self) -> Path:
+        if self._plain:
+            return self.path
         self._copy = self._copy or self._copied()
-        return run(self._copy, csv_reader(len(self.types)), work)
+        return _DESCRIPTORS / str(self._copy.fileno()) if _DESCRIPTORS.is_dir() else Path(self._copy.name)
 
-    def _without_gaps(self, table: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
-        """`rows` skips a row of bare separators. Testing one cell first is only quicker."""
-        if len(self.types) == 1:
-            return table
-        cells = ", ".join(map(name, range(len(self.types))))
-        return table.filter(f"CASE WHEN {name(0)} >= '!' THEN true ELSE trim(concat({cells})) <> '' END")
+    def _copied(self) -> IO[bytes]:
+        is_named = not _DESCRIPTORS.is_dir()
+        copy = tempfile.NamedTemporaryFile(delete=False) if is_named else tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, _discard, copy, is_named)
+        for block in self._blocks():
+            self._longest = max(self._longest, copy.write(block.encode(errors="replace")))
+        copy.flush()
+        return copy
 
-    def _checked(self, table: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
-        """DuckDB takes mixed line ends at the top, or spaces before quotes, for something else, silently."""
-        tidy = self._without_gaps(table)
-        ours = (record for _, record in islice(self._rows(), _COMPARED))
-        for mine, theirs in zip_longest(ours, tidy.limit(_COMPARED).fetchall(), fillvalue=()):
-            if len(mine) != len(theirs) or any(
-                isinstance(a, str) and text(a) != text(b) for a, b in zip(mine, theirs, strict=True)
-            ):
-                raise duckdb.InvalidInputException
-        return tidy if self._skips_gaps else table
+    def _blocks(self) -> Iterator[str]:
+        for kind, pieces in groupby((record for _, record in self._rows()), type):
+            if kind is str:
+                yield from map(str, pieces)
+            while batch := list(islice(pieces, 200)):
+                text = io.StringIO()
+                csv.writer(text, delimiter=self._delimiter, lineterminator="\n").writerows(batch)
+                yield text.getvalue()
 
-    def _copied(self) -> Path:
-        folder = tempfile.mkdtemp(prefix="bayeslang-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        path = Path(folder, "rows.csv")
-        with path.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-            csv.writer(stream).writerows(record for _, record in self._rows())
-        return path
+    def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
+        """Every cell is text, since a guessed type would round or respell some."""
+        return connection.read_csv(
+            pattern,
+            auto_detect=False,
+            header=self._plain,
+            sep=self._delimiter,
+            quotechar='"',
+            escapechar='"',
+            columns={name(field): "VARCHAR" for field in range(len(self.types))},
+            compression="gzip" if self._gzipped else "none",
+            hive_partitioning=False,
+            max_line_size=self._longest,
+            buffer_size=2 * self._longest,
+        )
+
+
+def _discard(copy: IO[bytes], is_named: bool) -> None:
+    copy.close()
+    if is_named:
+        os.remove(copy.name)

@@ -1,92 +1,182 @@
 """CSV and TSV, as spreadsheets and people save them."""
 
-import csv
+import importlib.util
 import re
 from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from io import StringIO
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
 
 from bayeslang.data import source
-from bayeslang.data.cells import is_number, text
-from bayeslang.data.formats import layout
-from bayeslang.data.formats.layout import TOP_ROWS, Numbered, Record
-from bayeslang.data.formats.text import TextFile
+from bayeslang.data.cells import is_number, is_value
+from bayeslang.data.formats.header import TOP_ROWS, find_header, first_word, is_blank
+from bayeslang.data.formats.layout import SUMMING, Layout, Numbered
+from bayeslang.data.formats.text import BLOCK, LONGEST_LINE, TextFile
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
 
 _DELIMITERS = ("\t", ";", "|", ",")
 """The comma is last, since it also turns up inside cells."""
 
+# The limit on a cell's length is a setting of the module, so the application keeps its own instance.
+_spec: Any = importlib.util.find_spec("_csv")
+csv = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(csv)
+csv.field_size_limit(LONGEST_LINE)
+
 
 def open_delimited(path: Path, title: str) -> Source:
-    file = TextFile(path, title)
-    top = list(islice(file.lines(), TOP_ROWS))
-    delimiter = _delimiter(top)
-    records = list(islice(_records(file.lines(), delimiter, title), TOP_ROWS))
-    if all(layout.is_blank(record) for _, record in records):
-        raise BayesError(f"{title} is empty")
-    start = layout.find_header([record for _, record in records])
-    header = records[start][1]
+    file = Delimited(TextFile(path, title))
+    layout = file.layout
+    sample = source.first_rows(record for _, record in file.rows())
+    engine = None
+    if len(sample) > source.SAMPLE_ROWS:
+        from bayeslang.data.formats.database import TextEngine
 
-    def rows() -> Numbered:
-        below = islice(_records(file.lines(), delimiter, title), start + 1, None)
-        return layout.body(below, header, title, "line")
-
-    def line(row: int) -> str:
-        return layout.line_of(rows(), row)
-
-    sample = layout.first_rows(rows())
-    names, columns = [text(cell) for cell in header], layout.transposed(sample, len(header))
-    is_whole = len(sample) <= source.SAMPLE_ROWS
-    layout.check_no_totals(sample if is_whole else [*sample[:-1], _last_record(file, delimiter)], title)
-    if is_whole:
-        return Source(title, names, columns, None, line, delimiter)
-
-    from bayeslang.data.formats.database import TextEngine, csv_reader
-
-    reader = csv_reader(len(header), delimiter, start + 1, file.gzipped)
-    return Source(title, names, columns, TextEngine(file, len(header), reader, rows), line, delimiter)
+        engine = TextEngine(file.text, len(layout.names), file.delimiter, file.pieces, file.is_plain())
+    notes = [*file.text.notes, *layout.notes()]
+    return Source.of_rows(title, layout.names, sample, engine, file.line, notes, file.delimiter)
 
 
-def _records(lines: Iterable[str], delimiter: str, title: str) -> Numbered:
-    """Each record with the line that it starts on."""
-    padding = re.compile(rf'("(?:[^"]|"")*+")(?: +(?=[{delimiter}]|$))?')
-    trimmed = (padding.sub(r"\1", line) if '" ' in line else line for line in lines)
-    reader, number = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True), 1
-    try:
-        for record in reader:
-            yield number, record
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise BayesError(
-            f"line {number} of {title} cannot be split into cells: {error}",
-            "look for a quote that is not closed; a quote inside a quoted cell is written twice",
-        ) from None
+class Delimited:
+    """`split` parses every file. It is spared only for plain lines, which no parser could split otherwise."""
+
+    def __init__(self, file: TextFile) -> None:
+        self.text, self.delimiter = file, _delimiter(list(islice(file.lines(), TOP_ROWS)))
+        self.layout = Layout(list(islice(self.split(file.lines()), TOP_ROWS)), file.title, self.delimiter)
+        name = re.escape(first_word(self.layout.header).partition('"')[0])
+        self._is_named = not name[:1].isdigit()
+        self._other_bytes = bytes(set(range(256)) - set(f'{self.delimiter}\n"'.encode()))
+        gap, end = rf'(?:[^\S\n]|["{self.delimiter}])*+', rf'\s*["\n{self.delimiter}]'
+        self._odd_line = re.compile(rf"\n{gap}(?:[\n#`]|sep=|(?:{name}|(?i:{SUMMING.pattern})){end})")
+
+    def split(self, lines: Iterable[str], first: int = 1, count: float = np.inf) -> Iterator[Numbered]:
+        """The records that start in the first `count` lines, each with the number of its line."""
+        padding = re.compile(rf'("(?:[^"]|"")*+")(?: +(?=[{self.delimiter}]|$))?')
+        if self.delimiter == " ":
+            lines = map(_without_margins, lines)
+        else:
+            lines = (padding.sub(r"\1", line) if '" ' in line else line for line in lines)
+        reader, done = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True), 0
+        try:
+            while done < count and (record := next(reader, None)) is not None:
+                yield first + done, record
+                done = reader.line_num
+        except csv.Error as error:
+            raise BayesError(
+                f"line {first + done} of {self.text.title} cannot be split into cells: {error}",
+                "look for a quote that is not closed; a quote inside a quoted cell is written twice",
+            ) from None
+
+    def rows(self) -> Iterator[Numbered]:
+        return self.layout.rows(self.split(self.text.lines()))
+
+    def line(self, row: int) -> str:
+        return f"line {next(islice(self.rows(), row, None))[0]}"
+
+    def pieces(self) -> Iterator[Numbered]:
+        """The same rows, with blocks of plain lines left whole."""
+        return self.layout.rows(self._records())
+
+    def _records(self) -> Iterator[Numbered]:
+        with self.text.opened() as stream:
+            number = 1
+            for block in self._blocks(stream):
+                if number > self.layout.start and self._has_plain_rows(block):
+                    yield number, block
+                    number += block.count("\n")
+                    continue
+                lines = chain(StringIO(block), iter(lambda: self.text.read(stream), ""))
+                for last in self.split(lines, number, block.count("\n")):
+                    yield last
+                number = last[0] + 1 + "".join(map(str, last[1])).count("\n")
+
+    def _blocks(self, stream: TextIO) -> Iterator[str]:
+        """Whole lines, which end outside quotes unless a quote is astray."""
+        while block := self.text.read(stream, BLOCK):
+            for _ in range(TOP_ROWS):
+                if '"' not in block or block.count('"') % 2 == 0:
+                    break
+                block += self.text.read(stream)
+            yield block if block.endswith("\n") else block + "\n"
+
+    def is_plain(self) -> bool:
+        """Whether the file is UTF-8, with a header on its first line and nothing but plain rows below."""
+        with self.text.opened() as stream:
+            return (
+                (self.text.encoding, self.layout.start) == ("utf-8-sig", 1)
+                and self._splits_plainly(self.text.read(stream).encode())
+                and all(map(self._has_plain_rows, self._blocks(stream)))
+                and stream.newlines in ("\n", "\r\n")
+            )
+
+    def _has_plain_rows(self, block: str) -> bool:
+        """Whether the lines split plainly, and `Layout` would have nothing to say of them."""
+        if len(block) > 4 * BLOCK or not self._splits_plainly(content := block.encode()):
+            return False
+        codes = np.frombuffer(content, np.uint8)
+        is_numbered = block[0].isdigit() and not np.any(
+            (codes[:-1] == ord("\n")) & (codes[1:] - ord("0") > 9)
+        )
+        if not (is_numbered and self._is_named) and self._odd_line.search(
+            f"\n{block}"
+        ):  # The search is slower.
+            return False
+        last = block[block.rfind("\n", 0, -1) + 1 :]
+        return not self.layout.may_end(next(csv.reader([last], delimiter=self.delimiter)))
+
+    def _splits_plainly(self, content: bytes) -> bool:
+        """Whether every row has all its cells, and quotes stand only around whole cells, as in RFC 4180."""
+        marks = f"{self.delimiter}\n".encode()
+        if self.delimiter == " " and re.search(rb"(?m)^ |  | $", content):
+            return False
+        found = content.translate(None, self._other_bytes)
+        if b'"' in found:
+            codes = np.frombuffer(content, np.uint8)
+            quotes = np.flatnonzero(codes == ord('"'))
+            outside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
+            if len(quotes) % 2 or outside.tobytes().translate(None, marks + b'"'):
+                return False
+            found = b"".join(found.replace(b'""', b"").split(b'"')[::2])
+        row = marks[:1] * (len(self.layout.names) - 1) + b"\n"
+        return found == row * (len(found) // len(row))
+
+
+def _without_margins(line: str) -> str:
+    """Where spaces separate cells, the `#` before a header is no cell of its own."""
+    return re.sub(r"^# +", "#", line.strip(" \n")) + "\n"
 
 
 def _delimiter(lines: list[str]) -> str:
     """The one that splits most lines alike, under a header. A single column has one that splits nothing."""
 
     def fit(delimiter: str) -> tuple[bool, int]:
-        try:
-            records = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:
-            return False, 0
-        if not (widths := Counter(len(record) for record in records if not layout.is_blank(record))):
+        records = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        if not (widths := Counter(len(record) for record in records if not is_blank(record))):
             return False, 0
         width = max(widths, key=lambda width: (widths[width], width))
-        start = layout.find_header(records)
-        header = records[start]
+        header = records[start := find_header(records)]
         named = start == 0 or not all(map(is_number, header))
         return len(header) > 1 and (width > 1 or start == 0) and named, widths[width]
 
     present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in lines)]
     fits = {delimiter: fit(delimiter) for delimiter in present}
     best = max(fits, key=fits.__getitem__, default=None)
-    return best if best and fits[best][0] else next((d for d in _DELIMITERS if d not in present), ",")
+    if best and fits[best][0]:
+        return best
+    return " " if _has_spaced_columns(lines) else next((d for d in _DELIMITERS if d not in present), ",")
 
 
-def _last_record(file: TextFile, delimiter: str) -> Record:
-    records = (next(csv.reader([line], delimiter=delimiter), []) for line in reversed(file.last_lines))
-    return next((record for record in records if not layout.is_blank(record)), [])
+def _has_spaced_columns(lines: list[str]) -> bool:
+    """Whether spaces split the rows alike, and set off values. In `7 Mar 2026` and `New York` they do not."""
+    lines = [line for line in lines if line.strip()]
+    rows = list(csv.reader(map(_without_margins, lines), delimiter=" ", skipinitialspace=True))
+    if len(rows) < 2 or len(rows[0]) < 2 or any(map(is_value, lines)):
+        return False
+    lower = rows[len(rows) // 2 :]
+    alike = [row for row in lower if len(row) == len(lower[0]) > 1 and any(map(is_value, row))]
+    return 2 * len(alike) > len(lower)

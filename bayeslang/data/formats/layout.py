@@ -1,112 +1,141 @@
-"""Where the table is among the rows of a sheet or a text file: below its titles, and without its totals."""
+"""Which rows below the header are data. Every row that is passed over gets a note."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from bayeslang.data import source
-from bayeslang.data.cells import Cell, is_missing, is_number, text
+from bayeslang.data.cells import is_missing, is_number, is_value, text
+from bayeslang.data.formats.header import Record, find_header, first_word, has_row_names, is_blank, is_comment
 from bayeslang.errors import BayesError
-from bayeslang.numerics.limits import check_cells
 
-Record: TypeAlias = Sequence[Cell]
-Numbered: TypeAlias = Iterator[tuple[int, Record]]
-"""Records, each with the number of its line or row in the file."""
+Numbered: TypeAlias = tuple[int, Record]
+"""A record with the number of its line or row. In place of a record, a string holds lines of plain rows."""
 
-TOP_ROWS = 100
-"""The header is among this many rows."""
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|summe:?|gesamt:?|totale?:?|totaal:?|sum:?", re.IGNORECASE)
-
-
-def is_blank(record: Record) -> bool:
-    """Empty, or the fence that comes with a table copied from Markdown."""
-    return not any(map(text, record)) or (len(record) == 1 and text(record[0]).startswith("```"))
+_TOTAL = r"(?:grand )?(?:sub-?)?total[se]?|(?:gesamt)?summe|gesamt|totaal"
+_SUMMARY = r"all|sum|mean|average|overall"
+"""These may as well be labels."""
+SUMMING = re.compile(rf"(?:{_TOTAL}|{_SUMMARY}):?", re.IGNORECASE)
+_SIMPLE = re.compile(rf"(?!{SUMMING.pattern}$)[\w.+/-]+", re.IGNORECASE)
+_CAPTION = re.compile(r"[^\W\d][\w ]*:(?: |$)")
+_PROSE = re.compile(r"[*(©†]|(?:\S+ +){2}\S")
 
 
-def find_header(records: Sequence[Record]) -> int:
-    """The first row that names every column in use, unless the numbers start below a later gap and header."""
-    filled = {
-        i: {j for j, cell in enumerate(r) if text(cell)} for i, r in enumerate(records) if not is_blank(r)
-    }
-    body = [i for i in filled if not _is_comment(records[i])] or list(filled)
-    lower = body[len(body) // 2 :]  # Titles may outnumber the rows of a short table.
-    used = _mostly(filled[i] for i in lower)
-    numeric = _mostly({j for j in filled[i] if is_number(records[i][j])} for i in lower)
+class Layout:
+    def __init__(self, top: list[Numbered], title: str, delimiter: str = "") -> None:
+        self.title, self.unit = title, "line" if delimiter else "row"
+        filled = [each for each in top if not is_blank(each[1])]
+        if not filled:
+            raise BayesError(f"{title} is empty")
+        self.start, header = top[find_header([record for _, record in top])]
+        self.header, self.above = tuple(header), tuple(number for number, _ in filled if number < self.start)
+        rows = [record for number, record in filled if number > self.start and not is_comment(record)]
+        self.first_cell = text(rows[0][0]) if rows else ""
+        self.names = tuple(re.sub(r"^# (?=\w+$)", "", text(cell)) for cell in header)
+        if has_row_names([header, *rows], delimiter):
+            self.names = ("", *self.names)
+        self.remarks: dict[str, list[int]] = {}
+        """What was found in the last reading of the rows, and where."""
 
-    def is_words(i: int) -> bool:
-        cells = [records[i][j] for j in numeric & filled[i]]
-        return bool(cells) and not any(is_number(cell) or is_missing(cell) for cell in cells)
+    def notes(self) -> list[str]:
+        found = dict(self.remarks)
+        found[f"passed over, above the header in {self.unit} {self.start}"] = list(self.above)
+        if any(map(is_number, self.header)):
+            found["taken as the header, though it has numbers"] = [self.start]
+        if len(self.names) > len(self.header):
+            found["one cell short, so the first cell of each row is taken as its name"] = [self.start]
+        return [f"{self._places(numbers)} {remark}" for remark, numbers in found.items() if numbers]
 
-    def is_full(i: int) -> bool:
-        unnamed = used - filled[i]
-        return not unnamed or (len(filled[i]) > 1 and unnamed == {min(used)})  # As pandas saves its index.
+    def _places(self, numbers: list[int]) -> str:
+        if len(numbers) == 1:
+            return f"{self.unit} {numbers[0]} of {self.title} is"
+        last = f"{len(numbers) - 3:,} more" if len(numbers) > 4 else numbers[-1]
+        return f"{self.unit}s {', '.join(map(str, numbers[:-1][:3]))} and {last} of {self.title} are"
 
-    full = [i for i in body if is_full(i) or (len(used) == 2 and is_words(i) and filled[i] == {max(used)})]
-    first = full[0] if full else body[0]
-    after_gap = [i for i in full if i - 1 not in body and is_words(i) and i < body[-1]]
-    if after_gap:
-        return after_gap[-1]
-    above = first - 1
-    unnamed_column = numeric and not is_words(first) and above in body and len(filled[above]) > 1
-    return above if unnamed_column and is_words(above) else first
+    def rows(self, records: Iterable[Numbered]) -> Iterator[Numbered]:
+        """The data among `records`, as wide as the header. Rows that may end the table wait for the next."""
+        self.remarks = {}
+        waiting: list[Numbered] = []
+        labels: set[str] = set()
+        for number, record in records:
+            if number <= self.start:
+                continue
+            is_odd = not (isinstance(record, str) or (record and self._is_simple(str(record[0]))))
+            if is_odd and (reason := self._reason_to_skip(record)):
+                self._remark(f"left out as {reason}", number)
+            elif is_odd and self.may_end(record, bool(waiting)):
+                waiting.append((number, record))
+            else:
+                yield from self._inside(waiting, labels) if waiting else ()
+                yield number, record if isinstance(record, str) else self._padded(number, record)
+                waiting = []
+        yield from self._at_the_end(waiting, labels)
 
+    def _is_simple(self, first: str) -> bool:
+        """Whether the first cell shows at once that its row is data."""
+        return bool(_SIMPLE.fullmatch(first)) and first != text(self.header[0])
 
-def _is_comment(record: Record) -> bool:
-    return bool(re.match(r"# ?\w+\W+\w|sep=", text(record[0]))) and is_blank(record[1:])
-
-
-def _mostly(sets: Iterable[set[int]]) -> set[int]:
-    rows = list(sets)
-    return {j for j, count in Counter(j for row in rows for j in row).items() if 2 * count > len(rows)}
-
-
-def body(records: Iterable[tuple[int, Record]], header: Record, title: str, unit: str) -> Numbered:
-    """The rows below the header, as wide as it is."""
-    width = len(header)
-    gaps: list[int] = []
-    for number, record in records:
+    def _reason_to_skip(self, record: Record) -> str | None:
         if is_blank(record):
-            gaps += [number] if width == 1 else []  # In a single column a gap is a missing cell.
-            continue
-        yield from ((gap, [None]) for gap in gaps)
-        gaps.clear()
-        if len(record) != width:
-            if not is_blank(record[width:]):
+            return None
+        if text(record[0]) == text(self.header[0]) and [*map(text, record)] == [*map(text, self.header)]:
+            return "a repeat of the header"
+        if is_comment(record) and len(self.names) > 1:
+            return "a comment"
+        return "a subtotal" if re.match("sub-?total", _summing(record)) else None
+
+    def may_end(self, record: Record, after_gap: bool = False) -> bool:
+        return is_blank(record) or bool(_summing(record)) or self._is_footer(record, after_gap)
+
+    def _is_footer(self, record: Record, after_gap: bool) -> bool:
+        """Whether a row starts with words such as the first row does not start with."""
+        first, model = text(record[0]), self.first_cell
+        if _CAPTION.match(first):
+            return not _CAPTION.match(model)
+        if len(self.names) == 1 or not is_blank(record[1:]) or is_value(first) or is_missing(first):
+            return False
+        is_prose = _PROSE.match(first) or (" " in first and (after_gap or len(record) == 1))
+        return bool(is_prose) and (after_gap or " " not in model or is_value(model))
+
+    def _inside(self, waiting: list[Numbered], labels: set[str]) -> Iterator[Numbered]:
+        """Rows that turned out not to end the table. `labels` collects the words for totals among them."""
+        for number, record in waiting:
+            if not is_blank(record) or (len(self.names) == 1 and not any(map(text, record))):
+                labels.add(word := _summing(record))
+                if re.match(_TOTAL, word):
+                    self._remark("counted as data, though perhaps a total", number)
+                yield number, self._padded(number, record)
+            elif len(record) > 1:
+                self._remark("left out as empty", number)
+
+    def _at_the_end(self, waiting: list[Numbered], labels: set[str]) -> Iterator[Numbered]:
+        for position, (number, record) in enumerate(waiting):
+            if (word := _summing(record)) and word in labels:
+                yield from self._inside(waiting[position : position + 1], labels)
+            elif word and not re.match(_TOTAL, word):
                 raise BayesError(
-                    f"{unit} {number} of {title} has {len(record)} cells, but the header has {width}",
-                    "put quotes around a cell that holds the separator, such as a number with a comma",
+                    f"{self.unit} {number} of {self.title} starts with `{first_word(record)}`, "
+                    "and looks like a row of totals",
+                    "delete that row; if it is an observation, move it up",
                 )
-            record = [*record[:width], *[None] * (width - len(record))]
-        yield number, record
+            elif not is_blank(record):
+                self._remark(f"left out as {'a row of totals' if word else 'a footer'}", number)
 
+    def _remark(self, remark: str, number: int) -> None:
+        self.remarks.setdefault(remark, []).append(number)
 
-def check_no_totals(rows: Sequence[Record], title: str) -> None:
-    """A last row of totals would count as an observation."""
-    *others, last = rows or [()]
-    for field, cell in enumerate(last):
-        if _TOTAL.fullmatch(text(cell)) and all(row[field] != cell for row in others if field < len(row)):
+    def _padded(self, number: int, record: Record) -> Record:
+        width = len(self.names)
+        if len(record) == width:
+            return record
+        if not is_blank(record[width:]):
             raise BayesError(
-                f"the last row of {title} starts with `{text(cell)}`, and looks like a row of totals",
-                "delete that row; if it is an observation, move it up",
+                f"{self.unit} {number} of {self.title} has {len(record)} cells, but the header has {width}",
+                "put quotes around a cell that holds the separator, such as a number with a comma",
             )
-        if text(cell):
-            return
+        return [*record[:width], *[None] * (width - len(record))]
 
 
-def first_rows(rows: Numbered) -> list[Record]:
-    """One more than a table may have without an engine."""
-    sample = []
-    for _, record in islice(rows, source.SAMPLE_ROWS + 1):
-        sample.append(record)
-        check_cells(len(sample) * len(record))
-    return sample
-
-
-def line_of(rows: Numbered, row: int) -> str:
-    return f"line {next(islice(rows, row, None))[0]}"
-
-
-def transposed(rows: Sequence[Record], width: int) -> list[Sequence[Cell]]:
-    return list(zip(*rows, strict=True)) if rows else [()] * width
+def _summing(record: Record) -> str:
+    """The word with which a row of totals starts, in lower case; empty for any other row."""
+    word = first_word(record)
+    return word.lower() if SUMMING.fullmatch(word) and any(map(is_number, record)) else ""

@@ -1,64 +1,70 @@
 """A text file's lines, whether or not it is gzipped."""
 
+import codecs
 import gzip
 import io
-from collections import deque
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
-import chardet
+import chardetng_py
 
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import check_time
 
-LONGEST_LINE = 2_000_000
-_BLOCK = 1 << 17
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+LONGEST_LINE = 50_000_000
+BLOCK = 1 << 17
+_MARKS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_CODECS = {"UTF-8": "utf-8-sig", "windows-1251": "Windows-1251"}
+_CODECS |= dict.fromkeys(("windows-1250", "ISO-8859-2"), "Windows-1250")
 
 
 class TextFile:
     def __init__(self, path: Path, title: str) -> None:
         self.path, self.title = path, title
         self.gzipped = title.lower().endswith(".gz")
-        sample, tail = self._excerpts()
-        found = chardet.detect(sample, max_bytes=_BLOCK * 3 // 2, include_encodings=_ENCODINGS)["encoding"]
-        if found is None:
-            raise self._not_text()
-        self.is_utf8 = found.lower().startswith("utf-8")
-        self.encoding = "utf-8-sig" if self.is_utf8 else found
-        self.last_lines = (sample[:2] + tail).decode(self.encoding, "ignore").splitlines()[1:]
+        excerpt = re.sub(rb"\xa3(?=\d)", b"\x80", self._excerpt())  # Or the £ of a price is taken for Ł.
+        found = chardetng_py.detect(excerpt, allow_utf8=True)
+        self.encoding = _MARKS.get(excerpt[:2]) or _CODECS.get(found, "Windows-1252")
+        self.notes = () if self.encoding.startswith("utf") else (f"{title} is read as {self.encoding}",)
 
-    def _excerpts(self) -> tuple[bytes, bytes]:
-        """The part where the encoding first matters, which may be far down, and the end."""
-        sample: list[bytes] = []
-        tail: deque[bytes] = deque(maxlen=2)
+    def _excerpt(self) -> bytes:
+        """The lines where the encoding first matters, which may be far down."""
         with self._bytes() as stream:
-            while block := stream.read(_BLOCK):
+            while (block := stream.read(BLOCK) + stream.readline(LONGEST_LINE)) and block.isascii():
                 check_time()
-                tail.append(block)
-                if len(sample) == 1 or (not sample and (b"\0" in block or not block.isascii())):
-                    sample.append(block)
-        return b"".join(sample), b"".join(tail)[-4096:]
+        return block
 
-    def lines(self) -> Iterator[str]:
+    @contextmanager
+    def opened(self) -> Iterator[TextIO]:
+        """Every kind of line end is read as a line feed."""
         with io.TextIOWrapper(self._bytes(), self.encoding) as stream:
             try:
-                for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
-                    if len(line) == LONGEST_LINE:
-                        raise BayesError(
-                            f"line {number} of {self.title} is past the limit of {LONGEST_LINE:,} characters"
-                        )
-                    if number % 1024 == 0:
-                        check_time()
-                    yield line
+                yield stream
             except UnicodeError:
                 raise self._not_text() from None
+
+    def lines(self) -> Iterator[str]:
+        with self.opened() as stream:
+            yield from iter(lambda: self.read(stream), "")
+
+    def read(self, stream: TextIO, least: int = 0) -> str:
+        """Up to the first line end after `least` characters."""
+        check_time()
+        text = stream.read(least) + stream.readline(LONGEST_LINE)
+        if "\0" in text:
+            raise self._not_text()
+        if len(text) >= least + LONGEST_LINE:
+            raise BayesError(f"a line of {self.title} is past the limit of {LONGEST_LINE:,} characters")
+        return text
 
     def _bytes(self) -> gzip.GzipFile | io.BufferedReader:
         return gzip.open(self.path) if self.gzipped else self.path.open("rb")
 
     def _not_text(self) -> BayesError:
         return BayesError(
-            f"{self.title} is binary, or is not all in one encoding (UTF-8, UTF-16 or Windows-1252)",
+            f"{self.title} is binary, or is not all in one encoding",
             "save it as UTF-8; an Excel file ends in .xlsx, a Parquet file in .parquet, a gzipped one in .gz",
         )

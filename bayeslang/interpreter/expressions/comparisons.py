@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data, reading
-from bayeslang.interpreter.expressions import collections, ties
+from bayeslang.interpreter.expressions import collections, dates, ties
 from bayeslang.interpreter.expressions.doubts import LOG_RANGE, weight_of
 from bayeslang.interpreter.expressions.elementwise import apply, can_hit_a_point
 from bayeslang.interpreter.keys import Keys
@@ -64,7 +64,8 @@ def _beside(scope: Scope, node: tree.Expression, other: Side) -> Meaning:
 
 def _compare(scope: Scope, symbol: str, left: Side, right: Side, span: Span) -> Quantity:
     if symbol in _ORDERS:
-        a, b = _ordered(scope, left), _ordered(scope, right)
+        a, b = dates.compared(left[0], right[0], ordered=True)
+        a, b = _ordered(scope, (a, left[1])), _ordered(scope, (b, right[1]))
         if a.doubt or b.doubt:
             a, b = _on_a_safe_scale(a, b)
         return apply(scope, _ORDERS[symbol], (a, b) if symbol[0] == "<" else (b, a), span, EVENT)
@@ -77,6 +78,8 @@ def _compare(scope: Scope, symbol: str, left: Side, right: Side, span: Span) -> 
 def _ordered(scope: Scope, side: Side) -> Quantity:
     value, span = side
     if isinstance(value, Quantity) and value.kind in (LABEL, MIXED):
+        if isinstance(value.term, str) and dates.is_unreadable(value.term):
+            raise dates.no_date(value, span)
         error = BayesError(f"{quoted(span)} is a label, and labels have no order", "use `=`, `!=` or `in`")
         raise scope.placed(error, span)
     return conversions.as_number(value, span)
@@ -110,6 +113,7 @@ def equality(scope: Scope, left: Side, right: Side, span: Span, negated: bool = 
         (x, y), keys = conversions.aligned((a, b), span)
         if (snapped := ties.beside(scope, x.term, y.term, span)) is not x.term:
             return Quantity((ops.unequal if negated else ops.equal)(snapped, y.term), EVENT, keys)
+    a, b = dates.compared(a, b, ordered=False)
     return apply(scope, ops.unequal if negated else ops.equal, (a, b), span, EVENT)
 
 

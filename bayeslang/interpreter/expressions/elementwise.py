@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter.expressions import dates
 from bayeslang.interpreter.expressions.doubts import EXACT_TYPES, LOG_RANGE, by_logarithms, doubt_of
 from bayeslang.interpreter.hazards import at_element, confine, element, forbid, has_laws
 from bayeslang.interpreter.scope import Scope
@@ -151,7 +153,12 @@ def check_domain(scope: Scope, term: Term, allowed: Interval, span: Span, reason
 def operation(scope: Scope, node: tree.Operation) -> Quantity:
     if node.operators[0] in ("and", "or"):
         return _connective(scope, node)
-    result, *operands = [conversions.number(scope, operand) for operand in node.operands]
+    values, date = dates.summed([scope.value(operand) for operand in node.operands], node)
+    result = _arithmetic(scope, node, *map(partial(conversions.number, scope), node.operands, values))
+    return result if date is None else dates.of_days(result, date)
+
+
+def _arithmetic(scope: Scope, node: tree.Operation, result: Quantity, *operands: Quantity) -> Quantity:
     if len(operands) > 1 and node.operators[0] in "+-" and not all(each.is_constant for each in operands):
         signed = [
             each if symbol == "+" else apply(scope, ops.negate, (each,), node.span)

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import conversions, data, reading
-from bayeslang.interpreter.expressions import collections, samples, tables
+from bayeslang.interpreter.expressions import collections, dates, samples, tables
 from bayeslang.interpreter.expressions.approximations import approx
 from bayeslang.interpreter.expressions.arguments import check_arity, only_argument
 from bayeslang.interpreter.expressions.elementwise import NOT_NEGATIVE, apply, check_divisor
@@ -37,10 +38,15 @@ _FOLDS = {
 
 def _fold(scope: Scope, node: tree.Call) -> Quantity:
     name = node.callee.name.lower()
-    operator, reduction = _FOLDS[name]
     if name in ("min", "max") and len(node.arguments) > 1:
-        return apply(scope, operator, [conversions.number(scope, x) for x in node.arguments], node.span)
-    value, span = only_argument(scope, node), node.arguments[0].span
+        return apply(
+            scope, _FOLDS[name][0], [conversions.number(scope, x) for x in node.arguments], node.span
+        )
+    return dates.of_statistic(name, only_argument(scope, node), partial(_folded, scope, node, name))
+
+
+def _folded(scope: Scope, node: tree.Call, name: str, value: Meaning) -> Quantity:
+    (operator, reduction), span = _FOLDS[name], node.arguments[0].span
     if isinstance(value, Quantity) and name in data.STATISTICS and data.is_data(value.term):
         return reading.statistic(scope, name, conversions.as_number(value, span).term)
     values = collections.as_list(scope, value, span)
@@ -172,4 +178,5 @@ FUNCTIONS: dict[str, Callable[[Scope, tree.Call], Meaning]] = {
     "linspace": _linspace,
     "normalize": _normalize,
     "approx": approx,
+    "date": dates.date,
 }

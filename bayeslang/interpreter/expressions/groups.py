@@ -7,6 +7,7 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data, pairing, reading
+from bayeslang.interpreter.expressions import dates
 from bayeslang.interpreter.expressions.elementwise import apply
 from bayeslang.interpreter.keys import Keys, Origin, combined
 from bayeslang.interpreter.scope import Scope
@@ -21,6 +22,10 @@ from bayeslang.syntax import tree
 
 def summary(scope: Scope, word: str, value: Meaning, node: tree.Call | tree.Question) -> Quantity:
     """`value` is that of the node's first argument."""
+    return dates.of_statistic(word, value, partial(_of_numbers, scope, word, node))
+
+
+def _of_numbers(scope: Scope, word: str, node: tree.Call | tree.Question, value: Meaning) -> Quantity:
     subject = node.arguments[0].span
     if word not in data.STATISTICS:
         hint = "groups have a `count`, `sum`, `mean`, `median`, `sd`, `variance`, `min` and `max`"

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data, reading
-from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.expressions import collections, dates
 from bayeslang.interpreter.expressions.arguments import only_argument
 from bayeslang.interpreter.expressions.elementwise import Operation, apply, check_divisor
 from bayeslang.interpreter.scope import Scope
@@ -31,6 +31,8 @@ def sample_statistic(scope: Scope, node: tree.Call) -> Quantity:
 
 def statistic(scope: Scope, word: str, values: Sequence[Meaning], subject: Span, span: Span) -> Quantity:
     """One of `_STATISTICS`, of one list or of two that pair up."""
+    if word in ("mean", "median") and dates.is_date(values[0]):
+        return dates.of_statistic(word, values[0], lambda days: statistic(scope, word, [days], subject, span))
     if word in data.STATISTICS and isinstance(values[0], Quantity) and data.is_data(values[0].term):
         return reading.statistic(scope, word, conversions.as_number(values[0], subject).term)
     if len(values) > 1:

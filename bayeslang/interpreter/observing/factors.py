@@ -1,5 +1,7 @@
 """One `observe` statement's factors, in the smallest form that says the same."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from bayeslang.distributions.families.bernoulli import Bernoulli
@@ -9,12 +11,17 @@ from bayeslang.interpreter.expressions import domains
 from bayeslang.interpreter.keys import tally
 from bayeslang.interpreter.observing import facts, forms
 from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.sources import ErrorSources
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr
 from bayeslang.model.factors import Condition, Draws, Factor, Observation
 from bayeslang.model.laws import Mixture, Parametric, PointMass
 from bayeslang.numerics.arithmetic import scalar
+from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.syntax import tree
+
+_ROUNDING = Estimate(0.0, 1.0, Method.CLOSED_FORM)
+"""How many times their rounding the cells of a large table are off."""
 
 
 def factors(scope: Scope, statement: forms.Observe) -> tuple[Factor, ...]:
@@ -27,6 +34,27 @@ def factors(scope: Scope, statement: forms.Observe) -> tuple[Factor, ...]:
     _check_unknowns(scope, found)
     if any(data.Column in map(type, factor.variables) for factor in found):
         found = _reduced(scope, found, _parameters(statement).span)
+        if moved := scope.reads.moved:
+            return _with_rounding(scope, found, moved)
+    return _compacted(found)
+
+
+def _with_rounding(
+    scope: Scope, found: list[Factor], moved: Callable[[float], list[Factor]]
+) -> tuple[Factor, ...]:
+    """The rounding of cells is one more source of error. It is moved without reading the table again."""
+
+    def work(again: Scope) -> tuple[Factor, ...]:
+        step = again.rerun.perturbation.value(_ROUNDING) if again.rerun else 0.0
+        return _compacted(moved(step) if step else found)
+
+    if not (scope.sources or scope.upstream):
+        scope.work = work
+    scope.sources |= ErrorSources.of(_ROUNDING)
+    return work(scope)
+
+
+def _compacted(found: list[Factor]) -> tuple[Factor, ...]:
     return tuple(compact for factor in found if (compact := _compact(factor)))
 
 

@@ -28,7 +28,9 @@ def table(scope: Scope, statement: tree.Data, files: Files) -> Model:
         title = conversions.text(scope, node if source is None or is_name else statement.name)
         try:
             path = files.locate(title)
-            source = data.load(path, title, statement.span.source.text)
+            source = data.load(path, title)
+            for note in source.source.notes:
+                scope.note(note)
         except BayesError as error:
             raise error.at(node.span) from None
         source.name = name

@@ -1,21 +1,63 @@
-"""A normal law whose mean is linear in some formulas needs only their means and covariances.
+"""A few made-up rows that have the likelihood of all the rows of a group, from an engine's sums.
 
-So a few made-up rows with those moments stand in for all the rows of a group.
+Inference takes them as it takes any list, so the sufficient statistics themselves are its rules' alone.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.data.readings import Use
 from bayeslang.data.rows import Moments, Rows
 from bayeslang.data.table import has_columns, is_data
+from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, applies
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.model.factors import Censored, Draws, Factor, Observation
+from bayeslang.model.laws import Parametric
+from bayeslang.numerics.arithmetic import EPSILON, Array, to_float
 
+_UNSEEN = 1e-14
+"""Of the range of a term, the share that its rounding may be without showing in an answer."""
 _LEAST_SHARE = 1e-5
 """Of a term's scatter, the share that the terms before it must leave unexplained, to keep ten digits."""
+
+
+class Kept(NamedTuple):
+    """What the made-up rows of a family must have in common with the real ones."""
+
+    terms: Callable[[Term], list[Term]]
+    """The functions of a value whose means they keep."""
+    values: Callable[..., list[Array]]
+    """Values, of equal weight, with those means."""
+    spread: bool = False
+    """Whether they keep the variance too, and the covariances with the terms of a linear mean."""
+
+
+def _with_mean_and_mean_log(mean: Array, mean_log: Array) -> list[Array]:
+    geometric = np.exp(mean_log)
+    upper = mean + np.sqrt(np.maximum(mean - geometric, 0) * (mean + geometric))
+    return [upper, geometric / upper * geometric]
+
+
+_KEPT = {
+    "normal": Kept(lambda x: [x], lambda x: [x], True),
+    "lognormal": Kept(lambda x: [fn.log(x)], lambda x: [np.exp(x)], True),
+    "exponential": Kept(lambda x: [x], lambda x: [x]),
+    "halfnormal": Kept(lambda x: [ops.power(x, 2)], lambda x: [np.sqrt(x)]),
+    "gamma": Kept(lambda x: [x, fn.log(x)], _with_mean_and_mean_log),
+}
+
+
+def kept_by(factor: Factor) -> Kept | None:
+    if not (isinstance(factor, Draws) and isinstance(factor.law, Parametric) and is_data(factor.data[0])):
+        return None
+    family = factor.law.family.name
+    is_survival = (
+        isinstance(factor, Censored) and family == "exponential" and ops.is_number(factor.high, np.inf)
+    )
+    return _KEPT.get(family) if is_survival or isinstance(factor, Observation) else None
 
 
 def linearised(term: Term, is_key: Callable[[Term], bool]) -> tuple[Term, list[Term]]:
@@ -59,7 +101,10 @@ def condensed(rows: Rows, terms: list[Term]) -> Rows | None:
     made.counts = np.hstack([count - around * weight, np.repeat(weight, around, axis=1)]).ravel()
     for i, term in enumerate(terms):
         values = (to_float(rows.summed[term].mean(rows.counts))[:, None] + steps[:, i]).ravel()
-        made.known[Use(term)], made.summed[term] = values, Moments.of(values)
+        made.known[Use(term)], made.summed[term] = (
+            values,
+            made.summed[term]._replace(centre=values, first=0 * values, second=0 * values),
+        )
     return made
 
 
@@ -87,3 +132,31 @@ def _cholesky(scatters: Array, counts: Array) -> Array | None:
         rest -= axes[:, :, j, None] * axes[:, None, :, j]
         rank += free
     return axes
+
+
+def rounding(sums: Moments) -> Array:
+    """How far a row's value may be from the exact one, in each group."""
+    return sums.error + EPSILON * np.maximum(np.abs(sums.low), np.abs(sums.high)) * (sums.low.dtype == float)  # type: ignore[no-any-return]
+
+
+def is_rounded(rows: Rows) -> bool:
+    """Whether the rounding of cells shows beside their spread. Less averages out over thousands of rows."""
+    summed = rows.summed.values()
+    return any(np.any((x.low < x.high) & (rounding(x) > _UNSEEN * (x.high - x.low))) for x in summed)
+
+
+def moved(rows: Rows, step: float) -> Rows:
+    """With each mean and scatter moved by `step` times what rounding may have done, either way."""
+    made, signs = rows.taken(np.arange(len(rows.counts))), np.random.default_rng(0)
+    for term, sums in rows.summed.items():
+        shift = (
+            step
+            * rounding(sums)
+            * signs.uniform(1, 2, len(rows.counts))
+            * signs.choice((-1, 1), len(rows.counts))
+        )
+        second = sums.second + 2 * shift * np.sqrt(rows.counts * np.abs(to_float(sums.scatter(rows.counts))))
+        made.summed[term] = sums._replace(centre=sums.centre + shift, second=second)
+        if Use(term) in rows.known:
+            made.known[Use(term)] = rows.known[Use(term)] + shift
+    return made
