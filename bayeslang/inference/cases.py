@@ -5,6 +5,7 @@ A mixture prior, a point null, a change point and a choice of model all come out
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from operator import is_
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bayeslang.caching import cached_property
@@ -14,6 +15,7 @@ from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.normalising import improper, is_proper
 from bayeslang.inference.plan import Update
 from bayeslang.model.algebra import collected, same
+from bayeslang.model.constancy import only_value_or_same
 from bayeslang.model.expression import Expr, Point, Substitution, Term, Variable, in_order, variables_of
 from bayeslang.model.laws import Law, PointMass
 from bayeslang.model.ranges import law_is_discrete
@@ -74,6 +76,11 @@ class Case:
         network, terms = self.extended(terms)
         return self.rewritten(network, terms=terms)
 
+    def folded(self) -> "Case":
+        """With the finite terms that have one value in this case as constants, which need no sample."""
+        terms = self.terms if self.network.is_discrete else tuple(map(self.network.folded, self.terms))
+        return self if all(map(is_, terms, self.terms)) else self.rewritten(self.network, terms=terms)
+
     @property
     def _as_declared(self) -> bool:
         """Whether it is discrete and no step has touched it, so it is just what the question is linked to."""
@@ -119,6 +126,8 @@ class Case:
     def evidence(self) -> Weight:
         """Leaves out the missing constants of improper priors."""
         network = self.network
+        if not network.is_discrete and any(_never_holds(each.event) for each in network.conditions):
+            return ZERO  # A sample could only fail to find it.
         parts = network.pruned().parts() if network.factors else []
         weights = (
             method_for(p, self.cache).evidence if p.laws else likelihood(p.factors[0], Point()) for p in parts
@@ -130,6 +139,10 @@ class Case:
         if not total.log < float("inf"):
             raise improper(", ".join(variable.name for variable in self.priors))
         return total
+
+
+def _never_holds(event: Term) -> bool:
+    return isinstance(event, Expr) and only_value_or_same(event, ()) is False
 
 
 def _check_proper(network: Network, variables: Iterable[Variable]) -> None:

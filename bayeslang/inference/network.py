@@ -4,9 +4,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from bayeslang.caching import cached_property
-from bayeslang.model.expression import Substitution, Term, Variable, in_order, variables_of
+from bayeslang.model.constancy import only_value_or_same
+from bayeslang.model.expression import Expr, Substitution, Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Density, Law
+from bayeslang.model.operators import conjuncts
 from bayeslang.model.ranges import law_is_discrete
 
 T = TypeVar("T")
@@ -39,6 +41,12 @@ class Network:
     def width(self) -> int:
         """How many elements its variables have, and rows its factors."""
         return sum(v.size or 1 for v in self.laws) + sum(factor.size or 1 for factor in self.factors)
+
+    def folded(self, term: Term) -> Term:
+        """A finite term that has one value under the conditions, as that constant."""
+        if not isinstance(term, Expr):
+            return term
+        return only_value_or_same(term, [x for each in self.conditions for x in conjuncts(each.event)])
 
     @cached_property
     def conditions(self) -> list[Condition]:

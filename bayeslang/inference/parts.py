@@ -11,10 +11,9 @@ from bayeslang.inference.cases import Cache, Case, check_comparable, possible
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.planning import resolved
 from bayeslang.model.algebra import structure
-from bayeslang.model.constancy import constant_or_same, only_value_or_same
+from bayeslang.model.constancy import constant_or_same
 from bayeslang.model.expression import Expr, Term, Variable, variables_of
-from bayeslang.model.factors import Condition, Factor
-from bayeslang.model.operators import conjuncts
+from bayeslang.model.factors import Factor
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.weight import Weight
 
@@ -65,8 +64,7 @@ class Parts:
         parts = self.linked_to(term.variables)
         if all(part.is_discrete for part in parts) and all(map(is_discrete, ancestry(term.variables, {}))):
             return term  # Elimination is exact as it is.
-        events = [factor.event for part in parts for factor in part.factors if isinstance(factor, Condition)]
-        return only_value_or_same(term, [each for event in events for each in conjuncts(event)])
+        return Network.joined(parts).folded(term)
 
     def _can_be_zero(self, term: Term) -> bool:
         atoms = (case.solution.marginal(*case.terms).atoms() for case in self.solved([term]).cases)
@@ -79,7 +77,7 @@ class Parts:
             check_comparable(cases := possible(cases))
         if len(cases) == 1:
             cases = [cases[0].focused(terms)]
-        cases = [leaf for case in cases for leaf in resolved(case.asking(terms))]
+        cases = [leaf.folded() for case in cases for leaf in resolved(case.asking(terms))]
         if len(cases) > 1:
             check_comparable(cases := possible(cases))
         if not cases:

@@ -98,3 +98,14 @@ def test_an_answer_that_is_all_undecided_is_refused(script):
 )
 def test_like_roots_cancel_beside_another_factor(route, event):
     assert ask(route, f"{COUNTS}; prob {event}").value == pytest.approx(1 - FEW, abs=1e-9)
+
+
+def test_a_case_with_one_value_needs_no_sample():
+    """Where `t` is 8 the median is always 8, and elsewhere it never is."""
+    answer = ask("sampling", f"{COUNTS}; prior t ~ {{0.2: 4, 8: 3}}; prob sample_median([t, a, t]) != 8")
+    assert answer.value == pytest.approx(4 / 7, abs=1e-12)
+
+
+def test_a_case_that_cannot_hold_needs_no_sample():
+    answer = ask("sampling", f"{COUNTS}; prior t ~ {{2, 8}}; observe round(t, 1) <= a; evidence")
+    assert abs(answer.value - (1 - FEW) / 2) <= answer.abs_error
