@@ -73,9 +73,24 @@ def _budget(count: int) -> tuple[int, int]:
 
 def settled(x: Ratios) -> Ratios:
     """Ready for the next operation: short if possible, and with no exact value where past the budget."""
+    count = np.broadcast(*x).size
+    if (
+        x.bottom.dtype != object
+        or x.bottom.shape != x.top.shape
+        or 2 * (known := x.bottom != 0).sum() >= count
+    ):
+        return _settled(x, count)
+    # Each pass over Python's integers is slow, so those with no exact value are left out.
+    few = _settled(Ratios(x.top[known], x.bottom[known]), count)
+    result = Ratios(*(np.zeros(known.shape, dtype=part.dtype) for part in few))
+    result.top[known], result.bottom[known] = few
+    return result
+
+
+def _settled(x: Ratios, count: int) -> Ratios:
     if x.bottom.size > 1 and max(map(longest, x)) > _MACHINE_BITS // 2:
         x = lowest_terms(x)
-    top, bottom = _budget(np.broadcast(*x).size)
+    top, bottom = _budget(count)
     if longest(x.top) > top or longest(x.bottom) > bottom:
         x = x.only((_lengths(x.top) < top) & (_lengths(x.bottom) < bottom))
     return Ratios(narrowed(x.top), narrowed(x.bottom))
@@ -100,7 +115,10 @@ def subtract(a: Ratios, b: Ratios) -> Ratios:
 
 
 def multiply(a: Ratios, b: Ratios) -> Ratios:
-    return Ratios(_times(a.top, b.top), _times(a.bottom, b.bottom))
+    bottom = _times(a.bottom, b.bottom)
+    if bottom.size == 1 and longest(bottom) > _budget(np.broadcast(a.top, b.top).size)[1]:
+        return Ratios(*np.zeros((2, 1), dtype=np.int64))  # No element would be kept.
+    return Ratios(_times(a.top, b.top), bottom)
 
 
 def _reciprocal(x: Ratios) -> Ratios:
