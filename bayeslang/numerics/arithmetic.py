@@ -16,7 +16,7 @@ from numpy import ndarray
 from numpy.typing import NDArray
 
 from bayeslang.numerics import ratios
-from bayeslang.numerics.limits import paced
+from bayeslang.numerics.limits import check_memory, paced
 from bayeslang.numerics.rational_array import (
     Irrational,
     Origin,
@@ -197,7 +197,10 @@ def _binary(
         return elementwise(operate, a, b)
 
     def in_arrays(a: Value, b: Value) -> Value:
-        exact = ratios.settled(in_ratios(ratios_of(a), ratios_of(b)))
+        x, y = ratios_of(a), ratios_of(b)
+        long_bits = sum(ratios.longest(part) for part in (*x, *y) if part.dtype == object)
+        check_memory(np.broadcast(*x, *y).size * long_bits / 4)  # The result, and one list on the way.
+        exact = ratios.settled(in_ratios(x, y))
         return rational_array(exact, lambda: floating(to_float(a), to_float(b)))
 
     return operate

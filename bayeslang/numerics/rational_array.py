@@ -148,7 +148,7 @@ def floats_of(array: Any) -> Any:
     try:
         return np.asarray(array, dtype=float)
     except OverflowError:
-        return np.frompyfunc(_nearest_one, 1, 1)(array).astype(float)
+        return np.asarray(np.frompyfunc(_nearest_one, 1, 1)(array), dtype=float)
 
 
 def _nearest_one(number: Any) -> float:

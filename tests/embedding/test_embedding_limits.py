@@ -230,6 +230,13 @@ def test_a_list_of_long_numbers_is_refused_as_it_grows():
         Session(limits=SMALL._replace(memory_bytes=20e6)).run("factorial(1000 - mod(1..10^5, 2))[1]")
 
 
+def test_a_long_number_beside_a_long_list_is_a_limit():
+    with pytest.raises(LimitError, match="memory"):
+        Session(limits=SMALL).run("(10^2000 + (1..10^6))[1]")
+    with suppress(LimitError):
+        assert Session().ask("(10^2000 + (1..10^4))[1]").exact == 10**2000 + 1
+
+
 def test_neither_answers_nor_the_history_use_up_the_memory():
     session = Session(limits=SMALL._replace(memory_bytes=5e6))
     answers = [session.ask("(1..10^5) + k", k=k) for k in range(20)]
