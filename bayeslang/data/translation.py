@@ -314,7 +314,7 @@ class Translation:
     def _digits(self, field: int, start: int, length: int) -> nw.Expr:
         """0 for a part that a date leaves out."""
         word = self._column(self._plain_date, field).str.slice(start, length)
-        word = word.str.replace(r"[Z+].*", "") if start == 19 else word
+        word = word.str.replace_all(r"[Z+].*", "") if start == 19 else word
         return nw.when(sure(word == "")).then(nw.lit("0")).otherwise(word).cast(nw.Float64)
 
     def _plain_date(self, field: int) -> nw.Expr:
