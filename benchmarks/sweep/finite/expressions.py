@@ -19,7 +19,8 @@ def fractions(text):
 
 
 def constant(x):
-    text = str(x) if x.denominator == 1 or 100 % x.denominator else str(float(x))
+    is_decimal = x.denominator > 1 and not 100 % x.denominator and Fraction(str(float(x))) == x
+    text = str(float(x)) if is_decimal else str(x)
     return Expression(f"({text})" if x < 0 or "/" in text else text, lambda _: x)
 
 
