@@ -17,9 +17,10 @@ import numpy as np
 
 import bayeslang
 from bayeslang.interpreter.interpreter import InternalError
+from benchmarks.sweep import generators, hard_models
 from benchmarks.sweep.forcing import METHODS, forced
-from benchmarks.sweep.generators import KINDS
 
+KINDS = generators.KINDS | hard_models.KINDS
 NAMES = {kind.__name__: kind for kind in KINDS}
 ROUNDING = 1e-11
 """The reference's own, relative: it adds up logarithms in doubles."""
