@@ -64,8 +64,9 @@ def _inequalities(event: Term, whole: bool) -> list[Term]:
     """The conjuncts; for a whole number an equation is two of them."""
     parts = []
     for part in ops.conjuncts(event):
-        pair = part.arguments if whole and applies(part, ops.equal) else None
-        parts += [ops.at_most(*pair), ops.at_most(*pair[::-1])] if pair else [part]
+        pair = part.arguments if whole and applies(part, ops.equal) else ()
+        is_of_numbers = pair and not any(isinstance(side, str | tuple) for side in pair)
+        parts += [ops.at_most(*pair), ops.at_most(*pair[::-1])] if is_of_numbers else [part]
     return parts
 
 

@@ -77,7 +77,10 @@ class Grid(Tree):
         best, size_then = np.inf, 0
         for _ in range(_MOST_ROUNDS):
             check_time()
-            summation = Summation(self, *self._terms(integrand), self.tolerance, *integrand[2:])
+            logs, signs = self._terms(integrand)
+            summation = Summation(
+                self, logs, signs, self.tolerance, integrand.ceiling, integrand.tabulate, integrand.bound
+            )
             if summation.settled.all():
                 break
             # Noise is not cured by more nodes: stop once many more have bought nothing.

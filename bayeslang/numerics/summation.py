@@ -170,7 +170,7 @@ class Summation:
     def is_rounding(self) -> Array:
         """The integrals that have not settled, and are so far below their bound that rounding may be all."""
         if self.bound == np.inf:
-            return np.zeros_like(self.settled)
+            return np.zeros(self.settled.shape, dtype=bool)
         logs = np.log(self.magnitude) + self.scale
         faint = logs - logs[0] < np.log(16 * EPSILON * self.bound)
         faint[0] = False

@@ -20,7 +20,9 @@ def line(answer: Answer, style: Style = PLAIN) -> str:
         parts = list(blocks(answer.answer if isinstance(answer, Derivation) else answer, style.digits))
     headlines = [part for part in parts if isinstance(part, Headline)]
     # A family says all that the summary under it would.
-    parts = [b for a, b in pairwise([None, *parts]) if not (type(b) is Grid and getattr(a, "result", ""))]
+    parts[1:] = [
+        b for a, b in pairwise(parts) if not (type(b) is Grid and isinstance(a, Headline) and a.result)
+    ]
     results = (style.one_line(text) for part in parts for text in _results(part, len(headlines) > 1))
     method = headlines[0].method if headlines else ""
     return joined(results, style.width) + (f" ({method})" if method else "")

@@ -45,8 +45,8 @@ def swappable(rng):
     )
     centres = np.round(rng.normal(-1, 1, 2), 1)
     script = (
-        f"prior a ~ lognormal({centres[0]}, 1); prior b ~ lognormal({centres[1]}, 1); let t = {times.tolist()}; "
-        f"observe {y.tolist()} ~ normal(exp(-a * t) + exp(-b * t), {sd})"
+        f"prior a ~ lognormal({centres[0]}, 1); prior b ~ lognormal({centres[1]}, 1); "
+        f"let t = {times.tolist()}; observe {y.tolist()} ~ normal(exp(-a * t) + exp(-b * t), {sd})"
     )
 
     def log_density(u, v):

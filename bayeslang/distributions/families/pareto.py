@@ -108,7 +108,7 @@ class Pareto(Continuous):
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         shape, minimum = self.floats
-        return np.log(minimum) - np.log(shape), 1.3 + 1 / shape
+        return np.log(minimum) - np.log(shape), 1.3 + np.divide(1, shape)
 
     def size_biased(self) -> Family | None:
         shape, minimum = self.values

@@ -198,7 +198,7 @@ class JointDensity:
     @cached_property
     def prior_spreads(self) -> Array:
         centre, moved = self.guess(np.array([[0.0, 1.0]] * self.dimension)).T
-        return np.clip(np.nan_to_num(np.abs(moved - centre)), 1e-12, None)
+        return np.asarray(np.clip(np.nan_to_num(np.abs(moved - centre)), 1e-12, None))
 
     def _by_coordinate(self, fact: Callable[[Variable], T]) -> list[T]:
         return [each for variable in self.variables for each in [fact(variable)] * (variable.size or 1)]
@@ -222,7 +222,7 @@ class JointDensity:
     def has_heavy_tails(self) -> Array:
         """For each coordinate, whether its own law leaves some moments infinite."""
         heavy = self._by_coordinate(lambda variable: _has_heavy_tails(self.network.laws[variable]))
-        return self.is_improper | np.array(heavy, dtype=bool)
+        return np.asarray(self.is_improper | np.array(heavy, dtype=bool))
 
     @cached_property
     def is_surely_proper(self) -> bool:

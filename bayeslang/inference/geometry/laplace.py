@@ -44,8 +44,7 @@ def distances(modes: list[Mode], points: Array) -> Array:
 def are_on(modes: list[Mode], points: Array, log_densities: Array) -> Array:
     """Whether each point is close to one of the modes and no higher, so that it would only lead there."""
     below = log_densities <= np.array([[mode.log_density] for mode in modes])
-    on: Array = (below & (_each_distance(modes, points) < _SAME_MODE)).any(axis=0)
-    return on
+    return np.asarray((below & (_each_distance(modes, points) < _SAME_MODE)).any(axis=0))
 
 
 def distinct(known: list[Mode], found: list[Mode]) -> list[Mode]:

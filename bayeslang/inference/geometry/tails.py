@@ -44,12 +44,12 @@ class Tails(NamedTuple):
         logs: Array = np.reshape(
             log_integrand(self.points.reshape(len(self.points), -1)), self.log_volumes.shape
         )
-        return logs + self.log_volumes  # type: ignore[no-any-return]
+        return np.asarray(logs + self.log_volumes)
 
     def diverge(self, log_masses: Array) -> Array:
         """For each path, whether it is level or rising at its far end."""
         last = log_masses[:, -3:]
-        return np.isfinite(last).all(axis=1) & (np.diff(last) > -self.least_fall).all(axis=1)  # type: ignore[no-any-return]
+        return np.asarray(np.isfinite(last).all(axis=1) & (np.diff(last) > -self.least_fall).all(axis=1))
 
 
 def rays(mode: Mode, is_logarithmic: Array) -> Tails:
@@ -59,7 +59,7 @@ def rays(mode: Mode, is_logarithmic: Array) -> Tails:
         widest = mode.basis[:, np.linalg.norm(mode.basis, axis=0).argmax()]
         directions = np.column_stack([directions, widest / np.abs(widest).max()])
     directions = np.concatenate([directions, -directions], axis=1)
-    in_logs = (np.abs(directions[is_logarithmic]) > 1e-9).any(axis=0)[:, None]
+    in_logs = np.reshape((np.abs(directions[is_logarithmic]) > 1e-9).any(axis=0), (-1, 1))
     plain = np.exp(_LOG_DISTANCES) * max(1.0, np.abs(mode.position).max())
     points = mode.position[:, None, None] + directions[..., None] * np.where(in_logs, _LOG_DISTANCES, plain)
     return Tails(points, np.where(in_logs, 0.0, np.log(plain)), _LEVEL)
