@@ -141,7 +141,8 @@ def _made_up(factor: Factor, terms: list[Term], rows: Rows) -> list[Factor]:
     values = kept.values(*(to_float(part.mean(rows.counts)) for part in sums))
     weight = ops.divide(ops.multiply(rows.counts, each), len(values))
     if _is_normal(factor):
-        return [Summary(law, *values, to_float(sums[0].scatter(rows.counts)) * to_float(each), weight)]
+        [mean] = values
+        return [Summary(law, mean, to_float(sums[0].scatter(rows.counts)) * to_float(each), weight)]
     return [type(factor)(law, value, *factor.data[1:-1], weight) for value in values]
 
 

@@ -261,7 +261,8 @@ class Translation:
 
     def _reading(self, use: Use) -> Reading:
         if not isinstance(use.reading, frozenset):
-            return self.source.styles[use.term.field].settled(use.reading)
+            field: int = use.term.field
+            return self.source.styles[field].settled(use.reading)
         labels = [key for key in use.reading if isinstance(key, str)]
         if labels and (len(labels) < len(use.reading) or any(map(dates.of_text, labels))):
             raise Untranslatable  # Numbers and dates have many spellings.
