@@ -33,7 +33,8 @@ def can_leave(term: Term, allowed: Interval) -> bool:
         values = to_float(values)
     slack = 0 if exact else _ROUNDING * np.abs(values)
     outside = ~(_inside(values + slack, allowed, exact) | _inside(values - slack, allowed, exact))
-    return bool(np.any(outside & ~np.isinf(to_float(values)) & prober.possible))
+    # An overflow shows nothing, nor does the NaN of `exp(z) / (1 + exp(z))` that follows from one.
+    return bool(np.any(outside & np.isfinite(to_float(values)) & prober.possible))
 
 
 def _inside(x: Value, allowed: Interval, reached: bool) -> Value:
