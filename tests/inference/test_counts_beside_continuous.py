@@ -109,3 +109,15 @@ def test_a_case_with_one_value_needs_no_sample():
 def test_a_case_that_cannot_hold_needs_no_sample():
     answer = ask("sampling", f"{COUNTS}; prior t ~ {{2, 8}}; observe round(t, 1) <= a; evidence")
     assert abs(answer.value - (1 - FEW) / 2) <= answer.abs_error
+
+
+@pytest.mark.parametrize("subject", ["log2(a) / 10", "log2(if a <= 3 then a else a) / 10"])
+def test_a_sampled_table_pairs_each_value_with_its_probability(subject):
+    answer = ask("sampling", f"prior a ~ binomial(4, 0.5 * one); posterior {subject} given a in [1, 2]")
+    assert answer.to_dict()["value"]["table"] == pytest.approx({"0": 0.4, "0.1": 0.6}, abs=answer.abs_error)
+
+
+def test_a_sampled_table_of_values_written_in_any_order():
+    answer = ask("sampling", "prior a ~ binomial(4, 0.5 * one); posterior if a > 0 then 0.1 else 0.7")
+    expected = {"0.1": 15 / 16, "0.7": 1 / 16}
+    assert answer.to_dict()["value"]["table"] == pytest.approx(expected, abs=answer.abs_error)

@@ -31,7 +31,9 @@ def denominators(term: Term) -> list[Term]:
         return []
     first, last = term.arguments[0], term.arguments[-1]
     if term.operator is ops.divide:
-        return denominators(first) + (vectors.elements(last) if last.size else [last])
+        return denominators(first) + (
+            vectors.elements(last) if isinstance(last, Expr) and last.size else [last]
+        )
     if term.operator is not ops.power:
         return [found for argument in term.arguments for found in denominators(argument)]
     if isinstance(last, Expr | np.ndarray) or abs(last) < 1:

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError, UndefinedError
 from bayeslang.inference.elimination.grid import row_groups
 from bayeslang.inference.likelihood import likelihood
@@ -183,7 +184,7 @@ class SamplingSolver:
         if not is_discrete(term):
             return SampledDensity(self, term)
         (values,), weights = self.outcomes([term])
-        if (declared := possible_values(term)) is not None:
+        if are_labels(values) and (declared := possible_values(term)) is not None:
             order = np.argsort(Position(declared.tolist()).function(values), kind="stable")
             values, weights = values[order], weights[order]
         return SampledTable(values, weights, self, term)
