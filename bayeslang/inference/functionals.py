@@ -7,6 +7,7 @@ import numpy as np
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError
 from bayeslang.inference.likelihood import distribution
+from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Operator, Point, Term, Variable
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
@@ -24,7 +25,7 @@ _RANGES = {
 
 
 def functional(name: str, law: Law, *arguments: Term) -> Term:
-    """`name` is one of mean, median, sd, variance, quantile, pdf and cdf."""
+    """`name` is one of mean, median, sd, variance, quantile, pdf, cdf, logpdf and logcdf."""
     if name == "sd":
         return ops.sqrt(functional("variance", law))
     if name == "median":
@@ -58,6 +59,8 @@ def _from_standard(name: str, law: Parametric, *arguments: Term) -> Term:
 
 
 def _of_parts(name: str, law: Law, *arguments: Term) -> Term:
+    if name in ("logpdf", "logcdf"):
+        return fn.log(_of_parts(name.removeprefix("log"), law, *arguments))
     if isinstance(law, PointMass):
         comparison = {"cdf": ops.at_most, "pdf": ops.equal}.get(name)
         return comparison(law.value, *arguments) if comparison else 0 if name == "variance" else law.value

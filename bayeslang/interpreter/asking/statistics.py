@@ -27,8 +27,10 @@ from bayeslang.interpreter.wording import quoted
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.laws import Dirichlet, Parametric
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Value, is_exact, to_float
 from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.special.differences import SMALLEST
+from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
 
 _OF_A_DISTRIBUTION = ("mean", "median", "sd", "variance", "quantile", "pdf", "cdf")
@@ -79,7 +81,12 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
         return Quantity(term, keys=keys)
     apply(scope, lambda x: x, [Quantity(term)], node.span)
     size = np.nan_to_num(np.abs(to_float(term)), posinf=0.0)
-    return Quantity(term, keys=keys, doubt=Doubt(arithmetic.scalar(1e-11 * size), Method.CLOSED_FORM))
+    doubt = Doubt(arithmetic.scalar(1e-11 * size), Method.CLOSED_FORM)
+    if node.word in ("pdf", "cdf") and np.any(size < SMALLEST):  # The logarithm keeps what has underflowed.
+        logs = to_float(functional(f"log{node.word}", law, *terms))
+        errors = arithmetic.scalar(1e-11 + 16 * EPSILON * np.nan_to_num(np.abs(logs), posinf=0.0))
+        doubt = doubt._replace(weight=Weight(logs, errors, Method.CLOSED_FORM))
+    return Quantity(term, keys=keys, doubt=doubt)
 
 
 def _point(scope: Scope, node: tree.Question, given: Operands, is_number: bool = True) -> Quantity:
