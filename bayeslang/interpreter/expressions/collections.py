@@ -6,11 +6,13 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions
+from bayeslang.interpreter.expressions.doubts import LOG_RANGE, weight_of
 from bayeslang.interpreter.expressions.labels import introduce_labels
 from bayeslang.interpreter.expressions.ranges import random_range
 from bayeslang.interpreter.keys import Keys, tally
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import (
+    NUMBER,
     Doubt,
     Items,
     Meaning,
@@ -30,6 +32,7 @@ from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_length, check_time
+from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
 
 
@@ -42,7 +45,17 @@ def listed(items: Sequence[Meaning], keys: Keys | None = None) -> Quantity | Ite
     if isinstance(term, Expr) or not any(item.doubt for item in items):
         return Quantity(term, kind, keys)
     errors = np.array([item.doubt.error if item.doubt else 0.0 for item in items])
-    return Quantity(term, kind, keys, Doubt(errors, max(item.doubt.method for item in items if item.doubt)))
+    method = max(item.doubt.method for item in items if item.doubt)
+    return Quantity(term, kind, keys, Doubt(errors, method, _weights(items)))
+
+
+def _weights(items: Sequence[Quantity]) -> Weight | None:
+    """The items as weights, if one of them lies past the range of floats and none is negative."""
+    kept = (item.doubt.weight for item in items if item.doubt and item.doubt.weight)
+    if not any(LOG_RANGE < abs(weight.log) < np.inf for weight in kept):
+        return None
+    weights = [weight for item in items if item.kind == NUMBER and (weight := weight_of(item))]
+    return Weight.stack(weights) if len(weights) == len(items) else None
 
 
 def as_list(scope: Scope, value: Meaning, span: Span) -> Quantity | Items:
