@@ -3,7 +3,6 @@
 import _thread
 import math
 import pickle
-import signal
 import subprocess
 import sys
 import tempfile
@@ -169,15 +168,6 @@ def test_a_scan_stops_at_the_deadline(tmp_path, endless):
         bayeslang.Session(files=tmp_path, limits=bayeslang.Limits(seconds=0.4)).run(endless)
 
 
-@pytest.fixture
-def ctrl_c_heeded():
-    """A process that was started in the background ignores Ctrl-C."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
-@pytest.mark.usefixtures("ctrl_c_heeded")
 def test_a_scan_stops_at_ctrl_c(tmp_path, endless):
     session = bayeslang.Session(files=tmp_path)
     session.run(endless.partition(";")[0])
