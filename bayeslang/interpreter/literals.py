@@ -6,7 +6,6 @@ import numpy as np
 
 from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import conversions, data
-from bayeslang.interpreter.expressions.doubts import LOG_RANGE
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import NUMBER, Function, Items, Meaning, Quantity, Range, Set, Tuple
 from bayeslang.interpreter.wording import brief, plural, quoted, words
@@ -76,7 +75,7 @@ def _source(quantity: Quantity) -> str:
     if doubt is None or kind != NUMBER:
         return source(value, _keys(quantity))
     method, weight = source(str(doubt.method)), doubt.weight
-    if weight is not None and np.any(np.isfinite(weight.log) & (np.abs(weight.log) > LOG_RANGE)):
+    if weight is not None and weight.is_past_floats:
         logs = source(weight.log, _keys(quantity))
         return f"approx(log = {logs}, error = {source(weight.error)}, method = {method})"
     return f"approx({source(value, _keys(quantity))}, {source(doubt.error)}, {method})"

@@ -10,6 +10,9 @@ from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Floats, Value, bi
 from bayeslang.numerics.estimate import Estimate, Method, magnitude
 from bayeslang.numerics.special.batches import anywhere, replaced
 
+LOG_RANGE = 700
+"""Past this logarithm, a float has lost digits or all of the number."""
+
 
 class Weight:
     """A number that is not negative, or an array of them, which never under- or overflows.
@@ -52,6 +55,12 @@ class Weight:
     @property
     def is_zero(self) -> Value:
         return self.log == -np.inf if self.exact is None else self.exact == 0
+
+    @property
+    def is_past_floats(self) -> bool:
+        """Whether any element is too small or too large for a float, without being 0 or infinite."""
+        size = abs(self.log)
+        return bool(anywhere((size > LOG_RANGE) & (size < np.inf)))
 
     @property
     def log_error(self) -> Floats:

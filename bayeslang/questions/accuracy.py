@@ -17,7 +17,7 @@ from bayeslang.model.expression import Term, in_order, size_of
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.questions.answers import Answer, Number, Region, Rows, Test
 from bayeslang.questions.answers.cells import Separate
 from bayeslang.questions.elements import Elements, marginal_of
@@ -32,7 +32,6 @@ _LARGEST_SHARE = 0.1
 """Of its scale. An answer with a larger error is refused."""
 _MOST_PLANNED = 8
 _UNDERFLOW = 1e-300
-_LOG_RANGE = 700
 _SIXTH = Fraction(16, 100)
 """The tail outside a normal's central 68%."""
 _LOCATIONS = frozenset({"mean", "median", "mode", "quantile", "credible", "posterior", "predict"})
@@ -81,7 +80,7 @@ class Accuracy:
         if number.method == Method.EXACT:
             return None
         if isinstance(number, Weight):
-            error, size = number.log_error, np.where(abs(number.log) > _LOG_RANGE, abs(number.log), 1.0)[()]
+            error, size = number.log_error, np.where(abs(number.log) > LOG_RANGE, abs(number.log), 1.0)[()]
         elif are_labels(number.value):
             return None
         else:
@@ -118,7 +117,7 @@ class Accuracy:
         word, largest, scale = self.question.word, _LARGEST_SHARE, size
         if isinstance(number, Weight) and word in _PROBABILITIES | _LOCATIONS:
             # The sd of an event is sqrt(p (1 - p)). No sample tells a probability near 1 from 1.
-            odds_against = np.maximum(np.expm1(-np.maximum(number.log, -_LOG_RANGE)), 0.01)
+            odds_against = np.maximum(np.expm1(-np.maximum(number.log, -LOG_RANGE)), 0.01)
             met = error <= _SAMPLING_AIM * np.sqrt(odds_against)
         elif self._is_location(number):
             if _all(error <= _SAMPLING_AIM * _matched(self._rough_spreads, size, row)):
@@ -162,7 +161,7 @@ class Accuracy:
         return isinstance(number, Estimate) and self.question.word in _LOCATIONS
 
     def _scale_name(self, number: Estimate | Weight) -> str:
-        if isinstance(number, Weight) and np.any(abs(number.log) > _LOG_RANGE):
+        if isinstance(number, Weight) and np.any(abs(number.log) > LOG_RANGE):
             return "its logarithm"
         if self._is_location(number):
             return "the quantity's sd"

@@ -5,13 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from bayeslang.numerics.arithmetic import Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.questions.answers.cells import element
 from bayeslang.render import numbers, values
 
 Quantity = Estimate | Weight
-LOG_RANGE = 700
-"""Past this logarithm, a float has lost digits or all of the number."""
 STANDARD_ERRORS = 3
 """How many make a sampled estimate's `error`."""
 
@@ -70,7 +68,7 @@ def family(name: str, arguments: Iterable[tuple[str, str]]) -> str:
 
 
 def standard_error(quantity: Quantity, digits: int = 2) -> str:
-    if isinstance(quantity, Weight) and LOG_RANGE < abs(quantity.log) < math.inf:
+    if isinstance(quantity, Weight) and quantity.is_past_floats:
         return f"{numbers.decimal(float(quantity.log_error) / STANDARD_ERRORS, digits)} in the log"
     estimate = quantity.estimate() if isinstance(quantity, Weight) else quantity
     return numbers.decimal(float(estimate.error) / STANDARD_ERRORS, digits)

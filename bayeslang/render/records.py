@@ -10,12 +10,11 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.numerics.arithmetic import array, scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.silence import silenced
-from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.questions.answers import Answer, Column, Derivation, Distribution, Region, Rows, Samples
 from bayeslang.questions.answers.cells import Separate
 from bayeslang.questions.answers.plain import key_text, plain
 from bayeslang.render import numbers
-from bayeslang.render.quantities import LOG_RANGE
 
 _FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions
-from bayeslang.interpreter.expressions.doubts import LOG_RANGE, weight_of
+from bayeslang.interpreter.expressions.doubts import weight_of
 from bayeslang.interpreter.expressions.labels import introduce_labels
 from bayeslang.interpreter.expressions.ranges import random_range
 from bayeslang.interpreter.keys import Keys, tally
@@ -52,7 +52,7 @@ def listed(items: Sequence[Meaning], keys: Keys | None = None) -> Quantity | Ite
 def _weights(items: Sequence[Quantity]) -> Weight | None:
     """The items as weights, if one of them lies past the range of floats and none is negative."""
     kept = (item.doubt.weight for item in items if item.doubt and item.doubt.weight)
-    if not any(LOG_RANGE < abs(weight.log) < np.inf for weight in kept):
+    if not any(weight.is_past_floats for weight in kept):
         return None
     weights = [weight for item in items if item.kind == NUMBER and (weight := weight_of(item))]
     return Weight.stack(weights) if len(weights) == len(items) else None

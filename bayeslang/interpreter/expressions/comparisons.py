@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, data, reading
 from bayeslang.interpreter.expressions import collections, dates, ties
-from bayeslang.interpreter.expressions.doubts import LOG_RANGE, weight_of
+from bayeslang.interpreter.expressions.doubts import weight_of
 from bayeslang.interpreter.expressions.elementwise import apply, can_hit_a_point
 from bayeslang.interpreter.keys import Keys
 from bayeslang.interpreter.scope import Scope
@@ -88,7 +88,7 @@ def _ordered(scope: Scope, side: Side) -> Quantity:
 def _on_a_safe_scale(a: Quantity, b: Quantity) -> tuple[Quantity, Quantity]:
     """Probabilities past the range of floats are compared by their logarithms."""
     found = [weight for weight in (weight_of(a), weight_of(b)) if weight]
-    if len(found) < 2 or not any(LOG_RANGE < abs(weight.log) < np.inf for weight in found):
+    if len(found) < 2 or not any(weight.is_past_floats for weight in found):
         return a, b
     a, b = (Quantity(float(each.log), doubt=Doubt(each.log_error, each.method)) for each in found)
     return a, b

@@ -18,10 +18,6 @@ from bayeslang.numerics.weight import Weight
 EXACT_TYPES = (int, Fraction, bool)
 
 
-LOG_RANGE = 700
-"""Past this logarithm, a float has lost digits or all of the number."""
-
-
 def doubt_of(
     operation: Callable[..., Term], operands: Sequence[Quantity], result: Value, span: Span
 ) -> Doubt | None:

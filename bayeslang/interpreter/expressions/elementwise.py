@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import conversions, data
 from bayeslang.interpreter.expressions import dates
-from bayeslang.interpreter.expressions.doubts import EXACT_TYPES, LOG_RANGE, by_logarithms, doubt_of
+from bayeslang.interpreter.expressions.doubts import EXACT_TYPES, by_logarithms, doubt_of
 from bayeslang.interpreter.hazards import at_element, confine, element, forbid, has_laws
 from bayeslang.interpreter.scope import Scope
 from bayeslang.interpreter.values import EVENT, NUMBER, Quantity
@@ -24,6 +24,7 @@ from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.rational_array import Irrational
+from bayeslang.numerics.weight import LOG_RANGE
 from bayeslang.syntax import tree
 
 Operation = Callable[..., Term]

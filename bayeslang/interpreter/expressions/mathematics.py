@@ -4,7 +4,7 @@ import math
 
 from bayeslang.interpreter import conversions
 from bayeslang.interpreter.expressions.arguments import check_arity
-from bayeslang.interpreter.expressions.doubts import LOG_RANGE, weighed
+from bayeslang.interpreter.expressions.doubts import weighed
 from bayeslang.interpreter.expressions.elementwise import (
     NOT_NEGATIVE,
     Operation,
@@ -22,7 +22,7 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.syntax import tree
 
 

@@ -1,6 +1,5 @@
 """f-strings: text with values in it."""
 
-import math
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import partial
@@ -10,7 +9,6 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import conversions, propagation
 from bayeslang.interpreter.asking.functions import first_run
-from bayeslang.interpreter.expressions.doubts import LOG_RANGE
 from bayeslang.interpreter.literals import printed
 from bayeslang.interpreter.scope import Asked, Scope
 from bayeslang.interpreter.values import LABEL, Meaning, Quantity
@@ -75,7 +73,7 @@ def _plain(quantity: Quantity, value: Value, spec: str) -> str | int | float | D
     if isinstance(value, str | tuple) or (isinstance(value, bool) and kind not in "d%eEfFgG"):
         return key_text(value)
     weight = quantity.doubt and quantity.doubt.weight
-    if weight and LOG_RANGE < abs(weight.log) < math.inf:
+    if weight and weight.is_past_floats:
         return _WIDE.exp(Decimal(float(weight.log)))
     if kind in "bdoxX" and value % 1 == 0:
         return int(value)
