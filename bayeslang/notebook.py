@@ -12,8 +12,8 @@ from IPython.display import display
 from bayeslang import render
 from bayeslang.errors import BayesError
 from bayeslang.files import Files
-from bayeslang.interpreter.inputs import needed
-from bayeslang.interpreter.state import Entry
+from bayeslang.interpreter.embedding.inputs import needed
+from bayeslang.interpreter.values.entries import Entry
 from bayeslang.numerics.limits import OWN_SCRIPTS
 from bayeslang.questions.answers import Answer, Plot
 from bayeslang.session import Note, Session

@@ -10,9 +10,9 @@ from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter import inputs
-from bayeslang.interpreter.bound import exact_list
-from bayeslang.interpreter.state import State
+from bayeslang.interpreter.embedding import inputs
+from bayeslang.interpreter.embedding.bound import exact_list
+from bayeslang.interpreter.statements.state import State
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS
 from bayeslang.numerics.limits import Limits, afresh, check_length, check_time, running
 from bayeslang.numerics.memory import Account

@@ -13,12 +13,14 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter import inputs, views
-from bayeslang.interpreter.bound import bindings
+from bayeslang.interpreter.context.model import Model
+from bayeslang.interpreter.embedding import inputs, views
+from bayeslang.interpreter.embedding.bound import bindings
 from bayeslang.interpreter.interpreter import Interpreter, Note, Output, fail
-from bayeslang.interpreter.state import Entry, Model, State
 from bayeslang.interpreter.statements import scripts
-from bayeslang.interpreter.wording import plural
+from bayeslang.interpreter.statements.state import State
+from bayeslang.interpreter.values.entries import Entry
+from bayeslang.interpreter.values.wording import plural
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.numerics.memory import Account
 from bayeslang.numerics.silence import silenced
@@ -187,7 +189,7 @@ class Session:
 
     def draws(self, count: int, /, *names: str) -> "Draws":
         """Joint draws from the posterior of the unknowns and derived quantities named, or of all unknowns."""
-        from bayeslang.interpreter.draws import draws
+        from bayeslang.interpreter.embedding.draws import draws
 
         session = self.copy()
         with silenced():
@@ -206,13 +208,13 @@ class Session:
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from bayeslang.interpreter.pickling import dumps
+        from bayeslang.interpreter.embedding.pickling import dumps
 
         with self._lock:
             return Session, (self.files.afresh(), self.limits, self.seed, self.digits), dumps(self._state)
 
     def __setstate__(self, content: bytes) -> None:
-        from bayeslang.interpreter.pickling import loads
+        from bayeslang.interpreter.embedding.pickling import loads
 
         self._state = loads(content)
 
@@ -238,7 +240,7 @@ class Session:
     def beliefs(self) -> list[str]:
         """What is now believed of the unknowns that the last change touched, where that is quick to say."""
 
-        from bayeslang.interpreter.echo import beliefs
+        from bayeslang.interpreter.embedding.echo import beliefs
 
         return beliefs(self._state.model)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from bayeslang.cli.options import UsageError
 from bayeslang.errors import BayesError, Source, nearest
-from bayeslang.interpreter.settings import setting
+from bayeslang.interpreter.embedding.settings import setting
 from bayeslang.syntax.lexer import scan
 
 _WORDS_OR_PATH = re.compile(r"(?!\.?\d)[\w./~][\w ./\\:~-]*")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bayeslang.distributions import families
-from bayeslang.interpreter.expressions.mathematics import ELEMENTWISE
+from bayeslang.interpreter.functions.of_numbers import ELEMENTWISE
 from bayeslang.syntax import tree
 
 _QUESTIONS = (

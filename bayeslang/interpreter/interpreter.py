@@ -8,20 +8,23 @@ from typing import Any, NamedTuple, NoReturn
 from bayeslang.errors import BayesError, LimitError, Source, Span
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter import conversions, holding
 from bayeslang.interpreter.asking import answers
-from bayeslang.interpreter.asking.questions import Posed
+from bayeslang.interpreter.asking.posing import Posed
+from bayeslang.interpreter.context.model import Model
+from bayeslang.interpreter.context.propagation import evaluated
+from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.data import DataTable, Gaps, Reread
+from bayeslang.interpreter.declaring import variables
+from bayeslang.interpreter.evaluator import Evaluator
 from bayeslang.interpreter.expressions import calls
-from bayeslang.interpreter.expressions.evaluator import Evaluator
-from bayeslang.interpreter.literals import check_characters
 from bayeslang.interpreter.observing import facts
 from bayeslang.interpreter.observing.factors import factors
-from bayeslang.interpreter.propagation import evaluated
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.state import Binding, Entry, Model, State, next_serial
-from bayeslang.interpreter.statements import commands, definitions, includes, loops, priors, scripts, tables
-from bayeslang.interpreter.values import Quantity
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.operands.printing import check_characters
+from bayeslang.interpreter.statements import commands, definitions, holding, includes, loops, scripts, tables
+from bayeslang.interpreter.statements.state import State
+from bayeslang.interpreter.values.entries import Binding, Entry, next_serial
+from bayeslang.interpreter.values.types import Quantity
 from bayeslang.model.expression import Variable, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array
@@ -148,7 +151,7 @@ class Interpreter:
     def _declare(self, scope: Scope, statement: tree.Declare) -> None:
         for name in statement.names:
             self._check_unbound(name)
-        values = evaluated(scope, partial(priors.declare, statement=statement))
+        values = evaluated(scope, partial(variables.declare, statement=statement))
         entry = definitions.record(scope, statement.word, tuple(values), statement.span)
         self._commit(definitions.define(scope, entry, values, statement.names))
 

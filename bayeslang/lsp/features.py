@@ -9,9 +9,9 @@ from lsprotocol import types
 from bayeslang import catalogue, render
 from bayeslang.completion import complete
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter.names import Occurrence
-from bayeslang.interpreter.static.scope import StaticScope
-from bayeslang.interpreter.wording import brief
+from bayeslang.interpreter.context.names import Occurrence
+from bayeslang.interpreter.static.static_scope import StaticScope
+from bayeslang.interpreter.values.wording import brief
 from bayeslang.lsp.document import Document, Text
 from bayeslang.lsp.messages import Place, Snapshot
 from bayeslang.render.line import joined

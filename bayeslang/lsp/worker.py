@@ -14,9 +14,10 @@ from itertools import islice
 from bayeslang import render
 from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter import views
+from bayeslang.interpreter.context.model import Model
+from bayeslang.interpreter.embedding import views
 from bayeslang.interpreter.interpreter import Interpreter, Note, fail
-from bayeslang.interpreter.state import Model, State
+from bayeslang.interpreter.statements.state import State
 from bayeslang.lsp.messages import HEADER, Answered, Job, Problem, Report, Snapshot, packed
 from bayeslang.lsp.problems import place_of, problem, too_slow
 from bayeslang.numerics.limits import Limits, running

@@ -10,7 +10,7 @@ import pytest
 
 import bayeslang
 from bayeslang import BayesError, Session
-from bayeslang.interpreter.settings import setting
+from bayeslang.interpreter.embedding.settings import setting
 from bayeslang.session import Note
 
 COIN = "prior p ~ beta(1, 1); observe k of n; mean p"

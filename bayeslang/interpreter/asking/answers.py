@@ -2,25 +2,28 @@
 
 import numpy as np
 
-from bayeslang.interpreter import conversions, data, hazards, propagation
-from bayeslang.interpreter.asking import statistics, subjects, summary_tables
+from bayeslang.interpreter import data
+from bayeslang.interpreter.asking import direct, subjects, summary_tables
 from bayeslang.interpreter.asking.conditions import MOST_ROWS
-from bayeslang.interpreter.asking.questions import Operands, Posed, operands, pose
-from bayeslang.interpreter.expressions import calls, tables
-from bayeslang.interpreter.literals import check_characters, printed
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import (
+from bayeslang.interpreter.asking.posing import Operands, Posed, operands, pose
+from bayeslang.interpreter.context import domain_checks, propagation
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.expressions import calls
+from bayeslang.interpreter.functions import of_tables
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.operands.printing import check_characters, printed
+from bayeslang.interpreter.values.types import (
     Choice,
     Distribution,
-    Meaning,
     Quantity,
     Range,
+    ScriptValue,
     Tuple,
     Weighted,
     is_known_list,
     key_of,
 )
-from bayeslang.interpreter.wording import words
+from bayeslang.interpreter.values.wording import words
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.accuracy import check_accuracy
@@ -72,8 +75,8 @@ def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
     shown = given.nodes[0] if node.word == "value" else node
     if _is_random(value):
         return pose(scope, node, Operands([shown], [value], given.conditions), "posterior")
-    if scope.hazards:
-        hazards.settle(scope.hazards, given.conditions.applied(scope.posterior))
+    if scope.checks:
+        domain_checks.raise_if_possible(scope.checks, given.conditions.applied(scope.posterior))
     value = propagation.widened(scope, value, lambda again: _direct(again, node, operands(again, node)))
     return _constant(scope, value, shown)
 
@@ -103,13 +106,13 @@ def _table(scope: Scope, node: tree.Question) -> Rows:
     return summary_tables.table(question, found, has_variables, MOST_ROWS)
 
 
-def _direct(scope: Scope, node: tree.Question, given: Operands) -> Meaning | None:
+def _direct(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue | None:
     """The value of an expression, or of a question that needs no posterior."""
-    value = given.values[0] if node.word == "value" else statistics.direct(scope, node, given)
+    value = given.values[0] if node.word == "value" else direct.direct(scope, node, given)
     return conversions.materialised(scope, value) if isinstance(value, Quantity) else value
 
 
-def _is_random(value: Meaning) -> bool:
+def _is_random(value: ScriptValue) -> bool:
     if isinstance(value, Tuple):
         return any(map(_is_random, value.items))
     return (
@@ -119,7 +122,7 @@ def _is_random(value: Meaning) -> bool:
     )
 
 
-def _constant(scope: Scope, value: Meaning, node: tree.Expression) -> Answer:
+def _constant(scope: Scope, value: ScriptValue, node: tree.Expression) -> Answer:
     text = words(node.span)
     check_characters(value)
     if isinstance(value, Range):
@@ -127,7 +130,7 @@ def _constant(scope: Scope, value: Meaning, node: tree.Expression) -> Answer:
     if isinstance(value, Tuple) and (key := key_of(value)) is not None:
         return single(Estimate(key, 0.0, Method.EXACT), text)
     if isinstance(value, data.DataTable):
-        return Text(text=tables.preview(scope, value))
+        return Text(text=of_tables.preview(scope, value))
     if not isinstance(value, Quantity) or isinstance(node, tree.FString):
         return Text(text=printed(scope, value, node.span))
     subject = Subject(value.term, text, None if value.keys is None else value.keys.values)

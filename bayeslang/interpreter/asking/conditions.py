@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from bayeslang.errors import AccuracyError, BayesError, ImpossibleError, LimitError
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter import conversions, data, outcomes
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import EVENT, Outcome, Tuple
-from bayeslang.interpreter.wording import brief, quoted, words
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.operands import conversions, outcomes
+from bayeslang.interpreter.values.types import EVENT, Outcome, Tuple
+from bayeslang.interpreter.values.wording import brief, quoted, words
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of, variables_of

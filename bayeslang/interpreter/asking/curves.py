@@ -7,13 +7,14 @@ import numpy as np
 
 from bayeslang.distributions.table import are_labels
 from bayeslang.errors import BayesError, LimitError
-from bayeslang.interpreter import conversions, names
 from bayeslang.interpreter.asking import subjects
+from bayeslang.interpreter.context import names
+from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions import comprehensions
-from bayeslang.interpreter.keys import tally
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import NUMERIC, Quantity, Range, constant
-from bayeslang.interpreter.wording import mismatch, quoted, shown, words
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.values.keys import tally
+from bayeslang.interpreter.values.types import NUMERIC, Quantity, Range, constant
+from bayeslang.interpreter.values.wording import mismatch, quoted, shown, words
 from bayeslang.model import vectors
 from bayeslang.model.expression import size_of
 from bayeslang.numerics import arithmetic
@@ -125,13 +126,13 @@ class _Function:
 
     def _failure(self, x: Value) -> BayesError | None:
         """Why there is no value at `x`, if there is none."""
-        count = len(self.scope.hazards)
+        count = len(self.scope.checks)
         try:
             self.at(x)
         except LimitError:
             raise
         except BayesError as error:
-            del self.scope.hazards[count:]
+            del self.scope.checks[count:]
             return error
         return None
 

@@ -3,14 +3,15 @@
 import numpy as np
 
 from bayeslang.errors import BayesError, LimitError
-from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter import data
 from bayeslang.interpreter.asking import curves, subjects
 from bayeslang.interpreter.asking.conditions import conditions
-from bayeslang.interpreter.asking.questions import Posed, prepared
+from bayeslang.interpreter.asking.posing import Posed, prepared
+from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions import calls
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import NUMERIC, Outcome, Quantity, constant
-from bayeslang.interpreter.wording import brief, mismatch, quoted, words
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.values.types import NUMERIC, Outcome, Quantity, constant
+from bayeslang.interpreter.values.wording import brief, mismatch, quoted, words
 from bayeslang.model.expression import Expr, size_of
 from bayeslang.questions.answers import Answer
 from bayeslang.questions.ask import ask

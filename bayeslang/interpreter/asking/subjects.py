@@ -6,24 +6,24 @@ from functools import partial
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, data
-from bayeslang.interpreter.distributions import as_distribution
-from bayeslang.interpreter.expressions import collections
-from bayeslang.interpreter.keys import Keys, combined
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.state import Summary
-from bayeslang.interpreter.values import (
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.distributions.as_laws import as_distribution
+from bayeslang.interpreter.operands import conversions, lists
+from bayeslang.interpreter.values.entries import Summary
+from bayeslang.interpreter.values.keys import Keys, combined
+from bayeslang.interpreter.values.types import (
     TUPLE,
     Choice,
     Distribution,
-    Meaning,
     Outcome,
     Quantity,
+    ScriptValue,
     Set,
     Tuple,
     Weighted,
 )
-from bayeslang.interpreter.wording import brief, listing, words
+from bayeslang.interpreter.values.wording import brief, listing, words
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Operator, applies
 from bayeslang.model.laws import Dirichlet
@@ -68,7 +68,7 @@ def arguments(scope: Scope, node: tree.Question) -> Sequence[tree.Expression]:
 
 
 def check_random(
-    node: tree.Question, values: Sequence[Meaning], summaries: Sequence[Sequence[Summary]]
+    node: tree.Question, values: Sequence[ScriptValue], summaries: Sequence[Sequence[Summary]]
 ) -> None:
     """Refuses subjects that their `summaries` have left with nothing random, as in `variance mean(y)`."""
     count = 1 if node.word in ("quantile", "pdf", "cdf") else len(values)
@@ -98,7 +98,7 @@ def subject(scope: Scope, about: Quantity, node: tree.Expression) -> Subject:
     return Subject(about.term, words_of(node), None if about.keys is None else about.keys.values, is_prior)
 
 
-def is_distribution(value: Meaning) -> bool:
+def is_distribution(value: ScriptValue) -> bool:
     """Whether a question takes the value as a distribution: so a table of weights on numbers is one."""
     if isinstance(value, Choice):
         return any(map(is_distribution, value.options))
@@ -107,7 +107,7 @@ def is_distribution(value: Meaning) -> bool:
     return isinstance(value, Distribution | Set | Weighted)
 
 
-def draw(scope: Scope, value: Meaning, span: Span) -> Quantity:
+def draw(scope: Scope, value: ScriptValue, span: Span) -> Quantity:
     """The next draw from a distribution."""
     law, kind, keys, of_counts = as_distribution(scope, value, span)
     if law.size == 0:
@@ -118,7 +118,7 @@ def draw(scope: Scope, value: Meaning, span: Span) -> Quantity:
     return Quantity(Outcome(words(span), size, law), kind, keys)
 
 
-def quantity(scope: Scope, word: str, value: Meaning, node: tree.Expression) -> Quantity:
+def quantity(scope: Scope, word: str, value: ScriptValue, node: tree.Expression) -> Quantity:
     if isinstance(value, Tuple):
         return _of_tuple(word, value, node)
     is_table = isinstance(value, Quantity) and value.is_table
@@ -152,4 +152,4 @@ def _of_tuple(word: str, value: Tuple, node: tree.Expression) -> Quantity:
             return Quantity(vectors.take(rows, vectors.Position(rows.tolist())(*terms)), TUPLE)
     written = [words_of(item) for item in node.items] if isinstance(node, tree.Collection) else []
     keys = Keys(np.array(written, dtype=object)) if len(set(written)) == len(parts) else None
-    return conversions.as_quantity(collections.listed(parts, keys), node.span)
+    return conversions.as_quantity(lists.listed(parts, keys), node.span)

@@ -1,1 +1,1 @@
-"""The value of each kind of expression. `evaluator` dispatches to the other modules."""
+"""The value of each kind of expression. `interpreter.evaluator` dispatches to these modules."""

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from bayeslang.distributions import families as registry
 from bayeslang.errors import BayesError, LimitError, Span
-from bayeslang.interpreter import names
-from bayeslang.interpreter.expressions import families, groups
-from bayeslang.interpreter.expressions.arguments import only_argument
-from bayeslang.interpreter.expressions.functions import FUNCTIONS
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import Distribution, Function, Meaning, Quantity, extent
-from bayeslang.interpreter.wording import plural
+from bayeslang.interpreter.context import names
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.distributions import families
+from bayeslang.interpreter.functions import groups
+from bayeslang.interpreter.functions.builtins import FUNCTIONS
+from bayeslang.interpreter.operands.arguments import only_argument
+from bayeslang.interpreter.values.types import Distribution, Function, Quantity, ScriptValue, extent
+from bayeslang.interpreter.values.wording import plural
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.limits import check_time
 from bayeslang.syntax import tree
@@ -24,14 +25,14 @@ _OF_LISTS = {
 }
 
 
-def name(scope: Scope, node: tree.Name) -> Meaning:
+def name(scope: Scope, node: tree.Name) -> ScriptValue:
     value = scope.lookup(node.name)
     if value is not None:
         return value
     family = registry.find(node.name)
     if family and not family.parameters:
         return Distribution(Parametric(family))
-    from bayeslang.interpreter.undefined import undefined_name
+    from bayeslang.interpreter.expressions.unknown_names import undefined_name
 
     raise undefined_name(scope, node)
 
@@ -44,7 +45,7 @@ def own_function(scope: Scope, callee: tree.Name) -> Function | None:
     return value if isinstance(value, Function) else None
 
 
-def call(scope: Scope, node: tree.Call) -> Meaning:
+def call(scope: Scope, node: tree.Call) -> ScriptValue:
     word = node.callee.name
     if node.given:
         if own_function(scope, node.callee):
@@ -59,7 +60,7 @@ def call(scope: Scope, node: tree.Call) -> Meaning:
     if word.lower() in _OF_LISTS:
         return _OF_LISTS[word.lower()](scope, node)
     if word.lower() != "density":
-        from bayeslang.interpreter.undefined import undefined_function
+        from bayeslang.interpreter.expressions.unknown_names import undefined_function
 
         raise undefined_function(scope, node)
     if scope.density is None:
@@ -70,7 +71,7 @@ def call(scope: Scope, node: tree.Call) -> Meaning:
     return scope.density(node)
 
 
-def check_extent(value: Meaning) -> Meaning:
+def check_extent(value: ScriptValue) -> ScriptValue:
     """A value that is named can be used twice in the next, and so double in size at each step."""
     if type(value) is not Quantity and extent(value, MOST_PARTS) > MOST_PARTS:
         message = f"this has more than {MOST_PARTS:,} lists, tuples and distributions nested in it"
@@ -93,11 +94,13 @@ def define(scope: Scope, statement: tree.Let) -> Function:
             raise BayesError(
                 f"`{own}` calls itself, and a function cannot be recursive", hint, statement.name.span
             )
-    scope.hazards.clear()  # They are met when it is called.
+    scope.checks.clear()  # They are met when it is called.
     return Function(statement, closure, cost)
 
 
-def applied(scope: Scope, function: Function, arguments: Sequence[tree.Expression], span: Span) -> Meaning:
+def applied(
+    scope: Scope, function: Function, arguments: Sequence[tree.Expression], span: Span
+) -> ScriptValue:
     definition = function.definition
     word, parameters = definition.name.name, definition.parameters or ()
     if len(arguments) != len(parameters):

@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, data, reading
-from bayeslang.interpreter.expressions import collections, dates, ties
-from bayeslang.interpreter.expressions.doubts import weight_of
-from bayeslang.interpreter.expressions.elementwise import apply, can_hit_a_point
-from bayeslang.interpreter.keys import Keys
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import (
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context import reading, ties
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.operands import conversions, dates, lists
+from bayeslang.interpreter.operands.elementwise import apply, can_hit_a_point
+from bayeslang.interpreter.values.estimates import weight_of
+from bayeslang.interpreter.values.keys import Keys
+from bayeslang.interpreter.values.types import (
     CELL,
     EVENT,
     LABEL,
@@ -22,15 +23,15 @@ from bayeslang.interpreter.values import (
     Distribution,
     Doubt,
     Items,
-    Meaning,
     Quantity,
     Range,
+    ScriptValue,
     Set,
     Tuple,
     constant,
     key_of,
 )
-from bayeslang.interpreter.wording import brief, listing, quoted, shown, suggestion
+from bayeslang.interpreter.values.wording import brief, listing, quoted, shown, suggestion
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
@@ -38,7 +39,7 @@ from bayeslang.model.ranges import is_whole, possible_values
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.syntax import tree
 
-Side = tuple[Meaning, Span]
+Side = tuple[ScriptValue, Span]
 _ORDERS = {"<": ops.less, "<=": ops.at_most, ">": ops.less, ">=": ops.at_most}
 _FEW = 20
 
@@ -52,7 +53,7 @@ def comparison(scope: Scope, node: tree.Comparison) -> Quantity:
     return parts[0] if len(parts) == 1 else apply(scope, ops.both, parts, node.span, EVENT)
 
 
-def _beside(scope: Scope, node: tree.Expression, other: Side) -> Meaning:
+def _beside(scope: Scope, node: tree.Expression, other: Side) -> ScriptValue:
     """Beside a column, a bare name may be the text of its cells."""
     column = other[0]
     is_cell = isinstance(column, Quantity) and column.kind == CELL
@@ -96,7 +97,7 @@ def _on_a_safe_scale(a: Quantity, b: Quantity) -> tuple[Quantity, Quantity]:
 
 def equality(scope: Scope, left: Side, right: Side, span: Span, negated: bool = False) -> Quantity:
     if type(left[0]) is not Quantity or type(right[0]) is not Quantity:
-        a, b = collections.unzipped(left[0]), collections.unzipped(right[0])
+        a, b = lists.unzipped(left[0]), lists.unzipped(right[0])
         if isinstance(a, Tuple) and isinstance(b, Tuple):
             if len(a.items) != len(b.items):
                 raise BayesError(
@@ -175,7 +176,7 @@ def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
         if number.kind == NUMBER:
             number = number._replace(term=ties.whole(scope, number.term, span))
         return apply(scope, _between, (number, *map(Quantity, members)), span, EVENT)
-    members = collections.as_list(scope, members, where)
+    members = lists.as_list(scope, members, where)
     if isinstance(value, Quantity) and isinstance(members, Quantity) and members.is_constant:
         _check_comparable(scope, value, left[1], members, where)
         if value.is_constant or len(members.term) > _FEW or not len(members.term):
@@ -184,7 +185,7 @@ def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
             return apply(scope, partial(_is_among, Keys(members.term)), (value,), span, EVENT)
     parts = [
         apply(scope, ops.both, (equality(scope, left, (item, where), span), Quantity(present)), span, EVENT)
-        for item, present in collections.each(scope, members, where)
+        for item, present in lists.each(scope, members, where)
     ]
     return apply(scope, ops.either, parts, span, EVENT)
 
@@ -198,7 +199,7 @@ def _between(x: Term, low: Term, high: Term) -> Term:
     return ops.both(ops.at_most(low, x), ops.at_most(x, high), whole)
 
 
-def _refuse_continuous(value: Quantity, members: Meaning, name: Span, span: Span) -> None:
+def _refuse_continuous(value: Quantity, members: ScriptValue, name: Span, span: Span) -> None:
     term = value.term
     if not isinstance(term, Expr) or value.kind not in NUMERIC or data.has_columns(term):
         return

@@ -5,15 +5,15 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions
+from bayeslang.interpreter.context.names import CALLEE, mentions
+from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.data import DataTable
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.calls import check_extent
-from bayeslang.interpreter.expressions.mathematics import ELEMENTWISE
-from bayeslang.interpreter.names import CALLEE, mentions
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import Items, Meaning, Quantity, Set, Tuple, Weighted, constant
-from bayeslang.interpreter.wording import mismatch, plural
+from bayeslang.interpreter.functions.of_numbers import ELEMENTWISE
+from bayeslang.interpreter.operands import conversions, lists
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, Set, Tuple, Weighted, constant
+from bayeslang.interpreter.values.wording import mismatch, plural
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, size_of
 from bayeslang.numerics.limits import check_length
@@ -23,14 +23,14 @@ _MANY = 200
 """A longer comprehension is evaluated once, on its whole list, if it can be."""
 
 
-def comprehension(scope: Scope, node: tree.Comprehension) -> Meaning:
+def comprehension(scope: Scope, node: tree.Comprehension) -> ScriptValue:
     first = source(scope, node.clauses[0].names, node.clauses[0].source)
     result = _comprehension(scope, node, first._replace(keys=None))
     is_elementwise = node.kind == "list" and len(node.clauses) == 1 and not node.clauses[0].filters
     return result._replace(keys=first.keys) if is_elementwise and first.keys else result
 
 
-def _comprehension(scope: Scope, node: tree.Comprehension, first: Quantity | Items) -> Meaning:
+def _comprehension(scope: Scope, node: tree.Comprehension, first: Quantity | Items) -> ScriptValue:
     if (whole := _at_once(scope, node, first)) is not None:
         return Set(whole) if node.kind == "set" else whole
     keys, items, present, size = [], [], [], 0
@@ -45,17 +45,17 @@ def _comprehension(scope: Scope, node: tree.Comprehension, first: Quantity | Ite
     finally:
         scope.locals, scope.guard = before
     if node.kind != "table":
-        members = collections.masked(items, present)
+        members = lists.masked(items, present)
         return Set(members) if node.kind == "set" else members
     if all(there is True for there in present):
         return collections.tabulated(keys, items, node.span)
     weights = [conversions.as_number(item, node.element.span).term for item in items]
     kept = [Quantity(ops.where(there, weight, 0)) for there, weight in zip(present, weights, strict=True)]
-    return Weighted(tuple(keys), collections.listed(kept))
+    return Weighted(tuple(keys), lists.listed(kept))
 
 
-def _size(item: Meaning) -> int:
-    return collections.length(item) or 1 if isinstance(item, Quantity | Items) else 1
+def _size(item: ScriptValue) -> int:
+    return lists.length(item) or 1 if isinstance(item, Quantity | Items) else 1
 
 
 def source(scope: Scope, names: Sequence[tree.Name], node: tree.Expression) -> Quantity | Items:
@@ -64,21 +64,19 @@ def source(scope: Scope, names: Sequence[tree.Name], node: tree.Expression) -> Q
     Only keys from a column are kept, since without them their sorted order could pass for that of the rows.
     """
     value = scope.value(node)
-    values = collections.as_list(scope, value, node.span)
+    values = lists.as_list(scope, value, node.span)
     if isinstance(value, Set):
-        return collections.distinct(values)
+        return lists.distinct(values)
     if values.keys is None or not values.keys.of_table:
         return values if values.keys and values.keys.origins else values._replace(keys=None)
     keys = constant(values.keys.values)
     if len(names) == 1 or isinstance(keys, Items):
         return keys  # type: ignore[no-any-return]
-    positions = range(collections.length(values))
-    return Items(
-        tuple(Tuple((collections.item_at(keys, i), collections.item_at(values, i))) for i in positions)
-    )
+    positions = range(lists.length(values))
+    return Items(tuple(Tuple((lists.item_at(keys, i), lists.item_at(values, i))) for i in positions))
 
 
-def unpacked(names: Sequence[tree.Name], item: Meaning, span: Span) -> dict[str, Meaning]:
+def unpacked(names: Sequence[tree.Name], item: ScriptValue, span: Span) -> dict[str, ScriptValue]:
     check_extent(item)
     if len(names) == 1:
         return {names[0].name: item}
@@ -92,9 +90,9 @@ def _rounds(
 ) -> Iterator[Term]:
     """Sets the scope for each element in turn, and yields the event that the element is there."""
     clause, names, guard = clauses[0], scope.locals, scope.guard
-    rounds *= collections.length(values)
+    rounds *= lists.length(values)
     check_length(rounds)
-    for item, there in collections.each(scope, values, clause.source.span):
+    for item, there in lists.each(scope, values, clause.source.span):
         scope.locals = {**names, **unpacked(clause.names, item, clause.source.span)}
         scope.guard = guard if there is True else (*guard, there)
         for test in clause.filters:
@@ -118,7 +116,7 @@ def _at_once(scope: Scope, node: tree.Comprehension, values: Quantity | Items) -
     if len(node.clauses) > 1 or len(clause.names) > 1 or not isinstance(values, Quantity):
         return None
     name, parts = clause.names[0].name, [*clause.filters, node.element, *filter(None, [node.key])]
-    if collections.length(values) <= _MANY or not all(goes_by_element(scope, part, {name}) for part in parts):
+    if lists.length(values) <= _MANY or not all(goes_by_element(scope, part, {name}) for part in parts):
         return None
     for test in clause.filters:
         passed = spread(scope, {name: values}, test).term
@@ -138,7 +136,7 @@ def spread(scope: Scope, names: Mapping[str, Quantity], node: tree.Expression) -
     if size_of(result.term) is not None:
         return result
     (values,) = names.values()
-    return result._replace(term=ops.select(np.zeros(collections.length(values), np.int64), result.term))
+    return result._replace(term=ops.select(np.zeros(lists.length(values), np.int64), result.term))
 
 
 def goes_by_element(scope: Scope, node: tree.Expression, names: Container[str]) -> bool:
@@ -174,7 +172,7 @@ def _from_table(scope: Scope, node: tree.Expression, names: Container[str]) -> Q
     """The value of a part such as `mean(d.x)`, which reads tables and constants and none of `names`."""
     values = [word in names or scope.lookup(word) for word, role in mentions(node) if role != CALLEE]
     tables = [value for value in values if isinstance(value, DataTable)]
-    if not tables or len(tables) + sum(map(collections.is_known, values)) < len(values):
+    if not tables or len(tables) + sum(map(lists.is_known, values)) < len(values):
         return None
     try:
         value = scope.value(node)

@@ -3,27 +3,28 @@
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, data
-from bayeslang.interpreter.expressions import collections, tables
-from bayeslang.interpreter.expressions.choices import choose
-from bayeslang.interpreter.hazards import element, forbid, has_laws
-from bayeslang.interpreter.keys import Keys
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import (
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context.domain_checks import element, forbid, has_laws
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.expressions.branches import choose
+from bayeslang.interpreter.functions import of_tables
+from bayeslang.interpreter.operands import conversions, lists
+from bayeslang.interpreter.values.keys import Keys
+from bayeslang.interpreter.values.types import (
     CELL,
     EVENT,
     LABEL,
     Chain,
     Choice,
     Items,
-    Meaning,
     Quantity,
     Range,
+    ScriptValue,
     Set,
     Tuple,
     key_of,
 )
-from bayeslang.interpreter.wording import brief, listing, mismatch, plural, quoted, shown, suggestion
+from bayeslang.interpreter.values.wording import brief, listing, mismatch, plural, quoted, shown, suggestion
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import possible_values
@@ -31,26 +32,26 @@ from bayeslang.numerics.arithmetic import Value
 from bayeslang.syntax import tree
 
 
-def index(scope: Scope, node: tree.Index) -> Meaning:
+def index(scope: Scope, node: tree.Index) -> ScriptValue:
     target = scope.value(node.target)
     if isinstance(target, data.DataTable):
-        return tables.column_named(scope, target, node)
+        return of_tables.column_named(scope, target, node)
     keys = getattr(target, "keys", None)
     if keys and isinstance(node.key, tree.Collection) and node.key.kind == "tuple" and keys.parts:
         are_labels = any(isinstance(part[0], str) for part in keys.parts)
         key = Tuple(tuple(_key(scope, item, are_labels) for item in node.key.items))
     else:
         key = _key(scope, node.key, bool(keys and keys.are_labels))
-    return _lookup(scope, target, collections.unzipped(key), node)
+    return _lookup(scope, target, lists.unzipped(key), node)
 
 
-def _key(scope: Scope, node: tree.Expression, are_labels: bool) -> Meaning:
+def _key(scope: Scope, node: tree.Expression, are_labels: bool) -> ScriptValue:
     if are_labels and isinstance(node, tree.Name) and not scope.is_variable(node.name):
         return Quantity(node.name, LABEL)
     return scope.value(node)
 
 
-def _lookup(scope: Scope, target: Meaning, key: Meaning, node: tree.Index) -> Meaning:
+def _lookup(scope: Scope, target: ScriptValue, key: ScriptValue, node: tree.Index) -> ScriptValue:
     if isinstance(target, Choice):
         options = [
             scope.within(
@@ -66,13 +67,11 @@ def _lookup(scope: Scope, target: Meaning, key: Meaning, node: tree.Index) -> Me
     if isinstance(target, Range):
         target = conversions.as_quantity(target, node.target.span)
     values = (
-        Items(target.items)
-        if isinstance(target, Tuple)
-        else collections.as_list(scope, target, node.target.span)
+        Items(target.items) if isinstance(target, Tuple) else lists.as_list(scope, target, node.target.span)
     )
-    position = _position(scope, values.keys, collections.length(values), key, node)
+    position = _position(scope, values.keys, lists.length(values), key, node)
     if isinstance(position.term, int):
-        return collections.item_at(values, position.term)
+        return lists.item_at(values, position.term)
     if isinstance(values, Quantity):
         return conversions.rearranged(values, position.term, position.keys)
     if position.is_constant and all(map(_is_plain, values.items)):
@@ -80,12 +79,12 @@ def _lookup(scope: Scope, target: Meaning, key: Meaning, node: tree.Index) -> Me
     return choose(position, values.items, node.span)
 
 
-def _is_plain(item: Meaning) -> bool:
+def _is_plain(item: ScriptValue) -> bool:
     """Tables and distributions that a list of keys picks are one law for each row, and stay a `Choice`."""
     return isinstance(item, Tuple) or (isinstance(item, Quantity) and not item.is_table)
 
 
-def _position(scope: Scope, keys: Keys | None, size: int, key: Meaning, node: tree.Index) -> Quantity:
+def _position(scope: Scope, keys: Keys | None, size: int, key: ScriptValue, node: tree.Index) -> Quantity:
     """Where a key stands, from 0. In a branch that is not taken, a missing key is at -1."""
     items = key.items if isinstance(key, Tuple) else (key,)
     parts, own = conversions.aligned(
@@ -147,7 +146,7 @@ def _no_element(key: Value, keys: Keys | None, size: int, node: tree.Index) -> B
     return BayesError(message, hint, node.key.span)
 
 
-def _earlier(scope: Scope, chain: Chain, key: Meaning, node: tree.Index) -> Meaning:
+def _earlier(scope: Scope, chain: Chain, key: ScriptValue, node: tree.Index) -> ScriptValue:
     """An element of the indexed unknown that is being declared."""
     position, done = _position(scope, chain.keys, len(chain.keys), key, node).term, len(chain.earlier)
     if isinstance(position, Expr):
@@ -158,7 +157,7 @@ def _earlier(scope: Scope, chain: Chain, key: Meaning, node: tree.Index) -> Mean
         raise _too_late(node.span)
     if isinstance(position, int):
         return chain.earlier[position]
-    return collections.listed([chain.earlier[i] for i in position])
+    return lists.listed([chain.earlier[i] for i in position])
 
 
 def _too_late(span: Span) -> BayesError:
@@ -166,7 +165,7 @@ def _too_late(span: Span) -> BayesError:
     return BayesError(f"{quoted(span)} is not declared yet", hint, span)
 
 
-def column(scope: Scope, node: tree.Column) -> Meaning:
+def column(scope: Scope, node: tree.Column) -> ScriptValue:
     table = scope.value(node.table)
     if isinstance(table, data.DataTable):
         return Quantity(table.column(node.name), CELL)

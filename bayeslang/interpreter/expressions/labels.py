@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from bayeslang.errors import BayesError
-from bayeslang.interpreter.scope import PREDEFINED, Scope
-from bayeslang.interpreter.wording import suggestion
+from bayeslang.interpreter.context.scope import PREDEFINED, Scope
+from bayeslang.interpreter.values.wording import suggestion
 from bayeslang.syntax import tree
 
 

@@ -9,10 +9,11 @@ from collections.abc import Mapping, Sequence
 
 from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.errors import BayesError
-from bayeslang.interpreter import data, outcomes
-from bayeslang.interpreter.observing.masses import FEW_VALUES, masses
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import Outcome
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.distributions.masses import FEW_VALUES, masses
+from bayeslang.interpreter.operands import outcomes
+from bayeslang.interpreter.values.types import Outcome
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import (

@@ -7,11 +7,11 @@ import numpy as np
 from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.errors import BayesError, ImpossibleError, Span
 from bayeslang.interpreter import data
-from bayeslang.interpreter.expressions import domains
-from bayeslang.interpreter.keys import tally
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.distributions import parameters
 from bayeslang.interpreter.observing import facts, forms
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.sources import ErrorSources
+from bayeslang.interpreter.values.error_sources import ErrorSources
+from bayeslang.interpreter.values.keys import tally
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr
 from bayeslang.model.factors import Condition, Draws, Factor, Observation
@@ -80,7 +80,7 @@ def _reduced(scope: Scope, found: list[Factor], span: Span) -> list[Factor]:
         if isinstance(factor, Draws) and isinstance(law := factor.law, Parametric):
             for parameter, term in zip(law.family.parameters, law.parameters, strict=True):
                 if isinstance(term, Expr):
-                    domains.check_parameter(scope, law.family.name, parameter, term, span)
+                    parameters.check_parameter(scope, law.family.name, parameter, term, span)
     return reduced
 
 

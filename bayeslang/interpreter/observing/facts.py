@@ -8,13 +8,14 @@ from itertools import islice
 import numpy as np
 
 from bayeslang.errors import BayesError, ImpossibleError, Span
-from bayeslang.interpreter import conversions, outcomes
+from bayeslang.interpreter.context.model import Model
+from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.observing import events
 from bayeslang.interpreter.observing.forms import weight_of
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.state import Entry, Model
-from bayeslang.interpreter.values import CELL, EVENT, Quantity
-from bayeslang.interpreter.wording import brief, mismatch, quoted
+from bayeslang.interpreter.operands import conversions, outcomes
+from bayeslang.interpreter.values.entries import Entry
+from bayeslang.interpreter.values.types import CELL, EVENT, Quantity
+from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, Variable, applies, size_of, variables_of

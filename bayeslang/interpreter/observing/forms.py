@@ -5,17 +5,19 @@ import math
 from bayeslang.distributions import families as registry
 from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
 from bayeslang.errors import BayesError, ImpossibleError
-from bayeslang.interpreter import conversions, data
+from bayeslang.interpreter import data
 from bayeslang.interpreter.asking.subjects import only_prior
-from bayeslang.interpreter.by_key import check_observed_once
-from bayeslang.interpreter.distributions import as_distribution
-from bayeslang.interpreter.expressions import domains, ranges
+from bayeslang.interpreter.context import domain_checks
+from bayeslang.interpreter.context.domain_checks import at_element, confine, element, forbid, outside
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.distributions import parameters
+from bayeslang.interpreter.distributions.as_laws import as_distribution
+from bayeslang.interpreter.distributions.by_key import check_observed_once
 from bayeslang.interpreter.expressions.comparisons import check_labels
-from bayeslang.interpreter.hazards import at_element, confine, element, forbid, outside
 from bayeslang.interpreter.observing import events, summaries
 from bayeslang.interpreter.observing.percentages import refuse_percentage
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import (
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.values.types import (
     LABEL,
     NUMBER,
     NUMERIC,
@@ -28,7 +30,7 @@ from bayeslang.interpreter.values import (
     Tuple,
     key_of,
 )
-from bayeslang.interpreter.wording import brief, mismatch, quoted, shown
+from bayeslang.interpreter.values.wording import brief, mismatch, quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
@@ -46,7 +48,7 @@ def weight_of(scope: Scope, node: tree.Expression | None) -> Quantity:
     if node is None:
         return _ONE
     weight = conversions.known(scope, conversions.number(scope, node), node.span, "a weight")
-    domains.check_parameter(scope, "observe", Parameter("weight", NOT_NEGATIVE), weight.term, node.span)
+    parameters.check_parameter(scope, "observe", Parameter("weight", NOT_NEGATIVE), weight.term, node.span)
     return weight._replace(term=ops.add(weight.term, 0) if weight.is_constant else weight.term)
 
 
@@ -67,7 +69,7 @@ def count(scope: Scope, statement: tree.ObserveCount) -> list[Factor]:
         return BayesError(message + at_element(at), _FORM, span)
 
     def no_chance(_: int | None) -> BayesError:
-        hint = domains.restriction_hint(p, PROBABILITY) if isinstance(p, Expr) else None
+        hint = parameters.restriction_hint(p, PROBABILITY) if isinstance(p, Expr) else None
         message = f"`{getattr(node, 'name', None) or brief(node.span)}` is not always between 0 and 1"
         return scope.placed(BayesError(f"{message}, so it is not a probability", hint), node.span)
 
@@ -103,7 +105,7 @@ def _counts(scope: Scope, node: tree.Expression, what: str) -> Quantity:
         return BayesError(message, _FORM, node.span)
 
     confine(scope, counts.term, NOT_NEGATIVE, complain)
-    ranges.check_whole(scope, counts.term, complain)
+    domain_checks.check_whole(scope, counts.term, complain)
     return counts
 
 

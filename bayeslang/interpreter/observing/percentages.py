@@ -3,8 +3,8 @@
 import re
 
 from bayeslang.errors import BayesError
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.wording import quoted
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.values.wording import quoted
 from bayeslang.syntax import tree
 
 _DEFINED_AS_PERCENTAGE = re.compile(r"[^=]*=[\s\[(]*(?:[\d._]+%?\s*,\s*)*([\d._]+%)[\s\d._,%\])]*")

@@ -7,14 +7,15 @@ import numpy as np
 
 from bayeslang.distributions.parameters import NOT_NEGATIVE, REAL, Parameter
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions, data, outcomes
-from bayeslang.interpreter.by_key import check_observed_once, list_by_key
-from bayeslang.interpreter.expressions import arguments, collections, domains
-from bayeslang.interpreter.names import named
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context.names import named
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.distributions import parameters
+from bayeslang.interpreter.distributions.by_key import check_observed_once, list_by_key
 from bayeslang.interpreter.observing.percentages import refuse_percentage
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.values import Distribution, Outcome, Quantity
-from bayeslang.interpreter.wording import listing, mismatch, suggestion
+from bayeslang.interpreter.operands import arguments, conversions, lists, outcomes
+from bayeslang.interpreter.values.types import Distribution, Outcome, Quantity
+from bayeslang.interpreter.values.wording import listing, mismatch, suggestion
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr
 from bayeslang.model.factors import Factor, Observation, Potential, Summary
@@ -52,7 +53,7 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
             refuse_percentage(scope, argument)
         value = conversions.known(scope, conversions.number(scope, argument), argument.span, f"`{part.name}`")
         part = part._replace(domain=NOT_NEGATIVE) if family == "exponential" else part
-        domains.check_parameter(scope, "summary", part, value.term, argument.span)
+        parameters.check_parameter(scope, "summary", part, value.term, argument.span)
         given.append(value)
     (drawn, *paired), _ = conversions.aligned_with_laws([drawn, *given], node.span)
     check_observed_once(scope, given[2], paired[2], node.span)
@@ -85,7 +86,7 @@ def multinomial(
         )
     if data.has_columns(values.term):
         values = list_by_key(scope, values, keys, span, one_row=True)
-    counts = collections.numbers(scope, values, span)
+    counts = lists.numbers(scope, values, span)
     if counts.is_table and counts.keys is not None:
         positions = keys.find(counts.keys.values)
         if positions.min() < 0:
@@ -96,7 +97,9 @@ def multinomial(
         counts, positions = list_by_key(scope, counts, keys, span), np.arange(len(keys))
     if not counts.is_constant:
         raise mismatch(counts, "a list of counts", span)
-    domains.check_parameter(scope, "multinomial", Parameter("count", NOT_NEGATIVE, True), counts.term, span)
+    parameters.check_parameter(
+        scope, "multinomial", Parameter("count", NOT_NEGATIVE, True), counts.term, span
+    )
     whole = [0] * len(keys)
     for position, count in zip(positions.tolist(), counts.term.tolist(), strict=True):
         whole[position] = int(count)

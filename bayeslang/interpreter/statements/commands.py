@@ -4,13 +4,14 @@ import numpy as np
 
 from bayeslang.errors import AssertError, BayesError
 from bayeslang.files import Files
-from bayeslang.interpreter import conversions, hazards
-from bayeslang.interpreter.literals import printed
-from bayeslang.interpreter.propagation import evaluated
-from bayeslang.interpreter.scope import Scope
+from bayeslang.interpreter.context import domain_checks
+from bayeslang.interpreter.context.propagation import evaluated
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.operands.printing import printed
 from bayeslang.interpreter.statements import scripts
-from bayeslang.interpreter.values import Tuple
-from bayeslang.interpreter.wording import brief, listing, quoted
+from bayeslang.interpreter.values.types import Tuple
+from bayeslang.interpreter.values.wording import brief, listing, quoted
 from bayeslang.questions.answers import Answer, Text
 from bayeslang.syntax import tree
 
@@ -21,7 +22,7 @@ def print_values(scope: Scope, statement: tree.Command) -> Answer:
     texts = [
         printed(scope, value, node.span, scope.digits) for value, node in zip(values, nodes, strict=True)
     ]
-    hazards.settle(scope.hazards, scope.model.posterior)
+    domain_checks.raise_if_possible(scope.checks, scope.model.posterior)
     return Text(text=" ".join(texts))
 
 

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import hazards, propagation
-from bayeslang.interpreter.literals import literal
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.sources import ErrorSources, estimate_of
-from bayeslang.interpreter.state import Entry, Model
-from bayeslang.interpreter.values import Meaning, Quantity
-from bayeslang.interpreter.wording import brief
+from bayeslang.interpreter.context import domain_checks, propagation
+from bayeslang.interpreter.context.model import Model
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.operands.printing import literal
+from bayeslang.interpreter.values.entries import Entry
+from bayeslang.interpreter.values.error_sources import ErrorSources
+from bayeslang.interpreter.values.estimates import estimate_of
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
+from bayeslang.interpreter.values.wording import brief
 from bayeslang.syntax import tree
 
 
@@ -25,19 +27,19 @@ def record(scope: Scope, role: str, names: tuple[str, ...], span: Span, alone: b
         entry.asked_of = tuple(scope.model.entries())
     if scope.sources:
         entry.sources, entry.replay = scope.sources, propagation.replay(scope)
-    if scope.hazards and role in ("let", "given"):
-        entry.hazards = tuple(dict.fromkeys(scope.hazards))
-    elif scope.hazards:
-        hazards.settle(scope.hazards)
+    if scope.checks and role in ("let", "given"):
+        entry.checks = tuple(dict.fromkeys(scope.checks))
+    elif scope.checks:
+        domain_checks.raise_if_possible(scope.checks)
     return entry
 
 
-def stand_alone(entry: Entry, value: Meaning) -> None:
+def stand_alone(entry: Entry, value: ScriptValue) -> None:
     """Makes `save` write a constant as it is, so that the entry keeps nothing else alive."""
     entry.uses, entry.needs, entry.script = {}, (), partial(_let, entry.names[0], value)
 
 
-def _let(name: str, value: Meaning, _: object) -> str:
+def _let(name: str, value: ScriptValue, _: object) -> str:
     return f"let {name} = {literal(value)}"
 
 
@@ -49,14 +51,14 @@ def with_labels(model: Model, scope: Scope, entry: Entry) -> Model:
     )
 
 
-def values(scope: Scope, statement: tree.Let) -> dict[str, Meaning]:
+def values(scope: Scope, statement: tree.Let) -> dict[str, ScriptValue]:
     return {statement.name.name: scope.value(statement.value)}
 
 
-def let(scope: Scope, statement: tree.Let, value: Meaning) -> Model:
+def let(scope: Scope, statement: tree.Let, value: ScriptValue) -> Model:
     name = statement.name.name
     is_constant = isinstance(value, Quantity) and value.is_constant
-    if is_constant and not scope.hazards:
+    if is_constant and not scope.checks:
         scope.parents.clear()
     alone = is_constant and not scope.parents and (scope.asked or name in scope.uses) and not scope.labels
     alone = alone and not (value.keys and value.keys.origins)  # A literal would not know the keys' column.
@@ -69,7 +71,9 @@ def let(scope: Scope, statement: tree.Let, value: Meaning) -> Model:
     return define(scope, entry, {name: value}, [statement.name])
 
 
-def define(scope: Scope, entry: Entry, values: Mapping[str, Meaning], names: Sequence[tree.Name]) -> Model:
+def define(
+    scope: Scope, entry: Entry, values: Mapping[str, ScriptValue], names: Sequence[tree.Name]
+) -> Model:
     model = scope.model
     for name in names:
         _check_free(scope, name)

@@ -3,9 +3,9 @@
 from bayeslang import render
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.files import Files
-from bayeslang.interpreter import conversions
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.wording import listing
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.values.wording import listing
 from bayeslang.questions.answers import Answer, Distribution, Plot, Rows
 from bayeslang.questions.answers.cells import Separate
 from bayeslang.syntax import tree

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from bayeslang.errors import BayesError
-from bayeslang.interpreter.expressions import collections
+from bayeslang.interpreter.context.propagation import evaluated
+from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions.comprehensions import source, unpacked
-from bayeslang.interpreter.literals import literal
-from bayeslang.interpreter.propagation import evaluated
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.sources import ErrorSources, Perturbation, estimate_of, is_known
-from bayeslang.interpreter.state import Binding, Entry, Replay, replayed
+from bayeslang.interpreter.operands import lists
+from bayeslang.interpreter.operands.printing import literal
 from bayeslang.interpreter.statements import definitions
-from bayeslang.interpreter.values import Items, Meaning, Quantity
-from bayeslang.interpreter.wording import quoted
+from bayeslang.interpreter.values.entries import Binding, Entry, Replay, replayed
+from bayeslang.interpreter.values.error_sources import ErrorSources, Perturbation
+from bayeslang.interpreter.values.estimates import estimate_of, is_known
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue
+from bayeslang.interpreter.values.wording import quoted
 from bayeslang.numerics.limits import check_length
 from bayeslang.syntax import tree
 
@@ -24,7 +25,7 @@ def rounds(scope: Scope, loop: tree.Loop, outer: int) -> tuple[int, Iterator[dic
     if isinstance(values, Items) and values.present:
         message = f"the length of {quoted(loop.source.span)} is random, so a statement cannot repeat over it"
         raise BayesError(message, "use a comprehension", loop.source.span)
-    count = collections.length(values)
+    count = lists.length(values)
     check_length(outer * count)
     return count, _names(scope, loop, values)
 
@@ -35,7 +36,7 @@ def _names(scope: Scope, loop: tree.Loop, values: Quantity | Items) -> Iterator[
     whole = definitions.record(scope, "let", (), loop.span)
     hidden, names = f"loop_{whole.serial}", ", ".join(name.name for name in loop.names)
     whole.script = lambda _: f"let {hidden} = [({names},) for {names} in ({loop.source.span.text})]"
-    for position, (item, _) in enumerate(collections.each(scope, values, loop.source.span), 1):
+    for position, (item, _) in enumerate(lists.each(scope, values, loop.source.span), 1):
         parts = unpacked(loop.names, item, loop.source.span)
         bindings = {
             name: Binding(value, _entry(whole, name, value, f"{hidden}[{position}][{place}]"))
@@ -49,17 +50,17 @@ def _names(scope: Scope, loop: tree.Loop, values: Quantity | Items) -> Iterator[
         yield bindings
 
 
-def _rounds(scope: Scope, loop: tree.Loop) -> list[dict[str, Meaning]]:
-    items = collections.each(scope, source(scope, loop.names, loop.source), loop.source.span)
+def _rounds(scope: Scope, loop: tree.Loop) -> list[dict[str, ScriptValue]]:
+    items = lists.each(scope, source(scope, loop.names, loop.source), loop.source.span)
     return [unpacked(loop.names, item, loop.source.span) for item, _ in items]
 
 
-def _round(whole: Entry, position: int, perturbation: Perturbation) -> dict[str, Meaning]:
-    values: dict[str, Meaning] = replayed(whole, perturbation)[position]
+def _round(whole: Entry, position: int, perturbation: Perturbation) -> dict[str, ScriptValue]:
+    values: dict[str, ScriptValue] = replayed(whole, perturbation)[position]
     return values
 
 
-def _entry(whole: Entry, name: str, value: Meaning, lookup: str) -> Entry:
+def _entry(whole: Entry, name: str, value: ScriptValue, lookup: str) -> Entry:
     entry = Entry("given", (name,), whole.span)
     if value.is_constant if isinstance(value, Quantity) else literal(value):
         return entry
@@ -68,10 +69,10 @@ def _entry(whole: Entry, name: str, value: Meaning, lookup: str) -> Entry:
         if binding.entry in whole.parents and getattr(binding.value, "term", binding) is getattr(
             value, "term", None
         ):
-            entry.parents, entry.hazards = frozenset({binding.entry}), binding.entry.hazards
+            entry.parents, entry.checks = frozenset({binding.entry}), binding.entry.checks
             entry.script, entry.needs = partial(_text, other), (binding.entry,)
             return entry
-    entry.parents, entry.hazards = whole.parents, whole.hazards
+    entry.parents, entry.checks = whole.parents, whole.checks
     entry.script, entry.needs = partial(_text, lookup), (whole,)
     return entry
 

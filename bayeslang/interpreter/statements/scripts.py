@@ -6,11 +6,12 @@ from pathlib import Path
 
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
-from bayeslang.interpreter.expressions.collections import length
-from bayeslang.interpreter.literals import described, literal
-from bayeslang.interpreter.state import Binding, Entry, Model
-from bayeslang.interpreter.values import Items, Meaning, Quantity
-from bayeslang.interpreter.wording import quoted, words
+from bayeslang.interpreter.context.model import Model
+from bayeslang.interpreter.operands.lists import length
+from bayeslang.interpreter.operands.printing import described, literal
+from bayeslang.interpreter.values.entries import Binding, Entry
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue
+from bayeslang.interpreter.values.wording import quoted, words
 
 MOST_SAVED_CELLS = 1_000_000
 
@@ -28,7 +29,7 @@ def statements(model: Model) -> list[str]:
     return lines
 
 
-def _glimpse(value: Meaning) -> str:
+def _glimpse(value: ScriptValue) -> str:
     is_long = isinstance(value, Quantity | Items) and length(value) > 20
     return "…" if is_long else literal(value, with_errors=False) or "…"
 

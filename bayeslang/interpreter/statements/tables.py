@@ -7,12 +7,13 @@ from pathlib import Path
 
 from bayeslang.errors import BayesError
 from bayeslang.files import Files
-from bayeslang.interpreter import conversions, data
-from bayeslang.interpreter.propagation import evaluated
-from bayeslang.interpreter.scope import Scope
-from bayeslang.interpreter.state import Model
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context.model import Model
+from bayeslang.interpreter.context.propagation import evaluated
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.statements import definitions
-from bayeslang.interpreter.values import Items, Meaning
+from bayeslang.interpreter.values.types import Items, ScriptValue
 from bayeslang.syntax import tree
 
 
@@ -41,7 +42,7 @@ def table(scope: Scope, statement: tree.Data, files: Files) -> Model:
     return definitions.define(scope, entry, values, [statement.name])
 
 
-def _filtered(scope: Scope, statement: tree.Data, source: data.DataTable) -> dict[str, Meaning]:
+def _filtered(scope: Scope, statement: tree.Data, source: data.DataTable) -> dict[str, ScriptValue]:
     name, node = statement.name.name, statement.source
     other = node.name if isinstance(node, tree.Name) else name
     if (
@@ -61,7 +62,7 @@ def _filtered(scope: Scope, statement: tree.Data, source: data.DataTable) -> dic
     return {name: kept}
 
 
-def _columns(lists: Items) -> dict[str, Meaning]:
+def _columns(lists: Items) -> dict[str, ScriptValue]:
     assert lists.keys is not None
     return {
         key: getattr(item, "term", None) for key, item in zip(lists.keys.values, lists.items, strict=True)

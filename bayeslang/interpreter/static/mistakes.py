@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 
 from bayeslang.distributions import families
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import conversions
+from bayeslang.interpreter.context.names import CALLEE, KEY, LABEL, Occurrence
+from bayeslang.interpreter.distributions.families import forms_of
+from bayeslang.interpreter.distributions.parameters import check_parameter
+from bayeslang.interpreter.evaluator import Evaluator
 from bayeslang.interpreter.expressions import calls
-from bayeslang.interpreter.expressions.arguments import matched
-from bayeslang.interpreter.expressions.domains import check_parameter
-from bayeslang.interpreter.expressions.evaluator import Evaluator
-from bayeslang.interpreter.expressions.families import forms_of
-from bayeslang.interpreter.expressions.functions import FUNCTIONS
 from bayeslang.interpreter.expressions.labels import introduce_labels
-from bayeslang.interpreter.expressions.mathematics import ELEMENTWISE
-from bayeslang.interpreter.names import CALLEE, KEY, LABEL, Occurrence
+from bayeslang.interpreter.expressions.unknown_names import undefined_name
+from bayeslang.interpreter.functions.builtins import FUNCTIONS
+from bayeslang.interpreter.functions.of_numbers import ELEMENTWISE
 from bayeslang.interpreter.observing.summaries import parts_of
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.operands.arguments import matched
 from bayeslang.interpreter.static.outline import Outline
-from bayeslang.interpreter.static.scope import NeedsValue, StaticScope, is_written_out
-from bayeslang.interpreter.undefined import undefined_name
+from bayeslang.interpreter.static.static_scope import NeedsValue, StaticScope, is_written_out
 from bayeslang.numerics.silence import silenced
 from bayeslang.syntax import tree
 

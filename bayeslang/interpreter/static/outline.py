@@ -7,12 +7,13 @@ from typing import Any
 from bayeslang.errors import BayesError, Span
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
+from bayeslang.interpreter.context.model import Model
+from bayeslang.interpreter.context.names import LABEL, Occurrence, occurrences
 from bayeslang.interpreter.expressions import calls
-from bayeslang.interpreter.names import LABEL, Occurrence, occurrences
-from bayeslang.interpreter.state import Binding, Entry, Model
 from bayeslang.interpreter.statements.includes import included
-from bayeslang.interpreter.static.scope import StaticScope
-from bayeslang.interpreter.values import Meaning, Unevaluated
+from bayeslang.interpreter.static.static_scope import StaticScope
+from bayeslang.interpreter.values.entries import Binding, Entry
+from bayeslang.interpreter.values.types import ScriptValue, Unevaluated
 from bayeslang.syntax import tree
 
 _MOST_INCLUDES = 1000
@@ -90,7 +91,7 @@ class Outline:
     def _restore(self, model: Model) -> None:
         self._model = model._replace(labels=self._model.labels)
 
-    def _define(self, statement: tree.Statement, value: Meaning = None) -> None:
+    def _define(self, statement: tree.Statement, value: ScriptValue = None) -> None:
         values = {name.name: value or Unevaluated(name, statement) for name in declared(statement)}
         self._model = self._model.defining(Entry("let", tuple(values), statement.span), values)
 

@@ -1,0 +1,130 @@
+"""The questions that need no posterior: sample statistics of lists, and functions of distributions."""
+
+import numpy as np
+
+from bayeslang.distributions.parameters import PROBABILITY, Parameter
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import data
+from bayeslang.interpreter.asking import subjects
+from bayeslang.interpreter.asking.posing import OF_A_LIST, Operands
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.distributions.as_laws import as_distribution
+from bayeslang.interpreter.distributions.parameters import check_parameter
+from bayeslang.interpreter.functions import groups, samples
+from bayeslang.interpreter.operands import conversions, lists, outcomes
+from bayeslang.interpreter.operands.elementwise import apply
+from bayeslang.interpreter.values.keys import tally
+from bayeslang.interpreter.values.types import (
+    NUMERIC,
+    Doubt,
+    Outcome,
+    Quantity,
+    ScriptValue,
+    constant,
+    is_known_list,
+    kind_of,
+)
+from bayeslang.interpreter.values.wording import quoted
+from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.laws import Dirichlet, Parametric
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EPSILON, Array, Value, is_exact, to_float
+from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.special.differences import SMALLEST
+from bayeslang.numerics.weight import Weight
+from bayeslang.syntax import tree
+
+_OF_A_DISTRIBUTION = ("mean", "median", "sd", "variance", "quantile", "pdf", "cdf")
+
+
+def direct(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue | None:
+    """The question's value, if it is of this kind."""
+    if not given.values:
+        return None
+    first = given.values[0]
+    if node.word == "mode" and getattr(first, "is_table", False):
+        return None  # The key with the most weight.
+    if (
+        node.word in OF_A_LIST
+        and not subjects.is_distribution(first)
+        and all(map(is_known_list, _lists(node, given)))
+    ):
+        return _of_lists(scope, node, given)
+    is_simplex = isinstance(getattr(first, "law", None), Dirichlet)
+    if node.word in _OF_A_DISTRIBUTION and subjects.is_distribution(first) and not is_simplex:
+        return _of_distribution(scope, node, given)
+    return None
+
+
+def _lists(node: tree.Question, given: Operands) -> list[ScriptValue]:
+    return list(given.values[:1] if node.word == "quantile" else given.values)
+
+
+def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quantity:
+    from bayeslang.inference.functionals import functional
+
+    span = given.nodes[0].span
+    law, kind, _, of_counts = drawn = as_distribution(scope, given.values[0], span)
+    if law.size == 0:
+        raise BayesError(f"the parameters of {quoted(span)} are empty lists", None, span)
+    if of_counts or (kind not in NUMERIC and node.word != "pdf"):
+        raise BayesError(f"{quoted(span)} does not give a number, so it has no `{node.word}`", None, span)
+    points = [_point(scope, node, given, kind in NUMERIC)] if len(given.values) > 1 else []
+    (drawn, *points), keys = conversions.aligned_with_laws([drawn, *points], node.span)
+    law, terms = drawn.law, [point.term for point in points]
+    if not isinstance(law, Parametric) and any(map(data.has_columns, (*law.terms, *terms))):
+        draw, *terms = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])
+        law = draw.law
+        if kind in NUMERIC and terms:
+            _point(scope, node, given._replace(values=[None, Quantity(terms[0], kind_of(terms[0]))]))
+    term = functional(node.word, law, *terms)
+    if isinstance(term, Expr) or is_exact(term):
+        return Quantity(term, keys=keys)
+    apply(scope, lambda x: x, [Quantity(term)], node.span)
+    size = np.nan_to_num(np.abs(to_float(term)), posinf=0.0)
+    doubt = Doubt(arithmetic.scalar(1e-11 * size), Method.CLOSED_FORM)
+    if node.word in ("pdf", "cdf") and np.any(size < SMALLEST):  # The logarithm keeps what has underflowed.
+        logs = to_float(functional(f"log{node.word}", law, *terms))
+        errors = arithmetic.scalar(1e-11 + 16 * EPSILON * np.nan_to_num(np.abs(logs), posinf=0.0))
+        doubt = doubt._replace(weight=Weight(logs, errors, Method.CLOSED_FORM))
+    return Quantity(term, keys=keys, doubt=doubt)
+
+
+def _point(scope: Scope, node: tree.Question, given: Operands, is_number: bool = True) -> Quantity:
+    span = given.nodes[1].span
+    point = (conversions.as_number if is_number else conversions.as_quantity)(given.values[1], span)
+    if size_of(point.term) == 0:
+        raise BayesError(f"{quoted(span)} is empty", None, span)
+    if node.word == "quantile":
+        check_parameter(scope, "quantile", Parameter("level", PROBABILITY), point.term, span)
+    return point
+
+
+def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue:
+    word, first, span = node.word, given.values[0], given.nodes[0].span
+    if node.given:
+        return groups.summary(scope, word, first, node)
+    if word == "mode":
+        return _commonest(
+            conversions.materialised(scope, conversions.as_quantity(first, span)).term, node, span
+        )
+    if word != "quantile":
+        return samples.statistic(scope, word, given.values, span, node.span)
+    values = lists.numbers(scope, conversions.as_number(first, span), span)
+    level = conversions.materialised(scope, conversions.as_quantity(given.values[1], node.span))
+    level = _point(scope, node, given._replace(values=[first, level]))
+    conversions.known(scope, level, node.span, "the level")
+    return Quantity(_quantile(values.term, level.term), keys=level.keys)
+
+
+def _commonest(values: Array, node: tree.Question, span: Span) -> ScriptValue:
+    if len(node.arguments) > 1 or not len(values):
+        raise BayesError("the sample `mode` needs one list that is not empty", None, span)
+    distinct, counts = tally(values)
+    return constant(arithmetic.scalar(distinct[0 if counts is None else counts.argmax()]))
+
+
+def _quantile(values: Array, level: Term) -> Value:
+    """As for a discrete variable: the smallest value whose share reaches the level."""
+    ranks = arithmetic.elementwise(lambda q: max(-int(-q * len(values) // 1), 1) - 1, level)
+    return arithmetic.scalar(arithmetic.ordered(values)[ranks])

@@ -1,0 +1,97 @@
+"""The model so far. It is immutable, so a statement that fails changes nothing and `undo` is free."""
+
+from collections.abc import Hashable, Mapping, Set
+from typing import NamedTuple
+
+from rpds import HashTrieMap, List
+
+from bayeslang.errors import Span
+from bayeslang.inference.posterior import Posterior
+from bayeslang.interpreter.values.entries import Binding, Entry, replayed
+from bayeslang.interpreter.values.error_sources import Perturbation
+from bayeslang.interpreter.values.types import ScriptValue
+from bayeslang.model.factors import Factor
+
+Observed = tuple[tuple[Factor, ...], "Observed"] | None
+"""Each observation's factors, newest first, as `Posterior` takes them."""
+
+
+class Model(NamedTuple):
+    posterior: Posterior
+    names: "HashTrieMap[str, Binding]" = HashTrieMap()
+    priors: "HashTrieMap[str, Binding]" = HashTrieMap()
+    labels: "HashTrieMap[str, tuple[Span, Entry]]" = HashTrieMap()
+    """Where each bare label was last written as one."""
+    log: "List[Entry]" = List()
+    """The observations and the random definitions, newest first."""
+    observed: Observed = None
+    """The factors of those observations, from which a posterior without the latest is made at once."""
+    inexact: "List[Entry]" = List()
+    """The observations that inherit errors."""
+    facts: "HashTrieMap[Hashable, Entry]" = HashTrieMap()
+    """The last observation of each value of an unknown. It may have been dropped since."""
+
+    def entries(self) -> list[Entry]:
+        """All that is in force, oldest first."""
+        found = {binding.entry for binding in self.names.values()}.union(self.log)
+        return sorted(found, key=lambda entry: entry.serial)
+
+    def defining(self, entry: Entry, values: Mapping[str, ScriptValue]) -> "Model":
+        names, priors = self.names, self.priors
+        for name, value in values.items():
+            binding = Binding(value, entry)
+            names = names.insert(name, binding)
+            if entry.role == "prior":
+                priors = priors.insert(name, binding)
+        log = self.log.push_front(entry) if entry.is_random else self.log
+        return Model(self.posterior, names, priors, self.labels, log, self.observed, self.inexact, self.facts)
+
+    def observing(self, entry: Entry) -> "Model":
+        log = self.log.push_front(entry)
+        if not entry.factors:
+            return self._replace(log=log)
+        posterior, observed = self.posterior.observing(*entry.factors), (entry.factors, self.observed)
+        inexact = self.inexact.push_front(entry) if entry.sources else self.inexact
+        return Model(posterior, self.names, self.priors, self.labels, log, observed, inexact, self.facts)
+
+    def perturbed_posterior(self, perturbation: Perturbation) -> Posterior:
+        if not any(perturbation.moves(entry.sources) for entry in self.inexact):
+            return self.posterior
+        entries = (entry for entry in reversed(list(self.log)) if entry.factors)
+        factors = tuple(f for entry in entries for f in replayed(entry, perturbation) or entry.factors)
+        return self.posterior.variant(factors)
+
+    def retracting(self, observations: "Set[Entry]") -> "Model":
+        """The model as if these observations had not been made."""
+        kept = [entry for entry in self.log if entry not in observations]
+        observed: Observed = None
+        for entry in reversed(kept):
+            observed = (entry.factors, observed) if entry.factors else observed
+        for entry in observations:
+            entry.was_retracted = True
+        inexact = List([entry for entry in self.inexact if entry not in observations])
+        return self._replace(
+            posterior=Posterior(observed), log=List(kept), observed=observed, inexact=inexact
+        )
+
+    def without(self, old: Entry) -> "tuple[Model, list[Entry]]":
+        """The model with neither a random definition nor what rests on it, and those, oldest first."""
+        log, observed, later = self.log, self.observed, []
+        while (entry := next(iter(log))) is not old:
+            later.append(entry)
+            log, observed = log.drop_first(), observed[1] if observed and entry.factors else observed
+        log, dropped = log.drop_first(), {old: None}
+        for entry in reversed(later):
+            if any(parent in dropped for parent in entry.parents):
+                dropped[entry] = None
+            else:
+                log, observed = (
+                    log.push_front(entry),
+                    (entry.factors, observed) if entry.factors else observed,
+                )
+        names, priors = self.names, self.priors
+        for name in (name for entry in dropped for name in entry.names):
+            names, priors = names.discard(name), priors.discard(name)
+        posterior = Posterior(observed) if any(entry.factors for entry in dropped) else self.posterior
+        inexact = List([entry for entry in self.inexact if entry not in dropped])
+        return Model(posterior, names, priors, self.labels, log, observed, inexact, self.facts), list(dropped)

@@ -1,0 +1,164 @@
+"""Propagation of error: an answer that a script uses again passes on its error and its method.
+
+No formula follows a number through a prior, an update and an integral, so the statements that rest on it are
+evaluated again with the number moved by its error, and the change is added to the result's error.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from rpds import HashTrieMap
+
+from bayeslang.errors import AccuracyError, BayesError, LimitError, Span
+from bayeslang.inference.posterior import Posterior
+from bayeslang.interpreter.context.model import Model
+from bayeslang.interpreter.context.scope import Asked, Compared, Rerun, Scope
+from bayeslang.interpreter.values.entries import Replay
+from bayeslang.interpreter.values.error_sources import ErrorSources, Perturbation, perturbations
+from bayeslang.interpreter.values.estimates import estimate_of, is_known
+from bayeslang.interpreter.values.types import Doubt, Items, ScriptValue, Tuple
+from bayeslang.numerics.arithmetic import scalar
+from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.widening import Groups, change, too_close, widened_weight
+
+T = TypeVar("T")
+
+
+class Trial(NamedTuple):
+    """A statement's work under one perturbation."""
+
+    result: Any
+    asked: Mapping[Span, list[Asked]]
+
+
+def evaluated(scope: Scope, work: Callable[[Scope], T]) -> T:
+    """The result of `work`, with all that they inherit in the errors of its constants."""
+    scope.work = work
+    return widened(scope, work(scope), work)
+
+
+def widened(scope: Scope, result: T, work: Callable[[Scope], Any]) -> T:
+    if scope.rerun or not (scope.upstream or (scope.sources and _has_derived_constants(scope, result))):
+        return result
+    groups, inherited = reruns(scope, work), method(scope)
+    for span, questions in scope.asked.items() if scope.upstream else ():
+        for position, asked in enumerate(questions):
+            found = (
+                [x.asked[span][position].value for x in group if position < len(x.asked.get(span, ()))]
+                for group in groups
+            )
+            value = _widened(asked.value, list(filter(None, found)), inherited)
+            questions[position] = asked._replace(value=value)
+            if is_known(value):
+                scope.sources |= ErrorSources.of(estimate_of(value))
+    return _widened(result, [[each.result for each in group] for group in groups], inherited)  # type: ignore[no-any-return]
+
+
+def method(scope: Scope) -> Method:
+    """The crudest method among the numbers that a statement rests on."""
+    return (scope.sources | scope.upstream).so_far().method
+
+
+def reruns(scope: Scope, work: Callable[[Scope], Any]) -> list[list[Trial]]:
+    """The work of a statement under each perturbation of all that it rests on."""
+    groups = []
+    for group in perturbations((scope.sources | scope.upstream).so_far()):
+        outcomes = [_trial(scope, work, perturbation) for perturbation in group]
+        # One side may leave a parameter's range, as a probability of 1 does.
+        if not (found := [each for each in outcomes if isinstance(each, Trial)]):
+            cause = f"within the error of a computed number that it uses, {outcomes[0]}"
+            raise AccuracyError(f"this has no bound on its error: {cause}", too_close().hint)
+        groups.append(found)
+    return groups
+
+
+def _trial(scope: Scope, work: Callable[[Scope], Any], perturbation: Perturbation) -> Trial | str:
+    """The result, or why there is none."""
+    again = scope.afresh()
+    again.rerun = Rerun(perturbation, scope.asked, scope.compared, answers_stand=False)
+    try:
+        return Trial(work(again), again.asked)
+    except LimitError:
+        raise
+    except BayesError as error:
+        return error.message
+
+
+def replay(scope: Scope) -> Replay | None:
+    """How to do a statement's work again, after the model has moved on."""
+    if scope.work is None:
+        return None
+    first = scope.afresh()
+    if not scope.asked:  # Only the names that it read are kept alive.
+        priors = {name: each for name, each in scope.uses.items() if each.entry.role == "prior"}
+        first.model = Model(Posterior(), HashTrieMap(scope.uses), HashTrieMap(priors), scope.model.labels)
+    return Replay(partial(_replayed, first, scope.work, scope.asked, scope.compared))
+
+
+def _replayed(
+    first: Scope,
+    work: Callable[[Scope], T],
+    asked: Mapping[Span, list[Asked]],
+    compared: Mapping[Span, list[Compared]],
+    perturbation: Perturbation,
+) -> T:
+    again = first.afresh()
+    again.rerun = Rerun(perturbation, asked, compared, answers_stand=True)
+    return work(again)
+
+
+def _parts(value: ScriptValue) -> Sequence[ScriptValue]:
+    if isinstance(value, Mapping):
+        return list(value.values())
+    return value.items if isinstance(value, Tuple | Items) else ()
+
+
+def _has_derived_constants(scope: Scope, value: ScriptValue) -> bool:
+    """Whether a value has constants other than the answers themselves, which have their errors already."""
+    if is_known(value):
+        return not any(
+            value is each for each in (*scope.computed, *(used.value for used in scope.uses.values()))
+        )
+    return any(_has_derived_constants(scope, part) for part in _parts(value))
+
+
+def _widened(value: ScriptValue, groups: Groups[ScriptValue], method: Method) -> ScriptValue:
+    if is_known(value):
+        return _widened_constant(value, groups, method)
+    if not (parts := _parts(value)):
+        return value
+    if any(len(_parts(other)) != len(parts) for group in groups for other in group):
+        raise too_close()
+    others = [list(zip(*map(_parts, group), strict=True)) for group in groups]
+    parts = [_widened(part, [group[i] for group in others], method) for i, part in enumerate(parts)]
+    return (
+        dict(zip(value, parts, strict=True))
+        if isinstance(value, Mapping)
+        else value._replace(items=tuple(parts))
+    )
+
+
+def _widened_constant(value: ScriptValue, groups: Groups[ScriptValue], method: Method) -> ScriptValue:
+    """Arithmetic has passed on some or all of the same error already, so the larger of the two counts."""
+    if not all(is_known(other) for group in groups for other in group):
+        raise too_close()
+    moved = change(value.term, [[other.term for other in group] for group in groups], method)
+    own, weight = estimate_of(value), value.doubt and value.doubt.weight
+    if not np.any(moved) and not weight:
+        return value
+    if weight:
+        others = [[x.doubt.weight for x in group if x.doubt and x.doubt.weight] for group in groups]
+        wider = widened_weight(Weight(weight.log), others, method)
+        weight = Weight(weight.log, np.fmax(weight.error, wider.error), max(weight.method, method))
+    return value._replace(doubt=Doubt(scalar(np.fmax(own.error, moved)), max(own.method, method), weight))
+
+
+def first_run(scope: Scope, span: Span) -> Asked | None:
+    """In a rerun, what the question or f-string here was when the statement was first evaluated."""
+    if scope.rerun is None:
+        return None
+    earlier, position = scope.rerun.asked.get(span, ()), len(scope.asked.get(span, ()))
+    return earlier[position] if position < len(earlier) else None

@@ -1,0 +1,113 @@
+"""The law of a declaration: its distribution with `density`, `where` and rows of tuples worked in."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.declaring.emptiness import check_never_empty
+from bayeslang.interpreter.declaring.regions import Naming, check_inhabited, density_of, region_of
+from bayeslang.interpreter.distributions.as_laws import as_distribution
+from bayeslang.interpreter.distributions.by_key import law_by_key
+from bayeslang.interpreter.operands import lists
+from bayeslang.interpreter.values.keys import Keys
+from bayeslang.interpreter.values.types import TUPLE, Distribution, Outcome, Quantity
+from bayeslang.interpreter.values.wording import plural, quoted
+from bayeslang.model.expression import Variable
+from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric, Switch
+from bayeslang.model.restriction import restrict
+from bayeslang.numerics import arithmetic
+from bayeslang.syntax import tree
+
+_R_RANGE = re.compile(r"\{ *(-?\d{1,18}) *[:-] *(\d{1,18}) *\}")
+
+
+def variable_type(statement: tree.Declare) -> type[Variable]:
+    return Variable if statement.word == "prior" else Outcome
+
+
+def declared_law(
+    scope: Scope,
+    statement: tree.Declare,
+    members: Sequence[Variable],
+    naming: Naming,
+    keys: Keys | None = None,
+) -> tuple[Distribution, arithmetic.Array | None]:
+    """The law with its `where`. One of tuples becomes a law of row numbers, and comes with the rows."""
+    node, span = statement.distribution, statement.distribution.span
+    scope.density = lambda call: density_of(scope, statement, call, members, naming)
+    scope.keys = keys
+    drawn = as_distribution(scope, scope.value(node), span)
+    scope.density = None  # It refers back to the scope.
+    is_density = isinstance(node, tree.Call) and node.callee.name.lower() == "density"
+    if keys is not None and drawn.law.size != 0:
+        drawn = law_by_key(
+            scope, members[0].name, drawn._replace(keys=keys) if is_density else drawn, keys, span
+        )
+    law, rows, scope.keys = drawn.law, None, drawn.keys
+    if len(members) > 1 and isinstance(law, Parametric) and not law.parameters:
+        return density_of(scope, statement, None, members, naming), None
+    _check_law(statement, drawn)
+    if drawn.kind == TUPLE:
+        law, rows = _numbered(law, len(members), span)
+    if statement.where is not None and not is_density:
+        if (len(members) > 1 and rows is None) or isinstance(law, Dirichlet):
+            raise BayesError(
+                f"{quoted(span)} takes no `where`", "state the condition with `observe`", statement.where.span
+            )
+        draw = Variable(members[0].name, law=law)
+        value = Quantity(draw, drawn.kind) if rows is None else lists.picked(rows, draw)
+        region = region_of(scope, statement.where, naming([value]), [draw], law.size)
+        check_inhabited(region, draw, statement)
+        check_never_empty(scope, region, [draw], law, statement.where.span)
+        law = restrict(law, draw, region)
+    return drawn._replace(law=law), rows
+
+
+def _check_law(statement: tree.Declare, drawn: Distribution) -> None:
+    span = statement.distribution.span
+    if drawn.of_counts:
+        raise BayesError(
+            "a `multinomial` can only be observed", "write `observe COUNTS ~ multinomial(…)`", span
+        )
+    if drawn.law.size == 0:
+        raise BayesError(f"the parameters of {quoted(span)} are empty lists", None, span)
+    ends = _R_RANGE.fullmatch(span.source.text, span.start, span.end)
+    if ends and int(ends[2]) > max(int(ends[1]), 1):
+        raise BayesError(
+            f"{quoted(span)} has only one member", f"a range is `{{{ends[1]}..{ends[2]}}}`", span
+        )
+    node = statement.distribution
+    if isinstance(node, tree.Call) and node.callee.name == "exp" and not drawn.law.parents:
+        raise BayesError(f"{quoted(span)} is a number, not a distribution", "write `exponential(…)`", span)
+    if statement.word == "likelihood":
+        return
+    for parent in drawn.law.parents:
+        if type(parent) is Outcome:
+            message = f"`{parent.name}` is drawn afresh for each observation, so a `prior` cannot rest on it"
+            raise BayesError(message, "declare both with `prior`, or both with `likelihood`", span)
+        if isinstance(parent, data.Column):
+            hint = "give the prior keys, as in `prior x[d.id] ~ …`, or use `likelihood`"
+            if statement.axes:
+                hint = f"with a named key, look its value up, as in `mean({parent.words} given KEYS)[K]`"
+            raise BayesError(f"a `prior` cannot rest on the column `{parent.name}`", hint, span)
+
+
+def _numbered(law: Law, width: int, span: Span) -> tuple[Law, arithmetic.Array]:
+    rows: dict[object, int] = {}
+
+    def renumbered(part: Law) -> Law:
+        if isinstance(part, Switch):
+            return Switch(part.index, tuple(map(renumbered, part.branches)))
+        if isinstance(part, Mixture):
+            return Mixture(tuple(map(renumbered, part.components)), part.weights)
+        values = part.values.tolist() if isinstance(part, Categorical) else [getattr(part, "value", None)]
+        if not all(isinstance(row, tuple) and (width == 1 or len(row) == width) for row in values):
+            raise BayesError(f"each row here must be a tuple of {plural(width, 'value')}", None, span)
+        numbers = np.array([rows.setdefault(row, len(rows)) for row in values])
+        return Categorical(numbers, getattr(part, "probabilities", None))
+
+    return renumbered(law), arithmetic.array(list(rows))

@@ -1,0 +1,148 @@
+"""Unknowns and outcomes with an element for each key."""
+
+import math
+from collections.abc import Container, Mapping, Sequence
+
+import numpy as np
+
+from bayeslang.distributions import families as registry
+from bayeslang.errors import BayesError
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context import names
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.declaring.declared_laws import declared_law, variable_type
+from bayeslang.interpreter.expressions import labels
+from bayeslang.interpreter.expressions.comprehensions import goes_by_element
+from bayeslang.interpreter.functions import of_tables
+from bayeslang.interpreter.operands import lists, outcomes
+from bayeslang.interpreter.values.keys import Keys, Origin, combined, tally
+from bayeslang.interpreter.values.types import (
+    Chain,
+    Distribution,
+    Items,
+    Quantity,
+    ScriptValue,
+    constant,
+    key_of,
+)
+from bayeslang.interpreter.values.wording import mismatch, quoted, words
+from bayeslang.model.expression import Expr, Term, Variable
+from bayeslang.model.laws import Dirichlet
+from bayeslang.model.ranges import law_is_discrete
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.limits import check_length, check_time
+from bayeslang.syntax import tree
+
+
+def vector(statement: tree.Declare, drawn: Distribution, keys: Keys | None) -> Quantity:
+    name, law = statement.names[0].name, drawn.law
+    size = law.size if keys is None else len(keys)
+    keys = keys and Keys.of_list(keys, len(keys))
+    if statement.word == "likelihood" or not law_is_discrete(law):
+        return Quantity(variable_type(statement)(name, size, law), drawn.kind, keys)
+    labels = range(1, (size or 0) + 1) if keys is None else keys.values
+    return Quantity(outcomes.elements(name, law, labels, Variable), drawn.kind, keys)
+
+
+def keys_of(scope: Scope, statement: tree.Declare) -> Keys:
+    """With several axes, every combination of their keys."""
+    axes, columns = zip(*(_axis(scope, axis.source) for axis in statement.axes), strict=True)
+    check_length(
+        math.prod(map(len, axes)) * (1 if len(axes) == 1 else 10)
+    )  # A tuple costs more than a number.
+    grid = np.indices([len(axis) for axis in axes]).reshape(len(axes), -1)
+    text = ", ".join(words(_column_of(axis.source).span) for axis in statement.axes)
+    values = combined([axis[positions] for axis, positions in zip(axes, grid, strict=True)])
+    return Keys(values, origins=Origin.of(statement.names[0].name, columns, text))
+
+
+def _column_of(node: tree.Expression) -> tree.Expression:
+    """The keys `unique(X)` are the keys `X`."""
+    is_unique = isinstance(node, tree.Call) and node.callee.name == "unique" and len(node.arguments) == 1
+    return node.arguments[0] if is_unique else node  # type: ignore[union-attr]
+
+
+def _axis(scope: Scope, node: tree.Expression) -> tuple[arithmetic.Array, Term]:
+    """The distinct keys, and the column that they come from, if any."""
+    if isinstance(node, tree.Collection):
+        labels.introduce_labels(scope, node.items)
+    value, column = scope.value(node if scope.is_variable("unique") else _column_of(node)), None
+    if isinstance(value, Quantity) and data.is_data(value.term):
+        values, column = of_tables.sorted_values(scope, value), value.term
+    elif getattr(value, "keys", None) is not None and value.keys.of_table:
+        values = value.keys.values
+    elif type(count := getattr(value, "term", None)) is int:
+        raise mismatch(value, "a list of keys", node.span, f"for {count} elements, write `1..{count}`")
+    elif isinstance(count, str):
+        raise mismatch(value, "a list of keys", node.span, f"labels go in braces, as in `{{{count}, …}}`")
+    else:
+        listed = lists.as_list(scope, value, node.span)
+        constants = [key_of(item) for item in listed.items] if isinstance(listed, Items) else listed.term
+        if isinstance(constants, Expr) or (
+            isinstance(listed, Items) and (listed.present or None in constants)
+        ):
+            raise mismatch(listed, "a list of known keys", node.span)
+        values = tally(arithmetic.array(constants) if isinstance(constants, list) else constants)[0]
+    if not len(values):
+        raise BayesError(f"{quoted(node.span)} has no keys", None, node.span)
+    return values, column
+
+
+def indexed(scope: Scope, statement: tree.Declare) -> ScriptValue:
+    name, span, keys = statement.names[0].name, statement.distribution.span, keys_of(scope, statement)
+    used = {word for word, _ in names.mentions((statement.distribution, statement.where))}
+    named = {axis.name.name: place for place, axis in enumerate(statement.axes) if axis.name}
+    if used & named.keys():
+        columns = _columns(statement, keys)
+        if not _at_once(scope, statement, columns, named):
+            return _one_by_one(scope, statement, keys, named)
+        scope.locals = {word: constant(columns[place])._replace(keys=keys) for word, place in named.items()}
+    drawn, rows = declared_law(scope, statement, [Variable(name)], lambda values: {name: values[0]}, keys)
+    if rows is not None:
+        raise BayesError("an indexed unknown cannot hold tuples", None, span)
+    return vector(statement, drawn, keys)
+
+
+def _columns(statement: tree.Declare, keys: Keys) -> list[arithmetic.Array]:
+    """For each axis, its part of every key."""
+    if len(statement.axes) == 1:
+        return [keys.values]
+    return [arithmetic.array(part) for part in zip(*keys.values.tolist(), strict=True)]
+
+
+def _at_once(
+    scope: Scope, statement: tree.Declare, columns: Sequence[arithmetic.Array], named: Container[str]
+) -> bool:
+    """Whether a family's parameters can be found for all the keys as lists."""
+    node, name = statement.distribution, statement.names[0].name
+    if not isinstance(node, tree.Call) or statement.where or not registry.find(node.callee.name):
+        return False
+    if scope.is_variable(node.callee.name) or any(word == name for word, _ in names.mentions(node)):
+        return False
+    values = [pair[1] if (pair := names.named(argument)) else argument for argument in node.arguments]
+    are_plain = all(isinstance(constant(column[:1]), Quantity) for column in columns)
+    return are_plain and all(isinstance(x, tree.Column) or goes_by_element(scope, x, named) for x in values)
+
+
+def _one_by_one(scope: Scope, statement: tree.Declare, keys: Keys, named: Mapping[str, int]) -> ScriptValue:
+    name = statement.names[0].name
+    earlier: list[Quantity] = []
+    check_length(len(keys) * 20)
+    for key in keys.values.tolist():
+        check_time()
+        parts = key if len(statement.axes) > 1 else (key,)
+        scope.locals = {word: constant(parts[place]) for word, place in named.items()} | {
+            name: Chain(keys, earlier)
+        }
+        variable = variable_type(statement)(outcomes.element_name(name, key))
+        drawn, rows = declared_law(
+            scope, statement, [variable], lambda own: {name: Chain(keys, earlier, own[0])}
+        )
+        if rows is not None or drawn.law.size is not None or isinstance(drawn.law, Dirichlet):
+            span = statement.distribution.span
+            raise BayesError(
+                f"each element of `{name}` is one value, and {quoted(span)} gives several", None, span
+            )
+        variable.law = drawn.law
+        earlier.append(Quantity(variable, drawn.kind))
+    return lists.listed(earlier, keys)

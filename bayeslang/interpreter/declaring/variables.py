@@ -1,0 +1,50 @@
+"""`prior` and `likelihood`: the variables that a declaration makes."""
+
+from collections.abc import Sequence
+
+from bayeslang.errors import BayesError
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.declaring.declared_laws import declared_law, variable_type
+from bayeslang.interpreter.declaring.indexed import indexed, vector
+from bayeslang.interpreter.operands import lists
+from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue
+from bayeslang.interpreter.values.wording import quoted
+from bayeslang.model import vectors
+from bayeslang.model.expression import Variable, size_of
+from bayeslang.model.laws import Dirichlet
+from bayeslang.syntax import tree
+
+
+def declare(scope: Scope, statement: tree.Declare) -> dict[str, ScriptValue]:
+    if statement.axes:
+        return {statement.names[0].name: indexed(scope, statement)}
+    words = [name.name for name in statement.names]
+    members = [variable_type(statement)(word) for word in words]
+
+    def naming(values: Sequence[ScriptValue]) -> dict[str, ScriptValue]:
+        parts = values[0].items if len(values) < len(words) else values
+        return dict(zip(words, parts, strict=True))
+
+    drawn, rows = declared_law(scope, statement, members, naming)
+    if rows is not None:
+        hidden = variable_type(statement)(", ".join(words), law=drawn.law)
+        return naming([lists.picked(rows, hidden)])
+    if len(words) > 1:
+        return naming(_joint(statement, drawn, members))
+    if drawn.law.size is not None or isinstance(drawn.law, Dirichlet):
+        return {words[0]: vector(statement, drawn, drawn.keys)}
+    members[0].law = drawn.law
+    return {words[0]: Quantity(members[0], drawn.kind)}
+
+
+def _joint(statement: tree.Declare, drawn: Distribution, members: Sequence[Variable]) -> list[ScriptValue]:
+    law, span = drawn.law, statement.distribution.span
+    if isinstance(law, Dirichlet) and size_of(law.alphas) == len(members):
+        shares = variable_type(statement)(", ".join(member.name for member in members), len(members), law)
+        return list(map(Quantity, vectors.elements(shares)))
+    if getattr(law, "members", None) != tuple(members):
+        hint = "use a table of tuples or a `density`, or declare each in a statement of its own"
+        raise BayesError(f"{quoted(span)} is not a joint distribution of {len(members)} values", hint, span)
+    for member in members:
+        member.law = law
+    return list(map(Quantity, members))

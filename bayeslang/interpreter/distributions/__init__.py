@@ -1,0 +1,1 @@
+"""From what stands after `~` to a law."""

@@ -1,0 +1,134 @@
+"""Calls of families: their laws, in whichever parameters they are given."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
+
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter.context.domain_checks import confine
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.distributions import as_laws
+from bayeslang.interpreter.distributions.by_key import list_by_key
+from bayeslang.interpreter.operands import conversions, lists
+from bayeslang.interpreter.values.keys import Keys
+from bayeslang.interpreter.values.types import EVENT, NUMBER, Distribution, Items, Quantity, has_rows
+from bayeslang.interpreter.values.wording import mismatch
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Term
+from bayeslang.model.laws import Dirichlet, Parametric
+from bayeslang.numerics.interval import Interval
+from bayeslang.syntax import tree
+
+if TYPE_CHECKING:
+    from bayeslang.distributions.family import Family
+from bayeslang.interpreter.distributions.parameters import check_orders, check_parameter
+from bayeslang.interpreter.operands.arguments import matched
+
+_MATHS = SimpleNamespace(
+    add=ops.add,
+    subtract=ops.subtract,
+    multiply=ops.multiply,
+    divide=ops.divide,
+    power=ops.power,
+    sqrt=ops.sqrt,
+    log=fn.log,
+)
+
+
+@cache
+def forms_of(family: "type[Family]") -> tuple[list[Sequence[Parameter]], list[list[str]]]:
+    """Each list of parameters that a family takes, and their names; last `quantiles`, if it takes that."""
+    forms: list[Sequence[Parameter]] = [
+        family.parameters,
+        *(other.parameters for other in family.alternatives),
+    ]
+    names = [[parameter.name for parameter in form] for form in forms]
+    return forms, [*names, ["quantiles"]] if family.has_density and len(family.parameters) == 2 else names
+
+
+def family_call(scope: Scope, family: "type[Family]", node: tree.Call) -> Distribution:
+    forms, names = forms_of(family)  # type: ignore[arg-type]
+    which, arguments = matched(node, names)
+    if which == len(forms):
+        return _from_quantiles(scope, family, arguments[0])
+    values, keys = conversions.aligned([conversions.number(scope, each) for each in arguments], node.span)
+    terms = [value.term for value in values]
+    for parameter, term, argument in zip(forms[which], terms, arguments, strict=True):
+        check_parameter(scope, family.name, parameter, term, argument.span)
+    if which:
+        terms = _converted(scope, family, family.alternatives[which - 1], terms, node.span)
+    check_orders(scope, family, terms, node.span)
+    return Distribution(Parametric(family, *terms), EVENT if family.name == "bernoulli" else NUMBER, keys)
+
+
+def _converted(
+    scope: Scope, family: "type[Family]", form: Parameterisation, given: Sequence[Term], span: Span
+) -> list[Term]:
+    def complain(_: int | None) -> BayesError:
+        names = " and ".join(f"`{parameter.name}`" for parameter in form.parameters)
+        hint = "a beta's sd is below sqrt(mean * (1 - mean))" if family.name == "beta" else None
+        return BayesError(f"no `{family.name}` has this {names}", hint, span)
+
+    terms = list(form.convert(_MATHS, *given))
+    may_be_improper = any(ops.is_number(term, 0) for term in given)  # Only by a zero that is written.
+    for parameter, term in zip(family.parameters, terms, strict=True):
+        confine(scope, term, parameter.domain if may_be_improper else _proper(parameter.domain), complain)
+    return terms
+
+
+def _proper(domain: Interval) -> Interval:
+    return domain._replace(low_closed=False) if domain.high == math.inf else domain
+
+
+def _from_quantiles(scope: Scope, family: "type[Family]", node: tree.Expression) -> Distribution:
+    from bayeslang.distributions.elicitation import from_quantiles
+
+    table = scope.value(node)
+    is_table = isinstance(table, Quantity) and table.is_table and table.is_constant and table.kind == NUMBER
+    if not is_table or any(isinstance(level, str | tuple) for level in table.keys.values):
+        raise mismatch(table, "a table of levels and values", node.span, "as in `{0.05: 0.1, 0.95: 0.3}`")
+    try:
+        parameters = from_quantiles(
+            family, dict(zip(table.keys.values.tolist(), table.term.tolist(), strict=True))
+        )
+    except BayesError as error:
+        raise error.at(node.span) from None
+    return Distribution(Parametric(family, *parameters))
+
+
+def dirichlet(scope: Scope, node: tree.Call) -> Distribution:
+    argument = _one_list(node, "alphas")
+    value = scope.value(argument)
+    if isinstance(value, Quantity) and has_rows(value.term):
+        value = list_by_key(scope, value, scope.keys, argument.span)
+    alphas = lists.numbers(scope, value, argument.span)
+    check_parameter(scope, "dirichlet", Parameter("alphas", POSITIVE), alphas.term, argument.span)
+    if lists.length(alphas) < 2:
+        raise BayesError("a `dirichlet` needs at least two shares", None, argument.span)
+    return Distribution(Dirichlet(alphas.term), keys=_keys(alphas))
+
+
+def categorical(scope: Scope, node: tree.Call) -> Distribution:
+    """A `multinomial` too, which differs in how it is observed."""
+    argument = _one_list(node, "probabilities")
+    weights = lists.as_list(scope, scope.value(argument), argument.span)
+    if not lists.length(weights) or (isinstance(weights, Items) and weights.present):
+        raise mismatch(weights, "a list of probabilities that is not empty", argument.span)
+    keys = _keys(weights)
+    drawn = as_laws.weighted(scope, keys.values, weights, argument.span)
+    return drawn._replace(keys=keys, of_counts=True) if node.callee.name.lower() == "multinomial" else drawn
+
+
+def _one_list(node: tree.Call, parameter: str) -> tree.Expression:
+    if len(node.arguments) > 1:
+        name = node.callee.name
+        raise BayesError(f"`{name}` takes one list of `{parameter}`", f"write `{name}([…])`", node.span)
+    return matched(node, [[parameter]])[1][0]
+
+
+def _keys(values: Quantity | Items) -> Keys:
+    return Keys.of_list(values.keys, lists.length(values))

@@ -1,0 +1,1 @@
+"""What an application, the prompt or the command line passes to a model, or reads from it."""

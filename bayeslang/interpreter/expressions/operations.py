@@ -1,0 +1,102 @@
+"""Arithmetic and logic: the operators `+ - * / ^`, `and`, `or` and `not`."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from bayeslang.errors import Span
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.operands import conversions, dates
+from bayeslang.interpreter.operands.elementwise import (
+    NOT_NEGATIVE,
+    Operation,
+    apply,
+    check_divisor,
+    check_domain,
+)
+from bayeslang.interpreter.values.estimates import EXACT_TYPES, by_logarithms
+from bayeslang.interpreter.values.types import EVENT, Quantity
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term
+from bayeslang.model.ranges import is_whole
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.weight import LOG_RANGE
+from bayeslang.syntax import tree
+
+_OPERATORS: dict[str, Operation] = {
+    "+": ops.add,
+    "-": ops.subtract,
+    "*": ops.multiply,
+    "/": ops.divide,
+    "^": ops.power,
+}
+
+
+def operation(scope: Scope, node: tree.Operation) -> Quantity:
+    if node.operators[0] in ("and", "or"):
+        return _connective(scope, node)
+    values, date = dates.summed([scope.value(operand) for operand in node.operands], node)
+    result = _arithmetic(scope, node, *map(partial(conversions.number, scope), node.operands, values))
+    return result if date is None else dates.of_days(result, date)
+
+
+def _arithmetic(scope: Scope, node: tree.Operation, result: Quantity, *operands: Quantity) -> Quantity:
+    if len(operands) > 1 and node.operators[0] in "+-" and not all(each.is_constant for each in operands):
+        signed = [
+            each if symbol == "+" else apply(scope, ops.negate, (each,), node.span)
+            for symbol, each in zip(node.operators, operands, strict=True)
+        ]
+        return apply(scope, ops.add, (result, *signed), node.span)  # At once, or a long sum is quadratic.
+    for symbol, operand, right in zip(node.operators, operands, node.operands[1:], strict=True):
+        span = node.span if right is node.operands[-1] else _through(node.operands[0].span, right.span)
+        result = binary(scope, symbol, result, operand, span)
+    return result
+
+
+def _through(first: Span, last: Span) -> Span:
+    return Span(first.source, first.start, last.end)
+
+
+def binary(scope: Scope, symbol: str, left: Quantity, right: Quantity, span: Span) -> Quantity:
+    has_weight = (left.doubt and left.doubt.weight) or (right.doubt and right.doubt.weight)
+    if has_weight and (result := by_logarithms(symbol, left, right)):
+        return result
+    if symbol == "/":
+        check_divisor(scope, right.term, span)
+    elif symbol == "^":
+        (base, exponent), _ = conversions.aligned((left, right), span)
+        _check_power(scope, base.term, exponent.term, span)
+    result = apply(scope, _OPERATORS[symbol], (left, right), span)
+    underflows = isinstance(result.term, float) and 0 <= result.term < math.exp(-LOG_RANGE)
+    return (underflows and by_logarithms(symbol, left, right)) or result
+
+
+def _check_power(scope: Scope, base: Term, exponent: Term, span: Span) -> None:
+    if not isinstance(exponent, Expr) and np.any(negative := arithmetic.less(exponent, 0)):
+        check_divisor(scope, base, span, negative)
+    if (isinstance(base, Expr) or isinstance(exponent, Expr)) and not is_whole(exponent):
+        check_domain(scope, base, NOT_NEGATIVE, span, "its base can be negative")
+
+
+def _connective(scope: Scope, node: tree.Operation) -> Quantity:
+    """Each operand matters only where those before it have not settled the result."""
+    is_and, guard = node.operators[0] == "and", scope.guard
+    operands: list[Quantity] = []
+    for operand in node.operands:
+        operands.append(scope.within("guard", guard, conversions.event, scope, operand))
+        term = operands[-1].term
+        if term is (not is_and):
+            break
+        if not isinstance(term, bool) and len(guard) < 100:
+            guard = (*guard, term if is_and else ops.negation(term))
+    return apply(scope, ops.both if is_and else ops.either, operands, node.span, EVENT)
+
+
+def unary(scope: Scope, node: tree.Unary) -> Quantity:
+    if node.operator == "not":
+        return apply(scope, ops.negation, (conversions.event(scope, node.operand),), node.span, EVENT)
+    operand = conversions.number(scope, node.operand)
+    if type(operand.term) in EXACT_TYPES and not operand.doubt:
+        return Quantity(-operand.term)
+    return apply(scope, ops.negate, (operand,), node.span)

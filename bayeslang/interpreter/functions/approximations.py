@@ -1,0 +1,47 @@
+"""`approx`: a number with its error, which is how `save` writes one that was computed."""
+
+import numpy as np
+
+from bayeslang.errors import BayesError
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.operands.arguments import matched
+from bayeslang.interpreter.values.estimates import weighed
+from bayeslang.interpreter.values.types import Doubt, Quantity
+from bayeslang.interpreter.values.wording import listing, quoted
+from bayeslang.numerics.arithmetic import to_float
+from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.weight import Weight
+from bayeslang.syntax import tree
+
+_METHODS = {str(method): method for method in Method if method}
+
+
+def approx(scope: Scope, node: tree.Call) -> Quantity:
+    is_log, (*numbers, method) = matched(node, [("value", "error", "method"), ("log", "error", "method")])
+    (value, error), keys = conversions.aligned([_constant(scope, each) for each in numbers], node.span)
+    bound = to_float(error.term)
+    if np.any(bound < 0) or np.ndim(bound) > np.ndim(value.term):
+        raise BayesError("each value has one error, which is not negative", None, numbers[1].span)
+    if np.ndim(value.term):
+        bound = np.broadcast_to(bound, value.term.shape)
+    doubt = Doubt(bound, _method(scope, method))
+    if is_log:
+        return scope.use(weighed(Weight(to_float(value.term), doubt.error, doubt.method))._replace(keys=keys))
+    return scope.use(Quantity(to_float(value.term), keys=keys, doubt=doubt))
+
+
+def _constant(scope: Scope, node: tree.Expression) -> Quantity:
+    number = conversions.materialised(scope, conversions.number(scope, node))
+    if not number.is_constant or number.doubt:
+        reason = "has an error of its own" if number.is_constant else "is random"
+        raise BayesError(f"{quoted(node.span)} {reason}", "`approx` takes plain numbers", node.span)
+    return number
+
+
+def _method(scope: Scope, node: tree.Expression) -> Method:
+    name = getattr(scope.value(node), "term", None)
+    if not isinstance(name, str) or name not in _METHODS:
+        hint = f"in quotes, it is one of {listing(list(_METHODS))}"
+        raise BayesError(f"{quoted(node.span)} is not a method", hint, node.span)
+    return _METHODS[name]

@@ -1,0 +1,27 @@
+"""The rule for each built-in function that is not a question."""
+
+from collections.abc import Callable
+
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.functions import of_lists, of_tables, samples
+from bayeslang.interpreter.functions.approximations import approx
+from bayeslang.interpreter.functions.of_numbers import ELEMENTWISE, of_numbers
+from bayeslang.interpreter.operands import dates
+from bayeslang.interpreter.values.types import ScriptValue
+from bayeslang.syntax import tree
+
+FUNCTIONS: dict[str, Callable[[Scope, tree.Call], ScriptValue]] = {
+    **dict.fromkeys(ELEMENTWISE, of_numbers),
+    **dict.fromkeys(of_lists.FOLDS, of_lists.fold),
+    **{f"sample_{word}": samples.sample_statistic for word in samples.ACROSS},
+    "argmax": of_lists.extreme,
+    "argmin": of_lists.extreme,
+    "count": of_lists.count,
+    "unique": of_tables.unique,
+    "columns": of_tables.columns,
+    "repeat": of_lists.repeat,
+    "linspace": of_lists.linspace,
+    "normalize": of_lists.normalize,
+    "approx": approx,
+    "date": dates.date,
+}

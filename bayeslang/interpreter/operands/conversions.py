@@ -1,0 +1,267 @@
+"""A value as the type that its place needs, or the error that says what it is instead."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context import reading
+from bayeslang.interpreter.context.scope import Scope, labels_of
+from bayeslang.interpreter.operands import outcomes
+from bayeslang.interpreter.values import pairing
+from bayeslang.interpreter.values.keys import Keys
+from bayeslang.interpreter.values.types import (
+    CELL,
+    EVENT,
+    NUMBER,
+    NUMERIC,
+    Chain,
+    Choice,
+    Distribution,
+    Doubt,
+    Function,
+    Items,
+    Outcome,
+    Quantity,
+    Range,
+    ScriptValue,
+    Set,
+    common_kind,
+    has_rows,
+    key_of,
+    kind_of,
+)
+from bayeslang.interpreter.values.wording import brief, mismatch, quoted
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.expression import Apply, Expr, Term
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.limits import check_length
+from bayeslang.syntax import tree
+
+
+def as_quantity(value: ScriptValue, span: Span, wanted: str = "a value or a list") -> Quantity:
+    if type(value) is Quantity:
+        return value
+    if isinstance(value, Range) and not any(isinstance(end, Expr) for end in value):
+        return Quantity(whole_numbers(value.low, value.high))
+    if isinstance(value, Choice):
+        options = [as_quantity(each, span, wanted) for each in value.options]
+        return selected(Quantity(value.position, keys=value.position_keys), options, span)
+    if isinstance(value, Chain) and value.present:
+        return value.present
+    raise mismatch(value, wanted, span, _hint(value, brief(span)))
+
+
+def _hint(value: ScriptValue, text: str) -> str | None:
+    if isinstance(value, Distribution):
+        return f"name a draw from it, as in `prior x ~ {text}`, and use that"
+    if isinstance(value, data.DataTable):
+        return f"pick a column, as in `{text}.{value.names[0]}`" if value.names else None
+    if isinstance(value, Range) or (isinstance(value, Items) and value.present):
+        return "its length is random; `sum`, `prod`, `count`, `min`, `max` and `for` take such a list"
+    hints = {Set: "a list has square brackets", Function: f"call it, as in `{text}(…)`"}
+    return hints.get(type(value))
+
+
+def whole_numbers(low: int, high: int) -> arithmetic.Array:
+    check_length(high - low + 1)
+    if max(abs(low), abs(high)) < 2**62:
+        return np.arange(low, high + 1)
+    return arithmetic.array(range(low, high + 1) if low <= high else [])
+
+
+def as_number(value: ScriptValue, span: Span) -> Quantity:
+    quantity = value if type(value) is Quantity else as_quantity(value, span, "a number")
+    if quantity.kind not in NUMERIC:
+        hint = "a table gives labels numbers, as in `{low: 1, high: 2}[x]`"
+        raise mismatch(quantity, "a number", span, hint)
+    return quantity
+
+
+def as_event(value: ScriptValue, span: Span) -> Quantity:
+    """An event whose term is true or false, where a Bernoulli variable's is 1 or 0."""
+    quantity = as_quantity(value, span, "an event")
+    term = quantity.term
+    if quantity.kind not in (EVENT, CELL):
+        example = "> 0" if quantity.kind == NUMBER else "= …"
+        raise mismatch(quantity, "an event", span, f"compare it, as in `{brief(span)} {example}`")
+    if quantity.kind == CELL or (isinstance(term, Apply) and term.operator in _LOGICAL):
+        return quantity
+    return quantity._replace(term=ops.equal(term, 1))
+
+
+_LOGICAL = (*ops.COMPARISONS, *ops.CONNECTIVES)
+
+
+def number(scope: Scope, node: tree.Expression, value: ScriptValue = None) -> Quantity:
+    """The number at `node`, whose `value` may have been found already."""
+    value = scope.value(node) if value is None else value
+    if type(value) is Quantity and value.kind is NUMBER:
+        return value
+    try:
+        return as_number(value, node.span)
+    except BayesError as error:
+        raise scope.placed(error, node.span) from None
+
+
+def event(scope: Scope, node: tree.Expression, value: ScriptValue = None) -> Quantity:
+    """The event at `node`, whose `value` may have been found already."""
+    value = scope.value(node) if value is None else value
+    try:
+        return as_event(value, node.span)
+    except BayesError as error:
+        if key_of(value) is not None or isinstance(value, Set):
+            error.hint = _comparison_hint(scope, node.span, key_of(value))
+        raise scope.placed(error, node.span) from None
+
+
+def _comparison_hint(scope: Scope, span: Span, value: arithmetic.Value) -> str:
+    """`value` is None for a set."""
+    owners = (name for name, binding in scope.bindings() if value in labels_of(binding.value))
+    unknowns = (name for name, binding in scope.bindings() if binding.entry.is_random)
+    name = next(owners, None) or next(unknowns, "x")
+    return f"write the whole comparison, as in `{name} {'in' if value is None else '='} {brief(span)}`"
+
+
+def known(scope: Scope, quantity: Quantity, span: Span, what: str) -> Quantity:
+    """A quantity that has no unknown in it, though it may have columns."""
+    if isinstance(quantity.term, Expr) and not data.is_data(quantity.term):
+        raise scope.placed(BayesError(f"{what} must be known, and {quoted(span)} is random"), span)
+    return quantity
+
+
+def single(scope: Scope, quantity: Quantity, span: Span, what: str) -> arithmetic.Value:
+    """One constant."""
+    if isinstance(quantity.term, Expr | np.ndarray):
+        raise mismatch(known(scope, quantity, span, what), "a single value", span)
+    return quantity.term
+
+
+def count(scope: Scope, node: tree.Expression, what: str) -> int:
+    size = single(scope, number(scope, node), node.span, what)
+    if size < 0 or size % 1 != 0:
+        raise BayesError(f"{what} must be a whole number that is not negative", None, node.span)
+    return int(size)
+
+
+def text(scope: Scope, node: tree.Expression) -> str:
+    """A file's name."""
+    hint = 'put it in quotes, as in "trial.csv"'
+    head = node.table if isinstance(node, tree.Column) else node
+    if isinstance(head, tree.Name) and (head is not node or scope.lookup(head.name) is None):
+        raise BayesError(
+            f"{quoted(node.span)} is not a file's name", f'write "{brief(node.span)}"', node.span
+        )
+    value = scope.value(node)
+    if not isinstance(value, Quantity) or not isinstance(value.term, str):
+        raise mismatch(value, "a file's name", node.span, hint)
+    return value.term
+
+
+def caption(scope: Scope, node: tree.Expression) -> str:
+    value = scope.value(node)
+    if not isinstance(value, Quantity) or not isinstance(value.term, str):
+        raise mismatch(value, "a text", node.span, 'put it in quotes, as in `title "Dose and response"`')
+    return value.term
+
+
+def materialised(scope: Scope, quantity: Quantity) -> Quantity:
+    """A quantity with real lists for its columns."""
+    if not has_rows(quantity.term):
+        return quantity
+    return reading.once(
+        scope, (quantity.kind, quantity.keys), [quantity.term], lambda: _read(scope, quantity)
+    )
+
+
+def _read(scope: Scope, quantity: Quantity) -> Quantity:
+    keys, positions = pairing.row_keys(quantity)
+    term, *read = outcomes.with_lists(scope, [quantity.term, positions][: 2 if keys else 1])
+    if quantity.kind == NUMBER and kind_of(term) not in NUMERIC:
+        raise BayesError("a column of text stands where numbers are needed")
+    return with_keys(Quantity(term, kind_of(term) if quantity.kind == CELL else quantity.kind), keys, *read)
+
+
+def with_keys(rows: Quantity, keys: Keys | None, positions: Term = None) -> Quantity:
+    """Rows under the keys at `positions`, if no key has two."""
+    if keys is None:
+        return rows
+    present, firsts = np.unique(positions, return_index=True)
+    if len(present) < len(positions) or not len(present) or present[0] < 0:
+        return rows
+    return rearranged(rows, firsts, keys.at(present))
+
+
+def rearranged(quantity: Quantity, positions: Term, keys: Keys | None = None) -> Quantity:
+    """The elements at `positions`."""
+    doubt = quantity.doubt
+    if doubt and isinstance(positions, Expr):
+        doubt = None
+    elif doubt:
+        error = doubt.error[positions] if np.ndim(doubt.error) else doubt.error
+        doubt = Doubt(error, doubt.method, doubt.weight and doubt.weight[positions])
+    return Quantity(vectors.take(quantity.term, positions), quantity.kind, keys, doubt)
+
+
+def aligned(operands: Sequence[Quantity], span: Span) -> tuple[Sequence[Quantity], Keys | None]:
+    """Operands whose lists pair up, and the keys of the result."""
+    if not any(operand.is_list for operand in operands if type(operand.term) is not int):
+        return operands, None
+    operands = _from_several_tables(operands)
+    places, keys = pairing.pair(operands, span)
+    pairs = zip(operands, places, strict=True)
+    return [operand if place is None else rearranged(operand, place, keys) for operand, place in pairs], keys
+
+
+def _from_several_tables(operands: Sequence[Quantity]) -> Sequence[Quantity]:
+    """Rows of different tables that keep their keys, as in `(rate - old.x) - (rate - new.x)`, pair by key."""
+    terms = [operand.term for operand in operands]
+    if sum(map(data.has_columns, terms)) < 2 or len(pairing.tables_of(*terms)) < 2:
+        return operands
+    found = [pairing.row_keys(x) if data.has_columns(x.term) else (None, None) for x in operands]
+    if sum(keys is not None for keys, _ in found) < 2:
+        return operands
+    read = list(operands)
+    for i, (keys, positions) in enumerate(found):
+        if keys is not None:
+            term, positions = data.materialise([terms[i], positions], data.Reads())
+            keyed = with_keys(Quantity(term, operands[i].kind), keys, positions)
+            read[i] = operands[i] if keyed.keys is None else keyed
+    return read
+
+
+def aligned_with_laws(operands: Sequence[ScriptValue], span: Span) -> tuple[list[ScriptValue], Keys | None]:
+    """The same where some operands are distributions, whose parameters are their lists."""
+    draws = [_draw(x) if isinstance(x, Distribution) else x for x in operands]
+    if not any(draw.is_list for draw in draws):
+        return list(operands), None
+    places, keys = pairing.pair(draws, span)
+    result = list(operands)
+    for i, (operand, place) in enumerate(zip(operands, places, strict=True)):
+        if place is not None and isinstance(operand, Distribution):
+            result[i] = operand._replace(law=operand.law.element(place), keys=keys)
+        elif place is not None:
+            result[i] = rearranged(operand, place, keys)
+    return result, keys
+
+
+def _draw(drawn: Distribution) -> Quantity:
+    return Quantity(Outcome("draw", drawn.law.size, drawn.law), keys=drawn.keys)
+
+
+def selected(index: Quantity, options: Sequence[Quantity], span: Span) -> Quantity:
+    """The option at a position that is random or a list."""
+    (index, *options), keys = aligned([index, *options], span)
+    position = index.term
+    terms, kind = [option.term for option in options], common_kind(option.kind for option in options)
+    if len(terms) > 2 and not any(isinstance(term, Expr | np.ndarray) for term in terms):
+        term = vectors.take(arithmetic.array(terms), position)
+    else:
+        term = ops.select(position, *terms)
+    doubts = [option.doubt for option in options if option.doubt]
+    if not doubts or isinstance(term, Expr):
+        return Quantity(term, kind, keys)
+    error = ops.select(position, *(option.doubt.error if option.doubt else 0.0 for option in options))
+    return Quantity(term, kind, keys, Doubt(error, max(doubt.method for doubt in doubts)))

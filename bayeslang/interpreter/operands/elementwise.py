@@ -1,0 +1,120 @@
+"""An operation on operands that pair up, with its domain checked and the errors of constants carried."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from bayeslang.errors import BayesError, LimitError, Span
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context.domain_checks import at_element, confine, element, forbid, has_laws
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.values.estimates import EXACT_TYPES, doubt_of
+from bayeslang.interpreter.values.types import EVENT, NUMBER, Quantity
+from bayeslang.interpreter.values.wording import listing, quoted
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Apply, Expr, Term
+from bayeslang.model.ranges import bounds, has_atoms, is_discrete
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Value, is_exact, to_float
+from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.rational_array import Irrational
+
+Operation = Callable[..., Term]
+NOT_NEGATIVE, POSITIVE, UNIT = Interval(0), Interval(0, math.inf, False), Interval(0, 1)
+
+
+def apply(
+    scope: Scope,
+    operation: Operation,
+    operands: Sequence[Quantity],
+    span: Span,
+    kind: str = NUMBER,
+    has_poles: bool = False,
+) -> Quantity:
+    """`operation` on operands that pair up. Unless it `has_poles`, an infinite result is an overflow."""
+    operands, keys = conversions.aligned(operands, span)
+    terms = [operand.term for operand in operands]
+    for term in terms:
+        if type(term) is np.ndarray and not len(term):
+            return Quantity(np.empty(0, bool if kind == EVENT else np.int64), kind, keys)
+    term = data.by_row(operation(*terms), terms)
+    if isinstance(term, Expr):
+        return Quantity(term, kind, keys)
+    term = term.item() if isinstance(term, np.generic) else term
+    if type(term) not in EXACT_TYPES:
+        check_time()
+        _check_result(scope, term, terms, span, has_poles)
+    elif not any(operand.doubt for operand in operands) or _roots_cancel(operation, operands):
+        return Quantity(term, kind, keys)
+    return Quantity(term, kind, keys, doubt_of(operation, operands, term, span))
+
+
+def _roots_cancel(operation: Operation, operands: Sequence[Quantity]) -> bool:
+    """Whether an exact result came from what roots or logarithms were taken of, and not from their floats."""
+    rounded = [operand for operand in operands if operand.doubt]
+    if not all(
+        type(x.term) is Irrational and x.doubt and x.doubt.method <= Method.CLOSED_FORM for x in rounded
+    ):
+        return False
+    return not is_exact(operation(*(to_float(operand.term) for operand in operands)))
+
+
+def _check_result(scope: Scope, result: Value, terms: Sequence[Term], span: Span, has_poles: bool) -> None:
+    if is_exact(result) or np.isfinite(floats := to_float(result)).all():
+        return
+
+    def undefined(position: int | None) -> BayesError:
+        values = [element(term, position if np.ndim(result) else None) for term in terms]
+        operands = f" for {listing(values)}" if all(value == value for value in values) else ""
+        return BayesError(f"{quoted(span)} is not defined{operands}{at_element(position)}", None, span)
+
+    def too_large(position: int | None) -> BayesError:
+        hint = "numbers reach 1e3000 while they are exact and 1e308 after that; work with logarithms"
+        return LimitError(f"{quoted(span)} is too large{at_element(position)}", hint, span)
+
+    forbid(scope, arithmetic.scalar(np.isnan(floats)), undefined)
+    if not has_poles and all(is_exact(term) or np.isfinite(to_float(term)).all() for term in terms):
+        forbid(scope, arithmetic.scalar(_overflows(result)), too_large)
+
+
+def _overflows(result: Value) -> Value:
+    return arithmetic.equal(abs(result), math.inf) if np.ndim(result) else math.isinf(result)
+
+
+def check_divisor(scope: Scope, divisor: Term, span: Span, when: Term = True) -> None:
+    def complain(position: int | None) -> BayesError:
+        verb = "can divide" if isinstance(divisor, Expr) else "divides"
+        hint = "rule that case out with `if`, `where` or `given`" if isinstance(divisor, Expr) else None
+        return BayesError(f"division by zero: {quoted(span)} {verb} by 0{at_element(position)}", hint, span)
+
+    if not isinstance(divisor, Expr):
+        if type(divisor) not in EXACT_TYPES or not divisor:
+            forbid(scope, ops.both(when, arithmetic.equal(divisor, 0)), complain)
+    elif _has_steps(divisor):
+        low, high = bounds(divisor)[:2]
+        forbid(scope, low <= 0 <= high and ops.both(when, ops.equal(divisor, 0)), complain)
+    elif can_hit_a_point(divisor):
+        confine(scope, ops.where(when, fn.absolute(divisor), 1), POSITIVE, complain)
+
+
+def _has_steps(term: Expr) -> bool:
+    """Whether continuous unknowns are rounded or cut off at 0, so that they can give exactly 0."""
+    if not has_laws(term) or all(map(is_discrete, term.variables)):
+        return False
+    if isinstance(term, Apply) and term.operator in (ops.maximum, ops.minimum):
+        return any(ops.is_number(argument, 0) for argument in term.arguments)
+    return is_discrete(term)
+
+
+def can_hit_a_point(term: Expr) -> bool:
+    return any(hasattr(v, "law") and has_atoms(v.law) for v in term.variables) or is_discrete(term)
+
+
+def check_domain(scope: Scope, term: Term, allowed: Interval, span: Span, reason: str) -> None:
+    hint = "rule that out with `where` in the prior, or with `if` or `given`"
+    confine(scope, term, allowed, lambda _: BayesError(f"{quoted(span)} is undefined: {reason}", hint, span))

@@ -1,0 +1,169 @@
+"""Lists as operands: each is one vector if it can be, and otherwise `Items`."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.values.estimates import weight_of
+from bayeslang.interpreter.values.keys import Keys, tally
+from bayeslang.interpreter.values.types import (
+    NUMBER,
+    Doubt,
+    Items,
+    Quantity,
+    Range,
+    ScriptValue,
+    Set,
+    Tuple,
+    common_kind,
+    constant,
+    kind_of,
+)
+from bayeslang.interpreter.values.wording import mismatch, quoted
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.ranges import bounds
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.weight import Weight
+
+
+def listed(items: Sequence[ScriptValue], keys: Keys | None = None) -> Quantity | Items:
+    """Values as one vector, if they are all scalars."""
+    if not all(type(item) is Quantity and not item.is_list for item in items):
+        return Items(tuple(items), keys)
+    term = vectors.stack(*[item.term for item in items])
+    kind = common_kind([item.kind for item in items])
+    if isinstance(term, Expr) or not any(item.doubt for item in items):
+        return Quantity(term, kind, keys)
+    errors = np.array([item.doubt.error if item.doubt else 0.0 for item in items])
+    method = max(item.doubt.method for item in items if item.doubt)
+    return Quantity(term, kind, keys, Doubt(errors, method, _weights(items)))
+
+
+def _weights(items: Sequence[Quantity]) -> Weight | None:
+    """The items as weights, if one of them lies past the range of floats and none is negative."""
+    kept = (item.doubt.weight for item in items if item.doubt and item.doubt.weight)
+    if not any(weight.is_past_floats for weight in kept):
+        return None
+    weights = [weight for item in items if item.kind == NUMBER and (weight := weight_of(item))]
+    return Weight.stack(weights) if len(weights) == len(items) else None
+
+
+def as_list(scope: Scope, value: ScriptValue, span: Span) -> Quantity | Items:
+    """A list, range, set, table or column as a vector or as items."""
+    if isinstance(value, Set):
+        value = value.members
+    if isinstance(value, Range) and any(isinstance(end, Expr) for end in value):
+        return random_range(value, span)
+    if isinstance(value, Items):
+        return value
+    quantity = conversions.materialised(scope, conversions.as_quantity(value, span, "a list"))
+    if size_of(quantity.term) is None:
+        raise scope.placed(mismatch(quantity, "a list", span), span)
+    return quantity
+
+
+def numbers(scope: Scope, value: ScriptValue, span: Span) -> Quantity:
+    """A vector of numbers that is not empty."""
+    values = conversions.as_number(as_list(scope, value, span), span)
+    if not length(values):
+        raise BayesError(f"{quoted(span)} is empty", None, span)
+    return values
+
+
+def is_known(value: ScriptValue) -> bool:
+    """Whether it holds constants alone."""
+    if isinstance(value, Items | Tuple):
+        return not getattr(value, "present", None) and all(map(is_known, value.items))
+    return isinstance(value, Quantity) and value.is_constant
+
+
+def distinct(values: Quantity | Items) -> Quantity | Items:
+    """Each member once, in the order of their first appearance. Two unknowns are two members."""
+    if isinstance(values, Quantity) and values.is_constant and not values.doubt:
+        return Quantity(tally(values.term)[0], values.kind)
+    found: dict[object, tuple[ScriptValue, Term]] = {}
+    for position in range(length(values)):
+        check_time()
+        item = item_at(values, position)
+        there = values.present[position] if isinstance(values, Items) and values.present else True
+        first, before = found.get(key := _identity(item), (item, False))
+        found[key] = first, ops.either(before, there)
+    return masked([item for item, _ in found.values()], [there for _, there in found.values()])
+
+
+def _identity(item: ScriptValue) -> object:
+    if isinstance(item, Tuple):
+        return tuple(map(_identity, item.items))
+    if isinstance(item, Quantity) and isinstance(item.term, np.ndarray):
+        return "list", tuple(item.term.tolist())
+    return item.term if isinstance(item, Quantity) else ("object", id(item))
+
+
+def length(values: Quantity | Items) -> int:
+    return len(values.items) if isinstance(values, Items) else size_of(values.term) or 0
+
+
+def each(scope: Scope, value: ScriptValue, span: Span) -> Iterator[tuple[ScriptValue, Term]]:
+    """The elements of a list, each with the event that it is there."""
+    values = as_list(scope, value, span)
+    for position in range(length(values)):
+        check_time()
+        present = values.present[position] if isinstance(values, Items) and values.present else True
+        yield item_at(values, position), present
+
+
+def item_at(values: Quantity | Items, position: int) -> ScriptValue:
+    if isinstance(values, Items):
+        return values.items[position]
+    item = conversions.rearranged(values, position)
+    return item._replace(kind=kind_of(item.term)) if item.is_constant else item
+
+
+def unzipped(value: ScriptValue) -> ScriptValue:
+    """A list of tuples as a tuple of lists; anything else as it is."""
+    if not isinstance(value, Items) or value.present or not all(type(x) is Tuple for x in value.items):
+        return value
+    if len({len(item.items) for item in value.items}) != 1:
+        return value
+    return Tuple(tuple(listed(part) for part in zip(*(item.items for item in value.items), strict=True)))
+
+
+def masked(items: Sequence[ScriptValue], present: Sequence[Term]) -> Quantity | Items:
+    return (
+        listed(items) if all(each is True for each in present) else Items(tuple(items), None, tuple(present))
+    )
+
+
+def picked(values: arithmetic.Array, position: Term, doubt: Doubt | None = None) -> ScriptValue:
+    """One of an array's constants, which may be tuples."""
+    whole = unzipped(constant(values))
+    if isinstance(whole, Tuple):
+        columns = map(arithmetic.array, zip(*values.tolist(), strict=True))
+        return Tuple(tuple(picked(column, position) for column in columns))
+    if isinstance(whole, Items):
+        raise BayesError("these values must all be tuples of one length, or none of them")
+    return Quantity(vectors.take(values, position), whole.kind, None, doubt)
+
+
+def random_range(value: Range, span: Span) -> Items:
+    lows, highs = bounds(value.low), bounds(value.high)
+    if lows.low == -math.inf or highs.high == math.inf:
+        message = f"the range {quoted(span)} depends on an unknown that has no bound"
+        raise BayesError(message, "give that unknown a finite prior, or bound it with `where`", span)
+    numbers = conversions.whole_numbers(math.ceil(lows.low), math.floor(highs.high)).tolist()
+    present = []
+    for k in numbers:
+        check_time()
+        above, below = (
+            k >= lows.high or ops.at_most(value.low, k),
+            k <= highs.low or ops.at_most(k, value.high),
+        )
+        present.append(ops.both(above, below))
+    return Items(tuple(map(Quantity, numbers)), None, tuple(present))

@@ -1,0 +1,142 @@
+"""Outcomes: which ones a statement draws, and fresh copies of them."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+
+import numpy as np
+
+from bayeslang.errors import BayesError
+from bayeslang.interpreter import data
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.values.types import LABEL, NUMERIC, Outcome, kind_of
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.algebra import subterms
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Substitution,
+    Term,
+    Variable,
+    in_order,
+    size_of,
+    variables_of,
+)
+from bayeslang.model.laws import Density, Law, Parametric, Switch
+from bayeslang.model.ranges import alternatives, possible_values
+from bayeslang.numerics.limits import check_length, check_time
+
+
+def drawn(variables: Iterable[Variable]) -> list[Variable]:
+    """The outcomes among `variables` and those that they depend on, parents first."""
+    found: set[Variable] = set()
+    pending = [variable for variable in variables if type(variable) is Outcome]
+    while pending:
+        outcome = pending.pop()
+        if outcome not in found:
+            found.add(outcome)
+            relatives = (*outcome.law.parents, *getattr(outcome.law, "members", ()))
+            pending += [relative for relative in relatives if type(relative) is Outcome]
+    return in_order(found)
+
+
+def copies(laws: Mapping[Variable, Law], kind: type[Variable]) -> dict[Variable, Term]:
+    """A fresh variable for each outcome, under laws that mention the fresh parents."""
+    fresh: dict[Variable, Term] = {outcome: kind(outcome.name) for outcome in laws}
+    replace = Substitution(fresh)
+    for outcome in laws:
+        if not hasattr(fresh[outcome], "law"):
+            law = laws[outcome].map(replace)
+            if isinstance(law, Density) and law.members:
+                law = Density(law.bound, law.base, law.factor, law.region, tuple(map(replace, law.members)))
+            for member in getattr(law, "members", ()) or (fresh[outcome],):
+                member.law = law
+    return fresh
+
+
+def separated(outcomes: Sequence[Variable], splits: Callable[[Variable], bool]) -> Substitution:
+    """Replaces the outcomes that are lists, and that `splits` picks, by one outcome for each element."""
+    fresh: dict[Variable, Term] = {}
+    for outcome in outcomes:
+        law = outcome.law.map(Substitution(fresh)) if outcome.law.parents & fresh.keys() else outcome.law
+        if outcome.size is not None and splits(outcome):
+            fresh[outcome] = elements(outcome.name, law, range(1, outcome.size + 1), Outcome)
+        elif law is not outcome.law:
+            fresh[outcome] = Outcome(outcome.name, outcome.size, law)
+    return Substitution(fresh)
+
+
+def elements(name: str, law: Law, keys: Collection[object], kind: type[Variable]) -> Term:
+    """A list of scalar variables, one for each key."""
+    check_length(len(keys) * 20)  # A variable costs far more than a number.
+    variables = []
+    for position, key in enumerate(keys):
+        check_time()
+        variables.append(kind(element_name(name, key), None, law.element(position)))
+    return vectors.stack(*variables)
+
+
+def element_name(name: str, key: object) -> str:
+    return f"{name}[{', '.join(map(str, key)) if isinstance(key, tuple) else key}]"
+
+
+def goes_by_row(term: Term, variables: Iterable[Variable]) -> bool:
+    """Whether each row of `term` needs only the same row of `variables`, were those lists."""
+    variables = frozenset(variables)
+    pending, seen = [term], set()
+    while pending:
+        part = pending.pop()
+        if not isinstance(part, Apply) or part in seen or part.variables.isdisjoint(variables):
+            continue
+        seen.add(part)
+        if part.operator is vectors.take and not _mentions(part.arguments[0], variables):
+            pending.append(part.arguments[1])
+        elif part.operator.elementwise:
+            pending += part.arguments
+        else:
+            return False
+    return True
+
+
+def _mentions(term: Term, variables: frozenset[Variable]) -> bool:
+    return isinstance(term, Expr) and not term.variables.isdisjoint(variables)
+
+
+def scalars(term: Term) -> list[Term]:
+    return [term] if size_of(term) is None else vectors.elements(term)
+
+
+def with_lists(scope: Scope, terms: Sequence[Term]) -> Sequence[Term]:
+    """Terms with real lists for the columns in them and in the laws of their outcomes."""
+    involved = drawn(variables_of(terms))
+    inner = [term for outcome in involved for term in outcome.law.terms if data.has_columns(term)]
+    if not inner and not any(map(data.has_columns, terms)):
+        return terms
+    read = data.materialise([*terms, *inner], scope.reads)
+    for term in read:
+        _check_comparisons(term)
+    lists = dict(zip(inner, read[len(terms) :], strict=True))
+    fresh: dict[Variable, Term] = {}
+    for outcome in involved if inner else ():
+        law = outcome.law.map(lambda term: lists.get(term, term) if isinstance(term, Expr) else term)
+        _check_parameters(law := law.map(Substitution(fresh)))
+        fresh[outcome] = Outcome(outcome.name, law.size, law)
+    return list(map(Substitution(fresh), read[: len(terms)]))
+
+
+def _check_parameters(law: Law) -> None:
+    """Only once a column is read is it known to be text."""
+    if isinstance(law, Parametric) and any(kind_of(term) not in NUMERIC for term in law.parameters):
+        raise BayesError(f"a parameter of `{law.family.name}` is a column of text, not of numbers")
+    if isinstance(law, Switch) and kind_of(law.index) not in NUMERIC:
+        raise BayesError("a column of text stands where an event is needed", "compare it with a label")
+    for part in alternatives(law):
+        _check_parameters(part)
+
+
+def _check_comparisons(term: Term) -> None:
+    for part in subterms(term) if isinstance(term, Expr) else ():
+        if isinstance(part, Apply) and part.operator in (ops.equal, ops.unequal):
+            cells, other = sorted(part.arguments, key=lambda side: isinstance(side, Expr))
+            is_text = isinstance(cells, np.ndarray) and kind_of(cells) == LABEL
+            if is_text and kind_of(possible_values(other)) in NUMERIC:
+                raise BayesError("a column of text is compared with a number, which it never equals")

@@ -1,0 +1,98 @@
+"""What each statement has added to the model, and the bindings of names to values."""
+
+from collections.abc import Callable, Mapping
+from itertools import count
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources, Perturbation
+from bayeslang.interpreter.values.types import ScriptValue
+from bayeslang.model.expression import Term
+from bayeslang.model.factors import Factor
+
+next_serial = count().__next__
+
+
+class DomainCheck(NamedTuple):
+    """An event under which an expression is undefined. It is an error where it has positive probability."""
+
+    fault: Term
+    error: Callable[[], BayesError]
+
+
+class Summary(NamedTuple):
+    """A question such as `mean(y)` about a list of unknowns, which gives a constant for each element."""
+
+    word: str
+    subject: Span
+    is_named: bool = False
+    """Whether it came through a `let`."""
+
+
+class Entry:
+    """What one statement added to the model. It is complete before it joins one, and compared by identity."""
+
+    uses: "Mapping[str, Binding]" = MappingProxyType({})
+    """The names that it read, which `save` must define first."""
+    needs: "tuple[Entry, ...]" = ()
+    """Other statements that `save` must keep for it."""
+    asked_of: "tuple[Entry, ...]" = ()
+    """All that was in force, if it put a question."""
+    parents: "frozenset[Entry]" = frozenset()
+    """The unknowns and derived quantities that it rests on."""
+    has_prior = False
+    """Whether it is, or rests on, an unknown declared by `prior`."""
+    checks: tuple[DomainCheck, ...] = ()
+    factors: tuple[Factor, ...] = ()
+    summary: Summary | None = None
+    """The one that left a `let` with nothing random."""
+    script: Callable[..., str] | None = None
+    """Its text for a script saved in a given folder, where that is not what was written."""
+    was_retracted = False
+    """Whether this observation has ever been taken out of a model that kept the statements after it."""
+    sources: ErrorSources = NO_SOURCES
+    """The computed numbers whose errors it inherits."""
+    replay: "Replay | None" = None
+    """How to make it again with those numbers moved. A constant has none, as it holds its whole error."""
+
+    def __init__(self, role: str, names: tuple[str, ...], span: Span | None) -> None:
+        self.role, self.names, self.span = role, names, span
+        """`role` is the statement's word, or "given" for a bound value or a loop's variable."""
+        self.serial = next_serial()
+
+    @property
+    def is_random(self) -> bool:
+        return bool(self.parents) or self.role in ("prior", "likelihood")
+
+
+class Replay:
+    """A statement's values by name, or its factors, under each perturbation that has been needed."""
+
+    def __init__(self, evaluate: Callable[[Perturbation], Any]) -> None:
+        self.evaluate = evaluate
+        self.results: dict[Perturbation, Any] = {}
+
+
+def replayed(entry: Entry, perturbation: Perturbation) -> Any:
+    """What an entry would have made, or None if that is what it did make."""
+
+    def is_due(each: Entry) -> bool:
+        return bool(
+            each.replay and perturbation not in each.replay.results and perturbation.moves(each.sources)
+        )
+
+    due, pending = set[Entry](), [entry]
+    while pending:
+        if is_due(each := pending.pop()) and each not in due:
+            due.add(each)
+            pending += [binding.entry for binding in each.uses.values()]
+    for each in sorted(due, key=lambda each: each.serial):  # Oldest first, or a long chain would recurse.
+        assert each.replay is not None
+        each.replay.results[perturbation] = each.replay.evaluate(perturbation)
+    return entry.replay.results.get(perturbation) if entry.replay else None
+
+
+class Binding(NamedTuple):
+    value: ScriptValue
+    entry: Entry

@@ -1,0 +1,97 @@
+"""Sources of inherited error: the answers that a script uses again, and ways to move them by their errors.
+
+A source is known by its value. Two answers that agree in every bit come from the same computation, or from
+symmetric ones, so they move together.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Floats, Value, to_float
+from bayeslang.numerics.estimate import Estimate, Method
+
+MOST_SEPARATE = 5
+"""This many sources are moved one at a time, each both ways. More are moved together, in as many runs."""
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+"""2^64 over the golden ratio, as in Fibonacci hashing."""
+
+
+class Tabulated(Protocol):
+    """A question given variables, whose answers are found as they are needed."""
+
+    def estimates(self) -> Iterable[Estimate]: ...
+
+
+class ErrorSources(NamedTuple):
+    values: frozenset[float] = frozenset()
+    """Those that have an error; cut short where there are more than `MOST_SEPARATE`."""
+    tables: frozenset[Tabulated] = frozenset()
+    method: Method = Method.EXACT
+
+    @staticmethod
+    def of(estimate: Estimate) -> "ErrorSources":
+        if not np.any(estimate.error):
+            return ErrorSources(method=estimate.method)
+        values, errors = np.broadcast_arrays(_identity(estimate.value), estimate.error)
+        distinct = np.unique(values[errors > 0])[: MOST_SEPARATE + 1]
+        return ErrorSources(frozenset(distinct.tolist()), method=estimate.method)
+
+    def __bool__(self) -> bool:
+        return self.method != Method.EXACT or bool(self.tables)
+
+    def __or__(self, other: "ErrorSources") -> "ErrorSources":
+        values = self.values if len(self.values) > MOST_SEPARATE else self.values | other.values
+        return ErrorSources(values, self.tables | other.tables, max(self.method, other.method))
+
+    def so_far(self) -> "ErrorSources":
+        """With the answers that its tables have given in their place."""
+        result = self._replace(tables=frozenset())
+        for estimate in (each for table in self.tables for each in table.estimates()):
+            result |= ErrorSources.of(estimate)
+        return result
+
+
+NO_SOURCES = ErrorSources()
+
+
+class Perturbation(NamedTuple):
+    """Moves one source, or else all of them, by its error."""
+
+    sign: int
+    source: float | None = None
+    pattern: int | None = None
+    """Picks one of several pseudo-random choices of a direction for each source."""
+
+    def moves(self, sources: ErrorSources) -> bool:
+        return self.source is None or self.source in sources.values or bool(sources.tables)
+
+    def directions(self, value: Value) -> Floats:
+        identity = _identity(value)
+        if self.pattern is None:
+            return self.sign * (1 if self.source is None else identity == self.source)
+        bits = np.atleast_1d(identity).view(np.uint64)
+        hashed = (bits ^ (bits >> np.uint64(32))) * _MULTIPLIER
+        return np.where((hashed >> np.uint64(63 - self.pattern)) & np.uint64(1), 1, -1).reshape(
+            identity.shape
+        )
+
+    def value(self, estimate: Estimate) -> Value:
+        value, error, _ = estimate
+        if not np.any(error) or not np.any(step := self.directions(value) * error):
+            return value
+        return arithmetic.add(value, arithmetic.scalar(step))
+
+
+def perturbations(sources: ErrorSources) -> list[list[Perturbation]]:
+    """Groups of perturbations. The largest effect within each group adds to the error."""
+    if len(sources.values) <= MOST_SEPARATE:
+        return [[Perturbation(sign, source) for sign in (1, -1)] for source in sorted(sources.values)]
+    patterns = [Perturbation(1, pattern=pattern) for pattern in range(2 * MOST_SEPARATE - 2)]
+    return [[Perturbation(1), Perturbation(-1), *patterns]]
+
+
+def _identity(value: Value) -> Floats:
+    return np.array(to_float(value), dtype=float)

@@ -1,0 +1,250 @@
+"""The values that expressions have."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from bayeslang.interpreter.data import DataTable, is_data
+from bayeslang.interpreter.values.keys import Keys
+from bayeslang.model.expression import Expr, Term, Variable, size_of
+from bayeslang.model.laws import Law
+from bayeslang.model.ranges import alternatives
+from bayeslang.numerics.arithmetic import Floats, Value
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.weight import Weight
+from bayeslang.syntax import tree
+
+if TYPE_CHECKING:
+    from bayeslang.interpreter.values.entries import Binding
+
+NUMBER, EVENT, LABEL, TUPLE = "number", "event", "label", "tuple"
+MIXED = "mixed"
+"""Labels among numbers."""
+CELL = "cell"
+"""A bare data column, which is read as its place needs."""
+NUMERIC = (NUMBER, EVENT, CELL)
+
+ScriptValue: TypeAlias = Any
+"""One of the types below, or a `DataTable`."""
+
+
+class Outcome(Variable):
+    """A variable declared by `likelihood`: drawn afresh for each observation."""
+
+    __slots__ = ()
+
+
+def has_rows(term: Term) -> bool:
+    """Whether a term has an element for each row of a table, through a column or an outcome's law."""
+    for variable in term.variables if isinstance(term, Expr) else ():
+        if type(variable) is not Variable and (type(variable) is not Outcome or _is_drawn_by_row(variable)):
+            return True
+    return False
+
+
+def _is_drawn_by_row(outcome: Variable) -> bool:
+    law = getattr(outcome, "law", None)
+    if law is not None and "by_row" not in law.__dict__:  # Remembered, as outcomes may form a long chain.
+        law.__dict__["by_row"] = any(map(has_rows, law.parents))
+    return law is not None and bool(law.__dict__["by_row"])
+
+
+class Doubt(NamedTuple):
+    """How a constant that is not exact was found, and how far off it may be."""
+
+    error: Floats
+    method: Method
+    weight: Weight | None = None
+    """For a probability, odds or evidence: the form that does not under- or overflow."""
+
+
+class Quantity(NamedTuple):
+    """A number, an event or a label, or a list or table of them; constant or random."""
+
+    term: Term
+    kind: str = NUMBER
+    keys: Keys | None = None
+    doubt: Doubt | None = None
+
+    @property
+    def is_list(self) -> bool:
+        return size_of(self.term) is not None or has_rows(self.term)
+
+    @property
+    def is_constant(self) -> bool:
+        return not isinstance(self.term, Expr)
+
+    @property
+    def is_table(self) -> bool:
+        return self.keys is not None and self.keys.of_table
+
+
+class Tuple(NamedTuple):
+    items: tuple[ScriptValue, ...]
+
+
+class Items(NamedTuple):
+    """A list or table that is no vector: of lists, tuples or distributions, or of a random length."""
+
+    items: tuple[ScriptValue, ...]
+    keys: Keys | None = None
+    present: tuple[Term, ...] | None = None
+    """For each item, the event that it is in the list."""
+
+
+class Range(NamedTuple):
+    """The whole numbers from `low` to `high`, which may be random."""
+
+    low: Term
+    high: Term
+
+
+class Set(NamedTuple):
+    members: Quantity | Items | Range
+
+
+class Weighted(NamedTuple):
+    """A table whose keys are distributions or unknowns, which can only be a mixture."""
+
+    members: tuple[ScriptValue, ...]
+    weights: Quantity | Items
+
+
+class Choice(NamedTuple):
+    """The option at a random position, where the use decides whether they are lists or distributions."""
+
+    position: Term
+    options: tuple[ScriptValue, ...]
+    position_keys: Keys | None = None
+
+
+class Distribution(NamedTuple):
+    law: Law
+    kind: str = NUMBER
+    """Of its draws."""
+    keys: Keys | None = None
+    """Of its parameters, where they are lists."""
+    of_counts: bool = False
+    """Whether it is a multinomial, whose `law` is that of one trial."""
+
+
+class Function(NamedTuple):
+    definition: tree.Let
+    closure: "dict[str, Binding]"
+    cost: int
+    """How many calls one call leads to."""
+
+
+class Chain(NamedTuple):
+    """An indexed unknown inside its own declaration: the elements so far, and perhaps the present one."""
+
+    keys: Keys
+    earlier: list[Quantity]
+    present: Quantity | None = None
+
+
+class Unevaluated(NamedTuple):
+    """What a name stands for in a script that is checked and not run."""
+
+    name: tree.Name | None = None
+    statement: tree.Statement | None = None
+    """The one that defines it."""
+
+
+def constant(value: Value) -> ScriptValue:
+    """A Python scalar, tuple or array as the language's value."""
+    if isinstance(value, tuple):
+        return Tuple(tuple(map(constant, value)))
+    kind = kind_of(value)
+    return Items(tuple(map(constant, value))) if kind == TUPLE else Quantity(value, kind)
+
+
+def estimated(found: Estimate) -> Quantity:
+    return Quantity(found.value, doubt=Doubt(found.error, found.method) if found.method else None)
+
+
+def is_known_list(value: ScriptValue) -> bool:
+    """Whether it is a list, a range or a column with nothing random in it."""
+    if isinstance(value, Range):
+        return not any(isinstance(end, Expr) for end in value)
+    return isinstance(value, Quantity) and (isinstance(value.term, np.ndarray) or is_data(value.term))
+
+
+def kind_of(value: Value) -> str:
+    if not isinstance(value, np.ndarray):
+        return KINDS.get(type(value), NUMBER)
+    if value.dtype != object:
+        return EVENT if value.dtype == bool else NUMBER
+    return common_kind(KINDS.get(each, NUMBER) for each in set(map(type, value.tolist())))
+
+
+KINDS: dict[type, str] = {bool: EVENT, str: LABEL, tuple: TUPLE}
+
+
+def common_kind(kinds: Iterable[str]) -> str:
+    found = set(kinds)
+    if len(found) > 1:
+        found.discard(CELL)
+    if len(found) == 1:
+        return found.pop()
+    return TUPLE if TUPLE in found else NUMBER if found <= {NUMBER, EVENT} else MIXED
+
+
+def key_of(value: ScriptValue) -> Value | None:
+    """The Python constant of a single number, label or tuple; None for anything else."""
+    if type(value) is Quantity:
+        return None if isinstance(value.term, Expr | np.ndarray) else value.term
+    if type(value) is Tuple:
+        parts = tuple(map(key_of, value.items))
+        return None if None in parts else parts
+    return None
+
+
+def extent(value: ScriptValue, most: int) -> int:
+    """How many parts a nested value has, counted no further than `most`. Shared parts count each time."""
+    count, pending = 0, [value]
+    while pending and count <= most:
+        parts = _parts(pending.pop())
+        count += len(parts)
+        pending += parts
+    return count
+
+
+def _parts(value: ScriptValue) -> Sequence[ScriptValue]:
+    if type(value) is Quantity:
+        return ()
+    if isinstance(value, Set | Distribution):
+        return value[:1]
+    if isinstance(value, Weighted):
+        return (*value.members, value.weights)
+    if isinstance(value, Law):
+        return alternatives(value)
+    return value.items if isinstance(value, Tuple | Items) else getattr(value, "options", ())
+
+
+def noun(value: ScriptValue) -> str:
+    """What a value is, for a message."""
+    if isinstance(value, Quantity):
+        if value.is_list:
+            kind = (
+                "labels" if value.kind in (LABEL, MIXED) else "events" if value.kind == EVENT else "numbers"
+            )
+            return f"a {'table' if value.is_table else 'list'} of {kind}"
+        return {NUMBER: "a number", EVENT: "an event"}.get(value.kind, "a label")
+    if isinstance(value, Items):
+        return "a list of random length" if value.present else "a list that holds more than plain values"
+    return noun(value.options[0]) if isinstance(value, Choice) else _NOUNS[type(value)]
+
+
+_NOUNS: dict[type, str] = {
+    Tuple: "a tuple",
+    Range: "a range",
+    Set: "a set",
+    Weighted: "a mixture",
+    Distribution: "a distribution",
+    Function: "a function",
+    Unevaluated: "a variable",
+    Chain: "the unknown that is being declared",
+    DataTable: "a data table",
+}

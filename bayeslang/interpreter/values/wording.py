@@ -1,0 +1,49 @@
+"""The phrases that error messages share."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from bayeslang.errors import BayesError, Span, nearest
+from bayeslang.interpreter.values.types import ScriptValue, noun
+from bayeslang.numerics.arithmetic import Value, scalar
+
+
+def words(span: Span) -> str:
+    """The user's text on one line."""
+    text = span.text
+    if "\n" not in text:
+        return text
+    return " ".join((line if '"' in line else line.partition("#")[0]).strip() for line in text.split("\n"))
+
+
+def brief(span: Span, most: int = 50) -> str:
+    text = words(span._replace(end=min(span.end, span.start + 10 * most)))
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def quoted(span: Span) -> str:
+    return f"`{brief(span)}`"
+
+
+def shown(value: Value) -> str:
+    from bayeslang import render
+
+    return render.value(scalar(value), 12)
+
+
+def listing(values: Iterable[Value], most: int = 12) -> str:
+    texts = list(map(shown, islice(values, most + 1)))
+    return ", ".join(texts if len(texts) <= most else [*texts[:most], "…"])
+
+
+def plural(count: int, word: str) -> str:
+    return f"{count:,} {word}{'' if count == 1 else 's'}"
+
+
+def suggestion(word: Value, known: Iterable[Value]) -> str | None:
+    near = isinstance(word, str) and nearest(word, (x for x in islice(known, 5000) if isinstance(x, str)))
+    return f"did you mean `{near}`?" if near else None
+
+
+def mismatch(value: ScriptValue, wanted: str, span: Span, hint: str | None = None) -> BayesError:
+    return BayesError(f"{quoted(span)} is {noun(value)}, where {wanted} is needed", hint, span)
