@@ -26,22 +26,25 @@ def statements() -> tuple[Entry, ...]:
     return DECLARING + ASKING + COMMANDS
 
 
+@cache
 def functions() -> tuple[Entry, ...]:
-    return FUNCTIONS
+    from bayeslang.catalogue.registered import operator_entries
+
+    return operator_entries() + FUNCTIONS
 
 
 @cache
 def families() -> tuple[Entry, ...]:
     """Those of the registry, which loads them all, and those whose draws are keys or lists."""
-    from bayeslang.catalogue.registered import entries
+    from bayeslang.catalogue.registered import family_entries
 
-    return entries() + VECTOR_FAMILIES
+    return family_entries() + VECTOR_FAMILIES
 
 
 def find(word: str) -> tuple[Entry, ...]:
     """Each meaning of a word, whatever its case: `mean` is a statement and a function."""
     word = word.lower()
-    words = tuple(entry for entry in statements() + CLAUSES + FUNCTIONS if entry.name == word)
+    words = tuple(entry for entry in statements() + CLAUSES + functions() if entry.name == word)
     return words or tuple(entry for entry in families() if entry.name == word.replace("_", ""))
 
 
@@ -53,5 +56,5 @@ def forms_with(word: str) -> tuple[Entry, ...]:
 
 def topics() -> list[str]:
     """Every word that `help` takes."""
-    entries = statements() + CLAUSES + FUNCTIONS + families()
+    entries = statements() + CLAUSES + functions() + families()
     return list(dict.fromkeys(["statements", "functions", "families", *(entry.name for entry in entries)]))

@@ -1,4 +1,4 @@
-"""The functions, and the distributions that are not in the registry of families."""
+"""The functions that are not operators, and the distributions that are not in the registry of families."""
 
 from bayeslang.catalogue.entry import Entry
 
@@ -11,27 +11,6 @@ def _called(form: str, summary: str, example: str, *parameters: str) -> Entry:
 
 
 FUNCTIONS = (
-    _called("exp(x)", "e to the power x.", "exp(1)"),
-    _called("log(x)", "The natural logarithm.", "log(10)"),
-    _called("log10(x)", "The logarithm to base 10.", "log10(2)"),
-    _called("log2(x)", "The logarithm to base 2.", "log2(10)"),
-    _called("sqrt(x)", "The square root.", "sqrt(2)"),
-    _called("abs(x)", "The absolute value.", "abs(-3)"),
-    _called("floor(x)", "The largest whole number not above x.", "floor(2.7)"),
-    _called("ceil(x)", "The smallest whole number not below x.", "ceil(2.1)"),
-    _called(
-        "round(x)",
-        "The nearest whole number, halves away from 0. `round(x, 2)` keeps 2 decimals.",
-        "round(2.5)",
-    ),
-    _called("mod(x, y)", "The remainder of x divided by y.", "mod(17, 5)"),
-    _called("sin(x)", "The sine, in radians.", "sin(pi / 6)"),
-    _called("cos(x)", "The cosine, in radians.", "cos(pi / 3)"),
-    _called("tan(x)", "The tangent, in radians.", "tan(pi / 4)"),
-    _called("logit(p)", "The log odds, log(p / (1 - p)).", "logit(0.75)"),
-    _called("logistic(x)", "The probability with log odds x.", "logistic(2)"),
-    _called("choose(n, k)", "The binomial coefficient.", "choose(18, 4)"),
-    _called("factorial(n)", "The product of 1 to n.", "factorial(6)"),
     _called("min(list)\nmin(x, y, …)", "The smallest element or argument.", "min([3, 5, 2])"),
     _called("max(list)\nmax(x, y, …)", "The largest element or argument.", _DICE + "mean max(a, b)"),
     _called("argmin(list)", "The key of the smallest element.", "argmin([3, 5, 2])"),

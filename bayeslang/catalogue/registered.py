@@ -1,11 +1,16 @@
-"""Entries for the families in the registry, from what each declares."""
+"""Entries for the operators that scripts call and the families in the registry, from what each declares."""
 
 from bayeslang.catalogue.entry import Entry
 from bayeslang.distributions import families
 from bayeslang.distributions.family import Family
+from bayeslang.model.functions import IN_SCRIPTS
 
 
-def entries() -> tuple[Entry, ...]:
+def operator_entries() -> tuple[Entry, ...]:
+    return tuple(Entry(name, *operator.rules["usage"]) for name, operator in IN_SCRIPTS.items())
+
+
+def family_entries() -> tuple[Entry, ...]:
     return tuple(_entry(family) for family in map(families.find, families.names()) if family)
 
 

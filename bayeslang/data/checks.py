@@ -17,7 +17,6 @@ from bayeslang.numerics.interval import Interval
 
 finite = Operator("finite", lambda x: np.isfinite(to_float(x)))
 defined = Operator("defined", lambda x: ~np.isnan(to_float(x)))
-_PARTIAL = (ops.divide, ops.power, fn.exp, fn.log, fn.logit, fn.modulo, fn.choose, fn.factorial)
 _SYMBOLS = {ops.divide: "the division", ops.power: "the power or root"}
 
 
@@ -48,12 +47,17 @@ def of_term(use: Use, guard: Term = True, seen: set[tuple[Use, Term]] | None = N
         yield from _of_index(node.arguments[1], size_of(node.arguments[0]) or 0, guard)
     elif node.operator is ops.select:
         yield from _of_branch(node.arguments[0], len(node.arguments) - 1, guard)
-    elif node.operator in _PARTIAL and is_data(node):
+    elif _can_fail(node.operator) and is_data(node):
         name = _SYMBOLS.get(node.operator, f"`{node.operator.name}`")
         hint = "leave such rows out with `data NAME = TABLE where …`"
         yield Check(finite(node), guard, f"{name} is undefined or infinite there", hint)
     elif node.operator in (ops.add, ops.multiply) and is_data(node):
         yield Check(defined(node), guard, "the arithmetic on an infinite cell is undefined there")
+
+
+def _can_fail(operator: Operator) -> bool:
+    """Whether finite arguments can give no finite value."""
+    return operator is fn.exp or not operator.rules.keys().isdisjoint(("domain", "divisor", "poles"))
 
 
 def _reaches(node: Apply, position: int) -> Term:

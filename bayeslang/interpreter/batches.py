@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bayeslang.distributions import families
-from bayeslang.interpreter.functions.of_numbers import ELEMENTWISE
+from bayeslang.model.functions import IN_SCRIPTS
 from bayeslang.syntax import tree
 
 _QUESTIONS = (
@@ -48,7 +48,7 @@ def _is_elementwise(statement: tree.Statement) -> bool:
 
 def _is_elementwise_part(node: object) -> bool:
     if isinstance(node, tree.Call):
-        return node.callee.name in ELEMENTWISE or families.find(node.callee.name) is not None
+        return node.callee.name in IN_SCRIPTS or families.find(node.callee.name) is not None
     if isinstance(node, tree.Comparison):
         return not any(operator.endswith("in") for operator in node.operators)
     return isinstance(node, _PARTS)

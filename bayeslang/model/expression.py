@@ -7,7 +7,7 @@ batch's axes, and a vector's has its elements on one more axis in front.
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from operator import attrgetter, is_
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
@@ -87,9 +87,28 @@ class Apply(Expr):
 Pairs: TypeAlias = list[tuple[Term, Term]]
 
 
+class Usage(NamedTuple):
+    """How a script calls a function, and what `help` says of it."""
+
+    form: str
+    """Such as `mod(x, y)`, with a line for each number of arguments that it takes."""
+    summary: str
+    example: str
+
+    @property
+    def name(self) -> str:
+        return self.form.partition("(")[0]
+
+    @property
+    def arities(self) -> list[int]:
+        return [line.count(",") + 1 for line in self.form.splitlines()]
+
+
 class Rules(TypedDict, total=False):
     """All that the algebra knows of an operator. A rule takes the arguments, unless it says more."""
 
+    usage: Usage
+    """With this, an operator in `model.functions` is a function of the language."""
     derivative: Callable[..., Term]
     """`(i, *arguments)`: the partial derivative in argument i. Without it, differences are taken."""
     bounds: Callable[..., Interval]
@@ -100,6 +119,8 @@ class Rules(TypedDict, total=False):
     """Its inverse, against which it cancels before that can overflow."""
     domain: Interval
     """Where its first argument must lie."""
+    divisor: int
+    """The position of the argument that must not be 0."""
     jumps: Callable[..., Pairs]
     """Pairs of terms at whose meeting the value jumps."""
     kinks: Callable[..., Pairs]

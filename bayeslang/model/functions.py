@@ -8,11 +8,18 @@ from typing import Unpack
 import numpy as np
 
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Operator, Rules, Term
+from bayeslang.model.expression import Operator, Rules, Term, Usage
 from bayeslang.numerics import arithmetic, elementary, interval
 from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Floats, Value, to_float
 from bayeslang.numerics.elementary import transcendental
 from bayeslang.numerics.interval import Interval
+
+
+class _Formula(Operator):
+    """A function that is written in other operators, and so needs no rules of algebra."""
+
+    def __call__(self, *arguments: Term) -> Term:
+        return self.function(*arguments)
 
 
 def _increasing(name: str, function: Callable[[Value], Value], **rules: Unpack[Rules]) -> Operator:
@@ -25,7 +32,7 @@ def _rounding(name: str, function: Callable[[Value], Value], **rules: Unpack[Rul
     return Operator(name, function, **rules)
 
 
-def _counting(name: str, exact: Callable[..., int], log_size: Callable[..., Floats]) -> Operator:
+def _counting(exact: Callable[..., int], log_size: Callable[..., Floats], usage: Usage) -> Operator:
     """A function of whole numbers, exact while its result is within the budget.
 
     `log_size` is at most twice the log of the result.
@@ -39,7 +46,24 @@ def _counting(name: str, exact: Callable[..., int], log_size: Callable[..., Floa
             arithmetic.settle(exact(*whole)) if log_size(*whole) < 2 * EXACT_BITS * math.log(2) else math.inf
         )
 
-    return Operator(name, partial(arithmetic.elementwise, one), domain=Interval(0), keeps_whole=True)
+    return Operator(
+        usage.name, partial(arithmetic.elementwise, one), usage=usage, domain=Interval(0), keeps_whole=True
+    )
+
+
+def _logarithm(base: int, example: str) -> Operator:
+    return _Formula(
+        f"log{base}",
+        lambda x: ops.divide(log(x), log(base)),
+        usage=Usage(f"log{base}(x)", f"The logarithm to base {base}.", example),
+        domain=Interval(0),
+        poles=lambda x: [x],
+    )
+
+
+def _round(x: Term, places: Term = 0) -> Term:
+    scale = ops.power(10, places)
+    return ops.divide(nearest_integer(ops.multiply(x, scale)), scale)
 
 
 def _log_choose(n: int, k: int) -> float:
@@ -63,6 +87,7 @@ def _sine_of_half_turns(x: Term) -> Term:
 exp: Operator = _increasing(
     "exp",
     elementary.exp,
+    usage=Usage("exp(x)", "e to the power x.", "exp(1)"),
     derivative=lambda _, x: exp(x),
     inverse=lambda y, *_: [log(y)],
     log=lambda x: x,
@@ -80,15 +105,20 @@ one_minus_exp: Operator = Operator(
 log: Operator = _increasing(
     "log",
     elementary.log,
+    usage=Usage("log(x)", "The natural logarithm.", "log(10)"),
     domain=Interval(0),
     derivative=lambda _, x: ops.divide(1, x),
     inverse=lambda y, *_: [exp(y)],
     poles=lambda x: [x],
     undoes=exp,
 )
+log10 = _logarithm(10, "log10(2)")
+log2 = _logarithm(2, "log2(10)")
+sqrt = _Formula("sqrt", ops.sqrt, usage=Usage("sqrt(x)", "The square root.", "sqrt(2)"), domain=Interval(0))
 logistic: Operator = _increasing(
     "logistic",
     transcendental(lambda x: 1 / (1 + np.exp(-x)), at_zero=HALF),
+    usage=Usage("logistic(x)", "The probability with log odds x.", "logistic(2)"),
     derivative=lambda _, x: ops.multiply(logistic(x), logistic(ops.negate(x))),
     inverse=lambda y, *_: [logit(y)],
     log=lambda x: ops.negate(softplus(ops.negate(x))),
@@ -97,9 +127,11 @@ logistic: Operator = _increasing(
 logit: Operator = _increasing(
     "logit",
     elementary.logit,
+    usage=Usage("logit(p)", "The log odds, log(p / (1 - p)).", "logit(0.75)"),
     domain=Interval(0, 1),
     derivative=lambda _, p: ops.divide(1, ops.multiply(p, ops.subtract(1, p))),
     inverse=lambda y, *_: [logistic(y)],
+    poles=lambda p: [p, ops.subtract(1, p)],
     undoes=logistic,
 )
 softplus: Operator = _increasing(
@@ -113,6 +145,7 @@ softplus: Operator = _increasing(
 sin: Operator = Operator(
     "sin",
     transcendental(np.sin, at_zero=0),
+    usage=Usage("sin(x)", "The sine, in radians.", "sin(pi / 6)"),
     derivative=lambda _, x: cos(x),
     bounds=lambda _: Interval(-1, 1),
     period=2 * math.pi,
@@ -120,6 +153,7 @@ sin: Operator = Operator(
 cos: Operator = Operator(
     "cos",
     transcendental(np.cos, at_zero=1),
+    usage=Usage("cos(x)", "The cosine, in radians.", "cos(pi / 3)"),
     derivative=lambda _, x: ops.negate(sin(x)),
     bounds=lambda _: Interval(-1, 1),
     period=2 * math.pi,
@@ -127,6 +161,7 @@ cos: Operator = Operator(
 tan: Operator = Operator(
     "tan",
     transcendental(np.tan, at_zero=0),
+    usage=Usage("tan(x)", "The tangent, in radians.", "tan(pi / 4)"),
     derivative=lambda _, x: ops.power(cos(x), -2),
     period=math.pi,
     repeated_jumps=cos,
@@ -134,6 +169,7 @@ tan: Operator = Operator(
 absolute = Operator(
     "abs",
     elementary.absolute,
+    usage=Usage("abs(x)", "The absolute value.", "abs(-3)"),
     derivative=lambda _, x: ops.where(ops.less(x, 0), -1, 1),
     bounds=interval.absolute,
     inverse=lambda y, *_: [y, ops.negate(y)],
@@ -143,12 +179,14 @@ absolute = Operator(
 floor: Operator = _rounding(
     "floor",
     elementary.floor,
+    usage=Usage("floor(x)", "The largest whole number not above x.", "floor(2.7)"),
     inverse=lambda y, *_: [floor(y), ops.add(floor(y), 1)],
     repeated_jumps=_sine_of_half_turns,
 )
 ceil: Operator = _rounding(
     "ceil",
     elementary.ceil,
+    usage=Usage("ceil(x)", "The smallest whole number not below x.", "ceil(2.1)"),
     inverse=lambda y, *_: [ceil(y), ops.add(ceil(y), -1)],
     repeated_jumps=_sine_of_half_turns,
 )
@@ -158,16 +196,40 @@ nearest_integer = _rounding(
     inverse=lambda y, *_: [ops.add(floor(y), step) for step in (-HALF, HALF)],
     repeated_jumps=lambda x: cos(ops.multiply(math.pi, x)),
 )
+rounded = _Formula(
+    "round",
+    _round,
+    usage=Usage(
+        "round(x)\nround(x, places)",
+        "The nearest whole number, or x to that many decimals. Halves go away from 0.",
+        "round(2.5)",
+    ),
+)
 modulo = Operator(
     "mod",
     arithmetic.modulo,
+    usage=Usage("mod(x, y)", "The remainder of x divided by y.", "mod(17, 5)"),
+    divisor=1,
     derivative=lambda i, x, y: ops.negate(floor(ops.divide(x, y))) if i else 1,
     bounds=lambda _, y: Interval(min(y.low, 0), max(y.high, 0)),
     repeated_jumps=lambda x, y: _sine_of_half_turns(ops.divide(x, y)),
     keeps_whole=True,
 )
-choose = _counting("choose", math.comb, _log_choose)
-factorial = _counting("factorial", math.factorial, lambda n: math.lgamma(min(n, 10**9) + 1))
+choose = _counting(
+    math.comb, _log_choose, Usage("choose(n, k)", "The binomial coefficient.", "choose(18, 4)")
+)
+factorial = _counting(
+    math.factorial,
+    lambda n: math.lgamma(min(n, 10**9) + 1),
+    Usage("factorial(n)", "The product of 1 to n.", "factorial(6)"),
+)
+
+IN_SCRIPTS: dict[str, Operator] = {
+    each.rules["usage"].name: each
+    for each in globals().values()
+    if isinstance(each, Operator) and "usage" in each.rules
+}
+"""The operators above that have a `usage`, by the names that scripts call them."""
 
 
 def _power_derivative(position: int, base: Term, exponent: Term) -> Term:

@@ -203,6 +203,7 @@ divide: Operator = _Divide(
     derivative=lambda i, top, bottom: divide(negate(divide(top, bottom)) if i else 1, bottom),
     bounds=interval.divide,
     inverse=lambda y, i, top, bottom: [divide(top, y) if i else multiply(y, bottom)],
+    divisor=1,
     poles=lambda _, bottom: [bottom],
 )
 power: Operator = _Power(

@@ -53,8 +53,8 @@ class Undefined:
             return self._passed_on(term, masks) if any(mask is not False for mask in masks) else False
         if not operator.elementwise:
             masks = [_any_element(mask) for mask in masks]
-        if operator is ops.divide:
-            masks.append(value(term.arguments[1]) == 0)
+        if "divisor" in operator.rules:
+            masks.append(value(term.arguments[operator.rules["divisor"]]) == 0)
         elif operator is ops.power:
             base, exponent = map(value, term.arguments)
             masks.append(np.logical_and(base == 0, exponent < 0))

@@ -10,12 +10,12 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.data import DataTable
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.calls import check_extent
-from bayeslang.interpreter.functions.of_numbers import ELEMENTWISE
 from bayeslang.interpreter.operands import conversions, lists
 from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, Set, Tuple, Weighted, constant
 from bayeslang.interpreter.values.wording import mismatch, plural
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, size_of
+from bayeslang.model.functions import IN_SCRIPTS
 from bayeslang.numerics.limits import check_length
 from bayeslang.syntax import tree
 
@@ -157,7 +157,7 @@ def goes_by_element(scope: Scope, node: tree.Expression, names: Container[str]) 
         parts = key.items if isinstance(key, tree.Collection) and key.kind == "tuple" else [key]
     elif isinstance(node, tree.Operation | tree.Comparison) and not {"in", "not in"} & set(node.operators):
         parts = node.operands
-    elif isinstance(node, tree.Call) and node.callee.name in ELEMENTWISE:
+    elif isinstance(node, tree.Call) and node.callee.name in IN_SCRIPTS:
         parts = node.arguments if not scope.is_variable(node.callee.name) else [node.callee]
     elif isinstance(node, tree.If):
         parts = node[:3]

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.functions import of_lists, of_tables, samples
 from bayeslang.interpreter.functions.approximations import approx
-from bayeslang.interpreter.functions.of_numbers import ELEMENTWISE, of_numbers
+from bayeslang.interpreter.functions.of_numbers import of_numbers
 from bayeslang.interpreter.operands import dates
 from bayeslang.interpreter.values.types import ScriptValue
+from bayeslang.model.functions import IN_SCRIPTS
 from bayeslang.syntax import tree
 
 FUNCTIONS: dict[str, Callable[[Scope, tree.Call], ScriptValue]] = {
-    **dict.fromkeys(ELEMENTWISE, of_numbers),
+    **dict.fromkeys(IN_SCRIPTS, of_numbers),
     **dict.fromkeys(of_lists.FOLDS, of_lists.fold),
     **{f"sample_{word}": samples.sample_statistic for word in samples.ACROSS},
     "argmax": of_lists.extreme,

@@ -15,12 +15,12 @@ from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.expressions.labels import introduce_labels
 from bayeslang.interpreter.expressions.unknown_names import undefined_name
 from bayeslang.interpreter.functions.builtins import FUNCTIONS
-from bayeslang.interpreter.functions.of_numbers import ELEMENTWISE
 from bayeslang.interpreter.observing.summaries import parts_of
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.arguments import matched
 from bayeslang.interpreter.static.outline import Outline
 from bayeslang.interpreter.static.static_scope import NeedsValue, StaticScope, is_written_out
+from bayeslang.model.functions import IN_SCRIPTS
 from bayeslang.numerics.silence import silenced
 from bayeslang.syntax import tree
 
@@ -110,9 +110,7 @@ def _is_numeric(scope: StaticScope, node: tree.Expression) -> bool:
     if not isinstance(node, tree.Call) or scope.is_variable(node.callee.name):
         return False
     word = node.callee.name
-    return (
-        bool(families.find(word)) or word in ELEMENTWISE or (word in FUNCTIONS and len(node.arguments) == 1)
-    )
+    return bool(families.find(word)) or word in IN_SCRIPTS or (word in FUNCTIONS and len(node.arguments) == 1)
 
 
 def _check_labels(scope: StaticScope, occurrence: Occurrence) -> None:
