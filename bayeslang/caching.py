@@ -1,6 +1,7 @@
-"""A property that is computed once."""
+"""The two ways in which work is kept: on an immutable object as a property, or by key in a `Cache`."""
 
-from collections.abc import Callable
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
 from typing import Any, Generic, Self, TypeVar, overload
 
 T = TypeVar("T")
@@ -25,3 +26,34 @@ class cached_property(Generic[T]):
             return self
         value = instance.__dict__[self.name] = self.compute(instance)
         return value
+
+
+class Cache:
+    """Results by key. The oldest give way once they weigh more than `most`. It is pickled empty."""
+
+    __slots__ = ("_most", "_results", "_weigh", "_weight")
+
+    def __init__(self, most: int = 2000, weigh: Callable[[Any], int] = lambda _: 1) -> None:
+        self._most, self._weigh, self._weight = most, weigh, 0
+        self._results: OrderedDict[Hashable, Any] = OrderedDict()
+
+    def get(self, key: Hashable) -> Any:
+        """None if there is no result."""
+        return self._results.get(key)
+
+    def put(self, key: Hashable, result: T) -> T:
+        if (old := self._results.pop(key, None)) is not None:
+            self._weight -= self._weigh(old)
+        self._results[key] = result
+        self._weight += self._weigh(result)
+        while self._weight > self._most and len(self._results) > 1:
+            self._weight -= self._weigh(self._results.popitem(last=False)[1])
+        return result
+
+    def computed(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The result for a key, computed if it is not here. A result of None is computed each time."""
+        result: T | None = self._results.get(key)
+        return self.put(key, compute()) if result is None else result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cache, (self._most, self._weigh)

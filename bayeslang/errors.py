@@ -128,3 +128,10 @@ def _is_another_word(typed: str, meant: str) -> bool:
     pair = next(a + b for a, b in zip(typed, meant, strict=True) if a != b)
     is_likely = set(pair) <= set("aeiouy") or pair in _KEYBOARD or pair[::-1] in _KEYBOARD
     return len(typed) < 4 or not is_likely
+
+
+def improper(name: str) -> ImproperError:
+    return ImproperError(
+        f"the posterior of `{name.partition('^')[0]}` is improper: its total mass is infinite",
+        "observe data that pin it down, or give it a proper prior",
+    )

@@ -6,27 +6,22 @@ A mixture prior, a point null, a change point and a choice of model all come out
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import is_
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
-from bayeslang.caching import cached_property
-from bayeslang.errors import ImproperError
-from bayeslang.inference.likelihood import likelihood
+from bayeslang.caching import Cache, cached_property
+from bayeslang.errors import ImproperError, improper
 from bayeslang.inference.network import Network, ancestry
-from bayeslang.inference.normalising import improper, is_proper
 from bayeslang.inference.plan import Update
 from bayeslang.model.algebra import collected, same
 from bayeslang.model.constancy import only_value_or_same
 from bayeslang.model.expression import Expr, Point, Substitution, Term, Variable, in_order, variables_of
 from bayeslang.model.laws import Law, PointMass
-from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 if TYPE_CHECKING:
     from bayeslang.inference.elimination import EliminationSolver
     from bayeslang.inference.quadrature import QuadratureSolver
 
-Cache: TypeAlias = dict[object, Any]
-"""Work that outlives one question, by the factors and laws that it rests on."""
 _MANY = 16
 _PARENTLESS = PointMass(0)
 
@@ -130,7 +125,7 @@ class Case:
             return ZERO  # A sample could only fail to find it.
         parts = network.pruned().parts() if network.factors else []
         weights = (
-            method_for(p, self.cache).evidence if p.laws else likelihood(p.factors[0], Point()) for p in parts
+            method_for(p, self.cache).evidence if p.laws else p.factors[0].likelihood(Point()) for p in parts
         )
         total = reduce(Weight.__mul__, weights, ONE)
         if total.is_zero:
@@ -149,7 +144,7 @@ def _check_proper(network: Network, variables: Iterable[Variable]) -> None:
     """A variable that no factor bears on has all of its law's mass, so that must be finite."""
     for variable in variables:
         law = network.laws.get(variable)
-        if law and variable not in network.informed and not law_is_discrete(law) and not is_proper(law):
+        if law and variable not in network.informed and not law.is_discrete and not law.is_proper:
             raise improper(variable.name)
 
 
@@ -163,9 +158,7 @@ def method_for(network: Network, cache: Cache) -> "EliminationSolver | Quadratur
     # Declared laws are found again from the terms, so one elimination serves all questions.
     declared = all(law is getattr(variable, "law", None) for variable, law in network.laws.items())
     key = ("finite", *network.factors, *(() if declared else network.laws.items()))
-    if key not in cache:
-        cache[key] = EliminationSolver(network.pruned() if declared else network)
-    return cache[key]  # type: ignore[no-any-return]
+    return cache.computed(key, lambda: EliminationSolver(network.pruned() if declared else network))
 
 
 def total_evidence(cases: Sequence[Case]) -> Weight:
@@ -185,7 +178,7 @@ def check_comparable(cases: Sequence[Case]) -> None:
     """Cases can be weighed against each other only if they share every missing constant."""
     for variable in {variable: None for case in cases for variable in case.priors}:
         laws = list(dict.fromkeys(case.priors.get(variable) for case in cases))
-        if len(laws) == 1 or all(law is None or is_proper(law) for law in laws):
+        if len(laws) == 1 or all(law is None or law.is_proper for law in laws):
             continue
         if not all(law is not None and laws[0] is not None and _alike(law, laws[0]) for law in laws):
             raise ImproperError(

@@ -3,13 +3,11 @@
 import numpy as np
 
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.inference.likelihood import chance, distribution
 from bayeslang.inference.network import Network
-from bayeslang.inference.normalising import is_proper
 from bayeslang.model.algebra import affine, is_element
 from bayeslang.model.expression import Expr, Point, Term, Variable, size_of
 from bayeslang.model.laws import Dirichlet, Law, Parametric, Truncated
-from bayeslang.model.ranges import is_discrete, law_is_discrete
+from bayeslang.model.ranges import is_discrete
 from bayeslang.model.solving import solve_linear
 from bayeslang.numerics.arithmetic import HALF
 from bayeslang.numerics.interval import Interval
@@ -44,7 +42,7 @@ def _normals(vector: Term, network: Network) -> Marginal | None:
     from bayeslang.inference.conjugate.bands import normals
 
     law = normals(network, vector)
-    return None if law is None else distribution(law, Point())
+    return None if law is None else law.distribution(Point())
 
 
 def closed_probability(event: Term, network: Network) -> Weight | None:
@@ -52,10 +50,10 @@ def closed_probability(event: Term, network: Network) -> Weight | None:
     if (found := _known(event, network)) is None:
         return _exact_order(event, network)
     variable, law = found
-    interval = solve_linear(event, variable, law_is_discrete(law))
+    interval = solve_linear(event, variable, law.is_discrete)
     if interval is None or isinstance(interval.low, Expr) or isinstance(interval.high, Expr):
         return None
-    weight = chance(law, Interval(interval.low, interval.high), Point())
+    weight = law.chance(Interval(interval.low, interval.high), Point())
     return weight if event.size is None else weight.rearranged(lambda x: np.broadcast_to(x, event.size))
 
 
@@ -69,10 +67,10 @@ def _exact_order(event: Term, network: Network) -> Weight | None:
         return None
     laws = [found[1] for variable in order if (found := _known(variable, network))]
     if len(laws) == 2 and all(isinstance(law, Parametric) for law in laws):
-        first, second = (distribution(law, Point()) for law in laws)
+        first, second = (law.distribution(Point()) for law in laws)
         if type(first) is type(second) and (chance := first.chance_below(second)) is not None:  # type: ignore[attr-defined]
             return Weight.of(chance)
-    is_sound = len(laws) == 2 or all(map(is_proper, network.laws.values()))
+    is_sound = len(laws) == 2 or all(each.is_proper for each in network.laws.values())
     return Weight.of(HALF) if is_sound and are_exchangeable(*order, network) else None
 
 
@@ -87,10 +85,10 @@ def _known(term: Term, network: Network) -> tuple[Variable, Law] | None:
         law = shares(law)
     known = isinstance(law, Parametric | Truncated) and not law.parents and variable not in network.informed
     # An improper law is left to the general path, whose error names the variable.
-    return (variable, law) if known and (variable.size is not None or is_proper(law)) else None
+    return (variable, law) if known and (variable.size is not None or law.is_proper) else None
 
 
 def _batch(law: Law, size: int | None) -> Marginal:
     if size is not None and law.size is None:
         law = law.map(lambda value: np.full(size, value))
-    return distribution(law, Point())
+    return law.distribution(Point())

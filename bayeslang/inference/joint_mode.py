@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayeslang.caching import Cache
 from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.inference.cases import Case, total_evidence
 from bayeslang.inference.mixing import sample
@@ -71,7 +72,7 @@ def _log_density(posterior: "Posterior", terms: list[Term], values: list[float])
     """Up to a constant, it is the evidence once the terms are set to the values."""
     observed = Network.joined(posterior.parts.linked_to(variables_of(terms))).factors
     network = Network.of([*observed, Condition(ops.both(*map(ops.equal, terms, values)))])
-    density = total_evidence(resolved(Case(network, {})))
+    density = total_evidence(resolved(Case(network, Cache())))
     if density.method == Method.SAMPLING:
         raise AccuracyError(
             "this joint density needs sampling, which cannot place its peak", "ask for each `mean`"

@@ -9,16 +9,15 @@ from typing import TypeAlias
 import numpy as np
 
 from bayeslang.inference.network import Network
-from bayeslang.inference.normalising import is_proper, kernel, normaliser
+from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import is_element, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, applies, in_order
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
 from bayeslang.model.laws import Density, Parametric, PointMass, Truncated
-from bayeslang.model.ranges import ends, law_is_discrete
 from bayeslang.model.solving import solve_as
 from bayeslang.model.vectors import stack, take
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.arithmetic import Floats, Value, to_float
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ONE, Weight
 
@@ -73,13 +72,13 @@ def truncated(network: Network) -> Network | None:
         law = network.laws[variable]
         if variable.size is not None or law.parents or not isinstance(law, Parametric | Truncated):
             continue
-        whole = law_is_discrete(law)
+        whole = law.is_discrete
         if len(intervals := solve_as(factor.event, variable, whole) or []) != 1:
             continue
-        (low, high), own = intervals[0][:2], ends(law)
+        (low, high), own = intervals[0][:2], law.ends
         if low <= own[0] and own[1] <= high:
             return Network(network.laws, tuple(f for f in network.factors if f is not factor))
-        kept = [Censored(law, ops.subtract(low, 1) if whole else low, high)] if is_proper(law) else []
+        kept = [Censored(law, ops.subtract(low, 1) if whole else low, high)] if law.is_proper else []
         if isinstance(law, Truncated):
             low, high, law = ops.maximum(low, law.low), ops.minimum(high, law.high), law.base
         factors = (*(f for f in network.factors if f is not factor), *kept)
@@ -93,7 +92,7 @@ def set_apart(network: Network) -> tuple[Network, Term]:
 
     def can_stand_apart(condition: Condition) -> bool:
         free = [v for v in others.pruned([condition.event]).laws if v not in others.informed]
-        return condition.size is None and bool(free) and all(is_proper(others.laws[v]) for v in free)
+        return condition.size is None and bool(free) and all(others.laws[v].is_proper for v in free)
 
     if not (apart := list(filter(can_stand_apart, network.conditions))):
         return network, True
@@ -112,6 +111,42 @@ def without_densities(network: Network, chosen: Sequence[Variable]) -> Network:
     return Network(laws, tuple(factors))
 
 
+def kernel(law: Density, variables: tuple[Variable, ...]) -> list[Factor]:
+    """The factors that take `law.base` to the unnormalised law. Independent ones stand apart."""
+    rename = Substitution(dict(zip(law.bound, variables, strict=True)))
+    region = [Condition(event) for event in ops.conjuncts(law.region_of(variables)) if event is not True]
+    return [*region, *(Potential(_summed, log) for log in _log_factors(rename(law.factor)))]
+
+
+def _summed(log: Floats) -> Weight:
+    return Weight(to_float(log), 1e-15)
+
+
+def _log_factors(term: Term, power: Term = 1) -> list[Term]:
+    """Terms whose sum is `power × log(term)`, without forming what could overflow."""
+    if applies(term, fn.exp):
+        exponent = term.arguments[0]
+        return [
+            ops.multiply(power, part)
+            for part in (exponent.arguments if applies(exponent, ops.add) else [exponent])
+        ]
+    if applies(term, ops.power):
+        base, exponent = term.arguments
+        even = not isinstance(exponent, Expr) and np.all(exponent % 2 == 0)
+        return _log_factors(fn.absolute(base) if even else base, ops.multiply(power, exponent))
+    if applies(term, ops.divide):
+        return _log_factors(term.arguments[0], power) + _log_factors(term.arguments[1], ops.negate(power))
+    if applies(term, ops.multiply):
+        # Factors in the same variables stay together, since two of them may both be negative.
+        groups: dict[object, list[Term]] = {}
+        for factor in term.arguments:
+            apart = applies(factor, fn.exp) or not isinstance(factor, Expr)
+            groups.setdefault(id(factor) if apart else factor.variables, []).append(factor)
+        if len(groups) > 1 and (isinstance(term.arguments[0], Expr) or np.all(term.arguments[0] > 0)):
+            return [part for group in groups.values() for part in _log_factors(ops.multiply(*group), power)]
+    return [] if ops.is_number(term, 1) else [ops.multiply(power, fn.log(term))]
+
+
 def _normalising(law: Density) -> Factor:
     parents = in_order(law.parents)
 
@@ -122,7 +157,7 @@ def _normalising(law: Density) -> Factor:
             if batch
             else 0
         )
-        return ONE / normaliser(law, Point(dict(zip(parents, values, strict=True)), ndim))
+        return ONE / law.normaliser(Point(dict(zip(parents, values, strict=True)), ndim))
 
     return Potential(reciprocal, *parents)
 

@@ -9,7 +9,6 @@ from bayeslang.model.expression import Expr, Substitution, Term, Variable, in_or
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Density, Law
 from bayeslang.model.operators import conjuncts
-from bayeslang.model.ranges import law_is_discrete
 
 T = TypeVar("T")
 
@@ -35,7 +34,7 @@ class Network:
 
     @cached_property
     def is_discrete(self) -> bool:
-        return all(map(law_is_discrete, self.laws.values()))
+        return all(each.is_discrete for each in self.laws.values())
 
     @property
     def width(self) -> int:

@@ -5,9 +5,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from bayeslang.caching import cached_property
+from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError
-from bayeslang.inference.cases import Cache, Case, check_comparable, possible
+from bayeslang.inference.cases import Case, check_comparable, possible
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.planning import resolved
 from bayeslang.model.algebra import structure
@@ -46,13 +46,13 @@ class Parts:
     def cases(self, parts: list[Network]) -> list[Case]:
         """What the factors alone call for, whatever is asked."""
         key = ("cases", *(factor for part in parts for factor in part.factors))
-        return kept(self._cache, key, lambda: resolved(Case(Network.joined(parts), self._cache)))
+        return self._cache.computed(key, lambda: resolved(Case(Network.joined(parts), self._cache)))
 
     def solved(self, terms: Sequence[Term]) -> Solved:
         return self.remembered("solved", terms, lambda: self._solve(terms))
 
     def remembered(self, kind: str, terms: Sequence[Term], compute: Callable[[], T]) -> T:
-        return kept(self._own, (kind, *map(structure, terms)), compute)
+        return self._own.computed((kind, *map(structure, terms)), compute)
 
     def folded(self, term: Term) -> Term:
         """A term that has only one value, as a constant. No integral or sample could show that it has."""
@@ -96,12 +96,3 @@ class Parts:
             return True
         except ImpossibleError:
             return False
-
-
-def kept(cache: Cache, key: object, compute: Callable[[], T], most: int = 2000) -> T:
-    found: T | None = cache.get(key)
-    if found is None:
-        if len(cache) > most:
-            cache.clear()
-        found = cache[key] = compute()
-    return found

@@ -12,7 +12,6 @@ from bayeslang.inference.splitting import MOST_CASES, split, too_many_cases
 from bayeslang.model.algebra import collected
 from bayeslang.model.expression import Substitution, Variable
 from bayeslang.model.laws import Density, Dirichlet, Law, Mixture, Parametric, Switch, Truncated
-from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.limits import check_time
 
 Step = Callable[[Case, Network], Case | Iterable[Case] | None]
@@ -66,12 +65,12 @@ def _pin(case: Case, _: Network) -> Case | None:
         law = network.laws[variable]
         if variable.size is not None and not isinstance(law, Dirichlet):
             return case.rewritten(*lowering.with_scalars(network, variable, [variable]))
-        if isinstance(law, Density) and not law_is_discrete(law):
+        if isinstance(law, Density) and not law.is_discrete:
             return case.rewritten(
                 lowering.without_densities(network, [variable]), priors={variable: law} | case.priors
             )
-        if law_is_discrete(law) or not isinstance(law, Mixture | Switch | Dirichlet):
-            densities = case.densities + (not law_is_discrete(law))
+        if law.is_discrete or not isinstance(law, Mixture | Switch | Dirichlet):
+            densities = case.densities + (not law.is_discrete)
             return case.rewritten(*lowering.pinned(network, variable, value, condition), densities=densities)
     return None
 
@@ -100,9 +99,7 @@ def _update(case: Case, _: Network) -> Case | None:
 def _entangles(posterior: Law, network: Network) -> bool:
     """Whether a law ties together so many discrete variables that they are better summed one by one."""
     parents = posterior.parents
-    return (
-        len(parents) > 8 and sum(v in network.laws and law_is_discrete(network.laws[v]) for v in parents) > 8
-    )
+    return len(parents) > 8 and sum(v in network.laws and network.laws[v].is_discrete for v in parents) > 8
 
 
 def _evidence_of(network: Network) -> tuple[object, ...]:
@@ -143,9 +140,7 @@ def _lower(case: Case, needed: Network) -> Case | None:
             return case.rewritten(*break_sticks(network))
         if variable.size is not None and not _for_the_sampler(variable, needed):
             return case.rewritten(*lowering.with_scalars(network, variable, [variable]))
-    densities = {
-        v: law for v, law in needed.laws.items() if isinstance(law, Density) and not law_is_discrete(law)
-    }
+    densities = {v: law for v, law in needed.laws.items() if isinstance(law, Density) and not law.is_discrete}
     if not densities:
         return None
     return case.rewritten(

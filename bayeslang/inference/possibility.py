@@ -10,7 +10,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, Variable
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential, Summary
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, Switch
-from bayeslang.model.ranges import alternatives, bounds, ends, is_whole, law_is_discrete, sign
+from bayeslang.model.ranges import bounds, is_whole, sign
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.interval import Interval
@@ -33,7 +33,7 @@ class Assurance(NamedTuple):
                 variable, value = equation(Condition(event)) or (None, None)
                 if pinned is None or not isinstance(variable, Variable) or variable in pinned:
                     return Assurance(None), False
-                if not law_is_discrete(variable.law) or not _can_take(variable.law, value):
+                if not variable.law.is_discrete or not _can_take(variable.law, value):
                     return Assurance(None), False
                 pinned |= {variable}
         return Assurance(pinned), True
@@ -48,21 +48,15 @@ def _always_positive(factor: Factor) -> bool:
 
 
 def _can_take(law: Law, value: Value) -> bool:
-    """Kept on the law, since a network is asked about the same few values again and again."""
-    known = law.__dict__.setdefault("can_take", {})
-    answer = known.get(value)
-    if answer is None:
-        answer = _covers(law, value)
-        if len(known) < 100:
-            known[value] = answer
-    return bool(answer)
+    """Kept, since a network is asked about the same few values again and again."""
+    return law.cache.computed(("can take", value), lambda: bool(_covers(law, value)))
 
 
 def _covers(law: Law, x: Term, inside: bool = False) -> bool:
     if isinstance(x, Expr) or (isinstance(x, str | tuple) and isinstance(law, Parametric)):
         return False
     if isinstance(law, Mixture | Switch):
-        return all(_covers(part, x, inside) for part in alternatives(law))
+        return all(_covers(part, x, inside) for part in law.alternatives)
     if isinstance(law, Categorical):
         values, weights = law.values.tolist(), law.probabilities
         if weights is not None and not isinstance(weights, Expr):
@@ -71,7 +65,7 @@ def _covers(law: Law, x: Term, inside: bool = False) -> bool:
         return listed and not inside and (not isinstance(weights, Expr) or sign(weights) > 0)
     if not isinstance(law, Parametric) or law.family.name == "hypergeometric":
         return False
-    low, high = ends(law)
+    low, high = law.ends
     if isinstance(low, Expr) or isinstance(high, Expr):
         return False
     # A density may be zero at an end of its support, and nothing lies above the upper end.

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from bayeslang.caching import cached_property
+from bayeslang.caching import Cache, cached_property
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError, ImpossibleError, ImproperError, UndefinedError
 from bayeslang.inference import mixing
-from bayeslang.inference.cases import Cache, possible, total_evidence
+from bayeslang.inference.cases import possible, total_evidence
 from bayeslang.inference.formulas import closed_marginal, closed_probability
 from bayeslang.inference.network import Network
-from bayeslang.inference.normalising import is_proper
-from bayeslang.inference.parts import Parts, kept
+from bayeslang.inference.parts import Parts
 from bayeslang.inference.plan import Plan
 from bayeslang.inference.possibility import Assurance
 from bayeslang.model import operators as ops
@@ -44,8 +43,8 @@ class Posterior:
         self, chain: Chain = None, givens: tuple[Factor, ...] = (), cache: Cache | None = None
     ) -> None:
         self._chain, self._givens = chain, givens
-        self._cache: Cache = {} if cache is None else cache
-        self._conditioned: Cache = {}
+        self._cache = cache or Cache()
+        self._conditioned = Cache(32)
         self._assurance = Assurance(None if chain or givens else frozenset())
 
     @cached_property
@@ -76,11 +75,11 @@ class Posterior:
             posterior = Posterior(self._chain, (*self._givens, condition), self._cache)
             return posterior._checked(self._assurance, (condition,), "what is given")
 
-        return kept(self._conditioned, structure(event), conditioned, most=8)
+        return self._conditioned.computed(structure(event), conditioned)
 
     def variant(self, factors: tuple[Factor, ...]) -> "Posterior":
         """With other observations, unchecked. Work on the parts that they leave alone is shared."""
-        return kept(self._conditioned, factors, lambda: Posterior((factors, None), (), self._cache), most=32)
+        return self._conditioned.computed(factors, lambda: Posterior((factors, None), (), self._cache))
 
     def _checked(self, before: Assurance, factors: tuple[Factor, ...], subject: str) -> "Posterior":
         self._assurance, sure = before.after(factors)
@@ -115,7 +114,7 @@ class Posterior:
             )
         groups = [possible(self.parts.cases([part])) for part in self.parts.networks]
         for variable, law in (item for cases in groups for case in cases for item in case.priors.items()):
-            if not is_proper(law):
+            if not law.is_proper:
                 raise ImproperError(
                     f"there is no evidence, because the prior of `{variable.name}` is improper",
                     f"give `{variable.name}` a proper prior",

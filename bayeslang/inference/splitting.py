@@ -12,7 +12,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Variable, in_order, variables_of
 from bayeslang.model.factors import Condition, Factor, Potential, SummedOut
 from bayeslang.model.laws import Density, Law, Mixture, Parametric, Switch, Truncated
-from bayeslang.model.ranges import is_discrete, law_is_discrete, law_values, support
+from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.weight import Weight
 
@@ -27,7 +27,7 @@ def split(
 ) -> Iterator[Case] | list[Case] | None:
     """`needed` is the part of the case's network that the factors and terms depend on."""
     laws = needed.laws
-    discrete = {variable for variable, law in laws.items() if law_is_discrete(law)}
+    discrete = {variable for variable, law in laws.items() if law.is_discrete}
     for variable, law in laws.items():
         if variable not in discrete and variable.size is None and (found := _by_law(case, variable, law)):
             return found
@@ -89,7 +89,7 @@ def _stays_an_axis(variable: Variable, network: Network) -> bool:
 
 
 def _size(law: Law) -> float:
-    values = law_values(law)
+    values = law.possible_values
     return math.inf if values is None else len(values)
 
 
@@ -126,14 +126,14 @@ def _by_value(case: Case, variable: Variable, resolved: Callable[[Case], list[Ca
         return case.rewritten(*rewriting, summed=(*case.summed, variable), cut=cut)
 
     law = case.network.laws[variable]
-    if (values := law_values(law)) is not None:
+    if (values := law.possible_values) is not None:
         if len(values) > MOST_CASES:
             raise too_many_cases()
         yield from map(given, values.tolist())
         return
     # An unbounded count is followed until its terms have long been falling and negligible.
     greatest, negligible = -math.inf, 0
-    for value in count(int(support(law).low)):
+    for value in count(int(law.support.low)):
         cases = resolved(given(value, cut=True))
         log = total_evidence(cases).log
         greatest, negligible = max(greatest, log), negligible + 1 if log < greatest - 40 else 0

@@ -13,7 +13,7 @@ from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, in_order, substitute
 from bayeslang.model.factors import Factor, Potential
 from bayeslang.model.laws import Law
-from bayeslang.model.ranges import bounds, has_atoms, sign
+from bayeslang.model.ranges import bounds, sign
 from bayeslang.numerics import arithmetic
 
 _TRIAL_SHARES = (Fraction(1009, 3511), Fraction(2203, 3391))
@@ -28,7 +28,7 @@ def as_order(event: Term, network: Network) -> tuple[Variable, Variable] | None:
     if not (applies(event, ops.less) or applies(event, ops.at_most)) or len(event.variables) != 2:
         return None
     a, b = in_order(event.variables)
-    if event.size or a.size or b.size or has_atoms(network.laws[a]) or has_atoms(network.laws[b]):
+    if event.size or a.size or b.size or network.laws[a].has_atoms or network.laws[b].has_atoms:
         return None
     if set(map(id, event.arguments)) == {id(a), id(b)}:
         return event.arguments  # type: ignore[no-any-return]

@@ -2,10 +2,15 @@
 
 from collections.abc import Callable
 
-from bayeslang.caching import cached_property
-from bayeslang.model.expression import Term, Variable, common_size, variables_of
+import numpy as np
+
+from bayeslang.caching import Cache, cached_property
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Point, Term, Variable, common_size, variables_of
 from bayeslang.model.laws import Change, Law
 from bayeslang.model.vectors import take
+from bayeslang.numerics.arithmetic import to_float
+from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 
 
@@ -32,6 +37,15 @@ class Factor:
     def rows(self, index: Term) -> "Factor":
         """The factor of one row, or of several."""
         return self.map(lambda term: take(term, index))
+
+    def likelihood(self, point: Point) -> Weight:
+        """The product over the rows at a batch of points, exact where the points are."""
+        raise NotImplementedError
+
+    @cached_property
+    def cache(self) -> Cache:
+        """Work that rests on this factor, and lasts as long as it does."""
+        return Cache(4)
 
 
 class Draws(Factor):
@@ -63,6 +77,22 @@ class Draws(Factor):
     def rows(self, index: Term) -> Factor:
         return type(self)(self.law.element(index), *(take(term, index) for term in self.data))
 
+    def likelihood(self, point: Point) -> Weight:
+        rows = self._rows(point)
+        if self.size is None:
+            return rows
+        if len(rows.shape) <= point.ndim or rows.shape[0] != self.size:
+            shape = np.broadcast_shapes(rows.shape, (self.size,) + (1,) * point.ndim)
+            rows = rows.rearranged(lambda values: np.broadcast_to(values, shape))
+        return rows.product()
+
+    def _rows(self, point: Point) -> Weight:
+        each = self._one_draw(point)
+        return each if ops.is_number(self.weight, 1) else each ** point.value(self.weight)
+
+    def _one_draw(self, point: Point) -> Weight:
+        return self.law.mass(point.value(self.data[0]), point)
+
 
 class Observation(Draws):
     """Draws equal to `value`, each counted `weight` times."""
@@ -82,6 +112,12 @@ class Summary(Draws):
         super().__init__(law, mean, scatter, weight)
         self.mean, self.scatter = mean, scatter
 
+    def _rows(self, point: Point) -> Weight:
+        if self.scatter is None:
+            return super()._rows(point)
+        sd = to_float(point.value(self.law.terms[1]))
+        return super()._rows(point) * Weight(-to_float(point.value(self.scatter)) / sd / sd / 2)
+
 
 class Censored(Draws):
     """Draws known only to lie above `low` and at most `high`, each counted `weight` times."""
@@ -89,6 +125,11 @@ class Censored(Draws):
     def __init__(self, law: Law, low: Term, high: Term, weight: Term = 1) -> None:
         super().__init__(law, low, high, weight)
         self.low, self.high = low, high
+
+    def _one_draw(self, point: Point) -> Weight:
+        return self.law.chance(
+            Interval(point.value(self.low), point.value(self.high), low_closed=False), point
+        )
 
 
 class Condition(Factor):
@@ -103,6 +144,10 @@ class Condition(Factor):
 
     def map(self, change: Change) -> Factor:
         return Condition(change(self.event))
+
+    def likelihood(self, point: Point) -> Weight:
+        holds = point.value(self.event)
+        return Weight.of(np.all(holds, axis=0) if self.size is not None else holds != 0)
 
 
 class Potential(Factor):
@@ -122,6 +167,9 @@ class Potential(Factor):
 
     def map(self, change: Change) -> Factor:
         return Potential(self.function, *map(change, self.arguments))
+
+    def likelihood(self, point: Point) -> Weight:
+        return self.function(*map(point.value, self.arguments))
 
 
 class SummedOut(Potential):

@@ -3,8 +3,7 @@
 import numpy as np
 
 from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
-from bayeslang.model.laws import Density, Dirichlet
-from bayeslang.model.ranges import bounds, ends, has_atoms, law_is_discrete, law_is_whole, law_values
+from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, to_float
 from bayeslang.numerics.interval import Interval
@@ -60,27 +59,20 @@ class _Prober:
     def _place(self, variable: Variable) -> None:
         law = variable.law
         shape = (self.trials,) if variable.size is None else (variable.size, self.trials)
-        if law_is_discrete(law) and not law_is_whole(law) and (values := law_values(law)) is not None:
+        if law.is_discrete and not law.is_whole and (values := law.possible_values) is not None:
             self.point.known[variable] = self.rng.choice(values, shape)
             return
-        low, high = (to_float(self.value(end)) for end in ends(law))
+        low, high = (to_float(self.value(end)) for end in law.ends)
         x = self._between(low, high, shape)
-        if isinstance(law, Dirichlet):
+        if law.sums_to_one:
             x /= x.sum(axis=0)
-        elif law_is_whole(law):
+        elif law.is_whole:
             x = np.rint(np.clip(x, -1e6, 1e6)).astype(np.int64)
-        elif has_atoms(law) and (values := law_values(law)) is not None:
+        elif law.has_atoms and (values := law.possible_values) is not None:
             x = self.rng.choice(values, shape)
         self.point.known[variable] = x
-        if isinstance(law, Density) and variable.size is None:
-            self._restrict(variable, law)
-
-    def _restrict(self, variable: Variable, law: Density) -> None:
-        members = law.members or (variable,)
-        for other in (*members, *in_order(law.parents)):
-            self.value(other)
-        values = {bound: self.point.known[member] for bound, member in zip(law.bound, members, strict=True)}
-        self.possible = self.possible & self.point.extended(values).value(law.region)
+        if variable.size is None:
+            self.possible = self.possible & self.value(law.region_of(law.members or (variable,)))
 
     def _between(self, low: Value, high: Value, shape: tuple[int, ...]) -> Array:
         z = np.clip(self.rng.standard_cauchy(shape) * 2, -20, 20)

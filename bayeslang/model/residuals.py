@@ -10,7 +10,7 @@ from bayeslang.model.expression import Apply, Expr, Term, applies, rule_of
 from bayeslang.model.factors import Factor, Observation, Summary
 from bayeslang.model.laws import Law, Mixture, Parametric
 from bayeslang.model.operators import is_even
-from bayeslang.model.ranges import alternatives, sign
+from bayeslang.model.ranges import sign
 
 
 def phases(term: Term) -> list[Term]:
@@ -44,7 +44,7 @@ def of_factor(factor: Factor) -> list[Term]:
 def _of_law(law: Law, value: Term, hidden: bool) -> list[Term]:
     if not isinstance(law, Parametric):
         hidden = hidden or isinstance(law, Mixture)
-        return [residual for part in alternatives(law) for residual in _of_law(part, value, hidden)]
+        return [residual for part in law.alternatives for residual in _of_law(part, value, hidden)]
     hidden = hidden or law.family.has_heavy_tails or is_many_to_one(*law.parameters)
     return [residual] if hidden and isinstance(residual := _off_centre(law, value), Expr) else []
 

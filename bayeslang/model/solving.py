@@ -18,7 +18,7 @@ from bayeslang.model.expression import (
     mentions,
     substitute,
 )
-from bayeslang.model.ranges import bounds, has_atoms, is_whole, sign
+from bayeslang.model.ranges import bounds, is_whole, sign
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import HALF, Number
 from bayeslang.numerics.interval import Interval
@@ -27,7 +27,7 @@ from bayeslang.numerics.interval import Interval
 def solve(event: Term, variable: Variable) -> list[Interval] | None:
     """The disjoint intervals of `variable` where `event` holds. For a whole number, their ends are whole."""
     whole = is_whole(variable)
-    if not whole and hasattr(variable, "law") and has_atoms(variable.law):
+    if not whole and hasattr(variable, "law") and variable.law.has_atoms:
         return None
     return solve_as(event, variable, whole)
 

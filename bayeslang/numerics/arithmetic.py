@@ -166,6 +166,10 @@ def settle(x: Exact) -> Number:
     return top if bottom == 1 else x
 
 
+def is_float_array(value: Value) -> bool:
+    return isinstance(value, ndarray) and value.dtype.kind == "f"
+
+
 def _is_float(value: Value) -> bool:
     return isinstance(value, float) or (isinstance(value, ndarray) and value.dtype.kind == "f")
 

@@ -6,11 +6,10 @@ import numpy as np
 
 from bayeslang.distributions import families
 from bayeslang.inference.conjugate import predict, update
-from bayeslang.inference.likelihood import distribution, likelihood
+from bayeslang.inference.densities import density
 from bayeslang.inference.network import Network
 from bayeslang.model.expression import Point, Variable, substitute
 from bayeslang.model.laws import Parametric
-from bayeslang.model.restriction import density
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.weight import ONE
 
@@ -45,7 +44,7 @@ def weight(network, values=None, ndim=0):
     """The product of the network's factors."""
     point, product = Point(values, ndim), ONE
     for factor in network.factors:
-        product = product * likelihood(factor, point)
+        product = product * factor.likelihood(point)
     return product
 
 
@@ -53,7 +52,7 @@ def marginal(factors, term):
     """The family that `term` is left with, which must be a single variable with constant parameters."""
     network, replacements = updated(*factors, terms=[term])
     network, (term,) = predict(network, [substitute(term, replacements)])
-    return distribution(network.laws[term], Point())
+    return network.laws[term].distribution(Point())
 
 
 def integral(function, low, high):

@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayeslang.inference.conjugate import update
-from bayeslang.inference.likelihood import distribution
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point
@@ -85,7 +84,7 @@ def log_law(law, x, point):
         return np.log(point.extended({law.bound[0]: x}).value(law.factor))
     if isinstance(law, Switch):
         return np.where(point.value(law.index), *(log_law(part, x, point) for part in law.branches[::-1]))
-    return distribution(law.map(lambda term: ops.multiply(1.0, term)), point).logpdf(x)
+    return law.map(lambda term: ops.multiply(1.0, term)).distribution(point).logpdf(x)
 
 
 def log_joint(network, values):

@@ -10,12 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from bayeslang.inference.likelihood import distribution
+from bayeslang.inference.densities import density
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Variable
 from bayeslang.model.factors import Censored, Observation, Summary
 from bayeslang.model.laws import Categorical, Truncated
-from bayeslang.model.restriction import density
 from bayeslang.model.vectors import stack
 
 INF = math.inf
@@ -180,7 +179,7 @@ def test_posterior_and_evidence_agree_with_integration(data, prior, a, b, values
     evidence = integral(joint, float(low), float(high))
     assert weight(network).log == pytest.approx(math.log(evidence), abs=1e-8)
     ((variable, posterior),) = network.laws.items()
-    median = float(distribution(posterior, Point()).quantile(0.5).value)
+    median = float(posterior.distribution(Point()).quantile(0.5).value)
     median = Point({variable: median}).value(replacements.get(x, x))
     assert integral(joint, max(float(low), -60), median) / evidence == pytest.approx(0.5, abs=1e-7)
 
@@ -227,7 +226,7 @@ def test_equal_floats_leave_no_spread():
     mu, s = unknown("flat"), power_prior(-1)
     network, replacements = updated(Observation(law("normal", mu, s), np.full(7, 0.1)))
     (variance,) = replacements[s].variables
-    assert not distribution(network.laws[variance], Point()).proper
+    assert not network.laws[variance].distribution(Point()).proper
 
 
 @pytest.mark.parametrize(

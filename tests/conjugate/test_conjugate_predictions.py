@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from bayeslang.inference.conjugate import break_sticks, predict, shares
-from bayeslang.inference.likelihood import chance, mass
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Variable
@@ -54,7 +53,7 @@ def test_a_predictive_agrees_with_integration(parent, child, oracle, at, a, b):
     network, (term,) = predicted(Variable("y", law=child(unknown(parent, a, b))))
     ((variable, predictive),) = network.laws.items()
     reach, before = Point({variable: at}).value(term), Point({variable: at - 0.1}).value(term)
-    found = chance(predictive, Interval(high=at) if before < reach else Interval(low=at), Point())
+    found = predictive.chance(Interval(high=at) if before < reach else Interval(low=at), Point())
     prior = PARENTS[parent](a, b)
     expected = integral(lambda x: prior.pdf(x) * oracle(x).cdf(float(reach)), *prior.support())
     assert math.exp(found.log) == pytest.approx(expected, abs=1e-8)
@@ -67,7 +66,7 @@ def test_children_of_one_parent_become_an_exact_chain():
     assert list(network.laws) == children
     for x, y, z in itertools.product(range(2), range(4), range(2)):
         point = Point(dict(zip(children, (x, y, z), strict=True)))
-        found = math.prod(mass(law, point.value(child), point).exact for child, law in network.laws.items())
+        found = math.prod(law.mass(point.value(child), point).exact for child, law in network.laws.items())
         assert found == Fraction(math.comb(3, y), 6 * math.comb(5, x + y + 1 - z))
 
 
@@ -75,8 +74,8 @@ def test_two_draws_from_a_dirichlet():
     share = Variable("share", 3, Dirichlet(vector(1, 2, 3)))
     first, second = (Variable("draw", law=Categorical(vector(7, 8, 9), share)) for _ in range(2))
     network, _ = predicted(first, second)
-    assert mass(network.laws[first], 8, Point()).exact == Fraction(2, 6)
-    assert mass(network.laws[second], 8, Point({first: 8})).exact == Fraction(3, 7)
+    assert network.laws[first].mass(8, Point()).exact == Fraction(2, 6)
+    assert network.laws[second].mass(8, Point({first: 8})).exact == Fraction(3, 7)
 
 
 def test_a_parent_that_is_asked_about_or_improper_stays():

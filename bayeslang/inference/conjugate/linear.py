@@ -20,7 +20,6 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order
 from bayeslang.model.factors import Draws, Factor
 from bayeslang.model.laws import Law, Parametric, Switch
-from bayeslang.model.ranges import law_is_discrete
 from bayeslang.model.vectors import stack, take
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.limits import check_cells, check_time
@@ -58,7 +57,7 @@ def _members(network: Network) -> set[Variable]:
     laws = {variable: law for variable, law in network.laws.items() if variable in network.informed}
     members = {variable for variable, law in laws.items() if is_family(law, Normal, Flat)}
     for factor in network.factors:
-        if any(v.size is None and law_is_discrete(laws[v]) for v in factor.variables):
+        if any(v.size is None and laws[v].is_discrete for v in factor.variables):
             members -= factor.variables  # Once that unknown is split into cases, the block is smaller.
     while True:
         check_time()

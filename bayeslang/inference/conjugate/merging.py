@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from bayeslang.caching import Cache
 from bayeslang.inference.conjugate.squares import Square
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.limits import check_cells, check_time
@@ -22,18 +23,13 @@ class Merger:
         # Scales with no relation among them show which entries can be other than zero.
         self.pattern = self._merged(list(np.log(np.arange(scales) + np.pi)))
         self.cells = [(j, k) for j in sorted(self.pattern) for k in (j, *self.pattern[j].rest)]
-        self._kept: dict[object, Array] = {}
+        self._kept = Cache(_KEPT_CELLS, np.size)
         """Questions about different unknowns of the block visit the same nodes."""
 
     def __call__(self, *units: Value) -> Array:
         scales = [np.asarray(to_float(unit)) for unit in units]
         key = tuple((scale.shape, scale.tobytes()) for scale in scales)
-        if (values := self._kept.get(key)) is None:
-            values = self._values(scales)
-            if values.size + sum(kept.size for kept in list(self._kept.values())) > _KEPT_CELLS:
-                self._kept = {}
-            self._kept[key] = values
-        return values
+        return self._kept.computed(key, lambda: self._values(scales))
 
     def _values(self, scales: list[Array]) -> Array:
         shape = shape_of(*scales)

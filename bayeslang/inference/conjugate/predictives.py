@@ -37,7 +37,6 @@ from bayeslang.model.algebra import affine, monomial
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, mentions, variables_of
 from bayeslang.model.factors import Observation
 from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric
-from bayeslang.model.ranges import law_is_discrete, support
 from bayeslang.model.vectors import total
 from bayeslang.numerics.limits import check_time
 
@@ -119,13 +118,13 @@ def _worth_chaining(laws: list[Law]) -> bool:
     """Continuous children that are independent given their parent are best left so, unless there are two."""
     if len(laws) <= 2:
         return True
-    return all(map(law_is_discrete, laws)) and math.prod(map(_values, laws)) <= CHAIN_CELLS
+    return all(each.is_discrete for each in laws) and math.prod(map(_values, laws)) <= CHAIN_CELLS
 
 
 def _values(law: Law) -> float:
     if isinstance(law, Categorical):
         return len(law.values)
-    high = support(law).high
+    high = law.support.high
     return float(high) + 1 if high < math.inf else UNBOUNDED_VALUES
 
 

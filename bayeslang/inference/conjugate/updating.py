@@ -11,14 +11,13 @@ from bayeslang.inference.conjugate.rules import read
 from bayeslang.inference.conjugate.rules.normal import Readings
 from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.inference.network import Network, ancestry
-from bayeslang.inference.normalising import is_proper
 from bayeslang.inference.plan import Update
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable
 from bayeslang.model.factors import Draws, Factor
 from bayeslang.model.laws import Law, Mixture, Switch
-from bayeslang.model.ranges import is_discrete, law_is_discrete
+from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_time
 
@@ -81,7 +80,7 @@ class _Rewriting:
 
     def _update(self, variable: Variable, entangled: bool) -> None:
         law = self.laws[variable]
-        if law_is_discrete(law):
+        if law.is_discrete:
             return
         data: list[Factor] = []
         statistics: list[Statistic] = []
@@ -102,7 +101,7 @@ class _Rewriting:
         pooled = statistics[0].pooled(statistics[1:])
         if pooled is None or (result := conjugated(law, pooled, variable.size)) is None:
             return
-        if others and self._jumps(data, others) and not (surely_proper(result.law) or is_proper(law)):
+        if others and self._jumps(data, others) and not (surely_proper(result.law) or law.is_proper):
             return  # Some values of the others may leave it improper, which only a case of their own shows.
         self._exchange(data, aside + result.factors)
         self.updates.append(Update(variable, law, result.law, tuple(data), pooled[0].rule))
@@ -137,15 +136,15 @@ class _Rewriting:
     def _jumps(self, data: list[Factor], others: set[Variable]) -> bool:
         """Whether the statistics may take single values, such as 0, with positive probability."""
         draws = (term for factor in data if isinstance(factor, Draws) for term in factor.terms)
-        return any(law_is_discrete(self.laws[v]) for v in others) or any(map(is_discrete, subterms(*draws)))
+        return any(self.laws[v].is_discrete for v in others) or any(map(is_discrete, subterms(*draws)))
 
     def _may_be_linear(self, variable: Variable) -> bool:
         law = self.laws[variable]
-        return is_family(law, Normal, Flat) or (self._chooses(variable) and not law_is_discrete(law))
+        return is_family(law, Normal, Flat) or (self._chooses(variable) and not law.is_discrete)
 
     def _chooses(self, variable: Variable) -> bool:
         law = self.laws[variable]
-        return variable.size is None and (isinstance(law, Mixture | Switch) or law_is_discrete(law))
+        return variable.size is None and (isinstance(law, Mixture | Switch) or law.is_discrete)
 
     def _exchange(self, old: Iterable[Factor], new: Iterable[Factor]) -> None:
         for factor in old:

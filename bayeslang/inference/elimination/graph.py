@@ -12,7 +12,7 @@ from bayeslang.inference.elimination.contraction import Scope, contract, numbers
 from bayeslang.inference.elimination.decomposition import SMALL, Decomposition
 from bayeslang.inference.elimination.domains import Window, allowed
 from bayeslang.inference.elimination.grid import CROWDED, Domain, Grid, Space
-from bayeslang.inference.elimination.remembered import Entry, entries, entry, recalled
+from bayeslang.inference.elimination.remembered import Entry, entry, recalled
 from bayeslang.inference.elimination.tabulation import (
     Tabulated,
     conditional_table,
@@ -131,7 +131,7 @@ class Graph:
             domain = domain._replace(cut=True)
         known = entry(space, scope, table, domain)
         if reusable and declared.parents == set(scope):
-            entries[declared] = known
+            declared.cache.put(Entry, known)
         return known
 
     def _enter(self, variable: Variable, parents: Scope, domain: Domain, table: Tabulated) -> None:
@@ -179,7 +179,7 @@ class Graph:
             table = _product(known.scope, known.table, factor_table(Grid(self.space, known.scope), factor))
             known = known._replace(table=table, more=(*known.more, ref(factor)))
         if first.variables == set(known.scope):
-            entries[first] = known
+            first.cache.put(Entry, known)
         scope, (cells, doubt) = known.scope, known.table
         self._count(cells.array.size)
         self.factors.append(Tensor(scope, cells))

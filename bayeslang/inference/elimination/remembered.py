@@ -1,7 +1,7 @@
 """Tables outlive the network that they were made for, as long as their law or factor does."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary, ref
+from weakref import ref
 
 from bayeslang.inference.elimination.contraction import Scope
 from bayeslang.inference.elimination.grid import Domain, Space
@@ -22,15 +22,12 @@ class Entry(NamedTuple):
     """For a factor, the later ones that have been multiplied into the table."""
 
 
-entries: WeakKeyDictionary[Law | Factor, Entry] = WeakKeyDictionary()
-
-
 def entry(space: Space, scope: Scope, table: Tabulated, domain: Domain | None = None) -> Entry:
     return Entry(scope, tuple(space.domains[variable] for variable in scope), table, domain)
 
 
 def recalled(space: Space, source: Law | Factor) -> Entry | None:
-    known = entries.get(source)
+    known: Entry | None = source.cache.get(Entry)
     if known is None:
         return None
     for variable, domain in zip(known.scope, known.domains, strict=True):

@@ -20,7 +20,6 @@ from bayeslang.inference.elimination.cells import (
     indicator,
 )
 from bayeslang.inference.elimination.grid import CHUNK, Domain, Grid, Space
-from bayeslang.inference.likelihood import likelihood, mass
 from bayeslang.model.expression import Apply, Point, Term, Variable, size_of
 from bayeslang.model.factors import Condition, Draws, Factor
 from bayeslang.model.laws import Categorical, Law, PointMass, Switch
@@ -103,7 +102,7 @@ def _row(law: Law) -> dict[Value, Value]:
 
 def law_table(grid: Grid, law: Law, variable: Variable) -> Tabulated:
     def weigh(point: Point) -> Weight:
-        return mass(law, point.value(variable), point)
+        return law.mass(point.value(variable), point)
 
     return _tabulated(grid, law.terms, weigh, lambda undefined: undefined.in_law(law))
 
@@ -120,10 +119,10 @@ def factor_table(grid: Grid, factor: Factor) -> Tabulated:
         return undefined.in_terms(factor.terms)
 
     def weigh(point: Point) -> Weight:
-        weight = likelihood(factor, point)
+        weight = factor.likelihood(point)
         if weight.exact is not None or not saturates(*factor.terms):
             return weight
-        return reduce(Weight.__mul__, (likelihood(part, point) for part in stabilised(factor)))
+        return reduce(Weight.__mul__, (part.likelihood(point) for part in stabilised(factor)))
 
     return _tabulated(grid, factor.terms, weigh, find)
 

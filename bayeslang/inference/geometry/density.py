@@ -8,9 +8,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.compiler.factors import rounded, stabilised
-from bayeslang.inference.likelihood import distribution, likelihood
 from bayeslang.inference.network import Network
-from bayeslang.inference.normalising import is_proper
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same, subterms
@@ -26,7 +24,7 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.factors import Censored, Condition, Draws, Factor, Observation, Potential, SummedOut
 from bayeslang.model.laws import Law, Mixture, Parametric, Switch, Truncated
-from bayeslang.model.ranges import alternatives, bounds, ends, law_is_discrete
+from bayeslang.model.ranges import bounds
 from bayeslang.model.regions import unwrapped
 from bayeslang.model.residuals import is_many_to_one, of_factor
 from bayeslang.model.solving import solve_linear
@@ -120,7 +118,7 @@ class JointDensity:
         count = max((x.shape[-1] for x in values.values() if isinstance(x, np.ndarray) and x.ndim), default=1)
         if count <= self._chunk:
             check_time()
-            return sum((likelihood(factor, point).log for factor in self.factors), np.zeros(count))
+            return sum((factor.likelihood(point).log for factor in self.factors), np.zeros(count))
         parts = (slice(start, start + self._chunk) for start in range(0, count, self._chunk))
         chunks = (
             Point({v: x[..., part] if np.ndim(x) else x for v, x in values.items()}, 1) for part in parts
@@ -145,9 +143,9 @@ class JointDensity:
         law = self.network.laws[variable]
         if not isinstance(law, Parametric | Truncated) or not law.parents <= point.known.keys():
             return 0.0, 1.0
-        centre, spread = distribution(law, point).centre_and_spread()  # type: ignore[attr-defined]
-        if not law_is_discrete(law) and variable in self._narrowed:
-            own = ends(law)
+        centre, spread = law.distribution(point).centre_and_spread()  # type: ignore[attr-defined]
+        if not law.is_discrete and variable in self._narrowed:
+            own = law.ends
             low, high = (to_float(point.value(end)) for end in own)
             points = [Transform.of(*own).constrain(centre + k * spread, low, high) for k in (-1, 0, 1)]
             left, centre, right = (
@@ -215,7 +213,7 @@ class JointDensity:
     def is_improper(self) -> Array:
         """For each coordinate, whether its own law has infinite mass."""
         return np.array(
-            self._by_coordinate(lambda variable: not is_proper(self.network.laws[variable])), dtype=bool
+            self._by_coordinate(lambda variable: not self.network.laws[variable].is_proper), dtype=bool
         )
 
     @cached_property
@@ -232,14 +230,14 @@ class JointDensity:
     @cached_property
     def _narrowed(self) -> set[Variable]:
         laws = self.network.laws
-        return {v for v in self.variables if not all(map(same, self.ranges[v], ends(laws[v])))}
+        return {v for v in self.variables if not all(map(same, self.ranges[v], laws[v].ends))}
 
 
 def _has_heavy_tails(law: Law) -> bool:
     return (
         law.family.has_heavy_tails
         if isinstance(law, Parametric)
-        else any(map(_has_heavy_tails, alternatives(law)))
+        else any(map(_has_heavy_tails, law.alternatives))
     )
 
 
@@ -251,12 +249,12 @@ def _is_bounded(factor: Factor) -> bool:
 
 def _is_bounded_law(law: Law) -> bool:
     """A probability is at most 1, and a symmetric density that only moves keeps its height."""
-    if law_is_discrete(law):
+    if law.is_discrete:
         return True
     if isinstance(law, Parametric):
         moving = {position for position, term in enumerate(law.parameters) if isinstance(term, Expr)}
         return law.family.location is not None and moving <= {law.family.location}
-    return isinstance(law, Mixture | Switch) and all(map(_is_bounded_law, alternatives(law)))
+    return isinstance(law, Mixture | Switch) and all(map(_is_bounded_law, law.alternatives))
 
 
 def _prior_factor(variable: Variable, law: Law) -> Factor:
@@ -285,7 +283,7 @@ def _ranges(
             if variable not in event.variables:
                 pending.append(event)
                 continue
-            whole = law_is_discrete(network.laws[variable])
+            whole = network.laws[variable].is_discrete
             interval = solve_linear(event, variable, whole) if variable.size is None else None
             if interval is None:
                 unsolved.append(event)
@@ -301,7 +299,7 @@ def _own_range(
     variable: Variable, law: Law, place: dict[Variable, int], pending: list[Term]
 ) -> tuple[Term, Term]:
     """The ends of a variable's law; an end that depends on a later variable becomes an event for that one."""
-    low, high = ends(law)
+    low, high = law.ends
 
     def later(end: Term) -> bool:
         return any(place.get(other, -1) > place[variable] for other in variables_of([end]))
@@ -334,7 +332,7 @@ def _support_events(factor: Factor) -> Iterable[Term]:
         return []
     if bounds(factor.weight).low <= 0:
         return []
-    low, high = ends(factor.law)
+    low, high = factor.law.ends
     least, most = (
         (factor.value, factor.value) if isinstance(factor, Observation) else (factor.low, factor.high)
     )

@@ -10,7 +10,6 @@ from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.model.expression import Expr
 from bayeslang.model.factors import Draws
 from bayeslang.model.laws import Parametric
-from bayeslang.model.ranges import alternatives
 from bayeslang.numerics.arithmetic import Array, to_float
 
 _ELEMENTAL_WORK = 1_000_000
@@ -31,7 +30,7 @@ def from_data(joint: JointDensity, rng: np.random.Generator, count: int) -> Arra
     data = [
         np.ravel(to_float(datum))
         for factor in joint.network.factors
-        if isinstance(factor, Draws) and isinstance((*alternatives(factor.law), factor.law)[0], Parametric)
+        if isinstance(factor, Draws) and isinstance((*factor.law.alternatives, factor.law)[0], Parametric)
         for datum in factor.data[:-1]
         if datum is not None and not isinstance(datum, Expr)
     ]

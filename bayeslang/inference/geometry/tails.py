@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.errors import AccuracyError
+from bayeslang.errors import AccuracyError, improper
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.inference.normalising import improper
 from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.transforms import REACH

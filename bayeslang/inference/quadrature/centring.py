@@ -4,10 +4,10 @@ The offset is exact, and cancels against the data and the question's constants b
 """
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
+from bayeslang.caching import Cache
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, ImproperError
 from bayeslang.inference.lowering import set_apart
@@ -18,13 +18,12 @@ from bayeslang.model.algebra import collected
 from bayeslang.model.expression import Term, Variable
 from bayeslang.model.factors import Censored, Draws, Factor, Observation
 from bayeslang.model.laws import Law, Parametric, Truncated
-from bayeslang.model.ranges import law_is_discrete
 
 _FAR = 1e5
 """In standard deviations. Nearer than this, rounding costs less than the tolerance."""
 
 
-def centred(network: Network, cache: dict[object, Any]) -> tuple[Network, dict[Variable, Term]] | None:
+def centred(network: Network, cache: Cache) -> tuple[Network, dict[Variable, Term]] | None:
     """The network in terms of each far variable's distance from its mode; None if there is none."""
     parts = set_apart(network)[0].pruned().parts()
     offsets = {v: x for part in parts for v, x in _far_modes(part, cache).items()}
@@ -39,7 +38,7 @@ def centred(network: Network, cache: dict[object, Any]) -> tuple[Network, dict[V
     return Network(network.laws, tuple(factors)), replacements
 
 
-def turned(network: Network, cache: dict[object, Any]) -> dict[Variable, tuple[Law, Term]]:
+def turned(network: Network, cache: Cache) -> dict[Variable, tuple[Law, Term]]:
     """For the variables whose laws crowd where floats are coarse: a law that crowds about zero instead,
     and the old value in terms of the new."""
     found = ((v, _about_zero(v, law)) for v, law in network.laws.items() if v not in network.informed)
@@ -47,7 +46,7 @@ def turned(network: Network, cache: dict[object, Any]) -> dict[Variable, tuple[L
     return {v: change for v, change in found if change} | {v: _mirrored(v, network.laws[v]) for v in poles}
 
 
-def _leans_on_pole(variable: Variable, network: Network, cache: dict[object, Any]) -> bool:
+def _leans_on_pole(variable: Variable, network: Network, cache: Cache) -> bool:
     """Whether a share's prior is infinite at 1, and its posterior is nearer to that end."""
     law = network.laws[variable]
     if not isinstance(law, Parametric) or law.family.name != "beta" or law.parents or variable.size:
@@ -80,8 +79,8 @@ def _about_zero(variable: Variable, law: Law) -> tuple[Law, Term] | None:
     )
 
 
-def _far_modes(part: Network, cache: dict[object, Any]) -> dict[Variable, float]:
-    if not part.laws or any(map(law_is_discrete, part.laws.values())):
+def _far_modes(part: Network, cache: Cache) -> dict[Variable, float]:
+    if not part.laws or any(each.is_discrete for each in part.laws.values()):
         return {}
     try:
         core = problem_of(part, cache)

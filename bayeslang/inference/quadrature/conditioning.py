@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.compiler.factors import rounded
-from bayeslang.inference.likelihood import chance, likelihood
 from bayeslang.inference.network import linked_groups
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import derivative
@@ -22,7 +21,7 @@ from bayeslang.model.expression import Expr, Point, Term, Variable, applies, siz
 from bayeslang.model.factors import Censored
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.preimages import preimages
-from bayeslang.model.ranges import ends, is_discrete, law_is_discrete
+from bayeslang.model.ranges import is_discrete
 from bayeslang.model.solving import solve_as, solve_linear
 from bayeslang.model.vectors import stack
 from bayeslang.numerics.arithmetic import Floats, is_exact, to_float
@@ -81,7 +80,7 @@ def _at_once(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | N
         law = pivots[present[0]] if len(present) == 1 else None
         if (
             not isinstance(law, Parametric)
-            or law_is_discrete(law)
+            or law.is_discrete
             or not (span := solve_linear(event, present[0]))
         ):
             return None
@@ -90,7 +89,7 @@ def _at_once(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | N
         return None
     family, low, high, *parameters = (_column(column) for column in zip(*rows, strict=True))
     factor = Censored(Parametric(family, *parameters), low, high, np.ones(len(rows), dtype=int)).map(rounded)
-    return Conditional(lambda point: likelihood(factor, point), [])
+    return Conditional(lambda point: factor.likelihood(point), [])
 
 
 def _column(terms: tuple[Term, ...]) -> Term:
@@ -119,7 +118,7 @@ def _any_of(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | No
 
 
 def _solved(event: Term, pivot: Variable, law: Law) -> Conditional | None:
-    whole = law_is_discrete(law)
+    whole = law.is_discrete
     intervals = solve_as(event, pivot, whole)
     if intervals is None or any(size_of(end) for interval in intervals for end in interval[:2]):
         return None if whole else _by_pieces(event, pivot, law)
@@ -133,20 +132,20 @@ def _solved(event: Term, pivot: Variable, law: Law) -> Conditional | None:
 
 def _chance(law: Law, span: Interval, point: Point) -> Weight:
     """In a closed form, the error also counts the rounding of the ends that were solved for."""
-    mass = chance(law, span, point)
-    if point.ndim or mass.exact is not None or mass.is_zero or law_is_discrete(law):
+    mass = law.chance(span, point)
+    if point.ndim or mass.exact is not None or mass.is_zero or law.is_discrete:
         return mass
     low, high = (
         end if is_exact(end) or np.isinf(end) else np.nextafter(end, side * np.inf)
         for end, side in zip(span[:2], (-1, 1), strict=True)
     )
-    wider = chance(law, Interval(low, high), point)
+    wider = law.chance(Interval(low, high), point)
     return Weight(mass.log, mass.error + abs(wider.log - mass.log), mass.method)
 
 
 def _meetings(places: list[Term], law: Law) -> list[Term]:
     """Terms that break where two of `places`, or one and an end of the support, meet."""
-    finite = [end for end in (*places, *ends(law)) if isinstance(end, Expr) or abs(end) < math.inf]
+    finite = [end for end in (*places, *law.ends) if isinstance(end, Expr) or abs(end) < math.inf]
     pairs = ((a, b) for i, a in enumerate(finite[: len(places)]) for b in finite[i + 1 :])
     return [*places, *law.terms, *(ops.less(a, b) for a, b in pairs)]
 
@@ -158,7 +157,7 @@ def _by_pieces(event: Term, pivot: Variable, law: Law) -> Conditional | None:
         return None
 
     def at(point: Point) -> Weight:
-        low, high = (to_float(point.value(end)) for end in ends(law))
+        low, high = (to_float(point.value(end)) for end in law.ends)
         inside = (np.fmax(np.fmin(to_float(point.value(place)), high), low) for place in places)
         total = ZERO
         for a, b in pairwise(np.sort(np.broadcast_arrays(low, high, *inside), axis=0)):

@@ -9,7 +9,6 @@ from bayeslang.caching import cached_property
 from bayeslang.compiler.magnitudes import signed_log
 from bayeslang.compiler.stable import stable
 from bayeslang.errors import AccuracyError
-from bayeslang.inference.likelihood import mass
 from bayeslang.inference.quadrature.conditioning import (
     Conditional,
     conditional_density,
@@ -23,7 +22,6 @@ from bayeslang.model import operators as ops
 from bayeslang.model import residuals
 from bayeslang.model.expression import Expr, Point, Term, Variable, variables_of
 from bayeslang.model.laws import Law
-from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.summation import Integral
@@ -70,7 +68,7 @@ class Expectation:
     def density(space: QueryVariables, event: Term, term: Term, target: Variable) -> "Expectation | None":
         """The density of `term` at `target` where `event` holds, if it can be solved for."""
         core, mentioned = space.core, variables_of([term])
-        leaves = [v for v in space.leaves if v in mentioned and not law_is_discrete(space.free[v])]
+        leaves = [v for v in space.leaves if v in mentioned and not space.free[v].is_discrete]
         alone = list(core.variables) if len(core.variables) == 1 and not space.free else []
         for pivot in space.by_influence(leaves, term) + alone:
             others = [v for v in space.leaves if v not in mentioned]
@@ -225,7 +223,7 @@ def _with_pivots(
 
 
 def _law_density(pivot: Variable, law: Law) -> Callable[[Point], Floats]:
-    return lambda point: mass(law, point.known[pivot], point).log
+    return lambda point: law.mass(point.known[pivot], point).log
 
 
 def _core_density(core: QuadratureProblem) -> Callable[[Point], Floats]:

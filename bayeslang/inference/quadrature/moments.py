@@ -6,8 +6,6 @@ from functools import reduce
 import numpy as np
 
 from bayeslang.errors import UndefinedError
-from bayeslang.inference.functionals import functional
-from bayeslang.inference.likelihood import distribution
 from bayeslang.inference.network import Network, linked_groups
 from bayeslang.model import algebra, vectors
 from bayeslang.model import functions as fn
@@ -24,8 +22,9 @@ from bayeslang.model.expression import (
     substitute,
     variables_of,
 )
+from bayeslang.model.functionals import of_formula
 from bayeslang.model.laws import Law, Parametric
-from bayeslang.model.ranges import bounds, support
+from bayeslang.model.ranges import bounds
 from bayeslang.numerics.arithmetic import is_exact, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
@@ -143,8 +142,8 @@ def _without(variable: Variable, law: Law, term: Term, mean: Callable[[Term], Es
     degree = algebra.degree(term, variable)
     if degree > 2 or (law.parents and not isinstance(law, Parametric)):
         return None
-    centre = functional("mean", law)
-    spread = functional("variance", law) if degree == 2 else 0
+    centre = of_formula("mean", law)
+    spread = of_formula("variance", law) if degree == 2 else 0
     if any(not isinstance(x, Expr) and not np.isfinite(to_float(x)) for x in (centre, spread)):
         diverges = degree == 2 and term.variables == {variable}
         return (
@@ -168,7 +167,11 @@ def _scatter(variable: Variable, law: Law, term: Term) -> Term:
         or np.isfinite(to_float(np.array(bounds(term)[:2]))).any()
     ):
         return None
-    scale = functional("sd", law) if law.family.scale is None else law.parameters[law.family.scale]
+    scale = (
+        ops.sqrt(of_formula("variance", law))
+        if law.family.scale is None
+        else law.parameters[law.family.scale]
+    )
     scatter = ops.multiply(fn.absolute(derivative(term, variable)), scale)
     return scatter if bounds(scatter).high == np.inf and not mentions(scatter, variable) else None
 
@@ -181,12 +184,12 @@ def _check_finite(scatter: Estimate) -> None:
 
 def _own_moment(variable: Variable, law: Law, term: Term) -> Estimate | None:
     """A mean that the family itself has a formula for."""
-    marginal = distribution(law, Point())
+    marginal = law.distribution(Point())
     if term.variables != {variable}:
         return None
     if (form := affine(term, {variable})) is not None:
         return Estimate.of(form.offset).plus(Estimate.of(form.slopes[variable]).times(marginal.mean()))
-    if not isinstance(law, Parametric) or support(law).low < 0:
+    if not isinstance(law, Parametric) or law.support.low < 0:
         return None
     if applies(term, fn.log) and term.arguments[0] is variable:
         return marginal.mean_log()  # type: ignore[attr-defined, no-any-return]

@@ -2,25 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from bayeslang.caching import cached_property
-from bayeslang.errors import ImpossibleError
+from bayeslang.caching import Cache, cached_property
+from bayeslang.errors import ImpossibleError, improper
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.inference.geometry.modes import find_modes, modes_from
-from bayeslang.inference.likelihood import distribution, mass
 from bayeslang.inference.network import Network
-from bayeslang.inference.normalising import improper
 from bayeslang.inference.quadrature.candidates import ModeCandidates
 from bayeslang.inference.quadrature.cuts import Cuts
 from bayeslang.inference.quadrature.framing import frame, point_at
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable, variables_of
 from bayeslang.model.laws import Law, Parametric
-from bayeslang.model.ranges import alternatives, ends, law_is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.interpolant import MarginalInterpolant
 from bayeslang.numerics.panels import Frame
@@ -38,13 +34,12 @@ class TooManyAxes(Exception):
     """Quadrature gives way to sampling."""
 
 
-def problem_of(network: Network, cache: dict[object, Any]) -> "QuadratureProblem":
-    key = ("core", *network.factors, *network.laws.values())
-    if key not in cache:
-        if sum(variable.size or 1 for variable in network.laws) > MOST_AXES:
-            raise TooManyAxes
-        cache[key] = QuadratureProblem(network)
-    return cache[key]  # type: ignore[no-any-return]
+def problem_of(network: Network, cache: Cache) -> "QuadratureProblem":
+    if sum(variable.size or 1 for variable in network.laws) > MOST_AXES:
+        raise TooManyAxes
+    return cache.computed(
+        ("core", *network.factors, *network.laws.values()), lambda: QuadratureProblem(network)
+    )
 
 
 class QuadratureProblem:
@@ -195,10 +190,10 @@ class QuadratureProblem:
         return float(self.joint.log_density_at(self.joint.place(self.modes[0].position[:, None])[0])[0]) - 80
 
     def ranges(self, extra: dict[Variable, Law]) -> dict[Variable, tuple[Term, Term]]:
-        return self.joint.ranges | {variable: ends(law) for variable, law in extra.items()}
+        return self.joint.ranges | {variable: law.ends for variable, law in extra.items()}
 
     def log_density(self, extra: dict[Variable, Law], point: Point) -> Floats:
-        logs = [mass(law, point.known[variable], point).log for variable, law in extra.items()]
+        logs = [law.mass(point.known[variable], point).log for variable, law in extra.items()]
         return sum(logs, self.joint.log_density_at(point) if self.variables else 0.0)
 
     def place(self, extra: dict[Variable, Law], z: Array, scores: Array) -> tuple[Point, Floats]:
@@ -206,10 +201,10 @@ class QuadratureProblem:
         point, log_jacobian = self.joint.place(z)
         for (variable, law), score in zip(extra.items(), scores, strict=True):
             low, high, centre, spread, _ = law_frame(law, point)
-            if law_is_discrete(law):
+            if law.is_discrete:
                 point.known[variable] = np.clip(np.rint(centre + spread * score), low, high)
             else:
-                transform = Transform.of(*ends(law))
+                transform = Transform.of(*law.ends)
                 x = point.known[variable] = transform.constrain(centre + spread * score, low, high)
                 log_jacobian = log_jacobian + np.log(transform.derivative(x, low, high) * spread)
         return point, log_jacobian
@@ -228,18 +223,18 @@ class QuadratureProblem:
 def _kinks(law: Law, value: Term) -> list[Term]:
     if isinstance(law, Parametric) and law.family.has_kink:
         return [ops.less(law.parameters[0], value)]
-    return [kink for part in alternatives(law) for kink in _kinks(part, value)]
+    return [kink for part in law.alternatives for kink in _kinks(part, value)]
 
 
 def law_axis(law: Law, variables: Sequence[Variable]) -> Axis:
     """The axis of a variable that follows `law`, inside the axes of `variables`."""
     return Axis(
-        Transform.of(*ends(law)),
+        Transform.of(*law.ends),
         lambda outer: law_frame(law, point_at(variables, outer)),
-        law_is_discrete(law),
+        law.is_discrete,
     )
 
 
 def law_frame(law: Law, point: Point) -> Frame:
-    low, high = (to_float(point.value(end)) for end in ends(law))
-    return Frame(low, high, *distribution(law, point).centre_and_spread())  # type: ignore[attr-defined]
+    low, high = (to_float(point.value(end)) for end in law.ends)
+    return Frame(low, high, *law.distribution(point).centre_and_spread())  # type: ignore[attr-defined]

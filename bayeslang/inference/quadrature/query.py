@@ -5,7 +5,6 @@ from functools import cache
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.inference.likelihood import distribution
 from bayeslang.inference.network import Network
 from bayeslang.inference.quadrature.problem import QuadratureProblem
 from bayeslang.model import functions as fn
@@ -36,7 +35,7 @@ class QueryVariables:
         for (variable, law), score in zip(self.free.items(), scores[count:], strict=True):
             # Over so many orders of magnitude, a normal on the log scale is no guide.
             if not law.parents and np.abs(point.known[variable]).max() > 1e30:
-                marginal = distribution(law, Point())
+                marginal = law.distribution(Point())
                 point.known[variable] = to_float(marginal.quantile(fn.logistic(1.7 * score)).value)
         return point
 

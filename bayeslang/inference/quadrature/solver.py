@@ -3,17 +3,16 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from bayeslang.caching import cached_property
+from bayeslang.caching import Cache, cached_property
 from bayeslang.distributions.affine import Affine
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table, are_labels
 from bayeslang.errors import ImpossibleError
 from bayeslang.inference.formulas import closed_marginal
-from bayeslang.inference.likelihood import distribution
 from bayeslang.inference.lowering import set_apart
 from bayeslang.inference.network import Network
 from bayeslang.inference.plan import Plan
@@ -74,7 +73,7 @@ class QuadratureSolver:
     they keep their closed forms. `cache` holds the cores and samples, which outlive one question.
     """
 
-    def __init__(self, network: Network, cache: dict[object, Any]) -> None:
+    def __init__(self, network: Network, cache: Cache) -> None:
         self.whole, self.cache = network, cache
         self.network, self.region = set_apart(network)
         self._integrated: set[Variable] = set()
@@ -105,7 +104,7 @@ class QuadratureSolver:
             for f in self.whole.factors
         )
         key = ("turned", *self.whole.factors, *self.whole.laws.items())
-        twin = QuadratureSolver(self.cache.setdefault(key, Network(laws, tuple(factors))), self.cache)
+        twin = QuadratureSolver(self.cache.computed(key, lambda: Network(laws, tuple(factors))), self.cache)
         twin._integrated, twin._replace, twin._turned = self._integrated, replace, twin
         return twin
 
@@ -282,7 +281,7 @@ class QuadratureSolver:
         repeats = repeats_jumps(term)
         if jumps.points or jumps.unsolved or repeats or is_discrete(term) or slope[0] < 0 < slope[1]:
             return None
-        marginal, upper = distribution(law, Point()), upper != (slope[0] < 0)
+        marginal, upper = law.distribution(Point()), upper != (slope[0] < 0)
         if applies(term, fn.log) and term.arguments[0] is variable and hasattr(marginal, "log_quantile"):
             return marginal.log_quantile(tail, upper)  # type: ignore[no-any-return]
         x = marginal.quantile(tail, upper)
@@ -314,6 +313,4 @@ class QuadratureSolver:
         from bayeslang.inference.sampling import SamplingSolver
 
         key = ("sampled", *self.whole.factors, *self.whole.laws.items())
-        if key not in self.cache:
-            self.cache[key] = SamplingSolver(self.whole)
-        return self.cache[key]  # type: ignore[no-any-return]
+        return self.cache.computed(key, lambda: SamplingSolver(self.whole))

@@ -11,7 +11,6 @@ from bayeslang.model.algebra import subterms
 from bayeslang.model.breakpoints import poles_of
 from bayeslang.model.expression import Point, Term, Variable, applies
 from bayeslang.model.laws import Law
-from bayeslang.model.ranges import ends, law_is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.transforms import REACH, Transform
@@ -34,7 +33,7 @@ class IntegrandTails:
         """The signs with which the integrand grows too fast to integrate, beside a division by zero."""
         signs: set[float] = set()
         for variable in self.axes:
-            whole = variable in self.extra and law_is_discrete(self.extra[variable])
+            whole = variable in self.extra and self.extra[variable].is_discrete
             for pole in () if whole else poles_of(self.value, variable):
                 around = {v: self.space.scatter.known[v][:64] for v in self.axes}
                 place = to_float(Point(around, 1).value(pole))
@@ -66,7 +65,7 @@ class IntegrandTails:
             )
         for axis, law in enumerate(self.extra.values()):
             logs = np.array([24.0, 40.0, 70.0, REACH])
-            steps = np.concatenate([logs, logs * 10]) if any(Transform.of(*ends(law))) else np.exp(logs)
+            steps = np.concatenate([logs, logs * 10]) if any(Transform.of(*law.ends)) else np.exp(logs)
             scores = np.ones((count, 2 * len(steps)))
             scores[axis] = [*steps, *-steps]
             far.append(

@@ -15,7 +15,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, substitute
 from bayeslang.model.laws import Density, Dirichlet, Law
-from bayeslang.model.ranges import has_atoms, is_discrete
+from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 
 _KEEPING_POLES = (ops.add, ops.multiply, ops.divide, fn.absolute, vectors.total, vectors.stack, ops.power)
@@ -115,4 +115,4 @@ class Rays:
 
 
 def _has_transform(law: Law) -> bool:
-    return not has_atoms(law) and not isinstance(law, Dirichlet | Density)
+    return not law.has_atoms and not isinstance(law, Dirichlet | Density)

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from bayeslang.errors import AccuracyError
-from bayeslang.inference.likelihood import distribution
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, Variable
 from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Mixture, PointMass, Switch
@@ -70,7 +69,7 @@ class _Cells:
             values[name := Variable("parameter")] = to_float(self.value(term, cells))
             return name
 
-        drawn = distribution(law.map(stand_in), Point(values, 1)).sample(self.rng, len(cells))
+        drawn = law.map(stand_in).distribution(Point(values, 1)).sample(self.rng, len(cells))
         return with_whole_numbers(drawn) if law.is_count and drawn.dtype.kind == "f" else drawn
 
     def _picked(self, shares: Array, cells: Array) -> Array:

@@ -8,6 +8,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from bayeslang.caching import Cache
 from bayeslang.compiler.factors import rounded
 from bayeslang.compiler.stable import stable
 from bayeslang.errors import AccuracyError, BayesError
@@ -59,15 +60,10 @@ class _Core:
     def of(network: Network) -> "_Core":
         """It is kept on the first factor, so that networks with other free variables share it."""
         network, seed = network.pruned(), current_run().seed % 2**64
-        home = vars(network.factors[0]) if network.factors else {}
-        known: _Core | None = home.get("sample")
-        if not known or (known.seed, known.network.factors, known.network.laws) != (
-            seed,
-            network.factors,
-            network.laws,
-        ):
-            known = home["sample"] = _Core(network, seed)
-        return known
+        if not network.factors:
+            return _Core(network, seed)
+        key = ("sample", seed, network.factors, *network.laws.items())
+        return network.factors[0].cache.computed(key, lambda: _Core(network, seed))
 
     def rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *stream])
@@ -93,8 +89,7 @@ class Sample:
         self.network, self._core = network, _Core.of(network)
         self._streams = {variable: position for position, variable in enumerate(network.laws)}
         self._width = width(network.laws)
-        self._kept: dict[tuple[int, Variable], Array] = {}
-        self._kept_cells = 0
+        self._drawn = Cache(_KEPT_CELLS, np.size)
 
     def _points(self, variables: Iterable[Variable]) -> Iterator[tuple[_Round, Point]]:
         """Round by round. A free variable that is not kept is drawn again from the same random numbers."""
@@ -106,11 +101,11 @@ class Sample:
             batch = self._core.round(index, self._width)
             point = Point(batch.values, 1)
             for variable, law in laws.items() if len(batch.weights) else ():
-                if (values := self._kept.get((index, variable))) is None:
+                if (values := self._drawn.get((index, variable))) is None:
                     rng = self._core.rng(2, index, self._streams.setdefault(variable, len(self._streams)))
-                    values = draw(variable, law, point, len(batch.weights), rng)
-                    if self._kept_cells < _KEPT_CELLS:
-                        self._kept[index, variable], self._kept_cells = values, self._kept_cells + values.size
+                    values = self._drawn.put(
+                        (index, variable), draw(variable, law, point, len(batch.weights), rng)
+                    )
                 point.known[variable] = values
             yield batch, point
 

@@ -12,7 +12,6 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError, UndefinedError
 from bayeslang.inference.elimination.grid import row_groups
-from bayeslang.inference.likelihood import likelihood
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok
 from bayeslang.inference.sampling.divergence import Rays
@@ -49,7 +48,7 @@ class SamplingSolver:
 
     @property
     def evidence(self) -> Weight:
-        known = (likelihood(factor, Point()) for factor in self._constants)
+        known = (factor.likelihood(Point()) for factor in self._constants)
         return reduce(Weight.__mul__, known, self._evidence() if self.network.factors else ONE)
 
     def _evidence(self) -> Weight:

@@ -10,7 +10,6 @@ from bayeslang.compiler.factors import rounded, stabilised
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, ImproperError
 from bayeslang.inference.elimination import evidence_at, sample_at
-from bayeslang.inference.likelihood import likelihood
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.importance import Importance
@@ -19,7 +18,6 @@ from bayeslang.inference.sampling.weighted import REPLICATES, Batch
 from bayeslang.model.expression import Point, Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Condition, Factor, Observation, SummedOut
 from bayeslang.model.laws import Density, Dirichlet, Law, Parametric, Truncated
-from bayeslang.model.ranges import has_atoms, law_is_discrete, support
 from bayeslang.model.vectors import stack
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
@@ -40,7 +38,7 @@ class Source(Protocol):
 def source(network: Network, rng: np.random.Generator) -> Source:
     """For a network in which some factor depends on every variable."""
     laws = network.laws.values()
-    discrete = [variable for variable, law in network.laws.items() if law_is_discrete(law)]
+    discrete = [variable for variable, law in network.laws.items() if law.is_discrete]
     if len(discrete) == len(laws) or any(map(_has_no_density, laws)):
         return Prior(network)
     events = [factor.event for factor in network.factors if isinstance(factor, Condition)]
@@ -77,7 +75,7 @@ def as_scalars(network: Network, variables: Iterable[Variable]) -> dict[Variable
 
 
 def _has_no_density(law: Law) -> bool:
-    return not law_is_discrete(law) and (has_atoms(law) or isinstance(law, Dirichlet | Density))
+    return not law.is_discrete and (law.has_atoms or isinstance(law, Dirichlet | Density))
 
 
 class Prior:
@@ -96,7 +94,7 @@ class Prior:
             point.known[variable] = draw(variable, law, point, count, rng)
         values = {variable: point.known[variable] for variable in self.laws}
         logs = [
-            sum((likelihood(factor, part).log for factor in self.factors), np.zeros(size))
+            sum((factor.likelihood(part).log for factor in self.factors), np.zeros(size))
             for part, size in _parts(values, count, self.cost)
         ]
         return Batch(
@@ -133,7 +131,7 @@ class Summed:
         factors: list[Factor] = list(network.factors)
         for variable, law in laws.items():
             if not law.parents.isdisjoint(discrete):
-                low, high = support(law)[:2]
+                low, high = law.support[:2]
                 flat = Parametric(Flat)
                 laws[variable] = flat if -low == high == math.inf else Truncated(flat, low, high)
                 factors.append(Observation(law, variable))

@@ -19,7 +19,6 @@ from bayeslang.interpreter.values.entries import Summary
 from bayeslang.interpreter.values.types import NUMBER, Quantity, ScriptValue, is_known_list
 from bayeslang.interpreter.values.wording import brief, plural, quoted
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
-from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.questions.question import Question
@@ -183,7 +182,7 @@ def _ready(scope: Scope, about: list[Quantity], given: Conditions) -> tuple[list
         return about, given
     keys, positions = next((found for found in map(pairing.row_keys, about) if found[0]), (None, None))
     *every, positions = outcomes.with_lists(scope, [*every, positions if keys else 0])
-    split = outcomes.separated(outcomes.drawn(variables_of(every)), lambda each: law_is_discrete(each.law))
+    split = outcomes.separated(outcomes.drawn(variables_of(every)), lambda each: each.law.is_discrete)
     every = list(map(split, every))
     first, second = len(about), len(about) + len(given.events)
     about = [

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
+from bayeslang.inference.densities import restrict
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.emptiness import check_never_empty
@@ -18,7 +19,6 @@ from bayeslang.interpreter.values.types import TUPLE, Distribution, Outcome, Qua
 from bayeslang.interpreter.values.wording import plural, quoted
 from bayeslang.model.expression import Variable
 from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric, Switch
-from bayeslang.model.restriction import restrict
 from bayeslang.numerics import arithmetic
 from bayeslang.syntax import tree
 

@@ -25,7 +25,7 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch
-from bayeslang.model.ranges import bounds, ends, law_is_whole
+from bayeslang.model.ranges import bounds
 from bayeslang.model.solving import solve_linear
 from bayeslang.numerics.arithmetic import HALF
 from bayeslang.numerics.interval import Interval
@@ -97,7 +97,7 @@ def _is_positive(weight: Term) -> Term:
 
 
 def _has_room(law: Parametric, draw: Variable, region: Term) -> Term:
-    (low, high), whole = ends(law), law_is_whole(law)
+    (low, high), whole = law.ends, law.is_whole
     before = ops.at_most if whole else ops.less
     if (interval := solve_linear(region, draw, whole)) is not None:
         pairs = [(low, interval.high), (interval.low, high), interval[:2]]

@@ -28,7 +28,6 @@ from bayeslang.interpreter.values.types import (
 from bayeslang.interpreter.values.wording import mismatch, quoted, words
 from bayeslang.model.expression import Expr, Term, Variable
 from bayeslang.model.laws import Dirichlet
-from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_length, check_time
 from bayeslang.syntax import tree
@@ -38,7 +37,7 @@ def vector(statement: tree.Declare, drawn: Distribution, keys: Keys | None) -> Q
     name, law = statement.names[0].name, drawn.law
     size = law.size if keys is None else len(keys)
     keys = keys and Keys.of_list(keys, len(keys))
-    if statement.word == "likelihood" or not law_is_discrete(law):
+    if statement.word == "likelihood" or not law.is_discrete:
         return Quantity(variable_type(statement)(name, size, law), drawn.kind, keys)
     labels = range(1, (size or 0) + 1) if keys is None else keys.values
     return Quantity(outcomes.elements(name, law, labels, Variable), drawn.kind, keys)

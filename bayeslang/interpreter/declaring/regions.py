@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import BayesError, ImpossibleError, Span
+from bayeslang.inference.densities import density
 from bayeslang.interpreter.context.domain_checks import confine
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.emptiness import check_never_empty
@@ -16,8 +17,6 @@ from bayeslang.interpreter.values.wording import mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of
 from bayeslang.model.laws import Parametric
-from bayeslang.model.ranges import has_atoms, support
-from bayeslang.model.restriction import density
 from bayeslang.model.solving import solve
 from bayeslang.numerics.interval import Interval
 from bayeslang.syntax import tree
@@ -50,9 +49,9 @@ def check_inhabited(region: Term, draw: Variable, statement: tree.Declare) -> No
         return
     if statement.where is None or (intervals := solve(region, draw)) is None:
         return
-    low, high = support(draw.law)[:2]
+    low, high = draw.law.support[:2]
     widths = [ops.subtract(min(high, each.high), max(low, each.low)) for each in intervals]
-    if not any(width > 0 or (width == 0 and has_atoms(draw.law)) for width in widths):
+    if not any(width > 0 or (width == 0 and draw.law.has_atoms) for width in widths):
         span = statement.where.span
         message = f"{quoted(span)} has probability zero under {quoted(statement.distribution.span)}"
         raise ImpossibleError(message, "`where` keeps a part of the distribution", span)

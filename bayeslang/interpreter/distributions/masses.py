@@ -5,14 +5,13 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Term
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch
-from bayeslang.model.ranges import law_is_discrete, law_values
 
 FEW_VALUES = 400
 
 
 def masses(law: Law) -> dict[object, Term] | None:
     """The probability of each value of a law that has few."""
-    values = law_values(law) if law_is_discrete(law) else None
+    values = law.possible_values if law.is_discrete else None
     if values is None or len(values) > FEW_VALUES:
         return None
     return {value: mass(law, value) for value in values.tolist()}

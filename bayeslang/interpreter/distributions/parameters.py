@@ -16,7 +16,6 @@ from bayeslang.interpreter.values.wording import quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, in_order
 from bayeslang.model.laws import Law, Parametric
-from bayeslang.model.ranges import alternatives
 from bayeslang.numerics.interval import Interval
 
 if TYPE_CHECKING:
@@ -50,7 +49,7 @@ def check_law(scope: Scope, law: Law, span: Span) -> None:
                 raise BayesError(f"`{parameter.name}` of `{law.family.name}` is a column of text", None, span)
             check_parameter(scope, law.family.name, parameter, term, span)
         check_orders(scope, law.family, law.parameters, span)
-    for part in alternatives(law):
+    for part in law.alternatives:
         check_law(scope, part, span)
 
 

@@ -35,7 +35,6 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Dirichlet, Law, Parametric, PointMass
-from bayeslang.model.ranges import law_is_discrete, law_is_whole, law_values, support
 from bayeslang.numerics import arithmetic
 from bayeslang.syntax import tree
 
@@ -142,13 +141,13 @@ def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
 
 
 def _gives_counts(drawn: Distribution) -> bool:
-    return isinstance(drawn.law, Parametric) and drawn.kind == NUMBER and law_is_whole(drawn.law)
+    return isinstance(drawn.law, Parametric) and drawn.kind == NUMBER and drawn.law.is_whole
 
 
 def _source(scope: Scope, node: tree.Expression) -> Distribution:
     value, span = scope.value(node), node.span
     unknowns = variables_of([value.term]) if type(value) is Quantity and not value.is_table else ()
-    if any(hasattr(each, "law") and not law_is_discrete(each.law) for each in unknowns):
+    if any(hasattr(each, "law") and not each.law.is_discrete for each in unknowns):
         hint = f"name a family, as in `bernoulli({brief(span)})`"
     elif isinstance((drawn := as_distribution(scope, value, span)).law, Dirichlet):
         hint = "observe counts with `multinomial`"
@@ -183,22 +182,22 @@ def _check_values(
         return
     if drawn.kind not in NUMERIC:
         if values.kind not in NUMERIC or drawn.kind != "mixed":
-            check_labels(scope, x, law_values(drawn.law), where, span)
+            check_labels(scope, x, drawn.law.possible_values, where, span)
         return
     if values.kind == TUPLE:
         raise BayesError(f"{quoted(where)} gives numbers, not tuples", "a list has square brackets", span)
     if values.kind not in NUMERIC:
         raise mismatch(values, "a number", span, f"{quoted(where)} gives numbers")
     fault = ops.either(
-        outside(x, support(drawn.law)._replace(low_closed=True, high_closed=True)), abs(x) == math.inf
+        outside(x, drawn.law.support._replace(low_closed=True, high_closed=True)), abs(x) == math.inf
     )
-    if law_is_whole(drawn.law):
+    if drawn.law.is_whole:
         fault = ops.either(fault, arithmetic.unequal(x % 1, 0))
 
     def complain(at: int | None) -> BayesError:
         message = f"{shown(element(x, at))}{at_element(at)} has probability zero under {quoted(where)}"
-        low, high = map(shown, support(drawn.law)[:2])
-        numbers = "whole numbers" if law_is_whole(drawn.law) else "numbers"
+        low, high = map(shown, drawn.law.support[:2])
+        numbers = "whole numbers" if drawn.law.is_whole else "numbers"
         return ImpossibleError(message, f"it gives {numbers} from {low} to {high}", span)
 
     forbid(scope, ops.both(fault, ops.negation(excused)), complain)

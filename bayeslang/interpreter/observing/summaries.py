@@ -20,7 +20,6 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr
 from bayeslang.model.factors import Factor, Observation, Potential, Summary
 from bayeslang.model.laws import Categorical, Law, Parametric
-from bayeslang.model.ranges import alternatives
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_BITS, Number
 from bayeslang.numerics.weight import ONE, Weight
@@ -72,7 +71,7 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
 
 
 def _family(law: Law) -> str | None:
-    return law.family.name if isinstance(law, Parametric) and not alternatives(law) else None
+    return law.family.name if isinstance(law, Parametric) and not law.alternatives else None
 
 
 def multinomial(

@@ -16,7 +16,7 @@ from bayeslang.interpreter.values.wording import listing, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Term
-from bayeslang.model.ranges import bounds, has_atoms, is_discrete
+from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value, is_exact, to_float
 from bayeslang.numerics.estimate import Method
@@ -112,7 +112,7 @@ def _has_steps(term: Expr) -> bool:
 
 
 def can_hit_a_point(term: Expr) -> bool:
-    return any(hasattr(v, "law") and has_atoms(v.law) for v in term.variables) or is_discrete(term)
+    return any(hasattr(v, "law") and v.law.has_atoms for v in term.variables) or is_discrete(term)
 
 
 def check_domain(scope: Scope, term: Term, allowed: Interval, span: Span, reason: str) -> None:

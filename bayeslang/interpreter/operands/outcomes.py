@@ -1,5 +1,6 @@
 """Outcomes: which ones a statement draws, and fresh copies of them."""
 
+import dataclasses
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
@@ -22,7 +23,7 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.laws import Density, Law, Parametric, Switch
-from bayeslang.model.ranges import alternatives, possible_values
+from bayeslang.model.ranges import possible_values
 from bayeslang.numerics.limits import check_length, check_time
 
 
@@ -47,7 +48,7 @@ def copies(laws: Mapping[Variable, Law], kind: type[Variable]) -> dict[Variable,
         if not hasattr(fresh[outcome], "law"):
             law = laws[outcome].map(replace)
             if isinstance(law, Density) and law.members:
-                law = Density(law.bound, law.base, law.factor, law.region, tuple(map(replace, law.members)))
+                law = dataclasses.replace(law, members=tuple(map(replace, law.members)))
             for member in getattr(law, "members", ()) or (fresh[outcome],):
                 member.law = law
     return fresh
@@ -129,7 +130,7 @@ def _check_parameters(law: Law) -> None:
         raise BayesError(f"a parameter of `{law.family.name}` is a column of text, not of numbers")
     if isinstance(law, Switch) and kind_of(law.index) not in NUMERIC:
         raise BayesError("a column of text stands where an event is needed", "compare it with a label")
-    for part in alternatives(law):
+    for part in law.alternatives:
         _check_parameters(part)
 
 

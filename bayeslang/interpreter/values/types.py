@@ -9,7 +9,6 @@ from bayeslang.interpreter.data import DataTable, is_data
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.laws import Law
-from bayeslang.model.ranges import alternatives
 from bayeslang.numerics.arithmetic import Floats, Value
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
@@ -45,9 +44,8 @@ def has_rows(term: Term) -> bool:
 
 def _is_drawn_by_row(outcome: Variable) -> bool:
     law = getattr(outcome, "law", None)
-    if law is not None and "by_row" not in law.__dict__:  # Remembered, as outcomes may form a long chain.
-        law.__dict__["by_row"] = any(map(has_rows, law.parents))
-    return law is not None and bool(law.__dict__["by_row"])
+    # Remembered, as outcomes may form a long chain.
+    return law is not None and law.cache.computed("has rows", lambda: any(map(has_rows, law.parents)))
 
 
 class Doubt(NamedTuple):
@@ -219,7 +217,7 @@ def _parts(value: ScriptValue) -> Sequence[ScriptValue]:
     if isinstance(value, Weighted):
         return (*value.members, value.weights)
     if isinstance(value, Law):
-        return alternatives(value)
+        return value.alternatives
     return value.items if isinstance(value, Tuple | Items) else getattr(value, "options", ())
 
 

@@ -6,7 +6,6 @@ from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import laws
 from bayeslang.model.expression import Substitution, Variable, variables_of
-from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Columns, Line, Step
@@ -19,7 +18,7 @@ _MOST_MIXTURES = 2
 
 def has_parts(variable: Variable) -> bool:
     law = getattr(variable, "law", None)
-    return isinstance(law, laws.Mixture) and not law_is_discrete(law)
+    return isinstance(law, laws.Mixture) and not law.is_discrete
 
 
 def mixture_steps(problem: Problem) -> Iterator[Step]:
@@ -78,7 +77,7 @@ def _part(problem: Problem, variable: Variable, part: laws.Law, number: int, evi
     else:
         what = (*name, " ~ ", *law)
         product = (Symbol("π", str(number)), "(", *name, ") ", Symbol("L"), "(", *name, ")")
-        how = ("∑ ", *product) if law_is_discrete(part) else problem.integral(product, [variable])
+        how = ("∑ ", *product) if part.is_discrete else problem.integral(product, [variable])
     words = (
         ", whose evidence is the likelihood there: "
         if is_point

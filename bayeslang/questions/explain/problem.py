@@ -13,7 +13,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Variable, applies, variables_of
 from bayeslang.model.factors import Condition, Factor
-from bayeslang.model.ranges import is_discrete, law_is_discrete
+from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.accuracy import plan_of
@@ -108,7 +108,7 @@ class Problem:
         )
         return (
             self.constrained
-            if not self.is_pinned and (is_truncated or not all(map(law_is_discrete, left)))
+            if not self.is_pinned and (is_truncated or not all(each.is_discrete for each in left))
             else []
         )
 
@@ -123,7 +123,7 @@ class Problem:
         )
 
     def is_discrete(self, unknown: Expr) -> bool:
-        return all(law_is_discrete(variable.law) for variable in unknown.variables)
+        return all(variable.law.is_discrete for variable in unknown.variables)
 
     def names(self, unknowns: Sequence[Expr], most: int = _MOST_NAMES) -> Row:
         """Many go by one letter, which `glossary` explains."""

@@ -8,7 +8,6 @@ import numpy as np
 from bayeslang.errors import BayesError
 from bayeslang.model.expression import Variable, in_order
 from bayeslang.model.factors import Condition, Observation
-from bayeslang.model.ranges import law_is_discrete
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
@@ -44,7 +43,7 @@ def _prior(problem: Problem, variable: Variable) -> Line:
     except Unwritable:
         declared = problem.statements.get(variable)
         line = (_code(declared),) if declared else (Formula(name), f" is as it was declared{each}")
-    if variable in problem.integrated and not law_is_discrete(variable.law):
+    if variable in problem.integrated and not variable.law.is_discrete:
         with suppress(Unwritable):
             density = problem.density([variable], in_order(variable.law.parents))
             line += (", so ", Formula((*density, " ∝ ", *kernels.of_prior(notation, variable))))

@@ -1,0 +1,86 @@
+"""Functions of a family, such as `mean(weibull(shape, scale))`, as terms in its parameters."""
+
+import math
+
+import numpy as np
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Operator, Point, Term
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.interval import LINE, Interval
+
+_RANGES = {
+    "cdf": Interval(0, 1),
+    "sf": Interval(0, 1),
+    "pdf": Interval(0, math.inf),
+    "variance": Interval(0, math.inf, low_closed=False),
+}
+
+
+def of_formula(name: str, law: Law, *arguments: Term) -> Term:
+    """`name` is one of mean, variance, quantile, pdf, cdf, sf, and the logs of the last three."""
+    if isinstance(law, Parametric) and law.parents and name in ("mean", "quantile", "variance"):
+        return _from_standard(name, law, *arguments)
+    return _Functional(name, law)(*arguments, *law.terms)
+
+
+def _from_standard(name: str, law: Parametric, *arguments: Term) -> Term:
+    """With any location and scale written outside, where they can be solved for and averaged."""
+    family, standard = law.family, list(law.parameters)
+    location, scale = 0, 1
+    if family.location is not None:
+        location, standard[family.location] = standard[family.location], 0
+    if family.scale is not None:
+        scale, standard[family.scale] = standard[family.scale], 1
+    value = _Functional(name, Parametric(family, *standard))(*arguments, *standard)
+    if name == "variance":
+        return ops.multiply(ops.power(scale, 2), value)
+    return ops.add(location, ops.multiply(scale, value))
+
+
+class _Functional(Operator):
+    """Takes its own arguments, and then the terms of a law."""
+
+    def __init__(self, name: str, law: Law) -> None:
+        super().__init__(name, self._value)
+        self.law, self.own = law, int(name not in ("mean", "variance"))
+        known = law.support if name in ("mean", "quantile") else _RANGES.get(name, LINE)
+        self.rules["bounds"] = lambda *_: known
+        if name == "cdf":
+            self.rules["complement"] = _Functional("sf", law)
+        if name == "sf":
+            self.rules["complement"] = lambda *terms: _Functional("cdf", law)(*terms)
+        if name in ("cdf", "sf", "pdf"):
+            self.rules["log"] = _Functional(f"log{name}", law)
+
+    def _value(self, *values: Value) -> Value:
+        parameters = iter(values[self.own :])
+        law = self.law.map(lambda _: next(parameters))
+        if not np.all((marginal := law.distribution(Point())).proper):  # type: ignore[attr-defined]
+            marginal = law.map(_above_zero).distribution(Point())
+        return of_marginal(self.name, marginal, *values[: self.own])
+
+
+def _above_zero(parameter: Value) -> Value:
+    """A positive parameter underflows to zero at nodes far out."""
+    return (
+        np.where(np.abs(parameter) > 0, parameter, 1e-300) if isinstance(parameter, np.ndarray) else parameter
+    )
+
+
+def _tail(upper: bool, x: Value) -> Interval:
+    return Interval(x, np.inf, low_closed=False) if upper else Interval(-np.inf, x)
+
+
+def of_marginal(name: str, marginal: Marginal, *arguments: Value) -> Value:
+    if name in ("logcdf", "logsf"):
+        return marginal.probability(_tail(name == "logsf", arguments[0])).log
+    if name == "logpdf":
+        return marginal.density(*arguments).log
+    if name in ("cdf", "sf"):
+        return marginal.probability(_tail(name == "sf", arguments[0])).estimate().value
+    if name == "pdf":
+        return marginal.density(*arguments).estimate().value
+    return getattr(marginal, name)(*arguments).value

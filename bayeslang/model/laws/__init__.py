@@ -1,0 +1,22 @@
+"""Laws: distributions whose parameters are terms, and so may depend on other variables. One kind a file."""
+
+from bayeslang.model.laws.categorical import Categorical, PointMass
+from bayeslang.model.laws.choices import Mixture, Switch, switch
+from bayeslang.model.laws.density import Density
+from bayeslang.model.laws.dirichlet import Dirichlet
+from bayeslang.model.laws.law import Change, Law
+from bayeslang.model.laws.parametric import Parametric, Truncated
+
+__all__ = [
+    "Categorical",
+    "Change",
+    "Density",
+    "Dirichlet",
+    "Law",
+    "Mixture",
+    "Parametric",
+    "PointMass",
+    "Switch",
+    "Truncated",
+    "switch",
+]

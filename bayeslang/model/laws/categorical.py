@@ -1,0 +1,121 @@
+"""The laws that list their values."""
+
+from functools import reduce
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.model import ranges
+from bayeslang.model.expression import Point, Term
+from bayeslang.model.laws.law import Change, Law
+from bayeslang.model.vectors import Position
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Value, is_float_array
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.weight import ZERO, Weight
+
+
+class Categorical(Law):
+    """Distinct constant `values` with a vector of `probabilities`, or all equally likely."""
+
+    size = None
+    has_atoms = True
+
+    def __init__(self, values: Array, probabilities: Term = None) -> None:
+        self.values, self.probabilities = values, probabilities
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return () if self.probabilities is None else (self.probabilities,)
+
+    def map(self, change: Change) -> Law:
+        return Categorical(self.values, *map(change, self.terms))
+
+    @property
+    def ends(self) -> tuple[Term, Term]:
+        return ranges.bounds(self.values)[:2]
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return ranges.is_whole(self.values)
+
+    @cached_property
+    def possible_values(self) -> Array | None:
+        return self.values
+
+    def mass(self, x: Value, point: Point) -> Weight:
+        check_time()
+        position = self._positions(x)
+        if self.probabilities is None:
+            return Weight.of(position >= 0) * Weight.of(arithmetic.divide(1, len(self.values)))
+        probabilities = point.value(self.probabilities)
+        if np.ndim(position) == 0:
+            return Weight.of(probabilities[position]) if position >= 0 else ZERO
+        if position.ndim <= point.ndim:
+            picked = np.take_along_axis(probabilities, position[None], axis=0)[0]
+        else:
+            check_cells(len(position) * probabilities[0].size if point.ndim else 0)
+            picked = np.take_along_axis(probabilities, position, axis=0)
+        return Weight.of(arithmetic.where(position >= 0, picked, 0))
+
+    def _positions(self, x: Value) -> Value:
+        """-1 where `x` is none of the values."""
+        values = self.values
+        if isinstance(x, np.ndarray) and x.size == len(values) and np.array_equal(x.ravel(), values):
+            return np.arange(len(values)).reshape(x.shape)
+        if is_float_array(x) or isinstance(x, float):
+            values = arithmetic.array(
+                [v if isinstance(v, str | tuple) else float(v) for v in values.tolist()]
+            )
+        return Position(values.tolist()).function(x)
+
+    def chance(self, interval: Interval, point: Point) -> Weight:
+        parts = (self.mass(x, point) * _indicator(interval, x) for x in self.values.tolist())
+        return reduce(Weight.__add__, parts)
+
+
+class PointMass(Law):
+    has_atoms = True
+
+    def __init__(self, value: Term) -> None:
+        self.value = value
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return (self.value,)
+
+    def map(self, change: Change) -> Law:
+        return PointMass(change(self.value))
+
+    @property
+    def ends(self) -> tuple[Term, Term]:
+        return self.value, self.value
+
+    @cached_property
+    def support(self) -> Interval:
+        return ranges.bounds(self.value)
+
+    @cached_property
+    def is_discrete(self) -> bool:
+        return ranges.is_discrete(self.value)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return ranges.is_whole(self.value)
+
+    @cached_property
+    def possible_values(self) -> Array | None:
+        return ranges.possible_values(self.value)
+
+    def mass(self, x: Value, point: Point) -> Weight:
+        return Weight.of(arithmetic.equal(x, point.value(self.value)))
+
+    def chance(self, interval: Interval, point: Point) -> Weight:
+        return _indicator(interval, point.value(self.value))
+
+
+def _indicator(interval: Interval, x: Value) -> Weight:
+    above = arithmetic.at_most if interval.low_closed else arithmetic.less
+    below = arithmetic.at_most if interval.high_closed else arithmetic.less
+    return Weight.of(np.logical_and(above(interval.low, x), below(x, interval.high)))
