@@ -53,7 +53,7 @@ class Evaluator(Scope):
                 self.parts += 1
             elif isinstance(value.term, ndarray):
                 checked(value.term)
-                checked(value.doubt and value.doubt.error)
+                checked(value.error)
                 checked(value.keys and value.keys.values)
             if not self.steps % 32:
                 check_time()

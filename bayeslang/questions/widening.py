@@ -32,7 +32,7 @@ def change(value: Value, groups: Groups[Value], method: Method) -> Floats:
         raise too_close()
     if not are_labels(value) and np.asarray(value).dtype != bool:
         return _total(groups, lambda other: _distance(to_float(other), to_float(value)))
-    # Ties between closed forms are decided where they are compared, by `doubt_of`.
+    # Ties between closed forms are decided where they are compared, by `result_estimate`.
     if method > Method.CLOSED_FORM and not all(np.all(equal(x, value)) for group in groups for x in group):
         raise too_close()
     return 0.0

@@ -134,9 +134,9 @@ def _constant(scope: Scope, value: ScriptValue, node: tree.Expression) -> Answer
     if not isinstance(value, Quantity) or isinstance(node, tree.FString):
         return Text(text=printed(scope, value, node.span))
     subject = Subject(value.term, text, None if value.keys is None else value.keys.values)
-    if value.doubt is None:
+    if not value.is_approximate:
         return ask(scope.model.posterior, Question("value", (subject,)))
-    error, method, weight = value.doubt
+    error, method, weight = value.error, value.method, value.weight
     if isinstance(value.term, np.ndarray):
         estimate = Estimate(value.term, np.broadcast_to(error, value.term.shape), method)
         return Rows(index=subject.index, cells=Singles(weight or estimate), question=text)

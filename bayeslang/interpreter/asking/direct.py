@@ -16,7 +16,6 @@ from bayeslang.interpreter.operands.elementwise import apply
 from bayeslang.interpreter.values.keys import tally
 from bayeslang.interpreter.values.types import (
     NUMERIC,
-    Doubt,
     Outcome,
     Quantity,
     ScriptValue,
@@ -82,12 +81,12 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
         return Quantity(term, keys=keys)
     apply(scope, lambda x: x, [Quantity(term)], node.span)
     size = np.nan_to_num(np.abs(to_float(term)), posinf=0.0)
-    doubt = Doubt(arithmetic.scalar(1e-11 * size), Method.CLOSED_FORM)
+    result = Quantity(term, keys=keys, error=arithmetic.scalar(1e-11 * size), method=Method.CLOSED_FORM)
     if node.word in ("pdf", "cdf") and np.any(size < SMALLEST):  # The logarithm keeps what has underflowed.
         logs = to_float(functional(f"log{node.word}", law, *terms))
         errors = arithmetic.scalar(1e-11 + 16 * EPSILON * np.nan_to_num(np.abs(logs), posinf=0.0))
-        doubt = doubt._replace(weight=Weight(logs, errors, Method.CLOSED_FORM))
-    return Quantity(term, keys=keys, doubt=doubt)
+        return result._replace(weight=Weight(logs, errors, Method.CLOSED_FORM))
+    return result
 
 
 def _point(scope: Scope, node: tree.Question, given: Operands, is_number: bool = True) -> Quantity:

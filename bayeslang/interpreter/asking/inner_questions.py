@@ -14,7 +14,7 @@ from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources, Perturbation
 from bayeslang.interpreter.values.estimates import is_known
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import NUMBER, Doubt, Quantity, ScriptValue, constant
+from bayeslang.interpreter.values.types import NUMBER, Quantity, ScriptValue, constant
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
 from bayeslang.model.expression import Expr, Operator, Term, common_size
@@ -111,8 +111,9 @@ def _answered(scope: Scope, posed: Posed, upstream: ErrorSources) -> ScriptValue
     weight = (
         (answer.columns or {}).get("value") if isinstance(answer, Rows) else getattr(answer, "weight", None)
     )
-    doubt = Doubt(error, method, weight if isinstance(weight, Weight) else None)
-    return Quantity(value, result.kind, keys, None if method == Method.EXACT else doubt)
+    if method == Method.EXACT:
+        return Quantity(value, result.kind, keys)
+    return Quantity(value, result.kind, keys, error, method, weight if isinstance(weight, Weight) else None)
 
 
 def _estimate(answer: Answer) -> Estimate:

@@ -17,8 +17,8 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import Asked, Compared, Rerun, Scope
 from bayeslang.interpreter.values.entries import Replay
 from bayeslang.interpreter.values.error_sources import ErrorSources, Perturbation, perturbations
-from bayeslang.interpreter.values.estimates import estimate_of, is_known
-from bayeslang.interpreter.values.types import Doubt, Items, ScriptValue, Tuple
+from bayeslang.interpreter.values.estimates import is_known
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, Tuple
 from bayeslang.numerics.arithmetic import scalar
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
@@ -53,7 +53,7 @@ def widened(scope: Scope, result: T, work: Callable[[Scope], Any]) -> T:
             value = _widened(asked.value, list(filter(None, found)), inherited)
             questions[position] = asked._replace(value=value)
             if is_known(value):
-                scope.sources |= ErrorSources.of(estimate_of(value))
+                scope.sources |= ErrorSources.of(value.estimate)
     return _widened(result, [[each.result for each in group] for group in groups], inherited)  # type: ignore[no-any-return]
 
 
@@ -141,19 +141,20 @@ def _widened(value: ScriptValue, groups: Groups[ScriptValue], method: Method) ->
     )
 
 
-def _widened_constant(value: ScriptValue, groups: Groups[ScriptValue], method: Method) -> ScriptValue:
+def _widened_constant(value: Quantity, groups: Groups[ScriptValue], method: Method) -> Quantity:
     """Arithmetic has passed on some or all of the same error already, so the larger of the two counts."""
     if not all(is_known(other) for group in groups for other in group):
         raise too_close()
     moved = change(value.term, [[other.term for other in group] for group in groups], method)
-    own, weight = estimate_of(value), value.doubt and value.doubt.weight
-    if not np.any(moved) and not weight:
-        return value
-    if weight:
-        others = [[x.doubt.weight for x in group if x.doubt and x.doubt.weight] for group in groups]
+    if weight := value.weight:
+        others = [[other.weight for other in group if other.weight] for group in groups]
         wider = widened_weight(Weight(weight.log), others, method)
         weight = Weight(weight.log, np.fmax(weight.error, wider.error), max(weight.method, method))
-    return value._replace(doubt=Doubt(scalar(np.fmax(own.error, moved)), max(own.method, method), weight))
+    elif not np.any(moved):
+        return value
+    return value._replace(
+        error=scalar(np.fmax(value.error, moved)), method=max(value.method, method), weight=weight
+    )
 
 
 def first_run(scope: Scope, span: Span) -> Asked | None:

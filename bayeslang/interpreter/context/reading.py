@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.values.types import LABEL, NUMERIC, Quantity, estimated, kind_of
+from bayeslang.interpreter.values.types import LABEL, NUMERIC, Quantity, kind_of
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Expr, Substitution, Term
@@ -65,7 +65,7 @@ def statistic(scope: Scope, name: str, term: Term) -> Quantity:
 
     def query() -> Quantity:
         values = None if name == "count" else from_lists(scope, term)
-        return estimated(data.statistic(name, term if values is None else values, scope.reads))
+        return Quantity.of(data.statistic(name, term if values is None else values, scope.reads))
 
     return once(scope, name, [term], query)
 

@@ -11,9 +11,9 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.data import Gaps, Reads
 from bayeslang.interpreter.values.entries import Binding, DomainCheck, Entry, Summary, replayed
 from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources, Perturbation
-from bayeslang.interpreter.values.estimates import estimate_of, is_known, perturbed
+from bayeslang.interpreter.values.estimates import is_known, perturbed
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import LABEL, MIXED, Doubt, Quantity, ScriptValue
+from bayeslang.interpreter.values.types import LABEL, MIXED, Quantity, ScriptValue
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Term, size_of
@@ -22,7 +22,7 @@ from bayeslang.numerics.estimate import Method
 from bayeslang.syntax import tree
 
 PREDEFINED = {
-    "pi": Quantity(math.pi, doubt=Doubt(math.ulp(math.pi), Method.CLOSED_FORM)),
+    "pi": Quantity(math.pi, error=math.ulp(math.pi), method=Method.CLOSED_FORM),
     "inf": Quantity(math.inf),
 }
 BYTES_PER_PART = 250
@@ -181,7 +181,7 @@ class Scope:
 
     def use(self, number: Quantity) -> Quantity:
         """A computed number, as a source of error for the rest of the statement."""
-        self.sources |= ErrorSources.of(estimate_of(number))
+        self.sources |= ErrorSources.of(number.estimate)
         self.computed.append(number)
         return perturbed(number, self.rerun.perturbation) if self.rerun else number
 

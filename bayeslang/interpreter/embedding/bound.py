@@ -15,10 +15,9 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.operands.lists import listed
 from bayeslang.interpreter.values.entries import Binding, Entry
 from bayeslang.interpreter.values.error_sources import ErrorSources
-from bayeslang.interpreter.values.estimates import estimate_of, is_known
+from bayeslang.interpreter.values.estimates import is_known
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.types import (
-    Doubt,
     Items,
     Quantity,
     Range,
@@ -61,8 +60,8 @@ def bindings(values: Mapping[str, Any], model: Model) -> dict[str, Binding]:
             kind = LimitError if isinstance(error, LimitError) else BayesError
             raise kind(f"the value bound to `{name}`: {error.message}", error.hint) from None
         found[word] = Binding(meaning, entry := Entry("given", (word,), None))
-        if is_known(meaning) and meaning.doubt:
-            entry.sources = ErrorSources.of(estimate_of(meaning))
+        if is_known(meaning) and meaning.is_approximate:
+            entry.sources = ErrorSources.of(meaning.estimate)
     return found
 
 
@@ -77,8 +76,8 @@ def _meaning(value: Any, name: str, depth: int) -> ScriptValue:
     if isinstance(value, Quantity | Items | Set | Range | Tuple):
         return value
     if isinstance(value, Number):
-        number, error, method = value.estimate
-        return Quantity(number, doubt=Doubt(error, method, value.weight) if method else None)
+        number = Quantity.of(value.estimate)
+        return number._replace(weight=value.weight) if number.is_approximate else number
     if isinstance(value, str | int | float | Fraction | Decimal | np.generic | Truth | Label):
         return constant(_scalar(value))
     if depth > _MOST_DEPTH:

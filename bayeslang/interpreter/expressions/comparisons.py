@@ -10,7 +10,7 @@ from bayeslang.interpreter.context import reading, ties
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.elementwise import apply, can_hit_a_point
-from bayeslang.interpreter.values.estimates import weight_of
+from bayeslang.interpreter.values.estimates import as_weight
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.types import (
     CELL,
@@ -21,7 +21,6 @@ from bayeslang.interpreter.values.types import (
     NUMERIC,
     Choice,
     Distribution,
-    Doubt,
     Items,
     Quantity,
     Range,
@@ -67,7 +66,7 @@ def _compare(scope: Scope, symbol: str, left: Side, right: Side, span: Span) -> 
     if symbol in _ORDERS:
         a, b = dates.compared(left[0], right[0], ordered=True)
         a, b = _ordered(scope, (a, left[1])), _ordered(scope, (b, right[1]))
-        if a.doubt or b.doubt:
+        if a.is_approximate or b.is_approximate:
             a, b = _on_a_safe_scale(a, b)
         return apply(scope, _ORDERS[symbol], (a, b) if symbol[0] == "<" else (b, a), span, EVENT)
     if symbol in ("=", "!="):
@@ -88,10 +87,10 @@ def _ordered(scope: Scope, side: Side) -> Quantity:
 
 def _on_a_safe_scale(a: Quantity, b: Quantity) -> tuple[Quantity, Quantity]:
     """Probabilities past the range of floats are compared by their logarithms."""
-    found = [weight for weight in (weight_of(a), weight_of(b)) if weight]
+    found = [weight for weight in (as_weight(a), as_weight(b)) if weight]
     if len(found) < 2 or not any(weight.is_past_floats for weight in found):
         return a, b
-    a, b = (Quantity(float(each.log), doubt=Doubt(each.log_error, each.method)) for each in found)
+    a, b = (Quantity(float(each.log), error=each.log_error, method=each.method) for each in found)
     return a, b
 
 

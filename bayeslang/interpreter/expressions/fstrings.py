@@ -73,8 +73,7 @@ def _plain(quantity: Quantity, value: Value, spec: str) -> str | int | float | D
     kind = spec[-1]
     if isinstance(value, str | tuple) or (isinstance(value, bool) and kind not in "d%eEfFgG"):
         return key_text(value)
-    weight = quantity.doubt and quantity.doubt.weight
-    if weight and weight.is_past_floats:
+    if (weight := quantity.weight) and weight.is_past_floats:
         return _WIDE.exp(Decimal(float(weight.log)))
     if kind in "bdoxX" and value % 1 == 0:
         return int(value)

@@ -59,8 +59,7 @@ def _through(first: Span, last: Span) -> Span:
 
 
 def binary(scope: Scope, symbol: str, left: Quantity, right: Quantity, span: Span) -> Quantity:
-    has_weight = (left.doubt and left.doubt.weight) or (right.doubt and right.doubt.weight)
-    if has_weight and (result := by_logarithms(symbol, left, right)):
+    if (left.weight or right.weight) and (result := by_logarithms(symbol, left, right)):
         return result
     if symbol == "/":
         check_divisor(scope, right.term, span)
@@ -97,6 +96,6 @@ def unary(scope: Scope, node: tree.Unary) -> Quantity:
     if node.operator == "not":
         return apply(scope, ops.negation, (conversions.event(scope, node.operand),), node.span, EVENT)
     operand = conversions.number(scope, node.operand)
-    if type(operand.term) in EXACT_TYPES and not operand.doubt:
+    if type(operand.term) in EXACT_TYPES and not operand.is_approximate:
         return Quantity(-operand.term)
     return apply(scope, ops.negate, (operand,), node.span)

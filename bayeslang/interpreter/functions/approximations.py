@@ -6,11 +6,10 @@ from bayeslang.errors import BayesError
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.arguments import matched
-from bayeslang.interpreter.values.estimates import weighed
-from bayeslang.interpreter.values.types import Doubt, Quantity
+from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import listing, quoted
 from bayeslang.numerics.arithmetic import to_float
-from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
 
@@ -25,15 +24,13 @@ def approx(scope: Scope, node: tree.Call) -> Quantity:
         raise BayesError("each value has one error, which is not negative", None, numbers[1].span)
     if np.ndim(value.term):
         bound = np.broadcast_to(bound, value.term.shape)
-    doubt = Doubt(bound, _method(scope, method))
-    if is_log:
-        return scope.use(weighed(Weight(to_float(value.term), doubt.error, doubt.method))._replace(keys=keys))
-    return scope.use(Quantity(to_float(value.term), keys=keys, doubt=doubt))
+    form = Weight if is_log else Estimate
+    return scope.use(Quantity.of(form(to_float(value.term), bound, _method(scope, method)), keys=keys))
 
 
 def _constant(scope: Scope, node: tree.Expression) -> Quantity:
     number = conversions.materialised(scope, conversions.number(scope, node))
-    if not number.is_constant or number.doubt:
+    if not number.is_constant or number.is_approximate:
         reason = "has an error of its own" if number.is_constant else "is random"
         raise BayesError(f"{quoted(node.span)} {reason}", "`approx` takes plain numbers", node.span)
     return number

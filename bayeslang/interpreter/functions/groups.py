@@ -13,15 +13,7 @@ from bayeslang.interpreter.operands import conversions, dates
 from bayeslang.interpreter.operands.elementwise import apply
 from bayeslang.interpreter.values import pairing
 from bayeslang.interpreter.values.keys import Keys, Origin, combined
-from bayeslang.interpreter.values.types import (
-    EVENT,
-    Items,
-    Quantity,
-    ScriptValue,
-    Tuple,
-    estimated,
-    is_known_list,
-)
+from bayeslang.interpreter.values.types import EVENT, Items, Quantity, ScriptValue, Tuple, is_known_list
 from bayeslang.interpreter.values.wording import brief, quoted, shown, words
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term
@@ -63,7 +55,7 @@ def _of_numbers(scope: Scope, word: str, node: tree.Call | tree.Question, value:
         raise BayesError(
             f"the sample `{word}` needs at least two values, and {group} has one", hint, node.span
         )
-    return conversions.rearranged(estimated(found), kept if by else int(kept[0]), keys)
+    return conversions.rearranged(Quantity.of(found), kept if by else int(kept[0]), keys)
 
 
 def _query(

@@ -15,11 +15,11 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.arguments import check_arity, only_argument
 from bayeslang.interpreter.operands.elementwise import NOT_NEGATIVE, apply, check_divisor
-from bayeslang.interpreter.values.types import Doubt, Items, Quantity, Range, ScriptValue, Set, Weighted
+from bayeslang.interpreter.values.types import Items, Quantity, Range, ScriptValue, Set, Weighted
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Term
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import to_float
@@ -96,10 +96,9 @@ def extreme(scope: Scope, node: tree.Call) -> ScriptValue:
     position = vectors.argmax(
         values.term if node.callee.name.lower() == "argmax" else ops.negate(values.term)
     )
-    doubt = None if isinstance(position, Expr) else values.doubt and Doubt(0.0, values.doubt.method)
     if values.keys is None:
-        return Quantity(ops.add(position, 1), doubt=doubt)
-    return lists.picked(values.keys.values, position, doubt)
+        return Quantity(ops.add(position, 1), method=values.method)
+    return lists.picked(values.keys.values, position, values.method)
 
 
 def repeat(scope: Scope, node: tree.Call) -> ScriptValue:

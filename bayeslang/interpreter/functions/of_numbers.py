@@ -6,8 +6,7 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.arguments import check_arity
 from bayeslang.interpreter.operands.elementwise import NOT_NEGATIVE, apply, check_divisor, check_domain
-from bayeslang.interpreter.values.estimates import weighed
-from bayeslang.interpreter.values.types import Doubt, Quantity
+from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model.functions import IN_SCRIPTS
 from bayeslang.numerics import arithmetic
@@ -27,13 +26,12 @@ def of_numbers(scope: Scope, node: tree.Call) -> Quantity:
         check_arity(node, arities[0], "log(x) / log(base)" if name == "log" and node.arguments else None)
     operands = [conversions.number(scope, argument) for argument in node.arguments]
     x = operands[0]
-    if name in _LOGARITHMS and x.doubt and (weight := x.doubt.weight):
+    if name in _LOGARITHMS and (weight := x.weight):
         scale = math.log(_LOGARITHMS[name])
         value = arithmetic.scalar(weight.log / scale)
-        return Quantity(value, keys=x.keys, doubt=Doubt(weight.log_error / scale, weight.method))
+        return Quantity(value, keys=x.keys, error=weight.log_error / scale, method=weight.method)
     if name == "exp" and not x.is_list and x.is_constant and -math.inf < x.term < -LOG_RANGE:
-        error, method, _ = x.doubt or Doubt(0.0, Method.CLOSED_FORM)
-        return weighed(Weight(to_float(x.term), error, method))
+        return Quantity.of(Weight(to_float(x.term), x.error, max(x.method, Method.CLOSED_FORM)))
     if "divisor" in rules:
         check_divisor(scope, operands[rules["divisor"]].term, span)
     if not x.is_constant and (domain := rules.get("domain")):

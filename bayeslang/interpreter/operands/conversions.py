@@ -19,7 +19,6 @@ from bayeslang.interpreter.values.types import (
     Chain,
     Choice,
     Distribution,
-    Doubt,
     Function,
     Items,
     Outcome,
@@ -37,6 +36,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Term
 from bayeslang.numerics import arithmetic
+from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_length
 from bayeslang.syntax import tree
 
@@ -196,13 +196,11 @@ def with_keys(rows: Quantity, keys: Keys | None, positions: Term = None) -> Quan
 
 def rearranged(quantity: Quantity, positions: Term, keys: Keys | None = None) -> Quantity:
     """The elements at `positions`."""
-    doubt = quantity.doubt
-    if doubt and isinstance(positions, Expr):
-        doubt = None
-    elif doubt:
-        error = doubt.error[positions] if np.ndim(doubt.error) else doubt.error
-        doubt = Doubt(error, doubt.method, doubt.weight and doubt.weight[positions])
-    return Quantity(vectors.take(quantity.term, positions), quantity.kind, keys, doubt)
+    term, kind, _, error, method, weight = quantity
+    if method == Method.EXACT or isinstance(positions, Expr):
+        return Quantity(vectors.take(term, positions), kind, keys)
+    error = error[positions] if np.ndim(error) else error
+    return Quantity(vectors.take(term, positions), kind, keys, error, method, weight and weight[positions])
 
 
 def aligned(operands: Sequence[Quantity], span: Span) -> tuple[Sequence[Quantity], Keys | None]:
@@ -260,8 +258,8 @@ def selected(index: Quantity, options: Sequence[Quantity], span: Span) -> Quanti
         term = vectors.take(arithmetic.array(terms), position)
     else:
         term = ops.select(position, *terms)
-    doubts = [option.doubt for option in options if option.doubt]
-    if not doubts or isinstance(term, Expr):
+    method = max(option.method for option in options)
+    if method == Method.EXACT or isinstance(term, Expr):
         return Quantity(term, kind, keys)
-    error = ops.select(position, *(option.doubt.error if option.doubt else 0.0 for option in options))
-    return Quantity(term, kind, keys, Doubt(error, max(doubt.method for doubt in doubts)))
+    error = ops.select(position, *(option.error for option in options))
+    return Quantity(term, kind, keys, error, method)

@@ -10,7 +10,7 @@ from bayeslang.interpreter import data
 from bayeslang.interpreter.context.domain_checks import at_element, confine, element, forbid, has_laws
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.values.estimates import EXACT_TYPES, doubt_of
+from bayeslang.interpreter.values.estimates import EXACT_TYPES, result_estimate
 from bayeslang.interpreter.values.types import EVENT, NUMBER, Quantity
 from bayeslang.interpreter.values.wording import listing, quoted
 from bayeslang.model import functions as fn
@@ -49,17 +49,15 @@ def apply(
     if type(term) not in EXACT_TYPES:
         check_time()
         _check_result(scope, term, terms, span, has_poles)
-    elif not any(operand.doubt for operand in operands) or _roots_cancel(operation, operands):
+    elif not any(operand.is_approximate for operand in operands) or _roots_cancel(operation, operands):
         return Quantity(term, kind, keys)
-    return Quantity(term, kind, keys, doubt_of(operation, operands, term, span))
+    return Quantity.of(result_estimate(operation, operands, term, span), kind, keys)
 
 
 def _roots_cancel(operation: Operation, operands: Sequence[Quantity]) -> bool:
     """Whether an exact result came from what roots or logarithms were taken of, and not from their floats."""
-    rounded = [operand for operand in operands if operand.doubt]
-    if not all(
-        type(x.term) is Irrational and x.doubt and x.doubt.method <= Method.CLOSED_FORM for x in rounded
-    ):
+    rounded = [operand for operand in operands if operand.is_approximate]
+    if not all(type(x.term) is Irrational and x.method <= Method.CLOSED_FORM for x in rounded):
         return False
     return not is_exact(operation(*(to_float(operand.term) for operand in operands)))
 

@@ -8,11 +8,10 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.values.estimates import weight_of
+from bayeslang.interpreter.values.estimates import as_weight
 from bayeslang.interpreter.values.keys import Keys, tally
 from bayeslang.interpreter.values.types import (
     NUMBER,
-    Doubt,
     Items,
     Quantity,
     Range,
@@ -29,6 +28,7 @@ from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
+from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import Weight
 
@@ -39,19 +39,18 @@ def listed(items: Sequence[ScriptValue], keys: Keys | None = None) -> Quantity |
         return Items(tuple(items), keys)
     term = vectors.stack(*[item.term for item in items])
     kind = common_kind([item.kind for item in items])
-    if isinstance(term, Expr) or not any(item.doubt for item in items):
+    if isinstance(term, Expr) or not any(item.is_approximate for item in items):
         return Quantity(term, kind, keys)
-    errors = np.array([item.doubt.error if item.doubt else 0.0 for item in items])
-    method = max(item.doubt.method for item in items if item.doubt)
-    return Quantity(term, kind, keys, Doubt(errors, method, _weights(items)))
+    errors = np.array([item.error for item in items])
+    method = max(item.method for item in items)
+    return Quantity(term, kind, keys, errors, method, _weights(items))
 
 
 def _weights(items: Sequence[Quantity]) -> Weight | None:
     """The items as weights, if one of them lies past the range of floats and none is negative."""
-    kept = (item.doubt.weight for item in items if item.doubt and item.doubt.weight)
-    if not any(weight.is_past_floats for weight in kept):
+    if not any(item.weight and item.weight.is_past_floats for item in items):
         return None
-    weights = [weight for item in items if item.kind == NUMBER and (weight := weight_of(item))]
+    weights = [weight for item in items if item.kind == NUMBER and (weight := as_weight(item))]
     return Weight.stack(weights) if len(weights) == len(items) else None
 
 
@@ -86,7 +85,7 @@ def is_known(value: ScriptValue) -> bool:
 
 def distinct(values: Quantity | Items) -> Quantity | Items:
     """Each member once, in the order of their first appearance. Two unknowns are two members."""
-    if isinstance(values, Quantity) and values.is_constant and not values.doubt:
+    if isinstance(values, Quantity) and values.is_constant and not values.is_approximate:
         return Quantity(tally(values.term)[0], values.kind)
     found: dict[object, tuple[ScriptValue, Term]] = {}
     for position in range(length(values)):
@@ -141,7 +140,7 @@ def masked(items: Sequence[ScriptValue], present: Sequence[Term]) -> Quantity | 
     )
 
 
-def picked(values: arithmetic.Array, position: Term, doubt: Doubt | None = None) -> ScriptValue:
+def picked(values: arithmetic.Array, position: Term, method: Method = Method.EXACT) -> ScriptValue:
     """One of an array's constants, which may be tuples."""
     whole = unzipped(constant(values))
     if isinstance(whole, Tuple):
@@ -149,7 +148,7 @@ def picked(values: arithmetic.Array, position: Term, doubt: Doubt | None = None)
         return Tuple(tuple(picked(column, position) for column in columns))
     if isinstance(whole, Items):
         raise BayesError("these values must all be tuples of one length, or none of them")
-    return Quantity(vectors.take(values, position), whole.kind, None, doubt)
+    return Quantity(vectors.take(values, position), whole.kind, method=method)
 
 
 def random_range(value: Range, span: Span) -> Items:

@@ -20,9 +20,8 @@ from bayeslang.interpreter.values.types import (
 )
 from bayeslang.interpreter.values.wording import brief, plural, quoted, words
 from bayeslang.model.expression import Expr, size_of
-from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time, current_run
-from bayeslang.numerics.weight import Weight
 
 
 def _spelt(value: ScriptValue, plain: Callable[[Quantity], str]) -> str | None:
@@ -74,21 +73,21 @@ def _keys(quantity: Quantity) -> list[ScriptValue] | None:
 def literal(value: ScriptValue, with_errors: bool = True) -> str | None:
     """Script text that gives a constant back."""
     check_characters(value)
-    return _spelt(value, _source if with_errors else lambda quantity: _source(quantity._replace(doubt=None)))
+    return _spelt(value, _source if with_errors else lambda quantity: _source(Quantity(*quantity[:3])))
 
 
 def _source(quantity: Quantity) -> str:
     """Bare digits would be read back as exact, and a number past the range of floats as 0 or infinite."""
     from bayeslang.render import source
 
-    value, kind, _, doubt = quantity
-    if doubt is None or kind != NUMBER:
+    value, kind, _, error, method, weight = quantity
+    if method == Method.EXACT or kind != NUMBER:
         return source(value, _keys(quantity))
-    method, weight = source(str(doubt.method)), doubt.weight
+    how = source(str(method))
     if weight is not None and weight.is_past_floats:
         logs = source(weight.log, _keys(quantity))
-        return f"approx(log = {logs}, error = {source(weight.error)}, method = {method})"
-    return f"approx({source(value, _keys(quantity))}, {source(doubt.error)}, {method})"
+        return f"approx(log = {logs}, error = {source(weight.error)}, method = {how})"
+    return f"approx({source(value, _keys(quantity))}, {source(error)}, {how})"
 
 
 def printed(
@@ -113,7 +112,11 @@ def printed(
         if (size := size_of(quantity.term) or 0) > (limit := current_run().limits.output_values // 100):
             message = f"{quoted(span)} has {size:,} elements, which is past the limit of {limit:,} to print"
             raise LimitError(message, "print a part of it, or ask for it without `print`", span)
-        return spell(quantity) if spell else render.printed(_with_error(quantity), digits, _keys(quantity))
+        return (
+            spell(quantity)
+            if spell
+            else render.printed(quantity.weight or quantity.estimate, digits, _keys(quantity))
+        )
 
     check_characters(value)
     text = _spelt(value, plain)
@@ -121,12 +124,6 @@ def printed(
         hint = f"ask a question about it, as in `mean({brief(span)})`, or write `posterior {brief(span)}`"
         raise scope.placed(BayesError(f"{quoted(span)} is random, so it has no one value", hint), span)
     return text
-
-
-def _with_error(quantity: Quantity) -> Estimate | Weight:
-    if quantity.doubt is None:
-        return Estimate(quantity.term, 0.0, Method.EXACT)
-    return quantity.doubt.weight or Estimate(quantity.term, *quantity.doubt[:2])
 
 
 def described(table: data.DataTable) -> str:

@@ -10,7 +10,6 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands.printing import literal
 from bayeslang.interpreter.values.entries import Entry
 from bayeslang.interpreter.values.error_sources import ErrorSources
-from bayeslang.interpreter.values.estimates import estimate_of
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import brief
 from bayeslang.syntax import tree
@@ -64,7 +63,7 @@ def let(scope: Scope, statement: tree.Let, value: ScriptValue) -> Model:
     alone = alone and not (value.keys and value.keys.origins)  # A literal would not know the keys' column.
     entry = record(scope, "let", (name,), statement.span, alone)
     if is_constant and entry.sources:
-        entry.sources, entry.replay = ErrorSources.of(estimate_of(value)), None
+        entry.sources, entry.replay = ErrorSources.of(value.estimate), None
     entry.summary = scope.summaries[0] if is_constant and scope.summaries else None
     if alone:
         stand_alone(entry, value)

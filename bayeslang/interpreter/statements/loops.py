@@ -12,7 +12,7 @@ from bayeslang.interpreter.operands.printing import literal
 from bayeslang.interpreter.statements import definitions
 from bayeslang.interpreter.values.entries import Binding, Entry, Replay, replayed
 from bayeslang.interpreter.values.error_sources import ErrorSources, Perturbation
-from bayeslang.interpreter.values.estimates import estimate_of, is_known
+from bayeslang.interpreter.values.estimates import is_known
 from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.numerics.limits import check_length
@@ -44,7 +44,7 @@ def _names(scope: Scope, loop: tree.Loop, values: Quantity | Items) -> Iterator[
         }
         for value, entry in bindings.values() if whole.sources else ():
             if is_known(value):
-                entry.sources = ErrorSources.of(estimate_of(value))
+                entry.sources = ErrorSources.of(value.estimate)
             else:
                 entry.sources, entry.replay = whole.sources, Replay(partial(_round, whole, position - 1))
         yield bindings

@@ -48,22 +48,33 @@ def _is_drawn_by_row(outcome: Variable) -> bool:
     return law is not None and law.cache.computed("has rows", lambda: any(map(has_rows, law.parents)))
 
 
-class Doubt(NamedTuple):
-    """How a constant that is not exact was found, and how far off it may be."""
-
-    error: Floats
-    method: Method
-    weight: Weight | None = None
-    """For a probability, odds or evidence: the form that does not under- or overflow."""
-
-
 class Quantity(NamedTuple):
     """A number, an event or a label, or a list or table of them; constant or random."""
 
     term: Term
     kind: str = NUMBER
     keys: Keys | None = None
-    doubt: Doubt | None = None
+    error: Floats = 0.0
+    method: Method = Method.EXACT
+    """With `error`, these make a constant an `Estimate`. A random term has neither."""
+    weight: Weight | None = None
+    """For a computed probability, odds or evidence: the form that does not under- or overflow."""
+
+    @staticmethod
+    def of(number: Estimate | Weight, kind: str = NUMBER, keys: Keys | None = None) -> "Quantity":
+        weight = number if isinstance(number, Weight) else None
+        value, error, method = number.estimate() if isinstance(number, Weight) else number
+        if method == Method.EXACT:
+            return Quantity(value, kind, keys)
+        return Quantity(value, kind, keys, error, method, weight)
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.term, self.error if self.kind == NUMBER else 0.0, self.method)
+
+    @property
+    def is_approximate(self) -> bool:
+        return self.method != Method.EXACT
 
     @property
     def is_list(self) -> bool:
@@ -156,10 +167,6 @@ def constant(value: Value) -> ScriptValue:
         return Tuple(tuple(map(constant, value)))
     kind = kind_of(value)
     return Items(tuple(map(constant, value))) if kind == TUPLE else Quantity(value, kind)
-
-
-def estimated(found: Estimate) -> Quantity:
-    return Quantity(found.value, doubt=Doubt(found.error, found.method) if found.method else None)
 
 
 def is_known_list(value: ScriptValue) -> bool:
