@@ -36,6 +36,8 @@ def parse(text: str, name: str = "<input>") -> tuple[tree.Statement, ...]:
         from bayeslang.syntax.mistakes import diagnose
 
         raise diagnose(misplaced.token) from None
+    except LimitError as error:  # Loading the grammar may have taken all the time, before the first token.
+        raise error.at((reader.statement or batch)[0].span) from None
     for statement in statements:
         if statement.span.end - statement.span.start > MAX_DEPTH:  # A level takes at least a character.
             _check_depth(statement)

@@ -2,6 +2,7 @@ import gc
 import sys
 import tracemalloc
 from contextlib import suppress
+from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
@@ -83,13 +84,21 @@ def test_a_program_s_first_run_has_one_deadline(monkeypatch):
         bayeslang.compile("let a = 1; let b = 2; a; b", limits=Limits(seconds=3)).run()
 
 
+@pytest.mark.parametrize("ticks", range(1, 12))
+def test_the_deadline_has_a_place_whenever_it_passes(monkeypatch, ticks):
+    monkeypatch.setattr("bayeslang.numerics.limits.time", SimpleNamespace(monotonic=count().__next__))
+    with pytest.raises(LimitError, match="seconds") as caught:
+        Session(limits=Limits(seconds=ticks - 0.5)).run(f"let xs = {[*range(50)]}\n" * 500)
+    assert caught.value.line
+
+
 def calls(work):
     """How many functions `work` calls: a cost that does not depend on the machine."""
-    count = 0
+    made = 0
 
     def tally(*_):
-        nonlocal count
-        count += 1
+        nonlocal made
+        made += 1
 
     work()
     sys.setprofile(tally)
@@ -97,7 +106,7 @@ def calls(work):
         work()
     finally:
         sys.setprofile(None)
-    return count
+    return made
 
 
 @pytest.mark.parametrize(
