@@ -22,7 +22,7 @@ from bayeslang.session import A, Folder, Parsed, Session, check_settings, parsed
 
 if TYPE_CHECKING:
     from bayeslang.questions.answers.answer import AnyAnswer
-    from bayeslang.questions.answers.runs import Table
+    from bayeslang.questions.answers.run_tables import Table
 
 Row = Mapping[str, Any]
 
@@ -66,7 +66,7 @@ class Program:
 
     def run_many(self, rows: Iterable[Row] | Mapping[str, Any] | Any, backend: str = "pandas") -> Any:
         """A data frame with a row of inputs and answers for each of `rows`: dicts, or a table of them."""
-        from bayeslang.questions.answers import frames, runs
+        from bayeslang.questions.answers import frames, run_tables
 
         frames.check_backend(backend)
         with running(self.limits, self.seed, None, Account()), silenced():
@@ -74,7 +74,7 @@ class Program:
             given = {
                 name: [row.get(name) for row in rows] for name in {name: 0 for row in rows for name in row}
             }
-            answers = runs.joined(list(self._tables(rows)))
+            answers = run_tables.joined(list(self._tables(rows)))
             return frames.frame_of_lists(given | answers, backend)
 
     def _tables(self, rows: Sequence[Row]) -> "Iterator[tuple[int, Table]]":
@@ -90,12 +90,12 @@ class Program:
                 yield from ((1, self._row(row, number)[0]) for number, row in enumerate(part, start))
 
     def _row(self, row: Row, number: int) -> "tuple[Table, list[AnyAnswer]]":
-        from bayeslang.questions.answers import runs
+        from bayeslang.questions.answers import run_tables
 
         try:
             with afresh():
                 answers = self._answers(row)
-            return runs.of_one_run(answers), answers
+            return run_tables.of_one_run(answers), answers
         except BayesError as error:
             raise type(error)(
                 f"rows[{number}]: {error.message}", error.hint, error.span, error.related
@@ -104,7 +104,7 @@ class Program:
     def _batch(self, rows: Sequence[Row], start: int) -> "Table | None":
         """None where a batch would gain nothing or lose accuracy, and where it fails: one row can say why."""
         from bayeslang.interpreter.batches import indexed
-        from bayeslang.questions.answers import runs
+        from bayeslang.questions.answers import run_tables
 
         first, answers = self._row(rows[0], start)
         are_formulas = all(answer.method in ("exact", "closed form") for answer in answers)
@@ -115,7 +115,7 @@ class Program:
             answers = Session(self.files)._answers(Parsed(indexed(self._statements, len(rows))), values)
         except BayesError:
             return None
-        table = runs.of_a_batch(answers, len(rows))
+        table = run_tables.of_a_batch(answers, len(rows))
         if not table or first.keys() - table or any(answer.method == "sampling" for answer in answers):
             return None
         return {heading: table[heading] for heading in first}

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from bayeslang.distributions.between import mass_between
+from bayeslang.distributions.closed_forms import from_log, rounded
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import from_log, rounded
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, to_float
 from bayeslang.numerics.estimate import Estimate, Method

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import from_log, rounded
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import from_log, rounded
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Exact, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate

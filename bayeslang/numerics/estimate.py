@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, scalar, to_float
 
 
 class Method(IntEnum):
@@ -40,6 +40,11 @@ class Estimate(NamedTuple):
     def stack(parts: Sequence["Estimate"]) -> "Estimate":
         values = arithmetic.array([part.value for part in parts])
         return Estimate(values, np.array([part.error for part in parts]), max(p.method for p in parts))
+
+    def at(self, position: "int | Array") -> "Estimate":
+        """One element of an array of estimates, or several. What is not an array is shared by all."""
+        value, error = (scalar(part[position]) if np.ndim(part) else part for part in self[:2])
+        return Estimate(value, error, self.method)
 
     def plus(self, other: "Estimate") -> "Estimate":
         return self._combined(other, arithmetic.add(self.value, other.value), self.error + other.error)

@@ -19,7 +19,7 @@ from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.questions.answers import Answer, Number, Region, Rows, Test
-from bayeslang.questions.answers.cells import Separate
+from bayeslang.questions.answers.row_cells import Separate
 from bayeslang.questions.elements import Elements, marginal_of
 from bayeslang.questions.question import Question
 

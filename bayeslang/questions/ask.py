@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bayeslang.inference.posterior import Posterior
-from bayeslang.questions import credible, estimates, functions, probabilities, summaries
+from bayeslang.questions import credible, estimates, probabilities, whole_distribution
 from bayeslang.questions.accuracy import check_accuracy
 from bayeslang.questions.answers import Answer
 from bayeslang.questions.question import Question
@@ -16,9 +16,9 @@ def _plot(posterior: Posterior, question: Question) -> Answer:
 
 
 _QUESTIONS: dict[str, Callable[[Posterior, Question], Answer]] = {
-    "posterior": summaries.distribution,
-    "predict": summaries.distribution,
-    "sample": summaries.sample,
+    "posterior": whole_distribution.distribution,
+    "predict": whole_distribution.distribution,
+    "sample": whole_distribution.sample,
     "credible": credible.credible,
     "prob": probabilities.prob,
     "odds": probabilities.odds,
@@ -34,9 +34,9 @@ _QUESTIONS: dict[str, Callable[[Posterior, Question], Answer]] = {
     "variance": estimates.variance,
     "covariance": estimates.covariance,
     "correlation": estimates.correlation,
-    "quantile": functions.function,
-    "pdf": functions.function,
-    "cdf": functions.function,
+    "quantile": estimates.function,
+    "pdf": estimates.function,
+    "cdf": estimates.function,
     "plot": _plot,
 }
 

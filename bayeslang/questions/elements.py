@@ -17,8 +17,8 @@ from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.questions.answers import Answer, Rows
-from bayeslang.questions.answers.cells import Cells, Singles, spread
-from bayeslang.questions.answers.values import single, weighed
+from bayeslang.questions.answers.row_cells import RowCells, Singles, spread
+from bayeslang.questions.answers.simple import single, weighed
 from bayeslang.questions.question import Question, Subject
 
 T = TypeVar("T")
@@ -67,9 +67,9 @@ def vector_of(question: Question) -> Subject | None:
     return None
 
 
-def rows(question: Question, cells: Cells | Sequence[Answer], notes: tuple[str, ...] = ()) -> Rows:
+def rows(question: Question, cells: RowCells | Sequence[Answer], notes: tuple[str, ...] = ()) -> Rows:
     index = (vector_of(question) or question.subject).index
-    if isinstance(cells, Cells):
+    if isinstance(cells, RowCells):
         return Rows(index=index, cells=cells, question=question.words, notes=notes)
     return Rows.of(index, cells, question.words)
 

@@ -16,10 +16,12 @@ from bayeslang.numerics.arithmetic import HALF, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions import modes
 from bayeslang.questions.answers import Answer, Rows
-from bayeslang.questions.answers.plain import key_text
-from bayeslang.questions.answers.values import single
+from bayeslang.questions.answers.evaluation import applied
+from bayeslang.questions.answers.row_cells import Singles
+from bayeslang.questions.answers.simple import single
 from bayeslang.questions.elements import Elements, marginal_of, numbers, of_marginals, vector_of
 from bayeslang.questions.question import Question, Subject
+from bayeslang.render.plain import key_text
 
 _VAST = 2**500
 
@@ -123,3 +125,20 @@ def _pairwise(question: Question, of: Callable[[Term, Term], Estimate]) -> Answe
     if len({size_of(a), size_of(b)} - {None}) > 1:
         raise BayesError(f"the lists have different lengths, {size_of(a)} and {size_of(b)}")
     return numbers(question, Estimate.stack([of(take(a, i), take(b, i)) for i in range(len(vector.index))]))
+
+
+def function(posterior: Posterior, question: Question) -> Answer:
+    """`pdf`, `cdf` or `quantile`."""
+    word, term, at = question.word, question.subject.term, question.argument
+    if size_of(term) is None:
+        result = applied(marginal_of(posterior, term), word, at)
+        if size_of(at) is None:
+            return numbers(question, result)
+        return Rows(index=np.arange(1, len(at) + 1), cells=Singles(result), question=question.words)
+    if size_of(at) not in (None, size_of(term)):
+        raise BayesError(f"the lists have different lengths, {size_of(term)} and {size_of(at)}")
+    elements = Elements(posterior, term)
+    if elements.batch:
+        return numbers(question, applied(elements.batch, word, at))
+    results = [applied(each, word, take(at, position)) for position, each in enumerate(elements)]
+    return numbers(question, type(results[0]).stack(results))  # type: ignore[arg-type]

@@ -11,8 +11,8 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.special.batches import pick
 from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.questions.answers import Answer, Test, Truth
-from bayeslang.questions.answers.cells import Tests, spread
-from bayeslang.questions.answers.values import weighed
+from bayeslang.questions.answers.row_cells import Tests, spread
+from bayeslang.questions.answers.simple import weighed
 from bayeslang.questions.elements import numbers, rows, vector_of
 from bayeslang.questions.question import Question, Subject
 

@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.model.expression import Term, size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
-from bayeslang.questions.answers.plain import key_text, plain
+from bayeslang.render.plain import key_text, plain
 
 
 class Subject(NamedTuple):

@@ -12,7 +12,7 @@ from bayeslang.numerics.arithmetic import Floats, Value, equal, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer
-from bayeslang.questions.answers.cells import Cells
+from bayeslang.questions.answers.row_cells import RowCells
 
 T = TypeVar("T")
 Groups = Sequence[Sequence[T]]
@@ -69,7 +69,7 @@ def widened(part: T, groups: Groups[Any], method: Method) -> T:
         result = widened_weight(part, _mapped(groups, lambda other: other), method)
     elif isinstance(part, Answer):
         result = part.replace(**widened(vars(part), _mapped(groups, vars), method))
-    elif isinstance(part, Cells):
+    elif isinstance(part, RowCells):
         result = copy.copy(part)
         vars(result).update(widened(vars(part), _mapped(groups, vars), method))
     elif isinstance(part, dict):

@@ -1,31 +1,44 @@
-"""Answers, errors and values to text, HTML, Markdown, LaTeX, JSON, CSV and pictures. Nothing else formats."""
+"""Blocks, errors and values to text, HTML, Markdown, LaTeX, JSON, CSV and pictures.
+
+Each name is imported when it is first used, since most scripts need only one form.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from bayeslang.render.blocks import law
-from bayeslang.render.diagnostics import error, note
-from bayeslang.render.plots import FORMATS, picture, png
-from bayeslang.render.quantities import printed
-from bayeslang.render.records import csv, error_json, json
-from bayeslang.render.style import Style
-from bayeslang.render.terminal import text
-from bayeslang.render.values import source, value
-
 if TYPE_CHECKING:
+    from bayeslang.render.constants import source, value
+    from bayeslang.render.excerpts import error, note
     from bayeslang.render.handout import latex
     from bayeslang.render.manual import help, reference
     from bayeslang.render.markdown_text import markdown
     from bayeslang.render.markup import error_html, html
+    from bayeslang.render.plots import FORMATS, picture, png
+    from bayeslang.render.quantities import printed
+    from bayeslang.render.records import csv, error_json, json
+    from bayeslang.render.style import Style
+    from bayeslang.render.terminal import text
 else:
-    _SELDOM = {"help": "manual", "reference": "manual", "html": "markup", "error_html": "markup"}
-    _SELDOM |= {"latex": "handout", "markdown": "markdown_text"}
+    _MODULES = {
+        "excerpts": ("error", "note"),
+        "handout": ("latex",),
+        "manual": ("help", "reference"),
+        "markdown_text": ("markdown",),
+        "markup": ("error_html", "html"),
+        "plots": ("FORMATS", "picture", "png"),
+        "quantities": ("printed",),
+        "records": ("csv", "error_json", "json"),
+        "style": ("Style",),
+        "terminal": ("text",),
+        "constants": ("source", "value"),
+    }
 
     def __getattr__(name):
-        """What most scripts never need is imported when it is first used."""
-        if name not in _SELDOM:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_SELDOM[name]}"), name)
+        for module, names in _MODULES.items():
+            if name in names:
+                found = globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 __all__ = [
@@ -39,7 +52,6 @@ __all__ = [
     "html",
     "json",
     "latex",
-    "law",
     "markdown",
     "note",
     "picture",

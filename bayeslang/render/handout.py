@@ -1,39 +1,26 @@
 """Answers as LaTeX fragments, which need no package."""
 
 from bayeslang.numerics.silence import silenced
-from bayeslang.questions.answers import Answer, Line, Plot, Text
-from bayeslang.questions.answers.derivation import Code, Formula
-from bayeslang.render import formulas
-from bayeslang.render.blocks import Aside, Block, Headline, Title, Working, blocks
-from bayeslang.render.style import Style
+from bayeslang.render import typesetting
+from bayeslang.render.blocks import Aside, Block, Headline, Picture, Renderable, Title, Verbatim, Working
+from bayeslang.render.equations import Code, Formula, Line
+from bayeslang.render.plots import in_characters
+from bayeslang.render.style import PLAIN, Style
 from bayeslang.render.tables import Grid
-from bayeslang.render.terminal import text
 from bayeslang.render.tex import escaped
 
 _PLOT_COLUMNS = 76
 
 
-def latex(answer: Answer, digits: int = 6, whole: bool = False) -> str:
+def latex(answer: Renderable, digits: int = 6, whole: bool = False) -> str:
     """The answer with its notes, as paragraphs and tables. A plot is set in characters.
 
     Unless `whole`, a long table is shortened.
     """
     with silenced():
-        if isinstance(answer, Text | Plot):
-            parts = [
-                _typed(
-                    text(answer, Style(digits, False, _encoding(answer), _PLOT_COLUMNS)),
-                    isinstance(answer, Plot),
-                )
-            ]
-        else:
-            parts = [_block(block, digits) for block in blocks(answer, digits, whole)]
+        parts = [_block(block, digits) for block in answer.blocks(digits, whole)]
     parts += [_block(Aside(f"note: {note}"), digits) for note in answer.notes]
     return "\n\n".join(parts) + "\n"
-
-
-def _encoding(answer: Answer) -> str:
-    return "ascii" if isinstance(answer, Plot) else "utf-8"
 
 
 def _typed(lines: str, is_whole: bool) -> str:
@@ -61,6 +48,10 @@ def _block(block: Block, digits: int) -> str:
             return rf"{{\smallskip\raggedright\leftskip=1.2em\noindent {label}{_line(line, digits)}\par}}"
         case Aside(remark):
             return rf"\noindent{{\small\itshape {escaped(remark)}}}"
+        case Verbatim(words):
+            return _typed(PLAIN.printable(words), False)
+        case Picture(plot):
+            return _typed(in_characters(plot, Style(digits, False, "ascii", _PLOT_COLUMNS)), True)
     return _table(block)
 
 
@@ -69,11 +60,11 @@ def _line(line: Line, digits: int) -> str:
     for piece in line:
         match piece:
             case Formula(row):
-                texts.append(formulas.latex(row, digits))
+                texts.append(typesetting.latex(row, digits))
             case Code(code):
                 texts.append(rf"\texttt{{{escaped(code)}}}")
             case _:
-                texts.append(escaped(formulas.in_text(piece, digits)))
+                texts.append(escaped(typesetting.in_text(piece, digits)))
     return "".join(texts)
 
 

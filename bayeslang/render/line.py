@@ -1,23 +1,21 @@
 """An answer on one short line, to stand beside the statement that asks it."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from bayeslang.numerics.silence import silenced
-from bayeslang.questions.answers import Answer, Derivation, Plot, Text
-from bayeslang.render.blocks import Block, Headline, blocks
+from bayeslang.render.blocks import Block, Headline, Renderable, Verbatim
 from bayeslang.render.style import PLAIN, Style
 from bayeslang.render.tables import RESULTS, Grid
 
 
-def line(answer: Answer, style: Style = PLAIN) -> str:
+def line(answer: Renderable, style: Style = PLAIN) -> str:
     """The result and its method, without the question. It is empty for what has no short form."""
-    if isinstance(answer, Plot):
-        return ""
-    if isinstance(answer, Text):
-        return joined(map(style.one_line, answer.text.splitlines()), style.width)
     with silenced():
-        parts = list(blocks(answer.answer if isinstance(answer, Derivation) else answer, style.digits))
+        # What comes before the first headline is a derivation, or a picture.
+        parts = list(
+            dropwhile(lambda part: not isinstance(part, Headline | Verbatim), answer.blocks(style.digits))
+        )
     headlines = [part for part in parts if isinstance(part, Headline)]
     # A family says all that the summary under it would.
     parts[1:] = [
@@ -29,7 +27,9 @@ def line(answer: Answer, style: Style = PLAIN) -> str:
 
 
 def _results(block: Block, is_one_of_many: bool) -> Iterator[str]:
-    if isinstance(block, Headline) and not is_one_of_many:
+    if isinstance(block, Verbatim):
+        yield from block.text.splitlines()
+    elif isinstance(block, Headline) and not is_one_of_many:
         yield block.result
     elif isinstance(block, Headline) and (block.result or block.method):
         yield block.question + block.link + block.result

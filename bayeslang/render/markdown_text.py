@@ -3,12 +3,11 @@
 import re
 
 from bayeslang.numerics.silence import silenced
-from bayeslang.questions.answers import Answer, Plot, Text
-from bayeslang.render.blocks import Aside, Block, Headline, Title, Working, blocks
-from bayeslang.render.formulas import in_text
+from bayeslang.render.blocks import Aside, Block, Headline, Picture, Renderable, Title, Verbatim, Working
+from bayeslang.render.plots import in_characters
 from bayeslang.render.style import PLAIN, Style, width
 from bayeslang.render.tables import Grid, Stack
-from bayeslang.render.terminal import text
+from bayeslang.render.typesetting import in_text
 
 _MARKUP = re.compile(r"[\\`*_|~&$#@^]|<(?![ =])|(?<=\])[(:\[{]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 """Emphasis, code, cells, entities, mathematics, tags and links. A bracket alone is harmless."""
@@ -16,13 +15,10 @@ _OPENING = re.compile(r"^(\d*)([-+>=.)])")
 """Of a list, a quotation or a rule."""
 
 
-def markdown(answer: Answer, digits: int = 6, whole: bool = False) -> str:
+def markdown(answer: Renderable, digits: int = 6, whole: bool = False) -> str:
     """The answer with its notes. Unless `whole`, a long table is shortened."""
     with silenced():
-        if isinstance(answer, Text | Plot):
-            parts = ["\n".join("    " + line for line in text(answer, Style(digits)).split("\n"))]
-        else:
-            parts = [_block(block, digits) for block in blocks(answer, digits, whole)]
+        parts = [_block(block, digits) for block in answer.blocks(digits, whole)]
     parts += [_block(Aside(f"note: {note}"), digits) for note in answer.notes]
     return "\n\n".join(parts) + "\n"
 
@@ -38,7 +34,15 @@ def _block(block: Block, digits: int) -> str:
             return _paragraph(f"{caption or ''} {''.join(in_text(piece, digits) for piece in line)}")
         case Aside(remark):
             return _paragraph(remark)
+        case Verbatim(words):
+            return _code(PLAIN.printable(words))
+        case Picture(plot):
+            return _code(in_characters(plot, Style(digits)))
     return _table(block)
+
+
+def _code(lines: str) -> str:
+    return "\n".join("    " + line for line in lines.split("\n"))
 
 
 def _table(grid: Grid) -> str:

@@ -5,14 +5,13 @@ import re
 from html import escape
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.silence import silenced
-from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers import Answer, Plot, Text
-from bayeslang.questions.answers.derivation import Caption, Code, Formula
-from bayeslang.render import formulas
-from bayeslang.render.blocks import Aside, Block, Headline, Title, Working, blocks
-from bayeslang.render.diagnostics import first_line
+from bayeslang.render import typesetting
+from bayeslang.render.blocks import Aside, Block, Headline, Picture, Renderable, Title, Verbatim, Working
+from bayeslang.render.equations import Code, Formula, Piece
+from bayeslang.render.excerpts import first_line
+from bayeslang.render.plots import picture
+from bayeslang.render.plots.shapes import Drawable
 from bayeslang.render.style import PLAIN
 from bayeslang.render.tables import Grid, Stack
 
@@ -23,15 +22,10 @@ _TYPED = "margin:0;white-space:pre-wrap;overflow-wrap:anywhere"
 _CELL = "text-align:left;padding:.1em 1.2em .1em 0;font-variant-numeric:tabular-nums"
 
 
-def html(answer: Answer, digits: int = 6) -> str:
+def html(answer: Renderable, digits: int = 6) -> str:
     """The answer with its notes."""
     with silenced():
-        if isinstance(answer, Text):
-            parts = [_tag("pre", _safe(answer.text), _TYPED)]
-        elif isinstance(answer, Plot):
-            parts = [_image(answer)]
-        else:
-            parts = [_block(block, digits) for block in blocks(answer, digits)]
+        parts = [_block(block, digits) for block in answer.blocks(digits)]
     parts += map(note_html, answer.notes)
     return f'<div class="{_CLASSES}">{"".join(parts)}</div>'
 
@@ -85,13 +79,17 @@ def _block(block: Block, digits: int) -> str:
             )
         case Aside(remark):
             return _tag("div", _safe(remark), _FAINT)
+        case Verbatim(words):
+            return _tag("pre", _safe(words), _TYPED)
+        case Picture(plot):
+            return _image(plot)
     return _table(block)
 
 
-def _piece(piece: str | Estimate | Weight | Formula | Code | Caption, digits: int) -> str:
+def _piece(piece: Piece, digits: int) -> str:
     if isinstance(piece, Formula):
-        return formulas.mathml(piece.row, digits)
-    text = _safe(formulas.in_text(piece, digits))
+        return typesetting.mathml(piece.row, digits)
+    text = _safe(typesetting.in_text(piece, digits))
     return f"<code>{text}</code>" if isinstance(piece, Code) else text
 
 
@@ -115,9 +113,7 @@ def _table(grid: Grid) -> str:
     return _tag("div", table, "margin:.3em 0 .3em 1.2em;overflow-x:auto", "table")
 
 
-def _image(plot: Plot) -> str:
-    from bayeslang.render.plots import picture
-
+def _image(plot: Drawable) -> str:
     data = base64.b64encode(picture(plot, "png")).decode()
     looks = 'width="640" style="max-width:100%"'
     return f'<img src="data:image/png;base64,{data}" alt="{_safe(plot.question)}" {looks}>'

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from bayeslang.render.style import PLAIN, clipped, width
 from bayeslang.render.tables import GAP, Grid, Stack
-from bayeslang.render.terminal import table
+from bayeslang.render.text_tables import table
 
 _CELL, _LINE, _MOST_NAMES = 24, 96, 50
 _NUMBER = re.compile(r"-?\d+(\.\d+)?|")

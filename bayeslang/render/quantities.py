@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from bayeslang.numerics.arithmetic import Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import LOG_RANGE, Weight
-from bayeslang.questions.answers.cells import element
-from bayeslang.render import numbers, values
+from bayeslang.render import constants, numbers
 
 Quantity = Estimate | Weight
 STANDARD_ERRORS = 3
@@ -19,7 +18,7 @@ def decimal(quantity: Quantity, digits: int) -> str:
         return _weight(quantity, digits)
     value = scalar(quantity.value)
     if isinstance(value, bool | str | tuple):
-        return values.value(value, digits)
+        return constants.value(value, digits)
     if value != value:
         return ""  # A row of a table that lacks this number.
     return numbers.decimal(value, digits, _uncertainty(quantity.error, quantity.method))
@@ -40,7 +39,7 @@ def plain(quantity: Quantity, digits: int) -> str:
     """As one would write it in a script: 0.25, but 1/3."""
     if quantity.method != Method.EXACT:
         return decimal(quantity, digits)
-    return values.value(quantity.exact if isinstance(quantity, Weight) else quantity.value, digits)
+    return constants.value(quantity.exact if isinstance(quantity, Weight) else quantity.value, digits)
 
 
 def printed(quantity: Quantity, digits: int = 6, keys: Sequence[Value] | None = None) -> str:
@@ -49,11 +48,19 @@ def printed(quantity: Quantity, digits: int = 6, keys: Sequence[Value] | None = 
     if not shape:
         return plain(quantity, digits)
     texts = [plain(cell(quantity, position), digits) for position in range(shape[0])]
-    return values.listed(texts, None if keys is None else [values.value(key, digits) for key in keys])
+    return constants.listed(texts, None if keys is None else [constants.value(key, digits) for key in keys])
 
 
 def cell(column: Quantity, position: int) -> Quantity:
-    return column[position] if isinstance(column, Weight) else element(column, position)
+    return column[position] if isinstance(column, Weight) else column.at(position)
+
+
+def stacked(cells: Sequence[Quantity]) -> Quantity:
+    """A column of weights if all are weights, and otherwise of estimates."""
+    weights = [each for each in cells if isinstance(each, Weight)]
+    if len(weights) == len(cells):
+        return Weight.stack(weights)
+    return Estimate.stack([each.estimate() if isinstance(each, Weight) else each for each in cells])
 
 
 def interval(low: Estimate, high: Estimate, digits: int) -> str:

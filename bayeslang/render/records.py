@@ -1,25 +1,24 @@
 """Answers for other programs: JSON and CSV, with every digit."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.numerics.arithmetic import array, scalar
+from bayeslang.numerics.arithmetic import scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.silence import silenced
 from bayeslang.numerics.weight import LOG_RANGE, Weight
-from bayeslang.questions.answers import Answer, Column, Derivation, Distribution, Region, Rows, Samples
-from bayeslang.questions.answers.cells import Separate
-from bayeslang.questions.answers.plain import key_text, plain
 from bayeslang.render import numbers
+from bayeslang.render.blocks import Renderable
+from bayeslang.render.plain import key_text, plain
+from bayeslang.render.tables import Column, Headed
 
 _FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def json(answer: Answer) -> str:
+def json(answer: Renderable) -> str:
     """One line of strict JSON, all in ASCII."""
     return _dumped(answer.to_dict())
 
@@ -58,53 +57,25 @@ class _Lines(list[str]):
         self.append(line.removesuffix("\r\n"))
 
 
-def csv(answer: Answer) -> str:
+def csv(answer: Renderable) -> str:
     """A heading and rows, with no newline at the end."""
     from csv import writer
 
+    lines = _Lines()
     with silenced():
-        headings, rows = _table(answer)
-        lines = _Lines()
-        writer(lines).writerows([map(_as_text, headings), *rows])
+        tables = list(map(_by_heading, answer.tables()))
+    headings = list(dict.fromkeys(heading for table in tables for heading in table))
+    writer(lines).writerow(_as_text(name) for name, _ in headings)
+    for table in tables:
+        blanks = [None] * len(next(iter(table.values())))
+        writer(lines).writerows(zip(*(table.get(heading, blanks) for heading in headings), strict=True))
     return "\n".join(lines)
 
 
-def _table(answer: Answer) -> tuple[list[str], Iterable[Iterable[Any]]]:
-    if isinstance(answer, Rows) and answer.columns is None:
-        return _long_table(answer)
-    columns = _columns(answer)
-    return [heading for heading, _ in columns], zip(*(_cells(column) for _, column in columns), strict=True)
-
-
-def _long_table(answer: Rows) -> tuple[list[str], list[list[Any]]]:
-    """Rows that are tables themselves, one below the other."""
-    parts = [_table(answer.cells.answer(position)) for position in range(len(answer))]
-    headings = list(dict.fromkeys(heading for names, _ in parts for heading in names))
-    records = (
-        (key, dict(zip(names, row, strict=True)))
-        for key, (names, rows) in zip(_cells(answer.index), parts, strict=True)
-        for row in rows
-    )
-    return [answer.heading, *headings], [[key, *map(record.get, headings)] for key, record in records]
-
-
-def _columns(answer: Answer) -> list[tuple[str, Column]]:
-    match answer:
-        case Rows():
-            return [(answer.heading, answer.index), *(answer.columns or {}).items()]
-        case Distribution(values=np.ndarray() as values):
-            return [(answer.subject or "value", values), *answer.columns.items()]
-        case Region(labels=None):
-            lower, upper = zip(*answer.ends, strict=True)
-            return [("lower", Estimate.stack(lower)), ("upper", Estimate.stack(upper))]
-        case Region(labels=tuple(labels)):
-            return [("value", array(labels))]
-        case Samples():
-            return [("value", answer.draws)]
-        case Derivation():
-            return _columns(answer.answer)
-    columns = Separate([answer]).columns()
-    return [*columns.items()] if columns else [("text", array([str(answer)]))]
+def _by_heading(table: Headed) -> dict[tuple[str, int], list[Any]]:
+    """A heading comes with the number of times that it has stood before."""
+    names = [name for name, _ in table]
+    return {(name, names[:i].count(name)): _cells(column) for i, (name, column) in enumerate(table)}
 
 
 def _cells(column: Column) -> list[Any]:

@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from bayeslang.numerics.arithmetic import Array, scalar
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers import Column
-from bayeslang.questions.answers.cells import element
-from bayeslang.questions.answers.plain import key_text
-from bayeslang.render import numbers, quantities, values
+from bayeslang.render import constants, numbers, quantities
+from bayeslang.render.plain import key_text
 from bayeslang.render.quantities import Quantity
 
 LONG, SHORTENED = 50, 20
@@ -25,6 +23,10 @@ RESULTS = ("value", "posterior", "probability")
 _FRACTION = 13
 """The longest fraction that reads well in a column."""
 
+Column: TypeAlias = Array | Estimate | Weight
+"""One cell a row: labels or other plain values, numbers with their errors, or probabilities."""
+Columns: TypeAlias = dict[str, Column]
+"""A table, by its headings."""
 Headed = Sequence[tuple[str, Column]]
 """Columns with their headings, which may repeat: the keys' heading is the user's."""
 
@@ -93,7 +95,7 @@ def length(column: Column) -> int:
 
 def _keys(heading: str, keys: Array, digits: int) -> Stack:
     items = [scalar(key) for key in keys]
-    texts = [values.value(key, digits) if isinstance(key, float) else key_text(key) for key in items]
+    texts = [constants.value(key, digits) if isinstance(key, float) else key_text(key) for key in items]
     if len(set(texts)) < len(set(items)):
         texts = list(map(key_text, items))
     return Stack(heading, texts, not any(isinstance(key, str | tuple | bool) for key in items))
@@ -119,7 +121,7 @@ def _row_digits(columns: dict[str, Column], rows: Sequence[int], digits: int) ->
     lower, upper = (columns.get(name, columns.get(other)) for name, other in QUANTILES.items())
     if not (isinstance(lower, Estimate) and isinstance(upper, Estimate)):
         return [digits] * len(rows)
-    return [numbers.resolving(element(lower, i).value, element(upper, i).value, digits) for i in rows]
+    return [numbers.resolving(lower.at(i).value, upper.at(i).value, digits) for i in rows]
 
 
 def _bars(weights: Weight, relative: bool) -> list[float] | None:

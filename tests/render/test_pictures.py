@@ -59,13 +59,13 @@ def test_the_terminal_shades_the_credible_set():
 
 
 def test_a_quantity_that_spans_decades_has_a_log_axis():
-    panel = figure(plot("prior x ~ lognormal(0, 3); plot x")).axes[0]
+    panel = figure(plot("prior x ~ lognormal(0, 3); plot x").scene()).axes[0]
     ticks = {label.get_text(): label.get_position()[0] for label in panel.get_xticklabels()}
     assert (ticks["0.01"], ticks["1"], ticks["100"]) == (-2, 0, 2)
 
 
 def test_the_picture_has_both_curves_and_names_the_set():
-    sheet = figure(plot(COUNT + "plot p"))
+    sheet = figure(plot(COUNT + "plot p").scene())
     prior, posterior = sheet.axes[0].lines
     x = posterior.get_xdata()
     assert posterior.get_ydata() == pytest.approx(58140 * x**4 * (1 - x) ** 14)
@@ -79,14 +79,14 @@ def test_the_picture_has_both_curves_and_names_the_set():
 
 def test_the_legend_is_in_the_words_of_the_script():
     answer = plot(COUNT + 'plot beta(6,3), likelihood(p), p title "Updating"')
-    sheet, lines = figure(answer), render.text(answer, render.Style(encoding="ascii")).splitlines()
+    sheet, lines = figure(answer.scene()), render.text(answer, render.Style(encoding="ascii")).splitlines()
     assert [text.get_text() for text in sheet.legends[0].texts] == ["beta(6,3)", "likelihood(p)", "p"]
     assert sheet.axes[0].get_title("left") == lines[0] == "Updating"
     assert lines[-1].split() == ["**", "beta(6,3)", "..", "likelihood(p)", "++", "p"]
 
 
 def test_dates_are_spaced_by_their_times():
-    first, second, third = figure(plot(SCRIPTS["dates"])).axes[0].collections[0].get_offsets()[:, 0]
+    first, second, third = figure(plot(SCRIPTS["dates"]).scene()).axes[0].collections[0].get_offsets()[:, 0]
     assert (first - second) / (third - second) == 8
 
 

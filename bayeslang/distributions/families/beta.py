@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.continuous import Continuous
-from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import (
+from bayeslang.distributions.closed_forms import (
     gamma_ratio,
     infinite_unless,
     is_whole,
@@ -15,6 +13,8 @@ from bayeslang.distributions.formulas import (
     rounded,
     sum_of,
 )
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (

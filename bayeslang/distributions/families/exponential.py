@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.continuous import Continuous
-from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import (
+from bayeslang.distributions.closed_forms import (
     gamma_ratio,
     infinite_unless,
     log_hazard,
@@ -14,6 +12,8 @@ from bayeslang.distributions.formulas import (
     square,
     sum_of,
 )
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, divide, to_float

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, log_power_bend, square, sum_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import gamma_ratio, infinite_unless, log_power_bend, square, sum_of
 from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
+from bayeslang.distributions.closed_forms import exp_of
 from bayeslang.distributions.families.cauchy import Cauchy
-from bayeslang.distributions.formulas import exp_of
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Folded
 from bayeslang.numerics import arithmetic

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, square, sum_of
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.distributions.formulas import gamma_ratio, infinite_unless, square, sum_of
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Folded
 from bayeslang.numerics import arithmetic

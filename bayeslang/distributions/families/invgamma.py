@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, square, sum_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import gamma_ratio, infinite_unless, square, sum_of
 from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float

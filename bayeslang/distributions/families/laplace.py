@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.formulas import log_hazard, log_tail_of_hazard, square
+from bayeslang.distributions.closed_forms import log_hazard, log_tail_of_hazard, square
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics.arithmetic import Array, Floats, Value, multiply

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import exp_of, infinite_unless, sum_of
 from bayeslang.distributions.continuous import Continuous
-from bayeslang.distributions.formulas import exp_of, infinite_unless, sum_of
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import exp_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import exp_of
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Value, add, to_float

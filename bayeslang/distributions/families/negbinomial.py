@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import draw_poisson, is_whole
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
-from bayeslang.distributions.formulas import draw_poisson, is_whole
 from bayeslang.distributions.parameters import POSITIVE, POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, multiply, to_float

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.formulas import square
+from bayeslang.distributions.closed_forms import square
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.continuous import Continuous
-from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import (
+from bayeslang.distributions.closed_forms import (
     from_log,
     infinite_unless,
     is_whole,
@@ -17,6 +15,8 @@ from bayeslang.distributions.formulas import (
     square,
     sum_of,
 )
+from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Value, divide, multiply, subtract

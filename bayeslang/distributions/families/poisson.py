@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import draw_poisson
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
-from bayeslang.distributions.formulas import draw_poisson
 from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.special import gamma

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.formulas import draw_log_gamma, infinite_unless, square
+from bayeslang.distributions.closed_forms import draw_log_gamma, infinite_unless, square
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError

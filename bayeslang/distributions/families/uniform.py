@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import infinite_unless, rounded, square, sum_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.formulas import infinite_unless, rounded, square, sum_of
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Value, add, divide, multiply

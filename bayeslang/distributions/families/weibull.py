@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.continuous import Continuous
-from bayeslang.distributions.formulas import (
+from bayeslang.distributions.closed_forms import (
     exp_of,
     from_log,
     infinite_unless,
@@ -13,6 +12,7 @@ from bayeslang.distributions.formulas import (
     log_tail_of_hazard,
     sum_of,
 )
+from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float

@@ -28,8 +28,8 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.accuracy import check_accuracy
 from bayeslang.questions.answers import Answer, Rows, Text
-from bayeslang.questions.answers.cells import Singles
-from bayeslang.questions.answers.values import single
+from bayeslang.questions.answers.row_cells import Singles
+from bayeslang.questions.answers.simple import single
 from bayeslang.questions.ask import ask
 from bayeslang.questions.question import Question, Subject
 from bayeslang.questions.widening import widened

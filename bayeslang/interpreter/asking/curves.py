@@ -20,9 +20,9 @@ from bayeslang.model.expression import size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value, simplest, to_float
 from bayeslang.numerics.limits import check_time
-from bayeslang.questions.answers.plain import key_text
 from bayeslang.questions.plots.request import Request
 from bayeslang.questions.question import Subject
+from bayeslang.render.plain import key_text
 from bayeslang.syntax import tree
 
 _STEPS, _COSTLY_STEPS = 400, 100

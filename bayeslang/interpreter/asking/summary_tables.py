@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from bayeslang.errors import LimitError
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Answer, Rows
-from bayeslang.questions.answers.cells import Summaries
-from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.answers.row_cells import Summaries
 from bayeslang.questions.question import Question
+from bayeslang.render.plain import key_text
 from bayeslang.syntax import tree
 
 _WORDS = ("posterior", "predict", "mean", "median", "sd", "variance", "credible")

@@ -13,7 +13,7 @@ from bayeslang.model.ranges import is_whole
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.questions.answers import Rows
 from bayeslang.questions.answers.draws import Draws
-from bayeslang.questions.answers.plain import plain_keys
+from bayeslang.render.plain import plain_keys
 
 
 def draws(model: Model, names: Sequence[str], count: int, ask: Callable[[str], Rows]) -> Draws:

@@ -39,7 +39,6 @@ def _touched(last: Entry) -> list[Entry]:
 
 
 def _belief(model: Model, name: str) -> list[str]:
-    from bayeslang import render
 
     value = model.names[name].value
     if not isinstance(value, Quantity) or (size := size_of(value.term) or 0) > _MOST_ELEMENTS:
@@ -56,6 +55,6 @@ def _belief(model: Model, name: str) -> list[str]:
     except BayesError:
         return []
     rows = answer.items() if isinstance(answer, answers.Rows) else [(None, answer)]
-    texts = {name if key is None else f"{name}[{key}]": render.law(each) for key, each in rows}
+    texts = {name if key is None else f"{name}[{key}]": each.law() for key, each in rows}
     lines = [f"{subject} ~ {text}" for subject, text in texts.items() if text]
     return [*lines, f"and {size - len(texts):,} more"] if lines and more else lines

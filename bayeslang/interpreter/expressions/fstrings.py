@@ -16,7 +16,7 @@ from bayeslang.interpreter.values.types import LABEL, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted, shown
 from bayeslang.numerics.arithmetic import Value, scalar, to_float
 from bayeslang.numerics.limits import check_length
-from bayeslang.questions.answers.plain import key_text
+from bayeslang.render.plain import key_text
 from bayeslang.syntax import tree
 
 _WIDE = Context(prec=17, Emin=MIN_EMIN, Emax=MAX_EMAX)
@@ -48,7 +48,7 @@ def _written(scope: Scope, value: ScriptValue, node: tree.Expression, spec: str)
 
 def _formatted(spec: str, span: Span, quantity: Quantity) -> str:
     """A constant, or each element of a list."""
-    from bayeslang.render.values import listed
+    from bayeslang.render.constants import listed
 
     if not isinstance(quantity.term, np.ndarray):
         return _one(spec, span, quantity)

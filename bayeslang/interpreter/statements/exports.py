@@ -7,7 +7,7 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.values.wording import listing
 from bayeslang.questions.answers import Answer, Distribution, Plot, Rows
-from bayeslang.questions.answers.cells import Separate
+from bayeslang.questions.answers.row_cells import Separate
 from bayeslang.syntax import tree
 
 _FORMATS = ("csv", "json", "md", "tex")

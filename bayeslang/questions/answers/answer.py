@@ -1,25 +1,24 @@
 """What all answers share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeAlias, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, dataclass_transform
 
 import numpy as np
 
+from bayeslang import render
 from bayeslang.errors import escaped
-from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.arithmetic import array
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers.plain import strict
-
-Column: TypeAlias = Array | Estimate | Weight
-"""One cell a row: labels or other plain values, numbers with their errors, or probabilities."""
-Columns: TypeAlias = dict[str, Column]
-"""A table, by its headings."""
+from bayeslang.render import numbers
+from bayeslang.render.blocks import Block, Headline
+from bayeslang.render.plain import strict
+from bayeslang.render.quantities import STANDARD_ERRORS, Quantity, stacked
+from bayeslang.render.tables import Headed
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
-class _Record:
+class Record:
     """A frozen dataclass at a tenth of the cost to define and to make."""
 
     def __init__(self, **fields: Any) -> None:
@@ -35,7 +34,7 @@ class _Record:
         return type(self)(**self.__dict__ | fields)
 
 
-class Answer(_Record):
+class Answer(Record):
     """The answer to one statement."""
 
     kind: ClassVar[str]
@@ -91,6 +90,31 @@ class Answer(_Record):
             "notes": list(self.notes),
         }
 
+    def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
+        """What it says, for `render` to lay out. Unless `whole`, a long table is shortened."""
+        raise NotImplementedError
+
+    def as_row(self) -> dict[str, Quantity]:
+        """The answer as one row of a table; empty if it does not fit in one."""
+        return {}
+
+    def tables(self) -> Iterator[Headed]:
+        """Its numbers with every digit, as tables to write one below the other."""
+        row = [(name, stacked([cell])) for name, cell in self.as_row().items()]
+        yield row or [("text", array([str(self)]))]
+
+    def _headline(self, result: str = "") -> Headline:
+        method = self.method or ""
+        if method == str(Method.SAMPLING) and (error := self.abs_error):
+            method += f", standard error at most {numbers.decimal(error / STANDARD_ERRORS, 2)}"
+        link = ": " if self.question and result else ""
+        return Headline(self.question, link, result, method, self._error_bound())
+
+    def _error_bound(self) -> str:
+        if self.method in (str(Method.SAMPLING), str(Method.EXACT)) or not (error := self.abs_error):
+            return ""
+        return f"error at most {numbers.decimal(error * 1.05, 2)}"  # So that it is not rounded down.
+
     def __float__(self) -> float:
         raise TypeError(f"the answer to `{self.query}` is a {type(self).__name__}, not a Number")
 
@@ -110,13 +134,9 @@ class Answer(_Record):
         return reprlib.repr(self.value)
 
     def __str__(self) -> str:
-        from bayeslang import render
-
         return render.text(self)
 
     def _repr_html_(self) -> str | None:
-        from bayeslang import render
-
         return render.html(self)
 
 

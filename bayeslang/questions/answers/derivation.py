@@ -1,73 +1,22 @@
 """The working behind an answer."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
-from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers.answer import Answer, Columns
+from bayeslang.questions.answers.answer import Answer
+from bayeslang.render import tables
+from bayeslang.render.blocks import Block, Title, Working
+from bayeslang.render.tables import Columns, Headed
 
-
-@dataclass(frozen=True)
-class Symbol:
-    """The name of a quantity."""
-
-    name: str
-    subscript: str = ""
-
-
-@dataclass(frozen=True)
-class Words:
-    """Text inside a formula, such as a function's name or a label."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Quotient:
-    top: "Row"
-    bottom: "Row"
-
-
-@dataclass(frozen=True)
-class Power:
-    base: "Row"
-    """With its brackets, if it needs any."""
-    exponent: "Row"
-
-
-Row: TypeAlias = tuple[str | Estimate | Weight | Symbol | Words | Quotient | Power, ...]
-"""Mathematics from left to right. A plain string holds only signs, brackets, digits and spaces."""
-
-
-@dataclass(frozen=True)
-class Formula:
-    row: Row
-
-
-@dataclass(frozen=True)
-class Code:
-    """A piece of the script."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Caption:
-    """What a line is about. It comes first, and the lines of a step are aligned after it."""
-
-    text: str
-
-
-Line: TypeAlias = tuple[str | Estimate | Weight | Formula | Code | Caption, ...]
-"""Pieces to join with nothing between. A number shows as a fraction if it is exact and short."""
+if TYPE_CHECKING:
+    from bayeslang.render.equations import Line
 
 
 class Step(NamedTuple):
     title: str
-    lines: tuple[Line, ...] = ()
+    lines: tuple["Line", ...] = ()
     table: Columns | None = None
-    remarks: tuple[Line, ...] = ()
+    remarks: tuple["Line", ...] = ()
     """What follows the table."""
 
 
@@ -82,5 +31,26 @@ class Derivation(Answer):
     def value(self) -> str:
         return str(self)
 
+    def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
+        yield Title(f"{self.answer.question}, step by step")
+        for number, step in enumerate(self.steps, 1):
+            yield Title(f"{number}. {step.title}")
+            yield from map(_working, step.lines)
+            if step.table:
+                yield tables.shortened([*step.table.items()], digits)
+            yield from map(_working, step.remarks)
+        yield from self.answer.blocks(digits)
+
+    def tables(self) -> Iterator[Headed]:
+        return self.answer.tables()
+
     def _glimpse(self) -> str:
         return "; ".join(step.title for step in self.steps)
+
+
+def _working(line: "Line") -> Working:
+    from bayeslang.render.equations import Caption
+
+    if isinstance(first := line[0], Caption):
+        return Working(first.text and f"{first.text}:", line[1:])
+    return Working(None, line)

@@ -1,6 +1,6 @@
 """The whole distribution of one quantity."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -9,12 +9,18 @@ from numpy.typing import ArrayLike
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError
+from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.silence import silenced
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers.answer import Answer, Columns
-from bayeslang.questions.answers.plain import plain, plain_keys
+from bayeslang.questions.answers.answer import Answer
+from bayeslang.questions.answers.evaluation import drawn, evaluated
+from bayeslang.render import constants, numbers, quantities, tables
+from bayeslang.render.blocks import Aside, Block
+from bayeslang.render.plain import plain, plain_keys
+from bayeslang.render.quantities import Quantity
+from bayeslang.render.tables import LONG, SHORTENED, Columns, Grid, Headed, Stack
 
 
 class Summary(NamedTuple):
@@ -101,15 +107,11 @@ class Distribution(Answer):
         return self._evaluated("quantile", level)
 
     def _evaluated(self, function: str, argument: ArrayLike) -> Floats:
-        from bayeslang.questions.functions import evaluated
-
         with silenced():
             return evaluated(self.marginal, function, argument)
 
     def sample(self, count: int, seed: "int | np.random.Generator | None" = 0) -> Array:
         """Independent draws. The same seed gives the same draws, and None fresh ones."""
-        from bayeslang.questions.functions import drawn
-
         with silenced():
             return drawn(self.marginal, count, np.random.default_rng(seed))
 
@@ -129,6 +131,73 @@ class Distribution(Answer):
         if self.values is None:
             raise BayesError(f"{self.subject} is not finite, so it has no table", "`.value` has its summary")
         return frame({"value": self.values, **self.columns}, backend)
+
+    def as_row(self) -> dict[str, Quantity]:
+        named = self.summary._asdict() if self.values is None else {}
+        return {name: each for name, each in named.items() if each}
+
+    def tables(self) -> Iterator[Headed]:
+        if self.values is None:
+            yield from super().tables()
+        else:
+            yield [(self.subject or "value", self.values), *self.columns.items()]
+
+    def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
+        yield self._headline(self._family_text(digits))._replace(method=str(self.method))
+        if self.values is not None and self.posterior is not None:
+            weights = self.columns if len(self.columns) > 1 else {"probability": self.posterior}
+            columns = [(self.subject or "value", self.values), *weights.items()]
+            order = np.argsort(-np.asarray(self.posterior.log), kind="stable")
+            shown = len(order) if whole or len(order) <= LONG else SHORTENED
+            yield tables.grid(columns, sorted(order[:shown].tolist()), digits)
+            if shown < len(order):
+                rest = quantities.decimal(self.posterior.rounded()[order[shown:]].sum(), 3)
+                yield Aside(f"the {shown} most probable of {len(order):,} values; the rest hold {rest}")
+        elif not self.family and (parts := self._parts(digits)):
+            names, shares = arithmetic.array(list(parts)), Weight.stack(list(parts.values()))
+            yield tables.grid([("part", names), ("probability", shares)], range(len(parts)), digits)
+        if any(self.summary):
+            yield self._summary_grid(digits)
+
+    def _parts(self, digits: int) -> dict[str, Weight]:
+        from bayeslang.questions.answers.mixtures import parts
+
+        return parts(self.marginal, digits)
+
+    def law(self, digits: int = 6) -> str:
+        """The distribution as a script would declare it, or nothing if that is not short."""
+        if self.family or not (parts := self._parts(digits)):
+            return self._family_text(digits)
+        return constants.listed([quantities.plain(weight, digits) for weight in parts.values()], list(parts))
+
+    def _family_text(self, digits: int) -> str:
+        """The family with its parameters, or nothing if there is none."""
+        arguments = (
+            (name, quantities.plain(each, self._digits(each, digits))) for name, each in self.arguments
+        )
+        return quantities.family(self.family, arguments) if self.family else ""
+
+    def _digits(self, estimate: Estimate, digits: int) -> int:
+        """A number inside a narrow distribution's interval needs as many digits as the interval."""
+        *_, lower, upper = self.summary
+        if lower and upper and lower.value <= estimate.value <= upper.value:
+            return numbers.resolving(lower.value, upper.value, digits)
+        return digits
+
+    def _summary_grid(self, digits: int) -> Grid:
+        mean, sd, median, lower, upper = self.summary
+        rows = [
+            (name, " = ".join(quantities.both(each, self._digits(each, digits))), each)
+            for name, each in (("mean", mean), ("sd", sd), ("median", median))
+            if each
+        ]
+        if lower and upper:
+            worse = max(lower, upper, key=lambda end: end.error)
+            rows.append(("95% interval", quantities.interval(lower, upper, digits), worse))
+        stacks = [Stack("", [row[0] for row in rows]), Stack("", [row[1] for row in rows])]
+        if self.method == str(Method.SAMPLING):
+            stacks.append(Stack("", [f"standard error {quantities.standard_error(row[2])}" for row in rows]))
+        return Grid(stacks)
 
     def _glimpse(self) -> str:
         import reprlib

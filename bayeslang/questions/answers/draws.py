@@ -7,7 +7,7 @@ from typing import Any
 from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.questions.answers.frames import frame
-from bayeslang.questions.answers.plain import key_text
+from bayeslang.render.plain import key_text
 
 
 class Draws(Mapping[str, Array]):

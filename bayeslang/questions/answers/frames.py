@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +10,8 @@ from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import scalar, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers.answer import Column, Columns
-from bayeslang.questions.answers.distribution import Distribution
-from bayeslang.questions.answers.plain import key_text
-from bayeslang.questions.answers.region import Region
-from bayeslang.questions.answers.values import Samples
-
-if TYPE_CHECKING:
-    from bayeslang.questions.answers.rows import Rows
+from bayeslang.render.plain import key_text
+from bayeslang.render.tables import Column, Columns, length
 
 _BACKENDS = ("pandas", "polars", "pyarrow")
 
@@ -65,31 +59,8 @@ def _cells(column: Column) -> Any:
     return [key_text(value) for value in values] if labelled else to_float(values)
 
 
-def frame_of_rows(rows: "Rows", backend: str) -> Any:
-    columns = rows.columns
-    if columns is None:
-        parts = [_long(answer) for answer in rows.values()]
-        keys = np.repeat(rows.index, [len(next(iter(part.values()))) for part in parts])
-        columns = {
-            name: np.concatenate([part[name] for part in parts]) for name in (parts[0] if parts else ())
-        }
-        return frame({_free(rows.heading, columns): keys, **columns}, backend)
-    return frame({_free(rows.heading, columns): rows.index, **columns}, backend)
-
-
-def _free(heading: str, taken: Columns) -> str:
-    return "key" if heading in taken else heading
-
-
-def _long(answer: object) -> dict[str, Any]:
-    """An answer that takes several rows of a frame."""
-    match answer:
-        case Region(labels=None):
-            return dict(zip(("lower", "upper"), np.array(answer.intervals, float).T, strict=True))
-        case Region(labels=tuple(labels)):
-            return {"value": np.array([key_text(label) for label in labels], object)}
-        case Samples():
-            return {"value": answer.draws}
-        case Distribution(values=np.ndarray(), posterior=Weight() as weights):
-            return {"value": answer.values, "probability": _cells(weights)}
-    raise BayesError("these rows do not make a table", "`rows[key]` is one row's answer")
+def one_below_another(parts: list[Columns]) -> tuple[Columns, list[int]]:
+    """Tables with the same headings as one, and the length of each."""
+    names = list(parts[0]) if parts else []
+    columns: Columns = {name: np.concatenate([_cells(part[name]) for part in parts]) for name in names}
+    return columns, [length(part[names[0]]) for part in parts]

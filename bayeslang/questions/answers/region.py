@@ -4,10 +4,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bayeslang.errors import BayesError
+from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers.answer import Answer
-from bayeslang.questions.answers.plain import plain, strict
+from bayeslang.render import quantities, tables
+from bayeslang.render.blocks import Block
+from bayeslang.render.plain import key_text, plain, strict
+from bayeslang.render.quantities import Quantity
+from bayeslang.render.tables import Headed
 
 
 class Region(Answer):
@@ -64,6 +69,37 @@ class Region(Answer):
     def estimates(self) -> Iterable[Estimate]:
         method = self.held.method
         return [end for pair in self.ends for end in pair] + [Estimate(self.held.value, 0.0, method)]
+
+    def members(self, digits: int) -> str:
+        """The set as text."""
+        if self.labels is None:
+            pieces = [self.ends[i] for i in tables.ends(len(self.ends))]
+            parts = [quantities.interval(low, high, digits) for low, high in pieces]
+        else:
+            parts = [key_text(self.labels[i]) for i in tables.ends(len(self.labels))]
+        if left_out := len(self.labels or self.ends) - len(parts):
+            parts.insert(-5, f"… {left_out:,} more …")
+        return " ∪ ".join(parts) if self.labels is None else f"{{{', '.join(parts)}}}"
+
+    def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
+        members = self.members(digits)
+        excess = abs(arithmetic.to_float(arithmetic.subtract(self.held.value, self.level)))
+        if excess > self.held.error + 1e-12:
+            members += f", which holds {quantities.decimal(self.held, digits)}"
+        yield self._headline(members)
+
+    def as_row(self) -> dict[str, Quantity]:
+        if len(self.ends) != 1:
+            return {}
+        row: dict[str, Quantity] = dict(zip(("lower", "upper"), self.ends[0], strict=True))
+        return row if arithmetic.equal(self.held.value, self.level) else row | {"mass": self.held}
+
+    def tables(self) -> Iterator[Headed]:
+        if self.labels is None:
+            lower, upper = zip(*self.ends, strict=True)
+            yield [("lower", Estimate.stack(lower)), ("upper", Estimate.stack(upper))]
+        else:
+            yield [("value", arithmetic.array(self.labels))]
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"mass": strict(self.mass)}

@@ -12,9 +12,15 @@ from bayeslang.numerics.arithmetic import Array, Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.silence import silenced
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers.answer import Answer, Columns
-from bayeslang.questions.answers.cells import Cells, Separate
-from bayeslang.questions.answers.plain import key_text, plain_keys
+from bayeslang.questions.answers.answer import Answer
+from bayeslang.questions.answers.distribution import Distribution
+from bayeslang.questions.answers.region import Region
+from bayeslang.questions.answers.row_cells import Members, RowCells, Separate
+from bayeslang.questions.answers.simple import Samples
+from bayeslang.render import tables
+from bayeslang.render.blocks import Aside, Block, Headline
+from bayeslang.render.plain import key_text, plain_keys
+from bayeslang.render.tables import LONG, SHORTENED, Columns, Headed
 
 if TYPE_CHECKING:
     from bayeslang.questions.answers.answer import AnyAnswer
@@ -29,7 +35,7 @@ class Rows(Answer):
     """The keys, in order."""
     heading: str = "key"
     """What the keys are values of."""
-    cells: Cells
+    cells: RowCells
 
     @staticmethod
     def of(
@@ -114,10 +120,55 @@ class Rows(Answer):
 
     def to_frame(self, backend: str = "pandas") -> Any:
         """A data frame of `pandas`, `polars` or `pyarrow`. A set in several pieces has a row for each."""
-        from bayeslang.questions.answers.frames import frame_of_rows
+        from bayeslang.questions.answers.frames import frame, one_below_another
 
-        return frame_of_rows(self, backend)
+        columns, keys = self.columns, self.index
+        if columns is None:
+            columns, lengths = one_below_another([_long(answer) for answer in self.values()])
+            keys = np.repeat(keys, lengths)
+        return frame({"key" if self.heading in columns else self.heading: keys, **columns}, backend)
+
+    def tables(self) -> Iterator[Headed]:
+        if (columns := self.columns) is not None:
+            yield [(self.heading, self.index), *columns.items()]
+            return
+        for position in range(len(self)):
+            for table in self.cells.answer(position).tables():
+                keys = np.repeat(self.index[[position]], tables.length(table[0][1]))
+                yield [(self.heading, keys), *table]
+
+    def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
+        if (columns := self.columns) is not None:
+            first = self.row(0) if len(self) else None
+            if isinstance(first, Distribution):
+                columns = {tables.QUANTILES.get(name, name): column for name, column in columns.items()}
+            yield self._headline(self.cells.batch.family or "" if isinstance(self.cells, Members) else "")
+            headed = [(self.heading, self.index), *columns.items()]
+            yield tables.grid(headed, range(len(self)), digits) if whole else tables.shortened(headed, digits)
+        else:
+            yield Headline(self.question, "", "", "")
+            for position in range(len(self)) if whole else tables.ends(len(self)):
+                key = key_text(arithmetic.scalar(self.index[position]))
+                yield from (
+                    self.row(position).replace(question=f"{self.heading} = {key}").blocks(digits, whole)
+                )
+        if len(self) > LONG and not whole:
+            yield Aside(f"{SHORTENED} of {len(self):,} rows")
 
     def _glimpse(self) -> str:
         first = (f"{key_text(scalar(self.index[i]))}: {self.row(i)._glimpse()}" for i in range(len(self))[:3])
         return f"{{{', '.join(first)}{f', … {len(self):,} rows' if len(self) > 3 else ''}}}"
+
+
+def _long(answer: Answer) -> Columns:
+    """An answer that takes several rows of a frame."""
+    match answer:
+        case Region(labels=None):
+            return dict(zip(("lower", "upper"), np.array(answer.intervals, float).T, strict=True))
+        case Region(labels=tuple(labels)):
+            return {"value": np.array([key_text(label) for label in labels], object)}
+        case Samples():
+            return {"value": answer.draws}
+        case Distribution(values=np.ndarray() as values, posterior=Weight() as weights):
+            return {"value": values, "probability": weights}
+    raise BayesError("these rows do not make a table", "`rows[key]` is one row's answer")

@@ -11,11 +11,11 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import size_of
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.questions.answers import Answer, Region
-from bayeslang.questions.answers.cells import Intervals, spread
-from bayeslang.questions.answers.plain import key_text
-from bayeslang.questions.credible.tails import mass_held, tail_interval
+from bayeslang.questions.answers.row_cells import Intervals, spread
+from bayeslang.questions.credible.tail_intervals import mass_held, tail_interval
 from bayeslang.questions.elements import Elements, marginal_of, rows
 from bayeslang.questions.question import Question
+from bayeslang.render.plain import key_text
 
 DEFAULT_LEVEL = Fraction(95, 100)
 

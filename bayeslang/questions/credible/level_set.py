@@ -14,11 +14,11 @@ from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.questions.credible.masses import DensityMasses
+from bayeslang.questions.credible.interval_masses import DensityMasses
 from bayeslang.questions.credible.points import point
-from bayeslang.questions.credible.tails import tail_interval
+from bayeslang.questions.credible.tail_intervals import tail_interval
 from bayeslang.questions.density_grid import DensityGrid, monotone
-from bayeslang.questions.fits import LOG_CAP
+from bayeslang.questions.peak_fit import LOG_CAP
 
 _MOST_ROUNDS = 60
 _CLUSTER = np.array([-(2.0**-4), -(2.0**-9), -(2.0**-19), 2.0**-19, 2.0**-9, 2.0**-4])
@@ -54,26 +54,25 @@ class _Cells:
         self.masses = DensityMasses(grid.marginal, atoms, float(np.median(grid.x[1:-1])))
         self.outside = to_float(1 - level)
         self.inside = to_float(level - atoms.weights.sum().estimate().value if atoms else level)
-        self.x, self.height, self.noise = grid.x, grid.height, grid.noise
+        self.x, self.log_density, self.noise = grid.x, grid.log_density, grid.noise
         self.mass = self.masses.between(self.x[:-1], self.x[1:]).value
         threshold = self.threshold()
         for turn, position in enumerate(grid.turns[1:-1], 1):
-            sign, height = 1 if grid.is_peak(turn) else -1, grid.height[position]
+            sign, log = 1 if grid.is_peak(turn) else -1, grid.log_density[position]
             # One that is clearly past the threshold already changes nothing by being further past.
-            if (
-                sign * (height - threshold) < 0.5
-                and height > -LOG_CAP
-                and (sign < 0 or height > threshold - 5)
-            ):
-                place, further, noise = grid.extreme(position, sign)
-                if sign * further > sign * height:
-                    self._insert(np.array([to_float(place.value)]), np.array([further]), np.array([noise]))
+            if sign * (log - threshold) < 0.5 and log > -LOG_CAP and (sign < 0 or log > threshold - 5):
+                x, _, further, noise = grid.extreme(position, sign)
+                if sign * further > sign * log:
+                    self._insert(np.array([x]), np.array([further]), np.array([noise]))
 
-    def _insert(self, x: Array, height: Array, noise: Array) -> bool:
+    def _insert(self, x: Array, log: Array, noise: Array) -> bool:
         """Cuts the cells at these points. Whether any was new."""
         count = len(self.x)
         self.x, source = np.unique(np.append(self.x, x), return_index=True)
-        self.height, self.noise = np.append(self.height, height)[source], np.append(self.noise, noise)[source]
+        self.log_density, self.noise = (
+            np.append(self.log_density, log)[source],
+            np.append(self.noise, noise)[source],
+        )
         cut = (source[:-1] >= count) | (source[1:] >= count)
         self.mass = self.mass[np.where(cut, 0, source[:-1])]
         if cut.any():
@@ -83,13 +82,13 @@ class _Cells:
     def threshold(self) -> float:
         """Within a cell, the mass below a threshold is taken to grow in step with the density."""
         bottom, top = (
-            np.minimum(self.height[:-1], self.height[1:]),
-            np.maximum(self.height[:-1], self.height[1:]),
+            np.minimum(self.log_density[:-1], self.log_density[1:]),
+            np.maximum(self.log_density[:-1], self.log_density[1:]),
         )
         top = np.maximum(top, bottom + 4 * EPSILON * (1 + np.abs(bottom)))
 
-        def excess(height: float) -> float:
-            below = _share(height, bottom, top)
+        def excess(log: float) -> float:
+            below = _share(log, bottom, top)
             if self.outside <= self.inside:
                 return float(self.mass @ below - self.outside)
             return float(self.inside - self.mass @ (1 - below))
@@ -108,7 +107,7 @@ class _Cells:
     def plateau(self) -> float | None:
         """The threshold, if the density is level at it. Then the density alone does not decide the set."""
         threshold = self.threshold()
-        level = np.abs(self.height - threshold) <= np.minimum(4 * self.noise, 1e-7)
+        level = np.abs(self.log_density - threshold) <= np.minimum(4 * self.noise, 1e-7)
         return threshold if self.mass[level[:-1] & level[1:]].sum() > 1e-3 else None
 
     def prefer_the_middle(self, plateau: float, middle: float) -> None:
@@ -116,22 +115,22 @@ class _Cells:
         reach = np.ptp(self.x[np.isfinite(self.x)])
 
         def evaluate(x: Array) -> tuple[Array, Array]:
-            height, noise = self.grid.evaluate(x)
-            level = np.abs(height - plateau) <= np.minimum(4 * noise, 1e-7)
-            tilted = np.where(level, -np.abs(x - middle) / reach, np.where(height > plateau, 1.0, -2.0))
+            log, noise = self.grid.evaluate(x)
+            level = np.abs(log - plateau) <= np.minimum(4 * noise, 1e-7)
+            tilted = np.where(level, -np.abs(x - middle) / reach, np.where(log > plateau, 1.0, -2.0))
             return tilted + plateau, np.full(len(x), 4 * EPSILON * (2 + abs(plateau)))
 
         self.evaluate = evaluate
         self.x = np.unique(np.append(self.x, middle))
-        self.height, self.noise = evaluate(self.x)
+        self.log_density, self.noise = evaluate(self.x)
         self.mass = self.masses.between(self.x[:-1], self.x[1:]).value
 
     def _crossings(self) -> tuple[float, Array, Array]:
         """The threshold, the cells that it crosses, and how far along each it does."""
         threshold = self.threshold()
-        within = self.height >= threshold
+        within = self.log_density >= threshold
         cells = np.flatnonzero(within[:-1] != within[1:])
-        left, right = self.height[cells], self.height[cells + 1]
+        left, right = self.log_density[cells], self.log_density[cells + 1]
         below = _share(threshold, np.minimum(left, right), np.maximum(left, right))
         rise = (threshold - left) / (right - left)
         return (
@@ -145,7 +144,7 @@ class _Cells:
         _, cells, along = self._crossings()
         low, high = self.x[cells], self.x[cells + 1]
         noise = np.minimum(self.noise[cells] + self.noise[cells + 1], 1e-7)
-        rough = np.abs(self.height[cells + 1] - self.height[cells]) > np.maximum(
+        rough = np.abs(self.log_density[cells + 1] - self.log_density[cells]) > np.maximum(
             noise / 8, self.masses.resolution
         )
         rough &= high - low > np.maximum(16 * EPSILON * np.minimum(np.abs(low), np.abs(high)), 1e-305)
@@ -154,20 +153,22 @@ class _Cells:
             return False
         shares = np.hstack([np.clip(along + _CLUSTER, 2.0**-30, 1 - 2.0**-30), _SPREAD + 0 * along])
         x = _between(low, high, np.sort(shares), np.ptp(self.x[np.isfinite(self.x)]))
-        height, noise = self.evaluate(x.ravel())
-        rows = np.hstack([self.height[cells, None], height.reshape(x.shape), self.height[cells + 1, None]])
+        log, noise = self.evaluate(x.ravel())
+        rows = np.hstack(
+            [self.log_density[cells, None], log.reshape(x.shape), self.log_density[cells + 1, None]]
+        )
         return self._insert(x.ravel(), monotone(rows)[:, 1:-1].ravel(), noise)
 
     def pieces(self) -> list[tuple[Estimate, Estimate]]:
         threshold, cells, along = self._crossings()
         low, high = self.x[cells], self.x[cells + 1]
-        top = np.maximum(self.height[cells], self.height[cells + 1])
+        top = np.maximum(self.log_density[cells], self.log_density[cells + 1])
         at_poles = (top == LOG_CAP) & (len(cells) > 1)
         if not np.isfinite(high - low).all() or self._hold_mass(low[at_poles], high[at_poles]):
             raise AccuracyError("an end of the shortest set is beyond what floating point can tell apart")
         crossings = low + along * (high - low)
         edges = np.concatenate([self.x[:1], crossings, self.x[-1:]])
-        first = 0 if self.height[0] >= threshold else 1
+        first = 0 if self.log_density[0] >= threshold else 1
         # The mass is measured afresh, on whichever side is smaller.
         start, target = (1 - first, self.outside) if self.outside <= self.inside else (first, self.inside)
         mass, error, method = self.masses.between(edges[start:-1:2], edges[start + 1 :: 2])
@@ -191,15 +192,15 @@ class _Cells:
 
     def _blur(self, cell: int, threshold: float, noise: float) -> float:
         """How far noise may move a crossing, judged by the nearest point that is clear of the noise."""
-        distances, gaps = np.abs(self.x - self.x[cell]), np.abs(self.height - threshold)
+        distances, gaps = np.abs(self.x - self.x[cell]), np.abs(self.log_density - threshold)
         nearest = np.where(gaps > min(30 * noise, 0.5), distances, np.inf).argmin()
         return float(2 * noise * distances[nearest] / gaps[nearest])
 
 
-def _share(height: float, bottom: Array, top: Array) -> Floats:
+def _share(log: float, bottom: Array, top: Array) -> Floats:
     """How far a density is along the way from one to another, all given as logarithms."""
-    height = np.clip(height, bottom, top)
-    return np.exp(height - top) * np.expm1(bottom - height) / np.expm1(bottom - top)
+    log = np.clip(log, bottom, top)
+    return np.exp(log - top) * np.expm1(bottom - log) / np.expm1(bottom - top)
 
 
 def _between(low: Array, high: Array, shares: Array, reach: float) -> Array:

@@ -15,7 +15,7 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Region
-from bayeslang.questions.credible.tails import tail_interval
+from bayeslang.questions.credible.tail_intervals import tail_interval
 
 
 def likeliest_points(marginal: Marginal, atoms: Atoms, level: Value) -> Region:

@@ -14,9 +14,9 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.special.batches import anywhere
 from bayeslang.questions.answers import Region
-from bayeslang.questions.credible.newton import equal_density_ends
 from bayeslang.questions.credible.points import likeliest_points, likeliest_run
-from bayeslang.questions.credible.tails import tail_interval
+from bayeslang.questions.credible.tail_intervals import tail_interval
+from bayeslang.questions.credible.unimodal import equal_density_ends
 from bayeslang.questions.modes import last_rise, mode
 
 Ends = tuple[Estimate, Estimate]

@@ -10,8 +10,8 @@ from bayeslang.distributions.truncated import Truncated
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.questions.credible.newton import equal_density_ends
-from bayeslang.questions.credible.tails import tail_interval
+from bayeslang.questions.credible.tail_intervals import tail_interval
+from bayeslang.questions.credible.unimodal import equal_density_ends
 
 
 def truncated_intervals(batch: Marginal, level: Value) -> tuple[Estimate, Estimate] | None:

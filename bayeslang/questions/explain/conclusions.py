@@ -14,8 +14,7 @@ from bayeslang.numerics.arithmetic import EPSILON, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers import Line, Number, Region, Step, Test
-from bayeslang.questions.answers.derivation import Caption, Formula, Quotient, Row, Words
+from bayeslang.questions.answers import Number, Region, Step, Test
 from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.explain.definitions import definition_step
 from bayeslang.questions.explain.estimator import weighted_average
@@ -24,6 +23,7 @@ from bayeslang.questions.explain.notation import call, of_family
 from bayeslang.questions.explain.problem import Problem
 from bayeslang.questions.probabilities import chances, prior_odds, ratio, rivals
 from bayeslang.questions.question import percent
+from bayeslang.render.equations import Caption, Formula, Line, Quotient, Row, Words
 
 _SHAPES = {
     "equal": "The tails outside the set are equal, as nearly as the distribution allows.",

@@ -10,10 +10,11 @@ from bayeslang.model.algebra import is_element, subterms
 from bayeslang.model.expression import Expr, Term, Variable, in_order, substitute
 from bayeslang.model.ranges import possible_values
 from bayeslang.numerics.arithmetic import scalar
-from bayeslang.questions.answers import Columns, Line, Number, Step
-from bayeslang.questions.answers.derivation import Code, Formula, Power, Row, Words
+from bayeslang.questions.answers import Number, Step
 from bayeslang.questions.explain.notation import Unwritable, call, constant, is_row_number, joined, of_family
 from bayeslang.questions.explain.problem import Problem, likeliest
+from bayeslang.render.equations import Code, Formula, Line, Power, Row, Words
+from bayeslang.render.tables import Columns
 
 _MOST_OUTCOMES, _MOST_TERMS = 5000, 8
 _MEANINGS = {

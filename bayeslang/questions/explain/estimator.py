@@ -13,10 +13,10 @@ from bayeslang.model.factors import Factor, Observation, Summary
 from bayeslang.numerics.arithmetic import Value, add, divide, power, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Number, Step
-from bayeslang.questions.answers.derivation import Formula, Words
 from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.explain.conjugacy import known_family
 from bayeslang.questions.explain.problem import Problem
+from bayeslang.render.equations import Formula, Words
 
 _of = Estimate.of
 _SAMPLE_SIZES: dict[str, Callable[[Value, Value], Value]] = {

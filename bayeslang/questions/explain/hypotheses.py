@@ -13,13 +13,14 @@ from bayeslang.model.factors import Condition
 from bayeslang.numerics.arithmetic import Array, scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers import Columns, Line, Step
-from bayeslang.questions.answers.derivation import Formula
-from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.notation import is_row_number
 from bayeslang.questions.explain.problem import Problem, likeliest
 from bayeslang.questions.question import Question, Subject
-from bayeslang.questions.summaries import as_table, bayes_table
+from bayeslang.questions.whole_distribution import as_table, bayes_table
+from bayeslang.render.equations import Formula, Line
+from bayeslang.render.plain import key_text
+from bayeslang.render.tables import Columns
 
 _MOST_TABLES = 2
 _MOST_TERMS = 8

@@ -12,9 +12,9 @@ from bayeslang.model.functions import absolute, exp, log
 from bayeslang.model.operators import add, divide, multiply, negate, power, subtract
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.questions.answers import Columns
-from bayeslang.questions.answers.derivation import Power, Row, Symbol
 from bayeslang.questions.explain.notation import Notation, Unwritable, joined
+from bayeslang.render.equations import Power, Row, Symbol
+from bayeslang.render.tables import Columns
 
 
 def _square(x: Term, centre: Term, scale: Term) -> Term:

@@ -13,11 +13,12 @@ from bayeslang.model.factors import Observation
 from bayeslang.model.vectors import elements, total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.questions.answers import Columns, Line, Step
-from bayeslang.questions.answers.derivation import Caption, Formula, Power, Quotient, Row, Symbol, Words
-from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.notation import Unwritable
 from bayeslang.questions.explain.problem import Problem
+from bayeslang.render.equations import Caption, Formula, Line, Power, Quotient, Row, Symbol, Words
+from bayeslang.render.plain import key_text
+from bayeslang.render.tables import Columns
 
 _MOST_COEFFICIENTS, _WIDEST_MATRIX = 12, 5
 _X, _Y, _P, _PRIOR_P = Symbol("X"), Symbol("y"), Symbol("P"), Symbol("P", "0")

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.questions.answers import Line, Samples, Step
+from bayeslang.questions.answers import Samples, Step
 from bayeslang.questions.explain.mixtures import has_parts
 from bayeslang.questions.explain.problem import Problem
+from bayeslang.render.equations import Line
 
 _MOST_NAMES = 8
 _ERRORS = {

@@ -8,10 +8,11 @@ from bayeslang.model import laws
 from bayeslang.model.expression import Substitution, Variable, variables_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers import Columns, Line, Step
-from bayeslang.questions.answers.derivation import Caption, Formula, Row, Symbol
+from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.notation import Unwritable
 from bayeslang.questions.explain.problem import MOST_LINES, Problem
+from bayeslang.render.equations import Caption, Formula, Line, Row, Symbol
+from bayeslang.render.tables import Columns
 
 _MOST_MIXTURES = 2
 

@@ -13,8 +13,8 @@ from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Expr, Operator, Term, Variable, applies
 from bayeslang.numerics.arithmetic import HALF, Array, Value, scalar
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.questions.answers.derivation import Power, Quotient, Row, Symbol, Words
-from bayeslang.questions.answers.plain import key_text
+from bayeslang.render.equations import Power, Quotient, Row, Symbol, Words
+from bayeslang.render.plain import key_text
 
 _LOGIC, _COMPARISON, _SUM, _PRODUCT, _POWER, _ATOM = range(6)
 """How tightly a formula holds together. It gets brackets inside one that holds more tightly."""

@@ -9,10 +9,10 @@ from bayeslang.model import laws
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Variable, in_order, variables_of
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.questions.answers import Line, Step
-from bayeslang.questions.answers.derivation import Caption, Formula, Power, Quotient, Row, Symbol, Words
+from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.notation import Unwritable, call, constant, of_family
 from bayeslang.questions.explain.problem import Problem
+from bayeslang.render.equations import Caption, Formula, Line, Power, Quotient, Row, Symbol, Words
 
 _MOST_PREDICTIONS = 2
 

@@ -17,10 +17,10 @@ from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.accuracy import plan_of
-from bayeslang.questions.answers import Answer, Line
-from bayeslang.questions.answers.derivation import Formula, Row, Symbol, Words
+from bayeslang.questions.answers import Answer
 from bayeslang.questions.explain.notation import Notation, joined
 from bayeslang.questions.question import Question
+from bayeslang.render.equations import Formula, Line, Row, Symbol, Words
 
 Statements: TypeAlias = Mapping[Factor | Variable, str]
 """The text that made each observation and each unknown."""

@@ -11,11 +11,12 @@ from bayeslang.model.factors import Condition, Observation
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers import Columns, Line, Step
-from bayeslang.questions.answers.derivation import Caption, Code, Formula, Quotient, Row, Symbol
+from bayeslang.questions.answers import Step
 from bayeslang.questions.explain import kernels
 from bayeslang.questions.explain.notation import Unwritable, is_row_number
 from bayeslang.questions.explain.problem import MOST_LINES, Problem, few
+from bayeslang.render.equations import Caption, Code, Formula, Line, Quotient, Row, Symbol
+from bayeslang.render.tables import Columns
 
 _LONGEST_CODE, _MOST_DATA, _GRID_POINTS = 160, 12, 7
 

@@ -6,10 +6,11 @@ from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import size_of
 from bayeslang.numerics.limits import afresh
-from bayeslang.questions.answers.plot import Contours, Curve, Density, Forest, Layer, Masses, Plot
+from bayeslang.questions.answers.plot import Plot
+from bayeslang.questions.answers.plots.layers import Contours, Curve, Density, Forest, Layer, Masses
+from bayeslang.questions.answers.plots.spans import hull
 from bayeslang.questions.plots import curves, distributions, forests, histograms, joint, likelihoods
 from bayeslang.questions.plots.distributions import Source
-from bayeslang.questions.plots.ranges import hull
 from bayeslang.questions.plots.request import Figure, Request
 from bayeslang.questions.question import Question
 

@@ -13,10 +13,10 @@ from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.numerics.arithmetic import HALF, Array, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import afresh, check_time
-from bayeslang.questions.answers.plot import Curve
+from bayeslang.questions.answers.plots.layers import Curve
 from bayeslang.questions.elements import Elements, marginal_of
 from bayeslang.questions.plots.distributions import texts
-from bayeslang.questions.plots.ranges import TAIL, central
+from bayeslang.questions.plots.extent import TAIL, central
 from bayeslang.questions.plots.request import Request
 
 DRAWS = 40_000

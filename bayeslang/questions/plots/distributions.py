@@ -14,21 +14,14 @@ from bayeslang.numerics.arithmetic import HALF, Array, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Region
-from bayeslang.questions.answers.plain import key_text
-from bayeslang.questions.answers.plot import Density, Plot, Series
+from bayeslang.questions.answers.plot import Plot
+from bayeslang.questions.answers.plots.layers import Density, Series
+from bayeslang.questions.answers.plots.spans import Span, hull, padded
 from bayeslang.questions.credible import region
 from bayeslang.questions.elements import marginal_of
-from bayeslang.questions.plots.ranges import (
-    FAR_TAIL,
-    LEAST_MASS,
-    Span,
-    central,
-    hull,
-    padded,
-    span_of,
-    support,
-)
+from bayeslang.questions.plots.extent import FAR_TAIL, LEAST_MASS, central, span_of, support
 from bayeslang.questions.plots.request import MOST_ROWS, Request
+from bayeslang.render.plain import key_text
 
 NO_PRIOR = (ImproperError, AccuracyError, LimitError)
 """The failures after which a posterior is drawn without its prior."""

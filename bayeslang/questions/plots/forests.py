@@ -9,13 +9,15 @@ from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
-from bayeslang.questions.answers.plain import key_text
-from bayeslang.questions.answers.plot import Forest, Plot
+from bayeslang.questions.answers.plot import Plot
+from bayeslang.questions.answers.plots.layers import Forest
+from bayeslang.questions.answers.plots.spans import Span, hull, padded
 from bayeslang.questions.elements import Elements
 from bayeslang.questions.plots.curves import summarised
 from bayeslang.questions.plots.distributions import NO_PRIOR
-from bayeslang.questions.plots.ranges import WIDEST, Span, hull, padded
+from bayeslang.questions.plots.extent import WIDEST
 from bayeslang.questions.plots.request import MOST_ROWS, Request
+from bayeslang.render.plain import key_text
 
 
 def plot(posterior: Posterior, requests: tuple[Request, ...], notes: list[str]) -> Plot:

@@ -8,8 +8,8 @@ from bayeslang.distributions.table import Table, are_labels
 from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.weight import ONE
-from bayeslang.questions.answers.plot import Histogram
-from bayeslang.questions.plots.ranges import hull, padded
+from bayeslang.questions.answers.plots.layers import Histogram
+from bayeslang.questions.answers.plots.spans import hull, padded
 from bayeslang.questions.plots.request import Request
 
 _MOST_BINS = 60

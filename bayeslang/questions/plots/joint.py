@@ -10,7 +10,7 @@ from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array, to_float
-from bayeslang.questions.answers.plot import Contours, Curve, Layer, Masses
+from bayeslang.questions.answers.plots.layers import Contours, Curve, Layer, Masses
 from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.plots.curves import drawn, summarised
 from bayeslang.questions.plots.distributions import texts

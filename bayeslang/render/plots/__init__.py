@@ -5,35 +5,35 @@ from contextlib import contextmanager
 
 from bayeslang.errors import BayesError
 from bayeslang.numerics.silence import silenced
-from bayeslang.questions.answers import Plot
+from bayeslang.render.plots.shapes import Drawable
 from bayeslang.render.style import Style
 
 FORMATS = ("png", "svg", "pdf")
 
 
-def picture(plot: Plot, format: str) -> bytes:
+def picture(plot: Drawable, format: str) -> bytes:
     """The contents of a file in one of the `FORMATS`."""
     with _drawing(plot):
         from bayeslang.render.plots.figure import encoded
 
-        return encoded(plot, format)
+        return encoded(plot.scene(), format)
 
 
-def png(plot: Plot) -> bytes:
+def png(plot: Drawable) -> bytes:
     return picture(plot, "png")
 
 
-def in_characters(plot: Plot, style: Style) -> str:
+def in_characters(plot: Drawable, style: Style) -> str:
     if plot.file:
         return style.one_line(f"{plot.question}: saved to {plot.file}")
     with _drawing(plot):
         from bayeslang.render.plots.characters import drawn
 
-        return drawn(plot, style)
+        return drawn(plot.scene(), style)
 
 
 @contextmanager
-def _drawing(plot: Plot) -> Iterator[None]:
+def _drawing(plot: Drawable) -> Iterator[None]:
     """The libraries raise errors of many types, as for numbers at the ends of floating point."""
     try:
         with silenced():

@@ -7,14 +7,9 @@ import numpy as np
 import plotext
 
 from bayeslang.numerics.arithmetic import Array, Floats
-from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers.plot import Density, Plot
-from bayeslang.render import tables, terminal
-from bayeslang.render.blocks import members
-from bayeslang.render.plots.axes import Axis
-from bayeslang.render.plots.marks import Mark
-from bayeslang.render.plots.scene import Scene, is_of_labels, scene
+from bayeslang.render.plots.shapes import Axis, Mark, Scene
 from bayeslang.render.style import Style, clipped, width
+from bayeslang.render.text_tables import INDENT, table
 
 _HEIGHT, _WIDEST, _NARROWEST = 18, 90, 30
 _KERNEL = threading.Lock()
@@ -38,21 +33,14 @@ _ORDER = ("area", "bars", "dashes", "line", "outline", "thick", "points", "rings
 _ASCII_FRAME = str.maketrans("─│┌┐└┘┬┴├┤┼", "-|+++++++++")
 
 
-def drawn(plot: Plot, style: Style) -> str:
-    with _KERNEL:
-        lines = _labels(plot, style) if is_of_labels(plot) else _Canvas(scene(plot), style).lines()
-    return "\n".join([style.paint(clipped(style.one_line(plot.title), 200), "strong"), *lines])
-
-
-def _labels(plot: Plot, style: Style) -> list[str]:
-    """Labels read best across, as a table with bars."""
-    layers = {i: each for i, each in enumerate(plot.layers) if isinstance(each, Density)}
-    series = [(each.name, each.bars) for each in layers.values() if each.bars]
-    keys, heights, _ = series[-1][1]
-    columns: tables.Headed = [(plot.x_name, keys), *((name, Weight.of(bars.y)) for name, bars in series)]
-    grid = tables.grid(columns, range(len(keys)), 3)._replace(bars=list(heights / heights.max()))
-    sets = [f"   95% set: {members(each.region, 4)}" for each in layers.values() if each.region]
-    return [*terminal.table(grid, style), *map(style.one_line, sets)]
+def drawn(scene: Scene, style: Style) -> str:
+    if scene.table:
+        grid, remarks = scene.table
+        lines = [*table(grid, style), *(INDENT + style.one_line(remark) for remark in remarks)]
+    else:
+        with _KERNEL:
+            lines = _Canvas(scene, style).lines()
+    return "\n".join([style.paint(clipped(style.one_line(scene.title), 200), "strong"), *lines])
 
 
 def _depth(mark: Mark) -> tuple[int, float]:

@@ -17,11 +17,8 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from bayeslang.questions.answers import Plot
-from bayeslang.render.plots.axes import Axis, Ticks
 from bayeslang.render.plots.lettering import lettered
-from bayeslang.render.plots.marks import Mark
-from bayeslang.render.plots.scene import Scene, scene
+from bayeslang.render.plots.shapes import Axis, Mark, Scene, Ticks
 
 _COLOURS = ("#1f6cb4", "#d9822b", "#2a9d6f", "#c2436b", "#7b5ab5", "#8a6239", "#22a5bf", "#666666", "#a5a018")
 _INK = "#333333"
@@ -35,15 +32,14 @@ _DRAWING = threading.Lock()
 """Matplotlib's figures share its settings, and caches of fonts and text."""
 
 
-def encoded(plot: Plot, format: str) -> bytes:
+def encoded(scene: Scene, format: str) -> bytes:
     file = io.BytesIO()
     with _DRAWING, matplotlib.style.context(_SETTINGS):
-        figure(plot).savefig(file, format=format, dpi=_DOTS_PER_INCH, metadata=_UNDATED.get(format))
+        figure(scene).savefig(file, format=format, dpi=_DOTS_PER_INCH, metadata=_UNDATED.get(format))
     return file.getvalue()
 
 
-def figure(plot: Plot) -> Figure:
-    shown = scene(plot)
+def figure(shown: Scene) -> Figure:
     height = max(2.8, 1.7 + 0.28 * len(shown.y.labels)) if shown.y.labels else _SIZE[1]
     layout = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.15)
     sheet = Figure(figsize=(_SIZE[0], height), layout=layout, facecolor="white")

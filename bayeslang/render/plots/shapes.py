@@ -1,9 +1,11 @@
-"""An axis, and where its ticks go."""
+"""The one description of a figure: its axes, marks and legend, which the terminal and pictures both draw."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
+from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.render import numbers
+from bayeslang.render.tables import Grid
 
 Ticks = tuple[list[float], list[str]]
 _GAP = 3
@@ -51,3 +53,51 @@ class Axis(NamedTuple):
             if not kept or position - kept[-1] >= (self.high - self.low) / most:
                 kept.append(position)
         return kept, [labels[position] for position in kept]
+
+
+class Mark(NamedTuple):
+    """
+    | shape | is |
+    |---|---|
+    | `line`, `dashes`, `thick` | a line through the points, broken at NaN |
+    | `outline` | closed lines, and what they enclose |
+    | `area` | what lies between `base` and `y`, broken at NaN |
+    | `bars` | from 0 up to `y`, each `size` wide |
+    | `rows` | from 0 across to `x`, each `size` high |
+    | `points`, `rings` | each with an area of `size` times the usual |
+    """
+
+    shape: Literal["line", "dashes", "thick", "outline", "area", "bars", "rows", "points", "rings"]
+    x: Array
+    y: Array
+    caption: str = ""
+    """In the legend, if it has an entry."""
+    base: Floats = 0.0
+    size: Floats = 1.0
+    pale: bool = False
+    right: bool = False
+    """Whether `y` is on the right-hand axis."""
+    colour: int = 0
+
+
+class Scene(NamedTuple):
+    title: str
+    x: Axis
+    y: Axis
+    """With `labels`, it has a row for each, the first at the top."""
+    marks: list[Mark]
+    right: Axis | None = None
+    table: tuple[Grid, list[str]] | None = None
+    """For a terminal, where labels read best as a table with bars: that, and the lines below it."""
+
+
+class Drawable(Protocol):
+    """What `render` needs of a plot."""
+
+    @property
+    def question(self) -> str: ...
+
+    @property
+    def file(self) -> str | None: ...
+
+    def scene(self) -> Scene: ...

@@ -9,12 +9,11 @@ from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers.answer import Answer
-from bayeslang.questions.answers.cells import named
 from bayeslang.questions.answers.distribution import Distribution
-from bayeslang.questions.answers.plain import key_text, plain
 from bayeslang.questions.answers.region import Region
 from bayeslang.questions.answers.rows import Rows
-from bayeslang.questions.answers.values import Text
+from bayeslang.questions.answers.simple import Text
+from bayeslang.render.plain import key_text, plain
 
 Table = dict[str, list[Value]]
 
@@ -65,7 +64,7 @@ def _cells(heading: str, answer: Answer) -> Table:
             return {heading: [answer.text]}
         case Region(labels=tuple()) | Region(ends=(_, _, *_)):
             return {heading: [answer.value]}
-    if not (cells := named(answer)):
+    if not (cells := answer.as_row()):
         raise BayesError(f"the answer to `{answer.query}` does not fit in a row of a table", "use `run`")
     return _columns(heading, cells, 1)
 

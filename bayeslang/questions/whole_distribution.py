@@ -17,11 +17,11 @@ from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.accuracy import Accuracy, shortfall_notes
 from bayeslang.questions.answers import Answer, Distribution, Samples, Summary
-from bayeslang.questions.answers.cells import Members
-from bayeslang.questions.answers.plain import key_text
+from bayeslang.questions.answers.evaluation import checked_count
+from bayeslang.questions.answers.row_cells import Members
 from bayeslang.questions.elements import Elements, marginal_of, rows
-from bayeslang.questions.functions import checked_count
 from bayeslang.questions.question import Question, Subject
+from bayeslang.render.plain import key_text
 
 _TAIL = Fraction(1, 40)
 _LONGEST_FAMILY_TABLE = 10_000

@@ -1,38 +1,39 @@
-"""The one description of a figure: its axes, marks and legend, which the terminal and pictures both draw."""
+"""From layers to a scene: the axes that they need, and the marks and colour of each."""
 
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.questions.answers.plot import Contours, Curve, Density, Forest, Histogram, Layer, Masses, Plot
-from bayeslang.questions.plots.ranges import Span, hull, padded
-from bayeslang.render.plots import marks
-from bayeslang.render.plots.axes import Axis
-from bayeslang.render.plots.marks import CROWD, Mark
+from bayeslang.numerics.weight import Weight
+from bayeslang.questions.answers.plots import marks
+from bayeslang.questions.answers.plots.layers import (
+    Chart,
+    Contours,
+    Curve,
+    Density,
+    Forest,
+    Histogram,
+    Layer,
+    Masses,
+)
+from bayeslang.questions.answers.plots.marks import CROWD
+from bayeslang.questions.answers.plots.spans import Span, hull, padded
+from bayeslang.render.plots.shapes import Axis, Mark, Scene
 from bayeslang.render.style import PLAIN, clipped
+from bayeslang.render.tables import Grid, Headed, grid
 
 _HEADROOM, _MARGIN = 1.08, 0.04
 _LONGEST_LABEL = 24
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?")
 
 
-class Scene(NamedTuple):
-    title: str
-    x: Axis
-    y: Axis
-    """With `labels`, it has a row for each, the first at the top."""
-    marks: list[Mark]
-    right: Axis | None = None
-
-
-def scene(plot: Plot) -> Scene:
+def scene(plot: Chart) -> Scene:
     if isinstance(plot.layers[0], Forest):
         return _forest(plot)
-    if is_of_labels(plot):
+    if plot.span is None and isinstance(plot.layers[0], Density):
         return _labels(plot)
     layers, labels = _numbered(plot.layers)
     drawn = _coloured(plot, [_marks(plot, layer) for layer in layers])
@@ -42,11 +43,7 @@ def scene(plot: Plot) -> Scene:
     return Scene(plot.title, _across(plot, drawn, labels), _up(plot, on_left), drawn, right)
 
 
-def is_of_labels(plot: Plot) -> bool:
-    return plot.span is None and isinstance(plot.layers[0], Density)
-
-
-def _coloured(plot: Plot, groups: Iterable[Iterable[Mark]]) -> list[Mark]:
+def _coloured(plot: Chart, groups: Iterable[Iterable[Mark]]) -> list[Mark]:
     """A colour for each layer. A posterior has the first, though its prior is listed before it."""
     colours = [1, 0] if plot.prior else range(len(plot.layers))
     return [
@@ -63,7 +60,7 @@ def _brief(label: str) -> str:
     return clipped(PLAIN.one_line(label), _LONGEST_LABEL)
 
 
-def _forest(plot: Plot) -> Scene:
+def _forest(plot: Chart) -> Scene:
     keys, groups = list[str](), []
     for layer in plot.layers:
         assert isinstance(layer, Forest)
@@ -72,7 +69,7 @@ def _forest(plot: Plot) -> Scene:
     return Scene(plot.title, Axis(plot.x_name, *plot.span or (0, 1)), _rows(keys), _coloured(plot, groups))
 
 
-def _labels(plot: Plot) -> Scene:
+def _labels(plot: Chart) -> Scene:
     groups, thickness = [], 0.76 / len(plot.layers)
     for place, layer in enumerate(plot.layers):
         assert isinstance(layer, Density)
@@ -82,9 +79,17 @@ def _labels(plot: Plot) -> Scene:
         groups.append(marks.bars(layer, Mark("rows", lengths, rows, size=thickness)))
     drawn = _coloured(plot, groups)
     longest = max(mark.x.max() for mark in drawn)
-    return Scene(
-        plot.title, Axis(plot.y_name or "probability", 0, 1.14 * longest), _rows(keys.tolist()), drawn
-    )
+    across = Axis(plot.y_name or "probability", 0, 1.14 * longest)
+    return Scene(plot.title, across, _rows(keys.tolist()), drawn, table=_table(plot))
+
+
+def _table(plot: Chart) -> tuple[Grid, list[str]]:
+    layers = [each for each in plot.layers if isinstance(each, Density)]
+    series = [(each.name, each.bars) for each in layers if each.bars]
+    keys, heights, _ = series[-1][1]
+    columns: Headed = [(plot.x_name, keys), *((name, Weight.of(bars.y)) for name, bars in series)]
+    table = grid(columns, range(len(keys)), 3)._replace(bars=list(heights / heights.max()))
+    return table, [f"95% set: {each.region.members(4)}" for each in layers if each.region]
 
 
 def _numbered(layers: tuple[Layer, ...]) -> tuple[list[Layer], dict[float, str] | None]:
@@ -108,7 +113,7 @@ def _numbered(layers: tuple[Layer, ...]) -> tuple[list[Layer], dict[float, str] 
     }
 
 
-def _marks(plot: Plot, layer: Layer) -> Iterator[Mark]:
+def _marks(plot: Chart, layer: Layer) -> Iterator[Mark]:
     match layer:
         case Histogram():
             yield from marks.histogram(layer, len(plot.layers) == 1)
@@ -123,7 +128,7 @@ def _marks(plot: Plot, layer: Layer) -> Iterator[Mark]:
             yield from _point_masses(plot, layer)
 
 
-def _point_masses(plot: Plot, layer: Density) -> Iterable[Mark]:
+def _point_masses(plot: Chart, layer: Density) -> Iterable[Mark]:
     """Bars, side by side where there is room. Dots where bars would hide something."""
     if not layer.bars:
         return ()
@@ -139,7 +144,7 @@ def _point_masses(plot: Plot, layer: Density) -> Iterable[Mark]:
     return marks.bars(layer, Mark("bars", x + (place - (len(solid) - 1) / 2) * width, y, size=width))
 
 
-def _is_spread_out(plot: Plot, x: Array) -> bool:
+def _is_spread_out(plot: Chart, x: Array) -> bool:
     """Whether point masses have no scale in common with the other layers."""
     if any(
         isinstance(each, Contours | Masses) or (isinstance(each, Curve) and not each.joined)
@@ -155,7 +160,7 @@ def _spacing(x: Array, extent: float) -> float:
     return max(float(np.median(gaps) if len(x) > CROWD else gaps.min()), extent / 200)
 
 
-def _across(plot: Plot, drawn: list[Mark], labels: dict[float, str] | None) -> Axis:
+def _across(plot: Chart, drawn: list[Mark], labels: dict[float, str] | None) -> Axis:
     """Curves reach the ends. Bars and points have room."""
     reaches = [mark.size / 2 if mark.shape == "bars" else 0.0 for mark in drawn]
     edges = [mark.x + side * reach for mark, reach in zip(drawn, reaches, strict=True) for side in (-1, 1)]
@@ -188,7 +193,7 @@ def _top(drawn: list[Mark]) -> float:
     return max(float(np.nanmax(mark.y, initial=0)) for mark in drawn) * _HEADROOM or 1.0
 
 
-def _up(plot: Plot, drawn: list[Mark]) -> Axis:
+def _up(plot: Chart, drawn: list[Mark]) -> Axis:
     if all(isinstance(layer, Density | Histogram) for layer in plot.layers):
         bars = [mark for mark in drawn if mark.shape == "bars"]
         top = max(plot.ceiling, _top(bars) if bars else 0) if plot.ceiling else _top(drawn)
@@ -205,7 +210,7 @@ def _up(plot: Plot, drawn: list[Mark]) -> Axis:
     return Axis("" if from_zero else plot.y_name, low, high, whole=bool((values % 1 == 0).all()))
 
 
-def _height_name(plot: Plot) -> str:
+def _height_name(plot: Chart) -> str:
     if plot.logarithmic:
         return "density per decade"
     if len(plot.layers) == 1 and isinstance(plot.layers[0], Histogram):

@@ -1,6 +1,6 @@
 """Answers that are one value, or a few."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any, SupportsFloat
 
@@ -8,7 +8,11 @@ from bayeslang.numerics.arithmetic import Array, Value, is_exact, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers.answer import Answer
-from bayeslang.questions.answers.plain import plain
+from bayeslang.render import constants, numbers, quantities
+from bayeslang.render.blocks import Block, Headline, Verbatim
+from bayeslang.render.plain import plain
+from bayeslang.render.quantities import Quantity
+from bayeslang.render.tables import Grid, Headed, Stack
 
 
 class Single(Answer):
@@ -18,6 +22,12 @@ class Single(Answer):
 
     def estimates(self) -> Iterable[Estimate]:
         return (self.estimate,)
+
+    def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
+        yield self._headline(quantities.decimal(self.estimate, digits))
+
+    def as_row(self) -> dict[str, Quantity]:
+        return {"value": self.estimate}
 
 
 class Number(Single):
@@ -39,6 +49,26 @@ class Number(Single):
     @property
     def log(self) -> float | None:
         return None if self.weight is None else float(self.weight.log)
+
+    def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
+        yield self._sentence(digits)
+
+    def _sentence(self, digits: int) -> Headline:
+        quantity = self.weight or self.estimate
+        method, bound = str(self.method), self._error_bound()
+        if quantity.method == Method.SAMPLING:
+            method += f", standard error {quantities.standard_error(quantity)}"
+        elif (error := float(self.estimate.error)) > abs(self.value) / 200:  # Hardly a digit is left.
+            method, bound = f"{method}, error at most {numbers.decimal(error, 2)}", ""
+        forms = quantities.both(quantity, digits)
+        if self.question in ("", *forms[:1]):
+            return Headline("", "", " = ".join(forms), method, bound)
+        return Headline(
+            self.question, " = ", " = ".join(f for f in forms if f != self.question), method, bound
+        )
+
+    def as_row(self) -> dict[str, Quantity]:
+        return {"value": self.estimate if self.weight is None else self.weight}
 
     def __float__(self) -> float:
         return float(self.value)
@@ -133,6 +163,18 @@ class Test(Answer):
     def estimates(self) -> Iterable[Estimate]:
         return [part.estimate for part in self.parts.values() if part is not None]
 
+    def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
+        yield self._headline()._replace(method=str(self.method))
+        named = zip(("P(true)", "P(false)", "odds", "Bayes factor"), self.parts.values(), strict=True)
+        parts = [part.replace(question=name)._sentence(digits) for name, part in named if part]
+        stacks = [Stack("", [part.question for part in parts]), Stack("", [part.result for part in parts])]
+        if self.method == str(Method.SAMPLING):
+            stacks.append(Stack("", [part.method.partition(", ")[2] for part in parts]))
+        yield Grid(stacks)
+
+    def as_row(self) -> dict[str, Quantity]:
+        return {name: part.as_row()["value"] for name, part in self.parts.items() if part is not None}
+
 
 class Samples(Answer):
     kind = "samples"
@@ -148,6 +190,14 @@ class Samples(Answer):
     @property
     def method(self) -> str:
         return str(Method.SAMPLING)
+
+    def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
+        """All of the draws, since that many were asked for."""
+        listed = constants.listed([constants.value(draw, digits) for draw in self.draws.tolist()])
+        yield Headline(self.question, ": ", listed, "")
+
+    def tables(self) -> Iterator[Headed]:
+        yield [("value", self.draws)]
 
     def __len__(self) -> int:
         return len(self.draws)
@@ -168,3 +218,6 @@ class Text(Answer):
     @property
     def value(self) -> str:
         return self.text
+
+    def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
+        yield Verbatim(self.text)

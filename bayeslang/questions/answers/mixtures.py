@@ -8,7 +8,7 @@ from bayeslang.distributions.table import Table
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
-from bayeslang.render import quantities, values
+from bayeslang.render import constants, quantities
 
 _FEW = 8
 
@@ -33,7 +33,7 @@ def parts(marginal: Marginal, digits: int) -> dict[str, Weight]:
 
 def _named(part: Marginal, digits: int) -> dict[str, Weight]:
     if isinstance(part, Table) and len(part.values) <= _FEW:
-        return {values.value(x, digits): part.weights[i] for i, x in enumerate(part.values.tolist())}
+        return {constants.value(x, digits): part.weights[i] for i, x in enumerate(part.values.tolist())}
     if not isinstance(part, Family):
         return {}
     texts = (quantities.plain(Estimate.of(arithmetic.scalar(value)), digits) for value in part.values)

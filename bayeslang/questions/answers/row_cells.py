@@ -11,17 +11,19 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value, scalar
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers.answer import Answer, Columns
+from bayeslang.questions.answers.answer import Answer
 from bayeslang.questions.answers.distribution import Distribution, Summary
-from bayeslang.questions.answers.plain import plain
 from bayeslang.questions.answers.region import Region
-from bayeslang.questions.answers.values import Number, Single, Test, single, weighed
+from bayeslang.questions.answers.simple import Test, single, weighed
+from bayeslang.render.plain import plain
+from bayeslang.render.quantities import stacked
+from bayeslang.render.tables import Columns
 
 Numbers = TypeVar("Numbers", Estimate, Weight)
 _MISSING = Estimate(math.nan, 0.0, Method.EXACT)
 
 
-class Cells:
+class RowCells:
     def answer(self, position: int) -> Answer:
         raise NotImplementedError
 
@@ -41,20 +43,14 @@ class Cells:
         return self.estimates()
 
 
-def element(estimate: Estimate, position: Any) -> Estimate:
-    """One element of an array of estimates, or several. What is not an array is shared by all."""
-    value, error = (scalar(part[position]) if np.ndim(part) else part for part in estimate[:2])
-    return Estimate(value, error, estimate.method)
-
-
-class Singles(Cells):
+class Singles(RowCells):
     def __init__(self, column: Estimate | Weight) -> None:
         self.column = column
 
     def answer(self, position: int) -> Answer:
         if isinstance(self.column, Weight):
             return weighed(self.column[position])
-        return single(element(self.column, position))
+        return single(self.column.at(position))
 
     def values(self) -> Iterable[Any]:
         return plain(self.estimates()[0].value)  # type: ignore[no-any-return]
@@ -69,14 +65,14 @@ class Singles(Cells):
         return (self.column.estimate() if isinstance(self.column, Weight) else self.column,)
 
 
-class Intervals(Cells):
+class Intervals(RowCells):
     """Credible sets that are one interval each."""
 
     def __init__(self, level: Value, shape: str, lower: Estimate, upper: Estimate, held: Estimate) -> None:
         self.level, self.shape, self.lower, self.upper, self.held = level, shape, lower, upper, held
 
     def answer(self, position: int) -> Answer:
-        lower, upper, held = (element(each, position) for each in (self.lower, self.upper, self.held))
+        lower, upper, held = (each.at(position) for each in (self.lower, self.upper, self.held))
         return Region(level=self.level, shape=self.shape, ends=((lower, upper),), held=held)
 
     def values(self) -> Iterable[Any]:
@@ -90,7 +86,7 @@ class Intervals(Cells):
         return self.lower, self.upper
 
 
-class Tests(Cells):
+class Tests(RowCells):
     def __init__(self, weights: dict[str, Weight]) -> None:
         self.weights = weights
 
@@ -112,15 +108,15 @@ class Tests(Cells):
         return self.weights.values()
 
 
-class Members(Cells):
+class Members(RowCells):
     """Distributions of one family, whose parameters are arrays."""
 
     def __init__(self, batch: Distribution, family: type[Marginal], size: int) -> None:
         self.batch, self.family, self.size = batch, family, size
 
     def answer(self, position: int) -> Answer:
-        arguments = tuple((name, element(each, position)) for name, each in self.batch.arguments)
-        summary = Summary(*(each and element(each, position) for each in self.batch.summary))
+        arguments = tuple((name, each.at(position)) for name, each in self.batch.arguments)
+        summary = Summary(*(each and each.at(position) for each in self.batch.summary))
         marginal = self.family(*(each.value for _, each in arguments))
         return self.batch.replace(marginal=marginal, arguments=arguments, summary=summary)
 
@@ -159,7 +155,7 @@ def spread(numbers: Numbers, size: int) -> Numbers:
     return Estimate(np.broadcast_to(value, size), np.broadcast_to(numbers.error, size), numbers.method)
 
 
-class Separate(Cells):
+class Separate(RowCells):
     def __init__(self, answers: Sequence[Answer]) -> None:
         self.answers = tuple(answers)
 
@@ -170,11 +166,11 @@ class Separate(Cells):
         return (answer.value for answer in self.answers)
 
     def columns(self) -> Columns | None:
-        rows = [named(answer) for answer in self.answers]
+        rows = [answer.as_row() for answer in self.answers]
         if not rows or not all(rows):
             return None
         names = dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row)
-        return {name: _stacked([row.get(name, _MISSING) for row in rows]) for name in names}
+        return {name: stacked([row.get(name, _MISSING) for row in rows]) for name in names}
 
     def estimates(self) -> Iterable[Estimate]:
         return (estimate for answer in self.answers for estimate in answer.estimates())
@@ -189,26 +185,3 @@ class Summaries(Separate):
     def columns(self) -> Columns | None:
         rows = [x.replace(values=None) if isinstance(x, Distribution) else x for x in self.answers]
         return Separate(rows).columns()
-
-
-def named(answer: Answer) -> dict[str, Estimate | Weight]:
-    """An answer as one row of a table; empty if it does not fit in one."""
-    match answer:
-        case Number(weight=Weight() as weight):
-            return {"value": weight}
-        case Single():
-            return {"value": answer.estimate}
-        case Test():
-            return {name: named(part)["value"] for name, part in answer.parts.items() if part is not None}
-        case Region(ends=((lower, upper),)):
-            exceeds = not arithmetic.equal(answer.held.value, answer.level)
-            return {"lower": lower, "upper": upper, **({"mass": answer.held} if exceeds else {})}
-        case Distribution(values=None):
-            return {name: each for name, each in answer.summary._asdict().items() if each}
-    return {}
-
-
-def _stacked(cells: list[Any]) -> Estimate | Weight:
-    if all(isinstance(cell, Weight) for cell in cells):
-        return Weight.stack(cells)
-    return Estimate.stack([cell.estimate() if isinstance(cell, Weight) else cell for cell in cells])

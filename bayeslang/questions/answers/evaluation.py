@@ -1,4 +1,4 @@
-"""The functions of a distribution: `pdf`, `cdf` and `quantile`."""
+"""What a script or an application asks of a marginal: `pdf`, `cdf`, `quantile` and draws."""
 
 import math
 from fractions import Fraction
@@ -9,39 +9,16 @@ from numpy.typing import ArrayLike
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table, are_labels
 from bayeslang.errors import BayesError, LimitError
-from bayeslang.inference.posterior import Posterior
-from bayeslang.model.expression import size_of
-from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import current_run
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers import Answer, Rows
-from bayeslang.questions.answers.cells import Singles
-from bayeslang.questions.answers.plain import key_text
-from bayeslang.questions.elements import Elements, marginal_of, numbers
-from bayeslang.questions.question import Question
+from bayeslang.render.plain import key_text
 
 
-def function(posterior: Posterior, question: Question) -> Answer:
-    word, term, at = question.word, question.subject.term, question.argument
-    if size_of(term) is None:
-        result = _applied(marginal_of(posterior, term), word, at)
-        if size_of(at) is None:
-            return numbers(question, result)
-        return Rows(index=np.arange(1, len(at) + 1), cells=Singles(result), question=question.words)
-    if size_of(at) not in (None, size_of(term)):
-        raise BayesError(f"the lists have different lengths, {size_of(term)} and {size_of(at)}")
-    elements = Elements(posterior, term)
-    if elements.batch:
-        return numbers(question, _applied(elements.batch, word, at))
-    results = [_applied(each, word, take(at, position)) for position, each in enumerate(elements)]
-    return numbers(question, type(results[0]).stack(results))  # type: ignore[arg-type]
-
-
-def _applied(marginal: Marginal, word: str, at: Value) -> Estimate | Weight:
+def applied(marginal: Marginal, word: str, at: Value) -> Estimate | Weight:
     if are_labels(at) and not (word == "pdf" and isinstance(marginal, Table) and marginal.labelled):
         raise BayesError(f"`{word}` needs a number here, not a label")
     if word == "quantile":
@@ -80,7 +57,7 @@ def evaluated(marginal: Marginal, word: str, argument: ArrayLike) -> Floats:
     flat: Value = at.ravel().astype(object) if at.dtype.kind == "U" else at.ravel()
     if not at.ndim:  # A single float stands for the decimal that was written.
         flat = Fraction(repr(at.item())) if at.dtype.kind == "f" and np.isfinite(at) else at.item()
-    result = _applied(marginal, word, flat)
+    result = applied(marginal, word, flat)
     value = to_float((result.estimate() if isinstance(result, Weight) else result).value)
     return np.broadcast_to(value, at.size).reshape(at.shape).copy() if at.ndim else value
 

@@ -7,8 +7,8 @@ from itertools import zip_longest
 
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers.derivation import Caption, Code, Formula, Power, Quotient, Row, Symbol, Words
 from bayeslang.render import quantities, tex
+from bayeslang.render.equations import Formula, Piece, Power, Quotient, Row, Symbol, Words
 from bayeslang.render.style import PLAIN
 
 _LONGEST_FRACTION = 13
@@ -29,7 +29,7 @@ def number(quantity: Estimate | Weight, digits: int) -> str:
     )
 
 
-def in_text(piece: str | Estimate | Weight | Formula | Code | Caption, digits: int) -> str:
+def in_text(piece: Piece, digits: int) -> str:
     """One piece of a line."""
     if isinstance(piece, Estimate | Weight):
         return number(piece, digits)

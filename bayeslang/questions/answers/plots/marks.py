@@ -1,42 +1,24 @@
 """Each kind of layer as the few shapes that both the terminal and a picture can draw."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bayeslang.numerics.arithmetic import Array, Floats
-from bayeslang.questions.answers.plot import Contours, Curve, Density, Forest, Histogram, Masses, Series
-from bayeslang.render.blocks import members
+from bayeslang.questions.answers.plots.layers import (
+    Contours,
+    Curve,
+    Density,
+    Forest,
+    Histogram,
+    Masses,
+    Series,
+)
+from bayeslang.render.plots.shapes import Mark
 
 CROWD = 40
 """More bars than this are drawn without gaps, and more points smaller."""
 _LONGEST_SET = 44
-
-
-class Mark(NamedTuple):
-    """
-    | shape | is |
-    |---|---|
-    | `line`, `dashes`, `thick` | a line through the points, broken at NaN |
-    | `outline` | closed lines, and what they enclose |
-    | `area` | what lies between `base` and `y`, broken at NaN |
-    | `bars` | from 0 up to `y`, each `size` wide |
-    | `rows` | from 0 across to `x`, each `size` high |
-    | `points`, `rings` | each with an area of `size` times the usual |
-    """
-
-    shape: Literal["line", "dashes", "thick", "outline", "area", "bars", "rows", "points", "rings"]
-    x: Array
-    y: Array
-    caption: str = ""
-    """In the legend, if it has an entry."""
-    base: Floats = 0.0
-    size: Floats = 1.0
-    pale: bool = False
-    right: bool = False
-    """Whether `y` is on the right-hand axis."""
-    colour: int = 0
 
 
 def segments(starts: tuple[Floats, Floats], ends: tuple[Floats, Floats]) -> tuple[Array, Array]:
@@ -47,7 +29,7 @@ def segments(starts: tuple[Floats, Floats], ends: tuple[Floats, Floats]) -> tupl
 
 
 def _set_caption(layer: Density) -> str:
-    shown = members(layer.region, 4) if layer.region else ""
+    shown = layer.region.members(4) if layer.region else ""
     return f"95% set {shown}" if len(shown) <= _LONGEST_SET else "95% set"
 
 

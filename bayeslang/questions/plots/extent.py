@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.errors import AccuracyError
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Method
+from bayeslang.questions.answers.plots.spans import Span, hull
 from bayeslang.questions.plots.request import MOST_ROWS
 
-Span = tuple[float, float]
 NEAR_TAIL, TAIL, FAR_TAIL = Fraction(1, 10), Fraction(1, 40), Fraction(1, 2000)
 LEAST_MASS = 1e-6
 """What may be left out of an endless run of point masses."""
@@ -27,11 +25,6 @@ def central(marginal: Marginal, tail: Fraction) -> Array:
 
 def support(marginal: Marginal) -> Array:
     return np.array([to_float(end) for end in marginal.support])
-
-
-def hull(values: ArrayLike) -> Span:
-    """The least and the greatest, past any NaN."""
-    return float(np.nanmin(values)), float(np.nanmax(values))
 
 
 def span_of(marginal: Marginal, priors: Sequence[Marginal] = ()) -> Span:
@@ -60,11 +53,3 @@ def _bulk(marginal: Marginal) -> Array:
     if width := np.ptp(middle):  # A heavy tail would squeeze the rest into a line.
         wide = np.clip(wide, middle[0] - width / 2, middle[1] + width / 2)
     return np.asarray(wide)
-
-
-def padded(low: float, high: float) -> Span:
-    """A range that has a length."""
-    if not np.isfinite(high - low):
-        raise AccuracyError("the values are spread too widely to draw", "plot a bounded function of them")
-    room = 0.0 if low < high else max(abs(low), 1.0) / 2
-    return float(low - room), float(high + room)

@@ -1,0 +1,108 @@
+"""What a plot shows: its layers, as numbers."""
+
+from typing import NamedTuple, TypeAlias
+
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.questions.answers.answer import Record
+from bayeslang.questions.answers.region import Region
+
+
+class Series(NamedTuple):
+    x: Array
+    """Increasing floats, or the texts of labels."""
+    y: Array
+    """Finite floats."""
+    inside: Array
+    """Whether each point is in the layer's credible set, whose ends are among a curve's points."""
+
+
+class Density(NamedTuple):
+    """A distribution or a likelihood. A mixed one has both a curve and bars."""
+
+    name: str
+    curve: Series | None
+    bars: Series | None
+    """The point masses. All the layers of a plot have the same `x`."""
+    region: Region | None = None
+    """The 95% set, if it is marked."""
+    dashed: bool = False
+    """For a prior or a likelihood, which is there to compare with."""
+
+
+class Histogram(NamedTuple):
+    name: str
+    edges: Array
+    heights: Array
+    """Counts if it is the only layer, and otherwise shares for each unit of x."""
+
+
+class Curve(NamedTuple):
+    """Values against `x`, with gaps at NaN. Where they are random, `y` is the median."""
+
+    name: str
+    x: Array
+    """Floats, or the texts of labels."""
+    y: Array
+    band: tuple[Array, Array] | None = None
+    """The lower and upper ends of each 95% interval."""
+    joined: bool = True
+    """If not, they are separate points."""
+
+
+class Contours(NamedTuple):
+    """The joint regions of highest density."""
+
+    name: str
+    outlines: dict[float, tuple[Array, Array]]
+    """For each probability, the x and y of closed lines, with NaN after each line."""
+
+
+class Masses(NamedTuple):
+    """The joint distribution of two discrete quantities."""
+
+    name: str
+    x: Array
+    y: Array
+    probability: Array
+    inside: Array
+    """Whether each pair is among the fewest that hold 95%."""
+
+
+class Forest(NamedTuple):
+    """A median and a 95% interval for each key."""
+
+    name: str
+    keys: list[str]
+    lower: Array
+    median: Array
+    upper: Array
+    dashed: bool = False
+    """For the prior, which has the posterior's keys."""
+
+
+Layer: TypeAlias = Density | Histogram | Curve | Contours | Masses | Forest
+
+
+class Chart(Record):
+    """Layers on one pair of axes."""
+
+    layers: tuple[Layer, ...]
+    title: str = ""
+    x_name: str = ""
+    y_name: str = ""
+    span: tuple[float, float] | None = None
+    """The range of x that distributions are drawn over; None for labels, or where there is none."""
+    ceiling: float | None = None
+    """The top of the density's axis, which an infinite density passes."""
+    logarithmic: bool = False
+    """If so, `span` and the curves are those of the quantity's log10. A `region` stays in its own units."""
+
+    @property
+    def posterior(self) -> Layer:
+        """The layer of a quantity that is plotted alone."""
+        return self.layers[-1]
+
+    @property
+    def prior(self) -> Layer | None:
+        """Its prior; None where that is improper, or nothing is observed."""
+        return self.layers[0] if len(self.layers) == 2 and self.layers[0].name == "prior" else None

@@ -1,0 +1,21 @@
+"""The range of an axis."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayeslang.errors import AccuracyError
+
+Span = tuple[float, float]
+
+
+def hull(values: ArrayLike) -> Span:
+    """The least and the greatest, past any NaN."""
+    return float(np.nanmin(values)), float(np.nanmax(values))
+
+
+def padded(low: float, high: float) -> Span:
+    """A range that has a length."""
+    if not np.isfinite(high - low):
+        raise AccuracyError("the values are spread too widely to draw", "plot a bounded function of them")
+    room = 0.0 if low < high else max(abs(low), 1.0) / 2
+    return float(low - room), float(high + room)
