@@ -13,10 +13,10 @@ _DICE = "prior a ~ {1..6}\nprior b ~ {1..6}\n"
 DECLARING = (
     Entry(
         "prior",
-        "prior NAME ~ DIST [where COND]\nprior (X, Y) ~ DIST [where COND]\n"
+        "prior NAME ~ DIST [where COND]\nprior X, Y ~ DIST [where COND]\n"
         "prior NAME[KEYS] ~ DIST [where COND]\nprior NAME[K in KEYS] ~ DIST\n"
         "prior NAME[KEYS, KEYS, …] ~ DIST",
-        "Declares an unknown, several joint ones, or one for each key or combination of keys.",
+        "Declares an unknown, several independent or joint ones, or one for each key or combination of keys.",
         "prior p ~ beta(2, 8)\nprior coin ~ {fair: 90%, biased: 10%}\n"
         "prior rate[{A, B}] ~ gamma(2, 1)\nmean rate",
     ),

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.inference.densities import restrict
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.declaring.emptiness import check_never_empty
-from bayeslang.interpreter.declaring.regions import Naming, check_inhabited, density_of, region_of
+from bayeslang.interpreter.declaring.regions import Naming, density_of, region_of, restricted
 from bayeslang.interpreter.distributions.as_laws import as_distribution
 from bayeslang.interpreter.distributions.by_key import law_by_key
 from bayeslang.interpreter.operands import lists
@@ -18,7 +17,7 @@ from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.types import TUPLE, Distribution, Outcome, Quantity
 from bayeslang.interpreter.values.wording import plural, quoted
 from bayeslang.model.expression import Variable
-from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric, Switch
+from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Switch
 from bayeslang.numerics import arithmetic
 from bayeslang.syntax import tree
 
@@ -36,9 +35,12 @@ def declared_law(
     naming: Naming,
     keys: Keys | None = None,
 ) -> tuple[Distribution, arithmetic.Array | None]:
-    """The law with its `where`. One of tuples becomes a law of row numbers, and comes with the rows."""
+    """The law with its `where`, unless each of several members is drawn from it.
+
+    A law of tuples becomes one of row numbers, and comes with the rows.
+    """
     node, span = statement.distribution, statement.distribution.span
-    scope.density = lambda call: density_of(scope, statement, call, members, naming)
+    scope.density = partial(density_of, scope, statement, members, naming)
     scope.keys = keys
     drawn = as_distribution(scope, scope.value(node), span)
     scope.density = None  # It refers back to the scope.
@@ -48,11 +50,11 @@ def declared_law(
             scope, members[0].name, drawn._replace(keys=keys) if is_density else drawn, keys, span
         )
     law, rows, scope.keys = drawn.law, None, drawn.keys
-    if len(members) > 1 and isinstance(law, Parametric) and not law.parameters:
-        return density_of(scope, statement, None, members, naming), None
     _check_law(statement, drawn)
     if drawn.kind == TUPLE:
         law, rows = _numbered(law, len(members), span)
+    elif len(members) > 1 and gives_one_value(law):
+        return drawn, None
     if statement.where is not None and not is_density:
         if (len(members) > 1 and rows is None) or isinstance(law, Dirichlet):
             raise BayesError(
@@ -61,10 +63,13 @@ def declared_law(
         draw = Variable(members[0].name, law=law)
         value = Quantity(draw, drawn.kind) if rows is None else lists.picked(rows, draw)
         region = region_of(scope, statement.where, naming([value]), [draw], law.size)
-        check_inhabited(region, draw, statement)
-        check_never_empty(scope, region, [draw], law, statement.where.span)
-        law = restrict(law, draw, region)
+        law = restricted(scope, statement, draw, region)
     return drawn._replace(law=law), rows
+
+
+def gives_one_value(law: Law) -> bool:
+    is_single = law.size is None and law.event_size is None and not law.members
+    return is_single and all(map(gives_one_value, law.alternatives))
 
 
 def _check_law(statement: tree.Declare, drawn: Distribution) -> None:

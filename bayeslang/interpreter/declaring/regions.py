@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import BayesError, ImpossibleError, Span
-from bayeslang.inference.densities import density
+from bayeslang.inference.densities import density, restrict
 from bayeslang.interpreter.context.domain_checks import confine
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.emptiness import check_never_empty
@@ -16,7 +16,7 @@ from bayeslang.interpreter.values.types import CELL, Distribution, Quantity, Scr
 from bayeslang.interpreter.values.wording import mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of
-from bayeslang.model.laws import Parametric
+from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.solving import solve
 from bayeslang.numerics.interval import Interval
 from bayeslang.syntax import tree
@@ -43,7 +43,7 @@ def region_of(
     return region
 
 
-def check_inhabited(region: Term, draw: Variable, statement: tree.Declare) -> None:
+def _check_inhabited(region: Term, draw: Variable, statement: tree.Declare) -> None:
     """Refuses a region in which plainly no value of `draw` lies."""
     if not isinstance(region, Expr) or region.variables != {draw} or region.size or draw.law.size:
         return
@@ -58,23 +58,22 @@ def check_inhabited(region: Term, draw: Variable, statement: tree.Declare) -> No
 
 
 def density_of(
-    scope: Scope, statement: tree.Declare, call: tree.Call | None, members: Sequence[Variable], naming: Naming
+    scope: Scope, statement: tree.Declare, members: Sequence[Variable], naming: Naming, call: tree.Call
 ) -> Distribution:
-    """The law of `density(…)` on the statement's region; with no `call`, the flat one."""
-    own, factor, region = naming(list(map(Quantity, members))), Quantity(1), True
-    if call is not None:
-        check_arity(call, 1, "density(exp(-x))")
-        factor = conversions.as_number(scope.value_with(own, call.arguments[0]), call.span)
-        if factor.kind == CELL:
-            raise mismatch(factor, "a formula in the unknown", call.arguments[0].span)
-        factor = list_by_key(scope, factor, scope.keys, call.span)
-        scope.keys = scope.keys or factor.keys
+    """The law of `density(…)` on the statement's region."""
+    check_arity(call, 1, "density(exp(-x))")
+    own, region = naming(list(map(Quantity, members))), True
+    factor = conversions.as_number(scope.value_with(own, call.arguments[0]), call.span)
+    if factor.kind == CELL:
+        raise mismatch(factor, "a formula in the unknown", call.arguments[0].span)
+    factor = list_by_key(scope, factor, scope.keys, call.span)
+    scope.keys = scope.keys or factor.keys
     if statement.where is not None:
         region = region_of(scope, statement.where, own, members, size_of(factor.term))
         check_never_empty(scope, region, list(members), Parametric(Flat), statement.where.span)
     law = density(members, factor.term, region)
     if law.size is None:
-        _check_density(scope, statement, members, factor.term, region, (call or statement).span)
+        _check_density(scope, statement, members, factor.term, region, call.span)
     return Distribution(law, keys=scope.keys if law.size else None)
 
 
@@ -83,7 +82,7 @@ def _check_density(
 ) -> None:
     """The members have no law yet, so stand-ins range over the line, and then over the region."""
     line = Variable(members[0].name, law=density(members[:1], 1, True))
-    check_inhabited(Substitution({members[0]: line})(region), line, statement)
+    _check_inhabited(Substitution({members[0]: line})(region), line, statement)
     probes = [Variable(member.name) for member in members]
     renamed = Substitution(dict(zip(members, probes, strict=True)))
     flat = density(probes, 1, renamed(region))
@@ -93,3 +92,11 @@ def _check_density(
         "this density can be negative or undefined", "say where the unknown lies with `where`", span
     )
     confine(scope, renamed(factor), Interval(0), lambda _: error)
+
+
+def restricted(scope: Scope, statement: tree.Declare, draw: Variable, region: Term) -> Law:
+    """The law of `draw` on a region, which must leave some of it."""
+    assert statement.where is not None
+    _check_inhabited(region, draw, statement)
+    check_never_empty(scope, region, [draw], draw.law, statement.where.span)
+    return restrict(draw.law, draw, region)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from bayeslang.errors import BayesError
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.declaring.declared_laws import declared_law, variable_type
+from bayeslang.interpreter.declaring.declared_laws import declared_law, gives_one_value, variable_type
+from bayeslang.interpreter.declaring.independent import independent_laws
 from bayeslang.interpreter.declaring.indexed import indexed, vector
 from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import vectors
-from bayeslang.model.expression import Variable, size_of
+from bayeslang.model.expression import Variable
 from bayeslang.model.laws import Dirichlet
 from bayeslang.syntax import tree
 
@@ -30,21 +31,28 @@ def declare(scope: Scope, statement: tree.Declare) -> dict[str, ScriptValue]:
         hidden = variable_type(statement)(", ".join(words), law=drawn.law)
         return naming([lists.picked(rows, hidden)])
     if len(words) > 1:
-        return naming(_joint(statement, drawn, members))
+        return naming(_several(scope, statement, drawn, members))
     if drawn.law.size is not None or isinstance(drawn.law, Dirichlet):
         return {words[0]: vector(statement, drawn, drawn.keys)}
     members[0].law = drawn.law
     return {words[0]: Quantity(members[0], drawn.kind)}
 
 
-def _joint(statement: tree.Declare, drawn: Distribution, members: Sequence[Variable]) -> list[ScriptValue]:
+def _several(
+    scope: Scope, statement: tree.Declare, drawn: Distribution, members: Sequence[Variable]
+) -> list[Quantity]:
     law, span = drawn.law, statement.distribution.span
-    if isinstance(law, Dirichlet) and size_of(law.alphas) == len(members):
+    if isinstance(law, Dirichlet) and law.event_size == len(members):
         shares = variable_type(statement)(", ".join(member.name for member in members), len(members), law)
         return list(map(Quantity, vectors.elements(shares)))
-    if getattr(law, "members", None) != tuple(members):
+    if gives_one_value(law):
+        laws = independent_laws(scope, statement, drawn, members)
+    elif law.members == tuple(members):
+        laws = [law] * len(members)
+    else:
+        message = f"{quoted(span)} gives neither one value nor {len(members)} joint values"
         hint = "use a table of tuples or a `density`, or declare each in a statement of its own"
-        raise BayesError(f"{quoted(span)} is not a joint distribution of {len(members)} values", hint, span)
-    for member in members:
-        member.law = law
-    return list(map(Quantity, members))
+        raise BayesError(message, hint, span)
+    for member, own in zip(members, laws, strict=True):
+        member.law = own
+    return [Quantity(member, drawn.kind) for member in members]

@@ -1,0 +1,62 @@
+"""`prior a, b ~ DIST`, where the distribution gives one value: a draw of it for each name."""
+
+from collections.abc import Sequence
+
+from bayeslang.errors import BayesError
+from bayeslang.inference.densities import density
+from bayeslang.inference.functionals import functional
+from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.declaring.emptiness import check_never_empty
+from bayeslang.interpreter.declaring.regions import region_of, restricted
+from bayeslang.interpreter.values.types import Distribution, Quantity
+from bayeslang.interpreter.values.wording import quoted
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Substitution, Term, Variable, size_of, variables_of
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.syntax import tree
+
+
+def independent_laws(
+    scope: Scope, statement: tree.Declare, drawn: Distribution, members: Sequence[Variable]
+) -> list[Law]:
+    """The law of each member. A `where` that relates two of them makes it one joint law."""
+    if statement.where is None:
+        return [drawn.law] * len(members)
+    draws = [Variable(member.name, law=drawn.law) for member in members]
+    own = {draw.name: Quantity(draw, drawn.kind) for draw in draws}
+    region = region_of(scope, statement.where, own, draws, None)
+    if size_of(region) is not None:
+        raise BayesError(
+            f"{quoted(statement.where.span)} is a list, where one event is needed", None, statement.where.span
+        )
+    parts = ops.conjuncts(region)
+    if any(len(variables_of([part]).intersection(draws)) > 1 for part in parts):
+        return [_joint(scope, statement, draws, members, region)] * len(members)
+    laws = []
+    for draw in draws:
+        others = set(draws) - {draw}
+        condition = ops.both(*(part for part in parts if others.isdisjoint(variables_of([part]))))
+        laws.append(drawn.law if condition is True else restricted(scope, statement, draw, condition))
+    return laws
+
+
+def _joint(
+    scope: Scope,
+    statement: tree.Declare,
+    draws: Sequence[Variable],
+    members: Sequence[Variable],
+    region: Term,
+) -> Law:
+    """The product of the densities, normalised over the region."""
+    assert statement.where is not None
+    law, span = draws[0].law, statement.where.span
+    if not isinstance(law, Parametric) or law.has_atoms or (law.parameters and not law.is_proper):
+        message = f"{quoted(span)} relates the unknowns, which needs a proper continuous family or `flat`"
+        raise BayesError(message, "state the condition with `observe`", span)
+    check_never_empty(scope, region, list(draws), law, span)
+    low, high = law.ends
+    limits = [ops.less(low, member) for member in members if not ops.is_infinite(low)]
+    limits += [ops.less(member, high) for member in members if not ops.is_infinite(high)]
+    region = Substitution(dict(zip(draws, members, strict=True)))(region)
+    factors = [functional("pdf", law, member) for member in members if law.parameters]
+    return density(members, ops.multiply(1, *factors), ops.both(region, *limits))
