@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.counts import Counts
+from bayeslang.numerics.count_panels import Counts
 from bayeslang.numerics.panels import Frame, Panels
 from bayeslang.numerics.rules import lobatto
 from bayeslang.numerics.transforms import Transform
