@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Protocol
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Atoms
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, is_exact, to_float
+from bayeslang.numerics.counts import first_count, likely_range
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.roots import find_root
 from bayeslang.numerics.special.batches import anywhere, everywhere, patched, pick, shape_of
 from bayeslang.numerics.special.differences import sides
@@ -44,8 +46,8 @@ class Discrete(Family):
         return super().tail(floor(x), upper)
 
     def probability(self, interval: Interval) -> Weight:
-        before = -floor(-interval.low) - 1 if interval.low_closed else floor(interval.low)
-        last = floor(interval.high) if interval.high_closed else -floor(-interval.high) - 1
+        first, last = whole_ends(interval)
+        before = first - 1
         from_start, to_end = (
             isinstance(x, float) and x == end for x, end in ((before, -math.inf), (last, math.inf))
         )
@@ -64,23 +66,13 @@ class Discrete(Family):
         return Weight(log, error + self._error(first, log))
 
     def atoms(self, tail: float = 1e-17) -> Atoms:
-        """In a batch, the weights have the values along their first axis."""
-        low, high = np.min(self.support[0]), np.max(self.support[1])
-        if high - low > _ALL_ATOMS:
-            low = low if self._short_below(low) else np.min(self.quantile(tail / 2).value)
-            high = np.max(self.quantile(tail / 2, upper=True).value)
-        check_cells((high - low + 1) * math.prod(self.shape))
-        values = np.arange(int(low), int(high) + 1)
-        return Atoms(values, self.density(values.reshape(-1, *[1] * len(self.shape))))
-
-    def _short_below(self, low: Value) -> bool:
-        return bool(np.max(self.centre_and_spread()[0]) - low <= _ALL_ATOMS / 100)
+        return count_atoms(self, self.shape, tail, _ALL_ATOMS)
 
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         """Ties are decided exactly. Where no arithmetic at hand can decide one, the error says so."""
         below, above = sides(tail, upper)
         if not shape_of(tail, *self.floats) and self._is_small():
-            k = _decided(type(self), *self.support, below, *self.values)
+            k = _exact_quantile(type(self), *self.support, below, *self.values)
             return Estimate(int(k), 0.0, Method.EXACT)
         return self._searched_quantile(below, above)
 
@@ -99,21 +91,21 @@ class Discrete(Family):
             return over if everywhere(from_above) else pick(from_above, over, self.logcdf(k) - target)
 
         start, end = (to_float(x) + np.zeros(shape_of(target, *self.floats)) for x in self.support)
-        doubt = 2 * self._tail_error(self.centre_and_spread()[0], target)
+        noise = 2 * self._tail_error(self.centre_and_spread()[0], target)
         start, end = pick(above == 0, end, start), pick(below == 0, start, end)
-        probe, step = self._near(margin, target, from_above, start, end)
-        first = self._first(lambda k: margin(k) >= -doubt, start, end, probe, step)
+        probe, step = self._first_guess(margin, target, from_above, start, end)
+        first = first_count(lambda k: margin(k) >= -noise, start, end, probe, step)
         error = pick((first > _LAST_WHOLE) & (start < end), 4 * EPSILON * first, 0.0)
-        if anywhere(tied := (margin(first) <= doubt) & (first < end)):
-            last = self._first(lambda k: margin(k) > doubt, first, end, first + 1, 1.0)
-            decided = patched(np.nan, tied, _decided, type(self), first, last, below, *self.values)
+        if anywhere(tied := (margin(first) <= noise) & (first < end)):
+            last = first_count(lambda k: margin(k) > noise, first, end, first + 1, 1.0)
+            decided = patched(np.nan, tied, _exact_quantile, type(self), first, last, below, *self.values)
             error = error + pick(tied & np.isnan(decided), last - first, 0.0)
             first = pick(np.isnan(decided), first, decided)
         value = floor(first)
         exact = self.rational and not anywhere(error) and all(map(is_exact, (value, *self.values)))
         return Estimate(value, arithmetic.scalar(error), Method.EXACT if exact else Method.CLOSED_FORM)
 
-    def _near(
+    def _first_guess(
         self, margin: Callable[[Floats], Floats], target: Floats, upper: Value, start: Floats, end: Floats
     ) -> tuple[Floats, Floats]:
         """A guess at the quantile and its error. Where the values are many, Newton's method beats halving."""
@@ -128,30 +120,38 @@ class Discrete(Family):
         root = find_root(with_slope, centre + 0 * start, spread, start, end, tolerance=1.5).value
         return pick(abs(root) < np.inf, root, centre), 1.0
 
-    @staticmethod
-    def _first(
-        reached: Callable[[Floats], Value], start: Floats, end: Floats, guess: Floats, step: Floats
-    ) -> Floats:
-        """The first whole number from `start` to `end` at which a condition holds, as it does at `end`."""
-        before, probe, step = start - 1, np.floor(guess), np.ceil(step + 4 * EPSILON * abs(guess))
-        while True:
-            check_time()
-            probe = np.clip(probe, before + 1, end - 1)
-            if not anywhere(searching := (before < probe) & (probe < end)):
-                return end
-            holds = reached(pick(searching, probe, start))
-            end = pick(searching & holds, probe, end)
-            before = pick(searching & np.logical_not(holds), probe, before)
-            middle = np.floor(before / 2 + end / 2)
-            probe = pick(holds, np.maximum(probe - step, middle), np.minimum(probe + step, middle))
-            step = step * 2
-
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         rough = type(self)(*self.floats)
         return to_float(rough._mean()), np.maximum(np.sqrt(to_float(rough._variance())), 0.5)
 
 
-def _decided(family: type[Discrete], *arguments: Value) -> Floats:
+class Count(Protocol):
+    """A discrete family, or a truncation of one."""
+
+    @property
+    def support(self) -> tuple[Value, Value]: ...
+
+    def density(self, x: Value) -> Weight: ...
+
+    def log_tail(self, x: Value, upper: bool) -> Floats: ...
+
+    def centre_and_spread(self) -> tuple[Floats, Floats]: ...
+
+
+def count_atoms(count: Count, shape: tuple[int, ...], tail: float, most: int = _SMALL) -> Atoms:
+    """Of more than `most` values, all but `tail`. A batch has the values along its first axis."""
+    low, high = np.min(count.support[0]), np.max(count.support[1])
+    if high - low > most:
+        ends = to_float(low), to_float(high)
+        first, last = likely_range(count.log_tail, np.log(tail / 2), ends, count.centre_and_spread())
+        # An end that is near costs little to keep, and a table with both ends may be exact.
+        low, high = low if first - low <= _SMALL else first, high if high - last <= _SMALL else last
+    check_cells((high - low + 1) * math.prod(shape))
+    values = np.arange(int(low), int(high) + 1)
+    return Atoms(values, count.density(values.reshape(-1, *[1] * len(shape))))
+
+
+def _exact_quantile(family: type[Discrete], *arguments: Value) -> Floats:
     """Quantiles known to lie from `first` to `last`, by exact sums; NaN where those are too long."""
 
     def one(first: float, last: float, level: Value, *values: Value) -> float:
@@ -172,6 +172,12 @@ def written(value: Value) -> Value:
     if isinstance(value, np.ndarray):
         return arithmetic.elementwise(written, value)
     return arithmetic.settle(Fraction(repr(float(value)))) if isinstance(value, float) else value
+
+
+def whole_ends(interval: Interval) -> tuple[Value, Value]:
+    """The first and the last whole number in an interval."""
+    low, high, low_closed, high_closed = interval
+    return -floor(-low) if low_closed else floor(low) + 1, floor(high) if high_closed else -floor(-high) - 1
 
 
 def floor(x: Value) -> Value:

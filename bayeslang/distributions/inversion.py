@@ -1,4 +1,4 @@
-"""Quantiles of a density that has no formula for them."""
+"""Quantiles of any marginal that has no formula for them: at a point mass, or by inverting a tail."""
 
 import math
 from collections.abc import Callable
@@ -10,11 +10,11 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Floats, Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.roots import find_root
+from bayeslang.numerics.roots import Excess, invert
 from bayeslang.numerics.weight import Weight
 
-Balance = Callable[[Floats], tuple[Floats, Floats, Floats]]
-"""An increasing function's value, slope and error."""
+LOOSEST_TIE = 1e-7
+"""Masses that agree within their error are tied, unless that error is so large as to leave real doubt."""
 
 
 def beyond(x: Value, upper: bool) -> Interval:
@@ -27,8 +27,8 @@ def smaller_side(tail: Value, upper: bool) -> tuple[Value, bool]:
     return (arithmetic.subtract(1, tail), not upper) if np.all(tail > HALF) else (tail, upper)
 
 
-def log_tail(marginal: Marginal, x: Floats, upper: bool) -> tuple[Floats, Floats, Floats]:
-    """The log of a tail, negated if it is the upper one, as a `Balance`."""
+def signed_log_tail(marginal: Marginal, x: Floats, upper: bool) -> tuple[Floats, Floats, Floats]:
+    """The log of a tail, negated if it is the upper one, as an `Excess`."""
     mass: Weight = marginal.probability(beyond(scalar(x), upper))
     return (
         -mass.log if upper else mass.log,
@@ -37,13 +37,13 @@ def log_tail(marginal: Marginal, x: Floats, upper: bool) -> tuple[Floats, Floats
     )
 
 
-def tail_balance(marginal: Marginal, tail: Value, upper: bool) -> Balance:
+def tail_excess(marginal: Marginal, tail: Value, upper: bool) -> Excess:
     """Each quantile is judged by its smaller tail."""
     large = arithmetic.less(HALF, tail)
     target = arithmetic.log(arithmetic.where(large, 1 - tail, tail))
 
     def by(x: Floats, side: bool) -> tuple[Floats, Floats, Floats]:
-        log, slope, error = log_tail(marginal, x, side)
+        log, slope, error = signed_log_tail(marginal, x, side)
         return log + (target if side else -target), slope, error
 
     if np.all(large) or not np.any(large):
@@ -53,23 +53,39 @@ def tail_balance(marginal: Marginal, tail: Value, upper: bool) -> Balance:
     )
 
 
-def solved(
-    balance: Balance, start: Floats, step: Floats, low: Value, high: Value, method: Method
+def inverted(
+    excess: Excess, start: Floats, step: Floats, low: Value, high: Value, method: Method
 ) -> Estimate:
-    """Where `balance` is zero between `low` and `high`."""
-    doubt: Floats = 0.0
-
-    def function(x: Floats) -> tuple[Floats, Floats]:
-        nonlocal doubt
-        value, slope, error = balance(x)
-        doubt = np.divide(error, slope)
-        # Within its own error the function is as good as zero.
-        return np.where(np.abs(value) <= np.minimum(error / 16, 1e-13), 0.0, value), slope
-
+    """Where `excess` is zero between `low` and `high`, by Newton's method."""
     low, high = to_float(low), to_float(high)
-    root = find_root(function, start, step, low, high)
-    error = np.fmin(root.error + 2 * np.nan_to_num(doubt, nan=0.0), high - low) + EPSILON * np.abs(root.value)
-    return Estimate(scalar(root.value), scalar(error), max(method, Method.CLOSED_FORM))
+    x, error = invert(excess, start, step, low, high)
+    # Twice the error, since the density may change across it.
+    error = np.fmin(2 * error, high - low) + EPSILON * np.abs(x)
+    return Estimate(scalar(x), scalar(error), max(method, Method.CLOSED_FORM))
+
+
+def is_reached(marginal: Marginal, x: Value, tail: Value, upper: bool) -> bool:
+    """Whether the quantile is at or below `x`."""
+    return _compares(marginal.probability(beyond(x, upper)), tail, not upper)
+
+
+def quantile_at(marginal: Marginal, x: Value, tail: Value, upper: bool) -> Estimate | None:
+    """`x`, at which the quantile `is_reached`, unless a density reaches it earlier."""
+    before = marginal.probability(Interval(x, math.inf) if upper else Interval(-math.inf, x, True, False))
+    if marginal.has_density and not _compares(before, tail, upper):
+        return None
+    exact = Estimate.of(x)
+    return exact._replace(method=max(exact.method, before.method))
+
+
+def _compares(mass: Weight, tail: Value, at_least: bool) -> bool:
+    """Whether a mass is at least `tail`, or at most. Rounding counts as a tie."""
+    if mass.exact is not None:
+        return bool(
+            arithmetic.at_most(tail, mass.exact) if at_least else arithmetic.at_most(mass.exact, tail)
+        )
+    excess = mass.log - arithmetic.log(tail)
+    return bool((excess if at_least else -excess) >= -min(mass.log_error, LOOSEST_TIE))
 
 
 def one_by_one(estimate: Callable[[Value], Estimate], arguments: Array) -> Estimate:

@@ -7,14 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.inversion import LOOSEST_TIE, smaller_side
 from bayeslang.errors import AccuracyError, ImpossibleError
-from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, HALF, Array, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Value, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import ONE, ZERO, Weight, log_sum_exp
-
-_LOOSEST_TIE = 1e-7
-"""Numbers that agree within their error are tied, unless that error is so large as to leave real doubt."""
 
 
 class Masses:
@@ -58,9 +55,7 @@ class Masses:
 
         It stands between the least and the greatest that it may be.
         """
-        if tail > HALF:
-            tail, upper = arithmetic.subtract(1, tail), not upper
-        return self._reaching(tail, upper)
+        return self._reaching(*smaller_side(tail, upper))
 
     def _reaching(self, tail: Value, upper: bool) -> tuple[int, int, int]:
         raise NotImplementedError
@@ -185,12 +180,12 @@ class _Logs(Masses):
         return self._normalised(min(part.log, 0.0), part.error)
 
     def greatest(self) -> Array:
-        best, errors = self.logs.argmax(), np.minimum(self.errors, _LOOSEST_TIE) + 4 * EPSILON
+        best, errors = self.logs.argmax(), np.minimum(self.errors, LOOSEST_TIE) + 4 * EPSILON
         return np.flatnonzero(self.logs[best] - self.logs <= errors[best] + errors)
 
     def ranks(self) -> Array:
         order = np.argsort(-self.logs, kind="stable")
-        logs, errors = self.logs[order], np.minimum(self.errors[order], _LOOSEST_TIE) + 4 * EPSILON
+        logs, errors = self.logs[order], np.minimum(self.errors[order], LOOSEST_TIE) + 4 * EPSILON
         ranks = np.zeros(len(order), np.int64)
         ranks[order[1:]] = np.cumsum(logs[:-1] - logs[1:] > errors[:-1] + errors[1:])
         return ranks
@@ -209,7 +204,7 @@ class _Logs(Masses):
             raise AccuracyError("a table of rounded probabilities cannot resolve a tail below 1e-290")
         totals, errors = self._tails[upper]
         error = errors[min(int(np.searchsorted(totals, share)), last)] + share * errors[-1]
-        tie = min(error, _LOOSEST_TIE * share)
+        tie = min(error, LOOSEST_TIE * share)
         shifts = np.array([error, tie, tie if tie == error else -error])
         if upper:
             found = last - np.searchsorted(totals, share + shifts, "right")

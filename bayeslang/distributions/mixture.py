@@ -19,20 +19,20 @@ from bayeslang.distributions.groups import (
     weighted_total,
 )
 from bayeslang.distributions.inversion import (
-    Balance,
-    beyond,
-    log_tail,
+    inverted,
+    is_reached,
     one_by_one,
+    quantile_at,
+    signed_log_tail,
     smaller_side,
-    solved,
-    tail_balance,
+    tail_excess,
 )
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.table import Table
-from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.roots import Excess
 from bayeslang.numerics.weight import Weight
 
 
@@ -129,23 +129,15 @@ class Mixture(Marginal):
         if low == high:
             return Estimate(low, float(quantiles.error.max()), quantiles.method)
         corners = self._corners(low, high, tail)
-        found = bisect_left(
-            corners, True, key=lambda x: _reaches(self.probability(beyond(x, upper)), tail, upper)
-        )
-        if found < len(corners):
-            corner = corners[found]
-            before = self.probability(
-                Interval(corner, math.inf) if upper else Interval(-math.inf, corner, True, False)
-            )
-            if not self.has_density or _reaches(before, tail, not upper):
-                exact = Estimate.of(corner)
-                return exact._replace(method=max(exact.method, before.method))
+        found = bisect_left(corners, True, key=lambda x: is_reached(self, x, tail, upper))
+        if found < len(corners) and (corner := quantile_at(self, corners[found], tail, upper)):
+            return corner
         slack = 2 * float(quantiles.error.max())
         low = corners[found - 1] if found else to_float(low) - slack
         high = corners[found] if found < len(corners) else to_float(high) + slack
-        balance = self._across_valley(tail, upper) or tail_balance(self, tail, upper)
+        excess = self._across_valley(tail, upper) or tail_excess(self, tail, upper)
         start = np.exp(self.weights.log) @ np.clip(to_float(quantiles.value), -1e300, 1e300)
-        return solved(balance, start, abs(start) + 1, low, high, self.method)
+        return inverted(excess, start, abs(start) + 1, low, high, self.method)
 
     def _corners(self, low: Value, high: Value, tail: Value) -> Sequence[Value]:
         """Where the cumulative probability may jump or stop rising, from `low` to `high`."""
@@ -155,7 +147,7 @@ class Mixture(Marginal):
         points = np.unique(concatenated([*self._ends, *([atoms.values] if atoms else [])]))
         return [x for x in points.tolist() if low <= x <= high and abs(x) < math.inf]
 
-    def _across_valley(self, tail: Value, upper: bool) -> Balance | None:
+    def _across_valley(self, tail: Value, upper: bool) -> Excess | None:
         """If the first parts' weights are the level exactly, the tails that cross over must cancel.
 
         Between peaks that are far apart, those tails are lost beside the level itself.
@@ -168,7 +160,7 @@ class Mixture(Marginal):
             return None
         count = totals.index(level) + 1
         left, right = Mixture.of(groups[:count]), Mixture.of(groups[count:])
-        return lambda x: tuple(map(np.add, log_tail(right, x, False), log_tail(left, x, True)))
+        return lambda x: tuple(map(np.add, signed_log_tail(right, x, False), signed_log_tail(left, x, True)))
 
     def grid_points(self) -> Floats:
         groups = [group for group in self.groups if group.parts.has_density]
@@ -188,11 +180,3 @@ class Mixture(Marginal):
             if total := int(own.sum()):
                 draws.append(member(parts, np.repeat(np.arange(len(own)), own)).sample(rng, total))
         return rng.permutation(concatenated(draws))
-
-
-def _reaches(mass: Weight, tail: Value, upper: bool) -> bool:
-    """Whether a mass is at least `tail`, or at most. Rounding counts as a tie."""
-    if mass.exact is not None:
-        return bool(arithmetic.at_most(mass.exact, tail) if upper else arithmetic.at_most(tail, mass.exact))
-    excess = mass.log - arithmetic.log(tail)
-    return bool((-excess if upper else excess) >= -min(mass.log_error, 1e-7))

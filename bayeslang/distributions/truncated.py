@@ -8,10 +8,11 @@ import numpy as np
 
 from bayeslang.distributions.batches import Derived, member, shape_of
 from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.discrete import count_atoms, whole_ends
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.uniform import Uniform
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.inversion import beyond, solved, tail_balance
+from bayeslang.distributions.inversion import beyond, inverted, tail_excess
 from bayeslang.distributions.marginal import Atoms
 from bayeslang.distributions.stretch import Stretch, bulk, unconstrained
 from bayeslang.distributions.table import Table
@@ -20,7 +21,7 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.special.batches import anywhere, everywhere, pick
 from bayeslang.numerics.weight import ONE, Weight
 
@@ -42,7 +43,7 @@ class Truncated(Derived):
 
     def __init__(self, base: "Family | Truncated", low: Value, high: Value) -> None:
         if not base.has_density:
-            low, high = _ceiling(low), -_ceiling(-high)
+            low, high = whole_ends(Interval(low, high))
         self.low: Value = _larger(low, base.support[0])
         self.high: Value = _smaller(high, base.support[1])
         self.base = base.base if isinstance(base, Truncated) else base
@@ -94,11 +95,14 @@ class Truncated(Derived):
         log = self.base.logpdf(x) - kept
         return np.where(self._outside(x) | np.isnan(log) | (kept < _LOST), -np.inf, log)[()]
 
+    def log_tail(self, x: Value, upper: bool) -> Floats:
+        return self.probability(beyond(x, upper)).log
+
     def logcdf(self, x: Floats) -> Floats:
-        return self.probability(beyond(x, False)).log
+        return self.log_tail(x, False)
 
     def logsf(self, x: Floats) -> Floats:
-        return self.probability(beyond(x, True)).log
+        return self.log_tail(x, True)
 
     def density(self, x: Value) -> Weight:
         density = self._stretch.density(x) if self._by_integral else self.base.density(x) / self.mass
@@ -109,10 +113,7 @@ class Truncated(Derived):
         return Weight(pick(outside, -np.inf, density.log), pick(outside, 0.0, density.error))
 
     def probability(self, interval: Interval) -> Weight:
-        low, high, low_closed, high_closed = interval
-        if not self.has_density:
-            low = _ceiling(low) if low_closed else 1 - _ceiling(-low)
-            high = -_ceiling(-high) if high_closed else _ceiling(high) - 1
+        low, high = interval[:2] if self.has_density else whole_ends(interval)
         low, high = _larger(low, self.low), _smaller(high, self.high)
         by_integral = self._by_integral
         if not np.ndim(low) and not np.ndim(high) and (low, high) == self.support and self.proper:
@@ -133,7 +134,7 @@ class Truncated(Derived):
                 return guess
             start = self._through_base(tail, upper, start)
         start = np.broadcast_to(start, np.broadcast_shapes(np.shape(start), np.shape(tail)))
-        return solved(tail_balance(self, tail, upper), start, step, self.low, self.high, Method.CLOSED_FORM)
+        return inverted(tail_excess(self, tail, upper), start, step, self.low, self.high, Method.CLOSED_FORM)
 
     def _through_base(self, tail: Value, upper: bool, otherwise: Floats) -> Floats:
         """The base's quantile at the same point, which rounding may have moved or lost."""
@@ -148,21 +149,7 @@ class Truncated(Derived):
         return guess
 
     def atoms(self, tail: float = 1e-17) -> Atoms | None:
-        """In a batch, the weights have the values along their first axis."""
-        if self.has_density:
-            return None
-        centre, step = self.centre_and_spread()
-        low, high, reach = np.min(self.low), np.max(self.high), 8 * np.max(step) + 100
-        while True:
-            first, last = (
-                max(low, math.floor(np.min(centre) - reach)),
-                min(high, math.ceil(np.max(centre) + reach)),
-            )
-            check_cells((last - first + 1) * math.prod(shape_of(self)))
-            if not anywhere(np.logaddexp(self.logcdf(first - 1), self.logsf(last)) > np.log(tail)):
-                values = np.arange(int(first), int(last) + 1)
-                return Atoms(values, self.density(values.reshape(-1, *[1] * len(shape_of(self)))))
-            reach *= 2
+        return None if self.has_density else count_atoms(self, shape_of(self), tail)
 
     def _table(self, smallest: Value = 1) -> Table:
         """The counts, as far out as tails of this size need."""
@@ -265,9 +252,3 @@ def _larger(a: Value, b: Value) -> Value:
 
 def _smaller(a: Value, b: Value) -> Value:
     return arithmetic.where(arithmetic.less(b, a), b, a)
-
-
-def _ceiling(x: Value) -> Value:
-    if isinstance(x, np.ndarray):
-        return np.ceil(to_float(x)) if x.dtype.kind in "fO" else x
-    return math.ceil(x) if abs(x) < math.inf else x

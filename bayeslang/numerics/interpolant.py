@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.panels import Panels, Tails
-from bayeslang.numerics.roots import find_root
+from bayeslang.numerics.roots import invert
 
 
 class Outermost(NamedTuple):
@@ -74,9 +74,9 @@ class MarginalInterpolant:
         rank = np.minimum(np.searchsorted(reached, tail), len(reached) - 1)
         panel = len(reached) - 1 - rank if upper else rank
 
-        def excess(t: Floats) -> tuple[Floats, Floats]:
-            mass = self._tail(panel, t, upper)[0]
-            return side * np.log(mass / tail), self._height(panel, t[:, None])[:, 0] / mass
+        def excess(t: Floats) -> tuple[Floats, Floats, Floats]:
+            mass, error = self._tail(panel, t, upper)
+            return side * np.log(mass / tail), self._height(panel, t[:, None])[:, 0] / mass, error / mass
 
         before = reached[rank, None] - np.cumsum(
             (self.heights * self.rule.weights)[panel][:, ::-side], axis=1
@@ -84,15 +84,11 @@ class MarginalInterpolant:
         start = self.rule.nodes[::-side][
             (before > tail[:, None]).sum(axis=1).clip(0, len(self.rule.nodes) - 1)
         ]
-        t = find_root(excess, start, 0.1, -1.0, 1.0, tolerance=1e-13).value
-        mass, error = self._tail(panel, t, upper)
-        height = self._height(panel, t[:, None])[:, 0]
+        t, error = invert(excess, start, 0.1, -1.0, 1.0, tolerance=1e-13)
         # At the edge of a gap, the least error in mass may carry a quantile across.
         beyond = self.heights[np.clip(panel + np.sign(t).astype(int), 0, len(reached) - 1), -1 * (t < 0)]
-        height = np.where((np.abs(t) > 1 - 1e-5) & (beyond == 0), 0.0, height)
-        return self.panels.place(panel, t), (error + np.abs(mass - tail)) / height * self.panels.stretch(
-            panel, t
-        )
+        error = np.where((np.abs(t) > 1 - 1e-5) & (beyond == 0), np.inf, error)
+        return self.panels.place(panel, t), error * self.panels.stretch(panel, t)
 
     def _tail(self, panel: Array, t: Array, upper: bool) -> tuple[Array, Array]:
         side = -1 if upper else 1

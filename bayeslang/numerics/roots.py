@@ -11,6 +11,9 @@ from bayeslang.numerics.limits import check_time
 _MAX_STEPS = 300
 _LARGEST = float(np.finfo(float).max)
 
+Excess = Callable[[Floats], tuple[Floats, Floats, Floats]]
+"""An increasing function's value, slope and error: by how much a log tail has passed its level."""
+
 
 class Solution(NamedTuple):
     """The error is infinite where no root was found. It leaves out the function's own error."""
@@ -66,6 +69,32 @@ def find_root(
         last_x, last_value, earlier_move, last_move = x, value, last_move, np.abs(target - x)
         x = np.where(done, x, target)[()]
     return Solution(np.broadcast_to(x, done.shape)[()], (error + EPSILON * np.abs(x))[()])
+
+
+def invert(
+    excess: Excess,
+    start: Floats,
+    step: Floats,
+    low: Floats = -np.inf,
+    high: Floats = np.inf,
+    tolerance: float = 0.0,
+    negligible: float = 1e-13,
+) -> Solution:
+    """`find_root` for a function that has an error, as a tail has. The solution's error includes it.
+
+    A value counts as zero if it is well within its error, and no more than `negligible`.
+    """
+    inherited: Floats = 0.0
+
+    def function(x: Floats) -> tuple[Floats, Floats]:
+        nonlocal inherited
+        value, slope, error = excess(x)
+        distance = np.divide(error + np.abs(value), slope)
+        inherited = np.where(np.isnan(distance), inherited, distance)[()]  # A tail of 0 has no slope.
+        return np.where(np.abs(value) <= np.minimum(error / 16, negligible), 0.0, value), slope
+
+    root = find_root(function, start, step, low, high, tolerance)
+    return Solution(root.value, root.error + inherited)
 
 
 def _middle(low: Floats, high: Floats, count: int) -> Floats:

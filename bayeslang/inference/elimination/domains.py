@@ -14,6 +14,7 @@ from bayeslang.model.laws import Categorical, Density, Law, Mixture, Parametric,
 from bayeslang.model.solving import solve
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
+from bayeslang.numerics.counts import likely_range
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.limits import check_cells
 
@@ -104,22 +105,7 @@ class Window:
         low, high = ends
         held = np.where(low <= high, np.fmin(family.logsf(low - 1), family.logcdf(high)), np.inf)
         small = np.where(held > -np.inf, held - self.depth, np.inf)
-        top = _first(lambda x: not np.any(family.logsf(x) > small), first, last)
-        return -_first(lambda x: not np.any(family.logcdf(-x - 1) > small), -top, -first), top
-
-
-def _first(holds: Callable[[float], bool], low: float, high: float) -> float:
-    """A whole number from which on a condition holds, at most a little above the first; or else `high`."""
-    if high < math.inf and not holds(high - 1):
-        return high
-    step = 16.0
-    while low + step < min(high, 1e18) and not holds(low + step):
-        low, step = low + step, 2 * step
-    high = min(high, low + step)
-    while high - low > 4 + min(step / 16, math.sqrt(abs(high))):
-        middle = (low + high) // 2
-        low, high = (low, middle) if holds(middle) else (middle, high)
-    return high
+        return likely_range(family.log_tail, small, (first, last), family.centre_and_spread())
 
 
 def allowed(events: Iterable[Term], variable: Variable) -> Range:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.distributions.inversion import one_by_one
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.quadrature.extremes import branches
@@ -90,8 +91,7 @@ class Derived(Marginal):
 
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
-            parts = Estimate.stack([self.quantile(one, upper) for one in tail.ravel().tolist()])
-            return Estimate(parts.value.reshape(tail.shape), parts.error.reshape(tail.shape), parts.method)
+            return one_by_one(lambda each: self.quantile(each, upper), tail)
         return self.solution.mapped_quantile(self.term, tail, upper) or self._inversion.quantile(tail, upper)
 
     def density(self, x: Value) -> Weight:

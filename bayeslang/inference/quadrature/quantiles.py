@@ -1,21 +1,28 @@
-"""Quantiles of a distribution whose probabilities are costly: each one computed is kept, and interpolated."""
+"""Quantiles of a distribution whose probabilities each cost an integral, and which has no cheap density.
+
+Newton's method would need that density, so the probabilities are kept, and
+inverse interpolation picks the next.
+"""
 
 import math
 from bisect import bisect_left, insort
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.distributions.inversion import beyond, is_reached, quantile_at, smaller_side
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float
+from bayeslang.numerics.counts import first_count
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
 
 _MOST_STEPS = 120
 _ROUNDING = 1e-13
+_BEYOND = "this quantile lies beyond the numbers that can be computed with"
 
 
 class _Known(NamedTuple):
@@ -44,23 +51,30 @@ class Inversion:
         self._known: dict[bool, list[_Known]] = {False: [], True: []}
 
     def quantile(self, tail: Value, upper: bool) -> Estimate:
-        if tail == 0 or tail == 1:
-            return Estimate.of(self.marginal.support[(tail == 1) != upper])
-        if tail > HALF:
-            tail, upper = arithmetic.subtract(1, tail), not upper
-        for atom in self.atoms:
-            sides = (
-                Interval(atom, low_closed=c) if upper else Interval(high=atom, high_closed=c)
-                for c in (False, True)
-            )
-            without, including = (self.marginal.probability(side).log for side in sides)
-            if without <= arithmetic.log(tail) <= including:
-                return Estimate(atom, 0.0, self.marginal.method)
+        tail, upper = smaller_side(tail, upper)
+        if tail == 0:
+            return Estimate.of(self.marginal.support[upper])
+
+        def reached(x: Value) -> bool:
+            return is_reached(self.marginal, x, tail, upper)
+
+        if not self.marginal.has_density:
+            return self._count(reached, to_float(1 - tail if upper else tail))
+        found = bisect_left(self.atoms, True, key=reached)
+        if found < len(self.atoms) and (atom := quantile_at(self.marginal, self.atoms[found], tail, upper)):
+            return atom
         goal = _score(arithmetic.log(tail), upper)
         x, error = self._search(goal, upper, 0.0)
-        if self.marginal.has_density and not self._is_confirmed(goal, upper, x, error):
+        if not self._is_confirmed(goal, upper, x, error):
             x, error = self._across_gap(goal, upper)
         return Estimate(x, error, self.marginal.method)
+
+    def _count(self, reached: Callable[[Value], bool], level: float) -> Estimate:
+        guess = self.rough[min(int(level * len(self.rough)), len(self.rough) - 1)]
+        count = first_count(reached, self.low, self.high, guess, max(self.spread / 4, 1.0))
+        if not abs(count) <= 2**53:
+            raise AccuracyError(_BEYOND)
+        return Estimate(int(count), 0.0, self.marginal.method)
 
     def _is_confirmed(self, goal: float, upper: bool, x: float, error: float) -> bool:
         """A point in a gap of the support may have just the right score, which deceives interpolation."""
@@ -117,44 +131,33 @@ class Inversion:
             above = bisect_left(known, goal, key=lambda point: point.score)
             if above in (0, len(known)):
                 edge, side = (known[0], -1) if above == 0 else (known[-1], 1)
-                if not self.marginal.has_density and side < 0 and edge.x <= self.low:
-                    return int(edge.x), 0.0
                 reach = (abs(edge.x - self.centre) + self.spread) * 2.0 ** min(1.6**step - 2, 200)
                 trials = [self._inside(edge.x + side * reach, edge.x, 1.6**step)]
-                if (
-                    trials[0] == edge.x
-                    and self.marginal.has_density
-                    and math.isfinite(self.high if side > 0 else self.low)
-                ):
+                if trials[0] == edge.x and math.isfinite(self.high if side > 0 else self.low):
                     if not math.isfinite(edge.score):
                         break
                     return edge.x, abs((self.high if side > 0 else self.low) - edge.x) + math.ulp(edge.x)
-            elif not self.marginal.has_density:
-                if known[above].x - known[above - 1].x <= 1:
-                    return int(known[above].x), 0.0
-                trials = np.linspace(known[above - 1].x, known[above].x, 9)[1:-1].tolist()
             else:
-                x, doubt, error = self._interpolated(known, above, goal)
-                if doubt <= 10 * error or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack:
-                    return x, 3 * doubt + error
-                trials = self._around(x, doubt, known[above - 1].x, known[above].x, step)
+                x, change, error = self._interpolated(known, above, goal)
+                if (
+                    change <= 10 * error
+                    or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack
+                ):
+                    return x, 3 * change + error
+                trials = self._around(x, change, known[above - 1].x, known[above].x, step)
             if not self._learn(known, trials, upper):
                 break
-        raise AccuracyError("this quantile lies beyond the numbers that can be computed with")
+        raise AccuracyError(_BEYOND)
 
-    def _inside(self, x: float, start: float, boldness: float = 1.0) -> float:
+    def _inside(self, x: float, start: float, power: float = 1.0) -> float:
         """`x`, or if that leaves the support, a point most of the way from `start` to the end."""
-        if not self.marginal.has_density:
-            return float(np.clip(np.floor(x) if x < start else np.ceil(x), self.low, self.high))
         end = self.low if x <= self.low else self.high if x >= self.high else None
-        return x if end is None else end + (start - end) * 4.0 ** -min(boldness, 300)
+        return x if end is None else end + (start - end) * 4.0 ** -min(power, 300)
 
     def _learn(self, known: list[_Known], points: list[float], upper: bool) -> bool:
-        if not self.marginal.has_density:
-            points = np.floor(points).tolist()
         new = np.array(sorted({x for x in points if math.isfinite(x)} - {point.x for point in known}))
         if len(new):
-            mass = self.marginal.probability(Interval(new, low_closed=False) if upper else Interval(high=new))
+            mass = self.marginal.probability(beyond(new, upper))
             errors = np.broadcast_to(mass.log_error, new.shape)
             for x, log, error in zip(new.tolist(), mass.log.tolist(), errors.tolist(), strict=True):
                 score = _score(log, upper)
@@ -178,12 +181,12 @@ class Inversion:
         if len(points) < 3 or not 0 <= estimates[-1] <= width:
             return left.x + estimates[0], width, error
         # Interpolation is trusted only across a short gap, which cannot hide a kink or a hole.
-        doubt = abs(estimates[-1] - estimates[-2]) + (right.score - left.score) ** 2 * width * 1e-3
-        return left.x + estimates[-1], min(doubt, width), error
+        change = abs(estimates[-1] - estimates[-2]) + (right.score - left.score) ** 2 * width * 1e-3
+        return left.x + estimates[-1], min(change, width), error
 
-    def _around(self, x: float, doubt: float, left: float, right: float, step: int) -> list[float]:
+    def _around(self, x: float, change: float, left: float, right: float, step: int) -> list[float]:
         """Points that should close in on `x` from both sides, and a plain bisection if progress is slow."""
-        gap = min(2 * doubt, (right - left) / 4)
+        gap = min(2 * change, (right - left) / 4)
         trials = [x - gap, x + gap]
         if step > 3:
             anchor = (

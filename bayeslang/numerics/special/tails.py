@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bayeslang.numerics.arithmetic import EPSILON, Floats
-from bayeslang.numerics.roots import Solution, find_root
+from bayeslang.numerics.roots import Solution, invert
 from bayeslang.numerics.special.batches import shape_of
 from bayeslang.numerics.special.stirling import log_error
 
@@ -38,14 +38,11 @@ def invert_tail(
     tail: Callable[[Floats], tuple[Floats, Floats]], log: Floats, start: Floats, step: Floats, size: Floats
 ) -> Solution:
     """Where a lower tail reaches `exp(log)`. `tail` gives the logs of the tail and of the density."""
-    slope: Floats = None
+    error = log_error(log, size)
 
-    def gap(u: Floats) -> tuple[Floats, Floats]:
-        nonlocal slope
+    def excess(u: Floats) -> tuple[Floats, Floats, Floats]:
         log_tail, log_density = tail(u)
-        slope = np.exp(log_density - log_tail)
-        return log_tail - log, slope
+        return log_tail - log, np.exp(log_density - log_tail), error
 
-    noise = log_error(log, size)
-    root = find_root(gap, start, step, tolerance=EPSILON, residual=noise / 8)
-    return Solution(root.value, root.error + noise / slope + 4 * EPSILON * (1 + abs(root.value)))
+    root = invert(excess, start, step, tolerance=EPSILON, negligible=np.inf)
+    return Solution(root.value, root.error + 4 * EPSILON * (1 + abs(root.value)))
