@@ -96,6 +96,59 @@ def test_an_undecided_probability_is_part_of_the_error(sampled):
     assert abs(answer.value - M) <= answer.abs_error + 1e-5
 
 
+NEAR_A_TIE = 'let m = approx(2.90002, 0.001, "sampling");'
+RARE = "prior k ~ {2.9: 1, 3: 1, 4: 98};"
+RARELY_M = "prior k ~ {m: 1, 3: 1, 4: 98};"
+
+
+@pytest.mark.parametrize(
+    ("script", "if_tied"),
+    [
+        (RARE + "prob k <= m <= k or k = 4", 0.99),
+        (RARE + "prob k < m or m < k", 0.99),
+        (RARE + "prob abs(k - m) < 0.00001 or k = 4", 0.99),
+        (RARE + "prob 2.89999 <= m - k + 2.9 < 2.90001 or k = 4", 0.99),
+        (RARE + "mean if k < m then 5 else if k <= m then 6 else 5", 5.01),
+        (RARE + "let hit = k <= m <= k; prob hit or k = 4", 0.99),
+        (RARELY_M + "prob k = 2.9 or k = 4", 0.99),
+        (RARELY_M + "prob k in [2.9, 4]", 0.99),
+        (RARELY_M + "prob 2.9 <= k <= 2.9 or k = 4", 0.99),
+        (RARELY_M + "mean match k { 2.9: 0, 3: 5, _: 1 }", 1.03),
+        ("pdf({m: 0.25, 3: 0.75}, 2.9)", 0.25),
+        ("pdf({2.9: 0.25, 3: 0.75}, m)", 0.25),
+        ("pdf(binomial(3, 0.5), m + 0.1)", 0.125),
+        ("prior c ~ {1: 1, 2: 49, 3: 50}; observe 2.9 ~ if c = 1 then {m, 3} else {2.9, 3}; prob c = 3", 0.5),
+    ],
+)
+def test_a_tie_within_the_error_is_part_of_the_error(script, if_tied):
+    answer = Session().ask(NEAR_A_TIE + script)
+    assert answer.abs_error == pytest.approx(abs(answer.value - if_tied))
+    assert answer.abs_error > 0.005
+
+
+@pytest.mark.parametrize("event", ["k = m", "k <= m <= k", "k < 2.95"])
+def test_a_value_that_moves_with_the_number_stays_tied(event):
+    answer = Session().ask(f"{NEAR_A_TIE}{RARELY_M} prob {event}")
+    assert (answer.value, answer.abs_error) == (0.01, 0)
+
+
+@pytest.mark.parametrize("others", [2, 6000])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "sum(d.x = m)",
+        "sum(m <= d.x <= m)",
+        "sum(d.x in [m])",
+        "sum(d.x in [k * m for k in 1..30])",
+        "data e = d where d.x = m; count(e)",
+    ],
+)
+def test_cells_that_may_equal_the_number_are_part_of_the_error(tmp_path, others, script):
+    (tmp_path / "d.csv").write_text("x\n" + "2.9\n" * 3 + "3.1\n" * others)
+    answer = Session(files=tmp_path).ask(f'{NEAR_A_TIE} data d = "d.csv"; {script}')
+    assert (answer.value, answer.abs_error) == (0, 3)
+
+
 def test_a_truth_that_the_error_cannot_decide_is_refused(sampled):
     with pytest.raises(BayesError, match="too close to call"):
         sampled.run(f"assert pdf(exponential(m), 0) > {sampled.ask('m').value + 1e-9!r}")

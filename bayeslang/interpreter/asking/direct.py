@@ -7,6 +7,7 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data
 from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.asking.posing import OF_A_LIST, Operands
+from bayeslang.interpreter.context import ties
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions.as_laws import as_distribution
 from bayeslang.interpreter.distributions.parameters import check_parameter
@@ -15,6 +16,7 @@ from bayeslang.interpreter.operands import conversions, lists, outcomes
 from bayeslang.interpreter.operands.elementwise import apply
 from bayeslang.interpreter.values.keys import tally
 from bayeslang.interpreter.values.types import (
+    NUMBER,
     NUMERIC,
     Outcome,
     Quantity,
@@ -76,6 +78,8 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
         law = draw.law
         if kind in NUMERIC and terms:
             _point(scope, node, given._replace(values=[None, Quantity(terms[0], kind_of(terms[0]))]))
+    if node.word == "pdf" and kind == NUMBER and scope.inherits and law.is_discrete:
+        terms = [ties.in_support(scope, terms[0], law, node.span)]
     term = functional(node.word, law, *terms)
     if isinstance(term, Expr) or is_exact(term):
         return Quantity(term, keys=keys)

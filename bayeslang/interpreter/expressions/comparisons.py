@@ -1,5 +1,6 @@
 """Comparisons and membership. A label that a variable can never take is an error, not a silent false."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -33,7 +34,7 @@ from bayeslang.interpreter.values.types import (
 from bayeslang.interpreter.values.wording import brief, listing, quoted, shown, suggestion
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Expr, Operator, Term
 from bayeslang.model.ranges import is_whole, possible_values
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.syntax import tree
@@ -68,11 +69,21 @@ def _compare(scope: Scope, symbol: str, left: Side, right: Side, span: Span) -> 
         a, b = _ordered(scope, (a, left[1])), _ordered(scope, (b, right[1]))
         if a.is_approximate or b.is_approximate:
             a, b = _on_a_safe_scale(a, b)
-        return apply(scope, _ORDERS[symbol], (a, b) if symbol[0] == "<" else (b, a), span, EVENT)
+        return _below(scope, _ORDERS[symbol], (a, b) if symbol[0] == "<" else (b, a), span)
     if symbol in ("=", "!="):
         return equality(scope, left, right, span, negated=symbol == "!=")
     member = _membership(scope, left, right, span)
     return member if symbol == "in" else apply(scope, ops.negation, (member,), span, EVENT)
+
+
+def _below(scope: Scope, operator: Operator, sides: Sequence[Quantity], span: Span) -> Quantity:
+    event = apply(scope, operator, sides, span, EVENT)
+    if not scope.inherits:
+        return event
+    (lesser, greater), _ = conversions.aligned(sides, span)
+    return event._replace(
+        term=ties.ordered(scope, event.term, lesser.term, greater.term, operator is ops.less, span)
+    )
 
 
 def _ordered(scope: Scope, side: Side) -> Quantity:
@@ -109,7 +120,7 @@ def equality(scope: Scope, left: Side, right: Side, span: Span, negated: bool = 
     a, b = conversions.as_quantity(*left), conversions.as_quantity(*right)
     _check_comparable(scope, a, left[1], b, right[1])
     _check_comparable(scope, b, right[1], a, left[1])
-    if scope.inherits and a.kind == b.kind == NUMBER:
+    if scope.inherits and {a.kind, b.kind} in ({NUMBER}, {NUMBER, CELL}):
         (x, y), keys = conversions.aligned((a, b), span)
         if (snapped := ties.beside(scope, x.term, y.term, span)) is not x.term:
             return Quantity((ops.unequal if negated else ops.equal)(snapped, y.term), EVENT, keys)
@@ -179,7 +190,7 @@ def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
     if isinstance(value, Quantity) and isinstance(members, Quantity) and members.is_constant:
         _check_comparable(scope, value, left[1], members, where)
         if value.is_constant or len(members.term) > _FEW or not len(members.term):
-            if value.kind == NUMBER:
+            if value.kind == NUMBER or (value.kind == CELL and members.kind == NUMBER):
                 value = value._replace(term=ties.among(scope, value.term, members.term, span))
             return apply(scope, partial(_is_among, Keys(members.term)), (value,), span, EVENT)
     parts = [

@@ -4,10 +4,10 @@ import math
 
 from bayeslang.distributions import families as registry
 from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
-from bayeslang.errors import BayesError, ImpossibleError
+from bayeslang.errors import BayesError, ImpossibleError, Span
 from bayeslang.interpreter import data
 from bayeslang.interpreter.asking.subjects import only_prior
-from bayeslang.interpreter.context import domain_checks
+from bayeslang.interpreter.context import domain_checks, ties
 from bayeslang.interpreter.context.domain_checks import at_element, confine, element, forbid, outside
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions import parameters
@@ -135,9 +135,21 @@ def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
     check_observed_once(scope, stated, values, node.span)
     _check_values(scope, values, drawn, statement, ops.either(cut.term, ops.equal(weight.term, 0)))
     if statement.censored is None:
+        if tied := _tied_draws(scope, drawn, values.term, statement.span):
+            return events.lower(scope, [tied], weight.term)
         return _draws(scope, drawn.law, values.term, weight.term)
     conversions.known(scope, cut, statement.censored.span, "what is censored")
     return _censored(scope, drawn.law, values.term, cut.term, weight.term)
+
+
+def _tied_draws(scope: Scope, drawn: Distribution, values: Term, span: Span) -> Expr | None:
+    """In a rerun, the event that the data were drawn, where a listed value may be one within its error."""
+    law = drawn.law
+    if not scope.inherits or drawn.kind != NUMBER or not law.is_discrete or law.is_whole:
+        return None
+    draw = Outcome("draw", law.size, law)
+    snapped = ties.beside(scope, draw, values, span)
+    return None if snapped is draw else ops.equal(snapped, values)
 
 
 def _gives_counts(drawn: Distribution) -> bool:

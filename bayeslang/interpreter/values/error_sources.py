@@ -15,6 +15,8 @@ from bayeslang.numerics.estimate import Estimate, Method
 
 MOST_SEPARATE = 5
 """This many sources are moved one at a time, each both ways. More are moved together, in as many runs."""
+_UNDECIDED = ((False, True), (True, True), (False, False))
+"""A tie, inside a window that is narrower than the error, and not outside one."""
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 """2^64 over the golden ratio, as in Fibonacci hashing."""
 
@@ -30,6 +32,8 @@ class ErrorSources(NamedTuple):
     """Those that have an error; cut short where there are more than `MOST_SEPARATE`."""
     tables: frozenset[Tabulated] = frozenset()
     method: Method = Method.EXACT
+    has_thresholds: bool = False
+    """Whether discrete values are compared by `<` or `<=` with something that these may move."""
 
     @staticmethod
     def of(estimate: Estimate) -> "ErrorSources":
@@ -44,7 +48,8 @@ class ErrorSources(NamedTuple):
 
     def __or__(self, other: "ErrorSources") -> "ErrorSources":
         values = self.values if len(self.values) > MOST_SEPARATE else self.values | other.values
-        return ErrorSources(values, self.tables | other.tables, max(self.method, other.method))
+        method, has_thresholds = max(self.method, other.method), self.has_thresholds or other.has_thresholds
+        return ErrorSources(values, self.tables | other.tables, method, has_thresholds)
 
     def so_far(self) -> "ErrorSources":
         """With the answers that its tables have given in their place."""
@@ -64,6 +69,8 @@ class Perturbation(NamedTuple):
     source: float | None = None
     pattern: int | None = None
     """Picks one of several pseudo-random choices of a direction for each source."""
+    undecided: tuple[bool, bool] | None = None
+    """If set, the truths of `<` and of `<=` where their sides are within the move of each other."""
 
     def moves(self, sources: ErrorSources) -> bool:
         return self.source is None or self.source in sources.values or bool(sources.tables)
@@ -87,10 +94,18 @@ class Perturbation(NamedTuple):
 
 def perturbations(sources: ErrorSources) -> list[list[Perturbation]]:
     """Groups of perturbations. The largest effect within each group adds to the error."""
+
+    def both_ways(source: float | None) -> list[Perturbation]:
+        ends = [Perturbation(sign, source) for sign in (1, -1)]
+        between = [
+            Perturbation(1, source, undecided=truths) for truths in _UNDECIDED if sources.has_thresholds
+        ]
+        return ends + between
+
     if len(sources.values) <= MOST_SEPARATE:
-        return [[Perturbation(sign, source) for sign in (1, -1)] for source in sorted(sources.values)]
+        return list(map(both_ways, sorted(sources.values)))
     patterns = [Perturbation(1, pattern=pattern) for pattern in range(2 * MOST_SEPARATE - 2)]
-    return [[Perturbation(1), Perturbation(-1), *patterns]]
+    return [both_ways(None) + patterns]
 
 
 def _identity(value: Value) -> Floats:
