@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Protocol
 
 import numpy as np
 
 from bayeslang.distributions.between import mass_between
 from bayeslang.distributions.family import Family
+from bayeslang.distributions.inversion import written
 from bayeslang.distributions.marginal import Atoms
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, is_exact, to_float
@@ -165,13 +165,6 @@ def _exact_quantile(family: type[Discrete], *arguments: Value) -> Floats:
         return first if first == last else math.nan
 
     return to_float(np.frompyfunc(one, len(arguments), 1)(*arguments))
-
-
-def written(value: Value) -> Value:
-    """A float stands for the decimal that rounds to it, as it does in comparisons."""
-    if isinstance(value, np.ndarray):
-        return arithmetic.elementwise(written, value)
-    return arithmetic.settle(Fraction(repr(float(value)))) if isinstance(value, float) else value
 
 
 def whole_ends(interval: Interval) -> tuple[Value, Value]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 
 import numpy as np
 
@@ -15,6 +16,13 @@ from bayeslang.numerics.weight import Weight
 
 LOOSEST_TIE = 1e-7
 """Masses that agree within their error are tied, unless that error is so large as to leave real doubt."""
+
+
+def written(value: Value) -> Value:
+    """A float stands for the decimal that rounds to it, as it does in comparisons."""
+    if isinstance(value, np.ndarray):
+        return arithmetic.elementwise(written, value)
+    return arithmetic.settle(Fraction(repr(float(value)))) if isinstance(value, float) else value
 
 
 def beyond(x: Value, upper: bool) -> Interval:

@@ -3,11 +3,11 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.batches import member, shape_of
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.groups import (

@@ -1,9 +1,8 @@
 """Integrals of a family's density between two bounds, however far out they lie."""
 
-from functools import cached_property
-
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.batches import member
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.errors import ImproperError

@@ -4,13 +4,13 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.inversion import one_by_one
 from bayeslang.distributions.marginal import Atoms, Marginal
-from bayeslang.distributions.masses import Masses, masses, whole_multiples
+from bayeslang.distributions.masses import ExactMasses, masses
 from bayeslang.errors import BayesError, UndefinedError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, scalar, to_float
@@ -19,6 +19,7 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.rational_array import is_rational_array
 from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.weight_arrays import whole_multiples
 
 
 def are_labels(values: Value) -> bool:
@@ -40,9 +41,9 @@ class Table(Marginal):
         """Those of weight zero too."""
         every = masses(weights.rearranged(lambda each: np.broadcast_to(each, values.shape)))
         self._every = every if groups is None else every.merged(groups)
-        possible = self._every.positive
+        possible = self._every.cells.positive
         self.possible = self.values if possible.all() else self.values[possible]
-        self.masses: Masses = self._every if possible.all() else self._every.only(possible)
+        self.masses = self._every if possible.all() else self._every.only(possible)
         """Those of the `possible` values."""
         self.method = self.masses.method
 
@@ -119,16 +120,17 @@ class Table(Marginal):
 
     @cached_property
     def _exact_moments(self) -> tuple[Fraction, Fraction] | None:
-        multiples = self.method == Method.EXACT and is_exact(self.possible) and whole_multiples(self.possible)
-        if not multiples:
+        if not isinstance(self.masses, ExactMasses) or not is_exact(self.possible):
+            return None
+        if not (multiples := whole_multiples(self.possible)):
             return None
         wholes, unit = multiples
-        return self.masses.exact_mean(wholes) / unit, self.masses.exact_mean(wholes, power=2) / unit**2
+        return self.masses.moment(wholes, 1) / unit, self.masses.moment(wholes, 2) / unit**2
 
     @cached_property
     def _rounded_moments(self) -> tuple[Estimate, Estimate]:
         """Taken about the likeliest value, so that an offset costs no digits."""
-        shares, errors = self.masses.shares()
+        shares, errors = self.masses.shares
         anchor = scalar(self.possible[shares.argmax()])
         offsets = to_float(arithmetic.subtract(self.possible, anchor))
         shift = (shares * offsets).sum()
@@ -142,7 +144,7 @@ class Table(Marginal):
         return mean.plus(Estimate.of(anchor)), Estimate(float(variance), float(error), method)
 
     def sample(self, rng: "np.random.Generator", count: int) -> Array:
-        shares, _ = self.masses.shares()
+        shares, _ = self.masses.shares
         return self.possible[rng.choice(len(shares), count, p=shares / shares.sum())]
 
     def _numbers(self) -> Array:

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.batches import Derived, member, shape_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.discrete import count_atoms, whole_ends

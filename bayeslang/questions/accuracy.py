@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError, BayesError

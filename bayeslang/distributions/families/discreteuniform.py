@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from bayeslang.distributions.closed_forms import square
-from bayeslang.distributions.discrete import Discrete, floor, written
+from bayeslang.distributions.discrete import Discrete, floor
+from bayeslang.distributions.inversion import written
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, subtract

@@ -7,9 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.inference.elimination.cells import MAX_SPAN, Cells, Exact, Link, Logs, Numbers, Scaled, Tensor
+from bayeslang.inference.elimination.cells import Link, Tensor
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import EPSILON, Array
+from bayeslang.numerics.weight_arrays import (
+    MAX_SPAN,
+    Cells,
+    ExactWeights,
+    LogWeights,
+    ScaledWeights,
+    WeightArray,
+)
 
 Scope = tuple[Variable, ...]
 
@@ -53,29 +61,31 @@ class Product:
         whole = reduce(operation, parts) if parts else operation.identity
         return np.broadcast_to(whole, self.shape).ravel()
 
-    def logs(self) -> Logs:
+    def logs(self) -> LogWeights:
         parts = [numbers(table.cells).rounded.logs() for table in self._tables]
         logs = self.multiplied([part.array for part in parts], np.add)
         errors = self.multiplied([part.errors for part in parts], np.add)
         rounding = len(parts) * EPSILON * np.where(logs > -np.inf, np.abs(logs), 0.0)
-        return Logs(logs.astype(float, copy=False), errors + rounding, sum(part.shift for part in parts))
+        return LogWeights(
+            logs.astype(float, copy=False), errors + rounding, sum(part.shift for part in parts)
+        )
 
 
-def numbers(cells: Cells) -> Numbers:
-    assert isinstance(cells, Numbers)
+def numbers(cells: Cells) -> WeightArray:
+    assert isinstance(cells, WeightArray)
     return cells
 
 
 def contract(tensors: Sequence[Tensor], keep: Scope, exact: bool) -> Tensor:
     """The sum of the product over all but `keep`. It is exact if that is asked for and its parts are."""
     tables: list[Any] = [tensor.cells for tensor in tensors if type(tensor.cells) is not Link]
-    if exact and all(type(table) is Exact for table in tables):
+    if exact and all(type(table) is ExactWeights for table in tables):
         total, _ = _summed(tensors, [table.array for table in tables], keep, object)
-        return Tensor(keep, Exact(total, math.prod(table.denominator for table in tables)))
+        return Tensor(keep, ExactWeights(total, math.prod(table.denominator for table in tables)))
     tables = [table.rounded for table in tables]
     span = _span(tables)
     if span > MAX_SPAN:
-        tables = [table.measured() if type(table) is Scaled else table for table in tables]
+        tables = [table.measured() if type(table) is ScaledWeights else table for table in tables]
         span = _span(tables)
     if span > MAX_SPAN:
         return Tensor(keep, _summed_logs(Product(tensors), keep))
@@ -84,11 +94,11 @@ def contract(tensors: Sequence[Tensor], keep: Scope, exact: bool) -> Tensor:
     shift, error = 0, EPSILON * (len(tables) + additions) / 2
     for table in tables:
         shift, error = shift + table.shift, error + table.error
-    return Tensor(keep, Scaled(total, shift, span + terms.bit_length(), error))
+    return Tensor(keep, ScaledWeights(total, shift, span + terms.bit_length(), error))
 
 
-def _span(tables: Sequence[Numbers]) -> float:
-    return sum(table.span if isinstance(table, Scaled) else math.inf for table in tables)
+def _span(tables: Sequence[WeightArray]) -> float:
+    return sum(table.span if isinstance(table, ScaledWeights) else math.inf for table in tables)
 
 
 def _summed(tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: type) -> tuple[Array, int]:
@@ -115,24 +125,8 @@ def _summed(tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: t
     return sums, int(np.bincount(groups).max())
 
 
-def _summed_logs(product: Product, keep: Scope) -> Numbers:
-    terms, groups = product.logs(), product.groups(keep)
-    shape = [product.sizes[variable] for variable in keep]
-    if list(keep) == product.axes:
-        return terms.moved(lambda array: array.reshape(shape)).measured()
-    peaks = largest_by_group(terms.array, groups, math.prod(shape))
-    shares = np.exp(terms.array - np.where(peaks > -np.inf, peaks, 0.0)[groups])
-
-    def totals(values: Array) -> Array:
-        return np.bincount(groups, values, len(peaks)) if keep else values.sum(keepdims=True)
-
-    sums, counted = totals(shares), shares > 0
-    errors = np.nan_to_num(totals(np.where(counted, shares * terms.errors, 0.0)) / sums)
-    errors += EPSILON * (2 + (totals(counted.astype(float)) / 2 if keep else 32))
-    return Logs((peaks + np.log(sums)).reshape(shape), errors.reshape(shape), terms.shift).measured()
-
-
-def largest_by_group(logs: Array, groups: Array, count: int) -> Array:
-    peaks = np.full(count, -np.inf)
-    np.maximum.at(peaks, groups, logs)
-    return peaks
+def _summed_logs(product: Product, keep: Scope) -> WeightArray:
+    terms, shape = product.logs(), [product.sizes[variable] for variable in keep]
+    if list(keep) != product.axes:
+        terms = terms.summed_by(product.groups(keep), math.prod(shape))
+    return terms.moved(lambda array: array.reshape(shape)).measured()

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 
-from bayeslang.inference.elimination.cells import Exact, Link, Numbers, Tensor
+from bayeslang.inference.elimination.cells import Link, Tensor
 from bayeslang.inference.elimination.contraction import Scope, contract, numbers
 from bayeslang.inference.elimination.ordering import MOST_OPERANDS, schedule
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import EXACT_BITS
 from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.weight_arrays import ExactWeights, WeightArray
 
 EXACT_WORK = 150_000
 """Products of short integers: a few milliseconds. Long fractions, which nobody reads, count for more."""
@@ -43,7 +44,7 @@ class Elimination:
     def _affordable(self, budget: int) -> bool:
         bits = 0
         for _, cells in self.tensors:
-            if type(cells) is Exact:
+            if type(cells) is ExactWeights:
                 bits += (cells.denominator - 1).bit_length()
         work = (self.schedule.cells + self._kept_cells) * (1 + (bits / 100) ** 2)
         return work <= budget and bits <= EXACT_BITS * budget // EXACT_WORK
@@ -67,7 +68,7 @@ class Elimination:
         tensors = self.run().tensors
         return [tensors[i] for i in self.schedule.left]
 
-    def result(self) -> Numbers:
+    def result(self) -> WeightArray:
         """The sum, with an axis for each kept variable."""
         check_cells(self._kept_cells, "ask about fewer unknowns at once")
         left = self.left

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
-from bayeslang.inference.elimination.cells import Exact, Link, Numbers, Tensor, indicator
+from bayeslang.inference.elimination.cells import Link, Tensor, indicator
 from bayeslang.inference.elimination.contraction import Scope, contract, numbers
 from bayeslang.inference.elimination.decomposition import SMALL, Decomposition
 from bayeslang.inference.elimination.domains import Window, allowed
@@ -27,6 +27,7 @@ from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, V
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Law, PointMass
 from bayeslang.numerics.limits import check_cells, check_time, current_run
+from bayeslang.numerics.weight_arrays import ExactWeights, WeightArray
 
 _LARGE = 20_000
 """Factors on the same variables with more cells are multiplied as they come, to bound the memory."""
@@ -185,7 +186,7 @@ class Graph:
         self.factors.append(Tensor(scope, cells))
         if doubt is not None:
             self.doubts[first] = Tensor(scope, doubt)
-        if len(scope) == 1 and isinstance(cells, Exact) and np.count_nonzero(cells.array) == 1:
+        if len(scope) == 1 and isinstance(cells, ExactWeights) and np.count_nonzero(cells.array) == 1:
             self.pinned[scope[0]] = int(cells.array.argmax())
 
     def _count(self, cells: int) -> None:
@@ -209,7 +210,7 @@ def _product(scope: Scope, a: Tabulated, b: Tabulated) -> Tabulated:
     return Tabulated(cells, indicator(np.any(doubts, axis=0)) if doubts else None)
 
 
-def _last_value(link: Link) -> Numbers:
+def _last_value(link: Link) -> WeightArray:
     return indicator(link.array == link.size - 1)
 
 

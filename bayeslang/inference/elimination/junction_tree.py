@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.errors import ImpossibleError
-from bayeslang.inference.elimination.cells import Numbers, Tensor
+from bayeslang.inference.elimination.cells import Tensor
 from bayeslang.inference.elimination.contraction import Scope, numbers
 from bayeslang.inference.elimination.elimination import EXACT_WORK, Elimination
 from bayeslang.inference.elimination.graph import Graph, undefined_error
@@ -16,13 +16,14 @@ from bayeslang.model.expression import Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.weight_arrays import WeightArray
 
 
 class Joint(NamedTuple):
     """The values of some terms, side by side, and flat cells that are proportional to their probabilities."""
 
     columns: list[Array]
-    cells: Numbers
+    cells: WeightArray
     cut: bool
 
 
@@ -34,7 +35,7 @@ class JunctionTree:
         self._tree = Elimination(self.tensors(graph.core), budget=budget)
         self._asked: dict[Variable, None] = {}
         self._spent = 0
-        self._last: tuple[Scope, Numbers] | None = None
+        self._last: tuple[Scope, WeightArray] | None = None
 
     def tensors(self, variables: Iterable[Variable]) -> list[Tensor]:
         """The factors, and the laws of `variables`."""
@@ -42,7 +43,7 @@ class JunctionTree:
         return [t.at(graph.pinned) for t in (*graph.factors, *[graph.tensors[v] for v in variables])]
 
     @cached_property
-    def _total(self) -> Numbers:
+    def _total(self) -> WeightArray:
         return self._tree.result()
 
     @cached_property
@@ -117,7 +118,7 @@ class JunctionTree:
             columns.append(values)
         return Joint(columns, cells, self.cut or any(domain.cut for domain in grid.domains))
 
-    def _table(self, axes: Scope) -> Numbers:
+    def _table(self, axes: Scope) -> WeightArray:
         if self._last is None or self._last[0] != axes:
             keep = tuple(axis for axis in axes if axis not in self.graph.pinned)
             table = Elimination(self.around(axes), keep, self.budget).result()

@@ -8,17 +8,7 @@ import numpy as np
 
 from bayeslang.compiler.factors import stabilised
 from bayeslang.compiler.stable import saturates
-from bayeslang.inference.elimination.cells import (
-    EXACT_CELLS,
-    Cells,
-    Exact,
-    Link,
-    Logs,
-    Numbers,
-    Scaled,
-    from_weight,
-    indicator,
-)
+from bayeslang.inference.elimination.cells import EXACT_CELLS, Link, from_weight, indicator
 from bayeslang.inference.elimination.grid import CHUNK, Domain, Grid, Space
 from bayeslang.model.expression import Apply, Point, Term, Variable, size_of
 from bayeslang.model.factors import Condition, Draws, Factor
@@ -30,6 +20,7 @@ from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.weight_arrays import Cells, ExactWeights, LogWeights, ScaledWeights, WeightArray
 
 
 class Tabulated(NamedTuple):
@@ -62,9 +53,9 @@ def conditional_table(space: Space, law: Law) -> tuple[Domain, Tabulated] | None
         count = len(law.values)
         if count > EXACT_CELLS:
             return Domain(law.values), Tabulated(
-                Scaled(np.full(count, 1 / count), 0, count.bit_length(), 2**-53)
+                ScaledWeights(np.full(count, 1 / count), 0, count.bit_length(), 2**-53)
             )
-        return Domain(law.values), Tabulated(Exact(np.ones(count, dtype=object), count))
+        return Domain(law.values), Tabulated(ExactWeights(np.ones(count, dtype=object), count))
     if not is_conditional_table(law):
         return None
     rows = [_row(branch) for branch in law.branches]
@@ -148,8 +139,8 @@ def _tabulated(
         logs[cells], errors[cells] = weight.log, weight.log_error
     doubt |= ~(logs < np.inf)
     logs[doubt], errors[doubt | (logs == -np.inf)] = 0.0, 0.0
-    return _with_doubt(Logs(logs.reshape(grid.shape), errors.reshape(grid.shape), 0).measured(), doubt)
+    return _with_doubt(LogWeights(logs.reshape(grid.shape), errors.reshape(grid.shape), 0).measured(), doubt)
 
 
-def _with_doubt(cells: Numbers, doubt: Array) -> Tabulated:
+def _with_doubt(cells: WeightArray, doubt: Array) -> Tabulated:
     return Tabulated(cells, indicator(doubt.reshape(cells.array.shape)) if doubt.any() else None)

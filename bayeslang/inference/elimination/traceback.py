@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bayeslang.inference.elimination.cells import Logs, Tensor
-from bayeslang.inference.elimination.contraction import Product, largest_by_group
+from bayeslang.inference.elimination.cells import Tensor
+from bayeslang.inference.elimination.contraction import Product
 from bayeslang.inference.elimination.elimination import ENTANGLED, Elimination
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.weight_arrays import LogWeights, largest_by_group
 
 Positions = dict[Variable, Array]
 
@@ -23,7 +24,7 @@ def max_product(tensors: Sequence[Tensor]) -> Positions:
         product = Product([elimination.tensors[i] for i in inputs])
         shape = [product.sizes[variable] for variable in keep]
         peaks = largest_by_group(product.logs().array, product.groups(keep), math.prod(shape))
-        elimination.tensors.append(Tensor(keep, Logs(peaks.reshape(shape), 0.0, 0)))
+        elimination.tensors.append(Tensor(keep, LogWeights(peaks.reshape(shape), 0.0, 0)))
 
     def choose(shares: Array, starts: Array, _: Array) -> Array:
         best = np.flatnonzero(shares >= 1 - 1e-12)

@@ -1,33 +1,31 @@
 """Probabilities and means from the cells of a joint table."""
 
-import math
-from fractions import Fraction
-
 import numpy as np
 
 from bayeslang.distributions.table import Table
-from bayeslang.inference.elimination.cells import Exact, Link, Numbers, Tensor
+from bayeslang.inference.elimination.cells import Link, Tensor
 from bayeslang.inference.elimination.contraction import contract, numbers
 from bayeslang.inference.elimination.grid import row_groups
 from bayeslang.inference.elimination.junction_tree import Joint
 from bayeslang.model.expression import Variable
-from bayeslang.numerics.arithmetic import EPSILON, Array, simplest
+from bayeslang.numerics.arithmetic import Array, simplest
 from bayeslang.numerics.distinct import distinct
-from bayeslang.numerics.weight import ONE, ZERO, Weight
+from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.weight_arrays import ExactWeights
 
 _ROW, _GROUP = Variable("row"), Variable("group")
 _EXACT_VALUES = 50_000
 """Up to this many distinct fractions become Python's, so that sums over them are exact."""
 
 
-def total(cells: Numbers) -> Weight:
-    return numbers(contract([Tensor((_ROW,), cells)], (), exact=True).cells).absolute()
-
-
 def relative(joint: Joint) -> Weight:
     """Weights that are proportional to the probabilities."""
     cells = joint.cells
-    return Weight.of(cells.array) if isinstance(cells, Exact) and not joint.cut else cells.rounded.weight()
+    return (
+        Weight.of(cells.array)
+        if isinstance(cells, ExactWeights) and not joint.cut
+        else cells.rounded.weight()
+    )
 
 
 def table(joint: Joint) -> Table:
@@ -37,23 +35,8 @@ def table(joint: Joint) -> Table:
 
 def share(joint: Joint) -> Weight:
     """The probability that the one column is true."""
-    holds, cells = joint.columns[0] != 0, joint.cells
-    if isinstance(cells, Exact) and not joint.cut:
-        return Weight.of(Fraction(cells.array[holds].sum(), cells.array.sum()))
-    possible = cells.positive
-    if not (possible & holds).any() or not (possible & ~holds).any():
-        certain = ONE if (possible & holds).any() else ZERO
-        return certain.rounded() if joint.cut else certain
-    yes, no = (_part(cells.rounded, rows) for rows in (holds, ~holds))
-    # As odds, so that the logarithm of a probability next to 1 keeps its digits.
-    log = -float(np.logaddexp(0.0, no.log - yes.log))
-    return Weight(log, float((yes.log_error + no.log_error) * -math.expm1(log)) + 2 * EPSILON)
-
-
-def _part(cells: Numbers, rows: Array) -> Weight:
-    part = cells.moved(lambda array: array[rows])
-    part.shift = 0
-    return total(part)
+    holds = joint.columns[0] != 0
+    return joint.cells.rounded.share(holds).rounded() if joint.cut else joint.cells.share(holds)
 
 
 def merged(joint: Joint) -> Joint:
@@ -69,11 +52,9 @@ def outcomes(joint: Joint) -> tuple[list[Array], Weight]:
     columns, cells, cut = merged(joint)
     possible = cells.positive
     cells = cells.moved(lambda array: array[possible])
-    if isinstance(cells, Exact) and not cut:
-        return [column[possible] for column in columns], Exact(cells.array, cells.array.sum()).weight()
-    cells = cells.rounded
-    cells.shift = 0
-    return [column[possible] for column in columns], cells.weight() / total(cells)
+    if isinstance(cells, ExactWeights) and not cut:
+        return [column[possible] for column in columns], ExactWeights(cells.array, cells.sum).weight()
+    return [column[possible] for column in columns], cells.rounded.weight() / cells.rounded.total()
 
 
 def first_largest(weights: Weight) -> int:

@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayeslang.distributions.inversion import written
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table, are_labels
 from bayeslang.errors import BayesError, LimitError
@@ -55,8 +56,8 @@ def evaluated(marginal: Marginal, word: str, argument: ArrayLike) -> Floats:
     if not at.size:
         return np.empty(at.shape)
     flat: Value = at.ravel().astype(object) if at.dtype.kind == "U" else at.ravel()
-    if not at.ndim:  # A single float stands for the decimal that was written.
-        flat = Fraction(repr(at.item())) if at.dtype.kind == "f" and np.isfinite(at) else at.item()
+    if not at.ndim:
+        flat = written(at.item()) if at.dtype.kind == "f" and np.isfinite(at) else at.item()
     result = applied(marginal, word, flat)
     value = to_float((result.estimate() if isinstance(result, Weight) else result).value)
     return np.broadcast_to(value, at.size).reshape(at.shape).copy() if at.ndim else value

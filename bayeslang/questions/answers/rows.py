@@ -1,11 +1,11 @@
 """One answer for each key. The rows stay arrays until one of them is asked for."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, scalar, to_float

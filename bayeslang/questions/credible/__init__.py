@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from bayeslang.distributions.inversion import written
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError
@@ -63,5 +64,4 @@ def checked_level(level: Value) -> Value:
         shown = key_text(level)
         hint = f"for {shown} percent, write `{shown}%`" if 1 < level < 100 else "the usual level is `95%`"
         raise BayesError(f"a credible set's level lies strictly between 0 and 1, not at {shown}", hint)
-    # A float stands for its decimal, so that the tails outside are exact.
-    return Fraction(repr(float(level))) if isinstance(level, float) else level
+    return written(level)  # So that the tails outside are exact.

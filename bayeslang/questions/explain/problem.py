@@ -1,12 +1,12 @@
 """All that the steps of a derivation read: the question, its answer, and what was done to find it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from itertools import islice
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.inference.network import Network
 from bayeslang.inference.plan import Plan, Update
 from bayeslang.inference.posterior import Posterior
