@@ -57,6 +57,12 @@ class Family(Marginal):
 
     has_kernel: ClassVar[bool] = False
     """Whether it gives `kernel`."""
+    is_closed_under_sums: ClassVar[bool] = False
+    """Whether a linear combination of independent draws is in the family too."""
+    has_mirror: ClassVar[bool] = False
+    """Whether 1 - X is in the family too, with its two parameters swapped."""
+    is_given_by_its_ends: ClassVar[bool] = False
+    """Whether its two parameters are the ends of its support."""
     has_kink: ClassVar[bool] = False
     """Whether its log density falls in two straight lines from its location."""
     has_heavy_tails: ClassVar[bool] = False

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayeslang.caching import Cache, cached_property
+from bayeslang.caching import cached_property
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, BayesError, ImpossibleError, ImproperError
-from bayeslang.inference.cases import Case, total_evidence
-from bayeslang.inference.lowering import kernel
+from bayeslang.inference.cases.expansion import evidence
 from bayeslang.inference.network import Network
-from bayeslang.inference.planning import resolved
+from bayeslang.inference.planning.lowering import kernel
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import monomial
 from bayeslang.model.expression import Point, Substitution, Term, Variable, in_order, mentions
@@ -74,7 +73,7 @@ class _Normalised(Density):
         if self._is_power_on_half_line:
             return None
         try:
-            mass = total_evidence(resolved(Case(_unnormalised(self), Cache())))
+            mass = evidence(_unnormalised(self))
         except ImproperError:
             return None
         if mass.is_zero:
@@ -101,8 +100,7 @@ def _batch_mass(law: Density, values: dict[Variable, Value]) -> Weight:
         v: np.broadcast_to(x, (v.size, *shape) if v.size else shape).reshape((v.size, -1) if v.size else -1)
         for v, x in values.items()
     }
-    evidence = evidence_at if law.is_discrete else batch_evidence
-    mass = evidence(_unnormalised(law), Point(flat, 1))
+    mass = (evidence_at if law.is_discrete else batch_evidence)(_unnormalised(law), Point(flat, 1))
     sizes = [np.abs(x).max(axis=0) if x.ndim > 1 else np.abs(x) for x in flat.values() if x.dtype.kind == "f"]
     if np.any((mass.log == np.inf) & np.all([(size > 1e-3) & (size < 1e3) for size in sizes], axis=0)):
         raise BayesError(

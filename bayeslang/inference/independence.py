@@ -3,25 +3,22 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
-from typing import TYPE_CHECKING
 
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.network import Network
+from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, variables_of
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.estimate import Method
 
-if TYPE_CHECKING:
-    from bayeslang.inference.posterior import Posterior
-
 _LEVELS = (Fraction(1, 2), Fraction(1, 5), Fraction(9, 10))
 
 
-def independent(posterior: "Posterior", a: Term, b: Term) -> bool:
+def independent(posterior: Posterior, a: Term, b: Term) -> bool:
+    if solved := posterior.finite_solver([a, b]):
+        return solved[0].independent(*solved[1])
     cases, _ = posterior.parts.solved([a, b])
-    if len(cases) == 1 and hasattr(cases[0].solution, "independent"):
-        return cases[0].solution.independent(*cases[0].terms)
     declared = Network.of([f for part in posterior.parts.networks for f in part.factors], [a, b])
     if _apart(declared, a, b) or (len(cases) == 1 and _apart(cases[0].network, *cases[0].terms)):
         return True
@@ -48,7 +45,7 @@ def _apart(network: Network, a: Term, b: Term) -> bool:
     return all(first.isdisjoint(part.laws) or second.isdisjoint(part.laws) for part in parts)
 
 
-def _events(posterior: "Posterior", term: Term) -> Iterator[Term]:
+def _events(posterior: Posterior, term: Term) -> Iterator[Term]:
     marginal = posterior.marginal(term)
     if not marginal.has_density and (atoms := marginal.atoms()):
         return (ops.equal(term, value) for value in atoms.values.tolist())

@@ -1,16 +1,14 @@
 """The joint mode of several unknowns, with any others summed or integrated out."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayeslang.caching import Cache
 from bayeslang.errors import AccuracyError, BayesError
-from bayeslang.inference.cases import Case, total_evidence
-from bayeslang.inference.mixing import sample
+from bayeslang.inference.cases.expansion import evidence
+from bayeslang.inference.cases.mixing import sample
 from bayeslang.inference.network import Network
-from bayeslang.inference.planning import resolved
+from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import is_element
 from bayeslang.model.expression import Term, Variable, variables_of
@@ -21,19 +19,15 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.transforms import Transform
 
-if TYPE_CHECKING:
-    from bayeslang.inference.posterior import Posterior
-
 Heights = Callable[[Array], Array]
 _END = 30.0
 """An unconstrained coordinate this far out stands for the end of its range."""
 _NOISE = 1e-9
 
 
-def joint_mode(posterior: "Posterior", terms: Sequence[Term]) -> list[Estimate]:
-    cases, _ = posterior.parts.solved(terms)
-    if len(cases) == 1 and hasattr(cases[0].solution, "mode"):
-        return cases[0].solution.mode(cases[0].terms)
+def joint_mode(posterior: Posterior, terms: Sequence[Term]) -> list[Estimate]:
+    if solved := posterior.finite_solver(terms):
+        return solved[0].mode(solved[1])
     discrete = [term for term in terms if is_discrete(term)]
     smooth = [term for term in terms if not is_discrete(term)]
     if not all(isinstance(term, Variable) or is_element(term) for term in smooth):
@@ -54,7 +48,7 @@ def joint_mode(posterior: "Posterior", terms: Sequence[Term]) -> list[Estimate]:
     return best[1]
 
 
-def _points_first(posterior: "Posterior", terms: Sequence[Term], first: Term) -> list[Estimate]:
+def _points_first(posterior: Posterior, terms: Sequence[Term], first: Term) -> list[Estimate]:
     """An unknown with both point masses and a density has its mode on a point."""
     atoms = posterior.marginal(first).atoms()
     assert atoms is not None
@@ -68,11 +62,11 @@ def _points_first(posterior: "Posterior", terms: Sequence[Term], first: Term) ->
     return [Estimate.of(value) if term is first else next(rest) for term in terms]
 
 
-def _log_density(posterior: "Posterior", terms: list[Term], values: list[float]) -> float:
+def _log_density(posterior: Posterior, terms: list[Term], values: list[float]) -> float:
     """Up to a constant, it is the evidence once the terms are set to the values."""
     observed = Network.joined(posterior.parts.linked_to(variables_of(terms))).factors
     network = Network.of([*observed, Condition(ops.both(*map(ops.equal, terms, values)))])
-    density = total_evidence(resolved(Case(network, Cache())))
+    density = evidence(network)
     if density.method == Method.SAMPLING:
         raise AccuracyError(
             "this joint density needs sampling, which cannot place its peak", "ask for each `mean`"
@@ -80,7 +74,7 @@ def _log_density(posterior: "Posterior", terms: list[Term], values: list[float])
     return float(density.log)
 
 
-def _summit(posterior: "Posterior", terms: list[Term]) -> tuple[float, list[Estimate]]:
+def _summit(posterior: Posterior, terms: list[Term]) -> tuple[float, list[Estimate]]:
     """Searches in unconstrained coordinates from the best of some draws, then again with a finer step."""
     ranges = [tuple(map(to_float, posterior.marginal(term).support)) for term in terms]
     transforms = [Transform.of(*ends) for ends in ranges]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.inference.lowering import equation
+from bayeslang.inference.planning.lowering import equation
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, Variable
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential, Summary

@@ -10,12 +10,12 @@ import numpy as np
 from bayeslang.caching import Cache, cached_property
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError, ImpossibleError, ImproperError, UndefinedError
-from bayeslang.inference import mixing
-from bayeslang.inference.cases import possible, total_evidence
-from bayeslang.inference.formulas import closed_marginal, closed_probability
+from bayeslang.inference.cases import mixing
+from bayeslang.inference.cases.case import possible, total_evidence
+from bayeslang.inference.cases.parts import Parts
+from bayeslang.inference.closed_forms.marginals import closed_marginal, closed_probability
 from bayeslang.inference.network import Network
-from bayeslang.inference.parts import Parts
-from bayeslang.inference.plan import Plan
+from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.possibility import Assurance
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure
@@ -113,7 +113,9 @@ class Posterior:
                 "the evidence depends on the spread of the data", "add `sd = …` to the `summary`"
             )
         groups = [possible(self.parts.cases([part])) for part in self.parts.networks]
-        for variable, law in (item for cases in groups for case in cases for item in case.priors.items()):
+        for variable, law in (
+            item for cases in groups for case in cases for item in case.plan.priors.items()
+        ):
             if not law.is_proper:
                 raise ImproperError(
                     f"there is no evidence, because the prior of `{variable.name}` is improper",
@@ -129,9 +131,9 @@ class Posterior:
         if size_of(event) is not None:
             return Weight.stack(self._each("probability", event))
         cases, weights = self.parts.solved([event])
-        each = [closed_probability(c.terms[0], c.network) or c.solution.probability(*c.terms) for c in cases]
+        each = [closed_probability(c.terms[0], c.network) or c.solver.probability(*c.terms) for c in cases]
         total = each[0] if weights is None else (weights * Weight.stack(each)).sum()
-        return self._far_out(event) if cases[0].cut and total.log < -12 else total
+        return self._far_out(event) if cases[0].plan.cut and total.log < -12 else total
 
     def _far_out(self, event: Term) -> Weight:
         """An event that lies among the cases left out is followed there, as an observation would be."""
@@ -145,7 +147,7 @@ class Posterior:
         if size_of(term) is not None:
             return self._mean_by_parts(term) or Estimate.stack(self._each("mean", term))
         cases, weights = self.parts.solved([term])
-        return mixing.average([case.solution.mean(*case.terms) for case in cases], weights)
+        return mixing.average([case.solver.mean(*case.terms) for case in cases], weights)
 
     def _mean_by_parts(self, vector: Term) -> Estimate | None:
         """A scalar that is added to every element, as in `max(rate) - rate`, is averaged once."""
@@ -193,17 +195,14 @@ class Posterior:
 
     def outcomes(self, terms: Sequence[Term]) -> tuple[list[Array], Weight]:
         """The joint values of discrete terms that have positive probability, a column for each term."""
-        return mixing.outcomes(self, terms)
+        if solved := self.finite_solver(terms):
+            return solved[0].outcomes(solved[1])
+        return mixing.outcomes(self.marginal, self.probability, terms)
 
-    def mode(self, terms: Sequence[Term]) -> list[Estimate]:
-        from bayeslang.inference.joint_mode import joint_mode
-
-        return joint_mode(self, terms)
-
-    def independent(self, a: Term, b: Term) -> bool:
-        from bayeslang.inference.independence import independent
-
-        return independent(self, a, b)
+    def finite_solver(self, terms: Sequence[Term]) -> "tuple[EliminationSolver, tuple[Term, ...]] | None":
+        """Elimination and its own terms, if that alone answers about these."""
+        (case, *others), _ = self.parts.solved(terms)
+        return (solver, case.terms) if not others and (solver := case.finite_solver) else None
 
     def sample(self, term: Term, count: int) -> Array:
         check_cells(count * (size_of(term) or 1))
@@ -213,23 +212,24 @@ class Posterior:
         )
         return draws[0] if size_of(term) is None else np.array(draws)
 
-    def plan(self, terms: Sequence[Term]) -> Plan:
-        """What is done to answer about these terms. Of many elements or cases, a few stand for all."""
+    def plan(self, terms: Sequence[Term], moment: int | None = None) -> Plan:
+        """What is done to find the terms' distributions, or a moment of them.
+
+        Of many elements or cases, a few stand for all.
+        """
         asked = [[x] for term in terms if size_of(term) is not None for x in self._elements(term)[:8]]
         asked += filter(None, [[term for term in terms if size_of(term) is None]])
-        plans = [mixing.plan(case) for group in asked for case in self.parts.solved(group).cases[:20]]
-        return Plan(
-            *(tuple(dict.fromkeys(x for xs in field for x in xs)) for field in zip(*plans, strict=True))
-        )
+        cases = (case for group in asked for case in self.parts.solved(group).cases[:20])
+        return Plan.together([case.with_method(moment) for case in cases])
 
     def _by_formula(self, formula: Callable[[Term, Network], T | None], term: Term) -> T | None:
         variables = variables_of([term])
         if len(variables) != 1 and size_of(term) is None:
             return None
         cases = self.parts.cases(self.parts.linked_to(variables))
-        if len(cases) != 1 or cases[0].unsummed:
+        if len(cases) != 1 or cases[0].plan.unsummed:
             return None
-        network, (term,) = cases[0].focused([term]).extended([term])
+        network, (term,) = cases[0].plan.focused([term]).extended([term])
         return formula(term, network)
 
     def _elements(self, vector: Term) -> list[Term]:
@@ -238,10 +238,10 @@ class Posterior:
     def _each(self, question: str, vector: Term) -> list[Any]:
         """Asks a scalar question, which `EliminationSolver` has too, of each element."""
         asked: Posterior | EliminationSolver = self
-        if Network.of((*self.factors, *self._givens), [vector]).is_discrete:
-            (case,), _ = self.parts.solved([vector])
-            asked, vector = case.solution, case.terms[0]  # type: ignore[assignment]
-            asked.expect(vector)  # type: ignore[union-attr]
+        is_discrete = Network.of((*self.factors, *self._givens), [vector]).is_discrete
+        if is_discrete and (solved := self.finite_solver([vector])):
+            asked, (vector,) = solved
+            asked.expect(vector)
         answers = []
         for element in self._elements(vector):
             check_time()

@@ -4,7 +4,7 @@ A term is a scalar or a vector. It is evaluated at a batch of points at once: a 
 batch's axes, and a vector's has its elements on one more axis in front.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 from operator import attrgetter, is_
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack
@@ -18,7 +18,7 @@ from bayeslang.numerics.limits import check_time, checked, timed_arguments
 from bayeslang.numerics.rational_array import with_whole_numbers
 
 if TYPE_CHECKING:
-    from bayeslang.model.laws import Law
+    from bayeslang.model.laws.law import Law
 
 Term: TypeAlias = Any
 """An `Expr`, or a constant `Value` (a one-dimensional array if it is a vector)."""
@@ -224,6 +224,21 @@ class Point:
             return int(value) if value.is_integer() and abs(value) <= 2**53 else value
         is_floats = type(value) is np.ndarray and value.ndim and value.dtype.kind == "f"
         return with_whole_numbers(value) if is_floats else value
+
+    @property
+    def count(self) -> int:
+        """How many points it has, along its one batch axis."""
+        return max((x.shape[-1] for x in self.known.values() if np.ndim(x)), default=1)
+
+    def in_parts(self, most: int) -> Iterator["Point"]:
+        """The values of its variables, at most this many points at a time."""
+        if self.count <= most:
+            yield self
+            return
+        values = {variable: x for variable, x in self.known.items() if isinstance(variable, Variable)}
+        for start in range(0, self.count, most):
+            part = slice(start, start + most)
+            yield Point({v: x[..., part] if np.shape(x)[-1:] > (1,) else x for v, x in values.items()}, 1)
 
     def extended(self, values: Mapping[Variable, Value]) -> "Point":
         """This point with more variables, or with other values for some."""

@@ -1,7 +1,7 @@
 """Building vectors, taking their elements and reducing them. Positions count from 0."""
 
-from collections.abc import Callable, Sequence
-from typing import Unpack
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import paced
 from bayeslang.numerics.rational_array import is_rational_array
+
+if TYPE_CHECKING:
+    from bayeslang.model.laws.law import Law
 
 
 class _Stack(Operator):
@@ -201,6 +204,12 @@ largest = _Fold("largest", ops.maximum, _largest, picks=ops.ALL, kinks=_pairs_of
 smallest = _Fold("smallest", ops.minimum, _smallest, picks=ops.ALL, kinks=_pairs_of_elements)
 argmax = _Argmax("argmax", arithmetic.argmax, is_step=True, jumps=_pairs_of_elements)
 """The position of the first largest element. The smallest is that of the negated vector."""
+
+
+def scalars(variable: Variable, law: "Law | None", positions: Iterable[int] | None = None) -> list[Variable]:
+    """New variables for a vector's elements, which are independent under `law`, or for some of them."""
+    chosen = range(variable.size or 0) if positions is None else positions
+    return [Variable(f"{variable.name}[{k + 1}]", law=law and law.element(k)) for k in chosen]
 
 
 def elements(vector: Term) -> list[Term]:

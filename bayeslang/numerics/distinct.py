@@ -47,3 +47,14 @@ def _distinct_fractions(values: Array) -> tuple[Array, Array]:
         objects, positions = np.unique(as_objects(values), return_inverse=True)
         return arithmetic.array(objects.tolist()), positions
     return values[examples], positions
+
+
+def row_groups(columns: list[Array]) -> tuple[Array, Array]:
+    """A number for each row, the same for equal rows; and a row that has each number."""
+    groups = np.zeros(len(columns[0]), dtype=np.intp)
+    for column in columns:
+        values, positions = distinct(column)
+        groups = distinct(groups * len(values) + positions)[1]
+    examples = np.empty(groups.max() + 1, dtype=np.intp)
+    examples[groups] = np.arange(len(groups))
+    return groups, examples

@@ -42,6 +42,17 @@ class Weight:
         errors = np.array([np.broadcast_to(part.error, logs.shape[1:]) for part in parts])
         return Weight(logs, errors, max(part.method for part in parts))
 
+    @staticmethod
+    def joined(parts: Sequence["Weight"]) -> "Weight":
+        """Arrays of weights, end to end along their last axis."""
+        if len(parts) == 1:
+            return parts[0]
+        if all(part.exact is not None for part in parts):
+            return Weight.of(np.concatenate([part.exact for part in parts], axis=-1, dtype=object))
+        errors = [np.broadcast_to(part.error, part.shape) for part in parts]
+        logs = np.concatenate([part.log for part in parts], axis=-1)
+        return Weight(logs, np.concatenate(errors, axis=-1), max(part.method for part in parts))
+
     @property
     def log(self) -> Floats:
         if self._log is None:

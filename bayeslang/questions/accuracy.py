@@ -11,7 +11,7 @@ from bayeslang.caching import cached_property
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError, BayesError
-from bayeslang.inference.plan import Plan
+from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, in_order, size_of
 from bayeslang.model.ranges import is_discrete
@@ -30,6 +30,7 @@ _SAMPLING_AIM = 0.04
 """Three standard errors of 1% of the sd each, and room for the sd itself being an estimate."""
 _LARGEST_SHARE = 0.1
 """Of its scale. An answer with a larger error is refused."""
+_MOMENTS = {"mean": 1, "sd": 2, "variance": 2, "covariance": 2, "correlation": 2}
 _MOST_PLANNED = 8
 _UNDERFLOW = 1e-300
 _SIXTH = Fraction(16, 100)
@@ -60,7 +61,7 @@ def shortfall_notes(shortfalls: list[Shortfall | None]) -> tuple[str, ...]:
 def plan_of(posterior: Posterior, question: Question) -> Plan:
     """The evidence has no subject, and rests on all that is observed."""
     if question.subjects:
-        return posterior.plan([subject.term for subject in question.subjects])
+        return posterior.plan([subject.term for subject in question.subjects], _MOMENTS.get(question.word))
     observed = {variable for factor in posterior.factors for variable in factor.variables}
     return posterior.plan(in_order(observed)[:_MOST_PLANNED])
 

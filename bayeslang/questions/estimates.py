@@ -88,7 +88,9 @@ def mode(posterior: Posterior, question: Question) -> Answer:
 
 def _joint_mode(posterior: Posterior, question: Question) -> Answer:
     scalars = [each for subject in question.subjects for each in _scalars(subject)]
-    peak = posterior.mode([each.term for each in scalars])
+    from bayeslang.inference.joint_mode import joint_mode
+
+    peak = joint_mode(posterior, [each.term for each in scalars])
     answers = [single(estimate) for estimate in peak]
     return Rows.of([each.words for each in scalars], answers, f"joint {question.words}", heading="quantity")
 

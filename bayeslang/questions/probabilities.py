@@ -3,6 +3,7 @@
 import numpy as np
 
 from bayeslang.errors import BayesError, ImpossibleError, ImproperError
+from bayeslang.inference import independence
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, applies
@@ -110,5 +111,5 @@ def independent(posterior: Posterior, question: Question) -> Answer:
     if vector := vector_of(question):
         raise BayesError(f"`independent` takes single quantities, but `{vector.words}` is a list", "index it")
     terms = [subject.term for subject in question.subjects]
-    holds = not all(isinstance(term, Expr) for term in terms) or posterior.independent(*terms)
+    holds = not all(isinstance(term, Expr) for term in terms) or independence.independent(posterior, *terms)
     return Truth(estimate=Estimate(bool(holds), 0.0, Method.EXACT), question=question.words)

@@ -3,15 +3,10 @@
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from bayeslang.inference import planning
+from bayeslang.inference.planning import steps
 from bayeslang.inference.quadrature import QuadratureSolver
 
 METHODS = ("chosen", "quadrature", "sampling")
-
-
-def _give_way(self, _, sampled):
-    self._sampled = True
-    return sampled(self._sampler())
 
 
 @contextmanager
@@ -19,8 +14,8 @@ def forced(method):
     """`quadrature` goes without the conjugate updates, and `sampling` without quadrature too."""
     with ExitStack() as stack:
         if method != "chosen":
-            steps = tuple(step for step in planning._STEPS if step is not planning._update)
-            stack.enter_context(patch.object(planning, "_STEPS", steps))
+            others = tuple(step for step in steps._STEPS if step is not steps._update)
+            stack.enter_context(patch.object(steps, "_STEPS", others))
         if method == "sampling":
-            stack.enter_context(patch.object(QuadratureSolver, "_or_sampled", _give_way))
+            stack.enter_context(patch.object(QuadratureSolver, "can_answer", lambda *_: False))
         yield

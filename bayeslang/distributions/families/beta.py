@@ -58,6 +58,7 @@ class Beta(Continuous):
     )
     _normaliser: Floats = None
     improper_at_zero = True
+    has_mirror = True
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

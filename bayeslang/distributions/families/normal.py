@@ -35,6 +35,7 @@ class Normal(Symmetric):
         ),
     )
     location, scale = 0, 1
+    is_closed_under_sums = True
 
     def _log_density(self, x: Value) -> Floats:
         z = self._standardised(x)

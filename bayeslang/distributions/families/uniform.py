@@ -23,6 +23,7 @@ class Uniform(Continuous):
     example = "uniform(0, 10)"
     parameters = (Parameter("low"), Parameter("high"))
     orders = (Order(0, 1, strict=True),)
+    is_given_by_its_ends = True
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

@@ -10,6 +10,7 @@ from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.products import positive, quotient, simplified, square
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
+from bayeslang.model import vectors
 from bayeslang.model.algebra import Affine, affine, subterms
 from bayeslang.model.expression import (
     Expr,
@@ -173,7 +174,7 @@ def _with_sums_written_out(network: Network, terms: list[Term]) -> tuple[Network
             and 0 < size <= LONGEST_SUM
             and is_family(law, Normal)
         ):
-            items = stack(*(Variable(f"{variable.name}[{k + 1}]", None, law.element(k)) for k in range(size)))
+            items = stack(*vectors.scalars(variable, law))
             network, terms = (
                 network.substituted({variable: items}),
                 list(map(Substitution({variable: items}), terms)),

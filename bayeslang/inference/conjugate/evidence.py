@@ -1,12 +1,23 @@
-"""Evidence as lazy factors: a function that weighs each row, and the terms that it is applied to."""
+"""What a conjugate step leaves: its record, and its evidence as a lazy factor that weighs each row."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bayeslang.model.expression import Term, common_size
-from bayeslang.model.factors import Potential
+from bayeslang.model.expression import Term, Variable, common_size
+from bayeslang.model.factors import Factor, Potential
+from bayeslang.model.laws import Law
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.weight import Weight
+
+
+class Update(NamedTuple):
+    """One conjugate step: `factors` took `variable` from `prior` to `posterior`."""
+
+    variable: Variable
+    prior: Law
+    posterior: Law
+    factors: tuple[Factor, ...]
+    rule: str
 
 
 class Rowwise:

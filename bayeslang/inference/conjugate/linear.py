@@ -9,14 +9,15 @@ from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.choices import pieces
 from bayeslang.inference.conjugate.design import Column, Rows, design, matrix
+from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.conjugate.gaussian import Gaussian, Reading, read_gaussian
 from bayeslang.inference.conjugate.merging import Merger
 from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.products import alike, factorised, positive, quotient, square
 from bayeslang.inference.conjugate.squares import Square, independent_columns, reduced
 from bayeslang.inference.network import Network
-from bayeslang.inference.plan import Update
 from bayeslang.model import operators as ops
+from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order
 from bayeslang.model.factors import Draws, Factor
 from bayeslang.model.laws import Law, Parametric, Switch
@@ -158,8 +159,8 @@ def _unknowns(priors: dict[Variable, Law]) -> dict[tuple[Expr, int | None], Vari
     for variable in sorted(priors, key=lambda variable: -(variable.size or 1)):
         if variable.size is None:
             unknowns[variable, None] = variable
-        for position in range(variable.size or 0):
-            unknowns[variable, position] = Variable(f"{variable.name}[{position + 1}]")
+        for position, element in enumerate(vectors.scalars(variable, None)):
+            unknowns[variable, position] = element
     return unknowns
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.choices import pieces
+from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.conjugate.posteriors import conjugated
 from bayeslang.inference.conjugate.priors import is_family, surely_proper
 from bayeslang.inference.conjugate.rules import read
 from bayeslang.inference.conjugate.rules.normal import Readings
 from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.inference.network import Network, ancestry
-from bayeslang.inference.plan import Update
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable

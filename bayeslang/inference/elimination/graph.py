@@ -102,7 +102,7 @@ class Graph:
 
     def _add(self, variable: Variable, law: Law) -> None:
         if variable.size is not None:
-            elements = [Variable(f"{variable.name}[{i + 1}]") for i in range(variable.size)]
+            elements = vectors.scalars(variable, None)
             for position, element in enumerate(elements):
                 self._add(element, law.element(position))
             self._stacks[variable] = vectors.stack(*elements)

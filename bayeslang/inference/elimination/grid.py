@@ -12,7 +12,6 @@ from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, simplest, unboxed
-from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.limits import check_cells, check_time
 
 CHUNK = 2**17
@@ -103,14 +102,3 @@ def _filled(value: Value, cells: Array) -> Array:
 
 def _longest_vector(term: Term) -> int:
     return max([1, *(part.size or 1 for part in subterms(term) if isinstance(part, Expr))])
-
-
-def row_groups(columns: list[Array]) -> tuple[Array, Array]:
-    """A number for each row, the same for equal rows; and a row that has each number."""
-    groups = np.zeros(len(columns[0]), dtype=np.intp)
-    for column in columns:
-        values, positions = distinct(column)
-        groups = distinct(groups * len(values) + positions)[1]
-    examples = np.empty(groups.max() + 1, dtype=np.intp)
-    examples[groups] = np.arange(len(groups))
-    return groups, examples

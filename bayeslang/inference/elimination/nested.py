@@ -9,9 +9,27 @@ from bayeslang.inference.elimination.graph import Graph
 from bayeslang.inference.elimination.tails import MARGIN
 from bayeslang.inference.elimination.traceback import backward_sample
 from bayeslang.inference.network import Network
-from bayeslang.model.expression import Point, Variable
-from bayeslang.numerics.arithmetic import Array
+from bayeslang.model.expression import Point, Variable, in_order
+from bayeslang.model.factors import SummedOut
+from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.weight import Weight
+
+_ROWS_AT_ONCE = 1_000_000
+"""A batch is summed in parts that have about this many rows in all, to bound the memory."""
+
+
+def summed_out(network: Network) -> SummedOut:
+    """The sum over a network's variables, as a factor on those outside it that it mentions."""
+    parents = (law.parents for law in network.laws.values())
+    mentioned = frozenset[Variable]().union(*(factor.variables for factor in network.factors), *parents)
+    outside = in_order(mentioned.difference(network.laws))
+    at_once = max(16, _ROWS_AT_ONCE // network.width)
+
+    def total(*values: Value) -> Weight:
+        point = Point(dict(zip(outside, values, strict=True)), 1)
+        return Weight.joined([evidence_at(network, part) for part in point.in_parts(at_once)])
+
+    return SummedOut(total, *outside, tables=network.width)
 
 
 def evidence_at(network: Network, point: Point) -> Weight:

@@ -16,12 +16,13 @@ from bayeslang.inference.elimination.grid import Grid
 from bayeslang.inference.elimination.junction_tree import Joint, JunctionTree
 from bayeslang.inference.elimination.traceback import Positions, backward_sample, max_product
 from bayeslang.inference.network import Network
+from bayeslang.inference.solver import Solver
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Term, variables_of
 from bayeslang.model.factors import Condition
 from bayeslang.model.ranges import bounds
-from bayeslang.numerics.arithmetic import Array, Value, scalar, to_float
+from bayeslang.numerics.arithmetic import Array, Value, scalar
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
@@ -42,7 +43,7 @@ def _alone(method: F) -> F:
     return cast(F, locked)
 
 
-class EliminationSolver:
+class EliminationSolver(Solver):
     """Terms are scalars. One that mentions a variable outside the network brings its declared law along."""
 
     def __init__(self, network: Network) -> None:
@@ -196,7 +197,4 @@ class _CutTable(Table):
         return self._source.mean(self._term)
 
     def variance(self) -> Estimate:
-        mean = to_float(self.mean().value)
-        if np.isinf(mean):
-            return Estimate.of(np.inf)
-        return self._source.mean(ops.power(ops.subtract(self._term, mean), 2))
+        return self._source.variance(self._term)

@@ -5,11 +5,10 @@ import numpy as np
 from bayeslang.distributions.table import Table
 from bayeslang.inference.elimination.cells import Link, Tensor
 from bayeslang.inference.elimination.contraction import contract, numbers
-from bayeslang.inference.elimination.grid import row_groups
 from bayeslang.inference.elimination.junction_tree import Joint
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array, simplest
-from bayeslang.numerics.distinct import distinct
+from bayeslang.numerics.distinct import distinct, row_groups
 from bayeslang.numerics.weight import Weight
 from bayeslang.numerics.weight_arrays import ExactWeights
 

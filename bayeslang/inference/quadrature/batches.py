@@ -23,12 +23,7 @@ def batch_evidence(network: Network, point: Point, joint: JointDensity | None = 
     outside = {
         v: x if are_labels(x) else to_float(x) for v, x in point.known.items() if isinstance(v, Variable)
     }
-    count = max(np.shape(x)[-1] for x in outside.values())
-    starts = range(0, count, _AT_ONCE)
-    parts = [_evidence(joint, {v: x[..., i : i + _AT_ONCE] for v, x in outside.items()}) for i in starts]
-    return Weight(
-        np.concatenate([w.log for w in parts]), np.concatenate([w.error for w in parts]), parts[0].method
-    )
+    return Weight.joined([_evidence(joint, part.known) for part in Point(outside, 1).in_parts(_AT_ONCE)])
 
 
 def _evidence(joint: JointDensity, outside: dict[Variable, Array]) -> Weight:

@@ -10,12 +10,13 @@ import numpy as np
 from bayeslang.caching import Cache
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, ImproperError
-from bayeslang.inference.lowering import set_apart
 from bayeslang.inference.network import Network
-from bayeslang.inference.quadrature.problem import TooManyAxes, problem_of
+from bayeslang.inference.quadrature.extremes import branches
+from bayeslang.inference.quadrature.integrator import Integrator
+from bayeslang.inference.quadrature.problem import is_small, problem_of, set_apart
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import collected
-from bayeslang.model.expression import Term, Variable
+from bayeslang.model.algebra import collected, subterms
+from bayeslang.model.expression import Substitution, Term, Variable, applies
 from bayeslang.model.factors import Censored, Draws, Factor, Observation
 from bayeslang.model.laws import Law, Parametric, Truncated
 
@@ -38,23 +39,51 @@ def centred(network: Network, cache: Cache) -> tuple[Network, dict[Variable, Ter
     return Network(network.laws, tuple(factors)), replacements
 
 
-def turned(network: Network, cache: Cache) -> dict[Variable, tuple[Law, Term]]:
-    """For the variables whose laws crowd where floats are coarse: a law that crowds about zero instead,
-    and the old value in terms of the new."""
+def turned(integrator: Integrator) -> tuple[Network, Substitution]:
+    """With each variable measured from where its law crowds, if floats are coarse there; and the change."""
+    network, whole, cache = integrator.network, integrator.whole, integrator.cache
     found = ((v, _about_zero(v, law)) for v, law in network.laws.items() if v not in network.informed)
     poles = (v for v in network.informed if _leans_on_pole(v, network, cache))
-    return {v: change for v, change in found if change} | {v: _mirrored(v, network.laws[v]) for v in poles}
+    changes = {v: change for v, change in found if change} | {v: _mirrored(v, network.laws[v]) for v in poles}
+    replace = Substitution({variable: term for variable, (_, term) in changes.items()})
+
+    def changed() -> Network:
+        laws = {v: changes[v][0] if v in changes else law.map(replace) for v, law in whole.laws.items()}
+        factors = (
+            f.map(lambda x: collected(replace(x))) if f.variables & changes.keys() else f
+            for f in whole.factors
+        )
+        return Network(laws, tuple(factors))
+
+    return cache.computed(
+        ("turned", *whole.factors, *whole.laws.items()), changed
+    ) if changes else whole, replace
+
+
+def hides_rounding(integrator: Integrator, term: Term) -> bool:
+    """Whether a term in turned variables only adds their origins back, so that nothing is gained."""
+    for event, value in branches(integrator.region, term):
+        # The rounding of a ratio's top is only that of the ratio itself.
+        is_ratio = applies(value, ops.divide) and applies(value.arguments[0], ops.add)
+        whole = value.arguments[0] if is_ratio else value
+        sums = (part for part in subterms(event, value) if applies(part, ops.add) and part is not whole)
+        rough = (integrator.space(part).rough(part) for part in sums)
+        if any(np.ptp(x) < np.abs(x).min() / _FAR for x in rough if len(x)):
+            return True
+    return False
 
 
 def _leans_on_pole(variable: Variable, network: Network, cache: Cache) -> bool:
     """Whether a share's prior is infinite at 1, and its posterior is nearer to that end."""
     law = network.laws[variable]
-    if not isinstance(law, Parametric) or law.family.name != "beta" or law.parents or variable.size:
+    if not isinstance(law, Parametric) or not law.family.has_mirror or law.parents or variable.size:
         return False
     if law.parameters[1] >= 1:
         return False
-    core = problem_of(network.linked_to(variable.variables).pruned(), cache)
-    return any(mode.position[core.variables.index(variable)] > 0 for mode in core.modes[:1])
+    if not is_small(linked := network.linked_to(variable.variables).pruned()):
+        return False
+    problem = problem_of(linked, cache)
+    return any(mode.position[problem.variables.index(variable)] > 0 for mode in problem.modes[:1])
 
 
 def _mirrored(variable: Variable, beta: Law) -> tuple[Law, Term]:
@@ -66,7 +95,7 @@ def _about_zero(variable: Variable, law: Law) -> tuple[Law, Term] | None:
     if not isinstance(law, Parametric) or law.parents or variable.size is not None:
         return None
     family, parameters = law.family, law.parameters
-    if family.name == "beta" and parameters[1] < parameters[0]:
+    if family.has_mirror and parameters[1] < parameters[0]:
         crowded = parameters[1] < 1 or parameters[0] > 1e3 * parameters[1]
         return _mirrored(variable, law) if crowded else None
     if family.location is None or family.scale is None:
@@ -80,18 +109,20 @@ def _about_zero(variable: Variable, law: Law) -> tuple[Law, Term] | None:
 
 
 def _far_modes(part: Network, cache: Cache) -> dict[Variable, float]:
-    if not part.laws or any(each.is_discrete for each in part.laws.values()):
+    if not part.laws or not is_small(part) or any(each.is_discrete for each in part.laws.values()):
         return {}
     try:
-        core = problem_of(part, cache)
-        if len(core.modes) != 1:
+        problem = problem_of(part, cache)
+        if len(problem.modes) != 1:
             return {}
-    except (TooManyAxes, ImproperError, AccuracyError):
+    except (ImproperError, AccuracyError):
         return {}
-    mode = core.modes[0]
+    mode = problem.modes[0]
     z = mode.position[:, None] + np.column_stack([0 * mode.position, mode.basis])
-    places = core.joint.place(z)[0].known
-    spreads = {variable: np.abs(places[variable] - places[variable][0]).max() for variable in core.variables}
+    places = problem.joint.place(z)[0].known
+    spreads = {
+        variable: np.abs(places[variable] - places[variable][0]).max() for variable in problem.variables
+    }
     return {v: float(places[v][0]) for v, spread in spreads.items() if abs(places[v][0]) > _FAR * spread > 0}
 
 
@@ -109,7 +140,7 @@ def _from_location(factor: Factor) -> Factor:
 
 def _places(law: Parametric) -> tuple[int, ...]:
     """The positions of the parameters that move with the origin."""
-    if law.family.name == "uniform":
+    if law.family.is_given_by_its_ends:
         return 0, 1
     return () if law.family.location is None else (law.family.location,)
 

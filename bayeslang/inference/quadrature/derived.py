@@ -1,8 +1,8 @@
 """The distribution of any expression, from the probabilities of its intervals."""
 
 import math
+from fractions import Fraction
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +11,15 @@ from bayeslang.distributions.inversion import one_by_one
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.quadrature.extremes import branches
+from bayeslang.inference.quadrature.integrator import Chance, Integrator
 from bayeslang.inference.quadrature.quantiles import Inversion
+from bayeslang.inference.quadrature.query import QueryVariables
+from bayeslang.inference.solver import Solver
+from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import collected
-from bayeslang.model.expression import Apply, Expr, Term, Variable, Walk
+from bayeslang.model.algebra import collected, derivative
+from bayeslang.model.breakpoints import breakpoints, repeats_jumps
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, Walk, applies, substitute
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
@@ -22,27 +27,31 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, Weight
 
-if TYPE_CHECKING:
-    from bayeslang.inference.quadrature.solver import Chance, QuadratureSolver
-
 _MOST_ATOMS = 20_000
 _GRID_TAILS = (1e-7, 1e-3, 0.05, 0.3)
 
 
 class Derived(Marginal):
-    def __init__(self, solution: "QuadratureSolver", term: Term) -> None:
-        self.solution, self.term = solution, term
+    def __init__(self, integrator: Integrator, solver: Solver, term: Term) -> None:
+        self.integrator, self.solver, self.term = integrator, solver, term
         self.has_density = not is_discrete(term)
         self._low, self._high = Variable("low"), Variable("high")
         self._chances: dict[object, Chance] = {}
         self._powers: dict[float, tuple[float, float] | None] = {}
-        self.method = self.chance(None, True).method
+
+    @cached_property
+    def method(self) -> Method:  # type: ignore[override]
+        return self.chance(None, True).method
+
+    @cached_property
+    def _space(self) -> QueryVariables:
+        return self.integrator.space(self.term)
 
     @cached_property
     def support(self) -> tuple[Value, Value]:
-        return self.solution.bounds(self.term)
+        return self._space.bounds(self.term)[:2]
 
-    def chance(self, low_closed: bool | None, high_closed: bool | None) -> "Chance":
+    def chance(self, low_closed: bool | None, high_closed: bool | None) -> Chance:
         """The probability of an interval as a function of its ends. An end that is None is infinite."""
         key = low_closed, high_closed
         if key not in self._chances:
@@ -50,7 +59,7 @@ class Derived(Marginal):
             sides = [
                 (ops.at_most if closed else ops.less)(a, b) for closed, a, b in pairs if closed is not None
             ]
-            self._chances[key] = self.solution.chance(ops.both(*sides), (self._low, self._high))
+            self._chances[key] = self.integrator.chance(ops.both(*sides), (self._low, self._high))
         return self._chances[key]
 
     def probability(self, interval: Interval) -> Weight:
@@ -87,12 +96,39 @@ class Derived(Marginal):
     @cached_property
     def _inversion(self) -> Inversion:
         atoms = self.atoms() if self.has_density else None
-        return Inversion(self, self.solution.rough(self.term), () if atoms is None else atoms.values.tolist())
+        return Inversion(self, self._space.rough(self.term), () if atoms is None else atoms.values.tolist())
 
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
             return one_by_one(lambda each: self.quantile(each, upper), tail)
-        return self.solution.mapped_quantile(self.term, tail, upper) or self._inversion.quantile(tail, upper)
+        return self._mapped_quantile(tail, upper) or self._inversion.quantile(tail, upper)
+
+    def _mapped_quantile(self, tail: Value, upper: bool) -> Estimate | None:
+        """A monotone function of one variable with a closed form has that variable's quantiles."""
+        term, network = self.term, self.integrator.whole
+        variable, *others = term.variables
+        if others or (law := network.laws[variable]).parents or variable in network.informed:
+            return None
+        slope, jumps = (
+            self._space.bounds(derivative(term, variable)),
+            breakpoints(term, variable, kinks=False),
+        )
+        repeats = repeats_jumps(term)
+        if jumps.points or jumps.unsolved or repeats or is_discrete(term) or slope[0] < 0 < slope[1]:
+            return None
+        marginal, upper = law.distribution(Point()), upper != (slope[0] < 0)
+        if applies(term, fn.log) and term.arguments[0] is variable and hasattr(marginal, "log_quantile"):
+            return marginal.log_quantile(tail, upper)  # type: ignore[no-any-return]
+        x = marginal.quantile(tail, upper)
+        if x.method == Method.EXACT:
+            return Estimate.of(substitute(term, {variable: x.value}))
+        if not np.isfinite(x.error + to_float(x.value)):
+            return None
+        # In fractions, so that nothing is lost in a sum on the way.
+        places = (Fraction(x.value) + side * Fraction(x.error) for side in (0, -1, 1))
+        value, *moved = (to_float(substitute(term, {variable: place})) for place in places)
+        error = np.abs(np.subtract(moved, value)).max() + 8 * EPSILON * abs(value)
+        return Estimate(value, error, x.method) if np.isfinite(error) else None
 
     def density(self, x: Value) -> Weight:
         if not self.has_density:
@@ -133,8 +169,8 @@ class Derived(Marginal):
         return max(least * self._inversion.spread, 2e3 * least * abs(end)) if math.isfinite(end) else 0.0
 
     @cached_property
-    def _solved_density(self) -> "Chance | None":
-        return self.solution.density(self.term, self._low)
+    def _solved_density(self) -> Chance | None:
+        return self.integrator.density(self.term, self._low)
 
     def _window(self, x: Floats, low: float, high: float) -> Weight:
         """The mass of a narrow window over its width, which loses no digits; a wider one shows the error."""
@@ -151,10 +187,10 @@ class Derived(Marginal):
         return Weight(logs[0], error, Method.QUADRATURE)
 
     def mean(self) -> Estimate:
-        return self.solution.mean(self.term)
+        return self.solver.mean(self.term)
 
     def variance(self) -> Estimate:
-        return self.solution.variance(self.term)
+        return self.solver.variance(self.term)
 
     def grid_points(self) -> Floats:
         return self._grid_points
@@ -162,12 +198,12 @@ class Derived(Marginal):
     @cached_property
     def _grid_points(self) -> Floats:
         marks = [self._inversion.near(tail, upper) for tail in _GRID_TAILS for upper in (False, True)]
-        knots = np.unique(np.concatenate([marks, self.solution.near_modes(self.term)]))
+        knots = np.unique(np.concatenate([marks, self._space.near_modes(self.term)]))
         knots = knots[(self.support[0] <= knots) & (knots <= self.support[1])]
         return np.unique(np.interp(np.arange(0, len(knots) - 0.9, 0.2), np.arange(len(knots)), knots))
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
-        return self.solution.sample([self.term], count, rng)[0]
+        return self.solver.sample([self.term], count, rng)[0]
 
 
 def _plateaus(term: Term, of: Walk[list[Value]]) -> list[Value]:

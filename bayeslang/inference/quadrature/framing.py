@@ -1,4 +1,4 @@
-"""Where each axis of a core has its mass, given the axes further out."""
+"""Where each axis of a problem has its mass, given the axes further out."""
 
 from collections.abc import Sequence
 

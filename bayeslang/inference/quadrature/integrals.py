@@ -44,7 +44,7 @@ class Expectation:
     ) -> None:
         self.space, self.conditional, self.value, self.targets = space, conditional, value, targets
         self.extra = {v: law for v, law in space.free.items() if v not in pivots}
-        self.axes = [v for v in (*space.core.variables, *self.extra) if v not in pivots]
+        self.axes = [v for v in (*space.problem.variables, *self.extra) if v not in pivots]
         self.bounded = bounded
 
     @staticmethod
@@ -56,25 +56,25 @@ class Expectation:
         pivots, conditional = _with_pivots(space, event, space.by_influence(candidates, event))
         if (
             not space.free
-            and len(rivals := [v for v in space.core.variables if v in variables_of([event])]) > 1
+            and len(rivals := [v for v in space.problem.variables if v in variables_of([event])]) > 1
         ):
             # The boundary of the event should cross the innermost axis steeply.
             space = QueryVariables(
-                space.core.joint.network, space.core.ending_with(space.by_influence(rivals, event)[0])
+                space.problem.joint.network, space.problem.ending_with(space.by_influence(rivals, event)[0])
             )
         return Expectation(space, conditional, pivots, value, targets, not isinstance(value, Expr))
 
     @staticmethod
     def density(space: QueryVariables, event: Term, term: Term, target: Variable) -> "Expectation | None":
         """The density of `term` at `target` where `event` holds, if it can be solved for."""
-        core, mentioned = space.core, variables_of([term])
+        problem, mentioned = space.problem, variables_of([term])
         leaves = [v for v in space.leaves if v in mentioned and not space.free[v].is_discrete]
-        alone = list(core.variables) if len(core.variables) == 1 and not space.free else []
+        alone = list(problem.variables) if len(problem.variables) == 1 and not space.free else []
         for pivot in space.by_influence(leaves, term) + alone:
             others = [v for v in space.leaves if v not in mentioned]
             pivots, region = _with_pivots(space, event, space.by_influence(others, event))
-            law = space.free.get(pivot) or core.joint.network.laws[pivot]
-            log_density = _core_density(core) if alone else _law_density(pivot, law)
+            law = space.free.get(pivot) or problem.joint.network.laws[pivot]
+            log_density = _joint_density(problem) if alone else _law_density(pivot, law)
             if conditional := conditional_density(term, target, pivot, law, log_density, region):
                 return Expectation(space, conditional, [*pivots, pivot], 1, [target], bounded=False)
         return None
@@ -104,7 +104,7 @@ class Expectation:
         weight = weight.rearranged(
             lambda values: np.broadcast_to(values, np.prod(shape, dtype=int)).reshape(shape)
         )
-        return weight / self.space.core.evidence
+        return weight / self.space.problem.evidence
 
     def estimate(self) -> Estimate:
         """Infinite if it diverges, and NaN if it diverges both ways."""
@@ -124,7 +124,7 @@ class Expectation:
         return Estimate(float(value[1] * scale), float(bound), Method.QUADRATURE)
 
     def _integral(self, columns: Array, searching: bool = False) -> Integral:
-        core, known = self.space.core, dict(zip(self.targets, columns[:, :, None], strict=True))
+        problem, known = self.space.problem, dict(zip(self.targets, columns[:, :, None], strict=True))
 
         def values(x: Array) -> tuple[Floats, Floats]:
             point = Point(known | dict(zip(self.axes, x[:, None], strict=True)), 2)
@@ -134,14 +134,14 @@ class Expectation:
         def cuts(depth: int, outer: Array, nodes: Array) -> Array | None:
             return self._cuts.at(depth, known | dict(zip(self.axes, outer[:, None], strict=False)), nodes)
 
-        grid = core.grid(self.extra, self._wide)
-        integrand = core.integrand(values, cuts if self._cuts else None, self.bounded)
+        grid = problem.grid(self.extra, self._wide)
+        integrand = problem.integrand(values, cuts if self._cuts else None, self.bounded)
         integral = grid.integrate(integrand._replace(bound=self._bound))
         if not 0 < integral.value[0, 0] < np.inf:
             raise AccuracyError(
                 "the posterior's far tails could not be integrated", "try a more informative prior"
             )
-        core.keep(self.extra, grid, bool(self._cuts))
+        problem.keep(self.extra, grid, bool(self._cuts))
         # A search may look far past its goal, and needs only to know that next to nothing is there.
         if integral.unreached is not None and not (searching and integral.unreached < 1e-10):
             raise AccuracyError("this is too far out in a tail for numerical integration to reach")
@@ -182,7 +182,11 @@ class Expectation:
         ]
         sources += [ops.less(residual, 0) for residual in residuals.of_term(self.value)]
         return Cuts(
-            sources, self.axes, self.space.core.ranges(self.extra), self.targets, beside=self.space.core.cuts
+            sources,
+            self.axes,
+            self.space.problem.ranges(self.extra),
+            self.targets,
+            beside=self.space.problem.cuts,
         )
 
     @cached_property
@@ -226,5 +230,5 @@ def _law_density(pivot: Variable, law: Law) -> Callable[[Point], Floats]:
     return lambda point: law.mass(point.known[pivot], point).log
 
 
-def _core_density(core: QuadratureProblem) -> Callable[[Point], Floats]:
-    return core.joint.log_density_at
+def _joint_density(problem: QuadratureProblem) -> Callable[[Point], Floats]:
+    return problem.joint.log_density_at

@@ -16,6 +16,7 @@ from bayeslang.inference.quadrature.cuts import Cuts
 from bayeslang.inference.quadrature.framing import frame, point_at
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable, variables_of
+from bayeslang.model.factors import Condition
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.interpolant import MarginalInterpolant
@@ -30,15 +31,27 @@ _FINEST = 2e-10
 """Enough for the eight digits promised in one dimension."""
 
 
-class TooManyAxes(Exception):
-    """Quadrature gives way to sampling."""
+def is_small(network: Network) -> bool:
+    return sum(variable.size or 1 for variable in network.laws) <= MOST_AXES
+
+
+def set_apart(network: Network) -> tuple[Network, Term]:
+    """Without the conditions on variables that otherwise just follow proper laws; and their event."""
+    others = network.unconditioned
+
+    def can_stand_apart(condition: Condition) -> bool:
+        free = [v for v in others.pruned([condition.event]).laws if v not in others.informed]
+        return condition.size is None and bool(free) and all(others.laws[v].is_proper for v in free)
+
+    if not (apart := list(filter(can_stand_apart, network.conditions))):
+        return network, True
+    kept = tuple(factor for factor in network.factors if factor not in apart)
+    return Network(network.laws, kept), ops.both(*(condition.event for condition in apart))
 
 
 def problem_of(network: Network, cache: Cache) -> "QuadratureProblem":
-    if sum(variable.size or 1 for variable in network.laws) > MOST_AXES:
-        raise TooManyAxes
     return cache.computed(
-        ("core", *network.factors, *network.laws.values()), lambda: QuadratureProblem(network)
+        ("quadrature", *network.factors, *network.laws.values()), lambda: QuadratureProblem(network)
     )
 
 
@@ -60,14 +73,14 @@ class QuadratureProblem:
 
     def _reordered(self, order: tuple[Variable, ...]) -> "QuadratureProblem":
         if order not in self._turned:
-            core = self._turned[order] = (
+            problem = self._turned[order] = (
                 self if order == self.variables else QuadratureProblem(self.joint.network, order)
             )
             if not variables_of(
-                end for j in (self.joint, core.joint) for ends_ in j.ranges.values() for end in ends_
+                end for j in (self.joint, problem.joint) for ends_ in j.ranges.values() for end in ends_
             ):
                 rows = [self.variables.index(variable) for variable in order]
-                core.modes = [Mode(p.position[rows], p.basis[rows], p.log_density) for p in self.modes]
+                problem.modes = [Mode(p.position[rows], p.basis[rows], p.log_density) for p in self.modes]
         return self._turned[order]
 
     @cached_property
@@ -130,7 +143,7 @@ class QuadratureProblem:
         return evidence
 
     def grid(self, extra: dict[Variable, Law], wide: int) -> Grid:
-        """A grid over the core and `extra`, to refine for one integrand."""
+        """A grid over the problem and `extra`, to refine for one integrand."""
         if self.evidence.is_zero:
             raise ImpossibleError("the observations have probability zero under the model")
         wide = max(wide, self._wide if self.joint.conditions or not extra else 0)
@@ -197,7 +210,7 @@ class QuadratureProblem:
         return sum(logs, self.joint.log_density_at(point) if self.variables else 0.0)
 
     def place(self, extra: dict[Variable, Law], z: Array, scores: Array) -> tuple[Point, Floats]:
-        """The core at `z`, and `extra` at `scores` spreads from their centres; and the log Jacobian."""
+        """The problem at `z`, and `extra` at `scores` spreads from their centres; and the log Jacobian."""
         point, log_jacobian = self.joint.place(z)
         for (variable, law), score in zip(extra.items(), scores, strict=True):
             low, high, centre, spread, _ = law_frame(law, point)

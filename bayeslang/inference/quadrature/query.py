@@ -17,21 +17,21 @@ from bayeslang.numerics.interval import Interval
 
 
 class QueryVariables:
-    """The variables that some terms depend on: the core's, and those that simply follow their laws."""
+    """The variables that some terms depend on: the problem's, and those that simply follow their laws."""
 
-    def __init__(self, network: Network, core: QuadratureProblem) -> None:
-        self.core = core
-        self.free = {v: law for v, law in network.laws.items() if v not in core.joint.network.laws}
+    def __init__(self, network: Network, problem: QuadratureProblem) -> None:
+        self.problem = problem
+        self.free = {v: law for v, law in network.laws.items() if v not in problem.joint.network.laws}
         parents = frozenset[Variable]().union(*(law.parents for law in self.free.values()))
         self.leaves = [variable for variable in self.free if variable not in parents]
 
     @cached_property
     def scatter(self) -> Point:
         """A few hundred points, spread roughly as the posterior is."""
-        count, mode = len(self.core.variables), self.core.mode
+        count, mode = len(self.problem.variables), self.problem.mode
         scores = normal_scores(count + len(self.free))
         z = mode.position[:, None] + mode.basis @ scores[:count]
-        point = self.core.place(self.free, z, scores[count:])[0]
+        point = self.problem.place(self.free, z, scores[count:])[0]
         for (variable, law), score in zip(self.free.items(), scores[count:], strict=True):
             # Over so many orders of magnitude, a normal on the log scale is no guide.
             if not law.parents and np.abs(point.known[variable]).max() > 1e30:
@@ -45,22 +45,22 @@ class QueryVariables:
         return values[np.isfinite(values)]  # type: ignore[no-any-return]
 
     def bounds(self, term: Term) -> Interval:
-        """A term's range, given the laws and what bounds the core."""
+        """A term's range, given the laws and what bounds the problem."""
         known: dict[Variable, Interval] = {}
         for variable, (low, high) in sorted(
-            self.core.ranges(self.free).items(), key=lambda item: item[0].serial
+            self.problem.ranges(self.free).items(), key=lambda item: item[0].serial
         ):
             closed = is_discrete(variable)
             known[variable] = Interval(bounds(low, known).low, bounds(high, known).high, closed, closed)
         return bounds(term, known)
 
     def near_modes(self, term: Term) -> Array:
-        """The values of a term around each mode of the core."""
-        if not self.core.variables:
+        """The values of a term around each mode of the problem."""
+        if not self.problem.variables:
             return np.empty(0)
         steps = np.array([0.0, -1.0, 1.0, -3.0, 3.0])
-        z = np.hstack([p.position[:, None] + np.outer(p.basis[:, 0], steps) for p in self.core.modes])
-        point = self.core.place(self.free, z, np.zeros((len(self.free), z.shape[1])))[0]
+        z = np.hstack([p.position[:, None] + np.outer(p.basis[:, 0], steps) for p in self.problem.modes])
+        point = self.problem.place(self.free, z, np.zeros((len(self.free), z.shape[1])))[0]
         values = np.ravel(to_float(point.value(term)))
         return values[np.isfinite(values)]  # type: ignore[no-any-return]
 
@@ -74,7 +74,7 @@ class QueryVariables:
         count = {v: sum(v in part.variables for part in parts) for v in candidates}
         if len(parts) > 2:
             return sorted(candidates, key=count.__getitem__)
-        known = {*self.free, *self.core.variables}
+        known = {*self.free, *self.problem.variables}
         sides = [side for part in parts for side in part.arguments] or [term]
         sides = [side for side in sides if isinstance(side, Expr) and side.variables <= known]
         return sorted(candidates, key=lambda v: (count[v], -self._influence(v, sides)))
@@ -90,9 +90,9 @@ class QueryVariables:
     @cached_property
     def _steps(self) -> dict[Variable, Array]:
         """Each variable at its centre, and a spread to either side."""
-        mode, steps = self.core.mode, np.array([0.0, -1.0, 1.0])
+        mode, steps = self.problem.mode, np.array([0.0, -1.0, 1.0])
         z = mode.position[:, None] + np.sqrt(np.square(mode.basis).sum(axis=1))[:, None] * steps
-        known = self.core.place(self.free, z, steps + np.zeros((len(self.free), 1)))[0].known
+        known = self.problem.place(self.free, z, steps + np.zeros((len(self.free), 1)))[0].known
         return {v: x for v, x in known.items() if isinstance(v, Variable)}
 
 

@@ -36,10 +36,10 @@ class Tabulated(Marginal):
 
     method = Method.QUADRATURE
 
-    def __init__(self, core: QuadratureProblem, direct: Marginal) -> None:
-        self.direct, self.interpolant = direct, core.interpolant
-        self.tolerance = _SLACK * core.tolerance
-        self.exact_density = len(core.variables) == 1
+    def __init__(self, problem: QuadratureProblem, direct: Marginal) -> None:
+        self.direct, self.interpolant = direct, problem.interpolant
+        self.tolerance = _SLACK * problem.tolerance
+        self.exact_density = len(problem.variables) == 1
 
     @property
     def support(self) -> tuple[Value, Value]:
@@ -132,7 +132,7 @@ def _weight(value: Array, error: Array, shape: tuple[int, ...]) -> Weight:
 
 
 def tabulated(term: Term, space: QueryVariables, direct: Marginal) -> Marginal | None:
-    """For a term in the core's variables that can stand in for one of them."""
+    """For a term in the problem's variables that can stand in for one of them."""
     # Pieces may give point masses, which a table of densities has no place for.
     if any(
         rule_of(part, "is_step") or (rule_of(part, "picks") and part.operator.elementwise)
@@ -140,11 +140,11 @@ def tabulated(term: Term, space: QueryVariables, direct: Marginal) -> Marginal |
     ):
         return None
     if isinstance(term, Variable):
-        return Tabulated(space.core.starting_with(term), direct)
-    for variable in space.by_influence([v for v in space.core.variables if v in term.variables], term):
+        return Tabulated(space.problem.starting_with(term), direct)
+    for variable in space.by_influence([v for v in space.problem.variables if v in term.variables], term):
         try:
-            if core := _changed(space.core, variable, term, direct.support):
-                return Tabulated(core, direct)
+            if problem := _changed(space.problem, variable, term, direct.support):
+                return Tabulated(problem, direct)
         except LimitError:
             raise
         except BayesError:
@@ -153,19 +153,19 @@ def tabulated(term: Term, space: QueryVariables, direct: Marginal) -> Marginal |
 
 
 def _changed(
-    core: QuadratureProblem, variable: Variable, term: Term, support: tuple[Value, Value]
+    problem: QuadratureProblem, variable: Variable, term: Term, support: tuple[Value, Value]
 ) -> QuadratureProblem | None:
-    """The core after a change of variables. An unchanged evidence shows that it is one to one."""
+    """The problem after a change of variables. An unchanged evidence shows that it is one to one."""
     new = Variable(variable.name, law=Truncated(Parametric(Flat), *support))
     around = (part for part in subterms(term) if isinstance(part, Apply) and variable in part.variables)
     roots = preimages(term, new, variable) if all(part.operator in _SMOOTH for part in around) else None
     if roots is None or len(roots) != 1 or size_of(roots[0]) is not None:
         return None
-    network = core.joint.network
+    network = problem.joint.network
     if variable in ancestry(term.variables - {variable}, network.laws):
         return None
     jacobian = Potential(Weight.of, fn.absolute(derivative(roots[0], new)))
     factors = (*network.factors, Observation(network.laws[variable], variable), jacobian)
     network = Network(network.laws, factors).substituted({variable: roots[0]})
     changed = QuadratureProblem(network, [new, *(other for other in network.laws if other is not new)])
-    return changed if changed.is_same_as(core, {new: term}, _SLACK * core.tolerance) else None
+    return changed if changed.is_same_as(problem, {new: term}, _SLACK * problem.tolerance) else None

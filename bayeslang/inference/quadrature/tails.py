@@ -17,7 +17,7 @@ from bayeslang.numerics.transforms import REACH, Transform
 
 
 class IntegrandTails:
-    """Of the integral of `value` over the core and `extra`. `values` gives its logs and signs at a point."""
+    """Of the integral of `value` over the problem and `extra`. `values` gives its logs and signs."""
 
     def __init__(
         self,
@@ -27,7 +27,7 @@ class IntegrandTails:
         values: Callable[[Point], tuple[Floats, Floats]],
     ) -> None:
         self.space, self.extra, self.value, self._values = space, extra, value, values
-        self.axes = [*space.core.variables, *extra]
+        self.axes = [*space.problem.variables, *extra]
 
     def pole_signs(self) -> set[float]:
         """The signs with which the integrand grows too fast to integrate, beside a division by zero."""
@@ -49,16 +49,16 @@ class IntegrandTails:
     def _logs_at(self, values: dict[Variable, Array]) -> tuple[Floats, Floats]:
         point = Point(values, 1)
         logs, signs = self._values(point)
-        return logs + self.space.core.log_density(self.extra, point), signs
+        return logs + self.space.problem.log_density(self.extra, point), signs
 
     def contribute(self) -> bool:
         """Compares the integrand at far points along each axis with its size about the mode."""
-        core, count = self.space.core, len(self.extra)
-        centre, scores = core.mode.position[:, None], normal_scores(len(core.variables) + count)[:, :32]
-        near = self._far_logs(centre + core.mode.basis @ scores[: len(centre)], scores[len(centre) :], 0.0)
+        problem, count = self.space.problem, len(self.extra)
+        centre, scores = problem.mode.position[:, None], normal_scores(len(problem.variables) + count)[:, :32]
+        near = self._far_logs(centre + problem.mode.basis @ scores[: len(centre)], scores[len(centre) :], 0.0)
         far = []
-        if core.variables:
-            z, volumes, _ = rays(core.mode, core.joint.is_logarithmic)
+        if problem.variables:
+            z, volumes, _ = rays(problem.mode, problem.joint.is_logarithmic)
             volumes = volumes[:, 3:].ravel()
             far.append(
                 self._far_logs(z[:, :, 3:].reshape(len(z), -1), np.ones((count, len(volumes))), volumes)
@@ -75,21 +75,21 @@ class IntegrandTails:
 
     def ridge_signs(self) -> set[float]:
         """The signs with which the integrand stays level along a ridge between heavy-tailed unknowns."""
-        core = self.space.core
-        if len(core.variables) < 2:
+        problem = self.space.problem
+        if len(problem.variables) < 2:
             return set()
 
         def log_integrand(z: Array) -> Array:
             return self._far_logs(z, np.ones((len(self.extra), z.shape[1])), 0.0)
 
-        joint = core.joint
+        joint = problem.joint
         axes = np.flatnonzero(joint.has_heavy_tails & joint.is_logarithmic)
-        if (tails := ridges(log_integrand, core.mode, joint.is_logarithmic, axes, joint.cost)) is None:
+        if (tails := ridges(log_integrand, problem.mode, joint.is_logarithmic, axes, joint.cost)) is None:
             return set()
         far = tails.points[:, tails.diverge(tails.log_masses(log_integrand)), -1]
         if not (count := far.shape[1]):
             return set()
-        point, _ = core.place(self.extra, far, np.ones((len(self.extra), count)))
+        point, _ = problem.place(self.extra, far, np.ones((len(self.extra), count)))
         return set(np.ravel(self._values(point)[1]).tolist())
 
     def diverge_on_ridge(self) -> bool:
@@ -97,7 +97,7 @@ class IntegrandTails:
         growths = (part for part in subterms(self.value) if applies(part, fn.exp))
         if not any(len(part.variables) > 1 for part in growths):
             return False
-        mode, count = self.space.core.mode, len(self.space.core.variables)
+        mode, count = self.space.problem.mode, len(self.space.problem.variables)
 
         def surface(scores: Array, _: Array) -> Array:
             flat = scores.reshape(len(scores), -1)
@@ -108,8 +108,11 @@ class IntegrandTails:
         return bool(np.abs(maximum.basis).max() > 1e4)
 
     def _far_logs(self, z: Array, scores: Array, volumes: Floats) -> Array:
-        point, log_jacobian = self.space.core.place(self.extra, z, scores)
+        point, log_jacobian = self.space.problem.place(self.extra, z, scores)
         logs = (
-            self.space.core.log_density(self.extra, point) + log_jacobian + volumes + self._values(point)[0]
+            self.space.problem.log_density(self.extra, point)
+            + log_jacobian
+            + volumes
+            + self._values(point)[0]
         )
         return np.where(logs < np.inf, logs, -np.inf)

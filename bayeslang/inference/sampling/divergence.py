@@ -14,7 +14,6 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, substitute
-from bayeslang.model.laws import Density, Dirichlet, Law
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 
@@ -45,7 +44,7 @@ class Rays:
     """Points ever further from a typical draw, along each continuous coordinate, and their log masses."""
 
     def __init__(self, network: Network, typical: dict[Variable, Value]) -> None:
-        self.fixed = {v: typical[v] for v, law in network.laws.items() if not _has_transform(law)}
+        self.fixed = {v: typical[v] for v, law in network.laws.items() if not law.has_transform}
         self.network, self.joint = network, JointDensity(network.substituted(self.fixed))
         joint = self.joint
         self._centre = Point({v: np.asarray(to_float(typical[v]))[..., None] for v in joint.variables}, 1)
@@ -56,7 +55,7 @@ class Rays:
 
     @staticmethod
     def of(network: Network, typical: dict[Variable, Value]) -> "Rays | None":
-        return Rays(network, typical) if any(map(_has_transform, network.laws.values())) else None
+        return Rays(network, typical) if any(law.has_transform for law in network.laws.values()) else None
 
     def start_at_zero_of(self, term: Term) -> bool:
         """Then the term may stay zero along them all, as a loss does while the right choice is made."""
@@ -112,7 +111,3 @@ class Rays:
                 if {-1.0, 1.0} <= set(np.sign(values[self.logs > -np.inf]).tolist()):
                     return True
         return False
-
-
-def _has_transform(law: Law) -> bool:
-    return not law.has_atoms and not isinstance(law, Dirichlet | Density)

@@ -25,7 +25,6 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.factors import Condition
-from bayeslang.model.laws import Density, Dirichlet
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.interval import Interval
@@ -106,7 +105,7 @@ def within(network: Network, event: Term, *terms: Term) -> tuple[Network, Substi
     None unless the event only narrows its variables' ranges, and so hides no modes.
     """
     network, event = network.pruned([event, *terms]), _positive(event)
-    if any(law.has_atoms or isinstance(law, Dirichlet | Density) for law in network.laws.values()):
+    if not all(law.has_transform for law in network.laws.values()):
         return None
     replacements = as_scalars(network, variables_of([event]))
     network, inside = network.substituted(replacements), Substitution(replacements)

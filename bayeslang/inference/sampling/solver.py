@@ -11,7 +11,6 @@ import numpy as np
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError, UndefinedError
-from bayeslang.inference.elimination.grid import row_groups
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok
 from bayeslang.inference.sampling.divergence import Rays
@@ -19,11 +18,13 @@ from bayeslang.inference.sampling.marginals import SampledDensity, SampledTable,
 from bayeslang.inference.sampling.rare import RareBranch, is_impossible, rare_branches, within
 from bayeslang.inference.sampling.sample import Judge, Sample
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted, standard_error
+from bayeslang.inference.solver import Solver
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, Variable, variables_of
 from bayeslang.model.ranges import bounds, is_discrete, possible_values
 from bayeslang.model.vectors import Position
-from bayeslang.numerics.arithmetic import Array, scalar, to_float
+from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import timed
 from bayeslang.numerics.weight import ONE, ZERO, Weight
@@ -33,7 +34,7 @@ _MOST_RAYS = 400
 _HEAVY = "ask for the median"
 
 
-class SamplingSolver:
+class SamplingSolver(Solver):
     """Terms are scalars. Errors are three standard errors."""
 
     def __init__(self, network: Network) -> None:
@@ -149,13 +150,6 @@ class SamplingSolver:
 
         return self.until([term], judge, "this mean, which rests on rare values and may be infinite")
 
-    def variance(self, term: Term) -> Estimate:
-        centre = self.mean(term)
-        if math.isinf(centre.value):
-            return centre._replace(value=math.inf)
-        spread = self.mean(ops.power(ops.subtract(term, centre.value), 2))
-        return spread._replace(error=spread.error + centre.error**2)
-
     def error_scale(self, term: Term) -> Callable[[Weighted], float]:
         """What a term's errors are measured against: its sd or, if that is infinite, its half width."""
         try:
@@ -197,19 +191,6 @@ class SamplingSolver:
             return ([draws.values[firsts] for draws in columns], weights), shortfall
 
         return self.until(terms, judge, "these probabilities")
-
-    def mode(self, terms: Sequence[Term]) -> list[Estimate]:
-        if all(map(is_discrete, terms)):
-            columns, weights = self.outcomes(terms)
-            best, rivals = (
-                weights.log.argmax(),
-                weights.log + weights.error >= np.max(weights.log - weights.error),
-            )
-            if rivals.sum() == 1:
-                return [Estimate(scalar(column[best]), 0.0, Method.SAMPLING) for column in columns]
-        raise AccuracyError(
-            "sampling cannot tell which joint value is the likeliest", "ask for each `median`"
-        )
 
     def sample(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
         def judge(columns: list[Weighted], _: float) -> tuple[list[Array] | None, float]:

@@ -9,18 +9,17 @@ import numpy as np
 from bayeslang.compiler.factors import rounded, stabilised
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, ImproperError
-from bayeslang.inference.elimination import evidence_at, sample_at
+from bayeslang.inference.elimination import sample_at, summed_out
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.importance import Importance
 from bayeslang.inference.sampling.target import Target
 from bayeslang.inference.sampling.weighted import REPLICATES, Batch
 from bayeslang.model.expression import Point, Term, Variable, in_order, variables_of
-from bayeslang.model.factors import Condition, Factor, Observation, SummedOut
-from bayeslang.model.laws import Density, Dirichlet, Law, Parametric, Truncated
-from bayeslang.model.vectors import stack
+from bayeslang.model.factors import Condition, Factor, Observation
+from bayeslang.model.laws import Law, Parametric, Truncated
+from bayeslang.model.vectors import scalars, stack
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.weight import Weight
 
 _LEAST_ACCEPTED = 0.02
 _MOST_ELEMENTS = 40
@@ -67,15 +66,12 @@ def _accepted(network: Network, rng: np.random.Generator) -> float:
 
 def as_scalars(network: Network, variables: Iterable[Variable]) -> dict[Variable, Term]:
     """A stack of new scalars for each short vector, since only a scalar's range can take in an inequality."""
-    return {
-        v: stack(*(Variable(v.name, law=network.laws[v].element(i)) for i in range(v.size)))
-        for v in in_order(variables)
-        if v.size and v.size <= _MOST_ELEMENTS
-    }
+    short = (variable for variable in in_order(variables) if 0 < (variable.size or 0) <= _MOST_ELEMENTS)
+    return {variable: stack(*scalars(variable, network.laws[variable])) for variable in short}
 
 
 def _has_no_density(law: Law) -> bool:
-    return not law.is_discrete and (law.has_atoms or isinstance(law, Dirichlet | Density))
+    return not law.is_discrete and not law.has_transform
 
 
 class Prior:
@@ -94,8 +90,8 @@ class Prior:
             point.known[variable] = draw(variable, law, point, count, rng)
         values = {variable: point.known[variable] for variable in self.laws}
         logs = [
-            sum((factor.likelihood(part).log for factor in self.factors), np.zeros(size))
-            for part, size in _parts(values, count, self.cost)
+            sum((factor.likelihood(part).log for factor in self.factors), np.zeros(part.count))
+            for part in _parts(values, self.cost)
         ]
         return Batch(
             np.nan_to_num(np.concatenate(logs), nan=-np.inf, neginf=-np.inf), lambda kept: _at(values, kept)
@@ -137,10 +133,9 @@ class Summed:
                 factors.append(Observation(law, variable))
         inner = tuple(factor.map(rounded) for factor in factors if not factor.variables.isdisjoint(discrete))
         self._inner = Network({variable: network.laws[variable] for variable in discrete}, inner)
-        self._outer = in_order(laws)
         self._cost = 20 * (width(discrete) + width(inner))
-        summed = SummedOut(self._evidence, *self._outer, tables=self._inner.width)
-        target = Target(Network(laws, (*(f for f in factors if f.variables.isdisjoint(discrete)), summed)))
+        outer = (factor for factor in factors if factor.variables.isdisjoint(discrete))
+        target = Target(Network(laws, (*outer, summed_out(self._inner))))
         target.cost += self._cost
         self._continuous = Importance(target, rng)
 
@@ -148,16 +143,12 @@ class Summed:
     def cost(self) -> int:
         return self._continuous.cost
 
-    def _evidence(self, *values: Array) -> Weight:
-        parts = _parts(dict(zip(self._outer, values, strict=True)), values[0].shape[-1], self._cost)
-        return Weight(np.concatenate([evidence_at(self._inner, point).log for point, _ in parts]))
-
     def batch(self, rng: np.random.Generator, count: int) -> Batch:
         batch = self._continuous.batch(rng, count)
 
         def values(kept: Array) -> dict[Variable, Array]:
             known = batch.values(kept)
-            parts = [sample_at(self._inner, point, rng) for point, _ in _parts(known, len(kept), self._cost)]
+            parts = [sample_at(self._inner, point, rng) for point in _parts(known, self._cost)]
             return known | {v: np.concatenate([part[v] for part in parts], axis=-1) for v in self._inner.laws}
 
         return Batch(batch.logs, values)
@@ -172,8 +163,6 @@ def _at(values: dict[Variable, Array], index: Array | slice) -> dict[Variable, A
     return {variable: draws[..., index] for variable, draws in values.items()}
 
 
-def _parts(values: dict[Variable, Array], count: int, cost: int) -> Iterator[tuple[Point, int]]:
-    """The draws in parts small enough to work on, with the size of each."""
-    step = max(16, 20_000_000 // (cost + 1))
-    for start in range(0, count, step):
-        yield Point(_at(values, slice(start, start + step)), 1), min(step, count - start)
+def _parts(values: dict[Variable, Array], cost: int) -> Iterator[Point]:
+    """The draws in parts small enough to work on."""
+    return Point(values, 1).in_parts(max(16, 20_000_000 // (cost + 1)))

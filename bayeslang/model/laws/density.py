@@ -27,6 +27,7 @@ class Density(Law):
     factor: Term
     region: Term
     members: tuple[Variable, ...] = ()
+    has_transform = False
 
     def normaliser(self, point: Point) -> Weight:
         """The mass of the unnormalised law; 1 if that is infinite."""

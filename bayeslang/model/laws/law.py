@@ -90,6 +90,11 @@ class Law:
     def is_discrete(self) -> bool:
         return self.has_atoms and all(part.is_discrete for part in self.alternatives)
 
+    @property
+    def has_transform(self) -> bool:
+        """Whether it has a density between its ends, so that each element maps to the whole line."""
+        return not self.has_atoms and not self.event_size
+
     @cached_property
     def is_whole(self) -> bool:
         return self.has_atoms and all(part.is_whole for part in self.alternatives)

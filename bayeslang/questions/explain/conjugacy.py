@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.distributions.family import Family
-from bayeslang.inference.plan import Update
+from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.model import laws
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms

@@ -7,8 +7,9 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.network import Network
-from bayeslang.inference.plan import Plan, Update
+from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Variable, applies, variables_of

@@ -1,8 +1,7 @@
 """Putting the answers of the cases back together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import UndefinedError
-from bayeslang.inference.cases import Case
-from bayeslang.inference.formulas import closed_marginal
-from bayeslang.inference.parts import Solved
-from bayeslang.inference.plan import Plan
+from bayeslang.inference.cases.parts import Solved
+from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, variables_of
 from bayeslang.model.ranges import is_discrete, possible_values
@@ -22,9 +19,6 @@ from bayeslang.numerics.arithmetic import Array, Value, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.limits import check_cells, check_time
 from bayeslang.numerics.weight import Weight
-
-if TYPE_CHECKING:
-    from bayeslang.inference.posterior import Posterior
 
 _FEW = 8
 
@@ -44,47 +38,33 @@ def average(parts: list[Estimate], weights: Weight | None) -> Estimate:
 def variance(solved: Solved) -> Estimate:
     """By the law of total variance."""
     cases, weights = solved
-    if weights is None and hasattr(cases[0].solution, "variance"):
-        return cases[0].solution.variance(*cases[0].terms)
-    means = [case.solution.mean(*case.terms) for case in cases]
+    if weights is None:
+        return cases[0].solver.variance(*cases[0].terms)
+    means = [case.solver.mean(*case.terms) for case in cases]
     centre = average(means, weights)
     if np.isinf(to_float(centre.value)):
         return centre._replace(value=np.inf)
-    gaps = [mean.minus(centre) if weights else Estimate.of(0) for mean in means]
-    parts = zip(map(_spread, cases, means), gaps, strict=True)
-    return average([within.plus(gap.times(gap)) for within, gap in parts], weights)
-
-
-def _spread(case: Case, mean: Estimate) -> Estimate:
-    if hasattr(case.solution, "variance"):
-        return case.solution.variance(*case.terms)
-    spread = case.solution.mean(ops.power(ops.subtract(case.terms[0], mean.value), 2))
-    return spread.plus(Estimate(0, mean.error**2, mean.method))
+    parts = zip(cases, (mean.minus(centre) for mean in means), strict=True)
+    return average([case.solver.variance(*case.terms).plus(gap.times(gap)) for case, gap in parts], weights)
 
 
 def sample(solved: Solved, count: int, rng: "np.random.Generator") -> list[Array]:
     cases, weights = solved
     shares = np.ones(1) if weights is None else np.exp(weights.log)
     counts = rng.multinomial(count, shares / shares.sum()).tolist()
-    parts = [case.solution.sample(case.terms, n, rng) for case, n in zip(cases, counts, strict=True) if n]
+    parts = [case.solver.sample(case.terms, n, rng) for case, n in zip(cases, counts, strict=True) if n]
     order = rng.permutation(count)
     return [np.concatenate(column)[order] for column in zip(*parts, strict=True)]
-
-
-def plan(case: Case) -> Plan:
-    if not hasattr(case.solution, "plan"):
-        return Plan(case.updates, (*case.summed, *case.network.pruned(case.terms).laws))
-    return case.solution.plan(case.terms)._replace(updates=case.updates, summed=case.summed)
 
 
 def marginal(term: Term, solved: Solved) -> Marginal:
     cases, weights = solved
     if weights is not None and len(variables_of(cases[0].terms)) == 2 and not is_discrete(term):
-        from bayeslang.inference.merging import merged
+        from bayeslang.inference.cases.merging import merged
 
         if case := merged(cases, weights):
-            return case.solution.marginal(*case.terms)
-    parts = [closed_marginal(c.terms[0], c.network) or c.solution.marginal(*c.terms) for c in cases]
+            return case.solver.marginal(*case.terms)
+    parts = [closed_marginal(c.terms[0], c.network) or c.solver.marginal(*c.terms) for c in cases]
     return parts[0] if weights is None else _mixed(parts, weights, term)
 
 
@@ -111,11 +91,11 @@ def _mixed(parts: list[Marginal], weights: Weight, term: Term) -> Marginal:
     return Mixture(parts, weights)
 
 
-def outcomes(posterior: "Posterior", terms: Sequence[Term]) -> tuple[list[Array], Weight]:
-    cases, weights = posterior.parts.solved(terms)
-    if weights is None and hasattr(cases[0].solution, "outcomes"):
-        return cases[0].solution.outcomes(cases[0].terms)
-    atoms = [posterior.marginal(term).atoms() for term in terms]
+def outcomes(
+    marginal_of: Callable[[Term], Marginal], probability: Callable[[Term], Weight], terms: Sequence[Term]
+) -> tuple[list[Array], Weight]:
+    """The joint values of discrete terms, from the probability of each combination of their own values."""
+    atoms = [marginal_of(term).atoms() for term in terms]
     if len(terms) == 1 and atoms[0]:
         return [atoms[0].values], atoms[0].weights
     columns: list[list[Value]] = [each.values.tolist() if each else [] for each in atoms]
@@ -123,7 +103,7 @@ def outcomes(posterior: "Posterior", terms: Sequence[Term]) -> tuple[list[Array]
     rows, shares = [], []
     for row in product(*columns):
         check_time()
-        if not (share := posterior.probability(ops.both(*map(ops.equal, terms, row)))).is_zero:
+        if not (share := probability(ops.both(*map(ops.equal, terms, row)))).is_zero:
             rows.append(row)
             shares.append(share)
     return _merged(rows, shares, terms)

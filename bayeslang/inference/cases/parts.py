@@ -7,9 +7,10 @@ import numpy as np
 
 from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError
-from bayeslang.inference.cases import Case, check_comparable, possible
+from bayeslang.inference.cases.case import Case, check_comparable, possible
+from bayeslang.inference.cases.expansion import cases_of
 from bayeslang.inference.network import Network, ancestry
-from bayeslang.inference.planning import resolved
+from bayeslang.inference.planning.plan import Plan
 from bayeslang.model.algebra import structure
 from bayeslang.model.constancy import constant_or_same
 from bayeslang.model.expression import Expr, Term, Variable, variables_of
@@ -46,7 +47,7 @@ class Parts:
     def cases(self, parts: list[Network]) -> list[Case]:
         """What the factors alone call for, whatever is asked."""
         key = ("cases", *(factor for part in parts for factor in part.factors))
-        return self._cache.computed(key, lambda: resolved(Case(Network.joined(parts), self._cache)))
+        return self._cache.computed(key, lambda: cases_of(Plan(Network.joined(parts)), self._cache))
 
     def solved(self, terms: Sequence[Term]) -> Solved:
         return self.remembered("solved", terms, lambda: self._solve(terms))
@@ -67,7 +68,7 @@ class Parts:
         return Network.joined(parts).folded(term)
 
     def _can_be_zero(self, term: Term) -> bool:
-        atoms = (case.solution.marginal(*case.terms).atoms() for case in self.solved([term]).cases)
+        atoms = (case.solver.marginal(*case.terms).atoms() for case in self.solved([term]).cases)
         return any(each and np.any(each.values == 0) for each in atoms)
 
     def _solve(self, terms: Sequence[Term]) -> Solved:
@@ -75,9 +76,8 @@ class Parts:
         cases = self.cases(self.linked_to(variables_of(terms)))
         if len(cases) > 1:
             check_comparable(cases := possible(cases))
-        if len(cases) == 1:
-            cases = [cases[0].focused(terms)]
-        cases = [leaf.folded() for case in cases for leaf in resolved(case.asking(terms))]
+        plans = [case.plan.focused(terms) if len(cases) == 1 else case.plan for case in cases]
+        cases = [_folded(leaf) for plan in plans for leaf in cases_of(plan.asking(terms), self._cache)]
         if len(cases) > 1:
             check_comparable(cases := possible(cases))
         if not cases:
@@ -96,3 +96,8 @@ class Parts:
             return True
         except ImpossibleError:
             return False
+
+
+def _folded(case: Case) -> Case:
+    plan = case.plan.folded()
+    return case if plan is case.plan else Case(plan, case.cache)

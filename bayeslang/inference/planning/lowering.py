@@ -11,10 +11,11 @@ import numpy as np
 from bayeslang.inference.network import Network
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
+from bayeslang.model import vectors
 from bayeslang.model.algebra import is_element, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, applies, in_order
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
-from bayeslang.model.laws import Density, Parametric, PointMass, Truncated
+from bayeslang.model.laws import Density, PointMass, Truncated
 from bayeslang.model.solving import solve_as
 from bayeslang.model.vectors import stack, take
 from bayeslang.numerics.arithmetic import Floats, Value, to_float
@@ -70,7 +71,7 @@ def truncated(network: Network) -> Network | None:
             continue
         (variable,) = factor.variables
         law = network.laws[variable]
-        if variable.size is not None or law.parents or not isinstance(law, Parametric | Truncated):
+        if variable.size is not None or law.parents or not law.has_formula:
             continue
         whole = law.is_discrete
         if len(intervals := solve_as(factor.event, variable, whole) or []) != 1:
@@ -84,20 +85,6 @@ def truncated(network: Network) -> Network | None:
         factors = (*(f for f in network.factors if f is not factor), *kept)
         return Network(network.laws | {variable: Truncated(law, low, high)}, factors)
     return None
-
-
-def set_apart(network: Network) -> tuple[Network, Term]:
-    """Without the conditions on variables that otherwise just follow proper laws; and their event."""
-    others = network.unconditioned
-
-    def can_stand_apart(condition: Condition) -> bool:
-        free = [v for v in others.pruned([condition.event]).laws if v not in others.informed]
-        return condition.size is None and bool(free) and all(others.laws[v].is_proper for v in free)
-
-    if not (apart := list(filter(can_stand_apart, network.conditions))):
-        return network, True
-    kept = tuple(factor for factor in network.factors if factor not in apart)
-    return Network(network.laws, kept), ops.both(*(condition.event for condition in apart))
 
 
 def without_densities(network: Network, chosen: Sequence[Variable]) -> Network:
@@ -168,7 +155,7 @@ def with_scalars(network: Network, variable: Variable, terms: Sequence[Term]) ->
     mentions = [term for factor in network.factors if variable in factor.variables for term in factor.terms]
     mentions += [term for child in network.laws.values() if variable in child.parents for term in child.terms]
     used = used_positions(variable, [*terms, *mentions])
-    scalars = [Variable(f"{variable.name}[{k + 1}]", law=law.element(k)) for k in used.tolist()]
+    scalars = vectors.scalars(variable, law, used.tolist())
     places = np.zeros(variable.size or 0, dtype=np.int64)
     places[used] = np.arange(len(used))
     replacements = {variable: Apply(take, (stack(*scalars), places), variable.size) if scalars else places}

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
-from bayeslang.inference.cases import Case
+from bayeslang.inference.cases.case import Case
 from bayeslang.inference.network import Network
 from bayeslang.model.algebra import same
 from bayeslang.model.expression import Variable, variables_of
@@ -55,7 +55,7 @@ def merged(cases: list[Case], weights: Weight) -> Case | None:
         if variable in variables and isinstance(law, Parametric):
             columns = zip(*(cases[i].network.laws[variable].terms for i in order), strict=True)
             laws[variable] = Parametric(law.family, *(take(to_float(array(c)), rank) for c in columns))
-    return first.rewritten(Network(laws), predicted=first.network)
+    return Case(first.plan.rewritten(Network(laws), predicted=first.network), first.cache)
 
 
 def _alike(first: Case, case: Case) -> bool:

@@ -61,7 +61,7 @@ def _exact_order(event: Term, network: Network) -> Weight | None:
     """The probability that one unknown is below another, where it is rational. Thresholds can tie with it."""
     if not isinstance(event, Expr) or len(event.variables) != 2:
         return None
-    from bayeslang.inference.symmetry import are_exchangeable, as_order
+    from bayeslang.inference.closed_forms.symmetry import are_exchangeable, as_order
 
     if (order := as_order(event, network)) is None:
         return None

@@ -1,0 +1,1 @@
+"""Running plans: the weighted cases that a model falls into, each with its solver, and their mixture."""

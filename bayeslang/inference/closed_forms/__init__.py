@@ -1,0 +1,1 @@
+"""Answers that formulas give, with no sum, integral or sample."""

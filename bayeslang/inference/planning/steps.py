@@ -1,0 +1,145 @@
+"""The steps of planning, each of which rewrites or splits a plan, until one method can take each part."""
+
+from collections.abc import Callable, Iterable
+
+from bayeslang.inference.network import Network
+from bayeslang.inference.planning import lowering
+from bayeslang.inference.planning.plan import Plan
+from bayeslang.inference.planning.splitting import Split, split
+from bayeslang.model.expression import Substitution, Variable
+from bayeslang.model.laws import Density, Law, Mixture, Parametric, Switch
+
+Further = Plan | Split | Iterable[Plan] | None
+Step = Callable[[Plan, Network], Further]
+"""Takes a plan and the part of its network that is needed; gives None if it has nothing to do."""
+
+
+def next_step(plan: Plan) -> Further:
+    """What the first of `_STEPS` that applies makes of a plan. With no terms, only the factors count."""
+    network = plan.network
+    if any(not c.variables and c.size is None and not c.event for c in network.conditions):
+        return ()
+    needed = network.pruned(plan.terms)
+    if needed.is_discrete:
+        return None
+    for step in _STEPS:
+        if (further := step(plan, needed)) is not None:
+            return further
+    return None
+
+
+def _simplify(plan: Plan, _: Network) -> Plan | None:
+    if network := lowering.with_single_conditions(plan.network):
+        return plan.rewritten(network)
+    rewriting = lowering.without_point_masses(plan.network)
+    return rewriting and plan.rewritten(*rewriting)
+
+
+def _pin(plan: Plan, _: Network) -> Plan | None:
+    """A variable that is said to equal a constant becomes that constant."""
+    network = plan.network
+    for condition in network.conditions:
+        if (found := lowering.equation(condition)) is None:
+            continue
+        (variable,), value = found[0].variables, found[1]
+        law = network.laws[variable]
+        if variable.size is not None and not law.event_size:
+            return plan.rewritten(*lowering.with_scalars(network, variable, [variable]))
+        if isinstance(law, Density) and not law.is_discrete:
+            return plan.rewritten(
+                lowering.without_densities(network, [variable]), priors={variable: law, **plan.priors}
+            )
+        if law.is_discrete or not (isinstance(law, Mixture | Switch) or law.event_size):
+            densities = plan.densities + (not law.is_discrete)
+            return plan.rewritten(*lowering.pinned(network, variable, value, condition), densities=densities)
+    return None
+
+
+def _update(plan: Plan, _: Network) -> Plan | None:
+    """The conjugate rules. Conditions would block them, and hold as well of the updated laws."""
+    network = plan.network
+    if not network.informed or plan.updated == evidence_of(network):
+        return None
+    from bayeslang.inference.conjugate import update
+
+    laws = ((variable, network.laws[variable]) for variable in network.informed)
+    priors = {variable: law for variable, law in laws if not isinstance(law, Mixture | Switch)}
+    result, replacements, updates = update(network.unconditioned)
+    if any(_entangles(step.posterior, network) for step in updates):
+        return plan.rewritten(network, updated=evidence_of(network), priors={**priors, **plan.priors})
+    if held := network.conditions:
+        replace = Substitution(replacements)
+        result = Network(
+            result.laws, (*result.factors, *(c.map(replace) if replacements else c for c in held))
+        )
+    history = {"updates": plan.updates + updates, "priors": {**priors, **plan.priors}}
+    return plan.rewritten(result, replacements, updated=evidence_of(result), **history)
+
+
+def _entangles(posterior: Law, network: Network) -> bool:
+    """Whether a law ties together so many discrete variables that they are better summed one by one."""
+    parents = posterior.parents
+    return len(parents) > 8 and sum(v in network.laws and network.laws[v].is_discrete for v in parents) > 8
+
+
+def evidence_of(network: Network) -> tuple[object, ...]:
+    return (*network.unconditioned.factors, *map(network.laws.get, network.informed))
+
+
+def _truncate(plan: Plan, _: Network) -> Plan | None:
+    network = lowering.truncated(plan.network)
+    return None if network is None else plan.rewritten(network)
+
+
+def _predict(plan: Plan, needed: Network) -> Plan | None:
+    """Of the variables that no factor bears on, keeps only what is asked about."""
+    if plan.predicted is plan.network or len(needed.informed) == len(needed.laws):
+        return None
+    for variable, law in reversed(needed.laws.items()):
+        if variable.size is not None and variable not in needed.informed and not law.event_size:
+            return plan.rewritten(*lowering.with_scalars(needed, variable, plan.terms))
+    if not any(law.parents or law.event_size or _adds_up(law) for law in needed.laws.values()):
+        return None
+    from bayeslang.inference.conjugate import predict
+
+    network, terms = predict(needed, plan.terms)
+    return plan.rewritten(network, terms=tuple(terms), predicted=network)
+
+
+def _adds_up(law: object) -> bool:
+    return isinstance(law, Parametric) and law.family.is_closed_under_sums
+
+
+def _lower(plan: Plan, needed: Network) -> Plan | None:
+    """What is left for quadrature must be scalars with plain laws."""
+    network = plan.network
+    for variable, law in needed.laws.items():
+        if law.sums_to_one and variable in needed.informed:
+            from bayeslang.inference.conjugate import break_sticks
+
+            return plan.rewritten(*break_sticks(network))
+        if variable.size is not None and not _for_the_sampler(variable, needed):
+            return plan.rewritten(*lowering.with_scalars(network, variable, [variable]))
+    densities = {v: law for v, law in needed.laws.items() if isinstance(law, Density) and not law.is_discrete}
+    if not densities:
+        return None
+    return plan.rewritten(
+        lowering.without_densities(network, list(densities)), priors={**densities, **plan.priors}
+    )
+
+
+def _for_the_sampler(variable: Variable, network: Network) -> bool:
+    """Whether a vector's elements are too many for quadrature, and too entangled to be taken one by one."""
+    law = network.laws[variable]
+    if (variable.size or 0) <= 3 or not law.has_formula:
+        return False
+    if variable not in network.unconditioned.informed:
+        return False
+    rows = (f if f.size is None else f.rows(0) for f in network.factors if variable in f.variables)
+    entangled = (
+        len(row.variables) > 1 or len(lowering.used_positions(variable, row.terms)) > 3 for row in rows
+    )
+    return bool(law.parents) or any(entangled)
+
+
+_STEPS: tuple[Step, ...] = (_simplify, _pin, _update, _truncate, _predict, split, _lower)

@@ -1,0 +1,44 @@
+"""The questions that every method of inference answers."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from bayeslang.distributions.marginal import Marginal
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term, applies
+from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.weight import Weight
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+Query = Literal["evidence", "probability", "mean", "marginal"]
+"""The questions that may call for different methods in one network."""
+
+
+class Solver(Protocol):
+    """One method at work on one network. Terms are scalars."""
+
+    @property
+    def evidence(self) -> Weight: ...
+
+    def probability(self, event: Term) -> Weight: ...
+
+    def mean(self, term: Term) -> Estimate: ...
+
+    def marginal(self, term: Term) -> Marginal: ...
+
+    def sample(self, terms: Sequence[Term], count: int, rng: "Generator") -> list[Array]:
+        """Joint draws, a column for each term."""
+
+    def variance(self, term: Term) -> Estimate:
+        """The mean square about the mean, in which nothing cancels."""
+        if applies(term, ops.add):  # A constant would only cost digits.
+            term = ops.add(*(part for part in term.arguments if isinstance(part, Expr)))
+        centre = self.mean(term)
+        if math.isinf(to_float(centre.value)):
+            return centre._replace(value=math.inf)
+        spread = self.mean(ops.power(ops.subtract(term, centre.value), 2))
+        return spread.plus(Estimate(0, centre.error**2, centre.method))
