@@ -1,7 +1,5 @@
 """Factors in the forms in which a density is evaluated at many points."""
 
-from functools import partial
-
 import numpy as np
 
 from bayeslang.compiler.stable import complement, log_of, saturates, stable
@@ -18,7 +16,7 @@ from bayeslang.model.expression import (
     size_of,
     variables_of,
 )
-from bayeslang.model.factors import Factor, Observation, Potential
+from bayeslang.model.factors import Factor, LogFactor, Observation, Potential
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float, unboxed
@@ -40,7 +38,12 @@ def _logistic_kernel(z: Value, k: Floats, n: Floats) -> Floats:
     return z * np.where(z < 0, k, k - n) - n * np.log1p(np.exp(-np.abs(z)))
 
 
-times_log, logistic_kernel = Operator("xlogy", _times_log), Operator("logistic kernel", _logistic_kernel)
+times_log = Operator("xlogy", _times_log, derivative=lambda i, *operands: operands[1 - i])
+logistic_kernel = Operator(
+    "logistic kernel",
+    _logistic_kernel,
+    derivative=lambda _, z, k, n: ops.subtract(k, ops.multiply(n, fn.logistic(z))),
+)
 
 
 def rounded(term: Term) -> Term:
@@ -90,7 +93,7 @@ def _from_kernel(factor: Observation, law: Parametric) -> list[Factor]:
     rows = ops.add(law.family(*others, peak).logpdf(value) - kernel.log(peak), rows)
     rows = rows if ops.is_number(factor.weight, 1) else times_log(factor.weight, rows)
     error = 32 * EPSILON * np.sum(events + 1) * min(to_float(bounds(factor.weight).high), _MOST_EVENTS)
-    return [Potential(partial(Weight, error=error), rows if size_of(rows) is None else vectors.total(rows))]
+    return [LogFactor(rows if size_of(rows) is None else vectors.total(rows), error)]
 
 
 def _sorted_laplace(law: Parametric, values: Floats, weights: Floats) -> Factor:

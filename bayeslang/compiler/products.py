@@ -4,33 +4,27 @@ import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Reduction, Term, applies, rewriter, size_of
+from bayeslang.model.expression import Apply, Expr, Term, applies, size_of
 from bayeslang.numerics.arithmetic import Array, to_float
 
-
-def with_matrix_products(term: Term) -> Term:
-    """The same term for evaluation only, at points with one batch axis."""
-
-    def gather(part: Term) -> Term | None:
-        if not applies(part, ops.add) or part.size is None:
-            return None
-        return Apply(ops.add, _gathered(tuple(map(convert, part.arguments)), part.size), part.size)
-
-    convert = rewriter(gather, refold=False)
-    return convert(term)
+_FEWEST_COLUMNS = 3
+"""With fewer, multiplying and adding is as quick."""
 
 
-def _gathered(operands: tuple[Term, ...], size: int) -> tuple[Term, ...]:
-    pairs = list(map(_column_and_coefficient, operands))
+def with_matrix_product(term: Apply) -> Apply:
+    """A sum, with the parts that are a column times a scalar gathered. Any other term is left as it is."""
+    if term.operator is not ops.add or term.size is None or len(term.arguments) < _FEWEST_COLUMNS:
+        return term
+    pairs = list(map(_column_and_coefficient, term.arguments))
     found = [pair for pair in pairs if pair]
-    if len(found) < 2 or not any(isinstance(coefficient, Expr) for _, coefficient in found):
-        return operands
-    design = np.column_stack([np.broadcast_to(to_float(column), size) for column, _ in found])
+    if sum(isinstance(coefficient, Expr) for _, coefficient in found) < _FEWEST_COLUMNS:
+        return term
+    design = np.column_stack([np.broadcast_to(to_float(column), term.size) for column, _ in found])
     if not np.isfinite(design).all():
-        return operands
-    product = Reduction("matrix product", lambda coefficients: design @ to_float(coefficients), size)
-    rest = (operand for operand, pair in zip(operands, pairs, strict=True) if not pair)
-    return product(vectors.stack(*(coefficient for _, coefficient in found))), *rest
+        return term
+    product = vectors.Matrix(design)(vectors.stack(*(coefficient for _, coefficient in found)))
+    rest = [operand for operand, pair in zip(term.arguments, pairs, strict=True) if not pair]
+    return Apply(ops.add, (product, *rest), term.size) if rest else product
 
 
 def _column_and_coefficient(term: Term) -> tuple[Array | int, Term] | None:

@@ -34,8 +34,16 @@ from bayeslang.numerics.weight import log_sum_exp
 _MOST_LINKS = 4
 """The complement of a polynomial in k probabilities has up to 2^k parts."""
 
-_log_add_exp = Operator("logaddexp", lambda *logs: reduce(np.logaddexp, map(to_float, logs)))
-_log_sum_exp = Reduction("logsumexp", lambda logs: log_sum_exp(to_float(logs)))
+log_add_exp: Operator = Operator(
+    "logaddexp",
+    lambda *logs: reduce(np.logaddexp, map(to_float, logs)),
+    derivative=lambda i, *logs: fn.exp(ops.subtract(logs[i], log_add_exp(*logs))),
+)
+_log_sum_exp: Operator = Reduction(
+    "logsumexp",
+    lambda logs: log_sum_exp(to_float(logs)),
+    adjoint=lambda g, _, logs: ops.multiply(g, fn.exp(ops.subtract(logs, _log_sum_exp(logs)))),
+)
 
 
 def saturates(*terms: Term) -> bool:
@@ -103,7 +111,7 @@ def _log_of_sum(term: Apply, of: Walk[Term]) -> Term:
     first, *others = term.arguments
     if ops.is_number(first, 1):
         return fn.softplus(of(ops.add(*others)))
-    return _log_add_exp(*map(of, term.arguments))
+    return log_add_exp(*map(of, term.arguments))
 
 
 def complement(p: Term) -> Term:

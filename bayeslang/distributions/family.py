@@ -63,6 +63,12 @@ class Family(Marginal):
     """Whether 1 - X is in the family too, with its two parameters swapped."""
     is_given_by_its_ends: ClassVar[bool] = False
     """Whether its two parameters are the ends of its support."""
+    mean_is_product: ClassVar[bool] = False
+    """Whether its mean is the product of its parameters."""
+    has_log_location: ClassVar[bool] = False
+    """Whether its first parameter shifts the logarithm of a draw."""
+    has_fixed_ends: ClassVar[bool] = True
+    """Whether all of `support_of` is possible while the parameters are inside their ranges."""
     has_kink: ClassVar[bool] = False
     """Whether its log density falls in two straight lines from its location."""
     has_heavy_tails: ClassVar[bool] = False

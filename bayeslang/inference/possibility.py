@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.inference.planning.lowering import equation
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, Variable
-from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential, Summary
+from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential, Summary
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, Switch
 from bayeslang.model.ranges import bounds, is_whole, sign
 from bayeslang.numerics import arithmetic
@@ -40,7 +40,7 @@ class Assurance(NamedTuple):
 
 
 def _always_positive(factor: Factor) -> bool:
-    if isinstance(factor, Potential | Summary):
+    if isinstance(factor, Potential | LogFactor | Summary):
         return True
     if isinstance(factor, Censored):
         return _covers(factor.law, factor.low, inside=True) and bool(np.all(factor.high == np.inf))
@@ -63,7 +63,7 @@ def _covers(law: Law, x: Term, inside: bool = False) -> bool:
             values = [value for value, weight in zip(values, weights.tolist(), strict=True) if weight]
         listed = set(x.tolist()) <= set(values) if isinstance(x, np.ndarray) else x in values
         return listed and not inside and (not isinstance(weights, Expr) or sign(weights) > 0)
-    if not isinstance(law, Parametric) or law.family.name == "hypergeometric":
+    if not isinstance(law, Parametric) or not law.family.has_fixed_ends:
         return False
     low, high = law.ends
     if isinstance(low, Expr) or isinstance(high, Expr):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypedDict
 import numpy as np
 
 from bayeslang.errors import LimitError
-from bayeslang.numerics.arithmetic import Value, scalar, simplest
+from bayeslang.numerics.arithmetic import Floats, Value, scalar, simplest
 from bayeslang.numerics.interval import LINE, Interval, hull
 from bayeslang.numerics.limits import check_time, checked, timed_arguments
 from bayeslang.numerics.rational_array import with_whole_numbers
@@ -111,6 +111,10 @@ class Rules(TypedDict, total=False):
     """With this, an operator in `model.functions` is a function of the language."""
     derivative: Callable[..., Term]
     """`(i, *arguments)`: the partial derivative in argument i. Without it, differences are taken."""
+    adjoint: Callable[..., Term]
+    """`(g, i, *arguments)`: what reverse mode passes to argument i from g, where no `derivative` says it."""
+    floats: Callable[..., Floats]
+    """The function for operands that are all floats, if that is quicker."""
     bounds: Callable[..., Interval]
     """From an interval for each argument to one for the value."""
     inverse: Callable[..., list[Term]]
@@ -148,6 +152,7 @@ class Operator:
     """A function applied element by element. Calling it builds a term, and folds constants."""
 
     elementwise = True
+    is_commutative = False
     least_batch = 1
     """A function that is a long loop needs this many points at a time to be worth calling."""
 
@@ -218,12 +223,7 @@ class Point:
     def operand(self, term: Term) -> Value:
         """A term's value for an operator. A count is exact, even if its solver keeps it in a float."""
         value = self.value(term)
-        if type(term) is not Variable or not hasattr(term, "law") or not term.law.is_count:
-            return value
-        if isinstance(value, float):
-            return int(value) if value.is_integer() and abs(value) <= 2**53 else value
-        is_floats = type(value) is np.ndarray and value.ndim and value.dtype.kind == "f"
-        return with_whole_numbers(value) if is_floats else value
+        return exact_count(value) if is_count(term) else value
 
     @property
     def count(self) -> int:
@@ -246,6 +246,17 @@ class Point:
         kept = {term: value for term, value in self.known.items() if term.variables.isdisjoint(values)}
         point.known.update(kept)
         return point
+
+
+def is_count(term: Term) -> bool:
+    return type(term) is Variable and hasattr(term, "law") and term.law.is_count
+
+
+def exact_count(value: Value) -> Value:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) <= 2**53 else value
+    is_floats = type(value) is np.ndarray and value.ndim and value.dtype.kind == "f"
+    return with_whole_numbers(value) if is_floats else value
 
 
 class Walk(Generic[T]):

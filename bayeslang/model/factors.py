@@ -1,6 +1,7 @@
 """Factors: what observations multiply the prior by. A factor with vectors is a product over its rows."""
 
 from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 
@@ -71,22 +72,23 @@ class Draws(Factor):
         size = common_size(self.data)
         return self.law.size if size is None else size
 
-    def map(self, change: Change) -> Factor:
+    def map(self, change: Change) -> Self:
         return type(self)(self.law.map(change), *map(change, self.data))
 
     def rows(self, index: Term) -> Factor:
         return type(self)(self.law.element(index), *(take(term, index) for term in self.data))
 
     def likelihood(self, point: Point) -> Weight:
-        rows = self._rows(point)
-        if self.size is None:
-            return rows
-        if len(rows.shape) <= point.ndim or rows.shape[0] != self.size:
-            shape = np.broadcast_shapes(rows.shape, (self.size,) + (1,) * point.ndim)
-            rows = rows.rearranged(lambda values: np.broadcast_to(values, shape))
-        return rows.product()
+        return self._weighted(point) if self.size is None else self.row_likelihoods(point).product()
 
-    def _rows(self, point: Point) -> Weight:
+    def row_likelihoods(self, point: Point) -> Weight:
+        rows = self._weighted(point)
+        if self.size is None or (len(rows.shape) > point.ndim and rows.shape[0] == self.size):
+            return rows
+        shape = np.broadcast_shapes(rows.shape, (self.size,) + (1,) * point.ndim)
+        return rows.rearranged(lambda values: np.broadcast_to(values, shape))
+
+    def _weighted(self, point: Point) -> Weight:
         each = self._one_draw(point)
         return each if ops.is_number(self.weight, 1) else each ** point.value(self.weight)
 
@@ -112,11 +114,11 @@ class Summary(Draws):
         super().__init__(law, mean, scatter, weight)
         self.mean, self.scatter = mean, scatter
 
-    def _rows(self, point: Point) -> Weight:
+    def _weighted(self, point: Point) -> Weight:
         if self.scatter is None:
-            return super()._rows(point)
+            return super()._weighted(point)
         sd = to_float(point.value(self.law.terms[1]))
-        return super()._rows(point) * Weight(-to_float(point.value(self.scatter)) / sd / sd / 2)
+        return super()._weighted(point) * Weight(-to_float(point.value(self.scatter)) / sd / sd / 2)
 
 
 class Censored(Draws):
@@ -150,26 +152,46 @@ class Condition(Factor):
         return Weight.of(np.all(holds, axis=0) if self.size is not None else holds != 0)
 
 
+class LogFactor(Factor):
+    """A factor that is known by its logarithm, a scalar, to within `error`."""
+
+    def __init__(self, log: Term, error: float) -> None:
+        self.log, self.error = log, error
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return (self.log,)
+
+    def map(self, change: Change) -> Factor:
+        return LogFactor(change(self.log), self.error)
+
+    def likelihood(self, point: Point) -> Weight:
+        return Weight(to_float(point.value(self.log)), self.error)
+
+
 class Potential(Factor):
     """Any other factor: `function` of the values of `arguments`, computed only when it is needed.
 
-    The function reduces its vectors itself, so the weight that it returns has the batch's axes alone.
+    With a `count`, the function weighs each of that many rows. Without, it reduces its vectors itself.
     """
 
     size = None
 
-    def __init__(self, function: Callable[..., Weight], *arguments: Term) -> None:
-        self.function, self.arguments = function, arguments
+    def __init__(self, function: Callable[..., Weight], *arguments: Term, count: int | None = None) -> None:
+        self.function, self.arguments, self.count = function, arguments, count
 
     @property
     def terms(self) -> tuple[Term, ...]:
         return self.arguments
 
     def map(self, change: Change) -> Factor:
-        return Potential(self.function, *map(change, self.arguments))
+        return Potential(self.function, *map(change, self.arguments), count=self.count)
 
     def likelihood(self, point: Point) -> Weight:
-        return self.function(*map(point.value, self.arguments))
+        weight = self.function(*map(point.value, self.arguments))
+        if self.count is None:
+            return weight
+        return weight**self.count if common_size(self.arguments) is None else weight.product()
 
 
 class SummedOut(Potential):

@@ -56,8 +56,7 @@ class _Functional(Operator):
             self.rules["log"] = _Functional(f"log{name}", law)
 
     def _value(self, *values: Value) -> Value:
-        parameters = iter(values[self.own :])
-        law = self.law.map(lambda _: next(parameters))
+        law = self.law.with_terms(values[self.own :])
         if not np.all((marginal := law.distribution(Point())).proper):  # type: ignore[attr-defined]
             marginal = law.map(_above_zero).distribution(Point())
         return of_marginal(self.name, marginal, *values[: self.own])

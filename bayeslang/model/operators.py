@@ -44,6 +44,8 @@ def _flattened(operator: Operator, arguments: tuple[Term, ...]) -> tuple[list[Ex
 class _Associative(Operator):
     """Takes any number of operands. Their constants are folded into one, which comes first."""
 
+    is_commutative = True
+
     def __init__(
         self, name: str, pair: Value, identity: Value, absorbing: Value = None, **rules: Unpack[Rules]
     ) -> None:
@@ -182,6 +184,8 @@ add: _Associative = _Associative(
     arithmetic.add,
     0,
     linear_in=ALL,
+    floats=lambda *values: reduce(np.add, values),
+    adjoint=lambda g, *_: g,
     bounds=_folded(interval.add),
     inverse=lambda y, i, *parts: [subtract(y, add(*_others(i, parts)))],
     keeps_whole=True,
@@ -191,6 +195,7 @@ multiply: _Associative = _Associative(
     elementary.multiply,
     1,
     absorbing=0,
+    floats=lambda *values: reduce(np.multiply, values),
     derivative=lambda i, *parts: multiply(*_others(i, parts)),
     bounds=_folded(interval.multiply),
     inverse=lambda y, i, *parts: [divide(y, multiply(*_others(i, parts)))],
@@ -200,6 +205,7 @@ multiply.function = elementary.product  # It needs all the factors at once.
 divide: Operator = _Divide(
     "divide",
     elementary.divide,
+    floats=np.divide,
     derivative=lambda i, top, bottom: divide(negate(divide(top, bottom)) if i else 1, bottom),
     bounds=interval.divide,
     inverse=lambda y, i, top, bottom: [divide(top, y) if i else multiply(y, bottom)],
@@ -209,6 +215,7 @@ divide: Operator = _Divide(
 power: Operator = _Power(
     "power",
     elementary.power,
+    floats=lambda base, exponent: np.asarray(base) ** exponent,  # It has quick paths that `np.power` lacks.
     bounds=interval.power,
     poles=_power_poles,
     keeps_whole=True,
@@ -229,6 +236,7 @@ select = _Select(
     _select,
     picks=slice(1, None),
     linear_in=slice(1, None),
+    adjoint=lambda g, i, index, *_: where(equal(index, i - 1), g, 0.0),
     jumps=lambda index, *branches: positions_of(index, len(branches)),
 )
 

@@ -50,10 +50,10 @@ def _of_law(law: Law, value: Term, hidden: bool) -> list[Term]:
 
 
 def _off_centre(law: Parametric, value: Term) -> Term:
-    name, parameters = law.family.name, law.parameters
-    if name in ("binomial", "poisson"):
+    parameters = law.parameters
+    if law.family.mean_is_product:
         return ops.subtract(ops.multiply(*parameters), value)
-    if name == "lognormal":
+    if law.family.has_log_location:
         return ops.subtract(parameters[0], fn.log(value))
     return None if law.family.location is None else ops.subtract(parameters[law.family.location], value)
 
@@ -70,7 +70,7 @@ def of_term(term: Term) -> list[Term]:
         if operator is ops.power and is_even(rest[0]) and (bell or is_many_to_one(first)) and not sign(first):
             found.append(first)
         if operator.name == "pdf" and hasattr(operator, "law"):
-            found += _of_law(operator.law.map(lambda _, terms=iter(rest): next(terms)), first, True)  # noqa: B008
+            found += _of_law(operator.law.with_terms(rest), first, True)
         bell = bell or operator in (fn.exp, fn.log) or (applies(part, ops.power) and sign(rest[0]) < 0)
         pending += [(first, bell), *((x, bell or operator is ops.divide) for x in rest)]
     return found

@@ -118,6 +118,42 @@ class _Argmax(Reduction):
         return Interval(0, node.arguments[0].size - 1)
 
 
+class Matrix(Reduction):
+    """A constant matrix of floats, times a vector."""
+
+    def __init__(self, matrix: Array) -> None:
+        super().__init__("matrix product", lambda vector: matrix @ arithmetic.to_float(vector), len(matrix))
+        self.rules["adjoint"] = lambda g, *_: Matrix(matrix.T)(ops.spread(g, len(matrix)))
+
+
+class Sums(Reduction):
+    """For each number below `size`, the sum of the elements whose `index` it is. It is `take` transposed."""
+
+    def __init__(self, index: Array, size: int) -> None:
+        super().__init__("sums", self._sums, size, adjoint=lambda g, *_: take(g, index))
+        self._index, self._count = index, size
+
+    @cached_property
+    def _runs(self) -> tuple[Array, Array, Array]:
+        order = np.argsort(self._index, kind="stable")
+        return order, *np.unique(self._index[order], return_index=True)
+
+    def _sums(self, values: Array) -> Value:
+        if values.ndim == 1 and values.dtype.kind == "f":
+            return np.bincount(self._index, values, self._count)
+        if values.dtype.kind in "bi":
+            values = values.astype(
+                np.int64 if np.abs(values).sum(dtype=float) < 2.0**62 else object, copy=False
+            )
+        sums = np.zeros((self._count, *values.shape[1:]), dtype=values.dtype)
+        if values.ndim == 1:
+            np.add.at(sums, self._index, values)
+        elif len(self._index):
+            order, present, starts = self._runs
+            sums[present] = np.add.reduceat(values[order], starts, axis=0)
+        return sums
+
+
 class Position(Operator):
     """Where a value, or the tuple of several, stands among `keys`; `default` where it does not."""
 
@@ -188,20 +224,48 @@ def _pairs_of_elements(vector: Term) -> Pairs:
     return ops.every_pair(*elements(vector))
 
 
+def _adjoint_of_take(g: Term, _: int, vector: Expr, index: Term) -> Term | None:
+    if isinstance(index, np.ndarray):
+        return Sums(index, vector.size or 0)(ops.spread(g, len(index)))
+    return (
+        ops.where(ops.equal(index, np.arange(vector.size or 0)), g, 0.0) if size_of(index) is None else None
+    )
+
+
+def _extreme(name: str, operator: Operator, function: Callable[[Array], Value], sign: int) -> Operator:
+    def adjoint(g: Term, _: int, vector: Expr) -> Term:
+        return _adjoint_of_take(g, 0, vector, argmax(ops.multiply(sign, vector)))
+
+    return _Fold(name, operator, function, picks=ops.ALL, kinks=_pairs_of_elements, adjoint=adjoint)
+
+
 _FIRST = slice(1)
 
-stack = _Stack("stack", lambda *items: arithmetic.array(items), picks=ops.ALL, linear_in=ops.ALL)
-take = _Take(
+stack: Operator = _Stack(
+    "stack",
+    lambda *items: arithmetic.array(items),
+    picks=ops.ALL,
+    linear_in=ops.ALL,
+    adjoint=lambda g, i, *_: take(g, i),
+)
+take: Operator = _Take(
     "take",
     _take,
     picks=_FIRST,
     linear_in=_FIRST,
+    adjoint=_adjoint_of_take,
     jumps=lambda vector, index: ops.positions_of(index, size_of(vector) or 0),
 )
-total = _Total("sum", ops.add, arithmetic.total, linear_in=ops.ALL, keeps_whole=True)
-product = _Fold("prod", ops.multiply, _product, keeps_whole=True)
-largest = _Fold("largest", ops.maximum, _largest, picks=ops.ALL, kinks=_pairs_of_elements)
-smallest = _Fold("smallest", ops.minimum, _smallest, picks=ops.ALL, kinks=_pairs_of_elements)
+total = _Total("sum", ops.add, arithmetic.total, linear_in=ops.ALL, keeps_whole=True, adjoint=lambda g, *_: g)
+product: Operator = _Fold(
+    "prod",
+    ops.multiply,
+    _product,
+    keeps_whole=True,
+    adjoint=lambda g, _, vector: ops.divide(ops.multiply(g, product(vector)), vector),
+)
+largest = _extreme("largest", ops.maximum, _largest, 1)
+smallest = _extreme("smallest", ops.minimum, _smallest, -1)
 argmax = _Argmax("argmax", arithmetic.argmax, is_step=True, jumps=_pairs_of_elements)
 """The position of the first largest element. The smallest is that of the negated vector."""
 

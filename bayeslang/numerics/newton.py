@@ -1,4 +1,8 @@
-"""Newton's method for the maxima of many functions at once, with derivatives by differences."""
+"""Newton's method for the maxima of many functions at once.
+
+Slopes and curvature are differences across a fair share of a standard deviation, so that a kink or noise
+does not mislead them. A gradient, where there is one, gives the mixed curvatures from far fewer points.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -11,6 +15,9 @@ from bayeslang.numerics.limits import check_time
 
 Objective = Callable[[Array, Array], Array]
 """Heights at points, shaped (dimension, searches, trials), for the searches with the given numbers."""
+
+Gradient = Callable[[Array, Array], tuple[Array, Array]]
+"""The same heights, and their gradients, shaped as the points are."""
 
 _PATIENCE = 12
 """Rounds. Newton's method has reached the neighbourhood of a maximum by then, unless it is creeping."""
@@ -28,10 +35,15 @@ class Maxima(NamedTuple):
 
 
 @cache
-def _stencil(dimension: int) -> Array:
+def _pairs(dimension: int) -> tuple[Array, ...]:
+    return np.triu_indices(dimension, 1)
+
+
+@cache
+def _stencil(dimension: int, with_diagonals: bool = True) -> Array:
     """The origin, a step each way along each axis, and then along each diagonal of two axes."""
     axes = np.eye(dimension)
-    first, second = np.triu_indices(dimension, 1)
+    first, second = _pairs(dimension if with_diagonals else 0)
     diagonals = axes[:, first] + axes[:, second]
     return np.concatenate([np.zeros((dimension, 1)), axes, -axes, diagonals, -diagonals], axis=1)
 
@@ -47,6 +59,7 @@ def maximise(
     turning: bool = True,
     stop: Callable[[Array, Array], Array] | None = None,
     behind: float = np.inf,
+    gradient: Gradient | None = None,
 ) -> Maxima:
     """Searches until within `near` standard deviations. Differences are taken `step` of those apart.
 
@@ -57,12 +70,16 @@ def maximise(
     count, dimension = start.shape
     maxima = Maxima(start.copy(), np.full(count, -np.inf), basis.copy(), np.zeros(count, dtype=bool))
     active, before = np.arange(count), np.full(count, -np.inf)
-    stencil = step * _stencil(dimension)[:, : None if turning else 1 + 2 * dimension]
+    stencil = step * _stencil(dimension, turning and not gradient)
     for attempt in range(rounds):
         check_time()
         position, basis = maxima.position[active], maxima.basis[active]
-        heights = _heights(objective, active, position[..., None] + basis @ stencil)
-        move, stretch = _newton(heights, dimension, step)
+        points = position[..., None] + basis @ stencil
+        if turning and gradient:
+            heights, mixed = _with_mixed(gradient, active, points, step * basis)
+        else:
+            heights, mixed = _heights(objective, active, points), None
+        move, stretch = _newton(heights, mixed, dimension, step)
         alive, smooth = heights[:, 0] > -np.inf, heights.min(axis=1) > -np.inf
         direction = (basis @ move[..., None])[..., 0]
         promised = np.abs(move).sum(axis=1) * np.ptp(heights, axis=1) / step
@@ -95,7 +112,16 @@ def _heights(objective: Objective, searches: Array, points: Array) -> Array:
     return np.where(heights < np.inf, heights, -np.inf)
 
 
-def _newton(heights: Array, dimension: int, step: float) -> tuple[Array, Array]:
+def _with_mixed(gradient: Gradient, searches: Array, points: Array, steps: Array) -> tuple[Array, Array]:
+    """The heights, and the second differences for each pair of steps from the changes of the gradient."""
+    heights, slopes = gradient(points.transpose(1, 0, 2), searches)
+    dimension = len(slopes)
+    changes = (slopes[..., 1 : 1 + dimension] - slopes[..., 1 + dimension :]).swapaxes(0, 1) / 2
+    mixed = steps.swapaxes(1, 2) @ np.nan_to_num(changes, posinf=0.0, neginf=0.0)
+    return np.where(heights < np.inf, heights, -np.inf), (mixed + mixed.swapaxes(1, 2)) / 2
+
+
+def _newton(heights: Array, mixed: Array | None, dimension: int, step: float) -> tuple[Array, Array]:
     """The Newton step and the change of basis that whitens the curvature."""
     rises = heights[:, 1:] - heights[:, :1]
     if not np.isfinite(rises).all():
@@ -105,15 +131,16 @@ def _newton(heights: Array, dimension: int, step: float) -> tuple[Array, Array]:
         rises[:, dimension : 2 * dimension],
         rises[:, 2 * dimension :],
     )
-    bends = ahead + behind
-    if not pairs.size:
-        values, vectors = bends, np.eye(dimension)[None]
-    else:
-        first, second = np.triu_indices(dimension, 1)
-        curvature = bends[:, :, None] * np.eye(dimension)
-        mixed = pairs[:, : len(first)] + pairs[:, len(first) :] - bends[:, first] - bends[:, second]
-        curvature[:, second, first] = mixed / 2
-        values, vectors = np.linalg.eigh(np.clip(curvature, -1e300, 1e300))
+    values, vectors = ahead + behind, np.eye(dimension)[None]
+    if pairs.size or mixed is not None:
+        first, second = _pairs(dimension)
+        curvature = values[:, :, None] * np.eye(dimension)
+        if mixed is None:
+            both_ways = pairs[:, : len(first)] + pairs[:, len(first) :]
+            curvature[:, second, first] = (both_ways - values[:, first] - values[:, second]) / 2
+        else:
+            curvature[:, second, first] = mixed[:, second, first]
+        values, vectors = np.linalg.eigh(np.clip(np.nan_to_num(curvature), -1e300, 1e300))
     values = np.maximum(np.abs(values) / step**2, 1e-2)
     slopes = ((ahead - behind)[:, None, :] @ vectors)[:, 0] / (2 * step)
     move = (vectors @ (slopes / values)[..., None])[..., 0]
@@ -124,7 +151,7 @@ def _without_cliffs(rises: Array, dimension: int, step: float) -> Array:
     """A step off a cliff counts as an ordinary fall, so that the other side sets the scale."""
     lost = ~np.isfinite(rises)
     enclosed = (lost[:, :dimension] & lost[:, dimension : 2 * dimension]).any(axis=1, keepdims=True)
-    fall = np.square(_stencil(dimension)[:, 1 : 1 + rises.shape[1]]).sum(axis=0) * step**2 / 2
+    fall = np.square(_stencil(dimension, rises.shape[1] > 2 * dimension)[:, 1:]).sum(axis=0) * step**2 / 2
     return np.where(lost, -fall * np.where(enclosed, 25.0, 1.0), rises)
 
 

@@ -8,6 +8,7 @@ import mpmath
 import numpy as np
 import pytest
 
+from bayeslang.compiler.gradient import with_gradient
 from bayeslang.distributions import families
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -202,3 +203,11 @@ def test_shared_parts_are_visited_once():
     for same in (collected(term), substitute(term, {P: S})):
         assert value_of(same, {P: 0.3, S: 0.3}) == pytest.approx(0.5)
     assert value_of(derivative(term, P), {P: 0.3}) == pytest.approx(0.0, abs=1e-12)
+
+
+def test_a_compiled_term_has_its_value_and_its_gradient():
+    for term, at, along, _ in cases(11, 600):
+        batch = {variable: np.full(2, float(x)) for variable, x in at.items()}
+        found, slope = (np.ravel(to_float(x))[0] for x in with_gradient(term, [X])(batch))
+        assert found == pytest.approx(value_of(term, at), rel=1e-7, abs=1e-9), term
+        assert slope == pytest.approx(float(mpmath.diff(along, at[X])), rel=1e-6, abs=1e-8), term

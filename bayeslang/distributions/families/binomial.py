@@ -21,6 +21,7 @@ class Binomial(Discrete):
     example = "binomial(10, 0.3)"
     parameters = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("p", PROBABILITY))
     has_kernel = True
+    mean_is_product = True
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

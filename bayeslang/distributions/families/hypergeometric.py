@@ -23,6 +23,7 @@ class Hypergeometric(Summed):
         Parameter(name, NOT_NEGATIVE, whole=True) for name in ("population", "successes", "draws")
     )
     orders = (Order(1, 0), Order(2, 0))
+    has_fixed_ends = False
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

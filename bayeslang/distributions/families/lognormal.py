@@ -30,6 +30,7 @@ class LogNormal(Continuous):
     alternatives = (
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
     )
+    has_log_location = True
 
     @property
     def _is_narrow(self) -> Value:

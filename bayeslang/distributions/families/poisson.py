@@ -20,6 +20,7 @@ class Poisson(Discrete):
     example = "poisson(3)"
     parameters = (Parameter("rate", NOT_NEGATIVE),)
     has_kernel = True
+    mean_is_product = True
     rational = False
 
     @property

@@ -20,7 +20,6 @@ _TRIAL_SHARES = (Fraction(1009, 3511), Fraction(2203, 3391))
 """Arbitrary places in a range, at which a difference that is not zero everywhere will not be zero."""
 _FIELDS = ("family", "values", "law", "base", "components", "branches")
 """What laws and factors hold beside their terms."""
-_COMMUTATIVE = (ops.add, ops.multiply, ops.maximum, ops.minimum, ops.both, ops.either)
 
 
 def as_order(event: Term, network: Network) -> tuple[Variable, Variable] | None:
@@ -73,7 +72,7 @@ class _Signature:
                 self.known[part] = self._of_application(part) if isinstance(part, Apply) else part
             return self.known[part]
         if isinstance(part, Potential):
-            return part.function, self(part.arguments)
+            return part.function, part.count, self(part.arguments)
         if isinstance(part, Law | Factor):
             return self((type(part), *(getattr(part, name, None) for name in _FIELDS), part.terms))
         if isinstance(part, np.ndarray):
@@ -82,6 +81,6 @@ class _Signature:
 
     def _of_application(self, term: Apply) -> Hashable:
         arguments = list(map(self, term.arguments))
-        if term.operator in _COMMUTATIVE:
+        if term.operator.is_commutative:
             return term.operator, frozenset(Counter(arguments).items())
         return term.operator, *arguments

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bayeslang.model.expression import Term, Variable, common_size
+from bayeslang.model.expression import Term, Variable
 from bayeslang.model.factors import Factor, Potential
 from bayeslang.model.laws import Law
 from bayeslang.numerics.arithmetic import Value
@@ -20,21 +20,6 @@ class Update(NamedTuple):
     rule: str
 
 
-class Rowwise:
-    """The product over `size` rows of a function that weighs each; `repeats` times one if they are alike."""
-
-    __slots__ = ("function", "repeats", "size")
-
-    def __init__(self, function: Callable[..., Weight], size: int | None, repeats: int | None) -> None:
-        self.function, self.size, self.repeats = function, size, repeats
-
-    def __call__(self, *values: Value) -> Weight:
-        weight = self.function(*values)
-        if self.size is not None:
-            return weight.product()
-        return weight if self.repeats is None else weight**self.repeats
-
-
 class Evidence(NamedTuple):
     """`function(*arguments)`, element by element. The result has the shape of the arguments, broadcast."""
 
@@ -42,8 +27,7 @@ class Evidence(NamedTuple):
     arguments: tuple[Term, ...]
 
     def over(self, rows: int | None) -> Potential:
-        size = None if rows is None else common_size(self.arguments)
-        return Potential(Rowwise(self.function, size, rows), *self.arguments)
+        return Potential(self.function, *self.arguments, count=rows)
 
 
 def raised(base: Value, exponent: Value) -> Weight:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.distributions.families.lognormal import LogNormal
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.inference.conjugate.evidence import Evidence, Rowwise, raised
+from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.keys import Keys
 from bayeslang.inference.conjugate.products import factorised, square
 from bayeslang.model import functions as fn
@@ -67,9 +67,7 @@ class Reading(NamedTuple):
 
 def read_gaussian(factor: Factor) -> Reading | None:
     if isinstance(factor, Potential):
-        if not isinstance(factor.function, Rowwise) or factor.function.function is not _density:
-            return None
-        return Reading(Gaussian(*factor.arguments), factor.function.repeats)
+        return Reading(Gaussian(*factor.arguments), factor.count) if factor.function is _density else None
     if not isinstance(factor, Observation | Summary) or not isinstance(law := factor.law, Parametric):
         return None
     value, weight, rest = factor.data[0], factor.weight, ()

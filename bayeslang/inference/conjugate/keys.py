@@ -1,16 +1,15 @@
 """Which element of an unknown each row of a factor is about, and sums over the rows of each element."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import is_element, same, subterms
-from bayeslang.model.expression import Apply, Expr, Reduction, Term, Variable, applies, rewriter, size_of
-from bayeslang.model.vectors import take, total
+from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, rewriter, size_of
+from bayeslang.model.vectors import Sums, take, total
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.arithmetic import Value
 
 
 class Keys(NamedTuple):
@@ -81,7 +80,7 @@ class Keys(NamedTuple):
         assert self.size is not None
         if size_of(term) is None:
             return ops.multiply(np.bincount(self.index, minlength=self.size), term)
-        return Reduction("sums", partial(grouped_sums, self.index, self.size), self.size)(term)
+        return Sums(self.index, self.size)(term)
 
     def _shared(self, term: Term) -> Term:
         """`term` with a value for each group, if the rows of a group are seen to share it; otherwise None."""
@@ -117,19 +116,3 @@ def locate(variable: Variable, terms: tuple[Term, ...], rows: int | None) -> tup
         return None
     index = None if atom is variable else arithmetic.scalar(atom.arguments[1])
     return atom, Keys(variable.size, index, rows)
-
-
-def grouped_sums(index: Array, size: int, values: Array) -> Value:
-    """The sums of `values` along their first axis, for each number in `index` below `size`."""
-    if values.ndim == 1 and values.dtype.kind == "f":
-        return np.bincount(index, values, size)
-    if values.dtype.kind in "bi":
-        values = values.astype(np.int64 if np.abs(values).sum(dtype=float) < 2.0**62 else object, copy=False)
-    sums = np.zeros((size, *values.shape[1:]), dtype=values.dtype)
-    if values.ndim == 1:
-        np.add.at(sums, index, values)
-    elif len(index):
-        order = np.argsort(index, kind="stable")
-        present, starts = np.unique(index[order], return_index=True)
-        sums[present] = np.add.reduceat(values[order], starts, axis=0)
-    return sums

@@ -15,7 +15,6 @@ from bayeslang.inference.geometry.laplace import Mode, are_on, distances, distin
 from bayeslang.inference.geometry.tails import check_proper
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import report
-from bayeslang.numerics.newton import maximise
 
 _NEGLIGIBLE = 60.0
 """A mode with less than e to the minus this of the greatest mass is left out."""
@@ -42,7 +41,7 @@ def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = 
         len(modes) == 1 and not joint.is_mixture and _seems_concave(joint, modes[0], rng)
     ):
         return modes
-    count = int(np.clip(_ROUND_WORK // (joint.cost * joint.dimension**2), 2 + 6 * (joint.dimension < 16), 24))
+    count = int(np.clip(_ROUND_WORK // joint.newton_cost, 2 + 6 * (joint.dimension < 16), 24))
     for attempt in range(_MOST_ROUNDS):
         report("looking for peaks", attempt / _MOST_ROUNDS)
         new = distinct(modes, _search_again(joint, modes, rng, count, log_tolerance))
@@ -83,9 +82,7 @@ def modes_from(joint: JointDensity, points: Array, steps: Array) -> list[Mode]:
     """The modes that these starts lead to, with no check that there are no others."""
     if not len(points):
         return []
-    maxima = maximise(
-        joint.objective, points, steps[:, :, None] * np.eye(joint.dimension), behind=_NEGLIGIBLE
-    )
+    maxima = joint.maximise(points, steps[:, :, None] * np.eye(joint.dimension), behind=_NEGLIGIBLE)
     return _heaviest(distinct([], modes_of(maxima, maxima.settled | (maxima.height == maxima.height.max()))))
 
 
@@ -116,7 +113,7 @@ def _screened(joint: JointDensity, rng: np.random.Generator, count: int) -> tupl
 def _promising(joint: JointDensity, points: Array) -> Array:
     """The highest, and some of the rest."""
     ranked = _ranked(joint, points[: max(8, 2_000_000 // joint.rows)])
-    most = min(48 if joint.is_many_to_one else 24, 1 + _ROUND_WORK // (joint.cost * joint.dimension**2))
+    most = min(48 if joint.is_many_to_one else 24, 1 + _ROUND_WORK // joint.newton_cost)
     return np.concatenate([ranked[:most], ranked[most :: len(ranked) // most + 1]])
 
 
@@ -136,15 +133,14 @@ def _search_again(
     bases[len(points) - len(fits) :] = _NARROW * np.eye(joint.dimension)
     # A cheap search along fixed axes shows that most starts lead back to a known mode.
     if joint.is_mostly_effects and len(points):
-        points = maximise(joint.objective, points, bases, rounds=40, near=0.05, turning=False).position
+        points = joint.maximise(points, bases, rounds=40, near=0.05, turning=False).position
         is_new = distances(modes, points) > 2
         points, bases = points[is_new], bases[is_new]
     if not len(points):
         return []
     floor = min(mode.log_density for mode in modes) + log_tolerance
     known = partial(are_on, modes)
-    maxima = maximise(
-        joint.objective,
+    maxima = joint.maximise(
         points,
         bases,
         step=0.1,
@@ -161,7 +157,8 @@ def _seems_concave(joint: JointDensity, mode: Mode, rng: np.random.Generator) ->
     """A density whose logarithm is concave has one mode. This looks along lines from all over the prior."""
     ends = starts.from_prior(joint, rng, 48, (1, 1)).T
     others = np.where(np.arange(48) % 2, mode.position[:, None], np.roll(ends, 1, axis=1))
-    logs = joint.objective(others[..., None] + (ends - others)[..., None] * np.linspace(0, 1, 6))
+    lines = others[..., None] + (ends - others)[..., None] * np.linspace(0, 1, 6)
+    logs = joint.log_density(lines.reshape(joint.dimension, -1)).reshape(lines.shape[1:])
     return bool(np.all(np.diff(logs, 2) <= 1e-9 * np.abs(logs[:, 1:-1])))
 
 

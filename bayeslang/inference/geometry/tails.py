@@ -125,9 +125,9 @@ def check_proper(joint: JointDensity, mode: Mode) -> None:
             len(mode.position) > 1
             and (lost := joint.is_improper & joint.is_logarithmic & (np.abs(mode.position) > _EDGE)).any()
         ):
-            raise improper(joint.names[int(lost.argmax())])
+            raise improper(joint.name_of(int(lost.argmax())))
         if np.abs(mode.basis).max() > 1e30 * max(1.0, float(np.abs(mode.position).min())):
-            raise improper(joint.names[int(np.abs(mode.basis).max(axis=1).argmax())])
+            raise improper(joint.name_of(int(np.abs(mode.basis).max(axis=1).argmax())))
         for ray in np.flatnonzero((np.diff(logs[:, 2:5]) > [-0.05, -_RIDGE_LEVEL]).all(axis=1)):
             _check_resolved(joint, *straight.points[:, ray, 3:5].T)
         # Logarithms straighten a power law between two scales. Other ridges bend only by a nonlinear term.
@@ -142,7 +142,7 @@ def check_proper(joint: JointDensity, mode: Mode) -> None:
 def _check_falling(joint: JointDensity, mode: Mode, tails: Tails, log_masses: Array) -> None:
     if (level := tails.diverge(log_masses)).any():
         direction = np.abs(tails.points[:, level.argmax(), 0] - mode.position)
-        raise improper(joint.names[int(direction.argmax())])
+        raise improper(joint.name_of(int(direction.argmax())))
 
 
 def _check_resolved(joint: JointDensity, near: Array, far: Array) -> None:

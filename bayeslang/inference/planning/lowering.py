@@ -14,11 +14,11 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import is_element, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, applies, in_order
-from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
+from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential
 from bayeslang.model.laws import Density, PointMass, Truncated
 from bayeslang.model.solving import solve_as
 from bayeslang.model.vectors import stack, take
-from bayeslang.numerics.arithmetic import Floats, Value, to_float
+from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ONE, Weight
 
@@ -102,11 +102,7 @@ def kernel(law: Density, variables: tuple[Variable, ...]) -> list[Factor]:
     """The factors that take `law.base` to the unnormalised law. Independent ones stand apart."""
     rename = Substitution(dict(zip(law.bound, variables, strict=True)))
     region = [Condition(event) for event in ops.conjuncts(law.region_of(variables)) if event is not True]
-    return [*region, *(Potential(_summed, log) for log in _log_factors(rename(law.factor)))]
-
-
-def _summed(log: Floats) -> Weight:
-    return Weight(to_float(log), 1e-15)
+    return [*region, *(LogFactor(log, 1e-15) for log in _log_factors(rename(law.factor)))]
 
 
 def _log_factors(term: Term, power: Term = 1) -> list[Term]:

@@ -42,8 +42,7 @@ def _evidence(joint: JointDensity, outside: dict[Variable, Array]) -> Weight:
 
         def surface(z: Array, searches: Array) -> Array:
             known = at(outer[:, searches].repeat(z.shape[2], axis=1))
-            placed, log_jacobian = joint.place(z.reshape(rest, -1), known)
-            return (joint.log_density_at(placed) + log_jacobian).reshape(z.shape[1:])  # type: ignore[no-any-return]
+            return joint.log_density(z.reshape(rest, -1), known).reshape(z.shape[1:])
 
         start = np.column_stack([centre, np.zeros((len(centre), rest - 1))])
         maxima = maximise(surface, start, spread[:, None, None] * np.eye(rest), rounds=25, near=0.5)

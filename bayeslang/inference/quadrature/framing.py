@@ -63,8 +63,7 @@ def _conditional_modes(joint: JointDensity, modes: list[Mode], outer: Array) -> 
 
     def surface(inner: Array, searches: Array) -> Array:
         known = point_at(joint.variables, outer[:, searches % count].repeat(inner.shape[2], axis=1))
-        placed, log_jacobian = joint.place(inner.reshape(len(inner), -1), known)
-        return (joint.log_density_at(placed) + log_jacobian).reshape(inner.shape[1:])  # type: ignore[no-any-return]
+        return joint.log_density(inner.reshape(len(inner), -1), known).reshape(inner.shape[1:])
 
     # A ridge may run straight on, or bend away: the best of several reaches is taken.
     rows, far = np.arange(len(starts)), np.any(starts[..., 0] != starts[..., 1])

@@ -6,15 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.errors import AccuracyError, BayesError
+from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.inference.geometry.modes import find_modes, too_many_modes
 from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok, scaled, tempering_power
 from bayeslang.inference.sampling.lattice import uniforms
 from bayeslang.inference.sampling.proposal import EXTRA, Proposal
 from bayeslang.inference.sampling.ridges import ridge
-from bayeslang.inference.sampling.target import Target
+from bayeslang.inference.sampling.target import scales_of
 from bayeslang.inference.sampling.tempering import tempered
 from bayeslang.inference.sampling.weighted import REPLICATES, Batch
+from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import report
 from bayeslang.numerics.special.library import scipy
@@ -49,7 +51,7 @@ class _Trial(NamedTuple):
 class Importance:
     """Draws around the modes, from a proposal refitted until the weights are even, or else tempers."""
 
-    def __init__(self, target: Target, rng: np.random.Generator) -> None:
+    def __init__(self, target: JointDensity, rng: np.random.Generator) -> None:
         self.target, self._tempering = target, False
         self.cost = target.cost
         if not (modes := find_modes(target, -_NEGLIGIBLE)):
@@ -78,7 +80,11 @@ class Importance:
             z, logs = self._tempered(self.proposal, rng, max(count, self._pilot))
         else:
             _, z, logs = self._drawn(self.proposal, rng, count)
-        return Batch(logs, lambda kept: self.target.values(z[:, kept]))
+        return Batch(logs, lambda kept: self._values(z[:, kept]))
+
+    def _values(self, z: Array) -> dict[Variable, Array]:
+        point = self.target.point_at(z)
+        return {variable: point.known[variable] for variable in self.target.variables}
 
     @staticmethod
     def _suffices(trial: _Trial) -> bool:
@@ -101,8 +107,9 @@ class Importance:
         """Follows the scales of group effects, then the coordinates in which heavy draws stand out."""
         target, followed = self.target, list[int]()
         modes = [mode for mode in modes if mode.log_mass > modes[0].log_mass - _NEGLIGIBLE / 2]
-        most = int(np.clip(_RIDGE_WORK / (10 * target.cost * target.dimension**2 * len(modes)), 1, 6))
-        most, scales = min(most, _RIDGE_TABLES // (1 + target.tables * len(modes))), target.scale_rows[:3]
+        most = int(np.clip(_RIDGE_WORK / (10 * target.newton_cost * len(modes)), 1, 6))
+        most, every = min(most, _RIDGE_TABLES // (1 + target.tables * len(modes))), scales_of(target.network)
+        scales = [row for v, row in target.rows_of.items() if v in every and isinstance(row, int)][:3]
         while 1 < target.dimension > len(followed) and len(modes) <= 8:
             if len(followed) >= len(scales) and (trial.is_even or len(followed) >= most):
                 break

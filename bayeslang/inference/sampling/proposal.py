@@ -8,7 +8,6 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.inference.geometry.laplace import Mode, triangular
 from bayeslang.inference.sampling.diagnostics import effective_size, scaled
-from bayeslang.inference.sampling.target import in_chunks
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.weight import log_sum_exp
@@ -174,7 +173,8 @@ class Proposal:
         ]
 
     def log_density(self, z: Array) -> Array:
-        return np.concatenate([self._log_density(part) for part in in_chunks(z)])
+        step = max(128, 16_000 // len(z))  # So many points fit a processor's cache.
+        return np.concatenate([self._log_density(z[:, i : i + step]) for i in range(0, z.shape[1], step)])
 
     def _log_density(self, z: Array) -> Array:
         own, nets = zip(*(bell.log_densities(z) for bell in self.components), strict=True)

@@ -2,17 +2,16 @@
 
 import numpy as np
 
+from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode, triangular
-from bayeslang.inference.sampling.target import Target
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.newton import maximise
 
 _DEEPEST = 13.0
 """A ridge is followed until its log mass has fallen by this much."""
 _MOST_STEPS = 12
 
 
-def ridge(target: Target, mode: Mode, axis: int) -> list[Mode]:
+def ridge(target: JointDensity, mode: Mode, axis: int) -> list[Mode]:
     """Steps one coordinate away from the mode, both ways, and fits the others at each stop."""
     others = np.arange(target.dimension) != axis
     lower = triangular(np.vstack([mode.basis[axis], mode.basis[others]]))
@@ -36,9 +35,11 @@ def ridge(target: Target, mode: Mode, axis: int) -> list[Mode]:
     return stops
 
 
-def _across(target: Target, start: Array, free: Array, basis: Array) -> tuple[Array, Array, float]:
-    surface, turning = target.section(start, free), not target.is_mostly_effects
-    maximum = maximise(surface, start[None, free], basis[None], rounds=6, step=0.7, near=1.0, turning=turning)
+def _across(target: JointDensity, start: Array, free: Array, basis: Array) -> tuple[Array, Array, float]:
+    turning = not target.is_mostly_effects
+    maximum = target.maximise(
+        start[None, free], basis[None], (start, free), rounds=6, step=0.7, near=1.0, turning=turning
+    )
     position = start.copy()
     position[free] = maximum.position[0]
     return position, maximum.basis[0], float(target.log_density(position[:, None])[0])

@@ -13,7 +13,7 @@ from bayeslang.inference.elimination import sample_at, summed_out
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.importance import Importance
-from bayeslang.inference.sampling.target import Target
+from bayeslang.inference.sampling.target import target_of
 from bayeslang.inference.sampling.weighted import REPLICATES, Batch
 from bayeslang.model.expression import Point, Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Condition, Factor, Observation
@@ -49,7 +49,7 @@ def source(network: Network, rng: np.random.Generator) -> Source:
             return Summed(network, discrete, rng)
         if stacks := as_scalars(network, variables_of(events)):
             return Split(network, stacks, rng)
-        return Importance(Target(network), rng)
+        return Importance(target_of(network), rng)
     except AccuracyError:
         if not accepted:
             raise
@@ -103,7 +103,7 @@ class Split:
 
     def __init__(self, network: Network, stacks: dict[Variable, Term], rng: np.random.Generator) -> None:
         self._terms = {variable: stacks.get(variable, variable) for variable in network.laws}
-        self._scalars = Importance(Target(network.substituted(stacks)), rng)
+        self._scalars = Importance(target_of(network.substituted(stacks)), rng)
 
     @property
     def cost(self) -> int:
@@ -135,7 +135,7 @@ class Summed:
         self._inner = Network({variable: network.laws[variable] for variable in discrete}, inner)
         self._cost = 20 * (width(discrete) + width(inner))
         outer = (factor for factor in factors if factor.variables.isdisjoint(discrete))
-        target = Target(Network(laws, (*outer, summed_out(self._inner))))
+        target = target_of(Network(laws, (*outer, summed_out(self._inner))))
         target.cost += self._cost
         self._continuous = Importance(target, rng)
 

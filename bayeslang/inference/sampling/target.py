@@ -2,26 +2,42 @@
 
 Group effects are narrow where their scale is small and wide where it is large, which makes a funnel. So each
 is measured from its centre given the unknowns before it, in units of its spread there. Both come from its own
-law times a normal approximation to what the data say of it, and so suit weak and strong data alike.
+law times a normal approximation to what the data say of it. That is the non-centred parameterisation where
+the data are weak and the centred one where they are strong (Papaspiliopoulos, Roberts and Sköld, 2007).
 """
 
-from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.compiler.products import with_matrix_products
+from bayeslang.caching import cached_property
+from bayeslang.compiler.program import Program
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import triangular
 from bayeslang.inference.network import Network
-from bayeslang.model.expression import Point, Variable, variables_of
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.expression import (
+    Operator,
+    Point,
+    Substitution,
+    Term,
+    Variable,
+    variables_of,
+)
 from bayeslang.model.laws import Law, Parametric, Truncated
-from bayeslang.numerics.arithmetic import Array, Floats
+from bayeslang.numerics.arithmetic import Array, Floats, Value
 from bayeslang.numerics.limits import check_cells
-from bayeslang.numerics.newton import Objective, maximise
+from bayeslang.numerics.special.batches import shape_of
 
 _TOO_MANY = "too many unknowns have no closed form; use conjugate priors for the groups, or fewer groups"
 _MANY_EFFECTS = 40
+_LEAST_DATA_SHARE = 0.02
+"""Of an effect's precision. What is left after subtracting the prior's may be only the error of the fit."""
+_RESOLUTION = 1e-11
+"""A step that is a smaller share than this of the centre keeps too few digits."""
 
 
 class _Site(NamedTuple):
@@ -33,142 +49,167 @@ class _Site(NamedTuple):
     precision: Array
 
 
-class Target(JointDensity):
-    def __init__(self, network: Network) -> None:
-        # Unknowns without parents come first, so that a group effect can depend on all of them.
-        super().__init__(network, sorted(network.laws, key=lambda v: bool(network.laws[v].parents)))
-        check_cells(self.dimension**3, _TOO_MANY)
-        self.factors = [factor.map(with_matrix_products) for factor in self.factors]
-        ends = np.cumsum([variable.size or 1 for variable in self.variables])
-        self.slices = {
-            v: slice(end - (v.size or 1), end) for v, end in zip(self.variables, ends, strict=True)
-        }
-        self._sites: dict[Variable, _Site] = {}
-        self._anchor = np.zeros(self.dimension)
-        self._scales = frozenset[Variable]().union(*map(_scales, network.laws.values()))
-        self._effects = [v for v, law in network.laws.items() if _scales(law) and v not in self._scales]
-        self.scale_rows = [
-            rows.start for v, rows in self.slices.items() if v in self._scales and v.size is None
-        ]
-        if self._effects:
-            self._standardise()
-        effects = sum(variable.size or 1 for variable in self._sites)
-        self.is_mostly_effects = effects > max(_MANY_EFFECTS, 0.8 * self.dimension)
+class _Fit(NamedTuple):
+    anchor: Array
+    sites: dict[Variable, _Site]
 
-    def log_density(self, z: Array) -> Floats:
-        z, log_jacobian = self.unstandardised(z)
-        return super().log_density(z) + log_jacobian
+
+def target_of(network: Network) -> JointDensity:
+    """Fits the sites with the scales held still, and moves the scales to the mode, until they stay."""
+    # Unknowns without parents come first, so that a group effect can depend on all of them.
+    plain = target = JointDensity(network, sorted(network.laws, key=lambda v: bool(network.laws[v].parents)))
+    check_cells(plain.dimension**3, _TOO_MANY)
+    scales = scales_of(network)
+    if not (effects := [v for v, law in network.laws.items() if _scales(law) and v not in scales]):
+        return plain
+    free, is_effect = (
+        plain.by_coordinate(lambda v: v not in scales),
+        plain.by_coordinate(effects.__contains__),
+    )
+    low, z, high = plain.guess(np.tile([-1.0, 0.0, 1.0], (plain.dimension, 1))).T
+    steps = np.clip(np.nan_to_num(np.abs(high - low) / 2), 1e-9, 1e9)
+    z = np.where(~free & (steps > 5), 0.0, z)
+    basis = np.diag(np.minimum(steps, 1.0))[np.ix_(free, free)]
+    for _ in range(12):
+        found = plain.maximise(z[None, free], basis[None], (z, free), rounds=30, step=0.7, near=0.2)
+        if not np.isfinite(found.height[0]) or not np.abs(basis := found.basis[0]).max() < 1e50:
+            break
+        z[free], steps = found.position[0], np.full(plain.dimension, 0.3)
+        target = Standardised(plain, _Fit(z, _sites(plain, effects, z, free, basis)))
+        steps[free] = np.linalg.norm(basis, axis=1)
+        start, steps = np.where(is_effect, 0.0, z), np.where(is_effect, 1.0, steps)
+        found = target.maximise(start[None], np.diag(steps)[None], rounds=4, near=0.3)
+        mode, spreads = found.position[0], np.linalg.norm(found.basis[0], axis=1)
+        if not np.any((np.abs(mode - start) > np.minimum(spreads, 0.5))[~free]):
+            break
+        z = target.unstandardised(np.where(free, mode, np.clip(mode, start - 3, start + 3)))
+    return target
+
+
+def _sites(
+    plain: JointDensity, effects: list[Variable], anchor: Array, free: Array, basis: Array
+) -> dict[Variable, _Site]:
+    """From the normal that fits the free coordinates."""
+    lower = np.eye(plain.dimension)
+    lower[np.ix_(free, free)] = triangular(basis)
+    inverse, sites = np.linalg.inv(lower), {}
+    for variable in effects:
+        rows = _slice(plain.rows_of[variable])
+        earlier = slice(rows.start)
+        slopes = lower[rows, earlier] @ inverse[earlier, earlier]
+        variance = (lower[rows, rows] ** 2).sum(axis=1)
+        sites[variable] = _Site(anchor[rows] - slopes @ anchor[earlier], slopes, 1 / variance)
+    return sites
+
+
+class Standardised(JointDensity):
+    """The same density, with the coordinates of the group effects standardised."""
+
+    def __init__(self, plain: JointDensity, fit: _Fit) -> None:
+        super().__init__(plain.network, plain.variables)
+        self._fit = fit
+        effects = sum(variable.size or 1 for variable in fit.sites)
+        self.is_mostly_effects = effects > max(_MANY_EFFECTS, 0.8 * self.dimension)
+        self._definitions: dict[Variable, Term] = {}
+        self._plain: dict[Variable, Term] = {}
+        """Each variable's coordinates before they were standardised."""
+        self._log = ops.add(super().in_inputs()[0], *self._define())
+        self._of_inputs = Program([self._log], self._definitions)
+
+    def in_inputs(self) -> tuple[Term, dict[Variable, Term]]:
+        return self._log, self._definitions
+
+    def log_density(self, z: Array, outer: Point | None = None) -> Array:
+        return self._evaluated(self._of_inputs, self.inputs_at(z))[0]
 
     def point_at(self, z: Array) -> Point:
-        return self.place(self.unstandardised(z)[0])[0]
+        return Point(dict(zip(self.variables, self._values(self.inputs_at(z).known), strict=True)), 1)
 
-    def values(self, u: Array) -> dict[Variable, Array]:
-        point = self.point_at(u)
-        return {variable: point.known[variable] for variable in self.variables}
+    @cached_property
+    def _values(self) -> Program:
+        return Program(list(self.variables), self._definitions)
+
+    def unstandardised(self, u: Array) -> Array:
+        """Of one point."""
+        program = Program(list(self._plain.values()), self._definitions)
+        return np.vstack(program(self.inputs_at(u[:, None]).known))[:, 0]
 
     def guess(self, scores: Array) -> Array:
-        z = super().guess(scores)
-        for variable in self._sites:
-            z[self.slices[variable]] = scores[self.slices[variable]]
-        return z
+        is_effect = self.by_coordinate(self._fit.sites.__contains__)
+        return np.where(is_effect[:, None], scores, super().guess(scores))
 
-    def unstandardised(self, u: Array) -> tuple[Array, Floats]:
-        """The coordinates of the joint density, and the log Jacobian."""
-        if not self._sites:
-            return u, 0.0
-        parts = [self._unstandardised(part) for part in in_chunks(u)]
-        return np.hstack([z for z, _ in parts]), np.hstack([logs for _, logs in parts])
+    def _define(self) -> list[Term]:
+        """Defines each variable in the inputs, and gives the log Jacobians of standardising."""
+        log_jacobians, scales, anchored = [], scales_of(self.network), dict[Variable, Term]()
+        for variable, z in self.inputs.items():
+            if variable in self._fit.sites:
+                term, log_jacobian = self._unstandardised(variable, Substitution(anchored))
+                log_jacobians.append(log_jacobian if variable.size is None else vectors.total(log_jacobian))
+                self._definitions[z := Variable(variable.name, variable.size)] = term
+            self._plain[variable], self._definitions[variable] = z, self.value_term(variable, z)
+            if variable in scales:
+                ends = tuple(map(Substitution(anchored), self.ranges[variable]))
+                anchored[variable] = self.value_term(variable, self._fit.anchor[self.rows_of[variable]], ends)
+        return log_jacobians
 
-    def _unstandardised(self, u: Array) -> tuple[Array, Floats]:
-        z, log_jacobian = u.copy(), 0.0
-        point, anchored = Point(ndim=1), Point(ndim=1)
-        for variable, rows in self.slices.items():
-            if site := self._sites.get(variable):
-                centre, spread = self.centre_and_spread(variable, point)
-                centre_there, spread_there = self.centre_and_spread(variable, anchored)
-                mean = site.offset + site.slopes @ z[: rows.start]
-                prior_there = _squeezed(spread_there) ** -2.0
-                data = np.maximum(site.precision - prior_there, 0.02 * site.precision)
-                pull = data * (mean - centre) + (mean - centre_there) * prior_there
-                precision = data + spread**-2.0
-                # Where rounding would swallow the step from the centre, its density is counted here instead.
-                lost = spread < 1e-11 * np.abs(centre)
-                step, logs = pull / precision + u[rows] / np.sqrt(precision), np.log(precision)
-                if np.any(lost):
-                    step, logs = np.where(lost, 0.0, step), logs + lost * u[rows] ** 2
-                z[rows], log_jacobian = centre + step, log_jacobian - logs.sum(axis=0) / 2
-            self._put(variable, z[rows], point)
-            self._put(variable, self._anchor[rows, None] if variable in self._scales else z[rows], anchored)
-        return z, log_jacobian
+    def _unstandardised(self, variable: Variable, at_anchor: Substitution) -> tuple[Term, Term]:
+        """The law times the site over the law at the anchor is a normal, whose score the input is."""
+        site, u = self._fit.sites[variable], self.inputs[variable]
+        centre, spread = self._centre_and_spread_terms(variable)
+        centre_there, spread_there = at_anchor(centre), at_anchor(spread)
+        mean, fitted = self._site_mean(variable, site), site.precision if variable.size else site.precision[0]
+        prior_there = ops.power(spread_there, -2.0)
+        data = ops.maximum(ops.subtract(fitted, prior_there), _LEAST_DATA_SHARE * fitted)
+        pull = ops.add(
+            ops.multiply(data, ops.subtract(mean, centre)),
+            ops.multiply(prior_there, ops.subtract(mean, centre_there)),
+        )
+        precision = ops.add(data, ops.power(spread, -2.0))
+        step = ops.add(ops.divide(pull, precision), ops.divide(u, ops.power(precision, 0.5)))
+        # Where rounding would swallow the step from the centre, its density is counted here instead.
+        is_lost = ops.less(spread, ops.multiply(_RESOLUTION, fn.absolute(centre)))
+        logs = ops.add(fn.log(precision), ops.where(is_lost, ops.power(u, 2), 0.0))
+        return ops.add(centre, ops.where(is_lost, 0.0, step)), ops.multiply(-0.5, logs)
 
-    def _put(self, variable: Variable, rows: Array, point: Point) -> None:
-        z = rows[0] if variable.size is None else rows
-        point.known[variable] = self.transforms[variable].constrain(z, *self.range_at(variable, point))
+    def _site_mean(self, variable: Variable, site: _Site) -> Term:
+        parts = [site.offset]
+        for earlier, z in self._plain.items():
+            if (slopes := site.slopes[:, self.rows_of[earlier]]).any():
+                parts.append(ops.multiply(slopes, z) if earlier.size is None else vectors.Matrix(slopes)(z))
+        return ops.add(*parts) if variable.size else vectors.take(ops.add(*parts), 0)
 
-    def _standardise(self) -> None:
-        """Fits the sites with the scales held still, and moves the scales to the mode, until they stay."""
-        free = np.concatenate([[v not in self._scales] * (v.size or 1) for v in self.variables])
-        low, z, high = super().guess(np.tile([-1.0, 0.0, 1.0], (self.dimension, 1))).T
-        steps = np.clip(np.nan_to_num(np.abs(high - low) / 2), 1e-9, 1e9)
-        z = np.where(~free & (steps > 5), 0.0, z)
-        basis = np.diag(np.minimum(steps, 1.0))[np.ix_(free, free)]
-        for _ in range(12):
-            basis = self._fit_sites(z, free, basis)
-            if basis is None:
-                return
-            start, steps = self._anchor.copy(), np.full(self.dimension, 0.3)
-            steps[free] = np.linalg.norm(basis, axis=1)
-            for variable in self._sites:
-                start[self.slices[variable]], steps[self.slices[variable]] = 0.0, 1.0
-            maximum = maximise(self.objective, start[None], np.diag(steps)[None], rounds=4, near=0.3)
-            mode, spreads = maximum.position[0], np.linalg.norm(maximum.basis[0], axis=1)
-            if not np.any((np.abs(mode - start) > np.minimum(spreads, 0.5))[~free]):
-                return
-            mode[~free] = np.clip(mode, start - 3, start + 3)[~free]
-            z = self.unstandardised(mode[:, None])[0][:, 0]
+    def _centre_and_spread_terms(self, variable: Variable) -> tuple[Term, Term]:
+        law = self.network.laws[variable]
+        if isinstance(law, Parametric) and not any(self.transforms[variable]):
+            location, scale = law.family.location, law.family.scale
+            if location is not None and scale is not None:
+                return law.parameters[location], law.parameters[scale]
+        terms = (*law.terms, *self.ranges[variable])
+        centre, spread = (Operator("rough", partial(self._rough, variable, part))(*terms) for part in (0, 1))
+        return centre, spread
 
-    def _fit_sites(self, z: Array, free: Array, basis: Array) -> Array | None:
-        """Gives the basis of the normal that fits the free coordinates; None if there is none."""
-        surface = _section(super().log_density, z, free)
-        maximum = maximise(surface, z[None, free], basis[None], rounds=30, step=0.7, near=0.2)
-        if not np.isfinite(maximum.height[0]) or not np.abs(maximum.basis).max() < 1e50:
-            return None
-        self._anchor = z.copy()
-        self._anchor[free] = maximum.position[0]
-        lower = np.eye(self.dimension)
-        lower[np.ix_(free, free)] = triangular(maximum.basis[0])
-        inverse = np.linalg.inv(lower)
-        for variable in self._effects:
-            rows, earlier = self.slices[variable], slice(self.slices[variable].start)
-            slopes = lower[rows, earlier] @ inverse[earlier, earlier]
-            offset = self._anchor[rows] - slopes @ self._anchor[earlier]
-            variance = (lower[rows, rows] ** 2).sum(axis=1)
-            self._sites[variable] = _Site(offset[:, None], slopes, 1 / variance[:, None])
-        return maximum.basis[0]  # type: ignore[no-any-return]
+    def _rough(self, variable: Variable, part: int, *values: Value) -> Floats:
+        """`centre_and_spread` as a function of the law's terms and of the ends of the variable's range."""
+        known: dict[Variable, Value] = {}
 
-    def section(self, u: Array, free: Array) -> Objective:
-        """The same, for the `free` coordinates, with the others held as in `u`."""
-        return _section(self.log_density, u, free)
+        def stand_in(value: Value) -> Term:
+            if not isinstance(value, np.ndarray):
+                return value
+            known[name := Variable("argument")] = value
+            return name
+
+        *terms, low, high = map(stand_in, values)
+        law = self.network.laws[variable].with_terms(terms)
+        found = self.centre_and_spread_under(law, variable, Point(known, 1), (low, high))[part]
+        return np.broadcast_to(found, shape_of(*values))
 
 
-def _squeezed(values: Floats) -> Floats:
-    """One column for a batch whose points all agree."""
-    return values[..., :1] if np.ndim(values) and (values == values[..., :1]).all() else values
+def _slice(rows: int | slice) -> slice:
+    return rows if isinstance(rows, slice) else slice(rows, rows + 1)
 
 
-def in_chunks(z: Array) -> list[Array]:
-    """Parts of a batch that fit a processor's cache."""
-    step = max(128, 16_000 // len(z))
-    return [z[:, start : start + step] for start in range(0, max(z.shape[1], 1), step)]
-
-
-def _section(log_density: Callable[[Array], Floats], z: Array, free: Array) -> Objective:
-    def surface(points: Array, _: Array) -> Array:
-        whole = np.repeat(z[:, None], points[0].size, axis=1)
-        whole[free] = points.reshape(len(points), -1)
-        return np.reshape(log_density(whole), points.shape[1:])
-
-    return surface
+def scales_of(network: Network) -> frozenset[Variable]:
+    return frozenset[Variable]().union(*map(_scales, network.laws.values()))
 
 
 def _scales(law: Law) -> frozenset[Variable]:

@@ -1,6 +1,6 @@
 """What every law tells: its terms, its support, and its masses at a batch of points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from bayeslang.caching import Cache, cached_property
@@ -43,6 +43,11 @@ class Law:
     def map(self, change: Change) -> "Law":
         """The same law with each term changed."""
         raise NotImplementedError
+
+    def with_terms(self, terms: Iterable[Term]) -> "Law":
+        """The same law with other terms, in the order of its own."""
+        remaining = iter(terms)
+        return self.map(lambda _: next(remaining))
 
     @property
     def alternatives(self) -> tuple["Law", ...]:

@@ -1,0 +1,142 @@
+"""The logarithm of a factor as a term, so that a whole log density can be compiled and differentiated."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayeslang.compiler.factors import rounded, stabilised, times_log
+from bayeslang.compiler.stable import log_add_exp, log_of
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Operator,
+    Point,
+    Reduction,
+    Term,
+    Variable,
+    in_order,
+    size_of,
+)
+from bayeslang.model.factors import Condition, Draws, Factor, LogFactor, Observation, Potential
+from bayeslang.model.laws import Law, Mixture, Parametric, Switch
+from bayeslang.numerics.arithmetic import Floats, Value, to_float
+from bayeslang.numerics.weight import Weight
+
+if TYPE_CHECKING:
+    from bayeslang.distributions.family import Family
+
+
+def log_likelihood(factors: Iterable[Factor]) -> Term:
+    """The sum of their logarithms, in stable forms."""
+    return ops.add(*(_log(part) for factor in factors for part in stabilised(factor)))
+
+
+def _log(factor: Factor) -> Term:
+    if not factor.variables:
+        return float(factor.likelihood(Point()).log)
+    if isinstance(factor, LogFactor):
+        return factor.log
+    if isinstance(factor, Condition):
+        return _summed(ops.where(factor.event, 0.0, -math.inf), factor.size)
+    if isinstance(factor, Potential):
+        is_rowwise = factor.count is not None or all(size_of(x) is None for x in factor.arguments)
+        log = (Operator if is_rowwise else Reduction)("potential", partial(_log_of, factor.function))
+        return _summed(log(*factor.arguments), factor.count)
+    if isinstance(factor, Observation) and (each := _log_mass(factor.law, factor.value)) is not None:
+        return _summed(
+            each if ops.is_number(factor.weight, 1) else times_log(factor.weight, each), factor.size
+        )
+    if isinstance(factor, Draws) and factor.law.has_formula:
+        return _summed(_by_row(factor), factor.size)
+    variables, factor = in_order(factor.variables), factor.map(rounded)
+    return Reduction("likelihood", partial(_log_at, factor.likelihood, variables))(*variables)
+
+
+def _summed(rows: Term, count: int | None) -> Term:
+    if count is None:
+        return rows
+    return ops.multiply(count, rows) if size_of(rows) is None else vectors.total(rows)
+
+
+def _log_mass(law: Law, x: Term) -> Term | None:
+    """For each row. None for a law that must be evaluated whole."""
+    if isinstance(law, Parametric):
+        return _LogDensity(law.family)(x, *law.parameters)
+    if law.has_formula:
+        return _by_row(Observation(law, x))
+    if not isinstance(law, Mixture | Switch) or (law.has_atoms and not law.is_discrete):
+        return None
+    parts = [_log_mass(part, x) for part in law.alternatives]
+    if any(part is None for part in parts):
+        return None
+    if isinstance(law, Switch):
+        return ops.select(law.index, *parts)
+    return log_add_exp(*map(ops.add, map(log_of, law.weights), parts))
+
+
+def _by_row(factor: Draws) -> Term:
+    """The factor's own numbers, as an elementwise function of the terms in it that are not constant."""
+    stand_ins: dict[Variable, Expr] = {}
+
+    def stand_in(term: Term) -> Term:
+        if not isinstance(term, Expr):
+            return rounded(term)
+        stand_ins[name := Variable("argument", term.size)] = term
+        return name
+
+    rows = factor.map(stand_in).row_likelihoods
+    if not stand_ins:
+        return rows(Point()).log
+    function = partial(_log_at, rows, list(stand_ins))
+    # Constant vectors inside the factor give it rows too.
+    return Apply(Operator("log likelihood", function), tuple(stand_ins.values()), factor.size)
+
+
+def _log_of(function: Callable[..., Weight], *values: Value) -> Floats:
+    return function(*values).log
+
+
+def _log_at(weigh: Callable[[Point], Weight], variables: list[Variable], *values: Value) -> Floats:
+    return weigh(Point(dict(zip(variables, values, strict=True)), 1)).log
+
+
+class _LogDensity(Operator):
+    """`(x, *parameters)`. Its derivatives follow from the family's traits and its score in x."""
+
+    def __init__(self, family: type["Family"]) -> None:
+        super().__init__(f"log {family.name}", partial(_of_family, family, "logpdf"), derivative=self._slope)
+        self._family = family
+        self._score = Operator("score", partial(_of_family, family, "grad_log_density"))
+
+    def _slope(self, position: int, x: Term, *parameters: Term) -> Term | None:
+        family, parameter = self._family, position - 1
+        if family.has_kernel and parameter == len(parameters) - 1:
+            return Operator("score", partial(_kernel_slope, family))(x, *parameters)
+        if not family.has_density or parameter not in (-1, family.location, family.scale):
+            return None
+        score = self._score(x, *parameters)
+        if parameter != family.scale:
+            return ops.negate(score) if parameter == family.location else score
+        distance = x if family.location is None else ops.subtract(x, parameters[family.location])
+        return ops.divide(ops.subtract(-1, ops.multiply(distance, score)), parameters[parameter])
+
+
+def _of_family(family: type["Family"], method: str, *values: Value) -> Floats:
+    """Single numbers stay exact, as a family may need their digits."""
+    x, *parameters = (to_float(value) if isinstance(value, np.ndarray) else value for value in values)
+    return getattr(family(*parameters), method)(x)
+
+
+def _kernel_slope(family: type["Family"], *values: Value) -> Floats:
+    x, *others, t = map(to_float, values)
+    successes, failures, exposure = family.kernel(x, *others)
+    return (
+        np.where(successes > 0, successes / t, 0.0)
+        - np.where(failures > 0, failures / (1 - t), 0.0)
+        - exposure
+    )

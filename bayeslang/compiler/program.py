@@ -1,0 +1,142 @@
+"""Terms as a straight-line program of NumPy calls, for batches of points with one axis.
+
+Each distinct operation is done once (value numbering), constants are converted once, and an operation on a
+continuous value skips the tests that keep fractions exact. The values are those that `Point.value` gives.
+"""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.compiler.products import with_matrix_product
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Operator,
+    Point,
+    Term,
+    Variable,
+    Walk,
+    exact_count,
+    is_count,
+    size_of,
+)
+from bayeslang.numerics.arithmetic import Value, to_float, unboxed
+from bayeslang.numerics.limits import check_time
+
+
+class Register(NamedTuple):
+    """Where a program keeps one value."""
+
+    number: int
+    is_continuous: bool = False
+    """Whether it holds plain floats, none of which could be exact."""
+
+
+class Program:
+    """Evaluates `outputs`. A variable in `definitions` stands for its term, and any other is an input."""
+
+    def __init__(self, outputs: list[Term], definitions: Mapping[Variable, Term] = {}) -> None:
+        self._definitions = definitions
+        self._constants: list[Value] = []
+        """What each register holds at the start."""
+        self._inputs: list[tuple[Variable, int]] = []
+        self._instructions: list[tuple[int, Callable[..., Value], list[int]]] = []
+        self._numbered: dict[Hashable, Register] = {}
+        self.rows, self.least_batch = 1, 1
+        """The length of its longest vector, and the most points that any of its operators wants at a time."""
+        register = Walk(self._register)
+        for variable in definitions:  # In order, so that a long chain of them needs no deep recursion.
+            register(variable)
+        self._outputs = [register(term).number for term in outputs]
+        self._drop_unused()
+
+    def __call__(self, values: Mapping[Expr, Value] | Mapping[Variable, Value]) -> list[Value]:
+        check_time()
+        registers = self._constants.copy()
+        for variable, number in self._inputs:
+            registers[number] = values[variable]
+        for number, function, operands in self._instructions:
+            registers[number] = function(*[registers[operand] for operand in operands])
+        return [registers[number] for number in self._outputs]
+
+    def _register(self, term: Term, of: Walk[Register]) -> Register:
+        if not isinstance(term, Expr):
+            return self._constant(term, unboxed)
+        if isinstance(term, Apply):
+            self.rows = max(self.rows, term.size or 1)
+            self.least_batch = max(self.least_batch, term.operator.least_batch)
+            return self._application(with_matrix_product(term), of)
+        assert isinstance(term, Variable)
+        if term in self._definitions:
+            return of(self._definitions[term])
+        register = self._new(None, not (hasattr(term, "law") and term.law.has_atoms))
+        self._inputs.append((term, register.number))
+        return register
+
+    def _application(self, term: Apply, of: Walk[Register]) -> Register:
+        operator = term.operator
+        random = {argument: of(argument) for argument in term.arguments if isinstance(argument, Expr)}
+        is_continuous = _is_continuous(term, random)
+        if is_continuous and (function := operator.rules.get("floats")):
+            arguments = term.arguments
+            if operator.is_commutative:  # Scalars first, so that they meet before a vector does.
+                arguments = tuple(sorted(arguments, key=lambda argument: size_of(argument) is not None))
+            return self._call(function, [self._floats(argument, of) for argument in arguments], True)
+        if type(operator).evaluate is Operator.evaluate:
+            return self._call(operator.function, [self._exact(x, of) for x in term.arguments], is_continuous)
+        return self._call(partial(_evaluate, term, list(random)), list(random.values()), is_continuous)
+
+    def _floats(self, term: Term, of: Walk[Register]) -> Register:
+        if not isinstance(term, Expr):
+            return self._constant(to_float(term), to_float)
+        return of(term) if of(term).is_continuous else self._call(to_float, [of(term)], True)
+
+    def _exact(self, term: Term, of: Walk[Register]) -> Register:
+        return self._call(exact_count, [of(term)], False) if is_count(term) else of(term)
+
+    def _constant(self, value: Value, convert: Callable[[Value], Value]) -> Register:
+        is_vector = isinstance(value, np.ndarray)
+        key = (id(value), convert) if is_vector else (type(value), value)
+        if key not in self._numbered:
+            self._numbered[key] = self._new(convert(value)[:, None] if is_vector else value)
+            self._new(value)  # It must live as long as its `id` is a key.
+        return self._numbered[key]
+
+    def _call(
+        self, function: Callable[..., Value], operands: list[Register], is_continuous: bool
+    ) -> Register:
+        numbers = [operand.number for operand in operands]
+        if (key := (function, *numbers)) not in self._numbered:
+            register = self._numbered[key] = self._new(None, is_continuous)
+            self._instructions.append((register.number, function, numbers))
+        return self._numbered[key]
+
+    def _new(self, constant: Value, is_continuous: bool = False) -> Register:
+        self._constants.append(constant)
+        return Register(len(self._constants) - 1, is_continuous)
+
+    def _drop_unused(self) -> None:
+        used, kept = set(self._outputs), []
+        for instruction in reversed(self._instructions):
+            if instruction[0] in used:
+                kept.append(instruction)
+                used.update(instruction[2])
+        self._instructions = kept[::-1]
+        self._inputs = [(variable, number) for variable, number in self._inputs if number in used]
+
+
+def _is_continuous(term: Apply, random: dict[Expr, Register]) -> bool:
+    rules = term.operator.rules
+    if "is_step" in rules:
+        return False
+    if picks := rules.get("picks"):
+        return all(isinstance(x, Expr) and random[x].is_continuous for x in term.arguments[picks])
+    return any(register.is_continuous for register in random.values())
+
+
+def _evaluate(term: Apply, arguments: list[Expr], *values: Value) -> Value:
+    """For an operator that needs to know which of its arguments are vectors."""
+    return term.operator.evaluate(term, Point(dict(zip(arguments, values, strict=True)), 1))  # type: ignore[arg-type]

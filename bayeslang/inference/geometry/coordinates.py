@@ -1,0 +1,160 @@
+"""Unconstrained coordinates z for a network's variables, in which their region is a box.
+
+An array of points has a row for each coordinate and a column for each point.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.inference.geometry.ranges import ranges_in_order
+from bayeslang.inference.network import Network
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.algebra import same
+from bayeslang.model.expression import Operator, Point, Term, Variable, size_of, variables_of
+from bayeslang.model.laws import Law
+from bayeslang.numerics.arithmetic import Array, Floats, to_float
+from bayeslang.numerics.transforms import Transform
+
+T = TypeVar("T")
+
+
+class Coordinates:
+    """Each variable's range depends only on those before it in `order`."""
+
+    def __init__(self, network: Network, order: Sequence[Variable] | None = None) -> None:
+        self.network, self.variables = network, tuple(order or network.laws)
+        self.ranges, self.conditions = ranges_in_order(network, self.variables)
+        """`conditions` are the events that bound the region, beyond what `ranges` say."""
+        self.transforms = {variable: Transform.of(*self.ranges[variable]) for variable in self.variables}
+        self.rows_of: dict[Variable, int | slice] = {}
+        self.dimension = 0
+        for variable in self.variables:
+            start, self.dimension = self.dimension, self.dimension + (variable.size or 1)
+            self.rows_of[variable] = start if variable.size is None else slice(start, self.dimension)
+
+    def range_at(self, variable: Variable, point: Point) -> tuple[Floats, Floats]:
+        low, high = self.ranges[variable]
+        return to_float(point.value(low)), to_float(point.value(high))
+
+    def place(self, z: Array, point: Point | None = None) -> tuple[Point, Floats]:
+        """`point` with the variables that it lacks at `z`; and the log Jacobian."""
+        point, log_jacobian, row = point or Point(ndim=1), 0.0, 0
+        for variable in self.variables:
+            if variable in point.known:
+                continue
+            transform, (low, high) = self.transforms[variable], self.range_at(variable, point)
+            rows = z[row] if variable.size is None else z[row : row + variable.size]
+            x = point.known[variable] = transform.constrain(rows, low, high)
+            if transform.below or transform.above:
+                logs = np.log(np.maximum(transform.derivative(x, low, high), 0.0) * (low < high))
+                log_jacobian = log_jacobian + (logs if variable.size is None else logs.sum(axis=0))
+            row += variable.size or 1
+        return point, log_jacobian
+
+    def constrained(self, z: Array) -> Array:
+        """The variables' own values."""
+        point = self.place(z)[0]
+        return np.vstack([point.known[variable] for variable in self.variables])
+
+    def unconstrained(self, x: Array) -> Array:
+        """The inverse of `constrained`; NaN where a value is outside its range."""
+        point = Point({variable: x[rows] for variable, rows in self.rows_of.items()}, 1)
+        return np.vstack(
+            [
+                self.transforms[v].unconstrained(point.known[v], *self.range_at(v, point))
+                for v in self.variables
+            ]
+        )
+
+    def value_term(self, variable: Variable, z: Term, ends: tuple[Term, Term] | None = None) -> Term:
+        """What `place` gives a variable, as a term in its coordinates, so that it can be differentiated."""
+        transform = self.transforms[variable]
+        if not any(transform):
+            return z
+
+        def derivative(i: int, z: Term, low: Term, high: Term) -> Term:
+            if i == 0:
+                return _stretch(transform, constrain(z, low, high), low, high)
+            return fn.logistic(ops.negate(z) if i == 1 else z) if all(transform) else 1
+
+        constrain = Operator(
+            "constrain", lambda *values: transform.constrain(*map(to_float, values)), derivative=derivative
+        )
+        return constrain(z, *(ends or self.ranges[variable]))
+
+    def log_jacobian_term(self, variable: Variable) -> Term:
+        """Likewise, as a term in the variables."""
+        low, high = self.ranges[variable]
+        logs = fn.log(_stretch(self.transforms[variable], variable, low, high))
+        if variables_of([low, high]):
+            logs = ops.where(ops.less(low, high), logs, -math.inf)
+        return logs if size_of(logs) is None else vectors.total(logs)
+
+    def guess(self, scores: Array) -> Array:
+        """The z that lie `scores` spreads from the centre of each variable's own law."""
+        point, z = Point(ndim=1), np.empty_like(scores)
+        for variable, rows in self.rows_of.items():
+            centre, spread = self.centre_and_spread(variable, point)
+            z[rows] = centre + spread * scores[rows]
+            point.known[variable] = self.transforms[variable].constrain(
+                z[rows], *self.range_at(variable, point)
+            )
+        return z
+
+    def centre_and_spread(self, variable: Variable, point: Point) -> tuple[Floats, Floats]:
+        """Roughly where a variable's own law puts it, in its coordinates."""
+        law = self.network.laws[variable]
+        if not law.has_formula or not law.parents <= point.known.keys():
+            return 0.0, 1.0
+        return self.centre_and_spread_under(law, variable, point, self.ranges[variable])
+
+    def centre_and_spread_under(
+        self, law: Law, variable: Variable, point: Point, ends: tuple[Term, Term]
+    ) -> tuple[Floats, Floats]:
+        centre, spread = law.distribution(point).centre_and_spread()
+        if self.is_narrowed(variable):
+            own, narrower = ([to_float(point.value(end)) for end in each] for each in (law.ends, ends))
+            points = [Transform.of(*law.ends).constrain(centre + k * spread, *own) for k in (-1, 0, 1)]
+            left, centre, right = (self.transforms[variable].unconstrained(x, *narrower) for x in points)
+            spread = np.fmin(centre - left, right - centre)
+        known = np.isfinite(centre) & (spread > 0) & (spread < np.inf)
+        return np.where(known, centre, 0.0), np.where(known, spread, 1.0)
+
+    def is_narrowed(self, variable: Variable) -> bool:
+        """Whether the factors leave a continuous variable less room than its own law does."""
+        return variable in self._narrowed
+
+    @cached_property
+    def _narrowed(self) -> set[Variable]:
+        laws = self.network.laws.items()
+        return {v for v, law in laws if not law.is_discrete and not all(map(same, self.ranges[v], law.ends))}
+
+    @cached_property
+    def prior_spreads(self) -> Array:
+        centre, moved = self.guess(np.array([[0.0, 1.0]] * self.dimension)).T
+        return np.asarray(np.clip(np.nan_to_num(np.abs(moved - centre)), 1e-12, None))
+
+    def by_coordinate(self, fact: Callable[[Variable], T]) -> Array:
+        return np.array(
+            [each for variable in self.variables for each in [fact(variable)] * (variable.size or 1)]
+        )
+
+    def name_of(self, coordinate: int) -> str:
+        return str(self.by_coordinate(lambda variable: variable.name)[coordinate])
+
+    @cached_property
+    def is_logarithmic(self) -> Array:
+        return self.by_coordinate(lambda variable: any(self.transforms[variable])).astype(bool)
+
+
+def _stretch(transform: Transform, x: Term, low: Term, high: Term) -> Term:
+    """`Transform.derivative` as a term."""
+    if all(transform):
+        return ops.multiply(ops.subtract(x, low), ops.divide(ops.subtract(high, x), ops.subtract(high, low)))
+    return ops.subtract(x, low) if transform.below else ops.subtract(high, x) if transform.above else 1
