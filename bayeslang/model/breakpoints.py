@@ -7,13 +7,13 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import (
     Apply,
+    Expr,
     Pairs,
     Term,
     Variable,
     applies,
     mentions,
     rule_of,
-    size_of,
 )
 from bayeslang.model.preimages import preimages
 from bayeslang.model.ranges import is_discrete, sign
@@ -39,13 +39,11 @@ def breakpoints(term: Term, variable: Variable, kinks: bool = True, poles: bool 
     return found
 
 
-def poles_of(term: Term, variable: Variable) -> list[Term]:
-    """The places where a scalar term divides by zero or takes its logarithm, as far as there are formulas."""
-    found = Breakpoints([], [])
-    for part in subterms(term):
-        for left, right in _poles(part):
-            _equate(left, right, variable, found)
-    return [point for point in found.points if size_of(point) is None]
+def pole_terms(term: Term) -> list[Term]:
+    """The parts at whose zeros a term divides by zero or takes its logarithm."""
+    return list(
+        dict.fromkeys(zero for part in subterms(term) for zero, _ in _poles(part) if isinstance(zero, Expr))
+    )
 
 
 def meetings(term: Apply, kinks: bool) -> Pairs:

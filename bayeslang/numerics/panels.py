@@ -11,6 +11,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
+from bayeslang.numerics.divergence import stays_level
 from bayeslang.numerics.rules import NUDGE, Rule
 from bayeslang.numerics.transforms import Transform
 
@@ -264,7 +265,8 @@ class Panels:
         remainder = np.where(falling, end * np.exp(-rates[..., 0] * nudge) / rates[..., 0], 0.0)
         doubt = np.fmin(100 * np.abs(1 - rates[..., 1] / rates[..., 0]) + 1e-12 / rates[..., 0], 3.0)
         error = np.where(falling, np.abs(remainder) * np.where(final, doubt, 3.0), 1e3 * np.abs(end))
-        level = (rates <= _LEVEL).all(axis=-1) | ((rates[..., 0] == -np.inf) & (np.abs(end) > 1e-9))
+        has_leapt = (rates[..., 0] == -np.inf) & (np.abs(end) > 1e-9)
+        level = stays_level(logs[..., ::-1], _LEVEL * np.diff(w[:, ::-1])) | has_leapt
         endless = final & (end != 0) & level
         # A function that grows as slowly as a logarithm may yet give way to a density that falls.
         endless[1:] &= ~(falling[0] & (rates[0, :, 0] - rates[1:, :, 0] < 0.02))

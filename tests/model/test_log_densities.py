@@ -42,7 +42,8 @@ PARAMETERS = {
 
 DATA = "let x = [0.3, -1.2, 0.8, 2.1, -0.4, 1.1]; let g = [1, 2, 3, 4, 1, 3]; let k = [1, 0, 3, 5, 0, 2]\n"
 MODELS = {
-    "logistic": "prior b[1..4] ~ normal(0, 2); observe k of 6 for logistic(b[1] + b[2] * x + b[3] * x^2 + b[4] * g)",
+    "logistic": "prior b[1..4] ~ normal(0, 2)\n"
+    "observe k of 6 for logistic(b[1] + b[2] * x + b[3] * x^2 + b[4] * g)",
     "a link written out": "prior b[1..4] ~ cauchy(0, 2); observe k of 6 for 1 / (1 + exp(-b[g] * x - b[1]))",
     "varying intercepts": "prior m ~ normal(0, 1); prior s ~ halfcauchy(1); prior b ~ normal(0, 1)\n"
     "prior u[1..4] ~ normal(m, s); observe k ~ poisson(exp(u[g] + b * x))",
@@ -54,10 +55,12 @@ MODELS = {
     "prior u[1..4] ~ normal(m, t); observe x ~ normal(u[g], s)",
     "a mixture": "prior w ~ beta(2, 2); prior m ~ normal(0, 2); prior s ~ gamma(2, 1)\n"
     "observe x ~ {normal(m, s): w, student(3, -m, 1): 1 - w}",
-    "censored": "prior a ~ gamma(2, 1); prior s ~ gamma(2, 1); likelihood t ~ weibull(a, s); observe t > [1, 2, 0.5]",
+    "censored": "prior a ~ gamma(2, 1); prior s ~ gamma(2, 1); likelihood t ~ weibull(a, s)\n"
+    "observe t > [1, 2, 0.5]",
     "a moving range": "prior a ~ cauchy(0, 1); prior b ~ normal(1, 2) where b > a; prior c ~ uniform(a, b)\n"
     "observe x ~ student(4, c, b - a)",
-    "a branch not taken": "prior a ~ cauchy(0, 1); observe x ~ cauchy(if a * x > 0 then sqrt(a * x) else a, 1)",
+    "a branch not taken": "prior a ~ cauchy(0, 1)\n"
+    "observe x ~ cauchy(if a * x > 0 then sqrt(a * x) else a, 1)",
     "states summed out": "prior p ~ beta(2, 2); prior m ~ cauchy(0, 1); prior z[1..12] ~ bernoulli(p)\n"
     "observe [1, 2, 0, 3, 1, 0, 2, 2, 1, 0, 4, 1] ~ cauchy(if z then m else -m, 1)",
     "shares": "prior w ~ dirichlet([2, 1, 3]); observe x ~ normal(w[1] * g + max(w[2], w[3]), 1)",

@@ -54,6 +54,11 @@ class Graph:
         self.core = self.ancestors(variable for tensor in self.factors for variable in tensor.scope)
         """The variables that a factor depends on."""
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether some count that a factor depends on has lost its tail."""
+        return any(self.space.domains[variable].cut for variable in self.core)
+
     def prepared(self, term: Term) -> Term:
         """`term` in scalar variables that have tensors."""
         if not isinstance(term, Expr):

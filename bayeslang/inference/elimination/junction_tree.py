@@ -30,7 +30,7 @@ class Joint(NamedTuple):
 class JunctionTree:
     def __init__(self, graph: Graph, budget: int = EXACT_WORK) -> None:
         self.graph, self.budget = graph, budget
-        self.cut = any(graph.space.domains[variable].cut for variable in graph.core)
+        self.cut = graph.is_cut
         self._covered = graph.core
         self._tree = Elimination(self.tensors(graph.core), budget=budget)
         self._asked: dict[Variable, None] = {}

@@ -6,7 +6,7 @@ from bayeslang.inference.elimination.cells import Tensor, indicator
 from bayeslang.inference.elimination.contraction import numbers
 from bayeslang.inference.elimination.elimination import Elimination
 from bayeslang.inference.elimination.graph import Graph
-from bayeslang.inference.elimination.tails import MARGIN
+from bayeslang.inference.elimination.tails import settled
 from bayeslang.inference.elimination.traceback import backward_sample
 from bayeslang.inference.network import Network
 from bayeslang.model.expression import Point, Variable, in_order
@@ -34,12 +34,12 @@ def summed_out(network: Network) -> SummedOut:
 
 def evidence_at(network: Network, point: Point) -> Weight:
     """The evidence for each of a batch of values of variables outside the network; zero where undefined."""
-    return _settled(network, point)[1]
+    return settled(network, _Batch, point).evidence
 
 
 def sample_at(network: Network, point: Point, rng: "np.random.Generator") -> dict[Variable, Array]:
     """A draw of the network's variables for each of the batch, all of which have some evidence."""
-    graph, _ = _settled(network, point)
+    graph = settled(network, _Batch, point).graph
     space = graph.space
     terms = {variable: graph.prepared(variable) for variable in network.laws}
     graph.core |= graph.ancestors(v for term in terms.values() for v in term.variables)
@@ -50,20 +50,10 @@ def sample_at(network: Network, point: Point, rng: "np.random.Generator") -> dic
     return {variable: values.value(term) for variable, term in terms.items()}
 
 
-def _settled(network: Network, point: Point) -> tuple[Graph, Weight]:
-    depth, previous = MARGIN, None
-    while True:
-        graph = Graph(network, depth, point)
+class _Batch:
+    def __init__(self, graph: Graph) -> None:
         weight = Elimination(_tensors(graph), (graph.space.batch,)).result().absolute()
-        if not any(graph.space.domains[variable].cut for variable in graph.core):
-            return graph, weight
-        if previous is not None:
-            # What is far below the largest of the batch has no say in an integral.
-            counts = weight.log > np.max(weight.log) - MARGIN
-            change = np.abs(weight.log - previous.log)
-            if np.all((change <= 1e-13 + weight.log_error)[counts]) and (counts.any() or depth > 5000):
-                return graph, weight.rounded()
-        depth, previous = 2 * depth, weight
+        self.graph, self.evidence = graph, weight.rounded() if graph.is_cut else weight
 
 
 def _tensors(graph: Graph) -> list[Tensor]:

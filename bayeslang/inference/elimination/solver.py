@@ -52,7 +52,7 @@ class EliminationSolver(Solver):
 
     @property
     def _beliefs(self) -> JunctionTree:
-        self._settled = self._settled or tails.settled(self.network)
+        self._settled = self._settled or tails.settled(self.network, JunctionTree)
         return self._settled
 
     @property

@@ -1,7 +1,8 @@
 """How far out unbounded counts must be followed, for the remainder to be small beside an answer."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from bayeslang.inference.elimination.graph import Graph
 from bayeslang.inference.elimination.junction_tree import Joint, JunctionTree
 from bayeslang.inference.network import Network
 from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Expr, Point, Term
 from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.divergence import stays_level
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.weight import Weight
 
 MARGIN = 60.0
 """The remainder is at most exp(-MARGIN) of the evidence."""
@@ -23,28 +26,46 @@ _ENOUGH_CELLS = 200_000
 _MOST_CELLS = 2_000_000
 
 
-def settled(network: Network) -> JunctionTree:
-    """Beliefs whose counts reach far enough for the observations.
+class Summed(Protocol):
+    """A sum over a graph, or one for each of a batch."""
+
+    @property
+    def graph(self) -> Graph: ...
+
+    @property
+    def evidence(self) -> Weight: ...
+
+
+S = TypeVar("S", bound=Summed)
+
+
+def settled(network: Network, add_up: Callable[[Graph], S], outside: Point | None = None) -> S:
+    """The sum over counts that reach far enough for the observations.
 
     A likelihood of discrete data is at most 1, so prior mass bounds the remainder. A density has no such
     bound, and for much data the bound is too dear, so the evidence must also have stopped changing.
     """
-    beliefs = JunctionTree(Graph(network, MARGIN))
-    while beliefs.cut:
-        depth, log = beliefs.graph.depth, float(beliefs.evidence.log)
-        if log == -math.inf and beliefs.graph.cells > _ENOUGH_CELLS and _reaches_the_data(beliefs):
+    summed = add_up(Graph(network, MARGIN, outside))
+    while summed.graph.is_cut:
+        depth, before = summed.graph.depth, summed.evidence
+        log = float(np.max(before.log))
+        if log == -math.inf and summed.graph.cells > _ENOUGH_CELLS and _reaches_the_data(summed.graph):
             break
-        wider = JunctionTree(Graph(network, min(max(MARGIN - log, 1.5 * depth), 8 * depth)))
-        change = abs(wider.evidence.log - log)
-        beliefs, bounded = wider, wider.graph.depth >= MARGIN - wider.evidence.log
-        if change <= _AGREEMENT + wider.evidence.log_error and (bounded or wider.graph.cells > _ENOUGH_CELLS):
+        summed = add_up(Graph(network, min(max(MARGIN - log, 1.5 * depth), 8 * depth), outside))
+        is_bounded = summed.graph.depth >= MARGIN - np.max(summed.evidence.log)
+        if _agree(before, summed.evidence) and (is_bounded or summed.graph.cells > _ENOUGH_CELLS):
             break
-    return beliefs
+    return summed
 
 
-def _reaches_the_data(beliefs: JunctionTree) -> bool:
+def _agree(before: Weight, after: Weight) -> bool:
+    """What is far below the largest of a batch has no say in an integral."""
+    is_close = np.abs(after.log - before.log) <= _AGREEMENT + after.log_error
+    return bool(np.all(is_close | (after.log < np.max(after.log) - MARGIN)))
+
+
+def _reaches_the_data(graph: Graph) -> bool:
     """Whether the counts go well past each number that the observations mention."""
-    graph = beliefs.graph
     cut = [graph.space.domains[v].values for v in graph.core if graph.space.domains[v].cut]
     reach = max((to_float(values.max()) for values in cut if values.dtype != object), default=0.0)
     terms = [term for factor in graph.network.factors for term in factor.terms]
@@ -107,5 +128,5 @@ def _diverges(values: Array, logs: Array) -> bool:
     step = len(terms) // 8
     if step < 4:
         return False
-    first, middle, last = terms[[3 * step, 5 * step, 7 * step]]
-    return bool(last - middle >= max(0.0, middle - first) - 1e-9)
+    logs = terms[[3 * step, 5 * step, 7 * step]]
+    return bool(stays_level(logs, 1e-9) and np.diff(logs, 2) >= -1e-9)

@@ -1,4 +1,4 @@
-"""The one test of whether an integral diverges: a tail that has stopped falling holds infinite mass.
+"""The paths along which an integral may diverge, and the check that a posterior is proper.
 
 An integrand is followed outwards from a mode, along straight rays and along ridges. Each step's value is the
 log of the mass about it on a logarithmic scale, so a tail is integrable just where those values fall.
@@ -13,6 +13,7 @@ from bayeslang.errors import AccuracyError, improper
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.numerics.arithmetic import Array, Floats
+from bayeslang.numerics.divergence import stays_level
 from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.transforms import REACH
 
@@ -47,8 +48,7 @@ class Tails(NamedTuple):
 
     def diverge(self, log_masses: Array) -> Array:
         """For each path, whether it is level or rising at its far end."""
-        last = log_masses[:, -3:]
-        return np.asarray(np.isfinite(last).all(axis=1) & (np.diff(last) > -self.least_fall).all(axis=1))
+        return stays_level(log_masses, self.least_fall)
 
 
 def rays(mode: Mode, is_logarithmic: Array) -> Tails:

@@ -9,15 +9,16 @@ from bayeslang.caching import cached_property
 from bayeslang.compiler.magnitudes import signed_log
 from bayeslang.compiler.stable import stable
 from bayeslang.errors import AccuracyError
+from bayeslang.inference.geometry.laplace import Mode
+from bayeslang.inference.geometry.moments import MeanIntegrand
 from bayeslang.inference.quadrature.conditioning import (
     Conditional,
     conditional_density,
     conditional_probability,
 )
 from bayeslang.inference.quadrature.cuts import Cuts
-from bayeslang.inference.quadrature.problem import QuadratureProblem
+from bayeslang.inference.quadrature.problem import QuadratureProblem, law_frame
 from bayeslang.inference.quadrature.query import QueryVariables
-from bayeslang.inference.quadrature.tails import IntegrandTails
 from bayeslang.model import operators as ops
 from bayeslang.model import residuals
 from bayeslang.model.expression import Expr, Point, Term, Variable, variables_of
@@ -25,6 +26,7 @@ from bayeslang.model.laws import Law
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.summation import Integral
+from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.weight import Weight
 
 _TARGETS_AT_ONCE = 8
@@ -110,9 +112,9 @@ class Expectation:
         """Infinite if it diverges, and NaN if it diverges both ways."""
         if not self.axes or not isinstance(self.value, Expr):
             return Estimate.of(self.value).times(self.weight().estimate())
-        if self._is_unbounded and (poles := self.tails.pole_signs() or self.tails.ridge_signs()):
-            return Estimate(poles.pop() * np.inf if len(poles) == 1 else np.nan, 0.0, Method.QUADRATURE)
-        if self._is_unbounded and self.tails.diverge_on_ridge():
+        if self._is_unbounded and (signs := self.integrand.pole_signs() or self._ridge_signs()):
+            return Estimate(signs.pop() * np.inf if len(signs) == 1 else np.nan, 0.0, Method.QUADRATURE)
+        if self._is_unbounded and self.integrand.is_level_along_a_line():
             raise _unsettled()
         value, error, log_scale, magnitude = (part[:, 0] for part in self._integral(np.empty((0, 1)))[:4])
         if not np.isfinite(value[1]):
@@ -147,9 +149,32 @@ class Expectation:
             raise AccuracyError("this is too far out in a tail for numerical integration to reach")
         return integral
 
-    @property
-    def tails(self) -> IntegrandTails:
-        return IntegrandTails(self.space, self.extra, self.value, self._values)
+    @cached_property
+    def integrand(self) -> MeanIntegrand:
+        """In the problem's coordinates, and then the `extra` variables' distances from their centres."""
+        problem, (position, basis, height) = self.space.problem, self.space.problem.mode
+        count, whole = len(position), np.eye(len(self.axes))
+        centre = problem.place(self.extra, position[:, None], np.zeros((len(self.extra), 1)))[0]
+        spreads = np.array([np.ravel(law_frame(law, centre).spread)[0] for law in self.extra.values()])
+        whole[:count, :count], whole[count:, count:] = basis, np.diag(spreads)
+        has_end = [any(Transform.of(*law.ends)) and not law.is_discrete for law in self.extra.values()]
+
+        def placed(z: Array) -> tuple[Point, Floats]:
+            return problem.place(self.extra, z[:count], z[count:] / spreads[:, None])
+
+        def log_density(z: Array) -> Floats:
+            point, log_jacobian = placed(z)
+            return problem.log_density(self.extra, point) + log_jacobian + self.conditional.at(point).log
+
+        mode = Mode(np.append(position, np.zeros(len(self.extra))), whole, height)
+        is_logarithmic = np.append(problem.joint.is_logarithmic, has_end).astype(bool)
+        return MeanIntegrand(self._stable_value, lambda z: placed(z)[0], log_density, mode, is_logarithmic)
+
+    def _ridge_signs(self) -> set[float]:
+        """Panels follow each axis to its ends, but not a ridge between heavy-tailed unknowns."""
+        joint = self.space.problem.joint
+        axes = np.flatnonzero(joint.has_heavy_tails & joint.is_logarithmic)
+        return self.integrand.ridge_signs(axes, joint.cost) if joint.dimension > 1 else set()
 
     @cached_property
     def _bound(self) -> float:
@@ -194,7 +219,7 @@ class Expectation:
         """How many axes start at full reach. An unbounded value may have most of its mean far out."""
         if not self._is_unbounded:
             return 0
-        return len(self.axes) if len(self.axes) == 1 or self.tails.contribute() else 0
+        return len(self.axes) if len(self.axes) == 1 or self.integrand.tails_contribute() else 0
 
 
 def _shares(integral: Integral) -> Array:

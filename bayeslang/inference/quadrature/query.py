@@ -1,10 +1,9 @@
 """The variables that a question rests on, and a rough picture of where their mass is."""
 
-from functools import cache
-
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.inference.geometry.moments import normal_scores
 from bayeslang.inference.network import Network
 from bayeslang.inference.quadrature.problem import QuadratureProblem
 from bayeslang.model import functions as fn
@@ -94,10 +93,3 @@ class QueryVariables:
         z = mode.position[:, None] + np.sqrt(np.square(mode.basis).sum(axis=1))[:, None] * steps
         known = self.problem.place(self.free, z, steps + np.zeros((len(self.free), 1)))[0].known
         return {v: x for v, x in known.items() if isinstance(v, Variable)}
-
-
-@cache
-def normal_scores(dimension: int) -> Array:
-    """Standard normal points, in opposite pairs."""
-    half = np.random.default_rng(0).standard_normal((dimension, 128))
-    return np.stack([half, -half], axis=2).reshape(dimension, 256)

@@ -8,19 +8,21 @@ from typing import TypeVar
 
 import numpy as np
 
+from bayeslang.caching import Cache
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError, UndefinedError
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok
-from bayeslang.inference.sampling.divergence import Rays
+from bayeslang.inference.sampling.divergence import AroundDraw
 from bayeslang.inference.sampling.marginals import SampledDensity, SampledTable, frequencies
 from bayeslang.inference.sampling.rare import RareBranch, is_impossible, rare_branches, within
 from bayeslang.inference.sampling.sample import Judge, Sample
+from bayeslang.inference.sampling.sources import width
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted, standard_error
 from bayeslang.inference.solver import Solver
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Point, Term, Variable, variables_of
+from bayeslang.model.expression import Expr, Point, Term, variables_of
 from bayeslang.model.ranges import bounds, is_discrete, possible_values
 from bayeslang.model.vectors import Position
 from bayeslang.numerics.arithmetic import Array, to_float
@@ -41,7 +43,7 @@ class SamplingSolver(Solver):
         self._constants = [factor for factor in network.factors if not factor.variables]
         self.network = Network(network.laws, tuple(factor for factor in network.factors if factor.variables))
         self._sample = Sample(self.network)
-        self._rays: dict[frozenset[Variable], Rays | None] = {}
+        self._around = Cache()
 
     def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
         with timed():
@@ -157,21 +159,18 @@ class SamplingSolver(Solver):
         except AccuracyError:
             return attrgetter("half_width")
 
-    def _infinite_signs(self, term: Term) -> set[int]:
+    def _infinite_signs(self, term: Term) -> set[float]:
         low, high = bounds(term)[:2]
-        if math.isfinite(to_float(high) - to_float(low)):
-            return set()
         network = self.network.pruned([term])
-        key = frozenset(network.laws)
-        if key not in self._rays or ((known := self._rays[key]) and known.start_at_zero_of(term)):
-            with timed():
-                fits = sum(variable.size or 1 for variable in key) <= _MOST_RAYS
-                self._rays[key] = Rays.of(network, self._sample.typical(key, term)) if fits else None
-        if (rays := self._rays[key]) is None:
+        if math.isfinite(to_float(high) - to_float(low)) or width(network.laws) > _MOST_RAYS:
             return set()
-        if rays.has_pole(term):
-            return {sign for sign, possible in ((-1, low < 0), (1, high > 0)) if possible}
-        return rays.infinite_signs(term)
+        if not any(law.has_transform for law in network.laws.values()):
+            return set()
+        key = frozenset(network.laws)
+        if (around := self._around.get(key)) is None or around.is_zero_of(term):
+            with timed():
+                around = self._around.put(key, AroundDraw(network, self._sample.typical(key, term)))
+        return around.infinite_signs(term)  # type: ignore[no-any-return]
 
     def marginal(self, term: Term) -> Marginal:
         if not is_discrete(term):

@@ -89,6 +89,8 @@ class Prior:
         for variable, law in self.laws.items():
             point.known[variable] = draw(variable, law, point, count, rng)
         values = {variable: point.known[variable] for variable in self.laws}
+        if not values:
+            return Batch(np.zeros(count), lambda _: {})
         logs = [
             sum((factor.likelihood(part).log for factor in self.factors), np.zeros(part.count))
             for part in _parts(values, self.cost)

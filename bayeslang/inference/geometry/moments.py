@@ -1,0 +1,139 @@
+"""Where the integral of a mean may diverge: beside a pole, along a ray, or along a ridge.
+
+No grid or sample can show that. Quadrature and sampling each give their own coordinates, and share the rest.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from bayeslang.compiler.magnitudes import signed_log
+from bayeslang.errors import AccuracyError
+from bayeslang.inference.geometry.laplace import Mode
+from bayeslang.inference.geometry.tails import Tails, rays, ridges
+from bayeslang.model import functions as fn
+from bayeslang.model.algebra import subterms
+from bayeslang.model.breakpoints import pole_terms
+from bayeslang.model.expression import Point, Term, applies
+from bayeslang.numerics.arithmetic import Array, Floats, to_float
+from bayeslang.numerics.divergence import stays_level
+from bayeslang.numerics.newton import maximise
+
+_MOST_CROSSINGS = 64
+_HALVINGS = 100
+"""They take a segment of any length that is searched down to the spacing of floats."""
+_GAPS = 1e-6 / np.array([1.0, 32.0, 1024.0])
+"""The distances from a pole at which the integrand is compared, in standard deviations."""
+_POLE_LEVEL = 3e-3
+_NEGLIGIBLE = 12.0
+_RISEN = 100.0
+"""A rise in log mass that no draw about the mode would ever show."""
+
+
+class MeanIntegrand:
+    """A `term`, which is in its stable form, times a density.
+
+    `point_at` gives the variables at coordinates z, and `log_density` that of z. `mode` is a typical place.
+    """
+
+    def __init__(
+        self,
+        term: Term,
+        point_at: Callable[[Array], Point],
+        log_density: Callable[[Array], Floats],
+        mode: Mode,
+        is_logarithmic: Array,
+    ) -> None:
+        self.term, self._point_at, self._log_density = term, point_at, log_density
+        self._mode, self._is_logarithmic = mode, is_logarithmic
+        self._rays = rays(mode, is_logarithmic)
+
+    def _logs(self, z: Array) -> Array:
+        logs = self._log_density(z) + signed_log(self.term, self._point_at(z))[0]
+        return np.where(logs < np.inf, logs, -np.inf)
+
+    def _signs(self, z: Array) -> set[float]:
+        return set(np.ravel(signed_log(self.term, self._point_at(z))[1]).tolist()) if z.size else set()
+
+    def _around_mode(self) -> Array:
+        return (
+            self._mode.position[:, None] + self._mode.basis @ normal_scores(len(self._mode.position))[:, :64]
+        )
+
+    def ray_signs(self) -> set[float]:
+        """The signs with which it does not fall along an axis."""
+        logs = self._rays.log_masses(self._logs)
+        signs = self._signs_along(self._rays, logs)
+        # Rounding may take over before the end of a path that has already risen far above its start.
+        if not signs and logs.max() > max(logs[:, 0].max(), self._mode.log_density) + _RISEN:
+            message = "this mean rests on values far out in a tail, and may be infinite"
+            raise AccuracyError(message, "ask for the median")
+        return signs
+
+    def ridge_signs(self, axes: Array, cost: int) -> set[float]:
+        """The signs with which it does not fall along the ridge that follows one of `axes`."""
+        tails = ridges(self._logs, self._mode, self._is_logarithmic, axes, cost)
+        return self._signs_along(tails, tails.log_masses(self._logs)) if tails else set()
+
+    def _signs_along(self, tails: Tails, log_masses: Array) -> set[float]:
+        return self._signs(tails.points[:, tails.diverge(log_masses), -1])
+
+    def pole_signs(self) -> set[float]:
+        """The signs with which it grows too fast to integrate, beside a division by zero."""
+        signs: set[float] = set()
+        for zero in pole_terms(self.term):
+            roots, steps = self._crossings(zero)
+            for side in (-1, 1) if roots.size else ():
+                z = roots[..., None] + side * steps[..., None] * _GAPS
+                logs = self._logs(z.reshape(len(z), -1)).reshape(z.shape[1:]) + np.log(_GAPS)
+                signs |= self._signs(z[:, stays_level(logs, _POLE_LEVEL), -1])
+        return signs
+
+    def _crossings(self, zero: Term) -> tuple[Array, Array]:
+        """Where a term changes its sign on the way from the mode, by bisection; and a step across each."""
+        centre, spreads = self._mode.position[:, None], np.linalg.norm(self._mode.basis, axis=1)[:, None]
+
+        def are_positive(z: Array) -> Array:
+            return np.asarray(to_float(self._point_at(z).value(zero)) + np.zeros((1, z.shape[1])) > 0)
+
+        ends = np.hstack([self._around_mode(), self._rays.points[..., :5].reshape(len(centre), -1)])
+        at_centre = are_positive(centre)
+        rows, columns = np.nonzero(are_positive(ends) != at_centre)
+        chosen = slice(None, None, 1 + len(rows) // _MOST_CROSSINGS)
+        rows, far = rows[chosen], ends[:, columns[chosen]]
+        near, steps = centre + 0 * far, (far - centre) / np.linalg.norm((far - centre) / spreads, axis=0)
+        for _ in range(_HALVINGS if len(rows) else 0):
+            middle = near / 2 + far / 2
+            is_before = are_positive(middle)[rows, np.arange(len(rows))] == at_centre[rows, 0]
+            near, far = np.where(is_before, middle, near), np.where(is_before, far, middle)
+        # Far from zero, floats are too coarse for the smallest gap.
+        return near, steps * np.maximum(1.0, 1e-3 * np.abs(near / spreads).max(axis=0, initial=0.0))
+
+    def tails_contribute(self) -> bool:
+        """Whether it comes near its size about the mode anywhere far out along an axis."""
+        far = self._rays._replace(
+            points=self._rays.points[..., 3:], log_volumes=self._rays.log_volumes[:, 3:]
+        )
+        return bool(far.log_masses(self._logs).max() > self._logs(self._around_mode()).max() - _NEGLIGIBLE)
+
+    def is_level_along_a_line(self) -> bool:
+        """Whether an exponential cancels the density's fall along a line, which nodes far out would miss."""
+        if not any(len(part.variables) > 1 for part in subterms(self.term) if applies(part, fn.exp)):
+            return False
+        position, basis, _ = self._mode
+
+        def objective(scores: Array, _: Array) -> Array:
+            return self._logs(position[:, None] + basis @ scores.reshape(len(scores), -1)).reshape(
+                scores.shape[1:]
+            )
+
+        found = maximise(objective, np.ones((1, len(position))), np.eye(len(position))[None], rounds=8)
+        return bool(np.abs(found.basis).max() > 1e4)
+
+
+@cache
+def normal_scores(dimension: int) -> Array:
+    """Standard normal points, in opposite pairs."""
+    half = np.random.default_rng(0).standard_normal((dimension, 128))
+    return np.stack([half, -half], axis=2).reshape(dimension, 256)
