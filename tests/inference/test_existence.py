@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from inference_checks import holds
+from scipy import integrate, stats
 
 import bayeslang
 
@@ -62,3 +63,11 @@ def test_an_sd_whose_variance_overflows():
 def test_improper_posteriors(model):
     with pytest.raises(bayeslang.BayesError, match="improper"):
         bayeslang.run(f"{model}; median a")
+
+
+def test_a_pole_that_a_condition_rules_out_leaves_a_sampled_mean():
+    model = "prior x[1..4] ~ normal(0, 1); let y = x[1] + sin(prod(x)) / 1e9; "
+    found = bayeslang.run(model + "mean 1 / y given abs(y - 1) > 2")[0]
+    tails = [integrate.quad(lambda x: stats.norm.pdf(x) / x, *ends)[0] for ends in ((-12, -1), (3, 12))]
+    expected = sum(tails) / (stats.norm.cdf(-1) + stats.norm.sf(3))
+    assert found.method == "sampling" and abs(found.value - expected) <= found.abs_error

@@ -52,8 +52,9 @@ def expectation(
         if _is_one_integral(term, network):
             return integrate(term)
         if (total := _of_sum(term, network, mean)) is None:
-            if np.isfinite(to_float((total := integrate(term)).value)):
-                _check_finite(integrate(fn.absolute(term)))
+            # The mean exists unless the values on its other side of 0 diverge too.
+            side = -1 if to_float((total := integrate(term)).value) > 0 else 1
+            _check_finite(integrate(ops.maximum(ops.multiply(side, term), 0)))
         elif _has_cancelled(term, total):
             total = min(total, integrate(term), key=lambda estimate: estimate.error)
         return total

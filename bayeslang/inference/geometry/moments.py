@@ -84,11 +84,18 @@ class MeanIntegrand:
         signs: set[float] = set()
         for zero in pole_terms(self.term):
             roots, steps = self._crossings(zero)
-            for side in (-1, 1) if roots.size else ():
-                z = roots[..., None] + side * steps[..., None] * _GAPS
-                logs = self._logs(z.reshape(len(z), -1)).reshape(z.shape[1:]) + np.log(_GAPS)
-                signs |= self._signs(z[:, stays_level(logs, _POLE_LEVEL), -1])
+            if roots.size:
+                z = roots[..., None, None] + steps[..., None, None] * np.outer([-1, 1], _GAPS)
+                signs |= self._signs(z[:, stays_level(self._beside_pole(z), _POLE_LEVEL), -1])
         return signs
+
+    def _beside_pole(self, z: Array) -> Array:
+        """The log masses on both sides. The density's slope, steep in a tail, cancels in their average."""
+        flat = z.reshape(len(z), -1)
+        densities = np.reshape(self._log_density(flat), z.shape[1:])
+        average = densities.mean(axis=1, keepdims=True)
+        sizes = np.reshape(signed_log(self.term, self._point_at(flat))[0], z.shape[1:])
+        return np.asarray(np.where(np.isfinite(average), average, densities) + sizes + np.log(_GAPS))
 
     def _crossings(self, zero: Term) -> tuple[Array, Array]:
         """Where a term changes its sign on the way from the mode, by bisection; and a step across each."""
