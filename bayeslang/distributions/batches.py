@@ -19,10 +19,6 @@ class Derived(Marginal):
     def settings(self) -> tuple[Value, ...]:
         raise NotImplementedError
 
-    def mode(self) -> Estimate | None:
-        """None unless a formula gives a single peak."""
-        raise NotImplementedError
-
 
 def formula_mode(marginal: Marginal) -> Estimate | None:
     """The single peak of a density, or of each in a batch, if a formula gives it."""

@@ -14,6 +14,7 @@ from bayeslang.numerics.special.differences import (
     exact_difference,
     log_complement,
     log_one_minus_exp,
+    log_ratio,
     times_log,
 )
 from bayeslang.numerics.special.stirling import exp_remainder, log_rising
@@ -43,6 +44,12 @@ def sum_of(*terms: Floats) -> Estimate:
 def exp_of(*terms: Floats) -> Estimate:
     """The exponential of such a sum."""
     return from_log(sum(terms), 16 * EPSILON * (8 + sum(map(abs, terms))))
+
+
+def moved(x: Solution, shift: Floats = 0.0, factor: Floats = 1.0) -> Solution:
+    """`shift + factor * x`, with its rounding."""
+    value = factor * x.value
+    return Solution(shift + value, abs(factor) * x.error + 2 * EPSILON * (abs(value) + abs(shift)))
 
 
 def infinite_unless(finite: Value, moment: Value | Estimate) -> Estimate:
@@ -102,7 +109,12 @@ def log_hazard(below: Value, above: Value) -> Solution:
     return Solution(log, 4 * EPSILON * (2 + abs(log)))
 
 
-def log_power_bend(power: Floats, share: Floats) -> Floats:
+def logit(below: Value, above: Value) -> Solution:
+    log = log_ratio(below, above)
+    return Solution(log, 8 * EPSILON * (1 + abs(log)))
+
+
+def log_power_remainder(power: Floats, share: Floats) -> Floats:
     """`power * (log(1 + share) - share)`: how the log of a power leaves its tangent."""
     return times_log(power, -exp_remainder(np.log1p(share)))
 

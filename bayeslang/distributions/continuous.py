@@ -45,7 +45,7 @@ class Continuous(Family):
         value, error = self._unconstrained_quantile(below, above)
         value = replaced(replaced(value, below == 0, -np.inf), above == 0, np.inf)
         error = replaced(error, (below == 0) | (above == 0), 0.0)
-        return Estimate(self._spread(value, tail), arithmetic.scalar(error), Method.CLOSED_FORM)
+        return Estimate(self._broadcast(value, tail), arithmetic.scalar(error), Method.CLOSED_FORM)
 
     def log_quantile(self, tail: Value, upper: bool = False) -> Estimate:
         """The quantile of `log(X)`, for an `X` that is not negative."""
@@ -68,7 +68,7 @@ class Continuous(Family):
         if anywhere(at_end := (below == 0) | (above == 0)):
             value = arithmetic.where(at_end, arithmetic.where(below == 0, *self.support), value)
             error = pick(at_end, Estimate.of(value).error, error)
-        return Estimate(self._spread(value, tail), error, method)
+        return Estimate(self._broadcast(value, tail), error, method)
 
     def _quantile(self, below: Value, above: Value) -> Estimate:
         """As written here, for a support from 0 upwards."""

@@ -35,6 +35,8 @@ class Discrete(Family):
     has_density = False
     rational = True
     """Whether exact parameters make the masses rational."""
+    has_linear_ratios = False
+    """Whether the mass of k over that of k - 1 is linear in 1 / k, as in Panjer's (a, b, 0) class."""
 
     def _excludes(self, x: Value) -> Value:
         return super()._excludes(x) | (x % 1 != 0)
@@ -52,7 +54,7 @@ class Discrete(Family):
             isinstance(x, float) and x == end for x, end in ((before, -math.inf), (last, math.inf))
         )
         if from_start and to_end:
-            return ONE.rearranged(self._spread)
+            return ONE.rearranged(self._broadcast)
         if from_start or to_end:
             return self.tail(last, False) if from_start else self.tail(before, True)
         return mass_between(self, before, last) if anywhere(last != before + 1) else self.density(last)
@@ -119,6 +121,13 @@ class Discrete(Family):
 
         root = find_root(with_slope, centre + 0 * start, spread, start, end, tolerance=1.5).value
         return pick(abs(root) < np.inf, root, centre), 1.0
+
+    def last_rise(self) -> Value:
+        """With linear ratios, the k at which the ratio is 1: the mode is the last whole number up to it."""
+        if not self.has_linear_ratios or not (variance := self.variance().value):
+            return None
+        mean = self.mean().value
+        return mean + 1 - arithmetic.divide(variance, mean)
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         rough = type(self)(*self.floats)

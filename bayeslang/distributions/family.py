@@ -1,6 +1,7 @@
 """What all families share. A family's own file holds only its formulas.
 
-Each such file has its sections in one order: declaration, density, tails, quantiles, moments, shape, draws.
+Each such file has its sections in one order: declaration, density, tails, quantiles, moments, shape, draws;
+and last, what only the machine needs: exact forms, and rounding.
 A family derives from `Continuous`, `Symmetric`, `Folded` or `Discrete`, which say what it must supply.
 """
 
@@ -11,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.distributions.parameters import Order, Parameter, Parameterisation
+from bayeslang.distributions.parameters import AsPrior, Order, Parameter, Parameterisation
 from bayeslang.errors import ImproperError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Exact, Floats, Value, is_exact, to_float
@@ -45,6 +46,15 @@ class Family(Marginal):
     name: ClassVar[str]
     summary: ClassVar[str]
     example: ClassVar[str]
+    formula: ClassVar[tuple[str, ...]]
+    """The factors of the density or mass at `x`, as a textbook gives them. `explain` shows them."""
+    survival: ClassVar[str | None] = None
+    """The mass above `x`, if it has a short formula."""
+    scipy_name: ClassVar[str]
+    """Its name in `scipy.stats`, if the parameters there are the same. Otherwise it gives `in_scipy`."""
+    as_prior: ClassVar[AsPrior | None] = None
+    mean_parameter: ClassVar[int | None] = None
+    """The position of a parameter that the sample mean estimates."""
     parameters: ClassVar[tuple[Parameter, ...]]
     alternatives: ClassVar[tuple[Parameterisation, ...]] = ()
     orders: ClassVar[tuple[Order, ...]] = ()
@@ -73,6 +83,9 @@ class Family(Marginal):
     """Whether its log density falls in two straight lines from its location."""
     has_heavy_tails: ClassVar[bool] = False
     """Whether a tail falls only as a power, so that some moments are infinite."""
+    has_constant_density: ClassVar[bool] = False
+    is_gaussian: ClassVar[bool] = False
+    """Whether its log density is quadratic in `x` and in its location."""
 
     def __init__(self, *values: Value) -> None:
         self.values = values
@@ -120,10 +133,10 @@ class Family(Marginal):
         self._require_proper()
         before, after = self.outside(x)
         if not anywhere(beyond := before | after):
-            return self._spread(self._log_tail(x, upper), x)
+            return self._broadcast(self._log_tail(x, upper), x)
         log = 0.0 if everywhere(beyond) else self._log_tail(x, upper)
         log = replaced(replaced(log, before, 0.0 if upper else -np.inf), after, -np.inf if upper else 0.0)
-        return self._spread(log, x)
+        return self._broadcast(log, x)
 
     def density(self, x: Value) -> Weight:
         self._require_proper()
@@ -210,11 +223,15 @@ class Family(Marginal):
         """The probability that a draw is below an independent one from `other`, if it is a short fraction."""
         return None
 
+    def in_scipy(self, stats: Any) -> Any:
+        """The same distribution from the module `scipy.stats`."""
+        return getattr(stats, self.scipy_name)(*map(float, self.values))
+
     def grid_points(self) -> Floats:
         tails = _GRID_TAILS.reshape(-1, *[1] * len(self.shape))
-        marks = [self.quantile(tails), self.quantile(tails, upper=True), self.mode()]
-        points = np.concatenate([np.ravel(to_float(mark.value)) for mark in marks if mark is not None])
-        return np.unique(points[np.isfinite(points)])
+        points = [self.quantile(tails), self.quantile(tails, upper=True), self.mode()]
+        x = np.concatenate([np.ravel(to_float(each.value)) for each in points if each is not None])
+        return np.unique(x[np.isfinite(x)])
 
     def sample(self, rng: "np.random.Generator", count: int) -> Array:
         self._require_proper()
@@ -231,10 +248,6 @@ class Family(Marginal):
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         raise NotImplementedError
 
-    def in_scipy(self, stats: Any) -> Any:
-        """The same distribution from the module `scipy.stats`."""
-        raise NotImplementedError
-
     def _mean(self) -> Value | Estimate:
         raise NotImplementedError
 
@@ -246,12 +259,12 @@ class Family(Marginal):
 
     # It may supply these.
 
-    def _size(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
         """The size of the terms that cancel in a log density, and by default in a log tail."""
         return 0.0
 
-    def _tail_size(self, x: Value, log: Floats) -> Floats:
-        return self._size(x, log)
+    def _tail_error_scale(self, x: Value, log: Floats) -> Floats:
+        return self._error_scale(x, log)
 
     def _density_bits(self, x: Value) -> Floats:
         """For exact arguments, the length of the exact density; infinite where it is irrational."""
@@ -300,12 +313,12 @@ class Family(Marginal):
         return below | (x == high if _is(high, math.inf) else arithmetic.less(high, x))
 
     def _error(self, x: Value, log: Floats) -> Floats:
-        return replaced(log_error(log, self._size(x, log)), abs(log) == math.inf, 0.0)
+        return replaced(log_error(log, self._error_scale(x, log)), abs(log) == math.inf, 0.0)
 
     def _tail_error(self, x: Value, log: Floats) -> Floats:
-        return replaced(log_error(log, self._tail_size(x, log)), abs(log) == np.inf, 0.0)
+        return replaced(log_error(log, self._tail_error_scale(x, log)), abs(log) == np.inf, 0.0)
 
-    def _spread(self, value: Value, *arguments: Value) -> Value:
+    def _broadcast(self, value: Value, *arguments: Value) -> Value:
         """The value with the shape of the batch."""
         shape = shape_of(*self.floats, *arguments)
         return (
@@ -314,7 +327,7 @@ class Family(Marginal):
 
     def _estimate(self, value: Value | Estimate) -> Estimate:
         estimate = value if isinstance(value, Estimate) else Estimate.of(value)
-        return Estimate(self._spread(estimate.value), estimate.error, estimate.method)
+        return Estimate(self._broadcast(estimate.value), estimate.error, estimate.method)
 
     def _exact_density(self, x: Exact) -> Exact:
         return 0 if self._excludes(x) else self._rational_density(x)

@@ -1,5 +1,6 @@
 """The distribution of one quantity. Credible sets, modes and plots know nothing else."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from bayeslang.numerics.arithmetic import Array, Floats, Value
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
+
+Intervals = tuple[tuple[Estimate, Estimate], ...]
 
 
 class Atoms(NamedTuple):
@@ -55,6 +58,14 @@ class Marginal:
 
     def variance(self) -> Estimate:
         raise NotImplementedError
+
+    def mode(self) -> Estimate | None:
+        """A single peak, if it has a way of its own to find one."""
+        return None
+
+    def settled_set(self, find: "Callable[[Marginal], Intervals]") -> Intervals:
+        """The set that `find` gives for it. One that is sampled draws until the ends are sure."""
+        return find(self)
 
     def grid_points(self) -> Floats:
         """Increasing points, so close that the density has no peak or trough hidden between two."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.interval import Interval
 
 REAL = Interval(-math.inf, math.inf, False, False)
@@ -36,3 +37,13 @@ class Order(NamedTuple):
     lesser: int
     greater: int
     strict: bool = False
+
+
+class AsPrior(NamedTuple):
+    """How a family changes in a conjugate update, for `explain`."""
+
+    rule: str
+    sample_size: Callable[[Value, Value], Value] | None = None
+    """How much data a member is worth. An update adds the data's own to it."""
+    flat: tuple[int, int] | None = None
+    """Those of a constant density, if multiplying two densities adds their parameters less these."""

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import from_log, rounded
+from bayeslang.distributions.closed_forms import from_log, moved, rounded
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.numerics import arithmetic
@@ -115,9 +115,7 @@ class Folded(Continuous):
         return self._whole._log_distance_tail(x, upper)
 
     def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        log, error = self._whole._log_distance_quantile(below, above)
-        log_scale = arithmetic.log(self.values[0])
-        return Solution(log + log_scale, error + 2 * EPSILON * (abs(log) + abs(log_scale)))
+        return moved(self._whole._log_distance_quantile(below, above), arithmetic.log(self.values[0]))
 
     def _mode(self) -> Value:
         return 0

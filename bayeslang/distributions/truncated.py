@@ -9,7 +9,6 @@ from bayeslang.caching import cached_property
 from bayeslang.distributions.batches import Derived, member, shape_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.discrete import count_atoms, whole_ends
-from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.uniform import Uniform
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.inversion import beyond, inverted, tail_excess
@@ -48,8 +47,11 @@ class Truncated(Derived):
         self.high: Value = _smaller(high, base.support[1])
         self.base = base.base if isinstance(base, Truncated) else base
         self.has_density = base.has_density
-        if isinstance(base, Flat | Uniform) and np.isfinite(to_float(self.high) - to_float(self.low)).all():
-            self.base = base if isinstance(base, Uniform) else Uniform(self.low, self.high)
+        is_bounded = (
+            self.base.has_constant_density and np.isfinite(to_float(self.high) - to_float(self.low)).all()
+        )
+        if is_bounded and not self.base.proper:
+            self.base = Uniform(self.low, self.high)
 
     @property
     def settings(self) -> tuple[Value, ...]:
@@ -69,7 +71,7 @@ class Truncated(Derived):
     @cached_property
     def proper(self) -> bool:
         try:
-            return self.base.proper or (not isinstance(self.base, Flat) and bool(self.mass))
+            return self.base.proper or (not self.base.has_constant_density and bool(self.mass))
         except ImproperError:
             return False
 
@@ -186,7 +188,7 @@ class Truncated(Derived):
         if not self.has_density:
             return self._each(lambda one: one._table().variance())
         near_top = everywhere(self.high == 1) and everywhere(self.base.centre_and_spread()[0] > 0)
-        if near_top and self.base.name == "beta" and (mirrored := self.base.affine(1, -1)):
+        if near_top and everywhere(self.base.support[1] == 1) and (mirrored := self.base.affine(1, -1)):
             return Truncated(mirrored, 0, 1 - self.low).variance()  # Floats are finer beside 0.
         first, second = self._biased_moment(1), self._biased_moment(2)
         variance = first and second and second.minus(first.times(first))
@@ -197,7 +199,7 @@ class Truncated(Derived):
         )
 
     def _moments(self) -> Family | Stretch:
-        if isinstance(self.base, Uniform):
+        if self.base.has_constant_density and self.base.proper:
             return Uniform(self.low, self.high)
         uncut = all(map(everywhere, map(arithmetic.equal, self.support, self.base.support)))
         return self.base if uncut else self._stretch

@@ -9,10 +9,10 @@ from fractions import Fraction as F
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import special, stats
 
 from bayeslang.distributions import families
-from bayeslang.distributions.families.discreteuniform import DiscreteUniform
+from bayeslang.distributions.discrete_uniform import DiscreteUniform
 from bayeslang.errors import UndefinedError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import to_float
@@ -59,6 +59,22 @@ def pair(name):
 
 def floats(weight):
     return to_float(weight.estimate().value)
+
+
+@every
+def test_the_formula_that_explain_shows_is_the_density(name):
+    d, oracle = pair(name)
+    x = oracle.ppf(LEVELS)
+    names = {p.name: float(value) for p, value in zip(d.parameters, d.values, strict=True)}
+    names |= {"x": x, "pi": np.pi, "exp": np.exp, "log": np.log, "sqrt": np.sqrt}
+    names |= {"Γ": special.gamma, "B": special.beta, "choose": special.comb}
+
+    def value(formula):
+        return eval(formula.replace("^", "**"), names)
+
+    assert_allclose(math.prod(map(value, d.formula)), oracle.pdf(x) if d.has_density else oracle.pmf(x))
+    if d.survival:
+        assert_allclose(value(d.survival), oracle.sf(x))
 
 
 @pytest.mark.parametrize("name", families.names())
@@ -254,7 +270,7 @@ import sys
 from fractions import Fraction as F
 import numpy as np
 from bayeslang.distributions.families import find
-from bayeslang.distributions.families.discreteuniform import DiscreteUniform
+from bayeslang.distributions.discrete_uniform import DiscreteUniform
 from bayeslang.numerics.interval import Interval
 for d in find("binomial")(9, F(1, 3)), find("bernoulli")(F(1, 3)), DiscreteUniform(1, 6):
     d.atoms(), d.density(np.arange(3)), d.probability(Interval(1, 4)), d.mean(), d.variance()

@@ -6,8 +6,8 @@ from fractions import Fraction as F
 import numpy as np
 import pytest
 
+from bayeslang.distributions.discrete_uniform import DiscreteUniform
 from bayeslang.distributions.families import find
-from bayeslang.distributions.families.discreteuniform import DiscreteUniform
 from bayeslang.errors import ImproperError, UndefinedError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Method

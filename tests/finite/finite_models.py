@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
+from bayeslang.distributions.discrete_uniform import DiscreteUniform
 from bayeslang.distributions.families.bernoulli import Bernoulli
-from bayeslang.distributions.families.discreteuniform import DiscreteUniform
 from bayeslang.inference.elimination import EliminationSolver
 from bayeslang.inference.network import Network
 from bayeslang.model.expression import Variable

@@ -11,9 +11,9 @@ from hypothesis import given as for_all
 from hypothesis import settings
 from hypothesis import strategies as st
 
+from bayeslang.distributions.discrete_uniform import DiscreteUniform
 from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.distributions.families.binomial import Binomial
-from bayeslang.distributions.families.discreteuniform import DiscreteUniform
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.errors import BayesError, ImpossibleError, LimitError
 from bayeslang.inference.elimination import (

@@ -4,6 +4,7 @@ import math
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import integrate, special, stats
 
@@ -144,6 +145,33 @@ def floats(column):
             "observe [1, 2, 6] ~ normal(e, 2); explain mean e[1]",
             ["(m / t^2 + y_i / 4) / (1 / t^2 + 1 / 4)"],
         ),
+        (
+            "prior p ~ beta(1, 2); observe [1, 3] ~ geometric(p^2); explain mean",
+            ["L(p) ∝ ∏_i p^2 (1 - p^2)^y_i"],
+        ),
+        (
+            "prior r ~ lognormal(0, 1); observe [1, 3] ~ negbinomial(r, 0.5); explain mean",
+            ["L(r) ∝ ∏_i Γ(y_i + r) (1 / Γ(r)) (0.5)^r"],
+        ),
+        (
+            "prior k ~ gamma(2, 1); observe [1, 2, 4, 5] ~ weibull(k, 3) censored [false, false, true, true];"
+            "explain mean",
+            ["exp(-(y_i / 3)^k), with y = [1, 2]", "exp(-(c_i / 3)^k), the probability", "c = [4, 5]"],
+        ),
+        (
+            "prior m ~ normal(0, 1); observe [1, 4] ~ normal(m, 2) censored [false, true]; explain mean",
+            ["(1 - F(c_i | m, 2))", "F is the normal distribution function"],
+        ),
+        (
+            "prior m ~ cauchy(0, 5); prior s ~ halfnormal(3);"
+            "observe summary(n = 5, mean = 2, sd = 3) ~ normal(m, s); explain mean m",
+            ["L(m, s) ∝ s^(-5) exp(-(36 + 5 (2 - m)^2) / (2 s^2))"],
+        ),
+        (
+            "prior a ~ normal(0, 1); prior b[1..20] ~ normal(0, 1); let g = [1 + mod(i, 20) for i in 1..60];"
+            "observe (1..60) / 10 ~ normal(a + b[g], 2); explain mean a",
+            ["P = P_0 + X^T X / 4"],
+        ),
         ("prior a ~ {1..6}; prior b ~ {1..6}; explain prob a + b = 11", ["2 of 36", "5 6 1/36 6 5 1/36"]),
         (
             "prior t ~ weibull(2, 3); observe 2 ~ exponential(t); explain mean t given t > 1",
@@ -204,3 +232,13 @@ def test_a_derivation_is_typeset():
     assert "<msup><mi>θ</mi><mn>4</mn></msup>" in markup
     assert "<mfrac><mn>9</mn><mn>10</mn></mfrac>" in markup
     assert r"58140\,{{\theta}}^{4}\,{(1-{\theta})}^{14}" in render.latex(answer)
+
+
+def test_a_regression_on_a_large_table_shows_the_sums_over_all_its_rows():
+    x, noise = np.random.default_rng(0).normal(size=(2, 20_000))
+    y, design = 1 + 2 * x + noise, np.column_stack([np.ones_like(x), x])
+    script = "prior a ~ flat; prior b ~ flat; observe d.y ~ normal(a + b * d.x, 1); explain mean b"
+    steps = bayeslang.run(script, d=pd.DataFrame({"x": x, "y": y}))[-1].steps
+    (table,) = [each.table for each in steps if "together" in each.title]
+    assert np.allclose([floats(table["XᵀX, a"]), floats(table["XᵀX, b"])], design.T @ design)
+    assert np.allclose(floats(table["Xᵀy"]), design.T @ y)

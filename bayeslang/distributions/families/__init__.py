@@ -13,14 +13,13 @@ def _modules() -> frozenset[str]:
 
 
 def names() -> list[str]:
-    """The names that a script may use. A range such as `{1..6}` stands for the discrete uniform."""
-    return sorted(_modules() - {"discreteuniform"})
+    return sorted(_modules())
 
 
 def find(name: str) -> type[Family] | None:
     """The family of this name, whatever its case and underscores."""
     name = name.lower().replace("_", "")
-    return _load(name) if name in _modules() and name != "discreteuniform" else None
+    return _load(name) if name in _modules() else None
 
 
 @cache

@@ -1,7 +1,5 @@
 """The Bernoulli distribution: 1 with probability `p`, and otherwise 0."""
 
-from typing import Any
-
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
@@ -17,6 +15,9 @@ class Bernoulli(Discrete):
     name = "bernoulli"
     summary = "An event that is true with probability p."
     example = "bernoulli(0.3)"
+    formula = ("p^x", "(1 - p)^(1 - x)")
+    scipy_name = "bernoulli"
+    mean_parameter = 0
     parameters = (Parameter("p", PROBABILITY),)
     has_kernel = True
 
@@ -37,21 +38,8 @@ class Bernoulli(Discrete):
         (p,) = self.values
         return pick(x == 1, arithmetic.log(p), log_complement(p))
 
-    def _density_bits(self, x: Value) -> Floats:
-        return 1.0
-
-    def _rational_density(self, x: Exact) -> Exact:
-        mass: Exact = self.values[0] if x else 1 - self.values[0]
-        return mass
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return self._log_density(int(upper))
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        return 1.0
-
-    def _rational_cdf(self, x: Exact) -> Exact:
-        return self._rational_density(0)
 
     def _mean(self) -> Value:
         return self.values[0]
@@ -62,5 +50,17 @@ class Bernoulli(Discrete):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return np.where(rng.random(shape) < self.floats[0], 1, 0)
 
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.bernoulli(*map(float, self.values))
+    # Exact forms, and their lengths in bits.
+
+    def _rational_density(self, x: Exact) -> Exact:
+        mass: Exact = self.values[0] if x else 1 - self.values[0]
+        return mass
+
+    def _density_bits(self, x: Value) -> Floats:
+        return 1.0
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return self._rational_density(0)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return 1.0

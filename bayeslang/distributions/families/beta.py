@@ -1,4 +1,4 @@
-"""The beta distribution: density `x^(alpha - 1) (1 - x)^(beta - 1) / B(alpha, beta)`."""
+"""The beta distribution."""
 
 import math
 from typing import Any
@@ -9,13 +9,13 @@ from bayeslang.distributions.closed_forms import (
     gamma_ratio,
     infinite_unless,
     is_whole,
-    log_power_bend,
+    log_power_remainder,
     rounded,
     sum_of,
 )
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter, Parameterisation
+from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, AsPrior, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
     EPSILON,
@@ -50,6 +50,9 @@ class Beta(Continuous):
     name = "beta"
     summary = "A proportion, as if alpha successes and beta failures had been seen."
     example = "beta(2, 8)"
+    formula = ("x^(alpha - 1)", "(1 - x)^(beta - 1)", "1 / B(alpha, beta)")
+    scipy_name = "beta"
+    as_prior = AsPrior("The successes add to alpha, and the failures to beta.", add, flat=(1, 1))
     parameters = (Parameter("alpha", NOT_NEGATIVE), Parameter("beta", NOT_NEGATIVE))
     alternatives = (
         Parameterisation(
@@ -74,42 +77,8 @@ class Beta(Continuous):
         a, b = self.floats
         return times_log(a - 1, np.reciprocal(x + 0.0)) - times_log(b - 1, np.reciprocal(1.0 - x))
 
-    def log_ratio(self, x: Value, step: Floats) -> Floats:
-        a, b, y = subtract(self.values[0], 1), subtract(self.values[1], 1), 1 - x
-        if anywhere((x == 0) | (y == 0)):
-            return super().log_ratio(x, step)
-        tangent = to_float(subtract(divide(a, x), divide(b, y))) * step
-        return (
-            tangent
-            + log_power_bend(to_float(a), step / to_float(x))
-            + log_power_bend(to_float(b), -step / to_float(y))
-        )
-
-    def _size(self, x: Value, log: Floats) -> Floats:
-        return beta.size(*self.floats)
-
-    def _density_bits(self, x: Value) -> Floats:
-        a, b = self.values
-        return pick(is_whole(a) & is_whole(b), (self.floats[0] + self.floats[1]) * (1 + length(x)), math.inf)
-
-    def _rational_density(self, x: Exact) -> Exact:
-        a, b = map(int, self.values)
-        density: Exact = a * math.comb(a + b - 1, a) * x ** (a - 1) * (1 - x) ** (b - 1)
-        return density
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return beta.log_tail(self.values[0], self.values[1], x, upper)
-
-    def _tail_size(self, x: Value, log: Floats) -> Floats:
-        return beta.tail_size(*self.floats)
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        a, b = self.values
-        rational = is_whole(a) & is_whole(b) | (a == b) & (x == HALF)
-        return pick(rational, beta.exact_tail_bits(a, b, x), math.inf)
-
-    def _rational_cdf(self, x: Exact) -> Exact:
-        return beta.exact_tail(self.values[0], self.values[1], x)
 
     def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
         return beta.logit_quantile(self.values[0], self.values[1], below, above)
@@ -162,6 +131,28 @@ class Beta(Continuous):
     def size_biased(self) -> Family:
         return Beta(add(self.values[0], 1), self.values[1])
 
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
+        return rng.beta(self.floats[0], self.floats[1], shape)
+
+    # Exact forms, and their lengths in bits.
+
+    def _rational_density(self, x: Exact) -> Exact:
+        a, b = map(int, self.values)
+        density: Exact = a * math.comb(a + b - 1, a) * x ** (a - 1) * (1 - x) ** (b - 1)
+        return density
+
+    def _density_bits(self, x: Value) -> Floats:
+        a, b = self.values
+        return pick(is_whole(a) & is_whole(b), (self.floats[0] + self.floats[1]) * (1 + length(x)), math.inf)
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return beta.exact_tail(self.values[0], self.values[1], x)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        a, b = self.values
+        rational = is_whole(a) & is_whole(b) | (a == b) & (x == HALF)
+        return pick(rational, beta.exact_tail_bits(a, b, x), math.inf)
+
     def chance_below(self, other: "Beta") -> Exact | None:
         """With whole shapes, a tail is a binomial's, and its mean over the other beta a beta-binomial's."""
         from bayeslang.distributions.families.betabinomial import BetaBinomial
@@ -173,8 +164,21 @@ class Beta(Continuous):
             return BetaBinomial(int(c + d) - 1, a, b).exact_cdf(int(c) - 1)
         return Beta(d, c).chance_below(Beta(b, a)) if is_whole(a) and is_whole(b) else None
 
-    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
-        return rng.beta(self.floats[0], self.floats[1], shape)
+    # Rounding.
 
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.beta(*map(float, self.values))
+    def log_ratio(self, x: Value, step: Floats) -> Floats:
+        a, b, y = subtract(self.values[0], 1), subtract(self.values[1], 1), 1 - x
+        if anywhere((x == 0) | (y == 0)):
+            return super().log_ratio(x, step)
+        tangent = to_float(subtract(divide(a, x), divide(b, y))) * step
+        return (
+            tangent
+            + log_power_remainder(to_float(a), step / to_float(x))
+            + log_power_remainder(to_float(b), -step / to_float(y))
+        )
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        return beta.size(*self.floats)
+
+    def _tail_error_scale(self, x: Value, log: Floats) -> Floats:
+        return beta.tail_size(*self.floats)

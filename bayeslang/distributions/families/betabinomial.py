@@ -1,8 +1,7 @@
-"""The beta-binomial distribution: mass `choose(n, k) B(alpha + k, beta + n - k) / B(alpha, beta)`."""
+"""The beta-binomial distribution."""
 
 import math
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,8 @@ class BetaBinomial(Summed):
     name = "betabinomial"
     summary = "The number of successes in n trials whose one probability is a beta."
     example = "betabinomial(10, 2, 3)"
+    formula = ("choose(n, x)", "B(alpha + x, beta + n - x)", "1 / B(alpha, beta)")
+    scipy_name = "betabinom"
     parameters = (
         Parameter("n", NOT_NEGATIVE, whole=True),
         Parameter("alpha", POSITIVE),
@@ -36,29 +37,6 @@ class BetaBinomial(Summed):
         plain = log_gamma(a + k) + log_gamma(b + (n - k)) - log_gamma(a + b + n) + choices - log_beta(a, b)
         return patched(plain, n + a + b > 500, _log_large_mass, k, n, *self.values[1:])
 
-    def _size(self, x: Value, log: Floats) -> Floats:
-        total = self.floats[0] + self.floats[1] + self.floats[2]
-        return np.minimum(total * (2 + np.log1p(total)), 2 * LARGE)
-
-    def _density_bits(self, x: Value) -> Floats:
-        return self.floats[0] * np.maximum(
-            length(self.values[1]) + length(self.values[2]), np.log2(self.floats[0] + 1)
-        )
-
-    def _rational_density(self, x: Exact) -> Exact:
-        n, k, (_, a, b) = int(self.values[0]), int(x), self.values
-        unit = math.lcm(a.denominator, b.denominator)
-
-        def rising(start: Exact, count: int) -> int:
-            return math.prod(range(int(start * unit), int((start + count) * unit), unit))
-
-        # A table may hold shapes of 0, at values of their parents that a `where` has ruled out.
-        return Fraction(math.comb(n, k) * rising(a, k) * rising(b, n - k), rising(a + b, n) or 1)
-
-    def _step(self, k: int) -> Exact:
-        n, a, b = self.values
-        return Fraction((n - k) * (a + k), (k + 1) * (b + n - k - 1))
-
     def _mean(self) -> Value:
         n, a, b = self.values
         return multiply(n, divide(a, add(a, b)))
@@ -72,8 +50,32 @@ class BetaBinomial(Summed):
         n, a, b = self.floats
         return Binomial(n, rng.beta(a, b, shape))._draw(rng, shape)
 
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.betabinom(*map(float, self.values))
+    # Exact forms, and their lengths in bits.
+
+    def _rational_density(self, x: Exact) -> Exact:
+        n, k, (_, a, b) = int(self.values[0]), int(x), self.values
+        unit = math.lcm(a.denominator, b.denominator)
+
+        def rising(start: Exact, count: int) -> int:
+            return math.prod(range(int(start * unit), int((start + count) * unit), unit))
+
+        # A table may hold shapes of 0, at values of their parents that a `where` has ruled out.
+        return Fraction(math.comb(n, k) * rising(a, k) * rising(b, n - k), rising(a + b, n) or 1)
+
+    def _density_bits(self, x: Value) -> Floats:
+        return self.floats[0] * np.maximum(
+            length(self.values[1]) + length(self.values[2]), np.log2(self.floats[0] + 1)
+        )
+
+    def _step(self, k: int) -> Exact:
+        n, a, b = self.values
+        return Fraction((n - k) * (a + k), (k + 1) * (b + n - k - 1))
+
+    # Rounding.
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        total = self.floats[0] + self.floats[1] + self.floats[2]
+        return np.minimum(total * (2 + np.log1p(total)), 2 * LARGE)
 
 
 def _log_large_mass(k: Floats, n: Floats, a: Value, b: Value) -> Floats:

@@ -1,8 +1,7 @@
-"""The binomial distribution: mass `choose(n, k) p^k (1 - p)^(n - k)`."""
+"""The binomial distribution."""
 
 import math
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,10 @@ class Binomial(Discrete):
     name = "binomial"
     summary = "The number of successes in n trials, each with probability p."
     example = "binomial(10, 0.3)"
+    formula = ("choose(n, x)", "p^x", "(1 - p)^(n - x)")
+    scipy_name = "binom"
+    mean_parameter = 1
+    has_linear_ratios = True
     parameters = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("p", PROBABILITY))
     has_kernel = True
     mean_is_product = True
@@ -40,35 +43,9 @@ class Binomial(Discrete):
         n, p = self.values
         return beta.log_density(x + 1, n - x + 1, p) - np.log1p(self.floats[0])
 
-    def _size(self, x: Value, log: Floats) -> Floats:
-        k = np.clip(to_float(x), 0, self.floats[0])
-        return beta.size(k + 1, self.floats[0] - k + 1)
-
-    def _density_bits(self, x: Value) -> Floats:
-        return self.floats[0] * length(self.values[1])
-
-    def _rational_density(self, x: Exact) -> Exact:
-        n, k, p = int(self.values[0]), int(x), self.values[1]
-        if p.denominator == 1:
-            return int(k == n * p)
-        return Fraction(
-            math.comb(n, k) * p.numerator**k * (p.denominator - p.numerator) ** (n - k), p.denominator**n
-        )
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         n, p = self.values
         return beta.log_tail(x + 1, n - x, p, not upper)
-
-    def _tail_size(self, x: Value, log: Floats) -> Floats:
-        return beta.tail_size(1.0, self.floats[0]) + self._size(x, log)
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        n, p = self.values
-        return beta.exact_tail_bits(x + 1, n - x, p)
-
-    def _rational_cdf(self, x: Exact) -> Exact:
-        n, p = self.values
-        return beta.exact_tail(n - x, x + 1, 1 - p)
 
     def _mean(self) -> Value:
         return multiply(*self.values)
@@ -79,5 +56,32 @@ class Binomial(Discrete):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.binomial(np.asarray(self.floats[0]).astype(np.int64), self.floats[1], shape)
 
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.binom(*map(float, self.values))
+    # Exact forms, and their lengths in bits.
+
+    def _rational_density(self, x: Exact) -> Exact:
+        n, k, p = int(self.values[0]), int(x), self.values[1]
+        if p.denominator == 1:
+            return int(k == n * p)
+        return Fraction(
+            math.comb(n, k) * p.numerator**k * (p.denominator - p.numerator) ** (n - k), p.denominator**n
+        )
+
+    def _density_bits(self, x: Value) -> Floats:
+        return self.floats[0] * length(self.values[1])
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        n, p = self.values
+        return beta.exact_tail(n - x, x + 1, 1 - p)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        n, p = self.values
+        return beta.exact_tail_bits(x + 1, n - x, p)
+
+    # Rounding.
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        k = np.clip(to_float(x), 0, self.floats[0])
+        return beta.size(k + 1, self.floats[0] - k + 1)
+
+    def _tail_error_scale(self, x: Value, log: Floats) -> Floats:
+        return beta.tail_size(1.0, self.floats[0]) + self._error_scale(x, log)

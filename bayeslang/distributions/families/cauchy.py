@@ -1,7 +1,6 @@
-"""The Cauchy distribution: density `1 / (pi scale (1 + z^2))`."""
+"""The Cauchy distribution."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,8 @@ class Cauchy(Symmetric):
     name = "cauchy"
     summary = "A bell whose tails are so heavy that it has no mean."
     example = "cauchy(0, 1)"
+    formula = ("1 / pi", "1 / scale", "(1 + (x - location)^2 / scale^2)^-1")
+    scipy_name = "cauchy"
     has_heavy_tails = True
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
     location, scale = 0, 1
@@ -61,6 +62,3 @@ class Cauchy(Symmetric):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[0] + self.floats[1] * rng.standard_cauchy(shape)
         return draws
-
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.cauchy(*map(float, self.values))

@@ -1,7 +1,5 @@
 """The chi-squared distribution: a gamma with shape `df / 2` and rate `1 / 2`."""
 
-from typing import Any
-
 import numpy as np
 
 from bayeslang.caching import cached_property
@@ -18,6 +16,8 @@ class ChiSquared(Continuous):
     name = "chisquared"
     summary = "The sum of the squares of df standard normals."
     example = "chisquared(3)"
+    formula = ("x^(df / 2 - 1)", "exp(-x / 2)", "2^(-df / 2)", "1 / Γ(df / 2)")
+    scipy_name = "chi2"
     parameters = (Parameter("df", POSITIVE),)
 
     @cached_property
@@ -29,12 +29,6 @@ class ChiSquared(Continuous):
 
     def grad_log_density(self, x: Floats) -> Floats:
         return self._gamma.grad_log_density(x)
-
-    def log_ratio(self, x: Value, step: Floats) -> Floats:
-        return self._gamma.log_ratio(x, step)
-
-    def _size(self, x: Value, log: Floats) -> Floats:
-        return self._gamma._size(x, log)
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return self._gamma._log_tail(x, upper)
@@ -69,5 +63,10 @@ class ChiSquared(Continuous):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.chisquare(self.floats[0], shape)
 
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.chi2(*map(float, self.values))
+    # Rounding.
+
+    def log_ratio(self, x: Value, step: Floats) -> Floats:
+        return self._gamma.log_ratio(x, step)
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        return self._gamma._error_scale(x, log)

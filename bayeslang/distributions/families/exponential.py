@@ -1,4 +1,4 @@
-"""The exponential distribution: density `rate e^(-rate x)`."""
+"""The exponential distribution."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from bayeslang.distributions.closed_forms import (
     infinite_unless,
     log_hazard,
     log_tail_of_hazard,
+    moved,
     square,
     sum_of,
 )
@@ -16,7 +17,7 @@ from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, divide, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Value, divide, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special.differences import log_ratio
@@ -26,6 +27,8 @@ class Exponential(Continuous):
     name = "exponential"
     summary = "The wait for an event that comes at a constant rate."
     example = "exponential(2)"
+    formula = ("rate", "exp(-rate * x)")
+    survival = "exp(-rate * x)"
     parameters = (Parameter("rate", POSITIVE),)
     alternatives = (
         Parameterisation((Parameter("mean", POSITIVE),), lambda maths, mean: (maths.divide(1, mean),)),
@@ -35,10 +38,7 @@ class Exponential(Continuous):
         return np.log(self.floats[0]) - self.floats[0] * to_float(x)
 
     def grad_log_density(self, x: Floats) -> Floats:
-        return self._spread(-self.floats[0], x)
-
-    def log_ratio(self, x: Value, step: Floats) -> Floats:
-        return self.grad_log_density(to_float(x)) * step
+        return self._broadcast(-self.floats[0], x)
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         if upper:
@@ -46,9 +46,7 @@ class Exponential(Continuous):
         return log_tail_of_hazard(log_ratio(x, self._mean()), upper)
 
     def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        log, error = log_hazard(below, above)
-        log_rate = arithmetic.log(self.values[0])
-        return Solution(log - log_rate, error + 2 * EPSILON * abs(log_rate))
+        return moved(log_hazard(below, above), -arithmetic.log(self.values[0]))
 
     def _mean(self) -> Value:
         return divide(1, self.values[0])
@@ -76,3 +74,8 @@ class Exponential(Continuous):
 
     def in_scipy(self, stats: Any) -> Any:
         return stats.expon(scale=1 / float(self.values[0]))
+
+    # Rounding.
+
+    def log_ratio(self, x: Value, step: Floats) -> Floats:
+        return self.grad_log_density(to_float(x)) * step

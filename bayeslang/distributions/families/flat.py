@@ -12,6 +12,8 @@ class Flat(Continuous):
     name = "flat"
     summary = "An improper prior that favours no real number."
     example = "flat"
+    formula = ()
+    has_constant_density = True
     parameters = ()
 
     @staticmethod
@@ -23,10 +25,10 @@ class Flat(Continuous):
         return False
 
     def _log_density(self, x: Value) -> Floats:
-        return self._spread(0.0, x)
+        return self._broadcast(0.0, x)
 
     def grad_log_density(self, x: Floats) -> Floats:
-        return self._spread(0.0, x)
+        return self._broadcast(0.0, x)
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         return 0.0, 1.0

@@ -1,16 +1,22 @@
-"""The gamma distribution: density `rate^shape x^(shape - 1) e^(-rate x) / Γ(shape)`."""
+"""The gamma distribution."""
 
 from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, log_power_bend, square, sum_of
+from bayeslang.distributions.closed_forms import (
+    gamma_ratio,
+    infinite_unless,
+    log_power_remainder,
+    moved,
+    square,
+    sum_of,
+)
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter, Parameterisation
+from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, AsPrior, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
-    EPSILON,
     Array,
     Exact,
     Floats,
@@ -36,6 +42,10 @@ class Gamma(Continuous):
     name = "gamma"
     summary = "A positive quantity, such as a rate after `shape` events in a time `rate`."
     example = "gamma(shape = 2, rate = 3)"
+    formula = ("rate^shape", "x^(shape - 1)", "exp(-rate * x)", "1 / Γ(shape)")
+    as_prior = AsPrior(
+        "The events add to the shape, and the exposure to the rate.", lambda shape, rate: rate, flat=(1, 0)
+    )
     parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("rate", NOT_NEGATIVE))
     alternatives = (
         Parameterisation(
@@ -55,23 +65,11 @@ class Gamma(Continuous):
         shape, rate = self.floats
         return times_log(shape - 1, np.divide(1, x)) - rate
 
-    def log_ratio(self, x: Value, step: Floats) -> Floats:
-        power, rate = subtract(self.values[0], 1), self.values[1]
-        if anywhere(x == 0):
-            return super().log_ratio(x, step)
-        tangent = to_float(subtract(divide(power, x), rate)) * step
-        return tangent + log_power_bend(to_float(power), step / to_float(x))
-
-    def _size(self, x: Value, log: Floats) -> Floats:
-        return gamma.size(self.floats[0])
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return gamma.log_tail(self.values[0], x, upper, self.values[1])
 
     def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        log, error = gamma.log_quantile(self.floats[0], below, above)
-        log_rate = arithmetic.log(self.values[1])
-        return Solution(log - log_rate, error + 2 * EPSILON * (abs(log) + abs(log_rate)))
+        return moved(gamma.log_quantile(self.floats[0], below, above), -arithmetic.log(self.values[1]))
 
     def _mean(self) -> Value:
         return divide(*self.values)
@@ -101,6 +99,15 @@ class Gamma(Continuous):
     def _scaled(self, factor: Value) -> Family:
         return Gamma(self.values[0], divide(self.values[1], factor))
 
+    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
+        return rng.gamma(self.floats[0], 1 / self.floats[1], shape)
+
+    def in_scipy(self, stats: Any) -> Any:
+        shape, rate = map(float, self.values)
+        return stats.gamma(shape, scale=1 / rate)
+
+    # Exact forms, and their lengths in bits.
+
     def chance_below(self, other: "Gamma") -> Exact | None:
         """One standard gamma's share of the sum of two is a beta."""
         from bayeslang.distributions.families.beta import Beta
@@ -108,12 +115,17 @@ class Gamma(Continuous):
         (shape, rate), (other_shape, other_rate) = self.values, other.values
         return Beta(shape, other_shape).exact_cdf(divide(rate, add(rate, other_rate)))
 
-    def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
-        return rng.gamma(self.floats[0], 1 / self.floats[1], shape)
+    # Rounding.
 
-    def in_scipy(self, stats: Any) -> Any:
-        shape, rate = map(float, self.values)
-        return stats.gamma(shape, scale=1 / rate)
+    def log_ratio(self, x: Value, step: Floats) -> Floats:
+        power, rate = subtract(self.values[0], 1), self.values[1]
+        if anywhere(x == 0):
+            return super().log_ratio(x, step)
+        tangent = to_float(subtract(divide(power, x), rate)) * step
+        return tangent + log_power_remainder(to_float(power), step / to_float(x))
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        return gamma.size(self.floats[0])
 
 
 def _log_kernel(shape: Floats, rate: Floats, x: Value) -> Floats:

@@ -1,4 +1,4 @@
-"""The geometric distribution: mass `p (1 - p)^k`."""
+"""The geometric distribution."""
 
 import math
 from typing import Any
@@ -25,6 +25,8 @@ class Geometric(Discrete):
     name = "geometric"
     summary = "The number of failures before the first success."
     example = "geometric(0.2)"
+    formula = ("p", "(1 - p)^x")
+    has_linear_ratios = True
     parameters = (Parameter("p", POSITIVE_PROBABILITY),)
     has_kernel = True
 
@@ -40,23 +42,9 @@ class Geometric(Discrete):
         (p,) = self.values
         return arithmetic.log(p) + times_log(to_float(x), log_complement(p))
 
-    def _density_bits(self, x: Value) -> Floats:
-        return (abs(to_float(x)) + 1) * length(self.values[0])
-
-    def _rational_density(self, x: Exact) -> Exact:
-        mass: Exact = self.values[0] * (1 - self.values[0]) ** int(x)
-        return mass
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         log = (to_float(x) + 1) * log_complement(self.values[0])
         return log if upper else log_one_minus_exp(log)
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        return self._density_bits(x)
-
-    def _rational_cdf(self, x: Exact) -> Exact:
-        mass: Exact = 1 - (1 - self.values[0]) ** (int(x) + 1)
-        return mass
 
     def _mean(self) -> Value:
         return divide(complement(self.values[0]), self.values[0])
@@ -69,3 +57,19 @@ class Geometric(Discrete):
 
     def in_scipy(self, stats: Any) -> Any:
         return stats.geom(float(self.values[0]), loc=-1)
+
+    # Exact forms, and their lengths in bits.
+
+    def _rational_density(self, x: Exact) -> Exact:
+        mass: Exact = self.values[0] * (1 - self.values[0]) ** int(x)
+        return mass
+
+    def _density_bits(self, x: Value) -> Floats:
+        return (abs(to_float(x)) + 1) * length(self.values[0])
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        mass: Exact = 1 - (1 - self.values[0]) ** (int(x) + 1)
+        return mass
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return self._density_bits(x)

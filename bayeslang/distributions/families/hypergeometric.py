@@ -1,8 +1,7 @@
-"""The hypergeometric distribution: mass `choose(K, k) choose(N - K, n - k) / choose(N, n)`."""
+"""The hypergeometric distribution."""
 
 import math
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,12 @@ class Hypergeometric(Summed):
     name = "hypergeometric"
     summary = "The number of successes among draws from a population, without replacement."
     example = "hypergeometric(population = 50, successes = 20, draws = 10)"
+    formula = (
+        "choose(successes, x)",
+        "choose(population - successes, draws - x)",
+        "1 / choose(population, draws)",
+    )
+    scipy_name = "hypergeom"
     parameters = tuple(
         Parameter(name, NOT_NEGATIVE, whole=True) for name in ("population", "successes", "draws")
     )
@@ -43,25 +48,6 @@ class Hypergeometric(Summed):
         log = both - Binomial(population, p).logpdf(draws)
         return replaced(log, (draws > population) | (successes > population), -np.inf)
 
-    def _size(self, x: Value, log: Floats) -> Floats:
-        return 2 * beta.size(self.floats[2] + 1, self.floats[0] - self.floats[2] + 1)
-
-    def _density_bits(self, x: Value) -> Floats:
-        population, _, draws = self.floats
-        fewer = np.maximum(np.minimum(draws, population - draws), 1)
-        return fewer * np.log2(3 * (population + 1) / fewer)
-
-    def _rational_density(self, x: Exact) -> Exact:
-        population, successes, draws, k = map(int, (*self.values, x))
-        if max(successes, draws) > population:
-            return 0
-        ways = math.comb(successes, k) * math.comb(population - successes, draws - k)
-        return Fraction(ways, math.comb(population, draws))
-
-    def _step(self, k: int) -> Exact:
-        population, successes, draws = self.values
-        return Fraction((successes - k) * (draws - k), (k + 1) * (population - successes - draws + k + 1))
-
     def _mean(self) -> Value:
         population, successes, draws = self.values
         return divide(multiply(successes, draws), pick(population > 0, population, 1))
@@ -81,5 +67,25 @@ class Hypergeometric(Summed):
             )
         return rng.hypergeometric(successes, population - successes, draws, shape)
 
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.hypergeom(*map(float, self.values))
+    # Exact forms, and their lengths in bits.
+
+    def _rational_density(self, x: Exact) -> Exact:
+        population, successes, draws, k = map(int, (*self.values, x))
+        if max(successes, draws) > population:
+            return 0
+        ways = math.comb(successes, k) * math.comb(population - successes, draws - k)
+        return Fraction(ways, math.comb(population, draws))
+
+    def _density_bits(self, x: Value) -> Floats:
+        population, _, draws = self.floats
+        fewer = np.maximum(np.minimum(draws, population - draws), 1)
+        return fewer * np.log2(3 * (population + 1) / fewer)
+
+    def _step(self, k: int) -> Exact:
+        population, successes, draws = self.values
+        return Fraction((successes - k) * (draws - k), (k + 1) * (population - successes - draws + k + 1))
+
+    # Rounding.
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        return 2 * beta.size(self.floats[2] + 1, self.floats[0] - self.floats[2] + 1)

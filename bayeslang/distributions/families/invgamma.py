@@ -1,15 +1,15 @@
-"""The inverse gamma distribution: density `scale^shape x^(-shape - 1) e^(-scale / x) / Γ(shape)`."""
+"""The inverse gamma distribution."""
 
 from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, square, sum_of
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, moved, square, sum_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
+from bayeslang.distributions.parameters import NOT_NEGATIVE, AsPrior, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Value, add, divide, subtract, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import gamma
@@ -21,6 +21,10 @@ class InvGamma(Continuous):
     name = "invgamma"
     summary = "The reciprocal of a gamma: the usual prior for a variance."
     example = "invgamma(shape = 3, scale = 2)"
+    formula = ("scale^shape", "x^(-1 - shape)", "exp(-(scale / x))", "1 / Γ(shape)")
+    as_prior = AsPrior(
+        "The data add to the shape and to the scale.", lambda shape, scale: subtract(shape, 1), flat=(-1, 0)
+    )
     has_heavy_tails = True
     parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("scale", NOT_NEGATIVE))
     scale = 1
@@ -37,16 +41,11 @@ class InvGamma(Continuous):
         shape, scale = self.floats
         return np.divide(np.divide(scale, x) - shape - 1, x)
 
-    def _size(self, x: Value, log: Floats) -> Floats:
-        return gamma.size(self.floats[0])
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return gamma.log_tail(self.values[0], x, not upper, self.values[1], inverted=True)
 
     def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        log, error = gamma.log_quantile(self.floats[0], above, below)
-        log_scale = arithmetic.log(self.values[1])
-        return Solution(log_scale - log, error + 2 * EPSILON * (abs(log) + abs(log_scale)))
+        return moved(gamma.log_quantile(self.floats[0], above, below), arithmetic.log(self.values[1]), -1.0)
 
     def _mean(self) -> Estimate:
         shape, scale = self.values
@@ -84,6 +83,11 @@ class InvGamma(Continuous):
     def in_scipy(self, stats: Any) -> Any:
         shape, scale = map(float, self.values)
         return stats.invgamma(shape, scale=scale)
+
+    # Rounding.
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        return gamma.size(self.floats[0])
 
 
 def _log_kernel(shape: Floats, scale: Floats, x: Value) -> Floats:

@@ -1,6 +1,4 @@
-"""The Laplace distribution: density `exp(-abs(x - location) / scale) / (2 scale)`."""
-
-from typing import Any
+"""The Laplace distribution."""
 
 import numpy as np
 
@@ -15,6 +13,8 @@ class Laplace(Symmetric):
     name = "laplace"
     summary = "A sharp peak with an exponential tail on each side."
     example = "laplace(0, 1)"
+    formula = ("1 / 2", "1 / scale", "exp(-(abs(x - location) / scale))")
+    scipy_name = "laplace"
     has_kink = True
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
     location, scale = 0, 1
@@ -36,6 +36,3 @@ class Laplace(Symmetric):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.laplace(self.floats[0], self.floats[1], shape)
-
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.laplace(*map(float, self.values))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import exp_of, infinite_unless, sum_of
+from bayeslang.distributions.closed_forms import exp_of, infinite_unless, logit, moved, sum_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
@@ -21,6 +21,8 @@ class LogLogistic(Continuous):
     name = "loglogistic"
     summary = "A lifetime whose risk rises and then falls (shape above 1); the scale is its median."
     example = "loglogistic(shape = 3, scale = 100)"
+    formula = ("shape / scale", "(x / scale)^(shape - 1)", "(1 + (x / scale)^shape)^-2")
+    survival = "(1 + (x / scale)^shape)^-1"
     has_heavy_tails = True
     parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
     scale = 1
@@ -33,17 +35,12 @@ class LogLogistic(Continuous):
         shape, scale = self.floats
         return np.divide(-1 - shape * np.tanh(shape * log_ratio(x, scale) / 2), x)
 
-    def _size(self, x: Value, log: Floats) -> Floats:
-        return 2 * abs(self.floats[0] * log_ratio(x, self.values[1]))
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         log_odds = self.floats[0] * log_ratio(x, self.values[1])
         return -np.logaddexp(0, log_odds if upper else -log_odds)
 
     def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        logs, log_scale = (arithmetic.log(below), arithmetic.log(above)), arithmetic.log(self.values[1])
-        error = 4 * EPSILON * ((abs(logs[0]) + abs(logs[1])) / self.floats[0] + abs(log_scale))
-        return Solution(log_scale + (logs[0] - logs[1]) / self.floats[0], error)
+        return moved(logit(below, above), arithmetic.log(self.values[1]), 1 / self.floats[0])
 
     def _mean(self) -> Estimate:
         return self._moment(1)
@@ -83,3 +80,8 @@ class LogLogistic(Continuous):
     def in_scipy(self, stats: Any) -> Any:
         shape, scale = map(float, self.values)
         return stats.fisk(shape, scale=scale)
+
+    # Rounding.
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        return 2 * abs(self.floats[0] * log_ratio(x, self.values[1]))

@@ -26,6 +26,7 @@ class LogNormal(Continuous):
     name = "lognormal"
     summary = "A positive quantity whose logarithm is normal."
     example = "lognormal(0, 1)"
+    formula = ("1 / sqrt(2 * pi)", "1 / x", "1 / sdlog", "exp(-((log(x) - meanlog)^2 / (2 * sdlog^2)))")
     parameters = (Parameter("meanlog"), Parameter("sdlog", POSITIVE))
     alternatives = (
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
@@ -49,10 +50,6 @@ class LogNormal(Continuous):
 
     def grad_log_density(self, x: Floats) -> Floats:
         return -(self._deviation(x) / self.floats[1] / self.floats[1] + 1) / x
-
-    def _size(self, x: Value, log: Floats) -> Floats:
-        mean, sd = self.floats
-        return pick(self._is_narrow, 1, abs(mean)) * (1 + np.sqrt(2 * abs(log) + 2 * abs(mean))) / sd / 4
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return Normal(0, self.values[1])._log_tail(self._deviation(x), upper)
@@ -90,3 +87,9 @@ class LogNormal(Continuous):
     def in_scipy(self, stats: Any) -> Any:
         meanlog, sdlog = map(float, self.values)
         return stats.lognorm(sdlog, scale=np.exp(meanlog))
+
+    # Rounding.
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        mean, sd = self.floats
+        return pick(self._is_narrow, 1, abs(mean)) * (1 + np.sqrt(2 * abs(log) + 2 * abs(mean))) / sd / 4

@@ -1,7 +1,6 @@
-"""The negative binomial distribution: mass `choose(k + r - 1, k) p^r (1 - p)^k`."""
+"""The negative binomial distribution."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,9 @@ class NegBinomial(Discrete):
     name = "negbinomial"
     summary = "The number of failures before the r-th success; r need not be whole."
     example = "negbinomial(3, 0.25)"
+    formula = ("Γ(x + r)", "1 / Γ(r)", "1 / Γ(x + 1)", "p^r", "(1 - p)^x")
+    scipy_name = "nbinom"
+    has_linear_ratios = True
     parameters = (Parameter("r", POSITIVE), Parameter("p", POSITIVE_PROBABILITY))
     has_kernel = True
 
@@ -35,30 +37,8 @@ class NegBinomial(Discrete):
         r, p = self.values
         return beta.log_density(r, x + 1, p) + arithmetic.log(p) - np.log(self.floats[0] + to_float(x))
 
-    def _size(self, x: Value, log: Floats) -> Floats:
-        return beta.size(self.floats[0], np.maximum(to_float(x), 0) + 1)
-
-    def _density_bits(self, x: Value) -> Floats:
-        r, p = self.values
-        return pick(is_whole(r), (self.floats[0] + abs(to_float(x))) * length(p), math.inf)
-
-    def _rational_density(self, x: Exact) -> Exact:
-        r, k, p = int(self.values[0]), int(x), self.values[1]
-        mass: Exact = math.comb(max(k + r - 1, 0), k) * p**r * (1 - p) ** k
-        return mass
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return beta.log_tail(self.values[0], x + 1, self.values[1], upper)
-
-    def _tail_size(self, x: Value, log: Floats) -> Floats:
-        return beta.tail_size(self.floats[0], np.floor(np.maximum(to_float(x), 0)) + 1)
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        r, p = self.values
-        return pick(is_whole(r), beta.exact_tail_bits(r, x + 1, p), math.inf)
-
-    def _rational_cdf(self, x: Exact) -> Exact:
-        return beta.exact_tail(self.values[0], x + 1, self.values[1])
 
     def _mean(self) -> Value:
         r, p = self.values
@@ -71,5 +51,28 @@ class NegBinomial(Discrete):
         r, p = self.values
         return draw_poisson(rng, rng.gamma(to_float(r), to_float(divide(complement(p), p)), shape), shape)
 
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.nbinom(*map(float, self.values))
+    # Exact forms, and their lengths in bits.
+
+    def _rational_density(self, x: Exact) -> Exact:
+        r, k, p = int(self.values[0]), int(x), self.values[1]
+        mass: Exact = math.comb(max(k + r - 1, 0), k) * p**r * (1 - p) ** k
+        return mass
+
+    def _density_bits(self, x: Value) -> Floats:
+        r, p = self.values
+        return pick(is_whole(r), (self.floats[0] + abs(to_float(x))) * length(p), math.inf)
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return beta.exact_tail(self.values[0], x + 1, self.values[1])
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        r, p = self.values
+        return pick(is_whole(r), beta.exact_tail_bits(r, x + 1, p), math.inf)
+
+    # Rounding.
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        return beta.size(self.floats[0], np.maximum(to_float(x), 0) + 1)
+
+    def _tail_error_scale(self, x: Value, log: Floats) -> Floats:
+        return beta.tail_size(self.floats[0], np.floor(np.maximum(to_float(x), 0)) + 1)

@@ -1,12 +1,11 @@
-"""The normal distribution: density `exp(-z^2 / 2) / (sd sqrt(2 pi))`, where `z = (x - mean) / sd`."""
+"""The normal distribution."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from bayeslang.distributions.closed_forms import square
-from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
+from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter, Parameterisation
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
@@ -23,6 +22,14 @@ class Normal(Symmetric):
     name = "normal"
     summary = "The bell curve, by its mean and standard deviation."
     example = "normal(0, 1)"
+    formula = ("1 / sqrt(2 * pi)", "1 / sd", "exp(-((x - mean)^2 / (2 * sd^2)))")
+    scipy_name = "norm"
+    as_prior = AsPrior(
+        "Precisions, 1 / variance, add, and the means are averaged with the precisions as weights.",
+        lambda mean, sd: arithmetic.divide(1, square(sd)),
+    )
+    mean_parameter = 0
+    is_gaussian = True
     parameters = (Parameter("mean"), Parameter("sd", POSITIVE))
     alternatives = (
         Parameterisation(
@@ -43,10 +50,6 @@ class Normal(Symmetric):
 
     def grad_log_density(self, x: Floats) -> Floats:
         return -self._standardised(x) / self.floats[1]
-
-    def log_ratio(self, x: Value, step: Floats) -> Floats:
-        move = step / self.floats[1]
-        return -move * (self._standardised(x) + move / 2)
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         z = self._standardised(x)
@@ -73,5 +76,8 @@ class Normal(Symmetric):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.normal(self.floats[0], self.floats[1], shape)
 
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.norm(*map(float, self.values))
+    # Rounding.
+
+    def log_ratio(self, x: Value, step: Floats) -> Floats:
+        move = step / self.floats[1]
+        return -move * (self._standardised(x) + move / 2)

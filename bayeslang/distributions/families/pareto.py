@@ -12,12 +12,13 @@ from bayeslang.distributions.closed_forms import (
     is_whole,
     log_hazard,
     log_tail_of_hazard,
+    moved,
     square,
     sum_of,
 )
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.parameters import POSITIVE, Parameter
+from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Value, divide, multiply, subtract
 from bayeslang.numerics.estimate import Estimate
@@ -30,6 +31,9 @@ class Pareto(Continuous):
     name = "pareto"
     summary = "A power law above a minimum."
     example = "pareto(shape = 2, minimum = 1)"
+    formula = ("shape", "minimum^shape", "x^(-1 - shape)")
+    survival = "(minimum / x)^shape"
+    as_prior = AsPrior("The count adds to the shape, and the minimum rises to the largest value seen.")
     has_heavy_tails = True
     parameters = (Parameter("shape", POSITIVE), Parameter("minimum", POSITIVE))
     scale = 1
@@ -43,15 +47,7 @@ class Pareto(Continuous):
         return np.log(shape / minimum) - (shape + 1) * log_ratio(x, self.values[1])
 
     def grad_log_density(self, x: Floats) -> Floats:
-        return self._spread(-np.divide(self.floats[0] + 1, x), x)
-
-    def _density_bits(self, x: Value) -> Floats:
-        shape, minimum = self.values
-        return pick(is_whole(shape), (self.floats[0] + 1) * (length(x) + length(minimum)), math.inf)
-
-    def _rational_density(self, x: Exact) -> Exact:
-        density: Exact = self.values[0] * (1 - self._rational_cdf(x)) / x
-        return density
+        return self._broadcast(-np.divide(self.floats[0] + 1, x), x)
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         shape, minimum = self.floats[0], self.values[1]
@@ -63,18 +59,9 @@ class Pareto(Continuous):
         )
         return log_tail_of_hazard(np.log(shape) + log, upper)
 
-    def _cdf_bits(self, x: Value) -> Floats:
-        return self._density_bits(x)
-
-    def _rational_cdf(self, x: Exact) -> Exact:
-        shape, minimum = self.values
-        return 1 - Fraction(minimum, x) ** int(shape)
-
     def _log_growth(self, below: Value, above: Value) -> Solution:
         """The log of `log(x / minimum)`, which is an exponential with rate `shape`."""
-        log, error = log_hazard(below, above)
-        log_shape = np.log(self.floats[0])
-        return Solution(log - log_shape, error + 2 * EPSILON * abs(log_shape))
+        return moved(log_hazard(below, above), -np.log(self.floats[0]))
 
     def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
         log, error = self._log_growth(below, above)
@@ -121,3 +108,20 @@ class Pareto(Continuous):
     def in_scipy(self, stats: Any) -> Any:
         shape, minimum = map(float, self.values)
         return stats.pareto(shape, scale=minimum)
+
+    # Exact forms, and their lengths in bits.
+
+    def _rational_density(self, x: Exact) -> Exact:
+        density: Exact = self.values[0] * (1 - self._rational_cdf(x)) / x
+        return density
+
+    def _density_bits(self, x: Value) -> Floats:
+        shape, minimum = self.values
+        return pick(is_whole(shape), (self.floats[0] + 1) * (length(x) + length(minimum)), math.inf)
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        shape, minimum = self.values
+        return 1 - Fraction(minimum, x) ** int(shape)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return self._density_bits(x)

@@ -1,7 +1,6 @@
-"""The Poisson distribution: mass `rate^k e^-rate / k!`."""
+"""The Poisson distribution."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,10 @@ class Poisson(Discrete):
     name = "poisson"
     summary = "The number of events when `rate` of them are expected."
     example = "poisson(3)"
+    formula = ("rate^x", "exp(-rate)", "1 / Γ(x + 1)")
+    scipy_name = "poisson"
+    mean_parameter = 0
+    has_linear_ratios = True
     parameters = (Parameter("rate", NOT_NEGATIVE),)
     has_kernel = True
     mean_is_product = True
@@ -34,9 +37,6 @@ class Poisson(Discrete):
     def _log_density(self, x: Value) -> Floats:
         return gamma.log_density(x + 1, self.values[0])
 
-    def _size(self, x: Value, log: Floats) -> Floats:
-        return gamma.size(np.maximum(to_float(x), 0) + 1)
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return gamma.log_tail(x + 1, self.values[0], not upper)
 
@@ -49,5 +49,7 @@ class Poisson(Discrete):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return draw_poisson(rng, self.floats[0], shape)
 
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.poisson(*map(float, self.values))
+    # Rounding.
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        return gamma.size(np.maximum(to_float(x), 0) + 1)

@@ -1,15 +1,14 @@
-"""Student's t distribution: density proportional to `(1 + z^2 / df)^(-(df + 1) / 2)`."""
+"""Student's t distribution."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import draw_log_gamma, infinite_unless, square
+from bayeslang.distributions.closed_forms import draw_log_gamma, infinite_unless, moved, square
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, divide, multiply, subtract
+from bayeslang.numerics.arithmetic import Array, Floats, Value, divide, multiply, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import beta
@@ -23,6 +22,12 @@ class Student(Symmetric):
     name = "student"
     summary = "A bell with heavy tails, the heavier the smaller df is."
     example = "student(4, 0, 1)"
+    formula = (
+        "Γ((df + 1) / 2) / Γ(df / 2) / sqrt(pi * df)",
+        "1 / scale",
+        "(1 + (x - location)^2 / scale^2 / df)^(-(df + 1) / 2)",
+    )
+    scipy_name = "t"
     has_heavy_tails = True
     parameters = (Parameter("df", POSITIVE), Parameter("location"), Parameter("scale", POSITIVE))
     location, scale = 1, 2
@@ -43,10 +48,6 @@ class Student(Symmetric):
         (df, _, scale), z = self.floats, self._standardised(x)
         return -(df + 1) / (df / z + z) / scale
 
-    def _size(self, x: Value, log: Floats) -> Floats:
-        """The rounding of the logit is magnified."""
-        return abs(np.log(self.floats[0])) * (1 + abs(log) / 4)
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         df, z = self.floats[0], self._standardised(x)
         log = np.log(scipy.stdtr(df, -z if upper else z))
@@ -62,8 +63,7 @@ class Student(Symmetric):
 
     def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
         df = self.floats[0]
-        logit, error = beta.logit_quantile(0.5, df / 2, within, beyond)
-        return Solution((logit + np.log(df)) / 2, error / 2 + 2 * EPSILON * (abs(logit) + abs(np.log(df))))
+        return moved(beta.logit_quantile(0.5, df / 2, within, beyond), np.log(df) / 2, 0.5)
 
     def _mean(self) -> Value:
         if anywhere(self.values[0] <= 1):
@@ -87,5 +87,8 @@ class Student(Symmetric):
         draws: Array = location + scale * rng.standard_normal(shape) * np.exp(-log_precision / 2)
         return draws
 
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.t(*map(float, self.values))
+    # Rounding.
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        """The rounding of the logit is magnified."""
+        return abs(np.log(self.floats[0])) * (1 + abs(log) / 4)

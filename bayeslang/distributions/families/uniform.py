@@ -1,11 +1,11 @@
-"""The uniform distribution: density `1 / (high - low)`."""
+"""The uniform distribution."""
 
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import infinite_unless, rounded, square, sum_of
+from bayeslang.distributions.closed_forms import infinite_unless, logit, rounded, square, sum_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import Order, Parameter
@@ -21,6 +21,8 @@ class Uniform(Continuous):
     name = "uniform"
     summary = "Every value from low to high is equally likely."
     example = "uniform(0, 10)"
+    formula = ("1 / (high - low)",)
+    has_constant_density = True
     parameters = (Parameter("low"), Parameter("high"))
     orders = (Order(0, 1, strict=True),)
     is_given_by_its_ends = True
@@ -35,30 +37,17 @@ class Uniform(Continuous):
 
     def _log_density(self, x: Value) -> Floats:
         # A range that is empty at some point of a batch holds no observation.
-        return self._spread(replaced(-arithmetic.log(self._width), self._width <= 0, -np.inf), x)
+        return self._broadcast(replaced(-arithmetic.log(self._width), self._width <= 0, -np.inf), x)
 
     def grad_log_density(self, x: Floats) -> Floats:
-        return self._spread(0.0, x)
-
-    def _density_bits(self, x: Value) -> Floats:
-        return 1.0
-
-    def _rational_density(self, x: Exact) -> Exact:
-        return Fraction(1, self._width) if self._width else 0
+        return self._broadcast(0.0, x)
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         low, high = self.values
         return log_ratio(exact_difference(high, x) if upper else exact_difference(x, low), self._width)
 
-    def _cdf_bits(self, x: Value) -> Floats:
-        return 1.0
-
-    def _rational_cdf(self, x: Exact) -> Exact:
-        return Fraction(x - self.values[0], self._width)
-
     def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        logit = log_ratio(below, above)
-        return Solution(logit, 8 * EPSILON * (1 + abs(logit)))
+        return logit(below, above)
 
     def _quantile(self, below: Value, above: Value) -> Estimate:
         low, high = map(Estimate.of, self.values)
@@ -97,3 +86,17 @@ class Uniform(Continuous):
     def in_scipy(self, stats: Any) -> Any:
         low, high = map(float, self.values)
         return stats.uniform(low, high - low)
+
+    # Exact forms, and their lengths in bits.
+
+    def _rational_density(self, x: Exact) -> Exact:
+        return Fraction(1, self._width) if self._width else 0
+
+    def _density_bits(self, x: Value) -> Floats:
+        return 1.0
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return Fraction(x - self.values[0], self._width)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return 1.0

@@ -10,6 +10,7 @@ from bayeslang.distributions.closed_forms import (
     infinite_unless,
     log_hazard,
     log_tail_of_hazard,
+    moved,
     sum_of,
 )
 from bayeslang.distributions.continuous import Continuous
@@ -28,6 +29,8 @@ class Weibull(Continuous):
     name = "weibull"
     summary = "A lifetime whose risk falls (shape below 1) or rises with age."
     example = "weibull(shape = 1.5, scale = 100)"
+    formula = ("shape / scale", "(x / scale)^(shape - 1)", "exp(-(x / scale)^shape)")
+    survival = "exp(-(x / scale)^shape)"
     parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
     scale = 1
 
@@ -39,17 +42,11 @@ class Weibull(Continuous):
         shape, scale = self.floats
         return np.divide(shape - 1 - shape * np.divide(x, scale) ** shape, x)
 
-    def _size(self, x: Value, log: Floats) -> Floats:
-        """The rounding of the log hazard is magnified."""
-        return abs(log) * np.log1p(abs(log)) / 2
-
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return log_tail_of_hazard(self.floats[0] * log_ratio(x, self.values[1]), upper)
 
     def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        log, error = log_hazard(below, above)
-        shape, log_scale = self.floats[0], arithmetic.log(self.values[1])
-        return Solution(log_scale + log / shape, error / shape + 2 * EPSILON * abs(log_scale))
+        return moved(log_hazard(below, above), arithmetic.log(self.values[1]), 1 / self.floats[0])
 
     def _mean(self) -> Estimate:
         return self._moment(1)
@@ -92,3 +89,9 @@ class Weibull(Continuous):
     def in_scipy(self, stats: Any) -> Any:
         shape, scale = map(float, self.values)
         return stats.weibull_min(shape, scale=scale)
+
+    # Rounding.
+
+    def _error_scale(self, x: Value, log: Floats) -> Floats:
+        """The rounding of the log hazard is magnified."""
+        return abs(log) * np.log1p(abs(log)) / 2

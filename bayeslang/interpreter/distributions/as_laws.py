@@ -89,7 +89,7 @@ def _paired(
 
 
 def _uniform_range(scope: Scope, value: Range, span: Span) -> Distribution:
-    from bayeslang.distributions.families.discreteuniform import DiscreteUniform
+    from bayeslang.distributions.discrete_uniform import DiscreteUniform
 
     width = simplified(ops.subtract(value.high, value.low))
 

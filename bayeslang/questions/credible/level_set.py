@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayeslang.distributions.marginal import Atoms, Marginal
+from bayeslang.distributions.marginal import Atoms, Intervals, Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate
@@ -26,10 +26,8 @@ _CLUSTER = np.array([-(2.0**-4), -(2.0**-9), -(2.0**-19), 2.0**-19, 2.0**-9, 2.0
 _SPREAD = np.array([0.25, 0.5, 0.75])
 """These shrink the cell even where the estimate is useless, as at a jump."""
 
-Pieces = tuple[tuple[Estimate, Estimate], ...]
 
-
-def highest_density(marginal: Marginal, atoms: Atoms | None, level: Value) -> Pieces:
+def highest_density(marginal: Marginal, atoms: Atoms | None, level: Value) -> Intervals:
     """The set that holds all the point masses, and of the density as much as the level still needs."""
     grid = DensityGrid(marginal)
     if grid.is_flat and not atoms:

@@ -5,7 +5,7 @@ import numpy as np
 from bayeslang.distributions.affine import Affine
 from bayeslang.distributions.batches import formula_mode, member, shape_of
 from bayeslang.distributions.continuous import Continuous
-from bayeslang.distributions.family import Family
+from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
@@ -17,7 +17,7 @@ from bayeslang.questions.answers import Region
 from bayeslang.questions.credible.points import likeliest_points, likeliest_run
 from bayeslang.questions.credible.tail_intervals import tail_interval
 from bayeslang.questions.credible.unimodal import equal_density_ends
-from bayeslang.questions.modes import last_rise, mode
+from bayeslang.questions.modes import mode
 
 Ends = tuple[Estimate, Estimate]
 _LEAST = 1e-300
@@ -28,14 +28,14 @@ _WIDE = 2000
 def shortest(marginal: Marginal, level: Value) -> Region:
     if isinstance(marginal, Affine) and marginal.has_density:
         inner = shortest(marginal.base, level)
-        pieces = [_sorted(*map(marginal.moved, pair), marginal.reverses) for pair in inner.ends]  # type: ignore[call-arg]
-        return inner.replace(ends=tuple(pieces[::-1] if marginal.reverses else pieces))
+        moved = [_sorted(*map(marginal.moved, pair), marginal.reverses) for pair in inner.ends]  # type: ignore[call-arg]
+        return inner.replace(ends=tuple(moved[::-1] if marginal.reverses else moved))
     held = Estimate(level, 0.0, Method.EXACT)
     if (peak := formula_mode(marginal)) and (ends := _around(marginal, peak, level)):
         return Region(level=level, shape="shortest", ends=(ends,), held=held)
     if (
-        isinstance(marginal, Family)
-        and last_rise(marginal) is not None
+        isinstance(marginal, Discrete)
+        and marginal.last_rise() is not None
         and marginal.variance().value > _WIDE**2
     ):
         return likeliest_run(marginal, level, mode(marginal)[0].value)
@@ -44,10 +44,10 @@ def shortest(marginal: Marginal, level: Value) -> Region:
         return likeliest_points(marginal, atoms, level)
     from bayeslang.questions.credible.level_set import highest_density
 
-    if hasattr(marginal, "settled_set"):  # A sampler draws until the ends are sure.
-        settled = marginal.settled_set(lambda drawn: highest_density(drawn, drawn.atoms(), level))
-        return Region(level=level, shape="shortest", ends=settled, held=held)
-    return Region(level=level, shape="shortest", ends=highest_density(marginal, atoms, level), held=held)
+    pieces = marginal.settled_set(
+        lambda each: highest_density(each, atoms if each is marginal else each.atoms(), level)
+    )
+    return Region(level=level, shape="shortest", ends=pieces, held=held)
 
 
 def _reaches(mass: Estimate, level: Value) -> bool:

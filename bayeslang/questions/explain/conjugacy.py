@@ -1,7 +1,6 @@
 """Conjugate updates: prior × likelihood, where only the parameters change."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,10 +13,10 @@ from bayeslang.model.expression import Variable, in_order, size_of
 from bayeslang.model.factors import Observation
 from bayeslang.numerics.arithmetic import HALF, Array, Value, add, divide, multiply, power, subtract
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Step
 from bayeslang.questions.answers.row_cells import spread
-from bayeslang.questions.explain.kernels import Likelihood, kernel
+from bayeslang.questions.explain.kernels import kernel, kernel_at
+from bayeslang.questions.explain.likelihoods import Likelihood
 from bayeslang.questions.explain.linear import is_linear, linear_unknowns
 from bayeslang.questions.explain.notation import Unwritable, constant, joined
 from bayeslang.questions.explain.problem import Problem
@@ -25,33 +24,6 @@ from bayeslang.render.equations import Caption, Formula, Line, Quotient, Row, Wo
 from bayeslang.render.tables import Columns
 
 _MOST_UPDATES, _MOST_PARTS = 4, 12
-
-
-class _Form(NamedTuple):
-    """A family in which multiplying two densities adds their parameters, less those of a constant density."""
-
-    flat: tuple[Value, Value]
-    kernel_at_half: Callable[[Value, Value], Weight]
-
-
-def _half_to(exponent: Value) -> Weight:
-    weight: Weight = Weight.of(HALF) ** exponent
-    return weight
-
-
-_FORMS = {
-    "beta": _Form((1, 1), lambda a, b: _half_to(subtract(add(a, b), 2))),
-    "gamma": _Form((1, 0), lambda a, b: _half_to(subtract(a, 1)) * Weight(-float(b) / 2)),
-    "invgamma": _Form((-1, 0), lambda a, b: _half_to(subtract(-1, a)) * Weight(-float(b) * 2)),
-}
-_RULES = {
-    "beta": "The successes add to alpha, and the failures to beta.",
-    "gamma": "The events add to the shape, and the exposure to the rate.",
-    "invgamma": "The data add to the shape and to the scale.",
-    "normal": "Precisions, 1 / variance, add, and the means are averaged with the precisions as weights.",
-    "pareto": "The count adds to the shape, and the minimum rises to the largest value seen.",
-    "dirichlet": "Each category's count adds to its alpha.",
-}
 
 
 def conjugate_steps(problem: Problem) -> Iterator[Step]:
@@ -87,6 +59,13 @@ def _kind(law: laws.Law) -> str:
     return law.family.name if isinstance(law, laws.Parametric) else type(law).__name__.lower()
 
 
+def as_member(prior: Family, posterior: Family) -> Family:
+    """A prior of constant density as a member of the posterior's family, if it is a proper one."""
+    flat = posterior.as_prior and posterior.as_prior.flat
+    is_member = flat and prior.has_constant_density and prior.proper and type(posterior)(*flat).proper
+    return type(posterior)(*flat) if flat and is_member else prior
+
+
 def _described(problem: Problem, law: laws.Law) -> Line:
     """A law that inference has built may be too long a formula, or be in terms of its own variables."""
     is_short = len(list(subterms(*law.terms))) <= _MOST_PARTS and law.parents.issubset(problem.variables)
@@ -99,7 +78,7 @@ def _described(problem: Problem, law: laws.Law) -> Line:
         pass
     if parents := ", ".join(dict.fromkeys(each.name.partition("[")[0] for each in in_order(law.parents))):
         return (f"{_kind(law)}, with parameters that depend on {parents}",)
-    return ("as it was declared",) if _kind(law) == "density" else (_kind(law),)
+    return ("as it was declared",) if isinstance(law, laws.Density) else (_kind(law),)
 
 
 def _lines(problem: Problem, update: Update, result: Caption) -> list[Line]:
@@ -108,32 +87,40 @@ def _lines(problem: Problem, update: Update, result: Caption) -> list[Line]:
     posterior: Line = (result, *_described(problem, update.posterior))
     if parents := [each for each in problem.variables if each in update.posterior.parents]:
         posterior += (", given ", Formula(problem.names(parents))) * isinstance(posterior[-1], Formula)
-    kind, x = _kind(update.posterior), update.variable
-    is_by_events = kind != "gamma" or update.rule.endswith(("Poisson", "exponential"))
-    rule: Line = (_RULES[kind] if kind in _RULES and is_by_events else "Only the parameters change.",)
-    if before and after and before.name == "uniform" and kind == "beta":
-        before = type(after)(1, 1)
-    if before is None or after is None or after.shape or x.size or before.name not in (kind, "flat"):
+    x, rule = update.variable, (_rule(update),)
+    if before is None or after is None or after.shape or x.size:
         return [prior, posterior, rule, *_shrinkage(problem, update)]
-    if kind == "normal":
+    before, family = as_member(before, after), type(after)
+    is_alike = type(before) is family
+    if family.is_gaussian and (is_alike or not before.values):
         likelihood, *sums = _normal(problem, x, before, after)
         return [prior, likelihood, posterior, rule, *sums]
-    if not (form := _FORMS.get(kind)) or before.name != kind:
+    if not (is_alike and family.as_prior and family.as_prior.flat):
         return [prior, posterior, rule]
 
     def shape(*parameters: Value) -> Row:
-        return kernel(problem.notation, kind, x, parameters)
+        return kernel(problem.notation, family, x, parameters)
 
-    gained = map(add, map(subtract, after.values, before.values), form.flat)
+    gained = map(add, map(subtract, after.values, before.values), family.as_prior.flat)
     density: Row = ("∝ ", *shape(*after.values))
     if after.proper and not isinstance(update.posterior, laws.Truncated):
-        density = (after.density(HALF) / form.kernel_at_half(*after.values), " ", *shape(*after.values))
+        density = (after.density(HALF) / kernel_at(problem.notation, after, HALF), " ", *shape(*after.values))
     return [
         (*prior, ", whose density is ", Formula(("∝ ", *shape(*before.values)))),
         (Caption("likelihood"), Formula(("∝ ", *shape(*gained)))),
         (*posterior, ", whose density is ", Formula(density)),
         ("The exponents add. ", *rule),
     ]
+
+
+def _rule(update: Update) -> str:
+    law = update.posterior.base if isinstance(update.posterior, laws.Truncated) else update.posterior
+    if isinstance(law, laws.Dirichlet):
+        return "Each category's count adds to its alpha."
+    # A gamma's parameters are events and exposure only for data of those kinds.
+    is_usual = not update.rule.startswith("gamma") or update.rule.endswith(("Poisson", "exponential"))
+    as_prior = isinstance(law, laws.Parametric) and law.family.as_prior
+    return as_prior.rule if as_prior and is_usual else "Only the parameters change."
 
 
 def _normal(problem: Problem, x: Variable, before: Family, after: Family) -> list[Line]:
@@ -145,7 +132,7 @@ def _normal(problem: Problem, x: Variable, before: Family, after: Family) -> lis
         return [(Caption("likelihood"), "all but constant")]
     centre = divide(subtract(multiply(new, mean), multiply(old, prior_mean)), gained)
     centre = 0 if isinstance(centre, float) and abs(centre) < 1e-9 * after.values[1] else centre
-    shape = kernel(problem.notation, "normal", x, (centre, power(gained, -HALF)))
+    shape = kernel(problem.notation, type(after), x, (centre, power(gained, -HALF)))
     factor = problem.notation.factor
     precision = (*constant(old), Words(" (the prior's)"), " + ", *constant(gained), Words(" (the data's)"))
     weighted = (*constant(old), " × ", *factor(prior_mean), " + ", *constant(gained), " × ", *factor(centre))
@@ -162,7 +149,7 @@ def _shrinkage(problem: Problem, update: Update) -> list[Line]:
         case laws.Parametric(parameters=(mean, sd)) as prior, [
             Observation(law=laws.Parametric() as law) as data
         ]:
-            is_normal = prior.family.name == law.family.name == "normal"
+            is_normal = prior.family.is_gaussian and law.family.is_gaussian
         case _:
             return []
     is_own = is_normal and law.parameters[0] is update.variable and data.size == update.variable.size

@@ -9,7 +9,7 @@ from bayeslang.model import laws
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, same
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
-from bayeslang.model.factors import Observation
+from bayeslang.model.factors import Draws, Factor, Observation, Summary
 from bayeslang.model.vectors import elements, total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
@@ -26,10 +26,25 @@ _TRANSPOSED = Power((_X,), (Words("T"),))
 
 
 def linear_unknowns(problem: Problem) -> list[Variable]:
-    """The plan has a scalar of its own for each element, named after it."""
-    linear = (update.variable.name for update in problem.plan.updates if is_linear(update.rule))
-    names = {name.partition("[")[0] for name in linear}
+    """Normal unknowns that are updated together. The plan may name a scalar after each element."""
+    updates = problem.plan.updates
+    names = {update.variable.name.partition("[")[0] for update in updates if is_linear(update.rule)}
+    normal = {
+        u.variable
+        for u in updates
+        if isinstance(u.posterior, laws.Parametric) and u.posterior.family.is_gaussian
+    }
+    for law in filter(None, map(_normal_law, problem.informed.factors)):
+        if len(in_mean := normal & variables_of(law.parameters[:1])) > 1 and affine(
+            law.parameters[0], in_mean
+        ):
+            names |= {variable.name for variable in in_mean}
     return [variable for variable in problem.variables if variable.name in names]
+
+
+def _normal_law(factor: Factor) -> laws.Parametric | None:
+    law = factor.law if isinstance(factor, Observation | Summary) else None
+    return law if isinstance(law, laws.Parametric) and law.family.is_gaussian else None
 
 
 def linear_steps(problem: Problem) -> Iterator[Step]:
@@ -104,31 +119,33 @@ def _coefficients(problem: Problem, unknowns: list[Variable]) -> dict[str, Term]
 def _normal_equations(
     problem: Problem, unknowns: list[Variable], coefficients: dict[str, Term]
 ) -> tuple[Term, Columns | None]:
-    """The sd of the rows and the sums of products, if the data are plain rows with one sd."""
-    match problem.informed.factors:
-        case [Observation(law=laws.Parametric() as law) as data] if law.family.name == "normal":
-            mean, sd = law.parameters
-        case _:
-            return None, None
-    if size_of(sd) is not None or not ops.is_number(data.weight, 1):
+    """The sd of the rows and the sums of products, if the data have one sd."""
+    data, *others = problem.informed.factors
+    if others or not isinstance(data, Draws) or not (law := _normal_law(data)):
+        return None, None
+    mean, sd = law.parameters
+    are_counts = isinstance(data, Summary) or (
+        not isinstance(data.weight, Expr) and np.all(data.weight % 1 == 0)
+    )
+    if size_of(sd) is not None or not are_counts:
         return None, None
     form = affine(mean, unknowns) if 0 < len(coefficients) <= _WIDEST_MATRIX and data.size else None
-    if form is None or variables_of([form.offset, data.value, *form.slopes.values()]):
+    if form is None or variables_of([form.offset, data.data[0], *form.slopes.values()]):
         return sd, None
     slopes = {name: s for name, x in coefficients.items() for atom, s in form.slopes.items() if same(atom, x)}
     if not len(slopes) == len(form.slopes) == len(coefficients):
         return sd, None
-    ones = np.ones(data.size or 1, dtype=int)
+    counts = ops.multiply(np.ones(data.size or 1, dtype=int), data.weight)
 
     def products(column: Term) -> Estimate:
-        sums = [total(ops.multiply(ones, slope, column)) for slope in slopes.values()]
+        sums = [total(ops.multiply(counts, slope, column)) for slope in slopes.values()]
         return Estimate.of(arithmetic.array(sums))
 
     matrix = {f"XᵀX, {name}": products(slope) for name, slope in slopes.items()}
     return sd, {
         "row": arithmetic.array(list(slopes)),
         **matrix,
-        "Xᵀy": products(ops.subtract(data.value, form.offset)),
+        "Xᵀy": products(ops.subtract(data.data[0], form.offset)),
     }
 
 

@@ -28,7 +28,7 @@ _NAMED = {
     if isinstance(each, Operator)
 } - {ops.select}
 """The operators whose name tells a reader what they do, unlike that of an inner question or a lookup."""
-_MOST_PARTS, _MOST_ITEMS = 60, 6
+_MOST_PARTS, MOST_ITEMS = 60, 6
 
 
 class Unwritable(Exception):
@@ -54,8 +54,8 @@ def constant(value: Value) -> Row:
     """A fraction that a decimal spells, as 0.35 does, is shown as that decimal."""
     value = scalar(value)
     if isinstance(value, np.ndarray):
-        items = [constant(each) for each in value[:_MOST_ITEMS].tolist()]
-        return "[", *joined(items + [("…",)] * (len(value) > _MOST_ITEMS), (", ",)), "]"
+        items = [constant(each) for each in value[:MOST_ITEMS].tolist()]
+        return "[", *joined(items + [("…",)] * (len(value) > MOST_ITEMS), (", ",)), "]"
     if isinstance(value, str | tuple | bool):
         return (Words(key_text(value)),)
     is_decimal = isinstance(value, Fraction) and 10**6 % value.denominator == 0 and abs(value) < 10**5
@@ -72,11 +72,16 @@ def _with_parameters(family: type[Family], values: Iterable[Row]) -> Row:
 
 
 class Notation:
-    """`keys` name the elements of indexed unknowns. `spelt` gives some variables a formula of their own."""
+    """`keys` name the elements of indexed unknowns."""
 
     def __init__(self, keys: Mapping[Term, Array]) -> None:
         self._keys = keys
-        self.spelt: dict[Variable, Row] = {}
+        self._symbols: dict[Variable, Row] = {}
+
+    def symbol(self, name: str, row: Row) -> Variable:
+        """A new variable that is written as `row`."""
+        self._symbols[variable := Variable(name)] = row
+        return variable
 
     def term(self, term: Term) -> Row:
         return self._inside(term, _LOGIC)
@@ -101,10 +106,10 @@ class Notation:
                 return call("dirichlet", self.term(law.alphas))
             case laws.Categorical(probabilities=None):
                 return "{", *constant(law.values)[1:-1], "}"
-            case laws.Categorical() if len(law.values) <= _MOST_ITEMS:
+            case laws.Categorical() if len(law.values) <= MOST_ITEMS:
                 chances = map(self.term, vectors.elements(law.probabilities))
                 return self._table(map(constant, law.values.tolist()), chances)
-            case laws.Mixture() if len(law.components) <= _MOST_ITEMS:
+            case laws.Mixture() if len(law.components) <= MOST_ITEMS:
                 return self._table(map(self.law, law.components), map(self.term, law.weights))
         raise Unwritable
 
@@ -165,8 +170,8 @@ class Notation:
         return call(_FUNCTIONS.get(operator.name, operator.name), *map(self.term, arguments)), _ATOM
 
     def _variable(self, variable: Variable) -> tuple[Row, int]:
-        if variable in self.spelt:
-            return self.spelt[variable], _ATOM
+        if variable in self._symbols:
+            return self._symbols[variable], _ATOM
         name, _, exponent = variable.name.partition("^")  # A conjugate rule may update a variance, `s^2`.
         if not name.isidentifier():
             return (Words(variable.name),), _ATOM

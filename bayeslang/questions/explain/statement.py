@@ -7,13 +7,14 @@ import numpy as np
 
 from bayeslang.errors import BayesError
 from bayeslang.model.expression import Variable, in_order
-from bayeslang.model.factors import Condition, Observation
+from bayeslang.model.factors import Condition, Draws
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Step
 from bayeslang.questions.explain import kernels
-from bayeslang.questions.explain.notation import Unwritable, is_row_number
+from bayeslang.questions.explain.likelihoods import Likelihood
+from bayeslang.questions.explain.notation import MOST_ITEMS, Unwritable, is_row_number
 from bayeslang.questions.explain.problem import MOST_LINES, Problem, few
 from bayeslang.render.equations import Caption, Code, Formula, Line, Quotient, Row, Symbol
 from bayeslang.render.tables import Columns
@@ -66,30 +67,38 @@ def data_step(problem: Problem) -> Step:
         lines.append(("What is given, ", Code(given), ", counts as an observation."))
     if not problem.integrated or not (likelihoods := _likelihoods(problem)):
         return Step("The data", tuple(lines))
-    for position, likelihood in enumerate(likelihoods):
+    lists = [each for each in likelihoods if each.length]
+    is_table = len(lists) == 1 and lists[0].length <= _MOST_DATA and lists[0].has_own_rows
+    unlisted = (
+        [] if is_table else [each for each in lists if each.length > MOST_ITEMS or not each.has_own_rows]
+    )
+    for position, each in enumerate(likelihoods):
         opening: Row = (" × ",) if position else (*_of_unknowns(problem, "L"), " ∝ ")
-        lines.append((Caption("" if position else "likelihood"), Formula((*opening, *likelihood.row))))
-    if len(likelihoods) < len(factors):
+        values = () if is_table or each in unlisted else each.values
+        caption = Caption("" if position else "likelihood")
+        lines.append((caption, Formula((*opening, *each.row)), *each.remark, *values))
+    if any(isinstance(factor, Condition) for factor in factors):
         lines.append((Caption(""), "where the conditions hold, and 0 elsewhere"))
-    columns = [each.columns for each in likelihoods if each.columns]
-    if len(columns) == 1 and len(columns[0]["i"]) <= _MOST_DATA:  # type: ignore[arg-type]
-        return Step("The data and their likelihood", tuple(lines), columns[0])
-    if columns:
+    if not all(each.has_own_rows for each in unlisted):
+        lines.append(
+            ("The data matter only through a few sums, so a few rows with those sums stand for them.",)
+        )
+    if unlisted:
         lines.append(("A letter with the subscript ", Formula((Symbol("i"),)), " is one row's value."))
-    if any("w" in each for each in columns):
+    if not is_table and any("w" in each.columns for each in lists):
         lines.append((Formula((Symbol("w", "i"),)), " is how many times that row counts."))
-    return Step("The data and their likelihood", tuple(lines))
+    return Step("The data and their likelihood", tuple(lines), lists[0].columns if is_table else None)
 
 
-def _likelihoods(problem: Problem) -> list[kernels.Likelihood]:
+def _likelihoods(problem: Problem) -> list[Likelihood]:
     """Those of all the draws, or of none: some alone would not be the likelihood."""
-    factors = [factor for factor in problem.informed.factors if not isinstance(factor, Condition)]
-    observations = [factor for factor in factors if isinstance(factor, Observation)]
-    if len(observations) < len(factors) or len(factors) > MOST_LINES:
+    factors = [f for f in problem.informed.factors if f.variables and not isinstance(f, Condition)]
+    draws = [factor for factor in factors if isinstance(factor, Draws)]
+    if len(draws) < len(factors) or len(factors) > MOST_LINES:
         return []
     taken = {variable.name for variable in problem.variables}
     try:
-        return [kernels.Likelihood(problem.notation, factor, taken) for factor in observations]
+        return [Likelihood(problem.notation, each, taken) for each in draws if np.any(each.weight != 0)]
     except Unwritable:
         return []
 

@@ -21,6 +21,7 @@ class DiscreteUniform(Discrete):
     name = "discreteuniform"
     summary = "Every whole number from low to high is equally likely."
     example = "{1..6}"
+    formula = ("1 / (high - low + 1)",)
     parameters = (Parameter("low", whole=True), Parameter("high", whole=True))
     orders = (Order(0, 1),)
 
@@ -33,23 +34,11 @@ class DiscreteUniform(Discrete):
         return add(subtract(self.values[1], self.values[0]), 1)
 
     def _log_density(self, x: Value) -> Floats:
-        return self._spread(-arithmetic.log(self._count), x)
-
-    def _density_bits(self, x: Value) -> Floats:
-        return 1.0
-
-    def _rational_density(self, x: Exact) -> Exact:
-        return Fraction(1, self._count)
+        return self._broadcast(-arithmetic.log(self._count), x)
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         low, high = self.values
         return log_ratio(subtract(high, x) if upper else add(subtract(x, low), 1), self._count)
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        return 1.0
-
-    def _rational_cdf(self, x: Exact) -> Exact:
-        return Fraction(x - self.values[0] + 1, self._count)
 
     def sum_between(self, low: Value, high: Value) -> Weight:
         first, last = self.values
@@ -73,3 +62,17 @@ class DiscreteUniform(Discrete):
     def in_scipy(self, stats: Any) -> Any:
         low, high = map(float, self.values)
         return stats.randint(low, high + 1)
+
+    # Exact forms, and their lengths in bits.
+
+    def _rational_density(self, x: Exact) -> Exact:
+        return Fraction(1, self._count)
+
+    def _density_bits(self, x: Value) -> Floats:
+        return 1.0
+
+    def _rational_cdf(self, x: Exact) -> Exact:
+        return Fraction(x - self.values[0] + 1, self._count)
+
+    def _cdf_bits(self, x: Value) -> Floats:
+        return 1.0

@@ -1,0 +1,139 @@
+"""The likelihood of an observation as a formula, with a letter for each list of data."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from bayeslang.model import laws, vectors
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Apply, Expr, Term, Variable, variables_of
+from bayeslang.model.factors import Censored, Draws, Summary
+from bayeslang.model.functions import exp
+from bayeslang.numerics.arithmetic import Array, is_exact, scalar
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.questions.explain.kernels import kernel, survival
+from bayeslang.questions.explain.notation import Notation, Unwritable, call, constant, joined
+from bayeslang.render.equations import Formula, Line, Power, Row, Symbol, Words
+from bayeslang.render.tables import Columns
+
+
+class Likelihood:
+    """`row` is the formula, `remark` says what it stands for, and `columns` has the letters' values."""
+
+    def __init__(self, notation: Notation, factor: Draws, taken: Collection[str]) -> None:
+        factor = _counted_rows(factor)
+        law = factor.law
+        if not isinstance(law, laws.Parametric):
+            raise Unwritable
+        self._notation, self._taken, self._family = notation, set(taken), law.family
+        self._data: dict[Variable, Array] = {}
+        self.remark: Line = ()
+        self.has_own_rows = not isinstance(factor, Summary) or is_exact(factor.mean)
+        """False where a few made-up rows may stand for a large table's sums."""
+        self.value = self._per_row(factor.data[0], "c" if isinstance(factor, Censored) else "y")
+        weight = _collapsed(factor.weight)
+        self._weight = self._per_row(weight, "n" if isinstance(factor, Summary) else "w")
+        named = zip(law.family.parameters, law.parameters, strict=True)
+        self.parameters = [self._per_row(term, "n" * (each.name == "n")) for each, term in named]
+        if isinstance(factor, Summary):
+            row = self._summary(factor)
+        else:
+            row = self._censored(factor) if isinstance(factor, Censored) else self._kernel()
+            if not ops.is_number(self._weight, 1):
+                row = (Power(("[", *row, "]"), notation.term(self._weight)),)
+        self.row: Row = (Symbol("∏", "i"), " ", *row) if factor.size is not None else row
+
+    def _kernel(self) -> Row:
+        return kernel(self._notation, self._family, self.value, self.parameters, self._data)
+
+    def _summary(self, factor: Summary) -> Row:
+        """That of n normal draws depends only on their mean, and on their sum of squares about it."""
+        write, (mean, sd), count = self._notation.term, self.parameters, self._weight
+        scatter = 0 if factor.scatter is None else self._per_row(_collapsed(factor.scatter), "S")
+        squares = ops.add(scatter, ops.multiply(count, ops.power(ops.subtract(self.value, mean), 2)))
+        bell = exp(ops.negate(ops.divide(squares, ops.multiply(2, ops.power(sd, 2)))))
+        self.remark = (", for ", Formula(write(count)), " draws with mean ", Formula(write(self.value)))
+        if not ops.is_number(scatter, 0):
+            self.remark += (" and squares about it that add up to ", Formula(write(scatter)))
+        scaling = [ops.power(sd, ops.negate(count))] if isinstance(sd, Expr) else []
+        return joined(map(self._notation.factor, [*scaling, bell]), (" ",))
+
+    def _censored(self, factor: Censored) -> Row:
+        """The probability of what is known of a draw."""
+        write, low, high = self._notation.term, self.value, self._per_row(_collapsed(factor.high), "d")
+        if ops.is_infinite(high):
+            self.remark = (", the probability of exceeding ", Formula(write(low)))
+            start = self._family.support_of(*self.parameters)[0]
+            is_inside = not variables_of([start, factor.low]) and np.all(factor.low >= start)
+            if is_inside and (
+                row := survival(self._notation, self._family, low, self.parameters, self._data)
+            ):
+                return row
+        given = joined(map(write, self.parameters), (", ",))
+        below, above = (call("F", (*write(end), " | ", *given)) for end in (low, high))
+        self.remark += (
+            ", where ",
+            Formula((Words("F"),)),
+            f" is the {self._family.name} distribution function",
+        )
+        if ops.is_infinite(low):
+            return above
+        return "(", *(("1",) if ops.is_infinite(high) else above), " - ", *below, ")"
+
+    @property
+    def columns(self) -> Columns:
+        if not self._data:
+            return {}
+        rows = np.arange(1, len(next(iter(self._data.values()))) + 1)
+        return {"i": rows, **{each.name: Estimate.of(values) for each, values in self._data.items()}}
+
+    @property
+    def length(self) -> int:
+        """Of its lists."""
+        return max(map(len, self._data.values()), default=0)
+
+    @property
+    def values(self) -> Line:
+        """The lists in a line, where there is no table."""
+        lists = ((Symbol(each.name), " = ", *constant(values)) for each, values in self._data.items())
+        return (", with ", Formula(joined(lists, (", ",)))) if self._data else ()
+
+    def _per_row(self, term: Term, letter: str = "") -> Term:
+        """The term of row i, with a variable for each list."""
+        if isinstance(term, np.ndarray):
+            return self._column(term.astype(int) if term.dtype == bool else term, letter)
+        if not isinstance(term, Expr) or term.size is None:
+            return term
+        if isinstance(term, Variable):
+            return self._notation.symbol(term.name, (Symbol(term.name, "i"),))
+        assert isinstance(term, Apply)
+        if term.operator.elementwise:
+            return term.operator(*map(self._per_row, term.arguments))
+        vector, index = term.arguments if term.operator is vectors.take else (None, None)
+        if not isinstance(vector, Variable) or not isinstance(index, np.ndarray):
+            raise Unwritable
+        group = self._notation.term(self._column(index + 1, "g"))
+        return self._notation.symbol(vector.name, (Symbol(vector.name), "[", *group, "]"))
+
+    def _column(self, values: Array, letter: str) -> Variable:
+        free = (each for each in (letter, *"xuvzcdehjklmqrst") if each and each not in self._taken)
+        if (name := next(free, None)) is None:
+            raise Unwritable
+        self._taken.add(name)
+        self._data[column := self._notation.symbol(name, (Symbol(name, "i"),))] = values
+        return column
+
+
+def _counted_rows(factor: Draws) -> Draws:
+    """Without the rows of weight 0, which is how a statement's censored rows are told from the rest."""
+    if not isinstance(factor.weight, np.ndarray) or factor.weight.all():
+        return factor
+    kept = np.flatnonzero(factor.weight != 0)
+    rows = factor.rows(kept if len(kept) > 1 else int(kept[0]))
+    assert isinstance(rows, Draws)
+    return rows
+
+
+def _collapsed(term: Term) -> Term:
+    """A list whose elements are all the same needs no letter."""
+    return scalar(term[0]) if isinstance(term, np.ndarray) and np.all(term == term[0]) else term
