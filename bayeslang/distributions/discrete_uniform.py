@@ -21,9 +21,9 @@ class DiscreteUniform(Discrete):
     name = "discreteuniform"
     summary = "Every whole number from low to high is equally likely."
     example = "{1..6}"
-    formula = ("1 / (high - low + 1)",)
     parameters = (Parameter("low", whole=True), Parameter("high", whole=True))
     orders = (Order(0, 1),)
+    formula = ("1 / (high - low + 1)",)
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

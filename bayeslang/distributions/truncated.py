@@ -188,7 +188,7 @@ class Truncated(Derived):
         if not self.has_density:
             return self._each(lambda one: one._table().variance())
         near_top = everywhere(self.high == 1) and everywhere(self.base.centre_and_spread()[0] > 0)
-        if near_top and everywhere(self.base.support[1] == 1) and (mirrored := self.base.affine(1, -1)):
+        if near_top and self.base.has_mirror and (mirrored := self.base.affine(1, -1)):
             return Truncated(mirrored, 0, 1 - self.low).variance()  # Floats are finer beside 0.
         first, second = self._biased_moment(1), self._biased_moment(2)
         variance = first and second and second.minus(first.times(first))

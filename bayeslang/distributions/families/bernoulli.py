@@ -15,11 +15,11 @@ class Bernoulli(Discrete):
     name = "bernoulli"
     summary = "An event that is true with probability p."
     example = "bernoulli(0.3)"
-    formula = ("p^x", "(1 - p)^(1 - x)")
-    scipy_name = "bernoulli"
-    mean_parameter = 0
     parameters = (Parameter("p", PROBABILITY),)
+    formula = ("p^x", "(1 - p)^(1 - x)")
+    mean_parameter = 0
     has_kernel = True
+    scipy_name = "bernoulli"
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

@@ -50,18 +50,18 @@ class Beta(Continuous):
     name = "beta"
     summary = "A proportion, as if alpha successes and beta failures had been seen."
     example = "beta(2, 8)"
-    formula = ("x^(alpha - 1)", "(1 - x)^(beta - 1)", "1 / B(alpha, beta)")
-    scipy_name = "beta"
-    as_prior = AsPrior("The successes add to alpha, and the failures to beta.", add, flat=(1, 1))
     parameters = (Parameter("alpha", NOT_NEGATIVE), Parameter("beta", NOT_NEGATIVE))
     alternatives = (
         Parameterisation(
             (Parameter("mean", Interval(0, 1, False, False)), Parameter("sd", POSITIVE)), _from_moments
         ),
     )
-    _normaliser: Floats = None
+    formula = ("x^(alpha - 1)", "(1 - x)^(beta - 1)", "1 / B(alpha, beta)")
     improper_at_zero = True
     has_mirror = True
+    as_prior = AsPrior("The successes add to alpha, and the failures to beta.", add, flat=(1, 1))
+    scipy_name = "beta"
+    _normaliser: Floats = None
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

@@ -19,13 +19,13 @@ class BetaBinomial(Summed):
     name = "betabinomial"
     summary = "The number of successes in n trials whose one probability is a beta."
     example = "betabinomial(10, 2, 3)"
-    formula = ("choose(n, x)", "B(alpha + x, beta + n - x)", "1 / B(alpha, beta)")
-    scipy_name = "betabinom"
     parameters = (
         Parameter("n", NOT_NEGATIVE, whole=True),
         Parameter("alpha", POSITIVE),
         Parameter("beta", POSITIVE),
     )
+    formula = ("choose(n, x)", "B(alpha + x, beta + n - x)", "1 / B(alpha, beta)")
+    scipy_name = "betabinom"
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

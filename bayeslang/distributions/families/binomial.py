@@ -18,13 +18,13 @@ class Binomial(Discrete):
     name = "binomial"
     summary = "The number of successes in n trials, each with probability p."
     example = "binomial(10, 0.3)"
-    formula = ("choose(n, x)", "p^x", "(1 - p)^(n - x)")
-    scipy_name = "binom"
-    mean_parameter = 1
-    has_linear_ratios = True
     parameters = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("p", PROBABILITY))
-    has_kernel = True
+    formula = ("choose(n, x)", "p^x", "(1 - p)^(n - x)")
+    mean_parameter = 1
     mean_is_product = True
+    has_linear_ratios = True
+    has_kernel = True
+    scipy_name = "binom"
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

@@ -19,11 +19,11 @@ class Cauchy(Symmetric):
     name = "cauchy"
     summary = "A bell whose tails are so heavy that it has no mean."
     example = "cauchy(0, 1)"
-    formula = ("1 / pi", "1 / scale", "(1 + (x - location)^2 / scale^2)^-1")
-    scipy_name = "cauchy"
-    has_heavy_tails = True
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
+    formula = ("1 / pi", "1 / scale", "(1 + (x - location)^2 / scale^2)^-1")
     location, scale = 0, 1
+    has_heavy_tails = True
+    scipy_name = "cauchy"
 
     def _log_density(self, x: Value) -> Floats:
         z = self._standardised(x)

@@ -16,9 +16,9 @@ class ChiSquared(Continuous):
     name = "chisquared"
     summary = "The sum of the squares of df standard normals."
     example = "chisquared(3)"
+    parameters = (Parameter("df", POSITIVE),)
     formula = ("x^(df / 2 - 1)", "exp(-x / 2)", "2^(-df / 2)", "1 / Γ(df / 2)")
     scipy_name = "chi2"
-    parameters = (Parameter("df", POSITIVE),)
 
     @cached_property
     def _gamma(self) -> Gamma:

@@ -27,12 +27,12 @@ class Exponential(Continuous):
     name = "exponential"
     summary = "The wait for an event that comes at a constant rate."
     example = "exponential(2)"
-    formula = ("rate", "exp(-rate * x)")
-    survival = "exp(-rate * x)"
     parameters = (Parameter("rate", POSITIVE),)
     alternatives = (
         Parameterisation((Parameter("mean", POSITIVE),), lambda maths, mean: (maths.divide(1, mean),)),
     )
+    formula = ("rate", "exp(-rate * x)")
+    survival = "exp(-rate * x)"
 
     def _log_density(self, x: Value) -> Floats:
         return np.log(self.floats[0]) - self.floats[0] * to_float(x)

@@ -12,9 +12,9 @@ class Flat(Continuous):
     name = "flat"
     summary = "An improper prior that favours no real number."
     example = "flat"
+    parameters = ()
     formula = ()
     has_constant_density = True
-    parameters = ()
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

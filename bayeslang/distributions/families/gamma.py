@@ -42,10 +42,6 @@ class Gamma(Continuous):
     name = "gamma"
     summary = "A positive quantity, such as a rate after `shape` events in a time `rate`."
     example = "gamma(shape = 2, rate = 3)"
-    formula = ("rate^shape", "x^(shape - 1)", "exp(-rate * x)", "1 / Γ(shape)")
-    as_prior = AsPrior(
-        "The events add to the shape, and the exposure to the rate.", lambda shape, rate: rate, flat=(1, 0)
-    )
     parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("rate", NOT_NEGATIVE))
     alternatives = (
         Parameterisation(
@@ -54,7 +50,11 @@ class Gamma(Continuous):
         ),
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
     )
+    formula = ("rate^shape", "x^(shape - 1)", "exp(-rate * x)", "1 / Γ(shape)")
     improper_at_zero = True
+    as_prior = AsPrior(
+        "The events add to the shape, and the exposure to the rate.", lambda shape, rate: rate, flat=(1, 0)
+    )
 
     def _log_density(self, x: Value) -> Floats:
         (shape, rate), (a, b) = self.values, self.floats

@@ -25,9 +25,9 @@ class Geometric(Discrete):
     name = "geometric"
     summary = "The number of failures before the first success."
     example = "geometric(0.2)"
+    parameters = (Parameter("p", POSITIVE_PROBABILITY),)
     formula = ("p", "(1 - p)^x")
     has_linear_ratios = True
-    parameters = (Parameter("p", POSITIVE_PROBABILITY),)
     has_kernel = True
 
     @property

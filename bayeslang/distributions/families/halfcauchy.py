@@ -16,10 +16,10 @@ class HalfCauchy(Folded):
     name = "halfcauchy"
     summary = "The positive half of a Cauchy: a prior for a scale that may be large."
     example = "halfcauchy(5)"
-    formula = ("2 / pi", "1 / scale", "(1 + x^2 / scale^2)^-1")
-    has_heavy_tails = True
     parameters = (Parameter("scale", POSITIVE),)
+    formula = ("2 / pi", "1 / scale", "(1 + x^2 / scale^2)^-1")
     unfolded = Cauchy
+    has_heavy_tails = True
 
     def _mean(self) -> Value:
         return math.inf

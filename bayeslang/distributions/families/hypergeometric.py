@@ -18,17 +18,17 @@ class Hypergeometric(Summed):
     name = "hypergeometric"
     summary = "The number of successes among draws from a population, without replacement."
     example = "hypergeometric(population = 50, successes = 20, draws = 10)"
+    parameters = tuple(
+        Parameter(name, NOT_NEGATIVE, whole=True) for name in ("population", "successes", "draws")
+    )
+    orders = (Order(1, 0), Order(2, 0))
     formula = (
         "choose(successes, x)",
         "choose(population - successes, draws - x)",
         "1 / choose(population, draws)",
     )
-    scipy_name = "hypergeom"
-    parameters = tuple(
-        Parameter(name, NOT_NEGATIVE, whole=True) for name in ("population", "successes", "draws")
-    )
-    orders = (Order(1, 0), Order(2, 0))
     has_fixed_ends = False
+    scipy_name = "hypergeom"
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

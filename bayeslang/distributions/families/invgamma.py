@@ -21,14 +21,14 @@ class InvGamma(Continuous):
     name = "invgamma"
     summary = "The reciprocal of a gamma: the usual prior for a variance."
     example = "invgamma(shape = 3, scale = 2)"
+    parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("scale", NOT_NEGATIVE))
     formula = ("scale^shape", "x^(-1 - shape)", "exp(-(scale / x))", "1 / Γ(shape)")
+    scale = 1
+    improper_at_zero = True
+    has_heavy_tails = True
     as_prior = AsPrior(
         "The data add to the shape and to the scale.", lambda shape, scale: subtract(shape, 1), flat=(-1, 0)
     )
-    has_heavy_tails = True
-    parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("scale", NOT_NEGATIVE))
-    scale = 1
-    improper_at_zero = True
 
     def _log_density(self, x: Value) -> Floats:
         (shape, scale), (a, b) = self.values, self.floats

@@ -13,11 +13,11 @@ class Laplace(Symmetric):
     name = "laplace"
     summary = "A sharp peak with an exponential tail on each side."
     example = "laplace(0, 1)"
-    formula = ("1 / 2", "1 / scale", "exp(-(abs(x - location) / scale))")
-    scipy_name = "laplace"
-    has_kink = True
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
+    formula = ("1 / 2", "1 / scale", "exp(-(abs(x - location) / scale))")
     location, scale = 0, 1
+    has_kink = True
+    scipy_name = "laplace"
 
     def _log_density(self, x: Value) -> Floats:
         return -abs(self._standardised(x)) - np.log(2 * self.floats[1])

@@ -21,11 +21,11 @@ class LogLogistic(Continuous):
     name = "loglogistic"
     summary = "A lifetime whose risk rises and then falls (shape above 1); the scale is its median."
     example = "loglogistic(shape = 3, scale = 100)"
+    parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
     formula = ("shape / scale", "(x / scale)^(shape - 1)", "(1 + (x / scale)^shape)^-2")
     survival = "(1 + (x / scale)^shape)^-1"
-    has_heavy_tails = True
-    parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
     scale = 1
+    has_heavy_tails = True
 
     def _log_density(self, x: Value) -> Floats:
         (shape, scale), log = self.floats, log_ratio(x, self.values[1])

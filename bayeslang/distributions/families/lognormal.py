@@ -26,11 +26,11 @@ class LogNormal(Continuous):
     name = "lognormal"
     summary = "A positive quantity whose logarithm is normal."
     example = "lognormal(0, 1)"
-    formula = ("1 / sqrt(2 * pi)", "1 / x", "1 / sdlog", "exp(-((log(x) - meanlog)^2 / (2 * sdlog^2)))")
     parameters = (Parameter("meanlog"), Parameter("sdlog", POSITIVE))
     alternatives = (
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
     )
+    formula = ("1 / sqrt(2 * pi)", "1 / x", "1 / sdlog", "exp(-((log(x) - meanlog)^2 / (2 * sdlog^2)))")
     has_log_location = True
 
     @property

@@ -19,11 +19,11 @@ class NegBinomial(Discrete):
     name = "negbinomial"
     summary = "The number of failures before the r-th success; r need not be whole."
     example = "negbinomial(3, 0.25)"
-    formula = ("Γ(x + r)", "1 / Γ(r)", "1 / Γ(x + 1)", "p^r", "(1 - p)^x")
-    scipy_name = "nbinom"
-    has_linear_ratios = True
     parameters = (Parameter("r", POSITIVE), Parameter("p", POSITIVE_PROBABILITY))
+    formula = ("Γ(x + r)", "1 / Γ(r)", "1 / Γ(x + 1)", "p^r", "(1 - p)^x")
+    has_linear_ratios = True
     has_kernel = True
+    scipy_name = "nbinom"
 
     @property
     def support(self) -> tuple[Value, Value]:

@@ -22,14 +22,6 @@ class Normal(Symmetric):
     name = "normal"
     summary = "The bell curve, by its mean and standard deviation."
     example = "normal(0, 1)"
-    formula = ("1 / sqrt(2 * pi)", "1 / sd", "exp(-((x - mean)^2 / (2 * sd^2)))")
-    scipy_name = "norm"
-    as_prior = AsPrior(
-        "Precisions, 1 / variance, add, and the means are averaged with the precisions as weights.",
-        lambda mean, sd: arithmetic.divide(1, square(sd)),
-    )
-    mean_parameter = 0
-    is_gaussian = True
     parameters = (Parameter("mean"), Parameter("sd", POSITIVE))
     alternatives = (
         Parameterisation(
@@ -41,8 +33,16 @@ class Normal(Symmetric):
             lambda maths, mean, precision: (mean, maths.sqrt(maths.divide(1, precision))),
         ),
     )
+    formula = ("1 / sqrt(2 * pi)", "1 / sd", "exp(-((x - mean)^2 / (2 * sd^2)))")
+    mean_parameter = 0
     location, scale = 0, 1
+    is_gaussian = True
     is_closed_under_sums = True
+    as_prior = AsPrior(
+        "Precisions, 1 / variance, add, and the means are averaged with the precisions as weights.",
+        lambda mean, sd: arithmetic.divide(1, square(sd)),
+    )
+    scipy_name = "norm"
 
     def _log_density(self, x: Value) -> Floats:
         z = self._standardised(x)

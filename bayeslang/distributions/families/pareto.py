@@ -31,12 +31,12 @@ class Pareto(Continuous):
     name = "pareto"
     summary = "A power law above a minimum."
     example = "pareto(shape = 2, minimum = 1)"
+    parameters = (Parameter("shape", POSITIVE), Parameter("minimum", POSITIVE))
     formula = ("shape", "minimum^shape", "x^(-1 - shape)")
     survival = "(minimum / x)^shape"
-    as_prior = AsPrior("The count adds to the shape, and the minimum rises to the largest value seen.")
-    has_heavy_tails = True
-    parameters = (Parameter("shape", POSITIVE), Parameter("minimum", POSITIVE))
     scale = 1
+    has_heavy_tails = True
+    as_prior = AsPrior("The count adds to the shape, and the minimum rises to the largest value seen.")
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:

@@ -17,14 +17,14 @@ class Poisson(Discrete):
     name = "poisson"
     summary = "The number of events when `rate` of them are expected."
     example = "poisson(3)"
-    formula = ("rate^x", "exp(-rate)", "1 / Γ(x + 1)")
-    scipy_name = "poisson"
-    mean_parameter = 0
-    has_linear_ratios = True
     parameters = (Parameter("rate", NOT_NEGATIVE),)
-    has_kernel = True
+    formula = ("rate^x", "exp(-rate)", "1 / Γ(x + 1)")
+    mean_parameter = 0
     mean_is_product = True
     rational = False
+    has_linear_ratios = True
+    has_kernel = True
+    scipy_name = "poisson"
 
     @property
     def support(self) -> tuple[Value, Value]:

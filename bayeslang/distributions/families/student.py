@@ -22,15 +22,15 @@ class Student(Symmetric):
     name = "student"
     summary = "A bell with heavy tails, the heavier the smaller df is."
     example = "student(4, 0, 1)"
+    parameters = (Parameter("df", POSITIVE), Parameter("location"), Parameter("scale", POSITIVE))
     formula = (
         "Γ((df + 1) / 2) / Γ(df / 2) / sqrt(pi * df)",
         "1 / scale",
         "(1 + (x - location)^2 / scale^2 / df)^(-(df + 1) / 2)",
     )
-    scipy_name = "t"
-    has_heavy_tails = True
-    parameters = (Parameter("df", POSITIVE), Parameter("location"), Parameter("scale", POSITIVE))
     location, scale = 1, 2
+    has_heavy_tails = True
+    scipy_name = "t"
 
     def _logit(self, x: Value) -> Floats:
         """The logit of `z^2 / (df + z^2)`, which is a beta with shapes `1 / 2` and `df / 2`."""

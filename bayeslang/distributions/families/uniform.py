@@ -21,10 +21,10 @@ class Uniform(Continuous):
     name = "uniform"
     summary = "Every value from low to high is equally likely."
     example = "uniform(0, 10)"
-    formula = ("1 / (high - low)",)
-    has_constant_density = True
     parameters = (Parameter("low"), Parameter("high"))
     orders = (Order(0, 1, strict=True),)
+    formula = ("1 / (high - low)",)
+    has_constant_density = True
     is_given_by_its_ends = True
 
     @staticmethod

@@ -29,9 +29,9 @@ class Weibull(Continuous):
     name = "weibull"
     summary = "A lifetime whose risk falls (shape below 1) or rises with age."
     example = "weibull(shape = 1.5, scale = 100)"
+    parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
     formula = ("shape / scale", "(x / scale)^(shape - 1)", "exp(-(x / scale)^shape)")
     survival = "exp(-(x / scale)^shape)"
-    parameters = (Parameter("shape", POSITIVE), Parameter("scale", POSITIVE))
     scale = 1
 
     def _log_density(self, x: Value) -> Floats:
