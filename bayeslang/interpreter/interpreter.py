@@ -24,7 +24,7 @@ from bayeslang.interpreter.operands.printing import check_characters
 from bayeslang.interpreter.statements import commands, definitions, holding, includes, loops, scripts, tables
 from bayeslang.interpreter.statements.state import State
 from bayeslang.interpreter.values.entries import Binding, Entry, next_serial
-from bayeslang.interpreter.values.types import Quantity
+from bayeslang.interpreter.values.types import Quantity, term_of
 from bayeslang.model.expression import Variable, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array
@@ -71,14 +71,14 @@ class Interpreter:
             yield from self.execute(statement)
 
     def execute(self, statement: tree.Statement, gaps: Gaps | None = None) -> Iterable[Output]:
-        if type(statement) is tree.Loop or getattr(statement, "word", None) == "include":
+        if type(statement) is tree.Loop or (type(statement) is tree.Command and statement.word == "include"):
             return self._block(statement, gaps)
         try:
             scope = self._scope(statement, gaps)
             answer = _STATEMENTS[type(statement)](self, scope, statement)
             if scope.asked or type(statement) in (tree.Ask, tree.Explain):
                 self.last_asked = next_serial()
-            self._settle(scope)
+            self._charge(scope)
             if answer is None:
                 return [Note(text, statement.line) for text in scope.notes] if scope.notes else ()
             self._count(answer)
@@ -103,12 +103,12 @@ class Interpreter:
             raise BayesError(message, f"write `print {statement.span.text}` for the value")
         return scope
 
-    def _settle(self, scope: Scope) -> None:
+    def _charge(self, scope: Scope) -> None:
         """An entry keeps its whole script alive, so the first one is charged for that."""
         source = scope.statement.span.source
         is_first = scope.entry is not None and source is not self._charged
         self._charged = source if is_first else self._charged
-        self.state = holding.settled(self.state, scope, len(source.text) * is_first)
+        self.state = holding.charged(self.state, scope, len(source.text) * is_first)
 
     def _count(self, answer: Answer) -> None:
         if isinstance(answer, Samples):
@@ -221,7 +221,7 @@ class Interpreter:
                 self.state = self.state.changed(Model(Posterior()))._replace(question=None)
         return None
 
-    def _block(self, statement: tree.Statement, gaps: Gaps | None) -> Iterator[Output]:
+    def _block(self, statement: tree.Loop | tree.Command, gaps: Gaps | None) -> Iterator[Output]:
         """A loop or an included script, which a failure or `undo` takes back as one statement.
 
         If another call has built on its first part, that part stays.
@@ -236,7 +236,7 @@ class Interpreter:
         if self.state.changes > before.changes and self.interruptions == interruptions:
             self.state = before.changed(self.state.model)._replace(question=self.state.question)
 
-    def _block_outputs(self, statement: tree.Statement, gaps: Gaps | None) -> Iterator[Output]:
+    def _block_outputs(self, statement: tree.Loop | tree.Command, gaps: Gaps | None) -> Iterator[Output]:
         try:
             scope = self._scope(statement, gaps)
             yield from (
@@ -259,9 +259,8 @@ class Interpreter:
             yield from self.outputs(statement.body)
         self.given, self.rounds, self.loop_start = outer, rounds, start
 
-    def _include(self, scope: Scope, statement: tree.Statement) -> Iterator[Output]:
-        assert isinstance(statement, tree.Command)
-        name = conversions.text(scope, statement.arguments[0])
+    def _include(self, scope: Scope, statement: tree.Command) -> Iterator[Output]:
+        name = conversions.file_name(scope, statement.arguments[0])
         files, including = self.files, self.including
         path, statements = includes.included(name, files, including)
         self.files, self.including = files.at(path.parent), (*including, path)
@@ -284,7 +283,7 @@ _STATEMENTS: dict[type, Callable[[Interpreter, Scope, Any], Answer | None]] = {
 
 def _is_outdated(posed: Posed, model: Model) -> bool:
     """Whether more has been observed since a question, or one of its unknowns has been declared again."""
-    current = {name: getattr(binding.value, "term", None) for name, binding in model.priors.items()}
+    current = {name: term_of(binding.value) for name, binding in model.priors.items()}
     asked = variables_of(subject.term for subject in posed.question.subjects)
     redeclared = any(isinstance(now := current.get(v.name), Variable) and now is not v for v in asked)
     return redeclared or posed.posterior.factors != model.posterior.factors

@@ -4,7 +4,6 @@ import numpy as np
 
 from bayeslang.interpreter import data
 from bayeslang.interpreter.asking import direct, subjects, summary_tables
-from bayeslang.interpreter.asking.conditions import MOST_ROWS
 from bayeslang.interpreter.asking.posing import Operands, Posed, operands, pose
 from bayeslang.interpreter.context import domain_checks, propagation
 from bayeslang.interpreter.context.scope import Scope
@@ -64,7 +63,7 @@ def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
         names = subjects.declared(scope, "prior")
         each = [node._replace(arguments=(tree.Name(name, node.span),)) for name in names]
         return Rows.of(names, [asked(scope.afresh(), one)[1] for one in each], "posterior", "unknown")
-    if summary_tables.is_table(node):
+    if summary_tables.has_several_subjects(node):
         return _table(scope, node)
     inner = node.arguments[0] if node.word == "value" and node.given else None
     if isinstance(inner, tree.Call) and _is_summary(scope, inner):
@@ -103,12 +102,12 @@ def _table(scope: Scope, node: tree.Question) -> Rows:
     about = Subject(None, ", ".join(name for name, _ in found))
     given = ", ".join(words(each.span) for each in node.given)
     question = question._replace(word=node.word, subjects=(about,), given=given)
-    return summary_tables.table(question, found, has_variables, MOST_ROWS)
+    return summary_tables.table(question, found, has_variables)
 
 
 def _direct(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue | None:
     """The value of an expression, or of a question that needs no posterior."""
-    value = given.values[0] if node.word == "value" else direct.direct(scope, node, given)
+    value = given.values[0] if node.word == "value" else direct.value(scope, node, given)
     return conversions.materialised(scope, value) if isinstance(value, Quantity) else value
 
 
@@ -133,7 +132,7 @@ def _constant(scope: Scope, value: ScriptValue, node: tree.Expression) -> Answer
         return Text(text=of_tables.preview(scope, value))
     if not isinstance(value, Quantity) or isinstance(node, tree.FString):
         return Text(text=printed(scope, value, node.span))
-    subject = Subject(value.term, text, None if value.keys is None else value.keys.values)
+    subject = Subject(value.term, text, value.key_values)
     if not value.is_approximate:
         return ask(scope.model.posterior, Question("value", (subject,)))
     error, method, weight = value.error, value.method, value.weight

@@ -10,7 +10,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, outcomes
-from bayeslang.interpreter.values.types import EVENT, Outcome, Tuple
+from bayeslang.interpreter.values.types import EVENT, Outcome, tuple_parts
 from bayeslang.interpreter.values.wording import brief, quoted, words
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -47,13 +47,13 @@ class Conditions(NamedTuple):
     def rows(self, posterior: Posterior) -> list[Row]:
         """The values that the variables can have together."""
         columns, weights = posterior.outcomes(list(self.variables))
-        _check_rows(len(columns[0]))
+        check_rows(len(columns[0]))
         found = list(zip(*(column.tolist() for column in columns), strict=True))
         if weights.method != Method.SAMPLING:
             return found
         # A value that was never drawn may be possible all the same.
         domains = [self._domain(posterior, *each) for each in zip(self.variables, columns, strict=True)]
-        _check_rows(math.prod(map(len, domains)))
+        check_rows(math.prod(map(len, domains)))
         drawn = set(found)
         return [row for row in product(*domains) if row in drawn or _is_possible(posterior, self._is(row))]
 
@@ -72,7 +72,7 @@ class Conditions(NamedTuple):
                 ends = bounds(variable)
                 low, high = max(pieces[0].low, ends.low), min(pieces[-1].high, ends.high)
                 if high - low < math.inf:
-                    _check_rows(int(high - low) + 1)
+                    check_rows(int(high - low) + 1)
                     return list(range(math.ceil(low), math.floor(high) + 1))
         raise AccuracyError(
             f"sampling cannot give a row for each value of `{self.heading}`, as it finds no end to them",
@@ -83,7 +83,7 @@ class Conditions(NamedTuple):
 NONE = Conditions()
 
 
-def _check_rows(count: int) -> None:
+def check_rows(count: int) -> None:
     if count > MOST_ROWS:
         raise LimitError(f"this has {count:,} rows, which is past the limit of {MOST_ROWS:,}")
 
@@ -103,7 +103,7 @@ def conditions(scope: Scope, nodes: Sequence[tree.Expression]) -> Conditions:
     events, variables, names = [], [], []
     for node in nodes:
         value = scope.value(node)
-        for item in value.items if isinstance(value, Tuple) else (value,):
+        for item in tuple_parts(value):
             given = conversions.as_quantity(item, node.span, "an event or a finite variable")
             if given.kind != EVENT and data.is_data(given.term):
                 hint = (

@@ -13,21 +13,23 @@ from bayeslang.interpreter.distributions.as_laws import as_distribution
 from bayeslang.interpreter.distributions.parameters import check_parameter
 from bayeslang.interpreter.functions import groups, samples
 from bayeslang.interpreter.operands import conversions, lists, outcomes
-from bayeslang.interpreter.operands.elementwise import apply
+from bayeslang.interpreter.operands.elementwise import check_result
 from bayeslang.interpreter.values.keys import tally
 from bayeslang.interpreter.values.types import (
     NUMBER,
     NUMERIC,
+    Distribution,
     Outcome,
     Quantity,
     ScriptValue,
     constant,
     is_known_list,
+    is_table,
     kind_of,
 )
 from bayeslang.interpreter.values.wording import quoted
-from bayeslang.model.expression import Expr, Term, size_of
-from bayeslang.model.laws import Dirichlet, Parametric
+from bayeslang.model.expression import Expr, Term
+from bayeslang.model.laws import Parametric
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Value, is_exact, to_float
 from bayeslang.numerics.estimate import Method
@@ -38,12 +40,12 @@ from bayeslang.syntax import tree
 _OF_A_DISTRIBUTION = ("mean", "median", "sd", "variance", "quantile", "pdf", "cdf")
 
 
-def direct(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue | None:
+def value(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue | None:
     """The question's value, if it is of this kind."""
     if not given.values:
         return None
     first = given.values[0]
-    if node.word == "mode" and getattr(first, "is_table", False):
+    if node.word == "mode" and is_table(first):
         return None  # The key with the most weight.
     if (
         node.word in OF_A_LIST
@@ -51,7 +53,7 @@ def direct(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue | 
         and all(map(is_known_list, _lists(node, given)))
     ):
         return _of_lists(scope, node, given)
-    is_simplex = isinstance(getattr(first, "law", None), Dirichlet)
+    is_simplex = isinstance(first, Distribution) and first.law.sums_to_one
     if node.word in _OF_A_DISTRIBUTION and subjects.is_distribution(first) and not is_simplex:
         return _of_distribution(scope, node, given)
     return None
@@ -70,20 +72,20 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
         raise BayesError(f"the parameters of {quoted(span)} are empty lists", None, span)
     if of_counts or (kind not in NUMERIC and node.word != "pdf"):
         raise BayesError(f"{quoted(span)} does not give a number, so it has no `{node.word}`", None, span)
-    points = [_point(scope, node, given, kind in NUMERIC)] if len(given.values) > 1 else []
-    (drawn, *points), keys = conversions.aligned_with_laws([drawn, *points], node.span)
+    points = [_point(scope, node, given.values[1], kind in NUMERIC)] if len(given.values) > 1 else []
+    points, (drawn,), keys = conversions.aligned_with_laws(points, [drawn], node.span, laws_lead=True)
     law, terms = drawn.law, [point.term for point in points]
     if not isinstance(law, Parametric) and any(map(data.has_columns, (*law.terms, *terms))):
         draw, *terms = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])
         law = draw.law
         if kind in NUMERIC and terms:
-            _point(scope, node, given._replace(values=[None, Quantity(terms[0], kind_of(terms[0]))]))
+            _point(scope, node, Quantity(terms[0], kind_of(terms[0])))
     if node.word == "pdf" and kind == NUMBER and scope.inherits and law.is_discrete:
         terms = [ties.in_support(scope, terms[0], law, node.span)]
     term = functional(node.word, law, *terms)
     if isinstance(term, Expr) or is_exact(term):
         return Quantity(term, keys=keys)
-    apply(scope, lambda x: x, [Quantity(term)], node.span)
+    check_result(scope, term, [term], node.span)
     size = np.nan_to_num(np.abs(to_float(term)), posinf=0.0)
     result = Quantity(term, keys=keys, error=arithmetic.scalar(1e-11 * size), method=Method.CLOSED_FORM)
     if node.word in ("pdf", "cdf") and np.any(size < SMALLEST):  # The logarithm keeps what has underflowed.
@@ -93,11 +95,11 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
     return result
 
 
-def _point(scope: Scope, node: tree.Question, given: Operands, is_number: bool = True) -> Quantity:
-    span = given.nodes[1].span
-    point = (conversions.as_number if is_number else conversions.as_quantity)(given.values[1], span)
-    if size_of(point.term) == 0:
-        raise BayesError(f"{quoted(span)} is empty", None, span)
+def _point(scope: Scope, node: tree.Question, value: ScriptValue, is_number: bool = True) -> Quantity:
+    span = node.arguments[1].span
+    point = conversions.not_empty(
+        (conversions.as_number if is_number else conversions.as_quantity)(value, span), span
+    )
     if node.word == "quantile":
         check_parameter(scope, "quantile", Parameter("level", PROBABILITY), point.term, span)
     return point
@@ -115,7 +117,7 @@ def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue
         return samples.statistic(scope, word, given.values, span, node.span)
     values = lists.numbers(scope, conversions.as_number(first, span), span)
     level = conversions.materialised(scope, conversions.as_quantity(given.values[1], node.span))
-    level = _point(scope, node, given._replace(values=[first, level]))
+    level = _point(scope, node, level)
     conversions.known(scope, level, node.span, "the level")
     return Quantity(_quantile(values.term, level.term), keys=level.keys)
 

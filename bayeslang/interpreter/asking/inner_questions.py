@@ -12,9 +12,8 @@ from bayeslang.interpreter.context.scope import Asked, Scope
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources, Perturbation
-from bayeslang.interpreter.values.estimates import is_known
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import NUMBER, Quantity, ScriptValue, constant
+from bayeslang.interpreter.values.types import NUMBER, Quantity, ScriptValue, constant, is_constant
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
 from bayeslang.model.expression import Expr, Operator, Term, common_size
@@ -40,24 +39,24 @@ def question(scope: Scope, node: tree.Question) -> ScriptValue:
     first = first_run(scope, node.span)
     if first and scope.rerun and scope.rerun.answers_stand and first.table is None:
         return _used(scope, node, first)
-    outer = scope.checks, scope.parents, scope.density, scope.sources
+    checks, parents, density, sources = scope.checks, scope.parents, scope.density, scope.sources
     scope.outer_sources |= scope.sources
     scope.checks, scope.parents, scope.density, scope.sources = [], set(), None, NO_SOURCES
     try:
         given = operands(scope, node)
-        value = direct.direct(scope, node, given)
+        value = direct.value(scope, node, given)
         if value is None:
             if scope.locals:  # They may hold any number that the statement has used.
-                scope.upstream |= outer[3]
+                scope.upstream |= sources
             value = _used(scope, node, _asked(scope, _as_number(pose(scope, node, given, node.word)), first))
             scope.checks.clear()
-        outer[0].extend(scope.checks)
-        if not getattr(value, "is_constant", True):
-            outer[1].update(scope.parents)
+        checks.extend(scope.checks)
+        if isinstance(value, Quantity) and not value.is_constant:
+            parents.update(scope.parents)
         return value
     finally:
-        scope.checks, scope.parents, scope.density = outer[:3]
-        scope.sources |= outer[3]
+        scope.checks, scope.parents, scope.density = checks, parents, density
+        scope.sources |= sources
 
 
 def _as_number(posed: Posed) -> Posed:
@@ -73,7 +72,7 @@ def _as_number(posed: Posed) -> Posed:
 
 
 def _used(scope: Scope, node: tree.Question, asked: Asked) -> ScriptValue:
-    if is_known(asked.value):
+    if is_constant(asked.value):
         asked = asked._replace(value=scope.use(asked.value))
     scope.asked.setdefault(node.span, []).append(asked)
     return asked.value
@@ -86,7 +85,7 @@ def _asked(scope: Scope, posed: Posed, first: Asked | None) -> Asked:
     if first and not (scope.posterior is scope.model.posterior and _alike(terms, first.terms)):
         first = None
     if conditions.variables:
-        table = first.table if first else InnerAnswers(posed)
+        table = first.table if first and isinstance(first.table, InnerAnswers) else InnerAnswers(posed)
         scope.sources |= ErrorSources(tables=frozenset({table}))
         return Asked(_function_of_variables(table, scope.rerun and scope.rerun.perturbation), terms, table)
     upstream, scope.sources = scope.sources, NO_SOURCES

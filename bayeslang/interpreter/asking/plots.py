@@ -10,9 +10,9 @@ from bayeslang.interpreter.asking.posing import Posed, prepared
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.values.types import NUMERIC, Outcome, Quantity, constant
+from bayeslang.interpreter.values.types import NUMERIC, Outcome, Quantity, is_table, kind_of
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted, words
-from bayeslang.model.expression import Expr, size_of
+from bayeslang.model.expression import Expr
 from bayeslang.questions.answers import Answer
 from bayeslang.questions.ask import ask
 from bayeslang.questions.plots.request import MOST_ROWS, Figure, Request
@@ -35,7 +35,9 @@ def pose(scope: Scope, node: tree.Question) -> Posed | Answer:
     drawn = [Quantity(each.term) for request in requests for each in (request.y, request.x) if each]
     drawn, given, posterior = prepared(scope, drawn, given)
     requests = _with_terms(requests, drawn)
-    title = node.title and conversions.caption(scope, node.title)
+    title = node.title and conversions.text(
+        scope, node.title, "a text", 'put it in quotes, as in `title "Dose and response"`'
+    )
     about = tuple(each.y for each in requests if each.kind in ("quantity", "distribution"))[:1]
     figure = Figure(tuple(requests), ", ".join(map(subjects.words_of, layers)), title)
     question = Question("plot", about, given.words, figure)
@@ -64,7 +66,7 @@ def _requests(scope: Scope, node: tree.Expression | tree.Against) -> list[Reques
     subject = _subject(scope, quantity, node)
     if isinstance(quantity.term, np.ndarray) and not _is_few_estimates(quantity):
         return [Request("data", subject.words, subject)]
-    is_fixed = subjects.is_distribution(value) or (isinstance(value, Quantity) and value.is_table)
+    is_fixed = subjects.is_distribution(value) or (is_table(value))
     is_fixed = is_fixed and isinstance(quantity.term, Outcome) and not quantity.term.law.parents
     return [Request("distribution" if is_fixed else "quantity", subject.words, subject)]
 
@@ -75,8 +77,7 @@ def _is_few_estimates(known: Quantity) -> bool:
 
 
 def _subject(scope: Scope, quantity: Quantity, node: tree.Expression) -> Subject:
-    if size_of(quantity.term) == 0:
-        raise BayesError(f"{quoted(node.span)} is empty", None, node.span)
+    conversions.not_empty(quantity, node.span)
     if isinstance(quantity.term, str):
         hint = f"for a title, write `title {brief(node.span)}`"
         raise BayesError(f"{quoted(node.span)} has nothing random in it", hint, node.span)
@@ -103,7 +104,7 @@ def _pair(scope: Scope, node: tree.Against) -> Request:
     if any(data.has_columns(each.term) for each in sides):  # Together, so that rows stay paired.
         terms = data.materialise([each.term for each in sides], scope.reads)
         sides = [
-            each._replace(term=term) if isinstance(term, Expr) else constant(term)
+            each._replace(term=term) if isinstance(term, Expr) else Quantity(term, kind_of(term))
             for each, term in zip(sides, terms, strict=True)
         ]
     y, x = (conversions.materialised(scope, each) for each in sides)

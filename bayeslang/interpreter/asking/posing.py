@@ -11,12 +11,13 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.asking.conditions import NONE, Conditions, conditions
 from bayeslang.interpreter.context import domain_checks, ties
+from bayeslang.interpreter.context.names import tuple_items
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.functions.samples import ACROSS
 from bayeslang.interpreter.operands import conversions, outcomes
 from bayeslang.interpreter.values import pairing
-from bayeslang.interpreter.values.entries import Summary
-from bayeslang.interpreter.values.types import NUMBER, Quantity, ScriptValue, is_known_list
+from bayeslang.interpreter.values.entries import ElementSummary
+from bayeslang.interpreter.values.types import NUMBER, NUMERIC, Quantity, ScriptValue, is_known_list, is_table
 from bayeslang.interpreter.values.wording import brief, plural, quoted
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.numerics import arithmetic
@@ -26,7 +27,6 @@ from bayeslang.syntax import tree
 
 _ABOUT_EVENTS = ("prob", "odds", "bayesfactor", "test")
 _ABOUT_NUMBERS = ("mean", "sd", "variance", "covariance", "correlation", "quantile", "cdf")
-AT_A_POINT = ("quantile", "pdf", "cdf")
 OF_A_LIST = ("mean", "median", "sd", "variance", "mode", "quantile", "covariance", "correlation")
 """Of lists with nothing random in them, these are sample statistics."""
 _PLAIN = frozenset({Variable})
@@ -60,7 +60,7 @@ class Operands(NamedTuple):
 def operands(scope: Scope, node: tree.Question) -> Operands:
     count, form = _FORMS.get(node.word, (1, f"{node.word}(x)"))
     if len(node.arguments) != count and (count != 1 or (node.arguments and node.word != "mode")):
-        form = f"{node.word}([…])" if node.word in ("mean", "median", "sd", "variance") else form
+        form = f"{node.word}([…])" if node.word in ACROSS else form
         message = f"`{node.word}` takes {plural(count, 'argument')}, not {len(node.arguments)}"
         raise BayesError(message, f"write `{form}`", node.span)
     nodes = subjects.arguments(scope, node)
@@ -72,11 +72,7 @@ def operands(scope: Scope, node: tree.Question) -> Operands:
         summaries.append(scope.summaries[before:])
     subjects.check_random(node, values, summaries)
     lists = values[:1] if node.word == "quantile" else values
-    if (
-        lists
-        and node.word in OF_A_LIST
-        and all(is_known_list(x) and not getattr(x, "is_table", False) for x in lists)
-    ):
+    if lists and node.word in OF_A_LIST and all(is_known_list(x) and not is_table(x) for x in lists):
         return Operands(nodes, values, NONE)  # What is given makes groups.
     return Operands(nodes, values, conditions(scope, node.given))
 
@@ -85,11 +81,11 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
     nodes, values, conditioned = given
     argument = node.amount and _amount(scope, node, node.amount)
     points = []
-    if word in AT_A_POINT:
+    if word in subjects.AT_A_POINT:
         points, nodes, values = [_point(scope, word, values[1], nodes[1])], nodes[:1], values[:1]
     about = [_about(scope, word, value, each) for value, each in zip(values, nodes, strict=True)]
     if word in ACROSS and about[0].is_list:
-        scope.summaries.append(Summary(word, nodes[0].span))
+        scope.summaries.append(ElementSummary(word, nodes[0].span))
     if points and not about[0].is_list:
         argument, points = conversions.materialised(scope, points[0]).term, []
         if word == "pdf" and about[0].kind == NUMBER and scope.inherits:
@@ -131,7 +127,7 @@ def _inherit_from_observations(scope: Scope, posterior: Posterior, terms: Sequen
 
 def _point(scope: Scope, word: str, value: ScriptValue, node: tree.Expression) -> Quantity:
     point = conversions.as_quantity(value, node.span)
-    read = _not_empty(conversions.materialised(scope, point), node)
+    read = conversions.not_empty(conversions.materialised(scope, point), node.span)
     read = read if word == "pdf" else conversions.as_number(read, node.span)
     conversions.known(scope, read, node.span, f"the point of `{word}`")
     return point
@@ -139,8 +135,7 @@ def _point(scope: Scope, word: str, value: ScriptValue, node: tree.Expression) -
 
 def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Value:
     form = "credible 0.95 for {}" if node.word == "credible" else "sample 10 of {}"
-    is_pair = isinstance(amount, tree.Collection) and amount.kind == "tuple"
-    if is_pair or (amount.span.text == "interval" and not scope.is_variable("interval")):
+    if tuple_items(amount) or (amount.span.text == "interval" and not scope.is_variable("interval")):
         message = f"{quoted(amount.span)} has no place after `{node.word}`"
         raise BayesError(message, f"write `{form.format('X')}`", amount.span)
     value = conversions.as_quantity(scope.value(amount), amount.span, "a number")
@@ -154,9 +149,9 @@ def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Value
 def _about(scope: Scope, word: str, value: ScriptValue, node: tree.Expression) -> Quantity:
     try:
         if word in _ABOUT_EVENTS:
-            return _not_empty(conversions.event(scope, node, value), node)
+            return conversions.not_empty(conversions.event(scope, node, value), node.span)
         about = subjects.quantity(scope, word, value, node)
-        if word in _ABOUT_NUMBERS and about.kind not in ("number", "event", "cell"):
+        if word in _ABOUT_NUMBERS and about.kind not in NUMERIC:
             raise BayesError(
                 f"`{subjects.words_of(node)}` is not a number, so it has no `{word}`",
                 "ask for its `mode` or `posterior`",
@@ -167,12 +162,6 @@ def _about(scope: Scope, word: str, value: ScriptValue, node: tree.Expression) -
         hint = f"to draw from its elements, write `{{{brief(node.span)}}}`"
         raise BayesError(f"{quoted(node.span)} has nothing random in it", hint, node.span)
     return about
-
-
-def _not_empty(quantity: Quantity, node: tree.Expression) -> Quantity:
-    if size_of(quantity.term) == 0:
-        raise BayesError(f"{quoted(node.span)} is empty", None, node.span)
-    return quantity
 
 
 def _ready(scope: Scope, about: list[Quantity], given: Conditions) -> tuple[list[Quantity], Conditions]:

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions.as_laws import as_distribution
+from bayeslang.interpreter.functions.samples import ACROSS
 from bayeslang.interpreter.operands import conversions, lists
-from bayeslang.interpreter.values.entries import Summary
+from bayeslang.interpreter.values.entries import ElementSummary
 from bayeslang.interpreter.values.keys import Keys, combined
 from bayeslang.interpreter.values.types import (
     TUPLE,
@@ -22,16 +22,21 @@ from bayeslang.interpreter.values.types import (
     Set,
     Tuple,
     Weighted,
+    is_column,
+    is_constant,
+    is_list,
+    is_table,
 )
 from bayeslang.interpreter.values.wording import brief, listing, words
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Operator, applies
+from bayeslang.model.expression import Operator, applies
 from bayeslang.model.laws import Dirichlet
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
 from bayeslang.questions.question import Subject
 from bayeslang.syntax import tree
 
+AT_A_POINT = ("quantile", "pdf", "cdf")
 _together = Operator("tuple", partial(arithmetic.elementwise, lambda *values: values))
 
 
@@ -68,23 +73,22 @@ def arguments(scope: Scope, node: tree.Question) -> Sequence[tree.Expression]:
 
 
 def check_random(
-    node: tree.Question, values: Sequence[ScriptValue], summaries: Sequence[Sequence[Summary]]
+    node: tree.Question, values: Sequence[ScriptValue], summaries: Sequence[Sequence[ElementSummary]]
 ) -> None:
     """Refuses subjects that their `summaries` have left with nothing random, as in `variance mean(y)`."""
-    count = 1 if node.word in ("quantile", "pdf", "cdf") else len(values)
+    count = 1 if node.word in AT_A_POINT else len(values)
     if node.word == "value" or not count or not all(summaries[:count]):
         return
-    terms = [value.term for value in values[:count] if isinstance(value, Quantity)]
-    if len(terms) < count or any(isinstance(term, Expr) and not data.is_data(term) for term in terms):
+    if not all(is_constant(value) or is_column(value) for value in values[:count]):
         return
     word, subject, _ = summaries[0][0]
-    is_statistic = node.callee is not None and values[0].is_list and node.word != "prob"
-    if is_statistic and (data.is_data(terms[0]) or all(each.is_named for each in summaries[0])):
+    is_statistic = node.callee is not None and is_list(values[0]) and node.word != "prob"
+    if is_statistic and (is_column(values[0]) or all(each.is_named for each in summaries[0])):
         return  # Of residuals, or of estimates that have a name.
     text, span = brief(subject), node.arguments[0].span
     message = f"`{word}({text})` is one fixed number for each element, so nothing random is left to ask about"
     hint = f"for the {word} across the elements, which is random, write `sample_{word}({text})`"
-    if node.word in ("mean", "median", "sd", "variance") and values[0].is_list:
+    if node.word in ACROSS and is_list(values[0]):
         hint += f"; for the {node.word} of those fixed numbers, `sample_{node.word}({brief(span)})`"
     raise BayesError(message, hint, span)
 
@@ -95,7 +99,7 @@ def words_of(node: tree.Expression) -> str:
 
 def subject(scope: Scope, about: Quantity, node: tree.Expression) -> Subject:
     is_prior = type(node) is tree.Name and node.name in scope.model.priors
-    return Subject(about.term, words_of(node), None if about.keys is None else about.keys.values, is_prior)
+    return Subject(about.term, words_of(node), about.key_values, is_prior)
 
 
 def is_distribution(value: ScriptValue) -> bool:
@@ -121,8 +125,7 @@ def draw(scope: Scope, value: ScriptValue, span: Span) -> Quantity:
 def quantity(scope: Scope, word: str, value: ScriptValue, node: tree.Expression) -> Quantity:
     if isinstance(value, Tuple):
         return _of_tuple(word, value, node)
-    is_table = isinstance(value, Quantity) and value.is_table
-    if is_distribution(value) or (is_table and (value.is_constant or word in ("predict", "sample"))):
+    if is_distribution(value) or (is_table(value) and (value.is_constant or word in ("predict", "sample"))):
         return draw(scope, value, node.span)
     try:
         return conversions.as_quantity(value, node.span)

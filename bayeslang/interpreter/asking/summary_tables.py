@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bayeslang.errors import LimitError
+from bayeslang.interpreter.asking.conditions import check_rows
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Answer, Rows
 from bayeslang.questions.answers.row_cells import Summaries
@@ -13,16 +13,13 @@ from bayeslang.syntax import tree
 _WORDS = ("posterior", "predict", "mean", "median", "sd", "variance", "credible")
 
 
-def is_table(node: tree.Question) -> bool:
+def has_several_subjects(node: tree.Question) -> bool:
     return node.word in _WORDS and len(node.arguments) > 1 and node.callee is None
 
 
-def table(
-    question: Question, answers: Sequence[tuple[str, Answer]], is_given_variables: bool, most: int
-) -> Rows:
+def table(question: Question, answers: Sequence[tuple[str, Answer]], is_given_variables: bool) -> Rows:
     """An indexed subject has a row for each key. Given variables, each subject keeps a table of its own."""
-    if (count := sum(len(each) if isinstance(each, Rows) else 1 for _, each in answers)) > most:
-        raise LimitError(f"this has {count:,} rows, which is past the limit of {most:,}")
+    check_rows(sum(len(each) if isinstance(each, Rows) else 1 for _, each in answers))
     rows = dict(answers if is_given_variables else (row for each in answers for row in _rows(*each)))
     notes = tuple(dict.fromkeys(f"`{name}`: {note}" for name, answer in answers for note in answer.notes))
     joined = Rows.of(list(rows), [], question.words, "quantity")

@@ -13,7 +13,6 @@ from bayeslang.errors import BayesError, LimitError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.scope import Scope, guarded
 from bayeslang.interpreter.values.entries import DomainCheck
-from bayeslang.interpreter.values.types import ScriptValue
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
@@ -24,7 +23,7 @@ from bayeslang.numerics.arithmetic import Value, scalar
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
 
-Complaint = Callable[[int | None], BayesError]
+ErrorAt = Callable[[int | None], BayesError]
 """The error, given the position of the first element at fault; None for a scalar or a random fault."""
 _NEVER = Interval(0, 0)
 
@@ -34,16 +33,16 @@ def has_laws(term: Term) -> bool:
     return not isinstance(term, Expr) or all(hasattr(variable, "law") for variable in term.variables)
 
 
-def forbid(scope: Scope, fault: Term, complain: Complaint) -> None:
+def check_never(scope: Scope, fault: Term, error_at: ErrorAt) -> None:
     if fault is False or (isinstance(fault, np.ndarray) and not fault.any()):
         return
     position = int(fault.argmax()) if isinstance(fault, np.ndarray) else None
     fault = guarded(fault, scope.guard)
     if isinstance(fault, Expr):
         if has_laws(fault):
-            scope.checks.append(DomainCheck(fault, lambda: complain(position)))
+            scope.checks.append(DomainCheck(fault, lambda: error_at(position)))
     elif np.any(fault):
-        raise complain(int(fault.argmax()) if isinstance(fault, np.ndarray) else None)
+        raise error_at(int(fault.argmax()) if isinstance(fault, np.ndarray) else None)
 
 
 def outside(term: Term, allowed: Interval) -> Term:
@@ -58,20 +57,20 @@ def outside(term: Term, allowed: Interval) -> Term:
     return ops.either(below, (ops.less if high_closed else ops.at_most)(high, term))
 
 
-def confine(scope: Scope, term: Term, allowed: Interval, complain: Complaint) -> None:
+def check_within(scope: Scope, term: Term, allowed: Interval, error_at: ErrorAt) -> None:
     """Requires `term` to stay in an interval."""
     if not isinstance(term, Expr):
         if (fault := outside(term, allowed)) is not False:
-            forbid(scope, fault, complain)
+            check_never(scope, fault, error_at)
     elif has_laws(term) and can_leave(term, allowed):
         fault = outside(term, allowed)
         reached = guarded(fault, scope.guard)
         if not scope.guard or not has_laws(reached) or can_leave(reached, _NEVER):
-            forbid(scope, fault, complain)
+            check_never(scope, fault, error_at)
 
 
 def raise_if_possible(checks: Iterable[DomainCheck], posterior: Posterior | None = None) -> None:
-    """Raises the first hazard that has positive probability; by default, before any observation."""
+    """Raises the error of the first fault with positive probability; by default, under the prior."""
     for fault, error in dict.fromkeys(checks):
         if not _is_impossible(fault, posterior or Posterior()):
             raise error()
@@ -90,7 +89,7 @@ def _is_impossible(fault: Term, posterior: Posterior) -> bool:
 
 
 def element(term: Term, position: int | None) -> Value:
-    """The constant that a complaint is about."""
+    """The constant that an error is about."""
     return scalar(term[position or 0]) if isinstance(term, np.ndarray) else term
 
 
@@ -98,10 +97,10 @@ def at_element(position: int | None) -> str:
     return "" if position is None else f" (element {position + 1})"
 
 
-def check_whole(scope: Scope, term: Term, complain: ScriptValue) -> None:
+def check_whole(scope: Scope, term: Term, error_at: ErrorAt) -> None:
     if type(term) is int:
         return
     if not isinstance(term, Expr):
-        forbid(scope, arithmetic.unequal(term % 1, 0), complain)
+        check_never(scope, arithmetic.unequal(term % 1, 0), error_at)
     elif not is_whole(term):
-        confine(scope, ops.subtract(term, fn.floor(term)), Interval(0, 0), complain)
+        check_within(scope, ops.subtract(term, fn.floor(term)), Interval(0, 0), error_at)

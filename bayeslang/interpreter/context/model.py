@@ -7,7 +7,7 @@ from rpds import HashTrieMap, List
 
 from bayeslang.errors import Span
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter.values.entries import Binding, Entry, replayed
+from bayeslang.interpreter.values.entries import Binding, Entry, oldest_first, replayed
 from bayeslang.interpreter.values.error_sources import Perturbation
 from bayeslang.interpreter.values.types import ScriptValue
 from bayeslang.model.factors import Factor
@@ -33,8 +33,7 @@ class Model(NamedTuple):
 
     def entries(self) -> list[Entry]:
         """All that is in force, oldest first."""
-        found = {binding.entry for binding in self.names.values()}.union(self.log)
-        return sorted(found, key=lambda entry: entry.serial)
+        return oldest_first({binding.entry for binding in self.names.values()}.union(self.log))
 
     def defining(self, entry: Entry, values: Mapping[str, ScriptValue]) -> "Model":
         names, priors = self.names, self.priors

@@ -1,7 +1,7 @@
-"""The names that a piece of script needs from outside, found without running it."""
+"""What the syntax tree alone tells: chiefly, the names that a piece of script needs from outside."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeGuard
 
 from bayeslang.distributions import families
 from bayeslang.syntax import tree
@@ -24,13 +24,13 @@ class Occurrence(NamedTuple):
     name: tree.Name
     role: str
     """What its place makes of it."""
-    parent: Any
+    parent: object
     local: Mapping[str, tree.Name]
     """The parameters and the variables of comprehensions that are in force there."""
 
 
 def occurrences(
-    node: Any, local: Mapping[str, tree.Name], role: str = VARIABLE, parent: Any = None
+    node: object, local: Mapping[str, tree.Name], role: str = VARIABLE, parent: object = None
 ) -> Iterator[Occurrence]:
     """Each name that a tree uses."""
     if isinstance(node, tree.Name):
@@ -47,14 +47,14 @@ def occurrences(
                 yield from occurrences(child, local, its_role, parent if type(node) is tuple else node)
 
 
-def mentions(node: Any, inner: frozenset[str] = frozenset()) -> Iterator[tuple[str, str]]:
+def mentions(node: object, inner: frozenset[str] = frozenset()) -> Iterator[tuple[str, str]]:
     """Each name in a tree that nothing in the tree defines, with its role."""
     for (name, _), role, _, local in occurrences(node, {}):
         if name not in inner and name not in local:
             yield name, role
 
 
-def _children(node: Any, role: str) -> Iterable[tuple[Any, str]]:
+def _children(node: tuple[object, ...], role: str) -> Iterable[tuple[object, str]]:
     if isinstance(node, tree.Collection):
         return [(node.items, {"set": LABEL, "tuple": role}.get(node.kind, VARIABLE))]
     if isinstance(node, tree.Table | tree.Match):
@@ -64,8 +64,26 @@ def _children(node: Any, role: str) -> Iterable[tuple[Any, str]]:
     if isinstance(node, tree.Call):
         word = node.callee.name.lower()
         has_names = word in _WITH_NAMES or families.find(word)
-        values = [pair[1] if has_names and (pair := named(each)) else each for each in node.arguments]
+        values = named_values(node) if has_names else node.arguments
         return [(node.callee, CALLEE), ((*values, *node.given), VARIABLE)]
     if isinstance(node, tree.Question):
         return [(node.callee, CALLEE), (tuple(node._replace(callee=None)), VARIABLE)]
     return ((child, role if type(node) is tuple else VARIABLE) for child in node)
+
+
+def named_values(node: tree.Call) -> list[tree.Expression]:
+    """A family's arguments, without the names that some are given by."""
+    return [pair[1] if (pair := named(argument)) else argument for argument in node.arguments]
+
+
+def tuple_items(node: object) -> Sequence[tree.Expression]:
+    """Those of a tuple that is written out; none for anything else."""
+    return node.items if isinstance(node, tree.Collection) and node.kind == "tuple" else ()
+
+
+def is_call_of(node: object, word: str) -> TypeGuard[tree.Call]:
+    return isinstance(node, tree.Call) and node.callee.name.lower() == word
+
+
+def is_command(statement: tree.Statement, *words: str) -> TypeGuard[tree.Command]:
+    return isinstance(statement, tree.Command) and statement.word in words

@@ -6,7 +6,7 @@ evaluated again with the number moved by its error, and the change is added to t
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 from rpds import HashTrieMap
@@ -17,8 +17,7 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import Asked, Compared, Rerun, Scope
 from bayeslang.interpreter.values.entries import Replay
 from bayeslang.interpreter.values.error_sources import ErrorSources, Perturbation, perturbations
-from bayeslang.interpreter.values.estimates import is_known
-from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, Tuple
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, Tuple, is_constant
 from bayeslang.numerics.arithmetic import scalar
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
@@ -27,10 +26,10 @@ from bayeslang.questions.widening import Groups, change, too_close, widened_weig
 T = TypeVar("T")
 
 
-class Trial(NamedTuple):
+class Trial(NamedTuple, Generic[T]):
     """A statement's work under one perturbation."""
 
-    result: Any
+    result: T
     asked: Mapping[Span, list[Asked]]
 
 
@@ -40,7 +39,7 @@ def evaluated(scope: Scope, work: Callable[[Scope], T]) -> T:
     return widened(scope, work(scope), work)
 
 
-def widened(scope: Scope, result: T, work: Callable[[Scope], Any]) -> T:
+def widened(scope: Scope, result: T, work: Callable[[Scope], object]) -> T:
     if scope.rerun or not (scope.upstream or (scope.sources and _has_derived_constants(scope, result))):
         return result
     groups, inherited = reruns(scope, work), method(scope)
@@ -52,9 +51,9 @@ def widened(scope: Scope, result: T, work: Callable[[Scope], Any]) -> T:
             )
             value = _widened(asked.value, list(filter(None, found)), inherited)
             questions[position] = asked._replace(value=value)
-            if is_known(value):
+            if is_constant(value):
                 scope.sources |= ErrorSources.of(value.estimate)
-    return _widened(result, [[each.result for each in group] for group in groups], inherited)  # type: ignore[no-any-return]
+    return _widened(result, [[each.result for each in group] for group in groups], inherited)
 
 
 def method(scope: Scope) -> Method:
@@ -62,7 +61,7 @@ def method(scope: Scope) -> Method:
     return (scope.sources | scope.upstream).so_far().method
 
 
-def reruns(scope: Scope, work: Callable[[Scope], Any]) -> list[list[Trial]]:
+def reruns(scope: Scope, work: Callable[[Scope], T]) -> list[list[Trial[T]]]:
     """The work of a statement under each perturbation of all that it rests on."""
     groups = []
     for group in perturbations((scope.sources | scope.upstream).so_far()):
@@ -75,7 +74,7 @@ def reruns(scope: Scope, work: Callable[[Scope], Any]) -> list[list[Trial]]:
     return groups
 
 
-def _trial(scope: Scope, work: Callable[[Scope], Any], perturbation: Perturbation) -> Trial | str:
+def _trial(scope: Scope, work: Callable[[Scope], T], perturbation: Perturbation) -> Trial[T] | str:
     """The result, or why there is none."""
     again = scope.afresh()
     again.rerun = Rerun(perturbation, scope.asked, scope.compared, answers_stand=False)
@@ -110,40 +109,40 @@ def _replayed(
     return work(again)
 
 
-def _parts(value: ScriptValue) -> Sequence[ScriptValue]:
+def _parts(value: object) -> Sequence[ScriptValue]:
     if isinstance(value, Mapping):
         return list(value.values())
     return value.items if isinstance(value, Tuple | Items) else ()
 
 
-def _has_derived_constants(scope: Scope, value: ScriptValue) -> bool:
+def _has_derived_constants(scope: Scope, value: object) -> bool:
     """Whether a value has constants other than the answers themselves, which have their errors already."""
-    if is_known(value):
+    if is_constant(value):
         return not any(
             value is each for each in (*scope.computed, *(used.value for used in scope.uses.values()))
         )
     return any(_has_derived_constants(scope, part) for part in _parts(value))
 
 
-def _widened(value: ScriptValue, groups: Groups[ScriptValue], method: Method) -> ScriptValue:
-    if is_known(value):
-        return _widened_constant(value, groups, method)
+def _widened(value: T, groups: Groups[object], method: Method) -> T:
+    """A value, or values by name, with the error of each constant in it widened."""
+    if is_constant(value):
+        return cast(T, _widened_constant(value, groups, method))
     if not (parts := _parts(value)):
         return value
     if any(len(_parts(other)) != len(parts) for group in groups for other in group):
         raise too_close()
     others = [list(zip(*map(_parts, group), strict=True)) for group in groups]
-    parts = [_widened(part, [group[i] for group in others], method) for i, part in enumerate(parts)]
-    return (
-        dict(zip(value, parts, strict=True))
-        if isinstance(value, Mapping)
-        else value._replace(items=tuple(parts))
-    )
+    parts = tuple(_widened(part, [group[i] for group in others], method) for i, part in enumerate(parts))
+    if isinstance(value, Mapping):
+        return cast(T, dict(zip(value, parts, strict=True)))
+    return cast(T, cast(Tuple | Items, value)._replace(items=parts))
 
 
-def _widened_constant(value: Quantity, groups: Groups[ScriptValue], method: Method) -> Quantity:
+def _widened_constant(value: Quantity, results: Groups[object], method: Method) -> Quantity:
     """Arithmetic has passed on some or all of the same error already, so the larger of the two counts."""
-    if not all(is_known(other) for group in groups for other in group):
+    groups = [[other for other in group if is_constant(other)] for group in results]
+    if list(map(len, groups)) != list(map(len, results)):
         raise too_close()
     moved = change(value.term, [[other.term for other in group] for group in groups], method)
     if weight := value.weight:

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError, Span
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.data import Gaps, Reads
-from bayeslang.interpreter.values.entries import Binding, DomainCheck, Entry, Summary, replayed
-from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources, Perturbation
-from bayeslang.interpreter.values.estimates import is_known, perturbed
+from bayeslang.interpreter.values.entries import Binding, DomainCheck, ElementSummary, Entry, replayed
+from bayeslang.interpreter.values.error_sources import NO_SOURCES, AnswerTable, ErrorSources, Perturbation
+from bayeslang.interpreter.values.estimates import perturbed
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import LABEL, MIXED, Quantity, ScriptValue
+from bayeslang.interpreter.values.types import LABEL, MIXED, Quantity, ScriptValue, is_constant, keys_of
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Term, size_of
@@ -21,6 +21,8 @@ from bayeslang.model.ranges import possible_values
 from bayeslang.numerics.estimate import Method
 from bayeslang.syntax import tree
 
+P = ParamSpec("P")
+T = TypeVar("T")
 PREDEFINED = {
     "pi": Quantity(math.pi, error=math.ulp(math.pi), method=Method.CLOSED_FORM),
     "inf": Quantity(math.inf),
@@ -34,12 +36,12 @@ class Asked(NamedTuple):
     value: ScriptValue
     terms: tuple[Term, ...] = ()
     """Those that it was put in."""
-    table: Any = None
+    table: AnswerTable | None = None
     """If it is given variables, its answers for their values."""
 
 
 class Compared(NamedTuple):
-    """A number that is tested for equality: with another, or else with the nearest of some keys."""
+    """A number that is compared: with another, or else with the nearest of some keys."""
 
     number: Term
     other: Term
@@ -53,7 +55,7 @@ class Rerun(NamedTuple):
     asked: Mapping[Span, list[Asked]]
     """The questions of the first run."""
     compared: Mapping[Span, list[Compared]]
-    """Its tests of equality."""
+    """Its comparisons."""
     answers_stand: bool
     """Whether those answers have their whole errors by now, so that none is asked again."""
 
@@ -68,7 +70,7 @@ class Scope:
     guard: tuple[Term, ...] = ()
     """The events under which the present expression is reached."""
     density: Callable[[tree.Call], ScriptValue] | None = None
-    """Inside a declaration, the meaning of `density(…)`."""
+    """Inside a declaration, the rule for `density(…)`."""
     keys: Keys | None = None
     """Inside a declaration, those that its lists and columns are put in the order of."""
     loop_start: int | None = None
@@ -87,7 +89,7 @@ class Scope:
     """Those that it uses only inside questions, whose answers then stand for them."""
     outer_sources: ErrorSources = NO_SOURCES
     """Inside a question, those that the statement used before it."""
-    work: "Callable[[Scope], Any] | None" = None
+    work: "Callable[[Scope], object] | None" = None
     """What the statement evaluates, so that it can be done again."""
     rerun: Rerun | None = None
     digits = 6
@@ -103,13 +105,13 @@ class Scope:
         self.notes: list[str] = []
         self.queries: dict[Hashable, Any] = {}
         """What has been read of tables."""
-        self.summaries: list[Summary] = []
+        self.summaries: list[ElementSummary] = []
         self.computed: list[Quantity] = []
         """The computed numbers that it has made itself."""
         self.asked: dict[Span, list[Asked]] = {}
         """The questions put at each place. Their values rest on the model as it is now."""
         self.compared: dict[Span, list[Compared]] = {}
-        """The tests of equality at each place, once the statement `inherits` an error."""
+        """The comparisons at each place, once the statement `inherits` an error."""
 
     def afresh(self) -> "Scope":
         """A scope for the same statement, which has read nothing yet."""
@@ -134,18 +136,20 @@ class Scope:
     def value(self, node: tree.Expression) -> ScriptValue:
         raise NotImplementedError
 
-    def within(self, attribute: str, setting: object, work: Callable[..., Any], *arguments: Any) -> Any:
+    def within(
+        self, attribute: str, setting: object, work: Callable[P, T], *arguments: P.args, **named: P.kwargs
+    ) -> T:
         """The result of `work` with one attribute changed."""
         before = getattr(self, attribute)
         setattr(self, attribute, setting)
         try:
-            return work(*arguments)
+            return work(*arguments, **named)
         finally:
             setattr(self, attribute, before)
 
-    def value_if(self, condition: Term, node: tree.Expression) -> ScriptValue:
-        """The value of an expression that matters only where `condition` holds."""
-        return self.within("guard", (*self.guard, condition), self.value, node)
+    def where(self, condition: Term, work: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
+        """The result of work that matters only where `condition` holds."""
+        return self.within("guard", (*self.guard, condition), work, *arguments, **named)
 
     def value_with(self, names: Mapping[str, ScriptValue], node: tree.Expression) -> ScriptValue:
         return self.within("locals", {**self.locals, **names}, self.value, node)
@@ -190,9 +194,9 @@ class Scope:
         self.sources |= entry.sources
         if self.rerun is None:
             return value
-        if is_known(value):
+        if is_constant(value):
             return perturbed(value, self.rerun.perturbation)
-        values = replayed(entry, self.rerun.perturbation)
+        values: Mapping[str, ScriptValue] | None = replayed(entry, self.rerun.perturbation)
         return values[name] if values else value
 
     def lookup(self, name: str) -> ScriptValue | None:
@@ -210,7 +214,7 @@ class Scope:
     def _quoted_label(self, name: str) -> Quantity | None:
         """A label that came in quotes, from data or from the application can be written bare too."""
         for owner, binding in self.bindings():
-            keys = getattr(binding.value, "keys", None)
+            keys = keys_of(binding.value)
             if (keys is not None and keys.mentions(name)) or name in labels_of(binding.value):
                 self.uses[owner] = binding
                 return Quantity(name, LABEL)
@@ -233,7 +237,7 @@ class Scope:
         return error.at(span)
 
 
-def labels_of(value: ScriptValue) -> list[str]:
+def labels_of(value: ScriptValue | None) -> list[str]:
     """The labels that a quantity can take."""
     if not isinstance(value, Quantity) or value.kind not in (LABEL, MIXED):
         return []

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data
+from bayeslang.interpreter.context.names import is_call_of
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.regions import Naming, density_of, region_of, restricted
 from bayeslang.interpreter.distributions.as_laws import as_distribution
@@ -44,7 +45,7 @@ def declared_law(
     scope.keys = keys
     drawn = as_distribution(scope, scope.value(node), span)
     scope.density = None  # It refers back to the scope.
-    is_density = isinstance(node, tree.Call) and node.callee.name.lower() == "density"
+    is_density = is_call_of(node, "density")
     if keys is not None and drawn.law.size != 0:
         drawn = law_by_key(
             scope, members[0].name, drawn._replace(keys=keys) if is_density else drawn, keys, span

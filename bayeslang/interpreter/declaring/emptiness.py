@@ -5,7 +5,7 @@ from functools import partial
 from itertools import combinations
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter.context.domain_checks import confine
+from bayeslang.interpreter.context.domain_checks import check_within
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions.as_laws import simplified
 from bayeslang.interpreter.distributions.masses import FEW_VALUES
@@ -48,14 +48,14 @@ def check_never_empty(scope: Scope, region: Term, members: list[Variable], law: 
 
     left = ops.both(left, *(_is_within_reach(part, members) for part in own))
 
-    def complain(_: int | None) -> BayesError:
+    def error_at(_: int | None) -> BayesError:
         names = [each.name for each in in_order(variables_of([left]))]
         when = f"for some values of `{listing(names, 4)}`" if isinstance(left, Expr) else "for some elements"
         message = f"{when}, `where {quoted(span)[1:]} leaves no value of `{members[0].name}`"
         hint = "restrict the other unknowns in their own declarations, or state the condition with `observe`"
         return BayesError(message, hint if isinstance(left, Expr) else None, span)
 
-    confine(scope, ops.where(left, 1, 0), Interval(1), complain)
+    check_within(scope, ops.where(left, 1, 0), Interval(1), error_at)
 
 
 def _is_within_reach(event: Term, members: list[Variable]) -> Term:

@@ -7,23 +7,28 @@ import numpy as np
 
 from bayeslang.distributions import families as registry
 from bayeslang.errors import BayesError
-from bayeslang.interpreter import data
 from bayeslang.interpreter.context import names
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.declared_laws import declared_law, variable_type
 from bayeslang.interpreter.expressions import labels
 from bayeslang.interpreter.expressions.comprehensions import goes_by_element
 from bayeslang.interpreter.functions import of_tables
-from bayeslang.interpreter.operands import lists, outcomes
+from bayeslang.interpreter.operands import conversions, lists, outcomes
 from bayeslang.interpreter.values.keys import Keys, Origin, combined, tally
 from bayeslang.interpreter.values.types import (
+    TUPLE,
     Chain,
     Distribution,
     Items,
     Quantity,
     ScriptValue,
     constant,
+    constant_list,
+    is_column,
     key_of,
+    kind_of,
+    table_keys_of,
+    term_of,
 )
 from bayeslang.interpreter.values.wording import mismatch, quoted, words
 from bayeslang.model.expression import Expr, Term, Variable
@@ -43,7 +48,7 @@ def vector(statement: tree.Declare, drawn: Distribution, keys: Keys | None) -> Q
     return Quantity(outcomes.elements(name, law, labels, Variable), drawn.kind, keys)
 
 
-def keys_of(scope: Scope, statement: tree.Declare) -> Keys:
+def _declared_keys(scope: Scope, statement: tree.Declare) -> Keys:
     """With several axes, every combination of their keys."""
     axes, columns = zip(*(_axis(scope, axis.source) for axis in statement.axes), strict=True)
     check_length(
@@ -57,8 +62,9 @@ def keys_of(scope: Scope, statement: tree.Declare) -> Keys:
 
 def _column_of(node: tree.Expression) -> tree.Expression:
     """The keys `unique(X)` are the keys `X`."""
-    is_unique = isinstance(node, tree.Call) and node.callee.name == "unique" and len(node.arguments) == 1
-    return node.arguments[0] if is_unique else node  # type: ignore[union-attr]
+    if isinstance(node, tree.Call) and node.callee.name == "unique" and len(node.arguments) == 1:
+        return node.arguments[0]
+    return node
 
 
 def _axis(scope: Scope, node: tree.Expression) -> tuple[arithmetic.Array, Term]:
@@ -66,11 +72,11 @@ def _axis(scope: Scope, node: tree.Expression) -> tuple[arithmetic.Array, Term]:
     if isinstance(node, tree.Collection):
         labels.introduce_labels(scope, node.items)
     value, column = scope.value(node if scope.is_variable("unique") else _column_of(node)), None
-    if isinstance(value, Quantity) and data.is_data(value.term):
+    if is_column(value):
         values, column = of_tables.sorted_values(scope, value), value.term
-    elif getattr(value, "keys", None) is not None and value.keys.of_table:
-        values = value.keys.values
-    elif type(count := getattr(value, "term", None)) is int:
+    elif (own := table_keys_of(value)) is not None:
+        values = own
+    elif type(count := term_of(value)) is int:
         raise mismatch(value, "a list of keys", node.span, f"for {count} elements, write `1..{count}`")
     elif isinstance(count, str):
         raise mismatch(value, "a list of keys", node.span, f"labels go in braces, as in `{{{count}, …}}`")
@@ -88,14 +94,16 @@ def _axis(scope: Scope, node: tree.Expression) -> tuple[arithmetic.Array, Term]:
 
 
 def indexed(scope: Scope, statement: tree.Declare) -> ScriptValue:
-    name, span, keys = statement.names[0].name, statement.distribution.span, keys_of(scope, statement)
+    name, span, keys = statement.names[0].name, statement.distribution.span, _declared_keys(scope, statement)
     used = {word for word, _ in names.mentions((statement.distribution, statement.where))}
     named = {axis.name.name: place for place, axis in enumerate(statement.axes) if axis.name}
     if used & named.keys():
         columns = _columns(statement, keys)
         if not _at_once(scope, statement, columns, named):
             return _one_by_one(scope, statement, keys, named)
-        scope.locals = {word: constant(columns[place])._replace(keys=keys) for word, place in named.items()}
+        scope.locals = {
+            word: constant_list(columns[place])._replace(keys=keys) for word, place in named.items()
+        }
     drawn, rows = declared_law(scope, statement, [Variable(name)], lambda values: {name: values[0]}, keys)
     if rows is not None:
         raise BayesError("an indexed unknown cannot hold tuples", None, span)
@@ -118,8 +126,8 @@ def _at_once(
         return False
     if scope.is_variable(node.callee.name) or any(word == name for word, _ in names.mentions(node)):
         return False
-    values = [pair[1] if (pair := names.named(argument)) else argument for argument in node.arguments]
-    are_plain = all(isinstance(constant(column[:1]), Quantity) for column in columns)
+    values = names.named_values(node)
+    are_plain = all(kind_of(column[:1]) != TUPLE for column in columns)
     return are_plain and all(isinstance(x, tree.Column) or goes_by_element(scope, x, named) for x in values)
 
 
@@ -135,7 +143,10 @@ def _one_by_one(scope: Scope, statement: tree.Declare, keys: Keys, named: Mappin
         }
         variable = variable_type(statement)(outcomes.element_name(name, key))
         drawn, rows = declared_law(
-            scope, statement, [variable], lambda own: {name: Chain(keys, earlier, own[0])}
+            scope,
+            statement,
+            [variable],
+            lambda own: {name: Chain(keys, earlier, conversions.as_quantity(own[0], statement.span))},
         )
         if rows is not None or drawn.law.size is not None or isinstance(drawn.law, Dirichlet):
             span = statement.distribution.span

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import BayesError, ImpossibleError, Span
 from bayeslang.inference.densities import density, restrict
-from bayeslang.interpreter.context.domain_checks import confine
+from bayeslang.interpreter.context.domain_checks import check_within
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.emptiness import check_never_empty
 from bayeslang.interpreter.distributions.by_key import list_by_key
@@ -91,7 +91,7 @@ def _check_density(
     error = BayesError(
         "this density can be negative or undefined", "say where the unknown lies with `where`", span
     )
-    confine(scope, renamed(factor), Interval(0), lambda _: error)
+    check_within(scope, renamed(factor), Interval(0), lambda _: error)
 
 
 def restricted(scope: Scope, statement: tree.Declare, draw: Variable, region: Term) -> Law:

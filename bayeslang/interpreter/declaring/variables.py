@@ -8,7 +8,7 @@ from bayeslang.interpreter.declaring.declared_laws import declared_law, gives_on
 from bayeslang.interpreter.declaring.independent import independent_laws
 from bayeslang.interpreter.declaring.indexed import indexed, vector
 from bayeslang.interpreter.operands import lists
-from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue
+from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue, tuple_parts
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import vectors
 from bayeslang.model.expression import Variable
@@ -23,7 +23,7 @@ def declare(scope: Scope, statement: tree.Declare) -> dict[str, ScriptValue]:
     members = [variable_type(statement)(word) for word in words]
 
     def naming(values: Sequence[ScriptValue]) -> dict[str, ScriptValue]:
-        parts = values[0].items if len(values) < len(words) else values
+        parts = tuple_parts(values[0]) if len(values) < len(words) else values
         return dict(zip(words, parts, strict=True))
 
     drawn, rows = declared_law(scope, statement, members, naming)

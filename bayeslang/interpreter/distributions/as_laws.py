@@ -6,10 +6,10 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter.context.domain_checks import confine, element, has_laws
+from bayeslang.interpreter.context.domain_checks import check_within, element, has_laws
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, lists
-from bayeslang.interpreter.operands.elementwise import NOT_NEGATIVE
+from bayeslang.interpreter.operands.elementwise import FROM_ZERO
 from bayeslang.interpreter.values.keys import Keys, tally
 from bayeslang.interpreter.values.types import (
     TUPLE,
@@ -24,14 +24,16 @@ from bayeslang.interpreter.values.types import (
     Weighted,
     common_kind,
     constant,
+    is_table,
     key_of,
     kind_of,
+    table_keys_of,
 )
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import affine, same
-from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.laws import Categorical, Dirichlet, Mixture, Parametric, PointMass, Switch
 from bayeslang.model.ranges import is_whole
 from bayeslang.numerics import arithmetic
@@ -45,8 +47,8 @@ _NEARLY_ONE = Interval(1 - _SLACK, 1 + _SLACK)
 def as_distribution(scope: Scope, value: ScriptValue, span: Span) -> Distribution:
     if type(value) is Distribution:
         return value
-    if isinstance(value, Quantity | Items) and value.keys is not None and value.keys.of_table:
-        return weighted(scope, value.keys.values, value, span)
+    if isinstance(value, Quantity | Items) and (values := table_keys_of(value)) is not None:
+        return weighted(scope, values, value, span)
     if isinstance(value, Choice):
         return _chosen(scope, value, span)
     if isinstance(value, Weighted):
@@ -66,26 +68,23 @@ def as_distribution(scope: Scope, value: ScriptValue, span: Span) -> Distributio
 
 def _chosen(scope: Scope, choice: Choice, span: Span) -> Distribution:
     options = [
-        scope.within(
-            "guard", (*scope.guard, ops.equal(choice.position, i)), as_distribution, scope, option, span
-        )
+        scope.where(ops.equal(choice.position.term, i), as_distribution, scope, option, span)
         for i, option in enumerate(choice.options)
     ]
-    position = Quantity(choice.position, keys=choice.position_keys)
-    (position,), options, keys = _paired([position], options, span)
+    (position,), options, keys = _paired([choice.position], options, span)
     law = Switch(position.term, tuple(option.law for option in options))
     return Distribution(law, common_kind(option.kind for option in options), keys)
 
 
 def _paired(
-    lists: Sequence[Quantity], parts: Sequence[Distribution], span: Span
+    choosers: Sequence[Quantity], parts: Sequence[Distribution], span: Span
 ) -> tuple[list[Quantity], list[Distribution], Keys | None]:
-    """The distributions that `lists` choose among, with their elements in one order."""
+    """The distributions that `choosers` pick among, with their elements in one order."""
     if any(part.of_counts for part in parts):
         raise BayesError("a `multinomial` cannot be one of several distributions", None, span)
-    paired, keys = conversions.aligned_with_laws([*lists, *parts], span)
+    choosers, parts, keys = conversions.aligned_with_laws(choosers, parts, span)
     keys = keys or next((part.keys for part in parts if isinstance(part.law, Dirichlet)), None)
-    return paired[: len(lists)], paired[len(lists) :], keys
+    return choosers, parts, keys
 
 
 def _uniform_range(scope: Scope, value: Range, span: Span) -> Distribution:
@@ -93,12 +92,12 @@ def _uniform_range(scope: Scope, value: Range, span: Span) -> Distribution:
 
     width = simplified(ops.subtract(value.high, value.low))
 
-    def complain(_: int | None) -> BayesError:
+    def error_at(_: int | None) -> BayesError:
         if isinstance(width, Expr):
             return BayesError(f"the range {quoted(span)} can be empty", "bound its end with `where`", span)
         return BayesError(f"the range {quoted(span)} is empty", "the lower end comes first", span)
 
-    confine(scope, width, NOT_NEGATIVE, complain)
+    check_within(scope, width, FROM_ZERO, error_at)
     return Distribution(Parametric(DiscreteUniform, value.low, value.high))
 
 
@@ -116,12 +115,14 @@ def _equally_likely(scope: Scope, members: Quantity | Items, span: Span) -> Dist
         raise BayesError(f"{quoted(span)} is empty, so nothing can be drawn from it", None, span)
     if isinstance(members, Items) and members.present:
         total = ops.add(0, *members.present)
-        confine(scope, total, Interval(1), lambda _: BayesError(f"{quoted(span)} can be empty", None, span))
+        check_within(
+            scope, total, Interval(1), lambda _: BayesError(f"{quoted(span)} can be empty", None, span)
+        )
         shares = [Quantity(ops.divide(there, total)) for there in members.present]
         return _mixture(scope, members.items, shares, span)
     constants = _constants(members)
     if constants is None:
-        items = [item for item, _ in lists.each(scope, members, span)]
+        items = [item for item, _ in lists.each(members)]
         return _mixture(scope, items, [Quantity(Fraction(1, count))] * count, span)
     values, counts = tally(constants)
     return Distribution(
@@ -142,15 +143,15 @@ def weighted(scope: Scope, values: Array, weights: Quantity | Items, span: Span)
         members = list(map(constant, values.tolist()))
         return _mixture(scope, members, _weights(scope, weights, span), span)
     term = conversions.as_number(weights, span).term
-    are_shares = isinstance(getattr(term, "law", None), Dirichlet)
-    total = 1 if are_shares else _total(scope, [term], vectors.total(term), span)
+    is_simplex = isinstance(term, Variable) and term.is_simplex
+    total = 1 if is_simplex else _total(scope, [term], vectors.total(term), span)
     shares = term if ops.is_number(total, 1) else ops.divide(term, total)
     return Distribution(Categorical(values, shares), kind_of(values))
 
 
 def _weights(scope: Scope, weights: Quantity | Items, span: Span) -> list[Quantity]:
-    items = [item for item, _ in lists.each(scope, weights, span)]
-    if any(isinstance(item, Set | Distribution) or getattr(item, "is_table", False) for item in items):
+    items = [item for item, _ in lists.each(lists.as_list(scope, weights, span))]
+    if any(isinstance(item, Set | Distribution) or is_table(item) for item in items):
         hint = "to choose a distribution by an unknown `x`, write `match x { … }`"
         raise BayesError(f"the weights in {quoted(span)} must be numbers", hint, span)
     parts = [conversions.as_number(item, span) for item in items]
@@ -179,17 +180,19 @@ def _total(scope: Scope, weights: Sequence[Term], total: Term, span: Span) -> Te
     is_random = isinstance(total, Expr)
     for weight in weights:
         if not isinstance(weight, np.ndarray) or not len(weight) or weight.min() < 0:
-            confine(scope, weight, NOT_NEGATIVE, negative)
+            check_within(scope, weight, FROM_ZERO, negative)
     is_pair = len(weights) == 2 and any(same(a, ops.subtract(1, b)) for a, b in (weights, weights[::-1]))
     total = 1 if is_pair else simplified(total)
     if type(total) is int and total == 1:
         return 1
     if all(map(is_whole, weights)):
-        confine(scope, total, Interval(1), lambda _: BayesError("these weights are all zero", None, span))
+        check_within(
+            scope, total, Interval(1), lambda _: BayesError("these weights are all zero", None, span)
+        )
         return total
     if not scope.rerun:  # There each weight has been moved by its own error.
         sums = conversions.materialised(scope, Quantity(total)).term
-        confine(scope, sums, _NEARLY_ONE, unnormalised)
+        check_within(scope, sums, _NEARLY_ONE, unnormalised)
     return total
 
 

@@ -48,7 +48,7 @@ def law_by_key(scope: Scope, name: str, drawn: Distribution, keys: Keys, span: S
     if isinstance(law, Dirichlet):
         law = Dirichlet(list_by_key(scope, Quantity(law.alphas, keys=drawn.keys), keys, span).term)
     elif size is not None and not any(map(data.has_columns, law.terms)):
-        (own, paired), _ = conversions.aligned_with_laws([places, drawn], span)
+        (own,), (paired,), _ = conversions.aligned_with_laws([places], [drawn], span)
         _check_kept(own, places, span)
         law = paired.law
     if inner := [term for term in law.terms if data.has_columns(term)]:

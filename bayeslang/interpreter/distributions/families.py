@@ -4,17 +4,30 @@ import math
 from collections.abc import Sequence
 from functools import cache
 from types import SimpleNamespace
-from typing import TYPE_CHECKING
 
+from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter.context.domain_checks import confine
+from bayeslang.interpreter.context.domain_checks import check_within
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions import as_laws
 from bayeslang.interpreter.distributions.by_key import list_by_key
+from bayeslang.interpreter.distributions.parameters import check_orders, check_parameter
 from bayeslang.interpreter.operands import conversions, lists
+from bayeslang.interpreter.operands.arguments import matched
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import EVENT, NUMBER, Distribution, Items, Quantity, has_rows
+from bayeslang.interpreter.values.types import (
+    EVENT,
+    NUMBER,
+    NUMERIC,
+    Distribution,
+    Items,
+    Quantity,
+    has_rows,
+    is_constant,
+    kind_of,
+    table_keys_of,
+)
 from bayeslang.interpreter.values.wording import mismatch
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -22,11 +35,6 @@ from bayeslang.model.expression import Term
 from bayeslang.model.laws import Dirichlet, Parametric
 from bayeslang.numerics.interval import Interval
 from bayeslang.syntax import tree
-
-if TYPE_CHECKING:
-    from bayeslang.distributions.family import Family
-from bayeslang.interpreter.distributions.parameters import check_orders, check_parameter
-from bayeslang.interpreter.operands.arguments import matched
 
 _MATHS = SimpleNamespace(
     add=ops.add,
@@ -40,7 +48,7 @@ _MATHS = SimpleNamespace(
 
 
 @cache
-def forms_of(family: "type[Family]") -> tuple[list[Sequence[Parameter]], list[list[str]]]:
+def forms_of(family: type[Family]) -> tuple[list[Sequence[Parameter]], list[list[str]]]:
     """Each list of parameters that a family takes, and their names; last `quantiles`, if it takes that."""
     forms: list[Sequence[Parameter]] = [
         family.parameters,
@@ -50,7 +58,7 @@ def forms_of(family: "type[Family]") -> tuple[list[Sequence[Parameter]], list[li
     return forms, [*names, ["quantiles"]] if family.has_density and len(family.parameters) == 2 else names
 
 
-def family_call(scope: Scope, family: "type[Family]", node: tree.Call) -> Distribution:
+def family_call(scope: Scope, family: type[Family], node: tree.Call) -> Distribution:
     forms, names = forms_of(family)  # type: ignore[arg-type]
     which, arguments = matched(node, names)
     if which == len(forms):
@@ -66,9 +74,9 @@ def family_call(scope: Scope, family: "type[Family]", node: tree.Call) -> Distri
 
 
 def _converted(
-    scope: Scope, family: "type[Family]", form: Parameterisation, given: Sequence[Term], span: Span
+    scope: Scope, family: type[Family], form: Parameterisation, given: Sequence[Term], span: Span
 ) -> list[Term]:
-    def complain(_: int | None) -> BayesError:
+    def error_at(_: int | None) -> BayesError:
         names = " and ".join(f"`{parameter.name}`" for parameter in form.parameters)
         hint = "a beta's sd is below sqrt(mean * (1 - mean))" if family.name == "beta" else None
         return BayesError(f"no `{family.name}` has this {names}", hint, span)
@@ -76,7 +84,9 @@ def _converted(
     terms = list(form.convert(_MATHS, *given))
     may_be_improper = any(ops.is_number(term, 0) for term in given)  # Only by a zero that is written.
     for parameter, term in zip(family.parameters, terms, strict=True):
-        confine(scope, term, parameter.domain if may_be_improper else _proper(parameter.domain), complain)
+        check_within(
+            scope, term, parameter.domain if may_be_improper else _proper(parameter.domain), error_at
+        )
     return terms
 
 
@@ -84,17 +94,15 @@ def _proper(domain: Interval) -> Interval:
     return domain._replace(low_closed=False) if domain.high == math.inf else domain
 
 
-def _from_quantiles(scope: Scope, family: "type[Family]", node: tree.Expression) -> Distribution:
+def _from_quantiles(scope: Scope, family: type[Family], node: tree.Expression) -> Distribution:
     from bayeslang.distributions.elicitation import from_quantiles
 
     table = scope.value(node)
-    is_table = isinstance(table, Quantity) and table.is_table and table.is_constant and table.kind == NUMBER
-    if not is_table or any(isinstance(level, str | tuple) for level in table.keys.values):
+    levels = table_keys_of(table)
+    if levels is None or not is_constant(table) or table.kind != NUMBER or kind_of(levels) not in NUMERIC:
         raise mismatch(table, "a table of levels and values", node.span, "as in `{0.05: 0.1, 0.95: 0.3}`")
     try:
-        parameters = from_quantiles(
-            family, dict(zip(table.keys.values.tolist(), table.term.tolist(), strict=True))
-        )
+        parameters = from_quantiles(family, dict(zip(levels.tolist(), table.term.tolist(), strict=True)))
     except BayesError as error:
         raise error.at(node.span) from None
     return Distribution(Parametric(family, *parameters))

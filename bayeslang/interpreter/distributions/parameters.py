@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
+from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import Parameter
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context import domain_checks
-from bayeslang.interpreter.context.domain_checks import at_element, confine, element
+from bayeslang.interpreter.context.domain_checks import at_element, check_within, element
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions import as_laws
 from bayeslang.interpreter.values.types import NUMERIC, kind_of
@@ -18,12 +18,9 @@ from bayeslang.model.expression import Expr, Term, in_order
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.numerics.interval import Interval
 
-if TYPE_CHECKING:
-    from bayeslang.distributions.family import Family
-
 
 def check_parameter(scope: Scope, family: str, parameter: Parameter, term: Term, span: Span) -> None:
-    def complain(position: int | None, needed: str | None = None) -> BayesError:
+    def error_at(position: int | None, needed: str | None = None) -> BayesError:
         start = f"`{parameter.name}` of `{family}` must be {needed or described(parameter.domain)}"
         if not isinstance(term, Expr):
             return BayesError(
@@ -36,9 +33,9 @@ def check_parameter(scope: Scope, family: str, parameter: Parameter, term: Term,
         )
         return scope.placed(BayesError(f"{start}, and {quoted(span)} is not always so", hint), span)
 
-    confine(scope, term, parameter.domain, complain)
+    check_within(scope, term, parameter.domain, error_at)
     if parameter.whole:
-        domain_checks.check_whole(scope, term, lambda position: complain(position, "a whole number"))
+        domain_checks.check_whole(scope, term, lambda position: error_at(position, "a whole number"))
 
 
 def check_law(scope: Scope, law: Law, span: Span) -> None:
@@ -70,13 +67,13 @@ def restriction_hint(term: Expr, domain: Interval) -> str:
     return f"end its declaration with `where {condition}`, or choose a family with that range"
 
 
-def check_orders(scope: Scope, family: "type[Family]", terms: Sequence[Term], span: Span) -> None:
+def check_orders(scope: Scope, family: type[Family], terms: Sequence[Term], span: Span) -> None:
     for lesser, greater, strict in family.orders:
         low, high = (family.parameters[position].name for position in (lesser, greater))
         gap = as_laws.simplified(ops.subtract(terms[greater], terms[lesser]))
         message = f"`{low}` of `{family.name}` must be {'below' if strict else 'at most'} its `{high}`"
-        complain = partial(_disordered, message, terms[lesser], terms[greater], span)
-        confine(scope, gap, Interval(0, math.inf, not strict), complain)
+        error_at = partial(_disordered, message, terms[lesser], terms[greater], span)
+        check_within(scope, gap, Interval(0, math.inf, not strict), error_at)
 
 
 def _disordered(message: str, lesser: Term, greater: Term, span: Span, position: int | None) -> BayesError:

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -15,9 +15,10 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.operands.lists import listed
 from bayeslang.interpreter.values.entries import Binding, Entry
 from bayeslang.interpreter.values.error_sources import ErrorSources
-from bayeslang.interpreter.values.estimates import is_known
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.types import (
+    EVENT,
+    LABEL,
     Items,
     Quantity,
     Range,
@@ -25,7 +26,9 @@ from bayeslang.interpreter.values.types import (
     Set,
     Tuple,
     constant,
+    is_constant,
     key_of,
+    kind_of,
 )
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
@@ -44,7 +47,7 @@ class _Missing(BayesError):
     """A missing element, which only a data table can hold."""
 
 
-def bindings(values: Mapping[str, Any], model: Model) -> dict[str, Binding]:
+def bindings(values: Mapping[str, object], model: Model) -> dict[str, Binding]:
     found = {}
     for name, value in values.items():
         word = name if name.isascii() else unicodedata.normalize("NFKC", name)
@@ -53,26 +56,27 @@ def bindings(values: Mapping[str, Any], model: Model) -> dict[str, Binding]:
             message = f"`{name}` is random in this model, so no value can be bound to it"
             raise BayesError(message, f"bind another name, and write `given {name} = …`", None, related)
         try:
-            meaning = (
-                Quantity(value) if type(value) is int and abs(value) < 2**63 else _meaning(value, name, 0)
+            bound = (
+                Quantity(value) if type(value) is int and abs(value) < 2**63 else _converted(value, name, 0)
             )
         except BayesError as error:
             kind = LimitError if isinstance(error, LimitError) else BayesError
             raise kind(f"the value bound to `{name}`: {error.message}", error.hint) from None
-        found[word] = Binding(meaning, entry := Entry("given", (word,), None))
-        if is_known(meaning) and meaning.is_approximate:
-            entry.sources = ErrorSources.of(meaning.estimate)
+        found[word] = Binding(bound, entry := Entry("given", (word,), None))
+        if is_constant(bound) and bound.is_approximate:
+            entry.sources = ErrorSources.of(bound.estimate)
     return found
 
 
-def exact_list(values: list[Any]) -> Quantity:
+def exact_list(values: Sequence[object]) -> Quantity:
     """Numbers as a list in which each is what it would be if it were bound alone."""
     if not all(isinstance(each, int | float | Fraction | Decimal | np.number | np.bool_) for each in values):
         raise BayesError("these are not all numbers")
-    return constant(arithmetic.array(list(map(_scalar, values))))  # type: ignore[no-any-return]
+    array = arithmetic.array(list(map(_scalar, values)))
+    return Quantity(array, kind_of(array))
 
 
-def _meaning(value: Any, name: str, depth: int) -> ScriptValue:
+def _converted(value: object, name: str, depth: int) -> ScriptValue:
     if isinstance(value, Quantity | Items | Set | Range | Tuple):
         return value
     if isinstance(value, Number):
@@ -104,7 +108,7 @@ def _numbers_first(member: object) -> tuple[float, str]:
     return (member, "") if isinstance(member, int | float) else (math.inf, repr(member))
 
 
-def _mapping(value: Mapping[Any, Any], name: str, depth: int) -> ScriptValue:
+def _mapping(value: Mapping[object, object], name: str, depth: int) -> ScriptValue:
     """A dict of lists is a table of them, unless it has missing cells: then it is data."""
     keys = [key_of(_key(key, name, depth)) for key in value]
     if None in keys:
@@ -118,13 +122,13 @@ def _mapping(value: Mapping[Any, Any], name: str, depth: int) -> ScriptValue:
     return values._replace(keys=Keys(arithmetic.array(keys), of_table=True))
 
 
-def _key(value: Any, name: str, depth: int) -> ScriptValue:
+def _key(value: object, name: str, depth: int) -> ScriptValue:
     if isinstance(value, tuple):
-        return Tuple(tuple(_meaning(part, name, depth + 1) for part in value))
-    return _meaning(value, name, depth + 1)
+        return Tuple(tuple(_converted(part, name, depth + 1) for part in value))
+    return _converted(value, name, depth + 1)
 
 
-def _scalar(value: Any) -> Value:
+def _scalar(value: object) -> Value:
     if isinstance(value, Truth | Label):
         value = value.value if value.exact is None else value.exact
     if isinstance(value, bool | np.bool_):
@@ -157,24 +161,28 @@ def _out_of_range() -> LimitError:
     return LimitError("it is too large or too small", hint)
 
 
-def _sequence(values: Any, name: str, depth: int) -> Quantity | Items:
+def _sequence(values: Sequence[Any], name: str, depth: int) -> Quantity | Items:
     check_length(len(values))
     types = set(map(type, values))
     if types <= {int, float} and len(values) > _EXACT_FLOATS and max(map(abs, values)) < 2**53:
-        return _array(np.array(values), name, depth)  # type: ignore[no-any-return]
+        return _vector(np.array(values), name, depth)
     if types == {str}:
-        return constant(arithmetic.array(values))  # type: ignore[no-any-return]
-    return listed([_meaning(value, name, depth + 1) for value in values])
+        return Quantity(arithmetic.array(values), LABEL)
+    return listed([_converted(value, name, depth + 1) for value in values])
 
 
-def _array(value: Any, name: str, depth: int) -> ScriptValue:
+def _array(value: object, name: str, depth: int) -> ScriptValue:
     if isinstance(value, np.ndarray):
         check_length(value.size)
     if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
         raise _Missing("it has masked elements", _LEAVE_OUT)
     array: Array = np.asarray(value)
     if array.ndim != 1:
-        return _sequence(list(array), name, depth) if array.ndim else _meaning(array[()], name, depth + 1)
+        return _sequence(list(array), name, depth) if array.ndim else _converted(array[()], name, depth + 1)
+    return _vector(array, name, depth)
+
+
+def _vector(array: Array, name: str, depth: int) -> Quantity | Items:
     check_length(len(array))
     kind = array.dtype.kind
     if (
@@ -189,7 +197,7 @@ def _array(value: Any, name: str, depth: int) -> ScriptValue:
             raise _Missing(f"element {np.isnan(array).argmax() + 1} is NaN", _LEAVE_OUT)
         return Quantity(array.astype(np.float64))
     return (
-        constant(array.copy())
+        Quantity(array.copy(), EVENT)
         if kind == "b"
         else _sequence(list(array) if kind in "fMm" else array.tolist(), name, depth)
     )

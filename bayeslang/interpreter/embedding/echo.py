@@ -3,9 +3,10 @@
 import numpy as np
 
 from bayeslang.errors import BayesError
+from bayeslang.graphs import reachable
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.values.entries import Entry
+from bayeslang.interpreter.values.entries import Entry, oldest_first
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.model.expression import size_of
@@ -29,13 +30,8 @@ def beliefs(model: Model) -> list[str]:
 
 
 def _touched(last: Entry) -> list[Entry]:
-    found, pending = set(), [last]
-    while pending:
-        entry = pending.pop()
-        if entry not in found:
-            found.add(entry)
-            pending += () if entry.role == "prior" else entry.parents
-    return sorted((entry for entry in found if entry.role == "prior"), key=lambda entry: entry.serial)
+    found = reachable([last], lambda entry: () if entry.role == "prior" else entry.parents)
+    return oldest_first(entry for entry in found if entry.role == "prior")
 
 
 def _belief(model: Model, name: str) -> list[str]:
@@ -50,7 +46,7 @@ def _belief(model: Model, name: str) -> list[str]:
         plan = model.posterior.plan([value.term])
         if plan.integrated or plan.sampled:
             return []
-        subject = Subject(value.term, name, None if value.keys is None else value.keys.values)
+        subject = Subject(value.term, name, value.key_values)
         answer = ask(model.posterior, Question("posterior", (subject,)))
     except BayesError:
         return []

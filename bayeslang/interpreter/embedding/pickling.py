@@ -6,11 +6,12 @@ from typing import Any
 
 from rpds import HashTrieMap, List
 
+from bayeslang.errors import Span
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.statements.scripts import rested_on
 from bayeslang.interpreter.statements.state import State
-from bayeslang.interpreter.values.entries import Entry, next_serial
+from bayeslang.interpreter.values.entries import Binding, Entry, next_serial
 from bayeslang.model.expression import Variable
 from bayeslang.questions.answers.portable import Pickler
 
@@ -45,6 +46,11 @@ def loads(content: bytes) -> State:
     return state  # type: ignore[no-any-return]
 
 
-def _model(names: dict[str, Any], priors: dict[str, Any], labels: dict[str, Any], log: list[Entry]) -> Model:
+def _model(
+    names: dict[str, Binding],
+    priors: dict[str, Binding],
+    labels: dict[str, tuple[Span, Entry]],
+    log: list[Entry],
+) -> Model:
     model = Model(Posterior(), HashTrieMap(names), HashTrieMap(priors), HashTrieMap(labels), List(log))
     return model.retracting(set())

@@ -1,12 +1,11 @@
 """What the prompt may know of a model, without changing it."""
 
-from typing import Any
-
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import labels_of
 from bayeslang.interpreter.values.entries import Binding
-from bayeslang.interpreter.values.types import Distribution, Function, ScriptValue, Weighted
+from bayeslang.interpreter.values.types import Distribution, Function, ScriptValue, Weighted, keys_of
+from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.silence import silenced
 
 _KINDS = {
@@ -27,7 +26,7 @@ def _kind(binding: Binding) -> str:
     return _ROLES.get(entry.role) or _KINDS.get(type(value)) or ("derived" if entry.is_random else "constant")
 
 
-def _value(model: Model, name: str) -> ScriptValue:
+def _value(model: Model, name: str) -> ScriptValue | None:
     binding = model.names.get(name)
     return binding and binding.value
 
@@ -37,8 +36,8 @@ def labels(model: Model, name: str | None) -> list[str]:
         return sorted(model.labels.keys()) if name is None else labels_of(_value(model, name))
 
 
-def keys(model: Model, name: str) -> list[Any]:
-    found = getattr(_value(model, name), "keys", None)
+def keys(model: Model, name: str) -> list[Value]:
+    found = keys_of(_value(model, name))
     return [] if found is None else found.values.tolist()
 
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context import ties
-from bayeslang.interpreter.context.domain_checks import at_element, element, forbid, has_laws
+from bayeslang.interpreter.context.domain_checks import at_element, check_never, element, has_laws
+from bayeslang.interpreter.context.names import tuple_items
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions.comparisons import check_labels
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.operands.elementwise import apply
+from bayeslang.interpreter.operands.elementwise import check_result
 from bayeslang.interpreter.values.types import (
     CELL,
     NUMBER,
@@ -21,9 +22,11 @@ from bayeslang.interpreter.values.types import (
     Quantity,
     ScriptValue,
     Tuple,
+    are_all,
     key_of,
+    tuple_parts,
 )
-from bayeslang.interpreter.values.wording import quoted, shown
+from bayeslang.interpreter.values.wording import plural, quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import possible_values
@@ -36,27 +39,27 @@ _ANY = Ellipsis
 
 def choose(position: Quantity, options: Sequence[ScriptValue], span: Span) -> ScriptValue:
     """The option at a position that is random, or is a list."""
-    if all(type(each) is Quantity and (position.is_list or not each.is_list) for each in options):
+    if are_all(options, Quantity) and (position.is_list or not any(each.is_list for each in options)):
         return conversions.selected(position, options, span)
-    if all(type(each) is Tuple and len(each.items) == len(options[0].items) for each in options):
+    if are_all(options, Tuple) and len({len(each.items) for each in options}) == 1:
         parts = zip(*(option.items for option in options), strict=True)
         return Tuple(tuple(choose(position, part, span) for part in parts))
-    return Choice(position.term, tuple(options), position.keys)
+    return Choice(position, tuple(options))
 
 
 def conditional(scope: Scope, node: tree.If) -> ScriptValue:
     condition = conversions.event(scope, node.condition)
     if isinstance(condition.term, bool):
         return scope.value(node.then if condition.term else node.otherwise)
-    then = scope.value_if(condition.term, node.then)
-    otherwise = scope.value_if(ops.negation(condition.term), node.otherwise)
+    then = scope.where(condition.term, scope.value, node.then)
+    otherwise = scope.where(ops.negation(condition.term), scope.value, node.otherwise)
     return _checked(scope, choose(condition, (otherwise, then), node.span), node.span)
 
 
 def _checked(scope: Scope, result: ScriptValue, span: Span) -> ScriptValue:
     """An element that was let off as not taken must not have reached the result through a sum."""
     if isinstance(result, Quantity) and isinstance(result.term, np.ndarray) and result.kind in NUMERIC:
-        apply(scope, lambda x: x, (result,), span)
+        check_result(scope, result.term, [result.term], span)
     return result
 
 
@@ -76,7 +79,7 @@ class _FirstCase(Position):
 
 def match(scope: Scope, node: tree.Match) -> ScriptValue:
     subject = scope.value(node.subject)
-    items = subject.items if isinstance(subject, Tuple) else (subject,)
+    items = tuple_parts(subject)
     parts, keys = conversions.aligned(
         [conversions.as_quantity(x, node.subject.span) for x in items], node.span
     )
@@ -93,7 +96,7 @@ def match(scope: Scope, node: tree.Match) -> ScriptValue:
     _check_covered(scope, node, operator, position, parts, domains)
     if isinstance(position, int):
         return scope.value(node.values[position])
-    options = [scope.value_if(ops.equal(position, i), value) for i, value in enumerate(node.values)]
+    options = [scope.where(ops.equal(position, i), scope.value, value) for i, value in enumerate(node.values)]
     return _checked(scope, choose(Quantity(position, keys=keys), options, node.span), node.span)
 
 
@@ -105,13 +108,12 @@ def _near_cases(scope: Scope, part: Quantity, cases: Sequence[Value], span: Span
 
 
 def _pattern(scope: Scope, node: tree.Expression, width: int) -> tuple[Value, ...]:
-    is_tuple = isinstance(node, tree.Collection) and node.kind == "tuple"
-    items = node.items if isinstance(node, tree.Collection) and is_tuple else (node,)
-    pattern = tuple([_case(scope, item) for item in items])
-    if not is_tuple and (pattern[0] is _ANY or isinstance(pattern[0], tuple)):
+    items = tuple_items(node)
+    pattern = tuple([_case(scope, item) for item in items or (node,)])
+    if not items and (pattern[0] is _ANY or isinstance(pattern[0], tuple)):
         pattern = pattern * width if pattern[0] is _ANY else pattern[0]
     if len(pattern) != width:
-        message = f"this case has {len(pattern)} part{'s' * (len(pattern) > 1)}, but the value has {width}"
+        message = f"this case has {plural(len(pattern), 'part')}, but the value has {width}"
         raise BayesError(message, None, node.span)
     return pattern
 
@@ -178,7 +180,7 @@ def _check_covered(
             if (missing := next((case for case in cases if operator._find(*case) < 0), None)) is None:
                 return
 
-    def complain(at: int | None) -> BayesError:
+    def error_at(at: int | None) -> BayesError:
         case = missing if isinstance(position, Expr) else tuple(element(part.term, at) for part in parts)
         value = f"`{shown(case if len(case) > 1 else case[0])}`" if case else "some values"
         subject = "" if value == quoted(node.subject.span) else f" of {quoted(node.subject.span)}"
@@ -186,4 +188,4 @@ def _check_covered(
         error = BayesError(message, "add the case, or `_: …` for all the rest", node.subject.span)
         return scope.placed(error, node.subject.span)
 
-    forbid(scope, ops.equal(position, -1), complain)
+    check_never(scope, ops.equal(position, -1), error_at)

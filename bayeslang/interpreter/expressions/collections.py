@@ -1,6 +1,7 @@
-"""Lists, sets, tables and tuples as a script writes them."""
+"""Lists, sets, tables, tuples and ranges as a script writes them."""
 
 from collections.abc import Sequence
+from typing import TypeGuard
 
 import numpy as np
 
@@ -8,17 +9,19 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.domain_checks import check_whole
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions.labels import introduce_labels
-from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.operands.lists import as_list, each, length, listed, masked
+from bayeslang.interpreter.operands import conversions, lists
+from bayeslang.interpreter.operands.lists import listed
 from bayeslang.interpreter.values.keys import Keys, tally
 from bayeslang.interpreter.values.types import (
+    Items,
     Quantity,
     Range,
     ScriptValue,
     Set,
     Tuple,
     Weighted,
-    constant,
+    constant_list,
+    is_list,
     key_of,
     kind_of,
 )
@@ -34,13 +37,12 @@ def collection(scope: Scope, node: tree.Collection) -> ScriptValue:
         return Tuple(tuple(map(scope.value, node.items)))
     check_length(len(node.items))
     if (written := _written(node.items)) is not None:
-        values = constant(arithmetic.array(written))
-        return values if node.kind == "list" else Set(values)
-    if node.kind == "list":
-        return _joined(scope, list(map(scope.value, node.items)), node, lambda x: isinstance(x, Range))
-    introduce_labels(scope, node.items)
-    members = list(map(scope.value, node.items))
-    return Set(_joined(scope, members, node, lambda x: isinstance(x, Range) or getattr(x, "is_list", False)))
+        members: Quantity | Items | Range = constant_list(arithmetic.array(written))
+    else:
+        if node.kind == "set":
+            introduce_labels(scope, node.items)
+        members = _joined(scope, list(map(scope.value, node.items)), node)
+    return Set(members) if node.kind == "set" else members
 
 
 def long_list(scope: Scope, node: tree.Numbers) -> Quantity:
@@ -67,18 +69,21 @@ def _written(nodes: Sequence[tree.Expression]) -> list[arithmetic.Value] | None:
     return values
 
 
-def _joined(
-    scope: Scope, items: list[ScriptValue], node: tree.Collection, spreads: ScriptValue
-) -> ScriptValue:
-    """The items as a list, in which those that `spreads` picks stand for their elements."""
+def _joined(scope: Scope, items: Sequence[ScriptValue], node: tree.Collection) -> Quantity | Items | Range:
+    """The items as a list. A range stands for its elements, and in a set so does a list."""
+
+    def spreads(item: ScriptValue) -> TypeGuard[Quantity | Range]:
+        return isinstance(item, Range) or (node.kind == "set" and is_list(item))
+
     if not any(map(spreads, items)):
-        return listed(items)
-    if len(items) == 1:
-        return items[0]._replace(keys=None) if isinstance(items[0], Quantity) else items[0]
-    parts = [as_list(scope, item, node.span) if spreads(item) else listed([item]) for item in items]
-    check_length(sum(map(length, parts)))
-    pairs = [pair for part in parts for pair in each(scope, part, node.span)]
-    return masked([item for item, _ in pairs], [present for _, present in pairs])
+        return lists.listed(items)
+    if len(items) == 1 and spreads(only := items[0]):
+        return only._replace(keys=None) if isinstance(only, Quantity) else only
+    parts = [
+        lists.as_list(scope, item, node.span) if spreads(item) else lists.listed([item]) for item in items
+    ]
+    check_length(sum(map(lists.length, parts)))
+    return lists.masked([element for part in parts for element in lists.each(part)])
 
 
 def table(scope: Scope, node: tree.Table) -> ScriptValue:
@@ -114,17 +119,17 @@ def interval(scope: Scope, node: tree.Range) -> Range:
 def _end(scope: Scope, node: tree.Expression) -> Term:
     end = conversions.number(scope, node)
 
-    def complain(_: int | None) -> BayesError:
+    def error_at(_: int | None) -> BayesError:
         hint = "for other steps use `linspace(0, 1, 101)`, and for an interval `low < x < high`"
         return BayesError(
             f"a range's ends are whole numbers, and {quoted(node.span)} is not", hint, node.span
         )
 
-    if isinstance(end.term, np.ndarray) or size_of(end.term) is not None:
+    if size_of(end.term) is not None:
         raise mismatch(end, "a single number", node.span)
     if isinstance(end.term, Expr):
-        check_whole(scope, end.term, complain)
+        check_whole(scope, end.term, error_at)
         return end.term
     if end.term % 1 != 0:
-        raise complain(None)
+        raise error_at(None)
     return int(end.term)

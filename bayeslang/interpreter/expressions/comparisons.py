@@ -28,8 +28,12 @@ from bayeslang.interpreter.values.types import (
     ScriptValue,
     Set,
     Tuple,
-    constant,
+    constant_list,
+    is_column,
+    is_constant,
     key_of,
+    table_keys_of,
+    term_of,
 )
 from bayeslang.interpreter.values.wording import brief, listing, quoted, shown, suggestion
 from bayeslang.model import functions as fn
@@ -56,8 +60,12 @@ def comparison(scope: Scope, node: tree.Comparison) -> Quantity:
 def _beside(scope: Scope, node: tree.Expression, other: Side) -> ScriptValue:
     """Beside a column, a bare name may be the text of its cells."""
     column = other[0]
-    is_cell = isinstance(column, Quantity) and column.kind == CELL
-    if is_cell and isinstance(node, tree.Name) and scope.lookup(node.name) is None:
+    if (
+        isinstance(node, tree.Name)
+        and is_column(column)
+        and column.kind == CELL
+        and scope.lookup(node.name) is None
+    ):
         check_labels(scope, node.name, reading.distinct(scope, column.term), other[1], node.span)
         return Quantity(node.name, LABEL)
     return scope.value(node)
@@ -65,10 +73,12 @@ def _beside(scope: Scope, node: tree.Expression, other: Side) -> ScriptValue:
 
 def _compare(scope: Scope, symbol: str, left: Side, right: Side, span: Span) -> Quantity:
     if symbol in _ORDERS:
-        a, b = dates.compared(left[0], right[0], ordered=True)
-        a, b = _ordered(scope, (a, left[1])), _ordered(scope, (b, right[1]))
+        x, y = left[0], right[0]
+        if isinstance(x, Quantity) and isinstance(y, Quantity):
+            x, y = dates.compared(x, y, ordered=True)
+        a, b = _ordered(scope, x, left[1]), _ordered(scope, y, right[1])
         if a.is_approximate or b.is_approximate:
-            a, b = _on_a_safe_scale(a, b)
+            a, b = _in_logarithms(a, b)
         return _below(scope, _ORDERS[symbol], (a, b) if symbol[0] == "<" else (b, a), span)
     if symbol in ("=", "!="):
         return equality(scope, left, right, span, negated=symbol == "!=")
@@ -86,8 +96,7 @@ def _below(scope: Scope, operator: Operator, sides: Sequence[Quantity], span: Sp
     )
 
 
-def _ordered(scope: Scope, side: Side) -> Quantity:
-    value, span = side
+def _ordered(scope: Scope, value: ScriptValue, span: Span) -> Quantity:
     if isinstance(value, Quantity) and value.kind in (LABEL, MIXED):
         if isinstance(value.term, str) and dates.is_unreadable(value.term):
             raise dates.no_date(value, span)
@@ -96,7 +105,7 @@ def _ordered(scope: Scope, side: Side) -> Quantity:
     return conversions.as_number(value, span)
 
 
-def _on_a_safe_scale(a: Quantity, b: Quantity) -> tuple[Quantity, Quantity]:
+def _in_logarithms(a: Quantity, b: Quantity) -> tuple[Quantity, Quantity]:
     """Probabilities past the range of floats are compared by their logarithms."""
     found = [weight for weight in (as_weight(a), as_weight(b)) if weight]
     if len(found) < 2 or not any(weight.is_past_floats for weight in found):
@@ -124,8 +133,9 @@ def equality(scope: Scope, left: Side, right: Side, span: Span, negated: bool = 
         (x, y), keys = conversions.aligned((a, b), span)
         if (snapped := ties.beside(scope, x.term, y.term, span)) is not x.term:
             return Quantity((ops.unequal if negated else ops.equal)(snapped, y.term), EVENT, keys)
-    a, b = dates.compared(a, b, ordered=False)
-    return apply(scope, ops.unequal if negated else ops.equal, (a, b), span, EVENT)
+    return apply(
+        scope, ops.unequal if negated else ops.equal, dates.compared(a, b, ordered=False), span, EVENT
+    )
 
 
 def _refuse_lookalike(left: Side, right: Side) -> None:
@@ -172,12 +182,11 @@ def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
     value, (members, where) = left[0], right
     if isinstance(members, Choice):
         options = [_membership(scope, left, (option, where), span) for option in members.options]
-        position = Quantity(members.position, keys=members.position_keys)
-        return conversions.as_event(conversions.selected(position, options, span), span)
+        return conversions.as_event(conversions.selected(members.position, options, span), span)
     if isinstance(members, Set):
         members = members.members
-    elif getattr(members, "keys", None) is not None and members.keys.of_table:
-        members = constant(members.keys.values)
+    elif (keys := table_keys_of(members)) is not None:
+        members = constant_list(keys)
     if not isinstance(value, Tuple | Items):
         value = conversions.as_quantity(*left)
         _refuse_continuous(value, members, left[1], span)
@@ -187,7 +196,7 @@ def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
             number = number._replace(term=ties.whole(scope, number.term, span))
         return apply(scope, _between, (number, *map(Quantity, members)), span, EVENT)
     members = lists.as_list(scope, members, where)
-    if isinstance(value, Quantity) and isinstance(members, Quantity) and members.is_constant:
+    if isinstance(value, Quantity) and is_constant(members):
         _check_comparable(scope, value, left[1], members, where)
         if value.is_constant or len(members.term) > _FEW or not len(members.term):
             if value.kind == NUMBER or (value.kind == CELL and members.kind == NUMBER):
@@ -195,7 +204,7 @@ def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
             return apply(scope, partial(_is_among, Keys(members.term)), (value,), span, EVENT)
     parts = [
         apply(scope, ops.both, (equality(scope, left, (item, where), span), Quantity(present)), span, EVENT)
-        for item, present in lists.each(scope, members, where)
+        for item, present in lists.each(members)
     ]
     return apply(scope, ops.either, parts, span, EVENT)
 
@@ -214,7 +223,7 @@ def _refuse_continuous(value: Quantity, members: ScriptValue, name: Span, span: 
     if not isinstance(term, Expr) or value.kind not in NUMERIC or data.has_columns(term):
         return
     if not can_hit_a_point(term):
-        ends: Value = members if isinstance(members, Range) else getattr(members, "term", None)
+        ends: Value = members if isinstance(members, Range) else term_of(members)
         ends = key_of(members) if isinstance(members, Tuple) else ends
         is_pair = isinstance(ends, tuple | np.ndarray) and len(ends) == 2
         constants = is_pair and not any(isinstance(end, Expr) for end in ends)

@@ -1,17 +1,26 @@
 """Comprehensions. Where a range or a filter is random, each element carries the event that it is there."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter.context.names import CALLEE, mentions
+from bayeslang.interpreter.context.names import CALLEE, mentions, tuple_items
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.data import DataTable
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.calls import check_extent
 from bayeslang.interpreter.operands import conversions, lists
-from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, Set, Tuple, Weighted, constant
+from bayeslang.interpreter.values.types import (
+    Items,
+    Quantity,
+    ScriptValue,
+    Set,
+    Tuple,
+    Weighted,
+    constant_list,
+)
 from bayeslang.interpreter.values.wording import mismatch, plural
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, size_of
@@ -25,37 +34,50 @@ _MANY = 200
 
 def comprehension(scope: Scope, node: tree.Comprehension) -> ScriptValue:
     first = source(scope, node.clauses[0].names, node.clauses[0].source)
-    result = _comprehension(scope, node, first._replace(keys=None))
+    values = first._replace(keys=None)
+    if node.key is not None:
+        return _at_once(scope, node, values) or _table(scope, node, node.key, values)
+    members = _at_once(scope, node, values) or lists.masked(
+        _elements(scope, node, values, partial(scope.value, node.element))
+    )
+    if node.kind == "set":
+        return Set(members)
     is_elementwise = node.kind == "list" and len(node.clauses) == 1 and not node.clauses[0].filters
-    return result._replace(keys=first.keys) if is_elementwise and first.keys else result
+    return members._replace(keys=first.keys) if is_elementwise and first.keys else members
 
 
-def _comprehension(scope: Scope, node: tree.Comprehension, first: Quantity | Items) -> ScriptValue:
-    if (whole := _at_once(scope, node, first)) is not None:
-        return Set(whole) if node.kind == "set" else whole
-    keys, items, present, size = [], [], [], 0
+def _elements(
+    scope: Scope, node: tree.Comprehension, first: Quantity | Items, element: Callable[[], ScriptValue]
+) -> list[tuple[ScriptValue, Term]]:
+    """The `element` of each round, with the event that it is there."""
+    found, size = [], 0
     before = scope.locals, scope.guard
     try:
         for there in _rounds(scope, node.clauses, first, True, 1):
-            keys.append(node.key and scope.value(node.key))
-            items.append(scope.value(node.element))
-            present.append(there)
-            size += _size(items[-1])
+            found.append((item := element(), there))
+            size += max(lists.length(item), 1) if isinstance(item, Quantity | Items) else 1
             check_length(size)
     finally:
         scope.locals, scope.guard = before
-    if node.kind != "table":
-        members = lists.masked(items, present)
-        return Set(members) if node.kind == "set" else members
-    if all(there is True for there in present):
-        return collections.tabulated(keys, items, node.span)
-    weights = [conversions.as_number(item, node.element.span).term for item in items]
-    kept = [Quantity(ops.where(there, weight, 0)) for there, weight in zip(present, weights, strict=True)]
-    return Weighted(tuple(keys), lists.listed(kept))
+    return found
 
 
-def _size(item: ScriptValue) -> int:
-    return lists.length(item) or 1 if isinstance(item, Quantity | Items) else 1
+def _table(
+    scope: Scope, node: tree.Comprehension, key: tree.Expression, first: Quantity | Items
+) -> ScriptValue:
+    keys = []
+
+    def row() -> ScriptValue:
+        keys.append(scope.value(key))
+        return scope.value(node.element)
+
+    rows = _elements(scope, node, first, row)
+    if all(there is True for _, there in rows):
+        return collections.tabulated(keys, [item for item, _ in rows], node.span)
+    weights = [
+        ops.where(there, conversions.as_number(item, node.element.span).term, 0) for item, there in rows
+    ]
+    return Weighted(tuple(keys), lists.listed(list(map(Quantity, weights))))
 
 
 def source(scope: Scope, names: Sequence[tree.Name], node: tree.Expression) -> Quantity | Items:
@@ -69,9 +91,9 @@ def source(scope: Scope, names: Sequence[tree.Name], node: tree.Expression) -> Q
         return lists.distinct(values)
     if values.keys is None or not values.keys.of_table:
         return values if values.keys and values.keys.origins else values._replace(keys=None)
-    keys = constant(values.keys.values)
+    keys = constant_list(values.keys.values)
     if len(names) == 1 or isinstance(keys, Items):
-        return keys  # type: ignore[no-any-return]
+        return keys
     positions = range(lists.length(values))
     return Items(tuple(Tuple((lists.item_at(keys, i), lists.item_at(values, i))) for i in positions))
 
@@ -92,7 +114,7 @@ def _rounds(
     clause, names, guard = clauses[0], scope.locals, scope.guard
     rounds *= lists.length(values)
     check_length(rounds)
-    for item, there in lists.each(scope, values, clause.source.span):
+    for item, there in lists.each(values):
         scope.locals = {**names, **unpacked(clause.names, item, clause.source.span)}
         scope.guard = guard if there is True else (*guard, there)
         for test in clause.filters:
@@ -143,18 +165,18 @@ def goes_by_element(scope: Scope, node: tree.Expression, names: Container[str]) 
     """Whether an expression gives the list of its values when `names` are lists and not single elements."""
     parts: Sequence[tree.Expression]
     if isinstance(node, tree.Name):
-        value = node.name in names or scope.lookup(node.name)
-        return value is True or (isinstance(value, Quantity) and not value.is_list)
+        return node.name in names or (
+            isinstance(own := scope.lookup(node.name), Quantity) and not own.is_list
+        )
     if (value := _from_table(scope, node, names)) is not None:
         return not value.is_list
     if isinstance(node, tree.Index):
-        target = _from_table(scope, node.target, names)
+        target: ScriptValue | None = _from_table(scope, node.target, names)
         if isinstance(node.target, tree.Name) and node.target.name not in names:
             target = scope.lookup(node.target.name)
         if not isinstance(target, Quantity):
             return False
-        key = node.key
-        parts = key.items if isinstance(key, tree.Collection) and key.kind == "tuple" else [key]
+        parts = tuple_items(node.key) or [node.key]
     elif isinstance(node, tree.Operation | tree.Comparison) and not {"in", "not in"} & set(node.operators):
         parts = node.operands
     elif isinstance(node, tree.Call) and node.callee.name in IN_SCRIPTS:

@@ -23,7 +23,7 @@ _WIDE = Context(prec=17, Emin=MIN_EMIN, Emax=MAX_EMAX)
 """For numbers beyond the range of floats."""
 
 
-def text(scope: Scope, node: tree.FString) -> Quantity:
+def text(scope: Scope, node: tree.FString) -> ScriptValue:
     """A rerun, which moves computed numbers by their errors, keeps the digits that were first written."""
     first = first_run(scope, node.span)
     parts, length = [node.texts[0]], 0
@@ -35,7 +35,7 @@ def text(scope: Scope, node: tree.FString) -> Quantity:
     asked = first or Asked(Quantity("".join(parts), LABEL))
     if node.values:
         scope.asked.setdefault(node.span, []).append(asked)
-    return asked.value  # type: ignore[no-any-return]
+    return asked.value
 
 
 def _written(scope: Scope, value: ScriptValue, node: tree.Expression, spec: str) -> str:

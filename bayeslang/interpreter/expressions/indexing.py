@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from bayeslang.errors import BayesError, Span
+from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
-from bayeslang.interpreter.context.domain_checks import element, forbid, has_laws
+from bayeslang.interpreter.context.domain_checks import check_never, element, has_laws
+from bayeslang.interpreter.context.names import tuple_items
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions.branches import choose
 from bayeslang.interpreter.functions import of_tables
@@ -23,6 +24,8 @@ from bayeslang.interpreter.values.types import (
     Set,
     Tuple,
     key_of,
+    keys_of,
+    tuple_parts,
 )
 from bayeslang.interpreter.values.wording import brief, listing, mismatch, plural, quoted, shown, suggestion
 from bayeslang.model import operators as ops
@@ -36,10 +39,10 @@ def index(scope: Scope, node: tree.Index) -> ScriptValue:
     target = scope.value(node.target)
     if isinstance(target, data.DataTable):
         return of_tables.column_named(scope, target, node)
-    keys = getattr(target, "keys", None)
-    if keys and isinstance(node.key, tree.Collection) and node.key.kind == "tuple" and keys.parts:
+    keys = keys_of(target)
+    if keys and (items := tuple_items(node.key)) and keys.parts:
         are_labels = any(isinstance(part[0], str) for part in keys.parts)
-        key = Tuple(tuple(_key(scope, item, are_labels) for item in node.key.items))
+        key: ScriptValue = Tuple(tuple(_key(scope, item, are_labels) for item in items))
     else:
         key = _key(scope, node.key, bool(keys and keys.are_labels))
     return _lookup(scope, target, lists.unzipped(key), node)
@@ -54,12 +57,10 @@ def _key(scope: Scope, node: tree.Expression, are_labels: bool) -> ScriptValue:
 def _lookup(scope: Scope, target: ScriptValue, key: ScriptValue, node: tree.Index) -> ScriptValue:
     if isinstance(target, Choice):
         options = [
-            scope.within(
-                "guard", (*scope.guard, ops.equal(target.position, i)), _lookup, scope, each, key, node
-            )
+            scope.where(ops.equal(target.position.term, i), _lookup, scope, each, key, node)
             for i, each in enumerate(target.options)
         ]
-        return choose(Quantity(target.position, keys=target.position_keys), options, node.span)
+        return choose(target.position, options, node.span)
     if isinstance(target, Chain):
         return _earlier(scope, target, key, node)
     if isinstance(target, Set) or (isinstance(target, Items) and target.present):
@@ -86,7 +87,7 @@ def _is_plain(item: ScriptValue) -> bool:
 
 def _position(scope: Scope, keys: Keys | None, size: int, key: ScriptValue, node: tree.Index) -> Quantity:
     """Where a key stands, from 0. In a branch that is not taken, a missing key is at -1."""
-    items = key.items if isinstance(key, Tuple) else (key,)
+    items = tuple_parts(key)
     parts, own = conversions.aligned(
         [conversions.as_quantity(x, node.key.span) for x in items], node.key.span
     )
@@ -109,7 +110,7 @@ def _position(scope: Scope, keys: Keys | None, size: int, key: ScriptValue, node
             if size and (not has_laws(position) or (wanted is not None and not len(wanted))):
                 return Quantity(position, keys=own)
 
-    def complain(at: int | None) -> BayesError:
+    def error_at(at: int | None) -> BayesError:
         missing = element(wanted, None if isinstance(position, Expr) else at)
         if len(parts) > 1 and not isinstance(position, Expr):
             missing = tuple(element(part.term, at) for part in parts)
@@ -117,7 +118,7 @@ def _position(scope: Scope, keys: Keys | None, size: int, key: ScriptValue, node
 
     if not size:
         raise BayesError(f"{quoted(node.target.span)} is empty", None, node.span)
-    forbid(scope, position < 0 if isinstance(position, int) else ops.equal(position, -1), complain)
+    check_never(scope, position < 0 if isinstance(position, int) else ops.equal(position, -1), error_at)
     return Quantity(position, keys=own)
 
 
@@ -154,22 +155,18 @@ def _earlier(scope: Scope, chain: Chain, key: ScriptValue, node: tree.Index) -> 
     if chain.present and isinstance(position, int) and position == done:
         return chain.present
     if np.any((position >= done) | (position < 0)):
-        raise _too_late(node.span)
+        hint = "an element's distribution may use only the elements before it"
+        raise BayesError(f"{quoted(node.span)} is not declared yet", hint, node.span)
     if isinstance(position, int):
         return chain.earlier[position]
     return lists.listed([chain.earlier[i] for i in position])
-
-
-def _too_late(span: Span) -> BayesError:
-    hint = "an element's distribution may use only the elements before it"
-    return BayesError(f"{quoted(span)} is not declared yet", hint, span)
 
 
 def column(scope: Scope, node: tree.Column) -> ScriptValue:
     table = scope.value(node.table)
     if isinstance(table, data.DataTable):
         return Quantity(table.column(node.name), CELL)
-    keys = getattr(table, "keys", None)
+    keys = keys_of(table)
     if isinstance(table, Items) and keys is not None:  # A dict of lists, as an application binds one.
         key = tree.Constant(node.name, node.span)
         return _lookup(scope, table, Quantity(node.name, LABEL), tree.Index(node.table, key, node.span))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bayeslang.errors import BayesError
+from bayeslang.interpreter.context.names import tuple_items
 from bayeslang.interpreter.context.scope import PREDEFINED, Scope
 from bayeslang.interpreter.values.wording import suggestion
 from bayeslang.syntax import tree
@@ -12,7 +13,7 @@ def introduce_labels(scope: Scope, members: Sequence[tree.Expression]) -> None:
     """Makes labels of the bare names among a set's members or a table's keys that are not defined."""
     if all(type(member) is tree.Constant for member in members):
         return
-    tuples = [each.items for each in members if isinstance(each, tree.Collection) and each.kind == "tuple"]
+    tuples = list(filter(None, map(tuple_items, members)))
     for position in range(max(map(len, tuples), default=0)):
         introduce_labels(scope, [items[position] for items in tuples if position < len(items)])
     names = [member for member in members if isinstance(member, tree.Name)]

@@ -9,7 +9,7 @@ from bayeslang.errors import Span
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates
 from bayeslang.interpreter.operands.elementwise import (
-    NOT_NEGATIVE,
+    FROM_ZERO,
     Operation,
     apply,
     check_divisor,
@@ -75,7 +75,7 @@ def _check_power(scope: Scope, base: Term, exponent: Term, span: Span) -> None:
     if not isinstance(exponent, Expr) and np.any(negative := arithmetic.less(exponent, 0)):
         check_divisor(scope, base, span, negative)
     if (isinstance(base, Expr) or isinstance(exponent, Expr)) and not is_whole(exponent):
-        check_domain(scope, base, NOT_NEGATIVE, span, "its base can be negative")
+        check_domain(scope, base, FROM_ZERO, span, "its base can be negative")
 
 
 def _connective(scope: Scope, node: tree.Operation) -> Quantity:

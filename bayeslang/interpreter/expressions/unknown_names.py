@@ -8,7 +8,7 @@ from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope, labels_of
 from bayeslang.interpreter.operands import spellings
-from bayeslang.interpreter.values.types import Function, ScriptValue, noun
+from bayeslang.interpreter.values.types import Function, ScriptValue, keys_of, noun
 from bayeslang.interpreter.values.wording import brief, listing, suggestion
 from bayeslang.syntax import tree
 from bayeslang.syntax.mistakes.spellings import OPENING_WORDS
@@ -47,7 +47,7 @@ def _near(scope: Scope, node: tree.Name) -> str | None:
 
 def _labels(value: ScriptValue) -> list[str]:
     """The first of its labels, or of its keys."""
-    keys = getattr(value, "keys", None)
+    keys = keys_of(value)
     return labels_of(value)[:50] or (keys.values[:50].tolist() if keys and keys.are_labels else [])
 
 
@@ -106,10 +106,10 @@ def _places_for_labels(node: object) -> Sequence[object]:
 
 def undefined_function(scope: Scope, node: tree.Call) -> BayesError:
     word, span = node.callee
-    if scope.is_variable(word):
+    if scope.is_variable(word) and (value := scope.lookup(word)) is not None:
         inside = ", ".join(brief(argument.span) for argument in node.arguments[:3])
         other = f"write `{word} * ({inside})` to multiply, or `{word}[{inside}]` for an element"
-        error = BayesError(f"`{word}` is {noun(scope.lookup(word))}, not a function", other)
+        error = BayesError(f"`{word}` is {noun(value)}, not a function", other)
         return scope.placed(error, span)
     own = [each for each, binding in scope.bindings() if isinstance(binding.value, Function)]
     known = [*(entry.name for entry in (*catalogue.functions(), *catalogue.families())), "density", *own]

@@ -6,7 +6,7 @@ from bayeslang.errors import BayesError
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.arguments import matched
-from bayeslang.interpreter.values.types import Quantity
+from bayeslang.interpreter.values.types import Quantity, term_of
 from bayeslang.interpreter.values.wording import listing, quoted
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.estimate import Estimate, Method
@@ -37,7 +37,7 @@ def _constant(scope: Scope, node: tree.Expression) -> Quantity:
 
 
 def _method(scope: Scope, node: tree.Expression) -> Method:
-    name = getattr(scope.value(node), "term", None)
+    name = term_of(scope.value(node))
     if not isinstance(name, str) or name not in _METHODS:
         hint = f"in quotes, it is one of {listing(list(_METHODS))}"
         raise BayesError(f"{quoted(node.span)} is not a method", hint, node.span)

@@ -13,7 +13,7 @@ from bayeslang.interpreter.operands import conversions, dates
 from bayeslang.interpreter.operands.elementwise import apply
 from bayeslang.interpreter.values import pairing
 from bayeslang.interpreter.values.keys import Keys, Origin, combined
-from bayeslang.interpreter.values.types import EVENT, Items, Quantity, ScriptValue, Tuple, is_known_list
+from bayeslang.interpreter.values.types import EVENT, Items, Quantity, ScriptValue, is_known_list, tuple_parts
 from bayeslang.interpreter.values.wording import brief, quoted, shown, words
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term
@@ -79,7 +79,7 @@ def _query(
 
 def _parts(scope: Scope, node: tree.Expression, subject: Span) -> Sequence[Quantity]:
     value = scope.value(node)
-    parts = value.items if isinstance(value, Tuple) else (value,)
+    parts = tuple_parts(value)
     if not all(map(is_known_list, parts)):
         hint = "after `given` come columns to group by, or conditions that pick rows"
         raise BayesError(

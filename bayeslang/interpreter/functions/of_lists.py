@@ -10,12 +10,21 @@ import numpy as np
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context import reading
-from bayeslang.interpreter.context.domain_checks import confine
+from bayeslang.interpreter.context.domain_checks import check_within
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.arguments import check_arity, only_argument
-from bayeslang.interpreter.operands.elementwise import NOT_NEGATIVE, apply, check_divisor
-from bayeslang.interpreter.values.types import Items, Quantity, Range, ScriptValue, Set, Weighted
+from bayeslang.interpreter.operands.elementwise import FROM_ZERO, apply, check_divisor
+from bayeslang.interpreter.values.types import (
+    Items,
+    Quantity,
+    Range,
+    ScriptValue,
+    Set,
+    Weighted,
+    is_column,
+    is_list,
+)
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -44,7 +53,7 @@ def fold(scope: Scope, node: tree.Call) -> Quantity:
 
 def _folded(scope: Scope, node: tree.Call, name: str, value: ScriptValue) -> Quantity:
     (operator, reduction), span = FOLDS[name], node.arguments[0].span
-    if isinstance(value, Quantity) and name in data.STATISTICS and data.is_data(value.term):
+    if name in data.STATISTICS and is_column(value):
         return reading.statistic(scope, name, conversions.as_number(value, span).term)
     values = lists.as_list(scope, value, span)
     if not lists.length(values):
@@ -55,13 +64,13 @@ def _folded(scope: Scope, node: tree.Call, name: str, value: ScriptValue) -> Qua
         return apply(scope, reduction, (conversions.as_number(values, span)._replace(keys=None),), node.span)
     operands = [conversions.as_number(item, span) for item in values.items]
     if values.present:
-        absent = _stand_in(scope, name, operands, values.present, node)
+        absent = _neutral(scope, name, operands, values.present, node)
         pairs = zip(operands, values.present, strict=True)
         operands = [Quantity(ops.where(there, x.term, absent), keys=x.keys) for x, there in pairs]
     return apply(scope, operator, operands, node.span)
 
 
-def _stand_in(
+def _neutral(
     scope: Scope, name: str, operands: Sequence[Quantity], present: Sequence[Term], node: tree.Call
 ) -> Term:
     """What an element that is not there counts as. A finite number keeps the result exact."""
@@ -70,7 +79,7 @@ def _stand_in(
     error = BayesError(
         f"{quoted(node.arguments[0].span)} can be empty, and then has no `{name}`", None, node.span
     )
-    confine(scope, ops.add(0, *present), Interval(1), lambda _: error)
+    check_within(scope, ops.add(0, *present), Interval(1), lambda _: error)
     ends = [bounds(operand.term) for operand in operands]
     return min(end.low for end in ends) if name == "max" else max(end.high for end in ends)
 
@@ -82,7 +91,7 @@ def count(scope: Scope, node: tree.Call) -> Quantity:
         return Quantity(ops.maximum(0, ops.add(ops.subtract(value.high, value.low), 1)))
     if isinstance(value, data.DataTable):
         return Quantity(reading.row_count(scope, value))
-    if isinstance(value, Quantity) and data.is_data(value.term):
+    if is_column(value):
         return reading.statistic(scope, "count", value.term)
     values = lists.as_list(scope, value, node.arguments[0].span)
     if isinstance(values, Items) and values.keys and node.arguments[0].span.text in scope.given:
@@ -107,8 +116,8 @@ def repeat(scope: Scope, node: tree.Call) -> ScriptValue:
         scope.value(node.arguments[0]),
         conversions.count(scope, node.arguments[1], "the number of times"),
     )
-    is_list = isinstance(value, Range | Items) or getattr(value, "is_list", False)
-    values = lists.as_list(scope, value, node.span) if is_list else lists.listed([value])
+    spreads = isinstance(value, Range | Items) or is_list(value)
+    values = lists.as_list(scope, value, node.span) if spreads else lists.listed([value])
     size = lists.length(values)
     check_length(max(size, 1) * times)
     if isinstance(values, Items):
@@ -138,12 +147,12 @@ def normalize(scope: Scope, node: tree.Call) -> ScriptValue:
     if isinstance(weights, Items) and not weights.present:
         parts = [conversions.as_number(item, argument.span) for item in weights.items]
         total = apply(scope, ops.add, parts, node.span)
-        shares: ScriptValue = weights._replace(
+        shares: Quantity | Items = weights._replace(
             items=tuple(_share(scope, part, total, node) for part in parts)
         )
     elif isinstance(weights, Set):
         raise mismatch(weights, "a list or a table of weights", argument.span)
-    elif isinstance(weights, Quantity) and data.is_data(weights.term):  # It stays a formula of the row.
+    elif is_column(weights):  # It stays a formula of the row.
         column = conversions.as_number(weights, argument.span)
         least, total = (reading.statistic(scope, x, column.term) for x in ("min", "sum"))
         _share(scope, least, total, node)
@@ -158,6 +167,8 @@ def normalize(scope: Scope, node: tree.Call) -> ScriptValue:
 
 def _share(scope: Scope, weight: Quantity, total: Quantity, node: tree.Call) -> Quantity:
     span = node.arguments[0].span
-    confine(scope, weight.term, NOT_NEGATIVE, lambda _: BayesError("a weight cannot be negative", None, span))
+    check_within(
+        scope, weight.term, FROM_ZERO, lambda _: BayesError("a weight cannot be negative", None, span)
+    )
     check_divisor(scope, total.term, node.span)
     return apply(scope, ops.divide, (weight, total), node.span)

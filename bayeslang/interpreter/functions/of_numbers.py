@@ -5,7 +5,7 @@ import math
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.arguments import check_arity
-from bayeslang.interpreter.operands.elementwise import NOT_NEGATIVE, apply, check_divisor, check_domain
+from bayeslang.interpreter.operands.elementwise import FROM_ZERO, apply, check_divisor, check_domain
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model.functions import IN_SCRIPTS
@@ -35,6 +35,6 @@ def of_numbers(scope: Scope, node: tree.Call) -> Quantity:
     if "divisor" in rules:
         check_divisor(scope, operands[rules["divisor"]].term, span)
     if not x.is_constant and (domain := rules.get("domain")):
-        outside = "negative" if domain == NOT_NEGATIVE else f"outside {domain.low} to {domain.high}"
+        outside = "negative" if domain == FROM_ZERO else f"outside {domain.low} to {domain.high}"
         check_domain(scope, x.term, domain, span, f"{quoted(node.arguments[0].span)} can be {outside}")
     return apply(scope, operator, operands, span, has_poles="poles" in rules)

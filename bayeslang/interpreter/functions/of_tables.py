@@ -6,7 +6,16 @@ from bayeslang.interpreter.context import reading
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.operands.arguments import check_arity, only_argument
-from bayeslang.interpreter.values.types import CELL, EVENT, Items, Quantity, ScriptValue, constant, key_of
+from bayeslang.interpreter.values.types import (
+    CELL,
+    EVENT,
+    Items,
+    Quantity,
+    ScriptValue,
+    constant,
+    is_column,
+    key_of,
+)
 from bayeslang.interpreter.values.wording import brief, mismatch, plural, quoted
 from bayeslang.numerics import arithmetic
 from bayeslang.syntax import tree
@@ -47,7 +56,7 @@ def columns(scope: Scope, node: tree.Call) -> ScriptValue:
 
 def unique(scope: Scope, node: tree.Call) -> ScriptValue:
     value, span = only_argument(scope, node), node.arguments[0].span
-    if isinstance(value, Quantity) and data.is_data(value.term):
+    if is_column(value):
         return constant(sorted_values(scope, value))
     values = lists.as_list(scope, value, span)
     if not lists.is_known(values):

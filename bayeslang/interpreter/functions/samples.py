@@ -12,11 +12,10 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.arguments import only_argument
 from bayeslang.interpreter.operands.elementwise import Operation, apply, check_divisor
-from bayeslang.interpreter.values.types import Quantity, ScriptValue, constant
+from bayeslang.interpreter.values.types import Quantity, ScriptValue, constant, is_column
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, size_of
-from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import HALF, Array, Value
 from bayeslang.syntax import tree
@@ -34,7 +33,7 @@ def statistic(scope: Scope, word: str, values: Sequence[ScriptValue], subject: S
     """One of `_STATISTICS`, of one list or of two that pair up."""
     if word in ("mean", "median") and dates.is_date(values[0]):
         return dates.of_statistic(word, values[0], lambda days: statistic(scope, word, [days], subject, span))
-    if word in data.STATISTICS and isinstance(values[0], Quantity) and data.is_data(values[0].term):
+    if word in data.STATISTICS and is_column(values[0]):
         return reading.statistic(scope, word, conversions.as_number(values[0], subject).term)
     if len(values) > 1:
         values = conversions.aligned([conversions.as_number(each, subject) for each in values], span)[0]
@@ -71,9 +70,7 @@ def _median(values: Term) -> Term:
     if values.size == 3:  # Quadrature takes up to three unknowns, and knows where `min` and `max` bend.
         a, b, c = vectors.elements(values)
         return ops.maximum(ops.minimum(a, b), ops.minimum(ops.maximum(a, b), c))
-    median = Reduction("median", _middle)
-    median.range = bounds(values)  # type: ignore[attr-defined]
-    return median(values)
+    return Reduction("median", _middle, bounds=lambda elements: elements)(values)
 
 
 def _covariance(x: Term, y: Term) -> Term:

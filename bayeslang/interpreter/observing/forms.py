@@ -2,13 +2,19 @@
 
 import math
 
-from bayeslang.distributions import families as registry
 from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
 from bayeslang.errors import BayesError, ImpossibleError, Span
 from bayeslang.interpreter import data
-from bayeslang.interpreter.asking.subjects import only_prior
+from bayeslang.interpreter.asking.subjects import only_prior, words_of
 from bayeslang.interpreter.context import domain_checks, ties
-from bayeslang.interpreter.context.domain_checks import at_element, confine, element, forbid, outside
+from bayeslang.interpreter.context.domain_checks import (
+    at_element,
+    check_never,
+    check_within,
+    element,
+    outside,
+)
+from bayeslang.interpreter.context.names import is_call_of
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions import parameters
 from bayeslang.interpreter.distributions.as_laws import as_distribution
@@ -16,9 +22,10 @@ from bayeslang.interpreter.distributions.by_key import check_observed_once
 from bayeslang.interpreter.expressions.comparisons import check_labels
 from bayeslang.interpreter.observing import events, summaries
 from bayeslang.interpreter.observing.percentages import refuse_percentage
-from bayeslang.interpreter.operands import conversions
+from bayeslang.interpreter.operands import conversions, outcomes
 from bayeslang.interpreter.values.types import (
     LABEL,
+    MIXED,
     NUMBER,
     NUMERIC,
     TUPLE,
@@ -69,22 +76,22 @@ def count(scope: Scope, statement: tree.ObserveCount) -> list[Factor]:
 
     def no_chance(_: int | None) -> BayesError:
         hint = parameters.restriction_hint(p, PROBABILITY) if isinstance(p, Expr) else None
-        message = f"`{getattr(node, 'name', None) or brief(node.span)}` is not always between 0 and 1"
+        message = f"`{words_of(node)}` is not always between 0 and 1"
         return scope.placed(BayesError(f"{message}, so it is not a probability", hint), node.span)
 
     if not isinstance(n, Expr):  # An unknown number of trials is only narrowed down.
-        forbid(scope, n < k if type(k) is type(n) is int else ops.less(n, k), too_many)
-    confine(scope, p, PROBABILITY, no_chance)
+        check_never(scope, n < k if type(k) is type(n) is int else ops.less(n, k), too_many)
+    check_within(scope, p, PROBABILITY, no_chance)
     if statement.subject is None and size_of(p) is not None and not (successes.is_list or trials.is_list):
         raise BayesError("the prior is a list, so the counts must be lists too", "or name one: `for rate[A]`")
-    binomial = registry.find("binomial")
-    assert binomial
-    return _draws(scope, Parametric(binomial, n, p), k, weight.term)
+    from bayeslang.distributions.families.binomial import Binomial
+
+    return _draws(scope, Parametric(Binomial, n, p), k, weight.term)
 
 
 def _chance(scope: Scope, node: tree.Expression) -> Quantity:
     value = scope.value(node)
-    if isinstance(node, tree.Name) and getattr(value, "kind", None) == LABEL:
+    if isinstance(node, tree.Name) and isinstance(value, Quantity) and value.kind == LABEL:
         hint = f"give each label its probability: `for match {node.name} {{LABEL: 0.5, …}}`"
         raise BayesError(f"`{node.name}` is a label, so it is not a probability", hint, node.span)
     return conversions.number(scope, node, value)
@@ -98,18 +105,18 @@ def _counts(scope: Scope, node: tree.Expression, what: str) -> Quantity:
     if what == "successes":
         conversions.known(scope, counts, node.span, "an observed count")
 
-    def complain(at: int | None) -> BayesError:
+    def error_at(at: int | None) -> BayesError:
         found = quoted(node.span) if isinstance(counts.term, Expr) else shown(element(counts.term, at))
         message = f"the number of {what} must be whole and not negative, and {found}{at_element(at)} is not"
         return BayesError(message, _FORM, node.span)
 
-    confine(scope, counts.term, NOT_NEGATIVE, complain)
-    domain_checks.check_whole(scope, counts.term, complain)
+    check_within(scope, counts.term, NOT_NEGATIVE, error_at)
+    domain_checks.check_whole(scope, counts.term, error_at)
     return counts
 
 
 def _draws(scope: Scope, law: Law, value: Term, weight: Term) -> list[Factor]:
-    if not any(type(parent) is Outcome for parent in law.parents):
+    if not outcomes.drawn(law.parents):
         return [Observation(law, value, weight)]
     return events.lower(scope, [ops.equal(Outcome("draw", law.size, law), value)], weight)
 
@@ -118,7 +125,7 @@ def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
     node = statement.data
     drawn = _source(scope, statement.distribution)
     weight = weight_of(scope, statement.weight)
-    is_summary = isinstance(node, tree.Call) and node.callee.name.lower() == "summary"
+    is_summary = is_call_of(node, "summary")
     if statement.censored and (is_summary or drawn.of_counts or drawn.kind not in NUMERIC):
         raise BayesError("only draws of a number can be `censored`", None, statement.censored.span)
     if isinstance(node, tree.Call) and is_summary and not scope.is_variable(node.callee.name):
@@ -129,8 +136,8 @@ def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
     if drawn.of_counts:
         return summaries.multinomial(scope, values, drawn, weight, node.span)
     cut = conversions.event(scope, statement.censored) if statement.censored else Quantity(False)
-    (drawn, values, cut, weight), _ = conversions.aligned_with_laws(
-        (drawn, values, cut, weight), statement.span
+    (values, cut, weight), (drawn,), _ = conversions.aligned_with_laws(
+        (values, cut, weight), [drawn], statement.span, laws_lead=True
     )
     check_observed_once(scope, stated, values, node.span)
     _check_values(scope, values, drawn, statement, ops.either(cut.term, ops.equal(weight.term, 0)))
@@ -193,7 +200,7 @@ def _check_values(
     if not values.is_constant or size_of(x) == 0:
         return
     if drawn.kind not in NUMERIC:
-        if values.kind not in NUMERIC or drawn.kind != "mixed":
+        if values.kind not in NUMERIC or drawn.kind != MIXED:
             check_labels(scope, x, drawn.law.possible_values, where, span)
         return
     if values.kind == TUPLE:
@@ -206,18 +213,18 @@ def _check_values(
     if drawn.law.is_whole:
         fault = ops.either(fault, arithmetic.unequal(x % 1, 0))
 
-    def complain(at: int | None) -> BayesError:
+    def error_at(at: int | None) -> BayesError:
         message = f"{shown(element(x, at))}{at_element(at)} has probability zero under {quoted(where)}"
         low, high = map(shown, drawn.law.support[:2])
         numbers = "whole numbers" if drawn.law.is_whole else "numbers"
         return ImpossibleError(message, f"it gives {numbers} from {low} to {high}", span)
 
-    forbid(scope, ops.both(fault, ops.negation(excused)), complain)
+    check_never(scope, ops.both(fault, ops.negation(excused)), error_at)
 
 
 def _censored(scope: Scope, law: Law, value: Term, cut: Term, weight: Term) -> list[Factor]:
     seen, beyond = ops.where(cut, 0, weight), ops.where(cut, weight, 0)
-    if not any(type(parent) is Outcome for parent in law.parents):
+    if not outcomes.drawn(law.parents):
         return [Observation(law, value, seen), Censored(law, value, math.inf, beyond)]
     draw = Outcome("draw", law.size, law)
     return events.lower(scope, [ops.equal(draw, value)], seen) + events.lower(

@@ -54,7 +54,7 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
         part = part._replace(domain=NOT_NEGATIVE) if family == "exponential" else part
         parameters.check_parameter(scope, "summary", part, value.term, argument.span)
         given.append(value)
-    (drawn, *paired), _ = conversions.aligned_with_laws([drawn, *given], node.span)
+    paired, (drawn,), _ = conversions.aligned_with_laws(given, [drawn], node.span, laws_lead=True)
     check_observed_once(scope, given[2], paired[2], node.span)
     law, terms = drawn.law, [each.term for each in paired]
     draw, times, n, mean, *sd = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])

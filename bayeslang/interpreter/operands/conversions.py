@@ -34,7 +34,7 @@ from bayeslang.interpreter.values.types import (
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Term
+from bayeslang.model.expression import Apply, Expr, Term, size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_length
@@ -44,11 +44,11 @@ from bayeslang.syntax import tree
 def as_quantity(value: ScriptValue, span: Span, wanted: str = "a value or a list") -> Quantity:
     if type(value) is Quantity:
         return value
-    if isinstance(value, Range) and not any(isinstance(end, Expr) for end in value):
+    if isinstance(value, Range) and value.is_constant:
         return Quantity(whole_numbers(value.low, value.high))
     if isinstance(value, Choice):
         options = [as_quantity(each, span, wanted) for each in value.options]
-        return selected(Quantity(value.position, keys=value.position_keys), options, span)
+        return selected(value.position, options, span)
     if isinstance(value, Chain) and value.present:
         return value.present
     raise mismatch(value, wanted, span, _hint(value, brief(span)))
@@ -95,7 +95,7 @@ def as_event(value: ScriptValue, span: Span) -> Quantity:
 _LOGICAL = (*ops.COMPARISONS, *ops.CONNECTIVES)
 
 
-def number(scope: Scope, node: tree.Expression, value: ScriptValue = None) -> Quantity:
+def number(scope: Scope, node: tree.Expression, value: ScriptValue | None = None) -> Quantity:
     """The number at `node`, whose `value` may have been found already."""
     value = scope.value(node) if value is None else value
     if type(value) is Quantity and value.kind is NUMBER:
@@ -106,7 +106,7 @@ def number(scope: Scope, node: tree.Expression, value: ScriptValue = None) -> Qu
         raise scope.placed(error, node.span) from None
 
 
-def event(scope: Scope, node: tree.Expression, value: ScriptValue = None) -> Quantity:
+def event(scope: Scope, node: tree.Expression, value: ScriptValue | None = None) -> Quantity:
     """The event at `node`, whose `value` may have been found already."""
     value = scope.value(node) if value is None else value
     try:
@@ -146,25 +146,26 @@ def count(scope: Scope, node: tree.Expression, what: str) -> int:
     return int(size)
 
 
-def text(scope: Scope, node: tree.Expression) -> str:
-    """A file's name."""
-    hint = 'put it in quotes, as in "trial.csv"'
+def text(scope: Scope, node: tree.Expression, what: str, hint: str) -> str:
+    value = scope.value(node)
+    if not isinstance(value, Quantity) or not isinstance(value.term, str):
+        raise mismatch(value, what, node.span, hint)
+    return value.term
+
+
+def file_name(scope: Scope, node: tree.Expression) -> str:
     head = node.table if isinstance(node, tree.Column) else node
     if isinstance(head, tree.Name) and (head is not node or scope.lookup(head.name) is None):
         raise BayesError(
             f"{quoted(node.span)} is not a file's name", f'write "{brief(node.span)}"', node.span
         )
-    value = scope.value(node)
-    if not isinstance(value, Quantity) or not isinstance(value.term, str):
-        raise mismatch(value, "a file's name", node.span, hint)
-    return value.term
+    return text(scope, node, "a file's name", 'put it in quotes, as in "trial.csv"')
 
 
-def caption(scope: Scope, node: tree.Expression) -> str:
-    value = scope.value(node)
-    if not isinstance(value, Quantity) or not isinstance(value.term, str):
-        raise mismatch(value, "a text", node.span, 'put it in quotes, as in `title "Dose and response"`')
-    return value.term
+def not_empty(quantity: Quantity, span: Span) -> Quantity:
+    if size_of(quantity.term) == 0:
+        raise BayesError(f"{quoted(span)} is empty", None, span)
+    return quantity
 
 
 def materialised(scope: Scope, quantity: Quantity) -> Quantity:
@@ -230,23 +231,23 @@ def _from_several_tables(operands: Sequence[Quantity]) -> Sequence[Quantity]:
     return read
 
 
-def aligned_with_laws(operands: Sequence[ScriptValue], span: Span) -> tuple[list[ScriptValue], Keys | None]:
-    """The same where some operands are distributions, whose parameters are their lists."""
-    draws = [_draw(x) if isinstance(x, Distribution) else x for x in operands]
-    if not any(draw.is_list for draw in draws):
-        return list(operands), None
-    places, keys = pairing.pair(draws, span)
-    result = list(operands)
-    for i, (operand, place) in enumerate(zip(operands, places, strict=True)):
-        if place is not None and isinstance(operand, Distribution):
-            result[i] = operand._replace(law=operand.law.element(place), keys=keys)
-        elif place is not None:
-            result[i] = rearranged(operand, place, keys)
-    return result, keys
-
-
-def _draw(drawn: Distribution) -> Quantity:
-    return Quantity(Outcome("draw", drawn.law.size, drawn.law), keys=drawn.keys)
+def aligned_with_laws(
+    operands: Sequence[Quantity], laws: Sequence[Distribution], span: Span, laws_lead: bool = False
+) -> tuple[list[Quantity], list[Distribution], Keys | None]:
+    """The same with distributions, whose parameters are their lists. The first keys set the order."""
+    draws = [Quantity(Outcome("draw", each.law.size, each.law), keys=each.keys) for each in laws]
+    if not any(each.is_list for each in (*draws, *operands)):
+        return list(operands), list(laws), None
+    places, keys = pairing.pair([*draws, *operands] if laws_lead else [*operands, *draws], span)
+    places = places[len(laws) :] + places[: len(laws)] if laws_lead else places
+    return (
+        [x if at is None else rearranged(x, at, keys) for x, at in zip(operands, places, strict=False)],
+        [
+            x if at is None else x._replace(law=x.law.element(at), keys=keys)
+            for x, at in zip(laws, places[len(operands) :], strict=True)
+        ],
+        keys,
+    )
 
 
 def selected(index: Quantity, options: Sequence[Quantity], span: Span) -> Quantity:

@@ -1,6 +1,7 @@
 """Dates. One is a label in ISO spelling, which counts as days where it is compared, subtracted or ranked."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeGuard
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def _labels(term: Term) -> list[str]:
     return [] if values is None else values.tolist()
 
 
-def is_date(value: ScriptValue) -> bool:
+def is_date(value: ScriptValue) -> TypeGuard[Quantity]:
     if type(value) is not Quantity or value.kind not in (CELL, LABEL):
         return False
     if isinstance(term := value.term, data.Column):
@@ -67,9 +68,9 @@ def of_statistic(name: str, value: ScriptValue, statistic: Callable[[ScriptValue
     return statistic(value)
 
 
-def compared(a: ScriptValue, b: ScriptValue, ordered: bool) -> tuple[ScriptValue, ScriptValue]:
+def compared(a: Quantity, b: Quantity, ordered: bool) -> tuple[Quantity, Quantity]:
     """The sides of a comparison, in days if they are dates. A timestamp meets a date by its day."""
-    if type(a) is not Quantity or type(b) is not Quantity or not {a.kind, b.kind} <= {CELL, LABEL}:
+    if not {a.kind, b.kind} <= {CELL, LABEL}:
         return a, b
     if ordered and CELL in (a.kind, b.kind):  # A column then has to hold dates, or name its first other cell.
         are_dates = is_date(b if a.kind == CELL else a) or (a.kind == b.kind and is_date(a))
@@ -90,8 +91,8 @@ def summed(values: Sequence[ScriptValue], node: tree.Operation) -> tuple[list[Sc
     if surplus not in (0, 1):
         hint = "subtract one date from another, or add a number of days to one"
         raise BayesError(f"{quoted(node.span)} is neither a date nor a number of days", hint, node.span)
-    operands = [in_days(value) if is_one else value for value, is_one in zip(values, found, strict=True)]
-    return operands, values[found.index(True)] if surplus else None
+    operands = [in_days(value) if is_date(value) else value for value in values]
+    return operands, next(filter(is_date, values)) if surplus else None
 
 
 def date(scope: Scope, node: tree.Call) -> Quantity:

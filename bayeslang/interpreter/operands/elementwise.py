@@ -7,7 +7,13 @@ import numpy as np
 
 from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import data
-from bayeslang.interpreter.context.domain_checks import at_element, confine, element, forbid, has_laws
+from bayeslang.interpreter.context.domain_checks import (
+    at_element,
+    check_never,
+    check_within,
+    element,
+    has_laws,
+)
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.values.estimates import EXACT_TYPES, result_estimate
@@ -25,7 +31,8 @@ from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.rational_array import Irrational
 
 Operation = Callable[..., Term]
-NOT_NEGATIVE, POSITIVE, UNIT = Interval(0), Interval(0, math.inf, False), Interval(0, 1)
+FROM_ZERO, _ABOVE_ZERO = Interval(0), Interval(0, math.inf, False)
+"""Unlike the domains of parameters, these allow infinity."""
 
 
 def apply(
@@ -48,7 +55,7 @@ def apply(
     term = term.item() if isinstance(term, np.generic) else term
     if type(term) not in EXACT_TYPES:
         check_time()
-        _check_result(scope, term, terms, span, has_poles)
+        check_result(scope, term, terms, span, has_poles)
     elif not any(operand.is_approximate for operand in operands) or _roots_cancel(operation, operands):
         return Quantity(term, kind, keys)
     return Quantity.of(result_estimate(operation, operands, term, span), kind, keys)
@@ -62,7 +69,9 @@ def _roots_cancel(operation: Operation, operands: Sequence[Quantity]) -> bool:
     return not is_exact(operation(*(to_float(operand.term) for operand in operands)))
 
 
-def _check_result(scope: Scope, result: Value, terms: Sequence[Term], span: Span, has_poles: bool) -> None:
+def check_result(
+    scope: Scope, result: Value, terms: Sequence[Term], span: Span, has_poles: bool = False
+) -> None:
     if is_exact(result) or np.isfinite(floats := to_float(result)).all():
         return
 
@@ -75,9 +84,9 @@ def _check_result(scope: Scope, result: Value, terms: Sequence[Term], span: Span
         hint = "numbers reach 1e3000 while they are exact and 1e308 after that; work with logarithms"
         return LimitError(f"{quoted(span)} is too large{at_element(position)}", hint, span)
 
-    forbid(scope, arithmetic.scalar(np.isnan(floats)), undefined)
+    check_never(scope, arithmetic.scalar(np.isnan(floats)), undefined)
     if not has_poles and all(is_exact(term) or np.isfinite(to_float(term)).all() for term in terms):
-        forbid(scope, arithmetic.scalar(_overflows(result)), too_large)
+        check_never(scope, arithmetic.scalar(_overflows(result)), too_large)
 
 
 def _overflows(result: Value) -> Value:
@@ -85,19 +94,19 @@ def _overflows(result: Value) -> Value:
 
 
 def check_divisor(scope: Scope, divisor: Term, span: Span, when: Term = True) -> None:
-    def complain(position: int | None) -> BayesError:
+    def error_at(position: int | None) -> BayesError:
         verb = "can divide" if isinstance(divisor, Expr) else "divides"
         hint = "rule that case out with `if`, `where` or `given`" if isinstance(divisor, Expr) else None
         return BayesError(f"division by zero: {quoted(span)} {verb} by 0{at_element(position)}", hint, span)
 
     if not isinstance(divisor, Expr):
         if type(divisor) not in EXACT_TYPES or not divisor:
-            forbid(scope, ops.both(when, arithmetic.equal(divisor, 0)), complain)
+            check_never(scope, ops.both(when, arithmetic.equal(divisor, 0)), error_at)
     elif _has_steps(divisor):
         low, high = bounds(divisor)[:2]
-        forbid(scope, low <= 0 <= high and ops.both(when, ops.equal(divisor, 0)), complain)
+        check_never(scope, low <= 0 <= high and ops.both(when, ops.equal(divisor, 0)), error_at)
     elif can_hit_a_point(divisor):
-        confine(scope, ops.where(when, fn.absolute(divisor), 1), POSITIVE, complain)
+        check_within(scope, ops.where(when, fn.absolute(divisor), 1), _ABOVE_ZERO, error_at)
 
 
 def _has_steps(term: Expr) -> bool:
@@ -115,4 +124,6 @@ def can_hit_a_point(term: Expr) -> bool:
 
 def check_domain(scope: Scope, term: Term, allowed: Interval, span: Span, reason: str) -> None:
     hint = "rule that out with `where` in the prior, or with `if` or `given`"
-    confine(scope, term, allowed, lambda _: BayesError(f"{quoted(span)} is undefined: {reason}", hint, span))
+    check_within(
+        scope, term, allowed, lambda _: BayesError(f"{quoted(span)} is undefined: {reason}", hint, span)
+    )

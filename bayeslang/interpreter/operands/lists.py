@@ -12,14 +12,16 @@ from bayeslang.interpreter.values.estimates import as_weight
 from bayeslang.interpreter.values.keys import Keys, tally
 from bayeslang.interpreter.values.types import (
     NUMBER,
+    TUPLE,
     Items,
     Quantity,
     Range,
     ScriptValue,
     Set,
     Tuple,
+    are_all,
     common_kind,
-    constant,
+    is_constant,
     kind_of,
 )
 from bayeslang.interpreter.values.wording import mismatch, quoted
@@ -35,7 +37,7 @@ from bayeslang.numerics.weight import Weight
 
 def listed(items: Sequence[ScriptValue], keys: Keys | None = None) -> Quantity | Items:
     """Values as one vector, if they are all scalars."""
-    if not all(type(item) is Quantity and not item.is_list for item in items):
+    if not are_all(items, Quantity) or any(item.is_list for item in items):
         return Items(tuple(items), keys)
     term = vectors.stack(*[item.term for item in items])
     kind = common_kind([item.kind for item in items])
@@ -58,7 +60,7 @@ def as_list(scope: Scope, value: ScriptValue, span: Span) -> Quantity | Items:
     """A list, range, set, table or column as a vector or as items."""
     if isinstance(value, Set):
         value = value.members
-    if isinstance(value, Range) and any(isinstance(end, Expr) for end in value):
+    if isinstance(value, Range) and not value.is_constant:
         return random_range(value, span)
     if isinstance(value, Items):
         return value
@@ -71,30 +73,25 @@ def as_list(scope: Scope, value: ScriptValue, span: Span) -> Quantity | Items:
 def numbers(scope: Scope, value: ScriptValue, span: Span) -> Quantity:
     """A vector of numbers that is not empty."""
     values = conversions.as_number(as_list(scope, value, span), span)
-    if not length(values):
-        raise BayesError(f"{quoted(span)} is empty", None, span)
-    return values
+    return conversions.not_empty(values, span)
 
 
-def is_known(value: ScriptValue) -> bool:
+def is_known(value: object) -> bool:
     """Whether it holds constants alone."""
-    if isinstance(value, Items | Tuple):
-        return not getattr(value, "present", None) and all(map(is_known, value.items))
-    return isinstance(value, Quantity) and value.is_constant
+    if isinstance(value, Tuple) or (isinstance(value, Items) and not value.present):
+        return all(map(is_known, value.items))
+    return is_constant(value)
 
 
 def distinct(values: Quantity | Items) -> Quantity | Items:
     """Each member once, in the order of their first appearance. Two unknowns are two members."""
-    if isinstance(values, Quantity) and values.is_constant and not values.is_approximate:
+    if is_constant(values) and not values.is_approximate:
         return Quantity(tally(values.term)[0], values.kind)
     found: dict[object, tuple[ScriptValue, Term]] = {}
-    for position in range(length(values)):
-        check_time()
-        item = item_at(values, position)
-        there = values.present[position] if isinstance(values, Items) and values.present else True
+    for item, there in each(values):
         first, before = found.get(key := _identity(item), (item, False))
         found[key] = first, ops.either(before, there)
-    return masked([item for item, _ in found.values()], [there for _, there in found.values()])
+    return masked(list(found.values()))
 
 
 def _identity(item: ScriptValue) -> object:
@@ -109,13 +106,12 @@ def length(values: Quantity | Items) -> int:
     return len(values.items) if isinstance(values, Items) else size_of(values.term) or 0
 
 
-def each(scope: Scope, value: ScriptValue, span: Span) -> Iterator[tuple[ScriptValue, Term]]:
+def each(values: Quantity | Items) -> Iterator[tuple[ScriptValue, Term]]:
     """The elements of a list, each with the event that it is there."""
-    values = as_list(scope, value, span)
+    present = values.present if isinstance(values, Items) else None
     for position in range(length(values)):
         check_time()
-        present = values.present[position] if isinstance(values, Items) and values.present else True
-        yield item_at(values, position), present
+        yield item_at(values, position), present[position] if present else True
 
 
 def item_at(values: Quantity | Items, position: int) -> ScriptValue:
@@ -127,28 +123,27 @@ def item_at(values: Quantity | Items, position: int) -> ScriptValue:
 
 def unzipped(value: ScriptValue) -> ScriptValue:
     """A list of tuples as a tuple of lists; anything else as it is."""
-    if not isinstance(value, Items) or value.present or not all(type(x) is Tuple for x in value.items):
+    if not isinstance(value, Items) or value.present or not are_all(rows := value.items, Tuple):
         return value
-    if len({len(item.items) for item in value.items}) != 1:
+    if len({len(row.items) for row in rows}) != 1:
         return value
-    return Tuple(tuple(listed(part) for part in zip(*(item.items for item in value.items), strict=True)))
+    return Tuple(tuple(map(listed, zip(*(row.items for row in rows), strict=True))))
 
 
-def masked(items: Sequence[ScriptValue], present: Sequence[Term]) -> Quantity | Items:
-    return (
-        listed(items) if all(each is True for each in present) else Items(tuple(items), None, tuple(present))
-    )
+def masked(elements: Sequence[tuple[ScriptValue, Term]]) -> Quantity | Items:
+    """The list of elements that come with the events that they are there."""
+    items, present = tuple(item for item, _ in elements), tuple(there for _, there in elements)
+    return listed(items) if all(there is True for there in present) else Items(items, None, present)
 
 
-def picked(values: arithmetic.Array, position: Term, method: Method = Method.EXACT) -> ScriptValue:
+def picked(values: arithmetic.Array, position: Term, method: Method = Method.EXACT) -> Quantity | Tuple:
     """One of an array's constants, which may be tuples."""
-    whole = unzipped(constant(values))
-    if isinstance(whole, Tuple):
-        columns = map(arithmetic.array, zip(*values.tolist(), strict=True))
-        return Tuple(tuple(picked(column, position) for column in columns))
-    if isinstance(whole, Items):
+    if (kind := kind_of(values)) != TUPLE:
+        return Quantity(vectors.take(values, position), kind, method=method)
+    rows = values.tolist()
+    if not are_all(rows, tuple) or len(set(map(len, rows))) != 1:
         raise BayesError("these values must all be tuples of one length, or none of them")
-    return Quantity(vectors.take(values, position), whole.kind, method=method)
+    return Tuple(tuple(picked(arithmetic.array(column), position) for column in zip(*rows, strict=True)))
 
 
 def random_range(value: Range, span: Span) -> Items:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 import numpy as np
 
 from bayeslang.errors import BayesError
+from bayeslang.graphs import reachable
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.values.types import LABEL, NUMERIC, Outcome, kind_of
@@ -29,15 +30,13 @@ from bayeslang.numerics.limits import check_length, check_time
 
 def drawn(variables: Iterable[Variable]) -> list[Variable]:
     """The outcomes among `variables` and those that they depend on, parents first."""
-    found: set[Variable] = set()
-    pending = [variable for variable in variables if type(variable) is Outcome]
-    while pending:
-        outcome = pending.pop()
-        if outcome not in found:
-            found.add(outcome)
-            relatives = (*outcome.law.parents, *getattr(outcome.law, "members", ()))
-            pending += [relative for relative in relatives if type(relative) is Outcome]
-    return in_order(found)
+    return in_order(
+        reachable(_outcomes(variables), lambda each: _outcomes((*each.law.parents, *each.law.members)))
+    )
+
+
+def _outcomes(variables: Iterable[Variable]) -> list[Variable]:
+    return [variable for variable in variables if type(variable) is Outcome]
 
 
 def copies(laws: Mapping[Variable, Law], kind: type[Variable]) -> dict[Variable, Term]:
@@ -49,7 +48,7 @@ def copies(laws: Mapping[Variable, Law], kind: type[Variable]) -> dict[Variable,
             law = laws[outcome].map(replace)
             if isinstance(law, Density) and law.members:
                 law = dataclasses.replace(law, members=tuple(map(replace, law.members)))
-            for member in getattr(law, "members", ()) or (fresh[outcome],):
+            for member in law.members or (fresh[outcome],):
                 member.law = law
     return fresh
 
@@ -89,17 +88,13 @@ def goes_by_row(term: Term, variables: Iterable[Variable]) -> bool:
         if not isinstance(part, Apply) or part in seen or part.variables.isdisjoint(variables):
             continue
         seen.add(part)
-        if part.operator is vectors.take and not _mentions(part.arguments[0], variables):
+        if part.operator is vectors.take and variables.isdisjoint(variables_of(part.arguments[:1])):
             pending.append(part.arguments[1])
         elif part.operator.elementwise:
             pending += part.arguments
         else:
             return False
     return True
-
-
-def _mentions(term: Term, variables: frozenset[Variable]) -> bool:
-    return isinstance(term, Expr) and not term.variables.isdisjoint(variables)
 
 
 def scalars(term: Term) -> list[Term]:

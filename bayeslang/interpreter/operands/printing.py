@@ -17,9 +17,11 @@ from bayeslang.interpreter.values.types import (
     ScriptValue,
     Set,
     Tuple,
+    is_column,
 )
 from bayeslang.interpreter.values.wording import brief, plural, quoted, words
-from bayeslang.model.expression import Expr, size_of
+from bayeslang.model.expression import size_of
+from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time, current_run
 
@@ -29,11 +31,11 @@ def _spelt(value: ScriptValue, plain: Callable[[Quantity], str]) -> str | None:
     if isinstance(value, Quantity):
         return plain(value) if value.is_constant else None
     if isinstance(value, Range):
-        return None if any(isinstance(end, Expr) for end in value) else f"{value.low}..{value.high}"
+        return f"{value.low}..{value.high}" if value.is_constant else None
     if isinstance(value, Set):
         members = _spelt(value.members, plain)
         return members and f"{{{members[1:-1] if members[0] == '[' else members}}}"
-    if not isinstance(value, Tuple | Items) or getattr(value, "present", None):
+    if not isinstance(value, Tuple | Items) or (isinstance(value, Items) and value.present):
         return None
     parts = [part for item in value.items if (part := _spelt(item, plain)) is not None]
     if len(parts) < len(value.items):
@@ -46,7 +48,7 @@ def _spelt(value: ScriptValue, plain: Callable[[Quantity], str]) -> str | None:
     return f"{{{', '.join(f'{key}: {part}' for key, part in zip(keys, parts, strict=True))}}}"
 
 
-def check_characters(value: ScriptValue) -> None:
+def check_characters(value: object) -> None:
     """A long label can stand in a list many times at no cost, until the list is written out."""
     room, pending = 10 * current_run().limits.output_values, [value]
     while pending:
@@ -60,13 +62,13 @@ def check_characters(value: ScriptValue) -> None:
             pending += [each for each in elements if type(each) is tuple]
         elif isinstance(part, Quantity | Items):
             pending += (part[0], part.keys and part.keys.values)
-        elif type(part) in (tuple, Tuple, Set):
+        elif isinstance(part, tuple) and type(part) in (tuple, Tuple, Set):
             pending += part
         if room < 0:
             raise LimitError("these labels are past the limit on output", "ask for a part of them")
 
 
-def _keys(quantity: Quantity) -> list[ScriptValue] | None:
+def _keys(quantity: Quantity) -> list[Value] | None:
     return None if quantity.keys is None else quantity.keys.values.tolist()
 
 
@@ -104,7 +106,7 @@ def printed(
         return described(value)
     if isinstance(value, Function):
         return words(value.definition.span)
-    if isinstance(value, Quantity) and data.is_data(value.term):
+    if is_column(value):
         value = conversions.materialised(scope, value)
 
     def plain(quantity: Quantity) -> str:

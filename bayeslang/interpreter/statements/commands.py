@@ -48,7 +48,7 @@ def check(scope: Scope, statement: tree.Command) -> None:
 
 def save(scope: Scope, statement: tree.Command, files: Files) -> None:
     (node,) = statement.arguments
-    name = conversions.text(scope, node)
+    name = conversions.file_name(scope, node)
     try:
         path = files.resolve(name)
         if files.confined and path.suffix != ".bayes":

@@ -1,16 +1,17 @@
-"""How a definition or an observation joins the model, and what a name's new meaning drops."""
+"""How a definition or an observation joins the model, and what declaring a name again drops."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from bayeslang.errors import BayesError, Span
+from bayeslang.graphs import reachable
 from bayeslang.interpreter.context import domain_checks, propagation
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands.printing import literal
-from bayeslang.interpreter.values.entries import Entry
+from bayeslang.interpreter.values.entries import Entry, oldest_first
 from bayeslang.interpreter.values.error_sources import ErrorSources
-from bayeslang.interpreter.values.types import Quantity, ScriptValue
+from bayeslang.interpreter.values.types import Quantity, ScriptValue, is_constant
 from bayeslang.interpreter.values.wording import brief
 from bayeslang.syntax import tree
 
@@ -56,15 +57,19 @@ def values(scope: Scope, statement: tree.Let) -> dict[str, ScriptValue]:
 
 def let(scope: Scope, statement: tree.Let, value: ScriptValue) -> Model:
     name = statement.name.name
-    is_constant = isinstance(value, Quantity) and value.is_constant
-    if is_constant and not scope.checks:
+    if not is_constant(value):
+        return define(scope, record(scope, "let", (name,), statement.span), {name: value}, [statement.name])
+    if not scope.checks:
         scope.parents.clear()
-    alone = is_constant and not scope.parents and (scope.asked or name in scope.uses) and not scope.labels
-    alone = alone and not (value.keys and value.keys.origins)  # A literal would not know the keys' column.
+    holds_history = bool(scope.asked) or name in scope.uses
+    has_literal = not scope.labels and not (
+        value.keys and value.keys.origins
+    )  # It would not know the keys' column.
+    alone = holds_history and has_literal and not scope.parents
     entry = record(scope, "let", (name,), statement.span, alone)
-    if is_constant and entry.sources:
+    if entry.sources:
         entry.sources, entry.replay = ErrorSources.of(value.estimate), None
-    entry.summary = scope.summaries[0] if is_constant and scope.summaries else None
+    entry.summary = scope.summaries[0] if scope.summaries else None
     if alone:
         stand_alone(entry, value)
     return define(scope, entry, {name: value}, [statement.name])
@@ -81,7 +86,7 @@ def define(
             model, dropped = model.without(old.entry)
             _check_loop(scope, name, dropped)
             entry.parents = _outliving(entry.parents, set(dropped), name)
-            _tell(scope, name.name, dropped)
+            _note_dropped(scope, name.name, dropped)
         elif old and entry.role == "likelihood" and isinstance(old.value, Quantity):
             advice = f"if that was the data, write `observe {name.name} ~ …` in place of this"
             scope.note(f"`{name.name}` starts afresh, which drops its value; {advice}")
@@ -121,23 +126,20 @@ def _check_loop(scope: Scope, name: tree.Name, dropped: Sequence[Entry]) -> None
 
 def _outliving(parents: Iterable[Entry], dropped: set[Entry], name: tree.Name) -> frozenset[Entry]:
     """A new definition may be written in the old one, as in `let s = s + x`, but not in a dropped unknown."""
-    kept, pending = set(), set(parents)
-    while pending:
-        parent = pending.pop()
-        if parent not in dropped:
-            kept.add(parent)
-        elif parent.role == "let":
-            pending |= parent.parents
-        else:
+    found = reachable(
+        parents, lambda entry: entry.parents if entry in dropped and entry.role == "let" else ()
+    )
+    for parent in oldest_first(found & dropped):
+        if parent.role != "let":
             message = (
                 f"declaring `{name.name}` again drops `{parent.names[0]}`, so the new one cannot rest on it"
             )
             related = ("declared here", parent.span) if parent.span else None
             raise BayesError(message, "give the new one another name", name.span, related)
-    return frozenset(kept)
+    return frozenset(found - dropped)
 
 
-def _tell(scope: Scope, name: str, dropped: Sequence[Entry]) -> None:
+def _note_dropped(scope: Scope, name: str, dropped: Sequence[Entry]) -> None:
     lost = [f"`{brief(entry.span)}`" for entry in dropped[1:] if entry.span]
     lost = [f"`{other}`" for other in dropped[0].names if other != name] + lost
     if lost:

@@ -17,7 +17,7 @@ _MOST_TYPESET = 10_000
 
 def write(scope: Scope, answer: Answer, node: tree.Expression, files: Files) -> Answer:
     """The answer, which now says where it was saved."""
-    name, statement = conversions.text(scope, node), scope.statement
+    name, statement = conversions.file_name(scope, node), scope.statement
     try:
         format = files.resolve(name).suffix.lower().removeprefix(".")
         _check_format(name, format, answer)

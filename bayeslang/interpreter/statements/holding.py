@@ -7,6 +7,7 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import BYTES_PER_PART, Scope
 from bayeslang.interpreter.statements.state import State
 from bayeslang.interpreter.values.entries import Entry
+from bayeslang.interpreter.values.types import keys_of, term_of
 from bayeslang.model.expression import Term
 from bayeslang.numerics.limits import checked, current_run, hold
 from bayeslang.syntax import tree
@@ -14,7 +15,7 @@ from bayeslang.syntax import tree
 _BYTES_PER_ENTRY, _BYTES_PER_CHARACTER_OF_SYNTAX = 2000, 150
 
 
-def settled(state: State, scope: Scope, script_length: int) -> State:
+def charged(state: State, scope: Scope, script_length: int) -> State:
     """`script_length` is that of a text which nothing has been charged for yet."""
     run = current_run()
     if run.account is None:
@@ -41,9 +42,9 @@ def _terms(entry: Entry, model: Model) -> Iterator[Term]:
         yield from factor.terms
     for name in entry.names:
         value = model.names[name].value
-        if (keys := getattr(value, "keys", None)) is not None:
+        if (keys := keys_of(value)) is not None:
             yield keys.values
-        for holder in (value, getattr(value, "term", None)):
+        for holder in (value, term_of(value)):
             if (law := getattr(holder, "law", None)) is not None:
                 yield from law.terms
 

@@ -12,8 +12,7 @@ from bayeslang.interpreter.operands.printing import literal
 from bayeslang.interpreter.statements import definitions
 from bayeslang.interpreter.values.entries import Binding, Entry, Replay, replayed
 from bayeslang.interpreter.values.error_sources import ErrorSources, Perturbation
-from bayeslang.interpreter.values.estimates import is_known
-from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, is_constant, term_of
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.numerics.limits import check_length
 from bayeslang.syntax import tree
@@ -36,14 +35,14 @@ def _names(scope: Scope, loop: tree.Loop, values: Quantity | Items) -> Iterator[
     whole = definitions.record(scope, "let", (), loop.span)
     hidden, names = f"loop_{whole.serial}", ", ".join(name.name for name in loop.names)
     whole.script = lambda _: f"let {hidden} = [({names},) for {names} in ({loop.source.span.text})]"
-    for position, (item, _) in enumerate(lists.each(scope, values, loop.source.span), 1):
+    for position, (item, _) in enumerate(lists.each(values), 1):
         parts = unpacked(loop.names, item, loop.source.span)
         bindings = {
             name: Binding(value, _entry(whole, name, value, f"{hidden}[{position}][{place}]"))
             for place, (name, value) in enumerate(parts.items(), 1)
         }
         for value, entry in bindings.values() if whole.sources else ():
-            if is_known(value):
+            if is_constant(value):
                 entry.sources = ErrorSources.of(value.estimate)
             else:
                 entry.sources, entry.replay = whole.sources, Replay(partial(_round, whole, position - 1))
@@ -51,7 +50,7 @@ def _names(scope: Scope, loop: tree.Loop, values: Quantity | Items) -> Iterator[
 
 
 def _rounds(scope: Scope, loop: tree.Loop) -> list[dict[str, ScriptValue]]:
-    items = lists.each(scope, source(scope, loop.names, loop.source), loop.source.span)
+    items = lists.each(source(scope, loop.names, loop.source))
     return [unpacked(loop.names, item, loop.source.span) for item, _ in items]
 
 
@@ -66,8 +65,10 @@ def _entry(whole: Entry, name: str, value: ScriptValue, lookup: str) -> Entry:
         return entry
     for other, binding in whole.uses.items():
         # The element `a` of `[a, b]` does not rest on `b`.
-        if binding.entry in whole.parents and getattr(binding.value, "term", binding) is getattr(
-            value, "term", None
+        if (
+            binding.entry in whole.parents
+            and isinstance(value, Quantity)
+            and term_of(binding.value) is value.term
         ):
             entry.parents, entry.checks = frozenset({binding.entry}), binding.entry.checks
             entry.script, entry.needs = partial(_text, other), (binding.entry,)

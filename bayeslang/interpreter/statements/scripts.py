@@ -5,11 +5,12 @@ from functools import cache
 from pathlib import Path
 
 from bayeslang.errors import BayesError
+from bayeslang.graphs import reachable
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.operands.lists import length
 from bayeslang.interpreter.operands.printing import described, literal
-from bayeslang.interpreter.values.entries import Binding, Entry
+from bayeslang.interpreter.values.entries import Binding, Entry, oldest_first
 from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted, words
 
@@ -117,11 +118,9 @@ def _needed(live: Sequence[Entry]) -> list[Entry]:
 
 def rested_on(entries: Iterable[Entry], bears_on_questions: Callable[[Entry], bool] = bool) -> list[Entry]:
     """These entries and all that they were written in terms of, even if that has since been redefined."""
-    found, pending = set(), list(entries)
-    while pending:
-        entry = pending.pop()
-        if entry not in found:
-            found.add(entry)
-            pending += [*entry.needs, *(binding.entry for binding in entry.uses.values())]
-            pending += filter(bears_on_questions, entry.asked_of)
-    return sorted(found, key=lambda entry: entry.serial)
+
+    def used_by(entry: Entry) -> list[Entry]:
+        read = (binding.entry for binding in entry.uses.values())
+        return [*entry.needs, *read, *filter(bears_on_questions, entry.asked_of)]
+
+    return oldest_first(reachable(entries, used_by))

@@ -13,7 +13,8 @@ from bayeslang.interpreter.context.propagation import evaluated
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.statements import definitions
-from bayeslang.interpreter.values.types import Items, ScriptValue
+from bayeslang.interpreter.values.types import Items, ScriptValue, term_of
+from bayeslang.model.expression import Term
 from bayeslang.syntax import tree
 
 
@@ -26,7 +27,7 @@ def table(scope: Scope, statement: tree.Data, files: Files) -> Model:
     if isinstance(source, Items) and source.keys is not None:
         source = data.bind(_columns(source), name) or source
     if not isinstance(source, data.DataTable):
-        title = conversions.text(scope, node if source is None or is_name else statement.name)
+        title = conversions.file_name(scope, node if source is None or is_name else statement.name)
         try:
             path = files.locate(title)
             source = data.load(path, title)
@@ -62,11 +63,9 @@ def _filtered(scope: Scope, statement: tree.Data, source: data.DataTable) -> dic
     return {name: kept}
 
 
-def _columns(lists: Items) -> dict[str, ScriptValue]:
+def _columns(lists: Items) -> dict[str, Term]:
     assert lists.keys is not None
-    return {
-        key: getattr(item, "term", None) for key, item in zip(lists.keys.values, lists.items, strict=True)
-    }
+    return {key: term_of(item) for key, item in zip(lists.keys.values, lists.items, strict=True)}
 
 
 def _script(statement: tree.Data, path: Path, folder: Path) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bayeslang.distributions import families
+from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter.context.names import CALLEE, KEY, LABEL, Occurrence
+from bayeslang.interpreter.context.names import CALLEE, KEY, LABEL, Occurrence, is_call_of, tuple_items
 from bayeslang.interpreter.distributions.families import forms_of
 from bayeslang.interpreter.distributions.parameters import check_parameter
 from bayeslang.interpreter.evaluator import Evaluator
@@ -65,7 +66,11 @@ def _errors(scope: StaticScope) -> Iterator[BayesError]:
                 _RULES.get(each.role, _check_name)(scope, each)
         except BayesError as error:
             yield error
-            if each.role == CALLEE and error.span == each.name.span:
+            if (
+                isinstance(each.parent, tree.Call | tree.Question)
+                and each.role == CALLEE
+                and error.span == each.name.span
+            ):
                 past = each.parent.span.end  # There is no telling what its arguments are.
 
 
@@ -75,7 +80,7 @@ def _check_name(scope: StaticScope, occurrence: Occurrence) -> None:
     scope.enter(occurrence)
     statement = scope.statement
     if isinstance(statement, tree.Data) and statement.source.span.start == occurrence.name.span.start:
-        conversions.text(scope, statement.source)  # A file's name that lacks its quotes.
+        conversions.file_name(scope, statement.source)  # A file's name that lacks its quotes.
     if not (scope.any_label and _may_be_label(scope, occurrence)):
         raise undefined_name(scope, occurrence.name)
 
@@ -116,9 +121,9 @@ def _is_numeric(scope: StaticScope, node: tree.Expression) -> bool:
 def _check_labels(scope: StaticScope, occurrence: Occurrence) -> None:
     """New labels cannot stand beside variables."""
     parent = occurrence.parent
-    if scope.any_label or scope.closure is not None or getattr(parent, "kind", None) == "tuple":
+    if scope.any_label or scope.closure is not None or tuple_items(parent):
         return
-    if not isinstance(parent, tree.Match):
+    if isinstance(parent, tree.Table | tree.Collection):
         before = StaticScope(scope.model, scope.given, scope.statement)
         before.enter(occurrence)
         introduce_labels(before, parent.keys if isinstance(parent, tree.Table) else parent.items)
@@ -127,15 +132,17 @@ def _check_labels(scope: StaticScope, occurrence: Occurrence) -> None:
 def _check_call(scope: StaticScope, occurrence: Occurrence) -> None:
     """The interpreter matches a call's arguments before it evaluates any, so it is run as far as that."""
     node, word, statement = occurrence.parent, occurrence.name.name, scope.statement
+    assert isinstance(node, tree.Call | tree.Question)
     scope.enter(occurrence)
     is_function = calls.own_function(scope, occurrence.name) is not None
     if (scope.is_own(occurrence) and not is_function) or (
         isinstance(node, tree.Question) and not node.arguments
     ):
         return
-    if word.lower() == "summary" and not is_function and node is getattr(statement, "data", None):
-        parts_of(occurrence.parent)
-    elif not is_function and (family := families.find(word)):
+    is_observed = isinstance(statement, tree.ObserveDraws) and node is statement.data
+    if is_observed and not is_function and is_call_of(node, "summary"):
+        parts_of(node)
+    elif not is_function and isinstance(node, tree.Call) and (family := families.find(word)):
         scope.within("reads_numbers", True, _check_family, scope, family, node)
     else:
         may_declare = isinstance(statement, tree.Declare) or scope.closure is not None
@@ -143,9 +150,9 @@ def _check_call(scope: StaticScope, occurrence: Occurrence) -> None:
         Evaluator.value(scope, node)
 
 
-def _check_family(scope: StaticScope, family: Any, node: tree.Call) -> None:
+def _check_family(scope: StaticScope, family: type[Family], node: tree.Call) -> None:
     """The names and the number of the parameters, and the range of each that is written out."""
-    forms, names = forms_of(family)
+    forms, names = forms_of(family)  # type: ignore[arg-type]
     which, arguments = matched(node, names)
     if all(map(is_written_out, arguments)):
         Evaluator.value(scope, node)

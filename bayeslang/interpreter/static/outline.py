@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.model import Model
-from bayeslang.interpreter.context.names import LABEL, Occurrence, occurrences
+from bayeslang.interpreter.context.names import LABEL, Occurrence, is_command, occurrences
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.statements.includes import included
 from bayeslang.interpreter.static.static_scope import StaticScope
 from bayeslang.interpreter.values.entries import Binding, Entry
-from bayeslang.interpreter.values.types import ScriptValue, Unevaluated
+from bayeslang.interpreter.values.types import Function, Unevaluated
 from bayeslang.syntax import tree
 
 _MOST_INCLUDES = 1000
@@ -46,7 +45,7 @@ class Outline:
     def _follow(self, statement: tree.Statement) -> None:
         scope = self._scope(statement)
         before, changes = self._model, len(self._past)
-        is_include = getattr(statement, "word", None) == "include"
+        is_include = is_command(statement, "include")
         self.reads_files |= is_include or isinstance(statement, tree.Data)
         match statement:
             case tree.Let() if statement.parameters is not None:
@@ -91,7 +90,7 @@ class Outline:
     def _restore(self, model: Model) -> None:
         self._model = model._replace(labels=self._model.labels)
 
-    def _define(self, statement: tree.Statement, value: ScriptValue = None) -> None:
+    def _define(self, statement: tree.Statement, value: Function | None = None) -> None:
         values = {name.name: value or Unevaluated(name, statement) for name in declared(statement)}
         self._model = self._model.defining(Entry("let", tuple(values), statement.span), values)
 
@@ -109,7 +108,7 @@ class Outline:
         for statement in _within(loop):  # A round may use what the one before has defined.
             if not all(name.name in self._model.names for name in declared(statement)):
                 self._define(statement)
-            self._any_name |= getattr(statement, "word", None) in ("undo", "reset")
+            self._any_name |= is_command(statement, "undo", "reset")
         for statement in loop.body:
             self._follow(statement)
         self._given = outer
@@ -150,7 +149,7 @@ def _occurrences(statement: tree.Statement) -> Iterator[Occurrence]:
         yield from occurrences(part, {name.name: name for name in own}, parent=statement)
 
 
-def _parts(statement: tree.Statement) -> list[tuple[Any, Sequence[tree.Name]]]:
+def _parts(statement: tree.Statement) -> list[tuple[object, Sequence[tree.Name]]]:
     """What a statement evaluates, each with the statement's own names that it sees."""
     match statement:
         case tree.Let():

@@ -58,17 +58,21 @@ class StaticScope(Evaluator):
         if word in occurrence.local:
             return occurrence.local[word].span
         if binding := self.binding(word):
-            name = (binding.value.definition if isinstance(binding.value, Function) else binding.value).name
+            name = _unevaluated(binding.value).name
             return name.span if name else None
         return self.model.labels[word][0] if word in self.model.labels else self.labels.get(word)
 
     def statement_of(self, occurrence: Occurrence) -> tree.Statement | None:
         """The statement that defines a variable or a function."""
         binding = None if occurrence.name.name in occurrence.local else self.binding(occurrence.name.name)
-        if binding is None:
-            return None
-        value: Function | Unevaluated = binding.value
-        return value.definition if isinstance(value, Function) else value.statement
+        return binding and _unevaluated(binding.value).statement
+
+
+def _unevaluated(value: ScriptValue) -> Unevaluated:
+    if isinstance(value, Function):
+        return Unevaluated(value.definition.name, value.definition)
+    assert isinstance(value, Unevaluated)
+    return value
 
 
 def is_written_out(node: tree.Expression) -> bool:

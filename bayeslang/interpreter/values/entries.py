@@ -1,11 +1,12 @@
 """What each statement has added to the model, and the bindings of names to values."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from bayeslang.errors import BayesError, Span
+from bayeslang.graphs import reachable
 from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources, Perturbation
 from bayeslang.interpreter.values.types import ScriptValue
 from bayeslang.model.expression import Term
@@ -21,7 +22,7 @@ class DomainCheck(NamedTuple):
     error: Callable[[], BayesError]
 
 
-class Summary(NamedTuple):
+class ElementSummary(NamedTuple):
     """A question such as `mean(y)` about a list of unknowns, which gives a constant for each element."""
 
     word: str
@@ -45,7 +46,7 @@ class Entry:
     """Whether it is, or rests on, an unknown declared by `prior`."""
     checks: tuple[DomainCheck, ...] = ()
     factors: tuple[Factor, ...] = ()
-    summary: Summary | None = None
+    summary: ElementSummary | None = None
     """The one that left a `let` with nothing random."""
     script: Callable[..., str] | None = None
     """Its text for a script saved in a given folder, where that is not what was written."""
@@ -77,20 +78,19 @@ class Replay:
 def replayed(entry: Entry, perturbation: Perturbation) -> Any:
     """What an entry would have made, or None if that is what it did make."""
 
-    def is_due(each: Entry) -> bool:
-        return bool(
-            each.replay and perturbation not in each.replay.results and perturbation.moves(each.sources)
-        )
+    def due(entries: Iterable[Entry]) -> list[Entry]:
+        moved = (each for each in entries if perturbation.moves(each.sources))
+        return [each for each in moved if each.replay and perturbation not in each.replay.results]
 
-    due, pending = set[Entry](), [entry]
-    while pending:
-        if is_due(each := pending.pop()) and each not in due:
-            due.add(each)
-            pending += [binding.entry for binding in each.uses.values()]
-    for each in sorted(due, key=lambda each: each.serial):  # Oldest first, or a long chain would recurse.
+    found = reachable(due([entry]), lambda each: due(binding.entry for binding in each.uses.values()))
+    for each in oldest_first(found):  # Or a long chain would recurse.
         assert each.replay is not None
         each.replay.results[perturbation] = each.replay.evaluate(perturbation)
     return entry.replay.results.get(perturbation) if entry.replay else None
+
+
+def oldest_first(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: entry.serial)
 
 
 class Binding(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayeslang.errors import AccuracyError, Span
 from bayeslang.interpreter.values.error_sources import Perturbation
-from bayeslang.interpreter.values.types import NUMBER, NUMERIC, Quantity, ScriptValue
+from bayeslang.interpreter.values.types import NUMBER, NUMERIC, Quantity
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model.expression import Expr, Term
 from bayeslang.numerics import arithmetic
@@ -73,11 +73,6 @@ def by_logarithms(symbol: str, left: Quantity, right: Quantity) -> Quantity | No
     if symbol not in "+*/" or not (b := as_weight(right)) or not np.isfinite(b.log):
         return None
     return Quantity.of(a + b if symbol == "+" else a * b if symbol == "*" else a / b)
-
-
-def is_known(value: ScriptValue) -> bool:
-    """Whether a value is a constant that carries its whole error itself."""
-    return isinstance(value, Quantity) and value.is_constant
 
 
 def perturbed(quantity: Quantity, perturbation: Perturbation) -> Quantity:

@@ -1,7 +1,7 @@
 """The values that expressions have."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from bayeslang.interpreter.data import DataTable, is_data
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.laws import Law
-from bayeslang.numerics.arithmetic import Floats, Value
+from bayeslang.numerics.arithmetic import Array, Floats, Value
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
@@ -17,15 +17,13 @@ from bayeslang.syntax import tree
 if TYPE_CHECKING:
     from bayeslang.interpreter.values.entries import Binding
 
+T = TypeVar("T")
 NUMBER, EVENT, LABEL, TUPLE = "number", "event", "label", "tuple"
 MIXED = "mixed"
 """Labels among numbers."""
 CELL = "cell"
 """A bare data column, which is read as its place needs."""
 NUMERIC = (NUMBER, EVENT, CELL)
-
-ScriptValue: TypeAlias = Any
-"""One of the types below, or a `DataTable`."""
 
 
 class Outcome(Variable):
@@ -88,15 +86,19 @@ class Quantity(NamedTuple):
     def is_table(self) -> bool:
         return self.keys is not None and self.keys.of_table
 
+    @property
+    def key_values(self) -> Array | None:
+        return None if self.keys is None else self.keys.values
+
 
 class Tuple(NamedTuple):
-    items: tuple[ScriptValue, ...]
+    items: "tuple[ScriptValue, ...]"
 
 
 class Items(NamedTuple):
     """A list or table that is no vector: of lists, tuples or distributions, or of a random length."""
 
-    items: tuple[ScriptValue, ...]
+    items: "tuple[ScriptValue, ...]"
     keys: Keys | None = None
     present: tuple[Term, ...] | None = None
     """For each item, the event that it is in the list."""
@@ -108,6 +110,10 @@ class Range(NamedTuple):
     low: Term
     high: Term
 
+    @property
+    def is_constant(self) -> bool:
+        return not isinstance(self.low, Expr) and not isinstance(self.high, Expr)
+
 
 class Set(NamedTuple):
     members: Quantity | Items | Range
@@ -116,16 +122,15 @@ class Set(NamedTuple):
 class Weighted(NamedTuple):
     """A table whose keys are distributions or unknowns, which can only be a mixture."""
 
-    members: tuple[ScriptValue, ...]
+    members: "tuple[ScriptValue, ...]"
     weights: Quantity | Items
 
 
 class Choice(NamedTuple):
     """The option at a random position, where the use decides whether they are lists or distributions."""
 
-    position: Term
-    options: tuple[ScriptValue, ...]
-    position_keys: Keys | None = None
+    position: Quantity
+    options: "tuple[ScriptValue, ...]"
 
 
 class Distribution(NamedTuple):
@@ -161,19 +166,83 @@ class Unevaluated(NamedTuple):
     """The one that defines it."""
 
 
-def constant(value: Value) -> ScriptValue:
+ScriptValue: TypeAlias = (
+    Quantity
+    | Tuple
+    | Items
+    | Range
+    | Set
+    | Weighted
+    | Choice
+    | Distribution
+    | Function
+    | Chain
+    | Unevaluated
+    | DataTable
+)
+
+
+def constant(value: Value) -> Quantity | Items | Tuple:
     """A Python scalar, tuple or array as the language's value."""
-    if isinstance(value, tuple):
-        return Tuple(tuple(map(constant, value)))
-    kind = kind_of(value)
-    return Items(tuple(map(constant, value))) if kind == TUPLE else Quantity(value, kind)
+    if isinstance(value, np.ndarray):
+        return constant_list(value)
+    return Tuple(tuple(map(constant, value))) if isinstance(value, tuple) else Quantity(value, kind_of(value))
+
+
+def constant_list(values: Array) -> Quantity | Items:
+    kind = kind_of(values)
+    return Items(tuple(map(constant, values))) if kind == TUPLE else Quantity(values, kind)
+
+
+def is_constant(value: object) -> TypeGuard[Quantity]:
+    """Whether it is a quantity with neither unknowns nor columns, which carries its whole error itself."""
+    return isinstance(value, Quantity) and value.is_constant
+
+
+def is_list(value: object) -> TypeGuard[Quantity]:
+    return isinstance(value, Quantity) and value.is_list
+
+
+def is_table(value: object) -> TypeGuard[Quantity]:
+    return isinstance(value, Quantity) and value.is_table
+
+
+def is_column(value: object) -> TypeGuard[Quantity]:
+    """Whether it is a column, or a formula of columns with no unknown in it."""
+    return isinstance(value, Quantity) and is_data(value.term)
 
 
 def is_known_list(value: ScriptValue) -> bool:
     """Whether it is a list, a range or a column with nothing random in it."""
     if isinstance(value, Range):
-        return not any(isinstance(end, Expr) for end in value)
+        return value.is_constant
     return isinstance(value, Quantity) and (isinstance(value.term, np.ndarray) or is_data(value.term))
+
+
+def are_all(values: Sequence[object], kind: type[T]) -> TypeGuard[Sequence[T]]:
+    return all(type(value) is kind for value in values)
+
+
+def term_of(value: ScriptValue) -> Term | None:
+    return value.term if isinstance(value, Quantity) else None
+
+
+def keys_of(value: ScriptValue | None) -> Keys | None:
+    return value.keys if isinstance(value, Quantity | Items | Distribution | Chain) else None
+
+
+def table_keys_of(value: ScriptValue) -> Array | None:
+    """The keys of a table, whatever its values are."""
+    return (
+        value.keys.values
+        if isinstance(value, Quantity | Items) and value.keys is not None and value.keys.of_table
+        else None
+    )
+
+
+def tuple_parts(value: ScriptValue) -> tuple[ScriptValue, ...]:
+    """The items of a tuple; anything else is one part."""
+    return value.items if isinstance(value, Tuple) else (value,)
 
 
 def kind_of(value: Value) -> str:
@@ -208,7 +277,7 @@ def key_of(value: ScriptValue) -> Value | None:
 
 def extent(value: ScriptValue, most: int) -> int:
     """How many parts a nested value has, counted no further than `most`. Shared parts count each time."""
-    count, pending = 0, [value]
+    count, pending = 0, list[ScriptValue | Law]([value])
     while pending and count <= most:
         parts = _parts(pending.pop())
         count += len(parts)
@@ -216,7 +285,7 @@ def extent(value: ScriptValue, most: int) -> int:
     return count
 
 
-def _parts(value: ScriptValue) -> Sequence[ScriptValue]:
+def _parts(value: ScriptValue | Law) -> Sequence[ScriptValue | Law]:
     if type(value) is Quantity:
         return ()
     if isinstance(value, Set | Distribution):
@@ -225,7 +294,9 @@ def _parts(value: ScriptValue) -> Sequence[ScriptValue]:
         return (*value.members, value.weights)
     if isinstance(value, Law):
         return value.alternatives
-    return value.items if isinstance(value, Tuple | Items) else getattr(value, "options", ())
+    if isinstance(value, Choice):
+        return value.options
+    return value.items if isinstance(value, Tuple | Items) else ()
 
 
 def noun(value: ScriptValue) -> str:
