@@ -11,6 +11,7 @@ from bayeslang.caching import Cache, cached_property
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError, ImpossibleError, ImproperError, UndefinedError
 from bayeslang.inference.cases import mixing
+from bayeslang.inference.cases.batches import BatchPlan
 from bayeslang.inference.cases.case import possible, total_evidence
 from bayeslang.inference.cases.parts import Parts
 from bayeslang.inference.closed_forms.marginals import closed_marginal, closed_probability
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from bayeslang.inference.elimination import EliminationSolver
 
 T = TypeVar("T")
+_LONG = 200
 Chain: TypeAlias = "tuple[tuple[Factor, ...], Chain] | None"
 """The latest factors and those before them, so that adding some or going back takes constant time."""
 
@@ -76,6 +78,11 @@ class Posterior:
             return posterior._checked(self._assurance, (condition,), "what is given")
 
         return self._conditioned.computed(structure(event), conditioned)
+
+    def batch_plan(self, variables: Sequence[Term], terms: Sequence[Term]) -> BatchPlan:
+        """For questions about `terms` given each of many values of `variables`."""
+        linked = Network.joined(self.parts.linked_to(variables_of([*variables, *terms])))
+        return BatchPlan(linked.factors, variables, terms)
 
     def variant(self, factors: tuple[Factor, ...]) -> "Posterior":
         """With other observations, unchecked. Work on the parts that they leave alone is shared."""
@@ -129,11 +136,19 @@ class Posterior:
         if found := self._by_formula(closed_probability, event):
             return found
         if size_of(event) is not None:
-            return Weight.stack(self._each("probability", event))
+            return self._in_one_batch(event) or Weight.stack(self._each("probability", event))
         cases, weights = self.parts.solved([event])
         each = [closed_probability(c.terms[0], c.network) or c.solver.probability(*c.terms) for c in cases]
         total = each[0] if weights is None else (weights * Weight.stack(each)).sum()
         return self._far_out(event) if cases[0].plan.cut and total.log < -12 else total
+
+    def _in_one_batch(self, event: Term) -> Weight | None:
+        """The integrals of a long list of events, all at once. A short list may get fractions one by one."""
+        if (size_of(event) or 0) < _LONG:
+            return None
+        from bayeslang.inference.quadrature.batches import batch_probability
+
+        return self._by_formula(batch_probability, event)
 
     def _far_out(self, event: Term) -> Weight:
         """An event that lies among the cases left out is followed there, as an observation would be."""

@@ -15,6 +15,7 @@ from bayeslang.model import vectors
 from bayeslang.model.algebra import is_element, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, applies, in_order
 from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential
+from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, PointMass, Truncated
 from bayeslang.model.solving import solve_as
 from bayeslang.model.vectors import stack, take
@@ -53,7 +54,7 @@ def equation(factor: Factor) -> tuple[Expr, Value] | None:
         return factor.event, 1
     if applies(factor.event, ops.equal):
         for side, other in (factor.event.arguments, factor.event.arguments[::-1]):
-            if (isinstance(side, Variable) or is_element(side)) and not isinstance(other, Expr):
+            if (isinstance(side, Variable) or is_element(side)) and is_given(other) and not is_given(side):
                 return side, other
     return None
 

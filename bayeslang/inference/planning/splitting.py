@@ -11,6 +11,7 @@ from bayeslang.inference.planning.plan import Plan
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Variable, in_order, variables_of
 from bayeslang.model.factors import Condition, Factor, Potential
+from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, Law, Mixture, Switch
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Value
@@ -43,7 +44,7 @@ Split = ByOutcome | ByCount
 def split(plan: Plan, needed: Network) -> Split | Iterable[Plan] | None:
     """`needed` is the part of the plan's network that the factors and terms depend on."""
     laws = needed.laws
-    discrete = {variable for variable, law in laws.items() if law.is_discrete}
+    discrete = {variable for variable, law in laws.items() if law.is_discrete and not is_given(variable)}
     for variable, law in laws.items():
         if variable not in discrete and variable.size is None and (found := _by_law(plan, variable, law)):
             return found

@@ -1,13 +1,19 @@
 """One small integral for each of many values of the variables outside it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bayeslang.distributions.table import are_labels
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.network import Network
+from bayeslang.inference.quadrature.conditioning import conditional_probability
 from bayeslang.inference.quadrature.cuts import Cuts
-from bayeslang.model.expression import Point, Variable
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.model.algebra import applications, subterms
+from bayeslang.model.expression import Point, Term, Variable, in_order, rewriter
+from bayeslang.model.factors import Potential
+from bayeslang.model.inputs import Input
+from bayeslang.numerics.arithmetic import Array, Value, to_float
 from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import Grid, Integrand
@@ -15,18 +21,63 @@ from bayeslang.numerics.tree import Axis
 from bayeslang.numerics.weight import Weight
 
 _AT_ONCE = 2000
+_LARGEST_ERROR = 1e-8
+"""The aim of an integral along one axis."""
 
 
-def batch_evidence(network: Network, point: Point, joint: JointDensity | None = None) -> Weight:
-    """The network's evidence at each of a batch of values of the variables in `point`."""
-    joint = joint or JointDensity(network)
+def batch_probability(event: Term, network: Network) -> Weight | None:
+    """For a list of events, each about its own elements of two lists of unknowns with known laws.
+
+    One of the two is a pivot, so each is an integral over the other. None for any other event.
+    """
+    laws = {variable: network.laws[variable] for variable in in_order(event.variables)}
+    are_known = all(law.has_formula and not law.parents and law.has_transform for law in laws.values())
+    is_elementwise = all(part.size == event.size for part in subterms(event)) and all(
+        part.operator.elementwise for part in applications(event)
+    )
+    if len(laws) != 2 or not are_known or not is_elementwise or not network.informed.isdisjoint(laws):
+        return None
+    if not all(law.is_proper for law in laws.values()):
+        return None
+    members: dict[Variable, Value] = {}
+
+    def one_member(term: Term) -> Term:
+        if not isinstance(term, np.ndarray):
+            return None
+        members[stand_in := Input(term)] = term
+        return stand_in
+
+    scalars = {v: Variable(v.name, law=law.map(rewriter(one_member))) for v, law in laws.items()}
+    event = rewriter(lambda term: scalars.get(term) if isinstance(term, Variable) else one_member(term))(
+        event
+    )
+    axis, pivot = scalars.values()
+    if not members or (conditional := conditional_probability(event, {pivot: pivot.law})) is None:
+        return None
+    outside = [axis, *members]
+    factor = Potential(
+        lambda *values: conditional.at(Point(dict(zip(outside, values, strict=True)), 1)), *outside
+    )
+    found = batch_evidence(Network({axis: axis.law}, (factor,)), Point(members, 1), conditional.sources)
+    return found if np.all(found.error < _LARGEST_ERROR) else None
+
+
+def batch_evidence(network: Network, point: Point, sources: Sequence[Term] = ()) -> Weight:
+    """The network's evidence at each of a batch of values of the variables in `point`.
+
+    The integrand breaks where the factors' terms do, and where `sources` do.
+    """
+    joint = JointDensity(network)
+    sources = [*sources, *(term for factor in network.factors for term in factor.terms)]
     outside = {
         v: x if are_labels(x) else to_float(x) for v, x in point.known.items() if isinstance(v, Variable)
     }
-    return Weight.joined([_evidence(joint, part.known) for part in Point(outside, 1).in_parts(_AT_ONCE)])
+    return Weight.joined(
+        [_evidence(joint, part.known, sources) for part in Point(outside, 1).in_parts(_AT_ONCE)]
+    )
 
 
-def _evidence(joint: JointDensity, outside: dict[Variable, Array]) -> Weight:
+def _evidence(joint: JointDensity, outside: dict[Variable, Array], sources: Sequence[Term]) -> Weight:
     def at(coordinates: Array) -> Point:
         """The first coordinate is the number of the batch's member."""
         members = coordinates[0].astype(np.intp)
@@ -52,7 +103,6 @@ def _evidence(joint: JointDensity, outside: dict[Variable, Array]) -> Weight:
         return Frame(*joint.range_at(variable, point), centre, spread)
 
     scalars = [variable for variable in outside if variable.size is None]
-    sources = [term for factor in joint.network.factors for term in factor.terms]
     breaks = Cuts(sources, joint.variables, joint.ranges, scalars, poles=False)
 
     def cuts(depth: int, outer: Array, nodes: Array) -> Array | None:

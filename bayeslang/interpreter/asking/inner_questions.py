@@ -1,11 +1,12 @@
 """A question inside an expression. Its value is taken at once, or, given a variable, is a function of it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
-from bayeslang.errors import BayesError, ImpossibleError
+from bayeslang.errors import BayesError
 from bayeslang.interpreter.asking import direct
+from bayeslang.interpreter.asking.inner_answers import InnerAnswers
 from bayeslang.interpreter.asking.posing import Posed, operands, pose
 from bayeslang.interpreter.context.propagation import first_run
 from bayeslang.interpreter.context.scope import Asked, Scope
@@ -17,8 +18,6 @@ from bayeslang.interpreter.values.types import NUMBER, Quantity, ScriptValue, co
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
 from bayeslang.model.expression import Expr, Operator, Term, common_size
-from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
@@ -120,35 +119,10 @@ def _estimate(answer: Answer) -> Estimate:
     return estimate
 
 
-class InnerAnswers:
-    """A question's answer for each value of the variables that it is given, found when it is first needed."""
-
-    def __init__(self, posed: Posed) -> None:
-        self.posed = posed
-        self.found: dict[tuple[Value, ...], Estimate | None] = {}
-
-    def estimates(self) -> Iterable[Estimate]:
-        return filter(None, self.found.values())
-
-    def value(self, row: int | None, perturbation: Perturbation | None, *values: Value) -> Value:
-        """NaN where the values are impossible."""
-        if values not in self.found:
-            posterior, asked, conditions, _ = self.posed
-            try:
-                self.found[values] = _estimate(ask(conditions.at(posterior, values), asked))
-            except ImpossibleError:
-                self.found[values] = None
-        estimate = self.found[values]
-        if estimate is None:
-            return math.nan
-        value = perturbation.value(estimate) if perturbation else estimate.value
-        return value if row is None else arithmetic.scalar(value[row])
-
-
 class InnerQuestion(Operator):
     def __init__(self, answers: InnerAnswers, row: int | None, perturbation: Perturbation | None) -> None:
         word = answers.posed.question.word
-        super().__init__(word, partial(arithmetic.elementwise, partial(answers.value, row, perturbation)))
+        super().__init__(word, partial(answers.values, row, perturbation))
         known = _RANGES.get(word, Interval(-math.inf if word in _SIGNED else 0))
         self.rules["bounds"] = lambda *_: known
 
