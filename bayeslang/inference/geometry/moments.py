@@ -4,14 +4,15 @@ No grid or sample can show that. Quadrature and sampling each give their own coo
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.compiler.magnitudes import signed_log
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.inference.geometry.tails import Tails, rays, ridges
+from bayeslang.inference.geometry.tails import rays, ridges
 from bayeslang.model import functions as fn
 from bayeslang.model.algebra import subterms
 from bayeslang.model.breakpoints import pole_terms
@@ -31,70 +32,92 @@ _RISEN = 100.0
 """A rise in log mass that no draw about the mode would ever show."""
 
 
-class MeanIntegrand:
-    """A `term`, which is in its stable form, times a density.
+class MeanChecks:
+    """Follows a term, which is in its stable form, times a density. `mode` is a typical place.
 
-    `point_at` gives the variables at coordinates z, and `log_density` that of z. `mode` is a typical place.
+    `point_at` gives the variables at coordinates z, and `density_at` gives those and the log density of z.
     """
 
     def __init__(
         self,
-        term: Term,
         point_at: Callable[[Array], Point],
-        log_density: Callable[[Array], Floats],
+        density_at: Callable[[Array], tuple[Point, Floats]],
         mode: Mode,
         is_logarithmic: Array,
     ) -> None:
-        self.term, self._point_at, self._log_density = term, point_at, log_density
+        self._point_at, self._density_at = point_at, density_at
         self._mode, self._is_logarithmic = mode, is_logarithmic
         self._rays = rays(mode, is_logarithmic)
 
-    def _logs(self, z: Array) -> Array:
-        logs = self._log_density(z) + signed_log(self.term, self._point_at(z))[0]
-        return np.where(logs < np.inf, logs, -np.inf)
+    def _logs(self, term: Term, z: Array) -> Array:
+        return _log_product(term, *self._density_at(z))
 
-    def _signs(self, z: Array) -> set[float]:
-        return set(np.ravel(signed_log(self.term, self._point_at(z))[1]).tolist()) if z.size else set()
+    def _signs(self, term: Term, z: Array) -> set[float]:
+        return set(np.ravel(signed_log(term, self._point_at(z))[1]).tolist()) if z.size else set()
 
+    @cached_property
     def _around_mode(self) -> Array:
-        return (
-            self._mode.position[:, None] + self._mode.basis @ normal_scores(len(self._mode.position))[:, :64]
-        )
+        position, basis, _ = self._mode
+        return np.asarray(position[:, None] + basis @ normal_scores(len(position))[:, :64])
 
-    def ray_signs(self) -> set[float]:
+    @cached_property
+    def _on_rays(self) -> tuple[Point, Floats]:
+        return self._density_at(self._rays.points.reshape(len(self._mode.position), -1))
+
+    def _along_rays(self, term: Term) -> Array:
+        point, log_density = self._on_rays
+        return self._rays.log_masses(lambda _: _log_product(term, point.extended({}), log_density))
+
+    def ray_signs(self, term: Term) -> set[float]:
         """The signs with which it does not fall along an axis."""
-        logs = self._rays.log_masses(self._logs)
-        signs = self._signs_along(self._rays, logs)
+        logs = self._along_rays(term)
+        signs = self._signs(term, self._rays.points[:, self._rays.diverge(logs), -1])
         # Rounding may take over before the end of a path that has already risen far above its start.
         if not signs and logs.max() > max(logs[:, 0].max(), self._mode.log_density) + _RISEN:
             message = "this mean rests on values far out in a tail, and may be infinite"
             raise AccuracyError(message, "ask for the median")
         return signs
 
-    def ridge_signs(self, axes: Array, cost: int) -> set[float]:
+    def tails_contribute(self, term: Term) -> bool:
+        """Whether it comes near its size about the mode anywhere far out along an axis."""
+        return bool(
+            self._along_rays(term)[:, 3:].max() > self._logs(term, self._around_mode).max() - _NEGLIGIBLE
+        )
+
+    def ridge_signs(self, term: Term, axes: Array, cost: int) -> set[float]:
         """The signs with which it does not fall along the ridge that follows one of `axes`."""
-        tails = ridges(self._logs, self._mode, self._is_logarithmic, axes, cost)
-        return self._signs_along(tails, tails.log_masses(self._logs)) if tails else set()
+        logs = partial(self._logs, term)
+        if (tails := ridges(logs, self._mode, self._is_logarithmic, axes, cost)) is None:
+            return set()
+        return self._signs(term, tails.points[:, tails.diverge(tails.log_masses(logs)), -1])
 
-    def _signs_along(self, tails: Tails, log_masses: Array) -> set[float]:
-        return self._signs(tails.points[:, tails.diverge(log_masses), -1])
+    def is_level_along_a_line(self, term: Term) -> bool:
+        """Whether an exponential cancels the density's fall along a line, which nodes far out would miss."""
+        if not any(len(part.variables) > 1 for part in subterms(term) if applies(part, fn.exp)):
+            return False
+        position, basis, _ = self._mode
 
-    def pole_signs(self) -> set[float]:
+        def objective(scores: Array, _: Array) -> Array:
+            z = position[:, None] + basis @ scores.reshape(len(scores), -1)
+            return self._logs(term, z).reshape(scores.shape[1:])
+
+        found = maximise(objective, np.ones((1, len(position))), np.eye(len(position))[None], rounds=8)
+        return bool(np.abs(found.basis).max() > 1e4)
+
+    def pole_signs(self, term: Term) -> set[float]:
         """The signs with which it grows too fast to integrate, beside a division by zero."""
         signs: set[float] = set()
-        for zero in pole_terms(self.term):
-            roots, steps = self._crossings(zero)
+        for roots, steps in map(self._crossings, pole_terms(term)):
             if roots.size:
                 z = roots[..., None, None] + steps[..., None, None] * np.outer([-1, 1], _GAPS)
-                signs |= self._signs(z[:, stays_level(self._beside_pole(z), _POLE_LEVEL), -1])
+                signs |= self._signs(term, z[:, stays_level(self._beside_pole(term, z), _POLE_LEVEL), -1])
         return signs
 
-    def _beside_pole(self, z: Array) -> Array:
+    def _beside_pole(self, term: Term, z: Array) -> Array:
         """The log masses on both sides. The density's slope, steep in a tail, cancels in their average."""
-        flat = z.reshape(len(z), -1)
-        densities = np.reshape(self._log_density(flat), z.shape[1:])
+        point, logs = self._density_at(z.reshape(len(z), -1))
+        densities, sizes = (np.reshape(x, z.shape[1:]) for x in (logs, signed_log(term, point)[0]))
         average = densities.mean(axis=1, keepdims=True)
-        sizes = np.reshape(signed_log(self.term, self._point_at(flat))[0], z.shape[1:])
         return np.asarray(np.where(np.isfinite(average), average, densities) + sizes + np.log(_GAPS))
 
     def _crossings(self, zero: Term) -> tuple[Array, Array]:
@@ -104,7 +127,7 @@ class MeanIntegrand:
         def are_positive(z: Array) -> Array:
             return np.asarray(to_float(self._point_at(z).value(zero)) + np.zeros((1, z.shape[1])) > 0)
 
-        ends = np.hstack([self._around_mode(), self._rays.points[..., :5].reshape(len(centre), -1)])
+        ends = np.hstack([self._around_mode, self._rays.points[..., :5].reshape(len(centre), -1)])
         at_centre = are_positive(centre)
         rows, columns = np.nonzero(are_positive(ends) != at_centre)
         chosen = slice(None, None, 1 + len(rows) // _MOST_CROSSINGS)
@@ -117,26 +140,10 @@ class MeanIntegrand:
         # Far from zero, floats are too coarse for the smallest gap.
         return near, steps * np.maximum(1.0, 1e-3 * np.abs(near / spreads).max(axis=0, initial=0.0))
 
-    def tails_contribute(self) -> bool:
-        """Whether it comes near its size about the mode anywhere far out along an axis."""
-        far = self._rays._replace(
-            points=self._rays.points[..., 3:], log_volumes=self._rays.log_volumes[:, 3:]
-        )
-        return bool(far.log_masses(self._logs).max() > self._logs(self._around_mode()).max() - _NEGLIGIBLE)
 
-    def is_level_along_a_line(self) -> bool:
-        """Whether an exponential cancels the density's fall along a line, which nodes far out would miss."""
-        if not any(len(part.variables) > 1 for part in subterms(self.term) if applies(part, fn.exp)):
-            return False
-        position, basis, _ = self._mode
-
-        def objective(scores: Array, _: Array) -> Array:
-            return self._logs(position[:, None] + basis @ scores.reshape(len(scores), -1)).reshape(
-                scores.shape[1:]
-            )
-
-        found = maximise(objective, np.ones((1, len(position))), np.eye(len(position))[None], rounds=8)
-        return bool(np.abs(found.basis).max() > 1e4)
+def _log_product(term: Term, point: Point, log_density: Floats) -> Array:
+    logs = log_density + signed_log(term, point)[0]
+    return np.where(logs < np.inf, logs, -np.inf)
 
 
 @cache

@@ -10,7 +10,7 @@ from bayeslang.compiler.magnitudes import signed_log
 from bayeslang.compiler.stable import stable
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.inference.geometry.moments import MeanIntegrand
+from bayeslang.inference.geometry.moments import MeanChecks
 from bayeslang.inference.quadrature.conditioning import (
     Conditional,
     conditional_density,
@@ -112,9 +112,11 @@ class Expectation:
         """Infinite if it diverges, and NaN if it diverges both ways."""
         if not self.axes or not isinstance(self.value, Expr):
             return Estimate.of(self.value).times(self.weight().estimate())
-        if self._is_unbounded and (signs := self.integrand.pole_signs() or self._ridge_signs()):
+        if self._is_unbounded and (
+            signs := self._checks.pole_signs(self._stable_value) or self._ridge_signs()
+        ):
             return Estimate(signs.pop() * np.inf if len(signs) == 1 else np.nan, 0.0, Method.QUADRATURE)
-        if self._is_unbounded and self.integrand.is_level_along_a_line():
+        if self._is_unbounded and self._checks.is_level_along_a_line(self._stable_value):
             raise _unsettled()
         value, error, log_scale, magnitude = (part[:, 0] for part in self._integral(np.empty((0, 1)))[:4])
         if not np.isfinite(value[1]):
@@ -150,7 +152,7 @@ class Expectation:
         return integral
 
     @cached_property
-    def integrand(self) -> MeanIntegrand:
+    def _checks(self) -> MeanChecks:
         """In the problem's coordinates, and then the `extra` variables' distances from their centres."""
         problem, (position, basis, height) = self.space.problem, self.space.problem.mode
         count, whole = len(position), np.eye(len(self.axes))
@@ -162,19 +164,25 @@ class Expectation:
         def placed(z: Array) -> tuple[Point, Floats]:
             return problem.place(self.extra, z[:count], z[count:] / spreads[:, None])
 
-        def log_density(z: Array) -> Floats:
+        def density_at(z: Array) -> tuple[Point, Floats]:
             point, log_jacobian = placed(z)
-            return problem.log_density(self.extra, point) + log_jacobian + self.conditional.at(point).log
+            logs = problem.log_density(self.extra, point) + self.conditional.at(point).log
+            return point, logs + log_jacobian
 
         mode = Mode(np.append(position, np.zeros(len(self.extra))), whole, height)
         is_logarithmic = np.append(problem.joint.is_logarithmic, has_end).astype(bool)
-        return MeanIntegrand(self._stable_value, lambda z: placed(z)[0], log_density, mode, is_logarithmic)
+        return MeanChecks(lambda z: placed(z)[0], density_at, mode, is_logarithmic)
+
+    def tails_contribute(self) -> bool:
+        return self._checks.tails_contribute(self._stable_value)
 
     def _ridge_signs(self) -> set[float]:
         """Panels follow each axis to its ends, but not a ridge between heavy-tailed unknowns."""
         joint = self.space.problem.joint
         axes = np.flatnonzero(joint.has_heavy_tails & joint.is_logarithmic)
-        return self.integrand.ridge_signs(axes, joint.cost) if joint.dimension > 1 else set()
+        return (
+            self._checks.ridge_signs(self._stable_value, axes, joint.cost) if joint.dimension > 1 else set()
+        )
 
     @cached_property
     def _bound(self) -> float:
@@ -219,7 +227,7 @@ class Expectation:
         """How many axes start at full reach. An unbounded value may have most of its mean far out."""
         if not self._is_unbounded:
             return 0
-        return len(self.axes) if len(self.axes) == 1 or self.integrand.tails_contribute() else 0
+        return len(self.axes) if len(self.axes) == 1 or self.tails_contribute() else 0
 
 
 def _shares(integral: Integral) -> Array:

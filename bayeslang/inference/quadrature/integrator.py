@@ -120,7 +120,4 @@ class Integrator:
 
     def mean_is_finite(self, term: Term) -> bool:
         """Whether a glance at the far tails shows that a term's mean is finite."""
-        return (
-            self.reaches(term)
-            and not Expectation.of(self.space(term), True, term).integrand.tails_contribute()
-        )
+        return self.reaches(term) and not Expectation.of(self.space(term), True, term).tails_contribute()

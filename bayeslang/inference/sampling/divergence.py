@@ -6,7 +6,7 @@ from bayeslang.compiler.factors import rounded
 from bayeslang.compiler.stable import stable
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.inference.geometry.moments import MeanIntegrand
+from bayeslang.inference.geometry.moments import MeanChecks
 from bayeslang.inference.network import Network
 from bayeslang.model.expression import Point, Term, Variable, substitute
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
@@ -21,9 +21,8 @@ class AroundDraw:
         joint = self._joint
         self._centre = Point({v: np.asarray(to_float(typical[v]))[..., None] for v in joint.variables}, 1)
         start = joint.unconstrained(np.vstack([self._centre.known[v] for v in joint.variables]))
-        self._mode = Mode(
-            start[:, 0], np.diag(np.minimum(joint.prior_spreads, 1.0)), joint.log_density(start)[0]
-        )
+        mode = Mode(start[:, 0], np.diag(np.minimum(joint.prior_spreads, 1.0)), joint.log_density(start)[0])
+        self._checks = MeanChecks(lambda z: self._placed(z)[1], self._density_at, mode, joint.is_logarithmic)
 
     def is_zero_of(self, term: Term) -> bool:
         """Then the term may stay zero along every ray, as a loss does while the right choice is made."""
@@ -32,16 +31,12 @@ class AroundDraw:
     def infinite_signs(self, term: Term) -> set[float]:
         """The signs with which a term's mean diverges."""
         joint, term = self._joint, rounded(stable(substitute(term, self._fixed)))
-        integrand = MeanIntegrand(term, self._point_at, self._log_density, self._mode, joint.is_logarithmic)
-        axes = np.flatnonzero(joint.is_improper & joint.is_logarithmic)
-        return integrand.pole_signs() or integrand.ray_signs() or integrand.ridge_signs(axes, joint.cost)
+        axes, checks = np.flatnonzero(joint.is_improper & joint.is_logarithmic), self._checks
+        return checks.pole_signs(term) or checks.ray_signs(term) or checks.ridge_signs(term, axes, joint.cost)
 
-    def _point_at(self, z: Array) -> Point:
-        return self._placed(z)[1]
-
-    def _log_density(self, z: Array) -> Floats:
-        moved, _, log_jacobian = self._placed(z)
-        return self._joint.log_density(moved) + log_jacobian
+    def _density_at(self, z: Array) -> tuple[Point, Floats]:
+        moved, point, log_jacobian = self._placed(z)
+        return point, self._joint.log_density(moved) + log_jacobian
 
     def _placed(self, z: Array) -> tuple[Array, Point, Floats]:
         """What simply follows its law moves with its parents. The last is the log Jacobian of that."""
