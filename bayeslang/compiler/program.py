@@ -99,7 +99,7 @@ class Program:
 
     def _constant(self, value: Value, convert: Callable[[Value], Value]) -> Register:
         is_vector = isinstance(value, np.ndarray)
-        key = (id(value), convert) if is_vector else (type(value), value)
+        key: Hashable = (id(value), convert) if is_vector else (type(value), value)
         if key not in self._numbered:
             self._numbered[key] = self._new(convert(value)[:, None] if is_vector else value)
             self._new(value)  # It must live as long as its `id` is a key.

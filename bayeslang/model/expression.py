@@ -226,6 +226,11 @@ class Point:
         return exact_count(value) if is_count(term) else value
 
     @property
+    def variables(self) -> dict[Variable, Value]:
+        """Without the other terms that have been evaluated."""
+        return {variable: x for variable, x in self.known.items() if isinstance(variable, Variable)}
+
+    @property
     def count(self) -> int:
         """How many points it has, along its one batch axis."""
         return max((x.shape[-1] for x in self.known.values() if np.ndim(x)), default=1)
@@ -235,7 +240,7 @@ class Point:
         if self.count <= most:
             yield self
             return
-        values = {variable: x for variable, x in self.known.items() if isinstance(variable, Variable)}
+        values = self.variables
         for start in range(0, self.count, most):
             part = slice(start, start + most)
             yield Point({v: x[..., part] if np.shape(x)[-1:] > (1,) else x for v, x in values.items()}, 1)

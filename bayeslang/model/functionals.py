@@ -57,7 +57,7 @@ class _Functional(Operator):
 
     def _value(self, *values: Value) -> Value:
         law = self.law.with_terms(values[self.own :])
-        if not np.all((marginal := law.distribution(Point())).proper):  # type: ignore[attr-defined]
+        if not np.all((marginal := law.distribution(Point())).proper):
             marginal = law.map(_above_zero).distribution(Point())
         return of_marginal(self.name, marginal, *values[: self.own])
 

@@ -29,12 +29,12 @@ class BatchPlan:
     def __init__(self, factors: Sequence[Factor], variables: Sequence[Term], terms: Sequence[Term]) -> None:
         self._inputs = [Input(variable) for variable in variables]
         given = map(Condition, map(ops.equal, variables, self._inputs))
-        further = plan = Plan(Network.of([*factors, *given], terms), tuple(terms))
-        while isinstance(further, Plan):
-            plan, further = further, next_step(further)
+        plan = Plan(Network.of([*factors, *given], terms), tuple(terms))
+        while isinstance(further := next_step(plan), Plan):
+            plan = further
         self._terms, self._network = plan.terms, plan.network.pruned(plan.terms)
         self._laws = {v: law for v, law in self._network.laws.items() if not isinstance(v, Input)}
-        self.is_conjugate = further is None and self._is_left_with_formulas()
+        self.is_conjugate: bool = further is None and self._is_left_with_formulas()
         """Whether every value leaves independent scalars with known laws. Only then can it be run."""
 
     def _is_left_with_formulas(self) -> bool:

@@ -66,9 +66,9 @@ def _exact_order(event: Term, network: Network) -> Weight | None:
     if (order := as_order(event, network)) is None:
         return None
     laws = [found[1] for variable in order if (found := _known(variable, network))]
-    if len(laws) == 2 and all(isinstance(law, Parametric) for law in laws):
-        first, second = (law.distribution(Point()) for law in laws)
-        if type(first) is type(second) and (chance := first.chance_below(second)) is not None:  # type: ignore[attr-defined]
+    if len(families := [law.distribution(Point()) for law in laws if isinstance(law, Parametric)]) == 2:
+        first, second = families
+        if type(first) is type(second) and (chance := first.chance_below(second)) is not None:
             return Weight.of(chance)
     is_sound = len(laws) == 2 or all(each.is_proper for each in network.laws.values())
     return Weight.of(HALF) if is_sound and are_exchangeable(*order, network) else None

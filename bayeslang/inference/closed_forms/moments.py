@@ -185,17 +185,19 @@ def _check_finite(scatter: Estimate) -> None:
 
 def _own_moment(variable: Variable, law: Law, term: Term) -> Estimate | None:
     """A mean that the family itself has a formula for."""
-    marginal = law.distribution(Point())
     if term.variables != {variable}:
         return None
     if (form := affine(term, {variable})) is not None:
-        return Estimate.of(form.offset).plus(Estimate.of(form.slopes[variable]).times(marginal.mean()))
+        return Estimate.of(form.offset).plus(
+            Estimate.of(form.slopes[variable]).times(law.distribution(Point()).mean())
+        )
     if not isinstance(law, Parametric) or law.support.low < 0:
         return None
+    marginal = law.distribution(Point())
     if applies(term, fn.log) and term.arguments[0] is variable:
-        return marginal.mean_log()  # type: ignore[attr-defined, no-any-return]
+        return marginal.mean_log()
     power = monomial(term, variable)
-    moment = power and marginal.moment(power[1])  # type: ignore[attr-defined]
+    moment = power and marginal.moment(power[1])
     return Estimate.of(power[0]).times(moment) if power and moment else None
 
 

@@ -93,13 +93,12 @@ class JointDensity(Coordinates):
         self, starts: Array, bases: Array, section: tuple[Array, Array] | None = None, **options: Any
     ) -> Maxima:
         """Newton's method from each row of `starts`. A `section` is a point, and a mask of what may move."""
-        held, free = section or (np.empty(0), np.empty(0))
 
         def whole(points: Array) -> Array:
             if section is None:
                 return points.reshape(len(points), -1)
-            z = np.repeat(held[:, None], points[0].size, axis=1)
-            z[free] = points.reshape(len(points), -1)
+            z = np.repeat(section[0][:, None], points[0].size, axis=1)
+            z[section[1]] = points.reshape(len(points), -1)
             return z
 
         def objective(points: Array, _: Array) -> Array:
@@ -107,7 +106,9 @@ class JointDensity(Coordinates):
 
         def gradient(points: Array, _: Array) -> tuple[Array, Array]:
             logs, slopes = self.gradient(whole(points))
-            return logs.reshape(points.shape[1:]), (slopes[free] if section else slopes).reshape(points.shape)
+            return logs.reshape(points.shape[1:]), (slopes[section[1]] if section else slopes).reshape(
+                points.shape
+            )
 
         is_quicker = self._uses_gradient(starts.shape[1])
         return maximise(objective, starts, bases, gradient=gradient if is_quicker else None, **options)

@@ -34,7 +34,7 @@ class ByCount(NamedTuple):
     """A case for each value of an unbounded count, for as long as they matter."""
 
     plan: Plan
-    count: Variable
+    variable: Variable
 
 
 Split = ByOutcome | ByCount

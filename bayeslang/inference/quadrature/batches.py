@@ -69,11 +69,9 @@ def batch_evidence(network: Network, point: Point, sources: Sequence[Term] = ())
     """
     joint = JointDensity(network)
     sources = [*sources, *(term for factor in network.factors for term in factor.terms)]
-    outside = {
-        v: x if are_labels(x) else to_float(x) for v, x in point.known.items() if isinstance(v, Variable)
-    }
+    outside = {v: x if are_labels(x) else to_float(x) for v, x in point.variables.items()}
     return Weight.joined(
-        [_evidence(joint, part.known, sources) for part in Point(outside, 1).in_parts(_AT_ONCE)]
+        [_evidence(joint, part.variables, sources) for part in Point(outside, 1).in_parts(_AT_ONCE)]
     )
 
 

@@ -40,7 +40,7 @@ class Derived(Marginal):
         self._powers: dict[float, tuple[float, float] | None] = {}
 
     @cached_property
-    def method(self) -> Method:  # type: ignore[override]
+    def method(self) -> Method:
         return self.chance(None, True).method
 
     @cached_property

@@ -250,4 +250,4 @@ def law_axis(law: Law, variables: Sequence[Variable]) -> Axis:
 
 def law_frame(law: Law, point: Point) -> Frame:
     low, high = (to_float(point.value(end)) for end in law.ends)
-    return Frame(low, high, *law.distribution(point).centre_and_spread())  # type: ignore[attr-defined]
+    return Frame(low, high, *law.distribution(point).centre_and_spread())

@@ -70,7 +70,7 @@ class QuadratureSolver(Solver):
 
     def mean(self, term: Term) -> Estimate:
         work = self._work("mean", term)
-        return work.answer() if work else self._otherwise(self._integrator.whole).mean(term)  # type: ignore[no-any-return]
+        return work.answer() if work else self._otherwise(self._integrator.whole).mean(term)
 
     def marginal(self, term: Term) -> Marginal:
         return self._answer("marginal", term)  # type: ignore[no-any-return]
@@ -85,7 +85,7 @@ class QuadratureSolver(Solver):
 
     def _work(self, query: Query, term: Term) -> _Work | None:
         """None where a question cannot be put as integrals at all."""
-        return self._planned.computed((query, term, type(term)), lambda: self._new_work(query, term))
+        return self._planned.computed((query, term), lambda: self._new_work(query, term))
 
     def _new_work(self, query: Query, term: Term) -> _Work | None:
         if query == "mean":

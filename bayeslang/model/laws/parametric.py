@@ -1,6 +1,6 @@
 """The laws of the families in `distributions`, whole or truncated."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -62,6 +62,9 @@ class Parametric(_Formula):
 
     def map(self, change: Change) -> Law:
         return Parametric(self.family, *map(change, self.parameters))
+
+    def distribution(self, point: Point) -> "Family":
+        return cast("Family", super().distribution(point))
 
     @property
     def ends(self) -> tuple[Term, Term]:
