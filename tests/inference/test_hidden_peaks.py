@@ -4,6 +4,8 @@ import numpy as np
 from inference_checks import Density, area, bell, holds
 from scipy import special, stats
 
+import bayeslang
+
 
 def test_a_sine_gives_dozens_of_narrow_peaks():
     tops = [c + 2 * np.pi * k for k in range(16) for c in (np.pi / 6, 5 * np.pi / 6)]
@@ -93,3 +95,15 @@ def test_narrow_features_of_the_question_itself():
             "prob x^2 - 6 * x + 9 < 1e-6": 2e-4,
         },
     )
+
+
+def test_the_shoulder_of_a_light_peak_beyond_a_valley_counts_in_a_spread():
+    t = np.array([0.4138, 2.666, 3.068, 3.186, 3.515, 5.833])
+    y = np.array([0.8612, -0.8424, -0.4239, -0.8371, -0.3523, 0.1975])
+    w, f = np.meshgrid(np.linspace(-6, 12, 1801), np.linspace(-10, 10, 501))
+    misfit = sum((np.sin(w * time + f) - seen) ** 2 for time, seen in zip(t, y, strict=True)) / 0.212**2
+    weights = np.exp(-((w - 3) ** 2 + f**2 + misfit) / 2)
+    sd = np.sqrt(np.average((w - np.average(w, weights=weights)) ** 2, weights=weights))
+    model = f"prior w ~ normal(3, 1); prior f ~ normal(0, 1); observe {y.tolist()} ~ "
+    found = bayeslang.run(model + f"normal(sin(w * {t.tolist()} + f), 0.212); sd w")[0]
+    assert abs(found.value - sd) <= found.abs_error < 1e-7

@@ -14,6 +14,8 @@ from bayeslang.numerics.panels import Frame
 _MOST_FOLLOWED = 6
 """So many of the modes are followed inwards from each outer point."""
 _NEGLIGIBLE = 30.0
+_LEAST_REACH = 7.0
+"""In spreads. The first panels about a peak go at least this far."""
 _REACHES = np.array([4.0, 30.0, 1e3])
 
 
@@ -31,7 +33,18 @@ def frame(joint: JointDensity, modes: list[Mode], outer: Array) -> Frame:
         centres, spreads, masses = np.array(rows).T[..., None]
     if len(centres) > 1:
         centres, spreads = _distinct(centres, spreads, masses)
-    return Frame(low, high, centres[0], spreads[0], list(zip(centres[1:], spreads[1:], strict=True)))
+    others = list(zip(centres[1:], spreads[1:], strict=True))
+    if len(outer) and len(modes) > 1:
+        others.append(_spanning(modes, len(outer), outer.shape[1]))
+    return Frame(low, high, centres[0], spreads[0], others)
+
+
+def _spanning(modes: list[Mode], axis: int, count: int) -> tuple[Array, Array]:
+    """A broad peak whose panels span all the modes. Between two, a tail that falls may rise again."""
+    positions = np.array([mode.position[axis] for mode in modes])
+    reaches = _LEAST_REACH * np.array([np.linalg.norm(mode.basis[axis]) for mode in modes])
+    first, last = np.min(positions - reaches), np.max(positions + reaches)
+    return np.full(count, (first + last) / 2), np.full(count, (last - first) / 2 / _LEAST_REACH)
 
 
 def _distinct(centres: Array, spreads: Array, masses: Array) -> tuple[Array, Array]:
