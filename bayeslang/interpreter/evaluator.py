@@ -18,7 +18,8 @@ from bayeslang.interpreter.expressions import (
     indexing,
     operations,
 )
-from bayeslang.interpreter.values.types import KINDS, NUMBER, Quantity, ScriptValue
+from bayeslang.interpreter.values.kinds import KINDS, NUMBER
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model.expression import Expr
 from bayeslang.numerics.limits import check_memory, check_time, checked
 from bayeslang.syntax import tree

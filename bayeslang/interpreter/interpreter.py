@@ -18,16 +18,21 @@ from bayeslang.interpreter.declaring import variables
 from bayeslang.interpreter.evaluator import Evaluator
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.observing import facts
-from bayeslang.interpreter.observing.factors import factors
+from bayeslang.interpreter.observing.observation import factors
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.printing import check_characters
-from bayeslang.interpreter.statements import commands, definitions, holding, includes, loops, scripts, tables
+from bayeslang.interpreter.statements import (
+    commands,
+    data_tables,
+    explaining,
+    holding,
+    includes,
+    loops,
+    recording,
+    scripts,
+)
 from bayeslang.interpreter.statements.state import State
 from bayeslang.interpreter.values.entries import Binding, Entry, next_serial
-from bayeslang.interpreter.values.types import Quantity, term_of
-from bayeslang.model.expression import Variable, variables_of
-from bayeslang.model.factors import Factor
-from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_time, current_run
 from bayeslang.questions.answers import Answer, Rows, Samples, Text
 from bayeslang.syntax import ambiguous_word, tree
@@ -82,11 +87,7 @@ class Interpreter:
             if answer is None:
                 return [Note(text, statement.line) for text in scope.notes] if scope.notes else ()
             self._count(answer)
-            return (
-                answer.replace(
-                    line=statement.line, query=statement.span.text, notes=(*scope.notes, *answer.notes)
-                ),
-            )
+            return (answers.placed(scope, answer),)
         except Reread as again:
             return self.execute(statement, again.gaps)
         except Exception as error:
@@ -127,19 +128,19 @@ class Interpreter:
         name = statement.name.name
         bound = self.given.get(name)
         if bound and bound.entry.span is None and statement.parameters is None:
-            entry = definitions.record(scope, "let", (name,), statement.span)
+            entry = recording.record(scope, "let", (name,), statement.span)
             if isinstance(bound.value, DataTable):
                 entry.uses, entry.script = {name: bound}, lambda _: f"data {name} = {name}"
             else:
-                definitions.stand_alone(entry, bound.value)
-            self._commit(definitions.define(scope, entry, {name: bound.value}, [statement.name]))
+                recording.stand_alone(entry, bound.value)
+            self._commit(recording.define(scope, entry, {name: bound.value}, [statement.name]))
             return
         self._check_unbound(statement.name)
         if statement.parameters is None:
-            value = evaluated(scope, partial(definitions.values, statement=statement))[name]
+            value = evaluated(scope, partial(recording.values, statement=statement))[name]
         else:
             value = calls.define(scope, statement)
-        self._commit(definitions.let(scope, statement, calls.check_extent(value)))
+        self._commit(recording.let(scope, statement, calls.check_extent(value)))
 
     def _check_unbound(self, name: tree.Name) -> None:
         if bound := self.given.get(name.name):
@@ -152,21 +153,21 @@ class Interpreter:
         for name in statement.names:
             self._check_unbound(name)
         values = evaluated(scope, partial(variables.declare, statement=statement))
-        entry = definitions.record(scope, statement.word, tuple(values), statement.span)
-        self._commit(definitions.define(scope, entry, values, statement.names))
+        entry = recording.record(scope, statement.word, tuple(values), statement.span)
+        self._commit(recording.define(scope, entry, values, statement.names))
 
     def _data(self, scope: Scope, statement: tree.Data) -> None:
-        self._commit(tables.table(scope, statement, self.files))
+        self._commit(data_tables.table(scope, statement, self.files))
         if statement.name.name in self.given:
             self.given = {name: each for name, each in self.given.items() if name != statement.name.name}
 
     def _observe(self, scope: Scope, statement: tree.ObserveCount) -> None:
         found = evaluated(scope, partial(factors, statement=statement))
-        entry = definitions.record(scope, "observe", (), statement.span)
+        entry = recording.record(scope, "observe", (), statement.span)
         entry.factors = found
         self.observations.append(entry)
         self._commit(
-            definitions.with_labels(facts.remembering(scope.model.observing(entry), entry), scope, entry)
+            recording.with_labels(facts.remembering(scope.model.observing(entry), entry), scope, entry)
         )
 
     def _ask(self, scope: Scope, statement: tree.Ask) -> Answer:
@@ -183,25 +184,7 @@ class Interpreter:
         return answer
 
     def _explain(self, scope: Scope, statement: tree.Explain) -> Answer:
-        from bayeslang.questions.explain import explain
-
-        posed: object = self.state.question
-        if statement.question is not None or posed is None:
-            question = statement.question or tree.Question("posterior", (), (), statement.span)
-            posed = answers.prepare(scope, question)
-        if not isinstance(posed, Posed):
-            raise BayesError(
-                "there is no one question about an unknown here to explain", "as in `explain mean p`"
-            )
-        if posed.conditions.variables:
-            hint = f"pick one row, as in `given {posed.conditions.heading} = …`"
-            raise BayesError("a question that is given a variable has many answers to explain", hint)
-        if posed is self.state.question and _is_outdated(posed, scope.model):
-            scope.note(f"this explains the last question, `{posed.question.words}`, as the model was then")
-        asked = posed.question._replace(keys=_keys_of_unknowns(scope.model))
-        asked = asked._replace(word="posterior", argument=None) if asked.word == "plot" else asked
-        answer = answers.answer(posed._replace(question=asked))
-        return explain(posed.posterior, asked, answer, _statements(scope.model))
+        return explaining.explanation(scope, statement, self.state.question)
 
     def _command(self, scope: Scope, statement: tree.Command) -> Answer | None:
         match statement.word:
@@ -279,29 +262,6 @@ _STATEMENTS: dict[type, Callable[[Interpreter, Scope, Any], Answer | None]] = {
     tree.Explain: Interpreter._explain,
     tree.Command: Interpreter._command,
 }
-
-
-def _is_outdated(posed: Posed, model: Model) -> bool:
-    """Whether more has been observed since a question, or one of its unknowns has been declared again."""
-    current = {name: term_of(binding.value) for name, binding in model.priors.items()}
-    asked = variables_of(subject.term for subject in posed.question.subjects)
-    redeclared = any(isinstance(now := current.get(v.name), Variable) and now is not v for v in asked)
-    return redeclared or posed.posterior.factors != model.posterior.factors
-
-
-def _statements(model: Model) -> dict[Factor | Variable, str]:
-    """The text that made each observation and each unknown."""
-    made: list[tuple[Factor | Variable, Entry]] = [(f, entry) for entry in model.log for f in entry.factors]
-    for value, entry in model.names.values():
-        if entry.role != "let" and isinstance(value, Quantity):
-            made += [(variable, entry) for variable in variables_of([value.term])]
-    return {each: entry.span.text for each, entry in made if entry.span}
-
-
-def _keys_of_unknowns(model: Model) -> dict[Variable, Array]:
-    values = (binding.value for binding in model.priors.values())
-    indexed = (value for value in values if isinstance(value, Quantity) and isinstance(value.term, Variable))
-    return {value.term: value.keys.values for value in indexed if value.keys is not None}
 
 
 class InternalError(BayesError):

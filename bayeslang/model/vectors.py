@@ -270,10 +270,23 @@ argmax = _Argmax("argmax", arithmetic.argmax, is_step=True, jumps=_pairs_of_elem
 """The position of the first largest element. The smallest is that of the negated vector."""
 
 
-def scalars(variable: Variable, law: "Law | None", positions: Iterable[int] | None = None) -> list[Variable]:
+def scalars(
+    variable: Variable,
+    law: "Law | None",
+    positions: Iterable[int] | None = None,
+    keys: Sequence[Value] = (),
+    kind: type[Variable] = Variable,
+) -> list[Variable]:
     """New variables for a vector's elements, which are independent under `law`, or for some of them."""
     chosen = range(variable.size or 0) if positions is None else positions
-    return [Variable(f"{variable.name}[{k + 1}]", law=law and law.element(k)) for k in chosen]
+    return [
+        kind(element_name(variable.name, keys[k] if keys else k + 1), law=law and law.element(k))
+        for k in chosen
+    ]
+
+
+def element_name(name: str, key: Value) -> str:
+    return f"{name}[{', '.join(map(str, key)) if isinstance(key, tuple) else key}]"
 
 
 def elements(vector: Term) -> list[Term]:

@@ -11,16 +11,15 @@ from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.functions import of_tables
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.printing import check_characters, printed
+from bayeslang.interpreter.values.inspection import is_known_list, key_of
 from bayeslang.interpreter.values.types import (
     Choice,
     Distribution,
+    MixtureTable,
     Quantity,
     Range,
     ScriptValue,
     Tuple,
-    Weighted,
-    is_known_list,
-    key_of,
 )
 from bayeslang.interpreter.values.wording import words
 from bayeslang.numerics import arithmetic
@@ -49,6 +48,12 @@ def asked(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Answer]:
     result = widened(result, [[each.result for each in group] for group in groups], propagation.method(scope))
     result = check_accuracy(result, posed.posterior, posed.question)
     return posed, result.replace(notes=tuple(dict.fromkeys(result.notes)))
+
+
+def placed(scope: Scope, answer: Answer) -> Answer:
+    """The answer with its statement's line, text and notes."""
+    statement = scope.statement
+    return answer.replace(line=statement.line, query=statement.span.text, notes=(*scope.notes, *answer.notes))
 
 
 def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
@@ -117,7 +122,7 @@ def _is_random(value: ScriptValue) -> bool:
     return (
         not value.is_constant
         if isinstance(value, Quantity)
-        else isinstance(value, Distribution | Weighted | Choice)
+        else isinstance(value, Distribution | MixtureTable | Choice)
     )
 
 

@@ -10,7 +10,9 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, outcomes
-from bayeslang.interpreter.values.types import EVENT, Outcome, tuple_parts
+from bayeslang.interpreter.values.inspection import tuple_parts
+from bayeslang.interpreter.values.kinds import EVENT
+from bayeslang.interpreter.values.types import Outcome
 from bayeslang.interpreter.values.wording import brief, quoted, words
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -116,7 +118,7 @@ def conditions(scope: Scope, nodes: Sequence[tree.Expression]) -> Conditions:
                 events.append(conversions.as_event(given, node.span).term)
             else:
                 _check_finite(scope, given.term, node)
-                variables += outcomes.scalars(given.term)
+                variables += outcomes.rows(given.term)
                 names.append(words(node.span))
     text = ", ".join(words(node.span) for node in nodes)
     return Conditions(tuple(events), tuple(variables), text, ", ".join(dict.fromkeys(names)))
@@ -135,7 +137,7 @@ def _rows(event: Term) -> list[Term]:
     """Each element of a list holds. As in `observe`, each is a fresh draw of a single outcome."""
     drawn = outcomes.drawn(variables_of([event]))
     if size_of(event) is None or not drawn or any(outcome.size is not None for outcome in drawn):
-        return outcomes.scalars(event)
+        return outcomes.rows(event)
     rows = []
     for row in vectors.elements(event):
         check_time()

@@ -13,7 +13,8 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions import comprehensions
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.values.keys import tally
-from bayeslang.interpreter.values.types import NUMERIC, Quantity, Range, constant
+from bayeslang.interpreter.values.kinds import NUMERIC
+from bayeslang.interpreter.values.types import Quantity, Range, constant
 from bayeslang.interpreter.values.wording import mismatch, quoted, shown, words
 from bayeslang.model import vectors
 from bayeslang.model.expression import size_of
@@ -165,11 +166,11 @@ class _Function:
             return self._whole_numbers(int(low), int(high))
         points = self._all_numbers(low, high)
         varies = self.clause.names[0].name in dict(names.mentions(self.element))
-        if varies and all(self._is_nothing(x) for x in (*probes, *points) if x % 1 and x in self._values):
+        if varies and all(self._is_zero_or_gap(x) for x in (*probes, *points) if x % 1 and x in self._values):
             return self._whole_numbers(int(low), int(high))
         return points
 
-    def _is_nothing(self, x: Value) -> bool:
+    def _is_zero_or_gap(self, x: Value) -> bool:
         value = self._values[x]
         return value is None or (value.is_constant and not np.any(value.term))
 

@@ -9,24 +9,15 @@ from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.asking.posing import OF_A_LIST, Operands
 from bayeslang.interpreter.context import ties
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.distributions.as_laws import as_distribution
+from bayeslang.interpreter.distributions.as_laws import drawable
 from bayeslang.interpreter.distributions.parameters import check_parameter
-from bayeslang.interpreter.functions import groups, samples
+from bayeslang.interpreter.functions import by_group, samples
 from bayeslang.interpreter.operands import conversions, lists, outcomes
 from bayeslang.interpreter.operands.elementwise import check_result
+from bayeslang.interpreter.values.inspection import is_known_list, is_table
 from bayeslang.interpreter.values.keys import tally
-from bayeslang.interpreter.values.types import (
-    NUMBER,
-    NUMERIC,
-    Distribution,
-    Outcome,
-    Quantity,
-    ScriptValue,
-    constant,
-    is_known_list,
-    is_table,
-    kind_of,
-)
+from bayeslang.interpreter.values.kinds import NUMBER, NUMERIC, kind_of
+from bayeslang.interpreter.values.types import Distribution, Outcome, Quantity, ScriptValue, constant
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.laws import Parametric
@@ -46,7 +37,7 @@ def value(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue | N
         return None
     first = given.values[0]
     if node.word == "mode" and is_table(first):
-        return None  # The key with the most weight.
+        return None  # It is a question about the table's distribution.
     if (
         node.word in OF_A_LIST
         and not subjects.is_distribution(first)
@@ -67,10 +58,8 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
     from bayeslang.inference.functionals import functional
 
     span = given.nodes[0].span
-    law, kind, _, of_counts = drawn = as_distribution(scope, given.values[0], span)
-    if law.size == 0:
-        raise BayesError(f"the parameters of {quoted(span)} are empty lists", None, span)
-    if of_counts or (kind not in NUMERIC and node.word != "pdf"):
+    law, kind, _, _ = drawn = drawable(scope, given.values[0], span)
+    if kind not in NUMERIC and node.word != "pdf":
         raise BayesError(f"{quoted(span)} does not give a number, so it has no `{node.word}`", None, span)
     points = [_point(scope, node, given.values[1], kind in NUMERIC)] if len(given.values) > 1 else []
     points, (drawn,), keys = conversions.aligned_with_laws(points, [drawn], node.span, laws_lead=True)
@@ -108,7 +97,7 @@ def _point(scope: Scope, node: tree.Question, value: ScriptValue, is_number: boo
 def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue:
     word, first, span = node.word, given.values[0], given.nodes[0].span
     if node.given:
-        return groups.summary(scope, word, first, node)
+        return by_group.summary(scope, word, first, node)
     if word == "mode":
         return _commonest(
             conversions.materialised(scope, conversions.as_quantity(first, span)).term, node, span

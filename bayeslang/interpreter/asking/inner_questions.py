@@ -13,8 +13,10 @@ from bayeslang.interpreter.context.scope import Asked, Scope
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources, Perturbation
+from bayeslang.interpreter.values.inspection import is_constant
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import NUMBER, Quantity, ScriptValue, constant, is_constant
+from bayeslang.interpreter.values.kinds import NUMBER
+from bayeslang.interpreter.values.types import Quantity, ScriptValue, constant
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
 from bayeslang.model.expression import Expr, Operator, Term, common_size

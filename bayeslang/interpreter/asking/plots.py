@@ -3,16 +3,16 @@
 import numpy as np
 
 from bayeslang.errors import BayesError, LimitError
-from bayeslang.interpreter import data
 from bayeslang.interpreter.asking import curves, subjects
 from bayeslang.interpreter.asking.conditions import conditions
 from bayeslang.interpreter.asking.posing import Posed, prepared
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.values.types import NUMERIC, Outcome, Quantity, is_table, kind_of
+from bayeslang.interpreter.values.inspection import is_table
+from bayeslang.interpreter.values.kinds import NUMERIC
+from bayeslang.interpreter.values.types import Outcome, Quantity
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted, words
-from bayeslang.model.expression import Expr
 from bayeslang.questions.answers import Answer
 from bayeslang.questions.ask import ask
 from bayeslang.questions.plots.request import MOST_ROWS, Figure, Request
@@ -100,13 +100,7 @@ def _likelihood(scope: Scope, node: tree.Question) -> Request:
 
 
 def _pair(scope: Scope, node: tree.Against) -> Request:
-    sides, _ = conversions.aligned([_side(scope, each) for each in (node.y, node.x)], node.span)
-    if any(data.has_columns(each.term) for each in sides):  # Together, so that rows stay paired.
-        terms = data.materialise([each.term for each in sides], scope.reads)
-        sides = [
-            each._replace(term=term) if isinstance(term, Expr) else Quantity(term, kind_of(term))
-            for each, term in zip(sides, terms, strict=True)
-        ]
+    sides = conversions.read_together(scope, [_side(scope, each) for each in (node.y, node.x)], node.span)
     y, x = (conversions.materialised(scope, each) for each in sides)
     if y.kind not in NUMERIC:
         hint = f"labels go along the bottom: `{brief(node.x.span)} against {brief(node.y.span)}`"

@@ -17,7 +17,9 @@ from bayeslang.interpreter.functions.samples import ACROSS
 from bayeslang.interpreter.operands import conversions, outcomes
 from bayeslang.interpreter.values import pairing
 from bayeslang.interpreter.values.entries import ElementSummary
-from bayeslang.interpreter.values.types import NUMBER, NUMERIC, Quantity, ScriptValue, is_known_list, is_table
+from bayeslang.interpreter.values.inspection import is_known_list, is_table
+from bayeslang.interpreter.values.kinds import NUMBER, NUMERIC
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import brief, plural, quoted
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.numerics import arithmetic

@@ -7,25 +7,22 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.distributions.as_laws import as_distribution
+from bayeslang.interpreter.distributions.as_laws import drawable
 from bayeslang.interpreter.functions.samples import ACROSS
 from bayeslang.interpreter.operands import conversions, lists
 from bayeslang.interpreter.values.entries import ElementSummary
+from bayeslang.interpreter.values.inspection import is_column, is_constant, is_list, is_table
 from bayeslang.interpreter.values.keys import Keys, combined
+from bayeslang.interpreter.values.kinds import TUPLE
 from bayeslang.interpreter.values.types import (
-    TUPLE,
     Choice,
     Distribution,
+    MixtureTable,
     Outcome,
     Quantity,
     ScriptValue,
     Set,
     Tuple,
-    Weighted,
-    is_column,
-    is_constant,
-    is_list,
-    is_table,
 )
 from bayeslang.interpreter.values.wording import brief, listing, words
 from bayeslang.model import vectors
@@ -108,16 +105,12 @@ def is_distribution(value: ScriptValue) -> bool:
         return any(map(is_distribution, value.options))
     if isinstance(value, Quantity):
         return value.keys is not None and value.keys.of_table and not value.keys.are_labels
-    return isinstance(value, Distribution | Set | Weighted)
+    return isinstance(value, Distribution | Set | MixtureTable)
 
 
 def draw(scope: Scope, value: ScriptValue, span: Span) -> Quantity:
     """The next draw from a distribution."""
-    law, kind, keys, of_counts = as_distribution(scope, value, span)
-    if law.size == 0:
-        raise BayesError("the parameters of this distribution are empty lists", None, span)
-    if of_counts:
-        raise BayesError("a `multinomial` can only be observed", "use `categorical` or `binomial`", span)
+    law, kind, keys, _ = drawable(scope, value, span)
     size = len(keys) if keys is not None and isinstance(law, Dirichlet) else law.size
     return Quantity(Outcome(words(span), size, law), kind, keys)
 

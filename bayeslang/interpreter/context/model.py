@@ -1,6 +1,6 @@
 """The model so far. It is immutable, so a statement that fails changes nothing and `undo` is free."""
 
-from collections.abc import Hashable, Mapping, Set
+from collections.abc import Hashable, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from rpds import HashTrieMap, List
@@ -63,9 +63,7 @@ class Model(NamedTuple):
     def retracting(self, observations: "Set[Entry]") -> "Model":
         """The model as if these observations had not been made."""
         kept = [entry for entry in self.log if entry not in observations]
-        observed: Observed = None
-        for entry in reversed(kept):
-            observed = (entry.factors, observed) if entry.factors else observed
+        observed = _chained(reversed(kept))
         for entry in observations:
             entry.was_retracted = True
         inexact = List([entry for entry in self.inexact if entry not in observations])
@@ -84,13 +82,17 @@ class Model(NamedTuple):
             if any(parent in dropped for parent in entry.parents):
                 dropped[entry] = None
             else:
-                log, observed = (
-                    log.push_front(entry),
-                    (entry.factors, observed) if entry.factors else observed,
-                )
+                log, observed = log.push_front(entry), _chained([entry], observed)
         names, priors = self.names, self.priors
         for name in (name for entry in dropped for name in entry.names):
             names, priors = names.discard(name), priors.discard(name)
         posterior = Posterior(observed) if any(entry.factors for entry in dropped) else self.posterior
         inexact = List([entry for entry in self.inexact if entry not in dropped])
         return Model(posterior, names, priors, self.labels, log, observed, inexact, self.facts), list(dropped)
+
+
+def _chained(entries: Iterable[Entry], earlier: Observed = None) -> Observed:
+    """The factors of entries that come oldest first, after the `earlier` ones."""
+    for entry in entries:
+        earlier = (entry.factors, earlier) if entry.factors else earlier
+    return earlier

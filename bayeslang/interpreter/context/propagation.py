@@ -17,7 +17,8 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import Asked, Compared, Rerun, Scope
 from bayeslang.interpreter.values.entries import Replay
 from bayeslang.interpreter.values.error_sources import ErrorSources, Perturbation, perturbations
-from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, Tuple, is_constant
+from bayeslang.interpreter.values.inspection import is_constant
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, Tuple
 from bayeslang.numerics.arithmetic import scalar
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight

@@ -9,7 +9,8 @@ import numpy as np
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.values.types import LABEL, NUMERIC, Quantity, kind_of
+from bayeslang.interpreter.values.kinds import LABEL, NUMERIC, kind_of
+from bayeslang.interpreter.values.types import Quantity
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Expr, Substitution, Term

@@ -9,15 +9,16 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.data import Gaps, Reads
+from bayeslang.interpreter.values.constant_errors import perturbed
 from bayeslang.interpreter.values.entries import Binding, DomainCheck, ElementSummary, Entry, replayed
 from bayeslang.interpreter.values.error_sources import NO_SOURCES, AnswerTable, ErrorSources, Perturbation
-from bayeslang.interpreter.values.estimates import perturbed
+from bayeslang.interpreter.values.inspection import is_constant, keys_of, labels_of
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import LABEL, MIXED, Quantity, ScriptValue, is_constant, keys_of
+from bayeslang.interpreter.values.kinds import LABEL
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Term, size_of
-from bayeslang.model.ranges import possible_values
 from bayeslang.numerics.estimate import Method
 from bayeslang.syntax import tree
 
@@ -235,14 +236,6 @@ class Scope:
         """An error about the value at `span`, which also shows where that was declared."""
         error.related = error.related or self.declared(span)
         return error.at(span)
-
-
-def labels_of(value: ScriptValue | None) -> list[str]:
-    """The labels that a quantity can take."""
-    if not isinstance(value, Quantity) or value.kind not in (LABEL, MIXED):
-        return []
-    values = possible_values(value.term)
-    return [] if values is None else [each for each in values.tolist() if isinstance(each, str)]
 
 
 def guarded(fault: Term, guard: Iterable[Term]) -> Term:

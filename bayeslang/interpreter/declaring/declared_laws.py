@@ -10,12 +10,13 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.names import is_call_of
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.declaring.regions import Naming, density_of, region_of, restricted
-from bayeslang.interpreter.distributions.as_laws import as_distribution
+from bayeslang.interpreter.declaring.restrictions import Naming, density_of, region_of, restricted
+from bayeslang.interpreter.distributions.as_laws import drawable
 from bayeslang.interpreter.distributions.by_key import law_by_key
 from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import TUPLE, Distribution, Outcome, Quantity
+from bayeslang.interpreter.values.kinds import TUPLE
+from bayeslang.interpreter.values.types import Distribution, Outcome, Quantity
 from bayeslang.interpreter.values.wording import plural, quoted
 from bayeslang.model.expression import Variable
 from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Switch
@@ -43,10 +44,10 @@ def declared_law(
     node, span = statement.distribution, statement.distribution.span
     scope.density = partial(density_of, scope, statement, members, naming)
     scope.keys = keys
-    drawn = as_distribution(scope, scope.value(node), span)
+    drawn = drawable(scope, scope.value(node), span)
     scope.density = None  # It refers back to the scope.
     is_density = is_call_of(node, "density")
-    if keys is not None and drawn.law.size != 0:
+    if keys is not None:
         drawn = law_by_key(
             scope, members[0].name, drawn._replace(keys=keys) if is_density else drawn, keys, span
         )
@@ -75,12 +76,6 @@ def gives_one_value(law: Law) -> bool:
 
 def _check_law(statement: tree.Declare, drawn: Distribution) -> None:
     span = statement.distribution.span
-    if drawn.of_counts:
-        raise BayesError(
-            "a `multinomial` can only be observed", "write `observe COUNTS ~ multinomial(…)`", span
-        )
-    if drawn.law.size == 0:
-        raise BayesError(f"the parameters of {quoted(span)} are empty lists", None, span)
     ends = _R_RANGE.fullmatch(span.source.text, span.start, span.end)
     if ends and int(ends[2]) > max(int(ends[1]), 1):
         raise BayesError(

@@ -7,12 +7,12 @@ from itertools import combinations
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.domain_checks import check_within
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.distributions.as_laws import simplified
-from bayeslang.interpreter.distributions.masses import FEW_VALUES
+from bayeslang.interpreter.distributions.finite_laws import FEW_VALUES
 from bayeslang.interpreter.values.wording import listing, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
+from bayeslang.model.algebra import collected
 from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.expression import (
     Expr,
@@ -44,9 +44,9 @@ def check_never_empty(scope: Scope, region: Term, members: list[Variable], law: 
         and len(members) == 1
         and (law.size or law.parents or variables_of(own) != {*members} or size_of(region))
     ):
-        left = ops.both(left, _is_inhabited(law, members[0], ops.both(*own)))
+        left = ops.both(left, _is_not_empty(law, members[0], ops.both(*own)))
 
-    left = ops.both(left, *(_is_within_reach(part, members) for part in own))
+    left = ops.both(left, *(_meets_bounds(part, members) for part in own))
 
     def error_at(_: int | None) -> BayesError:
         names = [each.name for each in in_order(variables_of([left]))]
@@ -58,7 +58,7 @@ def check_never_empty(scope: Scope, region: Term, members: list[Variable], law: 
     check_within(scope, ops.where(left, 1, 0), Interval(1), error_at)
 
 
-def _is_within_reach(event: Term, members: list[Variable]) -> Term:
+def _meets_bounds(event: Term, members: list[Variable]) -> Term:
     """What a comparison of the members with other unknowns needs of those, even if it cannot be solved."""
     if not applies(event, ops.less) and not applies(event, ops.at_most):
         return True
@@ -70,22 +70,22 @@ def _is_within_reach(event: Term, members: list[Variable]) -> Term:
     return True
 
 
-def _is_inhabited(law: Law, draw: Variable, region: Term) -> Term:
+def _is_not_empty(law: Law, draw: Variable, region: Term) -> Term:
     """The event that `region` has positive probability. It is true where that cannot be told."""
     holds = partial(_holds, region, draw)
     if isinstance(law, PointMass):
         return holds(law.value)
     if isinstance(law, Switch):
-        return ops.select(law.index, *(_is_inhabited(branch, draw, region) for branch in law.branches))
+        return ops.select(law.index, *(_is_not_empty(branch, draw, region) for branch in law.branches))
     if isinstance(law, Mixture):
-        parts = [_is_inhabited(part, draw, region) for part in law.components]
+        parts = [_is_not_empty(part, draw, region) for part in law.components]
         return ops.either(*map(ops.both, map(_is_positive, law.weights), parts))
     if isinstance(law, Categorical):
         if len(law.values) > FEW_VALUES:
             return True
         weights = vectors.elements(law.probabilities) or [1] * len(law.values)
         return ops.either(*map(ops.both, map(_is_positive, weights), map(holds, law.values.tolist())))
-    return _has_room(law, draw, region) if isinstance(law, Parametric) else True
+    return _meets_support(law, draw, region) if isinstance(law, Parametric) else True
 
 
 def _holds(region: Term, draw: Variable, value: Term) -> Term:
@@ -96,7 +96,7 @@ def _is_positive(weight: Term) -> Term:
     return ops.less(0, weight)
 
 
-def _has_room(law: Parametric, draw: Variable, region: Term) -> Term:
+def _meets_support(law: Parametric, draw: Variable, region: Term) -> Term:
     (low, high), whole = law.ends, law.is_whole
     before = ops.at_most if whole else ops.less
     if (interval := solve_linear(region, draw, whole)) is not None:
@@ -122,5 +122,5 @@ def _is_surely_below(a: Term, b: Term) -> bool:
     """Judged on the difference, since in floats `a < a + 1` fails for a large `a`."""
     if ops.is_number(a, -math.inf) or ops.is_number(b, math.inf):
         return True
-    gap = bounds(simplified(ops.subtract(b, a)))
+    gap = bounds(collected(ops.subtract(b, a)))
     return bool(gap.low > 0)

@@ -7,7 +7,7 @@ from bayeslang.inference.densities import density
 from bayeslang.inference.functionals import functional
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.emptiness import check_never_empty
-from bayeslang.interpreter.declaring.regions import region_of, restricted
+from bayeslang.interpreter.declaring.restrictions import region_of, restricted
 from bayeslang.interpreter.values.types import Distribution, Quantity
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import operators as ops

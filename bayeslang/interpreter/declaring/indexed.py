@@ -14,9 +14,10 @@ from bayeslang.interpreter.expressions import labels
 from bayeslang.interpreter.expressions.comprehensions import goes_by_element
 from bayeslang.interpreter.functions import of_tables
 from bayeslang.interpreter.operands import conversions, lists, outcomes
-from bayeslang.interpreter.values.keys import Keys, Origin, combined, tally
+from bayeslang.interpreter.values.inspection import is_column, key_of, table_keys_of, term_of
+from bayeslang.interpreter.values.keys import KeyOrigin, Keys, combined, tally
+from bayeslang.interpreter.values.kinds import TUPLE, kind_of
 from bayeslang.interpreter.values.types import (
-    TUPLE,
     Chain,
     Distribution,
     Items,
@@ -24,13 +25,9 @@ from bayeslang.interpreter.values.types import (
     ScriptValue,
     constant,
     constant_list,
-    is_column,
-    key_of,
-    kind_of,
-    table_keys_of,
-    term_of,
 )
 from bayeslang.interpreter.values.wording import mismatch, quoted, words
+from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, Variable
 from bayeslang.model.laws import Dirichlet
 from bayeslang.numerics import arithmetic
@@ -39,25 +36,26 @@ from bayeslang.syntax import tree
 
 
 def vector(statement: tree.Declare, drawn: Distribution, keys: Keys | None) -> Quantity:
-    name, law = statement.names[0].name, drawn.law
-    size = law.size if keys is None else len(keys)
+    """One variable for the whole list; but discrete unknowns are summed one by one, and so are apart."""
+    size = drawn.law.size if keys is None else len(keys)
+    whole = variable_type(statement)(statement.names[0].name, size, drawn.law)
     keys = keys and Keys.of_list(keys, len(keys))
-    if statement.word == "likelihood" or not law.is_discrete:
-        return Quantity(variable_type(statement)(name, size, law), drawn.kind, keys)
-    labels = range(1, (size or 0) + 1) if keys is None else keys.values
-    return Quantity(outcomes.elements(name, law, labels, Variable), drawn.kind, keys)
+    if statement.word == "likelihood" or not drawn.law.is_discrete:
+        return Quantity(whole, drawn.kind, keys)
+    check_length((size or 0) * outcomes.VARIABLE_COST)
+    elements = vectors.scalars(whole, drawn.law, keys=keys.values.tolist() if keys else ())
+    return Quantity(vectors.stack(*elements), drawn.kind, keys)
 
 
 def _declared_keys(scope: Scope, statement: tree.Declare) -> Keys:
     """With several axes, every combination of their keys."""
     axes, columns = zip(*(_axis(scope, axis.source) for axis in statement.axes), strict=True)
-    check_length(
-        math.prod(map(len, axes)) * (1 if len(axes) == 1 else 10)
-    )  # A tuple costs more than a number.
+    cost = 1 if len(axes) == 1 else 10  # A tuple costs more than a number.
+    check_length(math.prod(map(len, axes)) * cost)
     grid = np.indices([len(axis) for axis in axes]).reshape(len(axes), -1)
     text = ", ".join(words(_column_of(axis.source).span) for axis in statement.axes)
     values = combined([axis[positions] for axis, positions in zip(axes, grid, strict=True)])
-    return Keys(values, origins=Origin.of(statement.names[0].name, columns, text))
+    return Keys(values, origins=KeyOrigin.of(statement.names[0].name, columns, text))
 
 
 def _column_of(node: tree.Expression) -> tree.Expression:
@@ -134,14 +132,14 @@ def _at_once(
 def _one_by_one(scope: Scope, statement: tree.Declare, keys: Keys, named: Mapping[str, int]) -> ScriptValue:
     name = statement.names[0].name
     earlier: list[Quantity] = []
-    check_length(len(keys) * 20)
+    check_length(len(keys) * outcomes.VARIABLE_COST)
     for key in keys.values.tolist():
         check_time()
         parts = key if len(statement.axes) > 1 else (key,)
         scope.locals = {word: constant(parts[place]) for word, place in named.items()} | {
             name: Chain(keys, earlier)
         }
-        variable = variable_type(statement)(outcomes.element_name(name, key))
+        variable = variable_type(statement)(vectors.element_name(name, key))
         drawn, rows = declared_law(
             scope,
             statement,

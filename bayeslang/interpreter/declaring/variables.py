@@ -8,7 +8,8 @@ from bayeslang.interpreter.declaring.declared_laws import declared_law, gives_on
 from bayeslang.interpreter.declaring.independent import independent_laws
 from bayeslang.interpreter.declaring.indexed import indexed, vector
 from bayeslang.interpreter.operands import lists
-from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue, tuple_parts
+from bayeslang.interpreter.values.inspection import tuple_parts
+from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import vectors
 from bayeslang.model.expression import Variable

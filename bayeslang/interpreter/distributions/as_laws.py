@@ -6,33 +6,29 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.errors import BayesError, Span
-from bayeslang.interpreter.context.domain_checks import check_within, element, has_laws
+from bayeslang.interpreter.context.domain_checks import check_within, element
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, lists
 from bayeslang.interpreter.operands.elementwise import FROM_ZERO
+from bayeslang.interpreter.values.inspection import is_table, key_of, table_keys_of
 from bayeslang.interpreter.values.keys import Keys, tally
+from bayeslang.interpreter.values.kinds import TUPLE, common_kind, kind_of
 from bayeslang.interpreter.values.types import (
-    TUPLE,
     Choice,
     Distribution,
     Items,
+    MixtureTable,
     Quantity,
     Range,
     ScriptValue,
     Set,
     Tuple,
-    Weighted,
-    common_kind,
     constant,
-    is_table,
-    key_of,
-    kind_of,
-    table_keys_of,
 )
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import affine, same
+from bayeslang.model.algebra import collected, same
 from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.laws import Categorical, Dirichlet, Mixture, Parametric, PointMass, Switch
 from bayeslang.model.ranges import is_whole
@@ -51,7 +47,7 @@ def as_distribution(scope: Scope, value: ScriptValue, span: Span) -> Distributio
         return weighted(scope, values, value, span)
     if isinstance(value, Choice):
         return _chosen(scope, value, span)
-    if isinstance(value, Weighted):
+    if isinstance(value, MixtureTable):
         return _mixture(scope, value.members, _weights(scope, value.weights, span), span)
     if isinstance(value, Set):
         value = value.members
@@ -64,6 +60,17 @@ def as_distribution(scope: Scope, value: ScriptValue, span: Span) -> Distributio
     if not isinstance(value, Quantity | Items):
         raise scope.placed(mismatch(value, "a distribution", span), span)
     return _equally_likely(scope, lists.as_list(scope, value, span), span)
+
+
+def drawable(scope: Scope, value: ScriptValue, span: Span) -> Distribution:
+    """A distribution whose draws are values, as those of a declaration or a question are."""
+    drawn = as_distribution(scope, value, span)
+    if drawn.of_counts:
+        hint = "write `observe COUNTS ~ multinomial(…)`, or use `categorical` or `binomial`"
+        raise BayesError("a `multinomial` can only be observed", hint, span)
+    if drawn.law.size == 0:
+        raise BayesError(f"the parameters of {quoted(span)} are empty lists", None, span)
+    return drawn
 
 
 def _chosen(scope: Scope, choice: Choice, span: Span) -> Distribution:
@@ -90,7 +97,7 @@ def _paired(
 def _uniform_range(scope: Scope, value: Range, span: Span) -> Distribution:
     from bayeslang.distributions.discrete_uniform import DiscreteUniform
 
-    width = simplified(ops.subtract(value.high, value.low))
+    width = collected(ops.subtract(value.high, value.low))
 
     def error_at(_: int | None) -> BayesError:
         if isinstance(width, Expr):
@@ -99,14 +106,6 @@ def _uniform_range(scope: Scope, value: Range, span: Span) -> Distribution:
 
     check_within(scope, width, FROM_ZERO, error_at)
     return Distribution(Parametric(DiscreteUniform, value.low, value.high))
-
-
-def simplified(term: Term) -> Term:
-    """A sum with its like terms collected, so that `p + (1 - p)` is 1."""
-    form = affine(term, term.variables) if isinstance(term, Expr) and has_laws(term) else None
-    if form is None:
-        return term
-    return ops.add(form.offset, *(ops.multiply(slope, atom) for atom, slope in form.slopes.items()))
 
 
 def _equally_likely(scope: Scope, members: Quantity | Items, span: Span) -> Distribution:
@@ -182,7 +181,7 @@ def _total(scope: Scope, weights: Sequence[Term], total: Term, span: Span) -> Te
         if not isinstance(weight, np.ndarray) or not len(weight) or weight.min() < 0:
             check_within(scope, weight, FROM_ZERO, negative)
     is_pair = len(weights) == 2 and any(same(a, ops.subtract(1, b)) for a, b in (weights, weights[::-1]))
-    total = 1 if is_pair else simplified(total)
+    total = 1 if is_pair else collected(total)
     if type(total) is int and total == 1:
         return 1
     if all(map(is_whole, weights)):

@@ -11,7 +11,8 @@ from bayeslang.interpreter.distributions import parameters
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.values import pairing
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import Distribution, Quantity, kind_of
+from bayeslang.interpreter.values.kinds import kind_of
+from bayeslang.interpreter.values.types import Distribution, Quantity
 from bayeslang.interpreter.values.wording import listing, plural, quoted, shown
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of

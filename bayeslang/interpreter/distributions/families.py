@@ -15,19 +15,10 @@ from bayeslang.interpreter.distributions.by_key import list_by_key
 from bayeslang.interpreter.distributions.parameters import check_orders, check_parameter
 from bayeslang.interpreter.operands import conversions, lists
 from bayeslang.interpreter.operands.arguments import matched
+from bayeslang.interpreter.values.inspection import is_constant, table_keys_of
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import (
-    EVENT,
-    NUMBER,
-    NUMERIC,
-    Distribution,
-    Items,
-    Quantity,
-    has_rows,
-    is_constant,
-    kind_of,
-    table_keys_of,
-)
+from bayeslang.interpreter.values.kinds import EVENT, NUMBER, NUMERIC, kind_of
+from bayeslang.interpreter.values.types import Distribution, Items, Quantity, has_rows
 from bayeslang.interpreter.values.wording import mismatch
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops

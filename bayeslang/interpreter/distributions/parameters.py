@@ -10,10 +10,10 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context import domain_checks
 from bayeslang.interpreter.context.domain_checks import at_element, check_within, element
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.distributions import as_laws
-from bayeslang.interpreter.values.types import NUMERIC, kind_of
+from bayeslang.interpreter.values.kinds import NUMERIC, kind_of
 from bayeslang.interpreter.values.wording import quoted, shown
 from bayeslang.model import operators as ops
+from bayeslang.model.algebra import collected
 from bayeslang.model.expression import Expr, Term, in_order
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.numerics.interval import Interval
@@ -70,7 +70,7 @@ def restriction_hint(term: Expr, domain: Interval) -> str:
 def check_orders(scope: Scope, family: type[Family], terms: Sequence[Term], span: Span) -> None:
     for lesser, greater, strict in family.orders:
         low, high = (family.parameters[position].name for position in (lesser, greater))
-        gap = as_laws.simplified(ops.subtract(terms[greater], terms[lesser]))
+        gap = collected(ops.subtract(terms[greater], terms[lesser]))
         message = f"`{low}` of `{family.name}` must be {'below' if strict else 'at most'} its `{high}`"
         error_at = partial(_disordered, message, terms[lesser], terms[greater], span)
         check_within(scope, gap, Interval(0, math.inf, not strict), error_at)

@@ -15,21 +15,10 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.operands.lists import listed
 from bayeslang.interpreter.values.entries import Binding, Entry
 from bayeslang.interpreter.values.error_sources import ErrorSources
+from bayeslang.interpreter.values.inspection import is_constant, key_of
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import (
-    EVENT,
-    LABEL,
-    Items,
-    Quantity,
-    Range,
-    ScriptValue,
-    Set,
-    Tuple,
-    constant,
-    is_constant,
-    key_of,
-    kind_of,
-)
+from bayeslang.interpreter.values.kinds import EVENT, LABEL, kind_of
+from bayeslang.interpreter.values.types import Items, Quantity, Range, ScriptValue, Set, Tuple, constant
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.limits import check_length

@@ -6,7 +6,8 @@ import numpy as np
 
 from bayeslang.errors import BayesError
 from bayeslang.interpreter.context.model import Model
-from bayeslang.interpreter.values.types import EVENT, NUMBER, Quantity
+from bayeslang.interpreter.values.kinds import EVENT, NUMBER
+from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import suggestion
 from bayeslang.model.expression import size_of
 from bayeslang.model.ranges import is_whole

@@ -1,5 +1,7 @@
 """What the prompt echoes: the present distributions of the unknowns that the last change touched."""
 
+from typing import cast
+
 import numpy as np
 
 from bayeslang.errors import BayesError
@@ -50,7 +52,9 @@ def _belief(model: Model, name: str) -> list[str]:
         answer = ask(model.posterior, Question("posterior", (subject,)))
     except BayesError:
         return []
-    rows = answer.items() if isinstance(answer, answers.Rows) else [(None, answer)]
+    rows = (
+        answer.items() if isinstance(answer, answers.Rows) else [(None, cast(answers.Distribution, answer))]
+    )
     texts = {name if key is None else f"{name}[{key}]": each.law() for key, each in rows}
     lines = [f"{subject} ~ {text}" for subject, text in texts.items() if text]
     return [*lines, f"and {size - len(texts):,} more"] if lines and more else lines

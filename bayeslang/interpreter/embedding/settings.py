@@ -5,7 +5,8 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.evaluator import Evaluator
 from bayeslang.interpreter.operands.printing import literal
-from bayeslang.interpreter.values.types import LABEL, Quantity, ScriptValue
+from bayeslang.interpreter.values.kinds import LABEL
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.numerics.silence import silenced
 from bayeslang.syntax import parse, tree

@@ -2,16 +2,16 @@
 
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.model import Model
-from bayeslang.interpreter.context.scope import labels_of
 from bayeslang.interpreter.values.entries import Binding
-from bayeslang.interpreter.values.types import Distribution, Function, ScriptValue, Weighted, keys_of
+from bayeslang.interpreter.values.inspection import keys_of, labels_of
+from bayeslang.interpreter.values.types import Distribution, Function, MixtureTable, ScriptValue
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.silence import silenced
 
 _KINDS = {
     Function: "function",
     Distribution: "distribution",
-    Weighted: "distribution",
+    MixtureTable: "distribution",
     data.DataTable: "table",
 }
 _ROLES = {"prior": "unknown", "likelihood": "outcome"}

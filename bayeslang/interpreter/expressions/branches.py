@@ -14,18 +14,9 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions.comparisons import check_labels
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.elementwise import check_result
-from bayeslang.interpreter.values.types import (
-    CELL,
-    NUMBER,
-    NUMERIC,
-    Choice,
-    Quantity,
-    ScriptValue,
-    Tuple,
-    are_all,
-    key_of,
-    tuple_parts,
-)
+from bayeslang.interpreter.values.inspection import are_all, key_of, tuple_parts
+from bayeslang.interpreter.values.kinds import CELL, NUMBER, NUMERIC
+from bayeslang.interpreter.values.types import Choice, Quantity, ScriptValue, Tuple
 from bayeslang.interpreter.values.wording import plural, quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
@@ -57,7 +48,7 @@ def conditional(scope: Scope, node: tree.If) -> ScriptValue:
 
 
 def _checked(scope: Scope, result: ScriptValue, span: Span) -> ScriptValue:
-    """An element that was let off as not taken must not have reached the result through a sum."""
+    """An element may be undefined in a branch that it does not take, but a sum may have brought it here."""
     if isinstance(result, Quantity) and isinstance(result.term, np.ndarray) and result.kind in NUMERIC:
         check_result(scope, result.term, [result.term], span)
     return result

@@ -7,10 +7,11 @@ from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter.context import names
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions import families
-from bayeslang.interpreter.functions import groups
+from bayeslang.interpreter.functions import by_group
 from bayeslang.interpreter.functions.builtins import FUNCTIONS
 from bayeslang.interpreter.operands.arguments import only_argument
-from bayeslang.interpreter.values.types import Distribution, Function, Quantity, ScriptValue, extent
+from bayeslang.interpreter.values.inspection import extent
+from bayeslang.interpreter.values.types import Distribution, Function, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import plural
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.limits import check_time
@@ -50,7 +51,7 @@ def call(scope: Scope, node: tree.Call) -> ScriptValue:
     if node.given:
         if own_function(scope, node.callee):
             raise BayesError(f"your own `{word}` takes no `given`", "give it another name", node.callee.span)
-        return groups.summary(scope, word.removeprefix("sample_"), only_argument(scope, node), node)
+        return by_group.summary(scope, word.removeprefix("sample_"), only_argument(scope, node), node)
     if function := own_function(scope, node.callee):
         return applied(scope, function, node.arguments, node.span)
     if word in FUNCTIONS:

@@ -11,19 +11,18 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions.labels import introduce_labels
 from bayeslang.interpreter.operands import conversions, lists
 from bayeslang.interpreter.operands.lists import listed
+from bayeslang.interpreter.values.inspection import is_list, key_of
 from bayeslang.interpreter.values.keys import Keys, tally
+from bayeslang.interpreter.values.kinds import kind_of
 from bayeslang.interpreter.values.types import (
     Items,
+    MixtureTable,
     Quantity,
     Range,
     ScriptValue,
     Set,
     Tuple,
-    Weighted,
     constant_list,
-    is_list,
-    key_of,
-    kind_of,
 )
 from bayeslang.interpreter.values.wording import mismatch, quoted, shown
 from bayeslang.model.expression import Expr, Term, size_of
@@ -98,7 +97,7 @@ def table(scope: Scope, node: tree.Table) -> ScriptValue:
 def tabulated(keys: Sequence[ScriptValue], values: Sequence[ScriptValue], span: Span) -> ScriptValue:
     constants = list(map(key_of, keys))
     if None in constants:
-        return Weighted(tuple(keys), listed(values))
+        return MixtureTable(tuple(keys), listed(values))
     return listed(values, table_keys(constants, span))
 
 

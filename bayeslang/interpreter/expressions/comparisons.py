@@ -11,15 +11,11 @@ from bayeslang.interpreter.context import reading, ties
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.elementwise import apply, can_hit_a_point
-from bayeslang.interpreter.values.estimates import as_weight
+from bayeslang.interpreter.values.constant_errors import as_weight
+from bayeslang.interpreter.values.inspection import is_column, is_constant, key_of, table_keys_of, term_of
 from bayeslang.interpreter.values.keys import Keys
+from bayeslang.interpreter.values.kinds import CELL, EVENT, LABEL, MIXED, NUMBER, NUMERIC
 from bayeslang.interpreter.values.types import (
-    CELL,
-    EVENT,
-    LABEL,
-    MIXED,
-    NUMBER,
-    NUMERIC,
     Choice,
     Distribution,
     Items,
@@ -29,11 +25,6 @@ from bayeslang.interpreter.values.types import (
     Set,
     Tuple,
     constant_list,
-    is_column,
-    is_constant,
-    key_of,
-    table_keys_of,
-    term_of,
 )
 from bayeslang.interpreter.values.wording import brief, listing, quoted, shown, suggestion
 from bayeslang.model import functions as fn
@@ -125,7 +116,7 @@ def equality(scope: Scope, left: Side, right: Side, span: Span, negated: bool = 
             pairs = zip(a.items, b.items, strict=True)
             parts = [equality(scope, (x, left[1]), (y, right[1]), span, negated) for x, y in pairs]
             return apply(scope, ops.either if negated else ops.both, parts, span, EVENT)
-        _refuse_lookalike(left, right)
+        _refuse_set_or_distribution(left, right)
     a, b = conversions.as_quantity(*left), conversions.as_quantity(*right)
     _check_comparable(scope, a, left[1], b, right[1])
     _check_comparable(scope, b, right[1], a, left[1])
@@ -138,7 +129,7 @@ def equality(scope: Scope, left: Side, right: Side, span: Span, negated: bool = 
     )
 
 
-def _refuse_lookalike(left: Side, right: Side) -> None:
+def _refuse_set_or_distribution(left: Side, right: Side) -> None:
     for kind, symbol in ((Distribution, "~"), (Set, "in")):
         if isinstance(right[0], kind):
             message = f"{quoted(right[1])} is a {kind.__name__.lower()}, which `=` does not compare with"

@@ -14,11 +14,11 @@ from bayeslang.interpreter.expressions.calls import check_extent
 from bayeslang.interpreter.operands import conversions, lists
 from bayeslang.interpreter.values.types import (
     Items,
+    MixtureTable,
     Quantity,
     ScriptValue,
     Set,
     Tuple,
-    Weighted,
     constant_list,
 )
 from bayeslang.interpreter.values.wording import mismatch, plural
@@ -77,7 +77,7 @@ def _table(
     weights = [
         ops.where(there, conversions.as_number(item, node.element.span).term, 0) for item, there in rows
     ]
-    return Weighted(tuple(keys), lists.listed(list(map(Quantity, weights))))
+    return MixtureTable(tuple(keys), lists.listed(list(map(Quantity, weights))))
 
 
 def source(scope: Scope, names: Sequence[tree.Name], node: tree.Expression) -> Quantity | Items:

@@ -12,7 +12,8 @@ from bayeslang.interpreter.context.propagation import first_run
 from bayeslang.interpreter.context.scope import Asked, Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.printing import printed
-from bayeslang.interpreter.values.types import LABEL, Quantity, ScriptValue
+from bayeslang.interpreter.values.kinds import LABEL
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted, shown
 from bayeslang.numerics.arithmetic import Value, scalar, to_float
 from bayeslang.numerics.limits import check_length

@@ -10,23 +10,10 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions.branches import choose
 from bayeslang.interpreter.functions import of_tables
 from bayeslang.interpreter.operands import conversions, lists
+from bayeslang.interpreter.values.inspection import key_of, keys_of, tuple_parts
 from bayeslang.interpreter.values.keys import Keys
-from bayeslang.interpreter.values.types import (
-    CELL,
-    EVENT,
-    LABEL,
-    Chain,
-    Choice,
-    Items,
-    Quantity,
-    Range,
-    ScriptValue,
-    Set,
-    Tuple,
-    key_of,
-    keys_of,
-    tuple_parts,
-)
+from bayeslang.interpreter.values.kinds import CELL, EVENT, LABEL
+from bayeslang.interpreter.values.types import Chain, Choice, Items, Quantity, Range, ScriptValue, Set, Tuple
 from bayeslang.interpreter.values.wording import brief, listing, mismatch, plural, quoted, shown, suggestion
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term

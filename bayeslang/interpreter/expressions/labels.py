@@ -25,11 +25,11 @@ def introduce_labels(scope: Scope, members: Sequence[tree.Expression]) -> None:
         return
     for name in labels:
         if variables and scope.lookup(name.name) is None:
-            raise _half_labels(scope, name, variables[0])
+            raise _label_beside_variable(scope, name, variables[0])
         scope.labels[name.name] = name.span
 
 
-def _half_labels(scope: Scope, label: tree.Name, variable: tree.Name) -> BayesError:
+def _label_beside_variable(scope: Scope, label: tree.Name, variable: tree.Name) -> BayesError:
     message = f"`{variable.name}` is a variable, but `{label.name}` beside it is not defined"
     near = suggestion(label.name, (name for name, _ in scope.bindings() if name != variable.name))
     hint = f'if they are all labels, write "{variable.name}" in quotes'

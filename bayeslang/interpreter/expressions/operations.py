@@ -15,8 +15,9 @@ from bayeslang.interpreter.operands.elementwise import (
     check_divisor,
     check_domain,
 )
-from bayeslang.interpreter.values.estimates import EXACT_TYPES, by_logarithms
-from bayeslang.interpreter.values.types import EVENT, Quantity
+from bayeslang.interpreter.values.constant_errors import EXACT_TYPES, by_logarithms
+from bayeslang.interpreter.values.kinds import EVENT
+from bayeslang.interpreter.values.types import Quantity
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import is_whole
@@ -79,7 +80,7 @@ def _check_power(scope: Scope, base: Term, exponent: Term, span: Span) -> None:
 
 
 def _connective(scope: Scope, node: tree.Operation) -> Quantity:
-    """Each operand matters only where those before it have not settled the result."""
+    """Each operand matters only where those before it have not decided the result."""
     is_and, guard = node.operators[0] == "and", scope.guard
     operands: list[Quantity] = []
     for operand in node.operands:

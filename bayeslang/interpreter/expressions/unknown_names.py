@@ -6,10 +6,11 @@ from bayeslang import catalogue
 from bayeslang.distributions import families
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
-from bayeslang.interpreter.context.scope import Scope, labels_of
+from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import spellings
-from bayeslang.interpreter.values.types import Function, ScriptValue, keys_of, noun
-from bayeslang.interpreter.values.wording import brief, listing, suggestion
+from bayeslang.interpreter.values.inspection import keys_of, labels_of
+from bayeslang.interpreter.values.types import Function, ScriptValue
+from bayeslang.interpreter.values.wording import brief, listing, noun, suggestion
 from bayeslang.syntax import tree
 from bayeslang.syntax.mistakes.spellings import OPENING_WORDS
 from bayeslang.syntax.reader import statement_words

@@ -6,7 +6,8 @@ from bayeslang.errors import BayesError
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.arguments import matched
-from bayeslang.interpreter.values.types import Quantity, term_of
+from bayeslang.interpreter.values.inspection import term_of
+from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import listing, quoted
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.estimate import Estimate, Method

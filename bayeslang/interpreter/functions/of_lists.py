@@ -15,16 +15,8 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.arguments import check_arity, only_argument
 from bayeslang.interpreter.operands.elementwise import FROM_ZERO, apply, check_divisor
-from bayeslang.interpreter.values.types import (
-    Items,
-    Quantity,
-    Range,
-    ScriptValue,
-    Set,
-    Weighted,
-    is_column,
-    is_list,
-)
+from bayeslang.interpreter.values.inspection import is_column, is_list
+from bayeslang.interpreter.values.types import Items, MixtureTable, Quantity, Range, ScriptValue, Set
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -143,7 +135,7 @@ def linspace(scope: Scope, node: tree.Call) -> Quantity:
 
 def normalize(scope: Scope, node: tree.Call) -> ScriptValue:
     value, argument = only_argument(scope, node), node.arguments[0]
-    weights = value.weights if isinstance(value, Weighted) else value
+    weights = value.weights if isinstance(value, MixtureTable) else value
     if isinstance(weights, Items) and not weights.present:
         parts = [conversions.as_number(item, argument.span) for item in weights.items]
         total = apply(scope, ops.add, parts, node.span)
@@ -162,7 +154,7 @@ def normalize(scope: Scope, node: tree.Call) -> ScriptValue:
         shares = _share(
             scope, vector, apply(scope, vectors.total, (vector._replace(keys=None),), node.span), node
         )
-    return value._replace(weights=shares) if isinstance(value, Weighted) else shares
+    return value._replace(weights=shares) if isinstance(value, MixtureTable) else shares
 
 
 def _share(scope: Scope, weight: Quantity, total: Quantity, node: tree.Call) -> Quantity:

@@ -6,16 +6,9 @@ from bayeslang.interpreter.context import reading
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.operands.arguments import check_arity, only_argument
-from bayeslang.interpreter.values.types import (
-    CELL,
-    EVENT,
-    Items,
-    Quantity,
-    ScriptValue,
-    constant,
-    is_column,
-    key_of,
-)
+from bayeslang.interpreter.values.inspection import is_column, key_of
+from bayeslang.interpreter.values.kinds import CELL, EVENT
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, constant
 from bayeslang.interpreter.values.wording import brief, mismatch, plural, quoted
 from bayeslang.numerics import arithmetic
 from bayeslang.syntax import tree

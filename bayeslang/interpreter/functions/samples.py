@@ -1,7 +1,6 @@
 """Statistics across the elements of a list, which are random if the elements are."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.arguments import only_argument
 from bayeslang.interpreter.operands.elementwise import Operation, apply, check_divisor
-from bayeslang.interpreter.values.types import Quantity, ScriptValue, constant, is_column
+from bayeslang.interpreter.values.inspection import is_column
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, size_of
@@ -36,21 +36,15 @@ def statistic(scope: Scope, word: str, values: Sequence[ScriptValue], subject: S
     if word in data.STATISTICS and is_column(values[0]):
         return reading.statistic(scope, word, conversions.as_number(values[0], subject).term)
     if len(values) > 1:
-        values = conversions.aligned([conversions.as_number(each, subject) for each in values], span)[0]
-        if any(data.has_columns(each.term) for each in values):  # Together, so that rows stay paired.
-            values = reading.once(
-                scope, "lists", terms := [each.term for each in values], partial(_read, scope, terms)
-            )
+        values = conversions.read_together(
+            scope, [conversions.as_number(each, subject) for each in values], span
+        )
     operands = [lists.numbers(scope, each, subject)._replace(keys=None) for each in values]
     if word not in ("mean", "median") and lists.length(operands[0]) < 2:
         raise BayesError(f"the sample `{word}` needs at least two values", None, subject)
     if word == "correlation":
         check_divisor(scope, ops.multiply(*(_covariance(each.term, each.term) for each in operands)), span)
     return apply(scope, _STATISTICS[word], operands, span)
-
-
-def _read(scope: Scope, terms: Sequence[Term]) -> list[ScriptValue]:
-    return list(map(constant, data.materialise(terms, scope.reads)))
 
 
 def _mean(values: Term) -> Term:
@@ -63,11 +57,9 @@ def _middle(values: Array) -> Value:
 
 
 def _median(values: Term) -> Term:
-    if not isinstance(values, Expr):
-        return _mean(arithmetic.ordered(values)[(len(values) - 1) // 2 : len(values) // 2 + 1])
-    if values.size in (1, 2):
+    if size_of(values) in (1, 2):
         return _mean(values)
-    if values.size == 3:  # Quadrature takes up to three unknowns, and knows where `min` and `max` bend.
+    if size_of(values) == 3:  # Quadrature takes up to three unknowns, and knows where `min` and `max` bend.
         a, b, c = vectors.elements(values)
         return ops.maximum(ops.minimum(a, b), ops.minimum(ops.maximum(a, b), c))
     return Reduction("median", _middle, bounds=lambda elements: elements)(values)
@@ -76,7 +68,7 @@ def _median(values: Term) -> Term:
 def _covariance(x: Term, y: Term) -> Term:
     first, second = _deviations(x), _deviations(y)
     products = ops.power(first, 2) if x is y and isinstance(x, Expr) else ops.multiply(first, second)
-    return ops.divide(vectors.total(products), lists.length(Quantity(x)) - 1)
+    return ops.divide(vectors.total(products), ops.subtract(size_of(x), 1))
 
 
 def _deviations(values: Term) -> Term:

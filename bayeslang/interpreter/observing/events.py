@@ -11,7 +11,7 @@ from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.distributions.masses import FEW_VALUES, masses
+from bayeslang.interpreter.distributions.finite_laws import FEW_VALUES, masses
 from bayeslang.interpreter.operands import outcomes
 from bayeslang.interpreter.values.types import Outcome
 from bayeslang.model import operators as ops
@@ -34,7 +34,7 @@ from bayeslang.model.ranges import is_discrete, is_whole
 from bayeslang.model.solving import solve
 from bayeslang.numerics.limits import check_length, check_time
 
-_VARIABLE_COST = 200
+_UNKNOWN_COST = 200
 """A new unknown with its factors counts as this many elements of a list."""
 
 
@@ -50,7 +50,7 @@ def lower(scope: Scope, events: Sequence[Term], weight: Term) -> list[Factor]:
     terms = [*events, *(term for outcome in drawn for term in outcome.law.terms)]
     if lists and not all(outcomes.goes_by_row(term, lists) for term in terms):
         split = outcomes.separated(drawn, lambda _: True)
-        return lower(scope, [row for event in events for row in outcomes.scalars(split(event))], weight)
+        return lower(scope, [row for event in events for row in outcomes.rows(split(event))], weight)
     rows, has_columns = common_size([*events, weight, *lists]), any(map(data.has_columns, (*terms, weight)))
     seen, rest = _seen(events)
     per_row = [outcome for outcome, value in seen.items() if size_of(value) or data.has_columns(value)]
@@ -59,11 +59,11 @@ def lower(scope: Scope, events: Sequence[Term], weight: Term) -> list[Factor]:
         laws = {
             each: each.law.map(known) if each.law.parents & known.variables else each.law for each in drawn
         }
-        draws: list[Factor] = [Observation(laws.pop(each), value, weight) for each, value in seen.items()]
+        draws: list[Draws] = [Observation(laws.pop(each), value, weight) for each, value in seen.items()]
         rest = [event for event in map(known, rest) if event is not True]
         draws, rest = _without_hidden(laws, draws, rest, weight, has_columns or rows is not None)
         if not laws and (not has_columns or all(any(map(data.has_columns, draw.terms)) for draw in draws)):
-            return [_for_rows(draw, rows) for draw in draws] + lower(scope, rest, weight)
+            return [*(_for_rows(draw, rows) for draw in draws), *lower(scope, rest, weight)]
         if rows is None and not has_columns:
             return _with_copies(laws, draws, rest, weight)
     return _from_lists(scope, events, weight) if has_columns else _by_row(scope, events, weight, rows or 0)
@@ -89,8 +89,8 @@ def _is_joint(law: Law) -> bool:
 def _equation(event: Term) -> tuple[Variable, Term] | None:
     if applies(event, ops.negation) and (inner := _equation(event.arguments[0])):
         law = inner[0].law
-        is_flip = isinstance(law, Parametric) and law.family is Bernoulli and ops.is_number(inner[1], 1)
-        return (inner[0], 0) if is_flip else None
+        is_bernoulli = isinstance(law, Parametric) and law.family is Bernoulli and ops.is_number(inner[1], 1)
+        return (inner[0], 0) if is_bernoulli else None
     if applies(event, ops.equal):
         for outcome, value in (event.arguments, event.arguments[::-1]):
             if type(outcome) is Outcome and (not isinstance(value, Expr) or data.is_data(value)):
@@ -99,8 +99,8 @@ def _equation(event: Term) -> tuple[Variable, Term] | None:
 
 
 def _without_hidden(
-    laws: dict[Variable, Law], draws: list[Factor], events: list[Term], weight: Term, has_rows: bool
-) -> tuple[list[Factor], list[Term]]:
+    laws: dict[Variable, Law], draws: list[Draws], events: list[Term], weight: Term, has_rows: bool
+) -> tuple[list[Draws], list[Term]]:
     """Removes from `laws` each outcome that has a closed form, children first."""
     for outcome in reversed(list(laws)):
         if any(outcome in law.parents for law in laws.values()) or _is_joint(laws[outcome]):
@@ -124,7 +124,7 @@ def _without_hidden(
 
 def _censored(
     outcome: Variable, laws: Mapping[Variable, Law], events: Sequence[Term], weight: Term
-) -> Factor | None:
+) -> Censored | None:
     event = ops.both(*events)
     if len(event.variables & laws.keys()) > 1 or isinstance(laws[outcome], Categorical):
         return None
@@ -135,8 +135,7 @@ def _censored(
     return Censored(laws[outcome], ops.subtract(low, 1) if is_whole(outcome) else low, high, weight)
 
 
-def _mixed(draw: Factor, parent: Variable, table: Mapping[object, Term]) -> Factor:
-    assert isinstance(draw, Draws)
+def _mixed(draw: Draws, parent: Variable, table: Mapping[object, Term]) -> Draws:
     components = tuple(draw.law.map(Substitution({parent: value})) for value in table)
     return type(draw)(Mixture(components, tuple(table.values())), *draw.data)
 
@@ -153,16 +152,17 @@ def _chance(laws: Mapping[Variable, Law], event: Term) -> Term | None:
     return event
 
 
-def _for_rows(draw: Factor, rows: int | None) -> Factor:
+def _for_rows(draw: Draws, rows: int | None) -> Draws:
     """A value given once holds in every row."""
-    assert isinstance(draw, Draws)
-    if rows is None or draw.size is not None:
-        return draw
-    return type(draw)(draw.law, *draw.data[:-1], ops.multiply(draw.weight, rows))
+    return draw if rows is None or draw.size is not None else _weighted(draw, ops.multiply(draw.weight, rows))
+
+
+def _weighted(draw: Draws, weight: Term) -> Draws:
+    return type(draw)(draw.law, *draw.data[:-1], weight)
 
 
 def _with_copies(
-    laws: Mapping[Variable, Law], draws: Sequence[Factor], events: Sequence[Term], weight: Term
+    laws: Mapping[Variable, Law], draws: Sequence[Draws], events: Sequence[Term], weight: Term
 ) -> list[Factor]:
     """One row's factors, with new unknowns for the outcomes in `laws` each time that the row counts."""
     if not is_whole(weight):
@@ -170,8 +170,8 @@ def _with_copies(
             "a fraction of a draw is defined for a value or an interval of an outcome whose parents are known"
         )
         raise BayesError("this observation can only have a whole number as its weight", hint)
-    check_length(weight * len(laws) * _VARIABLE_COST)
-    factors = [*map(_once, draws), *map(Condition, events)]
+    check_length(weight * len(laws) * _UNKNOWN_COST)
+    factors = [*(_weighted(draw, 1) for draw in draws), *map(Condition, events)]
     result: list[Factor] = []
     for _ in range(int(weight)):
         check_time()
@@ -180,14 +180,9 @@ def _with_copies(
     return result
 
 
-def _once(draw: Factor) -> Factor:
-    assert isinstance(draw, Draws)
-    return type(draw)(draw.law, *draw.data[:-1], 1)
-
-
 def _by_row(scope: Scope, events: Sequence[Term], weight: Term, rows: int) -> list[Factor]:
     drawn, factors = outcomes.drawn(variables_of(events)), []
-    check_length(rows * len(drawn) * _VARIABLE_COST)
+    check_length(rows * len(drawn) * _UNKNOWN_COST)
     for row in range(rows):
         check_time()
         fresh = Substitution(outcomes.copies({each: each.law.element(row) for each in drawn}, Outcome))

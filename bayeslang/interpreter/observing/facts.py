@@ -1,4 +1,4 @@
-"""`observe EVENT`, and the slips that look like it."""
+"""`observe EVENT`, and the mistakes that look like it."""
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -11,10 +11,11 @@ from bayeslang.errors import BayesError, ImpossibleError, Span
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.observing import events
-from bayeslang.interpreter.observing.forms import weight_of
+from bayeslang.interpreter.observing.counts_and_draws import weight_of
 from bayeslang.interpreter.operands import conversions, outcomes
 from bayeslang.interpreter.values.entries import Entry
-from bayeslang.interpreter.values.types import CELL, EVENT, Quantity
+from bayeslang.interpreter.values.kinds import CELL, EVENT
+from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -71,7 +72,7 @@ def facts_in(happened: Iterable[Term]) -> Iterator[Hashable]:
     parts = (
         part for event in happened if (size_of(event) or 0) <= _MOST_FACTS for part in ops.conjuncts(event)
     )
-    for row in (row for part in parts for row in outcomes.scalars(part)):
+    for row in (row for part in parts for row in outcomes.rows(part)):
         if applies(row, ops.equal):
             value, unknown = sorted(row.arguments, key=lambda side: isinstance(side, Expr))
             place = unknown.arguments if applies(unknown, vectors.take) else (unknown,)

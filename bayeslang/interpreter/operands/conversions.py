@@ -7,15 +7,13 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context import reading
-from bayeslang.interpreter.context.scope import Scope, labels_of
+from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import outcomes
 from bayeslang.interpreter.values import pairing
+from bayeslang.interpreter.values.inspection import key_of, labels_of
 from bayeslang.interpreter.values.keys import Keys
+from bayeslang.interpreter.values.kinds import CELL, EVENT, NUMBER, NUMERIC, common_kind, kind_of
 from bayeslang.interpreter.values.types import (
-    CELL,
-    EVENT,
-    NUMBER,
-    NUMERIC,
     Chain,
     Choice,
     Distribution,
@@ -26,10 +24,7 @@ from bayeslang.interpreter.values.types import (
     Range,
     ScriptValue,
     Set,
-    common_kind,
     has_rows,
-    key_of,
-    kind_of,
 )
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
@@ -175,6 +170,20 @@ def materialised(scope: Scope, quantity: Quantity) -> Quantity:
     return reading.once(
         scope, (quantity.kind, quantity.keys), [quantity.term], lambda: _read(scope, quantity)
     )
+
+
+def read_together(scope: Scope, quantities: Sequence[Quantity], span: Span) -> Sequence[Quantity]:
+    """Quantities that pair up, with their columns read in one query so that the rows stay paired."""
+    quantities, _ = aligned(quantities, span)
+    terms = [each.term for each in quantities]
+    if not any(map(data.has_columns, terms)):
+        return quantities
+    read = reading.once(scope, "lists", terms, lambda: data.materialise(terms, scope.reads))
+    pairs = zip(quantities, read, strict=True)
+    return [
+        each._replace(term=term) if isinstance(term, Expr) else Quantity(term, kind_of(term))
+        for each, term in pairs
+    ]
 
 
 def _read(scope: Scope, quantity: Quantity) -> Quantity:

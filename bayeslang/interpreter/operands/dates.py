@@ -11,7 +11,8 @@ from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.arguments import check_arity
-from bayeslang.interpreter.values.types import CELL, LABEL, Quantity, ScriptValue
+from bayeslang.interpreter.values.kinds import CELL, LABEL
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import functions as fn
 from bayeslang.model.expression import Expr, Term, applies

@@ -16,8 +16,9 @@ from bayeslang.interpreter.context.domain_checks import (
 )
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.values.estimates import EXACT_TYPES, result_estimate
-from bayeslang.interpreter.values.types import EVENT, NUMBER, Quantity
+from bayeslang.interpreter.values.constant_errors import EXACT_TYPES, result_estimate
+from bayeslang.interpreter.values.kinds import EVENT, NUMBER
+from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import listing, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops

@@ -8,22 +8,11 @@ import numpy as np
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.values.estimates import as_weight
+from bayeslang.interpreter.values.constant_errors import as_weight
+from bayeslang.interpreter.values.inspection import are_all, is_constant
 from bayeslang.interpreter.values.keys import Keys, tally
-from bayeslang.interpreter.values.types import (
-    NUMBER,
-    TUPLE,
-    Items,
-    Quantity,
-    Range,
-    ScriptValue,
-    Set,
-    Tuple,
-    are_all,
-    common_kind,
-    is_constant,
-    kind_of,
-)
+from bayeslang.interpreter.values.kinds import NUMBER, TUPLE, common_kind, kind_of
+from bayeslang.interpreter.values.types import Items, Quantity, Range, ScriptValue, Set, Tuple
 from bayeslang.interpreter.values.wording import mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors

@@ -1,7 +1,7 @@
-"""Outcomes: which ones a statement draws, and fresh copies of them."""
+"""Outcomes: which ones a statement draws, fresh copies of them, and the columns in their laws."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from bayeslang.errors import BayesError
 from bayeslang.graphs import reachable
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.values.types import LABEL, NUMERIC, Outcome, kind_of
+from bayeslang.interpreter.values.kinds import LABEL, NUMERIC, kind_of
+from bayeslang.interpreter.values.types import Outcome
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import subterms
@@ -25,7 +26,10 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.laws import Density, Law, Parametric, Switch
 from bayeslang.model.ranges import possible_values
-from bayeslang.numerics.limits import check_length, check_time
+from bayeslang.numerics.limits import check_length
+
+VARIABLE_COST = 20
+"""A variable counts as this many elements of a list."""
 
 
 def drawn(variables: Iterable[Variable]) -> list[Variable]:
@@ -59,24 +63,11 @@ def separated(outcomes: Sequence[Variable], splits: Callable[[Variable], bool]) 
     for outcome in outcomes:
         law = outcome.law.map(Substitution(fresh)) if outcome.law.parents & fresh.keys() else outcome.law
         if outcome.size is not None and splits(outcome):
-            fresh[outcome] = elements(outcome.name, law, range(1, outcome.size + 1), Outcome)
+            check_length(outcome.size * VARIABLE_COST)
+            fresh[outcome] = vectors.stack(*vectors.scalars(outcome, law, kind=Outcome))
         elif law is not outcome.law:
             fresh[outcome] = Outcome(outcome.name, outcome.size, law)
     return Substitution(fresh)
-
-
-def elements(name: str, law: Law, keys: Collection[object], kind: type[Variable]) -> Term:
-    """A list of scalar variables, one for each key."""
-    check_length(len(keys) * 20)  # A variable costs far more than a number.
-    variables = []
-    for position, key in enumerate(keys):
-        check_time()
-        variables.append(kind(element_name(name, key), None, law.element(position)))
-    return vectors.stack(*variables)
-
-
-def element_name(name: str, key: object) -> str:
-    return f"{name}[{', '.join(map(str, key)) if isinstance(key, tuple) else key}]"
 
 
 def goes_by_row(term: Term, variables: Iterable[Variable]) -> bool:
@@ -97,7 +88,8 @@ def goes_by_row(term: Term, variables: Iterable[Variable]) -> bool:
     return True
 
 
-def scalars(term: Term) -> list[Term]:
+def rows(term: Term) -> list[Term]:
+    """The elements of a list; a single value is one row."""
     return [term] if size_of(term) is None else vectors.elements(term)
 
 

@@ -8,17 +8,9 @@ from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.values.types import (
-    NUMBER,
-    Function,
-    Items,
-    Quantity,
-    Range,
-    ScriptValue,
-    Set,
-    Tuple,
-    is_column,
-)
+from bayeslang.interpreter.values.inspection import is_column
+from bayeslang.interpreter.values.kinds import NUMBER
+from bayeslang.interpreter.values.types import Function, Items, Quantity, Range, ScriptValue, Set, Tuple
 from bayeslang.interpreter.values.wording import brief, plural, quoted, words
 from bayeslang.model.expression import size_of
 from bayeslang.numerics.arithmetic import Value

@@ -3,6 +3,7 @@
 from bayeslang import render
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.files import Files
+from bayeslang.interpreter.asking import answers
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.values.wording import listing
@@ -22,9 +23,7 @@ def write(scope: Scope, answer: Answer, node: tree.Expression, files: Files) -> 
         format = files.resolve(name).suffix.lower().removeprefix(".")
         _check_format(name, format, answer)
         files.check_unread(name, statement.span.source.name)
-        whole = answer.replace(
-            line=statement.line, query=statement.span.text, notes=(*scope.notes, *answer.notes)
-        )
+        whole = answers.placed(scope, answer)
         files.write(name, _contents(whole, format, scope.digits), overwrite=not files.confined)
     except BayesError as error:
         raise error.at(node.span) from None

@@ -7,7 +7,7 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import BYTES_PER_PART, Scope
 from bayeslang.interpreter.statements.state import State
 from bayeslang.interpreter.values.entries import Entry
-from bayeslang.interpreter.values.types import keys_of, term_of
+from bayeslang.interpreter.values.inspection import keys_of, term_of
 from bayeslang.model.expression import Term
 from bayeslang.numerics.limits import checked, current_run, hold
 from bayeslang.syntax import tree

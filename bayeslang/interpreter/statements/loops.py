@@ -9,10 +9,11 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions.comprehensions import source, unpacked
 from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.operands.printing import literal
-from bayeslang.interpreter.statements import definitions
+from bayeslang.interpreter.statements import recording
 from bayeslang.interpreter.values.entries import Binding, Entry, Replay, replayed
 from bayeslang.interpreter.values.error_sources import ErrorSources, Perturbation
-from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, is_constant, term_of
+from bayeslang.interpreter.values.inspection import is_constant, term_of
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.numerics.limits import check_length
 from bayeslang.syntax import tree
@@ -32,7 +33,7 @@ def rounds(scope: Scope, loop: tree.Loop, outer: int) -> tuple[int, Iterator[dic
 def _names(scope: Scope, loop: tree.Loop, values: Quantity | Items) -> Iterator[dict[str, Binding]]:
     # `save` writes a constant as it is. For anything else it keeps the list under a name, and counts.
     scope.work = partial(_rounds, loop=loop)
-    whole = definitions.record(scope, "let", (), loop.span)
+    whole = recording.record(scope, "let", (), loop.span)
     hidden, names = f"loop_{whole.serial}", ", ".join(name.name for name in loop.names)
     whole.script = lambda _: f"let {hidden} = [({names},) for {names} in ({loop.source.span.text})]"
     for position, (item, _) in enumerate(lists.each(values), 1):

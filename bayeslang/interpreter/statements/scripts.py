@@ -22,15 +22,15 @@ def statements(model: Model) -> list[str]:
     lines = []
     for entry in model.entries():
         past = [(name, each) for name, each in entry.uses.items() if model.names.get(name) is not each]
-        comment = ", ".join(f"{name} = {_glimpse(each.value)}" for name, each in past)
+        comment = ", ".join(f"{name} = {_short_literal(each.value)}" for name, each in past)
         if entry.role == "let" and entry.script:
-            comment = f"{entry.names[0]} = {_glimpse(model.names[entry.names[0]].value)}"
+            comment = f"{entry.names[0]} = {_short_literal(model.names[entry.names[0]].value)}"
         text = words(entry.span) if entry.span else ""
         lines.append(f"{text}   # {comment}" if comment else text)
     return lines
 
 
-def _glimpse(value: ScriptValue) -> str:
+def _short_literal(value: ScriptValue) -> str:
     is_long = isinstance(value, Quantity | Items) and length(value) > 20
     return "…" if is_long else literal(value, with_errors=False) or "…"
 

@@ -14,7 +14,7 @@ from bayeslang.model.vectors import Position
 from bayeslang.numerics.arithmetic import Array, Value, to_float
 
 
-class Origin:
+class KeyOrigin:
     """The columns, or formulas of columns, from which the unknown `name` has its keys."""
 
     def __init__(self, name: str, terms: Sequence[Term], words: str) -> None:
@@ -25,10 +25,10 @@ class Origin:
         self._appearance: Array | None = None
 
     @staticmethod
-    def of(name: str, terms: Sequence[Term], words: str) -> "tuple[Origin, ...]":
+    def of(name: str, terms: Sequence[Term], words: str) -> "tuple[KeyOrigin, ...]":
         """No origin, unless the terms have the columns of one table. The keys of some may be from lists."""
         tables = {column.table for column in data.columns_of(*terms)}
-        return (Origin(name, terms, words),) if len(tables) == 1 else ()
+        return (KeyOrigin(name, terms, words),) if len(tables) == 1 else ()
 
     @property
     def is_by_row(self) -> bool:
@@ -70,7 +70,11 @@ class Keys:
     """Distinct constants in order. Those of a table make its values weights where a distribution is due."""
 
     def __init__(
-        self, values: Array, of_table: bool = False, origins: tuple[Origin, ...] = (), implied: bool = False
+        self,
+        values: Array,
+        of_table: bool = False,
+        origins: tuple[KeyOrigin, ...] = (),
+        implied: bool = False,
     ) -> None:
         self.values, self.of_table, self.origins = values, of_table, origins
         self.implied = implied

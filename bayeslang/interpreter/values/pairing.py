@@ -12,7 +12,7 @@ import numpy as np
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data
-from bayeslang.interpreter.values.keys import Keys, Origin, RowPosition, combined
+from bayeslang.interpreter.values.keys import KeyOrigin, Keys, RowPosition, combined
 from bayeslang.interpreter.values.types import Outcome, Quantity, has_rows
 from bayeslang.interpreter.values.wording import listing, plural, shown
 from bayeslang.model import vectors
@@ -166,13 +166,13 @@ def _check_positions(
         if not origin.appear_as(keys):
             raise _out_of_order(keys, origin, tables, span)
     for table in tables:
-        if column := _rival_order(keys, table):
+        if column := _column_in_other_order(keys, table):
             name = keys.origins[0].name if keys.origins else "LIST"
             message = f"the keys {listing(keys.values)} come in another order in the rows of `{table.name}`"
             raise BayesError(message, f"give each row its own key, as in `{name}[{column.words}]`", span)
 
 
-def _out_of_order(keys: Keys, origin: Origin, tables: Sequence[data.DataTable], span: Span) -> BayesError:
+def _out_of_order(keys: Keys, origin: KeyOrigin, tables: Sequence[data.DataTable], span: Span) -> BayesError:
     other = f"the rows of `{tables[0].name}`" if tables else "a plain list"
     message = (
         f"the keys of `{origin.name}` ({listing(keys.values, 6)}) are not in the order of `{origin.words}`, "
@@ -200,7 +200,7 @@ def _is_uniform(term: Term) -> bool:
     return applies(term, vectors.take) and any(map(_is_uniform, term.arguments))
 
 
-def _rival_order(keys: Keys, table: data.DataTable) -> data.Column | None:
+def _column_in_other_order(keys: Keys, table: data.DataTable) -> data.Column | None:
     """A column that holds just these keys, in another order. Any column may hold 1, 2, 3… by chance."""
     columns: Sequence[data.Column] = table.columns
     if np.array_equal(keys.values, np.arange(1, len(keys) + 1)):

@@ -1,12 +1,12 @@
 """The values that expressions have."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeGuard, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from bayeslang.interpreter.data import DataTable, is_data
+from bayeslang.interpreter.data import DataTable
 from bayeslang.interpreter.values.keys import Keys
+from bayeslang.interpreter.values.kinds import NUMBER, TUPLE, kind_of
 from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.laws import Law
 from bayeslang.numerics.arithmetic import Array, Floats, Value
@@ -16,14 +16,6 @@ from bayeslang.syntax import tree
 
 if TYPE_CHECKING:
     from bayeslang.interpreter.values.entries import Binding
-
-T = TypeVar("T")
-NUMBER, EVENT, LABEL, TUPLE = "number", "event", "label", "tuple"
-MIXED = "mixed"
-"""Labels among numbers."""
-CELL = "cell"
-"""A bare data column, which is read as its place needs."""
-NUMERIC = (NUMBER, EVENT, CELL)
 
 
 class Outcome(Variable):
@@ -119,7 +111,7 @@ class Set(NamedTuple):
     members: Quantity | Items | Range
 
 
-class Weighted(NamedTuple):
+class MixtureTable(NamedTuple):
     """A table whose keys are distributions or unknowns, which can only be a mixture."""
 
     members: "tuple[ScriptValue, ...]"
@@ -172,7 +164,7 @@ ScriptValue: TypeAlias = (
     | Items
     | Range
     | Set
-    | Weighted
+    | MixtureTable
     | Choice
     | Distribution
     | Function
@@ -192,135 +184,3 @@ def constant(value: Value) -> Quantity | Items | Tuple:
 def constant_list(values: Array) -> Quantity | Items:
     kind = kind_of(values)
     return Items(tuple(map(constant, values))) if kind == TUPLE else Quantity(values, kind)
-
-
-def is_constant(value: object) -> TypeGuard[Quantity]:
-    """Whether it is a quantity with neither unknowns nor columns, which carries its whole error itself."""
-    return isinstance(value, Quantity) and value.is_constant
-
-
-def is_list(value: object) -> TypeGuard[Quantity]:
-    return isinstance(value, Quantity) and value.is_list
-
-
-def is_table(value: object) -> TypeGuard[Quantity]:
-    return isinstance(value, Quantity) and value.is_table
-
-
-def is_column(value: object) -> TypeGuard[Quantity]:
-    """Whether it is a column, or a formula of columns with no unknown in it."""
-    return isinstance(value, Quantity) and is_data(value.term)
-
-
-def is_known_list(value: ScriptValue) -> bool:
-    """Whether it is a list, a range or a column with nothing random in it."""
-    if isinstance(value, Range):
-        return value.is_constant
-    return isinstance(value, Quantity) and (isinstance(value.term, np.ndarray) or is_data(value.term))
-
-
-def are_all(values: Sequence[object], kind: type[T]) -> TypeGuard[Sequence[T]]:
-    return all(type(value) is kind for value in values)
-
-
-def term_of(value: ScriptValue) -> Term | None:
-    return value.term if isinstance(value, Quantity) else None
-
-
-def keys_of(value: ScriptValue | None) -> Keys | None:
-    return value.keys if isinstance(value, Quantity | Items | Distribution | Chain) else None
-
-
-def table_keys_of(value: ScriptValue) -> Array | None:
-    """The keys of a table, whatever its values are."""
-    return (
-        value.keys.values
-        if isinstance(value, Quantity | Items) and value.keys is not None and value.keys.of_table
-        else None
-    )
-
-
-def tuple_parts(value: ScriptValue) -> tuple[ScriptValue, ...]:
-    """The items of a tuple; anything else is one part."""
-    return value.items if isinstance(value, Tuple) else (value,)
-
-
-def kind_of(value: Value) -> str:
-    if not isinstance(value, np.ndarray):
-        return KINDS.get(type(value), NUMBER)
-    if value.dtype != object:
-        return EVENT if value.dtype == bool else NUMBER
-    return common_kind(KINDS.get(each, NUMBER) for each in set(map(type, value.tolist())))
-
-
-KINDS: dict[type, str] = {bool: EVENT, str: LABEL, tuple: TUPLE}
-
-
-def common_kind(kinds: Iterable[str]) -> str:
-    found = set(kinds)
-    if len(found) > 1:
-        found.discard(CELL)
-    if len(found) == 1:
-        return found.pop()
-    return TUPLE if TUPLE in found else NUMBER if found <= {NUMBER, EVENT} else MIXED
-
-
-def key_of(value: ScriptValue) -> Value | None:
-    """The Python constant of a single number, label or tuple; None for anything else."""
-    if type(value) is Quantity:
-        return None if isinstance(value.term, Expr | np.ndarray) else value.term
-    if type(value) is Tuple:
-        parts = tuple(map(key_of, value.items))
-        return None if None in parts else parts
-    return None
-
-
-def extent(value: ScriptValue, most: int) -> int:
-    """How many parts a nested value has, counted no further than `most`. Shared parts count each time."""
-    count, pending = 0, list[ScriptValue | Law]([value])
-    while pending and count <= most:
-        parts = _parts(pending.pop())
-        count += len(parts)
-        pending += parts
-    return count
-
-
-def _parts(value: ScriptValue | Law) -> Sequence[ScriptValue | Law]:
-    if type(value) is Quantity:
-        return ()
-    if isinstance(value, Set | Distribution):
-        return value[:1]
-    if isinstance(value, Weighted):
-        return (*value.members, value.weights)
-    if isinstance(value, Law):
-        return value.alternatives
-    if isinstance(value, Choice):
-        return value.options
-    return value.items if isinstance(value, Tuple | Items) else ()
-
-
-def noun(value: ScriptValue) -> str:
-    """What a value is, for a message."""
-    if isinstance(value, Quantity):
-        if value.is_list:
-            kind = (
-                "labels" if value.kind in (LABEL, MIXED) else "events" if value.kind == EVENT else "numbers"
-            )
-            return f"a {'table' if value.is_table else 'list'} of {kind}"
-        return {NUMBER: "a number", EVENT: "an event"}.get(value.kind, "a label")
-    if isinstance(value, Items):
-        return "a list of random length" if value.present else "a list that holds more than plain values"
-    return noun(value.options[0]) if isinstance(value, Choice) else _NOUNS[type(value)]
-
-
-_NOUNS: dict[type, str] = {
-    Tuple: "a tuple",
-    Range: "a range",
-    Set: "a set",
-    Weighted: "a mixture",
-    Distribution: "a distribution",
-    Function: "a function",
-    Unevaluated: "a variable",
-    Chain: "the unknown that is being declared",
-    DataTable: "a data table",
-}

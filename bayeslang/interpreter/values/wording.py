@@ -4,7 +4,22 @@ from collections.abc import Iterable
 from itertools import islice
 
 from bayeslang.errors import BayesError, Span, nearest
-from bayeslang.interpreter.values.types import ScriptValue, noun
+from bayeslang.interpreter.data import DataTable
+from bayeslang.interpreter.values.kinds import EVENT, LABEL, MIXED, NUMBER
+from bayeslang.interpreter.values.types import (
+    Chain,
+    Choice,
+    Distribution,
+    Function,
+    Items,
+    MixtureTable,
+    Quantity,
+    Range,
+    ScriptValue,
+    Set,
+    Tuple,
+    Unevaluated,
+)
 from bayeslang.numerics.arithmetic import Value, scalar
 
 
@@ -47,3 +62,30 @@ def suggestion(word: Value, known: Iterable[Value]) -> str | None:
 
 def mismatch(value: ScriptValue, wanted: str, span: Span, hint: str | None = None) -> BayesError:
     return BayesError(f"{quoted(span)} is {noun(value)}, where {wanted} is needed", hint, span)
+
+
+def noun(value: ScriptValue) -> str:
+    """What a value is, for a message."""
+    if isinstance(value, Quantity):
+        if value.is_list:
+            kind = (
+                "labels" if value.kind in (LABEL, MIXED) else "events" if value.kind == EVENT else "numbers"
+            )
+            return f"a {'table' if value.is_table else 'list'} of {kind}"
+        return {NUMBER: "a number", EVENT: "an event"}.get(value.kind, "a label")
+    if isinstance(value, Items):
+        return "a list of random length" if value.present else "a list that holds more than plain values"
+    return noun(value.options[0]) if isinstance(value, Choice) else _NOUNS[type(value)]
+
+
+_NOUNS: dict[type, str] = {
+    Tuple: "a tuple",
+    Range: "a range",
+    Set: "a set",
+    MixtureTable: "a mixture",
+    Distribution: "a distribution",
+    Function: "a function",
+    Unevaluated: "a variable",
+    Chain: "the unknown that is being declared",
+    DataTable: "a data table",
+}

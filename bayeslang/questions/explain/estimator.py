@@ -8,7 +8,7 @@ from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError
 from bayeslang.model import laws
 from bayeslang.model.algebra import is_element, same
-from bayeslang.model.expression import Expr, Substitution, Variable, size_of
+from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of
 from bayeslang.model.factors import Factor, Observation, Summary
 from bayeslang.numerics.arithmetic import divide, subtract
 from bayeslang.numerics.estimate import Estimate
@@ -46,7 +46,7 @@ def weighted_average(problem: Problem, answer: Number) -> Step | None:
 
 def _is_sample(factors: Sequence[Factor], unknown: Expr) -> bool:
     """Whether the data are plain draws, all alike, whose mean is the unknown."""
-    spreads = []
+    spreads: list[Term] = []
     for factor in factors:
         if not isinstance(factor, Observation | Summary) or not isinstance(factor.law, laws.Parametric):
             return False

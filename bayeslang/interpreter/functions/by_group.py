@@ -12,8 +12,10 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates
 from bayeslang.interpreter.operands.elementwise import apply
 from bayeslang.interpreter.values import pairing
-from bayeslang.interpreter.values.keys import Keys, Origin, combined
-from bayeslang.interpreter.values.types import EVENT, Items, Quantity, ScriptValue, is_known_list, tuple_parts
+from bayeslang.interpreter.values.inspection import is_known_list, tuple_parts
+from bayeslang.interpreter.values.keys import KeyOrigin, Keys, combined
+from bayeslang.interpreter.values.kinds import EVENT
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import brief, quoted, shown, words
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term
@@ -48,7 +50,7 @@ def _of_numbers(scope: Scope, word: str, node: tree.Call | tree.Question, value:
     if by:
         text = ", ".join(dict.fromkeys(words(each.span) for part, each in given if part.kind != EVENT))
         name = f"{word}({brief(subject)} given {', '.join(brief(each.span) for each in node.given)})"
-        keys = Keys(combined([column[kept] for column in columns]), origins=Origin.of(name, by, text))
+        keys = Keys(combined([column[kept] for column in columns]), origins=KeyOrigin.of(name, by, text))
     if word in ("sd", "variance") and sizes[kept].min() < 2:
         group = f"the group `{shown(keys.values[sizes[kept].argmin()])}`" if keys else "this"
         hint = "leave such groups out with a condition after `given`"

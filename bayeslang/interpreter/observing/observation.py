@@ -9,7 +9,7 @@ from bayeslang.errors import BayesError, ImpossibleError, Span
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions import parameters
-from bayeslang.interpreter.observing import facts, forms
+from bayeslang.interpreter.observing import counts_and_draws, facts
 from bayeslang.interpreter.values.error_sources import ErrorSources
 from bayeslang.interpreter.values.keys import tally
 from bayeslang.model import operators as ops
@@ -24,11 +24,11 @@ _ROUNDING = Estimate(0.0, 1.0, Method.CLOSED_FORM)
 """How many times their rounding the cells of a large table are off."""
 
 
-def factors(scope: Scope, statement: forms.Observe) -> tuple[Factor, ...]:
+def factors(scope: Scope, statement: counts_and_draws.Observe) -> tuple[Factor, ...]:
     if isinstance(statement, tree.ObserveCount):
-        found = forms.count(scope, statement)
+        found = counts_and_draws.count(scope, statement)
     elif isinstance(statement, tree.ObserveDraws):
-        found = forms.draws(scope, statement)
+        found = counts_and_draws.draws(scope, statement)
     else:
         found = facts.event(scope, statement)
     _check_unknowns(scope, found)
@@ -58,19 +58,21 @@ def _compacted(found: list[Factor]) -> tuple[Factor, ...]:
     return tuple(compact for factor in found if (compact := _compact(factor)))
 
 
-def _parameters(statement: forms.Observe) -> tree.Expression | forms.Observe:
+def _parameters(statement: counts_and_draws.Observe) -> tree.Expression | counts_and_draws.Observe:
     return getattr(statement, "distribution", None) or getattr(statement, "subject", None) or statement
 
 
 def _check_unknowns(scope: Scope, found: list[Factor]) -> None:
-    if (
-        any(isinstance(f, Condition) and not f.variables and not np.all(f.event) for f in found)
-        and scope.parents
-    ):
+    if scope.parents and any(_truth(factor) is False for factor in found):
         raise ImpossibleError("this observation contradicts itself, so it has probability zero")
     if not scope.rests_on_a_prior():
         hint = "an observation teaches something about an unknown declared with `prior`"
         raise BayesError("this observation mentions no unknown", hint)
+
+
+def _truth(factor: Factor) -> bool | None:
+    """That of a condition with no unknown in it."""
+    return bool(np.all(factor.event)) if isinstance(factor, Condition) and not factor.variables else None
 
 
 def _reduced(scope: Scope, found: list[Factor], span: Span) -> list[Factor]:
@@ -84,10 +86,13 @@ def _reduced(scope: Scope, found: list[Factor], span: Span) -> list[Factor]:
     return reduced
 
 
-def _as_flips(factor: Factor) -> Factor:
+def _as_bernoulli(factor: Factor) -> Factor:
     """A table of two rows whose weights are lists is a Bernoulli law, which inference knows better."""
-    law = getattr(factor, "law", None)
-    if type(factor) is not Observation or not isinstance(law, Mixture) or len(law.components) != 2:
+    if (
+        type(factor) is not Observation
+        or not isinstance(law := factor.law, Mixture)
+        or len(law.components) != 2
+    ):
         return factor
     values = [part.value for part in law.components if isinstance(part, PointMass)]
     if len(values) < 2 or any(isinstance(x, Expr | np.ndarray) for x in values) or values[0] == values[1]:
@@ -101,11 +106,7 @@ def _as_flips(factor: Factor) -> Factor:
 def _compact(factor: Factor) -> Factor | None:
     """Without the rows of weight zero, and with repeated values counted. None if nothing is left."""
     if not isinstance(factor, Draws):
-        return (
-            None
-            if isinstance(factor, Condition) and not factor.variables and np.all(factor.event)
-            else factor
-        )
+        return None if _truth(factor) else factor
     weight = factor.weight
     if factor.size == 0 or not (weight.any() if isinstance(weight, np.ndarray) else weight):
         return None
@@ -113,7 +114,7 @@ def _compact(factor: Factor) -> Factor | None:
         return factor
     if isinstance(weight, np.ndarray) and not weight.all():
         factor = factor.rows(np.flatnonzero(weight))
-    factor = _as_flips(factor)
+    factor = _as_bernoulli(factor)
     if (
         type(factor) is not Observation
         or factor.law.size is not None

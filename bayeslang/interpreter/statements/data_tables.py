@@ -12,8 +12,9 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.propagation import evaluated
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.statements import definitions
-from bayeslang.interpreter.values.types import Items, ScriptValue, term_of
+from bayeslang.interpreter.statements import recording
+from bayeslang.interpreter.values.inspection import term_of
+from bayeslang.interpreter.values.types import Items, ScriptValue
 from bayeslang.model.expression import Term
 from bayeslang.syntax import tree
 
@@ -37,10 +38,10 @@ def table(scope: Scope, statement: tree.Data, files: Files) -> Model:
             raise error.at(node.span) from None
         source.name = name
     values = evaluated(scope, partial(_filtered, statement=statement, source=source))
-    entry = definitions.record(scope, "data", (name,), statement.span)
+    entry = recording.record(scope, "data", (name,), statement.span)
     if path is not None:
         entry.script = partial(_script, statement, path)
-    return definitions.define(scope, entry, values, [statement.name])
+    return recording.define(scope, entry, values, [statement.name])
 
 
 def _filtered(scope: Scope, statement: tree.Data, source: data.DataTable) -> dict[str, ScriptValue]:

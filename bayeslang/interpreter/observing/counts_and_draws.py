@@ -23,20 +23,9 @@ from bayeslang.interpreter.expressions.comparisons import check_labels
 from bayeslang.interpreter.observing import events, summaries
 from bayeslang.interpreter.observing.percentages import refuse_percentage
 from bayeslang.interpreter.operands import conversions, outcomes
-from bayeslang.interpreter.values.types import (
-    LABEL,
-    MIXED,
-    NUMBER,
-    NUMERIC,
-    TUPLE,
-    Distribution,
-    Items,
-    Outcome,
-    Quantity,
-    Set,
-    Tuple,
-    key_of,
-)
+from bayeslang.interpreter.values.inspection import key_of
+from bayeslang.interpreter.values.kinds import LABEL, MIXED, NUMBER, NUMERIC, TUPLE
+from bayeslang.interpreter.values.types import Distribution, Items, Outcome, Quantity, Set, Tuple
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of, variables_of

@@ -12,7 +12,8 @@ from bayeslang.interpreter.distributions.by_key import list_by_key
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.arguments import check_arity
 from bayeslang.interpreter.values import pairing
-from bayeslang.interpreter.values.types import CELL, Distribution, Quantity, ScriptValue
+from bayeslang.interpreter.values.kinds import CELL
+from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of
@@ -43,7 +44,7 @@ def region_of(
     return region
 
 
-def _check_inhabited(region: Term, draw: Variable, statement: tree.Declare) -> None:
+def _check_not_empty(region: Term, draw: Variable, statement: tree.Declare) -> None:
     """Refuses a region in which plainly no value of `draw` lies."""
     if not isinstance(region, Expr) or region.variables != {draw} or region.size or draw.law.size:
         return
@@ -80,9 +81,9 @@ def density_of(
 def _check_density(
     scope: Scope, statement: tree.Declare, members: Sequence[Variable], factor: Term, region: Term, span: Span
 ) -> None:
-    """The members have no law yet, so stand-ins range over the line, and then over the region."""
+    """The members have no law yet, so substitutes for them range over the line, and then over the region."""
     line = Variable(members[0].name, law=density(members[:1], 1, True))
-    _check_inhabited(Substitution({members[0]: line})(region), line, statement)
+    _check_not_empty(Substitution({members[0]: line})(region), line, statement)
     probes = [Variable(member.name) for member in members]
     renamed = Substitution(dict(zip(members, probes, strict=True)))
     flat = density(probes, 1, renamed(region))
@@ -97,6 +98,6 @@ def _check_density(
 def restricted(scope: Scope, statement: tree.Declare, draw: Variable, region: Term) -> Law:
     """The law of `draw` on a region, which must leave some of it."""
     assert statement.where is not None
-    _check_inhabited(region, draw, statement)
+    _check_not_empty(region, draw, statement)
     check_never_empty(scope, region, [draw], draw.law, statement.where.span)
     return restrict(draw.law, draw, region)

@@ -11,7 +11,8 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands.printing import literal
 from bayeslang.interpreter.values.entries import Entry, oldest_first
 from bayeslang.interpreter.values.error_sources import ErrorSources
-from bayeslang.interpreter.values.types import Quantity, ScriptValue, is_constant
+from bayeslang.interpreter.values.inspection import is_constant
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import brief
 from bayeslang.syntax import tree
 
@@ -85,7 +86,7 @@ def define(
         if old and old.entry.is_random:
             model, dropped = model.without(old.entry)
             _check_loop(scope, name, dropped)
-            entry.parents = _outliving(entry.parents, set(dropped), name)
+            entry.parents = _remaining_parents(entry.parents, set(dropped), name)
             _note_dropped(scope, name.name, dropped)
         elif old and entry.role == "likelihood" and isinstance(old.value, Quantity):
             advice = f"if that was the data, write `observe {name.name} ~ …` in place of this"
@@ -124,7 +125,7 @@ def _check_loop(scope: Scope, name: tree.Name, dropped: Sequence[Entry]) -> None
             raise BayesError(message, hint, name.span, ("observed here", entry.span))
 
 
-def _outliving(parents: Iterable[Entry], dropped: set[Entry], name: tree.Name) -> frozenset[Entry]:
+def _remaining_parents(parents: Iterable[Entry], dropped: set[Entry], name: tree.Name) -> frozenset[Entry]:
     """A new definition may be written in the old one, as in `let s = s + x`, but not in a dropped unknown."""
     found = reachable(
         parents, lambda entry: entry.parents if entry in dropped and entry.role == "let" else ()

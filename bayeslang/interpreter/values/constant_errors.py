@@ -8,7 +8,8 @@ import numpy as np
 
 from bayeslang.errors import AccuracyError, Span
 from bayeslang.interpreter.values.error_sources import Perturbation
-from bayeslang.interpreter.values.types import NUMBER, NUMERIC, Quantity
+from bayeslang.interpreter.values.kinds import NUMBER, NUMERIC
+from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model.expression import Expr, Term
 from bayeslang.numerics import arithmetic
