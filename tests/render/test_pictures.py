@@ -1,13 +1,20 @@
 """Plots in characters and as files."""
 
+import gc
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import matplotlib
+import numpy as np
 import plotext
 import pytest
 
 import bayeslang
 from bayeslang import render
+from bayeslang.errors import AccuracyError, LimitError
+from bayeslang.numerics.limits import Limits, running
+from bayeslang.questions.answers.plots.spans import hull, padded
 from bayeslang.render.plots.figure import figure
 from bayeslang.render.style import width
 
@@ -128,3 +135,32 @@ def test_threads_draw_what_one_draws_and_nothing_global_changes():
 
 def test_explain_before_any_question_is_of_the_posterior():
     assert "58140 p^4 (1 - p)^14" in str(bayeslang.run("prior p ~ beta(1, 1); observe 4 of 18; explain")[0])
+
+
+@pytest.mark.parametrize("format", ["png", "pdf"])
+def test_a_heavy_picture_ends_within_half_a_second_of_any_deadline(format, monkeypatch):
+    """Its 480 rows take seconds. The clock is the processor's, so other work does not count."""
+    heavy = plot("prior r[1..40] ~ beta(1, 1); plot " + ", ".join(f"r + {i}" for i in range(12)))
+    render.picture(plot(SCRIPTS["forest"]), format)  # Loads the libraries.
+    looks = []
+
+    def clock():
+        looks.append(time.process_time())
+        return looks[-1]
+
+    monkeypatch.setattr("bayeslang.numerics.limits.time", SimpleNamespace(monotonic=clock))
+    gc.disable()  # A collection takes as long as the other tests' objects are many.
+    try:
+        with running(Limits()):
+            render.picture(heavy, format)
+    finally:
+        gc.enable()
+    assert np.diff([*looks, time.process_time()]).max() < 0.5
+    with pytest.raises(LimitError, match="seconds"), running(Limits(seconds=0.1)):
+        render.picture(heavy, format)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_range_of_no_numbers_is_refused_without_a_warning():
+    with pytest.raises(AccuracyError):
+        padded(*hull([np.nan, np.nan]))

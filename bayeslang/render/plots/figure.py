@@ -17,6 +17,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
+from bayeslang.numerics.limits import check_time
 from bayeslang.render.plots.lettering import lettered
 from bayeslang.render.plots.shapes import Axis, Mark, Scene, Ticks
 
@@ -32,17 +33,38 @@ _DRAWING = threading.Lock()
 """Matplotlib's figures share its settings, and caches of fonts and text."""
 
 
+class _TimedFigure(Figure):
+    """A picture may take seconds. Each artist asks for its root figure as it is made, measured and drawn."""
+
+    def get_figure(self, root: bool | None = None) -> Any:
+        check_time()
+        return super().get_figure(root)  # type: ignore[arg-type]
+
+
+class _TimedFile(io.BytesIO):
+    """A large PNG is compressed piece by piece, as it is written."""
+
+    def write(self, piece: Any) -> int:
+        check_time()
+        return super().write(piece)
+
+
 def encoded(scene: Scene, format: str) -> bytes:
-    file = io.BytesIO()
-    with _DRAWING, matplotlib.style.context(_SETTINGS):
-        figure(scene).savefig(file, format=format, dpi=_DOTS_PER_INCH, metadata=_UNDATED.get(format))
+    file = _TimedFile()
+    while not _DRAWING.acquire(timeout=0.1):
+        check_time()
+    try:
+        with matplotlib.style.context(_SETTINGS):
+            figure(scene).savefig(file, format=format, dpi=_DOTS_PER_INCH, metadata=_UNDATED.get(format))
+    finally:
+        _DRAWING.release()
     return file.getvalue()
 
 
 def figure(shown: Scene) -> Figure:
     height = max(2.8, 1.7 + 0.28 * len(shown.y.labels)) if shown.y.labels else _SIZE[1]
     layout = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.15)
-    sheet = Figure(figsize=(_SIZE[0], height), layout=layout, facecolor="white")
+    sheet = _TimedFigure(figsize=(_SIZE[0], height), layout=layout, facecolor="white")
     left = sheet.add_subplot()
     right = left.twinx() if shown.right else left
     drawn = [(_draw(right if mark.right else left, mark), mark.caption) for mark in shown.marks]

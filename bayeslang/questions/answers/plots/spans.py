@@ -9,8 +9,8 @@ Span = tuple[float, float]
 
 
 def hull(values: ArrayLike) -> Span:
-    """The least and the greatest, past any NaN."""
-    return float(np.nanmin(values)), float(np.nanmax(values))
+    """The least and the greatest, past any NaN. Both are NaN if all are, which `padded` refuses."""
+    return float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
 
 
 def padded(low: float, high: float) -> Span:
