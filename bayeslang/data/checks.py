@@ -1,6 +1,6 @@
 """What a statement requires of each row, as events in the row's cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,10 @@ class Check(NamedTuple):
     @property
     def use(self) -> Use:
         return Use(ops.either(self.event, ops.negation(self.guard)), "event")
+
+
+def of_terms(uses: Iterable[Use], guard: Term = True) -> list[Check]:
+    return [check for use in uses for check in of_term(use, guard)]
 
 
 def of_term(use: Use, guard: Term = True, seen: set[tuple[Use, Term]] | None = None) -> Iterator[Check]:
@@ -136,8 +140,7 @@ def of_law(law: Law, value: Term, guard: Term) -> Iterator[Check]:
             yield from of_range(weight, Interval(0, 1), False, "a probability", guard)
             yield from of_law(component, None, guard)
     else:
-        for term in law.terms:
-            yield from of_term(Use(term), guard)
+        yield from of_terms(map(Use, law.terms), guard)
     if isinstance(law, Truncated):
         yield from of_law(law.base, value, guard)
         if value is not None:

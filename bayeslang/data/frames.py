@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from fractions import Fraction
 from typing import Any
 
@@ -10,18 +9,8 @@ import narwhals as nw
 
 from bayeslang.data import source
 from bayeslang.data.cells import Cell
-from bayeslang.data.engine import (
-    ROW,
-    Engine,
-    Frame,
-    Query,
-    Result,
-    fetch,
-    name,
-    plain_type,
-    unreadable,
-    watched,
-)
+from bayeslang.data.engine import ROW, Engine, Frame, Query, Result, name, unreadable
+from bayeslang.data.running import Watch, until_the_deadline
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics.arithmetic import scalar, to_float
@@ -38,8 +27,7 @@ def open_frame(value: Any, title: str) -> Source | None:
         frame = nw.from_native(value, pass_through=True)
         if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
             return None
-        frame, names = by_position(frame)
-        return sampled(FrameEngine(frame, title), names)
+        return sampled(FrameEngine(*by_position(frame), title))
     except BayesError:
         raise
     except Exception as error:
@@ -64,23 +52,22 @@ def _cell(value: Any) -> Cell:
     return None if str(value) in ("<NA>", "NaT", "--") else str(value)  # The gaps of pandas and NumPy.
 
 
-def sampled(engine: Engine, names: Sequence[str]) -> Source:
-    if not names:
+def sampled(engine: Engine) -> Source:
+    """With its first rows, or as those alone if it has no more."""
+    if not engine.names:
         raise BayesError(f"{engine.title} has no columns")
     if not engine.ordered:
-        return Source(engine.title, names, [[] for _ in names], engine)
-    faults: dict[int, str] = {}
-    sample = _top(engine, range(len(names)), faults)
-    if len(faults) == len(names):
-        raise BayesError(faults[0])
+        return engine
+    sample = _top(engine, range(len(engine.names)))
+    if len(engine.faults) == len(engine.names):
+        raise BayesError(engine.faults[0])
     rows = max(map(len, sample))
-    sample = [cells or [None] * rows for cells in sample]
-    table = Source(engine.title, names, sample, engine if rows > source.SAMPLE_ROWS else None)
-    table.faults = faults
-    return table
+    held = Source(engine.title, engine.names, [cells or [None] * rows for cells in sample])
+    held.faults, engine.sample = engine.faults, held.sample
+    return engine if held.is_large else held
 
 
-def _top(engine: Engine, fields: Sequence[int], faults: dict[int, str]) -> list[list[Cell]]:
+def _top(engine: Engine, fields: Sequence[int]) -> list[list[Cell]]:
     """The first cells of each column. One that cannot be read is an error only where it is used."""
     try:
         top = engine.run(lambda frame: frame.head(source.SAMPLE_ROWS + 1), fields)
@@ -89,38 +76,37 @@ def _top(engine: Engine, fields: Sequence[int], faults: dict[int, str]) -> list[
     except BayesError as error:
         if len(fields) > 1:
             half = len(fields) // 2
-            return _top(engine, fields[:half], faults) + _top(engine, fields[half:], faults)
-        faults[fields[0]] = error.message
+            return _top(engine, fields[:half]) + _top(engine, fields[half:])
+        engine.faults[fields[0]] = error.message
         return [[]]
     return [top[name(field)].tolist() for field in fields]
 
 
 def cells(table: Source, most: int) -> Sequence[Sequence[Cell]] | None:
-    if table.faults:
+    if (
+        table.faults
+        or (isinstance(table, Engine) and not table.ordered)
+        or table.groups([]).counts.sum() > most
+    ):
         return None
-    if table.engine is None:
-        columns = table.sample
-    elif table.engine.ordered:
-        fields = range(len(table.names))
-        top = table.engine.run(lambda frame: frame.head(most + 1), fields, most=most + 1)
-        columns = [top[name(field)].tolist() for field in fields]
-    else:
-        return None
-    return columns if len(columns[0]) <= most else None
+    return [column.tolist() for column in table.rows(range(len(table.names))).cells.values()]
 
 
 class FrameEngine(Engine):
-    def __init__(self, frame: Frame, title: str) -> None:
-        self.frame, self.title = frame, title
+    def __init__(self, frame: Frame, names: Sequence[str], title: str) -> None:
+        super().__init__(Source(title, names, ()))
+        self.frame, self.types = frame, plain_types(frame)
         self.ordered = not (frame.implementation.is_dask() or frame.implementation.is_spark_like())
-        self.types = [plain_type(dtype) for dtype in frame.collect_schema().dtypes()]
 
     def _run(self, query: Query, fields: Sequence[int], numbered: bool) -> Result:
-        def work() -> Result:
-            with _DUCKDB_TURN if self.frame.implementation.is_duckdb() else nullcontext():
-                return fetch(query(prepared(self.frame, fields, numbered)))
+        def work(watch: Watch) -> Result:
+            return watch.fetch(query, prepared(self.frame, fields, numbered))
 
-        return watched(work)
+        def in_turn(watch: Watch) -> Result:
+            with _DUCKDB_TURN, until_the_deadline(self.frame.to_native()):
+                return work(watch)
+
+        return Watch()(in_turn if self.frame.implementation.is_duckdb() else work)
 
 
 def by_position(frame: nw.DataFrame[Any] | Frame) -> tuple[Frame, list[str]]:
@@ -156,6 +142,17 @@ def prepared(frame: Frame, fields: Sequence[int], numbered: bool) -> Frame:
 def _plain(column: nw.Expr, dtype: nw.dtypes.DType) -> nw.Expr:
     if dtype.is_nested() or dtype == nw.Duration:
         raise TypeError(f"a cell of the type {dtype.base_type().__name__} is no number, label or date")
-    if plain_type(dtype) is str and dtype != nw.String:
+    if _plain_type(dtype) is str and dtype != nw.String:
         return nw.when(~column.is_null()).then(column.cast(nw.String))
     return column
+
+
+def plain_types(frame: Frame) -> list[type]:
+    return list(map(_plain_type, frame.collect_schema().dtypes()))
+
+
+def _plain_type(dtype: nw.dtypes.DType) -> type:
+    """The rest go by their text: dates, categories, decimals, and 32-bit floats, whose 0.1 stays 0.1."""
+    if dtype.is_integer():
+        return int
+    return float if dtype == nw.Float64 else bool if dtype == nw.Boolean else str

@@ -1,12 +1,12 @@
 """How each place in a term reads a column: as numbers, events, labels or keys."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.data.cells import Reading
 from bayeslang.data.dates import date, days
+from bayeslang.data.style import Reading
 from bayeslang.data.table import Column, has_columns
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, Variable, applies
@@ -20,6 +20,13 @@ class Use(NamedTuple):
 
     term: Term
     reading: Reading = "number"
+
+    def __eq__(self, other: object) -> bool:
+        """By identity, since the term may be a list."""
+        return isinstance(other, Use) and self.term is other.term and self.reading == other.reading
+
+    def __hash__(self) -> int:
+        return id(self.term)
 
 
 def arguments(use: Use) -> list[Use]:
@@ -58,9 +65,9 @@ def _is_label(term: Term) -> bool:
     return isinstance(term, str) or applies(term, date)
 
 
-def walk(uses: list[Use], whole: Callable[[Use], bool] = lambda use: False) -> Iterator[Use]:
+def walk(uses: Sequence[Use], whole: Callable[[Use], bool] = lambda use: False) -> Iterator[Use]:
     """Each part of `uses` that has columns, once, without going inside those that are `whole`."""
-    seen, waiting = set(), uses[::-1]
+    seen, waiting = set(), list(reversed(uses))
     while waiting:
         use = waiting.pop()
         if has_columns(use.term) and use not in seen:
@@ -70,6 +77,6 @@ def walk(uses: list[Use], whole: Callable[[Use], bool] = lambda use: False) -> I
                 waiting += arguments(use)[::-1]
 
 
-def leaves(uses: list[Use], whole: Callable[[Use], bool] = lambda use: False) -> list[Use]:
+def leaves(uses: Sequence[Use], whole: Callable[[Use], bool] = lambda use: False) -> list[Use]:
     """The largest parts of `uses` that are `whole`, and the columns outside those."""
     return [use for use in walk(uses, whole) if isinstance(use.term, Column) or whole(use)]

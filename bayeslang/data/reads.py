@@ -1,9 +1,9 @@
 """One statement's reads of tables, which must all leave out the same rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
-from bayeslang.data.table import DataTable
+from bayeslang.data.table import Column, DataTable, columns_of
 from bayeslang.model.factors import Factor
 
 if TYPE_CHECKING:
@@ -20,6 +20,21 @@ class Reread(Exception):
         self.gaps = gaps
 
 
+class LeftOut:
+    """The rows of one read that have a missing cell, and the columns that it is in."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.columns: set[Column] = set()
+
+    def __str__(self) -> str:
+        columns = columns_of(*self.columns)
+        titles = " and ".join(dict.fromkeys(column.table.source.title for column in columns))
+        names = " or ".join(dict.fromkeys(f"`{column.name}`" for column in columns))
+        rows = f"1 row of {titles} is" if self.count == 1 else f"{self.count:,} rows of {titles} are"
+        return f"{rows} left out for a missing cell in {names}"
+
+
 class Reads:
     """In `sum(d.k) / count(d)`, a row with no `k` is left out of the count as well."""
 
@@ -30,12 +45,15 @@ class Reads:
         self._shared: dict[DataTable, set[Use]] = {}
         """The columns that each read so far has needed."""
 
-    def record(self, table: DataTable, needed: "Iterable[Use]", missing: set[int]) -> None:
-        """A read has `needed` these columns, and found cells `missing` in those fields."""
-        needed, known = list(needed), self.gaps.get(table, ())
-        found = [use for use in needed if use.term.field in missing and use not in known]
-        self.gaps[table] = (*known, *found)
-        shared = self._shared.setdefault(table, set(needed))
-        if not shared.issuperset(found):
-            raise Reread(self.gaps)
-        shared.intersection_update(needed)
+    def record(self, tables: Sequence[DataTable], cells: "Sequence[Use]", left_out: LeftOut) -> None:
+        """A read has needed these `cells`."""
+        for table in tables:
+            needed, known = [use for use in cells if use.term.table is table], self.gaps.get(table, ())
+            found = [use for use in needed if use.term in left_out.columns and use not in known]
+            self.gaps[table] = (*known, *found)
+            shared = self._shared.setdefault(table, set(needed))
+            if not shared.issuperset(found):
+                raise Reread(self.gaps)
+            shared.intersection_update(needed)
+        if left_out.count:
+            self.note(str(left_out))

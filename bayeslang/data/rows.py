@@ -1,215 +1,179 @@
-"""Groups of equal rows in memory. Their cells are read, checked and computed with, exactly if few."""
+"""Rows in memory, or groups of equal ones. Their cells are read, checked and computed with, exactly."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from copy import copy
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from bayeslang.data import cells, checks
-from bayeslang.data.cells import Cell, Unreadable
+from bayeslang.data import checks
+from bayeslang.data.cells import Cell, text
 from bayeslang.data.checks import Check
 from bayeslang.data.readings import Use, arguments, leaves
-from bayeslang.data.source import Source
-from bayeslang.data.table import Column, columns_of
+from bayeslang.data.reads import LeftOut
+from bayeslang.data.source import Raw
+from bayeslang.data.style import Unreadable
+from bayeslang.data.table import Column, DataTable, columns_of, has_columns
 from bayeslang.errors import BayesError
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array, Value
-from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array, Value, to_float
+from bayeslang.numerics.limits import check_time, checked, paced
 
-Locate = Callable[[int], tuple[int | None, dict[int, Cell]]]
-"""For a group, the number of its first row, if rows have numbers, and that row's cells."""
+
+class Request(NamedTuple):
+    """What a statement needs of a table."""
+
+    keys: Sequence[Use] = ()
+    """The rows of a group agree on these."""
+    required: Sequence[Check] = ()
+    measured: Sequence[Use] = ()
+    """Each group has their moments."""
+    spread: bool = False
+    """Whether the sums of their products are needed too."""
+    present: Sequence[Use] = ()
+    """Other terms for which a row must have the cells."""
+    most_groups: int | None = None
+
+    @property
+    def uses(self) -> list[Use]:
+        return [*self.keys, *self.measured, *self.present]
+
+    def fields(self, table: DataTable) -> list[int]:
+        columns = columns_of(*table.conditions, *(use.term for use in self.uses))
+        return sorted({column.field for column in columns if column.table.source is table.source})
 
 
 class Moments(NamedTuple):
-    """Of a term in each group: the sums of its distances from `centre` and their squares, and its range."""
+    """Of a term, in each group."""
 
-    centre: Value
-    first: Value
-    second: Value
-    low: Value
-    high: Value
-    error: Value
-    """The most by which an engine's arithmetic has moved a row's value."""
-
-    @staticmethod
-    def of(values: Array) -> "Moments":
-        """Those of groups whose rows agree."""
-        zero = np.zeros(len(values), dtype=np.int64)
-        return Moments(values, zero, zero, values, values, zero)
-
-    def mean(self, counts: Array) -> Value:
-        return arithmetic.add(self.centre, arithmetic.divide(self.first, counts))
-
-    def scatter(self, counts: Array) -> Value:
-        """The sum of squares about the mean."""
-        shift = arithmetic.divide(arithmetic.multiply(self.first, self.first), counts)
-        return arithmetic.where(self.low < self.high, arithmetic.subtract(self.second, shift), 0)
-
-
-class LeftOut:
-    """The rows that have a missing cell, and the columns that it is in."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self.fields: set[int] = set()
-
-    def add(self, count: int, fields: Iterable[int]) -> None:
-        self.count += count
-        self.fields.update(fields)
-
-    def describe(self, source: Source) -> str:
-        names = " or ".join(f"`{source.names[field]}`" for field in sorted(self.fields))
-        rows = "1 row" if self.count == 1 else f"{self.count:,} rows"
-        verb = "is" if self.count == 1 else "are"
-        return f"{rows} of {source.title} {verb} left out for a missing cell in {names}"
+    mean: Array
+    low: Array
+    high: Array
+    magnitude: Array
+    """The size of the numbers that were added up for the mean."""
+    error: Array
+    """The most by which an engine's floats have moved a row's value."""
 
 
 class Rows:
-    """Each group has raw `cells` for some fields, and the values that an engine found for some terms."""
-
-    def __init__(self, source: Source, cells: dict[int, Array], counts: Array, locate: Locate) -> None:
-        self.source, self.cells, self.counts, self._locate = source, cells, counts, locate
-        self.known: dict[Use, Array] = {}
-        self.summed: dict[Term, Moments] = {}
-        self.products: dict[tuple[Term, Term], Array] = {}
-        """The sums of the products of two terms' distances from their centres."""
-        self.origins = np.arange(len(counts))
+    def __init__(self, raw: Raw, known: Mapping[Use, Term] = {}) -> None:
+        self.raw, self.counts, self.known = raw, raw.counts, dict(known)
+        self.origins = np.arange(len(raw.counts))
         """Each group's position before any was dropped."""
 
-    @staticmethod
-    def held(source: Source, fields: Sequence[int], grouped: bool = True) -> "Rows":
-        """Those of a source with no engine."""
-        rows = list(zip(*(source.sample[field] for field in fields), strict=True))
-        rows = rows if fields else [()] * len(source.sample[0])
-        counts = Counter(rows)
-        groups = list(counts) if grouped else rows
-
-        def locate(group: int) -> tuple[int, dict[int, Cell]]:
-            row = rows.index(groups[group]) if grouped else group
-            return row, dict(zip(fields, groups[group], strict=True))
-
-        columns = {field: objects([row[i] for row in groups]) for i, field in enumerate(fields)}
-        sizes = list(counts.values()) if grouped else [1] * len(rows)
-        return Rows(source, columns, np.array(sizes, dtype=np.int64), locate)
-
-    def sift(
-        self, conditions: Sequence[Term], uses: list[Use], required: Sequence[Check], left_out: LeftOut
-    ) -> "Rows":
-        """Keeps the rows that meet `conditions` and have the cells for `uses`, and checks them."""
+    def filter(self, conditions: Iterable[Term], left_out: LeftOut) -> "Rows":
         for condition in conditions:
             use = Use(condition, "event")
-            self.sift((), [use], list(checks.of_term(use)), left_out)
-            self._keep(self.value(use) != 0)
-        self._read(leaves(uses, self.known.__contains__), left_out)
-        for check in required:
-            if len(self.counts):
-                self.require(check, self.value(check.use))
+            self.sift([use], checks.of_term(use), left_out)
+            self._keep(self.array(use) != 0)
         return self
 
-    def require(self, check: Check, holds: Array) -> None:
-        if not holds.all():
-            fields = [c.field for c in columns_of(check.event) if c.table.source is self.source]
-            self._refuse(int(np.argmin(holds)), fields, f"but {check.complaint}", check.hint)
+    def sift(self, uses: Sequence[Use], required: Iterable[Check], left_out: LeftOut) -> "Rows":
+        """Keeps the rows that have the cells for `uses`, and checks them."""
+        self._read([use for use in leaves(uses, self.known.__contains__) if use not in self.known], left_out)
+        for check in required:
+            if not (holds := self.array(check.use)).all():
+                self._refuse(
+                    int(holds.argmin()), columns_of(check.event), f"but {check.complaint}", check.hint
+                )
+        return self
 
-    def value(self, use: Use) -> Array:
-        """A term's value in each group. It mentions no unknown."""
-        if not isinstance(use.term, Expr):
-            return np.repeat(arithmetic.array([use.term]), len(self.counts))
+    def value(self, use: Use) -> Term:
+        """The term with an element for each group in the place of each column, and of each list."""
+        if not has_columns(use.term):
+            return take(use.term, self.origins)
         if use not in self.known:
             check_time()
-            self.known[use] = self._computed(use)
+            self.known[use] = checked(self._computed(use))
         return self.known[use]
 
-    def moments(self, term: Term) -> Moments:
-        return self.summed[term] if term in self.summed else Moments.of(self.value(Use(term)))
-
-    def taken(self, groups: Array) -> "Rows":
-        rows = copy(self)
-        rows._keep(groups)
-        return rows
-
-    def _computed(self, use: Use) -> Array:
+    def array(self, use: Use) -> Array:
+        """The value in each group of a term that mentions no unknown."""
         if not len(self.counts):
             return np.zeros(0, dtype=np.int64)
+        return arithmetic.broadcast(self.value(use), self.counts.shape)
+
+    def moments(self, use: Use) -> Moments:
+        values = self.array(use)
+        return Moments(values, values, values, np.abs(to_float(values)), np.zeros(len(values)))
+
+    def scatter(self, a: Use, b: Use) -> Array:
+        """In each group, the sum of the products of two terms' distances from their means."""
+        return np.zeros_like(self.counts)
+
+    def _computed(self, use: Use) -> Term:
         if isinstance(use.term, Column):
-            values, codes = self._cells(use)
-            return _filled(values)[codes]
-        values = [self.value(part) if isinstance(part.term, Expr) else part.term for part in arguments(use)]
-        if use.term.operator is take:
-            values[1] = positions(values[1], len(values[0]))
-        return use.term.operator.function(*values)  # type: ignore[no-any-return]
+            return _spread(*self._cells(use))
+        parts = arguments(use)
+        if use.term.operator is not take or has_columns(vector := parts[0].term):
+            return use.term.operator(*map(self.value, parts))
+        if not isinstance(index := self.value(parts[1]), Expr):  # It may be anything in a branch not taken.
+            index = np.clip(np.nan_to_num(to_float(index)), 0, (size_of(vector) or 0) - 1).astype(np.int64)
+        return take(vector, index)
 
     def _read(self, uses: list[Use], left_out: LeftOut) -> None:
         """A row that is left out may have anything in its other cells."""
-        columns = {use: self._cells(use) for use in uses if use not in self.known}
+        columns = {use: self._cells(use) for use in uses}
         absent = np.zeros(len(self.counts), dtype=bool)
         for use, (values, codes) in columns.items():
             missing = np.array([value is None for value in values], dtype=bool)[codes]
-            left_out.add(0, [use.term.field] if missing.any() else [])
+            left_out.columns.update([use.term] if missing.any() else [])
             absent |= missing
         for use, (values, codes) in columns.items():
             wrong = np.array([isinstance(value, Unreadable) for value in values], dtype=bool)[codes] & ~absent
             if wrong.any():
                 reason, hint = values[codes[group := int(wrong.argmax())]]
-                self._refuse(group, [use.term.field], f"which {reason}", hint)
-            self.known[use] = _filled(values)[codes]
-        left_out.add(int(self.counts[absent].sum()), ())
+                self._refuse(group, [use.term], f"which {reason}", hint)
+            self.known[use] = checked(_spread(values, codes))
+        left_out.count += int(self.counts[absent].sum())
         self._keep(~absent)
 
     def _cells(self, use: Use) -> tuple[list[Value], Array]:
         """The value of each distinct cell of a column, and which of them each group has."""
-        style, places = self.source.styles[use.term.field], dict[Cell, int]()
-        codes = [places.setdefault(cell, len(places)) for cell in self.cells[use.term.field].tolist()]
-        reading, values = style.settled(use.reading), []
-        for i, cell in enumerate(places):
-            if i % 4096 == 0:
-                check_time()
-            values.append(cells.read(cell, reading, style))
-        return values, np.array(codes, np.intp)
+        (raw, origins), style, places = self._origin(use.term), use.term.style, dict[Cell, int]()
+        codes = [places.setdefault(cell, len(places)) for cell in raw.cells[use.term.field][origins].tolist()]
+        read, reading = paced(style.read), style.settled(use.reading)
+        return [read(cell, reading) for cell in places], np.array(codes, np.intp)
+
+    def _origin(self, column: Column) -> tuple[Raw, Array]:
+        """Where a column's cells are, and the position there of each group."""
+        return self.raw, self.origins
 
     def _keep(self, kept: Array) -> None:
-        if kept.dtype == bool and kept.all():
-            return
-        self.counts, self.origins = self.counts[kept], self.origins[kept]
-        self.cells = {field: values[kept] for field, values in self.cells.items()}
-        self.known = {use: values[kept] for use, values in self.known.items()}
-        self.summed = {term: Moments(*(part[kept] for part in sums)) for term, sums in self.summed.items()}
-        self.products = {pair: sums[kept] for pair, sums in self.products.items()}
+        if not kept.all():
+            self.counts, self.origins = self.counts[kept], self.origins[kept]
+            self.known = {use: take(values, np.flatnonzero(kept)) for use, values in self.known.items()}
 
-    def _refuse(self, group: int, fields: list[int], complaint: str, hint: str | None) -> NoReturn:
-        row, found = self._locate(int(self.origins[group]))
-        shown = " and ".join(
-            f"column `{self.source.names[field]}` has {_quoted(found.get(field))}" for field in fields
-        )
-        raise BayesError(f"in {self.source.place(row)}, {shown}, {complaint}", hint)
+    def _refuse(self, group: int, columns: list[Column], complaint: str, hint: str | None) -> NoReturn:
+        (raw, origins), source = self._origin(columns[0]), columns[0].table.source
+        row, cells = raw.locate(int(origins[group]))
+        own = (column for column in columns if column.table is columns[0].table)
+        shown = " and ".join(f"column `{c.name}` has {_quoted(cells.get(c.field))}" for c in own)
+        raise BayesError(f"in {source.place(row)}, {shown}, {complaint}", hint)
 
 
-def _filled(values: list[Value]) -> Array:
-    """With another value in place of those that are missing or unreadable."""
+class Paired(Rows):
+    """The rows of several tables side by side, and beside the elements of lists."""
+
+    def __init__(self, tables: dict[DataTable, Rows], length: int) -> None:
+        super().__init__(Raw.of_rows({}, length))
+        self.tables = tables
+
+    def _origin(self, column: Column) -> tuple[Raw, Array]:
+        rows = self.tables[column.table]
+        return rows.raw, rows.origins[self.origins]
+
+
+def _spread(values: list[Value], codes: Array) -> Array:
+    """`values[codes]`, with another value in place of those that are missing or unreadable."""
     gaps = [value is None or isinstance(value, Unreadable) for value in values]
     filler = 0 if all(gaps) else values[gaps.index(False)]
     filled = arithmetic.array([filler if gap else value for value, gap in zip(values, gaps, strict=True)])
-    return arithmetic.unboxed(filled) if len(filled) > EXACT_ELEMENTS else filled
+    return (arithmetic.unboxed(filled) if len(codes) > EXACT_ELEMENTS else filled)[codes]
 
 
 def _quoted(cell: Cell) -> str:
-    word = cells.text(cell)
+    word = text(cell)
     word = word if word.isprintable() else repr(word)[1:-1]
     return f"`{word[:60]}…`" if len(word) > 60 else f"`{word}`"
-
-
-def objects(values: Sequence[Value]) -> Array:
-    return np.fromiter(values, dtype=object, count=len(values))
-
-
-def positions(index: Array, count: int) -> Array:
-    """Checked indices as integers. One in a branch that its row does not take may be anything."""
-    return np.clip(np.nan_to_num(arithmetic.to_float(index)), 0, count - 1).astype(np.int64)  # type: ignore[no-any-return]
-
-
-def joined(parts: Sequence[Array]) -> Array:
-    return arithmetic.joined([part for part in parts if len(part)] or parts[:1])

@@ -1,6 +1,6 @@
-"""A few made-up rows that have the likelihood of all the rows of a group, from an engine's sums.
+"""A few made-up rows that have the likelihood of all the rows of a group.
 
-Inference takes them as it takes any list, so the sufficient statistics themselves are its rules' alone.
+Inference takes them as it takes any list, so no update or evidence has a second formula here.
 """
 
 from collections.abc import Callable
@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.data.groups import Groups
 from bayeslang.data.readings import Use
-from bayeslang.data.rows import Moments, Rows
-from bayeslang.data.table import has_columns, is_data
+from bayeslang.data.table import has_few_values, is_data
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, applies
-from bayeslang.model.factors import Censored, Draws, Factor, Observation
+from bayeslang.model.factors import Censored, Draws, Factor, Observation, Summary
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import EPSILON, Array, to_float
 
+_MOST_REGRESSORS = 40
+"""The engine sums the product of each pair."""
 _UNSEEN = 1e-14
 """Of the range of a term, the share that its rounding may be without showing in an answer."""
 _LEAST_SHARE = 1e-5
@@ -29,8 +31,8 @@ class Kept(NamedTuple):
 
     terms: Callable[[Term], list[Term]]
     """The functions of a value whose means they keep."""
-    values: Callable[..., list[Array]]
-    """Values, of equal weight, with those means."""
+    values: Callable[..., list[Array]] | None
+    """Values of equal weight, from those means and any sd. Normal draws need none: they have a `Summary`."""
     spread: bool = False
     """Whether they keep the variance too, and the covariances with the terms of a linear mean."""
 
@@ -42,27 +44,78 @@ def _with_mean_and_mean_log(mean: Array, mean_log: Array) -> list[Array]:
 
 
 _KEPT = {
-    "normal": Kept(lambda x: [x], lambda x: [x], True),
-    "lognormal": Kept(lambda x: [fn.log(x)], lambda x: [np.exp(x)], True),
-    "exponential": Kept(lambda x: [x], lambda x: [x]),
-    "halfnormal": Kept(lambda x: [ops.power(x, 2)], lambda x: [np.sqrt(x)]),
+    "normal": Kept(lambda x: [x], None, True),
+    "lognormal": Kept(lambda x: [fn.log(x)], lambda mean, sd: [np.exp(mean - sd), np.exp(mean + sd)], True),
+    "exponential": Kept(lambda x: [x], lambda mean: [mean]),
+    "halfnormal": Kept(lambda x: [ops.power(x, 2)], lambda mean: [np.sqrt(mean)]),
     "gamma": Kept(lambda x: [x, fn.log(x)], _with_mean_and_mean_log),
 }
 
 
-def kept_by(factor: Factor) -> Kept | None:
-    if not (isinstance(factor, Draws) and isinstance(factor.law, Parametric) and is_data(factor.data[0])):
-        return None
-    family = factor.law.family.name
-    is_survival = (
-        isinstance(factor, Censored) and family == "exponential" and ops.is_number(factor.high, np.inf)
-    )
-    return _KEPT.get(family) if is_survival or isinstance(factor, Observation) else None
+class StandIns:
+    """For each group a row at its means, and a pair about it for each regressor, all of one weight."""
+
+    def __init__(self, factor: Draws, law: Parametric, kept: Kept) -> None:
+        mean, regressors = _linearised(law.parameters[0])
+        if not kept.spread or len(regressors) > _MOST_REGRESSORS:
+            mean, regressors = law.parameters[0], []
+        self.factor = type(factor)(Parametric(law.family, mean, *law.parameters[1:]), *factor.data)
+        self.kept, self.regressors = kept, list(map(Use, regressors))
+        self.measured = [*self.regressors, *map(Use, kept.terms(factor.data[0]))]
+
+    @staticmethod
+    def of(factor: Factor) -> "StandIns | None":
+        if not (isinstance(factor, Draws) and isinstance(factor.law, Parametric) and is_data(factor.data[0])):
+            return None
+        family = factor.law.family.name
+        is_survival = (
+            family == "exponential" and isinstance(factor, Censored) and ops.is_infinite(factor.high)
+        )
+        is_kept = family in _KEPT and (is_survival or isinstance(factor, Observation))
+        return StandIns(factor, factor.law, _KEPT[family]) if is_kept else None
+
+    def fit(self, groups: Groups) -> bool:
+        """False if the terms are so nearly collinear that their sums have lost what tells them apart."""
+        terms, moments = self.measured, [groups.moments(use) for use in self.measured]
+        low = np.array([-groups.largest(-to_float(each.low)) for each in moments])
+        high = np.array([groups.largest(each.high) for each in moments])
+        errors = np.array([groups.largest(each.error) for each in moments])
+        rounding = np.maximum(errors, EPSILON * np.maximum(-low, high))
+        self.is_rounded = bool(np.any((low < high) & (rounding > _UNSEEN * (high - low))))
+        """Whether the rounding of cells shows beside their spread. Less averages out over many rows."""
+        self._groups, self._repeats = groups, 2 * len(self.regressors) + 1
+        points = np.array([to_float(groups.mean(each.mean)) for each in moments])[..., None]
+        if self.kept.spread:
+            scatters = np.array([[to_float(groups.scatter(a, b)) for b in terms] for a in terms])
+            if (axes := _cholesky(np.moveaxis(scatters, -1, 0), groups.sizes)) is None:
+                return False
+            axes = np.moveaxis(axes, 0, 1) / np.sqrt(groups.sizes)[:, None]
+            steps = axes[..., :-1] * np.sqrt(self._repeats / 2)
+            points = np.concatenate([points, points + steps, points - steps], axis=2)
+            residual = np.repeat(axes[-1:, :, -1:], self._repeats, axis=2)
+            points, rounding = np.concatenate([points, residual]), np.concatenate([rounding, rounding[-1:]])
+        self._points, self._rounding = points, rounding[..., None]
+        """By term, group and row. The last term may be the sd about the regression."""
+        return True
+
+    def factors(self, step: float) -> list[Factor]:
+        """With each value moved by `step` times what rounding may have done, either way."""
+        random, shape = np.random.default_rng(0), self._points.shape
+        shifts = self._rounding * random.uniform(1, 2, shape) * random.choice((-1, 1), shape)
+        points = (self._points + step * shifts).reshape(shape[0], -1)
+        rows = self._groups.rows(dict(zip(self.regressors, points, strict=False)), self._repeats)
+        factor, own = self.factor, points[len(self.regressors) :]
+        law = factor.law.map(lambda term: rows.value(Use(term)))
+        weight = ops.divide(ops.multiply(rows.counts, rows.value(Use(factor.weight))), self._repeats)
+        if self.kept.values is None:
+            return [Summary(law, own[0], ops.multiply(weight, own[1] ** 2), weight)]
+        values = self.kept.values(*own)
+        return [type(factor)(law, x, *factor.data[1:-1], ops.divide(weight, len(values))) for x in values]
 
 
-def linearised(term: Term, is_key: Callable[[Term], bool]) -> tuple[Term, list[Term]]:
+def _linearised(term: Term) -> tuple[Term, list[Term]]:
     """`term` written again, and the formulas that it is jointly linear in, each a node of its own."""
-    if not has_columns(term) or is_key(term):
+    if has_few_values(term):
         return term, []
     if is_data(term):
         regressor = Apply(ops.add, (term,), None)
@@ -79,43 +132,9 @@ def linearised(term: Term, is_key: Callable[[Term], bool]) -> tuple[Term, list[T
     regressors: list[Term] = []
     for i in positions.get(term.operator, ()):
         if not (regressors and applies(term, ops.multiply)):
-            parts[i], found = linearised(parts[i], is_key)
+            parts[i], found = _linearised(parts[i])
             regressors += found
     return (Apply(term.operator, tuple(parts), None) if regressors else term), regressors
-
-
-def condensed(rows: Rows, terms: list[Term]) -> Rows | None:
-    """For each group its mean, and a pair of rows about it for each of `terms`.
-
-    None if the terms are so nearly collinear that their sums have lost what tells them apart.
-    """
-    axes = _cholesky(_scatters(rows, terms), rows.counts)
-    if axes is None:
-        return None
-    count, around = rows.counts[:, None], 2 * len(terms)
-    weight = np.minimum(1, count / (around + 1))  # Light rows lie far out, where rounding them matters least.
-    steps = np.concatenate([np.zeros_like(axes[..., :1]), axes, -axes], axis=2) / np.sqrt(
-        2 * weight[..., None]
-    )
-    made = rows.taken(np.repeat(np.arange(len(count)), around + 1))
-    made.counts = np.hstack([count - around * weight, np.repeat(weight, around, axis=1)]).ravel()
-    for i, term in enumerate(terms):
-        values = (to_float(rows.summed[term].mean(rows.counts))[:, None] + steps[:, i]).ravel()
-        made.known[Use(term)], made.summed[term] = (
-            values,
-            made.summed[term]._replace(centre=values, first=0 * values, second=0 * values),
-        )
-    return made
-
-
-def _scatters(rows: Rows, terms: list[Term]) -> Array:
-    """Each group's matrix of sums of products about its means."""
-    moments = [rows.summed[term] for term in terms]
-    firsts = np.array([each.first for each in moments], dtype=float)
-    varies = np.array([each.low < each.high for each in moments])
-    products = np.array([[rows.products[a, b] for b in terms] for a in terms])
-    scatters = (products - firsts[:, None] * firsts / rows.counts) * (varies[:, None] & varies)
-    return np.moveaxis(np.asarray(scatters), -1, 0)
 
 
 def _cholesky(scatters: Array, counts: Array) -> Array | None:
@@ -132,31 +151,3 @@ def _cholesky(scatters: Array, counts: Array) -> Array | None:
         rest -= axes[:, :, j, None] * axes[:, None, :, j]
         rank += free
     return axes
-
-
-def rounding(sums: Moments) -> Array:
-    """How far a row's value may be from the exact one, in each group."""
-    return sums.error + EPSILON * np.maximum(np.abs(sums.low), np.abs(sums.high)) * (sums.low.dtype == float)  # type: ignore[no-any-return]
-
-
-def is_rounded(rows: Rows) -> bool:
-    """Whether the rounding of cells shows beside their spread. Less averages out over thousands of rows."""
-    summed = rows.summed.values()
-    return any(np.any((x.low < x.high) & (rounding(x) > _UNSEEN * (x.high - x.low))) for x in summed)
-
-
-def moved(rows: Rows, step: float) -> Rows:
-    """With each mean and scatter moved by `step` times what rounding may have done, either way."""
-    made, signs = rows.taken(np.arange(len(rows.counts))), np.random.default_rng(0)
-    for term, sums in rows.summed.items():
-        shift = (
-            step
-            * rounding(sums)
-            * signs.uniform(1, 2, len(rows.counts))
-            * signs.choice((-1, 1), len(rows.counts))
-        )
-        second = sums.second + 2 * shift * np.sqrt(rows.counts * np.abs(to_float(sums.scatter(rows.counts))))
-        made.summed[term] = sums._replace(centre=sums.centre + shift, second=second)
-        if Use(term) in rows.known:
-            made.known[Use(term)] = rows.known[Use(term)] + shift
-    return made

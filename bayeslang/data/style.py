@@ -1,18 +1,25 @@
-"""How a column is written. All its cells decide that, so it does not matter where a telling one stands."""
+"""What the cells of a column mean. They have no type, and are read as their place in a statement needs.
+
+All of them decide how the column is written, so it does not matter where a telling one stands.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Literal, NamedTuple, TypeAlias
 
 from bayeslang.caching import cached_property
 from bayeslang.data import dates
-from bayeslang.data.cells import Cell, Reading, is_missing, is_number, moment, numeral, text
+from bayeslang.data.cells import MISSING, OTHER_MARK, TRUTHS, Cell, is_missing, is_number, numeral, text
+from bayeslang.data.source import Source
+from bayeslang.numerics.arithmetic import Value
 
-if TYPE_CHECKING:
-    from bayeslang.data.source import Source
+Reading: TypeAlias = (
+    Literal["number", "event", "label", "date", "days", "keys", "natural", "present"] | frozenset[Value]
+)
+"""A set reads cells as those keys. `Style.settled` says what "keys" and "natural" are for a column."""
 
 EITHER_MARK = r"^\D*[1-9]\d?\d?[.,]\d\d\d[^\d.,]*$"
 """Such as 1,234, whose mark may also separate thousands."""
@@ -22,25 +29,77 @@ _TOP_CELLS = 200
 """Enough to tell what most cells of a column are."""
 
 
+class Unreadable(NamedTuple):
+    """Stands for a cell that is not what is needed."""
+
+    reason: str
+    hint: str | None = None
+
+
 class Style:
-    def __init__(self, source: "Source", field: int) -> None:
+    def __init__(self, source: Source, field: int) -> None:
         self.source, self.field = source, field
 
+    def read(self, cell: Cell, reading: Reading) -> Value:
+        """The value for a `settled` reading: None where it is missing, and perhaps `Unreadable`."""
+        word = text(cell)
+        if isinstance(reading, frozenset):
+            return self._key(cell, reading)
+        if reading == "label":
+            return word or None
+        if word.lower() in MISSING:
+            return None
+        if reading in ("date", "days"):
+            if not isinstance(time := self._moment(word), datetime):
+                return time
+            return dates.iso(time) if reading == "date" else dates.in_days(time)
+        if reading == "present":
+            return word
+        if word.lower() in TRUTHS and (reading == "event" or isinstance(cell, bool) or self.has_events):
+            value = int(TRUTHS[word.lower()])
+        else:
+            value = self._number(word, isinstance(cell, str))
+        if reading == "number":
+            return value
+        hint = "an event is 1 or 0, true or false, yes or no"
+        return bool(value) if value in (0, 1) else Unreadable("is not an event", hint)
+
+    def _number(self, word: str, is_text: bool) -> Value:
+        """It is exact. A float is the decimal that rounds to it."""
+        mark, is_shown = self.mark if is_text and ("." in word or "," in word) else (".", True)
+        value, other = numeral(word, mark), OTHER_MARK[mark]
+        if other in word and (rival := numeral(word, other)) is not None:
+            if value is None and not is_shown:
+                return rival
+            if value is None:
+                reason = f"has the decimal mark `{other}`, but other cells have `{mark}`"
+                return Unreadable(reason, "use one mark")
+            if not is_shown:
+                reason = f"is ambiguous: `{other}` may be a decimal mark or a thousands separator"
+                return Unreadable(reason, "save the file with decimal points and no thousands separators")
+        if value is None:
+            return Unreadable("is not a number", "correct the cell, or write NA to leave its row out")
+        return value
+
+    def _moment(self, word: str) -> datetime | Unreadable:
+        parts, hint = dates.parts_of(word), "write dates as 2026-03-07"
+        if parts and "first" in parts and len(self.day_first) != 1:
+            cause = "the column has both orders" if self.day_first else "no cell of the column shows it"
+            return Unreadable(f"may have the day or the month first: {cause}", hint)
+        found = parts and dates.moment(parts, "first" in parts and True in self.day_first)
+        return found or Unreadable("is not a date", f"{hint}, or write NA to leave its row out")
+
+    def _key(self, cell: Cell, keys: frozenset[Value]) -> Value:
+        """The key that the cell spells, or its text if it spells none."""
+        if (word := text(cell)) in keys:
+            return word
+        if word.lower() in MISSING:
+            return word if word and any(isinstance(k, str) and not dates.of_text(k) for k in keys) else None
+        value = self.read(cell, "date" if dates.parts_of(word) else "number")
+        return value if value in keys else word
+
     def find(self, pattern: str, unless: str = "$^") -> list[str]:
-        """Some of the cells that match: those in the sample if it has any, or else others."""
-        source, field = self.source, self.field
-
-        def matching(cells: Iterable[Cell]) -> list[str]:
-            search, exclude = re.compile(pattern).search, re.compile(unless).search
-            return [cell for cell in set(cells) if type(cell) is str and search(cell) and not exclude(cell)]
-
-        if (found := matching(source.sample[field])) or not source.has_more_text(field):
-            return found
-        if source.has_few(field):
-            return matching(source.distinct(field))
-        from bayeslang.data.grouping import cells_matching
-
-        return cells_matching(source, field, pattern, unless)
+        return self.source.find(self.field, pattern, unless)
 
     @cached_property
     def mark(self) -> tuple[str, bool]:
@@ -93,9 +152,8 @@ class Style:
     def settled(self, reading: Reading) -> Reading:
         if reading not in ("keys", "natural", "present"):
             return reading
-        engine = self.source.engine
-        if engine and engine.types[self.field] is not str:
-            kind: Reading = "event" if engine.types[self.field] is bool else "number"
+        if (stored := self.source.types[self.field]) is not str:
+            kind: Reading = "event" if stored is bool else "number"
         else:
             kind = self._as_keys if reading == "keys" else self._as_list
         return "present" if reading == "present" and kind != "label" else kind
@@ -120,7 +178,7 @@ class Style:
             return "label"
         if {word.lower() for word in words} <= {"true", "false"}:
             return "event"
-        if all(isinstance(moment(word, self), datetime) for word in words):
+        if all(isinstance(self._moment(word), datetime) for word in words):
             return "date"
         if not all(map(is_number, words)) or any(re.match(_CODE, word) for word in words):
             return "label"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from bayeslang.errors import BayesError, nearest
 from bayeslang.model.expression import Expr, Term, Variable, in_order
@@ -10,6 +11,7 @@ from bayeslang.model.vectors import Position
 
 if TYPE_CHECKING:
     from bayeslang.data.source import Source
+    from bayeslang.data.style import Style
 
 
 class Column(Variable):
@@ -19,30 +21,29 @@ class Column(Variable):
 
     def __init__(self, table: "DataTable", field: int) -> None:
         super().__init__(table.source.names[field])
-        self.table, self.field, self.style = table, field, table.source.styles[field]
+        self.table, self.field, self.style = table, field, table.styles[field]
 
     @property
     def words(self) -> str:
         """As a script writes it."""
-        return (
-            f"{self.table.name}.{self.name}"
-            if self.name.isidentifier()
-            else f'{self.table.name}."{self.name}"'
-        )
+        name = self.name if self.name.isidentifier() else f'"{self.name}"'
+        return f"{self.table.name}.{name}"
 
 
 class DataTable:
     """The rows of a source for which each of `conditions` holds."""
 
-    def __init__(self, source: "Source", conditions: tuple[Term, ...] = ()) -> None:
-        self.source, self.conditions = source, conditions
-        self.name = source.title
+    def __init__(self, styles: "list[Style]", conditions: tuple[Term, ...] = ()) -> None:
+        self.source, self.styles, self.conditions = styles[0].source, styles, conditions
+        self.names, self.name = self.source.names, self.source.title
         """What the script calls it."""
-        self.columns = tuple(Column(self, field) for field in range(len(source.names)))
+        self.columns = tuple(Column(self, field) for field in range(len(styles)))
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.source.names
+    @staticmethod
+    def of(source: "Source") -> "DataTable":
+        from bayeslang.data.style import Style
+
+        return DataTable([Style(source, field) for field in range(len(source.names))])
 
     def column(self, name: str) -> Column:
         found = [column for column in self.columns if _spelling(column.name) == _spelling(name)]
@@ -61,8 +62,6 @@ class DataTable:
 
 def _spelling(name: str) -> str:
     """A script's names are normalised, so a header's are too."""
-    from unicodedata import normalize
-
     return " ".join(normalize("NFKC", name).split())
 
 
@@ -79,13 +78,9 @@ def is_data(term: Term) -> bool:
     return isinstance(term, Expr) and all(isinstance(variable, Column) for variable in term.variables)
 
 
-def has_few_values(term: Term) -> bool:
-    """Whether grouping by the raw cells of its columns gives few groups."""
-    return all(column.table.source.has_few(column.field) for column in columns_of(term))
-
-
-def fields_of(*terms: Term) -> list[int]:
-    return sorted({column.field for column in columns_of(*terms)})
+def has_few_values(*terms: Term) -> bool:
+    """Whether grouping by the raw cells of their columns gives few groups."""
+    return all(column.table.source.has_few(column.field) for column in columns_of(*terms))
 
 
 def by_row(term: Term, operands: Iterable[Term]) -> Term:

@@ -35,7 +35,7 @@ def load(path: "Path", title: str) -> DataTable:
     """The table in a file that `Files` has allowed and resolved. Messages call it `title`."""
     from bayeslang.data.formats import open_file
 
-    return DataTable(open_file(path, title))
+    return DataTable.of(open_file(path, title))
 
 
 def bind(value: object, name: str) -> DataTable | None:
@@ -46,7 +46,7 @@ def bind(value: object, name: str) -> DataTable | None:
     from bayeslang.data.frames import open_frame
 
     source = open_frame(value, name)
-    return DataTable(source) if source else None
+    return DataTable.of(source) if source else None
 
 
 def formulas(terms: Sequence[Term]) -> list[Term]:
@@ -91,7 +91,7 @@ def distinct(term: Term, reads: Reads) -> Array:
 
 def statistic(name: str, term: Term, reads: Reads) -> Estimate:
     """One of `STATISTICS` of a term that `is_data`, computed by the engine. Others need `materialise`."""
-    from bayeslang.data.statistics import statistic
+    from bayeslang.data.queries import statistic
 
     return statistic(name, term, reads)
 
@@ -101,7 +101,7 @@ def by_group(name: str, term: Term, by: Sequence[Term], reads: Reads) -> tuple[l
 
     The keys are sorted. Any of the terms may be a list. The variance of one row is given as 0.
     """
-    from bayeslang.data.statistics import by_group
+    from bayeslang.data.queries import by_group
 
     return by_group(name, term, by, reads)
 

@@ -91,6 +91,10 @@ def check_time() -> None:
         )
 
 
+def spare_seconds() -> float:
+    return _RUN.get().deadline - time.monotonic()
+
+
 class _Timed(tuple[Any, ...]):
     __slots__ = ()
 
@@ -154,6 +158,12 @@ def check_memory(size: float) -> None:
     run = _RUN.get()
     if run.account is not None:
         run.account.check(size, run.limits.memory)
+
+
+def spare_memory() -> float:
+    """The bytes that are left, for a library that keeps to a limit of its own."""
+    run = _RUN.get()
+    return math.inf if run.account is None else max(run.limits.memory - run.account.bytes, 0)
 
 
 def check_length(length: float) -> None:

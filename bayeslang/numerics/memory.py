@@ -33,13 +33,15 @@ class Account:
         self.bytes += size
 
     def check(self, more: float, limit: float) -> None:
+        """A variable refers to itself, so one that is dropped waits for the garbage collector.
+
+        What an unfinished generator holds, as after an error, takes two collections.
+        """
+        for _ in range(2):
+            if self.bytes + more > limit:
+                gc.collect()
         if self.bytes + more > limit:
-            gc.collect()  # A variable refers to itself, so those that are dropped wait for this.
-        if self.bytes + more > limit:
-            raise LimitError(
-                f"this needs more than the limit of {limit / 1e6:,.0f} MB of memory",
-                "keep fewer long lists, or allow more with `Limits(memory_bytes=…)`",
-            )
+            raise out_of_memory(limit)
 
     def settle(self, keep: bool) -> None:
         """Ends a statement. Unless `keep`, what is left of its work is the caller's, as an answer is."""
@@ -52,6 +54,13 @@ class Account:
         if self._held.pop(held.key, None) is not None:
             self._recent.discard(held.key)
             self.bytes -= held.size
+
+
+def out_of_memory(limit: float) -> LimitError:
+    return LimitError(
+        f"this needs more than the limit of {limit / 1e6:,.0f} MB of memory",
+        "keep fewer long lists and tables, or allow more with `Limits(memory_bytes=…)`",
+    )
 
 
 def bytes_of(array: Any) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from functools import partial
 
 import dask.dataframe
@@ -93,3 +94,28 @@ def test_a_messy_table(request, tmp_path, engine, seed):
     else:
         bound = dask.dataframe.from_pandas(frame, npartitions=3)
     messy.check(cases, partial(bayeslang.Session().ask, d=bound), "a row of")
+
+
+def test_dask_starts_no_task_after_the_deadline():
+    started = []
+
+    def slow(part):
+        started.append(time.sleep(0.2))
+        return part
+
+    frame = dask.dataframe.from_pandas(FRAME, npartitions=200).map_partitions(slow, meta=FRAME)
+    with dask.config.set(num_workers=2), pytest.raises(bayeslang.LimitError, match="seconds"):
+        bayeslang.Session(limits=bayeslang.Limits(seconds=3)).run("count(d.age)", d=frame)
+    time.sleep(1)
+    count = len(started)
+    time.sleep(1)
+    assert 0 < count == len(started)
+
+
+def test_spark_cancels_its_job_at_the_deadline(spark_frame):
+    spark = spark_frame.sparkSession
+    endless = spark.range(10**15).selectExpr("sqrt(id) AS x")
+    with pytest.raises(bayeslang.LimitError, match="seconds"):
+        bayeslang.Session(limits=bayeslang.Limits(seconds=5)).run("count(d.x)", d=endless)
+    assert spark.range(10).count() == 10  # It would wait for a core.
+    assert not spark.sparkContext.statusTracker().getActiveJobsIds()

@@ -233,13 +233,27 @@ def test_a_workbook_with_a_cover_and_a_title(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "labels"), [("1250", ["Gdańsk", "Kraków", "Łódź"]), ("1251", ["Казань", "Москва", "Пермь"])]
+    ("encoding", "labels"),
+    [
+        ("Windows-1250", ["Gdańsk", "Kraków", "Łódź"]),
+        ("Windows-1250", ["Brno", "Plzeň", "České Budějovice"]),
+        ("Windows-1250", ["Győr", "Pécs"]),
+        ("Windows-1251", ["Казань", "Москва", "Пермь"]),
+        ("Windows-1251", ["да", "нет"]),
+        ("CP932", ["さいたま市", "大阪市", "東京都"]),
+    ],
 )
 def test_other_alphabets(run, encoding, labels):
     content = "city,x\n" + "".join(f"{label},1\n" for label in labels)
-    (answer,) = run(content.encode(f"cp{encoding}"), "prior p[d.city] ~ beta(1, 1); mean p")
+    (answer,) = run(content.encode(encoding), "prior p[d.city] ~ beta(1, 1); mean p")
     assert list(answer.to_dict()["value"]) == labels
-    assert answer.notes == (f"t.csv is read as Windows-{encoding}",)
+    assert answer.notes == (f"t.csv is read as {encoding}",)
+
+
+def test_prices_in_pounds_are_numbers_whichever_encoding_is_found(run):
+    assert values(
+        run(("item,price\n" + "tea,£1.50\ncake,£3.20\n" * 20).encode("cp1252"), "sum(d.price)")
+    ) == [94]
 
 
 def test_a_word_after_a_gap_is_no_header(run):
@@ -286,6 +300,11 @@ def test_an_infinite_cell(run):
         run(content, "sum(d.hi - d.hi > 0)")
     with pytest.raises(bayeslang.BayesError, match="infinite"):
         run(content, "sd(d.hi)")
+
+
+def test_json_texts_keep_their_line_ends_and_quotes(run):
+    rows = "".join(f'{{"g": "a\\r\\"b,", "x": {i}}}\n' for i in range(5))
+    assert values(run(rows, "sum(d.x); count(unique(d.g))", "t.jsonl")) == [10, 1]
 
 
 def test_a_json_array(run):

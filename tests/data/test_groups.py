@@ -5,7 +5,9 @@ import polars
 import pytest
 
 from bayeslang import Session
-from bayeslang.data import source, statistics
+from bayeslang.data import source
+from bayeslang.data.rows import Rows
+from bayeslang.model import operators as ops
 from tests.data import trial
 
 FRAME = trial.table()
@@ -50,6 +52,8 @@ COMPREHENSIONS = {
     "let f(x) = x / max(2 * d.age); sum(f(x) for x in d.age)": AGES.age.sum() / AGES.age.max() / 2,
     "sum(d.age[i] * (2 * d.visits)[i] for i in 1..count(d))": 2 * (AGES.age * AGES.visits).sum(),
     "sum(sum(d.age < x) for x in d.age)": (AGES.age.rank(method="min") - 1).sum(),
+    "sum(mean(x <= 2 * d.age) for x in d.age)": sum((x <= 2 * AGES.age).mean() for x in AGES.age),
+    "sum(sum(d.visits = k) - sum(d.visits != k) for k in -20..20)": (2 - 41) * len(FRAME),
     'sum(sum(d.age < x and d.arm = "B") for x in d.age)': np.less.outer(
         AGES.age[AGES.arm == "B"].to_numpy(), AGES.age.to_numpy()
     ).sum(),
@@ -62,7 +66,16 @@ COMPREHENSIONS = {
 @pytest.mark.usefixtures("size")
 @pytest.mark.parametrize("script", COMPREHENSIONS)
 def test_comprehensions(script, monkeypatch):
-    scans, scan = [], statistics.scan
-    monkeypatch.setattr(statistics, "scan", lambda *arguments: scans.append(1) or scan(*arguments))
+    scans, filtered = [], Rows.filter
+    monkeypatch.setattr(Rows, "filter", lambda *arguments: scans.append(1) or filtered(*arguments))
     assert float(Session().ask(script, d=polars.from_pandas(FRAME))) == pytest.approx(COMPREHENSIONS[script])
     assert len(scans) < 25
+
+
+def test_a_rank_of_each_row_takes_a_search_and_not_a_pass(monkeypatch):
+    compared, less = [], ops.less.function
+    monkeypatch.setattr(ops.less, "function", lambda a, b: compared.append(np.size(a)) or less(a, b))
+    rows = 1000
+    answer = Session().ask("sum(sum(d.x < x) for x in d.x)", d=polars.DataFrame({"x": np.arange(rows) / 8}))
+    assert answer.value == rows * (rows - 1) / 2
+    assert sum(compared) < 20 * rows

@@ -1,6 +1,7 @@
 """A large file is read little, by an engine that reaches nothing else and can be stopped."""
 
 import _thread
+import gzip
 import math
 import pickle
 import subprocess
@@ -15,7 +16,7 @@ import polars
 import pytest
 
 import bayeslang
-from bayeslang.data import engine
+from bayeslang.data import engine, frames
 from bayeslang.data.formats import database
 
 ROWS = 6_000
@@ -108,6 +109,27 @@ def test_a_regression_is_summed_by_the_engine_if_that_is_accurate(tmp_path, fetc
     assert max(fetched) == groups
 
 
+def test_many_lognormal_rows_stand_in_without_overflow():
+    rows = 1_000_000
+    frame = duckdb.sql(f"SELECT exp(i % 10000 / 1000) AS x FROM range({rows}) t(i)")
+    script = "prior m ~ flat; prior v ~ invgamma(1, 1); observe d.x ~ lognormal(m, sqrt(v)); mean m; mean v"
+    scatter = rows * (10_000**2 - 1) / 12 / 1000**2
+    assert [answer.value for answer in bayeslang.run(script, d=frame)] == pytest.approx(
+        [4.9995, (2 + scatter) / (rows - 1)], rel=1e-11
+    )
+
+
+def test_rounding_inside_a_sum_does_not_decide_a_comparison():
+    times = 1_700_000_000 + np.arange(ROWS)
+    frame = polars.DataFrame({"start": times, "stop": times})
+    assert bayeslang.Session().ask("sum(d.stop + 0.1 - d.start = 0.1)", d=frame).value == ROWS
+
+
+def test_a_bound_past_the_range_of_floats():
+    frame = polars.DataFrame({"x": np.arange(ROWS) / 8})
+    assert bayeslang.Session().ask("sum(d.x < 10^400) + sum(2 * d.x < inf)", d=frame).value == 2 * ROWS
+
+
 @pytest.mark.parametrize("chance", ["b * d.x", "b * sin(d.x)"])
 def test_too_many_distinct_rows_are_refused_unfetched(tmp_path, fetched, chance):
     write(tmp_path / "t.csv", "x,y", (f"{i / ROWS},{i % 2}" for i in range(ROWS)))
@@ -166,6 +188,56 @@ def endless(tmp_path, monkeypatch):
 def test_a_scan_stops_at_the_deadline(tmp_path, endless):
     with pytest.raises(bayeslang.BayesError, match="seconds"):
         bayeslang.Session(files=tmp_path, limits=bayeslang.Limits(seconds=0.4)).run(endless)
+
+
+@pytest.mark.skipif(duckdb.__version__ < "2", reason="it has no limit on a query's time")
+def test_a_query_on_a_relation_stops_at_the_deadline_and_leaves_its_connection_as_it_was():
+    connection = duckdb.connect()
+    connection.execute("SET max_execution_time = 100000")
+    frame = connection.sql("SELECT i AS x FROM range(1000000000000000) AS numbers(i)")
+    with pytest.raises(bayeslang.LimitError, match="seconds"):
+        bayeslang.Session(limits=bayeslang.Limits(seconds=1)).run("sum(d.x)", d=frame)
+    assert frames._DUCKDB_TURN.acquire(timeout=20)
+    frames._DUCKDB_TURN.release()
+    assert connection.sql("SELECT current_setting('max_execution_time')").fetchall() == [(100_000,)]
+
+
+SMALL = bayeslang.Limits(memory_bytes=30e6)
+
+
+def test_the_rows_that_tables_hold_count_as_memory(tmp_path):
+    write(tmp_path / "t.csv", "a,b,c,d", (",".join([f"{i:0200}"] * 4) for i in range(4000)))
+    session = bayeslang.Session(files=tmp_path, limits=SMALL)
+    with pytest.raises(bayeslang.LimitError, match="30 MB"):
+        for i in range(20):
+            session.run(f'data d{i} = "t.csv"')
+    assert i > 4
+    session.run("reset")
+    session.run('data d = "t.csv"')
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "line"),
+    [
+        ("t.csv", "x\n", "1" * 100_000 + "\n"),
+        ("t.csv", "", "," * 10**6 + "\n"),
+        ("t.json", "[", "{},\n" * 10**4),
+    ],
+    ids=["long cells", "many cells", "array"],
+)
+def test_a_small_archive_cannot_fill_the_memory(tmp_path, name, start, line):
+    (tmp_path / f"{name}.gz").write_bytes(gzip.compress(start.encode()) + 5000 * gzip.compress(line.encode()))
+    with pytest.raises(bayeslang.LimitError, match="30 MB"):
+        bayeslang.Session(files=tmp_path, limits=SMALL).run(f'data d = "{name}.gz"')
+
+
+@pytest.mark.parametrize("script", ["d.x[1]", "median(d.x)", "count(unique(d.x))"])
+def test_an_engine_keeps_to_the_memory(tmp_path, script):
+    duckdb.sql("SELECT i / 7 AS x FROM range(3000000) t(i)").to_parquet(str(tmp_path / "t.parquet"))
+    session = bayeslang.Session(files=tmp_path, limits=SMALL)
+    assert session.ask('data d = "t.parquet"; count(d.x)').value == 3_000_000
+    with pytest.raises(bayeslang.LimitError, match="30 MB"):
+        session.run(script)
 
 
 def test_a_scan_stops_at_ctrl_c(tmp_path, endless):

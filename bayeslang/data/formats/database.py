@@ -3,11 +3,11 @@
 import csv
 import glob
 import io
+import math
 import os
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -16,37 +16,47 @@ import duckdb
 import narwhals as nw
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-from bayeslang.data.engine import Engine, Query, Result, fetch, name, plain_type, unreadable, watched
+from bayeslang.data.engine import FEW, Engine, Frame, Query, Result, everything, name, unreadable
 from bayeslang.data.formats.layout import Numbered
 from bayeslang.data.formats.text import TextFile
-from bayeslang.data.frames import by_position, prepared, sampled
-from bayeslang.data.source import Source
+from bayeslang.data.frames import by_position, plain_types, prepared, sampled
+from bayeslang.data.running import Watch
+from bayeslang.data.source import Raw, Source
 from bayeslang.errors import BayesError
+from bayeslang.numerics.limits import current_run, spare_memory
+from bayeslang.numerics.memory import out_of_memory
 
 T = TypeVar("T")
 _DESCRIPTORS = Path("/proc/self/fd")
 """Where there is this folder, a file needs no name, and so cannot outlive the process."""
+_BYTES_PER_THREAD = 125e6
+"""The least that DuckDB's manual advises."""
+_TOGETHER = 4
+"""Each column that is counted adds about a tenth to the time of a pass."""
 
 
-def run(path: Path, work: Callable[[DuckDBPyConnection, str], T]) -> T:
+def run(path: Path, work: Callable[[DuckDBPyConnection, str, Watch], T]) -> T:
     """Each query has a connection of its own, which is opened and closed in the query's thread."""
-    connections = []
 
-    def query() -> T:
+    def query(watch: Watch) -> T:
         with connect(path) as connection:
-            connections.append(connection)
-            return work(connection, glob.escape(str(path)))
+            watch.interrupt = connection.interrupt
+            return work(connection, glob.escape(str(path)), watch)
 
-    def interrupt() -> None:
-        with suppress(IndexError, duckdb.ConnectionException):
-            connections[0].interrupt()
-
-    return watched(query, interrupt)
+    try:
+        return Watch()(query)
+    except duckdb.OutOfMemoryException:
+        limit = current_run().limits.memory
+        raise out_of_memory(limit) if limit < math.inf else MemoryError() from None
 
 
 def connect(path: Path) -> DuckDBPyConnection:
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements")
-    connection = duckdb.connect(config={"temp_directory": "", **dict.fromkeys(off, False)})
+    settings: dict[str, Any] = {"temp_directory": "", **dict.fromkeys(off, False)}
+    if (spare := spare_memory()) < math.inf:
+        settings["memory_limit"] = f"{int(spare)}B"
+        settings["threads"] = max(1, min(os.cpu_count() or 1, int(spare / _BYTES_PER_THREAD)))
+    connection = duckdb.connect(config=settings)
     connection.execute("SET allowed_paths = ?", [[str(path), glob.escape(str(path))]])
     connection.execute(
         "SET enable_progress_bar = false; SET enable_external_file_cache = false; SET TimeZone = 'UTC';"
@@ -56,8 +66,9 @@ def connect(path: Path) -> DuckDBPyConnection:
 
 
 class FileEngine(Engine):
-    def __init__(self, path: Path, title: str) -> None:
-        self.path, self.title = path, title
+    def __init__(self, top: Source, path: Path) -> None:
+        super().__init__(top)
+        self.path = path
         self._version = self._present_version()
 
     def _present_version(self) -> tuple[int, ...]:
@@ -66,12 +77,12 @@ class FileEngine(Engine):
 
     def _run(self, query: Query, fields: Sequence[int], numbered: bool) -> Result:
         if self._present_version() != self._version:
-            raise BayesError(
-                f"{self.title} has changed since it was opened", "run its `data` statement again"
-            )
+            hint = "run its `data` statement again"
+            raise BayesError(f"{self.title} has changed since it was opened", hint)
 
-        def work(connection: DuckDBPyConnection, pattern: str) -> Result:
-            return fetch(query(prepared(nw.from_native(self.read(connection, pattern)), fields, numbered)))
+        def work(connection: DuckDBPyConnection, pattern: str, watch: Watch) -> Result:
+            frame = nw.from_native(self.read(connection, pattern))
+            return watch.fetch(query, prepared(frame, fields, numbered))
 
         return run(self._location(), work)
 
@@ -79,29 +90,31 @@ class FileEngine(Engine):
         return self.path
 
     def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
-        """With its columns named by position. Without `can_have_nan`, the file's statistics hide NaNs."""
-        options = "hive_partitioning = false, binary_as_string = true, can_have_nan = true"
-        table = connection.sql(f"FROM read_parquet({duckdb.ConstantExpression(pattern)}, {options})")
-        return by_position(nw.from_native(table))[0].to_native()  # type: ignore[no-any-return]
+        """With its columns named by position."""
+        return _parquet(connection, pattern).to_native()  # type: ignore[no-any-return]
+
+
+def _parquet(connection: DuckDBPyConnection, pattern: str) -> Frame:
+    """Without `can_have_nan`, the file's statistics hide NaNs."""
+    options = "hive_partitioning = false, binary_as_string = true, can_have_nan = true"
+    table = connection.sql(f"FROM read_parquet({duckdb.ConstantExpression(pattern)}, {options})")
+    return by_position(nw.from_native(table))[0]
 
 
 def open_parquet(path: Path, title: str) -> Source:
-    engine = FileEngine(path, title)
-
-    def describe(connection: DuckDBPyConnection, pattern: str) -> list[str]:
+    def described(connection: DuckDBPyConnection, pattern: str, _: Watch) -> Engine:
         """A relation's own names would have `X_1` for an `X` after an `x`."""
-        engine.types = [
-            *map(plain_type, nw.from_native(engine.read(connection, pattern)).collect_schema().dtypes())
-        ]
         nodes = connection.execute("SELECT name, num_children FROM parquet_schema(?)", [pattern]).fetchall()
         names, nested = [], 0
         for heading, children in nodes[1:]:
             names += [] if nested else [heading]
             nested = max(nested - 1, 0) + (children or 0)
-        return names
+        engine = FileEngine(Source(title, names, ()), path)
+        engine.types = plain_types(_parquet(connection, pattern))
+        return engine
 
     try:
-        return sampled(engine, run(path, describe))
+        return sampled(run(path, described))
     except duckdb.Error as error:
         raise unreadable(title, error) from None
 
@@ -109,23 +122,32 @@ def open_parquet(path: Path, title: str) -> Source:
 class TextEngine(FileEngine):
     """Reads only plain lines: the file itself if it has no others, or else a copy made from its `rows`."""
 
-    reads_whole_rows = True
-
     def __init__(
-        self,
-        file: TextFile,
-        width: int,
-        delimiter: str,
-        rows: Callable[[], Iterator[Numbered]],
-        plain: bool = False,
+        self, top: Source, file: TextFile, rows: Callable[[], Iterator[Numbered]], plain: bool
     ) -> None:
-        super().__init__(file.path, file.title)
-        self.types, self._delimiter, self._rows = [str] * width, delimiter, rows
-        self._plain, self._gzipped, self._longest = plain, plain and file.gzipped, 2 << 20
+        super().__init__(top, file.path)
+        self._rows, self._plain, self._gzipped, self._longest = rows, plain, plain and file.gzipped, 2 << 20
+        self._separator = top.delimiter or ","
         self._copy = None if plain else self._copied()
+        self._counted: list[Raw] = []
+
+    def groups(self, fields: Sequence[int], most: int | None = None, among: Query = everything) -> Raw:
+        """A pass reads whole rows, so it counts other columns with few values too, for later statements."""
+        if among is not everything or not all(map(self.has_few, fields)):
+            return super().groups(fields, most, among)
+        for raw in self._counted:
+            if raw.cells.keys() >= set(fields):
+                return raw
+        together = list(fields)
+        for field in range(len(self.names)):
+            if len(together) < _TOGETHER and field not in together and self.has_few(field):
+                rows = set(zip(*(self.sample[f] for f in [*together, field]), strict=True))
+                together += [field] if len(rows) <= FEW else []
+        self._counted.append(super().groups(sorted(together), most))
+        return self._counted[-1]
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_copy": None}
+        return self.__dict__ | {"_copy": None, "_counted": []}
 
     def _location(self) -> Path:
         if self._plain:
@@ -147,8 +169,10 @@ class TextEngine(FileEngine):
             if kind is str:
                 yield from map(str, pieces)
             while batch := list(islice(pieces, 200)):
-                text = io.StringIO()
-                csv.writer(text, delimiter=self._delimiter, lineterminator="\n").writerows(batch)
+                text = io.StringIO(newline=None)  # A line end inside a cell becomes a line feed too.
+                csv.writer(
+                    text, delimiter=self._separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
+                ).writerows(batch)
                 yield text.getvalue()
 
     def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
@@ -157,14 +181,14 @@ class TextEngine(FileEngine):
             pattern,
             auto_detect=False,
             header=self._plain,
-            sep=self._delimiter,
+            sep=self._separator,
             quotechar='"',
             escapechar='"',
             columns={name(field): "VARCHAR" for field in range(len(self.types))},
             compression="gzip" if self._gzipped else "none",
             hive_partitioning=False,
             max_line_size=self._longest,
-            buffer_size=2 * self._longest,
+            buffer_size=max(2 * self._longest, 12 << 20),  # Each buffer costs some milliseconds.
         )
 
 

@@ -31,23 +31,22 @@ csv.field_size_limit(LONGEST_LINE)
 
 def open_delimited(path: Path, title: str) -> Source:
     file = Delimited(TextFile(path, title))
-    layout = file.layout
     sample = source.first_rows(record for _, record in file.rows())
-    engine = None
-    if len(sample) > source.SAMPLE_ROWS:
+    table = Source(title, file.layout.names, sample, (), file.line, file.delimiter)
+    if table.is_large:
         from bayeslang.data.formats.database import TextEngine
 
-        engine = TextEngine(file.text, len(layout.names), file.delimiter, file.pieces, file.is_plain())
-    notes = [*file.text.notes, *layout.notes()]
-    return Source.of_rows(title, layout.names, sample, engine, file.line, notes, file.delimiter)
+        table = TextEngine(table, file.text, file.pieces, file.is_plain())
+    table.notes = (*file.text.notes, *file.layout.notes())
+    return table
 
 
 class Delimited:
     """`split` parses every file. It is spared only for plain lines, which no parser could split otherwise."""
 
     def __init__(self, file: TextFile) -> None:
-        self.text, self.delimiter = file, _delimiter(list(islice(file.lines(), TOP_ROWS)))
-        self.layout = Layout(list(islice(self.split(file.lines()), TOP_ROWS)), file.title, self.delimiter)
+        self.text, self.delimiter = file, _delimiter(list(islice(file.lines(20), TOP_ROWS)))
+        self.layout = Layout(list(islice(self.split(file.lines(20)), TOP_ROWS)), file.title, self.delimiter)
         name = re.escape(first_word(self.layout.header).partition('"')[0])
         self._is_named = not name[:1].isdigit()
         self._other_bytes = bytes(set(range(256)) - set(f'{self.delimiter}\n"'.encode()))
@@ -108,7 +107,8 @@ class Delimited:
         """Whether the file is UTF-8, with a header on its first line and nothing but plain rows below."""
         with self.text.opened() as stream:
             return (
-                (self.text.encoding, self.layout.start) == ("utf-8-sig", 1)
+                self.text.encoding.lower().startswith("utf-8")
+                and self.layout.start == 1
                 and self._splits_plainly(self.text.read(stream).encode())
                 and all(map(self._has_plain_rows, self._blocks(stream)))
                 and stream.newlines in ("\n", "\r\n")
@@ -122,9 +122,7 @@ class Delimited:
         is_numbered = block[0].isdigit() and not np.any(
             (codes[:-1] == ord("\n")) & (codes[1:] - ord("0") > 9)
         )
-        if not (is_numbered and self._is_named) and self._odd_line.search(
-            f"\n{block}"
-        ):  # The search is slower.
+        if not (is_numbered and self._is_named) and self._odd_line.search(f"\n{block}"):  # That is slower.
             return False
         last = block[block.rfind("\n", 0, -1) + 1 :]
         return not self.layout.may_end(next(csv.reader([last], delimiter=self.delimiter)))

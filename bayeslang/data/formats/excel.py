@@ -10,9 +10,9 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from bayeslang.data.cells import Cell
 from bayeslang.data.formats.header import TOP_ROWS, is_blank
 from bayeslang.data.formats.layout import Layout, Numbered
-from bayeslang.data.source import Source
+from bayeslang.data.source import BYTES_PER_CELL, Source
 from bayeslang.errors import BayesError
-from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.limits import check_cells, check_memory, check_time
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)><(?!/)')
 
@@ -33,12 +33,13 @@ def open_excel(path: Path, title: str) -> Source:
         notes = [f"{title} has {len(sheets)} sheets, and `{name}` is the one that is read"]
         title = f"{title}, sheet `{name}`"
     layout = Layout(records[:TOP_ROWS], title)
-    rows = list(layout.rows(records))
+    rows = dict(layout.rows(records))
+    numbers, columns = list(rows), list(zip(*rows.values(), strict=True))
 
     def line(row: int) -> str:
-        return f"row {rows[row][0]} of the sheet"
+        return f"row {numbers[row]} of the sheet"
 
-    return Source.of_rows(title, layout.names, [row for _, row in rows], None, line, notes + layout.notes())
+    return Source(title, layout.names, columns, notes + layout.notes(), line)
 
 
 def _first_table(
@@ -71,6 +72,7 @@ def _check_extent(path: Path, title: str, position: int) -> None:
                     cells = _FILLED_CELL.findall(block)
                     count, lowest = count + len(cells), (cells or [lowest])[-1]
                     widest = max({widest, *(column for column, _ in cells)}, key=_column_number)
+    check_memory(count * BYTES_PER_CELL)
     if int(lowest[1]) * _column_number(widest) > max(2_000_000, 100 * count):
         raise BayesError(
             f"{title} has {count:,} cells, which reach row {lowest[1].decode()} and column {widest.decode()}",
@@ -87,6 +89,7 @@ def _records(sheet: Any, merged: list[Any]) -> list[Numbered]:
     if not sheet.height:
         return []
     check_cells(sheet.height * sheet.width)
+    check_memory(sheet.height * sheet.width * BYTES_PER_CELL)
     (top, left), rows = sheet.start, sheet.to_python(preserve_errors=True)
     for (first, column), (last, _) in merged:
         if first >= top and 0 <= column - left < sheet.width:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,50 +13,65 @@ from bayeslang.data.formats.layout import Numbered
 from bayeslang.data.formats.text import TextFile
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
+from bayeslang.numerics.limits import paced
 
 
 def open_json(path: Path, title: str) -> Source:
-    file = TextFile(path, title)
-    is_array = next(filter(str.strip, file.lines()), "").lstrip().startswith("[")
-    unit = "element" if is_array else "line"
+    file = Objects(TextFile(path, title))
+    source.first_rows([] for _ in file.objects())  # For their keys.
+    while names := list(file.names):
+        sample = source.first_rows([_cell(row.get(name)) for name in names] for _, row in file.objects())
+        table = Source(title, names, sample, file.text.notes, file.line)
+        if table.is_large:
+            from bayeslang.data.formats.database import TextEngine
 
-    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, row in _elements(file) if is_array else _lines(file):
+            table = TextEngine(table, file.text, partial(file.rows, names), plain=False)
+        if len(file.names) == len(names):  # Or else a key first came far down, and the copy lacks it.
+            file.elements = None
+            return table
+    raise BayesError(f"{title} is empty")
+
+
+class Objects:
+    def __init__(self, file: TextFile) -> None:
+        self.text, self.names = file, dict[str, None]()
+        """The keys that have been read."""
+        self.elements: list[Any] | None = None
+        self.is_array = next(filter(str.strip, file.lines()), "").lstrip().startswith("[")
+
+    def line(self, row: int) -> str:
+        return f"element {row + 1}" if self.is_array else f"line {next(islice(self._lines(), row, None))[0]}"
+
+    def rows(self, names: list[str]) -> Iterator[Numbered]:
+        for number, row in self.objects():
+            yield number, [x if type(x) in (str, int) else text(_cell(x)) for x in map(row.get, names)]
+
+    def objects(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, row in self._elements() if self.is_array else self._lines():
             if not isinstance(row, dict):
-                raise _no_object(f"{unit} {number} of {title}", json.dumps(row), "it is another value")
+                place = f"{'element' if self.is_array else 'line'} {number} of {self.text.title}"
+                raise _no_object(place, json.dumps(row), "it is another value")
+            if not row.keys() <= self.names.keys():
+                self.names |= dict.fromkeys(row)
             yield number, row
 
-    def rows() -> Iterator[Numbered]:
-        return ((number, [_cell(row.get(name)) for name in names]) for number, row in objects())
+    def _lines(self) -> Iterator[tuple[int, Any]]:
+        decode = json.JSONDecoder().decode
+        for number, line in enumerate(self.text.lines(), 1):
+            try:
+                if not line.isspace():
+                    yield number, decode(line)
+            except (ValueError, RecursionError) as error:
+                reason = getattr(error, "msg", "it is too large")
+                raise _no_object(f"line {number} of {self.text.title}", line, reason) from None
 
-    def line(row: int) -> str:
-        return f"{unit} {next(islice(objects(), row, None))[0]}"
-
-    if not (names := list(dict.fromkeys(key for _, row in objects() for key in row))):
-        raise BayesError(f"{title} is empty")
-    sample, engine = source.first_rows(record for _, record in rows()), None
-    if len(sample) > source.SAMPLE_ROWS:
-        from bayeslang.data.formats.database import TextEngine
-
-        engine = TextEngine(file, len(names), ",", lambda: ((n, [*map(text, row)]) for n, row in rows()))
-    return Source.of_rows(title, names, sample, engine, line, file.notes)
-
-
-def _lines(file: TextFile) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(file.lines(), 1):
+    def _elements(self) -> Iterator[tuple[int, Any]]:
         try:
-            if not line.isspace():
-                yield number, json.loads(line)
+            lines, hook = self.text.lines(8), paced(lambda row: row)
+            self.elements = self.elements or json.loads("".join(lines), object_hook=hook)
         except (ValueError, RecursionError) as error:
-            reason = getattr(error, "msg", "it is too large")
-            raise _no_object(f"line {number} of {file.title}", line, reason) from None
-
-
-def _elements(file: TextFile) -> Iterator[tuple[int, Any]]:
-    try:
-        return enumerate(json.loads("".join(file.lines())), 1)
-    except (ValueError, RecursionError) as error:
-        raise BayesError(f"{file.title} is not a JSON array: {error}") from None
+            raise BayesError(f"{self.text.title} is not a JSON array: {error}") from None
+        return enumerate(self.elements, 1)
 
 
 def _no_object(place: str, content: str, reason: str) -> BayesError:
@@ -66,4 +82,6 @@ def _no_object(place: str, content: str, reason: str) -> BayesError:
 
 
 def _cell(value: Any) -> Cell:
-    return json.dumps(value, separators=(",", ":")) if isinstance(value, list | dict | bool) else value
+    if isinstance(value, bool):
+        return text(value)
+    return json.dumps(value, separators=(",", ":")) if isinstance(value, list | dict) else value

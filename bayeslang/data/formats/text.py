@@ -1,41 +1,41 @@
 """A text file's lines, whether or not it is gzipped."""
 
-import codecs
 import gzip
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-import chardetng_py
-
 from bayeslang.errors import BayesError
-from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.limits import check_memory, check_time
 
 LONGEST_LINE = 50_000_000
 BLOCK = 1 << 17
-_MARKS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-_CODECS = {"UTF-8": "utf-8-sig", "windows-1251": "Windows-1251"}
-_CODECS |= dict.fromkeys(("windows-1250", "ISO-8859-2"), "Windows-1250")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
 
 
 class TextFile:
     def __init__(self, path: Path, title: str) -> None:
         self.path, self.title = path, title
         self.gzipped = title.lower().endswith(".gz")
-        excerpt = re.sub(rb"\xa3(?=\d)", b"\x80", self._excerpt())  # Or the £ of a price is taken for Ł.
-        found = chardetng_py.detect(excerpt, allow_utf8=True)
-        self.encoding = _MARKS.get(excerpt[:2]) or _CODECS.get(found, "Windows-1252")
-        self.notes = () if self.encoding.startswith("utf") else (f"{title} is read as {self.encoding}",)
+        self.encoding = self._encoding()
+        self.notes = (
+            () if self.encoding.lower().startswith("utf") else (f"{title} is read as {self.encoding}",)
+        )
 
-    def _excerpt(self) -> bytes:
-        """The lines where the encoding first matters, which may be far down."""
+    def _encoding(self) -> str:
+        """That of the lines where it first matters, which may be far down."""
         with self._bytes() as stream:
-            while (block := stream.read(BLOCK) + stream.readline(LONGEST_LINE)) and block.isascii():
+            while block := stream.read(BLOCK) + stream.readline(LONGEST_LINE):
                 check_time()
-        return block
+                if not block.isascii():
+                    import chardet
+
+                    if not (found := chardet.detect(block, include_encodings=_ENCODINGS)["encoding"]):
+                        raise self._not_text()
+                    return found
+        return "utf-8"
 
     @contextmanager
     def opened(self) -> Iterator[TextIO]:
@@ -46,9 +46,13 @@ class TextFile:
             except UnicodeError:
                 raise self._not_text() from None
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, bytes_per_character: int = 0) -> Iterator[str]:
+        """A caller that keeps them says how much memory it needs for that."""
         with self.opened() as stream:
-            yield from iter(lambda: self.read(stream), "")
+            size = 0
+            while block := self.read(stream, BLOCK):
+                check_memory(size := size + len(block) * bytes_per_character)
+                yield from io.StringIO(block)
 
     def read(self, stream: TextIO, least: int = 0) -> str:
         """Up to the first line end after `least` characters."""

@@ -1,5 +1,6 @@
 """A statement's queries of tables. Each is made once, however often a comprehension comes to it."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from typing import TypeVar
@@ -15,12 +16,15 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Expr, Substitution, Term
 from bayeslang.model.vectors import Position
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Number, to_float
 
 T = TypeVar("T")
 _FEW_QUERIES = 8
 _ROWS_PER_QUERY = 2_000
 """Reading this many rows into a list takes about as long as the shortest query."""
+_MANY_QUERIES = 30
+"""Reading all the rows of a large table takes about as long as this many queries."""
 
 
 def once(scope: Scope, what: Hashable, terms: Sequence[Term], query: Callable[[], T]) -> T:
@@ -65,26 +69,53 @@ def statistic(scope: Scope, name: str, term: Term) -> Quantity:
     """One of `data.STATISTICS`, of a term that `is_data`."""
 
     def query() -> Quantity:
+        if name in ("sum", "mean") and (found := _count_by_search(scope, term)) is not None:
+            return Quantity(found[0] if name == "sum" else ops.divide(*found))
         values = None if name == "count" else from_lists(scope, term)
         return Quantity.of(data.statistic(name, term if values is None else values, scope.reads))
 
     return once(scope, name, [term], query)
 
 
+def _count_by_search(scope: Scope, event: Term) -> tuple[int, int] | None:
+    """How many rows meet a comparison with a number, of how many, as in `[sum(d.x < x) for x in d.x]`."""
+    if not isinstance(event, Apply) or event.operator not in ops.COMPARISONS:
+        return None
+    formula, number = sorted(event.arguments, key=lambda term: not isinstance(term, Expr))
+    if not isinstance(number, Number) or not _pays_to_list(scope, formula):
+        return None
+
+    def sort() -> list[Number] | None:
+        values = from_lists(scope, formula)
+        return None if values is None else arithmetic.ordered(values).tolist()
+
+    if not (values := once(scope, "sorted", [formula], sort)):
+        return None
+    below = bisect_left(values, True, key=lambda value: arithmetic.at_most(number, value))
+    up_to = bisect_left(values, True, below, key=lambda value: arithmetic.less(number, value))
+    counts = {-1: below, 0: up_to - below, 1: len(values) - up_to}
+    side = 1 if formula is event.arguments[0] else -1
+    return sum(count for sign, count in counts.items() if event.operator(side * sign, 0)), len(values)
+
+
+def _pays_to_list(scope: Scope, term: Term) -> bool:
+    queries = len(scope.queries)
+    if queries <= _FEW_QUERIES or not data.is_data(term) or term.size is not None:
+        return False
+    table, *others = {column.table for column in data.columns_of(term)}
+    if others or (rows := row_count(scope, table)) <= _FEW_QUERIES:
+        return False
+    return queries > _MANY_QUERIES or rows <= _ROWS_PER_QUERY * queries
+
+
 def from_lists(scope: Scope, term: Term) -> Array | None:
-    """The term's values from columns in memory, for many queries such as `[sum(d.x < x) for x in d.x]`.
+    """The term's values from columns in memory, for a statement that makes many queries.
 
     None where that would not pay, or where a query might read the cells otherwise or refuse them.
     """
-    if len(scope.queries) <= _FEW_QUERIES or not data.is_data(term):
+    if not _pays_to_list(scope, term):
         return None
-    columns = data.columns_of(term)
-    table = columns[0].table
-    if term.size is not None or any(column.table is not table for column in columns):
-        return None
-    if not _FEW_QUERIES < row_count(scope, table) <= _ROWS_PER_QUERY * len(scope.queries):
-        return None
-    read = {column: _cells(scope, column) for column in columns}
+    read = {column: _cells(scope, column) for column in data.columns_of(term)}
     if not _reads_naturally(term, {column: kind for column, (_, kind) in read.items()}):
         return None
     replace = Substitution({column: cells for column, (cells, _) in read.items()})

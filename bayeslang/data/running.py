@@ -1,0 +1,100 @@
+"""Running a query on its library, so that it stops at the deadline and at Ctrl-C."""
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, wait
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
+from typing import Any, TypeVar
+
+import narwhals as nw
+import numpy as np
+
+from bayeslang.data.engine import Frame, Query, Result
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.limits import check_time, spare_seconds
+
+T = TypeVar("T")
+
+
+class Watch:
+    """Does work in another thread, so that this one is free to stop it."""
+
+    def __init__(self) -> None:
+        self.interrupt: Callable[[], object] = lambda: None
+        """The work sets this, if its library can be interrupted."""
+        self._is_over = False
+
+    def check(self, batch: Any = None, *_: object) -> Any:
+        """For a library to call between its tasks, or on its batches."""
+        if self._is_over:
+            raise CancelledError
+        return batch
+
+    def __call__(self, work: Callable[["Watch"], T]) -> T:
+        future = Future[T]()
+
+        def attempt() -> None:
+            try:
+                future.set_result(work(self))
+            except BaseException as error:
+                future.set_exception(error)
+
+        check_time()
+        try:
+            threading.Thread(target=copy_context().run, args=(attempt,), daemon=True).start()
+            while not wait([future], 0.05).done:
+                check_time()
+        finally:
+            self._is_over = True
+            for _ in range(10):  # The query may not have begun when it is first interrupted.
+                with suppress(Exception):
+                    future.done() or self.interrupt()
+                wait([future], 0.02)
+        check_time()
+        return future.result()
+
+    def fetch(self, query: Query, frame: Frame) -> Result:
+        """Numbers as they are, and a column with text or nulls as objects."""
+        if (library := frame.implementation).is_polars():  # A query that can be cancelled would not stream.
+            frame = nw.from_native(
+                frame.to_native().map_batches(self.check, streamable=True, slice_pushdown=True)
+            )
+        frame = self.check(query(frame))
+        native = frame.to_native()
+        if library.is_duckdb():  # Narwhals would collect it through PyArrow.
+            found = native.fetchnumpy().items()
+            return {
+                key: x if type(x) is np.ndarray else np.array(x.tolist(), dtype=object) for key, x in found
+            }
+        if library.is_spark_like():
+            with suppress(Exception):  # Tags came with Spark 4.
+                native.sparkSession.addTag(tag := f"bayeslang-{id(self)}")
+                self.interrupt = lambda: native.sparkSession.interruptTag(tag)
+        options: Any = {"callbacks": [(None, None, self.check, None, None)]} if library.is_dask() else {}
+        return {series.name: _array(series) for series in frame.collect(**options).iter_columns()}
+
+
+def _array(series: nw.Series[Any]) -> Array:
+    nulls = series.is_null().to_numpy()
+    if series.dtype != nw.String and not nulls.any():
+        return series.to_numpy()
+    return np.where(nulls, None, np.array(series.to_list(), dtype=object))  # type: ignore[call-overload, no-any-return]
+
+
+@contextmanager
+def until_the_deadline(relation: Any) -> Iterator[None]:
+    """A relation does not give out its connection, but from DuckDB 2 on it can set a time limit there."""
+    found = relation.query(
+        "bayeslang", "SELECT value FROM duckdb_settings() WHERE name = 'max_execution_time'"
+    )
+    restore = [int(value) for (value,) in found.fetchall() if spare_seconds() < math.inf]
+    try:
+        for old in restore:
+            milliseconds = min(old or math.inf, 1000 * max(spare_seconds(), 0) + 50, 2**31)
+            relation.query("bayeslang", f"SET SESSION max_execution_time = {int(milliseconds)}")
+        yield
+    finally:
+        for old in restore:
+            relation.query("bayeslang", f"SET SESSION max_execution_time = {old}")
