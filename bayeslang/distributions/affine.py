@@ -4,24 +4,23 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayeslang.distributions.batches import Derived, formula_mode
-from bayeslang.distributions.inversion import beyond
-from bayeslang.distributions.marginal import Atoms, Marginal
+from bayeslang.distributions.marginal import Atoms, Marginal, formula_mode
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.weight import Weight
 
 _NUDGE = Fraction(1, 10**9)
 
 
-class Affine(Derived):
+class Affine(Marginal):
     """The distribution of `shift + factor * base`, for a factor that is not zero.
 
     The shift is taken off arguments exactly, so an offset of 1e9 costs no digits.
     """
 
+    base: Marginal
     shift: Value
     factor: Value
 
@@ -34,8 +33,8 @@ class Affine(Derived):
         self.method, self.has_density = base.method, base.has_density
 
     @property
-    def settings(self) -> tuple[Value, ...]:
-        return self.shift, self.factor
+    def arguments(self) -> tuple[Marginal | Value, ...]:
+        return self.base, self.shift, self.factor
 
     def image(self, x: Value) -> Value:
         return arithmetic.add(self.shift, arithmetic.multiply(self.factor, x))
@@ -73,14 +72,13 @@ class Affine(Derived):
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         if not np.any(self.reverses):
             return self.moved(self.base.quantile(tail, upper))
-        from bayeslang.distributions.groups import Group
-        from bayeslang.distributions.mixture import Mixture
+        from bayeslang.distributions.mixture import Group, Mixture
 
         if isinstance(self.base, Mixture) and not np.ndim(self.reverses):
             parts = [
                 Group(Affine(part, self.shift, self.factor), weights) for part, weights in self.base.groups
             ]
-            return Mixture.of(parts).quantile(tail, upper)
+            return Mixture(parts).quantile(tail, upper)
         mirrored = self.moved(self._largest(tail, not upper))
         if np.all(self.reverses):
             return mirrored

@@ -2,25 +2,26 @@
 
 import math
 from collections.abc import Callable
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayeslang.distributions.between import mass_between
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.inversion import written
 from bayeslang.distributions.marginal import Atoms
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, is_exact, is_infinity, to_float, written
+from bayeslang.numerics.branching import anywhere, everywhere, patched, pick, shape_of
 from bayeslang.numerics.counts import first_count, likely_range
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.roots import find_root
-from bayeslang.numerics.special.batches import anywhere, everywhere, patched, pick, shape_of
 from bayeslang.numerics.special.differences import sides
 from bayeslang.numerics.special.series import log_sums
-from bayeslang.numerics.weight import ONE, Weight
+from bayeslang.numerics.weight import Weight
+
+if TYPE_CHECKING:
+    from bayeslang.distributions.truncated import Truncated
 
 _ALL_ATOMS = 100_000
 """A finite support with more values than this is cut in its tails, as an endless one is."""
@@ -49,15 +50,8 @@ class Discrete(Family):
 
     def probability(self, interval: Interval) -> Weight:
         first, last = whole_ends(interval)
-        before = first - 1
-        from_start, to_end = (
-            isinstance(x, float) and x == end for x, end in ((before, -math.inf), (last, math.inf))
-        )
-        if from_start and to_end:
-            return ONE.rearranged(self._broadcast)
-        if from_start or to_end:
-            return self.tail(last, False) if from_start else self.tail(before, True)
-        return mass_between(self, before, last) if anywhere(last != before + 1) else self.density(last)
+        is_single = everywhere(last == first) and not is_infinity(first, -1) and not is_infinity(last, 1)
+        return self.density(last) if is_single else self.mass_between(first - 1, last)
 
     def sum_between(self, low: Value, high: Value) -> Weight:
         start, end = map(to_float, self.support)
@@ -68,7 +62,7 @@ class Discrete(Family):
         return Weight(log, error + self._error(first, log))
 
     def atoms(self, tail: float = 1e-17) -> Atoms:
-        return count_atoms(self, self.shape, tail, _ALL_ATOMS)
+        return count_atoms(self, tail, _ALL_ATOMS)
 
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         """Ties are decided exactly. Where no arithmetic at hand can decide one, the error says so."""
@@ -93,7 +87,7 @@ class Discrete(Family):
             return over if everywhere(from_above) else pick(from_above, over, self.logcdf(k) - target)
 
         start, end = (to_float(x) + np.zeros(shape_of(target, *self.floats)) for x in self.support)
-        noise = 2 * self._tail_error(self.centre_and_spread()[0], target)
+        noise = 2 * self._error(self.centre_and_spread()[0], target, of_tail=True)
         start, end = pick(above == 0, end, start), pick(below == 0, start, end)
         probe, step = self._first_guess(margin, target, from_above, start, end)
         first = first_count(lambda k: margin(k) >= -noise, start, end, probe, step)
@@ -134,20 +128,7 @@ class Discrete(Family):
         return to_float(rough._mean()), np.maximum(np.sqrt(to_float(rough._variance())), 0.5)
 
 
-class Count(Protocol):
-    """A discrete family, or a truncation of one."""
-
-    @property
-    def support(self) -> tuple[Value, Value]: ...
-
-    def density(self, x: Value) -> Weight: ...
-
-    def log_tail(self, x: Value, upper: bool) -> Floats: ...
-
-    def centre_and_spread(self) -> tuple[Floats, Floats]: ...
-
-
-def count_atoms(count: Count, shape: tuple[int, ...], tail: float, most: int = _SMALL) -> Atoms:
+def count_atoms(count: "Discrete | Truncated", tail: float, most: int = _SMALL) -> Atoms:
     """Of more than `most` values, all but `tail`. A batch has the values along its first axis."""
     low, high = np.min(count.support[0]), np.max(count.support[1])
     if high - low > most:
@@ -155,9 +136,9 @@ def count_atoms(count: Count, shape: tuple[int, ...], tail: float, most: int = _
         first, last = likely_range(count.log_tail, np.log(tail / 2), ends, count.centre_and_spread())
         # An end that is near costs little to keep, and a table with both ends may be exact.
         low, high = low if first - low <= _SMALL else first, high if high - last <= _SMALL else last
-    check_cells((high - low + 1) * math.prod(shape))
+    check_cells((high - low + 1) * math.prod(count.shape))
     values = np.arange(int(low), int(high) + 1)
-    return Atoms(values, count.density(values.reshape(-1, *[1] * len(shape))))
+    return Atoms(values, count.density(values.reshape(-1, *[1] * len(count.shape))))
 
 
 def _exact_quantile(family: type[Discrete], *arguments: Value) -> Floats:

@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import square
 from bayeslang.distributions.discrete import Discrete, floor
-from bayeslang.distributions.inversion import written
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, subtract
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, square, subtract, written
+from bayeslang.numerics.branching import pick
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.special.batches import pick
 from bayeslang.numerics.special.differences import log_ratio, sides
 from bayeslang.numerics.weight import Weight
 
@@ -73,6 +71,3 @@ class DiscreteUniform(Discrete):
 
     def _rational_cdf(self, x: Exact) -> Exact:
         return Fraction(x - self.values[0] + 1, self._count)
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        return 1.0

@@ -80,16 +80,10 @@ def _by_search(family: type[Continuous], beliefs: Beliefs) -> tuple[Value, Value
     falling = 1 if median(member(1.0, 0.0)) < median(member(0.0, 0.0)) else -1
 
     def placed(width: Floats) -> Continuous:
-        root = find_root(
-            lambda place: falling * miss(member(place, width), *beliefs[0]),
-            0.0,
-            1.0,
-            -_LOG_RANGE,
-            _LOG_RANGE,
-            1e-14,
-            1e-13,
-        )
-        return member(root.value, width)
+        def excess(place: Floats) -> Floats:
+            return falling * miss(member(place, width), *beliefs[0])
+
+        return member(find_root(excess, 0.0, 1.0, -_LOG_RANGE, _LOG_RANGE, 1e-14, 1e-13).value, width)
 
     narrowing = 1 if member(0.0, 1.0).centre_and_spread()[1] < member(0.0, 0.0).centre_and_spread()[1] else -1
     width = find_root(

@@ -7,6 +7,7 @@ A family derives from `Continuous`, `Symmetric`, `Folded` or `Discrete`, which s
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -15,9 +16,20 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.parameters import AsPrior, Order, Parameter, Parameterisation
 from bayeslang.errors import ImproperError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Exact, Floats, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    EXACT_BITS,
+    LOG_2,
+    Array,
+    Exact,
+    Floats,
+    Value,
+    is_exact,
+    is_infinity,
+    to_float,
+)
+from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced, shape_of
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.special.batches import anywhere, everywhere, pick, replaced, shape_of
 from bayeslang.numerics.special.stirling import log_error
 from bayeslang.numerics.weight import Weight
 
@@ -51,7 +63,7 @@ class Family(Marginal):
     survival: ClassVar[str | None] = None
     """The mass above `x`, if it has a short formula."""
     scipy_name: ClassVar[str]
-    """Its name in `scipy.stats`, if the parameters there are the same. Otherwise it gives `in_scipy`."""
+    """Its name in `scipy.stats`, if that has the same parameters. Otherwise it gives `in_scipy`."""
     as_prior: ClassVar[AsPrior | None] = None
     mean_parameter: ClassVar[int | None] = None
     """The position of a parameter that the sample mean estimates."""
@@ -114,20 +126,16 @@ class Family(Marginal):
         return not self.improper_at_zero or all(everywhere(value > 0) for value in self.floats)
 
     @property
+    def arguments(self) -> tuple[Value, ...]:
+        return self.values
+
+    @property
     def shape(self) -> tuple[int, ...]:
         return shape_of(*self.floats)
 
     def logpdf(self, x: Floats) -> Floats:
         """The log density, or log mass if discrete, or log kernel if improper; -inf outside the support."""
         return replaced(self._log_density(x), self._excludes(x), -np.inf)
-
-    def logcdf(self, x: Floats) -> Floats:
-        """The log of the mass at or below `x`."""
-        return self.log_tail(x, False)
-
-    def logsf(self, x: Floats) -> Floats:
-        """The log of the mass above `x`."""
-        return self.log_tail(x, True)
 
     def log_tail(self, x: Value, upper: bool) -> Floats:
         self._require_proper()
@@ -140,7 +148,7 @@ class Family(Marginal):
 
     def density(self, x: Value) -> Weight:
         self._require_proper()
-        exact = self._exactly(self._exact_density, self._density_bits, x)
+        exact = self._exactly(_exact_density, self._density_bits, x)
         if exact is not None:
             return Weight.of(exact)
         log = self.logpdf(x)
@@ -155,12 +163,33 @@ class Family(Marginal):
         log = self.log_tail(x, upper)
         if everywhere((log == 0) | (log == -np.inf)) and everywhere(np.logical_or(*self.outside(x))):
             return Weight.of(pick(log == 0, 1, 0))
-        return Weight(log, self._tail_error(x, log))
+        return Weight(log, self._error(x, log, of_tail=True))
 
     def exact_cdf(self, x: Value) -> Exact | None:
         """None where it is irrational or too long."""
-        exact: Exact | None = self._exactly(self._exact_cdf, self._cdf_bits, x)
+        exact: Exact | None = self._exactly(_exact_cdf, self._cdf_bits, x)
         return exact
+
+    def mass_between(self, low: Value, high: Value) -> Weight:
+        """The mass above `low` and at or below `high`: a difference of tails, unless too much cancels."""
+        if is_infinity(low, -1):
+            return self.tail(high, False)
+        if is_infinity(high, 1):
+            return self.tail(low, True)
+        mass = self._difference_of_tails(low, high)
+        if mass.exact is not None:
+            return mass
+
+        def summed(log: Floats, error: Floats, low: Value, high: Value, *values: Value) -> Estimate:
+            total = type(self)(*values).sum_between(low, high)
+            better = total.error < np.fmin(error, np.inf)
+            return Estimate(pick(better, total.log, log), pick(better, total.error, error))
+
+        narrow = np.logical_not(mass.error <= 2e-11 + 2 * log_error(mass.log))
+        best = Estimate(mass.log, mass.error).patched(
+            narrow, summed, mass.log, mass.error, low, high, *self.values
+        )
+        return Weight(best.value, best.error)
 
     def sum_between(self, low: Value, high: Value) -> Weight:
         """The mass above `low` and at or below `high`, added up from the density."""
@@ -225,7 +254,9 @@ class Family(Marginal):
 
     def in_scipy(self, stats: Any) -> Any:
         """The same distribution from the module `scipy.stats`."""
-        return getattr(stats, self.scipy_name)(*map(float, self.values))
+        values = list(map(float, self.values))
+        named = {} if self.scale is None else {"scale": values.pop(self.scale)}
+        return getattr(stats, self.scipy_name)(*values, **named)
 
     def grid_points(self) -> Floats:
         tails = _GRID_TAILS.reshape(-1, *[1] * len(self.shape))
@@ -249,7 +280,8 @@ class Family(Marginal):
         raise NotImplementedError
 
     def _mean(self) -> Value | Estimate:
-        raise NotImplementedError
+        """A family that gives `_moment` need not give this."""
+        return self._moment(1)
 
     def _variance(self) -> Value | Estimate:
         raise NotImplementedError
@@ -275,7 +307,7 @@ class Family(Marginal):
         raise NotImplementedError
 
     def _cdf_bits(self, x: Value) -> Floats:
-        return math.inf
+        return self._density_bits(x)
 
     def _rational_cdf(self, x: Exact) -> Exact:
         raise NotImplementedError
@@ -307,16 +339,25 @@ class Family(Marginal):
                 "observe more data, or use a proper prior",
             )
 
+    def _difference_of_tails(self, low: Value, high: Value) -> Weight:
+        empty = arithmetic.at_most(high, low)
+        to_low, to_high = self.tail(low, False), self.tail(high, False)
+        if to_low.exact is not None and to_high.exact is not None:
+            return Weight.of(arithmetic.where(empty, 0, arithmetic.subtract(to_high.exact, to_low.exact)))
+        mass = to_high - to_low
+        if anywhere(upper := to_low.log > -LOG_2):
+            mass = Weight.where(upper, self.tail(low, True) - self.tail(high, True), mass)
+        empty = empty | self.outside(high)[0] | self.outside(low)[1]
+        return Weight(replaced(mass.log, empty, -np.inf), replaced(mass.error + 2 * EPSILON, empty, 0.0))
+
     def _excludes(self, x: Value) -> Value:
         low, high = self.support
-        below = x == low if _is(low, -math.inf) else arithmetic.less(x, low)
-        return below | (x == high if _is(high, math.inf) else arithmetic.less(high, x))
+        below = x == low if is_infinity(low, -1) else arithmetic.less(x, low)
+        return below | (x == high if is_infinity(high, 1) else arithmetic.less(high, x))
 
-    def _error(self, x: Value, log: Floats) -> Floats:
-        return replaced(log_error(log, self._error_scale(x, log)), abs(log) == math.inf, 0.0)
-
-    def _tail_error(self, x: Value, log: Floats) -> Floats:
-        return replaced(log_error(log, self._tail_error_scale(x, log)), abs(log) == np.inf, 0.0)
+    def _error(self, x: Value, log: Floats, of_tail: bool = False) -> Floats:
+        scale = self._tail_error_scale(x, log) if of_tail else self._error_scale(x, log)
+        return replaced(log_error(log, scale), abs(log) == math.inf, 0.0)
 
     def _broadcast(self, value: Value, *arguments: Value) -> Value:
         """The value with the shape of the batch."""
@@ -329,28 +370,29 @@ class Family(Marginal):
         estimate = value if isinstance(value, Estimate) else Estimate.of(value)
         return Estimate(self._broadcast(estimate.value), estimate.error, estimate.method)
 
-    def _exact_density(self, x: Exact) -> Exact:
-        return 0 if self._excludes(x) else self._rational_density(x)
-
-    def _exact_cdf(self, x: Exact) -> Exact:
-        before, after = self.outside(x)
-        return 0 if before else 1 if after else self._rational_cdf(x)
-
-    def _exactly(self, method: Callable[[Exact], Exact], bits: Callable[[Value], Floats], x: Value) -> Value:
-        """A scalar method's exact results over the batch, or None if they are irrational or too long."""
+    def _exactly(
+        self, function: Callable[["Family", Exact], Exact], bits: Callable[[Value], Floats], x: Value
+    ) -> Value:
+        """A function's exact results over the batch, or None if they are irrational or too long."""
         count = math.prod(shape := shape_of(x, *self.floats))
         if count > arithmetic.EXACT_ELEMENTS or not all(map(is_exact, (x, *self.values))):
             return None
         if not shape:
-            return _whole_if_possible(method(arithmetic.scalar(x))) if bits(x) <= EXACT_BITS else None
+            return function(self, arithmetic.scalar(x)) if bits(x) <= EXACT_BITS else None
         if not count or not np.max(bits(x)) <= min(EXACT_BITS, math.sqrt(_EXACT_WORK / count)):
             return None
         if not self.shape:
-            return arithmetic.elementwise(lambda x: _whole_if_possible(method(x)), x)
-        kind, name = type(self), method.__name__
-        return arithmetic.elementwise(
-            lambda x, *v: _whole_if_possible(getattr(kind(*v), name)(x)), x, *self.values
-        )
+            return arithmetic.elementwise(partial(function, self), x)
+        return arithmetic.elementwise(lambda x, *values: function(type(self)(*values), x), x, *self.values)
+
+
+def _exact_density(family: Family, x: Exact) -> Exact:
+    return 0 if family._excludes(x) else _whole_if_possible(family._rational_density(x))
+
+
+def _exact_cdf(family: Family, x: Exact) -> Exact:
+    before, after = family.outside(x)
+    return 0 if before else 1 if after else _whole_if_possible(family._rational_cdf(x))
 
 
 def _whole_if_possible(x: Exact) -> Exact:
@@ -359,8 +401,4 @@ def _whole_if_possible(x: Exact) -> Exact:
 
 def _at_most(a: Value, b: Value) -> Value:
     """An exact number too large for a float is still short of an infinite end."""
-    return a <= b if _is(a, math.inf) or _is(b, -math.inf) else arithmetic.at_most(a, b)
-
-
-def _is(value: Value, infinity: float) -> bool:
-    return isinstance(value, float) and value == infinity
+    return a <= b if is_infinity(a, 1) or is_infinity(b, -1) else arithmetic.at_most(a, b)

@@ -2,32 +2,21 @@
 
 import math
 from collections.abc import Callable
-from fractions import Fraction
 
 import numpy as np
 
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Floats, Value, scalar, to_float
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Floats, Value, scalar, to_float
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.interval import Interval, beyond
+from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.roots import Excess, invert
 from bayeslang.numerics.weight import Weight
 
 LOOSEST_TIE = 1e-7
 """Masses that agree within their error are tied, unless that error is so large as to leave real doubt."""
-
-
-def written(value: Value) -> Value:
-    """A float stands for the decimal that rounds to it, as it does in comparisons."""
-    if isinstance(value, np.ndarray):
-        return arithmetic.elementwise(written, value)
-    return arithmetic.settle(Fraction(repr(float(value)))) if isinstance(value, float) else value
-
-
-def beyond(x: Value, upper: bool) -> Interval:
-    """What lies at or below `x`, or above it."""
-    return Interval(x, math.inf, low_closed=False) if upper else Interval(-math.inf, x)
 
 
 def smaller_side(tail: Value, upper: bool) -> tuple[Value, bool]:
@@ -66,7 +55,7 @@ def inverted(
 ) -> Estimate:
     """Where `excess` is zero between `low` and `high`, by Newton's method."""
     low, high = to_float(low), to_float(high)
-    x, error = invert(excess, start, step, low, high)
+    x, error, _ = invert(excess, start, step, low, high)
     # Twice the error, since the density may change across it.
     error = np.fmin(2 * error, high - low) + EPSILON * np.abs(x)
     return Estimate(scalar(x), scalar(error), max(method, Method.CLOSED_FORM))
@@ -96,6 +85,14 @@ def _compares(mass: Weight, tail: Value, at_least: bool) -> bool:
     return bool((excess if at_least else -excess) >= -min(mass.log_error, LOOSEST_TIE))
 
 
-def one_by_one(estimate: Callable[[Value], Estimate], arguments: Array) -> Estimate:
-    value, error, method = Estimate.stack([estimate(each) for each in arguments.ravel().tolist()])
-    return Estimate(value.reshape(arguments.shape), error.reshape(arguments.shape), method)
+def one_by_one(estimate: Callable[..., Estimate], *arguments: Value) -> Estimate:
+    """A function of scalars, applied across any arrays among the arguments."""
+    if not (shape := shape_of(*arguments)):
+        return estimate(*arguments)
+    columns = (arithmetic.broadcast(each, shape).ravel().tolist() for each in arguments)
+    found = []
+    for row in zip(*columns, strict=True):
+        check_time()
+        found.append(estimate(*row))
+    value, error, method = Estimate.stack(found)
+    return Estimate(value.reshape(shape), error.reshape(shape), method)

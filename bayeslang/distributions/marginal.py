@@ -1,13 +1,13 @@
 """The distribution of one quantity. Credible sets, modes and plots know nothing else."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Array, Floats, Value
+from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.weight import Weight
 
 Intervals = tuple[tuple[Estimate, Estimate], ...]
@@ -32,6 +32,27 @@ class Marginal:
     """False where all the mass is on points."""
 
     @property
+    def arguments(self) -> tuple["Marginal | Value", ...]:
+        """What `type(self)` builds it from, if it may be a batch."""
+        return ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of the batch."""
+        return np.broadcast_shapes(*(getattr(each, "shape", ()) for each in self.arguments))
+
+    def member(self, index: Any, shape: tuple[int, ...] | None = None) -> Self:
+        """The distribution at `index`, or the smaller batch there. One that is no batch is its own member."""
+        shape = self.shape if shape is None else shape
+
+        def picked(x: "Marginal | Value") -> "Marginal | Value":
+            if isinstance(x, Marginal):
+                return x.member(index, shape)
+            return scalar(np.broadcast_to(x, shape)[index]) if np.ndim(x) else x
+
+        return type(self)(*map(picked, self.arguments)) if shape and self.arguments else self
+
+    @property
     def support(self) -> tuple[Value, Value]:
         """The smallest closed interval that holds all the mass."""
         raise NotImplementedError
@@ -43,6 +64,16 @@ class Marginal:
     def probability(self, interval: Interval) -> Weight:
         """To full relative accuracy, in far tails and for narrow intervals too."""
         raise NotImplementedError
+
+    def log_tail(self, x: Value, upper: bool) -> Floats:
+        """The log of the mass at or below `x`, or above it."""
+        return self.probability(beyond(x, upper)).log
+
+    def logcdf(self, x: Value) -> Floats:
+        return self.log_tail(x, False)
+
+    def logsf(self, x: Value) -> Floats:
+        return self.log_tail(x, True)
 
     def density(self, x: Value) -> Weight:
         """The density part at `x` (its limit at an end), or the mass of `x` where there is no density."""
@@ -74,3 +105,8 @@ class Marginal:
     def sample(self, rng: "np.random.Generator", count: int) -> Array:
         """Draws along a new last axis; if the batch's last axis has `count` elements, one from each."""
         raise NotImplementedError
+
+
+def formula_mode(marginal: Marginal) -> Estimate | None:
+    """The single peak of a density, or of each in a batch, if a formula gives it."""
+    return None if marginal.method == Method.SAMPLING else marginal.mode()

@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.distributions.inversion import LOOSEST_TIE, smaller_side, written
+from bayeslang.distributions.inversion import LOOSEST_TIE, smaller_side
 from bayeslang.errors import AccuracyError, ImpossibleError
-from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float, written
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight, log_sum_exp
 from bayeslang.numerics.weight_arrays import ExactWeights, LogWeights, whole_multiples

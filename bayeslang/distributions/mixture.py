@@ -4,20 +4,12 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.distributions.batches import member, shape_of
 from bayeslang.distributions.discrete import Discrete
-from bayeslang.distributions.groups import (
-    Group,
-    concatenated,
-    joined,
-    thinned_landmarks,
-    weighted,
-    weighted_total,
-)
 from bayeslang.distributions.inversion import (
     inverted,
     is_reached,
@@ -29,33 +21,36 @@ from bayeslang.distributions.inversion import (
 )
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.table import Table
+from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import check_cells, check_time
 from bayeslang.numerics.roots import Excess
 from bayeslang.numerics.weight import Weight
 
+_GRID_TAILS = np.array([1e-12, 1e-6, 1e-3, 0.02, 0.1, 0.25, 0.4, 0.5])[:, None]
+
+
+class Group(NamedTuple):
+    """One part and its weight, or a batch of parts and theirs. The weights are an array either way."""
+
+    parts: Marginal
+    weights: Weight
+
+    @property
+    def size(self) -> int:
+        return self.weights.shape[0]
+
+    def each(self, values: Value) -> Array:
+        """Something of the parts, with one element a part."""
+        return np.broadcast_to(values if np.ndim(values) else arithmetic.array([scalar(values)]), self.size)
+
 
 class Mixture(Marginal):
-    """The weights are normalised, and parts of weight zero are dropped."""
+    """`of` and `over` normalise the weights, and drop parts of weight zero."""
 
-    def __init__(self, parts: Sequence[Marginal], weights: Weight) -> None:
-        weights = weights / weights.sum()
-        self._hold([Group(parts[i], weights[i : i + 1]) for i in np.flatnonzero(~weights.is_zero).tolist()])
-
-    @staticmethod
-    def over(batch: Marginal, weights: Weight) -> "Mixture":
-        """A mixture of the members of a batch, which has one axis."""
-        kept = np.flatnonzero(~weights.is_zero)
-        return Mixture.of([Group(member(batch, kept, weights.shape), (weights / weights.sum())[kept])])
-
-    @staticmethod
-    def of(groups: list[Group]) -> "Mixture":
-        mixture = object.__new__(Mixture)
-        mixture._hold(groups)
-        return mixture
-
-    def _hold(self, groups: list[Group]) -> None:
+    def __init__(self, groups: list[Group]) -> None:
         self.groups: list[Group] = []
         for parts, weights in groups:
             inner = parts.groups if isinstance(parts, Mixture) else None
@@ -63,16 +58,29 @@ class Mixture(Marginal):
         self.has_density = any(group.parts.has_density for group in self.groups)
         self.method = max(Method.CLOSED_FORM, *(max(p.method, w.method) for p, w in self.groups))
 
+    @staticmethod
+    def of(parts: Sequence[Marginal], weights: Weight) -> "Mixture":
+        weights = weights / weights.sum()
+        return Mixture(
+            [Group(parts[i], weights[i : i + 1]) for i in np.flatnonzero(~weights.is_zero).tolist()]
+        )
+
+    @staticmethod
+    def over(batch: Marginal, weights: Weight) -> "Mixture":
+        """A mixture of the members of a batch, which has one axis."""
+        kept = np.flatnonzero(~weights.is_zero)
+        return Mixture([Group(batch.member(kept, weights.shape), (weights / weights.sum())[kept])])
+
     @cached_property
     def weights(self) -> Weight:
-        return joined([group.weights for group in self.groups])
+        return Weight.joined([group.weights for group in self.groups])
 
     def _of_parts(self, ask: Callable[[Marginal], Value]) -> Array:
-        return concatenated([group.each(ask(group.parts)) for group in self.groups])
+        return _concatenated([group.each(ask(group.parts)) for group in self.groups])
 
     def _estimates(self, ask: Callable[[Marginal], Estimate]) -> Estimate:
         found = [(group, ask(group.parts)) for group in self.groups]
-        value, error = (concatenated([group.each(each[i]) for group, each in found]) for i in (0, 1))
+        value, error = (_concatenated([group.each(each[i]) for group, each in found]) for i in (0, 1))
         return Estimate(value, error, max(each.method for _, each in found))
 
     @cached_property
@@ -87,19 +95,19 @@ class Mixture(Marginal):
         found = [(atoms, weights) for parts, weights in self.groups if (atoms := parts.atoms(tail))]
         if not found:
             return None
-        masses = joined([weighted(atoms.weights, weights) for atoms, weights in found])
-        values, shares = Table(concatenated([atoms.values for atoms, _ in found]), masses).atoms()
+        masses = Weight.joined([_weighted(atoms.weights, weights) for atoms, weights in found])
+        values, shares = Table(_concatenated([atoms.values for atoms, _ in found]), masses).atoms()
         return Atoms(values, shares * masses.sum())
 
     def probability(self, interval: Interval) -> Weight:
         low, high, *closed = interval
-        return weighted_total(
+        return _weighted_total(
             self.groups, lambda part, a, b: part.probability(Interval(a, b, *closed)), low, high
         )
 
     def density(self, x: Value) -> Weight:
         groups = [group for group in self.groups if group.parts.has_density == self.has_density]
-        return weighted_total(groups, lambda part, x: part.density(x), x)
+        return _weighted_total(groups, lambda part, x: part.density(x), x)
 
     def mean(self) -> Estimate:
         return self._average(self._estimates(lambda part: part.mean()))
@@ -111,12 +119,12 @@ class Mixture(Marginal):
         means = self._estimates(lambda part: part.mean())
         table = Table(means.value, self.weights)
         distances = np.abs(to_float(means.value) - to_float(table.mean().value))
-        doubt = Estimate(0, float(np.exp(self.weights.log) @ (2 * distances * means.error)), means.method)
-        return within.plus(table.variance()).plus(doubt)
+        inherited = Estimate(0, float(np.exp(self.weights.log) @ (2 * distances * means.error)), means.method)
+        return within.plus(table.variance()).plus(inherited)
 
     def _average(self, estimates: Estimate) -> Estimate:
-        doubt = Estimate(0, float(np.exp(self.weights.log) @ estimates.error), estimates.method)
-        return Table(estimates.value, self.weights).mean().plus(doubt)
+        inherited = Estimate(0, float(np.exp(self.weights.log) @ estimates.error), estimates.method)
+        return Table(estimates.value, self.weights).mean().plus(inherited)
 
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
@@ -144,7 +152,7 @@ class Mixture(Marginal):
         if all(isinstance(group.parts, Discrete) for group in self.groups):
             return range(low, high + 1)
         atoms = self.atoms(min(1e-17, to_float(tail) / 2))
-        points = np.unique(concatenated([*self._ends, *([atoms.values] if atoms else [])]))
+        points = np.unique(_concatenated([*self._ends, *([atoms.values] if atoms else [])]))
         return [x for x in points.tolist() if low <= x <= high and abs(x) < math.inf]
 
     def _across_valley(self, tail: Value, upper: bool) -> Excess | None:
@@ -159,7 +167,7 @@ class Mixture(Marginal):
         if (level := 1 - tail if upper else tail) not in totals[:-1]:
             return None
         count = totals.index(level) + 1
-        left, right = Mixture.of(groups[:count]), Mixture.of(groups[count:])
+        left, right = Mixture(groups[:count]), Mixture(groups[count:])
         return lambda x: tuple(map(np.add, signed_log_tail(right, x, False), signed_log_tail(left, x, True)))
 
     def grid_points(self) -> Floats:
@@ -168,7 +176,7 @@ class Mixture(Marginal):
         ends = np.unique(ends[np.isfinite(ends)])
         # The density may jump at the end of a part, so each side of it is marked.
         sides = ends + np.array([[-4], [0], [4]]) * np.spacing(np.maximum(np.abs(ends), 1e-300))
-        marks = [thinned_landmarks(parts) if shape_of(parts) else parts.grid_points() for parts, _ in groups]
+        marks = [_grid_of_batch(parts) if parts.shape else parts.grid_points() for parts, _ in groups]
         return np.unique(np.concatenate([sides.ravel(), *marks]))
 
     def sample(self, rng: "np.random.Generator", count: int) -> Array:
@@ -178,5 +186,47 @@ class Mixture(Marginal):
         for parts, weights in self.groups:
             own, counts = counts[: weights.shape[0]], counts[weights.shape[0] :]
             if total := int(own.sum()):
-                draws.append(member(parts, np.repeat(np.arange(len(own)), own)).sample(rng, total))
-        return rng.permutation(concatenated(draws))
+                draws.append(parts.member(np.repeat(np.arange(len(own)), own)).sample(rng, total))
+        return rng.permutation(_concatenated(draws))
+
+
+def _weighted_total(groups: list[Group], ask: Callable[..., Weight], *arguments: Value) -> Weight:
+    """The weighted sum of what `ask` gives for each part. A batch's members go along a new last axis."""
+    shape = np.broadcast_shapes(*map(np.shape, arguments))
+    terms = []
+    for parts, weights in groups:
+        check_time()
+        if parts.shape:
+            check_cells(math.prod(shape) * weights.shape[0])
+            terms.append(
+                _weighted(ask(parts, *(a[..., None] if np.ndim(a) else a for a in arguments)), weights, shape)
+            )
+        else:
+            terms.append(ask(parts, *arguments) * (weights[0] if weights.shape == (1,) else weights.sum()))
+    return terms[0] if len(terms) == 1 else Weight.stack(terms).sum()
+
+
+def _weighted(masses: Weight, weights: Weight, shape: tuple[int, ...] | None = None) -> Weight:
+    """The weighted sum along the last axis of `masses`, if they have one beyond `shape`."""
+    if masses.shape == (masses.shape[:1] if shape is None else shape):
+        return masses * weights.sum()
+    return (masses * weights).rearranged(lambda each: np.moveaxis(each, -1, 0)).sum()
+
+
+def _concatenated(arrays: Sequence[Array]) -> Array:
+    """Exact, unless some finite number in it is a float."""
+    if len({each.dtype for each in arrays}) == 1:
+        return np.concatenate(arrays)
+    exact = all(each.dtype.kind != "f" or not np.isfinite(each).any() for each in arrays)
+    return np.concatenate([each.astype(object) if exact else to_float(each) for each in arrays])
+
+
+def _grid_of_batch(batch: Marginal) -> Array:
+    """The members' quantiles, each on a grid as fine as its own member needs, so that most coincide."""
+    lower, upper = (to_float(batch.quantile(_GRID_TAILS, side).value) for side in (False, True))
+    marks = np.concatenate([lower, upper[-2::-1]])
+    gaps = np.diff(marks, axis=0)
+    spacing = np.minimum(np.concatenate([gaps[:1], gaps]), np.concatenate([gaps, gaps[-1:]]))
+    grid = 2.0 ** np.floor(np.log2(spacing) - 1)
+    rounded = np.where(spacing > 0, np.round(marks / grid) * grid, marks)
+    return np.unique(rounded[np.isfinite(rounded)])

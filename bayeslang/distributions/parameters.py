@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from bayeslang.numerics.arithmetic import Value
-from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.interval import LINE, Interval
 
-REAL = Interval(-math.inf, math.inf, False, False)
 POSITIVE = Interval(0, math.inf, False, False)
 NOT_NEGATIVE = Interval(0, math.inf, True, False)
 PROBABILITY = Interval(0, 1)
@@ -16,7 +15,7 @@ POSITIVE_PROBABILITY = Interval(0, 1, low_closed=False)
 
 class Parameter(NamedTuple):
     name: str
-    domain: Interval = REAL
+    domain: Interval = LINE
     whole: bool = False
 
 

@@ -32,9 +32,6 @@ class Summed(Discrete):
         logs = self.logpdf(np.arange(low, high + 2))
         return np.array([np.logaddexp.accumulate(logs)[:-1], np.logaddexp.accumulate(logs[::-1])[-2::-1]])
 
-    def _cdf_bits(self, x: Value) -> Floats:
-        return self._density_bits(x)
-
     def _rational_cdf(self, x: Exact) -> Exact:
         """By Horner's rule, in integers."""
         low = int(self.support[0])

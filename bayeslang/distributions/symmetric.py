@@ -5,26 +5,27 @@ from typing import ClassVar
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import from_log, moved, rounded
+from bayeslang.distributions.closed_forms import from_log, linear, rounded
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Exact, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, HALF, LOG_2, Array, Exact, Floats, Value
+from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import anywhere, everywhere, pick, replaced
-from bayeslang.numerics.special.differences import LOG_2, difference, exact_difference, log_ratio
+from bayeslang.numerics.special.differences import difference, exact_difference, log_ratio
 from bayeslang.numerics.weight import Weight
 
 
 class Symmetric(Continuous):
     """Its last two parameters are a location and a scale. It is known by its distance from the location."""
 
+    location, scale = 0, 1
+
     def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
         """The log of the mass nearer to the location than `x` is, or further from it."""
         raise NotImplementedError
 
-    def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
+    def _log_distance_quantile(self, within: Value, beyond: Value) -> Estimate:
         """The log of the distance, in scales, with these masses inside and outside it."""
         raise NotImplementedError
 
@@ -58,20 +59,16 @@ class Symmetric(Continuous):
         if not anywhere(across):
             return summed
         log = np.logaddexp(self._log_distance_tail(low, False), self._log_distance_tail(high, False)) - LOG_2
-        return Weight(pick(across, log, summed.log), pick(across, self._error(low, log), summed.error))
+        return Weight.where(across, Weight(log, self._error(low, log)), summed)
 
     def _quantile(self, below: Value, above: Value) -> Estimate:
         if everywhere(median := below == above):
             return Estimate.of(self.values[-2])
-        log, error = self._log_distance_quantile(abs(above - below), 2 * pick(below < above, below, above))
-        distance = from_log(log + arithmetic.log(self.values[-1]), error + 2 * EPSILON * abs(log))
+        log, error, _ = self._log_distance_quantile(abs(above - below), 2 * pick(below < above, below, above))
+        distance = from_log(Estimate(log + arithmetic.log(self.values[-1]), error + 2 * EPSILON * abs(log)))
         offset = replaced(pick(below < above, -distance.value, distance.value), median, 0.0)
         value = difference(offset, -self.values[-2])
         return rounded(value, replaced(distance.error, median, 0.0) + 2 * EPSILON * abs(value))
-
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        value, error, _ = self._quantile(below, above)
-        return Solution(to_float(value), error + EPSILON * abs(to_float(value)))
 
     def _mean(self) -> Value:
         return self.values[-2]
@@ -114,8 +111,8 @@ class Folded(Continuous):
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return self._whole._log_distance_tail(x, upper)
 
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        return moved(self._whole._log_distance_quantile(below, above), arithmetic.log(self.values[0]))
+    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+        return linear(self._whole._log_distance_quantile(below, above), arithmetic.log(self.values[0]))
 
     def _mode(self) -> Value:
         return 0

@@ -13,21 +13,22 @@ from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.masses import ExactMasses, masses
 from bayeslang.errors import BayesError, UndefinedError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, scalar, to_float
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Floats,
+    Value,
+    are_labels,
+    is_exact,
+    scalar,
+    to_float,
+)
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.rational_array import is_rational_array
 from bayeslang.numerics.weight import Weight
 from bayeslang.numerics.weight_arrays import whole_multiples
-
-
-def are_labels(values: Value) -> bool:
-    if not isinstance(values, np.ndarray):
-        return isinstance(values, str | tuple)
-    return values.dtype.kind == "U" or (
-        values.dtype == object and any(isinstance(value, str | tuple) for value in values)
-    )
 
 
 class Table(Marginal):
@@ -84,23 +85,23 @@ class Table(Marginal):
         values = self._numbers()
         if isinstance(x, np.ndarray) and x.dtype.kind == "f":
             return np.searchsorted(to_float(values), x, "right" if inclusive else "left")
-        beyond = arithmetic.less if inclusive else arithmetic.at_most
+        is_before = arithmetic.less if inclusive else arithmetic.at_most
         return arithmetic.elementwise(
-            lambda x: bisect_left(values, True, key=lambda v: beyond(x, scalar(v))), x
+            lambda x: bisect_left(values, True, key=lambda v: is_before(x, scalar(v))), x
         )
 
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
             return one_by_one(lambda each: self.quantile(each, upper), tail)
         first, best, last = (scalar(self._numbers()[i]) for i in self.masses.reaching(tail, upper))
-        doubt = 0.0 if first == last else max(to_float(best - first), to_float(last - best))
-        return self.estimate(best, doubt)
+        error = 0.0 if first == last else max(to_float(best - first), to_float(last - best))
+        return self.estimate(best, error)
 
-    def estimate(self, value: Value, doubt: float = 0.0) -> Estimate:
+    def estimate(self, value: Value, error: float = 0.0) -> Estimate:
         """One of the values, chosen by the weights."""
         if not isinstance(value, float):
-            return Estimate(value, doubt, self.method)
-        return Estimate(value, doubt + Estimate.of(value).error, max(self.method, Method.CLOSED_FORM))
+            return Estimate(value, error, self.method)
+        return Estimate(value, error + Estimate.of(value).error, max(self.method, Method.CLOSED_FORM))
 
     def mean(self) -> Estimate:
         low, high = self.support if not self.labelled else self._numbers()
@@ -157,9 +158,8 @@ class Table(Marginal):
 def _distinct(values: Array, labelled: bool) -> tuple[Array, Array | None]:
     """The distinct values in order, and where each of `values` is among them, if not in its own place."""
     if labelled:
-        positions: dict[Value, int] = {}
-        groups = np.array([positions.setdefault(value, len(positions)) for value in values.tolist()])
-        return arithmetic.array(list(positions)), groups if len(positions) < len(values) else None
+        labels, groups = distinct(values.astype(object))
+        return labels, groups if len(labels) < len(values) else None
     if np.all(values[:-1] < values[1:]):
         return values, None
     return distinct(values) if is_rational_array(values) else np.unique(values, return_inverse=True)

@@ -2,27 +2,26 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.distributions.batches import Derived, member, shape_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.discrete import count_atoms, whole_ends
 from bayeslang.distributions.families.uniform import Uniform
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.inversion import beyond, inverted, tail_excess
-from bayeslang.distributions.marginal import Atoms
-from bayeslang.distributions.stretch import Stretch, bulk, unconstrained
+from bayeslang.distributions.integration import DensityIntegral, typical_point, unconstrained
+from bayeslang.distributions.inversion import inverted, one_by_one, tail_excess
+from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import ImpossibleError, ImproperError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Value, clipped, to_float
+from bayeslang.numerics.branching import anywhere, everywhere, pick
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.limits import check_time
-from bayeslang.numerics.special.batches import anywhere, everywhere, pick
-from bayeslang.numerics.weight import ONE, Weight
+from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 _FAR = -2000.0
 """Below this log mass, a ratio of two of the base's masses keeps too few digits."""
@@ -35,7 +34,7 @@ _NEGLIGIBLE = 1e-30
 """The tail that sums over counts leave out."""
 
 
-class Truncated(Derived):
+class Truncated(Marginal):
     """Both bounds are included. The base may be improper, and any of the three may be a batch."""
 
     base: Family
@@ -43,8 +42,8 @@ class Truncated(Derived):
     def __init__(self, base: "Family | Truncated", low: Value, high: Value) -> None:
         if not base.has_density:
             low, high = whole_ends(Interval(low, high))
-        self.low: Value = _larger(low, base.support[0])
-        self.high: Value = _smaller(high, base.support[1])
+        self.low: Value = clipped(low, base.support[0], math.inf)
+        self.high: Value = clipped(high, -math.inf, base.support[1])
         self.base = base.base if isinstance(base, Truncated) else base
         self.has_density = base.has_density
         is_bounded = (
@@ -54,8 +53,8 @@ class Truncated(Derived):
             self.base = Uniform(self.low, self.high)
 
     @property
-    def settings(self) -> tuple[Value, ...]:
-        return self.low, self.high
+    def arguments(self) -> tuple[Marginal | Value, ...]:
+        return self.base, self.low, self.high
 
     @property
     def support(self) -> tuple[Value, Value]:
@@ -65,7 +64,9 @@ class Truncated(Derived):
     def mass(self) -> Weight:
         """What the base has between the bounds; for an improper base, the integral of its kernel."""
         return (
-            self.base.probability(Interval(self.low, self.high)) if self.base.proper else self._stretch.mass()
+            self.base.probability(Interval(self.low, self.high))
+            if self.base.proper
+            else self._integral.mass()
         )
 
     @cached_property
@@ -76,14 +77,14 @@ class Truncated(Derived):
             return False
 
     @cached_property
-    def _stretch(self) -> Stretch:
+    def _integral(self) -> DensityIntegral:
         assert isinstance(self.base, Continuous)
-        return Stretch(self.base, self.low, self.high)
+        return DensityIntegral(self.base, self.low, self.high)
 
     @cached_property
     def _by_integral(self) -> bool:
         """Whether masses come from the density's shape, and not from the base's tails."""
-        if not self.base.proper or shape_of(self):
+        if not self.base.proper or self.shape:
             return not self.base.proper
         if self.mass.is_zero:
             raise ImpossibleError("the distribution has probability zero between its bounds")
@@ -97,31 +98,22 @@ class Truncated(Derived):
         log = self.base.logpdf(x) - kept
         return np.where(self._outside(x) | np.isnan(log) | (kept < _LOST), -np.inf, log)[()]
 
-    def log_tail(self, x: Value, upper: bool) -> Floats:
-        return self.probability(beyond(x, upper)).log
-
-    def logcdf(self, x: Floats) -> Floats:
-        return self.log_tail(x, False)
-
-    def logsf(self, x: Floats) -> Floats:
-        return self.log_tail(x, True)
-
     def density(self, x: Value) -> Weight:
-        density = self._stretch.density(x) if self._by_integral else self.base.density(x) / self.mass
+        density = self._integral.density(x) if self._by_integral else self.base.density(x) / self.mass
         if not anywhere(outside := self._outside(x)):
             return density
         if density.exact is not None:
             return Weight.of(arithmetic.where(outside, 0, density.exact))
-        return Weight(pick(outside, -np.inf, density.log), pick(outside, 0.0, density.error))
+        return Weight.where(outside, ZERO, density)
 
     def probability(self, interval: Interval) -> Weight:
         low, high = interval[:2] if self.has_density else whole_ends(interval)
-        low, high = _larger(low, self.low), _smaller(high, self.high)
+        low, high = clipped(low, self.low, math.inf), clipped(high, -math.inf, self.high)
         by_integral = self._by_integral
         if not np.ndim(low) and not np.ndim(high) and (low, high) == self.support and self.proper:
-            return ONE.rearranged(lambda one: np.broadcast_to(one, shape_of(self)))
+            return ONE.rearranged(lambda one: np.broadcast_to(one, self.shape))
         if by_integral:
-            return self._stretch.probability(low, high)
+            return self._integral.probability(low, high)
         return self.base.probability(Interval(low, high)) / self.mass
 
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
@@ -129,7 +121,7 @@ class Truncated(Derived):
             return self._each(lambda one, q: one._table(min(q, 1 - q)).quantile(q, upper), tail)
         if not np.ndim(tail) and tail in (0, 1):
             return Estimate.of(self.support[(tail == 1) != upper])
-        start, step = bulk(self._stretch.original, *map(to_float, self.support))
+        start, step = self._integral.typical
         if not self._by_integral:
             below = self.base.tail(self.low, False) + Weight.of(1 - tail if upper else tail) * self.mass
             if below.exact is not None and (guess := self.base.quantile(below.exact)):
@@ -151,7 +143,7 @@ class Truncated(Derived):
         return guess
 
     def atoms(self, tail: float = 1e-17) -> Atoms | None:
-        return None if self.has_density else count_atoms(self, shape_of(self), tail)
+        return None if self.has_density else count_atoms(self, tail)
 
     def _table(self, smallest: Value = 1) -> Table:
         """The counts, as far out as tails of this size need."""
@@ -162,25 +154,18 @@ class Truncated(Derived):
 
     def _each(self, ask: Callable[..., Estimate], *arguments: Value) -> Estimate:
         """`ask` of each member of the batch, with its own elements of the arguments."""
-        shape = np.broadcast_shapes(shape_of(self), *map(np.shape, arguments))
-        if not shape:
-            return ask(self, *arguments)
-        found = []
-        for at in np.ndindex(shape):
-            check_time()
-            found.append(
-                ask(member(self, at, shape), *(scalar(np.broadcast_to(a, shape)[at]) for a in arguments))
-            )
-        value, error, method = Estimate.stack(found)
-        return Estimate(value.reshape(shape), error.reshape(shape), method)
+        if not (shape := self.shape):
+            return one_by_one(partial(ask, self), *arguments)
+        places = np.arange(math.prod(shape)).reshape(shape)
+        return one_by_one(
+            lambda at, *own: ask(self.member(np.unravel_index(at, shape)), *own), places, *arguments
+        )
 
     def mean(self) -> Estimate:
         if not self.has_density:
             return self._each(lambda one: one._table().mean())
         mean = self._biased_moment(1)
-        if mean and everywhere(
-            mean.error <= _ENOUGH * bulk(self._stretch.original, *map(to_float, self.support))[1]
-        ):
+        if mean and everywhere(mean.error <= _ENOUGH * self._integral.typical[1]):
             return mean
         return self._moments().mean()
 
@@ -198,11 +183,11 @@ class Truncated(Derived):
             else self._moments().variance()
         )
 
-    def _moments(self) -> Family | Stretch:
+    def _moments(self) -> Family | DensityIntegral:
         if self.base.has_constant_density and self.base.proper:
             return Uniform(self.low, self.high)
         uncut = all(map(everywhere, map(arithmetic.equal, self.support, self.base.support)))
-        return self.base if uncut else self._stretch
+        return self.base if uncut else self._integral
 
     def _biased_moment(self, power: int) -> Estimate | None:
         """In some families a power times the density is another member, whose mass gives the moment."""
@@ -218,14 +203,14 @@ class Truncated(Derived):
         peak = self.base.mode() if self.base.proper else None
         if peak is None:
             return None
-        value = _larger(_smaller(peak.value, self.high), self.low)
+        value = clipped(peak.value, self.low, self.high)
         return peak if everywhere(value == peak.value) else Estimate.of(value)
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         """As a family's: rough, in the unconstrained coordinates of its own support."""
         low, high = map(to_float, self.support)
         if isinstance(self.base, Continuous):
-            return unconstrained(low, high, *bulk(self.base, low, high))
+            return unconstrained(low, high, *typical_point(self.base, low, high))
         centre, spread = self.base.centre_and_spread()
         return np.clip(centre, low, high), spread
 
@@ -236,7 +221,7 @@ class Truncated(Derived):
         return np.unique(points[np.isfinite(points)])
 
     def sample(self, rng: "np.random.Generator", count: int) -> Array:
-        shape = shape_of(self)
+        shape = self.shape
         if not shape and not self.has_density:
             return self._table().sample(rng, count)
         if not shape and self.base.proper:
@@ -246,11 +231,3 @@ class Truncated(Derived):
         levels = (rng.integers(2**52, size=shape if each else (count, *shape)) + 0.5) / 2**52
         draws: Array = self.quantile(levels).value
         return draws if each else np.moveaxis(draws, 0, -1)
-
-
-def _larger(a: Value, b: Value) -> Value:
-    return arithmetic.where(arithmetic.less(a, b), b, a)
-
-
-def _smaller(a: Value, b: Value) -> Value:
-    return arithmetic.where(arithmetic.less(b, a), b, a)

@@ -12,13 +12,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayeslang.distributions.table import are_labels
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Term
 from bayeslang.model.ranges import bounds, combinations, is_discrete
-from bayeslang.numerics.arithmetic import bits, equal, scalar, to_float
+from bayeslang.numerics.arithmetic import are_labels, bits, equal, scalar, to_float
 
 _MOST_PARTS, _MOST_BITS, _HIGHEST_POWER = 200, 20_000, 16
 _MOST_COMBINATIONS = 5000

@@ -91,7 +91,7 @@ class _Take(Operator):
             return scalar(values[positions])
         if index.size is not None:
             return np.take_along_axis(values, positions, axis=0)
-        return arithmetic.pick(values, positions)
+        return arithmetic.element_at(values, positions)
 
 
 class _Fold(Reduction):
@@ -208,7 +208,7 @@ def _product(values: Array) -> Value:
 
 def _largest(values: Array) -> Value:
     return (
-        arithmetic.pick(values, arithmetic.argmax(values))
+        arithmetic.element_at(values, arithmetic.argmax(values))
         if is_rational_array(values)
         else values.max(axis=0)
     )
@@ -216,7 +216,7 @@ def _largest(values: Array) -> Value:
 
 def _smallest(values: Array) -> Value:
     if is_rational_array(values):
-        return arithmetic.pick(values, arithmetic.argmax(arithmetic.multiply(-1, values)))
+        return arithmetic.element_at(values, arithmetic.argmax(arithmetic.multiply(-1, values)))
     return values.min(axis=0)
 
 

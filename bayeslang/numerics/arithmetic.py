@@ -23,6 +23,7 @@ from bayeslang.numerics.rational_array import (
     as_objects,
     floats_of,
     is_rational_array,
+    nearest_float,
     rational_array,
     ratios_of,
     rearranged,
@@ -41,6 +42,7 @@ Floats: TypeAlias = Any
 
 EPSILON = 2.0**-52
 HALF = Fraction(1, 2)
+LOG_2 = math.log(2)
 EXACT_ELEMENTS = 5_000
 """An operation on more fractions than this gives a `RationalArray`, and not a Python object for each."""
 _FEW_ROWS = 64
@@ -68,6 +70,19 @@ def is_exact(value: Value) -> bool:
     return isinstance(value, _NUMPY_WHOLE)
 
 
+def are_labels(values: Value) -> bool:
+    if not isinstance(values, ndarray):
+        return isinstance(values, _LABEL)
+    return values.dtype.kind == "U" or (
+        values.dtype == object and any(isinstance(x, _LABEL) for x in values.flat)
+    )
+
+
+def is_infinity(value: Value, sign: int) -> bool:
+    """Whether it is that infinite constant, and not an array or a number too large for a float."""
+    return isinstance(value, float) and value == sign * math.inf
+
+
 def has_exact(value: Value) -> bool:
     """Whether some element of a numeric value may be exact."""
     return not _is_float(value) or is_rational_array(value)
@@ -77,16 +92,20 @@ def bits(x: Exact) -> int:
     return max(x.numerator.bit_length(), x.denominator.bit_length())
 
 
+def length(x: Value) -> Floats:
+    """The bits by which each power of an exact number is longer than the last."""
+    if not isinstance(x, np.ndarray):
+        return math.log2(max(abs(x.numerator), x.denominator))
+    if x.dtype != object:
+        return np.log2(np.maximum(np.abs(x), 1), dtype=float)
+    return np.frompyfunc(length, 1, 1)(x).astype(float)
+
+
 def to_float(value: Value) -> Floats:
     """The nearest float or array of floats; infinite where it overflows."""
     if type(value) is float:
         return value
-    if isinstance(value, ndarray):
-        return floats_of(value)
-    try:
-        return float(value)
-    except OverflowError:
-        return math.inf if value > 0 else -math.inf
+    return floats_of(value) if isinstance(value, ndarray) else nearest_float(value)
 
 
 def scalar(value: Value) -> Value:
@@ -126,7 +145,7 @@ def simplest(value: Value, most: int = EXACT_ELEMENTS) -> Value:
 
 def unboxed(values: Array) -> Array:
     """Numbers that are Python objects as a `RationalArray`, which is quicker to work with."""
-    return with_fractions(values) if values.dtype == object and _numeric(values) else values
+    return with_fractions(values) if values.dtype == object and not are_labels(values) else values
 
 
 def moved(move: Callable[..., Value], *values: Value) -> Value:
@@ -136,7 +155,7 @@ def moved(move: Callable[..., Value], *values: Value) -> Value:
     ]
     if not any(map(_is_float, arrays)):
         return move(*arrays)
-    if not all(map(_numeric, arrays)):
+    if any(map(are_labels, arrays)):
         return move(*map(as_objects, arrays))
     return rearranged(move, *arrays) if any(map(has_exact, arrays)) else move(*arrays)
 
@@ -164,6 +183,13 @@ def settle(x: Exact) -> Number:
     if top.bit_length() > EXACT_BITS or bottom.bit_length() > EXACT_BITS:
         return to_float(x)  # type: ignore[no-any-return]
     return top if bottom == 1 else x
+
+
+def written(value: Value) -> Value:
+    """A float stands for the decimal that rounds to it, as it does in comparisons."""
+    if isinstance(value, ndarray):
+        return elementwise(written, value)
+    return settle(Fraction(repr(float(value)))) if isinstance(value, float) else value
 
 
 def is_float_array(value: Value) -> bool:
@@ -204,7 +230,7 @@ def _binary(
         x, y = ratios_of(a), ratios_of(b)
         long_bits = sum(ratios.longest(part) for part in (*x, *y) if part.dtype == object)
         check_memory(np.broadcast(*x, *y).size * long_bits / 4)  # The result, and one list on the way.
-        exact = ratios.settled(in_ratios(x, y))
+        exact = ratios.within_budget(in_ratios(x, y))
         return rational_array(exact, lambda: floating(to_float(a), to_float(b)))
 
     return operate
@@ -262,6 +288,10 @@ def power(base: Value, exponent: Value) -> Value:
     return _power(base, exponent)
 
 
+def square(x: Value) -> Value:
+    return power(x, 2)
+
+
 def log(value: Value) -> Floats:
     """The natural logarithm, right also for fractions next to 1 or beyond the range of floats."""
     if type(value) in _FLOAT_TYPES and value > 0:
@@ -287,7 +317,7 @@ def total(values: Array) -> Value:
         values = values.astype(object)
     if is_rational_array(values) and len(values) > _FEW_ROWS:
         if (exact := ratios.total(ratios_of(values))) is not None:
-            return rational_array(ratios.settled(exact), lambda: values.sum(axis=0, keepdims=True))[0]
+            return rational_array(ratios.within_budget(exact), lambda: values.sum(axis=0, keepdims=True))[0]
         values = to_float(values)
     if values.dtype != object and not is_rational_array(values):
         return scalar(values.sum(axis=0))
@@ -300,7 +330,7 @@ def total(values: Array) -> Value:
 def argmax(values: Array) -> Value:
     """The position of the first largest element along the first axis."""
     best = to_float(values).argmax(axis=0) if _is_float(values) else values.argmax(axis=0)
-    if is_rational_array(values) and np.any(less(pick(values, best), values)):
+    if is_rational_array(values) and np.any(less(element_at(values, best), values)):
         return as_objects(values).argmax(axis=0)  # Different fractions have the same float.
     return best
 
@@ -313,7 +343,7 @@ def ordered(values: Array) -> Array:
     return np.sort(as_objects(values), axis=0) if np.any(less(by_floats[1:], by_floats[:-1])) else by_floats
 
 
-def pick(values: Array, positions: Value) -> Value:
+def element_at(values: Array, positions: Value) -> Value:
     """For each place on the other axes, the element at a position on the first."""
     return np.take_along_axis(values, np.asarray(positions)[None], axis=0)[0]
 
@@ -327,7 +357,7 @@ def _comparison(compare: Callable[[Value, Value], Value]) -> Callable[..., Value
             elif isinstance(b, float) and not isinstance(a, _LABEL):
                 a = to_float(a)
             return bool(compare(a, b))
-        if (_is_float(a) and _numeric(b)) or (_is_float(b) and _numeric(a)):
+        if (_is_float(a) and not are_labels(b)) or (_is_float(b) and not are_labels(a)):
             rounded = compare(to_float(a), to_float(b))
             return _exactly(compare, a, b, rounded) if has_exact(a) and has_exact(b) else rounded
         if Fraction in (type(a), type(b)) and (b if type(a) is Fraction else a).dtype.kind in "bi":
@@ -341,12 +371,6 @@ def _exactly(compare: Callable[[Value, Value], Value], a: Value, b: Value, round
     """A comparison of the elements that are exact on both sides. `rounded` is the result for the others."""
     first, second, bottom = ratios.over_one_denominator(ratios_of(a), ratios_of(b))
     return np.where(bottom != 0, compare(first, second), rounded)
-
-
-def _numeric(value: Value) -> bool:
-    if isinstance(value, ndarray):
-        return value.dtype != object or not any(isinstance(x, _LABEL) for x in value.flat)
-    return not isinstance(value, _LABEL)
 
 
 def _boxed(value: Value) -> Value:
@@ -366,3 +390,8 @@ def where(condition: Value, yes: Value, no: Value) -> Value:
     if not isinstance(condition, ndarray):
         return yes if condition else no
     return moved(lambda *branches: np.where(condition, *branches), yes, no)
+
+
+def clipped(x: Value, low: Value, high: Value) -> Value:
+    x = where(less(high, x), high, x)
+    return where(less(x, low), low, x)

@@ -31,10 +31,8 @@ class Counts(Panels):
 
     def _first_edges(self, frame: Frame, breaks: Array, wide: bool) -> Array:
         table = self.table
-        table[FIRST], table[LAST] = (
-            np.maximum(table[LOW], -(2.0**52)),
-            np.minimum(table[HIGH] + 1, 2.0**52),
-        )
+        table[FIRST] = np.maximum(table[LOW], -(2.0**52))
+        table[LAST] = np.minimum(table[HIGH] + 1, 2.0**52)
         centre = np.clip(table[CENTRE], table[FIRST], table[LAST] - 1)
         edges = np.rint(centre + np.maximum(table[SCALED] / SCALE, 1.0) * breaks[:, None])
         return np.clip(edges, table[FIRST], table[LAST])  # type: ignore[no-any-return]
@@ -60,7 +58,7 @@ class Counts(Panels):
         return np.abs(terms).sum(axis=-1) * (self._step[:, 0] > 1)  # type: ignore[no-any-return]
 
     @cached_property
-    def grain(self) -> Array:
+    def resolution(self) -> Array:
         return np.zeros(len(self))
 
     def split(self, ways: int, terms: Array) -> Self:
@@ -75,10 +73,7 @@ class Counts(Panels):
     def cut(self, points: Array) -> tuple[Array, Self]:
         a, b = self.table[A], self.table[B]
         points = np.floor(np.concatenate([points, points + 1]))
-        inside = (points > a) & (points < b) & (self._step[:, 0] > 1)
-        held = inside.any(axis=0)
-        edges = np.sort(np.concatenate([[a, b], np.where(inside, points, b)])[:, held], axis=0)
-        return held, self[held]._between(edges)
+        return self._cut_at(points, (points > a) & (points < b) & (self._step[:, 0] > 1))
 
     def out_of_reach(self, points: Array) -> bool:
         return False

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from bayeslang.numerics.arithmetic import EPSILON, Floats, Value
+from bayeslang.numerics.branching import anywhere, pick
 from bayeslang.numerics.limits import check_time
-from bayeslang.numerics.special.batches import anywhere, pick
 
 
 def first_count(

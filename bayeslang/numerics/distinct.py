@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Value, are_labels, to_float
 from bayeslang.numerics.rational_array import as_objects, is_rational_array, ratios_of
 
 
@@ -30,7 +30,7 @@ def _distinct_objects(values: Array) -> tuple[Array, Array]:
     found: dict[Value, int] = {}
     positions = np.array([found.setdefault(value, len(found)) for value in values.tolist()], dtype=np.intp)
     values = arithmetic.array(list(found))
-    if any(isinstance(value, str | tuple) for value in found):
+    if are_labels(values):
         return values, positions
     values, order = distinct(values) if values.dtype != object else np.unique(values, return_inverse=True)
     return values, order[positions]

@@ -210,14 +210,14 @@ def _rounding(
 ) -> Callable[[Value], Value]:
     def rounded(x: Value) -> Value:
         if not isinstance(x, ndarray) or not x.ndim:
-            x = arithmetic.scalar(x)
+            x = scalar(x)
             return exact(x) if is_exact(x) or math.isfinite(x) else x
         if x.dtype.kind in "biu":
             return x
         result = with_whole_numbers(floating(to_float(x)))
         if not has_exact(x):
             return result
-        whole = ratios.settled(in_ratios(ratios_of(x)))
+        whole = ratios.within_budget(in_ratios(ratios_of(x)))
         known = whole.bottom != 0
         if not known.all():
             whole = Ratios(*(np.where(known, *pair) for pair in zip(whole, ratios_of(result), strict=True)))

@@ -1,6 +1,6 @@
 """A number that knows how it was found and how far off it may be."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, scalar, to_float
+from bayeslang.numerics.branching import anywhere, shape_of, subset
 
 
 class Method(IntEnum):
@@ -27,14 +28,14 @@ class Estimate(NamedTuple):
 
     value: Value
     error: Floats
-    method: Method
+    method: Method = Method.CLOSED_FORM
 
     @staticmethod
     def of(value: Value, relative_error: float = 8 * EPSILON) -> "Estimate":
         """The result of a formula: exact if the value is, and otherwise rounded."""
         if is_exact(value):
             return Estimate(value, 0.0, Method.EXACT)
-        return Estimate(value, relative_error * magnitude(value), Method.CLOSED_FORM)
+        return Estimate(value, relative_error * magnitude(value))
 
     @staticmethod
     def stack(parts: Sequence["Estimate"]) -> "Estimate":
@@ -44,6 +45,17 @@ class Estimate(NamedTuple):
     def at(self, position: "int | Array") -> "Estimate":
         """One element of an array of estimates, or several. What is not an array is shared by all."""
         value, error = (scalar(part[position]) if np.ndim(part) else part for part in self[:2])
+        return Estimate(value, error, self.method)
+
+    def patched(self, condition: Value, function: Callable[..., "Estimate"], *arguments: Value) -> "Estimate":
+        """As `patched` does for floats: `function(*arguments)` where the condition holds."""
+        if not anywhere(condition):
+            return self
+        if not (shape := shape_of(self.value, condition, *arguments)):
+            return function(*map(scalar, arguments))
+        chosen = np.broadcast_to(condition, shape)
+        value, error = np.full(shape, self.value, float), np.full(shape, self.error, float)
+        value[chosen], error[chosen], _ = function(*(subset(each, chosen) for each in arguments))
         return Estimate(value, error, self.method)
 
     def plus(self, other: "Estimate") -> "Estimate":

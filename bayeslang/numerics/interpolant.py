@@ -40,15 +40,12 @@ class MarginalInterpolant:
         self.masses, self.ends = terms.sum(axis=1), ends / total
         plain, relative = interpolation_errors(self.panels, terms)
         self.by_logs = relative * self.masses < plain
-        heights = terms / self.rule.weights
-        self.values = np.where(self.by_logs[:, None], np.log(heights), heights)
-        self.relative, self.absolute = (
-            np.where(self.by_logs, relative, 0.0),
-            np.where(self.by_logs, 0.0, plain),
-        )
+        self.heights = terms / self.rule.weights
+        self.values = np.where(self.by_logs[:, None], np.log(self.heights), self.heights)
+        self.relative = np.where(self.by_logs, relative, 0.0)
+        self.absolute = np.where(self.by_logs, 0.0, plain)
         self.inherited = errors[order].sum(axis=1) / total
         self.errors = self.panels.errors(terms) + self.inherited
-        self.heights = heights
 
     def nodes(self, floor: float) -> Array:
         """The nodes between the first and the last whose terms are more than `floor` of the greatest."""
@@ -59,7 +56,7 @@ class MarginalInterpolant:
         panel, t = self.panels.locate(x)
         inside = np.abs(t) <= 1
         t = np.clip(t, -1, 1)
-        height, slope = self._height(panel, t[:, None])[:, 0], self.panels.stretch(panel, t)
+        height, slope = self._height(panel, t[:, None])[:, 0], self.panels.derivative(panel, t)
         error = height * self.relative[panel] + self.absolute[panel] + 4 * self.inherited[panel]
         return inside * height / slope, np.where(inside, error, height) / slope
 
@@ -84,11 +81,11 @@ class MarginalInterpolant:
         start = self.rule.nodes[::-side][
             (before > tail[:, None]).sum(axis=1).clip(0, len(self.rule.nodes) - 1)
         ]
-        t, error = invert(excess, start, 0.1, -1.0, 1.0, tolerance=1e-13)
+        t, error, _ = invert(excess, start, 0.1, -1.0, 1.0, tolerance=1e-13)
         # At the edge of a gap, the least error in mass may carry a quantile across.
         beyond = self.heights[np.clip(panel + np.sign(t).astype(int), 0, len(reached) - 1), -1 * (t < 0)]
         error = np.where((np.abs(t) > 1 - 1e-5) & (beyond == 0), np.inf, error)
-        return self.panels.place(panel, t), error * self.panels.stretch(panel, t)
+        return self.panels.place(panel, t), error * self.panels.derivative(panel, t)
 
     def _tail(self, panel: Array, t: Array, upper: bool) -> tuple[Array, Array]:
         side = -1 if upper else 1

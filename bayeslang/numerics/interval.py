@@ -24,6 +24,11 @@ class Interval(NamedTuple):
 LINE = Interval(-math.inf, math.inf, False, False)
 
 
+def beyond(x: Value, upper: bool) -> Interval:
+    """What lies at or below `x`, or above it."""
+    return Interval(x, math.inf, low_closed=False) if upper else Interval(-math.inf, x)
+
+
 def _precedes(a: Interval, b: Interval) -> bool:
     return bool(a.high < b.low or (a.high == b.low and not (a.high_closed and b.low_closed)))
 

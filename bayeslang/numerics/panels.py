@@ -80,9 +80,8 @@ class Panels:
         far = _FAR if len(breaks) > 4 else _FAR[[1, 3, -1]]  # Three axes afford fewer.
         edges = (np.concatenate([-far[::-1], edges, far]) if wide else edges)[:, None]
         if frame.peaks:
-            few = (
-                breaks[::2] if len(breaks) > 4 else breaks
-            )  # Refinement adds the rest where a mode needs it.
+            # Refinement adds the rest where a mode needs it.
+            few = breaks[::2] if len(breaks) > 4 else breaks
             others = [self._u(centre + spread * few[:, None]) for centre, spread in frame.peaks]
             edges = np.sort(np.concatenate([edges + 0 * table[FIRST], *others]), axis=0)
         return np.minimum(np.maximum(edges, table[FIRST]), table[LAST])  # type: ignore[no-any-return]
@@ -111,7 +110,7 @@ class Panels:
     def __add__(self, other: Self) -> Self:
         return self._with(np.concatenate([self.table, other.table], axis=1))
 
-    def adopted(self, parents: Array) -> Self:
+    def with_parents(self, parents: Array) -> Self:
         table = self.table.copy()
         table[PARENT] = parents
         return self._with(table)
@@ -165,7 +164,7 @@ class Panels:
         low, high, centre, scale, _, _, a, b = self.table[LOW:OPEN_A, panel]
         return self.transform.constrain(centre + scale * np.sinh((a + b + (b - a) * t) / 2), low, high)  # type: ignore[no-any-return]
 
-    def stretch(self, panel: Array, t: Array) -> Array:
+    def derivative(self, panel: Array, t: Array) -> Array:
         """dx/dt."""
         low, high, _, scale, _, _, a, b = self.table[LOW:OPEN_A, panel]
         slope = self.transform.derivative(self.place(panel, t), low, high)
@@ -179,7 +178,7 @@ class Panels:
         return np.where(fall < 1, third * fall * fall * fall, np.maximum(np.maximum(first, second), third))  # type: ignore[no-any-return]
 
     @cached_property
-    def grain(self) -> Array:
+    def resolution(self) -> Array:
         """The rounding of the nodes, as a share of the panel."""
         low, high, centre = self.table[LOW : CENTRE + 1]
         first, last = self.x[:, 0], self.x[:, -1]
@@ -207,8 +206,10 @@ class Panels:
         """Which panels hold one of their column of `points`, and the pieces that those fall into."""
         low, high, a, b = self.table[[LOW, HIGH, A, B]]
         u, margin = self._u(self.transform.unconstrained(points, low, high)), 1e-13 * (b - a)
-        inside = (u > a + margin) & (u < b - margin) & (self.grain < 1e-3)
-        held = inside.any(axis=0)
+        return self._cut_at(u, (u > a + margin) & (u < b - margin) & (self.resolution < 1e-3))
+
+    def _cut_at(self, u: Array, inside: Array) -> tuple[Array, Self]:
+        (a, b), held = self.table[A : B + 1], np.asarray(inside.any(axis=0))
         edges = np.sort(np.concatenate([[a, b], np.where(inside, u, b)])[:, held], axis=0)
         return held, self[held]._between(edges)
 
@@ -263,10 +264,10 @@ class Panels:
         falling = rates[..., 0] > _LEVEL
         nudge = step[:, 0] * (NUDGE / self.rule.weights[0])
         remainder = np.where(falling, end * np.exp(-rates[..., 0] * nudge) / rates[..., 0], 0.0)
-        doubt = np.fmin(100 * np.abs(1 - rates[..., 1] / rates[..., 0]) + 1e-12 / rates[..., 0], 3.0)
-        error = np.where(falling, np.abs(remainder) * np.where(final, doubt, 3.0), 1e3 * np.abs(end))
-        has_leapt = (rates[..., 0] == -np.inf) & (np.abs(end) > 1e-9)
-        level = stays_level(logs[..., ::-1], _LEVEL * np.diff(w[:, ::-1])) | has_leapt
+        uncertainty = np.fmin(100 * np.abs(1 - rates[..., 1] / rates[..., 0]) + 1e-12 / rates[..., 0], 3.0)
+        error = np.where(falling, np.abs(remainder) * np.where(final, uncertainty, 3.0), 1e3 * np.abs(end))
+        has_jumped = (rates[..., 0] == -np.inf) & (np.abs(end) > 1e-9)
+        level = stays_level(logs[..., ::-1], _LEVEL * np.diff(w[:, ::-1])) | has_jumped
         endless = final & (end != 0) & level
         # A function that grows as slowly as a logarithm may yet give way to a density that falls.
         endless[1:] &= ~(falling[0] & (rates[0, :, 0] - rates[1:, :, 0] < 0.02))

@@ -9,13 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.limits import check_time
-from bayeslang.numerics.panels import Frame, Panels
-from bayeslang.numerics.summation import Integral, Summation
-from bayeslang.numerics.transforms import Transform
-from bayeslang.numerics.tree import Axis, Cutter, Tree
-from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.panels import Panels
+from bayeslang.numerics.summation import Integral, Integrand, Summation
+from bayeslang.numerics.tree import Axis, Tree
 
 _MOST_ROUNDS = 150
 _MOST_LEAVES = 3_000_000
@@ -34,20 +32,6 @@ EFFORTS = {
     3: Effort(13, np.array([-7.0, -2.0, 2.0, 7.0]), 1e-5),
 }
 """By the number of axes."""
-
-
-class Integrand(NamedTuple):
-    """Functions to integrate against the density, all on the same nodes."""
-
-    values: Callable[[Array], tuple[Floats, Floats]] | None = None
-    """From coordinates to log magnitudes and signs, a row for each function."""
-    cuts: Cutter | None = None
-    ceiling: bool = False
-    """Whether they are probabilities, so that the density bounds what a tail may hide."""
-    tabulate: bool = False
-    """Whether the outermost axis must be fine enough to interpolate along."""
-    bound: float = np.inf
-    """On their size. If it is finite none can diverge, however level its rounding makes a tail."""
 
 
 class Grid(Tree):
@@ -77,10 +61,7 @@ class Grid(Tree):
         best, size_then = np.inf, 0
         for _ in range(_MOST_ROUNDS):
             check_time()
-            logs, signs = self._terms(integrand)
-            summation = Summation(
-                self, logs, signs, self.tolerance, integrand.ceiling, integrand.tabulate, integrand.bound
-            )
+            summation = Summation(self, integrand, *self._terms(integrand), self.tolerance)
             if summation.settled.all():
                 break
             # Noise is not cured by more nodes: stop once many more have bought nothing.
@@ -126,7 +107,7 @@ class Grid(Tree):
     def _refine(self, summation: Summation) -> bool:
         """Splits and extends the panels that hold more than their share of the error, innermost first."""
         changed = False
-        for depth, rough, terms, ends, sides in summation.faults():
+        for depth, rough, terms, ends, sides in summation.refinements():
             changed, panels = True, self.levels[depth]
             if depth and 20 * len(ends) > self.order * len(self.levels[depth - 1]):
                 self.widen(depth)
@@ -134,12 +115,3 @@ class Grid(Tree):
             pieces = closed[rough].split(4 if len(self.axes) == 1 else 2, terms)
             self.replace(depth, rough, pieces + panels[ends].extended(sides) if len(ends) else pieces)
         return changed
-
-
-def integrate(
-    log_integrand: Callable[[Array], Floats], low: Value, high: Value, centre: float, spread: float
-) -> Weight:
-    """One integral along one axis. `centre` and `spread` place its mass, in unconstrained coordinates."""
-    frame = Frame(to_float(low), to_float(high), centre, spread)
-    axis = Axis(Transform.of(frame.low, frame.high), lambda _: frame)
-    return Grid([axis], lambda x: log_integrand(x[0]), wide=1).integrate().weight()[0]

@@ -133,14 +133,7 @@ def _nearest(ratios: Ratios) -> Any:
     try:
         return (top.astype(object) / bottom.astype(object)).astype(float)
     except OverflowError:
-        return floats_of(np.frompyfunc(_quotient, 2, 1)(top, bottom))
-
-
-def _quotient(top: int, bottom: int) -> float:
-    try:
-        return top / bottom
-    except OverflowError:
-        return math.inf if top > 0 else -math.inf
+        return floats_of(np.frompyfunc(Fraction, 2, 1)(top, bottom))
 
 
 def floats_of(array: Any) -> Any:
@@ -148,11 +141,14 @@ def floats_of(array: Any) -> Any:
     try:
         return np.asarray(array, dtype=float)
     except OverflowError:
-        return np.asarray(np.frompyfunc(_nearest_one, 1, 1)(array), dtype=float)
+        return np.asarray(np.frompyfunc(nearest_float, 1, 1)(array), dtype=float)
 
 
-def _nearest_one(number: Any) -> float:
-    return number if isinstance(number, float) else _quotient(*_pair(number))
+def nearest_float(number: Any) -> float:
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
 
 
 def with_fractions(array: Any) -> Any:

@@ -71,7 +71,7 @@ def _budget(count: int) -> tuple[int, int]:
     return min(bottom + _FLOAT_RANGE_BITS, EXACT_BITS), bottom
 
 
-def settled(x: Ratios) -> Ratios:
+def within_budget(x: Ratios) -> Ratios:
     """Ready for the next operation: short if possible, and with no exact value where past the budget."""
     count = np.broadcast(*x).size
     if (
@@ -79,15 +79,15 @@ def settled(x: Ratios) -> Ratios:
         or x.bottom.shape != x.top.shape
         or 2 * (known := x.bottom != 0).sum() >= count
     ):
-        return _settled(x, count)
+        return _shortened(x, count)
     # Each pass over Python's integers is slow, so those with no exact value are left out.
-    few = _settled(Ratios(x.top[known], x.bottom[known]), count)
+    few = _shortened(Ratios(x.top[known], x.bottom[known]), count)
     result = Ratios(*(np.zeros(known.shape, dtype=part.dtype) for part in few))
     result.top[known], result.bottom[known] = few
     return result
 
 
-def _settled(x: Ratios, count: int) -> Ratios:
+def _shortened(x: Ratios, count: int) -> Ratios:
     if x.bottom.size > 1 and max(map(longest, x)) > _MACHINE_BITS // 2:
         x = lowest_terms(x)
     top, bottom = _budget(count)

@@ -1,11 +1,11 @@
 """Roots of increasing functions, many at once."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.numerics.arithmetic import EPSILON, Floats
+from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.limits import check_time
 
 _MAX_STEPS = 300
@@ -13,13 +13,6 @@ _LARGEST = float(np.finfo(float).max)
 
 Excess = Callable[[Floats], tuple[Floats, Floats, Floats]]
 """An increasing function's value, slope and error: by how much a log tail has passed its level."""
-
-
-class Solution(NamedTuple):
-    """The error is infinite where no root was found. It leaves out the function's own error."""
-
-    value: Floats
-    error: Floats
 
 
 def find_root(
@@ -30,12 +23,13 @@ def find_root(
     high: Floats = np.inf,
     tolerance: Floats = 0.0,
     residual: Floats = 0.0,
-) -> Solution:
+) -> Estimate:
     """Where an increasing function crosses zero between `low` and `high`; the nearer end if it does not.
 
     `function` gives its values, or a pair of values and slopes. Newton's method, or without slopes the
     secant method, is kept inside a bracket that is sought in growing multiples of `step`. An element is
     done when its error is within `tolerance` or a few roundings, or its value is within `residual` of 0.
+    The error is infinite where no root was found. It leaves out the function's own error.
     """
     x = np.clip(start, low, high).astype(float)
     reach, done, error = np.float64(1.0) * step, np.False_, np.array(np.inf)
@@ -68,7 +62,7 @@ def find_root(
             reach = np.where(trusted, reach, reach * 2.0 ** min(count + 1, 64))
         last_x, last_value, earlier_move, last_move = x, value, last_move, np.abs(target - x)
         x = np.where(done, x, target)[()]
-    return Solution(np.broadcast_to(x, done.shape)[()], (error + EPSILON * np.abs(x))[()])
+    return Estimate(np.broadcast_to(x, done.shape)[()], (error + EPSILON * np.abs(x))[()])
 
 
 def invert(
@@ -79,7 +73,7 @@ def invert(
     high: Floats = np.inf,
     tolerance: float = 0.0,
     negligible: float = 1e-13,
-) -> Solution:
+) -> Estimate:
     """`find_root` for a function that has an error, as a tail has. The solution's error includes it.
 
     A value counts as zero if it is well within its error, and no more than `negligible`.
@@ -94,7 +88,7 @@ def invert(
         return np.where(np.abs(value) <= np.minimum(error / 16, negligible), 0.0, value), slope
 
     root = find_root(function, start, step, low, high, tolerance)
-    return Solution(root.value, root.error + inherited)
+    return Estimate(root.value, root.error + inherited)
 
 
 def _middle(low: Floats, high: Floats, count: int) -> Floats:

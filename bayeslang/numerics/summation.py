@@ -1,6 +1,6 @@
 """One round of quadrature: adding up a tree's terms from the leaves outwards, with each panel's error."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,22 @@ from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interpolant import Outermost, interpolation_errors
 from bayeslang.numerics.panels import Panels, Tails
-from bayeslang.numerics.tree import Tree
+from bayeslang.numerics.tree import Cutter, Tree
 from bayeslang.numerics.weight import Weight
+
+
+class Integrand(NamedTuple):
+    """Functions to integrate against the density, all on the same nodes."""
+
+    values: Callable[[Array], tuple[Floats, Floats]] | None = None
+    """From coordinates to log magnitudes and signs, a row for each function."""
+    cuts: Cutter | None = None
+    ceiling: bool = False
+    """Whether they are probabilities, so that the density bounds what a tail may hide."""
+    tabulate: bool = False
+    """Whether the outermost axis must be fine enough to interpolate along."""
+    bound: float = np.inf
+    """On their size. If it is finite none can diverge, however level its rounding makes a tail."""
 
 
 class Integral(NamedTuple):
@@ -48,16 +62,9 @@ class Summation:
     """Terms are kept over a common scale for each function and root."""
 
     def __init__(
-        self,
-        tree: Tree,
-        logs: Array,
-        signs: Array | None,
-        tolerance: float,
-        ceiling: bool,
-        tabulate: bool,
-        bound: float,
+        self, tree: Tree, integrand: Integrand, logs: Array, signs: Array | None, tolerance: float
     ) -> None:
-        self.tree, self.ceiling, self.tabulate, self.bound = tree, ceiling, tabulate, bound
+        self.tree, self.integrand = tree, integrand
         self.infinite: Floats = 0.0
         self.is_signed = signs is not None
         terms, size = self._scaled(logs, signs)
@@ -96,7 +103,9 @@ class Summation:
                 "keep the unknowns where it is defined, with `where` in a prior or `given` in a question",
             )
         # In the finest panels a node may round onto a pole that can be integrated.
-        poles = np.where((logs == np.inf) & (density > -600) & (leaves.grain < 1e-9)[:, None], signs, 0.0)
+        poles = np.where(
+            (logs == np.inf) & (density > -600) & (leaves.resolution < 1e-9)[:, None], signs, 0.0
+        )
         self._diverges(poles.max(axis=-1) > 0, poles.min(axis=-1) < 0, leaves.root)
         return np.where(logs < np.inf, logs, -np.inf)
 
@@ -106,7 +115,7 @@ class Summation:
         up, down = (
             np.where(_by_group(np.add, way, root, count, 0.0) > 0, np.inf, 0.0) for way in (rising, sinking)
         )
-        if self.bound < np.inf:
+        if self.integrand.bound < np.inf:
             up[1:] = down[1:] = 0.0
         self.infinite = self.infinite + up - down
 
@@ -116,7 +125,7 @@ class Summation:
         for depth in reversed(range(len(tree.levels))):
             panels = tree.levels[depth]
             own, tails = panels.errors(terms), self._tails(panels, terms, depth)
-            if self.tabulate and not depth:
+            if self.integrand.tabulate and not depth:
                 plain, relative = interpolation_errors(panels, terms)
                 own = np.maximum(own, np.fmin(plain, relative * size) / 10)
             self.levels.append(_Level(panels, terms, size, own, inherited, tails))
@@ -151,7 +160,7 @@ class Summation:
             # An inner tail counts only where its outer point has some weight.
             counts = (tails.error > 1e-6 * self.allowed[:, root]) | (depth == 0)
             self._diverges(counts & (tails.endless > 0), counts & (tails.endless < 0), root)
-        if self.ceiling:
+        if self.integrand.ceiling:
             unseen, scales = np.abs(tails.remainder[0]) + tails.error[0], self.scale[:, root]
             bound = np.exp(np.minimum(np.log(unseen) + scales[0] - scales[1:], 100))
             if not self.magnitude.all():  # With nothing found yet, any mass further out may hold all of it.
@@ -169,18 +178,20 @@ class Summation:
     @cached_property
     def is_rounding(self) -> Array:
         """The integrals that have not settled, and are so far below their bound that rounding may be all."""
-        if self.bound == np.inf:
+        if self.integrand.bound == np.inf:
             return np.zeros(self.settled.shape, dtype=bool)
         logs = np.log(self.magnitude) + self.scale
-        faint = logs - logs[0] < np.log(16 * EPSILON * self.bound)
+        faint = logs - logs[0] < np.log(16 * EPSILON * self.integrand.bound)
         faint[0] = False
         return np.asarray(faint & (self.error > 1e-3 * self.magnitude))
 
     @cached_property
     def integral(self) -> Integral:
         """The error also counts the rounding of the nodes, and never claims less than half the tolerance."""
-        grains = (self._by_root(np.add, np.fmin(v.panels.grain, 1.0) * v.size, v.panels) for v in self.levels)
-        error = sum(grains, self.error + self.noise + self.allowed / 2)
+        roundings = (
+            self._by_root(np.add, np.fmin(v.panels.resolution, 1.0) * v.size, v.panels) for v in self.levels
+        )
+        error = sum(roundings, self.error + self.noise + self.allowed / 2)
         error = error + np.where(self.is_rounding, self.magnitude, 0.0)
         top = self.levels[-1]
         outermost = Outermost(top.panels, top.terms[0], self.node_errors[0], top.tails)
@@ -188,7 +199,7 @@ class Summation:
         unreached = (top.tails.remainder[0] + top.tails.error[0]).sum() / self.value[0, 0] if lost else None
         return Integral(self.value + self.infinite, error, self.scale, self.magnitude, outermost, unreached)
 
-    def faults(self) -> Iterator[tuple[int, Array, Array, Array, Array]]:
+    def refinements(self) -> Iterator[tuple[int, Array, Array, Array, Array]]:
         """For each axis with work: panels to split and their terms, ends to extend and their sides."""
         budget = np.where(self.settled, np.inf, self.allowed) / (2 * len(self.levels))
         for depth, (panels, terms, size, own, inherited, tails) in zip(
@@ -196,8 +207,8 @@ class Summation:
         ):
             share = budget / np.maximum(np.bincount(panels.root, minlength=self.tree.roots.shape[1]), 1)
             # Roughness that the inner axes or rounding could explain is not this panel's.
-            floor = np.maximum(np.maximum(inherited / 2, 8 * panels.grain * size), share[:, panels.root])
-            rough = (own > floor).any(axis=0) & (panels.grain < 1e-3)
+            floor = np.maximum(np.maximum(inherited / 2, 8 * panels.resolution * size), share[:, panels.root])
+            rough = (own > floor).any(axis=0) & (panels.resolution < 1e-3)
             short = (tails.error > share[:, panels.root[tails.panels]]).any(axis=0) & ~tails.final
             if rough.any() or short.any():
                 yield depth, rough, terms[:, rough], tails.panels[short], tails.sides[short]

@@ -56,7 +56,8 @@ class Transform(NamedTuple):
 
 def _nearest(end: Floats, centre: Floats) -> Floats:
     """The log of the least distance from `end` that is resolved, nearer if the mass is there."""
-    grain = np.log(np.abs(end) * EPSILON)
+    resolution = np.log(np.abs(end) * EPSILON)
     return np.minimum(
-        np.maximum(grain + 2, np.minimum(grain + 10, centre - 8)), -1.0 + np.maximum(grain, 0) * 2
+        np.maximum(resolution + 2, np.minimum(resolution + 10, centre - 8)),
+        -1.0 + np.maximum(resolution, 0) * 2,
     )

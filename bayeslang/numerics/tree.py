@@ -28,7 +28,7 @@ class Tree:
 
     def __init__(self, axes: Sequence[Axis], order: int, breaks: Array, roots: Array, wide: int) -> None:
         self.axes, self.order, self.roots, self.wide = axes, order, roots, wide
-        self.breaks = (breaks,) * len(axes)
+        self.breaks = [breaks] * len(axes)
         """For each axis, where its first panels meet."""
         self.levels: list[Panels] = []
         self.columns: dict[str, Array] = {}
@@ -40,6 +40,7 @@ class Tree:
     def copy(self) -> Self:
         twin = copy(self)
         twin.levels, twin.columns = list(self.levels), dict(self.columns)
+        twin.breaks = list(self.breaks)
         return twin
 
     def start(self, cutter: Cutter | None) -> None:
@@ -47,7 +48,7 @@ class Tree:
         self.cutter, self.out_of_reach = cutter, False
         if not self.levels:
             count = np.arange(self.roots.shape[1])
-            self._sprout(0, np.concatenate([[count, count, 0 * count], self.roots]))
+            self._lay_axis(0, np.concatenate([[count, count, 0 * count], self.roots]))
             return
         for depth in reversed(range(len(self.levels))):
             if (pieces := self._pieces(depth, self.levels[depth])) is not None:
@@ -64,11 +65,7 @@ class Tree:
         """Later lines along an axis start with a longer reach."""
         old = self.breaks[depth]
         if old[-1] < 100 and depth >= self.wide:
-            self.breaks = (
-                *self.breaks[:depth],
-                np.r_[4 * old[0], old, 4 * old[-1]],
-                *self.breaks[depth + 1 :],
-            )
+            self.breaks[depth] = np.r_[4 * old[0], old, 4 * old[-1]]
 
     def column(self, name: str, compute: Callable[[Panels], Array]) -> Array:
         """Values at all the leaves, computed only for those that are new."""
@@ -79,15 +76,11 @@ class Tree:
             known = self.columns[name] = np.concatenate([known, compute(leaves[done:])], axis=-2)
         return known
 
-    def _sprout(self, depth: int, seeds: Array) -> None:
+    def _lay_axis(self, depth: int, seeds: Array) -> None:
         axis = self.axes[depth]
         kind, frame = Counts if axis.whole else Panels, axis.frame(seeds[3:])
-        self._add(
-            depth,
-            kind.lay(
-                axis.transform, lobatto(self.order), frame, seeds, self.breaks[depth], depth < self.wide
-            ),
-        )
+        rule, is_wide = lobatto(self.order), depth < self.wide
+        self._add(depth, kind.lay(axis.transform, rule, frame, seeds, self.breaks[depth], is_wide))
 
     def _add(self, depth: int, panels: Panels) -> None:
         if (pieces := self._pieces(depth, panels)) is not None:
@@ -95,11 +88,8 @@ class Tree:
         self._append(depth, panels)
 
     def _pieces(self, depth: int, panels: Panels) -> tuple[Array, Panels] | None:
-        if (
-            not self.cutter
-            or not panels.can_be_cut
-            or (points := self.cutter(depth, panels.outer, panels.x)) is None
-        ):
+        points = self.cutter(depth, panels.outer, panels.x) if self.cutter and panels.can_be_cut else None
+        if points is None:
             return None
         self.out_of_reach = self.out_of_reach or (depth == 0 and panels.out_of_reach(points))
         held, pieces = panels.cut(points)
@@ -112,13 +102,9 @@ class Tree:
             self.levels[depth] += panels
         if depth + 1 < len(self.axes) and (len(panels) or depth + 1 == len(self.levels)):
             end = self.order * len(self.levels[depth])
-            head = [
-                np.arange(end - panels.x.size, end),
-                panels.root.repeat(self.order),
-                panels.log_weight.ravel(),
-            ]
-            seeds = np.concatenate([head, panels.coordinates()])
-            self._sprout(depth + 1, seeds[:, seeds[2] > -np.inf])
+            parents, roots = np.arange(end - panels.x.size, end), panels.root.repeat(self.order)
+            seeds = np.concatenate([[parents, roots, panels.log_weight.ravel()], panels.coordinates()])
+            self._lay_axis(depth + 1, seeds[:, seeds[2] > -np.inf])
 
     def _drop(self, depth: int, dropped: Array) -> None:
         kept = ~dropped
@@ -130,5 +116,5 @@ class Tree:
             return
         inner = self.levels[depth + 1]
         panel, node = np.divmod(inner.parent, self.order)
-        self.levels[depth + 1] = inner.adopted((np.cumsum(kept) - 1)[panel] * self.order + node)
+        self.levels[depth + 1] = inner.with_parents((np.cumsum(kept) - 1)[panel] * self.order + node)
         self._drop(depth + 1, dropped[panel])

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Floats, Value, bits, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Floats, Value, is_exact, length, to_float
+from bayeslang.numerics.branching import anywhere, pick, replaced
 from bayeslang.numerics.estimate import Estimate, Method, magnitude
-from bayeslang.numerics.special.batches import anywhere, replaced
 
 LOG_RANGE = 700
 """Past this logarithm, a float has lost digits or all of the number."""
@@ -52,6 +52,11 @@ class Weight:
         errors = [np.broadcast_to(part.error, part.shape) for part in parts]
         logs = np.concatenate([part.log for part in parts], axis=-1)
         return Weight(logs, np.concatenate(errors, axis=-1), max(part.method for part in parts))
+
+    @staticmethod
+    def where(condition: Value, yes: "Weight", no: "Weight") -> "Weight":
+        """One or the other for each element, as a logarithm."""
+        return Weight(pick(condition, yes.log, no.log), pick(condition, yes.error, no.error))
 
     @property
     def log(self) -> Floats:
@@ -151,7 +156,7 @@ class Weight:
 
     def product(self) -> "Weight":
         """The product along the first axis."""
-        if self.exact is not None and np.max(_bits(self.exact).sum(axis=0), initial=0) <= EXACT_BITS:
+        if self.exact is not None and np.max(np.sum(length(self.exact), axis=0), initial=0) <= EXACT_BITS:
             return Weight.of(np.prod(self.exact.astype(object), axis=0))
         logs, error = self.log, self.error
         if not isinstance(error, np.ndarray):
@@ -171,7 +176,7 @@ class Weight:
         return Weight.of(value) if is_exact(value) else None
 
     def _exact_power(self, exponent: Value) -> "Weight | None":
-        if np.max(_bits(self.exact) * np.abs(to_float(exponent)), initial=0) > EXACT_BITS:
+        if np.max(length(self.exact) * np.abs(to_float(exponent)), initial=0) > EXACT_BITS:
             return None
         value = arithmetic.power(self.exact, exponent)
         return Weight.of(value) if is_exact(value) else None
@@ -184,14 +189,6 @@ class Weight:
 
 
 ZERO, ONE = Weight.of(0), Weight.of(1)
-
-
-def _bits(exact: Value) -> Floats:
-    """The length of each exact number; none for 0 and 1, whose powers do not grow."""
-    values = np.asarray(exact)
-    if values.dtype != object:
-        return np.ceil(np.log2(np.maximum(values, 1)))
-    return np.asarray(np.frompyfunc(lambda x: 0 if x in (0, 1) else bits(x), 1, 1)(values), dtype=float)
 
 
 def log_sum_exp(logs: Floats, axis: int = 0) -> Floats:

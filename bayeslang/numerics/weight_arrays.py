@@ -11,10 +11,9 @@ from operator import itemgetter
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Floats, to_float
+from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, LOG_2, Array, Floats, to_float
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
-LOG_2 = math.log(2)
 MAX_SPAN = 900
 """Floats between 2^-900 and 2^900 neither under- nor overflow."""
 _PAIRWISE = 32

@@ -9,13 +9,12 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, in_order, size_of
 from bayeslang.model.ranges import is_discrete
-from bayeslang.numerics.arithmetic import Array, Floats, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, are_labels, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.questions.answers import Answer, Number, Region, Rows, Test

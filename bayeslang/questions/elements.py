@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from bayeslang.distributions.batches import member
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
@@ -42,9 +41,7 @@ class Elements:
 
     def __getitem__(self, position: int) -> Marginal:
         check_time()
-        return (
-            member(self._marginals[0], position) if len(self._marginals) == 1 else self._marginals[position]
-        )
+        return self._marginals[0].member(position) if len(self._marginals) == 1 else self._marginals[position]
 
     def mapped(self, ask: Callable[[Marginal], T]) -> list[T]:
         """What `ask` says of each. Members of a family that are the same are asked once."""

@@ -5,14 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayeslang.distributions.batches import formula_mode
-from bayeslang.distributions.table import are_labels
+from bayeslang.distributions.marginal import formula_mode
 from bayeslang.errors import BayesError, UndefinedError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, size_of
 from bayeslang.model.operators import divide
 from bayeslang.model.vectors import elements, take
-from bayeslang.numerics.arithmetic import HALF, to_float
+from bayeslang.numerics.arithmetic import HALF, are_labels, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions import modes
 from bayeslang.questions.answers import Answer, Rows

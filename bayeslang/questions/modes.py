@@ -3,9 +3,8 @@
 import math
 
 from bayeslang.distributions.affine import Affine
-from bayeslang.distributions.batches import formula_mode
 from bayeslang.distributions.discrete import Discrete
-from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.marginal import Marginal, formula_mode
 from bayeslang.distributions.masses import masses
 from bayeslang.distributions.table import Table
 from bayeslang.numerics.arithmetic import scalar

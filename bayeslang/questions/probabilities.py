@@ -8,8 +8,8 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, applies
 from bayeslang.model.ranges import is_discrete
+from bayeslang.numerics.branching import pick
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.special.batches import pick
 from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.questions.answers import Answer, Test, Truth
 from bayeslang.questions.answers.row_cells import Tests, spread

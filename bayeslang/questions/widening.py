@@ -6,9 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError
-from bayeslang.numerics.arithmetic import Floats, Value, equal, scalar, to_float
+from bayeslang.numerics.arithmetic import Floats, Value, are_labels, equal, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer

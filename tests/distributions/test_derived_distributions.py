@@ -38,7 +38,7 @@ def agrees(found, true, digits=10):
 
 
 def mixture(*rows):
-    return Mixture([part for part, _ in rows], Weight.of(array([weight for _, weight in rows])))
+    return Mixture.of([part for part, _ in rows], Weight.of(array([weight for _, weight in rows])))
 
 
 def point(value):

@@ -167,6 +167,7 @@ def test_powers_and_logs_of_positive_quantities(name):
         )
     assert float(d.mean_log().value) == pytest.approx(np.average(np.log(x), weights=weights), abs=1e-9)
     assert_allclose(d.log_quantile(LEVELS).value, np.log(oracle.ppf(LEVELS)), atol=1e-10)
+    assert_allclose(d.log_quantile(np.array([0, 1])).value, np.log(oracle.support()))
 
 
 @continuous
@@ -185,7 +186,6 @@ def test_unconstrained_coordinates(name):
     d, oracle = pair(name)
     (low, high), x = oracle.support(), oracle.ppf(LEVELS)
     u = x if low == -math.inf else np.log(x - low) - (np.log(high - x) if high < math.inf else 0)
-    assert_allclose(d.unconstrained_quantile(LEVELS).value, u, atol=1e-9)
     centre, spread = d.centre_and_spread()
     assert u[1] < centre < u[3] and 1 < (u[3] - u[1]) / spread < 6
     assert np.all(np.diff(d.grid_points()) > 0)

@@ -17,7 +17,7 @@ ROOTS = np.array([-1e200, -3.0, 0.0, 1e-200, 0.7, 1e9])
     ids=["secant", "jump", "newton flies off", "newton diverges"],
 )
 def test_roots_of_any_size_are_found_from_one_start(function):
-    value, error = find_root(function, 1.0)
+    value, error, _ = find_root(function, 1.0)
     assert value == pytest.approx(ROOTS, rel=1e-12, abs=1e-300)
     assert np.all(error <= 1e-14 * abs(ROOTS) + 1e-300)
 

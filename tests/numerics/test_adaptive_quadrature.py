@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bayeslang.numerics.panels import Frame
-from bayeslang.numerics.quadrature import Grid, integrate
+from bayeslang.numerics.quadrature import Grid
 from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.tree import Axis
 
@@ -25,16 +25,21 @@ KNOWN = {
 }
 
 
+def integrate(log_integrand, low, high):
+    axis = Axis(Transform.of(low, high), lambda _: Frame(low, high, 0.0, 1.0))
+    return Grid([axis], lambda x: log_integrand(x[0]), wide=1).integrate().weight()[0]
+
+
 @pytest.mark.parametrize("name", KNOWN)
 def test_one_axis(name):
     log_integrand, low, high, expected = KNOWN[name]
-    found = integrate(log_integrand, low, high, 0.0, 1.0)
+    found = integrate(log_integrand, low, high)
     assert abs(found.log - math.log(expected)) <= found.log_error < 1e-8
 
 
 @pytest.mark.parametrize("low, high", [(1, INF), (0, 1)])
 def test_a_logarithmic_divergence_is_infinite(low, high):
-    assert integrate(lambda x: -np.log(x), low, high, 0.0, 1.0).log == INF
+    assert integrate(lambda x: -np.log(x), low, high).log == INF
 
 
 @pytest.mark.parametrize("axes, tolerance", [(2, 1e-7), (3, 1e-4)])

@@ -37,7 +37,7 @@ mp.dps = 40
 
 
 def mixture(*rows):
-    return Mixture([part for part, _ in rows], Weight.of(array([weight for _, weight in rows])))
+    return Mixture.of([part for part, _ in rows], Weight.of(array([weight for _, weight in rows])))
 
 
 def table(rows):

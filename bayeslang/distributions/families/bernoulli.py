@@ -7,8 +7,8 @@ from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, multiply
-from bayeslang.numerics.special.batches import pick
-from bayeslang.numerics.special.differences import complement, log_complement
+from bayeslang.numerics.branching import pick
+from bayeslang.numerics.special.differences import log_complement
 
 
 class Bernoulli(Discrete):
@@ -45,7 +45,7 @@ class Bernoulli(Discrete):
         return self.values[0]
 
     def _variance(self) -> Value:
-        return multiply(self.values[0], complement(self.values[0]))
+        return multiply(self.values[0], 1 - self.values[0])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return np.where(rng.random(shape) < self.floats[0], 1, 0)
@@ -61,6 +61,3 @@ class Bernoulli(Discrete):
 
     def _rational_cdf(self, x: Exact) -> Exact:
         return self._rational_density(0)
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        return 1.0

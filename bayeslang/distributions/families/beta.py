@@ -27,16 +27,16 @@ from bayeslang.numerics.arithmetic import (
     add,
     divide,
     is_exact,
+    length,
     multiply,
     subtract,
     to_float,
 )
+from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import beta, gamma
-from bayeslang.numerics.special.batches import anywhere, everywhere, pick, replaced
-from bayeslang.numerics.special.differences import length, times_log
+from bayeslang.numerics.special.differences import times_log
 from bayeslang.numerics.special.stirling import log_beta
 
 
@@ -80,14 +80,16 @@ class Beta(Continuous):
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return beta.log_tail(self.values[0], self.values[1], x, upper)
 
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        return beta.logit_quantile(self.values[0], self.values[1], below, above)
+    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+        logit, error, _ = beta.logit_quantile(self.values[0], self.values[1], below, above)
+        log = -np.logaddexp(0, -logit)
+        return rounded(log, -np.expm1(log) * error + 4 * EPSILON * abs(log))
 
     def _quantile(self, below: Value, above: Value) -> Estimate:
         a, b = self.values
         if everywhere(a == b) and is_exact(below) and everywhere((a == 1) | (below == above)):
             return Estimate.of(below)
-        logit, error = self._unconstrained_quantile(below, above)
+        logit, error, _ = beta.logit_quantile(a, b, below, above)
         x = np.exp(-np.logaddexp(0, -logit))
         return rounded(
             x, x * (np.expm1(np.fmin(error, 1)) * (1 - x) + 4 * EPSILON * (1 + abs(logit) * (1 - x)))

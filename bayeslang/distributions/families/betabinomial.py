@@ -8,10 +8,9 @@ import numpy as np
 from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter
 from bayeslang.distributions.summed import Summed
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, multiply, to_float
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, length, multiply, to_float
+from bayeslang.numerics.branching import patched
 from bayeslang.numerics.special import beta
-from bayeslang.numerics.special.batches import patched
-from bayeslang.numerics.special.differences import length
 from bayeslang.numerics.special.stirling import LARGE, log_beta, log_gamma
 
 

@@ -8,10 +8,9 @@ import numpy as np
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, multiply, to_float
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, length, multiply, to_float
+from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import beta
-from bayeslang.numerics.special.batches import pick
-from bayeslang.numerics.special.differences import complement, length
 
 
 class Binomial(Discrete):
@@ -51,7 +50,7 @@ class Binomial(Discrete):
         return multiply(*self.values)
 
     def _variance(self) -> Value:
-        return multiply(self._mean(), complement(self.values[1]))
+        return multiply(self._mean(), 1 - self.values[1])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.binomial(np.asarray(self.floats[0]).astype(np.int64), self.floats[1], shape)

@@ -9,8 +9,8 @@ from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
-from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import anywhere, pick
+from bayeslang.numerics.branching import anywhere, pick
+from bayeslang.numerics.estimate import Estimate
 
 _QUARTER_TURN = math.pi / 2
 
@@ -21,7 +21,6 @@ class Cauchy(Symmetric):
     example = "cauchy(0, 1)"
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
     formula = ("1 / pi", "1 / scale", "(1 + (x - location)^2 / scale^2)^-1")
-    location, scale = 0, 1
     has_heavy_tails = True
     scipy_name = "cauchy"
 
@@ -41,11 +40,11 @@ class Cauchy(Symmetric):
         log_angle = pick(log_tangent < -20, log_tangent, np.log(np.arctan(np.exp(log_tangent))))
         return log_angle - math.log(_QUARTER_TURN)
 
-    def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
+    def _log_distance_quantile(self, within: Value, beyond: Value) -> Estimate:
         inner = to_float(within) < 0.5
         log_angle = arithmetic.log(pick(inner, within, beyond)) + math.log(_QUARTER_TURN)
         log = pick(log_angle < -20, log_angle, np.log(np.tan(np.exp(log_angle))))
-        return Solution(pick(inner, log, -log), 4 * EPSILON * (2 + abs(log)))
+        return Estimate(pick(inner, log, -log), 4 * EPSILON * (2 + abs(log)))
 
     def _mean(self) -> Value:
         raise UndefinedError(

@@ -7,19 +7,17 @@ import numpy as np
 from bayeslang.distributions.closed_forms import (
     gamma_ratio,
     infinite_unless,
+    linear,
     log_hazard,
     log_tail_of_hazard,
-    moved,
-    square,
     sum_of,
 )
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Value, divide, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Value, divide, square, to_float
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special.differences import log_ratio
 
 
@@ -45,8 +43,8 @@ class Exponential(Continuous):
             return -self.floats[0] * to_float(x)
         return log_tail_of_hazard(log_ratio(x, self._mean()), upper)
 
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        return moved(log_hazard(below, above), -arithmetic.log(self.values[0]))
+    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+        return linear(log_hazard(below, above), -arithmetic.log(self.values[0]))
 
     def _mean(self) -> Value:
         return divide(1, self.values[0])

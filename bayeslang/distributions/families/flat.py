@@ -5,7 +5,7 @@ import math
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.numerics.arithmetic import Floats, Value
-from bayeslang.numerics.special.batches import anywhere
+from bayeslang.numerics.branching import anywhere
 
 
 class Flat(Continuous):

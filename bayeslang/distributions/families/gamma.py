@@ -1,35 +1,24 @@
 """The gamma distribution."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from bayeslang.distributions.closed_forms import (
     gamma_ratio,
     infinite_unless,
+    linear,
     log_power_remainder,
-    moved,
-    square,
     sum_of,
 )
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, AsPrior, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Exact,
-    Floats,
-    Value,
-    add,
-    divide,
-    subtract,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, square, subtract, to_float
+from bayeslang.numerics.branching import anywhere, patched
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import gamma
-from bayeslang.numerics.special.batches import anywhere, patched
 from bayeslang.numerics.special.differences import log_ratio, times_log
 
 
@@ -42,8 +31,11 @@ class Gamma(Continuous):
     name = "gamma"
     summary = "A positive quantity, such as a rate after `shape` events in a time `rate`."
     example = "gamma(shape = 2, rate = 3)"
-    parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("rate", NOT_NEGATIVE))
-    alternatives = (
+    parameters: ClassVar[tuple[Parameter, ...]] = (
+        Parameter("shape", NOT_NEGATIVE),
+        Parameter("rate", NOT_NEGATIVE),
+    )
+    alternatives: ClassVar[tuple[Parameterisation, ...]] = (
         Parameterisation(
             (Parameter("shape", NOT_NEGATIVE), Parameter("scale", POSITIVE)),
             lambda maths, shape, scale: (shape, maths.divide(1, scale)),
@@ -52,58 +44,63 @@ class Gamma(Continuous):
     )
     formula = ("rate^shape", "x^(shape - 1)", "exp(-rate * x)", "1 / Γ(shape)")
     improper_at_zero = True
-    as_prior = AsPrior(
+    as_prior: ClassVar[AsPrior | None] = AsPrior(
         "The events add to the shape, and the exposure to the rate.", lambda shape, rate: rate, flat=(1, 0)
     )
 
+    def __init__(self, *values: Value) -> None:
+        super().__init__(*values)
+        self._values, self._floats = self.values, self.floats
+        """The shape and the rate. A special case sets these from parameters of its own."""
+
     def _log_density(self, x: Value) -> Floats:
-        (shape, rate), (a, b) = self.values, self.floats
+        (shape, rate), (a, b) = self._values, self._floats
         log = gamma.log_density(shape, x, rate) + arithmetic.log(rate)
         return patched(log, (a == 0) | (b == 0), _log_kernel, a, b, x)
 
     def grad_log_density(self, x: Floats) -> Floats:
-        shape, rate = self.floats
+        shape, rate = self._floats
         return times_log(shape - 1, np.divide(1, x)) - rate
 
     def _log_tail(self, x: Value, upper: bool) -> Floats:
-        return gamma.log_tail(self.values[0], x, upper, self.values[1])
+        return gamma.log_tail(self._values[0], x, upper, self._values[1])
 
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        return moved(gamma.log_quantile(self.floats[0], below, above), -arithmetic.log(self.values[1]))
+    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+        return linear(gamma.log_quantile(self._floats[0], below, above), -arithmetic.log(self._values[1]))
 
     def _mean(self) -> Value:
-        return divide(*self.values)
+        return divide(*self._values)
 
     def _variance(self) -> Value:
-        shape, rate = self.values
+        shape, rate = self._values
         return divide(shape, square(rate))
 
     def _moment(self, power: Value) -> Estimate:
-        shape, rate = self.values
+        shape, rate = self._values
         return infinite_unless(arithmetic.less(-power, shape), gamma_ratio(shape, power, rate))
 
     def _mean_log(self) -> Estimate:
-        return sum_of(log_ratio(*self.values), gamma.digamma_remainder(self.floats[0]))
+        return sum_of(log_ratio(*self._values), gamma.digamma_remainder(self._floats[0]))
 
     def _mode(self) -> Value:
-        shape, rate = self.values
+        shape, rate = self._values
         return divide(arithmetic.where(shape > 1, subtract(shape, 1), 0), rate)
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
-        shape, rate = self.floats
+        shape, rate = self._floats
         return np.log(shape) - np.log(rate), np.sqrt(shape + 1) / shape
 
     def size_biased(self) -> Family:
-        return Gamma(add(self.values[0], 1), self.values[1])
+        return Gamma(add(self._values[0], 1), self._values[1])
 
     def _scaled(self, factor: Value) -> Family:
-        return Gamma(self.values[0], divide(self.values[1], factor))
+        return Gamma(self._values[0], divide(self._values[1], factor))
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
-        return rng.gamma(self.floats[0], 1 / self.floats[1], shape)
+        return rng.gamma(self._floats[0], 1 / self._floats[1], shape)
 
     def in_scipy(self, stats: Any) -> Any:
-        shape, rate = map(float, self.values)
+        shape, rate = map(float, self._values)
         return stats.gamma(shape, scale=1 / rate)
 
     # Exact forms, and their lengths in bits.
@@ -112,20 +109,20 @@ class Gamma(Continuous):
         """One standard gamma's share of the sum of two is a beta."""
         from bayeslang.distributions.families.beta import Beta
 
-        (shape, rate), (other_shape, other_rate) = self.values, other.values
+        (shape, rate), (other_shape, other_rate) = self._values, other._values
         return Beta(shape, other_shape).exact_cdf(divide(rate, add(rate, other_rate)))
 
     # Rounding.
 
     def log_ratio(self, x: Value, step: Floats) -> Floats:
-        power, rate = subtract(self.values[0], 1), self.values[1]
+        power, rate = subtract(self._values[0], 1), self._values[1]
         if anywhere(x == 0):
             return super().log_ratio(x, step)
         tangent = to_float(subtract(divide(power, x), rate)) * step
         return tangent + log_power_remainder(to_float(power), step / to_float(x))
 
     def _error_scale(self, x: Value, log: Floats) -> Floats:
-        return gamma.size(self.floats[0])
+        return gamma.size(self._floats[0])
 
 
 def _log_kernel(shape: Floats, rate: Floats, x: Value) -> Floats:

@@ -10,15 +10,9 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, to_float
-from bayeslang.numerics.special.batches import pick
-from bayeslang.numerics.special.differences import (
-    complement,
-    length,
-    log_complement,
-    log_one_minus_exp,
-    times_log,
-)
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, length, to_float
+from bayeslang.numerics.branching import pick
+from bayeslang.numerics.special.differences import log_complement, log_one_minus_exp, times_log
 
 
 class Geometric(Discrete):
@@ -47,7 +41,7 @@ class Geometric(Discrete):
         return log if upper else log_one_minus_exp(log)
 
     def _mean(self) -> Value:
-        return divide(complement(self.values[0]), self.values[0])
+        return divide(1 - self.values[0], self.values[0])
 
     def _variance(self) -> Value:
         return divide(self._mean(), self.values[0])
@@ -70,6 +64,3 @@ class Geometric(Discrete):
     def _rational_cdf(self, x: Exact) -> Exact:
         mass: Exact = 1 - (1 - self.values[0]) ** (int(x) + 1)
         return mass
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        return self._density_bits(x)

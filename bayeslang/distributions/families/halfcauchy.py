@@ -1,7 +1,6 @@
 """The half-Cauchy distribution: the size of a Cauchy with location 0."""
 
 import math
-from typing import Any
 
 from bayeslang.distributions.closed_forms import exp_of
 from bayeslang.distributions.families.cauchy import Cauchy
@@ -20,9 +19,7 @@ class HalfCauchy(Folded):
     formula = ("2 / pi", "1 / scale", "(1 + x^2 / scale^2)^-1")
     unfolded = Cauchy
     has_heavy_tails = True
-
-    def _mean(self) -> Value:
-        return math.inf
+    scipy_name = "halfcauchy"
 
     def _variance(self) -> Value:
         return math.inf
@@ -35,6 +32,3 @@ class HalfCauchy(Folded):
 
     def _mean_log(self) -> Value:
         return arithmetic.log(self.values[0])
-
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.halfcauchy(scale=float(self.values[0]))

@@ -1,18 +1,16 @@
 """The half-normal distribution: the size of a normal with mean 0."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, square, sum_of
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, sum_of
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Folded
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Value, divide, multiply
+from bayeslang.numerics.arithmetic import HALF, LOG_2, Value, divide, multiply, square
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.special.differences import LOG_2
 
 
 class HalfNormal(Folded):
@@ -22,6 +20,7 @@ class HalfNormal(Folded):
     parameters = (Parameter("scale", POSITIVE),)
     formula = ("sqrt(2 / pi)", "1 / scale", "exp(-(x^2 / (2 * scale^2)))")
     unfolded = Normal
+    scipy_name = "halfnorm"
 
     def _mean(self) -> Value:
         return self.floats[0] * math.sqrt(2 / math.pi)
@@ -35,6 +34,3 @@ class HalfNormal(Folded):
 
     def _mean_log(self) -> Estimate:
         return sum_of(arithmetic.log(self.values[0]), -(np.euler_gamma + LOG_2) / 2)
-
-    def in_scipy(self, stats: Any) -> Any:
-        return stats.halfnorm(scale=float(self.values[0]))

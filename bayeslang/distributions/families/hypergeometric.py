@@ -10,8 +10,8 @@ from bayeslang.distributions.parameters import NOT_NEGATIVE, Order, Parameter
 from bayeslang.distributions.summed import Summed
 from bayeslang.errors import LimitError
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, multiply, to_float
+from bayeslang.numerics.branching import anywhere, pick, replaced
 from bayeslang.numerics.special import beta
-from bayeslang.numerics.special.batches import anywhere, pick, replaced
 
 
 class Hypergeometric(Summed):

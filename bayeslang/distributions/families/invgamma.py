@@ -1,19 +1,16 @@
 """The inverse gamma distribution."""
 
-from typing import Any
-
 import numpy as np
 
-from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, moved, square, sum_of
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, linear, sum_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import NOT_NEGATIVE, AsPrior, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Value, add, divide, subtract, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Value, add, divide, square, subtract, to_float
+from bayeslang.numerics.branching import everywhere, patched, replaced
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import gamma
-from bayeslang.numerics.special.batches import everywhere, patched, replaced
 from bayeslang.numerics.special.differences import log_ratio, times_log
 
 
@@ -29,6 +26,7 @@ class InvGamma(Continuous):
     as_prior = AsPrior(
         "The data add to the shape and to the scale.", lambda shape, scale: subtract(shape, 1), flat=(-1, 0)
     )
+    scipy_name = "invgamma"
 
     def _log_density(self, x: Value) -> Floats:
         (shape, scale), (a, b) = self.values, self.floats
@@ -44,8 +42,8 @@ class InvGamma(Continuous):
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return gamma.log_tail(self.values[0], x, not upper, self.values[1], inverted=True)
 
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        return moved(gamma.log_quantile(self.floats[0], above, below), arithmetic.log(self.values[1]), -1.0)
+    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+        return linear(gamma.log_quantile(self.floats[0], above, below), arithmetic.log(self.values[1]), -1.0)
 
     def _mean(self) -> Estimate:
         shape, scale = self.values
@@ -79,10 +77,6 @@ class InvGamma(Continuous):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] / rng.standard_gamma(self.floats[0], shape)
         return draws
-
-    def in_scipy(self, stats: Any) -> Any:
-        shape, scale = map(float, self.values)
-        return stats.invgamma(shape, scale=scale)
 
     # Rounding.
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import log_hazard, log_tail_of_hazard, square
+from bayeslang.distributions.closed_forms import log_hazard, log_tail_of_hazard
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
-from bayeslang.numerics.arithmetic import Array, Floats, Value, multiply
-from bayeslang.numerics.roots import Solution
+from bayeslang.numerics.arithmetic import Array, Floats, Value, multiply, square
+from bayeslang.numerics.estimate import Estimate
 
 
 class Laplace(Symmetric):
@@ -15,7 +15,6 @@ class Laplace(Symmetric):
     example = "laplace(0, 1)"
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
     formula = ("1 / 2", "1 / scale", "exp(-(abs(x - location) / scale))")
-    location, scale = 0, 1
     has_kink = True
     scipy_name = "laplace"
 
@@ -28,7 +27,7 @@ class Laplace(Symmetric):
     def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
         return -abs(self._standardised(x)) if beyond else log_tail_of_hazard(self._log_distance(x), False)
 
-    def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
+    def _log_distance_quantile(self, within: Value, beyond: Value) -> Estimate:
         return log_hazard(within, beyond)
 
     def _variance(self) -> Value:

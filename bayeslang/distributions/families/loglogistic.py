@@ -1,17 +1,14 @@
 """The log-logistic distribution: the odds of being below `x` are `(x / scale)^shape`."""
 
-from typing import Any
-
 import numpy as np
 
-from bayeslang.distributions.closed_forms import exp_of, infinite_unless, logit, moved, sum_of
+from bayeslang.distributions.closed_forms import exp_of, infinite_unless, linear, sum_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float
+from bayeslang.numerics.branching import everywhere, pick
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import everywhere, pick
 from bayeslang.numerics.special.differences import log_ratio, times_log
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import log_gamma
@@ -26,6 +23,7 @@ class LogLogistic(Continuous):
     survival = "(1 + (x / scale)^shape)^-1"
     scale = 1
     has_heavy_tails = True
+    scipy_name = "fisk"
 
     def _log_density(self, x: Value) -> Floats:
         (shape, scale), log = self.floats, log_ratio(x, self.values[1])
@@ -39,11 +37,10 @@ class LogLogistic(Continuous):
         log_odds = self.floats[0] * log_ratio(x, self.values[1])
         return -np.logaddexp(0, log_odds if upper else -log_odds)
 
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        return moved(logit(below, above), arithmetic.log(self.values[1]), 1 / self.floats[0])
-
-    def _mean(self) -> Estimate:
-        return self._moment(1)
+    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+        log_odds = log_ratio(below, above)
+        logit = Estimate(log_odds, 8 * EPSILON * (1 + abs(log_odds)))
+        return linear(logit, arithmetic.log(self.values[1]), 1 / self.floats[0])
 
     def _variance(self) -> Estimate:
         """`E[X^2] (1 - πt cot πt)`, where `t = 1 / shape`; by a series if that cancels."""
@@ -76,10 +73,6 @@ class LogLogistic(Continuous):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] * np.exp(rng.logistic(size=shape) / self.floats[0])
         return draws
-
-    def in_scipy(self, stats: Any) -> Any:
-        shape, scale = map(float, self.values)
-        return stats.fisk(shape, scale=scale)
 
     # Rounding.
 

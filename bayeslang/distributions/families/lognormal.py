@@ -10,10 +10,9 @@ from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Value, add, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, to_float
+from bayeslang.numerics.branching import patched, pick, replaced
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import patched, pick, replaced
 from bayeslang.numerics.special.differences import log_one_minus_exp, log_ratio, split
 
 
@@ -54,11 +53,9 @@ class LogNormal(Continuous):
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return Normal(0, self.values[1])._log_tail(self._deviation(x), upper)
 
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        return Normal(*self.values)._unconstrained_quantile(below, above)
-
-    def _mean(self) -> Estimate:
-        return self._moment(1)
+    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+        value, error, _ = Normal(*self.values)._quantile(below, above)
+        return Estimate(to_float(value), error + EPSILON * abs(to_float(value)))
 
     def _variance(self) -> Estimate:
         mean, sd = self.floats

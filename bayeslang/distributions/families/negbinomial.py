@@ -9,10 +9,9 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import POSITIVE, POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, multiply, to_float
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, length, multiply, to_float
+from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import beta
-from bayeslang.numerics.special.batches import pick
-from bayeslang.numerics.special.differences import complement, length
 
 
 class NegBinomial(Discrete):
@@ -42,14 +41,14 @@ class NegBinomial(Discrete):
 
     def _mean(self) -> Value:
         r, p = self.values
-        return divide(multiply(r, complement(p)), p)
+        return divide(multiply(r, 1 - p), p)
 
     def _variance(self) -> Value:
         return divide(self._mean(), self.values[1])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         r, p = self.values
-        return draw_poisson(rng, rng.gamma(to_float(r), to_float(divide(complement(p), p)), shape), shape)
+        return draw_poisson(rng, rng.gamma(to_float(r), to_float(divide(1 - p, p)), shape), shape)
 
     # Exact forms, and their lengths in bits.
 

@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import square
 from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter, Parameterisation
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
-from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import patched, pick
-from bayeslang.numerics.special.differences import LOG_2, SMALLEST
+from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Array, Floats, Value, square, to_float
+from bayeslang.numerics.branching import patched, pick
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.special.differences import SMALLEST
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import LOG_ROOT_2PI
 
@@ -35,7 +34,6 @@ class Normal(Symmetric):
     )
     formula = ("1 / sqrt(2 * pi)", "1 / sd", "exp(-((x - mean)^2 / (2 * sd^2)))")
     mean_parameter = 0
-    location, scale = 0, 1
     is_gaussian = True
     is_closed_under_sums = True
     as_prior = AsPrior(
@@ -62,13 +60,13 @@ class Normal(Symmetric):
         linear = self._log_distance(x) + LOG_2 - LOG_ROOT_2PI
         return pick(z < SMALLEST, linear, np.log(scipy.erf(z / _ROOT_2)))
 
-    def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
+    def _log_distance_quantile(self, within: Value, beyond: Value) -> Estimate:
         inner = to_float(within)
         far = -scipy.ndtri_exp(arithmetic.log(beyond) - LOG_2)
         log = np.log(pick(inner < 0.5, _ROOT_2 * scipy.erfinv(inner), far))
         log = patched(log, inner < SMALLEST, lambda p: arithmetic.log(p) + LOG_ROOT_2PI - LOG_2, within)
         # SciPy's inverse keeps only 12 digits for tails beyond the range of doubles.
-        return Solution(log, EPSILON * (16 + 2 * abs(log)) + pick(far > 37, 2e-12, 0.0))
+        return Estimate(log, EPSILON * (16 + 2 * abs(log)) + pick(far > 37, 2e-12, 0.0))
 
     def _variance(self) -> Value:
         return square(self.values[1])

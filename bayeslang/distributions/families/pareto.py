@@ -2,29 +2,36 @@
 
 import math
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from bayeslang.distributions.closed_forms import (
-    from_log,
     infinite_unless,
     is_whole,
+    linear,
     log_hazard,
     log_tail_of_hazard,
-    moved,
-    square,
     sum_of,
 )
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Value, divide, multiply, subtract
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Exact,
+    Floats,
+    Value,
+    divide,
+    length,
+    multiply,
+    square,
+    subtract,
+)
+from bayeslang.numerics.branching import everywhere, patched, pick
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import everywhere, patched, pick
-from bayeslang.numerics.special.differences import SMALLEST, exact_difference, length, log_ratio
+from bayeslang.numerics.special.differences import SMALLEST, exact_difference, log_ratio
 
 
 class Pareto(Continuous):
@@ -37,6 +44,7 @@ class Pareto(Continuous):
     scale = 1
     has_heavy_tails = True
     as_prior = AsPrior("The count adds to the shape, and the minimum rises to the largest value seen.")
+    scipy_name = "pareto"
 
     @staticmethod
     def support_of(*parameters: Value) -> tuple[Value, Value]:
@@ -59,23 +67,11 @@ class Pareto(Continuous):
         )
         return log_tail_of_hazard(np.log(shape) + log, upper)
 
-    def _log_growth(self, below: Value, above: Value) -> Solution:
-        """The log of `log(x / minimum)`, which is an exponential with rate `shape`."""
-        return moved(log_hazard(below, above), -np.log(self.floats[0]))
-
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        log, error = self._log_growth(below, above)
+    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+        """`log(x / minimum)` is an exponential with rate `shape`."""
+        log, error, _ = linear(log_hazard(below, above), -np.log(self.floats[0]))
         growth, log_minimum = np.exp(log), arithmetic.log(self.values[1])
-        value = log_minimum + growth + log_tail_of_hazard(log, False)
-        return Solution(value, error * (1 + growth) + 4 * EPSILON * (abs(log_minimum) + abs(value)))
-
-    def _quantile(self, below: Value, above: Value) -> Estimate:
-        log, error = self._log_growth(below, above)
-        growth, log_minimum = np.exp(log), arithmetic.log(self.values[1])
-        return from_log(log_minimum + growth, error * growth + 2 * EPSILON * abs(log_minimum))
-
-    def _mean(self) -> Estimate:
-        return self._moment(1)
+        return Estimate(log_minimum + growth, error * growth + 2 * EPSILON * (abs(log_minimum) + growth))
 
     def _variance(self) -> Estimate:
         shape, minimum = self.values
@@ -105,10 +101,6 @@ class Pareto(Continuous):
         draws: Array = self.floats[1] * np.exp(rng.standard_exponential(shape) / self.floats[0])
         return draws
 
-    def in_scipy(self, stats: Any) -> Any:
-        shape, minimum = map(float, self.values)
-        return stats.pareto(shape, scale=minimum)
-
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
@@ -122,6 +114,3 @@ class Pareto(Continuous):
     def _rational_cdf(self, x: Exact) -> Exact:
         shape, minimum = self.values
         return 1 - Fraction(minimum, x) ** int(shape)
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        return self._density_bits(x)

@@ -9,8 +9,8 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import gamma
-from bayeslang.numerics.special.batches import pick
 
 
 class Poisson(Discrete):

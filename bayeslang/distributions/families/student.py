@@ -4,15 +4,14 @@ import math
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import draw_log_gamma, infinite_unless, moved, square
+from bayeslang.distributions.closed_forms import infinite_unless, linear
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError
-from bayeslang.numerics.arithmetic import Array, Floats, Value, divide, multiply, subtract
+from bayeslang.numerics.arithmetic import Array, Floats, Value, divide, multiply, square, subtract
+from bayeslang.numerics.branching import anywhere, everywhere, patched, pick
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.roots import Solution
 from bayeslang.numerics.special import beta
-from bayeslang.numerics.special.batches import anywhere, everywhere, patched, pick
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import log_beta
 from bayeslang.numerics.special.tails import FAR
@@ -61,9 +60,9 @@ class Student(Symmetric):
         half, logit = self.floats[0] / 2, self._logit(x)
         return beta.log_logit_tail(half, 0.5, -logit) if beyond else beta.log_logit_tail(0.5, half, logit)
 
-    def _log_distance_quantile(self, within: Value, beyond: Value) -> Solution:
+    def _log_distance_quantile(self, within: Value, beyond: Value) -> Estimate:
         df = self.floats[0]
-        return moved(beta.logit_quantile(0.5, df / 2, within, beyond), np.log(df) / 2, 0.5)
+        return linear(beta.logit_quantile(0.5, df / 2, within, beyond), np.log(df) / 2, 0.5)
 
     def _mean(self) -> Value:
         if anywhere(self.values[0] <= 1):
@@ -83,7 +82,11 @@ class Student(Symmetric):
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         df, location, scale = self.floats
-        log_precision = draw_log_gamma(rng, df / 2, shape) - np.log(df / 2)
+        # A gamma draw as its log, since for a small shape the draw itself would underflow.
+        half = df / 2
+        log_precision = (
+            np.log(rng.standard_gamma(half + 1, shape) / half) - rng.standard_exponential(shape) / half
+        )
         draws: Array = location + scale * rng.standard_normal(shape) * np.exp(-log_precision / 2)
         return draws
 

@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import infinite_unless, logit, rounded, square, sum_of
+from bayeslang.distributions.closed_forms import infinite_unless, rounded, sum_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Value, add, divide, multiply
+from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Value, add, divide, multiply, square
+from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import anywhere, everywhere, replaced
-from bayeslang.numerics.special.differences import exact_difference, log_ratio
+from bayeslang.numerics.special.differences import exact_difference, log_complement, log_ratio
 
 
 class Uniform(Continuous):
@@ -46,8 +45,11 @@ class Uniform(Continuous):
         low, high = self.values
         return log_ratio(exact_difference(high, x) if upper else exact_difference(x, low), self._width)
 
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        return logit(below, above)
+    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+        if anywhere(self.values[0] != 0):
+            return super()._log_quantile(below, above)
+        log_share = pick(below < above, arithmetic.log(below), log_complement(above))
+        return sum_of(arithmetic.log(self.values[1]), log_share)
 
     def _quantile(self, below: Value, above: Value) -> Estimate:
         low, high = map(Estimate.of, self.values)
@@ -97,6 +99,3 @@ class Uniform(Continuous):
 
     def _rational_cdf(self, x: Exact) -> Exact:
         return Fraction(x - self.values[0], self._width)
-
-    def _cdf_bits(self, x: Value) -> Floats:
-        return 1.0

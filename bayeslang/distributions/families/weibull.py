@@ -1,25 +1,22 @@
 """The Weibull distribution: the mass above `x` is `exp(-(x / scale)^shape)`."""
 
-from typing import Any
-
 import numpy as np
 
 from bayeslang.distributions.closed_forms import (
     exp_of,
     from_log,
     infinite_unless,
+    linear,
     log_hazard,
     log_tail_of_hazard,
-    moved,
     sum_of,
 )
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float
+from bayeslang.numerics.branching import everywhere, pick
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import everywhere, pick
 from bayeslang.numerics.special.differences import log_one_minus_exp, log_ratio, times_log
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import log_gamma
@@ -33,6 +30,7 @@ class Weibull(Continuous):
     formula = ("shape / scale", "(x / scale)^(shape - 1)", "exp(-(x / scale)^shape)")
     survival = "exp(-(x / scale)^shape)"
     scale = 1
+    scipy_name = "weibull_min"
 
     def _log_density(self, x: Value) -> Floats:
         (shape, scale), log = self.floats, log_ratio(x, self.values[1])
@@ -45,11 +43,8 @@ class Weibull(Continuous):
     def _log_tail(self, x: Value, upper: bool) -> Floats:
         return log_tail_of_hazard(self.floats[0] * log_ratio(x, self.values[1]), upper)
 
-    def _unconstrained_quantile(self, below: Value, above: Value) -> Solution:
-        return moved(log_hazard(below, above), arithmetic.log(self.values[1]), 1 / self.floats[0])
-
-    def _mean(self) -> Estimate:
-        return self._moment(1)
+    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+        return linear(log_hazard(below, above), arithmetic.log(self.values[1]), 1 / self.floats[0])
 
     def _variance(self) -> Estimate:
         """`E[X^2] (1 - Γ(1 + t)^2 / Γ(1 + 2t))`, where `t = 1 / shape`; by a series if that cancels."""
@@ -57,7 +52,8 @@ class Weibull(Continuous):
         series = t * t * np.polyval(scipy.zeta(k) * (2 - 2.0**k) / k, -t)
         log_share = pick(t < 0.1, series, 2 * log_gamma(1 + t) - log_gamma(1 + 2 * t))
         log = 2 * arithmetic.log(self.values[1]) + log_gamma(1 + 2 * t) + log_one_minus_exp(log_share)
-        return from_log(log, 8 * EPSILON * (256 + 2 * abs(np.log(self.floats[1])) + log_gamma(1 + 2 * t)))
+        error = 8 * EPSILON * (256 + 2 * abs(np.log(self.floats[1])) + log_gamma(1 + 2 * t))
+        return from_log(Estimate(log, error))
 
     def _moment(self, power: Value) -> Estimate:
         shape, scale = self.values
@@ -85,10 +81,6 @@ class Weibull(Continuous):
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         draws: Array = self.floats[1] * rng.weibull(self.floats[0], shape)
         return draws
-
-    def in_scipy(self, stats: Any) -> Any:
-        shape, scale = map(float, self.values)
-        return stats.weibull_min(shape, scale=scale)
 
     # Rounding.
 

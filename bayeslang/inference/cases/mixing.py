@@ -88,7 +88,7 @@ def _mixed(parts: list[Marginal], weights: Weight, term: Term) -> Marginal:
             return Mixture.over(
                 type(first)(*(to_float(arithmetic.array(column)) for column in columns)), weights
             )
-    return Mixture(parts, weights)
+    return Mixture.of(parts, weights)
 
 
 def outcomes(

@@ -8,8 +8,8 @@ import numpy as np
 from bayeslang.caching import Cache
 from bayeslang.inference.conjugate.squares import Square
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.branching import anywhere, everywhere, shape_of
 from bayeslang.numerics.limits import check_cells, check_time
-from bayeslang.numerics.special.batches import anywhere, everywhere, shape_of
 
 _KEPT_CELLS = 8_000_000
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayeslang.distributions.table import are_labels
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.network import Network
 from bayeslang.inference.quadrature.conditioning import conditional_probability
@@ -13,10 +12,11 @@ from bayeslang.model.algebra import applications, subterms
 from bayeslang.model.expression import Point, Term, Variable, in_order, rewriter
 from bayeslang.model.factors import Potential
 from bayeslang.model.inputs import Input
-from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.arithmetic import Array, Value, are_labels, to_float
 from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.panels import Frame
-from bayeslang.numerics.quadrature import Grid, Integrand
+from bayeslang.numerics.quadrature import Grid
+from bayeslang.numerics.summation import Integrand
 from bayeslang.numerics.tree import Axis
 from bayeslang.numerics.weight import Weight
 

@@ -21,7 +21,8 @@ from bayeslang.model.laws import Law, Parametric
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.interpolant import MarginalInterpolant
 from bayeslang.numerics.panels import Frame
-from bayeslang.numerics.quadrature import EFFORTS, Grid, Integrand
+from bayeslang.numerics.quadrature import EFFORTS, Grid
+from bayeslang.numerics.summation import Integrand
 from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.tree import Axis, Cutter
 from bayeslang.numerics.weight import ONE, ZERO, Weight

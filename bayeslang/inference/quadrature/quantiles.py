@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.distributions.inversion import beyond, is_reached, quantile_at, smaller_side
+from bayeslang.distributions.inversion import is_reached, quantile_at, smaller_side
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float
 from bayeslang.numerics.counts import first_count
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.interval import Interval, beyond
 
 _MOST_STEPS = 120
 _ROUNDING = 1e-13

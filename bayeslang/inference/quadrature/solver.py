@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.caching import Cache, cached_property
 from bayeslang.distributions.affine import Affine
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.distributions.table import Table, are_labels
+from bayeslang.distributions.table import Table
 from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.inference.closed_forms.moments import expectation
 from bayeslang.inference.network import Network
@@ -25,7 +25,7 @@ from bayeslang.model.algebra import collected, subterms
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, applies, substitute
 from bayeslang.model.ranges import is_discrete, is_whole, possible_values
 from bayeslang.model.vectors import take
-from bayeslang.numerics.arithmetic import Array, array
+from bayeslang.numerics.arithmetic import Array, are_labels, array
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 

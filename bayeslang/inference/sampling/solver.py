@@ -10,7 +10,6 @@ import numpy as np
 
 from bayeslang.caching import Cache
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError, UndefinedError
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok
@@ -25,7 +24,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, variables_of
 from bayeslang.model.ranges import bounds, is_discrete, possible_values
 from bayeslang.model.vectors import Position
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import timed

@@ -29,8 +29,8 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.numerics.arithmetic import Array, Floats, Value
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.limits import check_cells
-from bayeslang.numerics.special.batches import shape_of
 
 _TOO_MANY = "too many unknowns have no closed form; use conjugate priors for the groups, or fewer groups"
 _MANY_EFFECTS = 40

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.distributions.table import are_labels
 from bayeslang.errors import BayesError
 from bayeslang.model.expression import Variable
-from bayeslang.numerics.arithmetic import Array, Floats, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, are_labels, to_float
 
 REPLICATES = 32
 _STUDENT = 1.09

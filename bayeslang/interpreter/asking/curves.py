@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayeslang.distributions.table import are_labels
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.context import names
@@ -19,7 +18,7 @@ from bayeslang.interpreter.values.wording import mismatch, quoted, shown, words
 from bayeslang.model import vectors
 from bayeslang.model.expression import size_of
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value, simplest, to_float
+from bayeslang.numerics.arithmetic import Value, are_labels, simplest, to_float
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.plots.request import Request
 from bayeslang.questions.question import Subject

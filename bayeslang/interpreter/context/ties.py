@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 
-from bayeslang.distributions.table import are_labels
 from bayeslang.errors import Span
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Compared, Scope
@@ -31,7 +30,7 @@ from bayeslang.model.expression import (
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import is_discrete, is_whole, possible_values
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 
 
 def beside(scope: Scope, number: Term, other: Term, span: Span) -> Term:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bayeslang.distributions.parameters import NOT_NEGATIVE, REAL, Parameter
+from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.names import named
@@ -22,10 +22,11 @@ from bayeslang.model.factors import Factor, Observation, Potential, Summary
 from bayeslang.model.laws import Categorical, Law, Parametric
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_BITS, Number
+from bayeslang.numerics.interval import LINE
 from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.syntax import tree
 
-_PARTS = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("mean", REAL), Parameter("sd", NOT_NEGATIVE))
+_PARTS = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("mean", LINE), Parameter("sd", NOT_NEGATIVE))
 
 
 def parts_of(node: tree.Call) -> list[tuple[Parameter, tree.Expression]]:

@@ -5,13 +5,11 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, HALF, Exact, Floats, Value, to_float
-from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import anywhere, everywhere, patched, pick, replaced
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Exact, Floats, Value, length, to_float
+from bayeslang.numerics.branching import anywhere, everywhere, patched, pick, replaced
+from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import (
     SMALLEST,
-    complement,
-    length,
     log_complement,
     log_one_minus_exp,
     product_minus,
@@ -60,7 +58,7 @@ def _from_nearer_end(a: Value, b: Value, x: Value) -> tuple[Value, Value, Value,
     mirrored = to_float(x) > 0.5
     if not anywhere(mirrored):
         return a, b, x, False
-    return pick(mirrored, b, a), pick(mirrored, a, b), pick(mirrored, complement(x), x), mirrored
+    return pick(mirrored, b, a), pick(mirrored, a, b), pick(mirrored, 1 - x, x), mirrored
 
 
 def _excess(a: Value, b: Value, x: Value) -> Floats:
@@ -83,11 +81,7 @@ def log_tail(a: Value, b: Value, x: Value, upper: bool) -> Floats:
     unusual = (alpha < 1) | (beta < 1) | (alpha + beta > _ORDINARY)
     if everywhere(unusual):
         return _log_any_tail(a, b, x, upper)
-    tail = (
-        scipy.betainc(beta, alpha, to_float(complement(x)))
-        if upper
-        else scipy.betainc(alpha, beta, to_float(x))
-    )
+    tail = scipy.betainc(beta, alpha, to_float(1 - x)) if upper else scipy.betainc(alpha, beta, to_float(x))
     log = np.log(tail)
     return patched(log, unusual | (to_float(log) < FAR), _log_any_tail, a, b, x, upper)
 
@@ -127,16 +121,16 @@ def _log_careful_tail(a: Value, b: Value, x: Value, log_x: Floats, upper: Value)
     excess, total, near = _excess(a, b, x), to_float(a) + to_float(b), to_float(x)
     above = excess > 0
     behind, ahead = pick(above, 1 - near, near), pick(above, near, 1 - near)
-    area = log_falling_area(_bend, abs(excess), total * near * (1 - near), total, behind, ahead)
+    area = log_falling_area(_convex_part, abs(excess), total * near * (1 - near), total, behind, ahead)
     log = _log_logit_density(a, b, x, log_x) + area
     return pick(above == upper, log, log_one_minus_exp(log))
 
 
-def _bend(t: Floats, total: Floats, x: Floats, y: Floats) -> Floats:
+def _convex_part(t: Floats, total: Floats, x: Floats, y: Floats) -> Floats:
     return total * np.log1p(y * exp_remainder(x * t) + x * exp_remainder(-y * t))
 
 
-def logit_quantile(a: Value, b: Value, below: Value, above: Value) -> Solution:
+def logit_quantile(a: Value, b: Value, below: Value, above: Value) -> Estimate:
     """The logit of the point with these masses on its two sides."""
     upper = to_float(below) > 0.5
     a, b, tail = pick(upper, b, a), pick(upper, a, b), pick(upper, above, below)
@@ -144,12 +138,11 @@ def logit_quantile(a: Value, b: Value, below: Value, above: Value) -> Solution:
     x = scipy.betaincinv(alpha, beta, level)
     logit, error = np.log(x) - np.log1p(-x), EPSILON * (1024 + 32 / (1 - x) + 4 * tail_size(alpha, beta))
     sound = (alpha >= 0.5) & (beta >= 0.5) & (alpha + beta < 1e6) & (level > 1e-15) & (error < 2e-11)
-    # The pair travels as one complex number, so that one pass patches both.
-    pair = patched(logit + 1j * error, np.logical_not(sound), _polished, a, b, tail, logit)
-    return Solution(pick(upper, -pair.real, pair.real), pair.imag)
+    found = Estimate(logit, error).patched(np.logical_not(sound), _polished, a, b, tail, logit)
+    return Estimate(pick(upper, -found.value, found.value), found.error)
 
 
-def _polished(a: Value, b: Value, tail: Value, guess: Floats) -> Value:
+def _polished(a: Value, b: Value, tail: Value, guess: Floats) -> Estimate:
     def logs(logit: Floats) -> tuple[Floats, Floats]:
         point = _at_logit(a, b, logit)
         return _log_near_tail(*point, logit > 0), _log_logit_density(*point)
@@ -161,8 +154,7 @@ def _polished(a: Value, b: Value, tail: Value, guess: Floats) -> Value:
         guess,
         pick(guess > 0, centre, (log + np.log(alpha) + log_beta(alpha, beta)) / alpha),
     )
-    root = invert_tail(logs, log, start, spread, tail_size(alpha, beta))
-    return root.value + 1j * np.fmin(root.error, 1e300)
+    return invert_tail(logs, log, start, spread, tail_size(alpha, beta))
 
 
 def logit_centre_and_spread(a: Floats, b: Floats) -> tuple[Floats, Floats]:

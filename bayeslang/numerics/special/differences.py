@@ -6,12 +6,11 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Floats, Value, to_float
-from bayeslang.numerics.special.batches import anywhere, patched, pick, replaced
+from bayeslang.numerics.arithmetic import LOG_2, Floats, Value, to_float
+from bayeslang.numerics.branching import anywhere, patched, pick, replaced
 
 SMALLEST = 1e-290
 """Below this a double is too near underflow to stand for a number; its logarithm does."""
-LOG_2 = math.log(2)
 _LOG_LARGEST = -math.log(SMALLEST)
 
 
@@ -30,7 +29,7 @@ def split(value: Value) -> tuple[Floats, Floats]:
     return near, (numerator * bottom - top * denominator) / (denominator * bottom)
 
 
-def face_value(value: Value) -> Value:
+def as_fraction(value: Value) -> Value:
     """A finite scalar as the exact number that it holds."""
     return Fraction(value) if isinstance(value, float) and abs(value) < np.inf else value
 
@@ -46,7 +45,7 @@ def exact_difference(a: Value, b: Value) -> Value:
     (a_near, a_rest), (b_near, b_rest) = split(a), split(b)
     gap, rest = a_near - b_near, a_rest - b_rest
     if isinstance(gap, float) and abs(gap) == math.inf and math.inf not in (abs(a), abs(b)):
-        return face_value(a) - face_value(b)
+        return as_fraction(a) - as_fraction(b)
     return gap + rest if anywhere(rest) else gap
 
 
@@ -54,14 +53,9 @@ def difference(a: Value, b: Value) -> Floats:
     return to_float(exact_difference(a, b))
 
 
-def complement(p: Value) -> Value:
-    """`1 - p`, which is as long as `p` and so needs no budget."""
-    return 1 - p
-
-
 def sides(tail: Value, upper: bool) -> tuple[Value, Value]:
     """The masses below and above a quantile."""
-    return (complement(tail), tail) if upper else (tail, complement(tail))
+    return (1 - tail, tail) if upper else (tail, 1 - tail)
 
 
 def product_minus(a: tuple[Floats, Floats], b: tuple[Floats, Floats], c: tuple[Floats, Floats]) -> Floats:
@@ -92,7 +86,7 @@ def log_complement(p: Value) -> Floats:
         return np.log1p(-p)
     if isinstance(p, np.ndarray) and p.dtype != object:
         return np.log1p(-to_float(p))
-    return arithmetic.log(complement(p))
+    return arithmetic.log(1 - p)
 
 
 def log_one_minus_exp(log: Floats) -> Floats:
@@ -116,12 +110,3 @@ def times_log(factor: Floats, log: Floats) -> Floats:
     """The log of a power, where 0^0 is 1."""
     none = factor == 0
     return factor * log if none is False else factor * replaced(log, none, 0.0)
-
-
-def length(x: Value) -> Floats:
-    """The bits by which each power of an exact number is longer than the last."""
-    if not isinstance(x, np.ndarray):
-        return math.log2(max(abs(x.numerator), x.denominator))
-    if x.dtype != object:
-        return np.log2(np.maximum(np.abs(x), 1), dtype=float)
-    return np.frompyfunc(length, 1, 1)(x).astype(float)

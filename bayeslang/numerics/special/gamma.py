@@ -4,8 +4,8 @@ import numpy as np
 
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float
-from bayeslang.numerics.roots import Solution
-from bayeslang.numerics.special.batches import patched, pick, replaced
+from bayeslang.numerics.branching import patched, pick, replaced
+from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import (
     SMALLEST,
     beyond_floats,
@@ -85,34 +85,30 @@ def _log_plain_tail(shape: Floats, y: Floats, log_y: Floats, upper: bool) -> tup
 def _log_careful_tail(shape: Floats, excess: Floats, y: Floats, log_y: Floats, upper: bool) -> Floats:
     """Integrates the tail that leads away from the peak; the other is its complement."""
     above = excess > 0
-    area = log_falling_area(_bend, abs(excess), y, y, pick(above, 1.0, -1.0))
+    area = log_falling_area(_convex_part, abs(excess), y, y, pick(above, 1.0, -1.0))
     log = _log_log_density(shape, excess, y, log_y) + area
     return pick(above == upper, log, log_one_minus_exp(log))
 
 
-def _bend(t: Floats, y: Floats, direction: Floats) -> Floats:
+def _convex_part(t: Floats, y: Floats, direction: Floats) -> Floats:
     return y * exp_remainder(direction * t)
 
 
-def log_quantile(shape: Floats, below: Value, above: Value) -> Solution:
+def log_quantile(shape: Floats, below: Value, above: Value) -> Estimate:
     """The log of the point with these masses on its two sides."""
     upper = to_float(below) > 0.5
-    # The value and its error travel as one complex number, so that one pass patches both.
-    pair = patched(0j, upper, lambda shape, tail: _inverse(shape, tail, True), shape, above)
-    pair = patched(
-        pair, np.logical_not(upper), lambda shape, tail: _inverse(shape, tail, False), shape, below
-    )
-    return Solution(pair.real, pair.imag)
+    found = Estimate(0.0, 0.0).patched(upper, _inverse, shape, above, True)
+    return found.patched(np.logical_not(upper), _inverse, shape, below, False)
 
 
-def _inverse(shape: Floats, tail: Value, upper: bool) -> Value:
+def _inverse(shape: Floats, tail: Value, upper: bool) -> Estimate:
     level = to_float(tail)
     guess = np.log((scipy.gammainccinv if upper else scipy.gammaincinv)(shape, level))
     unsound = (shape < 0.5) | (shape > 1e5) | (level < 1e-15)
-    return patched(guess + 1024j * EPSILON, unsound, _polished, shape, tail, guess, upper)
+    return Estimate(guess, 1024 * EPSILON).patched(unsound, _polished, shape, tail, guess, upper)
 
 
-def _polished(shape: Floats, tail: Value, guess: Floats, upper: bool) -> Value:
+def _polished(shape: Floats, tail: Value, guess: Floats, upper: bool) -> Estimate:
     sign, log = -1 if upper else 1, arithmetic.log(tail)
 
     def logs(u: Floats) -> tuple[Floats, Floats]:
@@ -124,7 +120,7 @@ def _polished(shape: Floats, tail: Value, guess: Floats, upper: bool) -> Value:
     power_law = ((log_one_minus_exp(log) if upper else log) + log_gamma(shape + 1)) / shape
     start = pick(abs(guess) < np.inf, guess, pick(guess > 0, np.log(shape - log), power_law))
     root = invert_tail(logs, log, sign * start, np.sqrt(shape + 1) / shape, size(shape))
-    return sign * root.value + 1j * np.fmin(root.error, 1e300)
+    return Estimate(sign * root.value, root.error)
 
 
 def digamma_remainder(x: Floats) -> Floats:

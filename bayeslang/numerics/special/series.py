@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.limits import check_time
-from bayeslang.numerics.special.batches import shape_of
 from bayeslang.numerics.weight import log_sum_exp
 
 _SHORT = 1024

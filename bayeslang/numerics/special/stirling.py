@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bayeslang.numerics.arithmetic import EPSILON, Floats
-from bayeslang.numerics.special.batches import patched, pick
+from bayeslang.numerics.branching import patched, pick
 from bayeslang.numerics.special.library import scipy
 
 LOG_ROOT_2PI = math.log(2 * math.pi) / 2

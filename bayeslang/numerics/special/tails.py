@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from bayeslang.numerics.arithmetic import EPSILON, Floats
-from bayeslang.numerics.roots import Solution, invert
-from bayeslang.numerics.special.batches import shape_of
+from bayeslang.numerics.branching import shape_of
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.roots import invert
 from bayeslang.numerics.special.stirling import log_error
 
 FAR = -350.0
@@ -18,10 +19,12 @@ _WEIGHTS = _NODES * (1 + np.exp(-_GRID)) * _STEP
 _CHUNK = 256
 
 
-def log_falling_area(bend: Callable[..., Floats], slope: Floats, curvature: Floats, *rest: Floats) -> Floats:
-    """The log of the integral over `t > 0` of `exp(-slope * t - bend(t, *rest))`.
+def log_falling_area(
+    convex_part: Callable[..., Floats], slope: Floats, curvature: Floats, *rest: Floats
+) -> Floats:
+    """The log of the integral over `t > 0` of `exp(-slope * t - convex_part(t, *rest))`.
 
-    `bend` is convex, and starts as `curvature * t^2 / 2`. The rule is double exponential.
+    `convex_part` is convex, and starts as `curvature * t^2 / 2`. The rule is double exponential.
     """
     shape = shape_of(slope, curvature, *rest)
     columns = [np.broadcast_to(x, shape).reshape(-1, 1) for x in (slope, curvature, *rest)]
@@ -30,13 +33,15 @@ def log_falling_area(bend: Callable[..., Floats], slope: Floats, curvature: Floa
         slope, curvature, *others = (column[first : first + _CHUNK] for column in columns)
         scale = 1 / (slope + np.sqrt(curvature))
         t = scale * _NODES
-        logs.append(np.log(np.nan_to_num(np.exp(-slope * t - bend(t, *others))) @ _WEIGHTS * scale[:, 0]))
+        logs.append(
+            np.log(np.nan_to_num(np.exp(-slope * t - convex_part(t, *others))) @ _WEIGHTS * scale[:, 0])
+        )
     return np.concatenate(logs).reshape(shape)[()]
 
 
 def invert_tail(
     tail: Callable[[Floats], tuple[Floats, Floats]], log: Floats, start: Floats, step: Floats, size: Floats
-) -> Solution:
+) -> Estimate:
     """Where a lower tail reaches `exp(log)`. `tail` gives the logs of the tail and of the density."""
     error = log_error(log, size)
 
@@ -45,4 +50,4 @@ def invert_tail(
         return log_tail - log, np.exp(log_density - log_tail), error
 
     root = invert(excess, start, step, tolerance=EPSILON, negligible=np.inf)
-    return Solution(root.value, root.error + 4 * EPSILON * (1 + abs(root.value)))
+    return Estimate(root.value, np.fmin(root.error + 4 * EPSILON * (1 + abs(root.value)), 1e300))

@@ -6,12 +6,11 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayeslang.distributions.inversion import written
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.distributions.table import Table, are_labels
+from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, are_labels, to_float, written
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import current_run

@@ -1,6 +1,5 @@
 """The parts of a mixture of a few families and points, with their weights."""
 
-from bayeslang.distributions.batches import member
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.mixture import Mixture
@@ -22,7 +21,7 @@ def parts(marginal: Marginal, digits: int) -> dict[str, Weight]:
     rows: dict[str, Weight] = {}
     for batch, weights in marginal.groups:
         for position in range(weights.shape[0]):
-            named = _named(member(batch, position), digits)
+            named = _named(batch.member(position), digits)
             if not named:
                 return {}
             for name, share in named.items():

@@ -4,13 +4,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayeslang.distributions.inversion import written
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import size_of
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.arithmetic import Value, written
 from bayeslang.questions.answers import Answer, Region
 from bayeslang.questions.answers.row_cells import Intervals, spread
 from bayeslang.questions.credible.tail_intervals import mass_held, tail_interval

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from bayeslang.distributions.inversion import beyond
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.weight import Weight
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.masses import masses
-from bayeslang.distributions.table import Table, are_labels
+from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, scalar
+from bayeslang.numerics.arithmetic import Array, Value, are_labels, scalar
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time

@@ -3,16 +3,15 @@
 import numpy as np
 
 from bayeslang.distributions.affine import Affine
-from bayeslang.distributions.batches import formula_mode, member, shape_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.discrete import Discrete
-from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.marginal import Marginal, formula_mode
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Floats, Value, scalar, to_float
+from bayeslang.numerics.branching import anywhere
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
-from bayeslang.numerics.special.batches import anywhere
 from bayeslang.questions.answers import Region
 from bayeslang.questions.credible.points import likeliest_points, likeliest_run
 from bayeslang.questions.credible.tail_intervals import tail_interval
@@ -90,7 +89,7 @@ def shortest_intervals(batch: Marginal, level: Value) -> Ends | None:
         return inner and _sorted(batch.moved(inner[0]), batch.moved(inner[1]), batch.reverses)
     if isinstance(batch, Symmetric):
         return tail_interval(batch, level)
-    if not shape_of(batch):
+    if not batch.shape:
         region = shortest(batch, level)
         return region.ends[0] if len(region.ends) == 1 else None
     if not isinstance(batch, Continuous):
@@ -101,7 +100,7 @@ def shortest_intervals(batch: Marginal, level: Value) -> Ends | None:
     found: dict[tuple[Value, ...], Region] = {}
     for position in np.flatnonzero(np.isnan(table[0])):
         check_time()
-        one = _some(batch, position)
+        one = batch.member(position)
         if one.values not in found:
             found[one.values] = shortest(one, level)
         if len(ends := found[one.values].ends) > 1:
@@ -118,7 +117,7 @@ def _by_peaks(batch: Continuous, level: Value) -> Floats:
     flat, peaks = np.broadcast_to((first == 0) & (last == 0), batch.shape), np.full(batch.shape, np.nan)
     if peak := batch.mode():
         peaks[:], flat = to_float(peak.value), np.zeros(batch.shape, bool)
-    elif anywhere(single := (first > 0) | (last < 0)) and (peak := _some(batch, single).mode()):
+    elif anywhere(single := (first > 0) | (last < 0)) and (peak := batch.member(single).mode()):
         peaks[single] = to_float(peak.value)
     ways = (
         (flat, "equal"),
@@ -128,7 +127,7 @@ def _by_peaks(batch: Continuous, level: Value) -> Floats:
     )
     for chosen, shape in ways:
         if anywhere(chosen):
-            some = _some(batch, chosen)
+            some = batch.member(chosen)
             found = (
                 _column(tail_interval(some, level, shape))
                 if shape
@@ -137,12 +136,6 @@ def _by_peaks(batch: Continuous, level: Value) -> Floats:
             for row, values in zip(table, found, strict=True):
                 row[chosen] = values
     return table
-
-
-def _some(batch: Continuous, index: Value) -> Continuous:
-    some = member(batch, index)
-    assert isinstance(some, Continuous)
-    return some
 
 
 def _column(ends: Ends) -> tuple[Floats, ...]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from bayeslang.distributions.batches import member, shape_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.symmetric import Symmetric
@@ -18,7 +17,7 @@ def truncated_intervals(batch: Marginal, level: Value) -> tuple[Estimate, Estima
     """Under a single peak, the interval either touches a bound or is one of the whole family's own."""
     if not isinstance(batch, Truncated) or not isinstance(batch.base, Continuous) or not batch.base.proper:
         return None
-    table = np.full((4, *shape_of(batch)), np.nan)
+    table = np.full((4, *batch.shape), np.nan)
     low, high = map(to_float, batch.support)
     if np.any((batch.base.grad_log_density(low) < 0) & (batch.base.grad_log_density(high) > 0)):
         return None
@@ -33,7 +32,7 @@ def truncated_intervals(batch: Marginal, level: Value) -> tuple[Estimate, Estima
         tail_interval(batch, level),
     )
     if (inner := np.isnan(table[0])).any():
-        table[:, inner] = _within(member(batch, inner), level)
+        table[:, inner] = _within(batch.member(inner), level)
     if np.isnan(table).any():
         return None
     return Estimate(table[0], table[2], Method.CLOSED_FORM), Estimate(table[1], table[3], Method.CLOSED_FORM)

@@ -4,16 +4,12 @@ Its ends have equal density and leave the right mass outside. Newton's method so
 once, in the family's unconstrained coordinates.
 """
 
-from typing import cast
-
 import numpy as np
 
-from bayeslang.distributions.batches import member
 from bayeslang.distributions.continuous import Continuous
-from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Floats, to_float
+from bayeslang.numerics.branching import anywhere, everywhere, pick, subset
 from bayeslang.numerics.limits import check_time
-from bayeslang.numerics.special.batches import anywhere, everywhere, pick, subset
-from bayeslang.numerics.special.differences import LOG_2
 from bayeslang.numerics.special.library import scipy
 
 _MOST_STEPS = 40
@@ -35,7 +31,7 @@ def equal_density_ends(family: Continuous, peak: Floats, target: Floats) -> Ends
     if isinstance(peak, np.ndarray) and len(peak) > _CHUNK:
         parts = (slice(start, start + _CHUNK) for start in range(0, len(peak), _CHUNK))
         targets = np.broadcast_to(target, peak.shape)
-        found = np.hstack([equal_density_ends(_some(family, at), peak[at], targets[at]) for at in parts])
+        found = np.hstack([equal_density_ends(family.member(at), peak[at], targets[at]) for at in parts])
         return found[0], found[1], found[2], found[3]
     check_time()
     top = 1 / to_float(family.support[1])
@@ -44,10 +40,6 @@ def equal_density_ends(family: Continuous, peak: Floats, target: Floats) -> Ends
     reach, shift = _start(family, top, middle, spread, -scipy.ndtri_exp(target - LOG_2))
     lower, upper = middle + shift - reach, middle + shift + reach
     return _solved(family, top, target, middle, spread, lower, upper, _MOST_STEPS)
-
-
-def _some(batch: Continuous, index: Value) -> Continuous:
-    return cast(Continuous, member(batch, index))
 
 
 def _place(u: Floats, top: float) -> tuple[Floats, Floats]:
@@ -117,7 +109,7 @@ def _solved(
     if not everywhere(settled):
         ends = [pick(settled, end, np.nan) for end in ends]
     if steps and anywhere(moving):
-        rest = _some(family, moving)
+        rest = family.member(moving)
         columns = (
             subset(each, moving)
             for each in (target, middle, spread, _toward(u, du, middle), _toward(v, dv, middle))

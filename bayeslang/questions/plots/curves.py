@@ -5,12 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.distributions.table import are_labels
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
-from bayeslang.numerics.arithmetic import HALF, Array, to_float
+from bayeslang.numerics.arithmetic import HALF, Array, are_labels, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import afresh, check_time
 from bayeslang.questions.answers.plots.layers import Curve

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.distributions.marginal import Atoms, Marginal
-from bayeslang.distributions.table import Table, are_labels
+from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError, ImproperError, LimitError
 from bayeslang.inference.posterior import Posterior
-from bayeslang.numerics.arithmetic import HALF, Array, to_float
+from bayeslang.numerics.arithmetic import HALF, Array, are_labels, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Region

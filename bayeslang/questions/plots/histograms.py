@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from bayeslang.distributions.table import Table, are_labels
+from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 from bayeslang.numerics.weight import ONE
 from bayeslang.questions.answers.plots.layers import Histogram
 from bayeslang.questions.answers.plots.spans import hull, padded

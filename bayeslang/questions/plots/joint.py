@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from bayeslang.distributions.table import are_labels
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.ranges import is_discrete
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 from bayeslang.questions.answers.plots.layers import Contours, Curve, Layer, Masses
 from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.plots.curves import drawn, summarised

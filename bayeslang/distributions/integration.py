@@ -3,17 +3,17 @@
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.distributions.batches import member
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.errors import ImproperError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar, to_float
+from bayeslang.numerics.branching import anywhere, everywhere, pick, shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.panels import Frame
-from bayeslang.numerics.quadrature import Grid, Integrand
-from bayeslang.numerics.special.batches import anywhere, everywhere, pick, shape_of
+from bayeslang.numerics.quadrature import Grid
 from bayeslang.numerics.special.differences import difference
 from bayeslang.numerics.special.stirling import LARGE, log_error
+from bayeslang.numerics.summation import Integrand
 from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.tree import Axis
 from bayeslang.numerics.weight import Weight
@@ -23,14 +23,14 @@ _MANY = 100
 _CHUNK = 1000
 
 
-def chart_of(low: Value, high: Value) -> Transform:
+def _transform(low: Value, high: Value) -> Transform:
     return Transform(*(not np.isinf(to_float(end)).all() for end in (low, high)))
 
 
-def bulk(family: Continuous, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+def typical_point(family: Continuous, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """A point amid the mass between the bounds, and roughly how far the mass spreads."""
     start, end = map(to_float, family.support)
-    transform, (centre, spread) = chart_of(start, end), family.centre_and_spread()
+    transform, (centre, spread) = _transform(start, end), family.centre_and_spread()
     middle = transform.constrain(centre, start, end)
     reach = spread * transform.derivative(middle, start, end)
     if not family.proper:
@@ -46,12 +46,12 @@ def bulk(family: Continuous, low: Floats, high: Floats) -> tuple[Floats, Floats]
 
 
 def unconstrained(low: Floats, high: Floats, x: Floats, reach: Floats) -> tuple[Floats, Floats]:
-    """A `bulk` as a centre and a spread in the unconstrained coordinates between the bounds."""
-    transform = chart_of(low, high)
+    """A `typical_point` as a centre and a spread in the unconstrained coordinates between the bounds."""
+    transform = _transform(low, high)
     centre, spread = transform.unconstrained(x, low, high), reach / transform.derivative(x, low, high)
-    return np.clip(np.nan_to_num(centre), -700, 700) if any(transform) else centre, np.fmin(
-        spread, 1e3
-    ) if any(transform) else spread
+    if not any(transform):
+        return centre, spread
+    return np.clip(np.nan_to_num(centre), -700, 700), np.fmin(spread, 1e3)
 
 
 def _log_density(family: Continuous, at: Value, anchored: Value, offset: Floats) -> Floats:
@@ -60,7 +60,7 @@ def _log_density(family: Continuous, at: Value, anchored: Value, offset: Floats)
     return pick(anchored, anywhere(anchored) and family.log_ratio(at, offset), family.logpdf(offset))
 
 
-class Stretch:
+class DensityIntegral:
     """Where the mass lies far from 0 for its spread, points are measured from an exact `origin` there.
 
     The density is then taken relative to that at the origin, and no large numbers cancel.
@@ -68,11 +68,10 @@ class Stretch:
 
     def __init__(self, family: Continuous, low: Value, high: Value) -> None:
         self.low, self.high = low, high
-        x, reach = bulk(family, to_float(low), to_float(high))
+        x, reach = self.typical = typical_point(family, to_float(low), to_float(high))
         beside = [abs(x - to_float(end)) <= 2 * reach for end in (low, high)]
         origin = arithmetic.where(beside[0], low, arithmetic.where(beside[1], high, x))
-        self.anchored = (abs(x) > _MANY * reach) & np.isfinite(family.logpdf(origin))
-        self.anchored = scalar(self.anchored)
+        self.anchored = scalar((abs(x) > _MANY * reach) & np.isfinite(family.logpdf(origin)))
         self.origin = arithmetic.where(self.anchored, scalar(origin), 0)
         self.original = family
         shifted = anywhere(self.anchored) and family.affine(-self.origin, 1)
@@ -86,18 +85,12 @@ class Stretch:
         The first axis has each integral's value, error, log scale and magnitude.
         """
         shape = shape_of(low, high, self.origin, *self.family.floats)
-        x, reach = bulk(self.original, to_float(low), to_float(high))
+        x, reach = typical_point(self.original, to_float(low), to_float(high))
         start, end = difference(low, self.origin), difference(high, self.origin)
         middle = np.clip(difference(x, self.origin), start, end)
         middle = np.where(middle == start, start + reach, np.where(middle == end, end - reach, middle))
-        columns = (
-            start,
-            end,
-            *unconstrained(start, end, middle, reach),
-            middle,
-            to_float(self._at),
-            self.anchored,
-        )
+        centre, spread = unconstrained(start, end, middle, reach)
+        columns = start, end, centre, spread, middle, to_float(self._at), self.anchored
         start, end, centre, spread, middles, at, anchored = (
             np.broadcast_to(c, shape).ravel() for c in columns
         )
@@ -109,8 +102,7 @@ class Stretch:
             which = nodes[0].astype(int)
             if not shape_of(self.origin, *self.family.floats):
                 return _log_density(self.family, self._at, self.anchored, nodes[1])
-            family = member(self.family, np.unravel_index(which, shape), shape)
-            assert isinstance(family, Continuous)
+            family = self.family.member(np.unravel_index(which, shape), shape)
             return _log_density(family, at[which], anchored[which], nodes[1])
 
         def distances(nodes: Array) -> tuple[Floats, Floats]:
@@ -160,9 +152,7 @@ class Stretch:
         ratio = np.exp(scale - scale[0]) / value[0]
         slack = error[0] / value[0] + log_error(scale[0])
         errors = np.where(np.isfinite(value), ratio * (error + slack * magnitude) + 5e-324, 0.0)
-        first, second = (
-            Estimate(scalar(value[k] * ratio[k]), scalar(errors[k]), Method.CLOSED_FORM) for k in (1, 2)
-        )
+        first, second = (Estimate(scalar(value[k] * ratio[k]), scalar(errors[k])) for k in (1, 2))
         return scalar(middle), first, second
 
     def mean(self) -> Estimate:
