@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import chain, islice
 from pathlib import Path
+from string import ascii_letters, digits
 from typing import Any, TextIO
 
 import numpy as np
@@ -14,10 +15,11 @@ import numpy as np
 from bayeslang.data import source
 from bayeslang.data.cells import is_number, is_value
 from bayeslang.data.formats.header import TOP_ROWS, find_header, first_word, is_blank
-from bayeslang.data.formats.layout import SUMMING, Layout, Numbered
+from bayeslang.data.formats.layout import SUMMING_WORDS, Layout, Numbered
 from bayeslang.data.formats.text import BLOCK, LONGEST_LINE, TextFile
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
+from bayeslang.numerics.arithmetic import Array
 
 _DELIMITERS = ("\t", ";", "|", ",")
 """The comma is last, since it also turns up inside cells."""
@@ -47,11 +49,12 @@ class Delimited:
     def __init__(self, file: TextFile) -> None:
         self.text, self.delimiter = file, _delimiter(list(islice(file.lines(20), TOP_ROWS)))
         self.layout = Layout(list(islice(self.split(file.lines(20)), TOP_ROWS)), file.title, self.delimiter)
-        name = re.escape(first_word(self.layout.header).partition('"')[0])
-        self._is_named = not name[:1].isdigit()
-        self._other_bytes = bytes(set(range(256)) - set(f'{self.delimiter}\n"'.encode()))
+        name = first_word(self.layout.header).partition('"')[0]
         gap, end = rf'(?:[^\S\n]|["{self.delimiter}])*+', rf'\s*["\n{self.delimiter}]'
-        self._odd_line = re.compile(rf"\n{gap}(?:[\n#`]|sep=|(?:{name}|(?i:{SUMMING.pattern})){end})")
+        self._odd_line = re.compile(
+            rf"\n{gap}(?:[\n#`]|sep=|(?:{re.escape(name)}|(?i:{SUMMING_WORDS}):?){end})"
+        )
+        self._is_plain_start = _plain_starts([name, "sep=", *SUMMING_WORDS.split("|")])
 
     def split(self, lines: Iterable[str], first: int = 1, count: float = np.inf) -> Iterator[Numbered]:
         """The records that start in the first `count` lines, each with the number of its line."""
@@ -109,39 +112,52 @@ class Delimited:
             return (
                 self.text.encoding.lower().startswith("utf-8")
                 and self.layout.start == 1
-                and self._splits_plainly(self.text.read(stream).encode())
+                and self._row_starts(self.text.read(stream)) is not None
                 and all(map(self._has_plain_rows, self._blocks(stream)))
                 and stream.newlines in ("\n", "\r\n")
             )
 
     def _has_plain_rows(self, block: str) -> bool:
         """Whether the lines split plainly, and `Layout` would have nothing to say of them."""
-        if len(block) > 4 * BLOCK or not self._splits_plainly(content := block.encode()):
+        if len(block) > 4 * BLOCK or (starts := self._row_starts(block)) is None:
             return False
-        codes = np.frombuffer(content, np.uint8)
-        is_numbered = block[0].isdigit() and not np.any(
-            (codes[:-1] == ord("\n")) & (codes[1:] - ord("0") > 9)
-        )
-        if not (is_numbered and self._is_named) and self._odd_line.search(f"\n{block}"):  # That is slower.
+        if not self._is_plain_start.take(starts).all() and self._odd_line.search(f"\n{block}"):  # It is slow.
             return False
         last = block[block.rfind("\n", 0, -1) + 1 :]
         return not self.layout.may_end(next(csv.reader([last], delimiter=self.delimiter)))
 
-    def _splits_plainly(self, content: bytes) -> bool:
-        """Whether every row has all its cells, and quotes stand only around whole cells, as in RFC 4180."""
-        marks = f"{self.delimiter}\n".encode()
-        if self.delimiter == " " and re.search(rb"(?m)^ |  | $", content):
-            return False
-        found = content.translate(None, self._other_bytes)
-        if b'"' in found:
-            codes = np.frombuffer(content, np.uint8)
-            quotes = np.flatnonzero(codes == ord('"'))
-            outside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
-            if len(quotes) % 2 or outside.tobytes().translate(None, marks + b'"'):
-                return False
-            found = b"".join(found.replace(b'""', b"").split(b'"')[::2])
-        row = marks[:1] * (len(self.layout.names) - 1) + b"\n"
-        return found == row * (len(found) // len(row))
+    def _row_starts(self, block: str) -> Array | None:
+        """The first two bytes of each row, after any quote, as one number.
+
+        None unless every row has all its cells, and quotes stand only around whole cells, as in RFC 4180.
+        """
+        if self.delimiter == " " and re.search(r"(?m)^ |  | $", block):
+            return None
+        content, width = f"\n{block}\0\0".encode(), len(self.layout.names)
+        codes = np.frombuffer(content, np.uint8)
+        is_end = codes == ord("\n")
+        is_mark = is_end | (codes == ord(self.delimiter))
+        if '"' in block:
+            is_quote = codes == ord('"')
+            quotes = np.flatnonzero(is_quote)
+            if len(quotes) % 2 or not (is_mark | is_quote)[np.r_[quotes[::2] - 1, quotes[1::2] + 1]].all():
+                return None
+            is_mark &= ~np.logical_xor.accumulate(is_quote)
+        ends = np.flatnonzero(is_mark)[::width]
+        if np.count_nonzero(is_end & is_mark) != len(ends) or not is_end.take(ends).all():
+            return None
+        starts = ends[:-1] + is_quote.take(ends[:-1] + 1) if '"' in block else ends[:-1]
+        return np.ndarray(len(content) - 2, "<u2", content, 1, (1,)).take(starts)
+
+
+def _plain_starts(words: list[str]) -> Array:
+    """For each pair of bytes, whether it starts a number or a word, and none of `words` in any case."""
+    is_plain = np.zeros((256, 256), dtype=bool)
+    is_plain[:, list(f"{ascii_letters}{digits}+-.".encode())] = True
+    for start in (word.encode()[:2] for word in filter(None, words)):
+        first, second = (list(letter.lower() + letter.upper()) for letter in (start[:1], start[1:]))
+        is_plain[np.ix_(second or range(256), first)] = False
+    return is_plain.ravel()
 
 
 def _without_margins(line: str) -> str:

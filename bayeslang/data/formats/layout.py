@@ -11,11 +11,12 @@ from bayeslang.errors import BayesError
 Numbered: TypeAlias = tuple[int, Record]
 """A record with the number of its line or row. In place of a record, a string holds lines of plain rows."""
 
-_TOTAL = r"(?:grand )?(?:sub-?)?total[se]?|(?:gesamt)?summe|gesamt|totaal"
-_SUMMARY = r"all|sum|mean|average|overall"
+_TOTAL = "total[se]?|grand total[se]?|sub-?total[se]?|summe|gesamtsumme|gesamt|totaal"
+_SUMMARY = "all|sum|mean|average|overall"
 """These may as well be labels."""
-SUMMING = re.compile(rf"(?:{_TOTAL}|{_SUMMARY}):?", re.IGNORECASE)
-_SIMPLE = re.compile(rf"(?!{SUMMING.pattern}$)[\w.+/-]+", re.IGNORECASE)
+SUMMING_WORDS = f"{_TOTAL}|{_SUMMARY}"
+_SUMMING = re.compile(rf"(?:{SUMMING_WORDS}):?", re.IGNORECASE)
+_SIMPLE = re.compile(rf"(?!{_SUMMING.pattern}$)[\w.+/-]+", re.IGNORECASE)
 _CAPTION = re.compile(r"[^\W\d][\w ]*:(?: |$)")
 _PROSE = re.compile(r"[*(©†]|(?:\S+ +){2}\S")
 
@@ -138,4 +139,4 @@ class Layout:
 def _summing(record: Record) -> str:
     """The word with which a row of totals starts, in lower case; empty for any other row."""
     word = first_word(record)
-    return word.lower() if SUMMING.fullmatch(word) and any(map(is_number, record)) else ""
+    return word.lower() if _SUMMING.fullmatch(word) and any(map(is_number, record)) else ""
