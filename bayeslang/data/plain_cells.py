@@ -97,6 +97,8 @@ def number(use: Use, stages: Stages) -> nw.Expr:
         raise Untranslatable
     if column.table.source.types[column.field] is bool:
         return indicator(cells)
+    if column.table.source.types[column.field] is int:  # PyArrow refuses to round one.
+        cells = nw.when(cells.is_between(-(2**53), 2**53)).then(cells)
     return stages.add(0, _parsed(column, reading) if is_text(column) else cells.cast(nw.Float64))
 
 

@@ -12,7 +12,7 @@ from bayeslang.data.reads import LeftOut, Reads
 from bayeslang.data.rows import Request, Rows
 from bayeslang.data.scan import scan
 from bayeslang.data.table import Column, DataTable, columns_of, has_columns, is_data
-from bayeslang.errors import BayesError
+from bayeslang.errors import BayesError, LimitError
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.numerics import arithmetic
@@ -90,6 +90,12 @@ def _estimate(name: str, groups: Groups, use: Use) -> Estimate:
     found = Estimate.of(arithmetic.simplest(_value(name, groups, use), len(groups.sizes)))
     if np.isnan(to_float(found.value)).any():
         raise BayesError(f"this `{name}` is undefined, since a cell is infinite")
+    if (
+        found.method
+        and np.isinf(to_float(found.value)).any()
+        and np.isfinite(groups.moments(use).magnitude).all()
+    ):
+        raise LimitError(f"this `{name}` is too large for floats", "divide the column by a power of 10")
     if not found.method or (name == "sd" and arithmetic.has_exact(groups.moments(use).mean)):
         return found
     return found._replace(error=found.error + _rounding(name, groups, use, to_float(found.value)))

@@ -75,12 +75,17 @@ class StandIns:
         return StandIns(factor, factor.law, _KEPT[family]) if is_kept else None
 
     def fit(self, groups: Groups) -> bool:
-        """False if the terms are so nearly collinear that their sums have lost what tells them apart."""
+        """False if floats have lost the spread of a term, or what tells nearly collinear terms apart."""
         terms, moments = self.measured, [groups.moments(use) for use in self.measured]
         low = np.array([-groups.largest(-to_float(each.low)) for each in moments])
         high = np.array([groups.largest(each.high) for each in moments])
         errors = np.array([groups.largest(each.error) for each in moments])
-        rounding = np.maximum(errors, EPSILON * np.maximum(-low, high))
+        rounding = np.maximum(errors, EPSILON * (size := np.maximum(-low, high)))
+        is_blurred = ((size > 2**53) | (low < high)) & (
+            rounding > 1e-4 * (high - low).max(axis=1, keepdims=True)
+        )
+        if np.any(is_blurred | (size > 1e100) | ((size > 0) & (size < 1e-100))):
+            return False
         self.is_rounded = bool(np.any((low < high) & (rounding > _UNSEEN * (high - low))))
         """Whether the rounding of cells shows beside their spread. Less averages out over many rows."""
         self._groups, self._repeats = groups, 2 * len(self.regressors) + 1

@@ -28,6 +28,8 @@ from bayeslang.numerics.arithmetic import EPSILON, HALF, Value, to_float
 
 LARGEST = 2.0**53
 """Past this a float loses the last digit of a whole number."""
+_SMALLEST = 1e-100
+"""From this to its inverse, a product of two numbers neither overflows nor underflows."""
 _FAITHFUL_DIGITS = 15
 """Decimals that are no longer than this all have different floats."""
 _MOST_CASES = 100
@@ -100,7 +102,9 @@ class Translation:
             return Floats(value, value)
         if plain_cells.is_text(use.term) and use.reading != "days":
             is_short = sure(nw.col(name(use.term.field)).str.len_chars() <= _FAITHFUL_DIGITS)
-        is_plain = (value == 0) | (value == 1) if use.reading == "event" else value.abs() < LARGEST
+        is_plain = (value == 0) | (
+            value == 1 if use.reading == "event" else value.abs().is_between(_SMALLEST, LARGEST, "left")
+        )
         error = nw.when((floor(value) == value) & is_short).then(0.0).otherwise(EPSILON * value.abs())
         return self._stored(is_plain, value, error, ())._replace(
             is_short=None if use.reading == "days" else is_short
@@ -152,7 +156,11 @@ class Translation:
         for i, part in enumerate(parts):
             for end in (part.value - part.error, part.value + part.error):
                 error += (compute(*operands[:i], end, *operands[i + 1 :]) - value).abs()
-        is_known = value.abs() + error + inherited < 1e100  # Its square may be summed.
+        is_known = (value.abs() + error + inherited < 1 / _SMALLEST) & (
+            (value == 0) | (value.abs() > _SMALLEST)
+        )
+        if function in (fn.exp, ops.power):  # Only these can underflow to 0 at once.
+            is_known &= (value != 0) | (operands[0] == 0)
         if function in (ops.divide, ops.power):  # At a divisor that may be 0, the row may be undefined.
             pole = parts[function is ops.divide]
             is_known &= (pole.value.abs() > pole.error) | (pole.error == 0)
@@ -198,7 +206,7 @@ class Translation:
 
 
 def _constant(exact: Value) -> Floats:
-    if not isinstance(exact, int | float | Fraction):
+    if not isinstance(exact, int | float | Fraction) or (exact and -_SMALLEST < exact < _SMALLEST):
         raise Untranslatable
     value = to_float(exact)
     error = 0.0 if np.floor(value).item() == exact else EPSILON * abs(value)

@@ -13,6 +13,7 @@ from fractions import Fraction
 import duckdb
 import numpy as np
 import polars
+import pyarrow
 import pytest
 
 import bayeslang
@@ -128,6 +129,27 @@ def test_rounding_inside_a_sum_does_not_decide_a_comparison():
 def test_a_bound_past_the_range_of_floats():
     frame = polars.DataFrame({"x": np.arange(ROWS) / 8})
     assert bayeslang.Session().ask("sum(d.x < 10^400) + sum(2 * d.x < inf)", d=frame).value == 2 * ROWS
+
+
+@pytest.mark.parametrize(
+    ("cell", "script", "expected"),
+    [
+        ("{}e-170", "sum(d.x * d.x > 0)", ROWS),
+        ("{}e-90", "sum(d.x^4 > 0)", ROWS),
+        ("{}e-90", "sum(d.x * 1e-300 > 0)", ROWS),
+        ("{}e-170", "prior a ~ flat; prior b ~ flat; observe 2 * d.x ~ normal(a + b * d.x, 1); mean b", 2),
+        ("{}e160", "prior a ~ flat; prior b ~ flat; observe 2 * d.x ~ normal(a + b * d.x, 1); mean b", 2),
+    ],
+)
+def test_cells_whose_products_leave_the_range_of_floats(cell, script, expected):
+    frame = polars.DataFrame({"x": [float(cell.format(1 + i % 1000)) for i in range(ROWS)]})
+    assert bayeslang.Session().ask(script, d=frame).value == expected
+
+
+@pytest.mark.parametrize("library", [polars.DataFrame, pyarrow.table])
+def test_whole_numbers_that_floats_would_round(library):
+    frame = library({"x": 2**53 - 10 + np.arange(ROWS), "small": (np.arange(ROWS) % 999).astype("u2")})
+    assert bayeslang.Session().ask("sum(d.x - 2^53 > 0 * d.small)", d=frame).value == ROWS - 11
 
 
 @pytest.mark.parametrize("chance", ["b * d.x", "b * sin(d.x)"])
