@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         LimitError,
         UndefinedError,
     )
+    from bayeslang.interpreter.interpreter import Note
     from bayeslang.numerics.limits import Limits
     from bayeslang.program import Program, compile
     from bayeslang.questions.answers import (
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
         Truth,
     )
     from bayeslang.questions.answers.draws import Draws
-    from bayeslang.session import Note, Session, run
+    from bayeslang.session import Session, run
 
 __all__ = [
     "AccuracyError",

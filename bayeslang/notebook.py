@@ -13,10 +13,11 @@ from bayeslang import render
 from bayeslang.errors import BayesError
 from bayeslang.files import Files
 from bayeslang.interpreter.embedding.inputs import needed
+from bayeslang.interpreter.interpreter import Note
 from bayeslang.interpreter.values.entries import Entry
 from bayeslang.numerics.limits import OWN_SCRIPTS
 from bayeslang.questions.answers import Answer, Plot
-from bayeslang.session import Note, Session
+from bayeslang.session import Session
 from bayeslang.syntax import parse, tree
 
 

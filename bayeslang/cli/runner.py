@@ -7,9 +7,9 @@ from bayeslang.cli.console import Console
 from bayeslang.cli.options import Options, UsageError
 from bayeslang.errors import AssertError, BayesError, Span
 from bayeslang.files import Files
-from bayeslang.interpreter.interpreter import fail
+from bayeslang.interpreter.interpreter import Note, fail
 from bayeslang.numerics.limits import OWN_SCRIPTS
-from bayeslang.session import Note, Session
+from bayeslang.session import Session
 
 if TYPE_CHECKING:
     from bayeslang.report import Transcript

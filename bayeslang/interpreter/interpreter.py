@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
+from bayeslang.data.reads import Gaps, Reread
+from bayeslang.data.table import DataTable
 from bayeslang.errors import BayesError, LimitError, Source, Span
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
@@ -13,7 +15,6 @@ from bayeslang.interpreter.asking.posing import Posed
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.propagation import evaluated
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.data import DataTable, Gaps, Reread
 from bayeslang.interpreter.declaring import variables
 from bayeslang.interpreter.evaluator import Evaluator
 from bayeslang.interpreter.expressions import calls

@@ -18,8 +18,7 @@ from bayeslang.numerics.arithmetic import Array, Floats, are_labels, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.questions.answers import Answer, Number, Region, Rows, Test
-from bayeslang.questions.answers.row_cells import Separate
-from bayeslang.questions.elements import Elements, marginal_of
+from bayeslang.questions.elements import Elements, central, marginal_of
 from bayeslang.questions.question import Question
 
 _CLOSED_FORM_DIGITS = 10
@@ -197,11 +196,7 @@ class Accuracy:
                 return sd
         except BayesError:
             pass
-        ends = [
-            [to_float(each.quantile(_SIXTH, upper).value) for each in self._marginals(term)]
-            for upper in (False, True)
-        ]
-        return np.subtract(ends[1], ends[0]) / 2
+        return np.array([np.ptp(central(each, _SIXTH)) for each in self._marginals(term)]) / 2
 
     @cached_property
     def _rough_spreads(self) -> Array:
@@ -247,13 +242,13 @@ def _worst_share(error: Floats, scale: Floats, met: Floats) -> float:
 def _numbers(answer: Answer, row: int | None = None) -> Iterator[tuple[Estimate | Weight, int | None]]:
     """Each with its row. A distribution is left out, since it checks each part and shows those that pass."""
     if isinstance(answer, Number):
-        yield answer.estimate if answer.weight is None else answer.weight, row
+        yield answer.number, row
     elif isinstance(answer, Region):
         yield from ((end, row) for end in answer.estimates())
     elif isinstance(answer, Test):
-        for number in filter(None, answer.parts.values()):
-            yield from _numbers(number, row)
+        yield from ((number, row) for number in answer.as_row().values())
     elif isinstance(answer, Rows):
-        for position, part in enumerate(answer.cells.parts()):
-            own = position if isinstance(answer.cells, Separate) else None
-            yield from _numbers(part, own) if isinstance(part, Answer) else ((part, own),)
+        for position, part in enumerate(answer.answers):
+            yield from _numbers(part, position)
+        if answer.batch is not None:
+            yield from _numbers(answer.batch)

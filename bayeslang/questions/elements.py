@@ -1,6 +1,7 @@
 """Asking the same of a scalar, or of each element of a vector."""
 
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from functools import cache
 from typing import TypeVar
 
@@ -12,13 +13,14 @@ from bayeslang.distributions.table import Table
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.questions.answers import Answer, Rows
-from bayeslang.questions.answers.row_cells import RowCells, Singles, spread
-from bayeslang.questions.answers.simple import single, weighed
+from bayeslang.questions.answers.simple import single
 from bayeslang.questions.question import Question, Subject
+from bayeslang.render.quantities import spread
 
 T = TypeVar("T")
 
@@ -64,26 +66,21 @@ def vector_of(question: Question) -> Subject | None:
     return None
 
 
-def rows(question: Question, cells: RowCells | Sequence[Answer], notes: tuple[str, ...] = ()) -> Rows:
+def rows(question: Question, parts: Answer | Sequence[Answer], notes: tuple[str, ...] = ()) -> Rows:
+    """From a batch, or from an answer for each element."""
     index = (vector_of(question) or question.subject).index
-    if isinstance(cells, RowCells):
-        return Rows(index=index, cells=cells, question=question.words, notes=notes)
-    return Rows.of(index, cells, question.words)
+    if isinstance(parts, Answer):
+        return Rows(index=index, batch=parts, question=question.words, notes=notes)
+    return Rows.of(index, parts, question.words)
 
 
 def numbers(question: Question, result: Estimate | Weight, notes: tuple[str, ...] = ()) -> Answer:
     """A result as one value, or as one a row if the question is about a vector."""
-    vector = vector_of(question)
-    if vector is None:
-        if isinstance(result, Weight):
-            return weighed(result, question.words)
+    if (vector := vector_of(question)) is None:
         return single(result, question.words, notes)
-    return rows(question, Singles(spread(result, len(vector.index))), notes)  # type: ignore[type-var]
+    return rows(question, single(spread(result, len(vector.index))), notes)
 
 
-def of_marginals(posterior: Posterior, term: Term, ask: Callable[[Marginal], Estimate]) -> Estimate:
-    """What `ask` says of a scalar's distribution, or of each of a vector's."""
-    if size_of(term) is None:
-        return ask(marginal_of(posterior, term))
-    elements = Elements(posterior, term)
-    return ask(elements.batch) if elements.batch else Estimate.stack([ask(each) for each in elements])
+def central(marginal: Marginal, tail: Fraction) -> Array:
+    """The interval that leaves out `tail` on each side."""
+    return np.array([to_float(marginal.quantile(tail, upper).value) for upper in (False, True)])

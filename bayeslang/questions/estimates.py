@@ -10,17 +10,17 @@ from bayeslang.errors import BayesError, UndefinedError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, size_of
 from bayeslang.model.operators import divide
-from bayeslang.model.vectors import elements, take
-from bayeslang.numerics.arithmetic import HALF, are_labels, to_float
+from bayeslang.model.vectors import take
+from bayeslang.numerics.arithmetic import HALF, Value, are_labels, to_float
 from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.weight import Weight
 from bayeslang.questions import modes
 from bayeslang.questions.answers import Answer, Rows
 from bayeslang.questions.answers.evaluation import applied
-from bayeslang.questions.answers.row_cells import Singles
 from bayeslang.questions.answers.simple import single
-from bayeslang.questions.elements import Elements, marginal_of, numbers, of_marginals, vector_of
-from bayeslang.questions.question import Question, Subject
-from bayeslang.render.plain import key_text
+from bayeslang.questions.elements import Elements, marginal_of, numbers, vector_of
+from bayeslang.questions.question import Question
+from bayeslang.render.quantities import stacked
 
 _VAST = 2**500
 
@@ -65,7 +65,7 @@ def _moment(question: Question, moment: Callable[[Term], Estimate]) -> Answer:
 
 
 def median(posterior: Posterior, question: Question) -> Answer:
-    return numbers(question, of_marginals(posterior, question.subject.term, lambda each: each.quantile(HALF)))
+    return numbers(question, _applied(posterior, question.subject.term, "quantile", HALF))
 
 
 def mode(posterior: Posterior, question: Question) -> Answer:
@@ -86,19 +86,12 @@ def mode(posterior: Posterior, question: Question) -> Answer:
 
 
 def _joint_mode(posterior: Posterior, question: Question) -> Answer:
-    scalars = [each for subject in question.subjects for each in _scalars(subject)]
+    scalars = [each for subject in question.subjects for each in subject.elements()]
     from bayeslang.inference.joint_mode import joint_mode
 
     peak = joint_mode(posterior, [each.term for each in scalars])
     answers = [single(estimate) for estimate in peak]
     return Rows.of([each.words for each in scalars], answers, f"joint {question.words}", heading="quantity")
-
-
-def _scalars(subject: Subject) -> list[Subject]:
-    if size_of(subject.term) is None:
-        return [subject]
-    names = (f"{subject.words}[{key_text(key)}]" for key in subject.index.tolist())
-    return list(map(Subject, elements(subject.term), names))
 
 
 def covariance(posterior: Posterior, question: Question) -> Answer:
@@ -123,23 +116,29 @@ def _pairwise(question: Question, of: Callable[[Term, Term], Estimate]) -> Answe
     vector = vector_of(question)
     if vector is None:
         return numbers(question, of(a, b))
-    if len({size_of(a), size_of(b)} - {None}) > 1:
-        raise BayesError(f"the lists have different lengths, {size_of(a)} and {size_of(b)}")
+    _check_lengths(a, b)
     return numbers(question, Estimate.stack([of(take(a, i), take(b, i)) for i in range(len(vector.index))]))
 
 
 def function(posterior: Posterior, question: Question) -> Answer:
     """`pdf`, `cdf` or `quantile`."""
-    word, term, at = question.word, question.subject.term, question.argument
+    term, at = question.subject.term, question.argument
+    _check_lengths(term, at)
+    result = _applied(posterior, term, question.word, at)
+    if size_of(term) is None and size_of(at) is not None:
+        return Rows(index=np.arange(1, len(at) + 1), batch=single(result), question=question.words)
+    return numbers(question, result)
+
+
+def _applied(posterior: Posterior, term: Term, word: str, at: Value) -> Estimate | Weight:
     if size_of(term) is None:
-        result = applied(marginal_of(posterior, term), word, at)
-        if size_of(at) is None:
-            return numbers(question, result)
-        return Rows(index=np.arange(1, len(at) + 1), cells=Singles(result), question=question.words)
-    if size_of(at) not in (None, size_of(term)):
-        raise BayesError(f"the lists have different lengths, {size_of(term)} and {size_of(at)}")
+        return applied(marginal_of(posterior, term), word, at)
     elements = Elements(posterior, term)
     if elements.batch:
-        return numbers(question, applied(elements.batch, word, at))
-    results = [applied(each, word, take(at, position)) for position, each in enumerate(elements)]
-    return numbers(question, type(results[0]).stack(results))  # type: ignore[arg-type]
+        return applied(elements.batch, word, at)
+    return stacked([applied(each, word, take(at, position)) for position, each in enumerate(elements)])
+
+
+def _check_lengths(a: Term, b: Term) -> None:
+    if len({size_of(a), size_of(b)} - {None}) > 1:
+        raise BayesError(f"the lists have different lengths, {size_of(a)} and {size_of(b)}")

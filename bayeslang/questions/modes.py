@@ -7,7 +7,7 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.marginal import Marginal, formula_mode
 from bayeslang.distributions.masses import masses
 from bayeslang.distributions.table import Table
-from bayeslang.numerics.arithmetic import scalar
+from bayeslang.numerics.arithmetic import Array, scalar
 from bayeslang.numerics.estimate import Estimate, Method
 
 
@@ -20,9 +20,7 @@ def mode(marginal: Marginal) -> tuple[Estimate, bool]:
         return Estimate(first, 0.0, Estimate.of(turn).method), turn == first + 1 <= marginal.support[1]
     if atoms := marginal.atoms():
         best = (marginal.masses if isinstance(marginal, Table) else masses(atoms.weights)).greatest()
-        value = scalar(atoms.values[best[0]])
-        rounding = Estimate.of(value) if isinstance(value, float) else Estimate(value, 0.0, Method.EXACT)
-        return rounding._replace(method=max(rounding.method, atoms.weights.method)), len(best) > 1
+        return point(atoms.values, best[0], atoms.weights.method), len(best) > 1
     if marginal.method == Method.SAMPLING and (peak := marginal.mode()):  # It can draw until it is sure.
         return peak, False
     from bayeslang.questions.density_grid import DensityGrid
@@ -32,3 +30,11 @@ def mode(marginal: Marginal) -> tuple[Estimate, bool]:
         return marginal.moved(peaks[-1 if marginal.reverses else 0]), len(peaks) > 1
     peaks = DensityGrid(marginal).modes()
     return peaks[0], len(peaks) > 1
+
+
+def point(values: Array, position: int, method: Method = Method.EXACT) -> Estimate:
+    """One of the values that have mass. A float has its rounding."""
+    value = scalar(values[position])
+    if isinstance(value, float):
+        return Estimate(value, Estimate.of(value).error, max(method, Method.CLOSED_FORM))
+    return Estimate(value, 0.0, method)

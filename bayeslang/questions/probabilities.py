@@ -12,10 +12,10 @@ from bayeslang.numerics.branching import pick
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.questions.answers import Answer, Test, Truth
-from bayeslang.questions.answers.row_cells import Tests, spread
-from bayeslang.questions.answers.simple import weighed
+from bayeslang.questions.answers.simple import single
 from bayeslang.questions.elements import numbers, rows, vector_of
 from bayeslang.questions.question import Question, Subject
+from bayeslang.render.quantities import spread
 
 
 def prob(posterior: Posterior, question: Question) -> Answer:
@@ -23,7 +23,7 @@ def prob(posterior: Posterior, question: Question) -> Answer:
 
 
 def evidence(posterior: Posterior, question: Question) -> Answer:
-    return weighed(posterior.evidence(), question.words)
+    return single(posterior.evidence(), question.words)
 
 
 def rivals(question: Question) -> tuple[Subject, Subject]:
@@ -103,7 +103,7 @@ def test(posterior: Posterior, question: Question) -> Answer:
     if vector is None:
         return Test.of(parts).replace(question=question.words, notes=notes)
     return rows(
-        question, Tests({name: spread(each, len(vector.index)) for name, each in parts.items()}), notes
+        question, Test.of({name: spread(each, len(vector.index)) for name, each in parts.items()}), notes
     )
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.model.expression import Term, size_of
+from bayeslang.model.vectors import elements
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.render.plain import key_text, plain
@@ -25,6 +26,13 @@ class Subject(NamedTuple):
     @property
     def index(self) -> Array:  # type: ignore[override]
         return np.arange(1, (size_of(self.term) or 0) + 1) if self.keys is None else self.keys
+
+    def elements(self) -> list["Subject"]:
+        """Those of a vector, each named by its key. A scalar is its own."""
+        if size_of(self.term) is None:
+            return [self]
+        pairs = zip(elements(self.term), self.index.tolist(), strict=True)
+        return [Subject(term, f"{self.words}[{key_text(key)}]", None, self.is_prior) for term, key in pairs]
 
 
 class Question(NamedTuple):

@@ -11,17 +11,14 @@ from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError, BayesError, ImproperError, LimitError, UndefinedError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, size_of
-from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import HALF, Array, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.accuracy import Accuracy, shortfall_notes
 from bayeslang.questions.answers import Answer, Distribution, Samples, Summary
-from bayeslang.questions.answers.evaluation import checked_count
-from bayeslang.questions.answers.row_cells import Members
+from bayeslang.questions.answers.evaluation import checked_count, has_labels
 from bayeslang.questions.elements import Elements, marginal_of, rows
-from bayeslang.questions.question import Question, Subject
-from bayeslang.render.plain import key_text
+from bayeslang.questions.question import Question
 
 _TAIL = Fraction(1, 40)
 _LONGEST_FAMILY_TABLE = 10_000
@@ -36,12 +33,8 @@ def distribution(posterior: Posterior, question: Question) -> Answer:
     if isinstance(elements.batch, Family) and elements.batch.has_density:
         batch = described(posterior, question, elements.batch)
         if all(batch.summary):
-            return rows(question, Members(batch, type(elements.batch), elements.size), batch.notes)
-    each = (
-        Subject(take(subject.term, position), f"{subject.words}[{key_text(key)}]", None, subject.is_prior)
-        for position, key in enumerate(subject.index.tolist())
-    )
-    asked = (question._replace(subjects=(element,)) for element in each)
+            return rows(question, batch, batch.notes)
+    asked = (question._replace(subjects=(element,)) for element in subject.elements())
     return rows(question, [described(posterior, *pair) for pair in zip(asked, elements, strict=True)])
 
 
@@ -86,7 +79,7 @@ def as_table(marginal: Marginal) -> Table | None:
 def _summary(posterior: Posterior, question: Question, marginal: Marginal) -> tuple[Summary, tuple[str, ...]]:
     """Whatever can be given, and why the rest cannot."""
     term, accuracy = question.subject.term, Accuracy(posterior, question)
-    if isinstance(marginal, Table) and marginal.labelled:
+    if has_labels(marginal):
         likeliest = marginal.weights[int(marginal.weights.log.argmax())]
         return Summary(), shortfall_notes([accuracy.shortfall(likeliest)])
     direct = isinstance(marginal, Family | Table)  # Otherwise the posterior may know a more exact way.

@@ -1,6 +1,5 @@
 """Widening an answer's errors by how far it moves when the numbers that it rests on move by theirs."""
 
-import copy
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -11,7 +10,6 @@ from bayeslang.numerics.arithmetic import Floats, Value, are_labels, equal, scal
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer
-from bayeslang.questions.answers.row_cells import RowCells
 
 T = TypeVar("T")
 Groups = Sequence[Sequence[T]]
@@ -68,9 +66,6 @@ def widened(part: T, groups: Groups[Any], method: Method) -> T:
         result = widened_weight(part, _mapped(groups, lambda other: other), method)
     elif isinstance(part, Answer):
         result = part.replace(**widened(vars(part), _mapped(groups, vars), method))
-    elif isinstance(part, RowCells):
-        result = copy.copy(part)
-        vars(result).update(widened(vars(part), _mapped(groups, vars), method))
     elif isinstance(part, dict):
         result = {key: widened(x, _fields(groups, key), method) for key, x in part.items()}
     elif isinstance(part, tuple) and any(isinstance(x, tuple | Answer) for x in part):

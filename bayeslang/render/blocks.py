@@ -1,8 +1,9 @@
 """What an answer says, as blocks that text, HTML, Markdown and LaTeX lay out in their own ways."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from bayeslang.numerics.silence import silenced
 from bayeslang.render.tables import Grid, Headed
 
 if TYPE_CHECKING:
@@ -58,3 +59,10 @@ class Renderable(Protocol):
     def tables(self) -> Iterable[Headed]: ...
 
     def to_dict(self) -> dict[str, Any]: ...
+
+
+def paragraphs(answer: Renderable, digits: int, whole: bool, lay_out: Callable[[Block, int], str]) -> str:
+    """The answer and then its notes, with a blank line between blocks."""
+    with silenced():
+        blocks = [*answer.blocks(digits, whole), *(Aside(f"note: {note}") for note in answer.notes)]
+        return "\n\n".join(lay_out(block, digits) for block in blocks) + "\n"

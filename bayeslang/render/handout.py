@@ -1,8 +1,17 @@
 """Answers as LaTeX fragments, which need no package."""
 
-from bayeslang.numerics.silence import silenced
 from bayeslang.render import typesetting
-from bayeslang.render.blocks import Aside, Block, Headline, Picture, Renderable, Title, Verbatim, Working
+from bayeslang.render.blocks import (
+    Aside,
+    Block,
+    Headline,
+    Picture,
+    Renderable,
+    Title,
+    Verbatim,
+    Working,
+    paragraphs,
+)
 from bayeslang.render.equations import Code, Formula, Line
 from bayeslang.render.plots import in_characters
 from bayeslang.render.style import PLAIN, Style
@@ -17,10 +26,7 @@ def latex(answer: Renderable, digits: int = 6, whole: bool = False) -> str:
 
     Unless `whole`, a long table is shortened.
     """
-    with silenced():
-        parts = [_block(block, digits) for block in answer.blocks(digits, whole)]
-    parts += [_block(Aside(f"note: {note}"), digits) for note in answer.notes]
-    return "\n\n".join(parts) + "\n"
+    return paragraphs(answer, digits, whole, _block)
 
 
 def _typed(lines: str, is_whole: bool) -> str:

@@ -2,8 +2,17 @@
 
 import re
 
-from bayeslang.numerics.silence import silenced
-from bayeslang.render.blocks import Aside, Block, Headline, Picture, Renderable, Title, Verbatim, Working
+from bayeslang.render.blocks import (
+    Aside,
+    Block,
+    Headline,
+    Picture,
+    Renderable,
+    Title,
+    Verbatim,
+    Working,
+    paragraphs,
+)
 from bayeslang.render.plots import in_characters
 from bayeslang.render.style import PLAIN, Style, width
 from bayeslang.render.tables import Grid, Stack
@@ -17,10 +26,7 @@ _OPENING = re.compile(r"^(\d*)([-+>=.)])")
 
 def markdown(answer: Renderable, digits: int = 6, whole: bool = False) -> str:
     """The answer with its notes. Unless `whole`, a long table is shortened."""
-    with silenced():
-        parts = [_block(block, digits) for block in answer.blocks(digits, whole)]
-    parts += [_block(Aside(f"note: {note}"), digits) for note in answer.notes]
-    return "\n\n".join(parts) + "\n"
+    return paragraphs(answer, digits, whole, _block)
 
 
 def _block(block: Block, digits: int) -> str:

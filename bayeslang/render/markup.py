@@ -2,7 +2,6 @@
 
 import base64
 import re
-from html import escape
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.numerics.silence import silenced
@@ -12,7 +11,7 @@ from bayeslang.render.equations import Code, Formula, Piece
 from bayeslang.render.excerpts import first_line
 from bayeslang.render.plots import picture
 from bayeslang.render.plots.shapes import Drawable
-from bayeslang.render.style import PLAIN
+from bayeslang.render.style import in_html
 from bayeslang.render.tables import Grid, Stack
 
 _CLASSES = "bayeslang tex2jax_ignore mathjax_ignore"
@@ -47,29 +46,33 @@ def error_html(error: BayesError) -> str:
 
 
 def _excerpt(span: Span, caption: str) -> str:
-    before, marked, after = map(_safe, first_line(span))
-    address = _tag("div", _safe(f"{span.source.name}:{span.line}:{span.column} {caption}".strip()), _FAINT)
+    before, marked, after = map(in_html, first_line(span))
+    address = _tag("div", in_html(f"{span.source.name}:{span.line}:{span.column} {caption}".strip()), _FAINT)
     return address + _tag("pre", f"{before}<mark>{marked or ' '}</mark>{after}", _TYPED)
 
 
 def _message(text: str) -> str:
     """Messages quote the script between backticks."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", _safe(text))
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", in_html(text))
 
 
 def _block(block: Block, digits: int) -> str:
     match block:
         case Headline(question, link, result, method, error):
             how = _tag(
-                "small", _safe(", ".join(filter(None, (method, error)))), f"{_FAINT};display:inline-block"
+                "small", in_html(", ".join(filter(None, (method, error)))), f"{_FAINT};display:inline-block"
             )
-            sentence = _tag("span", f"{_safe(question + link)}<b>{_safe(result)}</b>", "margin-right:.8em")
+            sentence = _tag(
+                "span", f"{in_html(question + link)}<b>{in_html(result)}</b>", "margin-right:.8em"
+            )
             return f'<div class="bayeslang-headline">{sentence} {how}</div>'
         case Title(title):
-            return _tag("div", _safe(title), "font-weight:bold;margin-top:.5em", "step")
+            return _tag("div", in_html(title), "font-weight:bold;margin-top:.5em", "step")
         case Working(caption, line):
             label = (
-                "" if caption is None else _tag("span", _safe(caption), f"{_FAINT};flex:0 0 5.5em", "caption")
+                ""
+                if caption is None
+                else _tag("span", in_html(caption), f"{_FAINT};flex:0 0 5.5em", "caption")
             )
             inner = _tag(
                 "span", "".join(_piece(piece, digits) for piece in line), "flex:1 1 14em;min-width:0"
@@ -78,9 +81,9 @@ def _block(block: Block, digits: int) -> str:
                 "div", label + inner, "display:flex;align-items:baseline;margin:.3em 0 .3em 1.2em", "working"
             )
         case Aside(remark):
-            return _tag("div", _safe(remark), _FAINT)
+            return _tag("div", in_html(remark), _FAINT)
         case Verbatim(words):
-            return _tag("pre", _safe(words), _TYPED)
+            return _tag("pre", in_html(words), _TYPED)
         case Picture(plot):
             return _image(plot)
     return _table(block)
@@ -89,14 +92,14 @@ def _block(block: Block, digits: int) -> str:
 def _piece(piece: Piece, digits: int) -> str:
     if isinstance(piece, Formula):
         return typesetting.mathml(piece.row, digits)
-    text = _safe(typesetting.in_text(piece, digits))
+    text = in_html(typesetting.in_text(piece, digits))
     return f"<code>{text}</code>" if isinstance(piece, Code) else text
 
 
 def _cells(stack: Stack) -> list[str]:
     style = _CELL + ";white-space:nowrap" * stack.numeric
     padded = (style + f";padding-left:{indent}ch" * bool(indent) for indent in stack.indents)
-    return [_tag("td", _safe(cell), each) for cell, each in zip(stack.cells, padded, strict=True)]
+    return [_tag("td", in_html(cell), each) for cell, each in zip(stack.cells, padded, strict=True)]
 
 
 def _table(grid: Grid) -> str:
@@ -108,7 +111,7 @@ def _table(grid: Grid) -> str:
         columns.append([_tag("td", bar, _CELL, "bar") for bar in bars])
     rows = ["".join(cells) for cells in zip(*columns, strict=True)]
     if any(stack.heading for stack in grid.stacks):
-        rows.insert(0, "".join(_tag("th", _safe(stack.heading), _CELL) for stack in grid.stacks))
+        rows.insert(0, "".join(_tag("th", in_html(stack.heading), _CELL) for stack in grid.stacks))
     table = f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
     return _tag("div", table, "margin:.3em 0 .3em 1.2em;overflow-x:auto", "table")
 
@@ -116,14 +119,10 @@ def _table(grid: Grid) -> str:
 def _image(plot: Drawable) -> str:
     data = base64.b64encode(picture(plot, "png")).decode()
     looks = 'width="640" style="max-width:100%"'
-    return f'<img src="data:image/png;base64,{data}" alt="{_safe(plot.question)}" {looks}>'
+    return f'<img src="data:image/png;base64,{data}" alt="{in_html(plot.question)}" {looks}>'
 
 
 def _tag(name: str, inner: str, style: str, kind: str = "") -> str:
     """A notebook keeps only the style. `kind` is for a page's stylesheet."""
     named = f' class="bayeslang-{kind}"' if kind else ""
     return f'<{name}{named} style="{style}">{inner}</{name}>'
-
-
-def _safe(text: str) -> str:
-    return escape(PLAIN.printable(text))

@@ -91,3 +91,9 @@ def _written(x: Decimal, digits: int) -> str:
         return text.rstrip("0").rstrip(".") if "." in text else text
     first, rest = figures[0], "".join(map(str, figures[1:])).rstrip("0")
     return f"{'-' * sign}{first}{'.' * bool(rest)}{rest}e{exponent:+03d}"
+
+
+def round_step(least: float) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that is no less."""
+    unit = 10.0 ** math.floor(math.log10(least))
+    return next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= least * (1 - 1e-9))

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from bayeslang.numerics.arithmetic import Value, scalar, to_float
+import numpy as np
+
+from bayeslang.numerics.arithmetic import Value, array, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.render import constants, numbers
@@ -53,6 +55,14 @@ def printed(quantity: Quantity, digits: int = 6, keys: Sequence[Value] | None = 
 
 def cell(column: Quantity, position: int) -> Quantity:
     return column[position] if isinstance(column, Weight) else column.at(position)
+
+
+def spread(number: Quantity, size: int) -> Quantity:
+    """A column of `size` rows. What is not an array yet is the same in each."""
+    if isinstance(number, Weight):
+        return number.rearranged(lambda each: np.broadcast_to(each, size))
+    value = number.value if isinstance(number.value, np.ndarray) else array([scalar(number.value)])
+    return Estimate(np.broadcast_to(value, size), np.broadcast_to(number.error, size), number.method)
 
 
 def stacked(cells: Sequence[Quantity]) -> Quantity:

@@ -64,3 +64,9 @@ def clipped(text: str, cells: int) -> str:
     while width(text) > cells - 3:
         text = text[:-1]
     return text + "..."
+
+
+def in_html(text: str) -> str:
+    import html
+
+    return html.escape(escaped(text))

@@ -57,6 +57,20 @@ def ends(count: int) -> list[int]:
     return [*range(count)] if count <= LONG else [*range(SHORTENED - 5), *range(count - 5, count)]
 
 
+def most_probable(weights: Array, count: int) -> Array:
+    """The positions of up to `count` of the greatest weights, or of their logarithms, in order."""
+    return np.sort(np.argsort(-np.asarray(weights), kind="stable")[:count])
+
+
+def likeliest_rows(weights: Weight, long: int, count: int) -> tuple[Array, Weight | None]:
+    """The rows to show: all, or of more than `long` the `count` most probable, with the others' total."""
+    every = np.arange(weights.shape[0])
+    if len(every) <= long:
+        return every, None
+    shown = most_probable(weights.log, count)
+    return shown, weights.rounded()[np.delete(every, shown)].sum()
+
+
 def shortened(columns: Headed, digits: int) -> Grid:
     count = length(columns[0][1])
     table = grid(columns, ends(count), digits)

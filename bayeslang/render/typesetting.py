@@ -1,15 +1,14 @@
 """A derivation's formulas in three notations: plain text, MathML and LaTeX."""
 
 import re
-from collections.abc import Iterator
-from html import escape
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.render import quantities, tex
 from bayeslang.render.equations import Formula, Piece, Power, Quotient, Row, Symbol, Words
-from bayeslang.render.style import PLAIN
+from bayeslang.render.style import in_html
 
 _LONGEST_FRACTION = 13
 _NUMBER = re.compile(
@@ -71,6 +70,10 @@ def _outside_brackets(text: str) -> str:
 class _Typeset:
     """What MathML and LaTeX share: the walk over a row, and the reading of numbers and signs."""
 
+    quotient: Callable[[str, str], str]
+    power: Callable[[str, str], str]
+    space: str
+
     def __init__(self, digits: int) -> None:
         self.digits = digits
 
@@ -114,7 +117,7 @@ class _Typeset:
                     )
                 )
             elif not any(each and each in _SPACED + "," for each in (before, after)):
-                made.append(self.space())
+                made.append(self.space)
         return "".join(made)
 
     def symbol(self, name: str, subscript: str) -> str:
@@ -123,48 +126,38 @@ class _Typeset:
     def words(self, text: str) -> str:
         raise NotImplementedError
 
-    def quotient(self, top: str, bottom: str) -> str:
-        raise NotImplementedError
-
-    def power(self, base: str, exponent: str) -> str:
-        raise NotImplementedError
-
     def sign(self, token: str, is_infix: bool) -> str:
-        raise NotImplementedError
-
-    def space(self) -> str:
         raise NotImplementedError
 
 
 class _MathML(_Typeset):
+    quotient = "<mfrac><mrow>{}</mrow><mrow>{}</mrow></mfrac>".format
+    power = "<msup><mrow>{}</mrow><mrow>{}</mrow></msup>".format
+    space = '<mspace width=".2em"></mspace>'
+
     def symbol(self, name: str, subscript: str) -> str:
         style = ' style="font-style:italic"' * (len(name) > 1)
-        whole = f"<mi{style}>{_escaped(name)}</mi>"
-        return f"<msub>{whole}<mi>{_escaped(subscript)}</mi></msub>" if subscript else whole
+        whole = f"<mi{style}>{in_html(name)}</mi>"
+        return f"<msub>{whole}<mi>{in_html(subscript)}</mi></msub>" if subscript else whole
 
     def words(self, text: str) -> str:
         # Between two `mtext` elements, an operator would lose its room.
-        return f"""<mi mathvariant="normal">{_escaped(text).replace(" ", "&#160;")}</mi>"""
-
-    def quotient(self, top: str, bottom: str) -> str:
-        return f"<mfrac><mrow>{top}</mrow><mrow>{bottom}</mrow></mfrac>"
-
-    def power(self, base: str, exponent: str) -> str:
-        return f"<msup><mrow>{base}</mrow><mrow>{exponent}</mrow></msup>"
+        return f"""<mi mathvariant="normal">{in_html(text).replace(" ", "&#160;")}</mi>"""
 
     def sign(self, token: str, is_infix: bool) -> str:
         if token[0].isdigit() or token == "∞":
             return f"<mn>{token}</mn>"
         left = ".25em" if is_infix else "0"
         right = ".25em" if is_infix or token == "," else "0"
-        shown = _escaped({"-": "−", "~": "∼"}.get(token, token))
+        shown = in_html({"-": "−", "~": "∼"}.get(token, token))
         return f'<mo lspace="{left}" rspace="{right}" stretchy="false">{shown}</mo>'
-
-    def space(self) -> str:
-        return '<mspace width=".2em"></mspace>'
 
 
 class _LaTeX(_Typeset):
+    quotient = r"\frac{{{}}}{{{}}}".format
+    power = "{{{}}}^{{{}}}".format
+    space = r"\,"
+
     def symbol(self, name: str, subscript: str) -> str:
         is_letter = len(name) == 1 and (name in tex.SIGNS or (name.isascii() and name.isalpha()))
         whole = f"{{{tex.SIGNS.get(name, name)}}}" if is_letter else rf"\textit{{{tex.escaped(name)}}}"
@@ -172,12 +165,6 @@ class _LaTeX(_Typeset):
 
     def words(self, text: str) -> str:
         return rf"\textrm{{{tex.escaped(text)}}}"
-
-    def quotient(self, top: str, bottom: str) -> str:
-        return rf"\frac{{{top}}}{{{bottom}}}"
-
-    def power(self, base: str, exponent: str) -> str:
-        return f"{{{base}}}^{{{exponent}}}"
 
     def sign(self, token: str, is_infix: bool) -> str:
         own = {
@@ -190,9 +177,6 @@ class _LaTeX(_Typeset):
         }
         written = own.get(token) or tex.SIGNS.get(token, token)
         return f"{written} " if written.startswith("\\") else written
-
-    def space(self) -> str:
-        return r"\,"
 
 
 def mathml(row: Row, digits: int) -> str:
@@ -216,7 +200,3 @@ def _broken(row: Row) -> Iterator[Row]:
             yield from filter(None, [row[start:end]])
             start = end
     yield from filter(None, [row[start:]])
-
-
-def _escaped(text: str) -> str:
-    return escape(PLAIN.printable(text))

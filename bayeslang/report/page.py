@@ -2,12 +2,11 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from html import escape
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
-from bayeslang.render.style import PLAIN
+from bayeslang.render.style import in_html
 from bayeslang.report.transcript import Transcript
 
 _PAGE = """\
@@ -48,11 +47,11 @@ def page(transcript: Transcript, seed: int, inputs: Mapping[Path, str], settings
     facts += [("set", setting) for setting in settings]
     facts += [(written, _checksum(path)) for path, written in inputs.items()]
     return _PAGE.format(
-        title=_safe(title or name),
+        title=in_html(title or name),
         style=stylesheet(),
-        heading="" if title else f"<h1>{_safe(name)}</h1>\n",
+        heading="" if title else f"<h1>{in_html(name)}</h1>\n",
         body=transcript.html(),
-        facts="".join(f"<dt>{_safe(term)}</dt><dd>{_safe(fact)}</dd>" for term, fact in facts),
+        facts="".join(f"<dt>{in_html(term)}</dt><dd>{in_html(fact)}</dd>" for term, fact in facts),
     )
 
 
@@ -62,7 +61,3 @@ def _checksum(path: Path) -> str:
             return f"SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()}"
     except OSError as error:
         return f"no checksum: {error.strerror}"
-
-
-def _safe(text: str) -> str:
-    return escape(PLAIN.printable(text))

@@ -11,7 +11,7 @@ import pytest
 import bayeslang
 from bayeslang import BayesError, Session
 from bayeslang.interpreter.embedding.settings import setting
-from bayeslang.session import Note
+from bayeslang.interpreter.interpreter import Note
 
 COIN = "prior p ~ beta(1, 1); observe k of n; mean p"
 

@@ -113,11 +113,12 @@ def test_a_set_in_pieces_has_a_row_for_each_in_a_frame():
 
 
 def test_many_rows_make_no_object_each(monkeypatch):
-    made = []
-    monkeypatch.setattr(bayeslang.Region, "__init__", lambda *_, **fields: made.append(fields))
+    made, make = [], bayeslang.Region.__init__
+    monkeypatch.setattr(bayeslang.Region, "__init__", lambda own, **fields: made.append(make(own, **fields)))
     script = "prior r[1..n] ~ beta(1, 1); observe k of 50 for r; credible shortest for r"
     rows = bayeslang.Session().run(script, n=2000, k=np.arange(2000) % 51)[0]
-    assert (len(rows.to_dict()["value"]), rows.lower[0], rows.upper[50], made) == (2000, 0, 1, [])
+    assert (len(rows.to_dict()["value"]), rows.lower[0], rows.upper[50]) == (2000, 0, 1)
+    assert len(made) == 2  # All the rows as one, and the first, which shows the shape of a value.
 
 
 def test_a_finite_prior_shows_bayes_table_without_unrelated_data():

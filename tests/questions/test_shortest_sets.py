@@ -28,7 +28,7 @@ from bayeslang.numerics.arithmetic import array
 from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.questions.credible import region
 from bayeslang.questions.credible.level_set import highest_density
-from bayeslang.questions.credible.shortest import shortest_intervals
+from bayeslang.questions.credible.shortest_batches import shortest_intervals
 from bayeslang.questions.modes import mode
 
 HALF, NINETY = F(1, 2), F(9, 10)

@@ -26,7 +26,6 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.accuracy import check_accuracy
 from bayeslang.questions.answers import Answer, Rows, Text
-from bayeslang.questions.answers.row_cells import Singles
 from bayeslang.questions.answers.simple import single
 from bayeslang.questions.ask import ask
 from bayeslang.questions.question import Question, Subject
@@ -143,7 +142,7 @@ def _constant(scope: Scope, value: ScriptValue, node: tree.Expression) -> Answer
     error, method, weight = value.error, value.method, value.weight
     if isinstance(value.term, np.ndarray):
         estimate = Estimate(value.term, np.broadcast_to(error, value.term.shape), method)
-        return Rows(index=subject.index, cells=Singles(weight or estimate), question=text)
+        return Rows(index=subject.index, batch=single(weight or estimate), question=text)
     result = single(Estimate(value.term, float(error), method), text)
     return result.replace(weight=weight) if weight else result
 

@@ -38,7 +38,7 @@ def pose(scope: Scope, node: tree.Question) -> Posed | Answer:
     title = node.title and conversions.text(
         scope, node.title, "a text", 'put it in quotes, as in `title "Dose and response"`'
     )
-    about = tuple(each.y for each in requests if each.kind in ("quantity", "distribution"))[:1]
+    about = tuple(each.y for each in requests if each.is_random)[:1]
     figure = Figure(tuple(requests), ", ".join(map(subjects.words_of, layers)), title)
     question = Question("plot", about, given.words, figure)
     return Posed(posterior, question, given, ()) if about else ask(posterior, question)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from bayeslang.interpreter.asking.conditions import check_rows
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Answer, Rows
-from bayeslang.questions.answers.row_cells import Summaries
 from bayeslang.questions.question import Question
 from bayeslang.render.plain import key_text
 from bayeslang.syntax import tree
@@ -22,8 +21,9 @@ def table(question: Question, answers: Sequence[tuple[str, Answer]], is_given_va
     check_rows(sum(len(each) if isinstance(each, Rows) else 1 for _, each in answers))
     rows = dict(answers if is_given_variables else (row for each in answers for row in _rows(*each)))
     notes = tuple(dict.fromkeys(f"`{name}`: {note}" for name, answer in answers for note in answer.notes))
-    joined = Rows.of(list(rows), [], question.words, "quantity")
-    return joined.replace(cells=Summaries(list(rows.values())), notes=notes)
+    return Rows.of(list(rows), list(rows.values()), question.words, "quantity").replace(
+        summarised=True, notes=notes
+    )
 
 
 def _rows(name: str, answer: Answer) -> Iterator[tuple[str, Answer]]:
@@ -33,4 +33,4 @@ def _rows(name: str, answer: Answer) -> Iterator[tuple[str, Answer]]:
     name = name if name.replace(".", "_").isidentifier() else f"({name})"
     for position, key in enumerate(answer.index.tolist()):
         check_time()
-        yield f"{name}[{key_text(key)}]", answer.cells.answer(position)
+        yield f"{name}[{key_text(key)}]", answer.at(position)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from bayeslang.caching import cached_property
+from bayeslang.data.reads import Gaps, Reads
 from bayeslang.errors import BayesError, Span
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.model import Model
-from bayeslang.interpreter.data import Gaps, Reads
 from bayeslang.interpreter.values.constant_errors import perturbed
 from bayeslang.interpreter.values.entries import Binding, DomainCheck, ElementSummary, Entry, replayed
 from bayeslang.interpreter.values.error_sources import NO_SOURCES, AnswerTable, ErrorSources, Perturbation

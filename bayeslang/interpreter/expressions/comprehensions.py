@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from bayeslang.data.table import DataTable
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.names import CALLEE, mentions, tuple_items
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.data import DataTable
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.calls import check_extent
 from bayeslang.interpreter.operands import conversions, lists

@@ -8,7 +8,6 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.values.wording import listing
 from bayeslang.questions.answers import Answer, Distribution, Plot, Rows
-from bayeslang.questions.answers.row_cells import Separate
 from bayeslang.syntax import tree
 
 _FORMATS = ("csv", "json", "md", "tex")
@@ -56,6 +55,5 @@ def _contents(answer: Answer, format: str, digits: int) -> bytes:
 
 def _rows(answer: Answer) -> int:
     if isinstance(answer, Rows):
-        has_tables = isinstance(answer.cells, Separate) and answer.columns is None
-        return sum(map(_rows, answer.values())) if has_tables else len(answer)
+        return len(answer) if answer.columns else sum(map(_rows, answer.answers))
     return len(answer.values) if isinstance(answer, Distribution) and answer.values is not None else 1

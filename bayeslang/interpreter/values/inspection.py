@@ -5,7 +5,7 @@ from typing import TypeGuard, TypeVar
 
 import numpy as np
 
-from bayeslang.interpreter.data import is_data
+from bayeslang.data.table import is_data
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import LABEL, MIXED
 from bayeslang.interpreter.values.types import (

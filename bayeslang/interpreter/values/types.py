@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from bayeslang.interpreter.data import DataTable
+from bayeslang.data.table import DataTable
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import NUMBER, TUPLE, kind_of
 from bayeslang.model.expression import Expr, Term, Variable, size_of

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import islice
 
+from bayeslang.data.table import DataTable
 from bayeslang.errors import BayesError, Span, nearest
-from bayeslang.interpreter.data import DataTable
 from bayeslang.interpreter.values.kinds import EVENT, LABEL, MIXED, NUMBER
 from bayeslang.interpreter.values.types import (
     Chain,

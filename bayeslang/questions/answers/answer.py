@@ -75,6 +75,10 @@ class Answer(Record):
         """The numbers in `value`, each with its own error."""
         return ()
 
+    def at(self, position: int) -> "Answer":
+        """One row of a batch, which is an answer whose numbers are arrays."""
+        raise NotImplementedError
+
     def to_dict(self) -> dict[str, Any]:
         """The answer as strict JSON data, in which infinities are the strings "inf" and "-inf"."""
         exact = self.exact

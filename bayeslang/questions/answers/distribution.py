@@ -96,6 +96,12 @@ class Distribution(Answer):
         is_exact = self.posterior is not None and self.posterior.method == Method.EXACT
         return "exact" if is_exact else super().method
 
+    def at(self, position: int) -> Answer:
+        arguments = tuple((name, each.at(position)) for name, each in self.arguments)
+        summary = Summary(*(each and each.at(position) for each in self.summary))
+        marginal = type(self.marginal)(*(each.value for _, each in arguments))
+        return self.replace(marginal=marginal, arguments=arguments, summary=summary)
+
     def pdf(self, x: ArrayLike) -> Floats:
         """The density at `x`, a number or an array; for a discrete quantity, the probability of `x`."""
         return self._evaluated("pdf", x)
@@ -147,12 +153,12 @@ class Distribution(Answer):
         if self.values is not None and self.posterior is not None:
             weights = self.columns if len(self.columns) > 1 else {"probability": self.posterior}
             columns = [(self.subject or "value", self.values), *weights.items()]
-            order = np.argsort(-np.asarray(self.posterior.log), kind="stable")
-            shown = len(order) if whole or len(order) <= LONG else SHORTENED
-            yield tables.grid(columns, sorted(order[:shown].tolist()), digits)
-            if shown < len(order):
-                rest = quantities.decimal(self.posterior.rounded()[order[shown:]].sum(), 3)
-                yield Aside(f"the {shown} most probable of {len(order):,} values; the rest hold {rest}")
+            count = len(self.values)
+            shown, rest = tables.likeliest_rows(self.posterior, count if whole else LONG, SHORTENED)
+            yield tables.grid(columns, shown.tolist(), digits)
+            if rest:
+                others = f"the rest hold {quantities.decimal(rest, 3)}"
+                yield Aside(f"the {SHORTENED} most probable of {count:,} values; {others}")
         elif not self.family and (parts := self._parts(digits)):
             names, shares = arithmetic.array(list(parts)), Weight.stack(list(parts.values()))
             yield tables.grid([("part", names), ("probability", shares)], range(len(parts)), digits)

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +20,7 @@ from bayeslang.render.plain import key_text
 
 
 def applied(marginal: Marginal, word: str, at: Value) -> Estimate | Weight:
-    if are_labels(at) and not (word == "pdf" and isinstance(marginal, Table) and marginal.labelled):
+    if are_labels(at) and not (word == "pdf" and has_labels(marginal)):
         raise BayesError(f"`{word}` needs a number here, not a label")
     if word == "quantile":
         return quantile(marginal, at)
@@ -74,3 +75,7 @@ def checked_count(count: Value) -> int:
 def drawn(marginal: Marginal, count: int, rng: "np.random.Generator") -> Array:
     draws = marginal.sample(rng, checked_count(count))
     return to_float(draws) if draws.dtype == object and not are_labels(draws) else draws
+
+
+def has_labels(marginal: Marginal) -> TypeGuard[Table]:
+    return isinstance(marginal, Table) and marginal.labelled

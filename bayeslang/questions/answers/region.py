@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from bayeslang.errors import BayesError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
@@ -70,6 +72,10 @@ class Region(Answer):
         method = self.held.method
         return [end for pair in self.ends for end in pair] + [Estimate(self.held.value, 0.0, method)]
 
+    def at(self, position: int) -> Answer:
+        ((lower, upper),) = self.ends
+        return self.replace(ends=((lower.at(position), upper.at(position)),), held=self.held.at(position))
+
     def members(self, digits: int) -> str:
         """The set as text."""
         if self.labels is None:
@@ -92,7 +98,8 @@ class Region(Answer):
         if len(self.ends) != 1:
             return {}
         row: dict[str, Quantity] = dict(zip(("lower", "upper"), self.ends[0], strict=True))
-        return row if arithmetic.equal(self.held.value, self.level) else row | {"mass": self.held}
+        is_level = not np.ndim(self.held.value) and arithmetic.equal(self.held.value, self.level)
+        return row if is_level else row | {"mass": self.held}
 
     def tables(self) -> Iterator[Headed]:
         if self.labels is None:

@@ -1,6 +1,8 @@
 """One answer for each key. The rows stay arrays until one of them is asked for."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,21 +11,24 @@ from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, scalar, to_float
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.silence import silenced
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers.answer import Answer
 from bayeslang.questions.answers.distribution import Distribution
 from bayeslang.questions.answers.region import Region
-from bayeslang.questions.answers.row_cells import Members, RowCells, Separate
-from bayeslang.questions.answers.simple import Samples
+from bayeslang.questions.answers.simple import Samples, Single
 from bayeslang.render import tables
 from bayeslang.render.blocks import Aside, Block, Headline
 from bayeslang.render.plain import key_text, plain_keys
+from bayeslang.render.quantities import spread, stacked
 from bayeslang.render.tables import LONG, SHORTENED, Columns, Headed
 
 if TYPE_CHECKING:
     from bayeslang.questions.answers.answer import AnyAnswer
+
+
+_MISSING = Estimate(math.nan, 0.0, Method.EXACT)
 
 
 class Rows(Answer):
@@ -35,7 +40,12 @@ class Rows(Answer):
     """The keys, in order."""
     heading: str = "key"
     """What the keys are values of."""
-    cells: RowCells
+    batch: Answer | None = None
+    """All the rows as one answer whose numbers are arrays, where they are alike."""
+    answers: tuple[Answer, ...] = ()
+    """Or else each row's own."""
+    summarised: bool = False
+    """Whether a finite number shows its summary alone, so that it fits beside the other rows."""
 
     @staticmethod
     def of(
@@ -44,11 +54,13 @@ class Rows(Answer):
         """Rows from one finished answer each."""
         index = keys if isinstance(keys, np.ndarray) else arithmetic.array(keys)
         notes = tuple(dict.fromkeys(note for answer in answers for note in answer.notes))
-        return Rows(index=index, cells=Separate(answers), question=question, heading=heading, notes=notes)
+        return Rows(index=index, answers=tuple(answers), question=question, heading=heading, notes=notes)
 
     @property
     def value(self) -> dict[Any, Any]:
-        return dict(zip(self.keys(), self.cells.values(), strict=True))
+        if self.batch is None or not len(self):
+            return {key: each.value for key, each in zip(self.keys(), self.answers, strict=True)}
+        return dict(zip(self.keys(), _by_row(self.batch.value, self.at(0).value, len(self)), strict=True))
 
     @property
     def columns(self) -> Columns | None:
@@ -56,8 +68,18 @@ class Rows(Answer):
 
         Numbers, truths and labels give `value`; single intervals `lower` and `upper`, and `mass` if that
         is not the level; tests their four parts; distributions their parameters and summary.
+        NaN stands for a number that a row lacks.
         """
-        return self.cells.columns()
+        if isinstance(self.batch, Single):
+            return {"value": self.batch.number}
+        if self.batch is not None:
+            arguments = dict(self.batch.arguments) if isinstance(self.batch, Distribution) else {}
+            return {name: spread(each, len(self)) for name, each in (arguments | self.batch.as_row()).items()}
+        rows = [(_summary(each) if self.summarised else each).as_row() for each in self.answers]
+        if not rows or not all(rows):
+            return None
+        names = dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row)
+        return {name: stacked([row.get(name, _MISSING) for row in rows]) for name in names}
 
     @property
     def estimate(self) -> Estimate:
@@ -81,13 +103,17 @@ class Rows(Answer):
         return columns[name]
 
     def estimates(self) -> Iterable[Estimate]:
-        return self.cells.estimates()
+        parts = self.answers if self.batch is None else (self.batch,)
+        return (estimate for part in parts for estimate in part.estimates())
+
+    def at(self, position: int) -> Answer:
+        return self.answers[position] if self.batch is None else self.batch.at(position)
 
     def row(self, position: int) -> "AnyAnswer":
         """The answer in the row at `position`, counting from 0."""
         key = key_text(scalar(self.index[position]))
         with silenced():
-            answer: Any = self.cells.answer(position)
+            answer: Any = self.at(position)
         return answer.replace(question=f"{self.question} [{key}]")  # type: ignore[no-any-return]
 
     def keys(self) -> list[Any]:
@@ -133,7 +159,7 @@ class Rows(Answer):
             yield [(self.heading, self.index), *columns.items()]
             return
         for position in range(len(self)):
-            for table in self.cells.answer(position).tables():
+            for table in self.at(position).tables():
                 keys = np.repeat(self.index[[position]], tables.length(table[0][1]))
                 yield [(self.heading, keys), *table]
 
@@ -142,7 +168,7 @@ class Rows(Answer):
             first = self.row(0) if len(self) else None
             if isinstance(first, Distribution):
                 columns = {tables.QUANTILES.get(name, name): column for name, column in columns.items()}
-            yield self._headline(self.cells.batch.family or "" if isinstance(self.cells, Members) else "")
+            yield self._headline(self.batch.family or "" if isinstance(self.batch, Distribution) else "")
             headed = [(self.heading, self.index), *columns.items()]
             yield tables.grid(headed, range(len(self)), digits) if whole else tables.shortened(headed, digits)
         else:
@@ -158,6 +184,20 @@ class Rows(Answer):
     def _glimpse(self) -> str:
         first = (f"{key_text(scalar(self.index[i]))}: {self.row(i)._glimpse()}" for i in range(len(self))[:3])
         return f"{{{', '.join(first)}{f', … {len(self):,} rows' if len(self) > 3 else ''}}}"
+
+
+def _summary(answer: Answer) -> Answer:
+    return answer.replace(values=None) if isinstance(answer, Distribution) else answer
+
+
+def _by_row(batch: Any, first: Any, count: int) -> Iterable[Any]:
+    """Each row's `value`, from the first row's and the batch's, which has a list where the rows differ."""
+    if isinstance(first, dict):
+        rows = zip(*(_by_row(batch[name], part, count) for name, part in first.items()), strict=True)
+        return (dict(zip(first, row, strict=True)) for row in rows) if first else ({} for _ in range(count))
+    if isinstance(first, list):
+        return map(list, zip(*map(_by_row, batch, first, repeat(count)), strict=True))
+    return batch if isinstance(batch, list) else repeat(batch, count)
 
 
 def _long(answer: Answer) -> Columns:

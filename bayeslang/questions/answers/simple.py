@@ -1,6 +1,6 @@
 """Answers that are one value, or a few."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, SupportsFloat
 
@@ -19,6 +19,12 @@ class Single(Answer):
     """One value with its error."""
 
     estimate: Estimate
+    weight: Weight | None = None
+    """For a probability, odds or evidence: the same number in a form that never under- or overflows."""
+
+    @property
+    def number(self) -> Quantity:
+        return self.weight or self.estimate
 
     def estimates(self) -> Iterable[Estimate]:
         return (self.estimate,)
@@ -27,14 +33,11 @@ class Single(Answer):
         yield self._headline(quantities.decimal(self.estimate, digits))
 
     def as_row(self) -> dict[str, Quantity]:
-        return {"value": self.estimate}
+        return {"value": self.number}
 
 
 class Number(Single):
     kind = "number"
-
-    weight: Weight | None = None
-    """For a probability, odds or evidence: the same number in a form that never under- or overflows."""
 
     @property
     def value(self) -> float:
@@ -50,11 +53,14 @@ class Number(Single):
     def log(self) -> float | None:
         return None if self.weight is None else float(self.weight.log)
 
+    def at(self, position: int) -> Answer:
+        return single(quantities.cell(self.number, position))
+
     def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
         yield self._sentence(digits)
 
     def _sentence(self, digits: int) -> Headline:
-        quantity = self.weight or self.estimate
+        quantity = self.number
         method, bound = str(self.method), self._error_bound()
         if quantity.method == Method.SAMPLING:
             method += f", standard error {quantities.standard_error(quantity)}"
@@ -66,9 +72,6 @@ class Number(Single):
         return Headline(
             self.question, " = ", " = ".join(f for f in forms if f != self.question), method, bound
         )
-
-    def as_row(self) -> dict[str, Quantity]:
-        return {"value": self.estimate if self.weight is None else self.weight}
 
     def __float__(self) -> float:
         return float(self.value)
@@ -124,15 +127,13 @@ class Label(Single):
         return plain(self.estimate.value)
 
 
-def single(estimate: Estimate, question: str = "", notes: tuple[str, ...] = ()) -> Single:
+def single(number: Quantity, question: str = "", notes: tuple[str, ...] = ()) -> Single:
     """The answer of the kind that suits the value."""
-    value = estimate.value
+    if isinstance(number, Weight):
+        return Number(estimate=number.estimate(), weight=number, question=question, notes=notes)
+    value = number.value
     kind = Truth if isinstance(value, bool) else Label if isinstance(value, str | tuple) else Number
-    return kind(estimate=estimate, question=question, notes=notes)
-
-
-def weighed(weight: Weight, question: str = "") -> Number:
-    return Number(estimate=weight.estimate(), weight=weight, question=question)
+    return kind(estimate=number, question=question, notes=notes)
 
 
 class Test(Answer):
@@ -148,8 +149,8 @@ class Test(Answer):
     """None where the prior odds do not exist."""
 
     @staticmethod
-    def of(parts: dict[str, Weight]) -> "Test":
-        numbers = {name: weighed(weight, name) for name, weight in parts.items()}
+    def of(parts: Mapping[str, Quantity]) -> "Test":
+        numbers = {name: single(weight, name) for name, weight in parts.items()}
         return Test(**{"bayesfactor": None, **numbers})  # type: ignore[arg-type]
 
     @property
@@ -163,6 +164,10 @@ class Test(Answer):
     def estimates(self) -> Iterable[Estimate]:
         return [part.estimate for part in self.parts.values() if part is not None]
 
+    def at(self, position: int) -> Answer:
+        rows = {name: part.at(position) for name, part in self.parts.items() if part is not None}
+        return self.replace(**{name: row.replace(question=name) for name, row in rows.items()})
+
     def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
         yield self._headline()._replace(method=str(self.method))
         named = zip(("P(true)", "P(false)", "odds", "Bayes factor"), self.parts.values(), strict=True)
@@ -173,7 +178,7 @@ class Test(Answer):
         yield Grid(stacks)
 
     def as_row(self) -> dict[str, Quantity]:
-        return {name: part.as_row()["value"] for name, part in self.parts.items() if part is not None}
+        return {name: part.number for name, part in self.parts.items() if part is not None}
 
 
 class Samples(Answer):

@@ -5,13 +5,12 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import size_of
 from bayeslang.numerics.arithmetic import Value, written
 from bayeslang.questions.answers import Answer, Region
-from bayeslang.questions.answers.row_cells import Intervals, spread
+from bayeslang.questions.answers.evaluation import has_labels
 from bayeslang.questions.credible.tail_intervals import mass_held, tail_interval
 from bayeslang.questions.elements import Elements, marginal_of, rows
 from bayeslang.questions.question import Question
@@ -27,23 +26,23 @@ def credible(posterior: Posterior, question: Question) -> Answer:
         return found.replace(question=question._replace(shape=found.shape).words)
     elements, shape = Elements(posterior, term), question.shape or "equal"
     if batch := elements.batch:
-        from bayeslang.questions.credible.shortest import shortest_intervals
+        from bayeslang.questions.credible.shortest_batches import shortest_intervals
 
         ends = shortest_intervals(batch, level) if shape == "shortest" else tail_interval(batch, level, shape)
         if ends:
-            lower, upper = (spread(end, elements.size) for end in ends)
-            return rows(question, Intervals(level, shape, lower, upper, mass_held(batch, level, *ends)))
+            found = Region(level=level, shape=shape, ends=(ends,), held=mass_held(batch, level, *ends))
+            return rows(question, found)
     regions = elements.mapped(lambda marginal: region(marginal, level, question.shape))
     return rows(question._replace(shape=regions[0].shape) if regions else question, regions)
 
 
 def region(marginal: Marginal, level: Value = DEFAULT_LEVEL, shape: str | None = None) -> Region:
     """Labels have no tails, so by default their set is the shortest."""
-    if shape == "shortest" or (shape is None and isinstance(marginal, Table) and marginal.labelled):
+    if shape == "shortest" or (shape is None and has_labels(marginal)):
         from bayeslang.questions.credible.shortest import shortest
 
         return shortest(marginal, level)
-    if isinstance(marginal, Table) and marginal.labelled:
+    if has_labels(marginal):
         raise BayesError(
             f"labels have no order, so they have no `{shape}` set", "ask for `credible shortest`"
         )

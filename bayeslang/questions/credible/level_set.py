@@ -15,9 +15,9 @@ from bayeslang.errors import AccuracyError
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Floats, Value, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.credible.interval_masses import DensityMasses
-from bayeslang.questions.credible.points import point
 from bayeslang.questions.credible.tail_intervals import tail_interval
 from bayeslang.questions.density_grid import DensityGrid, monotone
+from bayeslang.questions.modes import point
 from bayeslang.questions.peak_fit import LOG_CAP
 
 _MOST_ROUNDS = 60

@@ -10,12 +10,13 @@ from bayeslang.distributions.masses import masses
 from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, are_labels, scalar
+from bayeslang.numerics.arithmetic import Value, are_labels
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Region
 from bayeslang.questions.credible.tail_intervals import tail_interval
+from bayeslang.questions.modes import point
 
 
 def likeliest_points(marginal: Marginal, atoms: Atoms, level: Value) -> Region:
@@ -62,10 +63,3 @@ def likeliest_run(count: Family, level: Value, peak: int) -> Region:
     return Region(
         level=level, shape="shortest", ends=((lower, upper),), held=count.probability(found).estimate()
     )
-
-
-def point(values: Array, position: int, method: Method = Method.EXACT) -> Estimate:
-    value = scalar(values[position])
-    if isinstance(value, float):
-        return Estimate(value, Estimate.of(value).error, max(method, Method.CLOSED_FORM))
-    return Estimate(value, 0.0, method)

@@ -8,10 +8,8 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.marginal import Marginal, formula_mode
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Floats, Value, scalar, to_float
-from bayeslang.numerics.branching import anywhere
+from bayeslang.numerics.arithmetic import Value, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Region
 from bayeslang.questions.credible.points import likeliest_points, likeliest_run
 from bayeslang.questions.credible.tail_intervals import tail_interval
@@ -19,7 +17,7 @@ from bayeslang.questions.credible.unimodal import equal_density_ends
 from bayeslang.questions.modes import mode
 
 Ends = tuple[Estimate, Estimate]
-_LEAST = 1e-300
+LEAST = 1e-300
 _WIDE = 2000
 """A count with a greater sd is not listed value by value."""
 
@@ -27,7 +25,7 @@ _WIDE = 2000
 def shortest(marginal: Marginal, level: Value) -> Region:
     if isinstance(marginal, Affine) and marginal.has_density:
         inner = shortest(marginal.base, level)
-        moved = [_sorted(*map(marginal.moved, pair), marginal.reverses) for pair in inner.ends]  # type: ignore[call-arg]
+        moved = [moved_ends(marginal, pair) for pair in inner.ends]
         return inner.replace(ends=tuple(moved[::-1] if marginal.reverses else moved))
     held = Estimate(level, 0.0, Method.EXACT)
     if (peak := formula_mode(marginal)) and (ends := _around(marginal, peak, level)):
@@ -73,7 +71,7 @@ def _around(marginal: Marginal, peak: Estimate, level: Value) -> Ends | None:
 def _beside_an_end(family: Continuous, level: Value) -> Ends | None:
     """The interval, if one end is too near the support's for a float to tell them apart."""
     low, high = map(to_float, family.support)
-    for side, (shape, inside) in enumerate([("upper", low + _LEAST), ("lower", np.nextafter(high, 0))]):
+    for side, (shape, inside) in enumerate([("upper", low + LEAST), ("lower", np.nextafter(high, 0))]):
         ends = list(tail_interval(family, level, shape))
         if family.logpdf(inside) >= family.logpdf(ends[1 - side].value):
             gap = abs(inside - (low, high)[side])
@@ -82,69 +80,12 @@ def _beside_an_end(family: Continuous, level: Value) -> Ends | None:
     return None
 
 
-def shortest_intervals(batch: Marginal, level: Value) -> Ends | None:
-    """For each member of a batch. None unless each set is one interval."""
-    if isinstance(batch, Affine) and batch.has_density:
-        inner = shortest_intervals(batch.base, level)
-        return inner and _sorted(batch.moved(inner[0]), batch.moved(inner[1]), batch.reverses)
-    if isinstance(batch, Symmetric):
-        return tail_interval(batch, level)
-    if not batch.shape:
-        region = shortest(batch, level)
-        return region.ends[0] if len(region.ends) == 1 else None
-    if not isinstance(batch, Continuous):
-        from bayeslang.questions.credible.truncations import truncated_intervals
+def moved_ends(affine: Affine, ends: Ends) -> Ends:
+    """The image of an interval of the base, with its lower end first."""
 
-        return truncated_intervals(batch, level)
-    table = _by_peaks(batch, level)
-    found: dict[tuple[Value, ...], Region] = {}
-    for position in np.flatnonzero(np.isnan(table[0])):
-        check_time()
-        one = batch.member(position)
-        if one.values not in found:
-            found[one.values] = shortest(one, level)
-        if len(ends := found[one.values].ends) > 1:
-            return None
-        table[:, position] = _column(ends[0])
-    return Estimate(table[0], table[2], Method.CLOSED_FORM), Estimate(table[1], table[3], Method.CLOSED_FORM)
-
-
-def _by_peaks(batch: Continuous, level: Value) -> Floats:
-    """A row for each end and each error. It has NaN for members that need more care."""
-    table = np.full((4, *batch.shape), np.nan)
-    low, high = map(to_float, batch.support)
-    first, last = batch.grad_log_density(low + _LEAST), batch.grad_log_density(np.nextafter(high, 0))
-    flat, peaks = np.broadcast_to((first == 0) & (last == 0), batch.shape), np.full(batch.shape, np.nan)
-    if peak := batch.mode():
-        peaks[:], flat = to_float(peak.value), np.zeros(batch.shape, bool)
-    elif anywhere(single := (first > 0) | (last < 0)) and (peak := batch.member(single).mode()):
-        peaks[single] = to_float(peak.value)
-    ways = (
-        (flat, "equal"),
-        (peaks == low, "upper"),
-        (peaks == high, "lower"),
-        ((low < peaks) & (peaks < high), None),
-    )
-    for chosen, shape in ways:
-        if anywhere(chosen):
-            some = batch.member(chosen)
-            found = (
-                _column(tail_interval(some, level, shape))
-                if shape
-                else equal_density_ends(some, peaks[chosen], arithmetic.log(1 - level))
-            )
-            for row, values in zip(table, found, strict=True):
-                row[chosen] = values
-    return table
-
-
-def _column(ends: Ends) -> tuple[Floats, ...]:
-    return to_float(ends[0].value), to_float(ends[1].value), ends[0].error, ends[1].error
-
-
-def _sorted(first: Estimate, second: Estimate, reverses: Value) -> Ends:
     def chosen(yes: Estimate, no: Estimate) -> Estimate:
-        value, error = (scalar(arithmetic.where(reverses, yes[i], no[i])) for i in (0, 1))
+        value, error = (scalar(arithmetic.where(affine.reverses, yes[i], no[i])) for i in (0, 1))
         return Estimate(value, error, max(yes.method, no.method))
 
+    first, second = map(affine.moved, ends)
     return chosen(second, first), chosen(first, second)

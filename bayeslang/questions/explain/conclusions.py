@@ -71,7 +71,7 @@ def _from_table(problem: Problem, answer: Number, hypothesis: Hypothesis) -> Ste
     if likelihood is None or not problem.informed.factors:
         return Step(
             "From the table to the answer",
-            (("The rows where it holds add up to ", answer.weight or answer.estimate, "."),),
+            (("The rows where it holds add up to ", answer.number, "."),),
         )
     joint, rows = prior * likelihood, np.flatnonzero(~holds.is_zero).tolist()
     top: Row = (prior[rows[0]], " × ", likelihood[rows[0]]) if len(rows) == 1 else ((joint * holds).sum(),)
@@ -85,7 +85,7 @@ def _from_table(problem: Problem, answer: Number, hypothesis: Hypothesis) -> Ste
         Quotient(top, (joint.sum(),)),
     )
     summed: Line = (", summed over the rows where it holds",) * (len(rows) != 1)
-    return Step("Bayes' rule", ((Formula((*row, " = ", answer.weight or answer.estimate)), *summed),))
+    return Step("Bayes' rule", ((Formula((*row, " = ", answer.number)), *summed),))
 
 
 def _odds(problem: Problem) -> Step:

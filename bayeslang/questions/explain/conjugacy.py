@@ -14,13 +14,13 @@ from bayeslang.model.factors import Observation
 from bayeslang.numerics.arithmetic import HALF, Array, Value, add, divide, multiply, power, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Step
-from bayeslang.questions.answers.row_cells import spread
 from bayeslang.questions.explain.kernels import kernel, kernel_at
 from bayeslang.questions.explain.likelihoods import Likelihood
 from bayeslang.questions.explain.linear import is_linear, linear_unknowns
 from bayeslang.questions.explain.notation import Unwritable, constant, joined
 from bayeslang.questions.explain.problem import Problem
 from bayeslang.render.equations import Caption, Formula, Line, Quotient, Row, Words
+from bayeslang.render.quantities import spread
 from bayeslang.render.tables import Columns
 
 _MOST_UPDATES, _MOST_PARTS = 4, 12

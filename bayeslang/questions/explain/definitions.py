@@ -12,7 +12,7 @@ from bayeslang.model.ranges import possible_values
 from bayeslang.numerics.arithmetic import scalar
 from bayeslang.questions.answers import Number, Step
 from bayeslang.questions.explain.notation import Unwritable, call, constant, is_row_number, joined, of_family
-from bayeslang.questions.explain.problem import Problem, likeliest
+from bayeslang.questions.explain.problem import Problem, is_unknown, likeliest
 from bayeslang.render.equations import Code, Formula, Line, Power, Row, Words
 from bayeslang.render.tables import Columns
 
@@ -45,14 +45,14 @@ def definition_step(problem: Problem) -> Step | None:
     (term,) = problem.terms
     if word == "prob" and (step := _outcomes(problem, term, answer)):
         return step
-    formula = _formula(problem, term, answer.weight or answer.estimate)
+    formula = _formula(problem, term, answer.number)
     return Step(_TITLE, (meaning, *_family(problem, term), *formula))
 
 
 def _family(problem: Problem, term: Expr) -> list[Line]:
     """The named distribution of the quantity, or of the one unknown in an event."""
     quantity = _arguments(term)[0] if problem.question.word == "prob" and len(_arguments(term)) == 1 else term
-    if not (isinstance(quantity, Variable) or is_element(quantity)) or problem.integrated or quantity.size:
+    if not is_unknown(quantity) or problem.integrated or quantity.size:
         return []
     marginal = problem.posterior.marginal(quantity)
     if not isinstance(marginal, Family):
@@ -149,5 +149,5 @@ def _outcomes(problem: Problem, event: Expr, answer: Number) -> Step | None:
         "Add up the cases in which the event holds",
         (count,),
         table,
-        (*remarks, ("Together they have ", answer.weight or answer.estimate, ".")),
+        (*remarks, ("Together they have ", answer.number, ".")),
     )

@@ -7,15 +7,15 @@ import numpy as np
 from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError
 from bayeslang.model import laws
-from bayeslang.model.algebra import is_element, same
-from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of
+from bayeslang.model.algebra import same
+from bayeslang.model.expression import Expr, Substitution, Term, size_of
 from bayeslang.model.factors import Factor, Observation, Summary
 from bayeslang.numerics.arithmetic import divide, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Number, Step
 from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.explain.conjugacy import as_member, known_family
-from bayeslang.questions.explain.problem import Problem
+from bayeslang.questions.explain.problem import Problem, is_unknown
 from bayeslang.render.equations import Formula, Words
 
 
@@ -68,7 +68,7 @@ def _before_and_after(problem: Problem) -> tuple[Family, Family] | None:
             unit = Substitution(dict.fromkeys(update.prior.parents | update.posterior.parents, 1))
             before, after = (known_family(law.map(unit)) for law in pair)
             return (before, after) if before and after else None
-    if not plan.updates or plan.integrated or plan.sampled or len(plan.updates) > 1 or not _is_unknown(term):
+    if not plan.updates or plan.integrated or plan.sampled or len(plan.updates) > 1 or not is_unknown(term):
         return None
     try:
         first, second = marginal_of(posterior.prior, term), marginal_of(posterior, term)
@@ -77,7 +77,3 @@ def _before_and_after(problem: Problem) -> tuple[Family, Family] | None:
     if isinstance(first, Family) and isinstance(second, Family):
         return as_member(first, second), second
     return None
-
-
-def _is_unknown(term: Expr) -> bool:
-    return isinstance(term, Variable) or is_element(term)

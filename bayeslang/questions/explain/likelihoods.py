@@ -21,7 +21,6 @@ class Likelihood:
     """`row` is the formula, `remark` says what it stands for, and `columns` has the letters' values."""
 
     def __init__(self, notation: Notation, factor: Draws, taken: Collection[str]) -> None:
-        factor = _counted_rows(factor)
         law = factor.law
         if not isinstance(law, laws.Parametric):
             raise Unwritable
@@ -122,16 +121,6 @@ class Likelihood:
         self._taken.add(name)
         self._data[column := self._notation.symbol(name, (Symbol(name, "i"),))] = values
         return column
-
-
-def _counted_rows(factor: Draws) -> Draws:
-    """Without the rows of weight 0, which is how a statement's censored rows are told from the rest."""
-    if not isinstance(factor.weight, np.ndarray) or factor.weight.all():
-        return factor
-    kept = np.flatnonzero(factor.weight != 0)
-    rows = factor.rows(kept if len(kept) > 1 else int(kept[0]))
-    assert isinstance(rows, Draws)
-    return rows
 
 
 def _collapsed(term: Term) -> Term:

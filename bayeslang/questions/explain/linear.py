@@ -10,14 +10,14 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, same
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.model.factors import Draws, Factor, Observation, Summary
-from bayeslang.model.vectors import elements, total
+from bayeslang.model.vectors import total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.notation import Unwritable
 from bayeslang.questions.explain.problem import Problem
+from bayeslang.questions.question import Subject
 from bayeslang.render.equations import Caption, Formula, Line, Power, Quotient, Row, Symbol, Words
-from bayeslang.render.plain import key_text
 from bayeslang.render.tables import Columns
 
 _MOST_COEFFICIENTS, _WIDEST_MATRIX = 12, 5
@@ -51,7 +51,7 @@ def linear_steps(problem: Problem) -> Iterator[Step]:
     if not (unknowns := linear_unknowns(problem)):
         return
     coefficients = _coefficients(problem, unknowns)
-    others = [v for v in problem.variables if v not in unknowns and v in problem.constrained]
+    others = [v for v in problem.variables if v not in unknowns and v in problem.behind_data]
     given: Line = (" given ", Formula(problem.names(others))) if others else ()
     opening: Line = (
         "With ",
@@ -106,14 +106,8 @@ def _coefficients(problem: Problem, unknowns: list[Variable]) -> dict[str, Term]
     """Each scalar by its name; nothing if there are many."""
     if sum(variable.size or 1 for variable in unknowns) > _MOST_COEFFICIENTS:
         return {}
-    found: dict[str, Term] = {}
-    for variable in unknowns:
-        if variable.size is None:
-            found[variable.name] = variable
-            continue
-        keys = problem.question.keys.get(variable, np.arange(1, variable.size + 1)).tolist()
-        found |= {f"{variable.name}[{key_text(k)}]": x for k, x in zip(keys, elements(variable), strict=True)}
-    return found
+    subjects = (Subject(each, each.name, problem.question.keys.get(each)) for each in unknowns)
+    return {each.words: each.term for subject in subjects for each in subject.elements()}
 
 
 def _normal_equations(

@@ -23,7 +23,7 @@ def has_parts(variable: Variable) -> bool:
 
 
 def mixture_steps(problem: Problem) -> Iterator[Step]:
-    mixed = [v for v in problem.constrained if has_parts(v) and v.size is None]
+    mixed = [v for v in problem.behind_data if has_parts(v) and v.size is None]
     for variable in mixed[:_MOST_MIXTURES]:
         title = f"The parts of the prior of {variable.name} are weighed by their evidence"
         try:

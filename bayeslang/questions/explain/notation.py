@@ -90,10 +90,6 @@ class Notation:
         """With the brackets that it needs in a product."""
         return self._inside(term, _PRODUCT)
 
-    def base(self, term: Term) -> Row:
-        """With the brackets that it needs under an exponent."""
-        return self._inside(term, _ATOM)
-
     def law(self, law: laws.Law) -> Row:
         match law:
             case laws.Parametric():
@@ -204,7 +200,7 @@ class Notation:
     def _power(self, base: Term, exponent: Term) -> tuple[Row, int]:
         if ops.is_number(exponent, HALF):
             return call("sqrt", self.term(base)), _ATOM
-        return (Power(self.base(base), self.term(exponent)),), _POWER
+        return (Power(self._inside(base, _ATOM), self.term(exponent)),), _POWER
 
 
 def _is_negative(term: Term) -> bool:

@@ -19,7 +19,7 @@ _MOST_PREDICTIONS = 2
 
 def prediction_steps(problem: Problem) -> Iterator[Step]:
     asked = in_order(variables_of(problem.terms))
-    fresh = [v for v in asked if v.law.parents and v not in problem.constrained and v.size is None]
+    fresh = [v for v in asked if v.law.parents and v not in problem.behind_data and v.size is None]
     for outcome in fresh[:_MOST_PREDICTIONS] if not problem.is_pinned else ():
         if not all(map(problem.is_discrete, outcome.law.parents)) or problem.question.word == "predict":
             yield _prediction(problem, outcome)

@@ -4,15 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TypeAlias, TypeVar
 
-import numpy as np
-
 from bayeslang.caching import cached_property
 from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.network import Network
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Variable, applies, variables_of
+from bayeslang.model.algebra import is_element
+from bayeslang.model.expression import Expr, Term, Variable, applies, variables_of
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array
@@ -22,6 +21,7 @@ from bayeslang.questions.answers import Answer
 from bayeslang.questions.explain.notation import Notation, joined
 from bayeslang.questions.question import Question
 from bayeslang.render.equations import Formula, Line, Row, Symbol, Words
+from bayeslang.render.tables import likeliest_rows
 
 Statements: TypeAlias = Mapping[Factor | Variable, str]
 """The text that made each observation and each unknown."""
@@ -36,12 +36,9 @@ def few(items: Iterable[T]) -> list[T]:
 
 def likeliest(weights: Weight) -> tuple[Array, tuple[Line, ...]]:
     """The rows of a table to show, in order, and a line about any others."""
-    order = np.argsort(-np.asarray(weights.log), kind="stable")
-    if len(order) <= _MOST_ROWS:
-        return np.arange(len(order)), ()
-    rest = weights.rounded()[order[_KEPT_ROWS:]].sum()
-    line = f"These are the {_KEPT_ROWS} most probable of {len(order):,} rows. The rest hold ", rest, "."
-    return np.sort(order[:_KEPT_ROWS]), (line,)
+    shown, rest = likeliest_rows(weights, _MOST_ROWS, _KEPT_ROWS)
+    opening = f"These are the {_KEPT_ROWS} most probable of {weights.shape[0]:,} rows. The rest hold "
+    return shown, ((opening, rest, "."),) if rest else ()
 
 
 class Problem:
@@ -78,9 +75,13 @@ class Problem:
         return list(Network.of(self.informed.factors, self.terms).laws)
 
     @cached_property
-    def constrained(self) -> list[Variable]:
+    def behind_data(self) -> list[Variable]:
         """Those that the data depend on."""
         return list(Network.of(self.informed.factors).laws)
+
+    @property
+    def has_conditions(self) -> bool:
+        return any(isinstance(factor, Condition) for factor in self.informed.factors)
 
     @cached_property
     def is_pinned(self) -> bool:
@@ -103,20 +104,16 @@ class Problem:
     def integrated(self) -> list[Variable]:
         """The unknowns of Bayes' theorem, if the conjugate rules leave some of its integral to be done."""
         left = (network.laws[variable] for network in self._left_over for variable in network.informed)
-        has_conditions = any(isinstance(factor, Condition) for factor in self.informed.factors)
-        is_truncated = (
-            has_conditions and not self.plan.updates and not all(map(self.is_discrete, self.constrained))
-        )
-        return (
-            self.constrained
-            if not self.is_pinned and (is_truncated or not all(each.is_discrete for each in left))
-            else []
-        )
+        is_summed = all(map(self.is_discrete, self.behind_data))
+        is_truncated = self.has_conditions and not self.plan.updates and not is_summed
+        if self.is_pinned or (not is_truncated and all(each.is_discrete for each in left)):
+            return []
+        return self.behind_data
 
     def is_final(self, update: Update) -> bool:
         """Whether an update's result is the posterior, given any unknowns that it mentions."""
         if update.posterior.parents:
-            return not any(isinstance(factor, Condition) for factor in self.informed.factors)
+            return not self.has_conditions
         variable = update.variable
         return all(
             network.laws.get(variable) is update.posterior and variable not in network.informed
@@ -158,3 +155,8 @@ class Problem:
             else [self.names(unknowns)] * bool(smooth)
         )
         return signs, *integrand, *(piece for name in names for piece in (" ", Words("d"), *name))
+
+
+def is_unknown(term: Term) -> bool:
+    """Whether it is a variable, or an element of one."""
+    return isinstance(term, Variable) or is_element(term)

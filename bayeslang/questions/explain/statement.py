@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 
 import numpy as np
 
 from bayeslang.errors import BayesError
 from bayeslang.model.expression import Variable, in_order
 from bayeslang.model.factors import Condition, Draws
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Step
+from bayeslang.questions.elements import central
 from bayeslang.questions.explain import kernels
 from bayeslang.questions.explain.likelihoods import Likelihood
 from bayeslang.questions.explain.notation import MOST_ITEMS, Unwritable, is_row_number
 from bayeslang.questions.explain.problem import MOST_LINES, Problem, few
 from bayeslang.render.equations import Caption, Code, Formula, Line, Quotient, Row, Symbol
+from bayeslang.render.numbers import round_step
 from bayeslang.render.tables import Columns
 
 _LONGEST_CODE, _MOST_DATA, _GRID_POINTS = 160, 12, 7
@@ -77,7 +80,7 @@ def data_step(problem: Problem) -> Step:
         values = () if is_table or each in unlisted else each.values
         caption = Caption("" if position else "likelihood")
         lines.append((caption, Formula((*opening, *each.row)), *each.remark, *values))
-    if any(isinstance(factor, Condition) for factor in factors):
+    if problem.has_conditions:
         lines.append((Caption(""), "where the conditions hold, and 0 elsewhere"))
     if not all(each.has_own_rows for each in unlisted):
         lines.append(
@@ -98,7 +101,7 @@ def _likelihoods(problem: Problem) -> list[Likelihood]:
         return []
     taken = {variable.name for variable in problem.variables}
     try:
-        return [Likelihood(problem.notation, each, taken) for each in draws if np.any(each.weight != 0)]
+        return [Likelihood(problem.notation, each, taken) for each in draws]
     except Unwritable:
         return []
 
@@ -119,7 +122,7 @@ def theorem_steps(problem: Problem) -> Iterator[Step]:
         (Caption("posterior"), posterior),
         (Caption("evidence"), Formula((*integral, " = ", evidence) if evidence else integral)),
     ]
-    if any(isinstance(factor, Condition) for factor in problem.informed.factors):
+    if problem.has_conditions:
         lines.append(("A condition has the likelihood 1 where it holds, and 0 elsewhere.",))
     if problem.answer.method == str(Method.SAMPLING):
         lines.append(("There are too many unknowns for a grid, so integrals are averages over draws.",))
@@ -145,7 +148,7 @@ def _grid(problem: Problem, evidence: Weight) -> Columns | None:
         before, after = posterior.prior.marginal(unknown), posterior.marginal(unknown)
         if before.atoms() or after.atoms():
             return None
-        low, high = (to_float(after.quantile(0.02, upper).value) for upper in (False, True))
+        low, high = central(after, Fraction(1, 50))
         if not 1e-9 * abs(high) < high - low < np.inf:  # No short numbers lie between.
             return None
         x = _round_points(low, high)
@@ -161,7 +164,6 @@ def _grid(problem: Problem, evidence: Weight) -> Columns | None:
 
 def _round_points(low: float, high: float) -> Array:
     """Multiples of 1, 2 or 5 times a power of ten, strictly between the ends."""
-    unit = 10.0 ** np.floor(np.log10((high - low) / _GRID_POINTS))
-    step = next(unit * k for k in (1, 2, 5, 10) if (high - low) / (unit * k) <= _GRID_POINTS + 1)
+    step = round_step((high - low) / (_GRID_POINTS + 1))
     points: Array = np.arange(np.floor(low / step) + 1, np.ceil(high / step)) * step + 0.0
     return points

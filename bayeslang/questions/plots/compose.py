@@ -2,13 +2,16 @@
 
 import numpy as np
 
+from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
-from bayeslang.model.expression import size_of
 from bayeslang.numerics.limits import afresh
+from bayeslang.numerics.weight import ONE
+from bayeslang.questions.answers.evaluation import has_labels
 from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.plots.layers import Contours, Curve, Density, Forest, Layer, Masses
 from bayeslang.questions.answers.plots.spans import hull
+from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.plots import curves, distributions, forests, histograms, joint, likelihoods
 from bayeslang.questions.plots.distributions import Source
 from bayeslang.questions.plots.request import Figure, Request
@@ -19,9 +22,11 @@ def plot(posterior: Posterior, question: Question) -> Plot:
     figure: Figure = question.argument
     requests, notes = figure.layers, list[str]()
     with afresh():  # The draws behind a picture change no `sample`, and depend on none.
-        if any(_is_forest(request) for request in requests):
-            drawn = _forest(posterior, requests, notes)
-        elif len(requests) == 1 and requests[0].kind in ("quantity", "distribution"):
+        if forest := next((request for request in requests if request.is_forest), None):
+            if other := next((request for request in requests if not request.is_random), None):
+                raise _apart(other.words, f"the forest plot of `{forest.words}`")
+            drawn = forests.plot(posterior, requests, notes)
+        elif len(requests) == 1 and requests[0].is_random:
             drawn = distributions.alone(posterior, requests[0], notes)
         else:
             drawn = _layered(posterior, requests, notes)
@@ -33,23 +38,11 @@ def plot(posterior: Posterior, question: Question) -> Plot:
     )
 
 
-def _is_forest(request: Request) -> bool:
-    return request.kind in ("quantity", "distribution") and size_of(request.y.term) is not None
-
-
 def _title(plot: Plot, requests: tuple[Request, ...], words: str) -> str:
     is_alone = len(requests) == 1 and requests[0].kind == "quantity"
     if is_alone and isinstance(plot.posterior, Density | Forest) and plot.posterior.name != requests[0].words:
         words = f"{' and '.join(layer.name for layer in plot.layers).capitalize()} of {words}"
     return words + ", on a log scale" * plot.logarithmic
-
-
-def _forest(posterior: Posterior, requests: tuple[Request, ...], notes: list[str]) -> Plot:
-    for request in requests:
-        if request.kind not in ("quantity", "distribution"):
-            rows = next(filter(_is_forest, requests)).words
-            raise _apart(request.words, f"the forest plot of `{rows}`")
-    return forests.plot(posterior, requests, notes)
 
 
 def _apart(words: str, other: str) -> BayesError:
@@ -97,8 +90,8 @@ def _source(posterior: Posterior, request: Request, notes: list[str]) -> Source:
     if request.kind == "likelihood":
         return likelihoods.source(posterior, request, notes)
     if request.kind == "data":
-        return Source(request.words, histograms.frequencies(request))
-    return distributions.source(posterior, request)
+        return Source(request.words, Table(request.y.term, ONE))
+    return Source(request.words, marginal_of(posterior, request.y.term))
 
 
 def _check_kinds(
@@ -106,7 +99,7 @@ def _check_kinds(
 ) -> None:
     """An axis holds labels or numbers. A distribution of labels has them down the side."""
     kinds = {i: "labels" if named else "numbers" for i, named in is_named.items()}
-    kinds |= {i: "rows" if each.has_labels else "numbers" for i, each in sources.items()}
+    kinds |= {i: "rows" if has_labels(each.marginal) else "numbers" for i, each in sources.items()}
     for i, kind in kinds.items():
         if kind != kinds[0]:
             odd, other = (i, 0) if kind != "numbers" else (0, i)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
@@ -13,10 +12,10 @@ from bayeslang.numerics.arithmetic import HALF, Array, are_labels, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import afresh, check_time
 from bayeslang.questions.answers.plots.layers import Curve
-from bayeslang.questions.elements import Elements, marginal_of
-from bayeslang.questions.plots.distributions import texts
-from bayeslang.questions.plots.extent import TAIL, central
-from bayeslang.questions.plots.request import Request
+from bayeslang.questions.elements import Elements, central, marginal_of
+from bayeslang.questions.plots.distributions import places
+from bayeslang.questions.plots.extent import TAIL
+from bayeslang.questions.plots.request import Request, check_finite
 
 DRAWS = 40_000
 """The ends of a normal's 95% interval then have a standard error of 0.34% of its width."""
@@ -36,12 +35,9 @@ def layer(posterior: Posterior, request: Request, notes: list[str]) -> Curve:
         notes.append(f"`{request.x.words}` is random, and is drawn at its median")
         x = _intervals(posterior, x)[1]
     lower, y, upper = _intervals(posterior, y) if isinstance(y, Expr) else (None, to_float(y), None)
-    x = texts(x) if are_labels(x) or x.dtype == bool else to_float(x)
+    x = places(x)
     shown = np.isfinite(y) & (x.dtype == object or np.isfinite(x))
-    if not shown.any():
-        raise BayesError(f"`{request.words}` has no finite value to draw")
-    if request.kind == "pair" and not shown.all():
-        notes.append(f"the plot leaves out the infinite values of `{request.words}`")
+    check_finite(request, shown, notes)
     if x.dtype != object:
         x = np.where(np.isfinite(x), x, np.nan)
     band = None if lower is None or upper is None else (lower, upper)

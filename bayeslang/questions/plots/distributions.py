@@ -7,21 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.distributions.marginal import Atoms, Marginal
-from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError, ImproperError, LimitError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.numerics.arithmetic import HALF, Array, are_labels, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Region
+from bayeslang.questions.answers.evaluation import has_labels
 from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.plots.layers import Density, Series
 from bayeslang.questions.answers.plots.spans import Span, hull, padded
 from bayeslang.questions.credible import region
-from bayeslang.questions.elements import marginal_of
-from bayeslang.questions.plots.extent import FAR_TAIL, LEAST_MASS, central, span_of, support
+from bayeslang.questions.elements import central, marginal_of
+from bayeslang.questions.plots.extent import FAR_TAIL, LEAST_MASS, span_of, support
 from bayeslang.questions.plots.request import MOST_ROWS, Request
 from bayeslang.render.plain import key_text
+from bayeslang.render.tables import most_probable
 
 NO_PRIOR = (ImproperError, AccuracyError, LimitError)
 """The failures after which a posterior is drawn without its prior."""
@@ -41,22 +42,14 @@ class Source(NamedTuple):
     log_likelihood: Callable[[Array], Array] | None = None
     """Drawn in place of the density, and scaled to enclose an area of 1. NaN where it is not known."""
 
-    @property
-    def has_labels(self) -> bool:
-        return isinstance(self.marginal, Table) and self.marginal.labelled
-
-
-def source(posterior: Posterior, request: Request) -> Source:
-    return Source(request.words, marginal_of(posterior, request.y.term))
-
 
 def alone(posterior: Posterior, request: Request, notes: list[str]) -> Plot:
     """A distribution with its 95% set, and a quantity's with its prior too."""
-    main = source(posterior, request)
-    main = main._replace(region=region(main.marginal))
+    marginal = marginal_of(posterior, request.y.term)
+    main = Source(request.words, marginal, region(marginal))
     if request.kind == "quantity":
         main = main._replace(name="posterior" if posterior.factors else "prior")
-    x_name = request.words if request.kind == "quantity" or main.has_labels else ""
+    x_name = request.words if request.kind == "quantity" or has_labels(main.marginal) else ""
     if request.kind == "quantity" and posterior.factors:
         with suppress(*NO_PRIOR):
             prior = Source("prior", marginal_of(posterior.prior, request.y.term), dashed=True)
@@ -81,9 +74,8 @@ def together(sources: list[Source], others: Sequence[Span], notes: list[str]) ->
 
 
 def _are_named(sources: list[Source]) -> bool:
-    """Whether the values are labels, or true and false."""
     atoms = (None if each.marginal.has_density else each.marginal.atoms(LEAST_MASS) for each in sources)
-    return all(each and (are_labels(each.values) or each.values.dtype == bool) for each in atoms)
+    return all(each and is_named(each.values) for each in atoms)
 
 
 def _drawn(sources: list[Source], span: Span | None, notes: list[str]) -> Plot:
@@ -186,17 +178,25 @@ def _bars(sources: list[Source], span: Span | None, notes: list[str]) -> list[Se
 
 def _aligned(atoms: list[Atoms], named: bool) -> tuple[Array, Array]:
     """All the values, with a row of probabilities for each distribution. Names keep their order."""
-    places = [texts(each.values) if named else to_float(each.values) for each in atoms]
-    x, first, which = np.unique(np.concatenate(places), return_index=True, return_inverse=True)
+    along = [(places if named else to_float)(each.values) for each in atoms]
+    x, first, which = np.unique(np.concatenate(along), return_index=True, return_inverse=True)
     heights = np.zeros((len(atoms), len(x)))
-    rows = np.repeat(np.arange(len(atoms)), list(map(len, places)))
+    rows = np.repeat(np.arange(len(atoms)), list(map(len, along)))
     np.add.at(heights, (rows, which), np.concatenate([np.exp(each.weights.log) for each in atoms]))
     order = np.argsort(first) if named else np.arange(len(x))
     return x[order], heights[:, order]
 
 
-def texts(values: Array) -> Array:
-    return np.array(list(map(key_text, values.tolist())), dtype=object)
+def is_named(values: Array) -> bool:
+    """Whether the values are labels, or true and false."""
+    return are_labels(values) or values.dtype == bool
+
+
+def places(values: Array) -> Array:
+    """Floats, or the texts of names."""
+    if is_named(values):
+        return np.array(list(map(key_text, values.tolist())), dtype=object)
+    return np.asarray(to_float(values))
 
 
 def _thinned(x: Array, heights: Array, span: Span, notes: list[str]) -> Array:
@@ -211,4 +211,4 @@ def _thinned(x: Array, heights: Array, span: Span, notes: list[str]) -> Array:
 def _likeliest(heights: Array, notes: list[str]) -> Array:
     if len(heights) > MOST_ROWS:
         notes.append(f"the plot shows the {MOST_ROWS} most probable of {len(heights):,} values")
-    return np.sort(np.argsort(-heights, kind="stable")[:MOST_ROWS])
+    return most_probable(heights, MOST_ROWS)

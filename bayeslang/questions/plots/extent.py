@@ -9,6 +9,7 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.questions.answers.plots.spans import Span, hull
+from bayeslang.questions.elements import central
 from bayeslang.questions.plots.request import MOST_ROWS
 
 NEAR_TAIL, TAIL, FAR_TAIL = Fraction(1, 10), Fraction(1, 40), Fraction(1, 2000)
@@ -16,11 +17,6 @@ LEAST_MASS = 1e-6
 """What may be left out of an endless run of point masses."""
 WIDEST = 3
 """To show more of the prior, the range may grow to this many times what the posterior needs."""
-
-
-def central(marginal: Marginal, tail: Fraction) -> Array:
-    """The interval that leaves out `tail` on each side."""
-    return np.array([to_float(marginal.quantile(tail, upper).value) for upper in (False, True)])
 
 
 def support(marginal: Marginal) -> Array:

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.questions.answers.evaluation import has_labels
 from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.plots.layers import Forest
 from bayeslang.questions.answers.plots.spans import Span, hull, padded
@@ -21,7 +21,7 @@ from bayeslang.render.plain import key_text
 
 
 def plot(posterior: Posterior, requests: tuple[Request, ...], notes: list[str]) -> Plot:
-    indexed = [request for request in requests if size_of(request.y.term) is not None]
+    indexed = [request for request in requests if request.is_forest]
     rows = [_rows(request, len(indexed) > 1, notes) for request in requests]
     layers = [_forest(posterior, each.words, *row) for each, row in zip(requests, rows, strict=True)]
     low, high = _span(layers)
@@ -50,7 +50,7 @@ def _rows(request: Request, in_full: bool, notes: list[str]) -> tuple[Term, list
 
 def _forest(posterior: Posterior, name: str, vector: Term, keys: list[str]) -> Forest:
     elements = list(Elements(posterior, vector))
-    if any(isinstance(each, Table) and each.labelled for each in elements):
+    if any(map(has_labels, elements)):
         raise BayesError(
             f"`{name}` has labels for values, so it has no intervals", "plot one element at a time"
         )

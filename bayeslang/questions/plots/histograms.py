@@ -4,46 +4,32 @@ import math
 
 import numpy as np
 
-from bayeslang.distributions.table import Table
-from bayeslang.errors import BayesError
-from bayeslang.numerics.arithmetic import Array, are_labels, to_float
-from bayeslang.numerics.weight import ONE
+from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.questions.answers.plots.layers import Histogram
 from bayeslang.questions.answers.plots.spans import hull, padded
-from bayeslang.questions.plots.request import Request
+from bayeslang.questions.plots.distributions import is_named
+from bayeslang.questions.plots.request import Request, check_finite
 
 _MOST_BINS = 60
 
 
 def is_binned(request: Request) -> bool:
-    return request.kind == "data" and not are_labels(request.y.term) and request.y.term.dtype != bool
-
-
-def frequencies(request: Request) -> Table:
-    """Of labels or events."""
-    return Table(request.y.term, ONE)
+    return request.kind == "data" and not is_named(request.y.term)
 
 
 def binned(requests: list[Request], counted: bool, notes: list[str]) -> list[Histogram]:
     """All in the same bins. Unless `counted`, each encloses an area of 1."""
     if not requests:
         return []
-    samples = [_finite(request, notes) for request in requests]
+    samples = [to_float(request.y.term) for request in requests]
+    for request, values in zip(requests, samples, strict=True):
+        check_finite(request, np.isfinite(values), notes)
+    samples = [values[np.isfinite(values)] for values in samples]
     edges = _edges(np.concatenate(samples), max(map(len, samples)))
     return [
         Histogram(request.words, edges, np.histogram(values, edges, density=not counted)[0].astype(float))
         for request, values in zip(requests, samples, strict=True)
     ]
-
-
-def _finite(request: Request, notes: list[str]) -> Array:
-    values = to_float(request.y.term)
-    finite: Array = values[np.isfinite(values)]
-    if not len(finite):
-        raise BayesError(f"`{request.words}` has no finite value to draw")
-    if len(finite) < len(values):
-        notes.append(f"the plot leaves out the infinite values of `{request.words}`")
-    return finite
 
 
 def _edges(values: Array, count: int) -> Array:

@@ -12,8 +12,9 @@ from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 from bayeslang.questions.answers.plots.layers import Contours, Curve, Layer, Masses
 from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.plots.curves import drawn, summarised
-from bayeslang.questions.plots.distributions import texts
+from bayeslang.questions.plots.distributions import places
 from bayeslang.questions.plots.request import MOST_ROWS, Request
+from bayeslang.render.tables import most_probable
 
 _LEVELS = (0.95, 0.5)
 _LEAST_MASS = 1e-4
@@ -41,7 +42,7 @@ def layer(posterior: Posterior, request: Request, notes: list[str]) -> Layer:
         notes.append(f"each interval of `{request.words}` is given that value of `{request.x.words}`")
         each = (marginal_of(posterior.given(ops.equal(x, value)), y) for value in across.tolist())
         lower, median, upper = summarised(each)
-        return Curve(request.words, _places(across), median, (lower, upper), joined=False)
+        return Curve(request.words, places(across), median, (lower, upper), joined=False)
     draws = drawn(posterior, vectors.stack(x, y))
     return Contours(request.words, _outlines(*draws))
 
@@ -55,11 +56,7 @@ def _few_values(posterior: Posterior, term: Term) -> Array | None:
     likely = np.flatnonzero(log >= log.max() + np.log(_LEAST_MASS))
     if len(likely) > MOST_ROWS and not are_labels(atoms.values):
         return None
-    return atoms.values[np.sort(likely[np.argsort(-log[likely], kind="stable")[:MOST_ROWS]])]
-
-
-def _places(values: Array) -> Array:
-    return texts(values) if are_labels(values) or values.dtype == bool else np.asarray(to_float(values))
+    return atoms.values[likely[most_probable(log[likely], MOST_ROWS)]]
 
 
 def _masses(posterior: Posterior, name: str, x: Term, y: Term) -> Masses:
@@ -69,7 +66,7 @@ def _masses(posterior: Posterior, name: str, x: Term, y: Term) -> Masses:
     least = ranked[np.searchsorted(np.cumsum(ranked), _LEVELS[0] - 1e-12)]
     kept = np.flatnonzero(probability >= _LEAST_MASS * ranked[0])[: MOST_ROWS**2]
     inside = probability[kept] >= least * (1 - 1e-9)  # Equal masses are all in or all out.
-    return Masses(name, _places(across[kept]), to_float(up[kept]), probability[kept], inside)
+    return Masses(name, places(across[kept]), to_float(up[kept]), probability[kept], inside)
 
 
 def _outlines(x: Array, y: Array) -> dict[float, tuple[Array, Array]]:

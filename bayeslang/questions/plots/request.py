@@ -2,6 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from bayeslang.errors import BayesError
+from bayeslang.model.expression import size_of
+from bayeslang.numerics.arithmetic import Array
 from bayeslang.questions.question import Subject
 
 MOST_ROWS = 40
@@ -26,9 +29,25 @@ class Request(NamedTuple):
     y: Subject
     x: Subject | None = None
 
+    @property
+    def is_random(self) -> bool:
+        return self.kind in ("quantity", "distribution")
+
+    @property
+    def is_forest(self) -> bool:
+        return self.is_random and size_of(self.y.term) is not None
+
 
 class Figure(NamedTuple):
     layers: tuple[Request, ...]
     words: str
     """All the layers, as the script has them."""
     title: str | None = None
+
+
+def check_finite(request: Request, finite: Array, notes: list[str]) -> None:
+    """A curve has gaps for the values that are not `finite`. Other layers leave them out."""
+    if not finite.any():
+        raise BayesError(f"`{request.words}` has no finite value to draw")
+    if request.kind != "curve" and not finite.all():
+        notes.append(f"the plot leaves out the infinite values of `{request.words}`")

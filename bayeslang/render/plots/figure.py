@@ -34,7 +34,7 @@ _DRAWING = threading.Lock()
 
 
 class _TimedFigure(Figure):
-    """A picture may take seconds. Each artist asks for its root figure as it is made, measured and drawn."""
+    """A picture may take seconds. Each artist asks for its root figure as it is measured and drawn."""
 
     def get_figure(self, root: bool | None = None) -> Any:
         check_time()
@@ -121,6 +121,9 @@ def _frame(left: Axes, right: Axes, shown: Scene) -> None:
 def _scale(side: matplotlib.axis.Axis, axis: Axis, ticks: Ticks) -> None:
     positions, texts = ticks
     shown = [lettered(text, _LINE) for text in texts]
+    for count in range(len(positions)):  # Each tick takes about a millisecond to make.
+        check_time()
+        side.get_major_ticks(count)
     side.set_ticks(positions)
     for label, (_, font) in zip(side.set_ticklabels([text for text, _ in shown]), shown, strict=True):
         label.set(**font)

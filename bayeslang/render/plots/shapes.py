@@ -28,9 +28,7 @@ class Axis(NamedTuple):
         if self.labels is not None:
             return self._spaced_labels(most)
         low, high, whole = self.low, self.high, self.whole or self.logarithmic
-        rough = max((high - low) / most, 1.0 if whole else math.ulp(max(abs(low), abs(high))))
-        unit = 10.0 ** math.floor(math.log10(rough))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough * (1 - 1e-9))
+        step = numbers.round_step(max((high - low) / most, 1.0 if whole else math.ulp(max(-low, high))))
         positions = [
             i * step for i in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
         ]
