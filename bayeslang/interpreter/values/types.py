@@ -1,6 +1,6 @@
 """The values that expressions have."""
 
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from bayeslang.numerics.arithmetic import Array, Floats, Value
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
-
-if TYPE_CHECKING:
-    from bayeslang.interpreter.values.entries import Binding
 
 
 class Outcome(Variable):
@@ -137,7 +134,8 @@ class Distribution(NamedTuple):
 
 class Function(NamedTuple):
     definition: tree.Let
-    closure: "dict[str, Binding]"
+    closure: dict[str, Any]
+    """The `Binding` of each name that it mentions."""
     cost: int
     """How many calls one call leads to."""
 
