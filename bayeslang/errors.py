@@ -135,3 +135,18 @@ def improper(name: str) -> ImproperError:
         f"the posterior of `{name.partition('^')[0]}` is improper: its total mass is infinite",
         "observe data that pin it down, or give it a proper prior",
     )
+
+
+def impossible() -> ImpossibleError:
+    return ImpossibleError("the observations have probability zero under the model")
+
+
+def no_mean() -> UndefinedError:
+    return UndefinedError("its tails are too heavy on both sides", "ask for the median")
+
+
+def undefined(subject: str) -> BayesError:
+    return BayesError(
+        f"{subject} is undefined for values that have positive probability, as in a division by zero",
+        "rule those values out with `where` or `given`, or treat them apart with `if`",
+    )

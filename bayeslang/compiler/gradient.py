@@ -2,7 +2,7 @@
 
 The adjoint of a part of a term is the derivative of the whole in that part. Going from the whole to its
 leaves, each operator passes its adjoint to its arguments: times its `derivative`, or by its `adjoint` rule.
-The adjoints are terms, so one `Program` computes a value and its gradient, and shares their common parts.
+The adjoints are terms, so a value and its gradient are compiled together, and share their common parts.
 The adjoint of a vector may be a scalar, which all its elements then share.
 """
 
@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bayeslang.compiler.differences import adjoints_by_differences
-from bayeslang.compiler.products import with_matrix_product
-from bayeslang.compiler.program import Program
+from bayeslang.compiler.compiled_terms import CompiledTerms
+from bayeslang.compiler.finite_differences import adjoints_by_differences
+from bayeslang.compiler.matrix_product import with_matrix_product
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Operator, Term, Variable, Walk, rewriter, size_of
@@ -21,7 +21,7 @@ from bayeslang.numerics.arithmetic import Floats, to_float
 
 def with_gradient(
     term: Term, inputs: Sequence[Variable], definitions: Mapping[Variable, Term] = {}
-) -> Program:
+) -> CompiledTerms:
     """A program for a scalar term and for its derivative in each input. Those may need broadcasting."""
 
     def gathered(part: Term) -> Term:
@@ -31,7 +31,7 @@ def with_gradient(
 
     change = rewriter(gathered, refold=False)
     sweep = _ReverseSweep(change(term), inputs, {variable: change(x) for variable, x in definitions.items()})
-    return Program([change(term), *map(sweep.adjoint_of, inputs)], sweep.definitions)
+    return CompiledTerms([change(term), *map(sweep.adjoint_of, inputs)], sweep.definitions)
 
 
 class _ReverseSweep:

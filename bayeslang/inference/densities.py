@@ -12,9 +12,9 @@ from bayeslang.inference.cases.expansion import evidence
 from bayeslang.inference.network import Network
 from bayeslang.inference.planning.lowering import kernel
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import monomial
 from bayeslang.model.expression import Point, Substitution, Term, Variable, in_order, mentions
 from bayeslang.model.laws import Density, Law, Parametric, Truncated
+from bayeslang.model.products import monomial
 from bayeslang.model.solving import solve, solve_linear
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.weight import ONE, Weight

@@ -8,7 +8,7 @@ from bayeslang.errors import AccuracyError
 from bayeslang.inference.network import Network
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Term, variables_of
+from bayeslang.model.expression import Term
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.estimate import Method
 
@@ -20,7 +20,8 @@ def independent(posterior: Posterior, a: Term, b: Term) -> bool:
         return solved[0].independent(*solved[1])
     cases, _ = posterior.parts.solved([a, b])
     declared = Network.of([f for part in posterior.parts.networks for f in part.factors], [a, b])
-    if _apart(declared, a, b) or (len(cases) == 1 and _apart(cases[0].network, *cases[0].terms)):
+    views = [(declared, (a, b)), *((case.network, case.terms) for case in cases if len(cases) == 1)]
+    if any(len(network.independent_groups(terms)) == 2 for network, terms in views):
         return True
     exact = is_discrete(a) and is_discrete(b)
     for first, second in product(list(_events(posterior, a)), list(_events(posterior, b))):
@@ -37,12 +38,6 @@ def independent(posterior: Posterior, a: Term, b: Term) -> bool:
         "the model links these two, but any dependence between them is smaller than the numerical error",
         "ask for `correlation(x, y)` to see how small",
     )
-
-
-def _apart(network: Network, a: Term, b: Term) -> bool:
-    """Whether the terms depend on different independent parts of the network."""
-    first, second, parts = variables_of([a]), variables_of([b]), network.pruned([a, b]).parts()
-    return all(first.isdisjoint(part.laws) or second.isdisjoint(part.laws) for part in parts)
 
 
 def _events(posterior: Posterior, term: Term) -> Iterator[Term]:

@@ -19,7 +19,7 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.transforms import Transform
 
-Heights = Callable[[Array], Array]
+LogDensity = Callable[[Array], Array]
 _END = 30.0
 """An unconstrained coordinate this far out stands for the end of its range."""
 _NOISE = 1e-9
@@ -35,16 +35,16 @@ def joint_mode(posterior: Posterior, terms: Sequence[Term]) -> list[Estimate]:
     if mixed := [term for term in smooth if posterior.marginal(term).atoms()]:
         return _points_first(posterior, terms, mixed[0])
     if not discrete:
-        return _summit(posterior, smooth)[1]
+        return _maximum(posterior, smooth)[1]
     columns, weights = posterior.outcomes(discrete)
     best: tuple[float, list[Estimate]] = (-np.inf, [])
     for row in np.argsort(-weights.log, kind="stable")[: 50 if smooth else 1].tolist():
         values = [column.tolist()[row] for column in columns]
         given = posterior.given(ops.both(*map(ops.equal, discrete, values)))
-        height, found = _summit(given, smooth) if smooth else (0.0, [])
-        if height > best[0]:
+        log, found = _maximum(given, smooth) if smooth else (0.0, [])
+        if log > best[0]:
             rest = iter(found), (Estimate(value, 0.0, weights.method) for value in values)
-            best = height, [next(rest[is_discrete(term)]) for term in terms]
+            best = log, [next(rest[is_discrete(term)]) for term in terms]
     return best[1]
 
 
@@ -74,7 +74,7 @@ def _log_density(posterior: Posterior, terms: list[Term], values: list[float]) -
     return float(density.log)
 
 
-def _summit(posterior: Posterior, terms: list[Term]) -> tuple[float, list[Estimate]]:
+def _maximum(posterior: Posterior, terms: list[Term]) -> tuple[float, list[Estimate]]:
     """Searches in unconstrained coordinates from the best of some draws, then again with a finer step."""
     ranges = [tuple(map(to_float, posterior.marginal(term).support)) for term in terms]
     transforms = [Transform.of(*ends) for ends in ranges]
@@ -87,43 +87,47 @@ def _summit(posterior: Posterior, terms: list[Term]) -> tuple[float, list[Estima
             ]
         )
 
-    def surface(z: Array, _: Array | None = None) -> Array:
+    def log_density(z: Array, _: Array | None = None) -> Array:
         points = place(z).reshape(len(terms), -1).T.tolist()
-        heights = [_log_density(posterior, terms, point) for point in points]
-        return np.reshape(heights, z.shape[1:])
+        logs = [_log_density(posterior, terms, point) for point in points]
+        return np.reshape(logs, z.shape[1:])
 
     draws = to_float(np.array(sample(posterior.parts.solved(terms), 60, np.random.default_rng(0))))
     z = np.array([c.unconstrained(x, *ends) for c, x, ends in zip(transforms, draws, ranges, strict=True)])
     z = z[:, np.isfinite(z).all(axis=0)]
     spreads, steps = np.std(draws, axis=1), z.std(axis=1)
-    position = maximise(surface, z.T[[surface(z).argmax()]], np.diag(steps)[None], rounds=25).position[0]
+    position = maximise(
+        log_density, z.T[[log_density(z).argmax()]], np.diag(steps)[None], rounds=25
+    ).position[0]
     free = np.ones(len(terms), dtype=bool)
     for _ in terms:
-        position, free = _to_the_ends(surface, position, free, transforms)
-    before, position = _polished(surface, position, free, steps)
-    peak, height = place(position), surface(position[:, None])[0]
+        position, free = _to_the_ends(log_density, position, free, transforms)
+    before, position = _polished(log_density, position, free, steps)
+    peak, log = place(position), log_density(position[:, None])[0]
     ends = np.where(position > 0, *np.transpose(ranges)[::-1])
     errors = np.abs(peak - place(before)) + 5e-9 * spreads
-    if not np.all(errors < 1e-3 * spreads) or not _is_top(surface, position, free, steps, height):
+    if not np.all(errors < 1e-3 * spreads) or not _is_top(log_density, position, free, steps, log):
         raise AccuracyError("the joint density has no smooth peak to find", "ask for the `mean` or `median`")
     found = zip(np.where(free, peak, ends).tolist(), errors.tolist(), strict=True)
-    return height, [Estimate(*pair, Method.QUADRATURE) for pair in found]
+    return log, [Estimate(*pair, Method.QUADRATURE) for pair in found]
 
 
-def _to_the_ends(surface: Heights, z: Array, free: Array, transforms: list[Transform]) -> tuple[Array, Array]:
+def _to_the_ends(
+    log_density: LogDensity, z: Array, free: Array, transforms: list[Transform]
+) -> tuple[Array, Array]:
     """Fixes each coordinate at an end of its range, if the density is highest there."""
     z, free = z.copy(), free.copy()
     for axis, transform in enumerate(transforms):
         for side in (side for side, finite in zip((-1, 1), transform, strict=True) if finite and free[axis]):
             trials = np.repeat(z[:, None], 4, axis=1)
             trials[axis, 1:] = side * np.array([_END, 12.0, 3.0])
-            here, end, near, inside = surface(trials)
+            here, end, near, inside = log_density(trials)
             if end > max(here, near) - _NOISE and end > inside + _NOISE:
                 z[axis], free[axis] = side * _END, False
     return z, free
 
 
-def _polished(surface: Heights, z: Array, free: Array, steps: Array) -> tuple[Array, Array]:
+def _polished(log_density: LogDensity, z: Array, free: Array, steps: Array) -> tuple[Array, Array]:
     """The peak along the free coordinates, roughly and finely."""
     if not free.any():
         return z, z
@@ -134,10 +138,10 @@ def _polished(surface: Heights, z: Array, free: Array, steps: Array) -> tuple[Ar
         return whole
 
     def along(part: Array, _: Array | None = None) -> Array:
-        return surface(filled(part))
+        return log_density(filled(part))
 
-    summit = maximise(along, z[None, free], np.diag(steps[free])[None], rounds=25)
-    near = maximise(along, summit.position, summit.basis, rounds=12, step=4e-3, near=1e-4)
+    rough = maximise(along, z[None, free], np.diag(steps[free])[None], rounds=25)
+    near = maximise(along, rough.position, rough.basis, rounds=12, step=4e-3, near=1e-4)
     # One more Newton step, in a basis in which the curvature is 1, with slopes of the fourth order.
     place, basis, gaps = near.position[0], near.basis[0], np.array([0.005, 0.01, 0.02])
     ahead, behind = (along(place[:, None, None] + side * basis[..., None] * gaps) for side in (1, -1))
@@ -146,8 +150,8 @@ def _polished(surface: Heights, z: Array, free: Array, steps: Array) -> tuple[Ar
     return filled(place + coarse + np.sign(coarse - fine) * np.abs(fine) / 1e3), filled(place + fine)
 
 
-def _is_top(surface: Heights, z: Array, free: Array, steps: Array, height: float) -> bool:
+def _is_top(log_density: LogDensity, z: Array, free: Array, steps: Array, log: float) -> bool:
     """Whether the density falls on both sides along each free coordinate, and is not cut off there."""
     moves = np.diag(steps / 100)[:, free]
-    around = surface(z[:, None] + np.hstack([moves, -moves]))
-    return bool(height > -np.inf and np.all((around < height - _NOISE) & (around > -np.inf)))
+    around = log_density(z[:, None] + np.hstack([moves, -moves]))
+    return bool(log > -np.inf and np.all((around < log - _NOISE) & (around > -np.inf)))

@@ -1,16 +1,17 @@
 """A network is the part of a model that inference works on: laws for its variables, and factors."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from bayeslang.caching import cached_property
+from bayeslang.graphs import linked_groups
 from bayeslang.model.constancy import only_value_or_same
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Condition, Factor
-from bayeslang.model.laws import Density, Law
+from bayeslang.model.laws import Law
 from bayeslang.model.operators import conjuncts
 
-T = TypeVar("T")
+MOST_LIMITED = 40
+"""Only a scalar's range can take in an inequality, so a vector this short that has one is taken apart."""
 
 
 class Network:
@@ -35,11 +36,6 @@ class Network:
     @cached_property
     def is_discrete(self) -> bool:
         return all(each.is_discrete for each in self.laws.values())
-
-    @property
-    def width(self) -> int:
-        """How many elements its variables have, and rows its factors."""
-        return sum(v.size or 1 for v in self.laws) + sum(factor.size or 1 for factor in self.factors)
 
     def folded(self, term: Term) -> Term:
         """A finite term that has one value under the conditions, as that constant."""
@@ -76,14 +72,8 @@ class Network:
     def substituted(self, replacements: Mapping[Variable, Term]) -> "Network":
         """With the replaced variables gone. Their laws are dropped, and new variables bring their own."""
         replace = Substitution(replacements)
-        laws = {
-            variable: law if replace.variables.isdisjoint(law.parents) else law.map(replace)
-            for variable, law in self.laws.items()
-            if variable not in replacements
-        }
-        factors = tuple(
-            f if replace.variables.isdisjoint(f.variables) else f.map(replace) for f in self.factors
-        )
+        laws = {v: law.substituted(replace) for v, law in self.laws.items() if v not in replacements}
+        factors = tuple(factor.substituted(replace) for factor in self.factors)
         new = variables_of(replacements.values())
         return Network(ancestry(new.union(laws), laws) if new else laws, factors)
 
@@ -93,7 +83,11 @@ class Network:
             return [self]
 
         def links(item: Variable | Factor) -> Iterable[Variable]:
-            return item.variables if isinstance(item, Factor) else (item, *_neighbours(self.laws[item]))
+            return (
+                item.variables
+                if isinstance(item, Factor)
+                else (item, *self.laws[item].parents, *self.laws[item].members)
+            )
 
         items: list[Variable | Factor] = [*self.laws, *self.factors]
         groups = linked_groups(items, links)
@@ -111,6 +105,11 @@ class Network:
     def part_of(self) -> dict[Variable, "Network"]:
         return {variable: part for part in self.parts() for variable in part.laws}
 
+    def independent_groups(self, terms: Sequence[Term]) -> list[list[Term]]:
+        """The terms in groups that depend on different independent parts."""
+        part_of = self.pruned(terms).part_of
+        return linked_groups(terms, lambda term: [part_of[v] for v in variables_of([term])])
+
     @staticmethod
     def joined(parts: Iterable["Network"]) -> "Network":
         parts = list(parts)
@@ -120,43 +119,27 @@ class Network:
         return Network(laws, tuple(factor for part in parts for factor in part.factors))
 
 
-def linked_groups(items: Sequence[T], links: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:
-    """The items in order, in groups that share no link: the components of a graph, by union-find."""
-    leaders, first_with = list(range(len(items))), dict[Hashable, int]()
-
-    def leader(position: int) -> int:
-        while leaders[position] != position:
-            leaders[position] = leaders[leaders[position]]
-            position = leaders[position]
-        return position
-
-    for position, item in enumerate(items):
-        for link in links(item):
-            if (other := first_with.setdefault(link, position)) != position:
-                leaders[leader(position)] = leader(other)
-    groups: dict[int, list[T]] = {}
-    for position, item in enumerate(items):
-        groups.setdefault(leader(position), []).append(item)
-    return list(groups.values())
+def width(*items: Variable | Factor) -> int:
+    """How many elements or rows they have, and at least 1."""
+    return max(1, sum(item.size or 1 for item in items))
 
 
-def _neighbours(law: Law) -> Iterable[Variable]:
-    return (*law.parents, *law.members) if isinstance(law, Density) else law.parents
+def ancestry(
+    variables: Iterable[Variable], laws: Mapping[Variable, Law], known: Container[Variable] = ()
+) -> dict[Variable, Law]:
+    """The laws of `variables` and their ancestors, parents first; as declared, unless in `laws`.
 
-
-def ancestry(variables: Iterable[Variable], laws: Mapping[Variable, Law]) -> dict[Variable, Law]:
-    """The laws of `variables` and their ancestors, parents first; as declared, unless in `laws`."""
+    The search stops at those that are `known`, and leaves them out.
+    """
     found: dict[Variable, Law] = {}
     pending = in_order(variables)[::-1]
     while pending:
-        variable = pending[-1]
-        law = laws.get(variable) or variable.law
-        if variable not in found and (missing := [v for v in law.parents if v not in found]):
-            pending.extend(in_order(missing)[::-1])
+        if (variable := pending.pop()) in found or variable in known:
             continue
-        pending.pop()
-        if variable not in found:
+        law = laws.get(variable) or variable.law
+        if missing := [v for v in law.parents if v not in found and v not in known]:
+            pending += variable, *in_order(missing)[::-1]
+        else:
             found[variable] = law
-            if isinstance(law, Density):
-                pending.extend(law.members[::-1])
+            pending += law.members[::-1]
     return found

@@ -42,3 +42,19 @@ class Solver(Protocol):
             return centre._replace(value=math.inf)
         spread = self.mean(ops.power(ops.subtract(term, centre.value), 2))
         return spread.plus(Estimate(0, centre.error**2, centre.method))
+
+
+class MarginalOfTerm(Marginal):
+    """The distribution of a term, whose moments and draws are questions for its solver."""
+
+    def __init__(self, solver: Solver, term: Term) -> None:
+        self.solver, self.term = solver, term
+
+    def mean(self) -> Estimate:
+        return self.solver.mean(self.term)
+
+    def variance(self) -> Estimate:
+        return self.solver.variance(self.term)
+
+    def sample(self, rng: "Generator", count: int) -> Array:
+        return self.solver.sample([self.term], count, rng)[0]

@@ -1,8 +1,7 @@
 """The structure of a term: is it affine or a monomial in some variables, and what is its derivative?"""
 
-from collections.abc import Callable, Collection, Iterator
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,27 +21,25 @@ from bayeslang.model.expression import (
     size_of,
     substitute,
 )
-from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Number
 from bayeslang.numerics.limits import check_time
 
 
-class Affine(NamedTuple):
+class AffineForm(NamedTuple):
     """`offset + Σ slope × atom`, where an atom is a variable or `take(variable, constant positions)`."""
 
     offset: Term
     slopes: dict[Expr, Term]
 
-    def scaled(self, scale: Callable[[Term], Term]) -> "Affine":
-        return Affine(scale(self.offset), {atom: scale(slope) for atom, slope in self.slopes.items()})
+    def scaled(self, scale: Callable[[Term], Term]) -> "AffineForm":
+        return AffineForm(scale(self.offset), {atom: scale(slope) for atom, slope in self.slopes.items()})
 
 
-def affine(term: Term, variables: Collection[Variable]) -> Affine | None:
+def affine(term: Term, variables: Collection[Variable]) -> AffineForm | None:
     """`term` as an affine function of `variables`, with offset and slopes free of them."""
     if not isinstance(term, Expr) or term.variables.isdisjoint(variables):
-        return Affine(term, {})
+        return AffineForm(term, {})
     if not isinstance(term, Apply) or is_element(term):
-        return Affine(0, {term: 1})
+        return AffineForm(0, {term: 1})
     check_time()
     operator, arguments = term.operator, term.arguments
     inside = [a for a in arguments if isinstance(a, Expr) and not a.variables.isdisjoint(variables)]
@@ -92,7 +89,7 @@ def is_element(term: Term) -> bool:
 
 def _combined(
     terms: tuple[Term, ...], variables: Collection[Variable], combine: Callable[..., Term]
-) -> Affine | None:
+) -> AffineForm | None:
     """The affine form of `combine(*terms)`, for a `combine` that is linear."""
     offsets, atoms, columns = [], {}, dict[Expr, dict[int, Term]]()  # type: ignore[var-annotated]
     for position, term in enumerate(terms):
@@ -102,9 +99,9 @@ def _combined(
         for atom, slope in form.slopes.items():
             columns.setdefault(atoms.setdefault(_identity(atom), atom), {})[position] = slope
     if combine is ops.add:
-        return Affine(ops.add(*offsets), {atom: ops.add(*row.values()) for atom, row in columns.items()})
+        return AffineForm(ops.add(*offsets), {atom: ops.add(*row.values()) for atom, row in columns.items()})
     slopes = {atom: combine(*(row.get(i, 0) for i in range(len(terms)))) for atom, row in columns.items()}
-    return Affine(combine(*offsets), slopes)
+    return AffineForm(combine(*offsets), slopes)
 
 
 def _identity(atom: Expr) -> object:
@@ -112,40 +109,6 @@ def _identity(atom: Expr) -> object:
         return atom
     variable, index = atom.arguments
     return variable, index.tobytes() if isinstance(index, np.ndarray) else index
-
-
-def monomial(term: Term, variable: Expr) -> tuple[Term, Number] | None:
-    """`term` as `coefficient × variable^exponent`, for a positive variable or an atom of one."""
-    return Walk(partial(_monomial, variable))(term)  # type: ignore[no-any-return]
-
-
-def _monomial(variable: Expr, term: Term, of: Walk[Any]) -> tuple[Term, Number] | None:
-    if same(term, variable):
-        return 1, 1
-    if not isinstance(term, Expr) or term.variables.isdisjoint(variable.variables):
-        return term, 0
-    if not isinstance(term, Apply) or term.operator not in (ops.add, ops.multiply, ops.divide, ops.power):
-        return None
-    parts = list(map(of, term.arguments))
-    if None in parts:
-        return None
-    coefficients, exponents = zip(*parts, strict=True)
-    coefficient = term.operator(*coefficients)
-    if term.operator is ops.multiply:
-        return coefficient, ops.add(*exponents)
-    if term.operator is ops.divide:
-        return coefficient, arithmetic.subtract(*exponents)
-    if term.operator is ops.add:
-        present = {e for c, e in zip(coefficients, exponents, strict=True) if not _is_zero(c)}
-        return (coefficient, present.pop()) if len(present) == 1 else None
-    power = term.arguments[1]
-    if isinstance(power, Expr | np.ndarray):
-        return None
-    return coefficient, arithmetic.multiply(exponents[0], power)
-
-
-def _is_zero(term: Term) -> bool:
-    return not isinstance(term, Expr) and not np.any(term)
 
 
 def same(a: Term, b: Term) -> bool:
@@ -188,6 +151,18 @@ def subterms(*terms: Term) -> Iterator[Expr]:
 def applications(*terms: Term) -> Iterator[Apply]:
     """Each use of an operator within `terms`, once."""
     return (part for part in subterms(*terms) if isinstance(part, Apply))
+
+
+def mentions_of(variable: Variable, terms: Sequence[Term]) -> list[Expr]:
+    """Each place where terms use a vector: `take` of it at constant positions, or else the vector itself."""
+    users = (part for part in applications(*terms) if any(x is variable for x in part.arguments))
+    whole = [variable for term in terms if term is variable]
+    return [*whole, *(part if is_element(part) else variable for part in users)]
+
+
+def positions_in(mention: Expr) -> list[int]:
+    positions = mention.arguments[1] if isinstance(mention, Apply) else range(mention.size or 0)
+    return list(np.ravel(positions).tolist())
 
 
 def derivative(term: Term, variable: Variable) -> Term:

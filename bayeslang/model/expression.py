@@ -7,7 +7,7 @@ batch's axes, and a vector's has its elements on one more axis in front.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 from operator import attrgetter, is_
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypedDict, TypeGuard, TypeVar, Unpack
 
 import numpy as np
 
@@ -331,6 +331,11 @@ def substitute(term: Term, replacements: Mapping[Any, Term]) -> Term:
     return Substitution(replacements)(term)
 
 
+def composed(first: Mapping[Variable, Term], second: Mapping[Variable, Term]) -> dict[Variable, Term]:
+    """The replacements that do both in turn."""
+    return dict(zip(first, map(Substitution(second), first.values()), strict=True)) | dict(second)
+
+
 def size_of(term: Term) -> int | None:
     if isinstance(term, Expr):
         return term.size
@@ -361,5 +366,5 @@ def in_order(variables: Iterable[Variable]) -> list[Variable]:
     return sorted(variables, key=_serial_of)
 
 
-def applies(term: Term, operator: Operator) -> bool:
+def applies(term: Term, operator: Operator) -> TypeGuard[Apply]:
     return isinstance(term, Apply) and term.operator is operator

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.caching import Cache, cached_property
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Point, Term, Variable, common_size, variables_of
+from bayeslang.model.expression import Point, Substitution, Term, Variable, common_size, variables_of
 from bayeslang.model.laws import Change, Law
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import to_float
@@ -25,6 +25,9 @@ class Factor:
     def map(self, change: Change) -> "Factor":
         """The same factor with each term changed."""
         raise NotImplementedError
+
+    def substituted(self, replace: Substitution) -> "Factor":
+        return self if replace.variables.isdisjoint(self.variables) else self.map(replace)
 
     @cached_property
     def variables(self) -> frozenset[Variable]:

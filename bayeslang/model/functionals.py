@@ -9,7 +9,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Operator, Point, Term
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.numerics.arithmetic import Value
-from bayeslang.numerics.interval import LINE, Interval
+from bayeslang.numerics.interval import LINE, Interval, beyond
 
 _RANGES = {
     "cdf": Interval(0, 1),
@@ -69,17 +69,9 @@ def _above_zero(parameter: Value) -> Value:
     )
 
 
-def _tail(upper: bool, x: Value) -> Interval:
-    return Interval(x, np.inf, low_closed=False) if upper else Interval(-np.inf, x)
-
-
 def of_marginal(name: str, marginal: Marginal, *arguments: Value) -> Value:
-    if name in ("logcdf", "logsf"):
-        return marginal.probability(_tail(name == "logsf", arguments[0])).log
-    if name == "logpdf":
-        return marginal.density(*arguments).log
-    if name in ("cdf", "sf"):
-        return marginal.probability(_tail(name == "sf", arguments[0])).estimate().value
-    if name == "pdf":
-        return marginal.density(*arguments).estimate().value
-    return getattr(marginal, name)(*arguments).value
+    if (function := name.removeprefix("log")) not in ("pdf", "cdf", "sf"):
+        return getattr(marginal, name)(*arguments).value
+    (x,) = arguments
+    weight = marginal.density(x) if function == "pdf" else marginal.probability(beyond(x, function == "sf"))
+    return weight.estimate().value if function == name else weight.log

@@ -2,7 +2,7 @@
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import affine, degree, derivative, monomial
+from bayeslang.model.algebra import affine, degree, derivative
 from bayeslang.model.expression import (
     Apply,
     Term,
@@ -11,6 +11,7 @@ from bayeslang.model.expression import (
     size_of,
     substitute,
 )
+from bayeslang.model.products import monomial
 from bayeslang.model.ranges import bounds, sign
 from bayeslang.numerics.limits import check_time
 

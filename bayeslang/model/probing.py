@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bayeslang.model.events import lies_in
 from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
@@ -38,9 +39,7 @@ def can_leave(term: Term, allowed: Interval) -> bool:
 
 def _inside(x: Value, allowed: Interval, reached: bool) -> Value:
     """Whether `x` is allowed; an end that is only approached may sit on an open end."""
-    above = arithmetic.at_most if allowed.low_closed or not reached else arithmetic.less
-    below = arithmetic.at_most if allowed.high_closed or not reached else arithmetic.less
-    return np.logical_and(above(allowed.low, x), below(x, allowed.high))
+    return lies_in(x, allowed if reached else Interval(allowed.low, allowed.high))
 
 
 class _Prober:

@@ -89,6 +89,14 @@ def possible_values(term: Term) -> Array | None:
     return whole_numbers(bounds(term)) if is_whole(term) else None
 
 
+def declared_order(term: Term, values: Array) -> Array:
+    """The order in which some values of a term were declared, if they are labels."""
+    declared = possible_values(term) if _constant_bounds(values) is LINE else None
+    if declared is None:
+        return np.arange(len(values))
+    return np.argsort(vectors.Position(declared.tolist()).function(values), kind="stable")
+
+
 def combinations(variables: frozenset[Variable], most: int) -> dict[Variable, Array] | None:
     """Every combination of the values of finite scalars, a column for each. None if they are too many."""
     domains, count = {}, 1
@@ -116,6 +124,10 @@ def union(parts: list[Array | None]) -> Array | None:
     if all(array.dtype != object for array in arrays):
         return distinct(arithmetic.joined(arrays))[0]
     return arithmetic.array(list(dict.fromkeys(x for array in arrays for x in array.tolist())))
+
+
+def is_positive(term: Term) -> bool:
+    return sign(term) > 0
 
 
 def sign(term: Term) -> int:

@@ -1,4 +1,4 @@
-"""Crests: terms at whose zeros a function may have a peak too narrow for any scan to land on.
+"""Residuals: terms at whose zeros a function may have a peak too narrow for any scan to land on.
 
 The residual itself, such as a mean minus a datum, is smooth and broad, so its zeros are easy to find.
 """
@@ -35,7 +35,7 @@ def _turns(term: Apply) -> bool:
 
 
 def of_factor(factor: Factor) -> list[Term]:
-    """None for a likelihood with one peak, which climbing finds from anywhere."""
+    """Empty for a likelihood with one mode, which Newton's method finds from anywhere."""
     if isinstance(factor, Observation | Summary):
         return _of_law(factor.law, factor.data[0], False)
     return [residual for term in factor.terms for residual in of_term(term)]
@@ -59,7 +59,7 @@ def _off_centre(law: Parametric, value: Term) -> Term:
 
 
 def of_term(term: Term) -> list[Term]:
-    """The bases of squares that shape a bell, as in `exp(-x^2)` or `1 / (1 + x^2)`; a `pdf`'s centre."""
+    """The bases of squares that make a peak, as in `exp(-x^2)` or `1 / (1 + x^2)`; a `pdf`'s centre."""
     found, pending, seen = [], [(term, False)], set()
     while pending:
         part, bell = visit = pending.pop()

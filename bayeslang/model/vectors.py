@@ -126,7 +126,7 @@ class Matrix(Reduction):
         self.rules["adjoint"] = lambda g, *_: Matrix(matrix.T)(ops.spread(g, len(matrix)))
 
 
-class Sums(Reduction):
+class GroupSums(Reduction):
     """For each number below `size`, the sum of the elements whose `index` it is. It is `take` transposed."""
 
     def __init__(self, index: Array, size: int) -> None:
@@ -226,7 +226,7 @@ def _pairs_of_elements(vector: Term) -> Pairs:
 
 def _adjoint_of_take(g: Term, _: int, vector: Expr, index: Term) -> Term | None:
     if isinstance(index, np.ndarray):
-        return Sums(index, vector.size or 0)(ops.spread(g, len(index)))
+        return GroupSums(index, vector.size or 0)(ops.spread(g, len(index)))
     return (
         ops.where(ops.equal(index, np.arange(vector.size or 0)), g, 0.0) if size_of(index) is None else None
     )

@@ -21,7 +21,7 @@ from bayeslang.inference.elimination import (
     decomposition,
     evidence_at,
     junction_tree,
-    tails,
+    unbounded,
 )
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
@@ -83,7 +83,7 @@ def test_random_networks_agree_with_enumeration(seed, exact, decomposed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(decomposition, "SMALL", 1 if decomposed else 10**6)
         patch.setattr(
-            tails, "JunctionTree", lambda graph: junction_tree.JunctionTree(graph, 10**9 if exact else 0)
+            unbounded, "JunctionTree", lambda graph: junction_tree.JunctionTree(graph, 10**9 if exact else 0)
         )
         model = given(*factors, terms=variables)
         if not total:

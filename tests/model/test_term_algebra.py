@@ -13,11 +13,12 @@ from bayeslang.distributions import families
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import affine, collected, degree, derivative, monomial
+from bayeslang.model.algebra import affine, collected, degree, derivative
 from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.expression import Expr, Operator, Point, Variable, substitute
 from bayeslang.model.laws import Parametric
 from bayeslang.model.preimages import preimages
+from bayeslang.model.products import monomial
 from bayeslang.model.ranges import bounds, is_whole
 from bayeslang.numerics.arithmetic import to_float
 

@@ -16,7 +16,7 @@ from bayeslang.model.inputs import Input
 from bayeslang.numerics.arithmetic import Array, to_float
 
 
-class Batch(NamedTuple):
+class BatchTerms(NamedTuple):
     """Terms with an element for each row that is `possible`, in new variables that just follow their laws."""
 
     terms: list[Term]
@@ -48,7 +48,7 @@ class BatchPlan:
         )
         return have_formulas and are_scalars and is_elementwise and self._network.informed <= inputs
 
-    def run(self, columns: Sequence[Array]) -> Batch:
+    def run(self, columns: Sequence[Array]) -> BatchTerms:
         """`columns` has the values of each variable, a row for each member of the batch."""
         point = Point(dict(zip(self._inputs, map(to_float, columns), strict=True)), 1)
         logs = sum((factor.likelihood(point).log for factor in self._network.factors), np.zeros(point.count))
@@ -58,6 +58,6 @@ class BatchPlan:
         }
         size, bind = int(possible.sum()), Substitution(values)
         vectors = {v: Variable(v.name, size, law.map(bind)) for v, law in self._laws.items()}
-        return Batch(
+        return BatchTerms(
             [ops.spread(Substitution(values | vectors)(term), size) for term in self._terms], possible
         )

@@ -8,12 +8,12 @@ import numpy as np
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
-from bayeslang.errors import UndefinedError
+from bayeslang.errors import no_mean
 from bayeslang.inference.cases.parts import Solved
 from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, variables_of
-from bayeslang.model.ranges import is_discrete, possible_values
+from bayeslang.model.ranges import declared_order, is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, to_float
 from bayeslang.numerics.estimate import Estimate
@@ -28,7 +28,7 @@ def average(parts: list[Estimate], weights: Weight | None) -> Estimate:
         return parts[0]
     infinite = {part.value: part for part in parts if np.isinf(to_float(part.value))}
     if len(infinite) > 1:
-        raise UndefinedError("it diverges both ways", "ask for the median")
+        raise no_mean()
     if infinite:
         return infinite.popitem()[1]
     values, errors, method = Estimate.stack(parts).times(weights.estimate())
@@ -60,7 +60,7 @@ def sample(solved: Solved, count: int, rng: "np.random.Generator") -> list[Array
 def marginal(term: Term, solved: Solved) -> Marginal:
     cases, weights = solved
     if weights is not None and len(variables_of(cases[0].terms)) == 2 and not is_discrete(term):
-        from bayeslang.inference.cases.merging import merged
+        from bayeslang.inference.cases.ranking import merged
 
         if case := merged(cases, weights):
             return case.solver.marginal(*case.terms)
@@ -73,13 +73,11 @@ def _mixed(parts: list[Marginal], weights: Weight, term: Term) -> Marginal:
 
     first = parts[0]
     if all(type(part) is Table for part in parts):
-        rows = [part.atoms() for part in parts]
-        shares = (
-            weights[i] * row.weights[k] for i, row in enumerate(rows) if row for k in range(len(row.values))
-        )
-        values = [value for row in rows if row for value in row.values.tolist()]
-        (column,), merged = _merged([(value,) for value in values], list(shares), [term])
-        return Table(column, merged)
+        atoms = [(weights[i], found) for i, part in enumerate(parts) if (found := part.atoms())]
+        values = arithmetic.joined([found.values for _, found in atoms])
+        shares = Weight.joined([weight * found.weights for weight, found in atoms])
+        order = declared_order(term, values)
+        return Table(values[order], shares[order])
     if isinstance(first, Family) and all(type(part) is type(first) for part in parts):
         columns = list(zip(*(part.values for part in parts), strict=True))  # type: ignore[attr-defined]
         if all(len(set(column)) == 1 for column in columns):
@@ -106,18 +104,4 @@ def outcomes(
         if not (share := probability(ops.both(*map(ops.equal, terms, row)))).is_zero:
             rows.append(row)
             shares.append(share)
-    return _merged(rows, shares, terms)
-
-
-def _merged(
-    rows: list[tuple[Value, ...]], shares: list[Weight], terms: Sequence[Term]
-) -> tuple[list[Array], Weight]:
-    """Equal rows added up, with labels in the order declared."""
-    groups: dict[tuple[Value, ...], list[Weight]] = {}
-    for row, share in zip(rows, shares, strict=True):
-        groups.setdefault(row, []).append(share)
-    declared = [possible_values(term) for term in terms]
-    ranks = [{} if values is None else {x: i for i, x in enumerate(values.tolist())} for values in declared]
-    order = sorted(groups, key=lambda row: [rank.get(x, 0) for rank, x in zip(ranks, row, strict=True)])
-    totals = Weight.stack([Weight.stack(groups[row]).sum() for row in order])
-    return [arithmetic.array(column) for column in zip(*order, strict=True)], totals
+    return [arithmetic.array(column) for column in zip(*rows, strict=True)], Weight.stack(shares)

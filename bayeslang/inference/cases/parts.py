@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from bayeslang.caching import Cache, cached_property
-from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError
+from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError, impossible
 from bayeslang.inference.cases.case import Case, check_comparable, possible
 from bayeslang.inference.cases.expansion import cases_of
 from bayeslang.inference.network import Network, ancestry
@@ -81,7 +81,7 @@ class Parts:
         if len(cases) > 1:
             check_comparable(cases := possible(cases))
         if not cases:
-            raise ImpossibleError("the observations have probability zero under the model")
+            raise impossible()
         several = len(cases) > 1
         return Solved(
             cases, Weight.stack([case.evidence for case in cases]).normalised() if several else None

@@ -5,12 +5,12 @@ from functools import reduce
 
 import numpy as np
 
-from bayeslang.errors import UndefinedError
-from bayeslang.inference.network import Network, linked_groups
+from bayeslang.errors import UndefinedError, no_mean
+from bayeslang.inference.network import Network
 from bayeslang.model import algebra, vectors
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import affine, derivative, monomial
+from bayeslang.model.algebra import affine, derivative
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -20,10 +20,10 @@ from bayeslang.model.expression import (
     applies,
     mentions,
     substitute,
-    variables_of,
 )
 from bayeslang.model.functionals import of_formula
 from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.products import monomial, powers
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics.arithmetic import is_exact, to_float
 from bayeslang.numerics.estimate import Estimate, Method
@@ -58,8 +58,9 @@ def expectation(
         elif _has_cancelled(term, total):
             total = min(total, integrate(term), key=lambda estimate: estimate.error)
         return total
-    if len(groups := _independent_factors(term, network)) > 1:
-        return _of_product(groups, mean)
+    factors = [ops.power(base, exponent) for base, exponent in powers(term)]
+    if len(factors) > 1 and len(groups := network.independent_groups(factors)) > 1:
+        return _of_product([ops.multiply(*group) for group in groups], mean)
     needed = network.pruned([term])
     parents = frozenset[Variable]().union(*(law.parents for law in needed.laws.values()))
     for variable in reversed(needed.laws):
@@ -89,8 +90,8 @@ def _of_sum(term: Term, network: Network, mean: Callable[[Term], Estimate]) -> E
         total = None
     if total is not None and total.value == total.value:
         return total
-    if len(_independent(term.arguments, network)) == len(term.arguments):
-        raise undefined()
+    if len(network.independent_groups(term.arguments)) == len(term.arguments):
+        raise no_mean()
     return None
 
 
@@ -106,32 +107,8 @@ def _of_product(factors: list[Term], mean: Callable[[Term], Estimate]) -> Estima
     for position, part in enumerate(means):
         others = (bounds(factor) for factor in factors[:position] + factors[position + 1 :])
         if np.isinf(to_float(part.value)) and any(x.low < 0 < x.high for x in others):
-            raise undefined()
+            raise no_mean()
     return reduce(Estimate.times, means)
-
-
-def _independent_factors(term: Expr, network: Network) -> list[Term]:
-    return [ops.multiply(*group) for group in _independent(_factors(term), network)]
-
-
-def _factors(term: Term) -> list[Term]:
-    if applies(term, ops.multiply):
-        return [factor for argument in term.arguments for factor in _factors(argument)]
-    if applies(term, ops.divide):
-        return _factors(term.arguments[0]) + _factors(ops.power(term.arguments[1], -1))
-    if applies(term, ops.power) and type(exponent := term.arguments[1]) is int:
-        if applies(base := term.arguments[0], ops.power) and type(base.arguments[1]) is int:
-            return _factors(ops.power(base.arguments[0], base.arguments[1] * exponent))
-        return [ops.power(factor, exponent) for factor in _factors(base)]
-    return [term]
-
-
-def _independent(terms: list[Term] | tuple[Term, ...], network: Network) -> list[list[Term]]:
-    """The terms in groups that are independent of each other."""
-    if len(terms) == 1:
-        return [list(terms)]
-    part_of = {v: i for i, part in enumerate(network.pruned(terms).parts()) for v in part.laws}
-    return linked_groups(terms, lambda term: [part_of[v] for v in variables_of([term])])
 
 
 def _without(variable: Variable, law: Law, term: Term, mean: Callable[[Term], Estimate]) -> Estimate | None:
@@ -180,7 +157,7 @@ def _scatter(variable: Variable, law: Law, term: Term) -> Term:
 def _check_finite(scatter: Estimate) -> None:
     """Parts of a mean may cancel while the tails are too heavy for a mean."""
     if scatter.value == np.inf:
-        raise undefined()
+        raise no_mean()
 
 
 def _own_moment(variable: Variable, law: Law, term: Term) -> Estimate | None:
@@ -199,7 +176,3 @@ def _own_moment(variable: Variable, law: Law, term: Term) -> Estimate | None:
     power = monomial(term, variable)
     moment = power and marginal.moment(power[1])
     return Estimate.of(power[0]).times(moment) if power and moment else None
-
-
-def undefined() -> UndefinedError:
-    return UndefinedError("its tails are too heavy on both sides", "ask for the median")

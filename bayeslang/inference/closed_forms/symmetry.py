@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
-from fractions import Fraction
 
 import numpy as np
 
@@ -10,14 +9,12 @@ from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import derivative, same
 from bayeslang.model.breakpoints import breakpoints
+from bayeslang.model.constancy import constant_or_same
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, in_order, substitute
 from bayeslang.model.factors import Factor, Potential
 from bayeslang.model.laws import Law
-from bayeslang.model.ranges import bounds, sign
-from bayeslang.numerics import arithmetic
+from bayeslang.model.ranges import sign
 
-_TRIAL_SHARES = (Fraction(1009, 3511), Fraction(2203, 3391))
-"""Arbitrary places in a range, at which a difference that is not zero everywhere will not be zero."""
 _FIELDS = ("family", "values", "law", "base", "components", "branches")
 """What laws and factors hold beside their terms."""
 
@@ -30,7 +27,7 @@ def as_order(event: Term, network: Network) -> tuple[Variable, Variable] | None:
     if event.size or a.size or b.size or network.laws[a].has_atoms or network.laws[b].has_atoms:
         return None
     if set(map(id, event.arguments)) == {id(a), id(b)}:
-        return event.arguments  # type: ignore[no-any-return]
+        return event.arguments
     gap = ops.subtract(*event.arguments[::-1])
     if any(any(breakpoints(gap, variable)) for variable in (a, b)) or not _meet_on_diagonal(event, a, b):
         return None
@@ -41,15 +38,7 @@ def as_order(event: Term, network: Network) -> tuple[Variable, Variable] | None:
 def _meet_on_diagonal(event: Apply, a: Variable, b: Variable) -> bool:
     """Whether two smooth sides are equal where `a = b`: as written, or as rational functions."""
     left, right = (substitute(side, {b: a}) for side in event.arguments)
-    gaps = (substitute(ops.subtract(left, right), {a: x}) for x in _trial_points(a))
-    return same(left, right) or all(arithmetic.is_exact(gap) and gap == 0 for gap in gaps)
-
-
-def _trial_points(variable: Variable) -> list[Term]:
-    low, high = bounds(variable)[:2]
-    low = min(0, high - 1) if low == -np.inf else low
-    width = 1 if high == np.inf else arithmetic.subtract(high, low)
-    return [arithmetic.add(low, arithmetic.multiply(share, width)) for share in _TRIAL_SHARES]
+    return same(left, right) or ops.is_number(constant_or_same(ops.subtract(left, right), lambda _: False), 0)
 
 
 def are_exchangeable(a: Variable, b: Variable, network: Network) -> bool:

@@ -5,12 +5,12 @@ import numpy as np
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.combinations import linear_normals
 from bayeslang.inference.conjugate.predictives import collapsed
-from bayeslang.inference.conjugate.products import alike, factorised, square
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import Affine, affine
+from bayeslang.model.algebra import AffineForm, affine
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, variables_of
 from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.products import alike, factorised, square
 from bayeslang.model.vectors import stack
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.limits import check_time
@@ -48,11 +48,11 @@ def normals(network: Network, vector: Term) -> Law | None:
     return Parametric(law.family, *df, centre.value(vector), to_float(scale) * np.sqrt(variances))
 
 
-def _is_constant(form: Affine) -> bool:
+def _is_constant(form: AffineForm) -> bool:
     return not variables_of([form.offset, *form.slopes.values()])
 
 
-def _variances(vector: Term, means: dict[Variable, Affine], noises: Array) -> Array | None:
+def _variances(vector: Term, means: dict[Variable, AffineForm], noises: Array) -> Array | None:
     """From each element's loadings on the unknowns' own noises; None if digits would cancel."""
     position: dict[Expr, int] = {variable: number for number, variable in enumerate(means)}
     loadings = np.zeros((len(means), vector.size))

@@ -7,11 +7,10 @@ import numpy as np
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.forms import exchanged, needed, through_forms
 from bayeslang.inference.conjugate.priors import is_family
-from bayeslang.inference.conjugate.products import positive, quotient, simplified, square
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import Affine, affine, subterms
+from bayeslang.model.algebra import AffineForm, affine, subterms
 from bayeslang.model.expression import (
     Expr,
     Point,
@@ -23,6 +22,7 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.laws import Parametric
+from bayeslang.model.products import positive, quotient, simplified, square
 from bayeslang.model.vectors import elements, stack, total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Value, is_exact
@@ -58,7 +58,9 @@ def combined(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
     return needed(laws, network, parts), parts
 
 
-def _regressions(forms: list[Affine], means: dict[Variable, Affine], variances: Loadings) -> list[Term]:
+def _regressions(
+    forms: list[AffineForm], means: dict[Variable, AffineForm], variances: Loadings
+) -> list[Term]:
     """For each combination: its mean, its slope on the noise of each before it, and its own variance."""
     results: list[Term] = []
     earlier: list[tuple[Loadings, Term]] = []
@@ -74,14 +76,16 @@ def _regressions(forms: list[Affine], means: dict[Variable, Affine], variances: 
     return results
 
 
-def _batched(forms: list[Affine], means: dict[Variable, Affine], variances: Loadings) -> list[Term]:
+def _batched(forms: list[AffineForm], means: dict[Variable, AffineForm], variances: Loadings) -> list[Term]:
     """The same as elements of one vector, worked out in numbers when it is needed."""
     every = [*variances.values(), *(x for f in means.values() for x in (f.offset, *f.slopes.values()))]
     unknown = list(dict.fromkeys(term for term in every if isinstance(term, Expr)))
 
     def numbers(*values: Value) -> Value:
         at = Point(dict(zip(unknown, values, strict=True))).value  # type: ignore[arg-type]
-        known = {v: Affine(at(f.offset), {a: at(s) for a, s in f.slopes.items()}) for v, f in means.items()}
+        known = {
+            v: AffineForm(at(f.offset), {a: at(s) for a, s in f.slopes.items()}) for v, f in means.items()
+        }
         results = _regressions(centred, known, {v: at(variance) for v, variance in variances.items()})
         return np.array(np.broadcast_arrays(*map(arithmetic.to_float, results), *values)[: len(results)])
 
@@ -97,11 +101,11 @@ class _Basis:
     """Variables for as few combinations as span those that have been asked for."""
 
     def __init__(self) -> None:
-        self.forms: dict[Variable, Affine] = {}
+        self.forms: dict[Variable, AffineForm] = {}
         self._echelon: dict[Expr, tuple[dict[Expr, Value], Term]] = {}
         """For each leading unknown, slopes with 1 for it, and their combination in the new variables."""
 
-    def express(self, form: Affine) -> Term:
+    def express(self, form: AffineForm) -> Term:
         slopes, known = {atom: s for atom, s in form.slopes.items() if s != 0}, form.offset
         for leader, (row, term) in self._echelon.items():
             if multiple := slopes.get(leader, 0):
@@ -125,9 +129,9 @@ def _reduce(slopes: dict[Expr, Value], atom: Expr, amount: Value) -> None:
         slopes[atom] = left
 
 
-def linear_normals(network: Network) -> dict[Variable, Affine]:
+def linear_normals(network: Network) -> dict[Variable, AffineForm]:
     """The free normal scalars that are jointly normal given the other unknowns, with their means."""
-    means: dict[Variable, Affine] = {}
+    means: dict[Variable, AffineForm] = {}
     downstream: set[Variable] = set()
     for variable, law in network.laws.items():
         form = None
@@ -142,7 +146,7 @@ def linear_normals(network: Network) -> dict[Variable, Affine]:
     return means
 
 
-def _expanded(form: Affine, means: dict[Variable, Affine]) -> tuple[Term, Loadings]:
+def _expanded(form: AffineForm, means: dict[Variable, AffineForm]) -> tuple[Term, Loadings]:
     """A combination's mean and loadings, by putting each unknown's own mean in its place, children first."""
     pending = {atom: [slope] for atom, slope in form.slopes.items()}
     offsets, loadings = [form.offset], {}

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.inference.conjugate.gaussian import Gaussian
-from bayeslang.inference.conjugate.products import factorised
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, is_element
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, size_of, variables_of
+from bayeslang.model.products import factorised
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
@@ -39,7 +39,7 @@ class Entries(NamedTuple):
         )
 
 
-class Rows(NamedTuple):
+class DesignRows(NamedTuple):
     """Rows whose squares count `weights / unit` times."""
 
     entries: list[Entries]
@@ -47,7 +47,7 @@ class Rows(NamedTuple):
     unit: Term
 
 
-def design(gaussian: Gaussian, rows: int | None, block: Collection[Variable]) -> list[Rows] | None:
+def design(gaussian: Gaussian, rows: int | None, block: Collection[Variable]) -> list[DesignRows] | None:
     """The rows of `gaussian`, if they have constant slopes in `block` and a scale that is free of it."""
     if not variables_of(gaussian[1:]).isdisjoint(block) or isinstance(gaussian.weight, Expr):
         return None
@@ -57,16 +57,16 @@ def design(gaussian: Gaussian, rows: int | None, block: Collection[Variable]) ->
         return None
     weights = _filled(arithmetic.divide(gaussian.weight, scale.constant), count)
     if size_of(unit) is None:
-        return [Rows(entries, weights, unit)]
+        return [DesignRows(entries, weights, unit)]
     labels = np.column_stack(list(_row_labels(unit)))
     _, firsts, groups = np.unique(labels, axis=0, return_index=True, return_inverse=True)
     if len(firsts) > MOST_SCALES:
         return None
     chosen = (np.flatnonzero(groups == group) for group in range(len(firsts)))
-    return [Rows([e.rows(i) for e in entries], weights[i], take(unit, int(i[0]))) for i in chosen]
+    return [DesignRows([e.rows(i) for e in entries], weights[i], take(unit, int(i[0]))) for i in chosen]
 
 
-def matrix(parts: list[Rows], columns: dict[Column, int]) -> tuple[list[int], list[Array], Array]:
+def matrix(parts: list[DesignRows], columns: dict[Column, int]) -> tuple[list[int], list[Array], Array]:
     """The numbers of the columns that `parts` use, those columns, and the rows' weights."""
     weights = np.concatenate([part.weights for part in parts])
     every = [entries for part in parts for entries in part.entries]
@@ -91,7 +91,7 @@ def _entries(term: Term, block: Collection[Variable], count: int) -> list[Entrie
     if term.size is None and term.variables.isdisjoint(block):
         return [Entries(term, None, _filled(1, count))]
     if term.variables.isdisjoint(block) and applies(term, ops.add):
-        found = [_entries(part, block, count) for part in term.arguments]  # type: ignore[attr-defined]
+        found = [_entries(part, block, count) for part in term.arguments]
         return None if None in found else [entries for part in found for entries in part or ()]
     form = affine(term, term.variables.intersection(block) or term.variables)
     if form is None or any(isinstance(slope, Expr) for slope in form.slopes.values()):

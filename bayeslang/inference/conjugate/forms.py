@@ -4,23 +4,23 @@ from collections.abc import Callable, Collection
 
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import Affine, affine
+from bayeslang.model.algebra import AffineForm, affine
 from bayeslang.model.expression import Apply, Expr, Term, Variable, rewriter, variables_of
 from bayeslang.model.laws import Change, Law
 
 
-def through_forms(variables: Collection[Variable], replace: Callable[[Affine], Term]) -> Change:
+def through_forms(variables: Collection[Variable], replace: Callable[[AffineForm], Term]) -> Change:
     """A change of terms that replaces each largest scalar part that is affine in `variables`.
 
     Slopes and offset are constants. A comparison of two such parts is one of their difference with 0.
     """
 
-    def form_of(term: Term) -> Affine | None:
+    def form_of(term: Term) -> AffineForm | None:
         form = affine(term, variables) if isinstance(term, Expr) and term.size is None else None
         constant = form and form.slopes and not any(isinstance(s, Expr) for s in form.slopes.values())
         return form if constant else None
 
-    def replaced(form: Affine) -> Term:
+    def replaced(form: AffineForm) -> Term:
         if isinstance(form.offset, Expr):
             return ops.add(form.offset, replace(form._replace(offset=0)))
         return replace(form)

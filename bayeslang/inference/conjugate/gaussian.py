@@ -8,13 +8,13 @@ import numpy as np
 from bayeslang.distributions.families.lognormal import LogNormal
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.evidence import Evidence, raised
-from bayeslang.inference.conjugate.keys import Keys
-from bayeslang.inference.conjugate.products import factorised, square
+from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Operator, Term, applies, common_size
 from bayeslang.model.factors import Factor, Observation, Potential, Summary
 from bayeslang.model.laws import Parametric
+from bayeslang.model.products import factorised, square
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Value, is_exact, to_float
 from bayeslang.numerics.weight import Weight
@@ -37,9 +37,9 @@ class Gaussian(NamedTuple):
         """Lazy factors for `rows` rows. Constant rows that share an unknown scale or mean become one."""
         if rows is None:
             return [self.evidence.over(None)]
-        keys, scale = Keys(rows=rows), factorised(self.variance)
+        grouping, scale = Grouping(rows=rows), factorised(self.variance)
         if common_size(self) is None:
-            return Gaussian(*self[:2], *map(keys.sum, self[2:])).factors(None)
+            return Gaussian(*self[:2], *map(grouping.sum, self[2:])).factors(None)
         parts = self.residual.arguments if applies(self.residual, ops.add) else (self.residual,)
         data = ops.add(*(part for part in parts if not isinstance(part, Expr)))
         shift = ops.add(*(part for part in parts if isinstance(part, Expr)))
@@ -48,11 +48,13 @@ class Gaussian(NamedTuple):
         if constant or common_size([unit, shift]) or any(isinstance(term, Expr) for term in self[2:]):
             return [self.evidence.over(rows)]
         weight = arithmetic.divide(self.weight, scale.constant)
-        total = keys.sum(weight)
-        centre = arithmetic.divide(keys.sum(arithmetic.multiply(weight, data)), total or 1)
+        total = grouping.sum(weight)
+        centre = arithmetic.divide(grouping.sum(arithmetic.multiply(weight, data)), total or 1)
         squares = arithmetic.multiply(weight, arithmetic.power(difference(data, centre), 2))
-        scatter = arithmetic.add(keys.sum(squares), keys.sum(arithmetic.divide(self.scatter, scale.constant)))
-        row = Gaussian(ops.add(centre, shift), unit, keys.sum(self.count), total, scatter)
+        scatter = arithmetic.add(
+            grouping.sum(squares), grouping.sum(arithmetic.divide(self.scatter, scale.constant))
+        )
+        row = Gaussian(ops.add(centre, shift), unit, grouping.sum(self.count), total, scatter)
         scales = Evidence(raised, (scale.constant, arithmetic.multiply(-HALF, self.count)))
         return [row.evidence.over(None), scales.over(rows)]
 
@@ -97,7 +99,9 @@ difference = Operator("difference", _difference)
 def _density(*values: Value) -> Weight:
     residual, variance, count, weight, scatter = (np.asarray(to_float(value)) for value in values)
     squares = scatter + np.where(weight == 0, 0.0, weight * residual * residual)
-    height = np.where(count == 0, 0.0, count / 2 * np.log(math.tau * variance))
+    normaliser = np.where(count == 0, 0.0, count / 2 * np.log(math.tau * variance))
     distance = np.where(squares == 0, 0.0, squares / variance / 2)
-    log = np.where(distance == np.inf, -np.inf, -height - distance)
-    return Weight(log[()], np.where(np.isfinite(log), 8 * EPSILON * (1 + abs(height) + distance), 0.0)[()])
+    log = np.where(distance == np.inf, -np.inf, -normaliser - distance)
+    return Weight(
+        log[()], np.where(np.isfinite(log), 8 * EPSILON * (1 + abs(normaliser) + distance), 0.0)[()]
+    )

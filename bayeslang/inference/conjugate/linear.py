@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.inference.conjugate.choices import pieces
-from bayeslang.inference.conjugate.design import Column, Rows, design, matrix
+from bayeslang.inference.conjugate.design import Column, DesignRows, design, matrix
 from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.conjugate.gaussian import Gaussian, Reading, read_gaussian
-from bayeslang.inference.conjugate.merging import Merger
+from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.priors import is_family
-from bayeslang.inference.conjugate.products import alike, factorised, positive, quotient, square
+from bayeslang.inference.conjugate.rotations import Merger
 from bayeslang.inference.conjugate.squares import Square, independent_columns, reduced
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
@@ -21,6 +20,7 @@ from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order
 from bayeslang.model.factors import Draws, Factor
 from bayeslang.model.laws import Law, Parametric, Switch
+from bayeslang.model.products import alike, factorised, positive, quotient, square
 from bayeslang.model.vectors import stack, take
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.limits import check_cells, check_time
@@ -103,7 +103,7 @@ def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
     readings += [_prior(variable, law) for variable, law in priors.items() if is_family(law, Normal)]
     rows = [part for gaussian, size, _ in readings for part in design(gaussian, size, priors) or ()]
     evidence = [factor for reading in readings for factor in reading.rest]
-    evidence += _heights(readings)
+    evidence += _constants(readings)
 
     unknowns = _unknowns(priors)
     others = dict.fromkeys(
@@ -140,11 +140,11 @@ def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
     return Block(data, evidence, laws, {v: stack(*items) for v, items in replacements.items()}, updates)
 
 
-def _heights(readings: list[Reading]) -> list[Factor]:
+def _constants(readings: list[Reading]) -> list[Factor]:
     """The rows' factors where their residuals are 0. Single rows with one scale go into one factor."""
-    heights = [(gaussian._replace(residual=0, weight=0), rows) for gaussian, rows, _ in readings]
-    factors = [factor for gaussian, rows in heights if rows is not None for factor in gaussian.factors(rows)]
-    singles = (gaussian for gaussian, rows in heights if rows is None)
+    at_zero = [(gaussian._replace(residual=0, weight=0), rows) for gaussian, rows, _ in readings]
+    factors = [factor for gaussian, rows in at_zero if rows is not None for factor in gaussian.factors(rows)]
+    singles = (gaussian for gaussian, rows in at_zero if rows is None)
     for group in alike(singles, lambda gaussian: factorised(gaussian.variance).unit):
         _, _, counts, _, scatters = (stack(*terms) for terms in zip(*group, strict=True))
         scales = [factorised(gaussian.variance) for gaussian in group]
@@ -164,7 +164,7 @@ def _unknowns(priors: dict[Variable, Law]) -> dict[tuple[Expr, int | None], Vari
     return unknowns
 
 
-def _squares(rows: list[Rows], columns: dict[Column, int]) -> tuple[list[Square], Term]:
+def _squares(rows: list[DesignRows], columns: dict[Column, int]) -> tuple[list[Square], Term]:
     """The squares of all the rows, and a scale that divides their weights."""
     scales = alike(rows, lambda part: part.unit)
     squares = []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.inference.conjugate.evidence import Evidence
-from bayeslang.inference.conjugate.keys import Keys
+from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, mass_between, surely_proper
 from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.model import functions as fn
@@ -81,20 +81,20 @@ def _mixed(law: Mixture, statistics: Sequence[Statistic], size: int, rest: list[
 def _component(law: Law, statistics: Sequence[Statistic]) -> tuple[Law, list[Term]] | None:
     """A component's posterior, and the logs of its evidence for each element."""
     if isinstance(law, PointMass):
-        found = [(statistic.keys, statistic.likelihood(law.value)) for statistic in statistics]
-        logs = [_log(keys, evidence) for keys, evidence in found if evidence is not None]
+        found = [(statistic.grouping, statistic.likelihood(law.value)) for statistic in statistics]
+        logs = [_log(grouping, evidence) for grouping, evidence in found if evidence is not None]
         return (law, logs) if len(logs) == len(found) else None
     if (steps := _steps(statistics[0].prior(law), statistics)) is None or steps.exponent != 1:
         return None
-    logs = [_log(Keys(), constant) for constant in steps.constants]
+    logs = [_log(Grouping(), constant) for constant in steps.constants]
     for statistic, prior in zip(statistics, steps.priors, strict=True):
-        logs += [_log(statistic.keys, evidence) for evidence in statistic.evidence(prior)]
+        logs += [_log(statistic.grouping, evidence) for evidence in statistic.evidence(prior)]
     return steps.law, logs
 
 
-def _log(keys: Keys, evidence: Evidence) -> Term:
+def _log(grouping: Grouping, evidence: Evidence) -> Term:
     log = Operator("log evidence", partial(_log_of, evidence))(*evidence.arguments)
-    return ops.where(keys.spread(1), log, 0) if isinstance(keys.index, int) else log
+    return ops.where(grouping.spread(1), log, 0) if isinstance(grouping.index, int) else log
 
 
 def _log_of(evidence: Evidence, *values: Value) -> Value:

@@ -24,19 +24,19 @@ from bayeslang.inference.conjugate.priors import (
     as_beta,
     as_gamma,
     is_family,
-    surely_positive,
     surely_proper,
 )
-from bayeslang.inference.conjugate.products import quotient, simplified, square
 from bayeslang.inference.conjugate.proportions import side
 from bayeslang.inference.conjugate.rules import read
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import affine, monomial
+from bayeslang.model.algebra import affine
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, mentions, variables_of
 from bayeslang.model.factors import Observation
 from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric
+from bayeslang.model.products import monomial, quotient, simplified, square
+from bayeslang.model.ranges import is_positive
 from bayeslang.model.vectors import total
 from bayeslang.numerics.limits import check_time
 
@@ -146,7 +146,7 @@ def _whole(prior: Prior | None) -> tuple[Term, ...] | None:
 def _categorical(prior: Law, parent: Variable, law: Categorical) -> Predictive | None:
     """Probabilities that are linear in the parent are those at its mean."""
     if isinstance(prior, Dirichlet):
-        if law.probabilities is not parent or not surely_positive(prior.alphas):
+        if law.probabilities is not parent or not is_positive(prior.alphas):
             return None
         return Predictive(Categorical(law.values, ops.divide(prior.alphas, total(prior.alphas))))
     return _at_mean(prior, parent, law) if parent.size is None else None
@@ -170,7 +170,7 @@ def _binomial(prior: Law, parent: Variable, law: Parametric) -> Predictive | Non
 def _gamma_scaled(prior: Law, parent: Variable, term: Term, sign: int = 1) -> tuple[Term, Term] | None:
     """The shape and rate of `term^sign`, if that has a gamma law."""
     form = monomial(term, parent)
-    if form is None or form[1] == 0 or not surely_positive(form[0]):
+    if form is None or form[1] == 0 or not is_positive(form[0]):
         return None
     parameters = _whole(as_gamma(prior, form[1] * sign))
     return parameters and (parameters[0], quotient(parameters[1], ops.power(form[0], sign)))

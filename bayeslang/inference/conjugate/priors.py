@@ -20,10 +20,10 @@ from bayeslang.distributions.family import Family
 from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.proportions import beta_kernel
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import monomial
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.laws import Density, Law, Parametric, Truncated
-from bayeslang.model.ranges import bounds
+from bayeslang.model.products import monomial
+from bayeslang.model.ranges import bounds, is_positive
 from bayeslang.model.solving import solve_linear
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Number, Value, is_exact, to_float
@@ -40,7 +40,7 @@ class Prior(NamedTuple):
     exponent: Number = 1
 
 
-class Power(NamedTuple):
+class PowerLaw(NamedTuple):
     """The law proportional to `coefficient × x^(order - 1)` between `low` and `high`."""
 
     order: Term
@@ -106,15 +106,15 @@ def as_normal(law: Law) -> Prior | None:
     return Prior(Parametric(Flat), _interval(power, -math.inf, math.inf), (power.normaliser,))
 
 
-def as_power(law: Law) -> Power | None:
+def as_power(law: Law) -> PowerLaw | None:
     if isinstance(law, Parametric):
         family, parameters = law.family, law.parameters
         if family is Flat or family is Uniform:
-            return Power(1, 1, *family.support_of(*parameters))
+            return PowerLaw(1, 1, *family.support_of(*parameters))
         if family is Pareto:
-            return Power(ops.negate(parameters[0]), 1, parameters[1])
+            return PowerLaw(ops.negate(parameters[0]), 1, parameters[1])
         if family in (Gamma, InvGamma) and ops.is_number(parameters[1], 0):
-            return Power(parameters[0] if family is Gamma else ops.negate(parameters[0]))
+            return PowerLaw(parameters[0] if family is Gamma else ops.negate(parameters[0]))
         return None
     if not isinstance(law, Truncated | Density) or (base := as_power(law.base)) is None:
         return None
@@ -126,7 +126,9 @@ def as_power(law: Law) -> Power | None:
     base, form = _narrowed(base, region.low, region.high), monomial(law.factor, law.bound[0])
     if form is None or (law.factor is not form[0] and not _within(base, 0, math.inf)):
         return None
-    return Power(ops.add(base.order, form[1]), ops.multiply(base.coefficient, form[0]), base.low, base.high)
+    return PowerLaw(
+        ops.add(base.order, form[1]), ops.multiply(base.coefficient, form[0]), base.low, base.high
+    )
 
 
 def mass_between(law: Parametric, low: Term, high: Term, exponent: int = 1) -> Evidence:
@@ -136,18 +138,13 @@ def mass_between(law: Parametric, low: Term, high: Term, exponent: int = 1) -> E
 def surely_proper(law: Law) -> bool:
     if not isinstance(law, Parametric) or law.family is Flat:
         return False
-    return law.family is Normal or all(map(surely_positive, law.parameters))
-
-
-def surely_positive(term: Term) -> bool:
-    ends = bounds(term)
-    return bool(ends.low > 0 or (ends.low == 0 and not ends.low_closed))
+    return law.family is Normal or all(map(is_positive, law.parameters))
 
 
 def _written_beta(law: Density) -> Prior | None:
     """A density such as `1 / sqrt(p * (1 - p))` on the whole of (0, 1)."""
     base = as_power(law.base) if len(law.bound) == 1 and law.region is True else None
-    if base is None or not all(map(ops.is_number, base, Power(1, 1, 0, 1))):
+    if base is None or not all(map(ops.is_number, base, PowerLaw(1, 1, 0, 1))):
         return None
     kernel = beta_kernel(law.factor, law.bound[0])
     if kernel is None or any(isinstance(term, Expr | np.ndarray) for term in kernel):
@@ -165,15 +162,15 @@ def _cut(law: Truncated, base: Prior | None) -> Prior | None:
     return Prior(base.law, (low, high), (mass_between(base.law, low, high, -1),))
 
 
-def _narrowed(power: Power, low: Term, high: Term) -> Power:
+def _narrowed(power: PowerLaw, low: Term, high: Term) -> PowerLaw:
     return power._replace(low=ops.maximum(power.low, low), high=ops.minimum(power.high, high))
 
 
-def _within(power: Power, low: Number, high: Number) -> bool:
+def _within(power: PowerLaw, low: Number, high: Number) -> bool:
     return bool(bounds(power.low).low >= low and bounds(power.high).high <= high)
 
 
-def _interval(power: Power, low: Number, high: Number) -> tuple[Term, Term] | None:
+def _interval(power: PowerLaw, low: Number, high: Number) -> tuple[Term, Term] | None:
     return None if ops.is_number(power.low, low) and ops.is_number(power.high, high) else power[2:]
 
 

@@ -4,7 +4,9 @@ import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, same
-from bayeslang.model.expression import Apply, Expr, Term, Variable, mentions
+from bayeslang.model.expression import Expr, Term, Variable, mentions
+from bayeslang.model.products import powers
+from bayeslang.numerics.arithmetic import Number
 
 
 def side(p: Term, unknown: Expr) -> int | None:
@@ -18,20 +20,14 @@ def side(p: Term, unknown: Expr) -> int | None:
     return next((end for end in (0, 1) if np.all((form.offset == end) & (slope == 1 - 2 * end))), None)
 
 
-def beta_kernel(term: Term, p: Variable) -> tuple[Term, Term, Term] | None:
+def beta_kernel(term: Term, p: Variable) -> tuple[Term, Number, Number] | None:
     """`term` as `coefficient × p^a × (1 - p)^b`."""
-    if not mentions(term, p):
-        return term, 0, 0
-    if (flipped := side(term, p)) is not None:
-        return 1, 1 - flipped, flipped
-    if not isinstance(term, Apply) or term.operator not in (ops.multiply, ops.divide, ops.power):
-        return None
-    parts = [kernel for argument in term.arguments if (kernel := beta_kernel(argument, p))]
-    if len(parts) < len(term.arguments) or (term.operator is ops.power and mentions(term.arguments[1], p)):
-        return None
-    coefficients, first, second = zip(*parts, strict=True)
-    coefficient = term.operator(*coefficients)
-    if term.operator is ops.power:
-        return coefficient, ops.multiply(first[0], coefficients[1]), ops.multiply(second[0], coefficients[1])
-    combine = ops.add if term.operator is ops.multiply else ops.subtract
-    return coefficient, combine(*first), combine(*second)
+    coefficient, exponents = 1, list[Number]([0, 0])
+    for base, exponent in powers(term, is_positive=True):
+        if not mentions(base, p):
+            coefficient = ops.multiply(coefficient, ops.power(base, exponent))
+        elif (flipped := side(base, p)) is None:
+            return None
+        else:
+            exponents[flipped] += exponent
+    return coefficient, exponents[0], exponents[1]

@@ -9,14 +9,14 @@ from bayeslang.distributions.families.gamma import Gamma
 from bayeslang.inference.conjugate.forms import exchanged, needed, through_forms
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import Affine, is_element, subterms
+from bayeslang.model.algebra import AffineForm, mentions_of, positions_in
 from bayeslang.model.expression import (
-    Apply,
     Expr,
     Substitution,
     Term,
     Variable,
     applies,
+    composed,
     rewriter,
     variables_of,
 )
@@ -41,8 +41,7 @@ def break_sticks(network: Network) -> tuple[Network, dict[Variable, Term]]:
         if isinstance(law := network.laws[variable], Dirichlet) and variable in network.informed:
             order = dict.fromkeys((*_observed(network, variable), *range(variable.size or 0)))
             broken = {variable: _sticks(variable, law, [[position] for position in order])}
-            replacements = {old: Substitution(broken)(term) for old, term in replacements.items()} | broken
-            network = network.substituted(broken)
+            network, replacements = network.substituted(broken), composed(replacements, broken)
     return network, replacements
 
 
@@ -59,12 +58,10 @@ def aggregated(network: Network, terms: list[Term]) -> tuple[Network, list[Term]
 
 
 def _observed(network: Network, variable: Variable) -> Iterator[int]:
-    """The positions that factors and constrained laws mention."""
+    """The positions that factors and informed laws mention."""
     terms = [term for factor in network.factors for term in factor.terms]
     terms += [term for v, law in network.laws.items() if v in network.informed for term in law.terms]
-    for term in subterms(*terms):
-        if isinstance(term, Apply) and is_element(term) and term.arguments[0] is variable:
-            yield from np.ravel(term.arguments[1]).tolist()
+    return (k for each in mentions_of(variable, terms) if each is not variable for k in positions_in(each))
 
 
 def _ranking(network: Network, terms: list[Term], variable: Variable, law: Dirichlet) -> Term:
@@ -91,7 +88,7 @@ def _classes(network: Network, terms: list[Term], variable: Variable) -> list[li
     slopes: dict[int, list[tuple[int, Value]]] = {}
     forms: list[Variable] = []
 
-    def note(form: Affine) -> Term:
+    def note(form: AffineForm) -> Term:
         for atom, slope in form.slopes.items():
             slopes.setdefault(int(atom.arguments[1]), []).append((len(forms), slope))  # type: ignore[attr-defined]
         forms.append(Variable("combination"))

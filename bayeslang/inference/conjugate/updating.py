@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.inference.conjugate.choices import pieces
 from bayeslang.inference.conjugate.evidence import Update
+from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.posteriors import conjugated
 from bayeslang.inference.conjugate.priors import is_family, surely_proper
 from bayeslang.inference.conjugate.rules import read
@@ -14,9 +14,9 @@ from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable
+from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable, composed
 from bayeslang.model.factors import Draws, Factor
-from bayeslang.model.laws import Law, Mixture, Switch
+from bayeslang.model.laws import Mixture, Switch
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_time
@@ -164,13 +164,7 @@ class _Rewriting:
         if not replacements:
             return
         replace = Substitution(replacements)
-        laws: dict[Variable, Law] = {}
-        for variable, law in self.laws.items():
-            if variable not in replacements:
-                laws[variable] = law if replace.variables.isdisjoint(law.parents) else law.map(replace)
+        self.laws = {v: law.substituted(replace) for v, law in self.laws.items() if v not in replacements}
         stale = {factor: None for variable in replacements for factor in self.mentions.get(variable, ())}
         self._exchange(stale, [factor.map(replace) for factor in stale])
-        self.replacements = {old: replace(term) for old, term in self.replacements.items()} | dict(
-            replacements
-        )
-        self.laws, self.disordered = laws, True
+        self.replacements, self.disordered = composed(self.replacements, replacements), True

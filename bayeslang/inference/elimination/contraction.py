@@ -22,7 +22,7 @@ from bayeslang.numerics.weight_arrays import (
 Scope = tuple[Variable, ...]
 
 
-class Product:
+class TensorProduct:
     """The grid on which tensors are multiplied. A link's output is a function on it, and takes no axis."""
 
     def __init__(self, tensors: Sequence[Tensor]) -> None:
@@ -88,7 +88,7 @@ def contract(tensors: Sequence[Tensor], keep: Scope, exact: bool) -> Tensor:
         tables = [table.measured() if type(table) is ScaledWeights else table for table in tables]
         span = _span(tables)
     if span > MAX_SPAN:
-        return Tensor(keep, _summed_logs(Product(tensors), keep))
+        return Tensor(keep, _summed_logs(TensorProduct(tensors), keep))
     total, terms = _summed(tensors, [table.array for table in tables], keep, float)
     additions = terms if keep else min(terms, 64)
     shift, error = 0, EPSILON * (len(tables) + additions) / 2
@@ -116,7 +116,7 @@ def _summed(tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: t
         if keep or cells <= 64:
             total: Array = np.asarray(np.einsum(*operands, [labels[variable] for variable in keep]), kind)
             return total, cells // total.size
-    product = Product(tensors)
+    product = TensorProduct(tensors)
     terms: Array = product.multiplied(arrays).astype(kind, copy=False)
     if not keep:
         return np.asarray(terms.sum(), dtype=kind), terms.size
@@ -125,7 +125,7 @@ def _summed(tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: t
     return sums, int(np.bincount(groups).max())
 
 
-def _summed_logs(product: Product, keep: Scope) -> WeightArray:
+def _summed_logs(product: TensorProduct, keep: Scope) -> WeightArray:
     terms, shape = product.logs(), [product.sizes[variable] for variable in keep]
     if list(keep) != product.axes:
         terms = terms.summed_by(product.groups(keep), math.prod(shape))

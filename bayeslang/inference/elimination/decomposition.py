@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-import numpy as np
-
-from bayeslang.inference.elimination.grid import Space
+from bayeslang.inference.elimination.grid import Domains
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, size_of, variables_of
+from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, variables_of
 from bayeslang.model.factors import Condition, Factor
-from bayeslang.numerics import arithmetic
+from bayeslang.model.row_groups import by_variables
 from bayeslang.numerics.limits import check_time
 
 SMALL = 256
@@ -21,7 +19,7 @@ _ASSOCIATIVE = (ops.add, ops.multiply, ops.maximum, ops.minimum, ops.both, ops.e
 class Decomposition:
     """`named` gives a variable that equals a term, or the term itself where that would save nothing."""
 
-    def __init__(self, space: Space, named: Callable[..., Term]) -> None:
+    def __init__(self, space: Domains, named: Callable[..., Term]) -> None:
         self.space, self.named = space, named
         self._done: dict[Expr, Term] = {}
 
@@ -97,12 +95,9 @@ class Decomposition:
                 yield from self.factors(Condition(event))
         elif self.is_small(factor.variables):
             yield factor
-        elif groups := _row_groups(factor):
-            for rows in groups:
-                check_time()
-                yield from self._whole(factor.rows(rows if len(rows) > 1 else int(rows[0])))
         else:
-            yield from self._whole(factor)
+            for part in by_variables(factor):
+                yield from self._whole(part)
 
     def _whole(self, factor: Factor) -> Iterator[Factor]:
         if self.is_small(factor.variables):
@@ -111,37 +106,3 @@ class Decomposition:
             yield from map(Condition, map(self.term, ops.conjuncts(factor.event)))
         else:
             yield min(factor, factor.map(self.operand), key=lambda each: self.space.size(each.variables))
-
-
-def _row_groups(factor: Factor) -> list[arithmetic.Array]:
-    """The rows, grouped so that those of a group mention the same variables. Empty if all do."""
-    if factor.size is None:
-        return []
-    groups = np.zeros(factor.size, dtype=np.intp)
-    for term in factor.terms:
-        for key in _row_keys(term) if size_of(term) == factor.size else ():
-            groups = np.unique(groups * (int(key.max()) + 2) + key + 1, return_inverse=True)[1]
-    order = np.argsort(groups, kind="stable")
-    return (
-        np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
-        if groups.any() or factor.size == 1
-        else []
-    )
-
-
-def _row_keys(term: Term) -> list[arithmetic.Array]:
-    """Whole numbers, one an element, that are all equal for two elements only if they mention the same."""
-    if not isinstance(term, Apply) or term.size is None:
-        return []
-    first = term.arguments[0]
-    if term.operator is vectors.stack:
-        return [np.arange(term.size)]
-    if term.operator is vectors.take:
-        index = term.arguments[1]
-        return [key[index] for key in _row_keys(first)] if isinstance(index, np.ndarray) else _row_keys(index)
-    keys = [key for argument in term.arguments for key in _row_keys(argument)]
-    return (
-        [*keys, first.astype(np.intp)]
-        if term.operator is ops.select and isinstance(first, np.ndarray)
-        else keys
-    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.distributions.family import Family
 from bayeslang.errors import AccuracyError, ImproperError
-from bayeslang.inference.elimination.grid import Domain, Grid, Space
+from bayeslang.inference.elimination.grid import Domain, Domains, ValueGrid
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, substitute, variables_of
 from bayeslang.model.laws import Categorical, Density, Law, Mixture, Parametric, PointMass, Switch, Truncated
@@ -27,7 +27,7 @@ _NOTHING = np.empty(0, dtype=np.int64)
 
 def domain(law: Law, parents: Mapping[Variable, Array], tail: float = 1e-17) -> Array:
     """The values of `law`, apart from some that hold at most `tail` at each end, whatever its parents are."""
-    space = Space()
+    space = Domains()
     space.domains.update({variable: Domain(values) for variable, values in parents.items()})
     return Window(space, -math.log(tail)).domain(law).values
 
@@ -35,14 +35,16 @@ def domain(law: Law, parents: Mapping[Variable, Array], tail: float = 1e-17) -> 
 class Window:
     """Finds one domain, leaving out at most exp(-depth) of the mass at each end."""
 
-    def __init__(self, space: Space, depth: float, within: Callable[[], Range] = lambda: EVERYTHING) -> None:
+    def __init__(
+        self, space: Domains, depth: float, within: Callable[[], Range] = lambda: EVERYTHING
+    ) -> None:
         self.space, self.depth, self.within = space, depth, within
         """Gives the range outside which the observations rule a value out."""
         self.cut, self.reusable = False, True
         """It is reusable if neither the depth nor the observations had a say."""
 
     def domain(self, law: Law) -> Domain:
-        grid = Grid(self.space, self.space.axes(law.parents))
+        grid = ValueGrid(self.space, self.space.axes(law.parents))
         if isinstance(law, Categorical):
             values = law.values
         else:
@@ -50,7 +52,7 @@ class Window:
         # With no value at all, one of probability zero keeps the tables in shape.
         return Domain(values if len(values) else np.zeros(1, dtype=np.int64), self.cut)
 
-    def _values(self, law: Law, grid: Grid, cells: Array, kept: Range) -> Array:
+    def _values(self, law: Law, grid: ValueGrid, cells: Array, kept: Range) -> Array:
         if isinstance(law, Categorical):
             return law.values
         if isinstance(law, Mixture):

@@ -86,7 +86,7 @@ class Elimination:
         """A few tensors whose product, on `variables`, is proportional to that of all the tensors."""
         if not self._users:
             self._index()
-        # A step comes after those that feed it, so the earliest node climbs until the paths have met.
+        # A step comes after those that feed it, so the earliest node moves on until the paths have met.
         fronts: dict[int, set[int]] = {}
         for variable in variables:
             home = self._homes[variable]

@@ -6,13 +6,13 @@ from weakref import ref
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.errors import BayesError
+from bayeslang.graphs import reachable
 from bayeslang.inference.elimination.cells import Link, Tensor, indicator
 from bayeslang.inference.elimination.contraction import Scope, contract, numbers
 from bayeslang.inference.elimination.decomposition import SMALL, Decomposition
 from bayeslang.inference.elimination.domains import Window, allowed
-from bayeslang.inference.elimination.grid import CROWDED, Domain, Grid, Space
-from bayeslang.inference.elimination.remembered import Entry, entry, recalled
+from bayeslang.inference.elimination.grid import CROWDED, Domain, Domains, ValueGrid
+from bayeslang.inference.elimination.remembered import StoredTable, entry, recalled
 from bayeslang.inference.elimination.tabulation import (
     Tabulated,
     conditional_table,
@@ -21,9 +21,9 @@ from bayeslang.inference.elimination.tabulation import (
     is_conditional_table,
     law_table,
 )
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, in_order
+from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Law, PointMass
 from bayeslang.numerics.limits import check_cells, check_time, current_run
@@ -37,10 +37,10 @@ class Graph:
     """Counts with long tails are cut where at most exp(-depth) is left out."""
 
     def __init__(self, network: Network, depth: float, outside: Point | None = None) -> None:
-        self.network, self.depth, self.space = network, depth, Space(outside)
+        self.network, self.depth, self.space = network, depth, Domains(outside)
         self.tensors: dict[Variable, Tensor] = {}
         """The law of each variable, which is last in its scope."""
-        self.doubts: dict[Variable | Factor, Tensor] = {}
+        self.undefined_cells: dict[Variable | Factor, Tensor] = {}
         """Where laws and factors are undefined."""
         self.pinned: dict[Variable, int] = {}
         """The position of the value of each variable that has only one."""
@@ -48,16 +48,17 @@ class Graph:
         self.decomposition = Decomposition(self.space, self._named)
         self._names: dict[object, tuple[Apply, Term]] = {}
         self._stacks: dict[Variable, Term] = {}
+        self._declared = set(self.space.outside)
         self.factors: list[Tensor] = []
         for run in self._runs():
             self._observe(run)
-        self.core = self.ancestors(variable for tensor in self.factors for variable in tensor.scope)
+        self.informed = self.ancestors(variable for tensor in self.factors for variable in tensor.scope)
         """The variables that a factor depends on."""
 
     @property
     def is_cut(self) -> bool:
         """Whether some count that a factor depends on has lost its tail."""
-        return any(self.space.domains[variable].cut for variable in self.core)
+        return any(self.space.domains[variable].cut for variable in self.informed)
 
     def prepared(self, term: Term) -> Term:
         """`term` in scalar variables that have tensors."""
@@ -73,37 +74,18 @@ class Graph:
         self, variables: Iterable[Variable], beyond: Container[Variable] = ()
     ) -> dict[Variable, None]:
         """`variables` and those that they depend on, going no further than to those `beyond`."""
-        found: dict[Variable, None] = {}
-        pending = list(variables)
-        while pending:
-            variable = pending.pop()
-            if variable not in found and variable in self.tensors:
-                found[variable] = None
-                if variable not in beyond:
-                    pending += self.tensors[variable].scope[:-1]
-        return found
+        tensors = self.tensors
+        found = reachable(
+            variables, lambda v: () if v in beyond or v not in tensors else tensors[v].scope[:-1]
+        )
+        return dict.fromkeys(filter(tensors.__contains__, found))
 
     def _declare(self, variables: Iterable[Variable]) -> bool:
         """Gives tensors to variables and their ancestors. Tells whether there are vectors to replace."""
-        domains, outside, stacks, laws = (
-            self.space.domains,
-            self.space.outside,
-            self._stacks,
-            self.network.laws,
-        )
-        pending = in_order(variables)[::-1]
-        while pending:
-            variable = pending[-1]
-            if variable not in domains and variable not in outside and variable not in stacks:
-                law = laws.get(variable) or variable.law
-                if missing := law.parents.difference(domains, outside, stacks):
-                    pending += in_order(missing)[::-1]
-                    continue
-                self._add(
-                    variable, law if stacks.keys().isdisjoint(law.parents) else law.map(Substitution(stacks))
-                )
-            pending.pop()
-        return bool(stacks)
+        for variable, law in ancestry(variables, self.network.laws, self._declared).items():
+            is_in_scalars = self._stacks.keys().isdisjoint(law.parents)
+            self._add(variable, law if is_in_scalars else law.map(Substitution(self._stacks)))
+        return bool(self._stacks)
 
     def _add(self, variable: Variable, law: Law) -> None:
         if variable.size is not None:
@@ -111,12 +93,13 @@ class Graph:
             for position, element in enumerate(elements):
                 self._add(element, law.element(position))
             self._stacks[variable] = vectors.stack(*elements)
+            self._declared.add(variable)
             return
         known = recalled(self.space, law) or self._tabulated(variable, law)
         assert known.domain is not None
         self._enter(variable, known.scope, known.domain, known.table)
 
-    def _tabulated(self, variable: Variable, declared: Law) -> Entry:
+    def _tabulated(self, variable: Variable, declared: Law) -> StoredTable:
         check_time()
         space, law, reusable = self.space, declared, True
         if isinstance(law, PointMass) and isinstance(law.value, Expr):
@@ -125,27 +108,28 @@ class Graph:
             law = min(law, law.map(self.decomposition.operand), key=lambda each: space.size(each.parents))
         scope = space.axes(law.parents)
         if isinstance(law, PointMass) and scope:
-            domain, link = function_table(Grid(space, scope), law.value)
+            domain, link = function_table(ValueGrid(space, scope), law.value)
             table = Tabulated(link, _last_value(link) if domain.undefined else None)
         elif found := conditional_table(space, law):
             domain, table = found
         else:
             window = Window(space, self.depth, lambda: allowed(self._events.get(variable, ()), variable))
             domain = space.domains[variable] = window.domain(law)
-            table, reusable = law_table(Grid(space, (*scope, variable)), law, variable), window.reusable
+            table, reusable = law_table(ValueGrid(space, (*scope, variable)), law, variable), window.reusable
         if any(space.domains[parent].cut for parent in scope):
             domain = domain._replace(cut=True)
         known = entry(space, scope, table, domain)
         if reusable and declared.parents == set(scope):
-            declared.cache.put(Entry, known)
+            declared.cache.put(StoredTable, known)
         return known
 
     def _enter(self, variable: Variable, parents: Scope, domain: Domain, table: Tabulated) -> None:
         self._count(table.cells.array.size)
+        self._declared.add(variable)
         scope = (*parents, variable)
         self.space.domains[variable], self.tensors[variable] = domain, Tensor(scope, table.cells)
-        if table.doubt is not None:
-            self.doubts[variable] = Tensor(scope[: table.doubt.array.ndim], table.doubt)
+        if table.invalid is not None:
+            self.undefined_cells[variable] = Tensor(scope[: table.invalid.array.ndim], table.invalid)
         if len(domain.values) == 1:
             self.pinned[variable] = 0
 
@@ -156,7 +140,7 @@ class Graph:
         if not always and (len(scope) < 2 or self.space.size(scope) > current_run().limits.table_cells // 8):
             return term
         if key not in self._names or (always and isinstance(self._names[key][1], Apply)):
-            domain, link = function_table(Grid(self.space, scope), term)
+            domain, link = function_table(ValueGrid(self.space, scope), term)
             self._names[key] = term, term
             if always or 4 * link.size <= 3 * link.array.size:
                 variable = Variable("part")
@@ -180,17 +164,19 @@ class Graph:
         known = recalled(self.space, first)
         if known is None or [earlier() for earlier in known.more] != rest[: len(known.more)]:
             scope = self.space.axes(first.variables)
-            known = entry(self.space, scope, factor_table(Grid(self.space, scope), first))
+            known = entry(self.space, scope, factor_table(ValueGrid(self.space, scope), first))
         for factor in rest[len(known.more) :]:
-            table = _product(known.scope, known.table, factor_table(Grid(self.space, known.scope), factor))
+            table = _product(
+                known.scope, known.table, factor_table(ValueGrid(self.space, known.scope), factor)
+            )
             known = known._replace(table=table, more=(*known.more, ref(factor)))
         if first.variables == set(known.scope):
-            first.cache.put(Entry, known)
-        scope, (cells, doubt) = known.scope, known.table
+            first.cache.put(StoredTable, known)
+        scope, (cells, invalid) = known.scope, known.table
         self._count(cells.array.size)
         self.factors.append(Tensor(scope, cells))
-        if doubt is not None:
-            self.doubts[first] = Tensor(scope, doubt)
+        if invalid is not None:
+            self.undefined_cells[first] = Tensor(scope, invalid)
         if len(scope) == 1 and isinstance(cells, ExactWeights) and np.count_nonzero(cells.array) == 1:
             self.pinned[scope[0]] = int(cells.array.argmax())
 
@@ -211,16 +197,9 @@ class Graph:
 
 def _product(scope: Scope, a: Tabulated, b: Tabulated) -> Tabulated:
     cells = contract([Tensor(scope, a.cells), Tensor(scope, b.cells)], scope, exact=False).cells
-    doubts = [numbers(doubt).positive for doubt in (a.doubt, b.doubt) if doubt is not None]
-    return Tabulated(cells, indicator(np.any(doubts, axis=0)) if doubts else None)
+    undefined_cells = [numbers(invalid).positive for invalid in (a.invalid, b.invalid) if invalid is not None]
+    return Tabulated(cells, indicator(np.any(undefined_cells, axis=0)) if undefined_cells else None)
 
 
 def _last_value(link: Link) -> WeightArray:
     return indicator(link.array == link.size - 1)
-
-
-def undefined_error(subject: str) -> BayesError:
-    return BayesError(
-        f"{subject} is undefined for values that have positive probability, as in a division by zero",
-        "rule those values out with `where` or `given`, or treat them apart with `if`",
-    )

@@ -26,7 +26,7 @@ class Domain(NamedTuple):
     """Whether the last value only stands in for an undefined one."""
 
 
-class Space:
+class Domains:
     """The domains of variables. Those given by `outside` vary together, along the one axis `batch`."""
 
     def __init__(self, outside: Point | None = None) -> None:
@@ -49,10 +49,10 @@ class Space:
         return math.prod([len(self.domains[axis].values) for axis in self.axes(variables)])
 
 
-class Grid:
+class ValueGrid:
     """Its cells are numbered as in a flat table over `axes`."""
 
-    def __init__(self, space: Space, axes: Scope) -> None:
+    def __init__(self, space: Domains, axes: Scope) -> None:
         self.space, self.axes = space, axes
         self.domains = [space.domains[axis] for axis in axes]
         self.shape = tuple(len(domain.values) for domain in self.domains)

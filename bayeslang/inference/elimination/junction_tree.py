@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang import errors
 from bayeslang.caching import cached_property
-from bayeslang.errors import ImpossibleError
+from bayeslang.errors import impossible
+from bayeslang.graphs import linked_groups
 from bayeslang.inference.elimination.cells import Tensor
 from bayeslang.inference.elimination.contraction import Scope, numbers
 from bayeslang.inference.elimination.elimination import EXACT_WORK, Elimination
-from bayeslang.inference.elimination.graph import Graph, undefined_error
-from bayeslang.inference.elimination.grid import Grid
+from bayeslang.inference.elimination.graph import Graph
+from bayeslang.inference.elimination.grid import ValueGrid
 from bayeslang.model.expression import Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array
@@ -31,8 +33,8 @@ class JunctionTree:
     def __init__(self, graph: Graph, budget: int = EXACT_WORK) -> None:
         self.graph, self.budget = graph, budget
         self.cut = graph.is_cut
-        self._covered = graph.core
-        self._tree = Elimination(self.tensors(graph.core), budget=budget)
+        self._covered = graph.informed
+        self._tree = Elimination(self.tensors(graph.informed), budget=budget)
         self._asked: dict[Variable, None] = {}
         self._spent = 0
         self._last: tuple[Scope, WeightArray] | None = None
@@ -50,14 +52,16 @@ class JunctionTree:
     def evidence(self) -> Weight:
         weight = self._total.absolute()
         if self._total.positive:
-            self._check([s for s in self.graph.doubts if isinstance(s, Factor) or s in self.graph.core])
+            self._check(
+                [s for s in self.graph.undefined_cells if isinstance(s, Factor) or s in self.graph.informed]
+            )
         return weight.rounded() if self.cut else weight
 
     def around(self, variables: Iterable[Variable]) -> list[Tensor]:
         """Few tensors, whose product is proportional to the distribution of `variables` and some others."""
         graph = self.graph
         if not self._total.positive:
-            raise ImpossibleError("the observations have probability zero under the model")
+            raise impossible()
         needed = graph.ancestors(variables, self._covered)
         extra = [graph.tensors[v].at(graph.pinned) for v in needed if v not in self._covered]
         self._spent += len(extra)
@@ -66,7 +70,7 @@ class JunctionTree:
     def _cover_all(self) -> None:
         """Many questions about what lies downstream of the observations are cheaper from one tree."""
         graph, domains = self.graph, self.graph.space.domains
-        variables = graph.core | graph.ancestors(v for v in self._asked if not domains[v].cut)
+        variables = graph.informed | graph.ancestors(v for v in self._asked if not domains[v].cut)
         tree = Elimination(self.tensors(variables), budget=self.budget)
         affordable = tree.schedule.cells < 10 * graph.cells
         if affordable:
@@ -81,11 +85,11 @@ class JunctionTree:
 
     def _check(self, sources: Iterable[Variable | Factor]) -> None:
         for source in sources:
-            doubt = self.graph.doubts[source]
-            tensors = [*self.around(doubt.scope), doubt.at(self.graph.pinned)]
+            invalid = self.graph.undefined_cells[source]
+            tensors = [*self.around(invalid.scope), invalid.at(self.graph.pinned)]
             if Elimination(tensors, budget=0).result().positive:
                 named = isinstance(source, Variable)
-                raise undefined_error(f"the distribution of `{source}`" if named else "an observation")
+                raise errors.undefined(f"the distribution of `{source}`" if named else "an observation")
 
     def free(self, terms: Sequence[Term]) -> tuple[list[Term], Scope]:
         """The terms in few variables, and those variables. What they depend on is checked to be defined."""
@@ -93,9 +97,13 @@ class JunctionTree:
         self.expect(variables_of(terms))
         terms = [graph.decomposition.term(graph.prepared(term)) for term in terms]
         axes = graph.space.axes(variables_of(terms))
-        if self.evidence and graph.doubts:
+        if self.evidence and graph.undefined_cells:
             self._check(
-                [v for v in graph.ancestors(axes, graph.core) if v in graph.doubts and v not in graph.core]
+                [
+                    v
+                    for v in graph.ancestors(axes, graph.informed)
+                    if v in graph.undefined_cells and v not in graph.informed
+                ]
             )
         if self._spent > 500 + 2 * len(graph.tensors):
             self._cover_all()
@@ -106,14 +114,14 @@ class JunctionTree:
         terms, axes = self.free(terms)
         if len(terms) > 1 and not self.graph.decomposition.is_small(frozenset(axes)):
             terms, axes = self.free([self.graph.decomposition.operand(term) for term in terms])
-        grid = Grid(self.graph.space, axes)
+        grid = ValueGrid(self.graph.space, axes)
         cells, rows = self._table(axes), self._rows(grid)
         columns = []
         for term in terms:
             values, undefined = (column[rows] for column in grid.tabulate(term))
             if undefined.any():
                 if cells.positive[undefined].any():
-                    raise undefined_error("the expression")
+                    raise errors.undefined("the expression")
                 values = values[np.where(undefined, undefined.argmin(), np.arange(len(values)))]
             columns.append(values)
         return Joint(columns, cells, self.cut or any(domain.cut for domain in grid.domains))
@@ -125,7 +133,7 @@ class JunctionTree:
             self._last = axes, numbers(table.moved(np.ravel))
         return self._last[1]
 
-    def _rows(self, grid: Grid) -> Array | slice:
+    def _rows(self, grid: ValueGrid) -> Array | slice:
         """The cells of a grid in which each pinned variable has its value."""
         pinned = self.graph.pinned
         if pinned.keys().isdisjoint(grid.axes):
@@ -137,13 +145,6 @@ class JunctionTree:
         """Whether no path joins two terms, among their ancestors and those of the observations."""
         graph = self.graph
         first, second = (variables_of([graph.prepared(term)]) - graph.pinned.keys() for term in (a, b))
-        scopes: dict[Variable, list[Scope]] = {}
-        for scope, _ in self.tensors(graph.core | graph.ancestors(first | second)):
-            for variable in scope:
-                scopes.setdefault(variable, []).append(scope)
-        reached, pending = set(first), list(first)
-        while pending:
-            new = {variable for scope in scopes[pending.pop()] for variable in scope} - reached
-            reached |= new
-            pending += new
-        return reached.isdisjoint(second)
+        scopes = (scope for scope, _ in self.tensors(graph.informed | graph.ancestors(first | second)))
+        groups = linked_groups([first, second, *scopes], lambda scope: scope)
+        return not any(scope is second for scope in groups[0])

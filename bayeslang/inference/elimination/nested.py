@@ -6,9 +6,9 @@ from bayeslang.inference.elimination.cells import Tensor, indicator
 from bayeslang.inference.elimination.contraction import numbers
 from bayeslang.inference.elimination.elimination import Elimination
 from bayeslang.inference.elimination.graph import Graph
-from bayeslang.inference.elimination.tails import settled
 from bayeslang.inference.elimination.traceback import backward_sample
-from bayeslang.inference.network import Network
+from bayeslang.inference.elimination.unbounded import settled
+from bayeslang.inference.network import Network, width
 from bayeslang.model.expression import Point, Variable, in_order
 from bayeslang.model.factors import SummedOut
 from bayeslang.numerics.arithmetic import Array, Value
@@ -23,13 +23,14 @@ def summed_out(network: Network) -> SummedOut:
     parents = (law.parents for law in network.laws.values())
     mentioned = frozenset[Variable]().union(*(factor.variables for factor in network.factors), *parents)
     outside = in_order(mentioned.difference(network.laws))
-    at_once = max(16, _ROWS_AT_ONCE // network.width)
+    tables = width(*network.laws, *network.factors)
+    at_once = max(16, _ROWS_AT_ONCE // tables)
 
     def total(*values: Value) -> Weight:
         point = Point(dict(zip(outside, values, strict=True)), 1)
         return Weight.joined([evidence_at(network, part) for part in point.in_parts(at_once)])
 
-    return SummedOut(total, *outside, tables=network.width)
+    return SummedOut(total, *outside, tables=tables)
 
 
 def evidence_at(network: Network, point: Point) -> Weight:
@@ -42,7 +43,7 @@ def sample_at(network: Network, point: Point, rng: "np.random.Generator") -> dic
     graph = settled(network, _Batch, point).graph
     space = graph.space
     terms = {variable: graph.prepared(variable) for variable in network.laws}
-    graph.core |= graph.ancestors(v for term in terms.values() for v in term.variables)
+    graph.informed |= graph.ancestors(v for term in terms.values() for v in term.variables)
     batch = space.domains[space.batch].values
     chosen = backward_sample(_tensors(graph), {space.batch: batch}, len(batch), rng)
     chosen |= {variable: np.full(len(batch), position) for variable, position in graph.pinned.items()}
@@ -61,9 +62,9 @@ def _tensors(graph: Graph) -> list[Tensor]:
     graph.pinned.pop(batch, None)
     every = Tensor((batch,), indicator(np.ones(graph.space.size([batch]))))
     defined = [
-        Tensor(scope, indicator(~numbers(doubt).positive))
-        for source, (scope, doubt) in graph.doubts.items()
-        if source in graph.core or not isinstance(source, Variable)
+        Tensor(scope, indicator(~numbers(invalid).positive))
+        for source, (scope, invalid) in graph.undefined_cells.items()
+        if source in graph.informed or not isinstance(source, Variable)
     ]
-    tensors = (*graph.factors, *(graph.tensors[variable] for variable in graph.core), *defined, every)
+    tensors = (*graph.factors, *(graph.tensors[variable] for variable in graph.informed), *defined, every)
     return [tensor.at(graph.pinned) for tensor in tensors]

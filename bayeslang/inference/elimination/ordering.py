@@ -24,7 +24,7 @@ class Structure(NamedTuple):
     keep: tuple[int, ...]
 
 
-class Step(NamedTuple):
+class Contraction(NamedTuple):
     """Makes the next tensor from earlier ones, which are numbered on from those of the structure."""
 
     inputs: tuple[int, ...]
@@ -32,7 +32,7 @@ class Step(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    steps: tuple[Step, ...]
+    steps: tuple[Contraction, ...]
     left: tuple[int, ...]
     """The tensors that no step uses. They mention only kept variables."""
     cells: int
@@ -52,7 +52,7 @@ class _Planner:
             for variable in scope:
                 self.near[variable].update(scope)
                 self.holders[variable].add(tensor)
-        self.steps: list[Step] = []
+        self.steps: list[Contraction] = []
         self.left = set(range(len(self.scopes)))
         self.cells = self.largest = 0
 
@@ -121,7 +121,7 @@ class _Planner:
         for variable in keep:
             self.holders[variable].add(result)
         self.scopes.append(tuple(sorted(keep)))
-        self.steps.append(Step(tuple(inputs), self.scopes[-1]))
+        self.steps.append(Contraction(tuple(inputs), self.scopes[-1]))
         self.left.difference_update(inputs)
         self.left.add(result)
         return result

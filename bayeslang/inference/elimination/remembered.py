@@ -4,13 +4,13 @@ from typing import NamedTuple
 from weakref import ref
 
 from bayeslang.inference.elimination.contraction import Scope
-from bayeslang.inference.elimination.grid import Domain, Space
+from bayeslang.inference.elimination.grid import Domain, Domains
 from bayeslang.inference.elimination.tabulation import Tabulated
 from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Law
 
 
-class Entry(NamedTuple):
+class StoredTable(NamedTuple):
     """A table that serves every network in which its variables have these very domains."""
 
     scope: Scope
@@ -22,12 +22,12 @@ class Entry(NamedTuple):
     """For a factor, the later ones that have been multiplied into the table."""
 
 
-def entry(space: Space, scope: Scope, table: Tabulated, domain: Domain | None = None) -> Entry:
-    return Entry(scope, tuple(space.domains[variable] for variable in scope), table, domain)
+def entry(space: Domains, scope: Scope, table: Tabulated, domain: Domain | None = None) -> StoredTable:
+    return StoredTable(scope, tuple(space.domains[variable] for variable in scope), table, domain)
 
 
-def recalled(space: Space, source: Law | Factor) -> Entry | None:
-    known: Entry | None = source.cache.get(Entry)
+def recalled(space: Domains, source: Law | Factor) -> StoredTable | None:
+    known: StoredTable | None = source.cache.get(StoredTable)
     if known is None:
         return None
     for variable, domain in zip(known.scope, known.domains, strict=True):

@@ -10,15 +10,16 @@ import numpy as np
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
-from bayeslang.inference.elimination import tails, weighing
+from bayeslang.inference.elimination import unbounded, weighing
 from bayeslang.inference.elimination.elimination import EXACT_WORK, Elimination
-from bayeslang.inference.elimination.grid import Grid
+from bayeslang.inference.elimination.grid import ValueGrid
 from bayeslang.inference.elimination.junction_tree import Joint, JunctionTree
 from bayeslang.inference.elimination.traceback import Positions, backward_sample, max_product
 from bayeslang.inference.network import Network
-from bayeslang.inference.solver import Solver
+from bayeslang.inference.solver import MarginalOfTerm, Solver
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
+from bayeslang.model.events import lies_in
 from bayeslang.model.expression import Apply, Expr, Term, variables_of
 from bayeslang.model.factors import Condition
 from bayeslang.model.ranges import bounds
@@ -51,37 +52,37 @@ class EliminationSolver(Solver):
         self._settled: JunctionTree | None = None
 
     @property
-    def _beliefs(self) -> JunctionTree:
-        self._settled = self._settled or tails.settled(self.network, JunctionTree)
+    def _tree(self) -> JunctionTree:
+        self._settled = self._settled or unbounded.settled(self.network, JunctionTree)
         return self._settled
 
     @property
     @_alone
     def evidence(self) -> Weight:
-        return self._beliefs.evidence
+        return self._tree.evidence
 
     @_alone
     def expect(self, term: Term) -> None:
         """Says that questions about the parts of a term will follow, so that they can share their work."""
-        self._beliefs.expect(variables_of([term]))
+        self._tree.expect(variables_of([term]))
 
     @_alone
     def probability(self, event: Term) -> Weight:
-        beliefs = self._beliefs
-        joint = beliefs.joint([event])
+        tree = self._tree
+        joint = tree.joint([event])
         share = weighing.share(joint)
-        if not joint.cut or beliefs.graph.depth + min(beliefs.evidence.log, 0) + share.log > 36:
+        if not joint.cut or tree.graph.depth + min(tree.evidence.log, 0) + share.log > 36:
             return share
         # The event lies in a tail, so it is followed out there as an observation would be.
         network = Network(self.network.laws, (*self.network.factors, Condition(event)))
-        return EliminationSolver(network).evidence / beliefs.evidence
+        return EliminationSolver(network).evidence / tree.evidence
 
     @_alone
     def mean(self, term: Term) -> Estimate:
         if isinstance(term, Apply) and len(term.variables) > 1 and (mean := self._by_linearity(term)):
             return mean
-        joint = self._beliefs.joint([term])
-        return tails.series_mean(self._beliefs, term) if joint.cut else weighing.table(joint).mean()
+        joint = self._tree.joint([term])
+        return unbounded.series_mean(self._tree, term) if joint.cut else weighing.table(joint).mean()
 
     def _by_linearity(self, term: Apply) -> Estimate | None:
         first, *rest = term.arguments
@@ -98,22 +99,22 @@ class EliminationSolver(Solver):
 
     @_alone
     def marginal(self, term: Term) -> Marginal:
-        joint = self._beliefs.joint([term])
+        joint = self._tree.joint([term])
         return _CutTable(joint, self, term) if joint.cut else weighing.table(joint)
 
     @_alone
     def outcomes(self, terms: Sequence[Term]) -> tuple[list[Array], Weight]:
-        return weighing.outcomes(self._beliefs.joint(terms))
+        return weighing.outcomes(self._tree.joint(terms))
 
     @_alone
     def mode(self, terms: Sequence[Term]) -> list[Estimate]:
         """The first of the likeliest joint values."""
         if self._too_many(terms):
-            graph = self._beliefs.graph
+            graph = self._tree.graph
             names = [graph.variable(graph.decomposition.term(graph.prepared(term))) for term in terms]
-            _, axes = self._beliefs.free(names)
+            _, axes = self._tree.free(names)
             keep = tuple(axis for axis in axes if axis not in graph.pinned)
-            chosen = max_product(Elimination(self._beliefs.around(axes), keep, budget=0).left)
+            chosen = max_product(Elimination(self._tree.around(axes), keep, budget=0).left)
             values, method = [column[0] for column in self._values(names, chosen, 1)], Method.CLOSED_FORM
         else:
             columns, weights = self.outcomes(terms)
@@ -123,35 +124,35 @@ class EliminationSolver(Solver):
 
     @_alone
     def sample(self, terms: Sequence[Term], count: int, rng: "np.random.Generator") -> list[Array]:
-        terms, axes = self._beliefs.free(terms)
-        return self._values(terms, backward_sample(self._beliefs.around(axes), {}, count, rng), count)
+        terms, axes = self._tree.free(terms)
+        return self._values(terms, backward_sample(self._tree.around(axes), {}, count, rng), count)
 
     def _too_many(self, terms: Sequence[Term]) -> bool:
-        _, axes = self._beliefs.free(terms)
-        return len(terms) > 1 and self._beliefs.graph.space.size(axes) > _ONE_TABLE
+        _, axes = self._tree.free(terms)
+        return len(terms) > 1 and self._tree.graph.space.size(axes) > _ONE_TABLE
 
     def _values(self, terms: Sequence[Term], chosen: Positions, count: int) -> list[Array]:
-        graph, columns = self._beliefs.graph, []
+        graph, columns = self._tree.graph, []
         for term in terms:
-            grid = Grid(graph.space, graph.space.axes(variables_of([term])))
+            grid = ValueGrid(graph.space, graph.space.axes(variables_of([term])))
             cells = np.zeros(count, dtype=np.intp)
             for axis, size in zip(grid.axes, grid.shape, strict=True):
                 cells = cells * size + (graph.pinned[axis] if axis in graph.pinned else chosen[axis])
             values, undefined = grid.tabulate(term)
             if undefined.any():
-                self._beliefs.joint([term])  # Raises if that is possible, drawn or not.
+                self._tree.joint([term])  # Raises if that is possible, drawn or not.
             columns.append(values[cells])
         return columns
 
     @_alone
     def independent(self, a: Term, b: Term) -> bool:
-        beliefs = self._beliefs
-        beliefs.free([a, b])
-        if beliefs.separated(a, b):
+        tree = self._tree
+        tree.free([a, b])
+        if tree.separated(a, b):
             return True
-        verdict = weighing.factorises(beliefs.joint([a, b]))
+        verdict = weighing.factorises(tree.joint([a, b]))
         if verdict is None:
-            verdict = weighing.factorises(JunctionTree(beliefs.graph, 200 * EXACT_WORK).joint([a, b]))
+            verdict = weighing.factorises(JunctionTree(tree.graph, 200 * EXACT_WORK).joint([a, b]))
         if verdict is None:
             raise AccuracyError(
                 "any dependence between these is too small to see, but the model does not rule it out",
@@ -164,37 +165,29 @@ def _chosen(value: Value, method: Method) -> Estimate:
     return Estimate.of(value) if isinstance(value, float) else Estimate(value, 0.0, method)
 
 
-class _CutTable(Table):
+class _CutTable(MarginalOfTerm, Table):
     """The bulk of an unbounded count. What rests on its tails is asked of the model again."""
 
-    def __init__(self, joint: Joint, source: EliminationSolver, term: Term) -> None:
+    def __init__(self, joint: Joint, solver: EliminationSolver, term: Term) -> None:
         (values,), weights = weighing.outcomes(joint)
-        super().__init__(values, weights)
-        self._source, self._term = source, term
+        Table.__init__(self, values, weights)
+        super().__init__(solver, term)
 
     @property
     def support(self) -> tuple[Value, Value]:
         low, high = super().support
         if self.labelled:
             return low, high
-        outer = bounds(self._term)
         ends = zip(
-            (low, high), outer[:2], (ops.less(self._term, low), ops.less(high, self._term)), strict=True
+            (low, high),
+            bounds(self.term)[:2],
+            (ops.less(self.term, low), ops.less(high, self.term)),
+            strict=True,
         )
-        low, high = (end if self._source.probability(past).is_zero else bound for end, bound, past in ends)
+        low, high = (end if self.solver.probability(past).is_zero else bound for end, bound, past in ends)
         return low, high
 
     def probability(self, interval: Interval) -> Weight:
         within = super().probability(interval)
-        if within.shape or within.log > -24:
-            return within
-        above = (ops.at_most if interval.low_closed else ops.less)(interval.low, self._term)
-        below = (ops.at_most if interval.high_closed else ops.less)(self._term, interval.high)
-        ends = [event for event, end in ((above, interval.low), (below, interval.high)) if abs(end) < np.inf]
-        return self._source.probability(ops.both(*ends))
-
-    def mean(self) -> Estimate:
-        return self._source.mean(self._term)
-
-    def variance(self) -> Estimate:
-        return self._source.variance(self._term)
+        is_in_bulk = within.shape or within.log > -24
+        return within if is_in_bulk else self.solver.probability(lies_in(self.term, interval))

@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.compiler.factors import stabilised
 from bayeslang.compiler.stable import saturates
 from bayeslang.inference.elimination.cells import EXACT_CELLS, Link, from_weight, indicator
-from bayeslang.inference.elimination.grid import CHUNK, Domain, Grid, Space
+from bayeslang.inference.elimination.grid import CHUNK, Domain, Domains, ValueGrid
 from bayeslang.model.expression import Apply, Point, Term, Variable, size_of
 from bayeslang.model.factors import Condition, Draws, Factor
 from bayeslang.model.laws import Categorical, Law, PointMass, Switch
@@ -25,11 +25,11 @@ from bayeslang.numerics.weight_arrays import Cells, ExactWeights, LogWeights, Sc
 
 class Tabulated(NamedTuple):
     cells: Cells
-    doubt: Cells | None = None
+    invalid: Cells | None = None
     """Marks the cells that are undefined. They count as 1, until it is known whether they are possible."""
 
 
-def function_table(grid: Grid, term: Term) -> tuple[Domain, Link]:
+def function_table(grid: ValueGrid, term: Term) -> tuple[Domain, Link]:
     values, undefined = grid.tabulate(term)
     some = bool(undefined.any())
     if some:
@@ -45,7 +45,7 @@ def function_table(grid: Grid, term: Term) -> tuple[Domain, Link]:
     return Domain(values, any(domain.cut for domain in grid.domains), some), link
 
 
-def conditional_table(space: Space, law: Law) -> tuple[Domain, Tabulated] | None:
+def conditional_table(space: Domains, law: Law) -> tuple[Domain, Tabulated] | None:
     """A constant table, or a choice among some, with no evaluation but that of the choice."""
     if isinstance(law, Categorical) and not law.parents:
         if law.probabilities is not None:
@@ -60,15 +60,19 @@ def conditional_table(space: Space, law: Law) -> tuple[Domain, Tabulated] | None
         return None
     rows = [_row(branch) for branch in law.branches]
     values, columns = distinct(arithmetic.array([value for row in rows for value in row]))
-    grid = Grid(space, space.axes(law.parents))
+    grid = ValueGrid(space, space.axes(law.parents))
     check_cells(max(grid.size, len(rows)) * len(values))
     entries = arithmetic.array([probability for row in rows for probability in row.values()])
     matrix = np.zeros((len(rows), len(values)), dtype=entries.dtype)
     matrix[np.repeat(np.arange(len(rows)), list(map(len, rows))), columns] = entries
     index, undefined = grid.tabulate(law.index)
     chosen = np.where(undefined, 0, index).astype(np.intp).reshape(grid.shape)
-    doubt = indicator(np.repeat(undefined, len(values)).reshape(*grid.shape, -1)) if undefined.any() else None
-    return Domain(values), Tabulated(from_weight(Weight.of(matrix)).moved(lambda array: array[chosen]), doubt)
+    invalid = (
+        indicator(np.repeat(undefined, len(values)).reshape(*grid.shape, -1)) if undefined.any() else None
+    )
+    return Domain(values), Tabulated(
+        from_weight(Weight.of(matrix)).moved(lambda array: array[chosen]), invalid
+    )
 
 
 def is_conditional_table(law: Law) -> TypeGuard[Switch]:
@@ -91,18 +95,18 @@ def _row(law: Law) -> dict[Value, Value]:
     return dict(zip(law.values.tolist(), law.probabilities.tolist(), strict=True))
 
 
-def law_table(grid: Grid, law: Law, variable: Variable) -> Tabulated:
+def law_table(grid: ValueGrid, law: Law, variable: Variable) -> Tabulated:
     def weigh(point: Point) -> Weight:
         return law.mass(point.value(variable), point)
 
     return _tabulated(grid, law.terms, weigh, lambda undefined: undefined.in_law(law))
 
 
-def factor_table(grid: Grid, factor: Factor) -> Tabulated:
+def factor_table(grid: ValueGrid, factor: Factor) -> Tabulated:
     if isinstance(factor, Condition):
         holds, marks = grid.tabulate(factor.event if factor.size is None else smallest(factor.event))
-        doubt = indicator(marks.reshape(grid.shape)) if marks.any() else None
-        return Tabulated(indicator(((holds != 0) | marks).reshape(grid.shape)), doubt)
+        invalid = indicator(marks.reshape(grid.shape)) if marks.any() else None
+        return Tabulated(indicator(((holds != 0) | marks).reshape(grid.shape)), invalid)
 
     def find(undefined: Undefined) -> Value:
         if isinstance(factor, Draws):
@@ -119,28 +123,35 @@ def factor_table(grid: Grid, factor: Factor) -> Tabulated:
 
 
 def _tabulated(
-    grid: Grid, terms: tuple[Term, ...], weigh: Callable[[Point], Weight], find: Callable[[Undefined], Value]
+    grid: ValueGrid,
+    terms: tuple[Term, ...],
+    weigh: Callable[[Point], Weight],
+    find: Callable[[Undefined], Value],
 ) -> Tabulated:
     """`find` tells the cells at which there is nothing to `weigh`."""
     rows = max([1, *(size_of(term) or 1 for term in terms)])
-    logs, errors, doubt = np.empty(grid.size), np.empty(grid.size), np.empty(grid.size, dtype=bool)
+    logs, errors, invalid = np.empty(grid.size), np.empty(grid.size), np.empty(grid.size, dtype=bool)
     for chunk in grid.chunks(max(1, CHUNK // rows)):
         point, undefined = grid.at(chunk)
-        doubt[chunk] = find(undefined)
-        cells = chunk[~doubt[chunk]]
+        invalid[chunk] = find(undefined)
+        cells = chunk[~invalid[chunk]]
         if not len(cells):
             continue
         weight = weigh(point if len(cells) == len(chunk) else grid.at(cells)[0])
         if weight.exact is not None and len(chunk) == grid.size <= EXACT_CELLS:
             exact = np.ones(grid.size, dtype=object)
             exact[cells] = weight.exact
-            doubt |= exact < 0
-            return _with_doubt(from_weight(Weight.of(np.where(doubt, 1, exact).reshape(grid.shape))), doubt)
+            invalid |= exact < 0
+            return _with_invalid(
+                from_weight(Weight.of(np.where(invalid, 1, exact).reshape(grid.shape))), invalid
+            )
         logs[cells], errors[cells] = weight.log, weight.log_error
-    doubt |= ~(logs < np.inf)
-    logs[doubt], errors[doubt | (logs == -np.inf)] = 0.0, 0.0
-    return _with_doubt(LogWeights(logs.reshape(grid.shape), errors.reshape(grid.shape), 0).measured(), doubt)
+    invalid |= ~(logs < np.inf)
+    logs[invalid], errors[invalid | (logs == -np.inf)] = 0.0, 0.0
+    return _with_invalid(
+        LogWeights(logs.reshape(grid.shape), errors.reshape(grid.shape), 0).measured(), invalid
+    )
 
 
-def _with_doubt(cells: WeightArray, doubt: Array) -> Tabulated:
-    return Tabulated(cells, indicator(doubt.reshape(cells.array.shape)) if doubt.any() else None)
+def _with_invalid(cells: WeightArray, invalid: Array) -> Tabulated:
+    return Tabulated(cells, indicator(invalid.reshape(cells.array.shape)) if invalid.any() else None)

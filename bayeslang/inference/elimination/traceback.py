@@ -1,4 +1,4 @@
-"""Joint values of too many variables for one table, found by retracing the steps of an elimination."""
+"""Joint values of too many variables for one table, found by going back over the steps of an elimination."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bayeslang.inference.elimination.cells import Tensor
-from bayeslang.inference.elimination.contraction import Product
+from bayeslang.inference.elimination.contraction import TensorProduct
 from bayeslang.inference.elimination.elimination import ENTANGLED, Elimination
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array
@@ -21,7 +21,7 @@ def max_product(tensors: Sequence[Tensor]) -> Positions:
     elimination = Elimination(tensors)
     check_cells(elimination.schedule.largest, ENTANGLED)
     for inputs, keep in elimination.steps():
-        product = Product([elimination.tensors[i] for i in inputs])
+        product = TensorProduct([elimination.tensors[i] for i in inputs])
         shape = [product.sizes[variable] for variable in keep]
         peaks = largest_by_group(product.logs().array, product.groups(keep), math.prod(shape))
         elimination.tensors.append(Tensor(keep, LogWeights(peaks.reshape(shape), 0.0, 0)))
@@ -30,7 +30,7 @@ def max_product(tensors: Sequence[Tensor]) -> Positions:
         best = np.flatnonzero(shares >= 1 - 1e-12)
         return best[np.searchsorted(best, starts)]
 
-    return _retraced(elimination, {}, 1, choose)
+    return _traced_back(elimination, {}, 1, choose)
 
 
 def backward_sample(
@@ -43,10 +43,10 @@ def backward_sample(
         levels = sums[starts] + (sums[stops] - sums[starts]) * rng.random(count) * (1 - 1e-9)
         return np.asarray(np.searchsorted(sums, levels, "right") - 1)
 
-    return _retraced(Elimination(tensors, tuple(given), budget=0).run(), dict(given), count, choose)
+    return _traced_back(Elimination(tensors, tuple(given), budget=0).run(), dict(given), count, choose)
 
 
-def _retraced(
+def _traced_back(
     elimination: Elimination, chosen: Positions, count: int, choose: Callable[[Array, Array, Array], Array]
 ) -> Positions:
     """Each step chooses among its cells that agree with what the later steps chose.
@@ -55,7 +55,7 @@ def _retraced(
     """
     for inputs, keep in reversed(list(elimination.steps())):
         check_time()
-        product = Product([elimination.tensors[i] for i in inputs])
+        product = TensorProduct([elimination.tensors[i] for i in inputs])
         logs, groups = product.logs().array, product.groups(keep)
         wanted = np.zeros(count, dtype=np.intp)
         for variable in keep:

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.inference.geometry.ranges import ranges_in_order
+from bayeslang.inference.geometry.region import ranges_in_order
 from bayeslang.inference.network import Network
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.compiler.densities import log_likelihood
+from bayeslang.compiler.compiled_terms import CompiledTerms
 from bayeslang.compiler.factors import rounded
 from bayeslang.compiler.gradient import with_gradient
-from bayeslang.compiler.program import Program
+from bayeslang.compiler.log_density import log_likelihood
 from bayeslang.inference.geometry.coordinates import Coordinates
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
@@ -36,7 +36,7 @@ class JointDensity(Coordinates):
         super().__init__(network, order)
         priors = (factor for variable, law in network.laws.items() for factor in _prior(variable, law))
         self.log_term = log_likelihood((*priors, *network.factors))
-        self._program = Program([self.log_term])
+        self._program = CompiledTerms([self.log_term])
         self.rows = max([self._program.rows, *(factor.size or 1 for factor in network.factors)])
         self.cost = sum(factor.size or 1 for factor in network.factors) + 5 * self.dimension
         """Roughly how many numbers one evaluation of the density computes."""
@@ -75,11 +75,13 @@ class JointDensity(Coordinates):
         return log, {variable: self.value_term(variable, z) for variable, z in self.inputs.items()}
 
     @cached_property
-    def _gradient_program(self) -> Program:
+    def _gradient_program(self) -> CompiledTerms:
         log, definitions = self.in_inputs()
         return with_gradient(log, list(self.inputs.values()), definitions)
 
-    def _evaluated(self, program: Program, point: Point, shaped_as: Sequence[Variable] = ()) -> list[Array]:
+    def _evaluated(
+        self, program: CompiledTerms, point: Point, shaped_as: Sequence[Variable] = ()
+    ) -> list[Array]:
         """A program's outputs at every point: a scalar, and then one of the size of each of `shaped_as`."""
         count, start = point.count, 0
         results = [np.empty(count), *(np.empty((variable.size or 1, count)) for variable in shaped_as)]

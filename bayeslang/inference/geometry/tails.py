@@ -32,7 +32,7 @@ _RIDGE_WORK = 3_000_000
 """About how many numbers one Newton step across all ridges may compute."""
 
 
-class Tails(NamedTuple):
+class TailPaths(NamedTuple):
     """Paths that lead away from a mode."""
 
     points: Array
@@ -51,7 +51,7 @@ class Tails(NamedTuple):
         return stays_level(log_masses, self.least_fall)
 
 
-def rays(mode: Mode, is_logarithmic: Array) -> Tails:
+def rays(mode: Mode, is_logarithmic: Array) -> TailPaths:
     """Along each axis and along the mode's widest direction, both ways."""
     directions = np.eye(len(mode.position))
     if len(directions) > 1:
@@ -61,12 +61,12 @@ def rays(mode: Mode, is_logarithmic: Array) -> Tails:
     in_logs = np.reshape((np.abs(directions[is_logarithmic]) > 1e-9).any(axis=0), (-1, 1))
     plain = np.exp(_LOG_DISTANCES) * max(1.0, np.abs(mode.position).max())
     points = mode.position[:, None, None] + directions[..., None] * np.where(in_logs, _LOG_DISTANCES, plain)
-    return Tails(points, np.where(in_logs, 0.0, np.log(plain)), _LEVEL)
+    return TailPaths(points, np.where(in_logs, 0.0, np.log(plain)), _LEVEL)
 
 
 def ridges(
     log_integrand: LogIntegrand, mode: Mode, is_logarithmic: Array, axes: Array, cost: int
-) -> Tails | None:
+) -> TailPaths | None:
     """Along each of `axes`, both ways, with the other coordinates at their best: profile likelihood paths."""
     dimension = len(mode.position)
     if dimension == 1 or not 0 < 6 * len(axes) * dimension**2 * cost < _RIDGE_WORK:
@@ -94,7 +94,7 @@ def ridges(
     extended = points[:, :1] + shares[..., None] * (points[:, 1:2] - points[:, :1])
     points[:, 2:] = np.where(in_logs[..., None], extended, points[:, 2:])
     maximise_across(slice(2, None))
-    return Tails(points.transpose(2, 0, 1), volumes, _RIDGE_LEVEL)
+    return TailPaths(points.transpose(2, 0, 1), volumes, _RIDGE_LEVEL)
 
 
 def _across(log_integrand: LogIntegrand, starts: Array, held: Array, spreads: Array) -> tuple[Array, Array]:
@@ -139,7 +139,7 @@ def check_proper(joint: JointDensity, mode: Mode) -> None:
         raise AccuracyError("the peak of the posterior could not be found", "try a more informative prior")
 
 
-def _check_falling(joint: JointDensity, mode: Mode, tails: Tails, log_masses: Array) -> None:
+def _check_falling(joint: JointDensity, mode: Mode, tails: TailPaths, log_masses: Array) -> None:
     if (level := tails.diverge(log_masses)).any():
         direction = np.abs(tails.points[:, level.argmax(), 0] - mode.position)
         raise improper(joint.name_of(int(direction.argmax())))

@@ -4,6 +4,7 @@ Each gives the new network and terms for the variables that it has replaced, or 
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -12,15 +13,15 @@ from bayeslang.inference.network import Network
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import is_element, subterms
+from bayeslang.model.algebra import is_element, mentions_of, positions_in
 from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, applies, in_order
 from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, PointMass, Truncated
+from bayeslang.model.row_groups import by_variables
 from bayeslang.model.solving import solve_as
 from bayeslang.model.vectors import stack, take
 from bayeslang.numerics.arithmetic import Value
-from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ONE, Weight
 
 Rewritten: TypeAlias = tuple[Network, dict[Variable, Term]]
@@ -135,11 +136,8 @@ def _normalising(law: Density) -> Factor:
     parents = in_order(law.parents)
 
     def reciprocal(*values: Value) -> Weight:
-        batch = any(np.ndim(x) > (v.size is not None) for v, x in zip(parents, values, strict=True))
-        ndim = (
-            max(np.ndim(x) - (v.size is not None) for v, x in zip(parents, values, strict=True))
-            if batch
-            else 0
+        ndim = max(
+            (np.ndim(x) - (v.size is not None) for v, x in zip(parents, values, strict=True)), default=0
         )
         return ONE / law.normaliser(Point(dict(zip(parents, values, strict=True)), ndim))
 
@@ -152,7 +150,7 @@ def with_scalars(network: Network, variable: Variable, terms: Sequence[Term]) ->
     mentions = [term for factor in network.factors if variable in factor.variables for term in factor.terms]
     mentions += [term for child in network.laws.values() if variable in child.parents for term in child.terms]
     used = used_positions(variable, [*terms, *mentions])
-    scalars = vectors.scalars(variable, law, used.tolist())
+    scalars = vectors.scalars(variable, law, used)
     places = np.zeros(variable.size or 0, dtype=np.int64)
     places[used] = np.arange(len(used))
     replacements = {variable: Apply(take, (stack(*scalars), places), variable.size) if scalars else places}
@@ -160,28 +158,14 @@ def with_scalars(network: Network, variable: Variable, terms: Sequence[Term]) ->
         replacements = {variable: stack(*scalars)}
     network = network.substituted(replacements)
     if not law.parents and network.factors:
-        rows = (part for factor in network.factors for part in _by_variables(factor, frozenset(scalars)))
-        network = Network(network.laws, tuple(rows))
+        # The rows of independent elements fall apart.
+        new = frozenset(scalars)
+        parts = (
+            by_variables(f) if len(f.variables) > 1 and f.variables <= new else [f] for f in network.factors
+        )
+        network = Network(network.laws, tuple(chain.from_iterable(parts)))
     return network, replacements
 
 
-def used_positions(variable: Variable, terms: Sequence[Term]) -> Value:
-    users = [t for t in subterms(*terms) if isinstance(t, Apply) and any(a is variable for a in t.arguments)]
-    if any(term is variable for term in terms) or not all(map(is_element, users)):
-        return np.arange(variable.size or 0)
-    return np.array(
-        sorted({k for user in users for k in np.ravel(user.arguments[1]).tolist()}), dtype=np.int64
-    )
-
-
-def _by_variables(factor: Factor, scalars: frozenset[Variable]) -> list[Factor]:
-    """A factor's rows, grouped by the variables that they mention, so that independent ones fall apart."""
-    if factor.size is None or not factor.variables <= scalars or len(factor.variables) < 2:
-        return [factor]
-    if factor.rows(0).variables == factor.variables:
-        return [factor]
-    groups: dict[frozenset[Variable], list[int]] = {}
-    for row in range(factor.size):
-        check_time()
-        groups.setdefault(factor.rows(row).variables, []).append(row)
-    return [factor.rows(np.array(rows) if len(rows) > 1 else rows[0]) for rows in groups.values()]
+def used_positions(variable: Variable, terms: Sequence[Term]) -> list[int]:
+    return sorted({k for mention in set(mentions_of(variable, terms)) for k in positions_in(mention)})

@@ -1,20 +1,20 @@
 """A plan: a network on its way to a solver, with what became of the variables and the terms asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import is_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from bayeslang.graphs import reachable
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model.algebra import collected
-from bayeslang.model.expression import Substitution, Term, Variable, in_order, variables_of
-from bayeslang.model.laws import Law, PointMass
+from bayeslang.model.expression import Substitution, Term, Variable, composed, in_order, variables_of
+from bayeslang.model.laws import Law
 
 if TYPE_CHECKING:
     from bayeslang.inference.conjugate.evidence import Update
 
 _MANY = 16
 """With fewer variables, finding those that a question needs costs more than it saves."""
-_PARENTLESS = PointMass(0)
 
 
 class Plan(NamedTuple):
@@ -45,7 +45,7 @@ class Plan(NamedTuple):
         if replacements:
             replace = Substitution(replacements)
             changes["terms"] = tuple(map(replace, self.terms))
-            changes["replacements"] = {v: replace(x) for v, x in self.replacements.items()} | {**replacements}
+            changes["replacements"] = composed(self.replacements, replacements)
         return self._replace(network=network, **changes)
 
     def asking(self, terms: Sequence[Term]) -> "Plan":
@@ -63,12 +63,8 @@ class Plan(NamedTuple):
         laws, gone = self.network.laws, self.replacements
         if not gone and variables_of(terms) <= laws.keys():
             return self.network, tuple(terms)
-        replace, known = Substitution(gone), dict.fromkeys((*laws, *gone), _PARENTLESS)
-        added = {
-            variable: law if replace.variables.isdisjoint(law.parents) else law.map(replace)
-            for variable, law in ancestry(variables_of(terms), known).items()
-            if variable not in known
-        }
+        replace, new = Substitution(gone), ancestry(variables_of(terms), {}, laws.keys() | gone.keys())
+        added = {variable: law.substituted(replace) for variable, law in new.items()}
         terms = [collected(replace(term)) for term in terms] if gone else terms
         return Network(laws | added, self.network.factors), tuple(terms)
 
@@ -88,15 +84,12 @@ class Plan(NamedTuple):
         if len(self.network.laws) < _MANY or self.unsummed or self.is_as_declared:
             return self
         replace, part_of = Substitution(self.replacements), self.network.part_of
-        reached, found = set[Variable](), dict[Network, None]()
-        pending = in_order(variables_of(map(replace, terms)))
-        while pending:
-            if (variable := pending.pop()) in part_of:
-                found[part_of[variable]] = None
-            elif variable not in reached:
-                reached.add(variable)
-                pending += in_order(variables_of(map(replace, variable.law.parents)))
-        return self._replace(network=Network.joined(found))
+
+        def in_network(terms: Iterable[Term]) -> list[Variable]:
+            return in_order(variables_of(map(replace, terms)))
+
+        reached = reachable(in_network(terms), lambda v: () if v in part_of else in_network(v.law.parents))
+        return self._replace(network=Network.joined({part_of[v]: None for v in reached if v in part_of}))
 
     @staticmethod
     def together(plans: Sequence["Plan"]) -> "Plan":

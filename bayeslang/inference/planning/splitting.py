@@ -94,7 +94,7 @@ def _closed_set(network: Network, discrete: set[Variable]) -> frozenset[Variable
 
 
 def _stays_an_axis(variable: Variable, network: Network) -> bool:
-    """A count that just follows its law is an axis or a pivot, as a continuous variable would be."""
+    """A count that just follows its law is left to quadrature, as a continuous variable would be."""
     law = network.laws[variable]
     if variable in network.unconditioned.informed or not law.has_formula:
         return False

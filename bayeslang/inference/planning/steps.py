@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import MOST_LIMITED, Network
 from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.splitting import Split, split
@@ -67,11 +67,9 @@ def _update(plan: Plan, _: Network) -> Plan | None:
     result, replacements, updates = update(network.unconditioned)
     if any(_entangles(step.posterior, network) for step in updates):
         return plan.rewritten(network, updated=evidence_of(network), priors={**priors, **plan.priors})
-    if held := network.conditions:
-        replace = Substitution(replacements)
-        result = Network(
-            result.laws, (*result.factors, *(c.map(replace) if replacements else c for c in held))
-        )
+    if network.conditions:
+        held = (condition.substituted(Substitution(replacements)) for condition in network.conditions)
+        result = Network(result.laws, (*result.factors, *held))
     history = {"updates": plan.updates + updates, "priors": {**priors, **plan.priors}}
     return plan.rewritten(result, replacements, updated=evidence_of(result), **history)
 
@@ -131,7 +129,8 @@ def _lower(plan: Plan, needed: Network) -> Plan | None:
 def _for_the_sampler(variable: Variable, network: Network) -> bool:
     """Whether a vector's elements are too many for quadrature, and too entangled to be taken one by one."""
     law = network.laws[variable]
-    if (variable.size or 0) <= 3 or not law.has_formula:
+    is_limited = any(variable in condition.variables for condition in network.conditions)
+    if (variable.size or 0) <= (MOST_LIMITED if is_limited else 3) or not law.has_formula:
         return False
     if variable not in network.unconditioned.informed:
         return False

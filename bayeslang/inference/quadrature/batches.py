@@ -6,8 +6,8 @@ import numpy as np
 
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.network import Network
+from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
 from bayeslang.inference.quadrature.conditioning import conditional_probability
-from bayeslang.inference.quadrature.cuts import Cuts
 from bayeslang.model.algebra import applications, subterms
 from bayeslang.model.expression import Point, Term, Variable, in_order, rewriter
 from bayeslang.model.factors import Potential
@@ -28,7 +28,7 @@ _LARGEST_ERROR = 1e-8
 def batch_probability(event: Term, network: Network) -> Weight | None:
     """For a list of events, each about its own elements of two lists of unknowns with known laws.
 
-    One of the two is a pivot, so each is an integral over the other. None for any other event.
+    Each is solved for one of the two, and so is an integral over the other. None for any other event.
     """
     laws = {variable: network.laws[variable] for variable in in_order(event.variables)}
     are_known = all(law.has_formula and not law.parents and law.has_transform for law in laws.values())
@@ -51,8 +51,8 @@ def batch_probability(event: Term, network: Network) -> Weight | None:
     event = rewriter(lambda term: scalars.get(term) if isinstance(term, Variable) else one_member(term))(
         event
     )
-    axis, pivot = scalars.values()
-    if not members or (conditional := conditional_probability(event, {pivot: pivot.law})) is None:
+    axis, unknown = scalars.values()
+    if not members or (conditional := conditional_probability(event, {unknown: unknown.law})) is None:
         return None
     outside = [axis, *members]
     factor = Potential(
@@ -89,19 +89,19 @@ def _evidence(joint: JointDensity, outside: dict[Variable, Array], sources: Sequ
             np.broadcast_to(x, outer.shape[1]) for x in joint.centre_and_spread(variable, point)
         )
 
-        def surface(z: Array, searches: Array) -> Array:
+        def objective(z: Array, searches: Array) -> Array:
             known = at(outer[:, searches].repeat(z.shape[2], axis=1))
             return joint.log_density(z.reshape(rest, -1), known).reshape(z.shape[1:])
 
         start = np.column_stack([centre, np.zeros((len(centre), rest - 1))])
-        maxima = maximise(surface, start, spread[:, None, None] * np.eye(rest), rounds=25, near=0.5)
+        maxima = maximise(objective, start, spread[:, None, None] * np.eye(rest), rounds=25, near=0.5)
         found = np.linalg.norm(maxima.basis[:, 0], axis=1)
         sound = (maxima.height > -np.inf) & (found > 0) & (found < 1e100)
         centre, spread = np.where(sound, maxima.position[:, 0], centre), np.where(sound, found, spread)
         return Frame(*joint.range_at(variable, point), centre, spread)
 
     scalars = [variable for variable in outside if variable.size is None]
-    breaks = Cuts(sources, joint.variables, joint.ranges, scalars, poles=False)
+    breaks = AxisBreakpoints(sources, joint.variables, joint.ranges, scalars, poles=False)
 
     def cuts(depth: int, outer: Array, nodes: Array) -> Array | None:
         known = {v: x[None] for v, x in at(outer).known.items() if v.size is None}

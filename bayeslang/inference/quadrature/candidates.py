@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayeslang.inference.geometry.density import JointDensity
-from bayeslang.inference.quadrature.cuts import Cuts
+from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point
 from bayeslang.numerics.arithmetic import Array
@@ -16,10 +16,10 @@ _MOST_PLACES = 600
 class ModeCandidates:
     """`borders` are the places where the density breaks."""
 
-    def __init__(self, joint: JointDensity, borders: Cuts) -> None:
+    def __init__(self, joint: JointDensity, borders: AxisBreakpoints) -> None:
         self.joint, self.borders = joint, borders
         sources = [ops.less(residual, 0) for residual in joint.residuals]
-        self.residuals = Cuts(sources, joint.variables, joint.ranges, poles=False)
+        self.residuals = AxisBreakpoints(sources, joint.variables, joint.ranges, poles=False)
 
     def hints(self) -> Array | None:
         """Points on the residuals and between the borders, axis by axis, in unconstrained coordinates."""

@@ -39,7 +39,7 @@ def centred(network: Network, cache: Cache) -> tuple[Network, dict[Variable, Ter
     return Network(network.laws, tuple(factors)), replacements
 
 
-def turned(integrator: Integrator) -> tuple[Network, Substitution]:
+def recentred(integrator: Integrator) -> tuple[Network, Substitution]:
     """With each variable measured from where its law crowds, if floats are coarse there; and the change."""
     network, whole, cache = integrator.network, integrator.whole, integrator.cache
     found = ((v, _about_zero(v, law)) for v, law in network.laws.items() if v not in network.informed)
@@ -56,12 +56,12 @@ def turned(integrator: Integrator) -> tuple[Network, Substitution]:
         return Network(laws, tuple(factors))
 
     return cache.computed(
-        ("turned", *whole.factors, *whole.laws.items()), changed
+        ("recentred", *whole.factors, *whole.laws.items()), changed
     ) if changes else whole, replace
 
 
 def hides_rounding(integrator: Integrator, term: Term) -> bool:
-    """Whether a term in turned variables only adds their origins back, so that nothing is gained."""
+    """Whether a term in recentred variables only adds their origins back, so that nothing is gained."""
     for event, value in branches(integrator.region, term):
         # The rounding of a ratio's top is only that of the ratio itself.
         is_ratio = applies(value, ops.divide) and applies(value.arguments[0], ops.add)

@@ -1,11 +1,11 @@
-"""Pivots: variables that their own distribution function removes from an integral.
+"""Conditioning: given the others, a variable's own distribution function removes it from an integral.
 
 An indicator on a grid gives few digits. Solving the event for a variable that nothing else depends on,
 and taking that variable's probability, leaves a smooth integrand and one dimension fewer.
 """
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.compiler.factors import rounded
-from bayeslang.inference.network import linked_groups
+from bayeslang.graphs import linked_groups
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import derivative
 from bayeslang.model.breakpoints import breakpoints
+from bayeslang.model.events import without_not
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, substitute, variables_of
 from bayeslang.model.factors import Censored
 from bayeslang.model.laws import Law, Parametric
@@ -32,52 +33,44 @@ _FEW = 6
 
 
 class Conditional(NamedTuple):
-    """A probability or density given all but the pivots, and terms that break where it does."""
+    """A probability or density given all but the variables solved for, and terms that break where it does."""
 
     at: Callable[[Point], Weight]
     sources: list[Term]
 
 
-def conditional_probability(event: Term, pivots: dict[Variable, Law]) -> Conditional | None:
-    """None unless the event falls into parts that each mention one pivot, and can be solved for it."""
-    present = [variable for variable in variables_of([event]) if variable in pivots]
+def conditional_probability(event: Term, solvable: dict[Variable, Law]) -> Conditional | None:
+    """None unless each part of the event mentions one of `solvable`, and can be solved for it."""
+    present = [variable for variable in variables_of([event]) if variable in solvable]
     if not present:
         return Conditional(lambda point: Weight.of(point.value(event) != 0), [event])
-    if len(present) == 1 and (solved := _solved(event, present[0], pivots[present[0]])):
+    if len(present) == 1 and (solved := _solved(event, present[0], solvable[present[0]])):
         return solved
-    negated = applies(event, ops.negation)
-    inner = event.arguments[0] if negated else event
-    if negated and applies(inner, ops.negation):
-        return conditional_probability(inner.arguments[0], pivots)
-    if not applies(inner, ops.both) and not applies(inner, ops.either):
+    if not applies(event := without_not(event), ops.both) and not applies(event, ops.either):
         return None
-    groups = [inner.operator(*group) for group in _independent(inner.arguments, pivots)]
-    if len(groups) == 1:
+    linked = linked_groups(event.arguments, lambda part: [v for v in variables_of([part]) if v in solvable])
+    if len(linked) == 1:
         return None
-    groups = [ops.negation(group) if negated else group for group in groups]
-    return _all_of(groups, pivots) if (inner.operator is ops.both) != negated else _any_of(groups, pivots)
+    groups = [event.operator(*group) for group in linked]
+    return _all_of(groups, solvable) if event.operator is ops.both else _any_of(groups, solvable)
 
 
-def _independent(events: tuple[Term, ...], pivots: Collection[Variable]) -> list[list[Term]]:
-    return linked_groups(events, lambda event: [v for v in variables_of([event]) if v in pivots])
-
-
-def _all_of(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | None:
-    if len(events) > _FEW and (together := _at_once(events, pivots)):
+def _all_of(events: list[Term], solvable: dict[Variable, Law]) -> Conditional | None:
+    if len(events) > _FEW and (together := _at_once(events, solvable)):
         return together
-    parts = [part for event in events if (part := conditional_probability(event, pivots))]
+    parts = [part for event in events if (part := conditional_probability(event, solvable))]
     if len(parts) < len(events):
         return None
     sources = [source for part in parts for source in part.sources]
     return Conditional(lambda point: reduce(Weight.__mul__, (part.at(point) for part in parts)), sources)
 
 
-def _at_once(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | None:
-    """Many pivots of one family, each on one side of a limit, are one censored observation."""
+def _at_once(events: list[Term], solvable: dict[Variable, Law]) -> Conditional | None:
+    """Many variables of one family, each on one side of a limit, are one censored observation."""
     rows = []
     for event in events:
-        present = [variable for variable in variables_of([event]) if variable in pivots]
-        law = pivots[present[0]] if len(present) == 1 else None
+        present = [variable for variable in variables_of([event]) if variable in solvable]
+        law = solvable[present[0]] if len(present) == 1 else None
         if (
             not isinstance(law, Parametric)
             or law.is_discrete
@@ -89,7 +82,7 @@ def _at_once(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | N
         return None
     family, low, high, *parameters = (_column(column) for column in zip(*rows, strict=True))
     factor = Censored(Parametric(family, *parameters), low, high, np.ones(len(rows), dtype=int)).map(rounded)
-    return Conditional(lambda point: factor.likelihood(point), [])
+    return Conditional(factor.likelihood, [])
 
 
 def _column(terms: tuple[Term, ...]) -> Term:
@@ -101,10 +94,10 @@ def _column(terms: tuple[Term, ...]) -> Term:
     )
 
 
-def _any_of(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | None:
+def _any_of(events: list[Term], solvable: dict[Variable, Law]) -> Conditional | None:
     """Adds up the chances that each is the first to hold, so that nothing cancels."""
-    holds = [part for event in events if (part := conditional_probability(event, pivots))]
-    fails = [part for event in events if (part := conditional_probability(ops.negation(event), pivots))]
+    holds = [part for event in events if (part := conditional_probability(event, solvable))]
+    fails = [part for event in events if (part := conditional_probability(ops.negation(event), solvable))]
     if len(holds) + len(fails) < 2 * len(events):
         return None
 
@@ -117,11 +110,11 @@ def _any_of(events: list[Term], pivots: dict[Variable, Law]) -> Conditional | No
     return Conditional(at, [source for part in holds for source in part.sources])
 
 
-def _solved(event: Term, pivot: Variable, law: Law) -> Conditional | None:
+def _solved(event: Term, unknown: Variable, law: Law) -> Conditional | None:
     whole = law.is_discrete
-    intervals = solve_as(event, pivot, whole)
+    intervals = solve_as(event, unknown, whole)
     if intervals is None or any(size_of(end) for interval in intervals for end in interval[:2]):
-        return None if whole else _by_pieces(event, pivot, law)
+        return None if whole else _by_pieces(event, unknown, law)
 
     def at(point: Point) -> Weight:
         spans = (Interval(point.value(low), point.value(high)) for low, high, _, _ in intervals)
@@ -150,9 +143,9 @@ def _meetings(places: list[Term], law: Law) -> list[Term]:
     return [*places, *law.terms, *(ops.less(a, b) for a, b in pairs)]
 
 
-def _by_pieces(event: Term, pivot: Variable, law: Law) -> Conditional | None:
+def _by_pieces(event: Term, unknown: Variable, law: Law) -> Conditional | None:
     """Cuts the support wherever the event may change, and adds up the pieces in which it holds."""
-    places, unsolved = breakpoints(event, pivot, kinks=False)
+    places, unsolved = breakpoints(event, unknown, kinks=False)
     if unsolved or any(size_of(place) is not None for place in places):
         return None
 
@@ -161,7 +154,7 @@ def _by_pieces(event: Term, pivot: Variable, law: Law) -> Conditional | None:
         inside = (np.fmax(np.fmin(to_float(point.value(place)), high), low) for place in places)
         total = ZERO
         for a, b in pairwise(np.sort(np.broadcast_arrays(low, high, *inside), axis=0)):
-            holds = (a < b) & (point.extended({pivot: _middle(a, b)}).value(event) != 0)
+            holds = (a < b) & (point.extended({unknown: _middle(a, b)}).value(event) != 0)
             if np.any(holds):
                 piece = _chance(law, Interval(a, b), point)
                 total += Weight(np.where(holds, piece.log, -np.inf), np.where(holds, piece.error, 0.0))
@@ -184,25 +177,25 @@ def _is_straight(term: Term, variable: Variable) -> bool:
 def conditional_density(
     term: Term,
     target: Variable,
-    pivot: Variable,
+    unknown: Variable,
     law: Law,
     log_density: Callable[[Point], Floats],
     region: Conditional,
 ) -> Conditional | None:
-    """The density of `term` at `target`: the pivot's at each solution over the slope, times `region`."""
-    roots = preimages(term, target, pivot)
+    """The density of `term` at `target`: that of `unknown` at each root over the slope, times `region`."""
+    roots = preimages(term, target, unknown)
     if roots is None or any(size_of(root) is not None for root in roots):
         return None
-    if len(roots) > 1 and len(term.variables) > 1 and not _is_straight(term, pivot):
+    if len(roots) > 1 and len(term.variables) > 1 and not _is_straight(term, unknown):
         return None  # Where two roots meet the integrand has a pole, and floats cannot come near enough.
-    slope = derivative(term, pivot)
+    slope = derivative(term, unknown)
 
     def at(point: Point) -> Weight:
         goal, seen = point.known[target], list[Floats]()
         total: Floats = -np.inf
         for root in roots:
             x = to_float(point.value(root)) + 0.0 * goal
-            there = point.extended({pivot: x})
+            there = point.extended({unknown: x})
             rise = np.abs(to_float(there.value(slope)))
             solves = np.abs(to_float(there.value(term)) - goal) <= 1e-7 * (np.abs(goal) + rise * np.abs(x))
             for earlier in seen:
@@ -212,5 +205,5 @@ def conditional_density(
             total = np.logaddexp(total, np.where(solves & (log == log), log, -np.inf))
         return Weight(total, 1e-13)
 
-    moved = [substitute(source, {pivot: root}) for root in roots for source in (term, *region.sources)]
+    moved = [substitute(source, {unknown: root}) for root in roots for source in (term, *region.sources)]
     return Conditional(at, [*moved, *_meetings(roots, law)])

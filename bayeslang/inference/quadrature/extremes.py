@@ -1,4 +1,4 @@
-"""Splitting on which of several quantities is the largest, so that each of the others can be a pivot."""
+"""Splitting on which of several quantities is the largest, so that each of the others can be solved for."""
 
 from collections.abc import Iterator, Sequence
 

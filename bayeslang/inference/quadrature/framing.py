@@ -74,16 +74,16 @@ def _conditional_modes(joint: JointDensity, modes: list[Mode], outer: Array) -> 
         basis[chosen.ravel()],
     )
 
-    def surface(inner: Array, searches: Array) -> Array:
+    def objective(inner: Array, searches: Array) -> Array:
         known = point_at(joint.variables, outer[:, searches % count].repeat(inner.shape[2], axis=1))
         return joint.log_density(inner.reshape(len(inner), -1), known).reshape(inner.shape[1:])
 
     # A ridge may run straight on, or bend away: the best of several reaches is taken.
     rows, far = np.arange(len(starts)), np.any(starts[..., 0] != starts[..., 1])
-    best = np.fmax(surface(starts.transpose(1, 0, 2), rows), -np.inf).argmax(axis=1) if far else 1
+    best = np.fmax(objective(starts.transpose(1, 0, 2), rows), -np.inf).argmax(axis=1) if far else 1
     start = starts[rows, :, best]
     maxima = maximise(
-        surface, start, basis, rounds=20, near=2.0, floor=min(p.log_density for p in modes) - 18
+        objective, start, basis, rounds=20, near=2.0, floor=min(p.log_density for p in modes) - 18
     )
     centre, spread = maxima.position[:, 0], np.linalg.norm(maxima.basis[:, 0], axis=1)
     sound = (maxima.height > -np.inf) & (spread > 0) & (spread < 1e100)

@@ -1,4 +1,4 @@
-"""Posterior expectations as integrals: which variables are pivots, and which are axes."""
+"""Posterior expectations as integrals: which variables are solved for, and which are axes."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,13 +10,13 @@ from bayeslang.compiler.magnitudes import signed_log
 from bayeslang.compiler.stable import stable
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.inference.geometry.moments import MeanChecks
+from bayeslang.inference.geometry.mean_checks import MeanChecks
+from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
 from bayeslang.inference.quadrature.conditioning import (
     Conditional,
     conditional_density,
     conditional_probability,
 )
-from bayeslang.inference.quadrature.cuts import Cuts
 from bayeslang.inference.quadrature.problem import QuadratureProblem, law_frame
 from bayeslang.inference.quadrature.query import QueryVariables
 from bayeslang.model import operators as ops
@@ -39,23 +39,23 @@ class Expectation:
         self,
         space: QueryVariables,
         conditional: Conditional,
-        pivots: Sequence[Variable],
+        solvable: Sequence[Variable],
         value: Term = 1,
         targets: Sequence[Variable] = (),
         bounded: bool = True,
     ) -> None:
         self.space, self.conditional, self.value, self.targets = space, conditional, value, targets
-        self.extra = {v: law for v, law in space.free.items() if v not in pivots}
-        self.axes = [v for v in (*space.problem.variables, *self.extra) if v not in pivots]
+        self.extra = {v: law for v, law in space.free.items() if v not in solvable}
+        self.axes = [v for v in (*space.problem.variables, *self.extra) if v not in solvable]
         self.bounded = bounded
 
     @staticmethod
     def of(
         space: QueryVariables, event: Term, value: Term = 1, targets: Sequence[Variable] = ()
     ) -> "Expectation":
-        """The mean of `value` over the outcomes in which `event` holds, with as many pivots as it allows."""
+        """The mean of `value` where `event` holds, which is solved for as many variables as can be."""
         candidates = [v for v in space.leaves if v not in variables_of([value])]
-        pivots, conditional = _with_pivots(space, event, space.by_influence(candidates, event))
+        solvable, conditional = _conditioned(space, event, space.by_influence(candidates, event))
         if (
             not space.free
             and len(rivals := [v for v in space.problem.variables if v in variables_of([event])]) > 1
@@ -64,7 +64,7 @@ class Expectation:
             space = QueryVariables(
                 space.problem.joint.network, space.problem.ending_with(space.by_influence(rivals, event)[0])
             )
-        return Expectation(space, conditional, pivots, value, targets, not isinstance(value, Expr))
+        return Expectation(space, conditional, solvable, value, targets, not isinstance(value, Expr))
 
     @staticmethod
     def density(space: QueryVariables, event: Term, term: Term, target: Variable) -> "Expectation | None":
@@ -72,13 +72,13 @@ class Expectation:
         problem, mentioned = space.problem, variables_of([term])
         leaves = [v for v in space.leaves if v in mentioned and not space.free[v].is_discrete]
         alone = list(problem.variables) if len(problem.variables) == 1 and not space.free else []
-        for pivot in space.by_influence(leaves, term) + alone:
+        for unknown in space.by_influence(leaves, term) + alone:
             others = [v for v in space.leaves if v not in mentioned]
-            pivots, region = _with_pivots(space, event, space.by_influence(others, event))
-            law = space.free.get(pivot) or problem.joint.network.laws[pivot]
-            log_density = _joint_density(problem) if alone else _law_density(pivot, law)
-            if conditional := conditional_density(term, target, pivot, law, log_density, region):
-                return Expectation(space, conditional, [*pivots, pivot], 1, [target], bounded=False)
+            solvable, region = _conditioned(space, event, space.by_influence(others, event))
+            law = space.free.get(unknown) or problem.joint.network.laws[unknown]
+            log_density = _joint_density(problem) if alone else _law_density(unknown, law)
+            if conditional := conditional_density(term, target, unknown, law, log_density, region):
+                return Expectation(space, conditional, [*solvable, unknown], 1, [target], bounded=False)
         return None
 
     def weight(self, *targets: Value) -> Weight:
@@ -207,14 +207,14 @@ class Expectation:
         return np.where(logs > -np.inf, logs + size, -np.inf), np.where(signs < 0, -1.0, 1.0)
 
     @cached_property
-    def _cuts(self) -> Cuts:
+    def _cuts(self) -> AxisBreakpoints:
         sources = [
             self.value,
             *self.conditional.sources,
             *(t for law in self.extra.values() for t in law.terms),
         ]
         sources += [ops.less(residual, 0) for residual in residuals.of_term(self.value)]
-        return Cuts(
+        return AxisBreakpoints(
             sources,
             self.axes,
             self.space.problem.ranges(self.extra),
@@ -243,24 +243,24 @@ def _unsettled() -> AccuracyError:
     )
 
 
-def _with_pivots(
+def _conditioned(
     space: QueryVariables, event: Term, candidates: list[Variable]
 ) -> tuple[list[Variable], Conditional]:
-    """Takes all the candidates as pivots, or all but the worst, or else as many as one pass can."""
+    """Solves for all the candidates, or all but the worst, or else as many as one pass can."""
     for chosen in (candidates, candidates[:-1]):
         if conditional := conditional_probability(event, {v: space.free[v] for v in chosen}):
             return chosen, conditional
-    pivots: dict[Variable, Law] = {}
-    best = conditional_probability(event, pivots)
+    solvable: dict[Variable, Law] = {}
+    best = conditional_probability(event, solvable)
     for variable in candidates:
-        if conditional := conditional_probability(event, pivots | {variable: space.free[variable]}):
-            pivots[variable], best = space.free[variable], conditional
+        if conditional := conditional_probability(event, solvable | {variable: space.free[variable]}):
+            solvable[variable], best = space.free[variable], conditional
     assert best is not None
-    return list(pivots), best
+    return list(solvable), best
 
 
-def _law_density(pivot: Variable, law: Law) -> Callable[[Point], Floats]:
-    return lambda point: law.mass(point.known[pivot], point).log
+def _law_density(unknown: Variable, law: Law) -> Callable[[Point], Floats]:
+    return lambda point: law.mass(point.known[unknown], point).log
 
 
 def _joint_density(problem: QuadratureProblem) -> Callable[[Point], Floats]:

@@ -6,8 +6,7 @@ from functools import reduce
 import numpy as np
 
 from bayeslang.caching import Cache, cached_property
-from bayeslang.errors import AccuracyError, ImpossibleError
-from bayeslang.inference.closed_forms.moments import undefined
+from bayeslang.errors import AccuracyError, ImpossibleError, no_mean
 from bayeslang.inference.network import Network
 from bayeslang.inference.quadrature.extremes import branches
 from bayeslang.inference.quadrature.integrals import Expectation
@@ -106,7 +105,7 @@ class Integrator:
         def mean() -> Estimate:
             total = reduce(Estimate.plus, (part.estimate() for part in parts))
             if total.value != total.value:
-                raise undefined()
+                raise no_mean()
             return total.over(self._positive_region_mass().estimate()).plus(Estimate.of(centre))
 
         return parts, mean
@@ -119,5 +118,5 @@ class Integrator:
         return float(np.median(values)) * (1 if spread > 1e-3 * size else 0.999)
 
     def mean_is_finite(self, term: Term) -> bool:
-        """Whether a glance at the far tails shows that a term's mean is finite."""
+        """Whether a few points in the far tails show that a term's mean is finite."""
         return self.reaches(term) and not Expectation.of(self.space(term), True, term).tails_contribute()

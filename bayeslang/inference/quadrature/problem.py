@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 from bayeslang.caching import Cache, cached_property
-from bayeslang.errors import ImpossibleError, improper
+from bayeslang.errors import impossible, improper
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.inference.geometry.modes import find_modes, modes_from
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Network, width
+from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
 from bayeslang.inference.quadrature.candidates import ModeCandidates
-from bayeslang.inference.quadrature.cuts import Cuts
 from bayeslang.inference.quadrature.framing import frame, point_at
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable, variables_of
@@ -33,7 +33,7 @@ _FINEST = 2e-10
 
 
 def is_small(network: Network) -> bool:
-    return sum(variable.size or 1 for variable in network.laws) <= MOST_AXES
+    return width(*network.laws) <= MOST_AXES
 
 
 def set_apart(network: Network) -> tuple[Network, Term]:
@@ -64,7 +64,7 @@ class QuadratureProblem:
         self.variables = self.joint.variables
         self._grids: dict[object, Grid] = {}
         self._sizes: dict[object, int] = {}
-        self._turned: dict[tuple[Variable, ...], QuadratureProblem] = {}
+        self._in_order: dict[tuple[Variable, ...], QuadratureProblem] = {}
 
     def starting_with(self, variable: Variable) -> "QuadratureProblem":
         return self._reordered((variable, *(other for other in self.variables if other is not variable)))
@@ -73,8 +73,8 @@ class QuadratureProblem:
         return self._reordered((*(other for other in self.variables if other is not variable), variable))
 
     def _reordered(self, order: tuple[Variable, ...]) -> "QuadratureProblem":
-        if order not in self._turned:
-            problem = self._turned[order] = (
+        if order not in self._in_order:
+            problem = self._in_order[order] = (
                 self if order == self.variables else QuadratureProblem(self.joint.network, order)
             )
             if not variables_of(
@@ -82,7 +82,7 @@ class QuadratureProblem:
             ):
                 rows = [self.variables.index(variable) for variable in order]
                 problem.modes = [Mode(p.position[rows], p.basis[rows], p.log_density) for p in self.modes]
-        return self._turned[order]
+        return self._in_order[order]
 
     @cached_property
     def interpolant(self) -> MarginalInterpolant:
@@ -127,7 +127,7 @@ class QuadratureProblem:
         if not self.variables:
             return Mode(np.empty(0), np.empty((0, 0)), 0.0)
         if not self.modes:
-            raise ImpossibleError("the observations have probability zero under the model")
+            raise impossible()
         return self.modes[0]
 
     @cached_property
@@ -146,7 +146,7 @@ class QuadratureProblem:
     def grid(self, extra: dict[Variable, Law], wide: int) -> Grid:
         """A grid over the problem and `extra`, to refine for one integrand."""
         if self.evidence.is_zero:
-            raise ImpossibleError("the observations have probability zero under the model")
+            raise impossible()
         wide = max(wide, self._wide if self.joint.conditions or not extra else 0)
         key = tuple(extra.items()), wide
         if key not in self._grids:
@@ -189,10 +189,12 @@ class QuadratureProblem:
         return Integrand(values, both, ceiling)
 
     @cached_property
-    def cuts(self) -> Cuts:
+    def cuts(self) -> AxisBreakpoints:
         kinks = [kink for draw in self.joint.draws for kink in _kinks(draw.law, draw.value)]
         ranges = [end for ends_ in self.joint.ranges.values() for end in ends_]
-        return Cuts([*self.joint.terms, *kinks, *ranges], self.variables, self.joint.ranges, poles=False)
+        return AxisBreakpoints(
+            [*self.joint.terms, *kinks, *ranges], self.variables, self.joint.ranges, poles=False
+        )
 
     @cached_property
     def _candidates(self) -> ModeCandidates:

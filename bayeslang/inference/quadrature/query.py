@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.inference.geometry.moments import normal_scores
+from bayeslang.inference.geometry.mean_checks import normal_scores
 from bayeslang.inference.network import Network
 from bayeslang.inference.quadrature.problem import QuadratureProblem
 from bayeslang.model import functions as fn
@@ -25,7 +25,7 @@ class QueryVariables:
         self.leaves = [variable for variable in self.free if variable not in parents]
 
     @cached_property
-    def scatter(self) -> Point:
+    def typical_points(self) -> Point:
         """A few hundred points, spread roughly as the posterior is."""
         count, mode = len(self.problem.variables), self.problem.mode
         scores = normal_scores(count + len(self.free))
@@ -40,7 +40,7 @@ class QueryVariables:
 
     def rough(self, term: Term) -> Array:
         """Finite values of a term, roughly as they are distributed."""
-        values = np.ravel(to_float(self.scatter.extended({}).value(term)))
+        values = np.ravel(to_float(self.typical_points.extended({}).value(term)))
         return values[np.isfinite(values)]  # type: ignore[no-any-return]
 
     def bounds(self, term: Term) -> Interval:
@@ -64,7 +64,7 @@ class QueryVariables:
         return values[np.isfinite(values)]  # type: ignore[no-any-return]
 
     def by_influence(self, candidates: list[Variable], term: Term) -> list[Variable]:
-        """The best pivots first: those in the fewest parts of an event, and then those that move it most."""
+        """The best to solve for first: those in the fewest parts of an event, then the most influential."""
         if len(candidates) < 2:
             return candidates
         parts = [

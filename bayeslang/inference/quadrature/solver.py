@@ -12,10 +12,10 @@ from bayeslang.distributions.table import Table
 from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.inference.closed_forms.moments import expectation
 from bayeslang.inference.network import Network
-from bayeslang.inference.quadrature.centring import hides_rounding, turned
-from bayeslang.inference.quadrature.derived import Derived
+from bayeslang.inference.quadrature.centring import hides_rounding, recentred
 from bayeslang.inference.quadrature.extremes import ranks
 from bayeslang.inference.quadrature.integrals import Expectation
+from bayeslang.inference.quadrature.integrated import IntegratedMarginal
 from bayeslang.inference.quadrature.integrator import Integrator, have_few_axes
 from bayeslang.inference.quadrature.problem import is_small
 from bayeslang.inference.quadrature.tabulated import tabulated
@@ -94,7 +94,7 @@ class QuadratureSolver(Solver):
             return None
         if query == "evidence":
             is_reached = is_small(self._integrator.network.pruned())
-            return _Work([], lambda: self._turned[0]._integrator.evidence) if is_reached else None
+            return _Work([], lambda: self._recentred[0]._integrator.evidence) if is_reached else None
         solver, term = self._finest(term)
         if query == "marginal":
             return solver._marginal(term)
@@ -102,24 +102,24 @@ class QuadratureSolver(Solver):
         return _Work(chance.parts, chance.weight)
 
     @cached_property
-    def _turned(self) -> tuple["QuadratureSolver", Substitution]:
+    def _recentred(self) -> tuple["QuadratureSolver", Substitution]:
         """The same model with each variable measured from where its law crowds, and the old in the new."""
-        network, replace = turned(self._integrator)
+        network, replace = recentred(self._integrator)
         if network is self._integrator.whole:
             return self, replace
         twin = QuadratureSolver(network, self._integrator.cache, self._otherwise)
-        twin._turned = twin, Substitution({})
+        twin._recentred = twin, Substitution({})
         return twin, replace
 
     def _finest(self, term: Term) -> tuple["QuadratureSolver", Term]:
-        twin, replace = self._turned
+        twin, replace = self._recentred
         if twin is self or hides_rounding(twin._integrator, own := collected(replace(term))):
             return self, term
         return twin, own
 
     def _mean(self, term: Term) -> _Work | None:
         """A first pass finds the parts that have no closed form. If there are none, it has the answer."""
-        network, integrands, glances = self._integrator.network, list[Term](), list[Term]()
+        network, integrands, tail_checks = self._integrator.network, list[Term](), list[Term]()
         if isinstance(self._integrator.region, Expr):
             return self._integral(term)
 
@@ -127,12 +127,12 @@ class QuadratureSolver(Solver):
             integrands.append(part)
             return Estimate.of(1)
 
-        def glanced(part: Term) -> bool:
-            glances.append(part)
+        def checked(part: Term) -> bool:
+            tail_checks.append(part)
             return True
 
-        found = expectation(term, network, noted, glanced)
-        if not integrands and not glances:
+        found = expectation(term, network, noted, checked)
+        if not integrands and not tail_checks:
             return _Work([], lambda: found)
         parts = list(map(self._integral, integrands))
         if None in parts:
@@ -169,7 +169,7 @@ class QuadratureSolver(Solver):
         return work.then(lambda direct: tabulated(term, space, direct) or direct)
 
     def _derived(self, term: Term) -> _Work:
-        derived = Derived(self._integrator, self, term)
+        derived = IntegratedMarginal(self._integrator, self, term)
         return _Work(derived.chance(None, True).parts, lambda: derived)
 
     def _discrete(self, term: Term) -> _Work | None:

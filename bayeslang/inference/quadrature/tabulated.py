@@ -11,6 +11,7 @@ from bayeslang.errors import BayesError, LimitError
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.quadrature.problem import QuadratureProblem
 from bayeslang.inference.quadrature.query import QueryVariables
+from bayeslang.inference.solver import MarginalOfTerm
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications, derivative, subterms
@@ -31,12 +32,13 @@ _NEAREST = 1e-5
 """The table's density holds until this many spreads from an end of the support."""
 
 
-class Tabulated(Marginal):
+class TabulatedMarginal(MarginalOfTerm):
     """`direct` is the same distribution by an integral for each question, for the tails beyond the table."""
 
     method = Method.QUADRATURE
 
-    def __init__(self, problem: QuadratureProblem, direct: Marginal) -> None:
+    def __init__(self, problem: QuadratureProblem, direct: MarginalOfTerm) -> None:
+        super().__init__(direct.solver, direct.term)
         self.direct, self.interpolant = direct, problem.interpolant
         self.tolerance = _SLACK * problem.tolerance
         self.exact_density = len(problem.variables) == 1
@@ -86,10 +88,10 @@ class Tabulated(Marginal):
     @cached_property
     def _poles(self) -> list[float]:
         """The ends of the support at which the density is unbounded."""
-        ends = (end for end, side in zip(self._ends, (1, -1), strict=True) if self._climbs_to(end, side))
+        ends = (end for end, side in zip(self._ends, (1, -1), strict=True) if self._rises_to(end, side))
         return [end for end in ends if self.direct.density(end).log == math.inf]
 
-    def _climbs_to(self, end: float, side: int) -> bool:
+    def _rises_to(self, end: float, side: int) -> bool:
         """A cheap sign of a pole, which spares most ends an integral of their own."""
         if not math.isfinite(end):
             return False
@@ -110,20 +112,11 @@ class Tabulated(Marginal):
     def _spread(self) -> float:
         return float(np.ptp(self.interpolant.quantile(np.array([0.16, 0.84]), False)[0]) / 2)
 
-    def mean(self) -> Estimate:
-        return self.direct.mean()
-
-    def variance(self) -> Estimate:
-        return self.direct.variance()
-
     def grid_points(self) -> Floats:
         nodes = self.interpolant.nodes(1e-9 if self.exact_density else 10 * self.tolerance)
         return (
             nodes[np.diff(nodes, prepend=-math.inf) > 1e-4 * np.gradient(nodes)] if len(nodes) > 1 else nodes
         )
-
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
-        return self.direct.sample(rng, count)
 
 
 def _weight(value: Array, error: Array, shape: tuple[int, ...]) -> Weight:
@@ -131,20 +124,20 @@ def _weight(value: Array, error: Array, shape: tuple[int, ...]) -> Weight:
     return Weight(np.log(value).reshape(shape)[()], relative.reshape(shape)[()], Method.QUADRATURE)
 
 
-def tabulated(term: Term, space: QueryVariables, direct: Marginal) -> Marginal | None:
+def tabulated(term: Term, space: QueryVariables, direct: MarginalOfTerm) -> Marginal | None:
     """For a term in the problem's variables that can stand in for one of them."""
-    # Pieces may give point masses, which a table of densities has no place for.
+    # Intervals may give point masses, which a table of densities has no place for.
     if any(
         rule_of(part, "is_step") or (rule_of(part, "picks") and part.operator.elementwise)
         for part in applications(term)
     ):
         return None
     if isinstance(term, Variable):
-        return Tabulated(space.problem.starting_with(term), direct)
+        return TabulatedMarginal(space.problem.starting_with(term), direct)
     for variable in space.by_influence([v for v in space.problem.variables if v in term.variables], term):
         try:
             if problem := _changed(space.problem, variable, term, direct.support):
-                return Tabulated(problem, direct)
+                return TabulatedMarginal(problem, direct)
         except LimitError:
             raise
         except BayesError:

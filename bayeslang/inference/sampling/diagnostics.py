@@ -20,6 +20,13 @@ def effective_size(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
 
 
+def resampled(weights: Array, count: int, rng: np.random.Generator) -> Array:
+    """Systematic resampling: one position from each equal slice of the weight, which repeats few of them."""
+    totals = weights.cumsum()
+    levels: Array = (np.arange(count) + rng.random()) / count * totals[-1] * (1 - 1e-12)
+    return np.searchsorted(totals, levels)
+
+
 def pareto_shape(sizes: Array) -> float:
     """The shape k of the upper tail, after Zhang and Stephens (2009). Moments below 1/k exist."""
     count = min(len(sizes) // 5, int(3 * math.sqrt(len(sizes))))

@@ -1,6 +1,7 @@
 """Draws from a law, given draws of its parents."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -12,6 +13,14 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, to_float
 from bayeslang.numerics.limits import check_cells, check_time
 from bayeslang.numerics.rational_array import with_whole_numbers
+
+
+def ancestral_sample(laws: Mapping[Variable, Law], count: int, rng: np.random.Generator) -> Point:
+    """`laws` has parents first."""
+    point = Point(ndim=1)
+    for variable, law in laws.items():
+        point.known[variable] = draw(variable, law, point, count, rng)
+    return point
 
 
 def draw(variable: Variable, law: Law, point: Point, count: int, rng: np.random.Generator) -> Array:
@@ -61,15 +70,8 @@ class _Cells:
             return self._branches(law.components, self._picked(shares, cells), cells)
         if isinstance(law, Density):
             return self._restricted(law, cells)
-        values: dict[Variable, Value] = {}
-
-        def stand_in(term: Term) -> Term:
-            if not isinstance(term, Expr | np.ndarray):
-                return term
-            values[name := Variable("parameter")] = to_float(self.value(term, cells))
-            return name
-
-        drawn = law.map(stand_in).distribution(Point(values, 1)).sample(self.rng, len(cells))
+        given = law.map(lambda x: to_float(self.value(x, cells)) if isinstance(x, Expr | np.ndarray) else x)
+        drawn = given.distribution(Point()).sample(self.rng, len(cells))
         return with_whole_numbers(drawn) if law.is_count and drawn.dtype.kind == "f" else drawn
 
     def _picked(self, shares: Array, cells: Array) -> Array:

@@ -15,7 +15,7 @@ from bayeslang.inference.sampling.proposal import EXTRA, Proposal
 from bayeslang.inference.sampling.ridges import ridge
 from bayeslang.inference.sampling.target import scales_of
 from bayeslang.inference.sampling.tempering import tempered
-from bayeslang.inference.sampling.weighted import REPLICATES, Batch
+from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import report
@@ -73,14 +73,14 @@ class Importance:
         # The best of several trials flatters its proposal, so the answers then rest on new draws.
         self._unused = trial if trial is first and trial.is_even and not self._tempering else None
 
-    def batch(self, rng: np.random.Generator, count: int) -> Batch:
+    def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
         if self._unused is not None:
             (_, z, logs), self._unused = self._unused, None
         elif self._tempering:
             z, logs = self._tempered(self.proposal, rng, max(count, self._pilot))
         else:
             _, z, logs = self._drawn(self.proposal, rng, count)
-        return Batch(logs, lambda kept: self._values(z[:, kept]))
+        return DrawBatch(logs, lambda kept: self._values(z[:, kept]))
 
     def _values(self, z: Array) -> dict[Variable, Array]:
         point = self.target.point_at(z)
@@ -115,22 +115,22 @@ class Importance:
                 break
             report("fitting the sampler", len(followed) / max(most, len(scales)))
             followed.append(
-                scales[len(followed)] if len(followed) < len(scales) else _culprit(trial, followed)
+                scales[len(followed)] if len(followed) < len(scales) else _farthest_out(trial, followed)
             )
-            stops = [stop for mode in modes for stop in ridge(target, mode, followed[-1])]
-            trial = self._drawn(trial.proposal.with_stops(stops, 0.4), rng, self._pilot)
+            on_ridges = [normal for mode in modes for normal in ridge(target, mode, followed[-1])]
+            trial = self._drawn(trial.proposal.with_ridges(on_ridges, 0.4), rng, self._pilot)
         return trial
 
     def _drawn(self, proposal: Proposal, rng: np.random.Generator, count: int) -> _Trial:
         scores = scipy.ndtri(uniforms(rng, self.target.dimension + EXTRA, REPLICATES, count, EXTRA))
         z = proposal.place(scores)
-        heights = self.target.log_density(z)
-        if np.isnan(heights).mean() > 0.02:
+        logs = self.target.log_density(z)
+        if np.isnan(logs).mean() > 0.02:
             raise BayesError(
                 "the model is undefined for likely values of its unknowns, as in a negative one's log",
                 "restrict their priors with `where`",
             )
-        return _Trial(proposal, z, _finite(heights - proposal.log_density(z)))
+        return _Trial(proposal, z, _finite(logs - proposal.log_density(z)))
 
     def _tempered(self, proposal: Proposal, rng: np.random.Generator, count: int) -> tuple[Array, Array]:
         calls = 0
@@ -146,7 +146,7 @@ class Importance:
         return proposal.place(scores), logs
 
 
-def _culprit(trial: _Trial, followed: list[int]) -> int:
+def _farthest_out(trial: _Trial, followed: list[int]) -> int:
     """The coordinate that is most often far out where the weights are largest."""
     heavy = np.argsort(trial.logs)[-20:]
     low, middle, high = np.quantile(trial.z, [0.16, 0.5, 0.84], axis=1)[..., None]
@@ -156,5 +156,5 @@ def _culprit(trial: _Trial, followed: list[int]) -> int:
 
 
 def _finite(logs: Array) -> Array:
-    """Far out in the net the density may overflow on its way to zero."""
+    """Far out in a tail the density may overflow on its way to zero."""
     return np.where(logs < np.inf, logs, -np.inf)

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.distributions.marginal import Atoms, Marginal
+from bayeslang.distributions.inversion import one_by_one
+from bayeslang.distributions.marginal import Atoms, Intervals, Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
-from bayeslang.inference.sampling.density import FEWEST_DRAWS, Smoothed
 from bayeslang.inference.sampling.diagnostics import effective_size
+from bayeslang.inference.sampling.smoothing import FEWEST_DRAWS, Smoothed
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, Weighted, standard_error
+from bayeslang.inference.solver import MarginalOfTerm, Solver
 from bayeslang.model.expression import Term
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
     from bayeslang.inference.sampling.solver import SamplingSolver
 
 _FOR_A_DENSITY = 60_000
-Pieces = tuple[tuple[Estimate, Estimate], ...]
 
 
 def frequencies(draws: Weighted, groups: Array, count: int) -> tuple[Weight, float]:
@@ -46,53 +47,38 @@ def _weighed(draws: Weighted, shares: Array, deviations: Array) -> tuple[Weight,
     ), shortfall
 
 
-class SampledTable(Table):
+class SampledTable(MarginalOfTerm, Table):
     """The values that were drawn."""
 
-    def __init__(self, values: Array, weights: Weight, source: "SamplingSolver", term: Term) -> None:
-        super().__init__(values, weights)
-        self.weights, self._source, self._term = weights, source, term
+    def __init__(self, values: Array, weights: Weight, solver: Solver, term: Term) -> None:
+        Table.__init__(self, values, weights)
+        super().__init__(solver, term)
+        self.weights = weights
 
     @property
     def support(self) -> tuple[Value, Value]:
-        return super().support if self.labelled else bounds(self._term)[:2]
-
-    def mean(self) -> Estimate:
-        return super().mean() if self.labelled else self._source.mean(self._term)
-
-    def variance(self) -> Estimate:
-        return super().variance() if self.labelled else self._source.variance(self._term)
+        return super().support if self.labelled else bounds(self.term)[:2]
 
 
-class SampledDensity(Marginal):
+class SampledDensity(MarginalOfTerm):
     method = Method.SAMPLING
+    solver: "SamplingSolver"
 
-    def __init__(self, source: "SamplingSolver", term: Term, draws: Weighted | None = None) -> None:
-        self._source, self._term, self._given = source, term, draws
+    def __init__(self, solver: "SamplingSolver", term: Term, draws: Weighted | None = None) -> None:
+        super().__init__(solver, term)
+        self._given = draws
 
     @cached_property
     def support(self) -> tuple[Value, Value]:
-        return bounds(self._term)[:2]
-
-    def mean(self) -> Estimate:
-        return self._source.mean(self._term)
-
-    def variance(self) -> Estimate:
-        return self._source.variance(self._term)
-
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
-        return self._source.sample([self._term], count, rng)[0]
+        return bounds(self.term)[:2]
 
     def quantile(self, tail: Value, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
-            value, error, method = Estimate.stack(
-                [self.quantile(each, upper) for each in tail.ravel().tolist()]
-            )
-            return Estimate(value.reshape(tail.shape), error.reshape(tail.shape), method)
+            return one_by_one(lambda each: self.quantile(each, upper), tail)
         level = to_float(arithmetic.subtract(1, tail) if upper else tail)
         if tail in (0, 1):
             return Estimate.of(self.support[int(level)])
-        error_scale = self._source.error_scale(self._term)
+        error_scale = self.solver.error_scale(self.term)
 
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
             (draws,) = columns
@@ -111,7 +97,7 @@ class SampledDensity(Marginal):
             )
             return Estimate(value, error, Method.SAMPLING) if hits >= FEWEST_HITS else None, shortfall
 
-        return self._source.until([self._term], judge, "a quantile this far out")
+        return self.solver.until([self.term], judge, "a quantile this far out")
 
     @cached_property
     def _draws(self) -> Weighted:
@@ -122,7 +108,7 @@ class SampledDensity(Marginal):
         def judge(columns: list[Weighted], _: float) -> tuple[Weighted, float]:
             return columns[0], _FOR_A_DENSITY / effective_size(columns[0].weights)
 
-        return self._source.until([self._term], judge, "a density")
+        return self.solver.until([self.term], judge, "a density")
 
     def _density_shortfall(self, draws: Weighted) -> float:
         """How many times as many draws a density needs, of those that can be had."""
@@ -139,7 +125,7 @@ class SampledDensity(Marginal):
             )
             return values[counts > 2], 0.0
 
-        return self._source.until([self._term], judge, "a density")
+        return self.solver.until([self.term], judge, "a density")
 
     def atoms(self, tail: float = 1e-17) -> Atoms | None:
         if not len(self._points):
@@ -170,7 +156,7 @@ class SampledDensity(Marginal):
 
     def mode(self) -> Estimate:
         """Where the density is highest."""
-        error_scale = self._source.error_scale(self._term)
+        error_scale = self.solver.error_scale(self.term)
 
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
             (draws,) = columns
@@ -180,22 +166,22 @@ class SampledDensity(Marginal):
             scale = error_scale(draws)
             return Estimate(place, error, Method.SAMPLING), (error / 3 / PRECISION / scale) ** 2
 
-        return self._source.until([self._term], judge, "the mode")
+        return self.solver.until([self.term], judge, "the mode")
 
-    def settled_set(self, highest_density: Callable[[Marginal], Pieces]) -> Pieces:
+    def settled_set(self, highest_density: Callable[[Marginal], Intervals]) -> Intervals:
         """The set that `highest_density` finds, from enough draws to place its ends."""
-        error_scale = self._source.error_scale(self._term)
+        error_scale = self.solver.error_scale(self.term)
 
-        def judge(columns: list[Weighted], _: float) -> tuple[Pieces | None, float]:
+        def judge(columns: list[Weighted], _: float) -> tuple[Intervals | None, float]:
             (draws,) = columns
             if (shortfall := self._density_shortfall(draws)) > 1:
                 return None, shortfall
-            drawn = SampledDensity(self._source, self._term, draws)
+            drawn = SampledDensity(self.solver, self.term, draws)
             ends = drawn._sharpened([end for piece in highest_density(drawn) for end in piece])
             error, scale = max(end.error for end in ends), error_scale(draws)
             return tuple(zip(ends[::2], ends[1::2], strict=True)), (error / 3 / PRECISION / scale) ** 2
 
-        return self._source.until([self._term], judge, "the ends of this shortest set")
+        return self.solver.until([self.term], judge, "the ends of this shortest set")
 
     def _sharpened(self, ends: list[Estimate]) -> list[Estimate]:
         """The ends' errors allow for the worst of the density's. The replicates show how they really move."""

@@ -1,4 +1,4 @@
-"""The distribution that importance sampling draws from: a skewed bell at each mode, and a wide safety net."""
+"""The proposal of importance sampling: a skewed normal at each mode, and a defensive Student's t."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.weight import log_sum_exp
 
 EXTRA = 2
-"""Normal scores beyond one a coordinate: the first picks the component, and the second the net's radius."""
+"""Normal scores beyond one a coordinate: the first picks the component, and the second the t's radius."""
 _DEFENSIVE_SHARE = 1 / 16
 """The share drawn from Student's t with two degrees of freedom, which bounds the weights in the tails."""
 _SCORES = np.array([-2.5, -1.9, -1.2, -0.6, 0.0, 0.6, 1.2, 1.9, 2.5])
@@ -43,15 +43,15 @@ class SinhArcsinhComponent:
         """Each coordinate takes the shape of the density along its axis (after Geweke, 1989)."""
         centre, lower = mode.position[:, None], triangular(mode.basis)
         z = centre[..., None] + lower[..., None] * _PROBES
-        heights = log_density(z.reshape(len(z), -1)).reshape(len(z), -1) - mode.log_density
-        heights = np.where(heights > -1e3, heights, -1e3)
+        logs = log_density(z.reshape(len(z), -1)).reshape(len(z), -1) - mode.log_density
+        logs = np.where(logs > -1e3, logs, -1e3)
         middle = len(_PROBES) // 2
-        for side in (heights[:, middle:], heights[:, middle::-1]):
-            # Past a trough lies another mode, which has a bell of its own.
+        for side in (logs[:, middle:], logs[:, middle::-1]):
+            # Past a trough lies another mode, which has a component of its own.
             side[np.cumsum(side > np.minimum.accumulate(side, axis=1) + 0.3, axis=1) > 0] = -1e3
         x = np.sinh(np.linspace(-1, 1, 801) * math.asinh(_PROBES[-1]))
         widths = np.gradient(x)
-        weights = [scaled(np.interp(x, _PROBES, row)) * widths for row in heights]
+        weights = [scaled(np.interp(x, _PROBES, row)) * widths for row in logs]
         quantiles = np.array([_quantiles(x, row, _FAR_SCORES) for row in weights])
         return _shaped(centre, lower, quantiles, _FAR_SCORES, math.inf)
 
@@ -62,16 +62,16 @@ class SinhArcsinhComponent:
         return self._inverse @ (z - self.centre)  # type: ignore[no-any-return]
 
     def log_densities(self, z: Array) -> tuple[Array, Array]:
-        """Its own, and that of the net around it."""
+        """Its own, and that of its defensive t."""
         x, half = self.whitened(z), len(z) / 2
         squares, scores = x * x, np.sinh(np.arcsinh(x) / self.tail - self.skew) ** 2
         constant = -np.log(np.diag(self.lower)).sum() - half * math.log(2 * math.pi)
         own = (np.log((1 + scores) / (1 + squares)) - scores).sum(axis=0) / 2 - np.log(self.tail).sum()
-        net = math.lgamma(1 + half) - (1 + half) * np.log1p(squares.sum(axis=0) / 2)
-        return np.nan_to_num(own, nan=-np.inf, neginf=-np.inf) + constant, net + constant
+        defensive = math.lgamma(1 + half) - (1 + half) * np.log1p(squares.sum(axis=0) / 2)
+        return np.nan_to_num(own, nan=-np.inf, neginf=-np.inf) + constant, defensive + constant
 
     def fitted(self, z: Array, weights: Array) -> "SinhArcsinhComponent":
-        """The bell of weighted draws. This one counts as a few more, and as many where they barely differ."""
+        """The fit to weighted draws, shrunk towards this one by as much as their noise could explain."""
         dimension, size = len(z), effective_size(weights)
         weights = weights / weights.sum()
         x = self.whitened(z)
@@ -97,7 +97,7 @@ def _quantiles(x: Array, weights: Array, scores: Array) -> Array:
 def _shaped(
     centre: Array, lower: Array, quantiles: Array, scores: Array, size: float
 ) -> SinhArcsinhComponent:
-    """The bell whose coordinates come nearest to having `quantiles`, which `size` draws have given."""
+    """The component whose coordinates come nearest to having `quantiles`, which `size` draws have given."""
     shapes = _bent(scores, _SKEWS[:, None], _TAILS[:, None])
     # A misfit counts in units of the gap to the next quantile, or the long side would swamp the short one.
     weights = np.exp(-(scores**2) / 8) / np.maximum(np.gradient(quantiles, scores, axis=1), 1e-6) ** 2
@@ -118,21 +118,21 @@ def _shaped(
 
 
 class Proposal:
-    """A mixture of components, of a net around each, and of plain normals along the ridges."""
+    """A mixture of components, of a defensive t around each, and of plain normals along the ridges."""
 
     def __init__(
         self,
         components: list[SinhArcsinhComponent],
         masses: Array,
-        stops: Sequence[Mode] = (),
+        on_ridges: Sequence[Mode] = (),
         covered: float = 0.0,
     ) -> None:
-        self.components, self.masses, self.stops, self.covered = components, masses, stops, covered
-        """`covered` is the share of the stops."""
+        self.components, self.masses, self.on_ridges, self.covered = components, masses, on_ridges, covered
+        """`covered` is the share of the normals on ridges."""
         # A mode whose mass was misjudged still gets enough draws to put that right.
         own = 0.9 * masses / masses.sum() + 0.1 / len(components)
-        # The far stops get more than their mass, since moments rest on them.
-        far = scaled(0.6 * np.array([stop.log_mass for stop in stops]))
+        # The far normals get more than their mass, since moments rest on them.
+        far = scaled(0.6 * np.array([normal.log_mass for normal in on_ridges]))
         self._shares = np.concatenate(
             [(1 - _DEFENSIVE_SHARE - covered) * own, _DEFENSIVE_SHARE * own, covered * far / (far.sum() or 1)]
         )
@@ -142,9 +142,9 @@ class Proposal:
         masses = scaled(np.array([mode.log_mass for mode in modes]))
         return Proposal([SinhArcsinhComponent.at(mode, log_density) for mode in modes], masses)
 
-    def with_stops(self, stops: Sequence[Mode], covered: float) -> "Proposal":
-        stops = [*self.stops, *stops]
-        return Proposal(self.components, self.masses, stops, covered if stops else 0.0)
+    def with_ridges(self, on_ridges: Sequence[Mode], covered: float) -> "Proposal":
+        on_ridges = [*self.on_ridges, *on_ridges]
+        return Proposal(self.components, self.masses, on_ridges, covered if on_ridges else 0.0)
 
     def place(self, scores: Array) -> Array:
         """Turns standard normal scores, `EXTRA` more than there are coordinates, into draws."""
@@ -155,21 +155,21 @@ class Proposal:
             if component < count:
                 z[:, chosen] = self.components[component].place(own[EXTRA:])
             elif component < 2 * count:
-                bell = self.components[component - count]
-                z[:, chosen] = bell.centre + bell.lower @ own[EXTRA:] / np.sqrt(-scipy.log_ndtr(own[1]))
+                part = self.components[component - count]
+                z[:, chosen] = part.centre + part.lower @ own[EXTRA:] / np.sqrt(-scipy.log_ndtr(own[1]))
             else:
-                stop = self.stops[component - 2 * count]
-                z[:, chosen] = stop.position[:, None] + stop.basis @ own[EXTRA:]
+                normal = self.on_ridges[component - 2 * count]
+                z[:, chosen] = normal.position[:, None] + normal.basis @ own[EXTRA:]
         return z
 
     @cached_property
     def _normals(self) -> list[tuple[Array, float]]:
-        """For each stop, its height and what whitens a step from the first bell with a 1 below it."""
+        """For each, what whitens a step from the first component's centre; and its constant."""
         centre, identity = self.components[0].centre[:, 0], np.eye(len(self.components[0].centre))
-        moves = (np.column_stack([identity, centre - stop.position]) for stop in self.stops)
+        moves = (np.column_stack([identity, centre - normal.position]) for normal in self.on_ridges)
         return [
-            (np.linalg.solve(stop.basis, move), stop.log_density - stop.log_mass)
-            for stop, move in zip(self.stops, moves, strict=True)
+            (np.linalg.solve(normal.basis, move), normal.log_density - normal.log_mass)
+            for normal, move in zip(self.on_ridges, moves, strict=True)
         ]
 
     def log_density(self, z: Array) -> Array:
@@ -177,20 +177,20 @@ class Proposal:
         return np.concatenate([self._log_density(z[:, i : i + step]) for i in range(0, z.shape[1], step)])
 
     def _log_density(self, z: Array) -> Array:
-        own, nets = zip(*(bell.log_densities(z) for bell in self.components), strict=True)
+        own, defensive = zip(*(part.log_densities(z) for part in self.components), strict=True)
         steps = np.vstack([z - self.components[0].centre, np.ones(z.shape[1])])
         normals = [top - _squared_lengths(whiten @ steps) / 2 for whiten, top in self._normals]
-        return log_sum_exp(np.array([*own, *nets, *normals]) + np.log(self._shares)[:, None])  # type: ignore[no-any-return]
+        return log_sum_exp(np.array([*own, *defensive, *normals]) + np.log(self._shares)[:, None])  # type: ignore[no-any-return]
 
     def fitted(self, z: Array, weights: Array) -> "Proposal":
         """With the components after one step of expectation-maximisation."""
         kept = weights > 1e-12 * weights.max()
         z, weights = z[:, kept], weights[kept]
-        parts = np.array([np.logaddexp(*bell.log_densities(z)) for bell in self.components])
+        parts = np.array([np.logaddexp(*part.log_densities(z)) for part in self.components])
         parts += np.log(self._shares[: len(parts), None])
         owned = np.exp(parts - log_sum_exp(parts)) * weights
         components = [
             b.fitted(z, w) if effective_size(w) > 20 else b
             for b, w in zip(self.components, owned, strict=True)
         ]
-        return Proposal(components, owned.sum(axis=1), self.stops, self.covered)
+        return Proposal(components, owned.sum(axis=1), self.on_ridges, self.covered)

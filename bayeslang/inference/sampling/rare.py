@@ -1,63 +1,33 @@
 """Events that hardly any draw would satisfy."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.inference.geometry.density import JointDensity
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import MOST_LIMITED, Network
 from bayeslang.inference.sampling.diagnostics import effective_size
-from bayeslang.inference.sampling.sources import as_scalars
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
+from bayeslang.model.events import is_impossible, without_not
 from bayeslang.model.expression import (
-    Apply,
     Expr,
     Point,
     Substitution,
     Term,
-    Variable,
     applies,
+    in_order,
     rewriter,
     substitute,
     variables_of,
 )
 from bayeslang.model.factors import Condition
-from bayeslang.model.ranges import bounds
+from bayeslang.model.vectors import scalars, stack
 from bayeslang.numerics.arithmetic import Array, to_float
-from bayeslang.numerics.interval import Interval
 
 _FEW_HITS = 10
 _MOST_BRANCHES = 100
-
-
-def _positive(event: Term) -> Term:
-    """The event with its outer `not` taken inside, where that leaves inequalities."""
-    if not applies(event, ops.negation) or not isinstance(inner := event.arguments[0], Apply):
-        return event
-    if inner.operator is ops.negation:
-        return _positive(inner.arguments[0])
-    if inner.operator in (ops.both, ops.either):
-        dual = ops.either if inner.operator is ops.both else ops.both
-        return dual(*(_positive(ops.negation(part)) for part in inner.arguments))
-    if inner.operator in (ops.less, ops.at_most):
-        return (ops.at_most if inner.operator is ops.less else ops.less)(*reversed(inner.arguments))
-    return event
-
-
-def is_impossible(event: Term) -> bool:
-    """Whether the ranges of its terms rule an event out."""
-    if not isinstance(event := _positive(event), Apply):
-        return not isinstance(event, Variable) and not event
-    if event.operator in (ops.both, ops.either):
-        return (any if event.operator is ops.both else all)(map(is_impossible, event.arguments))
-    if event.operator not in (ops.less, ops.at_most):
-        return False
-    small, large = map(bounds, event.arguments)
-    below = Interval(-math.inf, large.high, False, large.high_closed and event.operator is ops.at_most)
-    return small.excludes(below)
 
 
 class RareBranch(NamedTuple):
@@ -104,10 +74,11 @@ def within(network: Network, event: Term, *terms: Term) -> tuple[Network, Substi
 
     None unless the event only narrows its variables' ranges, and so hides no modes.
     """
-    network, event = network.pruned([event, *terms]), _positive(event)
+    network, event = network.pruned([event, *terms]), without_not(event)
     if not all(law.has_transform for law in network.laws.values()):
         return None
-    replacements = as_scalars(network, variables_of([event]))
+    short = (v for v in in_order(variables_of([event])) if 0 < (v.size or 0) <= MOST_LIMITED)
+    replacements = {variable: stack(*scalars(variable, network.laws[variable])) for variable in short}
     network, inside = network.substituted(replacements), Substitution(replacements)
     given = Network(network.laws, (*network.factors, Condition(event := inside(event))))
     return None if set(ops.conjuncts(event)) & set(JointDensity(given).conditions) else (given, inside)

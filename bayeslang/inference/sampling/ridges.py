@@ -1,4 +1,4 @@
-"""Normals strung along a ridge of the density, which follow it where it bends, narrows or fans out."""
+"""Laplace approximations along a ridge of the density, which follow it where it bends or changes width."""
 
 import numpy as np
 
@@ -12,27 +12,29 @@ _MOST_STEPS = 12
 
 
 def ridge(target: JointDensity, mode: Mode, axis: int) -> list[Mode]:
-    """Steps one coordinate away from the mode, both ways, and fits the others at each stop."""
+    """Steps one coordinate away from the mode, both ways, and fits the others at each step."""
     others = np.arange(target.dimension) != axis
     lower = triangular(np.vstack([mode.basis[axis], mode.basis[others]]))
-    stops = []
+    on_ridges = []
     for way in (-1, 1):
         position, basis, step = mode.position, lower[1:, 1:], 1.2 * way * lower[0, 0]
         slope = np.insert(lower[1:, 0] / lower[0, 0], axis, 1.0)
         top = last = mode.log_density + np.linalg.slogdet(basis)[1]
         for _ in range(_MOST_STEPS):
             expected = position + step * slope
-            found, basis, height = _across(target, expected, others, basis)
-            mass = height + np.linalg.slogdet(basis)[1]
+            found, basis, log_density = _across(target, expected, others, basis)
+            mass = log_density + np.linalg.slogdet(basis)[1]
             if not top - _DEEPEST < mass < np.inf:
                 break
             slope, position = (found - position) / step, found
             across = np.insert(basis, axis, 0.0, axis=0)
-            stops.append(Mode(position, np.column_stack([0.6 * step * slope, 1.05 * across]), height))
+            on_ridges.append(
+                Mode(position, np.column_stack([0.6 * step * slope, 1.05 * across]), log_density)
+            )
             bend = np.linalg.norm(np.linalg.lstsq(basis, (found - expected)[others])[0])
             step *= 0.7 if bend > 2.5 else 1.4 if bend < 1 and last - mass < 1.2 else 1.0
             top, last = max(top, mass), mass
-    return stops
+    return on_ridges
 
 
 def _across(target: JointDensity, start: Array, free: Array, basis: Array) -> tuple[Array, Array, float]:

@@ -8,16 +8,17 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from bayeslang import errors
 from bayeslang.caching import Cache
 from bayeslang.compiler.factors import rounded
 from bayeslang.compiler.stable import stable
-from bayeslang.errors import AccuracyError, BayesError
-from bayeslang.inference.network import Network, ancestry
+from bayeslang.errors import AccuracyError
+from bayeslang.inference.network import Network, ancestry, width
 from bayeslang.inference.sampling.diagnostics import pareto_k_ok
-from bayeslang.inference.sampling.forward import draw
+from bayeslang.inference.sampling.forward import ancestral_sample, draw
 from bayeslang.inference.sampling.importance import HINT
-from bayeslang.inference.sampling.sources import Source, source, width
-from bayeslang.inference.sampling.weighted import REPLICATES, Batch, Weighted
+from bayeslang.inference.sampling.sources import DrawSource, source
+from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch, Weighted
 from bayeslang.model.expression import Point, Term, Variable, variables_of
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.numerics import arithmetic
@@ -39,37 +40,37 @@ _BATCH_CELLS, _KEPT_CELLS = 4_000_000, 10_000_000
 class _Round:
     """The draws of one batch that have weight."""
 
-    def __init__(self, batch: Batch, log_scale: float) -> None:
+    def __init__(self, batch: DrawBatch, log_scale: float) -> None:
         self.count, weights = len(batch.logs), np.exp(batch.logs - log_scale)
         kept = np.flatnonzero(weights > 1e-18)
         self.weights, self.replicates = weights[kept], kept // (self.count // REPLICATES)
         self.values = batch.values(kept) if len(kept) else {}
 
 
-class _Core:
+class _InformedDraws:
     """Weighted draws of the variables that the factors depend on."""
 
     def __init__(self, network: Network, seed: int) -> None:
         self.network, self.seed, self.lock = network, seed, RLock()
-        self._source: Source | None = None
+        self._source: DrawSource | None = None
         self._rounds: list[_Round] = []
         self.log_scale = -math.inf
         """The log of the unit of the weights."""
 
     @staticmethod
-    def of(network: Network) -> "_Core":
+    def of(network: Network) -> "_InformedDraws":
         """It is kept on the first factor, so that networks with other free variables share it."""
         network, seed = network.pruned(), current_run().seed % 2**64
         if not network.factors:
-            return _Core(network, seed)
+            return _InformedDraws(network, seed)
         key = ("sample", seed, network.factors, *network.laws.items())
-        return network.factors[0].cache.computed(key, lambda: _Core(network, seed))
+        return network.factors[0].cache.computed(key, lambda: _InformedDraws(network, seed))
 
     def rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *stream])
 
     @property
-    def source(self) -> Source:
+    def source(self) -> DrawSource:
         self._source = self._source or source(self.network, self.rng(0))
         return self._source
 
@@ -86,23 +87,25 @@ class _Core:
 
 class Sample:
     def __init__(self, network: Network) -> None:
-        self.network, self._core = network, _Core.of(network)
+        self.network, self._informed = network, _InformedDraws.of(network)
         self._streams = {variable: position for position, variable in enumerate(network.laws)}
-        self._width = width(network.laws)
+        self._width = width(*network.laws)
         self._drawn = Cache(_KEPT_CELLS, np.size)
 
     def _points(self, variables: Iterable[Variable]) -> Iterator[tuple[_Round, Point]]:
         """Round by round. A free variable that is not kept is drawn again from the same random numbers."""
         free = ancestry(variables, self.network.laws).items()
         laws = {
-            variable: law.map(rounded) for variable, law in free if variable not in self._core.network.laws
+            variable: law.map(rounded)
+            for variable, law in free
+            if variable not in self._informed.network.laws
         }
         for index in counting():
-            batch = self._core.round(index, self._width)
+            batch = self._informed.round(index, self._width)
             point = Point(batch.values, 1)
             for variable, law in laws.items() if len(batch.weights) else ():
                 if (values := self._drawn.get((index, variable))) is None:
-                    rng = self._core.rng(2, index, self._streams.setdefault(variable, len(self._streams)))
+                    rng = self._informed.rng(2, index, self._streams.setdefault(variable, len(self._streams)))
                     values = self._drawn.put(
                         (index, variable), draw(variable, law, point, len(batch.weights), rng)
                     )
@@ -126,9 +129,7 @@ class Sample:
 
     def direct(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
         """Independent draws, where there are no factors."""
-        point = Point(ndim=1)
-        for variable, law in ancestry(variables_of(terms), self.network.laws).items():
-            point.known[variable] = draw(variable, law, point, count, rng)
+        point = ancestral_sample(ancestry(variables_of(terms), self.network.laws), count, rng)
         return _columns(terms, point, np.ones(count))
 
     def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
@@ -147,15 +148,17 @@ class Sample:
                 weights, replicates, *columns = map(np.concatenate, zip(*parts, strict=True))
                 if weights.max() < 20 * weights.mean() or pareto_k_ok(weights):
                     draws = [Weighted(column, weights, replicates) for column in columns]
-                    result, shortfall = judge(draws, math.log(weights.sum() / count) + self._core.log_scale)
+                    result, shortfall = judge(
+                        draws, math.log(weights.sum() / count) + self._informed.log_scale
+                    )
                     if result is not None and shortfall <= 1:
                         return result
                     reason = f"{count:,} draws are too few"
-            core = self._core
+            informed = self._informed
             most = min(
                 _MOST_DRAWS,
-                _MOST_WORK / (core.source.cost + 5 * self._width),
-                4 * _KEPT_CELLS / width(core.network.laws),
+                _MOST_WORK / (informed.source.cost + 5 * self._width),
+                4 * _KEPT_CELLS / width(*informed.network.laws),
             )
             reach = 2 * most / count if count >= 16 * _FEWEST_DRAWS else math.inf
             if result is not None and shortfall > reach:
@@ -175,10 +178,7 @@ def _refusal(what: str, reason: str) -> AccuracyError:
 def _columns(terms: Sequence[Term], point: Point, weights: Array) -> list[Array]:
     undefined = np.broadcast_to(Undefined(point, {}).in_terms(terms), weights.shape)
     if weights[undefined].sum() > 1e-9 * weights.sum():
-        raise BayesError(
-            "the expression is undefined for values that have positive probability",
-            "rule those values out with `where` or `given`, or treat them apart with `if`",
-        )
+        raise errors.undefined("the expression")
     columns = []
     for value in map(point.value, terms):
         values = value if isinstance(value, np.ndarray) else arithmetic.array([arithmetic.scalar(value)])

@@ -10,21 +10,20 @@ import numpy as np
 
 from bayeslang.caching import Cache
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.errors import AccuracyError, UndefinedError
-from bayeslang.inference.network import Network
-from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok
-from bayeslang.inference.sampling.divergence import AroundDraw
+from bayeslang.errors import AccuracyError, no_mean
+from bayeslang.inference.network import Network, width
+from bayeslang.inference.sampling.around_draw import AroundDraw
+from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok, resampled
 from bayeslang.inference.sampling.marginals import SampledDensity, SampledTable, frequencies
-from bayeslang.inference.sampling.rare import RareBranch, is_impossible, rare_branches, within
+from bayeslang.inference.sampling.rare import RareBranch, rare_branches, within
 from bayeslang.inference.sampling.sample import Judge, Sample
-from bayeslang.inference.sampling.sources import width
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted, standard_error
 from bayeslang.inference.solver import Solver
 from bayeslang.model import operators as ops
+from bayeslang.model.events import is_impossible
 from bayeslang.model.expression import Expr, Point, Term, variables_of
-from bayeslang.model.ranges import bounds, is_discrete, possible_values
-from bayeslang.model.vectors import Position
-from bayeslang.numerics.arithmetic import Array, are_labels, to_float
+from bayeslang.model.ranges import bounds, declared_order, is_discrete
+from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import timed
@@ -99,7 +98,7 @@ class SamplingSolver(Solver):
             return Estimate.of(term)
         if signs := self._infinite_signs(term):
             if len(signs) > 1:
-                raise UndefinedError("the mean is undefined: the tails are too heavy on both sides", _HEAVY)
+                raise no_mean()
             return Estimate(signs.pop() * math.inf, 0.0, Method.SAMPLING)
         pilot = cache(partial(self._sample.pilot, variables_of([term])))
         with timed():
@@ -161,7 +160,7 @@ class SamplingSolver(Solver):
     def _infinite_signs(self, term: Term) -> set[float]:
         low, high = bounds(term)[:2]
         network = self.network.pruned([term])
-        if math.isfinite(to_float(high) - to_float(low)) or width(network.laws) > _MOST_RAYS:
+        if math.isfinite(to_float(high) - to_float(low)) or width(*network.laws) > _MOST_RAYS:
             return set()
         if not any(law.has_transform for law in network.laws.values()):
             return set()
@@ -175,10 +174,8 @@ class SamplingSolver(Solver):
         if not is_discrete(term):
             return SampledDensity(self, term)
         (values,), weights = self.outcomes([term])
-        if are_labels(values) and (declared := possible_values(term)) is not None:
-            order = np.argsort(Position(declared.tolist()).function(values), kind="stable")
-            values, weights = values[order], weights[order]
-        return SampledTable(values, weights, self, term)
+        order = declared_order(term, values)
+        return SampledTable(values[order], weights[order], self, term)
 
     def outcomes(self, terms: Sequence[Term]) -> tuple[list[Array], Weight]:
         """The joint values that were drawn."""
@@ -195,10 +192,8 @@ class SamplingSolver(Solver):
             weights = columns[0].weights
             if (shortfall := min(count, 200_000) / effective_size(weights)) > 1:
                 return None, shortfall
-            # One draw from each equal slice of the weight repeats few of them; shuffling hides the slices.
-            order = rng.permutation(len(weights))
-            levels = (np.arange(count) + rng.random()) / count * (1 - 1e-12)
-            chosen = rng.permutation(order[np.searchsorted(weights[order].cumsum(), levels)])
+            order = rng.permutation(len(weights))  # Shuffling before and after hides the slices.
+            chosen = rng.permutation(order[resampled(weights[order], count, rng)])
             return [draws.values[chosen] for draws in columns], shortfall
 
         if self.network.factors:

@@ -1,7 +1,7 @@
 """Where weighted draws come from: the laws themselves, or importance sampling."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
@@ -10,71 +10,60 @@ from bayeslang.compiler.factors import rounded, stabilised
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, ImproperError
 from bayeslang.inference.elimination import sample_at, summed_out
-from bayeslang.inference.network import Network
-from bayeslang.inference.sampling.forward import draw
+from bayeslang.inference.network import Network, width
+from bayeslang.inference.sampling.forward import ancestral_sample
 from bayeslang.inference.sampling.importance import Importance
 from bayeslang.inference.sampling.target import target_of
-from bayeslang.inference.sampling.weighted import REPLICATES, Batch
-from bayeslang.model.expression import Point, Term, Variable, in_order, variables_of
-from bayeslang.model.factors import Condition, Factor, Observation
+from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
+from bayeslang.model.expression import Point, Variable
+from bayeslang.model.factors import Factor, Observation
 from bayeslang.model.laws import Law, Parametric, Truncated
-from bayeslang.model.vectors import scalars, stack
 from bayeslang.numerics.arithmetic import Array
 
 _LEAST_ACCEPTED = 0.02
-_MOST_ELEMENTS = 40
 
 
-class Source(Protocol):
+class DrawSource(Protocol):
     @property
     def cost(self) -> int:
         """Roughly how many numbers one draw computes."""
 
-    def batch(self, rng: np.random.Generator, count: int) -> Batch:
+    def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
         """About `count` draws for each replicate."""
 
 
-def source(network: Network, rng: np.random.Generator) -> Source:
+def source(network: Network, rng: np.random.Generator) -> DrawSource:
     """For a network in which some factor depends on every variable."""
     laws = network.laws.values()
     discrete = [variable for variable, law in network.laws.items() if law.is_discrete]
     if len(discrete) == len(laws) or any(map(_has_no_density, laws)):
-        return Prior(network)
-    events = [factor.event for factor in network.factors if isinstance(factor, Condition)]
-    accepted = _accepted(network, rng) if len(events) == len(network.factors) else 0.0
+        return LikelihoodWeighting(network)
+    accepted = 0.0 if network.unconditioned.factors else _accepted(network, rng)
     if accepted > _LEAST_ACCEPTED:
-        return Prior(network)
+        return LikelihoodWeighting(network)
     try:
-        if discrete:
-            return Summed(network, discrete, rng)
-        if stacks := as_scalars(network, variables_of(events)):
-            return Split(network, stacks, rng)
-        return Importance(target_of(network), rng)
+        return (
+            CollapsedImportance(network, discrete, rng) if discrete else Importance(target_of(network), rng)
+        )
     except AccuracyError:
         if not accepted:
             raise
-        return Prior(network)
+        return LikelihoodWeighting(network)
 
 
 def _accepted(network: Network, rng: np.random.Generator) -> float:
     """The share of draws from the laws that the factors allow."""
     try:
-        return float(np.isfinite(Prior(network).batch(rng, 64).logs).mean())
+        return float(np.isfinite(LikelihoodWeighting(network).batch(rng, 64).logs).mean())
     except (ImproperError, AccuracyError):
         return 0.0  # What cannot be drawn from may still have a density.
-
-
-def as_scalars(network: Network, variables: Iterable[Variable]) -> dict[Variable, Term]:
-    """A stack of new scalars for each short vector, since only a scalar's range can take in an inequality."""
-    short = (variable for variable in in_order(variables) if 0 < (variable.size or 0) <= _MOST_ELEMENTS)
-    return {variable: stack(*scalars(variable, network.laws[variable])) for variable in short}
 
 
 def _has_no_density(law: Law) -> bool:
     return not law.is_discrete and not law.has_transform
 
 
-class Prior:
+class LikelihoodWeighting:
     """Draws from the laws themselves, weighted by the factors."""
 
     def __init__(self, network: Network) -> None:
@@ -82,46 +71,22 @@ class Prior:
             network.laws,
             [part.map(rounded) for factor in network.factors for part in stabilised(factor)],
         )
-        self.cost = 5 * (width(network.laws) + width(network.factors))
+        self.cost = 5 * (width(*network.laws, *network.factors))
 
-    def batch(self, rng: np.random.Generator, count: int) -> Batch:
-        point, count = Point(ndim=1), REPLICATES * count
-        for variable, law in self.laws.items():
-            point.known[variable] = draw(variable, law, point, count, rng)
-        values = {variable: point.known[variable] for variable in self.laws}
+    def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
+        values = ancestral_sample(self.laws, count := REPLICATES * count, rng).variables
         if not values:
-            return Batch(np.zeros(count), lambda _: {})
+            return DrawBatch(np.zeros(count), lambda _: {})
         logs = [
             sum((factor.likelihood(part).log for factor in self.factors), np.zeros(part.count))
             for part in _parts(values, self.cost)
         ]
-        return Batch(
+        return DrawBatch(
             np.nan_to_num(np.concatenate(logs), nan=-np.inf, neginf=-np.inf), lambda kept: _at(values, kept)
         )
 
 
-class Split:
-    """Samples some vectors as scalars, and puts them together again."""
-
-    def __init__(self, network: Network, stacks: dict[Variable, Term], rng: np.random.Generator) -> None:
-        self._terms = {variable: stacks.get(variable, variable) for variable in network.laws}
-        self._scalars = Importance(target_of(network.substituted(stacks)), rng)
-
-    @property
-    def cost(self) -> int:
-        return self._scalars.cost
-
-    def batch(self, rng: np.random.Generator, count: int) -> Batch:
-        batch = self._scalars.batch(rng, count)
-
-        def values(kept: Array) -> dict[Variable, Array]:
-            point = Point(batch.values(kept), 1)
-            return {variable: point.value(term) for variable, term in self._terms.items()}
-
-        return Batch(batch.logs, values)
-
-
-class Summed:
+class CollapsedImportance:
     """Samples the continuous unknowns with the discrete ones summed out, and then draws those given them."""
 
     def __init__(self, network: Network, discrete: list[Variable], rng: np.random.Generator) -> None:
@@ -135,7 +100,7 @@ class Summed:
                 factors.append(Observation(law, variable))
         inner = tuple(factor.map(rounded) for factor in factors if not factor.variables.isdisjoint(discrete))
         self._inner = Network({variable: network.laws[variable] for variable in discrete}, inner)
-        self._cost = 20 * (width(discrete) + width(inner))
+        self._cost = 20 * width(*discrete, *inner)
         outer = (factor for factor in factors if factor.variables.isdisjoint(discrete))
         target = target_of(Network(laws, (*outer, summed_out(self._inner))))
         target.cost += self._cost
@@ -145,7 +110,7 @@ class Summed:
     def cost(self) -> int:
         return self._continuous.cost
 
-    def batch(self, rng: np.random.Generator, count: int) -> Batch:
+    def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
         batch = self._continuous.batch(rng, count)
 
         def values(kept: Array) -> dict[Variable, Array]:
@@ -153,12 +118,7 @@ class Summed:
             parts = [sample_at(self._inner, point, rng) for point in _parts(known, self._cost)]
             return known | {v: np.concatenate([part[v] for part in parts], axis=-1) for v in self._inner.laws}
 
-        return Batch(batch.logs, values)
-
-
-def width(items: Iterable[Variable | Factor]) -> int:
-    """How many elements or rows they have, and at least 1."""
-    return max(1, sum(item.size or 1 for item in items))
+        return DrawBatch(batch.logs, values)
 
 
 def _at(values: dict[Variable, Array], index: Array | slice) -> dict[Variable, Array]:

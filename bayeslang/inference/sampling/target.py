@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.compiler.program import Program
+from bayeslang.compiler.compiled_terms import CompiledTerms
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import triangular
 from bayeslang.inference.network import Network
@@ -114,7 +114,7 @@ class Standardised(JointDensity):
         self._plain: dict[Variable, Term] = {}
         """Each variable's coordinates before they were standardised."""
         self._log = ops.add(super().in_inputs()[0], *self._define())
-        self._of_inputs = Program([self._log], self._definitions)
+        self._of_inputs = CompiledTerms([self._log], self._definitions)
 
     def in_inputs(self) -> tuple[Term, dict[Variable, Term]]:
         return self._log, self._definitions
@@ -126,12 +126,12 @@ class Standardised(JointDensity):
         return Point(dict(zip(self.variables, self._values(self.inputs_at(z).known), strict=True)), 1)
 
     @cached_property
-    def _values(self) -> Program:
-        return Program(list(self.variables), self._definitions)
+    def _values(self) -> CompiledTerms:
+        return CompiledTerms(list(self.variables), self._definitions)
 
     def unstandardised(self, u: Array) -> Array:
         """Of one point."""
-        program = Program(list(self._plain.values()), self._definitions)
+        program = CompiledTerms(list(self._plain.values()), self._definitions)
         return np.vstack(program(self.inputs_at(u[:, None]).known))[:, 0]
 
     def guess(self, scores: Array) -> Array:
@@ -190,17 +190,9 @@ class Standardised(JointDensity):
 
     def _rough(self, variable: Variable, part: int, *values: Value) -> Floats:
         """`centre_and_spread` as a function of the law's terms and of the ends of the variable's range."""
-        known: dict[Variable, Value] = {}
-
-        def stand_in(value: Value) -> Term:
-            if not isinstance(value, np.ndarray):
-                return value
-            known[name := Variable("argument")] = value
-            return name
-
-        *terms, low, high = map(stand_in, values)
+        *terms, low, high = values
         law = self.network.laws[variable].with_terms(terms)
-        found = self.centre_and_spread_under(law, variable, Point(known, 1), (low, high))[part]
+        found = self.centre_and_spread_under(law, variable, Point(), (low, high))[part]
         return np.broadcast_to(found, shape_of(*values))
 
 

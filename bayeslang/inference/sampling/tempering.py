@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bayeslang.errors import AccuracyError
-from bayeslang.inference.sampling.diagnostics import effective_size, scaled, tempering_power
+from bayeslang.inference.sampling.diagnostics import effective_size, resampled, scaled, tempering_power
 from bayeslang.inference.sampling.weighted import REPLICATES
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import report
@@ -31,7 +31,9 @@ def tempered(
         evidence += log_sum_exp(gains, axis=1) - np.log(count)
         if not np.isfinite(evidence).all():
             break
-        chosen = np.concatenate([count * i + _resampled(row, rng) for i, row in enumerate(gains)])
+        chosen = np.concatenate(
+            [count * i + resampled(scaled(row), count, rng) for i, row in enumerate(gains)]
+        )
         scores, logs, done = scores[:, chosen], logs[chosen], rise == 1 - power
         power += rise
         report("tempering", power)
@@ -44,12 +46,6 @@ def tempered(
         "sampling cannot bound its error: independent runs disagree on this posterior, which may be improper",
         "try more informative priors, fewer unknowns, or parameters that depend less on each other",
     )
-
-
-def _resampled(logs: Array, rng: np.random.Generator) -> Array:
-    totals = scaled(logs).cumsum()
-    levels: Array = (np.arange(len(logs)) + rng.random()) / len(logs) * totals[-1]
-    return np.searchsorted(totals, levels)
 
 
 def _move(

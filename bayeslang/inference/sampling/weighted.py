@@ -20,7 +20,7 @@ FEWEST_HITS = 80
 """With fewer draws in an event, its standard error is not to be trusted."""
 
 
-class Batch(NamedTuple):
+class DrawBatch(NamedTuple):
     """Equally many draws for each replicate in turn. The mean of their weights estimates the evidence."""
 
     logs: Array

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.model import ranges
+from bayeslang.model.events import lies_in
 from bayeslang.model.expression import Point, Term
 from bayeslang.model.laws.law import Change, Law
 from bayeslang.model.vectors import Position
@@ -71,7 +72,7 @@ class Categorical(Law):
         return Position(values.tolist()).function(x)
 
     def chance(self, interval: Interval, point: Point) -> Weight:
-        parts = (self.mass(x, point) * _indicator(interval, x) for x in self.values.tolist())
+        parts = (self.mass(x, point) * Weight.of(lies_in(x, interval)) for x in self.values.tolist())
         return reduce(Weight.__add__, parts)
 
 
@@ -112,10 +113,4 @@ class PointMass(Law):
         return Weight.of(arithmetic.equal(x, point.value(self.value)))
 
     def chance(self, interval: Interval, point: Point) -> Weight:
-        return _indicator(interval, point.value(self.value))
-
-
-def _indicator(interval: Interval, x: Value) -> Weight:
-    above = arithmetic.at_most if interval.low_closed else arithmetic.less
-    below = arithmetic.at_most if interval.high_closed else arithmetic.less
-    return Weight.of(np.logical_and(above(interval.low, x), below(x, interval.high)))
+        return Weight.of(lies_in(point.value(self.value), interval))

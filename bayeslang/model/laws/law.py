@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import BayesError
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Point, Term, Variable, common_size, variables_of
+from bayeslang.model.expression import Point, Substitution, Term, Variable, common_size, variables_of
 from bayeslang.model.ranges import bounds, whole_numbers
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import Array, Value
@@ -43,6 +43,9 @@ class Law:
     def map(self, change: Change) -> "Law":
         """The same law with each term changed."""
         raise NotImplementedError
+
+    def substituted(self, replace: Substitution) -> "Law":
+        return self if replace.variables.isdisjoint(self.parents) else self.map(replace)
 
     def with_terms(self, terms: Iterable[Term]) -> "Law":
         """The same law with other terms, in the order of its own."""

@@ -2,7 +2,7 @@
 
 from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.inference.conjugate.gaussian import read_gaussian
-from bayeslang.inference.conjugate.keys import locate
+from bayeslang.inference.conjugate.grouping import locate
 from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.rules import beta, dirichlet, gamma, normal, pareto
 from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic

@@ -9,9 +9,9 @@ from bayeslang.distributions.families.beta import Beta
 from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.families.geometric import Geometric
 from bayeslang.distributions.families.negbinomial import NegBinomial
-from bayeslang.inference.conjugate import integrals
+from bayeslang.inference.conjugate import marginal_likelihoods
 from bayeslang.inference.conjugate.evidence import Evidence, raised
-from bayeslang.inference.conjugate.keys import Keys
+from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_beta
 from bayeslang.inference.conjugate.proportions import side
 from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, is_number, split
@@ -27,48 +27,52 @@ from bayeslang.numerics.weight import ONE
 class Trials(Statistic):
     rule = "beta and binomial"
 
-    def __init__(self, successes: Term, failures: Term, keys: Keys, rest: Sequence[Factor]) -> None:
-        self.counts, self.keys, self.rest = (successes, failures), keys, rest
+    def __init__(self, successes: Term, failures: Term, grouping: Grouping, rest: Sequence[Factor]) -> None:
+        self.counts, self.grouping, self.rest = (successes, failures), grouping, rest
 
     def prior(self, law: Law) -> Prior | None:
         return as_beta(law)
 
     def posterior(self, prior: Parametric) -> Law:
-        return Parametric(Beta, *map(ops.add, prior.parameters, map(self.keys.spread, self.counts)))
+        return Parametric(Beta, *map(ops.add, prior.parameters, map(self.grouping.spread, self.counts)))
 
     def evidence(self, prior: Parametric) -> list[Evidence]:
-        return [Evidence(integrals.beta_binomial, (*map(self.keys.part, prior.parameters), *self.counts))]
+        return [
+            Evidence(
+                marginal_likelihoods.beta_binomial, (*map(self.grouping.part, prior.parameters), *self.counts)
+            )
+        ]
 
     def likelihood(self, x: Term) -> Evidence:
-        return Evidence(integrals.binomial, (self.keys.part(x), *self.counts))
+        return Evidence(marginal_likelihoods.binomial, (self.grouping.part(x), *self.counts))
 
 
-def binomial(factor: Observation | Censored, unknown: Expr, keys: Keys) -> Statistic | None:
+def binomial(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     """Bernoulli data too."""
     *trials, p = factor.law.terms
     if not isinstance(factor, Observation) or not is_count(factor.value):
         return None
     failures = ops.subtract(trials[0] if trials else 1, factor.value)
     if is_count(failures):
-        return _trials(factor.value, failures, p, factor.weight, unknown, keys)
+        return _trials(factor.value, failures, p, factor.weight, unknown, grouping)
     if not isinstance(failures, Expr) or not is_whole(failures):
         return None
     enough = Condition(ops.either(ops.at_most(0, failures), ops.equal(factor.weight, 0)))
-    return _trials(factor.value, ops.maximum(failures, 0), p, factor.weight, unknown, keys, enough)
+    return _trials(factor.value, ops.maximum(failures, 0), p, factor.weight, unknown, grouping, enough)
 
 
-def negative_binomial(factor: Observation | Censored, unknown: Expr, keys: Keys) -> Statistic | None:
+def negative_binomial(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     """Geometric data too. Of the orders that a binomial counts, those that end in a success remain."""
     *given, p = factor.law.terms
     successes = given[0] if given else 1
     if not isinstance(factor, Observation) or not is_count(factor.value):
         return None
     share = ops.divide(successes, ops.add(successes, factor.value))
-    last = Evidence(raised, (share, factor.weight)).over(keys.rows)
-    return _trials(successes, factor.value, p, factor.weight, unknown, keys, last)
+    last = Evidence(raised, (share, factor.weight)).over(grouping.rows)
+    return _trials(successes, factor.value, p, factor.weight, unknown, grouping, last)
 
 
-def two_rows(factor: Observation | Censored, unknown: Expr, keys: Keys) -> Statistic | None:
+def two_rows(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     """A table such as {H: p, T: 1 - p}."""
     law = factor.law
     assert isinstance(law, Categorical)
@@ -80,11 +84,11 @@ def two_rows(factor: Observation | Censored, unknown: Expr, keys: Keys) -> Stati
     first, second = (ops.equal(factor.value, value) for value in law.values.tolist())
     known = ops.either(first, second)
     rest = (Condition(known),) if isinstance(known, Expr) or not np.all(known) else ()
-    return _trials(ops.where(first, 1, 0), ops.where(first, 0, 1), p, factor.weight, unknown, keys, *rest)
+    return _trials(ops.where(first, 1, 0), ops.where(first, 0, 1), p, factor.weight, unknown, grouping, *rest)
 
 
 def _trials(
-    s: Term, f: Term, p: Term, weight: Term, unknown: Expr, keys: Keys, *rest: Factor
+    s: Term, f: Term, p: Term, weight: Term, unknown: Expr, grouping: Grouping, *rest: Factor
 ) -> Trials | None:
     """From rows whose likelihood is binomial in `p`, which is the unknown or its complement."""
     flipped = 0 if p is unknown else side(p, unknown)
@@ -92,21 +96,21 @@ def _trials(
         return None
     if flipped:
         s, f = f, s
-    if keys.one_each and ops.is_number(weight, 1):
-        return Trials(s, f, keys, rest)
-    successes, failures = keys.sum(ops.multiply(weight, s)), keys.sum(ops.multiply(weight, f))
+    if grouping.one_each and ops.is_number(weight, 1):
+        return Trials(s, f, grouping, rest)
+    successes, failures = grouping.sum(ops.multiply(weight, s)), grouping.sum(ops.multiply(weight, f))
     n, total = ops.add(s, f), ops.add(successes, failures)
     if not isinstance(n, Expr) and np.all(n == 1):
-        order = Evidence(integrals.one_order, (successes, failures)).over(keys.groups)
-        return Trials(successes, failures, keys, (*rest, order))
+        order = Evidence(marginal_likelihoods.one_order, (successes, failures)).over(grouping.groups)
+        return Trials(successes, failures, grouping, (*rest, order))
     # Given the totals the rows are hypergeometric, which is a ratio of multinomials.
-    whole = split(n, n, weight, keys, (total, total))
+    whole = split(n, n, weight, grouping, (total, total))
     hypergeometric = (
-        split(s, n, weight, keys, (successes, total)),
-        split(f, n, weight, keys, (failures, total)),
+        split(s, n, weight, grouping, (successes, total)),
+        split(f, n, weight, grouping, (failures, total)),
         Potential(lambda *values: ONE / whole.function(*values), *whole.arguments),
     )
-    return Trials(successes, failures, keys, (*rest, *hypergeometric))
+    return Trials(successes, failures, grouping, (*rest, *hypergeometric))
 
 
 READERS: dict[type, Reader] = {

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayeslang.inference.conjugate import integrals
+from bayeslang.inference.conjugate import marginal_likelihoods
 from bayeslang.inference.conjugate.evidence import Evidence
-from bayeslang.inference.conjugate.keys import Keys
+from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior
 from bayeslang.inference.conjugate.rules.statistic import Statistic, is_count
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import monomial
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, common_size, size_of, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Categorical, Dirichlet, Law
+from bayeslang.model.products import monomial
 from bayeslang.model.vectors import Position, total
 
 
 class Tallies(Statistic):
     rule = "Dirichlet and categorical"
-    keys = Keys()
+    grouping = Grouping()
     rest: Sequence[Factor] = ()
 
     def __init__(self, counts: Term) -> None:
@@ -35,7 +35,7 @@ class Tallies(Statistic):
         return Dirichlet(ops.add(prior.alphas, self.counts))
 
     def evidence(self, prior: Dirichlet) -> list[Evidence]:
-        return [Evidence(integrals.dirichlet_sequence, (prior.alphas, self.counts))]
+        return [Evidence(marginal_likelihoods.dirichlet_sequence, (prior.alphas, self.counts))]
 
 
 class Frequencies(Tallies):
@@ -47,7 +47,7 @@ class Frequencies(Tallies):
         self.counts, self.rest = counts, (best,)
 
     def evidence(self, prior: Dirichlet) -> list[Evidence]:
-        return [Evidence(integrals.dirichlet_fit, (prior.alphas, self.counts))]
+        return [Evidence(marginal_likelihoods.dirichlet_fit, (prior.alphas, self.counts))]
 
 
 def poisson(factor: Observation, shares: Variable) -> Statistic | None:
@@ -75,7 +75,7 @@ def categorical(factor: Observation | Censored, shares: Variable) -> Statistic |
     if np.min(index, initial=0) < 0:
         return None
     rows = 1 if factor.size is None else factor.size
-    return Tallies(Keys(len(values), np.broadcast_to(index, rows), rows).sum(factor.weight))
+    return Tallies(Grouping(len(values), np.broadcast_to(index, rows), rows).sum(factor.weight))
 
 
 def _draws_from(value: Term, values: Term) -> bool:

@@ -12,19 +12,18 @@ from bayeslang.distributions.families.exponential import Exponential
 from bayeslang.distributions.families.gamma import Gamma
 from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.distributions.families.weibull import Weibull
-from bayeslang.inference.conjugate import integrals
+from bayeslang.inference.conjugate import marginal_likelihoods
 from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.gaussian import Reading
-from bayeslang.inference.conjugate.keys import Keys
-from bayeslang.inference.conjugate.priors import Prior, as_gamma, surely_positive
-from bayeslang.inference.conjugate.products import quotient
+from bayeslang.inference.conjugate.grouping import Grouping
+from bayeslang.inference.conjugate.priors import Prior, as_gamma
 from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, is_number, split
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import monomial
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Law, Parametric
-from bayeslang.model.ranges import bounds
+from bayeslang.model.products import monomial, quotient
+from bayeslang.model.ranges import bounds, is_positive
 from bayeslang.numerics.arithmetic import HALF, Number
 
 
@@ -32,72 +31,88 @@ class Events(Statistic):
     """A likelihood `x^count exp(-exposure x)`, where x is the unknown to the power `exponent`."""
 
     def __init__(
-        self, count: Term, exposure: Term, exponent: Number, keys: Keys, rest: Sequence[Factor], data: str
+        self,
+        count: Term,
+        exposure: Term,
+        exponent: Number,
+        grouping: Grouping,
+        rest: Sequence[Factor],
+        data: str,
     ) -> None:
-        self.totals, self.exponent, self.keys, self.rest = (count, exposure), exponent, keys, rest
+        self.totals, self.exponent, self.grouping, self.rest = (count, exposure), exponent, grouping, rest
         self.rule = f"{'gamma' if exponent > 0 else 'inverse gamma'} and {data}"
 
     def prior(self, law: Law) -> Prior | None:
         return as_gamma(law, self.exponent)
 
     def posterior(self, prior: Parametric) -> Law:
-        return Parametric(prior.family, *map(ops.add, prior.parameters, map(self.keys.spread, self.totals)))
+        return Parametric(
+            prior.family, *map(ops.add, prior.parameters, map(self.grouping.spread, self.totals))
+        )
 
     def evidence(self, prior: Parametric) -> list[Evidence]:
-        return [Evidence(integrals.gamma_kernel, (*map(self.keys.part, prior.parameters), *self.totals))]
+        return [
+            Evidence(
+                marginal_likelihoods.gamma_kernel, (*map(self.grouping.part, prior.parameters), *self.totals)
+            )
+        ]
 
     def likelihood(self, x: Term) -> Evidence:
-        return Evidence(integrals.kernel, (ops.power(self.keys.part(x), self.exponent), *self.totals))
+        return Evidence(
+            marginal_likelihoods.kernel, (ops.power(self.grouping.part(x), self.exponent), *self.totals)
+        )
 
     def pooled(self, others: Sequence[Statistic]) -> list[Statistic] | None:
         alike = all(isinstance(other, Events) and other.exponent == self.exponent for other in others)
         return [self, *others] if alike else None
 
 
-class Counts(Events):
+class PoissonCounts(Events):
     """The same as a Poisson probability, whose constant keeps a huge count's logarithm small."""
 
     def evidence(self, prior: Parametric) -> list[Evidence]:
-        return [Evidence(integrals.gamma_poisson, (*map(self.keys.part, prior.parameters), *self.totals))]
+        return [
+            Evidence(
+                marginal_likelihoods.gamma_poisson, (*map(self.grouping.part, prior.parameters), *self.totals)
+            )
+        ]
 
     def likelihood(self, x: Term) -> Evidence:
-        return Evidence(integrals.poisson, (ops.power(self.keys.part(x), self.exponent), *self.totals))
+        return Evidence(
+            marginal_likelihoods.poisson, (ops.power(self.grouping.part(x), self.exponent), *self.totals)
+        )
 
 
-def poisson(factor: Observation | Censored, unknown: Expr, keys: Keys) -> Statistic | None:
+def poisson(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     if not isinstance(factor, Observation) or not is_count(factor.value):
         return None
-    return _counts(factor.value, factor.law.terms[0], factor.weight, unknown, keys, "Poisson")
+    return _counts(factor.value, factor.law.terms[0], factor.weight, unknown, grouping, "Poisson")
 
 
-def gamma(factor: Observation | Censored, unknown: Expr, keys: Keys) -> Statistic | None:
+def gamma(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     """With a known shape k, the density of t is k / t times the Poisson probability of k events by then."""
     shape, rate = factor.law.terms
-    if (
-        not isinstance(factor, Observation)
-        or not is_number(time := factor.value)
-        or not surely_positive(time)
-    ):
+    if not isinstance(factor, Observation) or not is_number(time := factor.value) or not is_positive(time):
         return None
     if isinstance(shape, Expr) and not shape.variables.isdisjoint(unknown.variables):
         return None
-    scaling = Evidence(raised, (ops.divide(shape, time), factor.weight)).over(keys.rows)
-    return _counts(shape, ops.multiply(rate, time), factor.weight, unknown, keys, "gamma", scaling)
+    scaling = Evidence(raised, (ops.divide(shape, time), factor.weight)).over(grouping.rows)
+    return _counts(shape, ops.multiply(rate, time), factor.weight, unknown, grouping, "gamma", scaling)
 
 
-def exponential(factor: Observation | Censored, unknown: Expr, keys: Keys) -> Statistic | None:
-    return _lifetimes(factor, factor.law.terms[0], 1, unknown, keys, "exponential")
+def exponential(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
+    return _lifetimes(factor, factor.law.terms[0], 1, unknown, grouping, "exponential")
 
 
-def weibull(factor: Observation | Censored, unknown: Expr, keys: Keys) -> Statistic | None:
+def weibull(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     """With a known shape k, t^k is exponential."""
     shape, scale = factor.law.terms
     if isinstance(shape, Expr | np.ndarray):
         return None
-    return _lifetimes(factor, ops.power(scale, -shape), shape, unknown, keys, "Weibull")
+    return _lifetimes(factor, ops.power(scale, -shape), shape, unknown, grouping, "Weibull")
 
 
-def spread(reading: Reading, unknown: Expr, keys: Keys) -> Statistic | None:
+def spread(reading: Reading, unknown: Expr, grouping: Grouping) -> Statistic | None:
     """Each normal datum is half an event for its precision, with half its square as the exposure."""
     residual, variance, count, weight, scatter = reading.gaussian
     if (form := monomial(variance, unknown)) is None or form[1] == 0:
@@ -105,24 +120,28 @@ def spread(reading: Reading, unknown: Expr, keys: Keys) -> Statistic | None:
     coefficient, exponent = form
     squares = ops.add(scatter, ops.multiply(weight, ops.power(residual, 2)))
     events, exposure = ops.multiply(HALF, count), quotient(ops.multiply(HALF, squares), coefficient)
-    scaling = Evidence(raised, (ops.multiply(math.tau, coefficient), ops.negate(events))).over(keys.rows)
-    return Events(keys.sum(events), keys.sum(exposure), -exponent, keys, (*reading.rest, scaling), "normal")
+    scaling = Evidence(raised, (ops.multiply(math.tau, coefficient), ops.negate(events))).over(grouping.rows)
+    return Events(
+        grouping.sum(events), grouping.sum(exposure), -exponent, grouping, (*reading.rest, scaling), "normal"
+    )
 
 
 def _counts(
-    count: Term, mean: Term, weight: Term, unknown: Expr, keys: Keys, data: str, *rest: Factor
+    count: Term, mean: Term, weight: Term, unknown: Expr, grouping: Grouping, data: str, *rest: Factor
 ) -> Statistic | None:
     if (form := monomial(mean, unknown)) is None or form[1] == 0:
         return None
     exposure, exponent = form
-    if keys.one_each and ops.is_number(weight, 1):
-        return Counts(count, exposure, exponent, keys, rest, data)
-    totals = keys.sum(ops.multiply(weight, count)), keys.sum(ops.multiply(weight, exposure))
-    return Counts(*totals, exponent, keys, (*rest, split(count, exposure, weight, keys, totals)), data)
+    if grouping.one_each and ops.is_number(weight, 1):
+        return PoissonCounts(count, exposure, exponent, grouping, rest, data)
+    totals = grouping.sum(ops.multiply(weight, count)), grouping.sum(ops.multiply(weight, exposure))
+    return PoissonCounts(
+        *totals, exponent, grouping, (*rest, split(count, exposure, weight, grouping, totals)), data
+    )
 
 
 def _lifetimes(
-    factor: Observation | Censored, rate: Term, shape: Number, unknown: Expr, keys: Keys, data: str
+    factor: Observation | Censored, rate: Term, shape: Number, unknown: Expr, grouping: Grouping, data: str
 ) -> Statistic | None:
     """Every lifetime adds to the exposure, and one that was seen to end is an event."""
     time, weight = factor.data[0], factor.weight
@@ -135,11 +154,11 @@ def _lifetimes(
         time, events, rest = ops.maximum(time, 0), 0, []
     elif bounds(time).low >= 0:
         hazard = ops.multiply(coefficient, shape, ops.power(time, shape - 1))
-        events, rest = weight, [Evidence(raised, (hazard, weight)).over(keys.rows)]
+        events, rest = weight, [Evidence(raised, (hazard, weight)).over(grouping.rows)]
     else:
         return None
     exposure = ops.multiply(weight, coefficient, ops.power(time, shape))
-    return Events(keys.sum(events), keys.sum(exposure), exponent, keys, rest, data)
+    return Events(grouping.sum(events), grouping.sum(exposure), exponent, grouping, rest, data)
 
 
 READERS: dict[type, Reader] = {Poisson: poisson, Gamma: gamma, Exponential: exponential, Weibull: weibull}

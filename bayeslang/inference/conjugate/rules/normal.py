@@ -8,15 +8,15 @@ from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.evidence import Evidence
 from bayeslang.inference.conjugate.gaussian import Gaussian, Reading, difference
-from bayeslang.inference.conjugate.keys import Keys
+from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_normal
-from bayeslang.inference.conjugate.products import Product, alike, factorised, quotient, simplified, square
 from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine
 from bayeslang.model.expression import Expr, Term, applies, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Law, Parametric, switch
+from bayeslang.model.products import Product, alike, factorised, quotient, simplified, square
 
 
 class Measurement(Statistic):
@@ -25,9 +25,15 @@ class Measurement(Statistic):
     rule = "normal and normal"
 
     def __init__(
-        self, estimate: Term, variance: Term, seen: Term, keys: Keys, rest: Sequence[Factor]
+        self, estimate: Term, variance: Term, seen: Term, grouping: Grouping, rest: Sequence[Factor]
     ) -> None:
-        self.estimate, self.variance, self.seen, self.keys, self.rest = estimate, variance, seen, keys, rest
+        self.estimate, self.variance, self.seen, self.grouping, self.rest = (
+            estimate,
+            variance,
+            seen,
+            grouping,
+            rest,
+        )
 
     def prior(self, law: Law) -> Prior | None:
         return as_normal(law)
@@ -43,7 +49,9 @@ class Measurement(Statistic):
 
     def factors(self, prior: Law) -> list[Factor]:
         assert isinstance(prior, Parametric)
-        return [factor for gaussian in self._gaussians(prior) for factor in gaussian.factors(self.keys.size)]
+        return [
+            factor for gaussian in self._gaussians(prior) for factor in gaussian.factors(self.grouping.size)
+        ]
 
     def likelihood(self, x: Term) -> Evidence:
         return Gaussian(ops.subtract(x, self.estimate), self.variance, 0, self.seen).evidence
@@ -51,10 +59,12 @@ class Measurement(Statistic):
     def merged(self, other: "Measurement") -> "Measurement":
         """Both as one. Their disagreement is a factor, which no rounding of the average can spoil."""
         gap, total = ops.subtract(self.estimate, other.estimate), ops.add(self.variance, other.variance)
-        disagreement = Gaussian(gap, total, 0, ops.multiply(self.seen, other.seen)).factors(self.keys.size)
+        disagreement = Gaussian(gap, total, 0, ops.multiply(self.seen, other.seen)).factors(
+            self.grouping.size
+        )
         estimate, variance = self._averaged(other.estimate, other.variance, other.seen)
         seen = _indicator(ops.less(0, ops.add(self.seen, other.seen)))
-        return Measurement(estimate, variance, seen, self.keys, [*self.rest, *other.rest, *disagreement])
+        return Measurement(estimate, variance, seen, self.grouping, [*self.rest, *other.rest, *disagreement])
 
     def _averaged(self, mean: Term, variance: Term, seen: Term) -> tuple[Term, Term]:
         total = ops.add(variance, self.variance)
@@ -78,14 +88,14 @@ class Readings(Statistic):
 
     rule = Measurement.rule
 
-    def __init__(self, reading: Reading, offset: Term, slope: Term, keys: Keys) -> None:
-        self.reading, self.offset, self.slope, self.keys = reading, offset, slope, keys
+    def __init__(self, reading: Reading, offset: Term, slope: Term, grouping: Grouping) -> None:
+        self.reading, self.offset, self.slope, self.grouping = reading, offset, slope, grouping
         self.pull = quotient(slope, reading.gaussian.variance)
         self.precision = self.total(ops.multiply(self.pull, slope))
 
     def total(self, term: Term) -> Term:
         """The weighted sum over each element's rows."""
-        return self.keys.spread(self.keys.sum(ops.multiply(self.reading.gaussian.weight, term)))
+        return self.grouping.spread(self.grouping.sum(ops.multiply(self.reading.gaussian.weight, term)))
 
     def scale(self) -> Term:
         """The part of the precision that comes from an unknown variance."""
@@ -101,12 +111,12 @@ class Readings(Statistic):
         return [_all_merged([_fitted(group) for group in alike(parts, Readings.scale)])]
 
 
-def mean(reading: Reading, unknown: Expr, keys: Keys) -> Statistic | None:
+def mean(reading: Reading, unknown: Expr, grouping: Grouping) -> Statistic | None:
     form = affine(reading.gaussian.residual, unknown.variables)
     if form is None or len(form.slopes) != 1:
         return None
     ((atom, slope),) = form.slopes.items()
-    return Readings(reading, form.offset, _sealed(slope), keys) if atom.size == unknown.size else None
+    return Readings(reading, form.offset, _sealed(slope), grouping) if atom.size == unknown.size else None
 
 
 def _sealed(slope: Term) -> Term:
@@ -132,11 +142,11 @@ def _fitted(parts: list[Readings]) -> Measurement:
     rest: list[Factor] = []
     for part in parts:
         gaussian, rows, constants = part.reading
-        fitted = ops.multiply(-1, part.slope, part.keys.at_rows(part.keys.part(estimate)))
-        perfect = len(parts) == 1 and part.keys.one_each and ops.is_number(seen, 1)
+        fitted = ops.multiply(-1, part.slope, part.grouping.at_rows(part.grouping.part(estimate)))
+        perfect = len(parts) == 1 and part.grouping.one_each and ops.is_number(seen, 1)
         residual = 0 if perfect else _residual(part.offset, fitted)
         rest += [*constants, *gaussian._replace(residual=residual).factors(rows)]
-    return Measurement(estimate, quotient(1, precision), seen, Keys(parts[0].keys.size), rest)
+    return Measurement(estimate, quotient(1, precision), seen, Grouping(parts[0].grouping.size), rest)
 
 
 def _residual(offset: Term, fitted: Term) -> Term:

@@ -8,15 +8,15 @@ import numpy as np
 from bayeslang.distributions.families.pareto import Pareto
 from bayeslang.distributions.families.uniform import Uniform
 from bayeslang.inference.conjugate.evidence import Evidence, raised
-from bayeslang.inference.conjugate.keys import Keys
-from bayeslang.inference.conjugate.priors import Prior, as_power, surely_positive
+from bayeslang.inference.conjugate.grouping import Grouping
+from bayeslang.inference.conjugate.priors import Prior, as_power
 from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_number
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import monomial
 from bayeslang.model.expression import Expr
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Law, Parametric
-from bayeslang.model.ranges import bounds
+from bayeslang.model.products import monomial
+from bayeslang.model.ranges import bounds, is_positive
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
 
@@ -26,14 +26,14 @@ class Extent(Statistic):
 
     rule = "Pareto and uniform"
 
-    def __init__(self, count: Value, largest: Value, keys: Keys, rest: Sequence[Factor]) -> None:
-        self.count, self.largest, self.keys, self.rest = count, largest, keys, rest
+    def __init__(self, count: Value, largest: Value, grouping: Grouping, rest: Sequence[Factor]) -> None:
+        self.count, self.largest, self.grouping, self.rest = count, largest, grouping, rest
 
     def prior(self, law: Law) -> Prior | None:
         if (power := as_power(law)) is None or bounds(power.low).low < 0:
             return None
         kernel = Parametric(Pareto, ops.negate(power.order), power.low)
-        if not all(map(surely_positive, self.posterior(kernel).terms)):
+        if not all(map(is_positive, self.posterior(kernel).terms)):
             return None
         interval = None if ops.is_number(power.high, math.inf) else (power.low, power.high)
         return Prior(kernel, interval, (power.normaliser,))
@@ -50,12 +50,14 @@ class Extent(Statistic):
         parts = [part for part in (self, *others) if isinstance(part, Extent)]
         if len(parts) <= len(others):
             return None
-        count = ops.add(*(part.keys.spread(part.count) for part in parts))
-        largest = ops.maximum(*(part.keys.spread(part.largest) for part in parts))
-        return [Extent(count, largest, Keys(self.keys.size), [f for part in parts for f in part.rest])]
+        count = ops.add(*(part.grouping.spread(part.count) for part in parts))
+        largest = ops.maximum(*(part.grouping.spread(part.largest) for part in parts))
+        return [
+            Extent(count, largest, Grouping(self.grouping.size), [f for part in parts for f in part.rest])
+        ]
 
 
-def uniform(factor: Observation | Censored, unknown: Expr, keys: Keys) -> Statistic | None:
+def uniform(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     low, high = factor.law.terms
     if not isinstance(factor, Observation) or not ops.is_number(low, 0) or not is_number(factor.value):
         return None
@@ -64,17 +66,17 @@ def uniform(factor: Observation | Censored, unknown: Expr, keys: Keys) -> Statis
     reach = ops.where(ops.less(0, factor.weight), ops.divide(factor.value, form[0]), 0)
     if isinstance(reach, Expr) or bounds(reach).low < 0:
         return None
-    scaling = Evidence(raised, (form[0], ops.negate(factor.weight))).over(keys.rows)
-    return Extent(keys.sum(factor.weight), _largest(reach, keys), keys, [scaling])
+    scaling = Evidence(raised, (form[0], ops.negate(factor.weight))).over(grouping.rows)
+    return Extent(grouping.sum(factor.weight), _largest(reach, grouping), grouping, [scaling])
 
 
-def _largest(values: Value, keys: Keys) -> Value:
-    if keys.one_each:
+def _largest(values: Value, grouping: Grouping) -> Value:
+    if grouping.one_each:
         return values
-    if not isinstance(keys.index, np.ndarray):
+    if not isinstance(grouping.index, np.ndarray):
         return arithmetic.scalar(np.max(values, initial=0))
-    largest = np.zeros(keys.size or 0, dtype=np.asarray(values).dtype)
-    np.maximum.at(largest, keys.index, values)
+    largest = np.zeros(grouping.size or 0, dtype=np.asarray(values).dtype)
+    np.maximum.at(largest, grouping.index, values)
     return largest
 
 

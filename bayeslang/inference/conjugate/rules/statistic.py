@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.inference.conjugate import integrals
+from bayeslang.inference.conjugate import marginal_likelihoods
 from bayeslang.inference.conjugate.evidence import Evidence
-from bayeslang.inference.conjugate.keys import Keys
+from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, common_size, size_of
@@ -18,13 +18,13 @@ from bayeslang.model.ranges import bounds, is_whole
 
 
 class Statistic:
-    """Sufficient statistics for one unknown, with a value for each group of `keys`.
+    """Sufficient statistics for one unknown, with a value for each group of `grouping`.
 
     The data's likelihood is that of the statistics times the factors in `rest`, which do not mention it.
     """
 
     rule: str
-    keys: Keys
+    grouping: Grouping
     rest: Sequence[Factor]
 
     def prior(self, law: Law) -> Prior | None:
@@ -43,14 +43,14 @@ class Statistic:
         return None
 
     def factors(self, prior: Law) -> list[Factor]:
-        return [evidence.over(self.keys.groups) for evidence in self.evidence(prior)]
+        return [evidence.over(self.grouping.groups) for evidence in self.evidence(prior)]
 
     def pooled(self, others: Sequence[Any]) -> list["Statistic"] | None:
         """These statistics and later ones, to be taken in turn; None if they need different families."""
         return [self, *others] if all(other.rule == self.rule for other in others) else None
 
 
-Reader = Callable[[Observation | Censored, Expr, Keys], Statistic | None]
+Reader = Callable[[Observation | Censored, Expr, Grouping], Statistic | None]
 """Reads a factor in which the unknown appears as the given term."""
 
 
@@ -67,12 +67,18 @@ def is_number(term: Term) -> bool:
     return not isinstance(term, str | tuple)
 
 
-def split(count: Term, exposure: Term, weight: Term, keys: Keys, totals: tuple[Term, Term]) -> Potential:
+def split(
+    count: Term, exposure: Term, weight: Term, grouping: Grouping, totals: tuple[Term, Term]
+) -> Potential:
     """The probability of each row's `count`, given the `totals` of count and exposure in its group."""
-    rows = (count, exposure, weight, *map(keys.at_rows, totals))
-    if keys.rows is not None and common_size(rows) is None:
-        rows = (ops.multiply(count, np.ones(keys.rows, dtype=np.int64)), *rows[1:])
+    rows = (count, exposure, weight, *map(grouping.at_rows, totals))
+    if grouping.rows is not None and common_size(rows) is None:
+        rows = (ops.multiply(count, np.ones(grouping.rows, dtype=np.int64)), *rows[1:])
     events = totals[0]
-    if keys.groups is not None and size_of(events) is None:
-        events = ops.multiply(events, np.ones(keys.groups, dtype=np.int64))
-    return Potential(partial(integrals.split, keys.groups is not None, keys.rows is not None), *rows, events)
+    if grouping.groups is not None and size_of(events) is None:
+        events = ops.multiply(events, np.ones(grouping.groups, dtype=np.int64))
+    return Potential(
+        partial(marginal_likelihoods.split, grouping.groups is not None, grouping.rows is not None),
+        *rows,
+        events,
+    )

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from bayeslang.errors import AccuracyError, LimitError, UndefinedError
+from bayeslang.errors import AccuracyError, LimitError, no_mean
 from bayeslang.inference.elimination import weighing
 from bayeslang.inference.elimination.graph import Graph
 from bayeslang.inference.elimination.junction_tree import Joint, JunctionTree
@@ -26,7 +26,7 @@ _ENOUGH_CELLS = 200_000
 _MOST_CELLS = 2_000_000
 
 
-class Summed(Protocol):
+class SumOverGraph(Protocol):
     """A sum over a graph, or one for each of a batch."""
 
     @property
@@ -36,7 +36,7 @@ class Summed(Protocol):
     def evidence(self) -> Weight: ...
 
 
-S = TypeVar("S", bound=Summed)
+S = TypeVar("S", bound=SumOverGraph)
 
 
 def settled(network: Network, add_up: Callable[[Graph], S], outside: Point | None = None) -> S:
@@ -66,7 +66,7 @@ def _agree(before: Weight, after: Weight) -> bool:
 
 def _reaches_the_data(graph: Graph) -> bool:
     """Whether the counts go well past each number that the observations mention."""
-    cut = [graph.space.domains[v].values for v in graph.core if graph.space.domains[v].cut]
+    cut = [graph.space.domains[v].values for v in graph.informed if graph.space.domains[v].cut]
     reach = max((to_float(values.max()) for values in cut if values.dtype != object), default=0.0)
     terms = [term for factor in graph.network.factors for term in factor.terms]
     constants = [*terms, *(a for t in terms for part in subterms(t) for a in getattr(part, "arguments", ()))]
@@ -74,10 +74,10 @@ def _reaches_the_data(graph: Graph) -> bool:
     return all(np.all(~np.isfinite(x) | (2 * np.abs(x) <= reach)) for x in numbers if x.dtype.kind in "if")
 
 
-def series_mean(beliefs: JunctionTree, term: Term) -> Estimate:
+def series_mean(tree: JunctionTree, term: Term) -> Estimate:
     """The mean of a term of unbounded counts, summed until it stops changing or is seen to diverge."""
     previous, reached = None, 0
-    for joint in _widening(beliefs, term):
+    for joint in _widening(tree, term):
         values = to_float(joint.columns[0])
         finite = np.isfinite(values)
         overflows = (joint.cells.positive & ~finite).any()
@@ -96,9 +96,7 @@ def series_mean(beliefs: JunctionTree, term: Term) -> Estimate:
     values = to_float(values)
     above, below = (_diverges(sign * values, weights.log) for sign in (1, -1))
     if above and below:
-        raise UndefinedError(
-            "the mean does not exist, since both tails are too heavy", "ask for the `median`"
-        )
+        raise no_mean()
     if above or below:
         return Estimate.of(math.inf if above else -math.inf)
     raise AccuracyError(
@@ -106,12 +104,12 @@ def series_mean(beliefs: JunctionTree, term: Term) -> Estimate:
     )
 
 
-def _widening(beliefs: JunctionTree, term: Term) -> Iterator[Joint]:
-    yield beliefs.joint([term])
-    while beliefs.graph.depth < 500 or beliefs.graph.cells < _MOST_CELLS:
+def _widening(tree: JunctionTree, term: Term) -> Iterator[Joint]:
+    yield tree.joint([term])
+    while tree.graph.depth < 500 or tree.graph.cells < _MOST_CELLS:
         try:
-            beliefs = JunctionTree(Graph(beliefs.graph.network, 2 * beliefs.graph.depth))
-            joint = beliefs.joint([term])
+            tree = JunctionTree(Graph(tree.graph.network, 2 * tree.graph.depth))
+            joint = tree.joint([term])
         except LimitError:
             check_time()
             return

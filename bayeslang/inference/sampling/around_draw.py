@@ -6,7 +6,7 @@ from bayeslang.compiler.factors import rounded
 from bayeslang.compiler.stable import stable
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.inference.geometry.moments import MeanChecks
+from bayeslang.inference.geometry.mean_checks import MeanChecks
 from bayeslang.inference.network import Network
 from bayeslang.model.expression import Point, Term, Variable, substitute
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float

@@ -7,6 +7,7 @@ from bayeslang.compiler.factors import rounded
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
+from bayeslang.model.events import unwrapped
 from bayeslang.model.expression import (
     Expr,
     Operator,
@@ -18,7 +19,6 @@ from bayeslang.model.expression import (
 from bayeslang.model.factors import Censored, Condition, Factor, Observation
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import bounds
-from bayeslang.model.regions import unwrapped
 from bayeslang.model.solving import solve_linear
 
 

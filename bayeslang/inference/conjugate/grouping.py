@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import is_element, same, subterms
+from bayeslang.model.algebra import is_element, mentions_of, same
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, rewriter, size_of
-from bayeslang.model.vectors import Sums, take, total
+from bayeslang.model.vectors import GroupSums, take, total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value
 
 
-class Keys(NamedTuple):
+class Grouping(NamedTuple):
     """`rows` rows (None for one) that are about the elements `index` of an unknown with `size` elements.
 
     `index` is None where they are about the unknown as a whole, a number where all are about one element.
@@ -39,14 +39,14 @@ class Keys(NamedTuple):
         if not isinstance(term, Expr):
             return self._plain_sum(term)
         if term.size is not None and applies(term, ops.add):
-            return ops.add(*map(self.sum, term.arguments))  # type: ignore[attr-defined]
-        factors = term.arguments if applies(term, ops.multiply) else (term,)  # type: ignore[attr-defined]
+            return ops.add(*map(self.sum, term.arguments))
+        factors = term.arguments if applies(term, ops.multiply) else (term,)
         shared = [self._shared(factor) for factor in factors]
         rest = [factor for factor, share in zip(factors, shared, strict=True) if share is None]
         random = [factor for factor in rest if isinstance(factor, Expr)]
         if len(random) == 1 and applies(random[0], ops.add):
             constants = [factor for factor in rest if factor is not random[0]]
-            inner = ops.add(*(self.sum(ops.multiply(*constants, part)) for part in random[0].arguments))  # type: ignore[attr-defined]
+            inner = ops.add(*(self.sum(ops.multiply(*constants, part)) for part in random[0].arguments))
         else:
             inner = self._plain_sum(ops.multiply(*rest))
         return ops.multiply(inner, *(share for share in shared if share is not None))
@@ -80,7 +80,7 @@ class Keys(NamedTuple):
         assert self.size is not None
         if size_of(term) is None:
             return ops.multiply(np.bincount(self.index, minlength=self.size), term)
-        return Sums(self.index, self.size)(term)
+        return GroupSums(self.index, self.size)(term)
 
     def _shared(self, term: Term) -> Term:
         """`term` with a value for each group, if the rows of a group are seen to share it; otherwise None."""
@@ -103,16 +103,12 @@ class Keys(NamedTuple):
         return take(vector, positions) if np.array_equal(positions[self.index], index) else None
 
 
-def locate(variable: Variable, terms: tuple[Term, ...], rows: int | None) -> tuple[Expr, Keys] | None:
+def locate(variable: Variable, terms: tuple[Term, ...], rows: int | None) -> tuple[Expr, Grouping] | None:
     """The one way in which `terms` mention `variable`: whole, or through one constant index."""
     if variable.size is None:
-        return variable, Keys(None, None, rows)
-    mentions: list[Term] = [term for term in terms if term is variable]
-    for term in subterms(*terms):
-        if isinstance(term, Apply) and any(argument is variable for argument in term.arguments):
-            mentions.append(term if is_element(term) else variable)
-    atom = mentions[0]
-    if not all(same(atom, other) for other in mentions[1:]) or atom.size not in (None, rows):
+        return variable, Grouping(None, None, rows)
+    atom, *others = mentions_of(variable, terms)
+    if not all(same(atom, other) for other in others) or atom.size not in (None, rows):
         return None
-    index = None if atom is variable else arithmetic.scalar(atom.arguments[1])
-    return atom, Keys(variable.size, index, rows)
+    index = arithmetic.scalar(atom.arguments[1]) if isinstance(atom, Apply) else None
+    return atom, Grouping(variable.size, index, rows)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.compiler.products import with_matrix_product
+from bayeslang.compiler.matrix_product import with_matrix_product
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -35,7 +35,7 @@ class Register(NamedTuple):
     """Whether it holds plain floats, none of which could be exact."""
 
 
-class Program:
+class CompiledTerms:
     """Evaluates `outputs`. A variable in `definitions` stands for its term, and any other is an input."""
 
     def __init__(self, outputs: list[Term], definitions: Mapping[Variable, Term] = {}) -> None:
@@ -99,7 +99,7 @@ class Program:
 
     def _constant(self, value: Value, convert: Callable[[Value], Value]) -> Register:
         is_vector = isinstance(value, np.ndarray)
-        key: Hashable = (id(value), convert) if is_vector else (type(value), value)
+        key: tuple[object, ...] = (id(value), convert) if is_vector else (type(value), value)
         if key not in self._numbered:
             self._numbered[key] = self._new(convert(value)[:, None] if is_vector else value)
             self._new(value)  # It must live as long as its `id` is a key.

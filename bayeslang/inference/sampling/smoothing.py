@@ -18,7 +18,7 @@ _BANDWIDTHS = 1.2 / np.sqrt(2) ** np.arange(11)
 
 
 class Smoothed:
-    """The density of the `chosen` draws. Hills that a deep trough parts are smoothed one by one."""
+    """The density of the `chosen` draws. Parts that a deep trough separates are smoothed one by one."""
 
     def __init__(self, draws: Weighted, chosen: Array, support: tuple[float, float]) -> None:
         self._cuts = _troughs(draws.part(chosen))
@@ -26,15 +26,15 @@ class Smoothed:
         ends = pairwise([support[0], *self._cuts, support[1]])
         self._parts = [UnimodalPart(draws.part(sides == i), limits) for i, limits in enumerate(ends)]
         self._masses = [draws.average(sides == i) for i in range(len(self._parts))]
-        self.grid_points = np.unique(np.concatenate([self._cuts, *(hill.edges[::2] for hill in self._parts)]))
+        self.grid_points = np.unique(np.concatenate([self._cuts, *(part.edges[::2] for part in self._parts)]))
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """The log density and its error."""
         sides = np.searchsorted(self._cuts, x)
         logs: Floats = -np.inf
         errors: Floats = 0.0
-        for i, (hill, (mass, error)) in enumerate(zip(self._parts, self._masses, strict=True)):
-            own, own_errors = hill.at(x)
+        for i, (part, (mass, error)) in enumerate(zip(self._parts, self._masses, strict=True)):
+            own, own_errors = part.at(x)
             logs = np.where(sides == i, own + math.log(mass), logs)[()]
             errors = np.where(sides == i, own_errors + 3 * error / mass, errors)[()]
         return logs, errors
@@ -56,7 +56,7 @@ class Smoothed:
 
     def mode(self) -> tuple[float, float]:
         """Its place and error, which reaches to any other mode that may be the higher."""
-        places, errors = np.array([hill.mode() for hill in self._parts]).T
+        places, errors = np.array([part.mode() for part in self._parts]).T
         logs, noise = self.at(places)
         best, rivals = logs.argmax(), logs + noise >= np.max(logs - noise)
         return float(places[best]), float((np.abs(places - places[best]) + errors)[rivals].max())

@@ -8,17 +8,18 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.distributions.inversion import one_by_one
-from bayeslang.distributions.marginal import Atoms, Marginal
+from bayeslang.distributions.marginal import Atoms
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.quadrature.extremes import branches
 from bayeslang.inference.quadrature.integrator import Chance, Integrator
 from bayeslang.inference.quadrature.quantiles import Inversion
 from bayeslang.inference.quadrature.query import QueryVariables
-from bayeslang.inference.solver import Solver
+from bayeslang.inference.solver import MarginalOfTerm, Solver
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, derivative
 from bayeslang.model.breakpoints import breakpoints, repeats_jumps
+from bayeslang.model.events import lies_in
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, Walk, applies, substitute
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
@@ -31,10 +32,10 @@ _MOST_ATOMS = 20_000
 _GRID_TAILS = (1e-7, 1e-3, 0.05, 0.3)
 
 
-class Derived(Marginal):
+class IntegratedMarginal(MarginalOfTerm):
     def __init__(self, integrator: Integrator, solver: Solver, term: Term) -> None:
-        self.integrator, self.solver, self.term = integrator, solver, term
-        self.has_density = not is_discrete(term)
+        super().__init__(solver, term)
+        self.integrator, self.has_density = integrator, not is_discrete(term)
         self._low, self._high = Variable("low"), Variable("high")
         self._chances: dict[object, Chance] = {}
         self._powers: dict[float, tuple[float, float] | None] = {}
@@ -55,11 +56,12 @@ class Derived(Marginal):
         """The probability of an interval as a function of its ends. An end that is None is infinite."""
         key = low_closed, high_closed
         if key not in self._chances:
-            pairs = (low_closed, self._low, self.term), (high_closed, self.term, self._high)
-            sides = [
-                (ops.at_most if closed else ops.less)(a, b) for closed, a, b in pairs if closed is not None
-            ]
-            self._chances[key] = self.integrator.chance(ops.both(*sides), (self._low, self._high))
+            low, high = (
+                -math.inf if low_closed is None else self._low,
+                math.inf if high_closed is None else self._high,
+            )
+            event = lies_in(self.term, Interval(low, high, bool(low_closed), bool(high_closed)))
+            self._chances[key] = self.integrator.chance(event, (self._low, self._high))
         return self._chances[key]
 
     def probability(self, interval: Interval) -> Weight:
@@ -155,13 +157,13 @@ class Derived(Marginal):
             x = end + side * self._margin(end) * np.array([1, 10, 100])
             weight, steps = self._inner_density(x), np.diff(np.log(np.abs(x - end)))
             near, far = np.diff(weight.log) / steps
-            doubt = abs(far - near) + np.max(weight.log_error)
-            self._powers[end] = (near, doubt) if abs(near) > 10 * doubt else None
+            error = abs(far - near) + np.max(weight.log_error)
+            self._powers[end] = (near, error) if abs(near) > 10 * error else None
         if (found := self._powers[end]) is None:
             return ONE
-        power, doubt = found
+        power, error = found
         depth = np.nan_to_num(np.abs(log_nearness), posinf=0.0)
-        return Weight(power * log_nearness, doubt * depth * (1 + depth), Method.QUADRATURE)
+        return Weight(power * log_nearness, error * depth * (1 + depth), Method.QUADRATURE)
 
     def _margin(self, end: float) -> float:
         """How near an end of the support the density can still be computed."""
@@ -186,12 +188,6 @@ class Derived(Marginal):
         error = np.max(windows.error) + np.nan_to_num(np.abs(logs[1] - logs[0]), posinf=1.0) / 2 + rounding
         return Weight(logs[0], error, Method.QUADRATURE)
 
-    def mean(self) -> Estimate:
-        return self.solver.mean(self.term)
-
-    def variance(self) -> Estimate:
-        return self.solver.variance(self.term)
-
     def grid_points(self) -> Floats:
         return self._grid_points
 
@@ -201,9 +197,6 @@ class Derived(Marginal):
         knots = np.unique(np.concatenate([marks, self._space.near_modes(self.term)]))
         knots = knots[(self.support[0] <= knots) & (knots <= self.support[1])]
         return np.unique(np.interp(np.arange(0, len(knots) - 0.9, 0.2), np.arange(len(knots)), knots))
-
-    def sample(self, rng: np.random.Generator, count: int) -> Array:
-        return self.solver.sample([self.term], count, rng)[0]
 
 
 def _plateaus(term: Term, of: Walk[list[Value]]) -> list[Value]:

@@ -23,7 +23,7 @@ _MOST_TRIALS = 400_000
 _MOST_WAYS = 200
 
 
-class Cuts:
+class AxisBreakpoints:
     """The breaks of `sources` along each of `axes`. They may mention `known` variables too.
 
     `beside` has breaks that are made anyway on the first of these axes, and which these may meet.
@@ -36,7 +36,7 @@ class Cuts:
         ranges: Mapping[Variable, tuple[Term, Term]],
         known: Sequence[Variable] = (),
         poles: bool = True,
-        beside: "Cuts | None" = None,
+        beside: "AxisBreakpoints | None" = None,
     ) -> None:
         self.axes, self.breaks = axes, list[Breakpoints]()
         sources = [source for source in sources if isinstance(source, Expr)]
@@ -45,7 +45,7 @@ class Cuts:
             usable = {*known, *axes[: depth + 1]}
             found = [breakpoints(source, axes[depth], poles=poles) for source in sources]
             bends = [breakpoints(fold, axes[depth]) for fold in folds]
-            # Many that have no formula are mostly places that never part, whose zeros are rounding.
+            # Where many have no formula, most are differences of equal places, whose zeros are only rounding.
             few = sum(len(bend.unsolved) for bend in bends) <= 2
             found += [bend if few else Breakpoints(bend.points, []) for bend in bends]
             points = _usable([point for b in found for point in b.points], usable)
