@@ -29,7 +29,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^(?P<indent> *)```(?P<info>.*)\n(?P<body>(?:.*\n)*?)(?P=indent)```$", re.MULTILINE)
 TABLE = re.compile(r"(<!-- reference: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 PROMPT = "bayes> "
-NOT_RUN = {"sh", "text", "mermaid", "toml", "lua", "json", "diff", "py"}
+NOT_RUN = {"sh", "text", "mermaid", "toml", "lua", "scheme", "json", "diff", "py"}
 
 
 class Reader:
