@@ -6,7 +6,7 @@ continuous value skips the tests that keep fractions exact. The values are those
 
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class CompiledTerms:
 
     def __init__(self, outputs: list[Term], definitions: Mapping[Variable, Term] = {}) -> None:
         self._definitions = definitions
-        self._constants: list[Value] = []
+        self._constants: list[Value | None] = []
         """What each register holds at the start."""
         self._inputs: list[tuple[Variable, int]] = []
         self._instructions: list[tuple[int, Callable[..., Value], list[int]]] = []
@@ -53,7 +53,7 @@ class CompiledTerms:
         self._outputs = [register(term).number for term in outputs]
         self._drop_unused()
 
-    def __call__(self, values: Mapping[Expr, Value] | Mapping[Variable, Value]) -> list[Value]:
+    def __call__(self, values: Mapping[Expr, Value] | Mapping[Variable, Value]) -> list[Any]:
         check_time()
         registers = self._constants.copy()
         for variable, number in self._inputs:
@@ -97,7 +97,7 @@ class CompiledTerms:
     def _exact(self, term: Term, of: Walk[Register]) -> Register:
         return self._call(exact_count, [of(term)], False) if is_count(term) else of(term)
 
-    def _constant(self, value: Value, convert: Callable[[Value], Value]) -> Register:
+    def _constant(self, value: Any, convert: Callable[[Any], Any]) -> Register:
         is_vector = isinstance(value, np.ndarray)
         key: tuple[object, ...] = (id(value), convert) if is_vector else (type(value), value)
         if key not in self._numbered:
@@ -114,7 +114,7 @@ class CompiledTerms:
             self._instructions.append((register.number, function, numbers))
         return self._numbered[key]
 
-    def _new(self, constant: Value, is_continuous: bool = False) -> Register:
+    def _new(self, constant: Value | None, is_continuous: bool = False) -> Register:
         self._constants.append(constant)
         return Register(len(self._constants) - 1, is_continuous)
 

@@ -93,7 +93,7 @@ def _from_kernel(factor: Observation, law: Parametric) -> list[Factor]:
     rows = ops.add(law.family(*others, peak).logpdf(value) - kernel.log(peak), rows)
     rows = rows if ops.is_number(factor.weight, 1) else times_log(factor.weight, rows)
     error = 32 * EPSILON * np.sum(events + 1) * min(to_float(bounds(factor.weight).high), _MOST_EVENTS)
-    return [LogFactor(rows if size_of(rows) is None else vectors.total(rows), error)]
+    return [LogFactor(rows if size_of(rows) is None else vectors.total(rows), float(error))]
 
 
 def _sorted_laplace(law: Parametric, values: Floats, weights: Floats) -> Factor:

@@ -56,13 +56,16 @@ class _Differences:
         known = dict(zip(self._arguments, values, strict=True))
         count = Point(known, 1).count
         copies = {v: _copies(x, v.size, count, 2 * len(self._moves)) for v, x in known.items()}
-        steps = [_step(to_float(known[move.argument])[move.elements], move.allowed) for move in self._moves]
+        steps = [
+            _step(np.asarray(known[move.argument], float)[move.elements], move.allowed)
+            for move in self._moves
+        ]
         for number, (move, step) in enumerate(zip(self._moves, steps, strict=True)):
             moved = copies[move.argument][move.elements]
             moved[..., 2 * number, :] += step
             moved[..., 2 * number + 1, :] -= step
         batch = Point({v: x.reshape(*x.shape[:-2], -1) for v, x in copies.items()}, 1)
-        results = to_float(batch.value(self._term)).reshape(-1, len(steps), 2, count)
+        results = np.asarray(to_float(batch.value(self._term))).reshape(-1, len(steps), 2, count)
         slopes = ((results[:, n, 0] - results[:, n, 1]) / (2 * step) for n, step in enumerate(steps))
         products = (np.where(adjoint == 0, 0.0, to_float(adjoint) * slope) for slope in slopes)
         return np.vstack([x if self._term.operator.elementwise else x.sum(axis=0) for x in products])
@@ -80,11 +83,13 @@ def _elements(argument: Variable, elementwise: bool) -> list[int | slice]:
 
 def _copies(value: Value, size: int | None, count: int, copies: int) -> Array:
     """With an axis for the copies before that of the batch."""
-    batch = np.broadcast_to(value, (count,) if size is None else (size, count))
+    batch = np.broadcast_to(np.asarray(value), (count,) if size is None else (size, count))
     return np.repeat(batch[..., None, :], copies, axis=-2)
 
 
 def _step(x: Floats, allowed: Interval) -> Floats:
     """In proportion to the value, or to its distance from an end of its range if that is less."""
     room = np.minimum(x - to_float(allowed.low), to_float(allowed.high) - x)
-    return _STEP * np.where(room > 0, np.minimum(room, np.abs(x) + 1), np.abs(x) + 1)
+    size = np.abs(x) + 1
+    step: Floats = _STEP * np.where(room > 0, np.minimum(room, size), size)
+    return step

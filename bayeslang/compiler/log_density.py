@@ -24,7 +24,7 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.factors import Condition, Draws, Factor, LogFactor, Observation, Potential
 from bayeslang.model.laws import Law, Mixture, Parametric, Switch
-from bayeslang.numerics.arithmetic import Floats, Value, to_float
+from bayeslang.numerics.arithmetic import Floats, Numeric, Value, to_float
 from bayeslang.numerics.weight import Weight
 
 if TYPE_CHECKING:
@@ -126,17 +126,16 @@ class _LogDensity(Operator):
         return ops.divide(ops.subtract(-1, ops.multiply(distance, score)), parameters[parameter])
 
 
-def _of_family(family: type["Family"], method: str, *values: Value) -> Floats:
+def _of_family(family: type["Family"], method: str, *values: Numeric) -> Floats:
     """Single numbers stay exact, as a family may need their digits."""
     x, *parameters = (to_float(value) if isinstance(value, np.ndarray) else value for value in values)
-    return getattr(family(*parameters), method)(x)
+    result: Floats = getattr(family(*parameters), method)(x)
+    return result
 
 
 def _kernel_slope(family: type["Family"], *values: Value) -> Floats:
     x, *others, t = map(to_float, values)
     successes, failures, exposure = family.kernel(x, *others)
-    return (
-        np.where(successes > 0, successes / t, 0.0)
-        - np.where(failures > 0, failures / (1 - t), 0.0)
-        - exposure
-    )
+    rise: Floats = np.where(successes > 0, successes / t, 0.0)
+    fall: Floats = np.where(failures > 0, failures / (1 - t), 0.0)
+    return rise - fall - exposure

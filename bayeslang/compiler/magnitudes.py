@@ -33,8 +33,8 @@ def _from_arguments(term: Apply, point: Point, of: Walk[SignedLog]) -> SignedLog
         return to_float(point.value(rule(*term.arguments))), 1.0
     if operator in (vectors.total, vectors.largest, vectors.smallest):
         log, sign = of(term.arguments[0])
-        unit = np.nan_to_num(log.max(axis=0), posinf=0.0, neginf=0.0)
-        return _scaled(operator.function(sign * np.exp(log - unit)), unit)
+        unit = np.nan_to_num(np.max(log, axis=0), posinf=0.0, neginf=0.0)
+        return _scaled(to_float(operator.function(sign * np.exp(log - unit))), unit)
     if operator not in (ops.add, ops.multiply, ops.divide, ops.power, ops.maximum, ops.minimum):
         return None
     logs, signs = zip(*map(of, term.arguments), strict=True)
@@ -47,7 +47,7 @@ def _from_arguments(term: Apply, point: Point, of: Walk[SignedLog]) -> SignedLog
     # A sum, a maximum and a minimum all scale with their arguments.
     unit = np.nan_to_num(reduce(np.maximum, logs), posinf=0.0, neginf=0.0)
     share = operator.function(*(sign * np.exp(log - unit) for log, sign in zip(logs, signs, strict=True)))
-    return _scaled(share, unit)
+    return _scaled(to_float(share), unit)
 
 
 def _scaled(share: Floats, log_unit: Floats) -> SignedLog:

@@ -145,7 +145,7 @@ def _expanded(p: Term) -> Term | None:
 
 def _is_link(term: Term) -> bool:
     """Whether a term is a probability whose complement has a form of its own."""
-    return bool(rule_of(term, "complement")) and (known := bounds(term)).low >= 0 and known.high <= 1
+    return bool(rule_of(term, "complement") and (known := bounds(term)).low >= 0 and known.high <= 1)
 
 
 def _ratio(top: Term, bottom: Term) -> Term:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from unicodedata import normalize
 
 from bayeslang.data import dates
-from bayeslang.numerics.arithmetic import Value, settle
+from bayeslang.numerics.arithmetic import Number, settle
 
 Cell: TypeAlias = str | int | float | bool | None
 
@@ -53,7 +53,7 @@ def is_value(cell: Cell) -> bool:
     return is_number(word) or (len(word) > 1 and word.lower() in TRUTHS) or bool(dates.parts_of(word))
 
 
-def numeral(word: str, mark: str) -> Value:
+def numeral(word: str, mark: str) -> Number | None:
     """The number that a word spells with this decimal mark, or None."""
     whole, _, part = word.partition(mark)
     if (

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from bayeslang.model.expression import Operator
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Exact, Value
+from bayeslang.numerics.arithmetic import Exact, Number, Value
 
 DAY_FIRST = r"^\s*(?:1[3-9]|2\d|3[01])[-/.] ?\d\d?[-/.] ?\d\d"
 MONTH_FIRST = r"^\s*\d\d?[-/.] ?(?:1[3-9]|2\d|3[01])[-/.] ?\d\d"
@@ -83,7 +83,7 @@ def _days(value: Value) -> Value:
     return in_days(time) if (time := of_text(value)) else math.nan
 
 
-def _date(count: Value) -> Value:
+def _date(count: Number) -> Value:
     with suppress(ValueError, OverflowError):
         return iso(_EPOCH + round(Fraction(count) * _DAY) * _MICROSECOND)
     return math.nan

@@ -46,7 +46,7 @@ def _from_lists(lists: Mapping[Any, Any], title: str) -> Source | None:
 def _cell(value: Any) -> Cell:
     value = scalar(value)
     if isinstance(value, Fraction):
-        return to_float(value)  # type: ignore[no-any-return]
+        return to_float(value)
     if isinstance(value, str | int | float | None):
         return value
     return None if str(value) in ("<NA>", "NaT", "--") else str(value)  # The gaps of pandas and NumPy.

@@ -8,7 +8,16 @@ from bayeslang.data.readings import Use
 from bayeslang.data.rows import Moments, Rows
 from bayeslang.data.source import Raw
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, add, divide, multiply, subtract, to_float
+from bayeslang.numerics.arithmetic import (
+    Array,
+    Number,
+    Numeric,
+    add,
+    divide,
+    multiply,
+    subtract,
+    to_float,
+)
 
 
 class Groups:
@@ -47,26 +56,26 @@ class Groups:
         return self.fold(multiply(values, self.counts), add)
 
     def mean(self, values: Array) -> Array:
-        return divide(self.total(values), self.sizes)  # type: ignore[no-any-return]
+        return divide(self.total(values), self.sizes)
 
     def scatter(self, a: Use, b: Use) -> Array:
         """The sum of the products of two terms' distances from their means, within the parts and between."""
         within = joined([rows.scatter(a, b) for rows in self._parts])[self._order]
         gaps = self._gaps(a)
         between = self.total(multiply(gaps, gaps if a == b else self._gaps(b)))
-        return add(self.fold(within, add), between)  # type: ignore[no-any-return]
+        return add(self.fold(within, add), between)
 
     def _gaps(self, use: Use) -> Array:
         """From the mean of each part's group to its own. Equal means leave no rounding."""
         means, group = self.moments(use).mean, np.repeat(np.arange(len(self.sizes)), self._lengths)
         offsets = subtract(means, means[self._starts[group]])
-        return subtract(offsets, self.mean(offsets)[group])  # type: ignore[no-any-return]
+        return subtract(offsets, self.mean(offsets)[group])
 
     def largest(self, values: Array) -> Array:
         """In floats."""
         return np.maximum.reduceat(to_float(values), self._starts)
 
-    def fold(self, values: Array, combine: Callable[[Value, Value], Value]) -> Array:
+    def fold(self, values: Array, combine: Callable[[Array, Array], Numeric]) -> Array:
         """Combines the neighbours in each group, pair by pair, so that rounding does not grow with them."""
         lengths = self._lengths
         if len(lengths) == 1 and combine is add:
@@ -76,7 +85,10 @@ class Groups:
             left = np.flatnonzero((ends - np.arange(len(values))) % 2 == np.repeat(lengths, lengths) % 2)
             is_paired = left + 1 < ends[left]
             combined = combine(values[left], values[left + is_paired])
-            values, lengths = arithmetic.where(is_paired, combined, values[left]), (lengths + 1) // 2
+            values, lengths = (
+                arithmetic.masked(is_paired, combined, values[left]),
+                (lengths + 1) // 2,
+            )
         return values
 
 
@@ -93,6 +105,6 @@ def ranks_of(values: Array) -> Array:
     return np.fromiter(map(ranks.__getitem__, cells), np.intp, len(cells))
 
 
-def _sort_key(value: Value) -> tuple[bool, float, Value]:
+def _sort_key(value: Number | str | None) -> tuple[bool, float, Number | str]:
     """Fractions are slow to compare, so their floats go first. An engine's empty cell is None."""
     return (True, 0, value or "") if isinstance(value, str | None) else (False, to_float(value), value)

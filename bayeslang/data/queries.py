@@ -1,6 +1,6 @@
 """Filters, lists, keys and statistics, from terms with columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from bayeslang.errors import BayesError, LimitError
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, to_float
 from bayeslang.numerics.estimate import Estimate
 
 
@@ -70,7 +70,7 @@ def statistic(name: str, term: Term, reads: Reads) -> Estimate:
         return Estimate.of(0)
     if counts.sum() < (2 if name in ("variance", "sd") else 1):
         raise _no_rows(term, f"its {name}")
-    return Estimate(arithmetic.scalar(value[0]), float(np.max(error)), method)
+    return Estimate(arithmetic.scalar(np.asanyarray(value)[0]), float(np.max(error)), method)
 
 
 def by_group(name: str, term: Term, by: Sequence[Term], reads: Reads) -> tuple[list[Array], Array, Estimate]:
@@ -98,10 +98,10 @@ def _estimate(name: str, groups: Groups, use: Use) -> Estimate:
         raise LimitError(f"this `{name}` is too large for floats", "divide the column by a power of 10")
     if not found.method or (name == "sd" and arithmetic.has_exact(groups.moments(use).mean)):
         return found
-    return found._replace(error=found.error + _rounding(name, groups, use, to_float(found.value)))
+    return found._replace(error=found.error + _rounding(name, groups, use, to_float(found.values)))
 
 
-def _value(name: str, groups: Groups, use: Use) -> Value:
+def _value(name: str, groups: Groups, use: Use) -> Array:
     sizes, (means, low, high, *_) = groups.sizes, groups.moments(use)
     if name in ("min", "max"):
         return groups.fold(low, ops.minimum) if name == "min" else groups.fold(high, ops.maximum)
@@ -109,13 +109,15 @@ def _value(name: str, groups: Groups, use: Use) -> Value:
         return groups.total(means) if name == "sum" else groups.mean(means)
     if name == "median":
         before, ends = np.cumsum(sizes) - sizes, np.cumsum(groups.counts)
-        middles = (means[np.searchsorted(ends, before + k)] for k in ((sizes + 1) // 2, sizes // 2 + 1))
+        middles: Iterator[Array] = (
+            means[np.searchsorted(ends, before + k)] for k in ((sizes + 1) // 2, sizes // 2 + 1)
+        )
         return arithmetic.divide(arithmetic.add(*middles), 2)
     variance = arithmetic.divide(groups.scatter(use, use), np.maximum(sizes - 1, 1))
     return variance if name == "variance" else ops.sqrt(variance)
 
 
-def _rounding(name: str, groups: Groups, use: Use, value: Array) -> Value:
+def _rounding(name: str, groups: Groups, use: Use, value: Array) -> Floats:
     """How far a statistic may move because its terms, and their sums, are floats."""
     sizes, moments = groups.sizes, groups.moments(use)
     inherited = groups.largest(moments.error)

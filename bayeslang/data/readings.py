@@ -39,8 +39,8 @@ def arguments(use: Use) -> list[Use]:
         return [Use(terms[0], use.reading), Use(terms[1])]
     if isinstance(operator, Position):
         keys = [key if len(terms) > 1 else (key,) for key in operator.positions]
-        keys = [key for key in keys if isinstance(key, tuple) and len(key) == len(terms)]
-        return [Use(term, frozenset(key[i] for key in keys)) for i, term in enumerate(terms)]
+        rows = [key for key in keys if isinstance(key, tuple) and len(key) == len(terms)]
+        return [Use(term, frozenset(key[i] for key in rows)) for i, term in enumerate(terms)]
     reading: Reading = "number"
     if operator is stack:
         reading = use.reading

@@ -14,7 +14,7 @@ from bayeslang.caching import cached_property
 from bayeslang.data import dates
 from bayeslang.data.cells import MISSING, OTHER_MARK, TRUTHS, Cell, is_missing, is_number, numeral, text
 from bayeslang.data.source import Source
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.arithmetic import Number, Value
 
 Reading: TypeAlias = (
     Literal["number", "event", "label", "date", "days", "keys", "natural", "present"] | frozenset[Value]
@@ -40,7 +40,7 @@ class Style:
     def __init__(self, source: Source, field: int) -> None:
         self.source, self.field = source, field
 
-    def read(self, cell: Cell, reading: Reading) -> Value:
+    def read(self, cell: Cell, reading: Reading) -> Value | Unreadable | None:
         """The value for a `settled` reading: None where it is missing, and perhaps `Unreadable`."""
         word = text(cell)
         if isinstance(reading, frozenset):
@@ -56,7 +56,7 @@ class Style:
         if reading == "present":
             return word
         if word.lower() in TRUTHS and (reading == "event" or isinstance(cell, bool) or self.has_events):
-            value = int(TRUTHS[word.lower()])
+            value: Number | Unreadable = int(TRUTHS[word.lower()])
         else:
             value = self._number(word, isinstance(cell, str))
         if reading == "number":
@@ -64,7 +64,7 @@ class Style:
         hint = "an event is 1 or 0, true or false, yes or no"
         return bool(value) if value in (0, 1) else Unreadable("is not an event", hint)
 
-    def _number(self, word: str, is_text: bool) -> Value:
+    def _number(self, word: str, is_text: bool) -> Number | Unreadable:
         """It is exact. A float is the decimal that rounds to it."""
         mark, is_shown = self.mark if is_text and ("." in word or "," in word) else (".", True)
         value, other = numeral(word, mark), OTHER_MARK[mark]
@@ -89,7 +89,7 @@ class Style:
         found = parts and dates.moment(parts, "first" in parts and True in self.day_first)
         return found or Unreadable("is not a date", f"{hint}, or write NA to leave its row out")
 
-    def _key(self, cell: Cell, keys: frozenset[Value]) -> Value:
+    def _key(self, cell: Cell, keys: frozenset[Value]) -> Value | Unreadable | None:
         """The key that the cell spells, or its text if it spells none."""
         if (word := text(cell)) in keys:
             return word

@@ -11,7 +11,7 @@ from bayeslang.data.readings import Use
 from bayeslang.data.rows import Moments, Rows
 from bayeslang.data.source import Raw
 from bayeslang.data.translation import LARGEST, Floats
-from bayeslang.numerics.arithmetic import Array, add, divide, multiply, subtract, to_float, where
+from bayeslang.numerics.arithmetic import Array, add, divide, masked, multiply, subtract, to_float
 
 _CANCELLATION = 1e3
 """How far a sum of squares may exceed the scatter that is taken from it."""
@@ -109,4 +109,4 @@ class Summed(Rows):
         _, a_low, a_high, _, a_total, products = self._sums(a, b)
         _, b_low, b_high, _, b_total, _ = self._sums(b, a)
         scatter = subtract(products, divide(multiply(a_total, b_total), self.counts))
-        return where((a_low < a_high) & (b_low < b_high), scatter, 0)  # type: ignore[no-any-return]
+        return masked((a_low < a_high) & (b_low < b_high), scatter, 0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.distributions.marginal import Atoms, Marginal, formula_mode
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import Array, FloatArray, Like, Numeric, abs, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.weight import Weight
@@ -21,10 +21,10 @@ class Affine(Marginal):
     """
 
     base: Marginal
-    shift: Value
-    factor: Value
+    shift: Numeric
+    factor: Numeric
 
-    def __init__(self, base: Marginal, shift: Value, factor: Value) -> None:
+    def __init__(self, base: Marginal, shift: Numeric, factor: Numeric) -> None:
         if isinstance(base, Affine):
             shift = arithmetic.add(shift, arithmetic.multiply(factor, base.shift))
             factor, base = arithmetic.multiply(factor, base.factor), base.base
@@ -33,24 +33,24 @@ class Affine(Marginal):
         self.method, self.has_density = base.method, base.has_density
 
     @property
-    def arguments(self) -> tuple[Marginal | Value, ...]:
+    def arguments(self) -> tuple[Marginal | Numeric, ...]:
         return self.base, self.shift, self.factor
 
-    def image(self, x: Value) -> Value:
-        return arithmetic.add(self.shift, arithmetic.multiply(self.factor, x))
+    def image(self, x: Like) -> Like:
+        return arithmetic.add(arithmetic.multiply(x, self.factor), self.shift)
 
     def moved(self, estimate: Estimate) -> Estimate:
         """The image of an estimate of the base."""
         return estimate.times(Estimate.of(self.factor)).plus(Estimate.of(self.shift))
 
-    def _preimage(self, y: Value) -> Value:
+    def _preimage(self, y: Numeric) -> Numeric:
         return arithmetic.divide(arithmetic.subtract(y, self.shift), self.factor)
 
-    def _ordered(self, first: Value, second: Value) -> tuple[Value, Value]:
+    def _ordered(self, first: Numeric, second: Numeric) -> tuple[Numeric, Numeric]:
         return arithmetic.where(self.reverses, second, first), arithmetic.where(self.reverses, first, second)
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return self._ordered(*map(self.image, self.base.support))
 
     def atoms(self, tail: float = 1e-17) -> Atoms | None:
@@ -62,14 +62,14 @@ class Affine(Marginal):
 
     def probability(self, interval: Interval) -> Weight:
         ends = self._ordered(self._preimage(interval.low), self._preimage(interval.high))
-        closed = interval[2:] if interval.low_closed == interval.high_closed else self._ordered(*interval[2:])
-        return self.base.probability(Interval(*ends, *closed))
+        swapped = interval.low_closed != interval.high_closed and self.reverses
+        return self.base.probability(Interval(*ends, *(interval[:1:-1] if swapped else interval[2:])))
 
-    def density(self, x: Value) -> Weight:
+    def density(self, x: Numeric) -> Weight:
         density = self.base.density(self._preimage(x))
         return density / Weight.of(abs(self.factor)) if self.has_density else density
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         if not np.any(self.reverses):
             return self.moved(self.base.quantile(tail, upper))
         from bayeslang.distributions.mixture import Group, Mixture
@@ -83,10 +83,9 @@ class Affine(Marginal):
         if np.all(self.reverses):
             return mirrored
         direct = self.moved(self.base.quantile(tail, upper))
-        value, error = (arithmetic.where(self.reverses, mirrored[i], direct[i]) for i in (0, 1))
-        return Estimate(value, error, max(mirrored.method, direct.method))
+        return Estimate.where(self.reverses, mirrored, direct)
 
-    def _largest(self, tail: Value, upper: bool) -> Estimate:
+    def _largest(self, tail: Numeric, upper: bool) -> Estimate:
         """The base's quantile, but where a gap leaves a choice, its far side: the mirror's smallest value."""
         smallest = self.base.quantile(tail, upper)
         if self.has_density:
@@ -112,9 +111,8 @@ class Affine(Marginal):
         peak = formula_mode(self.base)
         return peak and self.moved(peak)
 
-    def grid_points(self) -> Floats:
+    def grid_points(self) -> FloatArray:
         return np.sort(to_float(self.image(self.base.grid_points())), axis=0)
 
     def sample(self, rng: "np.random.Generator", count: int) -> Array:
-        draws: Array = self.image(self.base.sample(rng, count))
-        return draws
+        return self.image(self.base.sample(rng, count))

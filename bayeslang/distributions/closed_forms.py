@@ -10,7 +10,9 @@ from bayeslang.numerics.arithmetic import (
     EPSILON,
     Array,
     Floats,
-    Value,
+    Mask,
+    Numeric,
+    abs,
     add,
     divide,
     is_exact,
@@ -40,7 +42,7 @@ def rounded(value: Floats, error: Floats) -> Estimate:
 
 
 def from_log(estimate: Estimate) -> Estimate:
-    log, error, _ = estimate
+    log, error = estimate.floats, estimate.error
     value, error = np.exp(log), error + 4 * EPSILON * (2 + abs(log))
     return rounded(value, pick(value > 0, value * np.expm1(error), np.exp(np.fmin(log + error, np.inf))))
 
@@ -57,11 +59,11 @@ def exp_of(*terms: Floats) -> Estimate:
 
 def linear(x: Estimate, shift: Floats = 0.0, factor: Floats = 1.0) -> Estimate:
     """`shift + factor * x`, with its rounding."""
-    value = factor * x.value
+    value = factor * x.floats
     return Estimate(shift + value, abs(factor) * x.error + 2 * EPSILON * (abs(value) + abs(shift)))
 
 
-def infinite_unless(finite: Value, moment: Value | Estimate) -> Estimate:
+def infinite_unless(finite: Mask, moment: Numeric | Estimate) -> Estimate:
     """A moment, where it converges."""
     moment = moment if isinstance(moment, Estimate) else Estimate.of(moment)
     if not anywhere(np.logical_not(finite)):
@@ -70,18 +72,20 @@ def infinite_unless(finite: Value, moment: Value | Estimate) -> Estimate:
     return Estimate(value, pick(finite, moment.error, 0.0))
 
 
-def is_whole(x: Value) -> Value:
+def is_whole(x: Numeric) -> Mask:
     return x % 1 == 0
 
 
-def gamma_ratio(x: Value, steps: Value, unit: Value = 1) -> Estimate:
+def gamma_ratio(x: Numeric, steps: Numeric, unit: Numeric = 1) -> Estimate:
     """`Γ(x + steps) / (Γ(x) unit^steps)`; exact for a few whole steps."""
     if isinstance(steps, int | Fraction) and is_whole(steps) and abs(int(steps)) <= _LONGEST_PRODUCT:
-        product: Value = 1
+        product: Numeric = 1
         for step in range(min(int(steps), 0), max(int(steps), 0)):
             product = multiply(product, divide(add(x, step), unit))
         value = product if steps >= 0 else divide(1, product)
-        return Estimate.of(value) if is_exact(value) else rounded(value, 4 * EPSILON * abs(steps * value))
+        if is_exact(value):
+            return Estimate.of(value)
+        return rounded(to_float(value), 4 * EPSILON * abs(int(steps) * to_float(value)))
     power, end = to_float(steps), to_float(exact_difference(x, -steps))
     margin = abs(power) * (1 + abs(np.log(end)))  # As two terms, it shows how much may have cancelled.
     return exp_of(log_rising(to_float(x), power, end) - margin, margin, -power * arithmetic.log(unit))
@@ -93,7 +97,7 @@ def log_tail_of_hazard(log_hazard: Floats, upper: bool) -> Floats:
     return -hazard if upper else pick(log_hazard < -40, log_hazard, log_one_minus_exp(-hazard))
 
 
-def log_hazard(below: Value, above: Value) -> Estimate:
+def log_hazard(below: Numeric, above: Numeric) -> Estimate:
     """The inverse of that: `log(-log(above))`."""
     hazard = pick(to_float(below) < 0.5, -log_complement(below), -arithmetic.log(above))
     log = patched(np.log(hazard), hazard < 1e-20, arithmetic.log, below)

@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.distributions.closed_forms import from_log, rounded
 from bayeslang.distributions.family import Family
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, abs, is_exact, to_float
 from bayeslang.numerics.branching import anywhere, pick, shape_of
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
@@ -28,33 +28,33 @@ class Continuous(Family):
         """`logpdf`, `grad_log_density` and `log_tail` at a point that the caller keeps inside the support."""
         return self._log_density(x), self.grad_log_density(x), self._log_tail(x, upper)
 
-    def log_ratio(self, x: Value, step: Floats) -> Floats:
+    def log_ratio(self, x: Numeric, step: Floats) -> Floats:
         """`logpdf(x + step) - logpdf(x)` inside the support; a family may give it without cancellation."""
         return self.logpdf(to_float(x) + step) - self.logpdf(x)
 
     # The point with given masses on its two sides. The smaller of them has all its digits.
 
-    def _quantile(self, below: Value, above: Value) -> Estimate:
+    def _quantile(self, below: Numeric, above: Numeric) -> Estimate:
         return from_log(self._log_quantile(below, above))
 
-    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+    def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         x = self._quantile(below, above)
         log = arithmetic.log(x.value)
         return rounded(log, np.divide(x.error, to_float(x.value)) + 2 * EPSILON * abs(log))
 
-    def log_quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def log_quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         """The quantile of `log(X)`, for an `X` that is not negative. It neither under- nor overflows."""
         return self._with_ends(self._log_quantile, arithmetic.log, tail, upper)
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         """If it lies beyond the range of doubles it is 0 or infinite, and its error is at least its size."""
         return self._with_ends(self._quantile, lambda end: end, tail, upper)
 
     def _with_ends(
         self,
-        inside: Callable[[Value, Value], Estimate],
-        of_end: Callable[[Value], Value],
-        tail: Value,
+        inside: Callable[[Numeric, Numeric], Estimate],
+        of_end: Callable[[Numeric], Numeric],
+        tail: Numeric,
         upper: bool,
     ) -> Estimate:
         """A quantile from a formula, or for a tail of 0 or 1 from an end of the support."""
@@ -69,7 +69,7 @@ class Continuous(Family):
     def probability(self, interval: Interval) -> Weight:
         return self.mass_between(interval.low, interval.high)
 
-    def sum_between(self, low: Value, high: Value) -> Weight:
+    def sum_between(self, low: Numeric, high: Numeric) -> Weight:
         """Gauss-Legendre quadrature over a narrow interval, with two rules to show the error."""
         low, high = (as_fraction(arithmetic.clipped(x, *self.support)) for x in (low, high))
         width, axes = exact_difference(high, low), [1] * len(shape_of(low, high, *self.floats))
@@ -79,7 +79,8 @@ class Continuous(Family):
         log = log_sum_exp(logs + fine)
         error = abs(log - log_sum_exp(logs + coarse)) + np.max(self._error(x, logs), axis=0)
         if not is_exact(x):
-            error = error + 2 * EPSILON * np.max(abs(x * self.grad_log_density(x)), axis=0)
+            near = to_float(x)
+            error = error + 2 * EPSILON * np.max(abs(near * self.grad_log_density(near)), axis=0)
         return Weight(log + arithmetic.log(width), error + 2048 * EPSILON)
 
 

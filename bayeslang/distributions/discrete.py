@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +10,17 @@ import numpy as np
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Atoms
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, is_exact, is_infinity, to_float, written
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Floats,
+    Mask,
+    Numeric,
+    abs,
+    is_exact,
+    is_infinity,
+    to_float,
+    written,
+)
 from bayeslang.numerics.branching import anywhere, everywhere, patched, pick, shape_of
 from bayeslang.numerics.counts import first_count, likely_range
 from bayeslang.numerics.estimate import Estimate, Method
@@ -39,13 +50,13 @@ class Discrete(Family):
     has_linear_ratios = False
     """Whether the mass of k over that of k - 1 is linear in 1 / k, as in Panjer's (a, b, 0) class."""
 
-    def _excludes(self, x: Value) -> Value:
+    def _excludes(self, x: Numeric) -> Mask:
         return super()._excludes(x) | (x % 1 != 0)
 
-    def log_tail(self, x: Value, upper: bool) -> Floats:
+    def log_tail(self, x: Numeric, upper: bool) -> Floats:
         return super().log_tail(floor(x), upper)
 
-    def tail(self, x: Value, upper: bool) -> Weight:
+    def tail(self, x: Numeric, upper: bool) -> Weight:
         return super().tail(floor(x), upper)
 
     def probability(self, interval: Interval) -> Weight:
@@ -53,8 +64,8 @@ class Discrete(Family):
         is_single = everywhere(last == first) and not is_infinity(first, -1) and not is_infinity(last, 1)
         return self.density(last) if is_single else self.mass_between(first - 1, last)
 
-    def sum_between(self, low: Value, high: Value) -> Weight:
-        start, end = map(to_float, self.support)
+    def sum_between(self, low: Numeric, high: Numeric) -> Weight:
+        start, end = self.float_support
         first, last = np.maximum(to_float(low) + 1, start), np.minimum(to_float(high), end)
         kind = type(self)
         peak = self.centre_and_spread()[0]
@@ -64,7 +75,7 @@ class Discrete(Family):
     def atoms(self, tail: float = 1e-17) -> Atoms:
         return count_atoms(self, tail, _ALL_ATOMS)
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         """Ties are decided exactly. Where no arithmetic at hand can decide one, the error says so."""
         below, above = sides(tail, upper)
         if not shape_of(tail, *self.floats) and self._is_small():
@@ -75,9 +86,11 @@ class Discrete(Family):
     def _is_small(self) -> bool:
         """Whether every exact tail is quickly found."""
         last = self.support[1]
-        return all(map(is_exact, (last, *self.values))) and last < _SMALL and self._cdf_bits(last) < _SMALL
+        return all(map(is_exact, (last, *self.values))) and bool(
+            last < _SMALL and self._cdf_bits(last) < _SMALL
+        )
 
-    def _searched_quantile(self, below: Value, above: Value) -> Estimate:
+    def _searched_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         from_above = to_float(below) > 0.5
         target = arithmetic.log(pick(from_above, above, below))
 
@@ -86,15 +99,17 @@ class Discrete(Family):
             over = target - self.logsf(k) if anywhere(from_above) else 0.0
             return over if everywhere(from_above) else pick(from_above, over, self.logcdf(k) - target)
 
-        start, end = (to_float(x) + np.zeros(shape_of(target, *self.floats)) for x in self.support)
+        (low, high), blank = self.float_support, np.zeros(shape_of(target, *self.floats))
         noise = 2 * self._error(self.centre_and_spread()[0], target, of_tail=True)
-        start, end = pick(above == 0, end, start), pick(below == 0, start, end)
+        start, end = pick(above == 0, high, low) + blank, pick(below == 0, low, high) + blank
         probe, step = self._first_guess(margin, target, from_above, start, end)
         first = first_count(lambda k: margin(k) >= -noise, start, end, probe, step)
         error = pick((first > _LAST_WHOLE) & (start < end), 4 * EPSILON * first, 0.0)
         if anywhere(tied := (margin(first) <= noise) & (first < end)):
             last = first_count(lambda k: margin(k) > noise, first, end, first + 1, 1.0)
-            decided = patched(np.nan, tied, _exact_quantile, type(self), first, last, below, *self.values)
+            decided = patched(
+                np.nan, tied, partial(_exact_quantile, type(self)), first, last, below, *self.values
+            )
             error = error + pick(tied & np.isnan(decided), last - first, 0.0)
             first = pick(np.isnan(decided), first, decided)
         value = floor(first)
@@ -102,7 +117,7 @@ class Discrete(Family):
         return Estimate(value, arithmetic.scalar(error), Method.EXACT if exact else Method.CLOSED_FORM)
 
     def _first_guess(
-        self, margin: Callable[[Floats], Floats], target: Floats, upper: Value, start: Floats, end: Floats
+        self, margin: Callable[[Floats], Floats], target: Floats, upper: Mask, start: Floats, end: Floats
     ) -> tuple[Floats, Floats]:
         """A guess at the quantile and its error. Where the values are many, Newton's method beats halving."""
         centre, spread = self.centre_and_spread()
@@ -113,10 +128,10 @@ class Discrete(Family):
             over = margin(k := np.floor(x))
             return over, np.exp(self.logpdf(k) - target + pick(upper, over, -over))
 
-        root = find_root(with_slope, centre + 0 * start, spread, start, end, tolerance=1.5).value
+        root = find_root(with_slope, centre + 0 * start, spread, start, end, tolerance=1.5).floats
         return pick(abs(root) < np.inf, root, centre), 1.0
 
-    def last_rise(self) -> Value:
+    def last_rise(self) -> Numeric | None:
         """With linear ratios, the k at which the ratio is 1: the mode is the last whole number up to it."""
         if not self.has_linear_ratios or not (variance := self.variance().value):
             return None
@@ -130,7 +145,7 @@ class Discrete(Family):
 
 def count_atoms(count: "Discrete | Truncated", tail: float, most: int = _SMALL) -> Atoms:
     """Of more than `most` values, all but `tail`. A batch has the values along its first axis."""
-    low, high = np.min(count.support[0]), np.max(count.support[1])
+    low, high = np.asarray(count.support[0]).min(), np.asarray(count.support[1]).max()
     if high - low > most:
         ends = to_float(low), to_float(high)
         first, last = likely_range(count.log_tail, np.log(tail / 2), ends, count.centre_and_spread())
@@ -141,10 +156,10 @@ def count_atoms(count: "Discrete | Truncated", tail: float, most: int = _SMALL) 
     return Atoms(values, count.density(values.reshape(-1, *[1] * len(count.shape))))
 
 
-def _exact_quantile(family: type[Discrete], *arguments: Value) -> Floats:
+def _exact_quantile(family: type[Discrete], *arguments: Numeric) -> Floats:
     """Quantiles known to lie from `first` to `last`, by exact sums; NaN where those are too long."""
 
-    def one(first: float, last: float, level: Value, *values: Value) -> float:
+    def one(first: float, last: float, level: Numeric, *values: Numeric) -> float:
         exact = family(*map(written, values))
         while first < last < _LAST_WHOLE:
             middle = int(first + last) // 2
@@ -154,16 +169,16 @@ def _exact_quantile(family: type[Discrete], *arguments: Value) -> Floats:
             first, last = (first, middle) if mass >= written(level) else (middle + 1, last)
         return first if first == last else math.nan
 
-    return to_float(np.frompyfunc(one, len(arguments), 1)(*arguments))
+    return to_float(np.frompyfunc(one, len(arguments), 1)(*map(np.asanyarray, arguments)))
 
 
-def whole_ends(interval: Interval) -> tuple[Value, Value]:
+def whole_ends(interval: Interval) -> tuple[Numeric, Numeric]:
     """The first and the last whole number in an interval."""
     low, high, low_closed, high_closed = interval
     return -floor(-low) if low_closed else floor(low) + 1, floor(high) if high_closed else -floor(-high) - 1
 
 
-def floor(x: Value) -> Value:
+def floor(x: Numeric) -> Numeric:
     """Exact wherever it is finite and fits."""
     if not isinstance(x, np.ndarray) or not x.ndim:
         x = arithmetic.scalar(x)

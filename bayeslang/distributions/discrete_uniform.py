@@ -8,7 +8,17 @@ import numpy as np
 from bayeslang.distributions.discrete import Discrete, floor
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, square, subtract, written
+from bayeslang.numerics.arithmetic import (
+    Array,
+    Exact,
+    Floats,
+    Numeric,
+    add,
+    divide,
+    square,
+    subtract,
+    written,
+)
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import log_ratio, sides
@@ -24,33 +34,33 @@ class DiscreteUniform(Discrete):
     formula = ("1 / (high - low + 1)",)
 
     @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
+    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         return parameters[0], parameters[1]
 
     @property
-    def _count(self) -> Value:
+    def _count(self) -> Numeric:
         return add(subtract(self.values[1], self.values[0]), 1)
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         return self._broadcast(-arithmetic.log(self._count), x)
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         low, high = self.values
         return log_ratio(subtract(high, x) if upper else add(subtract(x, low), 1), self._count)
 
-    def sum_between(self, low: Value, high: Value) -> Weight:
+    def sum_between(self, low: Numeric, high: Numeric) -> Weight:
         first, last = self.values
         count = subtract(pick(high < last, high, last), pick(low < first, first - 1, low))
         return Weight(log_ratio(count, self._count), self._error(low, 0.0))
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         needed = -floor(-sides(written(tail), upper)[0] * np.asarray(self._count, dtype=object))
         return Estimate.of(add(self.values[0], pick(needed > 0, needed - 1, 0)))
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         return divide(add(*self.values), 2)
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return divide(subtract(square(self._count), 1), 12)
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -64,10 +74,11 @@ class DiscreteUniform(Discrete):
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
-        return Fraction(1, self._count)
+        low, high = self._exact
+        return Fraction(1, high - low + 1)
 
-    def _density_bits(self, x: Value) -> Floats:
+    def _density_bits(self, x: Numeric) -> Floats:
         return 1.0
 
     def _rational_cdf(self, x: Exact) -> Exact:
-        return Fraction(x - self.values[0] + 1, self._count)
+        return (x - self._exact[0] + 1) * self._rational_density(x)

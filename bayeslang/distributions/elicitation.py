@@ -9,16 +9,16 @@ from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Floats, Value, divide, multiply, subtract, to_float
+from bayeslang.numerics.arithmetic import Floats, Numeric, abs, divide, multiply, subtract, to_float
 from bayeslang.numerics.roots import find_root
 from bayeslang.numerics.special.differences import log_ratio
 
 _FORM = "write two levels with their values, such as `quantiles = {0.05: 0.1, 0.95: 0.3}`"
 _LOG_RANGE = 690.0
-Beliefs = list[tuple[Value, Value]]
+Beliefs = list[tuple[Numeric, Numeric]]
 
 
-def from_quantiles(family: type[Family], quantiles: Mapping[Value, Value]) -> tuple[Value, Value]:
+def from_quantiles(family: type[Family], quantiles: Mapping[Numeric, Numeric]) -> tuple[Numeric, Numeric]:
     """The parameters, from `{level: value}`."""
     if not issubclass(family, Continuous) or len(family.parameters) != 2:
         raise BayesError(
@@ -30,7 +30,7 @@ def from_quantiles(family: type[Family], quantiles: Mapping[Value, Value]) -> tu
     return _by_stretching(family, beliefs) if shifts else _by_search(family, beliefs)
 
 
-def _checked(family: type[Family], quantiles: Mapping[Value, Value]) -> Beliefs:
+def _checked(family: type[Family], quantiles: Mapping[Numeric, Numeric]) -> Beliefs:
     if len(quantiles) != 2:
         raise BayesError(f"`quantiles` needs 2 entries, but has {len(quantiles)}", _FORM)
     if not all(isinstance(x, arithmetic.Number) for pair in quantiles.items() for x in pair):
@@ -51,7 +51,7 @@ def _checked(family: type[Family], quantiles: Mapping[Value, Value]) -> Beliefs:
     return beliefs
 
 
-def _by_stretching(family: type[Continuous], beliefs: Beliefs) -> tuple[Value, Value]:
+def _by_stretching(family: type[Continuous], beliefs: Beliefs) -> tuple[Numeric, Numeric]:
     """Every member is the one with parameters 0 and 1, shifted and stretched."""
     standard = family(0, 1)
     (z, x), (next_z, next_x) = ((standard.quantile(level).value, value) for level, value in beliefs)
@@ -62,20 +62,20 @@ def _by_stretching(family: type[Continuous], beliefs: Beliefs) -> tuple[Value, V
     return member.values[0], member.values[1]
 
 
-def _by_search(family: type[Continuous], beliefs: Beliefs) -> tuple[Value, Value]:
+def _by_search(family: type[Continuous], beliefs: Beliefs) -> tuple[Numeric, Numeric]:
     """One parameter places the lower quantile; the other, which sets the width, then places the upper."""
     placing = 0 if family.parameters[0].domain.low < 0 else 1
 
     def member(place: Floats, width: Floats) -> Continuous:
         return family(place, np.exp(width)) if placing == 0 else family(np.exp(width), np.exp(place))
 
-    def miss(distribution: Continuous, level: Value, value: Value) -> Floats:
+    def miss(distribution: Continuous, level: Numeric, value: Numeric) -> Floats:
         """How far the value's log odds are above the level's."""
         odds = distribution.log_tail(value, False) - distribution.log_tail(value, True)
         return np.arcsinh(odds) - np.arcsinh(log_ratio(level, 1 - level))
 
     def median(distribution: Continuous) -> Floats:
-        return distribution.log_quantile(0.5).value
+        return distribution.log_quantile(0.5).floats
 
     falling = 1 if median(member(1.0, 0.0)) < median(member(0.0, 0.0)) else -1
 
@@ -83,13 +83,13 @@ def _by_search(family: type[Continuous], beliefs: Beliefs) -> tuple[Value, Value
         def excess(place: Floats) -> Floats:
             return falling * miss(member(place, width), *beliefs[0])
 
-        return member(find_root(excess, 0.0, 1.0, -_LOG_RANGE, _LOG_RANGE, 1e-14, 1e-13).value, width)
+        return member(find_root(excess, 0.0, 1.0, -_LOG_RANGE, _LOG_RANGE, 1e-14, 1e-13).floats, width)
 
     narrowing = 1 if member(0.0, 1.0).centre_and_spread()[1] < member(0.0, 0.0).centre_and_spread()[1] else -1
     width = find_root(
         lambda width: narrowing * miss(placed(width), *beliefs[1]), 0.0, 1.0, -12.0, 45.0, 1e-13, 1e-12
     )
-    found = placed(width.value)
+    found = placed(width.floats)
     if not all(abs(miss(found, *belief)) < 1e-7 for belief in beliefs):
         raise AccuracyError(f"found no `{family.name}` with these `quantiles`", "give its parameters instead")
     return float(found.values[0]), float(found.values[1])

@@ -8,7 +8,7 @@ A family derives from `Continuous`, `Symmetric`, `Folded` or `Discrete`, which s
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -21,11 +21,16 @@ from bayeslang.numerics.arithmetic import (
     EXACT_BITS,
     LOG_2,
     Array,
+    Batch,
     Exact,
+    FloatArray,
     Floats,
-    Value,
+    Mask,
+    Numeric,
+    abs,
     is_exact,
     is_infinity,
+    scalar,
     to_float,
 )
 from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced, shape_of
@@ -99,15 +104,15 @@ class Family(Marginal):
     is_gaussian: ClassVar[bool] = False
     """Whether its log density is quadratic in `x` and in its location."""
 
-    def __init__(self, *values: Value) -> None:
+    def __init__(self, *values: Numeric) -> None:
         self.values = values
-        self.floats = tuple(map(to_float, values))
+        self.floats: tuple[Floats, ...] = tuple(map(to_float, values))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(str, self.values))})"
 
     @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
+    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         """The ends, picked from constants and the parameters themselves, so those may be terms."""
         return 0, math.inf
 
@@ -117,7 +122,7 @@ class Family(Marginal):
         raise NotImplementedError
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return self.support_of(*self.values)
 
     @property
@@ -126,18 +131,18 @@ class Family(Marginal):
         return not self.improper_at_zero or all(everywhere(value > 0) for value in self.floats)
 
     @property
-    def arguments(self) -> tuple[Value, ...]:
+    def arguments(self) -> tuple[Numeric, ...]:
         return self.values
 
     @property
     def shape(self) -> tuple[int, ...]:
         return shape_of(*self.floats)
 
-    def logpdf(self, x: Floats) -> Floats:
+    def logpdf(self, x: Numeric) -> Floats:
         """The log density, or log mass if discrete, or log kernel if improper; -inf outside the support."""
         return replaced(self._log_density(x), self._excludes(x), -np.inf)
 
-    def log_tail(self, x: Value, upper: bool) -> Floats:
+    def log_tail(self, x: Numeric, upper: bool) -> Floats:
         self._require_proper()
         before, after = self.outside(x)
         if not anywhere(beyond := before | after):
@@ -146,7 +151,7 @@ class Family(Marginal):
         log = replaced(replaced(log, before, 0.0 if upper else -np.inf), after, -np.inf if upper else 0.0)
         return self._broadcast(log, x)
 
-    def density(self, x: Value) -> Weight:
+    def density(self, x: Numeric) -> Weight:
         self._require_proper()
         exact = self._exactly(_exact_density, self._density_bits, x)
         if exact is not None:
@@ -154,7 +159,7 @@ class Family(Marginal):
         log = self.logpdf(x)
         return Weight(log, self._error(x, log) + _DENSITY_ERROR)
 
-    def tail(self, x: Value, upper: bool) -> Weight:
+    def tail(self, x: Numeric, upper: bool) -> Weight:
         """The mass at or below `x`, or above it."""
         self._require_proper()
         exact = self.exact_cdf(x)
@@ -165,12 +170,11 @@ class Family(Marginal):
             return Weight.of(pick(log == 0, 1, 0))
         return Weight(log, self._error(x, log, of_tail=True))
 
-    def exact_cdf(self, x: Value) -> Exact | None:
+    def exact_cdf(self, x: Numeric) -> Numeric | None:
         """None where it is irrational or too long."""
-        exact: Exact | None = self._exactly(_exact_cdf, self._cdf_bits, x)
-        return exact
+        return self._exactly(_exact_cdf, self._cdf_bits, x)
 
-    def mass_between(self, low: Value, high: Value) -> Weight:
+    def mass_between(self, low: Numeric, high: Numeric) -> Weight:
         """The mass above `low` and at or below `high`: a difference of tails, unless too much cancels."""
         if is_infinity(low, -1):
             return self.tail(high, False)
@@ -180,7 +184,7 @@ class Family(Marginal):
         if mass.exact is not None:
             return mass
 
-        def summed(log: Floats, error: Floats, low: Value, high: Value, *values: Value) -> Estimate:
+        def summed(log: Floats, error: Floats, low: Numeric, high: Numeric, *values: Numeric) -> Estimate:
             total = type(self)(*values).sum_between(low, high)
             better = total.error < np.fmin(error, np.inf)
             return Estimate(pick(better, total.log, log), pick(better, total.error, error))
@@ -189,13 +193,13 @@ class Family(Marginal):
         best = Estimate(mass.log, mass.error).patched(
             narrow, summed, mass.log, mass.error, low, high, *self.values
         )
-        return Weight(best.value, best.error)
+        return Weight(best.floats, best.error)
 
-    def sum_between(self, low: Value, high: Value) -> Weight:
+    def sum_between(self, low: Numeric, high: Numeric) -> Weight:
         """The mass above `low` and at or below `high`, added up from the density."""
         raise NotImplementedError
 
-    def outside(self, x: Value) -> tuple[Value, Value]:
+    def outside(self, x: Numeric) -> tuple[Mask, Mask]:
         """Whether there is no mass at or below `x`, and whether there is none above it."""
         low, high = self.support
         return _at_most(x, low) if self.has_density else arithmetic.less(x, low), _at_most(high, x)
@@ -208,7 +212,7 @@ class Family(Marginal):
         self._require_proper()
         return self._estimate(self._variance())
 
-    def moment(self, power: Value) -> Estimate | None:
+    def moment(self, power: Numeric) -> Estimate | None:
         """The mean of `X^power`: infinite where it diverges, and None without a closed form."""
         self._require_proper()
         if power in (0, 1):
@@ -236,7 +240,7 @@ class Family(Marginal):
         """
         raise NotImplementedError
 
-    def affine(self, shift: Value, factor: Value) -> "Family | None":
+    def affine(self, shift: Numeric, factor: Numeric) -> "Family | None":
         """The distribution of `shift + factor * X`, if it is a family."""
         if not everywhere(shift == 0):
             return None
@@ -248,7 +252,7 @@ class Family(Marginal):
         """The distribution whose density is proportional to `x` times this one's, if it is a family."""
         return None
 
-    def chance_below(self, other: Self) -> Exact | None:
+    def chance_below(self, other: Self) -> Numeric | None:
         """The probability that a draw is below an independent one from `other`, if it is a short fraction."""
         return None
 
@@ -258,7 +262,7 @@ class Family(Marginal):
         named = {} if self.scale is None else {"scale": values.pop(self.scale)}
         return getattr(stats, self.scipy_name)(*values, **named)
 
-    def grid_points(self) -> Floats:
+    def grid_points(self) -> FloatArray:
         tails = _GRID_TAILS.reshape(-1, *[1] * len(self.shape))
         points = [self.quantile(tails), self.quantile(tails, upper=True), self.mode()]
         x = np.concatenate([np.ravel(to_float(each.value)) for each in points if each is not None])
@@ -273,17 +277,19 @@ class Family(Marginal):
 
     # A family supplies these. `x` is exact or floating; what they give outside the support is not used.
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         raise NotImplementedError
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         raise NotImplementedError
 
-    def _mean(self) -> Value | Estimate:
+    def _mean(self) -> Numeric | Estimate:
         """A family that gives `_moment` need not give this."""
-        return self._moment(1)
+        mean = self._moment(1)
+        assert mean is not None
+        return mean
 
-    def _variance(self) -> Value | Estimate:
+    def _variance(self) -> Numeric | Estimate:
         raise NotImplementedError
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -291,14 +297,19 @@ class Family(Marginal):
 
     # It may supply these.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         """The size of the terms that cancel in a log density, and by default in a log tail."""
         return 0.0
 
-    def _tail_error_scale(self, x: Value, log: Floats) -> Floats:
+    def _tail_error_scale(self, x: Numeric, log: Floats) -> Floats:
         return self._error_scale(x, log)
 
-    def _density_bits(self, x: Value) -> Floats:
+    @property
+    def _exact(self) -> tuple[Exact, ...]:
+        """`values`, for the two rational forms, which are asked only of a family with exact scalars."""
+        return cast("tuple[Exact, ...]", self.values)
+
+    def _density_bits(self, x: Numeric) -> Floats:
         """For exact arguments, the length of the exact density; infinite where it is irrational."""
         return math.inf
 
@@ -306,22 +317,22 @@ class Family(Marginal):
         """For scalars, inside the support."""
         raise NotImplementedError
 
-    def _cdf_bits(self, x: Value) -> Floats:
+    def _cdf_bits(self, x: Numeric) -> Floats:
         return self._density_bits(x)
 
     def _rational_cdf(self, x: Exact) -> Exact:
         raise NotImplementedError
 
-    def _moment(self, power: Value) -> Value | Estimate | None:
+    def _moment(self, power: Numeric) -> Numeric | Estimate | None:
         return self.variance().plus(self.mean().times(self.mean())) if power == 2 else None
 
-    def _mean_log(self) -> Value | Estimate | None:
+    def _mean_log(self) -> Numeric | Estimate | None:
         return None
 
-    def _mode(self) -> Value | Estimate | None:
+    def _mode(self) -> Numeric | Estimate | None:
         return None
 
-    def _scaled(self, factor: Value) -> "Family | None":
+    def _scaled(self, factor: Numeric) -> "Family | None":
         if self.scale is None:
             return None
         values = list(self.values)
@@ -339,7 +350,7 @@ class Family(Marginal):
                 "observe more data, or use a proper prior",
             )
 
-    def _difference_of_tails(self, low: Value, high: Value) -> Weight:
+    def _difference_of_tails(self, low: Numeric, high: Numeric) -> Weight:
         empty = arithmetic.at_most(high, low)
         to_low, to_high = self.tail(low, False), self.tail(high, False)
         if to_low.exact is not None and to_high.exact is not None:
@@ -350,29 +361,29 @@ class Family(Marginal):
         empty = empty | self.outside(high)[0] | self.outside(low)[1]
         return Weight(replaced(mass.log, empty, -np.inf), replaced(mass.error + 2 * EPSILON, empty, 0.0))
 
-    def _excludes(self, x: Value) -> Value:
+    def _excludes(self, x: Numeric) -> Mask:
         low, high = self.support
         below = x == low if is_infinity(low, -1) else arithmetic.less(x, low)
         return below | (x == high if is_infinity(high, 1) else arithmetic.less(high, x))
 
-    def _error(self, x: Value, log: Floats, of_tail: bool = False) -> Floats:
+    def _error(self, x: Numeric, log: Floats, of_tail: bool = False) -> Floats:
         scale = self._tail_error_scale(x, log) if of_tail else self._error_scale(x, log)
         return replaced(log_error(log, scale), abs(log) == math.inf, 0.0)
 
-    def _broadcast(self, value: Value, *arguments: Value) -> Value:
+    def _broadcast(self, value: Batch, *arguments: Numeric) -> Batch:
         """The value with the shape of the batch."""
         shape = shape_of(*self.floats, *arguments)
         return (
-            np.broadcast_to(value, shape) if shape and np.shape(value) != shape else arithmetic.scalar(value)
+            np.broadcast_to(np.asarray(value), shape) if shape and shape_of(value) != shape else scalar(value)
         )
 
-    def _estimate(self, value: Value | Estimate) -> Estimate:
+    def _estimate(self, value: Numeric | Estimate) -> Estimate:
         estimate = value if isinstance(value, Estimate) else Estimate.of(value)
         return Estimate(self._broadcast(estimate.value), estimate.error, estimate.method)
 
     def _exactly(
-        self, function: Callable[["Family", Exact], Exact], bits: Callable[[Value], Floats], x: Value
-    ) -> Value:
+        self, function: Callable[..., Exact], bits: Callable[[Numeric], Floats], x: Numeric
+    ) -> Numeric | None:
         """A function's exact results over the batch, or None if they are irrational or too long."""
         count = math.prod(shape := shape_of(x, *self.floats))
         if count > arithmetic.EXACT_ELEMENTS or not all(map(is_exact, (x, *self.values))):
@@ -399,6 +410,6 @@ def _whole_if_possible(x: Exact) -> Exact:
     return x.numerator if x.denominator == 1 else x
 
 
-def _at_most(a: Value, b: Value) -> Value:
+def _at_most(a: Numeric, b: Numeric) -> Mask:
     """An exact number too large for a float is still short of an infinite end."""
     return a <= b if is_infinity(a, 1) or is_infinity(b, -1) else arithmetic.at_most(a, b)

@@ -6,7 +6,7 @@ from bayeslang.caching import cached_property
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.errors import ImproperError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Mask, Numeric, abs, scalar, to_float
 from bayeslang.numerics.branching import anywhere, everywhere, pick, shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.panels import Frame
@@ -23,13 +23,13 @@ _MANY = 100
 _CHUNK = 1000
 
 
-def _transform(low: Value, high: Value) -> Transform:
+def _transform(low: Numeric, high: Numeric) -> Transform:
     return Transform(*(not np.isinf(to_float(end)).all() for end in (low, high)))
 
 
 def typical_point(family: Continuous, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """A point amid the mass between the bounds, and roughly how far the mass spreads."""
-    start, end = map(to_float, family.support)
+    start, end = family.float_support
     transform, (centre, spread) = _transform(start, end), family.centre_and_spread()
     middle = transform.constrain(centre, start, end)
     reach = spread * transform.derivative(middle, start, end)
@@ -54,7 +54,7 @@ def unconstrained(low: Floats, high: Floats, x: Floats, reach: Floats) -> tuple[
     return np.clip(np.nan_to_num(centre), -700, 700), np.fmin(spread, 1e3)
 
 
-def _log_density(family: Continuous, at: Value, anchored: Value, offset: Floats) -> Floats:
+def _log_density(family: Continuous, at: Numeric, anchored: Mask, offset: Floats) -> Floats:
     if everywhere(anchored):
         return family.log_ratio(at, offset)
     return pick(anchored, anywhere(anchored) and family.log_ratio(at, offset), family.logpdf(offset))
@@ -66,7 +66,7 @@ class DensityIntegral:
     The density is then taken relative to that at the origin, and no large numbers cancel.
     """
 
-    def __init__(self, family: Continuous, low: Value, high: Value) -> None:
+    def __init__(self, family: Continuous, low: Numeric, high: Numeric) -> None:
         self.low, self.high = low, high
         x, reach = self.typical = typical_point(family, to_float(low), to_float(high))
         beside = [abs(x - to_float(end)) <= 2 * reach for end in (low, high)]
@@ -76,10 +76,10 @@ class DensityIntegral:
         self.original = family
         shifted = anywhere(self.anchored) and family.affine(-self.origin, 1)
         self.family = shifted if isinstance(shifted, Continuous) else family
-        self._at: Value = self.origin if self.family is family else 0
+        self._at: Numeric = self.origin if self.family is family else 0
         """The density at an offset d is the family's at `_at + d`."""
 
-    def _integrals(self, low: Value, high: Value, powers: int = 0) -> tuple[Array, Floats]:
+    def _integrals(self, low: Numeric, high: Numeric, powers: int = 0) -> tuple[Array, Floats]:
         """The integrals of the density times powers of the distance from an offset amid it, and that offset.
 
         The first axis has each integral's value, error, log scale and magnitude.
@@ -119,7 +119,7 @@ class DensityIntegral:
                 found[:, :, chunk] = sums.value, sums.error, sums.log_scale, sums.magnitude
         return found.reshape(4, 1 + powers, *shape), middle[()]
 
-    def area(self, low: Value, high: Value) -> Weight:
+    def area(self, low: Numeric, high: Numeric) -> Weight:
         """Relative to the density at the origin, if it is `anchored`."""
         value, error, scale, _ = self._integrals(low, high)[0][:, 0]
         log = np.log(value) + scale
@@ -137,10 +137,10 @@ class DensityIntegral:
         """The integral of the family's own density or kernel."""
         return self.whole * Weight(pick(self.anchored, self.original.logpdf(self.origin), 0.0))
 
-    def probability(self, low: Value, high: Value) -> Weight:
+    def probability(self, low: Numeric, high: Numeric) -> Weight:
         return self.area(low, high) / self.whole
 
-    def density(self, x: Value) -> Weight:
+    def density(self, x: Numeric) -> Weight:
         log = _log_density(self.family, self._at, self.anchored, difference(x, self.origin))
         return Weight(log, log_error(log, LARGE)) / self.whole
 

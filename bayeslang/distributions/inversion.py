@@ -7,8 +7,8 @@ import numpy as np
 
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, HALF, Floats, Value, scalar, to_float
-from bayeslang.numerics.branching import shape_of
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Floats, Numeric, scalar, to_float
+from bayeslang.numerics.branching import pick, shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.limits import check_time
@@ -19,7 +19,7 @@ LOOSEST_TIE = 1e-7
 """Masses that agree within their error are tied, unless that error is so large as to leave real doubt."""
 
 
-def smaller_side(tail: Value, upper: bool) -> tuple[Value, bool]:
+def smaller_side(tail: Numeric, upper: bool) -> tuple[Numeric, bool]:
     """The same quantile, asked by the tail whose digits matter."""
     return (arithmetic.subtract(1, tail), not upper) if np.all(tail > HALF) else (tail, upper)
 
@@ -34,7 +34,7 @@ def signed_log_tail(marginal: Marginal, x: Floats, upper: bool) -> tuple[Floats,
     )
 
 
-def tail_excess(marginal: Marginal, tail: Value, upper: bool) -> Excess:
+def tail_excess(marginal: Marginal, tail: Numeric, upper: bool) -> Excess:
     """Each quantile is judged by its smaller tail."""
     large = arithmetic.less(HALF, tail)
     target = arithmetic.log(arithmetic.where(large, 1 - tail, tail))
@@ -45,28 +45,31 @@ def tail_excess(marginal: Marginal, tail: Value, upper: bool) -> Excess:
 
     if np.all(large) or not np.any(large):
         return lambda x: by(x, upper != bool(np.any(large)))
-    return lambda x: tuple(
-        np.where(large, *pair) for pair in zip(by(x, not upper), by(x, upper), strict=True)
-    )
+
+    def by_either(x: Floats) -> tuple[Floats, Floats, Floats]:
+        log, slope, error = (pick(large, *both) for both in zip(by(x, not upper), by(x, upper), strict=True))
+        return log, slope, error
+
+    return by_either
 
 
 def inverted(
-    excess: Excess, start: Floats, step: Floats, low: Value, high: Value, method: Method
+    excess: Excess, start: Floats, step: Floats, low: Numeric, high: Numeric, method: Method
 ) -> Estimate:
     """Where `excess` is zero between `low` and `high`, by Newton's method."""
     low, high = to_float(low), to_float(high)
-    x, error, _ = invert(excess, start, step, low, high)
+    root = invert(excess, start, step, low, high)
     # Twice the error, since the density may change across it.
-    error = np.fmin(2 * error, high - low) + EPSILON * np.abs(x)
-    return Estimate(scalar(x), scalar(error), max(method, Method.CLOSED_FORM))
+    error = np.fmin(2 * root.error, high - low) + EPSILON * np.abs(root.floats)
+    return Estimate(scalar(root.value), scalar(error), max(method, Method.CLOSED_FORM))
 
 
-def is_reached(marginal: Marginal, x: Value, tail: Value, upper: bool) -> bool:
+def is_reached(marginal: Marginal, x: Numeric, tail: Numeric, upper: bool) -> bool:
     """Whether the quantile is at or below `x`."""
     return _compares(marginal.probability(beyond(x, upper)), tail, not upper)
 
 
-def quantile_at(marginal: Marginal, x: Value, tail: Value, upper: bool) -> Estimate | None:
+def quantile_at(marginal: Marginal, x: Numeric, tail: Numeric, upper: bool) -> Estimate | None:
     """`x`, at which the quantile `is_reached`, unless a density reaches it earlier."""
     before = marginal.probability(Interval(x, math.inf) if upper else Interval(-math.inf, x, True, False))
     if marginal.has_density and not _compares(before, tail, upper):
@@ -75,7 +78,7 @@ def quantile_at(marginal: Marginal, x: Value, tail: Value, upper: bool) -> Estim
     return exact._replace(method=max(exact.method, before.method))
 
 
-def _compares(mass: Weight, tail: Value, at_least: bool) -> bool:
+def _compares(mass: Weight, tail: Numeric, at_least: bool) -> bool:
     """Whether a mass is at least `tail`, or at most. Rounding counts as a tie."""
     if mass.exact is not None:
         return bool(
@@ -85,7 +88,7 @@ def _compares(mass: Weight, tail: Value, at_least: bool) -> bool:
     return bool((excess if at_least else -excess) >= -min(mass.log_error, LOOSEST_TIE))
 
 
-def one_by_one(estimate: Callable[..., Estimate], *arguments: Value) -> Estimate:
+def one_by_one(estimate: Callable[..., Estimate], *arguments: Numeric) -> Estimate:
     """A function of scalars, applied across any arrays among the arguments."""
     if not (shape := shape_of(*arguments)):
         return estimate(*arguments)
@@ -95,4 +98,4 @@ def one_by_one(estimate: Callable[..., Estimate], *arguments: Value) -> Estimate
         check_time()
         found.append(estimate(*row))
     value, error, method = Estimate.stack(found)
-    return Estimate(value.reshape(shape), error.reshape(shape), method)
+    return Estimate(np.asanyarray(value).reshape(shape), np.reshape(error, shape), method)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Array, Floats, Value, scalar
+from bayeslang.numerics.arithmetic import Array, FloatArray, Floats, Numeric, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.weight import Weight
@@ -32,7 +32,7 @@ class Marginal:
     """False where all the mass is on points."""
 
     @property
-    def arguments(self) -> tuple["Marginal | Value", ...]:
+    def arguments(self) -> tuple["Marginal | Numeric", ...]:
         """What `type(self)` builds it from, if it may be a batch."""
         return ()
 
@@ -45,17 +45,22 @@ class Marginal:
         """The distribution at `index`, or the smaller batch there. One that is no batch is its own member."""
         shape = self.shape if shape is None else shape
 
-        def picked(x: "Marginal | Value") -> "Marginal | Value":
+        def picked(x: "Marginal | Numeric") -> "Marginal | Numeric":
             if isinstance(x, Marginal):
                 return x.member(index, shape)
-            return scalar(np.broadcast_to(x, shape)[index]) if np.ndim(x) else x
+            return scalar(np.broadcast_to(x, shape)[index]) if isinstance(x, np.ndarray) and x.ndim else x
 
         return type(self)(*map(picked, self.arguments)) if shape and self.arguments else self
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         """The smallest closed interval that holds all the mass."""
         raise NotImplementedError
+
+    @property
+    def float_support(self) -> tuple[Floats, Floats]:
+        low, high = self.support
+        return to_float(low), to_float(high)
 
     def atoms(self, tail: float = 1e-17) -> Atoms | None:
         """The point masses. An endless run of them is cut where at most `tail` is left out."""
@@ -65,21 +70,21 @@ class Marginal:
         """To full relative accuracy, in far tails and for narrow intervals too."""
         raise NotImplementedError
 
-    def log_tail(self, x: Value, upper: bool) -> Floats:
+    def log_tail(self, x: Numeric, upper: bool) -> Floats:
         """The log of the mass at or below `x`, or above it."""
         return self.probability(beyond(x, upper)).log
 
-    def logcdf(self, x: Value) -> Floats:
+    def logcdf(self, x: Numeric) -> Floats:
         return self.log_tail(x, False)
 
-    def logsf(self, x: Value) -> Floats:
+    def logsf(self, x: Numeric) -> Floats:
         return self.log_tail(x, True)
 
-    def density(self, x: Value) -> Weight:
+    def density(self, x: Numeric) -> Weight:
         """The density part at `x` (its limit at an end), or the mass of `x` where there is no density."""
         raise NotImplementedError
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         """The least value with at least `tail` at or below it; if `upper`, with at most `tail` above it."""
         raise NotImplementedError
 
@@ -98,7 +103,7 @@ class Marginal:
         """The set that `find` gives for it. One that is sampled draws until the ends are sure."""
         return find(self)
 
-    def grid_points(self) -> Floats:
+    def grid_points(self) -> FloatArray:
         """Increasing points, so close that the density has no peak or trough hidden between two."""
         raise NotImplementedError
 

@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.distributions.inversion import LOOSEST_TIE, smaller_side
 from bayeslang.errors import AccuracyError, ImpossibleError
-from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float, written
+from bayeslang.numerics.arithmetic import EPSILON, Array, Numeric, to_float, written
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight, log_sum_exp
 from bayeslang.numerics.weight_arrays import ExactWeights, LogWeights, whole_multiples
@@ -17,9 +17,9 @@ from bayeslang.numerics.weight_arrays import ExactWeights, LogWeights, whole_mul
 def masses(weights: Weight) -> "ExactMasses | RoundedMasses":
     if np.all(weights.is_zero):
         raise ImpossibleError("every value has probability zero")
-    if weights.exact is not None and (multiples := whole_multiples(weights.exact)):
+    if weights.exact is not None and (multiples := whole_multiples(np.asarray(weights.exact))):
         return ExactMasses(ExactWeights(*multiples))
-    return RoundedMasses(LogWeights(weights.log, weights.log_error, 0), weights.method)
+    return RoundedMasses(LogWeights(weights.logs, weights.log_error, 0), weights.method)
 
 
 class ExactMasses:
@@ -65,7 +65,7 @@ class ExactMasses:
     def _cumulative(self) -> Array:
         return np.cumsum(self.counts)
 
-    def reaching(self, tail: Value, upper: bool = False) -> tuple[int, int, int]:
+    def reaching(self, tail: Numeric, upper: bool = False) -> tuple[int, int, int]:
         """The first position with `tail` at or before it; if `upper`, with at most `tail` after it.
 
         It stands between the least and the greatest that it may be.
@@ -119,7 +119,7 @@ class RoundedMasses:
         shares, errors = self.shares
         return [(np.cumsum(shares[::way], dtype=np.longdouble), np.cumsum(errors[::way])) for way in (1, -1)]
 
-    def reaching(self, tail: Value, upper: bool = False) -> tuple[int, int, int]:
+    def reaching(self, tail: Numeric, upper: bool = False) -> tuple[int, int, int]:
         tail, upper = smaller_side(tail, upper)
         share, last = to_float(tail), len(self.logs) - 1
         if tail == 0:

@@ -22,7 +22,18 @@ from bayeslang.distributions.inversion import (
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, scalar, to_float
+from bayeslang.numerics.arithmetic import (
+    HALF,
+    Array,
+    FloatArray,
+    Floats,
+    Number,
+    Numeric,
+    abs,
+    scalar,
+    to_float,
+)
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_cells, check_time
@@ -42,9 +53,12 @@ class Group(NamedTuple):
     def size(self) -> int:
         return self.weights.shape[0]
 
-    def each(self, values: Value) -> Array:
+    def each(self, values: Numeric) -> Array:
         """Something of the parts, with one element a part."""
-        return np.broadcast_to(values if np.ndim(values) else arithmetic.array([scalar(values)]), self.size)
+        is_batch = isinstance(values, np.ndarray) and values.ndim
+        return np.broadcast_to(
+            np.asarray(values) if is_batch else arithmetic.array([scalar(values)]), self.size
+        )
 
 
 class Mixture(Marginal):
@@ -75,20 +89,21 @@ class Mixture(Marginal):
     def weights(self) -> Weight:
         return Weight.joined([group.weights for group in self.groups])
 
-    def _of_parts(self, ask: Callable[[Marginal], Value]) -> Array:
+    def _of_parts(self, ask: Callable[[Marginal], Numeric]) -> Array:
         return _concatenated([group.each(ask(group.parts)) for group in self.groups])
 
-    def _estimates(self, ask: Callable[[Marginal], Estimate]) -> Estimate:
+    def _estimates(self, ask: Callable[[Marginal], Estimate]) -> tuple[Array, FloatArray, Method]:
+        """The values and the errors, one for each part, and their method."""
         found = [(group, ask(group.parts)) for group in self.groups]
-        value, error = (_concatenated([group.each(each[i]) for group, each in found]) for i in (0, 1))
-        return Estimate(value, error, max(each.method for _, each in found))
+        values, errors = (_concatenated([group.each(each[i]) for group, each in found]) for i in (0, 1))
+        return values, errors, max(each.method for _, each in found)
 
     @cached_property
     def _ends(self) -> tuple[Array, Array]:
         return self._of_parts(lambda part: part.support[0]), self._of_parts(lambda part: part.support[1])
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return scalar(self._ends[0].min()), scalar(self._ends[1].max())
 
     def atoms(self, tail: float = 1e-17) -> Atoms | None:
@@ -105,57 +120,58 @@ class Mixture(Marginal):
             self.groups, lambda part, a, b: part.probability(Interval(a, b, *closed)), low, high
         )
 
-    def density(self, x: Value) -> Weight:
+    def density(self, x: Numeric) -> Weight:
         groups = [group for group in self.groups if group.parts.has_density == self.has_density]
         return _weighted_total(groups, lambda part, x: part.density(x), x)
 
     def mean(self) -> Estimate:
-        return self._average(self._estimates(lambda part: part.mean()))
+        return self._average(lambda part: part.mean())
 
     def variance(self) -> Estimate:
-        within = self._average(self._estimates(lambda part: part.variance()))
+        within = self._average(lambda part: part.variance())
         if within.value == math.inf:
             return within
-        means = self._estimates(lambda part: part.mean())
-        table = Table(means.value, self.weights)
-        distances = np.abs(to_float(means.value) - to_float(table.mean().value))
-        inherited = Estimate(0, float(np.exp(self.weights.log) @ (2 * distances * means.error)), means.method)
+        means, errors, method = self._estimates(lambda part: part.mean())
+        table = Table(means, self.weights)
+        distances = np.abs(to_float(means) - to_float(table.mean().value))
+        inherited = Estimate(0, float(np.exp(self.weights.log) @ (2 * distances * errors)), method)
         return within.plus(table.variance()).plus(inherited)
 
-    def _average(self, estimates: Estimate) -> Estimate:
-        inherited = Estimate(0, float(np.exp(self.weights.log) @ estimates.error), estimates.method)
-        return Table(estimates.value, self.weights).mean().plus(inherited)
+    def _average(self, ask: Callable[[Marginal], Estimate]) -> Estimate:
+        values, errors, method = self._estimates(ask)
+        inherited = Estimate(0, float(np.exp(self.weights.log) @ errors), method)
+        return Table(values, self.weights).mean().plus(inherited)
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
             return one_by_one(lambda each: self.quantile(each, upper), tail)
         tail, upper = smaller_side(tail, upper)
         if tail == 0:
             return Estimate.of(self.support[upper])
-        quantiles = self._estimates(lambda part: part.quantile(tail, upper))
-        low, high = scalar(quantiles.value.min()), scalar(quantiles.value.max())
+        quantiles, errors, method = self._estimates(lambda part: part.quantile(tail, upper))
+        low, high = scalar(quantiles.min()), scalar(quantiles.max())
         if low == high:
-            return Estimate(low, float(quantiles.error.max()), quantiles.method)
+            return Estimate(low, float(errors.max()), method)
         corners = self._corners(low, high, tail)
         found = bisect_left(corners, True, key=lambda x: is_reached(self, x, tail, upper))
         if found < len(corners) and (corner := quantile_at(self, corners[found], tail, upper)):
             return corner
-        slack = 2 * float(quantiles.error.max())
+        slack = 2 * float(errors.max())
         low = corners[found - 1] if found else to_float(low) - slack
         high = corners[found] if found < len(corners) else to_float(high) + slack
         excess = self._across_valley(tail, upper) or tail_excess(self, tail, upper)
-        start = np.exp(self.weights.log) @ np.clip(to_float(quantiles.value), -1e300, 1e300)
+        start = np.exp(self.weights.log) @ np.clip(to_float(quantiles), -1e300, 1e300)
         return inverted(excess, start, abs(start) + 1, low, high, self.method)
 
-    def _corners(self, low: Value, high: Value, tail: Value) -> Sequence[Value]:
+    def _corners(self, low: Number, high: Number, tail: Numeric) -> Sequence[Numeric]:
         """Where the cumulative probability may jump or stop rising, from `low` to `high`."""
         if all(isinstance(group.parts, Discrete) for group in self.groups):
-            return range(low, high + 1)
-        atoms = self.atoms(min(1e-17, to_float(tail) / 2))
+            return range(int(low), int(high) + 1)
+        atoms = self.atoms(min(1e-17, float(tail) / 2))
         points = np.unique(_concatenated([*self._ends, *([atoms.values] if atoms else [])]))
         return [x for x in points.tolist() if low <= x <= high and abs(x) < math.inf]
 
-    def _across_valley(self, tail: Value, upper: bool) -> Excess | None:
+    def _across_valley(self, tail: Numeric, upper: bool) -> Excess | None:
         """If the first parts' weights are the level exactly, the tails that cross over must cancel.
 
         Between peaks that are far apart, those tails are lost beside the level itself.
@@ -163,14 +179,19 @@ class Mixture(Marginal):
         if self.weights.exact is None or self.weights.shape != (len(self.groups),):
             return None
         groups = sorted(self.groups, key=lambda group: group.parts.quantile(HALF).value)
-        totals = list(accumulate(scalar(group.weights.exact[0]) for group in groups))
+        totals = list(accumulate(group.weights[0].exact or 0 for group in groups))
         if (level := 1 - tail if upper else tail) not in totals[:-1]:
             return None
         count = totals.index(level) + 1
         left, right = Mixture(groups[:count]), Mixture(groups[count:])
-        return lambda x: tuple(map(np.add, signed_log_tail(right, x, False), signed_log_tail(left, x, True)))
 
-    def grid_points(self) -> Floats:
+        def excess(x: Floats) -> tuple[Floats, Floats, Floats]:
+            log, slope, error = map(np.add, signed_log_tail(right, x, False), signed_log_tail(left, x, True))
+            return log, slope, error
+
+        return excess
+
+    def grid_points(self) -> FloatArray:
         groups = [group for group in self.groups if group.parts.has_density]
         ends = np.concatenate([to_float(group.each(end)) for group in groups for end in group.parts.support])
         ends = np.unique(ends[np.isfinite(ends)])
@@ -190,16 +211,23 @@ class Mixture(Marginal):
         return rng.permutation(_concatenated(draws))
 
 
-def _weighted_total(groups: list[Group], ask: Callable[..., Weight], *arguments: Value) -> Weight:
+def _weighted_total(groups: list[Group], ask: Callable[..., Weight], *arguments: Numeric) -> Weight:
     """The weighted sum of what `ask` gives for each part. A batch's members go along a new last axis."""
-    shape = np.broadcast_shapes(*map(np.shape, arguments))
+    shape = shape_of(*arguments)
     terms = []
     for parts, weights in groups:
         check_time()
         if parts.shape:
             check_cells(math.prod(shape) * weights.shape[0])
             terms.append(
-                _weighted(ask(parts, *(a[..., None] if np.ndim(a) else a for a in arguments)), weights, shape)
+                _weighted(
+                    ask(
+                        parts,
+                        *(a[..., None] if isinstance(a, np.ndarray) and a.ndim else a for a in arguments),
+                    ),
+                    weights,
+                    shape,
+                )
             )
         else:
             terms.append(ask(parts, *arguments) * (weights[0] if weights.shape == (1,) else weights.sum()))
@@ -223,7 +251,7 @@ def _concatenated(arrays: Sequence[Array]) -> Array:
 
 def _grid_of_batch(batch: Marginal) -> Array:
     """The members' quantiles, each on a grid as fine as its own member needs, so that most coincide."""
-    lower, upper = (to_float(batch.quantile(_GRID_TAILS, side).value) for side in (False, True))
+    lower, upper = (np.asarray(batch.quantile(_GRID_TAILS, side).floats) for side in (False, True))
     marks = np.concatenate([lower, upper[-2::-1]])
     gaps = np.diff(marks, axis=0)
     spacing = np.minimum(np.concatenate([gaps[:1], gaps]), np.concatenate([gaps, gaps[-1:]]))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.arithmetic import Numeric
 from bayeslang.numerics.interval import LINE, Interval
 
 POSITIVE = Interval(0, math.inf, False, False)
@@ -42,7 +42,7 @@ class AsPrior(NamedTuple):
     """How a family changes in a conjugate update, for `explain`."""
 
     rule: str
-    sample_size: Callable[[Value, Value], Value] | None = None
+    sample_size: Callable[[Numeric, Numeric], Numeric] | None = None
     """How much data a member is worth. An update adds the data's own to it."""
     flat: tuple[int, int] | None = None
     """Those of a constant density, if multiplying two densities adds their parameters less these."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.distributions.discrete import Discrete
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, to_float
 
 _TABLE = 20_000
 """Up to this many values for each tail asked, and ten times as many in all, one pass adds up every tail."""
@@ -17,8 +17,8 @@ class Summed(Discrete):
         """The mass of `k + 1` over that of `k`."""
         raise NotImplementedError
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
-        low, high = map(to_float, self.support)
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
+        low, high = self.float_support
         k = np.clip(to_float(x), low, high)
         if self.shape or high - low > _TABLE * min(np.size(k), 10):
             log = (self.sum_between(k, high) if upper else self.sum_between(low - 1, k)).log
@@ -28,8 +28,8 @@ class Summed(Discrete):
 
     @cached_property
     def _log_tails(self) -> Array:
-        low, high = map(to_float, self.support)
-        logs = self.logpdf(np.arange(low, high + 2))
+        low, high = map(float, self.float_support)
+        logs = np.asarray(self.logpdf(np.arange(low, high + 2)))
         return np.array([np.logaddexp.accumulate(logs)[:-1], np.logaddexp.accumulate(logs[::-1])[-2::-1]])
 
     def _rational_cdf(self, x: Exact) -> Exact:

@@ -16,13 +16,15 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
     EPSILON,
     Array,
-    Floats,
+    FloatArray,
+    Numeric,
     Value,
     are_labels,
     is_exact,
     scalar,
     to_float,
 )
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
@@ -54,21 +56,21 @@ class Table(Marginal):
         return self._every.weights()
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return scalar(self.possible[0]), scalar(self.possible[-1])
 
     def atoms(self, tail: float = 1e-17) -> Atoms:
         return Atoms(self.possible, self.weights if self.masses is self._every else self.masses.weights())
 
-    def grid_points(self) -> Floats:
+    def grid_points(self) -> FloatArray:
         return np.empty(0)
 
     def probability(self, interval: Interval) -> Weight:
         low, high, low_closed, high_closed = interval
         start, stop = self._rank(low, inclusive=not low_closed), self._rank(high, inclusive=high_closed)
-        if not np.ndim(start) and not np.ndim(stop):
+        if not shape_of(start, stop):
             return self.masses.total(slice(start, stop))
-        codes = start * (len(self.possible) + 1) + stop
+        codes = np.asarray(start) * (len(self.possible) + 1) + np.asarray(stop)
         runs, which = np.unique(codes, return_inverse=True)
         totals = [self.masses.total(slice(*divmod(run, len(self.possible) + 1))) for run in runs.tolist()]
         return Weight.stack(totals)[which.reshape(codes.shape)]
@@ -76,28 +78,28 @@ class Table(Marginal):
     def density(self, x: Value) -> Weight:
         if self.labelled and isinstance(x, np.ndarray):
             return Weight.stack([self.density(each) for each in x.tolist()])
-        if self.labelled:
-            return self.masses.total(arithmetic.equal(self.possible, x))
+        if self.labelled or isinstance(x, str | tuple | np.bool_):
+            return self.masses.total(np.asarray(arithmetic.equal(self.possible, x)))
         return self.probability(Interval(x, x))
 
-    def _rank(self, x: Value, inclusive: bool) -> Value:
+    def _rank(self, x: Numeric, inclusive: bool) -> Numeric:
         """How many values are below `x`, or at most `x`."""
         values = self._numbers()
         if isinstance(x, np.ndarray) and x.dtype.kind == "f":
             return np.searchsorted(to_float(values), x, "right" if inclusive else "left")
         is_before = arithmetic.less if inclusive else arithmetic.at_most
         return arithmetic.elementwise(
-            lambda x: bisect_left(values, True, key=lambda v: is_before(x, scalar(v))), x
+            lambda x: bisect_left(values, True, key=lambda v: bool(is_before(x, scalar(v)))), x
         )
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
             return one_by_one(lambda each: self.quantile(each, upper), tail)
         first, best, last = (scalar(self._numbers()[i]) for i in self.masses.reaching(tail, upper))
         error = 0.0 if first == last else max(to_float(best - first), to_float(last - best))
         return self.estimate(best, error)
 
-    def estimate(self, value: Value, error: float = 0.0) -> Estimate:
+    def estimate(self, value: Numeric, error: float = 0.0) -> Estimate:
         """One of the values, chosen by the weights."""
         if not isinstance(value, float):
             return Estimate(value, error, self.method)

@@ -17,8 +17,8 @@ from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import ImpossibleError, ImproperError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Value, clipped, to_float
-from bayeslang.numerics.branching import anywhere, everywhere, pick
+from bayeslang.numerics.arithmetic import Array, FloatArray, Floats, Mask, Number, Numeric, clipped, to_float
+from bayeslang.numerics.branching import anywhere, everywhere, pick, shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, ZERO, Weight
@@ -39,11 +39,11 @@ class Truncated(Marginal):
 
     base: Family
 
-    def __init__(self, base: "Family | Truncated", low: Value, high: Value) -> None:
+    def __init__(self, base: "Family | Truncated", low: Numeric, high: Numeric) -> None:
         if not base.has_density:
             low, high = whole_ends(Interval(low, high))
-        self.low: Value = clipped(low, base.support[0], math.inf)
-        self.high: Value = clipped(high, -math.inf, base.support[1])
+        self.low: Numeric = clipped(low, base.support[0], math.inf)
+        self.high: Numeric = clipped(high, -math.inf, base.support[1])
         self.base = base.base if isinstance(base, Truncated) else base
         self.has_density = base.has_density
         is_bounded = (
@@ -53,11 +53,11 @@ class Truncated(Marginal):
             self.base = Uniform(self.low, self.high)
 
     @property
-    def arguments(self) -> tuple[Marginal | Value, ...]:
+    def arguments(self) -> tuple[Marginal | Numeric, ...]:
         return self.base, self.low, self.high
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return self.low, self.high
 
     @cached_property
@@ -88,17 +88,17 @@ class Truncated(Marginal):
             return not self.base.proper
         if self.mass.is_zero:
             raise ImpossibleError("the distribution has probability zero between its bounds")
-        return self.has_density and self.mass.log < _FAR
+        return self.has_density and bool(self.mass.log < _FAR)
 
-    def _outside(self, x: Value) -> Value:
+    def _outside(self, x: Numeric) -> Mask:
         return arithmetic.less(x, self.low) | arithmetic.less(self.high, x)
 
-    def logpdf(self, x: Floats) -> Floats:
+    def logpdf(self, x: Numeric) -> Floats:
         kept = self.mass.log if self.proper else 0.0
         log = self.base.logpdf(x) - kept
         return np.where(self._outside(x) | np.isnan(log) | (kept < _LOST), -np.inf, log)[()]
 
-    def density(self, x: Value) -> Weight:
+    def density(self, x: Numeric) -> Weight:
         density = self._integral.density(x) if self._by_integral else self.base.density(x) / self.mass
         if not anywhere(outside := self._outside(x)):
             return density
@@ -110,16 +110,16 @@ class Truncated(Marginal):
         low, high = interval[:2] if self.has_density else whole_ends(interval)
         low, high = clipped(low, self.low, math.inf), clipped(high, -math.inf, self.high)
         by_integral = self._by_integral
-        if not np.ndim(low) and not np.ndim(high) and (low, high) == self.support and self.proper:
+        if not shape_of(low, high) and (low, high) == self.support and self.proper:
             return ONE.rearranged(lambda one: np.broadcast_to(one, self.shape))
         if by_integral:
             return self._integral.probability(low, high)
         return self.base.probability(Interval(low, high)) / self.mass
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         if not self.has_density:
             return self._each(lambda one, q: one._table(min(q, 1 - q)).quantile(q, upper), tail)
-        if not np.ndim(tail) and tail in (0, 1):
+        if not shape_of(tail) and tail in (0, 1):
             return Estimate.of(self.support[(tail == 1) != upper])
         start, step = self._integral.typical
         if not self._by_integral:
@@ -127,10 +127,10 @@ class Truncated(Marginal):
             if below.exact is not None and (guess := self.base.quantile(below.exact)):
                 return guess
             start = self._through_base(tail, upper, start)
-        start = np.broadcast_to(start, np.broadcast_shapes(np.shape(start), np.shape(tail)))
+        start = np.broadcast_to(start, shape_of(start, tail))
         return inverted(tail_excess(self, tail, upper), start, step, self.low, self.high, Method.CLOSED_FORM)
 
-    def _through_base(self, tail: Value, upper: bool, otherwise: Floats) -> Floats:
+    def _through_base(self, tail: Numeric, upper: bool, otherwise: Floats) -> Floats:
         """The base's quantile at the same point, which rounding may have moved or lost."""
         shares = np.log(to_float(tail)), np.log(to_float(1 - tail))
         below = np.logaddexp(self.base.logcdf(self.low), shares[upper] + self.mass.log)
@@ -145,14 +145,14 @@ class Truncated(Marginal):
     def atoms(self, tail: float = 1e-17) -> Atoms | None:
         return None if self.has_density else count_atoms(self, tail)
 
-    def _table(self, smallest: Value = 1) -> Table:
+    def _table(self, smallest: Number = 1) -> Table:
         """The counts, as far out as tails of this size need."""
         atoms = self.atoms(_NEGLIGIBLE * to_float(smallest) or 1e-300)
         assert atoms is not None
         whole = (atoms.values[0], atoms.values[-1]) == self.support
         return Table(atoms.values, atoms.weights if whole else atoms.weights.rounded())
 
-    def _each(self, ask: Callable[..., Estimate], *arguments: Value) -> Estimate:
+    def _each(self, ask: Callable[..., Estimate], *arguments: Numeric) -> Estimate:
         """`ask` of each member of the batch, with its own elements of the arguments."""
         if not (shape := self.shape):
             return one_by_one(partial(ask, self), *arguments)
@@ -208,13 +208,13 @@ class Truncated(Marginal):
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         """As a family's: rough, in the unconstrained coordinates of its own support."""
-        low, high = map(to_float, self.support)
+        low, high = self.float_support
         if isinstance(self.base, Continuous):
             return unconstrained(low, high, *typical_point(self.base, low, high))
         centre, spread = self.base.centre_and_spread()
         return np.clip(centre, low, high), spread
 
-    def grid_points(self) -> Floats:
+    def grid_points(self) -> FloatArray:
         marks = [to_float(self.quantile(_GRID_TAILS, upper).value) for upper in (False, True)]
         inherited = self.base.grid_points() if self.base.proper else np.empty(0)
         points = np.concatenate([*marks, inherited[~self._outside(inherited)]])
@@ -229,5 +229,5 @@ class Truncated(Marginal):
             return Truncated(self.base, np.full(count, to_float(self.low)), self.high).sample(rng, count)
         each = shape[-1:] == (count,)
         levels = (rng.integers(2**52, size=shape if each else (count, *shape)) + 0.5) / 2**52
-        draws: Array = self.quantile(levels).value
+        draws = np.asanyarray(self.quantile(levels).value)
         return draws if each else np.moveaxis(draws, 0, -1)

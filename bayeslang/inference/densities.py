@@ -16,7 +16,7 @@ from bayeslang.model.expression import Point, Substitution, Term, Variable, in_o
 from bayeslang.model.laws import Density, Law, Parametric, Truncated
 from bayeslang.model.products import monomial
 from bayeslang.model.solving import solve, solve_linear
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import ONE, Weight
 
 
@@ -91,7 +91,7 @@ def _unnormalised(law: Density) -> Network:
     return Network(dict.fromkeys(law.bound, law.base), tuple(kernel(law, law.bound)))
 
 
-def _batch_mass(law: Density, values: dict[Variable, Value]) -> Weight:
+def _batch_mass(law: Density, values: dict[Variable, Array]) -> Weight:
     from bayeslang.inference.elimination import evidence_at
     from bayeslang.inference.quadrature.batches import batch_evidence
 

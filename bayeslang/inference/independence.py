@@ -10,6 +10,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term
 from bayeslang.model.ranges import is_discrete
+from bayeslang.numerics.arithmetic import abs
 from bayeslang.numerics.estimate import Method
 
 _LEVELS = (Fraction(1, 2), Fraction(1, 5), Fraction(9, 10))
@@ -29,7 +30,7 @@ def independent(posterior: Posterior, a: Term, b: Term) -> bool:
             posterior.probability(e).estimate() for e in (ops.both(first, second), first, second)
         )
         gap = together.minus(one.times(other))
-        if abs(gap.value) > 2 * gap.error:
+        if abs(gap.number) > 2 * float(gap.error):
             return False
         exact = exact and gap.method == Method.EXACT
     if exact:

@@ -104,7 +104,7 @@ def _maximum(posterior: Posterior, terms: list[Term]) -> tuple[float, list[Estim
         position, free = _to_the_ends(log_density, position, free, transforms)
     before, position = _polished(log_density, position, free, steps)
     peak, log = place(position), log_density(position[:, None])[0]
-    ends = np.where(position > 0, *np.transpose(ranges)[::-1])
+    ends = np.where(position > 0, *np.array(ranges).T[::-1])
     errors = np.abs(peak - place(before)) + 5e-9 * spreads
     if not np.all(errors < 1e-3 * spreads) or not _is_top(log_density, position, free, steps, log):
         raise AccuracyError("the joint density has no smooth peak to find", "ask for the `mean` or `median`")

@@ -1,7 +1,7 @@
 """Observations that no value of the unknowns rules out, and so need no inference to be accepted."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Assurance(NamedTuple):
                 variable, value = equation(Condition(event)) or (None, None)
                 if pinned is None or not isinstance(variable, Variable) or variable in pinned:
                     return Assurance(None), False
-                if not variable.law.is_discrete or not _can_take(variable.law, value):
+                if not variable.law.is_discrete or value is None or not _can_take(variable.law, value):
                     return Assurance(None), False
                 pinned |= {variable}
         return Assurance(pinned), True
@@ -47,7 +47,7 @@ def _always_positive(factor: Factor) -> bool:
     return isinstance(factor, Observation) and _covers(factor.law, factor.value)
 
 
-def _can_take(law: Law, value: Value) -> bool:
+def _can_take(law: Law, value: Any) -> bool:
     """Kept, since a network is asked about the same few values again and again."""
     return law.cache.computed(("can take", value), lambda: bool(_covers(law, value)))
 

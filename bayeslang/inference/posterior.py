@@ -176,7 +176,7 @@ class Posterior:
 
     def _with_constants(self, means: Estimate, vector: Term) -> Estimate:
         """A row that is 0 within its error may be so exactly, as a control's own is in `rate - rate[A]`."""
-        values, errors = means.value.copy(), np.array(np.broadcast_to(means.error, size_of(vector) or 0))
+        values, errors = means.values.copy(), np.array(np.broadcast_to(means.error, size_of(vector) or 0))
         for row in np.flatnonzero(np.abs(to_float(values)) < errors).tolist():
             if ops.is_number(self.parts.folded(take(vector, row)), 0):
                 values[row], errors[row] = 0, 0.0
@@ -192,7 +192,7 @@ class Posterior:
 
     def covariance(self, a: Term, b: Term) -> Estimate:
         first, second = self.mean(a), self.mean(b)
-        if np.isinf([to_float(first.value), to_float(second.value)]).any():
+        if np.isinf(first.floats) or np.isinf(second.floats):
             raise UndefinedError("the covariance is undefined, since a mean is infinite", "ask for medians")
         product = self.mean(ops.multiply(ops.subtract(a, first.value), ops.subtract(b, second.value)))
         method = max(product.method, first.method, second.method)

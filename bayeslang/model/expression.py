@@ -206,10 +206,11 @@ class Point:
     __slots__ = ("known", "ndim")
 
     def __init__(self, values: Mapping[Variable, Value] | None = None, ndim: int = 0) -> None:
-        self.known: dict[Expr, Value] = dict(values or {})  # type: ignore[arg-type]
+        self.known: dict[Expr, Any] = dict(values or {})  # type: ignore[arg-type]
         self.ndim = ndim
 
-    def value(self, term: Term) -> Value:
+    def value(self, term: Term) -> Any:
+        """A `Value`. Whether it is a number, an array or a label depends on the term and on the batch."""
         if isinstance(term, Expr):
             value = self.known.get(term)
             if value is None:
@@ -220,13 +221,13 @@ class Point:
             return term.reshape(term.shape + (1,) * self.ndim)
         return term
 
-    def operand(self, term: Term) -> Value:
+    def operand(self, term: Term) -> Any:
         """A term's value for an operator. A count is exact, even if its solver keeps it in a float."""
         value = self.value(term)
         return exact_count(value) if is_count(term) else value
 
     @property
-    def variables(self) -> dict[Variable, Value]:
+    def variables(self) -> dict[Variable, Any]:
         """Without the other terms that have been evaluated."""
         return {variable: x for variable, x in self.known.items() if isinstance(variable, Variable)}
 
@@ -261,7 +262,7 @@ def exact_count(value: Value) -> Value:
     if isinstance(value, float):
         return int(value) if value.is_integer() and abs(value) <= 2**53 else value
     is_floats = type(value) is np.ndarray and value.ndim and value.dtype.kind == "f"
-    return with_whole_numbers(value) if is_floats else value
+    return with_whole_numbers(np.asarray(value)) if is_floats else value
 
 
 class Walk(Generic[T]):

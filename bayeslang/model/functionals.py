@@ -8,7 +8,8 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Operator, Point, Term
 from bayeslang.model.laws import Law, Parametric
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.arithmetic import Numeric, Value
+from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import LINE, Interval, beyond
 
 _RANGES = {
@@ -55,7 +56,7 @@ class _Functional(Operator):
         if name in ("cdf", "sf", "pdf"):
             self.rules["log"] = _Functional(f"log{name}", law)
 
-    def _value(self, *values: Value) -> Value:
+    def _value(self, *values: Numeric) -> Value:
         law = self.law.with_terms(values[self.own :])
         if not np.all((marginal := law.distribution(Point())).proper):
             marginal = law.map(_above_zero).distribution(Point())
@@ -69,9 +70,10 @@ def _above_zero(parameter: Value) -> Value:
     )
 
 
-def of_marginal(name: str, marginal: Marginal, *arguments: Value) -> Value:
+def of_marginal(name: str, marginal: Marginal, *arguments: Numeric) -> Numeric:
     if (function := name.removeprefix("log")) not in ("pdf", "cdf", "sf"):
-        return getattr(marginal, name)(*arguments).value
+        estimate: Estimate = getattr(marginal, name)(*arguments)
+        return estimate.value
     (x,) = arguments
     weight = marginal.density(x) if function == "pdf" else marginal.probability(beyond(x, function == "sf"))
     return weight.estimate().value if function == name else weight.log

@@ -10,7 +10,7 @@ import numpy as np
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Operator, Rules, Term, Usage
 from bayeslang.numerics import arithmetic, elementary, interval
-from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Floats, Number, Numeric, Value, to_float
 from bayeslang.numerics.elementary import transcendental
 from bayeslang.numerics.interval import Interval
 
@@ -22,12 +22,12 @@ class _Formula(Operator):
         return self.function(*arguments)
 
 
-def _increasing(name: str, function: Callable[[Value], Value], **rules: Unpack[Rules]) -> Operator:
+def _increasing(name: str, function: Callable[[Numeric], Numeric], **rules: Unpack[Rules]) -> Operator:
     rules["bounds"] = partial(interval.image, function)
     return Operator(name, function, **rules)
 
 
-def _rounding(name: str, function: Callable[[Value], Value], **rules: Unpack[Rules]) -> Operator:
+def _rounding(name: str, function: Callable[[Numeric], Numeric], **rules: Unpack[Rules]) -> Operator:
     rules["is_step"], rules["bounds"] = True, lambda x: Interval(*interval.image(function, x)[:2])
     return Operator(name, function, **rules)
 
@@ -38,7 +38,7 @@ def _counting(exact: Callable[..., int], log_size: Callable[..., Floats], usage:
     `log_size` is at most twice the log of the result.
     """
 
-    def one(*numbers: Value) -> Value:
+    def one(*numbers: Number) -> Value:
         if not all(n >= 0 and n % 1 == 0 for n in numbers):
             return math.nan
         whole = [int(n) for n in numbers]

@@ -20,14 +20,14 @@ from bayeslang.model.expression import (
     size_of,
 )
 from bayeslang.numerics import arithmetic, elementary, interval
-from bayeslang.numerics.arithmetic import HALF, Value
+from bayeslang.numerics.arithmetic import HALF, Value, one_number
 from bayeslang.numerics.interval import Interval
 
 ALL = slice(None)
 _MOST_POSITIONS = 1000
 
 
-def is_number(term: Term, number: Value) -> bool:
+def is_number(term: Term, number: Value | None) -> bool:
     return not isinstance(term, Expr | np.ndarray) and term == number
 
 
@@ -47,7 +47,12 @@ class _Associative(Operator):
     is_commutative = True
 
     def __init__(
-        self, name: str, pair: Value, identity: Value, absorbing: Value = None, **rules: Unpack[Rules]
+        self,
+        name: str,
+        pair: Callable[..., Value],
+        identity: Value,
+        absorbing: Value | None = None,
+        **rules: Unpack[Rules],
     ) -> None:
         super().__init__(name, lambda *values: reduce(pair, values) if values else identity, **rules)
         self.identity, self.absorbing = identity, absorbing
@@ -107,7 +112,7 @@ def spread(term: Term, size: int | None) -> Term:
 
 def _select(index: Value, *branches: Value) -> Value:
     if not isinstance(index, np.ndarray):
-        return branches[int(index)]
+        return branches[int(one_number(index))]
     chosen = arithmetic.where(index == 0, branches[0], branches[-1])
     for position in range(1, len(branches) - 1):
         chosen = arithmetic.where(index == position, branches[position], chosen)
@@ -145,7 +150,11 @@ def positions_of(index: Term, count: int) -> Pairs:
 
 
 def _extreme(
-    name: str, pair: Value, identity: float, beats: Callable[[Term, Term], Term], bounds: Value
+    name: str,
+    pair: Callable[..., Value],
+    identity: float,
+    beats: Callable[[Term, Term], Term],
+    bounds: Callable[[Interval, Interval], Interval],
 ) -> _Associative:
     def wins(i: int, *items: Term) -> Term:
         """Ties go to the first."""

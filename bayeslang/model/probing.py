@@ -1,12 +1,14 @@
 """Whether a parameter can leave its range. Its bounds may say no, and trial points yes."""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslang.model.events import lies_in
 from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, Value, to_float
 from bayeslang.numerics.interval import Interval
 
 _TRIALS = 2048
@@ -37,7 +39,7 @@ def can_leave(term: Term, allowed: Interval) -> bool:
     return bool(np.any(outside & np.isfinite(to_float(values)) & prober.possible))
 
 
-def _inside(x: Value, allowed: Interval, reached: bool) -> Value:
+def _inside(x: Numeric, allowed: Interval, reached: bool) -> Term:
     """Whether `x` is allowed; an end that is only approached may sit on an open end."""
     return lies_in(x, allowed if reached else Interval(allowed.low, allowed.high))
 
@@ -49,7 +51,7 @@ class _Prober:
         self.rng, self.point, self.trials = np.random.default_rng(0), Point(ndim=1), trials
         self.possible: Value = True
 
-    def value(self, term: Term) -> Value:
+    def value(self, term: Term) -> Any:
         for variable in in_order(term.variables) if isinstance(term, Expr) else ():
             if variable not in self.point.known:
                 self._place(variable)
@@ -73,7 +75,7 @@ class _Prober:
         if variable.size is None:
             self.possible = self.possible & self.value(law.region_of(law.members or (variable,)))
 
-    def _between(self, low: Value, high: Value, shape: tuple[int, ...]) -> Array:
+    def _between(self, low: Floats, high: Floats, shape: tuple[int, ...]) -> Array:
         z = np.clip(self.rng.standard_cauchy(shape) * 2, -20, 20)
         bounded = low + (high - low) / (1 + np.exp(-z))
         one_sided = np.where(np.isfinite(low), low + np.exp(z), high - np.exp(z))

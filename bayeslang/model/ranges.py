@@ -10,7 +10,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, Walk, in_order, rule_of
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.arithmetic import Array, Value, abs, one_number, to_float
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.interval import LINE, Interval
 
@@ -36,7 +36,7 @@ def _bounds(term: Term, of: Walk[Interval]) -> Interval:
 def _constant_bounds(value: Value) -> Interval:
     values = value if isinstance(value, np.ndarray) else None
     if values is None:
-        return LINE if isinstance(value, str | tuple) else Interval(value, value)
+        return LINE if isinstance(value, str | tuple) else Interval(number := one_number(value), number)
     if not values.size or (values.dtype == object and not {str, tuple}.isdisjoint(map(type, values))):
         return LINE
     if (
@@ -94,7 +94,7 @@ def declared_order(term: Term, values: Array) -> Array:
     declared = possible_values(term) if _constant_bounds(values) is LINE else None
     if declared is None:
         return np.arange(len(values))
-    return np.argsort(vectors.Position(declared.tolist()).function(values), kind="stable")
+    return np.argsort(np.asarray(vectors.Position(declared.tolist()).function(values)), kind="stable")
 
 
 def combinations(variables: frozenset[Variable], most: int) -> dict[Variable, Array] | None:

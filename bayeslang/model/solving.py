@@ -20,7 +20,7 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.ranges import bounds, is_whole, sign
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Number
+from bayeslang.numerics.arithmetic import HALF, Number, abs, one_number
 from bayeslang.numerics.interval import Interval
 
 
@@ -114,7 +114,7 @@ def _holding(holds: Callable[[Number], bool], pieces: list[Interval]) -> list[In
 
 
 def _inner_point(piece: Interval) -> Number:
-    low, high = piece.low, piece.high
+    low, high = one_number(piece.low), one_number(piece.high)
     if low == -math.inf:
         return 0 if high == math.inf else high - abs(high) - 1
-    return low + abs(low) + 1 if high == math.inf else arithmetic.multiply(HALF, low + high)  # type: ignore[no-any-return]
+    return low + abs(low) + 1 if high == math.inf else arithmetic.multiply(HALF, low + high)

@@ -1,7 +1,7 @@
 """Building vectors, taking their elements and reducing them. Positions count from 0."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from bayeslang.model.expression import (
     size_of,
 )
 from bayeslang.numerics import arithmetic, interval
-from bayeslang.numerics.arithmetic import Array, Value, scalar
+from bayeslang.numerics.arithmetic import Array, Numeric, Value, scalar
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import paced
@@ -47,7 +47,8 @@ class _Stack(Operator):
     def evaluate(self, node: Apply, point: Point) -> Value:
         values = [point.operand(argument) for argument in node.arguments]
         if not any(isinstance(value, np.ndarray) for value in values):
-            return point.value(arithmetic.array([scalar(value) for value in values]))
+            stacked: Value = point.value(arithmetic.array([scalar(value) for value in values]))
+            return stacked
         return arithmetic.moved(lambda *arrays: np.stack(np.broadcast_arrays(*arrays)), *values)
 
 
@@ -81,7 +82,7 @@ class _Take(Operator):
         in_place = np.array_equal(positions, np.arange(len(used)))
         return items if in_place else Apply(self, (items, positions), len(index))
 
-    def evaluate(self, node: Apply, point: Point) -> Value:
+    def evaluate(self, node: Apply, point: Point) -> Any:
         vector, index = node.arguments
         values = point.operand(vector)
         if not isinstance(index, Expr):
@@ -97,7 +98,9 @@ class _Take(Operator):
 class _Fold(Reduction):
     """Reduces a vector. On a written-out list it is the operator itself, which shows more structure."""
 
-    def __init__(self, name: str, operator: Operator, function: Value, **rules: Unpack[Rules]) -> None:
+    def __init__(
+        self, name: str, operator: Operator, function: Callable[..., Value], **rules: Unpack[Rules]
+    ) -> None:
         super().__init__(name, function, **rules)
         self.operator = operator
 
@@ -157,13 +160,13 @@ class GroupSums(Reduction):
 class Position(Operator):
     """Where a value, or the tuple of several, stands among `keys`; `default` where it does not."""
 
-    def __init__(self, keys: Sequence[Value], default: int = -1) -> None:
+    def __init__(self, keys: Sequence[Any], default: int = -1) -> None:
         self.positions: dict[Value, int] = {key: place for place, key in reversed(list(enumerate(keys)))}
         self.default = default
         super().__init__("position", self._find_all, is_step=True, jumps=self._jumps)
 
     def _jumps(self, *arguments: Term) -> Pairs:
-        keys = [key if len(arguments) > 1 else (key,) for key in self.positions]
+        keys: list[Any] = [key if len(arguments) > 1 else (key,) for key in self.positions]
         pairs = ((argument, x) for key in keys for argument, x in zip(arguments, key, strict=True))
         return [(argument, x) for argument, x in pairs if not isinstance(x, str | tuple)]
 
@@ -174,7 +177,7 @@ class Position(Operator):
         near = np.isin(arithmetic.to_float(x), self._floats)
         tried, places = distinct(x[near])
         found = np.full(x.shape, self.default)
-        found[near] = arithmetic.elementwise(self._find, tried)[places]
+        found[near] = np.asarray(arithmetic.elementwise(self._find, tried))[places]
         return found
 
     @cached_property
@@ -188,7 +191,7 @@ class Position(Operator):
         return self.positions.get(key, self.default)
 
 
-def _take(vector: Value, index: Value) -> Value:
+def _take(vector: Value, index: int | Array) -> Value:
     return vector[index] if isinstance(vector, np.ndarray) else vector
 
 
@@ -216,8 +219,9 @@ def _largest(values: Array) -> Value:
 
 def _smallest(values: Array) -> Value:
     if is_rational_array(values):
-        return arithmetic.element_at(values, arithmetic.argmax(arithmetic.multiply(-1, values)))
-    return values.min(axis=0)
+        return arithmetic.element_at(values, arithmetic.argmax(arithmetic.multiply(values, -1)))
+    least: Numeric = values.min(axis=0)
+    return least
 
 
 def _pairs_of_elements(vector: Term) -> Pairs:

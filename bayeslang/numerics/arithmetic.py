@@ -5,11 +5,12 @@ objects, integers and fractions. Many fractions, or fractions beside floats, are
 Nothing here raises: an undefined result is NaN.
 """
 
+import builtins
 import math
 import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeGuard, TypeVar, cast, overload
 
 import numpy as np
 from numpy import ndarray
@@ -35,10 +36,21 @@ from bayeslang.numerics.ratios import Ratios
 Exact: TypeAlias = int | Fraction
 Number: TypeAlias = int | Fraction | float
 Array: TypeAlias = NDArray[Any]
-Value: TypeAlias = Any
+FloatArray: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = float | FloatArray
+Numeric: TypeAlias = Number | Array
+"""A number or an array of them, exact or not."""
+Value: TypeAlias = Numeric | np.bool_ | str | tuple["Value", ...]
 """A number, an event's truth, a label (`str`), a tuple of those, or an array of them."""
-Floats: TypeAlias = Any
-"""A float or an array of floats."""
+Mask: TypeAlias = bool | np.bool_ | NDArray[np.bool_]
+"""Whether something holds, of one number or of each in an array."""
+Batch = TypeVar("Batch", Floats, Numeric, Value)
+"""The narrowest of those that holds all the arguments."""
+Like = TypeVar("Like", Array, Numeric, Value)
+_Same = TypeVar("_Same", float, Number, FloatArray, Floats, Mask, Numeric, Value)
+
+abs: Callable[[_Same], _Same] = builtins.abs  # type: ignore[assignment]
+"""The built-in. By its own signature, mypy would make `object` of a union."""
 
 EPSILON = 2.0**-52
 HALF = Fraction(1, 2)
@@ -54,12 +66,12 @@ _LABEL = (str, tuple)
 _SAFE_INTEGER = 2.0**62
 
 
-def is_square_root(value: Value) -> bool:
+def is_square_root(value: Value) -> TypeGuard[Irrational]:
     """Whether a float remembers its square, so that a variance given exactly stays exact."""
     return isinstance(value, Irrational) and value.origin.exponent == HALF
 
 
-def is_exact(value: Value) -> bool:
+def is_exact(value: Value) -> TypeGuard[Exact | Array]:
     """Whether Python's and NumPy's own operators are exact on it. On a `RationalArray` they are not."""
     if type(value) in _EXACT_TYPES:
         return True
@@ -92,15 +104,22 @@ def bits(x: Exact) -> int:
     return max(x.numerator.bit_length(), x.denominator.bit_length())
 
 
-def length(x: Value) -> Floats:
+def length(x: Numeric) -> Floats:
     """The bits by which each power of an exact number is longer than the last."""
-    if not isinstance(x, np.ndarray):
-        return math.log2(max(abs(x.numerator), x.denominator))
+    if not isinstance(x, ndarray):
+        top, bottom = scalar(x).as_integer_ratio()
+        return math.log2(max(abs(top), bottom))
     if x.dtype != object:
         return np.log2(np.maximum(np.abs(x), 1), dtype=float)
-    return np.frompyfunc(length, 1, 1)(x).astype(float)
+    return np.asarray(np.frompyfunc(length, 1, 1)(x), dtype=float)
 
 
+@overload
+def to_float(value: Number) -> float: ...
+@overload
+def to_float(value: Array) -> FloatArray: ...
+@overload
+def to_float(value: Value) -> Floats: ...
 def to_float(value: Value) -> Floats:
     """The nearest float or array of floats; infinite where it overflows."""
     if type(value) is float:
@@ -108,14 +127,22 @@ def to_float(value: Value) -> Floats:
     return floats_of(value) if isinstance(value, ndarray) else nearest_float(value)
 
 
-def scalar(value: Value) -> Value:
+def scalar(value: _Same) -> _Same:
     """A NumPy scalar as the Python one; anything else as it is."""
     if isinstance(value, np.generic) or (isinstance(value, ndarray) and not value.ndim):
-        return value.item()
+        item: Any = value.item()
+        return item
     return value
 
 
-def array(values: Sequence[Value]) -> Array:
+def one_number(value: Value) -> Number:
+    """`scalar`, of what is known to be a single number."""
+    number = scalar(value)
+    assert isinstance(number, int | float | Fraction), number
+    return number
+
+
+def array(values: Sequence[Any]) -> Array:
     """Scalars as the narrowest array that holds them exactly."""
     types = set(map(type, values))
     if types == {bool}:
@@ -127,11 +154,10 @@ def array(values: Sequence[Value]) -> Array:
     objects = np.fromiter(values, dtype=object, count=len(values))
     if types <= _EXACT_TYPES or any(issubclass(kind, _LABEL) for kind in types):
         return objects
-    floats: Array = with_fractions(objects)
-    return floats
+    return with_fractions(objects)
 
 
-def simplest(value: Value, most: int = EXACT_ELEMENTS) -> Value:
+def simplest(value: Like, most: int = EXACT_ELEMENTS) -> Like:
     """A wholly exact `RationalArray` as integers, or as objects if they are few or their floats overflow."""
     if not is_rational_array(value):
         return value
@@ -148,7 +174,7 @@ def unboxed(values: Array) -> Array:
     return with_fractions(values) if values.dtype == object and not are_labels(values) else values
 
 
-def moved(move: Callable[..., Value], *values: Value) -> Value:
+def moved(move: Callable[..., Array], *values: Value) -> Array:
     """`move(*values)`, which only picks, repeats or joins elements, with none rounded on the way."""
     arrays = [
         x if isinstance(x, ndarray) else _boxed(x) if isinstance(x, _LABEL) else _single(x) for x in values
@@ -168,24 +194,24 @@ def _single(number: Value) -> Array:
 
 
 def joined(parts: Sequence[Array]) -> Array:
-    return moved(lambda *arrays: np.concatenate(arrays), *parts)  # type: ignore[no-any-return]
+    return moved(lambda *arrays: np.concatenate(arrays), *parts)
 
 
 def broadcast(value: Value, shape: tuple[int, ...]) -> Array:
     if isinstance(value, ndarray) and value.shape == shape:
         return value
-    return moved(lambda array: np.broadcast_to(array, shape), value)  # type: ignore[no-any-return]
+    return moved(lambda array: np.broadcast_to(array, shape), value)
 
 
 def settle(x: Exact) -> Number:
     """An exact result as an integer if it is whole, and as a float if it is past the budget."""
     top, bottom = x.as_integer_ratio()
     if top.bit_length() > EXACT_BITS or bottom.bit_length() > EXACT_BITS:
-        return to_float(x)  # type: ignore[no-any-return]
+        return to_float(x)
     return top if bottom == 1 else x
 
 
-def written(value: Value) -> Value:
+def written(value: Numeric) -> Numeric:
     """A float stands for the decimal that rounds to it, as it does in comparisons."""
     if isinstance(value, ndarray):
         return elementwise(written, value)
@@ -200,12 +226,21 @@ def _is_float(value: Value) -> bool:
     return isinstance(value, float) or (isinstance(value, ndarray) and value.dtype.kind == "f")
 
 
+class Operation(Protocol):
+    @overload
+    def __call__(self, a: Number, b: Number, /) -> Number: ...
+    @overload
+    def __call__(self, a: Array, b: Value, /) -> Array: ...
+    @overload
+    def __call__(self, a: Value, b: Value, /) -> Numeric: ...
+
+
 def _binary(
-    exact: Callable[..., Value], in_ratios: Callable[..., Ratios], floating: np.ufunc, closed: bool
-) -> Callable[..., Value]:
+    exact: Callable[..., Numeric], in_ratios: Callable[..., Ratios], floating: np.ufunc, closed: bool
+) -> Operation:
     """An operation on any two values. `closed` says that it takes integers to integers."""
 
-    def operate(a: Value, b: Value) -> Value:
+    def operate(a: Numeric, b: Numeric) -> Numeric:
         if type(a) in _EXACT_TYPES and type(b) in _EXACT_TYPES:
             return exact(a, b)
         if not has_exact(a) or not has_exact(b):
@@ -226,17 +261,17 @@ def _binary(
             return simplest(in_arrays(a, b))
         return elementwise(operate, a, b)
 
-    def in_arrays(a: Value, b: Value) -> Value:
+    def in_arrays(a: Numeric, b: Numeric) -> Numeric:
         x, y = ratios_of(a), ratios_of(b)
         long_bits = sum(ratios.longest(part) for part in (*x, *y) if part.dtype == object)
         check_memory(np.broadcast(*x, *y).size * long_bits / 4)  # The result, and one list on the way.
         exact = ratios.within_budget(in_ratios(x, y))
         return rational_array(exact, lambda: floating(to_float(a), to_float(b)))
 
-    return operate
+    return cast(Operation, operate)
 
 
-def elementwise(function: Callable[..., Value], *values: Value) -> Value:
+def elementwise(function: Callable[..., Batch], *values: Value) -> Batch:
     """A function of scalars applied across arrays."""
     results = np.frompyfunc(paced(function), len(values), 1)(*map(as_objects, values))
     if not isinstance(results, ndarray):
@@ -280,7 +315,7 @@ modulo = _binary(lambda a, b: settle(a % b) if b else math.nan, ratios.modulo, n
 _power = _binary(_exact_power, ratios.power, np.power, closed=True)
 
 
-def power(base: Value, exponent: Value) -> Value:
+def power(base: Value, exponent: Value) -> Numeric:
     if is_square_root(base) and type(exponent) is int and exponent % 2 == 0:
         return _power(base.origin.operand, exponent // 2)
     if isinstance(base, ndarray) and not has_exact(base) and not isinstance(exponent, ndarray):
@@ -288,11 +323,15 @@ def power(base: Value, exponent: Value) -> Value:
     return _power(base, exponent)
 
 
-def square(x: Value) -> Value:
+def square(x: Value) -> Numeric:
     return power(x, 2)
 
 
-def log(value: Value) -> Floats:
+@overload
+def log(value: Number) -> float: ...
+@overload
+def log(value: Value) -> Floats: ...
+def log(value: Any) -> Floats:
     """The natural logarithm, right also for fractions next to 1 or beyond the range of floats."""
     if type(value) in _FLOAT_TYPES and value > 0:
         return math.log(value)
@@ -307,11 +346,11 @@ def log(value: Value) -> Floats:
     if not isinstance(value, ndarray):
         return float(np.log(value))
     if value.dtype == object:
-        return np.frompyfunc(log, 1, 1)(value).astype(float)
+        return np.asarray(np.frompyfunc(log, 1, 1)(value), dtype=float)
     return np.log(to_float(value))
 
 
-def total(values: Array) -> Value:
+def total(values: Array) -> Numeric:
     """The sum along the first axis."""
     if values.dtype.kind in "bi" and np.abs(to_float(values)).sum(axis=0).max() >= _SAFE_INTEGER:
         values = values.astype(object)
@@ -321,13 +360,13 @@ def total(values: Array) -> Value:
         values = to_float(values)
     if values.dtype != object and not is_rational_array(values):
         return scalar(values.sum(axis=0))
-    result: Value = 0 if values.ndim == 1 else np.zeros(values.shape[1:], dtype=np.int64)
+    result: Numeric = 0 if values.ndim == 1 else np.zeros(values.shape[1:], dtype=np.int64)
     for row in values:
         result = add(result, row)
     return result
 
 
-def argmax(values: Array) -> Value:
+def argmax(values: Array) -> Array:
     """The position of the first largest element along the first axis."""
     best = to_float(values).argmax(axis=0) if _is_float(values) else values.argmax(axis=0)
     if is_rational_array(values) and np.any(less(element_at(values, best), values)):
@@ -343,13 +382,13 @@ def ordered(values: Array) -> Array:
     return np.sort(as_objects(values), axis=0) if np.any(less(by_floats[1:], by_floats[:-1])) else by_floats
 
 
-def element_at(values: Array, positions: Value) -> Value:
+def element_at(values: Array, positions: int | Array) -> Array:
     """For each place on the other axes, the element at a position on the first."""
     return np.take_along_axis(values, np.asarray(positions)[None], axis=0)[0]
 
 
-def _comparison(compare: Callable[[Value, Value], Value]) -> Callable[..., Value]:
-    def operate(a: Value, b: Value) -> Value:
+def _comparison(compare: Callable[..., Mask]) -> Callable[[Value, Value], Mask]:
+    def operate(a: Value, b: Value) -> Mask:
         if not isinstance(a, ndarray) and not isinstance(b, ndarray):
             # A float stands for the decimal that rounds to it, so a bound 0.1 equals a written 0.1.
             if isinstance(a, float) and not isinstance(b, _LABEL):
@@ -360,14 +399,14 @@ def _comparison(compare: Callable[[Value, Value], Value]) -> Callable[..., Value
         if (_is_float(a) and not are_labels(b)) or (_is_float(b) and not are_labels(a)):
             rounded = compare(to_float(a), to_float(b))
             return _exactly(compare, a, b, rounded) if has_exact(a) and has_exact(b) else rounded
-        if Fraction in (type(a), type(b)) and (b if type(a) is Fraction else a).dtype.kind in "bi":
+        if Fraction in (type(a), type(b)) and np.asarray(b if type(a) is Fraction else a).dtype.kind in "bi":
             return _exactly(compare, a, b, False)
         return np.asarray(compare(_boxed(a), _boxed(b)), dtype=bool)
 
     return operate
 
 
-def _exactly(compare: Callable[[Value, Value], Value], a: Value, b: Value, rounded: Value) -> Value:
+def _exactly(compare: Callable[..., Mask], a: Value, b: Value, rounded: Mask) -> Mask:
     """A comparison of the elements that are exact on both sides. `rounded` is the result for the others."""
     first, second, bottom = ratios.over_one_denominator(ratios_of(a), ratios_of(b))
     return np.where(bottom != 0, compare(first, second), rounded)
@@ -386,12 +425,17 @@ less, at_most = _comparison(operator.lt), _comparison(operator.le)
 equal, unequal = _comparison(operator.eq), _comparison(operator.ne)
 
 
-def where(condition: Value, yes: Value, no: Value) -> Value:
-    if not isinstance(condition, ndarray):
-        return yes if condition else no
+def where(condition: Mask, yes: Batch, no: Batch) -> Batch:
+    if isinstance(condition, ndarray):
+        return masked(condition, yes, no)
+    return yes if condition else no
+
+
+def masked(condition: Array, yes: Value, no: Value) -> Array:
+    """`np.where`, with no element rounded."""
     return moved(lambda *branches: np.where(condition, *branches), yes, no)
 
 
-def clipped(x: Value, low: Value, high: Value) -> Value:
+def clipped(x: Numeric, low: Numeric, high: Numeric) -> Numeric:
     x = where(less(high, x), high, x)
     return where(less(x, low), low, x)

@@ -27,7 +27,7 @@ class Counts(Panels):
     """Panels of whole numbers, from A to B - 1. One with more than it has nodes is a rough guide."""
 
     def _not_empty(self) -> Array:
-        return self.table[LOW] <= self.table[HIGH]  # type: ignore[no-any-return]
+        return self.table[LOW] <= self.table[HIGH]
 
     def _first_edges(self, frame: Frame, breaks: Array, wide: bool) -> Array:
         table = self.table
@@ -35,12 +35,12 @@ class Counts(Panels):
         table[LAST] = np.minimum(table[HIGH] + 1, 2.0**52)
         centre = np.clip(table[CENTRE], table[FIRST], table[LAST] - 1)
         edges = np.rint(centre + np.maximum(table[SCALED] / SCALE, 1.0) * breaks[:, None])
-        return np.clip(edges, table[FIRST], table[LAST])  # type: ignore[no-any-return]
+        return np.clip(edges, table[FIRST], table[LAST])
 
     @cached_property
     def _step(self) -> Array:
         count = self.table[B] - self.table[A]
-        return np.maximum((count - 1) / (len(self.rule.nodes) - 1), 1.0)[:, None]  # type: ignore[no-any-return]
+        return np.maximum((count - 1) / (len(self.rule.nodes) - 1), 1.0)[:, None]
 
     @cached_property
     def u(self) -> Array:
@@ -48,14 +48,14 @@ class Counts(Panels):
 
     @cached_property
     def x(self) -> Array:
-        return np.minimum(self.u, self.table[B, :, None] - 1)  # type: ignore[no-any-return]
+        return np.minimum(self.u, self.table[B, :, None] - 1)
 
     @cached_property
     def log_weight(self) -> Array:
-        return np.log(self._step * (self.u == self.x)) + self.table[WEIGHT, :, None]  # type: ignore[no-any-return]
+        return np.log(self._step * (self.u == self.x)) + self.table[WEIGHT, :, None]
 
     def errors(self, terms: Array) -> Array:
-        return np.abs(terms).sum(axis=-1) * (self._step[:, 0] > 1)  # type: ignore[no-any-return]
+        return np.abs(terms).sum(axis=-1) * (self._step[:, 0] > 1)
 
     @cached_property
     def resolution(self) -> Array:

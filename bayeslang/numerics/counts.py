@@ -4,19 +4,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import EPSILON, Floats, Value
+from bayeslang.numerics.arithmetic import EPSILON, Floats, Mask, abs
 from bayeslang.numerics.branching import anywhere, pick
 from bayeslang.numerics.limits import check_time
 
 
 def first_count(
-    holds: Callable[[Floats], Value], low: Floats, high: Floats, guess: Floats, step: Floats, slack: float = 0
+    holds: Callable[[Floats], Mask],
+    low: Floats,
+    high: Floats,
+    guess: Floats,
+    step: Floats,
+    slack: float = 0,
 ) -> Floats:
     """The first whole number from `low` to `high` from which a condition holds; `high` if there is none.
 
     It gallops from `guess` and then bisects, for many searches at once. It may stop `slack` too high.
     """
-    before, probe, step = low - 1, np.floor(guess), np.ceil(step + 4 * EPSILON * abs(guess))
+    probe: Floats = np.floor(guess)
+    before, step = low - 1, np.ceil(step + 4 * EPSILON * abs(guess))
     while True:
         check_time()
         probe = np.clip(probe, before + 1, high - 1)
@@ -31,7 +37,7 @@ def first_count(
 
 
 def likely_range(
-    log_tail: Callable[[float, bool], Floats],
+    log_tail: Callable[[Floats, bool], Floats],
     log_left_out: Floats,
     ends: tuple[float, float],
     centre_and_spread: tuple[Floats, Floats],
@@ -45,7 +51,7 @@ def likely_range(
     least, most = np.min(centre - 10 * spread), np.max(centre + 10 * spread)
     step, slack = max(np.max(spread), 1.0), np.min(spread) / 8
 
-    def is_small(k: float, upper: bool) -> bool:
+    def is_small(k: Floats, upper: bool) -> bool:
         return not anywhere(log_tail(k, upper) > log_left_out)
 
     last = first_count(lambda k: is_small(k, True), *ends, most, step, slack)

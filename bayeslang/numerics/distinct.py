@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Value, are_labels, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Numeric, are_labels, to_float
 from bayeslang.numerics.rational_array import as_objects, is_rational_array, ratios_of
 
 
@@ -27,7 +27,7 @@ def distinct(values: Array) -> tuple[Array, Array]:
 
 
 def _distinct_objects(values: Array) -> tuple[Array, Array]:
-    found: dict[Value, int] = {}
+    found: dict[Numeric, int] = {}
     positions = np.array([found.setdefault(value, len(found)) for value in values.tolist()], dtype=np.intp)
     values = arithmetic.array(list(found))
     if are_labels(values):

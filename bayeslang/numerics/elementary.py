@@ -13,7 +13,23 @@ import numpy as np
 from numpy import ndarray
 
 from bayeslang.numerics import arithmetic, ratios
-from bayeslang.numerics.arithmetic import HALF, Exact, Floats, Value, has_exact, is_exact, scalar, to_float
+from bayeslang.numerics.arithmetic import (
+    HALF,
+    Array,
+    Exact,
+    FloatArray,
+    Floats,
+    Number,
+    Numeric,
+    Operation,
+    abs,
+    has_exact,
+    is_exact,
+    one_number,
+    scalar,
+    to_float,
+)
+from bayeslang.numerics.branching import anywhere
 from bayeslang.numerics.rational_array import (
     Irrational,
     Origin,
@@ -30,57 +46,65 @@ _MOST_DEGREE = 64
 """Logarithms are tried as fractions with denominators up to this, enough for a base of 64 bits."""
 
 
-def _origin(value: Value) -> Origin | None:
-    return value.origin if type(value) in _WITH_ORIGIN else None
+def _origin(value: object) -> Origin | None:
+    return value.origin if isinstance(value, _WITH_ORIGIN) else None
 
 
-def is_logarithm(value: Value) -> bool:
+def is_logarithm(value: object) -> bool:
     return (origin := _origin(value)) is not None and origin.exponent is None
 
 
-def _root_exponent(value: Value) -> Fraction | None:
+def _root_exponent(value: Numeric) -> Fraction | None:
     return origin.exponent if (origin := _origin(value)) else None
 
 
-def _from(value: Value, operand: Value, exponent: Fraction | None) -> Value:
+def _operand(value: Numeric) -> Numeric:
+    """What a root or logarithm is of."""
+    origin = _origin(value)
+    assert origin is not None
+    return origin.operand
+
+
+def _from(value: Numeric, operand: Numeric, exponent: Fraction | None) -> Numeric:
     """`value` with its origin, unless it is exact."""
     if isinstance(value, float):
         return Irrational.of(value, Origin(operand, exponent))
     if is_exact(value):
         return value
+    assert isinstance(value, ndarray) and isinstance(operand, ndarray)
     return rational_array(
         ratios_of(value), lambda: to_float(value), Origin(with_fractions(operand), exponent)
     )
 
 
-def _exact_at(x: Value, place: Exact, exact: Exact, rounded: Floats) -> Value:
+def _exact_at(x: Numeric, place: Exact, exact: Exact, rounded: Floats) -> Numeric:
     """The values of a function whose only rational one, for a rational `x`, is at `place`."""
     if not has_exact(x):
         return rounded
     there = arithmetic.equal(x, place)
     if isinstance(x, ndarray):
-        there = there & (ratios_of(x).bottom != 0) if there.any() else False
+        there = there & (ratios_of(x).bottom != 0) if anywhere(there) else False
     return arithmetic.where(there, exact, rounded)
 
 
-def transcendental(function: Callable[[Floats], Floats], at_zero: Exact) -> Callable[[Value], Value]:
+def transcendental(function: Callable[[Floats], Floats], at_zero: Exact) -> Callable[[Numeric], Numeric]:
     return lambda x: _exact_at(x, 0, at_zero, function(to_float(x)))
 
 
 _exp = transcendental(np.exp, 1)
 
 
-def exp(x: Value) -> Value:
-    return x.origin.operand if is_logarithm(x) else _exp(x)
+def exp(x: Numeric) -> Numeric:
+    return _operand(x) if is_logarithm(x) else _exp(x)
 
 
-def log(x: Value) -> Value:
+def log(x: Numeric) -> Numeric:
     if not has_exact(x):
         return arithmetic.log(x)
     return _from(_exact_at(x, 1, 0, _float_log(x)), x, None)
 
 
-def _float_log(x: Value) -> Floats:
+def _float_log(x: Numeric) -> Floats:
     """A number gets the same float alone as in an array, so that `log(k) = log(7)` holds when `k` is 7."""
     floats = to_float(x)
     near_one, extreme = np.abs(floats - 1) < 0.5, (floats < 1e-300) | (floats > 1e300)
@@ -95,20 +119,20 @@ def _float_log(x: Value) -> Floats:
     return logs
 
 
-def logit(p: Value) -> Value:
+def logit(p: Numeric) -> Numeric:
     if not has_exact(p):
         return arithmetic.log(p) - arithmetic.log(1 - p)
     return _exact_at(p, HALF, 0, _float_log(p) - _float_log(arithmetic.subtract(1, p)))
 
 
-def power(base: Value, exponent: Value) -> Value:
+def power(base: Numeric, exponent: Numeric) -> Numeric:
     if type(exponent) in (int, Fraction) and (inner := _root_exponent(base)):
-        return power(base.origin.operand, arithmetic.multiply(inner, exponent))
+        return power(_operand(base), arithmetic.multiply(inner, exponent))
     value = arithmetic.power(base, exponent)
     return _from(value, base, exponent) if type(exponent) is Fraction and has_exact(base) else value
 
 
-def multiply(a: Value, b: Value) -> Value:
+def multiply(a: Numeric, b: Numeric) -> Numeric:
     if (exponent := _root_exponent(a)) and exponent == _root_exponent(b):
         return _like_roots(arithmetic.multiply, a, b, exponent)
     return _with_exact_zeros(arithmetic.multiply(a, b), a, b)
@@ -117,14 +141,14 @@ def multiply(a: Value, b: Value) -> Value:
 class _Multiple(float):
     """A product of roots and an exact number, which keeps them apart for a like root that comes later."""
 
-    factors: tuple[Value, ...]
+    factors: tuple[Numeric, ...]
 
 
-def product(*factors: Value) -> Value:
+def product(*factors: Numeric) -> Numeric:
     """Like roots are multiplied first, as another factor between them would round them."""
     if not any(type(factor) is _Multiple or _root_exponent(factor) for factor in factors):
         return reduce(multiply, factors) if factors else 1
-    groups: dict[Fraction | None, list[Value]] = {}
+    groups: dict[Fraction | None, list[Numeric]] = {}
     for factor in factors:
         for part in factor.factors if type(factor) is _Multiple else (factor,):
             groups.setdefault(_root_exponent(part), []).append(part)
@@ -136,7 +160,7 @@ def product(*factors: Value) -> Value:
     return result
 
 
-def _with_exact_zeros(result: Value, a: Value, b: Value) -> Value:
+def _with_exact_zeros(result: Numeric, a: Numeric, b: Numeric) -> Numeric:
     """Zero times or over an irrational number is exact. Plain arrays of floats are not searched."""
     if _is_partly_exact(a) or _is_partly_exact(b):
         for operand in filter(has_exact, (a, b)):
@@ -145,28 +169,28 @@ def _with_exact_zeros(result: Value, a: Value, b: Value) -> Value:
     return result
 
 
-def _is_partly_exact(value: Value) -> bool:
+def _is_partly_exact(value: Numeric) -> bool:
     return isinstance(value, float) or (type(value) is RationalArray and not ratios_of(value).bottom.all())
 
 
-def divide(a: Value, b: Value) -> Value:
+def divide(a: Numeric, b: Numeric) -> Numeric:
     if (exponent := _root_exponent(a)) and exponent == _root_exponent(b):
         return _like_roots(arithmetic.divide, a, b, exponent)
     quotient = arithmetic.divide(a, b)
     if is_logarithm(a) and is_logarithm(b) and not is_exact(quotient):
-        return _logarithm(a.origin.operand, b.origin.operand, to_float(quotient))
+        return _logarithm(_operand(a), _operand(b), to_float(quotient))
     return _with_exact_zeros(quotient, a, b)
 
 
-def _like_roots(operation: Callable[..., Value], a: Value, b: Value, exponent: Fraction) -> Value:
+def _like_roots(operation: Operation, a: Numeric, b: Numeric, exponent: Fraction) -> Numeric:
     """The root of the product or quotient, unless that hides an undefined root or overflows."""
-    value = power(operation(a.origin.operand, b.origin.operand), exponent)
+    value = power(operation(_operand(a), _operand(b)), exponent)
     rounded = operation(to_float(a), to_float(b))
-    trusted = np.isfinite(rounded) & np.isfinite(to_float(value))
+    trusted = np.isfinite(to_float(rounded)) & np.isfinite(to_float(value))
     return value if trusted.all() else arithmetic.where(trusted, value, rounded)
 
 
-def _logarithm(x: Value, base: Value, rounded: Floats) -> Value:
+def _logarithm(x: Numeric, base: Numeric, rounded: Floats) -> Numeric:
     """The logarithm to a base is m / n if x = base^(m / n). Its float suggests the m and n to test.
 
     Where x is only close, the float is put on the right side of m / n, so `floor(log10(10^16 - 1))` is 15.
@@ -174,13 +198,13 @@ def _logarithm(x: Value, base: Value, rounded: Floats) -> Value:
     if not isinstance(rounded, ndarray):
         if not _near_fractions(np.array([rounded]), base)[1].any():
             return rounded
-        return scalar(_logarithm(x, base, np.array([rounded]))[0])
+        return scalar(np.asanyarray(_logarithm(x, base, np.array([rounded])))[0])
     top, bottom = _near_fractions(rounded, base)
     tried = bottom != 0
     guess = Ratios(top[tried], bottom[tried])
-    x, base = (Ratios(*(np.broadcast_to(p, tried.shape)[tried] for p in ratios_of(v))) for v in (x, base))
-    gap = ratios.subtract(x, ratios.power(base, guess))
-    side = (np.sign(gap.top) * np.sign(base.top - base.bottom)).astype(int)
+    a, b = (Ratios(*(np.broadcast_to(p, tried.shape)[tried] for p in ratios_of(v))) for v in (x, base))
+    gap = ratios.subtract(a, ratios.power(b, guess))
+    side = (np.sign(gap.top) * np.sign(b.top - b.bottom)).astype(int)
     centre = guess.top / guess.bottom
     misplaced = (side != 0) & (side * (rounded[tried] - centre) <= 0)
     rounded[tried] = np.where(misplaced, np.nextafter(centre, centre + side), rounded[tried])
@@ -188,7 +212,7 @@ def _logarithm(x: Value, base: Value, rounded: Floats) -> Value:
     return rational_array(Ratios(top, bottom).only(tried), lambda: rounded)
 
 
-def _near_fractions(logarithms: Floats, base: Value) -> Ratios:
+def _near_fractions(logarithms: FloatArray, base: Numeric) -> Ratios:
     """A fraction that each logarithm may be, or 0 / 0. A rational root's degree is below the base's bits."""
     top, bottom = np.zeros((2, *logarithms.shape), dtype=np.int64)
     for n in range(min(max(map(ratios.longest, ratios_of(base))) - 1, _MOST_DEGREE), 0, -1):
@@ -198,7 +222,7 @@ def _near_fractions(logarithms: Floats, base: Value) -> Ratios:
     return Ratios(top, bottom)
 
 
-def absolute(x: Value) -> Value:
+def absolute(x: Numeric) -> Numeric:
     if type(x) is RationalArray:
         top, bottom = ratios_of(x)
         return rational_array(Ratios(np.abs(top), bottom), lambda: np.abs(x))
@@ -206,15 +230,17 @@ def absolute(x: Value) -> Value:
 
 
 def _rounding(
-    exact: Callable[[Value], int], in_ratios: Callable[[Ratios], Ratios], floating: Callable[[Floats], Floats]
-) -> Callable[[Value], Value]:
-    def rounded(x: Value) -> Value:
+    exact: Callable[[Number], int],
+    in_ratios: Callable[[Ratios], Ratios],
+    floating: Callable[[FloatArray], FloatArray],
+) -> Callable[[Numeric], Numeric]:
+    def rounded(x: Numeric) -> Numeric:
         if not isinstance(x, ndarray) or not x.ndim:
-            x = scalar(x)
-            return exact(x) if is_exact(x) or math.isfinite(x) else x
+            number = one_number(x)
+            return exact(number) if is_exact(number) or math.isfinite(number) else number
         if x.dtype.kind in "biu":
             return x
-        result = with_whole_numbers(floating(to_float(x)))
+        result: Array = with_whole_numbers(floating(to_float(x)))
         if not has_exact(x):
             return result
         whole = ratios.within_budget(in_ratios(ratios_of(x)))

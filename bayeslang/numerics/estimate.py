@@ -7,8 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, scalar, to_float
-from bayeslang.numerics.branching import anywhere, shape_of, subset
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Batch,
+    Floats,
+    Mask,
+    Number,
+    Numeric,
+    Value,
+    abs,
+    is_exact,
+    one_number,
+    scalar,
+    to_float,
+)
+from bayeslang.numerics.branching import anywhere, pick, shape_of, subset
 
 
 class Method(IntEnum):
@@ -26,28 +40,54 @@ class Method(IntEnum):
 class Estimate(NamedTuple):
     """A value or array of values, with a bound on its absolute error (three standard errors if sampled)."""
 
-    value: Value
+    value: Numeric
     error: Floats
     method: Method = Method.CLOSED_FORM
 
     @staticmethod
-    def of(value: Value, relative_error: float = 8 * EPSILON) -> "Estimate":
+    def of(value: Numeric, relative_error: float = 8 * EPSILON) -> "Estimate":
         """The result of a formula: exact if the value is, and otherwise rounded."""
         if is_exact(value):
             return Estimate(value, 0.0, Method.EXACT)
         return Estimate(value, relative_error * magnitude(value))
 
     @staticmethod
+    def certain(value: Value, method: Method = Method.EXACT) -> "Estimate":
+        """A value with no error. It may be a label, which is only ever passed on and shown."""
+        return Estimate(value, 0.0, method)  # type: ignore[arg-type]
+
+    @staticmethod
     def stack(parts: Sequence["Estimate"]) -> "Estimate":
         values = arithmetic.array([part.value for part in parts])
         return Estimate(values, np.array([part.error for part in parts]), max(p.method for p in parts))
 
+    @staticmethod
+    def where(condition: Mask, yes: "Estimate", no: "Estimate") -> "Estimate":
+        value = arithmetic.where(condition, yes.value, no.value)
+        return Estimate(value, pick(condition, yes.error, no.error), max(yes.method, no.method))
+
+    @property
+    def number(self) -> Number:
+        """The value, where it is known to be a single number."""
+        return one_number(self.value)
+
+    @property
+    def values(self) -> Array:
+        """The value, where it is known to be an array."""
+        return np.asanyarray(self.value)
+
+    @property
+    def floats(self) -> Floats:
+        """The value, rounded."""
+        return self.value if isinstance(self.value, float) else to_float(self.value)
+
     def at(self, position: "int | Array") -> "Estimate":
         """One element of an array of estimates, or several. What is not an array is shared by all."""
-        value, error = (scalar(part[position]) if np.ndim(part) else part for part in self[:2])
-        return Estimate(value, error, self.method)
+        return Estimate(_at(self.value, position), _at(self.error, position), self.method)
 
-    def patched(self, condition: Value, function: Callable[..., "Estimate"], *arguments: Value) -> "Estimate":
+    def patched(
+        self, condition: Mask, function: Callable[..., "Estimate"], *arguments: Numeric
+    ) -> "Estimate":
         """As `patched` does for floats: `function(*arguments)` where the condition holds."""
         if not anywhere(condition):
             return self
@@ -79,7 +119,7 @@ class Estimate(NamedTuple):
         error = np.fmin(np.divide(self.error, magnitude(value) + least), np.sqrt(self.error))
         return self._combined(self, value, error)
 
-    def _combined(self, other: "Estimate", value: Value, error: Floats) -> "Estimate":
+    def _combined(self, other: "Estimate", value: Numeric, error: Floats) -> "Estimate":
         method = max(self.method, other.method)
         if method == Method.EXACT and is_exact(value):
             return Estimate(value, 0.0, method)
@@ -92,3 +132,7 @@ def magnitude(value: Value) -> Floats:
     if isinstance(size, np.ndarray):
         return np.where(size < np.inf, size, 0.0)
     return size if size < np.inf else 0.0
+
+
+def _at(part: Batch, position: "int | Array") -> Batch:
+    return scalar(part[position]) if isinstance(part, np.ndarray) and part.ndim else part

@@ -72,6 +72,7 @@ class MarginalInterpolant:
         panel = len(reached) - 1 - rank if upper else rank
 
         def excess(t: Floats) -> tuple[Floats, Floats, Floats]:
+            t = np.asarray(t)
             mass, error = self._tail(panel, t, upper)
             return side * np.log(mass / tail), self._height(panel, t[:, None])[:, 0] / mass, error / mass
 
@@ -81,7 +82,8 @@ class MarginalInterpolant:
         start = self.rule.nodes[::-side][
             (before > tail[:, None]).sum(axis=1).clip(0, len(self.rule.nodes) - 1)
         ]
-        t, error, _ = invert(excess, start, 0.1, -1.0, 1.0, tolerance=1e-13)
+        root = invert(excess, start, 0.1, -1.0, 1.0, tolerance=1e-13)
+        t, error = np.asarray(root.value), root.error
         # At the edge of a gap, the least error in mass may carry a quantile across.
         beyond = self.heights[np.clip(panel + np.sign(t).astype(int), 0, len(reached) - 1), -1 * (t < 0)]
         error = np.where((np.abs(t) > 1 - 1e-5) & (beyond == 0), np.inf, error)
@@ -103,4 +105,4 @@ class MarginalInterpolant:
         gaps = t[..., None] - self.rule.nodes
         shares = self.rule.barycentric / np.where(gaps == 0, 1e-200, gaps)
         values = (shares @ self.values[panel, :, None])[..., 0] / shares.sum(axis=-1)
-        return np.where(self.by_logs[panel, None], np.exp(values), np.maximum(values, 0.0))  # type: ignore[no-any-return]
+        return np.where(self.by_logs[panel, None], np.exp(values), np.maximum(values, 0.0))

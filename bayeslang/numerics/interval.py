@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from bayeslang.numerics import arithmetic, elementary
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.arithmetic import Numeric
 
 
 class Interval(NamedTuple):
     """The ends may be exact, floating, infinite or arrays. It is empty where `low` exceeds `high`."""
 
-    low: Value = -math.inf
-    high: Value = math.inf
+    low: Numeric = -math.inf
+    high: Numeric = math.inf
     low_closed: bool = True
     high_closed: bool = True
 
@@ -24,7 +24,7 @@ class Interval(NamedTuple):
 LINE = Interval(-math.inf, math.inf, False, False)
 
 
-def beyond(x: Value, upper: bool) -> Interval:
+def beyond(x: Numeric, upper: bool) -> Interval:
     """What lies at or below `x`, or above it."""
     return Interval(x, math.inf, low_closed=False) if upper else Interval(-math.inf, x)
 
@@ -88,7 +88,7 @@ def power(base: Interval, exponent: Interval) -> Interval:
     return image(elementary.exp, multiply(image(elementary.log, base), exponent))
 
 
-def _constant_power(x: Interval, exponent: Value) -> Interval:
+def _constant_power(x: Interval, exponent: Numeric) -> Interval:
     if x.low < 0 and exponent % 2 == 1:
         return multiply(_constant_power(absolute(x), exponent), Interval(-1, -1 if x.high <= 0 else 1))
     x = absolute(x)
@@ -96,7 +96,7 @@ def _constant_power(x: Interval, exponent: Value) -> Interval:
     return Interval(low, high, *x[2:]) if exponent > 0 else Interval(high, low, x.high_closed, x.low_closed)
 
 
-def image(increasing: Callable[[Value], Value], x: Interval) -> Interval:
+def image(increasing: Callable[[Numeric], Numeric], x: Interval) -> Interval:
     """Under an increasing function. An end at which it is undefined becomes infinite."""
     low, high = (arithmetic.scalar(increasing(end)) for end in x[:2])
     return Interval(low if low == low else -math.inf, high if high == high else math.inf, *x[2:])

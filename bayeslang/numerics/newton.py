@@ -164,4 +164,4 @@ def _stride(objective: Objective, maxima: Maxima, searches: Array, direction: Ar
     moved = gain > 0
     maxima.position[searches[moved]] = trials[rows, :, best][moved]
     maxima.height[searches[moved]] = heights[rows, best][moved]
-    return moved & ((_STRIDES[best] > 0.05) | (gain > 0.01))  # type: ignore[no-any-return]
+    return moved & ((_STRIDES[best] > 0.05) | (gain > 0.01))

@@ -69,7 +69,7 @@ class Panels:
         return rows._between(np.where(rows._not_empty(), edges, np.nan))
 
     def _not_empty(self) -> Array:
-        return self.table[LOW] < self.table[HIGH]  # type: ignore[no-any-return]
+        return self.table[LOW] < self.table[HIGH]
 
     def _first_edges(self, frame: Frame, breaks: Array, wide: bool) -> Array:
         table = self.table
@@ -84,10 +84,10 @@ class Panels:
             few = breaks[::2] if len(breaks) > 4 else breaks
             others = [self._u(centre + spread * few[:, None]) for centre, spread in frame.peaks]
             edges = np.sort(np.concatenate([edges + 0 * table[FIRST], *others]), axis=0)
-        return np.minimum(np.maximum(edges, table[FIRST]), table[LAST])  # type: ignore[no-any-return]
+        return np.minimum(np.maximum(edges, table[FIRST]), table[LAST])
 
     def _u(self, z: Floats) -> Array:
-        return np.arcsinh((z - self.table[CENTRE]) / self.table[SCALED])  # type: ignore[no-any-return]
+        return np.arcsinh((z - self.table[CENTRE]) / self.table[SCALED])
 
     def _between(self, edges: Array) -> Self:
         """Each panel replaced by those between its column of increasing `edges`; open ends stay outermost."""
@@ -102,7 +102,7 @@ class Panels:
         return type(self)(self.transform, self.rule, table)
 
     def __len__(self) -> int:
-        return self.table.shape[1]  # type: ignore[no-any-return]
+        return self.table.shape[1]
 
     def __getitem__(self, chosen: Array | slice) -> Self:
         return self._with(self.table[:, chosen])
@@ -118,11 +118,11 @@ class Panels:
     @cached_property
     def parent(self) -> Array:
         """The node of the next axis out that each panel hangs from."""
-        return self.table[PARENT].astype(np.intp)  # type: ignore[no-any-return]
+        return self.table[PARENT].astype(np.intp)
 
     @cached_property
     def root(self) -> Array:
-        return self.table[ROOT].astype(np.intp)  # type: ignore[no-any-return]
+        return self.table[ROOT].astype(np.intp)
 
     @property
     def outer(self) -> Array:
@@ -137,20 +137,20 @@ class Panels:
     @cached_property
     def u(self) -> Array:
         a, b = self.table[A : B + 1, :, None]
-        return (a + b) / 2 + (b - a) / 2 * self.rule.nodes  # type: ignore[no-any-return]
+        return (a + b) / 2 + (b - a) / 2 * self.rule.nodes
 
     @cached_property
     def x(self) -> Array:
         """The nodes, a row for each panel."""
         low, high, centre, scale = self.table[LOW : SCALED + 1, :, None]
-        return self.transform.constrain(centre + scale * np.sinh(self.u), low, high)  # type: ignore[no-any-return]
+        return self.transform.constrain(centre + scale * np.sinh(self.u), low, high)
 
     @cached_property
     def log_weight(self) -> Array:
         """The nodes' weights, those of their outer points included."""
         low, high, _, scale, _, _, a, b, _, _, outer = self.table[LOW:OUTER, :, None]
         width = self.transform.derivative(self.x, low, high) * np.cosh(self.u) * (scale * (b - a) / 2)
-        return np.log(width * self.rule.weights) + outer  # type: ignore[no-any-return]
+        return np.log(width * self.rule.weights) + outer
 
     def locate(self, x: Array) -> tuple[Array, Array]:
         """For one row's panels in order: the panel that holds each x, and its place there from -1 to 1."""
@@ -162,20 +162,20 @@ class Panels:
 
     def place(self, panel: Array, t: Array) -> Array:
         low, high, centre, scale, _, _, a, b = self.table[LOW:OPEN_A, panel]
-        return self.transform.constrain(centre + scale * np.sinh((a + b + (b - a) * t) / 2), low, high)  # type: ignore[no-any-return]
+        return self.transform.constrain(centre + scale * np.sinh((a + b + (b - a) * t) / 2), low, high)
 
     def derivative(self, panel: Array, t: Array) -> Array:
         """dx/dt."""
         low, high, _, scale, _, _, a, b = self.table[LOW:OPEN_A, panel]
         slope = self.transform.derivative(self.place(panel, t), low, high)
-        return slope * scale * np.cosh((a + b + (b - a) * t) / 2) * (b - a) / 2  # type: ignore[no-any-return]
+        return slope * scale * np.cosh((a + b + (b - a) * t) / 2) * (b - a) / 2
 
     def errors(self, terms: Array) -> Array:
         """Each panel's error, from how fast its highest coefficients fall (Berntsen and Espelid)."""
         squares = np.square(terms @ self.rule.nulls)
         first, second, third = (np.sqrt(squares[..., k] + squares[..., k + 1]) for k in (0, 2, 4))
         fall = 2 * np.fmax(second / first, third / second)
-        return np.where(fall < 1, third * fall * fall * fall, np.maximum(np.maximum(first, second), third))  # type: ignore[no-any-return]
+        return np.where(fall < 1, third * fall * fall * fall, np.maximum(np.maximum(first, second), third))
 
     @cached_property
     def resolution(self) -> Array:
@@ -183,7 +183,7 @@ class Panels:
         low, high, centre = self.table[LOW : CENTRE + 1]
         first, last = self.x[:, 0], self.x[:, -1]
         size = np.abs(first) + np.abs(centre) * self.transform.derivative(first, low, high)
-        return EPSILON * size / (last - first)  # type: ignore[no-any-return]
+        return EPSILON * size / (last - first)
 
     def split(self, ways: int, terms: Array) -> Self:
         """Into equal parts, or ever finer ones towards an end into which the integrand steepens."""

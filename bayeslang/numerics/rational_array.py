@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy import ndarray
+from numpy.typing import NDArray
 
 from bayeslang.numerics.ratios import Ratios, longest, narrowed
 
@@ -96,7 +97,9 @@ def _pair(number: Any) -> tuple[int, int]:
     return (0, 0) if isinstance(number, float) else (int(number.numerator), int(number.denominator))
 
 
-def rational_array(ratios: Ratios, floats: Callable[[], Any], origin: Origin | None = None) -> Any:
+def rational_array(
+    ratios: Ratios, floats: Callable[[], NDArray[Any]], origin: Origin | None = None
+) -> NDArray[Any]:
     """`floats` gives the elements that have no exact value. Without any that has, the result is plain."""
     known = ratios.bottom != 0
     if known.all():
@@ -136,7 +139,7 @@ def _nearest(ratios: Ratios) -> Any:
         return floats_of(np.frompyfunc(Fraction, 2, 1)(top, bottom))
 
 
-def floats_of(array: Any) -> Any:
+def floats_of(array: Any) -> NDArray[np.float64]:
     """The nearest floats to an array of any numbers, as a plain array; infinite where they overflow."""
     try:
         return np.asarray(array, dtype=float)
@@ -151,12 +154,12 @@ def nearest_float(number: Any) -> float:
         return math.inf if number > 0 else -math.inf
 
 
-def with_fractions(array: Any) -> Any:
+def with_fractions(array: NDArray[Any]) -> NDArray[Any]:
     """An array of numbers as floats that keep their exact values."""
     return array if array.dtype.kind == "f" else rational_array(ratios_of(array), lambda: floats_of(array))
 
 
-def with_whole_numbers(floats: Any) -> Any:
+def with_whole_numbers(floats: NDArray[np.float64]) -> RationalArray:
     """Floats, of which those that are whole are taken to be exact."""
     whole = (np.abs(floats) <= 2.0**_FLOAT_BITS) & (np.floor(floats) == floats)
     if whole.all():

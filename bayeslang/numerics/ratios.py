@@ -7,9 +7,10 @@ import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-Integers: TypeAlias = Any
-"""An array of 64-bit or Python integers, with at least one axis."""
+Integers: TypeAlias = NDArray[np.int64]
+"""An array with at least one axis. One of Python's integers, which NumPy has no type for, passes as it."""
 
 EXACT_BITS = 10_000
 """A number longer than this becomes a float."""
@@ -166,7 +167,7 @@ def _raised(x: Integers, times: Integers) -> Integers:
 def _roots(x: Integers, degree: Integers) -> Integers:
     """Each whole root, or -1 where there is none. A root of degree 1 is the number, of either sign."""
     if x.dtype == object or degree.dtype == object:
-        return narrowed(np.frompyfunc(whole_root, 2, 1)(x, degree))
+        return narrowed(np.asarray(np.frompyfunc(whole_root, 2, 1)(x, degree)))
     guess = np.rint(np.abs(x) ** (1 / degree))
     guess = np.where(guess**degree < 2.0**63, guess, 0).astype(np.int64)
     return np.where(degree == 1, x, np.where(guess**degree == x, guess, -1))

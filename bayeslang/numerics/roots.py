@@ -33,8 +33,9 @@ def find_root(
     """
     x = np.clip(start, low, high).astype(float)
     reach, done, error = np.float64(1.0) * step, np.False_, np.array(np.inf)
-    last_x = last_value = np.nan
-    last_move = earlier_move = np.inf
+    last_x: Floats = np.nan
+    last_move: Floats = np.inf
+    last_value, earlier_move = last_x, last_move
     for count in range(_MAX_STEPS):
         check_time()
         result = function(x)

@@ -1,11 +1,13 @@
 """Unconstrained coordinates: x itself on the line, a logarithm on a half-line, a logit on an interval."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import EPSILON, Floats
+from bayeslang.numerics.arithmetic import EPSILON, FloatArray, Floats
+
+_Points = TypeVar("_Points", FloatArray, Floats)
 
 REACH = 140.0
 """How far out tails are followed, as a logarithm. Fifth powers do not overflow there."""
@@ -22,13 +24,13 @@ class Transform(NamedTuple):
         """An end is infinite only where it is written as that constant."""
         return Transform(*(not (isinstance(end, float) and math.isinf(end)) for end in (low, high)))
 
-    def constrain(self, z: Floats, low: Floats, high: Floats) -> Floats:
+    def constrain(self, z: _Points, low: Floats, high: Floats) -> _Points:
         if self.below and self.above:
             gap = (high - low) / (1 + np.exp(np.abs(z)))
             return np.where(z > 0, high - gap, low + gap)
         return low + np.exp(z) if self.below else high - np.exp(-z) if self.above else z
 
-    def unconstrained(self, x: Floats, low: Floats, high: Floats) -> Floats:
+    def unconstrained(self, x: _Points, low: Floats, high: Floats) -> _Points:
         if self.below and self.above:
             return np.log(x - low) - np.log(high - x)
         return np.log(x - low) if self.below else -np.log(high - x) if self.above else x

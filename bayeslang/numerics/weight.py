@@ -6,7 +6,19 @@ from typing import Any
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Floats, Value, is_exact, length, to_float
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    EXACT_BITS,
+    FloatArray,
+    Floats,
+    Mask,
+    Numeric,
+    Value,
+    abs,
+    is_exact,
+    length,
+    to_float,
+)
 from bayeslang.numerics.branching import anywhere, pick, replaced
 from bayeslang.numerics.estimate import Estimate, Method, magnitude
 
@@ -23,7 +35,11 @@ class Weight:
     __slots__ = ("_log", "error", "exact", "method")
 
     def __init__(
-        self, log: Floats, error: Floats = 0.0, method: Method = Method.CLOSED_FORM, exact: Value = None
+        self,
+        log: Floats | None,
+        error: Floats = 0.0,
+        method: Method = Method.CLOSED_FORM,
+        exact: Numeric | None = None,
     ) -> None:
         self._log, self.error, self.method, self.exact = log, error, method, exact
 
@@ -37,7 +53,9 @@ class Weight:
     def stack(parts: Sequence["Weight"]) -> "Weight":
         """Weights as the rows of one array."""
         if all(part.exact is not None for part in parts):
-            return Weight.of(np.stack(np.broadcast_arrays(*(part.exact for part in parts)), dtype=object))
+            return Weight.of(
+                np.stack(np.broadcast_arrays(*(np.asarray(part.exact) for part in parts)), dtype=object)
+            )
         logs = np.array(np.broadcast_arrays(*(part.log for part in parts)))
         errors = np.array([np.broadcast_to(part.error, logs.shape[1:]) for part in parts])
         return Weight(logs, errors, max(part.method for part in parts))
@@ -48,28 +66,36 @@ class Weight:
         if len(parts) == 1:
             return parts[0]
         if all(part.exact is not None for part in parts):
-            return Weight.of(np.concatenate([part.exact for part in parts], axis=-1, dtype=object))
+            return Weight.of(
+                np.concatenate([np.asarray(part.exact) for part in parts], axis=-1, dtype=object)
+            )
         errors = [np.broadcast_to(part.error, part.shape) for part in parts]
         logs = np.concatenate([part.log for part in parts], axis=-1)
         return Weight(logs, np.concatenate(errors, axis=-1), max(part.method for part in parts))
 
     @staticmethod
-    def where(condition: Value, yes: "Weight", no: "Weight") -> "Weight":
+    def where(condition: Mask, yes: "Weight", no: "Weight") -> "Weight":
         """One or the other for each element, as a logarithm."""
         return Weight(pick(condition, yes.log, no.log), pick(condition, yes.error, no.error))
 
     @property
     def log(self) -> Floats:
         if self._log is None:
+            assert self.exact is not None
             self._log = arithmetic.log(self.exact)
         return self._log
+
+    @property
+    def logs(self) -> FloatArray:
+        """`log`, where it is known to be an array."""
+        return np.asarray(self.log)
 
     @property
     def shape(self) -> tuple[int, ...]:
         return getattr(self._log if self.exact is None else self.exact, "shape", ())
 
     @property
-    def is_zero(self) -> Value:
+    def is_zero(self) -> Mask:
         return self.log == -np.inf if self.exact is None else self.exact == 0
 
     @property
@@ -99,7 +125,7 @@ class Weight:
         if self.exact is not None:
             return Weight(None, 0.0, self.method, arithmetic.scalar(move(np.asarray(self.exact))))
         error = move(np.broadcast_to(self.error, self.shape)) if np.ndim(self.error) else self.error
-        return Weight(move(np.asarray(self.log)), error, self.method)
+        return Weight(move(self.logs), error, self.method)
 
     def __mul__(self, other: "Weight") -> "Weight":
         exact = self._exactly(arithmetic.multiply, other)
@@ -127,7 +153,7 @@ class Weight:
         return self._inexactly(self.log + np.log(rest), error, other)
 
     def __pow__(self, exponent: Value) -> "Weight":
-        if self.exact is not None and is_exact(exponent) and (power := self._exact_power(exponent)):
+        if power := self._exact_power(exponent):
             return power
         times = to_float(exponent)
         log = times * self.log
@@ -137,7 +163,7 @@ class Weight:
 
     def sum(self) -> "Weight":
         """The sum along the first axis."""
-        if self.exact is not None and is_exact(total := arithmetic.total(self.exact)):
+        if self.exact is not None and is_exact(total := arithmetic.total(np.asarray(self.exact))):
             return Weight.of(total)
         log = log_sum_exp(self.log)
         shares = np.nan_to_num(np.exp(self.log - log))
@@ -157,8 +183,8 @@ class Weight:
     def product(self) -> "Weight":
         """The product along the first axis."""
         if self.exact is not None and np.max(np.sum(length(self.exact), axis=0), initial=0) <= EXACT_BITS:
-            return Weight.of(np.prod(self.exact.astype(object), axis=0))
-        logs, error = self.log, self.error
+            return Weight.of(np.prod(np.asarray(self.exact, dtype=object), axis=0))
+        logs, error = self.logs, self.error
         if not isinstance(error, np.ndarray):
             error = error * len(logs)
         else:
@@ -169,13 +195,15 @@ class Weight:
         """The same weight as a logarithm."""
         return self._inexactly(self.log, self.error, self)
 
-    def _exactly(self, operation: Callable[..., Value], other: "Weight") -> "Weight | None":
+    def _exactly(self, operation: Callable[..., Numeric], other: "Weight") -> "Weight | None":
         if self.exact is None or other.exact is None:
             return None
         value = operation(self.exact, other.exact)
         return Weight.of(value) if is_exact(value) else None
 
     def _exact_power(self, exponent: Value) -> "Weight | None":
+        if self.exact is None or not is_exact(exponent):
+            return None
         if np.max(length(self.exact) * np.abs(to_float(exponent)), initial=0) > EXACT_BITS:
             return None
         value = arithmetic.power(self.exact, exponent)

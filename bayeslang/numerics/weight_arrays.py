@@ -11,7 +11,7 @@ from operator import itemgetter
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, LOG_2, Array, Floats, to_float
+from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, LOG_2, Array, Floats, abs, to_float
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 MAX_SPAN = 900
@@ -103,7 +103,7 @@ class ExactWeights(WeightArray):
             if floats.max(initial=0) < math.inf:
                 return ScaledWeights(np.asarray(floats), 0, MAX_SPAN, 2 * EPSILON).measured()
         weight = self.weight()
-        return LogWeights(np.asarray(weight.log), weight.log_error, 0).measured()
+        return LogWeights(weight.logs, weight.log_error, 0).measured()
 
     @cached_property
     def sum(self) -> int:
@@ -148,7 +148,7 @@ class ScaledWeights(WeightArray):
 
     def logs(self) -> "LogWeights":
         weight = self.weight()
-        return LogWeights(np.asarray(weight.log), weight.log_error, self.shift)
+        return LogWeights(weight.logs, weight.log_error, self.shift)
 
 
 class LogWeights(WeightArray):

@@ -14,7 +14,7 @@ from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, in_order, size_of
 from bayeslang.model.ranges import is_discrete
-from bayeslang.numerics.arithmetic import Array, Floats, are_labels, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Mask, abs, are_labels, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.questions.answers import Answer, Number, Region, Rows, Test
@@ -78,6 +78,7 @@ class Accuracy:
         """None if the number meets its aim. `row` is its position, if it is one element of the answer."""
         if number.method == Method.EXACT:
             return None
+        size: Floats
         if isinstance(number, Weight):
             error, size = number.log_error, np.where(abs(number.log) > LOG_RANGE, abs(number.log), 1.0)[()]
         elif are_labels(number.value):
@@ -141,7 +142,7 @@ class Accuracy:
         )
 
     def _checked_share(
-        self, error: Floats, scale: Floats, met: Floats, method: Method, largest: float = _LARGEST_SHARE
+        self, error: Floats, scale: Floats, met: Mask, method: Method, largest: float = _LARGEST_SHARE
     ) -> float:
         if (share := _worst_share(error, scale, met)) > largest:
             message = f"{method} cannot give {self.question.words}: its error would be too large to be of use"
@@ -196,7 +197,7 @@ class Accuracy:
                 return sd
         except BayesError:
             pass
-        return np.array([np.ptp(central(each, _SIXTH)) for each in self._marginals(term)]) / 2
+        return np.array([np.ptp(central(each, _SIXTH)) / 2 for each in self._marginals(term)])
 
     @cached_property
     def _rough_spreads(self) -> Array:
@@ -222,20 +223,20 @@ _TOO_HARD = "try more informative priors, fewer unknowns, or a less extreme ques
 def _matched(spreads: Array, size: Floats, row: int | None) -> Floats:
     """The spreads that belong to a number, which is one row of the answer or all of them."""
     if row is not None and len(spreads) > 1:
-        return spreads[row]
+        return float(spreads[row])
     return spreads if spreads.shape == np.shape(size) else spreads.min()
 
 
-def _has_digits(error: Floats, size: Floats, digits: int) -> Floats:
+def _has_digits(error: Floats, size: Floats, digits: int) -> Mask:
     """An error of up to one unit in the last digit of a number that starts with 1."""
     return (error <= size * 10.0 ** (1 - digits) + _UNDERFLOW) & (error < math.inf)
 
 
-def _all(holds: Floats) -> bool:
+def _all(holds: Mask) -> bool:
     return bool(holds.all() if isinstance(holds, np.ndarray) else holds)
 
 
-def _worst_share(error: Floats, scale: Floats, met: Floats) -> float:
+def _worst_share(error: Floats, scale: Floats, met: Mask) -> float:
     return float(np.max(np.where(met, 0.0, np.divide(error, scale))))
 
 

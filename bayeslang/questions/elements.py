@@ -49,7 +49,10 @@ class Elements:
         """What `ask` says of each. Members of a family that are the same are asked once."""
         if not isinstance(self.batch, Family):
             return list(map(ask, self))
-        rows = zip(*(np.broadcast_to(value, self.size).tolist() for value in self.batch.values), strict=True)
+        rows = zip(
+            *(np.broadcast_to(np.asarray(value), self.size).tolist() for value in self.batch.values),
+            strict=True,
+        )
         kind = type(self.batch)
         once = cache(lambda *values: check_time() or ask(kind(*values)))  # type: ignore[func-returns-value]
         return [once(*row) for row in rows]

@@ -11,7 +11,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, size_of
 from bayeslang.model.operators import divide
 from bayeslang.model.vectors import take
-from bayeslang.numerics.arithmetic import HALF, Value, are_labels, to_float
+from bayeslang.numerics.arithmetic import HALF, Value, abs, are_labels, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions import modes

@@ -17,7 +17,7 @@ def mode(marginal: Marginal) -> tuple[Estimate, bool]:
         return peak, False
     if isinstance(marginal, Discrete) and (turn := marginal.last_rise()) is not None:
         first = max(math.ceil(turn) - 1, 0)
-        return Estimate(first, 0.0, Estimate.of(turn).method), turn == first + 1 <= marginal.support[1]
+        return Estimate(first, 0.0, Estimate.of(turn).method), bool(turn == first + 1 <= marginal.support[1])
     if atoms := marginal.atoms():
         best = (marginal.masses if isinstance(marginal, Table) else masses(atoms.weights)).greatest()
         return point(atoms.values, best[0], atoms.weights.method), len(best) > 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class Question(NamedTuple):
     subjects: tuple[Subject, ...] = ()
     given: str = ""
     """The words after `given`. The posterior that is asked is already conditioned on them."""
-    argument: Value = None
+    argument: Any = None
     shape: str | None = None
     """Of a credible set; by default `equal`."""
     keys: Mapping[Term, Array] = MappingProxyType({})

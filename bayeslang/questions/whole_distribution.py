@@ -80,7 +80,7 @@ def _summary(posterior: Posterior, question: Question, marginal: Marginal) -> tu
     """Whatever can be given, and why the rest cannot."""
     term, accuracy = question.subject.term, Accuracy(posterior, question)
     if has_labels(marginal):
-        likeliest = marginal.weights[int(marginal.weights.log.argmax())]
+        likeliest = marginal.weights[int(marginal.weights.logs.argmax())]
         return Summary(), shortfall_notes([accuracy.shortfall(likeliest)])
     direct = isinstance(marginal, Family | Table)  # Otherwise the posterior may know a more exact way.
     ways: dict[str, Callable[[], Estimate]] = {

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics.arithmetic import Floats, Value, are_labels, equal, scalar, to_float
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer
@@ -25,7 +26,7 @@ def too_close() -> AccuracyError:
 
 def change(value: Value, groups: Groups[Value], method: Method) -> Floats:
     """How far a value moves. A label or a truth has no error in which to count that, so it must not move."""
-    if any(np.shape(other) != np.shape(value) for group in groups for other in group):
+    if any(shape_of(other) != shape_of(value) for group in groups for other in group):
         raise too_close()
     if not are_labels(value) and np.asarray(value).dtype != bool:
         return _total(groups, lambda other: _distance(to_float(other), to_float(value)))
@@ -40,7 +41,7 @@ def _distance(a: Floats, b: Floats) -> Floats:
 
 
 def _total(groups: Groups[T], distance: Callable[[T], Floats]) -> Floats:
-    return scalar(sum((np.max([distance(other) for other in group], axis=0) for group in groups), 0.0))
+    return scalar(sum((np.array([distance(other) for other in group]).max(axis=0) for group in groups), 0.0))
 
 
 def widened_weight(weight: Weight, groups: Groups[Weight], method: Method) -> Weight:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Value, scalar
+from bayeslang.numerics.arithmetic import Number, Value, scalar
 from bayeslang.render import numbers
 
 _SHOWN = 100
@@ -16,7 +16,7 @@ _SHOWN = 100
 def value(x: Value, digits: int = 6, keys: Sequence[Value] | None = None) -> str:
     """A constant as a message quotes it. A list with `keys` is a table."""
 
-    def element(item: Value) -> str:
+    def element(item: Number | str) -> str:
         return item if isinstance(item, str) else numbers.plain(item, digits)
 
     return _spelt(x, keys, element, _SHOWN)
@@ -25,7 +25,7 @@ def value(x: Value, digits: int = 6, keys: Sequence[Value] | None = None) -> str
 def source(x: Value, keys: Sequence[Value] | None = None) -> str:
     """Script text that gives this constant back whole."""
 
-    def element(item: Value) -> str:
+    def element(item: Number | str) -> str:
         if isinstance(item, str):
             return json.dumps(item, ensure_ascii=False)
         return str(item) if isinstance(item, int | Fraction) else repr(float(item))
@@ -33,7 +33,7 @@ def source(x: Value, keys: Sequence[Value] | None = None) -> str:
     return _spelt(x, keys, element, None)
 
 
-def _spelt(x: Value, keys: Sequence[Value] | None, element: Callable[[Value], str], most: int | None) -> str:
+def _spelt(x: Value, keys: Sequence[Value] | None, element: Callable[..., str], most: int | None) -> str:
     def inner(item: Value) -> str:
         return _spelt(item, None, element, most)
 

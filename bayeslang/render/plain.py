@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Value, to_float
+from bayeslang.numerics.arithmetic import Array, Value, to_float
 
 _WHOLE_FLOATS = 2**53
 
@@ -51,7 +51,7 @@ def key_text(key: Value) -> str:
     return str(key) if isinstance(key, Fraction) and ("inf" in text or Fraction(text) != key) else text
 
 
-def plain_keys(keys: Value) -> list[Any]:
+def plain_keys(keys: Array) -> list[Any]:
     """Keys for a dict. A fraction that no decimal spells stays one, so that no two keys collide."""
     if keys.dtype != object:
         return keys.tolist()  # type: ignore[no-any-return]

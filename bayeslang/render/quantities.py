@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Value, array, scalar, to_float
+from bayeslang.numerics.arithmetic import Value, array, one_number, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.render import constants, numbers
@@ -23,13 +24,13 @@ def decimal(quantity: Quantity, digits: int) -> str:
         return constants.value(value, digits)
     if value != value:
         return ""  # A row of a table that lacks this number.
-    return numbers.decimal(value, digits, _uncertainty(quantity.error, quantity.method))
+    return numbers.decimal(one_number(value), digits, _uncertainty(quantity.error, quantity.method))
 
 
 def fraction(quantity: Quantity) -> str | None:
     """An exact number as a whole number or a fraction, if that is short."""
-    value = scalar(quantity.exact if isinstance(quantity, Weight) else quantity.value)
-    return numbers.fraction(value) if quantity.method == Method.EXACT else None
+    value: Any = quantity.exact if isinstance(quantity, Weight) else quantity.value
+    return numbers.fraction(scalar(value)) if quantity.method == Method.EXACT else None
 
 
 def both(quantity: Quantity, digits: int) -> list[str]:
@@ -41,7 +42,7 @@ def plain(quantity: Quantity, digits: int) -> str:
     """As one would write it in a script: 0.25, but 1/3."""
     if quantity.method != Method.EXACT:
         return decimal(quantity, digits)
-    return constants.value(quantity.exact if isinstance(quantity, Weight) else quantity.value, digits)
+    return constants.value((quantity.estimate() if isinstance(quantity, Weight) else quantity).value, digits)
 
 
 def printed(quantity: Quantity, digits: int = 6, keys: Sequence[Value] | None = None) -> str:
@@ -74,7 +75,7 @@ def stacked(cells: Sequence[Quantity]) -> Quantity:
 
 
 def interval(low: Estimate, high: Estimate, digits: int) -> str:
-    digits = numbers.resolving(low.value, high.value, digits)
+    digits = numbers.resolving(low.number, high.number, digits)
     opening, closing = "(" if low.value == -math.inf else "[", ")" if high.value == math.inf else "]"
     return f"{opening}{decimal(low, digits)}, {decimal(high, digits)}{closing}"
 
@@ -99,7 +100,7 @@ def _weight(weight: Weight, digits: int) -> str:
     if text != "1":
         return text
     # Rounding would claim a certainty that is not there.
-    rest = 1 - weight.exact if weight.exact is not None else -math.expm1(log)
+    rest = 1 - one_number(weight.exact) if weight.exact is not None else -math.expm1(log)
     error = 0.0 if weight.exact is not None else log_error
     return f"1 - {numbers.decimal(rest, min(digits, 3), error)}" if rest > 20 * error else text
 

@@ -84,7 +84,7 @@ def _cells(column: Column) -> list[Any]:
         for i in np.flatnonzero(np.isfinite(logs) & (np.abs(logs) > LOG_RANGE)):
             cells[i] = numbers.from_log(float(logs[i]), 17, float(column[i].log_error))
         return cells
-    values = column.value if isinstance(column, Estimate) else column
+    values = column.values if isinstance(column, Estimate) else column
     if values.dtype.kind in "iu" or (values.dtype.kind == "f" and not np.isnan(values).any()):
         return list(values.tolist())
     return [_cell(scalar(value)) for value in values.tolist()]

@@ -67,7 +67,7 @@ def likeliest_rows(weights: Weight, long: int, count: int) -> tuple[Array, Weigh
     every = np.arange(weights.shape[0])
     if len(every) <= long:
         return every, None
-    shown = most_probable(weights.log, count)
+    shown = most_probable(weights.logs, count)
     return shown, weights.rounded()[np.delete(every, shown)].sum()
 
 
@@ -104,7 +104,7 @@ def grid(columns: Headed, rows: Sequence[int], digits: int) -> Grid:
 def length(column: Column) -> int:
     if isinstance(column, Weight):
         return column.shape[0]
-    return len(column.value if isinstance(column, Estimate) else column)
+    return len(column.values if isinstance(column, Estimate) else column)
 
 
 def _keys(heading: str, keys: Array, digits: int) -> Stack:
@@ -135,7 +135,7 @@ def _row_digits(columns: dict[str, Column], rows: Sequence[int], digits: int) ->
     lower, upper = (columns.get(name, columns.get(other)) for name, other in QUANTILES.items())
     if not (isinstance(lower, Estimate) and isinstance(upper, Estimate)):
         return [digits] * len(rows)
-    return [numbers.resolving(lower.at(i).value, upper.at(i).value, digits) for i in rows]
+    return [numbers.resolving(lower.at(i).number, upper.at(i).number, digits) for i in rows]
 
 
 def _bars(weights: Weight, relative: bool) -> list[float] | None:

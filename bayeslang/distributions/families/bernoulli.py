@@ -6,7 +6,7 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, multiply
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, multiply
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special.differences import log_complement
 
@@ -22,11 +22,11 @@ class Bernoulli(Discrete):
     scipy_name = "bernoulli"
 
     @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
+    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         return 0, 1
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         (p,) = self.values
         return pick(p == 1, 1, 0), pick(p == 0, 0, 1)
 
@@ -34,17 +34,17 @@ class Bernoulli(Discrete):
     def kernel(x: Floats, *others: Floats) -> Kernel:
         return Kernel(x, 1 - x)
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         (p,) = self.values
         return pick(x == 1, arithmetic.log(p), log_complement(p))
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return self._log_density(int(upper))
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         return self.values[0]
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return multiply(self.values[0], 1 - self.values[0])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -53,10 +53,9 @@ class Bernoulli(Discrete):
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
-        mass: Exact = self.values[0] if x else 1 - self.values[0]
-        return mass
+        return self._exact[0] if x else 1 - self._exact[0]
 
-    def _density_bits(self, x: Value) -> Floats:
+    def _density_bits(self, x: Numeric) -> Floats:
         return 1.0
 
     def _rational_cdf(self, x: Exact) -> Exact:

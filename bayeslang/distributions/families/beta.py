@@ -23,7 +23,8 @@ from bayeslang.numerics.arithmetic import (
     Array,
     Exact,
     Floats,
-    Value,
+    Numeric,
+    abs,
     add,
     divide,
     is_exact,
@@ -61,13 +62,13 @@ class Beta(Continuous):
     has_mirror = True
     as_prior = AsPrior("The successes add to alpha, and the failures to beta.", add, flat=(1, 1))
     scipy_name = "beta"
-    _normaliser: Floats = None
+    _normaliser: Floats | None = None
 
     @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
+    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         return 0, 1
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         a, b = self.floats
         if self._normaliser is None:
             self._normaliser = replaced(log_beta(a, b), (a == 0) | (b == 0), 0.0)
@@ -77,34 +78,35 @@ class Beta(Continuous):
         a, b = self.floats
         return times_log(a - 1, np.reciprocal(x + 0.0)) - times_log(b - 1, np.reciprocal(1.0 - x))
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return beta.log_tail(self.values[0], self.values[1], x, upper)
 
-    def _log_quantile(self, below: Value, above: Value) -> Estimate:
-        logit, error, _ = beta.logit_quantile(self.values[0], self.values[1], below, above)
-        log = -np.logaddexp(0, -logit)
-        return rounded(log, -np.expm1(log) * error + 4 * EPSILON * abs(log))
+    def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
+        logit = beta.logit_quantile(self.values[0], self.values[1], below, above)
+        log = -np.logaddexp(0, -logit.floats)
+        return rounded(log, -np.expm1(log) * logit.error + 4 * EPSILON * abs(log))
 
-    def _quantile(self, below: Value, above: Value) -> Estimate:
+    def _quantile(self, below: Numeric, above: Numeric) -> Estimate:
         a, b = self.values
         if everywhere(a == b) and is_exact(below) and everywhere((a == 1) | (below == above)):
             return Estimate.of(below)
-        logit, error, _ = beta.logit_quantile(a, b, below, above)
+        found = beta.logit_quantile(a, b, below, above)
+        logit, error = found.floats, found.error
         x = np.exp(-np.logaddexp(0, -logit))
         return rounded(
             x, x * (np.expm1(np.fmin(error, 1)) * (1 - x) + 4 * EPSILON * (1 + abs(logit) * (1 - x)))
         )
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         a, b = self.values
         return divide(a, add(a, b))
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         a, b = self.values
         total = add(a, b)
         return divide(multiply(divide(a, total), divide(b, total)), add(total, 1))
 
-    def _moment(self, power: Value) -> Estimate:
+    def _moment(self, power: Numeric) -> Estimate:
         a, total = self.values[0], add(*self.values)
         moment = gamma_ratio(a, power, total).over(gamma_ratio(total, power, total))
         return infinite_unless(arithmetic.less(-power, a), moment)
@@ -115,7 +117,7 @@ class Beta(Continuous):
         rest = gamma.digamma_remainder
         return sum_of(-np.log1p(b / a), rest(a), -rest(a + b))
 
-    def _mode(self) -> Value:
+    def _mode(self) -> Numeric | None:
         a, b = self.values
         if anywhere((a < 1) & (b < 1) | (a == 1) & (b == 1)):
             return None
@@ -125,7 +127,7 @@ class Beta(Continuous):
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         return beta.logit_centre_and_spread(*self.floats)
 
-    def affine(self, shift: Value, factor: Value) -> Family | None:
+    def affine(self, shift: Numeric, factor: Numeric) -> Family | None:
         if everywhere(shift == 1) and everywhere(factor == -1):
             return Beta(*self.values[::-1])
         return super().affine(shift, factor)
@@ -139,27 +141,26 @@ class Beta(Continuous):
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
-        a, b = map(int, self.values)
-        density: Exact = a * math.comb(a + b - 1, a) * x ** (a - 1) * (1 - x) ** (b - 1)
-        return density
+        a, b = map(int, self._exact)
+        return a * math.comb(a + b - 1, a) * x ** (a - 1) * (1 - x) ** (b - 1)
 
-    def _density_bits(self, x: Value) -> Floats:
+    def _density_bits(self, x: Numeric) -> Floats:
         a, b = self.values
         return pick(is_whole(a) & is_whole(b), (self.floats[0] + self.floats[1]) * (1 + length(x)), math.inf)
 
     def _rational_cdf(self, x: Exact) -> Exact:
-        return beta.exact_tail(self.values[0], self.values[1], x)
+        return beta.exact_tail(self._exact[0], self._exact[1], x)
 
-    def _cdf_bits(self, x: Value) -> Floats:
+    def _cdf_bits(self, x: Numeric) -> Floats:
         a, b = self.values
         rational = is_whole(a) & is_whole(b) | (a == b) & (x == HALF)
         return pick(rational, beta.exact_tail_bits(a, b, x), math.inf)
 
-    def chance_below(self, other: "Beta") -> Exact | None:
+    def chance_below(self, other: "Beta") -> Numeric | None:
         """With whole shapes, a tail is a binomial's, and its mean over the other beta a beta-binomial's."""
         from bayeslang.distributions.families.betabinomial import BetaBinomial
 
-        (a, b), (c, d) = self.values, other.values
+        (a, b), (c, d) = self._exact, other._exact
         if a == b and c == d:
             return HALF
         if is_whole(c) and is_whole(d):
@@ -168,7 +169,7 @@ class Beta(Continuous):
 
     # Rounding.
 
-    def log_ratio(self, x: Value, step: Floats) -> Floats:
+    def log_ratio(self, x: Numeric, step: Floats) -> Floats:
         a, b, y = subtract(self.values[0], 1), subtract(self.values[1], 1), 1 - x
         if anywhere((x == 0) | (y == 0)):
             return super().log_ratio(x, step)
@@ -179,8 +180,8 @@ class Beta(Continuous):
             + log_power_remainder(to_float(b), -step / to_float(y))
         )
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         return beta.size(*self.floats)
 
-    def _tail_error_scale(self, x: Value, log: Floats) -> Floats:
+    def _tail_error_scale(self, x: Numeric, log: Floats) -> Floats:
         return beta.tail_size(*self.floats)

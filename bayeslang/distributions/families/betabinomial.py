@@ -8,7 +8,17 @@ import numpy as np
 from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter
 from bayeslang.distributions.summed import Summed
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, length, multiply, to_float
+from bayeslang.numerics.arithmetic import (
+    Array,
+    Exact,
+    Floats,
+    Numeric,
+    add,
+    divide,
+    length,
+    multiply,
+    to_float,
+)
 from bayeslang.numerics.branching import patched
 from bayeslang.numerics.special import beta
 from bayeslang.numerics.special.stirling import LARGE, log_beta, log_gamma
@@ -27,20 +37,20 @@ class BetaBinomial(Summed):
     scipy_name = "betabinom"
 
     @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
+    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         return 0, parameters[0]
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         (n, a, b), k = self.floats, to_float(x)
         choices = log_gamma(n + 1) - log_gamma(k + 1) - log_gamma(n - k + 1)
         plain = log_gamma(a + k) + log_gamma(b + (n - k)) - log_gamma(a + b + n) + choices - log_beta(a, b)
         return patched(plain, n + a + b > 500, _log_large_mass, k, n, *self.values[1:])
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         n, a, b = self.values
         return multiply(n, divide(a, add(a, b)))
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         n, a, b = self.values
         total = add(a, b)
         return multiply(multiply(self._mean(), divide(b, total)), divide(add(total, n), add(total, 1)))
@@ -52,7 +62,7 @@ class BetaBinomial(Summed):
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
-        n, k, (_, a, b) = int(self.values[0]), int(x), self.values
+        n, k, (_, a, b) = int(self._exact[0]), int(x), self._exact
         unit = math.lcm(a.denominator, b.denominator)
 
         def rising(start: Exact, count: int) -> int:
@@ -61,29 +71,29 @@ class BetaBinomial(Summed):
         # A table may hold shapes of 0, at values of their parents that a `where` has ruled out.
         return Fraction(math.comb(n, k) * rising(a, k) * rising(b, n - k), rising(a + b, n) or 1)
 
-    def _density_bits(self, x: Value) -> Floats:
+    def _density_bits(self, x: Numeric) -> Floats:
         return self.floats[0] * np.maximum(
             length(self.values[1]) + length(self.values[2]), np.log2(self.floats[0] + 1)
         )
 
     def _step(self, k: int) -> Exact:
-        n, a, b = self.values
+        n, a, b = self._exact
         return Fraction((n - k) * (a + k), (k + 1) * (b + n - k - 1))
 
     # Rounding.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         total = self.floats[0] + self.floats[1] + self.floats[2]
         return np.minimum(total * (2 + np.log1p(total)), 2 * LARGE)
 
 
-def _log_large_mass(k: Floats, n: Floats, a: Value, b: Value) -> Floats:
+def _log_large_mass(k: Floats, n: Floats, a: Numeric, b: Numeric) -> Floats:
     mirrored = to_float(a) + k > to_float(b) + (n - k)
     logs = patched(0.0, mirrored, _log_mass_from_below, n - k, n, b, a)
     return patched(logs, np.logical_not(mirrored), _log_mass_from_below, k, n, a, b)
 
 
-def _log_mass_from_below(k: Floats, n: Floats, a: Value, b: Value) -> Floats:
+def _log_mass_from_below(k: Floats, n: Floats, a: Numeric, b: Numeric) -> Floats:
     """Likelihood times prior over posterior, at the posterior's mean, where nothing cancels."""
     successes, failures = to_float(a) + k, to_float(b) + (n - k)
     p = successes / (successes + failures)

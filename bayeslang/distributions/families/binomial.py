@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, length, multiply, to_float
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, length, multiply, to_float
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import beta
 
@@ -26,11 +26,11 @@ class Binomial(Discrete):
     scipy_name = "binom"
 
     @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
+    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         return 0, parameters[0]
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         n, p = self.values
         return pick(p == 1, n, 0), pick(p == 0, 0, n)
 
@@ -38,18 +38,18 @@ class Binomial(Discrete):
     def kernel(x: Floats, *others: Floats) -> Kernel:
         return Kernel(x, others[0] - x)
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         n, p = self.values
         return beta.log_density(x + 1, n - x + 1, p) - np.log1p(self.floats[0])
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         n, p = self.values
         return beta.log_tail(x + 1, n - x, p, not upper)
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         return multiply(*self.values)
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return multiply(self._mean(), 1 - self.values[1])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -58,29 +58,29 @@ class Binomial(Discrete):
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
-        n, k, p = int(self.values[0]), int(x), self.values[1]
+        n, k, p = int(self._exact[0]), int(x), self._exact[1]
         if p.denominator == 1:
             return int(k == n * p)
         return Fraction(
             math.comb(n, k) * p.numerator**k * (p.denominator - p.numerator) ** (n - k), p.denominator**n
         )
 
-    def _density_bits(self, x: Value) -> Floats:
+    def _density_bits(self, x: Numeric) -> Floats:
         return self.floats[0] * length(self.values[1])
 
     def _rational_cdf(self, x: Exact) -> Exact:
-        n, p = self.values
+        n, p = self._exact
         return beta.exact_tail(n - x, x + 1, 1 - p)
 
-    def _cdf_bits(self, x: Value) -> Floats:
+    def _cdf_bits(self, x: Numeric) -> Floats:
         n, p = self.values
         return beta.exact_tail_bits(x + 1, n - x, p)
 
     # Rounding.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         k = np.clip(to_float(x), 0, self.floats[0])
         return beta.size(k + 1, self.floats[0] - k + 1)
 
-    def _tail_error_scale(self, x: Value, log: Floats) -> Floats:
+    def _tail_error_scale(self, x: Numeric, log: Floats) -> Floats:
         return beta.tail_size(1.0, self.floats[0]) + self._error_scale(x, log)

@@ -8,7 +8,7 @@ from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, abs, to_float
 from bayeslang.numerics.branching import anywhere, pick
 from bayeslang.numerics.estimate import Estimate
 
@@ -24,9 +24,9 @@ class Cauchy(Symmetric):
     has_heavy_tails = True
     scipy_name = "cauchy"
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         z = self._standardised(x)
-        spread = np.log1p(z * z)
+        spread: Floats = np.log1p(z * z)
         if anywhere(spread == np.inf):
             spread = pick(spread == np.inf, 2 * self._log_distance(x), spread)
         return -spread - np.log(math.pi * self.floats[1])
@@ -35,29 +35,28 @@ class Cauchy(Symmetric):
         z = self._standardised(x)
         return -2 / (1 / z + z) / self.floats[1]
 
-    def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
+    def _log_distance_tail(self, x: Numeric, beyond: bool) -> Floats:
         log_tangent = -self._log_distance(x) if beyond else self._log_distance(x)
         log_angle = pick(log_tangent < -20, log_tangent, np.log(np.arctan(np.exp(log_tangent))))
         return log_angle - math.log(_QUARTER_TURN)
 
-    def _log_distance_quantile(self, within: Value, beyond: Value) -> Estimate:
+    def _log_distance_quantile(self, within: Numeric, beyond: Numeric) -> Estimate:
         inner = to_float(within) < 0.5
         log_angle = arithmetic.log(pick(inner, within, beyond)) + math.log(_QUARTER_TURN)
         log = pick(log_angle < -20, log_angle, np.log(np.tan(np.exp(log_angle))))
         return Estimate(pick(inner, log, -log), 4 * EPSILON * (2 + abs(log)))
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         raise UndefinedError(
             "a cauchy distribution has no mean or variance: they are undefined",
             "ask for the `median` or a `credible` interval",
         )
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return self._mean()
 
-    def _moment(self, power: Value) -> Value:
+    def _moment(self, power: Numeric) -> float | None:
         return math.inf if power % 2 == 0 else None
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
-        draws: Array = self.floats[0] + self.floats[1] * rng.standard_cauchy(shape)
-        return draws
+        return self.floats[0] + self.floats[1] * rng.standard_cauchy(shape)

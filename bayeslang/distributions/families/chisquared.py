@@ -4,7 +4,7 @@ from typing import Any
 
 from bayeslang.distributions.families.gamma import Gamma
 from bayeslang.distributions.parameters import POSITIVE, Parameter
-from bayeslang.numerics.arithmetic import HALF, Value, divide
+from bayeslang.numerics.arithmetic import HALF, Numeric, divide
 
 
 class ChiSquared(Gamma):
@@ -17,7 +17,7 @@ class ChiSquared(Gamma):
     improper_at_zero = False
     as_prior = None
 
-    def __init__(self, df: Value) -> None:
+    def __init__(self, df: Numeric) -> None:
         super().__init__(df)
         self._values, self._floats = (divide(df, 2), HALF), (self.floats[0] / 2, 0.5)
 

@@ -16,7 +16,7 @@ from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Value, divide, square, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, divide, square, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import log_ratio
 
@@ -32,39 +32,39 @@ class Exponential(Continuous):
     formula = ("rate", "exp(-rate * x)")
     survival = "exp(-rate * x)"
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         return np.log(self.floats[0]) - self.floats[0] * to_float(x)
 
     def grad_log_density(self, x: Floats) -> Floats:
         return self._broadcast(-self.floats[0], x)
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         if upper:
             return -self.floats[0] * to_float(x)
         return log_tail_of_hazard(log_ratio(x, self._mean()), upper)
 
-    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+    def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         return linear(log_hazard(below, above), -arithmetic.log(self.values[0]))
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         return divide(1, self.values[0])
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return square(self._mean())
 
-    def _moment(self, power: Value) -> Estimate:
+    def _moment(self, power: Numeric) -> Estimate:
         return infinite_unless(power > -1, gamma_ratio(1, power, self.values[0]))
 
     def _mean_log(self) -> Estimate:
         return sum_of(-np.euler_gamma, -arithmetic.log(self.values[0]))
 
-    def _mode(self) -> Value:
+    def _mode(self) -> Numeric:
         return 0
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         return -np.log(self.floats[0]), 1.3
 
-    def _scaled(self, factor: Value) -> Family:
+    def _scaled(self, factor: Numeric) -> Family:
         return Exponential(divide(self.values[0], factor))
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -75,5 +75,5 @@ class Exponential(Continuous):
 
     # Rounding.
 
-    def log_ratio(self, x: Value, step: Floats) -> Floats:
+    def log_ratio(self, x: Numeric, step: Floats) -> Floats:
         return self.grad_log_density(to_float(x)) * step

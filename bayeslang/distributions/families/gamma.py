@@ -15,7 +15,16 @@ from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, AsPrior, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, add, divide, square, subtract, to_float
+from bayeslang.numerics.arithmetic import (
+    Array,
+    Floats,
+    Numeric,
+    add,
+    divide,
+    square,
+    subtract,
+    to_float,
+)
 from bayeslang.numerics.branching import anywhere, patched
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special import gamma
@@ -48,12 +57,12 @@ class Gamma(Continuous):
         "The events add to the shape, and the exposure to the rate.", lambda shape, rate: rate, flat=(1, 0)
     )
 
-    def __init__(self, *values: Value) -> None:
+    def __init__(self, *values: Numeric) -> None:
         super().__init__(*values)
         self._values, self._floats = self.values, self.floats
         """The shape and the rate. A special case sets these from parameters of its own."""
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         (shape, rate), (a, b) = self._values, self._floats
         log = gamma.log_density(shape, x, rate) + arithmetic.log(rate)
         return patched(log, (a == 0) | (b == 0), _log_kernel, a, b, x)
@@ -62,27 +71,27 @@ class Gamma(Continuous):
         shape, rate = self._floats
         return times_log(shape - 1, np.divide(1, x)) - rate
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return gamma.log_tail(self._values[0], x, upper, self._values[1])
 
-    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+    def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         return linear(gamma.log_quantile(self._floats[0], below, above), -arithmetic.log(self._values[1]))
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         return divide(*self._values)
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         shape, rate = self._values
         return divide(shape, square(rate))
 
-    def _moment(self, power: Value) -> Estimate:
+    def _moment(self, power: Numeric) -> Estimate:
         shape, rate = self._values
         return infinite_unless(arithmetic.less(-power, shape), gamma_ratio(shape, power, rate))
 
     def _mean_log(self) -> Estimate:
         return sum_of(log_ratio(*self._values), gamma.digamma_remainder(self._floats[0]))
 
-    def _mode(self) -> Value:
+    def _mode(self) -> Numeric:
         shape, rate = self._values
         return divide(arithmetic.where(shape > 1, subtract(shape, 1), 0), rate)
 
@@ -93,7 +102,7 @@ class Gamma(Continuous):
     def size_biased(self) -> Family:
         return Gamma(add(self._values[0], 1), self._values[1])
 
-    def _scaled(self, factor: Value) -> Family:
+    def _scaled(self, factor: Numeric) -> Family:
         return Gamma(self._values[0], divide(self._values[1], factor))
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -105,7 +114,7 @@ class Gamma(Continuous):
 
     # Exact forms, and their lengths in bits.
 
-    def chance_below(self, other: "Gamma") -> Exact | None:
+    def chance_below(self, other: "Gamma") -> Numeric | None:
         """One standard gamma's share of the sum of two is a beta."""
         from bayeslang.distributions.families.beta import Beta
 
@@ -114,16 +123,16 @@ class Gamma(Continuous):
 
     # Rounding.
 
-    def log_ratio(self, x: Value, step: Floats) -> Floats:
+    def log_ratio(self, x: Numeric, step: Floats) -> Floats:
         power, rate = subtract(self._values[0], 1), self._values[1]
         if anywhere(x == 0):
             return super().log_ratio(x, step)
         tangent = to_float(subtract(divide(power, x), rate)) * step
         return tangent + log_power_remainder(to_float(power), step / to_float(x))
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         return gamma.size(self._floats[0])
 
 
-def _log_kernel(shape: Floats, rate: Floats, x: Value) -> Floats:
+def _log_kernel(shape: Floats, rate: Floats, x: Numeric) -> Floats:
     return times_log(shape - 1, arithmetic.log(x)) - rate * to_float(x)

@@ -10,7 +10,7 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, length, to_float
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, abs, divide, length, to_float
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special.differences import log_complement, log_one_minus_exp, times_log
 
@@ -25,25 +25,25 @@ class Geometric(Discrete):
     has_kernel = True
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return 0, pick(self.values[0] == 1, 0, math.inf)
 
     @staticmethod
     def kernel(x: Floats, *others: Floats) -> Kernel:
         return Kernel(1.0, x)
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         (p,) = self.values
         return arithmetic.log(p) + times_log(to_float(x), log_complement(p))
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         log = (to_float(x) + 1) * log_complement(self.values[0])
         return log if upper else log_one_minus_exp(log)
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         return divide(1 - self.values[0], self.values[0])
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return divide(self._mean(), self.values[0])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -55,12 +55,10 @@ class Geometric(Discrete):
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
-        mass: Exact = self.values[0] * (1 - self.values[0]) ** int(x)
-        return mass
+        return self._exact[0] * (1 - self._exact[0]) ** int(x)
 
-    def _density_bits(self, x: Value) -> Floats:
+    def _density_bits(self, x: Numeric) -> Floats:
         return (abs(to_float(x)) + 1) * length(self.values[0])
 
     def _rational_cdf(self, x: Exact) -> Exact:
-        mass: Exact = 1 - (1 - self.values[0]) ** (int(x) + 1)
-        return mass
+        return 1 - (1 - self._exact[0]) ** (int(x) + 1)

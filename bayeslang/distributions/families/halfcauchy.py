@@ -7,7 +7,7 @@ from bayeslang.distributions.families.cauchy import Cauchy
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Folded
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value, to_float
+from bayeslang.numerics.arithmetic import Numeric, abs, to_float
 from bayeslang.numerics.estimate import Estimate
 
 
@@ -21,14 +21,14 @@ class HalfCauchy(Folded):
     has_heavy_tails = True
     scipy_name = "halfcauchy"
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return math.inf
 
-    def _moment(self, power: Value) -> Value | Estimate:
+    def _moment(self, power: Numeric) -> Numeric | Estimate:
         if abs(power) >= 1:
             return math.inf
         cosine = math.sin(math.pi / 2 * to_float(1 - abs(power)))
         return exp_of(to_float(power) * arithmetic.log(self.values[0]), -math.log(cosine))
 
-    def _mean_log(self) -> Value:
+    def _mean_log(self) -> Numeric:
         return arithmetic.log(self.values[0])

@@ -9,7 +9,7 @@ from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Folded
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, LOG_2, Value, divide, multiply, square
+from bayeslang.numerics.arithmetic import HALF, LOG_2, Numeric, divide, multiply, square
 from bayeslang.numerics.estimate import Estimate
 
 
@@ -22,13 +22,13 @@ class HalfNormal(Folded):
     unfolded = Normal
     scipy_name = "halfnorm"
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         return self.floats[0] * math.sqrt(2 / math.pi)
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return multiply(square(self.values[0]), 1 - 2 / math.pi)
 
-    def _moment(self, power: Value) -> Estimate:
+    def _moment(self, power: Numeric) -> Estimate:
         rate = divide(HALF, square(self.values[0]))  # The square is a gamma with shape 1/2.
         return infinite_unless(power > -1, gamma_ratio(HALF, divide(power, 2), rate))
 

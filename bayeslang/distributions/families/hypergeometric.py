@@ -9,7 +9,7 @@ from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.parameters import NOT_NEGATIVE, Order, Parameter
 from bayeslang.distributions.summed import Summed
 from bayeslang.errors import LimitError
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, multiply, to_float
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, divide, multiply, subtract, to_float
 from bayeslang.numerics.branching import anywhere, pick, replaced
 from bayeslang.numerics.special import beta
 
@@ -31,16 +31,16 @@ class Hypergeometric(Summed):
     scipy_name = "hypergeom"
 
     @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
+    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         return 0, parameters[2]
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         population, successes, draws = self.values
-        forced = draws - (population - successes)
+        forced = subtract(draws, subtract(population, successes))
         return pick(forced > 0, forced, 0), pick(successes < draws, successes, draws)
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         """A ratio of binomial masses with any one `p`; at the share drawn, nothing cancels."""
         (population, successes, draws), k = self.floats, to_float(x)
         p = draws / np.maximum(population, 1)
@@ -48,11 +48,11 @@ class Hypergeometric(Summed):
         log = both - Binomial(population, p).logpdf(draws)
         return replaced(log, (draws > population) | (successes > population), -np.inf)
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         population, successes, draws = self.values
         return divide(multiply(successes, draws), pick(population > 0, population, 1))
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         population, successes, draws = self.values
         left = multiply(population - successes, population - draws)
         return multiply(
@@ -70,22 +70,22 @@ class Hypergeometric(Summed):
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
-        population, successes, draws, k = map(int, (*self.values, x))
+        population, successes, draws, k = map(int, (*self._exact, x))
         if max(successes, draws) > population:
             return 0
         ways = math.comb(successes, k) * math.comb(population - successes, draws - k)
         return Fraction(ways, math.comb(population, draws))
 
-    def _density_bits(self, x: Value) -> Floats:
+    def _density_bits(self, x: Numeric) -> Floats:
         population, _, draws = self.floats
         fewer = np.maximum(np.minimum(draws, population - draws), 1)
         return fewer * np.log2(3 * (population + 1) / fewer)
 
     def _step(self, k: int) -> Exact:
-        population, successes, draws = self.values
+        population, successes, draws = self._exact
         return Fraction((successes - k) * (draws - k), (k + 1) * (population - successes - draws + k + 1))
 
     # Rounding.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         return 2 * beta.size(self.floats[2] + 1, self.floats[0] - self.floats[2] + 1)

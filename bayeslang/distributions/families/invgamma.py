@@ -7,7 +7,7 @@ from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import NOT_NEGATIVE, AsPrior, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Value, add, divide, square, subtract, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, add, divide, square, subtract, to_float
 from bayeslang.numerics.branching import everywhere, patched, replaced
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special import gamma
@@ -28,7 +28,7 @@ class InvGamma(Continuous):
     )
     scipy_name = "invgamma"
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         (shape, scale), (a, b) = self.values, self.floats
         log = (
             gamma.log_density(shape, x, scale, inverted=True) + arithmetic.log(scale) - 2 * arithmetic.log(x)
@@ -39,10 +39,10 @@ class InvGamma(Continuous):
         shape, scale = self.floats
         return np.divide(np.divide(scale, x) - shape - 1, x)
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return gamma.log_tail(self.values[0], x, not upper, self.values[1], inverted=True)
 
-    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+    def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         return linear(gamma.log_quantile(self.floats[0], above, below), arithmetic.log(self.values[1]), -1.0)
 
     def _mean(self) -> Estimate:
@@ -55,14 +55,14 @@ class InvGamma(Continuous):
             shape > 2, divide(square(divide(scale, subtract(shape, 1))), subtract(shape, 2))
         )
 
-    def _moment(self, power: Value) -> Estimate:
+    def _moment(self, power: Numeric) -> Estimate:
         shape, scale = self.values
         return infinite_unless(arithmetic.less(power, shape), gamma_ratio(shape, -power, scale))
 
     def _mean_log(self) -> Estimate:
         return sum_of(-log_ratio(*self.values), -gamma.digamma_remainder(self.floats[0]))
 
-    def _mode(self) -> Value:
+    def _mode(self) -> Numeric:
         shape, scale = self.values
         return divide(scale, add(shape, 1))
 
@@ -75,14 +75,13 @@ class InvGamma(Continuous):
         return InvGamma(subtract(shape, 1), scale) if everywhere(shape > 1) else None
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
-        draws: Array = self.floats[1] / rng.standard_gamma(self.floats[0], shape)
-        return draws
+        return self.floats[1] / rng.standard_gamma(self.floats[0], shape)
 
     # Rounding.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         return gamma.size(self.floats[0])
 
 
-def _log_kernel(shape: Floats, scale: Floats, x: Value) -> Floats:
+def _log_kernel(shape: Floats, scale: Floats, x: Numeric) -> Floats:
     return -(shape + 1) * arithmetic.log(x) - times_log(scale, np.divide(1, to_float(x)))

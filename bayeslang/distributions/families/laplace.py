@@ -5,7 +5,7 @@ import numpy as np
 from bayeslang.distributions.closed_forms import log_hazard, log_tail_of_hazard
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
-from bayeslang.numerics.arithmetic import Array, Floats, Value, multiply, square
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, abs, multiply, square
 from bayeslang.numerics.estimate import Estimate
 
 
@@ -18,19 +18,19 @@ class Laplace(Symmetric):
     has_kink = True
     scipy_name = "laplace"
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         return -abs(self._standardised(x)) - np.log(2 * self.floats[1])
 
     def grad_log_density(self, x: Floats) -> Floats:
         return -np.sign(self._standardised(x)) / self.floats[1]
 
-    def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
+    def _log_distance_tail(self, x: Numeric, beyond: bool) -> Floats:
         return -abs(self._standardised(x)) if beyond else log_tail_of_hazard(self._log_distance(x), False)
 
-    def _log_distance_quantile(self, within: Value, beyond: Value) -> Estimate:
+    def _log_distance_quantile(self, within: Numeric, beyond: Numeric) -> Estimate:
         return log_hazard(within, beyond)
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return multiply(2, square(self.values[1]))
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:

@@ -6,7 +6,17 @@ from bayeslang.distributions.closed_forms import exp_of, infinite_unless, linear
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Floats,
+    Numeric,
+    abs,
+    add,
+    divide,
+    subtract,
+    to_float,
+)
 from bayeslang.numerics.branching import everywhere, pick
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import log_ratio, times_log
@@ -25,7 +35,7 @@ class LogLogistic(Continuous):
     has_heavy_tails = True
     scipy_name = "fisk"
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         (shape, scale), log = self.floats, log_ratio(x, self.values[1])
         return np.log(shape / scale) + times_log(shape - 1, log) - 2 * np.logaddexp(0, shape * log)
 
@@ -33,11 +43,11 @@ class LogLogistic(Continuous):
         shape, scale = self.floats
         return np.divide(-1 - shape * np.tanh(shape * log_ratio(x, scale) / 2), x)
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         log_odds = self.floats[0] * log_ratio(x, self.values[1])
         return -np.logaddexp(0, log_odds if upper else -log_odds)
 
-    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+    def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         log_odds = log_ratio(below, above)
         logit = Estimate(log_odds, 8 * EPSILON * (1 + abs(log_odds)))
         return linear(logit, arithmetic.log(self.values[1]), 1 / self.floats[0])
@@ -45,11 +55,12 @@ class LogLogistic(Continuous):
     def _variance(self) -> Estimate:
         """`E[X^2] (1 - πt cot πt)`, where `t = 1 / shape`; by a series if that cancels."""
         t, k = 1 / self.floats[0], np.arange(12, 0, -1)
-        series = 2 * t * t * np.polyval(scipy.zeta(2 * k), t * t)
-        share = pick(t < 0.2, series, pick(t < 0.5, 1 - np.pi * t / np.tan(np.pi * t), 1.0))
+        series: Floats = 2 * t * t * np.polyval(scipy.zeta(2 * k), t * t)
+        direct: Floats = 1 - np.pi * t / np.tan(np.pi * t)
+        share = pick(t < 0.2, series, pick(t < 0.5, direct, 1.0))
         return self._moment(2).times(Estimate.of(share, 64 * EPSILON))
 
-    def _moment(self, power: Value) -> Estimate:
+    def _moment(self, power: Numeric) -> Estimate:
         """`scale^power Γ(1 + power / shape) Γ(1 - power / shape)`."""
         shape, scale = self.values
         logs = (log_gamma(to_float(divide(end(shape, power), shape))) for end in (add, subtract))
@@ -59,11 +70,11 @@ class LogLogistic(Continuous):
     def _mean_log(self) -> Estimate:
         return sum_of(arithmetic.log(self.values[1]))
 
-    def _mode(self) -> Value | Estimate:
+    def _mode(self) -> Numeric | Estimate:
         shape = self.values[0]
         if everywhere(shape <= 1):
             return 0
-        factor = np.exp(log_ratio(subtract(shape, 1), add(shape, 1)) / self.floats[0])
+        factor: Floats = np.exp(log_ratio(subtract(shape, 1), add(shape, 1)) / self.floats[0])
         return Estimate.of(pick(shape > 1, self.floats[1] * factor, 0.0), 256 * EPSILON)
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
@@ -71,10 +82,9 @@ class LogLogistic(Continuous):
         return np.log(scale), 1.8 / shape
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
-        draws: Array = self.floats[1] * np.exp(rng.logistic(size=shape) / self.floats[0])
-        return draws
+        return self.floats[1] * np.exp(rng.logistic(size=shape) / self.floats[0])
 
     # Rounding.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         return 2 * abs(self.floats[0] * log_ratio(x, self.values[1]))

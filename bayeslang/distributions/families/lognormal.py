@@ -10,7 +10,7 @@ from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Mask, Numeric, abs, add, to_float
 from bayeslang.numerics.branching import patched, pick, replaced
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import log_one_minus_exp, log_ratio, split
@@ -33,27 +33,27 @@ class LogNormal(Continuous):
     has_log_location = True
 
     @property
-    def _is_narrow(self) -> Value:
+    def _is_narrow(self) -> Mask:
         mean, sd = self.floats
         return (20 * sd < abs(mean)) & (abs(mean) < 600)
 
-    def _deviation(self, x: Value) -> Floats:
+    def _deviation(self, x: Numeric) -> Floats:
         """`log(x) - meanlog`. A small sdlog would magnify the rounding of `log(x)`."""
         mean, rest = split(self.values[0])
         plain = arithmetic.log(x) - mean
         return patched(plain, self._is_narrow, lambda x, mean: log_ratio(x, np.exp(mean)), x, mean) - rest
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         log = Normal(0, self.values[1]).logpdf(self._deviation(x)) - arithmetic.log(x)
         return replaced(log, x == 0, -np.inf)
 
     def grad_log_density(self, x: Floats) -> Floats:
         return -(self._deviation(x) / self.floats[1] / self.floats[1] + 1) / x
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return Normal(0, self.values[1])._log_tail(self._deviation(x), upper)
 
-    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+    def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         value, error, _ = Normal(*self.values)._quantile(below, above)
         return Estimate(to_float(value), error + EPSILON * abs(to_float(value)))
 
@@ -61,11 +61,11 @@ class LogNormal(Continuous):
         mean, sd = self.floats
         return exp_of(2 * mean, 2 * sd * sd, log_one_minus_exp(-sd * sd))
 
-    def _moment(self, power: Value) -> Estimate:
+    def _moment(self, power: Numeric) -> Estimate:
         (mean, sd), p = self.floats, to_float(power)
         return exp_of(p * mean, p * p * sd * sd / 2)
 
-    def _mean_log(self) -> Value:
+    def _mean_log(self) -> Numeric:
         return self.values[0]
 
     def _mode(self) -> Estimate:
@@ -75,7 +75,7 @@ class LogNormal(Continuous):
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         return self.floats[0], self.floats[1]
 
-    def _scaled(self, factor: Value) -> Family:
+    def _scaled(self, factor: Numeric) -> Family:
         return LogNormal(add(self.values[0], arithmetic.log(factor)), self.values[1])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -87,6 +87,6 @@ class LogNormal(Continuous):
 
     # Rounding.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         mean, sd = self.floats
         return pick(self._is_narrow, 1, abs(mean)) * (1 + np.sqrt(2 * abs(log) + 2 * abs(mean))) / sd / 4

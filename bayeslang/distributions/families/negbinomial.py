@@ -9,7 +9,17 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import POSITIVE, POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Value, divide, length, multiply, to_float
+from bayeslang.numerics.arithmetic import (
+    Array,
+    Exact,
+    Floats,
+    Numeric,
+    abs,
+    divide,
+    length,
+    multiply,
+    to_float,
+)
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import beta
 
@@ -25,25 +35,25 @@ class NegBinomial(Discrete):
     scipy_name = "nbinom"
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return 0, pick(self.values[1] == 1, 0, math.inf)
 
     @staticmethod
     def kernel(x: Floats, *others: Floats) -> Kernel:
         return Kernel(others[0], x)
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         r, p = self.values
         return beta.log_density(r, x + 1, p) + arithmetic.log(p) - np.log(self.floats[0] + to_float(x))
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return beta.log_tail(self.values[0], x + 1, self.values[1], upper)
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         r, p = self.values
         return divide(multiply(r, 1 - p), p)
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return divide(self._mean(), self.values[1])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -53,25 +63,24 @@ class NegBinomial(Discrete):
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
-        r, k, p = int(self.values[0]), int(x), self.values[1]
-        mass: Exact = math.comb(max(k + r - 1, 0), k) * p**r * (1 - p) ** k
-        return mass
+        r, k, p = int(self._exact[0]), int(x), self._exact[1]
+        return math.comb(max(k + r - 1, 0), k) * p**r * (1 - p) ** k
 
-    def _density_bits(self, x: Value) -> Floats:
+    def _density_bits(self, x: Numeric) -> Floats:
         r, p = self.values
         return pick(is_whole(r), (self.floats[0] + abs(to_float(x))) * length(p), math.inf)
 
     def _rational_cdf(self, x: Exact) -> Exact:
-        return beta.exact_tail(self.values[0], x + 1, self.values[1])
+        return beta.exact_tail(self._exact[0], x + 1, self._exact[1])
 
-    def _cdf_bits(self, x: Value) -> Floats:
+    def _cdf_bits(self, x: Numeric) -> Floats:
         r, p = self.values
         return pick(is_whole(r), beta.exact_tail_bits(r, x + 1, p), math.inf)
 
     # Rounding.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         return beta.size(self.floats[0], np.maximum(to_float(x), 0) + 1)
 
-    def _tail_error_scale(self, x: Value, log: Floats) -> Floats:
+    def _tail_error_scale(self, x: Numeric, log: Floats) -> Floats:
         return beta.tail_size(self.floats[0], np.floor(np.maximum(to_float(x), 0)) + 1)

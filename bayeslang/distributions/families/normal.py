@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter, Parameterisation
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Array, Floats, Value, square, to_float
+from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Array, Floats, Numeric, abs, square, to_float
 from bayeslang.numerics.branching import patched, pick
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import SMALLEST
@@ -42,33 +42,33 @@ class Normal(Symmetric):
     )
     scipy_name = "norm"
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         z = self._standardised(x)
         return -0.5 * z * z - (np.log(self.floats[1]) + LOG_ROOT_2PI)
 
     def grad_log_density(self, x: Floats) -> Floats:
         return -self._standardised(x) / self.floats[1]
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         z = self._standardised(x)
         return scipy.log_ndtr(-z if upper else z)
 
-    def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
+    def _log_distance_tail(self, x: Numeric, beyond: bool) -> Floats:
         z = abs(self._standardised(x))
         if beyond:
             return scipy.log_ndtr(-z) + LOG_2
         linear = self._log_distance(x) + LOG_2 - LOG_ROOT_2PI
         return pick(z < SMALLEST, linear, np.log(scipy.erf(z / _ROOT_2)))
 
-    def _log_distance_quantile(self, within: Value, beyond: Value) -> Estimate:
+    def _log_distance_quantile(self, within: Numeric, beyond: Numeric) -> Estimate:
         inner = to_float(within)
         far = -scipy.ndtri_exp(arithmetic.log(beyond) - LOG_2)
-        log = np.log(pick(inner < 0.5, _ROOT_2 * scipy.erfinv(inner), far))
+        log: Floats = np.log(pick(inner < 0.5, _ROOT_2 * scipy.erfinv(inner), far))
         log = patched(log, inner < SMALLEST, lambda p: arithmetic.log(p) + LOG_ROOT_2PI - LOG_2, within)
         # SciPy's inverse keeps only 12 digits for tails beyond the range of doubles.
         return Estimate(log, EPSILON * (16 + 2 * abs(log)) + pick(far > 37, 2e-12, 0.0))
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return square(self.values[1])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -76,6 +76,6 @@ class Normal(Symmetric):
 
     # Rounding.
 
-    def log_ratio(self, x: Value, step: Floats) -> Floats:
+    def log_ratio(self, x: Numeric, step: Floats) -> Floats:
         move = step / self.floats[1]
         return -move * (self._standardised(x) + move / 2)

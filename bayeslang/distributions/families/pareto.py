@@ -22,7 +22,8 @@ from bayeslang.numerics.arithmetic import (
     Array,
     Exact,
     Floats,
-    Value,
+    Numeric,
+    abs,
     divide,
     length,
     multiply,
@@ -47,17 +48,17 @@ class Pareto(Continuous):
     scipy_name = "pareto"
 
     @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
+    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         return parameters[1], math.inf
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         shape, minimum = self.floats
         return np.log(shape / minimum) - (shape + 1) * log_ratio(x, self.values[1])
 
     def grad_log_density(self, x: Floats) -> Floats:
         return self._broadcast(-np.divide(self.floats[0] + 1, x), x)
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         shape, minimum = self.floats[0], self.values[1]
         growth = log_ratio(x, minimum)
         if upper:
@@ -67,18 +68,18 @@ class Pareto(Continuous):
         )
         return log_tail_of_hazard(np.log(shape) + log, upper)
 
-    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+    def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         """`log(x / minimum)` is an exponential with rate `shape`."""
-        log, error, _ = linear(log_hazard(below, above), -np.log(self.floats[0]))
-        growth, log_minimum = np.exp(log), arithmetic.log(self.values[1])
-        return Estimate(log_minimum + growth, error * growth + 2 * EPSILON * (abs(log_minimum) + growth))
+        log = linear(log_hazard(below, above), -np.log(self.floats[0]))
+        growth, log_minimum = np.exp(log.floats), arithmetic.log(self.values[1])
+        return Estimate(log_minimum + growth, log.error * growth + 2 * EPSILON * (abs(log_minimum) + growth))
 
     def _variance(self) -> Estimate:
         shape, minimum = self.values
         variance = multiply(square(divide(minimum, subtract(shape, 1))), divide(shape, subtract(shape, 2)))
         return infinite_unless(shape > 2, variance)
 
-    def _moment(self, power: Value) -> Estimate:
+    def _moment(self, power: Numeric) -> Estimate:
         shape, minimum = self.values
         moment = multiply(arithmetic.power(minimum, power), divide(shape, exact_difference(shape, power)))
         return infinite_unless(arithmetic.less(power, shape), Estimate.of(moment, 2048 * EPSILON))
@@ -86,7 +87,7 @@ class Pareto(Continuous):
     def _mean_log(self) -> Estimate:
         return sum_of(arithmetic.log(self.values[1]), 1 / self.floats[0])
 
-    def _mode(self) -> Value:
+    def _mode(self) -> Numeric:
         return self.values[1]
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
@@ -98,19 +99,17 @@ class Pareto(Continuous):
         return Pareto(subtract(shape, 1), minimum) if everywhere(shape > 1) else None
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
-        draws: Array = self.floats[1] * np.exp(rng.standard_exponential(shape) / self.floats[0])
-        return draws
+        return self.floats[1] * np.exp(rng.standard_exponential(shape) / self.floats[0])
 
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
-        density: Exact = self.values[0] * (1 - self._rational_cdf(x)) / x
-        return density
+        return Fraction(self._exact[0] * (1 - self._rational_cdf(x)), x)
 
-    def _density_bits(self, x: Value) -> Floats:
+    def _density_bits(self, x: Numeric) -> Floats:
         shape, minimum = self.values
         return pick(is_whole(shape), (self.floats[0] + 1) * (length(x) + length(minimum)), math.inf)
 
     def _rational_cdf(self, x: Exact) -> Exact:
-        shape, minimum = self.values
+        shape, minimum = self._exact
         return 1 - Fraction(minimum, x) ** int(shape)

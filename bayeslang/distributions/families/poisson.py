@@ -8,7 +8,7 @@ from bayeslang.distributions.closed_forms import draw_poisson
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
-from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, to_float
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import gamma
 
@@ -27,23 +27,23 @@ class Poisson(Discrete):
     scipy_name = "poisson"
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return 0, pick(self.values[0] == 0, 0, math.inf)
 
     @staticmethod
     def kernel(x: Floats, *others: Floats) -> Kernel:
         return Kernel(x, exposure=1.0)
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         return gamma.log_density(x + 1, self.values[0])
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return gamma.log_tail(x + 1, self.values[0], not upper)
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         return self.values[0]
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return self.values[0]
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -51,5 +51,5 @@ class Poisson(Discrete):
 
     # Rounding.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         return gamma.size(np.maximum(to_float(x), 0) + 1)

@@ -8,7 +8,7 @@ from bayeslang.distributions.closed_forms import infinite_unless, linear
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError
-from bayeslang.numerics.arithmetic import Array, Floats, Value, divide, multiply, square, subtract
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, abs, divide, multiply, square, subtract
 from bayeslang.numerics.branching import anywhere, everywhere, patched, pick
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special import beta
@@ -31,14 +31,14 @@ class Student(Symmetric):
     has_heavy_tails = True
     scipy_name = "t"
 
-    def _logit(self, x: Value) -> Floats:
+    def _logit(self, x: Numeric) -> Floats:
         """The logit of `z^2 / (df + z^2)`, which is a beta with shapes `1 / 2` and `df / 2`."""
         return 2 * self._log_distance(x) - np.log(self.floats[0])
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         df, _, scale = self.floats
         z = self._standardised(x)
-        spread = np.log1p(z * z / df)
+        spread: Floats = np.log1p(z * z / df)
         if anywhere(spread == np.inf):
             spread = pick(spread == np.inf, self._logit(x), spread)
         return -(df + 1) / 2 * spread - (np.log(scale * np.sqrt(df)) + log_beta(df / 2, 0.5))
@@ -47,7 +47,7 @@ class Student(Symmetric):
         (df, _, scale), z = self.floats, self._standardised(x)
         return -(df + 1) / (df / z + z) / scale
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         df, z = self.floats[0], self._standardised(x)
         log = np.log(scipy.stdtr(df, -z if upper else z))
         # SciPy squares z, and for one degree of freedom loses digits next to the centre.
@@ -56,15 +56,15 @@ class Student(Symmetric):
             log, unsound, lambda x, *v: Symmetric._log_tail(Student(*v), x, upper), x, *self.values
         )
 
-    def _log_distance_tail(self, x: Value, beyond: bool) -> Floats:
+    def _log_distance_tail(self, x: Numeric, beyond: bool) -> Floats:
         half, logit = self.floats[0] / 2, self._logit(x)
         return beta.log_logit_tail(half, 0.5, -logit) if beyond else beta.log_logit_tail(0.5, half, logit)
 
-    def _log_distance_quantile(self, within: Value, beyond: Value) -> Estimate:
+    def _log_distance_quantile(self, within: Numeric, beyond: Numeric) -> Estimate:
         df = self.floats[0]
         return linear(beta.logit_quantile(0.5, df / 2, within, beyond), np.log(df) / 2, 0.5)
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         if anywhere(self.values[0] <= 1):
             raise UndefinedError(
                 "a student distribution with df at most 1 has no mean or variance: they are undefined",
@@ -77,7 +77,7 @@ class Student(Symmetric):
         self._mean()
         return infinite_unless(df > 2, multiply(square(scale), divide(df, subtract(df, 2))))
 
-    def _moment(self, power: Value) -> Value | Estimate | None:
+    def _moment(self, power: Numeric) -> Numeric | Estimate | None:
         return math.inf if power == 2 and everywhere(self.values[0] <= 2) else super()._moment(power)
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -87,11 +87,10 @@ class Student(Symmetric):
         log_precision = (
             np.log(rng.standard_gamma(half + 1, shape) / half) - rng.standard_exponential(shape) / half
         )
-        draws: Array = location + scale * rng.standard_normal(shape) * np.exp(-log_precision / 2)
-        return draws
+        return location + scale * rng.standard_normal(shape) * np.exp(-log_precision / 2)
 
     # Rounding.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         """The rounding of the logit is magnified."""
         return abs(np.log(self.floats[0])) * (1 + abs(log) / 4)

@@ -10,7 +10,17 @@ from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Value, add, divide, multiply, square
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Exact,
+    Floats,
+    Numeric,
+    add,
+    divide,
+    multiply,
+    square,
+)
 from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.special.differences import exact_difference, log_complement, log_ratio
@@ -27,42 +37,42 @@ class Uniform(Continuous):
     is_given_by_its_ends = True
 
     @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
+    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         return parameters[0], parameters[1]
 
     @property
-    def _width(self) -> Value:
+    def _width(self) -> Numeric:
         return exact_difference(self.values[1], self.values[0])
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         # A range that is empty at some point of a batch holds no observation.
         return self._broadcast(replaced(-arithmetic.log(self._width), self._width <= 0, -np.inf), x)
 
     def grad_log_density(self, x: Floats) -> Floats:
         return self._broadcast(0.0, x)
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         low, high = self.values
         return log_ratio(exact_difference(high, x) if upper else exact_difference(x, low), self._width)
 
-    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+    def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         if anywhere(self.values[0] != 0):
             return super()._log_quantile(below, above)
         log_share = pick(below < above, arithmetic.log(below), log_complement(above))
         return sum_of(arithmetic.log(self.values[1]), log_share)
 
-    def _quantile(self, below: Value, above: Value) -> Estimate:
+    def _quantile(self, below: Numeric, above: Numeric) -> Estimate:
         low, high = map(Estimate.of, self.values)
         point = low.times(Estimate.of(above)).plus(high.times(Estimate.of(below)))
-        return point if point.method == Method.EXACT else rounded(point.value, point.error)
+        return point if point.method == Method.EXACT else rounded(point.floats, point.error)
 
-    def _mean(self) -> Value:
+    def _mean(self) -> Numeric:
         return divide(exact_difference(self.values[0], -self.values[1]), 2)
 
-    def _variance(self) -> Value:
+    def _variance(self) -> Numeric:
         return divide(square(self._width), 12)
 
-    def _moment(self, power: Value) -> Estimate | None:
+    def _moment(self, power: Numeric) -> Numeric | Estimate | None:
         low, high = self.values
         if power == 2 or anywhere(low != 0):
             return super()._moment(power)
@@ -76,7 +86,7 @@ class Uniform(Continuous):
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         return 0.0, 1.8
 
-    def affine(self, shift: Value, factor: Value) -> Family | None:
+    def affine(self, shift: Numeric, factor: Numeric) -> Family | None:
         if not (everywhere(factor > 0) or everywhere(factor < 0)):
             return None
         ends = [add(shift, multiply(factor, end)) for end in self.values]
@@ -92,10 +102,11 @@ class Uniform(Continuous):
     # Exact forms, and their lengths in bits.
 
     def _rational_density(self, x: Exact) -> Exact:
-        return Fraction(1, self._width) if self._width else 0
+        low, high = self._exact
+        return Fraction(1, high - low) if high != low else 0
 
-    def _density_bits(self, x: Value) -> Floats:
+    def _density_bits(self, x: Numeric) -> Floats:
         return 1.0
 
     def _rational_cdf(self, x: Exact) -> Exact:
-        return Fraction(x - self.values[0], self._width)
+        return (x - self._exact[0]) * self._rational_density(x)

@@ -14,7 +14,17 @@ from bayeslang.distributions.closed_forms import (
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, add, divide, subtract, to_float
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Array,
+    Floats,
+    Numeric,
+    abs,
+    add,
+    divide,
+    subtract,
+    to_float,
+)
 from bayeslang.numerics.branching import everywhere, pick
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import log_one_minus_exp, log_ratio, times_log
@@ -32,7 +42,7 @@ class Weibull(Continuous):
     scale = 1
     scipy_name = "weibull_min"
 
-    def _log_density(self, x: Value) -> Floats:
+    def _log_density(self, x: Numeric) -> Floats:
         (shape, scale), log = self.floats, log_ratio(x, self.values[1])
         return np.log(shape / scale) + times_log(shape - 1, log) - np.exp(shape * log)
 
@@ -40,10 +50,10 @@ class Weibull(Continuous):
         shape, scale = self.floats
         return np.divide(shape - 1 - shape * np.divide(x, scale) ** shape, x)
 
-    def _log_tail(self, x: Value, upper: bool) -> Floats:
+    def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return log_tail_of_hazard(self.floats[0] * log_ratio(x, self.values[1]), upper)
 
-    def _log_quantile(self, below: Value, above: Value) -> Estimate:
+    def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         return linear(log_hazard(below, above), arithmetic.log(self.values[1]), 1 / self.floats[0])
 
     def _variance(self) -> Estimate:
@@ -55,7 +65,7 @@ class Weibull(Continuous):
         error = 8 * EPSILON * (256 + 2 * abs(np.log(self.floats[1])) + log_gamma(1 + 2 * t))
         return from_log(Estimate(log, error))
 
-    def _moment(self, power: Value) -> Estimate:
+    def _moment(self, power: Numeric) -> Estimate:
         shape, scale = self.values
         log_factor = log_gamma(to_float(divide(add(shape, power), shape)))
         return infinite_unless(
@@ -65,13 +75,12 @@ class Weibull(Continuous):
     def _mean_log(self) -> Estimate:
         return sum_of(arithmetic.log(self.values[1]), -np.euler_gamma / self.floats[0])
 
-    def _mode(self) -> Value | Estimate:
+    def _mode(self) -> Numeric | Estimate:
         shape = self.values[0]
         if everywhere(shape <= 1):
             return 0
-        mode = pick(
-            shape > 1, self.floats[1] * np.exp(log_ratio(subtract(shape, 1), shape) / self.floats[0]), 0.0
-        )
+        factor: Floats = np.exp(log_ratio(subtract(shape, 1), shape) / self.floats[0])
+        mode = pick(shape > 1, self.floats[1] * factor, 0.0)
         return Estimate.of(mode, 256 * EPSILON)
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
@@ -79,11 +88,10 @@ class Weibull(Continuous):
         return np.log(scale), 1.3 / shape
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
-        draws: Array = self.floats[1] * rng.weibull(self.floats[0], shape)
-        return draws
+        return self.floats[1] * rng.weibull(self.floats[0], shape)
 
     # Rounding.
 
-    def _error_scale(self, x: Value, log: Floats) -> Floats:
+    def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         """The rounding of the log hazard is magnified."""
         return abs(log) * np.log1p(abs(log)) / 2

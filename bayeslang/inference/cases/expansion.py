@@ -95,7 +95,7 @@ def _by_count(split: ByCount, cache: Cache) -> Iterator[Case]:
     greatest, negligible = -math.inf, 0
     for value in count(int(plan.network.laws[variable].support.low)):
         cases = cases_of(with_value(plan, variable, value), cache)
-        log = total_evidence(cases).log
+        log = float(total_evidence(cases).log)
         greatest, negligible = max(greatest, log), negligible + 1 if log < greatest - 40 else 0
         yield from cases
         if negligible > 5:

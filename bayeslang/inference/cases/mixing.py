@@ -32,7 +32,9 @@ def average(parts: list[Estimate], weights: Weight | None) -> Estimate:
     if infinite:
         return infinite.popitem()[1]
     values, errors, method = Estimate.stack(parts).times(weights.estimate())
-    return Estimate(arithmetic.total(values), 0.0, method).plus(Estimate(0, np.sum(errors), method))
+    return Estimate(arithmetic.total(np.asanyarray(values)), 0.0, method).plus(
+        Estimate(0, np.sum(errors), method)
+    )
 
 
 def variance(solved: Solved) -> Estimate:

@@ -14,7 +14,7 @@ from bayeslang.model.algebra import same
 from bayeslang.model.expression import Variable, variables_of
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.vectors import take
-from bayeslang.numerics.arithmetic import Array, Floats, Value, array, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, array, to_float
 from bayeslang.numerics.weight import Weight
 
 _FEWEST = 8
@@ -29,11 +29,11 @@ class _Rank(Discrete):
     logs: ClassVar[Array]
 
     @staticmethod
-    def support_of(*parameters: Value) -> tuple[Value, Value]:
+    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         return 0, parameters[0]
 
-    def _log_density(self, x: Value) -> Floats:
-        return self.logs[np.clip(x, 0, len(self.logs) - 1).astype(np.intp)]
+    def _log_density(self, x: Numeric) -> Floats:
+        return self.logs.take(np.asarray(x).astype(np.intp), mode="clip")
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         return 0.0, 3.0
@@ -48,7 +48,7 @@ def merged(cases: list[Case], weights: Weight) -> Case | None:
     if np.exp(weights.log) @ weights.log_error > _LARGEST_ERROR or not all(_alike(first, c) for c in cases):
         return None
     order = np.argsort(-weights.log, kind="stable")
-    family = type("Rank", (_Rank,), {"logs": weights.log[order]})
+    family = type("Rank", (_Rank,), {"logs": weights.logs[order]})
     rank = Variable("case", law=Parametric(family, len(cases) - 1))
     laws: dict[Variable, Law] = {rank: rank.law}
     for variable, law in first.network.laws.items():

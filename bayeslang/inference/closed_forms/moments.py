@@ -25,7 +25,7 @@ from bayeslang.model.functionals import of_formula
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.products import monomial, powers
 from bayeslang.model.ranges import bounds
-from bayeslang.numerics.arithmetic import is_exact, to_float
+from bayeslang.numerics.arithmetic import abs, is_exact, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
 
@@ -99,7 +99,7 @@ def _has_cancelled(term: Term, total: Estimate) -> bool:
     """Whether subtracting a constant has taken an integral's digits."""
     constant, size = term.arguments[0], abs(to_float(total.value))
     close = not isinstance(constant, Expr) and abs(constant) > 100 * size
-    return close and total.method == Method.QUADRATURE and total.error > 1e-8 * size
+    return bool(close and total.method == Method.QUADRATURE and total.error > 1e-8 * size)
 
 
 def _of_product(factors: list[Term], mean: Callable[[Term], Estimate]) -> Estimate:

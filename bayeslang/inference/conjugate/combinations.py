@@ -25,7 +25,7 @@ from bayeslang.model.laws import Parametric
 from bayeslang.model.products import positive, quotient, simplified, square
 from bayeslang.model.vectors import elements, stack, total
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Value, is_exact
+from bayeslang.numerics.arithmetic import EPSILON, Floats, Numeric, Value, abs, is_exact, to_float
 from bayeslang.numerics.limits import check_time
 
 MOST_COMBINATIONS = 3
@@ -81,7 +81,7 @@ def _batched(forms: list[AffineForm], means: dict[Variable, AffineForm], varianc
     every = [*variances.values(), *(x for f in means.values() for x in (f.offset, *f.slopes.values()))]
     unknown = list(dict.fromkeys(term for term in every if isinstance(term, Expr)))
 
-    def numbers(*values: Value) -> Value:
+    def numbers(*values: Floats) -> Value:
         at = Point(dict(zip(unknown, values, strict=True))).value  # type: ignore[arg-type]
         known = {
             v: AffineForm(at(f.offset), {a: at(s) for a, s in f.slopes.items()}) for v, f in means.items()
@@ -123,9 +123,9 @@ class _Basis:
         return variable
 
 
-def _reduce(slopes: dict[Expr, Value], atom: Expr, amount: Value) -> None:
+def _reduce(slopes: dict[Expr, Value], atom: Expr, amount: Numeric) -> None:
     left = arithmetic.subtract(slopes.pop(atom, 0), amount)
-    if abs(left) > (0 if is_exact(left) else 16 * EPSILON * abs(amount)):
+    if left != 0 if is_exact(left) else abs(to_float(left)) > 16 * EPSILON * abs(to_float(amount)):
         slopes[atom] = left
 
 

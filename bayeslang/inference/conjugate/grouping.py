@@ -1,6 +1,6 @@
 """Which element of an unknown each row of a factor is about, and sums over the rows of each element."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from bayeslang.model.algebra import is_element, mentions_of, same
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, rewriter, size_of
 from bayeslang.model.vectors import GroupSums, take, total
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value
 
 
 class Grouping(NamedTuple):
@@ -19,7 +18,7 @@ class Grouping(NamedTuple):
     """
 
     size: int | None = None
-    index: Value = None
+    index: Any = None
     rows: int | None = None
 
     @property

@@ -15,7 +15,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Operator, Term
 from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Dirichlet, Law, Mixture, Parametric, PointMass, Truncated
-from bayeslang.numerics.arithmetic import EPSILON, Number, Value
+from bayeslang.numerics.arithmetic import EPSILON, Floats, Number, Value
 from bayeslang.numerics.weight import Weight
 
 
@@ -101,5 +101,5 @@ def _log_of(evidence: Evidence, *values: Value) -> Value:
     return evidence.function(*values).log
 
 
-def _from_log(log: Value) -> Weight:
+def _from_log(log: Floats) -> Weight:
     return Weight(log, 64 * EPSILON * (30 + np.where(np.isfinite(log), np.abs(log), 0.0)[()]))

@@ -26,7 +26,8 @@ from bayeslang.model.products import monomial
 from bayeslang.model.ranges import bounds, is_positive
 from bayeslang.model.solving import solve_linear
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, HALF, Number, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Number, Numeric, Value, is_exact, to_float
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, Weight
 
@@ -174,14 +175,14 @@ def _interval(power: PowerLaw, low: Number, high: Number) -> tuple[Term, Term] |
     return None if ops.is_number(power.low, low) and ops.is_number(power.high, high) else power[2:]
 
 
-def _mass(family: type[Family], exponent: int, low: Value, high: Value, *parameters: Value) -> Weight:
+def _mass(family: type[Family], exponent: int, low: Numeric, high: Numeric, *parameters: Numeric) -> Weight:
     mass = family(*parameters).probability(Interval(low, high))
     return mass if exponent == 1 else ONE / mass
 
 
 def _power_normaliser(order: Value, coefficient: Value, low: Value, high: Value) -> Weight:
     """One over the integral of x^(order - 1); the coefficient where that is infinite."""
-    shape = np.broadcast(order, coefficient, low, high).shape
+    shape = shape_of(order, coefficient, low, high)
     if not shape and is_exact(order) and order != 0:
         ends = [0 if end == math.inf and order < 0 else arithmetic.power(end, order) for end in (high, low)]
         if is_exact(width := arithmetic.subtract(*ends)):

@@ -41,7 +41,7 @@ class Merger:
         values.flags.writeable = False
         return values
 
-    def _merged(self, scales: list[Floats]) -> dict[int, Square]:
+    def _merged(self, scales: list[Array]) -> dict[int, Square]:
         """By Gentleman's rotations (1973).
 
         They keep weights apart from entries, so they stay accurate however far the weights are apart.

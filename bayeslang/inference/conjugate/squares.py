@@ -7,13 +7,13 @@ integrated out in order. A column that depends on those before it has no square 
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, is_exact, to_float
 from bayeslang.numerics.limits import check_time
 
 EXACT_COLUMNS, EXACT_PRODUCTS = 14, 50_000
@@ -28,8 +28,9 @@ class Square(NamedTuple):
     """`weight × (x[column] + Σ rest[k] x[k])²`."""
 
     column: int
-    weight: Value
-    rest: dict[int, Value]
+    weight: Any
+    """Like the coefficients, exact when it is found, and floats once scales are put in."""
+    rest: dict[int, Any]
 
 
 def reduced(columns: Sequence[Array], weights: Array) -> list[Square]:

@@ -1,5 +1,6 @@
 """What elimination multiplies: tables of weights, and functions that stand for tables of zeros and ones."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +68,7 @@ def indicator(holds: Array) -> WeightArray:
 
 def from_weight(weight: Weight) -> WeightArray:
     """In the form that elimination multiplies fastest. Integers are Python's, which never overflow."""
-    is_small = weight.exact is not None and np.size(weight.exact) <= EXACT_CELLS
+    is_small = weight.exact is not None and math.prod(weight.shape) <= EXACT_CELLS
     if is_small and (multiples := whole_multiples(np.asarray(weight.exact))):
         return ExactWeights(multiples[0].astype(object, copy=False), multiples[1])
     return LogWeights(np.asarray(weight.log), weight.log_error, 0).measured()

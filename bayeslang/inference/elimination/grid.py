@@ -11,7 +11,7 @@ from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, simplest, unboxed
+from bayeslang.numerics.arithmetic import Array, Mask, Value, simplest, unboxed
 from bayeslang.numerics.limits import check_cells, check_time
 
 CHUNK = 2**17
@@ -61,8 +61,8 @@ class ValueGrid:
 
     def at(self, cells: Array, form: Callable[[Array], Array] = simplest) -> tuple[Point, Undefined]:
         """`form` says how fractions are held. Exact weights need them as Python's."""
-        values: dict[Variable, Value] = {}
-        marks: dict[Expr, Value] = {}
+        values: dict[Variable, Array] = {}
+        marks: dict[Expr, Mask] = {}
         indices = np.unravel_index(cells, self.shape) if len(self.axes) > 1 else [cells] * len(self.axes)
         for axis, domain, index in zip(self.axes, self.domains, indices, strict=True):
             values[axis] = form(domain.values)[index]

@@ -23,7 +23,7 @@ from bayeslang.model.events import lies_in
 from bayeslang.model.expression import Apply, Expr, Term, variables_of
 from bayeslang.model.factors import Condition
 from bayeslang.model.ranges import bounds
-from bayeslang.numerics.arithmetic import Array, Value, scalar
+from bayeslang.numerics.arithmetic import Array, Numeric, Value, scalar
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
@@ -162,7 +162,7 @@ class EliminationSolver(Solver):
 
 
 def _chosen(value: Value, method: Method) -> Estimate:
-    return Estimate.of(value) if isinstance(value, float) else Estimate(value, 0.0, method)
+    return Estimate.of(value) if isinstance(value, float) else Estimate.certain(value, method)
 
 
 class _CutTable(MarginalOfTerm, Table):
@@ -174,7 +174,7 @@ class _CutTable(MarginalOfTerm, Table):
         super().__init__(solver, term)
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         low, high = super().support
         if self.labelled:
             return low, high

@@ -16,7 +16,7 @@ from bayeslang.model.laws import Categorical, Law, PointMass, Switch
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.model.vectors import Position, smallest
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.arithmetic import Array, Mask, Value
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.weight import Weight
@@ -34,7 +34,7 @@ def function_table(grid: ValueGrid, term: Term) -> tuple[Domain, Link]:
     some = bool(undefined.any())
     if some:
         filler = values[undefined.argmin()] if not undefined.all() else 0
-        values = arithmetic.where(undefined, arithmetic.scalar(filler), values)
+        values = arithmetic.masked(undefined, arithmetic.scalar(filler), values)
     values, positions = distinct(values)
     if some:
         values, positions = (
@@ -108,7 +108,7 @@ def factor_table(grid: ValueGrid, factor: Factor) -> Tabulated:
         invalid = indicator(marks.reshape(grid.shape)) if marks.any() else None
         return Tabulated(indicator(((holds != 0) | marks).reshape(grid.shape)), invalid)
 
-    def find(undefined: Undefined) -> Value:
+    def find(undefined: Undefined) -> Mask:
         if isinstance(factor, Draws):
             return undefined.in_law(factor.law) | undefined.in_terms(factor.data)
         return undefined.in_terms(factor.terms)

@@ -13,7 +13,7 @@ from bayeslang.inference.elimination.junction_tree import Joint, JunctionTree
 from bayeslang.inference.network import Network
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Expr, Point, Term
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.arithmetic import Array, abs, to_float
 from bayeslang.numerics.divergence import stays_level
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
@@ -94,7 +94,7 @@ def series_mean(tree: JunctionTree, term: Term) -> Estimate:
         previous, reached = mean, len(rows)
     (values,), weights = weighing.outcomes(joint)
     values = to_float(values)
-    above, below = (_diverges(sign * values, weights.log) for sign in (1, -1))
+    above, below = (_diverges(sign * values, weights.logs) for sign in (1, -1))
     if above and below:
         raise no_mean()
     if above or below:

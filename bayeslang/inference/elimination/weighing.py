@@ -58,7 +58,7 @@ def outcomes(joint: Joint) -> tuple[list[Array], Weight]:
 
 def first_largest(weights: Weight) -> int:
     if weights.exact is not None:
-        return int(np.argmax(weights.exact))
+        return int(np.argmax(np.asarray(weights.exact)))
     error = weights.log_error
     return int(np.argmax(weights.log + error >= np.max(weights.log - error)))
 
@@ -78,14 +78,14 @@ def factorises(joint: Joint) -> bool | None:
     cells = np.flatnonzero((beside[rows] >= 0) & (above[columns] >= 0))
     beside, above = beside[rows[cells]], above[columns[cells]]
     if weights.exact is not None:
-        exact = weights.exact
+        exact = np.asarray(weights.exact)
         return bool(np.all(exact[cells] * exact[top] == exact[beside] * exact[above]))
     if joint.cut:
         # Only the bulk is free of the cut, and there every cell of a product is possible.
-        bulk = weights.log > weights.log[top] - 10
+        bulk = weights.logs > weights.logs[top] - 10
         if len(np.unique(rows[bulk])) * len(np.unique(columns[bulk])) > len(rows):
             return False
-        held = np.minimum(weights.log[cells], np.minimum(weights.log[beside], weights.log[above])) > -25
+        held = np.minimum(weights.logs[cells], np.minimum(weights.logs[beside], weights.logs[above])) > -25
         cells, beside, above = cells[held], beside[held], above[held]
     ratio = (weights[cells] * weights[top]) / (weights[beside] * weights[above])
     return False if np.any(np.abs(ratio.log) > 4 * ratio.log_error + 1e-14) else None

@@ -51,7 +51,7 @@ class JointDensity(Coordinates):
     def log_density(self, z: Array, outer: Point | None = None) -> Array:
         """That of z, given any variables that `outer` has."""
         point, log_jacobian = self.place(z, outer)
-        return self.log_density_at(point) + log_jacobian  # type: ignore[no-any-return]
+        return self.log_density_at(point) + log_jacobian
 
     def point_at(self, z: Array) -> Point:
         return self.place(z)[0]

@@ -22,6 +22,7 @@ from bayeslang.model.row_groups import by_variables
 from bayeslang.model.solving import solve_as
 from bayeslang.model.vectors import stack, take
 from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.weight import ONE, Weight
 
 Rewritten: TypeAlias = tuple[Network, dict[Variable, Term]]
@@ -137,7 +138,7 @@ def _normalising(law: Density) -> Factor:
 
     def reciprocal(*values: Value) -> Weight:
         ndim = max(
-            (np.ndim(x) - (v.size is not None) for v, x in zip(parents, values, strict=True)), default=0
+            (len(shape_of(x)) - (v.size is not None) for v, x in zip(parents, values, strict=True)), default=0
         )
         return ONE / law.normaliser(Point(dict(zip(parents, values, strict=True)), ndim))
 

@@ -13,7 +13,7 @@ from bayeslang.model.breakpoints import Breakpoints, breakpoints, repeats_jumps
 from bayeslang.model.expression import Expr, Point, Term, Variable, size_of, variables_of
 from bayeslang.model.residuals import phases
 from bayeslang.model.vectors import elements
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.roots import find_root
 
 _MOST_ELEMENTS = 100
@@ -144,8 +144,8 @@ def _crossings(
         around = {v: column[panel] for v, column in outer.items()}
         share = np.nan_to_num(values[panel, step] / (values[panel, step] - values[panel, step + 1]), nan=0.5)
 
-        def excess(x: Array) -> Array:
-            return rising * _values(term, variable, around, x[:, None])[:, 0]  # type: ignore[no-any-return]
+        def excess(x: Floats) -> Array:
+            return rising * _values(term, variable, around, np.asarray(x)[:, None])[:, 0]  # type: ignore[no-any-return]
 
         root = find_root(excess, low + share * (high - low), high - low, low, high, 1e-12 * (high - low))
         found[rank, panel] = root.value

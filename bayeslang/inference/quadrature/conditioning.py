@@ -25,7 +25,7 @@ from bayeslang.model.preimages import preimages
 from bayeslang.model.ranges import is_discrete
 from bayeslang.model.solving import solve_as, solve_linear
 from bayeslang.model.vectors import stack
-from bayeslang.numerics.arithmetic import Floats, is_exact, to_float
+from bayeslang.numerics.arithmetic import Floats, abs, is_exact, to_float
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
@@ -129,7 +129,7 @@ def _chance(law: Law, span: Interval, point: Point) -> Weight:
     if point.ndim or mass.exact is not None or mass.is_zero or law.is_discrete:
         return mass
     low, high = (
-        end if is_exact(end) or np.isinf(end) else np.nextafter(end, side * np.inf)
+        end if is_exact(end) or np.isinf(to_float(end)) else np.nextafter(to_float(end), side * np.inf)
         for end, side in zip(span[:2], (-1, 1), strict=True)
     )
     wider = law.chance(Interval(low, high), point)

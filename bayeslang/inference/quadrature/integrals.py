@@ -24,6 +24,7 @@ from bayeslang.model import residuals
 from bayeslang.model.expression import Expr, Point, Term, Variable, variables_of
 from bayeslang.model.laws import Law
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.summation import Integral
 from bayeslang.numerics.transforms import Transform
@@ -83,7 +84,7 @@ class Expectation:
 
     def weight(self, *targets: Value) -> Weight:
         """For a value of 1. The targets are scalars, or arrays of one shape."""
-        shape = np.broadcast_shapes(*map(np.shape, targets)) if targets else ()
+        shape = shape_of(*targets)
         if 0 in shape:
             return Weight(np.empty(shape))
         if not self.axes:
@@ -189,7 +190,7 @@ class Expectation:
         """On the size of a value that varies."""
         if not isinstance(self.value, Expr):
             return math.inf
-        return float(max(abs(to_float(end)) for end in self.space.bounds(self.value)[:2]))
+        return max(abs(float(to_float(end))) for end in self.space.bounds(self.value)[:2])
 
     @property
     def _is_unbounded(self) -> bool:

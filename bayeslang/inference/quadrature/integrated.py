@@ -23,7 +23,7 @@ from bayeslang.model.events import lies_in
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, Walk, applies, substitute
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, Weight
@@ -49,18 +49,18 @@ class IntegratedMarginal(MarginalOfTerm):
         return self.integrator.space(self.term)
 
     @cached_property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return self._space.bounds(self.term)[:2]
 
     def chance(self, low_closed: bool | None, high_closed: bool | None) -> Chance:
         """The probability of an interval as a function of its ends. An end that is None is infinite."""
         key = low_closed, high_closed
         if key not in self._chances:
-            low, high = (
+            ends: tuple[Term, Term] = (
                 -math.inf if low_closed is None else self._low,
                 math.inf if high_closed is None else self._high,
             )
-            event = lies_in(self.term, Interval(low, high, bool(low_closed), bool(high_closed)))
+            event = lies_in(self.term, Interval(*ends, bool(low_closed), bool(high_closed)))
             self._chances[key] = self.integrator.chance(event, (self._low, self._high))
         return self._chances[key]
 
@@ -100,12 +100,12 @@ class IntegratedMarginal(MarginalOfTerm):
         atoms = self.atoms() if self.has_density else None
         return Inversion(self, self._space.rough(self.term), () if atoms is None else atoms.values.tolist())
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
             return one_by_one(lambda each: self.quantile(each, upper), tail)
         return self._mapped_quantile(tail, upper) or self._inversion.quantile(tail, upper)
 
-    def _mapped_quantile(self, tail: Value, upper: bool) -> Estimate | None:
+    def _mapped_quantile(self, tail: Numeric, upper: bool) -> Estimate | None:
         """A monotone function of one variable with a closed form has that variable's quantiles."""
         term, network = self.term, self.integrator.whole
         variable, *others = term.variables
@@ -127,15 +127,15 @@ class IntegratedMarginal(MarginalOfTerm):
         if not np.isfinite(x.error + to_float(x.value)):
             return None
         # In fractions, so that nothing is lost in a sum on the way.
-        places = (Fraction(x.value) + side * Fraction(x.error) for side in (0, -1, 1))
+        places = (Fraction(x.number) + side * Fraction(float(x.error)) for side in (0, -1, 1))
         value, *moved = (to_float(substitute(term, {variable: place})) for place in places)
         error = np.abs(np.subtract(moved, value)).max() + 8 * EPSILON * abs(value)
         return Estimate(value, error, x.method) if np.isfinite(error) else None
 
-    def density(self, x: Value) -> Weight:
+    def density(self, x: Numeric) -> Weight:
         if not self.has_density:
             return self.probability(Interval(x, x))
-        low, high = map(to_float, self.support)
+        low, high = map(float, self.float_support)
         x = np.asarray(to_float(x))
         inside = np.clip(x, low + self._margin(low), high - self._margin(high))
         weight = self._inner_density(inside)
@@ -149,7 +149,7 @@ class IntegratedMarginal(MarginalOfTerm):
 
     def _inner_density(self, x: Floats) -> Weight:
         solved = self._solved_density
-        return solved.weight(x) if solved else self._window(x, *map(to_float, self.support))
+        return solved.weight(x) if solved else self._window(x, *map(float, self.float_support))
 
     def _approach(self, end: float, side: int, log_nearness: Array) -> Weight:
         """How the density changes within the margin: as the power that it follows just outside, if any."""
@@ -188,18 +188,18 @@ class IntegratedMarginal(MarginalOfTerm):
         error = np.max(windows.error) + np.nan_to_num(np.abs(logs[1] - logs[0]), posinf=1.0) / 2 + rounding
         return Weight(logs[0], error, Method.QUADRATURE)
 
-    def grid_points(self) -> Floats:
+    def grid_points(self) -> Array:
         return self._grid_points
 
     @cached_property
-    def _grid_points(self) -> Floats:
+    def _grid_points(self) -> Array:
         marks = [self._inversion.near(tail, upper) for tail in _GRID_TAILS for upper in (False, True)]
         knots = np.unique(np.concatenate([marks, self._space.near_modes(self.term)]))
         knots = knots[(self.support[0] <= knots) & (knots <= self.support[1])]
         return np.unique(np.interp(np.arange(0, len(knots) - 0.9, 0.2), np.arange(len(knots)), knots))
 
 
-def _plateaus(term: Term, of: Walk[list[Value]]) -> list[Value]:
+def _plateaus(term: Term, of: Walk[list[Numeric]]) -> list[Numeric]:
     """The values at which a term may stay while its variables move."""
     if not isinstance(term, Expr):
         return term.tolist() if isinstance(term, np.ndarray) else [term]

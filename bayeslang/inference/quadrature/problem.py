@@ -18,7 +18,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable, variables_of
 from bayeslang.model.factors import Condition
 from bayeslang.model.laws import Law, Parametric
-from bayeslang.numerics.arithmetic import Array, Floats, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, abs, to_float
 from bayeslang.numerics.interpolant import MarginalInterpolant
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import EFFORTS, Grid

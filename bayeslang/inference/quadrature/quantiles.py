@@ -15,7 +15,7 @@ from bayeslang.distributions.inversion import is_reached, quantile_at, smaller_s
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Numeric, abs
 from bayeslang.numerics.counts import first_count
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval, beyond
@@ -42,34 +42,34 @@ def _score(log_tail: float, upper: bool) -> float:
 class Inversion:
     """Normal scores are close to linear in x, so a few points interpolate to many digits."""
 
-    def __init__(self, marginal: Marginal, rough: Array, atoms: Sequence[Value]) -> None:
+    def __init__(self, marginal: Marginal, rough: Array, atoms: Sequence[Numeric]) -> None:
         self.marginal, self.atoms = marginal, atoms
         self.rough = np.sort(rough) if len(rough) else np.zeros(1)
         low, self.centre, high = (float(self.rough[int(q * len(self.rough))]) for q in (0.16, 0.5, 0.84))
         self.spread = (high - low) / 2 or float(np.ptp(self.rough)) or abs(self.centre) or 1.0
-        self.low, self.high = map(to_float, marginal.support)
+        self.low, self.high = map(float, marginal.float_support)
         self._known: dict[bool, list[_Known]] = {False: [], True: []}
 
-    def quantile(self, tail: Value, upper: bool) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool) -> Estimate:
         tail, upper = smaller_side(tail, upper)
         if tail == 0:
             return Estimate.of(self.marginal.support[upper])
 
-        def reached(x: Value) -> bool:
+        def reached(x: Numeric) -> bool:
             return is_reached(self.marginal, x, tail, upper)
 
         if not self.marginal.has_density:
-            return self._count(reached, to_float(1 - tail if upper else tail))
+            return self._count(reached, float(1 - tail if upper else tail))
         found = bisect_left(self.atoms, True, key=reached)
         if found < len(self.atoms) and (atom := quantile_at(self.marginal, self.atoms[found], tail, upper)):
             return atom
-        goal = _score(arithmetic.log(tail), upper)
+        goal = _score(float(arithmetic.log(tail)), upper)
         x, error = self._search(goal, upper, 0.0)
         if not self._is_confirmed(goal, upper, x, error):
             x, error = self._across_gap(goal, upper)
         return Estimate(x, error, self.marginal.method)
 
-    def _count(self, reached: Callable[[Value], bool], level: float) -> Estimate:
+    def _count(self, reached: Callable[[Numeric], bool], level: float) -> Estimate:
         guess = self.rough[min(int(level * len(self.rough)), len(self.rough) - 1)]
         count = first_count(reached, self.low, self.high, guess, max(self.spread / 4, 1.0))
         if not abs(count) <= 2**53:
@@ -159,7 +159,7 @@ class Inversion:
         if len(new):
             mass = self.marginal.probability(beyond(new, upper))
             errors = np.broadcast_to(mass.log_error, new.shape)
-            for x, log, error in zip(new.tolist(), mass.log.tolist(), errors.tolist(), strict=True):
+            for x, log, error in zip(new.tolist(), mass.logs.tolist(), errors.tolist(), strict=True):
                 score = _score(log, upper)
                 insort(known, _Known(x, score, 1.3 * error / max(abs(score), 1.0)))
         return bool(len(new))

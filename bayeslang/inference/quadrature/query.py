@@ -41,7 +41,7 @@ class QueryVariables:
     def rough(self, term: Term) -> Array:
         """Finite values of a term, roughly as they are distributed."""
         values = np.ravel(to_float(self.typical_points.extended({}).value(term)))
-        return values[np.isfinite(values)]  # type: ignore[no-any-return]
+        return values[np.isfinite(values)]
 
     def bounds(self, term: Term) -> Interval:
         """A term's range, given the laws and what bounds the problem."""
@@ -61,7 +61,7 @@ class QueryVariables:
         z = np.hstack([p.position[:, None] + np.outer(p.basis[:, 0], steps) for p in self.problem.modes])
         point = self.problem.place(self.free, z, np.zeros((len(self.free), z.shape[1])))[0]
         values = np.ravel(to_float(point.value(term)))
-        return values[np.isfinite(values)]  # type: ignore[no-any-return]
+        return values[np.isfinite(values)]
 
     def by_influence(self, candidates: list[Variable], term: Term) -> list[Variable]:
         """The best to solve for first: those in the fewest parts of an event, then the most influential."""

@@ -20,7 +20,8 @@ from bayeslang.model.factors import Observation, Potential
 from bayeslang.model.laws import Parametric, Truncated
 from bayeslang.model.preimages import preimages
 from bayeslang.model.vectors import take
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Numeric, to_float
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
@@ -44,7 +45,7 @@ class TabulatedMarginal(MarginalOfTerm):
         self.exact_density = len(problem.variables) == 1
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return self.direct.support
 
     def probability(self, interval: Interval) -> Weight:
@@ -68,22 +69,22 @@ class TabulatedMarginal(MarginalOfTerm):
 
     @cached_property
     def _ends(self) -> tuple[float, ...]:
-        return tuple(map(to_float, self.support))
+        return tuple(map(float, self.float_support))
 
-    def density(self, x: Value) -> Weight:
-        if self.exact_density or (not np.ndim(x) and x in self._ends):
+    def density(self, x: Numeric) -> Weight:
+        if self.exact_density or (not shape_of(x) and x in self._ends):
             return self.direct.density(x)
         asked = points = np.ravel(to_float(x))
         # On a grid of densities, the nearest node stands for an end of the support.
         for end, node in zip(self._ends, self.grid_points()[[0, -1]], strict=True):
             points = np.where((points == end) & (abs(end - node) < self._spread / 10), node, points)
         density, error = self.interpolant.density(points)
-        if not np.ndim(x) and not error <= 10 * self.tolerance * density:
+        if not shape_of(x) and not error <= 10 * self.tolerance * density:
             return self.direct.density(x)
         for pole in self._poles:
             if (near := np.abs(asked - pole) < _NEAREST * self._spread).any():
                 density[near], error[near], _ = self.direct.density(asked[near]).estimate()
-        return _weight(density, error, np.shape(x))
+        return _weight(density, error, shape_of(x))
 
     @cached_property
     def _poles(self) -> list[float]:
@@ -100,19 +101,19 @@ class TabulatedMarginal(MarginalOfTerm):
         )
         return bool(near - 1.001 * far > errors.sum())
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         levels = np.ravel(to_float(tail))
         x, error = self.interpolant.quantile(levels, upper)
         if not np.all(error <= self.tolerance * np.maximum(self._spread, np.abs(x) / 10)):
             return self.direct.quantile(tail, upper)
         error = error + 4 * EPSILON * np.abs(x)
-        return Estimate(x.reshape(np.shape(tail))[()], error.reshape(np.shape(tail))[()], self.method)
+        return Estimate(x.reshape(shape_of(tail))[()], error.reshape(shape_of(tail))[()], self.method)
 
     @cached_property
     def _spread(self) -> float:
         return float(np.ptp(self.interpolant.quantile(np.array([0.16, 0.84]), False)[0]) / 2)
 
-    def grid_points(self) -> Floats:
+    def grid_points(self) -> Array:
         nodes = self.interpolant.nodes(1e-9 if self.exact_density else 10 * self.tolerance)
         return (
             nodes[np.diff(nodes, prepend=-math.inf) > 1e-4 * np.gradient(nodes)] if len(nodes) > 1 else nodes
@@ -146,7 +147,7 @@ def tabulated(term: Term, space: QueryVariables, direct: MarginalOfTerm) -> Marg
 
 
 def _changed(
-    problem: QuadratureProblem, variable: Variable, term: Term, support: tuple[Value, Value]
+    problem: QuadratureProblem, variable: Variable, term: Term, support: tuple[Numeric, Numeric]
 ) -> QuadratureProblem | None:
     """The problem after a change of variables. An unchanged evidence shows that it is one to one."""
     new = Variable(variable.name, law=Truncated(Parametric(Flat), *support))

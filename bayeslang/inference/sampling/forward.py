@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, Variable
 from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Mixture, PointMass, Switch
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.limits import check_cells, check_time
 from bayeslang.numerics.rational_array import with_whole_numbers
 
@@ -41,7 +42,7 @@ class _Cells:
     def __init__(self, point: Point, shape: tuple[int, ...], rng: np.random.Generator) -> None:
         self.point, self.shape, self.rng = point, shape, rng
 
-    def value(self, term: Term, cells: Array) -> Value:
+    def value(self, term: Term, cells: Array) -> Any:
         value = self.point.value(term)
         if not isinstance(value, np.ndarray):
             return value

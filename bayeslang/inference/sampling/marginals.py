@@ -17,7 +17,7 @@ from bayeslang.inference.solver import MarginalOfTerm, Solver
 from bayeslang.model.expression import Term
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import Array, Numeric, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
@@ -56,7 +56,7 @@ class SampledTable(MarginalOfTerm, Table):
         self.weights = weights
 
     @property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return super().support if self.labelled else bounds(self.term)[:2]
 
 
@@ -69,10 +69,10 @@ class SampledDensity(MarginalOfTerm):
         self._given = draws
 
     @cached_property
-    def support(self) -> tuple[Value, Value]:
+    def support(self) -> tuple[Numeric, Numeric]:
         return bounds(self.term)[:2]
 
-    def quantile(self, tail: Value, upper: bool = False) -> Estimate:
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
             return one_by_one(lambda each: self.quantile(each, upper), tail)
         level = to_float(arithmetic.subtract(1, tail) if upper else tail)
@@ -148,10 +148,10 @@ class SampledDensity(MarginalOfTerm):
         rest = ~np.isin(draws.values, self._points)
         if effective_size(draws.weights[rest]) < FEWEST_DRAWS:
             raise AccuracyError("sampling gives too few draws for a density", "ask for a `credible` interval")
-        low, high = map(to_float, self.support)
+        low, high = map(float, self.float_support)
         return Smoothed(draws, rest, (low, high))
 
-    def density(self, x: Value) -> Weight:
+    def density(self, x: Numeric) -> Weight:
         return Weight(*self._smoothed.at(to_float(x)), Method.SAMPLING)
 
     def mode(self) -> Estimate:
@@ -178,7 +178,7 @@ class SampledDensity(MarginalOfTerm):
                 return None, shortfall
             drawn = SampledDensity(self.solver, self.term, draws)
             ends = drawn._sharpened([end for piece in highest_density(drawn) for end in piece])
-            error, scale = max(end.error for end in ends), error_scale(draws)
+            error, scale = max(float(end.error) for end in ends), error_scale(draws)
             return tuple(zip(ends[::2], ends[1::2], strict=True)), (error / 3 / PRECISION / scale) ** 2
 
         return self.solver.until([self.term], judge, "the ends of this shortest set")
@@ -186,7 +186,7 @@ class SampledDensity(MarginalOfTerm):
     def _sharpened(self, ends: list[Estimate]) -> list[Estimate]:
         """The ends' errors allow for the worst of the density's. The replicates show how they really move."""
         x = np.array([to_float(end.value) for end in ends])
-        free = np.repeat(x[::2] < x[1::2], 2) & ~np.isin(x, list(map(to_float, self.support)))
+        free = np.repeat(x[::2] < x[1::2], 2) & ~np.isin(x, np.array(self.float_support))
         if not free.any():
             return ends
         mass = self._draws.between(x[::2], np.nextafter(x[1::2], np.inf))[1].sum(axis=1)
@@ -194,7 +194,7 @@ class SampledDensity(MarginalOfTerm):
         errors[free] = self._smoothed.crossing_errors(x[free], mass)
         return [end._replace(error=float(np.fmin(end.error, e))) for end, e in zip(ends, errors, strict=True)]
 
-    def grid_points(self) -> Floats:
+    def grid_points(self) -> Array:
         return self._smoothed.grid_points
 
     def probability(self, interval: Interval) -> Weight:

@@ -91,7 +91,7 @@ class SinhArcsinhComponent:
 def _quantiles(x: Array, weights: Array, scores: Array) -> Array:
     order = np.argsort(x)
     levels = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
-    return np.interp(scipy.ndtr(scores), levels, x[order])  # type: ignore[no-any-return]
+    return np.interp(scipy.ndtr(scores), levels, x[order])
 
 
 def _shaped(
@@ -180,7 +180,7 @@ class Proposal:
         own, defensive = zip(*(part.log_densities(z) for part in self.components), strict=True)
         steps = np.vstack([z - self.components[0].centre, np.ones(z.shape[1])])
         normals = [top - _squared_lengths(whiten @ steps) / 2 for whiten, top in self._normals]
-        return log_sum_exp(np.array([*own, *defensive, *normals]) + np.log(self._shares)[:, None])  # type: ignore[no-any-return]
+        return np.asarray(log_sum_exp(np.array([*own, *defensive, *normals]) + np.log(self._shares)[:, None]))
 
     def fitted(self, z: Array, weights: Array) -> "Proposal":
         """With the components after one step of expectation-maximisation."""

@@ -28,11 +28,11 @@ class Smoothed:
         self._masses = [draws.average(sides == i) for i in range(len(self._parts))]
         self.grid_points = np.unique(np.concatenate([self._cuts, *(part.edges[::2] for part in self._parts)]))
 
-    def at(self, x: Floats) -> tuple[Floats, Floats]:
+    def at(self, x: Floats) -> tuple[Array, Array]:
         """The log density and its error."""
         sides = np.searchsorted(self._cuts, x)
-        logs: Floats = -np.inf
-        errors: Floats = 0.0
+        logs = np.full(np.shape(x), -np.inf)
+        errors = np.zeros(np.shape(x))
         for i, (part, (mass, error)) in enumerate(zip(self._parts, self._masses, strict=True)):
             own, own_errors = part.at(x)
             logs = np.where(sides == i, own + math.log(mass), logs)[()]
@@ -114,7 +114,7 @@ class UnimodalPart:
         bias = abs(self.logs[cell] - self._finer[cell]) + beyond
         return (after - before) / (ends[1] - ends[0]), self._deviations[:, cell], bias
 
-    def at(self, x: Floats) -> tuple[Floats, Floats]:
+    def at(self, x: Floats) -> tuple[Array, Array]:
         """The log density and its error. Past the draws it falls as it last fell, and has no error bound."""
         scores = np.interp(x, self.edges, _EDGES)
         logs, errors = (np.interp(scores, _FINE, values) for values in (self.logs, self.errors))

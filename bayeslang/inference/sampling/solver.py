@@ -69,7 +69,7 @@ class SamplingSolver(Solver):
             (draws,) = columns
             holds = draws.values != 0
             weights, _ = frequencies(draws, holds.astype(np.intp), 2)
-            side = int(weights.log.argmin())
+            side = int(weights.logs.argmin())
             hits, size = effective_size(draws.weights[holds == side]), effective_size(draws.weights)
             if hits * 8 < FEWEST_HITS and not rarer and (region := within(self.network, sides[side])):
                 # Draws from where the rare event holds measure its mass directly.

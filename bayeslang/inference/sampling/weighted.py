@@ -83,8 +83,8 @@ class Weighted:
         weights = self.weights[self._order]
         return weights.cumsum() - weights / 2, self.values[self._order]
 
-    def quantile(self, level: Floats) -> Floats:
-        return np.interp(level, *self._levels)
+    def quantile(self, level: Floats) -> Array:
+        return np.asarray(np.interp(level, *self._levels))[()]
 
     @cached_property
     def sd(self) -> float:
@@ -98,4 +98,5 @@ class Weighted:
 
 def standard_error(deviations: Array) -> Floats:
     """That of a sum over the replicates, from each one's departure from its share."""
-    return _STUDENT * np.sqrt((deviations**2).sum(axis=0) * REPLICATES / (REPLICATES - 1))
+    variance: Floats = (deviations**2).sum(axis=0) * REPLICATES / (REPLICATES - 1)
+    return _STUDENT * np.sqrt(variance)

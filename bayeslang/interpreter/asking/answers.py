@@ -23,7 +23,7 @@ from bayeslang.interpreter.values.types import (
 )
 from bayeslang.interpreter.values.wording import words
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.accuracy import check_accuracy
 from bayeslang.questions.answers import Answer, Rows, Text
 from bayeslang.questions.answers.simple import single
@@ -131,7 +131,7 @@ def _constant(scope: Scope, value: ScriptValue, node: tree.Expression) -> Answer
     if isinstance(value, Range):
         value = conversions.as_quantity(value, node.span)
     if isinstance(value, Tuple) and (key := key_of(value)) is not None:
-        return single(Estimate(key, 0.0, Method.EXACT), text)
+        return single(Estimate.certain(key), text)
     if isinstance(value, data.DataTable):
         return Text(text=of_tables.preview(scope, value))
     if not isinstance(value, Quantity) or isinstance(node, tree.FString):

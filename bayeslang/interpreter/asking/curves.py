@@ -18,7 +18,7 @@ from bayeslang.interpreter.values.wording import mismatch, quoted, shown, words
 from bayeslang.model import vectors
 from bayeslang.model.expression import size_of
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value, are_labels, simplest, to_float
+from bayeslang.numerics.arithmetic import Number, are_labels, to_float
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.plots.request import Request
 from bayeslang.questions.question import Subject
@@ -64,7 +64,7 @@ def requests(scope: Scope, node: tree.Comprehension, most: int) -> list[Request]
     return [curve(f"{name} [{key_text(key)}]", row) for row, key in enumerate(keys)]
 
 
-def _ends(scope: Scope, source: tree.Expression) -> tuple[Value, Value] | None:
+def _ends(scope: Scope, source: tree.Expression) -> tuple[Number, Number] | None:
     """Those of a range. Written here, they need not be whole."""
     if isinstance(source, tree.Range):
         low, high = (_end(scope, each) for each in (source.low, source.high))
@@ -81,15 +81,15 @@ def _ends(scope: Scope, source: tree.Expression) -> tuple[Value, Value] | None:
     return low, high
 
 
-def _end(scope: Scope, node: tree.Expression) -> Value:
-    end = conversions.single(scope, conversions.number(scope, node), node.span, "a curve's range")
+def _end(scope: Scope, node: tree.Expression) -> Number:
+    end: Number = conversions.single(scope, conversions.number(scope, node), node.span, "a curve's range")
     if not np.isfinite(to_float(end)):
         raise BayesError(f"a curve's range has finite ends, and {quoted(node.span)} is not", None, node.span)
     return end
 
 
-def _between(low: Value, high: Value, share: Fraction) -> Value:
-    return high if share == 1 else simplest(low + (high - low) * share)
+def _between(low: Number, high: Number, share: Fraction) -> Number:
+    return high if share == 1 else low + (high - low) * share
 
 
 class _Function:
@@ -99,10 +99,10 @@ class _Function:
         self.scope, self.element, (self.clause,) = scope, node.element, node.clauses
         if len(self.clause.names) > 1:
             raise BayesError("a curve has one variable", "write `EXPR for x in …`", self.clause.span)
-        self._values: dict[Value, Quantity | None] = {}
+        self._values: dict[Number, Quantity | None] = {}
         self._is_costly = False
 
-    def at(self, x: Value) -> Quantity | None:
+    def at(self, x: Number) -> Quantity | None:
         """None where the curve has a gap."""
         if x not in self._values:
             check_time()
@@ -124,7 +124,7 @@ class _Function:
             raise mismatch(quantity, "a number", span)
         return quantity
 
-    def _failure(self, x: Value) -> BayesError | None:
+    def _failure(self, x: Number) -> BayesError | None:
         """Why there is no value at `x`, if there is none."""
         count = len(self.scope.checks)
         try:
@@ -136,7 +136,7 @@ class _Function:
             return error
         return None
 
-    def over_list(self) -> list[Value]:
+    def over_list(self) -> list[Number]:
         source = self.clause.source
         values = comprehensions.source(self.scope, self.clause.names, source)
         values = conversions.as_quantity(values, source.span, "a list of numbers or labels")
@@ -145,7 +145,7 @@ class _Function:
         kept = points[list(self._thinned(len(points), points[:1].tolist()))].tolist()
         return [x for x in kept if self.at(x) is not None]
 
-    def _thinned(self, count: int, first: list[Value]) -> Sequence[int]:
+    def _thinned(self, count: int, first: list[Number]) -> Sequence[int]:
         """The positions to draw, of `count`. The `first` point shows what they cost."""
         for x in first:
             self.at(x)
@@ -155,7 +155,7 @@ class _Function:
         self.scope.note(f"the curve of {quoted(self.element.span)} has {most:,} of its {count:,} points")
         return [i * (count - 1) // (most - 1) for i in range(most)]
 
-    def over_range(self, low: Value, high: Value) -> list[Value]:
+    def over_range(self, low: Number, high: Number) -> list[Number]:
         """All numbers, unless the expression fails off the whole ones, or is 0 there as a probability is."""
         probes = [_between(low, high, share) for share in _PROBES]
         failures = [self._failure(x) for x in probes]
@@ -169,15 +169,15 @@ class _Function:
             return self._whole_numbers(int(low), int(high))
         return points
 
-    def _is_zero_or_gap(self, x: Value) -> bool:
+    def _is_zero_or_gap(self, x: Number) -> bool:
         value = self._values[x]
         return value is None or (value.is_constant and not np.any(value.term))
 
-    def _whole_numbers(self, low: int, high: int) -> list[Value]:
+    def _whole_numbers(self, low: int, high: int) -> list[Number]:
         points = (low + i for i in self._thinned(high - low + 1, [low]))
         return [x for x in points if self.at(x) is not None]
 
-    def _all_numbers(self, low: Value, high: Value) -> list[Value]:
+    def _all_numbers(self, low: Number, high: Number) -> list[Number]:
         """A single point with no value, as 0 in `log(x)`, is a gap. A stretch of them is an error."""
         steps = _COSTLY_STEPS if self._is_costly else _STEPS
         points = list(dict.fromkeys(_between(low, high, Fraction(i, steps)) for i in range(steps + 1)))

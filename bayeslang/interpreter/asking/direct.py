@@ -1,5 +1,7 @@
 """The questions that need no posterior: sample statistics of lists, and functions of distributions."""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslang.distributions.parameters import PROBABILITY, Parameter
@@ -22,7 +24,7 @@ from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, is_exact, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.special.differences import SMALLEST
 from bayeslang.numerics.weight import Weight
@@ -118,7 +120,7 @@ def _commonest(values: Array, node: tree.Question, span: Span) -> ScriptValue:
     return constant(arithmetic.scalar(distinct[0 if counts is None else counts.argmax()]))
 
 
-def _quantile(values: Array, level: Term) -> Value:
+def _quantile(values: Array, level: Term) -> Term:
     """As for a discrete variable: the smallest value whose share reaches the level."""
-    ranks = arithmetic.elementwise(lambda q: max(-int(-q * len(values) // 1), 1) - 1, level)
+    ranks: Any = arithmetic.elementwise(lambda q: max(-int(-q * len(values) // 1), 1) - 1, level)
     return arithmetic.scalar(arithmetic.ordered(values)[ranks])

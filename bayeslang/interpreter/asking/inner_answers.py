@@ -15,6 +15,7 @@ from bayeslang.interpreter.values.error_sources import Perturbation
 from bayeslang.model.expression import Expr
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, is_exact, to_float
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.ask import ask
@@ -36,13 +37,14 @@ class InnerAnswers:
 
     def values(self, row: int | None, perturbation: Perturbation | None, *given: Value) -> Value:
         """The answer, or one `row` of it, for each element of the arrays. NaN where they are impossible."""
-        shape = np.broadcast_shapes(*map(np.shape, given))
+        shape = shape_of(*given)
         if row is None and math.prod(shape) >= _FEWEST_IN_A_BATCH and self._plan:
             columns = [arithmetic.simplest(arithmetic.broadcast(x, shape).ravel()) for x in given]
             if all(column.dtype.kind in "bi" for column in columns):
                 groups, firsts = row_groups(columns)
                 if len(firsts) >= _FEWEST_IN_A_BATCH and (found := self._batch([x[firsts] for x in columns])):
-                    return (perturbation.value(found) if perturbation else found.value)[groups].reshape(shape)
+                    values = np.asanyarray(perturbation.value(found) if perturbation else found.value)
+                    return values[groups].reshape(shape)
         return arithmetic.elementwise(partial(self._value, row, perturbation), *given)
 
     def _value(self, row: int | None, perturbation: Perturbation | None, *given: Value) -> Value:
@@ -51,7 +53,7 @@ class InnerAnswers:
         if (estimate := self._singles[given]) is None:
             return math.nan
         value = perturbation.value(estimate) if perturbation else estimate.value
-        return value if row is None else arithmetic.scalar(value[row])
+        return value if row is None else arithmetic.scalar(np.asanyarray(value)[row])
 
     def _single(self, given: tuple[Value, ...]) -> Estimate | None:
         posterior, question, conditions, _ = self.posed
@@ -103,10 +105,10 @@ class InnerAnswers:
             self._single(given) for given in zip(*(column[rows].tolist() for column in columns), strict=True)
         ]
         settled = Estimate.stack([each or Estimate.of(math.nan) for each in alone])
-        places = np.arange(len(multiples))
+        places = np.arange(len(found.values))
         places[rows] = len(places) + np.arange(len(rows))
         values, errors = (
-            arithmetic.joined([found.value, settled.value]),
+            arithmetic.joined([found.values, settled.values]),
             np.append(found.error, settled.error),
         )
         return Estimate(values[places], errors[places], max(found.method, settled.method))

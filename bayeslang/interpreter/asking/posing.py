@@ -23,7 +23,6 @@ from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import brief, plural, quoted
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value
 from bayeslang.questions.question import Question
 from bayeslang.syntax import tree
 
@@ -135,7 +134,7 @@ def _point(scope: Scope, word: str, value: ScriptValue, node: tree.Expression) -
     return point
 
 
-def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Value:
+def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Term:
     form = "credible 0.95 for {}" if node.word == "credible" else "sample 10 of {}"
     if tuple_items(amount) or (amount.span.text == "interval" and not scope.is_variable("interval")):
         message = f"{quoted(amount.span)} has no place after `{node.word}`"

@@ -90,7 +90,8 @@ def _is_impossible(fault: Term, posterior: Posterior) -> bool:
 
 def element(term: Term, position: int | None) -> Value:
     """The constant that an error is about."""
-    return scalar(term[position or 0]) if isinstance(term, np.ndarray) else term
+    value: Value = scalar(term[position or 0]) if isinstance(term, np.ndarray) else term
+    return value
 
 
 def at_element(position: int | None) -> str:

@@ -91,8 +91,8 @@ def _count_by_search(scope: Scope, event: Term) -> tuple[int, int] | None:
 
     if not (values := once(scope, "sorted", [formula], sort)):
         return None
-    below = bisect_left(values, True, key=lambda value: arithmetic.at_most(number, value))
-    up_to = bisect_left(values, True, below, key=lambda value: arithmetic.less(number, value))
+    below = bisect_left(values, True, key=lambda value: bool(arithmetic.at_most(number, value)))
+    up_to = bisect_left(values, True, below, key=lambda value: bool(arithmetic.less(number, value)))
     counts = {-1: below, 0: up_to - below, 1: len(values) - up_to}
     side = 1 if formula is event.arguments[0] else -1
     return sum(count for sign, count in counts.items() if event.operator(side * sign, 0)), len(values)

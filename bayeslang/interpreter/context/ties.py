@@ -131,5 +131,5 @@ def _nearest(keys: Array, number: Term) -> Term:
         keys = arithmetic.array([key for key in keys.tolist() if not isinstance(key, str | tuple)] or [0])
     keys = keys[np.argsort(to_float(keys))]
     midpoints = (to_float(keys[1:]) + to_float(keys[:-1])) / 2
-    place = Operator("nearest", lambda x: np.searchsorted(midpoints, to_float(x)), is_step=True)
+    place = Operator("nearest", lambda x: np.searchsorted(midpoints, np.asarray(to_float(x))), is_step=True)
     return vectors.take(keys, place(number))

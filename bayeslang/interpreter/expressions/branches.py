@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from itertools import product
+from types import EllipsisType
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -22,9 +24,10 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import possible_values
 from bayeslang.model.vectors import Position
-from bayeslang.numerics.arithmetic import Value, array
+from bayeslang.numerics.arithmetic import Array, Value, array
 from bayeslang.syntax import tree
 
+Case: TypeAlias = Value | EllipsisType
 _ANY = Ellipsis
 
 
@@ -57,7 +60,7 @@ def _checked(scope: Scope, result: ScriptValue, span: Span) -> ScriptValue:
 class _FirstCase(Position):
     """The first of several tuples that matches, where a part may be a wildcard."""
 
-    def __init__(self, patterns: Sequence[tuple[Value, ...]]) -> None:
+    def __init__(self, patterns: Sequence[tuple[Case, ...]]) -> None:
         super().__init__(patterns)
         self.patterns = patterns
 
@@ -91,14 +94,14 @@ def match(scope: Scope, node: tree.Match) -> ScriptValue:
     return _checked(scope, choose(Quantity(position, keys=keys), options, node.span), node.span)
 
 
-def _near_cases(scope: Scope, part: Quantity, cases: Sequence[Value], span: Span) -> Quantity:
+def _near_cases(scope: Scope, part: Quantity, cases: Sequence[Case], span: Span) -> Quantity:
     if part.kind != NUMBER:
         return part
     keys = array([case for case in cases if case is not _ANY])
     return part._replace(term=ties.among(scope, part.term, keys, span))
 
 
-def _pattern(scope: Scope, node: tree.Expression, width: int) -> tuple[Value, ...]:
+def _pattern(scope: Scope, node: tree.Expression, width: int) -> tuple[Case, ...]:
     items = tuple_items(node)
     pattern = tuple([_case(scope, item) for item in items or (node,)])
     if not items and (pattern[0] is _ANY or isinstance(pattern[0], tuple)):
@@ -109,7 +112,7 @@ def _pattern(scope: Scope, node: tree.Expression, width: int) -> tuple[Value, ..
     return pattern
 
 
-def _case(scope: Scope, node: tree.Expression) -> Value:
+def _case(scope: Scope, node: tree.Expression) -> Case:
     if type(node) is tree.Constant:
         return node.value
     if isinstance(node, tree.Name) and (node.name == "_" or scope.lookup(node.name) is None):
@@ -125,9 +128,9 @@ def _case(scope: Scope, node: tree.Expression) -> Value:
 def _check_cases(
     scope: Scope,
     node: tree.Match,
-    patterns: Sequence[tuple[Value, ...]],
+    patterns: Sequence[tuple[Case, ...]],
     parts: Sequence[Quantity],
-    domains: Sequence[Value],
+    domains: Sequence[Array | None],
 ) -> None:
     if len(set(patterns)) < len(patterns):
         again = next(i for i, pattern in enumerate(patterns) if pattern in patterns[:i])
@@ -141,11 +144,15 @@ def _check_cases(
         )
         for pattern, key in zip(patterns, node.keys, strict=True) if labels else ():
             # A function may be written for more labels than this argument takes.
-            if pattern[i] in labels and (scope.closure is None or scope.lookup(pattern[i]) is None):
-                check_labels(scope, pattern[i], domain, written[i].span, key.span)
+            if (
+                isinstance(label := pattern[i], str)
+                and label in labels
+                and (scope.closure is None or scope.lookup(label) is None)
+            ):
+                check_labels(scope, label, domain, written[i].span, key.span)
 
 
-def _operator(patterns: Sequence[tuple[Value, ...]]) -> Position:
+def _operator(patterns: Sequence[tuple[Case, ...]]) -> Position:
     wild = [i for i, pattern in enumerate(patterns) if _ANY in pattern]
     if wild and set(patterns[wild[0]]) != {_ANY}:
         return _FirstCase(patterns)
@@ -159,13 +166,15 @@ def _check_covered(
     operator: Position,
     position: Term,
     parts: Sequence[Quantity],
-    domains: Sequence[Value],
+    domains: Sequence[Array | None],
 ) -> None:
-    missing: Value = None
+    missing: tuple[Value, ...] | None = None
     if isinstance(position, Expr):
         if operator.default >= 0 or not has_laws(position):
             return
-        choices = [np.atleast_1d(p.term) if p.is_constant else d for p, d in zip(parts, domains, strict=True)]
+        choices: list[Any] = [
+            np.atleast_1d(p.term) if p.is_constant else d for p, d in zip(parts, domains, strict=True)
+        ]
         if all(each is not None for each in choices) and math.prod(map(len, choices)) <= 100_000:
             cases = product(*(each.tolist() for each in choices))
             if (missing := next((case for case in cases if operator._find(*case) < 0), None)) is None:

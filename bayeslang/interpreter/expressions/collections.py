@@ -49,7 +49,7 @@ def long_list(scope: Scope, node: tree.Numbers) -> Quantity:
     return Quantity(arithmetic.array(node.values))
 
 
-def _written(nodes: Sequence[tree.Expression]) -> list[arithmetic.Value] | None:
+def _written(nodes: Sequence[tree.Expression]) -> Sequence[arithmetic.Value] | None:
     """The values of plain literals, which long lists and the tables of networks consist of."""
     values = []
     for node in nodes:
@@ -95,8 +95,8 @@ def table(scope: Scope, node: tree.Table) -> ScriptValue:
 
 
 def tabulated(keys: Sequence[ScriptValue], values: Sequence[ScriptValue], span: Span) -> ScriptValue:
-    constants = list(map(key_of, keys))
-    if None in constants:
+    constants = [key for key in map(key_of, keys) if key is not None]
+    if len(constants) < len(keys):
         return MixtureTable(tuple(keys), listed(values))
     return listed(values, table_keys(constants, span))
 

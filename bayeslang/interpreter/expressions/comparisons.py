@@ -200,7 +200,7 @@ def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
     return apply(scope, ops.either, parts, span, EVENT)
 
 
-def _is_among(keys: Keys, values: Value) -> Value:
+def _is_among(keys: Keys, values: Term) -> Term:
     return ops.at_most(0, keys.position(values) if isinstance(values, Expr) else keys.find(values))
 
 
@@ -214,7 +214,7 @@ def _refuse_continuous(value: Quantity, members: ScriptValue, name: Span, span: 
     if not isinstance(term, Expr) or value.kind not in NUMERIC or data.has_columns(term):
         return
     if not can_hit_a_point(term):
-        ends: Value = members if isinstance(members, Range) else term_of(members)
+        ends: Term = members if isinstance(members, Range) else term_of(members)
         ends = key_of(members) if isinstance(members, Tuple) else ends
         is_pair = isinstance(ends, tuple | np.ndarray) and len(ends) == 2
         constants = is_pair and not any(isinstance(end, Expr) for end in ends)

@@ -82,7 +82,7 @@ def _position(scope: Scope, keys: Keys | None, size: int, key: ScriptValue, node
     if keys is None and parts[0].kind == EVENT:
         hint = f"to pick elements, write `[x for x in {brief(node.target.span)} if …]`"
         raise mismatch(parts[0], "a position", node.key.span, hint)
-    wanted: Value = key_of(key) if isinstance(key, Tuple) else parts[0].term
+    wanted: Term = key_of(key) if isinstance(key, Tuple) else parts[0].term
     if keys is None and type(wanted) is int:
         position: Term = wanted - 1 if 1 <= wanted <= size else -1
     else:

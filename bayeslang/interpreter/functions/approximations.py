@@ -9,7 +9,7 @@ from bayeslang.interpreter.operands.arguments import matched
 from bayeslang.interpreter.values.inspection import term_of
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import listing, quoted
-from bayeslang.numerics.arithmetic import to_float
+from bayeslang.numerics.arithmetic import Floats, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
@@ -20,7 +20,7 @@ _METHODS = {str(method): method for method in Method if method}
 def approx(scope: Scope, node: tree.Call) -> Quantity:
     is_log, (*numbers, method) = matched(node, [("value", "error", "method"), ("log", "error", "method")])
     (value, error), keys = conversions.aligned([_constant(scope, each) for each in numbers], node.span)
-    bound = to_float(error.term)
+    bound: Floats = to_float(error.term)
     if np.any(bound < 0) or np.ndim(bound) > np.ndim(value.term):
         raise BayesError("each value has one error, which is not negative", None, numbers[1].span)
     if np.ndim(value.term):

@@ -17,7 +17,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, size_of
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Array, Value
+from bayeslang.numerics.arithmetic import HALF, Array
 from bayeslang.syntax import tree
 
 ACROSS = ("mean", "median", "sd", "variance")
@@ -51,7 +51,7 @@ def _mean(values: Term) -> Term:
     return ops.divide(vectors.total(values), size_of(values))
 
 
-def _middle(values: Array) -> Value:
+def _middle(values: Array) -> Term:
     ordered, count = arithmetic.ordered(values), len(values)
     return arithmetic.multiply(HALF, arithmetic.add(ordered[(count - 1) // 2], ordered[count // 2]))
 
@@ -77,7 +77,7 @@ def _deviations(values: Term) -> Term:
     return ops.subtract(values, _mean(values))
 
 
-def _correlation(x: Array, y: Array) -> Value:
+def _correlation(x: Array, y: Array) -> Term:
     return ops.divide(_covariance(x, y), ops.sqrt(ops.multiply(_covariance(x, x), _covariance(y, y))))
 
 

@@ -45,7 +45,7 @@ def _with_rounding(
     """The rounding of cells is one more source of error. It is moved without reading the table again."""
 
     def work(again: Scope) -> tuple[Factor, ...]:
-        step = again.rerun.perturbation.value(_ROUNDING) if again.rerun else 0.0
+        step = float(again.rerun.perturbation.value(_ROUNDING)) if again.rerun else 0.0
         return _compacted(moved(step) if step else found)
 
     if not (scope.sources or scope.upstream):

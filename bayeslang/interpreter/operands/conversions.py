@@ -112,7 +112,7 @@ def event(scope: Scope, node: tree.Expression, value: ScriptValue | None = None)
         raise scope.placed(error, node.span) from None
 
 
-def _comparison_hint(scope: Scope, span: Span, value: arithmetic.Value) -> str:
+def _comparison_hint(scope: Scope, span: Span, value: arithmetic.Value | None) -> str:
     """`value` is None for a set."""
     owners = (name for name, binding in scope.bindings() if value in labels_of(binding.value))
     unknowns = (name for name, binding in scope.bindings() if binding.entry.is_random)
@@ -127,7 +127,7 @@ def known(scope: Scope, quantity: Quantity, span: Span, what: str) -> Quantity:
     return quantity
 
 
-def single(scope: Scope, quantity: Quantity, span: Span, what: str) -> arithmetic.Value:
+def single(scope: Scope, quantity: Quantity, span: Span, what: str) -> Term:
     """One constant."""
     if isinstance(quantity.term, Expr | np.ndarray):
         raise mismatch(known(scope, quantity, span, what), "a single value", span)
@@ -209,7 +209,7 @@ def rearranged(quantity: Quantity, positions: Term, keys: Keys | None = None) ->
     term, kind, _, error, method, weight = quantity
     if method == Method.EXACT or isinstance(positions, Expr):
         return Quantity(vectors.take(term, positions), kind, keys)
-    error = error[positions] if np.ndim(error) else error
+    error = error[positions] if isinstance(error, np.ndarray) and error.ndim else error
     return Quantity(vectors.take(term, positions), kind, keys, error, method, weight and weight[positions])
 
 

@@ -25,7 +25,8 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Term
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import Mask, Numeric, abs, is_exact, to_float
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time
@@ -71,13 +72,13 @@ def _roots_cancel(operation: Operation, operands: Sequence[Quantity]) -> bool:
 
 
 def check_result(
-    scope: Scope, result: Value, terms: Sequence[Term], span: Span, has_poles: bool = False
+    scope: Scope, result: Term, terms: Sequence[Term], span: Span, has_poles: bool = False
 ) -> None:
     if is_exact(result) or np.isfinite(floats := to_float(result)).all():
         return
 
     def undefined(position: int | None) -> BayesError:
-        values = [element(term, position if np.ndim(result) else None) for term in terms]
+        values = [element(term, position if shape_of(result) else None) for term in terms]
         operands = f" for {listing(values)}" if all(value == value for value in values) else ""
         return BayesError(f"{quoted(span)} is not defined{operands}{at_element(position)}", None, span)
 
@@ -90,8 +91,8 @@ def check_result(
         check_never(scope, arithmetic.scalar(_overflows(result)), too_large)
 
 
-def _overflows(result: Value) -> Value:
-    return arithmetic.equal(abs(result), math.inf) if np.ndim(result) else math.isinf(result)
+def _overflows(result: Numeric) -> Mask:
+    return arithmetic.equal(abs(result), math.inf) if shape_of(result) else math.isinf(result)
 
 
 def check_divisor(scope: Scope, divisor: Term, span: Span, when: Term = True) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from bayeslang.errors import BayesError
 from bayeslang.graphs import reachable
@@ -85,7 +86,9 @@ def _table(name: str, table: data.DataTable) -> list[str]:
     columns = data.cells(table, MOST_SAVED_CELLS // len(table.names))
     if columns is None or len(set(table.names)) < len(table.names):
         return []
-    lists = ([cell if cell is not None and cell == cell else "" for cell in column] for column in columns)
+    lists: Iterator[Any] = (
+        [cell if cell is not None and cell == cell else "" for cell in column] for column in columns
+    )
     parts = (f"{source(heading)}: {source(cells)}" for heading, cells in zip(table.names, lists, strict=True))
     return [f"let {name} = {{{', '.join(parts)}}}", f"data {name} = {name}"]
 

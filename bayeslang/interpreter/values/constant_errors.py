@@ -13,7 +13,7 @@ from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model.expression import Expr, Term
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Mask, Value, is_exact, to_float
 from bayeslang.numerics.estimate import Estimate, Method, magnitude
 from bayeslang.numerics.weight import Weight
 
@@ -26,7 +26,7 @@ def result_estimate(
     """A constant result with its error: its rounding, and how far it moves as each operand does."""
     method = max((operand.method for operand in operands), default=Method.EXACT)
     if method == Method.EXACT and not isinstance(result, float):
-        return Estimate(result, 0.0, method)
+        return Estimate.certain(result, method)
     terms, centre = [operand.term for operand in operands], to_float(result)
     error = 0.0 if is_exact(result) else 4 * EPSILON * magnitude(centre)
     for i, operand in enumerate(operands):
@@ -35,14 +35,16 @@ def result_estimate(
             moves = [np.abs(to_float(operation(*terms[:i], end, *terms[i + 1 :])) - centre) for end in ends]
             error = error + np.fmax(np.fmax(*moves), 0.0)
     if np.asarray(result).dtype != bool:
-        return Estimate(result, arithmetic.scalar(error), max(method, Method.CLOSED_FORM))
+        return Estimate.certain(result, max(method, Method.CLOSED_FORM))._replace(
+            error=arithmetic.scalar(error)
+        )
     if np.any((error > 0) & ~_are_tied(operands, method)):
         message = f"{quoted(span)} is too close to call: its sides differ by less than their error"
         raise AccuracyError(message, "compare with a margin, as in `abs(a - b) < 0.01`", span)
-    return Estimate(result, 0.0, method)
+    return Estimate.certain(result, method)
 
 
-def _are_tied(operands: Sequence[Quantity], method: Method) -> Value:
+def _are_tied(operands: Sequence[Quantity], method: Method) -> Mask:
     """Whether two sides agree in every bit, by formula or because they were computed alike."""
     if len(operands) != 2 or any(each.kind not in NUMERIC for each in operands):
         return np.False_

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Floats, Value, to_float
+from bayeslang.numerics.arithmetic import Floats, Numeric, Value, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 
 MOST_SEPARATE = 5
@@ -82,10 +82,10 @@ class Perturbation(NamedTuple):
         bits = np.atleast_1d(identity).view(np.uint64)
         hashed = (bits ^ (bits >> np.uint64(32))) * _MULTIPLIER
         return np.where((hashed >> np.uint64(63 - self.pattern)) & np.uint64(1), 1, -1).reshape(
-            identity.shape
+            np.shape(identity)
         )
 
-    def value(self, estimate: Estimate) -> Value:
+    def value(self, estimate: Estimate) -> Numeric:
         value, error, _ = estimate
         if not np.any(error) or not np.any(step := self.directions(value) * error):
             return value

@@ -84,8 +84,8 @@ def key_of(value: ScriptValue) -> Value | None:
     if type(value) is Quantity:
         return None if isinstance(value.term, Expr | np.ndarray) else value.term
     if type(value) is Tuple:
-        parts = tuple(map(key_of, value.items))
-        return None if None in parts else parts
+        parts = tuple([key for key in map(key_of, value.items) if key is not None])
+        return parts if len(parts) == len(value.items) else None
     return None
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import overload
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
 from bayeslang.model.expression import Substitution, Term, size_of
 from bayeslang.model.vectors import Position
-from bayeslang.numerics.arithmetic import Array, Value, to_float
+from bayeslang.numerics.arithmetic import Array, Number, Value, to_float
 
 
 class KeyOrigin:
@@ -135,7 +136,13 @@ class Keys:
     def at(self, positions: Array) -> "Keys":
         return Keys(self.values[positions], self.of_table, self.origins, self.implied)
 
-    def find(self, wanted: Value) -> Value:
+    @overload
+    def find(self, wanted: Array) -> Array: ...
+    @overload
+    def find(self, wanted: Number | str) -> int: ...
+    @overload
+    def find(self, wanted: Value) -> int | Array: ...
+    def find(self, wanted: Value) -> int | Array:
         """The position of a constant key, or of each in an array; -1 where there is none."""
         if not isinstance(wanted, np.ndarray):
             if len(self) > 1000 and self.values.dtype != object and type(wanted) is int:

@@ -21,7 +21,7 @@ NUMERIC = (NUMBER, EVENT, CELL)
 KINDS: dict[type, str] = {bool: EVENT, str: LABEL, tuple: TUPLE}
 
 
-def kind_of(value: Value) -> str:
+def kind_of(value: Value | None) -> str:
     if not isinstance(value, np.ndarray):
         return KINDS.get(type(value), NUMBER)
     if value.dtype != object:

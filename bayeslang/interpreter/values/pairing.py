@@ -60,7 +60,7 @@ def order(own: Keys, keys: Keys, span: Span) -> Array | None:
     if own.values is keys.values or np.array_equal(own.values, keys.values):
         return None
     if own.matches(keys):
-        return own.find(keys.values)  # type: ignore[no-any-return]
+        return own.find(keys.values)
     if own.of_table or keys.of_table:
         message = f"the keys {listing(own.values)} are not the keys {listing(keys.values)}"
         raise BayesError(message, None, span)

@@ -1,6 +1,7 @@
 """The laws that list their values."""
 
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class Categorical(Law):
             picked = np.take_along_axis(probabilities, position, axis=0)
         return Weight.of(arithmetic.where(position >= 0, picked, 0))
 
-    def _positions(self, x: Value) -> Value:
+    def _positions(self, x: Value) -> Any:
         """-1 where `x` is none of the values."""
         values = self.values
         if isinstance(x, np.ndarray) and x.size == len(values) and np.array_equal(x.ravel(), values):

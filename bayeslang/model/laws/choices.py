@@ -12,7 +12,7 @@ from bayeslang.model.laws.law import Change, Law
 from bayeslang.model.probing import can_leave
 from bayeslang.model.ranges import union
 from bayeslang.model.vectors import take
-from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.arithmetic import Array, Value, to_float
 from bayeslang.numerics.interval import Interval, hull
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ZERO, Weight
@@ -144,4 +144,4 @@ def _selected(index: Value, weights: list[Weight]) -> Weight:
         return Weight.of(ops.select.function(index, *(weight.exact for weight in weights)))
     log = ops.select.function(index, *(weight.log for weight in weights))
     error = ops.select.function(index, *(weight.error + 0.0 for weight in weights))
-    return Weight(log, error, max(weight.method for weight in weights))
+    return Weight(to_float(log), to_float(error), max(weight.method for weight in weights))

@@ -1,6 +1,6 @@
 """The laws of the families in `distributions`, whole or truncated."""
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from bayeslang.caching import cached_property
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term
 from bayeslang.model.laws.law import Change, Law
-from bayeslang.numerics.arithmetic import Value, is_float_array, to_float
+from bayeslang.numerics.arithmetic import is_float_array, to_float
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ZERO, Weight
 
@@ -42,7 +42,7 @@ class _Formula(Law):
         typical = self.map(lambda term: 1 if isinstance(term, Expr) else term) if self.parents else self
         return bool(typical.distribution(Point()).proper)
 
-    def mass(self, x: Value, point: Point) -> Weight:
+    def mass(self, x: Any, point: Point) -> Weight:
         check_time()
         marginal = self.distribution(point)
         if any(map(is_float_array, (x, *map(point.value, self.terms)))) or not marginal.proper:

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, HALF, Exact, Floats, Value, length, to_float
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Exact, Floats, Mask, Numeric, abs, length, to_float
 from bayeslang.numerics.branching import anywhere, everywhere, patched, pick, replaced
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import (
@@ -39,7 +39,7 @@ def tail_size(a: Floats, b: Floats) -> Floats:
     return pick(terms < LARGE, terms, LARGE)
 
 
-def log_density(a: Value, b: Value, x: Value, normaliser: Floats = None) -> Floats:
+def log_density(a: Numeric, b: Numeric, x: Numeric, normaliser: Floats | None = None) -> Floats:
     """`normaliser` is `log_beta(a, b)`, if the caller has it."""
     alpha, beta = to_float(a), to_float(b)
     normaliser = log_beta(alpha, beta) if normaliser is None else normaliser
@@ -47,13 +47,13 @@ def log_density(a: Value, b: Value, x: Value, normaliser: Floats = None) -> Floa
     return patched(plain, normaliser < -LARGE, _log_large_density, a, b, x)
 
 
-def _log_large_density(a: Value, b: Value, x: Value) -> Floats:
+def _log_large_density(a: Numeric, b: Numeric, x: Numeric) -> Floats:
     a, b, x, _ = _from_nearer_end(a, b, x)
     log_x = arithmetic.log(x)
     return replaced(_log_logit_density(a, b, x, log_x) - log_x - log_complement(x), x == 0, -np.inf)
 
 
-def _from_nearer_end(a: Value, b: Value, x: Value) -> tuple[Value, Value, Value, Value]:
+def _from_nearer_end(a: Numeric, b: Numeric, x: Numeric) -> tuple[Numeric, Numeric, Numeric, Numeric]:
     """The same problem with `x` at most a half, and whether that mirrored it."""
     mirrored = to_float(x) > 0.5
     if not anywhere(mirrored):
@@ -61,13 +61,13 @@ def _from_nearer_end(a: Value, b: Value, x: Value) -> tuple[Value, Value, Value,
     return pick(mirrored, b, a), pick(mirrored, a, b), pick(mirrored, 1 - x, x), mirrored
 
 
-def _excess(a: Value, b: Value, x: Value) -> Floats:
+def _excess(a: Numeric, b: Numeric, x: Numeric) -> Floats:
     """`(a + b) x - a`."""
-    a = split(a)
-    return product_minus(split_sum(a, split(b)), split(x), a)
+    first = split(a)
+    return product_minus(split_sum(first, split(b)), split(x), first)
 
 
-def _log_logit_density(a: Value, b: Value, x: Value, log_x: Floats) -> Floats:
+def _log_logit_density(a: Numeric, b: Numeric, x: Numeric, log_x: Floats) -> Floats:
     """The log of `x^a (1 - x)^b / B(a, b)`."""
     excess, a, b, x = _excess(a, b, x), to_float(a), to_float(b), to_float(x)
     left = pick(x < SMALLEST, log_x + np.log1p(b / a), np.log(x * (1 + b / a)))
@@ -75,7 +75,7 @@ def _log_logit_density(a: Value, b: Value, x: Value, log_x: Floats) -> Floats:
     return log_beta_peak(a, b) - deviance(a, excess, left) - deviance(b, -excess, right)
 
 
-def log_tail(a: Value, b: Value, x: Value, upper: bool) -> Floats:
+def log_tail(a: Numeric, b: Numeric, x: Numeric, upper: bool) -> Floats:
     """The log of the mass below `x`, or above it."""
     alpha, beta = to_float(a), to_float(b)
     unusual = (alpha < 1) | (beta < 1) | (alpha + beta > _ORDINARY)
@@ -86,22 +86,22 @@ def log_tail(a: Value, b: Value, x: Value, upper: bool) -> Floats:
     return patched(log, unusual | (to_float(log) < FAR), _log_any_tail, a, b, x, upper)
 
 
-def _log_any_tail(a: Value, b: Value, x: Value, upper: bool) -> Floats:
+def _log_any_tail(a: Numeric, b: Numeric, x: Numeric, upper: bool) -> Floats:
     a, b, x, mirrored = _from_nearer_end(a, b, x)
     return _log_near_tail(a, b, x, arithmetic.log(x), mirrored != upper)
 
 
-def log_logit_tail(a: Value, b: Value, logit: Floats) -> Floats:
+def log_logit_tail(a: Numeric, b: Numeric, logit: Floats) -> Floats:
     """The log of the mass below the point with this logit."""
     return _log_near_tail(*_at_logit(a, b, logit), logit > 0)
 
 
-def _at_logit(a: Value, b: Value, logit: Floats) -> tuple[Value, Value, Floats, Floats]:
+def _at_logit(a: Numeric, b: Numeric, logit: Floats) -> tuple[Numeric, Numeric, Floats, Floats]:
     odds = np.exp(-abs(logit))
     return pick(logit > 0, b, a), pick(logit > 0, a, b), odds / (1 + odds), -abs(logit) - np.log1p(odds)
 
 
-def _log_near_tail(a: Value, b: Value, x: Value, log_x: Floats, upper: Value) -> Floats:
+def _log_near_tail(a: Numeric, b: Numeric, x: Numeric, log_x: Floats, upper: Mask) -> Floats:
     alpha, beta, near = to_float(a), to_float(b), to_float(x)
     # Past the mean, SciPy rounds 1 - x if the first shape is small and whole; `betaincc` does so less.
     lopsided = (alpha > 1) & (alpha < 41) & (alpha % 1 == 0) & (beta > 100 * alpha)
@@ -116,7 +116,7 @@ def _log_near_tail(a: Value, b: Value, x: Value, log_x: Floats, upper: Value) ->
     return patched(log, unsound & (log_x > -np.inf), _log_careful_tail, a, b, x, log_x, upper)
 
 
-def _log_careful_tail(a: Value, b: Value, x: Value, log_x: Floats, upper: Value) -> Floats:
+def _log_careful_tail(a: Numeric, b: Numeric, x: Numeric, log_x: Floats, upper: Mask) -> Floats:
     """Integrates the tail that leads away from the peak; the other is its complement."""
     excess, total, near = _excess(a, b, x), to_float(a) + to_float(b), to_float(x)
     above = excess > 0
@@ -130,7 +130,7 @@ def _convex_part(t: Floats, total: Floats, x: Floats, y: Floats) -> Floats:
     return total * np.log1p(y * exp_remainder(x * t) + x * exp_remainder(-y * t))
 
 
-def logit_quantile(a: Value, b: Value, below: Value, above: Value) -> Estimate:
+def logit_quantile(a: Numeric, b: Numeric, below: Numeric, above: Numeric) -> Estimate:
     """The logit of the point with these masses on its two sides."""
     upper = to_float(below) > 0.5
     a, b, tail = pick(upper, b, a), pick(upper, a, b), pick(upper, above, below)
@@ -142,7 +142,7 @@ def logit_quantile(a: Value, b: Value, below: Value, above: Value) -> Estimate:
     return Estimate(pick(upper, -found.value, found.value), found.error)
 
 
-def _polished(a: Value, b: Value, tail: Value, guess: Floats) -> Estimate:
+def _polished(a: Numeric, b: Numeric, tail: Numeric, guess: Floats) -> Estimate:
     def logs(logit: Floats) -> tuple[Floats, Floats]:
         point = _at_logit(a, b, logit)
         return _log_near_tail(*point, logit > 0), _log_logit_density(*point)
@@ -183,7 +183,7 @@ def _first_terms(trials: int, count: int, p: int, q: int) -> int:
     return int(total * q ** (trials - count + 1))
 
 
-def exact_tail_bits(a: Value, b: Value, x: Value) -> Floats:
+def exact_tail_bits(a: Numeric, b: Numeric, x: Numeric) -> Floats:
     """The length of `exact_tail`'s answer."""
     bits = (to_float(a) + to_float(b) - 1) * length(x)
     return pick(x == HALF, pick(a == b, 1.0, bits), bits) if anywhere(a == b) else bits

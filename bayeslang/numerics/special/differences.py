@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import LOG_2, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import LOG_2, Floats, Mask, Numeric, abs, to_float
 from bayeslang.numerics.branching import anywhere, patched, pick, replaced
 
 SMALLEST = 1e-290
@@ -14,7 +14,7 @@ SMALLEST = 1e-290
 _LOG_LARGEST = -math.log(SMALLEST)
 
 
-def split(value: Value) -> tuple[Floats, Floats]:
+def split(value: Numeric) -> tuple[Floats, Floats]:
     """The nearest float, and what that leaves out."""
     if isinstance(value, float):
         return value, 0.0
@@ -24,17 +24,17 @@ def split(value: Value) -> tuple[Floats, Floats]:
         return near, 0.0 if fits else np.frompyfunc(lambda x: split(x)[1], 1, 1)(value).astype(float)
     if abs(near) == np.inf:
         return near, 0.0
-    top, bottom = near.as_integer_ratio()
+    top, bottom = float(near).as_integer_ratio()
     numerator, denominator = arithmetic.scalar(value).as_integer_ratio()
     return near, (numerator * bottom - top * denominator) / (denominator * bottom)
 
 
-def as_fraction(value: Value) -> Value:
+def as_fraction(value: Numeric) -> Numeric:
     """A finite scalar as the exact number that it holds."""
     return Fraction(value) if isinstance(value, float) and abs(value) < np.inf else value
 
 
-def exact_difference(a: Value, b: Value) -> Value:
+def exact_difference(a: Numeric, b: Numeric) -> Numeric:
     """`a - b`: exact if they are, and otherwise rounded only once."""
     if type(b) is int and b == 0:
         return a
@@ -49,11 +49,11 @@ def exact_difference(a: Value, b: Value) -> Value:
     return gap + rest if anywhere(rest) else gap
 
 
-def difference(a: Value, b: Value) -> Floats:
+def difference(a: Numeric, b: Numeric) -> Floats:
     return to_float(exact_difference(a, b))
 
 
-def sides(tail: Value, upper: bool) -> tuple[Value, Value]:
+def sides(tail: Numeric, upper: bool) -> tuple[Numeric, Numeric]:
     """The masses below and above a quantile."""
     return (1 - tail, tail) if upper else (tail, 1 - tail)
 
@@ -80,7 +80,7 @@ def _halves(x: Floats) -> tuple[Floats, Floats]:
     return high, x - high
 
 
-def log_complement(p: Value) -> Floats:
+def log_complement(p: Numeric) -> Floats:
     """`log(1 - p)`."""
     if isinstance(p, float):
         return np.log1p(-p)
@@ -94,7 +94,7 @@ def log_one_minus_exp(log: Floats) -> Floats:
     return pick(log > -LOG_2, np.log(-np.expm1(np.minimum(log, 0.0))), np.log1p(-np.exp(log)))
 
 
-def log_ratio(a: Value, b: Value) -> Floats:
+def log_ratio(a: Numeric, b: Numeric) -> Floats:
     """`log(a / b)` of positive numbers, right also where that is next to 1 or beyond the range of floats."""
     gap = difference(a, b)
     size = np.log1p(abs(gap) / np.minimum(to_float(a), to_float(b)))
@@ -102,7 +102,7 @@ def log_ratio(a: Value, b: Value) -> Floats:
     return patched(np.copysign(size, gap), extreme, lambda a, b: arithmetic.log(a) - arithmetic.log(b), a, b)
 
 
-def beyond_floats(x: Floats) -> Value:
+def beyond_floats(x: Floats) -> Mask:
     return (x < SMALLEST) | (x > 1 / SMALLEST) | (x != x)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Floats, Mask, Numeric, abs, to_float
 from bayeslang.numerics.branching import patched, pick, replaced
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import (
@@ -24,7 +24,7 @@ def size(shape: Floats) -> Floats:
     return np.minimum(shape * (2 + np.log1p(shape)), LARGE)
 
 
-def _standard(x: Value, rate: Value, inverted: bool) -> tuple[Floats, Floats]:
+def _standard(x: Numeric, rate: Numeric, inverted: bool) -> tuple[Floats, Floats]:
     """`rate * x`, or if inverted `rate / x`, and its log."""
     near = to_float(x)
     y = np.divide(to_float(rate), near) if inverted else near * to_float(rate)
@@ -34,7 +34,7 @@ def _standard(x: Value, rate: Value, inverted: bool) -> tuple[Floats, Floats]:
     return patched(y, extreme, np.exp, log), log
 
 
-def _excess(shape: Value, x: Value, rate: Value, inverted: bool, y: Floats) -> Floats:
+def _excess(shape: Numeric, x: Numeric, rate: Numeric, inverted: bool, y: Floats) -> Floats:
     """`y - shape`, free of the rounding of `y`."""
     if inverted:
         fine = -np.divide(product_minus(split(shape), split(x), split(rate)), to_float(x))
@@ -49,10 +49,10 @@ def _log_log_density(shape: Floats, excess: Floats, y: Floats, log_y: Floats) ->
     return log_gamma_peak(shape) - deviance(shape, excess, log_ratio)
 
 
-def log_density(shape: Value, x: Value, rate: Value = 1, inverted: bool = False) -> Floats:
+def log_density(shape: Numeric, x: Numeric, rate: Numeric = 1, inverted: bool = False) -> Floats:
     """The log density of a gamma with rate 1 at `rate * x`, or if inverted at `rate / x`."""
 
-    def large(shape: Value, x: Value, rate: Value, y: Floats, log_y: Floats) -> Floats:
+    def large(shape: Numeric, x: Numeric, rate: Numeric, y: Floats, log_y: Floats) -> Floats:
         excess = _excess(shape, x, rate, inverted, y)
         return replaced(
             _log_log_density(to_float(shape), excess, y, log_y) - log_y, log_y == -np.inf, -np.inf
@@ -63,10 +63,10 @@ def log_density(shape: Value, x: Value, rate: Value = 1, inverted: bool = False)
     return replaced(patched(plain, a > 600, large, shape, x, rate, y, log_y), y == np.inf, -np.inf)
 
 
-def log_tail(shape: Value, x: Value, upper: bool, rate: Value = 1, inverted: bool = False) -> Floats:
+def log_tail(shape: Numeric, x: Numeric, upper: bool, rate: Numeric = 1, inverted: bool = False) -> Floats:
     """The log of the mass below the same point, or above it."""
 
-    def careful(shape: Value, x: Value, rate: Value, y: Floats, log_y: Floats) -> Floats:
+    def careful(shape: Numeric, x: Numeric, rate: Numeric, y: Floats, log_y: Floats) -> Floats:
         return _log_careful_tail(to_float(shape), _excess(shape, x, rate, inverted, y), y, log_y, upper)
 
     y, log_y = _standard(x, rate, inverted)
@@ -74,7 +74,7 @@ def log_tail(shape: Value, x: Value, upper: bool, rate: Value = 1, inverted: boo
     return patched(log, unsound, careful, shape, x, rate, y, log_y)
 
 
-def _log_plain_tail(shape: Floats, y: Floats, log_y: Floats, upper: bool) -> tuple[Floats, Value]:
+def _log_plain_tail(shape: Floats, y: Floats, log_y: Floats, upper: bool) -> tuple[Floats, Mask]:
     """SciPy's answer, and where it is not to be trusted."""
     log = np.log((scipy.gammaincc if upper else scipy.gammainc)(shape, y))
     # For large shapes its expansion holds only near the centre, and the rounding of y is magnified.
@@ -94,21 +94,21 @@ def _convex_part(t: Floats, y: Floats, direction: Floats) -> Floats:
     return y * exp_remainder(direction * t)
 
 
-def log_quantile(shape: Floats, below: Value, above: Value) -> Estimate:
+def log_quantile(shape: Floats, below: Numeric, above: Numeric) -> Estimate:
     """The log of the point with these masses on its two sides."""
     upper = to_float(below) > 0.5
     found = Estimate(0.0, 0.0).patched(upper, _inverse, shape, above, True)
     return found.patched(np.logical_not(upper), _inverse, shape, below, False)
 
 
-def _inverse(shape: Floats, tail: Value, upper: bool) -> Estimate:
+def _inverse(shape: Floats, tail: Numeric, upper: bool) -> Estimate:
     level = to_float(tail)
     guess = np.log((scipy.gammainccinv if upper else scipy.gammaincinv)(shape, level))
     unsound = (shape < 0.5) | (shape > 1e5) | (level < 1e-15)
     return Estimate(guess, 1024 * EPSILON).patched(unsound, _polished, shape, tail, guess, upper)
 
 
-def _polished(shape: Floats, tail: Value, guess: Floats, upper: bool) -> Estimate:
+def _polished(shape: Floats, tail: Numeric, guess: Floats, upper: bool) -> Estimate:
     sign, log = -1 if upper else 1, arithmetic.log(tail)
 
     def logs(u: Floats) -> tuple[Floats, Floats]:

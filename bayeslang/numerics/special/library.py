@@ -1,13 +1,16 @@
 """`scipy.special`, imported at first use: it takes longer to load than an exact script takes to run."""
 
-from typing import Any
+from collections.abc import Callable
+
+from bayeslang.numerics.arithmetic import FloatArray
 
 
 class _Special:
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> Callable[..., FloatArray]:
         import scipy.special
 
-        setattr(self, name, function := getattr(scipy.special, name))
+        function: Callable[..., FloatArray] = getattr(scipy.special, name)
+        setattr(self, name, function)
         return function
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, abs
 from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import log_sum_exp
@@ -16,7 +16,7 @@ _ORDERS = (17, 25)
 
 
 def log_sums(
-    log_term: Callable[..., Floats], first: Floats, last: Floats, peak: Floats, *parameters: Value
+    log_term: Callable[..., Floats], first: Floats, last: Floats, peak: Floats, *parameters: Numeric
 ) -> tuple[Floats, Floats]:
     """The logs of the sums of `exp(log_term(k, *parameters))`, and their errors.
 
@@ -24,7 +24,8 @@ def log_sums(
     """
     shape, longest = shape_of(first, last, *parameters), np.max(last - first) + 1
     if longest <= _SHORT or (not shape and longest <= 16 * _SHORT):
-        total, rows = -np.inf, max(2**20 // max(int(np.prod(shape)), 1), 1)
+        total: Floats = -np.inf
+        rows = max(2**20 // max(int(np.prod(shape)), 1), 1)
         for start in range(0, int(longest), rows):
             check_time()
             k = first + np.arange(start, min(start + rows, longest)).reshape(-1, *[1] * len(shape))
@@ -32,15 +33,17 @@ def log_sums(
             total = np.logaddexp(total, log_sum_exp(logs))
         return total, 16 * EPSILON
 
-    def one(first: float, last: float, peak: float, *values: Value) -> tuple[float, float]:
+    def one(first: float, last: float, peak: float, *values: Numeric) -> tuple[float, float]:
         return _log_long_sum(lambda k: log_term(k, *values), first, last, peak)
 
-    results = np.frompyfunc(one, 3 + len(parameters), 2)(first, last, peak, *parameters)
+    results = np.frompyfunc(one, 3 + len(parameters), 2)(
+        *map(np.asanyarray, (first, last, peak, *parameters))
+    )
     return np.asarray(results[0], float)[()], np.asarray(results[1], float)[()]
 
 
 def _log_long_sum(
-    log_term: Callable[[Array], Array], first: float, last: float, peak: float
+    log_term: Callable[[Array], Floats], first: float, last: float, peak: float
 ) -> tuple[float, float]:
     """Panels double in width away from each landmark, and are halved until two rules agree on them."""
     if last < first:
@@ -54,7 +57,8 @@ def _log_long_sum(
         check_time()
         rules = [_rule(width) for width in widths]
         points = [start + rule[0] for start, rule in zip(starts, rules, strict=True)]
-        logs = np.split(log_term(np.concatenate(points)), np.cumsum([len(x) for x in points[:-1]], dtype=int))
+        terms = np.asarray(log_term(np.concatenate(points)))
+        logs = np.split(terms, np.cumsum([len(x) for x in points[:-1]], dtype=int))
         tops = np.nan_to_num([log.max() for log in logs])
         sums = np.array(
             [rule[1] @ np.exp(log - top) for rule, log, top in zip(rules, logs, tops, strict=True)]
@@ -63,8 +67,8 @@ def _log_long_sum(
         whole = np.logaddexp(total, log_sum_exp(fine))
         noise = np.log(2e-12 + 64 * EPSILON * abs(whole))
         rough = (gaps > np.maximum(fine + noise, whole - 32)) & (len(starts) < 4096)
-        total = np.logaddexp(total, log_sum_exp(fine[~rough]))
-        error = np.logaddexp(error, log_sum_exp(gaps[~rough]))
+        total = float(np.logaddexp(total, log_sum_exp(fine[~rough])))
+        error = float(np.logaddexp(error, log_sum_exp(gaps[~rough])))
         starts, widths, halves = starts[rough], widths[rough], np.floor(widths[rough] / 2)
         starts, widths = np.append(starts, starts + halves), np.append(halves, widths - halves)
     return total, np.nan_to_num(np.exp(error - total)) + 64 * EPSILON

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import EPSILON, Floats
+from bayeslang.numerics.arithmetic import EPSILON, Floats, abs
 from bayeslang.numerics.branching import patched, pick
 from bayeslang.numerics.special.library import scipy
 

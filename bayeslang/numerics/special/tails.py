@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import EPSILON, Floats
+from bayeslang.numerics.arithmetic import EPSILON, Floats, abs
 from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.roots import invert

@@ -187,7 +187,7 @@ class Distribution(Answer):
         """A number inside a narrow distribution's interval needs as many digits as the interval."""
         *_, lower, upper = self.summary
         if lower and upper and lower.value <= estimate.value <= upper.value:
-            return numbers.resolving(lower.value, upper.value, digits)
+            return numbers.resolving(lower.number, upper.number, digits)
         return digits
 
     def _summary_grid(self, digits: int) -> Grid:

@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Array, Floats, Value, are_labels, to_float, written
+from bayeslang.numerics.arithmetic import HALF, Array, Floats, Numeric, Value, are_labels, to_float, written
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import current_run
@@ -19,7 +19,7 @@ from bayeslang.numerics.weight import Weight
 from bayeslang.render.plain import key_text
 
 
-def applied(marginal: Marginal, word: str, at: Value) -> Estimate | Weight:
+def applied(marginal: Marginal, word: str, at: Any) -> Estimate | Weight:
     if are_labels(at) and not (word == "pdf" and has_labels(marginal)):
         raise BayesError(f"`{word}` needs a number here, not a label")
     if word == "quantile":
@@ -27,16 +27,16 @@ def applied(marginal: Marginal, word: str, at: Value) -> Estimate | Weight:
     return marginal.density(at) if word == "pdf" else marginal.probability(Interval(-math.inf, at))
 
 
-def quantile(marginal: Marginal, level: Value) -> Estimate:
+def quantile(marginal: Marginal, level: Numeric) -> Estimate:
     """The levels 0 and 1 give the support's ends."""
-    for each in np.ravel(level).tolist():
+    for each in np.asanyarray(level).ravel().tolist():
         if not 0 <= each <= 1:
             hint = f"for {key_text(each)} percent, write `{key_text(each)}%`" if 1 < each <= 100 else None
             raise BayesError(f"a quantile's level lies between 0 and 1, not at {key_text(each)}", hint)
     if isinstance(level, np.ndarray):
         at_end = (level == 0) | (level == 1)
         value, error, method = marginal.quantile(
-            arithmetic.where(at_end, HALF, level) if at_end.any() else level
+            arithmetic.masked(at_end, HALF, level) if at_end.any() else level
         )
         for end, bound in enumerate(marginal.support):
             value = arithmetic.where(level == end, bound, value) if np.any(level == end) else value

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from bayeslang.errors import BayesError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.numerics.arithmetic import Value, abs
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers.answer import Answer
 from bayeslang.render import quantities, tables
@@ -63,7 +62,7 @@ class Region(Answer):
             raise BayesError("this set is several intervals", "`.intervals` lists them")
         return iter((self.lower, self.upper))
 
-    def __contains__(self, value: Value) -> bool:
+    def __contains__(self, value: Any) -> bool:
         if self.labels is not None:
             return value in self.labels
         return any(low <= value <= high for low, high in self.intervals)
@@ -98,7 +97,7 @@ class Region(Answer):
         if len(self.ends) != 1:
             return {}
         row: dict[str, Quantity] = dict(zip(("lower", "upper"), self.ends[0], strict=True))
-        is_level = not np.ndim(self.held.value) and arithmetic.equal(self.held.value, self.level)
+        is_level = not shape_of(self.held.value) and arithmetic.equal(self.held.value, self.level)
         return row if is_level else row | {"mass": self.held}
 
     def tables(self) -> Iterator[Headed]:

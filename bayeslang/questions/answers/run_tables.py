@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from bayeslang.errors import BayesError
-from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers.answer import Answer
 from bayeslang.questions.answers.distribution import Distribution
@@ -15,7 +14,7 @@ from bayeslang.questions.answers.rows import Rows
 from bayeslang.questions.answers.simple import Text
 from bayeslang.render.plain import key_text, plain
 
-Table = dict[str, list[Value]]
+Table = dict[str, list[Any]]
 
 
 def of_one_run(answers: Sequence[Answer]) -> Table:

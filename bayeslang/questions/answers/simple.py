@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, SupportsFloat
 
-from bayeslang.numerics.arithmetic import Array, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import Array, is_exact, one_number, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers.answer import Answer
@@ -47,7 +47,7 @@ class Number(Single):
     @property
     def exact(self) -> Fraction | None:
         value, error, _ = self.estimate
-        return Fraction(value) if is_exact(value) and error == 0 else None
+        return Fraction(one_number(value)) if is_exact(value) and error == 0 else None
 
     @property
     def log(self) -> float | None:
@@ -209,8 +209,8 @@ class Samples(Answer):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         numbers = self.draws.dtype == object and is_exact(self.draws)
-        draws: Value = to_float(self.draws) if numbers else self.draws
-        return draws.astype(dtype or draws.dtype, copy=bool(copy))  # type: ignore[no-any-return]
+        draws = to_float(self.draws) if numbers else self.draws
+        return draws.astype(dtype or draws.dtype, copy=bool(copy))
 
 
 class Text(Answer):

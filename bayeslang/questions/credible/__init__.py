@@ -8,7 +8,7 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import size_of
-from bayeslang.numerics.arithmetic import Value, written
+from bayeslang.numerics.arithmetic import Number, Value, one_number, written
 from bayeslang.questions.answers import Answer, Region
 from bayeslang.questions.answers.evaluation import has_labels
 from bayeslang.questions.credible.tail_intervals import mass_held, tail_interval
@@ -36,7 +36,7 @@ def credible(posterior: Posterior, question: Question) -> Answer:
     return rows(question._replace(shape=regions[0].shape) if regions else question, regions)
 
 
-def region(marginal: Marginal, level: Value = DEFAULT_LEVEL, shape: str | None = None) -> Region:
+def region(marginal: Marginal, level: Number = DEFAULT_LEVEL, shape: str | None = None) -> Region:
     """Labels have no tails, so by default their set is the shortest."""
     if shape == "shortest" or (shape is None and has_labels(marginal)):
         from bayeslang.questions.credible.shortest import shortest
@@ -51,7 +51,7 @@ def region(marginal: Marginal, level: Value = DEFAULT_LEVEL, shape: str | None =
     return Region(level=level, shape=shape, ends=(ends,), held=mass_held(marginal, level, *ends))
 
 
-def checked_level(level: Value) -> Value:
+def checked_level(level: Value | None) -> Number:
     if level is None:
         return DEFAULT_LEVEL
     if isinstance(level, str | tuple | np.ndarray):
@@ -62,4 +62,4 @@ def checked_level(level: Value) -> Value:
         shown = key_text(level)
         hint = f"for {shown} percent, write `{shown}%`" if 1 < level < 100 else "the usual level is `95%`"
         raise BayesError(f"a credible set's level lies strictly between 0 and 1, not at {shown}", hint)
-    return written(level)  # So that the tails outside are exact.
+    return one_number(written(one_number(level)))  # So that the tails outside are exact.

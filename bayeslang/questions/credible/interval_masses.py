@@ -33,7 +33,8 @@ class DensityMasses:
             low, high = np.append(low, np.full(len(cut), point)), np.append(high, high[cut])
             owner, high[cut] = np.append(owner, owner[cut]), point
         value, error, method = _floats(self.marginal.probability(Interval(low, high, False, False)), len(low))
-        return Estimate(np.bincount(owner, value), np.bincount(owner, error), method)
+        value, error = (np.asarray(np.bincount(owner, np.asarray(each)), float) for each in (value, error))
+        return Estimate(value, error, method)
 
     def _by_tails(self, low: Array, high: Array) -> Estimate:
         value, error = np.zeros((2, len(low)))

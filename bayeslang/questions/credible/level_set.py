@@ -12,7 +12,7 @@ import numpy as np
 
 from bayeslang.distributions.marginal import Atoms, Intervals, Marginal
 from bayeslang.errors import AccuracyError
-from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Array, Floats, Number, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.credible.interval_masses import DensityMasses
 from bayeslang.questions.credible.tail_intervals import tail_interval
@@ -27,14 +27,14 @@ _SPREAD = np.array([0.25, 0.5, 0.75])
 """These shrink the cell even where the estimate is useless, as at a jump."""
 
 
-def highest_density(marginal: Marginal, atoms: Atoms | None, level: Value) -> Intervals:
+def highest_density(marginal: Marginal, atoms: Atoms | None, level: Number) -> Intervals:
     """The set that holds all the point masses, and of the density as much as the level still needs."""
     grid = DensityGrid(marginal)
     if grid.is_flat and not atoms:
         return (tail_interval(marginal, level),)
     cells = _Cells(grid, atoms, level)
     if (plateau := cells.plateau()) is not None:
-        cells.prefer_the_middle(plateau, to_float(marginal.quantile(HALF).value))
+        cells.prefer_the_middle(plateau, to_float(marginal.quantile(HALF).number))
     for _ in range(_MOST_ROUNDS):
         if not cells.refine():
             break
@@ -46,14 +46,14 @@ def highest_density(marginal: Marginal, atoms: Atoms | None, level: Value) -> In
 
 
 class _Cells:
-    def __init__(self, grid: DensityGrid, atoms: Atoms | None, level: Value) -> None:
+    def __init__(self, grid: DensityGrid, atoms: Atoms | None, level: Number) -> None:
         self.grid = grid
         self.evaluate: Callable[[Array], tuple[Array, Array]] = grid.evaluate
         self.masses = DensityMasses(grid.marginal, atoms, float(np.median(grid.x[1:-1])))
         self.outside = to_float(1 - level)
-        self.inside = to_float(level - atoms.weights.sum().estimate().value if atoms else level)
+        self.inside = to_float(level - atoms.weights.sum().estimate().number if atoms else level)
         self.x, self.log_density, self.noise = grid.x, grid.log_density, grid.noise
-        self.mass = self.masses.between(self.x[:-1], self.x[1:]).value
+        self.mass = self.masses.between(self.x[:-1], self.x[1:]).values
         threshold = self.threshold()
         for turn, position in enumerate(grid.turns[1:-1], 1):
             sign, log = 1 if grid.is_peak(turn) else -1, grid.log_density[position]
@@ -74,7 +74,7 @@ class _Cells:
         cut = (source[:-1] >= count) | (source[1:] >= count)
         self.mass = self.mass[np.where(cut, 0, source[:-1])]
         if cut.any():
-            self.mass[cut] = self.masses.between(self.x[:-1][cut], self.x[1:][cut]).value
+            self.mass[cut] = self.masses.between(self.x[:-1][cut], self.x[1:][cut]).values
         return bool(cut.any())
 
     def threshold(self) -> float:
@@ -121,7 +121,7 @@ class _Cells:
         self.evaluate = evaluate
         self.x = np.unique(np.append(self.x, middle))
         self.log_density, self.noise = evaluate(self.x)
-        self.mass = self.masses.between(self.x[:-1], self.x[1:]).value
+        self.mass = self.masses.between(self.x[:-1], self.x[1:]).values
 
     def _crossings(self) -> tuple[float, Array, Array]:
         """The threshold, the cells that it crosses, and how far along each it does."""
@@ -169,10 +169,11 @@ class _Cells:
         first = 0 if self.log_density[0] >= threshold else 1
         # The mass is measured afresh, on whichever side is smaller.
         start, target = (1 - first, self.outside) if self.outside <= self.inside else (first, self.inside)
-        mass, error, method = self.masses.between(edges[start:-1:2], edges[start + 1 :: 2])
-        self.grid.method = max(self.grid.method, method)
-        miss = abs(mass.sum() - target) + error.sum()
-        if not len(cells) or not abs(mass.sum() - target) <= error.sum() + target / 100:
+        held = self.masses.between(edges[start:-1:2], edges[start + 1 :: 2])
+        mass, error = held.values.sum(), np.sum(held.error)
+        self.grid.method = max(self.grid.method, held.method)
+        miss = abs(mass - target) + error
+        if not len(cells) or not abs(mass - target) <= error + target / 100:
             hint = "an `equal` set needs no density"
             raise AccuracyError("the density is not known well enough to find the shortest set", hint)
         errors = high - low + miss / np.exp(top)
@@ -185,8 +186,8 @@ class _Cells:
     def _hold_mass(self, low: Array, high: Array) -> bool:
         if not len(low):
             return False
-        mass, error, _ = self.masses.between(low, high)
-        return bool((mass - error > 1e-12).any())
+        mass = self.masses.between(low, high)
+        return bool(np.any(mass.floats - mass.error > 1e-12))
 
     def _blur(self, cell: int, threshold: float, noise: float) -> float:
         """How far noise may move a crossing, judged by the nearest point that is clear of the noise."""
@@ -198,7 +199,8 @@ class _Cells:
 def _share(log: float, bottom: Array, top: Array) -> Floats:
     """How far a density is along the way from one to another, all given as logarithms."""
     log = np.clip(log, bottom, top)
-    return np.exp(log - top) * np.expm1(bottom - log) / np.expm1(bottom - top)
+    share: Floats = np.exp(log - top) * np.expm1(bottom - log) / np.expm1(bottom - top)
+    return share
 
 
 def _between(low: Array, high: Array, shares: Array, reach: float) -> Array:

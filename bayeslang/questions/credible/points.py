@@ -10,7 +10,7 @@ from bayeslang.distributions.masses import masses
 from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value, are_labels
+from bayeslang.numerics.arithmetic import Number, are_labels, one_number
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time
@@ -19,12 +19,12 @@ from bayeslang.questions.credible.tail_intervals import tail_interval
 from bayeslang.questions.modes import point
 
 
-def likeliest_points(marginal: Marginal, atoms: Atoms, level: Value) -> Region:
+def likeliest_points(marginal: Marginal, atoms: Atoms, level: Number) -> Region:
     """The fewest points that reach the level, which together they do. Ties go to the earlier value."""
     mass = marginal.masses if isinstance(marginal, Table) else masses(atoms.weights)
     share = level
     if marginal.has_density:
-        share = min(arithmetic.divide(level, atoms.weights.sum().estimate().value), 1)
+        share = min(arithmetic.divide(level, atoms.weights.sum().estimate().number), 1)
     order = np.argsort(mass.ranks(), kind="stable")
     _, last, _ = mass.only(order).reaching(share)
     chosen = np.sort(order[: last + 1])
@@ -39,14 +39,14 @@ def likeliest_points(marginal: Marginal, atoms: Atoms, level: Value) -> Region:
     )
 
 
-def likeliest_run(count: Family, level: Value, peak: int) -> Region:
+def likeliest_run(count: Family, level: Number, peak: int) -> Region:
     """The same set for a single-peaked count with too many values to list. It is one run about the peak."""
-    low, high = count.support
+    low, high = map(one_number, count.support)
 
     def run(length: int) -> Interval:
-        starts = range(max(low, peak - length + 1), min(peak, high - length + 1))
+        starts = range(int(max(low, peak - length + 1)), int(min(peak, high - length + 1)))
         start = starts.start + bisect_left(
-            starts, True, key=lambda k: count.logpdf(k) >= count.logpdf(k + length)
+            starts, True, key=lambda k: bool(count.logpdf(k) >= count.logpdf(k + length))
         )
         return Interval(start, start + length - 1)
 
@@ -58,7 +58,7 @@ def likeliest_run(count: Family, level: Value, peak: int) -> Region:
     first, last = (end.value for end in tail_interval(count, level))
     if last > 2**53:
         raise AccuracyError("the counts are too large for floating point to tell neighbours apart")
-    found = run(1 + bisect_left(range(1, last - first + 1), True, key=reaches))
+    found = run(1 + bisect_left(range(1, int(last - first) + 1), True, key=reaches))
     lower, upper = (Estimate(end, 0.0, Method.CLOSED_FORM) for end in found[:2])
     return Region(
         level=level, shape="shortest", ends=((lower, upper),), held=count.probability(found).estimate()

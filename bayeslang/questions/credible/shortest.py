@@ -8,7 +8,7 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.marginal import Marginal, formula_mode
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value, scalar, to_float
+from bayeslang.numerics.arithmetic import Number, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers import Region
 from bayeslang.questions.credible.points import likeliest_points, likeliest_run
@@ -22,7 +22,7 @@ _WIDE = 2000
 """A count with a greater sd is not listed value by value."""
 
 
-def shortest(marginal: Marginal, level: Value) -> Region:
+def shortest(marginal: Marginal, level: Number) -> Region:
     if isinstance(marginal, Affine) and marginal.has_density:
         inner = shortest(marginal.base, level)
         moved = [moved_ends(marginal, pair) for pair in inner.ends]
@@ -35,7 +35,7 @@ def shortest(marginal: Marginal, level: Value) -> Region:
         and marginal.last_rise() is not None
         and marginal.variance().value > _WIDE**2
     ):
-        return likeliest_run(marginal, level, mode(marginal)[0].value)
+        return likeliest_run(marginal, level, int(mode(marginal)[0].number))
     atoms = marginal.atoms(min(1e-17, 1e-6 * to_float(1 - level)))
     if atoms and (not marginal.has_density or _reaches(atoms.weights.sum().estimate(), level)):
         return likeliest_points(marginal, atoms, level)
@@ -47,11 +47,11 @@ def shortest(marginal: Marginal, level: Value) -> Region:
     return Region(level=level, shape="shortest", ends=pieces, held=held)
 
 
-def _reaches(mass: Estimate, level: Value) -> bool:
-    return bool(mass.value >= level or to_float(mass.value) + min(mass.error, 1e-9) > level)
+def _reaches(mass: Estimate, level: Number) -> bool:
+    return bool(mass.value >= level or float(mass.floats + min(mass.error, 1e-9)) > level)
 
 
-def _around(marginal: Marginal, peak: Estimate, level: Value) -> Ends | None:
+def _around(marginal: Marginal, peak: Estimate, level: Number) -> Ends | None:
     """The interval about a single peak, if a quick way finds it."""
     low, high = marginal.support
     if isinstance(marginal, Symmetric):
@@ -68,7 +68,7 @@ def _around(marginal: Marginal, peak: Estimate, level: Value) -> Ends | None:
     return _beside_an_end(marginal, level)
 
 
-def _beside_an_end(family: Continuous, level: Value) -> Ends | None:
+def _beside_an_end(family: Continuous, level: Number) -> Ends | None:
     """The interval, if one end is too near the support's for a float to tell them apart."""
     low, high = map(to_float, family.support)
     for side, (shape, inside) in enumerate([("upper", low + LEAST), ("lower", np.nextafter(high, 0))]):
@@ -84,8 +84,8 @@ def moved_ends(affine: Affine, ends: Ends) -> Ends:
     """The image of an interval of the base, with its lower end first."""
 
     def chosen(yes: Estimate, no: Estimate) -> Estimate:
-        value, error = (scalar(arithmetic.where(affine.reverses, yes[i], no[i])) for i in (0, 1))
-        return Estimate(value, error, max(yes.method, no.method))
+        value, error, method = Estimate.where(affine.reverses, yes, no)
+        return Estimate(scalar(value), scalar(error), method)
 
     first, second = map(affine.moved, ends)
     return chosen(second, first), chosen(first, second)

@@ -12,7 +12,7 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.distributions.truncated import Truncated
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Number, Value, to_float
 from bayeslang.numerics.branching import anywhere
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
@@ -22,7 +22,7 @@ from bayeslang.questions.credible.tail_intervals import tail_interval
 from bayeslang.questions.credible.unimodal import equal_density_ends
 
 
-def shortest_intervals(batch: Marginal, level: Value) -> Ends | None:
+def shortest_intervals(batch: Marginal, level: Number) -> Ends | None:
     """For each member of a batch. None unless each set is one interval."""
     if isinstance(batch, Affine) and batch.has_density:
         inner = shortest_intervals(batch.base, level)
@@ -43,12 +43,12 @@ def shortest_intervals(batch: Marginal, level: Value) -> Ends | None:
     return Estimate(table[0], table[2], Method.CLOSED_FORM), Estimate(table[1], table[3], Method.CLOSED_FORM)
 
 
-def _rows(ends: Ends) -> Floats:
+def _rows(ends: Ends) -> Array:
     rows = np.broadcast_arrays(to_float(ends[0].value), to_float(ends[1].value), ends[0].error, ends[1].error)
     return np.reshape(rows, (4, -1))
 
 
-def _by_peaks(table: Floats, batch: Continuous, level: Value) -> None:
+def _by_peaks(table: Array, batch: Continuous, level: Number) -> None:
     low, high = map(to_float, batch.support)
     first, last = batch.grad_log_density(low + LEAST), batch.grad_log_density(np.nextafter(high, 0))
     flat, peaks = np.broadcast_to((first == 0) & (last == 0), batch.shape), np.full(batch.shape, np.nan)
@@ -63,7 +63,7 @@ def _by_peaks(table: Floats, batch: Continuous, level: Value) -> None:
         table[:, inner] = equal_density_ends(batch.member(inner), peaks[inner], arithmetic.log(1 - level))
 
 
-def _one_by_one(table: Floats, batch: Continuous, level: Value) -> None:
+def _one_by_one(table: Array, batch: Continuous, level: Number) -> None:
     """Stops at the first member whose set is several intervals."""
     found: dict[tuple[Value, ...], Region] = {}
     for position in np.flatnonzero(np.isnan(table[0])):
@@ -76,7 +76,7 @@ def _one_by_one(table: Floats, batch: Continuous, level: Value) -> None:
         table[:, [position]] = _rows(ends[0])
 
 
-def _by_bounds(table: Floats, batch: Truncated, family: Continuous, level: Value) -> None:
+def _by_bounds(table: Array, batch: Truncated, family: Continuous, level: Number) -> None:
     """Under a single peak, the interval either touches a bound or is one of the whole family's own."""
     low, high = map(to_float, batch.support)
     if np.any((family.grad_log_density(low) < 0) & (family.grad_log_density(high) > 0)):
@@ -92,7 +92,7 @@ def _by_bounds(table: Floats, batch: Truncated, family: Continuous, level: Value
         table[:, inner] = _within(batch.member(inner), level)
 
 
-def _within(batch: Marginal, level: Value) -> Floats:
+def _within(batch: Marginal, level: Number) -> tuple[Floats, ...] | float:
     """The family's interval that leaves out what the truncation does, and the level's share of the rest."""
     assert isinstance(batch, Truncated) and isinstance(batch.base, Continuous)
     family = batch.base
@@ -101,6 +101,6 @@ def _within(batch: Marginal, level: Value) -> Floats:
     if isinstance(family, Symmetric):
         lower, upper = (family.quantile(np.exp(outside) / 2, side) for side in (False, True))
         slack = 1e4 * EPSILON * family.floats[-1]
-        return lower.value, upper.value, lower.error + slack, upper.error + slack
+        return lower.floats, upper.floats, lower.error + slack, upper.error + slack
     peak = family.mode()
     return equal_density_ends(family, to_float(peak.value), outside) if peak else np.nan

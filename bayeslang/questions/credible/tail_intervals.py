@@ -2,13 +2,14 @@
 
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Value
+from bayeslang.numerics.arithmetic import HALF, Number, Numeric
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 
 
-def tail_interval(marginal: Marginal, level: Value, shape: str = "equal") -> tuple[Estimate, Estimate]:
+def tail_interval(marginal: Marginal, level: Number, shape: str = "equal") -> tuple[Estimate, Estimate]:
     outside = 1 - level
+    tail: Number
     if shape == "equal":
         tail = outside / 2
         return marginal.quantile(tail), marginal.quantile(tail, upper=True)
@@ -19,11 +20,11 @@ def tail_interval(marginal: Marginal, level: Value, shape: str = "equal") -> tup
     return support_end(marginal.support[0]), marginal.quantile(tail, upper=not other_side)
 
 
-def support_end(end: Value) -> Estimate:
+def support_end(end: Numeric) -> Estimate:
     return Estimate.of(end, arithmetic.EPSILON)
 
 
-def mass_held(marginal: Marginal, level: Value, lower: Estimate, upper: Estimate) -> Estimate:
+def mass_held(marginal: Marginal, level: Number, lower: Estimate, upper: Estimate) -> Estimate:
     if marginal.has_density and marginal.atoms() is None:
         return Estimate(level, 0.0, Method.EXACT)
     return marginal.probability(Interval(lower.value, upper.value)).estimate()

@@ -7,7 +7,7 @@ once, in the family's unconstrained coordinates.
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
-from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Floats, to_float
+from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Array, Floats, abs, to_float
 from bayeslang.numerics.branching import anywhere, everywhere, pick, subset
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.special.library import scipy
@@ -31,7 +31,9 @@ def equal_density_ends(family: Continuous, peak: Floats, target: Floats) -> Ends
     if isinstance(peak, np.ndarray) and len(peak) > _CHUNK:
         parts = (slice(start, start + _CHUNK) for start in range(0, len(peak), _CHUNK))
         targets = np.broadcast_to(target, peak.shape)
-        found = np.hstack([equal_density_ends(family.member(at), peak[at], targets[at]) for at in parts])
+        found: Array = np.hstack(
+            [np.array(equal_density_ends(family.member(at), peak[at], targets[at])) for at in parts]
+        )
         return found[0], found[1], found[2], found[3]
     check_time()
     top = 1 / to_float(family.support[1])
@@ -42,14 +44,14 @@ def equal_density_ends(family: Continuous, peak: Floats, target: Floats) -> Ends
     return _solved(family, top, target, middle, spread, lower, upper, _MOST_STEPS)
 
 
-def _place(u: Floats, top: float) -> tuple[Floats, Floats]:
+def _place(u: Floats, top: Floats) -> tuple[Floats, Floats]:
     """The point at a coordinate, and its derivative. `top` is 1 over the support's upper end."""
     x = 1 / (top + np.exp(-u))
     return x, x * (1 - top * x)
 
 
 def _start(
-    family: Continuous, top: float, middle: Floats, spread: Floats, z: Floats
+    family: Continuous, top: Floats, middle: Floats, spread: Floats, z: Floats
 ) -> tuple[Floats, Floats]:
     """A first half-width and offset from the peak, from the log density's second and third derivatives."""
     step = spread / (4 + 4 * spread)
@@ -64,7 +66,7 @@ def _start(
 
 def _solved(
     family: Continuous,
-    top: float,
+    top: Floats,
     target: Floats,
     middle: Floats,
     spread: Floats,
@@ -77,7 +79,8 @@ def _solved(
     while True:
         (a, da), (b, db) = _place(u, top), _place(v, top)
         (log_a, slope_a, below), (log_b, slope_b, above) = family.inside(a, False), family.inside(b, True)
-        rise, noise = log_b - log_a, _NOISE
+        rise = log_b - log_a
+        noise: Floats = _NOISE
         if anywhere(target > _NARROW):
             close = v - u < unit / 2
             rise, noise = (
@@ -114,12 +117,12 @@ def _solved(
             subset(each, moving)
             for each in (target, middle, spread, _toward(u, du, middle), _toward(v, dv, middle))
         )
-        for end, found in zip(ends, _solved(rest, top, *columns, steps), strict=True):  # type: ignore[call-arg]
+        for end, found in zip(ends, _solved(rest, top, *columns, steps), strict=True):  # type: ignore[call-arg, arg-type]
             end[moving] = found
     return ends[0], ends[1], ends[2], ends[3]
 
 
-def _rise(family: Continuous, top: float, u: Floats, v: Floats) -> Floats:
+def _rise(family: Continuous, top: Floats, u: Floats, v: Floats) -> Floats:
     """The log density's rise between two coordinates that are close, as the integral of its slope."""
     nodes, weights = np.polynomial.legendre.leggauss(7)
     x, dx = _place((u + v) / 2 + np.multiply.outer(nodes, v - u) / 2, top)

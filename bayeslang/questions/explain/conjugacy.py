@@ -11,7 +11,18 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Variable, in_order, size_of
 from bayeslang.model.factors import Observation
-from bayeslang.numerics.arithmetic import HALF, Array, Value, add, divide, multiply, power, subtract
+from bayeslang.numerics.arithmetic import (
+    HALF,
+    Array,
+    Numeric,
+    Value,
+    add,
+    divide,
+    multiply,
+    power,
+    subtract,
+    to_float,
+)
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.kernels import kernel, kernel_at
@@ -128,7 +139,7 @@ def _normal(problem: Problem, x: Variable, before: Family, after: Family) -> lis
     prior_mean, old = (before.values[0], power(before.values[1], -2)) if before.values else (0, 0)
     mean, new = after.values[0], power(after.values[1], -2)
     gained = subtract(new, old)
-    if not gained > 1e-9 * new:  # The data's part is lost in the rounding of the prior's.
+    if not to_float(gained) > 1e-9 * to_float(new):  # The data's part is lost in the rounding of the prior's.
         return [(Caption("likelihood"), "all but constant")]
     centre = divide(subtract(multiply(new, mean), multiply(old, prior_mean)), gained)
     centre = 0 if isinstance(centre, float) and abs(centre) < 1e-9 * after.values[1] else centre
@@ -173,7 +184,7 @@ def _shrinkage(problem: Problem, update: Update) -> list[Line]:
 def _parameters(update: Update, keys: Array | None) -> Columns | None:
     """For an indexed unknown: each element's parameters, before and after."""
     size = update.variable.size
-    columns: dict[str, Value] = {}
+    columns: dict[str, Numeric] = {}
     for when, law in ("prior", update.prior), ("posterior", update.posterior):
         if family := known_family(law):
             columns |= {f"{when} {p.name}": v for p, v in zip(family.parameters, family.values, strict=True)}

@@ -10,7 +10,7 @@ from bayeslang.model import laws
 from bayeslang.model.algebra import same
 from bayeslang.model.expression import Expr, Substitution, Term, size_of
 from bayeslang.model.factors import Factor, Observation, Summary
-from bayeslang.numerics.arithmetic import divide, subtract
+from bayeslang.numerics.arithmetic import abs, divide, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Number, Step
 from bayeslang.questions.elements import marginal_of
@@ -31,7 +31,7 @@ def weighted_average(problem: Problem, answer: Number) -> Step | None:
         return None
     share, (prior_mean, mean) = Estimate.of(divide(old, new)), (each.mean() for each in pair)
     gap = mean.minus(answer.estimate)
-    if abs(gap.value) > gap.error:  # Something other than the update has moved the mean.
+    if abs(gap.number) > float(gap.error):  # Something other than the update has moved the mean.
         return None
     data_share = Estimate.of(divide(subtract(new, old), new))
     sample = mean.minus(share.times(prior_mean)).over(data_share)

@@ -81,8 +81,8 @@ def bayes_step(problem: Problem, hypothesis: Hypothesis) -> Step:
             ". Dividing by it gives the posterior.",
         )
     ]
-    best, fittest = after.log.argmax(), likelihood.log.argmax()
-    if likelihood.log[fittest] - likelihood.log[best] > 1e-9 < after.log[best] - after.log[fittest]:
+    best, fittest = after.logs.argmax(), likelihood.logs.argmax()
+    if likelihood.logs[fittest] - likelihood.logs[best] > 1e-9 < after.logs[best] - after.logs[fittest]:
         named = [key_text(scalar(values[position])) for position in (fittest, best)]
         outweighed = f"{named[0]} has the highest likelihood, but {named[1]} is the most probable"
         lines.append((f"{outweighed}: its prior outweighs the data.",))

@@ -11,7 +11,7 @@ from bayeslang.model import functions, laws, vectors
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Expr, Operator, Term, Variable, applies
-from bayeslang.numerics.arithmetic import HALF, Array, Value, scalar
+from bayeslang.numerics.arithmetic import HALF, Array, Value, one_number, scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.render.equations import Power, Quotient, Row, Symbol, Words
 from bayeslang.render.plain import key_text
@@ -59,7 +59,7 @@ def constant(value: Value) -> Row:
     if isinstance(value, str | tuple | bool):
         return (Words(key_text(value)),)
     is_decimal = isinstance(value, Fraction) and 10**6 % value.denominator == 0 and abs(value) < 10**5
-    return (Estimate.of(float(value) if is_decimal and value.denominator > 1 else value),)
+    return (Estimate.of(float(value) if is_decimal and value % 1 else one_number(value)),)
 
 
 def of_family(family: Family) -> Row:

@@ -21,7 +21,7 @@ def binned(requests: list[Request], counted: bool, notes: list[str]) -> list[His
     """All in the same bins. Unless `counted`, each encloses an area of 1."""
     if not requests:
         return []
-    samples = [to_float(request.y.term) for request in requests]
+    samples = [to_float(np.asanyarray(request.y.term)) for request in requests]
     for request, values in zip(requests, samples, strict=True):
         check_finite(request, np.isfinite(values), notes)
     samples = [values[np.isfinite(values)] for values in samples]

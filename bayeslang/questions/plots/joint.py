@@ -52,7 +52,7 @@ def _few_values(posterior: Posterior, term: Term) -> Array | None:
     atoms = posterior.marginal(term).atoms(_LEAST_MASS) if is_discrete(term) else None
     if atoms is None:
         return None
-    log = atoms.weights.log
+    log = atoms.weights.logs
     likely = np.flatnonzero(log >= log.max() + np.log(_LEAST_MASS))
     if len(likely) > MOST_ROWS and not are_labels(atoms.values):
         return None

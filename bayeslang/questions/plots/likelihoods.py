@@ -57,7 +57,7 @@ def _of_points(after: Marginal, before: Marginal) -> Table:
     """Scaled to sum to 1."""
     atoms = after.atoms()
     assert atoms
-    log = atoms.weights.log - before.density(atoms.values).log
+    log = atoms.weights.logs - before.density(atoms.values).logs
     known = np.isfinite(log)
     return Table(atoms.values[known], Weight(log[known] - log[known].max()))
 

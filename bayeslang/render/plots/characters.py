@@ -45,7 +45,7 @@ def drawn(scene: Scene, style: Style) -> str:
 
 def _depth(mark: Mark) -> tuple[int, float]:
     """A narrow band is drawn over a wide one."""
-    return _ORDER.index(mark.shape), -np.nanmean(mark.y - mark.base) if mark.shape == "area" else 0.0
+    return _ORDER.index(mark.shape), -float(np.nanmean(mark.y - mark.base)) if mark.shape == "area" else 0.0
 
 
 def _share(axis: Axis, values: Floats) -> Array:

@@ -74,9 +74,9 @@ def _largest(values: Value, grouping: Grouping) -> Value:
     if grouping.one_each:
         return values
     if not isinstance(grouping.index, np.ndarray):
-        return arithmetic.scalar(np.max(values, initial=0))
+        return arithmetic.one_number(np.max(np.asanyarray(values), initial=0))
     largest = np.zeros(grouping.size or 0, dtype=np.asarray(values).dtype)
-    np.maximum.at(largest, grouping.index, values)
+    np.maximum.at(largest, grouping.index, np.asarray(values))
     return largest
 
 
