@@ -11,7 +11,7 @@ from bayeslang.interpreter.context import reading, ties
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.elementwise import apply, can_hit_a_point
-from bayeslang.interpreter.values.constant_errors import as_weight
+from bayeslang.interpreter.values.constant_errors import as_weight, is_past_floats
 from bayeslang.interpreter.values.inspection import is_column, is_constant, key_of, table_keys_of, term_of
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import CELL, EVENT, LABEL, MIXED, NUMBER, NUMERIC
@@ -31,7 +31,7 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Operator, Term
 from bayeslang.model.ranges import is_whole, possible_values
-from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.arithmetic import Array, Value, scalar
 from bayeslang.syntax import tree
 
 Side = tuple[ScriptValue, Span]
@@ -98,10 +98,15 @@ def _ordered(scope: Scope, value: ScriptValue, span: Span) -> Quantity:
 
 def _in_logarithms(a: Quantity, b: Quantity) -> tuple[Quantity, Quantity]:
     """Probabilities past the range of floats are compared by their logarithms."""
+    if (a.is_list or b.is_list) and not (is_past_floats(a) or is_past_floats(b)):
+        return a, b
     found = [weight for weight in (as_weight(a), as_weight(b)) if weight]
     if len(found) < 2 or not any(weight.is_past_floats for weight in found):
         return a, b
-    a, b = (Quantity(float(each.log), error=each.log_error, method=each.method) for each in found)
+    a, b = (
+        Quantity(scalar(weight.log), keys=each.keys, error=weight.log_error, method=weight.method)
+        for each, weight in zip((a, b), found, strict=True)
+    )
     return a, b
 
 

@@ -1,6 +1,5 @@
 """Arithmetic and logic: the operators `+ - * / ^`, `and`, `or` and `not`."""
 
-import math
 from functools import partial
 
 import numpy as np
@@ -14,15 +13,15 @@ from bayeslang.interpreter.operands.elementwise import (
     apply,
     check_divisor,
     check_domain,
+    of_weights,
 )
-from bayeslang.interpreter.values.constant_errors import EXACT_TYPES, by_logarithms
+from bayeslang.interpreter.values.constant_errors import EXACT_TYPES
 from bayeslang.interpreter.values.kinds import EVENT
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import is_whole
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.weight import LOG_RANGE
 from bayeslang.syntax import tree
 
 _OPERATORS: dict[str, Operation] = {
@@ -60,16 +59,14 @@ def _through(first: Span, last: Span) -> Span:
 
 
 def binary(scope: Scope, symbol: str, left: Quantity, right: Quantity, span: Span) -> Quantity:
-    if (left.weight or right.weight) and (result := by_logarithms(symbol, left, right)):
+    if result := of_weights(_OPERATORS[symbol], left, right, span):
         return result
     if symbol == "/":
         check_divisor(scope, right.term, span)
     elif symbol == "^":
         (base, exponent), _ = conversions.aligned((left, right), span)
         _check_power(scope, base.term, exponent.term, span)
-    result = apply(scope, _OPERATORS[symbol], (left, right), span)
-    underflows = isinstance(result.term, float) and 0 <= result.term < math.exp(-LOG_RANGE)
-    return (underflows and by_logarithms(symbol, left, right)) or result
+    return apply(scope, _OPERATORS[symbol], (left, right), span)
 
 
 def _check_power(scope: Scope, base: Term, exponent: Term, span: Span) -> None:

@@ -14,7 +14,8 @@ from bayeslang.interpreter.context.domain_checks import check_within
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.arguments import check_arity, only_argument
-from bayeslang.interpreter.operands.elementwise import FROM_ZERO, apply, check_divisor
+from bayeslang.interpreter.operands.elementwise import FROM_ZERO, apply, check_divisor, of_weights
+from bayeslang.interpreter.values.constant_errors import is_past_floats
 from bayeslang.interpreter.values.inspection import is_column, is_list
 from bayeslang.interpreter.values.types import Items, MixtureTable, Quantity, Range, ScriptValue, Set
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted
@@ -162,5 +163,7 @@ def _share(scope: Scope, weight: Quantity, total: Quantity, node: tree.Call) -> 
     check_within(
         scope, weight.term, FROM_ZERO, lambda _: BayesError("a weight cannot be negative", None, span)
     )
+    if is_past_floats(total) and (share := of_weights(ops.divide, weight, total, node.span)):
+        return share
     check_divisor(scope, total.term, node.span)
     return apply(scope, ops.divide, (weight, total), node.span)

@@ -16,7 +16,13 @@ from bayeslang.interpreter.context.domain_checks import (
 )
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.values.constant_errors import EXACT_TYPES, result_estimate
+from bayeslang.interpreter.values.constant_errors import (
+    EXACT_TYPES,
+    by_logarithms,
+    is_past_floats,
+    recovered,
+    result_estimate,
+)
 from bayeslang.interpreter.values.kinds import EVENT, NUMBER
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import listing, quoted
@@ -57,10 +63,23 @@ def apply(
     term = term.item() if isinstance(term, np.generic) else term
     if type(term) not in EXACT_TYPES:
         check_time()
+        if kept := recovered(operation, operands, term, keys):
+            return kept
         check_result(scope, term, terms, span, has_poles)
     elif not any(operand.is_approximate for operand in operands) or _roots_cancel(operation, operands):
         return Quantity(term, kind, keys)
     return Quantity.of(result_estimate(operation, operands, term, span), kind, keys)
+
+
+def of_weights(operator: Operation, left: Quantity, right: Quantity, span: Span) -> Quantity | None:
+    """Before the checks on floats, which would take a tiny divisor for zero."""
+    if not (left.weight or right.weight):
+        return None
+    if (left.is_list or right.is_list) and not (is_past_floats(left) or is_past_floats(right)):
+        return None
+    if not (left.is_constant and right.is_constant):
+        return None
+    return by_logarithms(operator, *conversions.aligned((left, right), span))
 
 
 def _roots_cancel(operation: Operation, operands: Sequence[Quantity]) -> bool:

@@ -3,21 +3,35 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import reduce
 
 import numpy as np
 
 from bayeslang.errors import AccuracyError, Span
 from bayeslang.interpreter.values.error_sources import Perturbation
+from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import NUMBER, NUMERIC
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import quoted
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term
-from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Mask, Value, is_exact, to_float
+from bayeslang.numerics import arithmetic, elementary
+from bayeslang.numerics.arithmetic import EPSILON, Floats, Mask, Value, is_exact, is_float_array, to_float
 from bayeslang.numerics.estimate import Estimate, Method, magnitude
-from bayeslang.numerics.weight import Weight
+from bayeslang.numerics.rational_array import ratios_of
+from bayeslang.numerics.weight import LOG_RANGE, Weight
 
 EXACT_TYPES = (int, Fraction, bool)
+_LEAST = math.exp(-LOG_RANGE)
+_OF_WEIGHTS: dict[Callable[..., Term], Callable[..., Weight]] = {
+    ops.add: lambda *terms: reduce(Weight.__add__, terms),
+    ops.multiply: lambda *factors: reduce(Weight.__mul__, factors),
+    ops.divide: Weight.__truediv__,
+    ops.power: Weight.__pow__,
+    vectors.total: Weight.sum,
+    vectors.product: Weight.product,
+}
 
 
 def result_estimate(
@@ -54,12 +68,14 @@ def _are_tied(operands: Sequence[Quantity], method: Method) -> Mask:
 
 
 def as_weight(quantity: Quantity) -> Weight | None:
-    """A single constant that is finite and not negative, in the form that does not under- or overflow."""
+    """Constants that are finite and not negative, in the form that does not under- or overflow."""
     term = quantity.term
-    if isinstance(term, Expr | np.ndarray):
+    if isinstance(term, Expr):
         return None
     if quantity.weight:
         return quantity.weight
+    if isinstance(term, np.ndarray):
+        return _list_as_weight(quantity)
     if not quantity.is_approximate:
         return Weight.of(term) if 0 <= term < math.inf else None
     if 0 < term < math.inf:
@@ -67,15 +83,67 @@ def as_weight(quantity: Quantity) -> Weight | None:
     return None
 
 
-def by_logarithms(symbol: str, left: Quantity, right: Quantity) -> Quantity | None:
-    """Sums, products and powers of positive constants keep their digits past the range of floats."""
-    if not (a := as_weight(left)) or not np.isfinite(a.log):
+def _list_as_weight(numbers: Quantity) -> Weight | None:
+    log = to_float(elementary.log(numbers.term))
+    error = np.where(numbers.error > 0, numbers.error / to_float(numbers.term), 0.0) + EPSILON
+    if not np.all((log < math.inf) & (error < math.inf)):
         return None
-    if symbol == "^" and type(right.term) in EXACT_TYPES and not right.is_approximate:
-        return Quantity.of(a**right.term)
-    if symbol not in "+*/" or not (b := as_weight(right)) or not np.isfinite(b.log):
+    return Weight(log, error, max(numbers.method, Method.CLOSED_FORM))
+
+
+def is_past_floats(quantity: Quantity) -> bool:
+    return quantity.weight is not None and quantity.weight.is_past_floats
+
+
+def recovered(
+    operation: Callable[..., Term], operands: Sequence[Quantity], result: Term, keys: Keys | None
+) -> Quantity | None:
+    """The result again by logarithms, if floats have lost an operand or a part of it."""
+    if operation not in _OF_WEIGHTS:
         return None
-    return Quantity.of(a + b if symbol == "+" else a * b if symbol == "*" else a / b)
+    is_lost = any(map(is_past_floats, operands)) or _has_underflowed(result, operands)
+    return by_logarithms(operation, operands, keys) if is_lost else None
+
+
+def _has_underflowed(result: Term, operands: Sequence[Quantity]) -> bool:
+    """Whether a float in a result is too small to keep its digits, and not for a zero among the operands."""
+    if isinstance(result, float):
+        return 0 <= result < _LEAST
+    if not is_float_array(result) or not 0 <= result.min(initial=1.0) < _LEAST:
+        return False
+    lost = (result < _LEAST) & (ratios_of(result).bottom == 0)
+    for operand in operands:
+        lost &= arithmetic.unequal(operand.term, 0)
+    return bool(lost.any())
+
+
+def by_logarithms(
+    operator: Callable[..., Term], operands: Sequence[Quantity], keys: Keys | None
+) -> Quantity | None:
+    """Sums, products and powers of positive constants keep their digits past the range of floats.
+
+    Lists have been paired up. None where floats do as well, or where the result is undefined.
+    """
+    bases, powers = (operands[:1], operands[1:]) if operator is ops.power else (operands, ())
+    if operator not in _OF_WEIGHTS or any(each.is_approximate or not is_exact(each.term) for each in powers):
+        return None
+    weights = [weight for base in bases if (weight := as_weight(base))]
+    if len(weights) < len(bases):
+        return None
+    combine, exponent = _OF_WEIGHTS[operator], [each.term for each in powers]
+    if not any(each.is_list for each in operands) and all(np.isfinite(each.log) for each in weights):
+        return Quantity.of(combine(*weights, *exponent))
+    result = combine(*(Weight(each.log, each.log_error, each.method) for each in weights), *exponent)
+    if not np.all(result.log < math.inf) or not any(each.is_past_floats for each in (result, *weights)):
+        return None
+    in_floats = to_float(operator(*(to_float(each.term) for each in operands)))
+    return _sharpened(Quantity.of(result, keys=keys), in_floats)
+
+
+def _sharpened(found: Quantity, in_floats: Floats) -> Quantity:
+    """Where a result in floats agrees with that from logarithms, it is the more accurate."""
+    agrees = np.abs(in_floats - found.term) <= found.error
+    return found._replace(term=arithmetic.scalar(np.where(agrees, in_floats, found.term)))
 
 
 def perturbed(quantity: Quantity, perturbation: Perturbation) -> Quantity:
