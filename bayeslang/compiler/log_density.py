@@ -1,13 +1,13 @@
 """The logarithm of a factor as a term, so that a whole log density can be compiled and differentiated."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayeslang.compiler.factors import rounded, stabilised, times_log
+from bayeslang.compiler.factors import rounded, times_log
 from bayeslang.compiler.stable import log_add_exp, log_of
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -31,12 +31,8 @@ if TYPE_CHECKING:
     from bayeslang.distributions.family import Family
 
 
-def log_likelihood(factors: Iterable[Factor]) -> Term:
-    """The sum of their logarithms, in stable forms."""
-    return ops.add(*(_log(part) for factor in factors for part in stabilised(factor)))
-
-
-def _log(factor: Factor) -> Term:
+def log_likelihood(factor: Factor) -> Term:
+    """The factor should be `stabilised` already."""
     if not factor.variables:
         return float(factor.likelihood(Point()).log)
     if isinstance(factor, LogFactor):

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.compiler.compiled_terms import CompiledTerms
-from bayeslang.compiler.factors import rounded
+from bayeslang.compiler.factors import rounded, stabilised
 from bayeslang.compiler.gradient import with_gradient
 from bayeslang.compiler.log_density import log_likelihood
 from bayeslang.inference.geometry.coordinates import Coordinates
@@ -35,9 +35,10 @@ class JointDensity(Coordinates):
     def __init__(self, network: Network, order: Sequence[Variable] | None = None) -> None:
         super().__init__(network, order)
         priors = (factor for variable, law in network.laws.items() for factor in _prior(variable, law))
-        self.log_term = log_likelihood((*priors, *network.factors))
+        factors = [part for factor in (*priors, *network.factors) for part in stabilised(factor)]
+        self.log_term = ops.add(*map(log_likelihood, factors))
         self._program = CompiledTerms([self.log_term])
-        self.rows = max([self._program.rows, *(factor.size or 1 for factor in network.factors)])
+        self.rows = max([self._program.rows, *(factor.size or 1 for factor in factors)])
         self.cost = sum(factor.size or 1 for factor in network.factors) + 5 * self.dimension
         """Roughly how many numbers one evaluation of the density computes."""
         # NumPy is slowest on many rows by a few points, so then each point goes alone.
@@ -46,7 +47,7 @@ class JointDensity(Coordinates):
 
     def log_density_at(self, point: Point) -> Array:
         """That of the variables themselves."""
-        return self._evaluated(self._program, point)[0]
+        return self._evaluated(self._program, point, [None])[0]
 
     def log_density(self, z: Array, outer: Point | None = None) -> Array:
         """That of z, given any variables that `outer` has."""
@@ -58,7 +59,7 @@ class JointDensity(Coordinates):
 
     def gradient(self, z: Array) -> tuple[Array, Array]:
         """The log density of z, and its gradient."""
-        logs, *slopes = self._evaluated(self._gradient_program, self.inputs_at(z), self.variables)
+        logs, *slopes = self._evaluated(self._gradient_program, self.inputs_at(z), [None, *self._sizes])
         return logs, np.vstack(slopes)
 
     @cached_property
@@ -79,12 +80,14 @@ class JointDensity(Coordinates):
         log, definitions = self.in_inputs()
         return with_gradient(log, list(self.inputs.values()), definitions)
 
-    def _evaluated(
-        self, program: CompiledTerms, point: Point, shaped_as: Sequence[Variable] = ()
-    ) -> list[Array]:
-        """A program's outputs at every point: a scalar, and then one of the size of each of `shaped_as`."""
+    @property
+    def _sizes(self) -> list[int | None]:
+        return [variable.size for variable in self.variables]
+
+    def _evaluated(self, program: CompiledTerms, point: Point, sizes: Sequence[int | None]) -> list[Array]:
+        """A program's outputs, which have these sizes, at every point."""
         count, start = point.count, 0
-        results = [np.empty(count), *(np.empty((variable.size or 1, count)) for variable in shaped_as)]
+        results = [np.empty(count if size is None else (size, count)) for size in sizes]
         for part in point.in_parts(self._chunk):
             for result, values in zip(results, program(part.known), strict=True):
                 result[..., start : start + self._chunk] = values

@@ -120,10 +120,11 @@ class Standardised(JointDensity):
         return self._log, self._definitions
 
     def log_density(self, z: Array, outer: Point | None = None) -> Array:
-        return self._evaluated(self._of_inputs, self.inputs_at(z))[0]
+        return self._evaluated(self._of_inputs, self.inputs_at(z), [None])[0]
 
     def point_at(self, z: Array) -> Point:
-        return Point(dict(zip(self.variables, self._values(self.inputs_at(z).known), strict=True)), 1)
+        values = self._evaluated(self._values, self.inputs_at(z), self._sizes)
+        return Point(dict(zip(self.variables, values, strict=True)), 1)
 
     @cached_property
     def _values(self) -> CompiledTerms:
