@@ -1,15 +1,23 @@
 """A term's sign and the logarithm of its size, which hold far out in a tail where its value overflows."""
 
+import math
+import sys
+from fractions import Fraction
 from functools import partial, reduce
 
 import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
+from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Apply, Point, Term, Walk
+from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Floats, to_float
 
 SignedLog = tuple[Floats, Floats]
+
+
+_LOG_RANGE = -math.log(sys.float_info.min)
 
 
 def signed_log(term: Term, point: Point) -> SignedLog:
@@ -17,9 +25,25 @@ def signed_log(term: Term, point: Point) -> SignedLog:
     return Walk[SignedLog](partial(_signed_log, point))(term)
 
 
+def leaves_floats(term: Term, point: Point) -> bool:
+    """Whether a part under- or overflows on its way to a value that matters, as x² may in `sqrt(x^2)`."""
+    of, restored = Walk[SignedLog](partial(_signed_log, point)), Point(point.variables, point.ndim)
+    for part in applications(term):
+        if part.operator in (ops.multiply, ops.divide, ops.power):
+            is_outside = reduce(np.logical_or, (np.abs(of(x)[0]) > _LOG_RANGE for x in part.arguments))
+            if np.any(is_outside) and (careful := _from_arguments(part, point, of)):
+                value = np.nan_to_num(careful[1]) * np.exp(careful[0])
+                restored.known[part] = np.where(
+                    is_outside & np.isfinite(value), value, to_float(point.value(part))
+                )
+    return not np.allclose(restored.value(term), point.value(term), rtol=1e-9, equal_nan=True)
+
+
 def _signed_log(point: Point, term: Term, of: Walk[SignedLog]) -> SignedLog:
     value = to_float(point.value(term))
     log, sign = np.log(np.abs(value)), np.sign(value)
+    if isinstance(term, int | Fraction) and term:
+        return arithmetic.log(abs(term)), 1.0 if term > 0 else -1.0
     if not isinstance(term, Apply) or (plain := np.isfinite(log)).all():
         return log, sign
     if (careful := _from_arguments(term, point, of)) is None:

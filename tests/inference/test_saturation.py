@@ -4,6 +4,7 @@ import mpmath
 import pytest
 
 from bayeslang import Session
+from bayeslang.errors import AccuracyError
 
 exp, log = mpmath.exp, mpmath.log
 
@@ -81,3 +82,21 @@ def test_a_rate_or_a_link_that_overflows(observed, log_likelihood, centre, step)
     right = posterior_mean(log_likelihood, [centre + mpmath.mpf(k) * step for k in range(-70, 71)])
     answer = Session().ask(f"prior b ~ normal(0, 5); observe {observed}; mean b")
     assert answer.value == pytest.approx(right, rel=1e-8)
+
+
+LENGTH = "prior x, y ~ halfnormal(u); observe 2 * u ~ normal(sqrt(x^2 + y^2), u); mean x / u"
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
+def test_a_length_has_the_same_posterior_in_any_unit_that_floats_can_square(unit):
+    def mass(power):  # In polar coordinates, where the mean of the cosine is 2 / pi.
+        return mpmath.quad(lambda r: r**power * exp(-(r**2) / 2 - (r - 2) ** 2 / 2), [0, mpmath.inf])
+
+    answer = Session().ask(LENGTH, u=unit)
+    assert abs(answer.value - 2 / mpmath.pi * mass(2) / mass(1)) <= answer.abs_error < 1e-5
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e-160, 1e200])
+def test_squares_that_leave_floating_point_are_refused(unit):
+    with pytest.raises(AccuracyError, match="too large or too small"):
+        Session().ask(LENGTH, u=unit)

@@ -10,6 +10,7 @@ from bayeslang.compiler.compiled_terms import CompiledTerms
 from bayeslang.compiler.factors import rounded, stabilised
 from bayeslang.compiler.gradient import with_gradient
 from bayeslang.compiler.log_density import log_likelihood
+from bayeslang.compiler.magnitudes import leaves_floats
 from bayeslang.inference.geometry.coordinates import Coordinates
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
@@ -53,6 +54,16 @@ class JointDensity(Coordinates):
         """That of z, given any variables that `outer` has."""
         point, log_jacobian = self.place(z, outer)
         return self.log_density_at(point) + log_jacobian
+
+    def leaves_floats_at(self, z: Array) -> bool:
+        """Whether under- or overflow changes the density at one point."""
+        point = self.point_at(z[:, None])
+        try:
+            with np.errstate(under="raise", over="raise"):
+                self._program(point.known)
+        except FloatingPointError:
+            return leaves_floats(self.log_term, point)
+        return False
 
     def point_at(self, z: Array) -> Point:
         return self.place(z)[0]

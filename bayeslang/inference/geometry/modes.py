@@ -34,7 +34,9 @@ def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = 
     `hints` has a row for each place that may be on a narrow mode.
     """
     rng = np.random.default_rng(0)
-    if not (modes := _first_search(joint, rng, hints)):
+    modes = _first_search(joint, rng, hints)
+    _check_in_range(joint, modes)
+    if not modes:
         return []
     check_proper(joint, modes[0])
     if joint.dimension == 1 or (
@@ -50,6 +52,20 @@ def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = 
             return modes
         count = min(max(2 * count, 8 * len(modes)), 200)
     raise too_many_modes()
+
+
+def _check_in_range(joint: JointDensity, modes: list[Mode]) -> None:
+    """Squares leave floating point long before the unknowns do, which bends the density or hides it."""
+    if modes:
+        is_outside = joint.leaves_floats_at(modes[0].position)
+    else:
+        typical = joint.constrained(joint.guess(np.ones((joint.dimension, 1))))
+        is_outside = bool(np.any(np.isin(typical**2, (0, np.inf)) & np.isfinite(np.log(np.abs(typical)))))
+    if is_outside:
+        raise AccuracyError(
+            "this model's numbers are too large or too small for floating point",
+            "choose units in which the unknowns and the data are nearer to 1",
+        )
 
 
 def too_many_modes() -> AccuracyError:
