@@ -44,7 +44,7 @@ def _signed_log(point: Point, term: Term, of: Walk[SignedLog]) -> SignedLog:
     log, sign = np.log(np.abs(value)), np.sign(value)
     if isinstance(term, int | Fraction) and term:
         return arithmetic.log(abs(term)), 1.0 if term > 0 else -1.0
-    if not isinstance(term, Apply) or (plain := np.isfinite(log)).all():
+    if not isinstance(term, Apply) or (plain := np.abs(log) < _LOG_RANGE).all():
         return log, sign
     if (careful := _from_arguments(term, point, of)) is None:
         return log, sign
