@@ -2,9 +2,11 @@
 
 import math
 from fractions import Fraction
+from typing import TypeAlias
 
 import numpy as np
 
+from bayeslang.distributions.operand import Operand
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
     EPSILON,
@@ -19,8 +21,8 @@ from bayeslang.numerics.arithmetic import (
     multiply,
     to_float,
 )
-from bayeslang.numerics.branching import anywhere, patched, pick
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.branching import anywhere, everywhere, patched, pick
+from bayeslang.numerics.estimate import Estimate, exp_of, rounded
 from bayeslang.numerics.special.differences import (
     exact_difference,
     log_complement,
@@ -29,47 +31,21 @@ from bayeslang.numerics.special.differences import (
 )
 from bayeslang.numerics.special.stirling import exp_remainder, log_rising
 
-_SMALLEST_NORMAL = float(np.finfo(float).tiny)
+Moment: TypeAlias = Numeric | Operand | Estimate
+"""What a formula gives. Unless it states its error, it is exact or has a few roundings."""
 _LONGEST_PRODUCT = 64
 
 
-def rounded(value: Floats, error: Floats) -> Estimate:
-    """A closed form. If it has left the range of doubles, its error is larger than it is."""
-    error = pick(
-        abs(value) < np.inf, error + pick(abs(value) < _SMALLEST_NORMAL, _SMALLEST_NORMAL, 0.0), np.inf
-    )
-    return Estimate(arithmetic.scalar(value), arithmetic.scalar(error))
-
-
-def from_log(estimate: Estimate) -> Estimate:
-    log, error = estimate.floats, estimate.error
-    value, error = np.exp(log), error + 4 * EPSILON * (2 + abs(log))
-    return rounded(value, pick(value > 0, value * np.expm1(error), np.exp(np.fmin(log + error, np.inf))))
-
-
-def sum_of(*terms: Floats) -> Estimate:
-    """A sum of rounded terms, which may cancel."""
-    return rounded(sum(terms), 16 * EPSILON * sum(map(abs, terms)))
-
-
-def exp_of(*terms: Floats) -> Estimate:
-    """The exponential of such a sum."""
-    return from_log(Estimate(sum(terms), 16 * EPSILON * (8 + sum(map(abs, terms)))))
-
-
-def linear(x: Estimate, shift: Floats = 0.0, factor: Floats = 1.0) -> Estimate:
-    """`shift + factor * x`, with its rounding."""
-    value = factor * x.floats
-    return Estimate(shift + value, abs(factor) * x.error + 2 * EPSILON * (abs(value) + abs(shift)))
-
-
-def infinite_unless(finite: Mask, moment: Numeric | Estimate) -> Estimate:
-    """A moment, where it converges."""
-    moment = moment if isinstance(moment, Estimate) else Estimate.of(moment)
-    if not anywhere(np.logical_not(finite)):
+def as_estimate(moment: Moment) -> Estimate:
+    if isinstance(moment, Estimate):
         return moment
-    value = arithmetic.where(finite, moment.value, math.inf)
-    return Estimate(value, pick(finite, moment.error, 0.0))
+    return Estimate.of(moment.value if isinstance(moment, Operand) else moment)
+
+
+def infinite_unless(finite: Mask, moment: Moment) -> Estimate:
+    """A moment, where it converges."""
+    found = as_estimate(moment)
+    return found if everywhere(finite) else Estimate.where(finite, found, Estimate(math.inf, 0.0))
 
 
 def is_whole(x: Numeric) -> Mask:

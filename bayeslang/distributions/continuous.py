@@ -6,12 +6,11 @@ from functools import cache
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import from_log, rounded
 from bayeslang.distributions.family import Family
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, abs, is_exact, to_float
 from bayeslang.numerics.branching import anywhere, pick, shape_of
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, from_log, rounded
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.special.differences import as_fraction, exact_difference, sides
 from bayeslang.numerics.weight import Weight, log_sum_exp

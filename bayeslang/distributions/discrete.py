@@ -9,6 +9,7 @@ import numpy as np
 
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Atoms
+from bayeslang.distributions.operand import Operand
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
     EPSILON,
@@ -27,8 +28,8 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.roots import find_root
+from bayeslang.numerics.special import series
 from bayeslang.numerics.special.differences import sides
-from bayeslang.numerics.special.series import log_sums
 from bayeslang.numerics.weight import Weight
 
 if TYPE_CHECKING:
@@ -50,6 +51,12 @@ class Discrete(Family):
     has_linear_ratios = False
     """Whether the mass of k over that of k - 1 is linear in 1 / k, as in Panjer's (a, b, 0) class."""
 
+    def _mean(self) -> Operand:
+        raise NotImplementedError
+
+    def _variance(self) -> Operand:
+        raise NotImplementedError
+
     def _excludes(self, x: Numeric) -> Mask:
         return super()._excludes(x) | (x % 1 != 0)
 
@@ -69,8 +76,8 @@ class Discrete(Family):
         first, last = np.maximum(to_float(low) + 1, start), np.minimum(to_float(high), end)
         kind = type(self)
         peak = self.centre_and_spread()[0]
-        log, error = log_sums(lambda k, *values: kind(*values).logpdf(k), first, last, peak, *self.values)
-        return Weight(log, error + self._error(first, log))
+        total = series.sums(lambda k, *values: kind(*values).logpdf(k), first, last, peak, *self.values)
+        return Weight(total.log, total.error + self._error(first, total.log))
 
     def atoms(self, tail: float = 1e-17) -> Atoms:
         return count_atoms(self, tail, _ALL_ATOMS)
@@ -140,7 +147,7 @@ class Discrete(Family):
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         rough = type(self)(*self.floats)
-        return to_float(rough._mean()), np.maximum(np.sqrt(to_float(rough._variance())), 0.5)
+        return rough._mean().floats, np.maximum(np.sqrt(rough._variance().floats), 0.5)
 
 
 def count_atoms(count: "Discrete | Truncated", tail: float, most: int = _SMALL) -> Atoms:

@@ -6,19 +6,10 @@ from typing import Any
 import numpy as np
 
 from bayeslang.distributions.discrete import Discrete, floor
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Exact,
-    Floats,
-    Numeric,
-    add,
-    divide,
-    square,
-    subtract,
-    written,
-)
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, add, subtract, written
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import log_ratio, sides
@@ -57,11 +48,12 @@ class DiscreteUniform(Discrete):
         needed = -floor(-sides(written(tail), upper)[0] * np.asarray(self._count, dtype=object))
         return Estimate.of(add(self.values[0], pick(needed > 0, needed - 1, 0)))
 
-    def _mean(self) -> Numeric:
-        return divide(add(*self.values), 2)
+    def _mean(self) -> Operand:
+        low, high = self.operands
+        return (low + high) / 2
 
-    def _variance(self) -> Numeric:
-        return divide(subtract(square(self._count), 1), 12)
+    def _variance(self) -> Operand:
+        return (Operand(self._count) ** 2 - 1) / 12
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         low, high = (np.asarray(end).astype(np.int64) for end in self.values)

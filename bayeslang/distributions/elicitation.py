@@ -7,9 +7,10 @@ import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
+from bayeslang.distributions.operand import Operand
 from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Floats, Numeric, abs, divide, multiply, subtract, to_float
+from bayeslang.numerics.arithmetic import Floats, Numeric, abs, to_float
 from bayeslang.numerics.roots import find_root
 from bayeslang.numerics.special.differences import log_ratio
 
@@ -54,10 +55,10 @@ def _checked(family: type[Family], quantiles: Mapping[Numeric, Numeric]) -> Beli
 def _by_stretching(family: type[Continuous], beliefs: Beliefs) -> tuple[Numeric, Numeric]:
     """Every member is the one with parameters 0 and 1, shifted and stretched."""
     standard = family(0, 1)
-    (z, x), (next_z, next_x) = ((standard.quantile(level).value, value) for level, value in beliefs)
-    factor = divide(subtract(next_x, x), subtract(next_z, z))
-    shift = divide(subtract(multiply(x, next_z), multiply(next_x, z)), subtract(next_z, z))
-    member = standard.affine(shift, factor)
+    z, next_z = (Operand(standard.quantile(level).value) for level, _ in beliefs)
+    x, next_x = (Operand(value) for _, value in beliefs)
+    shift, factor = (x * next_z - next_x * z) / (next_z - z), (next_x - x) / (next_z - z)
+    member = standard.affine(shift.value, factor.value)
     assert member is not None
     return member.values[0], member.values[1]
 

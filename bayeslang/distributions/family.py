@@ -12,7 +12,9 @@ from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import Moment, as_estimate
 from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import AsPrior, Order, Parameter, Parameterisation
 from bayeslang.errors import ImproperError
 from bayeslang.numerics import arithmetic
@@ -133,6 +135,11 @@ class Family(Marginal):
     @property
     def arguments(self) -> tuple[Numeric, ...]:
         return self.values
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        """`values`, for formulas that are exact where those are."""
+        return tuple(map(Operand, self.values))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -283,13 +290,13 @@ class Family(Marginal):
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         raise NotImplementedError
 
-    def _mean(self) -> Numeric | Estimate:
+    def _mean(self) -> Moment:
         """A family that gives `_moment` need not give this."""
         mean = self._moment(1)
         assert mean is not None
         return mean
 
-    def _variance(self) -> Numeric | Estimate:
+    def _variance(self) -> Moment:
         raise NotImplementedError
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
@@ -323,13 +330,13 @@ class Family(Marginal):
     def _rational_cdf(self, x: Exact) -> Exact:
         raise NotImplementedError
 
-    def _moment(self, power: Numeric) -> Numeric | Estimate | None:
+    def _moment(self, power: Numeric) -> Moment | None:
         return self.variance().plus(self.mean().times(self.mean())) if power == 2 else None
 
-    def _mean_log(self) -> Numeric | Estimate | None:
+    def _mean_log(self) -> Moment | None:
         return None
 
-    def _mode(self) -> Numeric | Estimate | None:
+    def _mode(self) -> Moment | None:
         return None
 
     def _scaled(self, factor: Numeric) -> "Family | None":
@@ -377,8 +384,8 @@ class Family(Marginal):
             np.broadcast_to(np.asarray(value), shape) if shape and shape_of(value) != shape else scalar(value)
         )
 
-    def _estimate(self, value: Numeric | Estimate) -> Estimate:
-        estimate = value if isinstance(value, Estimate) else Estimate.of(value)
+    def _estimate(self, value: Moment) -> Estimate:
+        estimate = as_estimate(value)
         return Estimate(self._broadcast(estimate.value), estimate.error, estimate.method)
 
     def _exactly(

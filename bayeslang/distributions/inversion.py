@@ -1,7 +1,8 @@
 """Quantiles of any marginal that has no formula for them: at a point mass, or by inverting a tail."""
 
 import math
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -69,13 +70,19 @@ def is_reached(marginal: Marginal, x: Numeric, tail: Numeric, upper: bool) -> bo
     return _compares(marginal.probability(beyond(x, upper)), tail, not upper)
 
 
-def quantile_at(marginal: Marginal, x: Numeric, tail: Numeric, upper: bool) -> Estimate | None:
-    """`x`, at which the quantile `is_reached`, unless a density reaches it earlier."""
+def among_points(
+    marginal: Marginal, points: Sequence[Numeric], tail: Numeric, upper: bool
+) -> tuple[int, Estimate | None]:
+    """How many increasing points lie below the quantile; and the next, if that is the quantile."""
+    count = bisect_left(points, True, key=lambda x: is_reached(marginal, x, tail, upper))
+    if count == len(points):
+        return count, None
+    x = points[count]
     before = marginal.probability(Interval(x, math.inf) if upper else Interval(-math.inf, x, True, False))
     if marginal.has_density and not _compares(before, tail, upper):
-        return None
+        return count, None
     exact = Estimate.of(x)
-    return exact._replace(method=max(exact.method, before.method))
+    return count, exact._replace(method=max(exact.method, before.method))
 
 
 def _compares(mass: Weight, tail: Numeric, at_least: bool) -> bool:

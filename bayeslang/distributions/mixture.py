@@ -1,7 +1,6 @@
 """A weighted average of distributions."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -11,10 +10,9 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.inversion import (
+    among_points,
     inverted,
-    is_reached,
     one_by_one,
-    quantile_at,
     signed_log_tail,
     smaller_side,
     tail_excess,
@@ -92,11 +90,11 @@ class Mixture(Marginal):
     def _of_parts(self, ask: Callable[[Marginal], Numeric]) -> Array:
         return _concatenated([group.each(ask(group.parts)) for group in self.groups])
 
-    def _estimates(self, ask: Callable[[Marginal], Estimate]) -> tuple[Array, FloatArray, Method]:
-        """The values and the errors, one for each part, and their method."""
+    def _estimates(self, ask: Callable[[Marginal], Estimate]) -> Estimate:
+        """With one element a part."""
         found = [(group, ask(group.parts)) for group in self.groups]
         values, errors = (_concatenated([group.each(each[i]) for group, each in found]) for i in (0, 1))
-        return values, errors, max(each.method for _, each in found)
+        return Estimate(values, errors, max(each.method for _, each in found))
 
     @cached_property
     def _ends(self) -> tuple[Array, Array]:
@@ -131,16 +129,19 @@ class Mixture(Marginal):
         within = self._average(lambda part: part.variance())
         if within.value == math.inf:
             return within
-        means, errors, method = self._estimates(lambda part: part.mean())
-        table = Table(means, self.weights)
-        distances = np.abs(to_float(means) - to_float(table.mean().value))
-        inherited = Estimate(0, float(np.exp(self.weights.log) @ (2 * distances * errors)), method)
+        means = self._estimates(lambda part: part.mean())
+        table = Table(means.values, self.weights)
+        distances = np.abs(means.floats - table.mean().floats)
+        inherited = self._inherited(2 * distances * means.error, means.method)
         return within.plus(table.variance()).plus(inherited)
 
     def _average(self, ask: Callable[[Marginal], Estimate]) -> Estimate:
-        values, errors, method = self._estimates(ask)
-        inherited = Estimate(0, float(np.exp(self.weights.log) @ errors), method)
-        return Table(values, self.weights).mean().plus(inherited)
+        found = self._estimates(ask)
+        return Table(found.values, self.weights).mean().plus(self._inherited(found.error, found.method))
+
+    def _inherited(self, errors: Floats, method: Method) -> Estimate:
+        """Zero, with the average of the parts' errors."""
+        return Estimate(0, float(np.exp(self.weights.log) @ errors), method)
 
     def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
@@ -148,19 +149,19 @@ class Mixture(Marginal):
         tail, upper = smaller_side(tail, upper)
         if tail == 0:
             return Estimate.of(self.support[upper])
-        quantiles, errors, method = self._estimates(lambda part: part.quantile(tail, upper))
-        low, high = scalar(quantiles.min()), scalar(quantiles.max())
+        quantiles = self._estimates(lambda part: part.quantile(tail, upper))
+        low, high = scalar(quantiles.values.min()), scalar(quantiles.values.max())
+        error = float(np.max(quantiles.error))
         if low == high:
-            return Estimate(low, float(errors.max()), method)
+            return Estimate(low, error, quantiles.method)
         corners = self._corners(low, high, tail)
-        found = bisect_left(corners, True, key=lambda x: is_reached(self, x, tail, upper))
-        if found < len(corners) and (corner := quantile_at(self, corners[found], tail, upper)):
+        found, corner = among_points(self, corners, tail, upper)
+        if corner:
             return corner
-        slack = 2 * float(errors.max())
-        low = corners[found - 1] if found else to_float(low) - slack
-        high = corners[found] if found < len(corners) else to_float(high) + slack
+        low = corners[found - 1] if found else to_float(low) - 2 * error
+        high = corners[found] if found < len(corners) else to_float(high) + 2 * error
         excess = self._across_valley(tail, upper) or tail_excess(self, tail, upper)
-        start = np.exp(self.weights.log) @ np.clip(to_float(quantiles), -1e300, 1e300)
+        start = np.exp(self.weights.log) @ np.clip(quantiles.floats, -1e300, 1e300)
         return inverted(excess, start, abs(start) + 1, low, high, self.method)
 
     def _corners(self, low: Number, high: Number, tail: Numeric) -> Sequence[Numeric]:
@@ -213,22 +214,13 @@ class Mixture(Marginal):
 
 def _weighted_total(groups: list[Group], ask: Callable[..., Weight], *arguments: Numeric) -> Weight:
     """The weighted sum of what `ask` gives for each part. A batch's members go along a new last axis."""
-    shape = shape_of(*arguments)
-    terms = []
+    shape, terms = shape_of(*arguments), list[Weight]()
     for parts, weights in groups:
         check_time()
         if parts.shape:
             check_cells(math.prod(shape) * weights.shape[0])
-            terms.append(
-                _weighted(
-                    ask(
-                        parts,
-                        *(a[..., None] if isinstance(a, np.ndarray) and a.ndim else a for a in arguments),
-                    ),
-                    weights,
-                    shape,
-                )
-            )
+            columns = (a[..., None] if isinstance(a, np.ndarray) and a.ndim else a for a in arguments)
+            terms.append(_weighted(ask(parts, *columns), weights, shape))
         else:
             terms.append(ask(parts, *arguments) * (weights[0] if weights.shape == (1,) else weights.sum()))
     return terms[0] if len(terms) == 1 else Weight.stack(terms).sum()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from bayeslang.distributions.operand import Operand
 from bayeslang.numerics.arithmetic import Numeric
 from bayeslang.numerics.interval import LINE, Interval
 
@@ -20,14 +21,14 @@ class Parameter(NamedTuple):
 
 
 class Parameterisation(NamedTuple):
-    """Other parameters by which a family may be given.
-
-    `convert(maths, *given)` gives the standard ones. `maths` has add, subtract, multiply, divide, power,
-    sqrt and log, so that it serves terms as well as numbers.
-    """
+    """Other parameters by which a family may be given, and the formula for the standard ones."""
 
     parameters: tuple[Parameter, ...]
-    convert: Callable[..., tuple[Any, ...]]
+    formula: Callable[..., tuple[Operand, ...]]
+
+    def convert(self, maths: Any, *given: Any) -> tuple[Any, ...]:
+        """`maths` has add, subtract, multiply, divide, power and log, for terms or for numbers."""
+        return tuple(each.value for each in self.formula(*(Operand(x, maths) for x in given)))
 
 
 class Order(NamedTuple):

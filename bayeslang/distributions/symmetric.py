@@ -5,13 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import from_log, linear, rounded
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, HALF, LOG_2, Array, Exact, Floats, Mask, Numeric, abs
 from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, from_log, linear, rounded
 from bayeslang.numerics.special.differences import difference, exact_difference, log_ratio
 from bayeslang.numerics.weight import Weight
 

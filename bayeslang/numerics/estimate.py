@@ -24,6 +24,8 @@ from bayeslang.numerics.arithmetic import (
 )
 from bayeslang.numerics.branching import anywhere, pick, shape_of, subset
 
+_SMALLEST_NORMAL = float(np.finfo(float).tiny)
+
 
 class Method(IntEnum):
     """Ordered so that a combination's method is the `max` of its parts'."""
@@ -136,3 +138,36 @@ def magnitude(value: Value) -> Floats:
 
 def _at(part: Batch, position: "int | Array") -> Batch:
     return scalar(part[position]) if isinstance(part, np.ndarray) and part.ndim else part
+
+
+# The rounding of closed forms, in floats.
+
+
+def rounded(value: Floats, error: Floats) -> Estimate:
+    """A closed form. If it has left the range of doubles, its error is larger than it is."""
+    error = pick(
+        abs(value) < np.inf, error + pick(abs(value) < _SMALLEST_NORMAL, _SMALLEST_NORMAL, 0.0), np.inf
+    )
+    return Estimate(arithmetic.scalar(value), arithmetic.scalar(error))
+
+
+def from_log(estimate: Estimate) -> Estimate:
+    log, error = estimate.floats, estimate.error
+    value, error = np.exp(log), error + 4 * EPSILON * (2 + abs(log))
+    return rounded(value, pick(value > 0, value * np.expm1(error), np.exp(np.fmin(log + error, np.inf))))
+
+
+def sum_of(*terms: Floats) -> Estimate:
+    """A sum of rounded terms, which may cancel."""
+    return rounded(sum(terms), 16 * EPSILON * sum(map(abs, terms)))
+
+
+def exp_of(*terms: Floats) -> Estimate:
+    """The exponential of such a sum."""
+    return from_log(Estimate(sum(terms), 16 * EPSILON * (8 + sum(map(abs, terms)))))
+
+
+def linear(x: Estimate, shift: Floats = 0.0, factor: Floats = 1.0) -> Estimate:
+    """`shift + factor * x`, with its rounding."""
+    value = factor * x.floats
+    return Estimate(shift + value, abs(factor) * x.error + 2 * EPSILON * (abs(value) + abs(shift)))

@@ -14,21 +14,21 @@ from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.limits import check_time
 
 Objective = Callable[[Array, Array], Array]
-"""Heights at points, shaped (dimension, searches, trials), for the searches with the given numbers."""
+"""Values at points, shaped (dimension, searches, trials), for the searches with the given numbers."""
 
 Gradient = Callable[[Array, Array], tuple[Array, Array]]
-"""The same heights, and their gradients, shaped as the points are."""
+"""The same values, and their gradients, shaped as the points are."""
 
 _PATIENCE = 12
-"""Rounds. Newton's method has reached the neighbourhood of a maximum by then, unless it is creeping."""
-_STRIDES = np.array([1.0, 0.4, 0.1, 1e-2, 1e-4, 2.5, 8.0, 50.0, 1e3])
+"""Rounds. Newton's method has reached the neighbourhood of a maximum by then, unless it converges slowly."""
+_STEP_LENGTHS = np.array([1.0, 0.4, 0.1, 1e-2, 1e-4, 2.5, 8.0, 50.0, 1e3])
 
 
 class Maxima(NamedTuple):
     """A row for each search."""
 
     position: Array
-    height: Array
+    value: Array
     basis: Array
     """Its columns are steps of one standard deviation, so `basis @ basis.T` is the covariance."""
     settled: Array
@@ -76,15 +76,15 @@ def maximise(
         position, basis = maxima.position[active], maxima.basis[active]
         points = position[..., None] + basis @ stencil
         if turning and gradient:
-            heights, mixed = _with_mixed(gradient, active, points, step * basis)
+            values, mixed = _with_mixed(gradient, active, points, step * basis)
         else:
-            heights, mixed = _heights(objective, active, points), None
-        move, stretch = _newton(heights, mixed, dimension, step)
-        alive, smooth = heights[:, 0] > -np.inf, heights.min(axis=1) > -np.inf
+            values, mixed = _values(objective, active, points), None
+        move, stretch = _newton(values, mixed, dimension, step)
+        alive, smooth = values[:, 0] > -np.inf, values.min(axis=1) > -np.inf
         direction = (basis @ move[..., None])[..., 0]
-        promised = np.abs(move).sum(axis=1) * np.ptp(heights, axis=1) / step
-        hopeless = smooth & (heights[:, 0] + promised + 3 * (heights[:, 0] - before[active]) < floor)
-        before[active] = maxima.height[active] = heights[:, 0]
+        promised = np.abs(move).sum(axis=1) * np.ptp(values, axis=1) / step
+        hopeless = smooth & (values[:, 0] + promised + 3 * (values[:, 0] - before[active]) < floor)
+        before[active] = maxima.value[active] = values[:, 0]
         maxima.basis[active] = basis @ stretch
         sizes = np.abs(stretch).max(axis=1)
         scaled = alive & (sizes.max(axis=1) < 2) & (sizes.min(axis=1) > 0.3 / dimension**0.5)
@@ -95,73 +95,73 @@ def maximise(
         maxima.position[active[sure]] += direction[sure]
         going = ~sure & alive & ~hopeless
         if going.any():
-            done[going] = ~_stride(objective, maxima, active[going], direction[going]) & scaled[going]
+            done[going] = ~_line_search(objective, maxima, active[going], direction[going]) & scaled[going]
         maxima.settled[active] = done
         active = active[~done & ~hopeless & alive & (np.abs(basis).max(axis=(1, 2)) < 1e100)]
         if attempt >= _PATIENCE:
-            active = active[maxima.height[active] > maxima.height.max() - behind]
+            active = active[maxima.value[active] > maxima.value.max() - behind]
         if stop and len(active):
-            active = active[~stop(maxima.position[active], maxima.height[active])]
+            active = active[~stop(maxima.position[active], maxima.value[active])]
         if not len(active):
             break
     return maxima
 
 
-def _heights(objective: Objective, searches: Array, points: Array) -> Array:
-    heights = objective(points.transpose(1, 0, 2), searches)
-    return np.where(heights < np.inf, heights, -np.inf)
+def _values(objective: Objective, searches: Array, points: Array) -> Array:
+    values = objective(points.transpose(1, 0, 2), searches)
+    return np.where(values < np.inf, values, -np.inf)
 
 
 def _with_mixed(gradient: Gradient, searches: Array, points: Array, steps: Array) -> tuple[Array, Array]:
-    """The heights, and the second differences for each pair of steps from the changes of the gradient."""
-    heights, slopes = gradient(points.transpose(1, 0, 2), searches)
+    """The values, and the second differences for each pair of steps from the changes of the gradient."""
+    values, slopes = gradient(points.transpose(1, 0, 2), searches)
     dimension = len(slopes)
     changes = (slopes[..., 1 : 1 + dimension] - slopes[..., 1 + dimension :]).swapaxes(0, 1) / 2
     mixed = steps.swapaxes(1, 2) @ np.nan_to_num(changes, posinf=0.0, neginf=0.0)
-    return np.where(heights < np.inf, heights, -np.inf), (mixed + mixed.swapaxes(1, 2)) / 2
+    return np.where(values < np.inf, values, -np.inf), (mixed + mixed.swapaxes(1, 2)) / 2
 
 
-def _newton(heights: Array, mixed: Array | None, dimension: int, step: float) -> tuple[Array, Array]:
+def _newton(values: Array, mixed: Array | None, dimension: int, step: float) -> tuple[Array, Array]:
     """The Newton step and the change of basis that whitens the curvature."""
-    rises = heights[:, 1:] - heights[:, :1]
+    rises = values[:, 1:] - values[:, :1]
     if not np.isfinite(rises).all():
-        rises = _without_cliffs(rises, dimension, step)
+        rises = _made_finite(rises, dimension, step)
     ahead, behind, pairs = (
         rises[:, :dimension],
         rises[:, dimension : 2 * dimension],
         rises[:, 2 * dimension :],
     )
-    values, vectors = ahead + behind, np.eye(dimension)[None]
+    curvatures, vectors = ahead + behind, np.eye(dimension)[None]
     if pairs.size or mixed is not None:
         first, second = _pairs(dimension)
-        curvature = values[:, :, None] * np.eye(dimension)
+        curvature = curvatures[:, :, None] * np.eye(dimension)
         if mixed is None:
             both_ways = pairs[:, : len(first)] + pairs[:, len(first) :]
-            curvature[:, second, first] = (both_ways - values[:, first] - values[:, second]) / 2
+            curvature[:, second, first] = (both_ways - curvatures[:, first] - curvatures[:, second]) / 2
         else:
             curvature[:, second, first] = mixed[:, second, first]
-        values, vectors = np.linalg.eigh(np.clip(np.nan_to_num(curvature), -1e300, 1e300))
-    values = np.maximum(np.abs(values) / step**2, 1e-2)
+        curvatures, vectors = np.linalg.eigh(np.clip(np.nan_to_num(curvature), -1e300, 1e300))
+    curvatures = np.maximum(np.abs(curvatures) / step**2, 1e-2)
     slopes = ((ahead - behind)[:, None, :] @ vectors)[:, 0] / (2 * step)
-    move = (vectors @ (slopes / values)[..., None])[..., 0]
-    return move, vectors / np.sqrt(np.minimum(values, 1e4))[:, None, :]
+    move = (vectors @ (slopes / curvatures)[..., None])[..., 0]
+    return move, vectors / np.sqrt(np.minimum(curvatures, 1e4))[:, None, :]
 
 
-def _without_cliffs(rises: Array, dimension: int, step: float) -> Array:
-    """A step off a cliff counts as an ordinary fall, so that the other side sets the scale."""
+def _made_finite(rises: Array, dimension: int, step: float) -> Array:
+    """A step to a value of -inf counts as an ordinary fall, so that the other side sets the scale."""
     lost = ~np.isfinite(rises)
     enclosed = (lost[:, :dimension] & lost[:, dimension : 2 * dimension]).any(axis=1, keepdims=True)
     fall = np.square(_stencil(dimension, rises.shape[1] > 2 * dimension)[:, 1:]).sum(axis=0) * step**2 / 2
     return np.where(lost, -fall * np.where(enclosed, 25.0, 1.0), rises)
 
 
-def _stride(objective: Objective, maxima: Maxima, searches: Array, direction: Array) -> Array:
-    """Moves each search to the best of several strides along its direction; says which gained by it."""
-    trials = maxima.position[searches, :, None] + direction[..., None] * _STRIDES
-    heights = _heights(objective, searches, trials)
-    best, rows = heights.argmax(axis=1), np.arange(len(searches))
-    gain = heights[rows, best] - maxima.height[searches]
+def _line_search(objective: Objective, maxima: Maxima, searches: Array, direction: Array) -> Array:
+    """Moves each search to the best of several steps along its direction; says which gained by it."""
+    trials = maxima.position[searches, :, None] + direction[..., None] * _STEP_LENGTHS
+    values = _values(objective, searches, trials)
+    best, rows = values.argmax(axis=1), np.arange(len(searches))
+    gain = values[rows, best] - maxima.value[searches]
     moved = gain > 0
     maxima.position[searches[moved]] = trials[rows, :, best][moved]
-    maxima.height[searches[moved]] = heights[rows, best][moved]
-    return moved & ((_STRIDES[best] > 0.05) | (gain > 0.01))
+    maxima.value[searches[moved]] = values[rows, best][moved]
+    return moved & ((_STEP_LENGTHS[best] > 0.05) | (gain > 0.01))

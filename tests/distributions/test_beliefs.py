@@ -18,7 +18,6 @@ MATHS = SimpleNamespace(
     multiply=operator.mul,
     divide=operator.truediv,
     power=pow,
-    sqrt=math.sqrt,
     log=math.log,
 )
 

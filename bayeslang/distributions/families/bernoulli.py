@@ -4,9 +4,10 @@ import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, multiply
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special.differences import log_complement
 
@@ -41,11 +42,13 @@ class Bernoulli(Discrete):
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return self._log_density(int(upper))
 
-    def _mean(self) -> Numeric:
-        return self.values[0]
+    def _mean(self) -> Operand:
+        (p,) = self.operands
+        return p
 
-    def _variance(self) -> Numeric:
-        return multiply(self.values[0], 1 - self.values[0])
+    def _variance(self) -> Operand:
+        (p,) = self.operands
+        return p * (1 - p)
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return np.where(rng.random(shape) < self.floats[0], 1, 0)

@@ -1,20 +1,14 @@
 """The beta distribution."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import (
-    gamma_ratio,
-    infinite_unless,
-    is_whole,
-    log_power_remainder,
-    rounded,
-    sum_of,
-)
+from bayeslang.caching import cached_property
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, is_whole, log_power_remainder
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, AsPrior, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
@@ -26,25 +20,21 @@ from bayeslang.numerics.arithmetic import (
     Numeric,
     abs,
     add,
-    divide,
     is_exact,
     length,
-    multiply,
-    subtract,
     to_float,
 )
 from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, rounded, sum_of
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.special import beta, gamma
 from bayeslang.numerics.special.differences import times_log
 from bayeslang.numerics.special.stirling import log_beta
 
 
-def _from_moments(maths: Any, mean: Any, sd: Any) -> tuple[Any, Any]:
-    rest = maths.subtract(1, mean)
-    total = maths.subtract(maths.divide(maths.multiply(mean, rest), maths.power(sd, 2)), 1)
-    return maths.multiply(mean, total), maths.multiply(rest, total)
+def _from_moments(mean: Operand, sd: Operand) -> tuple[Operand, Operand]:
+    total = mean * (1 - mean) / sd**2 - 1
+    return mean * total, (1 - mean) * total
 
 
 class Beta(Continuous):
@@ -62,24 +52,27 @@ class Beta(Continuous):
     has_mirror = True
     as_prior = AsPrior("The successes add to alpha, and the failures to beta.", add, flat=(1, 1))
     scipy_name = "beta"
-    _normaliser: Floats | None = None
 
     @staticmethod
     def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
         return 0, 1
 
-    def _log_density(self, x: Numeric) -> Floats:
+    @cached_property
+    def _log_normaliser(self) -> Floats:
         a, b = self.floats
-        if self._normaliser is None:
-            self._normaliser = replaced(log_beta(a, b), (a == 0) | (b == 0), 0.0)
-        return beta.log_density(self.values[0], self.values[1], x, self._normaliser)
+        return replaced(log_beta(a, b), (a == 0) | (b == 0), 0.0)
+
+    def _log_density(self, x: Numeric) -> Floats:
+        a, b = self.values
+        return beta.log_density(a, b, x, self._log_normaliser)
 
     def grad_log_density(self, x: Floats) -> Floats:
         a, b = self.floats
         return times_log(a - 1, np.reciprocal(x + 0.0)) - times_log(b - 1, np.reciprocal(1.0 - x))
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
-        return beta.log_tail(self.values[0], self.values[1], x, upper)
+        a, b = self.values
+        return beta.log_tail(a, b, x, upper)
 
     def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         logit = beta.logit_quantile(self.values[0], self.values[1], below, above)
@@ -97,14 +90,13 @@ class Beta(Continuous):
             x, x * (np.expm1(np.fmin(error, 1)) * (1 - x) + 4 * EPSILON * (1 + abs(logit) * (1 - x)))
         )
 
-    def _mean(self) -> Numeric:
-        a, b = self.values
-        return divide(a, add(a, b))
+    def _mean(self) -> Operand:
+        a, b = self.operands
+        return a / (a + b)
 
-    def _variance(self) -> Numeric:
-        a, b = self.values
-        total = add(a, b)
-        return divide(multiply(divide(a, total), divide(b, total)), add(total, 1))
+    def _variance(self) -> Operand:
+        a, b = self.operands
+        return a / (a + b) * (b / (a + b)) / (a + b + 1)
 
     def _moment(self, power: Numeric) -> Estimate:
         a, total = self.values[0], add(*self.values)
@@ -121,8 +113,8 @@ class Beta(Continuous):
         a, b = self.values
         if anywhere((a < 1) & (b < 1) | (a == 1) & (b == 1)):
             return None
-        peak = divide(subtract(a, 1), subtract(add(a, b), 2))
-        return arithmetic.where((a > 1) & (b > 1), peak, pick(a < b, 0, 1))
+        peak = (Operand(a) - 1) / (Operand(a) + b - 2)
+        return arithmetic.where((a > 1) & (b > 1), peak.value, pick(a < b, 0, 1))
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         return beta.logit_centre_and_spread(*self.floats)
@@ -170,15 +162,12 @@ class Beta(Continuous):
     # Rounding.
 
     def log_ratio(self, x: Numeric, step: Floats) -> Floats:
-        a, b, y = subtract(self.values[0], 1), subtract(self.values[1], 1), 1 - x
-        if anywhere((x == 0) | (y == 0)):
+        if anywhere((x == 0) | (x == 1)):
             return super().log_ratio(x, step)
-        tangent = to_float(subtract(divide(a, x), divide(b, y))) * step
-        return (
-            tangent
-            + log_power_remainder(to_float(a), step / to_float(x))
-            + log_power_remainder(to_float(b), -step / to_float(y))
-        )
+        a, b = (shape - 1 for shape in self.operands)
+        tangent = (a / x - b / (1 - x)).floats * step
+        left, right = step / to_float(x), -step / to_float(1 - x)
+        return tangent + log_power_remainder(a.floats, left) + log_power_remainder(b.floats, right)
 
     def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         return beta.size(*self.floats)

@@ -6,19 +6,10 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.distributions.families.binomial import Binomial
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter
 from bayeslang.distributions.summed import Summed
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Exact,
-    Floats,
-    Numeric,
-    add,
-    divide,
-    length,
-    multiply,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, length, to_float
 from bayeslang.numerics.branching import patched
 from bayeslang.numerics.special import beta
 from bayeslang.numerics.special.stirling import LARGE, log_beta, log_gamma
@@ -46,14 +37,13 @@ class BetaBinomial(Summed):
         plain = log_gamma(a + k) + log_gamma(b + (n - k)) - log_gamma(a + b + n) + choices - log_beta(a, b)
         return patched(plain, n + a + b > 500, _log_large_mass, k, n, *self.values[1:])
 
-    def _mean(self) -> Numeric:
-        n, a, b = self.values
-        return multiply(n, divide(a, add(a, b)))
+    def _mean(self) -> Operand:
+        n, a, b = self.operands
+        return n * (a / (a + b))
 
-    def _variance(self) -> Numeric:
-        n, a, b = self.values
-        total = add(a, b)
-        return multiply(multiply(self._mean(), divide(b, total)), divide(add(total, n), add(total, 1)))
+    def _variance(self) -> Operand:
+        n, a, b = self.operands
+        return self._mean() * (b / (a + b)) * ((a + b + n) / (a + b + 1))
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         n, a, b = self.floats

@@ -7,8 +7,9 @@ import numpy as np
 
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, length, multiply, to_float
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, length, to_float
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import beta
 
@@ -46,11 +47,13 @@ class Binomial(Discrete):
         n, p = self.values
         return beta.log_tail(x + 1, n - x, p, not upper)
 
-    def _mean(self) -> Numeric:
-        return multiply(*self.values)
+    def _mean(self) -> Operand:
+        n, p = self.operands
+        return n * p
 
-    def _variance(self) -> Numeric:
-        return multiply(self._mean(), 1 - self.values[1])
+    def _variance(self) -> Operand:
+        n, p = self.operands
+        return n * p * (1 - p)
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.binomial(np.asarray(self.floats[0]).astype(np.int64), self.floats[1], shape)

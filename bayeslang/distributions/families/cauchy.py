@@ -25,15 +25,17 @@ class Cauchy(Symmetric):
     scipy_name = "cauchy"
 
     def _log_density(self, x: Numeric) -> Floats:
+        scale = self.floats[1]
         z = self._standardised(x)
         spread: Floats = np.log1p(z * z)
         if anywhere(spread == np.inf):
             spread = pick(spread == np.inf, 2 * self._log_distance(x), spread)
-        return -spread - np.log(math.pi * self.floats[1])
+        return -spread - np.log(math.pi * scale)
 
     def grad_log_density(self, x: Floats) -> Floats:
+        scale = self.floats[1]
         z = self._standardised(x)
-        return -2 / (1 / z + z) / self.floats[1]
+        return -2 / (1 / z + z) / scale
 
     def _log_distance_tail(self, x: Numeric, beyond: bool) -> Floats:
         log_tangent = -self._log_distance(x) if beyond else self._log_distance(x)

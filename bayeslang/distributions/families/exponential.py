@@ -4,20 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import (
-    gamma_ratio,
-    infinite_unless,
-    linear,
-    log_hazard,
-    log_tail_of_hazard,
-    sum_of,
-)
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, log_hazard, log_tail_of_hazard
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Numeric, divide, square, to_float
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, divide, to_float
+from bayeslang.numerics.estimate import Estimate, linear, sum_of
 from bayeslang.numerics.special.differences import log_ratio
 
 
@@ -26,14 +20,13 @@ class Exponential(Continuous):
     summary = "The wait for an event that comes at a constant rate."
     example = "exponential(2)"
     parameters = (Parameter("rate", POSITIVE),)
-    alternatives = (
-        Parameterisation((Parameter("mean", POSITIVE),), lambda maths, mean: (maths.divide(1, mean),)),
-    )
+    alternatives = (Parameterisation((Parameter("mean", POSITIVE),), lambda mean: (1 / mean,)),)
     formula = ("rate", "exp(-rate * x)")
     survival = "exp(-rate * x)"
 
     def _log_density(self, x: Numeric) -> Floats:
-        return np.log(self.floats[0]) - self.floats[0] * to_float(x)
+        rate = self.floats[0]
+        return np.log(rate) - rate * to_float(x)
 
     def grad_log_density(self, x: Floats) -> Floats:
         return self._broadcast(-self.floats[0], x)
@@ -41,16 +34,17 @@ class Exponential(Continuous):
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         if upper:
             return -self.floats[0] * to_float(x)
-        return log_tail_of_hazard(log_ratio(x, self._mean()), upper)
+        return log_tail_of_hazard(log_ratio(x, self._mean().value), upper)
 
     def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         return linear(log_hazard(below, above), -arithmetic.log(self.values[0]))
 
-    def _mean(self) -> Numeric:
-        return divide(1, self.values[0])
+    def _mean(self) -> Operand:
+        (rate,) = self.operands
+        return 1 / rate
 
-    def _variance(self) -> Numeric:
-        return square(self._mean())
+    def _variance(self) -> Operand:
+        return self._mean() ** 2
 
     def _moment(self, power: Numeric) -> Estimate:
         return infinite_unless(power > -1, gamma_ratio(1, power, self.values[0]))

@@ -4,36 +4,22 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import (
-    gamma_ratio,
-    infinite_unless,
-    linear,
-    log_power_remainder,
-    sum_of,
-)
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, log_power_remainder
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, AsPrior, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Floats,
-    Numeric,
-    add,
-    divide,
-    square,
-    subtract,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, add, divide, to_float
 from bayeslang.numerics.branching import anywhere, patched
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, linear, sum_of
 from bayeslang.numerics.special import gamma
 from bayeslang.numerics.special.differences import log_ratio, times_log
 
 
-def _from_moments(maths: Any, mean: Any, sd: Any) -> tuple[Any, Any]:
-    rate = maths.divide(mean, maths.power(sd, 2))
-    return maths.multiply(mean, rate), rate
+def _from_moments(mean: Operand, sd: Operand) -> tuple[Operand, Operand]:
+    rate = mean / sd**2
+    return mean * rate, rate
 
 
 class Gamma(Continuous):
@@ -47,7 +33,7 @@ class Gamma(Continuous):
     alternatives: ClassVar[tuple[Parameterisation, ...]] = (
         Parameterisation(
             (Parameter("shape", NOT_NEGATIVE), Parameter("scale", POSITIVE)),
-            lambda maths, shape, scale: (shape, maths.divide(1, scale)),
+            lambda shape, scale: (shape, 1 / scale),
         ),
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
     )
@@ -77,12 +63,13 @@ class Gamma(Continuous):
     def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         return linear(gamma.log_quantile(self._floats[0], below, above), -arithmetic.log(self._values[1]))
 
-    def _mean(self) -> Numeric:
-        return divide(*self._values)
+    def _mean(self) -> Operand:
+        shape, rate = map(Operand, self._values)
+        return shape / rate
 
-    def _variance(self) -> Numeric:
-        shape, rate = self._values
-        return divide(shape, square(rate))
+    def _variance(self) -> Operand:
+        shape, rate = map(Operand, self._values)
+        return shape / rate**2
 
     def _moment(self, power: Numeric) -> Estimate:
         shape, rate = self._values
@@ -91,9 +78,9 @@ class Gamma(Continuous):
     def _mean_log(self) -> Estimate:
         return sum_of(log_ratio(*self._values), gamma.digamma_remainder(self._floats[0]))
 
-    def _mode(self) -> Numeric:
-        shape, rate = self._values
-        return divide(arithmetic.where(shape > 1, subtract(shape, 1), 0), rate)
+    def _mode(self) -> Operand:
+        shape, rate = map(Operand, self._values)
+        return Operand(arithmetic.where(shape > 1, (shape - 1).value, 0)) / rate
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         shape, rate = self._floats
@@ -124,11 +111,11 @@ class Gamma(Continuous):
     # Rounding.
 
     def log_ratio(self, x: Numeric, step: Floats) -> Floats:
-        power, rate = subtract(self._values[0], 1), self._values[1]
         if anywhere(x == 0):
             return super().log_ratio(x, step)
-        tangent = to_float(subtract(divide(power, x), rate)) * step
-        return tangent + log_power_remainder(to_float(power), step / to_float(x))
+        shape, rate = map(Operand, self._values)
+        tangent = ((shape - 1) / x - rate).floats * step
+        return tangent + log_power_remainder((shape - 1).floats, step / to_float(x))
 
     def _error_scale(self, x: Numeric, log: Floats) -> Floats:
         return gamma.size(self._floats[0])

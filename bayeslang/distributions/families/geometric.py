@@ -8,9 +8,10 @@ import numpy as np
 from bayeslang.distributions.closed_forms import draw_poisson
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, abs, divide, length, to_float
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, abs, length, to_float
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special.differences import log_complement, log_one_minus_exp, times_log
 
@@ -40,14 +41,16 @@ class Geometric(Discrete):
         log = (to_float(x) + 1) * log_complement(self.values[0])
         return log if upper else log_one_minus_exp(log)
 
-    def _mean(self) -> Numeric:
-        return divide(1 - self.values[0], self.values[0])
+    def _mean(self) -> Operand:
+        (p,) = self.operands
+        return (1 - p) / p
 
-    def _variance(self) -> Numeric:
-        return divide(self._mean(), self.values[0])
+    def _variance(self) -> Operand:
+        (p,) = self.operands
+        return (1 - p) / p / p
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
-        return draw_poisson(rng, rng.exponential(to_float(self._mean()), shape), shape)
+        return draw_poisson(rng, rng.exponential(self._mean().floats, shape), shape)
 
     def in_scipy(self, stats: Any) -> Any:
         return stats.geom(float(self.values[0]), loc=-1)

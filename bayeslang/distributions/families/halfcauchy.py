@@ -2,13 +2,13 @@
 
 import math
 
-from bayeslang.distributions.closed_forms import exp_of
+from bayeslang.distributions.closed_forms import Moment
 from bayeslang.distributions.families.cauchy import Cauchy
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Folded
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Numeric, abs, to_float
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import exp_of
 
 
 class HalfCauchy(Folded):
@@ -24,7 +24,7 @@ class HalfCauchy(Folded):
     def _variance(self) -> Numeric:
         return math.inf
 
-    def _moment(self, power: Numeric) -> Numeric | Estimate:
+    def _moment(self, power: Numeric) -> Moment:
         if abs(power) >= 1:
             return math.inf
         cosine = math.sin(math.pi / 2 * to_float(1 - abs(power)))

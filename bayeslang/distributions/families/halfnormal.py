@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, sum_of
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless
 from bayeslang.distributions.families.normal import Normal
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Folded
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, LOG_2, Numeric, divide, multiply, square
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.arithmetic import HALF, LOG_2, Numeric, divide, square
+from bayeslang.numerics.estimate import Estimate, sum_of
 
 
 class HalfNormal(Folded):
@@ -22,11 +23,13 @@ class HalfNormal(Folded):
     unfolded = Normal
     scipy_name = "halfnorm"
 
-    def _mean(self) -> Numeric:
-        return self.floats[0] * math.sqrt(2 / math.pi)
+    def _mean(self) -> Operand:
+        (scale,) = self.operands
+        return scale * math.sqrt(2 / math.pi)
 
-    def _variance(self) -> Numeric:
-        return multiply(square(self.values[0]), 1 - 2 / math.pi)
+    def _variance(self) -> Operand:
+        (scale,) = self.operands
+        return scale**2 * (1 - 2 / math.pi)
 
     def _moment(self, power: Numeric) -> Estimate:
         rate = divide(HALF, square(self.values[0]))  # The square is a gamma with shape 1/2.

@@ -6,10 +6,11 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.distributions.families.binomial import Binomial
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import NOT_NEGATIVE, Order, Parameter
 from bayeslang.distributions.summed import Summed
 from bayeslang.errors import LimitError
-from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, divide, multiply, subtract, to_float
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, subtract, to_float
 from bayeslang.numerics.branching import anywhere, pick, replaced
 from bayeslang.numerics.special import beta
 
@@ -48,16 +49,14 @@ class Hypergeometric(Summed):
         log = both - Binomial(population, p).logpdf(draws)
         return replaced(log, (draws > population) | (successes > population), -np.inf)
 
-    def _mean(self) -> Numeric:
-        population, successes, draws = self.values
-        return divide(multiply(successes, draws), pick(population > 0, population, 1))
+    def _mean(self) -> Operand:
+        population, successes, draws = self.operands
+        return successes * draws / pick(population > 0, population.value, 1)
 
-    def _variance(self) -> Numeric:
-        population, successes, draws = self.values
-        left = multiply(population - successes, population - draws)
-        return multiply(
-            self._mean(), divide(left, pick(population > 1, multiply(population, population - 1), 1))
-        )
+    def _variance(self) -> Operand:
+        population, successes, draws = self.operands
+        pairs = pick(population > 1, (population * (population - 1)).value, 1)
+        return self._mean() * ((population - successes) * (population - draws) / pairs)
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         population, successes, draws = (np.asarray(value).astype(np.int64) for value in self.floats)

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, linear, sum_of
+from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import NOT_NEGATIVE, AsPrior, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Numeric, add, divide, square, subtract, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, subtract, to_float
 from bayeslang.numerics.branching import everywhere, patched, replaced
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, linear, sum_of
 from bayeslang.numerics.special import gamma
 from bayeslang.numerics.special.differences import log_ratio, times_log
 
@@ -40,20 +41,20 @@ class InvGamma(Continuous):
         return np.divide(np.divide(scale, x) - shape - 1, x)
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
-        return gamma.log_tail(self.values[0], x, not upper, self.values[1], inverted=True)
+        shape, scale = self.values[0], self.values[1]
+        return gamma.log_tail(shape, x, not upper, scale, inverted=True)
 
     def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
-        return linear(gamma.log_quantile(self.floats[0], above, below), arithmetic.log(self.values[1]), -1.0)
+        shape, scale = self.floats[0], self.values[1]
+        return linear(gamma.log_quantile(shape, above, below), arithmetic.log(scale), -1.0)
 
     def _mean(self) -> Estimate:
-        shape, scale = self.values
-        return infinite_unless(shape > 1, divide(scale, subtract(shape, 1)))
+        shape, scale = self.operands
+        return infinite_unless(shape > 1, scale / (shape - 1))
 
     def _variance(self) -> Estimate:
-        shape, scale = self.values
-        return infinite_unless(
-            shape > 2, divide(square(divide(scale, subtract(shape, 1))), subtract(shape, 2))
-        )
+        shape, scale = self.operands
+        return infinite_unless(shape > 2, (scale / (shape - 1)) ** 2 / (shape - 2))
 
     def _moment(self, power: Numeric) -> Estimate:
         shape, scale = self.values
@@ -62,9 +63,9 @@ class InvGamma(Continuous):
     def _mean_log(self) -> Estimate:
         return sum_of(-log_ratio(*self.values), -gamma.digamma_remainder(self.floats[0]))
 
-    def _mode(self) -> Numeric:
-        shape, scale = self.values
-        return divide(scale, add(shape, 1))
+    def _mode(self) -> Operand:
+        shape, scale = self.operands
+        return scale / (shape + 1)
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         shape, scale = self.floats

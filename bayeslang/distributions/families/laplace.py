@@ -3,9 +3,10 @@
 import numpy as np
 
 from bayeslang.distributions.closed_forms import log_hazard, log_tail_of_hazard
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
-from bayeslang.numerics.arithmetic import Array, Floats, Numeric, abs, multiply, square
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, abs
 from bayeslang.numerics.estimate import Estimate
 
 
@@ -19,10 +20,12 @@ class Laplace(Symmetric):
     scipy_name = "laplace"
 
     def _log_density(self, x: Numeric) -> Floats:
-        return -abs(self._standardised(x)) - np.log(2 * self.floats[1])
+        scale = self.floats[1]
+        return -abs(self._standardised(x)) - np.log(2 * scale)
 
     def grad_log_density(self, x: Floats) -> Floats:
-        return -np.sign(self._standardised(x)) / self.floats[1]
+        scale = self.floats[1]
+        return -np.sign(self._standardised(x)) / scale
 
     def _log_distance_tail(self, x: Numeric, beyond: bool) -> Floats:
         return -abs(self._standardised(x)) if beyond else log_tail_of_hazard(self._log_distance(x), False)
@@ -30,8 +33,9 @@ class Laplace(Symmetric):
     def _log_distance_quantile(self, within: Numeric, beyond: Numeric) -> Estimate:
         return log_hazard(within, beyond)
 
-    def _variance(self) -> Numeric:
-        return multiply(2, square(self.values[1]))
+    def _variance(self) -> Operand:
+        _, scale = self.operands
+        return 2 * scale**2
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.laplace(self.floats[0], self.floats[1], shape)

@@ -2,23 +2,13 @@
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import exp_of, infinite_unless, linear, sum_of
+from bayeslang.distributions.closed_forms import Moment, infinite_unless
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Floats,
-    Numeric,
-    abs,
-    add,
-    divide,
-    subtract,
-    to_float,
-)
-from bayeslang.numerics.branching import everywhere, pick
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, abs, to_float
+from bayeslang.numerics.branching import anywhere, pick
+from bayeslang.numerics.estimate import Estimate, exp_of, linear, sum_of
 from bayeslang.numerics.special.differences import log_ratio, times_log
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import log_gamma
@@ -44,13 +34,15 @@ class LogLogistic(Continuous):
         return np.divide(-1 - shape * np.tanh(shape * log_ratio(x, scale) / 2), x)
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
-        log_odds = self.floats[0] * log_ratio(x, self.values[1])
+        shape, scale = self.floats[0], self.values[1]
+        log_odds = shape * log_ratio(x, scale)
         return -np.logaddexp(0, log_odds if upper else -log_odds)
 
     def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
+        shape, scale = self.floats[0], self.values[1]
         log_odds = log_ratio(below, above)
         logit = Estimate(log_odds, 8 * EPSILON * (1 + abs(log_odds)))
-        return linear(logit, arithmetic.log(self.values[1]), 1 / self.floats[0])
+        return linear(logit, arithmetic.log(scale), 1 / shape)
 
     def _variance(self) -> Estimate:
         """`E[X^2] (1 - πt cot πt)`, where `t = 1 / shape`; by a series if that cancels."""
@@ -62,20 +54,19 @@ class LogLogistic(Continuous):
 
     def _moment(self, power: Numeric) -> Estimate:
         """`scale^power Γ(1 + power / shape) Γ(1 - power / shape)`."""
-        shape, scale = self.values
-        logs = (log_gamma(to_float(divide(end(shape, power), shape))) for end in (add, subtract))
-        finite = arithmetic.less(abs(power), shape)
-        return infinite_unless(finite, exp_of(to_float(power) * arithmetic.log(scale), *logs))
+        shape, scale = self.operands
+        logs = log_gamma(((shape + power) / shape).floats), log_gamma(((shape - power) / shape).floats)
+        return infinite_unless(shape > abs(power), exp_of(to_float(power) * scale.log().floats, *logs))
 
     def _mean_log(self) -> Estimate:
         return sum_of(arithmetic.log(self.values[1]))
 
-    def _mode(self) -> Numeric | Estimate:
-        shape = self.values[0]
-        if everywhere(shape <= 1):
+    def _mode(self) -> Moment:
+        shape, scale = self.operands
+        if not anywhere(shape > 1):
             return 0
-        factor: Floats = np.exp(log_ratio(subtract(shape, 1), add(shape, 1)) / self.floats[0])
-        return Estimate.of(pick(shape > 1, self.floats[1] * factor, 0.0), 256 * EPSILON)
+        factor: Floats = np.exp(log_ratio((shape - 1).value, (shape + 1).value) / shape.floats)
+        return Estimate.of(pick(shape > 1, scale.floats * factor, 0.0), 256 * EPSILON)
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         shape, scale = self.floats

@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import exp_of
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.family import Family
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Mask, Numeric, abs, add, to_float
 from bayeslang.numerics.branching import patched, pick, replaced
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, exp_of
 from bayeslang.numerics.special.differences import log_one_minus_exp, log_ratio, split
 
 
-def _from_moments(maths: Any, mean: Any, sd: Any) -> tuple[Any, Any]:
-    variance = maths.log(maths.add(1, maths.power(maths.divide(sd, mean), 2)))
-    return maths.subtract(maths.log(mean), maths.divide(variance, 2)), maths.sqrt(variance)
+def _from_moments(mean: Operand, sd: Operand) -> tuple[Operand, Operand]:
+    variance = (1 + (sd / mean) ** 2).log()
+    return mean.log() - variance / 2, variance.sqrt()
 
 
 class LogNormal(Continuous):
@@ -44,14 +44,17 @@ class LogNormal(Continuous):
         return patched(plain, self._is_narrow, lambda x, mean: log_ratio(x, np.exp(mean)), x, mean) - rest
 
     def _log_density(self, x: Numeric) -> Floats:
-        log = Normal(0, self.values[1]).logpdf(self._deviation(x)) - arithmetic.log(x)
+        sdlog = self.values[1]
+        log = Normal(0, sdlog).logpdf(self._deviation(x)) - arithmetic.log(x)
         return replaced(log, x == 0, -np.inf)
 
     def grad_log_density(self, x: Floats) -> Floats:
-        return -(self._deviation(x) / self.floats[1] / self.floats[1] + 1) / x
+        sdlog = self.floats[1]
+        return -(self._deviation(x) / sdlog / sdlog + 1) / x
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
-        return Normal(0, self.values[1])._log_tail(self._deviation(x), upper)
+        sdlog = self.values[1]
+        return Normal(0, sdlog)._log_tail(self._deviation(x), upper)
 
     def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         value, error, _ = Normal(*self.values)._quantile(below, above)

@@ -7,19 +7,10 @@ import numpy as np
 from bayeslang.distributions.closed_forms import draw_poisson, is_whole
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import POSITIVE, POSITIVE_PROBABILITY, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Exact,
-    Floats,
-    Numeric,
-    abs,
-    divide,
-    length,
-    multiply,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, abs, length, to_float
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import beta
 
@@ -47,18 +38,20 @@ class NegBinomial(Discrete):
         return beta.log_density(r, x + 1, p) + arithmetic.log(p) - np.log(self.floats[0] + to_float(x))
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
-        return beta.log_tail(self.values[0], x + 1, self.values[1], upper)
+        r, p = self.values[0], self.values[1]
+        return beta.log_tail(r, x + 1, p, upper)
 
-    def _mean(self) -> Numeric:
-        r, p = self.values
-        return divide(multiply(r, 1 - p), p)
+    def _mean(self) -> Operand:
+        r, p = self.operands
+        return r * (1 - p) / p
 
-    def _variance(self) -> Numeric:
-        return divide(self._mean(), self.values[1])
+    def _variance(self) -> Operand:
+        r, p = self.operands
+        return r * (1 - p) / p / p
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
-        r, p = self.values
-        return draw_poisson(rng, rng.gamma(to_float(r), to_float(divide(1 - p, p)), shape), shape)
+        r, p = self.operands
+        return draw_poisson(rng, rng.gamma(r.floats, ((1 - p) / p).floats, shape), shape)
 
     # Exact forms, and their lengths in bits.
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter, Parameterisation
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
@@ -25,11 +26,11 @@ class Normal(Symmetric):
     alternatives = (
         Parameterisation(
             (Parameter("mean"), Parameter("variance", POSITIVE)),
-            lambda maths, mean, variance: (mean, maths.sqrt(variance)),
+            lambda mean, variance: (mean, variance.sqrt()),
         ),
         Parameterisation(
             (Parameter("mean"), Parameter("precision", POSITIVE)),
-            lambda maths, mean, precision: (mean, maths.sqrt(maths.divide(1, precision))),
+            lambda mean, precision: (mean, (1 / precision).sqrt()),
         ),
     )
     formula = ("1 / sqrt(2 * pi)", "1 / sd", "exp(-((x - mean)^2 / (2 * sd^2)))")
@@ -43,11 +44,13 @@ class Normal(Symmetric):
     scipy_name = "norm"
 
     def _log_density(self, x: Numeric) -> Floats:
+        sd = self.floats[1]
         z = self._standardised(x)
-        return -0.5 * z * z - (np.log(self.floats[1]) + LOG_ROOT_2PI)
+        return -0.5 * z * z - (np.log(sd) + LOG_ROOT_2PI)
 
     def grad_log_density(self, x: Floats) -> Floats:
-        return -self._standardised(x) / self.floats[1]
+        sd = self.floats[1]
+        return -self._standardised(x) / sd
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         z = self._standardised(x)
@@ -68,8 +71,9 @@ class Normal(Symmetric):
         # SciPy's inverse keeps only 12 digits for tails beyond the range of doubles.
         return Estimate(log, EPSILON * (16 + 2 * abs(log)) + pick(far > 37, 2e-12, 0.0))
 
-    def _variance(self) -> Numeric:
-        return square(self.values[1])
+    def _variance(self) -> Operand:
+        _, sd = self.operands
+        return sd**2
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.normal(self.floats[0], self.floats[1], shape)

@@ -5,33 +5,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import (
-    infinite_unless,
-    is_whole,
-    linear,
-    log_hazard,
-    log_tail_of_hazard,
-    sum_of,
-)
+from bayeslang.distributions.closed_forms import infinite_unless, is_whole, log_hazard, log_tail_of_hazard
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Exact,
-    Floats,
-    Numeric,
-    abs,
-    divide,
-    length,
-    multiply,
-    square,
-    subtract,
-)
+from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Numeric, abs, length, subtract
 from bayeslang.numerics.branching import everywhere, patched, pick
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, linear, sum_of
 from bayeslang.numerics.special.differences import SMALLEST, exact_difference, log_ratio
 
 
@@ -56,7 +37,8 @@ class Pareto(Continuous):
         return np.log(shape / minimum) - (shape + 1) * log_ratio(x, self.values[1])
 
     def grad_log_density(self, x: Floats) -> Floats:
-        return self._broadcast(-np.divide(self.floats[0] + 1, x), x)
+        shape = self.floats[0]
+        return self._broadcast(-np.divide(shape + 1, x), x)
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         shape, minimum = self.floats[0], self.values[1]
@@ -70,19 +52,19 @@ class Pareto(Continuous):
 
     def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         """`log(x / minimum)` is an exponential with rate `shape`."""
-        log = linear(log_hazard(below, above), -np.log(self.floats[0]))
-        growth, log_minimum = np.exp(log.floats), arithmetic.log(self.values[1])
+        shape, minimum = self.floats[0], self.values[1]
+        log = linear(log_hazard(below, above), -np.log(shape))
+        growth, log_minimum = np.exp(log.floats), arithmetic.log(minimum)
         return Estimate(log_minimum + growth, log.error * growth + 2 * EPSILON * (abs(log_minimum) + growth))
 
     def _variance(self) -> Estimate:
-        shape, minimum = self.values
-        variance = multiply(square(divide(minimum, subtract(shape, 1))), divide(shape, subtract(shape, 2)))
-        return infinite_unless(shape > 2, variance)
+        shape, minimum = self.operands
+        return infinite_unless(shape > 2, (minimum / (shape - 1)) ** 2 * (shape / (shape - 2)))
 
     def _moment(self, power: Numeric) -> Estimate:
-        shape, minimum = self.values
-        moment = multiply(arithmetic.power(minimum, power), divide(shape, exact_difference(shape, power)))
-        return infinite_unless(arithmetic.less(power, shape), Estimate.of(moment, 2048 * EPSILON))
+        shape, minimum = self.operands
+        moment = minimum**power * (shape / exact_difference(shape.value, power))
+        return infinite_unless(shape > power, Estimate.of(moment.value, 2048 * EPSILON))
 
     def _mean_log(self) -> Estimate:
         return sum_of(arithmetic.log(self.values[1]), 1 / self.floats[0])

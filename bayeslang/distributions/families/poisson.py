@@ -7,6 +7,7 @@ import numpy as np
 from bayeslang.distributions.closed_forms import draw_poisson
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
 from bayeslang.numerics.arithmetic import Array, Floats, Numeric, to_float
 from bayeslang.numerics.branching import pick
@@ -40,11 +41,12 @@ class Poisson(Discrete):
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return gamma.log_tail(x + 1, self.values[0], not upper)
 
-    def _mean(self) -> Numeric:
-        return self.values[0]
+    def _mean(self) -> Operand:
+        (rate,) = self.operands
+        return rate
 
-    def _variance(self) -> Numeric:
-        return self.values[0]
+    def _variance(self) -> Operand:
+        return self._mean()
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return draw_poisson(rng, self.floats[0], shape)

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import infinite_unless, linear
+from bayeslang.distributions.closed_forms import Moment, infinite_unless
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError
-from bayeslang.numerics.arithmetic import Array, Floats, Numeric, abs, divide, multiply, square, subtract
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, abs
 from bayeslang.numerics.branching import anywhere, everywhere, patched, pick
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, linear
 from bayeslang.numerics.special import beta
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import log_beta
@@ -73,11 +73,11 @@ class Student(Symmetric):
         return self.values[1]
 
     def _variance(self) -> Estimate:
-        df, _, scale = self.values
+        df, _, scale = self.operands
         self._mean()
-        return infinite_unless(df > 2, multiply(square(scale), divide(df, subtract(df, 2))))
+        return infinite_unless(df > 2, scale**2 * (df / (df - 2)))
 
-    def _moment(self, power: Numeric) -> Numeric | Estimate | None:
+    def _moment(self, power: Numeric) -> Moment | None:
         return math.inf if power == 2 and everywhere(self.values[0] <= 2) else super()._moment(power)
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:

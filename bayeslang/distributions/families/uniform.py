@@ -5,24 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import infinite_unless, rounded, sum_of
+from bayeslang.distributions.closed_forms import Moment, infinite_unless
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
+from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Exact,
-    Floats,
-    Numeric,
-    add,
-    divide,
-    multiply,
-    square,
-)
+from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Numeric
 from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced
-from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.estimate import Estimate, Method, rounded, sum_of
 from bayeslang.numerics.special.differences import exact_difference, log_complement, log_ratio
 
 
@@ -56,27 +47,29 @@ class Uniform(Continuous):
         return log_ratio(exact_difference(high, x) if upper else exact_difference(x, low), self._width)
 
     def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
-        if anywhere(self.values[0] != 0):
+        low, high = self.values[0], self.values[1]
+        if anywhere(low != 0):
             return super()._log_quantile(below, above)
         log_share = pick(below < above, arithmetic.log(below), log_complement(above))
-        return sum_of(arithmetic.log(self.values[1]), log_share)
+        return sum_of(arithmetic.log(high), log_share)
 
     def _quantile(self, below: Numeric, above: Numeric) -> Estimate:
         low, high = map(Estimate.of, self.values)
         point = low.times(Estimate.of(above)).plus(high.times(Estimate.of(below)))
         return point if point.method == Method.EXACT else rounded(point.floats, point.error)
 
-    def _mean(self) -> Numeric:
-        return divide(exact_difference(self.values[0], -self.values[1]), 2)
+    def _mean(self) -> Operand:
+        low, high = self.values
+        return Operand(exact_difference(low, -high)) / 2
 
-    def _variance(self) -> Numeric:
-        return divide(square(self._width), 12)
+    def _variance(self) -> Operand:
+        return Operand(self._width) ** 2 / 12
 
-    def _moment(self, power: Numeric) -> Numeric | Estimate | None:
+    def _moment(self, power: Numeric) -> Moment | None:
         low, high = self.values
         if power == 2 or anywhere(low != 0):
             return super()._moment(power)
-        moment = divide(arithmetic.power(high, power), add(power, 1))
+        moment = (Operand(high) ** power / (power + 1)).value
         return infinite_unless(power > -1, Estimate.of(moment, 1024 * EPSILON))
 
     def _mean_log(self) -> Estimate | None:
@@ -89,7 +82,7 @@ class Uniform(Continuous):
     def affine(self, shift: Numeric, factor: Numeric) -> Family | None:
         if not (everywhere(factor > 0) or everywhere(factor < 0)):
             return None
-        ends = [add(shift, multiply(factor, end)) for end in self.values]
+        ends = [(end * factor + shift).value for end in self.operands]
         return Uniform(*ends) if everywhere(factor > 0) else Uniform(*ends[::-1])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:

@@ -2,31 +2,13 @@
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import (
-    exp_of,
-    from_log,
-    infinite_unless,
-    linear,
-    log_hazard,
-    log_tail_of_hazard,
-    sum_of,
-)
+from bayeslang.distributions.closed_forms import Moment, infinite_unless, log_hazard, log_tail_of_hazard
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    EPSILON,
-    Array,
-    Floats,
-    Numeric,
-    abs,
-    add,
-    divide,
-    subtract,
-    to_float,
-)
-from bayeslang.numerics.branching import everywhere, pick
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, abs, to_float
+from bayeslang.numerics.branching import anywhere, pick
+from bayeslang.numerics.estimate import Estimate, exp_of, from_log, linear, sum_of
 from bayeslang.numerics.special.differences import log_one_minus_exp, log_ratio, times_log
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import log_gamma
@@ -51,10 +33,12 @@ class Weibull(Continuous):
         return np.divide(shape - 1 - shape * np.divide(x, scale) ** shape, x)
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
-        return log_tail_of_hazard(self.floats[0] * log_ratio(x, self.values[1]), upper)
+        shape, scale = self.floats[0], self.values[1]
+        return log_tail_of_hazard(shape * log_ratio(x, scale), upper)
 
     def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
-        return linear(log_hazard(below, above), arithmetic.log(self.values[1]), 1 / self.floats[0])
+        shape, scale = self.floats[0], self.values[1]
+        return linear(log_hazard(below, above), arithmetic.log(scale), 1 / shape)
 
     def _variance(self) -> Estimate:
         """`E[X^2] (1 - Γ(1 + t)^2 / Γ(1 + 2t))`, where `t = 1 / shape`; by a series if that cancels."""
@@ -66,22 +50,20 @@ class Weibull(Continuous):
         return from_log(Estimate(log, error))
 
     def _moment(self, power: Numeric) -> Estimate:
-        shape, scale = self.values
-        log_factor = log_gamma(to_float(divide(add(shape, power), shape)))
-        return infinite_unless(
-            arithmetic.less(-power, shape), exp_of(to_float(power) * arithmetic.log(scale), log_factor)
-        )
+        """`scale^power Γ(1 + power / shape)`."""
+        shape, scale = self.operands
+        log_factor = log_gamma(((shape + power) / shape).floats)
+        return infinite_unless(shape > -power, exp_of(to_float(power) * scale.log().floats, log_factor))
 
     def _mean_log(self) -> Estimate:
         return sum_of(arithmetic.log(self.values[1]), -np.euler_gamma / self.floats[0])
 
-    def _mode(self) -> Numeric | Estimate:
-        shape = self.values[0]
-        if everywhere(shape <= 1):
+    def _mode(self) -> Moment:
+        shape, scale = self.operands
+        if not anywhere(shape > 1):
             return 0
-        factor: Floats = np.exp(log_ratio(subtract(shape, 1), shape) / self.floats[0])
-        mode = pick(shape > 1, self.floats[1] * factor, 0.0)
-        return Estimate.of(mode, 256 * EPSILON)
+        factor: Floats = np.exp(log_ratio((shape - 1).value, shape.value) / shape.floats)
+        return Estimate.of(pick(shape > 1, scale.floats * factor, 0.0), 256 * EPSILON)
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         shape, scale = self.floats

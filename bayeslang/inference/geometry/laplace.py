@@ -24,7 +24,7 @@ class Mode(NamedTuple):
 
 
 def modes_of(maxima: Maxima, chosen: Array) -> list[Mode]:
-    return [Mode(maxima.position[i], maxima.basis[i], maxima.height[i]) for i in np.flatnonzero(chosen)]
+    return [Mode(maxima.position[i], maxima.basis[i], maxima.value[i]) for i in np.flatnonzero(chosen)]
 
 
 def _each_distance(modes: list[Mode], points: Array) -> Array:

@@ -99,7 +99,7 @@ def modes_from(joint: JointDensity, points: Array, steps: Array) -> list[Mode]:
     if not len(points):
         return []
     maxima = joint.maximise(points, steps[:, :, None] * np.eye(joint.dimension), behind=_NEGLIGIBLE)
-    return _heaviest(distinct([], modes_of(maxima, maxima.settled | (maxima.height == maxima.height.max()))))
+    return _heaviest(distinct([], modes_of(maxima, maxima.settled | (maxima.value == maxima.value.max()))))
 
 
 def _scanned(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple[Array, Array]:

@@ -96,7 +96,7 @@ def _evidence(joint: JointDensity, outside: dict[Variable, Array], sources: Sequ
         start = np.column_stack([centre, np.zeros((len(centre), rest - 1))])
         maxima = maximise(objective, start, spread[:, None, None] * np.eye(rest), rounds=25, near=0.5)
         found = np.linalg.norm(maxima.basis[:, 0], axis=1)
-        sound = (maxima.height > -np.inf) & (found > 0) & (found < 1e100)
+        sound = (maxima.value > -np.inf) & (found > 0) & (found < 1e100)
         centre, spread = np.where(sound, maxima.position[:, 0], centre), np.where(sound, found, spread)
         return Frame(*joint.range_at(variable, point), centre, spread)
 

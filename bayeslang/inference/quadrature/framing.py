@@ -86,12 +86,12 @@ def _conditional_modes(joint: JointDensity, modes: list[Mode], outer: Array) -> 
         objective, start, basis, rounds=20, near=2.0, floor=min(p.log_density for p in modes) - 18
     )
     centre, spread = maxima.position[:, 0], np.linalg.norm(maxima.basis[:, 0], axis=1)
-    sound = (maxima.height > -np.inf) & (spread > 0) & (spread < 1e100)
+    sound = (maxima.value > -np.inf) & (spread > 0) & (spread < 1e100)
     centre, spread = np.where(sound, centre, start[:, 0]), np.where(sound, spread, np.abs(basis[:, 0, 0]))
     return (
         centre.reshape(-1, count),
         spread.reshape(-1, count),
-        (maxima.height + np.log(spread)).reshape(-1, count),
+        (maxima.value + np.log(spread)).reshape(-1, count),
     )
 
 

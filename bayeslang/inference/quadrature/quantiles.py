@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.distributions.inversion import is_reached, quantile_at, smaller_side
+from bayeslang.distributions.inversion import among_points, is_reached, smaller_side
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
@@ -60,8 +60,7 @@ class Inversion:
 
         if not self.marginal.has_density:
             return self._count(reached, float(1 - tail if upper else tail))
-        found = bisect_left(self.atoms, True, key=reached)
-        if found < len(self.atoms) and (atom := quantile_at(self.marginal, self.atoms[found], tail, upper)):
+        if atom := among_points(self.marginal, self.atoms, tail, upper)[1]:
             return atom
         goal = _score(float(arithmetic.log(tail)), upper)
         x, error = self._search(goal, upper, 0.0)

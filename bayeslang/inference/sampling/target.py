@@ -72,7 +72,7 @@ def target_of(network: Network) -> JointDensity:
     basis = np.diag(np.minimum(steps, 1.0))[np.ix_(free, free)]
     for _ in range(12):
         found = plain.maximise(z[None, free], basis[None], (z, free), rounds=30, step=0.7, near=0.2)
-        if not np.isfinite(found.height[0]) or not np.abs(basis := found.basis[0]).max() < 1e50:
+        if not np.isfinite(found.value[0]) or not np.abs(basis := found.basis[0]).max() < 1e50:
             break
         z[free], steps = found.position[0], np.full(plain.dimension, 0.3)
         target = Standardised(plain, _Fit(z, _sites(plain, effects, z, free, basis)))

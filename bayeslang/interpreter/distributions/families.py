@@ -33,7 +33,6 @@ _MATHS = SimpleNamespace(
     multiply=ops.multiply,
     divide=ops.divide,
     power=ops.power,
-    sqrt=ops.sqrt,
     log=fn.log,
 )
 

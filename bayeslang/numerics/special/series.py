@@ -8,17 +8,17 @@ import numpy as np
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, abs
 from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.limits import check_time
-from bayeslang.numerics.weight import log_sum_exp
+from bayeslang.numerics.weight import Weight, log_sum_exp
 
 _SHORT = 1024
 """A range or panel of up to this many terms is added term by term."""
 _ORDERS = (17, 25)
 
 
-def log_sums(
+def sums(
     log_term: Callable[..., Floats], first: Floats, last: Floats, peak: Floats, *parameters: Numeric
-) -> tuple[Floats, Floats]:
-    """The logs of the sums of `exp(log_term(k, *parameters))`, and their errors.
+) -> Weight:
+    """The sums of `exp(log_term(k, *parameters))`.
 
     Away from the two ends and from `peak`, the terms may change only slowly or be negligible.
     """
@@ -31,7 +31,7 @@ def log_sums(
             k = first + np.arange(start, min(start + rows, longest)).reshape(-1, *[1] * len(shape))
             logs = np.where(k <= last, log_term(np.minimum(k, last), *parameters), -np.inf)
             total = np.logaddexp(total, log_sum_exp(logs))
-        return total, 16 * EPSILON
+        return Weight(total, 16 * EPSILON)
 
     def one(first: float, last: float, peak: float, *values: Numeric) -> tuple[float, float]:
         return _log_long_sum(lambda k: log_term(k, *values), first, last, peak)
@@ -39,13 +39,13 @@ def log_sums(
     results = np.frompyfunc(one, 3 + len(parameters), 2)(
         *map(np.asanyarray, (first, last, peak, *parameters))
     )
-    return np.asarray(results[0], float)[()], np.asarray(results[1], float)[()]
+    return Weight(np.asarray(results[0], float)[()], np.asarray(results[1], float)[()])
 
 
 def _log_long_sum(
     log_term: Callable[[Array], Floats], first: float, last: float, peak: float
 ) -> tuple[float, float]:
-    """Panels double in width away from each landmark, and are halved until two rules agree on them."""
+    """Panels double in width away from the ends and the peak, and are halved until two rules agree."""
     if last < first:
         return -np.inf, 0.0
     reaches = _SHORT * 2.0 ** np.arange(np.log2(last - first + 1))
