@@ -33,9 +33,6 @@ class Operand:
     def __gt__(self, other: Numeric) -> Mask:
         return arithmetic.less(other, self.value)
 
-    def __lt__(self, other: Numeric) -> Mask:
-        return arithmetic.less(self.value, other)
-
     @property
     def floats(self) -> Floats:
         return arithmetic.to_float(self.value)

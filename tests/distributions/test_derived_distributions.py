@@ -187,3 +187,24 @@ def test_draws_have_the_mean(made):
     draws = made.sample(np.random.default_rng(1), 500).astype(float)
     assert draws.shape == (500,)
     assert abs(draws.mean() - made.mean().value) < 4 * math.sqrt(made.variance().value / 500)
+
+
+def test_quantiles_at_several_levels_at_once():
+    levels = np.array([0.1, 0.5, 0.9])
+    table = Table(np.array([1, 2, 3]), Weight.of(np.array([1, 2, 1])))
+    assert table.quantile(levels).value.tolist() == [1, 2, 3]
+    twice_the_same = Mixture.of([Normal(1, 2), Normal(1, 2)], Weight.of(np.array([1, 3])))
+    assert twice_the_same.quantile(levels).value == pytest.approx(stats.norm(1, 2).ppf(levels))
+
+
+def test_a_batch_of_truncated_counts():
+    counts = Truncated(Poisson(np.array([2, 5])), 1, INF)
+    assert counts.mean().value == pytest.approx([rate / -math.expm1(-rate) for rate in (2, 5)])
+    medians = [stats.poisson(rate).ppf((1 + math.exp(-rate)) / 2) for rate in (2, 5)]
+    assert counts.quantile(HALF).value.tolist() == medians
+
+
+def test_images_of_images_with_factors_of_both_signs():
+    image = Affine(Affine(Gamma(3, 1), 1, 2), 0, np.array([1, -1]))
+    low, high = 1 + 2 * stats.gamma(3).ppf([0.1, 0.9])
+    assert image.quantile(F(1, 10)).value == pytest.approx([low, -high])
