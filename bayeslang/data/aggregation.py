@@ -9,8 +9,8 @@ import numpy as np
 
 from bayeslang.data.checks import Check
 from bayeslang.data.engine import COUNT, Engine, Frame, Result, in_order, name
-from bayeslang.data.plain_cells import Untranslatable, missing
-from bayeslang.data.readings import Use, leaves
+from bayeslang.data.plain_cells import Untranslatable, missing, reading_of
+from bayeslang.data.readings import leaves
 from bayeslang.data.reads import LeftOut
 from bayeslang.data.rows import Request, Rows
 from bayeslang.data.sums import Summed, Sums
@@ -18,6 +18,7 @@ from bayeslang.data.table import Column, DataTable, has_few_values
 from bayeslang.data.translation import LARGEST, Translation
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
+from bayeslang.model.expression import Term
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array
 
@@ -36,53 +37,56 @@ class Aggregation:
         self.table, self.engine, self.request = table, table.source, request
         self.fields, self.translate = request.fields(table), Translation()
         keys = leaves(request.keys, self._is_computed)
-        self.computed = {use: f"k{i}" for i, use in enumerate(keys) if self._is_computed(use)}
-        self.raw = {name(use.term.field): use.term for use in keys if use not in self.computed}
-        self.columns = {key: self.translate(use).value for use, key in self.computed.items()}
-        self.numbers = [u for u in self.computed if isinstance(u.term, Column) and u.reading == "number"]
+        self.computed = {term: f"k{i}" for i, term in enumerate(keys) if self._is_computed(term)}
+        self.raw = [column for column in keys if column not in self.computed]
+        self.columns = {key: self.translate(term).value for term, key in self.computed.items()}
+        self.numbers = [x for x in self.computed if isinstance(x, Column) and x.reading == "number"]
         if self.numbers:
-            shorts = (self.translate(use).is_short for use in self.numbers)
+            shorts = (self.translate(column).is_short for column in self.numbers)
             self.columns[SHORT] = reduce(operator.and_, (short for short in shorts if short is not None))
-        self.keys = [FATE, *self.raw, *self.columns]
-        self.sums = Sums({use: self.translate(use) for use in request.measured}, request.spread)
+        self.keys = [FATE, *dict.fromkeys(name(column.field) for column in self.raw), *self.columns]
+        self.sums = Sums({term: self.translate(term) for term in request.measured}, request.spread)
         self.cells: list[Column] = []
         self.columns |= {FATE: self._fate(), **self.sums.columns}
 
-    def _is_computed(self, use: Use) -> bool:
-        if has_few_values(use.term):
+    def _is_computed(self, term: Term) -> bool:
+        if has_few_values(term):
             return False
-        if isinstance(use.term, Column):
-            return use.reading in ("number", "event")
+        if isinstance(term, Column):
+            return term.reading in ("number", "event")
         try:
-            return use.term.operator in _STEPS and bool(self.translate(use))
+            return term.operator in _STEPS and bool(self.translate(term))
         except Untranslatable:
             return False
 
     def _follows_from_keys(self, check: Check) -> bool:
-        parts = leaves([check.use], self.computed.__contains__)
-        return all(use in self.computed or name(use.term.field) in self.raw for use in parts)
+        return {*self.computed, *self.raw}.issuperset(leaves([check.holds], self.computed.__contains__))
 
     def _fate(self) -> nw.Expr:
         """Each filter in turn, then the statement: the first case that holds decides."""
         cases: list[tuple[nw.Expr, int]] = []
-        for use in (Use(condition, "event") for condition in self.table.conditions):
-            cases += [*self._unfit([use], [use]), (self.translate(use).value == 0, FILTERED)]
+        for event in self.table.conditions:
+            cases += [*self._unfit([event], [event]), (self.translate(event).value == 0, FILTERED)]
         needed = [*self.computed, *self.request.measured]
-        required = [check.use for check in self.request.required if not self._follows_from_keys(check)]
-        cases += [self._lacking(column, nw.col(key).is_null()) for key, column in self.raw.items()]
+        required = [check.holds for check in self.request.required if not self._follows_from_keys(check)]
+        cases += [self._lacking(column, nw.col(name(column.field)).is_null()) for column in self.raw]
         cases += self._unfit([*needed, *self.request.present], [*needed, *required])
-        cases += [(self.translate(use).value == 0, IRREGULAR) for use in required]
+        cases += [(self.translate(event).value == 0, IRREGULAR) for event in required]
         fate = nw.lit(KEPT)
         for event, outcome in reversed(cases):
             fate = nw.when(event).then(outcome).otherwise(fate)
         return fate
 
-    def _unfit(self, read: list[Use], computed: list[Use]) -> list[tuple[nw.Expr, int]]:
+    def _unfit(self, read: list[Term], computed: list[Term]) -> list[tuple[nw.Expr, int]]:
         """The cases of a missing cell, and of a value that the engine does not know."""
-        cells = leaves(read)
-        values = (self.translate(use).value for use in dict.fromkeys(cells + computed))
-        lacking = [self._lacking(use.term, missing(use)) for use in cells]
-        return lacking + [(value.is_null(), IRREGULAR) for value in values]
+        columns = leaves(read)
+        numbers = [column for column in columns if reading_of(column) != "label"]
+        unknown = {term: self.translate(term).value.is_null() for term in numbers + computed}
+        # To look for the words for a missing cell is slow, so the cells that are numbers are spared.
+        gaps = (
+            unknown[column] & missing(column) if column in numbers else missing(column) for column in columns
+        )
+        return [*map(self._lacking, columns, gaps), *((event, IRREGULAR) for event in unknown.values())]
 
     def _lacking(self, column: Column, event: nw.Expr) -> tuple[nw.Expr, int]:
         self.cells.append(column)
@@ -97,7 +101,7 @@ class Aggregation:
     def run(self, left_out: LeftOut) -> list[Rows]:
         run, kept = partial(self.engine.run, fields=self.fields), partial(self._among, KEPT)
         most = self.request.most_groups
-        if most and (self.numbers or not has_few_values(*self.raw.values())):
+        if most and (self.numbers or not has_few_values(*self.raw)):
             self.engine.check_first_groups(self.fields, self.keys, kept, most)
         guesses = {}
         if self.sums.names:
@@ -115,8 +119,8 @@ class Aggregation:
     def _kept_rows(self, result: Result, left_out: LeftOut) -> Rows:
         """If some cell is too long for its float to tell, the cells stay floats."""
         long = self.numbers if self.numbers and not result[SHORT].all() else []
-        floats = {use: result[key].astype(float) for use, key in self.computed.items()}
-        known = {use: values if use in long else _decimals(values) for use, values in floats.items()}
+        floats = {term: result[key].astype(float) for term, key in self.computed.items()}
+        known = {term: values if term in long else _decimals(values) for term, values in floats.items()}
         raw = self.engine.raw(result, self.keys, self.fields, partial(self._among, KEPT))
         required = filter(self._follows_from_keys, self.request.required)
         return Summed(raw, known, self.sums, result).sift(self.request.keys, required, left_out)
@@ -131,9 +135,9 @@ class Aggregation:
         """The first is read alone, so that a column of mistakes is refused before it is fetched."""
         among, conditions, request = partial(self._among, IRREGULAR), self.table.conditions, self.request
         first = Rows(self.engine.first_row(self.fields, among))
-        first.filter(conditions, LeftOut()).sift(request.uses, request.required, LeftOut())
+        first.filter(conditions, LeftOut()).sift(request.terms, request.required, LeftOut())
         rows = Rows(self.engine.groups(self.fields, None, among))
-        return rows.filter(conditions, left_out).sift(request.uses, request.required, left_out)
+        return rows.filter(conditions, left_out).sift(request.terms, request.required, left_out)
 
 
 def _decimals(values: Array) -> Array:

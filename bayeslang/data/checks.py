@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.data.readings import Use, arguments
 from bayeslang.data.table import Column, has_columns, is_data
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -29,24 +28,23 @@ class Check(NamedTuple):
     hint: str | None = None
 
     @property
-    def use(self) -> Use:
-        return Use(ops.either(self.event, ops.negation(self.guard)), "event")
+    def holds(self) -> Term:
+        return ops.either(self.event, ops.negation(self.guard))
 
 
-def of_terms(uses: Iterable[Use], guard: Term = True) -> list[Check]:
-    return [check for use in uses for check in of_term(use, guard)]
-
-
-def of_term(use: Use, guard: Term = True, seen: set[tuple[Use, Term]] | None = None) -> Iterator[Check]:
+def of_terms(terms: Iterable[Term], guard: Term = True, seen: set[Term] | None = None) -> list[Check]:
     """That arithmetic is defined and lookups succeed, innermost first."""
-    seen = set() if seen is None else seen
-    node = use.term
-    if not has_columns(node) or isinstance(node, Column) or (use, guard) in seen:
-        return
-    seen.add((use, guard))
-    for position, argument in enumerate(arguments(use)):
-        if has_columns(argument.term):
-            yield from of_term(argument, ops.both(guard, _reaches(node, position)), seen)
+    found, seen = [], set() if seen is None else seen
+    for node in filter(has_columns, terms):
+        if isinstance(node, Apply) and (node, guard) not in seen:
+            seen.add((node, guard))
+            for position, argument in enumerate(node.arguments):
+                found += of_terms([argument], ops.both(guard, _reaches(node, position)), seen)
+            found += _of_node(node, guard)
+    return found
+
+
+def _of_node(node: Apply, guard: Term) -> Iterator[Check]:
     if node.operator is take:
         yield from _of_index(node.arguments[1], size_of(node.arguments[0]) or 0, guard)
     elif node.operator is ops.select:
@@ -129,18 +127,18 @@ def of_range(term: Term, domain: Interval, whole: bool, subject: str, guard: Ter
 def of_law(law: Law, value: Term, guard: Term) -> Iterator[Check]:
     """That parameters are in their domains, and `value`, unless it is None, in the support."""
     if isinstance(law, Switch):
-        yield from of_term(Use(law.index), guard)
+        yield from of_terms([law.index], guard)
         yield from _of_branch(law.index, len(law.branches), guard)
         for i, branch in enumerate(law.branches):
             decided = value if is_data(law.index) else None
             yield from of_law(branch, decided, ops.both(guard, _chooses(law.index, i)))
     elif isinstance(law, Mixture):
         for weight, component in zip(law.weights, law.components, strict=True):
-            yield from of_term(Use(weight), guard)
+            yield from of_terms([weight], guard)
             yield from of_range(weight, Interval(0, 1), False, "a probability", guard)
             yield from of_law(component, None, guard)
     else:
-        yield from of_terms(map(Use, law.terms), guard)
+        yield from of_terms(law.terms, guard)
     if isinstance(law, Truncated):
         yield from of_law(law.base, value, guard)
         if value is not None:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bayeslang.data.readings import Use
 from bayeslang.data.rows import Moments, Rows
 from bayeslang.data.source import Raw
+from bayeslang.model.expression import Term
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
     Array,
@@ -23,33 +23,35 @@ from bayeslang.numerics.arithmetic import (
 class Groups:
     """Pools the `parts` where they agree on `keys`. Groups are sorted by those, and parts by `within`."""
 
-    def __init__(self, parts: list[Rows], keys: Sequence[Use], within: Sequence[Use] = ()) -> None:
-        self._parts = parts
+    def __init__(self, parts: list[Rows], keys: Sequence[Term], within: Sequence[Term] = ()) -> None:
+        self._parts, self._terms = parts, keys
         counts = joined([rows.counts for rows in parts])
-        values = {use: joined([rows.array(use) for rows in parts]) for use in (*keys, *within)}
-        ranks = [np.zeros(len(counts), np.intp), *(ranks_of(values[use]) for use in (*keys, *within))]
+        values = [joined([rows.array(term) for rows in parts]) for term in (*keys, *within)]
+        ranks = [np.zeros(len(counts), np.intp), *map(ranks_of, values)]
         self._order = np.lexsort(ranks[::-1])
         changes = [np.diff(rank[self._order], prepend=-1) != 0 for rank in ranks[: len(keys) + 1]]
         self._starts = np.flatnonzero(np.any(changes, axis=0))
         self._lengths = np.diff(self._starts, append=len(counts))
-        self._moments: dict[Use, Moments] = {}
+        self._moments: dict[int, Moments] = {}
         self.counts = counts[self._order]
         """Those of the parts."""
         self.sizes = np.add.reduceat(self.counts, self._starts)
-        self.keys = {use: values[use][self._order[self._starts]] for use in keys}
+        self.keys = [each[self._order[self._starts]] for each in values[: len(keys)]]
 
-    def rows(self, known: dict[Use, Array], repeats: int = 1) -> Rows:
+    def rows(self, known: dict[Term, Array], repeats: int = 1) -> Rows:
         """Each group `repeats` times, with its keys and with the values that are `known` for other terms."""
         index = np.repeat(np.arange(len(self.sizes)), repeats)
         raw = Raw.of_rows({}, 0)._replace(counts=self.sizes[index])
-        return Rows(raw, {use: values[index] for use, values in self.keys.items()} | known)
+        return Rows(
+            raw, {key: values[index] for key, values in zip(self._terms, self.keys, strict=True)} | known
+        )
 
-    def moments(self, use: Use) -> Moments:
+    def moments(self, term: Term) -> Moments:
         """Those of the parts."""
-        if use not in self._moments:
-            fields = zip(*(rows.moments(use) for rows in self._parts), strict=True)
-            self._moments[use] = Moments(*(joined(field)[self._order] for field in fields))
-        return self._moments[use]
+        if id(term) not in self._moments:
+            fields = zip(*(rows.moments(term) for rows in self._parts), strict=True)
+            self._moments[id(term)] = Moments(*(joined(field)[self._order] for field in fields))
+        return self._moments[id(term)]
 
     def total(self, values: Array) -> Array:
         """The sum over each group's rows, from a value for each part."""
@@ -58,16 +60,16 @@ class Groups:
     def mean(self, values: Array) -> Array:
         return divide(self.total(values), self.sizes)
 
-    def scatter(self, a: Use, b: Use) -> Array:
+    def scatter(self, a: Term, b: Term) -> Array:
         """The sum of the products of two terms' distances from their means, within the parts and between."""
         within = joined([rows.scatter(a, b) for rows in self._parts])[self._order]
         gaps = self._gaps(a)
-        between = self.total(multiply(gaps, gaps if a == b else self._gaps(b)))
+        between = self.total(multiply(gaps, gaps if a is b else self._gaps(b)))
         return add(self.fold(within, add), between)
 
-    def _gaps(self, use: Use) -> Array:
+    def _gaps(self, term: Term) -> Array:
         """From the mean of each part's group to its own. Equal means leave no rounding."""
-        means, group = self.moments(use).mean, np.repeat(np.arange(len(self.sizes)), self._lengths)
+        means, group = self.moments(term).mean, np.repeat(np.arange(len(self.sizes)), self._lengths)
         offsets = subtract(means, means[self._starts[group]])
         return subtract(offsets, self.mean(offsets)[group])
 

@@ -8,7 +8,6 @@ import narwhals as nw
 from bayeslang.data import dates
 from bayeslang.data.cells import MISSING, TRUTHS, text
 from bayeslang.data.engine import Frame, name, sure
-from bayeslang.data.readings import Use
 from bayeslang.data.style import EITHER_MARK, Reading
 from bayeslang.data.table import Column
 from bayeslang.numerics.limits import check_time
@@ -58,39 +57,36 @@ def is_text(column: Column) -> bool:
     return column.table.source.types[column.field] is str
 
 
-def reading_of(use: Use) -> Reading:
-    if not isinstance(use.reading, frozenset):
-        return use.term.style.settled(use.reading)  # type: ignore[no-any-return]
-    labels = [key for key in use.reading if isinstance(key, str)]
-    if labels and (len(labels) < len(use.reading) or any(map(dates.of_text, labels))):
+def reading_of(column: Column) -> Reading:
+    if not isinstance(column.reading, frozenset):
+        return column.style.settled(column.reading)
+    labels = [key for key in column.reading if isinstance(key, str)]
+    if labels and (len(labels) < len(column.reading) or any(map(dates.of_text, labels))):
         raise Untranslatable  # Numbers and dates have many spellings.
     return "label" if labels else "number"
 
 
-def missing(use: Use) -> nw.Expr:
-    cells, kind = nw.col(name(use.term.field)), use.term.table.source.types[use.term.field]
+def missing(column: Column) -> nw.Expr:
+    cells, kind = nw.col(name(column.field)), column.table.source.types[column.field]
     if kind is not str:
         return cells.is_null() | sure(cells.is_nan()) if kind is float else cells.is_null()
-    if reading_of(use) == "label":
+    if reading_of(column) == "label":
         return ~sure(cells.str.strip_chars(_SPACES) != "")
     return sure(cells.is_in(_MISSING)) | cells.is_null()
 
 
-def spells(column: object, label: object) -> nw.Expr:
-    if not (isinstance(column, Column) and isinstance(label, str) and is_text(column)):
+def spells(column: object, label: str) -> nw.Expr:
+    if not (isinstance(column, Column) and is_text(column) and reading_of(column) == "label"):
         raise Untranslatable
     spellings = sorted({label, normalize("NFD", label), label.replace("\n", "\r\n")})
     return indicator(nw.col(name(column.field)).str.strip_chars(_SPACES).is_in(spellings))
 
 
-def number(use: Use, stages: Stages) -> nw.Expr:
+def number(column: Column, stages: Stages) -> nw.Expr:
     """0 for a cell that only has to be there."""
-    column, reading = use.term, reading_of(use)
-    cells = nw.col(name(column.field))
-    if reading == "label":
-        return nw.lit(0.0)
+    cells, reading = nw.col(name(column.field)), reading_of(column)
     if reading == "present":
-        return nw.when(cells.str.contains("^[^#]*[1-9]") if is_text(column) else ~missing(use)).then(0.0)
+        return nw.when(cells.str.contains("^[^#]*[1-9]") if is_text(column) else ~missing(column)).then(0.0)
     if reading == "days" and is_text(column) and column.style.is_iso:
         return stages.add(STAGE - 1, _days(cells, stages))
     if reading not in ("number", "event"):

@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.data import checks
 from bayeslang.data.cells import is_missing, text
 from bayeslang.data.groups import Groups
-from bayeslang.data.readings import Use
+from bayeslang.data.readings import read
 from bayeslang.data.reads import LeftOut, Reads
 from bayeslang.data.rows import Request, Rows
 from bayeslang.data.scan import scan
@@ -25,7 +25,7 @@ def filtered(table: DataTable, event: Term) -> DataTable:
         raise BayesError("a filter cannot depend on an unknown", "filter by the table's columns alone")
     if size_of(event) is not None or any(c.table.source is not table.source for c in columns_of(event)):
         raise BayesError(f"a filter of {table.source.title} can use only its own columns, and no list")
-    return DataTable(table.styles, (*table.conditions, event))
+    return DataTable(table.styles, (*table.conditions, read(event, "event")))
 
 
 def row_count(table: DataTable, reads: Reads) -> int:
@@ -42,14 +42,15 @@ def first_rows(table: DataTable, count: int) -> list[list[str]]:
 def materialise(terms: Sequence[Term], reads: Reads) -> list[Term]:
     if not any(map(has_columns, terms)):
         return list(terms)
-    uses = [Use(term, "natural") for term in terms]
-    (rows,) = scan(Request(uses, checks.of_terms(uses)), reads, in_order=True)
-    return list(map(rows.value, uses))
+    known: dict[Term, Term] = {}
+    terms = [read(term, "natural", known) for term in terms]
+    (rows,) = scan(Request(terms, checks.of_terms(terms)), reads, in_order=True)
+    return list(map(rows.value, terms))
 
 
 def distinct(term: Term, reads: Reads) -> Array:
-    uses = [Use(term, "keys")]
-    keys = Groups(scan(Request(uses, checks.of_terms(uses)), reads), uses).keys[uses[0]].tolist()
+    terms = [read(term, "keys")]
+    keys = Groups(scan(Request(terms, checks.of_terms(terms)), reads), terms).keys[0].tolist()
     if not keys:
         raise _no_rows(term, "keys")
     for word in keys if isinstance(term, Column) else ():
@@ -75,34 +76,34 @@ def statistic(name: str, term: Term, reads: Reads) -> Estimate:
 
 def by_group(name: str, term: Term, by: Sequence[Term], reads: Reads) -> tuple[list[Array], Array, Estimate]:
     """The sorted keys of the groups that have rows, their sizes, and the statistic of each."""
-    use = Use(term, "present" if name == "count" and isinstance(term, Column) else "number")
-    keys, within = [Use(each, "keys") for each in by], [use] if name == "median" else []
-    request = Request([*keys, *within], checks.of_terms([use, *keys]), present=[use])
+    term = read(term, "present" if name == "count" and isinstance(term, Column) else "number")
+    keys, within = [read(each, "keys") for each in by], [term] if name == "median" else []
+    request = Request([*keys, *within], checks.of_terms([term, *keys]), present=[term])
     if name not in ("count", "median"):
-        request = request._replace(measured=[use], spread=name in ("variance", "sd"))
+        request = request._replace(measured=[term], spread=name in ("variance", "sd"))
     groups = Groups(scan(request, reads), keys, within)
     is_count = name == "count" or not len(groups.sizes)
-    found = Estimate.of(groups.sizes) if is_count else _estimate(name, groups, use)
-    return [groups.keys[key] for key in keys], groups.sizes, found
+    found = Estimate.of(groups.sizes) if is_count else _estimate(name, groups, term)
+    return groups.keys, groups.sizes, found
 
 
-def _estimate(name: str, groups: Groups, use: Use) -> Estimate:
-    found = Estimate.of(arithmetic.simplest(_value(name, groups, use), len(groups.sizes)))
+def _estimate(name: str, groups: Groups, term: Term) -> Estimate:
+    found = Estimate.of(arithmetic.simplest(_value(name, groups, term), len(groups.sizes)))
     if np.isnan(to_float(found.value)).any():
         raise BayesError(f"this `{name}` is undefined, since a cell is infinite")
     if (
         found.method
         and np.isinf(to_float(found.value)).any()
-        and np.isfinite(groups.moments(use).magnitude).all()
+        and np.isfinite(groups.moments(term).magnitude).all()
     ):
         raise LimitError(f"this `{name}` is too large for floats", "divide the column by a power of 10")
-    if not found.method or (name == "sd" and arithmetic.has_exact(groups.moments(use).mean)):
+    if not found.method or (name == "sd" and arithmetic.has_exact(groups.moments(term).mean)):
         return found
-    return found._replace(error=found.error + _rounding(name, groups, use, to_float(found.values)))
+    return found._replace(error=found.error + _rounding(name, groups, term, to_float(found.values)))
 
 
-def _value(name: str, groups: Groups, use: Use) -> Array:
-    sizes, (means, low, high, *_) = groups.sizes, groups.moments(use)
+def _value(name: str, groups: Groups, term: Term) -> Array:
+    sizes, (means, low, high, *_) = groups.sizes, groups.moments(term)
     if name in ("min", "max"):
         return groups.fold(low, ops.minimum) if name == "min" else groups.fold(high, ops.maximum)
     if name in ("sum", "mean"):
@@ -113,13 +114,13 @@ def _value(name: str, groups: Groups, use: Use) -> Array:
             means[np.searchsorted(ends, before + k)] for k in ((sizes + 1) // 2, sizes // 2 + 1)
         )
         return arithmetic.divide(arithmetic.add(*middles), 2)
-    variance = arithmetic.divide(groups.scatter(use, use), np.maximum(sizes - 1, 1))
+    variance = arithmetic.divide(groups.scatter(term, term), np.maximum(sizes - 1, 1))
     return variance if name == "variance" else ops.sqrt(variance)
 
 
-def _rounding(name: str, groups: Groups, use: Use, value: Array) -> Floats:
+def _rounding(name: str, groups: Groups, term: Term, value: Array) -> Floats:
     """How far a statistic may move because its terms, and their sums, are floats."""
-    sizes, moments = groups.sizes, groups.moments(use)
+    sizes, moments = groups.sizes, groups.moments(term)
     inherited = groups.largest(moments.error)
     if name in ("min", "max", "median"):
         return inherited

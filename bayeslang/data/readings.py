@@ -1,7 +1,6 @@
 """How each place in a term reads a column: as numbers, events, labels or keys."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -12,47 +11,43 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, Variable, applies
 from bayeslang.model.vectors import Position, stack, take
 
-_EQUALITIES = (ops.equal, ops.unequal)
+
+def read(term: Term, reading: Reading = "number", known: dict[Term, Term] | None = None) -> Term:
+    """`term` with each column `read_as` its place needs. All the rest of this package takes such terms."""
+    known = {} if known is None else known
+    if not has_columns(term):
+        return term
+    if isinstance(term, Column):
+        return term.read_as(reading)
+    if (term, reading) not in known:
+        places = zip(term.arguments, _readings(term, reading), strict=True)
+        known[term, reading] = Apply(term.operator, tuple(read(*place, known) for place in places), term.size)
+    return known[term, reading]
 
 
-class Use(NamedTuple):
-    """A term in a place that reads it so."""
-
-    term: Term
-    reading: Reading = "number"
-
-    def __eq__(self, other: object) -> bool:
-        """By identity, since the term may be a list."""
-        return isinstance(other, Use) and self.term is other.term and self.reading == other.reading
-
-    def __hash__(self) -> int:
-        return id(self.term)
-
-
-def arguments(use: Use) -> list[Use]:
-    node: Apply = use.term
+def _readings(node: Apply, whole: Reading) -> list[Reading]:
+    """One for each argument."""
     operator, terms = node.operator, node.arguments
     if operator is ops.select:
-        index = Use(terms[0], "event" if len(terms) == 3 else "number")
-        return [index, *(Use(branch, use.reading) for branch in terms[1:])]
+        return ["event" if len(terms) == 3 else "number", *[whole] * (len(terms) - 1)]
     if operator is take:
-        return [Use(terms[0], use.reading), Use(terms[1])]
+        return [whole, "number"]
     if isinstance(operator, Position):
         keys = [key if len(terms) > 1 else (key,) for key in operator.positions]
         rows = [key for key in keys if isinstance(key, tuple) and len(key) == len(terms)]
-        return [Use(term, frozenset(key[i] for key in rows)) for i, term in enumerate(terms)]
+        return [frozenset(key[i] for key in rows) for i in range(len(terms))]
     reading: Reading = "number"
     if operator is stack:
-        reading = use.reading
+        reading = whole
     elif operator is days:
         reading = "days"
     elif operator in ops.CONNECTIVES:
         reading = "event"
     elif operator in ops.COMPARISONS and any(map(_is_label, terms)):
         reading = "label"
-    elif operator in _EQUALITIES and all(isinstance(term, Variable) for term in terms):
+    elif operator in (ops.equal, ops.unequal) and all(isinstance(term, Variable) for term in terms):
         reading = "keys"
-    return [Use(term, reading) for term in terms]
+    return [reading] * len(terms)
 
 
 def _is_label(term: Term) -> bool:
@@ -65,18 +60,11 @@ def _is_label(term: Term) -> bool:
     return isinstance(term, str) or applies(term, date)
 
 
-def walk(uses: Sequence[Use], whole: Callable[[Use], bool] = lambda use: False) -> Iterator[Use]:
-    """Each part of `uses` that has columns, once, without going inside those that are `whole`."""
-    seen, waiting = set(), list(reversed(uses))
+def leaves(terms: Iterable[Term], whole: Callable[[Term], bool] = lambda term: False) -> list[Term]:
+    """The largest parts of `terms` that have columns and are `whole`, and the columns outside those."""
+    is_leaf, waiting = dict[Term, bool](), list(terms)[::-1]
     while waiting:
-        use = waiting.pop()
-        if has_columns(use.term) and use not in seen:
-            seen.add(use)
-            yield use
-            if not isinstance(use.term, Column) and not whole(use):
-                waiting += arguments(use)[::-1]
-
-
-def leaves(uses: Sequence[Use], whole: Callable[[Use], bool] = lambda use: False) -> list[Use]:
-    """The largest parts of `uses` that are `whole`, and the columns outside those."""
-    return [use for use in walk(uses, whole) if isinstance(use.term, Column) or whole(use)]
+        if has_columns(term := waiting.pop()) and term not in is_leaf:
+            is_leaf[term] = isinstance(term, Column) or whole(term)
+            waiting += () if is_leaf[term] else term.arguments[::-1]
+    return [term for term in is_leaf if is_leaf[term]]

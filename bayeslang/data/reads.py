@@ -1,15 +1,12 @@
 """One statement's reads of tables, which must all leave out the same rows."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from bayeslang.data.table import Column, DataTable, columns_of
 from bayeslang.model.factors import Factor
 
-if TYPE_CHECKING:
-    from bayeslang.data.readings import Use
-
-Gaps: TypeAlias = dict[DataTable, tuple["Use", ...]]
+Gaps: TypeAlias = dict[DataTable, tuple[Column, ...]]
 """For each table, the columns in which a statement has met missing cells."""
 
 
@@ -42,14 +39,14 @@ class Reads:
         self.note, self.gaps = note, gaps or {}
         self.moved: Callable[[float], list[Factor]] | None = None
         """If an observation rests on rounded cells: its factors, moved by a multiple of that rounding."""
-        self._shared: dict[DataTable, set[Use]] = {}
+        self._shared: dict[DataTable, set[Column]] = {}
         """The columns that each read so far has needed."""
 
-    def record(self, tables: Sequence[DataTable], cells: "Sequence[Use]", left_out: LeftOut) -> None:
-        """A read has needed these `cells`."""
+    def record(self, tables: Sequence[DataTable], columns: Sequence[Column], left_out: LeftOut) -> None:
+        """A read has needed these `columns`."""
         for table in tables:
-            needed, known = [use for use in cells if use.term.table is table], self.gaps.get(table, ())
-            found = [use for use in needed if use.term in left_out.columns and use not in known]
+            needed, known = [column for column in columns if column.table is table], self.gaps.get(table, ())
+            found = [column for column in needed if column in left_out.columns and column not in known]
             self.gaps[table] = (*known, *found)
             shared = self._shared.setdefault(table, set(needed))
             if not shared.issuperset(found):

@@ -8,13 +8,13 @@ import numpy as np
 from bayeslang.data import checks
 from bayeslang.data.cells import Cell, text
 from bayeslang.data.checks import Check
-from bayeslang.data.readings import Use, arguments, leaves
+from bayeslang.data.readings import leaves
 from bayeslang.data.reads import LeftOut
 from bayeslang.data.source import Raw
 from bayeslang.data.style import Unreadable
 from bayeslang.data.table import Column, DataTable, columns_of, has_columns
 from bayeslang.errors import BayesError
-from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.expression import Apply, Expr, Term, size_of
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array, Value, to_float
@@ -24,23 +24,23 @@ from bayeslang.numerics.limits import check_time, checked, paced
 class Request(NamedTuple):
     """What a statement needs of a table."""
 
-    keys: Sequence[Use] = ()
+    keys: Sequence[Term] = ()
     """The rows of a group agree on these."""
     required: Sequence[Check] = ()
-    measured: Sequence[Use] = ()
+    measured: Sequence[Term] = ()
     """Each group has their moments."""
     spread: bool = False
     """Whether the sums of their products are needed too."""
-    present: Sequence[Use] = ()
+    present: Sequence[Term] = ()
     """Other terms for which a row must have the cells."""
     most_groups: int | None = None
 
     @property
-    def uses(self) -> list[Use]:
+    def terms(self) -> list[Term]:
         return [*self.keys, *self.measured, *self.present]
 
     def fields(self, table: DataTable) -> list[int]:
-        columns = columns_of(*table.conditions, *(use.term for use in self.uses))
+        columns = columns_of(*table.conditions, *self.terms)
         return sorted({column.field for column in columns if column.table.source is table.source})
 
 
@@ -57,83 +57,78 @@ class Moments(NamedTuple):
 
 
 class Rows:
-    def __init__(self, raw: Raw, known: Mapping[Use, Term] = {}) -> None:
+    def __init__(self, raw: Raw, known: Mapping[Term, Term] = {}) -> None:
         self.raw, self.counts, self.known = raw, raw.counts, dict(known)
         self.origins = np.arange(len(raw.counts))
         """Each group's position before any was dropped."""
 
     def filter(self, conditions: Iterable[Term], left_out: LeftOut) -> "Rows":
         for condition in conditions:
-            use = Use(condition, "event")
-            self.sift([use], checks.of_term(use), left_out)
-            self._keep(self.array(use) != 0)
+            self.sift([condition], checks.of_terms([condition]), left_out)
+            self._keep(self.array(condition) != 0)
         return self
 
-    def sift(self, uses: Sequence[Use], required: Iterable[Check], left_out: LeftOut) -> "Rows":
-        """Keeps the rows that have the cells for `uses`, and checks them."""
-        self._read([use for use in leaves(uses, self.known.__contains__) if use not in self.known], left_out)
+    def sift(self, terms: Sequence[Term], required: Iterable[Check], left_out: LeftOut) -> "Rows":
+        """Keeps the rows that have the cells for `terms`, and checks them."""
+        self._read([x for x in leaves(terms, self.known.__contains__) if x not in self.known], left_out)
         for check in required:
-            if not (holds := self.array(check.use)).all():
-                self._refuse(
-                    int(holds.argmin()), columns_of(check.event), f"but {check.complaint}", check.hint
-                )
+            if not (holds := self.array(check.holds)).all():
+                self._refuse(int(holds.argmin()), check.event, f"but {check.complaint}", check.hint)
         return self
 
-    def value(self, use: Use) -> Term:
+    def value(self, term: Term) -> Term:
         """The term with an element for each group in the place of each column, and of each list."""
-        if not has_columns(use.term):
-            return take(use.term, self.origins)
-        if use not in self.known:
+        if not has_columns(term):
+            return take(term, self.origins)
+        if term not in self.known:
             check_time()
-            self.known[use] = checked(self._computed(use))
-        return self.known[use]
+            self.known[term] = checked(self._computed(term))
+        return self.known[term]
 
-    def array(self, use: Use) -> Array:
+    def array(self, term: Term) -> Array:
         """The value in each group of a term that mentions no unknown."""
         if not len(self.counts):
             return np.zeros(0, dtype=np.int64)
-        return arithmetic.broadcast(self.value(use), self.counts.shape)
+        return arithmetic.broadcast(self.value(term), self.counts.shape)
 
-    def moments(self, use: Use) -> Moments:
-        values = self.array(use)
+    def moments(self, term: Term) -> Moments:
+        values = self.array(term)
         return Moments(values, values, values, np.abs(to_float(values)), np.zeros(len(values)))
 
-    def scatter(self, a: Use, b: Use) -> Array:
+    def scatter(self, a: Term, b: Term) -> Array:
         """In each group, the sum of the products of two terms' distances from their means."""
         return np.zeros_like(self.counts)
 
-    def _computed(self, use: Use) -> Term:
-        if isinstance(use.term, Column):
-            return _spread(*self._cells(use))
-        parts = arguments(use)
-        if use.term.operator is not take or has_columns(vector := parts[0].term):
-            return use.term.operator(*map(self.value, parts))
-        if not isinstance(index := self.value(parts[1]), Expr):  # It may be anything in a branch not taken.
+    def _computed(self, node: Apply) -> Term:
+        if node.operator is not take or has_columns(vector := node.arguments[0]):
+            return node.operator(*map(self.value, node.arguments))
+        index = self.value(node.arguments[1])
+        if not isinstance(index, Expr):  # It may be anything in a branch not taken.
             index = np.clip(np.nan_to_num(to_float(index)), 0, (size_of(vector) or 0) - 1).astype(np.int64)
         return take(vector, index)
 
-    def _read(self, uses: list[Use], left_out: LeftOut) -> None:
+    def _read(self, columns: list[Column], left_out: LeftOut) -> None:
         """A row that is left out may have anything in its other cells."""
-        columns = {use: self._cells(use) for use in uses}
+        cells = {column: self._cells(column) for column in columns}
         absent = np.zeros(len(self.counts), dtype=bool)
-        for use, (values, codes) in columns.items():
+        for column, (values, codes) in cells.items():
             missing = np.array([value is None for value in values], dtype=bool)[codes]
-            left_out.columns.update([use.term] if missing.any() else [])
+            left_out.columns.update([column] if missing.any() else [])
             absent |= missing
-        for use, (values, codes) in columns.items():
+        for column, (values, codes) in cells.items():
             wrong = np.array([isinstance(value, Unreadable) for value in values], dtype=bool)[codes] & ~absent
             if wrong.any():
                 reason, hint = values[codes[group := int(wrong.argmax())]]
-                self._refuse(group, [use.term], f"which {reason}", hint)
-            self.known[use] = checked(_spread(values, codes))
+                self._refuse(group, column, f"which {reason}", hint)
+            self.known[column] = checked(_spread(values, codes))
         left_out.count += int(self.counts[absent].sum())
         self._keep(~absent)
 
-    def _cells(self, use: Use) -> tuple[list[Value], Array]:
+    def _cells(self, column: Column) -> tuple[list[Value], Array]:
         """The value of each distinct cell of a column, and which of them each group has."""
-        (raw, origins), style, places = self._origin(use.term), use.term.style, dict[Cell, int]()
-        codes = [places.setdefault(cell, len(places)) for cell in raw.cells[use.term.field][origins].tolist()]
-        read, reading = paced(style.read), style.settled(use.reading)
+        (raw, origins), places = self._origin(column), dict[Cell, int]()
+        codes = [places.setdefault(cell, len(places)) for cell in raw.cells[column.field][origins].tolist()]
+        read, reading = paced(column.style.read), column.style.settled(column.reading)
         return [read(cell, reading) for cell in places], np.array(codes, np.intp)
 
     def _origin(self, column: Column) -> tuple[Raw, Array]:
@@ -143,14 +138,15 @@ class Rows:
     def _keep(self, kept: Array) -> None:
         if not kept.all():
             self.counts, self.origins = self.counts[kept], self.origins[kept]
-            self.known = {use: take(values, np.flatnonzero(kept)) for use, values in self.known.items()}
+            self.known = {term: take(values, np.flatnonzero(kept)) for term, values in self.known.items()}
 
-    def _refuse(self, group: int, columns: list[Column], complaint: str, hint: str | None) -> NoReturn:
-        (raw, origins), source = self._origin(columns[0]), columns[0].table.source
+    def _refuse(self, group: int, term: Term, complaint: str, hint: str | None) -> NoReturn:
+        first, *_ = columns = columns_of(term)
+        raw, origins = self._origin(first)
         row, cells = raw.locate(int(origins[group]))
-        own = (column for column in columns if column.table is columns[0].table)
-        shown = " and ".join(f"column `{c.name}` has {_quoted(cells.get(c.field))}" for c in own)
-        raise BayesError(f"in {source.place(row)}, {shown}, {complaint}", hint)
+        own = {column.field: column.name for column in columns if column.table is first.table}
+        shown = " and ".join(f"column `{own[field]}` has {_quoted(cells.get(field))}" for field in own)
+        raise BayesError(f"in {first.table.source.place(row)}, {shown}, {complaint}", hint)
 
 
 class Paired(Rows):

@@ -4,45 +4,46 @@ import re
 from contextlib import suppress
 
 from bayeslang.data.cells import text
-from bayeslang.data.readings import Use, leaves, walk
+from bayeslang.data.readings import leaves
 from bayeslang.data.reads import LeftOut, Reads
 from bayeslang.data.rows import Paired, Request, Rows
-from bayeslang.data.table import Column, DataTable
+from bayeslang.data.table import Column, DataTable, has_columns
 from bayeslang.errors import BayesError, nearest
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import applies, size_of
+from bayeslang.model.algebra import applications, subterms
+from bayeslang.model.expression import Term, size_of
 
 
 def scan(
     request: Request, reads: Reads, table: DataTable | None = None, in_order: bool = False
 ) -> list[Rows]:
     """The rows in groups, in any order. `in_order`, or beside a list or another table, each is a group."""
-    tables = [table] if table else _tables(request.uses)
-    gaps = [use for table in tables for use in reads.gaps.get(table, ())]
+    tables = [table] if table else _tables(request.terms)
+    gaps = [column for table in tables for column in reads.gaps.get(table, ())]
     request, left_out = request._replace(present=[*request.present, *gaps]), LeftOut()
-    _check_labels([*request.uses, *(Use(event) for table in tables for event in table.conditions)], reads)
-    if in_order or not (table := table or sole_table(request.uses)):
+    _check_labels([*request.terms, *(event for table in tables for event in table.conditions)], reads)
+    if in_order or not (table := table or sole_table(request.terms)):
         parts = [_paired(tables, request, left_out)]
     else:
         parts = _grouped(table, request, left_out)
-    reads.record(tables, leaves(request.uses), left_out)
+    reads.record(tables, leaves(request.terms), left_out)
     return parts
 
 
-def sole_table(uses: list[Use]) -> DataTable | None:
+def sole_table(terms: list[Term]) -> DataTable | None:
     """The table that has all the columns, unless rows must pair up with a list's or another table's."""
-    tables = _tables(uses)
-    return tables[0] if len(tables) == 1 and not _list_lengths(uses) else None
+    tables = _tables(terms)
+    return tables[0] if len(tables) == 1 and not _list_lengths(terms) else None
 
 
-def _tables(uses: list[Use]) -> list[DataTable]:
-    return list(dict.fromkeys(use.term.table for use in leaves(uses)))
+def _tables(terms: list[Term]) -> list[DataTable]:
+    return list(dict.fromkeys(column.table for column in leaves(terms)))
 
 
-def _list_lengths(uses: list[Use]) -> list[int]:
+def _list_lengths(terms: list[Term]) -> list[int]:
     """Those of the lists that pair up with the rows."""
-    terms = [use.term for use in [*uses, *walk(uses)]]
-    return [size for term in terms if (size := size_of(term)) is not None]
+    parts = [*terms, *filter(has_columns, subterms(*terms))]
+    return [size for part in parts if (size := size_of(part)) is not None]
 
 
 def _grouped(table: DataTable, request: Request, left_out: LeftOut) -> list[Rows]:
@@ -54,12 +55,12 @@ def _grouped(table: DataTable, request: Request, left_out: LeftOut) -> list[Rows
         with suppress(Untranslatable):
             return Aggregation(table, request).run(left_out)
     rows = Rows(source.groups(fields, request.most_groups)).filter(table.conditions, left_out)
-    return [rows.sift(request.uses, request.required, left_out)]
+    return [rows.sift(request.terms, request.required, left_out)]
 
 
 def _paired(tables: list[DataTable], request: Request, left_out: LeftOut) -> Rows:
     listed = {t: Rows(t.source.rows(request.fields(t))).filter(t.conditions, left_out) for t in tables}
-    lengths = [(size, "a list") for size in _list_lengths(request.uses)]
+    lengths = [(size, "a list") for size in _list_lengths(request.terms)]
     lengths += [(len(rows.counts), f"a column of {table.source.title}") for table, rows in listed.items()]
     for length, subject in lengths:
         if length != lengths[0][0]:
@@ -67,13 +68,13 @@ def _paired(tables: list[DataTable], request: Request, left_out: LeftOut) -> Row
                 f"{lengths[0][1]} has {lengths[0][0]:,} elements, but {subject} has {length:,}",
                 "lengths must agree; after `where`, take every column from the filtered table",
             )
-    return Paired(listed, lengths[0][0]).sift(request.uses, request.required, left_out)
+    return Paired(listed, lengths[0][0]).sift(request.terms, request.required, left_out)
 
 
-def _check_labels(uses: list[Use], reads: Reads) -> None:
+def _check_labels(terms: list[Term], reads: Reads) -> None:
     """A label that no cell has may be a slip, or only something that has not happened yet."""
-    for node, _ in walk(uses):
-        if not (applies(node, ops.equal) or applies(node, ops.unequal)):
+    for node in applications(*terms):
+        if node.operator not in (ops.equal, ops.unequal):
             continue
         column, label = sorted(node.arguments, key=lambda term: isinstance(term, str))
         if not isinstance(column, Column) or not isinstance(label, str):

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.data.groups import Groups
-from bayeslang.data.readings import Use
 from bayeslang.data.table import has_few_values, is_data
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -60,8 +59,8 @@ class StandIns:
         if not kept.spread or len(regressors) > _MOST_REGRESSORS:
             mean, regressors = law.parameters[0], []
         self.factor = type(factor)(Parametric(law.family, mean, *law.parameters[1:]), *factor.data)
-        self.kept, self.regressors = kept, list(map(Use, regressors))
-        self.measured = [*self.regressors, *map(Use, kept.terms(factor.data[0]))]
+        self.kept, self.regressors = kept, regressors
+        self.measured = [*self.regressors, *kept.terms(factor.data[0])]
 
     @staticmethod
     def of(factor: Factor) -> "StandIns | None":
@@ -76,7 +75,7 @@ class StandIns:
 
     def fit(self, groups: Groups) -> bool:
         """False if floats have lost the spread of a term, or what tells nearly collinear terms apart."""
-        terms, moments = self.measured, [groups.moments(use) for use in self.measured]
+        terms, moments = self.measured, [groups.moments(term) for term in self.measured]
         low = np.array([-groups.largest(-to_float(each.low)) for each in moments])
         high = np.array([groups.largest(each.high) for each in moments])
         errors = np.array([groups.largest(each.error) for each in moments])
@@ -110,8 +109,8 @@ class StandIns:
         points = (self._points + step * shifts).reshape(shape[0], -1)
         rows = self._groups.rows(dict(zip(self.regressors, points, strict=False)), self._repeats)
         factor, own = self.factor, points[len(self.regressors) :]
-        law = factor.law.map(lambda term: rows.value(Use(term)))
-        weight = ops.divide(ops.multiply(rows.counts, rows.value(Use(factor.weight))), self._repeats)
+        law = factor.law.map(rows.value)
+        weight = ops.divide(ops.multiply(rows.counts, rows.value(factor.weight)), self._repeats)
         if self.kept.values is None:
             return [Summary(law, own[0], ops.multiply(weight, own[1] ** 2), weight)]
         values = self.kept.values(*own)

@@ -7,10 +7,10 @@ import narwhals as nw
 import numpy as np
 
 from bayeslang.data.engine import COUNT, Frame, Result
-from bayeslang.data.readings import Use
 from bayeslang.data.rows import Moments, Rows
 from bayeslang.data.source import Raw
 from bayeslang.data.translation import LARGEST, Floats
+from bayeslang.model.expression import Term
 from bayeslang.numerics.arithmetic import Array, add, divide, masked, multiply, subtract, to_float
 
 _CANCELLATION = 1e3
@@ -19,10 +19,10 @@ _EXTENTS = {"centre": nw.Expr.mean, "low": nw.Expr.min, "high": nw.Expr.max}
 
 
 class Sums:
-    def __init__(self, terms: Mapping[Use, Floats], spread: bool) -> None:
-        self.names, self.spread = {use: f"m{i}" for i, use in enumerate(terms)}, spread
-        self.columns = {self.names[use]: floats.value for use, floats in terms.items()}
-        self.columns |= {f"{self.names[use]}_error": floats.error for use, floats in terms.items()}
+    def __init__(self, terms: Mapping[Term, Floats], spread: bool) -> None:
+        self.names, self.spread = {term: f"m{i}" for i, term in enumerate(terms)}, spread
+        self.columns = {self.names[term]: floats.value for term, floats in terms.items()}
+        self.columns |= {f"{self.names[term]}_error": floats.error for term, floats in terms.items()}
 
     def extents(self) -> list[nw.Expr]:
         keys = self.names.values()
@@ -86,26 +86,26 @@ def _total(result: Result, key: str) -> Array:
 class Summed(Rows):
     """Groups whose rows differ in the terms that an engine has summed."""
 
-    def __init__(self, raw: Raw, known: Mapping[Use, Array], sums: Sums, result: Result) -> None:
+    def __init__(self, raw: Raw, known: Mapping[Term, Array], sums: Sums, result: Result) -> None:
         super().__init__(raw, known)
         self._names, self._result = sums.names, result
 
-    def _sums(self, a: Use, b: Use) -> list[Array]:
+    def _sums(self, a: Term, b: Term) -> list[Array]:
         """The centre, range, error and sum of `a`, and its products with `b`. Whole ones are integers."""
         key, pair = self._names[a], "".join(sorted((self._names[a], self._names[b])))
         found = [self._result[f"{key}_{part}"].astype(float) for part in (*_EXTENTS, "error")]
         sums = np.array([*found, _total(self._result, key), _total(self._result, pair)])[:, self.origins]
-        is_whole = a == b and not sums[3].any() and not np.any(sums % 1) and np.all(np.abs(sums) < LARGEST)
+        is_whole = a is b and not sums[3].any() and not np.any(sums % 1) and np.all(np.abs(sums) < LARGEST)
         return list(sums.astype(np.int64) if is_whole else sums)
 
-    def moments(self, use: Use) -> Moments:
-        if use not in self._names:
-            return super().moments(use)
-        centre, low, high, error, total, squares = self._sums(use, use)
+    def moments(self, term: Term) -> Moments:
+        if term not in self._names:
+            return super().moments(term)
+        centre, low, high, error, total, squares = self._sums(term, term)
         magnitude = np.abs(centre) + np.sqrt(squares / self.counts)
         return Moments(add(centre, divide(total, self.counts)), low, high, magnitude, to_float(error))
 
-    def scatter(self, a: Use, b: Use) -> Array:
+    def scatter(self, a: Term, b: Term) -> Array:
         _, a_low, a_high, _, a_total, products = self._sums(a, b)
         _, b_low, b_high, _, b_total, _ = self._sums(b, a)
         scatter = subtract(products, divide(multiply(a_total, b_total), self.counts))

@@ -11,17 +11,25 @@ from bayeslang.model.vectors import Position
 
 if TYPE_CHECKING:
     from bayeslang.data.source import Source
-    from bayeslang.data.style import Style
+    from bayeslang.data.style import Reading, Style
 
 
 class Column(Variable):
     """One row's cell. It has no law and no size, so a term with columns is a formula for each row."""
 
-    __slots__ = ("field", "style", "table")
+    __slots__ = ("_readings", "field", "reading", "style", "table")
 
-    def __init__(self, table: "DataTable", field: int) -> None:
+    def __init__(self, table: "DataTable", field: int, reading: "Reading" = "natural") -> None:
         super().__init__(table.source.names[field])
-        self.table, self.field, self.style = table, field, table.styles[field]
+        self.table, self.field, self.style, self.reading = table, field, table.styles[field], reading
+        self._readings = {reading: self}
+
+    def read_as(self, reading: "Reading") -> "Column":
+        """The same cell in a place that reads it so."""
+        if reading not in self._readings:
+            self._readings[reading] = Column(self.table, self.field, reading)
+            self._readings[reading].serial = self.serial
+        return self._readings[reading]
 
     @property
     def words(self) -> str:

@@ -18,11 +18,9 @@ from bayeslang.data import dates, plain_cells
 from bayeslang.data.checks import defined, finite
 from bayeslang.data.engine import name, sure
 from bayeslang.data.plain_cells import Stages, Untranslatable, floor, indicator
-from bayeslang.data.readings import Use, arguments
-from bayeslang.data.table import Column
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Operator, Term
+from bayeslang.model.expression import Apply, Expr, Operator, Term
 from bayeslang.model.vectors import Position, take
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Value, to_float
 
@@ -81,14 +79,14 @@ class Translation:
 
     def __init__(self) -> None:
         self.stages = Stages()
-        self._known: dict[Use, Floats] = {}
+        self._known: dict[Expr, Floats] = {}
 
-    def __call__(self, use: Use) -> Floats:
-        if not isinstance(use.term, Expr):
-            return _constant(use.term)
-        if use not in self._known:
-            self._known[use] = self._cell(use) if isinstance(use.term, Column) else self._applied(use)
-        return self._known[use]
+    def __call__(self, term: Term) -> Floats:
+        if not isinstance(term, Expr):
+            return _constant(term)
+        if term not in self._known:
+            self._known[term] = self._applied(term) if isinstance(term, Apply) else self._cell(term)
+        return self._known[term]
 
     def _stored(self, is_known: nw.Expr, value: nw.Expr, error: nw.Expr, parts: Sequence[Floats]) -> Floats:
         stage = max((part.stage for part in parts), default=plain_cells.STAGE)
@@ -96,38 +94,33 @@ class Translation:
         value, error = (self.stages.add(stage, column) for column in columns)
         return Floats(value, error, stage + 1)
 
-    def _cell(self, use: Use) -> Floats:
-        value, is_short = plain_cells.number(use, self.stages), nw.lit(True)
-        if plain_cells.reading_of(use) in ("label", "present"):
-            return Floats(value, value)
-        if plain_cells.is_text(use.term) and use.reading != "days":
-            is_short = sure(nw.col(name(use.term.field)).str.len_chars() <= _FAITHFUL_DIGITS)
-        is_plain = (value == 0) | (
-            value == 1 if use.reading == "event" else value.abs().is_between(_SMALLEST, LARGEST, "left")
+    def _cell(self, column: Term) -> Floats:
+        value, is_short = plain_cells.number(column, self.stages), nw.lit(True)
+        if plain_cells.is_text(column) and column.reading != "days":
+            is_short = sure(nw.col(name(column.field)).str.len_chars() <= _FAITHFUL_DIGITS)
+        is_plain = (
+            value == 1 if column.reading == "event" else value.abs().is_between(_SMALLEST, LARGEST, "left")
         )
         error = nw.when((floor(value) == value) & is_short).then(0.0).otherwise(EPSILON * value.abs())
-        return self._stored(is_plain, value, error, ())._replace(
-            is_short=None if use.reading == "days" else is_short
-        )
+        floats = self._stored(is_plain | (value == 0), value, error, ())
+        return floats if column.reading == "days" else floats._replace(is_short=is_short)
 
-    def _applied(self, use: Use) -> Floats:
-        function, terms, uses = use.term.operator, use.term.arguments, arguments(use)
+    def _applied(self, node: Apply) -> Floats:
+        function, terms = node.operator, node.arguments
         if function in _REWRITES:
-            return self(
-                Use(_REWRITES[function](*terms), "event" if function in ops.CONNECTIVES else "number")
-            )
-        if function in (ops.equal, ops.unequal) and uses[0].reading == "label":
+            return self(_REWRITES[function](*terms))
+        if function in (ops.equal, ops.unequal) and any(isinstance(term, str) for term in terms):
             spelled = plain_cells.spells(*sorted(terms, key=lambda term: isinstance(term, str)))
             return Floats(spelled if function is ops.equal else 1 - spelled, nw.lit(0.0))
-        if isinstance(function, Position) and len(uses) == 1:
-            return self._position(function, uses[0])
+        if isinstance(function, Position) and len(terms) == 1:
+            return self._position(function, terms[0])
         if function is take and isinstance(terms[0], np.ndarray):
-            return self._selected(self(uses[1]), *map(_constant, terms[0][: _MOST_CASES + 1].tolist()))
+            return self._selected(self(terms[1]), *map(_constant, terms[0][: _MOST_CASES + 1].tolist()))
         if function is ops.multiply and isinstance(terms[0], Fraction):  # So that 49 / 49 is exact.
             top, bottom = map(_constant, terms[0].as_integer_ratio())
-            product = reduce(partial(self._continuous, function), map(self, uses[1:]), top)
+            product = reduce(partial(self._continuous, function), map(self, terms[1:]), top)
             return self._continuous(ops.divide, product, bottom)
-        return self._of_numbers(function, *map(self, uses))
+        return self._of_numbers(function, *map(self, terms))
 
     def _of_numbers(self, function: Operator, x: Floats, *rest: Floats) -> Floats:
         if function in _CONTINUOUS:
@@ -190,16 +183,12 @@ class Translation:
             )
         return self._stored(index.error == 0, value, error, [index, *branches])
 
-    def _position(self, keys: Position, use: Use) -> Floats:
+    def _position(self, keys: Position, term: Term) -> Floats:
         if len(keys.positions) > _MOST_CASES:
             raise Untranslatable
-        is_label = isinstance(use.term, Column) and plain_cells.reading_of(use) == "label"
         value, stage = _constant(keys.default).value, plain_cells.STAGE
         for key, position in keys.positions.items():
-            if is_label:
-                is_key = plain_cells.spells(use.term, key)
-            else:
-                is_key, _, stage, _ = self._compared(ops.equal, self(use), _constant(key))
+            is_key, _, stage, _ = self(ops.equal(term, key))
             value += is_key * (position - keys.default)
         value = self.stages.add(stage, value)
         return Floats(value, value * 0, stage + 1)

@@ -315,3 +315,10 @@ def test_a_column_of_an_odd_type_is_an_error_only_where_it_is_used():
     assert bayeslang.Session().ask("sum(d.x)", d=frame).value == 3
     with pytest.raises(bayeslang.BayesError, match=r"column `list` .* type List"):
         bayeslang.Session().ask("prior p[d.list] ~ beta(1, 1)", d=frame)
+
+
+def test_two_columns_of_many_labels_are_compared():
+    frame = polars.DataFrame(
+        {"a": [f"u{i}" for i in range(ROWS)], "b": [f"u{i // 2 * 2}" for i in range(ROWS)]}
+    )
+    assert bayeslang.Session().ask("sum(d.a = d.b)", d=frame).value == ROWS / 2
