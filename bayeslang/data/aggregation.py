@@ -8,11 +8,12 @@ import narwhals as nw
 import numpy as np
 
 from bayeslang.data.checks import Check
-from bayeslang.data.engine import COUNT, Engine, Frame, Result, in_order, name
+from bayeslang.data.engine import COUNT, Engine, in_order, name
 from bayeslang.data.plain_cells import Untranslatable, missing, reading_of
 from bayeslang.data.readings import leaves
 from bayeslang.data.reads import LeftOut
 from bayeslang.data.rows import Request, Rows
+from bayeslang.data.running import Frame, Result
 from bayeslang.data.sums import Summed, Sums
 from bayeslang.data.table import Column, DataTable, has_few_values
 from bayeslang.data.translation import LARGEST, Translation

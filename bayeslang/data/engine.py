@@ -2,22 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import narwhals as nw
 import numpy as np
 
 from bayeslang.data.cells import Cell
 from bayeslang.data.groups import ranks_of
+from bayeslang.data.running import Frame, Query, Result, Watch
 from bayeslang.data.source import BYTES_PER_CELL, Raw, Source, matching
 from bayeslang.errors import BayesError, LimitError
-from bayeslang.numerics.arithmetic import Array, scalar
+from bayeslang.numerics.arithmetic import scalar
 from bayeslang.numerics.limits import check_length, check_memory, current_run, spare_memory
-
-Frame: TypeAlias = nw.LazyFrame[Any]
-Query: TypeAlias = Callable[[Frame], Frame]
-Result: TypeAlias = dict[str, Array]
 
 ROW, COUNT = "row", "count"
 FEW = 500
@@ -58,7 +55,10 @@ class Engine(Source):
         fitting = spare_memory() / BYTES_PER_CELL / max(len(fields), 1)
         most = int(min(most or current_run().limits.list_length, fitting))
         try:
-            result = self._run(lambda frame: query(frame).head(most + 1), fields, numbered)
+            watch = Watch()
+            result = watch.run(
+                lambda frame: query(_prepared(frame, fields, numbered)).head(most + 1), self.opened(watch)
+            )
         except (BayesError, MemoryError):
             raise
         except Exception as error:  # Each engine has exceptions of its own.
@@ -66,7 +66,8 @@ class Engine(Source):
         self._check_groups(len(next(iter(result.values()))), most)
         return result
 
-    def _run(self, query: Query, fields: Sequence[int], numbered: bool) -> Result:
+    def opened(self, watch: Watch) -> AbstractContextManager[Frame]:
+        """The whole table, for one query."""
         raise NotImplementedError
 
     def _check_groups(self, count: int, most: int) -> None:
@@ -153,3 +154,39 @@ def unreadable(title: str, error: Exception) -> BayesError:
     """The engine's first paragraph, without a path that the script did not give."""
     reason = " ".join(str(error).strip().split("\n\n")[0].split())
     return BayesError(f"{title} cannot be read: {_PATH.sub('the file', reason)[:200]}")
+
+
+def _prepared(frame: Frame, fields: Sequence[int], numbered: bool) -> Frame:
+    """`fields` in their plain types, with the rows' numbers if they are wanted."""
+    schema = frame.collect_schema()
+    columns = [_plain(nw.col(name(field)), schema[name(field)]).alias(name(field)) for field in fields or [0]]
+    frame = frame.with_columns(columns).select(name(field) for field in fields or [0])
+    if not numbered:
+        return frame
+    native = frame.to_native()
+    if frame.implementation.is_duckdb():
+        native = native.project(f"*, row_number() OVER () - 1 AS {ROW}")
+    elif frame.implementation.is_polars():
+        native = native.with_row_index(ROW)
+    else:
+        native = nw.from_native(native, eager_only=True).with_row_index(ROW).to_native()
+    return nw.from_native(native).lazy()  # type: ignore[no-any-return]
+
+
+def _plain(column: nw.Expr, dtype: nw.dtypes.DType) -> nw.Expr:
+    if dtype.is_nested() or dtype == nw.Duration:
+        raise TypeError(f"a cell of the type {dtype.base_type().__name__} is no number, label or date")
+    if _plain_type(dtype) is str and dtype != nw.String:
+        return nw.when(~column.is_null()).then(column.cast(nw.String))
+    return column
+
+
+def plain_types(frame: Frame) -> list[type]:
+    return list(map(_plain_type, frame.collect_schema().dtypes()))
+
+
+def _plain_type(dtype: nw.dtypes.DType) -> type:
+    """The rest go by their text: dates, categories, decimals, and 32-bit floats, whose 0.1 stays 0.1."""
+    if dtype.is_integer():
+        return int
+    return float if dtype == nw.Float64 else bool if dtype == nw.Boolean else str

@@ -1,7 +1,9 @@
 """Bound data frames: pandas, Polars, PyArrow, DuckDB, Dask and Spark, all through Narwhals."""
 
+import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
@@ -9,11 +11,12 @@ import narwhals as nw
 
 from bayeslang.data import source
 from bayeslang.data.cells import Cell
-from bayeslang.data.engine import ROW, Engine, Frame, Query, Result, name, unreadable
-from bayeslang.data.running import Watch, until_the_deadline
+from bayeslang.data.engine import Engine, name, plain_types, unreadable
+from bayeslang.data.running import Frame, Watch
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics.arithmetic import scalar, to_float
+from bayeslang.numerics.limits import spare_seconds
 
 _DUCKDB_TURN = threading.Lock()
 """An application's relations may share a connection, which serves one thread at a time."""
@@ -98,15 +101,13 @@ class FrameEngine(Engine):
         self.frame, self.types = frame, plain_types(frame)
         self.ordered = not (frame.implementation.is_dask() or frame.implementation.is_spark_like())
 
-    def _run(self, query: Query, fields: Sequence[int], numbered: bool) -> Result:
-        def work(watch: Watch) -> Result:
-            return watch.fetch(query, prepared(self.frame, fields, numbered))
-
-        def in_turn(watch: Watch) -> Result:
-            with _DUCKDB_TURN, until_the_deadline(self.frame.to_native()):
-                return work(watch)
-
-        return Watch()(in_turn if self.frame.implementation.is_duckdb() else work)
+    @contextmanager
+    def opened(self, watch: Watch) -> Iterator[Frame]:
+        if self.frame.implementation.is_duckdb():
+            with _DUCKDB_TURN, _until_the_deadline(self.frame.to_native()):
+                yield self.frame
+        else:
+            yield self.frame
 
 
 def by_position(frame: nw.DataFrame[Any] | Frame) -> tuple[Frame, list[str]]:
@@ -122,37 +123,18 @@ def by_position(frame: nw.DataFrame[Any] | Frame) -> tuple[Frame, list[str]]:
     return nw.from_native(native).lazy(), [str(old) for old in names]
 
 
-def prepared(frame: Frame, fields: Sequence[int], numbered: bool) -> Frame:
-    """`fields` in their plain types, with the rows' numbers if they are wanted."""
-    schema = frame.collect_schema()
-    columns = [_plain(nw.col(name(field)), schema[name(field)]).alias(name(field)) for field in fields or [0]]
-    frame = frame.with_columns(columns).select(name(field) for field in fields or [0])
-    if not numbered:
-        return frame
-    native = frame.to_native()
-    if frame.implementation.is_duckdb():
-        native = native.project(f"*, row_number() OVER () - 1 AS {ROW}")
-    elif frame.implementation.is_polars():
-        native = native.with_row_index(ROW)
-    else:
-        native = nw.from_native(native, eager_only=True).with_row_index(ROW).to_native()
-    return nw.from_native(native).lazy()  # type: ignore[no-any-return]
-
-
-def _plain(column: nw.Expr, dtype: nw.dtypes.DType) -> nw.Expr:
-    if dtype.is_nested() or dtype == nw.Duration:
-        raise TypeError(f"a cell of the type {dtype.base_type().__name__} is no number, label or date")
-    if _plain_type(dtype) is str and dtype != nw.String:
-        return nw.when(~column.is_null()).then(column.cast(nw.String))
-    return column
-
-
-def plain_types(frame: Frame) -> list[type]:
-    return list(map(_plain_type, frame.collect_schema().dtypes()))
-
-
-def _plain_type(dtype: nw.dtypes.DType) -> type:
-    """The rest go by their text: dates, categories, decimals, and 32-bit floats, whose 0.1 stays 0.1."""
-    if dtype.is_integer():
-        return int
-    return float if dtype == nw.Float64 else bool if dtype == nw.Boolean else str
+@contextmanager
+def _until_the_deadline(relation: Any) -> Iterator[None]:
+    """A relation does not give out its connection, but from DuckDB 2 on it can set a time limit there."""
+    found = relation.query(
+        "bayeslang", "SELECT value FROM duckdb_settings() WHERE name = 'max_execution_time'"
+    )
+    restore = [int(value) for (value,) in found.fetchall() if spare_seconds() < math.inf]
+    try:
+        for old in restore:
+            milliseconds = min(old or math.inf, 1000 * max(spare_seconds(), 0) + 50, 2**31)
+            relation.query("bayeslang", f"SET SESSION max_execution_time = {int(milliseconds)}")
+        yield
+    finally:
+        for old in restore:
+            relation.query("bayeslang", f"SET SESSION max_execution_time = {old}")

@@ -7,7 +7,8 @@ import narwhals as nw
 
 from bayeslang.data import dates
 from bayeslang.data.cells import MISSING, TRUTHS, text
-from bayeslang.data.engine import Frame, name, sure
+from bayeslang.data.engine import name, sure
+from bayeslang.data.running import Frame
 from bayeslang.data.style import EITHER_MARK, Reading
 from bayeslang.data.table import Column
 from bayeslang.numerics.limits import check_time

@@ -1,29 +1,29 @@
 """Running a query on its library, so that it stops at the deadline and at Ctrl-C."""
 
-import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any, TypeAlias
 
 import narwhals as nw
 import numpy as np
 
-from bayeslang.data.engine import Frame, Query, Result
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.limits import check_time, spare_seconds
+from bayeslang.numerics.limits import check_time
 
-T = TypeVar("T")
+Frame: TypeAlias = nw.LazyFrame[Any]
+Query: TypeAlias = Callable[[Frame], Frame]
+Result: TypeAlias = dict[str, Array]
 
 
 class Watch:
-    """Does work in another thread, so that this one is free to stop it."""
+    """Runs a query in another thread, so that this one is free to stop it."""
 
     def __init__(self) -> None:
         self.interrupt: Callable[[], object] = lambda: None
-        """The work sets this, if its library can be interrupted."""
+        """It is set if the library can be interrupted."""
         self._is_over = False
 
     def check(self, batch: Any = None, *_: object) -> Any:
@@ -32,12 +32,15 @@ class Watch:
             raise CancelledError
         return batch
 
-    def __call__(self, work: Callable[["Watch"], T]) -> T:
-        future = Future[T]()
+    def run(self, query: Query, opened: AbstractContextManager[Frame]) -> Result:
+        """The frame is opened and closed in the query's thread."""
+        future = Future[Result]()
 
         def attempt() -> None:
             try:
-                future.set_result(work(self))
+                with opened as frame:
+                    result = self._fetch(query, frame)
+                future.set_result(result)
             except BaseException as error:
                 future.set_exception(error)
 
@@ -55,7 +58,7 @@ class Watch:
         check_time()
         return future.result()
 
-    def fetch(self, query: Query, frame: Frame) -> Result:
+    def _fetch(self, query: Query, frame: Frame) -> Result:
         """Numbers as they are, and a column with text or nulls as objects."""
         if (library := frame.implementation).is_polars():  # A query that can be cancelled would not stream.
             frame = nw.from_native(
@@ -81,20 +84,3 @@ def _array(series: nw.Series[Any]) -> Array:
     if series.dtype != nw.String and not nulls.any():
         return series.to_numpy()
     return np.where(nulls, None, np.array(series.to_list(), dtype=object))  # type: ignore[call-overload, no-any-return]
-
-
-@contextmanager
-def until_the_deadline(relation: Any) -> Iterator[None]:
-    """A relation does not give out its connection, but from DuckDB 2 on it can set a time limit there."""
-    found = relation.query(
-        "bayeslang", "SELECT value FROM duckdb_settings() WHERE name = 'max_execution_time'"
-    )
-    restore = [int(value) for (value,) in found.fetchall() if spare_seconds() < math.inf]
-    try:
-        for old in restore:
-            milliseconds = min(old or math.inf, 1000 * max(spare_seconds(), 0) + 50, 2**31)
-            relation.query("bayeslang", f"SET SESSION max_execution_time = {int(milliseconds)}")
-        yield
-    finally:
-        for old in restore:
-            relation.query("bayeslang", f"SET SESSION max_execution_time = {old}")

@@ -60,7 +60,10 @@ class StandIns:
             mean, regressors = law.parameters[0], []
         self.factor = type(factor)(Parametric(law.family, mean, *law.parameters[1:]), *factor.data)
         self.kept, self.regressors = kept, regressors
-        self.measured = [*self.regressors, *kept.terms(factor.data[0])]
+        value = factor.data[0]
+        if isinstance(factor, Censored):  # Every lifetime passes a time below 0.
+            value = ops.maximum(value, 0)
+        self.measured = [*regressors, *kept.terms(value)]
 
     @staticmethod
     def of(factor: Factor) -> "StandIns | None":

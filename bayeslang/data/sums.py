@@ -6,8 +6,9 @@ from itertools import combinations_with_replacement
 import narwhals as nw
 import numpy as np
 
-from bayeslang.data.engine import COUNT, Frame, Result
+from bayeslang.data.engine import COUNT
 from bayeslang.data.rows import Moments, Rows
+from bayeslang.data.running import Frame, Result
 from bayeslang.data.source import Raw
 from bayeslang.data.translation import LARGEST, Floats
 from bayeslang.model.expression import Term

@@ -322,3 +322,9 @@ def test_two_columns_of_many_labels_are_compared():
         {"a": [f"u{i}" for i in range(ROWS)], "b": [f"u{i // 2 * 2}" for i in range(ROWS)]}
     )
     assert bayeslang.Session().ask("sum(d.a = d.b)", d=frame).value == ROWS / 2
+
+
+def test_a_time_of_censoring_below_zero_adds_no_exposure():
+    frame = polars.DataFrame({"t": np.arange(ROWS) - 4000, "lost": np.arange(ROWS) < ROWS - 1})
+    script = "prior r ~ gamma(1, 1); observe d.t ~ exponential(r) censored d.lost; mean r"
+    assert float(bayeslang.Session().ask(script, d=frame)) == pytest.approx(2 / (1 + sum(range(2000))))

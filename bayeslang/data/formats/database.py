@@ -8,46 +8,31 @@ import os
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby, islice
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import duckdb
 import narwhals as nw
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-from bayeslang.data.engine import FEW, Engine, Frame, Query, Result, everything, name, unreadable
+from bayeslang.data.engine import FEW, Engine, everything, name, plain_types, unreadable
 from bayeslang.data.formats.layout import Numbered
 from bayeslang.data.formats.text import TextFile
-from bayeslang.data.frames import by_position, plain_types, prepared, sampled
-from bayeslang.data.running import Watch
+from bayeslang.data.frames import by_position, sampled
+from bayeslang.data.running import Frame, Query, Watch
 from bayeslang.data.source import Raw, Source
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import current_run, spare_memory
 from bayeslang.numerics.memory import out_of_memory
 
-T = TypeVar("T")
 _DESCRIPTORS = Path("/proc/self/fd")
 """Where there is this folder, a file needs no name, and so cannot outlive the process."""
 _BYTES_PER_THREAD = 125e6
 """The least that DuckDB's manual advises."""
 _TOGETHER = 4
 """Each column that is counted adds about a tenth to the time of a pass."""
-
-
-def run(path: Path, work: Callable[[DuckDBPyConnection, str, Watch], T]) -> T:
-    """Each query has a connection of its own, which is opened and closed in the query's thread."""
-
-    def query(watch: Watch) -> T:
-        with connect(path) as connection:
-            watch.interrupt = connection.interrupt
-            return work(connection, glob.escape(str(path)), watch)
-
-    try:
-        return Watch()(query)
-    except duckdb.OutOfMemoryException:
-        limit = current_run().limits.memory
-        raise out_of_memory(limit) if limit < math.inf else MemoryError() from None
 
 
 def connect(path: Path) -> DuckDBPyConnection:
@@ -75,48 +60,50 @@ class FileEngine(Engine):
         status = self.path.stat()
         return status.st_ino, status.st_size, status.st_mtime_ns
 
-    def _run(self, query: Query, fields: Sequence[int], numbered: bool) -> Result:
+    @contextmanager
+    def opened(self, watch: Watch) -> Iterator[Frame]:
+        """Each query has a connection of its own."""
         if self._present_version() != self._version:
-            hint = "run its `data` statement again"
-            raise BayesError(f"{self.title} has changed since it was opened", hint)
-
-        def work(connection: DuckDBPyConnection, pattern: str, watch: Watch) -> Result:
-            frame = nw.from_native(self.read(connection, pattern))
-            return watch.fetch(query, prepared(frame, fields, numbered))
-
-        return run(self._location(), work)
+            raise BayesError(
+                f"{self.title} has changed since it was opened", "run its `data` statement again"
+            )
+        try:
+            with connect(path := self._location()) as connection:
+                watch.interrupt = connection.interrupt
+                yield nw.from_native(self.read(connection, glob.escape(str(path))))
+        except duckdb.OutOfMemoryException:
+            limit = current_run().limits.memory
+            raise out_of_memory(limit) if limit < math.inf else MemoryError() from None
 
     def _location(self) -> Path:
         return self.path
 
     def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
-        """With its columns named by position."""
-        return _parquet(connection, pattern).to_native()  # type: ignore[no-any-return]
-
-
-def _parquet(connection: DuckDBPyConnection, pattern: str) -> Frame:
-    """Without `can_have_nan`, the file's statistics hide NaNs."""
-    options = "hive_partitioning = false, binary_as_string = true, can_have_nan = true"
-    table = connection.sql(f"FROM read_parquet({duckdb.ConstantExpression(pattern)}, {options})")
-    return by_position(nw.from_native(table))[0]
+        """With its columns named by position. Without `can_have_nan`, the file's statistics hide NaNs."""
+        options = "hive_partitioning = false, binary_as_string = true, can_have_nan = true"
+        table = connection.sql(f"FROM read_parquet({duckdb.ConstantExpression(pattern)}, {options})")
+        return by_position(nw.from_native(table))[0].to_native()  # type: ignore[no-any-return]
 
 
 def open_parquet(path: Path, title: str) -> Source:
-    def described(connection: DuckDBPyConnection, pattern: str, _: Watch) -> Engine:
-        """A relation's own names would have `X_1` for an `X` after an `x`."""
-        nodes = connection.execute("SELECT name, num_children FROM parquet_schema(?)", [pattern]).fetchall()
-        names, nested = [], 0
-        for heading, children in nodes[1:]:
-            names += [] if nested else [heading]
-            nested = max(nested - 1, 0) + (children or 0)
-        engine = FileEngine(Source(title, names, ()), path)
-        engine.types = plain_types(_parquet(connection, pattern))
-        return engine
-
+    pattern = glob.escape(str(path))
     try:
-        return sampled(run(path, described))
+        with connect(path) as connection:
+            engine = FileEngine(Source(title, _parquet_names(connection, pattern), ()), path)
+            engine.types = plain_types(nw.from_native(engine.read(connection, pattern)))
     except duckdb.Error as error:
         raise unreadable(title, error) from None
+    return sampled(engine)
+
+
+def _parquet_names(connection: DuckDBPyConnection, pattern: str) -> list[str]:
+    """A relation's own names would have `X_1` for an `X` after an `x`."""
+    nodes = connection.execute("SELECT name, num_children FROM parquet_schema(?)", [pattern]).fetchall()
+    names, nested = [], 0
+    for heading, children in nodes[1:]:
+        names += [] if nested else [heading]
+        nested = max(nested - 1, 0) + (children or 0)
+    return names
 
 
 class TextEngine(FileEngine):
