@@ -124,7 +124,8 @@ class Delimited:
         if not self._is_plain_start.take(starts).all() and self._odd_line.search(f"\n{block}"):  # It is slow.
             return False
         last = block[block.rfind("\n", 0, -1) + 1 :]
-        return not self.layout.may_end(next(csv.reader([last], delimiter=self.delimiter)))
+        record = next(csv.reader([last], delimiter=self.delimiter))
+        return self.layout.is_simple(record) or not self.layout.may_end(record)
 
     def _row_starts(self, block: str) -> Array | None:
         """The first two bytes of each row, after any quote, as one number.
@@ -133,8 +134,7 @@ class Delimited:
         """
         if self.delimiter == " " and re.search(r"(?m)^ |  | $", block):
             return None
-        content, width = f"\n{block}\0\0".encode(), len(self.layout.names)
-        codes = np.frombuffer(content, np.uint8)
+        codes = np.frombuffer(f"\n{block}\0\0".encode(), np.uint8)
         is_end = codes == ord("\n")
         is_mark = is_end | (codes == ord(self.delimiter))
         if '"' in block:
@@ -143,11 +143,11 @@ class Delimited:
             if len(quotes) % 2 or not (is_mark | is_quote)[np.r_[quotes[::2] - 1, quotes[1::2] + 1]].all():
                 return None
             is_mark &= ~np.logical_xor.accumulate(is_quote)
-        ends = np.flatnonzero(is_mark)[::width]
+        ends = np.flatnonzero(is_mark)[:: len(self.layout.names)].copy()
         if np.count_nonzero(is_end & is_mark) != len(ends) or not is_end.take(ends).all():
             return None
-        starts = ends[:-1] + is_quote.take(ends[:-1] + 1) if '"' in block else ends[:-1]
-        return np.ndarray(len(content) - 2, "<u2", content, 1, (1,)).take(starts)
+        before = ends[:-1] + is_quote.take(ends[:-1] + 1) if '"' in block else ends[:-1]
+        return codes[1:].take(before) + codes[2:].take(before) * np.uint16(256)
 
 
 def _plain_starts(words: list[str]) -> Array:

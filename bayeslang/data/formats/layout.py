@@ -29,6 +29,7 @@ class Layout:
             raise BayesError(f"{title} is empty")
         self.start, header = top[find_header([record for _, record in top])]
         self.header, self.above = tuple(header), tuple(number for number, _ in filled if number < self.start)
+        self._first_name = text(header[0])
         rows = [record for number, record in filled if number > self.start and not is_comment(record)]
         self.first_cell = text(rows[0][0]) if rows else ""
         self.names = tuple(re.sub(r"^# (?=\w+$)", "", text(cell)) for cell in header)
@@ -60,7 +61,7 @@ class Layout:
         for number, record in records:
             if number <= self.start:
                 continue
-            is_odd = not (isinstance(record, str) or (record and self._is_simple(str(record[0]))))
+            is_odd = not (isinstance(record, str) or self.is_simple(record))
             if is_odd and (reason := self._reason_to_skip(record)):
                 self._remark(f"left out as {reason}", number)
             elif is_odd and self.may_end(record, bool(waiting)):
@@ -71,14 +72,14 @@ class Layout:
                 waiting = []
         yield from self._at_the_end(waiting, labels)
 
-    def _is_simple(self, first: str) -> bool:
+    def is_simple(self, record: Record) -> bool:
         """Whether the first cell shows at once that its row is data."""
-        return bool(_SIMPLE.fullmatch(first)) and first != text(self.header[0])
+        return bool(record and _SIMPLE.fullmatch(first := str(record[0])) and first != self._first_name)
 
     def _reason_to_skip(self, record: Record) -> str | None:
         if is_blank(record):
             return None
-        if text(record[0]) == text(self.header[0]) and [*map(text, record)] == [*map(text, self.header)]:
+        if text(record[0]) == self._first_name and [*map(text, record)] == [*map(text, self.header)]:
             return "a repeat of the header"
         if is_comment(record) and len(self.names) > 1:
             return "a comment"
