@@ -11,6 +11,7 @@ from bayeslang.model.expression import (
     Operator,
     Term,
     applies,
+    as_value,
     rewriter,
     rule_of,
     size_of,
@@ -68,15 +69,19 @@ def stabilised(factor: Factor) -> list[Factor]:
     if not isinstance(factor, Observation) or not isinstance(law := factor.law, Parametric):
         return [factor]
     if law.family.has_kink and law.size is None and (factor.size or 0) > _MANY_ROWS:
-        return [factor if variables_of(factor.data) else _sorted_laplace(law, *factor.data)]
+        return [factor if variables_of(factor.data) else _sorted_laplace(law, *map(_floats, factor.data))]
     if not is_saturating or not law.family.has_kernel or variables_of([factor.value, *law.parameters[:-1]]):
         return [factor]
     return _from_kernel(factor, law) if saturates(law.parameters[-1]) else [factor]
 
 
+def _floats(term: Term) -> Floats:
+    return to_float(as_value(term))
+
+
 def _from_kernel(factor: Observation, law: Parametric) -> list[Factor]:
-    *others, parameter = law.parameters
-    value, others = to_float(factor.value), list(map(to_float, others))
+    value, *others = map(_floats, (factor.value, *law.parameters[:-1]))
+    parameter = law.parameters[-1]
     successes, failures, exposure = kernel = law.family.kernel(value, *others)
     events: Floats = np.where(exposure > 0, successes, np.minimum(successes, failures))
     if np.any(many := events > _MOST_EVENTS):
@@ -98,7 +103,7 @@ def _from_kernel(factor: Observation, law: Parametric) -> list[Factor]:
 
 def _sorted_laplace(law: Parametric, values: Floats, weights: Floats) -> Factor:
     """A kink at each row calls for many nodes, so each takes its distances from running sums."""
-    values, weights = np.broadcast_arrays(to_float(values), to_float(weights))
+    values, weights = np.broadcast_arrays(values, weights)
     order, middle = np.argsort(values), np.median(values)
     values, weights = values[order] - middle, weights[order]
     counts, sums = (

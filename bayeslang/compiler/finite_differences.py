@@ -47,9 +47,10 @@ class _Differences:
         self._term = Apply(term.operator, stand_ins, term.size)
         self._arguments = [each for each in stand_ins if isinstance(each, Variable)]
         self._moves = [
-            _Move(stand_ins[i], elements, bounds(term.arguments[i]))
+            _Move(argument, elements, bounds(term.arguments[i]))
             for i in positions
-            for elements in _elements(stand_ins[i], term.operator.elementwise)
+            if isinstance(argument := stand_ins[i], Variable)
+            for elements in _elements(argument, term.operator.elementwise)
         ]
 
     def __call__(self, adjoint: Value, *values: Value) -> Array:

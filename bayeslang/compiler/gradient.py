@@ -24,7 +24,7 @@ def with_gradient(
 ) -> CompiledTerms:
     """A program for a scalar term and for its derivative in each input. Those may need broadcasting."""
 
-    def gathered(part: Term) -> Term:
+    def gathered(part: Term) -> Term | None:
         """The adjoint of a matrix product is one product too."""
         is_changed = isinstance(part, Apply) and (product := with_matrix_product(part)) is not part
         return change(product) if is_changed else None
@@ -42,7 +42,7 @@ class _ReverseSweep:
         self._moves = Walk(self._visit, dict.fromkeys(inputs, True))
         for variable in definitions:
             self._moves(variable)
-        self._received: dict[Expr, list[Term]] = {whole: [1]} if self._moves(whole) else {}
+        self._received: dict[Term, list[Term]] = {whole: [1]} if self._moves(whole) else {}
         for part in reversed(self._order):
             if part in self._received:
                 self._pass_on(part, self.adjoint_of(part))
@@ -53,7 +53,7 @@ class _ReverseSweep:
             found = "is_step" not in term.operator.rules and any(list(map(moves, term.arguments)))
         else:
             found = isinstance(term, Variable) and term in self.definitions and moves(self.definitions[term])
-        if found:
+        if found and isinstance(term, Expr):
             self._order.append(term)
         return found
 
@@ -69,8 +69,9 @@ class _ReverseSweep:
             self._receive(self.definitions[part], adjoint)
             return
         assert isinstance(part, Apply)
-        found = {i: _by_rule(part, i, adjoint) for i, x in enumerate(part.arguments) if self._moves(x)}
-        if without_rule := [i for i, term in found.items() if term is None]:
+        moving = [i for i, argument in enumerate(part.arguments) if self._moves(argument)]
+        found = {i: term for i in moving if (term := _by_rule(part, i, adjoint)) is not None}
+        if without_rule := [i for i in moving if i not in found]:
             found.update(zip(without_rule, adjoints_by_differences(part, without_rule, adjoint), strict=True))
         for i, term in found.items():
             if part.operator.elementwise and part.size and part.arguments[i].size is None:
@@ -78,7 +79,7 @@ class _ReverseSweep:
                 term = ops.multiply(part.size, term) if size_of(term) is None else vectors.total(term)
             self._receive(part.arguments[i], term)
 
-    def _receive(self, part: Expr, adjoint: Term) -> None:
+    def _receive(self, part: Term, adjoint: Term) -> None:
         self._received.setdefault(part, []).append(adjoint)
 
 

@@ -67,8 +67,8 @@ def _log_mass(law: Law, x: Term) -> Term | None:
         return _by_row(Observation(law, x))
     if not isinstance(law, Mixture | Switch) or (law.has_atoms and not law.is_discrete):
         return None
-    parts = [_log_mass(part, x) for part in law.alternatives]
-    if any(part is None for part in parts):
+    parts = [log for part in law.alternatives if (log := _log_mass(part, x)) is not None]
+    if len(parts) < len(law.alternatives):
         return None
     if isinstance(law, Switch):
         return ops.select(law.index, *parts)

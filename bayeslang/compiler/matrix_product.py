@@ -22,7 +22,8 @@ def with_matrix_product(term: Apply) -> Apply:
     design = np.column_stack([np.broadcast_to(to_float(column), term.size) for column, _ in found])
     if not np.isfinite(design).all():
         return term
-    product = vectors.Matrix(design)(vectors.stack(*(coefficient for _, coefficient in found)))
+    coefficients = vectors.stack(*(coefficient for _, coefficient in found))
+    product = Apply(vectors.Matrix(design), (coefficients,), term.size)
     rest = [operand for operand, pair in zip(term.arguments, pairs, strict=True) if not pair]
     return Apply(ops.add, (product, *rest), term.size) if rest else product
 

@@ -84,7 +84,7 @@ def log_of(term: Term) -> Term:
 
 
 def _log(term: Term, of: Walk[Term]) -> Term:
-    if not saturates(term):
+    if not isinstance(term, Apply) or not saturates(term):
         return fn.log(term)
     operator, arguments = term.operator, term.arguments
     if rule := operator.rules.get("log"):
@@ -125,7 +125,7 @@ def _expanded(p: Term) -> Term | None:
 
     If p is linear in a link L, it is `p0 (1 - L) + p1 L`, so 1 - p is `(1 - p0) (1 - L) + (1 - p1) L`.
     """
-    if not saturates(p):
+    if not isinstance(p, Apply) or not saturates(p):
         return None
     if rule := p.operator.rules.get("complement"):
         return rule(*p.arguments)
@@ -176,8 +176,9 @@ def _saturating_factors(term: Term) -> tuple[list[Term], Term]:
 
 
 def _is_saturating_sum(term: Term) -> bool:
-    is_sum = applies(term, ops.add) or applies(term, vectors.total)
-    return is_sum and saturates(term) and all(map(_is_not_negative, term.arguments))
+    if not (applies(term, ops.add) or applies(term, vectors.total)):
+        return False
+    return saturates(term) and all(map(_is_not_negative, term.arguments))
 
 
 def _subtracted_from_one(term: Term) -> Term | None:

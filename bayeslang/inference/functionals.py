@@ -34,7 +34,8 @@ def _of_parts(name: str, law: Law, *arguments: Term) -> Term:
         comparison = {"cdf": ops.at_most, "pdf": ops.equal}.get(name)
         return comparison(law.value, *arguments) if comparison else 0 if name == "variance" else law.value
     if isinstance(law, Categorical):
-        weights = elements(law.probabilities) or [divide(1, len(law.values))] * len(law.values)
+        count = len(law.values)
+        weights = [divide(1, count)] * count if law.probabilities is None else elements(law.probabilities)
         law = Mixture(tuple(map(PointMass, law.values.tolist())), tuple(weights))
     if not isinstance(law, Mixture) or name == "quantile":
         raise BayesError(

@@ -7,12 +7,11 @@ import numpy as np
 
 from bayeslang.inference.planning.lowering import equation
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term, Variable
+from bayeslang.model.expression import Expr, Term, Variable, always, as_array
 from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential, Summary
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, Switch
 from bayeslang.model.ranges import bounds, is_whole, sign
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.interval import Interval
 
 
@@ -29,7 +28,7 @@ class Assurance(NamedTuple):
             return self, True
         pinned = self.pinned
         for factor in doubtful:
-            for event in ops.conjuncts(factor.event) if isinstance(factor, Condition) else [None]:
+            for event in ops.conjuncts(factor.event) if isinstance(factor, Condition) else [False]:
                 variable, value = equation(Condition(event)) or (None, None)
                 if pinned is None or not isinstance(variable, Variable) or variable in pinned:
                     return Assurance(None), False
@@ -60,7 +59,9 @@ def _covers(law: Law, x: Term, inside: bool = False) -> bool:
     if isinstance(law, Categorical):
         values, weights = law.values.tolist(), law.probabilities
         if weights is not None and not isinstance(weights, Expr):
-            values = [value for value, weight in zip(values, weights.tolist(), strict=True) if weight]
+            values = [
+                value for value, weight in zip(values, as_array(weights).tolist(), strict=True) if weight
+            ]
         listed = set(x.tolist()) <= set(values) if isinstance(x, np.ndarray) else x in values
         return listed and not inside and (not isinstance(weights, Expr) or sign(weights) > 0)
     if not isinstance(law, Parametric) or not law.family.has_fixed_ends:
@@ -71,18 +72,16 @@ def _covers(law: Law, x: Term, inside: bool = False) -> bool:
     # A density may be zero at an end of its support, and nothing lies above the upper end.
     above = arithmetic.less if law.family.has_density and not inside else arithmetic.at_most
     below = arithmetic.less if law.family.has_density or inside else arithmetic.at_most
-    within = _all(above(low, x)) and _all(below(x, high))
+    within = always(above(low, x)) and always(below(x, high))
     within = within and (law.family.has_density or is_whole(x))
     return within and all(map(_is_interior, law.parameters, (p.domain for p in law.family.parameters)))
-
-
-def _all(truths: Value) -> bool:
-    return bool(truths.all() if isinstance(truths, np.ndarray) else truths)
 
 
 def _is_interior(parameter: Term, domain: Interval) -> bool:
     """Whether an unknown parameter stays off the ends of its range, where outcomes become impossible."""
     if not isinstance(parameter, Expr):
-        return _all(parameter > domain.low) and _all(parameter < domain.high)
+        return always(arithmetic.less(domain.low, parameter)) and always(
+            arithmetic.less(parameter, domain.high)
+        )
     x = bounds(parameter)
     return not (x.low_closed and x.low == domain.low) and not (x.high_closed and x.high == domain.high)

@@ -1,7 +1,7 @@
 """The structure of a term: is it affine or a monomial in some variables, and what is its derivative?"""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard, cast
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def _gathered(term: Term) -> Term | None:
     return term.operator(moving, ops.negate(form.offset)) if compares else ops.add(form.offset, moving)
 
 
-def is_element(term: Term) -> bool:
+def is_element(term: Term) -> TypeGuard[Apply]:
     """Whether `term` is `take(variable, constant positions)`."""
     return (
         applies(term, vectors.take)
@@ -169,7 +169,7 @@ def derivative(term: Term, variable: Variable) -> Term:
     """The derivative of a term in a scalar variable, between its kinks and jumps."""
 
     def chain_rule(part: Term, slope: Walk[Term]) -> Term:
-        if not mentions(part, variable) or "is_step" in (rules := part.operator.rules):
+        if not _is_function_of(part, variable) or "is_step" in (rules := part.operator.rules):
             return 0
         arguments = list(part.arguments)
         if linear := rules.get("linear_in"):
@@ -178,9 +178,13 @@ def derivative(term: Term, variable: Variable) -> Term:
         if (rule := rules.get("derivative")) is None:
             return _central_difference(part, variable)
         moving = (i for i, argument in enumerate(arguments) if mentions(argument, variable))
-        return ops.add(*(_times(rule(i, *arguments), slope(arguments[i])) for i in moving))
+        return ops.add(*(_times(cast(Term, rule(i, *arguments)), slope(arguments[i])) for i in moving))
 
-    return Walk(chain_rule, {variable: 1})(term)
+    return Walk[Term](chain_rule, {variable: 1})(term)
+
+
+def _is_function_of(term: Term, variable: Variable) -> TypeGuard[Apply]:
+    return isinstance(term, Apply) and variable in term.variables
 
 
 def _spread_like(term: Term, slope: Term) -> Term:
@@ -207,7 +211,7 @@ def degree(term: Term, variable: Variable) -> float:
     """The degree as a polynomial; infinite if it is not one."""
 
     def rule(part: Term, of: Walk[float]) -> float:
-        if not mentions(part, variable):
+        if not _is_function_of(part, variable):
             return 0
         operator, arguments = part.operator, part.arguments
         if operator is ops.add or operator is ops.multiply:

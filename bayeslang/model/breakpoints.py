@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import subterms
+from bayeslang.model.algebra import applications, subterms
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -42,7 +42,9 @@ def breakpoints(term: Term, variable: Variable, kinks: bool = True, poles: bool 
 def pole_terms(term: Term) -> list[Term]:
     """The parts at whose zeros a term divides by zero or takes its logarithm."""
     return list(
-        dict.fromkeys(zero for part in subterms(term) for zero, _ in _poles(part) if isinstance(zero, Expr))
+        dict.fromkeys(
+            zero for part in applications(term) for zero, _ in _poles(part) if isinstance(zero, Expr)
+        )
     )
 
 
@@ -61,7 +63,7 @@ def repeats_jumps(term: Term) -> bool:
     return any(rule_of(part, "repeated_jumps") for part in subterms(term))
 
 
-def _poles(term: Term) -> Pairs:
+def _poles(term: Apply) -> Pairs:
     rule = rule_of(term, "poles")
     return [(root, 0) for zero in rule(*term.arguments) for root in _vanishing(zero)] if rule else []
 

@@ -79,7 +79,7 @@ class _Trial:
     def __init__(self) -> None:
         self._rng = random.Random(0)
         self._arbitrary: dict[object, Fraction] = {}
-        self._pairs: dict[Expr, tuple[Term, Term]] = {}
+        self._pairs: dict[Expr, tuple[object, object]] = {}
         self._rounded = False
 
     def folded(self, term: Apply) -> Term:
@@ -88,17 +88,18 @@ class _Trial:
             return term
         return float(first) if self._rounded else int(first) if first.denominator == 1 else first
 
-    def _pair(self, term: Term) -> tuple[Term, Term]:
+    def _pair(self, term: Term) -> tuple[object, object]:
         """The term's value at each point. What is not a finite number stands for itself."""
         if isinstance(term, Expr):
             if term not in self._pairs:
                 self._pairs[term] = self._evaluated(term)
             return self._pairs[term]
         self._rounded |= isinstance(term, float)
-        is_number = isinstance(term, int | Fraction) or (isinstance(term, float) and math.isfinite(term))
-        return (Fraction(term) if is_number else structure(term),) * 2
+        if isinstance(term, int | Fraction) or (isinstance(term, float) and math.isfinite(term)):
+            return (Fraction(term),) * 2
+        return (structure(term),) * 2
 
-    def _evaluated(self, term: Expr) -> tuple[Term, Term]:
+    def _evaluated(self, term: Expr) -> tuple[object, object]:
         if not isinstance(term, Apply):
             return self._unknown(0, term), self._unknown(1, term)
         first, second = zip(*map(self._pair, term.arguments), strict=True)

@@ -11,7 +11,7 @@ from bayeslang.numerics.arithmetic import HALF
 from bayeslang.numerics.interval import Interval
 
 
-def lies_in(term: Term, interval: Interval) -> Term:
+def lies_in(term: Term, interval: tuple[Term, Term, bool, bool]) -> Term:
     """The event that a term is in an interval. An infinite end is no limit on an unknown."""
     low, high, low_closed, high_closed = interval
     above, below = (ops.at_most if closed else ops.less for closed in (low_closed, high_closed))
@@ -58,8 +58,10 @@ def unwrapped(event: Term, variable: Variable) -> list[Term]:
 
 
 def _below(term: Term, limit: Term, variable: Variable) -> list[Term] | None:
-    inside = [x for x in term.arguments if mentions(x, variable)] if isinstance(term, Apply) else []
-    if len(inside) != 1:
+    if (
+        not isinstance(term, Apply)
+        or len(inside := [x for x in term.arguments if mentions(x, variable)]) != 1
+    ):
         return None
     operator, (inner,) = term.operator, inside
     others = [x for x in term.arguments if x is not inner]

@@ -7,21 +7,29 @@ batch's axes, and a vector's has its elements on one more axis in front.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 from operator import attrgetter, is_
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypedDict, TypeGuard, TypeVar, Unpack
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    NamedTuple,
+    TypeAlias,
+    TypedDict,
+    TypeGuard,
+    TypeVar,
+    Unpack,
+    cast,
+)
 
 import numpy as np
 
 from bayeslang.errors import LimitError
-from bayeslang.numerics.arithmetic import Floats, Value, scalar, simplest
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, Value, scalar, simplest
 from bayeslang.numerics.interval import LINE, Interval, hull
 from bayeslang.numerics.limits import check_time, checked, timed_arguments
 from bayeslang.numerics.rational_array import with_whole_numbers
 
 if TYPE_CHECKING:
     from bayeslang.model.laws.law import Law
-
-Term: TypeAlias = Any
-"""An `Expr`, or a constant `Value` (a one-dimensional array if it is a vector)."""
 
 T = TypeVar("T")
 MAX_DEPTH = 150
@@ -41,6 +49,10 @@ class Expr:
     size: int | None
     """The number of elements; None for a scalar."""
     variables: frozenset["Variable"]
+
+
+Term: TypeAlias = Any
+"""A constant vector is a one-dimensional array."""
 
 
 class Variable(Expr):
@@ -109,9 +121,9 @@ class Rules(TypedDict, total=False):
 
     usage: Usage
     """With this, an operator in `model.functions` is a function of the language."""
-    derivative: Callable[..., Term]
+    derivative: Callable[..., Term | None]
     """`(i, *arguments)`: the partial derivative in argument i. Without it, differences are taken."""
-    adjoint: Callable[..., Term]
+    adjoint: Callable[..., Term | None]
     """`(g, i, *arguments)`: what reverse mode passes to argument i from g, where no `derivative` says it."""
     floats: Callable[..., Floats]
     """The function for operands that are all floats, if that is quicker."""
@@ -167,7 +179,8 @@ class Operator:
 
     def build(self, *arguments: Term) -> Term:
         if "undoes" in self.rules and applies(arguments[0], self.rules["undoes"]):
-            return arguments[0].arguments[0]
+            inner: Term = arguments[0].arguments[0]
+            return inner
         return Apply(self, arguments, common_size(arguments))
 
     def evaluate(self, node: Apply, point: "Point") -> Value:
@@ -337,10 +350,38 @@ def composed(first: Mapping[Variable, Term], second: Mapping[Variable, Term]) ->
     return dict(zip(first, map(Substitution(second), first.values()), strict=True)) | dict(second)
 
 
-def size_of(term: Term) -> int | None:
+def size_of(term: Term | None) -> int | None:
     if isinstance(term, Expr):
         return term.size
     return len(term) if isinstance(term, np.ndarray) else None
+
+
+def as_value(term: Term) -> Value:
+    """A term that is known to be constant."""
+    assert not isinstance(term, Expr)
+    return cast("Value", term)
+
+
+def as_numeric(term: Term) -> Numeric:
+    """A term that is known to be a constant number, or a vector of them."""
+    assert not isinstance(term, Expr)
+    return cast("Numeric", term)
+
+
+def as_array(term: Term) -> Array:
+    """A term that is known to be a constant vector."""
+    assert isinstance(term, np.ndarray)
+    return term
+
+
+def always(event: Term) -> bool:
+    """Whether a term is constant, and each of its elements is true or not 0."""
+    return bool(event.all() if isinstance(event, np.ndarray) else not isinstance(event, Expr) and event)
+
+
+def never(event: Term) -> bool:
+    """Whether a term is constant, and each of its elements is false or 0."""
+    return not (event.any() if isinstance(event, np.ndarray) else isinstance(event, Expr) or event)
 
 
 def common_size(terms: Iterable[Term]) -> int | None:
@@ -359,7 +400,7 @@ def variables_of(terms: Iterable[Term]) -> frozenset[Variable]:
     return sets[0] if len(sets) == 1 else frozenset().union(*sets)
 
 
-def mentions(term: Term, variable: Variable) -> bool:
+def mentions(term: Term, variable: Variable) -> TypeGuard[Expr]:
     return isinstance(term, Expr) and variable in term.variables
 
 
@@ -367,5 +408,5 @@ def in_order(variables: Iterable[Variable]) -> list[Variable]:
     return sorted(variables, key=_serial_of)
 
 
-def applies(term: Term, operator: Operator) -> TypeGuard[Apply]:
+def applies(term: Term | None, operator: Operator) -> TypeGuard[Apply]:
     return isinstance(term, Apply) and term.operator is operator

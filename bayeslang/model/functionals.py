@@ -30,7 +30,8 @@ def of_formula(name: str, law: Law, *arguments: Term) -> Term:
 def _from_standard(name: str, law: Parametric, *arguments: Term) -> Term:
     """With any location and scale written outside, where they can be solved for and averaged."""
     family, standard = law.family, list(law.parameters)
-    location, scale = 0, 1
+    location: Term = 0
+    scale: Term = 1
     if family.location is not None:
         location, standard[family.location] = standard[family.location], 0
     if family.scale is not None:
@@ -63,7 +64,7 @@ class _Functional(Operator):
         return of_marginal(self.name, marginal, *values[: self.own])
 
 
-def _above_zero(parameter: Value) -> Value:
+def _above_zero(parameter: Term) -> Term:
     """A positive parameter underflows to zero at nodes far out."""
     return (
         np.where(np.abs(parameter) > 0, parameter, 1e-300) if isinstance(parameter, np.ndarray) else parameter

@@ -8,7 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Operator, Rules, Term, Usage
+from bayeslang.model.expression import Operator, Rules, Term, Usage, as_value
 from bayeslang.numerics import arithmetic, elementary, interval
 from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Floats, Number, Numeric, Value, to_float
 from bayeslang.numerics.elementary import transcendental
@@ -18,8 +18,12 @@ from bayeslang.numerics.interval import Interval
 class _Formula(Operator):
     """A function that is written in other operators, and so needs no rules of algebra."""
 
+    def __init__(self, name: str, formula: Callable[..., Term], **rules: Unpack[Rules]) -> None:
+        super().__init__(name, lambda *values: as_value(formula(*values)), **rules)
+        self._formula = formula
+
     def __call__(self, *arguments: Term) -> Term:
-        return self.function(*arguments)
+        return self._formula(*arguments)
 
 
 def _increasing(name: str, function: Callable[[Numeric], Numeric], **rules: Unpack[Rules]) -> Operator:

@@ -14,7 +14,9 @@ from bayeslang.model.expression import (
     Pairs,
     Rules,
     Term,
+    always,
     applies,
+    as_numeric,
     common_size,
     rule_of,
     size_of,
@@ -27,7 +29,7 @@ ALL = slice(None)
 _MOST_POSITIONS = 1000
 
 
-def is_number(term: Term, number: Value | None) -> bool:
+def is_number(term: Term | None, number: Value | None) -> bool:
     return not isinstance(term, Expr | np.ndarray) and term == number
 
 
@@ -81,9 +83,10 @@ class _Power(Operator):
         if is_number(exponent, 1):
             return base
         if is_number(exponent, 0):
-            return 1 if base.size is None else np.ones(base.size, dtype=np.int64)
+            return 1 if (size := size_of(base)) is None else np.ones(size, dtype=np.int64)
         if is_number(exponent, 2) and applies(base, self) and is_number(base.arguments[1], HALF):
-            return base.arguments[0]
+            radicand: Term = base.arguments[0]
+            return radicand
         return super().build(base, exponent)
 
 
@@ -94,13 +97,13 @@ class _Select(Operator):
         index, *branches = arguments
         if isinstance(index, Expr | np.ndarray):
             return super().build(*arguments)
-        return spread(branches[int(index)], common_size(branches))
+        return spread(branches[int(as_numeric(index))], common_size(branches))
 
     def rewritten(self, node: Apply, replace: Callable[[Term], Term]) -> Term:
         index = replace(node.arguments[0])
         if isinstance(index, Expr | np.ndarray):
             return super().rewritten(node, replace)
-        return spread(replace(node.arguments[1 + int(index)]), node.size)
+        return spread(replace(node.arguments[1 + int(as_numeric(index))]), node.size)
 
 
 def spread(term: Term, size: int | None) -> Term:
@@ -173,12 +176,12 @@ def _extreme(
 
 def _power_poles(base: Term, exponent: Term) -> list[Term]:
     """A root counts too, since its slope is infinite there."""
-    is_polynomial = isinstance(exponent, Expr) or bool(np.all((exponent % 1 == 0) & (exponent >= 0)))
+    is_polynomial = isinstance(exponent, Expr) or always(((k := as_numeric(exponent)) % 1 == 0) & (k >= 0))
     return [] if is_polynomial else [base]
 
 
 def is_even(exponent: Term) -> bool:
-    return not isinstance(exponent, Expr | np.ndarray) and exponent % 2 == 0
+    return not isinstance(exponent, Expr | np.ndarray) and as_numeric(exponent) % 2 == 0
 
 
 _COMPARISON = Rules(is_step=True, bounds=lambda *_: Interval(0, 1), jumps=lambda a, b: [(a, b)])

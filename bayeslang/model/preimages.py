@@ -18,10 +18,8 @@ from bayeslang.numerics.limits import check_time
 
 def preimages(term: Term, target: Term, variable: Variable) -> list[Term] | None:
     """Candidates for the values of `variable` at which `term` reaches `target`; None with no formula."""
-    if not mentions(term, variable):
-        return []
-    if term is variable:
-        return [target]
+    if not isinstance(term, Apply) or variable not in term.variables:
+        return [target] if term is variable else []
     equations = _simpler(term, target, variable)
     parts = [preimages(*equation, variable) for equation in equations or ()]
     return None if equations is None or None in parts else [x for part in parts for x in part or ()]

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from bayeslang.model.events import lies_in
 from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Numeric, Value, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Mask, Numeric, Value, to_float
 from bayeslang.numerics.interval import Interval
 
 _TRIALS = 2048
@@ -39,9 +38,9 @@ def can_leave(term: Term, allowed: Interval) -> bool:
     return bool(np.any(outside & np.isfinite(to_float(values)) & prober.possible))
 
 
-def _inside(x: Numeric, allowed: Interval, reached: bool) -> Term:
+def _inside(x: Numeric, allowed: Interval, reached: bool) -> Mask:
     """Whether `x` is allowed; an end that is only approached may sit on an open end."""
-    return lies_in(x, allowed if reached else Interval(allowed.low, allowed.high))
+    return (allowed if reached else Interval(allowed.low, allowed.high)).contains(x)
 
 
 class _Prober:

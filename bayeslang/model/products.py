@@ -1,7 +1,7 @@
 """Terms as products of powers, in which a shared scale cancels and independent factors stand apart."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.distributions.parameters import POSITIVE
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import same
-from bayeslang.model.expression import Apply, Expr, Operator, Term, Walk, applies
+from bayeslang.model.expression import Apply, Expr, Operator, Term, Walk, applies, never
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Number, Value
 from bayeslang.numerics.limits import check_time
@@ -138,17 +138,13 @@ def _monomial(variable: Expr, term: Term, of: Walk[Any]) -> tuple[Term, Number] 
     coefficients, exponents = zip(*parts, strict=True)
     coefficient = term.operator(*coefficients)
     if term.operator is ops.multiply:
-        return coefficient, ops.add(*exponents)
+        return coefficient, reduce(arithmetic.add, exponents)
     if term.operator is ops.divide:
         return coefficient, arithmetic.subtract(*exponents)
     if term.operator is ops.add:
-        present = {e for c, e in zip(coefficients, exponents, strict=True) if not _is_zero(c)}
+        present = {e for c, e in zip(coefficients, exponents, strict=True) if not never(c)}
         return (coefficient, present.pop()) if len(present) == 1 else None
     power = term.arguments[1]
     if isinstance(power, Expr | np.ndarray):
         return None
     return coefficient, arithmetic.multiply(exponents[0], power)
-
-
-def _is_zero(term: Term) -> bool:
-    return not isinstance(term, Expr) and not np.any(term)

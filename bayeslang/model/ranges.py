@@ -8,7 +8,18 @@ import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, Walk, in_order, rule_of
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Point,
+    Term,
+    Variable,
+    Walk,
+    always,
+    as_numeric,
+    in_order,
+    rule_of,
+)
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, abs, one_number, to_float
 from bayeslang.numerics.distinct import distinct
@@ -44,7 +55,7 @@ def _constant_bounds(value: Value) -> Interval:
     ):  # Fractions are slow to compare, and floats keep their order.
         floats = to_float(values)
         values = values[(floats == floats.min()) | (floats == floats.max()) | np.isnan(floats)]
-    return Interval(vectors.smallest(values), vectors.largest(values))
+    return Interval(as_numeric(vectors.smallest(values)), as_numeric(vectors.largest(values)))
 
 
 def is_discrete(term: Term) -> bool:
@@ -63,7 +74,7 @@ def _is_step_function(term: Term, of: Walk[bool]) -> bool:
 def is_whole(term: Term) -> bool:
     """Whether a term is sure to be a whole number."""
     if not isinstance(term, Expr):
-        return _constant_bounds(term) is not LINE and bool(np.all(term % 1 == 0))
+        return _constant_bounds(term) is not LINE and always(as_numeric(term) % 1 == 0)
     return Walk(_is_whole)(term) if isinstance(term, Apply) else hasattr(term, "law") and term.law.is_whole
 
 

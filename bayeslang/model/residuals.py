@@ -49,7 +49,7 @@ def _of_law(law: Law, value: Term, hidden: bool) -> list[Term]:
     return [residual] if hidden and isinstance(residual := _off_centre(law, value), Expr) else []
 
 
-def _off_centre(law: Parametric, value: Term) -> Term:
+def _off_centre(law: Parametric, value: Term) -> Term | None:
     parameters = law.parameters
     if law.family.mean_is_product:
         return ops.subtract(ops.multiply(*parameters), value)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from bayeslang.model.expression import (
     Expr,
     Term,
     Variable,
+    always,
     applies,
+    as_value,
     mentions,
     substitute,
 )
@@ -24,7 +27,14 @@ from bayeslang.numerics.arithmetic import HALF, Number, abs, one_number
 from bayeslang.numerics.interval import Interval
 
 
-def solve(event: Term, variable: Variable) -> list[Interval] | None:
+class Ends(NamedTuple):
+    """An interval whose ends, which are included, may be terms in other variables."""
+
+    low: Term = -math.inf
+    high: Term = math.inf
+
+
+def solve(event: Term, variable: Variable) -> list[Ends] | None:
     """The disjoint intervals of `variable` where `event` holds. For a whole number, their ends are whole."""
     whole = is_whole(variable)
     if not whole and hasattr(variable, "law") and variable.law.has_atoms:
@@ -32,7 +42,7 @@ def solve(event: Term, variable: Variable) -> list[Interval] | None:
     return solve_as(event, variable, whole)
 
 
-def solve_as(event: Term, variable: Variable, whole: bool) -> list[Interval] | None:
+def solve_as(event: Term, variable: Variable, whole: bool) -> list[Ends] | None:
     """The same for a variable that is known to be `whole`, or else to have a density."""
     if (interval := solve_linear(event, variable, whole)) is not None:
         return [interval]
@@ -41,11 +51,13 @@ def solve_as(event: Term, variable: Variable, whole: bool) -> list[Interval] | N
     cuts = breakpoints(event, variable, kinks=False)
     if cuts.unsolved or any(isinstance(point, Expr | np.ndarray) for point in cuts.points):
         return None
-    points = sorted({point for point in cuts.points if abs(point) < math.inf})
-    return _holding(lambda x: substitute(event, {variable: x}), _pieces(points, whole, bounds(variable)))
+    points = sorted({x for x in map(one_number, map(as_value, cuts.points)) if abs(x) < math.inf})
+    return _holding(
+        lambda x: always(substitute(event, {variable: x})), _pieces(points, whole, bounds(variable))
+    )
 
 
-def solve_linear(event: Term, variable: Variable, whole: bool = False) -> Interval | None:
+def solve_linear(event: Term, variable: Variable, whole: bool = False) -> Ends | None:
     """The one interval where inequalities hold that are affine in `variable`, with slopes of known sign."""
     lows, highs = list[Term](), list[Term]()
     for part in _inequalities(event, whole):
@@ -57,7 +69,7 @@ def solve_linear(event: Term, variable: Variable, whole: bool = False) -> Interv
         elif whole:
             end = ops.add(fn.floor(end), 1) if strict else fn.ceil(end)
         (highs if is_upper else lows).append(end)
-    return Interval(ops.maximum(*lows), ops.minimum(*highs))
+    return Ends(ops.maximum(*lows), ops.minimum(*highs))
 
 
 def _inequalities(event: Term, whole: bool) -> list[Term]:
@@ -100,15 +112,15 @@ def _pieces(points: list[Number], whole: bool, support: Interval) -> list[Interv
     return sorted([Interval(point, point) for point in points] + [gap for gap in gaps if gap.low <= gap.high])
 
 
-def _holding(holds: Callable[[Number], bool], pieces: list[Interval]) -> list[Interval]:
+def _holding(holds: Callable[[Number], bool], pieces: list[Interval]) -> list[Ends]:
     """The pieces on which an event holds, with neighbours joined."""
-    result: list[Interval] = []
+    result: list[Ends] = []
     previous = False
     for piece in pieces:
         if (current := holds(_inner_point(piece))) and previous:
-            result[-1] = Interval(result[-1].low, piece.high)
+            result[-1] = Ends(result[-1].low, piece.high)
         elif current:
-            result.append(piece)
+            result.append(Ends(piece.low, piece.high))
         previous = current
     return result
 

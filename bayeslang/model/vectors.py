@@ -1,7 +1,7 @@
 """Building vectors, taking their elements and reducing them. Positions count from 0."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from bayeslang.model.expression import (
     Term,
     Variable,
     applies,
+    as_array,
     size_of,
 )
 from bayeslang.numerics import arithmetic, interval
@@ -40,7 +41,7 @@ class _Stack(Operator):
             applies(item, take) and item.arguments[0] is whole and ops.is_number(item.arguments[1], position)
             for position, item in enumerate(arguments)
         )
-        if size_of(whole) == len(arguments) and all(in_order):
+        if isinstance(whole, Expr) and whole.size == len(arguments) and all(in_order):
             return whole
         return Apply(self, arguments, len(arguments))
 
@@ -63,14 +64,16 @@ class _Take(Operator):
             return vector
         if isinstance(vector, Apply) and not isinstance(index, Expr):
             if vector.operator is stack:
-                items = vector.arguments
-                return items[index] if size_of(index) is None else self._picked(vector, index)
+                return self._picked(vector, index) if isinstance(index, np.ndarray) else _item(vector, index)
             if vector.operator is self:
                 return self(vector.arguments[0], self(vector.arguments[1], index))
             if vector.operator.elementwise:
                 return vector.operator(*(self(argument, index) for argument in vector.arguments))
-        whole = isinstance(index, np.ndarray) and len(index) == size_of(vector)
-        if whole and np.array_equal(index, np.arange(len(index))):
+        if (
+            isinstance(index, np.ndarray)
+            and len(index) == size_of(vector)
+            and np.array_equal(index, np.arange(len(index)))
+        ):
             return vector
         return Apply(self, (vector, index), size_of(index))
 
@@ -78,7 +81,7 @@ class _Take(Operator):
         used, positions = np.unique(index, return_inverse=True)
         items = stack(*(vector.arguments[i] for i in used))
         if not isinstance(items, Expr):
-            return items[positions]
+            return as_array(items)[positions]
         in_place = np.array_equal(positions, np.arange(len(used)))
         return items if in_place else Apply(self, (items, positions), len(index))
 
@@ -93,6 +96,11 @@ class _Take(Operator):
         if index.size is not None:
             return np.take_along_axis(values, positions, axis=0)
         return arithmetic.element_at(values, positions)
+
+
+def _item(vector: Apply, position: Value) -> Term:
+    item: Term = vector.arguments[cast(int, position)]
+    return item
 
 
 class _Fold(Reduction):
@@ -237,7 +245,7 @@ def _adjoint_of_take(g: Term, _: int, vector: Expr, index: Term) -> Term | None:
 
 
 def _extreme(name: str, operator: Operator, function: Callable[[Array], Value], sign: int) -> Operator:
-    def adjoint(g: Term, _: int, vector: Expr) -> Term:
+    def adjoint(g: Term, _: int, vector: Expr) -> Term | None:
         return _adjoint_of_take(g, 0, vector, argmax(ops.multiply(sign, vector)))
 
     return _Fold(name, operator, function, picks=ops.ALL, kinks=_pairs_of_elements, adjoint=adjoint)

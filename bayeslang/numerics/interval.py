@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from bayeslang.numerics import arithmetic, elementary
-from bayeslang.numerics.arithmetic import Numeric
+from bayeslang.numerics.arithmetic import Mask, Numeric, Value
 
 
 class Interval(NamedTuple):
@@ -15,6 +15,11 @@ class Interval(NamedTuple):
     high: Numeric = math.inf
     low_closed: bool = True
     high_closed: bool = True
+
+    def contains(self, x: Value) -> Mask:
+        above = arithmetic.at_most if self.low_closed else arithmetic.less
+        below = arithmetic.at_most if self.high_closed else arithmetic.less
+        return above(self.low, x) & below(x, self.high)
 
     def excludes(self, other: "Interval") -> bool:
         """Whether two intervals with scalar ends have no point in common."""

@@ -5,7 +5,7 @@ import numpy as np
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.inference.network import Network
 from bayeslang.model.algebra import affine, is_element
-from bayeslang.model.expression import Expr, Point, Term, Variable, size_of
+from bayeslang.model.expression import Expr, Point, Term, Variable, as_numeric, size_of
 from bayeslang.model.laws import Dirichlet, Law, Parametric, Truncated
 from bayeslang.model.ranges import is_discrete
 from bayeslang.model.solving import solve_linear
@@ -27,12 +27,12 @@ def closed_marginal(term: Term, network: Network) -> Marginal | None:
     ((atom, slope),) = form.slopes.items()
     if not np.all(slope != 0) or size_of(atom) != size_of(term):
         return None
-    base = _batch(law.element(atom.arguments[1]) if is_element(atom) else law, atom.size)  # type: ignore[attr-defined]
+    base = _batch(law.element(atom.arguments[1]) if is_element(atom) else law, atom.size)
     if hasattr(base, "affine") and (family := base.affine(form.offset, slope)):
         return family  # type: ignore[no-any-return]
     from bayeslang.distributions.affine import Affine
 
-    return Affine(base, form.offset, slope)
+    return Affine(base, as_numeric(form.offset), as_numeric(slope))
 
 
 def _normals(vector: Term, network: Network) -> Marginal | None:
@@ -53,8 +53,9 @@ def closed_probability(event: Term, network: Network) -> Weight | None:
     interval = solve_linear(event, variable, law.is_discrete)
     if interval is None or isinstance(interval.low, Expr) or isinstance(interval.high, Expr):
         return None
-    weight = law.chance(Interval(interval.low, interval.high), Point())
-    return weight if event.size is None else weight.rearranged(lambda x: np.broadcast_to(x, event.size))
+    weight = law.chance(Interval(as_numeric(interval.low), as_numeric(interval.high)), Point())
+    size = size_of(event)
+    return weight if size is None else weight.rearranged(lambda x: np.broadcast_to(x, size))
 
 
 def _exact_order(event: Term, network: Network) -> Weight | None:

@@ -18,6 +18,7 @@ from bayeslang.model.expression import (
     Term,
     Variable,
     applies,
+    as_numeric,
     mentions,
     substitute,
 )
@@ -41,7 +42,7 @@ def expectation(
     """The mean of `term`; `integrate` gives the means of the parts that have no closed form."""
     check_time()
     if not isinstance(term, Expr):
-        return Estimate.of(term)
+        return Estimate.of(as_numeric(term))
 
     def mean(part: Term) -> Estimate:
         return expectation(part, network, integrate, mean_is_finite)
@@ -73,13 +74,13 @@ def expectation(
     return integrate(term)
 
 
-def _is_one_integral(term: Term, network: Network) -> bool:
+def _is_one_integral(term: Apply, network: Network) -> bool:
     """Whether a sum has no part with a closed form, so that a slight one need not be integrated alone."""
     random = all(isinstance(part, Expr) for part in term.arguments)
     return random and term.variables <= network.informed and len(network.pruned([term]).parts()) == 1
 
 
-def _of_sum(term: Term, network: Network, mean: Callable[[Term], Estimate]) -> Estimate | None:
+def _of_sum(term: Apply, network: Network, mean: Callable[[Term], Estimate]) -> Estimate | None:
     """None where the parts diverge but might cancel."""
     tied = [x for x in term.arguments if isinstance(x, Expr) and x.variables <= network.informed]
     parts = [x for x in term.arguments if not any(x is each for each in tied)]
@@ -95,7 +96,7 @@ def _of_sum(term: Term, network: Network, mean: Callable[[Term], Estimate]) -> E
     return None
 
 
-def _has_cancelled(term: Term, total: Estimate) -> bool:
+def _has_cancelled(term: Apply, total: Estimate) -> bool:
     """Whether subtracting a constant has taken an integral's digits."""
     constant, size = term.arguments[0], abs(to_float(total.value))
     close = not isinstance(constant, Expr) and abs(constant) > 100 * size
@@ -111,7 +112,7 @@ def _of_product(factors: list[Term], mean: Callable[[Term], Estimate]) -> Estima
     return reduce(Estimate.times, means)
 
 
-def _without(variable: Variable, law: Law, term: Term, mean: Callable[[Term], Estimate]) -> Estimate | None:
+def _without(variable: Variable, law: Law, term: Expr, mean: Callable[[Term], Estimate]) -> Estimate | None:
     """The mean, if one variable that nothing depends on can be averaged out by its own moments."""
     if not mentions(term, variable):
         return None
@@ -137,7 +138,7 @@ def _without(variable: Variable, law: Law, term: Term, mean: Callable[[Term], Es
     return Estimate(result.value, error, max(result.method, Method.CLOSED_FORM))
 
 
-def _scatter(variable: Variable, law: Law, term: Term) -> Term:
+def _scatter(variable: Variable, law: Law, term: Term) -> Term | None:
     """How far a variable moves a term about its mean, where that may have no bound on either side."""
     if (
         not law.parents
@@ -160,13 +161,13 @@ def _check_finite(scatter: Estimate) -> None:
         raise no_mean()
 
 
-def _own_moment(variable: Variable, law: Law, term: Term) -> Estimate | None:
+def _own_moment(variable: Variable, law: Law, term: Expr) -> Estimate | None:
     """A mean that the family itself has a formula for."""
     if term.variables != {variable}:
         return None
     if (form := affine(term, {variable})) is not None:
-        return Estimate.of(form.offset).plus(
-            Estimate.of(form.slopes[variable]).times(law.distribution(Point()).mean())
+        return Estimate.of(as_numeric(form.offset)).plus(
+            Estimate.of(as_numeric(form.slopes[variable])).times(law.distribution(Point()).mean())
         )
     if not isinstance(law, Parametric) or law.support.low < 0:
         return None
@@ -175,4 +176,4 @@ def _own_moment(variable: Variable, law: Law, term: Term) -> Estimate | None:
         return marginal.mean_log()
     power = monomial(term, variable)
     moment = power and marginal.moment(power[1])
-    return Estimate.of(power[0]).times(moment) if power and moment else None
+    return Estimate.of(as_numeric(power[0])).times(moment) if power and moment else None

@@ -8,7 +8,7 @@ from bayeslang.inference.conjugate.predictives import collapsed
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import AffineForm, affine
-from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, variables_of
+from bayeslang.model.expression import Expr, Point, Variable, applies, as_value, size_of, variables_of
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.products import alike, factorised, square
 from bayeslang.model.vectors import stack
@@ -21,7 +21,7 @@ MOST_CELLS = 10_000_000
 CANCELLATION = 1e4
 
 
-def normals(network: Network, vector: Term) -> Law | None:
+def normals(network: Network, vector: Expr) -> Law | None:
     """The law of each element on its own, if they are all normal, or all Student by one unknown variance."""
     size = size_of(vector) or 0
     if size < SHORTEST:
@@ -45,29 +45,29 @@ def normals(network: Network, vector: Term) -> Law | None:
         centre.known[variable] = centre.value(laws[variable].terms[0])
     assert isinstance(law, Parametric)
     *df, _, scale = law.parameters
-    return Parametric(law.family, *df, centre.value(vector), to_float(scale) * np.sqrt(variances))
+    return Parametric(law.family, *df, centre.value(vector), to_float(as_value(scale)) * np.sqrt(variances))
 
 
 def _is_constant(form: AffineForm) -> bool:
     return not variables_of([form.offset, *form.slopes.values()])
 
 
-def _variances(vector: Term, means: dict[Variable, AffineForm], noises: Array) -> Array | None:
+def _variances(vector: Expr, means: dict[Variable, AffineForm], noises: Array) -> Array | None:
     """From each element's loadings on the unknowns' own noises; None if digits would cancel."""
     position: dict[Expr, int] = {variable: number for number, variable in enumerate(means)}
-    loadings = np.zeros((len(means), vector.size))
+    loadings = np.zeros((len(means), vector.size or 0))
     parts = enumerate(vector.arguments) if applies(vector, stack) else [(slice(None), vector)]
     for rows, part in parts:
         if (form := affine(part, means)) is None or not _is_constant(form):
             return None
         for atom, slope in form.slopes.items():
-            loadings[position[atom], rows] = to_float(slope)
+            loadings[position[atom], rows] = to_float(as_value(slope))
     sizes = np.abs(loadings)
     for variable in reversed(means):
         check_time()
         own = position[variable]
         for parent, slope in means[variable].slopes.items():
-            loadings[position[parent]] += to_float(slope) * loadings[own]
-            sizes[position[parent]] += np.abs(to_float(slope) * loadings[own])
+            loadings[position[parent]] += to_float(as_value(slope)) * loadings[own]
+            sizes[position[parent]] += np.abs(to_float(as_value(slope)) * loadings[own])
     variances = noises @ loadings**2
     return variances if np.all(variances * CANCELLATION**2 > noises @ sizes**2) else None

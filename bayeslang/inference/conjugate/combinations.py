@@ -19,6 +19,8 @@ from bayeslang.model.expression import (
     Term,
     Variable,
     applies,
+    as_numeric,
+    as_value,
     variables_of,
 )
 from bayeslang.model.laws import Parametric
@@ -87,7 +89,7 @@ def _batched(forms: list[AffineForm], means: dict[Variable, AffineForm], varianc
             v: AffineForm(at(f.offset), {a: at(s) for a, s in f.slopes.items()}) for v, f in means.items()
         }
         results = _regressions(centred, known, {v: at(variance) for v, variance in variances.items()})
-        return np.array(np.broadcast_arrays(*map(arithmetic.to_float, results), *values)[: len(results)])
+        return np.array(np.broadcast_arrays(*map(to_float, map(as_value, results)), *values)[: len(results)])
 
     centred = [form._replace(offset=0) for form in forms]
     vector = Reduction("normal combinations", numbers, len(forms) * (len(forms) + 3) // 2)(*unknown)
@@ -102,11 +104,11 @@ class _Basis:
 
     def __init__(self) -> None:
         self.forms: dict[Variable, AffineForm] = {}
-        self._echelon: dict[Expr, tuple[dict[Expr, Value], Term]] = {}
+        self._echelon: dict[Expr, tuple[dict[Expr, Numeric], Term]] = {}
         """For each leading unknown, slopes with 1 for it, and their combination in the new variables."""
 
     def express(self, form: AffineForm) -> Term:
-        slopes, known = {atom: s for atom, s in form.slopes.items() if s != 0}, form.offset
+        slopes, known = {atom: as_numeric(s) for atom, s in form.slopes.items() if s != 0}, form.offset
         for leader, (row, term) in self._echelon.items():
             if multiple := slopes.get(leader, 0):
                 known = ops.add(known, ops.multiply(multiple, term))
@@ -123,7 +125,7 @@ class _Basis:
         return variable
 
 
-def _reduce(slopes: dict[Expr, Value], atom: Expr, amount: Numeric) -> None:
+def _reduce(slopes: dict[Expr, Numeric], atom: Expr, amount: Numeric) -> None:
     left = arithmetic.subtract(slopes.pop(atom, 0), amount)
     if left != 0 if is_exact(left) else abs(to_float(left)) > 16 * EPSILON * abs(to_float(amount)):
         slopes[atom] = left

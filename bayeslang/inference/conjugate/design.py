@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.inference.conjugate.gaussian import Gaussian
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, is_element
-from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, size_of, variables_of
+from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, as_value, size_of, variables_of
 from bayeslang.model.products import factorised
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
@@ -101,7 +101,11 @@ def _entries(term: Term, block: Collection[Variable], count: int) -> list[Entrie
     for atom, slope in form.slopes.items():
         vector, index = atom.arguments if isinstance(atom, Apply) else (atom, np.arange(atom.size or 0))
         entries.append(
-            Entries(vector, None if vector.size is None else _filled(index, count), _filled(slope, count))
+            Entries(
+                vector,
+                None if vector.size is None else _filled(index, count),
+                _filled(as_value(slope), count),
+            )
         )
     return entries
 
@@ -122,4 +126,4 @@ def _row_labels(term: Term) -> Iterator[Array]:
         for argument in term.arguments:
             yield from _row_labels(argument)
     else:
-        yield np.arange(term.size)
+        yield np.arange(size_of(term) or 0)

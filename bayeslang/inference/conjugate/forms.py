@@ -25,7 +25,7 @@ def through_forms(variables: Collection[Variable], replace: Callable[[AffineForm
             return ops.add(form.offset, replace(form._replace(offset=0)))
         return replace(form)
 
-    def rewrite(term: Term) -> Term:
+    def rewrite(term: Term) -> Term | None:
         if not isinstance(term, Expr) or term.variables.isdisjoint(variables):
             return term
         if form := form_of(term):

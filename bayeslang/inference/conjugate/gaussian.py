@@ -47,15 +47,13 @@ class Gaussian(NamedTuple):
         constant = not isinstance(unit, Expr) and not isinstance(shift, Expr)
         if constant or common_size([unit, shift]) or any(isinstance(term, Expr) for term in self[2:]):
             return [self.evidence.over(rows)]
-        weight = arithmetic.divide(self.weight, scale.constant)
+        weight = ops.divide(self.weight, scale.constant)
         total = grouping.sum(weight)
-        centre = arithmetic.divide(grouping.sum(arithmetic.multiply(weight, data)), total or 1)
-        squares = arithmetic.multiply(weight, arithmetic.power(difference(data, centre), 2))
-        scatter = arithmetic.add(
-            grouping.sum(squares), grouping.sum(arithmetic.divide(self.scatter, scale.constant))
-        )
+        centre = ops.divide(grouping.sum(ops.multiply(weight, data)), total or 1)
+        squares = ops.multiply(weight, ops.power(difference(data, centre), 2))
+        scatter = ops.add(grouping.sum(squares), grouping.sum(ops.divide(self.scatter, scale.constant)))
         row = Gaussian(ops.add(centre, shift), unit, grouping.sum(self.count), total, scatter)
-        scales = Evidence(raised, (scale.constant, arithmetic.multiply(-HALF, self.count)))
+        scales = Evidence(raised, (scale.constant, ops.multiply(-HALF, self.count)))
         return [row.evidence.over(None), scales.over(rows)]
 
 

@@ -67,7 +67,7 @@ class Grouping(NamedTuple):
         chosen[self.index] = 1
         return ops.multiply(chosen, rewriter(self._whole)(term))
 
-    def _whole(self, term: Expr) -> Term:
+    def _whole(self, term: Term) -> Term | None:
         if isinstance(term, Apply) and is_element(term):
             vector, index = term.arguments
             return vector if vector.size == self.size and same(index, self.index) else term
@@ -75,21 +75,21 @@ class Grouping(NamedTuple):
 
     def _plain_sum(self, term: Term) -> Term:
         if not isinstance(self.index, np.ndarray):
-            return ops.multiply(self.rows, term) if size_of(term) is None else total(term)
+            return ops.multiply(self.rows or 0, term) if size_of(term) is None else total(term)
         assert self.size is not None
         if size_of(term) is None:
             return ops.multiply(np.bincount(self.index, minlength=self.size), term)
         return GroupSums(self.index, self.size)(term)
 
-    def _shared(self, term: Term) -> Term:
+    def _shared(self, term: Term) -> Term | None:
         """`term` with a value for each group, if the rows of a group are seen to share it; otherwise None."""
         if size_of(term) is None:
             return term
         if not isinstance(term, Apply):
             return None
         if term.operator.elementwise:
-            arguments = [self._shared(argument) for argument in term.arguments]
-            return None if any(a is None for a in arguments) else term.operator(*arguments)
+            arguments = [x for argument in term.arguments if (x := self._shared(argument)) is not None]
+            return None if len(arguments) < len(term.arguments) else term.operator(*arguments)
         if not is_element(term) or not self.rows:
             return None
         vector, index = term.arguments

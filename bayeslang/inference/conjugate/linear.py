@@ -132,7 +132,7 @@ def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
     replacements: dict[Variable, list[Variable]] = {}
     for (variable, position), scalar in unknowns.items():
         assert isinstance(variable, Variable)
-        prior = priors[variable].element(position)
+        prior = priors[variable].element(position or 0)
         updates.append(Update(scalar, prior, laws[scalar], tuple(data), "linear normal"))
         if position is not None:
             scalar.law = laws[scalar]

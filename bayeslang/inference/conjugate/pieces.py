@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import same, subterms
-from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions, rewriter
+from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, as_array, mentions, rewriter
 from bayeslang.model.factors import Draws, Factor, Summary
 from bayeslang.model.laws import Law, Parametric, Switch
 from bayeslang.model.vectors import stack, take
@@ -32,7 +32,7 @@ def _chosen(factor: Draws, law: Law, mask: Term) -> Factor | None:
         if isinstance(factor, Summary) and factor.scatter is not None:
             data[1] = ops.multiply(factor.scatter, mask)
         return type(factor)(law, *data, ops.multiply(weight, mask))
-    rows = np.flatnonzero(mask)
+    rows = np.flatnonzero(mask := as_array(mask))
     # The weight carries the number of rows, in case no other vector is left.
     whole = type(factor)(law, *data, ops.multiply(weight, np.ones(len(mask), dtype=np.int64)))
     return whole.rows(int(rows[0]) if len(rows) == 1 else rows) if len(rows) else None
@@ -55,7 +55,7 @@ def _choice(factor: Draws, variable: Variable) -> tuple[Term, Sequence[Law]] | N
     return None
 
 
-def _branches(node: Expr) -> tuple[Term, tuple[Term, ...]] | None:
+def _branches(node: Term) -> tuple[Term, tuple[Term, ...]] | None:
     if not isinstance(node, Apply):
         return None
     if node.operator is ops.select:
@@ -70,7 +70,7 @@ def _branches(node: Expr) -> tuple[Term, tuple[Term, ...]] | None:
 def _on_branch(law: Law, index: Term, position: int) -> Law:
     """`law` with every choice by `index` made, so that a mean and its sd go together."""
 
-    def choose(node: Expr) -> Term:
+    def choose(node: Term) -> Term | None:
         found = _branches(node)
         if found and same(found[0], index) and position < len(found[1]):
             return found[1][position]

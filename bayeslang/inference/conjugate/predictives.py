@@ -173,7 +173,7 @@ def _gamma_scaled(prior: Law, parent: Variable, term: Term, sign: int = 1) -> tu
     if form is None or form[1] == 0 or not is_positive(form[0]):
         return None
     parameters = _whole(as_gamma(prior, form[1] * sign))
-    return parameters and (parameters[0], quotient(parameters[1], ops.power(form[0], sign)))
+    return (parameters[0], quotient(parameters[1], ops.power(form[0], sign))) if parameters else None
 
 
 def _poisson(prior: Law, parent: Variable, law: Parametric) -> Predictive | None:

@@ -24,7 +24,7 @@ from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.laws import Density, Law, Parametric, Truncated
 from bayeslang.model.products import monomial
 from bayeslang.model.ranges import bounds, is_positive
-from bayeslang.model.solving import solve_linear
+from bayeslang.model.solving import Ends, solve_linear
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Number, Numeric, Value, is_exact, to_float
 from bayeslang.numerics.branching import shape_of
@@ -68,7 +68,7 @@ def as_beta(law: Law) -> Prior | None:
         return _cut(law, as_beta(law.base)) if isinstance(law, Truncated) else None
     if size_of(power.order) or isinstance(power.order, Expr) or not _within(power, 0, 1):
         return None
-    scaling = (Evidence(raised, (power.order, -1)),) if power.order > 0 else ()
+    scaling = (Evidence(raised, (power.order, -1)),) if is_positive(power.order) else ()
     return Prior(Parametric(Beta, power.order, 1), _interval(power, 0, 1), (power.normaliser, *scaling))
 
 
@@ -111,7 +111,7 @@ def as_power(law: Law) -> PowerLaw | None:
     if isinstance(law, Parametric):
         family, parameters = law.family, law.parameters
         if family is Flat or family is Uniform:
-            return PowerLaw(1, 1, *family.support_of(*parameters))
+            return PowerLaw(1, 1, *law.ends)
         if family is Pareto:
             return PowerLaw(ops.negate(parameters[0]), 1, parameters[1])
         if family in (Gamma, InvGamma) and ops.is_number(parameters[1], 0):
@@ -121,7 +121,7 @@ def as_power(law: Law) -> PowerLaw | None:
         return None
     if isinstance(law, Truncated):
         return _narrowed(base, law.low, law.high)
-    region = Interval() if law.region is True else solve_linear(law.region, law.bound[0])
+    region = Ends() if law.region is True else solve_linear(law.region, law.bound[0])
     if len(law.bound) > 1 or region is None:
         return None
     base, form = _narrowed(base, region.low, region.high), monomial(law.factor, law.bound[0])
@@ -145,7 +145,7 @@ def surely_proper(law: Law) -> bool:
 def _written_beta(law: Density) -> Prior | None:
     """A density such as `1 / sqrt(p * (1 - p))` on the whole of (0, 1)."""
     base = as_power(law.base) if len(law.bound) == 1 and law.region is True else None
-    if base is None or not all(map(ops.is_number, base, PowerLaw(1, 1, 0, 1))):
+    if base is None or not all(map(ops.is_number, base, (1, 1, 0, 1))):
         return None
     kernel = beta_kernel(law.factor, law.bound[0])
     if kernel is None or any(isinstance(term, Expr | np.ndarray) for term in kernel):

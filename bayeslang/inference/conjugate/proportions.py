@@ -22,7 +22,8 @@ def side(p: Term, unknown: Expr) -> int | None:
 
 def beta_kernel(term: Term, p: Variable) -> tuple[Term, Number, Number] | None:
     """`term` as `coefficient × p^a × (1 - p)^b`."""
-    coefficient, exponents = 1, list[Number]([0, 0])
+    coefficient: Term = 1
+    exponents: list[Number] = [0, 0]
     for base, exponent in powers(term, is_positive=True):
         if not mentions(base, p):
             coefficient = ops.multiply(coefficient, ops.power(base, exponent))

@@ -22,7 +22,6 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.laws import Dirichlet, Law, Parametric
 from bayeslang.model.vectors import argmax, stack, take, total
-from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.limits import check_time
 
 
@@ -64,11 +63,11 @@ def _observed(network: Network, variable: Variable) -> Iterator[int]:
     return (k for each in mentions_of(variable, terms) if each is not variable for k in positions_in(each))
 
 
-def _ranking(network: Network, terms: list[Term], variable: Variable, law: Dirichlet) -> Term:
+def _ranking(network: Network, terms: list[Term], variable: Variable, law: Dirichlet) -> Term | None:
     """Independent gammas, if only the order of the shares matters; otherwise None."""
 
-    def unranked(term: Term) -> Term:
-        vector: Term = term.arguments[0] if applies(term, argmax) else None
+    def unranked(term: Term) -> Term | None:
+        vector = term.arguments[0] if applies(term, argmax) else None
         if (
             applies(vector, ops.multiply)
             and len(vector.arguments) == 2
@@ -85,7 +84,7 @@ def _ranking(network: Network, terms: list[Term], variable: Variable, law: Diric
 
 def _classes(network: Network, terms: list[Term], variable: Variable) -> list[list[int]]:
     """The positions that are only ever added together, in order of mention; last, those not mentioned."""
-    slopes: dict[int, list[tuple[int, Value]]] = {}
+    slopes: dict[int, list[tuple[int, Term]]] = {}
     forms: list[Variable] = []
 
     def note(form: AffineForm) -> Term:
@@ -98,7 +97,7 @@ def _classes(network: Network, terms: list[Term], variable: Variable) -> list[li
     positions = range(variable.size or 0)
     if variable in variables_of(rest) or any(variable in law.parents for law in laws.values()):
         return [[position] for position in dict.fromkeys((*slopes, *positions))]
-    classes: dict[tuple[tuple[int, Value], ...], list[int]] = {}
+    classes: dict[tuple[tuple[int, Term], ...], list[int]] = {}
     for position in dict.fromkeys((*slopes, *positions)):
         classes.setdefault(tuple(slopes.get(position, ())), []).append(position)
     return list(classes.values())
@@ -107,7 +106,7 @@ def _classes(network: Network, terms: list[Term], variable: Variable) -> list[li
 def _sticks(variable: Variable, law: Dirichlet, classes: Sequence[Sequence[int]]) -> Term:
     """The shares, with the whole of each class in its first position."""
     alphas = [total(take(law.alphas, np.array(positions))) for positions in classes]
-    later = [0]
+    later: list[Term] = [0]
     for alpha in reversed(alphas[1:]):
         later.append(ops.add(later[-1], alpha))
     values: list[Term] = [0] * (variable.size or 0)

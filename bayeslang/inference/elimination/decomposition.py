@@ -79,7 +79,8 @@ class Decomposition:
         return result
 
     def _argmax(self, items: list[Term]) -> Term:
-        best, result = self.operand(items[0]), 0
+        best = self.operand(items[0])
+        result: Term = 0
         for position, item in enumerate(map(self.operand, items[1:]), 1):
             best = self._name(best)
             result, best = (

@@ -9,7 +9,17 @@ from bayeslang.distributions.family import Family
 from bayeslang.errors import AccuracyError, ImproperError
 from bayeslang.inference.elimination.grid import Domain, Domains, ValueGrid
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Point, Term, Variable, applies, substitute, variables_of
+from bayeslang.model.expression import (
+    Expr,
+    Point,
+    Term,
+    Variable,
+    applies,
+    as_value,
+    size_of,
+    substitute,
+    variables_of,
+)
 from bayeslang.model.laws import Categorical, Density, Law, Mixture, Parametric, PointMass, Switch, Truncated
 from bayeslang.model.solving import solve
 from bayeslang.numerics import arithmetic
@@ -80,7 +90,7 @@ class Window:
         return self._counts(law, point, kept)
 
     def _counts(self, law: Parametric, point: Point, kept: Range) -> Array:
-        low, high = law.family.support_of(*law.parameters)
+        low, high = law.ends
         ends = _overlap(kept, (to_float(point.value(low)), to_float(point.value(high))))
         first, last = _outermost(ends)
         whole = first, last
@@ -114,14 +124,16 @@ def allowed(events: Iterable[Term], variable: Variable) -> Range:
     """A range outside which one of `events` fails."""
     kept = EVERYTHING
     for event in (part for whole in events for part in ops.conjuncts(whole)):
-        if variables_of([event]) != {variable} or event.size is not None:
+        if variables_of([event]) != {variable} or size_of(event) is not None:
             continue
         if applies(event, ops.equal) and variable in event.arguments:
             values = [x for x in event.arguments if not isinstance(x, Expr | str | tuple)]
             kept = _overlap(kept, (to_float(values[0]),) * 2) if values else kept
         elif (intervals := solve(event, variable)) is not None:
-            low = min((to_float(interval.low) for interval in intervals), default=math.inf)
-            kept = _overlap(kept, (low, max((to_float(i.high) for i in intervals), default=-math.inf)))
+            low = min((to_float(as_value(interval.low)) for interval in intervals), default=math.inf)
+            kept = _overlap(
+                kept, (low, max((to_float(as_value(i.high)) for i in intervals), default=-math.inf))
+            )
     return kept
 
 

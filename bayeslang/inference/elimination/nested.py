@@ -9,7 +9,7 @@ from bayeslang.inference.elimination.graph import Graph
 from bayeslang.inference.elimination.traceback import backward_sample
 from bayeslang.inference.elimination.unbounded import settled
 from bayeslang.inference.network import Network, width
-from bayeslang.model.expression import Point, Variable, in_order
+from bayeslang.model.expression import Point, Variable, in_order, variables_of
 from bayeslang.model.factors import SummedOut
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.weight import Weight
@@ -43,7 +43,7 @@ def sample_at(network: Network, point: Point, rng: "np.random.Generator") -> dic
     graph = settled(network, _Batch, point).graph
     space = graph.space
     terms = {variable: graph.prepared(variable) for variable in network.laws}
-    graph.informed |= graph.ancestors(v for term in terms.values() for v in term.variables)
+    graph.informed |= graph.ancestors(variables_of(terms.values()))
     batch = space.domains[space.batch].values
     chosen = backward_sample(_tensors(graph), {space.batch: batch}, len(batch), rng)
     chosen |= {variable: np.full(len(batch), position) for variable, position in graph.pinned.items()}

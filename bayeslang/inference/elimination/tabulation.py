@@ -10,7 +10,7 @@ from bayeslang.compiler.factors import stabilised
 from bayeslang.compiler.stable import saturates
 from bayeslang.inference.elimination.cells import EXACT_CELLS, Link, from_weight, indicator
 from bayeslang.inference.elimination.grid import CHUNK, Domain, Domains, ValueGrid
-from bayeslang.model.expression import Apply, Point, Term, Variable, size_of
+from bayeslang.model.expression import Apply, Point, Term, Variable, as_array, as_value, size_of
 from bayeslang.model.factors import Condition, Draws, Factor
 from bayeslang.model.laws import Categorical, Law, PointMass, Switch
 from bayeslang.model.undefined_cells import Undefined
@@ -49,7 +49,7 @@ def conditional_table(space: Domains, law: Law) -> tuple[Domain, Tabulated] | No
     """A constant table, or a choice among some, with no evaluation but that of the choice."""
     if isinstance(law, Categorical) and not law.parents:
         if law.probabilities is not None:
-            return Domain(law.values), Tabulated(from_weight(Weight.of(law.probabilities)))
+            return Domain(law.values), Tabulated(from_weight(Weight.of(as_value(law.probabilities))))
         count = len(law.values)
         if count > EXACT_CELLS:
             return Domain(law.values), Tabulated(
@@ -80,19 +80,19 @@ def is_conditional_table(law: Law) -> TypeGuard[Switch]:
     if not isinstance(law, Switch):
         return False
     index = law.index
-    listed = isinstance(index, Apply) and isinstance(index.operator, Position)
-    if len(law.parents) > 2 and not (listed and all(isinstance(a, Variable) for a in index.arguments)):
+    keys = index.arguments if isinstance(index, Apply) and isinstance(index.operator, Position) else [None]
+    if len(law.parents) > 2 and not all(isinstance(key, Variable) for key in keys):
         return False
     return all(isinstance(row, Categorical | PointMass) and not row.parents for row in law.branches)
 
 
 def _row(law: Law) -> dict[Value, Value]:
     if isinstance(law, PointMass):
-        return {law.value: 1}
+        return {as_value(law.value): 1}
     assert isinstance(law, Categorical)
     if law.probabilities is None:
         return dict.fromkeys(law.values.tolist(), arithmetic.divide(1, len(law.values)))
-    return dict(zip(law.values.tolist(), law.probabilities.tolist(), strict=True))
+    return dict(zip(law.values.tolist(), as_array(law.probabilities).tolist(), strict=True))
 
 
 def law_table(grid: ValueGrid, law: Law, variable: Variable) -> Tabulated:

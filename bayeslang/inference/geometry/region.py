@@ -13,6 +13,7 @@ from bayeslang.model.expression import (
     Operator,
     Term,
     Variable,
+    mentions,
     size_of,
     variables_of,
 )
@@ -31,14 +32,16 @@ def ranges_in_order(
     """
     place = {variable: position for position, variable in enumerate(order)}
     pending = [event for factor in network.factors for event in _support_events(factor)]
-    ranges, unsolved = {}, []
+    ranges, unsolved = {}, list[Term]()
     for variable in reversed(order):
         low, high = _own_range(variable, network.laws[variable], place, pending)
         mine = [
-            event for event in pending if max(event.variables, key=lambda v: place.get(v, -1)) is variable
+            event
+            for event in pending
+            if max(variables_of([event]), key=lambda v: place.get(v, -1)) is variable
         ]
         for event in (part for each in mine for part in unwrapped(each, variable)):
-            if variable not in event.variables:
+            if not mentions(event, variable):
                 pending.append(event)
                 continue
             whole = network.laws[variable].is_discrete

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.model.expression import Expr
+from bayeslang.model.expression import Expr, size_of
 from bayeslang.model.factors import Draws
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import Array, to_float
@@ -44,7 +44,7 @@ def elemental(joint: JointDensity, rng: np.random.Generator) -> Array:
     A mixture or a heavy tail lets a fit ignore some of the data, so each subset of them may have its own
     mode. Robust regression starts from such elemental sets too (Rousseeuw and Leroy, 1987).
     """
-    dimension, rows = joint.dimension, sum(term.size or 1 for term in joint.residuals)
+    dimension, rows = joint.dimension, sum(size_of(term) or 1 for term in joint.residuals)
     count = min(_ELEMENTAL_WORK // (max(rows, dimension) * (dimension + 1)), 256) if rows else 0
     if not count:
         return np.empty((0, dimension))

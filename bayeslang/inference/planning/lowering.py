@@ -14,7 +14,17 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import is_element, mentions_of, positions_in
-from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, applies, in_order
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Point,
+    Substitution,
+    Term,
+    Variable,
+    always,
+    applies,
+    in_order,
+)
 from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, PointMass, Truncated
@@ -79,8 +89,8 @@ def truncated(network: Network) -> Network | None:
         whole = law.is_discrete
         if len(intervals := solve_as(factor.event, variable, whole) or []) != 1:
             continue
-        (low, high), own = intervals[0][:2], law.ends
-        if low <= own[0] and own[1] <= high:
+        (low, high), own = intervals[0], law.ends
+        if always(ops.at_most(low, own[0])) and always(ops.at_most(own[1], high)):
             return Network(network.laws, tuple(f for f in network.factors if f is not factor))
         kept = [Censored(law, ops.subtract(low, 1) if whole else low, high)] if law.is_proper else []
         if isinstance(law, Truncated):
@@ -154,7 +164,9 @@ def with_scalars(network: Network, variable: Variable, terms: Sequence[Term]) ->
     scalars = vectors.scalars(variable, law, used)
     places = np.zeros(variable.size or 0, dtype=np.int64)
     places[used] = np.arange(len(used))
-    replacements = {variable: Apply(take, (stack(*scalars), places), variable.size) if scalars else places}
+    replacements: dict[Variable, Term] = {
+        variable: Apply(take, (stack(*scalars), places), variable.size) if scalars else places
+    }
     if len(used) == variable.size:
         replacements = {variable: stack(*scalars)}
     network = network.substituted(replacements)

@@ -75,7 +75,7 @@ def _by_law(plan: Plan, variable: Variable, law: Law) -> list[Plan] | None:
         return [
             chosen(part, Potential(Weight.of, w)) for part, w in zip(law.components, law.weights, strict=True)
         ]
-    if isinstance(law, Switch) and not all(map(is_discrete, law.index.variables)):
+    if isinstance(law, Switch) and not all(map(is_discrete, variables_of([law.index]))):
         return [chosen(part, Condition(ops.equal(law.index, i))) for i, part in enumerate(law.branches)]
     if isinstance(law, Density) and not law.base.has_formula:
         return [plan.rewritten(lowering.without_densities(network, [variable]))]

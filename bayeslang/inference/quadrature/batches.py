@@ -9,7 +9,7 @@ from bayeslang.inference.network import Network
 from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
 from bayeslang.inference.quadrature.conditioning import conditional_probability
 from bayeslang.model.algebra import applications, subterms
-from bayeslang.model.expression import Point, Term, Variable, in_order, rewriter
+from bayeslang.model.expression import Point, Term, Variable, in_order, rewriter, size_of, variables_of
 from bayeslang.model.factors import Potential
 from bayeslang.model.inputs import Input
 from bayeslang.numerics.arithmetic import Array, Value, are_labels, to_float
@@ -30,9 +30,9 @@ def batch_probability(event: Term, network: Network) -> Weight | None:
 
     Each is solved for one of the two, and so is an integral over the other. None for any other event.
     """
-    laws = {variable: network.laws[variable] for variable in in_order(event.variables)}
+    laws = {variable: network.laws[variable] for variable in in_order(variables_of([event]))}
     are_known = all(law.has_formula and not law.parents and law.has_transform for law in laws.values())
-    is_elementwise = all(part.size == event.size for part in subterms(event)) and all(
+    is_elementwise = all(part.size == size_of(event) for part in subterms(event)) and all(
         part.operator.elementwise for part in applications(event)
     )
     if len(laws) != 2 or not are_known or not is_elementwise or not network.informed.isdisjoint(laws):
@@ -41,7 +41,7 @@ def batch_probability(event: Term, network: Network) -> Weight | None:
         return None
     members: dict[Variable, Value] = {}
 
-    def one_member(term: Term) -> Term:
+    def one_member(term: Term) -> Term | None:
         if not isinstance(term, np.ndarray):
             return None
         members[stand_in := Input(term)] = term

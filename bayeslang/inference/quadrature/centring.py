@@ -16,9 +16,10 @@ from bayeslang.inference.quadrature.integrator import Integrator
 from bayeslang.inference.quadrature.problem import is_small, problem_of, set_apart
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, subterms
-from bayeslang.model.expression import Substitution, Term, Variable, applies
+from bayeslang.model.expression import Substitution, Term, Variable, applies, as_numeric, as_value
 from bayeslang.model.factors import Censored, Draws, Factor, Observation
 from bayeslang.model.laws import Law, Parametric, Truncated
+from bayeslang.numerics.arithmetic import one_number, to_float
 
 _FAR = 1e5
 """In standard deviations. Nearer than this, rounding costs less than the tolerance."""
@@ -64,8 +65,8 @@ def hides_rounding(integrator: Integrator, term: Term) -> bool:
     """Whether a term in recentred variables only adds their origins back, so that nothing is gained."""
     for event, value in branches(integrator.region, term):
         # The rounding of a ratio's top is only that of the ratio itself.
-        is_ratio = applies(value, ops.divide) and applies(value.arguments[0], ops.add)
-        whole = value.arguments[0] if is_ratio else value
+        top = value.arguments[0] if applies(value, ops.divide) else None
+        whole = top if applies(top, ops.add) else value
         sums = (part for part in subterms(event, value) if applies(part, ops.add) and part is not whole)
         rough = (integrator.space(part).rough(part) for part in sums)
         if any(np.ptp(x) < np.abs(x).min() / _FAR for x in rough if len(x)):
@@ -78,7 +79,7 @@ def _leans_on_pole(variable: Variable, network: Network, cache: Cache) -> bool:
     law = network.laws[variable]
     if not isinstance(law, Parametric) or not law.family.has_mirror or law.parents or variable.size:
         return False
-    if law.parameters[1] >= 1:
+    if as_numeric(law.parameters[1]) >= 1:
         return False
     if not is_small(linked := network.linked_to(variable.variables).pruned()):
         return False
@@ -94,7 +95,7 @@ def _mirrored(variable: Variable, beta: Law) -> tuple[Law, Term]:
 def _about_zero(variable: Variable, law: Law) -> tuple[Law, Term] | None:
     if not isinstance(law, Parametric) or law.parents or variable.size is not None:
         return None
-    family, parameters = law.family, law.parameters
+    family, parameters = law.family, [one_number(as_value(x)) for x in law.parameters]
     if family.has_mirror and parameters[1] < parameters[0]:
         crowded = parameters[1] < 1 or parameters[0] > 1e3 * parameters[1]
         return _mirrored(variable, law) if crowded else None
@@ -103,7 +104,7 @@ def _about_zero(variable: Variable, law: Law) -> tuple[Law, Term] | None:
     origin = parameters[family.location]
     return (
         (_shifted(law, origin), ops.add(origin, variable))
-        if abs(origin) > _FAR * parameters[family.scale]
+        if abs(to_float(origin)) > _FAR * parameters[family.scale]
         else None
     )
 
@@ -145,7 +146,7 @@ def _places(law: Parametric) -> tuple[int, ...]:
     return () if law.family.location is None else (law.family.location,)
 
 
-def _location(law: Law) -> Term:
+def _location(law: Law) -> Term | None:
     if isinstance(law, Truncated):
         return _location(law.base)
     return law.parameters[places[0]] if isinstance(law, Parametric) and (places := _places(law)) else None

@@ -18,7 +18,17 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import derivative
 from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.events import without_not
-from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, substitute, variables_of
+from bayeslang.model.expression import (
+    Expr,
+    Point,
+    Term,
+    Variable,
+    applies,
+    as_numeric,
+    size_of,
+    substitute,
+    variables_of,
+)
 from bayeslang.model.factors import Censored
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.preimages import preimages
@@ -67,7 +77,7 @@ def _all_of(events: list[Term], solvable: dict[Variable, Law]) -> Conditional | 
 
 def _at_once(events: list[Term], solvable: dict[Variable, Law]) -> Conditional | None:
     """Many variables of one family, each on one side of a limit, are one censored observation."""
-    rows = []
+    families, rows = set(), []
     for event in events:
         present = [variable for variable in variables_of([event]) if variable in solvable]
         law = solvable[present[0]] if len(present) == 1 else None
@@ -77,11 +87,14 @@ def _at_once(events: list[Term], solvable: dict[Variable, Law]) -> Conditional |
             or not (span := solve_linear(event, present[0]))
         ):
             return None
-        rows.append((law.family, *span[:2], *law.parameters))
-    if len({row[0] for row in rows}) > 1 or any(size_of(term) for row in rows for term in row[1:]):
+        families.add(law.family)
+        rows.append((*span, *law.parameters))
+    if len(families) > 1 or any(size_of(term) for row in rows for term in row):
         return None
-    family, low, high, *parameters = (_column(column) for column in zip(*rows, strict=True))
-    factor = Censored(Parametric(family, *parameters), low, high, np.ones(len(rows), dtype=int)).map(rounded)
+    low, high, *parameters = (_column(column) for column in zip(*rows, strict=True))
+    factor = Censored(Parametric(families.pop(), *parameters), low, high, np.ones(len(rows), dtype=int)).map(
+        rounded
+    )
     return Conditional(factor.likelihood, [])
 
 
@@ -113,14 +126,14 @@ def _any_of(events: list[Term], solvable: dict[Variable, Law]) -> Conditional | 
 def _solved(event: Term, unknown: Variable, law: Law) -> Conditional | None:
     whole = law.is_discrete
     intervals = solve_as(event, unknown, whole)
-    if intervals is None or any(size_of(end) for interval in intervals for end in interval[:2]):
+    if intervals is None or any(size_of(end) for interval in intervals for end in interval):
         return None if whole else _by_pieces(event, unknown, law)
 
     def at(point: Point) -> Weight:
-        spans = (Interval(point.value(low), point.value(high)) for low, high, _, _ in intervals)
+        spans = (Interval(point.value(low), point.value(high)) for low, high in intervals)
         return reduce(Weight.__add__, (_chance(law, span, point) for span in spans)) if intervals else ZERO
 
-    return Conditional(at, _meetings([end for interval in intervals for end in interval[:2]], law))
+    return Conditional(at, _meetings([end for interval in intervals for end in interval], law))
 
 
 def _chance(law: Law, span: Interval, point: Point) -> Weight:
@@ -138,7 +151,7 @@ def _chance(law: Law, span: Interval, point: Point) -> Weight:
 
 def _meetings(places: list[Term], law: Law) -> list[Term]:
     """Terms that break where two of `places`, or one and an end of the support, meet."""
-    finite = [end for end in (*places, *law.ends) if isinstance(end, Expr) or abs(end) < math.inf]
+    finite = [end for end in (*places, *law.ends) if isinstance(end, Expr) or abs(as_numeric(end)) < math.inf]
     pairs = ((a, b) for i, a in enumerate(finite[: len(places)]) for b in finite[i + 1 :])
     return [*places, *law.terms, *(ops.less(a, b) for a, b in pairs)]
 
@@ -186,7 +199,7 @@ def conditional_density(
     roots = preimages(term, target, unknown)
     if roots is None or any(size_of(root) is not None for root in roots):
         return None
-    if len(roots) > 1 and len(term.variables) > 1 and not _is_straight(term, unknown):
+    if len(roots) > 1 and len(variables_of([term])) > 1 and not _is_straight(term, unknown):
         return None  # Where two roots meet the integrand has a pole, and floats cannot come near enough.
     slope = derivative(term, unknown)
 

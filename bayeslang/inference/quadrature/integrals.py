@@ -21,7 +21,7 @@ from bayeslang.inference.quadrature.problem import QuadratureProblem, law_frame
 from bayeslang.inference.quadrature.query import QueryVariables
 from bayeslang.model import operators as ops
 from bayeslang.model import residuals
-from bayeslang.model.expression import Expr, Point, Term, Variable, variables_of
+from bayeslang.model.expression import Expr, Point, Term, Variable, as_numeric, variables_of
 from bayeslang.model.laws import Law
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.branching import shape_of
@@ -112,7 +112,7 @@ class Expectation:
     def estimate(self) -> Estimate:
         """Infinite if it diverges, and NaN if it diverges both ways."""
         if not self.axes or not isinstance(self.value, Expr):
-            return Estimate.of(self.value).times(self.weight().estimate())
+            return Estimate.of(as_numeric(self.value)).times(self.weight().estimate())
         if self._is_unbounded and (
             signs := self._checks.pole_signs(self._stable_value) or self._ridge_signs()
         ):

@@ -20,7 +20,19 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, derivative
 from bayeslang.model.breakpoints import breakpoints, repeats_jumps
 from bayeslang.model.events import lies_in
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, Walk, applies, substitute
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Point,
+    Term,
+    Variable,
+    Walk,
+    applies,
+    as_numeric,
+    as_value,
+    substitute,
+    variables_of,
+)
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, to_float
@@ -60,7 +72,7 @@ class IntegratedMarginal(MarginalOfTerm):
                 -math.inf if low_closed is None else self._low,
                 math.inf if high_closed is None else self._high,
             )
-            event = lies_in(self.term, Interval(*ends, bool(low_closed), bool(high_closed)))
+            event = lies_in(self.term, (*ends, bool(low_closed), bool(high_closed)))
             self._chances[key] = self.integrator.chance(event, (self._low, self._high))
         return self._chances[key]
 
@@ -108,7 +120,7 @@ class IntegratedMarginal(MarginalOfTerm):
     def _mapped_quantile(self, tail: Numeric, upper: bool) -> Estimate | None:
         """A monotone function of one variable with a closed form has that variable's quantiles."""
         term, network = self.term, self.integrator.whole
-        variable, *others = term.variables
+        variable, *others = variables_of([term])
         if others or (law := network.laws[variable]).parents or variable in network.informed:
             return None
         slope, jumps = (
@@ -123,12 +135,12 @@ class IntegratedMarginal(MarginalOfTerm):
             return marginal.log_quantile(tail, upper)  # type: ignore[no-any-return]
         x = marginal.quantile(tail, upper)
         if x.method == Method.EXACT:
-            return Estimate.of(substitute(term, {variable: x.value}))
+            return Estimate.of(as_numeric(substitute(term, {variable: x.value})))
         if not np.isfinite(x.error + to_float(x.value)):
             return None
         # In fractions, so that nothing is lost in a sum on the way.
         places = (Fraction(x.number) + side * Fraction(float(x.error)) for side in (0, -1, 1))
-        value, *moved = (to_float(substitute(term, {variable: place})) for place in places)
+        value, *moved = (float(to_float(as_value(substitute(term, {variable: place})))) for place in places)
         error = np.abs(np.subtract(moved, value)).max() + 8 * EPSILON * abs(value)
         return Estimate(value, error, x.method) if np.isfinite(error) else None
 
@@ -202,7 +214,7 @@ class IntegratedMarginal(MarginalOfTerm):
 def _plateaus(term: Term, of: Walk[list[Numeric]]) -> list[Numeric]:
     """The values at which a term may stay while its variables move."""
     if not isinstance(term, Expr):
-        return term.tolist() if isinstance(term, np.ndarray) else [term]
+        return term.tolist() if isinstance(term, np.ndarray) else [as_numeric(term)]
     if is_discrete(term):
         values = possible_values(term)
         return [0] if values is None else values.tolist()
@@ -212,6 +224,8 @@ def _plateaus(term: Term, of: Walk[list[Numeric]]) -> list[Numeric]:
     if picks := operator.rules.get("picks"):
         return [value for argument in term.arguments[picks] for value in of(argument)]
     parts = list(map(of, term.arguments))
-    zero = [0] if operator in (ops.multiply, ops.divide) and any(0 in part for part in parts) else []
+    zero: list[Numeric] = (
+        [0] if operator in (ops.multiply, ops.divide) and any(0 in part for part in parts) else []
+    )
     few = operator.elementwise and math.prod(map(len, parts)) <= _MOST_ATOMS
-    return zero + ([operator(*values) for values in product(*parts)] if few else [])
+    return zero + ([as_numeric(operator(*values)) for values in product(*parts)] if few else [])

@@ -9,7 +9,7 @@ from bayeslang.inference.quadrature.problem import QuadratureProblem
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, subterms
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, as_numeric, mentions
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.interval import Interval
@@ -35,7 +35,9 @@ class QueryVariables:
             # Over so many orders of magnitude, a normal on the log scale is no guide.
             if not law.parents and np.abs(point.known[variable]).max() > 1e30:
                 marginal = law.distribution(Point())
-                point.known[variable] = to_float(marginal.quantile(fn.logistic(1.7 * score)).value)
+                point.known[variable] = to_float(
+                    marginal.quantile(as_numeric(fn.logistic(1.7 * score))).value
+                )
         return point
 
     def rough(self, term: Term) -> Array:
@@ -81,7 +83,7 @@ class QueryVariables:
     def _influence(self, variable: Variable, sides: list[Term]) -> float:
         """How far the sides move as the variable crosses its spread. A linear one counts for more."""
         point = Point({v: x[1:3] if v is variable else x[:1] for v, x in self._steps.items()}, 1)
-        moved = [side for side in sides if variable in side.variables]
+        moved = [side for side in sides if mentions(side, variable)]
         distance = sum(np.abs(np.diff(to_float(point.value(side)))).sum() for side in moved)
         linear = all(side is variable or affine(side, {variable}) for side in moved)
         return float(distance) * (4 if linear else 1) if distance == distance else 0.0

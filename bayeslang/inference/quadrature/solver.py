@@ -1,7 +1,7 @@
 """Questions about a few continuous unknowns. Each is first put as integrals, whose axes can be counted."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -85,7 +85,7 @@ class QuadratureSolver(Solver):
 
     def _work(self, query: Query, term: Term) -> _Work | None:
         """None where a question cannot be put as integrals at all."""
-        return self._planned.computed((query, term), lambda: self._new_work(query, term))
+        return self._planned.computed((query, cast(Hashable, term)), lambda: self._new_work(query, term))
 
     def _new_work(self, query: Query, term: Term) -> _Work | None:
         if query == "mean":
@@ -146,7 +146,7 @@ class QuadratureSolver(Solver):
         if not self._integrator.reaches(term):
             return None
         solver, own = self._finest(term)
-        return self._planned.computed(term, lambda: _Work(*solver._integrator.mean(own)))
+        return self._planned.computed(cast(Hashable, term), lambda: _Work(*solver._integrator.mean(own)))
 
     def _integrated(self, term: Term) -> Estimate:
         if (work := self._integral(term)) and have_few_axes(work.integrals):

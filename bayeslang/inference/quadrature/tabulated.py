@@ -15,7 +15,7 @@ from bayeslang.inference.solver import MarginalOfTerm
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications, derivative, subterms
-from bayeslang.model.expression import Apply, Term, Variable, rule_of, size_of
+from bayeslang.model.expression import Apply, Term, Variable, mentions, rule_of, size_of, variables_of
 from bayeslang.model.factors import Observation, Potential
 from bayeslang.model.laws import Parametric, Truncated
 from bayeslang.model.preimages import preimages
@@ -135,7 +135,7 @@ def tabulated(term: Term, space: QueryVariables, direct: MarginalOfTerm) -> Marg
         return None
     if isinstance(term, Variable):
         return TabulatedMarginal(space.problem.starting_with(term), direct)
-    for variable in space.by_influence([v for v in space.problem.variables if v in term.variables], term):
+    for variable in space.by_influence([v for v in space.problem.variables if mentions(term, v)], term):
         try:
             if problem := _changed(space.problem, variable, term, direct.support):
                 return TabulatedMarginal(problem, direct)
@@ -156,7 +156,7 @@ def _changed(
     if roots is None or len(roots) != 1 or size_of(roots[0]) is not None:
         return None
     network = problem.joint.network
-    if variable in ancestry(term.variables - {variable}, network.laws):
+    if variable in ancestry(variables_of([term]) - {variable}, network.laws):
         return None
     jacobian = Potential(Weight.of, fn.absolute(derivative(roots[0], new)))
     factors = (*network.factors, Observation(network.laws[variable], variable), jacobian)

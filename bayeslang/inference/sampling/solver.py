@@ -21,7 +21,7 @@ from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLIC
 from bayeslang.inference.solver import Solver
 from bayeslang.model import operators as ops
 from bayeslang.model.events import is_impossible
-from bayeslang.model.expression import Expr, Point, Term, variables_of
+from bayeslang.model.expression import Expr, Point, Term, as_numeric, size_of, variables_of
 from bayeslang.model.ranges import bounds, declared_order, is_discrete
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.distinct import row_groups
@@ -95,7 +95,7 @@ class SamplingSolver(Solver):
 
     def mean(self, term: Term) -> Estimate:
         if not isinstance(term, Expr):
-            return Estimate.of(term)
+            return Estimate.of(as_numeric(term))
         if signs := self._infinite_signs(term):
             if len(signs) > 1:
                 raise no_mean()
@@ -110,7 +110,7 @@ class SamplingSolver(Solver):
 
     def _stratified(self, term: Term, branch: RareBranch) -> Estimate | None:
         """The mean without a rare branch, plus the branch's chance times what it adds where it is taken."""
-        if branch.event.size or (region := within(self.network, branch.event, term)) is None:
+        if size_of(branch.event) or (region := within(self.network, branch.event, term)) is None:
             return None
         network, inside = region
         try:

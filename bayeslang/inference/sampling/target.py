@@ -149,8 +149,10 @@ class Standardised(JointDensity):
                 self._definitions[z := Variable(variable.name, variable.size)] = term
             self._plain[variable], self._definitions[variable] = z, self.value_term(variable, z)
             if variable in scales:
-                ends = tuple(map(Substitution(anchored), self.ranges[variable]))
-                anchored[variable] = self.value_term(variable, self._fit.anchor[self.rows_of[variable]], ends)
+                low, high = map(Substitution(anchored), self.ranges[variable])
+                anchored[variable] = self.value_term(
+                    variable, self._fit.anchor[self.rows_of[variable]], (low, high)
+                )
         return log_jacobians
 
     def _unstandardised(self, variable: Variable, at_anchor: Substitution) -> tuple[Term, Term]:
@@ -173,7 +175,7 @@ class Standardised(JointDensity):
         return ops.add(centre, ops.where(is_lost, 0.0, step)), ops.multiply(-0.5, logs)
 
     def _site_mean(self, variable: Variable, site: _Site) -> Term:
-        parts = [site.offset]
+        parts: list[Term] = [site.offset]
         for earlier, z in self._plain.items():
             if (slopes := site.slopes[:, self.rows_of[earlier]]).any():
                 parts.append(ops.multiply(slopes, z) if earlier.size is None else vectors.Matrix(slopes)(z))

@@ -7,7 +7,6 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.model import ranges
-from bayeslang.model.events import lies_in
 from bayeslang.model.expression import Point, Term
 from bayeslang.model.laws.law import Change, Law
 from bayeslang.model.vectors import Position
@@ -24,7 +23,7 @@ class Categorical(Law):
     size = None
     has_atoms = True
 
-    def __init__(self, values: Array, probabilities: Term = None) -> None:
+    def __init__(self, values: Array, probabilities: Term | None = None) -> None:
         self.values, self.probabilities = values, probabilities
 
     @property
@@ -73,7 +72,7 @@ class Categorical(Law):
         return Position(values.tolist()).function(x)
 
     def chance(self, interval: Interval, point: Point) -> Weight:
-        parts = (self.mass(x, point) * Weight.of(lies_in(x, interval)) for x in self.values.tolist())
+        parts = (self.mass(x, point) * Weight.of(interval.contains(x)) for x in self.values.tolist())
         return reduce(Weight.__add__, parts)
 
 
@@ -114,4 +113,4 @@ class PointMass(Law):
         return Weight.of(arithmetic.equal(x, point.value(self.value)))
 
     def chance(self, interval: Interval, point: Point) -> Weight:
-        return Weight.of(lies_in(point.value(self.value), interval))
+        return Weight.of(interval.contains(point.value(self.value)))

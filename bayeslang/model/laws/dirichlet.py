@@ -1,9 +1,8 @@
 """The Dirichlet law of a vector that sums to 1."""
 
-import numpy as np
-
 from bayeslang.caching import cached_property
-from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Expr, Term, always, size_of
 from bayeslang.model.laws.law import Change, Law
 
 
@@ -27,4 +26,4 @@ class Dirichlet(Law):
 
     @cached_property
     def is_proper(self) -> bool:
-        return isinstance(self.alphas, Expr) or bool(np.all(self.alphas > 0))
+        return isinstance(self.alphas, Expr) or always(ops.less(0, self.alphas))

@@ -65,7 +65,7 @@ def _arguments(term: Expr) -> list[Expr]:
     picked = [part for part in subterms(term) if is_element(part) and part.size is None]
     uses = [a for part in subterms(term) if part not in picked for a in getattr(part, "arguments", ())]
     wholes = in_order({each for each in (term, *uses) if isinstance(each, Variable)})
-    distinct = {(part.arguments[0].serial, part.arguments[1]): part for part in picked}  # type: ignore[attr-defined]
+    distinct = {(part.arguments[0].serial, part.arguments[1]): part for part in picked}
     return [
         *wholes,
         *(distinct[key] for key in sorted(distinct) if distinct[key].variables.isdisjoint(wholes)),

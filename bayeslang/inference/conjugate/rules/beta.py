@@ -16,7 +16,7 @@ from bayeslang.inference.conjugate.priors import Prior, as_beta
 from bayeslang.inference.conjugate.proportions import side
 from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, is_number, split
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term, applies, variables_of
+from bayeslang.model.expression import Expr, Term, always, applies, variables_of
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
 from bayeslang.model.laws import Categorical, Law, Parametric
 from bayeslang.model.ranges import is_whole
@@ -83,7 +83,7 @@ def two_rows(factor: Observation | Censored, unknown: Expr, grouping: Grouping) 
         return None
     first, second = (ops.equal(factor.value, value) for value in law.values.tolist())
     known = ops.either(first, second)
-    rest = (Condition(known),) if isinstance(known, Expr) or not np.all(known) else ()
+    rest = (Condition(known),) if not always(known) else ()
     return _trials(ops.where(first, 1, 0), ops.where(first, 0, 1), p, factor.weight, unknown, grouping, *rest)
 
 

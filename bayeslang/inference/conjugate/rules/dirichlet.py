@@ -10,11 +10,22 @@ from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior
 from bayeslang.inference.conjugate.rules.statistic import Statistic, is_count
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Substitution, Term, Variable, common_size, size_of, variables_of
+from bayeslang.model.expression import (
+    Expr,
+    Substitution,
+    Term,
+    Variable,
+    common_size,
+    never,
+    size_of,
+    variables_of,
+)
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Categorical, Dirichlet, Law
 from bayeslang.model.products import monomial
 from bayeslang.model.vectors import Position, total
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array
 
 
 class Tallies(Statistic):
@@ -72,12 +83,12 @@ def categorical(factor: Observation | Censored, shares: Variable) -> Statistic |
         if factor.size is not None or not _draws_from(factor.value, values):
             return None
         return Tallies(ops.multiply(factor.weight, ops.where(ops.equal(np.arange(len(values)), index), 1, 0)))
-    if np.min(index, initial=0) < 0:
+    if not never(ops.less(index, 0)):
         return None
     rows = 1 if factor.size is None else factor.size
-    return Tallies(Grouping(len(values), np.broadcast_to(index, rows), rows).sum(factor.weight))
+    return Tallies(Grouping(len(values), arithmetic.broadcast(index, (rows,)), rows).sum(factor.weight))
 
 
-def _draws_from(value: Term, values: Term) -> bool:
+def _draws_from(value: Term, values: Array) -> bool:
     law = getattr(value, "law", None)
     return isinstance(law, Categorical) and set(law.values.tolist()) <= set(values.tolist())

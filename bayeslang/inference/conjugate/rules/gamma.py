@@ -24,7 +24,7 @@ from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.products import monomial, quotient
 from bayeslang.model.ranges import bounds, is_positive
-from bayeslang.numerics.arithmetic import HALF, Number
+from bayeslang.numerics.arithmetic import HALF, Number, one_number
 
 
 class Events(Statistic):
@@ -109,7 +109,9 @@ def weibull(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -
     shape, scale = factor.law.terms
     if isinstance(shape, Expr | np.ndarray):
         return None
-    return _lifetimes(factor, ops.power(scale, -shape), shape, unknown, grouping, "Weibull")
+    return _lifetimes(
+        factor, ops.power(scale, ops.negate(shape)), one_number(shape), unknown, grouping, "Weibull"
+    )
 
 
 def spread(reading: Reading, unknown: Expr, grouping: Grouping) -> Statistic | None:
@@ -148,6 +150,7 @@ def _lifetimes(
     if (form := monomial(rate, unknown)) is None or form[1] == 0 or not is_number(time):
         return None
     coefficient, exponent = form
+    events: Term
     if isinstance(factor, Censored):
         if bounds(factor.high).low < math.inf:
             return None

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.evidence import Evidence
@@ -13,7 +11,7 @@ from bayeslang.inference.conjugate.priors import Prior, as_normal
 from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine
-from bayeslang.model.expression import Expr, Term, applies, variables_of
+from bayeslang.model.expression import Expr, Term, always, applies, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Law, Parametric, switch
 from bayeslang.model.products import Product, alike, factorised, quotient, simplified, square
@@ -156,7 +154,7 @@ def _residual(offset: Term, fitted: Term) -> Term:
     if data is None or fit is None:
         return ops.subtract(offset, fitted)
     parts = [(ops.subtract if isinstance(data.offset, Expr) else difference)(data.offset, fit.offset)]
-    slopes = [(atom, slope, 0) for atom, slope in data.slopes.items()]
+    slopes: list[tuple[Expr, Term, Term]] = [(atom, slope, 0) for atom, slope in data.slopes.items()]
     slopes += [(atom, 0, slope) for atom, slope in fit.slopes.items()]
     for group in alike(slopes, lambda entry: entry[0]):
         atoms, own, taken = zip(*group, strict=True)
@@ -170,7 +168,7 @@ def _all_merged(parts: list[Measurement]) -> Measurement:
 
 
 def _indicator(event: Term) -> Term:
-    return event if isinstance(event, Expr) else 1 if np.all(event) else ops.where(event, 1, 0)
+    return event if isinstance(event, Expr) else 1 if always(event) else ops.where(event, 1, 0)
 
 
 def _nonzero(factor: Term, seen: Term) -> Term:

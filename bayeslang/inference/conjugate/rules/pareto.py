@@ -12,7 +12,7 @@ from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_power
 from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_number
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr
+from bayeslang.model.expression import Expr, Term
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.products import monomial
@@ -26,7 +26,7 @@ class Extent(Statistic):
 
     rule = "Pareto and uniform"
 
-    def __init__(self, count: Value, largest: Value, grouping: Grouping, rest: Sequence[Factor]) -> None:
+    def __init__(self, count: Term, largest: Term, grouping: Grouping, rest: Sequence[Factor]) -> None:
         self.count, self.largest, self.grouping, self.rest = count, largest, grouping, rest
 
     def prior(self, law: Law) -> Prior | None:
