@@ -55,5 +55,8 @@ class Cache:
         result: T | None = self._results.get(key)
         return self.put(key, compute()) if result is None else result
 
+    def clear(self) -> None:
+        self._results, self._weight = OrderedDict(), 0
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Cache, (self._most, self._weigh)

@@ -115,10 +115,7 @@ class Interpreter:
     def _count(self, answer: Answer) -> None:
         if isinstance(answer, Samples):
             check_characters(answer.draws)
-        if isinstance(answer, Rows | Samples):
-            self.written += len(answer)
-        else:
-            self.written += 10 + (len(answer.text) // 10 if isinstance(answer, Text) else 0)
+        self.written += answer.size + (0 if isinstance(answer, Rows | Samples) else 9)
         if self.written > (limit := current_run().limits.output_values):
             raise LimitError(f"the output is past the limit of {limit:,} values", "ask for a summary")
 

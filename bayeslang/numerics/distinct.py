@@ -4,11 +4,13 @@ import numpy as np
 
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Numeric, are_labels, to_float
+from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.rational_array import as_objects, is_rational_array, ratios_of
 
 
 def distinct(values: Array) -> tuple[Array, Array]:
     """The distinct values in order, and where each of `values` is among them. Labels keep their order."""
+    check_time()
     if is_rational_array(values):
         return _distinct_fractions(values)
     if values.dtype == object:
@@ -18,6 +20,7 @@ def distinct(values: Array) -> tuple[Array, Array]:
         present = np.bincount(offsets) > 0
         return np.flatnonzero(present) + values.min(), (np.cumsum(present) - 1)[offsets]
     values, positions = np.unique(np.asarray(values), return_inverse=True)
+    check_time()
     if values.dtype.kind != "f" or not len(values):
         return values, positions
     # Sums of the same floats in another order differ in their last bits, and are one value.
@@ -43,6 +46,7 @@ def _distinct_fractions(values: Array) -> tuple[Array, Array]:
     examples = np.empty(len(floats), dtype=np.intp)
     examples[positions] = np.arange(len(values))
     examples[positions[exact]] = exact
+    check_time()
     if np.any(arithmetic.unequal(values[exact], values[examples[positions[exact]]])):
         objects, positions = np.unique(as_objects(values), return_inverse=True)
         return arithmetic.array(objects.tolist()), positions

@@ -82,13 +82,24 @@ def afresh() -> Iterator[None]:
 
 
 def check_time() -> None:
-    """Every loop whose length a script controls calls this."""
-    run = _RUN.get()
-    if time.monotonic() > run.deadline:
-        raise LimitError(
-            f"the script ran for more than its limit of {run.limits.seconds:g} seconds",
-            "simplify the model, or allow more time with `Limits(seconds=…)`",
-        )
+    """Every loop whose length a script controls calls this. Now and then it looks at the memory too."""
+    run, now = _RUN.get(), time.monotonic()
+    if now > run.deadline:
+        raise _too_slow(run)
+    if run.account is not None and now > run.account.next_look:
+        run.account.look(now, run.limits.memory, _check_deadline)
+
+
+def _check_deadline() -> None:
+    if spare_seconds() < 0:
+        raise _too_slow(_RUN.get())
+
+
+def _too_slow(run: Run) -> LimitError:
+    return LimitError(
+        f"the script ran for more than its limit of {run.limits.seconds:g} seconds",
+        "simplify the model, or allow more time with `Limits(seconds=…)`",
+    )
 
 
 def spare_seconds() -> float:

@@ -1,12 +1,22 @@
-"""The memory that a session holds. An object counts from when it is first seen until it is freed."""
+"""The memory of a session.
+
+Its lists, tables and statements count from when they are first seen until they are freed. That leaves out
+cached work, scratch arrays and much else, so whenever the process has grown, all that the call can reach is
+measured too.
+"""
 
 import gc
+import math
 import sys
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 from weakref import ref
 
+from bayeslang.caching import Cache
 from bayeslang.errors import LimitError
+
+_SECONDS_BETWEEN_LOOKS = 0.02
 
 
 class _Held(ref[Any]):
@@ -20,6 +30,10 @@ class Account:
         self.bytes = 0
         self._held: dict[int, _Held] = {}
         self._recent: set[int] = set()
+        self.next_look = -math.inf
+        self._least_resident = math.inf
+        """Of the process, since the last measurement."""
+        self._was_crowded = False
 
     def __contains__(self, holder: object) -> bool:
         return id(holder) in self._held
@@ -43,6 +57,27 @@ class Account:
         if self.bytes + more > limit:
             raise out_of_memory(limit)
 
+    def look(self, now: float, limit: float, pause: Callable[[], None]) -> None:
+        """Past the limit the caches are emptied, and past twice the limit the call fails.
+
+        The first look only starts the clock, so a short call pays nothing.
+        """
+        is_first, self.next_look = self.next_look == -math.inf, now + _SECONDS_BETWEEN_LOOKS
+        if is_first:
+            return
+        resident = resident_bytes()
+        self._least_resident = min(self._least_resident, resident)
+        if resident - self._least_resident <= limit / (100 if self._was_crowded else 4):
+            return
+        size = _measured(pause, emptying_past=limit)
+        size = size if size <= limit else _measured(pause)
+        self._least_resident, self._was_crowded = resident_bytes(), size > 2 * limit
+        if self._was_crowded:
+            raise out_of_memory(limit)
+
+    def is_short(self, limit: float) -> bool:
+        return self._was_crowded or self.bytes > limit / 2
+
     def settle(self, keep: bool) -> None:
         """Ends a statement. Unless `keep`, what is left of its work is the caller's, as an answer is."""
         recent, self._recent = self._recent, set()
@@ -54,6 +89,24 @@ class Account:
         if self._held.pop(held.key, None) is not None:
             self._recent.discard(held.key)
             self.bytes -= held.size
+
+
+def resident_bytes() -> int:
+    import psutil
+
+    return int(psutil.Process().memory_info().rss)
+
+
+def _measured(pause: Callable[[], None], emptying_past: float = math.inf) -> int:
+    from bayeslang.numerics.reach import in_this_call, reached
+
+    size, objects = reached(in_this_call(), pause)
+    if size > emptying_past:
+        for cache in [each for each in objects if type(each) is Cache]:
+            cache.clear()
+        del objects
+        gc.collect()
+    return size
 
 
 def out_of_memory(limit: float) -> LimitError:

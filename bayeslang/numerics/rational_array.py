@@ -12,6 +12,7 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import NDArray
 
+from bayeslang.numerics.in_parts import in_parts
 from bayeslang.numerics.ratios import Ratios, longest, narrowed
 
 _FLOAT_BITS = 53
@@ -54,14 +55,18 @@ class RationalArray(ndarray[Any, Any]):
             options["out"] = tuple(map(_plain, options["out"]))
         return getattr(ufunc, method)(*map(_plain, inputs), **options)
 
+    def _moved(self, move: Callable[..., Any]) -> Any:
+        """NumPy gives this class to other results too, such as the integers of `argsort`."""
+        return rearranged(move, self) if self.ratios else move(_plain(self))
+
     def __getitem__(self, index: Any) -> Any:
-        return rearranged(lambda array: array[index], self)
+        return self._moved(lambda array: array[index])
 
     def reshape(self, *shape: Any, **options: Any) -> Any:
-        return rearranged(lambda array: array.reshape(*shape, **options), self)
+        return self._moved(lambda array: array.reshape(*shape, **options))
 
     def ravel(self, order: Any = "C") -> Any:
-        return rearranged(lambda array: array.ravel(order), self)
+        return self._moved(lambda array: array.ravel(order))
 
     def tolist(self) -> Any:
         return as_objects(self).tolist()
@@ -134,9 +139,9 @@ def _nearest(ratios: Ratios) -> Any:
     ):
         return top / bottom
     try:
-        return (top.astype(object) / bottom.astype(object)).astype(float)
+        return in_parts(np.divide)(top.astype(object), bottom.astype(object)).astype(float)
     except OverflowError:
-        return floats_of(np.frompyfunc(Fraction, 2, 1)(top, bottom))
+        return floats_of(in_parts(np.frompyfunc(Fraction, 2, 1))(top, bottom))
 
 
 def floats_of(array: Any) -> NDArray[np.float64]:
@@ -144,7 +149,7 @@ def floats_of(array: Any) -> NDArray[np.float64]:
     try:
         return np.asarray(array, dtype=float)
     except OverflowError:
-        return np.asarray(np.frompyfunc(nearest_float, 1, 1)(array), dtype=float)
+        return np.asarray(in_parts(np.frompyfunc(nearest_float, 1, 1))(array), dtype=float)
 
 
 def nearest_float(number: Any) -> float:
@@ -205,4 +210,4 @@ def as_objects(array: Any) -> Any:
     top, bottom = ratios_of(array)
     if np.all(bottom == 1):
         return top.astype(object)
-    return np.frompyfunc(_number, 3, 1)(top, bottom, _plain(array))
+    return in_parts(np.frompyfunc(_number, 3, 1))(top, bottom, _plain(array))

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from bayeslang.numerics.in_parts import in_parts
+
 Integers: TypeAlias = NDArray[np.int64]
 """An array with at least one axis. One of Python's integers, which NumPy has no type for, passes as it."""
 
@@ -49,7 +51,7 @@ def narrowed(x: Integers) -> Integers:
 
 def _lengths(x: Integers) -> Any:
     """The whole part of each magnitude's logarithm to base 2."""
-    bits = np.vectorize(int.bit_length, [int])(x) if x.dtype == object else np.frexp(x)[1]
+    bits = in_parts(np.vectorize(int.bit_length, [int]))(x) if x.dtype == object else np.frexp(x)[1]
     return np.maximum(bits - 1, 0)
 
 
@@ -58,11 +60,11 @@ def _times(a: Integers, b: Integers) -> Integers:
         return a
     if a.dtype != object and b.dtype != object and longest(a) + longest(b) > _MACHINE_BITS:
         a = a.astype(object)
-    return a * b
+    return in_parts(np.multiply)(a, b) if object in (a.dtype, b.dtype) else a * b
 
 
 def lowest_terms(x: Ratios) -> Ratios:
-    divisor = np.maximum(np.gcd(x.top, x.bottom), 1)
+    divisor = np.maximum(in_parts(np.gcd)(x.top, x.bottom), 1)
     return Ratios(narrowed(x.top // divisor), narrowed(x.bottom // divisor))
 
 
@@ -161,13 +163,13 @@ def _raised(x: Integers, times: Integers) -> Integers:
     if x.size == 1 and x.item() == 1 and times.size > 1:
         return x
     fits = longest(x) * int(times.max(initial=0)) <= _MACHINE_BITS
-    return (x if fits else x.astype(object)) ** times
+    return x**times if fits else in_parts(np.power)(x.astype(object), times)
 
 
 def _roots(x: Integers, degree: Integers) -> Integers:
     """Each whole root, or -1 where there is none. A root of degree 1 is the number, of either sign."""
     if x.dtype == object or degree.dtype == object:
-        return narrowed(np.asarray(np.frompyfunc(whole_root, 2, 1)(x, degree)))
+        return narrowed(in_parts(np.frompyfunc(whole_root, 2, 1))(x, degree))
     guess = np.rint(np.abs(x) ** (1 / degree))
     guess = np.where(guess**degree < 2.0**63, guess, 0).astype(np.int64)
     return np.where(degree == 1, x, np.where(guess**degree == x, guess, -1))

@@ -1,5 +1,6 @@
 import gc
 import sys
+import time
 import tracemalloc
 from contextlib import suppress
 from itertools import count
@@ -63,6 +64,13 @@ def test_a_value_cannot_double_without_end(twice):
         (Limits(list_length=1000), "[k * (1..100) for k in 1..100]", "elements"),
         (Limits(output_values=1000), "for i in 1..1000 { print i }", "output"),
         (Limits(output_values=1000), "1..2000", "output"),
+        (Limits(output_values=1000), "prior j, k ~ {1..100}; posterior j / k", "output"),
+        (
+            Limits(output_values=1000),
+            "prior p ~ beta(1, 1); for i in 1..3 { sample 400 of [p, p] }",
+            "output",
+        ),
+        (Limits(output_values=9000), "prior p ~ beta(1, 1); for i in 1..100 { plot p }", "output"),
     ],
 )
 def test_limits_can_be_set(limits, text, cause):
@@ -254,3 +262,83 @@ def test_neither_answers_nor_the_history_use_up_the_memory():
     for _ in range(20):
         session.run("let x = x + 1")
     assert session.ask("x[1]").value == 21
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sum((1..10^6)^300)",
+        "sum(2^mod(1..10^6, 9000))",
+        "prior x[1..10^6] ~ student(1..10^6, 2, 1); sum(quantile(x, 0.01))",
+        "prior m, s ~ gamma(2, 1); observe (1..10^6) / 10^6 ~ gamma(m, s) censored true; mean m",
+        "prior p, q ~ beta(2, 3); sum(quantile(p * q, (1..10^6) / (1 + 10^6)))",
+    ],
+    ids=lambda text: text[-30:],
+)
+def test_slow_functions_of_long_lists_keep_looking_at_the_clock(text, monkeypatch):
+    """The clock is the processor's, so other work does not count."""
+    looks = []
+
+    def clock():
+        looks.append(time.thread_time())
+        return looks[-1]
+
+    Session().run("prior p, q ~ beta(2, 3); median p * q")  # Loads the libraries.
+    monkeypatch.setattr("bayeslang.numerics.limits.time", SimpleNamespace(monotonic=clock))
+    gc.disable()  # A collection takes as long as the other tests' objects are many.
+    try:
+        with suppress(LimitError):
+            Session(limits=Limits(seconds=0.7)).run(text)
+    finally:
+        gc.enable()
+    assert np.diff([*looks, time.thread_time()]).max() < 0.5
+
+
+@pytest.fixture
+def peak(monkeypatch):
+    """The process seems to grow by what is allocated, whatever earlier tests have freed."""
+    monkeypatch.setattr(
+        "bayeslang.numerics.memory.resident_bytes", lambda: tracemalloc.get_traced_memory()[0]
+    )
+    tracemalloc.start()
+    yield lambda: tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+
+TINY = SMALL._replace(memory_bytes=20e6)
+POSTERIOR = "prior k ~ {1..10^5}; observe 3 ~ poisson(k / 1e4); "
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'count([f"{s}{i}" for i in 1..5000])',
+        "\n".join(f'let y{i} = f"{{s}}{i}"' for i in range(1200)),
+        "prior k ~ {1, 2}; let x = 2 * (1..10^5)\n" + "\n".join(f"let z{i} = x[k]" for i in range(100)),
+        POSTERIOR + "for i in 1..100 { posterior k given k > i }",
+    ],
+    ids=["texts in a list", "named texts", "lookups", "answers"],
+)
+def test_what_nothing_counts_is_measured(text, peak):
+    with pytest.raises(LimitError, match="20 MB of memory"):
+        Session(limits=TINY).run(text, s="x" * 10**5)
+    assert peak() < 100e6
+
+
+def test_earlier_work_gives_way_and_the_answers_stay_right(peak):
+    answers = Session(limits=TINY).run(POSTERIOR + "for i in 1..40 { mean k given k > 2000 * i }")
+    assert peak() < 100e6
+    k = np.arange(1, 10**5 + 1)
+    weights = k**3.0 * np.exp(-k / 1e4)
+    expected = [np.average(k[2000 * i :], weights=weights[2000 * i :]) for i in range(1, 41)]
+    assert [answer.value for answer in answers] == pytest.approx(expected, rel=1e-9)
+
+
+def test_a_session_that_is_full_of_text_can_be_reset(peak):
+    session = Session(limits=TINY)
+    for _ in range(2):
+        with pytest.raises(LimitError, match="memory"):
+            for i in range(5000):
+                session.run(f'let y{i} = f"{{s}}{i}"', s="x" * 10**5)
+        assert 200 < i < 1000
+        session.run("reset")

@@ -27,12 +27,12 @@ def charged(state: State, scope: Scope, script_length: int) -> State:
     run.account.settle(keep=entry is not None)
     if state.model is scope.model or not state.past:
         return state
-    if run.account.bytes > run.limits.memory / 2:  # The history gives way before a statement is refused.
+    if run.account.is_short(run.limits.memory):  # The history gives way before a statement is refused.
         return state._replace(past=())
     *earlier, last = state.past
     if last.posterior is state.model.posterior:
         return state
-    # A posterior keeps its work, which is not counted, so the history keeps none.
+    # A posterior keeps its work, so the history keeps none.
     return state._replace(past=(*earlier, last._replace(posterior=Posterior(last.observed))))
 
 

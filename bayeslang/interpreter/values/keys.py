@@ -12,7 +12,10 @@ from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
 from bayeslang.model.expression import Substitution, Term, size_of
 from bayeslang.model.vectors import Position
-from bayeslang.numerics.arithmetic import Array, Number, Value, to_float
+from bayeslang.numerics.arithmetic import Array, Number, Value, equal, to_float
+from bayeslang.numerics.distinct import distinct
+from bayeslang.numerics.limits import paced
+from bayeslang.numerics.rational_array import is_rational_array
 
 
 class KeyOrigin:
@@ -103,7 +106,7 @@ class Keys:
 
     @cached_property
     def _order(self) -> Array:
-        return np.argsort(self.values, kind="stable")
+        return np.argsort(np.asarray(self.values), kind="stable")
 
     @cached_property
     def parts(self) -> list[list[Value]]:
@@ -148,10 +151,14 @@ class Keys:
             if len(self) > 1000 and self.values.dtype != object and type(wanted) is int:
                 return int(self.find(np.array([wanted]))[0])
             return self._find_one(wanted)
-        if self.values.dtype == object or wanted.dtype == object or not len(self):
-            return np.fromiter(map(self._find_one, wanted.tolist()), np.int64, len(wanted))
-        found = self._order[np.searchsorted(self.values, wanted, sorter=self._order) % len(self)]
-        return np.where(self.values[found] == wanted, found, -1)
+        if self.values.dtype != object and wanted.dtype != object and len(self):
+            found = self._order[
+                np.searchsorted(self.values, np.asarray(wanted), sorter=self._order) % len(self)
+            ]
+            nearest = self.values[found]
+            if np.array_equal(is_there := equal(nearest, wanted), nearest == wanted):
+                return np.where(is_there, found, -1)  # Unless different fractions share a float.
+        return np.fromiter(map(paced(self._find_one), wanted.tolist()), np.int64, len(wanted))
 
     def _find_one(self, key: Value) -> int:
         positions: dict[Value, int] = self.position.positions
@@ -160,7 +167,8 @@ class Keys:
             return found
         # A float stands for the decimal that rounds to it.
         if isinstance(key, Fraction):
-            return positions.get(to_float(key), -1) if self.values.dtype.kind == "f" else -1
+            found = positions.get(to_float(key), -1) if self.values.dtype.kind == "f" else -1
+            return found if found >= 0 and isinstance(self.values[found], float) else -1
         return positions.get(Fraction(repr(key)), -1) if math.isfinite(key) else -1
 
 
@@ -190,6 +198,7 @@ def tally(values: Array) -> tuple[Array, Array | None]:
         return np.fromiter(counter, object, len(counter)), np.array(list(counter.values()))
     if np.all(values[1:] > values[:-1]):
         return values, None
-    _, first, counts = np.unique(values, return_index=True, return_counts=True)
+    alike = distinct(values)[1] if is_rational_array(values) else values  # Fractions may share a float.
+    _, first, counts = np.unique(alike, return_index=True, return_counts=True)
     order = np.argsort(first)
     return (values, None) if len(first) == len(values) else (values[first[order]], counts[order])

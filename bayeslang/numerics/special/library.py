@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from bayeslang.numerics.arithmetic import FloatArray
+from bayeslang.numerics.in_parts import in_parts
 
 
 class _Special:
     def __getattr__(self, name: str) -> Callable[..., FloatArray]:
         import scipy.special
 
-        function: Callable[..., FloatArray] = getattr(scipy.special, name)
+        function: Callable[..., FloatArray] = in_parts(getattr(scipy.special, name))
         setattr(self, name, function)
         return function
 

@@ -7,6 +7,7 @@ import numpy as np
 from bayeslang.numerics.arithmetic import EPSILON, Floats, abs
 from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.roots import invert
 from bayeslang.numerics.special.stirling import log_error
 
@@ -30,6 +31,7 @@ def log_falling_area(
     columns = [np.broadcast_to(x, shape).reshape(-1, 1) for x in (slope, curvature, *rest)]
     logs = []
     for first in range(0, len(columns[0]), _CHUNK):
+        check_time()
         slope, curvature, *others = (column[first : first + _CHUNK] for column in columns)
         scale = 1 / (slope + np.sqrt(curvature))
         t = scale * _NODES

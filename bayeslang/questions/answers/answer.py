@@ -71,6 +71,11 @@ class Answer(Record):
         """A bound on the absolute error of every number in `value`; if sampled, three standard errors."""
         return max((float(np.max(each.error, initial=0.0)) for each in self.estimates()), default=None)
 
+    @property
+    def size(self) -> int:
+        """How many values it counts as, against the limit on output."""
+        return 1
+
     def estimates(self) -> Iterable[Estimate]:
         """The numbers in `value`, each with its own error."""
         return ()

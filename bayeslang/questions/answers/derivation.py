@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from bayeslang.render.equations import Line
 
 
+_VALUES_PER_STEP = 30
+
+
 class Step(NamedTuple):
     title: str
     lines: tuple["Line", ...] = ()
@@ -40,6 +43,10 @@ class Derivation(Answer):
                 yield tables.shortened([*step.table.items()], digits)
             yield from map(_working, step.remarks)
         yield from self.answer.blocks(digits)
+
+    @property
+    def size(self) -> int:
+        return _VALUES_PER_STEP * len(self.steps) + self.answer.size
 
     def tables(self) -> Iterator[Headed]:
         return self.answer.tables()

@@ -86,6 +86,10 @@ class Distribution(Answer):
         fields = "family", "parameters", "mean", "sd", "median", "interval", "table"
         return {name: getattr(self, name) for name in fields}
 
+    @property
+    def size(self) -> int:
+        return 1 if self.values is None else len(self.values)
+
     def estimates(self) -> Iterable[Estimate]:
         table = () if self.posterior is None else (self.posterior.estimate(),)
         return *filter(None, self.summary), *table

@@ -29,10 +29,10 @@ def applied(marginal: Marginal, word: str, at: Any) -> Estimate | Weight:
 
 def quantile(marginal: Marginal, level: Numeric) -> Estimate:
     """The levels 0 and 1 give the support's ends."""
-    for each in np.asanyarray(level).ravel().tolist():
-        if not 0 <= each <= 1:
-            hint = f"for {key_text(each)} percent, write `{key_text(each)}%`" if 1 < each <= 100 else None
-            raise BayesError(f"a quantile's level lies between 0 and 1, not at {key_text(each)}", hint)
+    if not np.all(inside := arithmetic.at_most(0, level) & arithmetic.at_most(level, 1)):
+        wrong = arithmetic.scalar(np.asanyarray(level).ravel()[np.argmin(inside)])
+        hint = f"for {key_text(wrong)} percent, write `{key_text(wrong)}%`" if 1 < wrong <= 100 else None
+        raise BayesError(f"a quantile's level lies between 0 and 1, not at {key_text(wrong)}", hint)
     if isinstance(level, np.ndarray):
         at_end = (level == 0) | (level == 1)
         value, error, method = marginal.quantile(

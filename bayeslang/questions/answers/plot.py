@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from bayeslang.render.plots.shapes import Scene
 
 
+_VALUES_PER_LAYER = 1000
+
+
 class Plot(Chart, Answer):
     kind = "text"
 
@@ -29,6 +32,10 @@ class Plot(Chart, Answer):
     @property
     def value(self) -> str:
         return str(self)
+
+    @property
+    def size(self) -> int:
+        return _VALUES_PER_LAYER * len(self.layers)
 
     def _glimpse(self) -> str:
         return self.file or ""

@@ -67,6 +67,10 @@ class Region(Answer):
             return value in self.labels
         return any(low <= value <= high for low, high in self.intervals)
 
+    @property
+    def size(self) -> int:
+        return len(self.labels or self.ends)
+
     def estimates(self) -> Iterable[Estimate]:
         method = self.held.method
         return [end for pair in self.ends for end in pair] + [Estimate(self.held.value, 0.0, method)]

@@ -102,6 +102,10 @@ class Rows(Answer):
             raise BayesError(f"these rows have no `{name}` column", "`rows[key]` is one row's answer")
         return columns[name]
 
+    @property
+    def size(self) -> int:
+        return sum(each.size for each in self.answers) or len(self)
+
     def estimates(self) -> Iterable[Estimate]:
         parts = self.answers if self.batch is None else (self.batch,)
         return (estimate for part in parts for estimate in part.estimates())

@@ -204,6 +204,10 @@ class Samples(Answer):
     def tables(self) -> Iterator[Headed]:
         yield [("value", self.draws)]
 
+    @property
+    def size(self) -> int:
+        return len(self.draws)
+
     def __len__(self) -> int:
         return len(self.draws)
 
@@ -223,6 +227,10 @@ class Text(Answer):
     @property
     def value(self) -> str:
         return self.text
+
+    @property
+    def size(self) -> int:
+        return 1 + len(self.text) // 10
 
     def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
         yield Verbatim(self.text)
