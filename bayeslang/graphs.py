@@ -9,7 +9,8 @@ Node = TypeVar("Node", bound=Hashable)
 
 def reachable(starts: Iterable[Node], successors: Callable[[Node], Iterable[Node]]) -> KeysView[Node]:
     """The starts and all that they lead to, in the order of a depth-first search."""
-    found, pending = dict[Node, None](), list(starts)
+    found: dict[Node, None] = {}
+    pending = list(starts)
     while pending:
         if (node := pending.pop()) not in found:
             found[node] = None
@@ -19,7 +20,8 @@ def reachable(starts: Iterable[Node], successors: Callable[[Node], Iterable[Node
 
 def linked_groups(items: Sequence[T], links: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:
     """The items in order, in groups that share no link: the components of a graph, by union-find."""
-    leaders, first_with = list(range(len(items))), dict[Hashable, int]()
+    leaders = list(range(len(items)))
+    first_with: dict[Hashable, int] = {}
 
     def leader(position: int) -> int:
         while leaders[position] != position:
@@ -28,9 +30,11 @@ def linked_groups(items: Sequence[T], links: Callable[[T], Iterable[Hashable]]) 
         return position
 
     for position, item in enumerate(items):
+        own = position
         for link in links(item):
-            if (other := first_with.setdefault(link, position)) != position:
-                leaders[leader(position)] = leader(other)
+            if leaders[other := first_with.setdefault(link, position)] != own:
+                leaders[own] = other = leader(other)
+                own = other
     groups: dict[int, list[T]] = {}
     for position, item in enumerate(items):
         groups.setdefault(leader(position), []).append(item)

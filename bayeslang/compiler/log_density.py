@@ -65,7 +65,7 @@ def _log_mass(law: Law, x: Term) -> Term | None:
         return _LogDensity(law.family)(x, *law.parameters)
     if law.has_formula:
         return _by_row(Observation(law, x))
-    if not isinstance(law, Mixture | Switch) or (law.has_atoms and not law.is_discrete):
+    if not isinstance(law, (Mixture, Switch)) or (law.has_atoms and not law.is_discrete):
         return None
     parts = [log for part in law.alternatives if (log := _log_mass(part, x)) is not None]
     if len(parts) < len(law.alternatives):

@@ -42,7 +42,7 @@ def leaves_floats(term: Term, point: Point) -> bool:
 def _signed_log(point: Point, term: Term, of: Walk[SignedLog]) -> SignedLog:
     value = to_float(point.value(term))
     log, sign = np.log(np.abs(value)), np.sign(value)
-    if isinstance(term, int | Fraction) and term:
+    if isinstance(term, (int, Fraction)) and term:
         return arithmetic.log(abs(term)), 1.0 if term > 0 else -1.0
     if not isinstance(term, Apply) or (plain := np.abs(log) < _LOG_RANGE).all():
         return log, sign

@@ -54,7 +54,7 @@ def is_whole(x: Numeric) -> Mask:
 
 def gamma_ratio(x: Numeric, steps: Numeric, unit: Numeric = 1) -> Estimate:
     """`Γ(x + steps) / (Γ(x) unit^steps)`; exact for a few whole steps."""
-    if isinstance(steps, int | Fraction) and is_whole(steps) and abs(int(steps)) <= _LONGEST_PRODUCT:
+    if isinstance(steps, (int, Fraction)) and is_whole(steps) and abs(int(steps)) <= _LONGEST_PRODUCT:
         product: Numeric = 1
         for step in range(min(int(steps), 0), max(int(steps), 0)):
             product = multiply(product, divide(add(x, step), unit))

@@ -78,7 +78,7 @@ class Table(Marginal):
     def density(self, x: Value) -> Weight:
         if self.labelled and isinstance(x, np.ndarray):
             return Weight.stack([self.density(each) for each in x.tolist()])
-        if self.labelled or isinstance(x, str | tuple | np.bool_):
+        if self.labelled or isinstance(x, (str, tuple, np.bool_)):
             return self.masses.total(np.asarray(arithmetic.equal(self.possible, x)))
         return self.probability(Interval(x, x))
 

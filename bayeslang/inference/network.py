@@ -21,16 +21,19 @@ class Network:
         self.laws, self.factors = laws, factors
 
     @staticmethod
-    def of(factors: Iterable[Factor], terms: Iterable[Term] = ()) -> "Network":
+    def of(factors: Iterable[Factor], terms: Sequence[Term] = ()) -> "Network":
         """The variables that `factors` and `terms` depend on, as they were declared."""
         factors = tuple(factors)
         wanted = variables_of(terms).union(*(factor.variables for factor in factors))
-        return Network(ancestry(wanted, {}), factors)
+        network = Network(ancestry(wanted, {}), factors)
+        if not terms:
+            network.informed = frozenset(network.laws)
+        return network
 
     @cached_property
     def informed(self) -> frozenset[Variable]:
         """The variables that some factor depends on. The others simply follow their laws."""
-        mentioned = frozenset[Variable]().union(*(factor.variables for factor in self.factors))
+        mentioned = frozenset().union(*(factor.variables for factor in self.factors))
         return frozenset(ancestry(mentioned, self.laws)) if mentioned else mentioned
 
     @cached_property

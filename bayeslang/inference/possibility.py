@@ -39,7 +39,7 @@ class Assurance(NamedTuple):
 
 
 def _always_positive(factor: Factor) -> bool:
-    if isinstance(factor, Potential | LogFactor | Summary):
+    if isinstance(factor, (Potential, LogFactor, Summary)):
         return True
     if isinstance(factor, Censored):
         return _covers(factor.law, factor.low, inside=True) and bool(np.all(factor.high == np.inf))
@@ -52,9 +52,9 @@ def _can_take(law: Law, value: Any) -> bool:
 
 
 def _covers(law: Law, x: Term, inside: bool = False) -> bool:
-    if isinstance(x, Expr) or (isinstance(x, str | tuple) and isinstance(law, Parametric)):
+    if isinstance(x, Expr) or (isinstance(x, (str, tuple)) and isinstance(law, Parametric)):
         return False
-    if isinstance(law, Mixture | Switch):
+    if isinstance(law, (Mixture, Switch)):
         return all(_covers(part, x, inside) for part in law.alternatives)
     if isinstance(law, Categorical):
         values, weights = law.values.tolist(), law.probabilities

@@ -95,7 +95,7 @@ class _Trial:
                 self._pairs[term] = self._evaluated(term)
             return self._pairs[term]
         self._rounded |= isinstance(term, float)
-        if isinstance(term, int | Fraction) or (isinstance(term, float) and math.isfinite(term)):
+        if isinstance(term, (int, Fraction)) or (isinstance(term, float) and math.isfinite(term)):
             return (Fraction(term),) * 2
         return (structure(term),) * 2
 
@@ -110,7 +110,7 @@ class _Trial:
                 return _rational(term, first), _rational(term, second)
             if first == second and term.operator.elementwise:
                 value = term.operator(*(int(x) if x.denominator == 1 else x for x in first))
-                if isinstance(value, int | Fraction) or (isinstance(value, float) and np.isfinite(value)):
+                if isinstance(value, (int, Fraction)) or (isinstance(value, float) and np.isfinite(value)):
                     return self._pair(value)
             if term.operator in (fn.sin, fn.cos):
                 return _on_circle(term, self._unknown(0, first)), _on_circle(term, self._unknown(1, second))

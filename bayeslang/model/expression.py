@@ -5,6 +5,7 @@ batch's axes, and a vector's has its elements on one more axis in front.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
 from itertools import count
 from operator import attrgetter, is_
 from typing import (
@@ -35,6 +36,7 @@ T = TypeVar("T")
 MAX_DEPTH = 150
 _SHALLOW = 3
 """A walk looks at the clock only above this depth."""
+_PLAIN = frozenset({int, bool, float, Fraction})
 _serials = count()
 _serial_of = attrgetter("serial")
 
@@ -82,10 +84,12 @@ class Variable(Expr):
 
 
 class Apply(Expr):
-    __slots__ = ("arguments", "operator")
+    __slots__ = ("arguments", "interval", "operator")
 
     def __init__(self, operator: "Operator", arguments: tuple[Term, ...], size: int | None) -> None:
         self.operator, self.size = operator, size
+        self.interval: Interval | None = None
+        """Its bounds under the declared laws, once `ranges.bounds` has found them."""
         self.variables = variables_of(arguments)
         self.depth = 1 + max([a.depth for a in arguments if isinstance(a, Expr)])
         self.arguments = timed_arguments(arguments, self.depth)
@@ -175,7 +179,8 @@ class Operator:
         for argument in arguments:
             if isinstance(argument, Expr):
                 return self.build(*arguments)
-        return simplest(scalar(self.function(*arguments)))
+        value = self.function(*arguments)
+        return value if type(value) in _PLAIN else simplest(scalar(value))
 
     def build(self, *arguments: Term) -> Term:
         if "undoes" in self.rules and applies(arguments[0], self.rules["undoes"]):
@@ -237,7 +242,7 @@ class Point:
     def operand(self, term: Term) -> Any:
         """A term's value for an operator. A count is exact, even if its solver keeps it in a float."""
         value = self.value(term)
-        return exact_count(value) if is_count(term) else value
+        return exact_count(value) if type(term) is Variable and is_count(term) else value
 
     @property
     def variables(self) -> dict[Variable, Any]:

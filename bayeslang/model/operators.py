@@ -30,7 +30,7 @@ _MOST_POSITIONS = 1000
 
 
 def is_number(term: Term | None, number: Value | None) -> bool:
-    return not isinstance(term, Expr | np.ndarray) and term == number
+    return not isinstance(term, (Expr, np.ndarray)) and term == number
 
 
 def is_infinite(term: Term) -> bool:
@@ -95,13 +95,13 @@ class _Select(Operator):
 
     def build(self, *arguments: Term) -> Term:
         index, *branches = arguments
-        if isinstance(index, Expr | np.ndarray):
+        if isinstance(index, (Expr, np.ndarray)):
             return super().build(*arguments)
         return spread(branches[int(as_numeric(index))], common_size(branches))
 
     def rewritten(self, node: Apply, replace: Callable[[Term], Term]) -> Term:
         index = replace(node.arguments[0])
-        if isinstance(index, Expr | np.ndarray):
+        if isinstance(index, (Expr, np.ndarray)):
             return super().rewritten(node, replace)
         return spread(replace(node.arguments[1 + int(as_numeric(index))]), node.size)
 
@@ -181,7 +181,7 @@ def _power_poles(base: Term, exponent: Term) -> list[Term]:
 
 
 def is_even(exponent: Term) -> bool:
-    return not isinstance(exponent, Expr | np.ndarray) and as_numeric(exponent) % 2 == 0
+    return not isinstance(exponent, (Expr, np.ndarray)) and as_numeric(exponent) % 2 == 0
 
 
 _COMPARISON = Rules(is_step=True, bounds=lambda *_: Interval(0, 1), jumps=lambda a, b: [(a, b)])

@@ -83,7 +83,7 @@ def powers(term: Term, exponent: Number = 1, is_positive: bool = False) -> list[
             return [power for factor in term.arguments for power in powers(factor, exponent, is_positive)]
         if operator is ops.divide:
             return powers(first, exponent, is_positive) + powers(rest[0], -exponent, is_positive)
-        if operator is ops.power and not isinstance(rest[0], Expr | np.ndarray):
+        if operator is ops.power and not isinstance(rest[0], (Expr, np.ndarray)):
             return powers(first, arithmetic.multiply(rest[0], exponent), is_positive)
     return [(term, exponent)]
 
@@ -145,6 +145,6 @@ def _monomial(variable: Expr, term: Term, of: Walk[Any]) -> tuple[Term, Number] 
         present = {e for c, e in zip(coefficients, exponents, strict=True) if not never(c)}
         return (coefficient, present.pop()) if len(present) == 1 else None
     power = term.arguments[1]
-    if isinstance(power, Expr | np.ndarray):
+    if isinstance(power, (Expr, np.ndarray)):
         return None
     return coefficient, arithmetic.multiply(exponents[0], power)

@@ -1,7 +1,7 @@
 """The values that a term can take, from the laws that its variables were declared with."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, abs, one_number, to_float
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.interval import LINE, Interval
+from bayeslang.numerics.limits import check_time
 
 _MOST_VALUES = 2_000_000
 
@@ -33,10 +34,17 @@ def bounds(term: Term, narrower: Mapping[Any, Interval] | None = None) -> Interv
 
     `narrower` has ranges for variables of which more is known than their declared laws say.
     """
-    return Walk(_bounds, narrower or {})(term) if isinstance(term, Expr) else _constant_bounds(term)
+    if narrower:
+        return Walk(_bounds, narrower)(term)
+    if not isinstance(term, Apply):
+        return _bounds(term, bounds)
+    if term.interval is None:
+        check_time()
+        term.interval = _bounds(term, bounds)
+    return term.interval
 
 
-def _bounds(term: Term, of: Walk[Interval]) -> Interval:
+def _bounds(term: Term, of: Callable[[Term], Interval]) -> Interval:
     if isinstance(term, Apply):
         return term.operator.bounds(term, of)
     if isinstance(term, Expr):
@@ -47,7 +55,7 @@ def _bounds(term: Term, of: Walk[Interval]) -> Interval:
 def _constant_bounds(value: Value) -> Interval:
     values = value if isinstance(value, np.ndarray) else None
     if values is None:
-        return LINE if isinstance(value, str | tuple) else Interval(number := one_number(value), number)
+        return LINE if isinstance(value, (str, tuple)) else Interval(number := one_number(value), number)
     if not values.size or (values.dtype == object and not {str, tuple}.isdisjoint(map(type, values))):
         return LINE
     if (

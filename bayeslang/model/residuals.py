@@ -36,7 +36,7 @@ def _turns(term: Apply) -> bool:
 
 def of_factor(factor: Factor) -> list[Term]:
     """Empty for a likelihood with one mode, which Newton's method finds from anywhere."""
-    if isinstance(factor, Observation | Summary):
+    if isinstance(factor, (Observation, Summary)):
         return _of_law(factor.law, factor.data[0], False)
     return [residual for term in factor.terms for residual in of_term(term)]
 

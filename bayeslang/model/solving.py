@@ -49,7 +49,7 @@ def solve_as(event: Term, variable: Variable, whole: bool) -> list[Ends] | None:
     if not isinstance(event, Expr) or event.variables != {variable} or event.size is not None:
         return None
     cuts = breakpoints(event, variable, kinks=False)
-    if cuts.unsolved or any(isinstance(point, Expr | np.ndarray) for point in cuts.points):
+    if cuts.unsolved or any(isinstance(point, (Expr, np.ndarray)) for point in cuts.points):
         return None
     points = sorted({x for x in map(one_number, map(as_value, cuts.points)) if abs(x) < math.inf})
     return _holding(
@@ -77,7 +77,7 @@ def _inequalities(event: Term, whole: bool) -> list[Term]:
     parts = []
     for part in ops.conjuncts(event):
         pair = part.arguments if whole and applies(part, ops.equal) else ()
-        is_of_numbers = pair and not any(isinstance(side, str | tuple) for side in pair)
+        is_of_numbers = pair and not any(isinstance(side, (str, tuple)) for side in pair)
         parts += [ops.at_most(*pair), ops.at_most(*pair[::-1])] if is_of_numbers else [part]
     return parts
 

@@ -176,7 +176,7 @@ class Position(Operator):
     def _jumps(self, *arguments: Term) -> Pairs:
         keys: list[Any] = [key if len(arguments) > 1 else (key,) for key in self.positions]
         pairs = ((argument, x) for key in keys for argument, x in zip(arguments, key, strict=True))
-        return [(argument, x) for argument, x in pairs if not isinstance(x, str | tuple)]
+        return [(argument, x) for argument, x in pairs if not isinstance(x, (str, tuple))]
 
     def _find_all(self, *values: Value) -> Value:
         if len(values) > 1 or not is_rational_array(x := values[0]):
@@ -191,7 +191,7 @@ class Position(Operator):
     @cached_property
     def _floats(self) -> Array:
         return np.array(
-            [arithmetic.to_float(key) for key in self.positions if not isinstance(key, str | tuple)]
+            [arithmetic.to_float(key) for key in self.positions if not isinstance(key, (str, tuple))]
         )
 
     def _find(self, *values: Value) -> int:

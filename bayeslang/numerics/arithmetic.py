@@ -122,8 +122,8 @@ def to_float(value: Array) -> FloatArray: ...
 def to_float(value: Value) -> Floats: ...
 def to_float(value: Value) -> Floats:
     """The nearest float or array of floats; infinite where it overflows."""
-    if type(value) is float:
-        return value
+    if type(value) is float or type(value) is np.float64:
+        return float(value)
     return floats_of(value) if isinstance(value, ndarray) else nearest_float(value)
 
 
@@ -138,7 +138,7 @@ def scalar(value: _Same) -> _Same:
 def one_number(value: Value) -> Number:
     """`scalar`, of what is known to be a single number."""
     number = scalar(value)
-    assert isinstance(number, int | float | Fraction), number
+    assert isinstance(number, (int, float, Fraction)), number
     return number
 
 

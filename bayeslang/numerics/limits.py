@@ -125,7 +125,8 @@ def timed_arguments(arguments: tuple[Any, ...], depth: int) -> tuple[Any, ...]:
     """
     check_time()
     for argument in arguments:
-        checked(argument)
+        if hasattr(argument, "nbytes"):
+            checked(argument)
     return _Timed(arguments) if depth > 8 or len(arguments) > 3 else arguments
 
 

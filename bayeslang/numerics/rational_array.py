@@ -89,7 +89,7 @@ def ratios_of(value: Any) -> Ratios:
     """The exact values in a number, or in any array of numbers."""
     if is_rational_array(value):
         return value.ratios  # type: ignore[return-value]
-    if not isinstance(value, ndarray | np.generic):
+    if not isinstance(value, (ndarray, np.generic)):
         return Ratios(*(narrowed(np.array([part], dtype=object)) for part in _pair(value)))
     value = np.atleast_1d(value)
     if value.dtype != object:

@@ -71,6 +71,8 @@ def _exact_order(event: Term, network: Network) -> Weight | None:
         first, second = families
         if type(first) is type(second) and (chance := first.chance_below(second)) is not None:
             return Weight.of(chance)
+        if first.values != second.values:
+            return None
     is_sound = len(laws) == 2 or all(each.is_proper for each in network.laws.values())
     return Weight.of(HALF) if is_sound and are_exchangeable(*order, network) else None
 
@@ -84,7 +86,7 @@ def _known(term: Term, network: Network) -> tuple[Variable, Law] | None:
         from bayeslang.inference.conjugate import shares
 
         law = shares(law)
-    known = isinstance(law, Parametric | Truncated) and not law.parents and variable not in network.informed
+    known = isinstance(law, (Parametric, Truncated)) and not law.parents and variable not in network.informed
     # An improper law is left to the general path, whose error names the variable.
     return (variable, law) if known and (variable.size is not None or law.is_proper) else None
 

@@ -62,7 +62,7 @@ class _Signature:
             return self.known[part]
         if isinstance(part, Potential):
             return part.function, part.count, self(part.arguments)
-        if isinstance(part, Law | Factor):
+        if isinstance(part, (Law, Factor)):
             return self((type(part), *(getattr(part, name, None) for name in _FIELDS), part.terms))
         if isinstance(part, np.ndarray):
             return tuple(part.tolist())

@@ -68,7 +68,7 @@ class Reading(NamedTuple):
 def read_gaussian(factor: Factor) -> Reading | None:
     if isinstance(factor, Potential):
         return Reading(Gaussian(*factor.arguments), factor.count) if factor.function is _density else None
-    if not isinstance(factor, Observation | Summary) or not isinstance(law := factor.law, Parametric):
+    if not isinstance(factor, (Observation, Summary)) or not isinstance(law := factor.law, Parametric):
         return None
     value, weight, rest = factor.data[0], factor.weight, ()
     if law.family is LogNormal and not isinstance(value, Expr) and np.all(arithmetic.less(0, value)):

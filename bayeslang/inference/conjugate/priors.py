@@ -117,7 +117,7 @@ def as_power(law: Law) -> PowerLaw | None:
         if family in (Gamma, InvGamma) and ops.is_number(parameters[1], 0):
             return PowerLaw(parameters[0] if family is Gamma else ops.negate(parameters[0]))
         return None
-    if not isinstance(law, Truncated | Density) or (base := as_power(law.base)) is None:
+    if not isinstance(law, (Truncated, Density)) or (base := as_power(law.base)) is None:
         return None
     if isinstance(law, Truncated):
         return _narrowed(base, law.low, law.high)
@@ -148,7 +148,7 @@ def _written_beta(law: Density) -> Prior | None:
     if base is None or not all(map(ops.is_number, base, (1, 1, 0, 1))):
         return None
     kernel = beta_kernel(law.factor, law.bound[0])
-    if kernel is None or any(isinstance(term, Expr | np.ndarray) for term in kernel):
+    if kernel is None or any(isinstance(term, (Expr, np.ndarray)) for term in kernel):
         return None
     coefficient, a, b = kernel
     constants = () if min(a, b) > -1 else (Evidence(raised, (coefficient, 1)),)

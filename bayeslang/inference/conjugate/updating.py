@@ -144,7 +144,7 @@ class _Rewriting:
 
     def _chooses(self, variable: Variable) -> bool:
         law = self.laws[variable]
-        return variable.size is None and (isinstance(law, Mixture | Switch) or law.is_discrete)
+        return variable.size is None and (isinstance(law, (Mixture, Switch)) or law.is_discrete)
 
     def _exchange(self, old: Iterable[Factor], new: Iterable[Factor]) -> None:
         for factor in old:

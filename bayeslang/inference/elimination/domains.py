@@ -127,7 +127,7 @@ def allowed(events: Iterable[Term], variable: Variable) -> Range:
         if variables_of([event]) != {variable} or size_of(event) is not None:
             continue
         if applies(event, ops.equal) and variable in event.arguments:
-            values = [x for x in event.arguments if not isinstance(x, Expr | str | tuple)]
+            values = [x for x in event.arguments if not isinstance(x, (Expr, str, tuple))]
             kept = _overlap(kept, (to_float(values[0]),) * 2) if values else kept
         elif (intervals := solve(event, variable)) is not None:
             low = min((to_float(as_value(interval.low)) for interval in intervals), default=math.inf)

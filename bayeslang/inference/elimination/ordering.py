@@ -1,7 +1,7 @@
 """The order of elimination, found from the scopes alone, before any table is multiplied."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
@@ -61,7 +61,10 @@ class _Planner:
         return [v for v in clique if v in keep or not near[v] <= clique]
 
     def result_size(self, variable: int) -> float:
-        return math.prod([self.sizes[v] for v in self.remaining(variable)])
+        return self._size(self.remaining(variable))
+
+    def _size(self, variables: Iterable[int]) -> int:
+        return math.prod(map(self.sizes.__getitem__, variables))
 
     def fill(self, variable: int) -> float:
         clique, sizes = self.near[variable], self.sizes
@@ -89,7 +92,7 @@ class _Planner:
     def _eliminate(self, variable: int) -> list[int]:
         remaining = self.remaining(variable)
         gone = self.near[variable].difference(remaining)
-        inputs = sorted({tensor for v in gone for tensor in self.holders[v]})
+        inputs = sorted(set().union(*map(self.holders.__getitem__, gone)))
         self._add(self._few(inputs), remaining)
         for neighbour in remaining:
             self.near[neighbour] -= gone
@@ -110,13 +113,15 @@ class _Planner:
         return tables + [tensor for tensor in inputs if tensor in self.links]
 
     def _add(self, inputs: list[int], keep: list[int]) -> int:
-        result, axes = len(self.scopes), set[int]()
+        result = len(self.scopes)
+        axes: set[int] = set()
         for tensor in inputs:
             axes.update(self.scopes[tensor])
             for variable in self.scopes[tensor]:
                 self.holders[variable].discard(tensor)
-        axes.difference_update(self.scopes[tensor][-1] for tensor in self.links.intersection(inputs))
-        cells = max(math.prod([self.sizes[v] for v in scope]) for scope in (axes, keep))
+        for tensor in self.links.intersection(inputs):
+            axes.discard(self.scopes[tensor][-1])
+        cells = max(self._size(axes), self._size(keep))
         self.cells, self.largest = self.cells + cells, max(self.largest, cells)
         for variable in keep:
             self.holders[variable].add(result)

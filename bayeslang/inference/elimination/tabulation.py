@@ -83,7 +83,7 @@ def is_conditional_table(law: Law) -> TypeGuard[Switch]:
     keys = index.arguments if isinstance(index, Apply) and isinstance(index.operator, Position) else [None]
     if len(law.parents) > 2 and not all(isinstance(key, Variable) for key in keys):
         return False
-    return all(isinstance(row, Categorical | PointMass) and not row.parents for row in law.branches)
+    return all(isinstance(row, (Categorical, PointMass)) and not row.parents for row in law.branches)
 
 
 def _row(law: Law) -> dict[Value, Value]:

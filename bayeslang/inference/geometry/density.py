@@ -226,4 +226,4 @@ def _is_bounded_law(law: Law) -> bool:
     if isinstance(law, Parametric):
         moving = {position for position, term in enumerate(law.parameters) if isinstance(term, Expr)}
         return law.family.location is not None and moving <= {law.family.location}
-    return isinstance(law, Mixture | Switch) and all(map(_is_bounded_law, law.alternatives))
+    return isinstance(law, (Mixture, Switch)) and all(map(_is_bounded_law, law.alternatives))

@@ -89,7 +89,7 @@ def _support_events(factor: Factor) -> Iterable[Term]:
     """Events outside which the factor is zero."""
     if isinstance(factor, Condition):
         return [event for event in ops.conjuncts(factor.event) if isinstance(event, Expr)]
-    if not isinstance(factor, Observation | Censored) or not factor.law.has_formula:
+    if not isinstance(factor, (Observation, Censored)) or not factor.law.has_formula:
         return []
     if bounds(factor.weight).low <= 0:
         return []

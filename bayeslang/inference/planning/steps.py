@@ -49,7 +49,7 @@ def _pin(plan: Plan, _: Network) -> Plan | None:
             return plan.rewritten(
                 lowering.without_densities(network, [variable]), priors={variable: law, **plan.priors}
             )
-        if law.is_discrete or not (isinstance(law, Mixture | Switch) or law.event_size):
+        if law.is_discrete or not (isinstance(law, (Mixture, Switch)) or law.event_size):
             densities = plan.densities + (not law.is_discrete)
             return plan.rewritten(*lowering.pinned(network, variable, value, condition), densities=densities)
     return None
@@ -63,7 +63,7 @@ def _update(plan: Plan, _: Network) -> Plan | None:
     from bayeslang.inference.conjugate import update
 
     laws = ((variable, network.laws[variable]) for variable in network.informed)
-    priors = {variable: law for variable, law in laws if not isinstance(law, Mixture | Switch)}
+    priors = {variable: law for variable, law in laws if not isinstance(law, (Mixture, Switch))}
     result, replacements, updates = update(network.unconditioned)
     if any(_entangles(step.posterior, network) for step in updates):
         return plan.rewritten(network, updated=evidence_of(network), priors={**priors, **plan.priors})

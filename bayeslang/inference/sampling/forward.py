@@ -71,7 +71,7 @@ class _Cells:
             return self._branches(law.components, self._picked(shares, cells), cells)
         if isinstance(law, Density):
             return self._restricted(law, cells)
-        given = law.map(lambda x: to_float(self.value(x, cells)) if isinstance(x, Expr | np.ndarray) else x)
+        given = law.map(lambda x: to_float(self.value(x, cells)) if isinstance(x, (Expr, np.ndarray)) else x)
         drawn = given.distribution(Point()).sample(self.rng, len(cells))
         return with_whole_numbers(drawn) if law.is_count and drawn.dtype.kind == "f" else drawn
 

@@ -67,7 +67,7 @@ class Categorical(Law):
             return np.arange(len(values)).reshape(x.shape)
         if is_float_array(x) or isinstance(x, float):
             values = arithmetic.array(
-                [v if isinstance(v, str | tuple) else float(v) for v in values.tolist()]
+                [v if isinstance(v, (str, tuple)) else float(v) for v in values.tolist()]
             )
         return Position(values.tolist()).function(x)
 

@@ -47,7 +47,7 @@ class _Formula(Law):
         marginal = self.distribution(point)
         if any(map(is_float_array, (x, *map(point.value, self.terms)))) or not marginal.proper:
             return Weight(marginal.logpdf(to_float(x) if isinstance(x, np.ndarray) else x), _LOGPDF_ERROR)
-        return ZERO if isinstance(x, str | tuple) else marginal.density(x)
+        return ZERO if isinstance(x, (str, tuple)) else marginal.density(x)
 
 
 class Parametric(_Formula):

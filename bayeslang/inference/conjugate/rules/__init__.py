@@ -16,7 +16,7 @@ _READERS: dict[type, Reader] = {**beta.READERS, **gamma.READERS, **pareto.READER
 
 def read(factor: Factor, variable: Variable, prior: Law) -> Statistic | None:
     """What `factor` says of `variable`, if some rule knows its form."""
-    if isinstance(factor, Observation | Censored):
+    if isinstance(factor, (Observation, Censored)):
         law = factor.law
         if isinstance(law, Categorical) and law.probabilities is variable:
             return dirichlet.categorical(factor, variable)

@@ -107,7 +107,7 @@ def exponential(factor: Observation | Censored, unknown: Expr, grouping: Groupin
 def weibull(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     """With a known shape k, t^k is exponential."""
     shape, scale = factor.law.terms
-    if isinstance(shape, Expr | np.ndarray):
+    if isinstance(shape, (Expr, np.ndarray)):
         return None
     return _lifetimes(
         factor, ops.power(scale, ops.negate(shape)), one_number(shape), unknown, grouping, "Weibull"

@@ -63,8 +63,8 @@ def is_count(term: Term) -> bool:
 def is_number(term: Term) -> bool:
     """Whether a term is no label."""
     if isinstance(term, np.ndarray) and term.dtype.kind == "O":
-        return not any(isinstance(x, str | tuple) for x in term.tolist())
-    return not isinstance(term, str | tuple)
+        return not any(isinstance(x, (str, tuple)) for x in term.tolist())
+    return not isinstance(term, (str, tuple))
 
 
 def split(
