@@ -12,4 +12,6 @@ def stays_level(log_masses: Array, least_fall: Floats) -> Array:
     three steps decide. A fall of less than `least_fall` is within their error.
     """
     last = log_masses[..., -3:]
-    return np.asarray(np.isfinite(last).all(axis=-1) & (np.diff(last) >= -least_fall).all(axis=-1))
+    return np.asarray(
+        np.isfinite(last).all(axis=-1) & (last[..., 1:] - last[..., :-1] >= -least_fall).all(axis=-1)
+    )

@@ -266,8 +266,10 @@ class Panels:
         remainder = np.where(falling, end * np.exp(-rates[..., 0] * nudge) / rates[..., 0], 0.0)
         uncertainty = np.fmin(100 * np.abs(1 - rates[..., 1] / rates[..., 0]) + 1e-12 / rates[..., 0], 3.0)
         error = np.where(falling, np.abs(remainder) * np.where(final, uncertainty, 3.0), 1e3 * np.abs(end))
+        if falling.all():
+            return Tails(panels, sides, remainder, error, final, np.zeros(end.shape))
         has_jumped = (rates[..., 0] == -np.inf) & (np.abs(end) > 1e-9)
-        level = stays_level(logs[..., ::-1], _LEVEL * np.diff(w[:, ::-1])) | has_jumped
+        level = stays_level(logs[..., ::-1], _LEVEL * (w[:, -2::-1] - w[:, :0:-1])) | has_jumped
         endless = final & (end != 0) & level
         # A function that grows as slowly as a logarithm may yet give way to a density that falls.
         endless[1:] &= ~(falling[0] & (rates[0, :, 0] - rates[1:, :, 0] < 0.02))

@@ -1,7 +1,10 @@
 """Likelihoods whose parameters round to 0 or 1, or overflow, where the posterior has its mass."""
 
+import math
+
 import mpmath
 import pytest
+from scipy.integrate import quad
 
 from bayeslang import Session
 from bayeslang.errors import AccuracyError
@@ -90,10 +93,10 @@ LENGTH = "prior x, y ~ halfnormal(u); observe 2 * u ~ normal(sqrt(x^2 + y^2), u)
 @pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
 def test_a_length_has_the_same_posterior_in_any_unit_that_floats_can_square(unit):
     def mass(power):  # In polar coordinates, where the mean of the cosine is 2 / pi.
-        return mpmath.quad(lambda r: r**power * exp(-(r**2) / 2 - (r - 2) ** 2 / 2), [0, mpmath.inf])
+        return quad(lambda r: r**power * math.exp(-(r**2) / 2 - (r - 2) ** 2 / 2), 0, 20, epsabs=1e-13)[0]
 
     answer = Session().ask(LENGTH, u=unit)
-    assert abs(answer.value - 2 / mpmath.pi * mass(2) / mass(1)) <= answer.abs_error < 1e-5
+    assert abs(answer.value - 2 / math.pi * mass(2) / mass(1)) <= answer.abs_error < 1e-5
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1e-160, 1e200])

@@ -17,6 +17,7 @@ from bayeslang.model.laws import Parametric
 from bayeslang.model.products import factorised, square
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Value, is_exact, to_float
+from bayeslang.numerics.branching import everywhere, replaced
 from bayeslang.numerics.weight import Weight
 
 
@@ -85,9 +86,10 @@ def _difference(a: Value, b: Value) -> Value:
     gap = arithmetic.subtract(a, b)
     if is_exact(gap):
         return gap
-    gap, rounding = to_float(gap), EPSILON * np.abs(to_float(a))
-    nothing = np.all(np.abs(gap) <= min(np.size(gap), 500) * rounding) | (np.abs(gap) <= 8 * rounding)
-    return np.where(nothing, 0.0, gap)[()]
+    floats = to_float(gap)
+    size, rounding = np.abs(floats), EPSILON * np.abs(to_float(a))
+    is_nothing = everywhere(size <= min(np.size(size), 500) * rounding) or size <= 8 * rounding
+    return replaced(floats, is_nothing, 0.0)
 
 
 difference = Operator("difference", _difference)
@@ -96,10 +98,8 @@ difference = Operator("difference", _difference)
 
 def _density(*values: Value) -> Weight:
     residual, variance, count, weight, scatter = (np.asarray(to_float(value)) for value in values)
-    squares = scatter + np.where(weight == 0, 0.0, weight * residual * residual)
-    normaliser = np.where(count == 0, 0.0, count / 2 * np.log(math.tau * variance))
-    distance = np.where(squares == 0, 0.0, squares / variance / 2)
-    log = np.where(distance == np.inf, -np.inf, -normaliser - distance)
-    return Weight(
-        log[()], np.where(np.isfinite(log), 8 * EPSILON * (1 + abs(normaliser) + distance), 0.0)[()]
-    )
+    squares = scatter + replaced(weight * residual * residual, weight == 0, 0.0)
+    normaliser = replaced(count / 2 * np.log(math.tau * variance), count == 0, 0.0)
+    distance = replaced(squares / variance / 2, squares == 0, 0.0)
+    log = replaced(-normaliser - distance, distance == np.inf, -np.inf)
+    return Weight(log, replaced(8 * EPSILON * (1 + np.abs(normaliser) + distance), ~np.isfinite(log), 0.0))

@@ -113,9 +113,10 @@ def _summed(tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: t
                     labels[variable] = len(labels)
                     cells *= size
             operands += array, [labels[variable] for variable in scope]
-        if keep or cells <= 64:
-            total: Array = np.asarray(np.einsum(*operands, [labels[variable] for variable in keep]), kind)
-            return total, cells // total.size
+        if not keep and cells > 64:  # `sum` adds in pairs, which rounds less.
+            return np.asarray(np.einsum(*operands, list(labels.values())).ravel().sum(), kind), cells
+        total: Array = np.asarray(np.einsum(*operands, [labels[variable] for variable in keep]), kind)
+        return total, cells // total.size
     product = TensorProduct(tensors)
     terms: Array = product.multiplied(arrays).astype(kind, copy=False)
     if not keep:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.inference.elimination.contraction import Scope
+from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
+from bayeslang.model.expression import Expr, Point, Term, Variable, applies, in_order
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Mask, Value, simplest, unboxed
@@ -82,8 +83,9 @@ class ValueGrid:
 
     def tabulate(self, term: Term) -> tuple[Array, Array]:
         """A scalar term's value in each cell, and whether it is undefined there."""
-        if len(self.axes) == 1 and term is self.axes[0] and not self.domains[0].undefined:
-            return self.domains[0].values, np.zeros(self.size, dtype=bool)
+        if len(self.axes) == 1 and not self.domains[0].undefined and _is_plain(term, self.axes[0]):
+            values = Point({self.axes[0]: self.domains[0].values}, 1).value(term)
+            return values, np.zeros(self.size, dtype=bool)
         chunks = self.chunks(max(1, CHUNK // _longest_vector(term)))
         parts = [self._evaluated(term, cells) for cells in chunks]
         if len(parts) == 1:
@@ -94,6 +96,13 @@ class ValueGrid:
     def _evaluated(self, term: Term, cells: Array) -> tuple[Array, Array]:
         point, undefined = self.at(cells, unboxed)
         return _filled(point.value(term), cells), _filled(undefined(term), cells)
+
+
+def _is_plain(term: Term, axis: Variable) -> bool:
+    """Whether a term is the variable, or says that it has some label, and so is always defined."""
+    if applies(term, ops.equal):
+        return term.arguments[0] is axis and isinstance(term.arguments[1], str)
+    return term is axis
 
 
 def _filled(value: Value, cells: Array) -> Array:

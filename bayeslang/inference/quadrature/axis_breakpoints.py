@@ -8,7 +8,7 @@ from itertools import combinations, product
 import numpy as np
 
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import derivative, structure
+from bayeslang.model.algebra import derivative, same, structure
 from bayeslang.model.breakpoints import Breakpoints, breakpoints, repeats_jumps
 from bayeslang.model.expression import Expr, Point, Term, Variable, size_of, variables_of
 from bayeslang.model.residuals import phases
@@ -48,12 +48,14 @@ class AxisBreakpoints:
             # Where many have no formula, most are differences of equal places, whose zeros are only rounding.
             few = sum(len(bend.unsolved) for bend in bends) <= 2
             found += [bend if few else Breakpoints(bend.points, []) for bend in bends]
-            points = _usable([point for b in found for point in b.points], usable)
+            ends = ranges[axes[depth]]
+            inside = [x for b in found for x in b.points if not any(same(x, end) for end in ends)]
+            points = _usable(inside, usable)
             zeros = _usable([zero for b in found for zero in b.unsolved], usable)
             self.breaks.insert(0, Breakpoints(points, [g for z in zeros for g in elements(z) or [z]]))
             if depth and points:
                 others = beside.breaks[depth].points if beside and depth < len(beside.breaks) else []
-                folds += _folds(points, others, ranges[axes[depth]], frozenset(axes))
+                folds += _folds(points, others, ends, frozenset(axes))
 
     def __bool__(self) -> bool:
         return any(points or zeros for points, zeros in self.breaks)
