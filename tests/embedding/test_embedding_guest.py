@@ -86,7 +86,8 @@ def test_a_run_leaves_no_objects_behind(folder, name):
     def objects_after(runs):
         for k in runs:
             program.run(k=k)
-        gc.collect()
+        while gc.collect():  # What a finaliser lets go of waits for the next pass.
+            pass
         return len(gc.get_objects())
 
     before = objects_after([1, 2])
