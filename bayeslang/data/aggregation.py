@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 
 from bayeslang.data.checks import Check
-from bayeslang.data.engine import COUNT, Engine, in_order, name
+from bayeslang.data.engine import COUNT, Engine, filter_last, in_order, name
 from bayeslang.data.plain_cells import Untranslatable, missing, reading_of
 from bayeslang.data.readings import leaves
 from bayeslang.data.reads import LeftOut
@@ -97,7 +97,7 @@ class Aggregation:
         return self.translate.stages(frame).with_columns(**self.columns)
 
     def _among(self, fate: int, frame: Frame) -> Frame:
-        return self._staged(frame).filter(nw.col(FATE) == fate)
+        return filter_last(self._staged(frame), nw.col(FATE) == fate)
 
     def run(self, left_out: LeftOut) -> list[Rows]:
         run, kept = partial(self.engine.run, fields=self.fields), partial(self._among, KEPT)

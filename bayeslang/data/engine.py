@@ -31,6 +31,14 @@ def sure(event: nw.Expr) -> nw.Expr:
     return nw.when(event).then(True).otherwise(False).cast(nw.Boolean)
 
 
+def filter_last(frame: Frame, event: nw.Expr) -> Frame:
+    """Spark would move the filter below the steps that it uses, at a cost exponential in their number."""
+    if not frame.implementation.is_spark_like():
+        return frame.filter(event)
+    numbered = frame.to_native().selectExpr("*", "spark_partition_id() AS part")  # No filter passes this.
+    return nw.from_native(numbered).filter(event | (nw.col("part") < 0))  # type: ignore[no-any-return]
+
+
 def everything(frame: Frame) -> Frame:
     return frame
 

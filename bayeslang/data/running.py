@@ -72,11 +72,19 @@ class Watch:
                 key: x if type(x) is np.ndarray else np.array(x.tolist(), dtype=object) for key, x in found
             }
         if library.is_spark_like():
-            with suppress(Exception):  # Tags came with Spark 4.
-                native.sparkSession.addTag(tag := f"bayeslang-{id(self)}")
-                self.interrupt = lambda: native.sparkSession.interruptTag(tag)
+            with suppress(Exception):  # Tags came with Spark 3.5.
+                self.interrupt = _tagged(native.sparkSession, f"bayeslang-{id(self)}")
         options: Any = {"callbacks": [(None, None, self.check, None, None)]} if library.is_dask() else {}
         return {series.name: _array(series) for series in frame.collect(**options).iter_columns()}
+
+
+def _tagged(session: Any, tag: str) -> Callable[[], object]:
+    """What cancels this thread's jobs from another thread. Outside Spark Connect, a session's tags cannot."""
+    if "connect" in type(session).__module__:
+        session.addTag(tag)
+        return lambda: session.interruptTag(tag)
+    session.sparkContext.addJobTag(tag)
+    return lambda: session.sparkContext.cancelJobsWithTag(tag)
 
 
 def _array(series: nw.Series[Any]) -> Array:

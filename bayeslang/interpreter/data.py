@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 
 from bayeslang.data.reads import Gaps, Reads, Reread
 from bayeslang.data.table import Column, DataTable, by_row, columns_of, has_columns, is_data
-from bayeslang.model.expression import Apply, Term, size_of
+from bayeslang.model.expression import Term, size_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Estimate
@@ -51,15 +51,9 @@ def bind(value: object, name: str) -> DataTable | None:
 
 def formulas(terms: Sequence[Term]) -> list[Term]:
     """The largest parts of the terms that a row's cells decide."""
-    found: dict[Term, None] = {}
-    pending, seen = list(filter(has_columns, terms)), set()
-    while pending:
-        if is_data(term := pending.pop()) and size_of(term) is None:
-            found[term] = None
-        elif isinstance(term, Apply) and term not in seen:
-            seen.add(term)
-            pending += filter(has_columns, term.arguments)
-    return list(found)
+    from bayeslang.data.readings import leaves
+
+    return leaves(terms, lambda term: is_data(term) and size_of(term) is None)
 
 
 def filtered(table: DataTable, event: Term) -> DataTable:

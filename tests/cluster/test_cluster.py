@@ -72,6 +72,12 @@ def test_the_same_answer_without_the_rows(tmp_path, frame, collected, name):
     assert 0 < max(collected) <= MOST_GROUPS
 
 
+def test_a_long_formula_with_a_row_that_floats_cannot_decide(frame):
+    ages = [round(1000 * age) for age in FRAME.age.dropna()]
+    script = f"sum({' + '.join(f'{k} * d.age' for k in range(1, 7))} >= 21 * {ages[0]} / 1000)"
+    assert bayeslang.Session().ask(script, d=frame).value == sum(age >= ages[0] for age in ages)
+
+
 def test_a_bad_column_is_named_from_one_row(frame, collected):
     with pytest.raises(bayeslang.BayesError, match=r"column `age` has .* at least 0"):
         bayeslang.Session().run("prior r ~ gamma(1, 1); observe d.age - 60 ~ exponential(r)", d=frame)
@@ -117,5 +123,8 @@ def test_spark_cancels_its_job_at_the_deadline(spark_frame):
     endless = spark.range(10**15).selectExpr("sqrt(id) AS x")
     with pytest.raises(bayeslang.LimitError, match="seconds"):
         bayeslang.Session(limits=bayeslang.Limits(seconds=5)).run("count(d.x)", d=endless)
+    active, deadline = spark.sparkContext.statusTracker().getActiveJobsIds, time.monotonic() + 30
+    while active() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert not active()
     assert spark.range(10).count() == 10  # It would wait for a core.
-    assert not spark.sparkContext.statusTracker().getActiveJobsIds()

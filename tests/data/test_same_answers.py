@@ -84,7 +84,7 @@ def test_a_messy_table(tmp_path, monkeypatch, kind, seed):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("rows", [source.SAMPLE_ROWS, 3 * source.SAMPLE_ROWS // 2])
+@pytest.mark.parametrize("rows", [source.SAMPLE_ROWS, source.SAMPLE_ROWS + 1, 3 * source.SAMPLE_ROWS // 2])
 def test_a_messy_table_at_the_real_threshold(tmp_path, kind, rows):
     rng = random.Random(f"{kind}{rows}")
     check_messy(tmp_path, kind, rows, rows, rng.choice(messy.ODD), late=True)
