@@ -7,9 +7,8 @@ import math
 import os
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,7 +17,7 @@ import narwhals as nw
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from bayeslang.data.engine import FEW, Engine, everything, name, plain_types, unreadable
-from bayeslang.data.formats.layout import Numbered
+from bayeslang.data.formats.header import Record
 from bayeslang.data.formats.text import TextFile
 from bayeslang.data.frames import by_position, sampled
 from bayeslang.data.running import Frame, Query, Watch
@@ -110,7 +109,7 @@ class TextEngine(FileEngine):
     """Reads only plain lines: the file itself if it has no others, or else a copy made from its `rows`."""
 
     def __init__(
-        self, top: Source, file: TextFile, rows: Callable[[], Iterator[Numbered]], plain: bool
+        self, top: Source, file: TextFile, rows: Callable[[], Iterator[str | Iterable[Record]]], plain: bool
     ) -> None:
         super().__init__(top, file.path)
         self._rows, self._plain, self._gzipped, self._longest = rows, plain, plain and file.gzipped, 2 << 20
@@ -146,21 +145,19 @@ class TextEngine(FileEngine):
         is_named = not _DESCRIPTORS.is_dir()
         copy = tempfile.NamedTemporaryFile(delete=False) if is_named else tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, _discard, copy, is_named)
-        for block in self._blocks():
+        for piece in self._rows():
+            block = piece if isinstance(piece, str) else self._written(piece)
             self._longest = max(self._longest, copy.write(block.encode(errors="replace")))
         copy.flush()
         return copy
 
-    def _blocks(self) -> Iterator[str]:
-        for kind, pieces in groupby((record for _, record in self._rows()), type):
-            if kind is str:
-                yield from map(str, pieces)
-            while batch := list(islice(pieces, 200)):
-                text = io.StringIO(newline=None)  # A line end inside a cell becomes a line feed too.
-                csv.writer(
-                    text, delimiter=self._separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
-                ).writerows(batch)
-                yield text.getvalue()
+    def _written(self, records: Iterable[Record]) -> str:
+        text = io.StringIO(newline=None)  # A line end inside a cell becomes a line feed too.
+        writer = csv.writer(
+            text, delimiter=self._separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
+        )
+        writer.writerows(records)
+        return text.getvalue()
 
     def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
         """Every cell is text, since a guessed type would round or respell some."""

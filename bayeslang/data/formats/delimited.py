@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from io import StringIO
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from string import ascii_letters, digits
 from typing import Any, TextIO
@@ -14,7 +14,7 @@ import numpy as np
 
 from bayeslang.data import source
 from bayeslang.data.cells import is_number, is_value
-from bayeslang.data.formats.header import TOP_ROWS, find_header, first_word, is_blank
+from bayeslang.data.formats.header import TOP_ROWS, Record, find_header, first_word, is_blank
 from bayeslang.data.formats.layout import SUMMING_WORDS, Layout, Numbered
 from bayeslang.data.formats.text import BLOCK, LONGEST_LINE, TextFile
 from bayeslang.data.source import Source
@@ -80,9 +80,13 @@ class Delimited:
     def line(self, row: int) -> str:
         return f"line {next(islice(self.rows(), row, None))[0]}"
 
-    def pieces(self) -> Iterator[Numbered]:
-        """The same rows, with blocks of plain lines left whole."""
-        return self.layout.rows(self._records())
+    def pieces(self) -> Iterator[str | Iterable[Record]]:
+        """The same rows in batches, with blocks of plain lines left whole."""
+        for kind, records in groupby((record for _, record in self.layout.rows(self._records())), type):
+            if kind is str:
+                yield from map(str, records)
+            while batch := list(islice(records, 200)):
+                yield batch
 
     def _records(self) -> Iterator[Numbered]:
         with self.text.opened() as stream:

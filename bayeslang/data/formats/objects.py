@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from bayeslang.data import source
 from bayeslang.data.cells import Cell, text
-from bayeslang.data.formats.layout import Numbered
+from bayeslang.data.formats.header import Record
 from bayeslang.data.formats.text import TextFile
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
@@ -45,11 +45,9 @@ class Objects:
         numbers = (number for number, line in enumerate(self.text.lines(), 1) if line.strip())
         return f"element {row + 1}" if self.is_array else f"line {next(islice(numbers, row, None))}"
 
-    def rows(self, names: list[str]) -> Iterator[Numbered]:
+    def rows(self, names: list[str]) -> Iterator[Iterable[Record]]:
         for batch in self.batches():
-            yield from enumerate(
-                zip(*(_written(row.get(name) for row in batch) for name in names), strict=True)
-            )
+            yield zip(*(_written([row.get(name) for row in batch]) for name in names), strict=True)
 
     def batches(self) -> Iterator[list[dict[str, Any]]]:
         """Lines are decoded many at a time, which is three times as quick."""
@@ -90,11 +88,11 @@ def _decoded(content: str, **options: Any) -> Any:
         return error
 
 
-def _written(values: Iterable[Any]) -> list[Cell]:
+def _written(values: list[Any]) -> list[Cell]:
     """For the engine's copy. Most are as `text` would spell them already."""
-    return [
-        x if type(x) in (str, int) or (type(x) is float and x % 1 > 0) else text(_cell(x)) for x in values
-    ]
+    if {str, int}.issuperset(map(type, values)):
+        return values
+    return [x if type(x) is float and x % 1 > 0 else text(_cell(x)) for x in values]
 
 
 def _cell(value: Any) -> Cell:
