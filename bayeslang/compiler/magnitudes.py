@@ -7,6 +7,7 @@ from functools import partial, reduce
 
 import numpy as np
 
+from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import applications
@@ -55,6 +56,12 @@ def _from_arguments(term: Apply, point: Point, of: Walk[SignedLog]) -> SignedLog
     operator = term.operator
     if rule := operator.rules.get("log"):
         return to_float(point.value(rule(*term.arguments))), 1.0
+    if operator is fn.absolute:
+        return of(term.arguments[0])[0], 1.0
+    if operator is ops.select:
+        index, branches = point.value(term.arguments[0]), map(of, term.arguments[1:])
+        log, sign = (to_float(operator.function(index, *parts)) for parts in zip(*branches, strict=True))
+        return log, sign
     if operator in (vectors.total, vectors.largest, vectors.smallest):
         log, sign = of(term.arguments[0])
         unit = np.nan_to_num(np.max(log, axis=0), posinf=0.0, neginf=0.0)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.errors import BayesError
+from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interpolant import Outermost, interpolation_errors
@@ -107,7 +107,9 @@ class Summation:
             (logs == np.inf) & (density > -600) & (leaves.resolution < 1e-9)[:, None], signs, 0.0
         )
         self._diverges(poles.max(axis=-1) > 0, poles.min(axis=-1) < 0, leaves.root)
-        return np.where(logs < np.inf, logs, -np.inf)
+        finite = np.where(logs < np.inf, logs, -np.inf)
+        _check_faded(finite[1:], ~(logs[1:] < np.inf) & (leaves.resolution < 1e-9)[:, None], density)
+        return finite
 
     def _diverges(self, rising: Array, sinking: Array, root: Array) -> None:
         """Notes the integrals that run to plus or minus infinity; with both, they are NaN."""
@@ -212,6 +214,16 @@ class Summation:
             short = (tails.error > share[:, panels.root[tails.panels]]).any(axis=0) & ~tails.final
             if rough.any() or short.any():
                 yield depth, rough, terms[:, rough], tails.panels[short], tails.sides[short]
+
+
+def _check_faded(logs: Array, overflows: Array, density: Array) -> None:
+    """Dropping a function's overflow is right only if its terms are negligible well before that."""
+    for terms, is_lost in zip(logs, overflows, strict=True):
+        edge = density[is_lost].max(initial=-np.inf)
+        if -np.inf < edge < -30 and terms[density < 0.9 * edge].max(initial=-np.inf) > terms.max() - 30:
+            raise AccuracyError(
+                "this mean rests on values too large for floating point", "ask for the median"
+            )
 
 
 def _by_group(operation: np.ufunc, values: Array, groups: Array, count: int, initial: float) -> Array:

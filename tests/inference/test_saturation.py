@@ -103,3 +103,20 @@ def test_a_length_has_the_same_posterior_in_any_unit_that_floats_can_square(unit
 def test_squares_that_leave_floating_point_are_refused(unit):
     with pytest.raises(AccuracyError, match="too large or too small"):
         Session().ask(LENGTH, u=unit)
+
+
+@pytest.mark.parametrize(
+    ("value", "right"),
+    [
+        ("if x > 1 then exp(x) else 0", 101 * math.exp(-0.01)),
+        ("abs(exp(x) - 2)", 99 + 2 * (2 * (1 - 2**-1.01) - 101 * (1 - 2**-0.01))),
+    ],
+)
+def test_a_mean_counts_the_tail_in_which_its_values_overflow(value, right):
+    answer = Session().ask(f"prior x ~ exponential(1.01); mean ({value})")
+    assert abs(answer.value - right) <= answer.abs_error < 1e-6
+
+
+def test_a_mean_is_refused_where_such_a_tail_cannot_be_followed():
+    with pytest.raises(AccuracyError, match="too large for floating point"):
+        Session().ask("prior x ~ exponential(1.01); mean floor(exp(x))")
