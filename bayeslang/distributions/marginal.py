@@ -1,4 +1,4 @@
-"""The distribution of one quantity. Credible sets, modes and plots know nothing else."""
+"""The distribution of one quantity. Credible sets, modes and plots need nothing else."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self

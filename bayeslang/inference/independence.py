@@ -19,7 +19,7 @@ _LEVELS = (Fraction(1, 2), Fraction(1, 5), Fraction(9, 10))
 def independent(posterior: Posterior, a: Term, b: Term) -> bool:
     if solved := posterior.finite_solver([a, b]):
         return solved[0].independent(*solved[1])
-    cases, _ = posterior.parts.solved([a, b])
+    cases, _ = posterior.parts.weighted_cases([a, b])
     declared = Network.of([f for part in posterior.parts.networks for f in part.factors], [a, b])
     views = [(declared, (a, b)), *((case.network, case.terms) for case in cases if len(cases) == 1)]
     if any(len(network.independent_groups(terms)) == 2 for network, terms in views):

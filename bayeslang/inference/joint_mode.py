@@ -92,7 +92,7 @@ def _maximum(posterior: Posterior, terms: list[Term]) -> tuple[float, list[Estim
         logs = [_log_density(posterior, terms, point) for point in points]
         return np.reshape(logs, z.shape[1:])
 
-    draws = to_float(np.array(sample(posterior.parts.solved(terms), 60, np.random.default_rng(0))))
+    draws = to_float(np.array(sample(posterior.parts.weighted_cases(terms), 60, np.random.default_rng(0))))
     z = np.array([c.unconstrained(x, *ends) for c, x, ends in zip(transforms, draws, ranges, strict=True)])
     z = z[:, np.isfinite(z).all(axis=0)]
     spreads, steps = np.std(draws, axis=1), z.std(axis=1)

@@ -32,7 +32,7 @@ class Network:
 
     @cached_property
     def informed(self) -> frozenset[Variable]:
-        """The variables that some factor depends on. The others simply follow their laws."""
+        """The variables that some factor depends on. The others are barren: they just follow their laws."""
         mentioned = frozenset().union(*(factor.variables for factor in self.factors))
         return frozenset(ancestry(mentioned, self.laws)) if mentioned else mentioned
 

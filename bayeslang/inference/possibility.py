@@ -15,14 +15,17 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.interval import Interval
 
 
-class Assurance(NamedTuple):
-    """Holds while each factor is always positive, or sets its own variable to an ever possible value."""
+class PositiveEvidence(NamedTuple):
+    """Shows from structure alone that the evidence is positive.
+
+    Each factor must be positive everywhere, or set a variable to a value that any parents can give.
+    """
 
     pinned: frozenset[Variable] | None
     """The variables that have been set; None once some other factor has come."""
 
-    def after(self, factors: Sequence[Factor]) -> tuple["Assurance", bool]:
-        """The assurance with more factors, and whether they are surely possible."""
+    def after(self, factors: Sequence[Factor]) -> tuple["PositiveEvidence", bool]:
+        """The same with more factors, and whether they are surely possible."""
         doubtful = [factor for factor in factors if not _always_positive(factor)]
         if not doubtful:
             return self, True
@@ -31,11 +34,11 @@ class Assurance(NamedTuple):
             for event in ops.conjuncts(factor.event) if isinstance(factor, Condition) else [False]:
                 variable, value = equation(Condition(event)) or (None, None)
                 if pinned is None or not isinstance(variable, Variable) or variable in pinned:
-                    return Assurance(None), False
+                    return PositiveEvidence(None), False
                 if not variable.law.is_discrete or value is None or not _can_take(variable.law, value):
-                    return Assurance(None), False
+                    return PositiveEvidence(None), False
                 pinned |= {variable}
-        return Assurance(pinned), True
+        return PositiveEvidence(pinned), True
 
 
 def _always_positive(factor: Factor) -> bool:

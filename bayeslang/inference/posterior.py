@@ -17,7 +17,7 @@ from bayeslang.inference.cases.parts import Parts
 from bayeslang.inference.closed_forms.marginals import closed_marginal, closed_probability
 from bayeslang.inference.network import Network
 from bayeslang.inference.planning.plan import Plan
-from bayeslang.inference.possibility import Assurance
+from bayeslang.inference.possibility import PositiveEvidence
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure
 from bayeslang.model.expression import Expr, Term, applies, size_of, variables_of
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _LONG = 200
-Chain: TypeAlias = "tuple[tuple[Factor, ...], Chain] | None"
+FactorHistory: TypeAlias = "tuple[tuple[Factor, ...], FactorHistory] | None"
 """The latest factors and those before them, so that adding some or going back takes constant time."""
 
 
@@ -42,12 +42,12 @@ class Posterior:
     """Immutable. It keeps its own work, so a second question does not redo the first one's."""
 
     def __init__(
-        self, chain: Chain = None, givens: tuple[Factor, ...] = (), cache: Cache | None = None
+        self, chain: FactorHistory = None, givens: tuple[Factor, ...] = (), cache: Cache | None = None
     ) -> None:
         self._chain, self._givens = chain, givens
         self._cache = cache or Cache()
         self._conditioned = Cache(32)
-        self._assurance = Assurance(None if chain or givens else frozenset())
+        self._positive = PositiveEvidence(None if chain or givens else frozenset())
 
     @cached_property
     def factors(self) -> tuple[Factor, ...]:
@@ -69,13 +69,13 @@ class Posterior:
 
     def observing(self, *factors: Factor) -> "Posterior":
         posterior = Posterior((factors, self._chain), self._givens)
-        return posterior._checked(self._assurance, factors, "this observation")
+        return posterior._checked(self._positive, factors, "this observation")
 
     def given(self, event: Term) -> "Posterior":
         def conditioned() -> Posterior:
             condition = Condition(event)
             posterior = Posterior(self._chain, (*self._givens, condition), self._cache)
-            return posterior._checked(self._assurance, (condition,), "what is given")
+            return posterior._checked(self._positive, (condition,), "what is given")
 
         return self._conditioned.computed(structure(event), conditioned)
 
@@ -88,8 +88,8 @@ class Posterior:
         """With other observations, unchecked. Work on the parts that they leave alone is shared."""
         return self._conditioned.computed(factors, lambda: Posterior((factors, None), (), self._cache))
 
-    def _checked(self, before: Assurance, factors: tuple[Factor, ...], subject: str) -> "Posterior":
-        self._assurance, sure = before.after(factors)
+    def _checked(self, before: PositiveEvidence, factors: tuple[Factor, ...], subject: str) -> "Posterior":
+        self._positive, sure = before.after(factors)
         if sure or self.parts.are_possible(
             variables := variables_of(t for f in factors for t in f.variables)
         ):
@@ -137,10 +137,10 @@ class Posterior:
             return found
         if size_of(event) is not None:
             return self._in_one_batch(event) or Weight.stack(self._each("probability", event))
-        cases, weights = self.parts.solved([event])
+        cases, weights = self.parts.weighted_cases([event])
         each = [closed_probability(c.terms[0], c.network) or c.solver.probability(*c.terms) for c in cases]
         total = each[0] if weights is None else (weights * Weight.stack(each)).sum()
-        return self._far_out(event) if cases[0].plan.cut and total.log < -12 else total
+        return self._far_out(event) if cases[0].plan.is_cut_short and total.log < -12 else total
 
     def _in_one_batch(self, event: Term) -> Weight | None:
         """The integrals of a long list of events, all at once. A short list may get fractions one by one."""
@@ -160,11 +160,11 @@ class Posterior:
         if found := self._by_formula(closed_marginal, term):
             return found.mean()
         if size_of(term) is not None:
-            return self._mean_by_parts(term) or Estimate.stack(self._each("mean", term))
-        cases, weights = self.parts.solved([term])
+            return self._mean_by_linearity(term) or Estimate.stack(self._each("mean", term))
+        cases, weights = self.parts.weighted_cases([term])
         return mixing.average([case.solver.mean(*case.terms) for case in cases], weights)
 
-    def _mean_by_parts(self, vector: Term) -> Estimate | None:
+    def _mean_by_linearity(self, vector: Term) -> Estimate | None:
         """A scalar that is added to every element, as in `max(rate) - rate`, is averaged once."""
         if not applies(vector, ops.add) or all(size_of(x) for x in vector.arguments if isinstance(x, Expr)):
             return None
@@ -187,7 +187,7 @@ class Posterior:
             return found.variance()
         if size_of(term) is not None:
             return Estimate.stack([self.variance(element) for element in self._elements(term)])
-        solved = self.parts.solved([term])
+        solved = self.parts.weighted_cases([term])
         return mixing.variance(solved) if isinstance(self.parts.folded(term), Expr) else Estimate.of(0)
 
     def covariance(self, a: Term, b: Term) -> Estimate:
@@ -200,7 +200,7 @@ class Posterior:
 
     def marginal(self, term: Term) -> Marginal:
         return self._by_formula(closed_marginal, term) or self.parts.remembered(
-            "marginal", [term], lambda: mixing.marginal(term, self.parts.solved([term]))
+            "marginal", [term], lambda: mixing.marginal(term, self.parts.weighted_cases([term]))
         )
 
     def marginals(self, vector: Term) -> list[Marginal]:
@@ -216,14 +216,14 @@ class Posterior:
 
     def finite_solver(self, terms: Sequence[Term]) -> "tuple[EliminationSolver, tuple[Term, ...]] | None":
         """Elimination and its own terms, if that alone answers about these."""
-        (case, *others), _ = self.parts.solved(terms)
+        (case, *others), _ = self.parts.weighted_cases(terms)
         return (solver, case.terms) if not others and (solver := case.finite_solver) else None
 
     def sample(self, term: Term, count: int) -> Array:
         check_cells(count * (size_of(term) or 1))
         run, terms = current_run(), [term] if size_of(term) is None else elements(term)
         draws = mixing.sample(
-            self.parts.solved(terms), count, np.random.default_rng([run.seed, next(run.draws)])
+            self.parts.weighted_cases(terms), count, np.random.default_rng([run.seed, next(run.draws)])
         )
         return draws[0] if size_of(term) is None else np.array(draws)
 
@@ -234,7 +234,7 @@ class Posterior:
         """
         asked = [[x] for term in terms if size_of(term) is not None for x in self._elements(term)[:8]]
         asked += filter(None, [[term for term in terms if size_of(term) is None]])
-        cases = (case for group in asked for case in self.parts.solved(group).cases[:20])
+        cases = (case for group in asked for case in self.parts.weighted_cases(group).cases[:20])
         return Plan.together([case.with_method(moment) for case in cases])
 
     def _by_formula(self, formula: Callable[[Term, Network], T | None], term: Term) -> T | None:

@@ -57,7 +57,9 @@ class Grid(Tree):
         integrand = integrand or Integrand()
         self.start(integrand.cuts)
         # Most nodes of nested axes are far out, and add nothing to a probability unless it is small.
-        self._skipping = np.log(1e-4 * self.tolerance) if integrand.ceiling and len(self.axes) > 1 else 0.0
+        self._skipping = (
+            np.log(1e-4 * self.tolerance) if integrand.is_probability and len(self.axes) > 1 else 0.0
+        )
         best, size_then = np.inf, 0
         for _ in range(_MOST_ROUNDS):
             check_time()

@@ -21,7 +21,7 @@ class Integrand(NamedTuple):
     values: Callable[[Array], tuple[Floats, Floats]] | None = None
     """From coordinates to log magnitudes and signs, a row for each function."""
     cuts: Cutter | None = None
-    ceiling: bool = False
+    is_probability: bool = False
     """Whether they are probabilities, so that the density bounds what a tail may hide."""
     tabulate: bool = False
     """Whether the outermost axis must be fine enough to interpolate along."""
@@ -162,7 +162,7 @@ class Summation:
             # An inner tail counts only where its outer point has some weight.
             counts = (tails.error > 1e-6 * self.allowed[:, root]) | (depth == 0)
             self._diverges(counts & (tails.endless > 0), counts & (tails.endless < 0), root)
-        if self.integrand.ceiling:
+        if self.integrand.is_probability:
             unseen, scales = np.abs(tails.remainder[0]) + tails.error[0], self.scale[:, root]
             bound = np.exp(np.minimum(np.log(unseen) + scales[0] - scales[1:], 100))
             if not self.magnitude.all():  # With nothing found yet, any mass further out may hold all of it.

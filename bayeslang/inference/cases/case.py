@@ -89,10 +89,10 @@ def total_evidence(cases: Sequence[Case]) -> Weight:
 
 
 def possible(cases: Sequence[Case]) -> list[Case]:
-    """The cases with positive probability. Points come before densities."""
-    for densities in sorted({case.plan.densities for case in cases}):
+    """Of the cases with positive evidence, those that fix the fewest continuous variables."""
+    for densities in sorted({case.plan.fixed_continuous for case in cases}):
         if found := [
-            case for case in cases if case.plan.densities == densities and not case.evidence.is_zero
+            case for case in cases if case.plan.fixed_continuous == densities and not case.evidence.is_zero
         ]:
             return found
     return []

@@ -11,7 +11,7 @@ from bayeslang.inference.network import Network
 from bayeslang.inference.planning.methods import elimination_for
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.splitting import MOST_CASES, ByCount, ByOutcome, too_many_cases, with_value
-from bayeslang.inference.planning.steps import evidence_of, next_step
+from bayeslang.inference.planning.steps import next_step, update_key
 from bayeslang.model.algebra import collected
 from bayeslang.model.factors import Factor, Potential
 from bayeslang.numerics.limits import check_time
@@ -46,7 +46,7 @@ def evidence(network: Network) -> Weight:
 def _further(plan: Plan, cache: Cache) -> Iterable[Plan | Case]:
     match further := next_step(plan):
         case None:
-            return [_centred(plan, cache) or Case(plan, cache)]
+            return [_shifted(plan, cache) or Case(plan, cache)]
         case Plan():
             return [further]
         case ByOutcome():
@@ -56,17 +56,17 @@ def _further(plan: Plan, cache: Cache) -> Iterable[Plan | Case]:
     return further
 
 
-def _centred(plan: Plan, cache: Cache) -> Plan | None:
+def _shifted(plan: Plan, cache: Cache) -> Plan | None:
     """With each narrow mode that is far from zero moved there."""
     network = plan.network
     if not 0 < len(network.unconditioned.informed) <= _MOST_CENTRED or network.pruned(plan.terms).is_discrete:
         return None
-    from bayeslang.inference.quadrature.centring import centred
+    from bayeslang.inference.quadrature.centring import shifted_to_modes
 
-    if (moved := centred(network, cache)) is None:
+    if (moved := shifted_to_modes(network, cache)) is None:
         return None
     plan = plan.rewritten(*moved)
-    return plan._replace(terms=tuple(map(collected, plan.terms)), updated=evidence_of(plan.network))
+    return plan._replace(terms=tuple(map(collected, plan.terms)), updated=update_key(plan.network))
 
 
 def _by_outcome(split: ByOutcome, cache: Cache) -> Iterator[Plan]:

@@ -9,7 +9,7 @@ from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import no_mean
-from bayeslang.inference.cases.parts import Solved
+from bayeslang.inference.cases.parts import WeightedCases
 from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, variables_of
@@ -37,7 +37,7 @@ def average(parts: list[Estimate], weights: Weight | None) -> Estimate:
     )
 
 
-def variance(solved: Solved) -> Estimate:
+def variance(solved: WeightedCases) -> Estimate:
     """By the law of total variance."""
     cases, weights = solved
     if weights is None:
@@ -50,7 +50,7 @@ def variance(solved: Solved) -> Estimate:
     return average([case.solver.variance(*case.terms).plus(gap.times(gap)) for case, gap in parts], weights)
 
 
-def sample(solved: Solved, count: int, rng: "np.random.Generator") -> list[Array]:
+def sample(solved: WeightedCases, count: int, rng: "np.random.Generator") -> list[Array]:
     cases, weights = solved
     shares = np.ones(1) if weights is None else np.exp(weights.log)
     counts = rng.multinomial(count, shares / shares.sum()).tolist()
@@ -59,7 +59,7 @@ def sample(solved: Solved, count: int, rng: "np.random.Generator") -> list[Array
     return [np.concatenate(column)[order] for column in zip(*parts, strict=True)]
 
 
-def marginal(term: Term, solved: Solved) -> Marginal:
+def marginal(term: Term, solved: WeightedCases) -> Marginal:
     cases, weights = solved
     if weights is not None and len(variables_of(cases[0].terms)) == 2 and not is_discrete(term):
         from bayeslang.inference.cases.ranking import merged

@@ -21,7 +21,7 @@ from bayeslang.numerics.weight import Weight
 T = TypeVar("T")
 
 
-class Solved(NamedTuple):
+class WeightedCases(NamedTuple):
     cases: list[Case]
     weights: Weight | None
     """The cases' probabilities; None if there is only one."""
@@ -49,8 +49,8 @@ class Parts:
         key = ("cases", *(factor for part in parts for factor in part.factors))
         return self._cache.computed(key, lambda: cases_of(Plan(Network.joined(parts)), self._cache))
 
-    def solved(self, terms: Sequence[Term]) -> Solved:
-        return self.remembered("solved", terms, lambda: self._solve(terms))
+    def weighted_cases(self, terms: Sequence[Term]) -> WeightedCases:
+        return self.remembered("solved", terms, lambda: self._weigh(terms))
 
     def remembered(self, kind: str, terms: Sequence[Term], compute: Callable[[], T]) -> T:
         return self._own.computed((kind, *map(structure, terms)), compute)
@@ -68,10 +68,10 @@ class Parts:
         return Network.joined(parts).folded(term)
 
     def _can_be_zero(self, term: Term) -> bool:
-        atoms = (case.solver.marginal(*case.terms).atoms() for case in self.solved([term]).cases)
+        atoms = (case.solver.marginal(*case.terms).atoms() for case in self.weighted_cases([term]).cases)
         return any(each and np.any(each.values == 0) for each in atoms)
 
-    def _solve(self, terms: Sequence[Term]) -> Solved:
+    def _weigh(self, terms: Sequence[Term]) -> WeightedCases:
         terms = list(map(self.folded, terms))
         cases = self.cases(self.linked_to(variables_of(terms)))
         if len(cases) > 1:
@@ -83,7 +83,7 @@ class Parts:
         if not cases:
             raise impossible()
         several = len(cases) > 1
-        return Solved(
+        return WeightedCases(
             cases, Weight.stack([case.evidence for case in cases]).normalised() if several else None
         )
 

@@ -66,7 +66,7 @@ def expectation(
     parents = frozenset[Variable]().union(*(law.parents for law in needed.laws.values()))
     for variable in reversed(needed.laws):
         is_leaf = variable.size is None and variable not in parents and variable not in network.informed
-        if is_leaf and (found := _without(variable, needed.laws[variable], term, mean)):
+        if is_leaf and (found := _by_total_expectation(variable, needed.laws[variable], term, mean)):
             scatter = _scatter(variable, needed.laws[variable], term)
             if scatter is not None and np.isfinite(to_float(found.value)) and not mean_is_finite(scatter):
                 _check_finite(mean(scatter))
@@ -112,7 +112,9 @@ def _of_product(factors: list[Term], mean: Callable[[Term], Estimate]) -> Estima
     return reduce(Estimate.times, means)
 
 
-def _without(variable: Variable, law: Law, term: Expr, mean: Callable[[Term], Estimate]) -> Estimate | None:
+def _by_total_expectation(
+    variable: Variable, law: Law, term: Expr, mean: Callable[[Term], Estimate]
+) -> Estimate | None:
     """The mean, if one variable that nothing depends on can be averaged out by its own moments."""
     if not mentions(term, variable):
         return None

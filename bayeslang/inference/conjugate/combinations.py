@@ -40,7 +40,7 @@ Loadings = dict[Expr, Term]
 """How much of each unknown's own noise, its difference from its mean, a combination holds."""
 
 
-def combined(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
+def reduced_to_combinations(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
     scalars, parts = _with_sums_written_out(network, terms)
     means = linear_normals(scalars)
     if len(means) < 2:

@@ -58,7 +58,7 @@ class Gaussian(NamedTuple):
         return [row.evidence.over(None), scales.over(rows)]
 
 
-class Reading(NamedTuple):
+class GaussianRows(NamedTuple):
     """A factor as `rows` rows of a Gaussian, times factors that are free of its law."""
 
     gaussian: Gaussian
@@ -66,9 +66,11 @@ class Reading(NamedTuple):
     rest: tuple[Factor, ...] = ()
 
 
-def read_gaussian(factor: Factor) -> Reading | None:
+def read_gaussian(factor: Factor) -> GaussianRows | None:
     if isinstance(factor, Potential):
-        return Reading(Gaussian(*factor.arguments), factor.count) if factor.function is _density else None
+        return (
+            GaussianRows(Gaussian(*factor.arguments), factor.count) if factor.function is _density else None
+        )
     if not isinstance(factor, (Observation, Summary)) or not isinstance(law := factor.law, Parametric):
         return None
     value, weight, rest = factor.data[0], factor.weight, ()
@@ -79,7 +81,9 @@ def read_gaussian(factor: Factor) -> Reading | None:
         return None
     scatter = factor.scatter if isinstance(factor, Summary) and factor.scatter is not None else 0
     residual = ops.subtract(law.parameters[0], value)
-    return Reading(Gaussian(residual, square(law.parameters[1]), weight, weight, scatter), factor.size, rest)
+    return GaussianRows(
+        Gaussian(residual, square(law.parameters[1]), weight, weight, scatter), factor.size, rest
+    )
 
 
 def _difference(a: Value, b: Value) -> Value:

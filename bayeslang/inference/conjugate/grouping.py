@@ -58,7 +58,7 @@ class Grouping(NamedTuple):
         """From a term with a value for each element, one with a value for each group."""
         return take(term, self.index) if isinstance(self.index, int) else term
 
-    def spread(self, term: Term) -> Term:
+    def to_elements(self, term: Term) -> Term:
         """From a term with a value for each group, one for each element: zero for those without rows."""
         if not isinstance(self.index, int):
             return term

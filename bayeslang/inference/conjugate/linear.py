@@ -9,10 +9,10 @@ from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.design import Column, DesignRows, design, matrix
 from bayeslang.inference.conjugate.evidence import Update
-from bayeslang.inference.conjugate.gaussian import Gaussian, Reading, read_gaussian
+from bayeslang.inference.conjugate.gaussian import Gaussian, GaussianRows, read_gaussian
 from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.priors import is_family
-from bayeslang.inference.conjugate.rotations import Merger
+from bayeslang.inference.conjugate.rotations import GivensQR
 from bayeslang.inference.conjugate.squares import Square, independent_columns, reduced
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
@@ -76,7 +76,7 @@ def _members(network: Network) -> set[Variable]:
             return members
 
 
-def _nonlinear(readings: list[Reading], members: set[Variable]) -> set[Variable]:
+def _nonlinear(readings: list[GaussianRows], members: set[Variable]) -> set[Variable]:
     """The members to leave out to make these rows linear: those in the scale, or else all of theirs."""
     for gaussian, rows, _ in readings:
         if design(gaussian, rows, members) is None:
@@ -85,7 +85,7 @@ def _nonlinear(readings: list[Reading], members: set[Variable]) -> set[Variable]
     return set()
 
 
-def _readings(factor: Factor) -> list[Reading] | None:
+def _readings(factor: Factor) -> list[GaussianRows] | None:
     parts = [factor]
     if isinstance(factor, Draws) and isinstance(factor.law, Switch):
         parts = pieces(factor, in_order(factor.law.parents)[0])
@@ -93,9 +93,9 @@ def _readings(factor: Factor) -> list[Reading] | None:
     return readings if len(readings) == len(parts) else None
 
 
-def _prior(variable: Variable, law: Law) -> Reading:
+def _prior(variable: Variable, law: Law) -> GaussianRows:
     mean, sd = law.terms
-    return Reading(Gaussian(ops.subtract(variable, mean), square(sd)), variable.size)
+    return GaussianRows(Gaussian(ops.subtract(variable, mean), square(sd)), variable.size)
 
 
 def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
@@ -140,7 +140,7 @@ def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
     return Block(data, evidence, laws, {v: stack(*items) for v, items in replacements.items()}, updates)
 
 
-def _constants(readings: list[Reading]) -> list[Factor]:
+def _constants(readings: list[GaussianRows]) -> list[Factor]:
     """The rows' factors where their residuals are 0. Single rows with one scale go into one factor."""
     at_zero = [(gaussian._replace(residual=0, weight=0), rows) for gaussian, rows, _ in readings]
     factors = [factor for gaussian, rows in at_zero if rows is not None for factor in gaussian.factors(rows)]
@@ -186,7 +186,7 @@ def _batched(squares: list[tuple[int, Square]], units: list[Term], width: int) -
         (scale, Square(column, to_float(weight), {k: to_float(x) for k, x in rest.items()}))
         for scale, (column, weight, rest) in sorted(squares, key=lambda pair: pair[1].column)
     ]
-    merger = Merger(rounded, pivots, len(units))
+    merger = GivensQR(rounded, pivots, len(units))
     pattern, cells = merger.pattern, merger.cells
     block = Reduction("linear block", merger, len(cells))
     block.least_batch = 2000

@@ -94,7 +94,7 @@ def _component(law: Law, statistics: Sequence[Statistic]) -> tuple[Law, list[Ter
 
 def _log(grouping: Grouping, evidence: Evidence) -> Term:
     log = Operator("log evidence", partial(_log_of, evidence))(*evidence.arguments)
-    return ops.where(grouping.spread(1), log, 0) if isinstance(grouping.index, int) else log
+    return ops.where(grouping.to_elements(1), log, 0) if isinstance(grouping.index, int) else log
 
 
 def _log_of(evidence: Evidence, *values: Value) -> Value:

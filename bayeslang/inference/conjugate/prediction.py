@@ -17,7 +17,7 @@ def predict(network: Network, terms: Sequence[Term]) -> tuple[Network, list[Term
 
     # Means that have their own variances become Students before a sum can tie those variances together.
     network, terms = predictives.collapsed(network, terms, chains=False)
-    network, terms = combinations.combined(network, terms)
+    network, terms = combinations.reduced_to_combinations(network, terms)
     network, terms = predictives.collapsed(network, terms, chains=True)
     if any(isinstance(law, Dirichlet) for law in network.laws.values()):
         network, terms = predictives.collapsed(*sticks.aggregated(network, terms), chains=True)

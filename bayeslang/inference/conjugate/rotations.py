@@ -14,7 +14,7 @@ from bayeslang.numerics.limits import check_cells, check_time
 _KEPT_CELLS = 8_000_000
 
 
-class Merger:
+class GivensQR:
     """From the scales to the merged squares' weights and entries, in the order of `cells`."""
 
     def __init__(self, squares: list[tuple[int, Square]], pivots: Collection[int], scales: int) -> None:

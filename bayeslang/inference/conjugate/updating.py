@@ -9,7 +9,7 @@ from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.posteriors import conjugated
 from bayeslang.inference.conjugate.priors import is_family, surely_proper
 from bayeslang.inference.conjugate.rules import read
-from bayeslang.inference.conjugate.rules.normal import Readings
+from bayeslang.inference.conjugate.rules.normal import NormalMean
 from bayeslang.inference.conjugate.rules.statistic import Statistic
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import operators as ops
@@ -24,7 +24,7 @@ from bayeslang.numerics.limits import check_time
 DEEPEST = 8
 """Each update nests terms further. Past this depth a chain of normal unknowns is left to the block."""
 MANY_GROUPS = 12
-"""More group effects than this go one by one, before the block of the coefficients that they share."""
+"""Where data mention both group effects and shared coefficients, more effects than this are updated first."""
 
 
 def update(network: Network) -> tuple[Network, dict[Variable, Term], tuple[Update, ...]]:
@@ -50,15 +50,19 @@ class _Rewriting:
         self.disordered = False
         self._exchange((), network.factors)
 
-    def sweep(self, entangled: bool) -> bool:
-        """Updates what it can, children first. Unless `entangled`, it leaves what a block may take."""
+    def sweep(self, with_normals: bool) -> bool:
+        """Updates what it can, children first.
+
+        Unless `with_normals`, it skips an unknown whose data also mention a normal or flat one: those are
+        better integrated out together, as a block.
+        """
         before = len(self.updates)
         waiting: set[Variable] = set()
         for variable in list(reversed(self.laws)):
             law = self.laws[variable]
-            if variable in self.mentions and (entangled or variable not in waiting):
+            if variable in self.mentions and (with_normals or variable not in waiting):
                 check_time()
-                self._update(variable, entangled)
+                self._update(variable, with_normals)
             if (variable in self.mentions or variable in waiting) and is_family(law, Normal):
                 waiting.update(law.parents)
         return len(self.updates) > before
@@ -78,7 +82,7 @@ class _Rewriting:
         self._replace(block.replacements)
         return True
 
-    def _update(self, variable: Variable, entangled: bool) -> None:
+    def _update(self, variable: Variable, with_normals: bool) -> None:
         law = self.laws[variable]
         if law.is_discrete:
             return
@@ -96,7 +100,7 @@ class _Rewriting:
                 aside += [part for part in parts if variable not in part.variables]
                 others.update(*(part.variables for part in about))
         others.discard(variable)
-        if not data or (others and not self._may_depend(variable, data, others, statistics[0], entangled)):
+        if not data or (others and not self._may_depend(variable, data, others, statistics[0], with_normals)):
             return
         pooled = statistics[0].pooled(statistics[1:])
         if pooled is None or (result := conjugated(law, pooled, variable.size)) is None:
@@ -115,21 +119,26 @@ class _Rewriting:
         self._replace({variable: ops.power(power, arithmetic.divide(1, result.exponent))})
 
     def _may_depend(
-        self, variable: Variable, data: list[Factor], others: set[Variable], kind: Statistic, entangled: bool
+        self,
+        variable: Variable,
+        data: list[Factor],
+        others: set[Variable],
+        kind: Statistic,
+        with_normals: bool,
     ) -> bool:
         """Whether it is both right and useful to make `variable` a child of `others`."""
         if len(data) < len(self.mentions[variable]):
             return False
         depths = (term.depth for factor in data for term in factor.terms if isinstance(term, Expr))
-        if max(depths) > (MAX_DEPTH // 2 if entangled else DEEPEST):
+        if max(depths) > (MAX_DEPTH // 2 if with_normals else DEEPEST):
             return False
         linear = [other for other in others if self._may_be_linear(other)]
         if linear:
             # Once the unknowns that choose are split into cases, there may be a block.
             if any(self._chooses(other) for other in others):
                 return False
-            groups = isinstance(kind, Readings) and (variable.size or 0) > MANY_GROUPS
-            if not entangled and not (groups and all((v.size or 0) <= MANY_GROUPS for v in linear)):
+            groups = isinstance(kind, NormalMean) and (variable.size or 0) > MANY_GROUPS
+            if not with_normals and not (groups and all((v.size or 0) <= MANY_GROUPS for v in linear)):
                 return False
         return variable not in ancestry(others - self.laws[variable].parents, self.laws)
 

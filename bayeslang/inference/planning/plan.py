@@ -28,9 +28,9 @@ class Plan(NamedTuple):
     summed: tuple[Variable, ...] = ()
     integrated: tuple[Variable, ...] = ()
     sampled: tuple[Variable, ...] = ()
-    densities: int = 0
+    fixed_continuous: int = 0
     """How many continuous variables were set to a value. A case with fewer is infinitely more probable."""
-    cut: bool = False
+    is_cut_short: bool = False
     """Whether it is one of an endless run of cases, of which the least probable are left out."""
     unsummed: "Plan | None" = None
     """The plan before some of its variables were summed inside the integrand, for questions about those."""

@@ -120,7 +120,7 @@ def _by_outcome(plan: Plan, needed: Network, finite: frozenset[Variable], wanted
 
 def _by_value(plan: Plan, variable: Variable) -> Split | Iterable[Plan]:
     if (values := plan.network.laws[variable].possible_values) is None:
-        return ByCount(plan._replace(cut=True), variable)
+        return ByCount(plan._replace(is_cut_short=True), variable)
     if len(values) > MOST_CASES:
         raise too_many_cases()
     return (with_value(plan, variable, value) for value in values.tolist())

@@ -50,15 +50,17 @@ def _pin(plan: Plan, _: Network) -> Plan | None:
                 lowering.without_densities(network, [variable]), priors={variable: law, **plan.priors}
             )
         if law.is_discrete or not (isinstance(law, (Mixture, Switch)) or law.event_size):
-            densities = plan.densities + (not law.is_discrete)
-            return plan.rewritten(*lowering.pinned(network, variable, value, condition), densities=densities)
+            densities = plan.fixed_continuous + (not law.is_discrete)
+            return plan.rewritten(
+                *lowering.pinned(network, variable, value, condition), fixed_continuous=densities
+            )
     return None
 
 
 def _update(plan: Plan, _: Network) -> Plan | None:
     """The conjugate rules. Conditions would block them, and hold as well of the updated laws."""
     network = plan.network
-    if not network.informed or plan.updated == evidence_of(network):
+    if not network.informed or plan.updated == update_key(network):
         return None
     from bayeslang.inference.conjugate import update
 
@@ -66,12 +68,12 @@ def _update(plan: Plan, _: Network) -> Plan | None:
     priors = {variable: law for variable, law in laws if not isinstance(law, (Mixture, Switch))}
     result, replacements, updates = update(network.unconditioned)
     if any(_entangles(step.posterior, network) for step in updates):
-        return plan.rewritten(network, updated=evidence_of(network), priors={**priors, **plan.priors})
+        return plan.rewritten(network, updated=update_key(network), priors={**priors, **plan.priors})
     if network.conditions:
         held = (condition.substituted(Substitution(replacements)) for condition in network.conditions)
         result = Network(result.laws, (*result.factors, *held))
     history = {"updates": plan.updates + updates, "priors": {**priors, **plan.priors}}
-    return plan.rewritten(result, replacements, updated=evidence_of(result), **history)
+    return plan.rewritten(result, replacements, updated=update_key(result), **history)
 
 
 def _entangles(posterior: Law, network: Network) -> bool:
@@ -80,7 +82,7 @@ def _entangles(posterior: Law, network: Network) -> bool:
     return len(parents) > 8 and sum(v in network.laws and network.laws[v].is_discrete for v in parents) > 8
 
 
-def evidence_of(network: Network) -> tuple[object, ...]:
+def update_key(network: Network) -> tuple[object, ...]:
     return (*network.unconditioned.factors, *map(network.laws.get, network.informed))
 
 

@@ -25,7 +25,7 @@ _FAR = 1e5
 """In standard deviations. Nearer than this, rounding costs less than the tolerance."""
 
 
-def centred(network: Network, cache: Cache) -> tuple[Network, dict[Variable, Term]] | None:
+def shifted_to_modes(network: Network, cache: Cache) -> tuple[Network, dict[Variable, Term]] | None:
     """The network in terms of each far variable's distance from its mode; None if there is none."""
     parts = set_apart(network)[0].pruned().parts()
     offsets = {v: x for part in parts for v, x in _far_modes(part, cache).items()}
@@ -40,11 +40,11 @@ def centred(network: Network, cache: Cache) -> tuple[Network, dict[Variable, Ter
     return Network(network.laws, tuple(factors)), replacements
 
 
-def recentred(integrator: Integrator) -> tuple[Network, Substitution]:
-    """With each variable measured from where its law crowds, if floats are coarse there; and the change."""
+def reparameterised(integrator: Integrator) -> tuple[Network, Substitution]:
+    """With each variable measured from where its mass is, if floats are coarse there; and the change."""
     network, whole, cache = integrator.network, integrator.whole, integrator.cache
     found = ((v, _about_zero(v, law)) for v, law in network.laws.items() if v not in network.informed)
-    poles = (v for v in network.informed if _leans_on_pole(v, network, cache))
+    poles = (v for v in network.informed if _has_mass_near_pole_at_one(v, network, cache))
     changes = {v: change for v, change in found if change} | {v: _mirrored(v, network.laws[v]) for v in poles}
     replace = Substitution({variable: term for variable, (_, term) in changes.items()})
 
@@ -57,12 +57,12 @@ def recentred(integrator: Integrator) -> tuple[Network, Substitution]:
         return Network(laws, tuple(factors))
 
     return cache.computed(
-        ("recentred", *whole.factors, *whole.laws.items()), changed
+        ("reparameterised", *whole.factors, *whole.laws.items()), changed
     ) if changes else whole, replace
 
 
 def hides_rounding(integrator: Integrator, term: Term) -> bool:
-    """Whether a term in recentred variables only adds their origins back, so that nothing is gained."""
+    """Whether a term in reparameterised variables only adds their origins back, so that nothing is gained."""
     for event, value in branches(integrator.region, term):
         # The rounding of a ratio's top is only that of the ratio itself.
         top = value.arguments[0] if applies(value, ops.divide) else None
@@ -74,8 +74,8 @@ def hides_rounding(integrator: Integrator, term: Term) -> bool:
     return False
 
 
-def _leans_on_pole(variable: Variable, network: Network, cache: Cache) -> bool:
-    """Whether a share's prior is infinite at 1, and its posterior is nearer to that end."""
+def _has_mass_near_pole_at_one(variable: Variable, network: Network, cache: Cache) -> bool:
+    """Whether a beta prior is infinite at 1, and its posterior is nearer to that end."""
     law = network.laws[variable]
     if not isinstance(law, Parametric) or not law.family.has_mirror or law.parents or variable.size:
         return False

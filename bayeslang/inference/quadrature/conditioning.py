@@ -43,10 +43,11 @@ _FEW = 6
 
 
 class Conditional(NamedTuple):
-    """A probability or density given all but the variables solved for, and terms that break where it does."""
+    """A probability or density given all but the variables solved for."""
 
     at: Callable[[Point], Weight]
     sources: list[Term]
+    """Terms whose jumps and kinks include those of the function."""
 
 
 def conditional_probability(event: Term, solvable: dict[Variable, Law]) -> Conditional | None:

@@ -8,10 +8,10 @@ import numpy as np
 from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import AccuracyError, ImpossibleError, no_mean
 from bayeslang.inference.network import Network
+from bayeslang.inference.quadrature.expectation import Expectation
 from bayeslang.inference.quadrature.extremes import branches
-from bayeslang.inference.quadrature.integrals import Expectation
 from bayeslang.inference.quadrature.problem import MOST_AXES, is_small, problem_of, set_apart
-from bayeslang.inference.quadrature.query import QueryVariables
+from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected
 from bayeslang.model.expression import Expr, Term, Variable, variables_of
@@ -54,15 +54,15 @@ class Integrator:
         self.whole, self.cache = network, cache
         self.network, self.region = set_apart(network)
 
-    def reaches(self, *terms: Term) -> bool:
+    def can_integrate(self, *terms: Term) -> bool:
         """Whether the terms and the region rest on scalars, of which the factors bear on few."""
         needed = self.network.linked_to(variables_of([*terms, self.region]))
         return not any(variable.size for variable in needed.laws) and is_small(needed.pruned())
 
-    def space(self, *terms: Term, but: Sequence[Variable] = ()) -> QueryVariables:
+    def space(self, *terms: Term, but: Sequence[Variable] = ()) -> IntegrationSpace:
         """The part of the network that is linked to the terms."""
         needed = self.network.linked_to(variables_of(terms).difference(but))
-        return QueryVariables(needed, problem_of(needed.pruned(), self.cache))
+        return IntegrationSpace(needed, problem_of(needed.pruned(), self.cache))
 
     @property
     def evidence(self) -> Weight:
@@ -114,9 +114,11 @@ class Integrator:
         values = self.space(term).rough(term)
         if not len(values) or not (spread := np.ptp(values)) < (size := np.abs(values).min()):
             return 0
-        # Some is left, or a term that hardly varies would leave only its rounding to integrate.
+        # From a term that hardly varies only 99.9% is taken, or just its rounding would be left.
         return float(np.median(values)) * (1 if spread > 1e-3 * size else 0.999)
 
     def mean_is_finite(self, term: Term) -> bool:
         """Whether a few points in the far tails show that a term's mean is finite."""
-        return self.reaches(term) and not Expectation.of(self.space(term), True, term).tails_contribute()
+        return (
+            self.can_integrate(term) and not Expectation.of(self.space(term), True, term).tails_contribute()
+        )

@@ -57,7 +57,7 @@ def problem_of(network: Network, cache: Cache) -> "QuadratureProblem":
 
 
 class QuadratureProblem:
-    """The first axes of every integral. Further axes are variables that simply follow their laws."""
+    """The first axes of every integral. Any further axes are barren variables."""
 
     def __init__(self, network: Network, order: Sequence[Variable] | None = None) -> None:
         self.joint = JointDensity(network, order)
@@ -136,32 +136,32 @@ class QuadratureProblem:
             return ONE
         if not self.modes:
             return ZERO
-        grid = self._new_grid({}, self._wide)
+        grid = self._new_grid({}, self._full_range_axes)
         evidence = grid.integrate(self.integrand(None)).weight()[0]
         if evidence.log == np.inf:
             raise improper(", ".join(variable.name for variable in self.variables))
         self._grids[(), grid.wide] = grid
         return evidence
 
-    def grid(self, extra: dict[Variable, Law], wide: int) -> Grid:
-        """A grid over the problem and `extra`, to refine for one integrand."""
+    def grid(self, barren: dict[Variable, Law], wide: int) -> Grid:
+        """A grid over the problem and `barren`, to refine for one integrand."""
         if self.evidence.is_zero:
             raise impossible()
-        wide = max(wide, self._wide if self.joint.conditions or not extra else 0)
-        key = tuple(extra.items()), wide
+        wide = max(wide, self._full_range_axes if self.joint.conditions or not barren else 0)
+        key = tuple(barren.items()), wide
         if key not in self._grids:
-            return self._new_grid(extra, wide)
+            return self._new_grid(barren, wide)
         return self._grids[key].copy()
 
     @property
-    def _wide(self) -> int:
+    def _full_range_axes(self) -> int:
         """One axis is cheap to follow all the way, and a region with holes may resume anywhere."""
         cheap = len(self.variables) == 1 and self.joint.rows < 2000
         return len(self.variables) if cheap or self.joint.conditions else 0
 
-    def keep(self, extra: dict[Variable, Law], grid: Grid, was_cut: bool) -> None:
+    def keep(self, barren: dict[Variable, Law], grid: Grid, was_cut: bool) -> None:
         """Remembers the finest grid to start later integrands from, unless it was cut for one alone."""
-        key = tuple(extra.items()), grid.wide
+        key = tuple(barren.items()), grid.wide
         first_size = self._sizes.setdefault(key, len(grid.levels[-1]))
         if key not in self._grids or (not was_cut and len(grid.levels[-1]) < 2 * first_size):
             self._grids[key] = grid
@@ -170,11 +170,11 @@ class QuadratureProblem:
         self,
         values: Callable[[Array], tuple[Floats, Floats]] | None,
         cuts: Cutter | None = None,
-        ceiling: bool = False,
+        is_probability: bool = False,
     ) -> Integrand:
         """An integrand that also cuts wherever the density itself breaks, or has a mode between nodes."""
         if not self.cuts and not self._candidates.residuals:
-            return Integrand(values, cuts, ceiling)
+            return Integrand(values, cuts, is_probability)
 
         def both(depth: int, outer: Array, nodes: Array) -> Array | None:
             known = dict(zip(self.variables, outer[:, None], strict=False))
@@ -186,7 +186,7 @@ class QuadratureProblem:
             ]
             return np.concatenate(found) if found else None
 
-        return Integrand(values, both, ceiling)
+        return Integrand(values, both, is_probability)
 
     @cached_property
     def cuts(self) -> AxisBreakpoints:
@@ -205,17 +205,17 @@ class QuadratureProblem:
         """A log density too low to matter."""
         return float(self.joint.log_density_at(self.joint.place(self.modes[0].position[:, None])[0])[0]) - 80
 
-    def ranges(self, extra: dict[Variable, Law]) -> dict[Variable, tuple[Term, Term]]:
-        return self.joint.ranges | {variable: law.ends for variable, law in extra.items()}
+    def ranges(self, barren: dict[Variable, Law]) -> dict[Variable, tuple[Term, Term]]:
+        return self.joint.ranges | {variable: law.ends for variable, law in barren.items()}
 
-    def log_density(self, extra: dict[Variable, Law], point: Point) -> Floats:
-        logs = [law.mass(point.known[variable], point).log for variable, law in extra.items()]
+    def log_density(self, barren: dict[Variable, Law], point: Point) -> Floats:
+        logs = [law.mass(point.known[variable], point).log for variable, law in barren.items()]
         return sum(logs, self.joint.log_density_at(point) if self.variables else 0.0)
 
-    def place(self, extra: dict[Variable, Law], z: Array, scores: Array) -> tuple[Point, Floats]:
-        """The problem at `z`, and `extra` at `scores` spreads from their centres; and the log Jacobian."""
+    def place(self, barren: dict[Variable, Law], z: Array, scores: Array) -> tuple[Point, Floats]:
+        """The problem at `z`, and `barren` at `scores` spreads from their centres; and the log Jacobian."""
         point, log_jacobian = self.joint.place(z)
-        for (variable, law), score in zip(extra.items(), scores, strict=True):
+        for (variable, law), score in zip(barren.items(), scores, strict=True):
             low, high, centre, spread, _ = law_frame(law, point)
             if law.is_discrete:
                 point.known[variable] = np.clip(np.rint(centre + spread * score), low, high)
@@ -225,13 +225,13 @@ class QuadratureProblem:
                 log_jacobian = log_jacobian + np.log(transform.derivative(x, low, high) * spread)
         return point, log_jacobian
 
-    def _new_grid(self, extra: dict[Variable, Law], wide: int) -> Grid:
-        variables = (*self.variables, *extra)
+    def _new_grid(self, barren: dict[Variable, Law], wide: int) -> Grid:
+        variables = (*self.variables, *barren)
         axes = [
             Axis(self.joint.transforms[v], partial(frame, self.joint, self.modes)) for v in self.variables
         ]
-        axes += [law_axis(law, variables) for law in extra.values()]
-        grid = Grid(axes, lambda x: self.log_density(extra, point_at(variables, x)), wide=wide)
+        axes += [law_axis(law, variables) for law in barren.values()]
+        grid = Grid(axes, lambda x: self.log_density(barren, point_at(variables, x)), wide=wide)
         grid.tolerance = max(grid.tolerance, _FINEST)
         return grid
 

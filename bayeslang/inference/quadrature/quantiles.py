@@ -82,7 +82,7 @@ class Inversion:
         above = bisect_left(known, goal, key=lambda point: point.score)
         if not close or above in (0, len(known)) or known[above].x - known[above - 1].x < 1e-4 * self.spread:
             return all(abs(point.x - x) < 1e-4 * self.spread for point in close) or not 0 < above < len(known)
-        self._learn(known, [x - 30 * error, x + 30 * error], upper)
+        self._evaluate_at(known, [x - 30 * error, x + 30 * error], upper)
         self._known[upper] = known
         (low, _), (_, high) = self._edges(known, goal)
         return x - 31 * error <= low and high <= x + 31 * error
@@ -101,7 +101,7 @@ class Inversion:
         known = list(self._known[upper])
         for _ in range(_MOST_STEPS):
             wide = [edge for edge in self._edges(known, goal) if edge[1] - edge[0] > 1e-12 * self.spread]
-            if not self._learn(
+            if not self._evaluate_at(
                 known, [x for edge in wide for x in np.linspace(*edge, 6)[1:-1].tolist()], upper
             ):
                 break
@@ -122,7 +122,7 @@ class Inversion:
             first = self.rough[
                 int(np.clip(0.5 * math.erfc(-goal / math.sqrt(2)), 0.01, 0.99) * len(self.rough))
             ]
-            self._learn(
+            self._evaluate_at(
                 known, [self._inside(first + k * self.spread, first) for k in (-0.3, -0.1, 0.1, 0.3)], upper
             )
         for step in range(_MOST_STEPS):
@@ -144,7 +144,7 @@ class Inversion:
                 ):
                     return x, 3 * change + error
                 trials = self._around(x, change, known[above - 1].x, known[above].x, step)
-            if not self._learn(known, trials, upper):
+            if not self._evaluate_at(known, trials, upper):
                 break
         raise AccuracyError(_BEYOND)
 
@@ -153,7 +153,7 @@ class Inversion:
         end = self.low if x <= self.low else self.high if x >= self.high else None
         return x if end is None else end + (start - end) * 4.0 ** -min(power, 300)
 
-    def _learn(self, known: list[_Known], points: list[float], upper: bool) -> bool:
+    def _evaluate_at(self, known: list[_Known], points: list[float], upper: bool) -> bool:
         new = np.array(sorted({x for x in points if math.isfinite(x)} - {point.x for point in known}))
         if len(new):
             mass = self.marginal.probability(beyond(new, upper))

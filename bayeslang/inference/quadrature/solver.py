@@ -12,13 +12,13 @@ from bayeslang.distributions.table import Table
 from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.inference.closed_forms.moments import expectation
 from bayeslang.inference.network import Network
-from bayeslang.inference.quadrature.centring import hides_rounding, recentred
+from bayeslang.inference.quadrature.centring import hides_rounding, reparameterised
+from bayeslang.inference.quadrature.expectation import Expectation
 from bayeslang.inference.quadrature.extremes import ranks
-from bayeslang.inference.quadrature.integrals import Expectation
-from bayeslang.inference.quadrature.integrated import IntegratedMarginal
+from bayeslang.inference.quadrature.integrated_marginal import IntegratedMarginal
 from bayeslang.inference.quadrature.integrator import Integrator, have_few_axes
 from bayeslang.inference.quadrature.problem import is_small
-from bayeslang.inference.quadrature.tabulated import tabulated
+from bayeslang.inference.quadrature.tabulated_marginal import tabulated
 from bayeslang.inference.solver import Query, Solver
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, subterms
@@ -90,29 +90,29 @@ class QuadratureSolver(Solver):
     def _new_work(self, query: Query, term: Term) -> _Work | None:
         if query == "mean":
             return self._mean(collected(term))
-        if not self._integrator.reaches(term):
+        if not self._integrator.can_integrate(term):
             return None
         if query == "evidence":
             is_reached = is_small(self._integrator.network.pruned())
-            return _Work([], lambda: self._recentred[0]._integrator.evidence) if is_reached else None
-        solver, term = self._finest(term)
+            return _Work([], lambda: self._reparameterised[0]._integrator.evidence) if is_reached else None
+        solver, term = self._best_parameterised(term)
         if query == "marginal":
             return solver._marginal(term)
         chance = solver._integrator.chance(term)
         return _Work(chance.parts, chance.weight)
 
     @cached_property
-    def _recentred(self) -> tuple["QuadratureSolver", Substitution]:
-        """The same model with each variable measured from where its law crowds, and the old in the new."""
-        network, replace = recentred(self._integrator)
+    def _reparameterised(self) -> tuple["QuadratureSolver", Substitution]:
+        """The same model with each variable measured from where its mass is, and the old in the new."""
+        network, replace = reparameterised(self._integrator)
         if network is self._integrator.whole:
             return self, replace
         twin = QuadratureSolver(network, self._integrator.cache, self._otherwise)
-        twin._recentred = twin, Substitution({})
+        twin._reparameterised = twin, Substitution({})
         return twin, replace
 
-    def _finest(self, term: Term) -> tuple["QuadratureSolver", Term]:
-        twin, replace = self._recentred
+    def _best_parameterised(self, term: Term) -> tuple["QuadratureSolver", Term]:
+        twin, replace = self._reparameterised
         if twin is self or hides_rounding(twin._integrator, own := collected(replace(term))):
             return self, term
         return twin, own
@@ -143,9 +143,9 @@ class QuadratureSolver(Solver):
         )
 
     def _integral(self, term: Term) -> _Work | None:
-        if not self._integrator.reaches(term):
+        if not self._integrator.can_integrate(term):
             return None
-        solver, own = self._finest(term)
+        solver, own = self._best_parameterised(term)
         return self._planned.computed(cast(Hashable, term), lambda: _Work(*solver._integrator.mean(own)))
 
     def _integrated(self, term: Term) -> Estimate:
@@ -163,12 +163,12 @@ class QuadratureSolver(Solver):
         ):
             rest = self._marginal(ops.add(*term.arguments[1:]))
             return rest and rest.then(lambda marginal: Affine(marginal, shift, 1))
-        work, space = self._derived(term), self._integrator.space(term)
-        if isinstance(self._integrator.region, Expr) or space.free:
+        work, space = self._marginal_by_cdf(term), self._integrator.space(term)
+        if isinstance(self._integrator.region, Expr) or space.barren:
             return work
         return work.then(lambda direct: tabulated(term, space, direct) or direct)
 
-    def _derived(self, term: Term) -> _Work:
+    def _marginal_by_cdf(self, term: Term) -> _Work:
         derived = IntegratedMarginal(self._integrator, self, term)
         return _Work(derived.chance(None, True).parts, lambda: derived)
 
@@ -177,7 +177,7 @@ class QuadratureSolver(Solver):
             return _mapped(self._discrete(term.arguments[1]), lambda positions: labels[positions.astype(int)])
         values = possible_values(term)
         if is_whole(term) and (values is None or (len(values) > _FEW_VALUES and not ranks(term))):
-            return self._derived(term)
+            return self._marginal_by_cdf(term)
         if values is not None:
             chances = [self._integrator.chance(ops.equal(term, x)) for x in values.tolist()]
             parts = [part for chance in chances for part in chance.parts]

@@ -33,4 +33,4 @@ def read(factor: Factor, variable: Variable, prior: Law) -> Statistic | None:
         return None
     if (found := locate(variable, (residual, variance), reading.rows)) is None:
         return None
-    return (normal.mean if mentions(residual, variable) else gamma.spread)(reading, *found)
+    return (normal.mean if mentions(residual, variable) else gamma.variance)(reading, *found)

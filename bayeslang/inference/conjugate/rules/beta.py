@@ -34,7 +34,7 @@ class Trials(Statistic):
         return as_beta(law)
 
     def posterior(self, prior: Parametric) -> Law:
-        return Parametric(Beta, *map(ops.add, prior.parameters, map(self.grouping.spread, self.counts)))
+        return Parametric(Beta, *map(ops.add, prior.parameters, map(self.grouping.to_elements, self.counts)))
 
     def evidence(self, prior: Parametric) -> list[Evidence]:
         return [

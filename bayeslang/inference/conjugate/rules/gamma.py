@@ -14,7 +14,7 @@ from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.distributions.families.weibull import Weibull
 from bayeslang.inference.conjugate import marginal_likelihoods
 from bayeslang.inference.conjugate.evidence import Evidence, raised
-from bayeslang.inference.conjugate.gaussian import Reading
+from bayeslang.inference.conjugate.gaussian import GaussianRows
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_gamma
 from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, is_number, split
@@ -47,7 +47,7 @@ class Events(Statistic):
 
     def posterior(self, prior: Parametric) -> Law:
         return Parametric(
-            prior.family, *map(ops.add, prior.parameters, map(self.grouping.spread, self.totals))
+            prior.family, *map(ops.add, prior.parameters, map(self.grouping.to_elements, self.totals))
         )
 
     def evidence(self, prior: Parametric) -> list[Evidence]:
@@ -114,7 +114,7 @@ def weibull(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -
     )
 
 
-def spread(reading: Reading, unknown: Expr, grouping: Grouping) -> Statistic | None:
+def variance(reading: GaussianRows, unknown: Expr, grouping: Grouping) -> Statistic | None:
     """Each normal datum is half an event for its precision, with half its square as the exposure."""
     residual, variance, count, weight, scatter = reading.gaussian
     if (form := monomial(variance, unknown)) is None or form[1] == 0:

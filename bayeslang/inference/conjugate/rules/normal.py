@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.evidence import Evidence
-from bayeslang.inference.conjugate.gaussian import Gaussian, Reading, difference
+from bayeslang.inference.conjugate.gaussian import Gaussian, GaussianRows, difference
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_normal
 from bayeslang.inference.conjugate.rules.statistic import Statistic
@@ -81,19 +81,19 @@ class Measurement(Statistic):
         return [area, Gaussian(ops.subtract(mean, self.estimate), variance, self.seen, self.seen)]
 
 
-class Readings(Statistic):
+class NormalMean(Statistic):
     """Normal data whose residual is `offset + slope × unknown`. They are pooled into one measurement."""
 
     rule = Measurement.rule
 
-    def __init__(self, reading: Reading, offset: Term, slope: Term, grouping: Grouping) -> None:
+    def __init__(self, reading: GaussianRows, offset: Term, slope: Term, grouping: Grouping) -> None:
         self.reading, self.offset, self.slope, self.grouping = reading, offset, slope, grouping
         self.pull = quotient(slope, reading.gaussian.variance)
         self.precision = self.total(ops.multiply(self.pull, slope))
 
     def total(self, term: Term) -> Term:
         """The weighted sum over each element's rows."""
-        return self.grouping.spread(self.grouping.sum(ops.multiply(self.reading.gaussian.weight, term)))
+        return self.grouping.to_elements(self.grouping.sum(ops.multiply(self.reading.gaussian.weight, term)))
 
     def scale(self) -> Term:
         """The part of the precision that comes from an unknown variance."""
@@ -103,18 +103,18 @@ class Readings(Statistic):
         ).unit
 
     def pooled(self, others: Sequence[Statistic]) -> list[Statistic] | None:
-        parts = [part for part in (self, *others) if isinstance(part, Readings)]
+        parts = [part for part in (self, *others) if isinstance(part, NormalMean)]
         if len(parts) <= len(others):
             return None
-        return [_all_merged([_fitted(group) for group in alike(parts, Readings.scale)])]
+        return [_all_merged([_fitted(group) for group in alike(parts, NormalMean.scale)])]
 
 
-def mean(reading: Reading, unknown: Expr, grouping: Grouping) -> Statistic | None:
+def mean(reading: GaussianRows, unknown: Expr, grouping: Grouping) -> Statistic | None:
     form = affine(reading.gaussian.residual, unknown.variables)
     if form is None or len(form.slopes) != 1:
         return None
     ((atom, slope),) = form.slopes.items()
-    return Readings(reading, form.offset, _sealed(slope), grouping) if atom.size == unknown.size else None
+    return NormalMean(reading, form.offset, _sealed(slope), grouping) if atom.size == unknown.size else None
 
 
 def _sealed(slope: Term) -> Term:
@@ -127,7 +127,7 @@ def _sealed(slope: Term) -> Term:
     return slope
 
 
-def _fitted(parts: list[Readings]) -> Measurement:
+def _fitted(parts: list[NormalMean]) -> Measurement:
     """Weighted least squares for each element. The data remain, as residuals about the estimate."""
     seen = _indicator(ops.less(0, ops.add(*(part.total(ops.power(part.slope, 2)) for part in parts))))
     scale = factorised(ops.add(*(part.precision for part in parts)))

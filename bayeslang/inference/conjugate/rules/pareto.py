@@ -50,8 +50,8 @@ class Extent(Statistic):
         parts = [part for part in (self, *others) if isinstance(part, Extent)]
         if len(parts) <= len(others):
             return None
-        count = ops.add(*(part.grouping.spread(part.count) for part in parts))
-        largest = ops.maximum(*(part.grouping.spread(part.largest) for part in parts))
+        count = ops.add(*(part.grouping.to_elements(part.count) for part in parts))
+        largest = ops.maximum(*(part.grouping.to_elements(part.largest) for part in parts))
         return [
             Extent(count, largest, Grouping(self.grouping.size), [f for part in parts for f in part.rest])
         ]

@@ -10,7 +10,7 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.quadrature.problem import QuadratureProblem
-from bayeslang.inference.quadrature.query import QueryVariables
+from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.inference.solver import MarginalOfTerm
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -125,7 +125,7 @@ def _weight(value: Array, error: Array, shape: tuple[int, ...]) -> Weight:
     return Weight(np.log(value).reshape(shape)[()], relative.reshape(shape)[()], Method.QUADRATURE)
 
 
-def tabulated(term: Term, space: QueryVariables, direct: MarginalOfTerm) -> Marginal | None:
+def tabulated(term: Term, space: IntegrationSpace, direct: MarginalOfTerm) -> Marginal | None:
     """For a term in the problem's variables that can stand in for one of them."""
     # Intervals may give point masses, which a table of densities has no place for.
     if any(

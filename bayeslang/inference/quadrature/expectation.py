@@ -18,7 +18,7 @@ from bayeslang.inference.quadrature.conditioning import (
     conditional_probability,
 )
 from bayeslang.inference.quadrature.problem import QuadratureProblem, law_frame
-from bayeslang.inference.quadrature.query import QueryVariables
+from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.model import operators as ops
 from bayeslang.model import residuals
 from bayeslang.model.expression import Expr, Point, Term, Variable, as_numeric, variables_of
@@ -38,48 +38,50 @@ class Expectation:
 
     def __init__(
         self,
-        space: QueryVariables,
+        space: IntegrationSpace,
         conditional: Conditional,
         solvable: Sequence[Variable],
         value: Term = 1,
         targets: Sequence[Variable] = (),
-        bounded: bool = True,
+        is_probability: bool = True,
     ) -> None:
         self.space, self.conditional, self.value, self.targets = space, conditional, value, targets
-        self.extra = {v: law for v, law in space.free.items() if v not in solvable}
-        self.axes = [v for v in (*space.problem.variables, *self.extra) if v not in solvable]
-        self.bounded = bounded
+        self.barren = {v: law for v, law in space.barren.items() if v not in solvable}
+        self.axes = [v for v in (*space.problem.variables, *self.barren) if v not in solvable]
+        self.is_probability = is_probability
 
     @staticmethod
     def of(
-        space: QueryVariables, event: Term, value: Term = 1, targets: Sequence[Variable] = ()
+        space: IntegrationSpace, event: Term, value: Term = 1, targets: Sequence[Variable] = ()
     ) -> "Expectation":
         """The mean of `value` where `event` holds, which is solved for as many variables as can be."""
         candidates = [v for v in space.leaves if v not in variables_of([value])]
         solvable, conditional = _conditioned(space, event, space.by_influence(candidates, event))
         if (
-            not space.free
+            not space.barren
             and len(rivals := [v for v in space.problem.variables if v in variables_of([event])]) > 1
         ):
             # The boundary of the event should cross the innermost axis steeply.
-            space = QueryVariables(
+            space = IntegrationSpace(
                 space.problem.joint.network, space.problem.ending_with(space.by_influence(rivals, event)[0])
             )
         return Expectation(space, conditional, solvable, value, targets, not isinstance(value, Expr))
 
     @staticmethod
-    def density(space: QueryVariables, event: Term, term: Term, target: Variable) -> "Expectation | None":
+    def density(space: IntegrationSpace, event: Term, term: Term, target: Variable) -> "Expectation | None":
         """The density of `term` at `target` where `event` holds, if it can be solved for."""
         problem, mentioned = space.problem, variables_of([term])
-        leaves = [v for v in space.leaves if v in mentioned and not space.free[v].is_discrete]
-        alone = list(problem.variables) if len(problem.variables) == 1 and not space.free else []
+        leaves = [v for v in space.leaves if v in mentioned and not space.barren[v].is_discrete]
+        alone = list(problem.variables) if len(problem.variables) == 1 and not space.barren else []
         for unknown in space.by_influence(leaves, term) + alone:
             others = [v for v in space.leaves if v not in mentioned]
             solvable, region = _conditioned(space, event, space.by_influence(others, event))
-            law = space.free.get(unknown) or problem.joint.network.laws[unknown]
+            law = space.barren.get(unknown) or problem.joint.network.laws[unknown]
             log_density = _joint_density(problem) if alone else _law_density(unknown, law)
             if conditional := conditional_density(term, target, unknown, law, log_density, region):
-                return Expectation(space, conditional, [*solvable, unknown], 1, [target], bounded=False)
+                return Expectation(
+                    space, conditional, [*solvable, unknown], 1, [target], is_probability=False
+                )
         return None
 
     def weight(self, *targets: Value) -> Weight:
@@ -92,7 +94,7 @@ class Expectation:
         columns = np.empty((len(targets), math.prod(shape)))
         for column, target in zip(columns, targets, strict=True):
             column.reshape(shape)[...] = to_float(target)
-        # Targets share their nodes, so each pays for the cuts of all.
+        # Targets share one grid, to which each adds its own breakpoints.
         step = _TARGETS_AT_ONCE if len(self._cuts.breaks[0].points) < 4 else 2
         chunks = (columns[:, i : i + step] for i in range(0, columns.shape[1], step))
         shares = np.hstack([_shares(self._integral(chunk, bool(shape))) for chunk in chunks])
@@ -100,7 +102,7 @@ class Expectation:
         return Weight(log, error, Method.QUADRATURE)
 
     def _without_axes(self, targets: Sequence[Value], shape: tuple[int, ...]) -> Weight:
-        if self.bounded and not shape:
+        if self.is_probability and not shape:
             return self.conditional.at(Point(dict(zip(self.targets, targets, strict=True))))
         flat = (np.broadcast_to(to_float(target), shape).ravel() for target in targets)
         weight = self.conditional.at(Point(dict(zip(self.targets, flat, strict=True)), 1))
@@ -139,14 +141,14 @@ class Expectation:
         def cuts(depth: int, outer: Array, nodes: Array) -> Array | None:
             return self._cuts.at(depth, known | dict(zip(self.axes, outer[:, None], strict=False)), nodes)
 
-        grid = problem.grid(self.extra, self._wide)
-        integrand = problem.integrand(values, cuts if self._cuts else None, self.bounded)
+        grid = problem.grid(self.barren, self._full_range_axes)
+        integrand = problem.integrand(values, cuts if self._cuts else None, self.is_probability)
         integral = grid.integrate(integrand._replace(bound=self._bound))
         if not 0 < integral.value[0, 0] < np.inf:
             raise AccuracyError(
                 "the posterior's far tails could not be integrated", "try a more informative prior"
             )
-        problem.keep(self.extra, grid, bool(self._cuts))
+        problem.keep(self.barren, grid, bool(self._cuts))
         # A search may look far past its goal, and needs only to know that next to nothing is there.
         if integral.unreached is not None and not (searching and integral.unreached < 1e-10):
             raise AccuracyError("this is too far out in a tail for numerical integration to reach")
@@ -154,23 +156,23 @@ class Expectation:
 
     @cached_property
     def _checks(self) -> MeanChecks:
-        """In the problem's coordinates, and then the `extra` variables' distances from their centres."""
+        """In the problem's coordinates, and then the `barren` variables' distances from their centres."""
         problem, (position, basis, height) = self.space.problem, self.space.problem.mode
         count, whole = len(position), np.eye(len(self.axes))
-        centre = problem.place(self.extra, position[:, None], np.zeros((len(self.extra), 1)))[0]
-        spreads = np.array([np.ravel(law_frame(law, centre).spread)[0] for law in self.extra.values()])
+        centre = problem.place(self.barren, position[:, None], np.zeros((len(self.barren), 1)))[0]
+        spreads = np.array([np.ravel(law_frame(law, centre).spread)[0] for law in self.barren.values()])
         whole[:count, :count], whole[count:, count:] = basis, np.diag(spreads)
-        has_end = [any(Transform.of(*law.ends)) and not law.is_discrete for law in self.extra.values()]
+        has_end = [any(Transform.of(*law.ends)) and not law.is_discrete for law in self.barren.values()]
 
         def placed(z: Array) -> tuple[Point, Floats]:
-            return problem.place(self.extra, z[:count], z[count:] / spreads[:, None])
+            return problem.place(self.barren, z[:count], z[count:] / spreads[:, None])
 
         def density_at(z: Array) -> tuple[Point, Floats]:
             point, log_jacobian = placed(z)
-            logs = problem.log_density(self.extra, point) + self.conditional.at(point).log
+            logs = problem.log_density(self.barren, point) + self.conditional.at(point).log
             return point, logs + log_jacobian
 
-        mode = Mode(np.append(position, np.zeros(len(self.extra))), whole, height)
+        mode = Mode(np.append(position, np.zeros(len(self.barren))), whole, height)
         is_logarithmic = np.append(problem.joint.is_logarithmic, has_end).astype(bool)
         return MeanChecks(lambda z: placed(z)[0], density_at, mode, is_logarithmic)
 
@@ -212,20 +214,20 @@ class Expectation:
         sources = [
             self.value,
             *self.conditional.sources,
-            *(t for law in self.extra.values() for t in law.terms),
+            *(t for law in self.barren.values() for t in law.terms),
         ]
         sources += [ops.less(residual, 0) for residual in residuals.of_term(self.value)]
         return AxisBreakpoints(
             sources,
             self.axes,
-            self.space.problem.ranges(self.extra),
+            self.space.problem.ranges(self.barren),
             self.targets,
             beside=self.space.problem.cuts,
         )
 
     @cached_property
-    def _wide(self) -> int:
-        """How many axes start at full reach. An unbounded value may have most of its mean far out."""
+    def _full_range_axes(self) -> int:
+        """How many axes span their whole range from the start. An unbounded mean may lie far out."""
         if not self._is_unbounded:
             return 0
         return len(self.axes) if len(self.axes) == 1 or self.tails_contribute() else 0
@@ -245,17 +247,17 @@ def _unsettled() -> AccuracyError:
 
 
 def _conditioned(
-    space: QueryVariables, event: Term, candidates: list[Variable]
+    space: IntegrationSpace, event: Term, candidates: list[Variable]
 ) -> tuple[list[Variable], Conditional]:
     """Solves for all the candidates, or all but the worst, or else as many as one pass can."""
     for chosen in (candidates, candidates[:-1]):
-        if conditional := conditional_probability(event, {v: space.free[v] for v in chosen}):
+        if conditional := conditional_probability(event, {v: space.barren[v] for v in chosen}):
             return chosen, conditional
     solvable: dict[Variable, Law] = {}
     best = conditional_probability(event, solvable)
     for variable in candidates:
-        if conditional := conditional_probability(event, solvable | {variable: space.free[variable]}):
-            solvable[variable], best = space.free[variable], conditional
+        if conditional := conditional_probability(event, solvable | {variable: space.barren[variable]}):
+            solvable[variable], best = space.barren[variable], conditional
     assert best is not None
     return list(solvable), best
 

@@ -15,23 +15,26 @@ from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.interval import Interval
 
 
-class QueryVariables:
-    """The variables that some terms depend on: the problem's, and those that simply follow their laws."""
+class IntegrationSpace:
+    """The variables that some terms depend on: the problem's, and the `barren` ones.
+
+    A variable is barren if no factor depends on it, so that it follows its own law (Shachter, 1986).
+    """
 
     def __init__(self, network: Network, problem: QuadratureProblem) -> None:
         self.problem = problem
-        self.free = {v: law for v, law in network.laws.items() if v not in problem.joint.network.laws}
-        parents = frozenset[Variable]().union(*(law.parents for law in self.free.values()))
-        self.leaves = [variable for variable in self.free if variable not in parents]
+        self.barren = {v: law for v, law in network.laws.items() if v not in problem.joint.network.laws}
+        parents = frozenset[Variable]().union(*(law.parents for law in self.barren.values()))
+        self.leaves = [variable for variable in self.barren if variable not in parents]
 
     @cached_property
     def typical_points(self) -> Point:
         """A few hundred points, spread roughly as the posterior is."""
         count, mode = len(self.problem.variables), self.problem.mode
-        scores = normal_scores(count + len(self.free))
+        scores = normal_scores(count + len(self.barren))
         z = mode.position[:, None] + mode.basis @ scores[:count]
-        point = self.problem.place(self.free, z, scores[count:])[0]
-        for (variable, law), score in zip(self.free.items(), scores[count:], strict=True):
+        point = self.problem.place(self.barren, z, scores[count:])[0]
+        for (variable, law), score in zip(self.barren.items(), scores[count:], strict=True):
             # Over so many orders of magnitude, a normal on the log scale is no guide.
             if not law.parents and np.abs(point.known[variable]).max() > 1e30:
                 marginal = law.distribution(Point())
@@ -49,7 +52,7 @@ class QueryVariables:
         """A term's range, given the laws and what bounds the problem."""
         known: dict[Variable, Interval] = {}
         for variable, (low, high) in sorted(
-            self.problem.ranges(self.free).items(), key=lambda item: item[0].serial
+            self.problem.ranges(self.barren).items(), key=lambda item: item[0].serial
         ):
             closed = is_discrete(variable)
             known[variable] = Interval(bounds(low, known).low, bounds(high, known).high, closed, closed)
@@ -61,7 +64,7 @@ class QueryVariables:
             return np.empty(0)
         steps = np.array([0.0, -1.0, 1.0, -3.0, 3.0])
         z = np.hstack([p.position[:, None] + np.outer(p.basis[:, 0], steps) for p in self.problem.modes])
-        point = self.problem.place(self.free, z, np.zeros((len(self.free), z.shape[1])))[0]
+        point = self.problem.place(self.barren, z, np.zeros((len(self.barren), z.shape[1])))[0]
         values = np.ravel(to_float(point.value(term)))
         return values[np.isfinite(values)]
 
@@ -75,7 +78,7 @@ class QueryVariables:
         count = {v: sum(v in part.variables for part in parts) for v in candidates}
         if len(parts) > 2:
             return sorted(candidates, key=count.__getitem__)
-        known = {*self.free, *self.problem.variables}
+        known = {*self.barren, *self.problem.variables}
         sides = [side for part in parts for side in part.arguments] or [term]
         sides = [side for side in sides if isinstance(side, Expr) and side.variables <= known]
         return sorted(candidates, key=lambda v: (count[v], -self._influence(v, sides)))
@@ -93,5 +96,5 @@ class QueryVariables:
         """Each variable at its centre, and a spread to either side."""
         mode, steps = self.problem.mode, np.array([0.0, -1.0, 1.0])
         z = mode.position[:, None] + np.sqrt(np.square(mode.basis).sum(axis=1))[:, None] * steps
-        known = self.problem.place(self.free, z, steps + np.zeros((len(self.free), 1)))[0].known
+        known = self.problem.place(self.barren, z, steps + np.zeros((len(self.barren), 1)))[0].known
         return {v: x for v, x in known.items() if isinstance(v, Variable)}

@@ -13,7 +13,7 @@ from bayeslang.errors import AccuracyError
 from bayeslang.inference.quadrature.extremes import branches
 from bayeslang.inference.quadrature.integrator import Chance, Integrator
 from bayeslang.inference.quadrature.quantiles import Inversion
-from bayeslang.inference.quadrature.query import QueryVariables
+from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.inference.solver import MarginalOfTerm, Solver
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -57,7 +57,7 @@ class IntegratedMarginal(MarginalOfTerm):
         return self.chance(None, True).method
 
     @cached_property
-    def _space(self) -> QueryVariables:
+    def _space(self) -> IntegrationSpace:
         return self.integrator.space(self.term)
 
     @cached_property
