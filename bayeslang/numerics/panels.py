@@ -269,7 +269,9 @@ class Panels:
         if falling.all():
             return Tails(panels, sides, remainder, error, final, np.zeros(end.shape))
         has_jumped = (rates[..., 0] == -np.inf) & (np.abs(end) > 1e-9)
-        level = stays_level(logs[..., ::-1], _LEVEL * (w[:, -2::-1] - w[:, :0:-1])) | has_jumped
+        gaps = w[:, -2::-1] - w[:, :0:-1]
+        are_apart = (gaps > 0).all(axis=1)  # Nodes that round to one float show nothing.
+        level = (stays_level(logs[..., ::-1], _LEVEL * gaps) | has_jumped) & are_apart
         endless = final & (end != 0) & level
         # A function that grows as slowly as a logarithm may yet give way to a density that falls.
         endless[1:] &= ~(falling[0] & (rates[0, :, 0] - rates[1:, :, 0] < 0.02))
