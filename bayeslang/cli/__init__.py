@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _prepare_process() -> None:
     warnings.simplefilter("ignore")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting more takes longer than most scripts.
-    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    gc.set_threshold(250_000)  # Imports make over 100,000 objects, and no garbage.
     atexit.register(gc.freeze)  # Nor is there any use in collecting them at the end.
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # The caller closed it.
