@@ -276,5 +276,7 @@ def fail(error: Exception, span: Span | None) -> NoReturn:
         raise LimitError("this needs more memory than there is", None, span) from None
     if isinstance(error, OverflowError):
         raise LimitError("a number here is too large to compute with", "rescale the model", span) from error
+    if isinstance(error, ZeroDivisionError) and "float" in str(error):  # A script's own zeros are checked.
+        raise LimitError("a number here is too small to compute with", "rescale the model", span) from error
     message = f"bayeslang failed here ({type(error).__name__}: {error})"
     raise InternalError(message, "this is a bug; please report it", span) from error

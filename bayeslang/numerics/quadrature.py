@@ -103,7 +103,9 @@ class Grid(Tree):
         return logs, signs[0] if signs else None
 
     def _densities(self, leaves: Panels) -> Array:
+        check_time()
         logs = self.log_density(leaves.coordinates()) if len(leaves) else 0.0
+        check_time()
         return leaves.log_weight + (np.reshape(logs, leaves.x.shape) if np.size(logs) > 1 else logs)
 
     def _refine(self, summation: Summation) -> bool:

@@ -10,6 +10,7 @@ from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interpolant import Outermost, interpolation_errors
+from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.panels import Panels, Tails
 from bayeslang.numerics.tree import Cutter, Tree
 from bayeslang.numerics.weight import Weight
@@ -68,6 +69,7 @@ class Summation:
         self.infinite: Floats = 0.0
         self.is_signed = signs is not None
         terms, size = self._scaled(logs, signs)
+        check_time()
         self.magnitude = self._by_root(np.add, size, tree.levels[-1])
         self.noise = 2 * EPSILON * (np.abs(self.scale) + 16) * self.magnitude
         self.allowed = np.maximum(tolerance * self.magnitude, 4 * self.noise) + 1e-300
@@ -134,7 +136,7 @@ class Summation:
             parents = len(tree.levels[depth - 1]) * tree.order if depth else tree.roots.shape[1]
             sums = np.concatenate([terms @ ones, tails.remainder, own + inherited, tails.error], axis=1)
             groups = (
-                np.concatenate([panels.parent, panels.parent[tails.panels]]) if parents > 1 else panels.table
+                np.concatenate([panels.parent, panels.parent[tails.panels]]) if parents != 1 else panels.table
             )
             totals = _by_group(np.add, sums.reshape(2 * len(terms), -1), groups, parents, 0.0)
             value, error = totals[::2], totals[1::2]
@@ -175,7 +177,7 @@ class Summation:
 
     @property
     def worst_error(self) -> float:
-        return float(np.nanmax(self.error / (self.magnitude + 1e-300)))
+        return float(np.fmax.reduce(self.error / (self.magnitude + 1e-300), axis=None))
 
     @cached_property
     def is_rounding(self) -> Array:

@@ -172,6 +172,24 @@ def test_a_parameter_that_overflows_on_the_way_is_a_limit():
         bayeslang.run("prior z ~ beta(1e300, 100); prior d ~ {0..3}; credible shortest for z * d")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "prior a ~ chisquared(1e-400); posterior a",
+        "prior a ~ weibull(1e-400, 2); plot 1 / a",
+        "prior a ~ betabinomial(1e400, 3, 2); mean floor(a)",
+    ],
+)
+def test_a_parameter_past_the_range_of_floats_is_a_limit(text):
+    with pytest.raises(LimitError, match=r"too (large|small)"):
+        bayeslang.run(text)
+
+
+def test_an_integral_with_no_nodes_left_is_refused():
+    with pytest.raises(bayeslang.AccuracyError):
+        bayeslang.run("prior a ~ beta(1e-308, 1); prior b ~ cauchy(a, a); posterior a + b")
+
+
 SMALL = Limits(list_length=10**6, table_cells=5 * 10**6, memory_bytes=50e6)
 CHAOS = "let f(x) = 3*x*(1-x); let g(x) = f(f(f(f(f(x))))); let h(x) = g(g(g(g(g(g(x)))))); "
 

@@ -48,6 +48,8 @@ def _log_long_sum(
     """Panels double in width away from the ends and the peak, and are halved until two rules agree."""
     if last < first:
         return -np.inf, 0.0
+    if not np.isfinite(last - first):
+        raise OverflowError("the number of terms is past the range of floats")
     reaches = _SHORT * 2.0 ** np.arange(np.log2(last - first + 1))
     marks = np.array([first, np.floor(np.clip(peak, first, last)), last + 1])
     edges = np.unique(np.clip(np.add.outer(marks, [0, *reaches, *-reaches]), first, last + 1))
