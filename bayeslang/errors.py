@@ -1,7 +1,8 @@
 """The one exception that leaves bayeslang, and the places that it points to."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
@@ -92,6 +93,16 @@ class UndefinedError(BayesError):
 
 class AccuracyError(BayesError):
     """The answer's error is too large, or cannot be bounded."""
+
+
+@contextmanager
+def errors_at(span: Span) -> Iterator[None]:
+    """Gives a place to any error that has none yet."""
+    try:
+        yield
+    except BayesError as error:
+        error.at(span)
+        raise
 
 
 class LimitError(BayesError):

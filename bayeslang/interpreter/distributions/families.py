@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
-from bayeslang.errors import BayesError, Span
+from bayeslang.errors import BayesError, Span, errors_at
 from bayeslang.interpreter.context.domain_checks import check_within
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions import as_laws
@@ -91,10 +91,8 @@ def _from_quantiles(scope: Scope, family: type[Family], node: tree.Expression) -
     levels = table_keys_of(table)
     if levels is None or not is_constant(table) or table.kind != NUMBER or kind_of(levels) not in NUMERIC:
         raise mismatch(table, "a table of levels and values", node.span, "as in `{0.05: 0.1, 0.95: 0.3}`")
-    try:
+    with errors_at(node.span):
         parameters = from_quantiles(family, dict(zip(levels.tolist(), table.term.tolist(), strict=True)))
-    except BayesError as error:
-        raise error.at(node.span) from None
     return Distribution(Parametric(family, *parameters))
 
 

@@ -74,18 +74,15 @@ def _label(scope: Scope, node: tree.Name) -> str | None:
     """A name that stands where labels do."""
     word, statement = node.name, scope.statement
     parent = next((each for each in tree.walk(statement) if node in _places_for_labels(each)), None)
-    if (
-        isinstance(statement, tree.Declare)
-        and len(statement.axes) > 1
-        and node in (x.source for x in statement.axes)
-    ):
-        return f"new labels go in braces, as in `{statement.names[0].name}[{{{word}, …}}]`"
-    if parent is None:
-        return None
-    for owner, (value, _) in scope.uses.items():
-        if labels := _labels(value):
-            return f"the labels of `{owner}` are {listing(labels)}"
-    if isinstance(statement, tree.Declare) and any(axis.source is parent for axis in statement.axes):
+    sources = [axis.source for axis in statement.axes] if isinstance(statement, tree.Declare) else []
+    is_one_of_several_axes = len(sources) > 1 and node in sources
+    if not is_one_of_several_axes:
+        if parent is None:
+            return None
+        for owner, (value, _) in scope.uses.items():
+            if labels := _labels(value):
+                return f"the labels of `{owner}` are {listing(labels)}"
+    if isinstance(statement, tree.Declare) and (is_one_of_several_axes or parent in sources):
         return f"new labels go in braces, as in `{statement.names[0].name}[{{{word}, …}}]`"
     if isinstance(statement, tree.Declare) and statement.distribution is parent:
         rows = f"a table is `{{{word}: WEIGHT, …}}`"

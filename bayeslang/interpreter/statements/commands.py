@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayeslang.errors import AssertError, BayesError
+from bayeslang.errors import AssertError, BayesError, errors_at
 from bayeslang.files import Files
 from bayeslang.interpreter.context import domain_checks
 from bayeslang.interpreter.context.propagation import evaluated
@@ -49,14 +49,12 @@ def check(scope: Scope, statement: tree.Command) -> None:
 def save(scope: Scope, statement: tree.Command, files: Files) -> None:
     (node,) = statement.arguments
     name = conversions.file_name(scope, node)
-    try:
+    with errors_at(node.span):
         path = files.resolve(name)
         if files.confined and path.suffix != ".bayes":
             raise BayesError(f'"{name}" is not the name of a script', 'end it with ".bayes"')
         text, inputs = scripts.script(scope.model, path.parent)
         files.write(name, text.encode())
-    except BayesError as error:
-        raise error.at(node.span) from None
     if inputs:
         scope.note(f'"{name}" cannot hold the data frames, so bind {listing(inputs)} again to run it')
 

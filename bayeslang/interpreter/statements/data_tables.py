@@ -5,7 +5,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from bayeslang.errors import BayesError
+from bayeslang.errors import errors_at
 from bayeslang.files import Files
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.model import Model
@@ -29,13 +29,11 @@ def table(scope: Scope, statement: tree.Data, files: Files) -> Model:
         source = data.bind(_columns(source), name) or source
     if not isinstance(source, data.DataTable):
         title = conversions.file_name(scope, node if source is None or is_name else statement.name)
-        try:
+        with errors_at(node.span):
             path = files.locate(title)
             source = data.load(path, title)
             for note in source.source.notes:
                 scope.note(note)
-        except BayesError as error:
-            raise error.at(node.span) from None
         source.name = name
     values = evaluated(scope, partial(_filtered, statement=statement, source=source))
     entry = recording.record(scope, "data", (name,), statement.span)
@@ -56,10 +54,8 @@ def _filtered(scope: Scope, statement: tree.Data, source: data.DataTable) -> dic
     if statement.where is None:
         return {name: source}
     condition = scope.value_with({name: source, other: source}, statement.where)
-    try:
+    with errors_at(statement.where.span):
         kept = data.filtered(source, conversions.as_event(condition, statement.where.span).term)
-    except BayesError as error:
-        raise error.at(statement.where.span) from None
     kept.name = name
     return {name: kept}
 

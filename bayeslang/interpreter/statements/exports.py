@@ -1,7 +1,7 @@
 """`QUESTION to "FILE"`: an answer or a picture, in the format that the file's ending names."""
 
 from bayeslang import render
-from bayeslang.errors import BayesError, LimitError
+from bayeslang.errors import BayesError, LimitError, errors_at
 from bayeslang.files import Files
 from bayeslang.interpreter.asking import answers
 from bayeslang.interpreter.context.scope import Scope
@@ -18,14 +18,12 @@ _MOST_TYPESET = 10_000
 def write(scope: Scope, answer: Answer, node: tree.Expression, files: Files) -> Answer:
     """The answer, which now says where it was saved."""
     name, statement = conversions.file_name(scope, node), scope.statement
-    try:
+    with errors_at(node.span):
         format = files.resolve(name).suffix.lower().removeprefix(".")
         _check_format(name, format, answer)
         files.check_unread(name, statement.span.source.name)
         whole = answers.placed(scope, answer)
         files.write(name, _contents(whole, format, scope.digits), overwrite=not files.confined)
-    except BayesError as error:
-        raise error.at(node.span) from None
     if isinstance(answer, Plot):
         return answer.replace(file=name)
     return answer.replace(notes=(*answer.notes, f"saved to {name}"))
