@@ -134,3 +134,15 @@ def test_mass_pressed_against_a_limit_is_not_taken_for_a_level_tail():
     below = cumulative_trapezoid(of_b, b, initial=0) / np.trapezoid(of_b, b)
     right = np.trapezoid(of_a * (1 - np.interp(a - 6.84, b, below)), a) / np.trapezoid(of_a, a)
     assert Session().ask(model + "prob a - b < 6.84").value == pytest.approx(right, abs=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_loss_that_diverges_on_only_some_rays_is_never_finite(seed):
+    """exp(s^2 / 2) outgrows the tail of s, wherever the second arm is ahead."""
+    model = """
+    prior share[1..2] ~ beta(200, 3800); prior level[1..2] ~ normal(3, 2); prior s ~ halfnormal(2)
+    observe summary(n = [200, 200], mean = [3.5, 3.6], sd = [0.8, 0.8]) ~ normal(level, s)
+    let worth = share * exp(level + s^2 / 2)
+    """
+    with pytest.raises(AccuracyError, match="may be infinite"):
+        Session(seed=seed).ask(model + "mean max(worth) - worth[1]")

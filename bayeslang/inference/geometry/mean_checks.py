@@ -12,7 +12,7 @@ from bayeslang.caching import cached_property
 from bayeslang.compiler.magnitudes import signed_log
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.inference.geometry.tails import rays, ridges
+from bayeslang.inference.geometry.tails import TailPaths, rays, ridges
 from bayeslang.model import functions as fn
 from bayeslang.model.algebra import subterms
 from bayeslang.model.breakpoints import pole_terms
@@ -27,6 +27,7 @@ _HALVINGS = 100
 _GAPS = 1e-6 / np.array([1.0, 32.0, 1024.0])
 """The distances from a pole at which the integrand is compared, in standard deviations."""
 _POLE_LEVEL = 3e-3
+_PARALLEL = 16
 _NEGLIGIBLE = 12.0
 _RISEN = 100.0
 """A rise in log mass that no draw about the mode would ever show."""
@@ -71,7 +72,17 @@ class MeanChecks:
     def ray_signs(self, term: Term) -> set[float]:
         """The signs with which it does not fall along an axis."""
         logs = self._along_rays(term)
-        signs = self._signs(term, self._rays.points[:, self._rays.diverge(logs), -1])
+        if signs := self._diverging_signs(term, self._rays, logs):
+            return signs
+        # A term that is zero on one ray, as a loss may be, need not be so on a parallel one.
+        has_density = np.reshape(self._on_rays[1] + np.zeros(logs.size), logs.shape) > -np.inf
+        if not (is_zero := ((logs == -np.inf) & has_density).any(axis=1)).any():
+            return set()
+        beside = self._rays.shifted(is_zero, self._around_mode[:, :_PARALLEL] - self._mode.position[:, None])
+        return self._diverging_signs(term, beside, beside.log_masses(partial(self._logs, term)))
+
+    def _diverging_signs(self, term: Term, paths: TailPaths, logs: Array) -> set[float]:
+        signs = self._signs(term, paths.points[:, paths.diverge(logs), -1])
         # Rounding may take over before the end of a path that has already risen far above its start.
         if not signs and logs.max() > max(logs[:, 0].max(), self._mode.log_density) + _RISEN:
             message = "this mean rests on values far out in a tail, and may be infinite"

@@ -46,6 +46,12 @@ class TailPaths(NamedTuple):
         )
         return np.asarray(logs + self.log_volumes)
 
+    def shifted(self, chosen: Array, offsets: Array) -> "TailPaths":
+        """Each chosen path, moved by each column of `offsets`."""
+        points = self.points[:, chosen, None] + offsets[:, None, :, None]
+        volumes = np.repeat(self.log_volumes[chosen], offsets.shape[1], axis=0)
+        return TailPaths(points.reshape(len(points), *volumes.shape), volumes, self.least_fall)
+
     def diverge(self, log_masses: Array) -> Array:
         """For each path, whether it is level or rising at its far end."""
         return stays_level(log_masses, self.least_fall)
