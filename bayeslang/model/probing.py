@@ -9,6 +9,7 @@ from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Mask, Numeric, Value, to_float
 from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import check_time
 
 _TRIALS = 2048
 _MOST_CELLS = 4_000_000
@@ -26,7 +27,7 @@ def can_leave(term: Term, allowed: Interval) -> bool:
         return False
     if not isinstance(term, Expr) or not all(hasattr(v, "law") for v in term.variables):
         return True
-    trials = max(16, min(_TRIALS, _MOST_CELLS // max(v.size or 1 for v in (term, *term.variables))))
+    trials = max(4, min(_TRIALS, _MOST_CELLS // max(v.size or 1 for v in (term, *term.variables))))
     prober = _Prober(trials)
     values = prober.value(term)
     exact = arithmetic.is_exact(values)
@@ -75,6 +76,7 @@ class _Prober:
             self.possible = self.possible & self.value(law.region_of(law.members or (variable,)))
 
     def _between(self, low: Floats, high: Floats, shape: tuple[int, ...]) -> Array:
+        check_time()
         z = np.clip(self.rng.standard_cauchy(shape) * 2, -20, 20)
         bounded = low + (high - low) / (1 + np.exp(-z))
         one_sided = np.where(np.isfinite(low), low + np.exp(z), high - np.exp(z))

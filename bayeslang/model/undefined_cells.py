@@ -11,6 +11,7 @@ from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Point, Term
 from bayeslang.model.laws import Density, Law, Switch
 from bayeslang.numerics.arithmetic import Mask, Value
+from bayeslang.numerics.limits import check_time
 
 _ALWAYS_DEFINED = (*ops.COMPARISONS, ops.negation, ops.maximum, ops.minimum)
 
@@ -26,6 +27,7 @@ class Undefined:
         if not isinstance(term, Apply):
             return self._marks.get(term, False) if isinstance(term, Expr) else self._constant(term)
         if term not in self._marks:
+            check_time()
             mask = self._find(term, [self(argument) for argument in term.arguments])
             self._marks[term] = mask if mask is not False and np.any(mask) else False
         return self._marks[term]

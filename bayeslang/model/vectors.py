@@ -25,7 +25,7 @@ from bayeslang.numerics import arithmetic, interval
 from bayeslang.numerics.arithmetic import Array, Numeric, Value, scalar
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.limits import paced
+from bayeslang.numerics.limits import check_time, paced
 from bayeslang.numerics.rational_array import is_rational_array
 
 if TYPE_CHECKING:
@@ -169,7 +169,11 @@ class Position(Operator):
     """Where a value, or the tuple of several, stands among `keys`; `default` where it does not."""
 
     def __init__(self, keys: Sequence[Any], default: int = -1) -> None:
-        self.positions: dict[Value, int] = {key: place for place, key in reversed(list(enumerate(keys)))}
+        self.positions: dict[Value, int] = {}
+        for place in reversed(range(len(keys))):
+            if not place % 4096:  # Fractions are slow to hash.
+                check_time()
+            self.positions[keys[place]] = place
         self.default = default
         super().__init__("position", self._find_all, is_step=True, jumps=self._jumps)
 

@@ -96,3 +96,26 @@ def test_mutated_scripts():
             for text in statements:
                 faults += [fault(session, PROGRAMS["mutated"](rng, text)), fault(session, text)]
     assert not any(faults), "\n".join(filter(None, faults))
+
+
+EXTREMES = (
+    "1e300 1e-300 -1e300 1e308 1e-308 1e150 1e-150 1e15 1e-15 (1-1e-300) 1e300*pi 1e-300*pi 0 0.3 1 2 3 10"
+)
+LAWS = """poisson(@) exponential(@) halfcauchy(@) chisquared(@) geometric(@) beta(@,@) normal(@,@) gamma(@,@)
+invgamma(@,@) cauchy(@,@) laplace(@,@) lognormal(@,@) weibull(@,@) pareto(@,@) uniform(@,@) binomial(@,@)
+negbinomial(@,@) student(@,@,@)"""
+SUBJECTS = "a a a a*@ a+@ exp(a) 1/a a^2 floor(a)"
+QUESTIONS = (
+    "mean #|sd #|posterior #|mode #|credible shortest for #|prob # > @|pdf(#, @)|sample 3 of #|evidence"
+)
+
+
+def test_numbers_at_the_ends_of_floating_point():
+    rng, faults = random.Random(SEED), []
+    for _ in range(ROUNDS):
+        prior, likelihood = rng.choices(LAWS.split(), k=2)
+        observed = rng.choice(["", f"observe @ ~ {likelihood.replace('@', 'a', 1)}; "])
+        question = rng.choice(QUESTIONS.split("|")).replace("#", rng.choice(SUBJECTS.split()))
+        first, *rest = f"prior a ~ {prior}; {observed}{question}".split("@")
+        faults.append(fault(new_session(), first + "".join(rng.choice(EXTREMES.split()) + x for x in rest)))
+    assert not any(faults), "\n".join(filter(None, faults))

@@ -360,3 +360,22 @@ def test_a_session_that_is_full_of_text_can_be_reset(peak):
                 session.run(f'let y{i} = f"{{s}}{i}"', s="x" * 10**5)
         assert 200 < i < 1000
         session.run("reset")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "prior a ~ pareto(2, 1e300); median a^2",
+        "prior a ~ halfcauchy(1e30); observe 1e300 ~ poisson(a); sample 3 of a",
+    ],
+)
+def test_a_posterior_beyond_floats_is_refused(text):
+    with pytest.raises(bayeslang.AccuracyError):
+        bayeslang.run(text)
+
+
+def test_the_mean_of_a_sample_variance_takes_quadratic_time():
+    text = "prior m ~ normal(0, 1); likelihood y[1..n] ~ normal(m, 2); mean sample_variance(y)"
+    program = bayeslang.compile(text)
+    assert program.ask(n=40).exact == 4
+    assert calls(lambda: program.run(n=40)) < 4.5 * calls(lambda: program.run(n=20))

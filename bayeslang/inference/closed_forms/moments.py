@@ -64,9 +64,13 @@ def expectation(
         return _of_product([ops.multiply(*group) for group in groups], mean)
     needed = network.pruned([term])
     parents = frozenset[Variable]().union(*(law.parents for law in needed.laws.values()))
-    for variable in reversed(needed.laws):
-        is_leaf = variable.size is None and variable not in parents and variable not in network.informed
-        if is_leaf and (found := _by_total_expectation(variable, needed.laws[variable], term, mean)):
+    leaves = [
+        v for v in reversed(needed.laws) if v.size is None and v not in parents and v not in network.informed
+    ]
+    if (simpler := _square_of_sum(term, {leaf: needed.laws[leaf] for leaf in leaves})) is not None:
+        return mean(simpler)
+    for variable in leaves:
+        if found := _by_total_expectation(variable, needed.laws[variable], term, mean):
             scatter = _scatter(variable, needed.laws[variable], term)
             if scatter is not None and np.isfinite(to_float(found.value)) and not mean_is_finite(scatter):
                 _check_finite(mean(scatter))
@@ -179,3 +183,18 @@ def _own_moment(variable: Variable, law: Law, term: Expr) -> Estimate | None:
     power = monomial(term, variable)
     moment = power and marginal.moment(power[1])
     return Estimate.of(as_numeric(power[0])).times(moment) if power and moment else None
+
+
+def _square_of_sum(term: Expr, leaves: dict[Variable, Law]) -> Term | None:
+    """A term with the same mean, without many leaves at once. One by one they take quadratic time."""
+    if len(leaves) < 3 or not applies(term, ops.power) or not ops.is_number(term.arguments[1], 2):
+        return None
+    form = affine(term.arguments[0], set(leaves))
+    if form is None or not all(isinstance(leaves.get(leaf), Parametric) for leaf in form.slopes):
+        return None
+    centres, spreads = ([of_formula(word, leaves[x]) for x in form.slopes] for word in ("mean", "variance"))
+    if not all(map(is_exact, spreads)) or not all(isinstance(x, Expr) or is_exact(x) for x in centres):
+        return None
+    slopes = form.slopes.values()
+    centre = algebra.collected(ops.add(form.offset, *map(ops.multiply, slopes, centres)))
+    return ops.add(ops.power(centre, 2), *map(ops.multiply, slopes, slopes, spreads))

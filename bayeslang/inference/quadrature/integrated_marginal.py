@@ -208,6 +208,8 @@ class IntegratedMarginal(MarginalOfTerm):
         marks = [self._inversion.near(tail, upper) for tail in _GRID_TAILS for upper in (False, True)]
         knots = np.unique(np.concatenate([marks, self._space.near_modes(self.term)]))
         knots = knots[(self.support[0] <= knots) & (knots <= self.support[1])]
+        if not len(knots):
+            return knots
         return np.unique(np.interp(np.arange(0, len(knots) - 0.9, 0.2), np.arange(len(knots)), knots))
 
 

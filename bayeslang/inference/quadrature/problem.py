@@ -108,6 +108,8 @@ class QuadratureProblem:
 
         Its modes are sought from the other's alone, since an unchanged evidence shows that none is lost.
         """
+        if not other.modes:
+            return False
         near = np.hstack(
             [mode.position[:, None] + np.insert(mode.basis, 0, 0.0, axis=1) for mode in other.modes]
         )

@@ -125,7 +125,7 @@ class Inversion:
             self._evaluate_at(
                 known, [self._inside(first + k * self.spread, first) for k in (-0.3, -0.1, 0.1, 0.3)], upper
             )
-        for step in range(_MOST_STEPS):
+        for step in range(_MOST_STEPS if known else 0):
             self._known[upper] = known[-200:]
             above = bisect_left(known, goal, key=lambda point: point.score)
             if above in (0, len(known)):

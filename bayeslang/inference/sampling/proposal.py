@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.errors import AccuracyError
 from bayeslang.inference.geometry.laplace import Mode, triangular
 from bayeslang.inference.sampling.diagnostics import effective_size, scaled
 from bayeslang.numerics.arithmetic import Array
@@ -140,6 +141,8 @@ class Proposal:
     @staticmethod
     def around(modes: list[Mode], log_density: Callable[[Array], Array]) -> "Proposal":
         masses = scaled(np.array([mode.log_mass for mode in modes]))
+        if not modes:
+            raise AccuracyError("no peak of the posterior could be found", "rescale the model")
         return Proposal([SinhArcsinhComponent.at(mode, log_density) for mode in modes], masses)
 
     def with_ridges(self, on_ridges: Sequence[Mode], covered: float) -> "Proposal":

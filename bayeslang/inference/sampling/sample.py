@@ -23,7 +23,7 @@ from bayeslang.model.expression import Point, Term, Variable, variables_of
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
-from bayeslang.numerics.limits import current_run, report
+from bayeslang.numerics.limits import current_run, paced, report
 
 T = TypeVar("T")
 Judge: TypeAlias = Callable[[list[Weighted], float], tuple[T | None, float]]
@@ -180,7 +180,7 @@ def _columns(terms: Sequence[Term], point: Point, weights: Array) -> list[Array]
     if weights[undefined].sum() > 1e-9 * weights.sum():
         raise errors.undefined("the expression")
     columns = []
-    for value in map(point.value, terms):
+    for value in map(paced(point.value), terms):
         values = value if isinstance(value, np.ndarray) else arithmetic.array([arithmetic.scalar(value)])
         columns.append(np.broadcast_to(values, weights.shape))
     return [np.where(undefined, c[undefined.argmin(), ...], c) if undefined.any() else c for c in columns]
