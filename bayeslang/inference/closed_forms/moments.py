@@ -21,6 +21,7 @@ from bayeslang.model.expression import (
     as_numeric,
     mentions,
     substitute,
+    variables_of,
 )
 from bayeslang.model.functionals import of_formula
 from bayeslang.model.laws import Law, Parametric
@@ -185,11 +186,11 @@ def _own_moment(variable: Variable, law: Law, term: Expr) -> Estimate | None:
     return Estimate.of(as_numeric(power[0])).times(moment) if power and moment else None
 
 
-def _square_of_sum(term: Expr, leaves: dict[Variable, Law]) -> Term | None:
+def _square_of_sum(term: Expr, leaves: dict[Expr, Law]) -> Term | None:
     """A term with the same mean, without many leaves at once. One by one they take quadratic time."""
     if len(leaves) < 3 or not applies(term, ops.power) or not ops.is_number(term.arguments[1], 2):
         return None
-    form = affine(term.arguments[0], set(leaves))
+    form = affine(term.arguments[0], variables_of(leaves))
     if form is None or not all(isinstance(leaves.get(leaf), Parametric) for leaf in form.slopes):
         return None
     centres, spreads = ([of_formula(word, leaves[x]) for x in form.slopes] for word in ("mean", "variance"))
