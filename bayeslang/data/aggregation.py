@@ -10,7 +10,7 @@ import numpy as np
 from bayeslang.data.checks import Check
 from bayeslang.data.engine import COUNT, Engine, filter_last, in_order, name
 from bayeslang.data.plain_cells import Untranslatable, missing, reading_of
-from bayeslang.data.readings import leaves
+from bayeslang.data.readings import columns_read, leaves
 from bayeslang.data.reads import LeftOut
 from bayeslang.data.rows import Request, Rows
 from bayeslang.data.running import Frame, Result
@@ -19,7 +19,7 @@ from bayeslang.data.table import Column, DataTable, has_few_values
 from bayeslang.data.translation import LARGEST, Translation
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Term
+from bayeslang.model.expression import Apply, Term
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array
 
@@ -39,7 +39,7 @@ class Aggregation:
         self.fields, self.translate = request.fields(table), Translation()
         keys = leaves(request.keys, self._is_computed)
         self.computed = {term: f"k{i}" for i, term in enumerate(keys) if self._is_computed(term)}
-        self.raw = [column for column in keys if column not in self.computed]
+        self.raw = [key for key in keys if isinstance(key, Column) and key not in self.computed]
         self.columns = {key: self.translate(term).value for term, key in self.computed.items()}
         self.numbers = [x for x in self.computed if isinstance(x, Column) and x.reading == "number"]
         if self.numbers:
@@ -56,7 +56,7 @@ class Aggregation:
         if isinstance(term, Column):
             return term.reading in ("number", "event")
         try:
-            return term.operator in _STEPS and bool(self.translate(term))
+            return isinstance(term, Apply) and term.operator in _STEPS and bool(self.translate(term))
         except Untranslatable:
             return False
 
@@ -74,15 +74,15 @@ class Aggregation:
         cases += self._unfit([*needed, *self.request.present], [*needed, *required])
         cases += [(self.translate(event).value == 0, IRREGULAR) for event in required]
         fate = nw.lit(KEPT)
-        for event, outcome in reversed(cases):
-            fate = nw.when(event).then(outcome).otherwise(fate)
+        for holds, outcome in reversed(cases):
+            fate = nw.when(holds).then(outcome).otherwise(fate)
         return fate
 
     def _unfit(self, read: list[Term], computed: list[Term]) -> list[tuple[nw.Expr, int]]:
         """The cases of a missing cell, and of a value that the engine does not know."""
-        columns = leaves(read)
+        columns = columns_read(read)
         numbers = [column for column in columns if reading_of(column) != "label"]
-        unknown = {term: self.translate(term).value.is_null() for term in numbers + computed}
+        unknown = {term: self.translate(term).value.is_null() for term in [*numbers, *computed]}
         # To look for the words for a missing cell is slow, so the cells that are numbers are spared.
         gaps = (
             unknown[column] & missing(column) if column in numbers else missing(column) for column in columns
@@ -120,7 +120,7 @@ class Aggregation:
     def _kept_rows(self, result: Result, left_out: LeftOut) -> Rows:
         """If some cell is too long for its float to tell, the cells stay floats."""
         long = self.numbers if self.numbers and not result[SHORT].all() else []
-        floats = {term: result[key].astype(float) for term, key in self.computed.items()}
+        floats: dict[Term, Array] = {term: result[key].astype(float) for term, key in self.computed.items()}
         known = {term: values if term in long else _decimals(values) for term, values in floats.items()}
         raw = self.engine.raw(result, self.keys, self.fields, partial(self._among, KEPT))
         required = filter(self._follows_from_keys, self.request.required)

@@ -1,5 +1,6 @@
 """What a statement requires of each row, as events in the row's cells."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -32,7 +33,9 @@ class Check(NamedTuple):
         return ops.either(self.event, ops.negation(self.guard))
 
 
-def of_terms(terms: Iterable[Term], guard: Term = True, seen: set[Term] | None = None) -> list[Check]:
+def of_terms(
+    terms: Iterable[Term], guard: Term = True, seen: set[tuple[Apply, Term]] | None = None
+) -> list[Check]:
     """That arithmetic is defined and lookups succeed, innermost first."""
     found, seen = [], set() if seen is None else seen
     for node in filter(has_columns, terms):
@@ -104,12 +107,14 @@ def _whole(term: Term) -> Term:
     return ops.equal(fn.floor(term), term)
 
 
-def of_range(term: Term, domain: Interval, whole: bool, subject: str, guard: Term) -> Iterator[Check]:
+def of_range(
+    term: Term, domain: tuple[Term, Term, bool, bool], whole: bool, subject: str, guard: Term
+) -> Iterator[Check]:
     """The ends may be terms; those with unknowns are left to inference."""
-    low, high = domain.low, domain.high
+    low, high, low_closed, high_closed = domain
     ends = [
-        (low, "at least" if domain.low_closed else "above", domain.low_closed, low, term),
-        (high, "at most" if domain.high_closed else "below", domain.high_closed, term, high),
+        (low, "at least" if low_closed else "above", low_closed, low, term),
+        (high, "at most" if high_closed else "below", high_closed, term, high),
     ]
     if whole and is_data(term):
         yield Check(_whole(term), guard, f"{subject} must be a whole number")
@@ -124,7 +129,7 @@ def of_range(term: Term, domain: Interval, whole: bool, subject: str, guard: Ter
             yield Check(event, guard, f"{subject} must be {words} {shown}")
 
 
-def of_law(law: Law, value: Term, guard: Term) -> Iterator[Check]:
+def of_law(law: Law, value: Term | None, guard: Term) -> Iterator[Check]:
     """That parameters are in their domains, and `value`, unless it is None, in the support."""
     if isinstance(law, Switch):
         yield from of_terms([law.index], guard)
@@ -142,25 +147,25 @@ def of_law(law: Law, value: Term, guard: Term) -> Iterator[Check]:
     if isinstance(law, Truncated):
         yield from of_law(law.base, value, guard)
         if value is not None:
-            yield from of_range(value, Interval(law.low, law.high), False, "under `where` the value", guard)
+            yield from of_range(
+                value, (law.low, law.high, True, True), False, "under `where` the value", guard
+            )
     if isinstance(law, Parametric):
         yield from _of_family(law, value, guard)
     elif is_data(value) and (values := listed_values(law)):
         yield from _of_index(Position(values)(value), len(values), guard)
 
 
-def _of_family(law: Parametric, value: Term, guard: Term) -> Iterator[Check]:
+def _of_family(law: Parametric, value: Term | None, guard: Term) -> Iterator[Check]:
     family, terms = law.family, law.parameters
     names = [f"the `{parameter.name}` of `{family.name}`" for parameter in family.parameters]
     for parameter, term, name in zip(family.parameters, terms, names, strict=True):
         yield from of_range(term, parameter.domain, parameter.whole, name, guard)
     for order in family.orders:
-        below = Interval(high=terms[order.greater], high_closed=not order.strict)
+        below = (-math.inf, terms[order.greater], True, not order.strict)
         yield from of_range(terms[order.lesser], below, False, names[order.lesser], guard)
     if value is not None:
-        support = Interval(
-            *family.support_of(*terms), low_closed=family.name not in ("lognormal", "invgamma")
-        )
+        support = (*law.ends, family.name not in ("lognormal", "invgamma"), True)
         yield from of_range(value, support, not family.has_density, f"a value of `{family.name}`", guard)
 
 

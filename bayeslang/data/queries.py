@@ -1,6 +1,7 @@
 """Filters, lists, keys and statistics, from terms with columns."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from bayeslang.data.readings import read
 from bayeslang.data.reads import LeftOut, Reads
 from bayeslang.data.rows import Request, Rows
 from bayeslang.data.scan import scan
+from bayeslang.data.style import Reading
 from bayeslang.data.table import Column, DataTable, columns_of, has_columns, is_data
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.expression import Expr, Term, as_array, size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, to_float
 from bayeslang.numerics.estimate import Estimate
@@ -42,7 +44,7 @@ def first_rows(table: DataTable, count: int) -> list[list[str]]:
 def materialise(terms: Sequence[Term], reads: Reads) -> list[Term]:
     if not any(map(has_columns, terms)):
         return list(terms)
-    known: dict[Term, Term] = {}
+    known: dict[tuple[Expr, Reading], Term] = {}
     terms = [read(term, "natural", known) for term in terms]
     (rows,) = scan(Request(terms, checks.of_terms(terms)), reads, in_order=True)
     return list(map(rows.value, terms))
@@ -53,8 +55,8 @@ def distinct(term: Term, reads: Reads) -> Array:
     keys = Groups(scan(Request(terms, checks.of_terms(terms)), reads), terms).keys[0].tolist()
     if not keys:
         raise _no_rows(term, "keys")
-    for word in keys if isinstance(term, Column) else ():
-        if isinstance(word, str) and is_missing(word):
+    for word in keys:
+        if isinstance(term, Column) and isinstance(word, str) and is_missing(word):
             reads.note(f"`{word}` in column `{term.name}` counts as a label; only an empty label is missing")
     return arithmetic.array(keys)
 
@@ -102,10 +104,14 @@ def _estimate(name: str, groups: Groups, term: Term) -> Estimate:
     return found._replace(error=found.error + _rounding(name, groups, term, to_float(found.values)))
 
 
+def _extreme(name: str, a: Array, b: Array) -> Array:
+    return as_array((ops.minimum if name == "min" else ops.maximum)(a, b))
+
+
 def _value(name: str, groups: Groups, term: Term) -> Array:
     sizes, (means, low, high, *_) = groups.sizes, groups.moments(term)
     if name in ("min", "max"):
-        return groups.fold(low, ops.minimum) if name == "min" else groups.fold(high, ops.maximum)
+        return groups.fold(low if name == "min" else high, partial(_extreme, name))
     if name in ("sum", "mean"):
         return groups.total(means) if name == "sum" else groups.mean(means)
     if name == "median":
@@ -115,7 +121,7 @@ def _value(name: str, groups: Groups, term: Term) -> Array:
         )
         return arithmetic.divide(arithmetic.add(*middles), 2)
     variance = arithmetic.divide(groups.scatter(term, term), np.maximum(sizes - 1, 1))
-    return variance if name == "variance" else ops.sqrt(variance)
+    return variance if name == "variance" else as_array(ops.sqrt(variance))
 
 
 def _rounding(name: str, groups: Groups, term: Term, value: Array) -> Floats:

@@ -8,17 +8,19 @@ from bayeslang.data.dates import date, days
 from bayeslang.data.style import Reading
 from bayeslang.data.table import Column, has_columns
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Apply, Term, Variable, applies
+from bayeslang.model.expression import Apply, Expr, Term, Variable, applies
 from bayeslang.model.vectors import Position, stack, take
 
 
-def read(term: Term, reading: Reading = "number", known: dict[Term, Term] | None = None) -> Term:
+def read(
+    term: Term, reading: Reading = "number", known: dict[tuple[Expr, Reading], Term] | None = None
+) -> Term:
     """`term` with each column `read_as` its place needs. All the rest of this package takes such terms."""
     known = {} if known is None else known
-    if not has_columns(term):
-        return term
     if isinstance(term, Column):
         return term.read_as(reading)
+    if not has_columns(term) or not isinstance(term, Apply):
+        return term
     if (term, reading) not in known:
         places = zip(term.arguments, _readings(term, reading), strict=True)
         known[term, reading] = Apply(term.operator, tuple(read(*place, known) for place in places), term.size)
@@ -60,11 +62,16 @@ def _is_label(term: Term) -> bool:
     return isinstance(term, str) or applies(term, date)
 
 
-def leaves(terms: Iterable[Term], whole: Callable[[Term], bool] = lambda term: False) -> list[Term]:
+def leaves(terms: Iterable[Term], whole: Callable[[Expr], bool]) -> list[Expr]:
     """The largest parts of `terms` that have columns and are `whole`, and the columns outside those."""
-    is_leaf, waiting = dict[Term, bool](), list(terms)[::-1]
+    is_leaf, waiting = dict[Expr, bool](), list(terms)[::-1]
     while waiting:
         if has_columns(term := waiting.pop()) and term not in is_leaf:
             is_leaf[term] = isinstance(term, Column) or whole(term)
-            waiting += () if is_leaf[term] else term.arguments[::-1]
+            waiting += term.arguments[::-1] if isinstance(term, Apply) and not is_leaf[term] else ()
     return [term for term in is_leaf if is_leaf[term]]
+
+
+def columns_read(terms: Iterable[Term], but: Callable[[Expr], bool] = lambda term: False) -> list[Column]:
+    """Each column once for each of its readings, `but` for those within some parts."""
+    return [leaf for leaf in leaves(terms, but) if isinstance(leaf, Column) and not but(leaf)]

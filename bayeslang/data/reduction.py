@@ -13,9 +13,10 @@ from bayeslang.data.reads import Reads
 from bayeslang.data.rows import Request, Rows
 from bayeslang.data.scan import scan, sole_table
 from bayeslang.data.stand_ins import StandIns
+from bayeslang.data.style import Reading
 from bayeslang.data.table import has_columns, has_few_values, is_data
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Term
+from bayeslang.model.expression import Expr, Term
 from bayeslang.model.factors import Condition, Draws, Factor, Observation
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import current_run
@@ -23,7 +24,7 @@ from bayeslang.numerics.limits import current_run
 
 def reduce(factors: Sequence[Factor], reads: Reads) -> list[Factor]:
     plain = [factor for factor in factors if not any(map(has_columns, factor.terms))]
-    known: dict[Term, Term] = {}
+    known: dict[tuple[Expr, Reading], Term] = {}
     factors = [_read(factor, known) for factor in factors if factor not in plain]
     if not factors:
         return plain
@@ -65,7 +66,7 @@ def _summed(factors: list[Factor], plain: list[Factor], request: Request, reads:
     return moved(0)
 
 
-def _read(factor: Factor, known: dict[Term, Term]) -> Factor:
+def _read(factor: Factor, known: dict[tuple[Expr, Reading], Term]) -> Factor:
     change = partial(read, reading="event" if isinstance(factor, Condition) else "number", known=known)
     if isinstance(factor, Observation) and (values := checks.listed_values(factor.law)):
         value = read(factor.value, frozenset(values), known)

@@ -8,13 +8,13 @@ import numpy as np
 from bayeslang.data import checks
 from bayeslang.data.cells import Cell, text
 from bayeslang.data.checks import Check
-from bayeslang.data.readings import leaves
+from bayeslang.data.readings import columns_read
 from bayeslang.data.reads import LeftOut
 from bayeslang.data.source import Raw
 from bayeslang.data.style import Unreadable
 from bayeslang.data.table import Column, DataTable, columns_of, has_columns
 from bayeslang.errors import BayesError
-from bayeslang.model.expression import Apply, Expr, Term, size_of
+from bayeslang.model.expression import Apply, Expr, Term, as_value, size_of
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array, Value, to_float
@@ -70,7 +70,7 @@ class Rows:
 
     def sift(self, terms: Sequence[Term], required: Iterable[Check], left_out: LeftOut) -> "Rows":
         """Keeps the rows that have the cells for `terms`, and checks them."""
-        self._read([x for x in leaves(terms, self.known.__contains__) if x not in self.known], left_out)
+        self._read(columns_read(terms, but=self.known.__contains__), left_out)
         for check in required:
             if not (holds := self.array(check.holds)).all():
                 self._refuse(int(holds.argmin()), check.event, f"but {check.complaint}", check.hint)
@@ -80,7 +80,7 @@ class Rows:
         """The term with an element for each group in the place of each column, and of each list."""
         if not has_columns(term):
             return take(term, self.origins)
-        if term not in self.known:
+        if isinstance(term, Apply) and term not in self.known:
             check_time()
             self.known[term] = checked(self._computed(term))
         return self.known[term]
@@ -89,7 +89,7 @@ class Rows:
         """The value in each group of a term that mentions no unknown."""
         if not len(self.counts):
             return np.zeros(0, dtype=np.int64)
-        return arithmetic.broadcast(self.value(term), self.counts.shape)
+        return arithmetic.broadcast(as_value(self.value(term)), self.counts.shape)
 
     def moments(self, term: Term) -> Moments:
         values = self.array(term)

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from bayeslang.data.cells import text
-from bayeslang.data.readings import leaves
+from bayeslang.data.readings import columns_read
 from bayeslang.data.reads import LeftOut, Reads
 from bayeslang.data.rows import Paired, Request, Rows
 from bayeslang.data.table import Column, DataTable, has_columns
@@ -26,7 +26,7 @@ def scan(
         parts = [_paired(tables, request, left_out)]
     else:
         parts = _grouped(table, request, left_out)
-    reads.record(tables, leaves(request.terms), left_out)
+    reads.record(tables, columns_read(request.terms), left_out)
     return parts
 
 
@@ -37,7 +37,7 @@ def sole_table(terms: list[Term]) -> DataTable | None:
 
 
 def _tables(terms: list[Term]) -> list[DataTable]:
-    return list(dict.fromkeys(column.table for column in leaves(terms)))
+    return list(dict.fromkeys(column.table for column in columns_read(terms)))
 
 
 def _list_lengths(terms: list[Term]) -> list[int]:

@@ -127,6 +127,7 @@ def _linearised(term: Term) -> tuple[Term, list[Term]]:
     if is_data(term):
         regressor = Apply(ops.add, (term,), None)
         return regressor, [regressor]
+    assert isinstance(term, Apply)
     parts = list(term.arguments)
     if applies(term, ops.multiply):
         parts = [ops.multiply(*filter(is_data, parts)), *(part for part in parts if not is_data(part))]

@@ -1,7 +1,7 @@
 """Tables and their columns, as the interpreter sees them. Nothing here reads a row."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 from unicodedata import normalize
 
 from bayeslang.errors import BayesError, nearest
@@ -77,11 +77,11 @@ def _loosely(name: str) -> str:
     return _spelling(name).lstrip("# ").lower()
 
 
-def has_columns(term: Term) -> bool:
+def has_columns(term: Term) -> TypeGuard[Expr]:
     return isinstance(term, Expr) and any(isinstance(variable, Column) for variable in term.variables)
 
 
-def is_data(term: Term) -> bool:
+def is_data(term: Term | None) -> TypeGuard[Expr]:
     """Whether `term` mentions columns and no unknown."""
     return isinstance(term, Expr) and all(isinstance(variable, Column) for variable in term.variables)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import narwhals as nw
 import numpy as np
@@ -18,6 +18,7 @@ from bayeslang.data import dates, plain_cells
 from bayeslang.data.checks import defined, finite
 from bayeslang.data.engine import name, sure
 from bayeslang.data.plain_cells import Stages, Untranslatable, floor, indicator
+from bayeslang.data.table import Column
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Operator, Term
@@ -85,7 +86,9 @@ class Translation:
         if not isinstance(term, Expr):
             return _constant(term)
         if term not in self._known:
-            self._known[term] = self._applied(term) if isinstance(term, Apply) else self._cell(term)
+            self._known[term] = (
+                self._cell(term) if isinstance(term, Column) else self._applied(cast(Apply, term))
+            )
         return self._known[term]
 
     def _stored(self, is_known: nw.Expr, value: nw.Expr, error: nw.Expr, parts: Sequence[Floats]) -> Floats:
@@ -94,7 +97,7 @@ class Translation:
         value, error = (self.stages.add(stage, column) for column in columns)
         return Floats(value, error, stage + 1)
 
-    def _cell(self, column: Term) -> Floats:
+    def _cell(self, column: Column) -> Floats:
         value, is_short = plain_cells.number(column, self.stages), nw.lit(True)
         if plain_cells.is_text(column) and column.reading != "days":
             is_short = sure(nw.col(name(column.field)).str.len_chars() <= _FAITHFUL_DIGITS)

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 
 from bayeslang.data.reads import Gaps, Reads, Reread
 from bayeslang.data.table import Column, DataTable, by_row, columns_of, has_columns, is_data
-from bayeslang.model.expression import Term, size_of
+from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Estimate
@@ -49,7 +49,7 @@ def bind(value: object, name: str) -> DataTable | None:
     return DataTable.of(source) if source else None
 
 
-def formulas(terms: Sequence[Term]) -> list[Term]:
+def formulas(terms: Sequence[Term]) -> list[Expr]:
     """The largest parts of the terms that a row's cells decide."""
     from bayeslang.data.readings import leaves
 

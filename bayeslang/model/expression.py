@@ -53,7 +53,7 @@ class Expr:
     variables: frozenset["Variable"]
 
 
-Term: TypeAlias = Any
+Term: TypeAlias = Expr | Value
 """A constant vector is a one-dimensional array."""
 
 
@@ -364,7 +364,7 @@ def size_of(term: Term | None) -> int | None:
 def as_value(term: Term) -> Value:
     """A term that is known to be constant."""
     assert not isinstance(term, Expr)
-    return cast("Value", term)
+    return term
 
 
 def as_numeric(term: Term) -> Numeric:

@@ -71,7 +71,7 @@ def is_square_root(value: Value) -> TypeGuard[Irrational]:
     return isinstance(value, Irrational) and value.origin.exponent == HALF
 
 
-def is_exact(value: Value) -> TypeGuard[Exact | Array]:
+def is_exact(value: object) -> TypeGuard[Exact | Array]:
     """Whether Python's and NumPy's own operators are exact on it. On a `RationalArray` they are not."""
     if type(value) in _EXACT_TYPES:
         return True

@@ -11,7 +11,7 @@ from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.inference.posterior import Posterior
-from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.expression import Expr, Term, as_array, size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Estimate
@@ -38,7 +38,7 @@ class Elements:
         if isinstance(vector, Expr):
             self._marginals = posterior.marginals(vector)
         else:
-            self._marginals = [marginal_of(posterior, value) for value in vector.tolist()]
+            self._marginals = [marginal_of(posterior, value) for value in as_array(vector).tolist()]
         self.batch = self._marginals[0] if len(self._marginals) == 1 < self.size else None
 
     def __getitem__(self, position: int) -> Marginal:

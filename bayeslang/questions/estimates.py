@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.distributions.marginal import formula_mode
 from bayeslang.errors import BayesError, UndefinedError
 from bayeslang.inference.posterior import Posterior
-from bayeslang.model.expression import Term, size_of
+from bayeslang.model.expression import Term, as_numeric, as_value, size_of
 from bayeslang.model.operators import divide
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import HALF, Value, abs, are_labels, to_float
@@ -26,9 +26,9 @@ _VAST = 2**500
 
 
 def value(posterior: Posterior, question: Question) -> Answer:
-    constant = question.subject.term
+    constant = as_value(question.subject.term)
     return numbers(
-        question, Estimate(constant, 0.0, Method.EXACT) if are_labels(constant) else Estimate.of(constant)
+        question, Estimate.certain(constant) if are_labels(constant) else Estimate.of(as_numeric(constant))
     )
 
 

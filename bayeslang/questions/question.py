@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeslang.model.expression import Term, size_of
+from bayeslang.model.expression import Term, Variable, size_of
 from bayeslang.model.vectors import elements
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
@@ -58,7 +58,7 @@ class Question(NamedTuple):
     argument: Any = None
     shape: str | None = None
     """Of a credible set; by default `equal`."""
-    keys: Mapping[Term, Array] = MappingProxyType({})
+    keys: Mapping[Variable, Array] = MappingProxyType({})
     """The keys of the model's indexed unknowns, for `explain` to show."""
 
     @property

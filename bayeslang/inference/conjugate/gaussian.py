@@ -26,7 +26,7 @@ class Gaussian(NamedTuple):
 
     residual: Term
     variance: Term
-    count: Term = 1
+    count: Term = 1  # type: ignore[assignment]  # It hides `tuple.count`.
     weight: Term = 1
     scatter: Term = 0
 

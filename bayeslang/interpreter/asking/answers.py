@@ -103,7 +103,7 @@ def _table(scope: Scope, node: tree.Question) -> Rows:
             scope.note(text)
         if isinstance(posed, Posed):
             question, has_variables = posed.question, bool(posed.conditions.variables)
-    about = Subject(None, ", ".join(name for name, _ in found))
+    about = Subject(0, ", ".join(name for name, _ in found))  # Only its words are used.
     given = ", ".join(words(each.span) for each in node.given)
     question = question._replace(word=node.word, subjects=(about,), given=given)
     return summary_tables.table(question, found, has_variables)
@@ -143,7 +143,7 @@ def _constant(scope: Scope, value: ScriptValue, node: tree.Expression) -> Answer
     if isinstance(value.term, np.ndarray):
         estimate = Estimate(value.term, np.broadcast_to(error, value.term.shape), method)
         return Rows(index=subject.index, batch=single(weight or estimate), question=text)
-    result = single(Estimate(value.term, float(error), method), text)
+    result = single(Estimate(value.numeric, float(error), method), text)
     return result.replace(weight=weight) if weight else result
 
 

@@ -16,11 +16,11 @@ from bayeslang.interpreter.values.types import Outcome
 from bayeslang.interpreter.values.wording import brief, quoted, words
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of, variables_of
+from bayeslang.model.expression import Expr, Substitution, Term, Variable, as_value, size_of, variables_of
 from bayeslang.model.factors import Condition
 from bayeslang.model.ranges import bounds, is_discrete, is_whole, possible_values
 from bayeslang.model.solving import solve
-from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.arithmetic import Array, Value, one_number
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.syntax import tree
@@ -72,7 +72,8 @@ class Conditions(NamedTuple):
             own = ops.both(*(x for x in events if variables_of([x]) == {variable} and size_of(x) is None))
             if isinstance(own, Expr) and (pieces := solve(own, variable)):
                 ends = bounds(variable)
-                low, high = max(pieces[0].low, ends.low), min(pieces[-1].high, ends.high)
+                low = max(one_number(as_value(pieces[0].low)), ends.low)
+                high = min(one_number(as_value(pieces[-1].high)), ends.high)
                 if high - low < math.inf:
                     check_rows(int(high - low) + 1)
                     return list(range(math.ceil(low), math.floor(high) + 1))

@@ -16,7 +16,7 @@ from bayeslang.interpreter.values.kinds import NUMERIC
 from bayeslang.interpreter.values.types import Quantity, Range, constant
 from bayeslang.interpreter.values.wording import mismatch, quoted, shown, words
 from bayeslang.model import vectors
-from bayeslang.model.expression import size_of
+from bayeslang.model.expression import never, size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Number, are_labels, to_float
 from bayeslang.numerics.limits import check_time
@@ -82,7 +82,7 @@ def _ends(scope: Scope, source: tree.Expression) -> tuple[Number, Number] | None
 
 
 def _end(scope: Scope, node: tree.Expression) -> Number:
-    end: Number = conversions.single(scope, conversions.number(scope, node), node.span, "a curve's range")
+    end = conversions.single(scope, conversions.number(scope, node), node.span, "a curve's range")
     if not np.isfinite(to_float(end)):
         raise BayesError(f"a curve's range has finite ends, and {quoted(node.span)} is not", None, node.span)
     return end
@@ -140,7 +140,7 @@ class _Function:
         source = self.clause.source
         values = comprehensions.source(self.scope, self.clause.names, source)
         values = conversions.as_quantity(values, source.span, "a list of numbers or labels")
-        distinct, _ = tally(conversions.known(self.scope, values, source.span, "a curve's list").term)
+        distinct, _ = tally(conversions.known(self.scope, values, source.span, "a curve's list").array)
         points = distinct if are_labels(distinct) else np.sort(distinct)
         kept = points[list(self._thinned(len(points), points[:1].tolist()))].tolist()
         return [x for x in kept if self.at(x) is not None]
@@ -171,7 +171,7 @@ class _Function:
 
     def _is_zero_or_gap(self, x: Number) -> bool:
         value = self._values[x]
-        return value is None or (value.is_constant and not np.any(value.term))
+        return value is None or never(value.term)
 
     def _whole_numbers(self, low: int, high: int) -> list[Number]:
         points = (low + i for i in self._thinned(high - low + 1, [low]))

@@ -19,12 +19,12 @@ from bayeslang.interpreter.operands.elementwise import check_result
 from bayeslang.interpreter.values.inspection import is_known_list, is_table
 from bayeslang.interpreter.values.keys import tally
 from bayeslang.interpreter.values.kinds import NUMBER, NUMERIC, kind_of
-from bayeslang.interpreter.values.types import Distribution, Outcome, Quantity, ScriptValue, constant
+from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue, constant
 from bayeslang.interpreter.values.wording import quoted
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Expr, as_value
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, Array, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Value, is_exact, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.special.differences import SMALLEST
 from bayeslang.numerics.weight import Weight
@@ -67,8 +67,7 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
     points, (drawn,), keys = conversions.aligned_with_laws(points, [drawn], node.span, laws_lead=True)
     law, terms = drawn.law, [point.term for point in points]
     if not isinstance(law, Parametric) and any(map(data.has_columns, (*law.terms, *terms))):
-        draw, *terms = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])
-        law = draw.law
+        law, terms = outcomes.law_with_lists(scope, law, terms)
         if kind in NUMERIC and terms:
             _point(scope, node, Quantity(terms[0], kind_of(terms[0])))
     if node.word == "pdf" and kind == NUMBER and scope.inherits and law.is_discrete:
@@ -80,7 +79,7 @@ def _of_distribution(scope: Scope, node: tree.Question, given: Operands) -> Quan
     size = np.nan_to_num(np.abs(to_float(term)), posinf=0.0)
     result = Quantity(term, keys=keys, error=arithmetic.scalar(1e-11 * size), method=Method.CLOSED_FORM)
     if node.word in ("pdf", "cdf") and np.any(size < SMALLEST):  # The logarithm keeps what has underflowed.
-        logs = to_float(functional(f"log{node.word}", law, *terms))
+        logs = to_float(as_value(functional(f"log{node.word}", law, *terms)))
         errors = arithmetic.scalar(1e-11 + 16 * EPSILON * np.nan_to_num(np.abs(logs), posinf=0.0))
         return result._replace(weight=Weight(logs, errors, Method.CLOSED_FORM))
     return result
@@ -102,7 +101,7 @@ def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue
         return by_group.summary(scope, word, first, node)
     if word == "mode":
         return _commonest(
-            conversions.materialised(scope, conversions.as_quantity(first, span)).term, node, span
+            conversions.materialised(scope, conversions.as_quantity(first, span)).array, node, span
         )
     if word != "quantile":
         return samples.statistic(scope, word, given.values, span, node.span)
@@ -110,7 +109,7 @@ def _of_lists(scope: Scope, node: tree.Question, given: Operands) -> ScriptValue
     level = conversions.materialised(scope, conversions.as_quantity(given.values[1], node.span))
     level = _point(scope, node, level)
     conversions.known(scope, level, node.span, "the level")
-    return Quantity(_quantile(values.term, level.term), keys=level.keys)
+    return Quantity(_quantile(values.array, level.constant), keys=level.keys)
 
 
 def _commonest(values: Array, node: tree.Question, span: Span) -> ScriptValue:
@@ -120,7 +119,8 @@ def _commonest(values: Array, node: tree.Question, span: Span) -> ScriptValue:
     return constant(arithmetic.scalar(distinct[0 if counts is None else counts.argmax()]))
 
 
-def _quantile(values: Array, level: Term) -> Term:
+def _quantile(values: Array, level: Value) -> Value:
     """As for a discrete variable: the smallest value whose share reaches the level."""
     ranks: Any = arithmetic.elementwise(lambda q: max(-int(-q * len(values) // 1), 1) - 1, level)
-    return arithmetic.scalar(arithmetic.ordered(values)[ranks])
+    found: Value = arithmetic.ordered(values)[ranks]
+    return arithmetic.scalar(found)

@@ -21,7 +21,7 @@ from bayeslang.interpreter.values.inspection import is_known_list, is_table
 from bayeslang.interpreter.values.kinds import NUMBER, NUMERIC
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import brief, plural, quoted
-from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
+from bayeslang.model.expression import Expr, Term, Variable, variables_of
 from bayeslang.numerics import arithmetic
 from bayeslang.questions.question import Question
 from bayeslang.syntax import tree
@@ -90,7 +90,7 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
     if points and not about[0].is_list:
         argument, points = conversions.materialised(scope, points[0]).term, []
         if word == "pdf" and about[0].kind == NUMBER and scope.inherits:
-            places = arithmetic.array([argument]) if size_of(argument) is None else argument
+            places = argument if isinstance(argument, np.ndarray) else arithmetic.array([argument])
             about[0] = about[0]._replace(term=ties.among(scope, about[0].term, places, node.span))
     about += points
     if len(about) > 1 and word != "mode":
@@ -170,8 +170,8 @@ def _ready(scope: Scope, about: list[Quantity], given: Conditions) -> tuple[list
     every: Sequence[Term] = [*(each.term for each in about), *given.events, *given.variables]
     if _PLAIN.issuperset(map(type, variables_of(every))):
         return about, given
-    keys, positions = next((found for found in map(pairing.row_keys, about) if found[0]), (None, None))
-    *every, positions = outcomes.with_lists(scope, [*every, positions if keys else 0])
+    keys, positions = next((found for found in map(pairing.row_keys, about) if found and found[0]), (None, 0))
+    *every, positions = outcomes.with_lists(scope, [*every, positions])
     split = outcomes.separated(outcomes.drawn(variables_of(every)), lambda each: each.law.is_discrete)
     every = list(map(split, every))
     first, second = len(about), len(about) + len(given.events)

@@ -26,7 +26,7 @@ from bayeslang.interpreter.values.types import (
 )
 from bayeslang.interpreter.values.wording import brief, listing, words
 from bayeslang.model import vectors
-from bayeslang.model.expression import Operator, applies
+from bayeslang.model.expression import Operator, Term, applies
 from bayeslang.model.laws import Dirichlet
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
@@ -135,17 +135,20 @@ def _of_tuple(word: str, value: Tuple, node: tree.Expression) -> Quantity:
         )
     if word in ("posterior", "predict", "sample", "mode", "independent"):
         terms = [part.term for part in parts]
-        if all(applies(x, vectors.take) and x.arguments[1] is terms[0].arguments[1] for x in terms):
-            columns = [term.arguments[0] for term in terms]  # One row of a table, as `argmax` picks a key.
-            if (
-                len(columns) > 1
-                and all(isinstance(column, np.ndarray) for column in columns)
-                and len(set(map(len, columns))) == 1
-            ):
-                return Quantity(vectors.take(combined(columns), terms[0].arguments[1]), TUPLE)
+        if (row := _table_row(terms)) is not None:
+            return Quantity(row, TUPLE)
         joint = _together(*terms)
         if all(map(is_discrete, terms)) and (rows := possible_values(joint)) is not None:
             return Quantity(vectors.take(rows, vectors.Position(rows.tolist())(*terms)), TUPLE)
     written = [words_of(item) for item in node.items] if isinstance(node, tree.Collection) else []
     keys = Keys(np.array(written, dtype=object)) if len(set(written)) == len(parts) else None
     return conversions.as_quantity(lists.listed(parts, keys), node.span)
+
+
+def _table_row(terms: Sequence[Term]) -> Term | None:
+    """The terms as one tuple, if they take one row of constant columns, as when `argmax` picks a key."""
+    takes = [term.arguments for term in terms if applies(term, vectors.take)]
+    columns = [column for column, row in takes if isinstance(column, np.ndarray) and row is takes[0][1]]
+    if len(columns) < max(len(terms), 2) or len(set(map(len, columns))) > 1:
+        return None
+    return vectors.take(combined(columns), takes[0][1])

@@ -15,7 +15,7 @@ from bayeslang.interpreter.context.scope import Scope, guarded
 from bayeslang.interpreter.values.entries import DomainCheck
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Expr, Term, as_numeric, as_value, never
 from bayeslang.model.probing import can_leave
 from bayeslang.model.ranges import is_whole
 from bayeslang.numerics import arithmetic
@@ -41,7 +41,7 @@ def check_never(scope: Scope, fault: Term, error_at: ErrorAt) -> None:
     if isinstance(fault, Expr):
         if has_laws(fault):
             scope.checks.append(DomainCheck(fault, lambda: error_at(position)))
-    elif np.any(fault):
+    elif not never(fault):
         raise error_at(int(fault.argmax()) if isinstance(fault, np.ndarray) else None)
 
 
@@ -78,7 +78,7 @@ def raise_if_possible(checks: Iterable[DomainCheck], posterior: Posterior | None
 
 def _is_impossible(fault: Term, posterior: Posterior) -> bool:
     if not isinstance(fault, Expr) or not has_laws(fault):
-        return isinstance(fault, Expr) or not np.any(fault)
+        return isinstance(fault, Expr) or never(fault)
     try:
         chance = posterior.probability(fault)
     except LimitError:
@@ -90,8 +90,7 @@ def _is_impossible(fault: Term, posterior: Posterior) -> bool:
 
 def element(term: Term, position: int | None) -> Value:
     """The constant that an error is about."""
-    value: Value = scalar(term[position or 0]) if isinstance(term, np.ndarray) else term
-    return value
+    return scalar(term[position or 0]) if isinstance(term, np.ndarray) else as_value(term)
 
 
 def at_element(position: int | None) -> str:
@@ -102,6 +101,6 @@ def check_whole(scope: Scope, term: Term, error_at: ErrorAt) -> None:
     if type(term) is int:
         return
     if not isinstance(term, Expr):
-        check_never(scope, arithmetic.unequal(term % 1, 0), error_at)
+        check_never(scope, arithmetic.unequal(as_numeric(term) % 1, 0), error_at)
     elif not is_whole(term):
         check_within(scope, ops.subtract(term, fn.floor(term)), Interval(0, 0), error_at)

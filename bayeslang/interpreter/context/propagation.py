@@ -145,7 +145,7 @@ def _widened_constant(value: Quantity, results: Groups[object], method: Method) 
     groups = [[other for other in group if is_constant(other)] for group in results]
     if list(map(len, groups)) != list(map(len, results)):
         raise too_close()
-    moved = change(value.term, [[other.term for other in group] for group in groups], method)
+    moved = change(value.constant, [[other.constant for other in group] for group in groups], method)
     if weight := value.weight:
         others = [[other.weight for other in group if other.weight] for group in groups]
         wider = widened_weight(Weight(weight.log), others, method)

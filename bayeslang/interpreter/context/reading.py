@@ -14,7 +14,7 @@ from bayeslang.interpreter.values.kinds import LABEL, NUMERIC, kind_of
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Apply, Expr, Substitution, Term
+from bayeslang.model.expression import Apply, Expr, Substitution, Term, as_array, as_value
 from bayeslang.model.vectors import Position
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Number, to_float
@@ -39,7 +39,7 @@ def _structure(terms: Sequence[Term]) -> Hashable:
     """Equal for terms that are built alike from the same variables."""
     places = {part: place for place, part in enumerate(subterms(*terms))}
 
-    def token(term: Term) -> Hashable:
+    def token(term: Term) -> object:
         if isinstance(term, Expr):
             return places[term]
         if isinstance(term, np.ndarray):
@@ -118,17 +118,17 @@ def from_lists(scope: Scope, term: Term) -> Array | None:
     read = {column: _cells(scope, column) for column in data.columns_of(term)}
     if not _reads_naturally(term, {column: kind for column, (_, kind) in read.items()}):
         return None
-    replace = Substitution({column: cells for column, (cells, _) in read.items()})
-    computed = (replace(part) for part in subterms(term) if isinstance(part, Apply))
+    replace = Substitution({column: cells for column, (cells, _) in read.items() if cells is not None})
+    computed = (as_value(replace(part)) for part in subterms(term) if isinstance(part, Apply))
     if not all(np.isfinite(to_float(values)).all() for values in computed):
         return None
-    return replace(term)  # type: ignore[no-any-return]
+    return as_array(replace(term))
 
 
 def _cells(scope: Scope, column: data.Column) -> tuple[Array | None, str | None]:
     def query() -> tuple[Array | None, str | None]:
         with suppress(BayesError):  # They stay on a cluster, or the query has a better message.
-            (cells,) = data.materialise([column], scope.reads)
+            cells = as_array(*data.materialise([column], scope.reads))
             return cells, kind_of(cells) if len(cells) > 1 else None
         return None, None
 

@@ -45,8 +45,8 @@ class Compared(NamedTuple):
     """A number that is compared: with another, or else with the nearest of some keys."""
 
     number: Term
-    other: Term
-    nearest: Callable[[Term], Term] | None
+    other: Term = 0
+    nearest: Callable[[Term], Term] | None = None
 
 
 class Rerun(NamedTuple):

@@ -35,17 +35,17 @@ from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 
 def beside(scope: Scope, number: Term, other: Term, span: Span) -> Term:
     """`number`, or `other` where their errors leave room for a tie."""
-    return _snapped(scope, Compared(number, other, None), span)
+    return _snapped(scope, Compared(number, other), span)
 
 
 def among(scope: Scope, number: Term, keys: Array, span: Span) -> Term:
     """`number`, or the nearest key where their errors leave room for a tie."""
-    return _snapped(scope, Compared(number, None, partial(_nearest, keys)), span) if len(keys) else number
+    return _snapped(scope, Compared(number, nearest=partial(_nearest, keys)), span) if len(keys) else number
 
 
 def whole(scope: Scope, number: Term, span: Span) -> Term:
     """`number`, or the nearest whole number where its error leaves room for a tie."""
-    return _snapped(scope, Compared(number, None, _rounded), span)
+    return _snapped(scope, Compared(number, nearest=_rounded), span)
 
 
 def in_support(scope: Scope, number: Term, law: Law, span: Span) -> Term:
@@ -57,7 +57,7 @@ def in_support(scope: Scope, number: Term, law: Law, span: Span) -> Term:
 
 def ordered(scope: Scope, event: Term, lesser: Term, greater: Term, is_strict: bool, span: Span) -> Term:
     """The `event` that one side is below the other, or this run's truth for it where that is undecided."""
-    now = Compared(lesser, greater, None)
+    now = Compared(lesser, greater)
     if not isinstance(event, Expr) or not _can_tie(scope, now) or (is_whole(lesser) and is_whole(greater)):
         return event
     scope.sources |= ErrorSources(has_thresholds=True)

@@ -83,7 +83,8 @@ def _is_not_empty(law: Law, draw: Variable, region: Term) -> Term:
     if isinstance(law, Categorical):
         if len(law.values) > FEW_VALUES:
             return True
-        weights = vectors.elements(law.probabilities) or [1] * len(law.values)
+        shares = law.probabilities
+        weights = [1] * len(law.values) if shares is None else vectors.elements(shares)
         return ops.either(*map(ops.both, map(_is_positive, weights), map(holds, law.values.tolist())))
     return _meets_support(law, draw, region) if isinstance(law, Parametric) else True
 

@@ -14,7 +14,7 @@ from bayeslang.interpreter.expressions import labels
 from bayeslang.interpreter.expressions.comprehensions import goes_by_element
 from bayeslang.interpreter.functions import of_tables
 from bayeslang.interpreter.operands import conversions, lists, outcomes
-from bayeslang.interpreter.values.inspection import is_column, key_of, table_keys_of, term_of
+from bayeslang.interpreter.values.inspection import constants_of, is_column, table_keys_of, term_of
 from bayeslang.interpreter.values.keys import KeyOrigin, Keys, combined, tally
 from bayeslang.interpreter.values.kinds import TUPLE, kind_of
 from bayeslang.interpreter.values.types import (
@@ -28,7 +28,7 @@ from bayeslang.interpreter.values.types import (
 )
 from bayeslang.interpreter.values.wording import mismatch, quoted, words
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Term, Variable
+from bayeslang.model.expression import Term, Variable
 from bayeslang.model.laws import Dirichlet
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_length, check_time
@@ -65,7 +65,7 @@ def _column_of(node: tree.Expression) -> tree.Expression:
     return node
 
 
-def _axis(scope: Scope, node: tree.Expression) -> tuple[arithmetic.Array, Term]:
+def _axis(scope: Scope, node: tree.Expression) -> tuple[arithmetic.Array, Term | None]:
     """The distinct keys, and the column that they come from, if any."""
     if isinstance(node, tree.Collection):
         labels.introduce_labels(scope, node.items)
@@ -80,12 +80,10 @@ def _axis(scope: Scope, node: tree.Expression) -> tuple[arithmetic.Array, Term]:
         raise mismatch(value, "a list of keys", node.span, f"labels go in braces, as in `{{{count}, …}}`")
     else:
         listed = lists.as_list(scope, value, node.span)
-        constants = [key_of(item) for item in listed.items] if isinstance(listed, Items) else listed.term
-        if isinstance(constants, Expr) or (
-            isinstance(listed, Items) and (listed.present or None in constants)
-        ):
+        constants = constants_of(listed)
+        if constants is None or (isinstance(listed, Items) and listed.present):
             raise mismatch(listed, "a list of known keys", node.span)
-        values = tally(arithmetic.array(constants) if isinstance(constants, list) else constants)[0]
+        values = tally(constants)[0]
     if not len(values):
         raise BayesError(f"{quoted(node.span)} has no keys", None, node.span)
     return values, column

@@ -15,10 +15,11 @@ from bayeslang.interpreter.values import pairing
 from bayeslang.interpreter.values.kinds import CELL
 from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import mismatch, quoted
-from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of
+from bayeslang.model.expression import Expr, Substitution, Term, Variable, as_value, size_of
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.solving import solve
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import one_number
 from bayeslang.numerics.interval import Interval
 from bayeslang.syntax import tree
 
@@ -51,7 +52,8 @@ def _check_not_empty(region: Term, draw: Variable, statement: tree.Declare) -> N
     if statement.where is None or (intervals := solve(region, draw)) is None:
         return
     low, high = draw.law.support[:2]
-    widths = [ops.subtract(min(high, each.high), max(low, each.low)) for each in intervals]
+    ends = ([one_number(as_value(end)) for end in each] for each in intervals)
+    widths = [arithmetic.subtract(min(high, last), max(low, first)) for first, last in ends]
     if not any(width > 0 or (width == 0 and draw.law.has_atoms) for width in widths):
         span = statement.where.span
         message = f"{quoted(span)} has probability zero under {quoted(statement.distribution.span)}"
@@ -63,7 +65,8 @@ def density_of(
 ) -> Distribution:
     """The law of `density(…)` on the statement's region."""
     check_arity(call, 1, "density(exp(-x))")
-    own, region = naming(list(map(Quantity, members))), True
+    own = naming(list(map(Quantity, members)))
+    region: Term = True
     factor = conversions.as_number(scope.value_with(own, call.arguments[0]), call.span)
     if factor.kind == CELL:
         raise mismatch(factor, "a formula in the unknown", call.arguments[0].span)

@@ -10,7 +10,7 @@ from bayeslang.interpreter.context.domain_checks import check_within, element
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, lists
 from bayeslang.interpreter.operands.elementwise import FROM_ZERO
-from bayeslang.interpreter.values.inspection import is_table, key_of, table_keys_of
+from bayeslang.interpreter.values.inspection import constants_of, is_table, key_of, table_keys_of
 from bayeslang.interpreter.values.keys import Keys, tally
 from bayeslang.interpreter.values.kinds import TUPLE, common_kind, kind_of
 from bayeslang.interpreter.values.types import (
@@ -119,7 +119,7 @@ def _equally_likely(scope: Scope, members: Quantity | Items, span: Span) -> Dist
         )
         shares = [Quantity(ops.divide(there, total)) for there in members.present]
         return _mixture(scope, members.items, shares, span)
-    constants = _constants(members)
+    constants = constants_of(members)
     if constants is None:
         items = [item for item, _ in lists.each(members)]
         return _mixture(scope, items, [Quantity(Fraction(1, count))] * count, span)
@@ -127,13 +127,6 @@ def _equally_likely(scope: Scope, members: Quantity | Items, span: Span) -> Dist
     return Distribution(
         Categorical(values, None if counts is None else arithmetic.divide(counts, count)), kind_of(values)
     )
-
-
-def _constants(members: Quantity | Items) -> Array | None:
-    if isinstance(members, Quantity):
-        return members.term if members.is_constant else None
-    keys = list(map(key_of, members.items))
-    return None if None in keys else arithmetic.array(keys)
 
 
 def weighted(scope: Scope, values: Array, weights: Quantity | Items, span: Span) -> Distribution:
@@ -171,8 +164,9 @@ def _total(scope: Scope, weights: Sequence[Term], total: Term, span: Span) -> Te
         )
 
     def unnormalised(position: int | None) -> BayesError:
-        found = element(sums, position)
-        message = "do not always sum to 1" if isinstance(found, Expr) else f"sum to {shown(found)}, not to 1"
+        message = "do not always sum to 1"
+        if not isinstance(sums, Expr):
+            message = f"sum to {shown(element(sums, position))}, not to 1"
         hint = f"if no row is missing, write `normalize({brief(span, 30)})`"
         return BayesError(f"these weights {message}", hint, span)
 

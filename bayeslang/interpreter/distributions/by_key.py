@@ -15,7 +15,7 @@ from bayeslang.interpreter.values.kinds import kind_of
 from bayeslang.interpreter.values.types import Distribution, Quantity
 from bayeslang.interpreter.values.wording import listing, plural, quoted, shown
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.expression import Expr, Term, as_array, size_of
 from bayeslang.model.laws import Dirichlet
 from bayeslang.numerics.arithmetic import Array
 
@@ -70,8 +70,8 @@ def check_observed_once(scope: Scope, observed: Quantity, paired: Quantity, span
     """Data with keys, such as sums by group, must be neither repeated nor left out to pair with the rest."""
     if observed.keys is None or not observed.is_constant or paired is observed:
         return
-    _, positions = pairing.row_keys(paired._replace(keys=None))
-    rows = None if positions is None else data.materialise([positions], scope.reads)[0]
+    _, positions = pairing.row_keys(paired._replace(keys=None)) or (None, None)
+    rows = None if positions is None else as_array(*data.materialise([positions], scope.reads))
     count = size_of(conversions.materialised(scope, paired).term)
     if count != len(observed.keys) or (rows is not None and len(np.unique(rows)) < len(rows)):
         message = f"{quoted(span)} has {plural(len(observed.keys), 'element')}, but the rest has {count:,}"
@@ -83,19 +83,20 @@ def _read(
 ) -> tuple[list[Term], Array]:
     """The terms with their columns as lists, and a row for each key. Unless `one_row`, several may agree."""
     places = Quantity(np.arange(len(keys)), keys=keys)
-    position = conversions.aligned([places, *map(Quantity, terms)], span)[0][0].term
+    lookup = conversions.aligned([places, *map(Quantity, terms)], span)[0][0].term
     parts = data.formulas(terms)
-    position, *read = data.materialise([position, *terms, *parts], scope.reads)
+    lookup, *read = data.materialise([lookup, *terms, *parts], scope.reads)
+    position = as_array(lookup)
     present, rows = np.unique(position, return_index=True)
     if len(present) < len(keys):
-        key = keys.values[np.setdiff1d(places.term, present)[0]]
+        key = keys.values[np.setdiff1d(places.array, present)[0]]
         raise BayesError(f"{quoted(span)} has no row for the key `{shown(key)}`", None, span)
     if one_row and len(position) > len(keys):
         key = keys.values[np.bincount(position).argmax()]
         raise BayesError(
             f"{quoted(span)} has several rows for the key `{shown(key)}`", "sum them by key first", span
         )
-    for part, cells in zip(parts, read[len(terms) :], strict=True):
+    for part, cells in zip(parts, map(as_array, read[len(terms) :]), strict=True):
         if np.any(differs := cells != cells[rows[position]]):
             key, column = keys.values[position[differs.argmax()]], data.columns_of(part)[0]
             message = (

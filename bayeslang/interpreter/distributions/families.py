@@ -92,7 +92,7 @@ def _from_quantiles(scope: Scope, family: type[Family], node: tree.Expression) -
     if levels is None or not is_constant(table) or table.kind != NUMBER or kind_of(levels) not in NUMERIC:
         raise mismatch(table, "a table of levels and values", node.span, "as in `{0.05: 0.1, 0.95: 0.3}`")
     with errors_at(node.span):
-        parameters = from_quantiles(family, dict(zip(levels.tolist(), table.term.tolist(), strict=True)))
+        parameters = from_quantiles(family, dict(zip(levels.tolist(), table.array.tolist(), strict=True)))
     return Distribution(Parametric(family, *parameters))
 
 

@@ -5,11 +5,12 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Term
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch
+from bayeslang.numerics.arithmetic import Value
 
 FEW_VALUES = 400
 
 
-def masses(law: Law) -> dict[object, Term] | None:
+def masses(law: Law) -> dict[Value, Term] | None:
     """The probability of each value of a law that has few."""
     values = law.possible_values if law.is_discrete else None
     if values is None or len(values) > FEW_VALUES:
@@ -17,7 +18,7 @@ def masses(law: Law) -> dict[object, Term] | None:
     return {value: mass(law, value) for value in values.tolist()}
 
 
-def mass(law: Law, value: object) -> Term:
+def mass(law: Law, value: Value) -> Term:
     if isinstance(law, Categorical):
         values = law.values.tolist()
         if value not in values:

@@ -173,7 +173,8 @@ def _check_covered(
         if operator.default >= 0 or not has_laws(position):
             return
         choices: list[Any] = [
-            np.atleast_1d(p.term) if p.is_constant else d for p, d in zip(parts, domains, strict=True)
+            np.atleast_1d(np.asanyarray(p.term)) if p.is_constant else d
+            for p, d in zip(parts, domains, strict=True)
         ]
         if all(each is not None for each in choices) and math.prod(map(len, choices)) <= 100_000:
             cases = product(*(each.tolist() for each in choices))

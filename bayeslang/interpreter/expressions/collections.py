@@ -25,7 +25,7 @@ from bayeslang.interpreter.values.types import (
     constant_list,
 )
 from bayeslang.interpreter.values.wording import mismatch, quoted, shown
-from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.expression import Expr, size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_length
 from bayeslang.syntax import tree
@@ -115,7 +115,7 @@ def interval(scope: Scope, node: tree.Range) -> Range:
     return Range(_end(scope, node.low), _end(scope, node.high))
 
 
-def _end(scope: Scope, node: tree.Expression) -> Term:
+def _end(scope: Scope, node: tree.Expression) -> int | Expr:
     end = conversions.number(scope, node)
 
     def error_at(_: int | None) -> BayesError:
@@ -129,6 +129,6 @@ def _end(scope: Scope, node: tree.Expression) -> Term:
     if isinstance(end.term, Expr):
         check_whole(scope, end.term, error_at)
         return end.term
-    if end.term % 1 != 0:
+    if end.number % 1 != 0:
         raise error_at(None)
-    return int(end.term)
+    return int(end.number)

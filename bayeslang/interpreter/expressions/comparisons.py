@@ -29,7 +29,7 @@ from bayeslang.interpreter.values.types import (
 from bayeslang.interpreter.values.wording import brief, listing, quoted, shown, suggestion
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Operator, Term
+from bayeslang.model.expression import Expr, Operator, Term, as_value, variables_of
 from bayeslang.model.ranges import is_whole, possible_values
 from bayeslang.numerics.arithmetic import Array, Value, scalar
 from bayeslang.syntax import tree
@@ -153,7 +153,7 @@ def _check_comparable(scope: Scope, variable: Quantity, span: Span, other: Quant
     if variable.kind not in NUMERIC and (other.is_constant or other.kind in NUMERIC):
         values = possible_values(variable.term)
         if other.is_constant and (other.kind not in NUMERIC or variable.kind == LABEL):
-            check_labels(scope, other.term, values, span, where)
+            check_labels(scope, other.constant, values, span, where)
         elif variable.kind == LABEL:
             raise scope.placed(BayesError(f"{quoted(span)} is a label, so it is never a number"), span)
     elif variable.kind == other.kind == LABEL and scope.declared(span) and scope.declared(where):
@@ -194,10 +194,11 @@ def _membership(scope: Scope, left: Side, right: Side, span: Span) -> Quantity:
     members = lists.as_list(scope, members, where)
     if isinstance(value, Quantity) and is_constant(members):
         _check_comparable(scope, value, left[1], members, where)
-        if value.is_constant or len(members.term) > _FEW or not len(members.term):
+        listed = members.array
+        if value.is_constant or len(listed) > _FEW or not len(listed):
             if value.kind == NUMBER or (value.kind == CELL and members.kind == NUMBER):
-                value = value._replace(term=ties.among(scope, value.term, members.term, span))
-            return apply(scope, partial(_is_among, Keys(members.term)), (value,), span, EVENT)
+                value = value._replace(term=ties.among(scope, value.term, listed, span))
+            return apply(scope, partial(_is_among, Keys(listed)), (value,), span, EVENT)
     parts = [
         apply(scope, ops.both, (equality(scope, left, (item, where), span), Quantity(present)), span, EVENT)
         for item, present in lists.each(members)
@@ -219,10 +220,20 @@ def _refuse_continuous(value: Quantity, members: ScriptValue, name: Span, span: 
     if not isinstance(term, Expr) or value.kind not in NUMERIC or data.has_columns(term):
         return
     if not can_hit_a_point(term):
-        ends: Term = members if isinstance(members, Range) else term_of(members)
-        ends = key_of(members) if isinstance(members, Tuple) else ends
-        is_pair = isinstance(ends, tuple | np.ndarray) and len(ends) == 2
-        constants = is_pair and not any(isinstance(end, Expr) for end in ends)
-        low, high = map(shown, ends) if constants else ("low", "high")
+        low, high = _as_ends(members)
         message = f"{quoted(name)} is continuous, so it is never exactly one of these values"
         raise BayesError(message, f"for an interval, write `{low} < {brief(name)} < {high}`", span)
+
+
+def _as_ends(members: ScriptValue) -> tuple[str, str]:
+    """Two constants may have been meant as the ends of an interval."""
+    ends = (
+        key_of(members)
+        if isinstance(members, Tuple)
+        else members
+        if isinstance(members, Range)
+        else term_of(members)
+    )
+    if isinstance(ends, tuple | np.ndarray) and len(ends) == 2 and not variables_of(ends):
+        return shown(as_value(ends[0])), shown(as_value(ends[1]))
+    return "low", "high"

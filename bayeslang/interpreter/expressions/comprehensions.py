@@ -149,7 +149,7 @@ def _at_once(scope: Scope, node: tree.Comprehension, values: Quantity | Items) -
     if node.key is None:
         return result
     keys = spread(scope, {name: values}, node.key)
-    return result._replace(keys=collections.table_keys(keys.term, node.span)) if keys.is_constant else None
+    return result._replace(keys=collections.table_keys(keys.array, node.span)) if keys.is_constant else None
 
 
 def spread(scope: Scope, names: Mapping[str, Quantity], node: tree.Expression) -> Quantity:

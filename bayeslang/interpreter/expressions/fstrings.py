@@ -60,7 +60,7 @@ def _formatted(spec: str, span: Span, quantity: Quantity) -> str:
 
 
 def _one(spec: str, span: Span, quantity: Quantity) -> str:
-    value = scalar(quantity.term)
+    value = scalar(quantity.constant)
     try:
         return format(_plain(quantity, value, spec), spec)
     except ValueError:

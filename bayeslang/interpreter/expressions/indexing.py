@@ -16,7 +16,7 @@ from bayeslang.interpreter.values.kinds import CELL, EVENT, LABEL
 from bayeslang.interpreter.values.types import Chain, Choice, Items, Quantity, Range, ScriptValue, Set, Tuple
 from bayeslang.interpreter.values.wording import brief, listing, mismatch, plural, quoted, shown, suggestion
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.ranges import possible_values
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.syntax import tree
@@ -63,7 +63,7 @@ def _lookup(scope: Scope, target: ScriptValue, key: ScriptValue, node: tree.Inde
     if isinstance(values, Quantity):
         return conversions.rearranged(values, position.term, position.keys)
     if position.is_constant and all(map(_is_plain, values.items)):
-        return Items(tuple(values.items[i] for i in position.term), position.keys)
+        return Items(tuple(values.items[i] for i in position.array), position.keys)
     return choose(position, values.items, node.span)
 
 
@@ -82,7 +82,7 @@ def _position(scope: Scope, keys: Keys | None, size: int, key: ScriptValue, node
     if keys is None and parts[0].kind == EVENT:
         hint = f"to pick elements, write `[x for x in {brief(node.target.span)} if …]`"
         raise mismatch(parts[0], "a position", node.key.span, hint)
-    wanted: Term = key_of(key) if isinstance(key, Tuple) else parts[0].term
+    wanted: Term | None = key_of(key) if isinstance(key, Tuple) else parts[0].term
     if keys is None and type(wanted) is int:
         position: Term = wanted - 1 if 1 <= wanted <= size else -1
     else:
@@ -94,11 +94,11 @@ def _position(scope: Scope, keys: Keys | None, size: int, key: ScriptValue, node
         if isinstance(position, Expr):
             possible = possible_values(wanted) if wanted is not None and has_laws(wanted) else None
             wanted = None if possible is None else possible[keys_or_places.find(possible) < 0][:1]
-            if size and (not has_laws(position) or (wanted is not None and not len(wanted))):
+            if size and (not has_laws(position) or size_of(wanted) == 0):
                 return Quantity(position, keys=own)
 
     def error_at(at: int | None) -> BayesError:
-        missing = element(wanted, None if isinstance(position, Expr) else at)
+        missing = None if wanted is None else element(wanted, None if isinstance(position, Expr) else at)
         if len(parts) > 1 and not isinstance(position, Expr):
             missing = tuple(element(part.term, at) for part in parts)
         return scope.placed(_no_element(missing, keys, size, node), node.target.span)
@@ -118,7 +118,7 @@ def _check_width(keys: Keys | None, width: int, node: tree.Index) -> None:
         )
 
 
-def _no_element(key: Value, keys: Keys | None, size: int, node: tree.Index) -> BayesError:
+def _no_element(key: Value | None, keys: Keys | None, size: int, node: tree.Index) -> BayesError:
     name, what = quoted(node.target.span), "element" if keys is None else "key"
     message = f"{name} has no {what} " + (
         f"for some values of {quoted(node.key.span)}" if key is None else f"`{shown(key)}`"
@@ -141,12 +141,13 @@ def _earlier(scope: Scope, chain: Chain, key: ScriptValue, node: tree.Index) -> 
         raise BayesError(f"{quoted(node.key.span)} must be known inside the declaration", None, node.key.span)
     if chain.present and isinstance(position, int) and position == done:
         return chain.present
-    if np.any((position >= done) | (position < 0)):
+    places = np.asarray(position)
+    if np.any((places >= done) | (places < 0)):
         hint = "an element's distribution may use only the elements before it"
         raise BayesError(f"{quoted(node.span)} is not declared yet", hint, node.span)
     if isinstance(position, int):
         return chain.earlier[position]
-    return lists.listed([chain.earlier[i] for i in position])
+    return lists.listed([chain.earlier[i] for i in places])
 
 
 def column(scope: Scope, node: tree.Column) -> ScriptValue:

@@ -95,5 +95,5 @@ def unary(scope: Scope, node: tree.Unary) -> Quantity:
         return apply(scope, ops.negation, (conversions.event(scope, node.operand),), node.span, EVENT)
     operand = conversions.number(scope, node.operand)
     if type(operand.term) in EXACT_TYPES and not operand.is_approximate:
-        return Quantity(-operand.term)
+        return Quantity(-operand.numeric)
     return apply(scope, ops.negate, (operand,), node.span)

@@ -9,7 +9,7 @@ from bayeslang.interpreter.operands.arguments import matched
 from bayeslang.interpreter.values.inspection import term_of
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import listing, quoted
-from bayeslang.numerics.arithmetic import Floats, to_float
+from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
@@ -20,13 +20,13 @@ _METHODS = {str(method): method for method in Method if method}
 def approx(scope: Scope, node: tree.Call) -> Quantity:
     is_log, (*numbers, method) = matched(node, [("value", "error", "method"), ("log", "error", "method")])
     (value, error), keys = conversions.aligned([_constant(scope, each) for each in numbers], node.span)
-    bound: Floats = to_float(error.term)
-    if np.any(bound < 0) or np.ndim(bound) > np.ndim(value.term):
+    values, bound = to_float(value.numeric), to_float(error.numeric)
+    if np.any(bound < 0) or np.ndim(bound) > np.ndim(values):
         raise BayesError("each value has one error, which is not negative", None, numbers[1].span)
-    if np.ndim(value.term):
-        bound = np.broadcast_to(bound, value.term.shape)
+    if np.ndim(values):
+        bound = np.broadcast_to(bound, np.shape(values))
     form = Weight if is_log else Estimate
-    return scope.use(Quantity.of(form(to_float(value.term), bound, _method(scope, method)), keys=keys))
+    return scope.use(Quantity.of(form(values, bound, _method(scope, method)), keys=keys))
 
 
 def _constant(scope: Scope, node: tree.Expression) -> Quantity:

@@ -31,7 +31,7 @@ def of_numbers(scope: Scope, node: tree.Call) -> Quantity:
         scale = math.log(_LOGARITHMS[name])
         value = arithmetic.scalar(weight.log / scale)
         return Quantity(value, keys=x.keys, error=weight.log_error / scale, method=weight.method)
-    if name == "exp" and x.is_constant and _underflows(log := to_float(x.term)):
+    if name == "exp" and x.is_constant and _underflows(log := to_float(x.numeric)):
         return Quantity.of(Weight(log, x.error, max(x.method, Method.CLOSED_FORM)), keys=x.keys)
     if "divisor" in rules:
         check_divisor(scope, operands[rules["divisor"]].term, span)

@@ -17,7 +17,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, size_of
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Array
+from bayeslang.numerics.arithmetic import HALF, Array, Value
 from bayeslang.syntax import tree
 
 ACROSS = ("mean", "median", "sd", "variance")
@@ -48,12 +48,14 @@ def statistic(scope: Scope, word: str, values: Sequence[ScriptValue], subject: S
 
 
 def _mean(values: Term) -> Term:
-    return ops.divide(vectors.total(values), size_of(values))
+    return ops.divide(vectors.total(values), size_of(values) or 0)
 
 
-def _middle(values: Array) -> Term:
+def _middle(values: Array) -> Value:
     ordered, count = arithmetic.ordered(values), len(values)
-    return arithmetic.multiply(HALF, arithmetic.add(ordered[(count - 1) // 2], ordered[count // 2]))
+    below: Value = ordered[(count - 1) // 2]
+    above: Value = ordered[count // 2]
+    return arithmetic.multiply(HALF, arithmetic.add(below, above))
 
 
 def _median(values: Term) -> Term:
@@ -68,7 +70,7 @@ def _median(values: Term) -> Term:
 def _covariance(x: Term, y: Term) -> Term:
     first, second = _deviations(x), _deviations(y)
     products = ops.power(first, 2) if x is y and isinstance(x, Expr) else ops.multiply(first, second)
-    return ops.divide(vectors.total(products), ops.subtract(size_of(x), 1))
+    return ops.divide(vectors.total(products), (size_of(x) or 0) - 1)
 
 
 def _deviations(values: Term) -> Term:

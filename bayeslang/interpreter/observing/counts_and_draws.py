@@ -138,7 +138,7 @@ def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
     return _censored(scope, drawn.law, values.term, cut.term, weight.term)
 
 
-def _tied_draws(scope: Scope, drawn: Distribution, values: Term, span: Span) -> Expr | None:
+def _tied_draws(scope: Scope, drawn: Distribution, values: Term, span: Span) -> Term | None:
     """In a rerun, the event that the data were drawn, where a listed value may be one within its error."""
     law = drawn.law
     if not scope.inherits or drawn.kind != NUMBER or not law.is_discrete or law.is_whole:
@@ -185,17 +185,18 @@ def _check_values(
     scope: Scope, values: Quantity, drawn: Distribution, statement: tree.ObserveDraws, excused: Term
 ) -> None:
     """Names a value that the distribution never gives."""
-    span, where, x = statement.data.span, statement.distribution.span, values.term
-    if not values.is_constant or size_of(x) == 0:
+    span, where = statement.data.span, statement.distribution.span
+    if not values.is_constant or size_of(values.term) == 0:
         return
     if drawn.kind not in NUMERIC:
         if values.kind not in NUMERIC or drawn.kind != MIXED:
-            check_labels(scope, x, drawn.law.possible_values, where, span)
+            check_labels(scope, values.constant, drawn.law.possible_values, where, span)
         return
     if values.kind == TUPLE:
         raise BayesError(f"{quoted(where)} gives numbers, not tuples", "a list has square brackets", span)
     if values.kind not in NUMERIC:
         raise mismatch(values, "a number", span, f"{quoted(where)} gives numbers")
+    x = values.numeric
     fault = ops.either(
         outside(x, drawn.law.support._replace(low_closed=True, high_closed=True)), abs(x) == math.inf
     )

@@ -22,6 +22,7 @@ from bayeslang.model.expression import (
     Term,
     Variable,
     applies,
+    as_value,
     common_size,
     mentions,
     size_of,
@@ -32,6 +33,7 @@ from bayeslang.model.factors import Censored, Condition, Draws, Factor, Observat
 from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Mixture, Parametric
 from bayeslang.model.ranges import is_discrete, is_whole
 from bayeslang.model.solving import solve
+from bayeslang.numerics.arithmetic import Value, one_number
 from bayeslang.numerics.limits import check_length, check_time
 
 _UNKNOWN_COST = 200
@@ -74,11 +76,11 @@ def _seen(events: Sequence[Term]) -> tuple[dict[Variable, Term], list[Term]]:
     seen: dict[Variable, Term] = {}
     rest = []
     for event in events:
-        outcome, value = _equation(event) or (None, None)
-        if outcome is None or outcome in seen or _is_joint(outcome.law):
-            rest.append(event)
-        else:
-            seen[outcome] = value
+        match _equation(event):
+            case outcome, value if outcome not in seen and not _is_joint(outcome.law):
+                seen[outcome] = value
+            case _:
+                rest.append(event)
     return seen, rest
 
 
@@ -126,7 +128,7 @@ def _censored(
     outcome: Variable, laws: Mapping[Variable, Law], events: Sequence[Term], weight: Term
 ) -> Censored | None:
     event = ops.both(*events)
-    if len(event.variables & laws.keys()) > 1 or isinstance(laws[outcome], Categorical):
+    if len(variables_of([event]) & laws.keys()) > 1 or isinstance(laws[outcome], Categorical):
         return None
     intervals = solve(event, outcome)
     if not intervals or len(intervals) > 1:
@@ -135,7 +137,7 @@ def _censored(
     return Censored(laws[outcome], ops.subtract(low, 1) if is_whole(outcome) else low, high, weight)
 
 
-def _mixed(draw: Draws, parent: Variable, table: Mapping[object, Term]) -> Draws:
+def _mixed(draw: Draws, parent: Variable, table: Mapping[Value, Term]) -> Draws:
     components = tuple(draw.law.map(Substitution({parent: value})) for value in table)
     return type(draw)(Mixture(components, tuple(table.values())), *draw.data)
 
@@ -170,10 +172,11 @@ def _with_copies(
             "a fraction of a draw is defined for a value or an interval of an outcome whose parents are known"
         )
         raise BayesError("this observation can only have a whole number as its weight", hint)
-    check_length(weight * len(laws) * _UNKNOWN_COST)
+    times = int(one_number(as_value(weight)))
+    check_length(times * len(laws) * _UNKNOWN_COST)
     factors = [*(_weighted(draw, 1) for draw in draws), *map(Condition, events)]
     result: list[Factor] = []
-    for _ in range(int(weight)):
+    for _ in range(times):
         check_time()
         fresh = Substitution(outcomes.copies(laws, Variable))
         result += [factor.map(fresh) for factor in factors]

@@ -13,7 +13,7 @@ from bayeslang.interpreter.observing import counts_and_draws, facts
 from bayeslang.interpreter.values.error_sources import ErrorSources
 from bayeslang.interpreter.values.keys import tally
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr
+from bayeslang.model.expression import Expr, always, as_array
 from bayeslang.model.factors import Condition, Draws, Factor, Observation
 from bayeslang.model.laws import Mixture, Parametric, PointMass
 from bayeslang.numerics.arithmetic import scalar
@@ -72,7 +72,7 @@ def _check_unknowns(scope: Scope, found: list[Factor]) -> None:
 
 def _truth(factor: Factor) -> bool | None:
     """That of a condition with no unknown in it."""
-    return bool(np.all(factor.event)) if isinstance(factor, Condition) and not factor.variables else None
+    return always(factor.event) if isinstance(factor, Condition) and not factor.variables else None
 
 
 def _reduced(scope: Scope, found: list[Factor], span: Span) -> list[Factor]:
@@ -98,7 +98,7 @@ def _as_bernoulli(factor: Factor) -> Factor:
     if len(values) < 2 or any(isinstance(x, Expr | np.ndarray) for x in values) or values[0] == values[1]:
         return factor
     first, second = (ops.equal(factor.value, value) for value in values)
-    if isinstance(first, Expr) or not np.all(ops.either(first, second)):
+    if isinstance(first, Expr) or not always(ops.either(first, second)):
         return factor
     return Observation(Parametric(Bernoulli, law.weights[0]), ops.add(first, 0), factor.weight)
 
@@ -121,11 +121,10 @@ def _compact(factor: Factor) -> Factor | None:
         or isinstance(factor.weight, np.ndarray)
     ):
         return factor
-    if factor.value.dtype.kind == "f" or (
-        factor.value.dtype == object and not isinstance(factor.value[0], str)
-    ):
+    observed = as_array(factor.value)
+    if observed.dtype.kind == "f" or (observed.dtype == object and not isinstance(observed[0], str)):
         return factor  # Measurements seldom repeat.
-    values, counts = tally(factor.value)
+    values, counts = tally(observed)
     if len(values) == 1:
-        return Observation(factor.law, scalar(values[0]), ops.multiply(len(factor.value), factor.weight))
+        return Observation(factor.law, scalar(values[0]), ops.multiply(len(observed), factor.weight))
     return factor if counts is None else Observation(factor.law, values, ops.multiply(counts, factor.weight))

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -14,10 +15,10 @@ from bayeslang.interpreter.distributions import parameters
 from bayeslang.interpreter.distributions.by_key import check_observed_once, list_by_key
 from bayeslang.interpreter.observing.percentages import refuse_percentage
 from bayeslang.interpreter.operands import arguments, conversions, lists, outcomes
-from bayeslang.interpreter.values.types import Distribution, Outcome, Quantity
+from bayeslang.interpreter.values.types import Distribution, Quantity
 from bayeslang.interpreter.values.wording import listing, mismatch, suggestion
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr
+from bayeslang.model.expression import Expr, Term, as_numeric
 from bayeslang.model.factors import Factor, Observation, Potential, Summary
 from bayeslang.model.laws import Categorical, Law, Parametric
 from bayeslang.numerics import arithmetic
@@ -57,18 +58,17 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
         given.append(value)
     paired, (drawn,), _ = conversions.aligned_with_laws(given, [drawn], node.span, laws_lead=True)
     check_observed_once(scope, given[2], paired[2], node.span)
-    law, terms = drawn.law, [each.term for each in paired]
-    draw, times, n, mean, *sd = outcomes.with_lists(scope, [Outcome("draw", law.size, law), *terms])
-    law = draw.law
+    law, (times, n, mean, *sd) = outcomes.law_with_lists(scope, drawn.law, [each.term for each in paired])
     if family == "exponential":
         return [Observation(law, mean, ops.multiply(n, times))]
     scatter = ops.multiply(times, ops.maximum(ops.subtract(n, 1), 0), ops.power(sd[0], 2)) if sd else None
-    if scatter is None and np.all(n <= 1):
+    if scatter is None and np.all(as_numeric(n) <= 1):
         scatter = 0
     if scatter is None and not (isinstance(law, Parametric) and not isinstance(law.parameters[1], Expr)):
         hint = "write `summary(n = …, mean = …, sd = …)`"
         raise BayesError("the spread is unknown, so the summary needs its `sd`", hint, node.span)
-    return [Summary(law, mean, scatter, ops.multiply(n, times))]
+    # A missing scatter stands among the factor's terms as None, which every change of terms leaves alone.
+    return [Summary(law, mean, cast("Term", scatter), ops.multiply(n, times))]
 
 
 def _family(law: Law) -> str | None:
@@ -101,9 +101,9 @@ def multinomial(
         scope, "multinomial", Parameter("count", NOT_NEGATIVE, True), counts.term, span
     )
     whole = [0] * len(keys)
-    for position, count in zip(positions.tolist(), counts.term.tolist(), strict=True):
+    for position, count in zip(positions.tolist(), counts.array.tolist(), strict=True):
         whole[position] = int(count)
-    return _counted(drawn.law, whole, weight.term)
+    return _counted(drawn.law, whole, weight.number)
 
 
 def _counted(law: Law, counts: list[int], times: Number) -> list[Factor]:
@@ -116,5 +116,6 @@ def _counted(law: Law, counts: list[int], times: Number) -> list[Factor]:
     # The logarithm of a large coefficient would cancel. Poisson counts given their total have none.
     from bayeslang.distributions.families.poisson import Poisson
 
-    observed = Observation(Parametric(Poisson, ops.multiply(total, law.probabilities)), values, times)
+    shares = ops.divide(1, len(counts)) if law.probabilities is None else law.probabilities
+    observed = Observation(Parametric(Poisson, ops.multiply(total, shares)), values, times)
     return [observed, Potential(partial(Weight.__pow__, ONE / Poisson(total).density(total), times))]

@@ -29,8 +29,9 @@ from bayeslang.interpreter.values.types import (
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Term, size_of
+from bayeslang.model.expression import Apply, Expr, Term, as_array, as_value, size_of
 from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Number
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_length
 from bayeslang.syntax import tree
@@ -39,7 +40,7 @@ from bayeslang.syntax import tree
 def as_quantity(value: ScriptValue, span: Span, wanted: str = "a value or a list") -> Quantity:
     if type(value) is Quantity:
         return value
-    if isinstance(value, Range) and value.is_constant:
+    if isinstance(value, Range) and isinstance(value.low, int) and isinstance(value.high, int):
         return Quantity(whole_numbers(value.low, value.high))
     if isinstance(value, Choice):
         options = [as_quantity(each, span, wanted) for each in value.options]
@@ -127,11 +128,11 @@ def known(scope: Scope, quantity: Quantity, span: Span, what: str) -> Quantity:
     return quantity
 
 
-def single(scope: Scope, quantity: Quantity, span: Span, what: str) -> Term:
-    """One constant."""
+def single(scope: Scope, quantity: Quantity, span: Span, what: str) -> Number:
+    """One constant, from a number or an event."""
     if isinstance(quantity.term, Expr | np.ndarray):
         raise mismatch(known(scope, quantity, span, what), "a single value", span)
-    return quantity.term
+    return quantity.number
 
 
 def count(scope: Scope, node: tree.Expression, what: str) -> int:
@@ -187,17 +188,18 @@ def read_together(scope: Scope, quantities: Sequence[Quantity], span: Span) -> S
 
 
 def _read(scope: Scope, quantity: Quantity) -> Quantity:
-    keys, positions = pairing.row_keys(quantity)
+    keys, positions = pairing.row_keys(quantity) or (None, 0)
     term, *read = outcomes.with_lists(scope, [quantity.term, positions][: 2 if keys else 1])
     if quantity.kind == NUMBER and kind_of(term) not in NUMERIC:
         raise BayesError("a column of text stands where numbers are needed")
     return with_keys(Quantity(term, kind_of(term) if quantity.kind == CELL else quantity.kind), keys, *read)
 
 
-def with_keys(rows: Quantity, keys: Keys | None, positions: Term = None) -> Quantity:
+def with_keys(rows: Quantity, keys: Keys | None, positions: Term = 0) -> Quantity:
     """Rows under the keys at `positions`, if no key has two."""
     if keys is None:
         return rows
+    positions = as_array(positions)
     present, firsts = np.unique(positions, return_index=True)
     if len(present) < len(positions) or not len(present) or present[0] < 0:
         return rows
@@ -209,7 +211,7 @@ def rearranged(quantity: Quantity, positions: Term, keys: Keys | None = None) ->
     term, kind, _, error, method, weight = quantity
     if method == Method.EXACT or isinstance(positions, Expr):
         return Quantity(vectors.take(term, positions), kind, keys)
-    error = error[positions] if isinstance(error, np.ndarray) and error.ndim else error
+    error = error[np.asarray(positions)] if isinstance(error, np.ndarray) and error.ndim else error
     return Quantity(vectors.take(term, positions), kind, keys, error, method, weight and weight[positions])
 
 
@@ -228,15 +230,18 @@ def _from_several_tables(operands: Sequence[Quantity]) -> Sequence[Quantity]:
     terms = [operand.term for operand in operands]
     if sum(map(data.has_columns, terms)) < 2 or len(pairing.tables_of(*terms)) < 2:
         return operands
-    found = [pairing.row_keys(x) if data.has_columns(x.term) else (None, None) for x in operands]
-    if sum(keys is not None for keys, _ in found) < 2:
+    found = {
+        i: by_key
+        for i, x in enumerate(operands)
+        if data.has_columns(x.term) and (by_key := pairing.row_keys(x))
+    }
+    if len(found) < 2:
         return operands
     read = list(operands)
-    for i, (keys, positions) in enumerate(found):
-        if keys is not None:
-            term, positions = data.materialise([terms[i], positions], data.Reads())
-            keyed = with_keys(Quantity(term, operands[i].kind), keys, positions)
-            read[i] = operands[i] if keyed.keys is None else keyed
+    for i, (keys, positions) in found.items():
+        term, positions = data.materialise([terms[i], positions], data.Reads())
+        keyed = with_keys(Quantity(term, operands[i].kind), keys, positions)
+        read[i] = operands[i] if keyed.keys is None else keyed
     return read
 
 
@@ -271,5 +276,6 @@ def selected(index: Quantity, options: Sequence[Quantity], span: Span) -> Quanti
     method = max(option.method for option in options)
     if method == Method.EXACT or isinstance(term, Expr):
         return Quantity(term, kind, keys)
-    error = ops.select(position, *(option.error for option in options))
-    return Quantity(term, kind, keys, error, method)
+    errors = [option.error for option in options]
+    error = ops.maximum(*errors) if isinstance(position, Expr) else ops.select(position, *errors)
+    return Quantity(term, kind, keys, arithmetic.to_float(as_value(error)), method)

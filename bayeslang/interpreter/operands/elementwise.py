@@ -28,10 +28,10 @@ from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import listing, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Apply, Expr, Term
+from bayeslang.model.expression import Apply, Expr, Term, as_numeric, as_value
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Mask, Numeric, abs, is_exact, to_float
+from bayeslang.numerics.arithmetic import Mask, Numeric, Value, abs, is_exact, to_float
 from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
@@ -87,11 +87,11 @@ def _roots_cancel(operation: Operation, operands: Sequence[Quantity]) -> bool:
     rounded = [operand for operand in operands if operand.is_approximate]
     if not all(type(x.term) is Irrational and x.method <= Method.CLOSED_FORM for x in rounded):
         return False
-    return not is_exact(operation(*(to_float(operand.term) for operand in operands)))
+    return not is_exact(operation(*(to_float(operand.constant) for operand in operands)))
 
 
 def check_result(
-    scope: Scope, result: Term, terms: Sequence[Term], span: Span, has_poles: bool = False
+    scope: Scope, result: Value, terms: Sequence[Term], span: Span, has_poles: bool = False
 ) -> None:
     if is_exact(result) or np.isfinite(floats := to_float(result)).all():
         return
@@ -106,8 +106,8 @@ def check_result(
         return LimitError(f"{quoted(span)} is too large{at_element(position)}", hint, span)
 
     check_never(scope, arithmetic.scalar(np.isnan(floats)), undefined)
-    if not has_poles and all(is_exact(term) or np.isfinite(to_float(term)).all() for term in terms):
-        check_never(scope, arithmetic.scalar(_overflows(result)), too_large)
+    if not has_poles and all(is_exact(term) or np.isfinite(to_float(as_value(term))).all() for term in terms):
+        check_never(scope, arithmetic.scalar(_overflows(as_numeric(result))), too_large)
 
 
 def _overflows(result: Numeric) -> Mask:

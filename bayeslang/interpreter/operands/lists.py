@@ -75,7 +75,7 @@ def is_known(value: object) -> bool:
 def distinct(values: Quantity | Items) -> Quantity | Items:
     """Each member once, in the order of their first appearance. Two unknowns are two members."""
     if is_constant(values) and not values.is_approximate:
-        return Quantity(tally(values.term)[0], values.kind)
+        return Quantity(tally(values.array)[0], values.kind)
     found: dict[object, tuple[ScriptValue, Term]] = {}
     for item, there in each(values):
         first, before = found.get(key := _identity(item), (item, False))

@@ -43,15 +43,15 @@ def _outcomes(variables: Iterable[Variable]) -> list[Variable]:
     return [variable for variable in variables if type(variable) is Outcome]
 
 
-def copies(laws: Mapping[Variable, Law], kind: type[Variable]) -> dict[Variable, Term]:
+def copies(laws: Mapping[Variable, Law], kind: type[Variable]) -> dict[Variable, Variable]:
     """A fresh variable for each outcome, under laws that mention the fresh parents."""
-    fresh: dict[Variable, Term] = {outcome: kind(outcome.name) for outcome in laws}
+    fresh = {outcome: kind(outcome.name) for outcome in laws}
     replace = Substitution(fresh)
     for outcome in laws:
         if not hasattr(fresh[outcome], "law"):
             law = laws[outcome].map(replace)
             if isinstance(law, Density) and law.members:
-                law = dataclasses.replace(law, members=tuple(map(replace, law.members)))
+                law = dataclasses.replace(law, members=tuple(fresh.get(each, each) for each in law.members))
             for member in law.members or (fresh[outcome],):
                 member.law = law
     return fresh
@@ -109,6 +109,13 @@ def with_lists(scope: Scope, terms: Sequence[Term]) -> Sequence[Term]:
         _check_parameters(law := law.map(Substitution(fresh)))
         fresh[outcome] = Outcome(outcome.name, law.size, law)
     return list(map(Substitution(fresh), read[: len(terms)]))
+
+
+def law_with_lists(scope: Scope, law: Law, terms: Sequence[Term]) -> tuple[Law, list[Term]]:
+    """A law and some terms, `with_lists` for their columns."""
+    draw, *read = with_lists(scope, [Outcome("draw", law.size, law), *terms])
+    assert isinstance(draw, Outcome)
+    return draw.law, read
 
 
 def _check_parameters(law: Law) -> None:

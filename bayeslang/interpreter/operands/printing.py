@@ -74,8 +74,8 @@ def _source(quantity: Quantity) -> str:
     """Bare digits would be read back as exact, and a number past the range of floats as 0 or infinite."""
     from bayeslang.render import source
 
-    value, kind, _, error, method, weight = quantity
-    if method == Method.EXACT or kind != NUMBER:
+    value, error, method, weight = quantity.constant, quantity.error, quantity.method, quantity.weight
+    if method == Method.EXACT or quantity.kind != NUMBER:
         return source(value, _keys(quantity))
     how = source(str(method))
     if weight is not None and weight.is_past_floats:

@@ -1,7 +1,5 @@
 """The statements that write something and leave the model as it is."""
 
-import numpy as np
-
 from bayeslang.errors import AssertError, BayesError, errors_at
 from bayeslang.files import Files
 from bayeslang.interpreter.context import domain_checks
@@ -12,6 +10,7 @@ from bayeslang.interpreter.operands.printing import printed
 from bayeslang.interpreter.statements import scripts
 from bayeslang.interpreter.values.types import Tuple
 from bayeslang.interpreter.values.wording import brief, listing, quoted
+from bayeslang.model.expression import always
 from bayeslang.questions.answers import Answer, Text
 from bayeslang.syntax import tree
 
@@ -32,7 +31,7 @@ def check(scope: Scope, statement: tree.Command) -> None:
     if not holds.is_constant:
         hint = f"assert something about its probability, as in `assert prob({brief(node.span)}) > 0.95`"
         raise BayesError(f"{quoted(node.span)} is random, so it is neither true nor false", hint, node.span)
-    if np.all(holds.term):
+    if always(holds.term):
         return
     sides = (
         [x for x in node.operands if not isinstance(x, tree.Constant)]

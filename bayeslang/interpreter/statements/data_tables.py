@@ -60,7 +60,7 @@ def _filtered(scope: Scope, statement: tree.Data, source: data.DataTable) -> dic
     return {name: kept}
 
 
-def _columns(lists: Items) -> dict[str, Term]:
+def _columns(lists: Items) -> dict[str, Term | None]:
     assert lists.keys is not None
     return {key: term_of(item) for key, item in zip(lists.keys.values, lists.items, strict=True)}
 

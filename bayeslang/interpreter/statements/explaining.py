@@ -56,5 +56,5 @@ def _statements(model: Model) -> dict[Factor | Variable, str]:
 
 def _keys_of_unknowns(model: Model) -> dict[Variable, Array]:
     values = (binding.value for binding in model.priors.values())
-    indexed = (value for value in values if isinstance(value, Quantity) and isinstance(value.term, Variable))
-    return {value.term: value.keys.values for value in indexed if value.keys is not None}
+    pairs = ((value.term, value.keys) for value in values if isinstance(value, Quantity))
+    return {term: keys.values for term, keys in pairs if isinstance(term, Variable) and keys is not None}

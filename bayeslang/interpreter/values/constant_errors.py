@@ -15,7 +15,7 @@ from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Term, as_value
 from bayeslang.numerics import arithmetic, elementary
 from bayeslang.numerics.arithmetic import EPSILON, Floats, Mask, Value, is_exact, is_float_array, to_float
 from bayeslang.numerics.estimate import Estimate, Method, magnitude
@@ -45,8 +45,9 @@ def result_estimate(
     error = 0.0 if is_exact(result) else 4 * EPSILON * magnitude(centre)
     for i, operand in enumerate(operands):
         if np.any(operand.error) and operand.kind in NUMERIC:
-            ends = (to_float(operand.term) + step for step in (operand.error, -operand.error))
-            moves = [np.abs(to_float(operation(*terms[:i], end, *terms[i + 1 :])) - centre) for end in ends]
+            ends = (to_float(operand.numeric) + step for step in (operand.error, -operand.error))
+            results = (as_value(operation(*terms[:i], end, *terms[i + 1 :])) for end in ends)
+            moves = [np.abs(to_float(each) - centre) for each in results]
             error = error + np.fmax(np.fmax(*moves), 0.0)
     if np.asarray(result).dtype != bool:
         return Estimate.certain(result, max(method, Method.CLOSED_FORM))._replace(
@@ -60,32 +61,32 @@ def result_estimate(
 
 def _are_tied(operands: Sequence[Quantity], method: Method) -> Mask:
     """Whether two sides agree in every bit, by formula or because they were computed alike."""
-    if len(operands) != 2 or any(each.kind not in NUMERIC for each in operands):
+    if len(operands) != 2 or not all(each.is_constant and each.kind in NUMERIC for each in operands):
         return np.False_
     a, b = operands
     alike = method < Method.QUADRATURE or np.equal(a.error, b.error)
-    return np.logical_and(alike, arithmetic.equal(a.term, b.term))
+    return np.logical_and(alike, arithmetic.equal(a.constant, b.constant))
 
 
 def as_weight(quantity: Quantity) -> Weight | None:
     """Constants that are finite and not negative, in the form that does not under- or overflow."""
-    term = quantity.term
-    if isinstance(term, Expr):
+    if not quantity.is_constant:
         return None
     if quantity.weight:
         return quantity.weight
-    if isinstance(term, np.ndarray):
+    if isinstance(quantity.term, np.ndarray):
         return _list_as_weight(quantity)
+    number = quantity.number
     if not quantity.is_approximate:
-        return Weight.of(term) if 0 <= term < math.inf else None
-    if 0 < term < math.inf:
-        return Weight(arithmetic.log(term), quantity.error / to_float(term) + EPSILON, quantity.method)
+        return Weight.of(number) if 0 <= number < math.inf else None
+    if 0 < number < math.inf:
+        return Weight(arithmetic.log(number), quantity.error / to_float(number) + EPSILON, quantity.method)
     return None
 
 
 def _list_as_weight(numbers: Quantity) -> Weight | None:
-    log = to_float(elementary.log(numbers.term))
-    error = np.where(numbers.error > 0, numbers.error / to_float(numbers.term), 0.0) + EPSILON
+    log = to_float(elementary.log(numbers.array))
+    error = np.where(numbers.error > 0, numbers.error / to_float(numbers.array), 0.0) + EPSILON
     if not np.all((log < math.inf) & (error < math.inf)):
         return None
     return Weight(log, error, max(numbers.method, Method.CLOSED_FORM))
@@ -96,7 +97,7 @@ def is_past_floats(quantity: Quantity) -> bool:
 
 
 def recovered(
-    operation: Callable[..., Term], operands: Sequence[Quantity], result: Term, keys: Keys | None
+    operation: Callable[..., Term], operands: Sequence[Quantity], result: Value, keys: Keys | None
 ) -> Quantity | None:
     """The result again by logarithms, if floats have lost an operand or a part of it."""
     if operation not in _OF_WEIGHTS:
@@ -105,15 +106,20 @@ def recovered(
     return by_logarithms(operation, operands, keys) if is_lost else None
 
 
-def _has_underflowed(result: Term, operands: Sequence[Quantity]) -> bool:
+def _has_underflowed(result: Value, operands: Sequence[Quantity]) -> bool:
     """Whether a float in a result is too small to keep its digits, and not for a zero among the operands."""
     if isinstance(result, float):
         return 0 <= result < _LEAST
-    if not is_float_array(result) or not 0 <= result.min(initial=1.0) < _LEAST:
+    if (
+        not isinstance(result, np.ndarray)
+        or not is_float_array(result)
+        or not 0 <= result.min(initial=1.0) < _LEAST
+    ):
         return False
     lost = (result < _LEAST) & (ratios_of(result).bottom == 0)
     for operand in operands:
-        lost &= arithmetic.unequal(operand.term, 0)
+        if operand.is_constant:
+            lost &= arithmetic.unequal(operand.constant, 0)
     return bool(lost.any())
 
 
@@ -136,14 +142,15 @@ def by_logarithms(
     result = combine(*(Weight(each.log, each.log_error, each.method) for each in weights), *exponent)
     if not np.all(result.log < math.inf) or not any(each.is_past_floats for each in (result, *weights)):
         return None
-    in_floats = to_float(operator(*(to_float(each.term) for each in operands)))
+    in_floats = to_float(as_value(operator(*(to_float(each.numeric) for each in operands))))
     return _sharpened(Quantity.of(result, keys=keys), in_floats)
 
 
 def _sharpened(found: Quantity, in_floats: Floats) -> Quantity:
     """Where a result in floats agrees with that from logarithms, it is the more accurate."""
-    agrees = np.abs(in_floats - found.term) <= found.error
-    return found._replace(term=arithmetic.scalar(np.where(agrees, in_floats, found.term)))
+    from_logs = to_float(found.numeric)
+    agrees = np.abs(in_floats - from_logs) <= found.error
+    return found._replace(term=arithmetic.scalar(np.where(agrees, in_floats, from_logs)))
 
 
 def perturbed(quantity: Quantity, perturbation: Perturbation) -> Quantity:
@@ -151,6 +158,6 @@ def perturbed(quantity: Quantity, perturbation: Perturbation) -> Quantity:
     if quantity.kind != NUMBER or not quantity.is_approximate:
         return quantity
     if (weight := quantity.weight) is not None:
-        log = weight.log + perturbation.directions(quantity.term) * weight.log_error
+        log = weight.log + perturbation.directions(quantity.constant) * weight.log_error
         weight = Weight(log, 0.0, weight.method)
     return quantity._replace(term=perturbation.value(quantity.estimate), error=0.0, weight=weight)

@@ -23,6 +23,7 @@ from bayeslang.interpreter.values.types import (
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import possible_values
+from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
 
 T = TypeVar("T")
@@ -87,6 +88,14 @@ def key_of(value: ScriptValue) -> Value | None:
         parts = tuple([key for key in map(key_of, value.items) if key is not None])
         return parts if len(parts) == len(value.items) else None
     return None
+
+
+def constants_of(members: Quantity | Items) -> Array | None:
+    """A list's members as an array, if each is a constant number, label or tuple."""
+    if isinstance(members, Quantity):
+        return members.array if members.is_constant else None
+    keys = list(map(key_of, members.items))
+    return None if None in keys else arithmetic.array(keys)
 
 
 def extent(value: ScriptValue, most: int) -> int:

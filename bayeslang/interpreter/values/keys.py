@@ -10,7 +10,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
 from bayeslang.interpreter import data
-from bayeslang.model.expression import Substitution, Term, size_of
+from bayeslang.model.expression import Substitution, Term, as_array, size_of
 from bayeslang.model.vectors import Position
 from bayeslang.numerics.arithmetic import Array, Number, Value, equal, to_float
 from bayeslang.numerics.distinct import distinct
@@ -62,7 +62,7 @@ class KeyOrigin:
             return False
         if self._appearance is None:
             try:
-                (positions,) = data.materialise([keys.position(*self.terms)], data.Reads())
+                positions = as_array(*data.materialise([keys.position(*self.terms)], data.Reads()))
             except BayesError:  # The rows of a cluster have no order.
                 return False
             self._appearance = keys.values[tally(positions[positions >= 0])[0]]

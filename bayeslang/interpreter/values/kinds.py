@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Value
+from bayeslang.model.expression import Term
 
 NUMBER, EVENT, LABEL, TUPLE = "number", "event", "label", "tuple"
 MIXED = "mixed"
@@ -21,7 +21,7 @@ NUMERIC = (NUMBER, EVENT, CELL)
 KINDS: dict[type, str] = {bool: EVENT, str: LABEL, tuple: TUPLE}
 
 
-def kind_of(value: Value | None) -> str:
+def kind_of(value: Term | None) -> str:
     if not isinstance(value, np.ndarray):
         return KINDS.get(type(value), NUMBER)
     if value.dtype != object:

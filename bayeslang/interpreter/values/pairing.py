@@ -4,7 +4,7 @@ Keyed lists pair up by key. One whose keys come from a column meets the rows of 
 indexed by the column. Anything else pairs up by position, unless the order of the keys could mislead.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import product
 
@@ -17,14 +17,14 @@ from bayeslang.interpreter.values.types import Outcome, Quantity, has_rows
 from bayeslang.interpreter.values.wording import listing, plural, shown
 from bayeslang.model import vectors
 from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Apply, Term, applies, in_order, size_of
+from bayeslang.model.expression import Apply, Term, applies, as_array, in_order, size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array
 
 
-def pair(operands: Sequence[Quantity], span: Span) -> tuple[list[Term], Keys | None]:
+def pair(operands: Sequence[Quantity], span: Span) -> tuple[list[Term | None], Keys | None]:
     """The positions to take from each operand, or None to take it as it is; and the keys of the result."""
-    places: list[Term] = [None] * len(operands)
+    places: list[Term | None] = [None] * len(operands)
     keyed = {i: x.keys for i, x in enumerate(operands) if x.keys is not None and size_of(x.term) is not None}
     tables = tables_of(*(x.term for x in operands)) if keyed else []
     found = {} if tables else _by_part(keyed, span)
@@ -85,10 +85,16 @@ def tables_of(*terms: Term) -> list[data.DataTable]:
     return list(dict.fromkeys(column.table for column in data.columns_of(*_with_laws(terms))))
 
 
-def row_lookups(*terms: Term) -> list[Term]:
+def _row_lookups(*terms: Term) -> list[tuple[Keys, Apply]]:
     """The places in the terms where a keyed list has met rows."""
-    parts = subterms(*_with_laws(terms))
-    return [part for part in parts if isinstance(part, Apply) and isinstance(part.operator, RowPosition)]
+    return _lookups(subterms(*_with_laws(terms)))
+
+
+def _lookups(terms: Iterable[Term]) -> list[tuple[Keys, Apply]]:
+    """Those that look up each row's key, with the keys that they look among."""
+    return [
+        (x.operator.keys, x) for x in terms if isinstance(x, Apply) and isinstance(x.operator, RowPosition)
+    ]
 
 
 def _by_part(keyed: dict[int, Keys], span: Span) -> dict[int, Term]:
@@ -99,7 +105,8 @@ def _by_part(keyed: dict[int, Keys], span: Span) -> dict[int, Term]:
     if len(from_columns := [keys for keys in keyed.values() if keys.origins]) < 2:
         return {}
     finest = max(from_columns, key=lambda keys: (len(keys.origins[0].terms), -len(keys)))
-    result, found = next(keys for keys in keyed.values() if keys.matches(finest)), {}
+    result = next(keys for keys in keyed.values() if keys.matches(finest))
+    found: dict[int, Term] = {}
     for i, own in keyed.items():
         if own.matches(finest) or not own.origins:
             continue
@@ -107,9 +114,9 @@ def _by_part(keyed: dict[int, Keys], span: Span) -> dict[int, Term]:
             return {}
         rows = [key if len(finest.origins[0].terms) > 1 else (key,) for key in result.values.tolist()]
         wanted = combined([arithmetic.array([row[place] for row in rows]) for place in places])
-        found[i] = own.find(wanted)
-        if found[i].min() < 0:
-            message = f"`{own.origins[0].name}` has no key `{shown(wanted[found[i].argmin()])}`"
+        found[i] = positions = own.find(wanted)
+        if positions.min() < 0:
+            message = f"`{own.origins[0].name}` has no key `{shown(wanted[positions.argmin()])}`"
             raise BayesError(message, f"its keys are {listing(own.values)}", span)
     return found
 
@@ -135,16 +142,16 @@ def _by_row(
 ) -> dict[int, Term]:
     """For each keyed operand that the rows have a key for, the position of each row's key."""
     keyed = {i: keys for i, keys in keyed.items() if not has_rows(operands[i].term)}
-    found = {i: lookup for i, keys in keyed.items() if (lookup := row_position(keys, tables, span))}
-    lookups = [*found.values(), *row_lookups(*(operand.term for operand in operands))]
+    found = {i: place for i, keys in keyed.items() if (place := row_position(keys, tables, span))}
+    lookups = [*_lookups(found.values()), *_row_lookups(*(operand.term for operand in operands))]
     for i, keys in keyed.items():
-        for lookup in lookups:
-            if i not in found and keys.covers(lookup.operator.keys):
+        for covered, lookup in lookups:
+            if i not in found and keys.covers(covered):
                 found[i] = keys.position(*lookup.arguments)
     return found
 
 
-def row_position(keys: Keys, tables: Sequence[data.DataTable], span: Span) -> Term:
+def row_position(keys: Keys, tables: Sequence[data.DataTable], span: Span) -> Term | None:
     """The position of each row's key, if the keys come from one of the tables. Otherwise None."""
     for table in tables:
         origins = {origin.formulas: origin for origin in keys.origins if origin.is_of(table)}
@@ -210,17 +217,16 @@ def _column_in_other_order(keys: Keys, table: data.DataTable) -> data.Column | N
         return None
     for column in columns:
         with suppress(BayesError):  # A column that cannot be read holds no keys.
-            (found,) = data.materialise([keys.position(column)], data.Reads())
+            found = as_array(*data.materialise([keys.position(column)], data.Reads()))
             if np.any(np.diff(found) < 0) and np.array_equal(np.sort(found), np.arange(len(keys))):
                 return column
     return None
 
 
-def row_keys(quantity: Quantity) -> tuple[Keys | None, Term]:
+def row_keys(quantity: Quantity) -> tuple[Keys, Term] | None:
     """The keys that a list with rows keeps if each has one row, and the position of each row's key."""
     if not has_rows(quantity.term):
-        return None, None
+        return None
     if quantity.keys is not None:
         return quantity.keys, np.arange(len(quantity.keys))
-    lookups = row_lookups(quantity.term)
-    return (lookups[0].operator.keys, lookups[0]) if lookups else (None, None)
+    return next(iter(_row_lookups(quantity.term)), None)

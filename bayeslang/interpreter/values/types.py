@@ -1,15 +1,15 @@
 """The values that expressions have."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 
 from bayeslang.data.table import DataTable
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import NUMBER, TUPLE, kind_of
-from bayeslang.model.expression import Expr, Term, Variable, size_of
+from bayeslang.model.expression import Expr, Term, Variable, as_array, as_numeric, as_value, size_of
 from bayeslang.model.laws import Law
-from bayeslang.numerics.arithmetic import Array, Floats, Value
+from bayeslang.numerics.arithmetic import Array, Floats, Number, Numeric, Value, one_number
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.syntax import tree
@@ -21,7 +21,7 @@ class Outcome(Variable):
     __slots__ = ()
 
 
-def has_rows(term: Term) -> bool:
+def has_rows(term: Term) -> TypeGuard[Expr]:
     """Whether a term has an element for each row of a table, through a column or an outcome's law."""
     for variable in term.variables if isinstance(term, Expr) else ():
         if type(variable) is not Variable and (type(variable) is not Outcome or _is_drawn_by_row(variable)):
@@ -56,8 +56,25 @@ class Quantity(NamedTuple):
         return Quantity(value, kind, keys, error, method, weight)
 
     @property
+    def constant(self) -> Value:
+        """The term, where it is known to be constant. The next three also know of what sort."""
+        return as_value(self.term)
+
+    @property
+    def numeric(self) -> Numeric:
+        return as_numeric(self.term)
+
+    @property
+    def number(self) -> Number:
+        return one_number(self.constant)
+
+    @property
+    def array(self) -> Array:
+        return as_array(self.term)
+
+    @property
     def estimate(self) -> Estimate:
-        return Estimate(self.term, self.error if self.kind == NUMBER else 0.0, self.method)
+        return Estimate(self.numeric, self.error if self.kind == NUMBER else 0.0, self.method)
 
     @property
     def is_approximate(self) -> bool:
@@ -96,8 +113,8 @@ class Items(NamedTuple):
 class Range(NamedTuple):
     """The whole numbers from `low` to `high`, which may be random."""
 
-    low: Term
-    high: Term
+    low: int | Expr
+    high: int | Expr
 
     @property
     def is_constant(self) -> bool:

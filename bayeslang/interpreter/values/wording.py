@@ -55,7 +55,7 @@ def plural(count: int, word: str) -> str:
     return f"{count:,} {word}{'' if count == 1 else 's'}"
 
 
-def suggestion(word: Value, known: Iterable[Value]) -> str | None:
+def suggestion(word: Value | None, known: Iterable[Value]) -> str | None:
     near = isinstance(word, str) and nearest(word, (x for x in islice(known, 5000) if isinstance(x, str)))
     return f"did you mean `{near}`?" if near else None
 

@@ -69,7 +69,7 @@ class Parametric(_Formula):
     @property
     def ends(self) -> tuple[Term, Term]:
         # An end is a constant or one of the parameters, so terms pass through.
-        return self.family.support_of(*self.parameters)
+        return self.family.support_of(*self.parameters)  # type: ignore[arg-type]
 
     def _distribution(self, point: Point) -> "Family":
         values = list(map(point.value, self.parameters))

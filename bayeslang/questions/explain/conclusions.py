@@ -9,7 +9,7 @@ from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
-from bayeslang.model.expression import substitute
+from bayeslang.model.expression import substitute, variables_of
 from bayeslang.numerics.arithmetic import EPSILON, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
@@ -54,7 +54,7 @@ def _average(problem: Problem, answer: Number, hypotheses: list[Hypothesis]) -> 
     if not hypotheses:
         return weighted_average(problem, answer) if question.word == "mean" else None
 
-    if term.variables == {hypotheses[0].variable}:
+    if variables_of([term]) == {hypotheses[0].variable}:
         return _from_table(problem, answer, hypotheses[0]) if question.word == "prob" else None
 
     def ask(case: Posterior) -> Estimate:

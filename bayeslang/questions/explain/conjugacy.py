@@ -9,7 +9,7 @@ from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.model import laws
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Variable, in_order, size_of
+from bayeslang.model.expression import Variable, as_numeric, in_order, size_of
 from bayeslang.model.factors import Observation
 from bayeslang.numerics.arithmetic import (
     HALF,
@@ -62,7 +62,9 @@ def conjugate_steps(problem: Problem) -> Iterator[Step]:
 def known_family(law: laws.Law) -> Family | None:
     """The law's family, before any truncation, if its parameters are known."""
     law = law.base if isinstance(law, laws.Truncated) else law
-    return law.family(*law.parameters) if isinstance(law, laws.Parametric) and not law.parents else None
+    if not isinstance(law, laws.Parametric) or law.parents:
+        return None
+    return law.family(*map(as_numeric, law.parameters))
 
 
 def _kind(law: laws.Law) -> str:
@@ -189,7 +191,7 @@ def _parameters(update: Update, keys: Array | None) -> Columns | None:
         if family := known_family(law):
             columns |= {f"{when} {p.name}": v for p, v in zip(family.parameters, family.values, strict=True)}
         elif isinstance(law, laws.Dirichlet) and not law.parents:
-            columns[f"{when} alpha"] = law.alphas
+            columns[f"{when} alpha"] = as_numeric(law.alphas)
     if not size or not any(size_of(column) == size for column in columns.values()):
         return None
     return {

@@ -7,9 +7,11 @@ import numpy as np
 from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError
 from bayeslang.model.algebra import is_element, subterms
-from bayeslang.model.expression import Expr, Term, Variable, in_order, substitute
+from bayeslang.model.expression import Expr, Variable, in_order, substitute
 from bayeslang.model.ranges import possible_values
 from bayeslang.numerics.arithmetic import scalar
+from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Number, Step
 from bayeslang.questions.explain.notation import Unwritable, call, constant, is_row_number, joined, of_family
 from bayeslang.questions.explain.problem import Problem, is_unknown, likeliest
@@ -72,7 +74,7 @@ def _arguments(term: Expr) -> list[Expr]:
     ]
 
 
-def _formula(problem: Problem, term: Expr, result: Term) -> list[Line]:
+def _formula(problem: Problem, term: Expr, result: Estimate | Weight) -> list[Line]:
     word, over = problem.question.word, _arguments(term)
     try:
         written, factor = problem.notation.term(term), problem.notation.factor(term)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError
 from bayeslang.model import laws
 from bayeslang.model.algebra import same
-from bayeslang.model.expression import Expr, Substitution, Term, size_of
+from bayeslang.model.expression import Expr, Substitution, Term, size_of, variables_of
 from bayeslang.model.factors import Factor, Observation, Summary
+from bayeslang.model.ranges import is_whole
 from bayeslang.numerics.arithmetic import abs, divide, subtract
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Number, Step
@@ -44,15 +43,19 @@ def weighted_average(problem: Problem, answer: Number) -> Step | None:
     )
 
 
-def _is_sample(factors: Sequence[Factor], unknown: Expr) -> bool:
+def _is_sample(factors: Sequence[Factor], unknown: Term) -> bool:
     """Whether the data are plain draws, all alike, whose mean is the unknown."""
     spreads: list[Term] = []
     for factor in factors:
         if not isinstance(factor, Observation | Summary) or not isinstance(factor.law, laws.Parametric):
             return False
         position, parameters = factor.law.family.mean_parameter, factor.law.parameters
-        is_whole = not isinstance(factor.weight, Expr) and np.all(factor.weight % 1 == 0)
-        if position is None or not is_whole or not any(parameters[position] is v for v in unknown.variables):
+        is_counted = not isinstance(factor.weight, Expr) and is_whole(factor.weight)
+        if (
+            position is None
+            or not is_counted
+            or not any(parameters[position] is v for v in variables_of([unknown]))
+        ):
             return False
         spreads += parameters[position + 1 :]
     return all(size_of(spread) is None and same(spread, spreads[0]) for spread in spreads)

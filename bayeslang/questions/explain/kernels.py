@@ -8,7 +8,8 @@ from functools import cache
 from bayeslang.distributions.family import Family
 from bayeslang.model import functions, laws
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Substitution, Term, Variable, variables_of
+from bayeslang.model.expression import Substitution, Term, Variable, as_numeric, variables_of
+from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import Value, to_float
 from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.questions.explain.notation import Notation, Unwritable, call, joined
@@ -63,7 +64,7 @@ class _Writer:
 
     def term(self, node: ast.expr) -> Term:
         match node:
-            case ast.Constant(value=value):
+            case ast.Constant(value=int() | float() as value):
                 return value
             case ast.Name(id=name):
                 return self.values[name]
@@ -87,7 +88,7 @@ def kernel(
     known: Collection[Variable] = (),
 ) -> Row:
     writer = _Writer(notation, family, x, parameters, known)
-    if family.has_density and any(map(writer.is_random, family.support_of(*parameters))):
+    if family.has_density and any(map(writer.is_random, Parametric(family, *parameters).ends)):
         raise Unwritable  # The formula would not say where it holds.
     return writer.product(family.formula)
 
@@ -109,9 +110,9 @@ def kernel_at(notation: Notation, family: Family, x: Value) -> Weight:
     for node in map(_parsed, family.formula):
         match node if "x" in _names(node) else None:
             case ast.BinOp(left=base, op=ast.Pow(), right=exponent):
-                product *= Weight.of(writer.term(base)) ** writer.term(exponent)
+                product *= Weight.of(as_numeric(writer.term(base))) ** as_numeric(writer.term(exponent))
             case ast.Call(func=ast.Name(id="exp"), args=[exponent]):
-                product *= Weight(to_float(writer.term(exponent)))
+                product *= Weight(to_float(as_numeric(writer.term(exponent))))
     return product
 
 

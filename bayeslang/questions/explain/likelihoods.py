@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.model import laws, vectors
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Apply, Expr, Term, Variable, variables_of
+from bayeslang.model.expression import Apply, Expr, Term, Variable, always, variables_of
 from bayeslang.model.factors import Censored, Draws, Summary
 from bayeslang.model.functions import exp
 from bayeslang.numerics.arithmetic import Array, is_exact, scalar
@@ -62,8 +62,8 @@ class Likelihood:
         write, low, high = self._notation.term, self.value, self._per_row(_collapsed(factor.high), "d")
         if ops.is_infinite(high):
             self.remark = (", the probability of exceeding ", Formula(write(low)))
-            start = self._family.support_of(*self.parameters)[0]
-            is_inside = not variables_of([start, factor.low]) and np.all(factor.low >= start)
+            start = laws.Parametric(self._family, *self.parameters).ends[0]
+            is_inside = not variables_of([start, factor.low]) and always(ops.at_most(start, factor.low))
             if is_inside and (
                 row := survival(self._notation, self._family, low, self.parameters, self._data)
             ):

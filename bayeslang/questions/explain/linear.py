@@ -10,6 +10,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, same
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.model.factors import Draws, Factor, Observation, Summary
+from bayeslang.model.ranges import is_whole
 from bayeslang.model.vectors import total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
@@ -75,7 +76,7 @@ def is_linear(rule: str) -> bool:
     return "linear" in rule
 
 
-def _update(problem: Problem, sd: Term) -> list[Line]:
+def _update(problem: Problem, sd: Term | None) -> list[Line]:
     """`sd` is that of every row, or None if they differ."""
     try:
         variance = None if sd is None else problem.notation.term(ops.power(sd, 2))
@@ -112,15 +113,13 @@ def _coefficients(problem: Problem, unknowns: list[Variable]) -> dict[str, Term]
 
 def _normal_equations(
     problem: Problem, unknowns: list[Variable], coefficients: dict[str, Term]
-) -> tuple[Term, Columns | None]:
+) -> tuple[Term | None, Columns | None]:
     """The sd of the rows and the sums of products, if the data have one sd."""
     data, *others = problem.informed.factors
     if others or not isinstance(data, Draws) or not (law := _normal_law(data)):
         return None, None
     mean, sd = law.parameters
-    are_counts = isinstance(data, Summary) or (
-        not isinstance(data.weight, Expr) and np.all(data.weight % 1 == 0)
-    )
+    are_counts = isinstance(data, Summary) or (not isinstance(data.weight, Expr) and is_whole(data.weight))
     if size_of(sd) is not None or not are_counts:
         return None, None
     form = affine(mean, unknowns) if 0 < len(coefficients) <= _WIDEST_MATRIX and data.size else None
@@ -143,7 +142,7 @@ def _normal_equations(
     }
 
 
-def _moments(problem: Problem, coefficients: dict[str, Expr]) -> Columns | None:
+def _moments(problem: Problem, coefficients: dict[str, Term]) -> Columns | None:
     """None where each would be another round of sampling."""
     if problem.answer.method == str(Method.SAMPLING):
         return None

@@ -10,7 +10,7 @@ from bayeslang.distributions.family import Family
 from bayeslang.model import functions, laws, vectors
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Apply, Expr, Operator, Term, Variable, applies
+from bayeslang.model.expression import Apply, Expr, Operator, Term, Variable, applies, as_numeric, as_value
 from bayeslang.numerics.arithmetic import HALF, Array, Value, one_number, scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.render.equations import Power, Quotient, Row, Symbol, Words
@@ -74,7 +74,7 @@ def _with_parameters(family: type[Family], values: Iterable[Row]) -> Row:
 class Notation:
     """`keys` name the elements of indexed unknowns."""
 
-    def __init__(self, keys: Mapping[Term, Array]) -> None:
+    def __init__(self, keys: Mapping[Variable, Array]) -> None:
         self._keys = keys
         self._symbols: dict[Variable, Row] = {}
 
@@ -102,7 +102,7 @@ class Notation:
                 return call("dirichlet", self.term(law.alphas))
             case laws.Categorical(probabilities=None):
                 return "{", *constant(law.values)[1:-1], "}"
-            case laws.Categorical() if len(law.values) <= MOST_ITEMS:
+            case laws.Categorical() if law.probabilities is not None and len(law.values) <= MOST_ITEMS:
                 chances = map(self.term, vectors.elements(law.probabilities))
                 return self._table(map(constant, law.values.tolist()), chances)
             case laws.Mixture() if len(law.components) <= MOST_ITEMS:
@@ -130,9 +130,8 @@ class Notation:
         if isinstance(term, Variable):
             return self._variable(term)
         if not isinstance(term, Apply):
-            is_number = isinstance(term, int | float | Fraction)
-            is_split = is_number and isinstance(term, Fraction) and term.denominator > 1
-            return constant(term), _SUM if is_number and term < 0 else _PRODUCT if is_split else _ATOM
+            is_split = isinstance(term, Fraction) and term.denominator > 1
+            return constant(as_value(term)), _SUM if _is_negative(term) else _PRODUCT if is_split else _ATOM
         operator, arguments = term.operator, term.arguments
         if operator is ops.add:
             return self._sum(arguments), _SUM
@@ -176,8 +175,8 @@ class Notation:
     def _element(self, vector: Term, index: Term) -> Row:
         if not isinstance(vector, Variable) or isinstance(index, Expr):
             raise Unwritable
-        keys = self._keys.get(vector)
-        return *self.term(vector), "[", *constant(index + 1 if keys is None else keys[index]), "]"
+        keys, places = self._keys.get(vector), np.asarray(index)
+        return *self.term(vector), "[", *constant(places + 1 if keys is None else keys[places]), "]"
 
     def _sum(self, terms: tuple[Term, ...]) -> Row:
         """What is subtracted comes last."""
@@ -192,7 +191,7 @@ class Notation:
     def _product(self, factors: tuple[Term, ...]) -> tuple[Row, int]:
         first, *rest = factors
         if _is_negative(first):
-            return ("-", *self.factor(ops.multiply(-first, *rest))), _SUM
+            return ("-", *self.factor(ops.multiply(-as_numeric(first), *rest))), _SUM
         if isinstance(first, Fraction) and first.numerator == 1:
             return (Quotient(self.term(ops.multiply(*rest)), constant(first.denominator)),), _PRODUCT
         return joined(map(self.factor, factors), (" ",)), _PRODUCT

@@ -7,7 +7,7 @@ from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError
 from bayeslang.model import laws
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Variable, in_order, variables_of
+from bayeslang.model.expression import Expr, Variable, as_numeric, in_order, variables_of
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.notation import Unwritable, call, constant, of_family
@@ -85,9 +85,8 @@ def _poisson_gamma(problem: Problem, y: Variable, law: laws.Parametric, predicti
 def _total_variance(problem: Problem, y: Variable, law: laws.Parametric, predictive: Family) -> list[Line]:
     """The draw's own variance and the doubt about its mean add up."""
     mean, sd = law.parameters
-    noise = (
-        problem.posterior.mean(ops.power(sd, 2)) if isinstance(sd, Expr) else Estimate.of(ops.power(sd, 2))
-    )
+    variance = ops.power(sd, 2)
+    noise = problem.posterior.mean(variance) if isinstance(sd, Expr) else Estimate.of(as_numeric(variance))
     doubt = problem.posterior.variance(mean) if isinstance(mean, Expr) else Estimate.of(0)
     if noise.value == float("inf"):
         return []

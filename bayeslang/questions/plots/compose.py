@@ -5,6 +5,7 @@ import numpy as np
 from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
+from bayeslang.model.expression import as_array
 from bayeslang.numerics.limits import afresh
 from bayeslang.numerics.weight import ONE
 from bayeslang.questions.answers.evaluation import has_labels
@@ -90,7 +91,7 @@ def _source(posterior: Posterior, request: Request, notes: list[str]) -> Source:
     if request.kind == "likelihood":
         return likelihoods.source(posterior, request, notes)
     if request.kind == "data":
-        return Source(request.words, Table(request.y.term, ONE))
+        return Source(request.words, Table(as_array(request.y.term), ONE))
     return Source(request.words, marginal_of(posterior, request.y.term))
 
 

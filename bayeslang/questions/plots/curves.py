@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.expression import Expr, Term, as_array, size_of
 from bayeslang.numerics.arithmetic import HALF, Array, are_labels, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import afresh, check_time
@@ -35,7 +35,7 @@ def layer(posterior: Posterior, request: Request, notes: list[str]) -> Curve:
         notes.append(f"`{request.x.words}` is random, and is drawn at its median")
         x = _intervals(posterior, x)[1]
     lower, y, upper = _intervals(posterior, y) if isinstance(y, Expr) else (None, to_float(y), None)
-    x = places(x)
+    x = places(as_array(x))
     shown = np.isfinite(y) & (x.dtype == object or np.isfinite(x))
     check_finite(request, shown, notes)
     if x.dtype != object:

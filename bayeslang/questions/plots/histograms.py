@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from bayeslang.model.expression import as_array
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.questions.answers.plots.layers import Histogram
 from bayeslang.questions.answers.plots.spans import hull, padded
@@ -14,7 +15,7 @@ _MOST_BINS = 60
 
 
 def is_binned(request: Request) -> bool:
-    return request.kind == "data" and not is_named(request.y.term)
+    return request.kind == "data" and not is_named(as_array(request.y.term))
 
 
 def binned(requests: list[Request], counted: bool, notes: list[str]) -> list[Histogram]:
