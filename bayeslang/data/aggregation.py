@@ -28,6 +28,8 @@ KEPT, FILTERED, IRREGULAR, MISSING = range(4)
 """What becomes of a row. One that lacks the i-th of the cells that are read has `MISSING + i`."""
 _STEPS = (*ops.COMPARISONS, *ops.CONNECTIVES, fn.floor, fn.ceil, fn.nearest_integer)
 """These merge many rows into one group, so they are worth computing in the engine."""
+_MOST_NESTED = 20
+"""Narwhals recurses into each case of a choice, so a longer one is computed in stages."""
 
 
 class Aggregation:
@@ -74,8 +76,10 @@ class Aggregation:
         cases += self._unfit([*needed, *self.request.present], [*needed, *required])
         cases += [(self.translate(event).value == 0, IRREGULAR) for event in required]
         fate = nw.lit(KEPT)
-        for holds, outcome in reversed(cases):
+        for depth, (holds, outcome) in enumerate(reversed(cases), 1):
             fate = nw.when(holds).then(outcome).otherwise(fate)
+            if depth % _MOST_NESTED == 0:
+                fate = self.translate.stages.add_last(fate)
         return fate
 
     def _unfit(self, read: list[Term], computed: list[Term]) -> list[tuple[nw.Expr, int]]:

@@ -39,6 +39,10 @@ class Stages:
         self._columns[stage][key := f"v{stage}_{len(self._columns[stage])}"] = expression
         return nw.col(key)
 
+    def add_last(self, expression: nw.Expr) -> nw.Expr:
+        """A column that may use all those so far."""
+        return self.add(max(self._columns, default=0) + 1, expression)
+
     def __call__(self, frame: Frame) -> Frame:
         for stage in sorted(self._columns):
             check_time()  # An eager library computes here.

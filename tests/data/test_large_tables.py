@@ -152,6 +152,15 @@ def test_whole_numbers_that_floats_would_round(library):
     assert bayeslang.Session().ask("sum(d.x - 2^53 > 0 * d.small)", d=frame).value == ROWS - 11
 
 
+@pytest.mark.parametrize("library", [polars.DataFrame, pyarrow.table])
+def test_a_formula_of_many_columns(library):
+    cells = np.arange(ROWS) + np.arange(70.0)[:, None]
+    cells[0, 1] = cells[69, 2] = np.nan
+    frame = library({f"x{i}": column for i, column in enumerate(cells)})
+    formula = " + ".join(f"d.x{i}" for i in range(70))
+    assert bayeslang.Session().ask(f"sum({formula})", d=frame).value == np.nansum(cells.sum(axis=0))
+
+
 @pytest.mark.parametrize("chance", ["b * d.x", "b * sin(d.x)"])
 def test_too_many_distinct_rows_are_refused_unfetched(tmp_path, fetched, chance):
     write(tmp_path / "t.csv", "x,y", (f"{i / ROWS},{i % 2}" for i in range(ROWS)))
