@@ -15,6 +15,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, in_order, size_of
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, Mask, abs, are_labels, to_float
+from bayeslang.numerics.branching import pick
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.questions.answers import Answer, Number, Region, Rows, Test
@@ -80,7 +81,7 @@ class Accuracy:
             return None
         size: Floats
         if isinstance(number, Weight):
-            error, size = number.log_error, np.where(abs(number.log) > LOG_RANGE, abs(number.log), 1.0)[()]
+            error, size = number.log_error, pick(abs(number.log) <= LOG_RANGE, 1.0, abs(number.log))
         elif are_labels(number.value):
             return None
         else:

@@ -103,7 +103,7 @@ EXTREMES = (
 )
 LAWS = """poisson(@) exponential(@) halfcauchy(@) chisquared(@) geometric(@) beta(@,@) normal(@,@) gamma(@,@)
 invgamma(@,@) cauchy(@,@) laplace(@,@) lognormal(@,@) weibull(@,@) pareto(@,@) uniform(@,@) binomial(@,@)
-negbinomial(@,@) student(@,@,@)"""
+negbinomial(@,@) student(@,@,@) betabinomial(@,@,@)"""
 SUBJECTS = "a a a a*@ a+@ exp(a) 1/a a^2 floor(a)"
 QUESTIONS = (
     "mean #|sd #|posterior #|mode #|credible shortest for #|prob # > @|pdf(#, @)|sample 3 of #|evidence"

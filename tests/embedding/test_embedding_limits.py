@@ -366,6 +366,7 @@ def test_a_session_that_is_full_of_text_can_be_reset(peak):
     "text",
     [
         "prior a ~ pareto(2, 1e300); median a^2",
+        "prior a ~ betabinomial(1e300, 1e308, 0.3); prob a > 1e-308",
         "prior a ~ halfcauchy(1e30); observe 1e300 ~ poisson(a); sample 3 of a",
     ],
 )
@@ -379,3 +380,9 @@ def test_the_mean_of_a_sample_variance_takes_quadratic_time():
     program = bayeslang.compile(text)
     assert program.ask(n=40).exact == 4
     assert calls(lambda: program.run(n=40)) < 4.5 * calls(lambda: program.run(n=20))
+
+
+def test_a_parameter_that_floats_would_round_is_refused():
+    """The float nearest to 1e-320 has only five of its digits."""
+    with pytest.raises(bayeslang.LimitError, match="too small for floating point"):
+        bayeslang.run("prior a ~ beta(1e-320, 1e-300 * pi); mean a")

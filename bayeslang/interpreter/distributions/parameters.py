@@ -1,12 +1,14 @@
 """Whether parameters stay in their ranges."""
 
 import math
+import sys
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import partial
 
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import Parameter
-from bayeslang.errors import BayesError, Span
+from bayeslang.errors import BayesError, LimitError, Span
 from bayeslang.interpreter.context import domain_checks
 from bayeslang.interpreter.context.domain_checks import at_element, check_within, element
 from bayeslang.interpreter.context.scope import Scope
@@ -16,6 +18,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected
 from bayeslang.model.expression import Expr, Term, in_order
 from bayeslang.model.laws import Law, Parametric
+from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.interval import Interval
 
 
@@ -34,6 +37,9 @@ def check_parameter(scope: Scope, family: str, parameter: Parameter, term: Term,
         return scope.placed(BayesError(f"{start}, and {quoted(span)} is not always so", hint), span)
 
     check_within(scope, term, parameter.domain, error_at)
+    if isinstance(term, float | Fraction) and 0 < abs(to_float(term)) < sys.float_info.min:
+        message = f"`{parameter.name}` of `{family}` is too small for floating point to keep its digits"
+        raise LimitError(message, "rescale the model", span)
     if parameter.whole:
         domain_checks.check_whole(scope, term, lambda position: error_at(position, "a whole number"))
 
