@@ -148,6 +148,10 @@ def improper(name: str) -> ImproperError:
     )
 
 
+def overflow(span: Span | None = None) -> LimitError:
+    return LimitError("a number here is too large to compute with", "rescale the model", span)
+
+
 def impossible() -> ImpossibleError:
     return ImpossibleError("the observations have probability zero under the model")
 

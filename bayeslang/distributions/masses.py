@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.distributions.inversion import LOOSEST_TIE, smaller_side
-from bayeslang.errors import AccuracyError, ImpossibleError
+from bayeslang.errors import AccuracyError, ImpossibleError, overflow
 from bayeslang.numerics.arithmetic import EPSILON, Array, Numeric, to_float, written
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight, log_sum_exp
@@ -19,6 +19,8 @@ def masses(weights: Weight) -> "ExactMasses | RoundedMasses":
         raise ImpossibleError("every value has probability zero")
     if weights.exact is not None and (multiples := whole_multiples(np.asarray(weights.exact))):
         return ExactMasses(ExactWeights(*multiples))
+    if not np.all(weights.logs < np.inf):
+        raise overflow()
     return RoundedMasses(LogWeights(weights.logs, weights.log_error, 0), weights.method)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayeslang.caching import Cache, cached_property
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.errors import BayesError, ImpossibleError, ImproperError, UndefinedError
+from bayeslang.errors import BayesError, ImpossibleError, ImproperError, UndefinedError, overflow
 from bayeslang.inference.cases import mixing
 from bayeslang.inference.cases.batches import BatchPlan
 from bayeslang.inference.cases.case import possible, total_evidence
@@ -24,7 +24,7 @@ from bayeslang.model.expression import Expr, Term, applies, size_of, variables_o
 from bayeslang.model.factors import Condition, Factor, Summary
 from bayeslang.model.ranges import is_discrete
 from bayeslang.model.vectors import elements, take
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.arithmetic import Array, is_float_array, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight import ONE, Weight
@@ -225,6 +225,8 @@ class Posterior:
         draws = mixing.sample(
             self.parts.weighted_cases(terms), count, np.random.default_rng([run.seed, next(run.draws)])
         )
+        if any(is_float_array(column) and np.isnan(column).any() for column in draws):
+            raise overflow()
         return draws[0] if size_of(term) is None else np.array(draws)
 
     def plan(self, terms: Sequence[Term], moment: int | None = None) -> Plan:

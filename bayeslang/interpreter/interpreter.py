@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from bayeslang.data.reads import Gaps, Reread
 from bayeslang.data.table import DataTable
-from bayeslang.errors import BayesError, LimitError, Source, Span
+from bayeslang.errors import BayesError, LimitError, Source, Span, overflow
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.asking import answers
@@ -275,7 +275,7 @@ def fail(error: Exception, span: Span | None) -> NoReturn:
     if isinstance(error, MemoryError):
         raise LimitError("this needs more memory than there is", None, span) from None
     if isinstance(error, OverflowError):
-        raise LimitError("a number here is too large to compute with", "rescale the model", span) from error
+        raise overflow(span) from error
     if isinstance(error, ZeroDivisionError) and "float" in str(error):  # A script's own zeros are checked.
         raise LimitError("a number here is too small to compute with", "rescale the model", span) from error
     message = f"bayeslang failed here ({type(error).__name__}: {error})"

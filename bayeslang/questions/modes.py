@@ -7,6 +7,7 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.marginal import Marginal, formula_mode
 from bayeslang.distributions.masses import masses
 from bayeslang.distributions.table import Table
+from bayeslang.errors import overflow
 from bayeslang.numerics.arithmetic import Array, scalar
 from bayeslang.numerics.estimate import Estimate, Method
 
@@ -16,6 +17,8 @@ def mode(marginal: Marginal) -> tuple[Estimate, bool]:
     if peak := formula_mode(marginal):
         return peak, False
     if isinstance(marginal, Discrete) and (turn := marginal.last_rise()) is not None:
+        if turn != turn:
+            raise overflow()
         first = max(math.ceil(turn) - 1, 0)
         return Estimate(first, 0.0, Estimate.of(turn).method), bool(turn == first + 1 <= marginal.support[1])
     if atoms := marginal.atoms():

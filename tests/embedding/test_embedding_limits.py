@@ -386,3 +386,16 @@ def test_a_parameter_that_floats_would_round_is_refused():
     """The float nearest to 1e-320 has only five of its digits."""
     with pytest.raises(bayeslang.LimitError, match="too small for floating point"):
         bayeslang.run("prior a ~ beta(1e-320, 1e-300 * pi); mean a")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "prior a ~ negbinomial(1e150, 1e-300 * pi); mode a",
+        "prior a ~ betabinomial(10, 1e308, 0.3); posterior a + 2",
+        "prior a ~ normal(3, 1e-300 * pi); observe 1e300 * pi ~ lognormal(a, 1e300 * pi); sample 3 of a",
+    ],
+)
+def test_an_overflow_on_the_way_to_an_answer_is_a_clear_error(text):
+    with pytest.raises(bayeslang.LimitError, match="too large to compute with"):
+        bayeslang.run(text)
