@@ -21,10 +21,17 @@ class Outermost(NamedTuple):
 def interpolation_errors(panels: Panels, terms: Array) -> tuple[Array, Array]:
     """How far the interpolant may be from the terms: in mass, and as a share if the logs are interpolated."""
     rule = panels.rule
-    plain = np.abs(terms @ rule.nulls[:, -2:]).sum(axis=-1)
+    plain = _last_coefficients(terms @ rule.nulls)
     logs = np.log(terms / rule.weights)
-    logarithmic = np.abs((logs * rule.weights) @ rule.nulls[:, -2:]).sum(axis=-1) + 1e-14
+    logarithmic = _last_coefficients((logs * rule.weights) @ rule.nulls) + 1e-14
     return plain, np.where(np.isfinite(logarithmic), logarithmic, np.inf)
+
+
+def _last_coefficients(six: Array) -> Array:
+    """The size of the highest pair. It may be small by chance, so the trend of the two before counts too."""
+    sizes = np.abs(six)
+    first, second, last = np.moveaxis(sizes[..., ::2] + sizes[..., 1::2], -1, 0)
+    return np.maximum(last, second * np.fmin(second / first, 1.0))
 
 
 class MarginalInterpolant:

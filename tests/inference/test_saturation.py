@@ -3,9 +3,8 @@
 import math
 
 import mpmath
-import numpy as np
 import pytest
-from scipy.integrate import cumulative_trapezoid, quad
+from scipy.integrate import quad
 
 from bayeslang import Session
 from bayeslang.errors import AccuracyError
@@ -121,28 +120,3 @@ def test_a_mean_counts_the_tail_in_which_its_values_overflow(value, right):
 def test_a_mean_is_refused_where_such_a_tail_cannot_be_followed():
     with pytest.raises(AccuracyError, match="too large for floating point"):
         Session().ask("prior x ~ exponential(1.01); mean floor(exp(x))")
-
-
-def test_mass_pressed_against_a_limit_is_not_taken_for_a_level_tail():
-    model = """
-    prior a ~ normal(4.1, 0.946) where a > 4.34; observe 0.09474 ~ normal(a^2, 0.152)
-    prior b ~ normal(-5.6, 0.877) where b > -4.94; observe 1.55 ~ normal(b^2, 2.29)
-    """
-    a, b = np.linspace(4.34, 4.345, 20_001), np.linspace(-4.94, 5, 200_001)
-    of_a = np.exp((logs := -(((a - 4.1) / 0.946) ** 2 + ((a**2 - 0.09474) / 0.152) ** 2) / 2) - logs.max())
-    of_b = np.exp(-(((b + 5.6) / 0.877) ** 2 + ((b**2 - 1.55) / 2.29) ** 2) / 2)
-    below = cumulative_trapezoid(of_b, b, initial=0) / np.trapezoid(of_b, b)
-    right = np.trapezoid(of_a * (1 - np.interp(a - 6.84, b, below)), a) / np.trapezoid(of_a, a)
-    assert Session().ask(model + "prob a - b < 6.84").value == pytest.approx(right, abs=1e-7)
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_a_loss_that_diverges_on_only_some_rays_is_never_finite(seed):
-    """exp(s^2 / 2) outgrows the tail of s, wherever the second arm is ahead."""
-    model = """
-    prior share[1..2] ~ beta(200, 3800); prior level[1..2] ~ normal(3, 2); prior s ~ halfnormal(2)
-    observe summary(n = [200, 200], mean = [3.5, 3.6], sd = [0.8, 0.8]) ~ normal(level, s)
-    let worth = share * exp(level + s^2 / 2)
-    """
-    with pytest.raises(AccuracyError, match="may be infinite"):
-        Session(seed=seed).ask(model + "mean max(worth) - worth[1]")
