@@ -1,7 +1,6 @@
 """Whether parameters stay in their ranges."""
 
 import math
-import sys
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
@@ -21,6 +20,9 @@ from bayeslang.model.laws import Law, Parametric
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.interval import Interval
 
+_SMALLEST = 1e-310
+"""A float below this has fewer than 14 digits."""
+
 
 def check_parameter(scope: Scope, family: str, parameter: Parameter, term: Term, span: Span) -> None:
     def error_at(position: int | None, needed: str | None = None) -> BayesError:
@@ -37,7 +39,7 @@ def check_parameter(scope: Scope, family: str, parameter: Parameter, term: Term,
         return scope.placed(BayesError(f"{start}, and {quoted(span)} is not always so", hint), span)
 
     check_within(scope, term, parameter.domain, error_at)
-    if isinstance(term, float | Fraction) and 0 < abs(to_float(term)) < sys.float_info.min:
+    if isinstance(term, float | Fraction) and 0 < abs(to_float(term)) < _SMALLEST:
         message = f"`{parameter.name}` of `{family}` is too small for floating point to keep its digits"
         raise LimitError(message, "rescale the model", span)
     if parameter.whole:
