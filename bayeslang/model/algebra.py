@@ -169,7 +169,7 @@ def derivative(term: Term, variable: Variable) -> Term:
     """The derivative of a term in a scalar variable, between its kinks and jumps."""
 
     def chain_rule(part: Term, slope: Walk[Term]) -> Term:
-        if not _is_function_of(part, variable) or "is_step" in (rules := part.operator.rules):
+        if not is_function_of(part, variable) or "is_step" in (rules := part.operator.rules):
             return 0
         arguments = list(part.arguments)
         if linear := rules.get("linear_in"):
@@ -183,7 +183,7 @@ def derivative(term: Term, variable: Variable) -> Term:
     return Walk[Term](chain_rule, {variable: 1})(term)
 
 
-def _is_function_of(term: Term, variable: Variable) -> TypeGuard[Apply]:
+def is_function_of(term: Term, variable: Variable) -> TypeGuard[Apply]:
     return isinstance(term, Apply) and variable in term.variables
 
 
@@ -211,7 +211,7 @@ def degree(term: Term, variable: Variable) -> float:
     """The degree as a polynomial; infinite if it is not one."""
 
     def rule(part: Term, of: Walk[float]) -> float:
-        if not _is_function_of(part, variable):
+        if not is_function_of(part, variable):
             return 0
         operator, arguments = part.operator, part.arguments
         if operator is ops.add or operator is ops.multiply:

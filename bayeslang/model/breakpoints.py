@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import applications, subterms
+from bayeslang.model.algebra import applications, is_function_of, subterms
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -32,7 +32,7 @@ class Breakpoints(NamedTuple):
 def breakpoints(term: Term, variable: Variable, kinks: bool = True, poles: bool = True) -> Breakpoints:
     found = Breakpoints([], [])
     for part in subterms(term):
-        if isinstance(part, Apply) and variable in part.variables:
+        if is_function_of(part, variable):
             for left, right in [*meetings(part, kinks), *(_poles(part) if poles else ())]:
                 if mentions(left, variable) or mentions(right, variable):
                     _equate(left, right, variable, found)

@@ -2,7 +2,7 @@
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import affine, degree, derivative
+from bayeslang.model.algebra import affine, degree, derivative, is_function_of
 from bayeslang.model.expression import (
     Apply,
     Term,
@@ -18,7 +18,7 @@ from bayeslang.numerics.limits import check_time
 
 def preimages(term: Term, target: Term, variable: Variable) -> list[Term] | None:
     """Candidates for the values of `variable` at which `term` reaches `target`; None with no formula."""
-    if not isinstance(term, Apply) or variable not in term.variables:
+    if not is_function_of(term, variable):
         return [target] if term is variable else []
     equations = _simpler(term, target, variable)
     parts = [preimages(*equation, variable) for equation in equations or ()]

@@ -15,7 +15,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, in_order, size_of
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, Mask, abs, are_labels, to_float
-from bayeslang.numerics.branching import pick
+from bayeslang.numerics.branching import everywhere, pick
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.questions.answers import Answer, Number, Region, Rows, Test
@@ -87,7 +87,7 @@ class Accuracy:
         else:
             error, size = number.error, abs(to_float(number.value))
         strictest = _CLOSED_FORM_DIGITS if number.method == Method.CLOSED_FORM else _QUADRATURE_DIGITS[0]
-        if _all(_has_digits(error, size, strictest)):
+        if everywhere(_has_digits(error, size, strictest)):
             return None
         if np.any(np.isnan(size)) or not np.all(error < math.inf):
             overflows = np.any(size == math.inf)
@@ -96,13 +96,13 @@ class Accuracy:
         if number.method == Method.SAMPLING:
             return self._of_sampling(number, error, size, row)
         digits = strictest if number.method == Method.CLOSED_FORM else self._quadrature_digits
-        if _all(_has_digits(error, size, digits)):
+        if everywhere(_has_digits(error, size, digits)):
             return None
         if self._is_no_spread(size + error, row):
             return None
         scale = self._scale(number, size, row)
         reference = np.fmax(size, scale)  # A location may be 0 by symmetry.
-        if _all(met := _has_digits(error, reference, digits)):
+        if everywhere(met := _has_digits(error, reference, digits)):
             return None
         share = self._checked_share(error, scale, met, number.method)
         reached = max(math.floor(1 - math.log10(_worst_share(error, reference, met))), 1)
@@ -121,7 +121,7 @@ class Accuracy:
             odds_against = np.maximum(np.expm1(-np.maximum(number.log, -LOG_RANGE)), 0.01)
             met = error <= _SAMPLING_AIM * np.sqrt(odds_against)
         elif self._is_location(number):
-            if _all(error <= _SAMPLING_AIM * _matched(self._rough_spreads, size, row)):
+            if everywhere(error <= _SAMPLING_AIM * _matched(self._rough_spreads, size, row)):
                 return None
             scale = self._scale(number, size, row)
             met = error <= _SAMPLING_AIM * scale
@@ -133,7 +133,7 @@ class Accuracy:
             # A ratio, a density or a variance may be this rough though the averages behind it meet their aim.
             scale, largest = self._scale(number, size, row), 1.0
             met = error <= _LARGEST_SHARE * scale
-        if _all(met):
+        if everywhere(met):
             return None
         share = self._checked_share(error, scale, met, Method.SAMPLING, largest)
         return Shortfall(
@@ -156,7 +156,7 @@ class Accuracy:
             return False
         errors = np.ravel(self.posterior.mean(self.question.subject.term).error)
         sd = most if self.question.word == "sd" else np.sqrt(most)
-        return _all(sd <= 4 * _matched(errors, most, row))
+        return everywhere(sd <= 4 * _matched(errors, most, row))
 
     def _is_location(self, number: Estimate | Weight) -> bool:
         return isinstance(number, Estimate) and self.question.word in _LOCATIONS
@@ -231,10 +231,6 @@ def _matched(spreads: Array, size: Floats, row: int | None) -> Floats:
 def _has_digits(error: Floats, size: Floats, digits: int) -> Mask:
     """An error of up to one unit in the last digit of a number that starts with 1."""
     return (error <= size * 10.0 ** (1 - digits) + _UNDERFLOW) & (error < math.inf)
-
-
-def _all(holds: Mask) -> bool:
-    return bool(holds.all() if isinstance(holds, np.ndarray) else holds)
 
 
 def _worst_share(error: Floats, scale: Floats, met: Mask) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import same, subterms
+from bayeslang.model.algebra import is_function_of, same, subterms
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, as_array, mentions, rewriter
 from bayeslang.model.factors import Draws, Factor, Summary
 from bayeslang.model.laws import Law, Parametric, Switch
@@ -45,7 +45,7 @@ def _choice(factor: Draws, variable: Variable) -> tuple[Term, Sequence[Law]] | N
     if not isinstance(law, Parametric) or not any(isinstance(term, Apply) for term in law.parameters):
         return None
     for node in subterms(*law.parameters):
-        if isinstance(node, Apply) and variable in node.variables:
+        if is_function_of(node, variable):
             if found := _branches(node):
                 index, branches = found
                 if not mentions(index, variable):

@@ -14,8 +14,8 @@ from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.inference.solver import MarginalOfTerm
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import applications, derivative, subterms
-from bayeslang.model.expression import Apply, Term, Variable, mentions, rule_of, size_of, variables_of
+from bayeslang.model.algebra import applications, derivative, is_function_of, subterms
+from bayeslang.model.expression import Term, Variable, mentions, rule_of, size_of, variables_of
 from bayeslang.model.factors import Observation, Potential
 from bayeslang.model.laws import Parametric, Truncated
 from bayeslang.model.preimages import preimages
@@ -151,7 +151,7 @@ def _changed(
 ) -> QuadratureProblem | None:
     """The problem after a change of variables. An unchanged evidence shows that it is one to one."""
     new = Variable(variable.name, law=Truncated(Parametric(Flat), *support))
-    around = (part for part in subterms(term) if isinstance(part, Apply) and variable in part.variables)
+    around = (part for part in subterms(term) if is_function_of(part, variable))
     roots = preimages(term, new, variable) if all(part.operator in _SMOOTH for part in around) else None
     if roots is None or len(roots) != 1 or size_of(roots[0]) is not None:
         return None
