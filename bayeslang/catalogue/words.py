@@ -33,6 +33,12 @@ DECLARING = (
         _COUNT + "let chances = p / (1 - p)\nmedian chances",
     ),
     Entry(
+        "symbol",
+        "symbol NAME, …",
+        "Declares constants without values, so that conjugate answers are formulas.",
+        "symbol a, b, n, y",
+    ),
+    Entry(
         "data",
         'data NAME = "FILE"\ndata NAME = TABLE where COND',
         "Reads a table from CSV, TSV, Parquet, JSON or Excel. Its columns act as lists.",
@@ -97,6 +103,12 @@ ASKING = (
     ),
     Entry("evidence", "evidence", "The marginal likelihood of all the observations.", _COUNT + "evidence"),
     Entry(
+        "loo",
+        "loo",
+        "The sum over the observed draws of the log predictive density of each, given all the others.",
+        "help loo",
+    ),
+    Entry(
         "independent",
         "independent X, Y",
         "Whether two events or variables are independent.",
@@ -152,6 +164,12 @@ CLAUSES = (
         "Conditions one question on an event, or answers it for each value of a finite variable, "
         "or for each group of a table's rows.",
         _DICE + "prob a = 6 given a + b > 9\nmean a + b given a",
+    ),
+    Entry(
+        "with",
+        "QUESTION with NAME = VALUE, NAME ~ DIST",
+        "Answers as if a constant had that value, or an unknown that prior. The model stays as it was.",
+        "help with",
     ),
     Entry(
         "to",

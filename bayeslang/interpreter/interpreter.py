@@ -140,6 +140,9 @@ class Interpreter:
             value = calls.define(scope, statement)
         self._commit(recording.let(scope, statement, calls.check_extent(value)))
 
+    def _symbols(self, scope: Scope, statement: tree.Symbols) -> None:
+        scope.note("symbols have no formulas yet")
+
     def _check_unbound(self, name: tree.Name) -> None:
         if bound := self.given.get(name.name):
             owner = "the loop's variable" if bound.entry.span else "bound to a value from outside the script"
@@ -251,6 +254,7 @@ class Interpreter:
 
 _STATEMENTS: dict[type, Callable[[Interpreter, Scope, Any], Answer | None]] = {
     tree.Let: Interpreter._let,
+    tree.Symbols: Interpreter._symbols,
     tree.Declare: Interpreter._declare,
     tree.Data: Interpreter._data,
     tree.ObserveCount: Interpreter._observe,

@@ -14,7 +14,16 @@ from bayeslang.syntax.nodes.expressions import STATEMENT_FUNCTIONS
 from bayeslang.syntax.tokens import CLOSERS, Token
 
 MAX_DEPTH = 100
-_STRING_FOLLOWS = re.compile(r' *f?"')
+_STRING, _CHANGE = r' *f?"', r" +\w+(\[[^]\n]*\])? *(~|=(?!=))"
+_CLAUSE = rf"given\b|\||(?i:to){_STRING}|(?i:with){_CHANGE}"
+_FOLLOWERS = {
+    "to": re.compile(_STRING),
+    "title": re.compile(_STRING),
+    "with": re.compile(_CHANGE),
+    "symbol": re.compile(rf"[ \t]+(?!(in|not|and|or|against)\b|{_CLAUSE})[^\W\d]"),
+    "loo": re.compile(rf"[ \t]*($|[\n;#}}]|{_CLAUSE})"),
+}
+"""What must follow each of these for it to be a word, where a name could stand too."""
 
 
 class Misplaced(Exception):
@@ -105,7 +114,7 @@ class Reader:
         terminal, choices = vocabulary().contextual.get(word, "NAME"), self._parser.choices()
         if terminal not in choices or (word in STATEMENT_FUNCTIONS and text.startswith("(", end)):
             return "NAME"
-        if word in ("to", "title") and "NAME" in choices and not _STRING_FOLLOWS.match(text, end):
+        if word in _FOLLOWERS and "NAME" in choices and not _FOLLOWERS[word].match(text, end):
             return "NAME"
         return terminal
 

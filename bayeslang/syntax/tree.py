@@ -160,11 +160,20 @@ class Against(NamedTuple):
     span: Span
 
 
+class Change(NamedTuple):
+    """`target = value` or `target ~ value` after `with`, and the second also after `given`."""
+
+    target: "Expression"
+    operator: str
+    value: "Expression"
+    span: Span
+
+
 class Question(NamedTuple):
     """A question, written as a statement or as a function.
 
     `word` is in lower case: posterior, predict, prob, credible, mean, median, mode, sd, variance, odds,
-    bayesfactor, test, evidence, independent, sample, plot; quantile, pdf, cdf, covariance, correlation;
+    bayesfactor, test, evidence, loo, independent, sample, plot; quantile, pdf, cdf, covariance, correlation;
     likelihood, as a layer of a plot; or "value" for a bare expression.
     `arguments` is empty where the subject is left out.
     """
@@ -184,6 +193,8 @@ class Question(NamedTuple):
     """In the function form, the name as written (`P`, `mean`), which a user's function may have taken."""
     title: "Expression | None" = None
     """Of `plot`."""
+    changes: tuple[Change, ...] = ()
+    """What follows `with`."""
 
 
 Expression: TypeAlias = (
@@ -204,6 +215,7 @@ Expression: TypeAlias = (
     | Index
     | Column
     | Question
+    | Change
 )
 
 LEAVES = (Span, Constant, Numbers, Name)
@@ -222,11 +234,20 @@ def walk(node: object) -> Iterator[Any]:
 
 
 class Let(NamedTuple):
-    """`let name = value`, or with `parameters` a function."""
+    """`let name = value`, or with `parameters` a function, or with `axes` a sequence."""
 
     name: Name
     parameters: tuple[Name, ...] | None
     value: Expression
+    span: Span
+    line: int
+    axes: "tuple[Axis, ...]" = ()
+
+
+class Symbols(NamedTuple):
+    """`symbol names`"""
+
+    names: tuple[Name, ...]
     span: Span
     line: int
 
@@ -329,5 +350,15 @@ class Command(NamedTuple):
 
 
 Statement: TypeAlias = (
-    Let | Declare | Data | ObserveCount | ObserveDraws | ObserveEvent | Ask | Explain | Loop | Command
+    Let
+    | Symbols
+    | Declare
+    | Data
+    | ObserveCount
+    | ObserveDraws
+    | ObserveEvent
+    | Ask
+    | Explain
+    | Loop
+    | Command
 )

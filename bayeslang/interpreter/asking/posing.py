@@ -59,6 +59,8 @@ class Operands(NamedTuple):
 
 
 def operands(scope: Scope, node: tree.Question) -> Operands:
+    if node.changes or node.word == "loo" or any(type(each) is tree.Change for each in node.given):
+        raise BayesError("this form of question is not built yet", None, node.span)
     count, form = _FORMS.get(node.word, (1, f"{node.word}(x)"))
     if len(node.arguments) != count and (count != 1 or (node.arguments and node.word != "mode")):
         form = f"{node.word}([…])" if node.word in ACROSS else form

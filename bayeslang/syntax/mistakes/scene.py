@@ -25,6 +25,8 @@ _FORMS = {
     "predict": "`predict OUTCOME` or `predict binomial(10, p)`",
     "test": "`test EVENT`",
     "evidence": "`evidence [given EVENT]`",
+    "loo": "`loo [given EVENT]`",
+    "symbol": "`symbol NAME, …`",
     "independent": "`independent X, Y`",
     "print": "`print A, B, …`",
     "assert": "`assert CONDITION`",

@@ -91,10 +91,15 @@ def misplaced_word(scene: Scene) -> BayesError | None:
         return scene.error(
             "`if` comes before its condition", "write `if a then b else c`; in a question, `given`"
         )
+    if text in ("given", "|") and any(token.type == "WITH" for token in scene.before):
+        return scene.error("`given` comes before `with`", "write as in `prob win given p = 0.4 with n = 40`")
     if text in ("given", "|"):
         hint = "it ends a question, as in `prob(a given b)`" + "; for either event, write `or`" * (
             text == "|"
         )
+        return scene.error(f"`{text}` has no place here", hint)
+    if text.lower() == "with" and not scene.in_brackets:
+        hint = "it ends a question, as in `mean p given k = 3 with n = 40, p ~ beta(1, 1)`"
         return scene.error(f"`{text}` has no place here", hint)
     if scene.word == "observe" and any(token.type == "WEIGHT" for token in scene.before):
         last = text in ("for", "of", "~") or text.lower() == "censored"

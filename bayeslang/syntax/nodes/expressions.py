@@ -7,10 +7,21 @@ from bayeslang.syntax import fstrings, literals, tree
 from bayeslang.syntax.nodes.parts import Parts, Phrase, cover, item_of, items_of, name_of, word_of
 from bayeslang.syntax.tokens import Token
 
-STATEMENT_FUNCTIONS = {"prob", "mean", "median", "mode", "sd", "variance", "odds", "bayesfactor", "evidence"}
+STATEMENT_FUNCTIONS = {
+    "prob",
+    "mean",
+    "median",
+    "mode",
+    "sd",
+    "variance",
+    "odds",
+    "bayesfactor",
+    "evidence",
+    "loo",
+}
 """The questions that are both statements and functions."""
 _OTHER_FUNCTIONS = {"P": "prob", "E": "mean"} | {
-    word: word for word in ("quantile", "pdf", "cdf", "covariance", "correlation", "credible")
+    word: word for word in ("quantile", "pdf", "cdf", "covariance", "correlation", "credible", "posterior")
 }
 BY_GROUP = {"count", "sum", "min", "max", "sample_mean", "sample_median", "sample_sd", "sample_variance"}
 """The functions that take `given`, though they are no questions."""
@@ -129,10 +140,15 @@ class Expressions:
     def given(self, parts: Parts) -> Phrase:
         return Phrase("given" if parts[0].text == "|" else word_of(parts), tuple(parts[1::2]), cover(parts))
 
-    against = file = title = given
+    against = file = title = changes = given
+
+    def change(self, parts: Parts) -> tree.Change:
+        return tree.Change(parts[0], parts[1].text, parts[2], cover(parts))
+
+    drawn = change
 
     def call(self, parts: Parts) -> tree.Call | tree.Question:
-        token, bracket, arguments, against, given, _ = parts
+        token, bracket, arguments, against, given, changes, _ = parts
         callee, span = name_of(token), cover(parts)
         word = question_word(callee.name)
         if token.span.end != bracket.span.start and callee.name.lower() in STATEMENT_FUNCTIONS:
@@ -141,12 +157,15 @@ class Expressions:
         if against and word not in ("odds", "bayesfactor"):
             message = f"`{callee.name}` takes no `against`"
             raise BayesError(message, "`against` goes with `odds` and `bayesfactor`", against.span)
-        if word == "credible" and len(items := items_of(arguments)) == 2:
-            return tree.Question(word, items[:1], items_of(given), span, amount=items[1], callee=callee)
         if word:
-            return tree.Question(
-                word, items_of(arguments), items_of(given), span, item_of(against), callee=callee
-            )
+            items, level = items_of(arguments), None
+            if word == "credible" and len(items) == 2:
+                level, items = items[1], items[:1]
+            asked = tree.Question(word, items, items_of(given), span, item_of(against), level, callee=callee)
+            return asked._replace(changes=items_of(changes))
+        if changes:
+            hint = "`with` ends a question, as in `mean(p with n = 40)`"
+            raise BayesError(f"`{callee.name}` takes no `with`", hint, changes.span)
         if given and callee.name not in BY_GROUP:
             hint = "`given` and `|` go in a question, as in `prob(a given b)`; for either event, write `or`"
             raise BayesError(f"`{callee.name}` takes no `given`", hint, given.span)

@@ -7,44 +7,32 @@ from bayeslang.syntax.nodes.parts import Parts, Phrase, cover, item_of, items_of
 
 class Questions:
     def question(self, parts: Parts) -> tree.Question:
-        return tree.Question(word_of(parts), items_of(parts[1]), items_of(parts[2]), cover(parts))
+        return _question(word_of(parts), items_of(parts[1]), parts)
 
     def event_question(self, parts: Parts) -> tree.Question:
-        return tree.Question(word_of(parts), (parts[1],), items_of(parts[2]), cover(parts))
+        return _question(word_of(parts), (parts[1],), parts)
 
     def bracketed_question(self, parts: Parts) -> tree.Question:
-        phrases = {phrase.word: phrase for phrase in parts[3:-1]}
-        given, against = items_of(phrases.get("given")), item_of(phrases.get("against"))
-        return tree.Question(word_of(parts), (parts[2],), given, cover(parts), against)
+        return _question(word_of(parts), (parts[2],), parts)
 
     def joint_question(self, parts: Parts) -> tree.Question:
-        return tree.Question(
-            word_of(parts), unbracketed(items_of(parts[1])), items_of(parts[2]), cover(parts)
-        )
+        return _question(word_of(parts), unbracketed(items_of(parts[1])), parts)
 
-    def odds(self, parts: Parts) -> tree.Question:
-        return tree.Question(word_of(parts), (parts[1],), items_of(parts[3]), cover(parts), item_of(parts[2]))
+    odds = event_question
 
     def evidence(self, parts: Parts) -> tree.Question:
-        return tree.Question("evidence", (), items_of(parts[1]), cover(parts))
+        return _question(word_of(parts), (), parts)
 
     def credible(self, parts: Parts) -> tree.Question:
-        _, level, shape, _, subject, given = parts
-        shape = shape and shape.text.lower()
-        return tree.Question("credible", items_of(subject), items_of(given), cover(parts), None, level, shape)
+        _, level, shape, _, subject = parts[:5]
+        asked = _question("credible", items_of(subject), parts)
+        return asked._replace(amount=level, shape=shape and shape.text.lower())
 
     def sample(self, parts: Parts) -> tree.Question:
-        return tree.Question("sample", _optional(parts[3]), items_of(parts[4]), cover(parts), amount=parts[1])
+        return _question("sample", _optional(parts[3]), parts)._replace(amount=parts[1])
 
     def plot(self, parts: Parts) -> tree.Question:
-        phrases: dict[str, Phrase] = {}
-        for phrase in parts[2:]:
-            if phrases.setdefault(phrase.word, phrase) is not phrase:
-                raise BayesError(f"a plot has one `{phrase.word}`", "leave one of them out", phrase.span)
-        given, file, title = items_of(phrases.get("given")), *map(item_of, map(phrases.get, ("to", "title")))
-        return tree.Question(
-            "plot", tuple(map(_layer, items_of(parts[1]))), given, cover(parts), file=file, title=title
-        )
+        return _question("plot", tuple(map(_layer, items_of(parts[1]))), parts)
 
     def pair(self, parts: Parts) -> tree.Against:
         return tree.Against(parts[0], item_of(parts[1]), cover(parts))
@@ -53,16 +41,31 @@ class Questions:
         return tree.Comprehension("curve", None, parts[0], (parts[1],), cover(parts))
 
     def value(self, parts: Parts) -> tree.Question:
-        expression, given = parts
+        expression, given, changes = parts
         if not isinstance(expression, tree.Question):
             _refuse_lookalike(expression)
-            return tree.Question("value", (expression,), items_of(given), cover(parts))
+            return _question("value", (expression,), parts)
         if given:
             inside = f"{expression.span.text[:-1]} {given.span.text})"
             raise BayesError(
                 "`given` belongs inside the question's brackets", f"write `{inside}`", given.span
             )
+        if changes:
+            return expression._replace(changes=(*changes.items, *expression.changes), span=cover(parts))
         return expression
+
+
+def _question(word: str, arguments: tuple[tree.Expression, ...], parts: Parts) -> tree.Question:
+    """With each phrase among the parts that a word leads."""
+    phrases: dict[str, Phrase] = {}
+    for phrase in (part for part in parts if isinstance(part, Phrase) and part.word):
+        if phrases.setdefault(phrase.word, phrase) is not phrase:
+            raise BayesError(f"a {word} has one `{phrase.word}`", "leave one of them out", phrase.span)
+    given, changes = map(items_of, map(phrases.get, ("given", "with")))
+    against, file, title = map(item_of, map(phrases.get, ("against", "to", "title")))
+    return tree.Question(
+        word, arguments, given, cover(parts), against, file=file, title=title, changes=changes
+    )
 
 
 def _layer(node: tree.Expression) -> tree.Expression:

@@ -29,6 +29,13 @@ class Builder(Expressions, Questions):
         _, name, parameters, _, value = parts
         return tree.Let(name_of(name), parameters and parameters.items, value, cover(parts), 0)
 
+    def sequence(self, parts: Parts) -> tree.Let:
+        _, name, keys, _, value = parts
+        return tree.Let(name_of(name), None, value, cover(parts), 0, keys.items)
+
+    def symbol(self, parts: Parts) -> tree.Symbols:
+        return tree.Symbols(self.targets(parts[1:]).items, cover(parts), 0)
+
     def declare(self, parts: Parts) -> tree.Declare:
         word, names, keys, _, distribution, _, where = word_of(parts), *parts[1:]
         if keys and len(names.items) > 1:
