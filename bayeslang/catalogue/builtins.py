@@ -3,6 +3,7 @@
 from bayeslang.catalogue.entry import Entry
 
 _COUNT = "prior p ~ beta(1, 1)\nobserve 4 of 18\n"
+_ROLLS = "prior roll[1..4] ~ {1..6}\n"
 _DICE = "prior a ~ {1..6}\nprior b ~ {1..6}\n"
 
 
@@ -25,6 +26,16 @@ FUNCTIONS = (
         "sum(k^2 for k in 1..10)",
     ),
     _called("prod(list)", "The product of the elements.", "prod(1 - k / 365 for k in 0..22)"),
+    _called("any(events)", "The event that some element holds.", _ROLLS + "prob any(roll = 6)"),
+    _called("all(events)", "The event that every element holds.", _ROLLS + "prob all(roll > 1)"),
+    _called("distinct(list)", "The event that no two elements are equal.", _ROLLS + "prob distinct(roll)"),
+    _called(
+        "increasing(list)", "The event that each element is above the last.", _ROLLS + "prob increasing(roll)"
+    ),
+    _called(
+        "sort(list)", "The elements from the smallest up, indexed by position.", _ROLLS + "mean sort(roll)[2]"
+    ),
+    _called("cumsum(list)", "The running totals.", "cumsum([3, 5, 2])"),
     _called(
         "count(list)\ncount(TABLE given COLUMN, …)",
         "The length of a list, or the number of a table's rows in each group.",

@@ -12,6 +12,7 @@ from bayeslang.interpreter import data
 from bayeslang.interpreter.context import reading
 from bayeslang.interpreter.context.domain_checks import check_within
 from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.functions.of_sequences import value_count
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.arguments import check_arity, only_argument
 from bayeslang.interpreter.operands.elementwise import FROM_ZERO, apply, check_divisor, of_weights
@@ -78,6 +79,8 @@ def _neutral(
 
 
 def count(scope: Scope, node: tree.Call) -> Quantity:
+    if len(node.arguments) == 1 and (found := _count_of_unique(scope, node.arguments[0])):
+        return found
     value = only_argument(scope, node)
     value = value.members if isinstance(value, Set) else value
     if isinstance(value, Range):
@@ -91,6 +94,17 @@ def count(scope: Scope, node: tree.Call) -> Quantity:
         scope.note(f"`{brief(node.span)}` counts the keys of a dict; for its rows, count one of its columns")
     present = isinstance(values, Items) and values.present
     return Quantity(ops.add(0, *present) if present else lists.length(values))
+
+
+def _count_of_unique(scope: Scope, node: tree.Expression) -> Quantity | None:
+    """A random list's different values are not known, but their number is a quantity like any other."""
+    if not isinstance(node, tree.Call) or node.callee.name != "unique" or scope.is_variable("unique"):
+        return None
+    value = only_argument(scope, node)
+    if not isinstance(value, Quantity) or value.is_constant or is_column(value):
+        return None
+    span = node.arguments[0].span
+    return Quantity(value_count(lists.as_list(scope, value, span), span))
 
 
 def extreme(scope: Scope, node: tree.Call) -> ScriptValue:

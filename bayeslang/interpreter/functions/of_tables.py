@@ -53,7 +53,7 @@ def unique(scope: Scope, node: tree.Call) -> ScriptValue:
         return constant(sorted_values(scope, value))
     values = lists.as_list(scope, value, span)
     if not lists.is_known(values):
-        hint = "count each value where it first comes: `sum(max(x = k) for k in VALUES)`"
+        hint = "`count(unique(…))` gives their number, and `distinct(…)` whether there are no ties"
         raise BayesError(f"{quoted(span)} is random, so its distinct values are not known", hint, span)
     return lists.distinct(values)
 

@@ -14,10 +14,9 @@ from bayeslang.interpreter.operands.elementwise import Operation, apply, check_d
 from bayeslang.interpreter.values.inspection import is_column
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model import operators as ops
-from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Reduction, Term, size_of
-from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Array, Value
+from bayeslang.model import sequences, vectors
+from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.numerics.arithmetic import HALF, Array
 from bayeslang.syntax import tree
 
 ACROSS = ("mean", "median", "sd", "variance")
@@ -51,20 +50,13 @@ def _mean(values: Term) -> Term:
     return ops.divide(vectors.total(values), size_of(values) or 0)
 
 
-def _middle(values: Array) -> Value:
-    ordered, count = arithmetic.ordered(values), len(values)
-    below: Value = ordered[(count - 1) // 2]
-    above: Value = ordered[count // 2]
-    return arithmetic.multiply(HALF, arithmetic.add(below, above))
-
-
 def _median(values: Term) -> Term:
-    if size_of(values) in (1, 2):
+    count = size_of(values) or 0
+    if count < 3:
         return _mean(values)
-    if size_of(values) == 3:  # Quadrature takes up to three unknowns, and knows where `min` and `max` bend.
-        a, b, c = vectors.elements(values)
-        return ops.maximum(ops.minimum(a, b), ops.minimum(ops.maximum(a, b), c))
-    return Reduction("median", _middle, bounds=lambda elements: elements)(values)
+    ordered = sequences.sort(values)
+    below, above = (vectors.take(ordered, place) for place in ((count - 1) // 2, count // 2))
+    return above if count % 2 else ops.multiply(HALF, ops.add(below, above))
 
 
 def _covariance(x: Term, y: Term) -> Term:

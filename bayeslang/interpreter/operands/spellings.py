@@ -61,8 +61,6 @@ _FUNCTIONS = {
     "plogis": "write `logistic(x)`",
     "qlogis": "write `logit(p)`",
     "ifelse": "write `if a then b else c`",
-    "any": "write `sum(events) > 0`",
-    "all": "write `sum(not events) = 0`",
     "normalise": "write `normalize(…)`",
     "whichmax": "write `argmax(xs)`",
     "readcsv": 'write `data d = "trial.csv"`',
