@@ -28,8 +28,8 @@ DECLARING = (
     ),
     Entry(
         "let",
-        "let NAME = EXPR\nlet NAME(PARAMETERS) = EXPR",
-        "Names a constant, a derived quantity, a distribution or a function.",
+        "let NAME = EXPR\nlet NAME(PARAMETERS) = EXPR\nlet NAME[K in KEYS] = EXPR",
+        "Names a constant, a derived quantity, a distribution, a function or a sequence.",
         _COUNT + "let chances = p / (1 - p)\nmedian chances",
     ),
     Entry(

@@ -20,6 +20,7 @@ from bayeslang.model.expression import (
     applies,
     as_array,
     size_of,
+    variables_of,
 )
 from bayeslang.numerics import arithmetic, interval
 from bayeslang.numerics.arithmetic import Array, Numeric, Value, scalar
@@ -37,12 +38,13 @@ class _Stack(Operator):
 
     def build(self, *arguments: Term) -> Term:
         whole = arguments[0].arguments[0] if applies(arguments[0], take) else None
-        in_order = (
-            applies(item, take) and item.arguments[0] is whole and ops.is_number(item.arguments[1], position)
-            for position, item in enumerate(arguments)
-        )
-        if isinstance(whole, Expr) and whole.size == len(arguments) and all(in_order):
-            return whole
+        places = [
+            item.arguments[1] for item in arguments if applies(item, take) and item.arguments[0] is whole
+        ]
+        # The elements of a computed vector are picked at once. Those of a variable show more structure apart.
+        is_picked = isinstance(whole, Expr) and len(places) == len(arguments) and not variables_of(places)
+        if is_picked and (isinstance(whole, Apply) or places == list(range(size_of(whole) or 0))):
+            return take(arguments[0].arguments[0], np.array(places))  # type: ignore[union-attr]
         return Apply(self, arguments, len(arguments))
 
     def evaluate(self, node: Apply, point: Point) -> Value:
@@ -103,7 +105,7 @@ def _item(vector: Apply, position: Value) -> Term:
     return item
 
 
-class _Fold(Reduction):
+class Fold(Reduction):
     """Reduces a vector. On a written-out list it is the operator itself, which shows more structure."""
 
     def __init__(
@@ -119,7 +121,7 @@ class _Fold(Reduction):
         return self.operator(*vector.arguments) if applies(vector, stack) else super().build(vector)
 
 
-class _Total(_Fold):
+class _Total(Fold):
     def bounds(self, node: Apply, of: Callable[[Term], Interval]) -> Interval:
         return interval.multiply(of(node.arguments[0]), of(node.arguments[0].size))
 
@@ -252,7 +254,7 @@ def _extreme(name: str, operator: Operator, function: Callable[[Array], Value], 
     def adjoint(g: Term, _: int, vector: Expr) -> Term | None:
         return _adjoint_of_take(g, 0, vector, argmax(ops.multiply(sign, vector)))
 
-    return _Fold(name, operator, function, picks=ops.ALL, kinks=_pairs_of_elements, adjoint=adjoint)
+    return Fold(name, operator, function, picks=ops.ALL, kinks=_pairs_of_elements, adjoint=adjoint)
 
 
 _FIRST = slice(1)
@@ -273,7 +275,7 @@ take: Operator = _Take(
     jumps=lambda vector, index: ops.positions_of(index, size_of(vector) or 0),
 )
 total = _Total("sum", ops.add, arithmetic.total, linear_in=ops.ALL, keeps_whole=True, adjoint=lambda g, *_: g)
-product: Operator = _Fold(
+product: Operator = Fold(
     "prod",
     ops.multiply,
     _product,

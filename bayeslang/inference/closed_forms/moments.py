@@ -10,11 +10,12 @@ from bayeslang.inference.network import Network
 from bayeslang.model import algebra, vectors
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import affine, derivative
+from bayeslang.model.algebra import affine, applications, derivative
 from bayeslang.model.expression import (
     Apply,
     Expr,
     Point,
+    Reduction,
     Term,
     Variable,
     applies,
@@ -48,7 +49,7 @@ def expectation(
     def mean(part: Term) -> Estimate:
         return expectation(part, network, integrate, mean_is_finite)
 
-    if isinstance(term, Apply) and term.operator is vectors.total:
+    if isinstance(term, Apply) and term.operator is vectors.total and _has_separate_elements(term):
         return mean(ops.add(*vectors.elements(term.arguments[0])))
     if applies(term, ops.add):
         if _is_one_integral(term, network):
@@ -77,6 +78,11 @@ def expectation(
                 _check_finite(mean(scatter))
             return found
     return integrate(term)
+
+
+def _has_separate_elements(total: Apply) -> bool:
+    """False where one element costs as much as all of them, as in a scan."""
+    return not any(isinstance(part.operator, Reduction) and part.size for part in applications(total))
 
 
 def _is_one_integral(term: Apply, network: Network) -> bool:

@@ -1,7 +1,8 @@
 """Unknowns and outcomes with an element for each key."""
 
 import math
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -47,15 +48,15 @@ def vector(statement: tree.Declare, drawn: Distribution, keys: Keys | None) -> Q
     return Quantity(vectors.stack(*elements), drawn.kind, keys)
 
 
-def _declared_keys(scope: Scope, statement: tree.Declare) -> Keys:
+def declared_keys(scope: Scope, name: tree.Name, axes: Sequence[tree.Axis]) -> Keys:
     """With several axes, every combination of their keys."""
-    axes, columns = zip(*(_axis(scope, axis.source) for axis in statement.axes), strict=True)
-    cost = 1 if len(axes) == 1 else 10  # A tuple costs more than a number.
-    check_length(math.prod(map(len, axes)) * cost)
-    grid = np.indices([len(axis) for axis in axes]).reshape(len(axes), -1)
-    text = ", ".join(words(_column_of(axis.source).span) for axis in statement.axes)
-    values = combined([axis[positions] for axis, positions in zip(axes, grid, strict=True)])
-    return Keys(values, origins=KeyOrigin.of(statement.names[0].name, columns, text))
+    parts, columns = zip(*(_axis(scope, axis.source) for axis in axes), strict=True)
+    cost = 1 if len(parts) == 1 else 10  # A tuple costs more than a number.
+    check_length(math.prod(map(len, parts)) * cost)
+    grid = np.indices([len(part) for part in parts]).reshape(len(parts), -1)
+    text = ", ".join(words(_column_of(axis.source).span) for axis in axes)
+    values = combined([part[positions] for part, positions in zip(parts, grid, strict=True)])
+    return Keys(values, origins=KeyOrigin.of(name.name, columns, text))
 
 
 def _column_of(node: tree.Expression) -> tree.Expression:
@@ -90,32 +91,35 @@ def _axis(scope: Scope, node: tree.Expression) -> tuple[arithmetic.Array, Term |
 
 
 def indexed(scope: Scope, statement: tree.Declare) -> ScriptValue:
-    name, span, keys = statement.names[0].name, statement.distribution.span, _declared_keys(scope, statement)
+    name, span = statement.names[0].name, statement.distribution.span
+    keys = declared_keys(scope, statement.names[0], statement.axes)
     used = {word for word, _ in names.mentions((statement.distribution, statement.where))}
-    named = {axis.name.name: place for place, axis in enumerate(statement.axes) if axis.name}
-    if used & named.keys():
-        columns = _columns(statement, keys)
-        if not _at_once(scope, statement, columns, named):
-            return _one_by_one(scope, statement, keys, named)
-        scope.locals = {
-            word: constant_list(columns[place])._replace(keys=keys) for word, place in named.items()
-        }
+    if any(axis.name and axis.name.name in used for axis in statement.axes):
+        parts = parts_of_keys(statement.axes, keys)
+        if not _at_once(scope, statement, parts):
+            return _one_by_one(scope, statement, keys)
+        scope.locals = {word: constant_list(part)._replace(keys=keys) for word, part in parts.items()}
     drawn, rows = declared_law(scope, statement, [Variable(name)], lambda values: {name: values[0]}, keys)
     if rows is not None:
         raise BayesError("an indexed unknown cannot hold tuples", None, span)
     return vector(statement, drawn, keys)
 
 
-def _columns(statement: tree.Declare, keys: Keys) -> list[arithmetic.Array]:
-    """For each axis, its part of every key."""
-    if len(statement.axes) == 1:
-        return [keys.values]
-    return [arithmetic.array(part) for part in zip(*keys.values.tolist(), strict=True)]
+def parts_of_keys(axes: Sequence[tree.Axis], keys: Keys) -> dict[str, arithmetic.Array]:
+    """For each axis that has a name, its part of every key."""
+    parts = (
+        [keys.values] if len(axes) == 1 else map(arithmetic.array, zip(*keys.values.tolist(), strict=True))
+    )
+    return {axis.name.name: part for axis, part in zip(axes, parts, strict=True) if axis.name}
 
 
-def _at_once(
-    scope: Scope, statement: tree.Declare, columns: Sequence[arithmetic.Array], named: Container[str]
-) -> bool:
+def key_parts(axes: Sequence[tree.Axis], key: Any) -> dict[str, ScriptValue]:
+    """The same for one key."""
+    parts = key if len(axes) > 1 else (key,)
+    return {axis.name.name: constant(part) for axis, part in zip(axes, parts, strict=True) if axis.name}
+
+
+def _at_once(scope: Scope, statement: tree.Declare, named: Mapping[str, arithmetic.Array]) -> bool:
     """Whether a family's parameters can be found for all the keys as lists."""
     node, name = statement.distribution, statement.names[0].name
     if not isinstance(node, tree.Call) or statement.where or not registry.find(node.callee.name):
@@ -123,20 +127,17 @@ def _at_once(
     if scope.is_variable(node.callee.name) or any(word == name for word, _ in names.mentions(node)):
         return False
     values = names.named_values(node)
-    are_plain = all(kind_of(column[:1]) != TUPLE for column in columns)
+    are_plain = all(kind_of(column[:1]) != TUPLE for column in named.values())
     return are_plain and all(isinstance(x, tree.Column) or goes_by_element(scope, x, named) for x in values)
 
 
-def _one_by_one(scope: Scope, statement: tree.Declare, keys: Keys, named: Mapping[str, int]) -> ScriptValue:
+def _one_by_one(scope: Scope, statement: tree.Declare, keys: Keys) -> ScriptValue:
     name = statement.names[0].name
     earlier: list[Quantity] = []
     check_length(len(keys) * outcomes.VARIABLE_COST)
     for key in keys.values.tolist():
         check_time()
-        parts = key if len(statement.axes) > 1 else (key,)
-        scope.locals = {word: constant(parts[place]) for word, place in named.items()} | {
-            name: Chain(keys, earlier)
-        }
+        scope.locals = key_parts(statement.axes, key) | {name: Chain(keys, earlier)}
         variable = variable_type(statement)(vectors.element_name(name, key))
         drawn, rows = declared_law(
             scope,

@@ -10,7 +10,7 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.names import CALLEE, mentions, tuple_items
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions import collections
-from bayeslang.interpreter.expressions.calls import check_extent
+from bayeslang.interpreter.expressions.calls import check_extent, own_function
 from bayeslang.interpreter.operands import conversions, lists
 from bayeslang.interpreter.values.types import (
     Items,
@@ -179,8 +179,8 @@ def goes_by_element(scope: Scope, node: tree.Expression, names: Container[str]) 
         parts = tuple_items(node.key) or [node.key]
     elif isinstance(node, tree.Operation | tree.Comparison) and not {"in", "not in"} & set(node.operators):
         parts = node.operands
-    elif isinstance(node, tree.Call) and node.callee.name in IN_SCRIPTS:
-        parts = node.arguments if not scope.is_variable(node.callee.name) else [node.callee]
+    elif isinstance(node, tree.Call) and _is_elementwise(scope, node):
+        parts = node.arguments
     elif isinstance(node, tree.If):
         parts = node[:3]
     elif isinstance(node, tree.Unary):
@@ -188,6 +188,21 @@ def goes_by_element(scope: Scope, node: tree.Expression, names: Container[str]) 
     else:
         return isinstance(node, tree.Constant)
     return all(goes_by_element(scope, part, names) for part in parts)
+
+
+def _is_elementwise(scope: Scope, call: tree.Call) -> bool:
+    """Whether the function that is called goes element by element."""
+    word = call.callee.name
+    if (function := own_function(scope, call.callee)) is None:
+        return word in IN_SCRIPTS or (word in ("min", "max") and len(call.arguments) > 1)
+    if function.cost > _MANY:
+        return False
+    definition, before = function.definition, (scope.locals, scope.closure)
+    scope.locals, scope.closure = {}, function.closure
+    try:
+        return goes_by_element(scope, definition.value, {each.name for each in definition.parameters or ()})
+    finally:
+        scope.locals, scope.closure = before
 
 
 def _from_table(scope: Scope, node: tree.Expression, names: Container[str]) -> Quantity | None:

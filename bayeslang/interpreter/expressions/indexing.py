@@ -143,7 +143,7 @@ def _earlier(scope: Scope, chain: Chain, key: ScriptValue, node: tree.Index) -> 
         return chain.present
     places = np.asarray(position)
     if np.any((places >= done) | (places < 0)):
-        hint = "an element's distribution may use only the elements before it"
+        hint = "an element may use only the elements before it"
         raise BayesError(f"{quoted(node.span)} is not declared yet", hint, node.span)
     if isinstance(position, int):
         return chain.earlier[position]

@@ -8,6 +8,7 @@ from bayeslang.graphs import reachable
 from bayeslang.interpreter.context import domain_checks, propagation
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.declaring.sequences import sequence
 from bayeslang.interpreter.operands.printing import literal
 from bayeslang.interpreter.values.entries import Entry, oldest_first
 from bayeslang.interpreter.values.error_sources import ErrorSources
@@ -53,7 +54,9 @@ def with_labels(model: Model, scope: Scope, entry: Entry) -> Model:
 
 
 def values(scope: Scope, statement: tree.Let) -> dict[str, ScriptValue]:
-    return {statement.name.name: scope.value(statement.value)}
+    return {
+        statement.name.name: sequence(scope, statement) if statement.axes else scope.value(statement.value)
+    }
 
 
 def let(scope: Scope, statement: tree.Let, value: ScriptValue) -> Model:

@@ -152,6 +152,9 @@ def _occurrences(statement: tree.Statement) -> Iterator[Occurrence]:
 def _parts(statement: tree.Statement) -> list[tuple[object, Sequence[tree.Name]]]:
     """What a statement evaluates, each with the statement's own names that it sees."""
     match statement:
+        case tree.Let() if statement.axes:
+            own = (statement.name, *(x.name for x in statement.axes if x.name))
+            return [*_sources(statement.axes), (statement.value, own)]
         case tree.Let():
             return [(statement.value, statement.parameters or ())]
         case tree.Data():
@@ -159,16 +162,21 @@ def _parts(statement: tree.Statement) -> list[tuple[object, Sequence[tree.Name]]
         case tree.Loop():
             return [(statement.source, ())]
         case tree.Declare():
-            sources, key = [x.source for x in statement.axes], [x.name for x in statement.axes if x.name]
+            key = [x.name for x in statement.axes if x.name]
             own = (*statement.names, *key)
             callees = (node.callee for node in tree.walk(statement.distribution) if type(node) is tree.Call)
             sees_itself = key or any(callee.name.lower() == "density" for callee in callees)
             return [
-                *((x._replace(kind="set") if isinstance(x, tree.Collection) else x, ()) for x in sources),
+                *_sources(statement.axes),
                 (statement.distribution, own if sees_itself else ()),
                 (statement.where, own),
             ]
     return [(statement, ())]
+
+
+def _sources(axes: Sequence[tree.Axis]) -> list[tuple[object, Sequence[tree.Name]]]:
+    """Keys that are written out bring labels, as a set does."""
+    return [(x._replace(kind="set") if isinstance(x, tree.Collection) else x, ()) for _, x, _ in axes]
 
 
 def _computes_texts(statement: tree.Statement) -> bool:

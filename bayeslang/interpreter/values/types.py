@@ -1,5 +1,6 @@
 """The values that expressions have."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
@@ -158,10 +159,10 @@ class Function(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """An indexed unknown inside its own declaration: the elements so far, and perhaps the present one."""
+    """An indexed unknown or a sequence while it is declared: the elements so far, and perhaps this one."""
 
     keys: Keys
-    earlier: list[Quantity]
+    earlier: "Sequence[ScriptValue]"
     present: Quantity | None = None
 
 
