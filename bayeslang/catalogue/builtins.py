@@ -137,4 +137,21 @@ VECTOR_FAMILIES = (
         "prior share ~ dirichlet([1, 1, 1])\nobserve [72, 58, 13] ~ multinomial(share)\ncredible for share",
         "probabilities",
     ),
+    _called(
+        "mvnormal(mean, covariance)\nmvnormal(mean = …, sd = …, correlation = …)",
+        "Correlated normals. A matrix is a list of lists; for two parts `correlation` may be one number.",
+        "prior (stock, bond) ~ mvnormal(mean = [6, 3], sd = [12, 5], correlation = -0.3)\n"
+        "mean bond given stock = 18",
+        "mean",
+        "covariance",
+        "sd",
+        "correlation",
+    ),
+    _called(
+        "lkj(size, eta)",
+        "A correlation matrix. With eta 1 all are equally likely; a larger eta favours weak correlations.",
+        "prior R ~ lkj(3, 2)\nsd R[1, 2]",
+        "size",
+        "eta",
+    ),
 )

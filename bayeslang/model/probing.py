@@ -16,7 +16,7 @@ _MOST_CELLS = 4_000_000
 _ROUNDING = 1e-12
 
 
-def can_leave(term: Term, allowed: Interval) -> bool:
+def can_leave(term: Term, allowed: Interval, most_trials: int = _TRIALS) -> bool:
     """Whether `term` is seen to take a value outside `allowed`.
 
     Bounds alone would refuse `a / (a + b)` as a probability. What the trial points miss, inference
@@ -27,7 +27,9 @@ def can_leave(term: Term, allowed: Interval) -> bool:
         return False
     if not isinstance(term, Expr) or not all(hasattr(v, "law") for v in term.variables):
         return True
-    trials = max(4, min(_TRIALS, _MOST_CELLS // max(v.size or 1 for v in (term, *term.variables))))
+    trials = max(
+        4, min(most_trials, _TRIALS, _MOST_CELLS // max(v.size or 1 for v in (term, *term.variables)))
+    )
     prober = _Prober(trials)
     values = prober.value(term)
     exact = arithmetic.is_exact(values)

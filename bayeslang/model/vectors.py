@@ -243,8 +243,8 @@ def _pairs_of_elements(vector: Term) -> Pairs:
 
 
 def _adjoint_of_take(g: Term, _: int, vector: Expr, index: Term) -> Term | None:
-    if isinstance(index, np.ndarray):
-        return GroupSums(index, vector.size or 0)(ops.spread(g, len(index)))
+    if isinstance(index, np.ndarray):  # In a branch that is not taken, a position may be -1.
+        return GroupSums(index % (size := vector.size or 1), size)(ops.spread(g, len(index)))
     return (
         ops.where(ops.equal(index, np.arange(vector.size or 0)), g, 0.0) if size_of(index) is None else None
     )
@@ -305,6 +305,28 @@ def scalars(
 
 def element_name(name: str, key: Value) -> str:
     return f"{name}[{', '.join(map(str, key)) if isinstance(key, tuple) else key}]"
+
+
+def sliced(vector: Term, width: int) -> list[Term]:
+    """Consecutive parts of a vector, in which it stays whole, and is computed once."""
+    places = np.arange(size_of(vector) or 0).reshape(-1, width)
+    return [
+        Apply(take, (vector, row), width) if isinstance(vector, Expr) else take(vector, row) for row in places
+    ]
+
+
+def whole_of(parts: Sequence[Term]) -> Term | None:
+    """The vector that was `sliced` into these, if any. One part is its own whole."""
+    if len(parts) == 1:
+        return parts[0]
+    wholes = {
+        part.arguments[0] if applies(part, take) and isinstance(part.arguments[0], Expr) else None
+        for part in parts
+    }
+    places = [part.arguments[1] for part in parts if applies(part, take)]
+    if len(wholes) > 1 or (whole := wholes.pop()) is None or variables_of(places):
+        return None
+    return whole if np.array_equal(np.concatenate(places), np.arange(whole.size or 0)) else None
 
 
 def elements(vector: Term) -> list[Term]:

@@ -11,7 +11,6 @@ MISTAKES = {
     "let x «~» beta(1, 1)": "prior NAME",
     "let «in» = 3": "reserved",
     "let f(x, «x») = 1": "twice",
-    "prior «(x, y)[1..2]» ~ a": "single name",
     "«observ» 4 of 18": "did you mean `observe`",
     "«observ» [1, 2] ~ poisson(r)": "did you mean `observe`",
     "for k in a { «prnt» k }": "did you mean `print`",

@@ -7,7 +7,7 @@ from bayeslang.distributions import families
 from bayeslang.syntax import tree
 
 VARIABLE, CALLEE, LABEL, KEY = "variable", "callee", "label", "key"
-_WITH_NAMES = ("dirichlet", "categorical", "multinomial", "summary", "approx")
+_WITH_NAMES = ("dirichlet", "categorical", "multinomial", "mvnormal", "lkj", "ordinal", "summary", "approx")
 """Besides the registered families, the calls that take named parameters."""
 
 

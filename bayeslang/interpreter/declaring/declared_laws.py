@@ -1,7 +1,7 @@
 """The law of a declaration: its distribution with `density`, `where` and rows of tuples worked in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -84,9 +84,12 @@ def _check_law(statement: tree.Declare, drawn: Distribution) -> None:
     node = statement.distribution
     if isinstance(node, tree.Call) and node.callee.name == "exp" and not drawn.law.parents:
         raise BayesError(f"{quoted(span)} is a number, not a distribution", "write `exponential(…)`", span)
-    if statement.word == "likelihood":
-        return
-    for parent in drawn.law.parents:
+    check_parents(statement, drawn.law.parents)
+
+
+def check_parents(statement: tree.Declare, parents: Iterable[Variable]) -> None:
+    span = statement.distribution.span
+    for parent in parents if statement.word == "prior" else ():
         if type(parent) is Outcome:
             message = f"`{parent.name}` is drawn afresh for each observation, so a `prior` cannot rest on it"
             raise BayesError(message, "declare both with `prior`, or both with `likelihood`", span)

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from bayeslang.errors import BayesError
+from bayeslang.interpreter.context.names import is_call_of
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.declared_laws import declared_law, gives_one_value, variable_type
 from bayeslang.interpreter.declaring.independent import independent_laws
 from bayeslang.interpreter.declaring.indexed import indexed, vector
+from bayeslang.interpreter.expressions.calls import own_function
 from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.values.inspection import tuple_parts
-from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue
+from bayeslang.interpreter.values.types import Correlations, Distribution, JointNormal, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import vectors
 from bayeslang.model.expression import Variable
@@ -18,6 +20,13 @@ from bayeslang.syntax import tree
 
 
 def declare(scope: Scope, statement: tree.Declare) -> dict[str, ScriptValue]:
+    if _is_multivariate(scope, statement.distribution):
+        from bayeslang.interpreter.declaring.multivariate import multivariate_draw
+
+        return multivariate_draw(scope, statement)
+    if statement.axes and len(statement.names) > 1:
+        hint = "declare each indexed unknown in a statement of its own, or draw them from an `mvnormal`"
+        raise BayesError("only a single name can have keys", hint, statement.names[1].span)
     if statement.axes:
         return {statement.names[0].name: indexed(scope, statement)}
     words = [name.name for name in statement.names]
@@ -37,6 +46,17 @@ def declare(scope: Scope, statement: tree.Declare) -> dict[str, ScriptValue]:
         return {words[0]: vector(statement, drawn, drawn.keys)}
     members[0].law = drawn.law
     return {words[0]: Quantity(members[0], drawn.kind)}
+
+
+def _is_multivariate(scope: Scope, node: tree.Expression) -> bool:
+    """Whether it is an `mvnormal` or an `lkj`, as far as that shows before it is evaluated."""
+    if isinstance(node, tree.If):
+        return _is_multivariate(scope, node.then)
+    if isinstance(node, tree.Call) and (function := own_function(scope, node.callee)):
+        return scope.within("closure", function.closure, _is_multivariate, scope, function.definition.value)
+    if isinstance(node, tree.Name) and (binding := scope.binding(node.name)):
+        return isinstance(binding.value, JointNormal | Correlations)
+    return is_call_of(node, "mvnormal") or is_call_of(node, "lkj")
 
 
 def _several(

@@ -15,8 +15,10 @@ from bayeslang.interpreter.values.keys import Keys, tally
 from bayeslang.interpreter.values.kinds import TUPLE, common_kind, kind_of
 from bayeslang.interpreter.values.types import (
     Choice,
+    Correlations,
     Distribution,
     Items,
+    JointNormal,
     MixtureTable,
     Quantity,
     Range,
@@ -57,6 +59,9 @@ def as_distribution(scope: Scope, value: ScriptValue, span: Span) -> Distributio
         return Distribution(PointMass(key), TUPLE)
     if isinstance(value, Quantity) and not value.is_list:
         return Distribution(PointMass(value.term), value.kind)
+    if isinstance(value, JointNormal | Correlations):
+        hint = "it stands alone after a `~`, as in `prior x ~ …`; then use that name"
+        raise mismatch(value, "a distribution of one value", span, hint)
     if not isinstance(value, Quantity | Items):
         raise scope.placed(mismatch(value, "a distribution", span), span)
     return _equally_likely(scope, lists.as_list(scope, value, span), span)

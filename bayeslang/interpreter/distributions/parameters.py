@@ -59,7 +59,9 @@ def check_law(scope: Scope, law: Law, span: Span) -> None:
 
 
 def described(domain: Interval) -> str:
-    low, high, low_closed, _ = domain
+    low, high, low_closed, high_closed = domain
+    if high < math.inf and not high_closed:
+        return f"strictly between {low} and {high}"
     if high < math.inf:
         return f"between {low} and {high}" if low_closed else f"above {low} and at most {high}"
     return "finite" if low == -math.inf else f"finite and {'at least' if low_closed else 'above'} {low}"

@@ -4,13 +4,22 @@ from bayeslang.interpreter import data
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.values.entries import Binding
 from bayeslang.interpreter.values.inspection import keys_of, labels_of
-from bayeslang.interpreter.values.types import Distribution, Function, MixtureTable, ScriptValue
+from bayeslang.interpreter.values.types import (
+    Correlations,
+    Distribution,
+    Function,
+    JointNormal,
+    MixtureTable,
+    ScriptValue,
+)
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.silence import silenced
 
 _KINDS = {
     Function: "function",
     Distribution: "distribution",
+    JointNormal: "distribution",
+    Correlations: "distribution",
     MixtureTable: "distribution",
     data.DataTable: "table",
 }

@@ -1,6 +1,6 @@
 """Names and calls: of the script's own functions, the built-in ones and families."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from bayeslang.distributions import families as registry
 from bayeslang.errors import BayesError, LimitError, Span
@@ -19,10 +19,20 @@ from bayeslang.syntax import tree
 
 MOST_CALLS = 1_000_000
 MOST_PARTS = 300_000
-_OF_LISTS = {
+
+
+def _multivariate(scope: Scope, node: tree.Call) -> ScriptValue:
+    from bayeslang.interpreter.distributions import multivariate
+
+    return (multivariate.lkj if node.callee.name.lower() == "lkj" else multivariate.mvnormal)(scope, node)
+
+
+_OF_LISTS: dict[str, Callable[[Scope, tree.Call], ScriptValue]] = {
     "dirichlet": families.dirichlet,
     "categorical": families.categorical,
     "multinomial": families.categorical,
+    "mvnormal": _multivariate,
+    "lkj": _multivariate,
 }
 
 

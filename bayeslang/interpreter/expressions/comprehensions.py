@@ -1,5 +1,6 @@
 """Comprehensions. Where a range or a filter is random, each element carries the event that it is there."""
 
+import math
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import partial
 
@@ -23,6 +24,7 @@ from bayeslang.interpreter.values.types import (
 )
 from bayeslang.interpreter.values.wording import mismatch, plural
 from bayeslang.model import operators as ops
+from bayeslang.model import vectors
 from bayeslang.model.expression import Term, size_of
 from bayeslang.model.functions import IN_SCRIPTS
 from bayeslang.numerics.limits import check_length
@@ -30,6 +32,8 @@ from bayeslang.syntax import tree
 
 _MANY = 200
 """A longer comprehension is evaluated once, on its whole list, if it can be."""
+_MANY_ENTRIES = 16
+"""Likewise for a list of lists."""
 
 
 def comprehension(scope: Scope, node: tree.Comprehension) -> ScriptValue:
@@ -37,8 +41,10 @@ def comprehension(scope: Scope, node: tree.Comprehension) -> ScriptValue:
     values = first._replace(keys=None)
     if node.key is not None:
         return _at_once(scope, node, values) or _table(scope, node, node.key, values)
-    members = _at_once(scope, node, values) or lists.masked(
-        _elements(scope, node, values, partial(scope.value, node.element))
+    members = (
+        _at_once(scope, node, values)
+        or _matrix(scope, node, values)
+        or lists.masked(_elements(scope, node, values, partial(scope.value, node.element)))
     )
     if node.kind == "set":
         return Set(members)
@@ -152,12 +158,50 @@ def _at_once(scope: Scope, node: tree.Comprehension, values: Quantity | Items) -
     return result._replace(keys=collections.table_keys(keys.array, node.span)) if keys.is_constant else None
 
 
+def _matrix(scope: Scope, node: tree.Comprehension, rows: Quantity | Items) -> Items | None:
+    """A list of lists with one formula for all its entries, which is evaluated once."""
+    inner = node.element
+    if not isinstance(inner, tree.Comprehension) or not (_is_plain(node) and _is_plain(inner)):
+        return None
+    (outer_name,), (name,), listed = node.clauses[0].names, inner.clauses[0].names, inner.clauses[0].source
+    if not isinstance(rows, Quantity) or not lists.length(rows) or outer_name.name in dict(mentions(listed)):
+        return None
+    columns = source(scope, (name,), listed)
+    shape = lists.length(rows), lists.length(columns)
+    if not isinstance(columns, Quantity) or columns.keys or math.prod(shape) <= _MANY_ENTRIES:
+        return None
+    if not goes_by_element(scope, inner.element, {outer_name.name, name.name}):
+        return None
+    check_length(math.prod(shape))
+    row, column = np.indices(shape).reshape(2, -1)
+    names = {
+        outer_name.name: conversions.rearranged(rows, row),
+        name.name: conversions.rearranged(columns, column),
+    }
+    entries = spread(scope, names, inner.element)
+    if entries.is_constant:
+        return Items(tuple(conversions.rearranged(entries, at) for at in np.arange(len(row)).reshape(shape)))
+    return Items(tuple(entries._replace(term=part) for part in vectors.sliced(entries.term, shape[1])))
+
+
+def _is_plain(node: tree.Comprehension) -> bool:
+    """Whether it gives a list with one element for each of its source's."""
+    clause, *others = node.clauses
+    return (
+        node.kind == "list"
+        and node.key is None
+        and not others
+        and not clause.filters
+        and len(clause.names) == 1
+    )
+
+
 def spread(scope: Scope, names: Mapping[str, Quantity], node: tree.Expression) -> Quantity:
     """The value of an expression that `goes_by_element`, for each element of the named list."""
     result = conversions.as_quantity(scope.value_with(names, node), node.span)
     if size_of(result.term) is not None:
         return result
-    (values,) = names.values()
+    values = next(iter(names.values()))
     return result._replace(term=ops.select(np.zeros(lists.length(values), np.int64), result.term))
 
 

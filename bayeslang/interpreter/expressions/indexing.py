@@ -27,6 +27,14 @@ def index(scope: Scope, node: tree.Index) -> ScriptValue:
     if isinstance(target, data.DataTable):
         return of_tables.column_named(scope, target, node)
     keys = keys_of(target)
+    if isinstance(target, Items) and not (keys and keys.parts) and len(pair := tuple_items(node.key)) == 2:
+        row = node._replace(key=pair[0])  # Of a list of lists, `m[i, j]` is `m[i][j]`.
+        return _indexed(scope, _indexed(scope, target, row), node._replace(target=row, key=pair[1]))
+    return _indexed(scope, target, node)
+
+
+def _indexed(scope: Scope, target: ScriptValue, node: tree.Index) -> ScriptValue:
+    keys = keys_of(target)
     if keys and (items := tuple_items(node.key)) and keys.parts:
         are_labels = any(isinstance(part[0], str) for part in keys.parts)
         key: ScriptValue = Tuple(tuple(_key(scope, item, are_labels) for item in items))

@@ -25,7 +25,16 @@ from bayeslang.interpreter.observing.percentages import refuse_percentage
 from bayeslang.interpreter.operands import conversions, outcomes
 from bayeslang.interpreter.values.inspection import key_of
 from bayeslang.interpreter.values.kinds import LABEL, MIXED, NUMBER, NUMERIC, TUPLE
-from bayeslang.interpreter.values.types import Distribution, Items, Outcome, Quantity, Set, Tuple
+from bayeslang.interpreter.values.types import (
+    Distribution,
+    Items,
+    JointNormal,
+    Outcome,
+    Quantity,
+    ScriptValue,
+    Set,
+    Tuple,
+)
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of, variables_of
@@ -112,7 +121,12 @@ def _draws(scope: Scope, law: Law, value: Term, weight: Term) -> list[Factor]:
 
 def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
     node = statement.data
-    drawn = _source(scope, statement.distribution)
+    source = scope.value(statement.distribution)
+    if isinstance(source, JointNormal):
+        from bayeslang.interpreter.observing.multivariate import joint_draws
+
+        return joint_draws(scope, statement, source, weight_of(scope, statement.weight))
+    drawn = _source(scope, source, statement.distribution.span)
     weight = weight_of(scope, statement.weight)
     is_summary = is_call_of(node, "summary")
     if statement.censored and (is_summary or drawn.of_counts or drawn.kind not in NUMERIC):
@@ -152,8 +166,7 @@ def _gives_counts(drawn: Distribution) -> bool:
     return isinstance(drawn.law, Parametric) and drawn.kind == NUMBER and drawn.law.is_whole
 
 
-def _source(scope: Scope, node: tree.Expression) -> Distribution:
-    value, span = scope.value(node), node.span
+def _source(scope: Scope, value: ScriptValue, span: Span) -> Distribution:
     unknowns = variables_of([value.term]) if type(value) is Quantity and not value.is_table else ()
     if any(hasattr(each, "law") and not each.law.is_discrete for each in unknowns):
         hint = f"name a family, as in `bernoulli({brief(span)})`"

@@ -16,6 +16,7 @@ from bayeslang.interpreter.operands import outcomes
 from bayeslang.interpreter.values.types import Outcome
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
+from bayeslang.model.algebra import applications
 from bayeslang.model.expression import (
     Expr,
     Substitution,
@@ -53,6 +54,8 @@ def lower(scope: Scope, events: Sequence[Term], weight: Term) -> list[Factor]:
     if lists and not all(outcomes.goes_by_row(term, lists) for term in terms):
         split = outcomes.separated(drawn, lambda _: True)
         return lower(scope, [row for event in events for row in outcomes.rows(split(event))], weight)
+    if size_of(weight) is None and _are_parts_of_one_draw(events):
+        return lower(scope, [row for event in events for row in outcomes.rows(event)], weight)
     rows, has_columns = common_size([*events, weight, *lists]), any(map(data.has_columns, (*terms, weight)))
     seen, rest = _seen(events)
     per_row = [outcome for outcome, value in seen.items() if size_of(value) or data.has_columns(value)]
@@ -69,6 +72,14 @@ def lower(scope: Scope, events: Sequence[Term], weight: Term) -> list[Factor]:
         if rows is None and not has_columns:
             return _with_copies(laws, draws, rest, weight)
     return _from_lists(scope, events, weight) if has_columns else _by_row(scope, events, weight, rows or 0)
+
+
+def _are_parts_of_one_draw(events: Sequence[Term]) -> bool:
+    """Whether the outcomes are the elements of lists, as those of an `mvnormal` or a chain are."""
+    stacks = [x.arguments for x in applications(*events) if x.operator is vectors.stack]
+    parts = {part for items in stacks for part in items if type(part) is Outcome and items.count(part) == 1}
+    mentioned = {variable for variable in variables_of(events) if type(variable) is not Variable}
+    return common_size(events) is not None and mentioned == parts
 
 
 def _seen(events: Sequence[Term]) -> tuple[dict[Variable, Term], list[Term]]:

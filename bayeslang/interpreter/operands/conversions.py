@@ -16,9 +16,11 @@ from bayeslang.interpreter.values.kinds import CELL, EVENT, NUMBER, NUMERIC, com
 from bayeslang.interpreter.values.types import (
     Chain,
     Choice,
+    Correlations,
     Distribution,
     Function,
     Items,
+    JointNormal,
     Outcome,
     Quantity,
     Range,
@@ -51,7 +53,7 @@ def as_quantity(value: ScriptValue, span: Span, wanted: str = "a value or a list
 
 
 def _hint(value: ScriptValue, text: str) -> str | None:
-    if isinstance(value, Distribution):
+    if isinstance(value, Distribution | JointNormal | Correlations):
         return f"name a draw from it, as in `prior x ~ {text}`, and use that"
     if isinstance(value, data.DataTable):
         return f"pick a column, as in `{text}.{value.names[0]}`" if value.names else None

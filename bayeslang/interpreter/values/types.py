@@ -150,6 +150,22 @@ class Distribution(NamedTuple):
     """Whether it is a multinomial, whose `law` is that of one trial."""
 
 
+class JointNormal(NamedTuple):
+    """An `mvnormal`. Each of its lists is `Items` if the elements are lists, with one value for each draw."""
+
+    mean: Quantity | Items
+    sd: Quantity | Items
+    matrix: Quantity | Items
+    """Row by row. It is the covariance of the parts once each is divided by its `sd`."""
+
+
+class Correlations(NamedTuple):
+    """An `lkj`."""
+
+    size: int
+    eta: Term
+
+
 class Function(NamedTuple):
     definition: tree.Let
     closure: dict[str, Any]
@@ -183,6 +199,8 @@ ScriptValue: TypeAlias = (
     | MixtureTable
     | Choice
     | Distribution
+    | JointNormal
+    | Correlations
     | Function
     | Chain
     | Unevaluated

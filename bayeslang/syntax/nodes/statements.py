@@ -38,9 +38,6 @@ class Builder(Expressions, Questions):
 
     def declare(self, parts: Parts) -> tree.Declare:
         word, names, keys, _, distribution, _, where = word_of(parts), *parts[1:]
-        if keys and len(names.items) > 1:
-            hint = "declare each indexed unknown in a statement of its own"
-            raise BayesError("only a single name can have keys", hint, cover(parts[1:3]))
         return tree.Declare(word, names.items, items_of(keys), distribution, where, cover(parts), 0)
 
     def keys(self, parts: Parts) -> Phrase:

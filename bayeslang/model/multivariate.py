@@ -1,0 +1,170 @@
+"""The multivariate normal and correlation matrices, as terms. A matrix is a vector of its rows, end to end.
+
+A few parts are written out as scalars, each normal given those before it, so that the conjugate rules and
+quadrature see them. Many are one node, which takes a Cholesky factor at each point.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from bayeslang.distributions.families.beta import Beta
+from bayeslang.distributions.families.normal import Normal
+from bayeslang.distributions.parameters import POSITIVE
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
+from bayeslang.model.algebra import affine
+from bayeslang.model.expression import Expr, Operator, Reduction, Term, as_value, size_of, variables_of
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.numerics import cholesky
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, to_float
+from bayeslang.numerics.limits import check_time
+
+
+def _pivot(rest: Value, whole: Value) -> Value:
+    if is_exact(rest):
+        return rest
+    rest, whole = to_float(rest), to_float(whole)
+    return np.where(rest > -1e-6 * whole, np.maximum(rest, EPSILON * whole), np.nan)[()]
+
+
+pivot = Operator("pivot", _pivot, derivative=lambda i, *_: 1 - i, bounds=lambda *_: POSITIVE)
+"""What is left of a variance, kept above 0 where only rounding would take it below."""
+
+
+class Regressions:
+    """Each part's regression on those before it, from the factorisation `L D Lᵀ` of a matrix of terms."""
+
+    def __init__(self, entries: Sequence[Term], sds: Sequence[Term]) -> None:
+        self.sds = sds
+        self.variances: list[Term] = []
+        self.slopes: list[list[Term]] = []
+        lower: list[list[Term]] = []
+        for i in range(size := len(sds)):
+            check_time()
+            scaled: list[Term] = []  # A row of L D.
+            for j in range(i):
+                scaled.append(ops.subtract(entries[i * size + j], _dot(scaled, lower[j])))
+            lower.append(row := list(map(ops.divide, scaled, self.variances)))
+            own = entries[i * size + i]
+            self.variances.append(pivot(ops.subtract(own, _dot(scaled, row)), own) if i else own)
+            through = ([self.slopes[k][j] for k in range(j + 1, i)] for j in range(i))
+            self.slopes.append([ops.subtract(row[j], _dot(row[j + 1 :], x)) for j, x in enumerate(through)])
+
+    def law(self, means: Sequence[Term], earlier: Sequence[Term]) -> Parametric:
+        """That of the next part, given the values of the `earlier` ones."""
+        sd, slopes = self.sds[i := len(earlier)], self.slopes[i]
+        slopes = [
+            ops.multiply(slope, ops.divide(sd, other)) for slope, other in zip(slopes, self.sds, strict=False)
+        ]
+        shift = _dot(slopes, list(map(ops.subtract, earlier, means)))
+        return Parametric(Normal, ops.add(means[i], shift), ops.multiply(sd, ops.sqrt(self.variances[i])))
+
+
+def _dot(a: Sequence[Term], b: Sequence[Term]) -> Term:
+    return ops.add(*map(ops.multiply, a, b))
+
+
+def lkj(size: int, eta: Term, draw: Callable[[int, int, Law], Term]) -> Term:
+    """A correlation matrix from its partial correlations, which are independent betas on (-1, 1).
+
+    They are those of a C-vine (Lewandowski, Kurowicka and Joe, 2009). `draw` makes the variable for a pair.
+    """
+    lower: list[list[Term]] = []
+    for i in range(size):
+        row, rest = list[Term](), list[Term]()
+        for j in range(i):
+            shape = ops.add(eta, ops.divide(size - 2 - j, 2))
+            partial_correlation = ops.add(ops.multiply(2, draw(j, i, Parametric(Beta, shape, shape))), -1)
+            row.append(ops.multiply(partial_correlation, *rest))
+            rest.append(ops.sqrt(ops.subtract(1, ops.power(partial_correlation, 2))))
+        lower.append([*row, ops.multiply(*rest)])
+    pairs = {(i, j): _dot(lower[i], lower[j]) for i in range(size) for j in range(i)}
+    return vectors.stack(*(pairs.get((max(i, j), min(i, j)), 1) for i in range(size) for j in range(size)))
+
+
+# Many parts
+
+
+def _packed(matrix: Term) -> Term:
+    order = math.isqrt(size_of(matrix) or 0)
+    row, column = np.tril_indices(order)
+    return vectors.take(matrix, row * order + column)
+
+
+def _in_floats(function: Callable[..., Floats], *values: Value) -> Floats:
+    return function(*map(to_float, values))
+
+
+def _share(both: Term, position: int, covariance: Term) -> Term:
+    """One of two adjoints that are end to end, the first of them that of the covariance."""
+    split = size_of(covariance) or 0
+    return vectors.take(both, np.arange(split, size_of(both)) if position else np.arange(split))
+
+
+def log_density(matrix: Term, residual: Term) -> Term:
+    """That of a normal vector with mean 0."""
+    covariance = _packed(matrix)
+    size = (size_of(covariance) or 0) + (size_of(residual) or 0)
+    slopes = Reduction("mvnormal score", partial(_in_floats, cholesky.log_density_slopes), size)
+    density = Reduction(
+        "log mvnormal",
+        partial(_in_floats, cholesky.log_density),
+        adjoint=lambda g, i, *arguments: ops.multiply(g, _share(slopes(*arguments), i, arguments[0])),
+    )
+    return density(covariance, residual)
+
+
+def correlated(matrix: Term, z: Expr) -> Term:
+    """A vector with that covariance, from standard normals."""
+    if not isinstance(matrix, Expr):
+        values, directions = np.linalg.eigh(_square(matrix))  # It may be singular.
+        return times(directions * np.sqrt(np.maximum(values, 0)), z)
+    covariance = _packed(matrix)
+    size = (size_of(covariance) or 0) + (z.size or 0)
+    adjoints = Reduction("cholesky adjoint", partial(_in_floats, cholesky.correlated_adjoints), size)
+    product = Reduction(
+        "cholesky product",
+        partial(_in_floats, cholesky.correlated),
+        z.size,
+        adjoint=lambda g, i, *arguments: _share(adjoints(*arguments, ops.spread(g, z.size)), i, arguments[0]),
+    )
+    return product(covariance, z)
+
+
+def conditionals(matrix: Term, mean: Term, values: Term) -> Parametric:
+    """For a constant covariance, the law of each element given the `values` of those before it."""
+    lower = np.linalg.cholesky(_square(matrix))
+    sds = lower.diagonal()
+    whitening = np.linalg.inv(lower / sds)
+    offset = ops.subtract(values, times(whitening, values))
+    return Parametric(Normal, ops.add(offset, times(whitening, mean)), sds)
+
+
+def is_singular(matrix: Term) -> bool:
+    """Whether rounding leaves a constant matrix's inverse fewer than about four digits."""
+    square = _square(matrix)
+    pivots = cholesky.factors(square[np.tril_indices(len(square))][None])[0].diagonal() ** 2
+    return not np.all(pivots > 1e-12 * square.diagonal())
+
+
+def _square(matrix: Term) -> Array:
+    entries = np.asarray(to_float(as_value(matrix)))
+    return entries.reshape(math.isqrt(len(entries)), -1)
+
+
+def times(matrix: Array, vector: Term) -> Term:
+    """A constant matrix times a vector. One that is linear in its unknowns stays visibly so."""
+    if not isinstance(vector, Expr):
+        return np.asarray(matrix @ np.broadcast_to(to_float(vector), matrix.shape[1]))
+    if (form := affine(vector, vector.variables)) is None or variables_of(form.slopes.values()):
+        return vectors.Matrix(matrix)(vector)
+    if any(atom.size for atom in form.slopes):
+        return _dot(list(matrix.T), vectors.elements(vector))
+    columns = [times(matrix, slope) for slope in form.slopes.values()]
+    return ops.add(times(matrix, form.offset), _dot(columns, list(form.slopes)))
+
+
+is_covariance = Reduction("is covariance", partial(_in_floats, cholesky.is_covariance))
