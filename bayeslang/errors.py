@@ -109,6 +109,10 @@ class LimitError(BayesError):
     """The work is past one of the `Limits`."""
 
 
+class TableSizeError(LimitError):
+    """A table is past the limit on cells. Another method may need none so large."""
+
+
 class AssertError(BayesError):
     """An `assert` statement does not hold."""
 

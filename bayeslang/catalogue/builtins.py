@@ -120,6 +120,11 @@ FUNCTIONS = (
 
 VECTOR_FAMILIES = (
     _called(
+        "deal(list)",
+        "Members of a list, drawn without replacement: one for each name or key that is declared.",
+        "prior hand[1..5] ~ deal(1..52)\nprob any(hand <= 4)",
+    ),
+    _called(
         "dirichlet(alphas)",
         "Shares that sum to 1, from a list or table of prior counts.",
         "prior share ~ dirichlet({A: 1, B: 1, C: 2})\nmean share",

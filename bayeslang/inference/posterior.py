@@ -30,7 +30,7 @@ from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight import ONE, Weight
 
 if TYPE_CHECKING:
-    from bayeslang.inference.elimination import EliminationSolver
+    from bayeslang.inference.planning.finite_methods import FiniteSolver
 
 T = TypeVar("T")
 _LONG = 200
@@ -214,7 +214,7 @@ class Posterior:
             return solved[0].outcomes(solved[1])
         return mixing.outcomes(self.marginal, self.probability, terms)
 
-    def finite_solver(self, terms: Sequence[Term]) -> "tuple[EliminationSolver, tuple[Term, ...]] | None":
+    def finite_solver(self, terms: Sequence[Term]) -> "tuple[FiniteSolver, tuple[Term, ...]] | None":
         """Elimination and its own terms, if that alone answers about these."""
         (case, *others), _ = self.parts.weighted_cases(terms)
         return (solver, case.terms) if not others and (solver := case.finite_solver) else None
@@ -253,8 +253,8 @@ class Posterior:
         return self.parts.remembered("elements", [vector], lambda: elements(vector))
 
     def _each(self, question: str, vector: Term) -> list[Any]:
-        """Asks a scalar question, which `EliminationSolver` has too, of each element."""
-        asked: Posterior | EliminationSolver = self
+        """Asks a scalar question, which `FiniteSolver` has too, of each element."""
+        asked: Posterior | FiniteSolver = self
         is_discrete = Network.of((*self.factors, *self._givens), [vector]).is_discrete
         if is_discrete and (solved := self.finite_solver([vector])):
             asked, (vector,) = solved

@@ -49,7 +49,8 @@ def _value_count(values: Array) -> Value:
     if are_labels(values) or values.dtype == object:
         values = distinct(values.ravel())[1].reshape(values.shape)
     values = arithmetic.ordered(values)
-    return arithmetic.scalar(1 + np.sum(arithmetic.unequal(values[1:], values[:-1]), axis=0))
+    count: Value = arithmetic.scalar(1 + np.sum(arithmetic.unequal(values[1:], values[:-1]), axis=0))
+    return count
 
 
 class _ValueCount(Reduction):

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from itertools import count
 from typing import Any, NamedTuple
 
-from bayeslang.errors import LimitError
+from bayeslang.errors import LimitError, TableSizeError
 from bayeslang.numerics.memory import Account, bytes_of, bytes_of_element
 
 _LEAST_MEMORY = 100_000_000
@@ -183,13 +183,15 @@ def check_length(length: float) -> None:
 
 
 def check_cells(cells: float, hint: str | None = None) -> None:
-    _check(cells, _RUN.get().limits.table_cells, "this needs a table of", "cells", hint)
+    _check(cells, _RUN.get().limits.table_cells, "this needs a table of", "cells", hint, TableSizeError)
 
 
-def _check(size: float, limit: int, subject: str, unit: str, hint: str | None) -> None:
+def _check(
+    size: float, limit: int, subject: str, unit: str, hint: str | None, error: type[LimitError] = LimitError
+) -> None:
     if size > limit:
         shown = f"{int(size):,}" if size < 1e15 else "more than 1e15"
-        raise LimitError(f"{subject} {shown} {unit}, which is past the limit of {limit:,}", hint)
+        raise error(f"{subject} {shown} {unit}, which is past the limit of {limit:,}", hint)
 
 
 _QUIET_SECONDS = 1.0

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 from bayeslang.distributions.discrete_uniform import DiscreteUniform
 from bayeslang.distributions.families.bernoulli import Bernoulli
-from bayeslang.inference.elimination import EliminationSolver
 from bayeslang.inference.network import Network
+from bayeslang.inference.planning.finite_methods import FiniteSolver
 from bayeslang.model.expression import Variable
 from bayeslang.model.laws import Categorical, Parametric
 from bayeslang.numerics import arithmetic
@@ -34,7 +34,7 @@ def die(faces=6):
 
 
 def given(*factors, terms=()):
-    return EliminationSolver(Network.of(factors, terms))
+    return FiniteSolver(Network.of(factors, terms))
 
 
 def holds(result, truth, digits=10):

@@ -15,7 +15,7 @@ from bayeslang.distributions.discrete_uniform import DiscreteUniform
 from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.errors import BayesError, ImpossibleError, LimitError
+from bayeslang.errors import BayesError, ImpossibleError
 from bayeslang.inference.elimination import (
     EliminationSolver,
     decomposition,
@@ -212,12 +212,11 @@ def test_independence_is_exact():
     assert not given().independent(a, nearly)
 
 
-def test_an_entangled_model_is_refused():
-    coins = [coin() for _ in range(60)]
+def test_an_entangled_model_is_sampled():
+    coins = [coin() for _ in range(30)]
     pairs = [Condition(ops.either(a, b)) for a, b in itertools.combinations(coins, 2)]
-    with pytest.raises(LimitError) as refusal:
-        _ = given(*pairs).evidence
-    assert "depend on each other" in refusal.value.hint
+    found = given(*pairs).evidence.estimate()
+    assert abs(found.value - 31 / 2**30) <= found.error < 0.1 * found.value
 
 
 def test_an_undefined_value_matters_only_if_it_is_possible():

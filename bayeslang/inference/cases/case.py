@@ -20,7 +20,7 @@ from bayeslang.model.laws import Law
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 if TYPE_CHECKING:
-    from bayeslang.inference.elimination import EliminationSolver
+    from bayeslang.inference.planning.finite_methods import FiniteSolver
 
 
 class Case:
@@ -31,7 +31,7 @@ class Case:
         self.network, self.terms = plan.network, plan.terms
 
     @cached_property
-    def solver(self) -> "EliminationSolver | ContinuousSolver":
+    def solver(self) -> "FiniteSolver | ContinuousSolver":
         network = self.network
         if not self.plan.is_as_declared:
             network = network.linked_to(variables_of(self.terms))
@@ -39,7 +39,7 @@ class Case:
         return solver_for(network, self.cache)
 
     @property
-    def finite_solver(self) -> "EliminationSolver | None":
+    def finite_solver(self) -> "FiniteSolver | None":
         """The solver, if it is elimination, which can answer more questions than the others."""
         return None if isinstance(self.solver, ContinuousSolver) else self.solver
 

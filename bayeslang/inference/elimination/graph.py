@@ -26,11 +26,14 @@ from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Law, PointMass
+from bayeslang.model.laws.dealing import pack_of
 from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight_arrays import ExactWeights, WeightArray
 
 _LARGE = 20_000
 """Factors on the same variables with more cells are multiplied as they come, to bound the memory."""
+_CARD_COST = 30
+"""A cell of a card's table takes about this many times as long as one that is written out."""
 
 
 class Graph:
@@ -82,7 +85,11 @@ class Graph:
 
     def _declare(self, variables: Iterable[Variable]) -> bool:
         """Gives tensors to variables and their ancestors. Tells whether there are vectors to replace."""
-        for variable, law in ancestry(variables, self.network.laws, self._declared).items():
+        laws = ancestry(variables, self.network.laws, self._declared)
+        for law in laws.values():
+            if pack := pack_of(law):  # Before the earlier cards' tables are made for nothing.
+                check_cells(_CARD_COST * len(pack.values) ** min(len(law.parents) + 1, 100), CROWDED)
+        for variable, law in laws.items():
             is_in_scalars = self._stacks.keys().isdisjoint(law.parents)
             self._add(variable, law if is_in_scalars else law.map(Substitution(self._stacks)))
         return bool(self._stacks)

@@ -1,7 +1,7 @@
 """The questions that a network of discrete variables answers."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce, wraps
+from functools import wraps
 from threading import RLock
 from typing import Any, TypeVar, cast
 
@@ -18,9 +18,8 @@ from bayeslang.inference.elimination.traceback import Positions, backward_sample
 from bayeslang.inference.network import Network
 from bayeslang.inference.solver import MarginalOfTerm, Solver
 from bayeslang.model import operators as ops
-from bayeslang.model import vectors
 from bayeslang.model.events import lies_in
-from bayeslang.model.expression import Apply, Expr, Term, variables_of
+from bayeslang.model.expression import Term, variables_of
 from bayeslang.model.factors import Condition
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics.arithmetic import Array, Numeric, Value, scalar
@@ -50,10 +49,13 @@ class EliminationSolver(Solver):
     def __init__(self, network: Network) -> None:
         self.network, self.lock = network, RLock()
         self._settled: JunctionTree | None = None
+        self._expected: list[Term] = []
 
     @property
     def _tree(self) -> JunctionTree:
         self._settled = self._settled or unbounded.settled(self.network, JunctionTree)
+        while self._expected:
+            self._settled.expect(variables_of([self._expected.pop()]))
         return self._settled
 
     @property
@@ -64,7 +66,7 @@ class EliminationSolver(Solver):
     @_alone
     def expect(self, term: Term) -> None:
         """Says that questions about the parts of a term will follow, so that they can share their work."""
-        self._tree.expect(variables_of([term]))
+        self._expected.append(term)
 
     @_alone
     def probability(self, event: Term) -> Weight:
@@ -79,23 +81,8 @@ class EliminationSolver(Solver):
 
     @_alone
     def mean(self, term: Term) -> Estimate:
-        if isinstance(term, Apply) and len(term.variables) > 1 and (mean := self._by_linearity(term)):
-            return mean
         joint = self._tree.joint([term])
         return unbounded.series_mean(self._tree, term) if joint.cut else weighing.table(joint).mean()
-
-    def _by_linearity(self, term: Apply) -> Estimate | None:
-        first, *rest = term.arguments
-        if term.operator is vectors.total:
-            return self.mean(ops.add(*vectors.elements(first)))
-        if term.operator is ops.multiply and not isinstance(first, Expr):
-            return Estimate.of(first).times(self.mean(ops.multiply(*rest)))
-        if term.operator is not ops.add:
-            return None
-        self.expect(term)
-        means = [self.mean(part) if isinstance(part, Expr) else Estimate.of(part) for part in term.arguments]
-        mean = reduce(Estimate.plus, means)
-        return mean if mean.value == mean.value else None
 
     @_alone
     def marginal(self, term: Term) -> Marginal:

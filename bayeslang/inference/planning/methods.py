@@ -18,20 +18,20 @@ from bayeslang.numerics.weight import Weight
 if TYPE_CHECKING:  # Each method is loaded when it is first needed, to keep start-up short.
     from numpy.random import Generator
 
-    from bayeslang.inference.elimination import EliminationSolver
+    from bayeslang.inference.planning.finite_methods import FiniteSolver
 
 
-def solver_for(network: Network, cache: Cache) -> "EliminationSolver | ContinuousSolver":
+def solver_for(network: Network, cache: Cache) -> "FiniteSolver | ContinuousSolver":
     return elimination_for(network, cache) if network.is_discrete else ContinuousSolver(network, cache)
 
 
-def elimination_for(network: Network, cache: Cache) -> "EliminationSolver":
-    from bayeslang.inference.elimination import EliminationSolver
+def elimination_for(network: Network, cache: Cache) -> "FiniteSolver":
+    from bayeslang.inference.planning.finite_methods import FiniteSolver
 
     # Declared laws are found again from the terms, so one elimination serves all questions.
     declared = all(law is getattr(variable, "law", None) for variable, law in network.laws.items())
     key = ("elimination", *network.factors, *(() if declared else network.laws.items()))
-    return cache.computed(key, lambda: EliminationSolver(network.pruned() if declared else network))
+    return cache.computed(key, lambda: FiniteSolver(network.pruned() if declared else network))
 
 
 def _sampling_for(network: Network, cache: Cache) -> Solver:

@@ -13,6 +13,7 @@ from bayeslang.inference.elimination import sample_at, summed_out
 from bayeslang.inference.network import Network, width
 from bayeslang.inference.sampling.forward import ancestral_sample
 from bayeslang.inference.sampling.importance import Importance
+from bayeslang.inference.sampling.particles import Particles
 from bayeslang.inference.sampling.target import target_of
 from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
 from bayeslang.model.expression import Point, Variable
@@ -36,7 +37,9 @@ def source(network: Network, rng: np.random.Generator) -> DrawSource:
     """For a network in which some factor depends on every variable."""
     laws = network.laws.values()
     discrete = [variable for variable, law in network.laws.items() if law.is_discrete]
-    if len(discrete) == len(laws) or any(map(_has_no_density, laws)):
+    if discrete and len(discrete) == len(laws):
+        return Particles(network, rng)
+    if not laws or any(map(_has_no_density, laws)):
         return LikelihoodWeighting(network)
     accepted = 0.0 if network.unconditioned.factors else _accepted(network, rng)
     if accepted > _LEAST_ACCEPTED:

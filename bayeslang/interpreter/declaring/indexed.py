@@ -10,6 +10,7 @@ from bayeslang.distributions import families as registry
 from bayeslang.errors import BayesError
 from bayeslang.interpreter.context import names
 from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.declaring.deals import dealt, is_deal
 from bayeslang.interpreter.declaring.declared_laws import declared_law, variable_type
 from bayeslang.interpreter.expressions import labels
 from bayeslang.interpreter.expressions.comprehensions import goes_by_element
@@ -93,6 +94,9 @@ def _axis(scope: Scope, node: tree.Expression) -> tuple[arithmetic.Array, Term |
 def indexed(scope: Scope, statement: tree.Declare) -> ScriptValue:
     name, span = statement.names[0].name, statement.distribution.span
     keys = declared_keys(scope, statement.names[0], statement.axes)
+    if is_deal(scope, statement):
+        cards = dealt(scope, statement, [vectors.element_name(name, key) for key in keys.values.tolist()])
+        return lists.listed(cards, Keys.of_list(keys, len(keys)))
     used = {word for word, _ in names.mentions((statement.distribution, statement.where))}
     if any(axis.name and axis.name.name in used for axis in statement.axes):
         parts = parts_of_keys(statement.axes, keys)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bayeslang.errors import BayesError
 from bayeslang.interpreter.context.names import is_call_of
 from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.declaring.deals import dealt, is_deal
 from bayeslang.interpreter.declaring.declared_laws import declared_law, gives_one_value, variable_type
 from bayeslang.interpreter.declaring.independent import independent_laws
 from bayeslang.interpreter.declaring.indexed import indexed, vector
@@ -30,6 +31,8 @@ def declare(scope: Scope, statement: tree.Declare) -> dict[str, ScriptValue]:
     if statement.axes:
         return {statement.names[0].name: indexed(scope, statement)}
     words = [name.name for name in statement.names]
+    if is_deal(scope, statement):
+        return dict(zip(words, dealt(scope, statement, words), strict=True))
     members = [variable_type(statement)(word) for word in words]
 
     def naming(values: Sequence[ScriptValue]) -> dict[str, ScriptValue]:

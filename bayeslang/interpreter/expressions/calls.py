@@ -70,6 +70,9 @@ def call(scope: Scope, node: tree.Call) -> ScriptValue:
         return families.family_call(scope, family, node)
     if word.lower() in _OF_LISTS:
         return _OF_LISTS[word.lower()](scope, node)
+    if word.lower() == "deal":
+        hint = "write `prior hand[1..5] ~ deal(…)`, and use `hand`"
+        raise BayesError("`deal` stands alone after the `~` of a declaration", hint, node.span)
     if word.lower() != "density":
         from bayeslang.interpreter.expressions.unknown_names import undefined_function
 

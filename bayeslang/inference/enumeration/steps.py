@@ -1,0 +1,195 @@
+"""The steps in which outcomes are built up: one draw at a time, or one class of values for many draws."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.inference.enumeration.pools import Pool
+from bayeslang.inference.enumeration.symmetry import COUNTING_FOLDS, Symmetry
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Apply, Term, Variable, rewriter
+from bayeslang.numerics.arithmetic import Array, scalar
+
+State = tuple[int, ...]
+"""What later steps need to know of a pool, such as how many cards of each class are left."""
+Move = tuple[int, int, State]
+"""A choice, the number of ways to make it, and the state after it."""
+
+
+class Step(NamedTuple):
+    pool: Pool
+    moves: Callable[[State], Iterator[Move]]
+    values: dict[Variable, Array]
+    """The value of each variable that the step sets, for each choice."""
+
+
+class Steps:
+    """`start` has each pool's first state. `counted` rewrites a term in the variables that the steps set."""
+
+    def __init__(
+        self,
+        symmetry: Symmetry,
+        order: Sequence[Variable],
+        apart: set[Variable],
+        is_new: Mapping[Variable, Variable],
+    ) -> None:
+        self.symmetry, self.is_new, pools = symmetry, is_new, symmetry.pools
+        tracked = symmetry.compared | {pools[draw] for draw in is_new}
+        blocks = symmetry.blocks(v for v in order if v not in apart and pools[v] not in tracked)
+        self._block_of = {draw: block for block in blocks for draw in block}
+        self._counts: dict[Variable, tuple[Array, list[Variable]]] = {}
+        """By a block's first draw: a value of each class, and how many of the block are in that class."""
+        self.start: dict[Pool, State] = {}
+        by_draw: dict[Variable, Step] = {}
+        by_class: list[Step] = []
+        for pool in dict.fromkeys(map(pools.__getitem__, order)):
+            singles = [v for v in order if pools[v] is pool and v not in self._block_of]
+            own = [block for block in blocks if pools[block[0]] is pool]
+            make = self._dealt if pool.is_dealt else self._tracked if pool in tracked else self._replaced
+            by_draw.update(zip(singles, make(pool, singles, own), strict=True))
+            by_class += self._by_class(pool, own)
+        self.steps = [by_draw[v] for v in order if v in by_draw] + by_class
+        self.by_draw = len(by_draw)
+        """How many of the steps, which come first, are of one draw."""
+        self.counted = rewriter(self._counted)
+
+    def _replaced(self, pool: Pool, singles: list[Variable], blocks: list[list[Variable]]) -> Iterator[Step]:
+        self.start[pool] = tuple(map(len, blocks))
+        for draw in singles:
+            classes = self.symmetry.classes(pool, [draw])
+            yield Step(pool, partial(_draw, _totals(pool, classes)), {draw: pool.values[_firsts(classes)]})
+
+    def _dealt(self, pool: Pool, singles: list[Variable], blocks: list[list[Variable]]) -> list[Step]:
+        """Cards are told apart only while some later draw needs it, so this goes from last to first."""
+        later, steps = self.symmetry.classes(pool, [block[0] for block in blocks]), []
+        for draw in reversed(singles):
+            firsts = _firsts(classes := self.symmetry.classes(pool, [draw], later))
+            steps.append(Step(pool, partial(_deal, later[firsts].tolist()), {draw: pool.values[firsts]}))
+            later = classes
+        self.start[pool] = (*_totals(pool, later), *map(len, blocks))
+        return steps[::-1]
+
+    def _tracked(self, pool: Pool, singles: list[Variable], _: object) -> Iterator[Step]:
+        """Draws that are compared. Within a class, each new value is taken to be the first that is unused."""
+        classes = self.symmetry.classes(pool, singles, pool.weights)
+        order, sizes = np.argsort(classes, kind="stable"), np.bincount(classes)
+        usable = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes) < len(singles)
+        values, kept = pool.values[order[usable]], np.minimum(sizes, len(singles))
+        weights = pool.weights[_firsts(classes)].tolist()
+        rows = list(zip((kept.cumsum() - kept).tolist(), sizes.tolist(), weights, strict=True))
+        moves = partial(_draw_tracked, rows, pool in self.symmetry.compared)
+        self.start[pool] = (0,) * len(rows)
+        choices = np.arange(2 * len(values))
+        for draw in singles:
+            novelty = {self.is_new[draw]: choices % 2 == 1} if draw in self.is_new else {}
+            yield Step(pool, moves, {draw: values[choices // 2], **novelty})
+
+    def _by_class(self, pool: Pool, blocks: list[list[Variable]]) -> Iterator[Step]:
+        if not blocks:
+            return
+        classes = self.symmetry.classes(pool, [block[0] for block in blocks])
+        weights = _totals(pool, classes)
+        for block in blocks:
+            self._counts[block[0]] = _firsts(classes), [Variable("count") for _ in weights]
+        shared = cache(partial)  # Steps with the same moves then share the work of listing them.
+        for place, weight in enumerate(weights):
+            for number, block in enumerate(blocks):
+                left, is_last = number - len(blocks), place == len(weights) - 1
+                moves = (
+                    shared(_count_cards, left, is_last)
+                    if pool.is_dealt
+                    else shared(_count, left, weight, is_last)
+                )
+                yield Step(pool, moves, {self._counts[block[0]][1][place]: np.arange(len(block) + 1)})
+
+    def _counted(self, term: Term) -> Term | None:
+        """In a fold, the operands of a block's draws give way to some for each class."""
+        if not isinstance(term, Apply) or term.operator not in COUNTING_FOLDS:
+            return None
+        operands: list[Term] = []
+        for operand in term.arguments:
+            block = self._block_of.get(draw) if (draw := self.symmetry.draw_of(operand)) else None
+            if block is None:
+                operands.append(self.counted(operand))
+            elif draw is block[0]:
+                firsts, counts = self._counts[draw]
+                table = self.symmetry.table(self.symmetry.feature(operand))[firsts]
+                operands += _over_classes(term, table, counts)
+        return term.operator(*operands)
+
+
+def _over_classes(fold: Apply, table: Array, counts: list[Variable]) -> list[Term]:
+    """The operands that stand for a feature of many draws. `table` has its value in each class."""
+    operator = fold.operator
+    if operator is ops.add:
+        return [ops.multiply(scalar(table[i]) * 1, counts[i]) for i in np.flatnonzero(table != 0)]
+    if operator is ops.either:
+        return [ops.less(0, counts[i]) for i in np.flatnonzero(table != 0)]
+    if operator is ops.both:
+        return [ops.equal(counts[i], 0) for i in np.flatnonzero(table == 0)]
+    values = [scalar(table[i]) for i in range(len(table))]
+    absent = min(values) if operator is ops.maximum else max(values)
+    return [ops.where(ops.less(0, count), x, absent) for x, count in zip(values, counts, strict=True)]
+
+
+def _firsts(classes: Array) -> Array:
+    return np.unique(classes, return_index=True)[1]
+
+
+def _totals(pool: Pool, classes: Array) -> list[int]:
+    totals = np.zeros(classes.max() + 1, dtype=pool.weights.dtype)
+    np.add.at(totals, classes, pool.weights)
+    return list(totals.tolist())
+
+
+def _draw(weights: list[int], state: State) -> Iterator[Move]:
+    return ((choice, weight, state) for choice, weight in enumerate(weights) if weight)
+
+
+def _deal(later: list[int], state: State) -> Iterator[Move]:
+    """The state starts with the cards left in each class. `later` has the class that each becomes part of."""
+    merged = [0] * (max(later) + 1)
+    for place, cards in zip(later, state, strict=False):
+        merged[place] += cards
+    after = (*merged, *state[len(later) :])
+    return (
+        (choice, state[choice], _plus(after, place, -1))
+        for choice, place in enumerate(later)
+        if state[choice]
+    )
+
+
+def _draw_tracked(classes: list[tuple[int, int, int]], is_compared: bool, state: State) -> Iterator[Move]:
+    """The state counts the used values of each class. A choice is twice a value's place, plus 1 if new."""
+    for place, ((first, size, weight), used) in enumerate(zip(classes, state, strict=True)):
+        if is_compared and weight:
+            yield from ((2 * (first + old), weight, state) for old in range(used))
+        elif used:
+            yield 2 * first, weight * used, state
+        if used < size and weight:
+            yield 2 * (first + used) + 1, weight * (size - used), _plus(state, place, 1)
+
+
+def _count(block: int, weight: int, is_last: bool, state: State) -> Iterator[Move]:
+    """The state ends with how many draws of each block have no class yet. The last class takes them all."""
+    left = state[block]
+    for count in range(left if is_last else 0, left + 1):
+        if ways := math.comb(left, count) * weight**count:
+            yield count, ways, _plus(state, block, -count)
+
+
+def _count_cards(block: int, is_last: bool, state: State) -> Iterator[Move]:
+    """The state starts with the cards of the present class, which is dropped after the last block."""
+    left, cards = state[block], state[0]
+    for count in range(left if is_last else 0, min(left, cards) + 1):
+        after = _plus(_plus(state, block, -count), 0, -count)
+        yield count, math.comb(left, count) * math.perm(cards, count), after[1:] if block == -1 else after
+
+
+def _plus(state: State, place: int, change: int) -> State:
+    changed = list(state)
+    changed[place] += change
+    return tuple(changed)
