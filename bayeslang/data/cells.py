@@ -11,6 +11,8 @@ from bayeslang.numerics.arithmetic import Number, settle
 
 Cell: TypeAlias = str | int | float | bool | None
 
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff\x1a"
+"""With what shows as nothing: a space of no width, a byte order mark, and the end of a DOS file."""
 MISSING = frozenset({"", "na", "nan", "null", "none", "n/a", "#n/a", "#null!", "#div/0!", "\\n", "."})
 TRUTHS = {"true": True, "yes": True, "t": True, "y": True}
 TRUTHS |= {"false": False, "no": False, "f": False, "n": False}
@@ -30,7 +32,7 @@ _CURRENCY = re.compile(r"(?:^|(?<=^[-+]))[$¢-¥₠-⃀Ł] ?| ?[$¢-¥₠-⃀]$"
 
 def text(cell: Cell) -> str:
     if isinstance(cell, str):
-        word = cell.strip()
+        word = cell.strip(SPACES)
         word = re.sub(r"\r\n?", "\n", word) if "\r" in word else word
         return word if word.isascii() else normalize("NFC", word)
     if isinstance(cell, float):

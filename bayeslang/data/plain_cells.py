@@ -6,7 +6,7 @@ from unicodedata import normalize
 import narwhals as nw
 
 from bayeslang.data import dates
-from bayeslang.data.cells import MISSING, TRUTHS, text
+from bayeslang.data.cells import MISSING, SPACES, TRUTHS, text
 from bayeslang.data.engine import name, sure
 from bayeslang.data.running import Frame
 from bayeslang.data.style import EITHER_MARK, Reading
@@ -15,8 +15,6 @@ from bayeslang.numerics.limits import check_time
 
 STAGE = 3
 """The cells have been read by this stage."""
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
-"""Those that `cells.text` strips."""
 _MISSING = sorted({"NaN", *(spelling for word in MISSING for spelling in (word, word.upper(), word.title()))})
 _PLAIN_DATE = (
     r"^(?:19|20)[0-9][0-9]-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)"
@@ -76,7 +74,7 @@ def missing(column: Column) -> nw.Expr:
     if kind is not str:
         return cells.is_null() | sure(cells.is_nan()) if kind is float else cells.is_null()
     if reading_of(column) == "label":
-        return ~sure(cells.str.strip_chars(_SPACES) != "")
+        return ~sure(cells.str.strip_chars(SPACES) != "")
     return sure(cells.is_in(_MISSING)) | cells.is_null()
 
 
@@ -84,7 +82,7 @@ def spells(column: object, label: str) -> nw.Expr:
     if not (isinstance(column, Column) and is_text(column) and reading_of(column) == "label"):
         raise Untranslatable
     spellings = sorted({label, normalize("NFD", label), label.replace("\n", "\r\n")})
-    return indicator(nw.col(name(column.field)).str.strip_chars(_SPACES).is_in(spellings))
+    return indicator(nw.col(name(column.field)).str.strip_chars(SPACES).is_in(spellings))
 
 
 def number(column: Column, stages: Stages) -> nw.Expr:
@@ -107,8 +105,8 @@ def _parsed(column: Column, reading: Reading) -> nw.Expr:
     """Spaces, words and the decimal mark cost time, so they are sought only if the sample has them."""
     source, style, word = column.table.source, column.style, nw.col(name(column.field))
     sample = {str(cell) for cell in source.sample[column.field]} or {" .", "yes"}
-    if any(cell != cell.strip() for cell in sample):
-        word = word.str.strip_chars(_SPACES)
+    if any(cell != cell.strip(SPACES) for cell in sample):
+        word = word.str.strip_chars(SPACES)
     has_marks = any("." in cell or "," in cell for cell in sample)
     mark = style.mark[0] if has_marks else "," if source.delimiter == ";" else "."
     plain = sure(word.str.contains(rf"^-?[0-9]{{1,99}}(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9][0-9]?)?$"))

@@ -65,6 +65,15 @@ SPELLINGS |= {
     "footer": CLEAN + "\nMeasured by the lab,,\nSource: the ward, 2024,\n",
     "comment": CLEAN.replace("B,", "# second day\nB,"),
     "repeated header": CLEAN.replace("Café,2", "\narm,dose,cured\nCafé,2"),
+    "joined exports": "\ufeff" + CLEAN.replace("Café,2", '\ufeff"arm","dose","cured"\nCafé,2'),
+    "end of a DOS file": CLEAN + "\x1a",
+    "space of no width": CLEAN.replace("Café,7", "Café\u200b,7"),
+    "markdown": "|"
+    + CLEAN.replace("cured", "cured\n:--,--:,---").replace(",", "|").replace("\n", "|\n|")[:-1],
+    "console": CLEAN.replace("cured", "cured\n----+----+----").replace(",", " | "),
+    "rule among full rows": CLEAN.replace("B,", "-,----,--\nB,"),
+    "units": CLEAN.replace("cured", "cured\n,(mg),"),
+    "total with its count": CLEAN + "Total (n = 5),1240.75,3\n",
 }
 ABOVE = "{} of t.csv {} passed over, above the header in line {}".format
 NOTES = {
@@ -85,6 +94,12 @@ NOTES = {
     "footer": "lines 8 and 9 of t.csv are left out as a footer",
     "comment": "line 3 of t.csv is left out as a comment",
     "repeated header": "line 5 of t.csv is left out as a repeat of the header",
+    "joined exports": "line 4 of t.csv is left out as a repeat of the header",
+    "markdown": "line 2 of t.csv is left out as a ruled line",
+    "console": "line 2 of t.csv is left out as a ruled line",
+    "rule among full rows": "line 3 of t.csv is left out as a ruled line",
+    "units": "line 2 of t.csv is left out as a row of units",
+    "total with its count": "line 7 of t.csv is left out as a row of totals",
 }
 SCRIPT = """
 prior p[d.arm] ~ beta(1, 1)
@@ -161,7 +176,7 @@ def test_a_late_decimal_is_not_rounded(run):
     assert values(run("x\n" + "1\n" * 30_000 + "2.5\n", "sum(d.x)")) == [30_002.5]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
 def test_a_late_accent_is_read(run, encoding):
     content = "g,text\n" + f"a,{'w' * 200}\n" * 6_000 + "Café,w\n"
     assert values(run(content.encode(encoding), 'sum(d.g = "Café")')) == [1]
@@ -272,7 +287,9 @@ def test_a_header_of_numbers_gets_a_note(run):
     )
 
 
-@pytest.mark.parametrize("odd", ['   "b",7', "b,7,", "\nb,7", '"b\n",7', "g,x\nb,7", ",\nb,7", "b,7\r"])
+@pytest.mark.parametrize(
+    "odd", ['   "b",7', "b,7,", "\nb,7", '"b\n",7', "g,x\nb,7", ",\nb,7", "b,7\r", "---,-\nb,7"]
+)
 def test_an_odd_line_among_plain_blocks(tmp_path, monkeypatch, odd):
     monkeypatch.setattr(delimited, "BLOCK", 1000)
     plain = '"a,""1""",1\n' * 3000
@@ -305,6 +322,29 @@ def test_an_infinite_cell(run):
 def test_json_texts_keep_their_line_ends_and_quotes(run):
     rows = "".join(f'{{"g": "a\\r\\"b,", "x": {i}}}\n' for i in range(5))
     assert values(run(rows, "sum(d.x); count(unique(d.g))", "t.jsonl")) == [10, 1]
+
+
+@pytest.mark.parametrize(
+    ("last", "label", "total"),
+    [
+        ('{"g": "\\u00e9\\"", "x": 2.50}', 'é"', 5.5),
+        ('{"g":true,"x":NaN}', "true", 3),
+        ('{"g": 123456789012345678}\n', "123456789012345678", 3),
+        ('{"g": 1.0, "x": 1e1}', "1", 13),
+        ('{"g": "1.0", "x": "50%"}', "1.0", 3.5),
+        ('{"g": "\\ud83d\\ude00", "x": -0}', "😀", 3),
+        ('{"g": "b", "g": "c", "x": 1, "x": 2}', "c", 5),
+        ('{"x": 1, "g": [1, 2], "X": 7}', "[1,2]", 4),
+    ],
+)
+def test_a_late_json_value_is_read_as_an_early_one(run, last, label, total):
+    rows = '{"g": "a", "x": 0.5}\n\n' * 6 + last
+    labels, found = run(rows, "count(d given d.g); sum(d.x)", "t.jsonl")
+    assert (labels.to_dict()["value"], float(found)) == ({"a": 6, label: 1}, total)
+
+
+def test_a_first_row_with_a_label_is_no_row_of_units(run):
+    assert values(run("g,x\na,(none)\nb,2\nc,3\nd,4\n", "count(d)")) == [4]
 
 
 def test_a_json_array(run):

@@ -319,6 +319,15 @@ def test_a_copy_has_no_name_and_survives_a_pickle(tmp_path, monkeypatch):
     assert pickle.loads(pickle.dumps(session)).ask("max(d.x)").value == ROWS - 1
 
 
+@pytest.mark.parametrize("name", ["t.jsonl", "t.jsonl.gz"])
+def test_plain_json_lines_are_read_in_place(tmp_path, monkeypatch, name):
+    monkeypatch.delattr(database.TextEngine, "_copied")
+    rows = "".join(f'{{"a.b\'": "é{i % 2}", "x": {i / 4}}}\r\n' for i in range(ROWS)).encode()
+    (tmp_path / name).write_bytes(gzip.compress(rows) if name.endswith("gz") else rows)
+    script = f'data d = "{name}"; sum(d.x * (d."a.b\'" = "é1"))'
+    assert bayeslang.Session(files=tmp_path).ask(script).value == (ROWS / 2) ** 2 / 4
+
+
 def test_a_column_of_an_odd_type_is_an_error_only_where_it_is_used():
     frame = polars.DataFrame({"x": [1, 2], "list": [[1], [2]], "bytes": [b"\xff", b"a"]})
     assert bayeslang.Session().ask("sum(d.x)", d=frame).value == 3

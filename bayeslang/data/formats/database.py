@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import duckdb
 import narwhals as nw
@@ -26,6 +26,7 @@ from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import current_run, spare_memory
 from bayeslang.numerics.memory import out_of_memory
 
+Pieces: TypeAlias = Iterator[str | Iterable[Record]]
 _DESCRIPTORS = Path("/proc/self/fd")
 """Where there is this folder, a file needs no name, and so cannot outlive the process."""
 _BYTES_PER_THREAD = 125e6
@@ -69,7 +70,7 @@ class FileEngine(Engine):
         try:
             with connect(path := self._location()) as connection:
                 watch.interrupt = connection.interrupt
-                yield nw.from_native(self.read(connection, glob.escape(str(path))))
+                yield by_position(nw.from_native(self.read(connection, glob.escape(str(path)))))[0]
         except duckdb.OutOfMemoryException:
             limit = current_run().limits.memory
             raise out_of_memory(limit) if limit < math.inf else MemoryError() from None
@@ -78,10 +79,9 @@ class FileEngine(Engine):
         return self.path
 
     def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
-        """With its columns named by position. Without `can_have_nan`, the file's statistics hide NaNs."""
+        """Without `can_have_nan`, the file's statistics hide NaNs."""
         options = "hive_partitioning = false, binary_as_string = true, can_have_nan = true"
-        table = connection.sql(f"FROM read_parquet({duckdb.ConstantExpression(pattern)}, {options})")
-        return by_position(nw.from_native(table))[0].to_native()  # type: ignore[no-any-return]
+        return connection.sql(f"FROM read_parquet({duckdb.ConstantExpression(pattern)}, {options})")
 
 
 def open_parquet(path: Path, title: str) -> Source:
@@ -108,13 +108,11 @@ def _parquet_names(connection: DuckDBPyConnection, pattern: str) -> list[str]:
 class TextEngine(FileEngine):
     """Reads only plain lines: the file itself if it has no others, or else a copy made from its `rows`."""
 
-    def __init__(
-        self, top: Source, file: TextFile, rows: Callable[[], Iterator[str | Iterable[Record]]], plain: bool
-    ) -> None:
+    def __init__(self, top: Source, file: TextFile, rows: Callable[[], Pieces] | None = None) -> None:
         super().__init__(top, file.path)
-        self._rows, self._plain, self._gzipped, self._longest = rows, plain, plain and file.gzipped, 2 << 20
-        self._separator = top.delimiter or ","
-        self._copy = None if plain else self._copied()
+        self._rows, self._separator, self._longest = rows, top.delimiter or ",", 2 << 20
+        self._compression: Any = "gzip" if file.gzipped and not rows else "none"
+        self._copy = self._copied(rows()) if rows else None
         self._counted: list[Raw] = []
 
     def groups(self, fields: Sequence[int], most: int | None = None, among: Query = everything) -> Raw:
@@ -136,16 +134,16 @@ class TextEngine(FileEngine):
         return self.__dict__ | {"_copy": None, "_counted": []}
 
     def _location(self) -> Path:
-        if self._plain:
+        if not self._rows:
             return self.path
-        self._copy = self._copy or self._copied()
+        self._copy = self._copy or self._copied(self._rows())
         return _DESCRIPTORS / str(self._copy.fileno()) if _DESCRIPTORS.is_dir() else Path(self._copy.name)
 
-    def _copied(self) -> IO[bytes]:
+    def _copied(self, pieces: Pieces) -> IO[bytes]:
         is_named = not _DESCRIPTORS.is_dir()
         copy = tempfile.NamedTemporaryFile(delete=False) if is_named else tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, _discard, copy, is_named)
-        for piece in self._rows():
+        for piece in pieces:
             block = piece if isinstance(piece, str) else self._written(piece)
             self._longest = max(self._longest, copy.write(block.encode(errors="replace")))
         copy.flush()
@@ -164,15 +162,30 @@ class TextEngine(FileEngine):
         return connection.read_csv(
             pattern,
             auto_detect=False,
-            header=self._plain,
+            header=not self._rows,
             sep=self._separator,
             quotechar='"',
             escapechar='"',
             columns={name(field): "VARCHAR" for field in range(len(self.types))},
-            compression="gzip" if self._gzipped else "none",
+            compression=self._compression,
             hive_partitioning=False,
             max_line_size=self._longest,
             buffer_size=max(2 * self._longest, 12 << 20),  # Each buffer costs some milliseconds.
+        )
+
+
+class JsonEngine(TextEngine):
+    """Reads plain JSON Lines in place."""
+
+    def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
+        types = ["DOUBLE" if kind is float else "VARCHAR" for kind in self.types]
+        return connection.read_json(
+            pattern,
+            format="newline_delimited",
+            records="true",
+            columns=dict(zip(self.names, types, strict=True)),
+            compression=self._compression,
+            hive_partitioning=False,
         )
 
 

@@ -13,7 +13,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from bayeslang.data import source
-from bayeslang.data.cells import is_number, is_value
+from bayeslang.data.cells import SPACES, is_number, is_value
 from bayeslang.data.formats.header import TOP_ROWS, Record, find_header, first_word, is_blank
 from bayeslang.data.formats.layout import SUMMING_WORDS, Layout, Numbered
 from bayeslang.data.formats.text import BLOCK, LONGEST_LINE, TextFile
@@ -38,7 +38,7 @@ def open_delimited(path: Path, title: str) -> Source:
     if table.is_large:
         from bayeslang.data.formats.database import TextEngine
 
-        table = TextEngine(table, file.text, file.pieces, file.is_plain())
+        table = TextEngine(table, file.text, None if file.is_plain() else file.pieces)
     table.notes = (*file.text.notes, *file.layout.notes())
     return table
 
@@ -50,15 +50,15 @@ class Delimited:
         self.text, self.delimiter = file, _delimiter(list(islice(file.lines(20), TOP_ROWS)))
         self.layout = Layout(list(islice(self.split(file.lines(20)), TOP_ROWS)), file.title, self.delimiter)
         name = first_word(self.layout.header).partition('"')[0]
-        gap, end = rf'(?:[^\S\n]|["{self.delimiter}])*+', rf'\s*["\n{self.delimiter}]'
-        self._odd_line = re.compile(
-            rf"\n{gap}(?:[\n#`]|sep=|(?:{re.escape(name)}|(?i:{SUMMING_WORDS}):?){end})"
-        )
+        gap = f'{SPACES}"{self.delimiter}'.replace("\n", "")
+        words = rf'(?:{re.escape(name)}|(?i:{SUMMING_WORDS}))[{SPACES}]*["\n(:{self.delimiter}]'
+        self._odd_line = re.compile(rf"\n[{gap}]*+(?:[#`]|sep=|{words}|[-+=:{gap}]*+\n)")
         self._is_plain_start = _plain_starts([name, "sep=", *SUMMING_WORDS.split("|")])
 
     def split(self, lines: Iterable[str], first: int = 1, count: float = np.inf) -> Iterator[Numbered]:
         """The records that start in the first `count` lines, each with the number of its line."""
         padding = re.compile(rf'("(?:[^"]|"")*+")(?: +(?=[{self.delimiter}]|$))?')
+        lines = (line.removeprefix("\ufeff") for line in lines)  # Where files were joined.
         if self.delimiter == " ":
             lines = map(_without_margins, lines)
         else:
@@ -92,7 +92,7 @@ class Delimited:
         with self.text.opened() as stream:
             number = 1
             for block in self._blocks(stream):
-                if number > self.layout.start and self._has_plain_rows(block):
+                if number > self.layout.end and self._has_plain_rows(block):
                     yield number, block
                     number += block.count("\n")
                     continue
@@ -111,14 +111,13 @@ class Delimited:
             yield block if block.endswith("\n") else block + "\n"
 
     def is_plain(self) -> bool:
-        """Whether the file is UTF-8, with a header on its first line and nothing but plain rows below."""
+        """Whether an engine can read it in place: a header on its first line, and only plain rows below."""
         with self.text.opened() as stream:
             return (
-                self.text.encoding.lower().startswith("utf-8")
-                and self.layout.start == 1
+                self.layout.end == 1
                 and self._row_starts(self.text.read(stream)) is not None
                 and all(map(self._has_plain_rows, self._blocks(stream)))
-                and stream.newlines in ("\n", "\r\n")
+                and self.text.suits_engine(stream)
             )
 
     def _has_plain_rows(self, block: str) -> bool:
@@ -157,7 +156,8 @@ class Delimited:
 def _plain_starts(words: list[str]) -> Array:
     """For each pair of bytes, whether it starts a number or a word, and none of `words` in any case."""
     is_plain = np.zeros((256, 256), dtype=bool)
-    is_plain[:, list(f"{ascii_letters}{digits}+-.".encode())] = True
+    is_plain[:, list(f"{ascii_letters}{digits}".encode())] = True
+    is_plain[np.ix_(list(digits.encode()), list(b"+-."))] = True
     for start in (word.encode()[:2] for word in filter(None, words)):
         first, second = (list(letter.lower() + letter.upper()) for letter in (start[:1], start[1:]))
         is_plain[np.ix_(second or range(256), first)] = False

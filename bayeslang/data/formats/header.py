@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import TypeAlias
 
-from bayeslang.data.cells import Cell, is_missing, is_value, text
+from bayeslang.data.cells import Cell, is_missing, is_number, is_value, text
 
 Record: TypeAlias = Sequence[Cell]
 TOP_ROWS = 100
@@ -27,10 +28,20 @@ def is_comment(record: Record) -> bool:
     return bool(re.match(r"#+( |$)|#\w+\W+\w", first)) and len(first) > 1 and is_blank(record[1:])
 
 
+def is_rule(record: Record) -> bool:
+    """A line of dashes, as Markdown and the consoles of databases draw them."""
+    line = " ".join(map(text, record))
+    return not line.strip("-+=: ") and ("---" in line or "===" in line)
+
+
+def is_aside(record: Record) -> bool:
+    return is_comment(record) or is_rule(record)
+
+
 def find_header(records: Sequence[Record]) -> int:
     """The first row that names the columns in use, unless it is a title or starts a list of details."""
     filled = {i: {j for j, c in enumerate(r) if text(c)} for i, r in enumerate(records) if not is_blank(r)}
-    body = [i for i in filled if not is_comment(records[i])] or list(filled)
+    body = [i for i in filled if not is_aside(records[i])] or list(filled)
     lower = body[len(body) // 2 :]  # Titles may outnumber the rows of a short table.
     used = _mostly(filled[i] for i in lower)
     measured = _mostly({j for j in filled[i] if is_value(records[i][j])} for i in lower)
@@ -67,7 +78,13 @@ def _is_title(record: Record) -> bool:
 
 
 def _is_units(record: Record) -> bool:
-    return any(re.match(r"[(\[%°]|[µmck]?[gml](/|$)", text(cell)) for cell in record)
+    return any(re.match(r"[(\[%°]|([µmck]?[gml]|[$€£])(/|$)", text(cell)) for cell in record)
+
+
+def gives_units(record: Record, below: Record) -> bool:
+    """Whether a row has only units, each above a number."""
+    pairs = [(text(cell), under) for cell, under in zip_longest(record, below) if text(cell)]
+    return _is_units(record) and all(is_number(under) and not re.search(r"\d", unit) for unit, under in pairs)
 
 
 def _mostly(sets: Iterable[set[int]]) -> set[int]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from bayeslang.data.cells import is_missing, is_number, is_value, text
-from bayeslang.data.formats.header import Record, find_header, first_word, has_row_names, is_blank, is_comment
+from bayeslang.data.formats import header as heading
+from bayeslang.data.formats.header import Record, first_word, is_aside, is_blank, is_comment, is_rule
 from bayeslang.errors import BayesError
 
 Numbered: TypeAlias = tuple[int, Record]
@@ -15,8 +16,8 @@ _TOTAL = "total[se]?|grand total[se]?|sub-?total[se]?|summe|gesamtsumme|gesamt|t
 _SUMMARY = "all|sum|mean|average|overall"
 """These may as well be labels."""
 SUMMING_WORDS = f"{_TOTAL}|{_SUMMARY}"
-_SUMMING = re.compile(rf"(?:{SUMMING_WORDS}):?", re.IGNORECASE)
-_SIMPLE = re.compile(rf"(?!{_SUMMING.pattern}$)[\w.+/-]+", re.IGNORECASE)
+_SUMMING = re.compile(rf"({SUMMING_WORDS}):?|({_TOTAL}) ?[:(].*", re.IGNORECASE)
+_SIMPLE = re.compile(rf"(?!(?:{SUMMING_WORDS})$)[.+-]?\w[\w.+/-]*", re.IGNORECASE)
 _CAPTION = re.compile(r"[^\W\d][\w ]*:(?: |$)")
 _PROSE = re.compile(r"[*(©†]|(?:\S+ +){2}\S")
 
@@ -27,13 +28,17 @@ class Layout:
         filled = [each for each in top if not is_blank(each[1])]
         if not filled:
             raise BayesError(f"{title} is empty")
-        self.start, header = top[find_header([record for _, record in top])]
+        self.start, header = top[heading.find_header([record for _, record in top])]
         self.header, self.above = tuple(header), tuple(number for number, _ in filled if number < self.start)
         self._first_name = text(header[0])
-        rows = [record for number, record in filled if number > self.start and not is_comment(record)]
+        below = [each for each in filled if each[0] > self.start]
+        has_units = len(below) > 1 and heading.gives_units(below[0][1], below[1][1])
+        self.end = below[0][0] if has_units else self.start
+        """The header's last line."""
+        rows = [record for number, record in below if number > self.end and not is_aside(record)]
         self.first_cell = text(rows[0][0]) if rows else ""
         self.names = tuple(re.sub(r"^# (?=\w+$)", "", text(cell)) for cell in header)
-        if has_row_names([header, *rows], delimiter):
+        if heading.has_row_names([header, *rows], delimiter):
             self.names = ("", *self.names)
         self.remarks: dict[str, list[int]] = {}
         """What was found in the last reading of the rows, and where."""
@@ -41,6 +46,7 @@ class Layout:
     def notes(self) -> list[str]:
         found = dict(self.remarks)
         found[f"passed over, above the header in {self.unit} {self.start}"] = list(self.above)
+        found["left out as a row of units"] = [self.end] if self.end > self.start else []
         if any(map(is_number, self.header)):
             found["taken as the header, though it has numbers"] = [self.start]
         if len(self.names) > len(self.header):
@@ -59,7 +65,7 @@ class Layout:
         waiting: list[Numbered] = []
         labels: set[str] = set()
         for number, record in records:
-            if number <= self.start:
+            if number <= self.end:
                 continue
             is_odd = not (isinstance(record, str) or self.is_simple(record))
             if is_odd and (reason := self._reason_to_skip(record)):
@@ -81,6 +87,8 @@ class Layout:
             return None
         if text(record[0]) == self._first_name and [*map(text, record)] == [*map(text, self.header)]:
             return "a repeat of the header"
+        if is_rule(record):
+            return "a ruled line"
         if is_comment(record) and len(self.names) > 1:
             return "a comment"
         return "a subtotal" if re.match("sub-?total", _summing(record)) else None
@@ -139,5 +147,5 @@ class Layout:
 
 def _summing(record: Record) -> str:
     """The word with which a row of totals starts, in lower case; empty for any other row."""
-    word = first_word(record)
-    return word.lower() if _SUMMING.fullmatch(word) and any(map(is_number, record)) else ""
+    found = _SUMMING.fullmatch(first_word(record))
+    return (found[1] or found[2]).lower() if found and any(map(is_number, record)) else ""

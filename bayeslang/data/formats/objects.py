@@ -1,6 +1,7 @@
 """JSON objects as rows: one on each line, or all in one array. The columns are their keys."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
@@ -10,12 +11,20 @@ from typing import Any, NoReturn
 from bayeslang.data import source
 from bayeslang.data.cells import Cell, text
 from bayeslang.data.formats.header import Record
-from bayeslang.data.formats.text import TextFile
+from bayeslang.data.formats.text import BLOCK, TextFile
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import check_time, paced
 
 _BATCH = 100
+_WHOLE = r"(?:[1-9][0-9]{0,14}+|0|-[1-9][0-9]{0,14}+|-0(?=\.))"
+_CHARACTERS = r'[^"\\\0-\x1f]*+'
+_ESCAPE = r'\\(?:["\\/bfnrt]|u(?!0000|[dD][^0-7])[0-9a-fA-F]{4})'
+_PLAIN = {
+    float: rf"{_WHOLE}(?:\.[0-9]++)?+(?:[eE][-+]?[0-9][0-9]?)?+|NaN",
+    str: rf'"{_CHARACTERS}(?:{_ESCAPE}{_CHARACTERS})*+"|true|false|0|-?[1-9][0-9]{{0,17}}+',
+}
+"""The values that DuckDB and `json` read alike, in a column of numbers and in any other."""
 
 
 def open_json(path: Path, title: str) -> Source:
@@ -23,15 +32,27 @@ def open_json(path: Path, title: str) -> Source:
     source.first_rows([] for batch in file.batches() for _ in batch)  # For their keys.
     while names := list(file.names):
         rows = ([_cell(row.get(name)) for name in names] for batch in file.batches() for row in batch)
-        table = Source(title, names, source.first_rows(rows), file.text.notes, file.line)
-        if table.is_large:
-            from bayeslang.data.formats.database import TextEngine
-
-            table = TextEngine(table, file.text, partial(file.rows, names), plain=False)
+        table = Source(title, names, source.first_rows(rows), (), file.line)
+        table = _on_engine(table, file) if table.is_large else table
         if len(file.names) == len(names):  # Or else a key first came far down, and the copy lacks it.
-            file.elements = None
+            file.elements, table.notes = None, tuple(file.text.notes)
             return table
     raise BayesError(f"{title} is empty")
+
+
+def _on_engine(top: Source, file: "Objects") -> Source:
+    from bayeslang.data.formats.database import JsonEngine, TextEngine
+
+    types = [float if all(map(_fits_float, cells)) else str for cells in top.sample]
+    if not file.is_plain(dict(zip(top.names, types, strict=True))):
+        return TextEngine(top, file.text, partial(file.rows, top.names))
+    engine = JsonEngine(top, file.text)
+    engine.types = types
+    return engine
+
+
+def _fits_float(cell: Cell) -> bool:
+    return cell is None or type(cell) is float or (type(cell) is int and abs(cell) < 10**15)
 
 
 class Objects:
@@ -45,7 +66,21 @@ class Objects:
         numbers = (number for number, line in enumerate(self.text.lines(), 1) if line.strip())
         return f"element {row + 1}" if self.is_array else f"line {next(islice(numbers, row, None))}"
 
-    def rows(self, names: list[str]) -> Iterator[Iterable[Record]]:
+    def is_plain(self, types: dict[str, type]) -> bool:
+        """Whether an engine can read it in place: each line has these keys in order, with plain values."""
+        if len({key.lower() for key in types if key and key.isprintable()}) < len(types):
+            return False  # DuckDB could not name the columns.
+        members = "".join(
+            rf'(?:{re.escape(json.dumps(key))}: ?(?:{_PLAIN[kind]}|null)(?:, ?(?=")|(?=\}})))?+'
+            for key, kind in types.items()
+        )
+        lines = re.compile(rf"(?:\{{{members}\}}(?:\n|\Z)|\n)*+")
+        with self.text.opened() as stream:
+            blocks = iter(partial(self.text.read, stream, BLOCK), "")
+            is_plain = all(len(block) < 4 * BLOCK and lines.fullmatch(block) for block in blocks)
+            return is_plain and self.text.suits_engine(stream) and self.text.encoding in (None, "utf-8")
+
+    def rows(self, names: Iterable[str]) -> Iterator[Iterable[Record]]:
         for batch in self.batches():
             yield zip(*(_written([row.get(name) for row in batch]) for name in names), strict=True)
 

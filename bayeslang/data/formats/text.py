@@ -14,38 +14,44 @@ LONGEST_LINE = 50_000_000
 BLOCK = 1 << 16
 """The C library would map each larger block afresh, which doubles the time of a skim."""
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
+_UNDECODED = "latin-1"
+"""It gives each byte a character, so they can be decoded later."""
 
 
 class TextFile:
     def __init__(self, path: Path, title: str) -> None:
         self.path, self.title = path, title
         self.gzipped = title.lower().endswith(".gz")
-        self.encoding = self._encoding()
-        self.notes = (
-            () if self.encoding.lower().startswith("utf") else (f"{title} is read as {self.encoding}",)
-        )
-
-    def _encoding(self) -> str:
-        """That of the lines where it first matters, which may be far down."""
         with self._bytes() as stream:
-            while block := stream.read(BLOCK) + stream.readline(LONGEST_LINE):
-                check_time()
-                if not block.isascii():
-                    import chardet
+            self.encoding = self._detected(stream.read(BLOCK) + stream.readline(LONGEST_LINE))
+            """None while all that has been read is ASCII. The first lines that are not decide it."""
 
-                    if not (found := chardet.detect(block, include_encodings=_ENCODINGS)["encoding"]):
-                        raise self._not_text()
-                    return found
-        return "utf-8"
+    @property
+    def notes(self) -> list[str]:
+        is_unicode = (self.encoding or "utf").lower().startswith("utf")
+        return [] if is_unicode else [f"{self.title} is read as {self.encoding}"]
+
+    def _detected(self, block: bytes) -> str | None:
+        if block.isascii():
+            return None
+        import chardet
+
+        if not (found := chardet.detect(block, include_encodings=_ENCODINGS)["encoding"]):
+            raise self._not_text()
+        return found
 
     @contextmanager
     def opened(self) -> Iterator[TextIO]:
-        """Every kind of line end is read as a line feed."""
-        with io.TextIOWrapper(self._bytes(), self.encoding) as stream:
+        """A stream for `read`. Every kind of line end is read as a line feed."""
+        with io.TextIOWrapper(self._bytes(), self.encoding or _UNDECODED) as stream:
             try:
                 yield stream
             except UnicodeError:
                 raise self._not_text() from None
+
+    def suits_engine(self, stream: TextIO) -> bool:
+        """Whether all that `stream` has read is UTF-8, with one usual kind of line end."""
+        return (self.encoding or "utf-8").lower().startswith("utf-8") and stream.newlines in ("\n", "\r\n")
 
     def lines(self, bytes_per_character: int = 0) -> Iterator[str]:
         """A caller that keeps them says how much memory it needs for that."""
@@ -63,6 +69,9 @@ class TextFile:
             raise self._not_text()
         if len(text) >= least + LONGEST_LINE:
             raise BayesError(f"a line of {self.title} is past the limit of {LONGEST_LINE:,} characters")
+        if stream.encoding == _UNDECODED and not text.isascii():
+            self.encoding = self.encoding or self._detected(text.encode(_UNDECODED))
+            return text.encode(_UNDECODED).decode(str(self.encoding))
         return text
 
     def _bytes(self) -> gzip.GzipFile | io.BufferedReader:
