@@ -25,7 +25,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 class Network:
     def __init__(self, file: Path) -> None:
-        self.bif = re.sub(r"(?<= )\d[\d.e, -]*(?=;)", _whole, gzip.decompress(file.read_bytes()).decode())
+        self.bif = re.sub(r"(?<= )\d[\d.e, +-]*(?=;)", _whole, gzip.decompress(file.read_bytes()).decode())
         declared = re.findall(r"variable (\S+) \{[^{]*\{(.*?)\}", self.bif)
         self.states = {name: _words(states) for name, states in declared}
         self.parents, self.rows = {}, {}

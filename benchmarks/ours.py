@@ -40,5 +40,10 @@ def loaded(script):
 
 
 def marginal(target, evidence):
-    given = " and ".join(f'{name} = "{state}"' for name, state in evidence.items())
+    given = " and ".join(f"{name} = {_state(state)}" for name, state in evidence.items())
     return f"posterior {target} given {given}"
+
+
+def _state(text):
+    """As `include` reads it."""
+    return text if text.isdigit() or text in ("true", "false", "True", "False") else f'"{text}"'

@@ -149,7 +149,12 @@ COMMANDS = (
         "Runs statements once for each element.",
         "for a in [0.5, 1, 2] { prior p ~ beta(a, a); observe 4 of 18; mean p }",
     ),
-    Entry("include", 'include "FILE"', "Runs another script here.", 'include "model.bayes"\nshow'),
+    Entry(
+        "include",
+        'include "FILE"',
+        "Runs another script here, or declares the Bayesian network in a .bif file.",
+        'include "model.bayes"\nshow',
+    ),
     Entry("show", "show", "Lists the model so far.", _COUNT + "show"),
     Entry("undo", "undo", "Takes back the last statement that changed the model.", _COUNT + "undo\nmean p"),
     Entry("reset", "reset", "Forgets the whole model.", _COUNT + "reset"),

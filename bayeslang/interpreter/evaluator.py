@@ -8,6 +8,7 @@ from numpy import ndarray
 from bayeslang.errors import BayesError
 from bayeslang.interpreter.asking import inner_questions
 from bayeslang.interpreter.context.scope import BYTES_PER_PART, Scope
+from bayeslang.interpreter.distributions import networks
 from bayeslang.interpreter.expressions import (
     branches,
     calls,
@@ -39,6 +40,7 @@ _RULES: dict[type, Callable[[Scope, Any], ScriptValue]] = {
     tree.If: branches.conditional,
     tree.Match: branches.match,
     tree.Call: calls.call,
+    tree.ProbabilityTable: networks.probability_table,
     tree.Index: indexing.index,
     tree.Column: indexing.column,
     tree.Question: inner_questions.question,

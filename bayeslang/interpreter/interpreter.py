@@ -16,6 +16,7 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.propagation import evaluated
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring import variables
+from bayeslang.interpreter.distributions import networks
 from bayeslang.interpreter.evaluator import Evaluator
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.observing import facts
@@ -155,6 +156,8 @@ class Interpreter:
             self._check_unbound(name)
         values = evaluated(scope, partial(variables.declare, statement=statement))
         entry = recording.record(scope, statement.word, tuple(values), statement.span)
+        if type(statement.distribution) is tree.ProbabilityTable:
+            entry.script = partial(networks.declaration, entry.names[0], statement.distribution)
         self._commit(recording.define(scope, entry, values, statement.names))
 
     def _data(self, scope: Scope, statement: tree.Data) -> None:

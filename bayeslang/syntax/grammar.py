@@ -5,9 +5,11 @@ import io
 import os
 import stat
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import lark
 import platformdirs
@@ -16,28 +18,34 @@ from bayeslang.files import write_whole
 from bayeslang.syntax.nodes.statements import Builder
 
 
-def grammar_text() -> str:
+def grammar_text(name: str = "bayes") -> str:
     """The grammar is inside an installed package, and beside the package in a checkout."""
     package = Path(__file__).parent.parent
     folder = package / "grammar" if (package / "grammar").is_dir() else package.parent / "grammar"
-    return (folder / "bayes.lark").read_text(encoding="utf-8")
+    return (folder / f"{name}.lark").read_text(encoding="utf-8")
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("bayeslang", appauthor=False)
 
 
 @cache
 def tables() -> lark.Lark:
-    return load_tables(platformdirs.user_cache_path("bayeslang", appauthor=False))
+    return load_tables(cache_folder())
 
 
 def load_tables(folder: Path) -> lark.Lark:
+    options = {"start": "script", "lexer": "basic", "keep_all_tokens": True, "transformer": Builder()}
+    return lalr_parser(grammar_text(), folder, options)
+
+
+def lalr_parser(text: str, folder: Path, options: Mapping[str, Any]) -> lark.Lark:
     """Building takes longer than most scripts, so the tables are read from `folder` if they are there."""
-    text = grammar_text()
     key = hashlib.sha256(f"{text} {lark.__version__} {sys.version}".encode()).hexdigest()
     path = folder / f"grammar-{key[:24]}"
     with suppress(Exception):  # Whatever is wrong with the file, building afresh is right.
         return _read(path)
-    built = lark.Lark(
-        text, start="script", parser="lalr", lexer="basic", keep_all_tokens=True, transformer=Builder()
-    )
+    built = lark.Lark(text, parser="lalr", **options)
     with suppress(OSError):
         _write(built, path)
     return built

@@ -197,6 +197,17 @@ class Question(NamedTuple):
     """What follows `with`."""
 
 
+class ProbabilityTable(NamedTuple):
+    """A distribution in a network file. `weights` has an axis for each parent, and last its own."""
+
+    states: tuple[Any, ...]
+    parents: tuple[Name, ...]
+    parent_states: tuple[tuple[Any, ...], ...]
+    weights: Any
+    note: str | None
+    span: Span
+
+
 Expression: TypeAlias = (
     Constant
     | Numbers
@@ -216,9 +227,10 @@ Expression: TypeAlias = (
     | Column
     | Question
     | Change
+    | ProbabilityTable
 )
 
-LEAVES = (Span, Constant, Numbers, Name)
+LEAVES = (Span, Constant, Numbers, Name, ProbabilityTable)
 
 
 def walk(node: object) -> Iterator[Any]:

@@ -18,7 +18,6 @@ from bayeslang.inference.elimination.tabulation import (
     conditional_table,
     factor_table,
     function_table,
-    is_conditional_table,
     law_table,
 )
 from bayeslang.inference.network import Network, ancestry
@@ -109,15 +108,16 @@ class Graph:
     def _tabulated(self, variable: Variable, declared: Law) -> StoredTable:
         check_time()
         space, law, reusable = self.space, declared, True
+        found = conditional_table(space, law)
         if isinstance(law, PointMass) and isinstance(law.value, Expr):
             law = law.map(self.decomposition.term)
-        elif not self.decomposition.is_small(law.parents) and not is_conditional_table(law):
+        elif not found and not self.decomposition.is_small(law.parents):
             law = min(law, law.map(self.decomposition.operand), key=lambda each: space.size(each.parents))
         scope = space.axes(law.parents)
         if isinstance(law, PointMass) and scope:
             domain, link = function_table(ValueGrid(space, scope), law.value)
             table = Tabulated(link, _last_value(link) if domain.undefined else None)
-        elif found := conditional_table(space, law):
+        elif found := found or (None if law is declared else conditional_table(space, law)):
             domain, table = found
         else:
             window = Window(space, self.depth, lambda: allowed(self._events.get(variable, ()), variable))

@@ -1,5 +1,6 @@
 """Laws and factors as tables of weights."""
 
+import math
 from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple, TypeGuard
@@ -13,14 +14,22 @@ from bayeslang.inference.elimination.grid import CHUNK, Domain, Domains, ValueGr
 from bayeslang.model.expression import Apply, Point, Term, Variable, as_array, as_value, size_of
 from bayeslang.model.factors import Condition, Draws, Factor
 from bayeslang.model.laws import Categorical, Law, PointMass, Switch
+from bayeslang.model.laws.conditional import ConditionalRows
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.model.vectors import Position, smallest
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Mask, Value
+from bayeslang.numerics.arithmetic import EPSILON, Array, Mask, Value
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.weight import Weight
-from bayeslang.numerics.weight_arrays import Cells, ExactWeights, LogWeights, ScaledWeights, WeightArray
+from bayeslang.numerics.weight_arrays import (
+    MAX_SPAN,
+    Cells,
+    ExactWeights,
+    LogWeights,
+    ScaledWeights,
+    WeightArray,
+)
 
 
 class Tabulated(NamedTuple):
@@ -56,6 +65,8 @@ def conditional_table(space: Domains, law: Law) -> tuple[Domain, Tabulated] | No
                 ScaledWeights(np.full(count, 1 / count), 0, count.bit_length(), 2**-53)
             )
         return Domain(law.values), Tabulated(ExactWeights(np.ones(count, dtype=object), count))
+    if isinstance(law, Categorical) and (table := _from_array(space, law.probabilities)):
+        return Domain(law.values), Tabulated(table)
     if not is_conditional_table(law):
         return None
     rows = [_row(branch) for branch in law.branches]
@@ -73,6 +84,26 @@ def conditional_table(space: Domains, law: Law) -> tuple[Domain, Tabulated] | No
     return Domain(values), Tabulated(
         from_weight(Weight.of(matrix)).moved(lambda array: array[chosen]), invalid
     )
+
+
+def _from_array(space: Domains, shares: Term | None) -> WeightArray | None:
+    """A table that is an array already, if its parents have the values that it was written for."""
+    if not isinstance(shares, Apply) or not isinstance(rows := shares.operator, ConditionalRows):
+        return None
+    parents, axes = shares.arguments, space.axes(shares.variables)
+    if set(axes) != set(parents) or len(axes) < len(parents):
+        return None
+    if any(
+        space.domains[v].values.tolist() != list(keys) for v, keys in zip(parents, rows.keys, strict=True)
+    ):
+        return None
+    order = [*map(parents.index, axes), len(axes)]
+    if rows.weights.size <= EXACT_CELLS // 10 and (whole := rows.whole_weights) is not None:
+        totals = whole.sum(axis=-1, keepdims=True)
+        if (unit := math.lcm(*np.unique(totals).tolist())) < 2**62:
+            return ExactWeights((whole * (unit // totals)).transpose(order).astype(object, order="C"), unit)
+    floats = np.ascontiguousarray((rows.weights / rows.weights.sum(axis=-1, keepdims=True)).transpose(order))
+    return ScaledWeights(floats, 0, MAX_SPAN, (floats.shape[-1] + 3) * EPSILON / 2).measured()
 
 
 def is_conditional_table(law: Law) -> TypeGuard[Switch]:

@@ -1,4 +1,4 @@
-"""`include`: the statements of another script."""
+"""`include`: the statements of another script, or those that declare a network in a BIF file."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,4 +15,8 @@ def included(name: str, files: Files, including: Sequence[Path]) -> tuple[Path, 
     path = files.locate(name)
     if path in including or len(including) >= MOST_INCLUDES:
         raise BayesError(f'"{name}" includes itself' if path in including else "includes are nested too deep")
+    if path.suffix.lower() == ".bif":
+        from bayeslang.syntax import bif
+
+        return path, bif.statements(files.read(name), name)
     return path, parse(files.read(name), name)

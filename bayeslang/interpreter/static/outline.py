@@ -188,6 +188,8 @@ def _computes_texts(statement: tree.Statement) -> bool:
 
 def _quoted_labels(statement: tree.Statement) -> Iterator[tuple[str, Span]]:
     """The texts that a variable may have as a value or a key, which can be written bare from then on."""
+    if isinstance(statement, tree.Declare) and type(table := statement.distribution) is tree.ProbabilityTable:
+        yield from ((state, table.span) for state in table.states if isinstance(state, str))
     if '"' not in statement.span.text:
         return
     is_kept = isinstance(statement, tree.Let | tree.Declare | tree.Loop)
