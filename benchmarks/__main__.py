@@ -13,7 +13,6 @@ import re
 import shutil
 import subprocess
 import sys
-import venv
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -54,18 +53,6 @@ def _options() -> argparse.Namespace:
     return options
 
 
-def _install_peers() -> Path:
-    environment, wanted = HERE.parent / ".venv-peers", HERE / "peers/requirements.txt"
-    installed = environment / wanted.name
-    if not installed.exists() or installed.read_bytes() != wanted.read_bytes():
-        print(f"Installing the peers into {environment} ...", file=sys.stderr)
-        venv.create(environment, with_pip=True)
-        if subprocess.call([environment / "bin/pip", "install", "-q", "-r", wanted], stdout=sys.stderr):
-            sys.exit("The installation failed; pip's message is above.")
-        shutil.copy(wanted, installed)
-    return environment
-
-
 def _imports(row: Row, case: dict) -> bool:
     ours = row.sides[0]
     command = [sys.executable, "-X", "importtime", *ours.command]
@@ -102,7 +89,9 @@ def _run(name: str, job: Job, options: argparse.Namespace) -> bool:
 def main() -> int:
     options = _options()
     options.folder.mkdir(parents=True, exist_ok=True)
-    bench = Bench((options.peers or _install_peers()).absolute() / "bin/python", options.folder.resolve())
+    bench = Bench(
+        (options.peers or measure.install_peers()).absolute() / "bin/python", options.folder.resolve()
+    )
     names, passed = options.jobs or list(JOBS), True
     if options.quick:
         print("**A quick run, for tuning only: a peer marked `earlier run` was not timed in this one.**\n")

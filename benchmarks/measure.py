@@ -3,8 +3,11 @@
 import json
 import math
 import os
+import shutil
 import subprocess
+import sys
 import tempfile
+import venv
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -40,6 +43,18 @@ class Result(NamedTuple):
 
 class SideError(Exception):
     """A side's process failed."""
+
+
+def install_peers() -> Path:
+    environment, wanted = HERE.parent / ".venv-peers", HERE / "peers/requirements.txt"
+    installed = environment / wanted.name
+    if not installed.exists() or installed.read_bytes() != wanted.read_bytes():
+        print(f"Installing the peers into {environment} ...", file=sys.stderr)
+        venv.create(environment, with_pip=True)
+        if subprocess.call([environment / "bin/pip", "install", "-q", "-r", wanted], stdout=sys.stderr):
+            sys.exit("The installation failed; pip's message is above.")
+        shutil.copy(wanted, installed)
+    return environment
 
 
 def whole_process(command: Sequence[str | Path], text: str = "") -> tuple[float, float, str, str | None]:

@@ -5,6 +5,7 @@ continuous value skips the tests that keep fractions exact. The values are those
 """
 
 from collections.abc import Callable, Hashable, Mapping
+from copy import copy
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -35,6 +36,14 @@ class Register(NamedTuple):
     """Whether it holds plain floats, none of which could be exact."""
 
 
+class _Instruction(NamedTuple):
+    result: int
+    function: Callable[..., Value]
+    operands: list[int]
+    spent: list[int]
+    """The operands that nothing needs again. Freeing them at once keeps the work in the processor's cache."""
+
+
 class CompiledTerms:
     """Evaluates `outputs`. A variable in `definitions` stands for its term, and any other is an input."""
 
@@ -43,10 +52,12 @@ class CompiledTerms:
         self._constants: list[Value | None] = []
         """What each register holds at the start."""
         self._inputs: list[tuple[Variable, int]] = []
-        self._instructions: list[tuple[int, Callable[..., Value], list[int]]] = []
+        self._instructions: list[_Instruction] = []
         self._numbered: dict[Hashable, Register] = {}
         self.rows, self.least_batch = 1, 1
         """The length of its longest vector, and the most points that any of its operators wants at a time."""
+        self.cost = 0
+        """The sum of its operators' own."""
         register = Walk(self._register)
         for variable in definitions:  # In order, so that a long chain of them needs no deep recursion.
             register(variable)
@@ -58,9 +69,31 @@ class CompiledTerms:
         registers = self._constants.copy()
         for variable, number in self._inputs:
             registers[number] = values[variable]
-        for number, function, operands in self._instructions:
+        for number, function, operands, spent in self._instructions:
             registers[number] = function(*[registers[operand] for operand in operands])
+            for operand in spent:
+                registers[operand] = None
         return [registers[number] for number in self._outputs]
+
+    def __len__(self) -> int:
+        return len(self._instructions)
+
+    def given(self, values: Mapping[Variable, Value]) -> "CompiledTerms":
+        """The program in its other inputs, with all that rests on these alone done once."""
+        rest = copy(self)
+        rest._constants, rest._instructions = self._constants.copy(), []
+        rest._inputs = [(variable, number) for variable, number in self._inputs if variable not in values]
+        registers, waiting = rest._constants, {number for _, number in rest._inputs}
+        for variable, number in self._inputs:
+            registers[number] = values.get(variable)
+        for instruction in self._instructions:
+            number, function, operands, _ = instruction
+            if waiting.isdisjoint(operands):
+                registers[number] = function(*[registers[operand] for operand in operands])
+            else:
+                waiting.add(number)
+                rest._instructions.append(instruction)
+        return rest
 
     def _register(self, term: Term, of: Walk[Register]) -> Register:
         if not isinstance(term, Expr):
@@ -68,6 +101,7 @@ class CompiledTerms:
         if isinstance(term, Apply):
             self.rows = max(self.rows, term.size or 1)
             self.least_batch = max(self.least_batch, term.operator.least_batch)
+            self.cost += term.operator.cost
             return self._application(with_matrix_product(term), of)
         assert isinstance(term, Variable)
         if term in self._definitions:
@@ -111,7 +145,7 @@ class CompiledTerms:
         numbers = [operand.number for operand in operands]
         if (key := (function, *numbers)) not in self._numbered:
             register = self._numbered[key] = self._new(None, is_continuous)
-            self._instructions.append((register.number, function, numbers))
+            self._instructions.append(_Instruction(register.number, function, numbers, []))
         return self._numbered[key]
 
     def _new(self, constant: Value | None, is_continuous: bool = False) -> Register:
@@ -121,9 +155,9 @@ class CompiledTerms:
     def _drop_unused(self) -> None:
         used, kept = set(self._outputs), []
         for instruction in reversed(self._instructions):
-            if instruction[0] in used:
-                kept.append(instruction)
-                used.update(instruction[2])
+            if instruction.result in used:
+                kept.append(instruction._replace(spent=[x for x in instruction.operands if x not in used]))
+                used.update(instruction.operands)
         self._instructions = kept[::-1]
         self._inputs = [(variable, number) for variable, number in self._inputs if number in used]
 

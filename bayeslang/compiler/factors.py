@@ -36,7 +36,9 @@ def _times_log(count: Value, log: Value) -> Floats:
 def _logistic_kernel(z: Value, k: Floats, n: Floats) -> Floats:
     """k log p + (n - k) log(1 - p) for p = logistic(z), with one exponential."""
     z = to_float(z)
-    return z * np.where(z < 0, k, k - n) - n * np.log1p(np.exp(-np.abs(z)))
+    below, above = np.minimum(z, 0.0), np.maximum(z, 0.0)
+    log: Floats = k * below + (k - n) * above - n * np.log1p(np.exp(below - above))
+    return log
 
 
 times_log = Operator("xlogy", _times_log, derivative=lambda i, *operands: operands[1 - i])
@@ -75,6 +77,19 @@ def stabilised(factor: Factor) -> list[Factor]:
     return _from_kernel(factor, law) if saturates(law.parameters[-1]) else [factor]
 
 
+def summed(rows: Term, count: int | None) -> Term:
+    """Of `count` rows. What they all add, or are multiplied by, is taken out, to save passes over them."""
+    if count is None:
+        return rows
+    if size_of(rows) is None:
+        return ops.multiply(count, rows)
+    if applies(rows, ops.add):
+        return ops.add(*(summed(part, count) for part in rows.arguments))
+    if applies(rows, ops.multiply) and isinstance(constant := rows.arguments[0], (int, float)):
+        return ops.multiply(constant, summed(ops.multiply(*rows.arguments[1:]), count))
+    return vectors.total(rows)
+
+
 def _floats(term: Term) -> Floats:
     return to_float(as_value(term))
 
@@ -88,17 +103,19 @@ def _from_kernel(factor: Observation, law: Parametric) -> list[Factor]:
         if np.all(many):
             return [factor]
         return [factor.rows(np.flatnonzero(many)), *stabilised(factor.rows(np.flatnonzero(~many)))]
-    if applies(parameter, fn.logistic) and not np.any(exposure):
-        rows = logistic_kernel(parameter.arguments[0], successes, successes + failures)
-    else:
+    if not applies(parameter, fn.logistic) or np.any(exposure):
         rest = times_log(failures, log_of(complement(parameter))) if np.any(failures) else 0
         rows = ops.add(times_log(successes, log_of(parameter)), rest, ops.multiply(-exposure, parameter))
+    elif np.all(successes + failures == 1):
+        rows = ops.negate(fn.softplus(ops.multiply(failures - successes, parameter.arguments[0])))
+    else:
+        rows = logistic_kernel(parameter.arguments[0], successes, successes + failures)
     # The constant comes from near the likelihood's peak, where the least cancels.
     peak = (successes + 0.25) / np.where(exposure > 0, exposure, successes + failures + 0.5)
-    rows = ops.add(law.family(*others, peak).logpdf(value) - kernel.log(peak), rows)
-    rows = rows if ops.is_number(factor.weight, 1) else times_log(factor.weight, rows)
+    parts = [law.family(*others, peak).logpdf(value) - kernel.log(peak), rows]
+    parts = parts if ops.is_number(factor.weight, 1) else [times_log(factor.weight, ops.add(*parts))]
     error = 32 * EPSILON * np.sum(events + 1) * min(to_float(bounds(factor.weight).high), _MOST_EVENTS)
-    return [LogFactor(rows if size_of(rows) is None else vectors.total(rows), float(error))]
+    return [LogFactor(ops.add(*(summed(part, factor.size) for part in parts)), float(error))]
 
 
 def _sorted_laplace(law: Parametric, values: Floats, weights: Floats) -> Factor:

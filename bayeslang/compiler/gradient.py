@@ -12,10 +12,10 @@ import numpy as np
 
 from bayeslang.compiler.compiled_terms import CompiledTerms
 from bayeslang.compiler.finite_differences import adjoints_by_differences
-from bayeslang.compiler.matrix_product import with_matrix_product
+from bayeslang.compiler.matrix_product import with_matrix_products
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Operator, Term, Variable, Walk, rewriter, size_of
+from bayeslang.model.expression import Apply, Expr, Operator, Term, Variable, Walk, size_of
 from bayeslang.numerics.arithmetic import Floats, to_float
 
 
@@ -23,15 +23,9 @@ def with_gradient(
     term: Term, inputs: Sequence[Variable], definitions: Mapping[Variable, Term] = {}
 ) -> CompiledTerms:
     """A program for a scalar term and for its derivative in each input. Those may need broadcasting."""
-
-    def gathered(part: Term) -> Term | None:
-        """The adjoint of a matrix product is one product too."""
-        is_changed = isinstance(part, Apply) and (product := with_matrix_product(part)) is not part
-        return change(product) if is_changed else None
-
-    change = rewriter(gathered, refold=False)
-    sweep = _ReverseSweep(change(term), inputs, {variable: change(x) for variable, x in definitions.items()})
-    return CompiledTerms([change(term), *map(sweep.adjoint_of, inputs)], sweep.definitions)
+    term, *defined = with_matrix_products(term, *definitions.values())
+    sweep = _ReverseSweep(term, inputs, dict(zip(definitions, defined, strict=True)))
+    return CompiledTerms([term, *map(sweep.adjoint_of, inputs)], sweep.definitions)
 
 
 class _ReverseSweep:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayeslang.compiler.factors import rounded, times_log
+from bayeslang.compiler.factors import rounded, summed, times_log
 from bayeslang.compiler.stable import log_add_exp, log_of
+from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model import vectors
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -19,12 +19,14 @@ from bayeslang.model.expression import (
     Reduction,
     Term,
     Variable,
+    as_numeric,
     in_order,
     size_of,
 )
 from bayeslang.model.factors import Condition, Draws, Factor, LogFactor, Observation, Potential
 from bayeslang.model.laws import Law, Mixture, Parametric, Switch
 from bayeslang.numerics.arithmetic import Floats, Numeric, Value, to_float
+from bayeslang.numerics.special.stirling import LOG_ROOT_2PI
 from bayeslang.numerics.weight import Weight
 
 if TYPE_CHECKING:
@@ -38,31 +40,25 @@ def log_likelihood(factor: Factor) -> Term:
     if isinstance(factor, LogFactor):
         return factor.log
     if isinstance(factor, Condition):
-        return _summed(ops.where(factor.event, 0.0, -math.inf), factor.size)
+        return summed(ops.where(factor.event, 0.0, -math.inf), factor.size)
     if isinstance(factor, Potential):
         is_rowwise = factor.count is not None or all(size_of(x) is None for x in factor.arguments)
         log = (Operator if is_rowwise else Reduction)("potential", partial(_log_of, factor.function))
-        return _summed(log(*factor.arguments), factor.count)
+        return summed(log(*factor.arguments), factor.count)
     if isinstance(factor, Observation) and (each := _log_mass(factor.law, factor.value)) is not None:
-        return _summed(
+        return summed(
             each if ops.is_number(factor.weight, 1) else times_log(factor.weight, each), factor.size
         )
     if isinstance(factor, Draws) and factor.law.has_formula:
-        return _summed(_by_row(factor), factor.size)
+        return summed(_by_row(factor), factor.size)
     variables, factor = in_order(factor.variables), factor.map(rounded)
     return Reduction("likelihood", partial(_log_at, factor.likelihood, variables))(*variables)
-
-
-def _summed(rows: Term, count: int | None) -> Term:
-    if count is None:
-        return rows
-    return ops.multiply(count, rows) if size_of(rows) is None else vectors.total(rows)
 
 
 def _log_mass(law: Law, x: Term) -> Term | None:
     """For each row. None for a law that must be evaluated whole."""
     if isinstance(law, Parametric):
-        return _LogDensity(law.family)(x, *law.parameters)
+        return _parametric(law, x)
     if law.has_formula:
         return _by_row(Observation(law, x))
     if not isinstance(law, (Mixture, Switch)) or (law.has_atoms and not law.is_discrete):
@@ -73,6 +69,30 @@ def _log_mass(law: Law, x: Term) -> Term | None:
     if isinstance(law, Switch):
         return ops.select(law.index, *parts)
     return log_add_exp(*map(ops.add, map(log_of, law.weights), parts))
+
+
+def _parametric(law: Parametric, x: Term) -> Term:
+    """The commonest cases are spared making a family at each call."""
+    if law.family.is_gaussian and all(map(_loses_no_digits, (x, law.parameters[0]))):
+        mean, sd = law.parameters
+        squares = ops.power(ops.divide(ops.subtract(x, mean), sd), 2)
+        return ops.subtract(ops.multiply(-0.5, squares), ops.add(fn.log(sd), LOG_ROOT_2PI))
+    if law.family.has_density and not law.parents and law.size is None and isinstance(x, Expr):
+        fixed = law.family(*map(as_numeric, law.parameters))
+        score = Operator("score", partial(_of_fixed, fixed, "grad_log_density"))
+        return Operator(
+            f"log {fixed.name}", partial(_of_fixed, fixed, "logpdf"), derivative=lambda _, x: score(x)
+        )(x)
+    return _LogDensity(law.family)(x, *law.parameters)
+
+
+def _loses_no_digits(term: Term) -> bool:
+    return isinstance(term, (Expr, np.ndarray)) or term == to_float(term)
+
+
+def _of_fixed(family: "Family", method: str, x: Numeric) -> Floats:
+    result: Floats = getattr(family, method)(to_float(x) if isinstance(x, np.ndarray) else x)
+    return result
 
 
 def _by_row(factor: Draws) -> Term:

@@ -119,6 +119,11 @@ class Family(Marginal):
         return 0, math.inf
 
     @staticmethod
+    def degrees_of_freedom(*parameters: Any) -> Any:
+        """Those of the Student's t that it is, or None. The parameters may be terms."""
+        return None
+
+    @staticmethod
     def kernel(x: Floats, *others: Floats) -> "Kernel":
         """How the likelihood of `x` depends on the last parameter, given the others."""
         raise NotImplementedError

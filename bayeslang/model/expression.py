@@ -171,6 +171,8 @@ class Operator:
     is_commutative = False
     least_batch = 1
     """A function that is a long loop needs this many points at a time to be worth calling."""
+    cost = 0
+    """If it computes far more numbers than it takes and gives: about how many, for each point."""
 
     def __init__(self, name: str, function: Callable[..., Value], **rules: Unpack[Rules]) -> None:
         self.name, self.function, self.rules = name, function, rules

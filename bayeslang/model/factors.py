@@ -158,15 +158,15 @@ class Condition(Factor):
 class LogFactor(Factor):
     """A factor that is known by its logarithm, a scalar, to within `error`."""
 
-    def __init__(self, log: Term, error: float) -> None:
-        self.log, self.error = log, error
+    def __init__(self, log: Term, error: float, is_bounded: bool = False) -> None:
+        self.log, self.error, self.is_bounded = log, error, is_bounded
 
     @property
     def terms(self) -> tuple[Term, ...]:
         return (self.log,)
 
     def map(self, change: Change) -> Factor:
-        return LogFactor(change(self.log), self.error)
+        return LogFactor(change(self.log), self.error, self.is_bounded)
 
     def likelihood(self, point: Point) -> Weight:
         return Weight(to_float(point.value(self.log)), self.error)

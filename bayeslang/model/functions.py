@@ -77,7 +77,8 @@ def _log_choose(n: int, k: int) -> float:
 
 
 def _softplus(x: Floats) -> Floats:
-    return np.maximum(x, 0.0) + np.log1p(np.exp(-np.abs(x)))
+    direct: Floats = np.log1p(np.exp(x))
+    return direct if np.max(direct, initial=0.0) < np.inf else np.where(direct == np.inf, x, direct)[()]
 
 
 def _log_softplus(x: Floats) -> Floats:

@@ -32,6 +32,9 @@ from bayeslang.numerics.rational_array import is_rational_array
 if TYPE_CHECKING:
     from bayeslang.model.laws.law import Law
 
+_SPARSE_CELLS = 5000
+"""From this size on, group sums by a sparse matrix repay its import."""
+
 
 class _Stack(Operator):
     elementwise = False
@@ -91,7 +94,7 @@ class _Take(Operator):
         vector, index = node.arguments
         values = point.operand(vector)
         if not isinstance(index, Expr):
-            return scalar(values[index])
+            return scalar(values.take(index, axis=0) if type(values) is np.ndarray else values[index])
         positions = np.asarray(point.value(index), dtype=np.intp)
         if positions.ndim == 0:
             return scalar(values[positions])
@@ -144,24 +147,33 @@ class GroupSums(Reduction):
 
     def __init__(self, index: Array, size: int) -> None:
         super().__init__("sums", self._sums, size, adjoint=lambda g, *_: take(g, index))
-        self._index, self._count = index, size
+        self.index, self._count = index, size
 
     @cached_property
     def _runs(self) -> tuple[Array, Array, Array]:
-        order = np.argsort(self._index, kind="stable")
-        return order, *np.unique(self._index[order], return_index=True)
+        order = np.argsort(self.index, kind="stable")
+        return order, *np.unique(self.index[order], return_index=True)
+
+    @cached_property
+    def _matrix(self) -> Any:
+        from scipy.sparse import csr_array
+
+        rows = len(self.index)
+        return csr_array((np.ones(rows), (self.index, np.arange(rows))), shape=(self._count, rows))
 
     def _sums(self, values: Array) -> Value:
         if values.ndim == 1 and values.dtype.kind == "f":
-            return np.bincount(self._index, values, self._count)
+            return np.bincount(self.index, values, self._count)
+        if values.ndim == 2 and values.dtype == float and values.size > _SPARSE_CELLS:
+            return np.asarray(self._matrix @ np.asarray(values))
         if values.dtype.kind in "bi":
             values = values.astype(
                 np.int64 if np.abs(values).sum(dtype=float) < 2.0**62 else object, copy=False
             )
         sums = np.zeros((self._count, *values.shape[1:]), dtype=values.dtype)
         if values.ndim == 1:
-            np.add.at(sums, self._index, values)
-        elif len(self._index):
+            np.add.at(sums, self.index, values)
+        elif len(self.index):
             order, present, starts = self._runs
             sums[present] = np.add.reduceat(values[order], starts, axis=0)
         return sums
@@ -207,6 +219,11 @@ class Position(Operator):
 
 def _take(vector: Value, index: int | Array) -> Value:
     return vector[index] if isinstance(vector, np.ndarray) else vector
+
+
+def _total(values: Array) -> Array:
+    """Down many short rows a product with ones is several times as quick as NumPy's sum."""
+    return np.ones(len(values)) @ values if values.ndim == 2 and values.shape[1] > 1 else values.sum(axis=0)
 
 
 def _product(values: Array) -> Value:
@@ -274,7 +291,15 @@ take: Operator = _Take(
     adjoint=_adjoint_of_take,
     jumps=lambda vector, index: ops.positions_of(index, size_of(vector) or 0),
 )
-total = _Total("sum", ops.add, arithmetic.total, linear_in=ops.ALL, keeps_whole=True, adjoint=lambda g, *_: g)
+total = _Total(
+    "sum",
+    ops.add,
+    arithmetic.total,
+    floats=_total,
+    linear_in=ops.ALL,
+    keeps_whole=True,
+    adjoint=lambda g, *_: g,
+)
 product: Operator = Fold(
     "prod",
     ops.multiply,

@@ -56,7 +56,6 @@ def maximise(
     step: float = 0.3,
     near: float = 0.05,
     floor: Floats = -np.inf,
-    turning: bool = True,
     stop: Callable[[Array, Array], Array] | None = None,
     behind: float = np.inf,
     gradient: Gradient | None = None,
@@ -64,18 +63,17 @@ def maximise(
     """Searches until within `near` standard deviations. Differences are taken `step` of those apart.
 
     A search gives up when it is below `floor` and gains too little to get there, when `stop` holds of its
-    position and value, or when it stays more than `behind` below the best. Unless `turning`, the axes of a
-    basis only stretch, which takes far fewer points in many dimensions.
+    position and value, or when it stays more than `behind` below the best.
     """
     count, dimension = start.shape
     maxima = Maxima(start.copy(), np.full(count, -np.inf), basis.copy(), np.zeros(count, dtype=bool))
     active, before = np.arange(count), np.full(count, -np.inf)
-    stencil = step * _stencil(dimension, turning and not gradient)
-    for attempt in range(rounds):
+    stencil = step * _stencil(dimension, not gradient)
+    for attempt in range(rounds if count else 0):
         check_time()
         position, basis = maxima.position[active], maxima.basis[active]
         points = position[..., None] + basis @ stencil
-        if turning and gradient:
+        if gradient:
             values, mixed = _with_mixed(gradient, active, points, step * basis)
         else:
             values, mixed = _values(objective, active, points), None

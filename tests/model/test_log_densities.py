@@ -8,7 +8,9 @@ import bayeslang
 from bayeslang.distributions import families
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.network import Network
-from bayeslang.inference.sampling.target import Standardised, target_of
+from bayeslang.inference.sampling.hierarchy import Hierarchy
+from bayeslang.inference.sampling.sites import at_mode
+from bayeslang.inference.sampling.standardised import Standardised
 from bayeslang.model.expression import Point, Variable
 from bayeslang.model.factors import Observation
 from bayeslang.model.laws import Parametric
@@ -103,7 +105,7 @@ def test_the_gradient_of_what_is_left_after_planning(name):
     parts = session._state.model.posterior.parts
     (case,) = parts.cases(parts.networks)
     network = case.network.pruned()
-    for joint in (JointDensity(network), target_of(network)):
+    for joint in (JointDensity(network), at_mode(Hierarchy(network))):
         z = np.random.default_rng(0).normal(0.3, 0.4, (joint.dimension, 3))
         logs, slopes = joint.gradient(z)
         assert np.isfinite(logs).all() and logs == pytest.approx(joint.log_density(z), rel=1e-12)

@@ -137,11 +137,23 @@ def test_a_curved_ridge():
     assert evidence_agrees(model, log)
 
 
-def test_tempering(monkeypatch):
-    monkeypatch.setattr(importance.Importance, "_suffices", staticmethod(lambda trial: False))
+@pytest.fixture
+def by_chains(monkeypatch):
+    monkeypatch.setattr(importance, "pareto_k_ok", lambda weights: False)
+
+
+def test_chains_where_weights_are_uneven(by_chains):
     model, square, mean, log = banana()
     assert agrees(model.mean(square), mean)
     assert evidence_agrees(model, log)
+
+
+def test_chains_jump_between_peaks(by_chains):
+    test_several_peaks_get_their_shares()
+
+
+def test_chains_inside_a_region(by_chains):
+    test_a_small_corner_of_a_box()
 
 
 def test_discrete_unknowns_are_summed_and_then_drawn():

@@ -24,6 +24,10 @@ class Cauchy(Symmetric):
     has_heavy_tails = True
     scipy_name = "cauchy"
 
+    @staticmethod
+    def degrees_of_freedom(*parameters: Numeric) -> Numeric:
+        return 1
+
     def _log_density(self, x: Numeric) -> Floats:
         scale = self.floats[1]
         z = self._standardised(x)

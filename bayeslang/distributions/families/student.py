@@ -31,6 +31,10 @@ class Student(Symmetric):
     has_heavy_tails = True
     scipy_name = "t"
 
+    @staticmethod
+    def degrees_of_freedom(*parameters: Numeric) -> Numeric:
+        return parameters[0]
+
     def _logit(self, x: Numeric) -> Floats:
         """The logit of `z^2 / (df + z^2)`, which is a beta with shapes `1 / 2` and `df / 2`."""
         return 2 * self._log_distance(x) - np.log(self.floats[0])

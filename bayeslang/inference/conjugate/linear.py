@@ -3,6 +3,7 @@
 The block's posterior is a chain: each unknown is normal, with a mean that is linear in those after it.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from bayeslang.distributions.families.flat import Flat
@@ -14,7 +15,8 @@ from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.rotations import GivensQR
 from bayeslang.inference.conjugate.squares import Square, independent_columns, reduced
-from bayeslang.inference.network import Network
+from bayeslang.inference.conjugate.varying_design import row_terms, varying_squares
+from bayeslang.inference.network import Network, width
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order
@@ -26,6 +28,8 @@ from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.limits import check_cells, check_time
 
 MOST_COLUMNS = 2000
+_FEW_COLUMNS, _FEW_AXES = 12, 2
+_Test = Callable[[Gaussian, int | None, set[Variable]], bool]
 
 
 class Block(NamedTuple):
@@ -38,9 +42,9 @@ class Block(NamedTuple):
     updates: list[Update]
 
 
-def linear_block(network: Network) -> Block | None:
-    """One linked set of such unknowns, if there is any."""
-    members = _members(network)
+def linked_members(network: Network) -> tuple[dict[Variable, Law], list[Factor]] | None:
+    """The priors and the data of one linked set of such unknowns, if there is any."""
+    members = _members(network, _has_design) or _varying_members(network)
     links = {
         variable: Parametric(Flat) if variable not in members else law
         for variable, law in network.laws.items()
@@ -48,12 +52,26 @@ def linear_block(network: Network) -> Block | None:
     for part in Network(links, network.factors).parts():
         chosen = [variable for variable in in_order(part.laws) if variable in members]
         data = [factor for factor in part.factors if not factor.variables.isdisjoint(chosen)]
-        if data and sum(variable.size or 1 for variable in chosen) <= MOST_COLUMNS:
-            return _block({variable: network.laws[variable] for variable in chosen}, data)
+        if data:
+            return {variable: network.laws[variable] for variable in chosen}, data
     return None
 
 
-def _members(network: Network) -> set[Variable]:
+def _varying_members(network: Network) -> set[Variable]:
+    """Several scalars with proper priors, if quadrature can take the unknowns that their predictors have."""
+    laws = {variable: network.laws[variable] for variable in network.informed}
+    if len(laws) > _FEW_COLUMNS or any(variable.size or law.is_discrete for variable, law in laws.items()):
+        return set()
+    members = _members(network, lambda gaussian, _, block: row_terms(gaussian, block) is not None)
+    is_proper = all(is_family(laws[variable], Normal) for variable in members)
+    return members if is_proper and len(members) > 1 and len(laws) - len(members) <= _FEW_AXES else set()
+
+
+def _has_design(gaussian: Gaussian, rows: int | None, block: set[Variable]) -> bool:
+    return design(gaussian, rows, block) is not None
+
+
+def _members(network: Network, is_linear: _Test) -> set[Variable]:
     """The most unknowns such that every factor and every constrained child is linear in them."""
     laws = {variable: law for variable, law in network.laws.items() if variable in network.informed}
     members = {variable for variable, law in laws.items() if is_family(law, Normal, Flat)}
@@ -67,19 +85,19 @@ def _members(network: Network) -> set[Variable]:
             if variable not in members:
                 members -= law.parents
             elif law.parents:
-                members -= _nonlinear([_prior(variable, law)], members)
+                members -= _nonlinear([_prior(variable, law)], members, is_linear)
         for factor in network.factors:
             if not members.isdisjoint(factor.variables):
                 readings = _readings(factor)
-                members -= factor.variables if readings is None else _nonlinear(readings, members)
+                members -= factor.variables if readings is None else _nonlinear(readings, members, is_linear)
         if len(members) == count:
             return members
 
 
-def _nonlinear(readings: list[GaussianRows], members: set[Variable]) -> set[Variable]:
+def _nonlinear(readings: list[GaussianRows], members: set[Variable], is_linear: _Test) -> set[Variable]:
     """The members to leave out to make these rows linear: those in the scale, or else all of theirs."""
     for gaussian, rows, _ in readings:
-        if design(gaussian, rows, members) is None:
+        if not is_linear(gaussian, rows, members):
             residual, *others = (t.variables & members if isinstance(t, Expr) else set() for t in gaussian)
             return set().union(*others) or set(residual)
     return set()
@@ -98,10 +116,20 @@ def _prior(variable: Variable, law: Law) -> GaussianRows:
     return GaussianRows(Gaussian(ops.subtract(variable, mean), square(sd)), variable.size)
 
 
-def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
+def linear_block(priors: dict[Variable, Law], data: list[Factor]) -> Block | None:
+    """None where sampling them is quicker than merging their scales at each node or draw would be."""
+    scales = frozenset[Variable]().union(
+        *(f.variables for f in data), *(law.parents for law in priors.values())
+    )
+    count, axes = width(*priors), sum(variable.size or 1 for variable in scales - priors.keys())
+    if count > MOST_COLUMNS:
+        return None
     readings = [reading for factor in data for reading in _readings(factor) or ()]
     readings += [_prior(variable, law) for variable, law in priors.items() if is_family(law, Normal)]
-    rows = [part for gaussian, size, _ in readings for part in design(gaussian, size, priors) or ()]
+    designs = [design(gaussian, size, priors) for gaussian, size, _ in readings]
+    rows = [] if None in designs else [part for parts in designs for part in parts or ()]
+    if count > _FEW_COLUMNS and axes > _FEW_AXES and len(alike(rows, lambda part: part.unit)) > 1:
+        return None
     evidence = [factor for reading in readings for factor in reading.rest]
     evidence += _constants(readings)
 
@@ -113,7 +141,7 @@ def _block(priors: dict[Variable, Law], data: list[Factor]) -> Block:
     scalars = list(unknowns.values())
     terms = [*scalars, *(term if position is None else take(term, position) for term, position in others), 1]
     laws: dict[Variable, Law] = dict.fromkeys(scalars, Parametric(Flat))
-    squares, unit = _squares(rows, columns)
+    squares, unit = _squares(rows, columns) if rows else (varying_squares(readings, scalars), 1)
     weights = []
     for column, weight, rest in squares:
         check_time()

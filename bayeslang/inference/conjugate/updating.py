@@ -30,7 +30,9 @@ MANY_GROUPS = 12
 def update(network: Network) -> tuple[Network, dict[Variable, Term], tuple[Update, ...]]:
     """An equivalent network, terms for the unknowns that it has replaced, and the steps that were taken."""
     state = _Rewriting(network)
-    while state.mentions and (state.sweep(False) or state.block() or state.sweep(True)):
+    while state.mentions and (
+        state.sweep(False) or state.block() or (not state.is_sampled and state.sweep(True))
+    ):
         pass
     if not state.updates:
         return network, {}, ()
@@ -48,6 +50,8 @@ class _Rewriting:
         self.replacements: dict[Variable, Term] = {}
         self.updates: list[Update] = []
         self.disordered = False
+        self.is_sampled = False
+        """Whether a block has been left to the sampler, which one update at a time would only hinder."""
         self._exchange((), network.factors)
 
     def sweep(self, with_normals: bool) -> bool:
@@ -71,9 +75,13 @@ class _Rewriting:
         """Updates the normal unknowns that enter linearly, all at once."""
         if not any(is_family(self.laws[variable], Normal, Flat) for variable in self.mentions):
             return False
-        from bayeslang.inference.conjugate.linear import linear_block
+        from bayeslang.inference.conjugate.linear import linear_block, linked_members
 
-        if (block := linear_block(Network(self.laws, tuple(self.factors)))) is None:
+        network = Network(self.laws, tuple(self.factors))
+        if (linked := linked_members(network)) is None:
+            return False
+        if (block := linear_block(*linked)) is None:
+            self.is_sampled = True
             return False
         self._exchange(block.data, block.evidence)
         self.laws.update(block.laws)

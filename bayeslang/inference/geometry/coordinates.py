@@ -5,6 +5,7 @@ An array of points has a row for each coordinate and a column for each point.
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -17,8 +18,9 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
 from bayeslang.model.expression import Operator, Point, Term, Variable, size_of, variables_of
-from bayeslang.model.laws import Law
-from bayeslang.numerics.arithmetic import Array, Floats, to_float
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.transforms import Transform
 
 T = TypeVar("T")
@@ -37,6 +39,10 @@ class Coordinates:
         for variable in self.variables:
             start, self.dimension = self.dimension, self.dimension + (variable.size or 1)
             self.rows_of[variable] = start if variable.size is None else slice(start, self.dimension)
+
+    def slice_of(self, variable: Variable) -> slice:
+        rows = self.rows_of[variable]
+        return rows if isinstance(rows, slice) else slice(rows, rows + 1)
 
     def range_at(self, variable: Variable, point: Point) -> tuple[Floats, Floats]:
         low, high = self.ranges[variable]
@@ -88,12 +94,14 @@ class Coordinates:
         )
         return constrain(z, *(ends or self.ranges[variable]))
 
-    def log_jacobian_term(self, variable: Variable) -> Term:
-        """Likewise, as a term in the variables."""
+    def log_jacobians(self, variable: Variable, spread: Term = 1) -> Term:
+        """Likewise, for each element, as a term in the variables. `spread` is the coordinates' unit."""
         low, high = self.ranges[variable]
-        logs = fn.log(_stretch(self.transforms[variable], variable, low, high))
-        if variables_of([low, high]):
-            logs = ops.where(ops.less(low, high), logs, -math.inf)
+        logs = ops.add(fn.log(_stretch(self.transforms[variable], variable, low, high)), fn.log(spread))
+        return ops.where(ops.less(low, high), logs, -math.inf) if variables_of([low, high]) else logs
+
+    def log_jacobian_term(self, variable: Variable) -> Term:
+        logs = self.log_jacobians(variable)
         return logs if size_of(logs) is None else vectors.total(logs)
 
     def guess(self, scores: Array) -> Array:
@@ -126,6 +134,24 @@ class Coordinates:
         known = np.isfinite(centre) & (spread > 0) & (spread < np.inf)
         return np.where(known, centre, 0.0), np.where(known, spread, 1.0)
 
+    def centre_and_spread_terms(self, variable: Variable) -> tuple[Term, Term]:
+        """The same as terms in its parents."""
+        law = self.network.laws[variable]
+        if isinstance(law, Parametric) and not any(self.transforms[variable]):
+            location, scale = law.family.location, law.family.scale
+            if location is not None and scale is not None:
+                return law.parameters[location], law.parameters[scale]
+        terms = (*law.terms, *self.ranges[variable])
+        centre, spread = (Operator("rough", partial(self._rough, variable, part))(*terms) for part in (0, 1))
+        return centre, spread
+
+    def _rough(self, variable: Variable, part: int, *values: Value) -> Floats:
+        """`centre_and_spread` as a function of the law's terms and of the ends of the variable's range."""
+        *terms, low, high = values
+        law = self.network.laws[variable].with_terms(terms)
+        found = self.centre_and_spread_under(law, variable, Point(), (low, high))[part]
+        return np.broadcast_to(found, shape_of(*values))
+
     def is_narrowed(self, variable: Variable) -> bool:
         """Whether the factors leave a continuous variable less room than its own law does."""
         return variable in self._narrowed
@@ -139,6 +165,19 @@ class Coordinates:
     def prior_spreads(self) -> Array:
         centre, moved = self.guess(np.array([[0.0, 1.0]] * self.dimension)).T
         return np.asarray(np.clip(np.nan_to_num(np.abs(moved - centre)), 1e-12, None))
+
+    @cached_property
+    def moderate_start(self) -> tuple[Array, Array]:
+        """The prior's centre, and steps from it. Where a prior is vague, they are 0 and 1."""
+        point, centres, steps = Point(ndim=1), np.zeros((self.dimension, 1)), np.ones((self.dimension, 1))
+        for variable, rows in self.rows_of.items():
+            transform, (centre, spread) = self.transforms[variable], self.centre_and_spread(variable, point)
+            centres[rows], steps[rows] = (
+                np.where(any(transform) & (spread > 5), 0.0, centre),
+                np.minimum(spread, 1.0),
+            )
+            point.known[variable] = transform.constrain(centres[rows], *self.range_at(variable, point))
+        return centres[:, 0], np.maximum(steps[:, 0], 1e-9)
 
     def by_coordinate(self, fact: Callable[[Variable], T]) -> Array:
         return np.array(

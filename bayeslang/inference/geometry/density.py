@@ -12,26 +12,28 @@ from bayeslang.compiler.gradient import with_gradient
 from bayeslang.compiler.log_density import log_likelihood
 from bayeslang.compiler.magnitudes import leaves_floats
 from bayeslang.inference.geometry.coordinates import Coordinates
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Network, width
 from bayeslang.model import operators as ops
+from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Expr, Point, Term, Variable
-from bayeslang.model.factors import Censored, Condition, Draws, Factor, Observation, SummedOut
+from bayeslang.model.factors import Censored, Condition, Draws, Factor, LogFactor, Observation, SummedOut
 from bayeslang.model.laws import Law, Mixture, Parametric, Switch, Truncated
 from bayeslang.model.residuals import is_many_to_one, of_factor
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.newton import Maxima, maximise
+from bayeslang.numerics.quasi_newton import approached
+from bayeslang.numerics.threads import batch_size, mapped
 
-_CHUNK_CELLS = 60_000
-"""Arrays of rows by points stay near this size, which fits a processor's cache."""
 _GRADIENT_COST = 3
 """About how many evaluations of the density one with its gradient costs."""
+_CALL_COST = 300
+"""One call of NumPy takes about as long as this many rows of a likelihood."""
+_CHEAP_STEP = 200_000
+"""A step of Newton's method that computes fewer numbers costs little more than its calls."""
 
 
 class JointDensity(Coordinates):
     """Unnormalised, and NaN where the model is undefined. The network is lowered: it has no `Density` law."""
-
-    is_mostly_effects = False
-    """Whether most coordinates are standardised group effects, whose axes are the same everywhere."""
 
     def __init__(self, network: Network, order: Sequence[Variable] | None = None) -> None:
         super().__init__(network, order)
@@ -40,11 +42,13 @@ class JointDensity(Coordinates):
         self.log_term = ops.add(*map(log_likelihood, factors))
         self._program = CompiledTerms([self.log_term])
         self.rows = max([self._program.rows, *(factor.size or 1 for factor in factors)])
-        self.cost = sum(factor.size or 1 for factor in network.factors) + 5 * self.dimension
+        self.cost = max(width(*network.factors), self._program.rows) + 5 * self.dimension + self._program.cost
         """Roughly how many numbers one evaluation of the density computes."""
-        # NumPy is slowest on many rows by a few points, so then each point goes alone.
-        chunk = _CHUNK_CELLS // self.rows if 12 * self.rows < _CHUNK_CELLS else 1
-        self._chunk = max(chunk, self._program.least_batch)
+        self._chunk = max(batch_size(self.rows), self._program.least_batch)
+
+    def with_network(self, network: Network) -> "JointDensity":
+        """In the same coordinates, for a network with the same laws."""
+        return JointDensity(network, self.variables)
 
     def log_density_at(self, point: Point) -> Array:
         """That of the variables themselves."""
@@ -92,23 +96,36 @@ class JointDensity(Coordinates):
         return with_gradient(log, list(self.inputs.values()), definitions)
 
     @property
+    def call_cost(self) -> int:
+        """What a call for the gradient costs however few its points are, in the units of `cost`."""
+        program = self._gradient_program
+        return (
+            _CALL_COST * (len(program) + 30 * (1 + self.tables)) + (self._program.least_batch - 1) * self.cost
+        )
+
+    @property
     def _sizes(self) -> list[int | None]:
         return [variable.size for variable in self.variables]
 
     def _evaluated(self, program: CompiledTerms, point: Point, sizes: Sequence[int | None]) -> list[Array]:
         """A program's outputs, which have these sizes, at every point."""
-        count, start = point.count, 0
+        count, parts = point.count, list(point.in_parts(self._chunk))
         results = [np.empty(count if size is None else (size, count)) for size in sizes]
-        for part in point.in_parts(self._chunk):
+
+        def fill(part: Point, start: int) -> None:
             for result, values in zip(results, program(part.known), strict=True):
                 result[..., start : start + self._chunk] = values
-            start += self._chunk
+
+        mapped(fill, parts, range(0, count, self._chunk), work=self.rows)
         return results
 
     def maximise(
         self, starts: Array, bases: Array, section: tuple[Array, Array] | None = None, **options: Any
     ) -> Maxima:
-        """Newton's method from each row of `starts`. A `section` is a point, and a mask of what may move."""
+        """From each row of `starts`. A `section` is a point, and a mask of what may move.
+
+        Where Newton's steps are costly, cheaper ones come first, and searches that `stop` ends are left out.
+        """
 
         def whole(points: Array) -> Array:
             if section is None:
@@ -126,6 +143,9 @@ class JointDensity(Coordinates):
                 points.shape
             )
 
+        if not self.tables and starts.shape[1] > 3 and self.newton_cost > _CHEAP_STEP:
+            starts, bases, is_open = approached(gradient, starts, bases, options.get("stop"))
+            starts, bases = starts[is_open], bases[is_open]
         is_quicker = self._uses_gradient(starts.shape[1])
         return maximise(objective, starts, bases, gradient=gradient if is_quicker else None, **options)
 
@@ -157,6 +177,14 @@ class JointDensity(Coordinates):
     def is_many_to_one(self) -> bool:
         """Whether the unknowns reach the data in a way that may give many modes."""
         return is_many_to_one(*self.terms)
+
+    @cached_property
+    def has_jumps(self) -> bool:
+        """Whether the density may jump inside its region."""
+        factors = (factor for factor in self.network.factors if not isinstance(factor, Condition))
+        terms = [term for factor in factors for term in factor.terms]
+        terms += [term for law in self.network.laws.values() for term in law.terms]
+        return any("is_step" in part.operator.rules for part in applications(*terms))
 
     @cached_property
     def residuals(self) -> list[Term]:
@@ -216,7 +244,11 @@ def _has_heavy_tails(law: Law) -> bool:
 def _is_bounded(factor: Factor) -> bool:
     if isinstance(factor, Draws):
         return isinstance(factor, Censored) or _is_bounded_law(factor.law)
-    return isinstance(factor, Condition) or not factor.variables
+    return (
+        isinstance(factor, Condition)
+        or (isinstance(factor, LogFactor) and factor.is_bounded)
+        or not factor.variables
+    )
 
 
 def _is_bounded_law(law: Law) -> bool:

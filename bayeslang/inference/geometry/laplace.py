@@ -37,8 +37,12 @@ def _each_distance(modes: list[Mode], points: Array) -> Array:
 
 def distances(modes: list[Mode], points: Array) -> Array:
     """From each row of `points` to the nearest mode, in its standard deviations."""
-    nearest: Array = _each_distance(modes, points).min(axis=0)
-    return nearest
+    return np.asarray(_each_distance(modes, points).min(axis=0))
+
+
+def nearest(modes: list[Mode], points: Array) -> Array:
+    """For each row of `points`, the position of the nearest mode."""
+    return np.asarray(_each_distance(modes, points).argmin(axis=0))
 
 
 def are_on(modes: list[Mode], points: Array, log_densities: Array) -> Array:

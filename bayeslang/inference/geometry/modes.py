@@ -39,6 +39,8 @@ def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = 
     if not modes:
         return []
     check_proper(joint, modes[0])
+    if not np.isfinite(modes[0].log_mass):
+        raise AccuracyError("the peak of the posterior could not be found", "try a more informative prior")
     if joint.dimension == 1 or (
         len(modes) == 1 and not joint.is_mixture and _seems_concave(joint, modes[0], rng)
     ):
@@ -83,7 +85,7 @@ def _heaviest(modes: list[Mode]) -> list[Mode]:
 def _first_search(joint: JointDensity, rng: np.random.Generator, hints: Array | None) -> list[Mode]:
     # Many rows make each point costly, and a second mode unlikely.
     most = 8192 if joint.dimension <= 3 and joint.is_many_to_one else 256
-    count = int(np.clip(1e6 / joint.rows, 32, most))
+    count = int(np.clip(1e6 / max(joint.rows, joint.cost / 4), 32 if joint.dimension <= 3 else 8, most))
     points, steps = (_scanned if joint.dimension == 1 else _screened)(joint, rng, count)
     for narrow in (hints, starts.elemental(joint, rng) if joint.dimension > 1 else None):
         if narrow is not None and len(narrow := _promising(joint, narrow)):
@@ -118,7 +120,7 @@ def _screened(joint: JointDensity, rng: np.random.Generator, count: int) -> tupl
     dimension = joint.dimension
     prior, data = starts.from_prior(joint, rng, count, (0.02, 8)), starts.from_data(joint, rng, count)
     mixed = np.where(np.isfinite(data) & (rng.random(prior.shape) < 0.7), data, prior)
-    if not len(ranked := _ranked(joint, np.concatenate([prior, mixed]))):
+    if not len(ranked := _ranked(joint, np.concatenate([prior, mixed, starts.moderate(joint)]))):
         ranked = _ranked(joint, joint.guess(rng.standard_cauchy((dimension, 50_000))).T)
     wanted = max(1, min(count // 8, 600) // dimension**2 + (dimension < 12))
     ranks = np.unique(np.geomspace(1, max(len(ranked) // 4, 1), wanted).astype(int) - 1)
@@ -147,11 +149,6 @@ def _search_again(
     points = np.concatenate([images, splits, wide, fits])
     bases = np.tile(modes[0].basis, (len(points), 1, 1))
     bases[len(points) - len(fits) :] = _NARROW * np.eye(joint.dimension)
-    # A cheap search along fixed axes shows that most starts lead back to a known mode.
-    if joint.is_mostly_effects and len(points):
-        points = joint.maximise(points, bases, rounds=40, near=0.05, turning=False).position
-        is_new = distances(modes, points) > 2
-        points, bases = points[is_new], bases[is_new]
     if not len(points):
         return []
     floor = min(mode.log_density for mode in modes) + log_tolerance
@@ -171,8 +168,9 @@ def _search_again(
 
 def _seems_concave(joint: JointDensity, mode: Mode, rng: np.random.Generator) -> bool:
     """A density whose logarithm is concave has one mode. This looks along lines from all over the prior."""
-    ends = starts.from_prior(joint, rng, 48, (1, 1)).T
-    others = np.where(np.arange(48) % 2, mode.position[:, None], np.roll(ends, 1, axis=1))
+    count = int(np.clip(_ROUND_WORK // joint.cost, 8, 48))
+    ends = starts.from_prior(joint, rng, count, (1, 1)).T
+    others = np.where(np.arange(count) % 2, mode.position[:, None], np.roll(ends, 1, axis=1))
     lines = others[..., None] + (ends - others)[..., None] * np.linspace(0, 1, 6)
     logs = joint.log_density(lines.reshape(joint.dimension, -1)).reshape(lines.shape[1:])
     return bool(np.all(np.diff(logs, 2) <= 1e-9 * np.abs(logs[:, 1:-1])))

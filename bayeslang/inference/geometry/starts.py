@@ -25,6 +25,12 @@ def from_prior(
     return joint.guess(rng.standard_normal((joint.dimension, count)) * np.geomspace(*spreads, count)).T
 
 
+def moderate(joint: JointDensity) -> Array:
+    """The prior's centre; and the same with each scale at 1, since a vague prior may centre it far away."""
+    centre = joint.moderate_start[0]
+    return np.array([centre, np.where(joint.is_logarithmic, 0.0, centre)])
+
+
 def from_data(joint: JointDensity, rng: np.random.Generator, count: int) -> Array:
     """Each unknown equals some datum, since a narrow likelihood peaks near its data. NaN where it cannot."""
     data = [

@@ -12,7 +12,7 @@ import numpy as np
 from bayeslang.errors import AccuracyError, improper
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.numerics.arithmetic import Array, Floats
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
 from bayeslang.numerics.divergence import stays_level
 from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.transforms import REACH
@@ -53,13 +53,13 @@ class TailPaths(NamedTuple):
         return TailPaths(points.reshape(len(points), *volumes.shape), volumes, self.least_fall)
 
     def diverge(self, log_masses: Array) -> Array:
-        """For each path, whether it is level or rising at its far end."""
-        return stays_level(log_masses, self.least_fall)
+        """Whether each path is level or rising at its far end, and not so low that rounding hides a fall."""
+        return stays_level(log_masses, self.least_fall) & (log_masses[..., -1] > -1 / EPSILON)
 
 
 def rays(mode: Mode, is_logarithmic: Array) -> TailPaths:
-    """Along each axis and along the mode's widest direction, both ways."""
-    directions = np.eye(len(mode.position))
+    """Along each axis that the mode's basis moves, and along its widest direction, both ways."""
+    directions = np.equal.outer(np.arange(len(mode.basis)), np.flatnonzero(mode.basis.any(axis=1))) * 1.0
     if len(directions) > 1:
         widest = mode.basis[:, np.linalg.norm(mode.basis, axis=0).argmax()]
         directions = np.column_stack([directions, widest / np.abs(widest).max()])
@@ -141,8 +141,6 @@ def check_proper(joint: JointDensity, mode: Mode) -> None:
         axes = np.flatnonzero(joint.is_improper & may_bend)
         if bent := ridges(joint.log_density, mode, joint.is_logarithmic, axes, joint.cost):
             _check_falling(joint, mode, bent, bent.log_masses(joint.log_density))
-    if not np.isfinite(mode.log_mass):
-        raise AccuracyError("the peak of the posterior could not be found", "try a more informative prior")
 
 
 def _check_falling(joint: JointDensity, mode: Mode, tails: TailPaths, log_masses: Array) -> None:

@@ -140,7 +140,8 @@ def _for_the_sampler(variable: Variable, network: Network) -> bool:
     entangled = (
         len(row.variables) > 1 or len(lowering.used_positions(variable, row.terms)) > 3 for row in rows
     )
-    return bool(law.parents) or any(entangled)
+    has_children = any(variable in child.parents for child in network.laws.values())
+    return bool(law.parents) or has_children or any(entangled)
 
 
 _STEPS: tuple[Step, ...] = (_simplify, _pin, _update, _truncate, _predict, split, _lower)

@@ -4,10 +4,25 @@ import math
 
 import numpy as np
 
+from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.numerics.arithmetic import Array
 
 TRUSTED_SHAPE = 0.7
 """With a heavier Pareto tail an average converges too slowly to judge (Vehtari and others, 2024)."""
+HINT = "try more informative priors, fewer unknowns, or parameters that depend less on each other"
+
+
+def check_defined(logs: Array) -> None:
+    """Of the log densities at likely values."""
+    if np.isnan(logs).mean() > 0.02:
+        raise BayesError(
+            "the model is undefined for likely values of its unknowns, as in a negative one's log",
+            "restrict their priors with `where`",
+        )
+
+
+def nothing_allowed() -> AccuracyError:
+    return AccuracyError("sampling found no values of the unknowns that the observations allow", HINT)
 
 
 def scaled(logs: Array) -> Array:

@@ -10,12 +10,12 @@ _CANDIDATES = 48
 
 
 @lru_cache(maxsize=32)
-def _lattice(count: int, dimension: int) -> Array:
+def lattice(count: int, dimension: int) -> Array:
     """A row a coordinate. Each generator is the best of some odd ones, given those before it."""
     rng, steps = np.random.default_rng(count), np.arange(count)
     rows, products = [], np.ones(count)
     for _ in range(dimension):
-        x = (2 * rng.integers(count // 2, size=(_CANDIDATES, 1)) + 1) * steps % count / count
+        x = (2 * rng.integers(max(count // 2, 1), size=(_CANDIDATES, 1)) + 1) * steps % count / count
         # The squared error of the rule for smooth periodic functions, by the second Bernoulli polynomial.
         kernels = 1 + 6 / dimension * (x * x - x + 1 / 6)
         best = (kernels @ products).argmin()
@@ -30,7 +30,14 @@ def uniforms(rng: np.random.Generator, dimension: int, replicates: int, count: i
     They come in antithetic pairs, u and 1 - u, except that a pair shares its first `paired` coordinates.
     """
     shifts = rng.random((dimension, replicates, 1))
-    x = ((_lattice(count, dimension)[:, None, :] + shifts) % 1).reshape(dimension, -1)
+    x = ((lattice(count, dimension)[:, None, :] + shifts) % 1).reshape(dimension, -1)
     x[:paired] = 2 * x[:paired] % 1
     x[paired:] = np.abs(2 * x[paired:] - 1)
     return np.clip(x, 1e-16, 1 - 1e-16)
+
+
+def scrambled(rng: np.random.Generator, shape: tuple[int, ...], replicates: int, count: int) -> Array:
+    """Likewise for an array of coordinates too many to choose generators for, so each draws its own."""
+    size = (*shape, replicates, 1)
+    x = (2 * rng.integers(count // 2, size=size) + 1) * (np.arange(count) / count) + rng.random(size)
+    return np.abs(2 * (x - np.floor(x)) - 1).reshape(*shape, -1)

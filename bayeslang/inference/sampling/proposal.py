@@ -1,12 +1,11 @@
 """The proposal of importance sampling: a skewed normal at each mode, and a defensive Student's t."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from bayeslang.caching import cached_property
-from bayeslang.errors import AccuracyError
+from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode, triangular
 from bayeslang.inference.sampling.diagnostics import effective_size, scaled
 from bayeslang.numerics.arithmetic import Array
@@ -26,10 +25,6 @@ _SKEWS, _TAILS = (x.ravel() for x in np.meshgrid(np.linspace(-1, 1, 81), np.lins
 def _bent(scores: Array, skew: Array, tail: Array) -> Array:
     """The sinh-arcsinh map of Jones and Pewsey (2009)."""
     return np.sinh((np.arcsinh(scores) + skew) * tail)  # type: ignore[no-any-return]
-
-
-def _squared_lengths(columns: Array) -> Array:
-    return np.einsum("ij,ij->j", columns, columns)  # type: ignore[no-any-return]
 
 
 class SinhArcsinhComponent:
@@ -119,61 +114,30 @@ def _shaped(
 
 
 class Proposal:
-    """A mixture of components, of a defensive t around each, and of plain normals along the ridges."""
+    """A mixture of components, and of a defensive t around each."""
 
-    def __init__(
-        self,
-        components: list[SinhArcsinhComponent],
-        masses: Array,
-        on_ridges: Sequence[Mode] = (),
-        covered: float = 0.0,
-    ) -> None:
-        self.components, self.masses, self.on_ridges, self.covered = components, masses, on_ridges, covered
-        """`covered` is the share of the normals on ridges."""
+    def __init__(self, components: list[SinhArcsinhComponent], masses: Array) -> None:
+        self.components = components
         # A mode whose mass was misjudged still gets enough draws to put that right.
         own = 0.9 * masses / masses.sum() + 0.1 / len(components)
-        # The far normals get more than their mass, since moments rest on them.
-        far = scaled(0.6 * np.array([normal.log_mass for normal in on_ridges]))
-        self._shares = np.concatenate(
-            [(1 - _DEFENSIVE_SHARE - covered) * own, _DEFENSIVE_SHARE * own, covered * far / (far.sum() or 1)]
-        )
+        self._shares = np.concatenate([(1 - _DEFENSIVE_SHARE) * own, _DEFENSIVE_SHARE * own])
 
     @staticmethod
-    def around(modes: list[Mode], log_density: Callable[[Array], Array]) -> "Proposal":
-        masses = scaled(np.array([mode.log_mass for mode in modes]))
-        if not modes:
-            raise AccuracyError("no peak of the posterior could be found", "rescale the model")
-        return Proposal([SinhArcsinhComponent.at(mode, log_density) for mode in modes], masses)
-
-    def with_ridges(self, on_ridges: Sequence[Mode], covered: float) -> "Proposal":
-        on_ridges = [*self.on_ridges, *on_ridges]
-        return Proposal(self.components, self.masses, on_ridges, covered if on_ridges else 0.0)
+    def around(modes: list[Mode], target: JointDensity) -> "Proposal":
+        components = [SinhArcsinhComponent.at(mode, target.log_density) for mode in modes]
+        return Proposal(components, scaled(np.array([mode.log_mass for mode in modes])))
 
     def place(self, scores: Array) -> Array:
         """Turns standard normal scores, `EXTRA` more than there are coordinates, into draws."""
         components = np.searchsorted(self._shares.cumsum()[:-1], scipy.ndtr(scores[0]))
         z, count = np.empty((len(scores) - EXTRA, scores.shape[1])), len(self.components)
         for component in np.unique(components):
-            own = scores[:, (chosen := components == component)]
+            own, part = scores[:, (chosen := components == component)], self.components[component % count]
             if component < count:
-                z[:, chosen] = self.components[component].place(own[EXTRA:])
-            elif component < 2 * count:
-                part = self.components[component - count]
-                z[:, chosen] = part.centre + part.lower @ own[EXTRA:] / np.sqrt(-scipy.log_ndtr(own[1]))
+                z[:, chosen] = part.place(own[EXTRA:])
             else:
-                normal = self.on_ridges[component - 2 * count]
-                z[:, chosen] = normal.position[:, None] + normal.basis @ own[EXTRA:]
+                z[:, chosen] = part.centre + part.lower @ own[EXTRA:] / np.sqrt(-scipy.log_ndtr(own[1]))
         return z
-
-    @cached_property
-    def _normals(self) -> list[tuple[Array, float]]:
-        """For each, what whitens a step from the first component's centre; and its constant."""
-        centre, identity = self.components[0].centre[:, 0], np.eye(len(self.components[0].centre))
-        moves = (np.column_stack([identity, centre - normal.position]) for normal in self.on_ridges)
-        return [
-            (np.linalg.solve(normal.basis, move), normal.log_density - normal.log_mass)
-            for normal, move in zip(self.on_ridges, moves, strict=True)
-        ]
 
     def log_density(self, z: Array) -> Array:
         step = max(128, 16_000 // len(z))  # So many points fit a processor's cache.
@@ -181,9 +145,7 @@ class Proposal:
 
     def _log_density(self, z: Array) -> Array:
         own, defensive = zip(*(part.log_densities(z) for part in self.components), strict=True)
-        steps = np.vstack([z - self.components[0].centre, np.ones(z.shape[1])])
-        normals = [top - _squared_lengths(whiten @ steps) / 2 for whiten, top in self._normals]
-        return np.asarray(log_sum_exp(np.array([*own, *defensive, *normals]) + np.log(self._shares)[:, None]))
+        return np.asarray(log_sum_exp(np.array([*own, *defensive]) + np.log(self._shares)[:, None]))
 
     def fitted(self, z: Array, weights: Array) -> "Proposal":
         """With the components after one step of expectation-maximisation."""
@@ -196,4 +158,4 @@ class Proposal:
             b.fitted(z, w) if effective_size(w) > 20 else b
             for b, w in zip(self.components, owned, strict=True)
         ]
-        return Proposal(components, owned.sum(axis=1), self.on_ridges, self.covered)
+        return Proposal(components, owned.sum(axis=1))

@@ -3,38 +3,38 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count as counting
+from itertools import islice
 from threading import RLock
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from bayeslang import errors
-from bayeslang.caching import Cache
+from bayeslang.caching import Cache, cached_property
 from bayeslang.compiler.factors import rounded
 from bayeslang.compiler.stable import stable
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.network import Network, ancestry, width
-from bayeslang.inference.sampling.diagnostics import pareto_k_ok
+from bayeslang.inference.sampling.diagnostics import HINT, pareto_k_ok
 from bayeslang.inference.sampling.forward import ancestral_sample, draw
-from bayeslang.inference.sampling.importance import HINT
-from bayeslang.inference.sampling.sources import DrawSource, source
-from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch, Weighted
+from bayeslang.inference.sampling.sources import DrawSource, sources
+from bayeslang.inference.sampling.weighted import MOST_WORK, REPLICATES, DrawBatch, Weighted
 from bayeslang.model.expression import Point, Term, Variable, variables_of
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.limits import current_run, paced, report
+from bayeslang.numerics.weight import Weight
 
 T = TypeVar("T")
 Judge: TypeAlias = Callable[[list[Weighted], float], tuple[T | None, float]]
 """From the terms' draws and the log evidence: a result, or None if its error could not be trusted, and how
 many times as many draws the aim would need."""
 _FEWEST_DRAWS, _MOST_DRAWS = 2048, 4_000_000
-_MOST_WORK = 1e9
-"""About how many numbers all the draws for one question may compute."""
 _SETTLES_FOR = 8
 """Where the aim is out of reach, this many times fewer draws still leave an error under a tenth of the sd."""
 _BATCH_CELLS, _KEPT_CELLS = 4_000_000, 10_000_000
+_UNEVEN = "a few of the draws carry most of the weight"
 
 
 class _Round:
@@ -50,9 +50,9 @@ class _Round:
 class _InformedDraws:
     """Weighted draws of the variables that the factors depend on."""
 
-    def __init__(self, network: Network, seed: int) -> None:
-        self.network, self.seed, self.lock = network, seed, RLock()
-        self._source: DrawSource | None = None
+    def __init__(self, network: Network, seed: int, rank: int = 0) -> None:
+        """`rank` is the place of its source among `sources`."""
+        self.network, self.seed, self.rank, self.lock = network, seed, rank, RLock()
         self._rounds: list[_Round] = []
         self.log_scale = -math.inf
         """The log of the unit of the weights."""
@@ -69,10 +69,16 @@ class _InformedDraws:
     def rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *stream])
 
-    @property
+    @cached_property
     def source(self) -> DrawSource:
-        self._source = self._source or source(self.network, self.rng(0))
-        return self._source
+        if (found := next(islice(sources(self.network, self.rng(0)), self.rank, None), None)) is None:
+            raise _refusal("this model", _UNEVEN)
+        return found
+
+    @cached_property
+    def fallback(self) -> "_InformedDraws":
+        """For a question on which these draws' weights prove too uneven."""
+        return _InformedDraws(self.network, self.seed, self.rank + 1)
 
     def round(self, index: int, elements: int) -> _Round:
         with self.lock:
@@ -86,11 +92,20 @@ class _InformedDraws:
 
 
 class Sample:
-    def __init__(self, network: Network) -> None:
-        self.network, self._informed = network, _InformedDraws.of(network)
+    def __init__(self, network: Network, informed: _InformedDraws | None = None) -> None:
+        self.network, self._informed = network, informed or _InformedDraws.of(network)
         self._streams = {variable: position for position, variable in enumerate(network.laws)}
         self._width = width(*network.laws)
         self._drawn = Cache(_KEPT_CELLS, np.size)
+
+    @property
+    def source(self) -> DrawSource:
+        with self._informed.lock:
+            return self._informed.source
+
+    @cached_property
+    def fallback(self) -> "Sample":
+        return Sample(self.network, self._informed.fallback)
 
     def _points(self, variables: Iterable[Variable]) -> Iterator[tuple[_Round, Point]]:
         """Round by round. A free variable that is not kept is drawn again from the same random numbers."""
@@ -132,8 +147,18 @@ class Sample:
         point = ancestral_sample(ancestry(variables_of(terms), self.network.laws), count, rng)
         return _columns(terms, point, np.ones(count))
 
+    def evidence(self, judge: Judge[Weight]) -> Weight:
+        return (
+            self.source.evidence or self._judged([0], judge, "the evidence") or self.fallback.evidence(judge)
+        )
+
     def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
         """Draws until `judge` wants no more or the work is spent. The result may fall short of the aim."""
+        result = self._judged(terms, judge, what)
+        return self.fallback.until(terms, judge, what) if result is None else result
+
+    def _judged(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T | None:
+        """None if the weights are too uneven, and another source may do better."""
         terms, wanted, count = [rounded(stable(term)) for term in terms], float(_FEWEST_DRAWS), 0
         parts: list[list[Array]] = []
         for batch, point in self._points(variables_of(terms)):
@@ -143,32 +168,43 @@ class Sample:
             report("sampling", min(count / wanted, 1.0))
             if count < wanted:
                 continue
-            result, shortfall, reason = None, 100.0, "a few of the draws carry most of the weight"
+            result, shortfall, is_even = None, 100.0, False
             if sum(len(part[0]) for part in parts) > 100:
                 weights, replicates, *columns = map(np.concatenate, zip(*parts, strict=True))
-                if weights.max() < 20 * weights.mean() or pareto_k_ok(weights):
-                    draws = [Weighted(column, weights, replicates) for column in columns]
+                if is_even := weights.max() < 20 * weights.mean() or pareto_k_ok(weights):
+                    log_evidence = math.log(weights.sum() / count) + self._informed.log_scale
                     result, shortfall = judge(
-                        draws, math.log(weights.sum() / count) + self._informed.log_scale
+                        [Weighted(x, weights, replicates) for x in columns], log_evidence
                     )
                     if result is not None and shortfall <= 1:
                         return result
-                    reason = f"{count:,} draws are too few"
-            informed = self._informed
-            most = min(
-                _MOST_DRAWS,
-                _MOST_WORK / (informed.source.cost + 5 * self._width),
-                4 * _KEPT_CELLS / width(*informed.network.laws),
-            )
-            reach = 2 * most / count if count >= 16 * _FEWEST_DRAWS else math.inf
-            if result is not None and shortfall > reach:
-                shortfall /= _SETTLES_FOR
-            if count >= most or not 1 < shortfall <= reach:
-                if result is None:
-                    raise _refusal(what, reason)
+            if not is_even and self.source.has_fallback:
+                return None
+            if (more := self._more_wanted(count, shortfall, result is not None)) is not None:
+                wanted = more
+            elif result is not None:
                 return result
-            wanted = min(count * float(np.clip(1.1 * shortfall, 1.2, 4)), most)
+            elif self.source.has_fallback and weights.max() > 20 * weights.mean():
+                return None
+            else:
+                raise _refusal(what, f"{count:,} draws are too few" if is_even else _UNEVEN)
         raise AssertionError
+
+    def _more_wanted(self, count: int, shortfall: float, has_result: bool) -> float | None:
+        """How many draws to judge next; None if more would not repay their work."""
+        room = min(_MOST_DRAWS, 4 * _KEPT_CELLS / width(*self._informed.network.laws))
+        most = min(room, MOST_WORK / (self.source.cost + 5 * self._width))
+        if has_result and _is_out_of_reach(count, shortfall, most):
+            # An answer that can be given at all is worth more work than the aim is.
+            shortfall, most = shortfall / _SETTLES_FOR, min(room, _SETTLES_FOR * most)
+        if shortfall <= 1 or _is_out_of_reach(count, shortfall, most):
+            return None
+        return min(count * float(np.clip(1.1 * shortfall, 1.2, 4)), most)
+
+
+def _is_out_of_reach(count: int, shortfall: float, most: float) -> bool:
+    """The shortfall that a few draws show is too rough to give up on."""
+    return count >= most or (count >= 16 * _FEWEST_DRAWS and count * shortfall > 2 * most)
 
 
 def _refusal(what: str, reason: str) -> AccuracyError:

@@ -57,7 +57,8 @@ class SamplingSolver(Solver):
             error = float(standard_error(columns[0].masses - 1 / REPLICATES))
             return Weight(log, 3 * error, Method.SAMPLING), (error / PRECISION) ** 2
 
-        return self.until([0], judge, "the evidence")
+        with timed():
+            return self._sample.evidence(judge)
 
     def probability(self, event: Term) -> Weight:
         sides = ops.negation(event), event

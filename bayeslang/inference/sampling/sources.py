@@ -1,4 +1,4 @@
-"""Where weighted draws come from: the laws themselves, or importance sampling."""
+"""Where weighted draws come from: the laws themselves, importance sampling, or Markov chains."""
 
 import math
 from collections.abc import Iterator
@@ -10,48 +10,80 @@ from bayeslang.compiler.factors import rounded, stabilised
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, ImproperError
 from bayeslang.inference.elimination import sample_at, summed_out
+from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.network import Network, width
+from bayeslang.inference.sampling.collapsed_groups import CollapsedGroups
 from bayeslang.inference.sampling.forward import ancestral_sample
+from bayeslang.inference.sampling.groups import grouped_variables
+from bayeslang.inference.sampling.hierarchy import Hierarchy, with_scale_mixtures
 from bayeslang.inference.sampling.importance import Importance
+from bayeslang.inference.sampling.markov import MarkovChains, chain_count
 from bayeslang.inference.sampling.particles import Particles
-from bayeslang.inference.sampling.target import target_of
+from bayeslang.inference.sampling.sites import at_mode
 from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
 from bayeslang.model.expression import Point, Variable
 from bayeslang.model.factors import Factor, Observation
 from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.weight import Weight
 
 _LEAST_ACCEPTED = 0.02
+_MOST_DENSE = 160
+"""With more unknowns a search for modes takes longer than chains do, and importance weights are uneven."""
 
 
 class DrawSource(Protocol):
     @property
+    def has_fallback(self) -> bool:
+        """Whether `sources` has another after it."""
+
+    @property
     def cost(self) -> int:
         """Roughly how many numbers one draw computes."""
+
+    @property
+    def evidence(self) -> Weight | None:
+        """None if it is the mean of the draws' weights."""
 
     def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
         """About `count` draws for each replicate."""
 
 
-def source(network: Network, rng: np.random.Generator) -> DrawSource:
-    """For a network in which some factor depends on every variable."""
+def sources(network: Network, rng: np.random.Generator) -> Iterator[DrawSource]:
+    """The best first, and then any to turn to if its weights prove uneven. Each variable is informed."""
     laws = network.laws.values()
     discrete = [variable for variable, law in network.laws.items() if law.is_discrete]
     if discrete and len(discrete) == len(laws):
-        return Particles(network, rng)
-    if not laws or any(map(_has_no_density, laws)):
-        return LikelihoodWeighting(network)
-    accepted = 0.0 if network.unconditioned.factors else _accepted(network, rng)
-    if accepted > _LEAST_ACCEPTED:
-        return LikelihoodWeighting(network)
-    try:
-        return (
-            CollapsedImportance(network, discrete, rng) if discrete else Importance(target_of(network), rng)
-        )
-    except AccuracyError:
-        if not accepted:
-            raise
-        return LikelihoodWeighting(network)
+        yield Particles(network, rng)
+        return
+    is_plain = not laws or any(map(_has_no_density, laws))
+    accepted = 1.0 if is_plain else 0.0 if network.unconditioned.factors else _accepted(network, rng)
+    if accepted <= _LEAST_ACCEPTED:
+        try:
+            yield from _with_discrete(network, discrete, rng) if discrete else _continuous(network, rng)
+            return
+        except AccuracyError:
+            if not accepted:
+                raise
+    yield LikelihoodWeighting(network)
+
+
+def _continuous(network: Network, rng: np.random.Generator) -> Iterator[DrawSource]:
+    """Collapse first, then weigh, and run chains only where that fails."""
+    hierarchy = Hierarchy(network := with_scale_mixtures(network))
+    whole = JointDensity(network, hierarchy.order)
+    members = [] if hierarchy.has_local_scales or whole.is_mixture else grouped_variables(network)
+    shared = whole.dimension - width(*members)
+    if members and shared <= _MOST_DENSE and (whole.dimension > _MOST_DENSE or 4 * shared < whole.dimension):
+        groups = CollapsedGroups(whole, members)
+        if (collapsed := Importance(at_mode(Hierarchy(groups.network, network)), rng, groups)).suffices:
+            yield collapsed
+    if hierarchy.has_local_scales or whole.dimension > _MOST_DENSE:
+        yield MarkovChains(whole, rng, [])
+        return
+    if (direct := Importance(at_mode(hierarchy), rng)).suffices:
+        yield direct
+    yield MarkovChains(direct.target, rng, direct.modes, direct.starts(chain_count(direct.target), rng))
 
 
 def _accepted(network: Network, rng: np.random.Generator) -> float:
@@ -68,6 +100,8 @@ def _has_no_density(law: Law) -> bool:
 
 class LikelihoodWeighting:
     """Draws from the laws themselves, weighted by the factors."""
+
+    evidence, has_fallback = None, False
 
     def __init__(self, network: Network) -> None:
         self.laws, self.factors = (
@@ -89,29 +123,37 @@ class LikelihoodWeighting:
         )
 
 
-class CollapsedImportance:
-    """Samples the continuous unknowns with the discrete ones summed out, and then draws those given them."""
+def _with_discrete(
+    network: Network, discrete: list[Variable], rng: np.random.Generator
+) -> Iterator[DrawSource]:
+    """Samples the continuous unknowns with the discrete ones summed out."""
+    laws = {variable: law for variable, law in network.laws.items() if variable not in discrete}
+    factors: list[Factor] = list(network.factors)
+    for variable, law in laws.items():
+        if not law.parents.isdisjoint(discrete):
+            low, high = law.support[:2]
+            flat = Parametric(Flat)
+            laws[variable] = flat if -low == high == math.inf else Truncated(flat, low, high)
+            factors.append(Observation(law, variable))
+    own = tuple(factor.map(rounded) for factor in factors if not factor.variables.isdisjoint(discrete))
+    inner = Network({variable: network.laws[variable] for variable in discrete}, own)
+    outer = (factor for factor in factors if factor.variables.isdisjoint(discrete))
+    return (
+        _ThenDiscrete(each, inner) for each in _continuous(Network(laws, (*outer, summed_out(inner))), rng)
+    )
 
-    def __init__(self, network: Network, discrete: list[Variable], rng: np.random.Generator) -> None:
-        laws = {variable: law for variable, law in network.laws.items() if variable not in discrete}
-        factors: list[Factor] = list(network.factors)
-        for variable, law in laws.items():
-            if not law.parents.isdisjoint(discrete):
-                low, high = law.support[:2]
-                flat = Parametric(Flat)
-                laws[variable] = flat if -low == high == math.inf else Truncated(flat, low, high)
-                factors.append(Observation(law, variable))
-        inner = tuple(factor.map(rounded) for factor in factors if not factor.variables.isdisjoint(discrete))
-        self._inner = Network({variable: network.laws[variable] for variable in discrete}, inner)
-        self._cost = 20 * width(*discrete, *inner)
-        outer = (factor for factor in factors if factor.variables.isdisjoint(discrete))
-        target = target_of(Network(laws, (*outer, summed_out(self._inner))))
-        target.cost += self._cost
-        self._continuous = Importance(target, rng)
+
+class _ThenDiscrete:
+    """Draws the discrete unknowns given each draw of the continuous ones."""
+
+    def __init__(self, continuous: DrawSource, inner: Network) -> None:
+        self._continuous, self._inner = continuous, inner
+        self._cost = 20 * width(*inner.laws, *inner.factors)
+        self.cost, self.has_fallback = continuous.cost + self._cost, continuous.has_fallback
 
     @property
-    def cost(self) -> int:
-        return self._continuous.cost
+    def evidence(self) -> Weight | None:
+        return self._continuous.evidence
 
     def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
         batch = self._continuous.batch(rng, count)

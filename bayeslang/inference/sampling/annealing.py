@@ -1,0 +1,81 @@
+"""The evidence, where Markov chains give the posterior: annealed importance sampling (Neal, 2001).
+
+Chains start from normals fitted to the posterior, q, and pass through the densities q^(1 - β) p^β as β rises
+to 1. The mean of the weights that they gather estimates the integral of p without bias.
+"""
+
+import math
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from bayeslang.errors import AccuracyError
+from bayeslang.inference.sampling.diagnostics import HINT, scaled
+from bayeslang.inference.sampling.hamiltonian import State
+from bayeslang.inference.sampling.warm_up import Chains
+from bayeslang.inference.sampling.weighted import MOST_WORK, PRECISION, REPLICATES, standard_error
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.limits import report
+from bayeslang.numerics.weight import Weight, log_sum_exp
+
+_FEWEST_STAGES = 16
+_EVEN = 1.0
+"""A variance of the log weights. Below it, more runs gain as much as longer ones."""
+
+
+def annealed_evidence(chains: Chains, rng: np.random.Generator) -> Weight:
+    """Anneals ever more slowly until the weights are even, and then again and again."""
+    # Annealing makes three times the calls of a transition, so more chains share them.
+    call_cost, cost = 3 * chains.target.call_cost, 2 * chains.target.cost
+    count = REPLICATES * min(math.ceil(call_cost / cost / REPLICATES), 32)
+    annealing, stages, runs, error = _Annealing(chains), _FEWEST_STAGES, list[Array](), math.inf
+    budget = max(MOST_WORK / (chains.kernel.leaps + 1) / (call_cost + count * cost), 16 * _FEWEST_STAGES)
+    while error > PRECISION and (budget := budget - stages) >= 0:
+        logs = annealing.log_weights(stages, count, rng)
+        if not runs and not (variance := np.var(logs[logs > -np.inf])) < _EVEN:
+            stages = math.ceil(stages * np.clip(np.nan_to_num(2 * variance / _EVEN, nan=2.0), 2, 8))
+            continue
+        runs.append(logs.reshape(REPLICATES, -1))
+        sums = scaled(np.hstack(runs)).sum(axis=1)
+        error = float(standard_error(sums / sums.sum() - 1 / REPLICATES))
+    if not runs:
+        raise AccuracyError("sampling cannot bound the error of the evidence: its runs disagree", HINT)
+    return Weight(float(log_sum_exp(np.ravel(runs))) - math.log(np.size(runs)), 3 * error, Method.SAMPLING)
+
+
+class _Annealing:
+    """q has a normal at each mode that chains are at, with their metric as its covariance."""
+
+    def __init__(self, chains: Chains) -> None:
+        self._target, self._kernel = chains.target, chains.kernel
+        self._own_centres = chains.deviations(chains.state.position)[1]
+        self._centres, counts = np.unique(self._own_centres, axis=1, return_counts=True)
+        volume = self._kernel.metric.log_volume + len(self._centres) / 2 * math.log(math.tau)
+        self._log_heights = np.log(counts / counts.sum()) - volume
+
+    def log_weights(self, stages: int, count: int, rng: np.random.Generator) -> Array:
+        centres = rng.choice(self._own_centres, count, axis=1)
+        z = centres + self._kernel.metric.velocity(rng.standard_normal(centres.shape))
+        # Where the tails of p and q differ, the density changes fastest near the two ends.
+        powers = (1 - np.cos(np.linspace(0, math.pi, stages + 1))) / 2
+        logs = np.zeros(z.shape[1])
+        for before, power in pairwise(powers):
+            report("finding the evidence", power)
+            state = State.at(gradient := partial(self._between, power), z)
+            logs += (power - before) * (state.logs - self._reference(z)[0]) / power
+            z = self._kernel.moved(gradient, state, rng)[0].position
+        return np.where(logs < np.inf, logs, -np.inf)
+
+    def _between(self, power: float, z: Array) -> tuple[Array, Array]:
+        (own, slopes), (reference, pulls) = self._target.gradient(z), self._reference(z)
+        return power * own + (1 - power) * reference, power * slopes + (1 - power) * pulls
+
+    def _reference(self, z: Array) -> tuple[Array, Array]:
+        """The log of q, and its gradient."""
+        steps = [centre[:, None] - z for centre in self._centres.T]
+        pulls = np.array([self._kernel.metric.precision_times(step) for step in steps])
+        each = self._log_heights[:, None] - (pulls * steps).sum(axis=1) / 2
+        logs = np.asarray(log_sum_exp(each))
+        return logs, (np.exp(each - logs)[:, None] * pulls).sum(axis=0)

@@ -1,0 +1,152 @@
+"""A small integration rule for each group, all groups in one array.
+
+Newton's method fits a normal to each group's integrand, and the rule's nodes follow that normal, as in
+adaptive Gauss-Hermite quadrature. Arrays end in an axis for the groups and one for the points of the shared
+unknowns. A group's few coordinates come first, and are looped over: LAPACK is slow on so many tiny matrices.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.inference.sampling.lattice import lattice
+from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.special.library import scipy
+
+Integrand = Callable[[Array], Array]
+"""The log density of each group, at its coordinates."""
+
+_MOST_STEPS, _PLAIN_STEPS = 14, 4
+"""Steps are damped after the first few, since a skewed integrand can make them swing."""
+_MOST_SHRINKING, _MOST_GROWTH = 30.0, 4.0
+_WIDENING = 0.68
+"""Times the root of the nodes along an axis, it is the spread of nodes that left the least variance."""
+
+
+class GroupNormals(NamedTuple):
+    centre: Array
+    basis: Array
+    """Upper triangular. Its columns are steps of one standard deviation."""
+
+    def at(self, scores: Array) -> Array:
+        return self.centre + sum(
+            self.basis[:, j] * score for j, score in enumerate(scores) if np.ndim(score) or score
+        )
+
+    @property
+    def log_volume(self) -> Array:
+        return np.asarray(sum(np.log(math.sqrt(math.tau) * self.basis[j, j]) for j in range(len(self.basis))))
+
+
+class Fitted(NamedTuple):
+    best: GroupNormals
+    last: GroupNormals
+    values: Array
+    """At the `stencil` of `last`, which `best` was found from. Minus infinity where the fit is far off."""
+
+
+@cache
+def stencil(dimension: int) -> tuple[Array, Array]:
+    """The centre, a step each way along each axis, and one along each pair of axes; and weights for them.
+
+    Those are the sigma points of the unscented transform. Along one axis they are Gauss and Hermite's three.
+    """
+    reach = max(3, dimension)
+    axes = math.sqrt(reach) * np.eye(dimension)
+    nodes = np.array([0 * axes[0], *axes, *-axes, *(a + b for a, b in combinations(axes, 2))])
+    return nodes, np.array([1 - dimension / reach, *[1 / (2 * reach)] * (2 * dimension)])
+
+
+def fitted(integrand: Integrand, normals: GroupNormals, tolerance: float) -> Fitted:
+    """Steps until no normal moves by `tolerance` sds, nor changes its log spread by a quarter of that."""
+    nodes, _ = stencil(len(normals.centre))
+    before, height = normals.centre, np.array(-np.inf)
+    for attempt in range(_MOST_STEPS):
+        values = np.array([integrand(normals.at(node)) for node in nodes])
+        best, change = _newton_step(normals, values, attempt >= _PLAIN_STEPS)
+        if (has_fallen := ~(values[0] >= height - 1) & (height > -np.inf)).any():
+            back = (3 * before + normals.centre) / 4
+            best = GroupNormals(
+                np.where(has_fallen, back, best.centre), np.where(has_fallen, normals.basis, best.basis)
+            )
+            change = np.where(has_fallen, np.inf, change)
+            before, height = (
+                np.where(has_fallen, before, normals.centre),
+                np.where(has_fallen, height, values[0]),
+            )
+        else:
+            before, height = normals.centre, values[0]
+        last, normals = normals, best
+        if not (change > tolerance).any():
+            return Fitted(best, last, values)
+    return Fitted(best, last, np.where(change < 1 + tolerance, values, -np.inf))
+
+
+def _newton_step(normals: GroupNormals, values: Array, is_damped: bool) -> tuple[GroupNormals, Array]:
+    """The normal whose logarithm passes through the stencil's values, and how far it is from the old one."""
+    size = len(normals.centre)
+    reach, rises = max(3, size), values[1:] - values[0]
+    if not math.isfinite(
+        rises.sum()
+    ):  # Outside the support counts as far down; with no density, nothing moves.
+        rises = np.where(np.isfinite(values[0]), np.where(np.isfinite(rises), rises, -10.0 * reach), np.nan)
+    ahead, behind = rises[:size], rises[size : 2 * size]
+    curvature = {(i, i): -(ahead[i] + behind[i]) / reach for i in range(size)}
+    for (i, j), rise in zip(combinations(range(size), 2), rises[2 * size :], strict=True):
+        curvature[i, j] = (ahead[i] + ahead[j] - rise) / reach
+    if is_damped:
+        curvature = {(i, j): (entry + (i == j)) / 2 for (i, j), entry in curvature.items()}
+    # Cholesky's factor R, a row at a time. The basis and the slopes are divided by it on the way.
+    columns, slopes = list(normals.basis.swapaxes(0, 1)), list((ahead - behind) / (2 * math.sqrt(reach)))
+    centre, change = normals.centre, np.array(0.0)
+    for i in range(size):
+        pivot = np.sqrt(np.maximum(np.abs(curvature[i, i]), _MOST_GROWTH**-2))
+        columns[i], slopes[i] = columns[i] / pivot, slopes[i] / pivot
+        row = {j: curvature[i, j] / pivot for j in range(i + 1, size)}
+        for j, entry in row.items():
+            columns[j], slopes[j] = columns[j] - entry * columns[i], slopes[j] - entry * slopes[i]
+            curvature |= {(j, k): curvature[j, k] - entry * row[k] for k in range(j, size)}
+            change = np.maximum(change, 2 * np.abs(entry))
+        centre = centre + columns[i] * slopes[i]
+        change = np.maximum(change, np.maximum(np.abs(slopes[i]), 4 * np.abs(np.log(pivot))))
+        columns[i] = columns[i] * np.maximum(pivot / _MOST_SHRINKING, 1.0)
+    return GroupNormals(centre, np.stack(columns, axis=1)), change
+
+
+def integrated(fit: Fitted) -> tuple[Array, Array]:
+    """Each group's log integral by the sigma points, and each point's share in it."""
+    nodes, weights = stencil(len(fit.last.centre))
+    offsets = np.log(weights) + (nodes[: len(weights)] ** 2).sum(axis=1) / 2
+    logs, shares = _summed(fit.values[: len(weights)] + offsets[:, None, None])
+    return logs + fit.last.log_volume, shares
+
+
+def drawn(integrand: Integrand, normals: GroupNormals, count: int, uniforms: Array) -> tuple[Array, Array]:
+    """The log of an unbiased estimate of each integral, and a draw that has that estimate as its weight.
+
+    The rule is a lattice of `count` nodes, randomly shifted, and the draw is a node picked by its share.
+    `uniforms` has a row for each coordinate's shift, and one more for the pick.
+    """
+    size = len(normals.centre)
+    width, nodes = max(1.0, _WIDENING * count ** (0.5 / size)), lattice(count, size)
+    shifts = np.concatenate([uniforms[:1] / count, uniforms[1:size]])
+    levels = nodes.T[np.argsort(nodes[0]), :, None, None] + shifts
+    scores = scipy.ndtri(np.clip(levels - np.floor(levels), 1e-16, 1 - 1e-16))
+    values = np.array([integrand(normals.at(width * each)) for each in scores])
+    logs, shares = _summed(values + (scores**2).sum(axis=1) / 2)
+    picked = (shares.cumsum(axis=0)[:-1] < uniforms[size]).sum(axis=0)
+    chosen = np.take_along_axis(scores, picked[None, None], axis=0)[0]
+    return logs + normals.log_volume + math.log(width**size / count), normals.at(width * chosen)
+
+
+def _summed(logs: Array) -> tuple[Array, Array]:
+    """The log of their exponentials' sum along the first axis, and each one's share. Overflow counts as 0."""
+    if not logs.max() < np.inf:
+        logs = np.where(logs == np.inf, -np.inf, logs)
+    top = np.maximum(logs.max(axis=0), -1e300)
+    total = (parts := np.exp(logs - top)).sum(axis=0)
+    return top + np.log(total), parts / np.maximum(total, 1e-300)

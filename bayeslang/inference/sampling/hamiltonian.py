@@ -1,0 +1,114 @@
+"""Transitions that move many Markov chains in lockstep, so that they share NumPy's cost for each call.
+
+Every chain takes the same number of leapfrog steps. That number is jittered, which stands in for the
+no-U-turn rule (Hoffman, Radul and Sountsov, 2021). Arrays have a column for each chain.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.inference.geometry.laplace import Mode, nearest
+from bayeslang.inference.sampling.metric import Metric
+from bayeslang.numerics.arithmetic import Array
+
+Gradient = Callable[[Array], tuple[Array, Array]]
+"""From points to their log densities and the gradients of those."""
+
+_DIVERGENT = 50.0
+"""A rise in energy that shows the integrator to be unstable."""
+_SMALL_STEPS = (0.25, 0.06)
+"""A factor, and the share of trajectories that take it, so that chains can enter and leave narrow places."""
+
+
+class State(NamedTuple):
+    position: Array
+    logs: Array
+    slopes: Array
+
+    @staticmethod
+    def at(gradient: Gradient, position: Array) -> "State":
+        """Where the gradient is undefined there is no force. The Metropolis test is right for any force."""
+        logs, slopes = gradient(position)
+        if not math.isfinite(slopes.sum()):
+            slopes = np.where(np.isfinite(slopes), slopes, 0.0)
+        return State(position, logs, slopes)
+
+    def of(self, chains: Array) -> "State":
+        return State(*(each[..., chains] for each in self))
+
+    def or_else(self, other: "State", chosen: Array) -> "State":
+        return State(*(np.where(chosen, own, rest) for own, rest in zip(self, other, strict=True)))
+
+
+class Outcome(NamedTuple):
+    acceptance: float
+    """Its mean chance inside the support, less ten times the share that diverged."""
+    inside: float
+    """The share of trajectories that ended there."""
+
+
+class Kernel(NamedTuple):
+    """Hamiltonian Monte Carlo. `step` and `length` are times, in which a unit normal turns one radian."""
+
+    metric: Metric
+    step: float
+    length: float
+    reach: float = math.inf
+    """What the edge of the support leaves of `length`. Longer trajectories would mostly end outside."""
+    most_leaps: int = 256
+
+    @property
+    def leaps(self) -> float:
+        """About how many gradients one transition takes."""
+        return min(min(self.length, self.reach) / self.step + 0.5, self.most_leaps)
+
+    def moved(self, gradient: Gradient, state: State, rng: np.random.Generator) -> tuple[State, Outcome]:
+        count = len(state.logs)
+        steps = self.step * rng.uniform(0.8, 1.2, count)
+        steps[rng.random(count) < _SMALL_STEPS[1]] *= _SMALL_STEPS[0]
+        momentum = rng.standard_normal(state.position.shape)
+        leaps = max(1, round(self.leaps * rng.uniform(0.5, 1.5)))
+        end, last = self._leapfrog(gradient, state, momentum, steps, leaps)
+        rise = state.logs - end.logs + (_squared_lengths(last) - _squared_lengths(momentum)) / 2
+        chances = _chances(-rise)
+        is_inside = end.logs != -np.inf
+        scores = (chances - 10 * (np.isfinite(end.logs) & (rise > _DIVERGENT)))[is_inside]
+        outcome = Outcome(max(float(scores.sum()) / max(len(scores), 1), 0.0), float(is_inside.mean()))
+        return end.or_else(state, rng.random(count) < chances), outcome
+
+    def _leapfrog(
+        self, gradient: Gradient, state: State, momentum: Array, steps: Array, leaps: int
+    ) -> tuple[State, Array]:
+        metric = self.metric
+        for leap in range(leaps):
+            momentum = momentum + (steps if leap else steps / 2) * metric.force(state.slopes)
+            state = State.at(gradient, state.position + steps * metric.velocity(momentum))
+        return state, momentum + steps / 2 * metric.force(state.slopes)
+
+
+def jumped(gradient: Gradient, state: State, modes: list[Mode], rng: np.random.Generator) -> State:
+    """Offers each chain the matching place at another mode, by the affine map between their normals."""
+    own = nearest(modes, state.position.T)
+    other = (own + rng.integers(1, len(modes), len(own))) % len(modes)
+    scores, places = np.empty((2, *state.position.shape))
+    for i, (position, basis, _) in enumerate(modes):
+        scores[:, own == i] = np.linalg.solve(basis, state.position[:, own == i] - position[:, None])
+    for i, (position, basis, _) in enumerate(modes):
+        places[:, other == i] = position[:, None] + basis @ scores[:, other == i]
+    end = State.at(gradient, places)
+    volumes = np.array([mode.log_mass - mode.log_density for mode in modes])
+    chances = _chances(end.logs - state.logs + volumes[other] - volumes[own])
+    is_reversible = nearest(modes, end.position.T) == other
+    return end.or_else(state, is_reversible & (rng.random(len(own)) < chances))
+
+
+def _chances(log_ratios: Array) -> Array:
+    """Those of the Metropolis test. A density that overflows, or is undefined, counts as zero."""
+    return np.where(log_ratios < np.inf, np.exp(np.minimum(log_ratios, 0.0)), 0.0)
+
+
+def _squared_lengths(columns: Array) -> Array:
+    return np.einsum("ij,ij->j", columns, columns)  # type: ignore[no-any-return]

@@ -1,0 +1,125 @@
+"""Which unknowns are group effects, and which are the scales that set their spread. It is all structure."""
+
+from bayeslang.caching import cached_property
+from bayeslang.compiler.matrix_product import with_matrix_products
+from bayeslang.distributions.families.gamma import Gamma
+from bayeslang.distributions.families.normal import Normal
+from bayeslang.inference.network import Network
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import applications, is_element, same
+from bayeslang.model.expression import Apply, Expr, Term, Variable, mentions, size_of, variables_of
+from bayeslang.model.factors import Factor
+from bayeslang.model.laws import Law, Parametric, Truncated
+from bayeslang.model.ranges import sign
+
+
+class Hierarchy:
+    """If `network` has been collapsed, the `whole` one shows how its variables are used."""
+
+    def __init__(self, network: Network, whole: Network | None = None) -> None:
+        self.network, self._whole, laws = network, whole or network, network.laws
+        self.gains = {v: gain for v in laws if isinstance(gain := self._gain(v), Expr)}
+        """What multiplies an effect wherever it is used, as `tau` does in `mu + tau * z`."""
+        self.effects = [v for v, law in laws.items() if _scales(law) or v in self.gains]
+        self.scales = variables_of(self.gains.values()).union(*map(_scales, laws.values()))
+        self.informed_effects = [variable for variable in self.effects if variable not in self.scales]
+        """The others are scales too, and reach the data only through their own effects."""
+        parents = self.scales.union(*(law.parents for law in laws.values()))
+        rest = (v for v, law in laws.items() if not law.parents and v not in parents and v not in self.gains)
+        self.coefficients = [
+            v for v in rest if self.effects and not self.network.conditions and _is_shifted(laws[v])
+        ]
+        """Unknowns on the whole line that no other depends on. They trade off against the effects."""
+
+    @cached_property
+    def order(self) -> list[Variable]:
+        """Effects come after all else that they could depend on, and the coefficients after the effects."""
+        laws = self.network.laws
+        return sorted(
+            laws, key=lambda v: 2 if v in self.coefficients else bool(laws[v].parents or v in self.gains)
+        )
+
+    @property
+    def has_local_scales(self) -> bool:
+        """Whether effects have scales of their own, as in a horseshoe. No normal fits such a posterior."""
+        return any(map(size_of, (*self.scales, *self.gains.values())))
+
+    def has_one_spread(self, variable: Variable) -> bool:
+        """Whether a list of normal effects has the same prior in every direction."""
+        law = self.network.laws[variable]
+        if variable not in self.effects or not isinstance(law, Parametric) or not law.family.is_gaussian:
+            return False
+        return bool(variable.size) and not any(map(size_of, (law.parameters[1], self.gains.get(variable))))
+
+    @cached_property
+    def _applications(self) -> list[Apply]:
+        items: list[Factor | Law] = [*self._whole.factors, *self._whole.laws.values()]
+        return list(applications(*with_matrix_products(*(term for item in items for term in item.terms))))
+
+    def _gain(self, variable: Variable) -> Term:
+        laws = self.network.laws
+        if not variable.size or laws[variable].parents or not _is_shifted(laws[variable]):
+            return 1
+        found = [
+            _cofactor(user, used)
+            for user in self._applications
+            if not is_element(user)
+            for used in user.arguments
+            if used is variable or (is_element(used) and used.arguments[0] is variable)
+        ]
+        if not found or not all(same(found[0], other) for other in found) or mentions(found[0], variable):
+            return 1
+        return (
+            1
+            if any(other not in laws or laws[other].parents for other in variables_of(found[:1]))
+            else found[0]
+        )
+
+
+def _cofactor(user: Apply, used: Expr) -> Term:
+    """The unknown positive factors beside a list or its elements, with one value for each element."""
+    factors: list[Term] = []
+    for factor in user.arguments if user.operator is ops.multiply else ():
+        if factor is used or not isinstance(factor, Expr) or sign(factor) <= 0:
+            continue
+        if is_element(factor) and is_element(used) and same(factor.arguments[1], used.arguments[1]):
+            factors += [factor.arguments[0]] * (factor.arguments[0].size == used.arguments[0].size)
+        elif factor.size is None or isinstance(used, Variable):
+            factors.append(factor)
+    return ops.multiply(*factors)
+
+
+def _is_shifted(law: Law) -> bool:
+    """Whether it lies on the whole line."""
+    return law.has_transform and all(map(ops.is_infinite, law.ends))
+
+
+def _scales(law: Law) -> frozenset[Variable]:
+    """The unknowns that set a law's spread."""
+    if isinstance(law, Truncated):
+        return _scales(law.base)
+    if not isinstance(law, Parametric):
+        return frozenset()
+    return variables_of(p for position, p in enumerate(law.parameters) if position != law.family.location)
+
+
+def with_scale_mixtures(network: Network) -> Network:
+    """With each list of Student or Cauchy effects as normals, whose precisions have a gamma distribution.
+
+    Such an effect may be either shrunk or left alone, and only a scale of its own can say which.
+    """
+    laws: dict[Variable, Law] = {}
+    for variable, law in network.laws.items():
+        if variable.size and isinstance(law, Parametric) and _scales(law):
+            family, parameters = law.family, law.parameters
+            if (df := family.degrees_of_freedom(*parameters)) is not None:
+                assert family.location is not None and family.scale is not None
+                half = ops.divide(df, 2)
+                precision = Variable(
+                    f"precision of {variable.name}", variable.size, Parametric(Gamma, half, half)
+                )
+                laws[precision] = precision.law
+                sd = ops.divide(parameters[family.scale], ops.sqrt(precision))
+                law = Parametric(Normal, parameters[family.location], sd)
+        laws[variable] = law
+    return Network(laws, network.factors)
