@@ -5,7 +5,7 @@ from functools import cache
 
 from bayeslang.catalogue.builtins import FUNCTIONS, VECTOR_FAMILIES
 from bayeslang.catalogue.entry import Entry
-from bayeslang.catalogue.words import ASKING, CLAUSES, COMMANDS, DECLARING
+from bayeslang.catalogue.words import ASKING, CLAUSES, COMMANDS, DECLARING, GUIDES
 
 __all__ = [
     "ASKING",
@@ -44,7 +44,7 @@ def families() -> tuple[Entry, ...]:
 def find(word: str) -> tuple[Entry, ...]:
     """Each meaning of a word, whatever its case: `mean` is a statement and a function."""
     word = word.lower()
-    words = tuple(entry for entry in statements() + CLAUSES + functions() if entry.name == word)
+    words = tuple(entry for entry in statements() + CLAUSES + GUIDES + functions() if entry.name == word)
     return words or tuple(entry for entry in families() if entry.name == word.replace("_", ""))
 
 
@@ -56,5 +56,5 @@ def forms_with(word: str) -> tuple[Entry, ...]:
 
 def topics() -> list[str]:
     """Every word that `help` takes."""
-    entries = statements() + CLAUSES + functions() + families()
+    entries = statements() + CLAUSES + GUIDES + functions() + families()
     return list(dict.fromkeys(["statements", "functions", "families", *(entry.name for entry in entries)]))

@@ -143,6 +143,14 @@ VECTOR_FAMILIES = (
         "probabilities",
     ),
     _called(
+        "ordinal(eta, cut)",
+        "Ordered levels from 1, with P(y ≤ k) = logistic(cut[k] - eta).",
+        "prior cut[1..2] ~ normal(0, 3) where increasing(cut)\n"
+        "observe [1, 2, 2, 3, 3, 3] ~ ordinal(0, cut)\nmean cut",
+        "eta",
+        "cut",
+    ),
+    _called(
         "mvnormal(mean, covariance)\nmvnormal(mean = …, sd = …, correlation = …)",
         "Correlated normals. A matrix is a list of lists; for two parts `correlation` may be one number.",
         "prior (stock, bond) ~ mvnormal(mean = [6, 3], sd = [12, 5], correlation = -0.3)\n"

@@ -215,3 +215,22 @@ CLAUSES = (
         "observe positive\nprob sick",
     ),
 )
+
+
+GUIDES = (
+    Entry(
+        "regression",
+        "observe d.y ~ normal(a + b * d.x, sigma)                 a number\n"
+        "observe d.y ~ student(4, a + b * d.x, sigma)             a number, with outliers\n"
+        "observe d.k of d.n for logistic(a + b * d.x)             successes in trials\n"
+        "observe d.k ~ poisson(exp(a + b * d.x))                  a count\n"
+        "observe d.k ~ negbinomial(mean = exp(a + b * d.x), r = r)\n"
+        "observe d.level ~ ordinal(b * d.x, cut)                  ordered levels\n"
+        "prior u[d.group] ~ normal(0, tau)                        group effects: add u[d.group]\n"
+        "prior (u, v)[d.group] ~ mvnormal(…)                      correlated intercepts and slopes",
+        "Give each coefficient a prior, and write the formula inside the family of the outcome.",
+        "let x = [1, 2, 3, 4, 5]\nprior a, b ~ normal(0, 10)\nprior sigma ~ halfnormal(5)\n"
+        "observe [2.1, 3.9, 6.2, 7.8, 10.1] ~ normal(a + b * x, sigma)\nposterior a, b, sigma",
+    ),
+)
+"""Topics of `help` that are no word of the language."""

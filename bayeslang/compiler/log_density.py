@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayeslang.compiler.count_densities import log_count_mass
 from bayeslang.compiler.factors import rounded, summed, times_log
 from bayeslang.compiler.stable import log_add_exp, log_of
+from bayeslang.distributions.family import Family
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import (
@@ -28,9 +29,6 @@ from bayeslang.model.laws import Law, Mixture, Parametric, Switch
 from bayeslang.numerics.arithmetic import Floats, Numeric, Value, to_float
 from bayeslang.numerics.special.stirling import LOG_ROOT_2PI
 from bayeslang.numerics.weight import Weight
-
-if TYPE_CHECKING:
-    from bayeslang.distributions.family import Family
 
 
 def log_likelihood(factor: Factor) -> Term:
@@ -57,6 +55,8 @@ def log_likelihood(factor: Factor) -> Term:
 
 def _log_mass(law: Law, x: Term) -> Term | None:
     """For each row. None for a law that must be evaluated whole."""
+    if isinstance(law, Parametric) and law.is_count and (log := log_count_mass(law, x)) is not None:
+        return log
     if isinstance(law, Parametric):
         return _parametric(law, x)
     if law.has_formula:
@@ -134,7 +134,10 @@ class _LogDensity(Operator):
         if family.has_kernel and parameter == len(parameters) - 1:
             return Operator("score", partial(_kernel_slope, family))(x, *parameters)
         if not family.has_density or parameter not in (-1, family.location, family.scale):
-            return None
+            has_score = parameter >= 0 and family.score is not Family.score
+            return (
+                Operator("score", partial(_score, family, parameter))(x, *parameters) if has_score else None
+            )
         score = self._score(x, *parameters)
         if parameter != family.scale:
             return ops.negate(score) if parameter == family.location else score
@@ -147,6 +150,11 @@ def _of_family(family: type["Family"], method: str, *values: Numeric) -> Floats:
     x, *parameters = (to_float(value) if isinstance(value, np.ndarray) else value for value in values)
     result: Floats = getattr(family(*parameters), method)(x)
     return result
+
+
+def _score(family: type[Family], position: int, *values: Value) -> Floats:
+    x, *parameters = map(to_float, values)
+    return family(*parameters).score(position, x)
 
 
 def _kernel_slope(family: type["Family"], *values: Value) -> Floats:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
+from bayeslang.distributions.families.uniform import Uniform
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
 from bayeslang.errors import AccuracyError, BayesError
@@ -27,6 +28,9 @@ def from_quantiles(family: type[Family], quantiles: Mapping[Numeric, Numeric]) -
             f"give its parameters, as in `{family.example}`",
         )
     beliefs = _checked(family, quantiles)
+    if family.orders and family.parameters[0].domain.low == 0:  # Its logarithm is uniform.
+        low, high = _by_stretching(Uniform, [(level, arithmetic.log(value)) for level, value in beliefs])
+        return math.exp(low), math.exp(high)
     shifts = family.location is not None or bool(family.orders)
     return _by_stretching(family, beliefs) if shifts else _by_search(family, beliefs)
 
@@ -38,7 +42,7 @@ def _checked(family: type[Family], quantiles: Mapping[Numeric, Numeric]) -> Beli
         raise BayesError("the levels and values of `quantiles` must be plain numbers", _FORM)
     beliefs = sorted(quantiles.items())
     low, high = family.support_of(*(parameter.domain.low for parameter in family.parameters))
-    low, high = (-math.inf, math.inf) if family.orders else (low, high)
+    low, high = (low, math.inf) if family.orders else (low, high)
     for level, value in beliefs:
         if not 0 < level < 1:
             raise BayesError(f"the level {to_float(level):g} in `quantiles` is not between 0 and 1", _FORM)

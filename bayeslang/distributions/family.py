@@ -100,6 +100,8 @@ class Family(Marginal):
     """Whether all of `support_of` is possible while the parameters are inside their ranges."""
     has_kink: ClassVar[bool] = False
     """Whether its log density falls in two straight lines from its location."""
+    corner: ClassVar[int | None] = None
+    """The position of a parameter at which the density's slope jumps."""
     has_heavy_tails: ClassVar[bool] = False
     """Whether a tail falls only as a power, so that some moments are infinite."""
     has_constant_density: ClassVar[bool] = False
@@ -153,6 +155,13 @@ class Family(Marginal):
     def logpdf(self, x: Numeric) -> Floats:
         """The log density, or log mass if discrete, or log kernel if improper; -inf outside the support."""
         return replaced(self._log_density(x), self._excludes(x), -np.inf)
+
+    def score(self, position: int, x: Floats) -> Floats:
+        """The slope of `logpdf` in a parameter other than its location, its scale and that of its kernel.
+
+        For a family that does not give it, differences are taken.
+        """
+        raise NotImplementedError
 
     def log_tail(self, x: Numeric, upper: bool) -> Floats:
         self._require_proper()

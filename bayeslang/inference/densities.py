@@ -1,7 +1,9 @@
 """The laws that `where` and `density` make, with the constants that make them integrate to 1."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from bayeslang.inference.cases.expansion import evidence
 from bayeslang.inference.network import Network
 from bayeslang.inference.planning.lowering import kernel
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Point, Substitution, Term, Variable, in_order, mentions
+from bayeslang.model.expression import Point, Substitution, Term, Variable, applies, in_order, mentions
 from bayeslang.model.laws import Density, Law, Parametric, Truncated
 from bayeslang.model.products import monomial
 from bayeslang.model.solving import solve, solve_linear
@@ -44,6 +46,32 @@ def density(variables: Sequence[Variable], factor: Term, region: Term) -> Law:
         return _Normalised(bound, flat, factor, region)
     base = bound[0].law = Truncated(flat, interval.low, interval.high)
     return _Normalised(bound, base, factor, True) if mentions(factor, bound[0]) else base
+
+
+def jointly(variables: Sequence[Variable], base: Law, region: Term) -> Law:
+    """The law of independent draws from `base`, given that they lie in `region`."""
+    bound = tuple(Variable(variable.name, law=base) for variable in variables)
+    region = Substitution(dict(zip(variables, bound, strict=True)))(region)
+    kind = _Ordered if base.is_proper and _is_an_order(region, bound) else _Normalised
+    return kind(bound, base, 1, region, tuple(variables))
+
+
+def _is_an_order(region: Term, variables: Sequence[Variable]) -> bool:
+    """Whether it puts them all in one row, each below the next."""
+    parts = ops.conjuncts(region)
+    pairs = [x.arguments for x in parts if applies(x, ops.less) or applies(x, ops.at_most)]
+    following = {low: high for low, high in pairs if isinstance(low, Variable) and isinstance(high, Variable)}
+    row = list(set(following) - set(following.values()))[:1]
+    while row and row[-1] in following and len(row) <= len(variables):
+        row.append(following[row[-1]])
+    return len(row) == len(variables) == len(parts) + 1 and set(row) == set(variables)
+
+
+class _Ordered(Density):
+    """Draws that are alike come in each order with the same chance."""
+
+    def normaliser(self, point: Point) -> Weight:
+        return Weight.of(Fraction(1, math.factorial(len(self.bound))))
 
 
 class _Normalised(Density):

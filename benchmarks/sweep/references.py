@@ -116,6 +116,55 @@ def beta(a, b):
     )
 
 
+def _between(low, high, a, b):
+    """A beta on another range."""
+    width, standard = high - low, beta(a, b)
+    return Reference(
+        lambda x: (
+            (x - low) ** (a - 1) * (high - x) ** (b - 1) / mp.exp(log_beta(a, b)) / width ** (a + b - 1)
+        ),
+        lambda x: beta_tails(a, b, (x - low) / width, (high - x) / width),
+        (b * low + a * high) / (a + b),
+        width**2 * standard.variance,
+    )
+
+
+def arcsine(low, high):
+    return _between(low, high, HALF, HALF)
+
+
+def pert(low, mode, high):
+    return _between(low, high, 1 + 4 * (mode - low) / (high - low), 1 + 4 * (high - mode) / (high - low))
+
+
+def triangular(low, mode, high):
+    def side(x):
+        return low if x < mode or mode == high else high
+
+    def density(x):
+        return 2 * (x - side(x)) / (mode - side(x)) / (high - low)
+
+    def tails(x):
+        near = density(x) * abs(x - side(x)) / 2
+        other = high if side(x) == low else low
+        far = (density(x) * abs(x - mode) + 2 * abs(x - other) / (high - low)) / 2
+        return (near, far) if side(x) == low else (far, near)
+
+    variance = ((mode - low) ** 2 + (high - mode) ** 2 + (high - low) ** 2) / 36
+    return Reference(density, tails, (low + mode + high) / 3, variance)
+
+
+def loguniform(low, high):
+    span = mp.log(high / low)
+    mean = (high - low) / span
+    return Reference(
+        lambda x: 1 / x / span,
+        lambda x: (mp.log(x / low) / span, mp.log(high / x) / span),
+        mean,
+        mean * (high + low) / 2 - mean**2,
+    )
+
+
 def normal(mean, sd):
     def tails(x):
         return symmetric_tails((x - mean) / sd, lambda z: gamma_tails(HALF, z * z / 2)[1])

@@ -20,6 +20,7 @@ from bayeslang.numerics.interval import Interval
 from benchmarks.sweep import families as sweep
 
 ORACLES = {
+    "arcsine": ((-1, 3), stats.arcsine(-1, 4)),
     "bernoulli": ((F(3, 10),), stats.bernoulli(0.3)),
     "beta": ((F(5, 2), 4), stats.beta(2.5, 4)),
     "betabinomial": ((12, F(5, 2), 3), stats.betabinom(12, 2.5, 3)),
@@ -37,11 +38,14 @@ ORACLES = {
     "laplace": ((1, 2), stats.laplace(1, 2)),
     "loglogistic": ((F(9, 2), 2), stats.fisk(4.5, scale=2)),
     "lognormal": ((1, F(1, 2)), stats.lognorm(0.5, scale=math.e)),
+    "loguniform": ((F(1, 2), 20), stats.loguniform(0.5, 20)),
     "negbinomial": ((3, F(1, 4)), stats.nbinom(3, 0.25)),
     "normal": ((1, 2), stats.norm(1, 2)),
     "pareto": ((5, F(3, 2)), stats.pareto(5, scale=1.5)),
+    "pert": ((-1, 1, 9), stats.beta(1.8, 4.2, -1, 10)),
     "poisson": ((F(7, 2),), stats.poisson(3.5)),
     "student": ((5, 1, 2), stats.t(5, 1, 2)),
+    "triangular": ((-1, 1, 9), stats.triang(0.2, -1, 10)),
     "uniform": ((0, F(5, 2)), stats.uniform(0, 2.5)),
     "weibull": ((F(3, 2), 2), stats.weibull_min(1.5, scale=2)),
 }
@@ -66,7 +70,7 @@ def test_the_formula_that_explain_shows_is_the_density(name):
     d, oracle = pair(name)
     x = oracle.ppf(LEVELS)
     names = {p.name: float(value) for p, value in zip(d.parameters, d.values, strict=True)}
-    names |= {"x": x, "pi": np.pi, "exp": np.exp, "log": np.log, "sqrt": np.sqrt}
+    names |= {"x": x, "pi": np.pi, "exp": np.exp, "log": np.log, "sqrt": np.sqrt, "min": np.minimum}
     names |= {"Γ": special.gamma, "B": special.beta, "choose": special.comb}
 
     def value(formula):
@@ -94,7 +98,7 @@ def test_each_example_agrees_with_itself(name):
     assert_allclose(below + np.exp(d.logsf(x)), 1, rtol=1e-12)
     if d.has_density:
         assert_allclose(below, LEVELS, rtol=1e-10)
-    step = 1e-6 if d.has_density else 1
+    step = np.minimum(1e-6, 1e-7 / np.exp(d.logpdf(x))) if d.has_density else 1
     assert_allclose((below - np.exp(d.logcdf(x - step))) / step, np.exp(d.logpdf(x)), rtol=2e-3)
 
 
@@ -176,7 +180,7 @@ def test_slope_ratio_and_mode(name):
     x, h = oracle.ppf(LEVELS[1:-1]), 1e-6
     assert_allclose(d.grad_log_density(x), (oracle.logpdf(x + h) - oracle.logpdf(x - h)) / (2 * h), atol=1e-7)
     assert_allclose(d.log_ratio(F(x[1]), x - x[1]), oracle.logpdf(x) - oracle.logpdf(x[1]), atol=1e-12)
-    if name != "uniform":
+    if name not in ("uniform", "arcsine"):
         mode = float(d.mode().value)
         assert oracle.pdf(mode) > max(oracle.pdf(mode - 1e-5), oracle.pdf(mode + 1e-5))
 

@@ -17,6 +17,7 @@ from bayeslang.model.laws import Parametric
 
 # The parameters of each family, of which those given as floats become unknowns.
 PARAMETERS = {
+    "arcsine": [-1.0, 3.0],
     "bernoulli": [0.3],
     "beta": [2.5, 1.5],
     "betabinomial": [9, 2.5, 1.5],
@@ -33,11 +34,14 @@ PARAMETERS = {
     "laplace": [1.0, 2.0],
     "loglogistic": [2.5, 1.5],
     "lognormal": [0.5, 1.5],
+    "loguniform": [0.5, 8.0],
     "negbinomial": [2.5, 0.3],
     "normal": [1.0, 2.0],
     "pareto": [2.5, 1],
+    "pert": [-1.0, 1.0, 9.0],
     "poisson": [2.5],
     "student": [3.5, 1.0, 2.0],
+    "triangular": [-1.0, 1.0, 9.0],
     "uniform": [0, 3],
     "weibull": [2.5, 1.5],
 }
@@ -65,6 +69,11 @@ MODELS = {
     "observe x ~ cauchy(if a * x > 0 then sqrt(a * x) else a, 1)",
     "states summed out": "prior p ~ beta(2, 2); prior m ~ cauchy(0, 1); prior z[1..12] ~ bernoulli(p)\n"
     "observe [1, 2, 0, 3, 1, 0, 2, 2, 1, 0, 4, 1] ~ cauchy(if z then m else -m, 1)",
+    "overdispersed": "prior a ~ cauchy(0, 1); prior r ~ gamma(2, 1)\n"
+    "observe k ~ negbinomial(mean = exp(a * x) * g, r = r); observe k ~ negbinomial(mean = r, r = r * g)",
+    "ordered levels": "prior b ~ cauchy(0, 1); prior cut[1..3] ~ normal(0, 2) where increasing(cut)\n"
+    "observe g ~ ordinal(b * x, cut); observe [1, 2] ~ ordinal(b, [cut[1] + [0, 1]])",
+    "shifted": "prior a ~ gamma(2, 1); prior s ~ gamma(2, 1); observe x ~ 3 + a - s * weibull(a, s)",
     "shares": "prior w ~ dirichlet([2, 1, 3]); observe x ~ normal(w[1] * g + max(w[2], w[3]), 1)",
 }
 
@@ -88,11 +97,14 @@ def test_a_likelihood_of_each_family(name):
     joint = JointDensity(Network.of([Observation(Parametric(family, *terms), data)]))
 
     def reference(z):
-        unknown = iter(z[:, 0])
+        point, log_jacobian = joint.place(z)  # The data narrow the range of an unknown end.
+        unknown = (point.known[variable][0] for variable in terms if isinstance(variable, Variable))
         twin = family(*(next(unknown) if isinstance(x, float) else x for x in values)).in_scipy(stats)
-        return np.sum((twin.logpdf if family.has_density else twin.logpmf)(data), keepdims=True)
+        return (
+            np.sum((twin.logpdf if family.has_density else twin.logpmf)(data), keepdims=True) + log_jacobian
+        )
 
-    z = np.array([[x] for x in values if isinstance(x, float)])
+    z = joint.unconstrained(np.array([[x] for x in values if isinstance(x, float)]))
     logs, slopes = joint.gradient(z)
     assert logs == pytest.approx(reference(z), rel=1e-12)
     assert slopes == pytest.approx(slopes_by_differences(reference, z), rel=1e-6, abs=1e-8)

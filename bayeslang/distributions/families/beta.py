@@ -29,6 +29,7 @@ from bayeslang.numerics.estimate import Estimate, rounded, sum_of
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.special import beta, gamma
 from bayeslang.numerics.special.differences import times_log
+from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import log_beta
 
 
@@ -69,6 +70,11 @@ class Beta(Continuous):
     def grad_log_density(self, x: Floats) -> Floats:
         a, b = self.floats
         return times_log(a - 1, np.reciprocal(x + 0.0)) - times_log(b - 1, np.reciprocal(1.0 - x))
+
+    def score(self, position: int, x: Floats) -> Floats:
+        a, b = self.floats
+        log = np.log1p(-x) if position else np.log(x)
+        return log - scipy.digamma(self.floats[position]) + scipy.digamma(a + b)
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         a, b = self.values

@@ -31,6 +31,9 @@ class Exponential(Continuous):
     def grad_log_density(self, x: Floats) -> Floats:
         return self._broadcast(-self.floats[0], x)
 
+    def score(self, position: int, x: Floats) -> Floats:
+        return 1 / self.floats[0] - x
+
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         if upper:
             return -self.floats[0] * to_float(x)

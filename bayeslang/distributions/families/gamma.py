@@ -15,6 +15,7 @@ from bayeslang.numerics.branching import anywhere, patched
 from bayeslang.numerics.estimate import Estimate, linear, sum_of
 from bayeslang.numerics.special import gamma
 from bayeslang.numerics.special.differences import log_ratio, times_log
+from bayeslang.numerics.special.library import scipy
 
 
 def _from_moments(mean: Operand, sd: Operand) -> tuple[Operand, Operand]:
@@ -56,6 +57,14 @@ class Gamma(Continuous):
     def grad_log_density(self, x: Floats) -> Floats:
         shape, rate = self._floats
         return times_log(shape - 1, np.divide(1, x)) - rate
+
+    def score(self, position: int, x: Floats) -> Floats:
+        shape, rate = self._floats
+        if position:
+            return shape / rate - x
+        return (
+            (np.log(rate * x) - scipy.digamma(shape)) * shape / self.floats[0]
+        )  # A chi-squared's is df / 2.
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         return gamma.log_tail(self._values[0], x, upper, self._values[1])

@@ -13,6 +13,7 @@ from bayeslang.numerics.branching import everywhere, patched, replaced
 from bayeslang.numerics.estimate import Estimate, linear, sum_of
 from bayeslang.numerics.special import gamma
 from bayeslang.numerics.special.differences import log_ratio, times_log
+from bayeslang.numerics.special.library import scipy
 
 
 class InvGamma(Continuous):
@@ -39,6 +40,10 @@ class InvGamma(Continuous):
     def grad_log_density(self, x: Floats) -> Floats:
         shape, scale = self.floats
         return np.divide(np.divide(scale, x) - shape - 1, x)
+
+    def score(self, position: int, x: Floats) -> Floats:
+        shape, scale = self.floats
+        return np.log(scale / x) - scipy.digamma(shape)
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         shape, scale = self.values[0], self.values[1]

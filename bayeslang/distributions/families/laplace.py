@@ -17,6 +17,7 @@ class Laplace(Symmetric):
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
     formula = ("1 / 2", "1 / scale", "exp(-(abs(x - location) / scale))")
     has_kink = True
+    corner = 0
     scipy_name = "laplace"
 
     def _log_density(self, x: Numeric) -> Floats:

@@ -33,6 +33,11 @@ class LogLogistic(Continuous):
         shape, scale = self.floats
         return np.divide(-1 - shape * np.tanh(shape * log_ratio(x, scale) / 2), x)
 
+    def score(self, position: int, x: Floats) -> Floats:
+        shape, scale = self.floats
+        log = np.log(x / scale)
+        return 1 / shape - log * np.tanh(shape * log / 2)
+
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         shape, scale = self.floats[0], self.values[1]
         log_odds = shape * log_ratio(x, scale)

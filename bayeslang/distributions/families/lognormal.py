@@ -52,6 +52,11 @@ class LogNormal(Continuous):
         sdlog = self.floats[1]
         return -(self._deviation(x) / sdlog / sdlog + 1) / x
 
+    def score(self, position: int, x: Floats) -> Floats:
+        sdlog = self.floats[1]
+        z = self._deviation(x) / sdlog
+        return (z * z - 1 if position else z) / sdlog
+
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         sdlog = self.values[1]
         return Normal(0, sdlog)._log_tail(self._deviation(x), upper)

@@ -8,18 +8,33 @@ from bayeslang.distributions.closed_forms import draw_poisson, is_whole
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import POSITIVE, POSITIVE_PROBABILITY, Parameter
+from bayeslang.distributions.parameters import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    POSITIVE_PROBABILITY,
+    Parameter,
+    Parameterisation,
+)
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, abs, length, to_float
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import beta
+from bayeslang.numerics.special.library import scipy
 
 
 class NegBinomial(Discrete):
     name = "negbinomial"
-    summary = "The number of failures before the r-th success; r need not be whole."
+    summary = (
+        "The number of failures before the r-th success, for any r above 0. Its variance is mean + mean² / r."
+    )
     example = "negbinomial(3, 0.25)"
     parameters = (Parameter("r", POSITIVE), Parameter("p", POSITIVE_PROBABILITY))
+    alternatives = (
+        Parameterisation(
+            (Parameter("mean", NOT_NEGATIVE), Parameter("r", POSITIVE)),
+            lambda mean, r: (r, 1 / (1 + mean / r)),
+        ),
+    )
     formula = ("Γ(x + r)", "1 / Γ(r)", "1 / Γ(x + 1)", "p^r", "(1 - p)^x")
     has_linear_ratios = True
     has_kernel = True
@@ -36,6 +51,10 @@ class NegBinomial(Discrete):
     def _log_density(self, x: Numeric) -> Floats:
         r, p = self.values
         return beta.log_density(r, x + 1, p) + arithmetic.log(p) - np.log(self.floats[0] + to_float(x))
+
+    def score(self, position: int, x: Floats) -> Floats:
+        r, p = self.floats
+        return scipy.digamma(x + r) - scipy.digamma(r) + np.log(p)
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         r, p = self.values[0], self.values[1]

@@ -40,6 +40,10 @@ class Pareto(Continuous):
         shape = self.floats[0]
         return self._broadcast(-np.divide(shape + 1, x), x)
 
+    def score(self, position: int, x: Floats) -> Floats:
+        shape, minimum = self.floats
+        return 1 / shape - np.log(x / minimum)
+
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         shape, minimum = self.floats[0], self.values[1]
         growth = log_ratio(x, minimum)

@@ -51,6 +51,11 @@ class Student(Symmetric):
         (df, _, scale), z = self.floats, self._standardised(x)
         return -(df + 1) / (df / z + z) / scale
 
+    def score(self, position: int, x: Floats) -> Floats:
+        df, squares = self.floats[0], self._standardised(x) ** 2
+        gammas = scipy.digamma((df + 1) / 2) - scipy.digamma(df / 2)
+        return (gammas - np.log1p(squares / df) + (squares - 1) / (df + squares)) / 2
+
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         df, z = self.floats[0], self._standardised(x)
         log = np.log(scipy.stdtr(df, -z if upper else z))

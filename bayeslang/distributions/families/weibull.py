@@ -32,6 +32,11 @@ class Weibull(Continuous):
         shape, scale = self.floats
         return np.divide(shape - 1 - shape * np.divide(x, scale) ** shape, x)
 
+    def score(self, position: int, x: Floats) -> Floats:
+        shape, scale = self.floats
+        log = np.log(x / scale)
+        return 1 / shape - log * np.expm1(shape * log)
+
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         shape, scale = self.floats[0], self.values[1]
         return log_tail_of_hazard(shape * log_ratio(x, scale), upper)

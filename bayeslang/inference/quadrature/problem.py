@@ -239,8 +239,8 @@ class QuadratureProblem:
 
 
 def _kinks(law: Law, value: Term) -> list[Term]:
-    if isinstance(law, Parametric) and law.family.has_kink:
-        return [ops.less(law.parameters[0], value)]
+    if isinstance(law, Parametric) and law.family.corner is not None:
+        return [ops.less(law.parameters[law.family.corner], value)]
     return [kink for part in law.alternatives for kink in _kinks(part, value)]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bayeslang.errors import BayesError
-from bayeslang.inference.densities import density
+from bayeslang.inference.densities import density, jointly
 from bayeslang.inference.functionals import functional
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.emptiness import check_never_empty
@@ -12,7 +12,7 @@ from bayeslang.interpreter.values.types import Distribution, Quantity
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Substitution, Term, Variable, size_of, variables_of
-from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.laws import Law
 from bayeslang.syntax import tree
 
 
@@ -31,7 +31,7 @@ def independent_laws(
         )
     parts = ops.conjuncts(region)
     if any(len(variables_of([part]).intersection(draws)) > 1 for part in parts):
-        return [_joint(scope, statement, draws, members, region)] * len(members)
+        return [joint_law(scope, statement, draws, members, region)] * len(members)
     laws = []
     for draw in draws:
         others = set(draws) - {draw}
@@ -40,23 +40,37 @@ def independent_laws(
     return laws
 
 
-def _joint(
+def joint_law(
     scope: Scope,
     statement: tree.Declare,
     draws: Sequence[Variable],
     members: Sequence[Variable],
     region: Term,
 ) -> Law:
-    """The product of the densities, normalised over the region."""
+    """The product of the densities of the `draws`, normalised over the region."""
     assert statement.where is not None
-    law, span = draws[0].law, statement.where.span
-    if not isinstance(law, Parametric) or law.has_atoms or (law.parameters and not law.is_proper):
+    laws, span = [draw.law for draw in draws], statement.where.span
+    if any(
+        not law.has_formula or law.has_atoms or (_has_parameters(law) and not law.is_proper) for law in laws
+    ):
         message = f"{quoted(span)} relates the unknowns, which needs a proper continuous family or `flat`"
         raise BayesError(message, "state the condition with `observe`", span)
-    check_never_empty(scope, region, list(draws), law, span)
-    low, high = law.ends
-    limits = [ops.less(low, member) for member in members if not ops.is_infinite(low)]
-    limits += [ops.less(member, high) for member in members if not ops.is_infinite(high)]
+    check_never_empty(scope, region, list(draws), laws[0], span)
     region = Substitution(dict(zip(draws, members, strict=True)))(region)
-    factors = [functional("pdf", law, member) for member in members if law.parameters]
+    if len(set(laws)) == 1:
+        return jointly(members, laws[0], region)
+    limits, factors = list[Term](), list[Term]()
+    for member, law in zip(members, laws, strict=True):
+        low, high = law.ends
+        limits += [
+            ops.less(a, b)
+            for a, b in ((low, member), (member, high))
+            if not any(map(ops.is_infinite, (a, b)))
+        ]
+        factors += [functional("pdf", law, member)] if _has_parameters(law) else []
     return density(members, ops.multiply(1, *factors), ops.both(region, *limits))
+
+
+def _has_parameters(law: Law) -> bool:
+    """False for `flat`, whole or truncated."""
+    return bool((*law.alternatives, law)[0].terms)

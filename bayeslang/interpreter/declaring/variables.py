@@ -9,6 +9,7 @@ from bayeslang.interpreter.declaring.deals import dealt, is_deal
 from bayeslang.interpreter.declaring.declared_laws import declared_law, gives_one_value, variable_type
 from bayeslang.interpreter.declaring.independent import independent_laws
 from bayeslang.interpreter.declaring.indexed import indexed, vector
+from bayeslang.interpreter.declaring.related import related, split_where
 from bayeslang.interpreter.expressions.calls import own_function
 from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.values.inspection import tuple_parts
@@ -25,6 +26,9 @@ def declare(scope: Scope, statement: tree.Declare) -> dict[str, ScriptValue]:
         from bayeslang.interpreter.declaring.multivariate import multivariate_draw
 
         return multivariate_draw(scope, statement)
+    apart, together = split_where(scope, statement)
+    if together:
+        return {name: related(scope, together, value) for name, value in declare(scope, apart).items()}
     if statement.axes and len(statement.names) > 1:
         hint = "declare each indexed unknown in a statement of its own, or draw them from an `mvnormal`"
         raise BayesError("only a single name can have keys", hint, statement.names[1].span)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from types import SimpleNamespace
 
 from bayeslang.distributions.family import Family
@@ -19,14 +20,16 @@ from bayeslang.interpreter.values.inspection import is_constant, table_keys_of
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import EVENT, NUMBER, NUMERIC, kind_of
 from bayeslang.interpreter.values.types import Distribution, Items, Quantity, has_rows
-from bayeslang.interpreter.values.wording import mismatch
+from bayeslang.interpreter.values.wording import mismatch, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
+from bayeslang.model.algebra import collected
 from bayeslang.model.expression import Term
 from bayeslang.model.laws import Dirichlet, Parametric
 from bayeslang.numerics.interval import Interval
 from bayeslang.syntax import tree
 
+_MOST_CUTS = 100
 _MATHS = SimpleNamespace(
     add=ops.add,
     subtract=ops.subtract,
@@ -117,6 +120,31 @@ def categorical(scope: Scope, node: tree.Call) -> Distribution:
     keys = _keys(weights)
     drawn = as_laws.weighted(scope, keys.values, weights, argument.span)
     return drawn._replace(keys=keys, of_counts=True) if node.callee.name.lower() == "multinomial" else drawn
+
+
+def ordinal(scope: Scope, node: tree.Call) -> Distribution:
+    from bayeslang.distributions.ordinal import with_cuts
+
+    _, (first, second) = matched(node, [["eta", "cut"]])
+    eta, listed = conversions.number(scope, first), lists.as_list(scope, scope.value(second), second.span)
+    if not 0 < lists.length(listed) <= _MOST_CUTS or (isinstance(listed, Items) and listed.present):
+        raise mismatch(listed, f"a list of 1 to {_MOST_CUTS} cut points", second.span)
+    cuts = [conversions.as_number(cut, second.span) for cut, _ in lists.each(listed)]
+    values, keys = conversions.aligned([eta, *cuts], node.span)
+    family, terms = with_cuts(len(cuts)), [value.term for value in values]
+    for position, term in enumerate(terms):
+        name, span = ("cut", second.span) if position else ("eta", first.span)
+        check_parameter(scope, "ordinal", Parameter(name), term, span)
+
+    def disordered(_: int | None) -> BayesError:
+        message = f"the cut points of `ordinal` must increase, and {quoted(second.span)} may not"
+        return BayesError(
+            message, "write `prior cut[1..3] ~ normal(0, 3) where increasing(cut)`", second.span
+        )
+
+    for low, high in pairwise(terms[1:]):
+        check_within(scope, collected(ops.subtract(high, low)), Interval(0), disordered)
+    return Distribution(Parametric(family, *terms), NUMBER, keys)
 
 
 def _one_list(node: tree.Call, parameter: str) -> tree.Expression:

@@ -31,6 +31,7 @@ _OF_LISTS: dict[str, Callable[[Scope, tree.Call], ScriptValue]] = {
     "dirichlet": families.dirichlet,
     "categorical": families.categorical,
     "multinomial": families.categorical,
+    "ordinal": families.ordinal,
     "mvnormal": _multivariate,
     "lkj": _multivariate,
 }

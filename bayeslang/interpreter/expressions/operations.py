@@ -1,6 +1,7 @@
 """Arithmetic and logic: the operators `+ - * / ^`, `and`, `or` and `not`."""
 
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from bayeslang.interpreter.operands.elementwise import (
 )
 from bayeslang.interpreter.values.constant_errors import EXACT_TYPES
 from bayeslang.interpreter.values.kinds import EVENT
-from bayeslang.interpreter.values.types import Quantity
+from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import is_whole
@@ -33,12 +34,39 @@ _OPERATORS: dict[str, Operation] = {
 }
 
 
-def operation(scope: Scope, node: tree.Operation) -> Quantity:
+def operation(scope: Scope, node: tree.Operation) -> Quantity | Distribution:
     if node.operators[0] in ("and", "or"):
         return _connective(scope, node)
-    values, date = dates.summed([scope.value(operand) for operand in node.operands], node)
+    operands = [scope.value(operand) for operand in node.operands]
+    if Distribution in (types := list(map(type, operands))):
+        place = types.index(Distribution)
+        if (
+            types.count(Distribution) == 1
+            and ("+", *node.operators)[place] != "/"
+            and "^" not in node.operators
+        ):
+            return _of_distribution(scope, node, operands, place)
+    values, date = dates.summed(operands, node)
     result = _arithmetic(scope, node, *map(partial(conversions.number, scope), node.operands, values))
     return result if date is None else dates.of_days(result, date)
+
+
+def _of_distribution(
+    scope: Scope, node: tree.Operation, operands: list[ScriptValue], place: int
+) -> Distribution:
+    """The other operands of a sum are its shift, and those of a product its factor."""
+    drawn, is_sum = cast(Distribution, operands[place]), node.operators[0] in "+-"
+    operands[place] = Quantity(0 if is_sum else 1)
+    rest = _arithmetic(scope, node, *map(partial(conversions.number, scope), node.operands, operands))
+    if not is_sum:
+        return _moved(scope, drawn, Quantity(0), rest, node.span)
+    return _moved(scope, drawn, rest, Quantity(-1 if ("+", *node.operators)[place] == "-" else 1), node.span)
+
+
+def _moved(scope: Scope, drawn: Distribution, shift: Quantity, factor: Quantity, span: Span) -> Distribution:
+    from bayeslang.interpreter.distributions.shifting import moved
+
+    return moved(scope, drawn, shift, factor, span)
 
 
 def _arithmetic(scope: Scope, node: tree.Operation, result: Quantity, *operands: Quantity) -> Quantity:
@@ -90,10 +118,12 @@ def _connective(scope: Scope, node: tree.Operation) -> Quantity:
     return apply(scope, ops.both if is_and else ops.either, operands, node.span, EVENT)
 
 
-def unary(scope: Scope, node: tree.Unary) -> Quantity:
+def unary(scope: Scope, node: tree.Unary) -> Quantity | Distribution:
     if node.operator == "not":
         return apply(scope, ops.negation, (conversions.event(scope, node.operand),), node.span, EVENT)
-    operand = conversions.number(scope, node.operand)
+    if type(value := scope.value(node.operand)) is Distribution:
+        return _moved(scope, value, Quantity(0), Quantity(-1), node.span)
+    operand = conversions.number(scope, node.operand, value)
     if type(operand.term) in EXACT_TYPES and not operand.is_approximate:
         return Quantity(-operand.numeric)
     return apply(scope, ops.negate, (operand,), node.span)

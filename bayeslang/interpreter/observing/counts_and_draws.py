@@ -37,7 +37,7 @@ from bayeslang.interpreter.values.types import (
 )
 from bayeslang.interpreter.values.wording import brief, mismatch, quoted, shown
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term, size_of, variables_of
+from bayeslang.model.expression import Expr, Term, applies, size_of, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Dirichlet, Law, Parametric, PointMass
 from bayeslang.numerics import arithmetic
@@ -135,7 +135,8 @@ def draws(scope: Scope, statement: tree.ObserveDraws) -> list[Factor]:
         return summaries.summary(scope, node, drawn, weight)
     if drawn.of_counts or _gives_counts(drawn):
         refuse_percentage(scope, node)
-    values = stated = _data(scope, node)
+    values, drawn = _data(scope, node, drawn)
+    stated = values
     if drawn.of_counts:
         return summaries.multinomial(scope, values, drawn, weight, node.span)
     cut = conversions.event(scope, statement.censored) if statement.censored else Quantity(False)
@@ -168,7 +169,9 @@ def _gives_counts(drawn: Distribution) -> bool:
 
 def _source(scope: Scope, value: ScriptValue, span: Span) -> Distribution:
     unknowns = variables_of([value.term]) if type(value) is Quantity and not value.is_table else ()
-    if any(hasattr(each, "law") and not each.law.is_discrete for each in unknowns):
+    if any(isinstance(each, data.Column) for each in unknowns) and (own := _regression_hint(scope)):
+        hint = own
+    elif any(hasattr(each, "law") and not each.law.is_discrete for each in unknowns):
         hint = f"name a family, as in `bernoulli({brief(span)})`"
     elif isinstance((drawn := as_distribution(scope, value, span)).law, Dirichlet):
         hint = "observe counts with `multinomial`"
@@ -179,19 +182,49 @@ def _source(scope: Scope, value: ScriptValue, span: Span) -> Distribution:
     raise BayesError(f"{quoted(span)} is not a distribution that data can be drawn from", hint, span)
 
 
-def _data(scope: Scope, node: tree.Expression) -> Quantity:
+def _regression_hint(scope: Scope) -> str | None:
+    """For a formula of columns, as R writes a regression."""
+    statement = scope.statement
+    assert isinstance(statement, tree.ObserveDraws)
+    node, outcome = statement.distribution, brief(statement.data.span)
+    if scope.rests_on_a_prior() and isinstance(node, tree.Operation):
+        return f"name a family, as in `normal({brief(node.span, 60)}, sigma)`; see `help regression`"
+    if scope.parents:
+        return None
+    spans = sorted((x.span for x in tree.walk(node) if isinstance(x, tree.Column)), key=lambda x: x.start)
+    parts = {f"b{k}": brief(span) for k, span in enumerate(spans[:4] or [node.span], 1)}
+    mean = " + ".join(["a", *(f"{slope} * {part}" for slope, part in parts.items())])
+    return (
+        f"a regression names its unknowns: `prior a, {', '.join(parts)} ~ normal(0, 10); "
+        f"prior sigma ~ halfnormal(10); observe {outcome} ~ normal({mean}, sigma)`; see `help regression`"
+    )
+
+
+def _data(scope: Scope, node: tree.Expression, drawn: Distribution) -> tuple[Quantity, Distribution]:
+    """The data and their distribution. `DATA - start ~ DIST` is `DATA ~ start + DIST`."""
     value = scope.value(node)
     if isinstance(value, Tuple | Items):
         keys = [key_of(item) for item in ([value] if isinstance(value, Tuple) else value.items)]
         if None not in keys:
-            return Quantity(arithmetic.array(keys), TUPLE)
+            return Quantity(arithmetic.array(keys), TUPLE), drawn
     if isinstance(value, Set):
         raise mismatch(value, "data", node.span, "a list has square brackets")
     values = conversions.as_quantity(value, node.span, "data")
-    if not values.is_constant and not data.is_data(values.term):
-        hint = "`prior` declares an unknown; `observe DATA ~ …` states data, and `observe x = 2` a value"
-        raise scope.placed(BayesError(f"{quoted(node.span)} is random, so it is not data", hint), node.span)
-    return values
+    if values.is_constant or data.is_data(values.term):
+        return values, drawn
+    parts = values.term.arguments if applies(values.term, ops.add) else ()
+    known = ops.add(*(x for x in parts if not isinstance(x, Expr) or data.is_data(x)))
+    offset = ops.add(*(x for x in parts if isinstance(x, Expr) and not data.is_data(x)))
+    is_apart = variables_of([known]).isdisjoint(unknowns := variables_of([offset])) and not outcomes.drawn(
+        unknowns
+    )
+    if Quantity(known).is_list and is_apart and isinstance(drawn.law, Parametric):
+        from bayeslang.interpreter.distributions.shifting import moved
+
+        shift = Quantity(ops.negate(offset), keys=values.keys if size_of(offset) else None)
+        return values._replace(term=known), moved(scope, drawn, shift, _ONE, node.span)
+    hint = "`prior` declares an unknown; `observe DATA ~ …` states data, and `observe x = 2` a value"
+    raise scope.placed(BayesError(f"{quoted(node.span)} is random, so it is not data", hint), node.span)
 
 
 def _check_values(

@@ -26,6 +26,7 @@ _FUNCTIONS: dict[str, Callable[..., Term]] = {
     "exp": functions.exp,
     "log": functions.log,
     "abs": functions.absolute,
+    "min": ops.minimum,
 }
 
 
