@@ -8,16 +8,7 @@ from bayeslang.data.rows import Moments, Rows
 from bayeslang.data.source import Raw
 from bayeslang.model.expression import Term
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import (
-    Array,
-    Number,
-    Numeric,
-    add,
-    divide,
-    multiply,
-    subtract,
-    to_float,
-)
+from bayeslang.numerics.arithmetic import Array, Number, Numeric, add, divide, multiply, subtract, to_float
 
 
 class Groups:
@@ -87,10 +78,7 @@ class Groups:
             left = np.flatnonzero((ends - np.arange(len(values))) % 2 == np.repeat(lengths, lengths) % 2)
             is_paired = left + 1 < ends[left]
             combined = combine(values[left], values[left + is_paired])
-            values, lengths = (
-                arithmetic.masked(is_paired, combined, values[left]),
-                (lengths + 1) // 2,
-            )
+            values, lengths = (arithmetic.masked(is_paired, combined, values[left]), (lengths + 1) // 2)
         return values
 
 

@@ -57,8 +57,11 @@ class Moments(NamedTuple):
 
 
 class Rows:
-    def __init__(self, raw: Raw, known: Mapping[Term, Term] = {}) -> None:
-        self.raw, self.counts, self.known = raw, raw.counts, dict(known)
+    def __init__(
+        self, raw: Raw, known: Mapping[Term, Term] = {}, tables: Mapping[DataTable, "Rows"] = {}
+    ) -> None:
+        """Where rows pair up with a list's or another table's, `tables` has those of each table."""
+        self.raw, self.counts, self.known, self.tables = raw, raw.counts, dict(known), tables
         self.origins = np.arange(len(raw.counts))
         """Each group's position before any was dropped."""
 
@@ -133,7 +136,8 @@ class Rows:
 
     def _origin(self, column: Column) -> tuple[Raw, Array]:
         """Where a column's cells are, and the position there of each group."""
-        return self.raw, self.origins
+        rows = self.tables.get(column.table)
+        return (rows.raw, rows.origins[self.origins]) if rows else (self.raw, self.origins)
 
     def _keep(self, kept: Array) -> None:
         if not kept.all():
@@ -147,18 +151,6 @@ class Rows:
         own = {column.field: column.name for column in columns if column.table is first.table}
         shown = " and ".join(f"column `{own[field]}` has {_quoted(cells.get(field))}" for field in own)
         raise BayesError(f"in {first.table.source.place(row)}, {shown}, {complaint}", hint)
-
-
-class Paired(Rows):
-    """The rows of several tables side by side, and beside the elements of lists."""
-
-    def __init__(self, tables: dict[DataTable, Rows], length: int) -> None:
-        super().__init__(Raw.of_rows({}, length))
-        self.tables = tables
-
-    def _origin(self, column: Column) -> tuple[Raw, Array]:
-        rows = self.tables[column.table]
-        return rows.raw, rows.origins[self.origins]
 
 
 def _spread(values: list[Value], codes: Array) -> Array:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from bayeslang.data.cells import text
 from bayeslang.data.readings import columns_read
 from bayeslang.data.reads import LeftOut, Reads
-from bayeslang.data.rows import Paired, Request, Rows
+from bayeslang.data.rows import Request, Rows
+from bayeslang.data.source import Raw
 from bayeslang.data.table import Column, DataTable, has_columns
 from bayeslang.errors import BayesError, nearest
 from bayeslang.model import operators as ops
@@ -68,7 +69,8 @@ def _paired(tables: list[DataTable], request: Request, left_out: LeftOut) -> Row
                 f"{lengths[0][1]} has {lengths[0][0]:,} elements, but {subject} has {length:,}",
                 "lengths must agree; after `where`, take every column from the filtered table",
             )
-    return Paired(listed, lengths[0][0]).sift(request.terms, request.required, left_out)
+    paired = Rows(Raw.of_rows({}, lengths[0][0]), tables=listed)
+    return paired.sift(request.terms, request.required, left_out)
 
 
 def _check_labels(terms: list[Term], reads: Reads) -> None:
