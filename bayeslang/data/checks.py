@@ -165,7 +165,7 @@ def _of_family(law: Parametric, value: Term | None, guard: Term) -> Iterator[Che
         below = (-math.inf, terms[order.greater], True, not order.strict)
         yield from of_range(terms[order.lesser], below, False, names[order.lesser], guard)
     if value is not None:
-        support = (*law.ends, family.name not in ("lognormal", "invgamma"), True)
+        support = (*law.ends, not family.excludes_zero, True)
         yield from of_range(value, support, not family.has_density, f"a value of `{family.name}`", guard)
 
 

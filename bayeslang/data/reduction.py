@@ -54,7 +54,7 @@ def _summed(factors: list[Factor], plain: list[Factor], request: Request, reads:
     others = [term for each in stand_ins for term in _by_row(each.factor)[1:]]
     regressors = [term for each in stand_ins for term in each.regressors]
     keys = [term for term in leaves(others, is_data) if term not in regressors]
-    spread = any(each.kept.spread for each in stand_ins)
+    spread = any(each.kept.is_normal for each in stand_ins)
     groups = Groups(scan(request._replace(keys=keys, measured=measured, spread=spread), reads), keys)
     if not len(groups.sizes) or not all(each.fit(groups) for each in stand_ins):
         return []

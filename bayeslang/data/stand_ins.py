@@ -3,13 +3,11 @@
 Inference takes them as it takes any list, so no update or evidence has a second formula here.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import numpy as np
 
 from bayeslang.data.groups import Groups
 from bayeslang.data.table import has_few_values, is_data
+from bayeslang.distributions.parameters import Sufficient
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, applies
@@ -25,56 +23,30 @@ _LEAST_SHARE = 1e-5
 """Of a term's scatter, the share that the terms before it must leave unexplained, to keep ten digits."""
 
 
-class Kept(NamedTuple):
-    """What the made-up rows of a family must have in common with the real ones."""
-
-    terms: Callable[[Term], list[Term]]
-    """The functions of a value whose means they keep."""
-    values: Callable[..., list[Array]] | None
-    """Values of equal weight, from those means and any sd. Normal draws need none: they have a `Summary`."""
-    spread: bool = False
-    """Whether they keep the variance too, and the covariances with the terms of a linear mean."""
-
-
-def _with_mean_and_mean_log(mean: Array, mean_log: Array) -> list[Array]:
-    geometric = np.exp(mean_log)
-    upper = mean + np.sqrt(np.maximum(mean - geometric, 0) * (mean + geometric))
-    return [upper, geometric / upper * geometric]
-
-
-_KEPT = {
-    "normal": Kept(lambda x: [x], None, True),
-    "lognormal": Kept(lambda x: [fn.log(x)], lambda mean, sd: [np.exp(mean - sd), np.exp(mean + sd)], True),
-    "exponential": Kept(lambda x: [x], lambda mean: [mean]),
-    "halfnormal": Kept(lambda x: [ops.power(x, 2)], lambda mean: [np.sqrt(mean)]),
-    "gamma": Kept(lambda x: [x, fn.log(x)], _with_mean_and_mean_log),
-}
-
-
 class StandIns:
     """For each group a row at its means, and a pair about it for each regressor, all of one weight."""
 
-    def __init__(self, factor: Draws, law: Parametric, kept: Kept) -> None:
+    def __init__(self, factor: Draws, law: Parametric, kept: Sufficient) -> None:
         mean, regressors = _linearised(law.parameters[0])
-        if not kept.spread or len(regressors) > _MOST_REGRESSORS:
+        if not kept.is_normal or len(regressors) > _MOST_REGRESSORS:
             mean, regressors = law.parameters[0], []
         self.factor = type(factor)(Parametric(law.family, mean, *law.parameters[1:]), *factor.data)
-        self.kept, self.regressors = kept, regressors
-        value = factor.data[0]
+        self.kept, self.regressors, self._is_gaussian = kept, regressors, law.family.is_gaussian
+        x = factor.data[0]
         if isinstance(factor, Censored):  # Every lifetime passes a time below 0.
-            value = ops.maximum(value, 0)
-        self.measured = [*regressors, *kept.terms(value)]
+            x = ops.maximum(x, 0)
+        y = ops.power(x, kept.power) if kept.power else fn.log(x)
+        self.measured = [*regressors, y, *([fn.log(x)] if kept.with_log else [])]
 
     @staticmethod
     def of(factor: Factor) -> "StandIns | None":
         if not (isinstance(factor, Draws) and isinstance(factor.law, Parametric) and is_data(factor.data[0])):
             return None
-        family = factor.law.family.name
-        is_survival = (
-            family == "exponential" and isinstance(factor, Censored) and ops.is_infinite(factor.high)
-        )
-        is_kept = family in _KEPT and (is_survival or isinstance(factor, Observation))
-        return StandIns(factor, factor.law, _KEPT[family]) if is_kept else None
+        family = factor.law.family
+        is_survival = family.is_memoryless and isinstance(factor, Censored) and ops.is_infinite(factor.high)
+        if family.sufficient and (is_survival or isinstance(factor, Observation)):
+            return StandIns(factor, factor.law, family.sufficient)
+        return None
 
     def fit(self, groups: Groups) -> bool:
         """False if floats have lost the spread of a term, or what tells nearly collinear terms apart."""
@@ -92,7 +64,7 @@ class StandIns:
         """Whether the rounding of cells shows beside their spread. Less averages out over many rows."""
         self._groups, self._repeats = groups, 2 * len(self.regressors) + 1
         points = np.array([to_float(groups.mean(each.mean)) for each in moments])[..., None]
-        if self.kept.spread:
+        if self.kept.is_normal:
             scatters = np.array([[to_float(groups.scatter(a, b)) for b in terms] for a in terms])
             if (axes := _cholesky(np.moveaxis(scatters, -1, 0), groups.sizes)) is None:
                 return False
@@ -114,10 +86,20 @@ class StandIns:
         factor, own = self.factor, points[len(self.regressors) :]
         law = factor.law.map(rows.value)
         weight = ops.divide(ops.multiply(rows.counts, rows.value(factor.weight)), self._repeats)
-        if self.kept.values is None:
+        if self._is_gaussian:  # A summary keeps the digits of a small sd beside a large mean.
             return [Summary(law, own[0], ops.multiply(weight, own[1] ** 2), weight)]
-        values = self.kept.values(*own)
+        values = _values(self.kept, *own)
         return [type(factor)(law, x, *factor.data[1:-1], ops.divide(weight, len(values))) for x in values]
+
+
+def _values(kept: Sufficient, mean: Array, *others: Array) -> list[Array]:
+    """One or two values whose y has this `mean`, and which have any other statistic: an sd or a mean log."""
+    ys = [mean - others[0], mean + others[0]] if kept.is_normal else [mean]
+    if kept.with_log:
+        geometric = np.exp(kept.power * others[0])
+        upper = mean + np.sqrt(np.maximum(mean - geometric, 0) * (mean + geometric))
+        ys = [upper, geometric / upper * geometric]
+    return [y ** (1 / kept.power) if kept.power else np.exp(y) for y in ys]
 
 
 def _linearised(term: Term) -> tuple[Term, list[Term]]:

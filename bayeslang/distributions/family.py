@@ -15,7 +15,7 @@ import numpy as np
 from bayeslang.distributions.closed_forms import Moment, as_estimate
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import AsPrior, Order, Parameter, Parameterisation
+from bayeslang.distributions.parameters import AsPrior, Order, Parameter, Parameterisation, Sufficient
 from bayeslang.errors import ImproperError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
@@ -107,6 +107,12 @@ class Family(Marginal):
     has_constant_density: ClassVar[bool] = False
     is_gaussian: ClassVar[bool] = False
     """Whether its log density is quadratic in `x` and in its location."""
+    is_memoryless: ClassVar[bool] = False
+    """Whether its hazard is constant, so that only the total of the times matters, censored or not."""
+    excludes_zero: ClassVar[bool] = False
+    """Whether its density is 0 at 0, whatever its parameters."""
+    sufficient: ClassVar[Sufficient | None] = None
+    """What an engine sums in place of fetching the rows of a large table."""
 
     def __init__(self, *values: Numeric) -> None:
         self.values = values

@@ -39,6 +39,16 @@ class Order(NamedTuple):
     strict: bool = False
 
 
+class Sufficient(NamedTuple):
+    """Sufficient statistics. The log density is linear in y = x^`power`, or in y = log(x) if that is 0."""
+
+    power: int
+    with_log: bool = False
+    """Whether it has a term in log(x) too."""
+    is_normal: bool = False
+    """Whether it has one in y² too: y is normal, and the first parameter is its mean."""
+
+
 class AsPrior(NamedTuple):
     """How a family changes in a conjugate update, for `explain`."""
 

@@ -94,5 +94,7 @@ def cases(frame):
         "max": ("max(d.age)", d.age.max()),
         "lognormal": choice("lognormal(k, 2)", [stats.lognorm(2, scale=math.exp(k)) for k in (1, 2)]),
         "gamma": choice("gamma(k, 0.25)", [stats.gamma(k, scale=4) for k in (1, 2)]),
+        "invgamma": choice("invgamma(k, 4)", [stats.invgamma(k, scale=4) for k in (1, 2)]),
+        "chisquared": choice("chisquared(3 * k)", [stats.chi2(3 * k) for k in (1, 2)]),
         "halfnormal": choice("halfnormal(4 * k)", [stats.halfnorm(scale=4 * k) for k in (1, 2)]),
     }

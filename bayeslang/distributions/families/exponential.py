@@ -8,7 +8,7 @@ from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, l
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation, Sufficient
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Numeric, divide, to_float
 from bayeslang.numerics.estimate import Estimate, linear, sum_of
@@ -23,6 +23,8 @@ class Exponential(Continuous):
     alternatives = (Parameterisation((Parameter("mean", POSITIVE),), lambda mean: (1 / mean,)),)
     formula = ("rate", "exp(-rate * x)")
     survival = "exp(-rate * x)"
+    is_memoryless = True
+    sufficient = Sufficient(1)
 
     def _log_density(self, x: Numeric) -> Floats:
         rate = self.floats[0]

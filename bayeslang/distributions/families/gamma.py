@@ -8,7 +8,14 @@ from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, l
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, AsPrior, Parameter, Parameterisation
+from bayeslang.distributions.parameters import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    AsPrior,
+    Parameter,
+    Parameterisation,
+    Sufficient,
+)
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Numeric, add, divide, to_float
 from bayeslang.numerics.branching import anywhere, patched
@@ -43,6 +50,7 @@ class Gamma(Continuous):
     as_prior: ClassVar[AsPrior | None] = AsPrior(
         "The events add to the shape, and the exposure to the rate.", lambda shape, rate: rate, flat=(1, 0)
     )
+    sufficient = Sufficient(1, with_log=True)
 
     def __init__(self, *values: Numeric) -> None:
         super().__init__(*values)

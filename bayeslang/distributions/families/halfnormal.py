@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import POSITIVE, Parameter
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Sufficient
 from bayeslang.distributions.symmetric import Folded
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import HALF, LOG_2, Numeric, divide, square
@@ -22,6 +22,7 @@ class HalfNormal(Folded):
     formula = ("sqrt(2 / pi)", "1 / scale", "exp(-(x^2 / (2 * scale^2)))")
     unfolded = Normal
     scipy_name = "halfnorm"
+    sufficient = Sufficient(2)
 
     def _mean(self) -> Operand:
         (scale,) = self.operands

@@ -6,7 +6,7 @@ from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import NOT_NEGATIVE, AsPrior, Parameter
+from bayeslang.distributions.parameters import NOT_NEGATIVE, AsPrior, Parameter, Sufficient
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Numeric, subtract, to_float
 from bayeslang.numerics.branching import everywhere, patched, replaced
@@ -29,6 +29,8 @@ class InvGamma(Continuous):
         "The data add to the shape and to the scale.", lambda shape, scale: subtract(shape, 1), flat=(-1, 0)
     )
     scipy_name = "invgamma"
+    excludes_zero = True
+    sufficient = Sufficient(-1, with_log=True)
 
     def _log_density(self, x: Numeric) -> Floats:
         (shape, scale), (a, b) = self.values, self.floats

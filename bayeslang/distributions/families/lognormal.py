@@ -8,7 +8,7 @@ from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation, Sufficient
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Mask, Numeric, abs, add, to_float
 from bayeslang.numerics.branching import patched, pick, replaced
@@ -31,6 +31,8 @@ class LogNormal(Continuous):
     )
     formula = ("1 / sqrt(2 * pi)", "1 / x", "1 / sdlog", "exp(-((log(x) - meanlog)^2 / (2 * sdlog^2)))")
     has_log_location = True
+    excludes_zero = True
+    sufficient = Sufficient(0, is_normal=True)
 
     @property
     def _is_narrow(self) -> Mask:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter, Parameterisation
+from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter, Parameterisation, Sufficient
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Array, Floats, Numeric, abs, square, to_float
@@ -42,6 +42,7 @@ class Normal(Symmetric):
         lambda mean, sd: arithmetic.divide(1, square(sd)),
     )
     scipy_name = "norm"
+    sufficient = Sufficient(1, is_normal=True)
 
     def _log_density(self, x: Numeric) -> Floats:
         sd = self.floats[1]

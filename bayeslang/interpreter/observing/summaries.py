@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from bayeslang.distributions.family import Family
 from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data
@@ -43,7 +44,7 @@ def parts_of(node: tree.Call) -> list[tuple[Parameter, tree.Expression]]:
 def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity) -> list[Factor]:
     law = drawn.law
     family = _family(law)
-    if family not in ("normal", "exponential") or outcomes.drawn(law.parents):
+    if not (family and (family.is_gaussian or family.is_memoryless)) or outcomes.drawn(law.parents):
         hint = "observe the values themselves"
         raise BayesError(
             "a `summary` is enough only for draws from one `normal` or `exponential`", hint, node.span
@@ -53,13 +54,13 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
         if part.whole:
             refuse_percentage(scope, argument)
         value = conversions.known(scope, conversions.number(scope, argument), argument.span, f"`{part.name}`")
-        part = part._replace(domain=NOT_NEGATIVE) if family == "exponential" else part
+        part = part._replace(domain=NOT_NEGATIVE) if family.is_memoryless else part
         parameters.check_parameter(scope, "summary", part, value.term, argument.span)
         given.append(value)
     paired, (drawn,), _ = conversions.aligned_with_laws(given, [drawn], node.span, laws_lead=True)
     check_observed_once(scope, given[2], paired[2], node.span)
     law, (times, n, mean, *sd) = outcomes.law_with_lists(scope, drawn.law, [each.term for each in paired])
-    if family == "exponential":
+    if family.is_memoryless:
         return [Observation(law, mean, ops.multiply(n, times))]
     scatter = ops.multiply(times, ops.maximum(ops.subtract(n, 1), 0), ops.power(sd[0], 2)) if sd else None
     if scatter is None and np.all(as_numeric(n) <= 1):
@@ -71,8 +72,8 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
     return [Summary(law, mean, cast("Term", scatter), ops.multiply(n, times))]
 
 
-def _family(law: Law) -> str | None:
-    return law.family.name if isinstance(law, Parametric) and not law.alternatives else None
+def _family(law: Law) -> type[Family] | None:
+    return law.family if isinstance(law, Parametric) and not law.alternatives else None
 
 
 def multinomial(
