@@ -91,6 +91,17 @@ FUNCTIONS = (
         "bayesfactor(A against B)", "The Bayes factor, as a number.", _COUNT + "log(bayesfactor(p < 0.3))"
     ),
     _called("evidence()", "The marginal likelihood, as a number.", _COUNT + "log(evidence())"),
+    _called("loo()", "The leave-one-out log predictive density, as a number.", _COUNT + "print loo()"),
+    _called(
+        "posterior(X)",
+        "The distribution of X now, which later observations leave as it is. It cannot start a statement.",
+        _COUNT + "let history = posterior(p)\nprior next ~ {history: 0.8, beta(1, 1): 0.2}\nmean next",
+    ),
+    _called(
+        "replicate(DATA)\nreplicate(Y, n)",
+        "A fresh copy of observed data, or n fresh draws of an outcome or a distribution.",
+        "let y = [0, 3, 0, 7]\nprior r ~ gamma(1, 1)\nobserve y ~ poisson(r)\nprob max(replicate(y)) >= 7",
+    ),
     _called(
         "quantile(X, q)", "The smallest value with probability q at or below it.", _COUNT + "quantile(p, 0.9)"
     ),

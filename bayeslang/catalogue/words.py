@@ -106,7 +106,7 @@ ASKING = (
         "loo",
         "loo",
         "The sum over the observed draws of the log predictive density of each, given all the others.",
-        "help loo",
+        "prior mu ~ normal(5, 3)\nobserve [4.8, 5.6, 5.1, 9.8] ~ normal(mu, 1)\nloo",
     ),
     Entry(
         "independent",
@@ -165,16 +165,17 @@ COMMANDS = (
 CLAUSES = (
     Entry(
         "given",
-        "QUESTION given EVENT\nQUESTION given VARIABLE, …\nSTATISTIC given COLUMN, …",
-        "Conditions one question on an event, or answers it for each value of a finite variable, "
-        "or for each group of a table's rows.",
+        "QUESTION given EVENT\nQUESTION given VARIABLE, …\nQUESTION given NAME ~ DIST\n"
+        "STATISTIC given COLUMN, …",
+        "Conditions one question on an event, or answers it for each value of a variable, with an unknown "
+        "drawn from another distribution, or for each group of a table's rows.",
         _DICE + "prob a = 6 given a + b > 9\nmean a + b given a",
     ),
     Entry(
         "with",
         "QUESTION with NAME = VALUE, NAME ~ DIST",
         "Answers as if a constant had that value, or an unknown that prior. The model stays as it was.",
-        "help with",
+        "let a = 1\nprior p ~ beta(a, a)\nobserve 4 of 9\nmean p with a = [1, 5]\nmean p with p ~ beta(2, 8)",
     ),
     Entry(
         "to",

@@ -26,7 +26,7 @@ class PositiveEvidence(NamedTuple):
 
     def after(self, factors: Sequence[Factor]) -> tuple["PositiveEvidence", bool]:
         """The same with more factors, and whether they are surely possible."""
-        doubtful = [factor for factor in factors if not _always_positive(factor)]
+        doubtful = [factor for factor in factors if not is_always_positive(factor)]
         if not doubtful:
             return self, True
         pinned = self.pinned
@@ -41,7 +41,7 @@ class PositiveEvidence(NamedTuple):
         return PositiveEvidence(pinned), True
 
 
-def _always_positive(factor: Factor) -> bool:
+def is_always_positive(factor: Factor) -> bool:
     if isinstance(factor, (Potential, LogFactor, Summary)):
         return True
     if isinstance(factor, Censored):

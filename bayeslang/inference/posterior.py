@@ -1,6 +1,6 @@
 """The posterior: the one interface through which every question reaches inference."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -20,8 +20,9 @@ from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.possibility import PositiveEvidence
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure
-from bayeslang.model.expression import Expr, Term, applies, size_of, variables_of
+from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, variables_of
 from bayeslang.model.factors import Condition, Factor, Summary
+from bayeslang.model.laws import Law
 from bayeslang.model.ranges import is_discrete
 from bayeslang.model.vectors import elements, take
 from bayeslang.numerics.arithmetic import Array, is_float_array, to_float
@@ -79,10 +80,10 @@ class Posterior:
 
         return self._conditioned.computed(structure(event), conditioned)
 
-    def batch_plan(self, variables: Sequence[Term], terms: Sequence[Term]) -> BatchPlan:
-        """For questions about `terms` given each of many values of `variables`."""
-        linked = Network.joined(self.parts.linked_to(variables_of([*variables, *terms])))
-        return BatchPlan(linked.factors, variables, terms)
+    def batch_plan(self, given: Mapping[Variable, Term], terms: Sequence[Term]) -> BatchPlan:
+        """For questions about `terms` where each of the inputs in `given` is the value of its term."""
+        linked = Network.joined(self.parts.linked_to(variables_of([*given.values(), *terms])))
+        return BatchPlan([*linked.factors, *(Condition(ops.equal(x, v)) for v, x in given.items())], terms)
 
     def variant(self, factors: tuple[Factor, ...]) -> "Posterior":
         """With other observations, unchecked. Work on the parts that they leave alone is shared."""
@@ -203,6 +204,22 @@ class Posterior:
             "marginal", [term], lambda: mixing.marginal(term, self.parts.weighted_cases([term]))
         )
 
+    def formula(self, term: Term) -> Marginal | None:
+        """Its distribution, or a batch for a vector, if that has a closed form."""
+        if size_of(term) is not None:
+            return self._by_formula(closed_marginal, term)
+        (case, *others), _ = self.parts.weighted_cases([term])
+        return None if others else closed_marginal(case.terms[0], case.network)
+
+    def own_law(self, term: Term) -> Law | None:
+        """The law of an unknown, if conjugacy leaves it one that rests on no other."""
+
+        def law(term: Term, network: Network) -> Law | None:
+            is_alone = isinstance(term, Variable) and term not in network.informed
+            return network.laws[term] if is_alone and not network.laws[term].parents else None  # type: ignore[index]
+
+        return self._by_formula(law, term)
+
     def marginals(self, vector: Term) -> list[Marginal]:
         """One batch for all the elements if there is a formula, or else one distribution for each."""
         found = self._by_formula(closed_marginal, vector)
@@ -228,6 +245,16 @@ class Posterior:
         if any(is_float_array(column) and np.isnan(column).any() for column in draws):
             raise overflow()
         return draws[0] if size_of(term) is None else np.array(draws)
+
+    def draws(self, variables: Sequence[Variable], count: int) -> Point:
+        """Joint draws of whole variables, at which any term in them can be evaluated."""
+        parts = [elements(each) or [each] for each in variables]
+        run, terms = current_run(), [term for part in parts for term in part]
+        check_cells(count * len(terms))
+        rng = np.random.default_rng([run.seed, next(run.draws)])
+        columns = iter(mixing.sample(self.parts.weighted_cases(terms), count, rng))
+        found = ([next(columns) for _ in part] for part in parts)
+        return Point({v: np.array(x) if v.size else x[0] for v, x in zip(variables, found, strict=True)}, 1)
 
     def plan(self, terms: Sequence[Term], moment: int | None = None) -> Plan:
         """What is done to find the terms' distributions, or a moment of them.

@@ -20,7 +20,7 @@ from bayeslang.interpreter.distributions import networks
 from bayeslang.interpreter.evaluator import Evaluator
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.observing import facts
-from bayeslang.interpreter.observing.observation import factors
+from bayeslang.interpreter.observing.observation import factors, stated
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.printing import check_characters
 from bayeslang.interpreter.statements import (
@@ -85,6 +85,8 @@ class Interpreter:
             answer = _STATEMENTS[type(statement)](self, scope, statement)
             if scope.asked or type(statement) in (tree.Ask, tree.Explain):
                 self.last_asked = next_serial()
+            if (entry := scope.entry) and (scope.uses or scope.asked or entry.is_random):
+                entry.origin = recording.origin(scope, _runner(self.state.model, statement))
             self._charge(scope)
             if answer is None:
                 return [Note(text, statement.line) for text in scope.notes] if scope.notes else ()
@@ -168,7 +170,7 @@ class Interpreter:
     def _observe(self, scope: Scope, statement: tree.ObserveCount) -> None:
         found = evaluated(scope, partial(factors, statement=statement))
         entry = recording.record(scope, "observe", (), statement.span)
-        entry.factors = found
+        entry.factors, entry.stated = found, stated
         self.observations.append(entry)
         self._commit(
             recording.with_labels(facts.remembering(scope.model.observing(entry), entry), scope, entry)
@@ -267,6 +269,25 @@ _STATEMENTS: dict[type, Callable[[Interpreter, Scope, Any], Answer | None]] = {
     tree.Explain: Interpreter._explain,
     tree.Command: Interpreter._command,
 }
+
+
+def _runner(model: Model, statement: tree.Statement) -> Callable[[Model, tree.Statement], Model]:
+    """How `with` runs a statement again. It reads no file, so a table from one stands in for that."""
+    if not isinstance(statement, tree.Data):
+        return _run
+    table = model.names[statement.name.name].value
+    assert isinstance(table, DataTable)
+    whole = Binding(DataTable(table.styles), Entry("given", (statement.name.name,), None))
+    return partial(_run, given={statement.name.name: whole})
+
+
+def _run(model: Model, statement: tree.Statement, given: Mapping[str, Binding] = {}) -> Model:
+    if isinstance(statement, tree.Data) and type(statement.source) is tree.Name:
+        source = model.names.get(statement.source.name)
+        given = {} if source and isinstance(source.value, DataTable) else given
+    interpreter = Interpreter(State(model), Files(None), given, 6)
+    interpreter.execute(statement)
+    return interpreter.state.model
 
 
 class InternalError(BayesError):

@@ -149,6 +149,10 @@ class Rules(TypedDict, total=False):
     """Terms at whose zeros the value is infinite."""
     repeated_jumps: Callable[..., Term]
     """Where there is no end to the jumps, a smooth term that is zero at each."""
+    is_costly: bool
+    """Whether each value takes inference, so that unlikely arguments are best left out."""
+    compared: Callable[..., "Operator"]
+    """`(threshold)`: the operator for a value that is only compared with it, whose error may not matter."""
     period: float
     is_step: bool
     """Whether the value is a whole number, or an event, and so constant between its jumps."""

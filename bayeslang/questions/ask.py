@@ -15,6 +15,12 @@ def _plot(posterior: Posterior, question: Question) -> Answer:
     return plot(posterior, question)
 
 
+def _loo(posterior: Posterior, question: Question) -> Answer:
+    from bayeslang.questions.fit import loo
+
+    return loo(posterior, question)
+
+
 _QUESTIONS: dict[str, Callable[[Posterior, Question], Answer]] = {
     "posterior": whole_distribution.distribution,
     "predict": whole_distribution.distribution,
@@ -25,6 +31,7 @@ _QUESTIONS: dict[str, Callable[[Posterior, Question], Answer]] = {
     "bayesfactor": probabilities.bayesfactor,
     "test": probabilities.test,
     "evidence": probabilities.evidence,
+    "loo": _loo,
     "independent": probabilities.independent,
     "value": estimates.value,
     "mean": estimates.mean,

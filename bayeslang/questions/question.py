@@ -45,6 +45,7 @@ class Question(NamedTuple):
     | `odds bayesfactor` | an event, and optionally its rival | |
     | `independent covariance correlation` | two | |
     | `evidence` | none | |
+    | `loo` | none | the observations, as `DrawSet`s |
     | `credible` | one | the level, by default 0.95 |
     | `quantile pdf cdf` | one | a constant, which may be a vector |
     | `sample` | one | the number of draws |
@@ -60,6 +61,13 @@ class Question(NamedTuple):
     """Of a credible set; by default `equal`."""
     keys: Mapping[Variable, Array] = MappingProxyType({})
     """The keys of the model's indexed unknowns, for `explain` to show."""
+    changes: str = ""
+    """The words after `with`. The posterior is that of the changed model."""
+
+    @property
+    def supposing(self) -> str:
+        """The words that end the question."""
+        return (self.given and f" given {self.given}") + (self.changes and f" with {self.changes}")
 
     @property
     def subject(self) -> Subject:
@@ -69,7 +77,7 @@ class Question(NamedTuple):
     def words(self) -> str:
         """The question as it is understood."""
         names = [subject.words for subject in self.subjects]
-        given = self.given and f" given {self.given}"
+        given = self.supposing
         match self.word:
             case "prob":
                 return f"P({names[0]}{given})"
@@ -80,8 +88,8 @@ class Question(NamedTuple):
             case "quantile" | "pdf" | "cdf":
                 at = "…" if isinstance(self.argument, np.ndarray) else key_text(self.argument)
                 return f"{self.word}({names[0]}, {at}{given})"
-            case "evidence" | "value":
-                return f"{names[0] if names else 'evidence'}{given}"
+            case "evidence" | "loo" | "value":
+                return f"{names[0] if names else self.word}{given}"
             case "independent":
                 return f"{' and '.join(names)} are independent{given}"
         return f"{_NOUNS.get(self.word, self.word)} of {' and '.join(names)}{given}"

@@ -46,9 +46,9 @@ class Window:
     """Finds one domain, leaving out at most exp(-depth) of the mass at each end."""
 
     def __init__(
-        self, space: Domains, depth: float, within: Callable[[], Range] = lambda: EVERYTHING
+        self, space: Domains, depth: float, within: Callable[[], Range] = lambda: EVERYTHING, wide: int = WIDE
     ) -> None:
-        self.space, self.depth, self.within = space, depth, within
+        self.space, self.depth, self.wide, self.within = space, depth, wide, within
         """Gives the range outside which the observations rule a value out."""
         self.cut, self.reusable = False, True
         """It is reusable if neither the depth nor the observations had a say."""
@@ -94,10 +94,10 @@ class Window:
         ends = _overlap(kept, (to_float(point.value(low)), to_float(point.value(high))))
         first, last = _outermost(ends)
         whole = first, last
-        if last - first > WIDE:
+        if last - first > self.wide:
             ends = _overlap(ends, self.within())
             first, last = _outermost(ends)
-        if last - first > WIDE:
+        if last - first > self.wide:
             window = self._window(
                 law.family(*(to_float(point.value(p)) for p in law.parameters)), ends, first, last
             )

@@ -1,16 +1,18 @@
 """The factor graph of a discrete network: a tensor for each law and factor, made when it is first needed."""
 
+import math
 from collections.abc import Container, Hashable, Iterable
 from weakref import ref
 
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.errors import TableSizeError
 from bayeslang.graphs import reachable
 from bayeslang.inference.elimination.cells import Link, Tensor, indicator
 from bayeslang.inference.elimination.contraction import Scope, contract, numbers
 from bayeslang.inference.elimination.decomposition import SMALL, Decomposition
-from bayeslang.inference.elimination.domains import Window, allowed
+from bayeslang.inference.elimination.domains import WIDE, Window, allowed
 from bayeslang.inference.elimination.grid import CROWDED, Domain, Domains, ValueGrid
 from bayeslang.inference.elimination.remembered import StoredTable, entry, recalled
 from bayeslang.inference.elimination.tabulation import (
@@ -22,7 +24,8 @@ from bayeslang.inference.elimination.tabulation import (
 )
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable
+from bayeslang.model.algebra import applications
+from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, variables_of
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Law, PointMass
 from bayeslang.model.laws.dealing import pack_of
@@ -31,6 +34,8 @@ from bayeslang.numerics.weight_arrays import ExactWeights, WeightArray
 
 _LARGE = 20_000
 """Factors on the same variables with more cells are multiplied as they come, to bound the memory."""
+_MOST_COSTLY, _WIDE_IF_COSTLY = 3_000_000, 150
+"""The most cases of a question inside another, and the longest run of counts that it keeps whole."""
 _CARD_COST = 30
 """A cell of a card's table takes about this many times as long as one that is written out."""
 
@@ -50,7 +55,7 @@ class Graph:
         self.decomposition = Decomposition(self.space, self._named)
         self._names: dict[object, tuple[Apply, Term]] = {}
         self._stacks: dict[Variable, Term] = {}
-        self._declared = set(self.space.outside)
+        self._declared, self._costly = set(self.space.outside), set[Variable]()
         self.factors: list[Tensor] = []
         for run in self._runs():
             self._observe(run)
@@ -66,7 +71,15 @@ class Graph:
         """`term` in scalar variables that have tensors."""
         if not isinstance(term, Expr):
             return term
-        return Substitution(self._stacks)(term) if self._declare(term.variables) else term
+        costly = [x for x in applications(term) if "is_costly" in x.operator.rules and len(x.arguments) > 1]
+        self._costly.update(variables_of(costly))
+        has_stacks = self._declare(term.variables)
+        for part in () if has_stacks else costly:
+            # A sum of counts has about as many values as they have between them.
+            sizes = (sum(self.space.size([v]) for v in variables_of([x])) for x in part.arguments)
+            if math.prod(sizes) > _MOST_COSTLY:
+                raise TableSizeError(f"a question inside this one has more than {_MOST_COSTLY:,} cases")
+        return Substitution(self._stacks)(term) if has_stacks else term
 
     def variable(self, term: Term) -> Term:
         """A variable that equals a prepared term, unless that is constant."""
@@ -120,7 +133,12 @@ class Graph:
         elif found := found or (None if law is declared else conditional_table(space, law)):
             domain, table = found
         else:
-            window = Window(space, self.depth, lambda: allowed(self._events.get(variable, ()), variable))
+            window = Window(
+                space,
+                self.depth,
+                lambda: allowed(self._events.get(variable, ()), variable),
+                _WIDE_IF_COSTLY if variable in self._costly else WIDE,
+            )
             domain = space.domains[variable] = window.domain(law)
             table, reusable = law_table(ValueGrid(space, (*scope, variable)), law, variable), window.reusable
         if any(space.domains[parent].cut for parent in scope):

@@ -232,7 +232,7 @@ def _prior(variable: Variable, law: Law) -> list[Factor]:
 
 
 def _is_level(law: Law) -> bool:
-    return isinstance(law, Parametric) and not law.family.parameters
+    return isinstance(law, Parametric) and law.family.has_constant_density and not law.parameters
 
 
 def _has_heavy_tails(law: Law) -> bool:

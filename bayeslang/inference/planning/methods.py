@@ -11,6 +11,7 @@ from bayeslang.inference.network import Network
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.solver import Query, Solver
 from bayeslang.model.expression import Expr, Term
+from bayeslang.model.replicas import kept_whole
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
@@ -53,15 +54,16 @@ class ContinuousSolver(Solver):
 
     def _chosen(self, query: Query, term: Term) -> Solver:
         return (
-            self._quadrature
-            if self._quadrature.can_answer(query, term)
-            else _sampling_for(self.network, self.cache)
+            self._quadrature if self._is_integrated(query, term) else _sampling_for(self.network, self.cache)
         )
+
+    def _is_integrated(self, query: Query, term: Term) -> bool:
+        return not kept_whole([term]) and self._quadrature.can_answer(query, term)
 
     def with_method(self, plan: Plan, query: Query, terms: Sequence[Term]) -> Plan:
         """The plan with the variables that these questions integrate or sample."""
         terms = [term for term in terms if isinstance(term, Expr) and not closed_marginal(term, self.network)]
-        if not all(self._quadrature.can_answer(query, term) for term in terms):
+        if not all(self._is_integrated(query, term) for term in terms):
             return plan._replace(sampled=tuple(self.network.laws))
         axes = {variable for term in terms for variable in self._quadrature.axes(query, term)}
         return plan._replace(integrated=tuple(variable for variable in self.network.laws if variable in axes))

@@ -14,6 +14,7 @@ from bayeslang.model.factors import Condition, Factor, Potential
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, Law, Mixture, Switch
 from bayeslang.model.ranges import is_discrete
+from bayeslang.model.replicas import kept_whole
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.weight import Weight
 
@@ -45,6 +46,7 @@ def split(plan: Plan, needed: Network) -> Split | Iterable[Plan] | None:
     """`needed` is the part of the plan's network that the factors and terms depend on."""
     laws = needed.laws
     discrete = {variable for variable, law in laws.items() if law.is_discrete and not is_given(variable)}
+    discrete -= kept_whole(plan.terms) - needed.informed
     for variable, law in laws.items():
         if variable not in discrete and variable.size is None and (found := _by_law(plan, variable, law)):
             return found

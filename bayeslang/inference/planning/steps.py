@@ -8,6 +8,7 @@ from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.splitting import Split, split
 from bayeslang.model.expression import Substitution, Variable
 from bayeslang.model.laws import Density, Law, Mixture, Parametric, Switch
+from bayeslang.model.replicas import kept_whole
 
 Further = Plan | Split | Iterable[Plan] | None
 Step = Callable[[Plan, Network], Further]
@@ -93,7 +94,7 @@ def _truncate(plan: Plan, _: Network) -> Plan | None:
 
 def _predict(plan: Plan, needed: Network) -> Plan | None:
     """Of the variables that no factor bears on, keeps only what is asked about."""
-    if plan.predicted is plan.network or len(needed.informed) == len(needed.laws):
+    if plan.predicted is plan.network or len(needed.informed) == len(needed.laws) or kept_whole(plan.terms):
         return None
     for variable, law in reversed(needed.laws.items()):
         if variable.size is not None and variable not in needed.informed and not law.event_size:
@@ -118,7 +119,8 @@ def _lower(plan: Plan, needed: Network) -> Plan | None:
             from bayeslang.inference.conjugate import break_sticks
 
             return plan.rewritten(*break_sticks(network))
-        if variable.size is not None and not _for_the_sampler(variable, needed):
+        is_drawn_last = variable not in needed.informed and kept_whole(plan.terms)
+        if variable.size is not None and not is_drawn_last and not _for_the_sampler(variable, needed):
             return plan.rewritten(*lowering.with_scalars(network, variable, [variable]))
     densities = {v: law for v, law in needed.laws.items() if isinstance(law, Density) and not law.is_discrete}
     if not densities:

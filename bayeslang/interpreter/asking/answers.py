@@ -3,7 +3,8 @@
 import numpy as np
 
 from bayeslang.interpreter import data
-from bayeslang.interpreter.asking import direct, subjects, summary_tables
+from bayeslang.interpreter.asking import changes, direct, subjects, summary_tables
+from bayeslang.interpreter.asking.conditions import by_row, check_listed, row_keys
 from bayeslang.interpreter.asking.posing import Operands, Posed, operands, pose
 from bayeslang.interpreter.context import domain_checks, propagation
 from bayeslang.interpreter.context.scope import Scope
@@ -22,6 +23,8 @@ from bayeslang.interpreter.values.types import (
     Tuple,
 )
 from bayeslang.interpreter.values.wording import words
+from bayeslang.model.expression import Point
+from bayeslang.model.inputs import Input
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.accuracy import check_accuracy
@@ -30,22 +33,44 @@ from bayeslang.questions.answers.simple import single
 from bayeslang.questions.ask import ask
 from bayeslang.questions.question import Question, Subject
 from bayeslang.questions.widening import widened
+from bayeslang.render.plain import key_text
 from bayeslang.syntax import tree
 from bayeslang.syntax.nodes.expressions import BY_GROUP
 
 
 def asked(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Answer]:
-    """The question, and its answer with the errors that it inherits."""
+    """The question and its answer, which has a row for each value of the lists after `given` and `with`."""
+    if node.word == "plot":
+        return _plotted(scope, node)
+    rows, found = by_row(scope, lambda own: _with_errors(own, node), afresh=True)
+    if not rows:
+        return found[0]
+    results = [result for _, result in found]
+    table = Rows.of(row_keys(rows), results, results[0].question, ", ".join(rows[0].key))
+    return table, table
+
+
+def _plotted(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Answer]:
+    from bayeslang.interpreter.asking import plots
+
+    rows, found = by_row(scope, lambda own: prepare(own, node), afresh=True)
+    if not rows:
+        return found[0], answer(found[0])
+    captions = [", ".join(f"{name} = {key_text(x)}" for name, x in row.key.items()) for row in rows]
+    result = plots.overlaid([each for each in found if isinstance(each, Posed)], captions)
+    return result, result
+
+
+def _with_errors(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Answer]:
+    """One row's question, and its answer with the errors that it inherits."""
     result = answer(posed := prepare(scope, node))
-    if (
-        not (scope.sources or scope.upstream)
-        or not isinstance(posed, Posed)
-        or node.word in ("sample", "plot")
-    ):
+    inherits = (scope.sources or scope.upstream) and (isinstance(posed, Posed) or node.changes)
+    if not inherits or node.word in ("sample", "plot"):
         return posed, result
     groups = propagation.reruns(scope, lambda again: answer(prepare(again, node)))
     result = widened(result, [[each.result for each in group] for group in groups], propagation.method(scope))
-    result = check_accuracy(result, posed.posterior, posed.question)
+    if isinstance(posed, Posed):
+        result = check_accuracy(result, posed.posterior, posed.question)
     return posed, result.replace(notes=tuple(dict.fromkeys(result.notes)))
 
 
@@ -57,6 +82,10 @@ def placed(scope: Scope, answer: Answer) -> Answer:
 
 def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
     """The question for the posterior, or the answer where none is needed."""
+    if node.changes:
+        with changes.applied(scope, node) as question:
+            posed = prepare(scope, question)
+            return posed._replace(model=scope.model) if isinstance(posed, Posed) else posed
     if node.callee and calls.own_function(scope, node.callee):
         node = tree.Question("value", (node,), (), node.span)
     if node.word == "plot":
@@ -66,13 +95,14 @@ def prepare(scope: Scope, node: tree.Question) -> Posed | Answer:
     if node.word == "posterior" and not node.arguments and len(scope.model.priors) > 1:
         names = subjects.declared(scope, "prior")
         each = [node._replace(arguments=(tree.Name(name, node.span),)) for name in names]
-        return Rows.of(names, [asked(scope.afresh(), one)[1] for one in each], "posterior", "unknown")
+        return Rows.of(names, [_with_errors(scope.afresh(), one)[1] for one in each], "posterior", "unknown")
     if summary_tables.has_several_subjects(node):
         return _table(scope, node)
     inner = node.arguments[0] if node.word == "value" and node.given else None
     if isinstance(inner, tree.Call) and _is_summary(scope, inner):
         node = node._replace(arguments=(inner._replace(given=node.given, span=node.span),), given=())
     given = operands(scope, node)
+    check_listed(scope, given.conditions)
     if (value := _direct(scope, node, given)) is None:
         return pose(scope, node, given, node.word)
     shown = given.nodes[0] if node.word == "value" else node
@@ -97,7 +127,7 @@ def _table(scope: Scope, node: tree.Question) -> Rows:
     found, question, has_variables = [], Question(node.word), False
     for subject in node.arguments:
         own = scope.afresh()
-        posed, result = asked(own, node._replace(arguments=(subject,)))
+        posed, result = _with_errors(own, node._replace(arguments=(subject,)))
         found.append((subjects.words_of(subject), result))
         for text in own.notes:
             scope.note(text)
@@ -105,7 +135,7 @@ def _table(scope: Scope, node: tree.Question) -> Rows:
             question, has_variables = posed.question, bool(posed.conditions.variables)
     about = Subject(0, ", ".join(name for name, _ in found))  # Only its words are used.
     given = ", ".join(words(each.span) for each in node.given)
-    question = question._replace(word=node.word, subjects=(about,), given=given)
+    question = question._replace(word=node.word, subjects=(about,), given=given, changes=scope.changes)
     return summary_tables.table(question, found, has_variables)
 
 
@@ -127,6 +157,7 @@ def _is_random(value: ScriptValue) -> bool:
 
 def _constant(scope: Scope, value: ScriptValue, node: tree.Expression) -> Answer:
     text = words(node.span)
+    text += f" with {scope.changes}" if scope.changes and not text.endswith(scope.changes) else ""
     check_characters(value)
     if isinstance(value, Range):
         value = conversions.as_quantity(value, node.span)
@@ -150,10 +181,14 @@ def _constant(scope: Scope, value: ScriptValue, node: tree.Expression) -> Answer
 def answer(posed: Posed | Answer) -> Answer:
     if isinstance(posed, Answer):
         return posed
-    posterior, question, conditions, _ = posed
+    posterior, question, conditions = posed[:3]
     if not conditions.variables:
         return ask(posterior, question)
     rows = conditions.rows(posterior)
-    answers = [ask(conditions.at(posterior, row), question) for row in rows]
+    terms = [each.term for each in question.subjects]
+    inputs = [Input(each) for each in conditions.variables]
+    given, values = conditions.pooled(posterior, terms, inputs) if terms else (conditions, inputs)
+    points = (Point(dict(zip(inputs, row, strict=True))) for row in rows)
+    answers = [ask(given.at(posterior, list(map(at.value, values))), question) for at in points]
     keys = arithmetic.array([row if len(row) > 1 else row[0] for row in rows])
     return Rows.of(keys, answers, question.words, conditions.heading)

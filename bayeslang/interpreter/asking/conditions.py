@@ -1,14 +1,19 @@
 """What follows `given`: events, which condition a question, and variables, which it is a function of."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
-from typing import NamedTuple
+from operator import is_not
+from typing import NamedTuple, TypeVar
 
-from bayeslang.errors import AccuracyError, BayesError, ImpossibleError, LimitError
+import numpy as np
+
+from bayeslang.errors import AccuracyError, BayesError, ImpossibleError, LimitError, Span
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import data
-from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.context.scope import Row, Scope
+from bayeslang.interpreter.distributions.as_laws import drawable
+from bayeslang.interpreter.distributions.by_key import law_by_key
 from bayeslang.interpreter.operands import conversions, outcomes
 from bayeslang.interpreter.values.inspection import tuple_parts
 from bayeslang.interpreter.values.kinds import EVENT
@@ -16,17 +21,39 @@ from bayeslang.interpreter.values.types import Outcome
 from bayeslang.interpreter.values.wording import brief, quoted, words
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Substitution, Term, Variable, as_value, size_of, variables_of
+from bayeslang.model.algebra import is_element
+from bayeslang.model.expression import (
+    Expr,
+    Substitution,
+    Term,
+    Variable,
+    applies,
+    as_value,
+    in_order,
+    size_of,
+    variables_of,
+)
 from bayeslang.model.factors import Condition
+from bayeslang.model.laws import Law
 from bayeslang.model.ranges import bounds, is_discrete, is_whole, possible_values
 from bayeslang.model.solving import solve
+from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, one_number
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.syntax import tree
 
+T = TypeVar("T")
+
 MOST_ROWS = 100_000
-Row = tuple[Value, ...]
+
+
+class Drawn(NamedTuple):
+    """`given p ~ DIST`: an unknown or an element of one, and the law that it is supposed to follow."""
+
+    unknown: Term
+    law: Law
+    span: Span
 
 
 class Conditions(NamedTuple):
@@ -35,18 +62,39 @@ class Conditions(NamedTuple):
     words: str = ""
     heading: str = ""
     """The words of the variables alone."""
+    drawn: tuple[Drawn, ...] = ()
+    continuous: Span | None = None
+    """The first of the variables that is not discrete."""
 
     def applied(self, posterior: Posterior) -> Posterior:
         if not self.events:
             return posterior
         return posterior.given(ops.both(*(row for event in self.events for row in _rows(event))))
 
+    def pooled(
+        self, posterior: Posterior, terms: Sequence[Term], values: Sequence[Term]
+    ) -> "tuple[Conditions, list[Term]]":
+        """For a question about `terms`: with one unknown for each sum, and its value in those of the sums."""
+        if all(isinstance(each, Variable) for each in self.variables):
+            return self, list(values)
+        from bayeslang.inference.conjugate.sums import pooled
+
+        factors = (*posterior.factors, *posterior.givens)
+        others = variables_of(terms).union(*(factor.variables for factor in factors))
+        variables, values = pooled(self.variables, values, others)
+        for each in variables:
+            if not (is_discrete(each) or isinstance(each, Variable) or is_element(each)):
+                names = ", ".join(map(repr, in_order(variables_of([each]))))
+                message = f"`{self.heading}` is continuous, and has no distribution to be given by"
+                raise BayesError(message, f"give the unknowns in it, as in `given {names}`", self.continuous)
+        return self._replace(variables=tuple(variables)), values
+
     def at(self, posterior: Posterior, values: Sequence[Value]) -> Posterior:
         """The posterior where the variables have these values."""
         check_time()
         return posterior.given(self._is(values))
 
-    def rows(self, posterior: Posterior) -> list[Row]:
+    def rows(self, posterior: Posterior) -> list[tuple[Value, ...]]:
         """The values that the variables can have together."""
         columns, weights = posterior.outcomes(list(self.variables))
         check_rows(len(columns[0]))
@@ -86,6 +134,30 @@ class Conditions(NamedTuple):
 NONE = Conditions()
 
 
+def by_row(scope: Scope, work: Callable[[Scope], T], afresh: bool = False) -> tuple[list[Row], list[T]]:
+    """The work for each element of the lists that it meets after `given` and `with`; with none, no rows."""
+    rows = [first := Row(0)]
+    found = [scope.within("row", first, work, scope)]
+    check_rows(first.count)
+    for position in range(1, first.count):
+        own = scope.afresh() if afresh else scope
+        rows.append(row := Row(position))
+        found.append(own.within("row", row, work, own))
+        if row.count != first.count:
+            raise BayesError("the length of a list here changes from row to row")
+        for text in own.notes:
+            scope.note(text)
+    return rows if first.count else [], found
+
+
+def row_keys(rows: Sequence[Row]) -> Array:
+    keys = (tuple(row.key.values()) for row in rows)
+    found = arithmetic.array([key if len(key) > 1 else key[0] for key in keys])
+    if len(set(found.tolist())) < len(rows):
+        raise BayesError(f"the values of `{', '.join(rows[0].key)}` repeat, and each names a row")
+    return found
+
+
 def check_rows(count: int) -> None:
     if count > MOST_ROWS:
         raise LimitError(f"this has {count:,} rows, which is past the limit of {MOST_ROWS:,}")
@@ -103,35 +175,86 @@ def _is_possible(posterior: Posterior, event: Term) -> bool:
 def conditions(scope: Scope, nodes: Sequence[tree.Expression]) -> Conditions:
     if not nodes:
         return NONE
-    events, variables, names = [], [], []
-    for node in nodes:
-        value = scope.value(node)
-        for item in tuple_parts(value):
-            given = conversions.as_quantity(item, node.span, "an event or a finite variable")
-            if given.kind != EVENT and data.is_data(given.term):
-                hint = (
-                    f"groups go with a statistic of a column, as in `mean(d.x > 0 given {brief(node.span)})`"
-                )
-                raise BayesError(
-                    f"{quoted(node.span)} is known, so nothing depends on it here", hint, node.span
-                )
+    events, variables, names, continuous = [], [], [], None
+    for node in (each for each in nodes if type(each) is not tree.Change):
+        for item in tuple_parts(scope.value(node)):
+            given = conversions.as_quantity(item, node.span, "an event or a variable")
             if given.kind == EVENT:
-                events.append(conversions.as_event(given, node.span).term)
-            else:
-                _check_finite(scope, given.term, node)
-                variables += outcomes.rows(given.term)
-                names.append(words(node.span))
-    text = ", ".join(words(node.span) for node in nodes)
-    return Conditions(tuple(events), tuple(variables), text, ", ".join(dict.fromkeys(names)))
+                events += _in_this_row(scope, conversions.as_event(given, node.span).term, node)
+                continue
+            _check_variable(scope, given.term, node)
+            variables += outcomes.rows(given.term)
+            names.append(words(node.span))
+            continuous = continuous or (None if is_discrete(given.term) else node.span)
+    drawn = tuple(_drawn(scope, each) for each in nodes if type(each) is tree.Change)
+    text, heading = ", ".join(words(node.span) for node in nodes), ", ".join(dict.fromkeys(names))
+    return Conditions(tuple(events), tuple(variables), text, heading, drawn, continuous)
 
 
-def _check_finite(scope: Scope, term: Term, node: tree.Expression) -> None:
+def _in_this_row(scope: Scope, event: Term, node: tree.Expression) -> list[Term]:
+    """`p = [0.2, 0.3]`, for an unknown with one value, gives the answer a row for each."""
+    if size_of(event) is None:
+        return [event]
+    parts = list(ops.conjuncts(event))
+    written = node.operands if isinstance(node, tree.Operation) else (node,)
+    for position, part in enumerate(parts):
+        sides = part.arguments if applies(part, ops.equal) else (None, None)
+        values, unknown = sorted(sides, key=lambda side: isinstance(side, Expr))
+        if not isinstance(values, np.ndarray) or not isinstance(unknown, Expr) or unknown.size is not None:
+            continue
+        if any(type(each) is not Variable for each in unknown.variables):
+            continue
+        if scope.row is None:
+            raise BayesError("this takes one value, not a list", "pick one of them", node.span)
+        own = written[position] if len(written) == len(parts) else None
+        name = words(own.operands[0].span) if isinstance(own, tree.Comparison) else repr(unknown)
+        parts[position] = ops.equal(unknown, vectors.take(values, scope.row.takes(name, values, node.span)))
+    return parts if any(map(is_not, parts, ops.conjuncts(event))) else [event]
+
+
+def _drawn(scope: Scope, node: tree.Change) -> Drawn:
+    target, span = node.target.span, node.value.span
+    unknown = conversions.as_quantity(scope.value(node.target), target, "an unknown")
+    whole = unknown.term.arguments[0] if is_element(unknown.term) else unknown.term
+    if type(whole) is not Variable or whole.law.members or whole.law.event_size:
+        message = f"{quoted(target)} is not an unknown with a `prior` of its own, so it cannot be drawn anew"
+        raise scope.placed(BayesError(message, "draw the unknowns that it rests on"), target)
+    drawn = drawable(scope, scope.value(node.value), span)
+    if drawn.law.size is not None and drawn.keys is not None and unknown.keys is not None:
+        drawn = law_by_key(scope, whole.name, drawn, unknown.keys, span)
+    if drawn.law.size not in (None, size_of(unknown.term)) or drawn.law.event_size or not drawn.law.is_proper:
+        raise BayesError(f"{quoted(span)} is not a proper distribution of {quoted(target)}", None, span)
+    if not _lies_within(drawn.law, whole.law):
+        message = f"{quoted(span)} gives values that the prior of {quoted(target)} rules out"
+        raise scope.placed(BayesError(message, "choose a distribution within its range", span), target)
+    return Drawn(unknown.term, drawn.law, node.span)
+
+
+def _lies_within(law: Law, prior: Law) -> bool:
+    if prior.is_discrete and (allowed := prior.possible_values) is not None:
+        values = law.possible_values if law.is_discrete else None
+        return values is not None and set(values.tolist()) <= set(allowed.tolist())
+    if prior.is_discrete and not (law.is_whole if prior.is_whole else law.is_discrete):
+        return False
+    return bool(prior.support.low <= law.support.low and law.support.high <= prior.support.high)
+
+
+def _check_variable(scope: Scope, term: Term, node: tree.Expression) -> None:
+    span = node.span
+    if data.is_data(term):
+        hint = f"groups go with a statistic of a column, as in `mean(d.x > 0 given {brief(span)})`"
+        raise BayesError(f"{quoted(span)} is known, so nothing depends on it here", hint, span)
     if not isinstance(term, Expr):
-        hint = f"write `given x = {brief(node.span)}`"
-        raise BayesError(f"{quoted(node.span)} is neither an event nor a variable", hint, node.span)
-    if not is_discrete(term):
-        message = f"{quoted(node.span)} is continuous, so an answer cannot list its values"
-        raise scope.placed(BayesError(message, f"give it a value: `given {brief(node.span)} = …`"), node.span)
+        hint = f"write `given x = {brief(span)}`"
+        raise BayesError(f"{quoted(span)} is neither an event nor a variable", hint, span)
+
+
+def check_listed(scope: Scope, given: Conditions) -> None:
+    """As a statement, a question has a row for each value of its variables."""
+    if span := given.continuous:
+        message = f"{quoted(span)} is continuous, so an answer cannot list its values"
+        hint = f"give it a value or a list of them, as in `given {brief(span)} = …`"
+        raise scope.placed(BayesError(message, hint), span)
 
 
 def _rows(event: Term) -> list[Term]:

@@ -1,114 +1,210 @@
-"""A question's answer for each value of the variables that it is given, found when it is first needed."""
+"""A question's answer for each value of the variables that it is given."""
 
 import math
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Sequence
+from typing import cast
 
 import numpy as np
 
-from bayeslang.caching import cached_property
-from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError, UndefinedError
-from bayeslang.inference.cases.batches import BatchPlan
+from bayeslang.errors import ImpossibleError
+from bayeslang.inference.cases.batches import BatchCase, BatchPlan
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter.asking.posing import Posed
+from bayeslang.inference.reweighting import Reweighted, can_reweight
+from bayeslang.interpreter.asking.answer_tables import AnswerTable
+from bayeslang.interpreter.asking.conditions import Conditions
+from bayeslang.interpreter.operands.elementwise import can_hit_a_point
 from bayeslang.interpreter.values.error_sources import Perturbation
-from bayeslang.model.expression import Expr
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import affine, applications
+from bayeslang.model.breakpoints import meetings
+from bayeslang.model.expression import Expr, Point, Term, Variable, substitute, variables_of
+from bayeslang.model.functionals import of_formula
+from bayeslang.model.inputs import Input
+from bayeslang.model.laws import Law
+from bayeslang.model.ranges import sign
+from bayeslang.model.solving import solve_linear
+from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value, is_exact, to_float
-from bayeslang.numerics.branching import shape_of
-from bayeslang.numerics.distinct import row_groups
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.arithmetic import HALF, Array, Number, Value, to_float
+from bayeslang.numerics.estimate import Estimate, Method, magnitude
+from bayeslang.numerics.interval import Interval
 from bayeslang.questions.ask import ask
+from bayeslang.questions.question import Question
 
-_FEWEST_IN_A_BATCH = 200
-"""Fewer are asked one by one, which is quick enough and more often exact."""
-_DENOMINATOR = 630_000
-"""A multiple of the denominators of the thresholds that people write: four decimals, ninths and sevenths."""
+_RANGES = {"prob": Interval(0, 1), "cdf": Interval(0, 1), "correlation": Interval(-1, 1)}
+_SIGNED = ("mean", "median", "mode", "quantile", "covariance", "loo")
+_MOST_INTEGRALS = 500
+_DRAWS, _DRAWS_TO_COMPARE = 20_000, 200_000
+"""Where a threshold decides, a small error in each case is a large one in their sum."""
+_PLANNED = ("prob", "cdf", "pdf", "odds", "mean", "median", "mode", "quantile", "sd", "variance")
 
 
-class InnerAnswers:
-    def __init__(self, posed: Posed) -> None:
-        self.posed = posed
-        self._singles: dict[tuple[Value, ...], Estimate | None] = {}
-        self._batches: dict[tuple[bytes, ...], Estimate | None] = {}
+class InnerAnswers(AnswerTable):
+    def __init__(self, posterior: Posterior, question: Question, conditions: Conditions) -> None:
+        super().__init__(posterior, conditions.variables, question.words)
+        self._question, self._conditions = question, conditions
+        self.bounds = _RANGES.get(question.word, Interval(-math.inf if question.word in _SIGNED else 0))
+        self._inputs: list[Variable] = [Input(variable) for variable in conditions.variables]
+        self._plans: dict[int | None, tuple[Question, BatchPlan] | None] = {}
+        self._samples: dict[tuple[int | None, bool], Reweighted] = {}
+        self._chances: dict[Number, InnerAnswers] = {}
 
     def estimates(self) -> Iterable[Estimate]:
-        return filter(None, (*self._singles.values(), *self._batches.values()))
+        return [*super().estimates(), *(x for table in self._chances.values() for x in table.estimates())]
 
-    def values(self, row: int | None, perturbation: Perturbation | None, *given: Value) -> Value:
-        """The answer, or one `row` of it, for each element of the arrays. NaN where they are impossible."""
-        shape = shape_of(*given)
-        if row is None and math.prod(shape) >= _FEWEST_IN_A_BATCH and self._plan:
-            columns = [arithmetic.simplest(arithmetic.broadcast(x, shape).ravel()) for x in given]
-            if all(column.dtype.kind in "bi" for column in columns):
-                groups, firsts = row_groups(columns)
-                if len(firsts) >= _FEWEST_IN_A_BATCH and (found := self._batch([x[firsts] for x in columns])):
-                    values = np.asanyarray(perturbation.value(found) if perturbation else found.value)
-                    return values[groups].reshape(shape)
-        return arithmetic.elementwise(partial(self._value, row, perturbation), *given)
+    def values(
+        self, row: int | None, perturbation: Perturbation | None, threshold: Number | None, *given: Value
+    ) -> Value:
+        """A quantile is above a threshold where the chance of being below that is less than its level."""
+        question = self._question
+        is_quantile = question.word in ("median", "quantile") and _has_density(question.subject.term)
+        if threshold is None or not is_quantile or row is not None or self._continuous:
+            return super().values(row, perturbation, threshold, *given)
+        if threshold not in self._chances:
+            below = question._replace(word="cdf", argument=threshold)
+            self._chances[threshold] = InnerAnswers(self._posterior, below, self._conditions)
+        level = HALF if question.word == "median" else question.argument
+        chance = self._chances[threshold].values(None, perturbation, level, *given)
+        return arithmetic.add(
+            threshold, arithmetic.simplest(np.sign(to_float(arithmetic.subtract(level, chance))))
+        )
 
-    def _value(self, row: int | None, perturbation: Perturbation | None, *given: Value) -> Value:
-        if given not in self._singles:
-            self._singles[given] = self._single(given)
-        if (estimate := self._singles[given]) is None:
-            return math.nan
-        value = perturbation.value(estimate) if perturbation else estimate.value
-        return value if row is None else arithmetic.scalar(np.asanyarray(value)[row])
+    def term(self, arguments: Sequence[Term], row: int | None, perturbation: Perturbation | None) -> Term:
+        """Given a continuous variable, a formula if there is one, for the outer question to work on."""
+        if not self._continuous or (formula := self._formula(row)) is None:
+            return super().term(arguments, row, perturbation)
+        self._method = max(self._method, Method.CLOSED_FORM)
+        return substitute(formula, dict(zip(self._inputs, arguments, strict=True)))
 
     def _single(self, given: tuple[Value, ...]) -> Estimate | None:
-        posterior, question, conditions, _ = self.posed
         try:
-            return ask(conditions.at(posterior, given), question).estimate  # type: ignore[attr-defined, no-any-return]
+            return ask(self._conditions.at(self._posterior, given), self._question).estimate  # type: ignore[attr-defined, no-any-return]
         except ImpossibleError:
             return None
 
-    @cached_property
-    def _plan(self) -> BatchPlan | None:
-        posterior, question, conditions, _ = self.posed
-        if len(question.subjects) != 1 or isinstance(question.argument, Expr):
+    def _planned(self, row: int | None) -> tuple[Question, BatchPlan] | None:
+        """The question about one element, and its plan."""
+        question = self._question
+        if row not in self._plans and len(question.subjects) == 1 and question.word in _PLANNED:
+            term, at = question.subject.term, cast(Term, question.argument)
+            term, at = (term, at) if row is None else (take(term, row), at if at is None else take(at, row))
+            if question.word == "cdf":
+                question, term = question._replace(word="prob"), ops.at_most(term, at)
+            plan = self._posterior.batch_plan(dict(zip(self._inputs, self._variables, strict=True)), [term])
+            subject = question.subject._replace(term=term, keys=None)
+            self._plans[row] = question._replace(subjects=(subject,), argument=at), plan
+        return self._plans.get(row)
+
+    def _formula(self, row: int | None) -> Term | None:
+        planned = self._planned(row)
+        case = planned and planned[1].formulas
+        return _formula(planned[0], case) if planned and case else None
+
+    def _has_formulas(self, row: int | None) -> bool:
+        planned = self._planned(row)
+        if not planned or not (case := planned[1].formulas):
+            return False
+        is_one_unknown = len(case.laws) == 1 and affine(case.terms[0], case.laws) is not None
+        return is_one_unknown or self._formula(row) is not None
+
+    def _batch(self, columns: list[Array], row: int | None, is_compared: bool) -> Estimate | None:
+        if (planned := self._planned(row)) is None:
             return None
-        plan = posterior.batch_plan(conditions.variables, [question.subject.term])
-        return plan if plan.is_conjugate else None
+        (question, plan), values = planned, dict(zip(self._inputs, columns, strict=True))
+        if (case := plan.formulas) and self._has_formulas(row):
+            formula = self._formula(row) if len(case.laws) > 1 else None
+            return (
+                _as_vectors(question, case, values) if formula is None else _evaluated(formula, case, values)
+            )
+        is_finite = all(law.is_discrete for case in plan.cases for law in case.laws.values())
+        if is_finite and len(plan.cases) == 1 and not self._continuous:
+            return None  # One by one, a finite model's answers are exact.
+        if not plan.is_integrable:
+            return self._reweighted(question, columns, row, is_compared)
+        match question.word:
+            case "prob":
+                return plan.probability(values, is_compared)
+            case "mean":
+                return plan.mean(values)
+            case "variance" | "sd":
+                return plan.variance(values).sqrt() if question.word == "sd" else plan.variance(values)
+        return None
 
-    def _batch(self, columns: list[Array]) -> Estimate | None:
-        """None if some row has no answer. Asked alone, it will say why."""
-        if (key := tuple(column.tobytes() for column in columns)) not in self._batches:
-            try:
-                self._batches[key] = self._with_ties_settled(self._asked_at_once(columns), columns)
-            except (AccuracyError, ImproperError, UndefinedError):
-                self._batches[key] = None
-        return self._batches[key]
+    def _reweighted(
+        self, question: Question, columns: list[Array], row: int | None, is_compared: bool
+    ) -> Estimate | None:
+        """Where each case alone would be sampled, or the cases are too many for an integral each."""
+        term = question.subject.term
+        if question.word not in ("prob", "mean") or not can_reweight(self._posterior, self._variables, term):
+            return None
+        if (row, is_compared) not in self._samples:
+            are_many = len(columns[0]) > _MOST_INTEGRALS or len(self._continuous) > 1
+            if self._method_alone(columns) < (Method.QUADRATURE if are_many else Method.SAMPLING):
+                return None
+            if not np.isfinite(self._posterior.mean(term).floats):
+                return None
+            count = _DRAWS_TO_COMPARE if is_compared else _DRAWS
+            self._samples[row, is_compared] = Reweighted(self._posterior, self._variables, term, count)
+        return self._samples[row, is_compared].means(columns)
 
-    def _asked_at_once(self, columns: list[Array]) -> Estimate:
-        assert self._plan is not None
-        question, ((term,), possible) = self.posed.question, self._plan.run(columns)
-        answer = ask(Posterior(), question._replace(subjects=(question.subject._replace(term=term),)))
-        value, error, method = answer.estimate  # type: ignore[attr-defined]
-        places = np.where(possible, possible.cumsum() - 1, -1)
-        padded = value if possible.all() else arithmetic.joined([value, np.array([math.nan])])
-        return Estimate(padded[places], np.append(np.broadcast_to(error, len(value)), 0.0)[places], method)
 
-    def _with_ties_settled(self, found: Estimate, columns: list[Array]) -> Estimate:
-        """A row that may equal a threshold is asked alone, where symmetry or fractions can show it."""
-        if is_exact(found.value):
-            return found
-        multiples = to_float(found.value) * _DENOMINATOR
-        may_tie = np.abs(multiples - np.rint(multiples)) <= found.error * _DENOMINATOR
-        if self.posed.question.word in ("prob", "cdf"):
-            may_tie &= (
-                np.rint(multiples) % _DENOMINATOR != 0
-            )  # Most are all but certain, one way or the other.
-        rows = np.flatnonzero(may_tie & (found.error > 0))
-        if not len(rows):
-            return found
-        alone = [
-            self._single(given) for given in zip(*(column[rows].tolist() for column in columns), strict=True)
-        ]
-        settled = Estimate.stack([each or Estimate.of(math.nan) for each in alone])
-        places = np.arange(len(found.values))
-        places[rows] = len(places) + np.arange(len(rows))
-        values, errors = (
-            arithmetic.joined([found.values, settled.values]),
-            np.append(found.error, settled.error),
-        )
-        return Estimate(values[places], errors[places], max(found.method, settled.method))
+def _as_vectors(question: Question, case: BatchCase, columns: dict[Variable, Array]) -> Estimate:
+    (term,), possible = case.as_vectors(columns)
+    subject = question.subject._replace(term=term)
+    value, error, method = ask(Posterior(), question._replace(subjects=(subject,))).estimate  # type: ignore[attr-defined]
+    places = np.where(possible, possible.cumsum() - 1, -1)
+    padded = value if possible.all() else arithmetic.joined([value, np.array([math.nan])])
+    return Estimate(padded[places], np.append(np.broadcast_to(error, len(value)), 0.0)[places], method)
+
+
+def _has_density(term: Term) -> bool:
+    """As `max(x, 0)` has not."""
+    return (
+        isinstance(term, Expr)
+        and not can_hit_a_point(term)
+        and not any(meetings(x, True) for x in applications(term))
+    )
+
+
+def _evaluated(formula: Term, case: BatchCase, columns: dict[Variable, Array]) -> Estimate:
+    """Its terms may cancel, so each value has the rounding of the largest."""
+    values = to_float(Point({v: to_float(x) for v, x in columns.items()}, 1).value(formula))
+    values = np.where(case.evidence(columns).is_zero, math.nan, values)
+    return Estimate(values, 1e-13 * float(np.nanmax(magnitude(values), initial=0.0)))
+
+
+def _formula(question: Question, case: BatchCase) -> Term | None:
+    """The answer as a term in the inputs."""
+    (term,), word = case.terms, question.word
+    laws = {variable: law for variable, law in case.laws.items() if variable in variables_of([term])}
+    if not all(law.is_proper for law in laws.values()):
+        return None
+    if word == "prob":
+        return _chance(term, laws)
+    if (form := affine(term, laws) if laws else None) is None or not laws.keys() >= form.slopes.keys():
+        return None if laws else {"mean": term, "median": term, "sd": 0, "variance": 0}.get(word)
+    parts = [(slope, laws[variable]) for variable, slope in form.slopes.items()]  # type: ignore[index]
+    if word == "mean":
+        return ops.add(form.offset, *(ops.multiply(slope, of_formula("mean", law)) for slope, law in parts))
+    if word in ("variance", "sd"):
+        total = ops.add(*(ops.multiply(ops.power(b, 2), of_formula("variance", law)) for b, law in parts))
+        return ops.sqrt(total) if word == "sd" else total
+    (slope, law), *others = parts
+    if word not in ("median", "quantile") or others or isinstance(slope, Expr) or law.is_discrete:
+        return None
+    level = HALF if word == "median" else question.argument
+    return ops.add(
+        form.offset, ops.multiply(slope, of_formula("quantile", law, level if sign(slope) > 0 else 1 - level))
+    )
+
+
+def _chance(event: Term, laws: dict[Variable, Law]) -> Term | None:
+    if len(laws) != 1:
+        return None if laws else ops.where(event, 1, 0)
+    ((variable, law),) = laws.items()
+    if (ends := solve_linear(event, variable, law.is_discrete)) is None:
+        return None
+    low = ops.subtract(ends.low, 1) if law.is_discrete else ends.low
+    if ops.is_infinite(ends.low) or ops.is_infinite(ends.high):
+        return of_formula("cdf", law, ends.high) if ops.is_infinite(ends.low) else of_formula("sf", law, low)
+    return ops.maximum(ops.subtract(of_formula("cdf", law, ends.high), of_formula("cdf", law, low)), 0)

@@ -1,35 +1,35 @@
 """A question inside an expression. Its value is taken at once, or, given a variable, is a function of it."""
 
-import math
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 from bayeslang.errors import BayesError
-from bayeslang.interpreter.asking import direct
+from bayeslang.interpreter.asking import changes, direct
+from bayeslang.interpreter.asking.conditions import Conditions, by_row, conditions, row_keys
 from bayeslang.interpreter.asking.inner_answers import InnerAnswers
-from bayeslang.interpreter.asking.posing import Posed, operands, pose
+from bayeslang.interpreter.asking.posing import Posed, operands, pose, prepared
 from bayeslang.interpreter.context.propagation import first_run
 from bayeslang.interpreter.context.scope import Asked, Scope
 from bayeslang.interpreter.expressions import calls
 from bayeslang.interpreter.operands import lists
-from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources, Perturbation
-from bayeslang.interpreter.values.inspection import is_constant
+from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources
+from bayeslang.interpreter.values.inspection import is_constant, terms_in
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import NUMBER
-from bayeslang.interpreter.values.types import Quantity, ScriptValue, constant
+from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, constant
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
-from bayeslang.model.expression import Expr, Operator, Term, common_size
+from bayeslang.model.expression import Expr, Term, common_size, variables_of
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer, Rows
 from bayeslang.questions.ask import ask
 from bayeslang.questions.credible import checked_level
+from bayeslang.questions.question import Question
 from bayeslang.syntax import tree
 
-_RANGES = {"prob": Interval(0, 1), "cdf": Interval(0, 1), "correlation": Interval(-1, 1)}
-_SIGNED = ("mean", "median", "mode", "quantile", "covariance")
+_OWN = ("checks", "parents", "density", "sources", "upstream", "row", "changes")
+"""What a question starts afresh of its statement's scope."""
 
 
 def question(scope: Scope, node: tree.Question) -> ScriptValue:
@@ -37,27 +37,90 @@ def question(scope: Scope, node: tree.Question) -> ScriptValue:
         return calls.applied(scope, function, (*node.arguments, *filter(None, [node.amount])), node.span)
     if node.word == "credible" and node.shape is None:
         return lists.listed([question(scope, node._replace(shape=end)) for end in ("lower", "upper")])
+    if node.word == "posterior":
+        return _frozen(scope, node)
     first = first_run(scope, node.span)
-    if first and scope.rerun and scope.rerun.answers_stand and first.table is None:
+    if first and first.table is None and _stands(scope, first):
         return _used(scope, node, first)
-    checks, parents, density, sources = scope.checks, scope.parents, scope.density, scope.sources
-    scope.outer_sources |= scope.sources
-    scope.checks, scope.parents, scope.density, scope.sources = [], set(), None, NO_SOURCES
-    try:
-        given = operands(scope, node)
-        value = direct.value(scope, node, given)
-        if value is None:
-            if scope.locals:  # They may hold any number that the statement has used.
-                scope.upstream |= sources
-            value = _used(scope, node, _asked(scope, _as_number(pose(scope, node, given, node.word)), first))
-            scope.checks.clear()
-        checks.extend(scope.checks)
-        if isinstance(value, Quantity) and not value.is_constant:
+    parents = scope.parents
+    with _apart(scope) as earlier:
+        found = _rows(scope, node, first)
+        value = found.value if isinstance(found, Asked) else found
+        if variables_of(terms_in(value)):
             parents.update(scope.parents)
-        return value
+        if not isinstance(found, Asked):
+            return found
+        if not scope.upstream.so_far().values:
+            found = found._replace(locals=scope.locals)
+        if scope.locals:  # They may hold any number that the statement has used.
+            scope.upstream |= earlier
+        scope.checks.clear()
+        return _used(scope, node, found)
+
+
+@contextmanager
+def _apart(scope: Scope) -> Iterator[ErrorSources]:
+    """Keeps what a question uses apart from what its statement has used, which it gives."""
+    before = checks, _, _, sources, upstream, *_ = [getattr(scope, name) for name in _OWN]
+    scope.outer_sources |= sources | upstream
+    vars(scope).update(zip(_OWN, ([], set(), None, NO_SOURCES, NO_SOURCES, None, ""), strict=True))
+    try:
+        yield sources
+        checks.extend(scope.checks)
     finally:
-        scope.checks, scope.parents, scope.density = checks, parents, density
-        scope.sources |= sources
+        before[3:5] = scope.sources | sources, scope.upstream | upstream
+        vars(scope).update(zip(_OWN, before, strict=True))
+
+
+def _stands(scope: Scope, first: Asked) -> bool:
+    """In a rerun, whether the first answer holds, as nothing that it rests on has moved."""
+    if scope.rerun is None or scope.rerun.answers_stand or first.locals is None:
+        return scope.rerun is not None and scope.rerun.answers_stand
+    pairs = ((value, first.locals.get(name)) for name, value in scope.locals.items())
+    return all(a is b or (is_constant(a) and is_constant(b) and same(a.term, b.term)) for a, b in pairs)
+
+
+def _rows(scope: Scope, node: tree.Question, first: Asked | None) -> Asked | ScriptValue:
+    """With lists after `given` or `with`, a list that has their values as its keys."""
+    rows, found = by_row(scope, lambda own: _row(own, node, first))
+    if not rows:
+        return found[0]
+    values = [each.value if isinstance(each, Asked) else each for each in found]
+    table = found[0].table if isinstance(found[0], Asked) else None
+    return Asked(lists.listed(values, Keys(row_keys(rows))), table=table)
+
+
+def _row(scope: Scope, node: tree.Question, first: Asked | None) -> Asked | ScriptValue:
+    with changes.applied(scope, node) if node.changes else nullcontext(node) as plain:
+        given = operands(scope, plain)
+        value = direct.value(scope, plain, given)
+        posed = None if value is not None else _as_number(pose(scope, plain, given, node.word))
+    if posed is None:
+        assert value is not None
+        if node.changes and not is_constant(value):
+            hint = "ask about an unknown, or about a distribution whose parameters are known"
+            raise BayesError("this depends on unknowns of the changed model, so it has no value", hint)
+        return Asked(value) if node.changes else value
+    arguments = posed.conditions.variables
+    if arguments and (node.changes or given.conditions.drawn):
+        # The answer is a function of the model's own variables, whatever the question supposes of them.
+        own = conditions(scope, [each for each in node.given if type(each) is not tree.Change])
+        arguments = prepared(scope, [], Conditions(variables=own.variables))[1].variables
+        if len(arguments) != len(posed.conditions.variables):
+            raise BayesError(f"`with` changes the length of `{own.heading}`, so it cannot be given")
+    return _asked(scope, posed, arguments, None if node.changes else first)
+
+
+def _frozen(scope: Scope, node: tree.Question) -> ScriptValue:
+    """`posterior(X)`. The errors that it inherits stay with the statement, which is evaluated again."""
+    from bayeslang.interpreter.asking import frozen
+
+    with _apart(scope), changes.applied(scope, node) if node.changes else nullcontext(node) as plain:
+        posed = pose(scope, plain, operands(scope, plain), "posterior")
+        scope.checks.clear()
+    value = frozen.distribution(scope, posed)
+    scope.asked.setdefault(node.span, []).append(Asked(value))
+    return value
 
 
 def _as_number(posed: Posed) -> Posed:
@@ -75,23 +138,43 @@ def _as_number(posed: Posed) -> Posed:
 def _used(scope: Scope, node: tree.Question, asked: Asked) -> ScriptValue:
     if is_constant(asked.value):
         asked = asked._replace(value=scope.use(asked.value))
+    elif isinstance(asked.value, Items):
+        items = tuple(scope.use(item) if is_constant(item) else item for item in asked.value.items)
+        asked = asked._replace(value=asked.value._replace(items=items))
     scope.asked.setdefault(node.span, []).append(asked)
     return asked.value
 
 
-def _asked(scope: Scope, posed: Posed, first: Asked | None) -> Asked:
-    _, question, conditions, _ = posed
-    subjects = (subject.term for subject in question.subjects)
-    terms = (question.argument, *subjects, *conditions.events, *conditions.variables)
+def _asked(scope: Scope, posed: Posed, arguments: Sequence[Term], first: Asked | None) -> Asked:
+    """`arguments` are what the variables that it is given stand for."""
+    question, given = posed.question, posed.conditions
+    terms = (*_terms(question), *given.events, *given.variables)
     if first and not (scope.posterior is scope.model.posterior and _alike(terms, first.terms)):
         first = None
-    if conditions.variables:
-        table = first.table if first and isinstance(first.table, InnerAnswers) else InnerAnswers(posed)
-        scope.sources |= ErrorSources(tables=frozenset({table}))
-        return Asked(_function_of_variables(table, scope.rerun and scope.rerun.perturbation), terms, table)
+    if given.variables:
+        given, arguments = given.pooled(posed.posterior, _terms(question), arguments)
+        table = first.table if first and isinstance(first.table, InnerAnswers) else _table(posed, given)
+        return Asked(_function_of_variables(scope, posed, table, arguments), terms, table)
     upstream, scope.sources = scope.sources, NO_SOURCES
     scope.upstream |= upstream
     return first or Asked(_answered(scope, posed, upstream), terms)
+
+
+def _terms(question: Question) -> list[Term]:
+    """The draws that `loo` takes follow from the posterior."""
+    arguments = [] if question.word == "loo" or question.argument is None else [question.argument]
+    return [*arguments, *(each.term for each in question.subjects)]
+
+
+def _table(posed: Posed, pooled: Conditions) -> InnerAnswers:
+    """The posterior keeps it, for each point of a curve and each row of a list to use."""
+    question, variables = posed.question, posed.conditions.variables
+    terms = [*_terms(question), *variables]
+    return posed.posterior.parts.remembered(
+        f"{question.word} given {len(variables)}",
+        terms,
+        lambda: InnerAnswers(posed.posterior, question, pooled),
+    )
 
 
 def _alike(a: Sequence[Term], b: Sequence[Term]) -> bool:
@@ -121,22 +204,17 @@ def _estimate(answer: Answer) -> Estimate:
     return estimate
 
 
-class InnerQuestion(Operator):
-    def __init__(self, answers: InnerAnswers, row: int | None, perturbation: Perturbation | None) -> None:
-        word = answers.posed.question.word
-        super().__init__(word, partial(answers.values, row, perturbation))
-        known = _RANGES.get(word, Interval(-math.inf if word in _SIGNED else 0))
-        self.rules["bounds"] = lambda *_: known
-
-
-def _function_of_variables(answers: InnerAnswers, perturbation: Perturbation | None) -> Quantity:
-    posed = answers.posed
-    asked, variables = posed.question, posed.conditions.variables
+def _function_of_variables(
+    scope: Scope, posed: Posed, answers: InnerAnswers, arguments: Sequence[Term]
+) -> Quantity:
+    asked = posed.question
     if asked.word == "mode" and len(asked.subjects) > 1:
         raise BayesError("a joint `mode` given a variable is a statement, not a value")
     size = common_size([*(subject.term for subject in asked.subjects), asked.argument])
     kind = posed.about[0].kind if asked.word in ("mode", "median") else NUMBER
+    scope.sources |= ErrorSources(tables=frozenset({answers}))
+    perturbation = scope.rerun and scope.rerun.perturbation
     if size is None:
-        return Quantity(InnerQuestion(answers, None, perturbation)(*variables), kind)
-    term = vectors.stack(*(InnerQuestion(answers, row, perturbation)(*variables) for row in range(size)))
+        return Quantity(answers.term(arguments, None, perturbation), kind)
+    term = vectors.stack(*(answers.term(arguments, row, perturbation) for row in range(size)))
     return Quantity(term, kind, posed.about[0].keys)

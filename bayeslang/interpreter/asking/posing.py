@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.asking import subjects
 from bayeslang.interpreter.asking.conditions import NONE, Conditions, conditions
 from bayeslang.interpreter.context import domain_checks, ties
+from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.names import tuple_items
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.functions.samples import ACROSS
@@ -27,12 +28,14 @@ from bayeslang.questions.question import Question
 from bayeslang.syntax import tree
 
 _ABOUT_EVENTS = ("prob", "odds", "bayesfactor", "test")
+_ABOUT_THE_DATA = ("evidence", "loo", "bayesfactor", "test")
 _ABOUT_NUMBERS = ("mean", "sd", "variance", "covariance", "correlation", "quantile", "cdf")
 OF_A_LIST = ("mean", "median", "sd", "variance", "mode", "quantile", "covariance", "correlation")
 """Of lists with nothing random in them, these are sample statistics."""
 _PLAIN = frozenset({Variable})
 _FORMS = {
     "evidence": (0, "evidence()"),
+    "loo": (0, "loo()"),
     "independent": (2, "independent x, y"),
     "covariance": (2, "covariance(x, y)"),
     "correlation": (2, "correlation(x, y)"),
@@ -48,6 +51,8 @@ class Posed(NamedTuple):
     question: Question
     conditions: Conditions
     about: Sequence[Quantity]
+    model: Model | None = None
+    """The one that it is put to, if `with` has changed that."""
 
 
 class Operands(NamedTuple):
@@ -59,8 +64,6 @@ class Operands(NamedTuple):
 
 
 def operands(scope: Scope, node: tree.Question) -> Operands:
-    if node.changes or node.word == "loo" or any(type(each) is tree.Change for each in node.given):
-        raise BayesError("this form of question is not built yet", None, node.span)
     count, form = _FORMS.get(node.word, (1, f"{node.word}(x)"))
     if len(node.arguments) != count and (count != 1 or (node.arguments and node.word != "mode")):
         form = f"{node.word}([…])" if node.word in ACROSS else form
@@ -71,7 +74,8 @@ def operands(scope: Scope, node: tree.Question) -> Operands:
     values, summaries = [], []
     for each in nodes:
         before = len(scope.summaries)
-        values.append(scope.value(each))
+        value = scope.value(each)
+        values.append(value if node.word == "value" else subjects.table_as_list(scope, value, each.span))
         summaries.append(scope.summaries[before:])
     subjects.check_random(node, values, summaries)
     lists = values[:1] if node.word == "quantile" else values
@@ -82,7 +86,14 @@ def operands(scope: Scope, node: tree.Question) -> Operands:
 
 def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed:
     nodes, values, conditioned = given
-    argument = node.amount and _amount(scope, node, node.amount)
+    if conditioned.drawn and word in _ABOUT_THE_DATA:
+        message = f"`{word}` weighs the observations, and they do not update what is drawn after `given`"
+        raise BayesError(message, "for another prior, write `with`", conditioned.drawn[0].span)
+    argument: Any = node.amount and _amount(scope, node, node.amount)
+    if word == "loo":
+        from bayeslang.interpreter.asking.draw_sets import draw_sets
+
+        argument = draw_sets(scope)
     points = []
     if word in subjects.AT_A_POINT:
         points, nodes, values = [_point(scope, word, values[1], nodes[1])], nodes[:1], values[:1]
@@ -102,9 +113,8 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
     if points:
         argument = about.pop().term
     named = tuple(map(partial(subjects.subject, scope), about, nodes))
-    return Posed(
-        posterior, Question(word, named, conditioned.words, argument, node.shape), conditioned, about
-    )
+    question = Question(word, named, conditioned.words, argument, node.shape, changes=scope.changes)
+    return Posed(posterior, question, conditioned, about)
 
 
 def prepared(
@@ -112,9 +122,15 @@ def prepared(
 ) -> tuple[list[Quantity], Conditions, Posterior]:
     """Quantities and conditions as inference takes them, and the posterior given the events."""
     about, given = _ready(scope, about, given)
-    posterior = given.applied(scope.posterior)
+    posterior = scope.posterior if given.drawn else given.applied(scope.posterior)
     if scope.model.inexact and not scope.rerun:
-        _inherit_from_observations(scope, posterior, [*(each.term for each in about), *given.variables])
+        supposed = [each.unknown for each in given.drawn] + list(given.events if given.drawn else ())
+        terms = [*(each.term for each in about), *given.variables, *supposed]
+        _inherit_from_observations(scope, posterior, terms)
+    if given.drawn:
+        from bayeslang.interpreter.asking.design_priors import redrawn
+
+        about, given, posterior = redrawn(scope, about, given)
     if scope.checks:
         domain_checks.raise_if_possible(scope.checks, posterior)
     return about, given, posterior

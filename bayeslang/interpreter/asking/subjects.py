@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from bayeslang.errors import BayesError, Span
+from bayeslang.errors import BayesError, LimitError, Span
+from bayeslang.interpreter.context.domain_checks import raise_if_possible
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions.as_laws import drawable
 from bayeslang.interpreter.functions.samples import ACROSS
 from bayeslang.interpreter.operands import conversions, lists
-from bayeslang.interpreter.values.entries import ElementSummary
+from bayeslang.interpreter.values.entries import DomainCheck, ElementSummary
 from bayeslang.interpreter.values.inspection import is_column, is_constant, is_list, is_table
 from bayeslang.interpreter.values.keys import Keys, combined
 from bayeslang.interpreter.values.kinds import TUPLE
@@ -24,7 +25,7 @@ from bayeslang.interpreter.values.types import (
     Set,
     Tuple,
 )
-from bayeslang.interpreter.values.wording import brief, listing, words
+from bayeslang.interpreter.values.wording import brief, listing, quoted, words
 from bayeslang.model import vectors
 from bayeslang.model.expression import Operator, Term, applies
 from bayeslang.model.laws import Dirichlet
@@ -59,7 +60,7 @@ def only_prior(scope: Scope, span: Span, example: str) -> tree.Name:
 
 
 def arguments(scope: Scope, node: tree.Question) -> Sequence[tree.Expression]:
-    if node.arguments or node.word == "evidence":
+    if node.arguments or node.word in ("evidence", "loo"):
         return node.arguments
     if node.word == "predict" and len(names := declared(scope, "likelihood")) == 1:
         return [tree.Name(names[0], node.span)]
@@ -106,6 +107,23 @@ def is_distribution(value: ScriptValue) -> bool:
     if isinstance(value, Quantity):
         return value.keys is not None and value.keys.of_table and not value.keys.are_labels
     return isinstance(value, Distribution | Set | MixtureTable)
+
+
+def table_as_list(scope: Scope, value: ScriptValue, span: Span) -> ScriptValue:
+    """A table of numbers whose values are no weights is a list with its keys."""
+    if not is_table(value) or value.keys is None or not is_distribution(value):
+        return value
+    checks: list[DomainCheck] = []
+    try:
+        scope.within("checks", checks, drawable, scope, value, span)
+        raise_if_possible(checks, scope.posterior)
+    except LimitError:
+        raise
+    except BayesError as error:
+        if value.is_constant:
+            scope.note(f"{quoted(span)} counts as a list and not as a distribution: {error.message}")
+        return value._replace(keys=Keys.of_list(value.keys, len(value.keys)))
+    return value
 
 
 def draw(scope: Scope, value: ScriptValue, span: Span) -> Quantity:

@@ -11,7 +11,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.values.constant_errors import perturbed
 from bayeslang.interpreter.values.entries import Binding, DomainCheck, ElementSummary, Entry, replayed
-from bayeslang.interpreter.values.error_sources import NO_SOURCES, AnswerTable, ErrorSources, Perturbation
+from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources, LazyAnswers, Perturbation
 from bayeslang.interpreter.values.inspection import is_constant, keys_of, labels_of
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import LABEL
@@ -19,6 +19,7 @@ from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Term, size_of
+from bayeslang.numerics.arithmetic import Array, Value, scalar
 from bayeslang.numerics.estimate import Method
 from bayeslang.syntax import tree
 
@@ -37,8 +38,27 @@ class Asked(NamedTuple):
     value: ScriptValue
     terms: tuple[Term, ...] = ()
     """Those that it was put in."""
-    table: AnswerTable | None = None
+    table: LazyAnswers | None = None
     """If it is given variables, its answers for their values."""
+    locals: Mapping[str, ScriptValue] | None = None
+    """Those that it saw, if it rests on no other number with an error."""
+
+
+class Row:
+    """One row of a question that has lists in place of single values, after `given` or `with`."""
+
+    def __init__(self, position: int) -> None:
+        self.position, self.count = position, 0
+        self.key: dict[str, Value] = {}
+        """This row's element of each list, by the words of what it is a value of."""
+
+    def takes(self, name: str, values: Array, span: Span) -> int:
+        """The position of this row's element."""
+        if not len(values) or self.count not in (0, len(values)):
+            message = f"lists pair up, but this one has {len(values):,} values and another {self.count:,}"
+            raise BayesError(message if len(values) else "this list is empty", None, span)
+        self.count, self.key[name] = len(values), scalar(values[self.position])
+        return self.position
 
 
 class Compared(NamedTuple):
@@ -93,6 +113,10 @@ class Scope:
     work: "Callable[[Scope], object] | None" = None
     """What the statement evaluates, so that it can be done again."""
     rerun: Rerun | None = None
+    row: Row | None = None
+    """Of the question under way; None where it can have only one."""
+    changes = ""
+    """The words after its `with`."""
     digits = 6
     """Those to which numbers are written."""
 
@@ -118,7 +142,7 @@ class Scope:
         """A scope for the same statement, which has read nothing yet."""
         scope = type(self)(self.model, self.given, self.statement)
         scope.digits = self.digits
-        scope.gaps = self.gaps
+        scope.gaps, scope.row, scope.changes = self.gaps, self.row, self.changes
         return scope
 
     @property

@@ -67,6 +67,10 @@ def call(scope: Scope, node: tree.Call) -> ScriptValue:
         return applied(scope, function, node.arguments, node.span)
     if word in FUNCTIONS:
         return FUNCTIONS[word](scope, node)
+    if word == "replicate":
+        from bayeslang.interpreter.expressions.replicates import replicate
+
+        return replicate(scope, node)
     if family := registry.find(word):
         return families.family_call(scope, family, node)
     if word.lower() in _OF_LISTS:

@@ -29,7 +29,7 @@ from bayeslang.interpreter.values.types import (
 from bayeslang.interpreter.values.wording import brief, listing, quoted, shown, suggestion
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Operator, Term, as_value, variables_of
+from bayeslang.model.expression import Apply, Expr, Operator, Term, as_value, variables_of
 from bayeslang.model.ranges import is_whole, possible_values
 from bayeslang.numerics.arithmetic import Array, Value, scalar
 from bayeslang.syntax import tree
@@ -78,6 +78,7 @@ def _compare(scope: Scope, symbol: str, left: Side, right: Side, span: Span) -> 
 
 
 def _below(scope: Scope, operator: Operator, sides: Sequence[Quantity], span: Span) -> Quantity:
+    sides = [_compared(*sides), _compared(*sides[::-1])]
     event = apply(scope, operator, sides, span, EVENT)
     if not scope.inherits:
         return event
@@ -85,6 +86,15 @@ def _below(scope: Scope, operator: Operator, sides: Sequence[Quantity], span: Sp
     return event._replace(
         term=ties.ordered(scope, event.term, lesser.term, greater.term, operator is ops.less, span)
     )
+
+
+def _compared(side: Quantity, other: Quantity) -> Quantity:
+    """A side that is told its threshold, if it has a use for that."""
+    if not isinstance(term := side.term, Apply) or "compared" not in term.operator.rules:
+        return side
+    if not other.is_constant or other.is_list or other.is_approximate:
+        return side
+    return side._replace(term=term.operator.rules["compared"](other.term)(*term.arguments))
 
 
 def _ordered(scope: Scope, value: ScriptValue, span: Span) -> Quantity:

@@ -24,13 +24,17 @@ _ROUNDING = Estimate(0.0, 1.0, Method.CLOSED_FORM)
 """How many times their rounding the cells of a large table are off."""
 
 
-def factors(scope: Scope, statement: counts_and_draws.Observe) -> tuple[Factor, ...]:
+def stated(scope: Scope, statement: counts_and_draws.Observe) -> list[Factor]:
+    """With a row for each draw, and columns as they are."""
     if isinstance(statement, tree.ObserveCount):
-        found = counts_and_draws.count(scope, statement)
-    elif isinstance(statement, tree.ObserveDraws):
-        found = counts_and_draws.draws(scope, statement)
-    else:
-        found = facts.event(scope, statement)
+        return counts_and_draws.count(scope, statement)
+    if isinstance(statement, tree.ObserveDraws):
+        return counts_and_draws.draws(scope, statement)
+    return facts.event(scope, statement)
+
+
+def factors(scope: Scope, statement: counts_and_draws.Observe) -> tuple[Factor, ...]:
+    found = stated(scope, statement)
     _check_unknowns(scope, found)
     if any(data.Column in map(type, factor.variables) for factor in found):
         found = _reduced(scope, found, _parameters(statement).span)

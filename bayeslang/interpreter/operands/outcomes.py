@@ -43,9 +43,9 @@ def _outcomes(variables: Iterable[Variable]) -> list[Variable]:
     return [variable for variable in variables if type(variable) is Outcome]
 
 
-def copies(laws: Mapping[Variable, Law], kind: type[Variable]) -> dict[Variable, Variable]:
-    """A fresh variable for each outcome, under laws that mention the fresh parents."""
-    fresh = {outcome: kind(outcome.name) for outcome in laws}
+def copies(laws: Mapping[Variable, Law], kind: type[Variable] | None = None) -> dict[Variable, Variable]:
+    """A fresh variable for each outcome, under laws that mention the fresh parents. Of a `kind`, a scalar."""
+    fresh = {each: kind(each.name) if kind else type(each)(each.name, each.size) for each in laws}
     replace = Substitution(fresh)
     for outcome in laws:
         if not hasattr(fresh[outcome], "law"):

@@ -29,12 +29,13 @@ def explanation(scope: Scope, statement: tree.Explain, last: Posed | None) -> An
     if posed.conditions.variables:
         hint = f"pick one row, as in `given {posed.conditions.heading} = …`"
         raise BayesError("a question that is given a variable has many answers to explain", hint)
-    if posed is last and _is_outdated(posed, scope.model):
+    model = posed.model or scope.model
+    if posed is last and not posed.model and not posed.conditions.drawn and _is_outdated(posed, scope.model):
         scope.note(f"this explains the last question, `{posed.question.words}`, as the model was then")
-    asked = posed.question._replace(keys=_keys_of_unknowns(scope.model))
+    asked = posed.question._replace(keys=_keys_of_unknowns(model))
     asked = asked._replace(word="posterior", argument=None) if asked.word == "plot" else asked
     answer = answers.answer(posed._replace(question=asked))
-    return explain(posed.posterior, asked, answer, _statements(scope.model))
+    return explain(posed.posterior, asked, answer, _statements(model))
 
 
 def _is_outdated(posed: Posed, model: Model) -> bool:

@@ -36,12 +36,16 @@ def _names(scope: Scope, loop: tree.Loop, values: Quantity | Items) -> Iterator[
     whole = recording.record(scope, "let", (), loop.span)
     hidden, names = f"loop_{whole.serial}", ", ".join(name.name for name in loop.names)
     whole.script = lambda _: f"let {hidden} = [({names},) for {names} in ({loop.source.span.text})]"
+    scope.entry = None
+    origin = recording.origin(scope, None)
     for position, (item, _) in enumerate(lists.each(values), 1):
         parts = unpacked(loop.names, item, loop.source.span)
         bindings = {
             name: Binding(value, _entry(whole, name, value, f"{hidden}[{position}][{place}]"))
             for place, (name, value) in enumerate(parts.items(), 1)
         }
+        for _, entry in bindings.values():
+            entry.origin = origin
         for value, entry in bindings.values() if whole.sources else ():
             if is_constant(value):
                 entry.sources = ErrorSources.of(value.estimate)

@@ -1,6 +1,6 @@
 """How a definition or an observation joins the model, and what declaring a name again drops."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from bayeslang.errors import BayesError, Span
@@ -10,12 +10,15 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.sequences import sequence
 from bayeslang.interpreter.operands.printing import literal
-from bayeslang.interpreter.values.entries import Entry, oldest_first
+from bayeslang.interpreter.values.entries import Entry, Origin, oldest_first, read_by
 from bayeslang.interpreter.values.error_sources import ErrorSources
-from bayeslang.interpreter.values.inspection import is_constant
+from bayeslang.interpreter.values.inspection import is_constant, term_of
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import brief
+from bayeslang.model.expression import size_of
 from bayeslang.syntax import tree
+
+_MOST_REDEFINITIONS, _LONG_LIST = 20, 1000
 
 
 def record(scope: Scope, role: str, names: tuple[str, ...], span: Span, alone: bool = False) -> Entry:
@@ -34,6 +37,30 @@ def record(scope: Scope, role: str, names: tuple[str, ...], span: Span, alone: b
     elif scope.checks:
         domain_checks.raise_if_possible(scope.checks)
     return entry
+
+
+def origin(scope: Scope, run: Callable[[Model, tree.Statement], Model] | None) -> Origin:
+    """That of the statement which `scope` has just evaluated."""
+    observations = tuple(each for each in scope.model.log if each.role == "observe") if scope.asked else ()
+    uses, depth = scope.uses, 0
+    if scope.loop_start is not None:  # How often it runs rests on the loops around it.
+        uses = {name: each for name, each in scope.given.items() if each.entry.origin} | uses
+    for each in (*(binding.entry for binding in uses.values()), *observations):
+        depth = max(depth, each.origin.depth) if each.origin else depth
+    found = Origin(scope.statement, uses, observations, run, depth)
+    entry = scope.entry
+    if entry is None or entry.uses is scope.uses or entry.names[0] not in scope.model.names:
+        return found
+    # A constant that is defined again and again must not keep all its earlier values alive.
+    earlier = scope.uses.get(entry.names[0])
+    if depth < _MOST_REDEFINITIONS and not (earlier and (size_of(term_of(earlier.value)) or 0) > _LONG_LIST):
+        return found._replace(depth=depth + 1)
+    entry.origin = found
+    behind = reachable([entry], read_by)
+    names = (
+        name for each in behind for name in (*each.names, *(each.origin.forgotten if each.origin else ()))
+    )
+    return Origin(scope.statement, {}, forgotten=frozenset(names))
 
 
 def stand_alone(entry: Entry, value: ScriptValue) -> None:

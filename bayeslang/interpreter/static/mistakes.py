@@ -145,9 +145,10 @@ def _check_call(scope: StaticScope, occurrence: Occurrence) -> None:
     elif not is_function and isinstance(node, tree.Call) and (family := families.find(word)):
         scope.within("reads_numbers", True, _check_family, scope, family, node)
     else:
-        may_declare = isinstance(statement, tree.Declare) or scope.closure is not None
-        scope.density = scope.value if may_declare else None
-        Evaluator.value(scope, node)
+        has_prior = any(isinstance(each, tree.Declare | tree.Change) for each in tree.walk(statement))
+        scope.density = scope.value if has_prior or scope.closure is not None else None
+        # Which changes are allowed shows only in a model that has been run.
+        Evaluator.value(scope, node._replace(changes=()) if isinstance(node, tree.Question) else node)
 
 
 def _check_family(scope: StaticScope, family: type[Family], node: tree.Call) -> None:

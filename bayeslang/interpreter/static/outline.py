@@ -50,7 +50,7 @@ class Outline:
         match statement:
             case tree.Let() if statement.parameters is not None:
                 self._function(scope, statement)
-            case tree.Let() | tree.Declare() | tree.Data():
+            case tree.Let() | tree.Declare() | tree.Data() | tree.Symbols():
                 self._define(statement)
                 scope.any_label = self._any_label = self._any_label or isinstance(statement, tree.Data)
             case tree.Loop():
@@ -74,7 +74,7 @@ class Outline:
         scope = StaticScope(self._model, self._given, statement)
         self._any_label |= _computes_texts(statement)
         scope.any_label, scope.any_name = self._any_label, self._any_name
-        scope.occurrences = list(_occurrences(statement))
+        scope.occurrences = _with_keys(scope, list(_occurrences(statement)))
         for (word, span), role, _, local in scope.occurrences:
             if role == LABEL and word not in local and not scope.is_variable(word):
                 scope.labels.setdefault(word, span)
@@ -136,7 +136,7 @@ def declared(statement: tree.Statement) -> Sequence[tree.Name]:
     """The names that a statement adds to the model."""
     if isinstance(statement, tree.Let | tree.Data):
         return (statement.name,)
-    return statement.names if isinstance(statement, tree.Declare) else ()
+    return statement.names if isinstance(statement, tree.Declare | tree.Symbols) else ()
 
 
 def _within(loop: tree.Loop) -> Iterator[tree.Statement]:
@@ -147,6 +147,20 @@ def _within(loop: tree.Loop) -> Iterator[tree.Statement]:
 def _occurrences(statement: tree.Statement) -> Iterator[Occurrence]:
     for part, own in _parts(statement):
         yield from occurrences(part, {name.name: name for name in own}, parent=statement)
+
+
+def _with_keys(scope: StaticScope, found: list[Occurrence]) -> list[Occurrence]:
+    """In `with w ~ DIST`, DIST sees the key that the declaration of `w` names."""
+    for target in [each for each in found if type(each.parent) is tree.Change]:
+        change = target.parent
+        assert isinstance(change, tree.Change)
+        if target.name is change.target and isinstance(own := scope.statement_of(target), tree.Declare):
+            keys, span = {x.name.name: x.name for x in own.axes if x.name}, change.value.span
+            found = [
+                x._replace(local={**keys, **x.local}) if span.start <= x.name.span.start < span.end else x
+                for x in found
+            ]
+    return found
 
 
 def _parts(statement: tree.Statement) -> list[tuple[object, Sequence[tree.Name]]]:
@@ -161,6 +175,8 @@ def _parts(statement: tree.Statement) -> list[tuple[object, Sequence[tree.Name]]
             return [(statement.source, ()), (statement.where, (statement.name,))]
         case tree.Loop():
             return [(statement.source, ())]
+        case tree.Symbols():
+            return []
         case tree.Declare():
             key = [x.name for x in statement.axes if x.name]
             own = (*statement.names, *key)

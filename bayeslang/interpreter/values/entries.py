@@ -11,6 +11,7 @@ from bayeslang.interpreter.values.error_sources import NO_SOURCES, ErrorSources,
 from bayeslang.interpreter.values.types import ScriptValue
 from bayeslang.model.expression import Term
 from bayeslang.model.factors import Factor
+from bayeslang.syntax import tree
 
 next_serial = count().__next__
 
@@ -31,6 +32,21 @@ class ElementSummary(NamedTuple):
     """Whether it came through a `let`."""
 
 
+class Origin(NamedTuple):
+    """The statement that made an entry and what it saw, so that `with` can run it again."""
+
+    statement: tree.Statement
+    uses: "Mapping[str, Binding]"
+    observations: "tuple[Entry, ...]" = ()
+    """Those in force, if it put a question."""
+    run: Callable[[Any, tree.Statement], Any] | None = None
+    """From a `Model` and a statement to the next model. None if it cannot be run again."""
+    depth: int = 0
+    """The longest chain of redefinitions behind it."""
+    forgotten: frozenset[str] = frozenset()
+    """The names that it rests on through statements which are no longer kept."""
+
+
 class Entry:
     """What one statement added to the model. It is complete before it joins one, and compared by identity."""
 
@@ -46,6 +62,8 @@ class Entry:
     """Whether it is, or rests on, an unknown declared by `prior`."""
     checks: tuple[DomainCheck, ...] = ()
     factors: tuple[Factor, ...] = ()
+    stated: Callable[..., list[Factor]] | None = None
+    """For an observation: from a scope and its statement to its factors, before equal rows are merged."""
     summary: ElementSummary | None = None
     """The one that left a `let` with nothing random."""
     script: Callable[..., str] | None = None
@@ -56,6 +74,8 @@ class Entry:
     """The computed numbers whose errors it inherits."""
     replay: "Replay | None" = None
     """How to make it again with those numbers moved. A constant has none, as it holds its whole error."""
+    origin: Origin | None = None
+    """None if it rests on nothing, and is no unknown."""
 
     def __init__(self, role: str, names: tuple[str, ...], span: Span | None) -> None:
         self.role, self.names, self.span = role, names, span
@@ -87,6 +107,12 @@ def replayed(entry: Entry, perturbation: Perturbation) -> Any:
         assert each.replay is not None
         each.replay.results[perturbation] = each.replay.evaluate(perturbation)
     return entry.replay.results.get(perturbation) if entry.replay else None
+
+
+def read_by(entry: Entry) -> list[Entry]:
+    """The entries that its statement saw."""
+    origin = entry.origin
+    return [*(binding.entry for binding in origin.uses.values()), *origin.observations] if origin else []
 
 
 def oldest_first(entries: Iterable[Entry]) -> list[Entry]:

@@ -21,7 +21,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 """2^64 over the golden ratio, as in Fibonacci hashing."""
 
 
-class AnswerTable(Protocol):
+class LazyAnswers(Protocol):
     """A question given variables, whose answers are found as they are needed."""
 
     def estimates(self) -> Iterable[Estimate]: ...
@@ -30,7 +30,7 @@ class AnswerTable(Protocol):
 class ErrorSources(NamedTuple):
     values: frozenset[float] = frozenset()
     """Those that have an error; cut short where there are more than `MOST_SEPARATE`."""
-    tables: frozenset[AnswerTable] = frozenset()
+    tables: frozenset[LazyAnswers] = frozenset()
     method: Method = Method.EXACT
     has_thresholds: bool = False
     """Whether discrete values are compared by `<` or `<=` with something that these may move."""

@@ -122,6 +122,22 @@ def _parts(value: ScriptValue | Law) -> Sequence[ScriptValue | Law]:
     return value.items if isinstance(value, Tuple | Items) else ()
 
 
+def terms_in(value: ScriptValue) -> list[Term]:
+    """Those of a value and of all its parts."""
+    found: list[Term] = []
+    pending = [value]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Distribution):
+            found += part.law.terms
+        elif isinstance(part, Quantity | Range):
+            found += [part.term] if isinstance(part, Quantity) else part
+        else:
+            pending += [each for each in _parts(part) if not isinstance(each, Law)]
+            pending += [part.position] if isinstance(part, Choice) else []
+    return found
+
+
 def labels_of(value: ScriptValue | None) -> list[str]:
     """The labels that a quantity can take."""
     if not isinstance(value, Quantity) or value.kind not in (LABEL, MIXED):

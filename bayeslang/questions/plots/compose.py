@@ -13,7 +13,15 @@ from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.plots.layers import Contours, Curve, Density, Forest, Layer, Masses
 from bayeslang.questions.answers.plots.spans import hull
 from bayeslang.questions.elements import marginal_of
-from bayeslang.questions.plots import curves, distributions, forests, histograms, joint, likelihoods
+from bayeslang.questions.plots import (
+    curves,
+    distributions,
+    forests,
+    histograms,
+    joint,
+    likelihoods,
+    replicates,
+)
 from bayeslang.questions.plots.distributions import Source
 from bayeslang.questions.plots.request import Figure, Request
 from bayeslang.questions.question import Question
@@ -23,7 +31,11 @@ def plot(posterior: Posterior, question: Question) -> Plot:
     figure: Figure = question.argument
     requests, notes = figure.layers, list[str]()
     with afresh():  # The draws behind a picture change no `sample`, and depend on none.
-        if forest := next((request for request in requests if request.is_forest), None):
+        if check := next((request for request in requests if request.kind == "replicate"), None):
+            if len(requests) > 1:
+                raise _apart(check.words, "another layer")
+            drawn = replicates.plot(posterior, check)
+        elif forest := next((request for request in requests if request.is_forest), None):
             if other := next((request for request in requests if not request.is_random), None):
                 raise _apart(other.words, f"the forest plot of `{forest.words}`")
             drawn = forests.plot(posterior, requests, notes)
@@ -31,7 +43,7 @@ def plot(posterior: Posterior, question: Question) -> Plot:
             drawn = distributions.alone(posterior, requests[0], notes)
         else:
             drawn = _layered(posterior, requests, notes)
-    words = figure.words + (question.given and f" given {question.given}")
+    words = figure.words + question.supposing
     return drawn.replace(
         title=_title(drawn, requests, words) if figure.title is None else figure.title,
         question=f"plot of {words}",
@@ -54,12 +66,14 @@ def _layered(posterior: Posterior, requests: tuple[Request, ...], notes: list[st
     """Each stage is keyed by the layers' positions. Densities come last, to fill the range of the rest."""
     numbered = dict(enumerate(requests))
     layers: dict[int, Layer] = {
-        i: _in_plane(posterior, each, notes) for i, each in numbered.items() if each.x is not None
+        i: _in_plane(each.under(posterior), each, notes) for i, each in numbered.items() if each.x is not None
     }
     places = [_places(layer) for layer in layers.values()]
     samples = {i: each for i, each in numbered.items() if histograms.is_binned(each)}
     sources = {
-        i: _source(posterior, each, notes) for i, each in numbered.items() if i not in (*layers, *samples)
+        i: _source(each.under(posterior), each, notes)
+        for i, each in numbered.items()
+        if i not in (*layers, *samples)
     }
     is_named = {i: each.dtype == object for i, each in zip(layers, places, strict=True)}
     _check_kinds(requests, is_named | dict.fromkeys(samples, False), sources)

@@ -22,8 +22,10 @@ from bayeslang.render.plain import key_text
 
 def plot(posterior: Posterior, requests: tuple[Request, ...], notes: list[str]) -> Plot:
     indexed = [request for request in requests if request.is_forest]
-    rows = [_rows(request, len(indexed) > 1, notes) for request in requests]
-    layers = [_forest(posterior, each.words, *row) for each, row in zip(requests, rows, strict=True)]
+    rows = [_rows(request, len({each.y.words for each in indexed}) > 1, notes) for request in requests]
+    layers = [
+        _forest(each.under(posterior), each.words, *row) for each, row in zip(requests, rows, strict=True)
+    ]
     low, high = _span(layers)
     if len(requests) == 1 and requests[0].kind == "quantity" and isinstance(requests[0].y.term, Expr):
         layers = [layers[0]._replace(name="posterior" if posterior.factors else "prior")]
@@ -40,12 +42,12 @@ def _rows(request: Request, in_full: bool, notes: list[str]) -> tuple[Term, list
     """The vector of the rows that are shown, and their names."""
     term, count = request.y.term, size_of(request.y.term)
     if count is None:
-        return vectors.stack(term), [request.words]
+        return vectors.stack(term), [request.y.words]
     if count > MOST_ROWS:
         notes.append(f"the plot shows the first {MOST_ROWS} of {count:,} keys")
         term = vectors.take(term, np.arange(MOST_ROWS))
     keys = map(key_text, request.y.index[:MOST_ROWS].tolist())
-    return term, [f"{request.words}[{key}]" if in_full else key for key in keys]
+    return term, [f"{request.y.words}[{key}]" if in_full else key for key in keys]
 
 
 def _forest(posterior: Posterior, name: str, vector: Term, keys: list[str]) -> Forest:

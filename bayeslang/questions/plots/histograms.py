@@ -26,14 +26,14 @@ def binned(requests: list[Request], counted: bool, notes: list[str]) -> list[His
     for request, values in zip(requests, samples, strict=True):
         check_finite(request, np.isfinite(values), notes)
     samples = [values[np.isfinite(values)] for values in samples]
-    edges = _edges(np.concatenate(samples), max(map(len, samples)))
+    edges = edges_for(np.concatenate(samples), max(map(len, samples)))
     return [
         Histogram(request.words, edges, np.histogram(values, edges, density=not counted)[0].astype(float))
         for request, values in zip(requests, samples, strict=True)
     ]
 
 
-def _edges(values: Array, count: int) -> Array:
+def edges_for(values: Array, count: int) -> Array:
     """The narrower of Sturges's and Freedman and Diaconis's widths, made round.
 
     Whole numbers lie in the middles of bins, and as many in each.

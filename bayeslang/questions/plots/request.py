@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from bayeslang.errors import BayesError
+from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import size_of
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.questions.question import Subject
@@ -22,12 +23,18 @@ class Request(NamedTuple):
     | `data` | a constant vector | |
     | `pair` | two scalars, or two vectors of one length | |
     | `curve` | a vector | the constant vector of the points at which it was evaluated |
+    | `replicate` | a fresh copy of some data | those data |
     """
 
-    kind: Literal["quantity", "distribution", "likelihood", "data", "pair", "curve"]
+    kind: Literal["quantity", "distribution", "likelihood", "data", "pair", "curve", "replicate"]
     words: str
     y: Subject
     x: Subject | None = None
+    posterior: Posterior | None = None
+    """Its own, where each value of a list after `given` or `with` has a layer."""
+
+    def under(self, shared: Posterior) -> Posterior:
+        return self.posterior or shared
 
     @property
     def is_random(self) -> bool:

@@ -1,0 +1,106 @@
+"""A sum of independent draws as one unknown, where their family is closed under sums.
+
+A question that is given the running total of a trial then has one case for each total.
+"""
+
+from collections.abc import Sequence
+
+from bayeslang.distributions.families.bernoulli import Bernoulli
+from bayeslang.distributions.families.binomial import Binomial
+from bayeslang.distributions.families.exponential import Exponential
+from bayeslang.distributions.families.gamma import Gamma
+from bayeslang.distributions.families.normal import Normal
+from bayeslang.distributions.families.poisson import Poisson
+from bayeslang.inference.network import ancestry
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import AffineForm, affine, collected, is_element, same, structure
+from bayeslang.model.expression import Expr, Term, Variable, variables_of
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.products import simplified, square
+
+_POOLED = {Bernoulli: Binomial, Binomial: Binomial, Exponential: Gamma, Gamma: Gamma}
+"""Draws that share their last parameter add up to this family. The first, which is 1 if absent, is summed."""
+
+
+def pooled(
+    given: Sequence[Term], values: Sequence[Term], others: frozenset[Variable]
+) -> tuple[list[Term], list[Term]]:
+    """Terms and values that say what `given = values` says, with plain unknowns for sums where they can be.
+
+    `others` are the unknowns that matter apart from these sums.
+    """
+    given, values = list(given), list(values)
+    forms = list(map(_form, given))
+    for j, later in enumerate(forms):
+        for i, earlier in enumerate(forms[:j]):
+            if later and earlier and (rest := _less(later, earlier)):
+                forms[j] = later = rest
+                given[j] = ops.add(rest.offset, *(ops.multiply(b, x) for x, b in rest.slopes.items()))
+                values[j] = collected(ops.subtract(values[j], values[i]))
+    for j, form in enumerate(forms):
+        if form is None or isinstance(given[j], Variable) or is_element(given[j]):
+            continue
+        slopes = list(form.slopes.values())
+        scale = slopes[0] if all(same(slope, slopes[0]) for slope in slopes) else 1
+        total: Term | None = next(iter(form.slopes))
+        if len(slopes) > 1:
+            elsewhere = [
+                x for i, each in enumerate(forms) if i != j for x in (each.slopes if each else [given[i]])
+            ]
+            law = _law_of_sum(form, scale) if _are_apart(form, elsewhere, others) else None
+            total = Variable(repr(given[j]), law=law) if law else None
+        if total is not None:
+            given[j], values[j] = total, collected(ops.divide(ops.subtract(values[j], form.offset), scale))
+    return given, values
+
+
+def _form(term: Term) -> AffineForm | None:
+    form = affine(term, variables_of([term]))
+    return form if form and form.slopes and not variables_of([form.offset, *form.slopes.values()]) else None
+
+
+def _less(form: AffineForm, part: AffineForm) -> AffineForm | None:
+    """The rest of a sum, if it holds all of a shorter one."""
+    own = {structure(atom): slope for atom, slope in part.slopes.items()}
+    rest = {
+        atom: slope for atom, slope in form.slopes.items() if not same(own.get(structure(atom), 0), slope)
+    }
+    holds_it = rest and len(rest) + len(own) == len(form.slopes)
+    return AffineForm(ops.subtract(form.offset, part.offset), rest) if holds_it else None
+
+
+def _are_apart(form: AffineForm, elsewhere: Sequence[Term], others: frozenset[Variable]) -> bool:
+    """Whether nothing but the sum rests on its draws."""
+    own = variables_of(form.slopes)
+    beside = [x for x in elsewhere if is_element(x) and x.variables <= own]
+    parents = variables_of(x for each in (*own, *variables_of(beside)) for x in each.law.parents)
+    rest = variables_of(x for x in elsewhere if all(x is not each for each in beside))
+    is_shared = not set(map(structure, beside)).isdisjoint(map(structure, form.slopes))
+    return not is_shared and own.isdisjoint(ancestry(others | parents | rest, {}))
+
+
+def _law_of(atom: Expr) -> Law:
+    (variable,) = atom.variables
+    return variable.law.element(atom.arguments[1]) if is_element(atom) else variable.law
+
+
+def _law_of_sum(form: AffineForm, scale: Term) -> Law | None:
+    laws = [law for law in map(_law_of, form.slopes) if isinstance(law, Parametric)]
+    families = {_POOLED.get(law.family, law.family) for law in laws}
+    if len(laws) < len(form.slopes) or len(families) > 1:
+        return None
+    family, slopes = families.pop(), [ops.divide(slope, scale) for slope in form.slopes.values()]
+    firsts, lasts = ([law.parameters[i] for law in laws] for i in (0, -1))
+    if family is Normal:
+        variance = ops.add(*(square(ops.multiply(b, sd)) for b, sd in zip(slopes, lasts, strict=True)))
+        return Parametric(
+            Normal, collected(ops.add(*map(ops.multiply, slopes, firsts))), ops.sqrt(simplified(variance))
+        )
+    if not all(ops.is_number(slope, 1) for slope in slopes):
+        return None
+    if family is Poisson:
+        return Parametric(Poisson, collected(ops.add(*firsts)))
+    if family not in _POOLED or not all(same(each, lasts[0]) for each in lasts):
+        return None
+    counts = (law.parameters[0] if len(law.parameters) > 1 else 1 for law in laws)
+    return Parametric(family, ops.add(*counts), lasts[0])

@@ -1,0 +1,287 @@
+"""A number that costs inference, as a function of some variables. Its values are found as they are needed.
+
+Many at once come from one plan. Along one continuous variable, few are found and the rest interpolated.
+"""
+
+import math
+import zlib
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from bayeslang.caching import Cache, cached_property
+from bayeslang.errors import AccuracyError, ImproperError, UndefinedError
+from bayeslang.inference.posterior import Posterior
+from bayeslang.interpreter.values.error_sources import MOST_SEPARATE, Perturbation
+from bayeslang.model.expression import Operator, Term
+from bayeslang.model.ranges import bounds, is_discrete
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Number, Value, is_exact, to_float
+from bayeslang.numerics.branching import shape_of
+from bayeslang.numerics.distinct import row_groups
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import LINE, Interval
+from bayeslang.numerics.piecewise import Piecewise
+from bayeslang.numerics.transforms import Transform
+
+_FEWEST_IN_A_BATCH, _FEWEST_INTEGRALS = 200, 12
+"""Fewer are asked one by one, which is quick enough and more often exact."""
+_DENOMINATOR = 630_000
+"""A multiple of the denominators of the thresholds that people write: four decimals, ninths and sevenths."""
+_REACHES = (3.4, 2.5, 1.8)
+"""How far a continuous variable is followed, as the asinh of a number of spreads: 15, or else 6 or 3."""
+_CELLS_KEPT = 5_000_000
+_FAILURES = (AccuracyError, ImproperError, UndefinedError, FloatingPointError)
+
+
+class AnswerTable:
+    """A subclass gives `_single`, and may give `_batch`. `row` picks one element of a vector of answers."""
+
+    bounds: Interval = LINE
+
+    def __init__(self, posterior: Posterior, variables: Sequence[Term], words: str) -> None:
+        """Under `posterior` the variables show which values matter."""
+        self._posterior, self._variables, self._words = posterior, variables, words
+        self._continuous = [place for place, each in enumerate(variables) if not is_discrete(each)]
+        self._singles: dict[tuple[Value, ...], Estimate | None] = {}
+        self._batches = Cache(_CELLS_KEPT, lambda found: len(found[0].values) if found[0] else 1)
+        self._interpolants: dict[tuple[object, ...], Piecewise] = {}
+        self._alone: Method | None = None
+        self._trusted: dict[int | None, bool] = {}
+        self._method, self._inexact = Method.EXACT, dict[float, float]()
+        self._shift = Estimate(float(zlib.crc32(words.encode())), 1.0)
+        """A source of error that moves all the values together, which keeps a smooth function smooth."""
+
+    def _single(self, given: tuple[Value, ...]) -> Estimate | None:
+        """None if the values are impossible."""
+        raise NotImplementedError
+
+    def _batch(self, columns: list[Array], row: int | None, is_compared: bool) -> Estimate | None:
+        """NaN where the values are impossible. None if one plan cannot answer."""
+        return None
+
+    def _has_formulas(self, row: int | None) -> bool:
+        return False
+
+    def term(self, arguments: Sequence[Term], row: int | None, perturbation: Perturbation | None) -> Term:
+        return Lookup(self, row, perturbation)(*arguments)
+
+    def estimates(self) -> Iterable[Estimate]:
+        """Enough of the values that have been used to stand for them as sources of error."""
+        values, errors = np.array([*self._inexact.items(), (0.0, 0.0)]).T
+        return [Estimate(values, errors, self._method)]
+
+    def values(
+        self, row: int | None, perturbation: Perturbation | None, threshold: Number | None, *given: Value
+    ) -> Value:
+        """An answer for each element of the arrays. With a `threshold`, only its side of that is used."""
+        shape = shape_of(*given)
+        columns = [arithmetic.simplest(np.ravel(arithmetic.broadcast(x, shape or (1,)))) for x in given]
+        if not len(columns[0]):
+            return np.empty(shape)
+        if self._continuous:
+            found = self._smooth(columns, row, threshold is not None)
+            self._record(self._shift._replace(method=found.method), None)
+            step = float(perturbation.value(self._shift) - self._shift.number) if perturbation else 0.0
+            values = np.clip(
+                found.values + step * found.error, to_float(self.bounds.low), to_float(self.bounds.high)
+            )
+        else:
+            groups, firsts = row_groups(columns)
+            found = self._listed([column[firsts] for column in columns], row, threshold)
+            self._record(found, threshold)
+            values = np.asanyarray(perturbation.value(found) if perturbation else found.value)[groups]
+        return values.reshape(shape) if shape else arithmetic.scalar(values[0])
+
+    def _record(self, found: Estimate, threshold: Number | None) -> None:
+        self._method = max(self._method, found.method)
+        if len(self._inexact) <= MOST_SEPARATE and np.any(found.error):
+            values, errors = map(np.ravel, np.broadcast_arrays(found.floats, found.error))
+            matters = errors > 0 if threshold is None else _may_equal(found, threshold)
+            values, firsts = np.unique(values[matters], return_index=True)
+            self._inexact.update(zip(values[: MOST_SEPARATE + 1], errors[matters][firsts], strict=False))
+
+    # Discrete variables
+
+    def _listed(self, columns: list[Array], row: int | None, threshold: Number | None) -> Estimate:
+        count, are_whole = len(columns[0]), all(column.dtype.kind in "bi" for column in columns)
+        if (
+            count < _FEWEST_INTEGRALS
+            or not are_whole
+            or (count < _FEWEST_IN_A_BATCH and self._method_alone(columns) <= Method.CLOSED_FORM)
+        ):
+            return self._one_by_one(columns, row)
+        key = (row, threshold, *(column.tobytes() for column in columns))
+        found = self._batches.computed(key, lambda: [self._settled(columns, row, threshold)])[0]
+        return found or self._one_by_one(columns, row)
+
+    def _method_alone(self, columns: list[Array]) -> Method:
+        """That of a row which is asked by itself. The first to be tried stands for all."""
+        if self._alone is None:
+            try:
+                self._alone = self._one_by_one([x[[len(x) // 2]] for x in columns], None, whole=True).method
+            except AccuracyError:
+                self._alone = Method.SAMPLING
+        return self._alone
+
+    def _one_by_one(self, columns: list[Array], row: int | None, whole: bool = False) -> Estimate:
+        found = []
+        for given in zip(*(column.tolist() for column in columns), strict=True):
+            if given not in self._singles:
+                self._singles[given] = self._single(given)
+            answer = self._singles[given] or Estimate.certain(math.nan)
+            found.append(answer if row is None else answer.at(row))
+        return found[0] if whole else Estimate.stack(found)
+
+    def _settled(self, columns: list[Array], row: int | None, threshold: Number | None) -> Estimate | None:
+        """A row that may equal a threshold is asked alone, where symmetry or fractions can show it."""
+        found = self._checked_batch(columns, row, threshold is not None)
+        if found is None or is_exact(found.value) or found.method == Method.SAMPLING:
+            return found
+        if threshold is None:
+            multiples = np.rint(found.floats * _DENOMINATOR)
+            is_inside = (multiples % _DENOMINATOR != 0) | (self.bounds != Interval(0, 1))
+            may_tie = (
+                _may_equal(found, multiples / _DENOMINATOR) & is_inside
+            )  # Most chances are all but 0 or 1.
+        else:
+            may_tie = _may_equal(found, threshold)
+        if not len(rows := np.flatnonzero(may_tie)):
+            return found
+        settled = self._one_by_one([column[rows] for column in columns], row)
+        places = np.arange(len(found.values))
+        places[rows] = len(places) + np.arange(len(rows))
+        values, errors = (
+            arithmetic.joined([found.values, settled.values]),
+            np.append(found.error, settled.error),
+        )
+        return Estimate(values[places], errors[places], max(found.method, settled.method))
+
+    def _checked_batch(self, columns: list[Array], row: int | None, is_compared: bool) -> Estimate | None:
+        """A batch of integrals seeks one peak for each row, so a few of its rows are asked alone too."""
+        try:
+            found = self._batch(columns, row, is_compared) if self._trusted.get(row, True) else None
+        except _FAILURES:
+            return None  # Asked alone, the row at fault will say why.
+        if found is None:
+            return None
+        found = found._replace(error=np.broadcast_to(found.error, len(found.values)))
+        if row not in self._trusted and not self._has_formulas(row) and found.method != Method.SAMPLING:
+            rows = np.linspace(0, len(found.values) - 1, 5).astype(int)
+            gap = found.at(rows).minus(self._one_by_one([column[rows] for column in columns], row))
+            self._trusted[row] = not np.any(np.abs(gap.floats) > 2 * gap.error)
+        return found if self._trusted.get(row, True) else None
+
+    # Continuous variables
+
+    def _smooth(self, columns: list[Array], row: int | None, is_compared: bool) -> Estimate:
+        """Past the reach of a variable the value stays as it was, and its error grows in step."""
+        columns = [np.asarray(to_float(x)) if i in self._continuous else x for i, x in enumerate(columns)]
+        if self._has_formulas(row) and (found := self._checked_batch(columns, row, False)):
+            return found
+        if len(self._continuous) == 1:
+            found, beyond = self._interpolated(columns, row, is_compared)
+        else:
+            beyond = np.zeros(len(columns[0]))
+            for place, scale in self._scales.items():
+                near = scale.value(np.clip(scale.position(columns[place]), -_REACHES[0], _REACHES[0]))
+                columns[place], beyond = near, beyond + scale.excess(columns[place], near)
+            key = (row, *(column.tobytes() for column in columns))
+            found = self._batches.computed(key, lambda: [self._checked_batch(columns, row, False)])[0]
+            if found is None:
+                hint = "give it one continuous variable, such as a sufficient statistic, or conjugate priors"
+                raise AccuracyError(f"{self._words} has too many cases to be found one by one", hint)
+        width = to_float(self.bounds.high) - to_float(self.bounds.low)
+        more = np.fmin(beyond * (np.abs(found.floats) + (width if width < math.inf else 0.0)), width)
+        return found._replace(error=found.error + more)
+
+    def _interpolated(
+        self, columns: list[Array], row: int | None, is_compared: bool
+    ) -> tuple[Estimate, Array]:
+        ((place, scale),) = self._scales.items()
+        others = [column for i, column in enumerate(columns) if i != place]
+        groups, firsts = row_groups(others or [np.zeros(len(columns[0]), dtype=int)])
+        (values, errors, beyond), method = np.empty((3, len(groups))), Method.QUADRATURE
+        for group, first in enumerate(firsts.tolist()):
+            fixed, own = [column[[first]] for column in columns], groups == group
+            key = (row, is_compared, *(column[first] for column in others))
+            if key not in self._interpolants:
+                self._interpolants[key] = self._interpolant(fixed, row, is_compared)
+            curve, x = self._interpolants[key], columns[place][own]
+            t = np.clip(scale.position(x), curve.edges[0], curve.edges[-1])
+            values[own], errors[own], beyond[own] = curve(t), curve.error(t), scale.excess(x, scale.value(t))
+            method = max(method, curve.method)
+        return Estimate(values, errors, method), beyond
+
+    def _interpolant(self, fixed: list[Array], row: int | None, is_compared: bool) -> Piecewise:
+        ((place, scale),) = self._scales.items()
+
+        def at(t: Array) -> Estimate:
+            columns = [scale.value(t) if i == place else x.repeat(len(t)) for i, x in enumerate(fixed)]
+            found = self._checked_batch(columns, row, is_compared)
+            shares_draws[0] = found is not None and found.method == Method.SAMPLING
+            return found or self._one_by_one(columns, row)
+
+        shares_draws = [False]
+        centre = at(np.array([-1.0, 0.0, 1.0]))
+        size = np.ptp(centre.floats) + 1e-3 * np.abs(centre.floats).max()
+        for reach in _REACHES[centre.method == Method.SAMPLING :]:
+            try:
+                return Piecewise(
+                    at, np.array([-reach, reach]), size * (1e-3 if shares_draws[0] else 1e-9), shares_draws[0]
+                )
+            except _FAILURES:
+                continue
+        hint = "give it a value, or check that each of its values is possible"
+        raise AccuracyError(f"{self._words} cannot be found for all the likely values", hint)
+
+    @cached_property
+    def _scales(self) -> "dict[int, _Scale]":
+        return {place: _Scale(self._posterior, self._variables[place]) for place in self._continuous}
+
+
+def _may_equal(found: Estimate, other: Number | Array) -> Array:
+    return np.asarray((np.abs(found.floats - to_float(other)) <= found.error) & (found.error > 0))
+
+
+class _Scale:
+    """A continuous variable's position: the asinh of its distance from its median, unconstrained."""
+
+    def __init__(self, posterior: Posterior, variable: Term) -> None:
+        self._ends = float(to_float(bounds(variable).low)), float(to_float(bounds(variable).high))
+        self._transform = Transform.of(*self._ends)
+        marginal = posterior.marginal(variable)
+        points = np.array([marginal.quantile(tail).floats for tail in (0.16, 0.5, 0.84)])
+        low, self._centre, high = self._transform.unconstrained(points, *self._ends)
+        self._median, self._spread = points[1], (high - low) / 2
+
+    def position(self, x: Array) -> Array:
+        z = self._transform.unconstrained(np.clip(x, *self._ends), *self._ends)
+        return np.arcsinh((z - self._centre) / self._spread)  # type: ignore[no-any-return]
+
+    def value(self, position: Array) -> Array:
+        return self._transform.constrain(self._centre + self._spread * np.sinh(position), *self._ends)  # type: ignore[no-any-return]
+
+    def excess(self, x: Array, near: Array) -> Array:
+        """How far `x` lies past `near`, in distances of that from the median. Rounding is no excess."""
+        gap = np.maximum(np.abs(x - near) - 1e-12 * (np.abs(x) + abs(self._median)), 0.0)
+        return np.where(gap > 0, gap / np.abs(near - self._median), 0.0)
+
+
+class Lookup(Operator):
+    """A table's value as a term."""
+
+    def __init__(
+        self,
+        table: AnswerTable,
+        row: int | None,
+        perturbation: Perturbation | None,
+        threshold: Number | None = None,
+    ) -> None:
+        known = table.bounds
+        super().__init__(
+            "answer", partial(table.values, row, perturbation, threshold), bounds=lambda *_: known
+        )
+        self.rules["is_costly"] = True
+        self.rules["compared"] = partial(Lookup, table, row, perturbation)

@@ -1,0 +1,164 @@
+"""Questions inside questions, against sums and integrals that are written out in SciPy."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from scipy import integrate, optimize, special, stats
+
+from bayeslang import Session
+
+NODES, WEIGHTS = (each / 2 for each in np.polynomial.legendre.leggauss(400))
+NODES = NODES + 0.5
+TWO_ARMS = "prior xc ~ binomial(nc, pc); prior xt ~ binomial(nt, pt)"
+
+
+def check(script, expected, slack=1e-9, **values):
+    answer = Session().ask(script, **values)
+    assert abs(answer.value - expected) <= answer.abs_error + slack
+    return answer
+
+
+def chance_of_gain(prior, nc, nt, margin=0.0):
+    """For each pair of counts, with a flat prior on the treated rate."""
+    x = NODES * (1 - margin)
+    likelihood = lambda p: stats.binom.pmf(np.arange(nc + 1)[:, None], nc, p) * prior(p)  # noqa: E731
+    control = likelihood(x) * WEIGHTS * (1 - margin) / (likelihood(NODES) @ WEIGHTS)[:, None]
+    k = np.arange(nt + 1)[:, None]
+    return control @ stats.beta.sf(x + margin, k + 1, nt - k + 1).T
+
+
+def power(wins, pc, pt):
+    nc, nt = (size - 1 for size in wins.shape)
+    return stats.binom.pmf(np.arange(nc + 1), nc, pc) @ wins @ stats.binom.pmf(np.arange(nt + 1), nt, pt)
+
+
+@pytest.mark.parametrize(
+    ("prior", "density", "margin"),
+    [
+        ("beta(1, 1)", np.ones_like, 0.05),
+        ("{beta(6, 14): 0.7, beta(1, 1): 0.3}", lambda p: 0.7 * stats.beta.pdf(p, 6, 14) + 0.3, 0.0),
+        ("normal(0.3, 0.2) where 0 < pc < 1", lambda p: stats.norm.pdf(p, 0.3, 0.2), 0.0),
+    ],
+)
+def test_power_of_two_arms(prior, density, margin):
+    script = f"prior pc ~ {prior}; prior pt ~ beta(1, 1); {TWO_ARMS}"
+    question = f"prob prob(pt > pc + {margin} given xc, xt) > 0.9 given pc = 0.3 and pt = 0.55"
+    expected = power(chance_of_gain(density, 23, 41, margin) > 0.9, 0.3, 0.55)
+    assert check(f"{script}; {question}", expected, nc=23, nt=41).abs_error < 1e-9
+
+
+def test_an_end_of_an_interval_decides_as_its_tail_does():
+    script = f"prior pc, pt ~ beta(1, 1); {TWO_ARMS}"
+    question = "prob credible(pt - pc, 0.8 given xc, xt)[1] > 0 given pc = 0.3 and pt = 0.55"
+    check(f"{script}; {question}", power(chance_of_gain(np.ones_like, 23, 41) > 0.9, 0.3, 0.55), nc=23, nt=41)
+
+
+def test_ties_with_the_threshold_are_settled():
+    question = "prob prob(pt > pc given xc, xt) >= 0.5 given pc = 0.3 and pt = 0.3"
+    script = f"prior pc, pt ~ beta(1, 1); {TWO_ARMS}; {question}"
+    check(script, power(np.triu(np.ones((21, 21))), 0.3, 0.3), nc=20, nt=20)
+
+
+def test_unlikely_cases_are_left_out():
+    n, control = 2500, np.arange(580, 930)[:, None]
+    treated = control + np.arange(55, 75)
+    # With flat priors, the chance is a hypergeometric tail (Altham, 1969).
+    total = (control + treated + 1)[..., None]
+    masses = stats.hypergeom.logpmf(treated[..., None] - np.arange(200), 2 * n + 2, total, n + 1)
+    first = treated[:, 0] + (np.exp(masses).sum(axis=-1) > 0.975).argmax(axis=1)
+    expected = stats.binom.pmf(control[:, 0], n, 0.3) @ stats.binom.sf(first - 1, n, 0.33)
+    question = "prob prob(pt > pc given xc, xt) > 0.975 given pc = 0.3 and pt = 0.33"
+    check(f"prior pc, pt ~ beta(1, 1); {TWO_ARMS}; {question}", expected, nc=n, nt=n)
+
+
+def test_too_many_cases_are_sampled():
+    question = "mean mean(pt - pc given xc, xt) given pc ~ beta(3, 7) and pt ~ beta(4, 6)"
+    answer = check(f"prior pc, pt ~ beta(1, 1); {TWO_ARMS}; {question}", 0.1 * 4000 / 4002, nc=4000, nt=4000)
+    assert answer.method == "sampling"
+
+
+def test_looks_are_given_running_totals():
+    script = """prior p ~ beta(1, 1); prior x[1..2] ~ binomial(15, p)
+    prob prob(p > 0.3 given x[1]) > 0.99 or prob(p > 0.3 given x[1], sum(x)) > 0.9 given p = 0.5"""
+    k = np.arange(16)
+    early = stats.beta.sf(0.3, k + 1, 16 - k)[:, None] > 0.99
+    late = stats.beta.sf(0.3, k[:, None] + k + 1, 31 - k[:, None] - k) > 0.9
+    check(script, power(early | late, 0.5, 0.5))
+
+
+def posterior_mean(function, x, prior=lambda d: stats.t.pdf(d, 4)):
+    edges = (-np.inf, 0, np.inf)
+    parts = [
+        [
+            integrate.quad(lambda d, f=f: f(d) * prior(d) * np.exp(-2 * (x - d) ** 2), a, b, epsabs=1e-13)[0]
+            for a, b in pairwise(edges)
+        ]
+        for f in (function, lambda _: 1)
+    ]
+    return sum(parts[0]) / sum(parts[1])
+
+
+def test_a_normal_endpoint_under_a_prior_that_is_not_conjugate():
+    critical = optimize.brentq(lambda x: posterior_mean(lambda d: d > 0, x) - 0.975, 0, 3, xtol=1e-11)
+    script = (
+        "prior d ~ student(4, 0, 1); prior x ~ normal(d, 0.5); prob prob(d > 0 given x) > 0.975 given d = 1"
+    )
+    assert check(script, stats.norm.sf(critical, 1, 0.5)).abs_error < 1e-6
+
+
+def test_a_difference_of_means_can_be_given():
+    script = """prior a, b ~ normal(0, 2); prior x ~ normal(a, 1); prior y ~ normal(b, 1)
+    mean max(0, mean(b - a given y - x))"""
+    check(script, 8 / np.sqrt(10) * stats.norm.pdf(0))
+
+
+def test_the_value_of_information_among_several_options():
+    script = """prior d ~ normal(0.5, 1); prior x ~ normal(d, 1); let gain = [0, d, 2 * d - 1]
+    mean max(mean(gain given x))"""
+    sd = np.sqrt(0.5)
+    excess = lambda c: sd * stats.norm.pdf((c - 0.5) / sd) + (0.5 - c) * stats.norm.sf(c, 0.5, sd)  # noqa: E731
+    check(script, excess(0) + excess(1))
+
+
+def test_a_finite_unknown_given_a_reading():
+    script = """prior sick ~ bernoulli(0.2); prior x ~ normal(if sick then 2 else 0, 1)
+    prob prob(sick given x) > 0.5 given sick"""
+    check(script, stats.norm.sf(1 + np.log(4) / 2, 2))
+
+
+def test_the_means_of_inner_answers_add_up():
+    script = "prior t ~ normal(0, 1); prior k ~ binomial(30, logistic(t)); "
+    check(script + "mean variance(t given k) + mean(t given k)^2", 1.0)
+
+
+def test_a_sampled_model_is_given_a_reading():
+    script = """prior a, b, c, d ~ laplace(0, 1); observe 1 ~ student(5, a + b + c + d, 1)
+    prior x ~ normal(a, 1); mean mean(a given x)"""
+    draws = np.random.default_rng(0).laplace(size=(4, 400_000))
+    expected = np.average(draws[0], weights=stats.t.pdf(1 - draws.sum(axis=0), 5))
+    assert check(script, expected, slack=0.005).method == "sampling"
+
+
+def test_a_design_prior_beside_an_uncertain_spread():
+    script = """prior mu ~ normal(0, 5); prior s ~ halfnormal(2); observe [1, 3, 2.5] ~ normal(mu, s)
+    mean s given mu ~ uniform(0, 4)"""
+    mu, s = 4 * NODES[:, None], 20 * NODES
+    joint = (
+        stats.halfnorm.pdf(s, scale=2)
+        * np.prod([stats.norm.pdf(y, mu, s) for y in (1, 3, 2.5)], axis=0)
+        * WEIGHTS
+    )
+    check(script, WEIGHTS @ (joint @ s / joint.sum(axis=1)), slack=1e-8)
+
+
+def test_a_sampled_model_is_given_two_counts():
+    script = """prior a, b, c, d ~ laplace(0, 0.5); observe 0 ~ student(5, a + b + c + d, 1)
+    prior xc ~ binomial(10, logistic(a)); prior xt ~ binomial(12, logistic(b))
+    prob prob(b > a given xc, xt) > 0.85 given a = 0 and b = 1"""
+    a, b, *rest = np.random.default_rng(0).laplace(0, 0.5, (4, 400_000))
+    control = stats.binom.pmf(np.arange(11)[:, None], 10, special.expit(a)) * stats.t.pdf(
+        a + b + sum(rest), 5
+    )
+    treated = stats.binom.pmf(np.arange(13)[:, None], 12, special.expit(b)).T
+    check(script, power((control * (b > a)) @ treated / (control @ treated) > 0.85, 0.5, special.expit(1)))
