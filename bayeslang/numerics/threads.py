@@ -25,7 +25,7 @@ def batch_size(rows: int) -> int:
 
 
 @cache
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """By default glibc hands freed arrays back to the system, and page faults then take most of the time.
 
     Once a block this large has been freed, it keeps twice as much (mallopt(3), M_MMAP_THRESHOLD).
@@ -40,7 +40,7 @@ def cores() -> int:
 
 def mapped(function: Callable[..., T], *parts: Sequence[Any], work: int) -> list[T]:
     """`list(map(function, *parts))`. `work` is the length of the arrays that each point of a part makes."""
-    _keep_freed_memory()
+    keep_freed_memory()
     count = len(parts[0])
     if count < _LEAST_SHARED or batch_size(work) * work < _PART_CELLS / 4 or cores() == 1 or _is_shared.get():
         return list(map(function, *parts))

@@ -20,9 +20,12 @@ from bayeslang.data.formats.text import BLOCK, LONGEST_LINE, TextFile
 from bayeslang.data.source import Source
 from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.threads import keep_freed_memory
 
 _DELIMITERS = ("\t", ";", "|", ",")
 """The comma is last, since it also turns up inside cells."""
+_SKIMMED = 400_000
+"""The characters to skim at a time. With the end of a line, they fit the longest line that DuckDB expects."""
 
 # The limit on a cell's length is a setting of the module, so the application keeps its own instance.
 _spec: Any = importlib.util.find_spec("_csv")
@@ -91,7 +94,7 @@ class Delimited:
     def _records(self) -> Iterator[Numbered]:
         with self.text.opened() as stream:
             number = 1
-            for block in self._blocks(stream):
+            for block in self._blocks(stream, BLOCK):
                 if number > self.layout.end and self._has_plain_rows(block):
                     yield number, block
                     number += block.count("\n")
@@ -101,9 +104,9 @@ class Delimited:
                     yield last
                 number = last[0] + 1 + "".join(map(str, last[1])).count("\n")
 
-    def _blocks(self, stream: TextIO) -> Iterator[str]:
+    def _blocks(self, stream: TextIO, size: int) -> Iterator[str]:
         """Whole lines, which end outside quotes unless a quote is astray."""
-        while block := self.text.read(stream, BLOCK):
+        while block := self.text.read(stream, size):
             for _ in range(TOP_ROWS):
                 if '"' not in block or block.count('"') % 2 == 0:
                     break
@@ -112,17 +115,18 @@ class Delimited:
 
     def is_plain(self) -> bool:
         """Whether an engine can read it in place: a header on its first line, and only plain rows below."""
+        keep_freed_memory()
         with self.text.opened() as stream:
             return (
                 self.layout.end == 1
                 and self._row_starts(self.text.read(stream)) is not None
-                and all(map(self._has_plain_rows, self._blocks(stream)))
+                and all(map(self._has_plain_rows, self._blocks(stream, _SKIMMED)))
                 and self.text.suits_engine(stream)
             )
 
     def _has_plain_rows(self, block: str) -> bool:
         """Whether the lines split plainly, and `Layout` would have nothing to say of them."""
-        if len(block) > 4 * BLOCK or (starts := self._row_starts(block)) is None:
+        if len(block) > _SKIMMED + BLOCK or (starts := self._row_starts(block)) is None:
             return False
         if not self._is_plain_start.take(starts).all() and self._odd_line.search(f"\n{block}"):  # It is slow.
             return False
@@ -146,8 +150,9 @@ class Delimited:
             if len(quotes) % 2 or not (is_mark | is_quote)[np.r_[quotes[::2] - 1, quotes[1::2] + 1]].all():
                 return None
             is_mark &= ~np.logical_xor.accumulate(is_quote)
+            is_end &= is_mark
         ends = np.flatnonzero(is_mark)[:: len(self.layout.names)].copy()
-        if np.count_nonzero(is_end & is_mark) != len(ends) or not is_end.take(ends).all():
+        if np.count_nonzero(is_end) != len(ends) or not is_end.take(ends).all():
             return None
         before = ends[:-1] + is_quote.take(ends[:-1] + 1) if '"' in block else ends[:-1]
         return codes[1:].take(before) + codes[2:].take(before) * np.uint16(256)

@@ -70,11 +70,10 @@ class Objects:
         """Whether an engine can read it in place: each line has these keys in order, with plain values."""
         if len({key.lower() for key in types if key and key.isprintable()}) < len(types):
             return False  # DuckDB could not name the columns.
-        members = "".join(
-            rf'(?:{re.escape(json.dumps(key))}: ?(?:{_PLAIN[kind]}|null)(?:, ?(?=")|(?=\}})))?+'
-            for key, kind in types.items()
-        )
-        lines = re.compile(rf"(?:\{{{members}\}}(?:\n|\Z)|\n)*+")
+        members = [f"{re.escape(json.dumps(key))}: ?+(?:{_PLAIN[types[key]]}|null)" for key in types]
+        every = ", ?+".join(members)  # It is tried first, since it is twice as quick.
+        some = "".join(rf'(?:{member}(?:, ?(?=")|(?=\}})))?+' for member in members)
+        lines = re.compile(rf"(?:\{{{every}\}}\n|\{{{some}\}}(?:\n|\Z)|\n)*+")
         with self.text.opened() as stream:
             blocks = iter(partial(self.text.read, stream, BLOCK), "")
             is_plain = all(len(block) < 4 * BLOCK and lines.fullmatch(block) for block in blocks)

@@ -12,7 +12,6 @@ from bayeslang.numerics.limits import check_memory, check_time
 
 LONGEST_LINE = 50_000_000
 BLOCK = 1 << 16
-"""The C library would map each larger block afresh, which doubles the time of a skim."""
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
 _UNDECODED = "latin-1"
 """It gives each byte a character, so they can be decoded later."""
