@@ -95,6 +95,18 @@ class AccuracyError(BayesError):
     """The answer's error is too large, or cannot be bounded."""
 
 
+class SymbolError(BayesError):
+    """Numbers are needed, and some constants are symbols."""
+
+
+def needs_values(symbols: Iterable[str], subject: str = "this", span: Span | None = None) -> SymbolError:
+    *others, last = names = list(dict.fromkeys(symbols))
+    listed = f"`{'`, `'.join(others)}` and `{last}` are symbols" if others else f"`{last}` is a symbol"
+    values = ", ".join(f"{name} = …" for name in names)
+    hint = f"end a question in `with {values}`, or define {'them' if others else 'it'} by `let`"
+    return SymbolError(f"{subject} needs numbers, and {listed}", hint, span)
+
+
 @contextmanager
 def errors_at(span: Span) -> Iterator[None]:
     """Gives a place to any error that has none yet."""

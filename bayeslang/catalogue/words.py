@@ -36,7 +36,7 @@ DECLARING = (
         "symbol",
         "symbol NAME, …",
         "Declares constants without values, so that conjugate answers are formulas.",
-        "symbol a, b, n, y",
+        "symbol a, b, n, y\nprior p ~ beta(a, b)\nobserve y of n\nmean p",
     ),
     Entry(
         "data",

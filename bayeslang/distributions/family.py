@@ -15,7 +15,14 @@ import numpy as np
 from bayeslang.distributions.closed_forms import Moment, as_estimate
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import AsPrior, Order, Parameter, Parameterisation, Sufficient
+from bayeslang.distributions.parameters import (
+    AsPrior,
+    Order,
+    Parameter,
+    Parameterisation,
+    Sufficient,
+    Summaries,
+)
 from bayeslang.errors import ImproperError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
@@ -69,6 +76,7 @@ class Family(Marginal):
     """The factors of the density or mass at `x`, as a textbook gives them. `explain` shows them."""
     survival: ClassVar[str | None] = None
     """The mass above `x`, if it has a short formula."""
+    summaries: ClassVar[Summaries] = Summaries()
     scipy_name: ClassVar[str]
     """Its name in `scipy.stats`, if that has the same parameters. Otherwise it gives `in_scipy`."""
     as_prior: ClassVar[AsPrior | None] = None

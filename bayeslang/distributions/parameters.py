@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from bayeslang.distributions.operand import Operand
-from bayeslang.numerics.arithmetic import Numeric
 from bayeslang.numerics.interval import LINE, Interval
 
 POSITIVE = Interval(0, math.inf, False, False)
@@ -49,11 +48,20 @@ class Sufficient(NamedTuple):
     """Whether it has one in y² too: y is normal, and the first parameter is its mean."""
 
 
+class Summaries(NamedTuple):
+    """A family's formulas as a textbook gives them, each with any `where` that it needs; empty if none."""
+
+    mean: str = ""
+    variance: str = ""
+    mode: str = ""
+    median: str = ""
+
+
 class AsPrior(NamedTuple):
     """How a family changes in a conjugate update, for `explain`."""
 
     rule: str
-    sample_size: Callable[[Numeric, Numeric], Numeric] | None = None
-    """How much data a member is worth. An update adds the data's own to it."""
+    sample_size: str = ""
+    """A formula for how much data a member is worth. An update adds the data's own to it."""
     flat: tuple[int, int] | None = None
     """Those of a constant density, if multiplying two densities adds their parameters less these."""

@@ -22,6 +22,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, variables_of
 from bayeslang.model.factors import Condition, Factor, Summary
+from bayeslang.model.inputs import check_values
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import is_discrete
 from bayeslang.model.vectors import elements, take
@@ -82,8 +83,13 @@ class Posterior:
 
     def batch_plan(self, given: Mapping[Variable, Term], terms: Sequence[Term]) -> BatchPlan:
         """For questions about `terms` where each of the inputs in `given` is the value of its term."""
+        check_values(self.letters([*given.values(), *terms]))
         linked = Network.joined(self.parts.linked_to(variables_of([*given.values(), *terms])))
         return BatchPlan([*linked.factors, *(Condition(ops.equal(x, v)) for v, x in given.items())], terms)
+
+    def letters(self, terms: Sequence[Term]) -> list[Variable]:
+        """The symbols that a question about these terms rests on. Its answer is then a formula."""
+        return self.parts.letters(terms)
 
     def variant(self, factors: tuple[Factor, ...]) -> "Posterior":
         """With other observations, unchecked. Work on the parts that they leave alone is shared."""

@@ -144,7 +144,10 @@ class Interpreter:
         self._commit(recording.let(scope, statement, calls.check_extent(value)))
 
     def _symbols(self, scope: Scope, statement: tree.Symbols) -> None:
-        scope.note("symbols have no formulas yet")
+        for name in statement.names:
+            if name.name in self.given and self.given[name.name].entry.span:
+                self._check_unbound(name)
+        self._commit(recording.symbols(scope, statement))
 
     def _check_unbound(self, name: tree.Name) -> None:
         if bound := self.given.get(name.name):

@@ -24,7 +24,7 @@ def of_formula(name: str, law: Law, *arguments: Term) -> Term:
     """`name` is one of mean, variance, quantile, pdf, cdf, sf, and the logs of the last three."""
     if isinstance(law, Parametric) and law.parents and name in ("mean", "quantile", "variance"):
         return _from_standard(name, law, *arguments)
-    return _Functional(name, law)(*arguments, *law.terms)
+    return Functional(name, law)(*arguments, *law.terms)
 
 
 def _from_standard(name: str, law: Parametric, *arguments: Term) -> Term:
@@ -36,13 +36,13 @@ def _from_standard(name: str, law: Parametric, *arguments: Term) -> Term:
         location, standard[family.location] = standard[family.location], 0
     if family.scale is not None:
         scale, standard[family.scale] = standard[family.scale], 1
-    value = _Functional(name, Parametric(family, *standard))(*arguments, *standard)
+    value = Functional(name, Parametric(family, *standard))(*arguments, *standard)
     if name == "variance":
         return ops.multiply(ops.power(scale, 2), value)
     return ops.add(location, ops.multiply(scale, value))
 
 
-class _Functional(Operator):
+class Functional(Operator):
     """Takes its own arguments, and then the terms of a law."""
 
     def __init__(self, name: str, law: Law) -> None:
@@ -51,11 +51,11 @@ class _Functional(Operator):
         known = law.support if name in ("mean", "quantile") else _RANGES.get(name, LINE)
         self.rules["bounds"] = lambda *_: known
         if name == "cdf":
-            self.rules["complement"] = _Functional("sf", law)
+            self.rules["complement"] = Functional("sf", law)
         if name == "sf":
-            self.rules["complement"] = lambda *terms: _Functional("cdf", law)(*terms)
+            self.rules["complement"] = lambda *terms: Functional("cdf", law)(*terms)
         if name in ("cdf", "sf", "pdf"):
-            self.rules["log"] = _Functional(f"log{name}", law)
+            self.rules["log"] = Functional(f"log{name}", law)
 
     def _value(self, *values: Numeric) -> Value:
         law = self.law.with_terms(values[self.own :])

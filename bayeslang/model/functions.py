@@ -7,12 +7,14 @@ from typing import Unpack
 
 import numpy as np
 
+from bayeslang.distributions.parameters import POSITIVE
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Operator, Rules, Term, Usage, as_value
 from bayeslang.numerics import arithmetic, elementary, interval
 from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Floats, Number, Numeric, Value, to_float
 from bayeslang.numerics.elementary import transcendental
 from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.special.stirling import log_beta
 
 
 class _Formula(Operator):
@@ -74,6 +76,20 @@ def _log_choose(n: int, k: int) -> float:
     """An upper bound that is within a factor of two."""
     k = min(k, n - k)
     return to_float(k) * (1 + math.log(n) - math.log(k)) if k > 0 else 0.0
+
+
+def _gamma(x: Number) -> Value:
+    if x % 1 == 0 or not x > 0:
+        return factorial.function(x - 1)
+    return math.gamma(x) if 1e-308 < x < 171.6 else math.inf
+
+
+def _beta(a: Number, b: Number) -> Value:
+    if not (a > 0 and b > 0):
+        return math.nan
+    if a % 1 == 0 and b % 1 == 0:
+        return arithmetic.divide(a + b, arithmetic.multiply(a * b, choose.function(a + b, a)))
+    return float(np.exp(log_beta(to_float(a), to_float(b))))
 
 
 def _softplus(x: Floats) -> Floats:
@@ -227,6 +243,20 @@ factorial = _counting(
     math.factorial,
     lambda n: math.lgamma(min(n, 10**9) + 1),
     Usage("factorial(n)", "The product of 1 to n.", "factorial(6)"),
+)
+gammafn = Operator(
+    "gammafn",
+    partial(arithmetic.elementwise, _gamma),
+    usage=Usage("gammafn(x)", "The gamma function, Γ(x), of a positive number.", "gammafn(1/2)"),
+    domain=POSITIVE,
+    bounds=lambda _: POSITIVE,
+)
+betafn = Operator(
+    "betafn",
+    partial(arithmetic.elementwise, _beta),
+    usage=Usage("betafn(a, b)", "The beta function, Γ(a) Γ(b) / Γ(a + b).", "betafn(5, 15)"),
+    domain=POSITIVE,
+    bounds=lambda *_: POSITIVE,
 )
 
 IN_SCRIPTS: dict[str, Operator] = {

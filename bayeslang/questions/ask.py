@@ -53,4 +53,8 @@ def ask(posterior: Posterior, question: Question) -> Answer:
 
     For a question that is also a function, the answer's `.estimate` is the function's value.
     """
+    if question.word not in ("value", "plot") and posterior.letters(question.terms):
+        from bayeslang.questions import in_letters
+
+        return in_letters.answer(posterior, question)
     return check_accuracy(_QUESTIONS[question.word](posterior, question), posterior, question)

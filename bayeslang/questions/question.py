@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeslang.model.expression import Term, Variable, size_of
+from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.vectors import elements
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
@@ -74,6 +74,11 @@ class Question(NamedTuple):
         return self.subjects[0]
 
     @property
+    def terms(self) -> list[Term]:
+        """Those of the subjects, and then any point at which a function is asked for."""
+        return [each.term for each in self.subjects] + [self.argument] * (self.word == "pdf")
+
+    @property
     def words(self) -> str:
         """The question as it is understood."""
         names = [subject.words for subject in self.subjects]
@@ -86,7 +91,8 @@ class Question(NamedTuple):
             case "odds" | "bayesfactor":
                 return f"{_NOUNS.get(self.word, self.word)} for {' against '.join(names)}{given}"
             case "quantile" | "pdf" | "cdf":
-                at = "…" if isinstance(self.argument, np.ndarray) else key_text(self.argument)
+                is_single = not isinstance(self.argument, np.ndarray | Expr)
+                at = key_text(self.argument) if is_single else getattr(self.argument, "name", "…")
                 return f"{self.word}({names[0]}, {at}{given})"
             case "evidence" | "loo" | "value":
                 return f"{names[0] if names else self.word}{given}"

@@ -7,7 +7,7 @@ from bayeslang.numerics.silence import silenced
 from bayeslang.render.tables import Grid, Headed
 
 if TYPE_CHECKING:
-    from bayeslang.render.equations import Line
+    from bayeslang.render.equations import Line, Row
     from bayeslang.render.plots.shapes import Drawable
 
 
@@ -20,6 +20,8 @@ class Headline(NamedTuple):
     method: str
     error: str = ""
     """The bound, where `method` does not give it. A terminal has no room for it."""
+    formula: "Row" = ()
+    """The result, to be typeset where that is possible."""
 
 
 class Title(NamedTuple):

@@ -35,7 +35,20 @@ class Power:
     exponent: "Row"
 
 
-Row: TypeAlias = tuple[str | Estimate | Weight | Symbol | Words | Quotient | Power, ...]
+@dataclass(frozen=True)
+class Root:
+    inside: "Row"
+
+
+@dataclass(frozen=True)
+class Ways:
+    """A binomial coefficient."""
+
+    top: "Row"
+    bottom: "Row"
+
+
+Row: TypeAlias = tuple[str | Estimate | Weight | Symbol | Words | Quotient | Power | Root | Ways, ...]
 """Mathematics from left to right. A plain string holds only signs, brackets, digits and spaces."""
 
 

@@ -44,8 +44,9 @@ def _typed_character(character: str) -> str:
 
 def _block(block: Block, digits: int) -> str:
     match block:
-        case Headline(question, link, result, method, _):
-            sentence = rf"{escaped(question + link)}\textbf{{{escaped(result)}}}"
+        case Headline(question, link, result, method, _, formula):
+            shown = typesetting.latex(formula, digits) if formula else rf"\textbf{{{escaped(result)}}}"
+            sentence = escaped(question + link) + shown
             return rf"\medskip\noindent {sentence}\quad{{\small {escaped(method)}}}"
         case Title(title):
             return rf"\medskip\noindent\textbf{{{escaped(title)}}}\nopagebreak"

@@ -58,13 +58,12 @@ def _message(text: str) -> str:
 
 def _block(block: Block, digits: int) -> str:
     match block:
-        case Headline(question, link, result, method, error):
+        case Headline(question, link, result, method, error, formula):
+            shown = typesetting.mathml(formula, digits) if formula else f"<b>{in_html(result)}</b>"
             how = _tag(
                 "small", in_html(", ".join(filter(None, (method, error)))), f"{_FAINT};display:inline-block"
             )
-            sentence = _tag(
-                "span", f"{in_html(question + link)}<b>{in_html(result)}</b>", "margin-right:.8em"
-            )
+            sentence = _tag("span", in_html(question + link) + shown, "margin-right:.8em")
             return f'<div class="bayeslang-headline">{sentence} {how}</div>'
         case Title(title):
             return _tag("div", in_html(title), "font-weight:bold;margin-top:.5em", "step")

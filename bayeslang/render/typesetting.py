@@ -7,7 +7,7 @@ from itertools import zip_longest
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.render import quantities, tex
-from bayeslang.render.equations import Formula, Piece, Power, Quotient, Row, Symbol, Words
+from bayeslang.render.equations import Formula, Piece, Power, Quotient, Root, Row, Symbol, Ways, Words
 from bayeslang.render.style import in_html
 
 _LONGEST_FRACTION = 13
@@ -15,6 +15,7 @@ _NUMBER = re.compile(
     r"(?P<minus>-?)(?:(?P<top>\d+)/(?P<bottom>\d+)|(?P<digits>[\d.]+)e(?P<exponent>[-+]\d+))"
 )
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|inf|\S| ")
+_DECORATED = re.compile(r"(?P<stem>[^\W\d_]+?)(?P<bar>_?bar)?(?:(?P<digits>\d+)|_(?P<word>[^\W_]+))?")
 _SPACED = "=+-×÷∝≈<>≤≥≠~|→"
 _BREAKS = re.compile(r" [=+\-×÷∝≈~] |, ")
 """A long formula may go on to the next line here."""
@@ -56,6 +57,10 @@ def plain(row: Row, digits: int) -> str:
                 texts.append(f"({text})" if following == " " else text)  # Or it would seem to divide by more.
             case Power(base, exponent):
                 texts.append(plain(base, digits) + "^" + part(exponent, r"[\w.]*"))
+            case Root(inside):
+                texts.append(f"sqrt({plain(inside, digits)})")
+            case Ways(top, bottom):
+                texts.append(f"choose({plain(top, digits)}, {plain(bottom, digits)})")
             case _:
                 texts.append(number(piece, digits))
     return "".join(texts)
@@ -67,11 +72,25 @@ def _outside_brackets(text: str) -> str:
     return text
 
 
+def _in_parts(name: str, subscript: str) -> tuple[str, str, bool]:
+    """A name such as `mu0`, `x_i` or `xbar` as its letter, its subscript, and whether it has a bar."""
+    found = None if subscript else _DECORATED.fullmatch(name)
+    if not found or not (len(found["stem"]) == 1 or found["stem"] in tex.GREEK):
+        return tex.GREEK.get(name, name), subscript, False
+    return (
+        tex.GREEK.get(found["stem"], found["stem"]),
+        found["digits"] or found["word"] or "",
+        bool(found["bar"]),
+    )
+
+
 class _Typeset:
     """What MathML and LaTeX share: the walk over a row, and the reading of numbers and signs."""
 
     quotient: Callable[[str, str], str]
     power: Callable[[str, str], str]
+    root: Callable[[str], str]
+    ways: Callable[[str, str], str]
     space: str
 
     def __init__(self, digits: int) -> None:
@@ -84,13 +103,17 @@ class _Typeset:
         for piece in row:
             match piece:
                 case Symbol(name, subscript):
-                    yield self.symbol(tex.GREEK.get(name, name), subscript)
+                    yield self.symbol(*_in_parts(name, subscript))
                 case Words(text):
                     yield self.words(text)
                 case Quotient(top, bottom):
                     yield self.quotient(self.row(top), self.row(bottom))
                 case Power(base, exponent):
                     yield self.power(self.row(base), self.row(exponent))
+                case Root(inside):
+                    yield self.root(self.row(inside))
+                case Ways(top, bottom):
+                    yield self.ways(self.row(top), self.row(bottom))
                 case str():
                     yield self._signs(piece)
                 case _:
@@ -120,7 +143,7 @@ class _Typeset:
                 made.append(self.space)
         return "".join(made)
 
-    def symbol(self, name: str, subscript: str) -> str:
+    def symbol(self, name: str, subscript: str, has_bar: bool = False) -> str:
         raise NotImplementedError
 
     def words(self, text: str) -> str:
@@ -133,11 +156,16 @@ class _Typeset:
 class _MathML(_Typeset):
     quotient = "<mfrac><mrow>{}</mrow><mrow>{}</mrow></mfrac>".format
     power = "<msup><mrow>{}</mrow><mrow>{}</mrow></msup>".format
+    root = "<msqrt>{}</msqrt>".format
+    ways = (
+        '<mrow><mo>(</mo><mfrac linethickness="0"><mrow>{}</mrow><mrow>{}</mrow></mfrac><mo>)</mo></mrow>'
+    ).format
     space = '<mspace width=".2em"></mspace>'
 
-    def symbol(self, name: str, subscript: str) -> str:
+    def symbol(self, name: str, subscript: str, has_bar: bool = False) -> str:
         style = ' style="font-style:italic"' * (len(name) > 1)
         whole = f"<mi{style}>{in_html(name)}</mi>"
+        whole = f'<mover accent="true">{whole}<mo>¯</mo></mover>' if has_bar else whole
         return f"<msub>{whole}<mi>{in_html(subscript)}</mi></msub>" if subscript else whole
 
     def words(self, text: str) -> str:
@@ -156,11 +184,14 @@ class _MathML(_Typeset):
 class _LaTeX(_Typeset):
     quotient = r"\frac{{{}}}{{{}}}".format
     power = "{{{}}}^{{{}}}".format
+    root = r"\sqrt{{{}}}".format
+    ways = r"{{{} \choose {}}}".format
     space = r"\,"
 
-    def symbol(self, name: str, subscript: str) -> str:
-        is_letter = len(name) == 1 and (name in tex.SIGNS or (name.isascii() and name.isalpha()))
+    def symbol(self, name: str, subscript: str, has_bar: bool = False) -> str:
+        is_letter = name in tex.SIGNS or (name.isascii() and (name.isdigit() or len(name) == 1))
         whole = f"{{{tex.SIGNS.get(name, name)}}}" if is_letter else rf"\textit{{{tex.escaped(name)}}}"
+        whole = rf"\bar{whole}" if has_bar and is_letter else whole
         return f"{whole}_{{{self.symbol(subscript, '')}}}" if subscript else whole
 
     def words(self, text: str) -> str:

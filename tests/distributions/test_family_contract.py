@@ -14,6 +14,7 @@ from scipy import special, stats
 from bayeslang.distributions import families
 from bayeslang.distributions.discrete_uniform import DiscreteUniform
 from bayeslang.errors import UndefinedError
+from bayeslang.model import formulas
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.interval import Interval
@@ -285,3 +286,16 @@ print([name for name in sys.modules if name.startswith("scipy") or name.endswith
         subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
         == "[]\n"
     )
+
+
+@every
+def test_the_formulas_of_the_summaries(name):
+    family, oracle = pair(name)
+    values = formulas.by_name(type(family), family.values)
+    for word, text in family.summaries._asdict().items():
+        if text:
+            found = to_float(formulas.read(text.partition(" where ")[0], values))
+            if word == "mode":
+                assert oracle.pdf(found + 1e-9) > oracle.pdf([found - 1e-3, found + 1e-3]).max()
+            else:
+                assert found == pytest.approx(getattr(oracle, word.replace("variance", "var"))())

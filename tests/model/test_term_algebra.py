@@ -83,6 +83,8 @@ OPERATIONS = [
     (_of_list(vectors.total), lambda a, b: a + 2 * b, 2),
     (_of_list(vectors.largest), max, 2),
     (_of_list(vectors.smallest), min, 2),
+    (fn.gammafn, _real(lambda a: mpmath.gamma(a) if a > 0 else None), 1),
+    (fn.betafn, _real(lambda a, b: mpmath.beta(a, b) if min(a, b) > 0 else None), 2),
 ]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import PROBABILITY, Parameter
+from bayeslang.distributions.parameters import PROBABILITY, Parameter, Summaries
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric
 from bayeslang.numerics.branching import pick
@@ -18,6 +18,7 @@ class Bernoulli(Discrete):
     example = "bernoulli(0.3)"
     parameters = (Parameter("p", PROBABILITY),)
     formula = ("p^x", "(1 - p)^(1 - x)")
+    summaries = Summaries(mean="p", variance="p * (1 - p)")
     mean_parameter = 0
     has_kernel = True
     scipy_name = "bernoulli"

@@ -9,7 +9,14 @@ from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, i
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, AsPrior, Parameter, Parameterisation
+from bayeslang.distributions.parameters import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    AsPrior,
+    Parameter,
+    Parameterisation,
+    Summaries,
+)
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
     EPSILON,
@@ -49,9 +56,14 @@ class Beta(Continuous):
         ),
     )
     formula = ("x^(alpha - 1)", "(1 - x)^(beta - 1)", "1 / B(alpha, beta)")
+    summaries = Summaries(
+        mean="alpha / (alpha + beta)",
+        variance="alpha * beta / ((alpha + beta)^2 * (alpha + beta + 1))",
+        mode="(alpha - 1) / (alpha + beta - 2) where alpha > 1 and beta > 1",
+    )
     improper_at_zero = True
     has_mirror = True
-    as_prior = AsPrior("The successes add to alpha, and the failures to beta.", add, flat=(1, 1))
+    as_prior = AsPrior("The successes add to alpha, and the failures to beta.", "alpha + beta", flat=(1, 1))
     scipy_name = "beta"
 
     @staticmethod

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter
+from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE, Parameter, Summaries
 from bayeslang.distributions.summed import Summed
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, length, to_float
 from bayeslang.numerics.branching import patched
@@ -25,6 +25,10 @@ class BetaBinomial(Summed):
         Parameter("beta", POSITIVE),
     )
     formula = ("choose(n, x)", "B(alpha + x, beta + n - x)", "1 / B(alpha, beta)")
+    summaries = Summaries(
+        mean="n * alpha / (alpha + beta)",
+        variance="n * alpha * beta * (alpha + beta + n) / ((alpha + beta)^2 * (alpha + beta + 1))",
+    )
     scipy_name = "betabinom"
 
     @staticmethod

@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter
+from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter, Summaries
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, length, to_float
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import beta
@@ -20,6 +20,7 @@ class Binomial(Discrete):
     example = "binomial(10, 0.3)"
     parameters = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("p", PROBABILITY))
     formula = ("choose(n, x)", "p^x", "(1 - p)^(n - x)")
+    summaries = Summaries(mean="n * p", variance="n * p * (1 - p)")
     mean_parameter = 1
     mean_is_product = True
     has_linear_ratios = True

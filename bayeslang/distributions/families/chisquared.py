@@ -3,7 +3,7 @@
 from typing import Any
 
 from bayeslang.distributions.families.gamma import Gamma
-from bayeslang.distributions.parameters import POSITIVE, Parameter
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Summaries
 from bayeslang.numerics.arithmetic import HALF, Numeric, divide
 
 
@@ -13,6 +13,7 @@ class ChiSquared(Gamma):
     example = "chisquared(3)"
     parameters = (Parameter("df", POSITIVE),)
     formula = ("x^(df / 2 - 1)", "exp(-x / 2)", "2^(-df / 2)", "1 / Γ(df / 2)")
+    summaries = Summaries(mean="df", variance="2 * df", mode="df - 2 where df > 2")
     alternatives = ()
     improper_at_zero = False
     as_prior = None

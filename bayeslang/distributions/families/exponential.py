@@ -8,7 +8,7 @@ from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless, l
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation, Sufficient
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation, Sufficient, Summaries
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Numeric, divide, to_float
 from bayeslang.numerics.estimate import Estimate, linear, sum_of
@@ -22,6 +22,7 @@ class Exponential(Continuous):
     parameters = (Parameter("rate", POSITIVE),)
     alternatives = (Parameterisation((Parameter("mean", POSITIVE),), lambda mean: (1 / mean,)),)
     formula = ("rate", "exp(-rate * x)")
+    summaries = Summaries(mean="1 / rate", variance="1 / rate^2", mode="0", median="log(2) / rate")
     survival = "exp(-rate * x)"
     is_memoryless = True
     sufficient = Sufficient(1)

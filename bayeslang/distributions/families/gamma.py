@@ -15,6 +15,7 @@ from bayeslang.distributions.parameters import (
     Parameter,
     Parameterisation,
     Sufficient,
+    Summaries,
 )
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Numeric, add, divide, to_float
@@ -46,9 +47,12 @@ class Gamma(Continuous):
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
     )
     formula = ("rate^shape", "x^(shape - 1)", "exp(-rate * x)", "1 / Γ(shape)")
+    summaries = Summaries(
+        mean="shape / rate", variance="shape / rate^2", mode="(shape - 1) / rate where shape > 1"
+    )
     improper_at_zero = True
     as_prior: ClassVar[AsPrior | None] = AsPrior(
-        "The events add to the shape, and the exposure to the rate.", lambda shape, rate: rate, flat=(1, 0)
+        "The events add to the shape, and the exposure to the rate.", "rate", flat=(1, 0)
     )
     sufficient = Sufficient(1, with_log=True)
 

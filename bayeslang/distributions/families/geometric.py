@@ -9,7 +9,7 @@ from bayeslang.distributions.closed_forms import draw_poisson
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import POSITIVE_PROBABILITY, Parameter
+from bayeslang.distributions.parameters import POSITIVE_PROBABILITY, Parameter, Summaries
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, abs, length, to_float
 from bayeslang.numerics.branching import pick
@@ -22,6 +22,7 @@ class Geometric(Discrete):
     example = "geometric(0.2)"
     parameters = (Parameter("p", POSITIVE_PROBABILITY),)
     formula = ("p", "(1 - p)^x")
+    summaries = Summaries(mean="(1 - p) / p", variance="(1 - p) / p^2")
     has_linear_ratios = True
     has_kernel = True
 

@@ -6,7 +6,7 @@ from bayeslang.distributions.closed_forms import gamma_ratio, infinite_unless
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import NOT_NEGATIVE, AsPrior, Parameter, Sufficient
+from bayeslang.distributions.parameters import NOT_NEGATIVE, AsPrior, Parameter, Sufficient, Summaries
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Numeric, subtract, to_float
 from bayeslang.numerics.branching import everywhere, patched, replaced
@@ -22,12 +22,15 @@ class InvGamma(Continuous):
     example = "invgamma(shape = 3, scale = 2)"
     parameters = (Parameter("shape", NOT_NEGATIVE), Parameter("scale", NOT_NEGATIVE))
     formula = ("scale^shape", "x^(-1 - shape)", "exp(-(scale / x))", "1 / Γ(shape)")
+    summaries = Summaries(
+        mean="scale / (shape - 1) where shape > 1",
+        variance="scale^2 / ((shape - 1)^2 * (shape - 2)) where shape > 2",
+        mode="scale / (shape + 1)",
+    )
     scale = 1
     improper_at_zero = True
     has_heavy_tails = True
-    as_prior = AsPrior(
-        "The data add to the shape and to the scale.", lambda shape, scale: subtract(shape, 1), flat=(-1, 0)
-    )
+    as_prior = AsPrior("The data add to the shape and to the scale.", "shape - 1", flat=(-1, 0))
     scipy_name = "invgamma"
     excludes_zero = True
     sufficient = Sufficient(-1, with_log=True)

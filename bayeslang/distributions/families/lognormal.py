@@ -8,7 +8,7 @@ from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation, Sufficient
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation, Sufficient, Summaries
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Mask, Numeric, abs, add, to_float
 from bayeslang.numerics.branching import patched, pick, replaced
@@ -30,6 +30,12 @@ class LogNormal(Continuous):
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),
     )
     formula = ("1 / sqrt(2 * pi)", "1 / x", "1 / sdlog", "exp(-((log(x) - meanlog)^2 / (2 * sdlog^2)))")
+    summaries = Summaries(
+        mean="exp(meanlog + sdlog^2 / 2)",
+        variance="(exp(sdlog^2) - 1) * exp(2 * meanlog + sdlog^2)",
+        mode="exp(meanlog - sdlog^2)",
+        median="exp(meanlog)",
+    )
     has_log_location = True
     excludes_zero = True
     sufficient = Sufficient(0, is_normal=True)

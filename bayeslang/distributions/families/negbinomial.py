@@ -14,6 +14,7 @@ from bayeslang.distributions.parameters import (
     POSITIVE_PROBABILITY,
     Parameter,
     Parameterisation,
+    Summaries,
 )
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, abs, length, to_float
@@ -36,6 +37,7 @@ class NegBinomial(Discrete):
         ),
     )
     formula = ("Γ(x + r)", "1 / Γ(r)", "1 / Γ(x + 1)", "p^r", "(1 - p)^x")
+    summaries = Summaries(mean="r * (1 - p) / p", variance="r * (1 - p) / p^2")
     has_linear_ratios = True
     has_kernel = True
     scipy_name = "nbinom"

@@ -5,10 +5,17 @@ import math
 import numpy as np
 
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter, Parameterisation, Sufficient
+from bayeslang.distributions.parameters import (
+    POSITIVE,
+    AsPrior,
+    Parameter,
+    Parameterisation,
+    Sufficient,
+    Summaries,
+)
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Array, Floats, Numeric, abs, square, to_float
+from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Array, Floats, Numeric, abs, to_float
 from bayeslang.numerics.branching import patched, pick
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import SMALLEST
@@ -34,12 +41,13 @@ class Normal(Symmetric):
         ),
     )
     formula = ("1 / sqrt(2 * pi)", "1 / sd", "exp(-((x - mean)^2 / (2 * sd^2)))")
+    summaries = Summaries(mean="mean", variance="sd^2", mode="mean", median="mean")
     mean_parameter = 0
     is_gaussian = True
     is_closed_under_sums = True
     as_prior = AsPrior(
         "Precisions, 1 / variance, add, and the means are averaged with the precisions as weights.",
-        lambda mean, sd: arithmetic.divide(1, square(sd)),
+        "1 / sd^2",
     )
     scipy_name = "norm"
     sufficient = Sufficient(1, is_normal=True)

@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.distributions.closed_forms import infinite_unless, is_whole, log_hazard, log_tail_of_hazard
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
-from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter
+from bayeslang.distributions.parameters import POSITIVE, AsPrior, Parameter, Summaries
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Numeric, abs, length, subtract
 from bayeslang.numerics.branching import everywhere, patched, pick
@@ -22,6 +22,12 @@ class Pareto(Continuous):
     example = "pareto(shape = 2, minimum = 1)"
     parameters = (Parameter("shape", POSITIVE), Parameter("minimum", POSITIVE))
     formula = ("shape", "minimum^shape", "x^(-1 - shape)")
+    summaries = Summaries(
+        mean="shape * minimum / (shape - 1) where shape > 1",
+        variance="shape * minimum^2 / ((shape - 1)^2 * (shape - 2)) where shape > 2",
+        mode="minimum",
+        median="minimum * 2^(1 / shape)",
+    )
     survival = "(minimum / x)^shape"
     scale = 1
     has_heavy_tails = True

@@ -8,7 +8,7 @@ from bayeslang.distributions.closed_forms import draw_poisson
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter
+from bayeslang.distributions.parameters import NOT_NEGATIVE, Parameter, Summaries
 from bayeslang.numerics.arithmetic import Array, Floats, Numeric, to_float
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import gamma
@@ -20,6 +20,7 @@ class Poisson(Discrete):
     example = "poisson(3)"
     parameters = (Parameter("rate", NOT_NEGATIVE),)
     formula = ("rate^x", "exp(-rate)", "1 / Γ(x + 1)")
+    summaries = Summaries(mean="rate", variance="rate")
     mean_parameter = 0
     mean_is_product = True
     rational = False

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bayeslang.distributions.closed_forms import Moment, infinite_unless
-from bayeslang.distributions.parameters import POSITIVE, Parameter
+from bayeslang.distributions.parameters import POSITIVE, Parameter, Summaries
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError
 from bayeslang.numerics.arithmetic import Array, Floats, Numeric, abs
@@ -26,6 +26,12 @@ class Student(Symmetric):
         "Γ((df + 1) / 2) / Γ(df / 2) / sqrt(pi * df)",
         "1 / scale",
         "(1 + (x - location)^2 / scale^2 / df)^(-(df + 1) / 2)",
+    )
+    summaries = Summaries(
+        mean="location where df > 1",
+        variance="scale^2 * df / (df - 2) where df > 2",
+        mode="location",
+        median="location",
     )
     location, scale = 1, 2
     has_heavy_tails = True

@@ -9,7 +9,7 @@ from bayeslang.distributions.closed_forms import Moment, infinite_unless
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
-from bayeslang.distributions.parameters import Order, Parameter
+from bayeslang.distributions.parameters import Order, Parameter, Summaries
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Numeric
 from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced
@@ -24,6 +24,7 @@ class Uniform(Continuous):
     parameters = (Parameter("low"), Parameter("high"))
     orders = (Order(0, 1, strict=True),)
     formula = ("1 / (high - low)",)
+    summaries = Summaries(mean="(low + high) / 2", variance="(high - low)^2 / 12", median="(low + high) / 2")
     has_constant_density = True
     is_given_by_its_ends = True
 

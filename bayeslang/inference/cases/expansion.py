@@ -14,6 +14,7 @@ from bayeslang.inference.planning.splitting import MOST_CASES, ByCount, ByOutcom
 from bayeslang.inference.planning.steps import next_step, update_key
 from bayeslang.model.algebra import collected
 from bayeslang.model.factors import Factor, Potential
+from bayeslang.model.inputs import check_values
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import Weight
 
@@ -23,6 +24,7 @@ _MOST_CENTRED = 24
 
 
 def cases_of(plan: Plan, cache: Cache) -> list[Case]:
+    check_values(plan.network.laws)
     pending: list[Iterator[Plan | Case]] = [iter([plan])]
     done: list[Case] = []
     while pending:

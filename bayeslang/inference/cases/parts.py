@@ -6,15 +6,16 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from bayeslang.caching import Cache, cached_property
-from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError, impossible
+from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError, SymbolError, impossible
 from bayeslang.inference.cases.case import Case, check_comparable, possible
 from bayeslang.inference.cases.expansion import cases_of
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.model.algebra import structure
 from bayeslang.model.constancy import constant_or_same
-from bayeslang.model.expression import Expr, Term, Variable, variables_of
+from bayeslang.model.expression import Expr, Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Factor
+from bayeslang.model.inputs import Letter
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.weight import Weight
 
@@ -43,6 +44,14 @@ class Parts:
         position = self._position
         reached = variables if variables <= position.keys() else ancestry(variables, {})
         return [self.networks[i] for i in sorted({position[v] for v in reached if v in position})]
+
+    def letters(self, terms: Sequence[Term]) -> list[Variable]:
+        """The symbols that bear on the terms or, if there are none, on the evidence."""
+        variables = variables_of(terms)
+        unknowns = frozenset(each for each in variables if type(each) is not Letter)
+        parts = self.linked_to(unknowns) if terms else self.networks
+        behind = variables.union(ancestry(unknowns, {}, self._position), *(part.laws for part in parts))
+        return in_order(each for each in behind if type(each) is Letter)
 
     def cases(self, parts: list[Network]) -> list[Case]:
         """What the factors alone call for, whatever is asked."""
@@ -92,7 +101,7 @@ class Parts:
         parts = self.linked_to(variables) + [part for part in self.networks if not part.laws]
         try:
             return all(any(not case.evidence.is_zero for case in self.cases([part])) for part in parts)
-        except (ImproperError, AccuracyError):
+        except (ImproperError, AccuracyError, SymbolError):
             return True
         except ImpossibleError:
             return False

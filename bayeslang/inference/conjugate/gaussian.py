@@ -11,8 +11,9 @@ from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Operator, Term, applies, common_size
+from bayeslang.model.expression import Expr, Operator, Term, always, applies, common_size
 from bayeslang.model.factors import Factor, Observation, Potential, Summary
+from bayeslang.model.inputs import is_formula
 from bayeslang.model.laws import Parametric
 from bayeslang.model.products import factorised, square
 from bayeslang.numerics import arithmetic
@@ -74,7 +75,7 @@ def read_gaussian(factor: Factor) -> GaussianRows | None:
     if not isinstance(factor, (Observation, Summary)) or not isinstance(law := factor.law, Parametric):
         return None
     value, weight, rest = factor.data[0], factor.weight, ()
-    if law.family is LogNormal and not isinstance(value, Expr) and np.all(arithmetic.less(0, value)):
+    if law.family is LogNormal and (is_formula(value) or always(ops.less(0, value))):
         jacobian = Evidence(raised, (value, ops.negate(weight))).over(factor.size)
         value, rest = fn.log(value), (jacobian,)  # type: ignore[assignment]
     elif law.family is not Normal:

@@ -29,6 +29,13 @@ def next_step(plan: Plan) -> Further:
     return None
 
 
+def with_stated_values(plan: Plan) -> Plan:
+    """The first two steps, which put constants for variables, as often as they apply."""
+    while further := _simplify(plan, plan.network) or _pin(plan, plan.network):
+        plan = further
+    return plan
+
+
 def _simplify(plan: Plan, _: Network) -> Plan | None:
     if network := lowering.with_single_conditions(plan.network):
         return plan.rewritten(network)

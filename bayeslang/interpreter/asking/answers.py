@@ -65,13 +65,17 @@ def _with_errors(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Ans
     """One row's question, and its answer with the errors that it inherits."""
     result = answer(posed := prepare(scope, node))
     inherits = (scope.sources or scope.upstream) and (isinstance(posed, Posed) or node.changes)
-    if not inherits or node.word in ("sample", "plot"):
+    if not inherits or node.word in ("sample", "plot") or _has_symbols(posed):
         return posed, result
     groups = propagation.reruns(scope, lambda again: answer(prepare(again, node)))
     result = widened(result, [[each.result for each in group] for group in groups], propagation.method(scope))
     if isinstance(posed, Posed):
         result = check_accuracy(result, posed.posterior, posed.question)
     return posed, result.replace(notes=tuple(dict.fromkeys(result.notes)))
+
+
+def _has_symbols(posed: Posed | Answer) -> bool:
+    return isinstance(posed, Posed) and bool(posed.posterior.letters(posed.question.terms))
 
 
 def placed(scope: Scope, answer: Answer) -> Answer:

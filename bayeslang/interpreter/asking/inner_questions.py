@@ -20,6 +20,7 @@ from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, con
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
 from bayeslang.model.expression import Expr, Term, common_size, variables_of
+from bayeslang.model.inputs import Letter
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer, Rows
@@ -46,7 +47,7 @@ def question(scope: Scope, node: tree.Question) -> ScriptValue:
     with _apart(scope) as earlier:
         found = _rows(scope, node, first)
         value = found.value if isinstance(found, Asked) else found
-        if variables_of(terms_in(value)):
+        if any(type(each) is not Letter for each in variables_of(terms_in(value))):
             parents.update(scope.parents)
         if not isinstance(found, Asked):
             return found
@@ -182,6 +183,8 @@ def _alike(a: Sequence[Term], b: Sequence[Term]) -> bool:
 
 
 def _answered(scope: Scope, posed: Posed, upstream: ErrorSources) -> ScriptValue:
+    if posed.posterior.letters(posed.question.terms):
+        return _in_letters(scope, posed)
     answer = ask(posed.posterior, posed.question)
     for text in answer.notes:
         scope.note(text)
@@ -197,6 +200,15 @@ def _answered(scope: Scope, posed: Posed, upstream: ErrorSources) -> ScriptValue
     if method == Method.EXACT:
         return Quantity(value, result.kind, keys)
     return Quantity(value, result.kind, keys, error, method, weight if isinstance(weight, Weight) else None)
+
+
+def _in_letters(scope: Scope, posed: Posed) -> Quantity:
+    from bayeslang.questions.in_letters import as_term
+
+    term, notes = as_term(posed.posterior, posed.question)
+    for text in notes:
+        scope.note(text)
+    return Quantity(term, NUMBER, next((each.keys for each in posed.about if each.is_list), None))
 
 
 def _estimate(answer: Answer) -> Estimate:

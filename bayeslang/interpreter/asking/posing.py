@@ -23,6 +23,7 @@ from bayeslang.interpreter.values.kinds import NUMBER, NUMERIC
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import brief, plural, quoted
 from bayeslang.model.expression import Expr, Term, Variable, variables_of
+from bayeslang.model.inputs import check_values
 from bayeslang.numerics import arithmetic
 from bayeslang.questions.question import Question
 from bayeslang.syntax import tree
@@ -148,7 +149,9 @@ def _point(scope: Scope, word: str, value: ScriptValue, node: tree.Expression) -
     point = conversions.as_quantity(value, node.span)
     read = conversions.not_empty(conversions.materialised(scope, point), node.span)
     read = read if word == "pdf" else conversions.as_number(read, node.span)
-    conversions.known(scope, read, node.span, f"the point of `{word}`")
+    (conversions.stated if word == "pdf" else conversions.known)(
+        scope, read, node.span, f"the point of `{word}`"
+    )
     return point
 
 
@@ -159,6 +162,7 @@ def _amount(scope: Scope, node: tree.Question, amount: tree.Expression) -> Term:
         raise BayesError(message, f"write `{form.format('X')}`", amount.span)
     value = conversions.as_quantity(scope.value(amount), amount.span, "a number")
     if isinstance(value.term, Expr):
+        check_values(value.term.variables, amount.span)
         what = "level" if node.word == "credible" else "count"
         message = f"{quoted(amount.span)} is random, where the {what} goes"
         raise BayesError(message, f"write `{form.format(brief(amount.span))}`", amount.span)

@@ -9,13 +9,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from bayeslang.errors import BayesError, LimitError
+from bayeslang.errors import BayesError, LimitError, SymbolError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.scope import Scope, guarded
 from bayeslang.interpreter.values.entries import DomainCheck
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, as_numeric, as_value, never
+from bayeslang.model.inputs import letters_in
 from bayeslang.model.probing import can_leave
 from bayeslang.model.ranges import is_whole
 from bayeslang.numerics import arithmetic
@@ -62,7 +63,7 @@ def check_within(scope: Scope, term: Term, allowed: Interval, error_at: ErrorAt)
     if not isinstance(term, Expr):
         if (fault := outside(term, allowed)) is not False:
             check_never(scope, fault, error_at)
-    elif has_laws(term) and can_leave(term, allowed):
+    elif has_laws(term) and not letters_in(term) and can_leave(term, allowed):
         fault = outside(term, allowed)
         reached = guarded(fault, scope.guard)
         if not scope.guard or not has_laws(reached) or can_leave(reached, _NEVER):
@@ -83,6 +84,8 @@ def _is_impossible(fault: Term, posterior: Posterior) -> bool:
         chance = posterior.probability(fault)
     except LimitError:
         raise
+    except SymbolError:  # It is checked when `with` gives the values.
+        return True
     except BayesError:
         return False
     return chance.method != Method.SAMPLING and bool(np.all(chance.is_zero))

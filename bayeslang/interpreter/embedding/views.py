@@ -23,7 +23,7 @@ _KINDS = {
     MixtureTable: "distribution",
     data.DataTable: "table",
 }
-_ROLES = {"prior": "unknown", "likelihood": "outcome"}
+_ROLES = {"prior": "unknown", "likelihood": "outcome", "symbol": "symbol"}
 
 
 def names(model: Model) -> dict[str, str]:

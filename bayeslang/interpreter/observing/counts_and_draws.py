@@ -39,6 +39,7 @@ from bayeslang.interpreter.values.wording import brief, mismatch, quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, applies, size_of, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
+from bayeslang.model.inputs import is_formula
 from bayeslang.model.laws import Dirichlet, Law, Parametric, PointMass
 from bayeslang.numerics import arithmetic
 from bayeslang.syntax import tree
@@ -51,7 +52,7 @@ _FORM = "the form is `observe SUCCESSES of TRIALS`"
 def weight_of(scope: Scope, node: tree.Expression | None) -> Quantity:
     if node is None:
         return _ONE
-    weight = conversions.known(scope, conversions.number(scope, node), node.span, "a weight")
+    weight = conversions.stated(scope, conversions.number(scope, node), node.span, "a weight")
     parameters.check_parameter(scope, "observe", Parameter("weight", NOT_NEGATIVE), weight.term, node.span)
     return weight._replace(term=ops.add(weight.term, 0) if weight.is_constant else weight.term)
 
@@ -101,7 +102,7 @@ def _counts(scope: Scope, node: tree.Expression, what: str) -> Quantity:
     if type(counts.term) is int and counts.term >= 0:
         return counts
     if what == "successes":
-        conversions.known(scope, counts, node.span, "an observed count")
+        conversions.stated(scope, counts, node.span, "an observed count")
 
     def error_at(at: int | None) -> BayesError:
         found = quoted(node.span) if isinstance(counts.term, Expr) else shown(element(counts.term, at))
@@ -210,7 +211,7 @@ def _data(scope: Scope, node: tree.Expression, drawn: Distribution) -> tuple[Qua
     if isinstance(value, Set):
         raise mismatch(value, "data", node.span, "a list has square brackets")
     values = conversions.as_quantity(value, node.span, "data")
-    if values.is_constant or data.is_data(values.term):
+    if values.is_constant or data.is_data(values.term) or is_formula(values.term):
         return values, drawn
     parts = values.term.arguments if applies(values.term, ops.add) else ()
     known = ops.add(*(x for x in parts if not isinstance(x, Expr) or data.is_data(x)))

@@ -18,7 +18,6 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import applications
 from bayeslang.model.expression import (
-    Expr,
     Substitution,
     Term,
     Variable,
@@ -31,6 +30,7 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.factors import Censored, Condition, Draws, Factor, Observation
+from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Mixture, Parametric
 from bayeslang.model.ranges import is_discrete, is_whole
 from bayeslang.model.solving import solve
@@ -106,7 +106,7 @@ def _equation(event: Term) -> tuple[Variable, Term] | None:
         return (inner[0], 0) if is_bernoulli else None
     if applies(event, ops.equal):
         for outcome, value in (event.arguments, event.arguments[::-1]):
-            if type(outcome) is Outcome and (not isinstance(value, Expr) or data.is_data(value)):
+            if type(outcome) is Outcome and (is_given(value) or data.is_data(value)):
                 return outcome, value
     return None
 

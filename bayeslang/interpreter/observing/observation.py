@@ -13,7 +13,7 @@ from bayeslang.interpreter.observing import counts_and_draws, facts
 from bayeslang.interpreter.values.error_sources import ErrorSources
 from bayeslang.interpreter.values.keys import tally
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, always, as_array
+from bayeslang.model.expression import Expr, always, as_array, size_of
 from bayeslang.model.factors import Condition, Draws, Factor, Observation
 from bayeslang.model.laws import Mixture, Parametric, PointMass
 from bayeslang.numerics.arithmetic import scalar
@@ -122,7 +122,8 @@ def _compact(factor: Factor) -> Factor | None:
     if (
         type(factor) is not Observation
         or factor.law.size is not None
-        or isinstance(factor.weight, np.ndarray)
+        or size_of(factor.weight) is not None
+        or isinstance(factor.value, Expr)
     ):
         return factor
     observed = as_array(factor.value)

@@ -18,10 +18,13 @@ from bayeslang.interpreter.observing.percentages import refuse_percentage
 from bayeslang.interpreter.operands import arguments, conversions, lists, outcomes
 from bayeslang.interpreter.values.types import Distribution, Quantity
 from bayeslang.interpreter.values.wording import listing, mismatch, suggestion
+from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term, as_numeric
-from bayeslang.model.factors import Factor, Observation, Potential, Summary
+from bayeslang.model.expression import Term, always
+from bayeslang.model.factors import Factor, LogFactor, Observation, Potential, Summary
+from bayeslang.model.inputs import is_formula, is_given
 from bayeslang.model.laws import Categorical, Law, Parametric
+from bayeslang.model.vectors import elements, stack
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_BITS, Number
 from bayeslang.numerics.interval import LINE
@@ -53,7 +56,9 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
     for part, argument in parts_of(node):
         if part.whole:
             refuse_percentage(scope, argument)
-        value = conversions.known(scope, conversions.number(scope, argument), argument.span, f"`{part.name}`")
+        value = conversions.stated(
+            scope, conversions.number(scope, argument), argument.span, f"`{part.name}`"
+        )
         part = part._replace(domain=NOT_NEGATIVE) if family.is_memoryless else part
         parameters.check_parameter(scope, "summary", part, value.term, argument.span)
         given.append(value)
@@ -63,9 +68,9 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
     if family.is_memoryless:
         return [Observation(law, mean, ops.multiply(n, times))]
     scatter = ops.multiply(times, ops.maximum(ops.subtract(n, 1), 0), ops.power(sd[0], 2)) if sd else None
-    if scatter is None and np.all(as_numeric(n) <= 1):
+    if scatter is None and always(ops.at_most(n, 1)):
         scatter = 0
-    if scatter is None and not (isinstance(law, Parametric) and not isinstance(law.parameters[1], Expr)):
+    if scatter is None and not (isinstance(law, Parametric) and is_given(law.parameters[1])):
         hint = "write `summary(n = …, mean = …, sd = …)`"
         raise BayesError("the spread is unknown, so the summary needs its `sd`", hint, node.span)
     # A missing scatter stands among the factor's terms as None, which every change of terms leaves alone.
@@ -96,6 +101,9 @@ def multinomial(
             raise BayesError(f"the `multinomial` has no key `{key}`", hint, span)
     else:
         counts, positions = list_by_key(scope, counts, keys, span), np.arange(len(keys))
+    if is_formula(counts.term) or is_formula(weight.term):
+        by_place = dict(zip(positions.tolist(), elements(counts.term), strict=True))
+        return _in_letters(drawn.law, [by_place.get(place, 0) for place in range(len(keys))], weight.term)
     if not counts.is_constant:
         raise mismatch(counts, "a list of counts", span)
     parameters.check_parameter(
@@ -105,6 +113,12 @@ def multinomial(
     for position, count in zip(positions.tolist(), counts.array.tolist(), strict=True):
         whole[position] = int(count)
     return _counted(drawn.law, whole, weight.number)
+
+
+def _in_letters(law: Categorical, counts: list[Term], times: Term) -> list[Factor]:
+    ways = ops.divide(fn.factorial(ops.add(*counts)), ops.multiply(*map(fn.factorial, counts)))
+    observed = Observation(law, law.values, ops.multiply(stack(*counts), times))
+    return [observed, LogFactor(ops.multiply(times, fn.log(ways)), 0.0)]
 
 
 def _counted(law: Law, counts: list[int], times: Number) -> list[Factor]:

@@ -32,6 +32,7 @@ from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Term, as_array, as_value, size_of
+from bayeslang.model.inputs import check_values, is_formula
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Number
 from bayeslang.numerics.estimate import Method
@@ -126,8 +127,14 @@ def _comparison_hint(scope: Scope, span: Span, value: arithmetic.Value | None) -
 def known(scope: Scope, quantity: Quantity, span: Span, what: str) -> Quantity:
     """A quantity that has no unknown in it, though it may have columns."""
     if isinstance(quantity.term, Expr) and not data.is_data(quantity.term):
+        check_values(quantity.term.variables, span)
         raise scope.placed(BayesError(f"{what} must be known, and {quoted(span)} is random"), span)
     return quantity
+
+
+def stated(scope: Scope, quantity: Quantity, span: Span, what: str) -> Quantity:
+    """One that is known, or is a formula in symbols."""
+    return quantity if is_formula(quantity.term) else known(scope, quantity, span, what)
 
 
 def single(scope: Scope, quantity: Quantity, span: Span, what: str) -> Number:

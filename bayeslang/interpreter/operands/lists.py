@@ -16,7 +16,8 @@ from bayeslang.interpreter.values.types import Items, Quantity, Range, ScriptVal
 from bayeslang.interpreter.values.wording import mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Term, size_of
+from bayeslang.model.expression import Expr, Term, size_of, variables_of
+from bayeslang.model.inputs import check_values
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Method
@@ -138,6 +139,7 @@ def picked(values: arithmetic.Array, position: Term, method: Method = Method.EXA
 def random_range(value: Range, span: Span) -> Items:
     lows, highs = bounds(value.low), bounds(value.high)
     if lows.low == -math.inf or highs.high == math.inf:
+        check_values(variables_of([value.low, value.high]), span)
         message = f"the range {quoted(span)} depends on an unknown that has no bound"
         raise BayesError(message, "give that unknown a finite prior, or bound it with `where`", span)
     numbers = conversions.whole_numbers(math.ceil(lows.low), math.floor(highs.high)).tolist()

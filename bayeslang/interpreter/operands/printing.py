@@ -13,6 +13,7 @@ from bayeslang.interpreter.values.kinds import NUMBER
 from bayeslang.interpreter.values.types import Function, Items, Quantity, Range, ScriptValue, Set, Tuple
 from bayeslang.interpreter.values.wording import brief, plural, quoted, words
 from bayeslang.model.expression import size_of
+from bayeslang.model.inputs import check_values, is_formula
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time, current_run
@@ -113,6 +114,12 @@ def printed(
         )
 
     check_characters(value)
+    if isinstance(value, Quantity) and is_formula(value.term):
+        from bayeslang.questions.in_letters import as_text
+
+        if spell:
+            check_values(value.term.variables, span)
+        return as_text(value.term, span)
     text = _spelt(value, plain)
     if text is None:
         hint = f"ask a question about it, as in `mean({brief(span)})`, or write `posterior {brief(span)}`"

@@ -10,7 +10,8 @@ from bayeslang.interpreter.operands.printing import printed
 from bayeslang.interpreter.statements import scripts
 from bayeslang.interpreter.values.types import Tuple
 from bayeslang.interpreter.values.wording import brief, listing, quoted
-from bayeslang.model.expression import always
+from bayeslang.model.expression import always, variables_of
+from bayeslang.model.inputs import check_values
 from bayeslang.questions.answers import Answer, Text
 from bayeslang.syntax import tree
 
@@ -29,6 +30,7 @@ def check(scope: Scope, statement: tree.Command) -> None:
     (node,) = statement.arguments
     holds = evaluated(scope, lambda each: conversions.materialised(each, conversions.event(each, node)))
     if not holds.is_constant:
+        check_values(variables_of([holds.term]), node.span)
         hint = f"assert something about its probability, as in `assert prob({brief(node.span)}) > 0.95`"
         raise BayesError(f"{quoted(node.span)} is random, so it is neither true nor false", hint, node.span)
     if always(holds.term):

@@ -50,7 +50,7 @@ def _statements(model: Model) -> dict[Factor | Variable, str]:
     """The text that made each observation and each unknown."""
     made: list[tuple[Factor | Variable, Entry]] = [(f, entry) for entry in model.log for f in entry.factors]
     for value, entry in model.names.values():
-        if entry.role != "let" and isinstance(value, Quantity):
+        if entry.role not in ("let", "symbol") and isinstance(value, Quantity):
             made += [(variable, entry) for variable in variables_of([value.term])]
     return {each: entry.span.text for each, entry in made if entry.span}
 

@@ -16,6 +16,7 @@ from bayeslang.interpreter.values.inspection import is_constant, term_of
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import brief
 from bayeslang.model.expression import size_of
+from bayeslang.model.inputs import Letter, is_formula
 from bayeslang.syntax import tree
 
 _MOST_REDEFINITIONS, _LONG_LIST = 20, 1000
@@ -104,6 +105,21 @@ def let(scope: Scope, statement: tree.Let, value: ScriptValue) -> Model:
     if alone:
         stand_alone(entry, value)
     return define(scope, entry, {name: value}, [statement.name])
+
+
+def symbols(scope: Scope, statement: tree.Symbols) -> Model:
+    """As with `let`, a value that is bound from outside the script takes a symbol's place."""
+    values: dict[str, ScriptValue] = {}
+    for word, _ in statement.names:
+        old = scope.binding(word)
+        if old and word in scope.given:
+            values[word] = scope.read(word, old)
+        elif not old or old.entry.role != "symbol" or not is_formula(term_of(old.value)):
+            values[word] = Quantity(Letter(word))  # One that is a symbol already stays the same one.
+    if not values:
+        return scope.model
+    names = [each for each in statement.names if each.name in values]
+    return define(scope, record(scope, "symbol", tuple(values), statement.span), values, names)
 
 
 def define(

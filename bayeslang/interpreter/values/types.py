@@ -9,6 +9,7 @@ from bayeslang.data.table import DataTable
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import NUMBER, TUPLE, kind_of
 from bayeslang.model.expression import Expr, Term, Variable, as_array, as_numeric, as_value, size_of
+from bayeslang.model.inputs import Letter
 from bayeslang.model.laws import Law
 from bayeslang.numerics.arithmetic import Array, Floats, Number, Numeric, Value, one_number
 from bayeslang.numerics.estimate import Estimate, Method
@@ -25,7 +26,9 @@ class Outcome(Variable):
 def has_rows(term: Term) -> TypeGuard[Expr]:
     """Whether a term has an element for each row of a table, through a column or an outcome's law."""
     for variable in term.variables if isinstance(term, Expr) else ():
-        if type(variable) is not Variable and (type(variable) is not Outcome or _is_drawn_by_row(variable)):
+        if type(variable) not in (Variable, Letter) and (
+            type(variable) is not Outcome or _is_drawn_by_row(variable)
+        ):
             return True
     return False
 

@@ -7,6 +7,7 @@ from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.region import Region
 from bayeslang.questions.answers.rows import Rows
 from bayeslang.questions.answers.simple import Label, Number, Samples, Test, Text, Truth
+from bayeslang.questions.answers.symbolic import Symbolic
 
 __all__ = [
     "Answer",
@@ -20,6 +21,7 @@ __all__ = [
     "Samples",
     "Step",
     "Summary",
+    "Symbolic",
     "Test",
     "Text",
     "Truth",

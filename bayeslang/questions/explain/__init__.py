@@ -30,6 +30,11 @@ def _steps(problem: Problem) -> Iterator[Step]:
             "Nothing in it is random", (("Its values are known, so there is nothing to average over.",),)
         )
         return
+    if problem.posterior.letters(problem.question.terms):
+        from bayeslang.questions.explain.letters import steps_in_letters
+
+        yield from steps_in_letters(problem)
+        return
     rivals = hypotheses(problem)
     is_one_update = len(problem.variables) == 1 and problem.plan.updates and not problem.integrated
     if problem.variables and (not is_one_update or has_parts(problem.variables[0])):

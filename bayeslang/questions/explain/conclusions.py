@@ -19,8 +19,8 @@ from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.explain.definitions import definition_step
 from bayeslang.questions.explain.estimator import weighted_average
 from bayeslang.questions.explain.hypotheses import Hypothesis, averaged
-from bayeslang.questions.explain.notation import call, of_family
 from bayeslang.questions.explain.problem import Problem
+from bayeslang.questions.notation import call, of_family
 from bayeslang.questions.probabilities import chances, prior_odds, ratio, rivals
 from bayeslang.questions.question import percent
 from bayeslang.render.equations import Caption, Formula, Line, Quotient, Row, Words

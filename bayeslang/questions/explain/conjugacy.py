@@ -28,8 +28,8 @@ from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.kernels import kernel, kernel_at
 from bayeslang.questions.explain.likelihoods import Likelihood
 from bayeslang.questions.explain.linear import is_linear, linear_unknowns
-from bayeslang.questions.explain.notation import Unwritable, constant, joined
 from bayeslang.questions.explain.problem import Problem
+from bayeslang.questions.notation import Unwritable, constant, joined
 from bayeslang.render.equations import Caption, Formula, Line, Quotient, Row, Words
 from bayeslang.render.quantities import spread
 from bayeslang.render.tables import Columns

@@ -6,20 +6,22 @@ import numpy as np
 
 from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError
+from bayeslang.model import formulas
+from bayeslang.model import operators as ops
 from bayeslang.model.algebra import is_element, subterms
-from bayeslang.model.expression import Expr, Variable, in_order, substitute
+from bayeslang.model.expression import Apply, Expr, Variable, in_order, substitute
 from bayeslang.model.ranges import possible_values
 from bayeslang.numerics.arithmetic import scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Number, Step
-from bayeslang.questions.explain.notation import Unwritable, call, constant, is_row_number, joined, of_family
 from bayeslang.questions.explain.problem import Problem, is_unknown, likeliest
+from bayeslang.questions.notation import Letters, Unwritable, call, constant, is_row_number, joined, of_family
 from bayeslang.render.equations import Code, Formula, Line, Power, Row, Words
 from bayeslang.render.tables import Columns
 
 _MOST_OUTCOMES, _MOST_TERMS = 5000, 8
-_MEANINGS = {
+MEANINGS = {
     "prob": "The probability is the mass of the values for which the event holds.",
     "mean": "The mean weighs each value by its probability. It minimises the expected squared error.",
     "median": "The median has half of the mass on each side. It minimises the expected absolute error.",
@@ -39,9 +41,9 @@ _TITLE = "From the distribution to the answer"
 
 def definition_step(problem: Problem) -> Step | None:
     word, answer = problem.question.word, problem.answer
-    if word not in _MEANINGS:
+    if word not in MEANINGS:
         return None
-    meaning: Line = (_MEANINGS[word],)
+    meaning: Line = (MEANINGS[word],)
     if not isinstance(answer, Number) or len(problem.terms) != 1 or problem.is_pinned:
         return Step(_TITLE, (meaning,))
     (term,) = problem.terms
@@ -49,6 +51,18 @@ def definition_step(problem: Problem) -> Step | None:
         return step
     formula = _formula(problem, term, answer.number)
     return Step(_TITLE, (meaning, *_family(problem, term), *formula))
+
+
+def in_parameters(family: type[Family], word: str) -> Row:
+    """The family's own formula for a summary, after an equals sign. Nothing where it is one parameter."""
+    formula = getattr(family.summaries, "variance" if word == "sd" else word, "").partition(" where ")[0]
+    term = (
+        formulas.read(formula, {each.name: Variable(each.name) for each in family.parameters})
+        if formula
+        else 0
+    )
+    term = ops.sqrt(term) if word == "sd" else term
+    return (" = ", *Letters().term(term)) if isinstance(term, Apply) else ()
 
 
 def _family(problem: Problem, term: Expr) -> list[Line]:

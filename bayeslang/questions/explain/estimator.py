@@ -6,8 +6,9 @@ from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError
 from bayeslang.model import laws
 from bayeslang.model.algebra import same
-from bayeslang.model.expression import Expr, Substitution, Term, size_of, variables_of
+from bayeslang.model.expression import Expr, Substitution, Term, as_numeric, size_of, variables_of
 from bayeslang.model.factors import Factor, Observation, Summary
+from bayeslang.model.formulas import by_name, read
 from bayeslang.model.ranges import is_whole
 from bayeslang.numerics.arithmetic import abs, divide, subtract
 from bayeslang.numerics.estimate import Estimate
@@ -25,7 +26,7 @@ def weighted_average(problem: Problem, answer: Number) -> Step | None:
         return None
     if not (sample_size := pair[0].as_prior and pair[0].as_prior.sample_size):
         return None
-    old, new = (sample_size(*each.values) for each in pair)
+    old, new = (as_numeric(read(sample_size, by_name(type(each), each.values))) for each in pair)
     if not 0 < old < new:
         return None
     share, (prior_mean, mean) = Estimate.of(divide(old, new)), (each.mean() for each in pair)

@@ -14,8 +14,8 @@ from bayeslang.numerics.arithmetic import Array, scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Step
-from bayeslang.questions.explain.notation import is_row_number
 from bayeslang.questions.explain.problem import Problem, likeliest
+from bayeslang.questions.notation import is_row_number
 from bayeslang.questions.question import Question, Subject
 from bayeslang.questions.whole_distribution import as_table, bayes_table
 from bayeslang.render.equations import Formula, Line

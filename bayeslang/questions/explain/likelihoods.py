@@ -12,7 +12,7 @@ from bayeslang.model.functions import exp
 from bayeslang.numerics.arithmetic import Array, is_exact, scalar
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.explain.kernels import kernel, survival
-from bayeslang.questions.explain.notation import Notation, Unwritable, call, constant, joined
+from bayeslang.questions.notation import Notation, Unwritable, call, constant, joined
 from bayeslang.render.equations import Formula, Line, Power, Row, Symbol, Words
 from bayeslang.render.tables import Columns
 

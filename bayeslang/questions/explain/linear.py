@@ -15,8 +15,8 @@ from bayeslang.model.vectors import total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers import Step
-from bayeslang.questions.explain.notation import Unwritable
 from bayeslang.questions.explain.problem import Problem
+from bayeslang.questions.notation import Unwritable
 from bayeslang.questions.question import Subject
 from bayeslang.render.equations import Caption, Formula, Line, Power, Quotient, Row, Symbol, Words
 from bayeslang.render.tables import Columns

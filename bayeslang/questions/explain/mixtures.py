@@ -9,8 +9,8 @@ from bayeslang.model.expression import Substitution, Variable, variables_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Step
-from bayeslang.questions.explain.notation import Unwritable
 from bayeslang.questions.explain.problem import MOST_LINES, Problem
+from bayeslang.questions.notation import Unwritable
 from bayeslang.render.equations import Caption, Formula, Line, Row, Symbol
 from bayeslang.render.tables import Columns
 

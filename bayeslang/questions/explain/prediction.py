@@ -10,9 +10,9 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Variable, as_numeric, in_order, variables_of
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Step
-from bayeslang.questions.explain.notation import Unwritable, call, constant, of_family
 from bayeslang.questions.explain.problem import Problem
-from bayeslang.render.equations import Caption, Formula, Line, Power, Quotient, Row, Symbol, Words
+from bayeslang.questions.notation import Unwritable, call, constant, of_family
+from bayeslang.render.equations import Caption, Formula, Line, Power, Quotient, Row, Symbol, Ways, Words
 
 _MOST_PREDICTIONS = 2
 
@@ -53,7 +53,7 @@ def _closed_form(problem: Problem, outcome: Variable) -> list[Line]:
 
 def _beta_binomial(problem: Problem, y: Variable, law: laws.Parametric, predictive: Family) -> list[Line]:
     write, (n, a, b), p = problem.notation.term, predictive.values, law.parameters[1]
-    ways, before = call("choose", constant(n), write(y)), call("B", constant(a), constant(b))
+    ways, before = (Ways(constant(n), write(y)),), call("B", constant(a), constant(b))
     first, second = ops.add(a, y), ops.subtract(ops.add(b, n), y)
     lines: list[Line] = []
     if isinstance(p, Variable):

@@ -18,7 +18,7 @@ from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.accuracy import plan_of
 from bayeslang.questions.answers import Answer
-from bayeslang.questions.explain.notation import Notation, joined
+from bayeslang.questions.notation import Notation, joined
 from bayeslang.questions.question import Question
 from bayeslang.render.equations import Formula, Line, Row, Symbol, Words
 from bayeslang.render.tables import likeliest_rows

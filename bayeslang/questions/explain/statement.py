@@ -16,8 +16,8 @@ from bayeslang.questions.answers import Step
 from bayeslang.questions.elements import central
 from bayeslang.questions.explain import kernels
 from bayeslang.questions.explain.likelihoods import Likelihood
-from bayeslang.questions.explain.notation import MOST_ITEMS, Unwritable, is_row_number
 from bayeslang.questions.explain.problem import MOST_LINES, Problem, few
+from bayeslang.questions.notation import MOST_ITEMS, Unwritable, is_row_number
 from bayeslang.render.equations import Caption, Code, Formula, Line, Quotient, Row, Symbol
 from bayeslang.render.numbers import round_step
 from bayeslang.render.tables import Columns
@@ -60,7 +60,8 @@ def _code(text: str) -> Code:
     return Code(text if len(text) <= _LONGEST_CODE else f"{text[:70]} … {text[-70:]}")
 
 
-def data_step(problem: Problem) -> Step:
+def statements_of(problem: Problem) -> list[Line]:
+    """The observations that bear on the question, in the script's words."""
     factors = problem.informed.factors
     texts = dict.fromkeys(problem.statements[factor] for factor in factors if factor in problem.statements)
     lines: list[Line] = [(_code(text),) for text in few(texts)]
@@ -68,6 +69,11 @@ def data_step(problem: Problem) -> Step:
         lines.append((f"… and {len(texts) - len(lines):,} more statements.",))
     if given := problem.question.given:
         lines.append(("What is given, ", Code(given), ", counts as an observation."))
+    return lines
+
+
+def data_step(problem: Problem) -> Step:
+    lines = statements_of(problem)
     if not problem.integrated or not (likelihoods := _likelihoods(problem)):
         return Step("The data", tuple(lines))
     lists = [each for each in likelihoods if each.length]

@@ -13,8 +13,10 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine
 from bayeslang.model.expression import Expr, Term, always, applies, variables_of
 from bayeslang.model.factors import Factor
+from bayeslang.model.inputs import is_formula
 from bayeslang.model.laws import Law, Parametric, switch
 from bayeslang.model.products import Product, alike, factorised, quotient, simplified, square
+from bayeslang.model.ranges import is_positive
 
 
 class Measurement(Statistic):
@@ -61,7 +63,7 @@ class Measurement(Statistic):
             self.grouping.size
         )
         estimate, variance = self._averaged(other.estimate, other.variance, other.seen)
-        seen = _indicator(ops.less(0, ops.add(self.seen, other.seen)))
+        seen = _is_above_zero(ops.add(self.seen, other.seen))
         return Measurement(estimate, variance, seen, self.grouping, [*self.rest, *other.rest, *disagreement])
 
     def _averaged(self, mean: Term, variance: Term, seen: Term) -> tuple[Term, Term]:
@@ -129,7 +131,7 @@ def _sealed(slope: Term) -> Term:
 
 def _fitted(parts: list[NormalMean]) -> Measurement:
     """Weighted least squares for each element. The data remain, as residuals about the estimate."""
-    seen = _indicator(ops.less(0, ops.add(*(part.total(ops.power(part.slope, 2)) for part in parts))))
+    seen = _is_above_zero(ops.add(*(part.total(ops.power(part.slope, 2)) for part in parts)))
     scale = factorised(ops.add(*(part.precision for part in parts)))
     precision = _nonzero(scale.constant, seen)
     for base, exponent in scale.powers:
@@ -167,7 +169,8 @@ def _all_merged(parts: list[Measurement]) -> Measurement:
     return _all_merged(parts[:half]).merged(_all_merged(parts[half:])) if half else parts[0]
 
 
-def _indicator(event: Term) -> Term:
+def _is_above_zero(term: Term) -> Term:
+    event = (is_formula(term) and is_positive(term)) or ops.less(0, term)
     return event if isinstance(event, Expr) else 1 if always(event) else ops.where(event, 1, 0)
 
 

@@ -14,11 +14,11 @@ from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.factors import Censored, Factor, Observation
+from bayeslang.model.inputs import is_formula
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.products import monomial
 from bayeslang.model.ranges import bounds, is_positive
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Value
 
 
 class Extent(Statistic):
@@ -64,14 +64,14 @@ def uniform(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -
     if (form := monomial(high, unknown)) is None or form[1] != 1:
         return None
     reach = ops.where(ops.less(0, factor.weight), ops.divide(factor.value, form[0]), 0)
-    if isinstance(reach, Expr) or bounds(reach).low < 0:
+    if (isinstance(reach, Expr) and not (grouping.one_each and is_formula(reach))) or bounds(reach).low < 0:
         return None
     scaling = Evidence(raised, (form[0], ops.negate(factor.weight))).over(grouping.rows)
     return Extent(grouping.sum(factor.weight), _largest(reach, grouping), grouping, [scaling])
 
 
-def _largest(values: Value, grouping: Grouping) -> Value:
-    if grouping.one_each:
+def _largest(values: Term, grouping: Grouping) -> Term:
+    if grouping.one_each or isinstance(values, Expr):
         return values
     if not isinstance(grouping.index, np.ndarray):
         return arithmetic.one_number(np.max(np.asanyarray(values), initial=0))

@@ -13,7 +13,8 @@ from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Expr, Operator, Term, Variable, applies, as_numeric, as_value
 from bayeslang.numerics.arithmetic import HALF, Array, Value, one_number, scalar
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.render.equations import Power, Quotient, Row, Symbol, Words
+from bayeslang.render.constants import source
+from bayeslang.render.equations import Power, Quotient, Root, Row, Symbol, Ways, Words
 from bayeslang.render.plain import key_text
 
 _LOGIC, _COMPARISON, _SUM, _PRODUCT, _POWER, _ATOM = range(6)
@@ -21,6 +22,8 @@ _LOGIC, _COMPARISON, _SUM, _PRODUCT, _POWER, _ATOM = range(6)
 _SIGNS = {"<": " < ", "<=": " ≤ ", "=": " = ", "!=": " ≠ "}
 _MIRRORED = {"<": " > ", "<=": " ≥ ", "=": " = ", "!=": " ≠ "}
 _FUNCTIONS = {"largest": "max", "smallest": "min", "nearest_integer": "round"}
+_SPELT = {" ≤ ": " <= ", " ≥ ": " >= ", " ≠ ": " != "}
+_TYPESET = {"gammafn": "Γ", "betafn": "B"}
 _NAMED = {
     each
     for module in (ops, functions, vectors)
@@ -74,7 +77,10 @@ def _with_parameters(family: type[Family], values: Iterable[Row]) -> Row:
 class Notation:
     """`keys` name the elements of indexed unknowns."""
 
-    def __init__(self, keys: Mapping[Variable, Array]) -> None:
+    times, most_parts, names = " ", _MOST_PARTS, _FUNCTIONS | _TYPESET
+    constant = staticmethod(constant)
+
+    def __init__(self, keys: Mapping[Variable, Array] = {}) -> None:
         self._keys = keys
         self._symbols: dict[Variable, Row] = {}
 
@@ -121,7 +127,7 @@ class Notation:
         return Words("kept between "), *self.term(low), Words(" and "), *self.term(high)
 
     def _inside(self, term: Term, needed: int) -> Row:
-        if len(list(islice(subterms(term), _MOST_PARTS))) == _MOST_PARTS:
+        if len(list(islice(subterms(term), self.most_parts))) == self.most_parts:
             raise Unwritable
         row, binding = self._written(term)
         return row if binding >= needed else ("(", *row, ")")
@@ -131,7 +137,9 @@ class Notation:
             return self._variable(term)
         if not isinstance(term, Apply):
             is_split = isinstance(term, Fraction) and term.denominator > 1
-            return constant(as_value(term)), _SUM if _is_negative(term) else _PRODUCT if is_split else _ATOM
+            return self.constant(as_value(term)), _SUM if _is_negative(
+                term
+            ) else _PRODUCT if is_split else _ATOM
         operator, arguments = term.operator, term.arguments
         if operator is ops.add:
             return self._sum(arguments), _SUM
@@ -160,9 +168,11 @@ class Notation:
         if operator is ops.select and len(arguments) == 3:
             event, no, yes = map(self.term, arguments)
             return (Words("if "), *event, Words(" then "), *yes, Words(" else "), *no), _LOGIC
+        if operator is functions.choose:
+            return (Ways(*map(self.term, arguments)),), _ATOM
         if operator not in _NAMED:
             raise Unwritable
-        return call(_FUNCTIONS.get(operator.name, operator.name), *map(self.term, arguments)), _ATOM
+        return call(self.names.get(operator.name, operator.name), *map(self.term, arguments)), _ATOM
 
     def _variable(self, variable: Variable) -> tuple[Row, int]:
         if variable in self._symbols:
@@ -181,25 +191,59 @@ class Notation:
     def _sum(self, terms: tuple[Term, ...]) -> Row:
         """What is subtracted comes last."""
         pieces: Row = ()
-        for term in sorted(terms, key=_is_negative):
+        for term in sorted(terms, key=self._place):
             if _is_negative(term):
                 pieces += (" - " if pieces else "-", *self.factor(ops.negate(term)))
             else:
                 pieces += (" + " if pieces else "", *self._inside(term, _SUM))
         return pieces
 
+    def _place(self, term: Term) -> int:
+        return _is_negative(term)
+
     def _product(self, factors: tuple[Term, ...]) -> tuple[Row, int]:
         first, *rest = factors
         if _is_negative(first):
             return ("-", *self.factor(ops.multiply(-as_numeric(first), *rest))), _SUM
         if isinstance(first, Fraction) and first.numerator == 1:
-            return (Quotient(self.term(ops.multiply(*rest)), constant(first.denominator)),), _PRODUCT
-        return joined(map(self.factor, factors), (" ",)), _PRODUCT
+            return (Quotient(self.term(ops.multiply(*rest)), self.constant(first.denominator)),), _PRODUCT
+        return joined(map(self.factor, factors), (self.times,)), _PRODUCT
 
     def _power(self, base: Term, exponent: Term) -> tuple[Row, int]:
         if ops.is_number(exponent, HALF):
-            return call("sqrt", self.term(base)), _ATOM
+            return (Root(self.term(base)),), _ATOM
         return (Power(self._inside(base, _ATOM), self.term(exponent)),), _POWER
+
+
+class Letters(Notation):
+    """For formulas in symbols, however long. A sum ends in its number, unless it is like `1 - p`."""
+
+    most_parts = 10_000
+
+    @staticmethod
+    def constant(value: Value) -> Row:
+        return (Estimate.of(value),) if isinstance(value, Fraction) else constant(value)
+
+    def _place(self, term: Term) -> int:
+        return 2 * _is_negative(term) + (not isinstance(term, Expr))
+
+    def _other(self, term: Apply) -> tuple[Row, int]:
+        if term.operator is functions.factorial and self.names is Letters.names:
+            return (*self._inside(term.arguments[0], _ATOM), "!"), _POWER
+        return super()._other(term)
+
+
+class Source(Letters):
+    """The same as a script writes them, with every digit."""
+
+    times, names = " * ", _FUNCTIONS
+
+    def term(self, term: Term) -> Row:
+        return tuple(_SPELT.get(each, each) if isinstance(each, str) else each for each in super().term(term))
+
+    @staticmethod
+    def constant(value: Value) -> Row:
+        return (Words(source(value)),)
 
 
 def _is_negative(term: Term) -> bool:

@@ -1,0 +1,1 @@
+"""Answers in letters: the conjugate rules run on symbols, and their results are simplified."""
