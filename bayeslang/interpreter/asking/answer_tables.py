@@ -25,8 +25,7 @@ from bayeslang.numerics.interval import LINE, Interval
 from bayeslang.numerics.piecewise import Piecewise
 from bayeslang.numerics.transforms import Transform
 
-_FEWEST_IN_A_BATCH, _FEWEST_INTEGRALS = 200, 12
-"""Fewer are asked one by one, which is quick enough and more often exact."""
+_FEWEST_FORMULAS, _FEWEST_INTEGRALS = 200, 12
 _DENOMINATOR = 630_000
 """A multiple of the denominators of the thresholds that people write: four decimals, ninths and sevenths."""
 _REACHES = (3.4, 2.5, 1.8)
@@ -105,16 +104,24 @@ class AnswerTable:
     # Discrete variables
 
     def _listed(self, columns: list[Array], row: int | None, threshold: Number | None) -> Estimate:
-        count, are_whole = len(columns[0]), all(column.dtype.kind in "bi" for column in columns)
-        if (
-            count < _FEWEST_INTEGRALS
-            or not are_whole
-            or (count < _FEWEST_IN_A_BATCH and self._method_alone(columns) <= Method.CLOSED_FORM)
-        ):
+        if not self._suits_a_batch(columns, threshold is not None):
             return self._one_by_one(columns, row)
         key = (row, threshold, *(column.tobytes() for column in columns))
         found = self._batches.computed(key, lambda: [self._settled(columns, row, threshold)])[0]
+        if found and threshold is not None and not _may_equal(found, threshold).any():
+            # Only the sides count, and they are those that exact rows would have.
+            return found._replace(method=min(found.method, self._method_alone(columns)))
         return found or self._one_by_one(columns, row)
+
+    def _suits_a_batch(self, columns: list[Array], is_compared: bool) -> bool:
+        """A few rows are quick one by one, and more often exact. Sampled rows share their draws."""
+        count = len(columns[0])
+        if not all(column.dtype.kind in "bi" for column in columns):
+            return False
+        if count >= _FEWEST_FORMULAS or (is_compared and count >= _FEWEST_INTEGRALS):
+            return True
+        method = self._method_alone(columns)
+        return method == Method.SAMPLING or (method == Method.QUADRATURE and count >= _FEWEST_INTEGRALS)
 
     def _method_alone(self, columns: list[Array]) -> Method:
         """That of a row which is asked by itself. The first to be tried stands for all."""
