@@ -25,7 +25,7 @@ from bayeslang.numerics.rules import lobatto
 from bayeslang.numerics.transforms import Transform
 
 _TAILS = (Fraction(1, 10**10), Fraction(1, 10**6), Fraction(1, 10**4))
-"""What is left beyond each end: the least that the marginal can reach."""
+"""What is left beyond each end: the least that integrals with one, two and three axes reach quickly."""
 _SAMPLED_TAIL = 5e-4
 _TAIL_DOUBT = 0.25
 """By this share, the true tails may fall faster or slower than the straight lines."""
@@ -75,8 +75,9 @@ class Tabulation(NamedTuple):
     """The error of the log odds y is taken as `shift + stretch × |y|`."""
 
     @staticmethod
-    def of(marginal: Marginal) -> "Tabulation":
-        for tail in _TAILS:
+    def of(marginal: Marginal, axes: int) -> "Tabulation":
+        """Each probability is an integral with so many `axes`."""
+        for tail in _TAILS[max(axes, 1) - 1 :]:
             try:
                 return _of_marginal(marginal, tail)
             except (AccuracyError, FloatingPointError):

@@ -151,6 +151,8 @@ class Rules(TypedDict, total=False):
     """Where there is no end to the jumps, a smooth term that is zero at each."""
     is_costly: bool
     """Whether each value takes inference, so that unlikely arguments are best left out."""
+    needs_draws: bool
+    """Whether its values are too costly or too rough for quadrature, so that a question on it is sampled."""
     compared: Callable[..., "Operator"]
     """`(threshold)`: the operator for a value that is only compared with it, whose error may not matter."""
     period: float

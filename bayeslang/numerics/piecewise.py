@@ -32,10 +32,15 @@ class Piecewise:
     """Pieces are halved until their last coefficients are below the values' errors, or `tolerance`.
 
     If it `is_smooth`, the function's errors are no noise, and only the tolerance counts.
+    The tolerance may be a function of the place; a piece has the least at its nodes.
     """
 
     def __init__(
-        self, function: Callable[[Array], Estimate], edges: Array, tolerance: float, is_smooth: bool = False
+        self,
+        function: Callable[[Array], Estimate],
+        edges: Array,
+        tolerance: float | Callable[[Array], Array],
+        is_smooth: bool = False,
     ) -> None:
         self._is_smooth = is_smooth
         self._function, self._tolerance, self.method = function, tolerance, Method.CLOSED_FORM
@@ -51,22 +56,24 @@ class Piecewise:
         self._errors = np.concatenate([piece.noise + piece.truncation for piece in pieces])
 
     def _piece(self, low: float, high: float) -> _Piece:
-        for nodes in (_NODES[::2], _NODES):
+        places = low * (1 - _NODES) / 2 + high * (1 + _NODES) / 2
+        tolerance = np.min(self._tolerance(places)) if callable(self._tolerance) else self._tolerance
+        values, errors = np.empty((2, len(places)))
+        for new, known in ((np.s_[::2], np.s_[::2]), (np.s_[1::2], np.s_[:])):
             check_time()
-            places = low * (1 - nodes) / 2 + high * (1 + nodes) / 2
-            found = self._function(places)
+            found = self._function(places[new])
             self.method = max(self.method, found.method)
-            values, errors = np.broadcast_arrays(found.floats, found.error)
-            if not np.isfinite(values + errors).all():
+            values[new], errors[new] = found.floats, found.error
+            if not np.isfinite(values[new] + errors[new]).all():
                 raise FloatingPointError
-            coefficients = chebyshev.chebfit(nodes, values, len(nodes) - 1)
+            coefficients = chebyshev.chebfit(_NODES[known], values[known], len(_NODES[known]) - 1)
             last = float(np.abs(coefficients[-2:]).sum())
-            if is_settled := last <= max(self._tolerance, 0 if self._is_smooth else errors.mean() / 3):
+            if is_settled := last <= max(tolerance, 0 if self._is_smooth else errors[known].mean() / 3):
                 break
-        noise = errors * (1 if found.method == Method.SAMPLING else _LEBESGUE)
-        padded = np.pad(coefficients, (0, _DEGREE + 1 - len(nodes)))
+        noise = errors[known] * (1 if found.method == Method.SAMPLING else _LEBESGUE)
+        padded = np.pad(coefficients, (0, _DEGREE + 1 - len(coefficients)))
         # Where the coefficients have not fallen off, as at a kink, those beyond them add up.
-        return _Piece(places, padded, noise, last * (1 if is_settled else _DEGREE), is_settled)
+        return _Piece(places[known], padded, noise, last * (1 if is_settled else _DEGREE), is_settled)
 
     def __call__(self, x: Array, derivative: int = 0) -> Array:
         """For `x` within the edges."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.graphs import linked_groups
-from bayeslang.inference.network import Network, ancestry
+from bayeslang.inference.network import Network, ancestry, width
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.splitting import ByCount, ByOutcome
 from bayeslang.inference.planning.steps import next_step
@@ -26,6 +26,8 @@ from bayeslang.numerics.weight import ONE, Weight
 
 _MOST_CASES = 64
 _MOST_AXES = 2
+_NODES = (30_000, 300_000)
+"""Those of a typical integral with two axes, and with three."""
 _NODES_PER_ROW = 8
 """A shared grid pays if the rows are this many times as numerous as the distinct laws."""
 
@@ -56,6 +58,11 @@ class BatchPlan:
     @property
     def is_integrable(self) -> bool:
         return bool(self.cases) and all(case.is_integrable for case in self.cases)
+
+    @property
+    def work(self) -> int:
+        """About how many likelihoods one row's integrals take, if they have several axes."""
+        return sum(case.work for case in self.cases)
 
     def evidence(self, columns: Columns) -> Weight:
         return Weight.stack([case.evidence(columns) for case in self.cases]).sum()
@@ -109,9 +116,9 @@ class BatchCase:
         self._groups = linked_groups(network.factors, lambda factor: self._unknowns(factor.variables))
         asked = self._unknowns(variables_of(self.terms))
         # The terms tie together the groups that they rest on.
-        self._factors = [
-            f for g in self._groups if any(self._unknowns(f.variables).keys() & asked for f in g) for f in g
-        ]
+        self._tied = [g for g in self._groups if any(self._unknowns(f.variables).keys() & asked for f in g)]
+        self._factors = [factor for group in self._tied for factor in group]
+        self._kept: tuple[Columns, dict[Factor, Weight]] = {}, {}
         self._asked = self._unknowns(variables_of(self.terms).union(*(f.variables for f in self._factors)))
 
     def _unknowns(self, variables: frozenset[Variable]) -> dict[Variable, Law]:
@@ -135,6 +142,12 @@ class BatchCase:
         ]
         return all(map(_is_small, (*groups, self._asked))) and all(size_of(x) is None for x in self.terms)
 
+    @property
+    def work(self) -> int:
+        axes = width(*(v for v, law in self._asked.items() if v in self._informed and not law.is_discrete))
+        rows = sum(factor.size or 1 for factor in self._factors)
+        return 0 if axes < 2 else rows * _NODES[axes > 2]
+
     def as_vectors(self, columns: Columns) -> BatchTerms:
         """If it `has_formulas`."""
         possible = ~np.asarray(self.evidence(columns).is_zero)
@@ -145,11 +158,18 @@ class BatchCase:
         return BatchTerms([ops.spread(replace(term), size) for term in self.terms], possible)
 
     def evidence(self, columns: Columns) -> Weight:
-        total = Weight(np.zeros(_count(columns)))
-        for group in self._groups:
-            total *= _evidence(
-                self._unknowns(variables_of(v for f in group for v in f.variables)), group, columns
-            )
+        return self._of_groups(self._groups, columns)
+
+    def _of_groups(self, groups: Sequence[Sequence[Factor]], columns: Columns) -> Weight:
+        """One answer needs a group's evidence several times, so those of the latest columns are kept."""
+        if self._kept[0] is not columns:
+            self._kept = columns, {}
+        total, kept = Weight(np.zeros(_count(columns))), self._kept[1]
+        for group in groups:
+            if group[0] not in kept:
+                unknowns = self._unknowns(variables_of(v for f in group for v in f.variables))
+                kept[group[0]] = _evidence(unknowns, group, columns)
+            total *= kept[group[0]]
         return total
 
     def probability(self, columns: Columns, is_absolute: bool) -> Estimate:
@@ -220,7 +240,7 @@ class BatchCase:
     def _average(
         self, axes: dict[Variable, Law], factor: Factor, columns: Columns, sources: Sequence[Term] = ()
     ) -> Estimate:
-        total = _evidence(axes, self._factors, columns) if self._factors else ONE
+        total = self._of_groups(self._tied, columns)
         return (_evidence(axes, [*self._factors, factor], columns, sources) / total).estimate()
 
 

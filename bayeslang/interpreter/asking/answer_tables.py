@@ -17,7 +17,7 @@ from bayeslang.interpreter.values.error_sources import MOST_SEPARATE, Perturbati
 from bayeslang.model.expression import Operator, Term
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Number, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import Array, Number, Value, to_float
 from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.estimate import Estimate, Method
@@ -26,6 +26,7 @@ from bayeslang.numerics.piecewise import Piecewise
 from bayeslang.numerics.transforms import Transform
 
 _FEWEST_FORMULAS, _FEWEST_INTEGRALS = 200, 12
+_MOST_SETTLED = 40
 _DENOMINATOR = 630_000
 """A multiple of the denominators of the thresholds that people write: four decimals, ninths and sevenths."""
 _REACHES = (3.4, 2.5, 1.8)
@@ -62,6 +63,10 @@ class AnswerTable:
 
     def _has_formulas(self, row: int | None) -> bool:
         return False
+
+    def needs_draws(self, row: int | None) -> bool:
+        """Over several continuous variables each value is an integral, of which sampling asks fewest."""
+        return len(self._continuous) > 1 and not self._has_formulas(row)
 
     def term(self, arguments: Sequence[Term], row: int | None, perturbation: Perturbation | None) -> Term:
         return Lookup(self, row, perturbation)(*arguments)
@@ -142,28 +147,30 @@ class AnswerTable:
         return found[0] if whole else Estimate.stack(found)
 
     def _settled(self, columns: list[Array], row: int | None, threshold: Number | None) -> Estimate | None:
-        """A row that may equal a threshold is asked alone, where symmetry or fractions can show it."""
+        """A row that may equal a threshold is asked alone, where symmetry or a finer method can decide."""
         found = self._checked_batch(columns, row, threshold is not None)
-        if found is None or is_exact(found.value) or found.method == Method.SAMPLING:
-            return found
-        if threshold is None:
-            multiples = np.rint(found.floats * _DENOMINATOR)
-            is_inside = (multiples % _DENOMINATOR != 0) | (self.bounds != Interval(0, 1))
-            may_tie = (
-                _may_equal(found, multiples / _DENOMINATOR) & is_inside
-            )  # Most chances are all but 0 or 1.
-        else:
-            may_tie = _may_equal(found, threshold)
-        if not len(rows := np.flatnonzero(may_tie)):
+        if found is None or not len(rows := self._undecided(columns, found, threshold)):
             return found
         settled = self._one_by_one([column[rows] for column in columns], row)
         places = np.arange(len(found.values))
         places[rows] = len(places) + np.arange(len(rows))
-        values, errors = (
-            arithmetic.joined([found.values, settled.values]),
-            np.append(found.error, settled.error),
-        )
+        values = arithmetic.joined([found.values, settled.values])
+        errors = np.append(found.error, np.broadcast_to(settled.error, len(rows)))
         return Estimate(values[places], errors[places], max(found.method, settled.method))
+
+    def _undecided(self, columns: list[Array], found: Estimate, threshold: Number | None) -> Array:
+        if found.method == Method.SAMPLING:
+            if threshold is None or self._method_alone(columns) == Method.SAMPLING:
+                return np.arange(0)
+            # The likeliest rows have the most effective draws, and so the least errors.
+            rows = np.flatnonzero(_may_equal(found._replace(error=1.5 * found.error), threshold))
+            return rows[np.argsort(np.asarray(found.error)[rows])[:_MOST_SETTLED]]
+        if threshold is not None:
+            return np.flatnonzero(_may_equal(found, threshold))
+        multiples = np.rint(found.floats * _DENOMINATOR)
+        # Most chances are all but 0 or 1.
+        is_inside = (multiples % _DENOMINATOR != 0) | (self.bounds != Interval(0, 1))
+        return np.flatnonzero(_may_equal(found, multiples / _DENOMINATOR) & is_inside)
 
     def _checked_batch(self, columns: list[Array], row: int | None, is_compared: bool) -> Estimate | None:
         """A batch of integrals seeks one peak for each row, so a few of its rows are asked alone too."""
@@ -233,11 +240,15 @@ class AnswerTable:
         shares_draws = [False]
         centre = at(np.array([-1.0, 0.0, 1.0]))
         size = np.ptp(centre.floats) + 1e-3 * np.abs(centre.floats).max()
+        is_smooth = shares_draws[0]
+
+        def tolerance(t: Array) -> Array:
+            """Unlikely values matter less."""
+            return np.asarray(size * np.fmin((1e-3 if is_smooth else 1e-9) * np.cosh(t) ** 4, 1e-3))
+
         for reach in _REACHES[centre.method == Method.SAMPLING :]:
             try:
-                return Piecewise(
-                    at, np.array([-reach, reach]), size * (1e-3 if shares_draws[0] else 1e-9), shares_draws[0]
-                )
+                return Piecewise(at, np.array([-reach, reach]), tolerance, is_smooth)
             except _FAILURES:
                 continue
         hint = "give it a value, or check that each of its values is possible"
@@ -291,4 +302,5 @@ class Lookup(Operator):
             "answer", partial(table.values, row, perturbation, threshold), bounds=lambda *_: known
         )
         self.rules["is_costly"] = True
+        self.rules["needs_draws"] = table.needs_draws(row)
         self.rules["compared"] = partial(Lookup, table, row, perturbation)

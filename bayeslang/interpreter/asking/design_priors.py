@@ -4,7 +4,8 @@ The joint density is DIST(p) × posterior(rest | p). So each observation that ti
 divided by its evidence given p, and one that bears on p alone drops out. It is Plummer's "cut" (2015).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from bayeslang.errors import BayesError, ImpossibleError
 from bayeslang.graphs import linked_groups
@@ -60,7 +61,9 @@ def redrawn(
     replace = _following(network, laws)
     found = [factor.substituted(replace) for factor in (*kept, *tied)]
     if tied:
-        found.append(_normaliser(scope, tied, laws, replace))
+        # One table serves the runs that find its error's effect.
+        kept_table = partial(posterior.parts.remembered, f"evidence given {given.words}", every)
+        found.append(_normaliser(scope, tied, laws, replace, kept_table))
     about = [each._replace(term=replace(term)) for each, term in zip(about, terms, strict=False)]
     given = given._replace(
         events=tuple(map(replace, later)), variables=tuple(map(replace, terms[len(about) :]))
@@ -132,11 +135,17 @@ def _following(network: Network, laws: dict[Variable, Law]) -> Substitution:
     return Substitution(copies(changed))
 
 
-def _normaliser(scope: Scope, tied: list[Factor], laws: dict[Variable, Law], replace: Substitution) -> Factor:
+def _normaliser(
+    scope: Scope,
+    tied: list[Factor],
+    laws: dict[Variable, Law],
+    replace: Substitution,
+    kept: Callable[[Callable[[], AnswerTable]], AnswerTable],
+) -> Factor:
     network = Network.of(tied)
     fixed = {v: law.value for v, law in laws.items() if isinstance(law, PointMass) and not law.parents}
     moving = {v: replace(v) for v in laws if v in network.laws and v not in fixed}
-    table = _LogEvidence(tied, moving, fixed)
+    table = kept(lambda: _LogEvidence(tied, moving, fixed))
     scope.sources |= ErrorSources(tables=frozenset({table}))
     log = table.term(list(moving.values()), None, scope.rerun and scope.rerun.perturbation) if moving else 0
     return LogFactor(ops.negate(log), 0.0)

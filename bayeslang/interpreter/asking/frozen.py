@@ -76,7 +76,7 @@ def _tabulated(scope: Scope, posed: Posed, marginal: Marginal, is_whole: bool) -
 
     def tabulation() -> Tabulation:
         if marginal.method != Method.SAMPLING:
-            return Tabulation.of(marginal)
+            return Tabulation.of(marginal, len(posterior.plan([term]).integrated))
         with afresh():
             draws = (
                 posterior.sample(term, _DRAWS)

@@ -33,7 +33,10 @@ from bayeslang.questions.question import Question
 
 _RANGES = {"prob": Interval(0, 1), "cdf": Interval(0, 1), "correlation": Interval(-1, 1)}
 _SIGNED = ("mean", "median", "mode", "quantile", "covariance", "loo")
-_MOST_INTEGRALS = 500
+_MOST_INTEGRALS, _MOST_WORK = 500, 30_000_000
+"""Either takes a few seconds: so many integrals one by one, or so many likelihoods."""
+_NODES = 100
+"""About as many values of a continuous variable are needed."""
 _DRAWS, _DRAWS_TO_COMPARE = 20_000, 200_000
 """Where a threshold decides, a small error in each case is a large one in their sum."""
 _PLANNED = ("prob", "cdf", "pdf", "odds", "mean", "median", "mode", "quantile", "sd", "variance")
@@ -75,6 +78,10 @@ class InnerAnswers(AnswerTable):
             return super().term(arguments, row, perturbation)
         self._method = max(self._method, Method.CLOSED_FORM)
         return substitute(formula, dict(zip(self._inputs, arguments, strict=True)))
+
+    def needs_draws(self, row: int | None) -> bool:
+        planned = self._planned(row) if self._continuous else None
+        return super().needs_draws(row) or bool(planned and _is_slow(planned[1], _NODES))
 
     def _single(self, given: tuple[Value, ...]) -> Estimate | None:
         try:
@@ -119,8 +126,11 @@ class InnerAnswers(AnswerTable):
         is_finite = all(law.is_discrete for case in plan.cases for law in case.laws.values())
         if is_finite and len(plan.cases) == 1 and not self._continuous:
             return None  # One by one, a finite model's answers are exact.
-        if not plan.is_integrable:
-            return self._reweighted(question, columns, row, is_compared)
+        is_slow = _is_slow(plan, _NODES ** len(self._continuous) if self._continuous else len(columns[0]))
+        if is_slow or not plan.is_integrable:
+            found = self._reweighted(question, columns, row, is_compared, is_slow)
+            if found or not plan.is_integrable:
+                return found
         match question.word:
             case "prob":
                 return plan.probability(values, is_compared)
@@ -131,21 +141,26 @@ class InnerAnswers(AnswerTable):
         return None
 
     def _reweighted(
-        self, question: Question, columns: list[Array], row: int | None, is_compared: bool
+        self, question: Question, columns: list[Array], row: int | None, is_compared: bool, is_slow: bool
     ) -> Estimate | None:
-        """Where each case alone would be sampled, or the cases are too many for an integral each."""
+        """Where each case alone would be sampled, or an integral for each `is_slow`."""
         term = question.subject.term
         if question.word not in ("prob", "mean") or not can_reweight(self._posterior, self._variables, term):
             return None
         if (row, is_compared) not in self._samples:
-            are_many = len(columns[0]) > _MOST_INTEGRALS or len(self._continuous) > 1
-            if self._method_alone(columns) < (Method.QUADRATURE if are_many else Method.SAMPLING):
+            alone = self._method_alone(columns)
+            if alone < (Method.QUADRATURE if is_slow else Method.SAMPLING):
                 return None
             if not np.isfinite(self._posterior.mean(term).floats):
                 return None
-            count = _DRAWS_TO_COMPARE if is_compared else _DRAWS
-            self._samples[row, is_compared] = Reweighted(self._posterior, self._variables, term, count)
+            is_settled_later = alone < Method.SAMPLING and not self._continuous
+            draws = _DRAWS_TO_COMPARE if is_compared and not is_settled_later else _DRAWS
+            self._samples[row, is_compared] = Reweighted(self._posterior, self._variables, term, draws)
         return self._samples[row, is_compared].means(columns)
+
+
+def _is_slow(plan: BatchPlan, count: int) -> bool:
+    return count * plan.work > _MOST_WORK or (count > _MOST_INTEGRALS and not plan.is_integrable)
 
 
 def _as_vectors(question: Question, case: BatchCase, columns: dict[Variable, Array]) -> Estimate:

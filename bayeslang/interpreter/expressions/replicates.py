@@ -53,8 +53,10 @@ def of_data(scope: Scope, node: tree.Expression) -> tuple[Term, Quantity]:
 
 
 def _has_read(entry: Entry, names: Mapping[str, Binding]) -> bool:
+    """An application binds its values anew in each call, so those need only be equal, which `_copy` tests."""
     assert entry.origin is not None
-    return all(entry.origin.uses.get(name) is binding for name, binding in names.items())
+    pairs = ((entry.origin.uses.get(name), binding) for name, binding in names.items())
+    return all(old is new or (old and old.entry.span is None is new.entry.span) for old, new in pairs)
 
 
 def _copy(scope: Scope, entry: Entry, data: Quantity, node: tree.Expression) -> tuple[Term, Quantity] | None:

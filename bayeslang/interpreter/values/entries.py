@@ -98,15 +98,19 @@ class Replay:
 def replayed(entry: Entry, perturbation: Perturbation) -> Any:
     """What an entry would have made, or None if that is what it did make."""
 
+    def felt(each: Entry) -> Perturbation:
+        """Runs that differ only in their ties share what has none, and so the work that was done on it."""
+        return perturbation if each.sources.has_thresholds else perturbation._replace(undecided=None)
+
     def due(entries: Iterable[Entry]) -> list[Entry]:
         moved = (each for each in entries if perturbation.moves(each.sources))
-        return [each for each in moved if each.replay and perturbation not in each.replay.results]
+        return [each for each in moved if each.replay and felt(each) not in each.replay.results]
 
     found = reachable(due([entry]), lambda each: due(binding.entry for binding in each.uses.values()))
     for each in oldest_first(found):  # Or a long chain would recurse.
         assert each.replay is not None
-        each.replay.results[perturbation] = each.replay.evaluate(perturbation)
-    return entry.replay.results.get(perturbation) if entry.replay else None
+        each.replay.results[felt(each)] = each.replay.evaluate(felt(each))
+    return entry.replay.results.get(felt(entry)) if entry.replay else None
 
 
 def read_by(entry: Entry) -> list[Entry]:
