@@ -37,6 +37,11 @@ FUNCTIONS = (
     ),
     _called("cumsum(list)", "The running totals.", "cumsum([3, 5, 2])"),
     _called(
+        "ode(f, start, times)",
+        "The solution of state′ = f(t, state…) from time 0, as a list for each part of the state.",
+        "let change(t, x, v) = [v, -x]\node(change, [0, 1], [1, 2])[1]",
+    ),
+    _called(
         "count(list)\ncount(TABLE given COLUMN, …)",
         "The length of a list, or the number of a table's rows in each group.",
         "count([3, 5, 2])",

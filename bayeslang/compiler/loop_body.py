@@ -3,14 +3,16 @@
 from collections.abc import Collection, Sequence
 
 from bayeslang.compiler.stable import stable
-from bayeslang.model.expression import Apply, Expr, Term, Variable, rewriter, variables_of
+from bayeslang.model.expression import Apply, Expr, Term, Variable, rewriter, size_of, variables_of
 from bayeslang.numerics.arithmetic import Exact, to_float
 
 
-def hoisted(terms: Sequence[Term], state: Collection[Variable]) -> tuple[list[Term], dict[Variable, Term]]:
-    """The terms in `state` and in new scalars, and the parts free of `state` that those stand for.
+def hoisted(
+    terms: Sequence[Term], state: Collection[Variable], by_element: bool = True
+) -> tuple[list[Term], dict[Variable, Term]]:
+    """The terms in `state` and in new variables, and the parts free of `state` that those stand for.
 
-    Such a part may be a vector, if the terms go element by element.
+    If each round takes one element of the terms, then a scalar stands for each such vector, even a constant.
     """
     parts: dict[Variable, Term] = {}
 
@@ -20,13 +22,13 @@ def hoisted(terms: Sequence[Term], state: Collection[Variable]) -> tuple[list[Te
     def rewrite(term: Term) -> Term | None:
         if isinstance(term, Exact | float):
             return term if isinstance(term, int) else to_float(term)
-        if is_fixed(term):
-            parts[name := Variable("argument")] = term
+        if is_fixed(term) and (by_element or isinstance(term, Expr)):
+            parts[name := Variable("argument", None if by_element else size_of(term))] = term
             return name
         if isinstance(term, Apply) and term.operator.is_commutative:
             fixed = term.operator(*filter(is_fixed, term.arguments))
             return term.operator(change(fixed), *(change(x) for x in term.arguments if not is_fixed(x)))
-        return term if isinstance(term, Expr) and not isinstance(term, Apply) else None
+        return None if isinstance(term, Apply) else term
 
     change = rewriter(rewrite)
     return [change(stable(term)) for term in terms], parts

@@ -179,6 +179,8 @@ class Operator:
     """A function that is a long loop needs this many points at a time to be worth calling."""
     cost = 0
     """If it computes far more numbers than it takes and gives: about how many, for each point."""
+    tolerance = 0.0
+    """If a method with steps finds its value: the relative error that each step may leave."""
 
     def __init__(self, name: str, function: Callable[..., Value], **rules: Unpack[Rules]) -> None:
         self.name, self.function, self.rules = name, function, rules

@@ -4,16 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Mask, Numeric, Value, to_float
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.limits import check_time, searching
 
 _TRIALS = 2048
 _MOST_CELLS = 4_000_000
 _ROUNDING = 1e-12
+_STEPS = 1e4
+"""The errors of a solver's steps add up to less than this many tolerances."""
 
 
 def can_leave(term: Term, allowed: Interval, most_trials: int = _TRIALS) -> bool:
@@ -27,15 +30,17 @@ def can_leave(term: Term, allowed: Interval, most_trials: int = _TRIALS) -> bool
         return False
     if not isinstance(term, Expr) or not all(hasattr(v, "law") for v in term.variables):
         return True
-    trials = max(
-        4, min(most_trials, _TRIALS, _MOST_CELLS // max(v.size or 1 for v in (term, *term.variables)))
-    )
-    prober = _Prober(trials)
-    values = prober.value(term)
+    operators = [part.operator for part in applications(term)]
+    cells = max(v.size or 1 for v in (term, *term.variables)) + 16 * sum(each.cost for each in operators)
+    prober = _Prober(max(4, min(most_trials, _TRIALS, _MOST_CELLS // cells)))
+    with searching():
+        values = prober.value(term)
     exact = arithmetic.is_exact(values)
     if not exact:
         values = to_float(values)
     slack = 0 if exact else _ROUNDING * np.abs(values)
+    if tolerance := max((each.tolerance for each in operators), default=0.0):
+        slack = _STEPS * tolerance * (1 + np.abs(values))
     outside = ~(_inside(values + slack, allowed, exact) | _inside(values - slack, allowed, exact))
     # An overflow shows nothing, nor does the NaN of `exp(z) / (1 + exp(z))` that follows from one.
     return bool(np.any(outside & np.isfinite(to_float(values)) & prober.possible))

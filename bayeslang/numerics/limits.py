@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from itertools import count
 from typing import Any, NamedTuple
@@ -50,6 +50,8 @@ class Run(NamedTuple):
     draws: Iterator[int] = count()
     """Numbers the run's samples, so that each has its own random stream."""
     account: Account | None = None
+    is_searching: bool = False
+    """Whether points are only being tried, so that one that is far slower than the rest may be left out."""
 
 
 _RUN = ContextVar("run", default=Run())  # noqa: B039
@@ -71,10 +73,21 @@ def running(
         _RUN.reset(token)
 
 
-@contextmanager
-def afresh() -> Iterator[None]:
+def afresh() -> AbstractContextManager[None]:
     """A part of the run that draws as if it were the whole."""
-    token = _RUN.set(_RUN.get()._replace(draws=count()))
+    return _changed(draws=count())
+
+
+@contextmanager
+def searching() -> Iterator[None]:
+    """A part of the run whose points enter no sum: starts for a search, or probes far out in a tail."""
+    with _changed(is_searching=True):
+        yield
+
+
+@contextmanager
+def _changed(**fields: Any) -> Iterator[None]:
+    token = _RUN.set(_RUN.get()._replace(**fields))
     try:
         yield
     finally:

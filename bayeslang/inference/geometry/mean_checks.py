@@ -19,6 +19,7 @@ from bayeslang.model.breakpoints import pole_terms
 from bayeslang.model.expression import Point, Term, applies
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.divergence import stays_level
+from bayeslang.numerics.limits import searching
 from bayeslang.numerics.newton import maximise
 
 _MOST_CROSSINGS = 64
@@ -65,6 +66,7 @@ class MeanChecks:
     def _on_rays(self) -> tuple[Point, Floats]:
         return self._density_at(self._rays.points.reshape(len(self._mode.position), -1))
 
+    @searching()
     def _along_rays(self, term: Term) -> Array:
         point, log_density = self._on_rays
         return self._rays.log_masses(lambda _: _log_product(term, point.extended({}), log_density))

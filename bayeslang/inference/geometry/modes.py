@@ -14,7 +14,7 @@ from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode, are_on, distances, distinct, modes_of
 from bayeslang.inference.geometry.tails import check_proper
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.limits import report
+from bayeslang.numerics.limits import report, searching
 
 _NEGLIGIBLE = 60.0
 """A mode with less than e to the minus this of the greatest mass is left out."""
@@ -27,6 +27,7 @@ _NARROW = 1e-3
 """The first step from a start that may be on a narrow mode."""
 
 
+@searching()
 def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = None) -> list[Mode]:
     """The modes, heaviest first; none if the density is zero wherever it is tried. Raises `ImproperError`.
 

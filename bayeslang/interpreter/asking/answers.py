@@ -67,6 +67,7 @@ def _with_errors(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Ans
     inherits = (scope.sources or scope.upstream) and (isinstance(posed, Posed) or node.changes)
     if not inherits or node.word in ("sample", "plot") or _has_symbols(posed):
         return posed, result
+    scope.sources = scope.sources.beside(result.estimates())
     groups = propagation.reruns(scope, lambda again: answer(prepare(again, node)))
     result = widened(result, [[each.result for each in group] for group in groups], propagation.method(scope))
     if isinstance(posed, Posed):

@@ -157,8 +157,11 @@ def _asked(scope: Scope, posed: Posed, arguments: Sequence[Term], first: Asked |
         table = first.table if first and isinstance(first.table, InnerAnswers) else _table(posed, given)
         return Asked(_function_of_variables(scope, posed, table, arguments), terms, table)
     upstream, scope.sources = scope.sources, NO_SOURCES
-    scope.upstream |= upstream
-    return first or Asked(_answered(scope, posed, upstream), terms)
+    asked = first or Asked(_answered(scope, posed, upstream), terms)
+    scope.upstream |= (
+        upstream.beside([asked.value.estimate]) if isinstance(asked.value, Quantity) else upstream
+    )
+    return asked
 
 
 def _terms(question: Question) -> list[Term]:

@@ -71,6 +71,10 @@ def call(scope: Scope, node: tree.Call) -> ScriptValue:
         from bayeslang.interpreter.expressions.replicates import replicate
 
         return replicate(scope, node)
+    if word == "ode":
+        from bayeslang.interpreter.expressions.equations import ode
+
+        return ode(scope, node)
     if family := registry.find(word):
         return families.family_call(scope, family, node)
     if word.lower() in _OF_LISTS:
@@ -125,12 +129,16 @@ def applied(
     if len(arguments) != len(parameters):
         message = f"`{word}` takes {plural(len(parameters), 'argument')}, not {len(arguments)}"
         raise BayesError(message, None, span, ("declared here", definition.span))
+    return called(scope, function, list(map(scope.value, arguments)), span)
+
+
+def called(scope: Scope, function: Function, arguments: Sequence[ScriptValue], span: Span) -> ScriptValue:
+    definition = function.definition
     if function.cost > MOST_CALLS:
-        raise LimitError(f"a call of `{word}` leads to more than {MOST_CALLS:,} other calls", None, span)
+        message = f"a call of `{definition.name.name}` leads to more than {MOST_CALLS:,} other calls"
+        raise LimitError(message, None, span)
     check_time()
-    values = {
-        parameter.name: scope.value(each) for parameter, each in zip(parameters, arguments, strict=True)
-    }
+    values = {name.name: each for name, each in zip(definition.parameters or (), arguments, strict=True)}
     before = scope.locals, scope.closure
     scope.locals, scope.closure = values, function.closure
     try:

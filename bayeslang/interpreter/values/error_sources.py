@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Floats, Numeric, Value, to_float
+from bayeslang.numerics.arithmetic import Floats, Numeric, Value, are_labels, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 
 MOST_SEPARATE = 5
@@ -19,6 +19,10 @@ _UNDECIDED = ((False, True), (True, True), (False, False))
 """A tie, inside a window that is narrower than the error, and not outside one."""
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 """2^64 over the golden ratio, as in Fibonacci hashing."""
+STEP_ERROR = Estimate(1.0 + 2.0**-40, 1.0, Method.QUADRATURE)
+"""Stands for the error of every `ode`. To move it is to solve with another tolerance."""
+_ROUGH = 1e-7
+"""A hundred times the largest of those tolerances."""
 
 
 class LazyAnswers(Protocol):
@@ -50,6 +54,15 @@ class ErrorSources(NamedTuple):
         values = self.values if len(self.values) > MOST_SEPARATE else self.values | other.values
         method, has_thresholds = max(self.method, other.method), self.has_thresholds or other.has_thresholds
         return ErrorSources(values, self.tables | other.tables, method, has_thresholds)
+
+    def beside(self, estimates: Iterable[Estimate]) -> "ErrorSources":
+        """Without the error of an `ode`, if these answers' own errors are far larger."""
+        if STEP_ERROR.value not in self.values or any(
+            are_labels(value) or np.any(error <= _ROUGH * np.abs(to_float(value)))
+            for value, error, _ in estimates
+        ):
+            return self
+        return self._replace(values=self.values - {STEP_ERROR.value})
 
     def so_far(self) -> "ErrorSources":
         """With the answers that its tables have given in their place."""
