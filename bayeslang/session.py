@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from contextvars import copy_context
 from functools import partial
+from operator import attrgetter
 from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -95,13 +96,12 @@ class Session:
         statements, interpreter = self._start(script, "<input>", values)
         answers: list[Any] = []
         notes: list[str] = []
-        for statement in statements:
-            for output in interpreter.execute(statement):
-                if isinstance(output, Note):
-                    notes.append(output.text)
-                else:
-                    answers.append(output.replace(notes=(*notes, *output.notes)) if notes else output)
-                    notes = []
+        for output in interpreter.outputs(statements):
+            if isinstance(output, Note):
+                notes.append(output.text)
+            else:
+                answers.append(output.replace(notes=(*notes, *output.notes)) if notes else output)
+                notes = []
         if kind is not None:
             _check_answer(answers, kind)
         self._state, self.notes = interpreter.state, tuple(notes)
@@ -143,7 +143,10 @@ class Session:
             while (output := context.run(self._step, interpreter, partial(next, outputs, None))) is not None:
                 yield output
         except BayesError:
-            self.failed = interpreter.present if interpreter else None
+            self.failed = failed = interpreter.present if interpreter else None
+            if failed and self.statement and failed.source is self.statement.source:
+                # An observation may prove impossible once later statements have run.
+                self.statement = min(self.statement, failed, key=attrgetter("start"))
             raise
         finally:
             context.run(stack.close)

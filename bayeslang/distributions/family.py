@@ -96,6 +96,12 @@ class Family(Marginal):
     """Whether it gives `kernel`."""
     is_closed_under_sums: ClassVar[bool] = False
     """Whether a linear combination of independent draws is in the family too."""
+    sum_family: ClassVar[str | None] = None
+    """The family of a sum of independent draws. If another, this is that with a first parameter of 1."""
+    added_parameters: ClassVar[int] = 1
+    """How many leading parameters add up in such a sum. The draws must share the others."""
+    is_closed_under_products: ClassVar[bool] = False
+    """Whether its logarithm is normal, so a product of powers of independent draws is in the family too."""
     has_mirror: ClassVar[bool] = False
     """Whether 1 - X is in the family too, with its two parameters swapped."""
     is_given_by_its_ends: ClassVar[bool] = False

@@ -70,14 +70,21 @@ class Posterior:
         return Parts((*self.factors, *self._givens), self._cache)
 
     def observing(self, *factors: Factor) -> "Posterior":
+        posterior, sure = self.assuming(factors)
+        return posterior if sure else posterior.checked(factors)
+
+    def assuming(self, factors: tuple[Factor, ...]) -> "tuple[Posterior, bool]":
+        """With more observations, and whether they are surely possible or are yet to be `checked`."""
         posterior = Posterior((factors, self._chain), self._givens)
-        return posterior._checked(self._positive, factors, "this observation")
+        posterior._positive, sure = self._positive.after(factors)
+        return posterior, sure
 
     def given(self, event: Term) -> "Posterior":
         def conditioned() -> Posterior:
             condition = Condition(event)
             posterior = Posterior(self._chain, (*self._givens, condition), self._cache)
-            return posterior._checked(self._positive, (condition,), "what is given")
+            posterior._positive, sure = self._positive.after((condition,))
+            return posterior if sure else posterior.checked((condition,), "what is given")
 
         return self._conditioned.computed(structure(event), conditioned)
 
@@ -95,11 +102,9 @@ class Posterior:
         """With other observations, unchecked. Work on the parts that they leave alone is shared."""
         return self._conditioned.computed(factors, lambda: Posterior((factors, None), (), self._cache))
 
-    def _checked(self, before: PositiveEvidence, factors: tuple[Factor, ...], subject: str) -> "Posterior":
-        self._positive, sure = before.after(factors)
-        if sure or self.parts.are_possible(
-            variables := variables_of(t for f in factors for t in f.variables)
-        ):
+    def checked(self, factors: Sequence[Factor], subject: str = "this observation") -> "Posterior":
+        """Raises an error unless these of its factors are possible."""
+        if self.parts.are_possible(variables := variables_of(t for f in factors for t in f.variables)):
             return self
         hint = "check the values, or give the model a way to produce them"
         if any(isinstance(factor, Condition) for factor in factors) and not all(map(is_discrete, variables)):

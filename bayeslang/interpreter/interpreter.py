@@ -1,6 +1,7 @@
 """Runs statements, one after another, on an immutable state."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -34,7 +35,9 @@ from bayeslang.interpreter.statements import (
     scripts,
 )
 from bayeslang.interpreter.statements.state import State
+from bayeslang.interpreter.statements.unchecked import Unchecked, first_failure
 from bayeslang.interpreter.values.entries import Binding, Entry, next_serial
+from bayeslang.model.factors import Factor
 from bayeslang.numerics.limits import check_time, current_run
 from bayeslang.questions.answers import Answer, Rows, Samples, Text
 from bayeslang.syntax import ambiguous_word, tree
@@ -67,6 +70,9 @@ class Interpreter:
         """How often another call has changed the model while this run waited."""
         self._charged: Source | None = None
         self.observations: list[Entry] = []
+        self._unchecked: list[Unchecked] = []
+        self._assumed: Posterior | None = None
+        """The posterior after the latest observation."""
 
     def resume(self, state: State) -> None:
         """Goes on from the session's state, which other calls may have changed."""
@@ -74,10 +80,43 @@ class Interpreter:
         self.state = state
 
     def outputs(self, statements: Iterable[tree.Statement]) -> Generator[Output, None, None]:
+        """Observations are checked before anything can show or keep them."""
+        with self._checking():
+            yield from self._outputs(statements)
+
+    def _outputs(self, statements: Iterable[tree.Statement]) -> Iterator[Output]:
         for statement in statements:
-            yield from self.execute(statement)
+            is_inner_loop = type(statement) is tree.Loop and self.loop_start is not None
+            if self._unchecked and not (type(statement) in _SILENT or is_inner_loop):
+                self._check_observations()
+            for output in self.execute(statement):
+                self._check_observations()
+                yield output
+
+    @contextmanager
+    def _checking(self) -> Iterator[None]:
+        try:
+            yield
+        except BayesError:
+            self._check_observations()  # An earlier error comes first.
+            raise
+        except BaseException:
+            if self._unchecked:
+                self.state, self._unchecked = self._unchecked[0].before, []
+            raise
+        self._check_observations()
+
+    def _check_observations(self) -> None:
+        observations, self._unchecked, state = self._unchecked, [], self.state
+        if observations:
+            self.state = observations[0].before  # In case the check is interrupted.
+            if failure := first_failure(observations):
+                self.state, self.present = failure[0].before, failure[0].span
+                fail(failure[1], self.present)
+            self.state = state
 
     def execute(self, statement: tree.Statement, gaps: Gaps | None = None) -> Iterable[Output]:
+        """One statement. An observation may be left for `outputs` to check."""
         if type(statement) is tree.Loop or (type(statement) is tree.Command and statement.word == "include"):
             return self._block(statement, gaps)
         try:
@@ -175,9 +214,16 @@ class Interpreter:
         entry = recording.record(scope, "observe", (), statement.span)
         entry.factors, entry.stated = found, stated
         self.observations.append(entry)
-        self._commit(
-            recording.with_labels(facts.remembering(scope.model.observing(entry), entry), scope, entry)
-        )
+        model = scope.model.observing(entry, self._assuming(found, statement.span) if found else None)
+        self._commit(recording.with_labels(facts.remembering(model, entry), scope, entry))
+
+    def _assuming(self, observed: tuple[Factor, ...], span: Span) -> Posterior:
+        if self.state.model.posterior is not self._assumed:  # Some observations have been dropped since.
+            self._check_observations()
+        self._assumed, sure = self.state.model.posterior.assuming(observed)
+        if not sure:
+            self._unchecked.append(Unchecked(self.state, span, observed, self._assumed))
+        return self._assumed
 
     def _ask(self, scope: Scope, statement: tree.Ask) -> Answer:
         node = statement.question
@@ -220,7 +266,8 @@ class Interpreter:
         """
         before, interruptions = self.state, self.interruptions
         try:
-            yield from self._block_outputs(statement, gaps)
+            with self._checking() if self.loop_start is None else nullcontext():
+                yield from self._block_outputs(statement, gaps)
         except BaseException:
             if self.interruptions == interruptions:
                 self.state = before
@@ -248,7 +295,7 @@ class Interpreter:
         self.rounds, self.loop_start = rounds * count, next_serial() if start is None else start
         for names in each:
             self.given = {**outer, **names}
-            yield from self.outputs(statement.body)
+            yield from self._outputs(statement.body)
         self.given, self.rounds, self.loop_start = outer, rounds, start
 
     def _include(self, scope: Scope, statement: tree.Command) -> Iterator[Output]:
@@ -272,6 +319,8 @@ _STATEMENTS: dict[type, Callable[[Interpreter, Scope, Any], Answer | None]] = {
     tree.Explain: Interpreter._explain,
     tree.Command: Interpreter._command,
 }
+_SILENT = (tree.Let, tree.Declare, tree.ObserveCount, tree.ObserveDraws, tree.ObserveEvent)
+"""The statements that can run while an observation waits to be checked."""
 
 
 def _runner(model: Model, statement: tree.Statement) -> Callable[[Model, tree.Statement], Model]:
@@ -289,7 +338,7 @@ def _run(model: Model, statement: tree.Statement, given: Mapping[str, Binding] =
         source = model.names.get(statement.source.name)
         given = {} if source and isinstance(source.value, DataTable) else given
     interpreter = Interpreter(State(model), Files(None), given, 6)
-    interpreter.execute(statement)
+    list(interpreter.outputs([statement]))
     return interpreter.state.model
 
 

@@ -71,7 +71,7 @@ def run(job: Job) -> Iterator[Report]:
 def _reports(interpreter: Interpreter, statement: tree.Statement) -> Iterator[Report]:
     rounds: Counter[int] = Counter()
     try:
-        for output in interpreter.execute(statement):
+        for output in interpreter.outputs([statement]):
             place = place_of(_present(interpreter, statement))
             rounds[place.start] += 1
             if rounds[place.start] > _MOST_ROUNDS:

@@ -94,6 +94,17 @@ def _changed(**fields: Any) -> Iterator[None]:
         _RUN.reset(token)
 
 
+@contextmanager
+def with_cells(most: int) -> Iterator[None]:
+    """A part of the run that gives up at a smaller table than the limit allows."""
+    run = _RUN.get()
+    token = _RUN.set(run._replace(limits=run.limits._replace(table_cells=min(most, run.limits.table_cells))))
+    try:
+        yield
+    finally:
+        _RUN.reset(token)
+
+
 def check_time() -> None:
     """Every loop whose length a script controls calls this. Now and then it looks at the memory too."""
     run, now = _RUN.get(), time.monotonic()

@@ -16,6 +16,7 @@ class Bernoulli(Discrete):
     name = "bernoulli"
     summary = "An event that is true with probability p."
     example = "bernoulli(0.3)"
+    sum_family = "binomial"
     parameters = (Parameter("p", PROBABILITY),)
     formula = ("p^x", "(1 - p)^(1 - x)")
     summaries = Summaries(mean="p", variance="p * (1 - p)")

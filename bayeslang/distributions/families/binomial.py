@@ -9,6 +9,7 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.family import Kernel
 from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import NOT_NEGATIVE, PROBABILITY, Parameter, Summaries
+from bayeslang.errors import AccuracyError
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, length, to_float
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.special import beta
@@ -18,6 +19,7 @@ class Binomial(Discrete):
     name = "binomial"
     summary = "The number of successes in n trials, each with probability p."
     example = "binomial(10, 0.3)"
+    sum_family = "binomial"
     parameters = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("p", PROBABILITY))
     formula = ("choose(n, x)", "p^x", "(1 - p)^(n - x)")
     summaries = Summaries(mean="n * p", variance="n * p * (1 - p)")
@@ -57,6 +59,8 @@ class Binomial(Discrete):
         return n * p * (1 - p)
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
+        if np.any(self.floats[0] >= 2.0**63):
+            raise AccuracyError("a count may be too large to tell from the next")
         return rng.binomial(np.asarray(self.floats[0]).astype(np.int64), self.floats[1], shape)
 
     # Exact forms, and their lengths in bits.

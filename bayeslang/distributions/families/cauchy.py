@@ -19,6 +19,8 @@ class Cauchy(Symmetric):
     name = "cauchy"
     summary = "A bell whose tails are so heavy that it has no mean."
     example = "cauchy(0, 1)"
+    sum_family = "cauchy"
+    added_parameters = 2
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
     formula = ("1 / pi", "1 / scale", "(1 + (x - location)^2 / scale^2)^-1")
     has_heavy_tails = True

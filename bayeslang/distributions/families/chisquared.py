@@ -11,6 +11,7 @@ class ChiSquared(Gamma):
     name = "chisquared"
     summary = "The sum of the squares of df standard normals."
     example = "chisquared(3)"
+    sum_family = "chisquared"
     parameters = (Parameter("df", POSITIVE),)
     formula = ("x^(df / 2 - 1)", "exp(-x / 2)", "2^(-df / 2)", "1 / Γ(df / 2)")
     summaries = Summaries(mean="df", variance="2 * df", mode="df - 2 where df > 2")

@@ -35,6 +35,7 @@ class Gamma(Continuous):
     name = "gamma"
     summary = "A positive quantity, such as a rate after `shape` events in a time `rate`."
     example = "gamma(shape = 2, rate = 3)"
+    sum_family = "gamma"
     parameters: ClassVar[tuple[Parameter, ...]] = (
         Parameter("shape", NOT_NEGATIVE),
         Parameter("rate", NOT_NEGATIVE),

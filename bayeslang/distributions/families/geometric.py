@@ -20,6 +20,7 @@ class Geometric(Discrete):
     name = "geometric"
     summary = "The number of failures before the first success."
     example = "geometric(0.2)"
+    sum_family = "negbinomial"
     parameters = (Parameter("p", POSITIVE_PROBABILITY),)
     formula = ("p", "(1 - p)^x")
     summaries = Summaries(mean="(1 - p) / p", variance="(1 - p) / p^2")

@@ -25,6 +25,7 @@ class LogNormal(Continuous):
     name = "lognormal"
     summary = "A positive quantity whose logarithm is normal."
     example = "lognormal(0, 1)"
+    is_closed_under_products = True
     parameters = (Parameter("meanlog"), Parameter("sdlog", POSITIVE))
     alternatives = (
         Parameterisation((Parameter("mean", POSITIVE), Parameter("sd", POSITIVE)), _from_moments),

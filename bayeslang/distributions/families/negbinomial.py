@@ -29,6 +29,7 @@ class NegBinomial(Discrete):
         "The number of failures before the r-th success, for any r above 0. Its variance is mean + mean² / r."
     )
     example = "negbinomial(3, 0.25)"
+    sum_family = "negbinomial"
     parameters = (Parameter("r", POSITIVE), Parameter("p", POSITIVE_PROBABILITY))
     alternatives = (
         Parameterisation(

@@ -18,6 +18,7 @@ class Poisson(Discrete):
     name = "poisson"
     summary = "The number of events when `rate` of them are expected."
     example = "poisson(3)"
+    sum_family = "poisson"
     parameters = (Parameter("rate", NOT_NEGATIVE),)
     formula = ("rate^x", "exp(-rate)", "1 / Γ(x + 1)")
     summaries = Summaries(mean="rate", variance="rate")

@@ -1,26 +1,38 @@
 """Breaks terms and factors that mention many variables into pieces that each mention a few."""
 
 from collections.abc import Callable, Iterator
+from typing import cast
 
+from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.inference.elimination.grid import Domains
+from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, variables_of
-from bayeslang.model.factors import Condition, Factor
+from bayeslang.model.algebra import affine, applications
+from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, substitute, variables_of
+from bayeslang.model.factors import Condition, Factor, Observation
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.ranges import bounds
 from bayeslang.model.row_groups import by_variables
 from bayeslang.numerics.limits import check_time
 
 SMALL = 256
 """A term with no more joint values than this is left whole."""
-_FOLDS = (vectors.total, vectors.product, vectors.largest, vectors.smallest)
+_FEW_PRODUCTS = 4096
+"""Up to this many joint values, a product is tabulated as it stands."""
+_MOST_DRAWS = 12
+"""Each more draw of a product doubles the table that joins their coins."""
 _ASSOCIATIVE = (ops.add, ops.multiply, ops.maximum, ops.minimum, ops.both, ops.either)
 
 
 class Decomposition:
-    """`named` gives a variable that equals a term, or the term itself where that would save nothing."""
+    """`named` gives a variable that equals a term, or the term itself where that would save nothing.
 
-    def __init__(self, space: Domains, named: Callable[..., Term]) -> None:
-        self.space, self.named = space, named
+    `tossed` gives a new event that has the probability that a term says.
+    """
+
+    def __init__(self, space: Domains, named: Callable[..., Term], tossed: Callable[[Term], Term]) -> None:
+        self.space, self.named, self.tossed = space, named, tossed
         self._done: dict[Expr, Term] = {}
 
     def is_small(self, variables: frozenset[Variable]) -> bool:
@@ -55,8 +67,8 @@ class Decomposition:
         if term.size is None and self.space.knows(term.variables):
             if operator in _ASSOCIATIVE:
                 return self._fold(operator, list(map(self.operand, arguments)))
-            if operator in _FOLDS:
-                return self.term(operator(vectors.stack(*vectors.elements(first))))
+            if isinstance(operator, vectors.Fold):
+                return self.term(operator.operator(*vectors.elements(first)))
             if operator is vectors.argmax:
                 return self._argmax(vectors.elements(first))
             if operator is vectors.take and isinstance(first, Expr) and isinstance(arguments[1], Expr):
@@ -89,6 +101,27 @@ class Decomposition:
             )
         return result
 
+    def with_coins(self, chance: Term) -> Term:
+        """A term with the same mean, in which a long product of probabilities is an `and` of new coins.
+
+        The partial products may have a value for each subset of the factors, but the `and` has two.
+        That serves a law that is linear in the term, as a noisy-or is.
+        """
+        if not isinstance(chance, Apply) or chance.size is not None:
+            return chance
+        if self.space.size(chance.variables) <= _FEW_PRODUCTS or not self.space.knows(chance.variables):
+            return chance
+        for part in applications(chance):
+            factors = _factors(part) if part.variables == chance.variables else []
+            if len(factors) > 2 and all(map(_is_probability, factors)) and (ends := _ends(chance, part)):
+                return ops.select(ops.both(*map(self.tossed, factors)), *ends)
+        return chance
+
+    def law(self, law: Law) -> Law:
+        """A law of few joint values, which gives the same distribution once the new variables are summed."""
+        simpler = law.map(self.with_coins) if _is_coin(law) else law
+        return min(law, simpler.map(self.operand), key=lambda each: self.space.size(each.parents))
+
     def factors(self, factor: Factor) -> Iterator[Factor]:
         """Factors with the same product."""
         if isinstance(factor, Condition) and applies(factor.event, ops.both):
@@ -105,5 +138,59 @@ class Decomposition:
             yield factor
         elif isinstance(factor, Condition):
             yield from map(Condition, map(self.term, ops.conjuncts(factor.event)))
+        elif self.space.size(factor.variables) > _FEW_PRODUCTS and (rows := _single_draws(factor)):
+            yield from (Observation(self.law(row.law), row.value) for row in rows)
         else:
             yield min(factor, factor.map(self.operand), key=lambda each: self.space.size(each.variables))
+
+
+def _is_coin(law: Law) -> bool:
+    return isinstance(law, Parametric) and law.family is Bernoulli
+
+
+def _is_probability(term: Term) -> bool:
+    low, high = bounds(term)[:2]
+    return bool(low >= 0 and high <= 1)
+
+
+def _factors(term: Apply) -> list[Term]:
+    """Of a product, or of the exponential of a sum."""
+    first = term.arguments[0]
+    if term.size is not None:
+        return []
+    if term.operator is vectors.product:
+        return vectors.elements(first)
+    if term.operator is ops.multiply:
+        return list(term.arguments)
+    return [fn.exp(x) for x in _addends(first)] if term.operator is fn.exp else []
+
+
+def _addends(term: Term) -> list[Term]:
+    if applies(term, ops.multiply) and len(term.arguments) == 2 and not isinstance(term.arguments[0], Expr):
+        return [ops.multiply(term.arguments[0], x) for x in _addends(term.arguments[1])]
+    if applies(term, vectors.total):
+        return vectors.elements(term.arguments[0])
+    return [y for x in term.arguments for y in _addends(x)] if applies(term, ops.add) else [term]
+
+
+def _single_draws(factor: Factor) -> list[Observation]:
+    """Each with coins of its own. There are none if a draw has a weight, or the draws are many."""
+    if not isinstance(factor, Observation) or not _is_coin(factor.law):
+        return []
+    if (
+        not ops.is_number(factor.weight, 1)
+        or (factor.size or 0) > _MOST_DRAWS
+        or isinstance(factor.value, Expr)
+    ):
+        return []
+    rows = [factor] if factor.size is None else map(factor.rows, range(factor.size))
+    return cast(list[Observation], list(rows))
+
+
+def _ends(chance: Term, product: Apply) -> tuple[Term, Term] | None:
+    """A chance where a product is 0 and where it is 1, if it is linear in that and has no other unknown."""
+    stand_in = Variable("product")
+    if (form := affine(substitute(chance, {product: stand_in}), {stand_in})) is None:
+        return None
+    ends = form.offset, ops.add(form.offset, *form.slopes.values())
+    return ends if not variables_of(ends) and all(map(_is_probability, ends)) else None

@@ -52,6 +52,12 @@ class Window:
         """Gives the range outside which the observations rule a value out."""
         self.cut, self.reusable = False, True
         """It is reusable if neither the depth nor the observations had a say."""
+        self._given: tuple[int, int] | None = None
+        self._widest = wide
+
+    def narrow(self, given: tuple[int, int] | None, has_cut_parent: bool) -> None:
+        """Keeps a `given` range of counts. Below a count that is cut, even a short run is cut."""
+        self._given, self._widest = given, 0 if has_cut_parent else self.wide
 
     def domain(self, law: Law) -> Domain:
         grid = ValueGrid(self.space, self.space.axes(law.parents))
@@ -97,7 +103,11 @@ class Window:
         if last - first > self.wide:
             ends = _overlap(ends, self.within())
             first, last = _outermost(ends)
-        if last - first > self.wide:
+        if self._given:
+            window = max(first, self._given[0]), min(last, self._given[1])
+            self.cut |= window != (first, last)
+            first, last = window
+        elif last - first > self._widest:
             window = self._window(
                 law.family(*(to_float(point.value(p)) for p in law.parameters)), ends, first, last
             )

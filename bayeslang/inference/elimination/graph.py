@@ -1,12 +1,13 @@
 """The factor graph of a discrete network: a tensor for each law and factor, made when it is first needed."""
 
 import math
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable, Mapping
 from weakref import ref
 
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.errors import TableSizeError
 from bayeslang.graphs import reachable
 from bayeslang.inference.elimination.cells import Link, Tensor, indicator
@@ -23,12 +24,14 @@ from bayeslang.inference.elimination.tabulation import (
     law_table,
 )
 from bayeslang.inference.network import Network, ancestry
+from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, variables_of
 from bayeslang.model.factors import Condition, Factor
-from bayeslang.model.laws import Law, PointMass
+from bayeslang.model.laws import Law, Parametric, PointMass
 from bayeslang.model.laws.dealing import pack_of
+from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight_arrays import ExactWeights, WeightArray
 
@@ -41,18 +44,26 @@ _CARD_COST = 30
 
 
 class Graph:
-    """Counts with long tails are cut where at most exp(-depth) is left out."""
+    """Counts with long tails are cut where at most exp(-depth) is left out, or else to their `ranges`."""
 
-    def __init__(self, network: Network, depth: float, outside: Point | None = None) -> None:
-        self.network, self.depth, self.space = network, depth, Domains(outside)
+    def __init__(
+        self,
+        network: Network,
+        depth: float,
+        outside: Point | None = None,
+        ranges: Mapping[Variable, tuple[int, int]] | None = None,
+    ) -> None:
+        self.network, self.depth, self.space, self.ranges = network, depth, Domains(outside), ranges
         self.tensors: dict[Variable, Tensor] = {}
         """The law of each variable, which is last in its scope."""
         self.undefined_cells: dict[Variable | Factor, Tensor] = {}
         """Where laws and factors are undefined."""
         self.pinned: dict[Variable, int] = {}
         """The position of the value of each variable that has only one."""
+        self.supports: dict[Variable, Interval] = {}
+        """Those of the counts that are cut."""
         self.cells = 0
-        self.decomposition = Decomposition(self.space, self._named)
+        self.decomposition = Decomposition(self.space, self._named, self._tossed)
         self._names: dict[object, tuple[Apply, Term]] = {}
         self._stacks: dict[Variable, Term] = {}
         self._declared, self._costly = set(self.space.outside), set[Variable]()
@@ -108,7 +119,7 @@ class Graph:
 
     def _add(self, variable: Variable, law: Law) -> None:
         if variable.size is not None:
-            elements = vectors.scalars(variable, None)
+            elements = law.cache.computed(variable, lambda: vectors.scalars(variable, None))
             for position, element in enumerate(elements):
                 self._add(element, law.element(position))
             self._stacks[variable] = vectors.stack(*elements)
@@ -125,7 +136,7 @@ class Graph:
         if isinstance(law, PointMass) and isinstance(law.value, Expr):
             law = law.map(self.decomposition.term)
         elif not found and not self.decomposition.is_small(law.parents):
-            law = min(law, law.map(self.decomposition.operand), key=lambda each: space.size(each.parents))
+            law = self.decomposition.law(law)
         scope = space.axes(law.parents)
         if isinstance(law, PointMass) and scope:
             domain, link = function_table(ValueGrid(space, scope), law.value)
@@ -139,7 +150,11 @@ class Graph:
                 lambda: allowed(self._events.get(variable, ()), variable),
                 _WIDE_IF_COSTLY if variable in self._costly else WIDE,
             )
+            if self.ranges is not None:
+                window.narrow(self.ranges.get(variable), any(space.domains[v].cut for v in scope))
             domain = space.domains[variable] = window.domain(law)
+            if window.cut and domain.values.dtype.kind == "i":
+                self.supports[variable] = law.support
             table, reusable = law_table(ValueGrid(space, (*scope, variable)), law, variable), window.reusable
         if any(space.domains[parent].cut for parent in scope):
             domain = domain._replace(cut=True)
@@ -172,6 +187,10 @@ class Graph:
                 self._enter(variable, scope, domain, Tabulated(link))
                 self._names[key] = term, variable
         return self._names[key][1]
+
+    def _tossed(self, chance: Term) -> Term:
+        self._add(coin := Variable("coin"), Parametric(Bernoulli, chance))
+        return ops.equal(coin, 1)
 
     def _runs(self) -> list[list[Factor]]:
         """The factors in small pieces. Those that stay large are grouped by their variables."""

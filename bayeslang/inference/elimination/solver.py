@@ -53,7 +53,7 @@ class EliminationSolver(Solver):
 
     @property
     def _tree(self) -> JunctionTree:
-        self._settled = self._settled or unbounded.settled(self.network, JunctionTree)
+        self._settled = self._settled or unbounded.settled_tree(self.network)
         while self._expected:
             self._settled.expect(variables_of([self._expected.pop()]))
         return self._settled
@@ -73,7 +73,7 @@ class EliminationSolver(Solver):
         tree = self._tree
         joint = tree.joint([event])
         share = weighing.share(joint)
-        if not joint.cut or tree.graph.depth + min(tree.evidence.log, 0) + share.log > 36:
+        if not joint.cut or share.log > unbounded.least_share(tree):
             return share
         # The event lies in a tail, so it is followed out there as an observation would be.
         network = Network(self.network.laws, (*self.network.factors, Condition(event)))
@@ -159,6 +159,7 @@ class _CutTable(MarginalOfTerm, Table):
         (values,), weights = weighing.outcomes(joint)
         Table.__init__(self, values, weights)
         super().__init__(solver, term)
+        self._least = -24 if solver._tree.graph.ranges is None else unbounded.least_share(solver._tree)
 
     @property
     def support(self) -> tuple[Numeric, Numeric]:
@@ -176,5 +177,5 @@ class _CutTable(MarginalOfTerm, Table):
 
     def probability(self, interval: Interval) -> Weight:
         within = super().probability(interval)
-        is_in_bulk = within.shape or within.log > -24
+        is_in_bulk = within.shape or within.log > self._least
         return within if is_in_bulk else self.solver.probability(lies_in(self.term, interval))

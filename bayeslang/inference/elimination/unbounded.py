@@ -6,24 +6,26 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from bayeslang.errors import AccuracyError, LimitError, no_mean
+from bayeslang.errors import AccuracyError, LimitError, TableSizeError, no_mean
 from bayeslang.inference.elimination import weighing
 from bayeslang.inference.elimination.graph import Graph
 from bayeslang.inference.elimination.junction_tree import Joint, JunctionTree
-from bayeslang.inference.network import Network
-from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Expr, Point, Term
+from bayeslang.inference.elimination.tabulation import is_conditional_table
+from bayeslang.inference.elimination.windows import ENOUGH_CELLS, around_posterior, reaches_the_data
+from bayeslang.inference.network import Network, width
+from bayeslang.model.expression import Point, Term
+from bayeslang.model.laws import Categorical, Law
 from bayeslang.numerics.arithmetic import Array, abs, to_float
 from bayeslang.numerics.divergence import stays_level
 from bayeslang.numerics.estimate import Estimate, Method
-from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.limits import check_time, with_cells
 from bayeslang.numerics.weight import Weight
 
 MARGIN = 60.0
 """The remainder is at most exp(-MARGIN) of the evidence."""
 _AGREEMENT = 1e-14
-_ENOUGH_CELLS = 200_000
 _MOST_CELLS = 2_000_000
+_QUICK_CELLS = 400_000
 
 
 class SumOverGraph(Protocol):
@@ -49,13 +51,34 @@ def settled(network: Network, add_up: Callable[[Graph], S], outside: Point | Non
     while summed.graph.is_cut:
         depth, before = summed.graph.depth, summed.evidence
         log = float(np.max(before.log))
-        if log == -math.inf and summed.graph.cells > _ENOUGH_CELLS and _reaches_the_data(summed.graph):
+        if log == -math.inf and reaches_the_data(summed.graph):
             break
         summed = add_up(Graph(network, min(max(MARGIN - log, 1.5 * depth), 8 * depth), outside))
         is_bounded = summed.graph.depth >= MARGIN - np.max(summed.evidence.log)
-        if _agree(before, summed.evidence) and (is_bounded or summed.graph.cells > _ENOUGH_CELLS):
+        if _agree(before, summed.evidence) and (is_bounded or summed.graph.cells > ENOUGH_CELLS):
             break
     return summed
+
+
+def settled_tree(network: Network) -> JunctionTree:
+    """By the priors' bound while its tables are small, and otherwise around the posterior."""
+    if width(*(v for v in network.informed if _is_unbounded(network.laws.get(v) or v.law))) < 2:
+        return settled(network, JunctionTree)
+    try:
+        with with_cells(_QUICK_CELLS):
+            return settled(network, JunctionTree)
+    except TableSizeError:
+        return around_posterior(network, MARGIN) or settled(network, JunctionTree)
+
+
+def _is_unbounded(law: Law) -> bool:
+    return not isinstance(law, Categorical) and not is_conditional_table(law) and law.support.high == math.inf
+
+
+def least_share(tree: JunctionTree) -> float:
+    """The log of the least probability that the cut counts still give to full accuracy."""
+    graph = tree.graph
+    return 36 - graph.depth - min(float(tree.evidence.log), 0) if graph.ranges is None else -8.0
 
 
 def _agree(before: Weight, after: Weight) -> bool:
@@ -64,18 +87,10 @@ def _agree(before: Weight, after: Weight) -> bool:
     return bool(np.all(is_close | (after.log < np.max(after.log) - MARGIN)))
 
 
-def _reaches_the_data(graph: Graph) -> bool:
-    """Whether the counts go well past each number that the observations mention."""
-    cut = [graph.space.domains[v].values for v in graph.informed if graph.space.domains[v].cut]
-    reach = max((to_float(values.max()) for values in cut if values.dtype != object), default=0.0)
-    terms = [term for factor in graph.network.factors for term in factor.terms]
-    constants = [*terms, *(a for t in terms for part in subterms(t) for a in getattr(part, "arguments", ()))]
-    numbers = [np.asarray(c) for c in constants if not isinstance(c, Expr)]
-    return all(np.all(~np.isfinite(x) | (2 * np.abs(x) <= reach)) for x in numbers if x.dtype.kind in "if")
-
-
 def series_mean(tree: JunctionTree, term: Term) -> Estimate:
     """The mean of a term of unbounded counts, summed until it stops changing or is seen to diverge."""
+    if tree.graph.ranges is not None and _dies_away(joint := tree.joint([term])):
+        return weighing.table(joint).mean()
     previous, reached = None, 0
     for joint in _widening(tree, term):
         values = to_float(joint.columns[0])
@@ -102,6 +117,13 @@ def series_mean(tree: JunctionTree, term: Term) -> Estimate:
     raise AccuracyError(
         "the sum behind this mean does not settle, and it may be infinite", "ask for the `median`"
     )
+
+
+def _dies_away(joint: Joint) -> bool:
+    """Whether the improbable values, which are those next to the cuts, add nothing to a mean."""
+    logs = joint.cells.rounded.weight().logs
+    terms = np.abs(to_float(joint.columns[0])) * np.exp(logs - logs.max())
+    return bool(terms[logs < logs.max() - 30].sum() < 1e-9 * terms.sum() < math.inf)
 
 
 def _widening(tree: JunctionTree, term: Term) -> Iterator[Joint]:

@@ -15,7 +15,6 @@ from bayeslang.numerics.limits import check_time
 
 _MOST_TESTS = 100_000
 """Of one draw against one value. Each is a term."""
-_FOLDS = (vectors.total, vectors.product, vectors.largest, vectors.smallest)
 
 
 def argument_key(term: Term) -> object:
@@ -51,8 +50,8 @@ class WrittenOut(Walk[Term]):
 
     def _plainer(self, term: Apply) -> Term | None:
         first, last = term.arguments[0], term.arguments[-1]
-        if term.operator in _FOLDS:
-            return term.operator(vectors.stack(*vectors.elements(first))) if _is_written(first) else None
+        if isinstance(term.operator, vectors.Fold):
+            return term.operator.operator(*vectors.elements(first)) if _is_written(first) else None
         if term.operator is sequences.value_count:
             return ops.add(*self._firsts(vectors.elements(first)))
         if term.operator is ops.equal and applies(first, sequences.value_count):

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from bayeslang.inference.network import MOST_LIMITED, Network
+from bayeslang.inference.network import MOST_LIMITED, Network, width
 from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.splitting import Split, split
-from bayeslang.model.expression import Substitution, Variable
+from bayeslang.model.expression import Apply, Substitution, Variable
+from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, Law, Mixture, Parametric, Switch
 from bayeslang.model.replicas import kept_whole
 
@@ -22,7 +23,7 @@ def next_step(plan: Plan) -> Further:
         return ()
     needed = network.pruned(plan.terms)
     if needed.is_discrete:
-        return None
+        return _closed(plan, needed)
     for step in _STEPS:
         if (further := step(plan, needed)) is not None:
             return further
@@ -41,6 +42,29 @@ def _simplify(plan: Plan, _: Network) -> Plan | None:
         return plan.rewritten(network)
     rewriting = lowering.without_point_masses(plan.network)
     return rewriting and plan.rewritten(*rewriting)
+
+
+def _compared(plan: Plan, needed: Network) -> Plan | None:
+    """Integrates out the continuous unknowns that are only compared."""
+    if width(*needed.laws) < 2 or any(map(is_given, needed.laws)):
+        return None
+    from bayeslang.inference.planning.comparisons import in_intervals, without_latent_scores
+
+    return in_intervals(plan, needed) or without_latent_scores(plan, needed)
+
+
+def _closed(plan: Plan, needed: Network) -> Plan | None:
+    """A sum or a product that is in a family becomes one unknown."""
+    if not any(isinstance(term, Apply) and len(term.variables) > 1 for term in plan.terms):
+        return None
+    laws = (law for variable, law in needed.laws.items() if variable not in needed.informed)
+    families = (law.family for law in laws if isinstance(law, Parametric))
+    if sum(bool(family.sum_family or family.is_closed_under_products) for family in families) < 2:
+        return None
+    from bayeslang.inference.conjugate.closure import with_sums_and_products
+
+    network, terms = with_sums_and_products(needed, list(plan.terms))
+    return None if network is needed else plan.rewritten(network, terms=tuple(terms), predicted=network)
 
 
 def _pin(plan: Plan, _: Network) -> Plan | None:
@@ -153,4 +177,4 @@ def _for_the_sampler(variable: Variable, network: Network) -> bool:
     return bool(law.parents) or has_children or any(entangled)
 
 
-_STEPS: tuple[Step, ...] = (_simplify, _pin, _update, _truncate, _predict, split, _lower)
+_STEPS: tuple[Step, ...] = (_simplify, _pin, _compared, _update, _truncate, _closed, _predict, split, _lower)

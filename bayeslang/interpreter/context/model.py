@@ -45,11 +45,13 @@ class Model(NamedTuple):
         log = self.log.push_front(entry) if entry.is_random else self.log
         return Model(self.posterior, names, priors, self.labels, log, self.observed, self.inexact, self.facts)
 
-    def observing(self, entry: Entry) -> "Model":
+    def observing(self, entry: Entry, posterior: Posterior | None = None) -> "Model":
+        """`posterior` is the one with the entry's factors, if that has been made."""
         log = self.log.push_front(entry)
         if not entry.factors:
             return self._replace(log=log)
-        posterior, observed = self.posterior.observing(*entry.factors), (entry.factors, self.observed)
+        posterior = posterior or self.posterior.observing(*entry.factors)
+        observed = entry.factors, self.observed
         inexact = self.inexact.push_front(entry) if entry.sources else self.inexact
         return Model(posterior, self.names, self.priors, self.labels, log, observed, inexact, self.facts)
 

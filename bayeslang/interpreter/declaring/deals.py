@@ -30,14 +30,19 @@ def is_deal(scope: Scope, statement: tree.Declare) -> bool:
     return is_call_of(statement.distribution, "deal") and not scope.is_variable("deal")
 
 
-def dealt(scope: Scope, statement: tree.Declare, names: Sequence[str]) -> list[ScriptValue]:
-    """A card for each name, from one pack."""
+def checked_call(statement: tree.Declare) -> tree.Call:
     node = statement.distribution
     assert isinstance(node, tree.Call)
     check_arity(node, 1, "deal([…])")
     if statement.where is not None:
         hint = "state the condition with `observe`, or leave those members out of the list"
         raise BayesError("`deal` takes no `where`", hint, statement.where.span)
+    return node
+
+
+def dealt(scope: Scope, statement: tree.Declare, names: Sequence[str]) -> list[ScriptValue]:
+    """A card for each name, from one pack."""
+    node = checked_call(statement)
     values, counts = _members(scope, node.arguments[0])
     if len(names) > (size := int(counts.sum())):
         message = (

@@ -9,6 +9,7 @@ from bayeslang.distributions import families
 from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.names import CALLEE, KEY, LABEL, Occurrence, is_call_of, tuple_items
+from bayeslang.interpreter.declaring.deals import checked_call, is_deal
 from bayeslang.interpreter.distributions.families import forms_of
 from bayeslang.interpreter.distributions.parameters import check_parameter
 from bayeslang.interpreter.evaluator import Evaluator
@@ -142,6 +143,8 @@ def _check_call(scope: StaticScope, occurrence: Occurrence) -> None:
     is_observed = isinstance(statement, tree.ObserveDraws) and node is statement.data
     if is_observed and not is_function and is_call_of(node, "summary"):
         parts_of(node)
+    elif isinstance(statement, tree.Declare) and node is statement.distribution and is_deal(scope, statement):
+        checked_call(statement)
     elif not is_function and isinstance(node, tree.Call) and (family := families.find(word)):
         scope.within("reads_numbers", True, _check_family, scope, family, node)
     else:

@@ -1,0 +1,138 @@
+"""Independent unknowns that a question sees only through their sum or product, where a family has that."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+from bayeslang.distributions import families
+from bayeslang.distributions.family import Family
+from bayeslang.inference.conjugate.forms import needed, through_forms
+from bayeslang.inference.network import Network
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import AffineForm, collected, structure
+from bayeslang.model.expression import Apply, Expr, Substitution, Term, Variable, Walk
+from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.products import square
+
+Form = dict[Variable, Term]
+"""The slope of each unknown in a sum, or its exponent in a product."""
+_FEW_FINITE = 200
+"""Elimination adds up this many finite counts quickly, and shares the work with other questions."""
+
+
+def with_sums_and_products(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
+    parents = frozenset[Variable]().union(*(law.parents for law in network.laws.values()))
+    free = {
+        variable: law
+        for variable, law in network.laws.items()
+        if isinstance(law, Parametric) and variable.size is None and variable not in network.informed
+        if variable not in parents and law.is_proper
+    }
+    summands = {v: law for v, law in free.items() if law.family.sum_family}
+    factors = {v: law for v, law in free.items() if law.family.is_closed_under_products}
+    replacements: dict[Variable, Term] = {}
+    for group in _alike(_sums(terms, summands), lambda v, slope: (slope, _shared(summands[v]))):
+        if len(group) > _FEW_FINITE or summands[next(iter(group))].support.high == float("inf"):
+            replacements |= _merged(group, _sum([summands[v] for v in group]), " + ", 0)
+    for group in _alike(_products(terms, factors), lambda v, _: factors[v].family):
+        replacements |= _merged(group, _product(group, factors), " * ", 1)
+    if not replacements:
+        return network, terms
+    terms = [collected(term) for term in map(Substitution(replacements), terms)]
+    return needed(network.laws, network, terms), terms
+
+
+def _merged(group: Form, law: Law, sign: str, identity: int) -> dict[Variable, Term]:
+    """The first of the group stands for them all."""
+    names = [variable.name for variable in group]
+    whole = Variable(sign.join(names if len(names) < 5 else [names[0], "…", names[-1]]), law=law)
+    return {**dict.fromkeys(group, identity), next(iter(group)): whole}
+
+
+def _alike(forms: list[Form], kind: Callable[[Variable, Term], object]) -> Iterable[Form]:
+    """Groups of one `kind` that are in the same ratios in every form. Each has its ratios to its first."""
+    uses: dict[Variable, list[tuple[int, Term]]] = defaultdict(list)
+    for place, form in enumerate(forms):
+        for variable, size in form.items():
+            uses[variable] += [(place, size)] if size != 0 else []
+    groups: dict[object, Form] = defaultdict(dict)
+    for variable, own in uses.items():
+        if own:
+            ratios = tuple((place, ops.divide(size, own[0][1])) for place, size in own)
+            groups[ratios, kind(variable, own[0][1])][variable] = own[0][1]
+    for group in (group for group in groups.values() if len(group) > 1):
+        yield {variable: ops.divide(size, next(iter(group.values()))) for variable, size in group.items()}
+
+
+def _sums(terms: list[Term], variables: Collection[Variable]) -> list[Form]:
+    forms: list[Form] = []
+
+    def note(form: AffineForm) -> Term:
+        forms.append({v: slope for v, slope in form.slopes.items() if isinstance(v, Variable)})
+        return Variable("sum")
+
+    if len(variables) > 1:
+        list(map(through_forms(variables, note), terms))
+    return forms
+
+
+def _as_summand(law: Parametric) -> tuple[type[Family], tuple[Term, ...]]:
+    family = families.find(law.family.sum_family or "")
+    assert family is not None
+    return family, law.parameters if family is law.family else (1, *law.parameters)
+
+
+def _shared(law: Parametric) -> object:
+    family, parameters = _as_summand(law)
+    return family, *map(structure, parameters[family.added_parameters :])
+
+
+def _sum(laws: list[Parametric]) -> Law:
+    family, first = _as_summand(laws[0])
+    columns = list(zip(*(_as_summand(law)[1] for law in laws), strict=True))[: family.added_parameters]
+    return Parametric(family, *(ops.add(*column) for column in columns), *first[family.added_parameters :])
+
+
+def _products(terms: list[Term], variables: Collection[Variable]) -> list[Form]:
+    forms: list[Form] = []
+
+    def gather(term: Any, power: Term, form: Form) -> None:
+        if not isinstance(term, Expr) or term.variables.isdisjoint(variables):
+            return
+        if isinstance(term, Variable):
+            form[term] = ops.add(form.get(term, 0), power)
+        elif (powers := _powers(term)) is None:
+            list(map(visit, term.arguments))
+        else:
+            for part, own in zip(term.arguments, powers, strict=False):
+                gather(part, ops.multiply(power, own), form)
+
+    def start(term: Term, _: object) -> None:
+        forms.append({})
+        gather(term, 1, forms[-1])
+
+    visit = Walk(start)
+    if len(variables) > 1:
+        list(map(visit, terms))
+    return forms
+
+
+def _powers(term: Apply) -> list[Term] | None:
+    """The exponent of each argument, if a term is a product of their powers."""
+    if term.size is not None:
+        return None
+    if term.operator is ops.power and not isinstance(term.arguments[1], Expr):
+        return [term.arguments[1]]
+    if term.operator is ops.multiply:
+        return [1] * len(term.arguments)
+    return [1, -1] if term.operator is ops.divide else None
+
+
+def _product(exponents: Form, laws: dict[Variable, Parametric]) -> Law:
+    """Their logarithms are normal."""
+    centres, spreads = (
+        [ops.multiply(x, laws[v].parameters[i]) for v, x in exponents.items()] for i in (0, 1)
+    )
+    return Parametric(
+        laws[next(iter(exponents))].family, ops.add(*centres), ops.sqrt(ops.add(*map(square, spreads)))
+    )
