@@ -1,6 +1,6 @@
 """Filters, lists, keys and statistics, from terms with columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from bayeslang.data.groups import Groups
 from bayeslang.data.readings import read
 from bayeslang.data.reads import LeftOut, Reads
 from bayeslang.data.rows import Request, Rows
-from bayeslang.data.scan import scan
+from bayeslang.data.scan import note_lookalikes, scan
 from bayeslang.data.style import Reading
 from bayeslang.data.table import Column, DataTable, columns_of, has_columns, is_data
 from bayeslang.errors import BayesError, LimitError
@@ -51,14 +51,10 @@ def materialise(terms: Sequence[Term], reads: Reads) -> list[Term]:
 
 
 def distinct(term: Term, reads: Reads) -> Array:
-    terms = [read(term, "keys")]
-    keys = Groups(scan(Request(terms, checks.of_terms(terms)), reads), terms).keys[0].tolist()
-    if not keys:
+    (keys,), _, _ = by_group("count", 1, [term], reads)
+    if not len(keys):
         raise _no_rows(term, "keys")
-    for word in keys:
-        if isinstance(term, Column) and isinstance(word, str) and is_missing(word):
-            reads.note(f"`{word}` in column `{term.name}` counts as a label; only an empty label is missing")
-    return arithmetic.array(keys)
+    return arithmetic.array(keys.tolist())
 
 
 def _no_rows(term: Term, wanted: str) -> BayesError:
@@ -84,9 +80,19 @@ def by_group(name: str, term: Term, by: Sequence[Term], reads: Reads) -> tuple[l
     if name not in ("count", "median"):
         request = request._replace(measured=[term], spread=name in ("variance", "sd"))
     groups = Groups(scan(request, reads), keys, within)
+    for key, values in zip(keys, groups.keys, strict=True):
+        if isinstance(key, Column) and key.style.settled("keys") == "label":
+            _note_labels(key, dict.fromkeys(values.tolist()), reads)
     is_count = name == "count" or not len(groups.sizes)
     found = Estimate.of(groups.sizes) if is_count else _estimate(name, groups, term)
     return groups.keys, groups.sizes, found
+
+
+def _note_labels(column: Column, labels: Iterable[str], reads: Reads) -> None:
+    """Names those that may not be meant as groups of their own."""
+    for word in filter(is_missing, labels):
+        reads.note(f"`{word}` in column `{column.name}` counts as a label; only an empty label is missing")
+    note_lookalikes(column, labels, reads)
 
 
 def _estimate(name: str, groups: Groups, term: Term) -> Estimate:

@@ -1,13 +1,15 @@
 """One statement's pass over its tables, by the cheapest way that gives what it needs."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from unicodedata import normalize
 
 from bayeslang.data.cells import text
 from bayeslang.data.readings import columns_read
 from bayeslang.data.reads import LeftOut, Reads
 from bayeslang.data.rows import Request, Rows
-from bayeslang.data.source import Raw
+from bayeslang.data.source import Raw, matching
 from bayeslang.data.table import Column, DataTable, has_columns
 from bayeslang.errors import BayesError, nearest
 from bayeslang.model import operators as ops
@@ -81,14 +83,25 @@ def _check_labels(terms: list[Term], reads: Reads) -> None:
         column, label = sorted(node.arguments, key=lambda term: isinstance(term, str))
         if not isinstance(column, Column) or not isinstance(label, str):
             continue
+        source = column.table.source
+        alike = matching(source.sample[column.field], rf"(?i)^\s*{re.escape(label)}\.?\s*$", "$^")
+        note_lookalikes(column, sorted(set(map(text, alike))), reads)
         if column.style.find(rf"^\s*{re.escape(label)}\s*$"):
             continue
-        source = column.table.source
         if label not in (present := set(map(text, source.distinct(column.field)))):
             message = f"no cell in column `{column.name}` of {source.title} is `{label}`"
             if _is_slip(label, near := nearest(label, present)):
                 raise BayesError(message, f"did you mean `{near}`?")
             reads.note(message)
+
+
+def note_lookalikes(column: Column, labels: Iterable[str], reads: Reads) -> None:
+    """`Drug` and `drug.` may be meant as `drug`, but the genotypes `AA` and `Aa` are not the same."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (other := seen.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)) != label:
+            reads.note(f"`{other}` and `{label}` in column `{column.name}` count as different labels")
+            return
 
 
 def _is_slip(label: str, near: str | None) -> bool:

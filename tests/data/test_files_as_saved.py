@@ -172,6 +172,22 @@ def test_keys_keep_their_spelling(run, cells, keys):
     assert list(answer.to_dict()["value"]) == keys
 
 
+@pytest.mark.parametrize("script", ["prior p[d.g] ~ flat; count(p)", "count(d given d.g)", 'sum(d.g = "ab")'])
+@pytest.mark.parametrize(("other", "named"), [("AB", "`AB` and `ab`"), ("ab.", "`ab` and `ab.`")])
+def test_labels_that_look_alike_get_a_note(run, script, other, named):
+    (answer,) = run(f"g\nab\n{other}\nab\nc\n", script)
+    assert answer.notes == (f"{named} in column `g` count as different labels",)
+
+
+def test_na_as_a_group_gets_a_note(run):
+    (answer,) = run("g,x\nNA,1\nDE,2\nDE,3\n", "sum(d.x given d.g)")
+    assert answer.notes == ("`NA` in column `g` counts as a label; only an empty label is missing",)
+
+
+def test_a_name_above_labels_is_no_unit(run):
+    assert values(run("Results,March 2026\ng,x\na,1\nb,2\na,4\n", "sum(d.x)")) == [7]
+
+
 def test_a_late_decimal_is_not_rounded(run):
     assert values(run("x\n" + "1\n" * 30_000 + "2.5\n", "sum(d.x)")) == [30_002.5]
 

@@ -67,7 +67,8 @@ def find_header(records: Sequence[Record]) -> int:
     for i in below:
         if recurs(i):
             break
-        follows_title = i == below[0] and _is_title(records[first]) and not _is_units(records[i])
+        is_units = _is_units([records[i][j] for j in measured & filled[i]])
+        follows_title = i == below[0] and _is_title(records[first]) and not is_units
         if is_full(i) and is_words(i) and (i - 1 not in filled or follows_title):
             first = i
     return first
