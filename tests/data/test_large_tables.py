@@ -2,6 +2,7 @@
 
 import _thread
 import gzip
+import json
 import math
 import pickle
 import subprocess
@@ -326,6 +327,22 @@ def test_plain_json_lines_are_read_in_place(tmp_path, monkeypatch, name):
     (tmp_path / name).write_bytes(gzip.compress(rows) if name.endswith("gz") else rows)
     script = f'data d = "{name}"; sum(d.x * (d."a.b\'" = "é1"))'
     assert bayeslang.Session(files=tmp_path).ask(script).value == (ROWS / 2) ** 2 / 4
+
+
+@pytest.mark.parametrize("escaped", [True, False])
+def test_a_log_with_nested_values_and_optional_keys_is_read_in_place(tmp_path, monkeypatch, escaped):
+    monkeypatch.delattr(database.TextEngine, "_copied")
+    rows = [
+        {"id": 1_700_000_000_000_000_001, "größe": 1.5, "tags": []},
+        {"id": -9_999_999_999_999_999_999, "user": "😀", "größe": 2, "tags": [{"é": [0.5, None]}, True]},
+    ]
+    lines = "".join(json.dumps(row, ensure_ascii=escaped) + "\n" for row in rows)
+    (tmp_path / "t.jsonl").write_bytes(lines.encode() * (ROWS // 2))
+    script = 'data d = "t.jsonl"; sum(d."größe" given d.user); count(d given d.tags); sum(d.id)'
+    sizes, tags, ids = bayeslang.Session(files=tmp_path).run(script)
+    assert sizes.value == {"😀": ROWS}
+    assert tags.value == {"[]": ROWS // 2, '[{"é":[0.5,null]},true]': ROWS // 2}
+    assert ids.exact == sum(row["id"] for row in rows) * ROWS // 2
 
 
 def test_a_column_of_an_odd_type_is_an_error_only_where_it_is_used():

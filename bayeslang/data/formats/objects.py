@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from graphlib import CycleError, TopologicalSorter
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,19 +18,22 @@ from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import check_time, paced
 
 _BATCH = 100
-_WHOLE = r"(?:[1-9][0-9]{0,14}+|0|-[1-9][0-9]{0,14}+|-0(?=\.))"
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_NUMBER = r"(?:[1-9][0-9]{0,14}+|0|-[1-9][0-9]{0,14}+|-0(?=\.))(?:\.[0-9]++)?+(?:[eE][-+]?[0-9][0-9]?)?+"
 _CHARACTERS = r'[^"\\\0-\x1f]*+'
-_ESCAPE = r'\\(?:["\\/bfnrt]|u(?!0000|[dD][^0-7])[0-9a-fA-F]{4})'
-_PLAIN = {
-    float: rf"{_WHOLE}(?:\.[0-9]++)?+(?:[eE][-+]?[0-9][0-9]?)?+|NaN",
-    str: rf'"{_CHARACTERS}(?:{_ESCAPE}{_CHARACTERS})*+"|true|false|0|-?[1-9][0-9]{{0,17}}+',
-}
+_ESCAPE = r'\\(?:["\\/bfnrt]|u(?i:(?!0000|d[^0-7])[0-9a-f]{4}|d[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}))'
+_TEXT = rf'"{_CHARACTERS}(?:{_ESCAPE}{_CHARACTERS})*+"'
+_WORD = rf"{_TEXT}|true|false|0|-?[1-9][0-9]{{0,18}}+"
+_PLAIN = {float: f"{_NUMBER}|NaN", str: _WORD}
 """The values that DuckDB and `json` read alike, in a column of numbers and in any other."""
+_DEPTH = 4
+"""That of the deepest value that is read in place."""
 
 
 def open_json(path: Path, title: str) -> Source:
     file = Objects(TextFile(path, title))
-    source.first_rows([] for batch in file.batches() for _ in batch)  # For their keys.
+    first = islice(chain.from_iterable(file.batches()), source.SAMPLE_ROWS + 1)
+    file.orders = set(map(tuple, first))
     while names := list(file.names):
         rows = ([_cell(row.get(name)) for name in names] for batch in file.batches() for row in batch)
         table = Source(title, names, source.first_rows(rows), (), file.line)
@@ -44,11 +48,26 @@ def _on_engine(top: Source, file: "Objects") -> Source:
     from bayeslang.data.formats.database import JsonEngine, TextEngine
 
     types = [float if all(map(_fits_float, cells)) else str for cells in top.sample]
-    if not file.is_plain(dict(zip(top.names, types, strict=True))):
+    values = dict(zip(top.names, map(_plain_values, types, top.sample), strict=True))
+    if not file.is_plain(values):
         return TextEngine(top, file.text, partial(file.rows, top.names))
     engine = JsonEngine(top, file.text)
     engine.types = types
     return engine
+
+
+def _plain_values(kind: type, cells: Iterable[Cell]) -> str:
+    """A pattern for a column's values. It doubles with each level of nesting, so `cells` limit those."""
+    brackets = [x.count("[") + x.count("{") for x in cells if isinstance(x, str) and x.startswith(("[", "{"))]
+    nested = ""
+    for _ in range(min(max(brackets, default=0), _DEPTH)):
+        item = f"(?:{nested}{_NUMBER}|{_WORD}|null)"
+        nested = rf'\[(?:{item}(?:, ?+(?!\])|(?=\])))*+\]|\{{(?:{_TEXT}: ?+{item}(?:, ?+(?=")|(?=\}})))*+\}}|'
+    return nested + _PLAIN[kind]
+
+
+def _spellings(key: str) -> str:
+    return "|".join({re.escape(json.dumps(key, ensure_ascii=escaped)) for escaped in (True, False)})
 
 
 def _fits_float(cell: Cell) -> bool:
@@ -59,6 +78,8 @@ class Objects:
     def __init__(self, file: TextFile) -> None:
         self.text, self.names = file, dict[str, None]()
         """The keys that have been read."""
+        self.orders: set[tuple[str, ...]] = set()
+        """The keys of each of the first rows."""
         self.elements: list[Any] | None = None
         self.is_array = next(filter(str.strip, file.lines()), "").lstrip().startswith("[")
 
@@ -66,11 +87,11 @@ class Objects:
         numbers = (number for number, line in enumerate(self.text.lines(), 1) if line.strip())
         return f"element {row + 1}" if self.is_array else f"line {next(islice(numbers, row, None))}"
 
-    def is_plain(self, types: dict[str, type]) -> bool:
-        """Whether an engine can read it in place: each line has these keys in order, with plain values."""
-        if len({key.lower() for key in types if key and key.isprintable()}) < len(types):
+    def is_plain(self, values: dict[str, str]) -> bool:
+        """Whether an engine can read it in place: keys keep one order, and match these `values`."""
+        if len({key.lower() for key in values if key and key.isprintable()}) < len(values):
             return False  # DuckDB could not name the columns.
-        members = [f"{re.escape(json.dumps(key))}: ?+(?:{_PLAIN[types[key]]}|null)" for key in types]
+        members = [f"(?:{_spellings(key)}): ?+(?:{values[key]}|null)" for key in self._usual_order()]
         every = ", ?+".join(members)  # It is tried first, since it is twice as quick.
         some = "".join(rf'(?:{member}(?:, ?(?=")|(?=\}})))?+' for member in members)
         lines = re.compile(rf"(?:\{{{every}\}}\n|\{{{some}\}}(?:\n|\Z)|\n)*+")
@@ -78,6 +99,16 @@ class Objects:
             blocks = iter(partial(self.text.read, stream, BLOCK), "")
             is_plain = all(len(block) < 4 * BLOCK and lines.fullmatch(block) for block in blocks)
             return is_plain and self.text.suits_engine(stream) and self.text.encoding in (None, "utf-8")
+
+    def _usual_order(self) -> list[str]:
+        """An order of the keys that the first rows keep; no keys if there is none."""
+        sorter = TopologicalSorter(dict.fromkeys(self.names, ()))
+        for earlier, later in chain.from_iterable(map(pairwise, self.orders)):
+            sorter.add(later, earlier)
+        try:
+            return list(sorter.static_order())
+        except CycleError:
+            return []
 
     def rows(self, names: Iterable[str]) -> Iterator[Iterable[Record]]:
         for batch in self.batches():
@@ -132,4 +163,4 @@ def _written(values: list[Any]) -> list[Cell]:
 def _cell(value: Any) -> Cell:
     if isinstance(value, bool):
         return text(value)
-    return json.dumps(value, separators=(",", ":")) if isinstance(value, list | dict) else value
+    return _compact(value) if isinstance(value, list | dict) else value
