@@ -74,6 +74,8 @@ class Family(Marginal):
     example: ClassVar[str]
     formula: ClassVar[tuple[str, ...]]
     """The factors of the density or mass at `x`, as a textbook gives them. `explain` shows them."""
+    formula_in_words: ClassVar[str] = ""
+    """In place of `formula`, where the value picks the parameters that its mass rests on."""
     survival: ClassVar[str | None] = None
     """The mass above `x`, if it has a short formula."""
     summaries: ClassVar[Summaries] = Summaries()

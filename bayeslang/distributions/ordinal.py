@@ -74,6 +74,7 @@ def with_cuts(count: int) -> type[Ordinal]:
     traits = {
         "parameters": (Parameter("eta"), *cuts),
         "orders": tuple(Order(k, k + 1) for k in range(1, count)),
-        "formula": (f"ordinal(x, eta, {', '.join(cut.name for cut in cuts)})",),
+        "formula": (),
+        "formula_in_words": "ordinal(k) is logistic(cut[k] - eta) - logistic(cut[k - 1] - eta)",
     }
     return type(Ordinal.__name__, (Ordinal,), traits)

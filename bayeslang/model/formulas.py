@@ -16,7 +16,7 @@ _OPERATORS: dict[type, Callable[..., Term]] = {
     ast.Div: ops.divide,
     ast.Pow: ops.power,
 }
-_FUNCTIONS = {**functions.IN_SCRIPTS, "Γ": functions.gammafn, "B": functions.betafn}
+_FUNCTIONS = {**functions.IN_SCRIPTS, "Γ": functions.gammafn, "B": functions.betafn, "min": ops.minimum}
 
 
 def by_name(family: type[Family], parameters: Sequence[Term]) -> dict[str, Term]:

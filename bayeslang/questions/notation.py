@@ -61,8 +61,11 @@ def constant(value: Value) -> Row:
         return "[", *joined(items + [("…",)] * (len(value) > MOST_ITEMS), (", ",)), "]"
     if isinstance(value, str | tuple | bool):
         return (Words(key_text(value)),)
-    is_decimal = isinstance(value, Fraction) and 10**6 % value.denominator == 0 and abs(value) < 10**5
-    return (Estimate.of(float(value) if is_decimal and value % 1 else one_number(value)),)
+    return (Estimate.of(float(value) if _is_decimal(value) and value % 1 else one_number(value)),)
+
+
+def _is_decimal(value: Value) -> bool:
+    return isinstance(value, Fraction) and 10**6 % value.denominator == 0 and abs(value) < 10**5
 
 
 def of_family(family: Family) -> Row:
@@ -86,8 +89,11 @@ class Notation:
 
     def symbol(self, name: str, row: Row) -> Variable:
         """A new variable that is written as `row`."""
-        self._symbols[variable := Variable(name)] = row
+        self.rename(variable := Variable(name), row)
         return variable
+
+    def rename(self, variable: Variable, row: Row) -> None:
+        self._symbols[variable] = row
 
     def term(self, term: Term) -> Row:
         return self._inside(term, _LOGIC)
@@ -205,8 +211,9 @@ class Notation:
         first, *rest = factors
         if _is_negative(first):
             return ("-", *self.factor(ops.multiply(-as_numeric(first), *rest))), _SUM
-        if isinstance(first, Fraction) and first.numerator == 1:
-            return (Quotient(self.term(ops.multiply(*rest)), self.constant(first.denominator)),), _PRODUCT
+        if isinstance(first, Fraction) and (first.numerator == 1 or not _is_decimal(first)):
+            top = self.term(ops.multiply(first.numerator, *rest))
+            return (Quotient(top, self.constant(first.denominator)),), _PRODUCT
         return joined(map(self.factor, factors), (self.times,)), _PRODUCT
 
     def _power(self, base: Term, exponent: Term) -> tuple[Row, int]:

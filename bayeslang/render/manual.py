@@ -28,7 +28,8 @@ Ask      {}
          {}
 Other    {}
 
-`help credible` and `help beta` give a word's form and an example, and `help regression` the usual models.
+`help credible` and `help beta` give a word's form and an example.
+`help regression` gives the usual models.
 `help statements`, `help functions` and `help families` list them all."""
 
 _LISTS: dict[str, Callable[[], tuple[Entry, ...]]] = {

@@ -177,6 +177,45 @@ def floats(column):
             "prior t ~ weibull(2, 3); observe 2 ~ exponential(t); explain mean t given t > 1",
             ["L(t) ∝ t exp(-2 t) where the conditions hold"],
         ),
+        (
+            "prior r ~ uniform(-1, 1);"
+            "observe [[1, 0.3], [0.5, 1]] ~ mvnormal(mean = [0, 0], sd = [1, 1], correlation = r);"
+            "explain mean",
+            ["L(r) ∝ ∏_i det(Σ)^(-1/2) exp(-(y_i - M)^T Σ^(-1) (y_i - M) / 2)"],
+        ),
+        (
+            "prior m ~ mvnormal([0, 0], [[1, 0.5], [0.5, 2]]); observe [1, 2] ~ normal(m, 1);"
+            "explain mean m[1]",
+            ["prior m ~ mvnormal([0, 0], [[1, 0.5], [0.5, 2]]) π(m) ∝ det(Σ)"],
+        ),
+        (
+            "prior w ~ halfnormal(1); let v[t in 1..9] = if t = 1 then 1 else w + v[t - 1]^0.5;"
+            "observe 1..9 ~ normal(0, v); explain mean",
+            [
+                "let v[t in 1..9] = if",
+                "∏_i (1 / sd_i) exp(-y_i^2 / (2 sd_i^2)), where sd_i is as the statement",
+            ],
+        ),
+        (
+            "prior x[t in 1..9] ~ normal(if t = 1 then 0 else x[t - 1], 2); observe 1..9 ~ normal(x, 1);"
+            "explain mean x[9]",
+            ["x[t - 1], 2) For example, x[2] ~ normal(mean = x[1], sd = 2) 2. The data", "9 coefficients"],
+        ),
+        (
+            "prior m ~ normal(0, 5); observe [-2, 2] ~ {normal(m, 1): 1/4, cauchy(0, 2): 3/4}; explain mean",
+            ["∏_i (0.25 normal(y_i | m, 1) + 0.75 cauchy(y_i | 0, 2))"],
+        ),
+        (
+            "prior b ~ normal(0, 2); observe [1, 3] ~ ordinal(b * [1, 2], [-1, 1]); explain mean",
+            ["∏_i ordinal(y_i | x_i b, -1, 1), where ordinal(k) is logistic(cut[k] - eta)"],
+        ),
+        (
+            "prior s[t in 1..4] ~ bernoulli(if t = 1 then 0.5 else if s[t - 1] then 0.9 else 0.2);"
+            "observe [1, 1, 0, 1] ~ bernoulli(0.3 + 0.5 * s); explain prob s[4]",
+            ["3. Bayes' table for s[4]"],
+        ),
+        (COIN + "explain variance", ["whose variance is alpha beta / ((alpha + beta)^2 (alpha + beta + 1))"]),
+        (COIN + "explain loo", ["∑_i log f(y_i | the other data) = -2.94444"]),  # log(1/19)
         ("prior k ~ {0: 3/4, 4: 1/4}; explain mean k", ["0 × 3/4 + 4 × 1/4 = 1"]),
         ("prior (x, y) ~ {(1, 2): 1/4, (3, 4): 3/4}; explain prob x = 1", ["prior (x, y) ~ {(1, 2): 1/4"]),
     ],
@@ -242,3 +281,18 @@ def test_a_regression_on_a_large_table_shows_the_sums_over_all_its_rows():
     (table,) = [each.table for each in steps if "together" in each.title]
     assert np.allclose([floats(table["XᵀX, a"]), floats(table["XᵀX, b"])], design.T @ design)
     assert np.allclose(floats(table["Xᵀy"]), design.T @ y)
+
+
+def test_a_large_regression_shows_what_is_asked_about_and_the_integral_that_is_left():
+    rng = np.random.default_rng(0)
+    design, y = rng.normal(size=(60, 30)), rng.normal(size=60)
+    script = (
+        "prior w[columns(d)] ~ normal(0, 1); prior s ~ halfnormal(2);"
+        "observe y ~ normal(sum(w[c] * d[c] for c in columns(d)), s); explain mean w[z]"
+    )
+    frame = pd.DataFrame(design, columns=[*(f"x{i}" for i in range(29)), "z"])
+    steps = {each.title: each.table for each in bayeslang.run(script, d=frame, y=y)[-1].steps}
+    assert steps["Each coefficient's posterior"]["coefficient"].tolist()[-1] == "w[z]"
+    table = steps["Bayes' theorem"]
+    marginals = [stats.multivariate_normal(cov=s**2 * np.eye(60) + design @ design.T) for s in table["s"]]
+    assert table["likelihood"].log == pytest.approx([each.logpdf(y) for each in marginals])

@@ -24,7 +24,7 @@ class NoFormula(Exception):
 
 def density(law: Law, x: Term) -> Powers:
     """At an `x` inside the support. A law that is improper gives its kernel."""
-    if isinstance(law, Parametric):
+    if isinstance(law, Parametric) and not law.family.formula_in_words:
         values = {"x": x, "pi": PI, **formulas.by_name(law.family, law.parameters)}
         kept = (each for each in law.family.formula if law.is_proper or "x" in formulas.names(each))
         return [formulas.as_power(each, values) for each in kept]

@@ -1,18 +1,25 @@
 """`explain`: the question that it is about, and the words of the statements behind it."""
 
-from bayeslang.errors import BayesError
+from typing import TYPE_CHECKING
+
+from bayeslang.errors import BayesError, Span
+from bayeslang.graphs import reachable
 from bayeslang.interpreter.asking import answers
 from bayeslang.interpreter.asking.posing import Posed
 from bayeslang.interpreter.context.model import Model
+from bayeslang.interpreter.context.names import is_call_of
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.values.entries import Entry
-from bayeslang.interpreter.values.inspection import term_of
-from bayeslang.interpreter.values.types import Quantity
+from bayeslang.interpreter.values.entries import Entry, oldest_first
+from bayeslang.interpreter.values.inspection import term_of, terms_in
+from bayeslang.interpreter.values.types import JointNormal, Quantity
 from bayeslang.model.expression import Variable, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.questions.answers import Answer
 from bayeslang.syntax import tree
+
+if TYPE_CHECKING:
+    from bayeslang.questions.explain.problem import Statement, Statements
 
 
 def explanation(scope: Scope, statement: tree.Explain, last: Posed | None) -> Answer:
@@ -46,13 +53,29 @@ def _is_outdated(posed: Posed, model: Model) -> bool:
     return redeclared or posed.posterior.factors != model.posterior.factors
 
 
-def _statements(model: Model) -> dict[Factor | Variable, str]:
-    """The text that made each observation and each unknown."""
-    made: list[tuple[Factor | Variable, Entry]] = [(f, entry) for entry in model.log for f in entry.factors]
-    for value, entry in model.names.values():
-        if entry.role not in ("let", "symbol") and isinstance(value, Quantity):
-            made += [(variable, entry) for variable in variables_of([value.term])]
-    return {each: entry.span.text for each, entry in made if entry.span}
+def _statements(model: Model) -> "Statements":
+    """A declaration's value may mention earlier unknowns, which are not its own."""
+    made: dict[Factor | Variable, Statement] = {}
+    for entry in model.entries():
+        if entry.span and entry.role in ("prior", "likelihood", "observe"):
+            values = (model.names[name].value for name in entry.names if name in model.names)
+            own = variables_of(term for value in values for term in terms_in(value))
+            statement = _statement(entry, entry.span)
+            for each in (*entry.factors, *own):
+                made.setdefault(each, statement)
+    return made
+
+
+def _statement(entry: Entry, span: Span) -> "Statement":
+    from bayeslang.questions.explain.problem import Statement
+
+    behind = reachable(entry.parents, lambda each: each.parents if each.role == "let" else ())
+    definitions = tuple(each.span.text for each in oldest_first(behind) if each.role == "let" and each.span)
+    calls = tree.walk(entry.origin.statement) if entry.origin else ()
+    is_joint_normal = any(is_call_of(each, "mvnormal") for each in calls) or any(
+        isinstance(each.value, JointNormal) for each in entry.uses.values()
+    )
+    return Statement(span.text, entry.names, definitions, is_joint_normal)
 
 
 def _keys_of_unknowns(model: Model) -> dict[Variable, Array]:

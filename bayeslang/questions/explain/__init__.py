@@ -13,8 +13,9 @@ from bayeslang.questions.explain.linear import linear_steps
 from bayeslang.questions.explain.method import method_step
 from bayeslang.questions.explain.mixtures import has_parts, mixture_steps
 from bayeslang.questions.explain.prediction import prediction_steps
+from bayeslang.questions.explain.priors import prior_step
 from bayeslang.questions.explain.problem import Problem, Statements
-from bayeslang.questions.explain.statement import data_step, prior_step, theorem_steps
+from bayeslang.questions.explain.statement import data_step, theorem_steps
 from bayeslang.questions.question import Question
 
 

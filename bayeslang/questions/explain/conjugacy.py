@@ -26,7 +26,7 @@ from bayeslang.numerics.arithmetic import (
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.kernels import kernel, kernel_at
-from bayeslang.questions.explain.likelihoods import Likelihood
+from bayeslang.questions.explain.likelihoods import OfDraws
 from bayeslang.questions.explain.linear import is_linear, linear_unknowns
 from bayeslang.questions.explain.problem import Problem
 from bayeslang.questions.notation import Unwritable, constant, joined
@@ -44,7 +44,8 @@ def conjugate_steps(problem: Problem) -> Iterator[Step]:
     if not any(update.posterior.parents for update in every):  # Then their order is of no consequence.
         every.sort(key=lambda update: update.variable.serial)
     for update in every:
-        if not is_linear(update.rule) and update.variable not in coefficients:
+        is_partial = coefficients and not problem.is_final(update)  # It took only a constant of theirs.
+        if not is_linear(update.rule) and update.variable not in coefficients and not is_partial:
             groups.setdefault(update.variable.name, []).append(update)
     for updates in list(groups.values())[:_MOST_UPDATES]:
         is_mixture = isinstance(getattr(updates[0].variable, "law", None), laws.Mixture)
@@ -171,7 +172,7 @@ def _shrinkage(problem: Problem, update: Update) -> list[Line]:
         return []
     write = problem.notation.term
     try:
-        row = Likelihood(problem.notation, data, {each.name for each in problem.variables})
+        row = OfDraws(problem.notation, data, {each.name for each in problem.variables})
         means, variances = (
             map(write, (mean, row.value)),
             [write(ops.power(s, 2)) for s in (sd, row.parameters[1])],

@@ -17,7 +17,7 @@ from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Number, Step
 from bayeslang.questions.explain.problem import Problem, is_unknown, likeliest
 from bayeslang.questions.notation import Letters, Unwritable, call, constant, is_row_number, joined, of_family
-from bayeslang.render.equations import Code, Formula, Line, Power, Row, Words
+from bayeslang.render.equations import Code, Formula, Line, Power, Row, Symbol, Words
 from bayeslang.render.tables import Columns
 
 _MOST_OUTCOMES, _MOST_TERMS = 5000, 8
@@ -34,6 +34,7 @@ MEANINGS = {
     "independent": "Two quantities are independent if their joint distribution is the product of their own.",
     "covariance": "The covariance is the mean product of the two distances from the means.",
     "correlation": "The correlation is the covariance divided by both standard deviations.",
+    "loo": "Each draw is predicted from all the others, and the logs of those densities are added up.",
     "credible": "Each set holds at least the level's share of the mass.",
 }
 _TITLE = "From the distribution to the answer"
@@ -44,6 +45,10 @@ def definition_step(problem: Problem) -> Step | None:
     if word not in MEANINGS:
         return None
     meaning: Line = (MEANINGS[word],)
+    if word == "loo" and isinstance(answer, Number):
+        others = call("f", (Symbol("y", "i"), " | ", Words("the other data")))
+        total = (Symbol("∑", "i"), " ", Words("log"), " ", *others, " = ", answer.number)
+        return Step("Leave one out", (meaning, (Formula((Words("loo"), " = ", *total)),)))
     if not isinstance(answer, Number) or len(problem.terms) != 1 or problem.is_pinned:
         return Step(_TITLE, (meaning,))
     (term,) = problem.terms
@@ -73,7 +78,10 @@ def _family(problem: Problem, term: Expr) -> list[Line]:
     marginal = problem.posterior.marginal(quantity)
     if not isinstance(marginal, Family):
         return []
-    return [("Here ", Formula((*problem.notation.term(quantity), " ~ ", *of_family(marginal))), ".")]
+    drawn = Formula((*problem.notation.term(quantity), " ~ ", *of_family(marginal)))
+    word = problem.question.word
+    own = in_parameters(type(marginal), word)[1:] if quantity is term else ()
+    return [("Here ", drawn, *((f", whose {word} is ", Formula(own)) if own else ()), ".")]
 
 
 def _arguments(term: Expr) -> list[Expr]:

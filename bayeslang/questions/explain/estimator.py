@@ -15,13 +15,14 @@ from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Number, Step
 from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.explain.conjugacy import as_member, known_family
+from bayeslang.questions.explain.linear import linear_unknowns
 from bayeslang.questions.explain.problem import Problem, is_unknown
 from bayeslang.render.equations import Formula, Words
 
 
 def weighted_average(problem: Problem, answer: Number) -> Step | None:
     """The posterior mean between the data's estimate and the prior mean."""
-    pair = _before_and_after(problem)
+    pair = None if linear_unknowns(problem) else _before_and_after(problem)
     if pair is None or type(pair[0]) is not type(pair[1]) or not pair[0].proper:
         return None
     if not (sample_size := pair[0].as_prior and pair[0].as_prior.sample_size):

@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Variable, in_order
+from bayeslang.model.expression import Variable, in_order, variables_of
 from bayeslang.model.factors import Condition
 from bayeslang.numerics.arithmetic import Array, scalar
 from bayeslang.numerics.estimate import Estimate
@@ -39,10 +39,10 @@ def hypotheses(problem: Problem) -> list[Hypothesis]:
     posterior, summed = problem.informed, problem.plan.summed
     causes = {variable for factor in posterior.factors for variable in factor.variables}
     causes |= {parent for variable in problem.variables for parent in variable.law.parents}
+    rivals = in_order(v for v in causes.intersection(summed) if v.size is None and not is_row_number(v))
+    asked = [each for each in rivals if {each} == variables_of(problem.terms)]
     found = []
-    for variable in in_order(
-        v for v in causes.intersection(summed) if v.size is None and not is_row_number(v)
-    )[: 2 * _MOST_TABLES]:
+    for variable in asked if asked and len(rivals) > _MOST_TABLES else rivals[: 2 * _MOST_TABLES]:
         question = Question("posterior", (Subject(variable, variable.name),))
         table = as_table(posterior.marginal(variable))
         if (

@@ -9,8 +9,17 @@ from bayeslang.model.expression import Substitution, Term, Variable, as_numeric,
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import Value, to_float
 from bayeslang.numerics.weight import ONE, Weight
-from bayeslang.questions.notation import Notation, Unwritable, joined
-from bayeslang.render.equations import Row
+from bayeslang.questions.notation import Notation, Unwritable, call, joined
+from bayeslang.render.equations import Formula, Line, Power, Quotient, Row, Symbol, Words
+
+_MEAN, _COVARIANCE = Symbol("M"), Symbol("Σ")
+MOMENTS: Line = (
+    ", for the mean ",
+    Formula((_MEAN,)),
+    " and covariance ",
+    Formula((_COVARIANCE,)),
+    " that are stated",
+)
 
 
 class _Writer:
@@ -45,9 +54,16 @@ def kernel(
     known: Collection[Variable] = (),
 ) -> Row:
     writer = _Writer(notation, family, x, parameters, known)
+    if family.formula_in_words:
+        raise Unwritable
     if family.has_density and any(map(writer.is_random, Parametric(family, *parameters).ends)):
         raise Unwritable  # The formula would not say where it holds.
     return writer.product(family.formula)
+
+
+def density(notation: Notation, family: type[Family], x: Term, parameters: Sequence[Term]) -> Row:
+    """By its family's name. The parts of a mixture keep their constants, which would make it long."""
+    return call(family.name, (*notation.term(x), " | ", *joined(map(notation.term, parameters), (", ",))))
 
 
 def survival(
@@ -80,6 +96,17 @@ def of_prior(notation: Notation, variable: Variable) -> Row:
         rows = filter(("1",).__ne__, (base, notation.factor(own(law.factor))))
         return joined(rows, (" ",))
     law = law.base if isinstance(law, laws.Truncated) and not law.parents else law
-    if not isinstance(law, laws.Parametric) or variable.size is not None:
+    if not isinstance(law, laws.Parametric) or law.size is not None:
         raise Unwritable
-    return kernel(notation, law.family, variable, law.parameters)
+    if variable.size is None:
+        return kernel(notation, law.family, variable, law.parameters)
+    element = notation.symbol(variable.name, (Symbol(variable.name, "j"),))
+    return Symbol("∏", "j"), " ", *kernel(notation, law.family, element, law.parameters)
+
+
+def joint_normal(x: Row) -> Row:
+    """The kernel of a multivariate normal."""
+    gap: Row = ("(", *x, " - ", _MEAN, ")")
+    square = (Power(gap, (Words("T"),)), " ", Power((_COVARIANCE,), ("-1",)), " ", *gap)
+    determinant = Power(call("det", (_COVARIANCE,)), ("-1/2",))
+    return determinant, " ", *call("exp", ("-", Quotient(square, ("2",))))

@@ -17,10 +17,10 @@ from bayeslang.model.laws import Law, Parametric
 from bayeslang.questions import in_letters
 from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.definitions import MEANINGS, in_parameters
-from bayeslang.questions.explain.problem import Problem, few
+from bayeslang.questions.explain.problem import Problem, Statement, few
 from bayeslang.questions.explain.statement import statements_of
 from bayeslang.questions.notation import Letters, Unwritable, call, joined
-from bayeslang.render.equations import Caption, Code, Formula, Line, Quotient, Row, Symbol, Words
+from bayeslang.render.equations import Caption, Formula, Line, Quotient, Row, Symbol, Words
 
 _DATA = Words("data")
 
@@ -69,7 +69,9 @@ class _Working:
             try:
                 lines.append((Caption("prior"), self._drawn(variable, law)))
             except Unwritable:
-                lines.append((Caption("prior"), Code(self.problem.statements.get(variable, variable.name))))
+                lines.append(
+                    (Caption("prior"), self.problem.statements.get(variable, Statement(variable.name)).code)
+                )
             lines.append((Caption(""), Formula((*self.problem.density([variable], parents), sign, *density))))
         if self.unknowns:
             lines += [(Caption("data"), *each) for each in statements_of(self.problem)]

@@ -1,83 +1,35 @@
 """The likelihood of an observation as a formula, with a letter for each list of data."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 
 import numpy as np
 
+from bayeslang.distributions.family import Family
 from bayeslang.model import laws, vectors
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Apply, Expr, Term, Variable, always, variables_of
-from bayeslang.model.factors import Censored, Draws, Summary
+from bayeslang.model.expression import Apply, Expr, Term, Variable, always, size_of, variables_of
+from bayeslang.model.factors import Censored, Draws, Observation, Summary
 from bayeslang.model.functions import exp
 from bayeslang.numerics.arithmetic import Array, is_exact, scalar
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.questions.explain.kernels import kernel, survival
-from bayeslang.questions.notation import Notation, Unwritable, call, constant, joined
+from bayeslang.questions.explain.kernels import MOMENTS, density, joint_normal, kernel, survival
+from bayeslang.questions.notation import MOST_ITEMS, Notation, Unwritable, call, constant, joined
 from bayeslang.render.equations import Formula, Line, Power, Row, Symbol, Words
 from bayeslang.render.tables import Columns
+
+_MOST_LISTS = 2
+"""In one parameter. The letters of more predictors would tell a reader nothing."""
 
 
 class Likelihood:
     """`row` is the formula, `remark` says what it stands for, and `columns` has the letters' values."""
 
-    def __init__(self, notation: Notation, factor: Draws, taken: Collection[str]) -> None:
-        law = factor.law
-        if not isinstance(law, laws.Parametric):
-            raise Unwritable
-        self._notation, self._taken, self._family = notation, set(taken), law.family
-        self._data: dict[Variable, Array] = {}
-        self.remark: Line = ()
-        self.has_own_rows = not isinstance(factor, Summary) or is_exact(factor.mean)
-        """False where a few made-up rows may stand for a large table's sums."""
-        self.value = self._per_row(factor.data[0], "c" if isinstance(factor, Censored) else "y")
-        weight = _collapsed(factor.weight)
-        self._weight = self._per_row(weight, "n" if isinstance(factor, Summary) else "w")
-        named = zip(law.family.parameters, law.parameters, strict=True)
-        self.parameters = [self._per_row(term, "n" * (each.name == "n")) for each, term in named]
-        if isinstance(factor, Summary):
-            row = self._summary(factor)
-        else:
-            row = self._censored(factor) if isinstance(factor, Censored) else self._kernel()
-            if not ops.is_number(self._weight, 1):
-                row = (Power(("[", *row, "]"), notation.term(self._weight)),)
-        self.row: Row = (Symbol("∏", "i"), " ", *row) if factor.size is not None else row
-
-    def _kernel(self) -> Row:
-        return kernel(self._notation, self._family, self.value, self.parameters, self._data)
-
-    def _summary(self, factor: Summary) -> Row:
-        """That of n normal draws depends only on their mean, and on their sum of squares about it."""
-        write, (mean, sd), count = self._notation.term, self.parameters, self._weight
-        scatter = 0 if factor.scatter is None else self._per_row(_collapsed(factor.scatter), "S")
-        squares = ops.add(scatter, ops.multiply(count, ops.power(ops.subtract(self.value, mean), 2)))
-        bell = exp(ops.negate(ops.divide(squares, ops.multiply(2, ops.power(sd, 2)))))
-        self.remark = (", for ", Formula(write(count)), " draws with mean ", Formula(write(self.value)))
-        if not ops.is_number(scatter, 0):
-            self.remark += (" and squares about it that add up to ", Formula(write(scatter)))
-        scaling = [ops.power(sd, ops.negate(count))] if isinstance(sd, Expr) else []
-        return joined(map(self._notation.factor, [*scaling, bell]), (" ",))
-
-    def _censored(self, factor: Censored) -> Row:
-        """The probability of what is known of a draw."""
-        write, low, high = self._notation.term, self.value, self._per_row(_collapsed(factor.high), "d")
-        if ops.is_infinite(high):
-            self.remark = (", the probability of exceeding ", Formula(write(low)))
-            start = laws.Parametric(self._family, *self.parameters).ends[0]
-            is_inside = not variables_of([start, factor.low]) and always(ops.at_most(start, factor.low))
-            if is_inside and (
-                row := survival(self._notation, self._family, low, self.parameters, self._data)
-            ):
-                return row
-        given = joined(map(write, self.parameters), (", ",))
-        below, above = (call("F", (*write(end), " | ", *given)) for end in (low, high))
-        self.remark += (
-            ", where ",
-            Formula((Words("F"),)),
-            f" is the {self._family.name} distribution function",
-        )
-        if ops.is_infinite(low):
-            return above
-        return "(", *(("1",) if ops.is_infinite(high) else above), " - ", *below, ")"
+    row: Row
+    remark: Line = ()
+    has_own_rows = True
+    """False where a few made-up rows may stand for a large table's sums."""
+    _data: Mapping[Variable, Array] = {}
 
     @property
     def columns(self) -> Columns:
@@ -96,6 +48,107 @@ class Likelihood:
         """The lists in a line, where there is no table."""
         lists = ((Symbol(each.name), " = ", *constant(values)) for each, values in self._data.items())
         return (", with ", Formula(joined(lists, (", ",)))) if self._data else ()
+
+
+class OfVectors(Likelihood):
+    """Of draws from a multivariate normal."""
+
+    row = (Symbol("∏", "i"), " ", *joint_normal((Symbol("y", "i"),)))
+    remark = MOMENTS
+
+
+class OfDraws(Likelihood):
+    def __init__(self, notation: Notation, factor: Draws, taken: Collection[str]) -> None:
+        law = factor.law
+        self._notation, self._taken = notation, set(taken)
+        self._data: dict[Variable, Array] = {}
+        self.has_own_rows = not isinstance(factor, Summary) or is_exact(factor.mean)
+        self.value = self._per_row(factor.data[0], "c" if isinstance(factor, Censored) else "y")
+        self._weight = self._per_row(_collapsed(factor.weight), "n" if isinstance(factor, Summary) else "w")
+        if isinstance(law, laws.Mixture) and isinstance(factor, Observation):
+            row = self._mixture(law)
+        else:
+            self._family, self.parameters = self._parameters(law)
+            if isinstance(factor, Summary):
+                row = self._summary(factor)
+            else:
+                row = self._censored(factor) if isinstance(factor, Censored) else self._kernel()
+        if not isinstance(factor, Summary) and not ops.is_number(self._weight, 1):
+            row = (Power(("[", *row, "]"), notation.term(self._weight)),)
+        self.row = (Symbol("∏", "i"), " ", *row) if factor.size is not None else row
+
+    def _parameters(self, law: laws.Law) -> tuple[type[Family], list[Term]]:
+        if not isinstance(law, laws.Parametric):
+            raise Unwritable
+        named = zip(law.family.parameters, law.parameters, strict=True)
+        return law.family, [self._parameter(each.name, term) for each, term in named]
+
+    def _parameter(self, name: str, term: Term) -> Term:
+        """One that has no short formula goes by its name in the family."""
+        data, taken = dict(self._data), set(self._taken)
+        with suppress(Unwritable):
+            self._notation.term(written := self._per_row(term, "n" * (name == "n")))
+            if len(self._data) - len(data) <= _MOST_LISTS:
+                return written
+        self._data, self._taken = data, taken
+        letter = Symbol(name, "i" * (size_of(term) is not None))
+        self.remark += (
+            ", " if self.remark else ", where ",
+            Formula((letter,)),
+            " is as the statement gives it",
+        )
+        return self._notation.symbol(name, (letter,))
+
+    def _mixture(self, law: laws.Mixture) -> Row:
+        if len(law.components) > MOST_ITEMS:
+            raise Unwritable
+        parts = []
+        for weight, part in zip(law.weights, law.components, strict=True):
+            family, parameters = self._parameters(part)
+            share = self._notation.factor(self._per_row(weight))
+            parts.append((*share, " ", *density(self._notation, family, self.value, parameters)))
+        self.remark += (", in which a family's name stands for its density",)
+        return "(", *joined(parts, (" + ",)), ")"
+
+    def _kernel(self) -> Row:
+        if self._family.formula_in_words:
+            self.remark += (f", where {self._family.formula_in_words}",)
+            return density(self._notation, self._family, self.value, self.parameters)
+        return kernel(self._notation, self._family, self.value, self.parameters, self._data)
+
+    def _summary(self, factor: Summary) -> Row:
+        """That of n normal draws depends only on their mean, and on their sum of squares about it."""
+        write, (mean, sd), count = self._notation.term, self.parameters, self._weight
+        scatter = 0 if factor.scatter is None else self._per_row(_collapsed(factor.scatter), "S")
+        squares = ops.add(scatter, ops.multiply(count, ops.power(ops.subtract(self.value, mean), 2)))
+        bell = exp(ops.negate(ops.divide(squares, ops.multiply(2, ops.power(sd, 2)))))
+        self.remark += (", for ", Formula(write(count)), " draws with mean ", Formula(write(self.value)))
+        if not ops.is_number(scatter, 0):
+            self.remark += (" and squares about it that add up to ", Formula(write(scatter)))
+        scaling = [ops.power(sd, ops.negate(count))] if isinstance(sd, Expr) else []
+        return joined(map(self._notation.factor, [*scaling, bell]), (" ",))
+
+    def _censored(self, factor: Censored) -> Row:
+        """The probability of what is known of a draw."""
+        write, low, high = self._notation.term, self.value, self._per_row(_collapsed(factor.high), "d")
+        if ops.is_infinite(high):
+            self.remark += (", the probability of exceeding ", Formula(write(low)))
+            start = laws.Parametric(self._family, *self.parameters).ends[0]
+            is_inside = not variables_of([start, factor.low]) and always(ops.at_most(start, factor.low))
+            if is_inside and (
+                row := survival(self._notation, self._family, low, self.parameters, self._data)
+            ):
+                return row
+        given = joined(map(write, self.parameters), (", ",))
+        below, above = (call("F", (*write(end), " | ", *given)) for end in (low, high))
+        self.remark += (
+            ", where ",
+            Formula((Words("F"),)),
+            f" is the {self._family.name} distribution function",
+        )
+        if ops.is_infinite(low):
+            return above
+        return "(", *(("1",) if ops.is_infinite(high) else above), " - ", *below, ")"
 
     def _per_row(self, term: Term, letter: str = "") -> Term:
         """The term of row i, with a variable for each list."""

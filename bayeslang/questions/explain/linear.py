@@ -1,13 +1,14 @@
 """Regression: coefficients that enter a normal mean linearly are updated together."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from bayeslang.errors import BayesError
 from bayeslang.model import laws
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import affine, same
+from bayeslang.model.algebra import affine, same, subterms
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.model.factors import Draws, Factor, Observation, Summary
 from bayeslang.model.ranges import is_whole
@@ -15,13 +16,13 @@ from bayeslang.model.vectors import total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers import Step
-from bayeslang.questions.explain.problem import Problem
-from bayeslang.questions.notation import Unwritable
+from bayeslang.questions.explain.problem import Problem, few
+from bayeslang.questions.notation import Unwritable, call
 from bayeslang.questions.question import Subject
-from bayeslang.render.equations import Caption, Formula, Line, Power, Quotient, Row, Symbol, Words
+from bayeslang.render.equations import Caption, Formula, Line, Piece, Power, Quotient, Row, Symbol, Words
 from bayeslang.render.tables import Columns
 
-_MOST_COEFFICIENTS, _WIDEST_MATRIX = 12, 5
+_MOST_COEFFICIENTS, _WIDEST_MATRIX = 24, 5
 _X, _Y, _P, _PRIOR_P = Symbol("X"), Symbol("y"), Symbol("P"), Symbol("P", "0")
 _TRANSPOSED = Power((_X,), (Words("T"),))
 
@@ -44,32 +45,60 @@ def linear_unknowns(problem: Problem) -> list[Variable]:
 
 
 def _normal_law(factor: Factor) -> laws.Parametric | None:
-    law = factor.law if isinstance(factor, Observation | Summary) else None
-    return law if isinstance(law, laws.Parametric) and law.family.is_gaussian else None
+    law = _law(factor) if isinstance(factor, Observation | Summary) else None
+    return law if law and law.family.is_gaussian else None
 
 
 def linear_steps(problem: Problem) -> Iterator[Step]:
     if not (unknowns := linear_unknowns(problem)):
         return
+    count = sum(variable.size or 1 for variable in unknowns)
     coefficients = _coefficients(problem, unknowns)
     others = [v for v in problem.variables if v not in unknowns and v in problem.behind_data]
-    given: Line = (" given ", Formula(problem.names(others))) if others else ()
+    given: Line = (" given ", Formula(problem.listed(others))) if others else ()
+    is_log = any(law.family.has_log_location for law in map(_law, problem.informed.factors) if law)
     opening: Line = (
         "With ",
-        Formula(problem.names(unknowns, most=_MOST_COEFFICIENTS)),
-        " as one vector, the data ",
+        Formula(problem.listed(unknowns)),
+        f" as one vector of {count:,} coefficients, the mean of the {'logs of the ' * is_log}data ",
         Formula((_Y,)),
-        " (less any offset, and in logs if lognormal) have the mean ",
+        ", less any constant, is ",
         Formula((_X,)),
-        " times that vector. Completing the square makes the posterior normal",
+        " times that vector. Completing the square makes its posterior normal",
         *given,
         ".",
     )
-    sd, products = _normal_equations(problem, unknowns, coefficients)
-    yield Step("The coefficients are updated together", (opening, *_update(problem, sd)), products)
-    if coefficients and (table := _moments(problem, coefficients)):
-        remark: tuple[Line, ...] = (("These average over ", given[1], "."),) if others else ()
-        yield Step("Each coefficient's posterior", (), table, remark)
+    sd, products = _normal_equations(problem, unknowns, coefficients if len(coefficients) == count else {})
+    lines = [opening, *_update(problem, sd)]
+    if others and all(variable.law.is_proper for variable in unknowns):
+        lines.append(_marginal(problem, sd, given[1]))
+    yield Step("The coefficients are updated together", tuple(lines), products)
+    if table := _moments(problem, coefficients):
+        remarks: list[Line] = [("These average over ", given[1], ".")] if others else []
+        if len(coefficients) < count:
+            remarks.append((f"They are {len(coefficients)} of the {count:,}.",))
+        yield Step("Each coefficient's posterior", (), table, tuple(remarks))
+
+
+def _law(factor: Factor) -> laws.Parametric | None:
+    return factor.law if isinstance(factor, Draws) and isinstance(factor.law, laws.Parametric) else None
+
+
+def _variance(problem: Problem, sd: Term | None) -> Row | None:
+    """`sd` is that of every row, or None if they differ."""
+    try:
+        return None if sd is None else problem.notation.term(ops.power(sd, 2))
+    except Unwritable:
+        return None
+
+
+def _marginal(problem: Problem, sd: Term | None, others: Piece) -> Line:
+    """What is left of the likelihood once the coefficients are integrated out."""
+    variance = _variance(problem, sd)
+    noise: Row = (Power((Symbol("W"),), ("-1",)),) if variance is None else (*variance, " ", Symbol("I"))
+    covariance = (*noise, " + ", _X, " ", Power((_PRIOR_P,), ("-1",)), " ", _TRANSPOSED)
+    law = call("mvnormal", (_X, " ", Symbol("m", "0")), covariance)
+    return "Integrating them out leaves ", Formula((_Y, " ~ ", *law)), " as the likelihood of ", others, "."
 
 
 def is_linear(rule: str) -> bool:
@@ -77,11 +106,7 @@ def is_linear(rule: str) -> bool:
 
 
 def _update(problem: Problem, sd: Term | None) -> list[Line]:
-    """`sd` is that of every row, or None if they differ."""
-    try:
-        variance = None if sd is None else problem.notation.term(ops.power(sd, 2))
-    except Unwritable:
-        variance = None
+    variance = _variance(problem, sd)
 
     def weighted(last: Symbol) -> Row:
         if variance is None:
@@ -89,7 +114,7 @@ def _update(problem: Problem, sd: Term | None) -> list[Line]:
         return (Quotient((_TRANSPOSED, " ", last), variance),)
 
     mean: Row = (Power((_P,), ("-1",)), " (", _PRIOR_P, " ", Symbol("m", "0"), " + ", *weighted(_Y), ")")
-    weights: Line = (" ", Formula((Symbol("W"),)), " holds each row's precision.") * (variance is None)
+    weights: Line = (" ", Formula((Symbol("W"),)), " is the precision of the data.") * (variance is None)
     return [
         (Caption("precision"), Formula((_P, " = ", _PRIOR_P, " + ", *weighted(_X)))),
         (Caption("mean"), Formula((Symbol("m"), " = ", *mean))),
@@ -104,11 +129,15 @@ def _update(problem: Problem, sd: Term | None) -> list[Line]:
 
 
 def _coefficients(problem: Problem, unknowns: list[Variable]) -> dict[str, Term]:
-    """Each scalar by its name; nothing if there are many."""
-    if sum(variable.size or 1 for variable in unknowns) > _MOST_COEFFICIENTS:
-        return {}
+    """Each scalar by its name. Of many, those that are asked about and the first few."""
     subjects = (Subject(each, each.name, problem.question.keys.get(each)) for each in unknowns)
-    return {each.words: each.term for subject in subjects for each in subject.elements()}
+    every = {each.words: each.term for subject in subjects for each in subject.elements()}
+    if len(every) <= _MOST_COEFFICIENTS:
+        return every
+    parts = list(islice(subterms(*problem.terms), 100))
+    asked = (name for name, term in every.items() if any(same(term, part) for part in parts))
+    shown = {*few(every), *few(asked)}
+    return {name: term for name, term in every.items() if name in shown}
 
 
 def _normal_equations(

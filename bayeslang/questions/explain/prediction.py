@@ -12,7 +12,7 @@ from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.problem import Problem
 from bayeslang.questions.notation import Unwritable, call, constant, of_family
-from bayeslang.render.equations import Caption, Formula, Line, Power, Quotient, Row, Symbol, Ways, Words
+from bayeslang.render.equations import Caption, Code, Formula, Line, Power, Quotient, Row, Symbol, Ways, Words
 
 _MOST_PREDICTIONS = 2
 
@@ -26,10 +26,14 @@ def prediction_steps(problem: Problem) -> Iterator[Step]:
 
 
 def _prediction(problem: Problem, outcome: Variable) -> Step:
+    lines: list[Line] = []
+    if not outcome.name.isidentifier() and "[" not in outcome.name:
+        problem.notation.rename(outcome, letter := (Symbol("y", "new"),))
+        lines.append((Formula(letter), " stands for ", Code(outcome.name), "."))
     parents, name = in_order(outcome.law.parents), problem.notation.term(outcome)
     law: Row = (Symbol("f"), "(", *name, " | ", *problem.names(parents), ")")
     average = problem.integral((*law, " ", *problem.updated(parents)), parents)
-    lines: list[Line] = [*problem.glossary(parents)]
+    lines += problem.glossary(parents)
     with suppress(Unwritable):
         lines.append((Caption("model"), Formula((*name, " ~ ", *problem.notation.law(outcome.law)))))
     lines.append(

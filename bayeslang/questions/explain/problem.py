@@ -1,8 +1,9 @@
 """All that the steps of a derivation read: the question, its answer, and what was done to find it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from typing import TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from bayeslang.caching import cached_property
 from bayeslang.inference.conjugate.evidence import Update
@@ -20,14 +21,30 @@ from bayeslang.questions.accuracy import plan_of
 from bayeslang.questions.answers import Answer
 from bayeslang.questions.notation import Notation, joined
 from bayeslang.questions.question import Question
-from bayeslang.render.equations import Formula, Line, Row, Symbol, Words
+from bayeslang.render.equations import Code, Formula, Line, Row, Symbol, Words
 from bayeslang.render.tables import likeliest_rows
 
-Statements: TypeAlias = Mapping[Factor | Variable, str]
-"""The text that made each observation and each unknown."""
+
+class Statement(NamedTuple):
+    """A declaration or an observation."""
+
+    text: str
+    names: tuple[str, ...] = ()
+    definitions: tuple[str, ...] = ()
+    """The `let` statements through which it rests on unknowns."""
+    is_joint_normal: bool = False
+
+    @property
+    def code(self) -> Code:
+        text = " ".join(self.text.split())
+        return Code(text if len(text) <= _LONGEST_CODE else f"{text[:70]} … {text[-70:]}")
+
+
+Statements: TypeAlias = Mapping[Factor | Variable, Statement]
+"""What made each observation and each unknown."""
 T = TypeVar("T")
 MOST_LINES = 8
-_MOST_NAMES, _MOST_ROWS, _KEPT_ROWS = 3, 20, 12
+_MOST_NAMES, _MOST_ROWS, _KEPT_ROWS, _LONGEST_CODE = 3, 20, 12, 160
 
 
 def few(items: Iterable[T]) -> list[T]:
@@ -48,6 +65,7 @@ class Problem:
         self.posterior, self.question, self.answer = posterior, question, answer
         self.statements, self.notation = statements, Notation(question.keys)
         self.terms = [subject.term for subject in question.subjects if isinstance(subject.term, Expr)]
+        self._wholes: dict[str, Variable] = {}
 
     @cached_property
     def plan(self) -> Plan:
@@ -123,15 +141,36 @@ class Problem:
     def is_discrete(self, unknown: Expr) -> bool:
         return all(variable.law.is_discrete for variable in unknown.variables)
 
+    def whole(self, variable: Variable) -> Variable:
+        """One that stands for the list which a variable is a part of, or another form of."""
+        statement = self.statements.get(variable)
+        name = re.split(r"[\[ ]", variable.name)[0]
+        if name == variable.name or (statement and name not in statement.names):
+            return variable
+        return self._wholes.setdefault(name, Variable(name, law=variable.law))
+
+    def _gathered(self, unknowns: Sequence[Expr]) -> Sequence[Expr]:
+        """With lists in place of their parts, unless those are a few elements."""
+        if len(unknowns) <= _MOST_NAMES and not any("(" in getattr(each, "name", "") for each in unknowns):
+            return unknowns
+        return list(
+            dict.fromkeys(self.whole(each) if isinstance(each, Variable) else each for each in unknowns)
+        )
+
     def names(self, unknowns: Sequence[Expr], most: int = _MOST_NAMES) -> Row:
         """Many go by one letter, which `glossary` explains."""
+        unknowns = self._gathered(unknowns)
         return joined(map(self.notation.term, unknowns), (", ",)) if len(unknowns) <= most else (Symbol("Θ"),)
 
+    def listed(self, unknowns: Sequence[Expr]) -> Row:
+        """The first few, and the last."""
+        rows = list(map(self.notation.term, self._gathered(unknowns)))
+        return joined(rows if len(rows) <= MOST_LINES else [*rows[:3], ("…",), rows[-1]], (", ",))
+
     def glossary(self, unknowns: Sequence[Expr]) -> list[Line]:
-        if len(unknowns) <= _MOST_NAMES:
+        if len(self._gathered(unknowns)) <= _MOST_NAMES:
             return []
-        listed = (*self.names(few(unknowns), MOST_LINES), ", …" * (len(unknowns) > MOST_LINES))
-        return [(Formula(self.names(unknowns)), " stands for ", Formula(listed), ".")]
+        return [(Formula(self.names(unknowns)), " stands for ", Formula(self.listed(unknowns)), ".")]
 
     @property
     def given_data(self) -> Row:
@@ -147,6 +186,7 @@ class Problem:
 
     def integral(self, integrand: Row, unknowns: Sequence[Expr]) -> Row:
         """A sum over the discrete unknowns, and an integral over the rest."""
+        unknowns = self._gathered(unknowns)
         smooth = [each for each in unknowns if not self.is_discrete(each)]
         signs = "∑ " * (len(smooth) < len(unknowns)) + "∫ " * bool(smooth)
         names = (

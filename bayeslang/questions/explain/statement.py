@@ -1,70 +1,33 @@
-"""The prior, the data, and Bayes' theorem where no rule gives its integral."""
+"""The data, and Bayes' theorem where no rule gives its integral."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
 
 from bayeslang.errors import BayesError
-from bayeslang.model.expression import Variable, in_order
+from bayeslang.model.expression import Variable
 from bayeslang.model.factors import Condition, Draws
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Step
 from bayeslang.questions.elements import central
-from bayeslang.questions.explain import kernels
-from bayeslang.questions.explain.likelihoods import Likelihood
+from bayeslang.questions.explain.likelihoods import Likelihood, OfDraws, OfVectors
 from bayeslang.questions.explain.problem import MOST_LINES, Problem, few
-from bayeslang.questions.notation import MOST_ITEMS, Unwritable, is_row_number
+from bayeslang.questions.notation import MOST_ITEMS, Unwritable
 from bayeslang.render.equations import Caption, Code, Formula, Line, Quotient, Row, Symbol
 from bayeslang.render.numbers import round_step
 from bayeslang.render.tables import Columns
 
-_LONGEST_CODE, _MOST_DATA, _GRID_POINTS = 160, 12, 7
-
-
-def prior_step(problem: Problem) -> Step:
-    lines = [_prior(problem, variable) for variable in problem.variables[:MOST_LINES]]
-    if more := len(problem.variables) - len(lines):
-        lines.append((f"… and {more:,} more.",))
-    if problem.informed.factors:
-        return Step("The model", tuple(lines))
-    title = "No observation bears on it" if problem.posterior.factors else "Nothing is observed"
-    return Step(title, (("So the answer is the prior's.",), *lines))
-
-
-def _prior(problem: Problem, variable: Variable) -> Line:
-    notation = problem.notation
-    name, each = notation.term(variable), f", for each of {variable.size:,} elements" if variable.size else ""
-    try:
-        if is_row_number(variable):
-            raise Unwritable
-        line: Line = (
-            Formula((*name, " ~ ", *notation.law(variable.law))),
-            "" if variable.law.sums_to_one else each,
-        )
-    except Unwritable:
-        declared = problem.statements.get(variable)
-        line = (_code(declared),) if declared else (Formula(name), f" is as it was declared{each}")
-    if variable in problem.integrated and not variable.law.is_discrete:
-        with suppress(Unwritable):
-            density = problem.density([variable], in_order(variable.law.parents))
-            line += (", so ", Formula((*density, " ∝ ", *kernels.of_prior(notation, variable))))
-    return line
-
-
-def _code(text: str) -> Code:
-    text = " ".join(text.split())
-    return Code(text if len(text) <= _LONGEST_CODE else f"{text[:70]} … {text[-70:]}")
+_MOST_DATA, _GRID_POINTS = 12, 7
 
 
 def statements_of(problem: Problem) -> list[Line]:
     """The observations that bear on the question, in the script's words."""
     factors = problem.informed.factors
     texts = dict.fromkeys(problem.statements[factor] for factor in factors if factor in problem.statements)
-    lines: list[Line] = [(_code(text),) for text in few(texts)]
+    lines: list[Line] = [(each.code,) for each in few(texts)]
     if len(texts) > len(lines):
         lines.append((f"… and {len(texts) - len(lines):,} more statements.",))
     if given := problem.question.given:
@@ -88,6 +51,7 @@ def data_step(problem: Problem) -> Step:
         lines.append((caption, Formula((*opening, *each.row)), *each.remark, *values))
     if problem.has_conditions:
         lines.append((Caption(""), "where the conditions hold, and 0 elsewhere"))
+    lines += problem.glossary(problem.integrated)
     if not all(each.has_own_rows for each in unlisted):
         lines.append(
             ("The data matter only through a few sums, so a few rows with those sums stand for them.",)
@@ -102,12 +66,15 @@ def data_step(problem: Problem) -> Step:
 def _likelihoods(problem: Problem) -> list[Likelihood]:
     """Those of all the draws, or of none: some alone would not be the likelihood."""
     factors = [f for f in problem.informed.factors if f.variables and not isinstance(f, Condition)]
+    statements = {factor: each for factor in factors if (each := problem.statements.get(factor))}
+    joint = {each for each in statements.values() if each.is_joint_normal}
+    factors = [factor for factor in factors if statements.get(factor) not in joint]
     draws = [factor for factor in factors if isinstance(factor, Draws)]
-    if len(draws) < len(factors) or len(factors) > MOST_LINES:
+    if len(draws) < len(factors) or len(factors) + len(joint) > MOST_LINES:
         return []
-    taken = {variable.name for variable in problem.variables}
+    taken = {problem.whole(variable).name for variable in problem.variables}
     try:
-        return [Likelihood(problem.notation, each, taken) for each in draws]
+        return [*(OfDraws(problem.notation, each, taken) for each in draws), *(OfVectors() for _ in joint)]
     except Unwritable:
         return []
 
@@ -124,7 +91,7 @@ def theorem_steps(problem: Problem) -> Iterator[Step]:
     integral: Row = (Symbol("Z"), " = ", *problem.integral(product, unknowns))
     evidence = _evidence(problem)
     lines: list[Line] = [
-        *problem.glossary(unknowns),
+        *([] if _likelihoods(problem) else problem.glossary(unknowns)),
         (Caption("posterior"), posterior),
         (Caption("evidence"), Formula((*integral, " = ", evidence) if evidence else integral)),
     ]
@@ -132,7 +99,19 @@ def theorem_steps(problem: Problem) -> Iterator[Step]:
         lines.append(("A condition has the likelihood 1 where it holds, and 0 elsewhere.",))
     if problem.answer.method == str(Method.SAMPLING):
         lines.append(("There are too many unknowns for a grid, so integrals are averages over draws.",))
-    yield Step("Bayes' theorem", tuple(lines), _grid(problem, evidence) if evidence else None)
+    left = [each for each in unknowns if len(unknowns) == 1 or each in problem.plan.integrated]
+    is_alone = (
+        len(left) == 1
+        and not problem.plan.sampled
+        and (unknowns == left or len(problem.plan.integrated) == 1)
+    )
+    table = _grid(problem, left[0], evidence) if evidence and is_alone else None
+    if table and len(unknowns) > 1:
+        name = Formula(problem.notation.term(left[0]))
+        lines.append(
+            ("Only ", name, " is integrated numerically. Its likelihood here is averaged over the rest.")
+        )
+    yield Step("Bayes' theorem", tuple(lines), table)
 
 
 def _evidence(problem: Problem) -> Weight | None:
@@ -145,10 +124,10 @@ def _evidence(problem: Problem) -> Weight | None:
         return None
 
 
-def _grid(problem: Problem, evidence: Weight) -> Columns | None:
+def _grid(problem: Problem, unknown: Variable, evidence: Weight) -> Columns | None:
     """For one unknown: the theorem at a few round values."""
-    (unknown, *others), posterior = problem.integrated, problem.informed
-    if others or unknown.size is not None:
+    posterior = problem.informed
+    if unknown.size is not None or unknown.law.parents:
         return None
     try:
         before, after = posterior.prior.marginal(unknown), posterior.marginal(unknown)
