@@ -46,6 +46,7 @@ def materialise(terms: Sequence[Term], reads: Reads) -> list[Term]:
         return list(terms)
     known: dict[tuple[Expr, Reading], Term] = {}
     terms = [read(term, "natural", known) for term in terms]
+    reads = Reads(reads.note) if reads.gaps.spares_lists else reads
     (rows,) = scan(Request(terms, checks.of_terms(terms)), reads, in_order=True)
     return list(map(rows.value, terms))
 

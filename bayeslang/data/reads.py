@@ -1,13 +1,16 @@
 """One statement's reads of tables, which must all leave out the same rows."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 from bayeslang.data.table import Column, DataTable, columns_of
 from bayeslang.model.factors import Factor
 
-Gaps: TypeAlias = dict[DataTable, tuple[Column, ...]]
-"""For each table, the columns in which a statement has met missing cells."""
+
+class Gaps(dict[DataTable, tuple[Column, ...]]):
+    """For each table, the columns in which a statement has met missing cells."""
+
+    spares_lists = False
+    """Whether its lists keep the rows with such cells, as `cumsum(d.t)` must to pair up with `d.y`."""
 
 
 class Reread(Exception):
@@ -36,7 +39,7 @@ class Reads:
     """In `sum(d.k) / count(d)`, a row with no `k` is left out of the count as well."""
 
     def __init__(self, note: Callable[[str], None] = lambda text: None, gaps: Gaps | None = None) -> None:
-        self.note, self.gaps = note, gaps or {}
+        self.note, self.gaps = note, gaps or Gaps()
         self.moved: Callable[[float], list[Factor]] | None = None
         """If an observation rests on rounded cells: its factors, moved by a multiple of that rounding."""
         self._shared: dict[DataTable, set[Column]] = {}

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from bayeslang.data.cells import text
 from bayeslang.data.readings import columns_read
-from bayeslang.data.reads import LeftOut, Reads
+from bayeslang.data.reads import Gaps, LeftOut, Reads, Reread
 from bayeslang.data.rows import Request, Rows
 from bayeslang.data.source import Raw, matching
 from bayeslang.data.table import Column, DataTable, has_columns
@@ -26,7 +26,7 @@ def scan(
     request, left_out = request._replace(present=[*request.present, *gaps]), LeftOut()
     _check_labels([*request.terms, *(event for table in tables for event in table.conditions)], reads)
     if in_order or not (table := table or sole_table(request.terms)):
-        parts = [_paired(tables, request, left_out)]
+        parts = [_paired(tables, request, left_out, reads.gaps)]
     else:
         parts = _grouped(table, request, left_out)
     reads.record(tables, columns_read(request.terms), left_out)
@@ -61,12 +61,15 @@ def _grouped(table: DataTable, request: Request, left_out: LeftOut) -> list[Rows
     return [rows.sift(request.terms, request.required, left_out)]
 
 
-def _paired(tables: list[DataTable], request: Request, left_out: LeftOut) -> Rows:
+def _paired(tables: list[DataTable], request: Request, left_out: LeftOut, gaps: Gaps) -> Rows:
     listed = {t: Rows(t.source.rows(request.fields(t))).filter(t.conditions, left_out) for t in tables}
     lengths = [(size, "a list") for size in _list_lengths(request.terms)]
     lengths += [(len(rows.counts), f"a column of {table.source.title}") for table, rows in listed.items()]
     for length, subject in lengths:
         if length != lengths[0][0]:
+            if any(gaps.values()) and not gaps.spares_lists:
+                gaps.spares_lists = True
+                raise Reread(gaps)
             raise BayesError(
                 f"{lengths[0][1]} has {lengths[0][0]:,} elements, but {subject} has {length:,}",
                 "lengths must agree; after `where`, take every column from the filtered table",

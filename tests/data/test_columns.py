@@ -167,3 +167,19 @@ def test_none_in_a_dict_is_a_missing_cell():
     columns = {"g": ["a", None, "b", "a", pd.NA], "x": pd.Series([1, 2, None, 4, 8])}
     answer = bayeslang.Session().ask('sum(d.x * (d.g != "b"))', d=columns)
     assert (answer.value, answer.notes[0][:6]) == (5, "3 rows")
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        (
+            "prior k ~ flat; observe d.y ~ normal(k * cumsum(d.t), 1); mean k",
+            (7 + 3 * 7 + 15) / (1 + 49 + 225),
+        ),
+        ("sum(cumsum(d.t) * d.y) + sum(d.t)", (7 + 3 * 7 + 15) + (1 + 4 + 8)),
+    ],
+)
+def test_a_list_that_pairs_with_the_rows_is_made_from_all_of_them(ask, script, expected):
+    assert float(ask(script, pd.DataFrame({"t": [1, 2, 4, 8], "y": [7, None, 3, 1]}))) == pytest.approx(
+        expected
+    )
