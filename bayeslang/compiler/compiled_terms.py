@@ -11,7 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayeslang.compiler.float_forms import RowChoice, sum_of_logs
 from bayeslang.compiler.matrix_product import with_matrix_product
+from bayeslang.model import functions as fn
+from bayeslang.model import operators as ops
+from bayeslang.model import vectors
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -20,6 +24,7 @@ from bayeslang.model.expression import (
     Term,
     Variable,
     Walk,
+    applies,
     exact_count,
     is_count,
     size_of,
@@ -54,6 +59,7 @@ class CompiledTerms:
         self._inputs: list[tuple[Variable, int]] = []
         self._instructions: list[_Instruction] = []
         self._numbered: dict[Hashable, Register] = {}
+        self._choices: dict[Expr, RowChoice] = {}
         self.rows, self.least_batch = 1, 1
         """The length of its longest vector, and the most points that any of its operators wants at a time."""
         self.cost = 0
@@ -111,7 +117,9 @@ class CompiledTerms:
         return register
 
     def _application(self, term: Apply, of: Walk[Register]) -> Register:
-        operator = term.operator
+        operator, first = term.operator, term.arguments[0]
+        if operator is vectors.total and applies(first, fn.log) and of(first.arguments[0]).is_continuous:
+            return self._call(sum_of_logs, [of(first.arguments[0])], True)
         random = {argument: of(argument) for argument in term.arguments if isinstance(argument, Expr)}
         is_continuous = _is_continuous(term, random)
         if is_continuous and (function := operator.rules.get("floats")):
@@ -126,6 +134,9 @@ class CompiledTerms:
     def _floats(self, term: Term, of: Walk[Register]) -> Register:
         if not isinstance(term, Expr):
             return self._constant(to_float(term), to_float)
+        if applies(term, ops.select) and isinstance(index := term.arguments[0], np.ndarray):
+            choice = self._choices.setdefault(term, RowChoice(index))
+            return self._call(choice, [self._floats(branch, of) for branch in term.arguments[1:]], True)
         return of(term) if of(term).is_continuous else self._call(to_float, [of(term)], True)
 
     def _exact(self, term: Term, of: Walk[Register]) -> Register:

@@ -20,13 +20,14 @@ from bayeslang.model.expression import (
     Reduction,
     Term,
     Variable,
+    applies,
     as_numeric,
     in_order,
     size_of,
 )
 from bayeslang.model.factors import Condition, Draws, Factor, LogFactor, Observation, Potential
 from bayeslang.model.laws import Law, Mixture, Parametric, Switch
-from bayeslang.numerics.arithmetic import Floats, Numeric, Value, to_float
+from bayeslang.numerics.arithmetic import HALF, Floats, Numeric, Value, to_float
 from bayeslang.numerics.special.stirling import LOG_ROOT_2PI
 from bayeslang.numerics.weight import Weight
 
@@ -75,6 +76,9 @@ def _parametric(law: Parametric, x: Term) -> Term:
     """The commonest cases are spared making a family at each call."""
     if law.family.is_gaussian and all(map(_loses_no_digits, (x, law.parameters[0]))):
         mean, sd = law.parameters
+        if applies(sd, ops.power) and ops.is_number(sd.arguments[1], HALF):  # No root is needed.
+            squares = ops.divide(ops.power(ops.subtract(x, mean), 2), variance := sd.arguments[0])
+            return ops.add(ops.multiply(-0.5, squares), ops.multiply(-0.5, fn.log(variance)), -LOG_ROOT_2PI)
         squares = ops.power(ops.divide(ops.subtract(x, mean), sd), 2)
         return ops.subtract(ops.multiply(-0.5, squares), ops.add(fn.log(sd), LOG_ROOT_2PI))
     if law.family.has_density and not law.parents and law.size is None and isinstance(x, Expr):

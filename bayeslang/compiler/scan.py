@@ -110,7 +110,9 @@ class _Linear(Reduction):
 
     def __init__(self, recurrence: LinearRecurrence) -> None:
         size = len(recurrence.sources[0])
-        super().__init__("linear scan", self._solve, size, adjoint=self._adjoint, bounds=self._bounds)
+        super().__init__(
+            "linear scan", self._solve, size, floats=self._solve, adjoint=self._adjoint, bounds=self._bounds
+        )
         self._recurrence = recurrence
         self.backwards = Reduction("reverse scan", partial(self._solve, transposed=True), size)
         self.earlier = [Reduction("earlier", partial(_at, source), size) for source in recurrence.sources]
