@@ -57,6 +57,20 @@ def logistic(folder: Path, rng):
     return {"d": str(file)}
 
 
+def power(size, rng):
+    control = round(rng.uniform(0.15, 0.5), 3)
+    arms = {arm: size + rng.randint(-3, 3) for arm in ("nc", "nt")}
+    return arms | {"control": control, "treated": round(control + 1.8 / size**0.5, 3)}
+
+
+def looks(rng):
+    return {"n": rng.randint(20, 60), "truth": round(rng.uniform(0.35, 0.5), 3)}
+
+
+def sizes(rng):
+    return {"least": rng.randint(10, 30), "truth": round(rng.uniform(0.34, 0.42), 3)}
+
+
 def experiment(file: Path) -> list[list[int]]:
     """Writes 10 million visits, unless they are there, and gives each variant's conversions and visits."""
     import pandas

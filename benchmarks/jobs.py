@@ -142,6 +142,50 @@ def logistic(bench: Bench) -> Job:
     return Job(inputs.distinct(partial(inputs.logistic, bench.folder)), references.logistic, 4, rows)
 
 
+def _power(bench: Bench, size: int, every: int) -> Job:
+    loop = bench.peer(f"SciPy loop, timed on 1/{every}", "scipy_loop", "power", str(every), scale=every)
+    sides = [_warm("power"), loop, bench.peer("NumPy", "numpy", "power", rival=False)]
+    cases = inputs.distinct(partial(inputs.power, size))
+    return Job(cases, references.power, 13, [Row("warm", sides, 100, batch=1)])
+
+
+def power100(bench: Bench) -> Job:
+    """The power of a trial with 97 to 103 in each arm, which succeeds if P(pt > pc) exceeds 97.5%. The loop
+    integrates a share of the outcomes, and its time is scaled."""
+    return _power(bench, 100, 499)
+
+
+def power300(bench: Bench) -> Job:
+    """As `power100`, with 297 to 303 in each arm."""
+    return _power(bench, 300, 4999)
+
+
+def _against_numpy(bench: Bench, job: str) -> list[Row]:
+    numpy = bench.peer("NumPy", "numpy", job)
+    return [
+        Row("cold", [_cold(job), numpy], 1 / 3, rounds=5),
+        Row("warm", [_warm(job), numpy], 1 / 3, batch=2),
+    ]
+
+
+def looks(bench: Bench) -> Job:
+    """The power and the mean size of a one-arm trial with three looks, after 20 to 60 patients each."""
+    return Job(inputs.distinct(inputs.looks), references.looks, 16, _against_numpy(bench, "looks"))
+
+
+def sizes(bench: Bench) -> Job:
+    """The first of 200 sizes at which a one-arm trial has a power of 80%."""
+    return Job(inputs.distinct(inputs.sizes), references.sizes, 16, _against_numpy(bench, "sizes"))
+
+
+def loo(bench: Bench) -> Job:
+    """`loo` of the `logistic` job, with its fit, beside that job itself. The reference refits every row."""
+    posterior = _warm("logistic", agrees=0)._replace(name="its own posterior")
+    arviz = bench.peer("NumPyro and ArviZ", "numpyro", "loo", agrees=2.5, rival=False)
+    rows = [Row("warm", [_warm("loo", agrees=3), posterior, arviz], 1 / 2, batch=1)]
+    return Job(inputs.distinct(partial(inputs.logistic, bench.folder)), references.loo, 5, rows)
+
+
 def _network(bench: Bench, name: str) -> Job:
     code = "import importlib.util as u; print(u.find_spec('pgmpy').origin)"
     package = Path(subprocess.check_output([bench.python, "-c", code], text=True).strip()).parent
@@ -179,7 +223,8 @@ def csv(bench: Bench) -> Job:
     return Job(iter([{"d": str(file)}]), lambda d: references.intervals(counts), 13, rows)
 
 
+_DESIGNS = (power100, power300, looks, sizes, loo)
 JOBS = {
     job.__name__: job
-    for job in (rate, coins, ab, lift, rates, bioassay, schools, logistic, alarm, hepar2, csv)
+    for job in (rate, coins, ab, lift, rates, bioassay, schools, logistic, *_DESIGNS, alarm, hepar2, csv)
 }

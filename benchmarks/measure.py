@@ -26,7 +26,7 @@ class Side(NamedTuple):
     script: Callable[[dict], str] | None = None
     """For bayeslang's command line: the text that asks a case."""
     agrees: float = 6
-    """With fewer correct digits than this, its answer is another answer."""
+    """With fewer correct digits than this, its answer is another answer. 0 if its question differs."""
     scale: int = 1
     """It does one part in this many of the work, and its time is multiplied by it."""
     rival: bool = True

@@ -1,6 +1,10 @@
 """Each job's right answers, in the order of its script, by methods that neither side uses."""
 
+from bisect import bisect
 from fractions import Fraction
+from functools import partial
+from itertools import accumulate, product
+from math import comb
 
 import mpmath
 import numpy as np
@@ -104,7 +108,7 @@ def schools(effect, se):
     return [w @ mu, w[tau < 10].sum(), *median, w @ first.sf(28)]
 
 
-def logistic(d, seed=0):
+def _logistic_sample(d, seed):
     """Importance sampling at 65,536 Sobol points and their mirror images, around the mode."""
     table = np.loadtxt(d, delimiter=",", skiprows=1)
     x, y, mode = np.column_stack([np.ones(len(table)), table[:, :-1]]), table[:, -1], np.zeros(8)
@@ -117,7 +121,57 @@ def logistic(d, seed=0):
     w = mode + 1.05 * z @ np.linalg.cholesky(covariance).T
     normaliser = np.concatenate([np.log1p(np.exp(part @ x.T)).sum(1) for part in np.split(w, 512)])
     log = w @ (x.T @ y) - normaliser - (w**2).sum(1) / 2 / 2.5**2 + (z**2).sum(1) / 2
-    return list(special.softmax(log) @ w)
+    return x, y, w, special.softmax(log)
+
+
+def logistic(d, seed=0):
+    *_, w, weights = _logistic_sample(d, seed)
+    return list(weights @ w)
+
+
+def loo(d):
+    """Each refit's evidence over the whole one's, on the same points, whose spread covers both."""
+    x, y, w, weights = _logistic_sample(d, 0)
+    parts = zip(np.split(w, 512), np.split(weights, 512), strict=True)
+    return [-np.log(sum(own @ (1 + np.exp((1 - 2 * y) * (part @ x.T))) for part, own in parts)).sum()]
+
+
+def power(nc, nt, control, treated):
+    """With flat priors, P(pt > pc) is a hypergeometric tail (Altham, 1969), which rises with xt."""
+
+    def wins(kc, kt):
+        return stats.hypergeom.cdf(kt, nc + nt + 2, kc + kt + 1, nt + 1) > 0.975
+
+    fewest = np.array([bisect(range(nt + 1), False, key=partial(wins, kc)) for kc in range(nc + 1)])
+    return [stats.binom.pmf(np.arange(nc + 1), nc, control) @ stats.binom.sf(fewest - 1, nt, treated)]
+
+
+def _binomial(n, p):
+    p = Fraction(str(p))
+    return [comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n + 1)]
+
+
+def _fewest_to_win(n, null, level):
+    """With a flat prior, P(p > null) after k of n is P(binomial(n + 1, null) <= k)."""
+    return bisect(list(accumulate(_binomial(n + 1, null))), Fraction(str(level)))
+
+
+def looks(n, truth):
+    """In fractions, over the first two stages' counts."""
+    stage = _binomial(n, truth)
+    first, second, last = (_fewest_to_win(i * n, 0.3, x) for i, x in enumerate((0.99, 0.99, 0.96), 1))
+    wins = patients = 0
+    for (a, of_a), (b, of_b) in product(enumerate(stage), repeat=2):
+        stages = 1 if a >= first else 2 if a + b >= second else 3
+        wins += of_a * of_b * (1 if stages < 3 else sum(stage[max(last - a - b, 0) :]))
+        patients += of_a * of_b * stages * n
+    return [float(wins), float(patients)]
+
+
+def sizes(least, truth):
+    """In fractions."""
+    powers = ((n, sum(_binomial(n, truth)[_fewest_to_win(n, 0.25, 0.95) :])) for n in range(least, 999))
+    return [next(n for n, chance in powers if chance >= Fraction(4, 5))]
 
 
 def intervals(counts):

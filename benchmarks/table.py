@@ -23,8 +23,12 @@ def _figure(x: float) -> str:
     return f"{x:,.0f}" if x >= 100 else f"{x:.3g}"
 
 
+def _digits(result: Result, vouched: int) -> str:
+    return f"{result.digits:.1f}" if result.digits < vouched else f"{vouched}+"
+
+
 def _target(row: Row, ours: Result, peer: Result, imported: bool) -> list[str]:
-    parts = {f"{row.ratio:g}×": peer.seconds >= row.ratio * ours.seconds}
+    parts = {f"{row.ratio:.3g}×": peer.seconds >= row.ratio * ours.seconds}
     if row.digits:
         parts[f"{row.digits:g} digits"] = ours.digits >= row.digits
     if row.megabytes:
@@ -50,7 +54,8 @@ def lines(job: str, row: Row, results: dict[str, Result], vouched: int, imported
                 side.name + " (earlier run)" * reused,
                 *(duration(each.seconds) for each in both),
                 *(f"{each.megabytes:.0f}" for each in both),
-                *(f"{each.digits:.1f}" if each.digits < vouched else f"{vouched}+" for each in both),
+                _digits(ours, vouched),
+                _digits(peer, vouched) if side.agrees else "",
                 f"{_figure(peer.seconds / ours.seconds)}×",
                 target,
                 holds if ours.agrees and peer.agrees else "**the answers disagree**",

@@ -37,13 +37,30 @@ def _logistic(x, y):
     sample("y", dist.Bernoulli(logits=w[0] + x @ w[1:]), obs=y)
 
 
-def nuts(job):
-    model = {"bioassay": _bioassay, "schools": _schools, "logistic": _logistic}[job]
-
+def _chains(model):
     def chain(key, case):
         mcmc = MCMC(NUTS(model), num_warmup=500, num_samples=1000, progress_bar=False)
         mcmc.run(key, **case)
         return mcmc.get_samples()
 
     chains, keys = jax.pmap(chain, in_axes=(0, None)), jax.random.split(jax.random.key(0), 4)
-    return lambda **case: getattr(summaries, job)(jax.device_get(chains(keys, case)))
+    return lambda **case: jax.device_get(chains(keys, case))
+
+
+def nuts(job):
+    chains = _chains({"bioassay": _bioassay, "schools": _schools, "logistic": _logistic}[job])
+    return lambda **case: getattr(summaries, job)(chains(**case))
+
+
+def loo():
+    """ArviZ's Pareto-smoothed importance sampling, on the draws of `logistic`."""
+    import arviz
+
+    chains = _chains(_logistic)
+
+    def answer(x, y):
+        w = chains(x=x, y=y)["w"]
+        logs = -np.logaddexp(0, (1 - 2 * y) * (w[..., :1] + w[..., 1:] @ x.T))
+        return [arviz.loo(arviz.from_dict({"w": w}, log_likelihood={"y": logs})).elpd_loo]
+
+    return answer
