@@ -120,6 +120,8 @@ class Accuracy:
             # The sd of an event is sqrt(p (1 - p)). No sample tells a probability near 1 from 1.
             odds_against = np.maximum(np.expm1(-np.maximum(number.log, -LOG_RANGE)), 0.01)
             met = error <= _SAMPLING_AIM * np.sqrt(odds_against)
+        elif word == "prob":  # A failed check, of which only the absolute error is known.
+            scale, met = 1.0, error <= _SAMPLING_AIM / 4
         elif self._is_location(number):
             if everywhere(error <= _SAMPLING_AIM * _matched(self._rough_spreads, size, row)):
                 return None

@@ -5,11 +5,14 @@ import numpy as np
 from bayeslang.errors import BayesError, ImpossibleError, ImproperError
 from bayeslang.inference import independence
 from bayeslang.inference.posterior import Posterior
+from bayeslang.inference.reweighting import RESAMPLED_ERRORS
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, applies
+from bayeslang.model.expression import Expr, Term, applies, size_of
 from bayeslang.model.ranges import is_discrete
+from bayeslang.model.replicas import kept_whole
 from bayeslang.numerics.branching import pick
 from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.limits import afresh
 from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.questions.answers import Answer, Test, Truth
 from bayeslang.questions.answers.simple import single
@@ -17,9 +20,25 @@ from bayeslang.questions.elements import numbers, rows, vector_of
 from bayeslang.questions.question import Question, Subject
 from bayeslang.render.quantities import spread
 
+_PILOT, _FEWEST_HITS, _DRAWS = 2000, 15, 10_000
+
 
 def prob(posterior: Posterior, question: Question) -> Answer:
-    return numbers(question, posterior.probability(question.subject.term))
+    event = question.subject.term
+    return numbers(question, _failed_check(posterior, event) or posterior.probability(event))
+
+
+def _failed_check(posterior: Posterior, event: Term) -> Estimate | None:
+    """Where hardly any replicate passes a check, or fails it, the hits are too few for a relative error."""
+    if size_of(event) is not None or not kept_whole([event]):
+        return None
+    with afresh():  # Its draws change no `sample`.
+        if _FEWEST_HITS <= np.count_nonzero(posterior.sample(event, _PILOT)) <= _PILOT - _FEWEST_HITS:
+            return None
+        hits = np.count_nonzero(posterior.sample(event, _DRAWS))
+    # With no hit in n draws, a chance of 10 / n is ruled out at e^-10.
+    error = RESAMPLED_ERRORS * min(hits, _DRAWS - hits) ** 0.5 + 10
+    return Estimate(hits / _DRAWS, error / _DRAWS, Method.SAMPLING)
 
 
 def evidence(posterior: Posterior, question: Question) -> Answer:

@@ -116,3 +116,16 @@ def test_a_frozen_posterior_that_was_sampled_passes_on_its_error():
     answer = check(script, np.average(draws[0], weights=weights), 0.005)
     assert answer.method == "sampling"
     assert answer.abs_error > 0.003
+
+
+def test_a_check_that_no_replicate_passes_is_answered():
+    script = "prior m ~ normal(0, 1); observe y ~ normal(m, 1); prob max(replicate(y)) >= max(y)"
+    assert check(script, 0, y=np.append(X, 12)).abs_error < 0.002
+
+
+def test_data_that_are_bound_again_can_be_replicated():
+    session = Session()
+    session.run("prior r ~ gamma(2, 1); observe k ~ poisson(r)", k=[1, 4])
+    assert session.ask("mean sum(replicate(k))", k=[1, 4]).value == pytest.approx(2 * 7 / 3)
+    with pytest.raises(BayesError, match="no `observe`"):
+        session.ask("mean sum(replicate(k))", k=[1, 5])

@@ -162,3 +162,18 @@ def test_a_sampled_model_is_given_two_counts():
     )
     treated = stats.binom.pmf(np.arange(13)[:, None], 12, special.expit(b)).T
     check(script, power((control * (b > a)) @ treated / (control @ treated) > 0.85, 0.5, special.expit(1)))
+
+
+def test_costly_cases_are_screened_and_the_close_ones_integrated():
+    x, y = np.linspace(-2, 2, 40), np.array([0, 0, 1, 0, 0, 0, 1, 0, 1, 1] * 4) | (np.arange(40) > 24)
+    script = """prior a, b ~ normal(0, 2); observe y ~ bernoulli(logistic(a + b * x))
+    prior k ~ binomial(30, logistic(a + b)); prob prob(b > 0.7 given k) > 0.9"""
+    a, b = 8 * NODES[::2, None] - 4, np.append(0.7 - 4 * NODES, 0.7 + 4 * NODES)
+    joint = stats.norm.pdf(a, 0, 2) * stats.norm.pdf(b, 0, 2) * WEIGHTS[::2, None] * np.tile(WEIGHTS, 2)
+    joint *= np.exp(sum(special.log_expit((2 * y[i] - 1) * (a + b * x[i])) for i in range(40)))
+    rate = special.expit(a + b)
+    masses = np.array(
+        [(joint * special.comb(30, k) * rate**k * (1 - rate) ** (30 - k)).sum(0) for k in range(31)]
+    )
+    wins = masses[:, b > 0.7].sum(1) > 0.9 * masses.sum(1)
+    assert check(script, masses[wins].sum() / masses.sum(), 1e-7, x=x, y=y).abs_error < 1e-4

@@ -144,8 +144,11 @@ class Sample:
 
     def direct(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
         """Independent draws, where there are no factors."""
-        point = ancestral_sample(ancestry(variables_of(terms), self.network.laws), count, rng)
-        return _columns(terms, point, np.ones(count))
+        laws = ancestry(variables_of(terms), self.network.laws)
+        step = max(_BATCH_CELLS // max(width(*laws), 1), 1)
+        sizes = [min(step, count - start) for start in range(0, max(count, 1), step)]
+        parts = [_columns(terms, ancestral_sample(laws, size, rng), np.ones(size)) for size in sizes]
+        return parts[0] if len(parts) == 1 else list(map(arithmetic.joined, zip(*parts, strict=True)))
 
     def evidence(self, judge: Judge[Weight]) -> Weight:
         return (

@@ -23,6 +23,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.events import is_impossible
 from bayeslang.model.expression import Expr, Point, Term, as_numeric, size_of, variables_of
 from bayeslang.model.ranges import bounds, declared_order, is_discrete
+from bayeslang.model.replicas import kept_whole
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.estimate import Estimate, Method
@@ -72,7 +73,8 @@ class SamplingSolver(Solver):
             weights, _ = frequencies(draws, holds.astype(np.intp), 2)
             side = int(weights.logs.argmin())
             hits, size = effective_size(draws.weights[holds == side]), effective_size(draws.weights)
-            if hits * 8 < FEWEST_HITS and not rarer and (region := within(self.network, sides[side])):
+            is_rare = hits * 8 < FEWEST_HITS and not kept_whole([event])  # Replicates are cheaper to draw.
+            if is_rare and not rarer and (region := within(self.network, sides[side])):
                 # Draws from where the rare event holds measure its mass directly.
                 try:
                     rare = SamplingSolver(region[0]).evidence / (
