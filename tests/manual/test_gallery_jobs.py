@@ -6,7 +6,7 @@ from itertools import product
 from math import ceil, comb, prod, sqrt
 
 import numpy as np
-from gallery import EXAMPLES, answers, by_query, decision
+from gallery import EXAMPLES, by_query, decision
 from pytest import approx
 from scipy import integrate, optimize, special, stats
 
@@ -82,8 +82,7 @@ def test_sample_size():
         return stats.betabinom.pmf(k, n, 18, 18) @ (stats.beta.cdf(0.3, 1 + k, 1 + n - k) < 0.05)
 
     sizes = range(10, 61, 10)
-    printed = [float(F(answer.value.split()[-1])) for answer in answers("sample_size")[:-1]]
-    assert printed == approx([assurance(n) for n in sizes], abs=1e-6)
+    assert by_query("sample_size")["assurance"].value == approx({n: assurance(n) for n in sizes})
     assert decision("sample_size") == f"enrol {min(n for n in sizes if assurance(n) >= 0.7)}"
 
 
