@@ -169,3 +169,21 @@ def test_a_forest_with_a_single_quantity():
 def test_a_plot_changes_no_sample():
     script = COUNT + "prior q ~ beta(2, 2); {} sample 3 of p"
     assert plot(script.format("plot q against p;")).value == plot(script.format("")).value
+
+
+@pytest.mark.parametrize(
+    ("layers", "is_level"),
+    [("p", False), ("[0.1, 0.2, 0.2]", False), ("r", False), ("p * x for x in 0..1", True)],
+)
+def test_a_number_beside_other_layers_is_a_reference_line(layers, is_level):
+    answer = plot(f"prior p ~ beta(2, 2); prior r[{{A, B}}] ~ beta(2, 2); plot {layers}, 1 + 1")
+    assert answer.references == (("1 + 1", 2, is_level),)
+    scene = answer.scene()
+    assert 2 < (scene.y if is_level else scene.x).high < 2.2
+    assert (scene.marks[-1].y if is_level else scene.marks[-1].x).tolist() == [2, 2]
+
+
+def test_a_forest_writes_its_intervals():
+    answer = plot("prior m[{A, B}] ~ normal([0, 10], [1, 0.2]); plot m")
+    assert answer.scene().beside == ("0.00 [-1.96, 1.96]", "10.00 [9.61, 10.39]")
+    assert "│ 10.00 [9.61, 10.39]" in str(answer)

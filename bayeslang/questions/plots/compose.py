@@ -1,16 +1,27 @@
 """Puts layers on one pair of axes."""
 
+import math
+
 import numpy as np
 
 from bayeslang.distributions.table import Table
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
-from bayeslang.model.expression import as_array
+from bayeslang.model.expression import as_array, as_numeric
+from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.limits import afresh
 from bayeslang.numerics.weight import ONE
 from bayeslang.questions.answers.evaluation import has_labels
 from bayeslang.questions.answers.plot import Plot
-from bayeslang.questions.answers.plots.layers import Contours, Curve, Density, Forest, Layer, Masses
+from bayeslang.questions.answers.plots.layers import (
+    Contours,
+    Curve,
+    Density,
+    Forest,
+    Layer,
+    Masses,
+    Reference,
+)
 from bayeslang.questions.answers.plots.spans import hull
 from bayeslang.questions.elements import marginal_of
 from bayeslang.questions.plots import (
@@ -30,6 +41,10 @@ from bayeslang.questions.question import Question
 def plot(posterior: Posterior, question: Question) -> Plot:
     figure: Figure = question.argument
     requests, notes = figure.layers, list[str]()
+    constants = [each for each in requests if each.is_reference]
+    if len(constants) == len(requests):
+        constants = []
+    requests = tuple(each for each in requests if not (constants and each.is_reference))
     with afresh():  # The draws behind a picture change no `sample`, and depend on none.
         if check := next((request for request in requests if request.kind == "replicate"), None):
             if len(requests) > 1:
@@ -38,17 +53,26 @@ def plot(posterior: Posterior, question: Question) -> Plot:
         elif forest := next((request for request in requests if request.is_forest), None):
             if other := next((request for request in requests if not request.is_random), None):
                 raise _apart(other.words, f"the forest plot of `{forest.words}`")
-            drawn = forests.plot(posterior, requests, notes)
-        elif len(requests) == 1 and requests[0].is_random:
+            drawn = forests.plot(posterior, requests, len(figure.layers) == 1, notes)
+        elif len(figure.layers) == 1 and requests[0].is_random:
             drawn = distributions.alone(posterior, requests[0], notes)
         else:
             drawn = _layered(posterior, requests, notes)
     words = figure.words + question.supposing
     return drawn.replace(
-        title=_title(drawn, requests, words) if figure.title is None else figure.title,
+        references=tuple(_reference(each, drawn, requests[0]) for each in constants),
+        title=_title(drawn, figure.layers, words) if figure.title is None else figure.title,
         question=f"plot of {words}",
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def _reference(request: Request, plot: Plot, first: Request) -> Reference:
+    if plot.span is None and isinstance(plot.layers[0], Density):
+        raise _apart(first.words, f"`{request.words}`, since it has labels")
+    if not math.isfinite(value := float(to_float(as_numeric(request.y.term)))):
+        raise BayesError(f"`{request.words}` has no finite value to draw")
+    return Reference(request.words, value, all(isinstance(each, Curve) for each in plot.layers))
 
 
 def _title(plot: Plot, requests: tuple[Request, ...], words: str) -> str:

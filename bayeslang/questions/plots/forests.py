@@ -20,14 +20,14 @@ from bayeslang.questions.plots.request import MOST_ROWS, Request
 from bayeslang.render.plain import key_text
 
 
-def plot(posterior: Posterior, requests: tuple[Request, ...], notes: list[str]) -> Plot:
+def plot(posterior: Posterior, requests: tuple[Request, ...], is_alone: bool, notes: list[str]) -> Plot:
     indexed = [request for request in requests if request.is_forest]
     rows = [_rows(request, len({each.y.words for each in indexed}) > 1, notes) for request in requests]
     layers = [
         _forest(each.under(posterior), each.words, *row) for each, row in zip(requests, rows, strict=True)
     ]
     low, high = _span(layers)
-    if len(requests) == 1 and requests[0].kind == "quantity" and isinstance(requests[0].y.term, Expr):
+    if is_alone and requests[0].kind == "quantity" and isinstance(requests[0].y.term, Expr):
         layers = [layers[0]._replace(name="posterior" if posterior.factors else "prior")]
         if posterior.factors:
             with suppress(*NO_PRIOR):

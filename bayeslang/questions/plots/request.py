@@ -1,5 +1,6 @@
 """What a script asks to have drawn."""
 
+from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from bayeslang.errors import BayesError
@@ -39,6 +40,12 @@ class Request(NamedTuple):
     @property
     def is_random(self) -> bool:
         return self.kind in ("quantity", "distribution")
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether it is one known number."""
+        term = self.y.term
+        return self.kind == "quantity" and isinstance(term, int | float | Fraction) and type(term) is not bool
 
     @property
     def is_forest(self) -> bool:

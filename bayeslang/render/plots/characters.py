@@ -12,6 +12,7 @@ from bayeslang.render.style import Style, clipped, width
 from bayeslang.render.text_tables import INDENT, table
 
 _HEIGHT, _WIDEST, _NARROWEST = 18, 90, 30
+_CROWD = 120
 _KERNEL = threading.Lock()
 """plotext draws in C++, and makes no promise about threads."""
 _BRAILLE = "⠒"
@@ -19,6 +20,8 @@ _GLYPHS = {
     "line": (_BRAILLE + "*+x~^", "*+x~^v"),
     "dashes": ("·:'", ".,'"),
     "thick": ("━", "="),
+    "rule": ("┆╎", "|!"),
+    "level": ("┄╌", "-_"),
     "area": ("░▒▓", ":;%"),
     "bars": ("█▓▒░", "#@%&"),
     "pale": ("▒░▓", "+-%"),
@@ -28,7 +31,7 @@ _GLYPHS = {
 """For a terminal with Unicode, and for one without. Layers take them in turn, to differ without colour."""
 _KINDS = {"outline": "line"}
 _COLOURS = ("cyan", "orange", "green", "magenta", "blue", "red")
-_ORDER = ("area", "bars", "dashes", "line", "outline", "thick", "points", "rings")
+_ORDER = ("area", "bars", "rule", "dashes", "line", "outline", "thick", "points", "rings")
 """What comes later covers what came before."""
 _ASCII_FRAME = str.maketrans("─│┌┐└┘┬┴├┤┼", "-|+++++++++")
 
@@ -44,7 +47,9 @@ def drawn(scene: Scene, style: Style) -> str:
 
 
 def _depth(mark: Mark) -> tuple[int, float]:
-    """A narrow band is drawn over a wide one."""
+    """A narrow band is drawn over a wide one, and a line over a crowd of points."""
+    if mark.shape == "points" and len(mark.x) > _CROWD:
+        return _ORDER.index("bars"), 0.0
     return _ORDER.index(mark.shape), -float(np.nanmean(mark.y - mark.base)) if mark.shape == "area" else 0.0
 
 
@@ -64,7 +69,9 @@ class _Canvas:
         self.scene, self.style = shown, style
         self.keys = [style.one_line(key) for key in (shown.y.labels or {}).values()]
         self.margin = max(map(width, self.keys), default=-1) + 1
-        self.columns = max(min(style.width - 1, _WIDEST) - self.margin, _NARROWEST)
+        room, after = min(style.width - 1, _WIDEST) - self.margin, max(map(len, shown.beside), default=-1) + 1
+        self.beside = shown.beside if room - after >= _NARROWEST else ()
+        self.columns = max(room - after * bool(self.beside), _NARROWEST)
         self.figure = type(plotext.figure)(type(plotext.terminal)().limit(False, False))
         self.figure.theme("colorless").plot_size(self.columns, len(self.keys) + 3 if self.keys else _HEIGHT)
 
@@ -78,6 +85,8 @@ class _Canvas:
         if self.keys:
             margins = (" " * (self.margin - 1 - width(key)) + key + " " for key in ["", *self.keys, "", ""])
             lines = list(map(str.__add__, margins, lines))
+        for row, text in enumerate(self.beside, 1):
+            lines[row] += " " + text
         return [*lines, *self._legend()]
 
     def _scales(self) -> None:
@@ -95,6 +104,8 @@ class _Canvas:
 
     def _glyph(self, mark: Mark) -> str:
         def kind(each: Mark) -> str:
+            if each.shape == "rule" and each.y[0] == each.y[1]:
+                return "level"
             return "pale" if each.pale and each.shape == "bars" else _KINDS.get(each.shape, each.shape)
 
         alike = list(dict.fromkeys(each.colour for each in self.scene.marks if kind(each) == kind(mark)))
@@ -136,7 +147,7 @@ class _Canvas:
 
     def _legend(self) -> list[str]:
         """As many entries on each line as fit."""
-        lines, used, room = [""], 0, self.columns + self.margin
+        lines, used, room = [""], 0, max(min(self.style.width - 1, _WIDEST), self.columns + self.margin)
         for mark in {
             (each.caption, self._glyph(each)): each for each in self.scene.marks if each.caption
         }.values():

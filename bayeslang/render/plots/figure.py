@@ -101,6 +101,8 @@ def _draw(panel: Axes, mark: Mark) -> Artist:
             return panel.scatter(
                 x, y, 50 * mark.size, [to_rgba(face)], edgecolors=solid, linewidths=edge, zorder=4
             )
+        case "rule":
+            return panel.plot(x, y, ":", color=colour, linewidth=1.8, zorder=2.5)[0]
     width = {"line": 1.2 if mark.pale else 2.3, "dashes": 1.8, "thick": 3.5}[mark.shape]
     style, level = ("--", 3.5) if mark.shape == "dashes" else ("-", 3)
     return panel.plot(x, y, style, color=colour, linewidth=width, solid_capstyle="butt", zorder=level)[0]
@@ -113,6 +115,11 @@ def _frame(left: Axes, right: Axes, shown: Scene) -> None:
     if shown.right:
         _scale(right.yaxis, shown.right, shown.right.ticks(8))
         right.set_ylim(shown.right.low, shown.right.high)
+    if shown.beside:
+        side = left.secondary_yaxis("right")
+        side.set_ticks(list(shown.y.labels or ()), shown.beside, size=_TEXT - 1, color=_INK)
+        side.tick_params(length=0)
+        side.spines["right"].set_visible(False)
     for panel in (left, right):
         panel.spines[["top"] if shown.right else ["top", "right"]].set_visible(False)
         panel.tick_params(labelsize=_TEXT, colors=_INK)

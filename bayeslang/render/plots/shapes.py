@@ -58,6 +58,7 @@ class Mark(NamedTuple):
     | shape | is |
     |---|---|
     | `line`, `dashes`, `thick` | a line through the points, broken at NaN |
+    | `rule` | a thin line across the whole plot |
     | `outline` | closed lines, and what they enclose |
     | `area` | what lies between `base` and `y`, broken at NaN |
     | `bars` | from 0 up to `y`, each `size` wide |
@@ -65,7 +66,7 @@ class Mark(NamedTuple):
     | `points`, `rings` | each with an area of `size` times the usual |
     """
 
-    shape: Literal["line", "dashes", "thick", "outline", "area", "bars", "rows", "points", "rings"]
+    shape: Literal["line", "dashes", "thick", "rule", "outline", "area", "bars", "rows", "points", "rings"]
     x: Array
     y: Array
     caption: str = ""
@@ -85,6 +86,8 @@ class Scene(NamedTuple):
     """With `labels`, it has a row for each, the first at the top."""
     marks: list[Mark]
     right: Axis | None = None
+    beside: tuple[str, ...] = ()
+    """A text to the right of each row of `y`."""
     table: tuple[Grid, list[str]] | None = None
     """For a terminal, where labels read best as a table with bars: that, and the lines below it."""
 

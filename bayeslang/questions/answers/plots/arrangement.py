@@ -1,5 +1,6 @@
 """From layers to a scene: the axes that they need, and the marks and colour of each."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -31,6 +32,25 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?")
 
 
 def scene(plot: Chart) -> Scene:
+    shown = _of_layers(plot)
+    x, y = shown.x, shown.y
+    for _, value, is_level in plot.references:
+        x, y = (x, _reaching(y, value)) if is_level else (_reaching(x, value), y)
+    rules = (
+        marks.rule(each, x, y)._replace(colour=i) for i, each in enumerate(plot.references, len(plot.layers))
+    )
+    return shown._replace(x=x, y=y, marks=[*shown.marks, *rules])
+
+
+def _reaching(axis: Axis, value: float) -> Axis:
+    """With room around a value."""
+    low, high = _widened(hull(np.array([axis.low, axis.high, value])), _MARGIN / 2)
+    return axis._replace(
+        low=low if value <= axis.low else axis.low, high=high if value >= axis.high else axis.high
+    )
+
+
+def _of_layers(plot: Chart) -> Scene:
     if isinstance(plot.layers[0], Forest):
         return _forest(plot)
     if plot.span is None and isinstance(plot.layers[0], Density):
@@ -66,7 +86,21 @@ def _forest(plot: Chart) -> Scene:
         assert isinstance(layer, Forest)
         groups.append(marks.forest(layer, -np.arange(len(keys), len(keys) + len(layer.keys), dtype=float)))
         keys += [] if layer.dashed else layer.keys
-    return Scene(plot.title, Axis(plot.x_name, *plot.span or (0, 1)), _rows(keys), _coloured(plot, groups))
+    across, drawn = Axis(plot.x_name, *plot.span or (0, 1)), _coloured(plot, groups)
+    solid = [each for each in plot.layers if isinstance(each, Forest) and not each.dashed]
+    return Scene(plot.title, across, _rows(keys), drawn, beside=_estimates(solid))
+
+
+def _estimates(layers: list[Forest]) -> tuple[str, ...]:
+    """Each row's median and interval, to two digits of the narrowest interval."""
+    rows = np.concatenate([np.column_stack([each.median, each.lower, each.upper]) for each in layers])
+    widths = rows[:, 2] - rows[:, 1]
+    if not (widths > 0).any() or not np.isfinite(rows).all():
+        return ()
+    places = max(1 - math.floor(math.log10(widths[widths > 0].min())), 0)
+    form = f"z.{places}f" if places <= 6 and np.abs(rows).max() < 1e7 else "z.3g"
+    texts = ([format(each, form) for each in row] for row in rows)
+    return tuple(x if low == high else f"{x} [{low}, {high}]" for x, low, high in texts)
 
 
 def _labels(plot: Chart) -> Scene:
@@ -85,7 +119,8 @@ def _labels(plot: Chart) -> Scene:
 
 def _table(plot: Chart) -> tuple[Grid, list[str]]:
     layers = [each for each in plot.layers if isinstance(each, Density)]
-    series = [(each.name, each.bars) for each in layers if each.bars]
+    names = [plot.y_name or each.name if each.name == plot.x_name else each.name for each in layers]
+    series = [(name, each.bars) for name, each in zip(names, layers, strict=True) if each.bars]
     keys, heights, _ = series[-1][1]
     columns: Headed = [(plot.x_name, keys), *((name, Weight.of(bars.y)) for name, bars in series)]
     table = grid(columns, range(len(keys)), 3)._replace(bars=list(heights / heights.max()))
@@ -169,6 +204,8 @@ def _across(plot: Chart, drawn: list[Mark], labels: dict[float, str] | None) -> 
         room = max(_MARGIN / 2, 0.5 / (len(labels) - 1))
     elif any(isinstance(layer, Masses) for layer in plot.layers):
         room = 2 * _MARGIN
+    elif any(isinstance(layer, Contours) for layer in plot.layers):
+        room = _MARGIN
     else:
         room = _MARGIN / 2 * any(mark.shape not in ("line", "dashes", "area") for mark in drawn)
     whole = all((_values(layer) % 1 == 0).all() for layer in plot.layers) if labels is None else False
@@ -207,7 +244,8 @@ def _up(plot: Chart, drawn: list[Mark]) -> Axis:
     )
     if from_zero and values.min() == 0:
         low = 0.0
-    return Axis("" if from_zero else plot.y_name, low, high, whole=bool((values % 1 == 0).all()))
+    is_named = not from_zero or plot.y_name == "count"
+    return Axis(plot.y_name * is_named, low, high, whole=bool((values % 1 == 0).all()))
 
 
 def _height_name(plot: Chart) -> str:

@@ -80,6 +80,15 @@ class Forest(NamedTuple):
     """For the prior, which has the posterior's keys."""
 
 
+class Reference(NamedTuple):
+    """A line at a constant, such as that of no effect."""
+
+    name: str
+    value: float
+    is_level: bool
+    """Whether it is a value of y, as it is beside curves and points."""
+
+
 Layer: TypeAlias = Density | Histogram | Curve | Contours | Masses | Forest
 
 
@@ -87,6 +96,7 @@ class Chart(Record):
     """Layers on one pair of axes."""
 
     layers: tuple[Layer, ...]
+    references: tuple[Reference, ...] = ()
     title: str = ""
     x_name: str = ""
     y_name: str = ""

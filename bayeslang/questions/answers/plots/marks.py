@@ -12,9 +12,10 @@ from bayeslang.questions.answers.plots.layers import (
     Forest,
     Histogram,
     Masses,
+    Reference,
     Series,
 )
-from bayeslang.render.plots.shapes import Mark
+from bayeslang.render.plots.shapes import Axis, Mark
 
 CROWD = 40
 """More bars than this are drawn without gaps, and more points smaller."""
@@ -48,7 +49,7 @@ def stems(layer: Density, bars: Series) -> Iterator[Mark]:
 
 
 def dots(layer: Density, bars: Series) -> Iterator[Mark]:
-    size = 1.0 if len(bars.x) <= CROWD else 0.15
+    size = 1.0 if len(bars.x) <= CROWD else 0.4
     yield Mark("rings" if layer.dashed else "points", bars.x, bars.y, layer.name, size=size)
 
 
@@ -111,3 +112,9 @@ def forest(layer: Forest, rows: Array) -> Iterator[Mark]:
         yield Mark("dashes" if layer.dashed else "thick", *intervals, caption)
     if not layer.dashed:
         yield Mark("rings" if is_random else "points", layer.median, rows, "" if is_random else layer.name)
+
+
+def rule(reference: Reference, x: Axis, y: Axis) -> Mark:
+    name, value, is_level = reference
+    across, up = ((x.low, x.high), (value, value)) if is_level else ((value, value), (y.low, y.high))
+    return Mark("rule", np.array(across), np.array(up), name)
