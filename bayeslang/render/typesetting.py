@@ -16,6 +16,9 @@ _NUMBER = re.compile(
 )
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|inf|\S| ")
 _DECORATED = re.compile(r"(?P<stem>[^\W\d_]+?)(?P<bar>_?bar)?(?:(?P<digits>\d+)|_(?P<word>[^\W_]+))?")
+_OPEN, _CLOSE = "\1", "\2"
+"""They stand for brackets until those are paired. Printable text has neither."""
+_BRACKETED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 _SPACED = "=+-×÷∝≈<>≤≥≠~|→"
 _BREAKS = re.compile(r" [=+\-×÷∝≈~] |, ")
 """A long formula may go on to the next line here."""
@@ -91,13 +94,24 @@ class _Typeset:
     power: Callable[[str, str], str]
     root: Callable[[str], str]
     ways: Callable[[str, str], str]
+    tall: Callable[[str], str]
+    quotient_sign: str
     space: str
 
     def __init__(self, digits: int) -> None:
         self.digits = digits
 
     def row(self, row: Row) -> str:
-        return "".join(self._pieces(row))
+        text = "".join(self._pieces(row))
+        while (paired := _BRACKETED.sub(lambda found: self._bracketed(found[1]), text)) != text:
+            text = paired
+        return text.replace(_OPEN, self.sign("(", False)).replace(_CLOSE, self.sign(")", False))
+
+    def _bracketed(self, inside: str) -> str:
+        """Brackets grow to hold a quotient."""
+        if self.quotient_sign in inside:
+            return self.tall(inside)
+        return self.sign("(", False) + inside + self.sign(")", False)
 
     def _pieces(self, row: Row) -> Iterator[str]:
         for piece in row:
@@ -133,7 +147,9 @@ class _Typeset:
         tokens: list[str] = _TOKEN.findall(text)
         made = []
         for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
-            if token != " ":
+            if token in "()":
+                made.append(_OPEN if token == "(" else _CLOSE)
+            elif token != " ":
                 made.append(
                     self.sign(
                         "∞" if token == "inf" else token, token in _SPACED and (before == " " or after == " ")
@@ -160,6 +176,7 @@ class _MathML(_Typeset):
     ways = (
         '<mrow><mo>(</mo><mfrac linethickness="0"><mrow>{}</mrow><mrow>{}</mrow></mfrac><mo>)</mo></mrow>'
     ).format
+    tall, quotient_sign = "<mrow><mo>(</mo>{}<mo>)</mo></mrow>".format, "<mfrac"
     space = '<mspace width=".2em"></mspace>'
 
     def symbol(self, name: str, subscript: str, has_bar: bool = False) -> str:
@@ -186,6 +203,7 @@ class _LaTeX(_Typeset):
     power = "{{{}}}^{{{}}}".format
     root = r"\sqrt{{{}}}".format
     ways = r"{{{} \choose {}}}".format
+    tall, quotient_sign = r"\left({}\right)".format, r"\frac"
     space = r"\,"
 
     def symbol(self, name: str, subscript: str, has_bar: bool = False) -> str:
@@ -222,11 +240,14 @@ def latex(row: Row, digits: int) -> str:
 
 def _broken(row: Row) -> Iterator[Row]:
     start = depth = 0
+    is_tall = any(isinstance(piece, Quotient) for piece in row)
     for position, piece in enumerate(row):
         if not isinstance(piece, str):
             continue
         depth += piece.count("(") - piece.count(")")
-        if _BREAKS.search(piece) and not (depth and piece == " = "):  # A parameter stays with its name.
+        # A parameter stays with its name, and brackets that must grow stay with each other.
+        is_held = depth and (piece == " = " or (is_tall and piece != ", "))
+        if _BREAKS.search(piece) and not is_held:
             end = position + 1 if piece.endswith(", ") or not piece.startswith(" ") else position
             yield from filter(None, [row[start:end]])
             start = end

@@ -83,7 +83,7 @@ def bayes_step(problem: Problem, hypothesis: Hypothesis) -> Step:
     ]
     best, fittest = after.logs.argmax(), likelihood.logs.argmax()
     if likelihood.logs[fittest] - likelihood.logs[best] > 1e-9 < after.logs[best] - after.logs[fittest]:
-        named = [key_text(scalar(values[position])) for position in (fittest, best)]
+        named = [f"{name} = {key_text(scalar(values[position]))}" for position in (fittest, best)]
         outweighed = f"{named[0]} has the highest likelihood, but {named[1]} is the most probable"
         lines.append((f"{outweighed}: its prior outweighs the data.",))
     return Step(f"Bayes' table for {name}", (), table, (*others, *lines))

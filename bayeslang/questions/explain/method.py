@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from bayeslang.inference.planning.lowering import equation
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers import Samples, Step
@@ -43,7 +44,8 @@ def method_step(problem: Problem) -> Step:
 def _is_summed(problem: Problem, variable: Variable) -> bool:
     """A count that is asked about has a distribution of its own, and is not summed away."""
     is_subject = len(problem.terms) == 1 and problem.terms[0].variables == {variable}
-    return not is_subject and not has_parts(variable)
+    is_stated = any(variable is found[0] for found in map(equation, problem.informed.factors) if found)
+    return not is_subject and not is_stated and not has_parts(variable)
 
 
 def _names(variables: Iterable[Variable]) -> str:
