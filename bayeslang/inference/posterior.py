@@ -123,7 +123,7 @@ class Posterior:
         return Posterior((self.factors_linked_to([term]), None), self._givens, self._cache)
 
     def factors_linked_to(self, terms: Sequence[Term]) -> tuple[Factor, ...]:
-        linked = {factor for part in self.parts.linked_to(variables_of(terms)) for factor in part.factors}
+        linked = self.parts.bearing_on(terms)
         return tuple(factor for factor in self.factors if factor in linked)
 
     def evidence(self) -> Weight:

@@ -165,3 +165,16 @@ def test_simplifying_keeps_the_value_of_a_random_term():
             assert float(substitute(simple, at)) == pytest.approx(value, rel=1e-6, abs=1e-9), term
             compared += 1
     assert compared > 150
+
+
+def test_models_that_share_only_a_symbol_are_derived_apart():
+    coin = "prior q ~ beta(a, b); observe y of n for q; "
+    gauge = "prior r ~ normal(m, t); observe x ~ normal(r, s / sqrt(n)); "
+    for own, question in (coin, "explain mean q"), (gauge, "explain mean r"):
+        alone, together = (Session().run(SYMBOLS + model + question)[-1] for model in (own, coin + gauge))
+        assert together.value == alone.value
+
+
+def test_a_formula_goes_into_a_text():
+    (answer,) = Session().run(SYMBOLS + 'prior q ~ beta(a, b); print f"it is {mean(q)}"')
+    assert answer.value == "it is a / (a + b)"

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError, SymbolError, impossible
+from bayeslang.graphs import linked_groups
 from bayeslang.inference.cases.case import Case, check_comparable, possible
 from bayeslang.inference.cases.expansion import cases_of
 from bayeslang.inference.network import Network, ancestry
@@ -44,6 +45,20 @@ class Parts:
         position = self._position
         reached = variables if variables <= position.keys() else ancestry(variables, {})
         return [self.networks[i] for i in sorted({position[v] for v in reached if v in position})]
+
+    def bearing_on(self, terms: Sequence[Term]) -> set[Factor]:
+        """The factors of the parts that are linked to the terms. A symbol is a constant, so it links none."""
+        variables = variables_of(terms)
+        factors = [factor for part in self.linked_to(variables) for factor in part.factors]
+        if not factors or not self.letters(terms):
+            return set(factors)
+
+        def unknowns(factor: Factor | None) -> list[Variable]:
+            behind = ancestry(variables if factor is None else factor.variables, {})
+            return [each for each in behind if type(each) is not Letter]
+
+        linked = set(linked_groups([None, *factors], unknowns)[0])
+        return {factor for factor in factors if factor in linked or not unknowns(factor)}
 
     def letters(self, terms: Sequence[Term]) -> list[Variable]:
         """The symbols that bear on the terms or, if there are none, on the evidence."""

@@ -158,9 +158,9 @@ def _asked(scope: Scope, posed: Posed, arguments: Sequence[Term], first: Asked |
         return Asked(_function_of_variables(scope, posed, table, arguments), terms, table)
     upstream, scope.sources = scope.sources, NO_SOURCES
     asked = first or Asked(_answered(scope, posed, upstream), terms)
-    scope.upstream |= (
-        upstream.beside([asked.value.estimate]) if isinstance(asked.value, Quantity) else upstream
-    )
+    if isinstance(asked.value, Quantity) and asked.value.is_constant:  # A formula in symbols has no error.
+        upstream = upstream.beside([asked.value.estimate])
+    scope.upstream |= upstream
     return asked
 
 
