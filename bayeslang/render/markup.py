@@ -118,7 +118,8 @@ def _table(grid: Grid) -> str:
 def _image(plot: Drawable) -> str:
     data = base64.b64encode(picture(plot, "png")).decode()
     looks = 'width="640" style="max-width:100%"'
-    return f'<img src="data:image/png;base64,{data}" alt="{in_html(plot.question)}" {looks}>'
+    caption = plot.caption and _tag("small", in_html(plot.caption), f"{_FAINT};display:block", "method")
+    return f'<img src="data:image/png;base64,{data}" alt="{in_html(plot.question)}" {looks}>{caption}'
 
 
 def _tag(name: str, inner: str, style: str, kind: str = "") -> str:

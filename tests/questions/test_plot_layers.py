@@ -187,3 +187,28 @@ def test_a_forest_writes_its_intervals():
     answer = plot("prior m[{A, B}] ~ normal([0, 10], [1, 0.2]); plot m")
     assert answer.scene().beside == ("0.00 [-1.96, 1.96]", "10.00 [9.61, 10.39]")
     assert "│ 10.00 [9.61, 10.39]" in str(answer)
+
+
+def test_what_is_given_makes_a_posterior():
+    drawn = plot("prior p ~ beta(1, 1); likelihood k ~ binomial(3, p); plot p given k = 2")
+    assert drawn.title == "Posterior of p given k = 2"
+
+
+@pytest.mark.parametrize(
+    ("layers", "method"),
+    [
+        ("[1, 2, 2, 5]", ""),
+        ("p", "closed form"),
+        ("p, q", "quadrature"),
+        ("[p, q]", "quadrature"),
+        ("prob(q < x) for x in [0, 1]", "quadrature"),
+        ("p * q * x for x in [1, 2]", "sampling"),
+        ("p against q", "sampling"),
+        ("replicate(y)", "sampling"),
+    ],
+)
+def test_a_picture_states_its_crudest_method(layers, method):
+    model = "let y = [1, 2, 0]; prior q ~ lognormal(0, 1); observe y ~ poisson(q); "
+    drawn = plot(f"{COUNT}{model}plot {layers}")
+    assert drawn.caption == method
+    assert (f">{method}</small>" in bayeslang.render.html(drawn)) == bool(method)

@@ -8,6 +8,7 @@ from bayeslang.errors import BayesError, LimitError
 from bayeslang.interpreter.asking import curves, subjects
 from bayeslang.interpreter.asking.conditions import conditions
 from bayeslang.interpreter.asking.posing import Posed, prepared
+from bayeslang.interpreter.context import propagation
 from bayeslang.interpreter.context.names import is_call_of
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.expressions import calls, replicates
@@ -43,7 +44,9 @@ def pose(scope: Scope, node: tree.Question) -> Posed | Answer:
         scope, node.title, "a text", 'put it in quotes, as in `title "Dose and response"`'
     )
     about = tuple(each.y for each in requests if each.is_random)[:1]
-    figure = Figure(tuple(requests), ", ".join(map(subjects.words_of, layers)), title)
+    figure = Figure(
+        tuple(requests), ", ".join(map(subjects.words_of, layers)), title, propagation.method(scope)
+    )
     question = Question("plot", about, given.words, figure, changes=scope.changes)
     has_rows = scope.row and scope.row.count
     return Posed(posterior, question, given, ()) if about or has_rows else ask(posterior, question)
@@ -70,7 +73,9 @@ def overlaid(rows: Sequence[Posed], captions: Sequence[str]) -> Answer:
             name = caption if len(figure.layers) == 1 else f"{each.words}, {caption}"
             requests.append(each._replace(words=name, posterior=row.posterior))
     _check_count(len(requests))
-    return ask(rows[0].posterior, rows[0].question._replace(argument=figure._replace(layers=tuple(requests))))
+    inherited = max(row.question.argument.inherited for row in rows)
+    figure = figure._replace(layers=tuple(requests), inherited=inherited)
+    return ask(rows[0].posterior, rows[0].question._replace(argument=figure))
 
 
 def _with_terms(requests: list[Request], drawn: list[Quantity]) -> list[Request]:

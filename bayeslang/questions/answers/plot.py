@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bayeslang import render
+from bayeslang.numerics.estimate import Method
 from bayeslang.questions.answers.answer import Answer
 from bayeslang.questions.answers.plots.layers import Chart
 from bayeslang.render.blocks import Block, Picture
@@ -32,6 +33,12 @@ class Plot(Chart, Answer):
     @property
     def value(self) -> str:
         return str(self)
+
+    @property
+    def caption(self) -> str:
+        """The crudest method behind the picture; nothing for one of known values."""
+        method = Method(max(self.inherited, *(each.method for each in self.layers)))
+        return "" if method == Method.EXACT else str(method)
 
     @property
     def size(self) -> int:

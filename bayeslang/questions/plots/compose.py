@@ -62,6 +62,7 @@ def plot(posterior: Posterior, question: Question) -> Plot:
     return drawn.replace(
         references=tuple(_reference(each, drawn, requests[0]) for each in constants),
         title=_title(drawn, figure.layers, words) if figure.title is None else figure.title,
+        inherited=figure.inherited,
         question=f"plot of {words}",
         notes=tuple(dict.fromkeys(notes)),
     )

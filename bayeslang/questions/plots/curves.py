@@ -31,17 +31,22 @@ def layer(posterior: Posterior, request: Request, notes: list[str]) -> Curve:
     )
     if request.kind == "pair":
         x, y = _thinned(x, y, notes)
+    methods = [Method.EXACT, Method.EXACT]
     if isinstance(x, Expr):
         notes.append(f"`{request.x.words}` is random, and is drawn at its median")
-        x = _intervals(posterior, x)[1]
-    lower, y, upper = _intervals(posterior, y) if isinstance(y, Expr) else (None, to_float(y), None)
+        (_, x, _), methods[0] = _intervals(posterior, x)
+    band = None
+    if isinstance(y, Expr):
+        (lower, y, upper), methods[1] = _intervals(posterior, y)
+        band = lower, upper
+    y = to_float(as_array(y))
     x = places(as_array(x))
     shown = np.isfinite(y) & (x.dtype == object or np.isfinite(x))
     check_finite(request, shown, notes)
     if x.dtype != object:
         x = np.where(np.isfinite(x), x, np.nan)
-    band = None if lower is None or upper is None else (lower, upper)
-    return Curve(request.words, x, np.where(shown, y, np.nan), band, request.kind == "curve" and len(x) > 1)
+    is_joined = request.kind == "curve" and len(x) > 1
+    return Curve(request.words, x, np.where(shown, y, np.nan), band, is_joined, max(methods))
 
 
 def _thinned(x: Term, y: Term, notes: list[str]) -> tuple[Term, Term]:
@@ -58,23 +63,26 @@ def _thinned(x: Term, y: Term, notes: list[str]) -> tuple[Term, Term]:
     return vectors.take(x, kept), vectors.take(y, kept)
 
 
-def summarised(marginals: Iterable[Marginal]) -> Array:
-    """Three rows: the lower ends of the 95% intervals, the medians, and the upper ends."""
-    rows = [np.insert(central(each, TAIL), 1, to_float(each.quantile(HALF).value)) for each in marginals]
-    return np.array(rows).T
+def summarised(marginals: Iterable[Marginal]) -> tuple[Array, Method]:
+    """Three rows, of the 95% intervals' lower ends, the medians and the upper ends; and their method."""
+    rows, method = [], Method.CLOSED_FORM
+    for each in marginals:
+        rows.append(np.insert(central(each, TAIL), 1, to_float(each.quantile(HALF).value)))
+        method = max(method, each.method)
+    return np.array(rows).T, method
 
 
-def _intervals(posterior: Posterior, vector: Term) -> Array:
+def _intervals(posterior: Posterior, vector: Term) -> tuple[Array, Method]:
     """As `summarised`. An element may be a constant, as the NaN of a gap is."""
     elements = vectors.elements(vector)
     is_random = np.array([isinstance(each, Expr) for each in elements])
     ends = np.tile([np.nan if isinstance(each, Expr) else to_float(each) for each in elements], (3, 1))
     random = vector if is_random.all() else vectors.take(vector, np.flatnonzero(is_random))
-    ends[:, is_random] = _random_intervals(posterior, random)
-    return ends
+    ends[:, is_random], method = _random_intervals(posterior, random)
+    return ends, method
 
 
-def _random_intervals(posterior: Posterior, vector: Term) -> Array:
+def _random_intervals(posterior: Posterior, vector: Term) -> tuple[Array, Method]:
     """An integral for each point would take seconds, so without a formula they are read from draws."""
     size = size_of(vector) or 1
     probes = (marginal_of(posterior, vectors.take(vector, i)) for i in (size // 3, size - 1))
@@ -86,7 +94,7 @@ def _random_intervals(posterior: Posterior, vector: Term) -> Array:
         with afresh():  # The same draws for each part, so that the parts join up.
             draws = drawn(posterior, vectors.take(vector, positions))
         parts.append(np.quantile(draws, [float(TAIL), 0.5, float(1 - TAIL)], axis=1, method="inverted_cdf"))
-    return np.concatenate(parts, axis=1)
+    return np.concatenate(parts, axis=1), Method.SAMPLING
 
 
 def drawn(posterior: Posterior, vector: Term) -> Array:

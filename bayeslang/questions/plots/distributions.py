@@ -42,19 +42,27 @@ class Source(NamedTuple):
     log_likelihood: Callable[[Array], Array] | None = None
     """Drawn in place of the density, and scaled to enclose an area of 1. NaN where it is not known."""
 
+    def layer(self, curve: Series | None, bars: Series | None) -> Density:
+        method = max(self.marginal.method, Method.CLOSED_FORM if curve else Method.EXACT)
+        return Density(self.name, curve, bars, self.region, self.dashed, method)
+
 
 def alone(posterior: Posterior, request: Request, notes: list[str]) -> Plot:
     """A distribution with its 95% set, and a quantity's with its prior too."""
     marginal = marginal_of(posterior, request.y.term)
     main = Source(request.words, marginal, region(marginal))
     if request.kind == "quantity":
-        main = main._replace(name="posterior" if posterior.factors else "prior")
+        main = main._replace(name=stage(posterior))
     x_name = request.words if request.kind == "quantity" or has_labels(main.marginal) else ""
     if request.kind == "quantity" and posterior.factors:
         with suppress(*NO_PRIOR):
             prior = Source("prior", marginal_of(posterior.prior, request.y.term), dashed=True)
             return _with_priors(main, [prior], notes).replace(x_name=x_name)
     return _with_priors(main, [], notes).replace(x_name=x_name)
+
+
+def stage(posterior: Posterior) -> str:
+    return "posterior" if posterior.factors or posterior.givens else "prior"
 
 
 def _with_priors(main: Source, priors: list[Source], notes: list[str]) -> Plot:
@@ -82,7 +90,7 @@ def _drawn(sources: list[Source], span: Span | None, notes: list[str]) -> Plot:
     bars = _bars(sources, span, notes)
     curves, ceiling = _curves(sources, span) if span else ([None] * len(sources), None)
     parts = zip(sources, curves, bars, strict=True)
-    layers = tuple(Density(each.name, curve, bar, each.region, each.dashed) for each, curve, bar in parts)
+    layers = tuple(each.layer(curve, bar) for each, curve, bar in parts)
     return Plot(layers=layers, span=span, ceiling=ceiling)
 
 
@@ -103,7 +111,7 @@ def _logarithmic(sources: list[Source]) -> Plot:
     x = np.unique(np.concatenate([np.logspace(low, high, 201), _ends(main.region)]))
     heights = [np.exp(each.marginal.density(x).log + np.log(x)) * np.log(10) for each in sources]
     layers = tuple(
-        Density(each.name, Series(np.log10(x), y, _inside(each.region, x)), None, each.region, each.dashed)
+        each.layer(Series(np.log10(x), y, _inside(each.region, x)), None)
         for each, y in zip(sources, heights, strict=True)
     )
     ceiling = _HEADROOM * float(min(np.max(heights), 3 * heights[-1].max()))

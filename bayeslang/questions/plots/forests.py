@@ -14,7 +14,7 @@ from bayeslang.questions.answers.plots.layers import Forest
 from bayeslang.questions.answers.plots.spans import Span, hull, padded
 from bayeslang.questions.elements import Elements
 from bayeslang.questions.plots.curves import summarised
-from bayeslang.questions.plots.distributions import NO_PRIOR
+from bayeslang.questions.plots.distributions import NO_PRIOR, stage
 from bayeslang.questions.plots.extent import WIDEST
 from bayeslang.questions.plots.request import MOST_ROWS, Request
 from bayeslang.render.plain import key_text
@@ -28,7 +28,7 @@ def plot(posterior: Posterior, requests: tuple[Request, ...], is_alone: bool, no
     ]
     low, high = _span(layers)
     if is_alone and requests[0].kind == "quantity" and isinstance(requests[0].y.term, Expr):
-        layers = [layers[0]._replace(name="posterior" if posterior.factors else "prior")]
+        layers = [layers[0]._replace(name=stage(posterior))]
         if posterior.factors:
             with suppress(*NO_PRIOR):
                 layers.insert(0, _forest(posterior.prior, "prior", *rows[0])._replace(dashed=True))
@@ -56,7 +56,8 @@ def _forest(posterior: Posterior, name: str, vector: Term, keys: list[str]) -> F
         raise BayesError(
             f"`{name}` has labels for values, so it has no intervals", "plot one element at a time"
         )
-    return Forest(name, keys, *summarised(elements))
+    (lower, median, upper), method = summarised(elements)
+    return Forest(name, keys, lower, median, upper, method=method)
 
 
 def _span(layers: list[Forest]) -> Span:

@@ -40,9 +40,9 @@ def layer(posterior: Posterior, request: Request, notes: list[str]) -> Layer:
         return _masses(posterior, request.words, x, y)
     if across is not None:
         notes.append(f"each interval of `{request.words}` is given that value of `{request.x.words}`")
-        each = (marginal_of(posterior.given(ops.equal(x, value)), y) for value in across.tolist())
-        lower, median, upper = summarised(each)
-        return Curve(request.words, places(across), median, (lower, upper), joined=False)
+        given = (marginal_of(posterior.given(ops.equal(x, value)), y) for value in across.tolist())
+        (lower, median, upper), method = summarised(given)
+        return Curve(request.words, places(across), median, (lower, upper), joined=False, method=method)
     draws = drawn(posterior, vectors.stack(x, y))
     return Contours(request.words, _outlines(*draws))
 
@@ -66,7 +66,7 @@ def _masses(posterior: Posterior, name: str, x: Term, y: Term) -> Masses:
     least = ranked[np.searchsorted(np.cumsum(ranked), _LEVELS[0] - 1e-12)]
     kept = np.flatnonzero(probability >= _LEAST_MASS * ranked[0])[: MOST_ROWS**2]
     inside = probability[kept] >= least * (1 - 1e-9)  # Equal masses are all in or all out.
-    return Masses(name, places(across[kept]), to_float(up[kept]), probability[kept], inside)
+    return Masses(name, places(across[kept]), to_float(up[kept]), probability[kept], inside, weights.method)
 
 
 def _outlines(x: Array, y: Array) -> dict[float, tuple[Array, Array]]:

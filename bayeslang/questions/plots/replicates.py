@@ -10,6 +10,7 @@ from bayeslang.model.expression import Variable, applies, as_value, in_order
 from bayeslang.model.replicas import replica
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, are_labels, to_float
+from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import check_time, current_run
 from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.plots.layers import Curve, Histogram
@@ -58,7 +59,7 @@ def _copies(posterior: Posterior, request: Request, size: int) -> Array:
 
 def _ranges(request: Request, x: Array, counts: Array) -> Curve:
     lower, median, upper = np.quantile(counts.astype(float), [0.025, 0.5, 0.975], axis=1)
-    return Curve(request.words, x, median, (lower, upper), joined=False)
+    return Curve(request.words, x, median, (lower, upper), joined=False, method=Method.SAMPLING)
 
 
 def _by_label(request: Request, labels: list[str], observed: Array, counts: Array) -> Plot:

@@ -7,6 +7,7 @@ from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import size_of
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.estimate import Method
 from bayeslang.questions.question import Subject
 
 MOST_ROWS = 40
@@ -57,6 +58,7 @@ class Figure(NamedTuple):
     words: str
     """All the layers, as the script has them."""
     title: str | None = None
+    inherited: Method = Method.EXACT
 
 
 def check_finite(request: Request, finite: Array, notes: list[str]) -> None:

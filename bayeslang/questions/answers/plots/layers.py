@@ -3,6 +3,7 @@
 from typing import NamedTuple, TypeAlias
 
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.estimate import Method
 from bayeslang.questions.answers.answer import Record
 from bayeslang.questions.answers.region import Region
 
@@ -27,6 +28,7 @@ class Density(NamedTuple):
     """The 95% set, if it is marked."""
     dashed: bool = False
     """For a prior or a likelihood, which is there to compare with."""
+    method: Method = Method.EXACT
 
 
 class Histogram(NamedTuple):
@@ -34,6 +36,7 @@ class Histogram(NamedTuple):
     edges: Array
     heights: Array
     """Counts if it is the only layer, and otherwise shares for each unit of x."""
+    method: Method = Method.EXACT
 
 
 class Curve(NamedTuple):
@@ -47,6 +50,7 @@ class Curve(NamedTuple):
     """The lower and upper ends of each 95% interval."""
     joined: bool = True
     """If not, they are separate points."""
+    method: Method = Method.EXACT
 
 
 class Contours(NamedTuple):
@@ -55,6 +59,7 @@ class Contours(NamedTuple):
     name: str
     outlines: dict[float, tuple[Array, Array]]
     """For each probability, the x and y of closed lines, with NaN after each line."""
+    method: Method = Method.SAMPLING
 
 
 class Masses(NamedTuple):
@@ -66,6 +71,7 @@ class Masses(NamedTuple):
     probability: Array
     inside: Array
     """Whether each pair is among the fewest that hold 95%."""
+    method: Method = Method.EXACT
 
 
 class Forest(NamedTuple):
@@ -78,6 +84,7 @@ class Forest(NamedTuple):
     upper: Array
     dashed: bool = False
     """For the prior, which has the posterior's keys."""
+    method: Method = Method.EXACT
 
 
 class Reference(NamedTuple):
@@ -106,6 +113,8 @@ class Chart(Record):
     """The top of the density's axis, which an infinite density passes."""
     logarithmic: bool = False
     """If so, `span` and the curves are those of the quantity's log10. A `region` stays in its own units."""
+    inherited: Method = Method.EXACT
+    """The crudest method among the answers that the script has put into the layers."""
 
     @property
     def posterior(self) -> Layer:
