@@ -124,7 +124,7 @@ ASKING = (
     ),
     Entry(
         "explain",
-        "explain [QUESTION]",
+        'explain [QUESTION [to "FILE"]]',
         "Shows the working of that question, or else of the last one or the posterior.",
         _COUNT + "explain mean p",
     ),

@@ -230,16 +230,21 @@ class Interpreter:
         if not node.arguments and scope.is_variable(word := statement.span.text):
             scope.note(f"`{word}` alone is the question; for your own `{word}`, write `print {word}`")
         posed, answer = answers.asked(scope, node)
-        if node.file is not None and self.files.takes_answers:
-            from bayeslang.interpreter.statements import exports
-
-            answer = exports.write(scope, answer, node.file, self.files)
-        if isinstance(posed, Posed):
-            self.state = State(*self.state[:3], posed)
+        answer = self._written(scope, answer, node)
+        if isinstance(posed, Posed) or explaining.is_table(scope, node):
+            self.state = State(*self.state[:3], posed if isinstance(posed, Posed) else node)
         return answer
 
     def _explain(self, scope: Scope, statement: tree.Explain) -> Answer:
-        return explaining.explanation(scope, statement, self.state.question)
+        answer = explaining.explanation(scope, statement, self.state.question)
+        return self._written(scope, answer, statement.question)
+
+    def _written(self, scope: Scope, answer: Answer, node: tree.Question | None) -> Answer:
+        if node is None or node.file is None or not self.files.takes_answers:
+            return answer
+        from bayeslang.interpreter.statements import exports
+
+        return exports.write(scope, answer, node.file, self.files)
 
     def _command(self, scope: Scope, statement: tree.Command) -> Answer | None:
         match statement.word:

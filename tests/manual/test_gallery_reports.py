@@ -66,6 +66,8 @@ def test_the_lecture():
     eta = np.linspace(-8, 8, 2001)
     weights = stats.norm.pdf(eta) * stats.binom.pmf(4, 18, special.expit(eta))
     assert found["explain mean eta"].value == approx(np.average(eta, weights=weights))
+    mean = "(n * tau^2 * xbar + mu0 * sigma^2) / (n * tau^2 + sigma^2)"
+    assert found["explain mean mu"].value == mean
 
 
 @pytest.mark.parametrize(("name", "figures"), [("meta_analysis", 1), ("calibration", 2), ("lecture", 1)])

@@ -296,3 +296,42 @@ def test_a_large_regression_shows_what_is_asked_about_and_the_integral_that_is_l
     table = steps["Bayes' theorem"]
     marginals = [stats.multivariate_normal(cov=s**2 * np.eye(60) + design @ design.T) for s in table["s"]]
     assert table["likelihood"].log == pytest.approx([each.logpdf(y) for each in marginals])
+
+
+def test_a_power_is_the_sum_over_the_outcomes_that_win():
+    script = "prior p ~ beta(1, 1); likelihood k ~ binomial(8, p); let win = prob(p > 0.3 given k) > 0.95; "
+    winners = [k for k in range(9) if stats.beta.sf(0.3, 1 + k, 9 - k) > 0.95]
+    text = working(script + "explain prob win given p = 0.5")
+    assert f"win holds in {len(winners)} of 9 cases" in text
+    assert f"Together they have {sum(math.comb(8, k) for k in winners)}/256" in text
+
+
+def test_a_conjugate_evidence_is_shown_as_its_integral():
+    assert "Z = ∫ π(p) L(p) dp = 1/19" in working(COIN + "explain evidence")
+
+
+@pytest.mark.parametrize("asked", ["explain", "explain mean a, b, s", "mean a; sd a, b, s; explain"])
+def test_a_summary_table_has_one_derivation(asked):
+    priors = "prior a ~ normal(0, 5); prior b ~ normal(0, 5); prior s ~ halfnormal(1); "
+    text = working(priors + "observe [2, 4, 7] ~ normal(a + b * [1, 2, 3], s); " + asked)
+    assert " of a, b, s, step by step" in text
+    assert "a 3 6 13 b 6 14 31" in text, "the normal equations"
+    assert "Updated in closed form: a, b. Integrated numerically: s." in text
+
+
+def test_a_summary_table_is_explained_under_its_changes():
+    text = working(COIN + "prior q ~ beta(2, 2); explain mean p, q with p ~ beta(3, 3)")
+    assert "beta(alpha = 7, beta = 17)" in text
+    assert "p 0.291667 = 7/24" in text
+
+
+def test_a_derivation_is_written_to_a_file(tmp_path):
+    bayeslang.Session(files=tmp_path).run(COIN + 'explain mean p to "mean.tex"')
+    assert r"\frac{9}{10}\times \frac{2}{9}" in (tmp_path / "mean.tex").read_text()
+
+
+def test_brackets_grow_only_round_a_quotient():
+    (answer,) = bayeslang.run("prior x ~ normal(0, 1); observe 4 of 18 for logistic(x); explain mean")
+    latex = render.latex(answer)
+    assert latex.count(r"\left(") == latex.count(r"\right)") == 1
+    assert r"\textrm{exp}\left(-\frac{{{x}}^{2}}{2}\right)" in latex

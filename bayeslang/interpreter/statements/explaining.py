@@ -1,10 +1,11 @@
 """`explain`: the question that it is about, and the words of the statements behind it."""
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.graphs import reachable
-from bayeslang.interpreter.asking import answers
+from bayeslang.interpreter.asking import answers, changes, subjects, summary_tables
 from bayeslang.interpreter.asking.posing import Posed
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.names import is_call_of
@@ -22,17 +23,11 @@ if TYPE_CHECKING:
     from bayeslang.questions.explain.problem import Statement, Statements
 
 
-def explanation(scope: Scope, statement: tree.Explain, last: Posed | None) -> Answer:
+def explanation(scope: Scope, statement: tree.Explain, last: Posed | tree.Question | None) -> Answer:
     from bayeslang.questions.explain import explain
 
-    posed: Posed | Answer | None = last
-    if statement.question is not None or posed is None:
-        question = statement.question or tree.Question("posterior", (), (), statement.span)
-        posed = answers.prepare(scope, question)
-    if not isinstance(posed, Posed):
-        raise BayesError(
-            "there is no one question about an unknown here to explain", "as in `explain mean p`"
-        )
+    node = statement.question or last or tree.Question("posterior", (), (), statement.span)
+    posed, table = (node, None) if isinstance(node, Posed) else _posed(scope, node)
     if posed.conditions.variables:
         hint = f"pick one row, as in `given {posed.conditions.heading} = …`"
         raise BayesError("a question that is given a variable has many answers to explain", hint)
@@ -41,8 +36,31 @@ def explanation(scope: Scope, statement: tree.Explain, last: Posed | None) -> An
         scope.note(f"this explains the last question, `{posed.question.words}`, as the model was then")
     asked = posed.question._replace(keys=_keys_of_unknowns(model))
     asked = asked._replace(word="posterior", argument=None) if asked.word == "plot" else asked
-    answer = answers.answer(posed._replace(question=asked))
+    answer = answers.answer(posed._replace(question=asked)) if table is None else table
     return explain(posed.posterior, asked, answer, _statements(model))
+
+
+def is_table(scope: Scope, node: tree.Question) -> bool:
+    """Whether it has several subjects, as `posterior` alone has if there are several priors."""
+    is_all = node.word == "posterior" and not node.arguments and len(scope.model.priors) > 1
+    return is_all or summary_tables.has_several_subjects(node)
+
+
+def _posed(scope: Scope, node: tree.Question) -> tuple[Posed, Answer | None]:
+    """A summary table is explained as one question about all its subjects, and comes with its answer."""
+    if not is_table(scope, node):
+        return _joined([answers.prepare(scope, node)]), None
+    with changes.applied(scope, node) if node.changes else nullcontext(node) as plain:
+        named = plain.arguments or tuple(tree.Name(x, node.span) for x in subjects.declared(scope, "prior"))
+        posed = _joined([answers.prepare(scope, plain._replace(arguments=(each,))) for each in named])
+        return posed._replace(model=scope.model), answers.prepare(scope, plain._replace(arguments=named))
+
+
+def _joined(prepared: list[Posed | Answer]) -> Posed:
+    if not (posed := [each for each in prepared if isinstance(each, Posed)]):
+        raise BayesError("there is no question about an unknown here to explain", "as in `explain mean p`")
+    about = tuple(subject for each in posed for subject in each.question.subjects)
+    return posed[0]._replace(question=posed[0].question._replace(subjects=about))
 
 
 def _is_outdated(posed: Posed, model: Model) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from bayeslang.errors import BayesError
 from bayeslang.interpreter.asking.posing import Posed
 from bayeslang.interpreter.context.model import Model
+from bayeslang.syntax import tree
 
 UNDO_DEPTH = 100
 
@@ -14,8 +15,8 @@ class State(NamedTuple):
     past: tuple[Model, ...] = ()
     changes: int = 0
     """How many statements have changed the model and are not undone."""
-    question: Posed | None = None
-    """The last one, for `explain`."""
+    question: Posed | tree.Question | None = None
+    """The last one, for `explain`. A summary table is many, so it is kept as it was written."""
 
     def changed(self, model: Model) -> "State":
         return State(model, (*self.past[1 - UNDO_DEPTH :], self.model), self.changes + 1, self.question)

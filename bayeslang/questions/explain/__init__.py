@@ -51,8 +51,6 @@ def _steps(problem: Problem) -> Iterator[Step]:
         prediction_steps(problem),
         conclusions(problem, rivals),
     ):
-        with suppress(
-            BayesError
-        ):  # A step may need a number that the answer did not, and that cannot be had.
+        with suppress(BayesError):  # A step may need a number that the answer did not.
             yield from steps
     yield method_step(problem)

@@ -49,13 +49,25 @@ def definition_step(problem: Problem) -> Step | None:
         others = call("f", (Symbol("y", "i"), " | ", Words("the other data")))
         total = (Symbol("∑", "i"), " ", Words("log"), " ", *others, " = ", answer.number)
         return Step("Leave one out", (meaning, (Formula((Words("loo"), " = ", *total)),)))
-    if not isinstance(answer, Number) or len(problem.terms) != 1 or problem.is_pinned:
+    if word == "evidence" and isinstance(answer, Number) and not problem.integrated:
+        return Step(_TITLE, (meaning, *_evidence(problem, answer)))
+    if not isinstance(answer, Number) or len(problem.terms) != 1:
         return Step(_TITLE, (meaning,))
     (term,) = problem.terms
     if word == "prob" and (step := _outcomes(problem, term, answer)):
         return step
+    if problem.is_pinned:
+        return Step(_TITLE, (meaning,))
     formula = _formula(problem, term, answer.number)
     return Step(_TITLE, (meaning, *_family(problem, term), *formula))
+
+
+def _evidence(problem: Problem, answer: Number) -> list[Line]:
+    if not (over := problem.behind_data) or problem.is_pinned:
+        return []
+    product = (*problem.density(over), " ", Symbol("L"), "(", *problem.names(over), ")")
+    total = Formula((Symbol("Z"), " = ", *problem.integral(product, over), " = ", answer.number))
+    return [*problem.glossary(over), (total,)]
 
 
 def in_parameters(family: type[Family], word: str) -> Row:

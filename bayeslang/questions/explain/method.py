@@ -38,6 +38,8 @@ def method_step(problem: Problem) -> Step:
         lines.append(
             (_ERRORS.get(method, "The error is at most "), Estimate(rough, 0.0, Method.CLOSED_FORM), ".")
         )
+    elif method == Method.CLOSED_FORM and error == 0:
+        lines.append(("Rounding does not change the answer.",))
     return Step(f"Method: {method}", tuple(lines))
 
 

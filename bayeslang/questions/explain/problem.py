@@ -18,7 +18,7 @@ from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.accuracy import plan_of
-from bayeslang.questions.answers import Answer
+from bayeslang.questions.answers import Answer, Rows
 from bayeslang.questions.notation import Notation, joined
 from bayeslang.questions.question import Question
 from bayeslang.render.equations import Code, Formula, Line, Row, Symbol, Words
@@ -69,7 +69,11 @@ class Problem:
 
     @cached_property
     def plan(self) -> Plan:
-        return plan_of(self.posterior, self.question)
+        posterior, question = self.posterior, self.question
+        if isinstance(self.answer, Rows) and self.answer.summarised:  # Each subject was asked alone.
+            alone = (question._replace(subjects=(each,)) for each in question.subjects)
+            return Plan.together([plan_of(posterior, each) for each in alone])
+        return plan_of(posterior, question)
 
     @cached_property
     def informed(self) -> Posterior:
@@ -80,8 +84,7 @@ class Problem:
         posterior = self.posterior
         factors: tuple[Factor, ...] = (*posterior.factors, *posterior.givens)
         if self.terms:
-            parts = posterior.parts.linked_to(variables_of(self.terms))
-            linked = {factor for part in parts for factor in part.factors}
+            linked = posterior.parts.bearing_on(self.terms)
             factors = tuple(factor for factor in factors if factor in linked)
         return (
             posterior if factors == posterior.factors and not posterior.givens else Posterior((factors, None))

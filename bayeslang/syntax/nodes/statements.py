@@ -67,7 +67,7 @@ class Builder(Expressions, Questions):
         )
 
     def explain(self, parts: Parts) -> tree.Explain:
-        return tree.Explain(parts[1], cover(parts), 0)
+        return tree.Explain(parts[1] and parts[1].question, cover(parts), 0)
 
     def loop(self, parts: Parts) -> tree.Loop:
         return tree.Loop(parts[1].items, parts[3], _without_tokens(parts[4:]), cover(parts), 0)
