@@ -8,13 +8,31 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.distributions.inversion import LOOSEST_TIE, smaller_side
 from bayeslang.errors import AccuracyError, ImpossibleError, overflow
-from bayeslang.numerics.arithmetic import EPSILON, Array, Numeric, to_float, written
+from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, Array, Numeric, to_float, written
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight, log_sum_exp
-from bayeslang.numerics.weight_arrays import ExactWeights, LogWeights, whole_multiples
+from bayeslang.numerics.weight_arrays import (
+    MAX_SPAN,
+    PAIRWISE,
+    ExactWeights,
+    LogWeights,
+    ScaledWeights,
+    WeightArray,
+    whole_multiples,
+)
+
+_FEW = 100
+"""Python goes through this many numbers in less time than NumPy takes to start."""
 
 
-def masses(weights: Weight) -> "ExactMasses | RoundedMasses":
+def masses(weights: Weight | WeightArray) -> "ExactMasses | RoundedMasses":
+    if isinstance(weights, ScaledWeights) and weights.span > MAX_SPAN / 2:
+        weights = weights.measured()  # So that no share underflows.
+    if isinstance(weights, ExactWeights) and weights.sum:
+        return ExactMasses(weights)
+    if isinstance(weights, ScaledWeights) and (total := weights.array.sum()):
+        return _FloatMasses(weights.array / total, weights.error + EPSILON)
+    weights = weights if isinstance(weights, Weight) else weights.weight()
     if np.all(weights.is_zero):
         raise ImpossibleError("every value has probability zero")
     if weights.exact is not None and (multiples := whole_multiples(np.asarray(weights.exact))):
@@ -39,7 +57,13 @@ class ExactMasses:
         return ExactMasses(self.cells.summed_by(groups, groups.max() + 1))
 
     def weights(self) -> Weight:
-        return Weight.of(self.counts) / Weight.of(self.cells.sum)
+        total = self.cells.sum
+        if len(self.counts) > _FEW or total.bit_length() > EXACT_BITS:
+            return Weight.of(self.counts) / Weight.of(total)
+        shares = [
+            Fraction(count, total) if 0 < count < total else count // total for count in self.counts.tolist()
+        ]
+        return Weight(None, 0.0, Method.EXACT, np.array(shares, object))
 
     def total(self, index: Array | slice) -> Weight:
         return self.cells.share(index)
@@ -51,6 +75,9 @@ class ExactMasses:
         return shares, EPSILON * shares
 
     def moment(self, wholes: Array, power: int) -> Fraction:
+        if len(self.counts) <= _FEW:
+            pairs = zip(self.counts.tolist(), wholes.tolist(), strict=True)
+            return Fraction(sum([count * whole**power for count, whole in pairs]), self.cells.sum)
         fits = self.cells.sum * int(np.abs(wholes).max()) ** power < 2**62
         kind = np.int64 if fits else object
         return Fraction(int(self.counts.astype(kind) @ wholes.astype(kind) ** power), self.cells.sum)
@@ -138,3 +165,17 @@ class RoundedMasses:
             found = np.searchsorted(totals, share - shifts)
         first, best, final = np.clip(found, 0, last).tolist()
         return first, best, final
+
+
+class _FloatMasses(RoundedMasses):
+    """From floats that sum to 1 and share one relative error, which takes far fewer steps."""
+
+    def __init__(self, shares: Array, error: float) -> None:
+        self._floats, self._error, self.method = shares, error, Method.CLOSED_FORM
+        self.logs, self.errors = np.log(shares), np.full(len(shares), error)
+        self.cells = LogWeights(self.logs, self.errors, 0)
+
+    def weights(self) -> Weight:
+        """The error of a share near 1 cancels against that of the total, apart from the rounding of that."""
+        rounding = EPSILON * (4 + min(len(self.logs), PAIRWISE))
+        return Weight(self.logs, 2 * self._error * (1 - self._floats) + rounding)

@@ -30,7 +30,7 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.rational_array import is_rational_array
 from bayeslang.numerics.weight import Weight
-from bayeslang.numerics.weight_arrays import whole_multiples
+from bayeslang.numerics.weight_arrays import WeightArray, whole_multiples
 
 
 class Table(Marginal):
@@ -38,16 +38,18 @@ class Table(Marginal):
 
     has_density = False
 
-    def __init__(self, values: Array, weights: Weight) -> None:
+    def __init__(self, values: Array, weights: Weight | WeightArray) -> None:
         self.labelled = are_labels(values)
         self.values, groups = _distinct(values, self.labelled)
         """Those of weight zero too."""
-        every = masses(weights.rearranged(lambda each: np.broadcast_to(each, values.shape)))
+        if isinstance(weights, Weight) and weights.shape != values.shape:
+            weights = weights.rearranged(lambda each: np.broadcast_to(each, values.shape))
+        every = masses(weights)
         self._every = every if groups is None else every.merged(groups)
-        possible = self._every.cells.positive
-        self.possible = self.values if possible.all() else self.values[possible]
-        self.masses = self._every if possible.all() else self._every.only(possible)
-        """Those of the `possible` values."""
+        self.possible, self.masses = self.values, self._every
+        """The values of positive weight, and their weights."""
+        if np.count_nonzero(possible := self._every.cells.positive) < len(possible):
+            self.possible, self.masses = self.values[possible], self._every.only(possible)
         self.method = self.masses.method
 
     @cached_property
@@ -160,6 +162,8 @@ class Table(Marginal):
 def _distinct(values: Array, labelled: bool) -> tuple[Array, Array | None]:
     """The distinct values in order, and where each of `values` is among them, if not in its own place."""
     if labelled:
+        if values.dtype == object and len(values) == len(set(values.tolist())):
+            return values, None
         labels, groups = distinct(values.astype(object))
         return labels, groups if len(labels) < len(values) else None
     if np.all(values[:-1] < values[1:]):

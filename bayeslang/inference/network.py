@@ -1,6 +1,7 @@
 """A network is the part of a model that inference works on: laws for its variables, and factors."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Sized
+from typing import NamedTuple
 
 from bayeslang.caching import cached_property
 from bayeslang.graphs import linked_groups
@@ -12,6 +13,13 @@ from bayeslang.model.operators import conjuncts
 
 MOST_LIMITED = 40
 """Only a scalar's range can take in an inequality, so a vector this short that has one is taken apart."""
+
+
+class Declared(NamedTuple):
+    """The unknowns of a model, which other questions may be about. `names` is replaced when they change."""
+
+    names: Sized
+    variables: Callable[[], frozenset[Variable]]
 
 
 class Network:

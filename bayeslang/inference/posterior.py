@@ -15,7 +15,7 @@ from bayeslang.inference.cases.batches import BatchPlan
 from bayeslang.inference.cases.case import possible, total_evidence
 from bayeslang.inference.cases.parts import Parts
 from bayeslang.inference.closed_forms.marginals import closed_marginal, closed_probability
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Declared, Network
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.possibility import PositiveEvidence
 from bayeslang.model import operators as ops
@@ -32,6 +32,7 @@ from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight import ONE, Weight
 
 if TYPE_CHECKING:
+    from bayeslang.inference.elimination.belief_network import Belief
     from bayeslang.inference.planning.finite_methods import FiniteSolver
 
 T = TypeVar("T")
@@ -49,6 +50,7 @@ class Posterior:
         self._chain, self._givens = chain, givens
         self._cache = cache or Cache()
         self._conditioned = Cache(32)
+        self._belief: Belief | None = None
         self._positive = PositiveEvidence(None if chain or givens else frozenset())
 
     @cached_property
@@ -79,14 +81,32 @@ class Posterior:
         posterior._positive, sure = self._positive.after(factors)
         return posterior, sure
 
-    def given(self, event: Term) -> "Posterior":
+    def given(self, event: Term, asked: Sequence[Term] = (), declared: Declared | None = None) -> "Posterior":
+        """If it is told what is `asked`, one sum may both answer that and show the event to be possible."""
+
         def conditioned() -> Posterior:
             condition = Condition(event)
             posterior = Posterior(self._chain, (*self._givens, condition), self._cache)
+            posterior._belief = declared and self._belief_given(event, variables_of(asked), declared)
+            if posterior._belief:
+                return posterior
             posterior._positive, sure = self._positive.after((condition,))
             return posterior if sure else posterior.checked((condition,), "what is given")
 
         return self._conditioned.computed(structure(event), conditioned)
+
+    def _belief_given(self, event: Term, asked: frozenset[Variable], declared: Declared) -> "Belief | None":
+        if self._chain or self._givens or len(asked) != 1 or not isinstance(event, Expr):
+            return None
+        if not is_discrete(*asked):
+            return None
+        network = self._cache.get("belief network")
+        if network is None or network.declared.names is not declared.names:
+            from bayeslang.inference.elimination.belief_network import BeliefNetwork
+
+            network = self._cache.put("belief network", BeliefNetwork(declared))
+        belief: Belief | None = network.belief(*asked, event)
+        return belief
 
     def batch_plan(self, given: Mapping[Variable, Term], terms: Sequence[Term]) -> BatchPlan:
         """For questions about `terms` where each of the inputs in `given` is the value of its term."""
@@ -96,7 +116,7 @@ class Posterior:
 
     def letters(self, terms: Sequence[Term]) -> list[Variable]:
         """The symbols that a question about these terms rests on. Its answer is then a formula."""
-        return self.parts.letters(terms)
+        return [] if self._belief and self._belief.covers(terms) else self.parts.letters(terms)
 
     def variant(self, factors: tuple[Factor, ...]) -> "Posterior":
         """With other observations, unchecked. Work on the parts that they leave alone is shared."""
@@ -145,7 +165,9 @@ class Posterior:
         return reduce(Weight.__truediv__, given, reduce(Weight.__mul__, map(total_evidence, groups), ONE))
 
     def probability(self, event: Term) -> Weight:
-        if found := self._by_formula(closed_probability, event):
+        if found := (self._belief and self._belief.probability(event)) or self._by_formula(
+            closed_probability, event
+        ):
             return found
         if size_of(event) is not None:
             return self._in_one_batch(event) or Weight.stack(self._each("probability", event))
@@ -169,7 +191,7 @@ class Posterior:
         return total_evidence(self.parts.cases([after])) / total_evidence(self.parts.cases([before]))
 
     def mean(self, term: Term) -> Estimate:
-        if found := self._by_formula(closed_marginal, term):
+        if found := (self._belief and self._belief.marginal(term)) or self._by_formula(closed_marginal, term):
             return found.mean()
         if size_of(term) is not None:
             return self._mean_by_linearity(term) or Estimate.stack(self._each("mean", term))
@@ -211,6 +233,8 @@ class Posterior:
         return Estimate(product.value, product.error + first.error * second.error, method)
 
     def marginal(self, term: Term) -> Marginal:
+        if self._belief and (table := self._belief.marginal(term)):
+            return table
         return self._by_formula(closed_marginal, term) or self.parts.remembered(
             "marginal", [term], lambda: mixing.marginal(term, self.parts.weighted_cases([term]))
         )

@@ -109,6 +109,12 @@ class Weight:
         """A bound on the absolute error of `log`."""
         return self.error + 4 * EPSILON * magnitude(self.log)
 
+    @property
+    def number(self) -> Numeric:
+        """The value of its `estimate`."""
+        with np.errstate(all="ignore"):
+            return arithmetic.scalar(np.exp(self.log)) if self.exact is None else self.exact
+
     def estimate(self) -> Estimate:
         if self.exact is not None:
             return Estimate(self.exact, 0.0, self.method)
@@ -124,7 +130,9 @@ class Weight:
         """The same numbers indexed, reshaped or broadcast by `move`."""
         if self.exact is not None:
             return Weight(None, 0.0, self.method, arithmetic.scalar(move(np.asarray(self.exact))))
-        error = move(np.broadcast_to(self.error, self.shape)) if np.ndim(self.error) else self.error
+        error = self.error
+        if isinstance(error, np.ndarray) and error.ndim:
+            error = move(error if error.shape == self.shape else np.broadcast_to(error, self.shape))
         return Weight(move(self.logs), error, self.method)
 
     def __mul__(self, other: "Weight") -> "Weight":

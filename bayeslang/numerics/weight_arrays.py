@@ -16,7 +16,7 @@ from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 MAX_SPAN = 900
 """Floats between 2^-900 and 2^900 neither under- nor overflow."""
-_PAIRWISE = 32
+PAIRWISE = 32
 """The most roundings in NumPy's pairwise sum of any array that fits in memory."""
 Move = Callable[[Array], Array]
 
@@ -66,6 +66,15 @@ class WeightArray(Cells):
     @property
     def positive(self) -> Array:
         return np.asarray(self.array > 0)
+
+    @cached_property
+    def positive_bits(self) -> int:
+        """Of a short row."""
+        return as_bits(self.positive)
+
+    @cached_property
+    def has_zeros(self) -> bool:
+        return not self.positive.all()
 
     def total(self) -> Weight:
         """The sum of what `weight` gives, along one axis."""
@@ -132,7 +141,7 @@ class ScaledWeights(WeightArray):
         return Weight(np.log(self.array), self.error)
 
     def total(self) -> Weight:
-        return Weight(np.log(self.array.sum()), self.error + EPSILON * min(len(self.array), _PAIRWISE))
+        return Weight(np.log(self.array.sum()), self.error + EPSILON * min(len(self.array), PAIRWISE))
 
     @property
     def rounded(self) -> "ScaledWeights":
@@ -155,7 +164,9 @@ class LogWeights(WeightArray):
     """Logarithms with a bound on the error of each, for numbers too far apart for floats."""
 
     def __init__(self, logs: Array, errors: Floats, shift: int) -> None:
-        self.array, self.errors, self.shift = logs, np.broadcast_to(errors, logs.shape), shift
+        self.array, self.shift = logs, shift
+        is_whole = isinstance(errors, np.ndarray) and errors.shape == logs.shape
+        self.errors = np.asarray(errors) if is_whole else np.broadcast_to(errors, logs.shape)
 
     def moved(self, move: Move) -> "LogWeights":
         return LogWeights(move(self.array), move(self.errors), self.shift)
@@ -197,7 +208,7 @@ class LogWeights(WeightArray):
 
         sums, counted = totals(shares), shares > 0
         errors = np.nan_to_num(totals(np.where(counted, shares * self.errors, 0.0)) / sums)
-        errors += EPSILON * (2 + (totals(counted.astype(float)) / 2 if count > 1 else _PAIRWISE))
+        errors += EPSILON * (2 + (totals(counted.astype(float)) / 2 if count > 1 else PAIRWISE))
         return LogWeights(peaks + np.log(sums), errors, self.shift)
 
 
@@ -212,6 +223,11 @@ def whole_multiples(exact: Array) -> tuple[Array, int] | None:
             return None
     numerators = [number.numerator * (unit // number.denominator) for number in numbers]
     return np.array(numerators, object).reshape(exact.shape), unit
+
+
+def as_bits(holds: Array) -> int:
+    """A number with a bit for each element, from the lowest up."""
+    return sum([1 << position for position, each in enumerate(holds.tolist()) if each])
 
 
 def largest_by_group(logs: Array, groups: Array, count: int) -> Array:

@@ -12,7 +12,7 @@ from bayeslang.errors import AccuracyError, BayesError, ImproperError, LimitErro
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, size_of
 from bayeslang.numerics.arithmetic import HALF, Array, to_float
-from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.accuracy import Accuracy, shortfall_notes
 from bayeslang.questions.answers import Answer, Distribution, Samples, Summary
@@ -80,7 +80,10 @@ def _summary(posterior: Posterior, question: Question, marginal: Marginal) -> tu
     """Whatever can be given, and why the rest cannot."""
     term, accuracy = question.subject.term, Accuracy(posterior, question)
     if has_labels(marginal):
-        likeliest = marginal.weights[int(marginal.weights.logs.argmax())]
+        if marginal.method == Method.EXACT:
+            return Summary(), ()
+        weights = marginal.weights
+        likeliest = weights[int(weights.logs.argmax())]
         return Summary(), shortfall_notes([accuracy.shortfall(likeliest)])
     direct = isinstance(marginal, Family | Table)  # Otherwise the posterior may know a more exact way.
     ways: dict[str, Callable[[], Estimate]] = {

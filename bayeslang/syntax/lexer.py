@@ -41,7 +41,8 @@ def vocabulary() -> Vocabulary:
     groups |= {name: pattern.value for name, pattern in patterns.items() if name not in spelling}
     groups["UNCLOSED"] = '".*'
     groups["STRAY"] = "|".join([*map(re.escape, symbols), r"\S"])
-    pattern = re.compile("|".join(f"(?P<{name}>{text})" for name, text in groups.items()))
+    numbers, *others = (f"(?P<{name}>{text})" for name, text in groups.items())
+    pattern = re.compile(f"{numbers}|(?! )(?:{'|'.join(others)})")  # A space need not try each in turn.
     return Vocabulary(pattern, fixed, contextual, spelling)
 
 
@@ -56,7 +57,7 @@ def scan(source: Source, start: int = 0) -> Iterator[Token]:
             if kind == "FSTRING":
                 resume = yield from _fstring(source, match.start())
                 break
-            yield Token(fixed.get(text) or kind, text, Span(source, match.start(), match.end()))
+            yield Token(fixed.get(text) or kind, text, tuple.__new__(Span, (source, *match.span())))
 
 
 def _fstring(source: Source, position: int) -> Generator[Token, None, int]:

@@ -9,7 +9,8 @@ from bayeslang.errors import LimitError, Source
 from bayeslang.numerics.limits import check_time, current_run
 from bayeslang.syntax import tree
 from bayeslang.syntax.lexer import scan, vocabulary
-from bayeslang.syntax.reader import MAX_DEPTH, Misplaced, Reader, too_deep
+from bayeslang.syntax.machine import Misplaced
+from bayeslang.syntax.reader import MAX_DEPTH, Reader, too_deep
 
 _WORD_THEN_OPERATOR = re.compile(r"(\w+)\s*[-\[]")
 
@@ -26,11 +27,12 @@ def parse(text: str, name: str = "<input>") -> tuple[tree.Statement, ...]:
         message = f"the script has {len(text):,} characters, which is past the limit of {limit:,}"
         raise LimitError(message, "put long lists in a data file")
     source = source_of(text, name)
-    reader, tokens = Reader(source), scan(source)
+    reader, tokens, count = Reader(source), scan(source), 0
     try:
         while batch := list(islice(tokens, 1000)):
             check_time()
             reader.read(batch)
+            count += len(batch)
         statements = reader.finish()
     except Misplaced as misplaced:
         from bayeslang.syntax.mistakes import diagnose
@@ -39,7 +41,9 @@ def parse(text: str, name: str = "<input>") -> tuple[tree.Statement, ...]:
     except LimitError as error:  # Loading the grammar may have taken all the time, before the first token.
         raise error.at((reader.statement or batch)[0].span) from None
     for statement in statements:
-        if statement.span.end - statement.span.start > MAX_DEPTH:  # A level takes at least a character.
+        if (
+            min(count, statement.span.end - statement.span.start) > MAX_DEPTH // 2
+        ):  # Each level takes a token.
             _check_depth(statement)
     return tuple(_numbered(statements, 0, 1))
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from bayeslang.errors import BayesError, Source
 from bayeslang.syntax.lexer import scan
-from bayeslang.syntax.reader import Misplaced, Reader
+from bayeslang.syntax.machine import Misplaced
+from bayeslang.syntax.reader import Reader
 from bayeslang.syntax.tokens import Token
 
 

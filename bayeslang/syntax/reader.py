@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from lark import UnexpectedToken
-
 from bayeslang.errors import LimitError, Source, Span
-from bayeslang.syntax.grammar import tables
 from bayeslang.syntax.lexer import vocabulary
+from bayeslang.syntax.machine import Machine
 from bayeslang.syntax.nodes.expressions import STATEMENT_FUNCTIONS
 from bayeslang.syntax.tokens import CLOSERS, Token
 
@@ -24,13 +22,6 @@ _FOLLOWERS = {
     "loo": re.compile(rf"[ \t]*($|[\n;#}}]|{_CLAUSE})"),
 }
 """What must follow each of these for it to be a word, where a name could stand too."""
-
-
-class Misplaced(Exception):
-    """The grammar has no place for this token."""
-
-    def __init__(self, token: Token) -> None:
-        self.token = token
 
 
 def too_deep(span: Span) -> LimitError:
@@ -62,11 +53,11 @@ class Reader:
         """Those still open, outermost first."""
         self.blocks = 0
         """How many of those open a loop's block. They are the outermost."""
-        self._parser: Any = tables().parse_interactive("")
+        self._parser = Machine()
 
     def read(self, tokens: Iterable[Token]) -> None:
         """Advance over `tokens`, giving each word its terminal. Raises Misplaced or a BayesError."""
-        feed = self._parser.parser_state.feed_token
+        feed = self._parser.feed
         contextual, statement = vocabulary().contextual, self.statement
         for token in tokens:
             kind, text = token.type, token.text
@@ -76,10 +67,7 @@ class Reader:
                 token.type = "TOPIC"
             elif kind == "NAME" and (text.lower() in contextual or not (statement and text.isascii())):
                 token.type = self._terminal(token)
-            try:
-                feed(token)
-            except UnexpectedToken:
-                raise Misplaced(token) from None
+            feed(token)
             statement.append(token)
             if text in "\n;()[]{}" and token.type != "TOPIC":
                 self._punctuate(token)
@@ -87,11 +75,7 @@ class Reader:
     def finish(self) -> Any:
         """The statements read."""
         end = self.statement[-1].span.end if self.statement else len(self.source.text.rstrip())
-        token = Token("$END", "", Span(self.source, end, end))
-        try:
-            return self._parser.feed_token(token)
-        except UnexpectedToken:
-            raise Misplaced(token) from None
+        return self._parser.feed(Token("$END", "", Span(self.source, end, end)))
 
     def continues(self) -> bool:
         """Whether the statement goes on past a newline here."""

@@ -1,6 +1,7 @@
 """What elimination multiplies: tables of weights, and functions that stand for tables of zeros and ones."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -64,6 +65,16 @@ def indicator(holds: Array) -> WeightArray:
     if holds.size > EXACT_CELLS:
         return ScaledWeights(holds.astype(float), 0, 0, 0.0)
     return ExactWeights(holds.astype(int).astype(object), 1)
+
+
+def finding(law: Tensor, bits: int) -> Tensor:
+    """That a law's variable has one of the values whose positions are the `bits` that are set."""
+    return Tensor(law.scope[-1:], _allowing(bits, law.shape[-1]))
+
+
+@lru_cache(maxsize=1024)
+def _allowing(bits: int, size: int) -> WeightArray:
+    return indicator(np.array([bits >> position & 1 for position in range(size)]))
 
 
 def from_weight(weight: Weight) -> WeightArray:

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Sequence
 from functools import reduce
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from bayeslang.inference.elimination.cells import Link, Tensor
+from bayeslang.inference.elimination.summation import Summation, summation
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import EPSILON, Array
+from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.weight_arrays import (
     MAX_SPAN,
     Cells,
@@ -20,6 +23,11 @@ from bayeslang.numerics.weight_arrays import (
 )
 
 Scope = tuple[Variable, ...]
+ENTANGLED = "too many unknowns depend on each other at once; observe some of them, or simplify the model"
+_IN_PAIRS = 64
+"""A longer sum to one number is left to `sum`, which adds in pairs and so rounds less."""
+_EXACT = frozenset({ExactWeights})
+_array, _denominator, _rounded = attrgetter("array"), attrgetter("denominator"), attrgetter("rounded")
 
 
 class TensorProduct:
@@ -31,6 +39,7 @@ class TensorProduct:
         self._tables = [t for t in tensors if not isinstance(t.cells, Link)]
         self.axes = [variable for variable in self.sizes if variable not in self._links]
         self.shape = tuple(self.sizes[axis] for axis in self.axes)
+        check_cells(math.prod(self.shape), ENTANGLED)
         self._positions: dict[Variable, Array] = {}
 
     def positions(self, variable: Variable) -> Array:
@@ -76,47 +85,59 @@ def numbers(cells: Cells) -> WeightArray:
     return cells
 
 
-def contract(tensors: Sequence[Tensor], keep: Scope, exact: bool) -> Tensor:
-    """The sum of the product over all but `keep`. It is exact if that is asked for and its parts are."""
-    tables: list[Any] = [tensor.cells for tensor in tensors if type(tensor.cells) is not Link]
-    if exact and all(type(table) is ExactWeights for table in tables):
-        total, _ = _summed(tensors, [table.array for table in tables], keep, object)
-        return Tensor(keep, ExactWeights(total, math.prod(table.denominator for table in tables)))
-    tables = [table.rounded for table in tables]
-    span = _span(tables)
-    if span > MAX_SPAN:
+def contract(
+    tensors: Sequence[Tensor], keep: Scope, exact: bool, arranged: Summation | None = None
+) -> Tensor:
+    """The sum of the product over all but `keep`. It is exact if that is asked for and its parts are.
+
+    `arranged` is their `arrangement`, if the caller has kept that.
+    """
+    tables: list[Any] = [cells for _, cells in tensors if type(cells) is not Link]
+    if arranged is None and 0 < len(tables) == len(tensors):
+        arranged = arrangement(tensors, keep)
+    if exact and _EXACT.issuperset(map(type, tables)):
+        total, _ = _summed(tensors, list(map(_array, tables)), keep, object, arranged)
+        return Tensor(keep, ExactWeights(total, math.prod(map(_denominator, tables))))
+    tables = list(map(_rounded, tables))
+    if (span := _span(tables)) > MAX_SPAN:
         tables = [table.measured() if type(table) is ScaledWeights else table for table in tables]
-        span = _span(tables)
-    if span > MAX_SPAN:
-        return Tensor(keep, _summed_logs(TensorProduct(tensors), keep))
-    total, terms = _summed(tensors, [table.array for table in tables], keep, float)
-    additions = terms if keep else min(terms, 64)
+        if (span := _span(tables)) > MAX_SPAN:
+            return Tensor(keep, _summed_logs(TensorProduct(tensors), keep))
+    total, terms = _summed(tensors, list(map(_array, tables)), keep, float, arranged)
+    additions = terms if keep else min(terms, _IN_PAIRS)
     shift, error = 0, EPSILON * (len(tables) + additions) / 2
     for table in tables:
         shift, error = shift + table.shift, error + table.error
     return Tensor(keep, ScaledWeights(total, shift, span + terms.bit_length(), error))
 
 
+def arrangement(tensors: Sequence[Tensor], keep: Scope) -> Summation:
+    """For tables, which are no links. A long sum to one number keeps its terms apart."""
+    sizes: dict[Variable, int] = {}
+    for scope, cells in tensors:
+        sizes.update(zip(scope, cells.array.shape, strict=True))
+    number = list(sizes).index
+    axes = tuple([tuple(map(number, scope)) for scope, _ in tensors])
+    is_long = not keep and math.prod(sizes.values()) > _IN_PAIRS
+    return summation(axes, tuple(sizes.values()), tuple(map(number, sizes if is_long else keep)))
+
+
 def _span(tables: Sequence[WeightArray]) -> float:
-    return sum(table.span if isinstance(table, ScaledWeights) else math.inf for table in tables)
+    span = 0.0
+    for table in tables:
+        span += table.span if type(table) is ScaledWeights else math.inf
+    return span
 
 
-def _summed(tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: type) -> tuple[Array, int]:
+def _summed(
+    tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: type, arranged: Summation | None
+) -> tuple[Array, int]:
     """The sums, and the most terms that one of them has."""
-    if arrays and len(arrays) == len(tensors):
-        labels: dict[Variable, int] = {}
-        operands: list[Any] = []
-        cells = 1
-        for (scope, _), array in zip(tensors, arrays, strict=True):
-            for variable, size in zip(scope, array.shape, strict=True):
-                if variable not in labels:
-                    labels[variable] = len(labels)
-                    cells *= size
-            operands += array, [labels[variable] for variable in scope]
-        if not keep and cells > 64:  # `sum` adds in pairs, which rounds less.
-            return np.asarray(np.einsum(*operands, list(labels.values())).ravel().sum(), kind), cells
-        total: Array = np.asarray(np.einsum(*operands, [labels[variable] for variable in keep]), kind)
-        return total, cells // total.size
+    if arranged:
+        total = arranged(arrays, kind)
+        if keep or not total.ndim:
+            return total, arranged.terms
+        return np.asarray(total.ravel("K").sum(), kind), total.size
     product = TensorProduct(tensors)
     terms: Array = product.multiplied(arrays).astype(kind, copy=False)
     if not keep:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 
 from bayeslang.inference.elimination.cells import Link, Tensor
-from bayeslang.inference.elimination.contraction import Scope, contract, numbers
+from bayeslang.inference.elimination.contraction import ENTANGLED, Scope, contract, numbers
 from bayeslang.inference.elimination.ordering import MOST_OPERANDS, schedule
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import EXACT_BITS
@@ -14,7 +14,8 @@ from bayeslang.numerics.weight_arrays import ExactWeights, WeightArray
 
 EXACT_WORK = 150_000
 """Products of short integers: a few milliseconds. Long fractions, which nobody reads, count for more."""
-ENTANGLED = "too many unknowns depend on each other at once; observe some of them, or simplify the model"
+_CELLS_PER_ENTRY = 40
+"""Matrix products go through this many cells in the time that it takes to tabulate one."""
 
 
 class Elimination:
@@ -36,29 +37,21 @@ class Elimination:
         self.schedule = schedule(scopes, links, sizes, [numbered[variable] for variable in keep])
         self._variables = list(numbered)
         self._kept_cells = math.prod(sizes[numbered[variable]] for variable in keep)
-        self._exact = self._affordable(budget)
+        self._exact = is_affordable(tensors, self.schedule.cells + self._kept_cells, budget)
         self._users: dict[int, int] = {}
         self._homes: dict[Variable, int] = {}
         self._outside: dict[int, list[Tensor]] = {}
 
-    def _affordable(self, budget: int) -> bool:
-        bits = 0
-        for _, cells in self.tensors:
-            if type(cells) is ExactWeights:
-                bits += (cells.denominator - 1).bit_length()
-        work = (self.schedule.cells + self._kept_cells) * (1 + (bits / 100) ** 2)
-        return work <= budget and bits <= EXACT_BITS * budget // EXACT_WORK
-
     def run(self) -> "Elimination":
         check_cells(self.schedule.largest, ENTANGLED)
-        check_cells(self.schedule.cells // 4, ENTANGLED)
+        check_cells(max(self.schedule.stored // 2, self.schedule.cells // _CELLS_PER_ENTRY), ENTANGLED)
         tensors = self.tensors
         for inputs, keep in self.steps(len(tensors) - self._given):
             tensors.append(contract([tensors[i] for i in inputs], keep, self._exact))
         return self
 
     def steps(self, start: int = 0) -> Iterator[tuple[tuple[int, ...], Scope]]:
-        for inputs, keep in self.schedule.steps[start:]:
+        for inputs, keep, _ in self.schedule.steps[start:]:
             check_time()
             yield inputs, tuple([self._variables[number] for number in keep])
 
@@ -76,7 +69,7 @@ class Elimination:
         tables = [tensor for tensor in left if type(tensor.cells) is not Link]
         while len(tables) > MOST_OPERANDS:
             group, tables = tables[-MOST_OPERANDS:], tables[:-MOST_OPERANDS]
-            tables.append(contract(group, _mentioned(self.keep, group), self._exact))
+            tables.append(contract(group, mentioned(self.keep, group), self._exact))
         return numbers(contract(tables + links, self.keep, self._exact).cells)
 
     def inputs(self, node: int) -> tuple[int, ...]:
@@ -128,11 +121,22 @@ class Elimination:
             check_time()
             user = self._users[child]
             others = [self.tensors[i] for i in self.inputs(user) if i != child] + self._outside.get(user, [])
-            keep = _mentioned(self.tensors[child].scope, others)
+            keep = mentioned(self.tensors[child].scope, others)
             self._outside[child] = [contract(others, keep, self._exact)] if keep else []
         return self._outside.get(node, [])
 
 
-def _mentioned(scope: Scope, tensors: Sequence[Tensor]) -> Scope:
-    present = {variable for tensor in tensors for variable in tensor.scope}
-    return tuple([variable for variable in scope if variable in present])
+def is_affordable(tensors: Sequence[Tensor], cells: int, budget: int) -> bool:
+    """Whether to multiply these in fractions, in this many cells."""
+    bits = 0
+    for _, table in tensors:
+        if type(table) is ExactWeights:
+            bits += (table.denominator - 1).bit_length()
+    return cells * (1 + (bits / 100) ** 2) <= budget and bits <= EXACT_BITS * budget // EXACT_WORK
+
+
+def mentioned(scope: Scope, tensors: Sequence[Tensor]) -> Scope:
+    present: set[Variable] = set()
+    for tensor in tensors:
+        present.update(tensor.scope)
+    return tuple(filter(present.__contains__, scope))

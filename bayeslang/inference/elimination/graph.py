@@ -92,6 +92,12 @@ class Graph:
                 raise TableSizeError(f"a question inside this one has more than {_MOST_COSTLY:,} cases")
         return Substitution(self._stacks)(term) if has_stacks else term
 
+    def tensor(self, variable: Variable) -> Tensor:
+        """That of a scalar whose parents have theirs."""
+        if variable not in self.tensors:
+            self._add(variable, variable.law)
+        return self.tensors[variable]
+
     def variable(self, term: Term) -> Term:
         """A variable that equals a prepared term, unless that is constant."""
         return self._named(term, always=True) if isinstance(term, Apply) else term
@@ -172,6 +178,14 @@ class Graph:
             self.undefined_cells[variable] = Tensor(scope[: table.invalid.array.ndim], table.invalid)
         if len(domain.values) == 1:
             self.pinned[variable] = 0
+        elif all(map(self.pinned.__contains__, parents)):
+            self._pin(self.tensors[variable].at(self.pinned))
+
+    def _pin(self, tensor: Tensor) -> None:
+        """Notes the value of its one variable, if it allows no other."""
+        scope, cells = tensor
+        if len(scope) == 1 and isinstance(cells, ExactWeights) and np.count_nonzero(cells.array) == 1:
+            self.pinned[scope[0]] = int(cells.array.argmax())
 
     def _named(self, term: Apply, always: bool = False) -> Term:
         parts = tuple(id(term) if isinstance(a, np.ndarray) else (a, type(a)) for a in term.arguments)
@@ -221,8 +235,7 @@ class Graph:
         self.factors.append(Tensor(scope, cells))
         if invalid is not None:
             self.undefined_cells[first] = Tensor(scope, invalid)
-        if len(scope) == 1 and isinstance(cells, ExactWeights) and np.count_nonzero(cells.array) == 1:
-            self.pinned[scope[0]] = int(cells.array.argmax())
+        self._pin(self.factors[-1])
 
     def _count(self, cells: int) -> None:
         self.cells += cells

@@ -99,9 +99,9 @@ class ValueGrid:
 
 
 def _is_plain(term: Term, axis: Variable) -> bool:
-    """Whether a term is the variable, or says that it has some label, and so is always defined."""
+    """Whether a term is the variable, or says that it has some label or integer, and so is always defined."""
     if applies(term, ops.equal):
-        return term.arguments[0] is axis and isinstance(term.arguments[1], str)
+        return term.arguments[0] is axis and type(term.arguments[1]) in (str, int, bool)
     return term is axis
 
 

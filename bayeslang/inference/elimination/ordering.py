@@ -12,6 +12,8 @@ MOST_OPERANDS = 6
 MOST_NEIGHBOURS = 64
 """No table has as many axes, so a variable with more neighbours is not worth a closer look."""
 WORTH_A_SEARCH = 200_000
+HOPELESS = 1e30
+"""A schedule breaks off at a table of this many cells."""
 
 
 class Structure(NamedTuple):
@@ -29,6 +31,8 @@ class Contraction(NamedTuple):
 
     inputs: tuple[int, ...]
     keep: tuple[int, ...]
+    cells: int
+    """Of the whole product."""
 
 
 class Schedule(NamedTuple):
@@ -36,6 +40,8 @@ class Schedule(NamedTuple):
     left: tuple[int, ...]
     """The tensors that no step uses. They mention only kept variables."""
     cells: int
+    stored: int
+    """The cells of the arrays that are made: a step's result or, where it has a link, its whole product."""
     largest: int
 
 
@@ -54,7 +60,7 @@ class _Planner:
                 self.holders[variable].add(tensor)
         self.steps: list[Contraction] = []
         self.left = set(range(len(self.scopes)))
-        self.cells = self.largest = 0
+        self.cells = self.stored = self.largest = 0
 
     def remaining(self, variable: int) -> list[int]:
         clique, near, keep = self.near[variable], self.near, self.keep
@@ -85,9 +91,9 @@ class _Planner:
                     if neighbour in scores and scores[neighbour] != (value := score(neighbour)):
                         scores[neighbour] = value
                         heappush(heap, (value, neighbour))
-            if self.largest > 1e30:
+            if self.largest >= HOPELESS:
                 break
-        return Schedule(tuple(self.steps), tuple(sorted(self.left)), self.cells, self.largest)
+        return Schedule(tuple(self.steps), tuple(sorted(self.left)), self.cells, self.stored, self.largest)
 
     def _eliminate(self, variable: int) -> list[int]:
         remaining = self.remaining(variable)
@@ -119,14 +125,17 @@ class _Planner:
             axes.update(self.scopes[tensor])
             for variable in self.scopes[tensor]:
                 self.holders[variable].discard(tensor)
-        for tensor in self.links.intersection(inputs):
+        for tensor in (links := self.links.intersection(inputs)):
             axes.discard(self.scopes[tensor][-1])
-        cells = max(self._size(axes), self._size(keep))
-        self.cells, self.largest = self.cells + cells, max(self.largest, cells)
+        stored = self._size(keep)
+        cells = max(self._size(axes), stored)
+        self.cells += cells
+        self.stored += cells // 2 if links else stored
+        self.largest = max(self.largest, cells if links else stored)
         for variable in keep:
             self.holders[variable].add(result)
         self.scopes.append(tuple(sorted(keep)))
-        self.steps.append(Contraction(tuple(inputs), self.scopes[-1]))
+        self.steps.append(Contraction(tuple(inputs), self.scopes[-1], cells))
         self.left.difference_update(inputs)
         self.left.add(result)
         return result

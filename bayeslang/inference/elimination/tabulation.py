@@ -106,6 +106,14 @@ def _from_array(space: Domains, shares: Term | None) -> WeightArray | None:
     return ScaledWeights(floats, 0, MAX_SPAN, (floats.shape[-1] + 3) * EPSILON / 2).measured()
 
 
+def is_listed(law: Law) -> bool:
+    """Whether a law is written out as a table, which may have a row for each value of its parents."""
+    if not isinstance(law, Categorical):
+        return is_conditional_table(law)
+    shares = law.probabilities
+    return not law.parents or (isinstance(shares, Apply) and isinstance(shares.operator, ConditionalRows))
+
+
 def is_conditional_table(law: Law) -> TypeGuard[Switch]:
     """Whether a law lists a constant table for each value, or tuple of values, of some variables."""
     if not isinstance(law, Switch):

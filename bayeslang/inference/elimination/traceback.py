@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bayeslang.inference.elimination.cells import Tensor
-from bayeslang.inference.elimination.contraction import TensorProduct
-from bayeslang.inference.elimination.elimination import ENTANGLED, Elimination
+from bayeslang.inference.elimination.contraction import ENTANGLED, TensorProduct
+from bayeslang.inference.elimination.elimination import Elimination
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_cells, check_time
@@ -19,7 +19,7 @@ Positions = dict[Variable, Array]
 def max_product(tensors: Sequence[Tensor]) -> Positions:
     """Where the product of `tensors` is largest (the Viterbi algorithm), as one draw."""
     elimination = Elimination(tensors)
-    check_cells(elimination.schedule.largest, ENTANGLED)
+    check_cells(max((step.cells for step in elimination.schedule.steps), default=0), ENTANGLED)
     for inputs, keep in elimination.steps():
         product = TensorProduct([elimination.tensors[i] for i in inputs])
         shape = [product.sizes[variable] for variable in keep]

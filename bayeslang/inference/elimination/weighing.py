@@ -17,19 +17,9 @@ _EXACT_VALUES = 50_000
 """Up to this many distinct fractions become Python's, so that sums over them are exact."""
 
 
-def relative(joint: Joint) -> Weight:
-    """Weights that are proportional to the probabilities."""
-    cells = joint.cells
-    return (
-        Weight.of(cells.array)
-        if isinstance(cells, ExactWeights) and not joint.cut
-        else cells.rounded.weight()
-    )
-
-
 def table(joint: Joint) -> Table:
     joint = merged(joint) if joint.columns[0].dtype.kind == "f" else joint
-    return Table(joint.columns[0], relative(joint))
+    return Table(joint.columns[0], joint.cells.rounded if joint.cut else joint.cells)
 
 
 def share(joint: Joint) -> Weight:

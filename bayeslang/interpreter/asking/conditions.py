@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from bayeslang.errors import AccuracyError, BayesError, ImpossibleError, LimitError, Span
+from bayeslang.inference.network import Declared
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Row, Scope
@@ -66,10 +67,13 @@ class Conditions(NamedTuple):
     continuous: Span | None = None
     """The first of the variables that is not discrete."""
 
-    def applied(self, posterior: Posterior) -> Posterior:
+    def applied(
+        self, posterior: Posterior, asked: Sequence[Term] = (), declared: Declared | None = None
+    ) -> Posterior:
         if not self.events:
             return posterior
-        return posterior.given(ops.both(*(row for event in self.events for row in _rows(event))))
+        rows = [row for event in self.events for row in _rows(event)]
+        return posterior.given(rows[0] if len(rows) == 1 else ops.both(*rows), asked, declared)
 
     def pooled(
         self, posterior: Posterior, terms: Sequence[Term], values: Sequence[Term]

@@ -123,7 +123,10 @@ def prepared(
 ) -> tuple[list[Quantity], Conditions, Posterior]:
     """Quantities and conditions as inference takes them, and the posterior given the events."""
     about, given = _ready(scope, about, given)
-    posterior = scope.posterior if given.drawn else given.applied(scope.posterior)
+    posterior = scope.posterior
+    if given.events and not given.drawn:
+        asked = [*(each.term for each in about), *given.variables]
+        posterior = given.applied(posterior, asked, scope.model.declared)
     if scope.model.inexact and not scope.rerun:
         supposed = [each.unknown for each in given.drawn] + list(given.events if given.drawn else ())
         terms = [*(each.term for each in about), *given.variables, *supposed]

@@ -6,10 +6,12 @@ from typing import NamedTuple
 from rpds import HashTrieMap, List
 
 from bayeslang.errors import Span
+from bayeslang.inference.network import Declared
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.values.entries import Binding, Entry, oldest_first, replayed
 from bayeslang.interpreter.values.error_sources import Perturbation
-from bayeslang.interpreter.values.types import ScriptValue
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
+from bayeslang.model.expression import variables_of
 from bayeslang.model.factors import Factor
 
 Observed = tuple[tuple[Factor, ...], "Observed"] | None
@@ -34,6 +36,13 @@ class Model(NamedTuple):
     def entries(self) -> list[Entry]:
         """All that is in force, oldest first."""
         return oldest_first({binding.entry for binding in self.names.values()}.union(self.log))
+
+    @property
+    def declared(self) -> Declared:
+        priors = self.priors
+        return Declared(
+            priors, lambda: variables_of(x.term for x, _ in priors.values() if isinstance(x, Quantity))
+        )
 
     def defining(self, entry: Entry, values: Mapping[str, ScriptValue]) -> "Model":
         names, priors = self.names, self.priors

@@ -29,7 +29,7 @@ from bayeslang.interpreter.values.types import (
 from bayeslang.interpreter.values.wording import brief, listing, quoted, shown, suggestion
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Apply, Expr, Operator, Term, as_value, variables_of
+from bayeslang.model.expression import Apply, Expr, Operator, Term, Variable, as_value, variables_of
 from bayeslang.model.ranges import is_whole, possible_values
 from bayeslang.numerics.arithmetic import Array, Value, scalar
 from bayeslang.syntax import tree
@@ -40,7 +40,20 @@ _FEW = 20
 
 
 def comparison(scope: Scope, node: tree.Comparison) -> Quantity:
-    left, parts = (scope.value(node.operands[0]), node.operands[0].span), []
+    """A network is asked about the same few values again and again, so those events are kept."""
+    first, second = scope.value(node.operands[0]), node.operands[1]
+    if type(first) is not Quantity or type(variable := first.term) is not Variable or first.keys is not None:
+        return _chain(scope, node, first)
+    if type(second) is not tree.Constant or node.operators != ("=",) or not hasattr(variable, "law"):
+        return _chain(scope, node, first)
+    if first.kind == NUMBER and (scope.inherits or not variable.law.is_discrete):
+        return _chain(scope, node, first)
+    key, cache = (variable, first.kind, second.value, type(second.value)), variable.law.cache
+    return cache.get(key) or cache.put(key, _chain(scope, node, first))
+
+
+def _chain(scope: Scope, node: tree.Comparison, first: ScriptValue) -> Quantity:
+    left, parts = (first, node.operands[0].span), []
     for symbol, operand in zip(node.operators, node.operands[1:], strict=True):
         right = (_beside(scope, operand, left), operand.span)
         parts.append(_compare(scope, symbol, left, right, node.span))

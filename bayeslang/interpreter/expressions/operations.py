@@ -20,7 +20,7 @@ from bayeslang.interpreter.values.constant_errors import EXACT_TYPES
 from bayeslang.interpreter.values.kinds import EVENT
 from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term
+from bayeslang.model.expression import Apply, Expr, Term, Variable, variables_of
 from bayeslang.model.ranges import is_whole
 from bayeslang.numerics import arithmetic
 from bayeslang.syntax import tree
@@ -115,7 +115,18 @@ def _connective(scope: Scope, node: tree.Operation) -> Quantity:
             break
         if not isinstance(term, bool) and len(guard) < 100:
             guard = (*guard, term if is_and else ops.negation(term))
-    return apply(scope, ops.both if is_and else ops.either, operands, node.span, EVENT)
+    joined, terms = ops.both if is_and else ops.either, [operand.term for operand in operands]
+    if _are_single_events(terms):
+        return Quantity(joined(*terms), EVENT)
+    return apply(scope, joined, operands, node.span, EVENT)
+
+
+def _are_single_events(terms: list[Term]) -> bool:
+    """Whether none is constant or has rows, so that there is nothing to pair up or to check."""
+    for term in terms:
+        if type(term) is not Apply or term.size is not None:
+            return False
+    return {Variable}.issuperset(map(type, variables_of(terms)))
 
 
 def unary(scope: Scope, node: tree.Unary) -> Quantity | Distribution:

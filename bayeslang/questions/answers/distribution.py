@@ -73,7 +73,7 @@ class Distribution(Answer):
     def table(self) -> dict[Any, float] | None:
         if self.values is None or self.posterior is None:
             return None
-        return dict(zip(plain_keys(self.values), plain(self.posterior.estimate().value), strict=True))
+        return dict(zip(plain_keys(self.values), plain(self.posterior.number), strict=True))
 
     @property
     def columns(self) -> Columns:

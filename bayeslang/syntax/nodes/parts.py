@@ -20,7 +20,7 @@ class Phrase(NamedTuple):
 def cover(parts: Parts) -> Span:
     source, start, _ = parts[0].span
     last = parts[-1] or next(filter(None, reversed(parts)))
-    return Span(source, start, last.span.end)
+    return tuple.__new__(Span, (source, start, last.span.end))  # Half the time of `Span(…)`.
 
 
 def name_of(token: Token) -> tree.Name:
