@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -26,7 +26,8 @@ from bayeslang.model.expression import (
     size_of,
 )
 from bayeslang.model.factors import Condition, Draws, Factor, LogFactor, Observation, Potential
-from bayeslang.model.laws import Law, Mixture, Parametric, Switch
+from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch
+from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import HALF, Floats, Numeric, Value, to_float
 from bayeslang.numerics.special.stirling import LOG_ROOT_2PI
 from bayeslang.numerics.weight import Weight
@@ -44,7 +45,7 @@ def log_likelihood(factor: Factor) -> Term:
         is_rowwise = factor.count is not None or all(size_of(x) is None for x in factor.arguments)
         log = (Operator if is_rowwise else Reduction)("potential", partial(_log_of, factor.function))
         return summed(log(*factor.arguments), factor.count)
-    if isinstance(factor, Observation) and (each := _log_mass(factor.law, factor.value)) is not None:
+    if isinstance(factor, Observation) and (each := log_mass(factor.law, factor.value)) is not None:
         return summed(
             each if ops.is_number(factor.weight, 1) else times_log(factor.weight, each), factor.size
         )
@@ -54,7 +55,7 @@ def log_likelihood(factor: Factor) -> Term:
     return Reduction("likelihood", partial(_log_at, factor.likelihood, variables))(*variables)
 
 
-def _log_mass(law: Law, x: Term) -> Term | None:
+def log_mass(law: Law, x: Term) -> Term | None:
     """For each row. None for a law that must be evaluated whole."""
     if isinstance(law, Parametric) and law.is_count and (log := log_count_mass(law, x)) is not None:
         return log
@@ -62,14 +63,26 @@ def _log_mass(law: Law, x: Term) -> Term | None:
         return _parametric(law, x)
     if law.has_formula:
         return _by_row(Observation(law, x))
+    if isinstance(law, PointMass):
+        return ops.where(ops.equal(x, law.value), 0.0, -math.inf)
+    if isinstance(law, Categorical) and not isinstance(x, Expr):
+        return _categorical(law, x)
     if not isinstance(law, (Mixture, Switch)) or (law.has_atoms and not law.is_discrete):
         return None
-    parts = [log for part in law.alternatives if (log := _log_mass(part, x)) is not None]
+    parts = [log for part in law.alternatives if (log := log_mass(part, x)) is not None]
     if len(parts) < len(law.alternatives):
         return None
     if isinstance(law, Switch):
         return ops.select(law.index, *parts)
     return log_add_exp(*map(ops.add, map(log_of, law.weights), parts))
+
+
+def _categorical(law: Categorical, x: Value) -> Term:
+    position = law.positions(x)
+    chance = (
+        1 / len(law.values) if law.probabilities is None else take(law.probabilities, np.maximum(position, 0))
+    )
+    return ops.where(position >= 0, log_of(chance), -math.inf)
 
 
 def _parametric(law: Parametric, x: Term) -> Term:
@@ -87,7 +100,7 @@ def _parametric(law: Parametric, x: Term) -> Term:
         return Operator(
             f"log {fixed.name}", partial(_of_fixed, fixed, "logpdf"), derivative=lambda _, x: score(x)
         )(x)
-    return _LogDensity(law.family)(x, *law.parameters)
+    return _log_density_of(law.family)(x, *law.parameters)
 
 
 def _loses_no_digits(term: Term) -> bool:
@@ -147,6 +160,9 @@ class _LogDensity(Operator):
             return ops.negate(score) if parameter == family.location else score
         distance = x if family.location is None else ops.subtract(x, parameters[family.location])
         return ops.divide(ops.subtract(-1, ops.multiply(distance, score)), parameters[parameter])
+
+
+_log_density_of = cache(_LogDensity)
 
 
 def _of_family(family: type["Family"], method: str, *values: Numeric) -> Floats:

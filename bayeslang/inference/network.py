@@ -11,6 +11,8 @@ from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Law
 from bayeslang.model.operators import conjuncts
 
+MOST_AXES = 3
+"""Of quadrature."""
 MOST_LIMITED = 40
 """Only a scalar's range can take in an inequality, so a vector this short that has one is taken apart."""
 

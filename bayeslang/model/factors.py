@@ -158,15 +158,15 @@ class Condition(Factor):
 class LogFactor(Factor):
     """A factor that is known by its logarithm, a scalar, to within `error`."""
 
-    def __init__(self, log: Term, error: float, is_bounded: bool = False) -> None:
-        self.log, self.error, self.is_bounded = log, error, is_bounded
+    def __init__(self, log: Term, error: float, is_bounded: bool = False, is_mixture: bool = False) -> None:
+        self.log, self.error, self.is_bounded, self.is_mixture = log, error, is_bounded, is_mixture
 
     @property
     def terms(self) -> tuple[Term, ...]:
         return (self.log,)
 
     def map(self, change: Change) -> Factor:
-        return LogFactor(change(self.log), self.error, self.is_bounded)
+        return LogFactor(change(self.log), self.error, self.is_bounded, self.is_mixture)
 
     def likelihood(self, point: Point) -> Weight:
         return Weight(to_float(point.value(self.log)), self.error)

@@ -149,6 +149,9 @@ class GroupSums(Reduction):
         super().__init__("sums", self._sums, size, adjoint=lambda g, *_: take(g, index))
         self.index, self._count = index, size
 
+    def __call__(self, *arguments: Term) -> Term:
+        return super().__call__(ops.spread(arguments[0], len(self.index)))
+
     @cached_property
     def _runs(self) -> tuple[Array, Array, Array]:
         order = np.argsort(self.index, kind="stable")

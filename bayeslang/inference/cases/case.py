@@ -52,6 +52,14 @@ class Case:
             return solver.with_method(plan, "marginal", self.terms)
         return solver.with_method(plan, "mean", [ops.power(ops.add(*self.terms), moment)])
 
+    @property
+    def may_hold(self) -> bool:
+        """Whether the evidence may be positive. No sample could show that it is not, so none is drawn."""
+        parts = [part for part in self.network.pruned().parts() if part.laws and not part.is_discrete]
+        if any(ContinuousSolver(part, self.cache).samples_evidence for part in parts):
+            return not any(_never_holds(each.event) for each in self.network.conditions)
+        return not self.evidence.is_zero
+
     @cached_property
     def evidence(self) -> Weight:
         """Leaves out the missing constants of improper priors."""

@@ -115,7 +115,7 @@ class Parts:
         """Whether the factors on these variables can all hold. Other faults are for a question to report."""
         parts = self.linked_to(variables) + [part for part in self.networks if not part.laws]
         try:
-            return all(any(not case.evidence.is_zero for case in self.cases([part])) for part in parts)
+            return all(any(case.may_hold for case in self.cases([part])) for part in parts)
         except (ImproperError, AccuracyError, SymbolError):
             return True
         except ImpossibleError:

@@ -6,11 +6,12 @@ from bayeslang.inference.elimination.cells import Tensor, indicator
 from bayeslang.inference.elimination.contraction import numbers
 from bayeslang.inference.elimination.elimination import Elimination
 from bayeslang.inference.elimination.graph import Graph
+from bayeslang.inference.elimination.latent_states import summed_as_term
 from bayeslang.inference.elimination.traceback import backward_sample
 from bayeslang.inference.elimination.unbounded import settled
 from bayeslang.inference.network import Network, width
 from bayeslang.model.expression import Point, Variable, in_order, variables_of
-from bayeslang.model.factors import SummedOut
+from bayeslang.model.factors import Factor, SummedOut
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.weight import Weight
 
@@ -18,8 +19,10 @@ _ROWS_AT_ONCE = 1_000_000
 """A batch is summed in parts that have about this many rows in all, to bound the memory."""
 
 
-def summed_out(network: Network) -> SummedOut:
+def summed_out(network: Network) -> Factor:
     """The sum over a network's variables, as a factor on those outside it that it mentions."""
+    if as_term := summed_as_term(network):
+        return as_term
     parents = (law.parents for law in network.laws.values())
     mentioned = frozenset[Variable]().union(*(factor.variables for factor in network.factors), *parents)
     outside = in_order(mentioned.difference(network.laws))

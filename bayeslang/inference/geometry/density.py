@@ -205,7 +205,8 @@ class JointDensity(Coordinates):
     def is_mixture(self) -> bool:
         """Whether data may be explained in separate ways, whose modes show no sign of each other."""
         has_mixture = any(isinstance(draws.law, Mixture) for draws in self.draws)
-        return bool(self.tables or self.residuals or has_mixture)
+        has_sum = any(isinstance(each, LogFactor) and each.is_mixture for each in self.network.factors)
+        return bool(self.tables or self.residuals or has_mixture or has_sum)
 
     @cached_property
     def is_improper(self) -> Array:

@@ -70,6 +70,10 @@ class ContinuousSolver(Solver):
         axes = {variable for term in terms for variable in self._quadrature.axes(query, term)}
         return plan._replace(integrated=tuple(variable for variable in self.network.laws if variable in axes))
 
+    @property
+    def samples_evidence(self) -> bool:
+        return not self._is_integrated("evidence", True)
+
     @cached_property
     def evidence(self) -> Weight:
         return self._chosen("evidence", True).evidence

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from bayeslang.errors import LimitError
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import MOST_AXES, Network, width
 from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.model import operators as ops
@@ -60,10 +60,18 @@ def split(plan: Plan, needed: Network) -> Split | Iterable[Plan] | None:
     asked = variables_of(plan.terms).union(*(law.parents for v, law in laws.items() if v not in loose))
     few = math.prod(_size(laws[variable]) for variable in loose) <= _FEW
     few = few or [_size(laws[variable]) for variable in loose] == [math.inf]
+    if not few and _is_for_the_sampler(needed, loose):
+        return None
     for variable in loose:
         if few or variable in asked or variable not in needed.informed:
             return _by_value(plan, variable)
     return [_summed_inside(plan, needed, loose)] if loose else None
+
+
+def _is_for_the_sampler(network: Network, discrete: list[Variable]) -> bool:
+    """Whether they tie together too many axes for quadrature. One sample then serves every question."""
+    tied = network.pruned().linked_to(network.informed.intersection(discrete)).laws
+    return width(*(variable for variable, law in tied.items() if not law.is_discrete)) > MOST_AXES
 
 
 def _by_law(plan: Plan, variable: Variable, law: Law) -> list[Plan] | None:

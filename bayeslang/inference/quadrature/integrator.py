@@ -7,10 +7,10 @@ import numpy as np
 
 from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import AccuracyError, ImpossibleError, no_mean
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import MOST_AXES, Network
 from bayeslang.inference.quadrature.expectation import Expectation
 from bayeslang.inference.quadrature.extremes import branches
-from bayeslang.inference.quadrature.problem import MOST_AXES, is_small, problem_of, set_apart
+from bayeslang.inference.quadrature.problem import is_small, problem_of, set_apart
 from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected

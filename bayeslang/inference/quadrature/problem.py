@@ -10,7 +10,7 @@ from bayeslang.errors import impossible, improper
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.inference.geometry.modes import find_modes, modes_from
-from bayeslang.inference.network import Network, width
+from bayeslang.inference.network import MOST_AXES, Network, width
 from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
 from bayeslang.inference.quadrature.candidates import ModeCandidates
 from bayeslang.inference.quadrature.framing import frame, point_at
@@ -27,7 +27,6 @@ from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.tree import Axis, Cutter
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
-MOST_AXES = 3
 _FINEST = 2e-10
 """Enough for the eight digits promised in one dimension."""
 

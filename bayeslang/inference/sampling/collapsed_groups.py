@@ -11,13 +11,13 @@ from typing import TypeVar
 import numpy as np
 
 from bayeslang.caching import Cache, cached_property
+from bayeslang.compiler.by_group import by_group
 from bayeslang.compiler.compiled_terms import CompiledTerms
 from bayeslang.compiler.gradient import with_gradient
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling import group_rule
 from bayeslang.inference.sampling.group_rule import Fitted, GroupNormals
-from bayeslang.inference.sampling.groups import by_group
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Point, Reduction, Term, Variable, in_order
@@ -47,7 +47,8 @@ class CollapsedGroups:
         self._shared = in_order(shared)
         self.rest = Network(shared, tuple(factor for factor in network.factors if factor not in own))
         self.network = Network(
-            shared, (*self.rest.factors, LogFactor(self._integral(), 0.0, whole.is_surely_proper))
+            shared,
+            (*self.rest.factors, LogFactor(self._integral(), 0.0, whole.is_surely_proper, whole.is_mixture)),
         )
         self._fits = Cache(1)
         self._start: GroupNormals | None = None

@@ -44,7 +44,14 @@ class _Round:
         self.count, weights = len(batch.logs), np.exp(batch.logs - log_scale)
         kept = np.flatnonzero(weights > 1e-18)
         self.weights, self.replicates = weights[kept], kept // (self.count // REPLICATES)
-        self.values = batch.values(kept) if len(kept) else {}
+        self.values, self._rest = (batch.values(kept), batch.rest) if len(kept) else ({}, None)
+
+    def including(self, variables: Iterable[Variable]) -> dict[Variable, Array]:
+        return self.values if all(map(self.values.__contains__, variables)) else self._all
+
+    @cached_property
+    def _all(self) -> dict[Variable, Array]:
+        return self.values | self._rest(self.values) if self._rest else self.values
 
 
 class _InformedDraws:
@@ -115,9 +122,10 @@ class Sample:
             for variable, law in free
             if variable not in self._informed.network.laws
         }
+        informed = [variable for variable, _ in free if variable not in laws]
         for index in counting():
             batch = self._informed.round(index, self._width)
-            point = Point(batch.values, 1)
+            point = Point(batch.including(informed), 1)
             for variable, law in laws.items() if len(batch.weights) else ():
                 if (values := self._drawn.get((index, variable))) is None:
                     rng = self._informed.rng(2, index, self._streams.setdefault(variable, len(self._streams)))

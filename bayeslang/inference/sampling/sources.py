@@ -138,9 +138,8 @@ def _with_discrete(
     own = tuple(factor.map(rounded) for factor in factors if not factor.variables.isdisjoint(discrete))
     inner = Network({variable: network.laws[variable] for variable in discrete}, own)
     outer = (factor for factor in factors if factor.variables.isdisjoint(discrete))
-    return (
-        _ThenDiscrete(each, inner) for each in _continuous(Network(laws, (*outer, summed_out(inner))), rng)
-    )
+    total = summed_out(inner)
+    return (_ThenDiscrete(each, inner) for each in _continuous(Network(laws, (*outer, total)), rng))
 
 
 class _ThenDiscrete:
@@ -156,14 +155,14 @@ class _ThenDiscrete:
         return self._continuous.evidence
 
     def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
-        batch = self._continuous.batch(rng, count)
+        batch, seed = self._continuous.batch(rng, count), rng.integers(2**63)
 
-        def values(kept: Array) -> dict[Variable, Array]:
-            known = batch.values(kept)
-            parts = [sample_at(self._inner, point, rng) for point in _parts(known, self._cost)]
-            return known | {v: np.concatenate([part[v] for part in parts], axis=-1) for v in self._inner.laws}
+        def discrete(known: dict[Variable, Array]) -> dict[Variable, Array]:
+            own = np.random.default_rng(seed)
+            parts = [sample_at(self._inner, point, own) for point in _parts(known, self._cost)]
+            return {v: np.concatenate([part[v] for part in parts], axis=-1) for v in self._inner.laws}
 
-        return DrawBatch(batch.logs, values)
+        return batch._replace(rest=discrete)
 
 
 def _at(values: dict[Variable, Array], index: Array | slice) -> dict[Variable, Array]:

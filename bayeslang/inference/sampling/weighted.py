@@ -28,6 +28,8 @@ class DrawBatch(NamedTuple):
     logs: Array
     values: Callable[[Array], dict[Variable, Array]]
     """Gives the draws at some positions."""
+    rest: Callable[[dict[Variable, Array]], dict[Variable, Array]] | None = None
+    """From those, the variables that are drawn only if a question needs them."""
 
 
 class Weighted:

@@ -47,7 +47,7 @@ class Categorical(Law):
 
     def mass(self, x: Value, point: Point) -> Weight:
         check_time()
-        position = self._positions(x)
+        position = self.positions(x)
         if self.probabilities is None:
             return Weight.of(position >= 0) * Weight.of(arithmetic.divide(1, len(self.values)))
         probabilities = point.value(self.probabilities)
@@ -60,7 +60,7 @@ class Categorical(Law):
             picked = np.take_along_axis(probabilities, position, axis=0)
         return Weight.of(arithmetic.where(position >= 0, picked, 0))
 
-    def _positions(self, x: Value) -> Any:
+    def positions(self, x: Value) -> Any:
         """-1 where `x` is none of the values."""
         values = self.values
         if isinstance(x, np.ndarray) and x.size == len(values) and np.array_equal(x.ravel(), values):
