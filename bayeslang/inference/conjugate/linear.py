@@ -122,7 +122,7 @@ def linear_block(priors: dict[Variable, Law], data: list[Factor]) -> Block | Non
         *(f.variables for f in data), *(law.parents for law in priors.values())
     )
     count, axes = width(*priors), sum(variable.size or 1 for variable in scales - priors.keys())
-    if count > MOST_COLUMNS:
+    if count > MOST_COLUMNS or axes > _FEW_COLUMNS:
         return None
     readings = [reading for factor in data for reading in _readings(factor) or ()]
     readings += [_prior(variable, law) for variable, law in priors.items() if is_family(law, Normal)]

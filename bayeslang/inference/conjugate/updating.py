@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.evidence import Update
+from bayeslang.inference.conjugate.gains import centred
 from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.posteriors import conjugated
 from bayeslang.inference.conjugate.priors import is_family, surely_proper
@@ -29,15 +30,19 @@ MANY_GROUPS = 12
 
 def update(network: Network) -> tuple[Network, dict[Variable, Term], tuple[Update, ...]]:
     """An equivalent network, terms for the unknowns that it has replaced, and the steps that were taken."""
+    centring: dict[Variable, Term] = {}
+    whole = network
+    while found := centred(network, MANY_GROUPS):
+        network, centring = found[0], composed(centring, found[1])
     state = _Rewriting(network)
     while state.mentions and (
         state.sweep(False) or state.block() or (not state.is_sampled and state.sweep(True))
     ):
         pass
     if not state.updates:
-        return network, {}, ()
+        return whole, {}, ()
     laws = ancestry(state.laws, state.laws) if state.disordered else state.laws
-    return Network(laws, tuple(state.factors)), state.replacements, tuple(state.updates)
+    return Network(laws, tuple(state.factors)), composed(centring, state.replacements), tuple(state.updates)
 
 
 class _Rewriting:

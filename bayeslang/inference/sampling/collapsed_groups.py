@@ -85,7 +85,9 @@ class CollapsedGroups:
             return ops.multiply(g, vectors.take(slopes(*arguments), rows))
 
         integral = Reduction("groups", self._log_integrals, adjoint=adjoint)
-        integral.cost = 4 * self._program.rows * len(group_rule.stencil(len(self.members))[0])
+        integral.cost = (
+            group_rule.MOST_STEPS * self._program.rows * len(group_rule.stencil(len(self.members))[0])
+        )
         integral.least_batch = max(1, 2_000_000 // self.size // len(self.members) ** 2 // 8)
         return integral(*self._shared)
 

@@ -20,7 +20,7 @@ from bayeslang.numerics.special.library import scipy
 Integrand = Callable[[Array], Array]
 """The log density of each group, at its coordinates."""
 
-_MOST_STEPS, _PLAIN_STEPS = 14, 4
+MOST_STEPS, _PLAIN_STEPS = 14, 4
 """Steps are damped after the first few, since a skewed integrand can make them swing."""
 _MOST_SHRINKING, _MOST_GROWTH = 30.0, 4.0
 _WIDENING = 0.68
@@ -65,7 +65,7 @@ def fitted(integrand: Integrand, normals: GroupNormals, tolerance: float) -> Fit
     """Steps until no normal moves by `tolerance` sds, nor changes its log spread by a quarter of that."""
     nodes, _ = stencil(len(normals.centre))
     before, height = normals.centre, np.array(-np.inf)
-    for attempt in range(_MOST_STEPS):
+    for attempt in range(MOST_STEPS):
         values = np.array([integrand(normals.at(node)) for node in nodes])
         best, change = _newton_step(normals, values, attempt >= _PLAIN_STEPS)
         if (has_fallen := ~(values[0] >= height - 1) & (height > -np.inf)).any():

@@ -4,13 +4,13 @@ from bayeslang.caching import cached_property
 from bayeslang.compiler.matrix_product import with_matrix_products
 from bayeslang.distributions.families.gamma import Gamma
 from bayeslang.distributions.families.normal import Normal
+from bayeslang.inference.conjugate.gains import gain_of
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import applications, is_element, same
-from bayeslang.model.expression import Apply, Expr, Term, Variable, mentions, size_of, variables_of
+from bayeslang.model.algebra import applications
+from bayeslang.model.expression import Apply, Expr, Term, Variable, size_of, variables_of
 from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Law, Parametric, Truncated
-from bayeslang.model.ranges import sign
 
 
 class Hierarchy:
@@ -57,36 +57,10 @@ class Hierarchy:
         return list(applications(*with_matrix_products(*(term for item in items for term in item.terms))))
 
     def _gain(self, variable: Variable) -> Term:
-        laws = self.network.laws
-        if not variable.size or laws[variable].parents or not _is_shifted(laws[variable]):
+        law = self.network.laws[variable]
+        if not variable.size or law.parents or not _is_shifted(law):
             return 1
-        found = [
-            _cofactor(user, used)
-            for user in self._applications
-            if not is_element(user)
-            for used in user.arguments
-            if used is variable or (is_element(used) and used.arguments[0] is variable)
-        ]
-        if not found or not all(same(found[0], other) for other in found) or mentions(found[0], variable):
-            return 1
-        return (
-            1
-            if any(other not in laws or laws[other].parents for other in variables_of(found[:1]))
-            else found[0]
-        )
-
-
-def _cofactor(user: Apply, used: Expr) -> Term:
-    """The unknown positive factors beside a list or its elements, with one value for each element."""
-    factors: list[Term] = []
-    for factor in user.arguments if user.operator is ops.multiply else ():
-        if factor is used or not isinstance(factor, Expr) or sign(factor) <= 0:
-            continue
-        if is_element(factor) and is_element(used) and same(factor.arguments[1], used.arguments[1]):
-            factors += [factor.arguments[0]] * (factor.arguments[0].size == used.arguments[0].size)
-        elif factor.size is None or isinstance(used, Variable):
-            factors.append(factor)
-    return ops.multiply(*factors)
+        return gain_of(variable, self.network.laws, self._applications)
 
 
 def _is_shifted(law: Law) -> bool:

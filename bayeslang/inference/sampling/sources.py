@@ -72,7 +72,7 @@ def _continuous(network: Network, rng: np.random.Generator) -> Iterator[DrawSour
     """Collapse first, then weigh, and run chains only where that fails."""
     hierarchy = Hierarchy(network := with_scale_mixtures(network))
     whole = JointDensity(network, hierarchy.order)
-    members = [] if hierarchy.has_local_scales or whole.is_mixture else grouped_variables(network)
+    members = [] if hierarchy.has_local_scales else grouped_variables(network)
     shared = whole.dimension - width(*members)
     if members and shared <= _MOST_DENSE and (whole.dimension > _MOST_DENSE or 4 * shared < whole.dimension):
         groups = CollapsedGroups(whole, members)
