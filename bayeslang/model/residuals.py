@@ -38,7 +38,7 @@ def of_factor(factor: Factor) -> list[Term]:
     """Empty for a likelihood with one mode, which Newton's method finds from anywhere."""
     if isinstance(factor, (Observation, Summary)):
         return _of_law(factor.law, factor.data[0], False)
-    return [residual for term in factor.terms for residual in of_term(term)]
+    return [residual for term in factor.terms for residual in of_term(term, is_log=True)]
 
 
 def _of_law(law: Law, value: Term, hidden: bool) -> list[Term]:
@@ -58,7 +58,7 @@ def _off_centre(law: Parametric, value: Term) -> Term | None:
     return None if law.family.location is None else ops.subtract(parameters[law.family.location], value)
 
 
-def of_term(term: Term) -> list[Term]:
+def of_term(term: Term, is_log: bool = False) -> list[Term]:
     """The bases of squares that make a peak, as in `exp(-x^2)` or `1 / (1 + x^2)`; a `pdf`'s centre."""
     found, pending, seen = [], [(term, False)], set()
     while pending:
@@ -67,8 +67,8 @@ def of_term(term: Term) -> list[Term]:
             continue
         seen.add(visit)
         operator, (first, *rest) = part.operator, part.arguments
-        if operator is ops.power and is_even(rest[0]) and (bell or is_many_to_one(first)) and not sign(first):
-            found.append(first)
+        if operator is ops.power and is_even(rest[0]) and not sign(first):
+            found += [first] * (bell or (is_log and is_many_to_one(first)))
         if operator.name == "pdf" and hasattr(operator, "law"):
             found += _of_law(operator.law.with_terms(rest), first, True)
         bell = bell or operator in (fn.exp, fn.log) or (applies(part, ops.power) and sign(rest[0]) < 0)

@@ -32,6 +32,8 @@ _SMOOTH, _ROUGH = 0.05, 2.0
 _MOST_VARIANCE = 0.05
 """Of a draw's log weight, from the random rule. It costs about this share of the effective size."""
 _MOST_NODES = 64
+_COPIED_ELEMENTS = 4000
+"""Copies are made only while memory allows."""
 
 
 class CollapsedGroups:
@@ -55,6 +57,8 @@ class CollapsedGroups:
         self._highest = -np.inf
         """The fit at the highest point so far is where later fits start."""
         self.nodes = 1
+        self.copies = 2 ** int(np.clip(np.log2(_COPIED_ELEMENTS / self.size / len(members)), 0, 3))
+        """Draws of the groups for each of the shared unknowns. The rule's nodes give them at little cost."""
 
     def _define(self, variable: Variable, v: Variable) -> Term:
         """Defines a member by non-centred coordinates v, and gives their log prior."""
@@ -150,8 +154,8 @@ class CollapsedGroups:
     @property
     def cost(self) -> int:
         """Of a draw. One value of a row takes about half of what `JointDensity.cost` counts for it."""
-        values = self.nodes + len(group_rule.stencil(len(self.members))[0])
-        return values * (self._program.rows + 5 * self.size * len(self.members)) // 2
+        values = max(self.nodes, self.copies) + len(group_rule.stencil(len(self.members))[0])
+        return values * (self._program.rows + 5 * self.size * len(self.members)) // 2 // self.copies
 
     def choose_nodes(self, point: Point, rng: np.random.Generator) -> bool:
         """The fewest for which two estimates agree. One starts far off, which shows a group's second mode."""
@@ -178,7 +182,7 @@ class CollapsedGroups:
         return False
 
     def draw(self, point: Point, uniforms: Array) -> tuple[Array, dict[Variable, Array]]:
-        """Unbiased log integrals at each point, and the members' values that go with them."""
+        """Unbiased log integrals at each point, and the members' values, with `copies` of each in turn."""
         parts = self._parts(point)
         shifts = np.split(uniforms, np.cumsum([part.count for part in parts[:-1]], dtype=int), axis=-1)
         logs, *values = zip(
@@ -188,10 +192,11 @@ class CollapsedGroups:
 
     def _draw(self, start: GroupNormals, part: Point, uniforms: Array) -> list[Array]:
         integrand = self._integrand(part)
-        logs, v = group_rule.drawn(
-            integrand, group_rule.fitted(integrand, start, _ROUGH).best, self.nodes, uniforms
-        )
-        return [logs.sum(axis=0), *self._values(part.variables | dict(zip(self._inputs, v, strict=True)))]
+        normals = group_rule.fitted(integrand, start, _ROUGH).best
+        logs, copies = group_rule.drawn(integrand, normals, self.nodes, uniforms, self.copies)
+        program = self._values.given(part.variables)
+        values = zip(*(program(dict(zip(self._inputs, v, strict=True))) for v in copies), strict=True)
+        return [logs.sum(axis=0), *(np.stack(each, axis=-1).reshape(self.size, -1) for each in values)]
 
     @cached_property
     def _values(self) -> CompiledTerms:

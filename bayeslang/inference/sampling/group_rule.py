@@ -125,22 +125,25 @@ def integrated(fit: Fitted) -> tuple[Array, Array]:
     return logs + fit.last.log_volume, shares
 
 
-def drawn(integrand: Integrand, normals: GroupNormals, count: int, uniforms: Array) -> tuple[Array, Array]:
-    """The log of an unbiased estimate of each integral, and a draw that has that estimate as its weight.
+def drawn(
+    integrand: Integrand, normals: GroupNormals, nodes: int, uniforms: Array, copies: int = 1
+) -> tuple[Array, list[Array]]:
+    """The log of an unbiased estimate of each integral, and some draws that have it as their weight.
 
-    The rule is a lattice of `count` nodes, randomly shifted, and the draw is a node picked by its share.
-    `uniforms` has a row for each coordinate's shift, and one more for the pick.
+    The rule is a randomly shifted lattice that spreads as far as `nodes` call for, and the draws are nodes
+    picked by their shares. `uniforms` has a row for each coordinate's shift, and one more for the picks.
     """
-    size = len(normals.centre)
-    width, nodes = max(1.0, _WIDENING * count ** (0.5 / size)), lattice(count, size)
+    size, count = len(normals.centre), max(nodes, copies)
+    width, points = max(1.0, _WIDENING * nodes ** (0.5 / size)), lattice(count, size)
     shifts = np.concatenate([uniforms[:1] / count, uniforms[1:size]])
-    levels = nodes.T[np.argsort(nodes[0]), :, None, None] + shifts
+    levels = points.T[np.argsort(points[0]), :, None, None] + shifts
     scores = scipy.ndtri(np.clip(levels - np.floor(levels), 1e-16, 1 - 1e-16))
     values = np.array([integrand(normals.at(width * each)) for each in scores])
     logs, shares = _summed(values + (scores**2).sum(axis=1) / 2)
-    picked = (shares.cumsum(axis=0)[:-1] < uniforms[size]).sum(axis=0)
-    chosen = np.take_along_axis(scores, picked[None, None], axis=0)[0]
-    return logs + normals.log_volume + math.log(width**size / count), normals.at(width * chosen)
+    totals = shares.cumsum(axis=0)[:-1]
+    picks = ((totals < (uniforms[size] + copy / copies) % 1).sum(axis=0) for copy in range(copies))
+    chosen = (np.take_along_axis(scores, picked[None, None], axis=0)[0] for picked in picks)
+    return logs + normals.log_volume + math.log(width**size / count), [normals.at(width * x) for x in chosen]
 
 
 def _summed(logs: Array) -> tuple[Array, Array]:

@@ -86,8 +86,10 @@ class Importance:
         self._unused = first if first.efficiency > _GOOD else None
 
     def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
+        copies = self._groups.copies if self._groups else 1
+        count = max(count // copies, min(count, self._pilot))
         trial, self._unused = self._unused or self._drawn(self._best.proposal, rng, count), None
-        return DrawBatch(trial.logs, trial.values)
+        return DrawBatch(np.repeat(trial.logs, copies), trial.values, copies=copies)
 
     def starts(self, count: int, rng: np.random.Generator) -> Array:
         """Distinct points near the posterior, for chains to start from."""
@@ -133,8 +135,10 @@ class Importance:
         check_defined(logs)
 
         def values(kept: Array) -> dict[Variable, Array]:
-            own = {variable: draws.take(places[kept], axis=1) for variable, draws in members.items()}
-            return self.target.point_at(z[:, kept]).variables | own
+            copies = groups.copies if groups else 1
+            shared, copy = np.divmod(kept, copies)
+            own = {v: draws.take(places[shared] * copies + copy, axis=1) for v, draws in members.items()}
+            return self.target.point_at(z[:, shared]).variables | own
 
         # Far out in a tail the density may overflow on its way to zero.
         return _Trial(proposal, z, np.where(logs - proposed < np.inf, logs - proposed, -np.inf), values)

@@ -35,7 +35,7 @@ def frequencies(draws: Weighted, groups: Array, count: int) -> tuple[Weight, flo
 
 def _weighed(draws: Weighted, shares: Array, deviations: Array) -> tuple[Weight, float]:
     # A group that few draws fall in may seem to vary less than it does.
-    size = effective_size(draws.weights)
+    size = draws.size()
     errors = np.maximum(standard_error(deviations), 1 / (3 * size))
     errors = np.where(
         shares * size < FEWEST_HITS, np.maximum(errors, np.sqrt(shares / size) + 1 / size), errors
@@ -84,7 +84,7 @@ class SampledDensity(MarginalOfTerm):
             (draws,) = columns
             value = float(draws.quantile(level))
             below, above = draws.values <= value, draws.values >= value
-            lower, higher = effective_size(draws.weights[below]), effective_size(draws.weights[above])
+            lower, higher = draws.size(below), draws.size(above)
             # Woodruff's interval: the error of the mass below the value, carried back by the quantiles.
             # Replicates can agree by symmetry, yet none places that mass more finely than one draw.
             one_draw = min(level / max(lower, 1), (1 - level) / max(higher, 1))

@@ -44,6 +44,7 @@ class _Round:
         self.count, weights = len(batch.logs), np.exp(batch.logs - log_scale)
         kept = np.flatnonzero(weights > 1e-18)
         self.weights, self.replicates = weights[kept], kept // (self.count // REPLICATES)
+        self.origins = kept // batch.copies
         self.values, self._rest = (batch.values(kept), batch.rest) if len(kept) else ({}, None)
 
     def including(self, variables: Iterable[Variable]) -> dict[Variable, Array]:
@@ -174,18 +175,19 @@ class Sample:
         parts: list[list[Array]] = []
         for batch, point in self._points(variables_of(terms)):
             if len(batch.weights):
-                parts.append([batch.weights, batch.replicates, *_columns(terms, point, batch.weights)])
+                labels = batch.replicates, count + batch.origins
+                parts.append([batch.weights, *labels, *_columns(terms, point, batch.weights)])
             count += batch.count
             report("sampling", min(count / wanted, 1.0))
             if count < wanted:
                 continue
             result, shortfall, is_even = None, 100.0, False
             if sum(len(part[0]) for part in parts) > 100:
-                weights, replicates, *columns = map(np.concatenate, zip(*parts, strict=True))
+                weights, replicates, origins, *columns = map(np.concatenate, zip(*parts, strict=True))
                 if is_even := weights.max() < 20 * weights.mean() or pareto_k_ok(weights):
                     log_evidence = math.log(weights.sum() / count) + self._informed.log_scale
                     result, shortfall = judge(
-                        [Weighted(x, weights, replicates) for x in columns], log_evidence
+                        [Weighted(x, weights, replicates, origins) for x in columns], log_evidence
                     )
                     if result is not None and shortfall <= 1:
                         return result

@@ -1,6 +1,7 @@
 """A density from draws. Its log is smoothed against normal scores, in which a normal's is a parabola."""
 
 import math
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from bayeslang.numerics.special.library import scipy
 FEWEST_DRAWS = 2000
 _EDGES = np.linspace(-3.3, 3.3, 133)
 _CENTRES = (_EDGES[1:] + _EDGES[:-1]) / 2
+_MASSES = np.diff(scipy.ndtr(_EDGES))
 _FINE = np.linspace(-3.3, 3.3, 2641)
 _BANDWIDTHS = 1.2 / np.sqrt(2) ** np.arange(11)
 
@@ -82,12 +84,11 @@ class UnimodalPart:
     def __init__(self, draws: Weighted, support: tuple[float, float]) -> None:
         self.support, self.edges = support, draws.quantile(scipy.ndtr(_EDGES))
         shares, deviations = draws.shares(np.searchsorted(self.edges, draws.values), len(_EDGES) + 1)
-        nominal = np.diff(scipy.ndtr(_EDGES))
-        logs = np.log(nominal / np.maximum(np.diff(self.edges), 1e-300))
-        best = int(np.argmin([_misfit(logs, nominal, width) for width in _BANDWIDTHS[:-2]]))
-        smoother, finer = (_smoother(_FINE, nominal, width) for width in _BANDWIDTHS[[best, best + 2]])
+        logs = np.log(_MASSES / np.maximum(np.diff(self.edges), 1e-300))
+        best = int(np.argmin([_misfit(logs, width) for width in _BANDWIDTHS[:-2]]))
+        smoother, finer = (_smoother(width, True) for width in _BANDWIDTHS[[best, best + 2]])
         self.logs, self._finer = smoother @ logs, finer @ logs
-        self._deviations = deviations[:, 1:-1] / np.maximum(shares[1:-1], nominal) @ smoother.T
+        self._deviations = deviations[:, 1:-1] / np.maximum(shares[1:-1], _MASSES) @ smoother.T
         # The fit with half the bandwidth has far less bias, so the difference shows it.
         # Choosing the bandwidth from the draws adds about a third to the noise.
         self.errors = 4 * standard_error(self._deviations) + 2 * np.abs(self.logs - self._finer)
@@ -126,15 +127,17 @@ class UnimodalPart:
         return np.where((x < self.support[0]) | (x > self.support[1]), -np.inf, logs)[()], errors
 
 
-def _smoother(points: Array, masses: Array, width: float) -> Array:
-    """The matrix of local quadratic regression."""
+@cache
+def _smoother(width: float, is_fine: bool) -> Array:
+    """The matrix of local quadratic regression, at the bins' centres or on the fine grid."""
+    points = _FINE if is_fine else _CENTRES
     offsets = (_CENTRES - points[:, None]) / width
     powers = np.stack([np.ones_like(offsets), offsets, offsets * offsets], axis=1)
-    weighted = powers * (np.exp(-(offsets**2) / 2) * masses)[:, None, :]
+    weighted = powers * (np.exp(-(offsets**2) / 2) * _MASSES)[:, None, :]
     return (np.linalg.inv(weighted @ powers.transpose(0, 2, 1))[:, :1] @ weighted)[:, 0]  # type: ignore[no-any-return]
 
 
-def _misfit(logs: Array, masses: Array, width: float) -> float:
+def _misfit(logs: Array, width: float) -> float:
     """By leaving out each bin in turn."""
-    smoother = _smoother(_CENTRES, masses, width)
-    return float(masses @ ((logs - smoother @ logs) / (1 - np.diag(smoother))) ** 2)
+    smoother = _smoother(width, False)
+    return float(_MASSES @ ((logs - smoother @ logs) / (1 - np.diag(smoother))) ** 2)

@@ -72,7 +72,7 @@ class SamplingSolver(Solver):
             holds = draws.values != 0
             weights, _ = frequencies(draws, holds.astype(np.intp), 2)
             side = int(weights.logs.argmin())
-            hits, size = effective_size(draws.weights[holds == side]), effective_size(draws.weights)
+            hits, size = draws.size(holds == side), draws.size()
             is_rare = hits * 8 < FEWEST_HITS and not kept_whole([event])  # Replicates are cheaper to draw.
             if is_rare and not rarer and (region := within(self.network, sides[side])):
                 # Draws from where the rare event holds measure its mass directly.
@@ -137,14 +137,12 @@ class SamplingSolver(Solver):
                 )
             scale = error_scale(draws)
             shortfall = (error / PRECISION / scale) ** 2 if scale else 0.0
-            varied = effective_size(draws.weights[draws.values != draws.quantile(0.5)])
-            if (
-                not pareto_k_ok(draws.weights * np.abs(draws.values - draws.quantile(0.5)))
-                or varied < FEWEST_HITS
-            ):
+            middle = np.partition(draws.values, half := len(draws.values) // 2)[half]
+            varied = draws.size(draws.values != middle)
+            if not pareto_k_ok(draws.weights * np.abs(draws.values - middle)) or varied < FEWEST_HITS:
                 return None, max(shortfall, 16.0)
             # Replicates can agree by symmetry, yet none sees what is rarer than one draw.
-            unseen = (scale + jump) / effective_size(draws.weights)
+            unseen = (scale + jump) / draws.size()
             error, shortfall = (
                 max(error, unseen),
                 max(shortfall, unseen / PRECISION / scale if scale else 0.0),
@@ -193,7 +191,7 @@ class SamplingSolver(Solver):
     def sample(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
         def judge(columns: list[Weighted], _: float) -> tuple[list[Array] | None, float]:
             weights = columns[0].weights
-            if (shortfall := min(count, 200_000) / effective_size(weights)) > 1:
+            if (shortfall := min(count, 200_000) / columns[0].size()) > 1:
                 return None, shortfall
             order = rng.permutation(len(weights))  # Shuffling before and after hides the slices.
             chosen = rng.permutation(order[resampled(weights[order], count, rng)])

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
+from bayeslang.inference.sampling.diagnostics import effective_size
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array, Floats, are_labels, to_float
 
@@ -30,26 +31,36 @@ class DrawBatch(NamedTuple):
     """Gives the draws at some positions."""
     rest: Callable[[dict[Variable, Array]], dict[Variable, Array]] | None = None
     """From those, the variables that are drawn only if a question needs them."""
+    copies: int = 1
+    """So many draws in a row have the same shared unknowns, and differ in those of the groups."""
 
 
 class Weighted:
     """Draws of one quantity, without those of no weight."""
 
-    def __init__(self, values: Array, weights: Array, replicates: Array) -> None:
+    def __init__(self, values: Array, weights: Array, replicates: Array, origins: Array) -> None:
+        """Draws with the same one of `origins`, which rise, are copies in part."""
         self.values, self.weights, self.replicates = values, weights / weights.sum(), replicates
+        self.origins = origins
         self.masses = np.bincount(replicates, self.weights, REPLICATES)
 
     def part(self, chosen: Array) -> "Weighted":
         if chosen.all():
             return self
-        return Weighted(self.values[chosen], self.weights[chosen], self.replicates[chosen])
+        return Weighted(
+            self.values[chosen], self.weights[chosen], self.replicates[chosen], self.origins[chosen]
+        )
 
     def numeric(self) -> "Weighted":
         if are_labels(self.values):
             raise BayesError(
                 "labels are not numbers, and have no mean", "ask for their `posterior` or `mode`"
             )
-        return Weighted(to_float(self.values), self.weights, self.replicates)
+        return Weighted(to_float(self.values), self.weights, self.replicates, self.origins)
+
+    def size(self, chosen: Array | slice = slice(None)) -> float:
+        """The effective number of independent draws among these."""
+        return effective_size(np.bincount(self.origins[chosen], self.weights[chosen]))
 
     def average(self, values: Array) -> tuple[float, float]:
         """The mean and its standard error."""
