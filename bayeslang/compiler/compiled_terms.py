@@ -84,6 +84,13 @@ class CompiledTerms:
     def __len__(self) -> int:
         return len(self._instructions)
 
+    def without_first(self) -> "CompiledTerms":
+        """The program for its other outputs."""
+        rest = copy(self)
+        rest._outputs = self._outputs[1:]
+        rest._drop_unused()
+        return rest
+
     def given(self, values: Mapping[Variable, Value]) -> "CompiledTerms":
         """The program in its other inputs, with all that rests on these alone done once."""
         rest = copy(self)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Array, Floats
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
 from bayeslang.numerics.limits import check_time
 
 Objective = Callable[[Array, Array], Array]
@@ -97,7 +97,9 @@ def maximise(
         maxima.settled[active] = done
         active = active[~done & ~hopeless & alive & (np.abs(basis).max(axis=(1, 2)) < 1e100)]
         if attempt >= _PATIENCE:
-            active = active[maxima.value[active] > maxima.value.max() - behind]
+            heights = maxima.value[active]
+            is_stuck = (heights == before[active]) & (np.abs(heights) * EPSILON > 1)  # All is rounding there.
+            active = active[~is_stuck & (heights > maxima.value.max() - behind)]
         if stop and len(active):
             active = active[~stop(maxima.position[active], maxima.value[active])]
         if not len(active):

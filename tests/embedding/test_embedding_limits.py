@@ -298,7 +298,7 @@ def test_slow_functions_of_long_lists_keep_looking_at_the_clock(text, monkeypatc
     looks = []
 
     def clock():
-        looks.append(time.thread_time())
+        looks.append(time.process_time())
         return looks[-1]
 
     Session().run("prior p, q ~ beta(2, 3); median p * q")  # Loads the libraries.
@@ -309,7 +309,7 @@ def test_slow_functions_of_long_lists_keep_looking_at_the_clock(text, monkeypatc
             Session(limits=Limits(seconds=0.7)).run(text)
     finally:
         gc.enable()
-    assert np.diff([*looks, time.thread_time()]).max() < 0.5
+    assert np.diff([*looks, time.process_time()]).max() < 0.5
 
 
 @pytest.fixture

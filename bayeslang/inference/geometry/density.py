@@ -1,5 +1,6 @@
 """The joint density of a network's variables: a compiled term, with what its structure says of its shape."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -60,8 +61,8 @@ class JointDensity(Coordinates):
         return self.log_density_at(point) + log_jacobian
 
     def leaves_floats_at(self, z: Array) -> bool:
-        """Whether under- or overflow changes the density at one point."""
-        point = self.point_at(z[:, None])
+        """Whether under- or overflow changes the density at any of some points."""
+        point = self.point_at(z)
         try:
             with np.errstate(under="raise", over="raise"):
                 self._program(point.known)
@@ -76,6 +77,14 @@ class JointDensity(Coordinates):
         """The log density of z, and its gradient."""
         logs, *slopes = self._evaluated(self._gradient_program, self.inputs_at(z), [None, *self._sizes])
         return logs, np.vstack(slopes)
+
+    def slopes(self, z: Array) -> Array:
+        """The gradient alone, which spares most of the logarithms."""
+        return np.vstack(self._evaluated(self._slopes_program, self.inputs_at(z), self._sizes))
+
+    @cached_property
+    def _slopes_program(self) -> CompiledTerms:
+        return self._gradient_program.without_first()
 
     @cached_property
     def inputs(self) -> dict[Variable, Variable]:
@@ -109,14 +118,15 @@ class JointDensity(Coordinates):
 
     def _evaluated(self, program: CompiledTerms, point: Point, sizes: Sequence[int | None]) -> list[Array]:
         """A program's outputs, which have these sizes, at every point."""
-        count, parts = point.count, list(point.in_parts(self._chunk))
+        count = point.count
+        chunk = max(math.ceil(count / max(round(count / self._chunk), 1)), 1)  # No part is left small.
         results = [np.empty(count if size is None else (size, count)) for size in sizes]
 
         def fill(part: Point, start: int) -> None:
             for result, values in zip(results, program(part.known), strict=True):
-                result[..., start : start + self._chunk] = values
+                result[..., start : start + chunk] = values
 
-        mapped(fill, parts, range(0, count, self._chunk), work=self.rows)
+        mapped(fill, list(point.in_parts(chunk)), range(0, count, chunk), work=self.rows)
         return results
 
     def maximise(

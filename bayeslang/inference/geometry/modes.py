@@ -60,15 +60,22 @@ def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = 
 def _check_in_range(joint: JointDensity, modes: list[Mode]) -> None:
     """Squares leave floating point long before the unknowns do, which bends the density or hides it."""
     if modes:
-        is_outside = joint.leaves_floats_at(modes[0].position)
+        # A search stops just short of where a square overflows.
+        is_outside = joint.leaves_floats_at(
+            modes[0].position[:, None] + np.outer(joint.is_logarithmic, [0, 1])
+        )
     else:
         typical = joint.constrained(joint.guess(np.ones((joint.dimension, 1))))
         is_outside = bool(np.any(np.isin(typical**2, (0, np.inf)) & np.isfinite(np.log(np.abs(typical)))))
     if is_outside:
-        raise AccuracyError(
-            "this model's numbers are too large or too small for floating point",
-            "choose units in which the unknowns and the data are nearer to 1",
-        )
+        raise out_of_range()
+
+
+def out_of_range() -> AccuracyError:
+    return AccuracyError(
+        "this model's numbers are too large or too small for floating point",
+        "choose units in which the unknowns and the data are nearer to 1",
+    )
 
 
 def too_many_modes() -> AccuracyError:

@@ -5,7 +5,6 @@ to 1. The mean of the weights that they gather estimates the integral of p witho
 """
 
 import math
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +19,7 @@ from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import report
 from bayeslang.numerics.weight import Weight, log_sum_exp
 
-_FEWEST_STAGES = 16
+_FEWEST_STAGES, _SPARE_STARTS = 16, 8
 _EVEN = 1.0
 """A variance of the log weights. Below it, more runs gain as much as longer ones."""
 
@@ -49,28 +48,42 @@ class _Annealing:
     """q has a normal at each mode that chains are at, with their metric as its covariance."""
 
     def __init__(self, chains: Chains) -> None:
-        self._target, self._kernel = chains.target, chains.kernel
+        self._target, self._kernel, self._power = chains.target, chains.kernel, 0.0
         self._own_centres = chains.deviations(chains.state.position)[1]
         self._centres, counts = np.unique(self._own_centres, axis=1, return_counts=True)
         volume = self._kernel.metric.log_volume + len(self._centres) / 2 * math.log(math.tau)
         self._log_heights = np.log(counts / counts.sum()) - volume
 
     def log_weights(self, stages: int, count: int, rng: np.random.Generator) -> Array:
-        centres = rng.choice(self._own_centres, count, axis=1)
-        z = centres + self._kernel.metric.velocity(rng.standard_normal(centres.shape))
+        z, logs = self._starts(count // REPLICATES, rng)
         # Where the tails of p and q differ, the density changes fastest near the two ends.
         powers = (1 - np.cos(np.linspace(0, math.pi, stages + 1))) / 2
-        logs = np.zeros(z.shape[1])
         for before, power in pairwise(powers):
             report("finding the evidence", power)
-            state = State.at(gradient := partial(self._between, power), z)
+            self._power = power
+            state = State.at(self, z)
             logs += (power - before) * (state.logs - self._reference(z)[0]) / power
-            z = self._kernel.moved(gradient, state, rng)[0].position
+            z = self._kernel.moved(self, state, rng)[0].position
         return np.where(logs < np.inf, logs, -np.inf)
 
-    def _between(self, power: float, z: Array) -> tuple[Array, Array]:
+    def _starts(self, each: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Draws of q inside the region, `each` to a replicate; and the log of the share they stand for."""
+        centres = rng.choice(self._own_centres, _SPARE_STARTS * each * REPLICATES, axis=1)
+        z = centres + self._kernel.metric.velocity(rng.standard_normal(centres.shape))
+        is_inside = (self._target.log_density(z) > -np.inf).reshape(REPLICATES, -1)
+        chosen = np.argsort(~is_inside, axis=1, kind="stable")[None, :, :each]
+        z = np.take_along_axis(z.reshape(len(z), REPLICATES, -1), chosen, axis=2).reshape(len(z), -1)
+        return z, np.repeat(np.log(np.maximum(is_inside.mean(axis=1), 1 / _SPARE_STARTS)), each)
+
+    def gradient(self, z: Array) -> tuple[Array, Array]:
         (own, slopes), (reference, pulls) = self._target.gradient(z), self._reference(z)
-        return power * own + (1 - power) * reference, power * slopes + (1 - power) * pulls
+        return self._between(own, reference), self._between(slopes, pulls)
+
+    def slopes(self, z: Array) -> Array:
+        return self._between(self._target.slopes(z), self._reference(z)[1])
+
+    def _between(self, of_target: Array, of_reference: Array) -> Array:
+        return self._power * of_target + (1 - self._power) * of_reference
 
     def _reference(self, z: Array) -> tuple[Array, Array]:
         """The log of q, and its gradient."""

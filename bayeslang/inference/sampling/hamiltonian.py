@@ -5,8 +5,7 @@ no-U-turn rule (Hoffman, Radul and Sountsov, 2021). Arrays have a column for eac
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,8 +13,14 @@ from bayeslang.inference.geometry.laplace import Mode, nearest
 from bayeslang.inference.sampling.metric import Metric
 from bayeslang.numerics.arithmetic import Array
 
-Gradient = Callable[[Array], tuple[Array, Array]]
-"""From points to their log densities and the gradients of those."""
+
+class Target(Protocol):
+    def gradient(self, z: Array) -> tuple[Array, Array]:
+        """The log densities at some points, and the gradients of those."""
+
+    def slopes(self, z: Array) -> Array:
+        """The gradients alone."""
+
 
 _DIVERGENT = 50.0
 """A rise in energy that shows the integrator to be unstable."""
@@ -29,12 +34,9 @@ class State(NamedTuple):
     slopes: Array
 
     @staticmethod
-    def at(gradient: Gradient, position: Array) -> "State":
-        """Where the gradient is undefined there is no force. The Metropolis test is right for any force."""
-        logs, slopes = gradient(position)
-        if not math.isfinite(slopes.sum()):
-            slopes = np.where(np.isfinite(slopes), slopes, 0.0)
-        return State(position, logs, slopes)
+    def at(target: Target, position: Array) -> "State":
+        logs, slopes = target.gradient(position)
+        return State(position, logs, _defined(slopes))
 
     def of(self, chains: Array) -> "State":
         return State(*(each[..., chains] for each in self))
@@ -65,13 +67,13 @@ class Kernel(NamedTuple):
         """About how many gradients one transition takes."""
         return min(min(self.length, self.reach) / self.step + 0.5, self.most_leaps)
 
-    def moved(self, gradient: Gradient, state: State, rng: np.random.Generator) -> tuple[State, Outcome]:
+    def moved(self, target: Target, state: State, rng: np.random.Generator) -> tuple[State, Outcome]:
         count = len(state.logs)
         steps = self.step * rng.uniform(0.8, 1.2, count)
         steps[rng.random(count) < _SMALL_STEPS[1]] *= _SMALL_STEPS[0]
         momentum = rng.standard_normal(state.position.shape)
         leaps = max(1, round(self.leaps * rng.uniform(0.5, 1.5)))
-        end, last = self._leapfrog(gradient, state, momentum, steps, leaps)
+        end, last = self._leapfrog(target, state, momentum, steps, leaps)
         rise = state.logs - end.logs + (_squared_lengths(last) - _squared_lengths(momentum)) / 2
         chances = _chances(-rise)
         is_inside = end.logs != -np.inf
@@ -80,16 +82,18 @@ class Kernel(NamedTuple):
         return end.or_else(state, rng.random(count) < chances), outcome
 
     def _leapfrog(
-        self, gradient: Gradient, state: State, momentum: Array, steps: Array, leaps: int
+        self, target: Target, state: State, momentum: Array, steps: Array, leaps: int
     ) -> tuple[State, Array]:
-        metric = self.metric
-        for leap in range(leaps):
-            momentum = momentum + (steps if leap else steps / 2) * metric.force(state.slopes)
-            state = State.at(gradient, state.position + steps * metric.velocity(momentum))
-        return state, momentum + steps / 2 * metric.force(state.slopes)
+        metric, position = self.metric, state.position
+        momentum = momentum + steps / 2 * metric.force(state.slopes)
+        for _ in range(leaps - 1):
+            position = position + steps * metric.velocity(momentum)
+            momentum += steps * metric.force(_defined(target.slopes(position)))
+        end = State.at(target, position + steps * metric.velocity(momentum))
+        return end, momentum + steps / 2 * metric.force(end.slopes)
 
 
-def jumped(gradient: Gradient, state: State, modes: list[Mode], rng: np.random.Generator) -> State:
+def jumped(target: Target, state: State, modes: list[Mode], rng: np.random.Generator) -> State:
     """Offers each chain the matching place at another mode, by the affine map between their normals."""
     own = nearest(modes, state.position.T)
     other = (own + rng.integers(1, len(modes), len(own))) % len(modes)
@@ -98,11 +102,16 @@ def jumped(gradient: Gradient, state: State, modes: list[Mode], rng: np.random.G
         scores[:, own == i] = np.linalg.solve(basis, state.position[:, own == i] - position[:, None])
     for i, (position, basis, _) in enumerate(modes):
         places[:, other == i] = position[:, None] + basis @ scores[:, other == i]
-    end = State.at(gradient, places)
+    end = State.at(target, places)
     volumes = np.array([mode.log_mass - mode.log_density for mode in modes])
     chances = _chances(end.logs - state.logs + volumes[other] - volumes[own])
     is_reversible = nearest(modes, end.position.T) == other
     return end.or_else(state, is_reversible & (rng.random(len(own)) < chances))
+
+
+def _defined(slopes: Array) -> Array:
+    """Where the gradient is undefined there is no force. The Metropolis test is right for any force."""
+    return slopes if math.isfinite(slopes.sum()) else np.where(np.isfinite(slopes), slopes, 0.0)
 
 
 def _chances(log_ratios: Array) -> Array:

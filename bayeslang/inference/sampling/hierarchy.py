@@ -44,6 +44,12 @@ class Hierarchy:
         """Whether effects have scales of their own, as in a horseshoe. No normal fits such a posterior."""
         return any(map(size_of, (*self.scales, *self.gains.values())))
 
+    @property
+    def multiplies_lists(self) -> bool:
+        """As discriminations do abilities, and loadings do factors."""
+        products = (part.arguments for part in self._applications if part.operator is ops.multiply)
+        return any(sum(any(map(size_of, variables_of([x]))) for x in each) > 1 for each in products)
+
     def has_one_spread(self, variable: Variable) -> bool:
         """Whether a list of normal effects has the same prior in every direction."""
         law = self.network.laws[variable]

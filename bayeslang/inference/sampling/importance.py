@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.inference.geometry.modes import find_modes, too_many_modes
+from bayeslang.inference.geometry.modes import find_modes, out_of_range, too_many_modes
 from bayeslang.inference.sampling.collapsed_groups import CollapsedGroups
 from bayeslang.inference.sampling.diagnostics import (
     check_defined,
@@ -21,20 +22,20 @@ from bayeslang.inference.sampling.diagnostics import (
 )
 from bayeslang.inference.sampling.lattice import scrambled, uniforms
 from bayeslang.inference.sampling.proposal import EXTRA, Proposal
-from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
+from bayeslang.inference.sampling.weighted import PRECISION, REPLICATES, DrawBatch
 from bayeslang.model.expression import Variable
-from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.arithmetic import EPSILON, Array
 from bayeslang.numerics.limits import report
 from bayeslang.numerics.special.library import scipy
 
 _GOOD, _POOR, _HOPELESS = 0.6, 0.2, 0.02
 """Effective sizes, as shares of the draws. The first needs no refitting. The second calls for chains, or the
 third where those are slow."""
-_SLOW_CALL = 300_000
+_SLOW_CALL, _WARM_UP_CALLS = 300_000, 200
 _NEGLIGIBLE = 14.0
 """A mode with less than e to the minus this, a millionth, of the greatest mass is never drawn from."""
 _MOST_MODES = 64
-_MOST_FITS = 16
+_MOST_FITS, _WIDENINGS, _FEW_AXES = 16, 4, 12
 _CHEAP_TRIAL = 500_000
 """Trials that compute fewer numbers are repeated for longer without progress."""
 _PILOT_CELLS = 4_000_000
@@ -54,14 +55,17 @@ class _Trial(NamedTuple):
 class Importance:
     """With `groups`, the target is their collapsed network's. It is of no use unless it `suffices`."""
 
-    evidence, has_fallback = None, True
+    evidence = None
 
     def __init__(
         self, target: JointDensity, rng: np.random.Generator, groups: CollapsedGroups | None = None
     ) -> None:
         self.target, self._groups, self.suffices = target, groups, False
+        self.may_widen = not groups and target.dimension <= _FEW_AXES
         if not (modes := find_modes(target, -_NEGLIGIBLE)):
             raise nothing_allowed()
+        if abs(modes[0].log_density) * EPSILON > PRECISION:  # The weights would be rounding.
+            raise out_of_range()
         self.modes = [mode for mode in modes if mode.log_mass > modes[0].log_mass - _NEGLIGIBLE]
         self.modes = _without_edges(target, self.modes) if target.conditions else self.modes
         if len(self.modes) > _MOST_MODES:
@@ -85,11 +89,28 @@ class Importance:
         # The best of several trials flatters its proposal, so the answers then rest on new draws.
         self._unused = first if first.efficiency > _GOOD else None
 
+    @property
+    def patience(self) -> float:
+        """As many draws as cost what widening, or else starting chains, would."""
+        if self.may_widen:
+            return _WIDENINGS * REPLICATES * self._pilot
+        return _WARM_UP_CALLS * self._shared.call_cost / self.cost
+
     def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
         copies = self._groups.copies if self._groups else 1
         count = max(count // copies, min(count, self._pilot))
         trial, self._unused = self._unused or self._drawn(self._best.proposal, rng, count), None
         return DrawBatch(np.repeat(trial.logs, copies), trial.values, copies=copies)
+
+    def widened(self, rng: np.random.Generator) -> "Importance":
+        """With components at the heaviest draws, which follow a curved ridge (Raftery and Bao, 2010)."""
+        wider, proposal = copy(self), self._best.proposal
+        for attempt in range(_WIDENINGS):
+            report("fitting the sampler", attempt / _WIDENINGS)
+            _, z, logs, _ = self._drawn(proposal, rng, 4 * self._pilot)
+            proposal = proposal.fitted(z, scaled(logs)).with_components_at(z[:, np.argsort(logs)[-2:]])
+        wider._best, wider._unused, wider.may_widen = self._best._replace(proposal=proposal), None, False
+        return wider
 
     def starts(self, count: int, rng: np.random.Generator) -> Array:
         """Distinct points near the posterior, for chains to start from."""

@@ -32,7 +32,7 @@ def chain_count(target: JointDensity) -> int:
 class MarkovChains:
     """`starts` has a column for each chain. Without them no search has been made, and none is near a mode."""
 
-    has_fallback = False
+    patience = math.inf
 
     def __init__(
         self, target: JointDensity, rng: np.random.Generator, modes: list[Mode], starts: Array | None = None

@@ -4,6 +4,7 @@ Each replicate draws the variables in turn, and resamples when its weights grow 
 tables, a draw looks ahead to the observations (a twisted proposal), so that rare ones are reached.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -46,7 +47,7 @@ _POWERS = (1, 0.7, 0.5, 0.35)
 class Particles:
     """For a network in which some factor depends on every variable."""
 
-    has_fallback, evidence = False, None
+    evidence, patience = None, math.inf
 
     def __init__(self, network: Network, rng: np.random.Generator) -> None:
         self._stages, self.cost = _forward_stages(network), 5 * width(*network.laws, *network.factors)

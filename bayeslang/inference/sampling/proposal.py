@@ -159,3 +159,10 @@ class Proposal:
             for b, w in zip(self.components, owned, strict=True)
         ]
         return Proposal(components, owned.sum(axis=1))
+
+    def with_components_at(self, centres: Array) -> "Proposal":
+        """Each is shaped as the first is, but for its skew. They get a tenth of the draws."""
+        first = self.components[0]
+        added = [SinhArcsinhComponent(x[:, None], first.lower, 0 * first.skew, first.tail) for x in centres.T]
+        masses = self._shares[: len(self.components)]
+        return Proposal([*self.components, *added], np.append(masses, [0.1 / len(added)] * len(added)))

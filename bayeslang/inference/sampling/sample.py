@@ -61,6 +61,7 @@ class _InformedDraws:
     def __init__(self, network: Network, seed: int, rank: int = 0) -> None:
         """`rank` is the place of its source among `sources`."""
         self.network, self.seed, self.rank, self.lock = network, seed, rank, RLock()
+        self._later: Iterator[DrawSource] | None = None
         self._rounds: list[_Round] = []
         self.log_scale = -math.inf
         """The log of the unit of the weights."""
@@ -79,14 +80,19 @@ class _InformedDraws:
 
     @cached_property
     def source(self) -> DrawSource:
-        if (found := next(islice(sources(self.network, self.rng(0)), self.rank, None), None)) is None:
+        later = self._later or islice(sources(self.network, self.rng(0)), self.rank, None)
+        self._later = None  # An interruption would end it.
+        if (found := next(later, None)) is None:
             raise _refusal("this model", _UNEVEN)
+        self._later = later
         return found
 
     @cached_property
     def fallback(self) -> "_InformedDraws":
         """For a question on which these draws' weights prove too uneven."""
-        return _InformedDraws(self.network, self.seed, self.rank + 1)
+        fallback = _InformedDraws(self.network, self.seed, self.rank + 1)
+        fallback._later = self._later
+        return fallback
 
     def round(self, index: int, elements: int) -> _Round:
         with self.lock:
@@ -181,38 +187,43 @@ class Sample:
             report("sampling", min(count / wanted, 1.0))
             if count < wanted:
                 continue
-            result, shortfall, is_even = None, 100.0, False
+            result, shortfall, is_even, is_level = None, 100.0, False, False
             if sum(len(part[0]) for part in parts) > 100:
                 weights, replicates, origins, *columns = map(np.concatenate, zip(*parts, strict=True))
-                if is_even := weights.max() < 20 * weights.mean() or pareto_k_ok(weights):
+                is_level = weights.max() < 20 * weights.mean()
+                if is_even := is_level or pareto_k_ok(weights):
                     log_evidence = math.log(weights.sum() / count) + self._informed.log_scale
                     result, shortfall = judge(
                         [Weighted(x, weights, replicates, origins) for x in columns], log_evidence
                     )
                     if result is not None and shortfall <= 1:
                         return result
-            if not is_even and self.source.has_fallback:
+            more = self._more_wanted(count, shortfall, result is not None)
+            if result is None and not is_level and self.source.patience < (count if more else math.inf):
                 return None
-            if (more := self._more_wanted(count, shortfall, result is not None)) is not None:
-                wanted = more
-            elif result is not None:
-                return result
-            elif self.source.has_fallback and weights.max() > 20 * weights.mean():
-                return None
-            else:
+            if more is None and result is None:
                 raise _refusal(what, f"{count:,} draws are too few" if is_even else _UNEVEN)
+            if more is None:
+                return result
+            wanted = more
         raise AssertionError
 
     def _more_wanted(self, count: int, shortfall: float, has_result: bool) -> float | None:
         """How many draws to judge next; None if more would not repay their work."""
         room = min(_MOST_DRAWS, 4 * _KEPT_CELLS / width(*self._informed.network.laws))
         most = min(room, MOST_WORK / (self.source.cost + 5 * self._width))
-        if has_result and _is_out_of_reach(count, shortfall, most):
+        if has_result and count >= most:
             # An answer that can be given at all is worth more work than the aim is.
             shortfall, most = shortfall / _SETTLES_FOR, min(room, _SETTLES_FOR * most)
+        elif has_result and shortfall > 1:
+            return min(_grown(count, shortfall), most)
         if shortfall <= 1 or _is_out_of_reach(count, shortfall, most):
             return None
-        return min(count * float(np.clip(1.1 * shortfall, 1.2, 4)), most)
+        return min(_grown(count, shortfall), most)
+
+
+def _grown(count: int, shortfall: float) -> float:
+    return count * float(np.clip(1.1 * shortfall, 1.2, 4))
 
 
 def _is_out_of_reach(count: int, shortfall: float, most: float) -> bool:

@@ -11,12 +11,13 @@ import numpy as np
 from bayeslang.caching import Cache
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import AccuracyError, no_mean
-from bayeslang.inference.network import Network, width
+from bayeslang.inference.network import Network, ancestry, width
 from bayeslang.inference.sampling.around_draw import AroundDraw
 from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok, resampled
 from bayeslang.inference.sampling.marginals import SampledDensity, SampledTable, frequencies
 from bayeslang.inference.sampling.rare import RareBranch, rare_branches, within
 from bayeslang.inference.sampling.sample import Judge, Sample
+from bayeslang.inference.sampling.sources import summed_over
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted, standard_error
 from bayeslang.inference.solver import Solver
 from bayeslang.model import operators as ops
@@ -165,9 +166,13 @@ class SamplingSolver(Solver):
             return set()
         if not any(law.has_transform for law in network.laws.values()):
             return set()
-        key = frozenset(network.laws)
+        discrete = [variable for variable, law in network.laws.items() if law.is_discrete]
+        # Those that the term does not rest on are summed out, as they are in sampling.
+        summed = discrete if ancestry(variables_of([term]), network.laws).keys().isdisjoint(discrete) else []
+        key = frozenset(network.laws).difference(summed)
         if (around := self._around.get(key)) is None or around.is_zero_of(term):
             with timed():
+                network = summed_over(network, summed)[0] if summed else network
                 around = self._around.put(key, AroundDraw(network, self._sample.typical(key, term)))
         return around.infinite_signs(term)  # type: ignore[no-any-return]
 

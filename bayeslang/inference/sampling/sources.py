@@ -1,7 +1,7 @@
 """Where weighted draws come from: the laws themselves, importance sampling, or Markov chains."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Protocol
 
 import numpy as np
@@ -28,14 +28,15 @@ from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
 
 _LEAST_ACCEPTED = 0.02
-_MOST_DENSE = 160
-"""With more unknowns a search for modes takes longer than chains do, and importance weights are uneven."""
+_MOST_DENSE, _MOST_CURVED = 160, 40
+"""With more unknowns a search for modes takes longer than chains do, and importance weights are uneven.
+The second holds where lists of unknowns multiply each other, which bends the posterior's ridges."""
 
 
 class DrawSource(Protocol):
     @property
-    def has_fallback(self) -> bool:
-        """Whether `sources` has another after it."""
+    def patience(self) -> float:
+        """After so many draws, uneven weights call for the next of `sources`. Infinite for the last."""
 
     @property
     def cost(self) -> int:
@@ -74,15 +75,18 @@ def _continuous(network: Network, rng: np.random.Generator) -> Iterator[DrawSour
     whole = JointDensity(network, hierarchy.order)
     members = [] if hierarchy.has_local_scales else grouped_variables(network)
     shared = whole.dimension - width(*members)
-    if members and shared <= _MOST_DENSE and (whole.dimension > _MOST_DENSE or 4 * shared < whole.dimension):
+    most = _MOST_CURVED if hierarchy.multiplies_lists else _MOST_DENSE
+    if members and shared <= most and (whole.dimension > most or 4 * shared < whole.dimension):
         groups = CollapsedGroups(whole, members)
         if (collapsed := Importance(at_mode(Hierarchy(groups.network, network)), rng, groups)).suffices:
             yield collapsed
-    if hierarchy.has_local_scales or whole.dimension > _MOST_DENSE:
+    if hierarchy.has_local_scales or whole.dimension > most:
         yield MarkovChains(whole, rng, [])
         return
     if (direct := Importance(at_mode(hierarchy), rng)).suffices:
         yield direct
+        if direct.may_widen:
+            yield direct.widened(rng)
     yield MarkovChains(direct.target, rng, direct.modes, direct.starts(chain_count(direct.target), rng))
 
 
@@ -101,7 +105,7 @@ def _has_no_density(law: Law) -> bool:
 class LikelihoodWeighting:
     """Draws from the laws themselves, weighted by the factors."""
 
-    evidence, has_fallback = None, False
+    evidence, patience = None, math.inf
 
     def __init__(self, network: Network) -> None:
         self.laws, self.factors = (
@@ -127,6 +131,12 @@ def _with_discrete(
     network: Network, discrete: list[Variable], rng: np.random.Generator
 ) -> Iterator[DrawSource]:
     """Samples the continuous unknowns with the discrete ones summed out."""
+    outer, inner = summed_over(network, discrete)
+    return (_ThenDiscrete(each, inner) for each in _continuous(outer, rng))
+
+
+def summed_over(network: Network, discrete: Collection[Variable]) -> tuple[Network, Network]:
+    """The network without some discrete unknowns; and theirs, given the others."""
     laws = {variable: law for variable, law in network.laws.items() if variable not in discrete}
     factors: list[Factor] = list(network.factors)
     for variable, law in laws.items():
@@ -138,8 +148,7 @@ def _with_discrete(
     own = tuple(factor.map(rounded) for factor in factors if not factor.variables.isdisjoint(discrete))
     inner = Network({variable: network.laws[variable] for variable in discrete}, own)
     outer = (factor for factor in factors if factor.variables.isdisjoint(discrete))
-    total = summed_out(inner)
-    return (_ThenDiscrete(each, inner) for each in _continuous(Network(laws, (*outer, total)), rng))
+    return Network(laws, (*outer, summed_out(inner))), inner
 
 
 class _ThenDiscrete:
@@ -148,7 +157,11 @@ class _ThenDiscrete:
     def __init__(self, continuous: DrawSource, inner: Network) -> None:
         self._continuous, self._inner = continuous, inner
         self._cost = 20 * width(*inner.laws, *inner.factors)
-        self.cost, self.has_fallback = continuous.cost + self._cost, continuous.has_fallback
+        self.cost = continuous.cost + self._cost
+
+    @property
+    def patience(self) -> float:
+        return self._continuous.patience
 
     @property
     def evidence(self) -> Weight | None:

@@ -42,9 +42,9 @@ class Chains(NamedTuple):
     kernel: Kernel
 
     def moved(self, rng: np.random.Generator) -> tuple["Chains", Outcome]:
-        state, outcome = self.kernel.moved(self.target.gradient, self.state, rng)
+        state, outcome = self.kernel.moved(self.target, self.state, rng)
         if len(self.modes) > 1:
-            state = jumped(self.target.gradient, state, self.modes, rng)
+            state = jumped(self.target, state, self.modes, rng)
         return self._replace(state=state), outcome
 
     def deviations(self, positions: Array) -> tuple[Array, Array]:
@@ -113,7 +113,7 @@ def _log_density_sd(chains: Chains) -> float:
 
 
 def _started(target: JointDensity, modes: list[Mode], position: Array, step: float) -> Chains:
-    state = State.at(target.gradient, position)
+    state = State.at(target, position)
     metric = fitted_metric(position - position.mean(axis=1, keepdims=True), state.slopes, with_axes=False)
     kernel = Kernel(metric, step, _QUARTER_TURN)
     return Chains(

@@ -17,7 +17,7 @@ _STUDENT = 1.09
 """Makes three standard errors cover as much as they would if they were known, and not estimated."""
 PRECISION = 0.01
 """The largest standard error, as a share of the sd."""
-MOST_WORK = 1e9
+MOST_WORK = 7e8
 """About how many numbers all the draws for one question may compute."""
 FEWEST_HITS = 80
 """With fewer draws in an event, its standard error is not to be trusted."""
