@@ -32,13 +32,13 @@ class Vocabulary(NamedTuple):
 
 @cache
 def vocabulary() -> Vocabulary:
-    patterns = {terminal.name: terminal.pattern for terminal in tables().terminals}
-    spelling = {name: pattern.value for name, pattern in patterns.items() if pattern.type == "str"}
-    contextual = {text: name for name, text in spelling.items() if patterns[name].flags}
+    words = tables().words
+    spelling = {name: text for name, (text, _) in words.items()}
+    contextual = {text: name for name, (text, ignores_case) in words.items() if ignores_case}
     fixed = {text: name for name, text in spelling.items() if text not in contextual}
     symbols = sorted((text for text in fixed if not text.isalpha()), key=len, reverse=True)
     groups = {"NUMBERS": _LONG_LIST, "FSTRING": fstrings.OPENER}
-    groups |= {name: pattern.value for name, pattern in patterns.items() if name not in spelling}
+    groups |= tables().patterns
     groups["UNCLOSED"] = '".*'
     groups["STRAY"] = "|".join([*map(re.escape, symbols), r"\S"])
     numbers, *others = (f"(?P<{name}>{text})" for name, text in groups.items())

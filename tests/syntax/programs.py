@@ -65,16 +65,18 @@ def _alternatives():
     """For each rule, its expansions, each with the fewest tokens that it can come to."""
     least, found = {}, defaultdict(dict)
     for _ in range(40):
-        for rule in tables().rules:
-            sizes = [1 if symbol.is_term else least.get(symbol.name, 99) for symbol in rule.expansion]
-            found[rule.origin.name][tuple(rule.expansion)] = sum(sizes)
-            least[rule.origin.name] = min(found[rule.origin.name].values())
+        for name, _, symbols, _ in tables().rules:
+            expansion = tuple(filter(None, symbols))
+            found[name][expansion] = sum(
+                1 if symbol.isupper() else least.get(symbol, 99) for symbol in expansion
+            )
+            least[name] = min(found[name].values())
     return found
 
 
 def _favour(expansion):
     """One alternative of a statement stands for all the questions."""
-    return 10 if [symbol.name for symbol in expansion] == ["ask"] else 1
+    return 10 if expansion == ("ask",) else 1
 
 
 def _expand(rng, name, budget, terminals):
@@ -86,12 +88,12 @@ def _expand(rng, name, budget, terminals):
     (expansion,) = rng.choices(list(sizes), weights)
     budget -= sizes[expansion] > least
     for symbol in expansion:
-        if not symbol.is_term:
-            yield from _expand(rng, symbol.name, budget, terminals)
-        elif symbol.name in terminals:
-            yield rng.choice(terminals[symbol.name])
+        if not symbol.isupper():
+            yield from _expand(rng, symbol, budget, terminals)
+        elif symbol in terminals:
+            yield rng.choice(terminals[symbol])
         else:
-            yield vocabulary().spelling[symbol.name]
+            yield vocabulary().spelling[symbol]
 
 
 def generated(rng: random.Random, rule="_statement", budget=5, **terminals):

@@ -21,7 +21,9 @@ _CELLS_PER_ENTRY = 40
 class Elimination:
     """Sums the product of `tensors` over all variables but `keep`."""
 
-    def __init__(self, tensors: Sequence[Tensor], keep: Scope = (), budget: int = EXACT_WORK) -> None:
+    def __init__(
+        self, tensors: Sequence[Tensor], keep: Scope = (), budget: int = EXACT_WORK, searches: int = 20
+    ) -> None:
         self.tensors, self.keep = list(tensors), keep
         """Those given, and then the result of each step."""
         self._given = len(tensors)
@@ -34,7 +36,7 @@ class Elimination:
                     sizes.append(size)
         scopes = [tuple([numbered[variable] for variable in tensor.scope]) for tensor in tensors]
         links = frozenset(i for i, tensor in enumerate(tensors) if type(tensor.cells) is Link)
-        self.schedule = schedule(scopes, links, sizes, [numbered[variable] for variable in keep])
+        self.schedule = schedule(scopes, links, sizes, [numbered[variable] for variable in keep], searches)
         self._variables = list(numbered)
         self._kept_cells = math.prod(sizes[numbered[variable]] for variable in keep)
         self._exact = is_affordable(tensors, self.schedule.cells + self._kept_cells, budget)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from heapq import heapify, heappop, heappush
+from random import Random
 from typing import NamedTuple
 
 from bayeslang.numerics.limits import check_time
@@ -11,7 +12,10 @@ from bayeslang.numerics.limits import check_time
 MOST_OPERANDS = 6
 MOST_NEIGHBOURS = 64
 """No table has as many axes, so a variable with more neighbours is not worth a closer look."""
-WORTH_A_SEARCH = 200_000
+WORTH_A_SEARCH = 10_000
+"""For each variable, another search takes as long as summing this many cells."""
+_OUT_OF_REACH = 1e12
+"""No luck in breaking ties brings a schedule with more cells within the limits."""
 HOPELESS = 1e30
 """A schedule breaks off at a table of this many cells."""
 
@@ -141,18 +145,35 @@ class _Planner:
         return result
 
 
-def _best(structure: Structure) -> Schedule:
-    quick = _Planner(structure).schedule(_Planner.result_size)
-    if quick.cells < max(WORTH_A_SEARCH, 2000 * len(structure.sizes)) and quick.largest < WORTH_A_SEARCH:
-        return quick
-    return min(quick, _Planner(structure).schedule(_Planner.fill), key=lambda found: found.cells)
+def _best(structure: Structure, searches: int) -> Schedule:
+    """Searches go on while they have taken less time than the best schedule so far would."""
+    best = _Planner(structure).schedule(_Planner.result_size)
+    price = WORTH_A_SEARCH * len(structure.sizes)
+    for search in range(searches):
+        if best.cells + 10 * best.stored < price * (1 + search) ** 2 or (
+            search and best.cells > _OUT_OF_REACH
+        ):
+            break
+        found = _Planner(structure).schedule(_Planner.fill if search == 0 else _jittered(search))
+        best = min(best, found, key=lambda each: each.cells)
+    return best
+
+
+def _jittered(seed: int) -> Callable[[_Planner, int], float]:
+    """The fill, with near ties broken another way."""
+    noise = Random(seed).random
+    return lambda planner, variable: planner.fill(variable) * (1 + noise() / 2)
 
 
 _remembered = lru_cache(maxsize=256)(_best)
 
 
 def schedule(
-    scopes: Sequence[tuple[int, ...]], links: frozenset[int], sizes: Sequence[int], keep: Sequence[int]
+    scopes: Sequence[tuple[int, ...]],
+    links: frozenset[int],
+    sizes: Sequence[int],
+    keep: Sequence[int],
+    searches: int,
 ) -> Schedule:
     find = _remembered if len(scopes) <= 500 else _best
-    return find(Structure(tuple(scopes), links, tuple(sizes), tuple(keep)))
+    return find(Structure(tuple(scopes), links, tuple(sizes), tuple(keep)), searches)

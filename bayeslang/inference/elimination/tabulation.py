@@ -100,7 +100,7 @@ def _from_array(space: Domains, shares: Term | None) -> WeightArray | None:
     order = [*map(parents.index, axes), len(axes)]
     if rows.weights.size <= EXACT_CELLS // 10 and (whole := rows.whole_weights) is not None:
         totals = whole.sum(axis=-1, keepdims=True)
-        if (unit := math.lcm(*np.unique(totals).tolist())) < 2**62:
+        if (unit := math.lcm(*set(totals.ravel().tolist()))) < 2**62:
             return ExactWeights((whole * (unit // totals)).transpose(order).astype(object, order="C"), unit)
     floats = np.ascontiguousarray((rows.weights / rows.weights.sum(axis=-1, keepdims=True)).transpose(order))
     return ScaledWeights(floats, 0, MAX_SPAN, (floats.shape[-1] + 3) * EPSILON / 2).measured()

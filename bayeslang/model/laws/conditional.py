@@ -1,6 +1,5 @@
 """A conditional probability table as one array, which is how a network file gives it."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -37,7 +36,7 @@ class ConditionalRows(Reduction):
             whole = np.rint(self.weights * 10**decimals)
             if (whole / 10**decimals == self.weights).all():
                 numbers = whole.astype(np.int64)
-                return np.asarray(numbers // math.gcd(*np.unique(numbers).tolist()))
+                return np.asarray(numbers // np.gcd.reduce(numbers, axis=None))
         return None
 
     def _row(self, *values: Value) -> Array:

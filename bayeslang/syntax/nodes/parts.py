@@ -1,4 +1,4 @@
-"""The parts of a rule, as Lark hands them over: tokens too, and None for each one that is left out."""
+"""The parts of a rule, as the parser hands them over: tokens too, and None for each one that is left out."""
 
 from typing import Any, NamedTuple
 
