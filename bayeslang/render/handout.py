@@ -18,7 +18,8 @@ from bayeslang.render.style import PLAIN, Style
 from bayeslang.render.tables import Grid
 from bayeslang.render.tex import escaped
 
-_PLOT_COLUMNS = 76
+_PLOT_COLUMNS = 74
+"""What fits the line of LaTeX's `article`."""
 
 
 def latex(answer: Renderable, digits: int = 6, whole: bool = False) -> str:

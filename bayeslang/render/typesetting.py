@@ -182,7 +182,8 @@ class _MathML(_Typeset):
     def symbol(self, name: str, subscript: str, has_bar: bool = False) -> str:
         style = ' style="font-style:italic"' * (len(name) > 1)
         whole = f"<mi{style}>{in_html(name)}</mi>"
-        whole = f'<mover accent="true">{whole}<mo>¯</mo></mover>' if has_bar else whole
+        # As an accent, Chromium sets the bar on the letter itself in some fonts.
+        whole = f"<mover>{whole}<mo>¯</mo></mover>" if has_bar else whole
         return f"<msub>{whole}<mi>{in_html(subscript)}</mi></msub>" if subscript else whole
 
     def words(self, text: str) -> str:

@@ -53,7 +53,8 @@ def _posed(scope: Scope, node: tree.Question) -> tuple[Posed, Answer | None]:
     with changes.applied(scope, node) if node.changes else nullcontext(node) as plain:
         named = plain.arguments or tuple(tree.Name(x, node.span) for x in subjects.declared(scope, "prior"))
         posed = _joined([answers.prepare(scope, plain._replace(arguments=(each,))) for each in named])
-        return posed._replace(model=scope.model), answers.prepare(scope, plain._replace(arguments=named))
+        table = answers.answer(answers.prepare(scope, plain._replace(arguments=named)))
+        return posed._replace(model=scope.model), table
 
 
 def _joined(prepared: list[Posed | Answer]) -> Posed:
@@ -79,7 +80,8 @@ def _statements(model: Model) -> "Statements":
             values = (model.names[name].value for name in entry.names if name in model.names)
             own = variables_of(term for value in values for term in terms_in(value))
             statement = _statement(entry, entry.span)
-            for each in (*entry.factors, *own):
+            stated: list[Factor | Variable] = [*entry.factors, *own]
+            for each in stated:
                 made.setdefault(each, statement)
     return made
 

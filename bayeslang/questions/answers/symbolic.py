@@ -35,7 +35,7 @@ class Symbolic(Answer):
         return 1 + len(self.text) // 10
 
     def as_row(self) -> dict[str, Quantity]:
-        return {"value": Estimate(self.text, 0.0, Method.CLOSED_FORM)}
+        return {"value": Estimate.certain(self.text, Method.CLOSED_FORM)}
 
     def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
         question = "" if self.question == self.text else self.question
