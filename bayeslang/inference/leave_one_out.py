@@ -18,6 +18,7 @@ from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.families.student import Student
 from bayeslang.distributions.family import Family, Kernel
 from bayeslang.errors import ImproperError
+from bayeslang.inference.cases.batches import BatchPlan
 from bayeslang.inference.cases.case import total_evidence
 from bayeslang.inference.network import Network, width
 from bayeslang.inference.possibility import is_always_positive
@@ -27,8 +28,9 @@ from bayeslang.inference.sampling.diagnostics import TRUSTED_SHAPE, pareto_shape
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import applications, subterms
-from bayeslang.model.expression import Expr, Point, Term, Variable, as_value, in_order, variables_of
+from bayeslang.model.expression import Expr, Point, Term, Variable, as_value, in_order, rewriter, variables_of
 from bayeslang.model.factors import Draws, Factor, Observation
+from bayeslang.model.inputs import Input
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
@@ -39,7 +41,7 @@ from bayeslang.numerics.weight import Weight, log_sum_exp
 
 _MOST_REFITS = (12, 40, 20, 10)
 """By the dimensions that are left to integrate. With more distinct rows, a quicker way is tried first."""
-_MOST_REPAIRS = 30
+_MOST_REPAIRS, _CHECKED = 30, 3
 _FEWEST_DRAWS, _MOST_DRAWS, _CELLS = 2000, 20_000, 2_000_000
 _BOUNDED = 8
 """Weights that stay within this many times their mean have no tail to speak of."""
@@ -134,7 +136,7 @@ class _LeaveOneOut:
         method, shared = Method.CLOSED_FORM, 0.0
         if not are_few and not self.dimensions:
             for number, (each, (_, firsts)) in enumerate(zip(self.sets, groups, strict=True)):
-                if found := _downdated(self.posterior, each, firsts):
+                if found := _downdated(self.posterior, each, firsts) or self._in_one_plan(number, firsts):
                     logs[number][:], errors[number][:] = found.floats, found.error
         elif not are_few:
             method, shared = Method.SAMPLING, self._reweight([x for _, x in groups], counts, logs, errors)
@@ -166,6 +168,34 @@ class _LeaveOneOut:
         logs = sum(factor.likelihood(point).logs for factor in single) + np.zeros(point.count)
         log = float(log_sum_exp(logs)) - math.log(point.count)
         return Estimate(log, _sampling_error(np.exp(logs - log)), Method.SAMPLING)
+
+    def _in_one_plan(self, number: int, rows: Array) -> Estimate | None:
+        """A draw of weight -1 cancels one of the data. Its constants are inputs, so all rows share a plan."""
+        draws, columns = self.sets[number], dict[Variable, Array]()
+        single = draws.only(rows)
+        if len(rows) <= _MOST_REFITS[0] or not _can_reweight(draws) or not draws.counts[rows].all():
+            return None
+
+        def as_input(term: Term) -> Term | None:
+            if not isinstance(term, np.ndarray):
+                return None
+            columns[leaf := Input(term)] = term
+            return leaf
+
+        removed = [_weighted(x, -1).map(rewriter(as_input)) for x in single if isinstance(x, Draws)]
+        if len(removed) < len(single) or any(factor.size for factor in removed):
+            return None
+        linked = Network.joined(self.posterior.parts.linked_to(frozenset(_unknowns(single))))
+        plan = BatchPlan([*linked.factors, *removed])
+        if not plan.is_integrable or any(case.is_integrated for case in plan.cases):
+            return None
+        ratio = _evidence(self.posterior, single) / plan.evidence(columns)
+        logs = np.array(ratio.log)
+        # Taking out the worst-predicted draws cancels the most digits, so refits show how many are left.
+        worst = np.argsort(np.nan_to_num(logs, nan=-np.inf))[:_CHECKED]
+        refits = Estimate.stack([self._refit(number, row) for row in rows[worst].tolist()])
+        gaps, logs[worst] = np.abs(logs[worst] - refits.floats), refits.floats
+        return Estimate(logs, ratio.log_error + gaps[-1] + refits.error.max()) if gaps[-1] < 1e-9 else None
 
     def _with(self, draws: DrawSet, row: int | None) -> Posterior:
         gone = set(draws.in_model)

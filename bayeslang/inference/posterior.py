@@ -108,11 +108,12 @@ class Posterior:
         belief: Belief | None = network.belief(*asked, event)
         return belief
 
-    def batch_plan(self, given: Mapping[Variable, Term], terms: Sequence[Term]) -> BatchPlan:
+    def batch_plan(self, given: Mapping[Variable, Term], terms: Sequence[Term], is_event: bool) -> BatchPlan:
         """For questions about `terms` where each of the inputs in `given` is the value of its term."""
         check_values(self.letters([*given.values(), *terms]))
         linked = Network.joined(self.parts.linked_to(variables_of([*given.values(), *terms])))
-        return BatchPlan([*linked.factors, *(Condition(ops.equal(x, v)) for v, x in given.items())], terms)
+        conditions = (Condition(ops.equal(x, v)) for v, x in given.items())
+        return BatchPlan([*linked.factors, *conditions], terms, is_event)
 
     def letters(self, terms: Sequence[Term]) -> list[Variable]:
         """The symbols that a question about these terms rests on. Its answer is then a formula."""

@@ -41,9 +41,10 @@ class Reweighted:
         self._values, self._draws = values - self._centre, point.variables
 
     def means(self, columns: Sequence[Array]) -> Estimate:
-        """The first result's values and the others' are crossed, where that takes fewer cells."""
+        """The values of half the results and the others' are crossed, where that takes fewer cells."""
+        halves = np.array_split(np.arange(len(columns)), 2)
         (rows, first), (places, rest) = (
-            row_groups(list(x) or [0 * np.arange(len(columns[0]))]) for x in (columns[:1], columns[1:])
+            row_groups([columns[i] for i in half] or [0 * np.arange(len(columns[0]))]) for half in halves
         )
         is_crossed = len(first) * len(rest) <= 4 * len(rows)
         if not is_crossed:
@@ -53,10 +54,7 @@ class Reweighted:
             check_time()
             part = slice(start, start + step)
             values = self._values[part]
-            logs = [
-                self._logs(columns, [0], first, part),
-                self._logs(columns, range(1, len(columns)), rest, part),
-            ]
+            logs = [self._logs(columns, *each, part) for each in zip(halves, (first, rest), strict=True)]
             # Any scale cancels. The first draws give one that floats can hold, for all but hopeless rows.
             peaks = peaks or [np.nan_to_num(each.max(axis=1, keepdims=True), neginf=0.0) for each in logs]
             a, b = (np.exp(np.fmin(each - peak, 150)) for each, peak in zip(logs, peaks, strict=True))
@@ -74,8 +72,11 @@ class Reweighted:
         )
         return Estimate(mean + self._centre, error, Method.SAMPLING)
 
-    def _logs(self, columns: Sequence[Array], chosen: Sequence[int], rows: Array, part: slice) -> Array:
+    def _logs(self, columns: Sequence[Array], chosen: Array, rows: Array, part: slice) -> Array:
         """A row for each result, and a column for each draw."""
         point = Point({v: x[..., None, part] for v, x in self._draws.items()}, 2)
-        logs = (self._laws[i].mass(to_float(columns[i][rows])[:, None], point).log for i in chosen)
-        return sum(logs, np.zeros((len(rows), len(self._values[part]))))
+        logs = np.zeros((len(rows), len(self._values[part])))
+        for i in chosen.tolist():
+            values, places = np.unique(to_float(columns[i][rows]), return_inverse=True)
+            logs += np.asarray(self._laws[i].mass(values[:, None], point).log)[places]
+        return logs

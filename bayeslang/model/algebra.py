@@ -64,7 +64,14 @@ def affine(term: Term, variables: Collection[Variable]) -> AffineForm | None:
 
 def collected(term: Term) -> Term:
     """With like parts of each affine subterm or inequality gathered, so that they cancel exactly."""
-    return rewriter(_gathered)(term) if isinstance(term, Apply) else term
+    if not isinstance(term, Apply) or (any(v.size for v in term.variables) and needs_draws(term)):
+        return term  # A sum over a vector of draws stays one.
+    return rewriter(_gathered)(term)
+
+
+def needs_draws(term: Term) -> bool:
+    """Whether a question about it is sampled, however few its unknowns."""
+    return any(part.operator.rules.get("needs_draws") for part in applications(term))
 
 
 def _gathered(term: Term) -> Term | None:

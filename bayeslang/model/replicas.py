@@ -20,7 +20,7 @@ class _Replica(Operator):
         )
 
 
-replica = _Replica("replica", lambda draws: draws, picks=slice(1), derivative=lambda *_: 1)
+replica = _Replica("replica", lambda draws: draws, picks=slice(1), derivative=lambda *_: 1, needs_draws=True)
 
 
 def kept_whole(terms: Sequence[Term]) -> frozenset[Variable]:

@@ -23,7 +23,8 @@ def loo(posterior: Posterior, question: Question) -> Fit:
     def name(position: int) -> str:
         number = int(np.searchsorted(starts, position, "right")) - 1
         own, row = sets[number], f"row {position - starts[number] + 1}"
-        words = own.words if len(own.words) <= _LONGEST_NAME else f"observation {number + 1}"
+        is_plain = len(own.words) <= _LONGEST_NAME and sum(each.words == own.words for each in sets) == 1
+        words = own.words if is_plain else f"observation {number + 1}"
         return words if own.size is None else row if len(sets) == 1 else f"{row} of {words}"
 
     worst = tuple(

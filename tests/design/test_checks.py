@@ -129,3 +129,29 @@ def test_data_that_are_bound_again_can_be_replicated():
     assert session.ask("mean sum(replicate(k))", k=[1, 4]).value == pytest.approx(2 * 7 / 3)
     with pytest.raises(BayesError, match="no `observe`"):
         session.ask("mean sum(replicate(k))", k=[1, 5])
+
+
+@pytest.mark.parametrize(
+    ("data", "first", "second", "other"),
+    [
+        ("[[1, 2], [0, 4], [3, 3]]", "replicate(y)[1][1]", "replicate(y)[1][2]", "replicate(y)[2][2]"),
+        ("([1, 0, 3], [2, 4, 3])", "replicate(y)[1][1]", "replicate(y)[2][1]", "replicate(y)[2][2]"),
+    ],
+)
+def test_replicates_of_an_mvnormal_keep_its_correlation(data, first, second, other):
+    model = f"prior a, b ~ normal(0, 2); let y = {data}; observe y ~ mvnormal([a, b], [[1, 0.8], [0.8, 2]])"
+    shared = np.linalg.inv(3 * np.linalg.inv([[1, 0.8], [0.8, 2]]) + np.eye(2) / 4)[0, 1]
+    check(f"{model}; covariance({first}, {second})", shared + 0.8)
+    check(f"{model}; covariance({first}, {other})", shared)
+
+
+def test_loo_of_any_conjugate_model_takes_one_plan():
+    squares = (Y - 1) ** 2 / 2
+    shape, scale = 2 + 59 / 2, 2 + squares.sum() - squares
+    expected = stats.t.logpdf(Y, 2 * shape, 1, np.sqrt(scale / shape)).sum()
+    script = "prior v ~ invgamma(2, 2); observe y ~ normal(1, sqrt(v)); loo"
+    assert check(script, expected, y=Y).method == "closed form"
+
+
+def test_loo_is_not_a_reserved_word():
+    assert Session().ask("let loo = 3; loo").value == 3

@@ -177,3 +177,87 @@ def test_costly_cases_are_screened_and_the_close_ones_integrated():
     )
     wins = masses[:, b > 0.7].sum(1) > 0.9 * masses.sum(1)
     assert check(script, masses[wins].sum() / masses.sum(), 1e-7, x=x, y=y).abs_error < 1e-4
+
+
+def flat_posteriors(function, n):
+    k = np.arange(n + 1)[:, None]
+    return function(NODES, k + 1, n - k + 1)
+
+
+@pytest.mark.parametrize("best", ["p[3] > max(p[1], p[2])", "p[3] = max(p)", "argmax(p) = 3"])
+def test_the_best_of_three_arms(best):
+    script = f"""prior p[1..3] ~ beta(1, 1); prior k[i in 1..3] ~ binomial(12, p[i])
+    prob prob({best} given k) > 0.8 given p = [0.3, 0.4, 0.6]"""
+    below, density = flat_posteriors(stats.beta.cdf, 12), flat_posteriors(stats.beta.pdf, 12)
+    wins = np.einsum("ix,jx,kx->ijk", below, below, density * WEIGHTS) > 0.8
+    masses = stats.binom.pmf(np.arange(13), 12, [[0.3], [0.4], [0.6]])
+    assert check(script, np.einsum("ijk,i,j,k", wins, *masses)).abs_error < 1e-9
+
+
+def test_a_rule_on_the_expected_loss():
+    # The mean of max(pc - pt, 0) is the integral of P(pt < x < pc).
+    losses = (flat_posteriors(stats.beta.sf, 45) * WEIGHTS) @ flat_posteriors(stats.beta.cdf, 38).T
+    question = "prob mean(max(pc - pt, 0) given xc, xt) < 0.003 given pc = 0.2 and pt = 0.35"
+    script = f"prior pc, pt ~ beta(1, 1); {TWO_ARMS}; {question}"
+    assert check(script, power(losses < 0.003, 0.2, 0.35), nc=45, nt=38).abs_error < 1e-9
+
+
+def test_the_expected_precision_of_a_log_odds_ratio():
+    k = np.arange(37)
+    variances = special.polygamma(1, k + 1) + special.polygamma(1, 37 - k)
+    question = "mean sd(logit(pt) - logit(pc) given xc, xt) given pc = 0.3 and pt = 0.4"
+    expected = power(np.sqrt(variances[:, None] + variances), 0.3, 0.4)
+    check(f"prior pc, pt ~ beta(1, 1); {TWO_ARMS}; {question}", expected, nc=36, nt=36)
+
+
+def test_the_expected_width_of_an_interval():
+    k = np.arange(41)
+    expected = stats.betabinom.pmf(k, 40, 2, 8) @ np.subtract(*stats.beta.ppf([[0.9], [0.1]], 2 + k, 48 - k))
+    script = """let n = 5; prior p ~ beta(2, 8); prior k ~ binomial(n, p)
+    2 * mean(quantile(p, 0.9 given k) - quantile(p, 0.1 given k) with n = 40)"""
+    assert 0 < check(script, 2 * expected, slack=1e-14).abs_error < 1e-9
+
+
+def test_future_draws_are_given_through_their_sum():
+    total = optimize.brentq(lambda t: stats.gamma.cdf(0.02, 22, scale=1 / (100 + t)) - 0.9, 1, 1e4)
+    script = """prior r ~ gamma(2, 100); prior t[1..20] ~ exponential(r)
+    prob prob(r < 0.02 given t) > 0.9 given r = 0.012"""
+    assert check(script, stats.gamma.sf(total, 20, scale=1 / 0.012)).abs_error < 1e-8
+
+
+def test_future_draws_with_an_unknown_spread():
+    x = np.random.default_rng(0).normal(0.8, 1.2, (200_000, 12))
+    centre = x.sum(axis=1) / 12.25
+    scale = np.sqrt((4 + (x**2).sum(axis=1) - 12.25 * centre**2) / 16 / 12.25)
+    script = """prior v ~ invgamma(2, 2); prior m ~ normal(0, sqrt(4 * v))
+    prior x[1..12] ~ normal(m, sqrt(v)); prob prob(m > 0 given x) > 0.975 given m = 0.8 and v = 1.44"""
+    check(script, np.mean(centre / scale > stats.t.ppf(0.975, 16)), slack=0.003)
+
+
+def test_the_sum_of_draws_does_not_stand_for_them_where_their_size_is_unknown():
+    n, k = np.array([2, 3]), np.arange(4)[:, None]
+    joint = stats.binom.pmf(k, n, 0.5)[:, None] * stats.binom.pmf(k, n, 0.5) / 2
+    script = "prior n ~ {2, 3}; prior a, b ~ binomial(n, 0.5); mean prob(n = 3 given a, b)^2"
+    check(script, np.sum(joint[..., 1] ** 2 / joint.sum(axis=2)))
+
+
+def test_the_power_of_a_regression():
+    design = np.column_stack([np.ones(14), np.arange(14) / 4])
+    covariance = np.linalg.inv(design.T @ design + np.eye(2) / 9)
+    row = (covariance @ design.T)[1]
+    critical = stats.norm.ppf(0.975) * np.sqrt(covariance[1, 1])
+    script = """prior a, b ~ normal(0, 3); prior y[i in 0..13] ~ normal(a + b * i / 4, 1)
+    prob prob(b > 0 given y) > 0.975 given a = 0 and b = 0.6"""
+    expected = stats.norm.sf(critical, 0.6 * row @ design[:, 1], np.linalg.norm(row))
+    assert check(script, expected).abs_error < 1e-8
+
+
+def test_the_counts_of_a_hierarchy_whose_effects_are_given():
+    script = """prior mu ~ normal(0, 2); prior tau ~ halfnormal(1); prior effect[1..4] ~ normal(mu, tau)
+    prior k[i in 1..4] ~ binomial(15, logistic(effect[i])); prob max(k) < 10 given effect = [0, 0, 1, -1]"""
+    check(script, stats.binom.cdf(9, 15, special.expit([0, 0, 1, -1])).prod())
+
+
+def test_a_bayes_factor_given_future_data_is_noted():
+    script = "prior p ~ beta(1, 1); prior k ~ binomial(5, p); prob bayesfactor(p > 0.5 given k) > 3"
+    assert "odds(A given DATA) / odds(A)" in Session().ask(script).notes[0]

@@ -1,8 +1,9 @@
 """A question for each of many values of some inputs, which is planned once and computed as arrays."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,17 +15,23 @@ from bayeslang.inference.planning.splitting import ByCount, ByOutcome
 from bayeslang.inference.planning.steps import next_step
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
-from bayeslang.model.expression import Point, Substitution, Term, Variable, size_of, variables_of
+from bayeslang.model.expression import Point, Substitution, Term, Variable, applies, size_of, variables_of
 from bayeslang.model.factors import Condition, Factor, Potential
 from bayeslang.model.inputs import Input
 from bayeslang.model.laws import Law
-from bayeslang.model.ranges import bounds
+from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, are_labels, to_float
 from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import ONE, Weight
 
+if TYPE_CHECKING:
+    from bayeslang.inference.quadrature.conditioning import Conditional
+    from bayeslang.inference.quadrature.shared_grid import Densities
+
 _MOST_CASES = 64
+_MOST_DOUBLE_INTEGRALS = 200
+"""So many take a second or two. More share their grids, at the cost of digits if the term has a kink."""
 _MOST_AXES = 2
 _NODES = (30_000, 300_000)
 """Those of a typical integral with two axes, and with three."""
@@ -45,7 +52,8 @@ class BatchTerms(NamedTuple):
 class BatchPlan:
     """The plan for `terms` under `factors`, which mention inputs. `cases` is empty if there is none."""
 
-    def __init__(self, factors: Sequence[Factor], terms: Sequence[Term] = ()) -> None:
+    def __init__(self, factors: Sequence[Factor], terms: Sequence[Term] = (), is_event: bool = False) -> None:
+        self._is_event = is_event
         plans = _plans(Plan(Network.of(factors, terms), tuple(terms)))
         are_alike = len({plan.fixed_continuous for plan in plans}) == 1
         self.cases = [BatchCase(plan) for plan in plans if are_alike]
@@ -55,9 +63,9 @@ class BatchPlan:
         """The one case, if every value leaves the terms in independent scalars with known laws."""
         return self.cases[0] if len(self.cases) == 1 and self.cases[0].has_formulas else None
 
-    @property
+    @cached_property
     def is_integrable(self) -> bool:
-        return bool(self.cases) and all(case.is_integrable for case in self.cases)
+        return bool(self.cases) and all(case.is_integrable(self._is_event) for case in self.cases)
 
     @property
     def work(self) -> int:
@@ -75,9 +83,8 @@ class BatchPlan:
         return self._mixed(columns, [case.mean(case.terms[0], columns) for case in self.cases])
 
     def variance(self, columns: Columns) -> Estimate:
-        centre, mean = Input(0.5), self.mean(columns)
-        more = {**columns, centre: np.asarray(mean.floats)}
-        squares = [case.mean(ops.power(ops.subtract(case.terms[0], centre), 2), more) for case in self.cases]
+        mean = self.mean(columns)
+        squares = [case.mean_square(np.asarray(mean.floats), columns) for case in self.cases]
         return self._mixed(columns, squares).plus(Estimate(0, mean.error**2, mean.method))
 
     def _mixed(self, columns: Columns, parts: list[Estimate]) -> Estimate:
@@ -135,12 +142,20 @@ class BatchCase:
         are_scalars = all(size_of(term) is None for term in (*self.terms, *self.laws))
         return are_known and is_elementwise and are_scalars and not self._informed
 
-    @cached_property
-    def is_integrable(self) -> bool:
+    def is_integrable(self, is_event: bool) -> bool:
+        """An event takes no axis for the unknowns that it is solved for."""
         groups = [
             self._unknowns(variables_of(v for f in group for v in f.variables)) for group in self._groups
         ]
-        return all(map(_is_small, (*groups, self._asked))) and all(size_of(x) is None for x in self.terms)
+        if not all(map(_is_small, groups)) or any(size_of(x) is not None for x in self.terms):
+            return False
+        are_scalars = all(variable.size is None for variable in self._asked)
+        return _is_small(self._asked) or (is_event and are_scalars and _is_small(self._solved[1]))
+
+    @property
+    def is_integrated(self) -> bool:
+        """Whether its evidence takes an integral."""
+        return not all(self.laws[variable].is_discrete for variable in self._informed)
 
     @property
     def work(self) -> int:
@@ -148,11 +163,12 @@ class BatchCase:
         rows = sum(factor.size or 1 for factor in self._factors)
         return 0 if axes < 2 else rows * _NODES[axes > 2]
 
-    def as_vectors(self, columns: Columns) -> BatchTerms:
-        """If it `has_formulas`."""
+    def as_vectors(self, columns: Columns, is_rounded: bool) -> BatchTerms:
+        """If it `has_formulas`. Laws that are rounded are spared the work of exact answers."""
         possible = ~np.asarray(self.evidence(columns).is_zero)
         values: dict[Variable, Term] = {x: column[possible] for x, column in columns.items()}
-        size, bind = int(possible.sum()), Substitution(values)
+        floats = {v: to_float(x[possible]) for v, x in columns.items() if is_rounded}
+        size, bind = int(possible.sum()), Substitution(values | floats)
         vectors = {v: Variable(v.name, size, law.map(bind)) for v, law in self.laws.items()}
         replace = Substitution(values | vectors)
         return BatchTerms([ops.spread(replace(term), size) for term in self.terms], possible)
@@ -173,62 +189,117 @@ class BatchCase:
         return total
 
     def probability(self, columns: Columns, is_absolute: bool) -> Estimate:
+        event, axes, conditional = self._solved
+        if is_absolute and (found := self._on_one_grid(columns)):
+            return found
+        if len(axes) == len(self._asked) and all(law.is_discrete for law in axes.values()):
+            return self._average(axes, Condition(event), columns, conditional.sources)
+        used = self._read_by(event)
+        factor = Potential(lambda *x: conditional.at(Point(dict(zip(used, x, strict=True)), 1)), *used)
+        return self._average(axes, factor, columns, conditional.sources)
+
+    @cached_property
+    def _solved(self) -> "tuple[Term, dict[Variable, Law], Conditional]":
+        """The event, the unknowns that it is not solved for, and its chance given those."""
         from bayeslang.inference.quadrature.conditioning import conditional_probability
+        from bayeslang.inference.quadrature.extremes import branches
 
         (event,), laws = self.terms, self._asked
+        possible = (each for each, _ in branches(event, 0) if not any(map(_is_tie, ops.conjuncts(each))))
+        if len(spelt_out := list(islice(possible, 2))) == 1:
+            event = spelt_out[0]
         parents = frozenset[Variable]().union(*(law.parents for law in laws.values()))
         leaves = [v for v in laws if v not in self._informed | parents and laws[v].has_formula]
-        for solved in (leaves, *([each] for each in reversed(leaves)), []):
+        all_but_one = ([v for v in leaves if v is not kept] for kept in leaves if len(leaves) > 2)
+        for solved in chain([leaves], all_but_one, ([each] for each in reversed(leaves)), [[]]):
             if conditional := conditional_probability(event, {v: laws[v] for v in solved}):
                 break
         assert conditional is not None
-        axes = {v: law for v, law in laws.items() if v not in solved}
-        used = list(variables_of([event]).union(*(laws[v].parents for v in solved)).difference(solved))
-        if is_absolute and (found := self._on_one_grid(axes, conditional.at, used, columns)):
-            return found
-        if not solved and all(law.is_discrete for law in laws.values()):
-            factor: Factor = Condition(event)
-        else:
-            factor = Potential(lambda *x: conditional.at(Point(dict(zip(used, x, strict=True)), 1)), *used)
-        return self._average(axes, factor, columns, conditional.sources)
+        return event, {v: law for v, law in laws.items() if v not in solved}, conditional
 
-    def _on_one_grid(
-        self,
-        axes: dict[Variable, Law],
-        chance: "Callable[[Point], Weight]",
-        used: list[Variable],
-        columns: Columns,
-    ) -> Estimate | None:
+    def _read_by(self, event: Term) -> list[Variable]:
+        """The axes and inputs that the chance of the event, or of a part of it, depends on."""
+        solved = (variables_of([event]) & self._asked.keys()) - self._solved[1].keys()
+        return list(variables_of([event]).union(*(self._asked[v].parents for v in solved)) - solved)
+
+    def _on_one_grid(self, columns: Columns) -> Estimate | None:
         """Where one axis is left, and its density and the chance each take few distinct values."""
+        from bayeslang.inference.quadrature.conditioning import conditional_probability
         from bayeslang.inference.quadrature.shared_grid import shared_integrals
 
-        if len(axes) != 1:
+        event, axes, _ = self._solved
+        if len(axes) != 1 or not (own := self._densities(*axes, self._factors, columns)):
             return None
-        ((axis, law),) = axes.items()
-        if not (law.has_formula and law.has_transform) or variables_of(law.ends):
+        (rows, densities, error), solved = own, {v: x for v, x in self._asked.items() if v not in axes}
+        places, others = _distinct(columns, frozenset(self._read_by(event)))
+        if len(rows) < _NODES_PER_ROW * (densities.members.count + _count(others)):
             return None
-        rows, members = _distinct(columns, law.parents.union(*(f.variables for f in self._factors)))
-        places, others = _distinct(columns, frozenset(used))
-        if len(rows) < _NODES_PER_ROW * (_count(members) + _count(others)):
-            return None
-        total = _evidence(axes, self._factors, members)
-
-        def log_density(point: Point) -> Floats:
-            logs = sum(factor.likelihood(point).log for factor in self._factors)
-            return np.asarray(law.mass(point.known[axis], point).log + logs - np.reshape(total.log, (-1, 1)))
+        # Each arm that the axis must beat has only its own few laws.
+        groups = linked_groups(ops.conjuncts(event), lambda part: variables_of([part]) & solved.keys())
+        parts = [
+            (conditional_probability(part, solved), *_distinct(others, frozenset(self._read_by(part))))
+            for part in (ops.both(*group) for group in groups)
+        ]
 
         def chances(x: Array) -> Array:
-            point = Point({**{v: values[:, None] for v, values in others.items()}, axis: x[None]}, 2)
-            return np.exp(chance(point).log) + np.zeros((_count(others), len(x)))
+            found = np.ones((_count(others), len(x)))
+            for chance, at, values in parts:
+                assert chance is not None
+                point = Point(
+                    {**{v: each[:, None] for v, each in values.items()}, densities.axis: x[None]}, 2
+                )
+                found *= (np.exp(chance.at(point).log) + np.zeros((_count(values), len(x))))[at]
+            return found
 
-        values, errors, method = shared_integrals(axis, law, Point(members, 1), log_density, chances)
-        if not np.all(np.asarray(errors)[~np.broadcast_to(total.is_zero, _count(members))] < 1e-3):
+        values, errors, method = shared_integrals(densities, chances)
+        if not np.all(np.ravel(errors)[np.isfinite(error)] < 1e-3):
             return None
-        errors = np.ravel(errors) + np.broadcast_to(total.log_error, _count(members))
-        return Estimate(np.asarray(values)[rows, places], errors[rows], method)
+        return Estimate(np.asarray(values)[rows, places], (np.ravel(errors) + error)[rows], method)
+
+    def _densities(
+        self, axis: Variable, factors: Sequence[Factor], columns: Columns
+    ) -> "tuple[Array, Densities, Array] | None":
+        """Each row's place among the axis's distinct posteriors, those, and their relative errors."""
+        from bayeslang.inference.quadrature.shared_grid import Densities
+
+        law = self._asked[axis]
+        if not (law.has_formula and law.has_transform) or variables_of(law.ends):
+            return None
+        rows, members = _distinct(columns, law.parents.union(*(f.variables for f in factors)))
+        total = _evidence({axis: law}, factors, members)
+
+        def log_density(point: Point) -> Floats:
+            logs = sum(factor.likelihood(point).log for factor in factors)
+            return np.asarray(law.mass(point.known[axis], point).log + logs - np.reshape(total.log, (-1, 1)))
+
+        error = np.where(total.is_zero, np.inf, total.log_error) + np.zeros(_count(members))
+        return rows, Densities(axis, law, Point(members, 1), log_density), error
+
+    def _on_two_grids(self, term: Term, columns: Columns) -> Estimate | None:
+        """Where the term has two independent unknowns, each of which has few distinct posteriors."""
+        from bayeslang.inference.quadrature.shared_grid import shared_means
+
+        laws, factors = self._asked, self._factors
+        reads = [*(factor.variables for factor in factors), *({v} | law.parents for v, law in laws.items())]
+        are_apart = len(laws) == 2 and all(len(each & laws.keys()) == 1 for each in reads)
+        if _count(columns) <= _MOST_DOUBLE_INTEGRALS or not are_apart or variables_of([term]) != laws.keys():
+            return None
+        if any(map(is_discrete, applications(term))):
+            return None  # It may jump.
+        a, b = (self._densities(v, [f for f in factors if v in f.variables], columns) for v in laws)
+        if not (a and b) or len(a[0]) < _NODES_PER_ROW * (a[1].members.count + b[1].members.count):
+            return None
+        if (found := shared_means(a[1], b[1], term)) is None:
+            return None
+        found, rounding = found.at((a[0], b[0])), a[2][a[0]] + b[2][b[0]]
+        found = found._replace(error=found.error + np.abs(found.floats) * rounding)
+        is_rough = ~(np.asarray(found.error) < 1e-2 * np.abs(found.floats).mean())
+        return None if np.any(is_rough & np.isfinite(rounding)) else found
 
     def mean(self, term: Term, columns: Columns) -> Estimate:
         """The part above 0 less the part below it."""
+        if found := self._on_two_grids(term, columns):
+            return found
         above, below = (
             self._average(self._asked, Potential(Weight.of, ops.maximum(side, 0)), columns)
             if bounds(side).high > 0
@@ -236,6 +307,16 @@ class BatchCase:
             for side in (term, ops.negate(term))
         )
         return above.minus(below)
+
+    def mean_square(self, centres: Array, columns: Columns) -> Estimate:
+        """That of the term's distance from each row's centre."""
+        (term,), centre = self.terms, Input(0.5)
+        square = self._on_two_grids(ops.power(term, 2), columns)
+        if square and (mean := self._on_two_grids(term, columns)):
+            found = square.minus(mean.times(Estimate(2 * centres, 0.0))).plus(Estimate(centres**2, 0.0))
+            if not np.any(found.error > 1e-2 * found.floats):  # Or too much has cancelled.
+                return found
+        return self.mean(ops.power(ops.subtract(term, centre), 2), {**columns, centre: centres})
 
     def _average(
         self, axes: dict[Variable, Law], factor: Factor, columns: Columns, sources: Sequence[Term] = ()
@@ -250,6 +331,12 @@ def _is_small(laws: Mapping[Variable, Law]) -> bool:
         return True
     are_plain = all(law.has_formula and law.has_transform and v.size is None for v, law in laws.items())
     return are_plain and len(laws) <= _MOST_AXES
+
+
+def _is_tie(event: Term) -> bool:
+    """Whether it says that two continuous unknowns are equal, as `a = max(a, b)` does where `b` is larger."""
+    sides = event.arguments if applies(event, ops.equal) else ()
+    return len({id(x) for x in sides if type(x) is Variable and not x.law.is_discrete}) == 2
 
 
 def _count(columns: Columns) -> int:

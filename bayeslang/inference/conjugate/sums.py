@@ -4,6 +4,7 @@ A question that is given the running total of a trial then has one case for each
 """
 
 from collections.abc import Sequence
+from typing import cast
 
 from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.distributions.families.binomial import Binomial
@@ -51,7 +52,43 @@ def pooled(
             total = Variable(repr(given[j]), law=law) if law else None
         if total is not None:
             given[j], values[j] = total, collected(ops.divide(ops.subtract(values[j], form.offset), scale))
-    return given, values
+    return _sufficient(given, values, others)
+
+
+def _sufficient(
+    given: list[Term], values: list[Term], others: frozenset[Variable]
+) -> tuple[list[Term], list[Term]]:
+    """Draws from one law tell no more than their sum does, and if normal, their scatter."""
+    groups: dict[object, list[int]] = {}
+    for position, term in enumerate(given):
+        is_draw = isinstance(term, Expr) and (isinstance(term, Variable) or is_element(term))
+        if is_draw and isinstance(law := _law_of(cast(Expr, term)), Parametric) and law.parents:
+            groups.setdefault((law.family, *map(structure, law.parameters)), []).append(position)
+    replaced: dict[int, list[tuple[Term, Term]]] = {}
+    for places in (each for each in groups.values() if len(each) > 1):
+        form = AffineForm(0, {cast(Expr, given[i]): 1 for i in places})
+        rest = [term for i, term in enumerate(given) if i not in places]
+        if _are_apart(form, rest, others) and (found := _statistics(form, [values[i] for i in places])):
+            replaced |= {i: found if i == places[0] else [] for i in places}
+    pairs = [x for i, pair in enumerate(zip(given, values, strict=True)) for x in replaced.get(i, [pair])]
+    return [term for term, _ in pairs], [value for _, value in pairs]
+
+
+def _statistics(draws: AffineForm, values: list[Term]) -> list[tuple[Term, Term]]:
+    """Each as a new unknown, with its value. None of them if an unknown shape or size needs the draws."""
+    first, count = next(iter(draws.slopes)), len(values)
+    law, name = cast(Parametric, _law_of(first)), f"{first!r} and the like"
+    if not (of_sum := _law_of_sum(draws, 1)) or (
+        law.family is not Normal and variables_of(law.parameters[:-1])
+    ):
+        return []
+    total = collected(ops.add(*values))
+    found: list[tuple[Term, Term]] = [(Variable(f"the sum of {name}", law=of_sum), total)]
+    if law.family is Normal and isinstance(sd := law.parameters[1], Expr):
+        of_scatter = Parametric(Gamma, ops.divide(count - 1, 2), ops.divide(1, ops.multiply(2, square(sd))))
+        scatter = ops.add(*(ops.power(ops.subtract(x, ops.divide(total, count)), 2) for x in values))
+        found.append((Variable(f"the scatter of {name}", law=of_scatter), scatter))
+    return found
 
 
 def _form(term: Term) -> AffineForm | None:

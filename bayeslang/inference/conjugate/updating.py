@@ -17,6 +17,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable, composed
 from bayeslang.model.factors import Draws, Factor
+from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Mixture, Switch
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics import arithmetic
@@ -166,7 +167,8 @@ class _Rewriting:
 
     def _chooses(self, variable: Variable) -> bool:
         law = self.laws[variable]
-        return variable.size is None and (isinstance(law, (Mixture, Switch)) or law.is_discrete)
+        is_finite = law.is_discrete and not is_given(variable)
+        return variable.size is None and (isinstance(law, (Mixture, Switch)) or is_finite)
 
     def _exchange(self, old: Iterable[Factor], new: Iterable[Factor]) -> None:
         for factor in old:

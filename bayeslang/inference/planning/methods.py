@@ -10,9 +10,8 @@ from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.inference.network import Network
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.solver import Query, Solver
-from bayeslang.model.algebra import applications
-from bayeslang.model.expression import Expr, Term, rule_of
-from bayeslang.model.replicas import kept_whole
+from bayeslang.model.algebra import needs_draws
+from bayeslang.model.expression import Expr, Term
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
@@ -59,8 +58,7 @@ class ContinuousSolver(Solver):
         )
 
     def _is_integrated(self, query: Query, term: Term) -> bool:
-        needs_draws = kept_whole([term]) or any(rule_of(part, "needs_draws") for part in applications(term))
-        return not needs_draws and self._quadrature.can_answer(query, term)
+        return not needs_draws(term) and self._quadrature.can_answer(query, term)
 
     def with_method(self, plan: Plan, query: Query, terms: Sequence[Term]) -> Plan:
         """The plan with the variables that these questions integrate or sample."""

@@ -54,7 +54,8 @@ def split(plan: Plan, needed: Network) -> Split | Iterable[Plan] | None:
         return None
     finite = _closed_set(needed, discrete)
     asked = variables_of(plan.terms).union(*(law.parents for v, law in laws.items() if v not in finite))
-    if wanted := [v for v in in_order(finite & asked) if not _stays_an_axis(v, needed)]:
+    wanted = [v for v in in_order(finite & asked) if not _stays_an_axis(v, needed)]
+    if wanted and not _are_left_to_elimination(wanted, plan):
         return _by_outcome(plan, needed, finite, wanted)
     loose = [v for v in laws if v in discrete - finite and not _stays_an_axis(v, needed)]
     asked = variables_of(plan.terms).union(*(law.parents for v, law in laws.items() if v not in loose))
@@ -101,6 +102,14 @@ def _closed_set(network: Network, discrete: set[Variable]) -> frozenset[Variable
         if variable in discrete and variable not in tied and law.parents <= closed:
             closed.add(variable)
     return frozenset(closed)
+
+
+def _are_left_to_elimination(wanted: list[Variable], plan: Plan) -> bool:
+    """Many values that a question rests on need no cases, if nothing ties them to a continuous unknown."""
+    if math.prod(_size(plan.network.laws[v]) for v in wanted) <= _FEW:
+        return False
+    linked = plan.network.linked_to(variables_of(plan.terms))
+    return linked.is_discrete and linked.laws.keys() >= set(wanted)
 
 
 def _stays_an_axis(variable: Variable, network: Network) -> bool:

@@ -110,7 +110,7 @@ def _update(plan: Plan, _: Network) -> Plan | None:
 
 def _entangles(posterior: Law, network: Network) -> bool:
     """Whether a law ties together so many discrete variables that they are better summed one by one."""
-    parents = posterior.parents
+    parents = [each for each in posterior.parents if not is_given(each)]
     return len(parents) > 8 and sum(v in network.laws and network.laws[v].is_discrete for v in parents) > 8
 
 

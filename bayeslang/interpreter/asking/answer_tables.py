@@ -14,7 +14,9 @@ from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import AccuracyError, ImproperError, UndefinedError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.values.error_sources import MOST_SEPARATE, Perturbation
-from bayeslang.model.expression import Operator, Term
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import applications
+from bayeslang.model.expression import Apply, Expr, Operator, Term
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Number, Value, to_float
@@ -50,6 +52,7 @@ class AnswerTable:
         self._alone: Method | None = None
         self._trusted: dict[int | None, bool] = {}
         self._method, self._inexact = Method.EXACT, dict[float, float]()
+        self.largest_error = 0.0
         self._shift = Estimate(float(zlib.crc32(words.encode())), 1.0)
         """A source of error that moves all the values together, which keeps a smooth function smooth."""
 
@@ -100,6 +103,7 @@ class AnswerTable:
 
     def _record(self, found: Estimate, threshold: Number | None) -> None:
         self._method = max(self._method, found.method)
+        self.largest_error = float(np.max(found.error, initial=self.largest_error))
         if len(self._inexact) <= MOST_SEPARATE and np.any(found.error):
             values, errors = map(np.ravel, np.broadcast_arrays(found.floats, found.error))
             matters = errors > 0 if threshold is None else _may_equal(found, threshold)
@@ -109,7 +113,7 @@ class AnswerTable:
     # Discrete variables
 
     def _listed(self, columns: list[Array], row: int | None, threshold: Number | None) -> Estimate:
-        if not self._suits_a_batch(columns, threshold is not None):
+        if not self._suits_a_batch(columns, row, threshold is not None):
             return self._one_by_one(columns, row)
         key = (row, threshold, *(column.tobytes() for column in columns))
         found = self._batches.computed(key, lambda: [self._settled(columns, row, threshold)])[0]
@@ -118,7 +122,7 @@ class AnswerTable:
             return found._replace(method=min(found.method, self._method_alone(columns)))
         return found or self._one_by_one(columns, row)
 
-    def _suits_a_batch(self, columns: list[Array], is_compared: bool) -> bool:
+    def _suits_a_batch(self, columns: list[Array], row: int | None, is_compared: bool) -> bool:
         """A few rows are quick one by one, and more often exact. Sampled rows share their draws."""
         count = len(columns[0])
         if not all(column.dtype.kind in "bi" for column in columns):
@@ -126,7 +130,9 @@ class AnswerTable:
         if count >= _FEWEST_FORMULAS or (is_compared and count >= _FEWEST_INTEGRALS):
             return True
         method = self._method_alone(columns)
-        return method == Method.SAMPLING or (method == Method.QUADRATURE and count >= _FEWEST_INTEGRALS)
+        if method in (Method.EXACT, Method.SAMPLING) or count < _FEWEST_INTEGRALS:
+            return method == Method.SAMPLING
+        return method == Method.QUADRATURE or self._has_formulas(row)
 
     def _method_alone(self, columns: list[Array]) -> Method:
         """That of a row which is asked by itself. The first to be tried stands for all."""
@@ -170,7 +176,8 @@ class AnswerTable:
         multiples = np.rint(found.floats * _DENOMINATOR)
         # Most chances are all but 0 or 1.
         is_inside = (multiples % _DENOMINATOR != 0) | (self.bounds != Interval(0, 1))
-        return np.flatnonzero(_may_equal(found, multiples / _DENOMINATOR) & is_inside)
+        is_sharp = np.asarray(found.error) < 0.01 / _DENOMINATOR  # A rough value is near one by chance.
+        return np.flatnonzero(_may_equal(found, multiples / _DENOMINATOR) & is_inside & is_sharp)
 
     def _checked_batch(self, columns: list[Array], row: int | None, is_compared: bool) -> Estimate | None:
         """A batch of integrals seeks one peak for each row, so a few of its rows are asked alone too."""
@@ -297,10 +304,25 @@ class Lookup(Operator):
         perturbation: Perturbation | None,
         threshold: Number | None = None,
     ) -> None:
-        known = table.bounds
+        self.table, known = table, table.bounds
         super().__init__(
             "answer", partial(table.values, row, perturbation, threshold), bounds=lambda *_: known
         )
         self.rules["is_costly"] = True
         self.rules["needs_draws"] = table.needs_draws(row)
         self.rules["compared"] = partial(Lookup, table, row, perturbation)
+
+
+def largest_move(term: Term) -> float:
+    """A bound on what the errors of the tables' values, as used so far, do to a weighted sum of those."""
+    if not isinstance(term, Apply) or not any(isinstance(x.operator, Lookup) for x in applications(term)):
+        return 0.0
+    moves = sum(map(largest_move, term.arguments))
+    if isinstance(term.operator, Lookup) and not moves:
+        return term.operator.table.largest_error
+    if term.operator in (ops.add, ops.maximum, ops.minimum):
+        return moves
+    constants = [x for x in term.arguments if not isinstance(x, Expr)]
+    if term.operator is ops.multiply and len(constants) == len(term.arguments) - 1:
+        return moves * math.prod(float(np.max(np.abs(to_float(x)))) for x in constants)
+    return math.inf

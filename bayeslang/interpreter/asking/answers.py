@@ -42,6 +42,10 @@ def asked(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Answer]:
     """The question and its answer, which has a row for each value of the lists after `given` and `with`."""
     if node.word == "plot":
         return _plotted(scope, node)
+    name = node.span.text[:3]
+    if node.word == "loo" and not node.callee and scope.is_variable(name):  # The word is not reserved.
+        span = node.span._replace(end=node.span.start + len(name))
+        node = node._replace(word="value", arguments=(tree.Name(name, span),))
     rows, found = by_row(scope, lambda own: _with_errors(own, node), afresh=True)
     if not rows:
         return found[0]

@@ -79,7 +79,7 @@ class Conditions(NamedTuple):
         self, posterior: Posterior, terms: Sequence[Term], values: Sequence[Term]
     ) -> "tuple[Conditions, list[Term]]":
         """For a question about `terms`: with one unknown for each sum, and its value in those of the sums."""
-        if all(isinstance(each, Variable) for each in self.variables):
+        if len(self.variables) == 1 and isinstance(self.variables[0], Variable):
             return self, list(values)
         from bayeslang.inference.conjugate.sums import pooled
 

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from bayeslang.errors import ImpossibleError
-from bayeslang.inference.cases.batches import BatchCase, BatchPlan
+from bayeslang.inference.cases.batches import BatchCase, BatchPlan, BatchTerms
 from bayeslang.inference.posterior import Posterior
 from bayeslang.inference.reweighting import Reweighted, can_reweight
 from bayeslang.interpreter.asking.answer_tables import AnswerTable
@@ -97,7 +97,8 @@ class InnerAnswers(AnswerTable):
             term, at = (term, at) if row is None else (take(term, row), at if at is None else take(at, row))
             if question.word == "cdf":
                 question, term = question._replace(word="prob"), ops.at_most(term, at)
-            plan = self._posterior.batch_plan(dict(zip(self._inputs, self._variables, strict=True)), [term])
+            given = dict(zip(self._inputs, self._variables, strict=True))
+            plan = self._posterior.batch_plan(given, [term], question.word == "prob")
             subject = question.subject._replace(term=term, keys=None)
             self._plans[row] = question._replace(subjects=(subject,), argument=at), plan
         return self._plans.get(row)
@@ -119,10 +120,9 @@ class InnerAnswers(AnswerTable):
             return None
         (question, plan), values = planned, dict(zip(self._inputs, columns, strict=True))
         if (case := plan.formulas) and self._has_formulas(row):
-            formula = self._formula(row) if len(case.laws) > 1 else None
-            return (
-                _as_vectors(question, case, values) if formula is None else _evaluated(formula, case, values)
-            )
+            if len(case.laws) > 1 and (formula := self._formula(row)) is not None:
+                return _evaluated(formula, case, values)
+            return _as_vectors(question, case.as_vectors(values, is_compared and question.word == "prob"))
         is_finite = all(law.is_discrete for case in plan.cases for law in case.laws.values())
         if is_finite and len(plan.cases) == 1 and not self._continuous:
             return None  # One by one, a finite model's answers are exact.
@@ -163,8 +163,8 @@ def _is_slow(plan: BatchPlan, count: int) -> bool:
     return count * plan.work > _MOST_WORK or (count > _MOST_INTEGRALS and not plan.is_integrable)
 
 
-def _as_vectors(question: Question, case: BatchCase, columns: dict[Variable, Array]) -> Estimate:
-    (term,), possible = case.as_vectors(columns)
+def _as_vectors(question: Question, vectors: BatchTerms) -> Estimate:
+    (term,), possible = vectors
     subject = question.subject._replace(term=term)
     value, error, method = ask(Posterior(), question._replace(subjects=(subject,))).estimate  # type: ignore[attr-defined]
     places = np.where(possible, possible.cumsum() - 1, -1)

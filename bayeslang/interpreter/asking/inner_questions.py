@@ -3,8 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
+import numpy as np
+
 from bayeslang.errors import BayesError
+from bayeslang.inference.network import ancestry
 from bayeslang.interpreter.asking import changes, direct
+from bayeslang.interpreter.asking.answer_tables import largest_move
 from bayeslang.interpreter.asking.conditions import Conditions, by_row, conditions, row_keys
 from bayeslang.interpreter.asking.inner_answers import InnerAnswers
 from bayeslang.interpreter.asking.posing import Posed, operands, pose, prepared
@@ -31,6 +35,7 @@ from bayeslang.syntax import tree
 
 _OWN = ("checks", "parents", "density", "sources", "upstream", "row", "changes")
 """What a question starts afresh of its statement's scope."""
+_ROUNDING = 1e-9
 
 
 def question(scope: Scope, node: tree.Question) -> ScriptValue:
@@ -158,10 +163,25 @@ def _asked(scope: Scope, posed: Posed, arguments: Sequence[Term], first: Asked |
         return Asked(_function_of_variables(scope, posed, table, arguments), terms, table)
     upstream, scope.sources = scope.sources, NO_SOURCES
     asked = first or Asked(_answered(scope, posed, upstream), terms)
-    if isinstance(asked.value, Quantity) and asked.value.is_constant:  # A formula in symbols has no error.
+    if upstream.tables and (value := _with_rounding(scope, posed, asked.value)):
+        asked, upstream = asked._replace(value=value), upstream._replace(tables=frozenset())
+    if is_constant(asked.value):  # A formula in symbols has no error.
         upstream = upstream.beside([asked.value.estimate])
     scope.upstream |= upstream
     return asked
+
+
+def _with_rounding(scope: Scope, posed: Posed, value: ScriptValue) -> Quantity | None:
+    """A mean with the errors of its inner answers, if those are too small to be worth asking it again."""
+    question, given = posed.question, posed.conditions
+    if question.word != "mean" or not is_constant(value) or scope.model.inexact or given.drawn:
+        return None
+    laws = ancestry(variables_of([question.subject.term, *given.events]), {}).values()
+    if any(map(largest_move, (*given.events, *(term for law in laws for term in law.terms)))):
+        return None
+    move = largest_move(question.subject.term)
+    is_small = np.all(move <= _ROUNDING * np.abs(value.estimate.floats))
+    return value._replace(error=value.error + move) if is_small else None
 
 
 def _terms(question: Question) -> list[Term]:

@@ -14,6 +14,8 @@ def unexpected(scene: Scene) -> BayesError:
         hint = "the form is `if a then b else c`; to continue a line, end it with `then` or `else`"
     elif scene.in_brackets and "," in scene.expected and scene.starts_value:
         hint = "put `,` between items; a label of several words goes in double quotes"
+    elif token.text == "~" and {"given", "and"} <= {each.text.lower() for each in scene.before}:
+        hint = "set off an event from `NAME ~ DIST` by a comma, as in `given a = 0.5, b ~ beta(2, 2)`"
     elif token.text.lower() in statement_words() and "NEWLINE" in scene.expected:
         hint = "put `;` or a new line between statements"
     return scene.error(f"expected {_describe(scene.expected)}{place}, but found {found}", hint)
