@@ -1,9 +1,12 @@
 """Questions about events: probabilities, odds, Bayes factors, tests, evidence and independence."""
 
+from contextlib import suppress
+
 import numpy as np
 
-from bayeslang.errors import BayesError, ImpossibleError, ImproperError
+from bayeslang.errors import AccuracyError, BayesError, ImpossibleError, ImproperError
 from bayeslang.inference import independence
+from bayeslang.inference.network import Network
 from bayeslang.inference.posterior import Posterior
 from bayeslang.inference.reweighting import RESAMPLED_ERRORS
 from bayeslang.model import operators as ops
@@ -36,6 +39,10 @@ def _failed_check(posterior: Posterior, event: Term) -> Estimate | None:
         if _FEWEST_HITS <= np.count_nonzero(posterior.sample(event, _PILOT)) <= _PILOT - _FEWEST_HITS:
             return None
         hits = np.count_nonzero(posterior.sample(event, _DRAWS))
+    if Network.of(posterior.factors_linked_to([event]), [event]).is_discrete:
+        with suppress(AccuracyError):
+            if posterior.probability(event).method != Method.SAMPLING:
+                return None
     # With no hit in n draws, a chance of 10 / n is ruled out at e^-10.
     error = RESAMPLED_ERRORS * min(hits, _DRAWS - hits) ** 0.5 + 10
     return Estimate(hits / _DRAWS, error / _DRAWS, Method.SAMPLING)
