@@ -12,6 +12,7 @@ import bayeslang
 from bayeslang import BayesError, Session, render
 
 SCRIPTS = {
+    "symbols": "symbol a, b; prior p ~ beta(a, b); observe k of k + 5; posterior p; explain mean p",
     "quadrature": "prior x ~ normal(0, 1); observe k of 9 for logistic(x); mean x; posterior x",
     "sampling": "prior s[1..4] ~ normal(0, 1); observe k of 9 for logistic(s[1] - s[2] * s[3] + s[4])\n"
     "mean s[1]; sample 3 of s[2]",
