@@ -60,8 +60,8 @@ def _imports(row: Row, case: dict) -> bool:
     return bool(re.search(rf"\| +{row.without}$", log, re.MULTILINE))
 
 
-def _run(name: str, job: Job, options: argparse.Namespace) -> bool:
-    """Prints a job's rows, and says whether all its answers agree."""
+def _run(name: str, job: Job, options: argparse.Namespace, pooled: list) -> bool:
+    """Prints a job's rows, and says whether all its answers agree. Pooled rows are added to that list."""
     first, agreed = next(job.cases), True
     reference = cache(lambda case: job.reference(**json.loads(case)))
     most = max(((options.rounds or row.rounds) + 1) * row.batch for row in job.rows)
@@ -82,6 +82,7 @@ def _run(name: str, job: Job, options: argparse.Namespace) -> bool:
             last.write_text(json.dumps(results))
         imported = bool(row.without) and _imports(row, first)
         print(*table.lines(name, row, results, job.vouched, imported, reused), sep="\n", flush=True)
+        pooled += [(row, results)] * row.is_pooled
         agreed &= all(result.agrees for result in results.values())
     return agreed
 
@@ -92,17 +93,19 @@ def main() -> int:
     bench = Bench(
         (options.peers or measure.install_peers()).absolute() / "bin/python", options.folder.resolve()
     )
-    names, passed = options.jobs or list(JOBS), True
+    names, passed, pooled = options.jobs or list(JOBS), True, []
     if options.quick:
         print("**A quick run, for tuning only: a peer marked `earlier run` was not timed in this one.**\n")
     print(table.heading(table.HEADINGS), flush=True)
     for name in names:
         try:
-            passed &= _run(name, JOBS[name](bench), options)
+            passed &= _run(name, JOBS[name](bench), options, pooled)
         except SideError as error:
             print(f"{name}: {error}", file=sys.stderr)
             print(table.line([name, *[""] * (len(table.HEADINGS) - 2), "**failed**"]), flush=True)
             passed = False
+    if pooled:
+        print(table.pooled(pooled))
     machine = f"{platform.system()} on {os.cpu_count()} {platform.machine()} cores"
     print(f"\n{machine}, Python {platform.python_version()}. {_METHOD}\n")
     for name in names:

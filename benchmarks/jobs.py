@@ -30,6 +30,8 @@ class Row(NamedTuple):
     less_error: bool = False
     without: str | None = None
     """A package that bayeslang must not import."""
+    is_pooled: bool = False
+    """Whether its target is for the geometric mean of the ratios of all such rows."""
 
 
 class Job(NamedTuple):
@@ -186,33 +188,62 @@ def loo(bench: Bench) -> Job:
     return Job(inputs.distinct(partial(inputs.logistic, bench.folder)), references.loo, 5, rows)
 
 
-def _network(bench: Bench, name: str) -> Job:
+def _network(bench: Bench, name: str) -> tuple[Network, Path, Side]:
+    """The network, its BIF file, and pyAgrum's side."""
     code = "import importlib.util as u; print(u.find_spec('pgmpy').origin)"
     package = Path(subprocess.check_output([bench.python, "-c", code], text=True).strip()).parent
-    network = Network(package / f"utils/example_models/{name}.bif.gz")
-    bif, script = bench.folder / f"{name}.bif", bench.folder / f"{name}.bayes"
+    network, bif = Network(package / f"utils/example_models/{name}.bif.gz"), bench.folder / f"{name}.bif"
     bif.write_text(network.bif, encoding="utf-8")
+    return network, bif, bench.peer("pyAgrum", "networks", "pyagrum", bif, agrees=5)
+
+
+def _small_network(bench: Bench, name: str) -> Job:
+    network, bif, pyagrum = _network(bench, name)
+    script, pgmpy = bif.with_suffix(".bayes"), bench.peer("pgmpy", "networks", "pgmpy", bif)
     script.write_text(network.script(), encoding="utf-8")
-    peers = [
-        bench.peer("pgmpy", "networks", "pgmpy", bif),
-        bench.peer("pyAgrum", "networks", "pyagrum", bif, rival=False),
-    ]
+    cold = _command(lambda case: network.script() + ours.marginal(**case))
     rows = [
-        Row("cold", [_command(lambda case: network.script() + ours.marginal(**case)), *peers], 6),
-        Row("model loaded", [_warm(script, "loaded"), *peers], 2, rounds=5, batch=30),
+        Row("cold", [cold, pgmpy, pyagrum._replace(rival=False)], 6),
+        Row("model loaded", [_warm(script, "loaded"), pgmpy, pyagrum], 1, rounds=5, batch=30),
     ]
     return Job(inputs.distinct(network.case), network.marginal, 16, rows)
+
+
+def _large_network(name: str, bench: Bench) -> Job:
+    network, bif, pyagrum = _network(bench, name)
+    cold = _command(lambda case: f"include {json.dumps(str(bif))}\n{ours.marginal(**case)}")
+    bounded = bench.peer("pyAgrum", "networks", "pyagrum_within", bif, "30000000", agrees=5)
+    loaded = [_warm(bif, "loaded"), bounded if name == "link" else pyagrum]
+    rows = [
+        Row("cold", [cold, pyagrum], 1 / 1.5, rounds=5),
+        Row("model loaded", loaded, 2, rounds=5, batch=30, is_pooled=True),
+    ]
+    return Job(inputs.distinct(network.case), partial(network.marginal, kind=float), 13, rows)
+
+
+def _large_networks() -> Iterator[Callable[[Bench], Job]]:
+    for name, size in {
+        "andes": 223,
+        "pigs": 441,
+        "water": 32,
+        "pathfinder": 109,
+        "munin": 1041,
+        "link": 724,
+    }.items():
+        job = partial(_large_network, name)
+        job.__name__, job.__doc__ = name, f"As `alarm`, from the BIF file of {name} ({size:,} variables)."
+        yield job
 
 
 def alarm(bench: Bench) -> Job:
     """The distribution of one inner variable of the alarm network (37 variables) given six leaves. With the
     model loaded, each run has a new choice of variable, leaves and states, and its question is parsed."""
-    return _network(bench, "alarm")
+    return _small_network(bench, "alarm")
 
 
 def hepar2(bench: Bench) -> Job:
-    """As `alarm`, on the hepar2 network (70 variables). Both are from the bnlearn repository."""
-    return _network(bench, "hepar2")
+    """As `alarm`, on the hepar2 network (70 variables). All the networks are from the bnlearn repository."""
+    return _small_network(bench, "hepar2")
 
 
 def csv(bench: Bench) -> Job:
@@ -224,7 +255,8 @@ def csv(bench: Bench) -> Job:
 
 
 _DESIGNS = (power100, power300, looks, sizes, loo)
+_NETWORKS = (alarm, hepar2, *_large_networks())
 JOBS = {
     job.__name__: job
-    for job in (rate, coins, ab, lift, rates, bioassay, schools, logistic, *_DESIGNS, alarm, hepar2, csv)
+    for job in (rate, coins, ab, lift, rates, bioassay, schools, logistic, *_DESIGNS, *_NETWORKS, csv)
 }

@@ -4,6 +4,7 @@ import gzip
 import itertools
 import random
 import re
+from collections import defaultdict
 from decimal import Decimal
 from fractions import Fraction
 from graphlib import TopologicalSorter
@@ -62,28 +63,40 @@ class Network:
         seen = sorted(rng.sample([name for name in self.order if name not in inner], 6))
         return {"target": rng.choice(inner), "evidence": {name: patient[name] for name in seen}}
 
-    def marginal(self, target: str, evidence: dict[str, str]) -> list[float]:
-        """By variable elimination in fractions."""
-        factors = [self._factor(name) for name in self.order]
+    def marginal(self, target: str, evidence: dict[str, str], kind: type = Fraction) -> list[float]:
+        """By variable elimination over the ancestors of the question, in fractions or in floats."""
+        needed = {target, *evidence}
+        for name in reversed(self.order):
+            needed.update(self.parents[name] if name in needed else ())
+        factors = [self._factor(name, kind) for name in self.order if name in needed]
         factors += [((name,), np.equal(self.states[name], s).astype(int)) for name, s in evidence.items()]
-        while hidden := [
-            name for name in self.order if name != target and any(name in s for s, _ in factors)
-        ]:
-            scopes = {name: {x for scope, _ in factors if name in scope for x in scope} for name in hidden}
-            name = min(hidden, key=lambda name: len(scopes[name]))
-            summed = _product([f for f in factors if name in f[0]], sorted(scopes[name] - {name}))
-            factors = [*(f for f in factors if name not in f[0]), summed]
-        weights = _product(factors, [target])[1]
+        while name := self._least_fill(factors, target):
+            used = [factor for factor in factors if name in factor[0]]
+            summed = _product(used, sorted({x for scope, _ in used for x in scope} - {name}), kind)
+            factors = [*(factor for factor in factors if name not in factor[0]), summed]
+        weights = _product(factors, [target], kind)[1]
         return [float(weight / sum(weights)) for weight in weights]
 
-    def _factor(self, name: str):
+    def _least_fill(self, factors, target: str) -> str | None:
+        near = defaultdict(set)
+        for scope, _ in factors:
+            for name in scope:
+                near[name].update(scope)
+
+        def fill(name):
+            pairs = ((a, b) for a in near[name] for b in near[name] - near[a])
+            return sum(len(self.states[a]) * len(self.states[b]) for a, b in pairs)
+
+        return min(sorted(near.keys() - {target}), key=fill, default=None)
+
+    def _factor(self, name: str, kind: type):
         scope = (*self.parents[name], name)
         givens = itertools.product(*(self.states[parent] for parent in self.parents[name]))
-        cells = [Fraction(weight) for given in givens for weight in self.rows[name][given]]
+        cells = [kind(weight) for given in givens for weight in self.rows[name][given]]
         return scope, np.reshape(cells, [len(self.states[each]) for each in scope])
 
 
-def _product(factors, kept):
+def _product(factors, kept, kind):
     axes = list({name for scope, _ in factors for name in scope})
-    operands = [x for scope, cells in factors for x in (np.array(cells, object), [*map(axes.index, scope)])]
-    return kept, np.einsum(*operands, [*map(axes.index, kept)])
+    operands = [x for scope, cells in factors for x in (np.array(cells, kind), [*map(axes.index, scope)])]
+    return kept, np.einsum(*operands, [*map(axes.index, kept)], optimize=kind is float)

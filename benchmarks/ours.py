@@ -34,8 +34,8 @@ def parsed(script):
 
 
 def loaded(script):
-    session = bayeslang.Session()
-    session.run(Path(script).read_text(encoding="utf-8"))
+    session = bayeslang.Session(Path(script).parent)
+    session.run(f'include "{Path(script).name}"')
     return lambda target, evidence: [list(session.ask(marginal(target, evidence)).table.values())]
 
 

@@ -1,5 +1,7 @@
 """The Markdown table, and the verdict on each target."""
 
+from statistics import geometric_mean
+
 from benchmarks.jobs import Row
 from benchmarks.measure import Result
 
@@ -41,13 +43,32 @@ def _target(row: Row, ours: Result, peer: Result, imported: bool) -> list[str]:
     return [", ".join(parts), f"**no**: {', '.join(missed)}" if missed else "yes"]
 
 
+def pooled(rows: list[tuple[Row, dict[str, Result]]]) -> str:
+    """The verdict on the rows that share one target."""
+    row, peer = rows[0][0], rows[0][0].sides[1].name
+    ratio = geometric_mean(results[peer].seconds / results["bayeslang"].seconds for _, results in rows)
+    title, target = f"geometric mean of {len(rows)} large networks, {row.title}", f"{row.ratio:.3g}×"
+    return line(
+        [
+            title,
+            peer,
+            *[""] * 6,
+            f"{_figure(ratio)}×",
+            target,
+            "yes" if ratio >= row.ratio else f"**no**: {target}",
+        ]
+    )
+
+
 def lines(job: str, row: Row, results: dict[str, Result], vouched: int, imported: bool, reused: bool):
     """One for each peer. The target stands beside the fastest rival."""
     ours, peers = results["bayeslang"], [side for side in row.sides[1:] if side.name in results]
     fastest = min((side for side in peers if side.rival), key=lambda side: results[side.name].seconds)
     for side in peers:
         both = ours, peer = ours, results[side.name]
-        target, holds = _target(row, ours, peer, imported) if side is fastest else ("", "")
+        target, holds = (
+            _target(row, ours, peer, imported) if side is fastest and not row.is_pooled else ("", "")
+        )
         yield line(
             [
                 f"{job}, {row.title}",

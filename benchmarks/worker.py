@@ -5,9 +5,11 @@
 FUNCTION(*ARGUMENTS) does what is done once, such as compiling, and returns `answer(**case)`. Each line of
 input is a JSON list of cases, and is met by one line: the seconds of each, and the numbers of the first.
 A case's lists become arrays, and go through the file's `prepare` if it has one, before the clock starts.
+A later case that `answer.declines` counts as the slowest of all.
 """
 
 import json
+import math
 import runpy
 import sys
 import time
@@ -23,6 +25,9 @@ def main(file: str, function: str, *arguments: str) -> None:
         seconds, results = [], []
         for case in json.loads(line):
             case = prepare({name: np.array(x) if isinstance(x, list) else x for name, x in case.items()})
+            if seconds and hasattr(answer, "declines") and answer.declines(**case):
+                seconds.append(math.inf)
+                continue
             start = time.perf_counter()
             result = answer(**case)
             seconds.append(time.perf_counter() - start)

@@ -33,6 +33,13 @@ def test_digits_are_those_of_the_worst_number(numbers, digits):
     assert measure.digits(numbers, [1, 2]) == pytest.approx(digits)
 
 
+@pytest.mark.parametrize(("slower", "verdict"), [(10, "2.24× | 2× | yes"), (6, "1.73× | 2× | **no**")])
+def test_pooled_rows_are_judged_by_their_geometric_mean(slower, verdict):
+    row = Row("loaded", [Side("bayeslang", []), Side("peer", [])], 2, is_pooled=True)
+    results = [{"bayeslang": Result(1, 0, 9, True), "peer": Result(x, 0, 9, True)} for x in (0.5, slower)]
+    assert verdict in table.pooled([(row, each) for each in results])
+
+
 def test_one_wrong_round_is_a_disagreement():
     @contextmanager
     def start(side, megabytes):
