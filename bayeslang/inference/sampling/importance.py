@@ -84,7 +84,9 @@ class Importance:
         first = self._drawn(Proposal.around(self.modes, target), rng, self._pilot)
         self._best = self._refitted(first, rng)
         efficiency = self._best.efficiency
-        is_enough = efficiency > _POOR or (efficiency > _HOPELESS and _suits_no_chains(self._shared))
+        # In many dimensions later draws are far less even than the best trial was.
+        poor = _POOR * (1 + target.dimension / 100)
+        is_enough = efficiency > poor or (efficiency > _HOPELESS and _suits_no_chains(self._shared))
         self.suffices = is_enough and pareto_k_ok(scaled(self._best.logs))
         # The best of several trials flatters its proposal, so the answers then rest on new draws.
         self._unused = first if first.efficiency > _GOOD else None
