@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Term, applies
+from bayeslang.model.expression import Expr, Term, Variable, applies
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
@@ -16,6 +16,15 @@ if TYPE_CHECKING:
 
 Query = Literal["evidence", "probability", "mean", "marginal"]
 """The questions that may call for different methods in one network."""
+
+
+class Sampler(NamedTuple):
+    """How some draws were made."""
+
+    kind: Literal["laws", "particles", "importance", "chains"]
+    collapsed: tuple[Variable, ...] = ()
+    """Lists that were integrated out, group by group."""
+    summed: tuple[Variable, ...] = ()
 
 
 class Solver(Protocol):
@@ -40,8 +49,11 @@ class Solver(Protocol):
         centre = self.mean(term)
         if math.isinf(to_float(centre.value)):
             return centre._replace(value=math.inf)
-        spread = self.mean(ops.power(ops.subtract(term, centre.value), 2))
+        spread = self.mean_square(ops.subtract(term, centre.value))
         return spread.plus(Estimate(0, centre.error**2, centre.method))
+
+    def mean_square(self, deviation: Term) -> Estimate:
+        return self.mean(ops.power(deviation, 2))
 
 
 class MarginalOfTerm(Marginal):

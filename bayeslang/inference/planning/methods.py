@@ -10,6 +10,7 @@ from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.inference.network import Network
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.solver import Query, Solver
+from bayeslang.model import operators as ops
 from bayeslang.model.algebra import needs_draws
 from bayeslang.model.expression import Expr, Term
 from bayeslang.numerics.arithmetic import Array
@@ -20,6 +21,7 @@ if TYPE_CHECKING:  # Each method is loaded when it is first needed, to keep star
     from numpy.random import Generator
 
     from bayeslang.inference.planning.finite_methods import FiniteSolver
+    from bayeslang.inference.sampling import SamplingSolver
 
 
 def solver_for(network: Network, cache: Cache) -> "FiniteSolver | ContinuousSolver":
@@ -35,7 +37,7 @@ def elimination_for(network: Network, cache: Cache) -> "FiniteSolver":
     return cache.computed(key, lambda: FiniteSolver(network.pruned() if declared else network))
 
 
-def _sampling_for(network: Network, cache: Cache) -> Solver:
+def _sampling_for(network: Network, cache: Cache) -> "SamplingSolver":
     from bayeslang.inference.sampling import SamplingSolver
 
     return cache.computed(
@@ -64,7 +66,8 @@ class ContinuousSolver(Solver):
         """The plan with the variables that these questions integrate or sample."""
         terms = [term for term in terms if isinstance(term, Expr) and not closed_marginal(term, self.network)]
         if not all(self._is_integrated(query, term) for term in terms):
-            return plan._replace(sampled=tuple(self.network.laws))
+            samplers = _sampling_for(self.network, self.cache).samplers
+            return plan._replace(sampled=tuple(self.network.laws), samplers=samplers)
         axes = {variable for term in terms for variable in self._quadrature.axes(query, term)}
         return plan._replace(integrated=tuple(variable for variable in self.network.laws if variable in axes))
 
@@ -85,6 +88,9 @@ class ContinuousSolver(Solver):
     def variance(self, term: Term) -> Estimate:
         marginal = closed_marginal(term, self.network)
         return marginal.variance() if marginal else super().variance(term)
+
+    def mean_square(self, deviation: Term) -> Estimate:
+        return self._chosen("mean", ops.power(deviation, 2)).mean_square(deviation)
 
     def marginal(self, term: Term) -> Marginal:
         return closed_marginal(term, self.network) or self._chosen("marginal", term).marginal(term)

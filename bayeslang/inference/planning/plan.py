@@ -12,6 +12,7 @@ from bayeslang.model.laws import Law
 
 if TYPE_CHECKING:
     from bayeslang.inference.conjugate.evidence import Update
+    from bayeslang.inference.solver import Sampler
 
 _MANY = 16
 """With fewer variables, finding those that a question needs costs more than it saves."""
@@ -28,6 +29,7 @@ class Plan(NamedTuple):
     summed: tuple[Variable, ...] = ()
     integrated: tuple[Variable, ...] = ()
     sampled: tuple[Variable, ...] = ()
+    samplers: "tuple[Sampler, ...]" = ()
     fixed_continuous: int = 0
     """How many continuous variables were set to a value. A case with fewer is infinitely more probable."""
     is_cut_short: bool = False
@@ -94,7 +96,7 @@ class Plan(NamedTuple):
     @staticmethod
     def together(plans: Sequence["Plan"]) -> "Plan":
         """Which way each variable goes in any of several plans."""
-        ways = ("updates", "summed", "integrated", "sampled")
+        ways = ("updates", "summed", "integrated", "sampled", "samplers")
         found: dict[str, Any] = {
             way: tuple(dict.fromkeys(x for plan in plans for x in getattr(plan, way))) for way in ways
         }

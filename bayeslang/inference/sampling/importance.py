@@ -23,6 +23,7 @@ from bayeslang.inference.sampling.diagnostics import (
 from bayeslang.inference.sampling.lattice import scrambled, uniforms
 from bayeslang.inference.sampling.proposal import EXTRA, Proposal
 from bayeslang.inference.sampling.weighted import PRECISION, REPLICATES, DrawBatch
+from bayeslang.inference.solver import Sampler
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import EPSILON, Array
 from bayeslang.numerics.limits import report
@@ -61,6 +62,7 @@ class Importance:
         self, target: JointDensity, rng: np.random.Generator, groups: CollapsedGroups | None = None
     ) -> None:
         self.target, self._groups, self.suffices = target, groups, False
+        self.sampler = Sampler("importance", tuple(groups.members) if groups else ())
         self.may_widen = not groups and target.dimension <= _FEW_AXES
         if not (modes := find_modes(target, -_NEGLIGIBLE)):
             raise nothing_allowed()

@@ -13,6 +13,7 @@ from bayeslang.inference.sampling.annealing import annealed_evidence
 from bayeslang.inference.sampling.diagnostics import check_defined, nothing_allowed
 from bayeslang.inference.sampling.warm_up import warmed
 from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
+from bayeslang.inference.solver import Sampler
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import report
 from bayeslang.numerics.weight import Weight
@@ -32,7 +33,7 @@ def chain_count(target: JointDensity) -> int:
 class MarkovChains:
     """`starts` has a column for each chain. Without them no search has been made, and none is near a mode."""
 
-    patience = math.inf
+    patience, sampler = math.inf, Sampler("chains")
 
     def __init__(
         self, target: JointDensity, rng: np.random.Generator, modes: list[Mode], starts: Array | None = None

@@ -24,6 +24,7 @@ from bayeslang.inference.network import Network, width
 from bayeslang.inference.sampling.diagnostics import effective_size
 from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
+from bayeslang.inference.solver import Sampler
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Variable, applies, in_order
 from bayeslang.model.factors import Condition, Factor
@@ -47,7 +48,7 @@ _POWERS = (1, 0.7, 0.5, 0.35)
 class Particles:
     """For a network in which some factor depends on every variable."""
 
-    evidence, patience = None, math.inf
+    evidence, patience, sampler = None, math.inf, Sampler("particles")
 
     def __init__(self, network: Network, rng: np.random.Generator) -> None:
         self._stages, self.cost = _forward_stages(network), 5 * width(*network.laws, *network.factors)

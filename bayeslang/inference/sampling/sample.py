@@ -111,6 +111,8 @@ class Sample:
         self._streams = {variable: position for position, variable in enumerate(network.laws)}
         self._width = width(*network.laws)
         self._drawn = Cache(_KEPT_CELLS, np.size)
+        self.latest: DrawSource | None = None
+        """The source of the last answer."""
 
     @property
     def source(self) -> DrawSource:
@@ -166,14 +168,18 @@ class Sample:
         return parts[0] if len(parts) == 1 else list(map(arithmetic.joined, zip(*parts, strict=True)))
 
     def evidence(self, judge: Judge[Weight]) -> Weight:
+        self.latest = self.source
         return (
             self.source.evidence or self._judged([0], judge, "the evidence") or self.fallback.evidence(judge)
         )
 
     def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
         """Draws until `judge` wants no more or the work is spent. The result may fall short of the aim."""
-        result = self._judged(terms, judge, what)
-        return self.fallback.until(terms, judge, what) if result is None else result
+        if (result := self._judged(terms, judge, what)) is not None:
+            self.latest = self.source
+            return result
+        result, self.latest = self.fallback.until(terms, judge, what), self.fallback.latest
+        return result
 
     def _judged(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T | None:
         """None if the weights are too uneven, and another source may do better."""

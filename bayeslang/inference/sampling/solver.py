@@ -19,7 +19,7 @@ from bayeslang.inference.sampling.rare import RareBranch, rare_branches, within
 from bayeslang.inference.sampling.sample import Judge, Sample
 from bayeslang.inference.sampling.sources import summed_over
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, REPLICATES, Weighted, standard_error
-from bayeslang.inference.solver import Solver
+from bayeslang.inference.solver import Sampler, Solver
 from bayeslang.model import operators as ops
 from bayeslang.model.events import is_impossible
 from bayeslang.model.expression import Expr, Point, Term, as_numeric, size_of, variables_of
@@ -44,6 +44,11 @@ class SamplingSolver(Solver):
         self.network = Network(network.laws, tuple(factor for factor in network.factors if factor.variables))
         self._sample = Sample(self.network)
         self._around = Cache()
+
+    @property
+    def samplers(self) -> tuple[Sampler, ...]:
+        """The one that gave the latest answer, if there has been any."""
+        return (self._sample.latest.sampler,) if self._sample.latest else ()
 
     def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
         with timed():
@@ -97,7 +102,12 @@ class SamplingSolver(Solver):
                 return rarer[0][1]  # All but certain, whatever the size of the rest.
             raise
 
-    def mean(self, term: Term) -> Estimate:
+    def mean_square(self, deviation: Term) -> Estimate:
+        """An error of 2% in a variance is one of 1% in its root."""
+        return self.mean(ops.power(deviation, 2), 2 * PRECISION)
+
+    def mean(self, term: Term, relative: float = 0.0) -> Estimate:
+        """It is enough that the standard error be this share of the mean."""
         if not isinstance(term, Expr):
             return Estimate.of(as_numeric(term))
         if signs := self._infinite_signs(term):
@@ -110,7 +120,7 @@ class SamplingSolver(Solver):
         for branch in branches:
             if _matters(branch, *pilot()) and (stratified := self._stratified(term, branch)):
                 return stratified
-        return self._average(term, sum(branch.jump for branch in branches))
+        return self._average(term, sum(branch.jump for branch in branches), relative)
 
     def _stratified(self, term: Term, branch: RareBranch) -> Estimate | None:
         """The mean without a rare branch, plus the branch's chance times what it adds where it is taken."""
@@ -125,7 +135,7 @@ class SamplingSolver(Solver):
             return None
         return self.mean(branch.usual).plus(chance.estimate().times(added))
 
-    def _average(self, term: Term, jump: float) -> Estimate:
+    def _average(self, term: Term, jump: float, relative: float) -> Estimate:
         """`jump` is how far the term may move on branches that no draw has taken."""
         error_scale = self.error_scale(term)
 
@@ -136,7 +146,7 @@ class SamplingSolver(Solver):
                 raise AccuracyError(
                     "sampling cannot bound the error of this mean, which may be infinite", _HEAVY
                 )
-            scale = error_scale(draws)
+            scale = max(error_scale(draws), relative / PRECISION * abs(mean))
             shortfall = (error / PRECISION / scale) ** 2 if scale else 0.0
             middle = np.partition(draws.values, half := len(draws.values) // 2)[half]
             varied = draws.size(draws.values != middle)

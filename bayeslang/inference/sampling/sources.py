@@ -21,6 +21,7 @@ from bayeslang.inference.sampling.markov import MarkovChains, chain_count
 from bayeslang.inference.sampling.particles import Particles
 from bayeslang.inference.sampling.sites import at_mode
 from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
+from bayeslang.inference.solver import Sampler
 from bayeslang.model.expression import Point, Variable
 from bayeslang.model.factors import Factor, Observation
 from bayeslang.model.laws import Law, Parametric, Truncated
@@ -34,6 +35,9 @@ The second holds where lists of unknowns multiply each other, which bends the po
 
 
 class DrawSource(Protocol):
+    @property
+    def sampler(self) -> Sampler: ...
+
     @property
     def patience(self) -> float:
         """After so many draws, uneven weights call for the next of `sources`. Infinite for the last."""
@@ -105,7 +109,7 @@ def _has_no_density(law: Law) -> bool:
 class LikelihoodWeighting:
     """Draws from the laws themselves, weighted by the factors."""
 
-    evidence, patience = None, math.inf
+    evidence, patience, sampler = None, math.inf, Sampler("laws")
 
     def __init__(self, network: Network) -> None:
         self.laws, self.factors = (
@@ -158,6 +162,7 @@ class _ThenDiscrete:
         self._continuous, self._inner = continuous, inner
         self._cost = 20 * width(*inner.laws, *inner.factors)
         self.cost = continuous.cost + self._cost
+        self.sampler = continuous.sampler._replace(summed=tuple(inner.laws))
 
     @property
     def patience(self) -> float:

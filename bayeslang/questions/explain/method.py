@@ -15,22 +15,36 @@ _ERRORS = {
     Method.QUADRATURE: "By the rule's own estimate, the error is at most ",
     Method.SAMPLING: "Three standard errors are at most ",
 }
+_CHECKS = {
+    "laws": "Draws from the priors are weighted by any data, in independent replicates that give the error.",
+    "particles": "Sequential Monte Carlo runs in independent replicates, whose spread gives the error.",
+    "importance": "Draws around the peaks are weighted by the posterior. The weights' tail passed a Pareto "
+    "check, and the spread of independent replicates gives the error.",
+    "chains": "Hamiltonian Monte Carlo was warmed up until its independent chains agreed on every unknown. "
+    "Their spread gives the error.",
+}
 
 
 def method_step(problem: Problem) -> Step:
     answer, plan = problem.answer, problem.plan
     method = next((each for each in Method if str(each) == answer.method), Method.EXACT)
     # The plan also holds what other questions about the same quantity needed.
+    samplers = plan.samplers if method == Method.SAMPLING else ()
+    collapsed = [variable for each in samplers for variable in each.collapsed]
+    summed = [variable for each in samplers for variable in each.summed]
+    gone = {*collapsed, *summed}
     ways = {
         "Updated in closed form: ": [update.variable for update in plan.updates],
-        "Summed over the values of ": [v for v in plan.summed if _is_summed(problem, v)],
+        "Summed over the values of ": [v for v in plan.summed if _is_summed(problem, v)] + summed,
         "Summed over the parts of the prior of ": [v for v in plan.summed if has_parts(v)],
         "Integrated numerically: ": plan.integrated if method >= Method.QUADRATURE else (),
-        "Sampled: ": plan.sampled if method == Method.SAMPLING else (),
+        "Integrated out at each draw, with a small rule for each group: ": collapsed,
+        "Sampled: ": [v for v in plan.sampled if v not in gone] if method == Method.SAMPLING else (),
     }
     if isinstance(answer, Samples):
         return Step("Method: sampling", (("The draws are random, and the seed fixes them.",),))
     lines: list[Line] = [(f"{way}{_names(named)}.",) for way, named in ways.items() if named]
+    lines += dict.fromkeys((_CHECKS[each.kind],) for each in samplers)
     if method == Method.EXACT:
         lines.append(("Nothing is rounded, so the answer is exact.",))
     elif error := answer.abs_error:
