@@ -1,0 +1,170 @@
+"""Scripts with many unknowns, against sums on grids that share no code with the product."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import bayeslang
+from bayeslang.inference.sampling import importance
+from bayeslang.numerics import threads
+
+SCORES = np.linspace(-7, 7, 141)
+NORMAL = stats.norm.pdf(SCORES) * (SCORES[1] - SCORES[0])
+
+
+def session(model, **values):
+    made = bayeslang.Session()
+    made.run(model, **values)
+    return made
+
+
+def assert_agrees(answer, truth):
+    assert answer.method == "sampling"
+    assert abs(float(answer) - truth) <= 4 / 3 * answer.abs_error
+
+
+def assert_rows_agree(rows, truths):
+    scores = np.array([3 * (float(x) - t) / x.abs_error for x, t in zip(rows.values(), truths, strict=True)])
+    assert np.abs(scores).max() < 4.5
+    assert 0.3 < np.sqrt(np.mean(scores**2)) < 1.5
+
+
+def way(made, question):
+    return str(made.ask(f"explain {question}")).rpartition("Method:")[2]
+
+
+class Clinics:
+    """Logistic intercepts for 30 groups, and one slope."""
+
+    model = """prior mu, b ~ normal(0, 1); prior tau ~ halfnormal(1); prior a[1..30] ~ normal(mu, tau)
+    observe k of 6 for logistic(a + b * x)"""
+
+    def __init__(self):
+        rng = np.random.default_rng(5)
+        self.x = rng.normal(size=30)
+        self.k = rng.binomial(6, special.expit(rng.normal(0.3, 0.8, 30) + 0.5 * self.x))
+        axes = np.linspace(-1, 1.8, 22), np.linspace(-1, 2, 22), (np.arange(30) + 0.5) / 12
+        self.mu, self.b, self.tau = (each.ravel() for each in np.meshgrid(*axes))
+        a = self.mu[:, None] + self.tau[:, None] * SCORES[::2]
+        logs = stats.norm.logpdf([self.mu, self.b]).sum(axis=0) + stats.halfnorm.logpdf(self.tau)
+        means = []
+        for k, x in zip(self.k, self.x, strict=True):
+            eta = a + self.b[:, None] * x
+            masses = special.comb(6, k) * np.exp(k * eta) / (1 + np.exp(eta)) ** 6 * 2 * NORMAL[::2]
+            logs = logs + np.log(masses.sum(axis=1))
+            means.append((masses * a).sum(axis=1) / masses.sum(axis=1))
+        self.weights = special.softmax(logs)
+        self.a = np.array(means) @ self.weights
+        self.log_evidence = special.logsumexp(logs) + np.log([each[1] - each[0] for each in axes]).sum()
+
+
+@pytest.fixture(scope="module")
+def clinics():
+    return Clinics()
+
+
+def check_clinics(clinics):
+    made = session(clinics.model, k=clinics.k, x=clinics.x)
+    mean = clinics.weights @ clinics.tau
+    assert_agrees(made.ask("mean tau"), mean)
+    assert_agrees(made.ask("sd tau"), np.sqrt(clinics.weights @ (clinics.tau - mean) ** 2))
+    assert_rows_agree(made.ask("mean a"), clinics.a)
+    evidence = made.ask("evidence")
+    assert abs(evidence.log - clinics.log_evidence) <= 4 / 3 * evidence.abs_error / evidence.value
+    return way(made, "mean tau")
+
+
+def test_groups_are_integrated_out(clinics):
+    assert "small rule for each group: a." in check_clinics(clinics)
+
+
+def test_chains_give_the_same(clinics, monkeypatch):
+    monkeypatch.setattr(importance, "pareto_k_ok", lambda weights: False)
+    assert "Hamiltonian" in check_clinics(clinics)
+
+
+def test_the_answer_is_the_same_on_any_number_of_cores(monkeypatch):
+    rng = np.random.default_rng(0)
+    table = {"g": np.arange(600) % 40, "x": rng.normal(size=600), "y": rng.integers(2, size=600)}
+    script = """data d = table; prior mu, b ~ normal(0, 1); prior tau ~ halfnormal(1)
+    prior a[d.g] ~ normal(mu, tau); observe d.y ~ bernoulli(logistic(a[d.g] + b * d.x)); mean b; mean a[3]"""
+    found = []
+    for count in (1, 3):
+        monkeypatch.setattr(threads, "cores", lambda count=count: count)
+        found.append([answer.value for answer in bayeslang.run(script, table=table)])
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize(("family", "df"), [("cauchy(0, tau)", 1), ("student(4, 0, tau)", 4)])
+def test_heavy_tailed_shrinkage(family, df):
+    y = np.array([0.3, -0.5, 0.1, 7.0, -0.2, 0.9, -1.1, 0.4, -4.0, 0.0])
+    made = session(f"prior tau ~ gamma(2, 2); prior t[1..10] ~ {family}; observe y ~ normal(t, 1)", y=y)
+    taus, t = np.geomspace(0.003, 12, 150), np.sinh(np.linspace(-8.5, 8.5, 1701)) / 100
+    joint = stats.t(df, 0, taus[:, None]).pdf(t) * np.gradient(t) * stats.norm.pdf(y[:, None, None], t)
+    weights = joint.sum(axis=2).prod(axis=0) * stats.gamma(2, scale=0.5).pdf(taus) * taus
+    assert_agrees(made.ask("mean tau"), np.average(taus, weights=weights))
+    assert_rows_agree(made.ask("mean t"), np.average(joint @ t / joint.sum(axis=2), axis=1, weights=weights))
+
+
+def test_a_hidden_chain_is_summed_inside_the_density():
+    rng = np.random.default_rng(2)
+    y = rng.normal(2.5 * (np.cumsum(rng.random(60) < 0.2) % 2))
+    made = session(
+        """prior stay, back ~ beta(6, 2); prior low ~ normal(0, 0.5); prior high ~ normal(2.5, 0.5)
+        prior up[t in 1..60] ~ bernoulli(if t = 1 then 0.5 else if up[t - 1] then stay else 1 - back)
+        observe y ~ normal(if up then high else low, 1)""",
+        y=y,
+    )
+    shares = special.roots_sh_legendre(16)
+    levels = np.linspace(-1.4, 1.4, 21)
+    stay, back, low, high = np.meshgrid(shares[0], shares[0], levels, 2.5 + levels, sparse=True)
+    down = up = 0.5
+    for i, value in enumerate(y):
+        down, up = (down * back + up * (1 - stay), down * (1 - back) + up * stay) if i else (down, up)
+        down, up = down * stats.norm.pdf(value, low), up * stats.norm.pdf(value, high)
+    prior = shares[1] * stats.beta(6, 2).pdf(shares[0])
+    prior = np.multiply.outer(prior, prior)[..., None, None] * np.exp(-2 * (low**2 + (high - 2.5) ** 2))
+    total = ((down + up) * prior).sum()
+    assert_agrees(made.ask("prob up[60]"), (up * prior).sum() / total)
+    assert_agrees(made.ask("mean stay"), ((down + up) * prior * stay).sum() / total)
+    assert "Summed over the values of" in way(made, "mean stay")
+
+
+def test_scaled_scores_give_the_answer_of_their_centred_form():
+    """Both are normal blocks, which are integrated exactly."""
+    y, s = np.array([28, 8, -3, 7, -1, 1, 18, 12.0]), np.array([15, 10, 16, 11, 9, 11, 10, 18.0])
+    made = session(
+        """prior mu ~ normal(0, 5); prior tau ~ halfnormal(5); prior z[1..8] ~ normal(0, 1)
+        observe y ~ normal(mu + tau * z, s)""",
+        y=y,
+        s=s,
+    )
+    taus, weights = special.roots_sh_legendre(80)
+    covariances = [np.diag(s**2 + tau**2) + 25 for tau in 45 * taus]
+    weights = (
+        weights * stats.norm.pdf(9 * taus) * [stats.multivariate_normal(cov=c).pdf(y) for c in covariances]
+    )
+    scores = [45 * tau * np.linalg.solve(c, y)[0] for tau, c in zip(taus, covariances, strict=True)]
+    answer = made.ask("mean z[1]")
+    assert answer.method == "quadrature"
+    assert float(answer) == pytest.approx(np.average(scores, weights=weights), rel=1e-7)
+
+
+def test_a_proposal_is_widened_along_a_curved_ridge(monkeypatch):
+    """The last observation is too vague to matter. It only links enough unknowns to call for sampling."""
+    widened = []
+    widen = importance.Importance.widened
+    monkeypatch.setattr(importance.Importance, "widened", lambda *a: widened.append(1) or widen(*a))
+    dose, rate = np.array([4, 6, 8, 10.0]), np.array([0.8, 0.85, 1.0, 0.9])
+    made = session(
+        """prior top, half ~ halfcauchy(1); prior u, v ~ normal(0, 1); prior c ~ gamma(2, 1)
+        observe rate ~ lognormal(log(top * dose / (half + dose)), 0.2)
+        observe 1 ~ cauchy(u * v + top / (top + 1), 1e6 + c)""",
+        dose=dose,
+        rate=rate,
+    )
+    top, half = np.meshgrid(*[np.exp(np.linspace(-12, 12, 1201))] * 2, sparse=True)
+    logs = sum(-(np.log(r * (half + d) / top / d) ** 2) / 0.08 for d, r in zip(dose, rate, strict=True))
+    weights = np.exp(logs) * top / (1 + top**2) * half / (1 + half**2)
+    assert_agrees(made.ask("mean log(top)"), (weights * np.log(top)).sum() / weights.sum())
+    assert widened
