@@ -1,13 +1,17 @@
-"""A factor's rows, in groups that mention the same variables."""
+"""A factor's rows, in groups that mention the same variables; and single draws as the rows of one factor."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Apply, Term, size_of
-from bayeslang.model.factors import Factor
+from bayeslang.model.algebra import structure
+from bayeslang.model.expression import Apply, Term, size_of, variables_of
+from bayeslang.model.factors import Censored, Draws, Factor, Observation
+from bayeslang.model.laws import Categorical, Parametric
+from bayeslang.model.rolling import rolled
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_time
 
@@ -25,6 +29,39 @@ def by_variables(factor: Factor) -> Iterator[Factor]:
     for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
         check_time()
         yield factor.rows(rows if len(rows) > 1 else int(rows[0]))
+
+
+def kind_of_draw(factor: Factor) -> Hashable | None:
+    """A key that single known draws share if they can be the rows of one factor; None for anything else."""
+    if (
+        not isinstance(factor, (Observation, Censored))
+        or factor.size is not None
+        or variables_of(factor.data)
+    ):
+        return None
+    law, kind = factor.law, (factor.variables, type(factor))
+    if type(law) is Categorical:
+        return kind, structure(law.values), *map(structure, law.terms)
+    return kind, law.family if type(law) is Parametric else law
+
+
+def as_rows(draws: Sequence[Factor]) -> Factor:
+    """Single draws of one kind. Those that are equal make one row, with their weights added."""
+    first = cast(Draws, draws[0])
+    rows: dict[object, tuple[Term, ...]] = {}
+    for *terms, weight in (draw.terms for draw in draws):
+        key = tuple(map(structure, terms))
+        rows[key] = (*terms, ops.add(rows[key][-1], weight) if key in rows else weight)
+    columns = list(zip(*rows.values(), strict=True))
+    law, split = first.law, len(first.law.terms)
+    if type(law) is Parametric:
+        law = Parametric(law.family, *map(_joined, columns[:split]))
+    values, *others = columns[split:]
+    return type(first)(law, vectors.stack(*values), *map(_joined, others))
+
+
+def _joined(terms: Sequence[Term]) -> Term:
+    return terms[0] if len(set(map(structure, terms))) == 1 else rolled(terms)
 
 
 def _row_keys(term: Term) -> list[Array]:

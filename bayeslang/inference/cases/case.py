@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import ImproperError, improper
 from bayeslang.inference.network import Network
-from bayeslang.inference.planning.methods import ContinuousSolver, solver_for
+from bayeslang.inference.planning.methods import ContinuousSolver, elimination_for, solver_for
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import same
@@ -55,7 +55,10 @@ class Case:
     @property
     def may_hold(self) -> bool:
         """Whether the evidence may be positive. No sample could show that it is not, so none is drawn."""
-        parts = [part for part in self.network.pruned().parts() if part.laws and not part.is_discrete]
+        every = self.network.pruned().parts()
+        if self.network.is_discrete and all(part.laws for part in every):
+            return all(elimination_for(part, self.cache).may_hold for part in every)
+        parts = [part for part in every if part.laws and not part.is_discrete]
         if any(ContinuousSolver(part, self.cache).samples_evidence for part in parts):
             return not any(_never_holds(each.event) for each in self.network.conditions)
         return not self.evidence.is_zero

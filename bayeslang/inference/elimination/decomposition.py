@@ -113,8 +113,11 @@ class Decomposition:
             return chance
         for part in applications(chance):
             factors = _factors(part) if part.variables == chance.variables else []
-            if len(factors) > 2 and all(map(_is_probability, factors)) and (ends := _ends(chance, part)):
-                return ops.select(ops.both(*map(self.tossed, factors)), *ends)
+            random = [factor for factor in factors if isinstance(factor, Expr)]
+            if len(random) < 3 or not all(map(_is_probability, random)):
+                continue
+            if ends := _ends(chance, part, [factor for factor in factors if not isinstance(factor, Expr)]):
+                return ops.select(ops.both(*map(self.tossed, random)), *ends)
         return chance
 
     def law(self, law: Law) -> Law:
@@ -161,7 +164,8 @@ def _factors(term: Apply) -> list[Term]:
     if term.operator is vectors.product:
         return vectors.elements(first)
     if term.operator is ops.multiply:
-        return list(term.arguments)
+        nested = (_factors(x) if applies(x, vectors.product) else [x] for x in term.arguments)
+        return [factor for part in nested for factor in part]
     return [fn.exp(x) for x in _addends(first)] if term.operator is fn.exp else []
 
 
@@ -187,10 +191,12 @@ def _single_draws(factor: Factor) -> list[Observation]:
     return cast(list[Observation], list(rows))
 
 
-def _ends(chance: Term, product: Apply) -> tuple[Term, Term] | None:
-    """A chance where a product is 0 and where it is 1, if it is linear in that and has no other unknown."""
+def _ends(chance: Term, product: Apply, constants: list[Term]) -> tuple[Term, Term] | None:
+    """A chance where a product's random part is 0 and 1, if it is linear in that and has no other unknown."""
     stand_in = Variable("product")
-    if (form := affine(substitute(chance, {product: stand_in}), {stand_in})) is None:
+    if (
+        form := affine(substitute(chance, {product: ops.multiply(*constants, stand_in)}), {stand_in})
+    ) is None:
         return None
     ends = form.offset, ops.add(form.offset, *form.slopes.values())
     return ends if not variables_of(ends) and all(map(_is_probability, ends)) else None

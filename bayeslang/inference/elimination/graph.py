@@ -1,7 +1,7 @@
 """The factor graph of a discrete network: a tensor for each law and factor, made when it is first needed."""
 
 import math
-from collections.abc import Container, Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from weakref import ref
 
 import numpy as np
@@ -10,7 +10,7 @@ from bayeslang.caching import cached_property
 from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.errors import TableSizeError
 from bayeslang.graphs import reachable
-from bayeslang.inference.elimination.cells import Link, Tensor, indicator
+from bayeslang.inference.elimination.cells import EXACT_CELLS, Link, Tensor, indicator
 from bayeslang.inference.elimination.contraction import Scope, contract, numbers
 from bayeslang.inference.elimination.decomposition import SMALL, Decomposition
 from bayeslang.inference.elimination.domains import WIDE, Window, allowed
@@ -31,6 +31,7 @@ from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, V
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Law, Parametric, PointMass
 from bayeslang.model.laws.dealing import pack_of
+from bayeslang.model.row_groups import as_rows, kind_of_draw
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight_arrays import ExactWeights, WeightArray
@@ -209,13 +210,23 @@ class Graph:
     def _runs(self) -> list[list[Factor]]:
         """The factors in small pieces. Those that stay large are grouped by their variables."""
         runs: dict[Hashable, list[Factor]] = {}
+        alike: dict[Hashable, list[Factor]] = {}
         for whole in self.network.factors:
             if self._declare(whole.variables):
                 whole = whole.map(Substitution(self._stacks))
             for factor in self.decomposition.factors(whole):
-                large = self.space.size(factor.variables) > _LARGE
-                runs.setdefault(factor.variables if large else len(runs), []).append(factor)
-        return list(runs.values())
+                if self.space.size(factor.variables) > _LARGE:
+                    runs.setdefault(factor.variables, []).append(factor)
+                elif kind := kind_of_draw(factor):
+                    alike.setdefault(kind, []).append(factor)
+                else:
+                    runs[len(runs)] = [factor]
+        return [*runs.values(), *([each] for draws in alike.values() for each in self._pooled(draws))]
+
+    def _pooled(self, draws: list[Factor]) -> Sequence[Factor]:
+        """Draws with too many cells for their product to be exact are weighed together, as a list is."""
+        is_long = len(draws) > 1 and len(draws) * self.space.size(draws[0].variables) > EXACT_CELLS
+        return [as_rows(draws)] if is_long else draws
 
     def _observe(self, run: list[Factor]) -> None:
         first, *rest = run

@@ -76,6 +76,14 @@ class FiniteSolver(Solver):
     def evidence(self) -> Weight:
         return self._answer(lambda solver, _: solver.evidence, [])
 
+    @property
+    def may_hold(self) -> bool:
+        """Whether the evidence may be positive, as that of a model which has to be sampled always may."""
+        try:
+            return not self._exact([])[0].evidence.is_zero
+        except TableSizeError:
+            return True
+
     def expect(self, term: Term) -> None:
         """Says that questions about the parts of a term will follow, so that they can share their work."""
         if not self._calls_for_counting(in_order(variables_of([term]))):
