@@ -195,7 +195,7 @@ class _LeaveOneOut:
         worst = np.argsort(np.nan_to_num(logs, nan=-np.inf))[:_CHECKED]
         refits = Estimate.stack([self._refit(number, row) for row in rows[worst].tolist()])
         gaps, logs[worst] = np.abs(logs[worst] - refits.floats), refits.floats
-        return Estimate(logs, ratio.log_error + gaps[-1] + refits.error.max()) if gaps[-1] < 1e-9 else None
+        return Estimate(logs, ratio.log_error + gaps[-1] + np.max(refits.error)) if gaps[-1] < 1e-9 else None
 
     def _with(self, draws: DrawSet, row: int | None) -> Posterior:
         gone = set(draws.in_model)

@@ -261,3 +261,10 @@ def test_the_counts_of_a_hierarchy_whose_effects_are_given():
 def test_a_bayes_factor_given_future_data_is_noted():
     script = "prior p ~ beta(1, 1); prior k ~ binomial(5, p); prob bayesfactor(p > 0.5 given k) > 3"
     assert "odds(A given DATA) / odds(A)" in Session().ask(script).notes[0]
+
+
+def test_the_mean_of_a_sum_is_taken_part_by_part():
+    script = """prior p ~ beta(3, 9); prior c ~ lognormal(0, 0.2); prior z ~ lognormal(log(c), 0.1)
+    mean max(0, mean(5 * p - c given z))"""
+    cost = stats.lognorm(np.sqrt(0.032), scale=np.exp(0.004))
+    assert check(script, integrate.quad(cost.cdf, 0, 1.25)[0]).abs_error < 1e-6

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -117,7 +118,7 @@ class BatchCase:
     """A finished plan, in parts that are independent once the inputs have values."""
 
     def __init__(self, plan: Plan) -> None:
-        network, self.terms = plan.network.pruned(plan.terms), plan.terms
+        network, self.terms, self._plan = plan.network.pruned(plan.terms), plan.terms, plan
         self.laws = {v: law for v, law in network.laws.items() if not isinstance(v, Input)}
         self._informed = network.informed & self.laws.keys()
         self._groups = linked_groups(network.factors, lambda factor: self._unknowns(factor.variables))
@@ -228,7 +229,7 @@ class BatchCase:
         from bayeslang.inference.quadrature.shared_grid import shared_integrals
 
         event, axes, _ = self._solved
-        if len(axes) != 1 or not (own := self._densities(*axes, self._factors, columns)):
+        if len(axes) != 1 or not (own := self._densities(next(iter(axes)), self._factors, columns)):
             return None
         (rows, densities, error), solved = own, {v: x for v, x in self._asked.items() if v not in axes}
         places, others = _distinct(columns, frozenset(self._read_by(event)))
@@ -291,13 +292,16 @@ class BatchCase:
             return None
         if (found := shared_means(a[1], b[1], term)) is None:
             return None
-        found, rounding = found.at((a[0], b[0])), a[2][a[0]] + b[2][b[0]]
-        found = found._replace(error=found.error + np.abs(found.floats) * rounding)
-        is_rough = ~(np.asarray(found.error) < 1e-2 * np.abs(found.floats).mean())
-        return None if np.any(is_rough & np.isfinite(rounding)) else found
+        values, errors = (np.asarray(each)[a[0], b[0]] for each in found[:2])
+        rounding = a[2][a[0]] + b[2][b[0]]
+        errors = errors + np.abs(values) * rounding
+        is_rough = ~(errors < 1e-2 * np.abs(values).mean()) & np.isfinite(rounding)
+        return None if is_rough.any() else Estimate(values, errors, found.method)
 
     def mean(self, term: Term, columns: Columns) -> Estimate:
         """The part above 0 less the part below it."""
+        if term is self.terms[0] and self._addends:
+            return reduce(Estimate.plus, (each.mean(each.terms[0], columns) for each in self._addends))
         if found := self._on_two_grids(term, columns):
             return found
         above, below = (
@@ -307,6 +311,14 @@ class BatchCase:
             for side in (term, ops.negate(term))
         )
         return above.minus(below)
+
+    @cached_property
+    def _addends(self) -> "list[BatchCase]":
+        """A case for each part of a sum, if each has fewer unknowns than the whole."""
+        (term,) = self.terms
+        parts = term.arguments if applies(term, ops.add) else ()
+        cases = [BatchCase(self._plan._replace(terms=(part,))) for part in parts]
+        return cases if all(len(each._asked) < len(self._asked) for each in cases) else []
 
     def mean_square(self, centres: Array, columns: Columns) -> Estimate:
         """That of the term's distance from each row's centre."""

@@ -26,7 +26,7 @@ from bayeslang.interpreter.values.wording import brief, quoted, words
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same, structure
-from bayeslang.model.expression import Substitution, Term, Variable, size_of, variables_of
+from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of, variables_of
 from bayeslang.model.factors import Factor, Observation
 from bayeslang.model.laws import Categorical, Parametric
 from bayeslang.model.replicas import replica
@@ -138,7 +138,7 @@ def _joint_normal(own: Scope, joint: JointNormal, factors: list[Factor], node: t
     if len(factors) == 1 and (whole := multivariate.as_vectors(joint)):
         mean, sd, matrix = whole
         z = replica(Variable(name, size, Parametric(Normal, 0, 1)))
-        return [ops.add(mean, ops.multiply(sd, correlated(matrix, z)))]
+        return [ops.add(mean, ops.multiply(sd, correlated(matrix, cast(Expr, z))))]
     operands = conversions.aligned(multivariate.operands_of(joint, node.span), node.span)[0]
     if any(size_of(each.term) not in (None, factors[0].size) for each in operands):
         raise BayesError("the means of this `mvnormal` are not by row", "index them by a column", node.span)
