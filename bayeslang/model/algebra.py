@@ -21,6 +21,7 @@ from bayeslang.model.expression import (
     size_of,
     substitute,
 )
+from bayeslang.numerics.arithmetic import are_labels
 from bayeslang.numerics.limits import check_time
 
 
@@ -77,12 +78,25 @@ def needs_draws(term: Term) -> bool:
 def _gathered(term: Term) -> Term | None:
     if not isinstance(term, Apply) or is_element(term):
         return term
+    if _may_be_label(term):
+        return None
     compares = term.operator in (ops.less, ops.at_most)
     form = affine(ops.subtract(*term.arguments) if compares else term, term.variables)
     if form is None:
         return None
     moving = ops.add(*(ops.multiply(slope, atom) for atom, slope in form.slopes.items()))
     return term.operator(moving, ops.negate(form.offset)) if compares else ops.add(form.offset, moving)
+
+
+def _may_be_label(term: Term) -> bool:
+    """A list of labels, or a choice among some, is no sum of its parts."""
+    if isinstance(term, Apply):
+        picks = rule_of(term, "picks")
+        return bool(picks) and any(map(_may_be_label, term.arguments[picks]))
+    if not isinstance(term, Expr):
+        return are_labels(term)
+    law = getattr(term, "law", None)
+    return bool(law and law.is_discrete and not law.is_whole and are_labels(law.possible_values))
 
 
 def is_element(term: Term) -> TypeGuard[Apply]:

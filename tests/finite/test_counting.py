@@ -79,6 +79,19 @@ def test_counting_agrees_with_enumeration(kind, monkeypatch):
         assert answer.value == pytest.approx(hits / len(cases), abs=1e-12), f"{declaration}; {question}"
 
 
+@pytest.mark.parametrize("kind", ["replaced", "dealt"])
+@pytest.mark.parametrize("members", MEMBERS)
+def test_gaps_between_sorted_draws_agree_with_enumeration(kind, members, monkeypatch):
+    monkeypatch.setattr(pools, "_SMALL", 0)
+    declaration, cases = outcomes(kind, members)
+    cases = [x for x in map(sorted, cases) if x[3] > 3]
+    gaps = [[x[i + 1] - x[i] for i in range(3)] for x in cases]
+    script = f"""{declaration}; let s = sort(x); let gap = s[2..4] - s[1..3]; observe s[4] > 3
+        prob any(gap = 0); prob all(gap <= 1); mean gap[1] * gap[3]"""
+    totals = [sum(0 in g for g in gaps), sum(max(g) <= 1 for g in gaps), sum(g[0] * g[2] for g in gaps)]
+    assert [answer.exact for answer in Session().run(script)] == [Fraction(x, len(cases)) for x in totals]
+
+
 GRID = """
 prior s[i in 1..13, j in 1..13] ~ bernoulli(
     if i = 1 or j = 1 then 0.1 else 0.01 + 0.4 * s[i - 1, j] + 0.4 * s[i, j - 1])

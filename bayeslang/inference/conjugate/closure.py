@@ -1,16 +1,31 @@
-"""Independent unknowns that a question sees only through their sum or product, where a family has that."""
+"""Independent unknowns that a question sees only through their sum or product, where a family has that.
+
+The other way round, a count that is thinned may split into two that are independent.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from typing import Any
+from typing import Any, TypeGuard
 
 from bayeslang.distributions import families
+from bayeslang.distributions.families.binomial import Binomial
+from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.distributions.family import Family
 from bayeslang.inference.conjugate.forms import needed, through_forms
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import AffineForm, collected, structure
-from bayeslang.model.expression import Apply, Expr, Substitution, Term, Variable, Walk
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Substitution,
+    Term,
+    Variable,
+    Walk,
+    always,
+    in_order,
+    variables_of,
+)
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.products import square
 
@@ -40,6 +55,33 @@ def with_sums_and_products(network: Network, terms: list[Term]) -> tuple[Network
         return network, terms
     terms = [collected(term) for term in map(Substitution(replacements), terms)]
     return needed(network.laws, network, terms), terms
+
+
+def with_thinnings(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
+    """If k ~ binomial(n, p) and n ~ poisson(r), then k and n - k are independent Poissons."""
+    for kept in in_order(asked := variables_of(terms)):
+        if not _is_in(law := network.laws[kept], Binomial) or kept.size is not None:
+            continue
+        whole, chance = law.parameters
+        if not isinstance(whole, Variable) or whole not in asked or whole in network.informed:
+            continue
+        is_only_child = sum(whole in each.parents for each in network.laws.values()) == 1
+        if not _is_in(source := network.laws[whole], Poisson) or not is_only_child:
+            continue
+        if not always(ops.both(ops.less(0, chance), ops.less(chance, 1))):
+            continue
+        rates = (ops.multiply(source.parameters[0], share) for share in (chance, ops.subtract(1, chance)))
+        names = kept.name, f"{whole.name} - {kept.name}"
+        first, rest = (
+            Variable(name, law=Parametric(Poisson, rate)) for name, rate in zip(names, rates, strict=True)
+        )
+        parts = {kept: first, whole: ops.add(first, rest)}
+        return network.substituted(parts), [collected(term) for term in map(Substitution(parts), terms)]
+    return network, terms
+
+
+def _is_in(law: Law, family: type[Family]) -> TypeGuard[Parametric]:
+    return isinstance(law, Parametric) and law.family is family
 
 
 def _merged(group: Form, law: Law, sign: str, identity: int) -> dict[Variable, Term]:

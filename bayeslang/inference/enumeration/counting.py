@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ import numpy as np
 from bayeslang.graphs import reachable
 from bayeslang.inference.enumeration.frontier import Frontier, Program
 from bayeslang.inference.enumeration.pools import Pool
+from bayeslang.inference.enumeration.sorting import in_sorted_order
 from bayeslang.inference.enumeration.steps import Steps
-from bayeslang.inference.enumeration.symmetry import Symmetry
+from bayeslang.inference.enumeration.symmetry import CannotCount, Symmetry
 from bayeslang.inference.enumeration.written_out import WrittenOut
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
@@ -36,9 +38,22 @@ def counted(
     pools: Mapping[Variable, Pool],
 ) -> Counted:
     """Of the outcomes in which all the events hold. Cards that nothing mentions are left in the pack."""
+    is_limited = any(isinstance(laws[variable], Density) for variable in pools)
+    if not is_limited and (found := in_sorted_order([*terms, *events], pools)):
+        with suppress(CannotCount):
+            return _counted(list(map(found[0], terms)), list(map(found[0], events)), laws, found[1])
+    return _counted(terms, events, laws, pools)
+
+
+def _counted(
+    terms: Sequence[Term],
+    events: Sequence[Term],
+    laws: Mapping[Variable, Law],
+    pools: Mapping[Variable, Pool],
+) -> Counted:
     limited = {v: law for v in pools if isinstance(law := laws[v], Density)}
     needed = reachable(variables_of([*terms, *events]), lambda v: limited[v].parents if v in limited else ())
-    write = WrittenOut({v: pool for v, pool in pools.items() if v in needed})
+    write = WrittenOut({v: pool for v, pool in pools.items() if v in needed or pool.is_sorted})
     terms, events = list(map(write, terms)), list(map(write, events))
     regions = {v: write(law.region_of((v,))) for v, law in limited.items() if v in needed}
     everything = [*events, *terms, *regions.values()]
@@ -46,8 +61,9 @@ def counted(
     apart = set(regions).union(*(limited[v].parents for v in regions))
     # In the order of their first mention, so that the draws that meet in a term come together.
     mentioned = [x for x in subterms(*everything) if isinstance(x, Variable) and x in needed]
-    order = list({**{v: None for v in laws if v in apart}, **dict.fromkeys([*mentioned, *write.pools])})
-    steps = Steps(symmetry, order, apart, write.is_new)
+    ranked = [v for v, pool in pools.items() if pool.is_sorted]
+    order = list(dict.fromkeys([*(v for v in laws if v in apart), *ranked, *mentioned, *write.pools]))
+    steps = Steps(symmetry, order, apart.union(ranked), write.is_new)
     draws = Counter(write.pools[v] for v in order if v not in regions)
     total = math.prod(
         (math.perm if pool.is_dealt else pow)(int(pool.weights.sum()), count) for pool, count in draws.items()

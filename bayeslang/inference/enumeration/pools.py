@@ -29,10 +29,12 @@ class Pool:
     values: Array
     weights: Array
     is_dealt: bool = False
+    is_sorted: bool = False
+    """Whether its draws stand for their order statistics, and so are not alike."""
 
     @property
     def is_uniform(self) -> bool:
-        return bool(np.all(self.weights == 1))
+        return not self.is_sorted and bool(np.all(self.weights == 1))
 
 
 def pools_of(laws: Mapping[Variable, Law]) -> dict[Variable, Pool]:

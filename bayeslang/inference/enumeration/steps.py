@@ -49,11 +49,12 @@ class Steps:
             singles = [v for v in order if pools[v] is pool and v not in self._block_of]
             own = [block for block in blocks if pools[block[0]] is pool]
             make = self._dealt if pool.is_dealt else self._tracked if pool in tracked else self._replaced
+            make = self._sorted if pool.is_sorted else make
             by_draw.update(zip(singles, make(pool, singles, own), strict=True))
             by_class += self._by_class(pool, own)
         self.steps = [by_draw[v] for v in order if v in by_draw] + by_class
-        self.by_draw = len(by_draw)
-        """How many of the steps, which come first, are of one draw."""
+        self.by_draw = 0 if any(pool.is_sorted for pool in self.start) else len(by_draw)
+        """How many of the steps, which come first, leave every row the same number of ways to go on."""
         self.counted = rewriter(self._counted)
 
     def _replaced(self, pool: Pool, singles: list[Variable], blocks: list[list[Variable]]) -> Iterator[Step]:
@@ -86,6 +87,12 @@ class Steps:
         for draw in singles:
             novelty = {self.is_new[draw]: choices % 2 == 1} if draw in self.is_new else {}
             yield Step(pool, moves, {draw: values[choices // 2], **novelty})
+
+    def _sorted(self, pool: Pool, singles: list[Variable], _: object) -> Iterator[Step]:
+        order = np.argsort(pool.values, kind="stable")
+        moves = partial(_next_in_order, pool.weights[order].tolist(), pool.is_dealt)
+        self.start[pool] = (-1, 0, len(singles))
+        return (Step(pool, moves, {draw: pool.values[order]}) for draw in singles)
 
     def _by_class(self, pool: Pool, blocks: list[list[Variable]]) -> Iterator[Step]:
         if not blocks:
@@ -171,6 +178,18 @@ def _draw_tracked(classes: list[tuple[int, int, int]], is_compared: bool, state:
             yield 2 * first, weight * used, state
         if used < size and weight:
             yield 2 * (first + used) + 1, weight * (size - used), _plus(state, place, 1)
+
+
+def _next_in_order(weights: list[int], is_dealt: bool, state: State) -> Iterator[Move]:
+    """The state has the last value's place, how many more draws share it, and how many lie above it."""
+    last, ties, left = state
+    if ties:
+        yield last, 1, (last, ties - 1, left)
+        return
+    for place, weight in enumerate(weights[last + 1 :], last + 1):
+        for count in range(1, (min(left, weight) if is_dealt else left * bool(weight)) + 1):
+            ways = math.comb(left, count) * (math.perm(weight, count) if is_dealt else weight**count)
+            yield place, ways, (place, count - 1, left - count)
 
 
 def _count(block: int, weight: int, is_last: bool, state: State) -> Iterator[Move]:

@@ -61,9 +61,9 @@ def _closed(plan: Plan, needed: Network) -> Plan | None:
     families = (law.family for law in laws if isinstance(law, Parametric))
     if sum(bool(family.sum_family or family.is_closed_under_products) for family in families) < 2:
         return None
-    from bayeslang.inference.conjugate.closure import with_sums_and_products
+    from bayeslang.inference.conjugate.closure import with_sums_and_products, with_thinnings
 
-    network, terms = with_sums_and_products(needed, list(plan.terms))
+    network, terms = with_sums_and_products(*with_thinnings(needed, list(plan.terms)))
     return None if network is needed else plan.rewritten(network, terms=tuple(terms), predicted=network)
 
 
