@@ -27,6 +27,8 @@ QUANTITIES = [
     ("sum(sort(x)[2..4])", "sum(sorted(x)[1:])"),
     ("max(x) - min(x)", "max(x) - min(x)"),
     ("max(x) >= K", "max(x) >= K"),
+    ("max(x) = K", "max(x) == K"),
+    ("min(x) = J", "min(x) == J"),
     ("min(x) < K", "min(x) < K"),
     ("x[J]", "x[J - 1]"),
     ("x[J] = x[1]", "x[J - 1] == x[0]"),

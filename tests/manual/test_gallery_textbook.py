@@ -18,6 +18,7 @@ def beta_cdf(a, b, x):
 
 FAIR, BIASED = F(1, 2) ** 4, F(2, 3) ** 2 * F(1, 3) ** 2
 QUARTER, HALF = beta_cdf(5, 10, F(1, 4)), beta_cdf(5, 10, F(1, 2))
+TAXIS = {n: sum(F(1, comb(k, 4)) for k in range(60, n + 1)) for n in range(60, 121)}
 
 EXACT = {
     "arithmetic": {
@@ -29,6 +30,14 @@ EXACT = {
         "variance(squares)": F(14**2 + 11**2 + 6**2 + 10**2 + 21**2, 4),
         "fahrenheit(37)": F("98.6"),
     },
+    "ballot": {"prob all(lead > 0)": F(3, 11), "prob all(lead > 0) given vote[1] = 1": F(3, 7)},
+    "lottery": {"prob any(gap = 1)": 1 - F(comb(44, 6), comb(49, 6)), "prob right = 6": F(1, comb(49, 6))},
+    "poker": {
+        "prob full_house": F(13 * 4 * 12 * 6, comb(52, 5)),
+        "prob flush": F(4 * comb(13, 5), comb(52, 5)),
+        "prob full_house given ranks[1] = ranks[2]": F(13 * 4 * 12 * 6, comb(52, 5)) * F(4, 10) * 17,
+    },
+    "serial_numbers": {"median taxis": next(n for n in TAXIS if 2 * TAXIS[n] >= TAXIS[120])},
     "bases": {
         "prob base in purines": F(6, 10),
         "prob base = A given base in purines": F(4, 6),

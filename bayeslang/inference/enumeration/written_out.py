@@ -65,6 +65,8 @@ class WrittenOut(Walk[Term]):
             return _order_statistic(vectors.elements(first.arguments[0]), last)
         if term.operator in (ops.less, ops.at_most) and isinstance(first, Expr) != isinstance(last, Expr):
             return _extreme_compared(term)
+        if term.operator is ops.equal and _is_extreme(first) and isinstance(last, int):
+            return ops.both(ops.at_most(first, last), ops.at_most(last, first))
         if compares(term, self.pools) and first is not last and self._are_different_cards(term.arguments):
             return term.operator is ops.unequal
         return None
@@ -132,6 +134,14 @@ def _order_statistic(items: list[Term], place: int) -> Term | None:
         check_time()
         passed.append(ops.at_most(ops.add(*(ops.at_most(x, value) for x in items)), place))
     return vectors.take(values, ops.add(0, *passed))
+
+
+def _is_extreme(term: Term) -> bool:
+    operator = term.operator if isinstance(term, Apply) else None
+    return (operator.operator if isinstance(operator, vectors.Fold) else operator) in (
+        ops.maximum,
+        ops.minimum,
+    )
 
 
 def _extreme_compared(term: Apply) -> Term | None:

@@ -13,12 +13,15 @@ from bayeslang.model.expression import Variable, in_order, variables_of
 from bayeslang.model.factors import Condition, Factor, Potential
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, Law, Mixture, Switch
+from bayeslang.model.laws.dealing import unknowns_of_pack
 from bayeslang.model.ranges import is_discrete
 from bayeslang.model.replicas import kept_whole
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.weight import Weight
 
 MOST_CASES = 50_000
+_MOST_PACKS = 2000
+"""Each takes a few milliseconds."""
 _FEW = 64
 """Up to this many joint values are split; more are summed inside the integrand, where that can be done."""
 
@@ -67,6 +70,17 @@ def split(plan: Plan, needed: Network) -> Split | Iterable[Plan] | None:
         if few or variable in asked or variable not in needed.informed:
             return _by_value(plan, variable)
     return [_summed_inside(plan, needed, loose)] if loose else None
+
+
+def by_pack(plan: Plan, needed: Network) -> Split | Iterable[Plan] | None:
+    """Cards are counted only in a known pack, so each that the unknowns allow is a case, if they are few."""
+    for unknowns in filter(None, map(unknowns_of_pack, needed.laws.values())):
+        laws = [needed.laws[variable] for variable in unknowns]
+        are_few = len(laws) == 1 or math.prod(map(_size, laws)) <= _MOST_PACKS
+        are_counts = all(each.size is None and not is_given(each) for each in unknowns)
+        if are_few and are_counts and all(law.is_discrete for law in laws):
+            return _by_value(plan, in_order(unknowns)[0])
+    return None
 
 
 def _is_for_the_sampler(network: Network, discrete: list[Variable]) -> bool:

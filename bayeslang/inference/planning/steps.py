@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from bayeslang.inference.network import MOST_LIMITED, Network, width
 from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
-from bayeslang.inference.planning.splitting import Split, split
+from bayeslang.inference.planning.splitting import Split, by_pack, split
 from bayeslang.model.expression import Apply, Substitution, Variable
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, Law, Mixture, Parametric, Switch
@@ -22,6 +22,8 @@ def next_step(plan: Plan) -> Further:
     if any(not c.variables and c.size is None and not c.event for c in network.conditions):
         return ()
     needed = network.pruned(plan.terms)
+    if (packs := by_pack(plan, needed)) is not None:
+        return packs
     if needed.is_discrete:
         return _closed(plan, needed)
     for step in _STEPS:

@@ -54,6 +54,17 @@ def mentions(node: object, inner: frozenset[str] = frozenset()) -> Iterator[tupl
             yield name, role
 
 
+def written_members(node: object) -> Iterator[Sequence[tree.Expression]]:
+    """The members of each set and the keys of each table that a tree writes out, outside comprehensions."""
+    if isinstance(node, tree.Table):
+        yield node.keys
+    elif isinstance(node, tree.Collection) and node.kind == "set":
+        yield node.items
+    if isinstance(node, tuple) and not isinstance(node, (*tree.LEAVES, tree.Comprehension)):
+        for child in node:
+            yield from written_members(child)
+
+
 def _children(node: tuple[object, ...], role: str) -> Iterable[tuple[object, str]]:
     if isinstance(node, tree.Collection):
         return [(node.items, {"set": LABEL, "tuple": role}.get(node.kind, VARIABLE))]

@@ -94,6 +94,8 @@ class Scope:
     """Inside a declaration, the rule for `density(…)`."""
     keys: Keys | None = None
     """Inside a declaration, those that its lists and columns are put in the order of."""
+    foreseen: frozenset[object] = frozenset()
+    """Inside the declaration of a chain, the labels that its later elements may take."""
     loop_start: int | None = None
     """Inside a `for`, the serial number below those of all that it has added."""
     last_asked = 0

@@ -18,7 +18,7 @@ from bayeslang.interpreter.functions import of_tables
 from bayeslang.interpreter.operands import conversions, lists, outcomes
 from bayeslang.interpreter.values.inspection import constants_of, is_column, table_keys_of, term_of
 from bayeslang.interpreter.values.keys import KeyOrigin, Keys, combined, tally
-from bayeslang.interpreter.values.kinds import TUPLE, kind_of
+from bayeslang.interpreter.values.kinds import LABEL, TUPLE, kind_of
 from bayeslang.interpreter.values.types import (
     Chain,
     Distribution,
@@ -142,6 +142,8 @@ def _one_by_one(scope: Scope, statement: tree.Declare, keys: Keys) -> ScriptValu
     for key in keys.values.tolist():
         check_time()
         scope.locals = key_parts(statement.axes, key) | {name: Chain(keys, earlier)}
+        if len(earlier) == 1 and earlier[0].kind == LABEL:
+            labels.foresee_labels(scope, statement.distribution)
         variable = variable_type(statement)(vectors.element_name(name, key))
         drawn, rows = declared_law(
             scope,

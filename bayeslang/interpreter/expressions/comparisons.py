@@ -46,7 +46,7 @@ def comparison(scope: Scope, node: tree.Comparison) -> Quantity:
         return _chain(scope, node, first)
     if type(second) is not tree.Constant or node.operators != ("=",) or not hasattr(variable, "law"):
         return _chain(scope, node, first)
-    if first.kind == NUMBER and (scope.inherits or not variable.law.is_discrete):
+    if scope.foreseen or (first.kind == NUMBER and (scope.inherits or not variable.law.is_discrete)):
         return _chain(scope, node, first)
     key, cache = (variable, first.kind, second.value, type(second.value)), variable.law.cache
     return cache.get(key) or cache.put(key, _chain(scope, node, first))
@@ -192,7 +192,7 @@ def check_labels(scope: Scope, labels: Value, possible: Array | None, span: Span
         return
     known = set(possible.tolist())
     for label in dict.fromkeys(labels.tolist()) if isinstance(labels, np.ndarray) else (labels,):
-        if label not in known:
+        if label not in known and label not in scope.foreseen:
             hint = suggestion(label, possible) or f"it is one of {listing(possible)}"
             raise scope.placed(BayesError(f"{quoted(span)} is never `{shown(label)}`", hint, where), span)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bayeslang.errors import BayesError
-from bayeslang.interpreter.context.names import tuple_items
+from bayeslang.interpreter.context.names import tuple_items, written_members
 from bayeslang.interpreter.context.scope import PREDEFINED, Scope
 from bayeslang.interpreter.values.wording import suggestion
 from bayeslang.syntax import tree
@@ -27,6 +27,14 @@ def introduce_labels(scope: Scope, members: Sequence[tree.Expression]) -> None:
         if variables and scope.lookup(name.name) is None:
             raise _label_beside_variable(scope, name, variables[0])
         scope.labels[name.name] = name.span
+
+
+def foresee_labels(scope: Scope, node: tree.Expression) -> None:
+    """A chain that starts in one state can be asked about the others, before any element can take them."""
+    for members in written_members(node):
+        introduce_labels(scope, members)
+        scope.foreseen |= {member.value for member in members if type(member) is tree.Constant}
+    scope.foreseen |= frozenset(scope.labels)
 
 
 def _label_beside_variable(scope: Scope, label: tree.Name, variable: tree.Name) -> BayesError:
