@@ -274,11 +274,18 @@ def test_a_workbook_with_a_cover_and_a_title(tmp_path):
         ("CP932", ["さいたま市", "大阪市", "東京都"]),
     ],
 )
-def test_other_alphabets(run, encoding, labels):
-    content = "city,x\n" + "".join(f"{label},1\n" for label in labels)
+@pytest.mark.parametrize(("rows_above", "repeats"), [(0, 1), (0, 30), (3_000, 1)])
+def test_other_alphabets(run, encoding, labels, rows_above, repeats):
+    content = "city,x\n" + ",1234\n" * rows_above + "".join(f"{label},1\n" for label in labels) * repeats
     (answer,) = run(content.encode(encoding), "prior p[d.city] ~ beta(1, 1); mean p")
     assert list(answer.to_dict()["value"]) == labels
-    assert answer.notes == (f"t.csv is read as {encoding}",)
+    assert answer.notes[0] == f"t.csv is read as {encoding}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_characters_whose_bytes_are_separators(run, encoding):
+    content = "\ufeffg,x\n🎠,1\n🌞,2\n🎡,3\n🐉,4\n🌢,5\n"
+    assert values(run(content.encode(encoding), 'sum(d.x * (d.g = "🐉"))')) == [4]
 
 
 def test_prices_in_pounds_are_numbers_whichever_encoding_is_found(run):

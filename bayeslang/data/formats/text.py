@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,8 +23,11 @@ class TextFile:
         self.path, self.title = path, title
         self.gzipped = title.lower().endswith(".gz")
         with self._bytes() as stream:
-            self.encoding = self._detected(stream.read(BLOCK) + stream.readline(LONGEST_LINE))
-            """None while all that has been read is ASCII. The first lines that are not decide it."""
+            top = stream.read(BLOCK) + stream.readline(LONGEST_LINE)
+        self._first_words = re.split(rb"[\r\n\x80-\xff]", top[:100])[0]
+        """They hint at the language."""
+        self.encoding = self._detected(top)
+        """None while all that has been read is ASCII. The first lines that are not decide it."""
 
     @property
     def notes(self) -> list[str]:
@@ -31,11 +35,15 @@ class TextFile:
         return [] if is_unicode else [f"{self.title} is read as {self.encoding}"]
 
     def _detected(self, block: bytes) -> str | None:
+        """From the distinct cells that are not ASCII, which other cells and repeats would drown."""
         if block.isascii():
             return None
         import chardet
 
-        if not (found := chardet.detect(block, include_encodings=_ENCODINGS)["encoding"]):
+        cells = [cell for cell in dict.fromkeys(re.split(rb'[\r\n\t,;"]', block)) if not cell.isascii()]
+        is_wide = b"\0" in block  # UTF-16 cannot be split at bytes.
+        sample = block if is_wide else b"\n".join([*filter(None, [self._first_words]), *cells, b""])
+        if not (found := chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]):
             raise self._not_text()
         return found
 
