@@ -1,7 +1,6 @@
 """A statement as one grouped aggregation, in which the engine filters, computes keys and sums."""
 
 import operator
-from fractions import Fraction
 from functools import partial, reduce
 
 import narwhals as nw
@@ -151,6 +150,4 @@ def _decimals(values: Array) -> Array:
         scaled = np.rint(values * 10.0**places)
         if np.all((scaled / 10.0**places == values) & (np.abs(scaled) < (1e15 if places else LARGEST))):
             return arithmetic.divide(scaled.astype(np.int64), 10**places) if places else scaled.astype("i8")
-    if len(values) > EXACT_ELEMENTS:
-        return values
-    return arithmetic.array([arithmetic.settle(Fraction(repr(value))) for value in values.tolist()])
+    return values if len(values) > EXACT_ELEMENTS else np.asanyarray(arithmetic.written(values))

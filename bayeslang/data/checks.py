@@ -175,9 +175,5 @@ def listed_values(law: Law) -> list[Value]:
         return law.values.tolist()  # type: ignore[no-any-return]
     if isinstance(law, PointMass):
         return [] if isinstance(law.value, Expr | np.ndarray) else [law.value]
-    if isinstance(law, Mixture | Switch):
-        parts = [
-            listed_values(part) for part in (law.components if isinstance(law, Mixture) else law.branches)
-        ]
-        return list(dict.fromkeys(value for part in parts for value in part)) if all(parts) else []
-    return []
+    parts = list(map(listed_values, law.alternatives)) if isinstance(law, Mixture | Switch) else []
+    return list(dict.fromkeys(value for part in parts for value in part)) if all(parts) else []

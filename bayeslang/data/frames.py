@@ -125,16 +125,14 @@ def by_position(frame: nw.DataFrame[Any] | Frame) -> tuple[Frame, list[str]]:
 
 @contextmanager
 def _until_the_deadline(relation: Any) -> Iterator[None]:
-    """A relation does not give out its connection, but from DuckDB 2 on it can set a time limit there."""
-    found = relation.query(
-        "bayeslang", "SELECT value FROM duckdb_settings() WHERE name = 'max_execution_time'"
-    )
-    restore = [int(value) for (value,) in found.fetchall() if spare_seconds() < math.inf]
+    """A relation does not give out its connection, but it can set a time limit there."""
+    if spare_seconds() == math.inf:
+        yield
+        return
+    [(old,)] = relation.query("bayeslang", "SELECT current_setting('max_execution_time')").fetchall()
+    milliseconds = min(old or math.inf, 1000 * max(spare_seconds(), 0) + 50, 2**31)
     try:
-        for old in restore:
-            milliseconds = min(old or math.inf, 1000 * max(spare_seconds(), 0) + 50, 2**31)
-            relation.query("bayeslang", f"SET SESSION max_execution_time = {int(milliseconds)}")
+        relation.query("bayeslang", f"SET SESSION max_execution_time = {int(milliseconds)}")
         yield
     finally:
-        for old in restore:
-            relation.query("bayeslang", f"SET SESSION max_execution_time = {old}")
+        relation.query("bayeslang", f"SET SESSION max_execution_time = {old}")

@@ -222,7 +222,6 @@ def test_a_scan_stops_at_the_deadline(tmp_path, endless):
         bayeslang.Session(files=tmp_path, limits=bayeslang.Limits(seconds=0.4)).run(endless)
 
 
-@pytest.mark.skipif(duckdb.__version__ < "2", reason="it has no limit on a query's time")
 def test_a_query_on_a_relation_stops_at_the_deadline_and_leaves_its_connection_as_it_was():
     connection = duckdb.connect()
     connection.execute("SET max_execution_time = 100000")
