@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import random
 from fractions import Fraction
 
 import openpyxl
@@ -10,6 +11,7 @@ import pytest
 import bayeslang
 from bayeslang.data import source
 from bayeslang.data.formats import delimited
+from bayeslang.data.formats.text import TextFile
 
 CLEAN = "arm,dose,cured\nA,1234.5,1\nB,-3.25,0\nCafé,2,1\nA,0.5,0\nCafé,7,1\n"
 SPELLINGS = {
@@ -282,10 +284,14 @@ def test_other_alphabets(run, encoding, labels, rows_above, repeats):
     assert answer.notes[0] == f"t.csv is read as {encoding}"
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_characters_whose_bytes_are_separators(run, encoding):
-    content = "\ufeffg,x\n🎠,1\n🌞,2\n🎡,3\n🐉,4\n🌢,5\n"
-    assert values(run(content.encode(encoding), 'sum(d.x * (d.g = "🐉"))')) == [4]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_unicode_is_decoded_whatever_its_bytes(tmp_path, encoding):
+    rng, path = random.Random(0), tmp_path / "t.csv"
+    characters = [*map(chr, range(0x1F300, 0x1F400)), *map(chr, range(0x4E00, 0x4F00)), *"é,x\n" * 50]
+    for _ in range(100):
+        content = "a,b\n" + "".join(rng.choices(characters, k=30))
+        path.write_bytes(f"\ufeff{content}".encode(encoding))
+        assert "".join(TextFile(path, path.name).lines()) == content
 
 
 def test_prices_in_pounds_are_numbers_whichever_encoding_is_found(run):
