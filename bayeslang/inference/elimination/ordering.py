@@ -14,7 +14,7 @@ MOST_NEIGHBOURS = 64
 """No table has as many axes, so a variable with more neighbours is not worth a closer look."""
 WORTH_A_SEARCH = 10_000
 """For each variable, another search takes as long as summing this many cells."""
-_OUT_OF_REACH = 1e12
+_OUT_OF_REACH = 3e10
 """No luck in breaking ties brings a schedule with more cells within the limits."""
 HOPELESS = 1e30
 """A schedule breaks off at a table of this many cells."""
