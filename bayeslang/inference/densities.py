@@ -120,7 +120,7 @@ def _unnormalised(law: Density) -> Network:
 
 
 def _batch_mass(law: Density, values: dict[Variable, Array]) -> Weight:
-    from bayeslang.inference.elimination import evidence_at
+    from bayeslang.inference.elimination.nested import evidence_at
     from bayeslang.inference.quadrature.batches import batch_evidence
 
     shape = np.broadcast_shapes(*(np.shape(x)[v.size is not None :] for v, x in values.items()))

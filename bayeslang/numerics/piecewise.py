@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import chebyshev
 
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Estimate, Method
@@ -66,7 +65,9 @@ class Piecewise:
             values[new], errors[new] = found.floats, found.error
             if not np.isfinite(values[new] + errors[new]).all():
                 raise FloatingPointError
-            coefficients = chebyshev.chebfit(_NODES[known], values[known], len(_NODES[known]) - 1)
+            coefficients = np.polynomial.chebyshev.chebfit(
+                _NODES[known], values[known], len(_NODES[known]) - 1
+            )
             last = float(np.abs(coefficients[-2:]).sum())
             if is_settled := last <= max(tolerance, 0 if self._is_smooth else errors[known].mean() / 3):
                 break
@@ -79,7 +80,11 @@ class Piecewise:
         """For `x` within the edges."""
         at = np.clip(np.searchsorted(self.edges, x) - 1, 0, len(self.edges) - 2)
         half = np.diff(self.edges)[at] / 2
-        coefficients = chebyshev.chebder(self._coefficients, derivative) if derivative else self._coefficients
+        coefficients = (
+            np.polynomial.chebyshev.chebder(self._coefficients, derivative)
+            if derivative
+            else self._coefficients
+        )
         t = (x - self.edges[at]) / half - 1
         later = sooner = np.zeros(np.shape(x))
         for row in coefficients[:0:-1]:  # Clenshaw's recurrence.

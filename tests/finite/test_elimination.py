@@ -17,12 +17,12 @@ from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.errors import BayesError, ImpossibleError
 from bayeslang.inference.elimination import (
-    EliminationSolver,
     decomposition,
-    evidence_at,
     junction_tree,
     unbounded,
 )
+from bayeslang.inference.elimination.nested import evidence_at
+from bayeslang.inference.elimination.solver import EliminationSolver
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors

@@ -12,7 +12,7 @@ from bayeslang.distributions.families.geometric import Geometric
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.errors import AccuracyError, UndefinedError
-from bayeslang.inference.elimination import domain
+from bayeslang.inference.elimination.domains import domain
 from bayeslang.model import operators as ops
 from bayeslang.model.factors import Condition, Observation
 from bayeslang.model.functions import modulo

@@ -22,7 +22,7 @@ class Elimination:
     """Sums the product of `tensors` over all variables but `keep`."""
 
     def __init__(
-        self, tensors: Sequence[Tensor], keep: Scope = (), budget: int = EXACT_WORK, searches: int = 20
+        self, tensors: Sequence[Tensor], keep: Scope = (), budget: int = EXACT_WORK, is_reused: bool = False
     ) -> None:
         self.tensors, self.keep = list(tensors), keep
         """Those given, and then the result of each step."""
@@ -36,7 +36,7 @@ class Elimination:
                     sizes.append(size)
         scopes = [tuple([numbered[variable] for variable in tensor.scope]) for tensor in tensors]
         links = frozenset(i for i, tensor in enumerate(tensors) if type(tensor.cells) is Link)
-        self.schedule = schedule(scopes, links, sizes, [numbered[variable] for variable in keep], searches)
+        self.schedule = schedule(scopes, links, sizes, [numbered[variable] for variable in keep], is_reused)
         self._variables = list(numbered)
         self._kept_cells = math.prod(sizes[numbered[variable]] for variable in keep)
         self._exact = is_affordable(tensors, self.schedule.cells + self._kept_cells, budget)

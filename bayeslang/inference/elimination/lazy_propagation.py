@@ -109,7 +109,7 @@ class LazyPropagation:
             # A leaf is summed first and alone, since that message rests on nothing but its own finding.
             edges.append(edge if variable in parents else _Edge(law.scope[:-1], [edge]))
             tensors.append(law if variable in parents else law.at({variable: 0}))
-        if (elimination := Elimination(tensors, searches=1)).schedule.largest >= HOPELESS:
+        if (elimination := Elimination(tensors, is_reused=True)).schedule.largest >= HOPELESS:
             return
         for inputs, keep in elimination.steps():
             edges.append(_Edge(keep, [edges[i] for i in inputs]))

@@ -14,6 +14,7 @@ MOST_NEIGHBOURS = 64
 """No table has as many axes, so a variable with more neighbours is not worth a closer look."""
 WORTH_A_SEARCH = 10_000
 """For each variable, another search takes as long as summing this many cells."""
+_MOST_SEARCHES = 20
 _OUT_OF_REACH = 3e10
 """No luck in breaking ties brings a schedule with more cells within the limits."""
 HOPELESS = 1e30
@@ -145,17 +146,17 @@ class _Planner:
         return result
 
 
-def _best(structure: Structure, searches: int) -> Schedule:
-    """Searches go on while they have taken less time than the best schedule so far would."""
+def _best(structure: Structure, is_reused: bool) -> Schedule:
+    """Searches go on while they take less time than the best schedule would. One that is reused gets one."""
     best = _Planner(structure).schedule(_Planner.result_size)
-    price = WORTH_A_SEARCH * len(structure.sizes)
-    for search in range(searches):
+    price = 0 if is_reused else WORTH_A_SEARCH * len(structure.sizes)
+    for search in range(1 if is_reused else _MOST_SEARCHES):
         if best.cells + 10 * best.stored < price * (1 + search) ** 2 or (
             search and best.cells > _OUT_OF_REACH
         ):
             break
-        found = _Planner(structure).schedule(_Planner.fill if search == 0 else _jittered(search))
-        best = min(best, found, key=lambda each: each.cells)
+        found = _Planner(structure).schedule(_jittered(search) if search else _Planner.fill)
+        best = min(found, best, key=lambda each: each.cells)
     return best
 
 
@@ -173,7 +174,7 @@ def schedule(
     links: frozenset[int],
     sizes: Sequence[int],
     keep: Sequence[int],
-    searches: int,
+    is_reused: bool,
 ) -> Schedule:
     find = _remembered if len(scopes) <= 500 else _best
-    return find(Structure(tuple(scopes), links, tuple(sizes), tuple(keep)), searches)
+    return find(Structure(tuple(scopes), links, tuple(sizes), tuple(keep)), is_reused)

@@ -7,8 +7,6 @@ from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
-from bayeslang.compiler.factors import stabilised
-from bayeslang.compiler.stable import saturates
 from bayeslang.inference.elimination.cells import EXACT_CELLS, Link, from_weight, indicator
 from bayeslang.inference.elimination.grid import CHUNK, Domain, Domains, ValueGrid
 from bayeslang.model.expression import Apply, Point, Term, Variable, as_array, as_value, size_of
@@ -154,7 +152,12 @@ def factor_table(grid: ValueGrid, factor: Factor) -> Tabulated:
 
     def weigh(point: Point) -> Weight:
         weight = factor.likelihood(point)
-        if weight.exact is not None or not saturates(*factor.terms):
+        if weight.exact is not None:
+            return weight
+        from bayeslang.compiler.factors import stabilised
+        from bayeslang.compiler.stable import saturates
+
+        if not saturates(*factor.terms):
             return weight
         return reduce(Weight.__mul__, (part.likelihood(point) for part in stabilised(factor)))
 

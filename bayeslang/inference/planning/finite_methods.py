@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from bayeslang.caching import Cache, cached_property
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import TableSizeError
-from bayeslang.inference.elimination import EliminationSolver
+from bayeslang.inference.elimination.solver import EliminationSolver
 from bayeslang.inference.enumeration.pools import needs_counting, tangles
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.solver import Solver

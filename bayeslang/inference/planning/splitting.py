@@ -165,7 +165,7 @@ def with_value(plan: Plan, variable: Variable, value: Value) -> Plan:
 
 def _summed_inside(plan: Plan, needed: Network, variables: list[Variable]) -> Plan:
     """With the discrete variables summed by elimination at each point of the integral."""
-    from bayeslang.inference.elimination import summed_out
+    from bayeslang.inference.elimination.nested import summed_out
 
     network, gone = plan.network, frozenset(variables)
     inside = tuple(factor for factor in network.factors if not gone.isdisjoint(factor.variables))

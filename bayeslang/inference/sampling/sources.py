@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.compiler.factors import rounded, stabilised
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.errors import AccuracyError, ImproperError
-from bayeslang.inference.elimination import sample_at, summed_out
+from bayeslang.inference.elimination.nested import sample_at, summed_out
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.network import Network, width
 from bayeslang.inference.sampling.collapsed_groups import CollapsedGroups
