@@ -39,10 +39,10 @@ def kind_of_draw(factor: Factor) -> Hashable | None:
         or variables_of(factor.data)
     ):
         return None
-    law, kind = factor.law, (factor.variables, type(factor))
+    law, kind = factor.law, (factor.variables, isinstance(factor, Censored))
     if type(law) is Categorical:
         return kind, structure(law.values), *map(structure, law.terms)
-    return kind, law.family if type(law) is Parametric else law
+    return kind, cast(Hashable, law.family if type(law) is Parametric else law)
 
 
 def as_rows(draws: Sequence[Factor]) -> Factor:

@@ -5,7 +5,7 @@ The other way round, a count that is thinned may split into two that are indepen
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 from bayeslang.distributions import families
 from bayeslang.distributions.families.binomial import Binomial
@@ -138,11 +138,12 @@ def _sum(laws: list[Parametric]) -> Law:
 def _products(terms: list[Term], variables: Collection[Variable]) -> list[Form]:
     forms: list[Form] = []
 
-    def gather(term: Any, power: Term, form: Form) -> None:
+    def gather(term: Term, power: Term, form: Form) -> None:
         if not isinstance(term, Expr) or term.variables.isdisjoint(variables):
             return
-        if isinstance(term, Variable):
-            form[term] = ops.add(form.get(term, 0), power)
+        if not isinstance(term, Apply):
+            (variable,) = term.variables
+            form[variable] = ops.add(form.get(variable, 0), power)
         elif (powers := _powers(term)) is None:
             list(map(visit, term.arguments))
         else:

@@ -121,13 +121,13 @@ class BeliefNetwork:
         """For each variable of the event, a bit for each value that it may have."""
         findings: dict[Variable, int] = {}
         for part in ops.conjuncts(event):
-            if not (found := self._findings.get(part) or self._finding(part)):
+            if not (found := isinstance(part, Expr) and (self._findings.get(part) or self._finding(part))):
                 return None
             findings[found[0]] = findings.get(found[0], -1) & found[1]
         return findings if all(findings.values()) else None
 
-    def _finding(self, event: Term) -> tuple[Variable, int] | None:
-        if not isinstance(event, Expr) or len(event.variables) > 1 or event.size is not None:
+    def _finding(self, event: Expr) -> tuple[Variable, int] | None:
+        if len(event.variables) > 1 or event.size is not None:
             return None
         (variable,) = event.variables
         holds, undefined = ValueGrid(self._graph.space, (variable,)).tabulate(event)

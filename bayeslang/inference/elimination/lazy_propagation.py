@@ -52,7 +52,7 @@ class _Edge:
     def __init__(self, scope: Scope, sources: "list[_Edge]", is_last: bool = False) -> None:
         self.scope, self.sources, self.is_last = scope, sources, is_last
         self.kept = frozenset(scope)
-        self.side = sum(source.side for source in sources)
+        self.side: int = sum(source.side for source in sources)
         self.law: Tensor | None = None
         self.messages: tuple[dict[int, list[Tensor]], ...] = {}, {}
         """In floats, and in fractions."""

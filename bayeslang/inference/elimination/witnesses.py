@@ -26,8 +26,7 @@ class Witnesses:
             check_time()
             table, parents = numbers(cells).rounded, tuple(map(self._draws.__getitem__, scope[:-1]))
             shares = table.array if isinstance(table, ScaledWeights) else table.positive
-            totals = np.moveaxis(shares.cumsum(axis=-1, dtype=float), -1, 0)[(slice(None), *parents)]
-            totals = totals.reshape(len(totals), -1)
+            totals = np.atleast_2d(shares.cumsum(axis=-1, dtype=float)[parents]).T
             # The first total that reaches a positive level has risen, so its value is possible.
             levels = (1 - rng.random(_DRAWS)) * totals[-1]
             self._draws[variable] = (totals < levels).sum(axis=0, dtype=np.uint8)

@@ -74,6 +74,12 @@ def _children(node: tuple[object, ...], role: str) -> Iterable[tuple[object, str
         return [(node.target, VARIABLE), (node.key, KEY)]
     if isinstance(node, tree.Call):
         word = node.callee.name.lower()
+        if (
+            word == "deal"
+            and len(node.arguments) == 1
+            and isinstance(pack := node.arguments[0], tree.Collection)
+        ):
+            return [(node.callee, CALLEE), (pack.items, LABEL)]
         has_names = word in _WITH_NAMES or families.find(word)
         values = named_values(node) if has_names else node.arguments
         return [(node.callee, CALLEE), ((*values, *node.given), VARIABLE)]

@@ -55,9 +55,7 @@ def dealt(scope: Scope, statement: tree.Declare, names: Sequence[str]) -> list[S
 
     def too_few(_: int | None) -> BayesError:
         has = (
-            "can have too few members"
-            if isinstance(size, Expr)
-            else f"has {plural(int(size), 'member')}, too few"
+            "can have too few members" if isinstance(size, Expr) else f"has {plural(size, 'member')}, too few"
         )
         hint = (
             "bound it in the prior"
@@ -66,7 +64,7 @@ def dealt(scope: Scope, statement: tree.Declare, names: Sequence[str]) -> list[S
         )
         return BayesError(f"{quoted(node.arguments[0].span)} {has} to deal {len(names):,}", hint, node.span)
 
-    size = collected(ops.add(*counts)) if isinstance(counts, list) else int(counts.sum())
+    size: Term = collected(ops.add(*counts)) if isinstance(counts, list) else int(counts.sum())
     check_within(scope, size, Interval(len(names)), too_few)
     if len(names) > MOST_DEALT:
         hint = "for the number of successes in a large sample, use `hypergeometric`"

@@ -48,7 +48,7 @@ def comparison(scope: Scope, node: tree.Comparison) -> Quantity:
         return _chain(scope, node, first)
     if scope.foreseen or (first.kind == NUMBER and (scope.inherits or not variable.law.is_discrete)):
         return _chain(scope, node, first)
-    key, cache = (variable, first.kind, second.value, type(second.value)), variable.law.cache
+    key, cache = (variable, first.kind, second.value, type(second.value).__name__), variable.law.cache
     return cache.get(key) or cache.put(key, _chain(scope, node, first))
 
 

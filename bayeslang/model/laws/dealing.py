@@ -85,7 +85,8 @@ class UnknownPack(Pack):
         counts, dealt = arguments[: len(self.values)], arguments[len(self.values) :]
         if variables_of(counts):
             return self.build(*arguments)
-        return self._known.computed(counts, lambda: Pack(self.values, self._enough(counts)))(*dealt)
+        known = self._enough(counts)
+        return self._known.computed(known.tobytes(), lambda: Pack(self.values, known))(*dealt)
 
     def _enough(self, counts: Sequence[Term]) -> Array:
         """A pack with too few cards has probability zero, and any other can stand for it."""
