@@ -85,8 +85,8 @@ def test_a_bayes_factor_of_large_counts_is_given_with_the_digits_that_it_has():
 
 def test_a_sampler_that_runs_out_of_draws_gives_what_it_has(monkeypatch):
     monkeypatch.setattr(sample, "_MOST_DRAWS", 8000)
-    script = "prior x[1..6] ~ lognormal(0, 1); quantile(prod(x)^(1/6), 0.7)"
+    script = "prior x[1..6] ~ weibull(2, 1); quantile(sum(x^2), 0.7)"
     answers = [bayeslang.Session(seed=seed).ask(script) for seed in range(20)]
-    true = stats.lognorm(6**-0.5).ppf(0.7)
+    true = stats.gamma(6).ppf(0.7)
     assert sum(abs(answer.value - true) > answer.abs_error for answer in answers) <= 1
     assert all("less precise than usual" in answer.notes[0] for answer in answers)

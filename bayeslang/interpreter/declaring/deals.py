@@ -21,7 +21,7 @@ from bayeslang.interpreter.values.wording import mismatch, plural, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import collected
-from bayeslang.model.expression import Expr, Term, Variable
+from bayeslang.model.expression import Term, Variable
 from bayeslang.model.laws.dealing import Pack, UnknownPack
 from bayeslang.model.ranges import is_whole, possible_values
 from bayeslang.numerics import arithmetic
@@ -54,14 +54,9 @@ def dealt(scope: Scope, statement: tree.Declare, names: Sequence[str]) -> list[S
     values, counts = _members(scope, node.arguments[0])
 
     def too_few(_: int | None) -> BayesError:
-        has = (
-            "can have too few members" if isinstance(size, Expr) else f"has {plural(size, 'member')}, too few"
-        )
-        hint = (
-            "bound it in the prior"
-            if isinstance(size, Expr)
-            else "to draw with replacement, leave out `deal`"
-        )
+        has, hint = "can have too few members", "bound it in the prior"
+        if isinstance(size, int):
+            has, hint = f"has {plural(size, 'member')}, too few", "to draw with replacement, leave out `deal`"
         return BayesError(f"{quoted(node.arguments[0].span)} {has} to deal {len(names):,}", hint, node.span)
 
     size: Term = collected(ops.add(*counts)) if isinstance(counts, list) else int(counts.sum())
