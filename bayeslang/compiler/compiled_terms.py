@@ -64,6 +64,8 @@ class CompiledTerms:
         """The length of its longest vector, and the most points that any of its operators wants at a time."""
         self.cost = 0
         """The sum of its operators' own."""
+        self.cells = 0
+        """About how many numbers it writes for one point."""
         register = Walk(self._register)
         for variable in definitions:  # In order, so that a long chain of them needs no deep recursion.
             register(variable)
@@ -114,7 +116,7 @@ class CompiledTerms:
         if isinstance(term, Apply):
             self.rows = max(self.rows, term.size or 1)
             self.least_batch = max(self.least_batch, term.operator.least_batch)
-            self.cost += term.operator.cost
+            self.cost, self.cells = self.cost + term.operator.cost, self.cells + (term.size or 1)
             return self._application(with_matrix_product(term), of)
         assert isinstance(term, Variable)
         if term in self._definitions:

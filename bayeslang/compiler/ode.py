@@ -49,7 +49,7 @@ class Equation(NamedTuple):
     def solution(self, times: Term, tolerance: float) -> list[Term]:
         """For each part of the state, its values at the vector `times`."""
         slopes, parts = hoisted(self.slopes, {self.time, *self.state}, by_element=False)
-        stops = _stops(self, to_float(bounds(times).high))
+        stops = _stops(self, float(to_float(bounds(times).high)))
         solver = _Solver(self._replace(slopes=slopes), list(parts), size_of(times) or 0, tolerance)
         paths = vectors.sliced(solver(times, stops, *self.start, *parts.values()), size_of(times) or 0)
         signs = _signs(self)

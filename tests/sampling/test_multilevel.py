@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import interpolate, special, stats
 
 import bayeslang
 from bayeslang.inference.sampling import importance
 from bayeslang.numerics import threads
+from benchmarks.samplers.shapes import SHAPES
 
 SCORES = np.linspace(-7, 7, 141)
 NORMAL = stats.norm.pdf(SCORES) * (SCORES[1] - SCORES[0])
@@ -55,6 +56,9 @@ class Clinics:
             means.append((masses * a).sum(axis=1) / masses.sum(axis=1))
         self.weights = special.softmax(logs)
         self.a = np.array(means) @ self.weights
+        slices = self.weights.reshape(len(axes[1]), -1).sum(axis=1)  # `meshgrid` puts its second axis first.
+        density = interpolate.CubicSpline(axes[1], np.log(slices))(fine := np.linspace(-1, 2, 30_001))
+        self.low_b = np.interp(0.004, special.softmax(density).cumsum(), fine)
         self.log_evidence = special.logsumexp(logs) + np.log([each[1] - each[0] for each in axes]).sum()
 
 
@@ -69,6 +73,7 @@ def check_clinics(clinics):
     assert_agrees(made.ask("mean tau"), mean)
     assert_agrees(made.ask("sd tau"), np.sqrt(clinics.weights @ (clinics.tau - mean) ** 2))
     assert_rows_agree(made.ask("mean a"), clinics.a)
+    assert_agrees(made.ask("quantile(b, 0.004)"), clinics.low_b)
     evidence = made.ask("evidence")
     assert abs(evidence.log - clinics.log_evidence) <= 4 / 3 * evidence.abs_error / evidence.value
     return way(made, "mean tau")
@@ -168,3 +173,59 @@ def test_a_proposal_is_widened_along_a_curved_ridge(monkeypatch):
     weights = np.exp(logs) * top / (1 + top**2) * half / (1 + half**2)
     assert_agrees(made.ask("mean log(top)"), (weights * np.log(top)).sum() / weights.sum())
     assert widened
+
+
+def test_a_mixture_has_its_far_shoulder():
+    """One component can widen to take a share of the other's data, which few plain draws would show."""
+    y = np.array([-1.9, -1.6, -2.2, -2.0, 0.1, 1.2, 2.1, 1.6, 0.7, 2.6, 1.0, 1.8])
+    made = session(
+        """prior a ~ normal(-2, 0.5); prior b ~ normal(1.5, 0.5); prior s, t ~ lognormal(-0.5, 0.5)
+        observe y ~ {normal(a, s): 0.4, normal(b, t): 0.6}""",
+        y=y,
+    )
+    scores = np.linspace(-5, 5, 41)
+    a, b, s, t = np.meshgrid(-2 + scores / 2, 1.5 + scores / 2, *[np.exp(scores / 2 - 0.5)] * 2, sparse=True)
+    weights = np.exp(-sum(np.meshgrid(*[scores**2 / 2] * 4, sparse=True)))
+    for x in y:
+        weights = weights * (0.4 * stats.norm.pdf(x, a, s) + 0.6 * stats.norm.pdf(x, b, t))
+    mean = (weights * s).sum() / weights.sum()
+    assert_agrees(made.ask("sd s"), np.sqrt((weights * (s - mean) ** 2).sum() / weights.sum()))
+
+
+def test_a_count_of_many_hidden_states():
+    seen, cover = np.arange(40) % 5 // 2, np.linspace(-1, 1, 40)
+    made = session(
+        """prior a ~ normal(0, 1); prior found ~ beta(2, 2)
+        prior here[1..40] ~ bernoulli(logistic(a + cover))
+        observe seen ~ binomial(3, found * here)""",
+        seen=seen,
+        cover=cover,
+    )
+    found = (np.arange(200) + 0.5) / 200
+    chance = special.expit(SCORES[:, None, None] + cover)
+    both = chance * stats.binom.pmf(seen, 3, found[:, None])
+    either = both + (1 - chance) * (seen == 0)
+    weights = either.prod(axis=2) * NORMAL[:, None] * found * (1 - found)
+    assert_agrees(made.ask("mean sum(here)"), np.average((both / either).sum(axis=2), weights=weights))
+
+
+def test_chains_leave_a_mode_that_takes_a_large_effect_for_noise():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(40, 6))
+    y = 700 * x[:, 0] + rng.normal(size=40)
+    made = session(
+        """prior tau ~ halfnormal(0.1); prior sigma ~ lognormal(0, 0.3); prior own[1..6] ~ halfcauchy(1)
+        prior w[j in 1..6] ~ normal(0, tau * own[j])
+        observe y ~ normal(sum(w[j] * x[j] for j in 1..6), sigma)""",
+        x=x.T.tolist(),
+        y=y,
+    )
+    assert float(made.ask("median w[1]")) == pytest.approx(np.linalg.lstsq(x, y)[0][0], abs=0.2)
+
+
+@pytest.mark.parametrize(("shape", "seed"), [("slopes", 22), ("slopes", 51), ("garch", 27), ("process", 26)])
+def test_proper_models_are_answered(shape, seed):
+    """These data have a far ray that rises for a while, or groups that are far narrower than their prior."""
+    columns, truth = SHAPES[shape].simulate(np.random.default_rng([seed, len(shape)]))
+    made, name = session("data d = table\n" + SHAPES[shape].model, table=columns), SHAPES[shape].asked[0]
+    assert abs(float(made.ask(f"mean {name}")) - truth[name]) < 4 * float(made.ask(f"sd {name}"))

@@ -8,6 +8,7 @@ from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications, is_element, same
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions, rewriter, variables_of
+from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.ranges import sign
 
@@ -33,7 +34,8 @@ def centred(network: Network, fewest: int) -> tuple[Network, dict[Variable, Term
     lists = [
         v for v, law in laws.items() if (v.size or 0) > fewest and is_family(law, Normal) and not law.parents
     ]
-    terms = [term for item in (*network.factors, *laws.values()) for term in item.terms] if lists else []
+    items: list[Factor | Law] = [*network.factors, *laws.values()] if lists else []
+    terms = [term for item in items for term in item.terms]
     for variable in lists:
         gain = gain_of(variable, laws, list(applications(*terms)))
         if isinstance(gain, Expr) and gain.size is None:

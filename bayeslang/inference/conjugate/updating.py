@@ -12,7 +12,7 @@ from bayeslang.inference.conjugate.priors import is_family, surely_proper
 from bayeslang.inference.conjugate.rules import read
 from bayeslang.inference.conjugate.rules.normal import NormalMean
 from bayeslang.inference.conjugate.rules.statistic import Statistic
-from bayeslang.inference.network import Network, ancestry
+from bayeslang.inference.network import MOST_AXES, Network, ancestry
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable, composed
@@ -25,6 +25,7 @@ from bayeslang.numerics.limits import check_time
 
 DEEPEST = 8
 """Each update nests terms further. Past this depth a chain of normal unknowns is left to the block."""
+_MOST_NEW_TERMS = 2000
 MANY_GROUPS = 12
 """Where data mention both group effects and shared coefficients, more effects than this are updated first."""
 
@@ -35,30 +36,45 @@ def update(network: Network) -> tuple[Network, dict[Variable, Term], tuple[Updat
     whole = network
     while found := centred(network, MANY_GROUPS):
         network, centring = found[0], composed(centring, found[1])
-    state = _Rewriting(network)
-    while state.mentions and (
-        state.sweep(False) or state.block() or (not state.is_sampled and state.sweep(True))
+    state = _Rewriting(network).finished()
+    if (
+        state.disordered
+        and len(state.mentions) >= MOST_AXES
+        and _is_far_longer(state.factors, network.factors)
     ):
-        pass
+        # Normals that are updated one by one nest their terms, and three axes have very many nodes.
+        state = _Rewriting(network, is_sampled=True).finished()
     if not state.updates:
         return whole, {}, ()
     laws = ancestry(state.laws, state.laws) if state.disordered else state.laws
     return Network(laws, tuple(state.factors)), composed(centring, state.replacements), tuple(state.updates)
 
 
+def _is_far_longer(new: Iterable[Factor], old: Iterable[Factor]) -> bool:
+    after, before = (len(list(subterms(*(t for f in each for t in f.terms)))) for each in (new, old))
+    return after > _MOST_NEW_TERMS + 10 * before
+
+
 class _Rewriting:
     """A network part of the way through its updates."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, is_sampled: bool = False) -> None:
         self.laws = dict(network.laws)
         self.factors: dict[Factor, None] = {}
         self.mentions: dict[Variable, dict[Factor, None]] = {}
         self.replacements: dict[Variable, Term] = {}
         self.updates: list[Update] = []
         self.disordered = False
-        self.is_sampled = False
+        self.is_sampled = is_sampled
         """Whether a block has been left to the sampler, which one update at a time would only hinder."""
         self._exchange((), network.factors)
+
+    def finished(self) -> "_Rewriting":
+        while self.mentions and (
+            self.sweep(False) or self.block() or (not self.is_sampled and self.sweep(True))
+        ):
+            pass
+        return self
 
     def sweep(self, with_normals: bool) -> bool:
         """Updates what it can, children first.

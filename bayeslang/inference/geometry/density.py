@@ -105,6 +105,11 @@ class JointDensity(Coordinates):
         return with_gradient(log, list(self.inputs.values()), definitions)
 
     @property
+    def gradient_cost(self) -> int:
+        """For each point. A row of a plain likelihood writes about eight numbers."""
+        return max(self.cost, self._gradient_program.cells // 8)
+
+    @property
     def call_cost(self) -> int:
         """What a call for the gradient costs however few its points are, in the units of `cost`."""
         program = self._gradient_program

@@ -26,6 +26,7 @@ _RIDGE_DISTANCES = np.array([10.0, 30.0, 1e2, 1e3, 1e4])
 """Along a plain axis a ridge narrows as it goes, and floats soon cannot follow it."""
 _LEVEL, _RIDGE_LEVEL = 1e-5, 5e-3
 """The least fall that is not rounding; and that is not the error of a Laplace approximation."""
+_OFF_RIDGE = 100.0
 _EDGE = 650.0
 """A search that gets this far on a logarithmic scale has followed a rising ridge until floats ran out."""
 _RIDGE_WORK = 3_000_000
@@ -126,6 +127,9 @@ def check_proper(joint: JointDensity, mode: Mode) -> None:
     if not joint.is_surely_proper:
         straight = rays(mode, joint.is_logarithmic)
         logs = straight.log_masses(joint.log_density)
+        # An oblique ray that falls far has left any ridge, and may rise for a long way without diverging.
+        is_oblique = np.count_nonzero(straight.points[..., 0] != mode.position[:, None], axis=0) > 1
+        logs[is_oblique & (logs < mode.log_density - _OFF_RIDGE).any(axis=1)] = -np.inf
         _check_falling(joint, mode, straight, logs)
         if (
             len(mode.position) > 1

@@ -1,7 +1,7 @@
 """Splitting a plan on a mixture's component, a switch's branch or a discrete variable's value."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from bayeslang.errors import LimitError
@@ -64,7 +64,7 @@ def split(plan: Plan, needed: Network) -> Split | Iterable[Plan] | None:
     asked = variables_of(plan.terms).union(*(law.parents for v, law in laws.items() if v not in loose))
     few = math.prod(_size(laws[variable]) for variable in loose) <= _FEW
     few = few or [_size(laws[variable]) for variable in loose] == [math.inf]
-    if not few and _is_for_the_sampler(needed, loose):
+    if not few and _is_for_the_sampler(needed, loose, asked):
         return None
     for variable in loose:
         if few or variable in asked or variable not in needed.informed:
@@ -83,8 +83,11 @@ def by_pack(plan: Plan, needed: Network) -> Split | Iterable[Plan] | None:
     return None
 
 
-def _is_for_the_sampler(network: Network, discrete: list[Variable]) -> bool:
-    """Whether they tie together too many axes for quadrature. One sample then serves every question."""
+def _is_for_the_sampler(network: Network, discrete: list[Variable], asked: Set[Variable]) -> bool:
+    """Whether they tie together too many axes for quadrature, or the question rests on many of them."""
+    sizes = (_size(network.laws[v]) for v in discrete if v in asked and v in network.informed)
+    if math.prod(size for size in sizes if size < math.inf) > MOST_CASES:
+        return True
     tied = network.pruned().linked_to(network.informed.intersection(discrete)).laws
     return width(*(variable for variable, law in tied.items() if not law.is_discrete)) > MOST_AXES
 

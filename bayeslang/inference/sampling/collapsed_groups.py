@@ -53,11 +53,14 @@ class CollapsedGroups:
             (*self.rest.factors, LogFactor(self._integral(), 0.0, whole.is_surely_proper, whole.is_mixture)),
         )
         self._fits = Cache(1)
+        self._prior = GroupNormals(
+            np.zeros((len(members), self.size, 1)), np.eye(len(members))[..., None, None]
+        )
         self._start: GroupNormals | None = None
         self._highest = -np.inf
         """The fit at the highest point so far is where later fits start."""
         self.nodes = 1
-        self.copies = 2 ** int(np.clip(np.log2(_COPIED_ELEMENTS / self.size / len(members)), 0, 3))
+        self.copies: int = 2 ** int(np.clip(np.log2(_COPIED_ELEMENTS / self.size / len(members)), 0, 3))
         """Draws of the groups for each of the shared unknowns. The rule's nodes give them at little cost."""
 
     def _define(self, variable: Variable, v: Variable) -> Term:
@@ -106,14 +109,16 @@ class CollapsedGroups:
         return lambda v: np.broadcast_to(program(dict(zip(self._inputs, v, strict=True)))[0], shape)
 
     def _first_normals(self) -> GroupNormals:
-        count = len(self.members)
-        return self._start or GroupNormals(np.zeros((count, self.size, 1)), np.eye(count)[..., None, None])
+        return self._start or self._prior
 
     def _fitted(self, *values: Value) -> tuple[list[Point], list[Fitted]]:
         """A value and its gradient are asked for in turn, and share this."""
 
         def fit(part: Point) -> Fitted:
-            return group_rule.fitted(self._integrand(part), self._first_normals(), _SMOOTH)
+            found = group_rule.fitted(integrand := self._integrand(part), self._first_normals(), _SMOOTH)
+            if self._start and (found.values[0] == -np.inf).any():  # That start may be far too narrow here.
+                return group_rule.fitted(integrand, self._prior, _SMOOTH)
+            return found
 
         parts = self._parts(Point(dict(zip(self._shared, values, strict=True)), 1))
         key = tuple(np.asarray(value).tobytes() for value in values)

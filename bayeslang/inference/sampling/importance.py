@@ -72,7 +72,7 @@ class Importance:
         self.modes = _without_edges(target, self.modes) if target.conditions else self.modes
         if len(self.modes) > _MOST_MODES:
             raise too_many_modes()
-        self._pilot = 2 ** int(np.clip(math.ceil(math.log2(2 * target.dimension)), 6, 8))
+        self._pilot: int = 2 ** int(np.clip(math.ceil(math.log2(2 * target.dimension)), 6, 8))
         self._shared, self.cost = target, target.cost
         if groups:
             position, basis, _ = modes[0]
@@ -90,6 +90,8 @@ class Importance:
         poor = _POOR * (1 + target.dimension / 100)
         is_enough = efficiency > poor or (efficiency > _HOPELESS and _suits_no_chains(self._shared))
         self.suffices = is_enough and pareto_k_ok(scaled(self._best.logs))
+        self.is_skewed = first.efficiency < _GOOD
+        """Whether the shape at the modes fits badly. Then a far part may be missed by all but a rare draw."""
         # The best of several trials flatters its proposal, so the answers then rest on new draws.
         self._unused = first if first.efficiency > _GOOD else None
 

@@ -85,17 +85,15 @@ class SampledDensity(MarginalOfTerm):
             value = float(draws.quantile(level))
             below, above = draws.values <= value, draws.values >= value
             lower, higher = draws.size(below), draws.size(above)
+            if min(lower, higher) < FEWEST_HITS:
+                return None, FEWEST_HITS / max(min(lower, higher), 1)
             # Woodruff's interval: the error of the mass below the value, carried back by the quantiles.
             # Replicates can agree by symmetry, yet none places that mass more finely than one draw.
-            one_draw = min(level / max(lower, 1), (1 - level) / max(higher, 1))
+            one_draw = min(level / lower, (1 - level) / higher)
             margin = 3 * max(draws.average(below)[1], one_draw)
             error = float(np.abs(draws.quantile(np.array([level - margin, level + margin])) - value).max())
-            scale = error_scale(draws)
-            hits = min(lower, higher)
-            shortfall = max(
-                (error / 3 / PRECISION / scale) ** 2 if error else 0.0, FEWEST_HITS / max(hits, 1)
-            )
-            return Estimate(value, error, Method.SAMPLING) if hits >= FEWEST_HITS else None, shortfall
+            shortfall = (error / 3 / PRECISION / error_scale(draws)) ** 2 if error else 0.0
+            return Estimate(value, error, Method.SAMPLING), shortfall
 
         return self.solver.until([self.term], judge, "a quantile this far out")
 

@@ -26,7 +26,7 @@ _MOST_RAYS = 200
 
 def chain_count(target: JointDensity) -> int:
     """More chains share each call, but each must warm up. This many make the sum of those costs least."""
-    best = math.sqrt(_DRAWS_PER_WARM_UP * target.call_cost / target.cost)
+    best = math.sqrt(_DRAWS_PER_WARM_UP * target.call_cost / target.gradient_cost)
     return int(np.clip(2 ** round(math.log2(best)), REPLICATES, _MOST_CHAINS))
 
 
@@ -42,7 +42,7 @@ class MarkovChains:
             target, modes, _starts(target, rng) if starts is None else starts, rng
         )
         target, _, state, kernel = self._warm
-        self.cost = round(kernel.leaps * (target.cost + target.call_cost / len(state.logs)))
+        self.cost = round(kernel.leaps * (target.gradient_cost + target.call_cost / len(state.logs)))
         self._seed = rng.integers(2**63)
         steps = kernel.metric.velocity(rng.standard_normal(state.position.shape))
         check_defined(target.log_density(state.position + 0.5 * steps))

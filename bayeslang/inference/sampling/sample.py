@@ -29,7 +29,7 @@ from bayeslang.numerics.weight import Weight
 T = TypeVar("T")
 Judge: TypeAlias = Callable[[list[Weighted], float], tuple[T | None, float]]
 """From the terms' draws and the log evidence: a result, or None if its error could not be trusted, and how
-many times as many draws the aim would need."""
+many times as many draws the aim would need or, without a result, any result would."""
 _FEWEST_DRAWS, _MOST_DRAWS = 2048, 4_000_000
 _SETTLES_FOR = 8
 """Where the aim is out of reach, this many times fewer draws still leave an error under a tenth of the sd."""

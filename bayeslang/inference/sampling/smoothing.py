@@ -134,7 +134,7 @@ def _smoother(width: float, is_fine: bool) -> Array:
     offsets = (_CENTRES - points[:, None]) / width
     powers = np.stack([np.ones_like(offsets), offsets, offsets * offsets], axis=1)
     weighted = powers * (np.exp(-(offsets**2) / 2) * _MASSES)[:, None, :]
-    return (np.linalg.inv(weighted @ powers.transpose(0, 2, 1))[:, :1] @ weighted)[:, 0]  # type: ignore[no-any-return]
+    return (np.linalg.inv(weighted @ powers.transpose(0, 2, 1))[:, :1] @ weighted)[:, 0]
 
 
 def _misfit(logs: Array, width: float) -> float:

@@ -91,9 +91,9 @@ class SamplingSolver(Solver):
                     pass
             share, error = draws.average(holds == side)
             rarer[:] = [(side, Weight(math.log1p(-share), 3 * error + 10 / size, Method.SAMPLING))]
-            variance = error**2 / (share * (1 - share)) if share else 0.0
-            shortfall = max(variance / PRECISION**2, FEWEST_HITS / max(hits, 0.5))
-            return weights[1] if hits >= FEWEST_HITS else None, shortfall
+            if hits < FEWEST_HITS:
+                return None, FEWEST_HITS / max(hits, 0.5)
+            return weights[1], error**2 / (share * (1 - share)) / PRECISION**2
 
         try:
             return self.until([event], judge, "so small a probability")

@@ -88,7 +88,8 @@ def _continuous(network: Network, rng: np.random.Generator) -> Iterator[DrawSour
         yield MarkovChains(whole, rng, [])
         return
     if (direct := Importance(at_mode(hierarchy), rng)).suffices:
-        yield direct
+        if not (direct.may_widen and direct.is_skewed):
+            yield direct
         if direct.may_widen:
             yield direct.widened(rng)
     yield MarkovChains(direct.target, rng, direct.modes, direct.starts(chain_count(direct.target), rng))

@@ -19,7 +19,8 @@ from bayeslang.numerics.limits import report
 
 _SHORT, _MOST_SHORT = 4, 60
 """The length of a window while the chains are climbing, and the most such windows."""
-_REFITS = 2
+_REFITS, _MOST_REFITS, _FAR_APART = 2, 6, 10.0
+"""Coordinates are fitted more often while the chains' disagreement is above the last of these."""
 _WINDOWS = (8, 16, 24, 48, 96, 192, 384)
 """The last windows, which go on until the chains agree."""
 _ACCEPTANCE, _INSIDE = 0.8, 0.5
@@ -67,10 +68,12 @@ class _Window(NamedTuple):
 def warmed(target: JointDensity, modes: list[Mode], starts: Array, rng: np.random.Generator) -> Chains:
     """Where modes are known the starts are near the posterior already, and its coordinates are fitted."""
     chains = _climbed(_started(target, modes, starts, 0.1), rng)
-    for _ in range(0 if modes else _REFITS):
-        chains = _adapted(_shortened(chains, 32), 2 * _SHORT, rng)[0]
+    for attempt in range(0 if modes else _MOST_REFITS):
+        chains, disagreement = _adapted(_shortened(chains, 32), 2 * _SHORT, rng)
+        if attempt >= _REFITS and disagreement < _FAR_APART:
+            break
         target, position = refitted(chains.target, chains.state.position)
-        if target is chains.target:
+        if target is chains.target and disagreement < _FAR_APART:
             break
         chains = _climbed(_started(target, [], position, chains.kernel.step), rng)
     for number, length in enumerate(_WINDOWS):
@@ -92,7 +95,7 @@ def _climbed(chains: Chains, rng: np.random.Generator) -> Chains:
         report("warming up the chains", number / _MOST_SHORT / 2)
         before = np.mean(chains.state.logs)
         chains, window = _run(_shortened(chains, 6 + 2 * number), _SHORT, rng)
-        chains = _with_fit(_without_strays(chains, window, rng), window, number > 0)
+        chains = _with_fit(_without_strays(chains, window, rng, math.inf), window, number > 0)
         if number and np.mean(chains.state.logs) < before + _log_density_sd(chains) / 2:
             break
     return chains
@@ -103,7 +106,7 @@ def _adapted(
 ) -> tuple[Chains, float]:
     """After one window; and the chains' disagreement in it."""
     chains, window = _run(chains, length, rng)
-    chains = _without_strays(chains, window, rng) if may_restart else chains
+    chains = _without_strays(chains, window, rng, 10) if may_restart else chains
     return _with_fit(chains, window, True), window.disagreement
 
 
@@ -155,10 +158,14 @@ def _tuned(chains: Chains, outcome: Outcome, gain: float) -> Chains:
     return chains._replace(kernel=kernel._replace(step=min(step, reach, _QUARTER_TURN), reach=reach))
 
 
-def _without_strays(chains: Chains, window: _Window, rng: np.random.Generator) -> Chains:
-    """A chain that has not moved, or is far below the best, starts again from where another is."""
+def _without_strays(chains: Chains, window: _Window, rng: np.random.Generator, most: float) -> Chains:
+    """A chain that has not moved, or is far below the best, starts again from where another is.
+
+    Half of the chains stay, unless that takes a margin `most` times the usual one.
+    """
     state, first = chains.state, window.states[0]
-    margin = max(10 + 5 * _log_density_sd(chains), 1.3 * (state.logs.max() - np.median(state.logs)))
+    usual = 10 + 5 * _log_density_sd(chains)
+    margin = np.clip(1.3 * (state.logs.max() - np.median(state.logs)), usual, most * usual)
     is_stray = (state.logs == first.logs) | ~(state.logs > state.logs.max() - margin)
     if is_stray.all() or len(chains.modes) > 1:
         return chains

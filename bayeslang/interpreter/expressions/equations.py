@@ -108,7 +108,7 @@ def _solution(scope: Scope, equation: Equation, times: Term, span: Span) -> list
     paths = equation.solution(times, tolerance)
     if unknowns:
         return list(map(Quantity, paths))
-    if len(lost := to_float(as_array(times))[~np.isfinite(paths).all(axis=0)]):
+    if len(lost := to_float(as_array(times))[~np.isfinite(np.array(paths)).all(axis=0)]):
         hint = f"it may be undefined or infinite by then, or take more than {MOST_STEPS_ALONE:,} steps"
         raise AccuracyError(f"the solution cannot be followed as far as time {min(lost):g}", hint, span)
     return [
