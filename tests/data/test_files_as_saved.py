@@ -287,9 +287,9 @@ def test_other_alphabets(run, encoding, labels, rows_above, repeats):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_unicode_is_decoded_whatever_its_bytes(tmp_path, encoding):
     rng, path = random.Random(0), tmp_path / "t.csv"
-    characters = [*map(chr, range(0x1F300, 0x1F400)), *map(chr, range(0x4E00, 0x4F00)), *"é,x\n" * 50]
-    for _ in range(100):
-        content = "a,b\n" + "".join(rng.choices(characters, k=30))
+    scripts = [range(0x100, 0x3000), range(0x4E00, 0xA000), range(0x1F300, 0x1F700), b"\xe9,", b"x\n"]
+    for _ in range(300):
+        content = "a,b\n" + "".join(chr(rng.choice(script)) for script in rng.choices(scripts, k=30))
         path.write_bytes(f"\ufeff{content}".encode(encoding))
         assert "".join(TextFile(path, path.name).lines()) == content
 
