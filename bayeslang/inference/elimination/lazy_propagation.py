@@ -25,7 +25,7 @@ MOST_VARIABLES = 3000
 """Each has a bit for every value of those before it, so the memory grows as the square of this."""
 _SMALL_PRODUCT = 600
 """Calling NumPy takes longer than going through this many cells."""
-_LARGEST_PRODUCT = 1_000_000
+_LARGEST_PRODUCT = 10_000_000
 """Past this, an order that is chosen for the question is worth more than the earlier messages."""
 _MOST_KEPT, _OVERHEAD = 4_000_000, 50
 """The cells of all the messages, each of which takes the room of this many more."""
