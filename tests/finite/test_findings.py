@@ -74,7 +74,7 @@ def test_questions_follow_the_model_as_it_changes():
 @pytest.mark.parametrize("seed", range(10))
 def test_a_sum_taken_in_pairs_is_the_whole_sum(seed, kind):
     rng = random.Random(seed)
-    sizes = tuple(rng.randint(2, 5) for _ in range(8))
+    sizes = tuple(rng.randint(2, 9 if kind is float else 4) for _ in range(8))
     axes = [tuple(rng.sample(range(8), rng.randint(0, 6))) for _ in range(3)]
     axes.append(tuple(set(range(8)).difference(*axes)))
     keep = tuple(rng.sample(range(8), rng.randint(0, 4)))

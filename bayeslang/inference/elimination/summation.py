@@ -23,6 +23,8 @@ _Pair = tuple[int, int, Callable[[Array, Array], Array], int]
 
 _MANY_FLOATS, _MANY_INTEGERS = 6000, 500
 """From this many multiplications on, the more calls to NumPy pay."""
+_FEWEST_COLUMNS = 8
+"""Narrower blocks of a matrix cost more calls than they are worth."""
 _einsum = unwrap(np.einsum)
 """Without the search for other libraries' arrays, which takes as long as a small sum."""
 
@@ -86,15 +88,24 @@ class Summation:
             [x for x in a if x not in b and x in needed],
             [x for x in b if x not in a and x in needed],
         )
-        result = (*stacked, *rows, *columns)
         if self._size({*a, *b}) < _MANY_FLOATS // 6:
-            return partial(_einsum, _formula((a, b), result)), result
-        left, right = (
-            self._as_matrices(a, stacked, rows, summed),
-            self._as_matrices(b, stacked, summed, columns),
-        )
+            return partial(_einsum, _formula((a, b), result := (*stacked, *rows, *columns))), result
+        blocks: list[int] = []
+        while (
+            summed
+            and self._size(columns[1:]) >= _FEWEST_COLUMNS
+            and self._is_threaded(rows, summed + columns)
+        ):
+            blocks.append(columns.pop(0))
+        left = self._as_matrices(a, stacked, [], rows, summed)
+        right = self._as_matrices(b, stacked, blocks, summed, columns)
+        result = (*stacked, *blocks, *rows, *columns)
         multiply, shape = np.matmul if summed else np.multiply, [self.sizes[axis] for axis in result]
         return lambda x, y: multiply(left(x), right(y)).reshape(shape), result
+
+    def _is_threaded(self, rows: list[int], others: list[int]) -> bool:
+        """Whether OpenBLAS would use threads. On a busy machine, waiting for them outlasts the sum."""
+        return self._size(rows + others) > (2**18 if rows else 2**13)
 
     def _as_matrices(self, axes: Axes, *groups: list[int]) -> Callable[[Array], Array]:
         """Gives an array one axis for each group, and sums over those in none."""
