@@ -98,6 +98,12 @@ def _in_floats(function: Callable[..., Floats], *values: Value) -> Floats:
     return function(*map(to_float, values))
 
 
+def _cholesky_cost(matrix: Term) -> int:
+    """Copying the entries takes longer than factorising them, up to an order of some hundreds."""
+    entries = size_of(matrix) or 0
+    return round(0.7 * entries + entries**1.5 / 500)
+
+
 def _share(both: Term, position: int, covariance: Term) -> Term:
     """One of two adjoints that are end to end, the first of them that of the covariance."""
     split = size_of(covariance) or 0
@@ -114,6 +120,7 @@ def log_density(matrix: Term, residual: Term) -> Term:
         partial(_in_floats, cholesky.log_density),
         adjoint=lambda g, i, *arguments: ops.multiply(g, _share(slopes(*arguments), i, arguments[0])),
     )
+    density.cost, slopes.cost = (cost := _cholesky_cost(matrix)), 3 * cost
     return density(covariance, residual)
 
 
@@ -131,6 +138,7 @@ def correlated(matrix: Term, z: Expr) -> Term:
         z.size,
         adjoint=lambda g, i, *arguments: _share(adjoints(*arguments, ops.spread(g, z.size)), i, arguments[0]),
     )
+    product.cost, adjoints.cost = (cost := _cholesky_cost(matrix)), 3 * cost
     return product(covariance, z)
 
 

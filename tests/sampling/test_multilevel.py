@@ -5,7 +5,7 @@ import pytest
 from scipy import interpolate, special, stats
 
 import bayeslang
-from bayeslang.inference.sampling import importance
+from bayeslang.inference.sampling import importance, sample
 from bayeslang.numerics import threads
 from benchmarks.samplers.shapes import SHAPES
 
@@ -73,7 +73,6 @@ def check_clinics(clinics):
     assert_agrees(made.ask("mean tau"), mean)
     assert_agrees(made.ask("sd tau"), np.sqrt(clinics.weights @ (clinics.tau - mean) ** 2))
     assert_rows_agree(made.ask("mean a"), clinics.a)
-    assert_agrees(made.ask("quantile(b, 0.004)"), clinics.low_b)
     evidence = made.ask("evidence")
     assert abs(evidence.log - clinics.log_evidence) <= 4 / 3 * evidence.abs_error / evidence.value
     return way(made, "mean tau")
@@ -81,6 +80,13 @@ def check_clinics(clinics):
 
 def test_groups_are_integrated_out(clinics):
     assert "small rule for each group: a." in check_clinics(clinics)
+
+
+def test_a_far_quantile_is_given_though_the_aim_is_out_of_reach(clinics, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_WORK", 1e8)
+    monkeypatch.setattr(sample, "_SETTLES_FOR", 1)
+    made = session(clinics.model, k=clinics.k, x=clinics.x)
+    assert_agrees(made.ask("quantile(b, 0.004)"), clinics.low_b)
 
 
 def test_chains_give_the_same(clinics, monkeypatch):

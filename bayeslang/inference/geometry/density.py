@@ -107,7 +107,7 @@ class JointDensity(Coordinates):
     @property
     def gradient_cost(self) -> int:
         """For each point. A row of a plain likelihood writes about eight numbers."""
-        return max(self.cost, self._gradient_program.cells // 8)
+        return max(self.cost, self._gradient_program.cells // 8 + self._gradient_program.cost)
 
     @property
     def call_cost(self) -> int:
