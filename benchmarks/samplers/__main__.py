@@ -38,10 +38,11 @@ def _output(command: list, text: str = "") -> tuple[str, float]:
     return done.stdout, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def _ours(script: str) -> dict:
-    whole = _output([sys.executable, "-m", "bayeslang", "--json", "-"], script)[1]
-    bayeslang.run(script)  # So that no import is timed.
-    start, answers = time.process_time(), bayeslang.run(script)
+def _ours(script: str, folder: Path) -> dict:
+    (file := folder / "shape.bayes").write_text(script, "utf-8")
+    whole = _output([sys.executable, "-m", "bayeslang", "--json", file])[1]
+    bayeslang.Session(folder).run(script)  # So that no import is timed.
+    start, answers = time.process_time(), bayeslang.Session(folder).run(script)
     sampling, each = time.process_time() - start, []
     for answer in answers:
         each += list(answer.values()) if answer.kind == "rows" else [answer]
@@ -61,7 +62,7 @@ def _row(shape: str, options: argparse.Namespace) -> tuple[list[str], float, flo
     file = options.folder.resolve() / f"{shape}-{options.seed}.csv"
     write_table(file, SHAPES[shape].simulate(np.random.default_rng(options.seed))[0])
     peers = {name: _peer(name, shape, file, options) for name in _PEERS}
-    ours = _ours(f"data d = {json.dumps(str(file))}\n{SHAPES[shape].script()}")
+    ours = _ours(f'data d = "{file.name}"\n{SHAPES[shape].script()}', file.parent)
     sds = np.mean([peer["sds"] for peer in peers.values()], axis=0)
     error, *errors = (np.max(side["errors"] / sds) for side in (ours, *peers.values()))
     more = {
