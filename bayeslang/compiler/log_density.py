@@ -162,7 +162,7 @@ class _LogDensity(Operator):
         return ops.divide(ops.subtract(-1, ops.multiply(distance, score)), parameters[parameter])
 
 
-_log_density_of: Callable[[type[Family]], Operator] = cache(_LogDensity)
+_log_density_of: Callable[..., Operator] = cache(_LogDensity)
 
 
 def _of_family(family: type["Family"], method: str, *values: Numeric) -> Floats:
