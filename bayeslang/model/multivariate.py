@@ -101,7 +101,7 @@ def _in_floats(function: Callable[..., Floats], *values: Value) -> Floats:
 def _cholesky_cost(matrix: Term) -> int:
     """Copying the entries takes longer than factorising them, up to an order of some hundreds."""
     entries = size_of(matrix) or 0
-    return round(0.7 * entries + entries**1.5 / 500)
+    return round(0.7 * entries + entries * math.sqrt(entries) / 500)
 
 
 def _share(both: Term, position: int, covariance: Term) -> Term:
