@@ -186,7 +186,7 @@ class _LeaveOneOut:
         if len(removed) < len(single) or any(factor.size for factor in removed):
             return None
         linked = Network.joined(self.posterior.parts.linked_to(frozenset(_unknowns(single))))
-        plan = BatchPlan([*linked.factors, *removed])
+        plan = BatchPlan(Network.of([*linked.factors, *removed]))
         if not plan.is_integrable or any(case.is_integrated for case in plan.cases):
             return None
         ratio = _evidence(self.posterior, single) / plan.evidence(columns)

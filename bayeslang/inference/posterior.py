@@ -113,7 +113,7 @@ class Posterior:
         check_values(self.letters([*given.values(), *terms]))
         linked = Network.joined(self.parts.linked_to(variables_of([*given.values(), *terms])))
         conditions = (Condition(ops.equal(x, v)) for v, x in given.items())
-        return BatchPlan([*linked.factors, *conditions], terms, is_event)
+        return BatchPlan(Network.of([*linked.factors, *conditions], terms), terms, is_event)
 
     def letters(self, terms: Sequence[Term]) -> list[Variable]:
         """The symbols that a question about these terms rests on. Its answer is then a formula."""

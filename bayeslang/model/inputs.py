@@ -5,7 +5,7 @@ from typing import TypeGuard
 
 from bayeslang.errors import Span, needs_values
 from bayeslang.model.expression import Expr, Term, Variable, in_order, variables_of
-from bayeslang.model.laws import Change, Law
+from bayeslang.model.laws import Categorical, Change, Law
 from bayeslang.model.ranges import bounds, is_whole
 from bayeslang.numerics.interval import LINE, Interval
 
@@ -27,6 +27,16 @@ class Letter(Input):
     def __init__(self, name: str, support: Interval = LINE, whole: bool = False) -> None:
         Variable.__init__(self, name, law=_Supplied(support, whole))
         self.law.has_atoms = False  # A formula is for values in general, so no single one is a case.
+
+
+class RowNumbers(Categorical):
+    """The law of the position in a list for which a question is answered all at once."""
+
+
+def is_stated(term: Term) -> bool:
+    """Whether a term may stand where a constant must: it is a formula, or follows from such a position."""
+    laws = (getattr(each, "law", None) for each in variables_of([term]))
+    return is_formula(term) or (isinstance(term, Expr) and all(type(law) is RowNumbers for law in laws))
 
 
 def letters_in(term: Term) -> list[Variable]:

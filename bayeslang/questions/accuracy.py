@@ -46,6 +46,13 @@ def check_accuracy(answer: Answer, posterior: Posterior, question: Question) -> 
     return answer.replace(notes=(*answer.notes, *notes)) if notes else answer
 
 
+def meets_every_aim(found: Estimate) -> Array:
+    """Whether a sum or an integral has the digits that are asked of it in any number of dimensions."""
+    digits = _CLOSED_FORM_DIGITS if found.method < Method.QUADRATURE else _QUADRATURE_DIGITS[0]
+    size = abs(found.floats)
+    return np.asarray(_has_digits(found.error, size, digits) & (size > _UNDERFLOW * 10.0**digits))
+
+
 class Shortfall(NamedTuple):
     share: float
     """The error, as a share of the answer's scale."""

@@ -1,10 +1,10 @@
 """A question for each of many values of some inputs, which is planned once and computed as arrays."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import reduce
 from itertools import chain, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,16 +15,31 @@ from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.splitting import ByCount, ByOutcome
 from bayeslang.inference.planning.steps import next_step
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import applications
-from bayeslang.model.expression import Point, Substitution, Term, Variable, applies, size_of, variables_of
+from bayeslang.model.algebra import applications, structure
+from bayeslang.model.expression import (
+    Apply,
+    Expr,
+    Point,
+    Substitution,
+    Term,
+    Variable,
+    Walk,
+    applies,
+    size_of,
+    substitute,
+    variables_of,
+)
 from bayeslang.model.factors import Condition, Factor, Potential
-from bayeslang.model.inputs import Input
+from bayeslang.model.inputs import Input, is_given
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import bounds, is_discrete
-from bayeslang.numerics.arithmetic import Array, Floats, are_labels, to_float
+from bayeslang.model.undefined_cells import Undefined
+from bayeslang.numerics.arithmetic import Array, Floats, are_labels, scalar, simplest, to_float
 from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.numerics.weight import ONE, Weight
+from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 if TYPE_CHECKING:
     from bayeslang.inference.quadrature.conditioning import Conditional
@@ -34,6 +49,7 @@ _MOST_CASES = 64
 _MOST_DOUBLE_INTEGRALS = 200
 """So many take a second or two. More share their grids, at the cost of digits if the term has a kink."""
 _MOST_AXES = 2
+_MOST_COUNTS, _MOST_RUNS = 1_000_000, 4
 _NODES = (30_000, 300_000)
 """Those of a typical integral with two axes, and with three."""
 _NODES_PER_ROW = 8
@@ -51,11 +67,11 @@ class BatchTerms(NamedTuple):
 
 
 class BatchPlan:
-    """The plan for `terms` under `factors`, which mention inputs. `cases` is empty if there is none."""
+    """The plan for `terms` in a `network` that has inputs. `cases` is empty if there is none."""
 
-    def __init__(self, factors: Sequence[Factor], terms: Sequence[Term] = (), is_event: bool = False) -> None:
+    def __init__(self, network: Network, terms: Sequence[Term] = (), is_event: bool = False) -> None:
         self._is_event = is_event
-        plans = _plans(Plan(Network.of(factors, terms), tuple(terms)))
+        plans = _plans(Plan(network, tuple(terms)))
         are_alike = len({plan.fixed_continuous for plan in plans}) == 1
         self.cases = [BatchCase(plan) for plan in plans if are_alike]
 
@@ -64,9 +80,18 @@ class BatchPlan:
         """The one case, if every value leaves the terms in independent scalars with known laws."""
         return self.cases[0] if len(self.cases) == 1 and self.cases[0].has_formulas else None
 
+    @property
+    def is_finite(self) -> bool:
+        return all(law.is_discrete for case in self.cases for law in case.laws.values())
+
     @cached_property
     def is_integrable(self) -> bool:
         return bool(self.cases) and all(case.is_integrable(self._is_event) for case in self.cases)
+
+    @property
+    def axes(self) -> int:
+        """The most that an integral has."""
+        return max(case.axes(self._is_event) for case in self.cases)
 
     @property
     def work(self) -> int:
@@ -96,6 +121,30 @@ class BatchPlan:
             share = shares[position]
             total = total.plus(Estimate.where(share.is_zero, Estimate.of(0), part).times(share.estimate()))
         return total
+
+
+def plan_along(
+    position: Variable, count: int, factors: Sequence[Factor], term: Term, is_event: bool
+) -> tuple[BatchPlan, Columns]:
+    """With a row for each value of `position`. Each number that follows from it becomes an input."""
+    network, rows = Network.of(factors, [term, position]), Point({position: np.arange(count)}, 1)
+    inputs: dict[Hashable, Input] = {}
+    replacements: dict[Any, Term] = {}
+    columns: dict[Variable, Array] = {}
+
+    def find(part: Term, walk: Walk[None]) -> None:
+        if isinstance(part, Expr) and part.variables == {position} and part.size is None:
+            replacements[part] = leaf = inputs.setdefault(structure(part), Input(part))
+            columns[leaf] = simplest(rows.value(part))
+        elif isinstance(part, Apply) and position in part.variables:
+            for argument in part.arguments:
+                walk(argument)
+
+    walk = Walk(find)
+    stated = chain(*(law.terms for law in network.laws.values()), *(factor.terms for factor in factors))
+    for part in (position, term, *stated):
+        walk(part)
+    return BatchPlan(network.substituted(replacements), [substitute(term, replacements)], is_event), columns
 
 
 def _plans(plan: Plan) -> list[Plan]:
@@ -138,7 +187,8 @@ class BatchCase:
             law.has_formula and self.laws.keys().isdisjoint(law.parents) for law in self.laws.values()
         )
         is_elementwise = all(
-            each.operator.elementwise and not each.size for each in applications(*self.terms)
+            (each.operator.elementwise or is_given(each)) and not each.size
+            for each in applications(*self.terms)
         )
         are_scalars = all(size_of(term) is None for term in (*self.terms, *self.laws))
         return are_known and is_elementwise and are_scalars and not self._informed
@@ -152,6 +202,21 @@ class BatchCase:
             return False
         are_scalars = all(variable.size is None for variable in self._asked)
         return _is_small(self._asked) or (is_event and are_scalars and _is_small(self._solved[1]))
+
+    def axes(self, is_event: bool) -> int:
+        return max(len(self._solved[1] if is_event else self._asked), 1)
+
+    def has_one_peak(self, columns: Columns) -> Array:
+        """The rows in which each observed unknown stands alone and has a single peak, as a batch assumes."""
+        from bayeslang.inference.quadrature.batches import has_one_peak
+
+        found = np.ones(_count(columns), dtype=bool)
+        point = Point({v: x if are_labels(x) else to_float(x) for v, x in columns.items()}, 1)
+        for group in self._groups:
+            laws = self._unknowns(variables_of(v for f in group for v in f.variables))
+            if not (network := Network(laws, tuple(group))).is_discrete:
+                found &= len(laws) == 1 and has_one_peak(network, point)
+        return found
 
     @property
     def is_integrated(self) -> bool:
@@ -167,12 +232,53 @@ class BatchCase:
     def as_vectors(self, columns: Columns, is_rounded: bool) -> BatchTerms:
         """If it `has_formulas`. Laws that are rounded are spared the work of exact answers."""
         possible = ~np.asarray(self.evidence(columns).is_zero)
-        values: dict[Variable, Term] = {x: column[possible] for x, column in columns.items()}
-        floats = {v: to_float(x[possible]) for v, x in columns.items() if is_rounded}
-        size, bind = int(possible.sum()), Substitution(values | floats)
-        vectors = {v: Variable(v.name, size, law.map(bind)) for v, law in self.laws.items()}
-        replace = Substitution(values | vectors)
+        kept = {x: column[possible] for x, column in columns.items()}
+        size, bind = int(possible.sum()), Substitution(kept)
+
+        def bound(term: Term) -> Term:
+            rounds = is_rounded and variables_of([term])
+            return to_float(Point(kept, 1).value(term)) if rounds else bind(term)
+
+        vectors = {v: Variable(v.name, size, law.map(bound)) for v, law in self.laws.items()}
+        replace = Substitution({**kept, **vectors})
         return BatchTerms([ops.spread(replace(term), size) for term in self.terms], possible)
+
+    def at(self, values: Mapping[Variable, Term]) -> list[Term]:
+        """If it `has_formulas`, the terms of one row."""
+        bind = Substitution(values)
+        unknowns = {v: Variable(v.name, law=law.map(bind)) for v, law in self.laws.items()}
+        return list(map(Substitution({**values, **unknowns}), self.terms))
+
+    def chances_by_runs(self, columns: Columns) -> list[Weight | None] | None:
+        """If it `has_formulas`, and its event is about one count with a limited range.
+
+        The event is found at all the counts of all the rows at once. A row's chance is then that of its few
+        runs of counts, which is exact where the tails are. It is None where the row is impossible.
+        """
+        (event,) = self.terms
+        if len(asked := variables_of([event]) & self.laws.keys()) != 1:
+            return None
+        (count,), point = asked, Point(dict(columns), 1)
+        law = self.laws[count]
+        low, high = (to_float(point.value(end)) + np.zeros(_count(columns)) for end in law.ends)
+        if not law.is_whole or not (high - low + 1).sum() <= _MOST_COUNTS:
+            return None
+        possible = ~np.asarray(self.evidence(columns).is_zero)
+        sizes = np.where(possible, high - low + 1, 0).astype(np.intp)
+        rows = np.repeat(np.arange(len(sizes)), sizes)
+        counts = np.arange(len(rows)) + (low.astype(np.intp) + sizes - sizes.cumsum())[rows]
+        cells = Point({**{v: x[rows] for v, x in columns.items()}, count: counts}, 1)
+        holds = np.broadcast_to(cells.value(event), len(rows)) != 0
+        goes_on = holds[1:] & holds[:-1] & (rows[1:] == rows[:-1])
+        starts, ends = (np.flatnonzero(holds & ~x) for x in (np.r_[False, goes_on], np.r_[goes_on, False]))
+        if np.any(Undefined(cells, {})(event)) or len(starts) > _MOST_RUNS * len(sizes):
+            return None
+        chances = [ZERO if each else None for each in possible.tolist()]
+        for row, first, last in np.column_stack([rows[starts], counts[starts], counts[ends]]).tolist():
+            check_time()
+            run = Interval(first if first > low[row] else -math.inf, last if last < high[row] else math.inf)
+            chances[row] += law.chance(run, Point({v: scalar(x[row]) for v, x in columns.items()}))
+        return chances
 
     def evidence(self, columns: Columns) -> Weight:
         return self._of_groups(self._groups, columns)

@@ -21,6 +21,8 @@ from bayeslang.numerics.tree import Axis
 from bayeslang.numerics.weight import Weight
 
 _AT_ONCE = 2000
+_SCAN = np.linspace(-7, 7, 281)
+"""Where peaks are looked for, as the asinh of a number of the prior's spreads."""
 _LARGEST_ERROR = 1e-8
 """The aim of an integral along one axis."""
 
@@ -73,6 +75,19 @@ def batch_evidence(network: Network, point: Point, sources: Sequence[Term] = ())
     return Weight.joined(
         [_evidence(joint, part.variables, sources) for part in Point(outside, 1).in_parts(_AT_ONCE)]
     )
+
+
+def has_one_peak(network: Network, point: Point) -> Array:
+    """For each of a batch, whether the density of the one unknown only falls once it has started to."""
+    joint, found = JointDensity(network), []
+    for part in point.in_parts(_AT_ONCE):
+        centre, spread = joint.centre_and_spread(joint.variables[0], part)
+        z = centre + spread * np.sinh(_SCAN)[:, None] + np.zeros(part.count)
+        known = Point({v: np.tile(x, len(_SCAN)) for v, x in part.variables.items()}, 1)
+        logs = np.nan_to_num(joint.log_density(z.reshape(1, -1), known).reshape(z.shape), nan=-np.inf)
+        before, after = np.maximum.accumulate(logs), np.maximum.accumulate(logs[::-1])[::-1]
+        found.append(~np.any(logs < np.minimum(before, after) - 1e-6, axis=0))
+    return np.concatenate(found)
 
 
 def _evidence(joint: JointDensity, outside: dict[Variable, Array], sources: Sequence[Term]) -> Weight:

@@ -173,11 +173,7 @@ class AnswerTable:
             return rows[np.argsort(np.asarray(found.error)[rows])[:_MOST_SETTLED]]
         if threshold is not None:
             return np.flatnonzero(_may_equal(found, threshold))
-        multiples = np.rint(found.floats * _DENOMINATOR)
-        # Most chances are all but 0 or 1.
-        is_inside = (multiples % _DENOMINATOR != 0) | (self.bounds != Interval(0, 1))
-        is_sharp = np.asarray(found.error) < 0.01 / _DENOMINATOR  # A rough value is near one by chance.
-        return np.flatnonzero(_may_equal(found, multiples / _DENOMINATOR) & is_inside & is_sharp)
+        return np.flatnonzero(may_be_round(found, self.bounds == Interval(0, 1)))
 
     def _checked_batch(self, columns: list[Array], row: int | None, is_compared: bool) -> Estimate | None:
         """A batch of integrals seeks one peak for each row, so a few of its rows are asked alone too."""
@@ -268,6 +264,14 @@ class AnswerTable:
 
 def _may_equal(found: Estimate, other: Number | Array) -> Array:
     return np.asarray((np.abs(found.floats - to_float(other)) <= found.error) & (found.error > 0))
+
+
+def may_be_round(found: Estimate, is_chance: bool) -> Array:
+    """Whether a value may be one that people write, which only an exact answer can be compared with."""
+    multiples = np.rint(found.floats * _DENOMINATOR)
+    is_inside = (multiples % _DENOMINATOR != 0) | (not is_chance)  # Most chances are all but 0 or 1.
+    is_sharp = np.asarray(found.error) < 0.01 / _DENOMINATOR  # A rough value is near one by chance.
+    return np.asarray(_may_equal(found, multiples / _DENOMINATOR) & is_inside & is_sharp)
 
 
 class _Scale:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayeslang.interpreter import data
-from bayeslang.interpreter.asking import changes, direct, subjects, summary_tables
+from bayeslang.interpreter.asking import changes, direct, subjects, summary_tables, sweeps
 from bayeslang.interpreter.asking.conditions import by_row, check_listed, row_keys
 from bayeslang.interpreter.asking.posing import Operands, Posed, operands, pose
 from bayeslang.interpreter.context import domain_checks, propagation
@@ -46,7 +46,11 @@ def asked(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Answer]:
     if node.word == "loo" and not node.callee and scope.is_variable(name):  # The word is not reserved.
         span = node.span._replace(end=node.span.start + len(name))
         node = node._replace(word="value", arguments=(tree.Name(name, span),))
-    rows, found = by_row(scope, lambda own: _with_errors(own, node), afresh=True)
+
+    def together(count: int) -> dict[int, tuple[Posed | Answer, Answer]]:
+        return {row: (each, each) for row, each in sweeps.answers(scope, node, count).items()}
+
+    rows, found = by_row(scope, lambda own: _with_errors(own, node), True, together)
     if not rows:
         return found[0]
     results = [result for _, result in found]

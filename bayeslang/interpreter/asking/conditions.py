@@ -1,7 +1,7 @@
 """What follows `given`: events, which condition a question, and variables, which it is a function of."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from operator import is_not
 from typing import NamedTuple, TypeVar
@@ -138,12 +138,25 @@ class Conditions(NamedTuple):
 NONE = Conditions()
 
 
-def by_row(scope: Scope, work: Callable[[Scope], T], afresh: bool = False) -> tuple[list[Row], list[T]]:
-    """The work for each element of the lists that it meets after `given` and `with`; with none, no rows."""
+def by_row(
+    scope: Scope,
+    work: Callable[[Scope], T],
+    afresh: bool = False,
+    together: Callable[[int], Mapping[int, T]] = lambda _: {},
+) -> tuple[list[Row], list[T]]:
+    """The work for each element of the lists that it meets after `given` and `with`; with none, no rows.
+
+    From the number of rows, `together` gives those that can be found at once.
+    """
     rows = [first := Row(0)]
     found = [scope.within("row", first, work, scope)]
     check_rows(first.count)
+    known = together(first.count)
     for position in range(1, first.count):
+        if position in known:
+            rows.append(Row(position, first.lists))
+            found.append(known[position])
+            continue
         own = scope.afresh() if afresh else scope
         rows.append(row := Row(position))
         found.append(own.within("row", row, work, own))

@@ -162,7 +162,7 @@ class _LogEvidence(AnswerTable):
         self._inputs: list[Variable] = [Input(each) for each in drawn]
         self._factors = factors
         self._fixed, self._drawn = fixed, list(drawn)
-        self._plan = BatchPlan(self._with(self._inputs))
+        self._plan = BatchPlan(Network.of(self._with(self._inputs)))
 
     def _with(self, values: Sequence[Term]) -> list[Factor]:
         network = Network.of(self._factors)

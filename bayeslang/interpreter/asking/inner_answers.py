@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from bayeslang.errors import ImpossibleError
-from bayeslang.inference.cases.batches import BatchCase, BatchPlan, BatchTerms
+from bayeslang.inference.cases.batches import BatchCase, BatchPlan, BatchTerms, Columns
 from bayeslang.inference.posterior import Posterior
 from bayeslang.inference.reweighting import Reweighted, can_reweight
 from bayeslang.interpreter.asking.answer_tables import AnswerTable
@@ -39,7 +39,7 @@ _NODES = 100
 """About as many values of a continuous variable are needed."""
 _DRAWS, _DRAWS_TO_COMPARE = 20_000, 200_000
 """Where a threshold decides, a small error in each case is a large one in their sum."""
-_PLANNED = ("prob", "cdf", "pdf", "odds", "mean", "median", "mode", "quantile", "sd", "variance")
+PLANNED = ("prob", "cdf", "pdf", "odds", "mean", "median", "mode", "quantile", "sd", "variance")
 
 
 class InnerAnswers(AnswerTable):
@@ -92,15 +92,14 @@ class InnerAnswers(AnswerTable):
     def _planned(self, row: int | None) -> tuple[Question, BatchPlan] | None:
         """The question about one element, and its plan."""
         question = self._question
-        if row not in self._plans and len(question.subjects) == 1 and question.word in _PLANNED:
+        if row not in self._plans and len(question.subjects) == 1 and question.word in PLANNED:
             term, at = question.subject.term, cast(Term, question.argument)
             term, at = (term, at) if row is None else (take(term, row), at if at is None else take(at, row))
-            if question.word == "cdf":
-                question, term = question._replace(word="prob"), ops.at_most(term, at)
-            given = dict(zip(self._inputs, self._variables, strict=True))
-            plan = self._posterior.batch_plan(given, [term], question.word == "prob")
             subject = question.subject._replace(term=term, keys=None)
-            self._plans[row] = question._replace(subjects=(subject,), argument=at), plan
+            question = with_event(question._replace(subjects=(subject,), argument=at))
+            given = dict(zip(self._inputs, self._variables, strict=True))
+            plan = self._posterior.batch_plan(given, [question.subject.term], question.word == "prob")
+            self._plans[row] = question, plan
         return self._plans.get(row)
 
     def _formula(self, row: int | None) -> Term | None:
@@ -112,8 +111,7 @@ class InnerAnswers(AnswerTable):
         planned = self._planned(row)
         if not planned or not (case := planned[1].formulas):
             return False
-        is_one_unknown = len(case.laws) == 1 and affine(case.terms[0], case.laws) is not None
-        return is_one_unknown or self._formula(row) is not None
+        return is_one_unknown(case) or self._formula(row) is not None
 
     def _batch(self, columns: list[Array], row: int | None, is_compared: bool) -> Estimate | None:
         if (planned := self._planned(row)) is None:
@@ -123,22 +121,14 @@ class InnerAnswers(AnswerTable):
             if len(case.laws) > 1 and (formula := self._formula(row)) is not None:
                 return _evaluated(formula, case, values)
             return _as_vectors(question, case.as_vectors(values, is_compared and question.word == "prob"))
-        is_finite = all(law.is_discrete for case in plan.cases for law in case.laws.values())
-        if is_finite and len(plan.cases) == 1 and not self._continuous:
+        if plan.is_finite and len(plan.cases) == 1 and not self._continuous:
             return None  # One by one, a finite model's answers are exact.
         is_slow = _is_slow(plan, _NODES ** len(self._continuous) if self._continuous else len(columns[0]))
         if is_slow or not plan.is_integrable:
             found = self._reweighted(question, columns, row, is_compared, is_slow)
             if found or not plan.is_integrable:
                 return found
-        match question.word:
-            case "prob":
-                return plan.probability(values, is_compared)
-            case "mean":
-                return plan.mean(values)
-            case "variance" | "sd":
-                return plan.variance(values).sqrt() if question.word == "sd" else plan.variance(values)
-        return None
+        return averaged(plan, question.word, values, is_compared)
 
     def _reweighted(
         self, question: Question, columns: list[Array], row: int | None, is_compared: bool, is_slow: bool
@@ -157,6 +147,32 @@ class InnerAnswers(AnswerTable):
             draws = _DRAWS_TO_COMPARE if is_compared and not is_settled_later else _DRAWS
             self._samples[row, is_compared] = Reweighted(self._posterior, self._variables, term, draws)
         return self._samples[row, is_compared].means(columns)
+
+
+def with_event(question: Question) -> Question:
+    """A `cdf` as the `prob` that it is."""
+    if question.word != "cdf":
+        return question
+    event = ops.at_most(question.subject.term, cast(Term, question.argument))
+    return question._replace(word="prob", subjects=(question.subject._replace(term=event),))
+
+
+def is_one_unknown(case: BatchCase, or_interval: bool = False) -> bool:
+    """Whether the term is linear in the only unknown, or says that this lies in an interval."""
+    if len(case.laws) != 1:
+        return False
+    return (_chance if or_interval else affine)(case.terms[0], case.laws) is not None
+
+
+def averaged(plan: BatchPlan, word: str, columns: Columns, is_compared: bool) -> Estimate | None:
+    match word:
+        case "prob":
+            return plan.probability(columns, is_compared)
+        case "mean":
+            return plan.mean(columns)
+        case "variance" | "sd":
+            return plan.variance(columns).sqrt() if word == "sd" else plan.variance(columns)
+    return None
 
 
 def _is_slow(plan: BatchPlan, count: int) -> bool:

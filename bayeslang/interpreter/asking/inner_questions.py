@@ -7,11 +7,12 @@ import numpy as np
 
 from bayeslang.errors import BayesError
 from bayeslang.inference.network import ancestry
-from bayeslang.interpreter.asking import changes, direct
+from bayeslang.interpreter.asking import changes, direct, sweeps
 from bayeslang.interpreter.asking.answer_tables import largest_move
 from bayeslang.interpreter.asking.conditions import Conditions, by_row, conditions, row_keys
 from bayeslang.interpreter.asking.inner_answers import InnerAnswers
-from bayeslang.interpreter.asking.posing import Posed, operands, pose, prepared
+from bayeslang.interpreter.asking.posing import Posed, as_number, operands, pose, prepared
+from bayeslang.interpreter.context.names import mentions
 from bayeslang.interpreter.context.propagation import first_run
 from bayeslang.interpreter.context.scope import Asked, Scope
 from bayeslang.interpreter.expressions import calls
@@ -23,13 +24,12 @@ from bayeslang.interpreter.values.kinds import NUMBER
 from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, constant
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
-from bayeslang.model.expression import Expr, Term, common_size, variables_of
+from bayeslang.model.expression import Term, common_size, variables_of
 from bayeslang.model.inputs import Letter
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer, Rows
 from bayeslang.questions.ask import ask
-from bayeslang.questions.credible import checked_level
 from bayeslang.questions.question import Question
 from bayeslang.syntax import tree
 
@@ -50,7 +50,7 @@ def question(scope: Scope, node: tree.Question) -> ScriptValue:
         return _used(scope, node, first)
     parents = scope.parents
     with _apart(scope) as earlier:
-        found = _rows(scope, node, first)
+        found = _ahead(scope, node) or _rows(scope, node, first)
         value = found.value if isinstance(found, Asked) else found
         if any(type(each) is not Letter for each in variables_of(terms_in(value))):
             parents.update(scope.parents)
@@ -86,9 +86,29 @@ def _stands(scope: Scope, first: Asked) -> bool:
     return all(a is b or (is_constant(a) and is_constant(b) and same(a.term, b.term)) for a, b in pairs)
 
 
+def _ahead(scope: Scope, node: tree.Question) -> Asked | None:
+    """In a comprehension, a question that supposes its variable's value is answered for all the rounds."""
+    now = scope.round
+    if now is None or now.locals is not scope.locals or not (node.changes or node.given):
+        return None
+    if (place := (node.span, node.shape)) not in now.answers:  # Asked alone once, it shows what it rests on.
+        now.answers[place] = None
+        return None
+    if now.answers[place] is None:
+        is_moved = now.name in dict(mentions((node.given, node.changes)))
+        count = lists.length(now.values) if is_moved else 0
+        now.answers[place] = sweeps.answers(scope, node, count, (now.name, now.values))
+    answer = now.answers[place].get(now.position)
+    return None if answer is None else Asked(_as_value(answer))
+
+
 def _rows(scope: Scope, node: tree.Question, first: Asked | None) -> Asked | ScriptValue:
     """With lists after `given` or `with`, a list that has their values as its keys."""
-    rows, found = by_row(scope, lambda own: _row(own, node, first))
+
+    def together(count: int) -> dict[int, Asked | ScriptValue]:
+        return {row: Asked(_as_value(each)) for row, each in sweeps.answers(scope, node, count).items()}
+
+    rows, found = by_row(scope, lambda own: _row(own, node, first), together=together)
     if not rows:
         return found[0]
     values = [each.value if isinstance(each, Asked) else each for each in found]
@@ -97,17 +117,20 @@ def _rows(scope: Scope, node: tree.Question, first: Asked | None) -> Asked | Scr
 
 
 def _row(scope: Scope, node: tree.Question, first: Asked | None) -> Asked | ScriptValue:
+    if node.changes:
+        sweeps.check_not_swept()
     with changes.applied(scope, node) if node.changes else nullcontext(node) as plain:
         given = operands(scope, plain)
         value = direct.value(scope, plain, given)
-        posed = None if value is not None else _as_number(pose(scope, plain, given, node.word))
+        posed = None if value is not None else as_number(pose(scope, plain, given, node.word))
     if posed is None:
         assert value is not None
         if node.changes and not is_constant(value):
             hint = "ask about an unknown, or about a distribution whose parameters are known"
             raise BayesError("this depends on unknowns of the changed model, so it has no value", hint)
         return Asked(value) if node.changes else value
-    arguments = posed.conditions.variables
+    arguments = (*posed.conditions.variables, *sweeps.given_too(posed))
+    posed = posed._replace(conditions=posed.conditions._replace(variables=arguments))
     if arguments and (node.changes or given.conditions.drawn):
         # The answer is a function of the model's own variables, whatever the question supposes of them.
         own = conditions(scope, [each for each in node.given if type(each) is not tree.Change])
@@ -121,24 +144,13 @@ def _frozen(scope: Scope, node: tree.Question) -> ScriptValue:
     """`posterior(X)`. The errors that it inherits stay with the statement, which is evaluated again."""
     from bayeslang.interpreter.asking import frozen
 
+    sweeps.check_not_swept()
     with _apart(scope), changes.applied(scope, node) if node.changes else nullcontext(node) as plain:
         posed = pose(scope, plain, operands(scope, plain), "posterior")
         scope.checks.clear()
     value = frozen.distribution(scope, posed)
     scope.asked.setdefault(node.span, []).append(Asked(value))
     return value
-
-
-def _as_number(posed: Posed) -> Posed:
-    """As a function, `credible` is asked once for each end, which its `shape` names. An end is a quantile."""
-    if posed.question.word != "credible":
-        return posed
-    if not isinstance(posed.question.subject.term, Expr):
-        message = f"`{posed.question.subject.words}` has nothing random in it, so it has no credible interval"
-        raise BayesError(message, "the quantity comes first, as in `credible(p, 0.9)`")
-    tail = (1 - checked_level(posed.question.argument)) / 2
-    level = tail if posed.question.shape == "lower" else 1 - tail
-    return posed._replace(question=posed.question._replace(word="quantile", argument=level, shape=None))
 
 
 def _used(scope: Scope, node: tree.Question, asked: Asked) -> ScriptValue:
@@ -211,11 +223,15 @@ def _answered(scope: Scope, posed: Posed, upstream: ErrorSources) -> ScriptValue
     answer = ask(posed.posterior, posed.question)
     for text in answer.notes:
         scope.note(text)
+    own = next((each.keys for each in posed.about if each.is_list), None)
+    return _as_value(answer, upstream.so_far().method, own)
+
+
+def _as_value(answer: Answer, inherited: Method = Method.EXACT, own: Keys | None = None) -> ScriptValue:
     value, error, method = _estimate(answer)
-    result, method = constant(value), max(method, upstream.so_far().method)
+    result, method = constant(value), max(method, inherited)
     if not isinstance(result, Quantity):
         return result
-    own = next((each.keys for each in posed.about if each.is_list), None)
     keys = Keys.of_list(own, len(answer)) if isinstance(answer, Rows) else None
     weight = (
         (answer.columns or {}).get("value") if isinstance(answer, Rows) else getattr(answer, "weight", None)

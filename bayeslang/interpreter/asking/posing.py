@@ -25,6 +25,7 @@ from bayeslang.interpreter.values.wording import brief, plural, quoted
 from bayeslang.model.expression import Expr, Term, Variable, variables_of
 from bayeslang.model.inputs import check_values
 from bayeslang.numerics import arithmetic
+from bayeslang.questions.credible import checked_level
 from bayeslang.questions.question import Question
 from bayeslang.syntax import tree
 
@@ -121,6 +122,18 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
     named = tuple(map(partial(subjects.subject, scope), about, nodes))
     question = Question(word, named, conditioned.words, argument, node.shape, changes=scope.changes)
     return Posed(posterior, question, conditioned, about)
+
+
+def as_number(posed: Posed) -> Posed:
+    """As a function, `credible` is asked once for each end, which its `shape` names. An end is a quantile."""
+    if posed.question.word != "credible":
+        return posed
+    if not isinstance(posed.question.subject.term, Expr):
+        message = f"`{posed.question.subject.words}` has nothing random in it, so it has no credible interval"
+        raise BayesError(message, "the quantity comes first, as in `credible(p, 0.9)`")
+    tail = (1 - checked_level(posed.question.argument)) / 2
+    level = tail if posed.question.shape == "lower" else 1 - tail
+    return posed._replace(question=posed.question._replace(word="quantile", argument=level, shape=None))
 
 
 def prepared(

@@ -18,7 +18,7 @@ from bayeslang.interpreter.values.kinds import LABEL
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Term, size_of
+from bayeslang.model.expression import Term, Variable, size_of
 from bayeslang.numerics.arithmetic import Array, Value, scalar
 from bayeslang.numerics.estimate import Method
 from bayeslang.syntax import tree
@@ -47,18 +47,34 @@ class Asked(NamedTuple):
 class Row:
     """One row of a question that has lists in place of single values, after `given` or `with`."""
 
-    def __init__(self, position: int) -> None:
-        self.position, self.count = position, 0
-        self.key: dict[str, Value] = {}
-        """This row's element of each list, by the words of what it is a value of."""
+    def __init__(self, position: int | Variable, lists: Mapping[str, Array] = {}) -> None:
+        """A position that is a variable stands for all the rows."""
+        self.position, self.count, self.lists = position, 0, dict(lists)
+        """The lists are kept by the words of what they are values of."""
 
-    def takes(self, name: str, values: Array, span: Span) -> int:
+    @property
+    def key(self) -> dict[str, Value]:
+        assert isinstance(self.position, int)
+        return {name: scalar(values[self.position]) for name, values in self.lists.items()}
+
+    def takes(self, name: str, values: Array, span: Span) -> int | Variable:
         """The position of this row's element."""
         if not len(values) or self.count not in (0, len(values)):
             message = f"lists pair up, but this one has {len(values):,} values and another {self.count:,}"
             raise BayesError(message if len(values) else "this list is empty", None, span)
-        self.count, self.key[name] = len(values), scalar(values[self.position])
+        self.count, self.lists[name] = len(values), values
         return self.position
+
+
+class Round(NamedTuple):
+    """Where a comprehension has come to in a list of known values, for its questions to answer ahead."""
+
+    name: str
+    values: Quantity
+    position: int
+    locals: Mapping[str, ScriptValue]
+    answers: dict[Hashable, Any]
+    """Those of each question, for all the rounds."""
 
 
 class Compared(NamedTuple):
@@ -117,6 +133,7 @@ class Scope:
     rerun: Rerun | None = None
     row: Row | None = None
     """Of the question under way; None where it can have only one."""
+    round: Round | None = None
     changes = ""
     """The words after its `with`."""
     digits = 6

@@ -1,18 +1,21 @@
 """Comprehensions. Where a range or a filter is random, each element carries the event that it is there."""
 
 import math
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from bayeslang.data.table import DataTable
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.names import CALLEE, mentions, tuple_items
-from bayeslang.interpreter.context.scope import Scope
+from bayeslang.interpreter.context.scope import Round, Scope
 from bayeslang.interpreter.expressions import collections
 from bayeslang.interpreter.expressions.calls import check_extent, own_function
 from bayeslang.interpreter.operands import conversions, lists
+from bayeslang.interpreter.values.inspection import is_constant
+from bayeslang.interpreter.values.kinds import NUMBER
 from bayeslang.interpreter.values.types import (
     Items,
     MixtureTable,
@@ -57,14 +60,14 @@ def _elements(
 ) -> list[tuple[ScriptValue, Term]]:
     """The `element` of each round, with the event that it is there."""
     found, size = [], 0
-    before = scope.locals, scope.guard
+    before = scope.locals, scope.guard, scope.round
     try:
         for there in _rounds(scope, node.clauses, first, True, 1):
             found.append((item := element(), there))
             size += max(lists.length(item), 1) if isinstance(item, Quantity | Items) else 1
             check_length(size)
     finally:
-        scope.locals, scope.guard = before
+        scope.locals, scope.guard, scope.round = before
     return found
 
 
@@ -120,8 +123,11 @@ def _rounds(
     clause, names, guard = clauses[0], scope.locals, scope.guard
     rounds *= lists.length(values)
     check_length(rounds)
-    for item, there in lists.each(values):
+    answers: dict[Hashable, Any] = {}
+    for position, (item, there) in enumerate(lists.each(values)):
         scope.locals = {**names, **unpacked(clause.names, item, clause.source.span)}
+        if is_constant(values) and values.kind == NUMBER and not (values.is_approximate or clause.names[1:]):
+            scope.round = Round(clause.names[0].name, values, position, scope.locals, answers)
         scope.guard = guard if there is True else (*guard, there)
         for test in clause.filters:
             passed = conversions.event(scope, test)

@@ -39,7 +39,7 @@ from bayeslang.interpreter.values.wording import brief, mismatch, quoted, shown
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, applies, size_of, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
-from bayeslang.model.inputs import is_formula
+from bayeslang.model.inputs import is_stated
 from bayeslang.model.laws import Dirichlet, Law, Parametric, PointMass
 from bayeslang.numerics import arithmetic
 from bayeslang.syntax import tree
@@ -69,7 +69,8 @@ def count(scope: Scope, statement: tree.ObserveCount) -> list[Factor]:
     k, n, p = successes.term, trials.term, chance.term
 
     def too_many(at: int | None) -> BayesError:
-        message = f"{shown(element(k, at))} successes cannot come from {shown(element(n, at))} trials"
+        found = quoted(statement.successes.span) if isinstance(k, Expr) else shown(element(k, at))
+        message = f"{found} successes cannot come from {shown(element(n, at))} trials"
         span = statement.successes.span._replace(end=statement.trials.span.end)
         return BayesError(message + at_element(at), _FORM, span)
 
@@ -211,7 +212,7 @@ def _data(scope: Scope, node: tree.Expression, drawn: Distribution) -> tuple[Qua
     if isinstance(value, Set):
         raise mismatch(value, "data", node.span, "a list has square brackets")
     values = conversions.as_quantity(value, node.span, "data")
-    if values.is_constant or data.is_data(values.term) or is_formula(values.term):
+    if values.is_constant or data.is_data(values.term) or is_stated(values.term):
         return values, drawn
     parts = values.term.arguments if applies(values.term, ops.add) else ()
     known = ops.add(*(x for x in parts if not isinstance(x, Expr) or data.is_data(x)))

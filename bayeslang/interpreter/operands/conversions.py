@@ -32,7 +32,7 @@ from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Apply, Expr, Term, as_array, as_value, size_of
-from bayeslang.model.inputs import check_values, is_formula
+from bayeslang.model.inputs import check_values, is_stated
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Number
 from bayeslang.numerics.estimate import Method
@@ -134,7 +134,7 @@ def known(scope: Scope, quantity: Quantity, span: Span, what: str) -> Quantity:
 
 def stated(scope: Scope, quantity: Quantity, span: Span, what: str) -> Quantity:
     """One that is known, or is a formula in symbols."""
-    return quantity if is_formula(quantity.term) else known(scope, quantity, span, what)
+    return quantity if is_stated(quantity.term) else known(scope, quantity, span, what)
 
 
 def single(scope: Scope, quantity: Quantity, span: Span, what: str) -> Number:

@@ -16,7 +16,7 @@ from bayeslang.interpreter.values.types import Items, Quantity, Range, ScriptVal
 from bayeslang.interpreter.values.wording import mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Term, size_of, variables_of
+from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
 from bayeslang.model.inputs import check_values
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
@@ -104,7 +104,10 @@ def each(values: Quantity | Items) -> Iterator[tuple[ScriptValue, Term]]:
         yield item_at(values, position), present[position] if present else True
 
 
-def item_at(values: Quantity | Items, position: int) -> ScriptValue:
+def item_at(values: Quantity | Items, position: int | Variable) -> ScriptValue:
+    if isinstance(position, Variable):
+        assert isinstance(values, Quantity)
+        return Quantity(vectors.take(values.term, position), values.kind)
     if isinstance(values, Items):
         return values.items[position]
     item = conversions.rearranged(values, position)
