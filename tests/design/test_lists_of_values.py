@@ -99,6 +99,18 @@ def test_a_sensitivity_analysis_by_quadrature(revisions):
     )
     rows = check(script, [mean(s / 5) for s in range(1, 31)])
     assert {row.method for row in rows} == {"quadrature"}
+    assert len(revisions) <= 10
+
+
+def test_the_weight_of_a_robust_prior(revisions):
+    a, b, weights = np.array([10.5, 1]), np.array([30, 1]), np.arange(41)[:, None] / 40
+    shares = np.hstack([weights, 1 - weights]) * stats.betabinom.pmf(7, 20, a, b)
+    shares, parts = shares / shares.sum(axis=1, keepdims=True), stats.beta(a + 7, b + 13)
+    model = "let w = 0.5; prior p ~ {beta(10.5, 30): w, beta(1, 1): 1 - w}; observe 7 of 20\n"
+    rows = check(model + "mean p with w = (0..40) / 40", shares @ parts.mean())
+    assert {row.method for row in rows} == {"exact"}
+    revisions.clear()
+    check(model + "prob p > 0.3 with w = (0..40) / 40", shares @ parts.sf(0.3))
     assert len(revisions) <= 8
 
 
@@ -134,7 +146,7 @@ def test_a_row_that_ties_by_symmetry_is_exact():
 
 
 def test_a_second_peak_in_one_row_is_not_missed():
-    values = [-1, -2, 9, *range(-3, -15, -1)]
+    values = [-1, -2, 9, *(-np.arange(3, 30) / 2 - 1).tolist()]
     script = f"let y = 0; prior r ~ normal(1, 2); observe y ~ normal(r^2, 0.5); mean r with y = {values}"
     check(
         script,

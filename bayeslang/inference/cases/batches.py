@@ -103,17 +103,17 @@ class BatchPlan:
 
     def probability(self, columns: Columns, is_absolute: bool) -> Estimate:
         """Of the one term. If only its absolute error matters, there may be a quicker way."""
-        return self._mixed(columns, [case.probability(columns, is_absolute) for case in self.cases])
+        return self.mixed(columns, [case.probability(columns, is_absolute) for case in self.cases])
 
     def mean(self, columns: Columns) -> Estimate:
-        return self._mixed(columns, [case.mean(case.terms[0], columns) for case in self.cases])
+        return self.mixed(columns, [case.mean(case.terms[0], columns) for case in self.cases])
 
     def variance(self, columns: Columns) -> Estimate:
         mean = self.mean(columns)
         squares = [case.mean_square(np.asarray(mean.floats), columns) for case in self.cases]
-        return self._mixed(columns, squares).plus(Estimate(0, mean.error**2, mean.method))
+        return self.mixed(columns, squares).plus(Estimate(0, mean.error**2, mean.method))
 
-    def _mixed(self, columns: Columns, parts: list[Estimate]) -> Estimate:
+    def mixed(self, columns: Columns, parts: list[Estimate]) -> Estimate:
         """NaN where the inputs are impossible."""
         shares = Weight.stack([case.evidence(columns) for case in self.cases]).normalised()
         total = Estimate.of(0)

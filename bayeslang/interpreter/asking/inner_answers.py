@@ -120,7 +120,9 @@ class InnerAnswers(AnswerTable):
         if (case := plan.formulas) and self._has_formulas(row):
             if len(case.laws) > 1 and (formula := self._formula(row)) is not None:
                 return _evaluated(formula, case, values)
-            return _as_vectors(question, case.as_vectors(values, is_compared and question.word == "prob"))
+            return asked_of_vectors(
+                question, case.as_vectors(values, is_compared and question.word == "prob")
+            )
         if plan.is_finite and len(plan.cases) == 1 and not self._continuous:
             return None  # One by one, a finite model's answers are exact.
         is_slow = _is_slow(plan, _NODES ** len(self._continuous) if self._continuous else len(columns[0]))
@@ -179,7 +181,7 @@ def _is_slow(plan: BatchPlan, count: int) -> bool:
     return count * plan.work > _MOST_WORK or (count > _MOST_INTEGRALS and not plan.is_integrable)
 
 
-def _as_vectors(question: Question, vectors: BatchTerms) -> Estimate:
+def asked_of_vectors(question: Question, vectors: BatchTerms) -> Estimate:
     (term,), possible = vectors
     subject = question.subject._replace(term=term)
     value, error, method = ask(Posterior(), question._replace(subjects=(subject,))).estimate  # type: ignore[attr-defined]

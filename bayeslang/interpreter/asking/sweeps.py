@@ -20,7 +20,13 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.asking import changes, direct
 from bayeslang.interpreter.asking.answer_tables import may_be_round
 from bayeslang.interpreter.asking.conditions import Conditions
-from bayeslang.interpreter.asking.inner_answers import PLANNED, averaged, is_one_unknown, with_event
+from bayeslang.interpreter.asking.inner_answers import (
+    PLANNED,
+    asked_of_vectors,
+    averaged,
+    is_one_unknown,
+    with_event,
+)
 from bayeslang.interpreter.asking.posing import Posed, as_number, operands, pose
 from bayeslang.interpreter.context import propagation
 from bayeslang.interpreter.context.scope import Row, Scope
@@ -42,10 +48,10 @@ from bayeslang.questions.question import Question
 from bayeslang.questions.widening import widened
 from bayeslang.syntax import tree
 
-FEWEST = 12
+_FEWEST, _FEWEST_INTEGRALS = 12, 25
 """Fewer rows are as quick one by one."""
 _NEARLY_SURE = 1 - 1e-6
-"""A larger chance is shown by its distance from 1, whose digits a batch of integrals loses."""
+"""A larger chance is shown by its distance from 1, whose digits a sum or an integral loses."""
 _POSITION: ContextVar[Variable | None] = ContextVar("position", default=None)
 Answers = dict[int, Answer]
 
@@ -55,7 +61,7 @@ def answers(
 ) -> Answers:
     """By position, in the lists after `given` and `with` or else in the one that a `local` runs through."""
     is_listed = node.word in (*PLANNED, "credible") and not (node.callee and scope.is_variable(node.word))
-    if count < FEWEST or not is_listed or scope.rerun or _POSITION.get() is not None:
+    if count < _FEWEST or not is_listed or scope.rerun or _POSITION.get() is not None:
         return {}
     try:
         return _Sweep(scope, node, count, local).answers()
@@ -102,12 +108,14 @@ class _Sweep:
 
     def answers(self) -> Answers:
         """A few rows are asked alone too, as a check; more of them if each is an integral."""
-        first, scope = self._alone(0), self._scope(self._position)
-        found = dict(self._batch(scope))
+        self._alone(0)  # It shows at little cost if the answers are sampled, or inherit errors.
+        if not (found := dict(self._batch(scope := self._scope(self._position)))):
+            return {}
         if (method := _inherited(scope)) != Method.EXACT:
             found = {row: widened(answer, [], method) for row, answer in found.items()}
-        checked = np.linspace(0, self._count - 1, 5 if _method(first) == Method.QUADRATURE else 2).astype(int)
-        _require(all(_agree(found[row], self._alone(row)) for row in checked.tolist() if row in found))
+        rows = sorted(found)
+        places = np.linspace(0, len(rows) - 1, 5 if _method(found[rows[0]]) == Method.QUADRATURE else 2)
+        _require(all(_agree(found[rows[i]], self._alone(rows[i])) for i in places.astype(int)))
         return _without_ties(found, self._node.word in ("prob", "cdf"))
 
     def _scope(self, position: int | Variable) -> Scope:
@@ -164,19 +172,34 @@ class _Sweep:
                 yield from self._by_formula(question, case, columns, rows)
         elif case and question.word == "prob" and (chances := case.chances_by_runs(columns)):
             yield from ((row, single(each)) for row, each in enumerate(chances) if each is not None)
-        elif self._are_integrals(plan) and (found := averaged(plan, question.word, columns, False)):
-            sound = meets_every_aim(found) & np.all([x.has_one_peak(columns) for x in plan.cases], axis=0)
-            if question.word == "prob":
-                sound &= found.floats < _NEARLY_SURE
-            for row in np.flatnonzero(sound).tolist():
-                yield row, _number(found.at(row), question.word == "prob")
+        elif found := self._mixture(question, plan, columns) or self._integrals(question, plan, columns):
+            yield from _numbers(found, question.word == "prob")
         elif case and not scope.sources.tables:  # Their errors may be too large in any row.
             yield from _filled_in(question, case, columns, np.flatnonzero(~case.evidence(columns).is_zero))
 
-    def _are_integrals(self, plan: BatchPlan) -> bool:
-        """Along one axis. A formula is better than an integral, and double ones are quicker alone."""
-        methods = (_method(self._alone(row)) for row in (0, self._count - 1))
-        return plan.is_integrable and plan.axes == 1 and all(each == Method.QUADRATURE for each in methods)
+    def _is_found_by(self, method: Method) -> bool:
+        """The ends of a list are often special, as a weight of 0 is, so the rows beside them are tried."""
+        return all(_method(self._alone(row)) == method for row in (1, self._count - 2))
+
+    def _mixture(self, question: Question, plan: BatchPlan, columns: Columns) -> Estimate | None:
+        is_event = question.word == "prob"
+        are_plain = all(case.has_formulas and is_one_unknown(case, is_event) for case in plan.cases)
+        if not (plan.cases and are_plain and question.word in ("prob", "mean")):
+            return None
+        if not self._is_found_by(Method.CLOSED_FORM):
+            return None
+        return plan.mixed(
+            columns, [asked_of_vectors(question, x.as_vectors(columns, True)) for x in plan.cases]
+        )
+
+    def _integrals(self, question: Question, plan: BatchPlan, columns: Columns) -> Estimate | None:
+        """Along one axis, as double integrals are quicker alone. A row with several peaks has no bound."""
+        is_worth_it = self._count >= _FEWEST_INTEGRALS and plan.is_integrable and plan.axes == 1
+        if not (is_worth_it and self._is_found_by(Method.QUADRATURE)):
+            return None
+        found = averaged(plan, question.word, columns, False)
+        is_sound = np.all([case.has_one_peak(columns) for case in plan.cases], axis=0)
+        return found and found._replace(error=np.where(is_sound, found.error, np.inf))
 
     def _by_formula(
         self, question: Question, case: BatchCase, columns: Columns, rows: Array
@@ -213,9 +236,12 @@ def _alike(case: BatchCase, columns: Columns) -> list[Array]:
     return [np.flatnonzero(groups == group) for group in range(len(firsts))]
 
 
-def _number(found: Estimate, is_chance: bool) -> Answer:
-    value, error = float(found.floats), float(found.error)
-    return single(Weight(math.log(value), error / value, found.method) if is_chance else found)
+def _numbers(found: Estimate, is_chance: bool) -> Iterator[tuple[int, Answer]]:
+    """The rows that need no note, but for the two ends, which may have better answers."""
+    kept = meets_every_aim(found) & ((not is_chance) | (found.floats < _NEARLY_SURE))
+    for row in (np.flatnonzero(kept[1:-1]) + 1).tolist():
+        value, error = float((number := found.at(row)).floats), float(number.error)
+        yield row, single(Weight(math.log(value), error / value, found.method) if is_chance else number)
 
 
 def _without_ties(found: Answers, is_chance: bool) -> Answers:
