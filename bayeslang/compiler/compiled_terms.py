@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeslang.compiler.float_forms import RowChoice, sum_of_logs
+from bayeslang.compiler.float_forms import RowChoice, single_logistic, single_softplus, sum_of_logs
 from bayeslang.compiler.matrix_product import with_matrix_product
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -92,6 +92,15 @@ class CompiledTerms:
         rest._outputs = self._outputs[1:]
         rest._drop_unused()
         return rest
+
+    def in_single_precision(self) -> "CompiledTerms":
+        """With the costly part of a logistic likelihood three times as quick, and good to seven digits."""
+        forms = {fn.softplus.function: single_softplus, fn.logistic.function: single_logistic}
+        rough = copy(self)
+        rough._instructions = [
+            x._replace(function=forms.get(x.function, x.function)) for x in self._instructions
+        ]
+        return rough
 
     def given(self, values: Mapping[Variable, Value]) -> "CompiledTerms":
         """The program in its other inputs, with all that rests on these alone done once."""

@@ -1,4 +1,4 @@
-"""Quicker forms of two operations on long vectors, for values that are plain floats."""
+"""Quicker forms of some operations on long vectors, for values that are plain floats."""
 
 import numpy as np
 
@@ -33,3 +33,14 @@ def sum_of_logs(values: Array) -> Floats:
     rest = len(values) % _FACTORS
     products = values[rest:].reshape(_FACTORS, -1, *values.shape[1:]).prod(axis=0)
     return np.asarray(np.log(products).sum(axis=0) + np.log(values[:rest].prod(axis=0)))
+
+
+def single_softplus(x: Floats) -> Floats:
+    """To seven digits. Most processors have vector forms of `exp` and `log` only in single precision."""
+    small = np.exp(-np.abs(np.asarray(x, np.float32)))
+    whole = 1 + small
+    return np.maximum(x, 0.0) + (np.log(whole) + (small - (whole - 1)))  # The last is what `whole` lost.
+
+
+def single_logistic(x: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-np.asarray(x, np.float32))), np.float64)

@@ -89,8 +89,8 @@ def _by_rule(part: Apply, position: int, adjoint: Term) -> Term | None:
 
 def _product(adjoint: Floats, slope: Floats) -> Floats:
     """On a branch that is not taken the adjoint is 0, and the slope may be undefined."""
-    product = np.multiply(to_float(adjoint), to_float(slope))
+    product = np.multiply(adjoint, slope)
     return np.where(adjoint == 0, 0.0, product) if np.isnan(product.sum()) else product
 
 
-_times_slope = Operator("times slope", _product, floats=_product)
+_times_slope = Operator("times slope", lambda *values: _product(*map(to_float, values)), floats=_product)

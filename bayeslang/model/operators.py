@@ -227,7 +227,7 @@ divide: Operator = _Divide(
 power: Operator = _Power(
     "power",
     elementary.power,
-    floats=lambda base, exponent: np.asarray(base) ** exponent,  # It has quick paths that `np.power` lacks.
+    floats=elementary.float_power,
     bounds=interval.power,
     poles=_power_poles,
     keeps_whole=True,

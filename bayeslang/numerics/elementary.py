@@ -132,6 +132,15 @@ def power(base: Numeric, exponent: Numeric) -> Numeric:
     return _from(value, base, exponent) if type(exponent) is Fraction and has_exact(base) else value
 
 
+def float_power(base: Floats, exponent: Floats) -> Floats:
+    """`**` has quick paths for 2 and 1/2, which serve the powers that a scale's gradient has too."""
+    if type(exponent) is float and exponent in (-0.5, -1.5, -2, -3):
+        inverse = np.divide(1.0, base)
+        power: Floats = np.asarray(inverse) ** (0.5 if exponent > -2 else 2)
+        return power * inverse if exponent in (-1.5, -3) else power
+    return np.asarray(base) ** exponent
+
+
 def multiply(a: Numeric, b: Numeric) -> Numeric:
     if (exponent := _root_exponent(a)) and exponent == _root_exponent(b):
         return _like_roots(arithmetic.multiply, a, b, exponent)

@@ -58,7 +58,7 @@ class Clinics:
         self.a = np.array(means) @ self.weights
         slices = self.weights.reshape(len(axes[1]), -1).sum(axis=1)  # `meshgrid` puts its second axis first.
         density = interpolate.CubicSpline(axes[1], np.log(slices))(fine := np.linspace(-1, 2, 30_001))
-        self.low_b = np.interp(0.004, special.softmax(density).cumsum(), fine)
+        self.low_b = np.interp(0.01, special.softmax(density).cumsum(), fine)
         self.log_evidence = special.logsumexp(logs) + np.log([each[1] - each[0] for each in axes]).sum()
 
 
@@ -83,10 +83,9 @@ def test_groups_are_integrated_out(clinics):
 
 
 def test_a_far_quantile_is_given_though_the_aim_is_out_of_reach(clinics, monkeypatch):
-    monkeypatch.setattr(sample, "MOST_WORK", 1e8)
-    monkeypatch.setattr(sample, "_SETTLES_FOR", 1)
+    monkeypatch.setattr(sample, "MOST_WORK", 5e7)
     made = session(clinics.model, k=clinics.k, x=clinics.x)
-    assert_agrees(made.ask("quantile(b, 0.004)"), clinics.low_b)
+    assert_agrees(made.ask("quantile(b, 0.01)"), clinics.low_b)
 
 
 def test_chains_give_the_same(clinics, monkeypatch):
@@ -235,3 +234,23 @@ def test_proper_models_are_answered(shape, seed):
     columns, truth = SHAPES[shape].simulate(np.random.default_rng([seed, len(shape)]))
     made, name = session("data d = table\n" + SHAPES[shape].model, table=columns), SHAPES[shape].asked[0]
     assert abs(float(made.ask(f"mean {name}")) - truth[name]) < 4 * float(made.ask(f"sd {name}"))
+
+
+@pytest.mark.parametrize("trials", [20, 10**10])
+def test_single_precision_is_used_only_where_it_is_harmless(trials):
+    """With so many trials the posterior is normal, about the solution of the likelihood equations."""
+    rng = np.random.default_rng(3)
+    x = rng.normal(size=(600, 4))
+    k = rng.binomial(trials, special.expit(x @ [0.5, -1, 0.2, 0]))
+    w = np.zeros(4)
+    for _ in range(20):
+        p = special.expit(x @ w)
+        covariance = np.linalg.inv(x.T @ (x * (trials * p * (1 - p))[:, None]))
+        w = w + covariance @ x.T @ (k - trials * p)
+    made = session(
+        "prior w[1..4] ~ flat; observe k of n for logistic(sum(w[j] * x[j] for j in 1..4))",
+        k=k,
+        n=trials,
+        x=x.T.tolist(),
+    )
+    assert_agrees(made.ask("sd w[4]"), covariance[3, 3] ** 0.5)

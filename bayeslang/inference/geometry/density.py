@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 
@@ -51,6 +52,11 @@ class JointDensity(Coordinates):
         """In the same coordinates, for a network with the same laws."""
         return JointDensity(network, self.variables)
 
+    def in_single_precision(self) -> Self:
+        rough = copy(self)
+        rough._program = self._program.in_single_precision()
+        return rough
+
     def log_density_at(self, point: Point) -> Array:
         """That of the variables themselves."""
         return self._evaluated(self._program, point, [None])[0]
@@ -79,12 +85,12 @@ class JointDensity(Coordinates):
         return logs, np.vstack(slopes)
 
     def slopes(self, z: Array) -> Array:
-        """The gradient alone, which spares most of the logarithms."""
+        """The gradient alone, which spares most of the logarithms, and only roughly."""
         return np.vstack(self._evaluated(self._slopes_program, self.inputs_at(z), self._sizes))
 
     @cached_property
     def _slopes_program(self) -> CompiledTerms:
-        return self._gradient_program.without_first()
+        return self._gradient_program.without_first().in_single_precision()
 
     @cached_property
     def inputs(self) -> dict[Variable, Variable]:

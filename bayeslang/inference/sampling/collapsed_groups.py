@@ -5,6 +5,7 @@ bias, so the answers are those of the whole model however few its nodes are (imp
 """
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from typing import TypeVar
 
@@ -161,6 +162,11 @@ class CollapsedGroups:
         """Of a draw. One value of a row takes about half of what `JointDensity.cost` counts for it."""
         values = max(self.nodes, self.copies) + len(group_rule.stencil(len(self.members))[0])
         return values * (self._program.rows + 5 * self.size * len(self.members)) // 2 // self.copies
+
+    def in_single_precision(self) -> "CollapsedGroups":
+        rough = copy(self)
+        rough._program = self._program.in_single_precision()
+        return rough
 
     def choose_nodes(self, point: Point, rng: np.random.Generator) -> bool:
         """The fewest for which two estimates agree. One starts far off, which shows a group's second mode."""

@@ -34,7 +34,7 @@ _GOOD, _POOR, _HOPELESS = 0.6, 0.2, 0.02
 third where those are slow."""
 _CLOSE = {False: 0.7, True: 0.85}
 """The efficiency of a first trial that shows a near-normal shape. Mixtures hide far parts more often."""
-_SLOW_CALL, _WARM_UP_CALLS = 300_000, 200
+_COSTLY_DRAW, _SLOW_CALL, _WARM_UP_CALLS = 500, 300_000, 200
 _NEGLIGIBLE = 14.0
 """A mode with less than e to the minus this, a millionth, of the greatest mass is never drawn from."""
 _MOST_MODES = 64
@@ -85,7 +85,10 @@ class Importance:
             self._pilot = min(
                 self._pilot, 2 ** max(3, (_PILOT_CELLS // REPLICATES // groups.size).bit_length() - 1)
             )
-        first = self._drawn(Proposal.around(self.modes, target), rng, self._pilot)
+        proposal = Proposal.around(self.modes, target)
+        if self.cost > _COSTLY_DRAW:
+            self._try_single_precision(proposal)
+        first = self._drawn(proposal, rng, self._pilot)
         self._best = self._refitted(first, rng)
         efficiency = self._best.efficiency
         # In many dimensions later draws are far less even than the best trial was.
@@ -125,6 +128,17 @@ class Importance:
         _, z, logs, _ = self._best
         power = tempering_power(logs, min(4 * count, np.isfinite(logs).sum() / 2))
         return z[:, rng.permutation(resampled(scaled(power * logs), count, rng))]
+
+    def _try_single_precision(self, proposal: Proposal) -> None:
+        """It is kept unless it changes some weights, as it does where a row stands for millions of trials."""
+        rough = copy(self)
+        rough._shared = self._shared.in_single_precision()
+        rough._groups = self._groups and self._groups.in_single_precision()
+        exact, quick = (
+            scaled(each._drawn(proposal, np.random.default_rng(0), 2).logs) for each in (self, rough)
+        )
+        if np.abs(exact - quick).max() < PRECISION / 20 and effective_size(exact) > 4:
+            self._shared, self._groups = rough._shared, rough._groups
 
     def _refitted(self, trial: _Trial, rng: np.random.Generator) -> _Trial:
         """Where few draws have weight, it fits a power of the weights, and a rise in that is progress too."""

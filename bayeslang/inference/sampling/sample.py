@@ -61,7 +61,8 @@ class _InformedDraws:
     def __init__(self, network: Network, seed: int, rank: int = 0) -> None:
         """`rank` is the place of its source among `sources`."""
         self.network, self.seed, self.rank, self.lock = network, seed, rank, RLock()
-        self._later: Iterator[DrawSource] | None = None
+        self._later = Cache()
+        """By rank, what is left of `sources`. Where it is lost, they are found again."""
         self._rounds: list[_Round] = []
         self.log_scale = -math.inf
         """The log of the unit of the weights."""
@@ -80,11 +81,11 @@ class _InformedDraws:
 
     @cached_property
     def source(self) -> DrawSource:
-        later = self._later or islice(sources(self.network, self.rng(0)), self.rank, None)
-        self._later = None  # An interruption would end it.
+        later = self._later.get(self.rank) or islice(sources(self.network, self.rng(0)), self.rank, None)
+        self._later.clear()  # An interruption would end it.
         if (found := next(later, None)) is None:
             raise _refusal("this model", _UNEVEN)
-        self._later = later
+        self._later.put(self.rank + 1, later)
         return found
 
     @cached_property

@@ -1,10 +1,10 @@
 """The questions that sampling answers. Each aims at a standard error within 1% of the sd."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial, reduce
 from operator import attrgetter
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class SamplingSolver(Solver):
         self._constants = [factor for factor in network.factors if not factor.variables]
         self.network = Network(network.laws, tuple(factor for factor in network.factors if factor.variables))
         self._sample = Sample(self.network)
-        self._around = Cache()
+        self._around, self._variances = Cache(), Cache(16)
 
     @property
     def samplers(self) -> tuple[Sampler, ...]:
@@ -110,7 +110,7 @@ class SamplingSolver(Solver):
         """It is enough that the standard error be this share of the mean."""
         if not isinstance(term, Expr):
             return Estimate.of(as_numeric(term))
-        if signs := self._infinite_signs(term):
+        if not self._has_variance(term) and (signs := self._infinite_signs(term)):
             if len(signs) > 1:
                 raise no_mean()
             return Estimate(signs.pop() * math.inf, 0.0, Method.SAMPLING)
@@ -164,10 +164,16 @@ class SamplingSolver(Solver):
 
     def error_scale(self, term: Term) -> Callable[[Weighted], float]:
         """What a term's errors are measured against: its sd or, if that is infinite, its half width."""
-        try:
-            return attrgetter("half_width" if self._infinite_signs(ops.power(term, 2)) else "sd")
-        except AccuracyError:
-            return attrgetter("half_width")
+        return attrgetter("sd" if self._has_variance(term) else "half_width")
+
+    def _has_variance(self, term: Term) -> bool:
+        def found() -> bool:
+            try:
+                return not self._infinite_signs(ops.power(term, 2))
+            except AccuracyError:
+                return False
+
+        return self._variances.computed(cast(Hashable, term), found)
 
     def _infinite_signs(self, term: Term) -> set[float]:
         low, high = bounds(term)[:2]

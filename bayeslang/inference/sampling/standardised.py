@@ -6,7 +6,7 @@ law times a normal approximation to what the data say of it. That is the non-cen
 the data are weak and the centred one where they are strong (Papaspiliopoulos, Roberts and Sköld, 2007).
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -57,6 +57,11 @@ class Standardised(JointDensity):
 
     def with_network(self, network: Network) -> JointDensity:
         return Standardised(self.plain.with_network(network), self._hierarchy, self._fit)
+
+    def in_single_precision(self) -> Self:
+        rough = super().in_single_precision()
+        rough._of_inputs = self._of_inputs.in_single_precision()
+        return rough
 
     def in_inputs(self) -> tuple[Term, dict[Variable, Term]]:
         return self._log, self._definitions
