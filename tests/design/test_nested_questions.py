@@ -268,3 +268,12 @@ def test_the_mean_of_a_sum_is_taken_part_by_part():
     mean max(0, mean(5 * p - c given z))"""
     cost = stats.lognorm(np.sqrt(0.032), scale=np.exp(0.004))
     assert check(script, integrate.quad(cost.cdf, 0, 1.25)[0]).abs_error < 1e-6
+
+
+def test_an_inner_posterior_has_two_peaks_for_a_few_outcomes():
+    r, k = np.linspace(-16, 18, 20_001), np.arange(41)[:, None]
+    joint = stats.norm.pdf(r, 1, 2) * np.exp(
+        stats.binom.logpmf(k, 40, special.expit(r * r / 4 - 4).clip(0, 1 - 1e-16))
+    )
+    script = "prior r ~ normal(1, 2); prior k ~ binomial(40, logistic(r^2 / 4 - 4)); mean mean(r given k)^2"
+    check(script, ((joint @ r) ** 2 / joint.sum(axis=1)).sum() / joint.sum())

@@ -195,9 +195,7 @@ class BatchCase:
 
     def is_integrable(self, is_event: bool) -> bool:
         """An event takes no axis for the unknowns that it is solved for."""
-        groups = [
-            self._unknowns(variables_of(v for f in group for v in f.variables)) for group in self._groups
-        ]
+        groups = (network.laws for network in self._networks)
         if not all(map(_is_small, groups)) or any(size_of(x) is not None for x in self.terms):
             return False
         are_scalars = all(variable.size is None for variable in self._asked)
@@ -212,11 +210,27 @@ class BatchCase:
 
         found = np.ones(_count(columns), dtype=bool)
         point = Point({v: x if are_labels(x) else to_float(x) for v, x in columns.items()}, 1)
-        for group in self._groups:
-            laws = self._unknowns(variables_of(v for f in group for v in f.variables))
-            if not (network := Network(laws, tuple(group))).is_discrete:
-                found &= len(laws) == 1 and has_one_peak(network, point)
+        for network in self._networks:
+            if not network.is_discrete:
+                found &= len(network.laws) == 1 and has_one_peak(network, point)
         return found
+
+    def may_hide_a_peak(self, columns: Columns) -> bool:
+        """Whether some row has several, where the form of the likelihood allows that."""
+        from bayeslang.inference.geometry.density import JointDensity
+
+        networks = (network for network in self._networks if not network.is_discrete)
+        return (
+            any(JointDensity(each).is_mixture for each in networks) and not self.has_one_peak(columns).all()
+        )
+
+    @cached_property
+    def _networks(self) -> list[Network]:
+        """One for each group of factors."""
+        return [
+            Network(self._unknowns(variables_of(v for f in group for v in f.variables)), tuple(group))
+            for group in self._groups
+        ]
 
     @property
     def is_integrated(self) -> bool:

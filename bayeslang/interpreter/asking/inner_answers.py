@@ -130,6 +130,8 @@ class InnerAnswers(AnswerTable):
             found = self._reweighted(question, columns, row, is_compared, is_slow)
             if found or not plan.is_integrable:
                 return found
+        if any(case.may_hide_a_peak(values) for case in plan.cases):
+            return None
         return averaged(plan, question.word, values, is_compared)
 
     def _reweighted(
