@@ -311,3 +311,20 @@ def test_a_quantile_allows_for_what_is_rarer_than_one_draw(gap):
         lambda t: stats.norm.sf(t, 0, sd) * stats.norm.sf(t, gap, sd) - 0.5, -1, 1, xtol=1e-16
     )
     assert agrees(model.marginal(ops.minimum(x, y)).quantile(0.5), median, sd)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_light_wide_mode_counts_in_a_variance(seed):
+    """With a chance of 1 in 5,000 the minor component explains all the data, and `a` follows its prior."""
+    y = np.array([-6.37, -5.229, -5.79, -5.449, -5.352, -5.316])
+    grid = np.linspace(-22, 22, 881)
+    a, b = grid[:, None], grid
+    weights = stats.norm.pdf(a, 0, 4) * stats.norm.pdf(b, 1, 4)
+    for x in y:
+        weights = weights * (0.8 * stats.norm.pdf(x, a, 0.561) + 0.2 * stats.norm.pdf(x, b, 0.561))
+    with running(Limits(), seed):
+        a, b = unknown("normal", 0, 4), unknown("normal", 1, 4)
+        model = sampled(
+            Observation(Mixture((law("normal", a, 0.561), law("normal", b, 0.561)), (0.8, 0.2)), y)
+        )
+        assert agrees(model.variance(a), np.cov(grid, aweights=weights.sum(axis=1), ddof=0))

@@ -32,8 +32,8 @@ from bayeslang.numerics.special.library import scipy
 _GOOD, _POOR, _HOPELESS = 0.6, 0.2, 0.02
 """Effective sizes, as shares of the draws. The first needs no refitting. The second calls for chains, or the
 third where those are slow."""
-_CLOSE = {False: 0.7, True: 0.85}
-"""The efficiency of a first trial that shows a near-normal shape. Mixtures hide far parts more often."""
+_CLOSE = {False: 0.7, True: 0.9}
+"""The efficiency of a first trial that shows a near-normal shape. Mixtures and few data call for more."""
 _COSTLY_DRAW, _SLOW_CALL, _WARM_UP_CALLS = 500, 300_000, 200
 _NEGLIGIBLE = 14.0
 """A mode with less than e to the minus this, a millionth, of the greatest mass is never drawn from."""
@@ -95,7 +95,7 @@ class Importance:
         poor = _POOR * (1 + target.dimension / 100)
         is_enough = efficiency > poor or (efficiency > _HOPELESS and _suits_no_chains(self._shared))
         self.suffices = is_enough and pareto_k_ok(scaled(self._best.logs))
-        self.is_skewed = first.efficiency < _CLOSE[target.is_mixture]
+        self.is_skewed = first.efficiency < _CLOSE[target.is_mixture or self.cost < _COSTLY_DRAW / 2]
         """Whether the shape at the modes fits badly. Then a far part may be missed by all but a rare draw."""
         # The best of several trials flatters its proposal, so the answers then rest on new draws.
         self._unused = first if first.efficiency > _GOOD else None
@@ -119,7 +119,10 @@ class Importance:
         for attempt in range(_WIDENINGS):
             report("fitting the sampler", attempt / _WIDENINGS)
             _, z, logs, _ = self._drawn(proposal, rng, 4 * self._pilot)
-            proposal = proposal.fitted(z, scaled(logs)).with_components_at(z[:, np.argsort(logs)[-2:]])
+            # A variance rests on draws that are both heavy and far out.
+            spreads = logs + np.log(np.square(proposal.components[0].whitened(z)).sum(axis=0))
+            heaviest = np.unique([logs.argmax(), np.nan_to_num(spreads, nan=-np.inf).argmax()])
+            proposal = proposal.fitted(z, scaled(logs)).with_components_at(z[:, heaviest])
         wider._best, wider._unused, wider.may_widen = self._best._replace(proposal=proposal), None, False
         return wider
 

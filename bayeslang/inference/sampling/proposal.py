@@ -16,6 +16,7 @@ EXTRA = 2
 """Normal scores beyond one a coordinate: the first picks the component, and the second the t's radius."""
 _DEFENSIVE_SHARE = 1 / 16
 """The share drawn from Student's t with two degrees of freedom, which bounds the weights in the tails."""
+_LIGHT = 0.02
 _SCORES = np.array([-2.5, -1.9, -1.2, -0.6, 0.0, 0.6, 1.2, 1.9, 2.5])
 _FAR_SCORES = np.linspace(-3.6, 3.6, 13)
 _PROBES = 1.5 * np.sinh(np.linspace(-4.5, 4.5, 31))
@@ -33,6 +34,8 @@ class SinhArcsinhComponent:
     def __init__(self, centre: Array, lower: Array, skew: Array, tail: Array) -> None:
         self.centre, self.lower, self.skew, self.tail = centre, lower, skew, tail
         self._inverse = np.linalg.inv(lower)
+        self.is_fixed = False
+        """That of a light mode is. Fitting would draw it off to a heavier neighbour, and lose the mode."""
 
     @staticmethod
     def at(mode: Mode, log_density: Callable[[Array], Array]) -> "SinhArcsinhComponent":
@@ -125,7 +128,10 @@ class Proposal:
     @staticmethod
     def around(modes: list[Mode], target: JointDensity) -> "Proposal":
         components = [SinhArcsinhComponent.at(mode, target.log_density) for mode in modes]
-        return Proposal(components, scaled(np.array([mode.log_mass for mode in modes])))
+        masses = scaled(np.array([mode.log_mass for mode in modes]))
+        for component, mass in zip(components, masses, strict=True):
+            component.is_fixed = mass < _LIGHT
+        return Proposal(components, masses)
 
     def place(self, scores: Array) -> Array:
         """Turns standard normal scores, `EXTRA` more than there are coordinates, into draws."""
@@ -151,18 +157,24 @@ class Proposal:
         """With the components after one step of expectation-maximisation."""
         kept = weights > 1e-12 * weights.max()
         z, weights = z[:, kept], weights[kept]
-        parts = np.array([np.logaddexp(*part.log_densities(z)) for part in self.components])
-        parts += np.log(self._shares[: len(parts), None])
+        parts = self._log_parts(z)
         owned = np.exp(parts - log_sum_exp(parts)) * weights
         components = [
-            b.fitted(z, w) if effective_size(w) > 20 else b
+            b.fitted(z, w) if effective_size(w) > 20 and not b.is_fixed else b
             for b, w in zip(self.components, owned, strict=True)
         ]
         return Proposal(components, owned.sum(axis=1))
 
     def with_components_at(self, centres: Array) -> "Proposal":
-        """Each is shaped as the first is, but for its skew. They get a tenth of the draws."""
-        first = self.components[0]
-        added = [SinhArcsinhComponent(x[:, None], first.lower, 0 * first.skew, first.tail) for x in centres.T]
+        """Each is shaped as the likeliest one there is, but for its skew. They get a tenth of the draws."""
+        nearest = (self.components[i] for i in self._log_parts(centres).argmax(axis=0))
+        added = [
+            SinhArcsinhComponent(centre[:, None], like.lower, 0 * like.skew, like.tail)
+            for centre, like in zip(centres.T, nearest, strict=True)
+        ]
         masses = self._shares[: len(self.components)]
         return Proposal([*self.components, *added], np.append(masses, [0.1 / len(added)] * len(added)))
+
+    def _log_parts(self, z: Array) -> Array:
+        parts = np.array([np.logaddexp(*part.log_densities(z)) for part in self.components])
+        return np.asarray(parts + np.log(self._shares[: len(parts), None]))
