@@ -1,7 +1,7 @@
 """Importance sampling around the modes, from a proposal that is refitted until the weights are even."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from typing import NamedTuple
 
@@ -56,16 +56,15 @@ class _Trial(NamedTuple):
 
 
 class Importance:
-    """With `groups`, the target is their collapsed network's. It is of no use unless it `suffices`."""
+    """With `groups`, the target is their collapsed network's."""
 
     evidence = None
 
     def __init__(
         self, target: JointDensity, rng: np.random.Generator, groups: CollapsedGroups | None = None
     ) -> None:
-        self.target, self._groups, self.suffices = target, groups, False
+        self.target, self._groups, self._suffices = target, groups, False
         self.sampler = Sampler("importance", tuple(groups.members) if groups else ())
-        self.may_widen = not groups and target.dimension <= _FEW_AXES
         if not (modes := find_modes(target, -_NEGLIGIBLE)):
             raise nothing_allowed()
         if abs(modes[0].log_density) * EPSILON > PRECISION:  # The weights would be rounding.
@@ -85,7 +84,8 @@ class Importance:
             self._pilot = min(
                 self._pilot, 2 ** max(3, (_PILOT_CELLS // REPLICATES // groups.size).bit_length() - 1)
             )
-        proposal = Proposal.around(self.modes, target)
+        self._may_widen = target.dimension <= _FEW_AXES and not (groups and self.cost > _COSTLY_DRAW)
+        self._at_modes = proposal = Proposal.around(self.modes, target)
         if self.cost > _COSTLY_DRAW:
             self._try_single_precision(proposal)
         first = self._drawn(proposal, rng, self._pilot)
@@ -94,8 +94,8 @@ class Importance:
         # In many dimensions later draws are far less even than the best trial was.
         poor = _POOR * (1 + target.dimension / 100)
         is_enough = efficiency > poor or (efficiency > _HOPELESS and _suits_no_chains(self._shared))
-        self.suffices = is_enough and pareto_k_ok(scaled(self._best.logs))
-        self.is_skewed = first.efficiency < _CLOSE[target.is_mixture or self.cost < _COSTLY_DRAW / 2]
+        self._suffices = is_enough and pareto_k_ok(scaled(self._best.logs))
+        self._is_skewed = first.efficiency < _CLOSE[target.is_mixture or self.cost < _COSTLY_DRAW / 2]
         """Whether the shape at the modes fits badly. Then a far part may be missed by all but a rare draw."""
         # The best of several trials flatters its proposal, so the answers then rest on new draws.
         self._unused = first if first.efficiency > _GOOD else None
@@ -103,7 +103,7 @@ class Importance:
     @property
     def patience(self) -> float:
         """As many draws as cost what widening, or else starting chains, would."""
-        if self.may_widen:
+        if self._may_widen:
             return _WIDENINGS * REPLICATES * self._pilot
         return _WARM_UP_CALLS * self._shared.call_cost / self.cost
 
@@ -112,6 +112,13 @@ class Importance:
         count = max(count // copies, min(count, self._pilot))
         trial, self._unused = self._unused or self._drawn(self._best.proposal, rng, count), None
         return DrawBatch(np.repeat(trial.logs, copies), trial.values, copies=copies)
+
+    def sources(self, rng: np.random.Generator) -> Iterator["Importance"]:
+        """Itself and then its widened form, as far as each is of use."""
+        if self._suffices and not (self._may_widen and self._is_skewed):
+            yield self
+        if self._suffices and self._may_widen:
+            yield self.widened(rng)
 
     def widened(self, rng: np.random.Generator) -> "Importance":
         """With components at the heaviest draws, which follow a curved ridge (Raftery and Bao, 2010)."""
@@ -123,7 +130,10 @@ class Importance:
             spreads = logs + np.log(np.square(proposal.components[0].whitened(z)).sum(axis=0))
             heaviest = np.unique([logs.argmax(), np.nan_to_num(spreads, nan=-np.inf).argmax()])
             proposal = proposal.fitted(z, scaled(logs)).with_components_at(z[:, heaviest])
-        wider._best, wider._unused, wider.may_widen = self._best._replace(proposal=proposal), None, False
+        proposal = proposal.mixed_with(
+            self._at_modes, 0.25
+        )  # Fitting to draws loses the far tails that it has.
+        wider._best, wider._unused, wider._may_widen = self._best._replace(proposal=proposal), None, False
         return wider
 
     def starts(self, count: int, rng: np.random.Generator) -> Array:

@@ -172,8 +172,11 @@ class Proposal:
             SinhArcsinhComponent(centre[:, None], like.lower, 0 * like.skew, like.tail)
             for centre, like in zip(centres.T, nearest, strict=True)
         ]
-        masses = self._shares[: len(self.components)]
-        return Proposal([*self.components, *added], np.append(masses, [0.1 / len(added)] * len(added)))
+        return self.mixed_with(Proposal(added, np.ones(len(added))), 0.1)
+
+    def mixed_with(self, other: "Proposal", share: float) -> "Proposal":
+        own, others = (each._shares[: len(each.components)] for each in (self, other))
+        return Proposal([*self.components, *other.components], np.append((1 - share) * own, share * others))
 
     def _log_parts(self, z: Array) -> Array:
         parts = np.array([np.logaddexp(*part.log_densities(z)) for part in self.components])

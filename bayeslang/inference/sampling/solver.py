@@ -147,6 +147,8 @@ class SamplingSolver(Solver):
                     "sampling cannot bound the error of this mean, which may be infinite", _HEAVY
                 )
             scale = max(error_scale(draws), relative / PRECISION * abs(mean))
+            # Under a long tail the replicates mostly agree too well, for want of another far draw.
+            error = math.hypot(error, np.max(draws.weights * np.abs(draws.values - mean)))
             shortfall = (error / PRECISION / scale) ** 2 if scale else 0.0
             middle = np.partition(draws.values, half := len(draws.values) // 2)[half]
             varied = draws.size(draws.values != middle)

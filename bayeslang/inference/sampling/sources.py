@@ -82,16 +82,11 @@ def _continuous(network: Network, rng: np.random.Generator) -> Iterator[DrawSour
     most = _MOST_CURVED if hierarchy.multiplies_lists else _MOST_DENSE
     if members and shared <= most and (whole.dimension > most or 4 * shared < whole.dimension):
         groups = CollapsedGroups(whole, members)
-        if (collapsed := Importance(at_mode(Hierarchy(groups.network, network)), rng, groups)).suffices:
-            yield collapsed
+        yield from Importance(at_mode(Hierarchy(groups.network, network)), rng, groups).sources(rng)
     if hierarchy.has_local_scales or whole.dimension > most:
         yield MarkovChains(whole, rng, [])
         return
-    if (direct := Importance(at_mode(hierarchy), rng)).suffices:
-        if not (direct.may_widen and direct.is_skewed):
-            yield direct
-        if direct.may_widen:
-            yield direct.widened(rng)
+    yield from (direct := Importance(at_mode(hierarchy), rng)).sources(rng)
     yield MarkovChains(direct.target, rng, direct.modes, direct.starts(chain_count(direct.target), rng))
 
 
