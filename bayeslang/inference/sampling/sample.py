@@ -217,25 +217,17 @@ class Sample:
 
     def _more_wanted(self, count: int, shortfall: float, has_result: bool) -> float | None:
         """How many draws to judge next; None if more would not repay their work."""
-        room = min(_MOST_DRAWS, 4 * _KEPT_CELLS / width(*self._informed.network.laws))
+        room = min(_MOST_DRAWS, 4.5 * _KEPT_CELLS / width(*self._informed.network.laws))
         most = min(room, MOST_WORK / (self.source.cost + 5 * self._width))
-        if has_result and count >= most:
+        if count >= most:
             # An answer that can be given at all is worth more work than the aim is.
-            shortfall, most = shortfall / _SETTLES_FOR, min(room, _SETTLES_FOR * most)
-        elif has_result and shortfall > 1:
-            return min(_grown(count, shortfall), most)
-        if shortfall <= 1 or _is_out_of_reach(count, shortfall, most):
+            shortfall, most = shortfall / (_SETTLES_FOR if has_result else 1), min(room, _SETTLES_FOR * most)
+            is_hopeless = count >= most or count * shortfall > 2 * most
+        else:  # The shortfall that a few draws show is too rough to give up on.
+            is_hopeless = not has_result and count >= 16 * _FEWEST_DRAWS and count * shortfall > 2 * most
+        if shortfall <= 1 or is_hopeless:
             return None
-        return min(_grown(count, shortfall), most)
-
-
-def _grown(count: int, shortfall: float) -> float:
-    return count * float(np.clip(1.1 * shortfall, 1.2, 4))
-
-
-def _is_out_of_reach(count: int, shortfall: float, most: float) -> bool:
-    """The shortfall that a few draws show is too rough to give up on."""
-    return count >= most or (count >= 16 * _FEWEST_DRAWS and count * shortfall > 2 * most)
+        return min(count * float(np.clip(1.1 * shortfall, 1.2, 4)), most)
 
 
 def _refusal(what: str, reason: str) -> AccuracyError:

@@ -148,7 +148,8 @@ class SamplingSolver(Solver):
                 )
             scale = max(error_scale(draws), relative / PRECISION * abs(mean))
             # Under a long tail the replicates mostly agree too well, for want of another far draw.
-            error = math.hypot(error, np.max(draws.weights * np.abs(draws.values - mean)))
+            parts = np.bincount(draws.origins, draws.weights * (draws.values - mean))
+            error = math.hypot(error, np.abs(parts).max())
             shortfall = (error / PRECISION / scale) ** 2 if scale else 0.0
             middle = np.partition(draws.values, half := len(draws.values) // 2)[half]
             varied = draws.size(draws.values != middle)

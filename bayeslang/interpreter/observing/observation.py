@@ -10,18 +10,14 @@ from bayeslang.interpreter import data
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions import parameters
 from bayeslang.interpreter.observing import counts_and_draws, facts
-from bayeslang.interpreter.values.error_sources import ErrorSources
+from bayeslang.interpreter.values.error_sources import CELL_ROUNDING, ErrorSources
 from bayeslang.interpreter.values.keys import tally
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, always, as_array, size_of
 from bayeslang.model.factors import Condition, Draws, Factor, Observation
 from bayeslang.model.laws import Mixture, Parametric, PointMass
 from bayeslang.numerics.arithmetic import scalar
-from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.syntax import tree
-
-_ROUNDING = Estimate(0.0, 1.0, Method.CLOSED_FORM)
-"""How many times their rounding the cells of a large table are off."""
 
 
 def stated(scope: Scope, statement: counts_and_draws.Observe) -> list[Factor]:
@@ -49,12 +45,12 @@ def _with_rounding(
     """The rounding of cells is one more source of error. It is moved without reading the table again."""
 
     def work(again: Scope) -> tuple[Factor, ...]:
-        step = float(again.rerun.perturbation.value(_ROUNDING)) if again.rerun else 0.0
+        step = float(again.rerun.perturbation.value(CELL_ROUNDING)) if again.rerun else 0.0
         return _compacted(moved(step) if step else found)
 
     if not (scope.sources or scope.upstream):
         scope.work = work
-    scope.sources |= ErrorSources.of(_ROUNDING)
+    scope.sources |= ErrorSources.of(CELL_ROUNDING)
     return work(scope)
 
 

@@ -21,6 +21,8 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 """2^64 over the golden ratio, as in Fibonacci hashing."""
 STEP_ERROR = Estimate(1.0 + 2.0**-40, 1.0, Method.QUADRATURE)
 """Stands for the error of every `ode`. To move it is to solve with another tolerance."""
+CELL_ROUNDING = Estimate(0.0, 1.0, Method.CLOSED_FORM)
+"""How many times their rounding the cells of a large table are off."""
 _ROUGH = 1e-7
 """A hundred times the largest of those tolerances."""
 
@@ -56,13 +58,14 @@ class ErrorSources(NamedTuple):
         return ErrorSources(values, self.tables | other.tables, method, has_thresholds)
 
     def beside(self, estimates: Iterable[Estimate]) -> "ErrorSources":
-        """Without the error of an `ode`, if these answers' own errors are far larger."""
-        if STEP_ERROR.value not in self.values or any(
-            are_labels(value) or np.any(error <= _ROUGH * np.abs(to_float(value)))
-            for value, error, _ in estimates
-        ):
-            return self
-        return self._replace(values=self.values - {STEP_ERROR.value})
+        """Without the error of an `ode`, if these answers' own are far larger; nor of cells, if sampled."""
+        slight = {STEP_ERROR.number, CELL_ROUNDING.number} & self.values
+        for value, error, method in estimates if slight else ():
+            if are_labels(value) or np.any(error <= _ROUGH * np.abs(to_float(value))):
+                return self
+            if method != Method.SAMPLING:
+                slight -= {CELL_ROUNDING.number}
+        return self._replace(values=self.values - slight)
 
     def so_far(self) -> "ErrorSources":
         """With the answers that its tables have given in their place."""
