@@ -158,14 +158,16 @@ class DensityGrid:
 def _turns(log: Array, noise: Array) -> list[int]:
     """The ends, and each point from which the density then moves the other way by more than the noise."""
     logs, noises = log.tolist(), np.fmin(noise, _MOST_SMOOTHED).tolist()
-    turns, furthest, way = [0], 0, 0
-    for position in range(1, len(logs)):
-        change = logs[position] - logs[furthest]
-        if change * way > 0:
-            furthest = position
-        elif abs(change) > noises[position] + noises[furthest]:
-            turns += [furthest] if way else []
-            furthest, way = position, 1 if change > 0 else -1
+    turns, way = [0], 0
+    # The points that are surely highest and lowest since the last turn. A noisy one must not hide the others.
+    top = bottom = 0
+    for position, (here, doubt) in enumerate(zip(logs, noises, strict=True)):
+        has_fallen = way >= 0 and here + doubt < logs[top] - noises[top]
+        if has_fallen or (way <= 0 and here - doubt > logs[bottom] + noises[bottom]):
+            turns += [top if has_fallen else bottom] if way else []
+            top, bottom, way = position, position, -1 if has_fallen else 1
+        top = position if here - doubt > logs[top] - noises[top] else top
+        bottom = position if here + doubt < logs[bottom] + noises[bottom] else bottom
     return [*turns, len(logs) - 1]
 
 

@@ -15,7 +15,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Variable
 from bayeslang.model.factors import Condition, Observation
-from bayeslang.model.laws import Categorical, Dirichlet, Mixture, Parametric, PointMass, Switch
+from bayeslang.model.laws import Categorical, Dirichlet, Mixture, Parametric, PointMass, Switch, Truncated
 from bayeslang.numerics import arithmetic, limits
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import Limits, running
@@ -328,3 +328,11 @@ def test_a_light_wide_mode_counts_in_a_variance(seed):
             Observation(Mixture((law("normal", a, 0.561), law("normal", b, 0.561)), (0.8, 0.2)), y)
         )
         assert agrees(model.variance(a), np.cov(grid, aweights=weights.sum(axis=1), ddof=0))
+
+
+def test_a_noisy_end_does_not_hide_a_low_peak():
+    """The density at 0, where few draws fall, is four fifths of that at the peak."""
+    x = Variable("x", law=Truncated(law("normal", 0.7, 1), 0, math.inf))
+    reach = stats.norm.ppf(0.5 + 0.25 * stats.norm.cdf(0.7))
+    for end, expected in zip(shortest_ends(x, 0.5), [0.7 - reach, 0.7 + reach], strict=True):
+        assert agrees(end, expected)
