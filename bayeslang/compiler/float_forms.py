@@ -39,7 +39,8 @@ def single_softplus(x: Floats) -> Floats:
     """To seven digits. Most processors have vector forms of `exp` and `log` only in single precision."""
     small = np.exp(-np.abs(np.asarray(x, np.float32)))
     whole = 1 + small
-    return np.maximum(x, 0.0) + (np.log(whole) + (small - (whole - 1)))  # The last is what `whole` lost.
+    rest: Floats = np.log(whole) + (small - (whole - 1))  # The last is what `whole` lost to rounding.
+    return rest + np.maximum(x, 0.0)
 
 
 def single_logistic(x: Floats) -> Floats:

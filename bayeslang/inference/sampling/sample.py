@@ -81,7 +81,8 @@ class _InformedDraws:
 
     @cached_property
     def source(self) -> DrawSource:
-        later = self._later.get(self.rank) or islice(sources(self.network, self.rng(0)), self.rank, None)
+        afresh = islice(sources(self.network, self.rng(0)), self.rank, None)
+        later: Iterator[DrawSource] = self._later.get(self.rank) or afresh
         self._later.clear()  # An interruption would end it.
         if (found := next(later, None)) is None:
             raise _refusal("this model", _UNEVEN)
