@@ -117,8 +117,9 @@ def _frame(left: Axes, right: Axes, shown: Scene) -> None:
         right.set_ylim(shown.right.low, shown.right.high)
     if shown.beside:
         side = left.secondary_yaxis("right")
-        side.set_ticks(list(shown.y.labels or ()), shown.beside, size=_TEXT - 1, color=_INK)
-        side.tick_params(length=0)
+        side.tick_params(length=0, labelsize=_TEXT - 1, labelcolor=_INK)
+        _place_ticks(side.yaxis, list(shown.y.labels or ()))
+        side.yaxis.set_ticklabels(shown.beside)
         side.spines["right"].set_visible(False)
     for panel in (left, right):
         panel.spines[["top"] if shown.right else ["top", "right"]].set_visible(False)
@@ -128,14 +129,18 @@ def _frame(left: Axes, right: Axes, shown: Scene) -> None:
 def _scale(side: matplotlib.axis.Axis, axis: Axis, ticks: Ticks) -> None:
     positions, texts = ticks
     shown = [lettered(text, _LINE) for text in texts]
-    for count in range(len(positions)):  # Each tick takes about a millisecond to make.
-        check_time()
-        side.get_major_ticks(count)
-    side.set_ticks(positions)
+    _place_ticks(side, positions)
     for label, (_, font) in zip(side.set_ticklabels([text for text, _ in shown]), shown, strict=True):
         label.set(**font)
     name, font = lettered(axis.name, _LINE if isinstance(side, matplotlib.axis.XAxis) else _LINE // 2)
     side.set_label_text(name, size=_TEXT + 1, color=_INK, **font)
+
+
+def _place_ticks(side: matplotlib.axis.Axis, positions: Sequence[float]) -> None:
+    for count in range(len(positions)):  # Each tick takes about a millisecond to make.
+        check_time()
+        side.get_major_ticks(count)
+    side.set_ticks(positions)
 
 
 def _legend(sheet: Figure, artists: Sequence[Artist], captions: Sequence[str]) -> None:
