@@ -8,10 +8,7 @@ worst unknown. The exit status is 1 if the answers disagree.
 """
 
 import argparse
-import json
 import os
-import resource
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -21,7 +18,7 @@ import numpy as np
 
 import bayeslang
 from benchmarks import table
-from benchmarks.measure import HERE, install_peers
+from benchmarks.samplers.driver import numbers, options_of, output, peer_result
 from benchmarks.samplers.shapes import SHAPES, write_table
 
 _PEERS = ("numpyro", "nutpie")
@@ -29,33 +26,18 @@ _AGREE = 5.0
 """Standard errors. Among a thousand unknowns one is out by more than three."""
 
 
-def _output(command: list, text: str = "") -> tuple[str, float]:
-    """And the CPU seconds of the whole process."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    done = subprocess.run(command, input=text, capture_output=True, text=True, cwd=HERE.parent)
-    if done.returncode:
-        sys.exit(done.stdout + done.stderr)
-    return done.stdout, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-
 def _ours(script: str, folder: Path) -> dict:
     (file := folder / "shape.bayes").write_text(script, "utf-8")
-    whole = _output([sys.executable, "-m", "bayeslang", "--json", file])[1]
+    whole = output([sys.executable, "-m", "bayeslang", "--json", file])[1]
     bayeslang.Session(folder).run(script)  # So that no import is timed.
     start, answers = time.process_time(), bayeslang.Session(folder).run(script)
-    sampling, each = time.process_time() - start, []
-    for answer in answers:
-        each += list(answer.values()) if answer.kind == "rows" else [answer]
-    means, errors = np.array([(float(answer.value), answer.abs_error / 3) for answer in each]).T
+    sampling, (means, errors) = time.process_time() - start, numbers(answers).T
     return {"whole": whole, "sampling": sampling, "means": means, "errors": errors}
 
 
 def _peer(name: str, shape: str, file: Path, options: argparse.Namespace) -> dict:
-    last = file.with_suffix(f".{name}.json")
-    if not (options.quick and last.exists()):
-        python = (options.peers or install_peers()).absolute() / "bin/python"
-        last.write_text(_output([python, "-m", "benchmarks.samplers.side", name, shape, file])[0])
-    return json.loads(last.read_text())
+    module = ["benchmarks.samplers.side", name, shape, file]
+    return peer_result(file.with_suffix(f".{name}.json"), module, options)
 
 
 def _row(shape: str, options: argparse.Namespace) -> tuple[list[str], float, float, bool]:
@@ -81,16 +63,7 @@ def _row(shape: str, options: argparse.Namespace) -> tuple[list[str], float, flo
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        "benchmarks.samplers", None, __doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=f"of {', '.join(SHAPES)}; by default all")
-    parser.add_argument("--seed", type=int, default=1, help="of the simulated data")
-    parser.add_argument("--quick", action="store_true", help="for tuning: beside the peers' last times")
-    parser.add_argument("--peers", type=Path, default=os.environ.get("BAYESLANG_PEERS"), help="their venv")
-    parser.add_argument("--folder", type=Path, default=HERE.parent / ".benchmark_cache", help="for inputs")
-    options = parser.parse_args()
-    options.folder.mkdir(parents=True, exist_ok=True)
+    options = options_of("benchmarks.samplers", __doc__, "shape", SHAPES)
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     headings = [
         "shape",
@@ -104,7 +77,7 @@ def main() -> int:
     ]
     print(table.heading([*headings, "ratio", "worst gap"]), flush=True)
     rows = []
-    for shape in options.shapes or SHAPES:
+    for shape in options.names:
         rows.append(_row(shape, options))
         print(table.line(rows[-1][0]), flush=True)
     _, colds, warms, agreed = zip(*rows, strict=True)
