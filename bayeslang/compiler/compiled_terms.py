@@ -94,7 +94,7 @@ class CompiledTerms:
         return rest
 
     def in_single_precision(self) -> "CompiledTerms":
-        """With the costly part of a logistic likelihood three times as quick, and good to seven digits."""
+        """With the costly part of a logistic likelihood about twice as quick, and good to seven digits."""
         forms = {fn.softplus.function: single_softplus, fn.logistic.function: single_logistic}
         rough = copy(self)
         rough._instructions = [

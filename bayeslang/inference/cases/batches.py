@@ -181,6 +181,9 @@ class BatchCase:
     def _unknowns(self, variables: frozenset[Variable]) -> dict[Variable, Law]:
         return {v: law for v, law in ancestry(variables, self.laws).items() if not isinstance(v, Input)}
 
+    def _unknowns_of(self, factors: Sequence[Factor]) -> dict[Variable, Law]:
+        return self._unknowns(variables_of(v for factor in factors for v in factor.variables))
+
     @property
     def has_formulas(self) -> bool:
         are_known = all(
@@ -227,10 +230,7 @@ class BatchCase:
     @cached_property
     def _networks(self) -> list[Network]:
         """One for each group of factors."""
-        return [
-            Network(self._unknowns(variables_of(v for f in group for v in f.variables)), tuple(group))
-            for group in self._groups
-        ]
+        return [Network(self._unknowns_of(group), tuple(group)) for group in self._groups]
 
     @property
     def is_integrated(self) -> bool:
@@ -304,8 +304,7 @@ class BatchCase:
         total, kept = Weight(np.zeros(_count(columns))), self._kept[1]
         for group in groups:
             if group[0] not in kept:
-                unknowns = self._unknowns(variables_of(v for f in group for v in f.variables))
-                kept[group[0]] = _evidence(unknowns, group, columns)
+                kept[group[0]] = _evidence(self._unknowns_of(group), group, columns)
             total *= kept[group[0]]
         return total
 

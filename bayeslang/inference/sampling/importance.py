@@ -64,6 +64,7 @@ class Importance:
         self, target: JointDensity, rng: np.random.Generator, groups: CollapsedGroups | None = None
     ) -> None:
         self.target, self._groups, self._suffices = target, groups, False
+        self._copies = groups.copies if groups else 1
         self.sampler = Sampler("importance", tuple(groups.members) if groups else ())
         if not (modes := find_modes(target, -_NEGLIGIBLE)):
             raise nothing_allowed()
@@ -108,10 +109,9 @@ class Importance:
         return _WARM_UP_CALLS * self._shared.call_cost / self.cost
 
     def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
-        copies = self._groups.copies if self._groups else 1
-        count = max(count // copies, min(count, self._pilot))
+        count = max(count // self._copies, min(count, self._pilot))
         trial, self._unused = self._unused or self._drawn(self._best.proposal, rng, count), None
-        return DrawBatch(np.repeat(trial.logs, copies), trial.values, copies=copies)
+        return DrawBatch(np.repeat(trial.logs, self._copies), trial.values, copies=self._copies)
 
     def sources(self, rng: np.random.Generator) -> Iterator["Importance"]:
         """Itself and then its widened form, as far as each is of use."""
@@ -130,9 +130,8 @@ class Importance:
             spreads = logs + np.log(np.square(proposal.components[0].whitened(z)).sum(axis=0))
             heaviest = np.unique([logs.argmax(), np.nan_to_num(spreads, nan=-np.inf).argmax()])
             proposal = proposal.fitted(z, scaled(logs)).with_components_at(z[:, heaviest])
-        proposal = proposal.mixed_with(
-            self._at_modes, 0.25
-        )  # Fitting to draws loses the far tails that it has.
+        # Fitting to draws loses the far tails that the first proposal has.
+        proposal = proposal.mixed_with(self._at_modes, 0.25)
         wider._best, wider._unused, wider._may_widen = self._best._replace(proposal=proposal), None, False
         return wider
 
@@ -191,9 +190,10 @@ class Importance:
         check_defined(logs)
 
         def values(kept: Array) -> dict[Variable, Array]:
-            copies = groups.copies if groups else 1
-            shared, copy = np.divmod(kept, copies)
-            own = {v: draws.take(places[shared] * copies + copy, axis=1) for v, draws in members.items()}
+            shared, within = np.divmod(kept, self._copies)
+            own = {
+                v: draws.take(places[shared] * self._copies + within, axis=1) for v, draws in members.items()
+            }
             return self.target.point_at(z[:, shared]).variables | own
 
         # Far out in a tail the density may overflow on its way to zero.
