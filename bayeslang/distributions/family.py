@@ -295,8 +295,8 @@ class Family(Marginal):
         """The distribution whose density is proportional to `x` times this one's, if it is a family."""
         return None
 
-    def chance_below(self, other: Self) -> Numeric | None:
-        """The probability that a draw is below an independent one from `other`, if it is a short fraction."""
+    def chance_below(self, other: Self) -> Weight | None:
+        """The probability that a draw is below an independent one from `other`, if it has a formula."""
         return None
 
     def in_scipy(self, stats: Any) -> Any:

@@ -38,6 +38,7 @@ from bayeslang.numerics.special import beta, gamma
 from bayeslang.numerics.special.differences import times_log
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.special.stirling import log_beta
+from bayeslang.numerics.weight import Weight
 
 
 def _from_moments(mean: Operand, sd: Operand) -> tuple[Operand, Operand]:
@@ -145,6 +146,12 @@ class Beta(Continuous):
     def size_biased(self) -> Family:
         return Beta(add(self.values[0], 1), self.values[1])
 
+    def chance_below(self, other: "Beta") -> Weight | None:
+        if (exact := self._rational_chance_below(other)) is not None:
+            return Weight.of(exact)
+        found = beta.log_chance_below(*map(float, (*self.floats, *other.floats)))
+        return None if found is None else Weight(*found)
+
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.beta(self.floats[0], self.floats[1], shape)
 
@@ -166,7 +173,7 @@ class Beta(Continuous):
         rational = is_whole(a) & is_whole(b) | (a == b) & (x == HALF)
         return pick(rational, beta.exact_tail_bits(a, b, x), math.inf)
 
-    def chance_below(self, other: "Beta") -> Numeric | None:
+    def _rational_chance_below(self, other: "Beta") -> Numeric | None:
         """With whole shapes, a tail is a binomial's, and its mean over the other beta a beta-binomial's."""
         from bayeslang.distributions.families.betabinomial import BetaBinomial
 
@@ -175,7 +182,7 @@ class Beta(Continuous):
             return HALF
         if is_whole(c) and is_whole(d):
             return BetaBinomial(int(c + d) - 1, a, b).exact_cdf(int(c) - 1)
-        return Beta(d, c).chance_below(Beta(b, a)) if is_whole(a) and is_whole(b) else None
+        return Beta(d, c)._rational_chance_below(Beta(b, a)) if is_whole(a) and is_whole(b) else None
 
     # Rounding.
 

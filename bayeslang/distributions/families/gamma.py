@@ -18,12 +18,13 @@ from bayeslang.distributions.parameters import (
     Summaries,
 )
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Floats, Numeric, add, divide, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, add, divide, is_exact, to_float
 from bayeslang.numerics.branching import anywhere, patched
 from bayeslang.numerics.estimate import Estimate, linear, sum_of
 from bayeslang.numerics.special import gamma
-from bayeslang.numerics.special.differences import log_ratio, times_log
+from bayeslang.numerics.special.differences import as_fraction, log_ratio, times_log
 from bayeslang.numerics.special.library import scipy
+from bayeslang.numerics.weight import Weight
 
 
 def _from_moments(mean: Operand, sd: Operand) -> tuple[Operand, Operand]:
@@ -114,21 +115,21 @@ class Gamma(Continuous):
     def _scaled(self, factor: Numeric) -> Family:
         return Gamma(self._values[0], divide(self._values[1], factor))
 
+    def chance_below(self, other: "Gamma") -> Weight:
+        """One standard gamma's share of the sum of two is a beta."""
+        from bayeslang.distributions.families.beta import Beta
+
+        (shape, rate), (other_shape, other_rate) = self._values, other._values
+        share = divide(as_fraction(rate), add(as_fraction(rate), as_fraction(other_rate)))
+        chance = Beta(shape, other_shape).tail(share, False)
+        return chance if is_exact(rate) and is_exact(other_rate) else chance.rounded()
+
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.gamma(self._floats[0], 1 / self._floats[1], shape)
 
     def in_scipy(self, stats: Any) -> Any:
         shape, rate = map(float, self._values)
         return stats.gamma(shape, scale=1 / rate)
-
-    # Exact forms, and their lengths in bits.
-
-    def chance_below(self, other: "Gamma") -> Numeric | None:
-        """One standard gamma's share of the sum of two is a beta."""
-        from bayeslang.distributions.families.beta import Beta
-
-        (shape, rate), (other_shape, other_rate) = self._values, other._values
-        return Beta(shape, other_shape).exact_cdf(divide(rate, add(rate, other_rate)))
 
     # Rounding.
 

@@ -5,6 +5,7 @@ import numpy as np
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.inference.network import Network
 from bayeslang.model.algebra import affine, is_element
+from bayeslang.model.events import without_not
 from bayeslang.model.expression import Expr, Point, Term, Variable, as_numeric, size_of
 from bayeslang.model.laws import Dirichlet, Law, Parametric, Truncated
 from bayeslang.model.ranges import is_discrete
@@ -48,7 +49,7 @@ def _normals(vector: Term, network: Network) -> Marginal | None:
 def closed_probability(event: Term, network: Network) -> Weight | None:
     """The probability that such a variable lies in an interval, or below another."""
     if (found := _known(event, network)) is None:
-        return _exact_order(event, network)
+        return _order(event, network)
     variable, law = found
     interval = solve_linear(event, variable, law.is_discrete)
     if interval is None or isinstance(interval.low, Expr) or isinstance(interval.high, Expr):
@@ -58,21 +59,20 @@ def closed_probability(event: Term, network: Network) -> Weight | None:
     return weight if size is None else weight.rearranged(lambda x: np.broadcast_to(x, size))
 
 
-def _exact_order(event: Term, network: Network) -> Weight | None:
-    """The probability that one unknown is below another, where it is rational. Thresholds can tie with it."""
+def _order(event: Term, network: Network) -> Weight | None:
+    """The probability that one unknown is below another. A threshold can tie with it where it is exact."""
     if not isinstance(event, Expr) or len(event.variables) != 2:
         return None
     from bayeslang.inference.closed_forms.symmetry import are_exchangeable, as_order
 
-    if (order := as_order(event, network)) is None:
+    if (order := as_order(without_not(event), network)) is None:
         return None
     laws = [found[1] for variable in order if (found := _known(variable, network))]
     if len(families := [law.distribution(Point()) for law in laws if isinstance(law, Parametric)]) == 2:
         first, second = families
-        if type(first) is type(second) and (chance := first.chance_below(second)) is not None:
-            return Weight.of(chance)
-        if first.values != second.values:
+        if type(first) is not type(second):
             return None
+        return Weight.of(HALF) if first.values == second.values else first.chance_below(second)
     is_sound = len(laws) == 2 or all(each.is_proper for each in network.laws.values())
     return Weight.of(HALF) if is_sound and are_exchangeable(*order, network) else None
 

@@ -1,5 +1,6 @@
 """The beta density, the incomplete beta function and its inverse, as logarithms."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -18,11 +19,22 @@ from bayeslang.numerics.special.differences import (
     times_log,
 )
 from bayeslang.numerics.special.library import scipy
-from bayeslang.numerics.special.stirling import LARGE, deviance, exp_remainder, log_beta, log_beta_peak
+from bayeslang.numerics.special.stirling import (
+    LARGE,
+    deviance,
+    exp_remainder,
+    log_beta,
+    log_beta_peak,
+    log_error,
+)
 from bayeslang.numerics.special.tails import FAR, invert_tail, log_falling_area
 
 _ORDINARY = 8 * LARGE
 """Shapes of at least 1 and at most this sum can afford the rounding of both `x` and `1 - x`."""
+_MOST_TERMS = 20_000
+"""Of a series, each of whose terms adds a few roundings to the next."""
+_PLAIN_TOTAL = 2500
+"""Shapes up to this sum have log gammas that keep 10 decimals when they cancel."""
 
 
 def size(a: Floats, b: Floats) -> Floats:
@@ -160,6 +172,56 @@ def _polished(a: Numeric, b: Numeric, tail: Numeric, guess: Floats) -> Estimate:
 def logit_centre_and_spread(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     """The peak of the logit's density, and roughly its standard deviation."""
     return np.log(a) - np.log(b), np.hypot(np.sqrt(a + 1) / a, np.sqrt(b + 1) / b)
+
+
+def log_chance_below(a: float, b: float, c: float, d: float) -> tuple[float, float] | None:
+    """The log of P(X < Y) for independent X ~ beta(a, b) and Y ~ beta(c, d), and its error.
+
+    None where the series is too long. The smaller of the two chances is summed, so both keep their digits.
+    """
+    if not (min(a, b, c, d) > 1e-100 and a + b + c + d < 1e15):
+        return None
+    if a * d >= b * c:
+        return _log_chance_above(c, d, a, b)
+    if (other := _log_chance_above(a, b, c, d)) is None or (chance := math.exp(other[0])) > 0.9:
+        return None
+    return math.log1p(-chance), other[1] * chance / (1 - chance) + EPSILON
+
+
+def _log_chance_above(a: float, b: float, c: float, d: float) -> tuple[float, float] | None:
+    """P(X > Y) falls by `B(a + c, b + d) / (c B(a, b) B(c, d))` as c grows by 1, and in the end to 0.
+
+    The terms fall as the power `b + 1` of their number. The chance is the same with b and c swapped.
+    """
+    b, c = max(b, c), min(b, c)
+    p, q, r, s = min(a + c, c + d), max(a + c, c + d), a + b + c + d, c + 1
+    count = 64 + 16 * math.sqrt(c * (1 + c / a) * (1 + c / d))
+    while count < _MOST_TERMS:
+        k = np.arange(float(last := int(count)))
+        terms = ((k + p) * (k + q) / ((k + r) * (k + s))).cumprod()
+        total = 1 + float(terms.sum())
+        # Raabe's test bounds the rest. Its ratio moves steadily from here to b + 1.
+        raabe = min((last + r) * (last + s) / (last + p) - (last + q), b + 1)
+        if raabe > 1 and terms[-1] * (last + q) / (raabe - 1) < 64 * EPSILON * total < math.inf:
+            log, error = _log_overlap(a, b, c, d)
+            return log + math.log(total / c), error + EPSILON * (128 + 4 * last)
+        count *= 4
+    return None
+
+
+def _log_overlap(a: float, b: float, c: float, d: float) -> tuple[float, float]:
+    """The log of `B(a + c, b + d) / (B(a, b) B(c, d))`, and its error."""
+    if (total := a + b + c + d) < _PLAIN_TOTAL:
+        above, below = (
+            list(map(math.lgamma, xs)) for xs in ((a + c, b + d, a + b, c + d), (a, b, c, d, total))
+        )
+        return math.fsum(above) - math.fsum(below), 2 * EPSILON * (64 + sum(map(math.fabs, above + below)))
+    # It is also a ratio of three densities at any point. Nothing cancels at the peak of the third.
+    a, b, c, d = (a, b, c, d) if a + c < b + d else (b, a, d, c)
+    x = (a + c) / total
+    first, second = (float(_log_logit_density(*shapes, x, math.log(x))) for shapes in ((a, b), (c, d)))
+    third = float(log_beta_peak(a + c, b + d))
+    return first + second - third, float(log_error(abs(first) + abs(second) + abs(third)))
 
 
 def exact_tail(a: Exact, b: Exact, x: Exact) -> Exact:
