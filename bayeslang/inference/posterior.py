@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from bayeslang.errors import BayesError, ImpossibleError, ImproperError, Undefin
 from bayeslang.inference.cases import mixing
 from bayeslang.inference.cases.batches import BatchPlan
 from bayeslang.inference.cases.case import possible, total_evidence
+from bayeslang.inference.cases.partition import FactorHistory, Partition, factors_since
 from bayeslang.inference.cases.parts import Parts
 from bayeslang.inference.closed_forms.marginals import closed_marginal, closed_probability
 from bayeslang.inference.network import Declared, Network
@@ -37,8 +38,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _LONG = 200
-FactorHistory: TypeAlias = "tuple[tuple[Factor, ...], FactorHistory] | None"
-"""The latest factors and those before them, so that adding some or going back takes constant time."""
+_NO_PARTS = Partition()
 
 
 class Posterior:
@@ -50,17 +50,19 @@ class Posterior:
         self._chain, self._givens = chain, givens
         self._cache = cache or Cache()
         self._conditioned = Cache(32)
+        self._partition = _NO_PARTS
+        """That of its observations once a question needs it, and until then of some earlier ones."""
         self._belief: Belief | None = None
         self._positive = PositiveEvidence(None if chain or givens else frozenset())
 
     @cached_property
     def factors(self) -> tuple[Factor, ...]:
         """The observations, in order."""
-        groups, link = [], self._chain
-        while link:
-            groups.append(link[0])
-            link = link[1]
-        return tuple(factor for group in reversed(groups) for factor in group)
+        return factors_since(None, self._chain)[0]
+
+    @property
+    def has_observations(self) -> bool:
+        return self._chain is not None and bool(self._chain[0] or self.factors)
 
     @property
     def givens(self) -> tuple[Factor, ...]:
@@ -69,7 +71,30 @@ class Posterior:
 
     @cached_property
     def parts(self) -> Parts:
-        return Parts((*self.factors, *self._givens), self._cache)
+        return Parts(self._observed().plus(self._givens), self._cache)
+
+    def _observed(self) -> Partition:
+        self._partition = partition = self._partition.up_to(self._chain)
+        return partition
+
+    def retracting(self, factors: Sequence[Factor], chain: FactorHistory) -> "Posterior":
+        """Without some of its observations. `chain` has the others."""
+        posterior = Posterior(chain)
+        if self._partition.history:
+            posterior._partition = self._observed().without(factors, chain)
+        return posterior
+
+    def without_work(self) -> "Posterior":
+        """For a history, which should hold little. It keeps only how its observations fall into parts."""
+        posterior = Posterior(self._chain, self._givens)
+        posterior._partition, posterior._positive = self._partition, self._positive
+        return posterior
+
+    @cached_property
+    def unpooled(self) -> "Posterior":
+        """The same, whose plans have the factors as they were observed."""
+        is_pooled = any(part.pool for part in self._observed().part_of.values())
+        return Posterior((self.factors, None), self._givens, self._cache) if is_pooled else self
 
     def observing(self, *factors: Factor) -> "Posterior":
         posterior, sure = self.assuming(factors)
@@ -78,6 +103,7 @@ class Posterior:
     def assuming(self, factors: tuple[Factor, ...]) -> "tuple[Posterior, bool]":
         """With more observations, and whether they are surely possible or are yet to be `checked`."""
         posterior = Posterior((factors, self._chain), self._givens)
+        posterior._partition = self._partition
         posterior._positive, sure = self._positive.after(factors)
         return posterior, sure
 
@@ -90,6 +116,7 @@ class Posterior:
             posterior._belief = declared and self._belief_given(event, variables_of(asked), declared)
             if posterior._belief:
                 return posterior
+            posterior._partition = self._observed()
             posterior._positive, sure = self._positive.after((condition,))
             return posterior if sure else posterior.checked((condition,), "what is given")
 
@@ -141,14 +168,17 @@ class Posterior:
 
     def relevant(self, term: Term) -> "Posterior":
         """Without the observations that have no bearing on a term."""
-        return Posterior((self.factors_linked_to([term]), None), self._givens, self._cache)
+        linked = Network.joined(self.parts.linked_to(variables_of([term]))).factors
+        factors = tuple(factor for factor in linked if factor not in self._givens)
+        return Posterior((factors, None), self._givens, self._cache)
 
     def factors_linked_to(self, terms: Sequence[Term]) -> tuple[Factor, ...]:
-        linked = self.parts.bearing_on(terms)
-        return tuple(factor for factor in self.factors if factor in linked)
+        factors = self.parts.bearing_on(terms, (*self.factors, *self._givens))
+        return tuple(factor for factor in factors if factor not in self._givens)
 
     def evidence(self) -> Weight:
-        if any(isinstance(factor, Summary) and factor.scatter is None for factor in self.factors):
+        factors = (factor for part in self.parts.networks for factor in part.factors)
+        if any(isinstance(factor, Summary) and factor.scatter is None for factor in factors):
             raise BayesError(
                 "the evidence depends on the spread of the data", "add `sd = …` to the `summary`"
             )
@@ -318,7 +348,8 @@ class Posterior:
     def _each(self, question: str, vector: Term) -> list[Any]:
         """Asks a scalar question, which `FiniteSolver` has too, of each element."""
         asked: Posterior | FiniteSolver = self
-        is_discrete = Network.of((*self.factors, *self._givens), [vector]).is_discrete
+        linked = Network.joined(self.parts.linked_to(variables_of([vector])))
+        is_discrete = Network.of(linked.factors, [vector]).is_discrete
         if is_discrete and (solved := self.finite_solver([vector])):
             asked, (vector,) = solved
             asked.expect(vector)

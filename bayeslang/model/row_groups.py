@@ -7,13 +7,15 @@ import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import structure
-from bayeslang.model.expression import Apply, Term, size_of, variables_of
+from bayeslang.model.algebra import is_element, structure
+from bayeslang.model.expression import Apply, Expr, Term, size_of, variables_of
 from bayeslang.model.factors import Censored, Draws, Factor, Observation
-from bayeslang.model.laws import Categorical, Parametric
+from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
 from bayeslang.model.rolling import rolled
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_time
+
+_DEEPEST = 8
 
 
 def by_variables(factor: Factor) -> Iterator[Factor]:
@@ -40,9 +42,31 @@ def kind_of_draw(factor: Factor) -> Hashable | None:
     ):
         return None
     law, kind = factor.law, (factor.variables, isinstance(factor, Censored))
-    if type(law) is Categorical:
-        return kind, structure(law.values), *map(structure, law.terms)
-    return kind, cast(Hashable, law.family if type(law) is Parametric else law)
+    return kind, cast(Hashable, law.family) if type(law) is Parametric else law_structure(law)
+
+
+def shape_of_draw(draw: Draws) -> Hashable:
+    """A key that single known draws share if they differ only in constants, which become lists."""
+    law = draw.law
+    return type(draw), (law.family, *map(_shape, law.terms)) if type(law) is Parametric else law_structure(
+        law
+    )
+
+
+def _shape(term: Term) -> Hashable:
+    if is_element(term):
+        return vectors.take, term.arguments[0]
+    if isinstance(term, Apply) and term.operator.elementwise and term.depth <= _DEEPEST:
+        return term.operator, *map(_shape, term.arguments)
+    return structure(term) if isinstance(term, Expr) else None
+
+
+def law_structure(law: Law) -> Hashable:
+    """A key that laws share if they are written alike. One of a rarer kind is its own key."""
+    if type(law) not in (Parametric, Truncated, Categorical, PointMass, Mixture, Switch):
+        return law
+    own = structure(law.values) if type(law) is Categorical else getattr(law, "family", None)
+    return type(law), own, *map(law_structure, law.alternatives), *map(structure, law.terms)
 
 
 def as_rows(draws: Sequence[Factor]) -> Factor:

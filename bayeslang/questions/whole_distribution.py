@@ -57,7 +57,7 @@ def described(posterior: Posterior, question: Question, marginal: Marginal) -> D
         return answer
     if (
         question.subject.is_prior
-        and posterior.factors
+        and posterior.has_observations
         and (columns := bayes_table(posterior, question, table))
     ):
         return answer.replace(**columns)
@@ -121,7 +121,6 @@ def bayes_table(posterior: Posterior, question: Question, table: Table) -> dict[
     after = weights_at(table, values)
     columns: dict[str, Array | Weight] = {"values": values, "prior": before, "posterior": after}
     relevant = posterior.relevant(question.subject.term)
-    relevant = posterior if len(relevant.factors) == len(posterior.factors) else relevant  # It has the work.
     try:
         return columns | {"likelihood": after / before * relevant.evidence()}
     except BayesError:  # The evidence may rest on a constant that is missing, which the posterior does not.

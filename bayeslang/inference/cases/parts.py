@@ -1,6 +1,6 @@
 """A model's independent parts, and the weighted cases that a question about some of them comes to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from bayeslang.errors import AccuracyError, ImpossibleError, ImproperError, Symb
 from bayeslang.graphs import linked_groups
 from bayeslang.inference.cases.case import Case, check_comparable, possible
 from bayeslang.inference.cases.expansion import cases_of
+from bayeslang.inference.cases.partition import Partition
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.model.algebra import structure
@@ -32,40 +33,43 @@ class WeightedCases(NamedTuple):
 class Parts:
     """Fifty independent rates are fifty small problems. `cache` may be shared with other sets of factors."""
 
-    def __init__(self, factors: tuple[Factor, ...], cache: Cache) -> None:
-        self.networks = Network.of(factors).parts() if factors else []
-        self._cache, self._own = cache, Cache()
+    def __init__(self, partition: Partition, cache: Cache) -> None:
+        self._partition, self._cache, self._own = partition, cache, Cache()
 
     @cached_property
-    def _position(self) -> dict[Variable, int]:
-        return {variable: position for position, part in enumerate(self.networks) for variable in part.laws}
+    def networks(self) -> list[Network]:
+        """Their factors have the product of those observed, but many may have been pooled."""
+        partition = self._partition
+        return [*(part.network for part in partition.parts(partition.part_of)), *partition.constants]
 
     def linked_to(self, variables: frozenset[Variable]) -> list[Network]:
         """The parts that these variables depend on."""
-        position = self._position
-        reached = variables if variables <= position.keys() else ancestry(variables, {})
-        return [self.networks[i] for i in sorted({position[v] for v in reached if v in position})]
+        if not (known := self._partition.part_of):
+            return []
+        reached = variables if all(v in known for v in variables) else ancestry(variables, {})
+        return [part.network for part in self._partition.parts(reached)]
 
-    def bearing_on(self, terms: Sequence[Term]) -> set[Factor]:
-        """The factors of the parts that are linked to the terms. A symbol is a constant, so it links none."""
+    def bearing_on(self, terms: Sequence[Term], factors: Iterable[Factor]) -> tuple[Factor, ...]:
+        """Those of its factors that are linked to the terms. A symbol is a constant, so it links none."""
         variables = variables_of(terms)
-        factors = [factor for part in self.linked_to(variables) for factor in part.factors]
+        laws = Network.joined(self.linked_to(variables)).laws
+        factors = tuple(factor for factor in factors if not laws.keys().isdisjoint(factor.variables))
         if not factors or not self.letters(terms):
-            return set(factors)
+            return factors
 
         def unknowns(factor: Factor | None) -> list[Variable]:
             behind = ancestry(variables if factor is None else factor.variables, {})
             return [each for each in behind if type(each) is not Letter]
 
         linked = set(linked_groups([None, *factors], unknowns)[0])
-        return {factor for factor in factors if factor in linked or not unknowns(factor)}
+        return tuple(factor for factor in factors if factor in linked or not unknowns(factor))
 
     def letters(self, terms: Sequence[Term]) -> list[Variable]:
         """The symbols that bear on the terms or, if there are none, on the evidence."""
         variables = variables_of(terms)
         unknowns = frozenset(each for each in variables if type(each) is not Letter)
-        parts = self.linked_to(unknowns) if terms else self.networks
-        behind = variables.union(ancestry(unknowns, {}, self._position), *(part.laws for part in parts))
+        parts, known = self.linked_to(unknowns) if terms else self.networks, self._partition.part_of
+        behind = variables.union(ancestry(unknowns, {}, known), *(part.laws for part in parts))
         return in_order(each for each in behind if type(each) is Letter)
 
     def cases(self, parts: list[Network]) -> list[Case]:
@@ -113,7 +117,7 @@ class Parts:
 
     def are_possible(self, variables: frozenset[Variable]) -> bool:
         """Whether the factors on these variables can all hold. Other faults are for a question to report."""
-        parts = self.linked_to(variables) + [part for part in self.networks if not part.laws]
+        parts = [*self.linked_to(variables), *self._partition.constants]
         try:
             return all(any(case.may_hold for case in self.cases([part])) for part in parts)
         except (ImproperError, AccuracyError, SymbolError):

@@ -22,6 +22,7 @@ CAREFUL_COLUMNS, CAREFUL_PRODUCTS = 40, 100_000_000
 """So is any data up to this size, if its columns are so nearly dependent that floats would lose digits."""
 DEPENDENT, DOUBTFUL, HOPELESS = 128 * EPSILON, 1e-4, 1e-7
 """Shares of a column's length that the columns before it may leave unexplained."""
+_DEPENDENT_SQUARE = Fraction(DEPENDENT) ** 2
 
 
 class Square(NamedTuple):
@@ -100,8 +101,20 @@ def _by_cross_products(columns: Sequence[Array], weights: Array, exact: bool) ->
         check_time()
         weighted = column * times
         gram.append({k: Fraction(weighted.dot(integers[k])) for k in range(j, len(integers))})
-    floors = [0 if exact else row[j] * Fraction(DEPENDENT) ** 2 for j, row in enumerate(gram)]
     settle = arithmetic.settle if whole else to_float
+    return [
+        Square(
+            j,
+            settle(pivot / (unit * scales[j] ** 2)),
+            {k: settle(ratio * scales[j] / scales[k]) for k, ratio in ratios.items()},
+        )
+        for j, pivot, ratios in exact_squares(gram, [exact] * len(gram))
+    ]
+
+
+def exact_squares(gram: list[dict[int, Fraction]], are_exact: Sequence[bool]) -> list[Square]:
+    """From the upper triangle of the cross products, which it uses up, and whether each column is exact."""
+    floors = [0 if all(are_exact[: j + 1]) else row[j] * _DEPENDENT_SQUARE for j, row in enumerate(gram)]
     squares = []
     for j, row in enumerate(gram):
         check_time()
@@ -110,8 +123,7 @@ def _by_cross_products(columns: Sequence[Array], weights: Array, exact: bool) ->
         ratios = {k: entry / pivot for k, entry in row.items() if entry}
         for k, ratio in ratios.items():
             gram[k].update({m: gram[k][m] - ratio * row[m] for m in ratios if m >= k})
-        rest = {k: settle(ratio * scales[j] / scales[k]) for k, ratio in ratios.items()}
-        squares.append(Square(j, settle(pivot / (unit * scales[j] ** 2)), rest))
+        squares.append(Square(j, pivot, ratios))
     return squares
 
 

@@ -8,7 +8,7 @@ from rpds import HashTrieMap, List
 from bayeslang.errors import Span
 from bayeslang.inference.network import Declared
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter.values.entries import Binding, Entry, oldest_first, replayed
+from bayeslang.interpreter.values.entries import Binding, Entries, Entry, replayed
 from bayeslang.interpreter.values.error_sources import Perturbation
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model.expression import variables_of
@@ -35,7 +35,7 @@ class Model(NamedTuple):
 
     def entries(self) -> list[Entry]:
         """All that is in force, oldest first."""
-        return oldest_first({binding.entry for binding in self.names.values()}.union(self.log))
+        return list(Entries(self.log, self.names))
 
     @property
     def declared(self) -> Declared:
@@ -97,7 +97,8 @@ class Model(NamedTuple):
         names, priors = self.names, self.priors
         for name in (name for entry in dropped for name in entry.names):
             names, priors = names.discard(name), priors.discard(name)
-        posterior = Posterior(observed) if any(entry.factors for entry in dropped) else self.posterior
+        gone = [factor for entry in dropped for factor in entry.factors]
+        posterior = self.posterior.retracting(gone, observed) if gone else self.posterior
         inexact = List([entry for entry in self.inexact if entry not in dropped])
         return Model(posterior, names, priors, self.labels, log, observed, inexact, self.facts), list(dropped)
 

@@ -133,7 +133,7 @@ class Revision:
     def _carry_over(self, entry: Entry, origin: Origin, only_unknowns: bool) -> None:
         """A loop's variable, or a constant whose history is gone."""
         (name,), statement = entry.names, origin.statement
-        if only_unknowns and not origin.observations:
+        if only_unknowns and not any(origin.observations):
             self._rebind(name, entry, Binding(self.value(self._values[name, entry]), entry))
         elif isinstance(statement, tree.Loop):
             message = f"`with` cannot change the rounds of a `for`, and {quoted(statement.source.span)} moves"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import BYTES_PER_PART, Scope
 from bayeslang.interpreter.statements.state import State
@@ -33,7 +32,7 @@ def charged(state: State, scope: Scope, script_length: int) -> State:
     if last.posterior is state.model.posterior:
         return state
     # A posterior keeps its work, so the history keeps none.
-    return state._replace(past=(*earlier, last._replace(posterior=Posterior(last.observed))))
+    return state._replace(past=(*earlier, last._replace(posterior=last.posterior.without_work())))
 
 
 def _terms(entry: Entry, model: Model) -> Iterator[Term]:
@@ -50,7 +49,7 @@ def _terms(entry: Entry, model: Model) -> Iterator[Term]:
 
 
 def _bytes(entry: Entry, scope: Scope) -> int:
-    size = _BYTES_PER_ENTRY + BYTES_PER_PART * scope.parts + 8 * len(entry.asked_of)
+    size = _BYTES_PER_ENTRY + BYTES_PER_PART * scope.parts
     if isinstance(statement := scope.statement, tree.Let) and statement.parameters is not None:
         size += _BYTES_PER_CHARACTER_OF_SYNTAX * len(statement.span.text)
     return size

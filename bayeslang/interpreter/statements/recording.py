@@ -10,7 +10,7 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.sequences import sequence
 from bayeslang.interpreter.operands.printing import literal
-from bayeslang.interpreter.values.entries import Entry, Origin, oldest_first, read_by
+from bayeslang.interpreter.values.entries import Entries, Entry, Origin, oldest_first
 from bayeslang.interpreter.values.error_sources import ErrorSources
 from bayeslang.interpreter.values.inspection import is_constant, term_of
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
@@ -30,7 +30,7 @@ def record(scope: Scope, role: str, names: tuple[str, ...], span: Span, alone: b
     if scope.needs:
         entry.needs = tuple(scope.needs)
     if scope.asked and not alone:
-        entry.asked_of = tuple(scope.model.entries())
+        entry.asked_of = Entries(scope.model.log, scope.model.names)
     if scope.sources:
         entry.sources, entry.replay = scope.sources, propagation.replay(scope)
     if scope.checks and role in ("let", "given"):
@@ -42,13 +42,18 @@ def record(scope: Scope, role: str, names: tuple[str, ...], span: Span, alone: b
 
 def origin(scope: Scope, run: Callable[[Model, tree.Statement], Model] | None) -> Origin:
     """That of the statement which `scope` has just evaluated."""
-    observations = tuple(each for each in scope.model.log if each.role == "observe") if scope.asked else ()
-    uses, depth = scope.uses, 0
+    log, uses = scope.model.log, scope.uses
+    last = next((each.origin for each in log if each.origin), None)
+    observed = last.observed_depth if last else 0
     if scope.loop_start is not None:  # How often it runs rests on the loops around it.
         uses = {name: each for name, each in scope.given.items() if each.entry.origin} | uses
-    for each in (*(binding.entry for binding in uses.values()), *observations):
-        depth = max(depth, each.origin.depth) if each.origin else depth
-    found = Origin(scope.statement, uses, observations, run, depth)
+    depths = (binding.entry.origin.depth for binding in uses.values() if binding.entry.origin)
+    depth = max([observed if scope.asked else 0, *depths])
+    if scope.entry and scope.entry.role == "observe":
+        observed = max(observed, depth)
+    found = Origin(
+        scope.statement, uses, Entries(log) if scope.asked else (), run, depth, frozenset(), observed
+    )
     entry = scope.entry
     if entry is None or entry.uses is scope.uses or entry.names[0] not in scope.model.names:
         return found
@@ -57,11 +62,36 @@ def origin(scope: Scope, run: Callable[[Model, tree.Statement], Model] | None) -
     if depth < _MOST_REDEFINITIONS and not (earlier and (size_of(term_of(earlier.value)) or 0) > _LONG_LIST):
         return found._replace(depth=depth + 1)
     entry.origin = found
-    behind = reachable([entry], read_by)
-    names = (
-        name for each in behind for name in (*each.names, *(each.origin.forgotten if each.origin else ()))
-    )
-    return Origin(scope.statement, {}, forgotten=frozenset(names))
+    return Origin(scope.statement, {}, forgotten=_names_behind(entry), observed_depth=observed)
+
+
+def _names_behind(entry: Entry) -> frozenset[str]:
+    """Its own, and those that it rests on through any statements."""
+
+    def read(each: Entry) -> list[Entry]:
+        return [binding.entry for binding in each.origin.uses.values()] if each.origin else []
+
+    names: set[str] = set()
+    for each in reachable([entry], read):
+        names.update(each.names)
+        if each.origin:
+            names.update(each.origin.forgotten, _names_observed(each.origin.observations))
+    return frozenset(names)
+
+
+def _names_observed(observations: Iterable[Entry]) -> frozenset[str]:
+    """Each observation is followed back only once."""
+    names, pending = frozenset[str](), []
+    for entry in observations.log if isinstance(observations, Entries) else oldest_first(observations)[::-1]:
+        if entry.names_observed is not None:
+            names = entry.names_observed
+            break
+        if entry.role == "observe":
+            pending.append(entry)
+    for entry in reversed(pending):
+        own = _names_behind(entry)
+        names = entry.names_observed = names if own <= names else names | own
+    return names
 
 
 def stand_alone(entry: Entry, value: ScriptValue) -> None:

@@ -1,6 +1,6 @@
 """What each statement has added to the model, and the bindings of names to values."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -32,12 +32,28 @@ class ElementSummary(NamedTuple):
     """Whether it came through a `let`."""
 
 
+class Entries:
+    """Those of a model, oldest first. It shares the model's log, so each statement may keep its own."""
+
+    def __init__(self, log: "Iterable[Entry]", names: "Mapping[str, Binding] | None" = None) -> None:
+        self.log, self.names = log, names
+        """Without `names`, it has only the observations."""
+
+    def __iter__(self) -> "Iterator[Entry]":
+        if self.names is None:
+            return reversed([entry for entry in self.log if entry.role == "observe"])
+        return iter(oldest_first({binding.entry for binding in self.names.values()}.union(self.log)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (list(self),)
+
+
 class Origin(NamedTuple):
     """The statement that made an entry and what it saw, so that `with` can run it again."""
 
     statement: tree.Statement
     uses: "Mapping[str, Binding]"
-    observations: "tuple[Entry, ...]" = ()
+    observations: "Iterable[Entry]" = ()
     """Those in force, if it put a question."""
     run: Callable[[Any, tree.Statement], Any] | None = None
     """From a `Model` and a statement to the next model. None if it cannot be run again."""
@@ -45,6 +61,8 @@ class Origin(NamedTuple):
     """The longest chain of redefinitions behind it."""
     forgotten: frozenset[str] = frozenset()
     """The names that it rests on through statements which are no longer kept."""
+    observed_depth: int = 0
+    """At least the `depth` of each observation in force after it."""
 
 
 class Entry:
@@ -54,7 +72,7 @@ class Entry:
     """The names that it read, which `save` must define first."""
     needs: "tuple[Entry, ...]" = ()
     """Other statements that `save` must keep for it."""
-    asked_of: "tuple[Entry, ...]" = ()
+    asked_of: "Iterable[Entry]" = ()
     """All that was in force, if it put a question."""
     parents: "frozenset[Entry]" = frozenset()
     """The unknowns and derived quantities that it rests on."""
@@ -76,6 +94,8 @@ class Entry:
     """How to make it again with those numbers moved. A constant has none, as it holds its whole error."""
     origin: Origin | None = None
     """None if it rests on nothing, and is no unknown."""
+    names_observed: frozenset[str] | None = None
+    """Once it is needed: at least the names that this observation and the earlier ones rest on."""
 
     def __init__(self, role: str, names: tuple[str, ...], span: Span | None) -> None:
         self.role, self.names, self.span = role, names, span

@@ -62,7 +62,7 @@ class Problem:
     def __init__(
         self, posterior: Posterior, question: Question, answer: Answer, statements: Statements
     ) -> None:
-        self.posterior, self.question, self.answer = posterior, question, answer
+        self.posterior, self.question, self.answer = posterior.unpooled, question, answer
         self.statements, self.notation = statements, Notation(question.keys)
         self.terms = [subject.term for subject in question.subjects if isinstance(subject.term, Expr)]
         self._wholes: dict[str, Variable] = {}
@@ -84,8 +84,7 @@ class Problem:
         posterior = self.posterior
         factors: tuple[Factor, ...] = (*posterior.factors, *posterior.givens)
         if self.terms:
-            linked = posterior.parts.bearing_on(self.terms)
-            factors = tuple(factor for factor in factors if factor in linked)
+            factors = posterior.parts.bearing_on(self.terms, factors)
         return (
             posterior if factors == posterior.factors and not posterior.givens else Posterior((factors, None))
         )

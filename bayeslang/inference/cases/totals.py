@@ -1,0 +1,248 @@
+"""Single draws as running totals, and a few made-up draws with the likelihood of those that were added.
+
+The totals are fractions, which floats are too, so no rounding builds up however many draws there are.
+"""
+
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+from bayeslang.caching import cached_property
+from bayeslang.distributions.families.binomial import Binomial
+from bayeslang.distributions.families.exponential import Exponential
+from bayeslang.distributions.families.normal import Normal
+from bayeslang.distributions.families.poisson import Poisson
+from bayeslang.inference.conjugate.grouping import Grouping
+from bayeslang.inference.conjugate.rules import beta
+from bayeslang.inference.conjugate.rules.statistic import split
+from bayeslang.inference.conjugate.squares import EXACT_COLUMNS, exact_squares
+from bayeslang.model import operators as ops
+from bayeslang.model.algebra import affine, structure
+from bayeslang.model.expression import Expr, Point, Term, Variable, applies
+from bayeslang.model.factors import Censored, Draws, Observation, Summary
+from bayeslang.model.laws import Parametric
+from bayeslang.model.products import square
+from bayeslang.model.row_groups import law_structure
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Number, to_float
+from bayeslang.numerics.weight import ONE, Weight
+
+_KEPT_BITS = 256
+_PLACEHOLDER = Variable("parameter")
+
+
+class Total(NamedTuple):
+    value: Fraction = Fraction(0)
+    is_exact: bool = True
+
+    def plus(self, *factors: Number) -> "Total":
+        """With their product added."""
+        top = bottom = 1
+        for factor in factors:
+            ratio = factor.as_integer_ratio()
+            top, bottom = top * ratio[0], bottom * ratio[1]
+        value = self.value + Fraction(top, bottom)
+        if (bits := value.denominator.bit_length()) > EXACT_BITS:
+            scale = Fraction(2) ** (_KEPT_BITS + bits - value.numerator.bit_length())
+            return Total(round(value * scale) / scale, False)
+        return Total(value, self.is_exact and not any(isinstance(x, float) for x in factors))
+
+    @property
+    def number(self) -> Number:
+        return _number(self.value, self.is_exact)
+
+
+class Totals:
+    """Immutable. Those of draws that are equal but for their weights; a subclass adds up more."""
+
+    def __init__(self, draw: Draws, key: Hashable, numbers: Sequence[Any]) -> None:
+        self.first, self.key, self.numbers = draw, key, numbers
+        """The first draw gives its law to the made-up ones. `numbers` is what was read from it."""
+        self.totals: Sequence[Total] = ()
+        """Empty while there is only that draw."""
+
+    def plus(self, later: Sequence["Totals"]) -> tuple["Totals", Weight]:
+        """With more single draws, and the constant by which the made-up draws now miss their likelihood."""
+        new = type(self)(self.first, self.key, self.numbers)
+        new.totals = self.totals
+        for each in later if self.totals else (self, *later):
+            products = self._products(each)
+            totals = new.totals or [Total()] * len(products)
+            new.totals = [total.plus(*x) for total, x in zip(totals, products, strict=True)]
+        return new, self._constant(later)
+
+    @cached_property
+    def draws(self) -> list[Draws]:
+        return self._made_up() if self.totals else [self.first]
+
+    def _products(self, other: "Totals") -> Sequence[Sequence[Any]]:
+        """What a single draw adds to each total."""
+        return [[other.first.weight]]
+
+    def _made_up(self) -> list[Draws]:
+        return [type(self.first)(self.first.law, *self.first.data[:-1], self.totals[0].number)]
+
+    def _constant(self, later: Sequence["Totals"]) -> Weight:
+        return ONE
+
+
+class _Counts(Totals):
+    """Binomial or Poisson counts add up. The numbers are a count, its trials or exposure, and its weight."""
+
+    def _products(self, other: Totals) -> Sequence[Sequence[Any]]:
+        count, size, weight = other.numbers
+        return [[count, weight], [size, weight]]
+
+    def _made_up(self) -> list[Draws]:
+        (count, size), (*trials, last) = (total.number for total in self.totals), self.first.law.terms
+        if trials:
+            return [Observation(Parametric(Binomial, size, last), count)]
+        return [Observation(Parametric(Poisson, ops.multiply(size, _scaled(last)[1])), count)]
+
+    def _constant(self, later: Sequence[Totals]) -> Weight:
+        """The chance that the sum fell among the draws as it did."""
+        own = [*(total.number for total in self.totals), 1] if self.totals else self.numbers
+        counts, sizes, weights = map(arithmetic.array, zip(own, *(x.numbers for x in later), strict=True))
+        rows = Grouping(rows=len(counts))
+        if len(self.first.law.terms) == 1:
+            count, size = (rows.sum(ops.multiply(weights, x)) for x in (counts, sizes))
+            return split(counts, sizes, weights, rows, (count, size)).likelihood(Point())
+        draws = Observation(Parametric(Binomial, sizes, _PLACEHOLDER), counts, weights)
+        trials = beta.binomial(draws, _PLACEHOLDER, rows)
+        assert trials is not None
+        return Weight.stack([factor.likelihood(Point()) for factor in trials.rest]).product()
+
+
+class _Waits(Totals):
+    """Exponential times, whole or cut short. The numbers are a time, its rate's multiplier and its weight."""
+
+    def _products(self, other: Totals) -> Sequence[Sequence[Any]]:
+        return [other.numbers, other.numbers[2:]]
+
+    def _made_up(self) -> list[Draws]:
+        first, (time, count) = self.first, self.totals
+        mean = _number(time.value / count.value / Fraction(self.numbers[1]), time.is_exact)
+        return [type(first)(first.law, mean, *first.data[1:-1], count.number)]
+
+    def _constant(self, later: Sequence[Totals]) -> Weight:
+        if type(self.first) is Censored:
+            return ONE
+        return _powers([(arithmetic.divide(x.numbers[1], self.numbers[1]), x.numbers[2]) for x in later])
+
+
+class _Squares(Totals):
+    """Normal draws whose means are linear in the same terms: their cross products, scatter and count.
+
+    The numbers are those terms, the multiplier of the sd, the scatter, the slopes, the offset and the draw.
+    """
+
+    def _precision(self, other: Totals) -> Any:
+        """Beside that of the first draw."""
+        own, its = self.numbers[1], other.numbers[1]
+        return 1 if own == its else ops.divide(square(own), square(its))
+
+    def _products(self, other: Totals) -> Sequence[Sequence[Any]]:
+        _, _, scatter, *slopes, offset, value = other.numbers
+        weight, precision = other.first.weight, self._precision(other)
+        residual = Total().plus(offset).plus(-1, value)
+        rounded = [] if residual.is_exact else [1.0]
+        columns = [*([slope] for slope in slopes), [residual.value, *rounded]]
+        products = [[weight, precision, *a, *b] for a, b in combinations_with_replacement(columns, 2)]
+        return [*products, [scatter, precision], [weight]]
+
+    def _made_up(self) -> list[Draws]:
+        """A draw for each square. A power of 2 scales them, so that they weigh no more than all the draws."""
+        *products, scatter, count = self.totals
+        terms, sd, cells = self.numbers[0], self.first.law.terms[1], iter(products)
+        gram = [{k: next(cells) for k in range(j, len(terms) + 1)} for j in range(len(terms) + 1)]
+        is_exact = scatter.is_exact and all(x.is_exact for x in products)
+        are_slopes_exact = count.is_exact and all(gram[j][j].is_exact for j in range(len(terms)))
+        values = [{k: x.value for k, x in row.items()} for row in gram]
+        squares = exact_squares(values, [row[j].is_exact for j, row in enumerate(gram)])
+        left = scatter.value + (squares.pop().weight if squares and squares[-1].column == len(terms) else 0)
+        scale, weight = 1, Fraction(sum(each.weight for each in squares))
+        while weight > count.value * scale**2:
+            scale *= 2
+        rows: list[tuple[Term, Number, Fraction]] = []
+        for column, own, rest in squares:
+            value = _number(-scale * rest.pop(len(terms), Fraction(0)), is_exact)
+            slopes = (ops.multiply(_number(scale * x, are_slopes_exact), terms[k]) for k, x in rest.items())
+            rows.append((ops.add(ops.multiply(scale, terms[column]), *slopes), value, own / scale**2))
+        if spare := count.value - weight / scale**2:
+            rows.append((0, 0, spare))
+        scatters = [_number(left, is_exact)] + [0] * len(rows)
+        return [
+            Summary(Parametric(Normal, mean, sd), value, its, _number(own, are_slopes_exact))
+            for (mean, value, own), its in zip(rows, scatters, strict=False)
+        ]
+
+    def _constant(self, later: Sequence[Totals]) -> Weight:
+        return _powers([(self._precision(x), ops.multiply(HALF, x.first.weight)) for x in later])
+
+
+def totals_of(draw: Draws) -> Totals:
+    """Of one known draw, with a key that those share which can be added to it."""
+    law, data = draw.law, draw.data
+    if type(law) is Parametric and _are_moderate(*data[:1], *data[2:], draw.weight) and data[-1] > 0:  # type: ignore[operator]
+        if law.family is Normal and type(draw) is not Censored:
+            if found := _normal(draw):
+                return found
+        elif found := _counted(draw, law):
+            return found
+    return Totals(draw, (type(draw), law_structure(law), *map(structure, data[:-1])), ())
+
+
+def _counted(draw: Draws, law: Parametric) -> Totals | None:
+    if law.family not in (Binomial, Poisson, Exponential):
+        return None
+    value: Any = draw.data[0]
+    size, unknown = law.parameters if law.family is Binomial else _scaled(law.parameters[0])
+    if not isinstance(unknown, Expr) or not _are_moderate(size) or size <= 0 or value < 0:  # type: ignore[operator]
+        return None
+    key, numbers = (type(draw), law.family, structure(unknown)), (value, size, draw.weight)
+    if law.family is Exponential:
+        is_cut = isinstance(draw, Censored) and not ops.is_infinite(draw.high)
+        return None if is_cut else _Waits(draw, key, numbers)
+    are_whole = type(draw) is Observation and type(value) is type(draw.weight) is int
+    is_possible = law.family is Poisson or (type(size) is int and value <= size)
+    return _Counts(draw, key, numbers) if are_whole and is_possible else None
+
+
+def _normal(draw: Draws) -> Totals | None:
+    mean, (sd, unit) = draw.law.terms[0], _scaled(draw.law.terms[1])
+    form = affine(mean, mean.variables if isinstance(mean, Expr) else ())
+    offset, slopes = form or (0, {})
+    if not form or not _are_moderate(offset, *slopes.values()) or not all(slopes.values()):
+        offset, slopes = 0, {mean: 1}  # type: ignore[dict-item]
+    scatter = draw.scatter if isinstance(draw, Summary) else 0
+    if len(slopes) >= EXACT_COLUMNS or not _are_moderate(sd, scatter) or sd <= 0:  # type: ignore[operator]
+        return None
+    if not all(isinstance(term, Expr) and term.size is None for term in slopes):
+        return None
+    key = Normal, structure(unit), *map(structure, slopes)
+    return _Squares(draw, key, (list(slopes), sd, scatter, *slopes.values(), offset, draw.data[0]))
+
+
+def _scaled(term: Term) -> tuple[Term, Term]:
+    """A constant and the rest, whose product is the term."""
+    if applies(term, ops.multiply) and not isinstance(term.arguments[0], Expr):
+        return term.arguments[0], ops.multiply(*term.arguments[1:])
+    return (1, term) if isinstance(term, Expr) else (term, 1)
+
+
+def _are_moderate(*terms: Term | None) -> bool:
+    """Whether they are numbers whose products are still in the range of floats."""
+    return all(
+        isinstance(x, int | float | Fraction) and (x == 0 or 1e-40 < abs(to_float(x)) < 1e40) for x in terms
+    )
+
+
+def _number(value: Fraction, is_exact: bool) -> Number:
+    return arithmetic.settle(value) if is_exact else float(value)
+
+
+def _powers(pairs: Sequence[tuple[Any, Any]]) -> Weight:
+    """The product of bases to their exponents."""
+    powers = [Weight.of(base) ** exponent for base, exponent in pairs if base != 1]
+    return Weight.stack(powers).product() if powers else ONE

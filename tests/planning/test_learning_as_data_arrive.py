@@ -1,0 +1,224 @@
+"""One more observation costs what the first few did, and many of them lose nothing by being pooled."""
+
+import math
+import pickle
+import sys
+from fractions import Fraction as F
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+from bayeslang import BayesError, Session
+
+ROUNDS = 30
+X = [F(i * 37 % 101 - 50, 25) for i in range(ROUNDS)]
+Y = [F(i * i * 29 % 83, 10) for i in range(ROUNDS)]
+K = [i * i % 5 for i in range(ROUNDS)]
+N = [4 + i % 7 for i in range(ROUNDS)]
+
+
+def fed(model, observations, question, asks_each_time=True):
+    session = Session()
+    session.run(model)
+    for observation in observations:
+        session.run(f"observe {observation}; {question * asks_each_time}")
+    return session
+
+
+def close(answer, expected):
+    assert answer.abs_error < 1e-9 * abs(expected)
+    assert abs(answer.value - expected) <= answer.abs_error + 1e-13 * abs(expected)
+
+
+def beta_function(a, b):
+    return F(math.factorial(a - 1) * math.factorial(b - 1), math.factorial(a + b - 1))
+
+
+def calls(work):
+    made = 0
+
+    def tally(*_):
+        nonlocal made
+        made += 1
+
+    sys.setprofile(tally)
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    return made
+
+
+@pytest.mark.parametrize(
+    ("model", "observation", "question"),
+    [
+        ("prior p ~ beta(1, 1)", "observe i of 2 * i + 1", "mean p; evidence"),
+        ("prior p ~ gamma(1, 1)", "observe i ~ poisson(p * (i + 1))", "mean p"),
+        ("prior p ~ gamma(1, 1)", "observe i / 7 ~ exponential(p)", "mean p"),
+        ("prior p ~ {0.2, 0.5}", "observe mod(i, 3) of 3", "posterior p"),
+        ("prior p[1..3] ~ beta(1, 1)", "observe 1 of i for p[1 + mod(i, 3)]", "mean p"),
+        ("prior p[1..2] ~ beta(1, 1)", "observe [1, i] of i for p", "mean p"),
+        ("prior p ~ normal(0, 1)", "observe sin(i) ~ normal(p, 1 + cos(i)^2)", "mean p"),
+        ("prior p ~ dirichlet([1, 1, 1])", "observe 1 + mod(i, 3) ~ categorical(p)", "mean p[1]"),
+        ("prior a, b ~ normal(0, 1)", "observe sin(i) ~ normal(a + b * cos(i), 1)", "mean b"),
+        ("prior p ~ uniform(0, 1)", "observe p > i / 1000", "prob p > 0.5"),
+        (
+            "prior p ~ beta(1, 1)",
+            "observe 1 of 3; observe 2 of 3; undo",
+            "mean p; undo; mean p; observe 1 of 3",
+        ),
+        ("prior p ~ beta(1, 1); let s = 0", "observe 1 of 3", "let s = s + floor(9 * mean(p))"),
+        (
+            "prior p ~ beta(1, 1)",
+            "observe 1 of 3 for p; prior q ~ beta(1, 1); observe 1 of 2 for q",
+            "mean p",
+        ),
+        ("", "prior p# ~ beta(1, 1); observe 1 of 3 for p#", "mean p#"),
+    ],
+)
+def test_a_late_update_costs_what_an_early_one_did(model, observation, question):
+    session = Session()
+    session.run(model)
+
+    def run(text, rounds):
+        for i in rounds:
+            session.run(f"let i = {i}; {text}".replace("#", str(i)))
+
+    step = f"{observation}; {question}"
+    run(step, range(1, 17))
+    early = calls(lambda: run(step, range(17, 25)))
+    run(observation, range(25, 200))
+    run(step, range(200, 224))
+    assert calls(lambda: run(step, range(224, 232))) < 1.25 * early
+
+
+@pytest.mark.parametrize("asks_each_time", [True, False])
+def test_counts_stay_exact(asks_each_time):
+    session = fed("prior p ~ beta(2, 3)", map("{} of {}".format, K, N), "mean p", asks_each_time)
+    a, b = 2 + sum(K), 3 + sum(N) - sum(K)
+    assert session.ask("mean p").exact == F(a, a + b)
+    evidence = math.prod(map(math.comb, N, K)) * beta_function(a, b) / beta_function(2, 3)
+    assert session.ask("evidence").exact == evidence
+
+
+def test_events_with_exposures_and_weights():
+    rows = [f"{k} ~ poisson(r * {n}) weight {1 + k % 2}" for k, n in zip(K, N, strict=True)]
+    session = fed("prior r ~ gamma(1, 2)", rows, "mean r")
+    pairs = [(k, n) for k, n in zip(K, N, strict=True) for _ in range(1 + k % 2)]
+    a, b = 1 + sum(k for k, _ in pairs), 2 + sum(n for _, n in pairs)
+    assert session.ask("mean r").exact == F(a, b)
+    constant = math.prod(F(n**k, math.factorial(k)) for k, n in pairs)
+    assert session.ask("evidence").exact == constant * 2 * math.factorial(a - 1) / b**a
+
+
+def test_waits_whole_and_cut_short():
+    rows = [f"{y + 1} ~ exponential({n} * r) censored {k} = 0" for y, n, k in zip(Y, N, K, strict=True)]
+    session = fed("prior r ~ gamma(1, 2)", rows, "mean r")
+    a, b = 1 + sum(map(bool, K)), 2 + sum((y + 1) * n for y, n in zip(Y, N, strict=True))
+    assert session.ask("mean r").exact == a / b
+    constant = math.prod(n for n, k in zip(N, K, strict=True) if k)
+    close(session.ask("evidence"), float(constant * 2 * math.factorial(a - 1) / b**a))
+
+
+def test_hypotheses_have_the_likelihood_of_all_the_data():
+    rows = [f"{k} of {n} for p" for k, n in zip(K[:12], N, strict=False)]
+    session = fed("prior q ~ beta(1, 1); observe 1 of 2; prior p ~ {1/4, 1/2}", rows, "posterior p")
+    chances = [
+        math.prod(math.comb(n, k) * p**k * (1 - p) ** (n - k) for k, n in zip(K[:12], N, strict=False))
+        for p in (F(1, 4), F(1, 2))
+    ]
+    assert session.ask("prob p = 1/2").value == pytest.approx(float(chances[1] / sum(chances)), rel=1e-12)
+    assert session.ask("posterior p").likelihood.number == pytest.approx(np.array(chances, float), rel=1e-11)
+
+
+@pytest.mark.parametrize("noise", ["", " + sin(1)"])
+@pytest.mark.parametrize("scale", [1, 1000])
+def test_regression_with_known_scales(noise, scale):
+    rows = [f"{y}{noise} ~ normal(1 + a + b * {x * scale}, {n})" for x, y, n in zip(X, Y, N, strict=True)]
+    session = fed("prior a, b ~ normal(0, 2)", rows, "mean b")
+    design, sd = np.array([[1, x * scale] for x in X], float), np.array(N, float)
+    y = np.array(Y, float) - 1 + bool(noise) * math.sin(1)
+    precision = design.T @ (design / sd[:, None] ** 2) + np.eye(2) / 4
+    mean = np.linalg.solve(precision, design.T @ (y / sd**2))
+    close(session.ask("mean b"), mean[1])
+    close(session.ask("variance a"), np.linalg.inv(precision)[0, 0])
+    expected = stats.multivariate_normal(cov=4 * design @ design.T + np.diag(sd**2)).logpdf(y)
+    assert session.ask("evidence").log == pytest.approx(expected, abs=1e-8)
+
+
+def test_regression_with_an_unknown_scale():
+    model = "prior a, b ~ flat; prior s ~ density(1 / s) where s > 0"
+    rows = [f"{y} ~ normal(a + b * {x}, s)" for x, y in zip(X, Y, strict=True)]
+    fit = stats.linregress(np.array(X, float), np.array(Y, float))
+    expected = stats.t(ROUNDS - 2, fit.slope, fit.stderr).ppf(0.9)
+    close(fed(model, rows, "", False).ask("quantile(b, 0.9)"), expected)
+
+
+def test_draws_that_are_not_conjugate():
+    model = "prior m ~ laplace(0, 3)"
+    rows = [f"{y} ~ {'cauchy' if k else 'normal'}(m * {n}, 9)" for y, k, n in zip(Y, K, N, strict=True)]
+    y, n, is_cauchy = np.array(Y, float), np.array(N), np.array(K) > 0
+
+    def joint(m, power):
+        each = np.where(is_cauchy, stats.cauchy.pdf(y, m * n, 9), stats.norm.pdf(y, m * n, 9))
+        return m**power * math.exp(-abs(m) / 3) / 6 * np.prod(each)
+
+    mass, moment = (integrate.quad(joint, -5, 6, (k,), points=[0], epsabs=0)[0] for k in (0, 1))
+    session = fed(model, rows, "", False)
+    assert session.ask("mean m").value == pytest.approx(moment / mass, rel=1e-7)
+    assert session.ask("evidence").value == pytest.approx(mass, rel=1e-7)
+
+
+def test_keys_and_parts_that_are_joined_later():
+    rows = [
+        f"{k} of {n} for {['r[1]', 'r[3]', 'q'][i % 3]}" for i, (k, n) in enumerate(zip(K, N, strict=True))
+    ]
+    session = fed("prior r[1..3] ~ beta(1, 1); prior q ~ beta(1, 1)", rows, "mean q")
+    first, third, q = (stats.beta(1 + sum(K[i::3]), 1 + sum(N[i::3]) - sum(K[i::3])) for i in range(3))
+    assert list(session.ask("mean r").value.values()) == pytest.approx([first.mean(), 0.5, third.mean()])
+    before = session.ask("evidence").value
+    session.run("observe q > r[1]")
+    chance = integrate.quad(lambda x: q.pdf(x) * first.cdf(x), 0, 1)[0]
+    assert session.ask("evidence").value == pytest.approx(before * chance, rel=1e-7)
+
+
+def test_conditions_keep_the_tightest_and_each_value_ruled_out():
+    rows = [f"{k} < x <= {100 - n} and x != {3 * i}" for i, (k, n) in enumerate(zip(K, N, strict=True))]
+    session = fed("prior x ~ {1..100}", rows, "mean x")
+    left = [x for x in range(max(K) + 1, 101 - max(N)) if x % 3 or x >= 3 * ROUNDS]
+    assert session.ask("mean x").exact == F(sum(left), len(left))
+    assert session.ask("evidence").exact == F(len(left), 100)
+    with pytest.raises(BayesError, match="probability zero"):
+        session.run("observe x = 9")
+
+
+def test_rounding_does_not_build_up():
+    values = [1e9 + math.sin(i) for i in range(1, 201)]
+    rows = [f"1e9 + sin({i}) ~ normal(m, 1)" for i in range(1, 201)]
+    answer = fed("prior m ~ flat", rows, "mean m").ask("mean m")
+    assert abs(F(answer.value) - sum(map(F, values)) / 200) <= min(answer.abs_error, 1.2e-7)
+
+
+def test_every_observation_is_still_seen(tmp_path):
+    session = Session(tmp_path)
+    session.run("let n = 3; prior p ~ beta(1, 1)")
+    for _ in range(20):
+        session.run("observe 1 of n; mean p")
+    session.run('let m = mean(p); observe 2 of 2; mean p; undo; save "all.bayes"')
+    again = Session(tmp_path)
+    again.run('include "all.bayes"')
+    for each in (session, again, pickle.loads(pickle.dumps(session))):
+        assert each.ask("mean p").exact == each.ask("m").exact == F(21, 62)
+        assert each.ask("mean p with n = 4").exact == F(21, 82)
+        assert each is again or each.ask("mean p + m with n = 4").exact == 2 * F(21, 82)
+        close(each.ask("loo"), 20 * stats.betabinom(3, 20, 39).logpmf(1))
+    assert "observe 1 of n" in session.ask("explain mean p").value
+    assert "beta(alpha = 21, beta = 41)" in session.ask("explain mean p").value
+
+
+def test_declaring_again_drops_only_what_rests_on_it():
+    session = fed("prior p, z ~ beta(1, 1)", ["1 of 3 for p"] * 10, "mean p")
+    for link in ("q", "p * q"):
+        session.run(f"prior q ~ beta(1, 1); observe 1 of 1 for {link}; mean q; prior q ~ beta(1, 1)")
+        assert [x.exact for x in session.run("mean p; mean q")] == [F(11, 32), F(1, 2)]
