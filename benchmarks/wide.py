@@ -2,84 +2,205 @@
 
     python bootstrap.py with test benchmarks.wide [FOLDER_OR_FILE ...]
 
-Each time is of one run, with no other run's results at hand. The command line is a whole process; `Session`
-parses and runs, and `compile` only runs, both in a process that has already run the script once. The slowest
-step is the work up to one answer, which shows a question that does an earlier one's work again.
+A script that has a size is run at two, ten times apart. The times are those of the larger, and the growth is
+the worst ratio among the doors. The slowest step is the work up to one answer.
+
+The command line is a whole process. The other doors count CPU time, in a process that has already run the
+script once, but with none of that run's results at hand. `Session` parses and runs, and `compile` only runs.
+The prompt takes a line at a time, with its echo and toolbar, but no terminal. The language server checks,
+runs, highlights and places the answers, without its pipes. The report is the command line's run with its
+page.
 """
 
 import argparse
 import cProfile
+import io
 import pstats
 import re
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from pygls.workspace import PositionCodec
+
 import bayeslang
+from bayeslang.cli.options import read as read_options
+from bayeslang.cli.reporting import run_and_report
+from bayeslang.cli.runner import Runner
+from bayeslang.errors import Source
+from bayeslang.files import Files
+from bayeslang.lsp import features, worker
+from bayeslang.lsp.document import Document
+from bayeslang.lsp.messages import Answered, Job, Place, Problem, packed
+from bayeslang.lsp.tokens import semantic_tokens
+from bayeslang.repl import loop
+from bayeslang.repl.prompt import toolbar
 from benchmarks import table, workloads
 from benchmarks.jobs import COMMAND
 from benchmarks.measure import whole_process
+from benchmarks.workloads import Workload
 
-_DOORS = ["cli", "session", "compile"]
+
+class DoorError(Exception):
+    """A script has failed behind a door that raises no error."""
+
+
+class Script(NamedTuple):
+    file: Path
+    text: str
+    limits: bayeslang.Limits
 
 
 class Timing(NamedTuple):
-    name: str
-    file: Path
+    script: Script
     seconds: dict[str, float]
     megabytes: float | None
     remark: str
 
 
+def _session(script: Script) -> Callable:
+    return partial(bayeslang.Session(script.file.parent, script.limits).run, script.text)
+
+
+def _compiled(script: Script) -> Callable:
+    return bayeslang.compile(script.text, files=script.file.parent, limits=script.limits).run
+
+
+class _Typist:
+    """Stands in for the line editor."""
+
+    def __init__(self, script: Script) -> None:
+        self.runner = Runner(read_options([str(script.file)]), {})
+        self.lines = loop.entries(script.text.splitlines(keepends=True))
+
+    def read(self) -> str:
+        toolbar(self.runner.session.statements(), 80)
+        if (text := next(self.lines, None)) is None:
+            raise EOFError
+        return text
+
+    def say(self, *_: str) -> None:
+        pass
+
+    def type(self) -> None:
+        while loop.turn(self, lambda: self.runner):
+            pass
+
+
+def _served(script: Script) -> None:
+    document = Document("file:///script.bayes", 1, script.text, PositionCodec(), Files(script.file.parent))
+    for report in worker.run(Job(document.script, document.files, script.limits.seconds)):
+        packed(report)
+        if isinstance(report, Answered | Problem):
+            (document.answers if isinstance(report, Answered) else document.problems).append(report)
+    semantic_tokens(document)
+    features.inlay_hints(document, document.range(Place(0, len(document.text))))
+    for each in document.diagnostics():
+        if each.severity.name != "Information":
+            raise DoorError(each.message)
+
+
+def _reported(script: Script) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        options = read_options([str(script.file), "--report", str(Path(folder, "page.html"))])
+        run_and_report(Runner(options, {}), Source(script.text, str(script.file)), options)
+
+
+_DOORS: dict[str, Callable[[Script], Callable]] = {
+    "session": _session,
+    "compile": _compiled,
+    "prompt": lambda script: _Typist(script).type,
+    "server": lambda script: partial(_served, script),
+    "report": lambda script: partial(_reported, script),
+}
+"""Each gives the work to time."""
+_HEADINGS = {
+    "cli": "command line",
+    "session": "`Session`",
+    "compile": "`compile`",
+    "prompt": "prompt",
+    "server": "language server",
+    "report": "report",
+}
+
+
 def _clock(work: Callable) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as complaints:
+        start = time.process_time()
+        work()
+        seconds = time.process_time() - start
+    if error := re.search("^error: (.*)", complaints.getvalue(), re.MULTILINE):
+        raise DoorError(error[1])
+    return seconds
 
 
-def _slowest_step(session: bayeslang.Session, text: str) -> str:
-    steps, start = [], time.perf_counter()
-    for output in session.stream(text):
+def _slowest_step(script: Script) -> str:
+    steps, start = [], time.process_time()
+    for output in bayeslang.Session(script.file.parent, script.limits).stream(script.text):
         if isinstance(output, bayeslang.Answer):
-            now = time.perf_counter()
+            now = time.process_time()
             steps.append((now - start, " ".join(output.query.split())[:40], output.method or "text"))
             start = now
     return "`{1}`, {2}".format(*max(steps)) if steps else ""
 
 
-def _time(name: str, file: Path, doors: list[str], limits: bayeslang.Limits, saved: Path) -> Timing:
-    """`saved` is what the example of `save` writes, and will not write over."""
-    text, options = file.read_text(encoding="utf-8-sig"), {"files": file.parent, "limits": limits}
-    seconds, megabytes, start = {}, None, time.perf_counter()
+def _clear(scratch: Path) -> None:
+    """Removes what the workloads write, and will not write over."""
+    for file in scratch.glob("work.*"):
+        file.unlink()
+
+
+def timed(script: Script, doors: list[str], scratch: Path) -> Timing:
+    seconds, megabytes, door, start = {}, None, "session", time.process_time()
     try:
-        remark = _slowest_step(bayeslang.Session(**options), text)
-        runs = {
-            "session": partial(bayeslang.Session(**options).run, text),
-            "compile": bayeslang.compile(text, **options).run,
-        }
-        for door in filter(runs.get, doors):
-            saved.unlink(missing_ok=True)
-            seconds[door] = _clock(runs[door])
-    except bayeslang.BayesError as error:
-        seconds["session"], remark = time.perf_counter() - start, f"**error**: {str(error).splitlines()[0]}"
-    if "cli" in doors and seconds.get("session", 0) < limits.seconds:  # It has no limit of its own.
-        saved.unlink(missing_ok=True)
-        seconds["cli"], megabytes, _, complaint = whole_process([COMMAND, file])
-        if complaint is not None and not remark.startswith("**error"):
-            remark = f"**error**, on the command line: {complaint.strip().splitlines()[0]}"
-    return Timing(name, file, seconds, megabytes, remark)
+        _clear(scratch)
+        remark = _slowest_step(script)  # If it passes the limit, the doors that have none are not tried.
+        for door in doors:
+            _clear(scratch)
+            start = time.process_time()
+            if door != "cli":
+                seconds[door] = _clock(_DOORS[door](script))
+                continue
+            seconds[door], megabytes, _, complaint = whole_process([COMMAND, script.file])
+            if complaint is not None:
+                raise DoorError(complaint.strip())
+    except (bayeslang.BayesError, DoorError) as error:
+        seconds.setdefault(door, time.process_time() - start)
+        remark = f"**error**, {_HEADINGS[door]}: {str(error).splitlines()[0]}"
+    return Timing(script, seconds, megabytes, remark)
 
 
-def _profile(timing: Timing, limits: bayeslang.Limits) -> None:
-    print(f"\n### {timing.name}\n\n```")
+def row(workload: Workload, timings: list[Timing]) -> list[str]:
+    small, (_, seconds, megabytes, remark) = timings[0], timings[-1]
+    ratios = [
+        (seconds[door] / max(before, 1e-6), door) for door, before in small.seconds.items() if door in seconds
+    ]
+    if errors := [each.remark for each in timings if each.remark.startswith("**error")]:
+        remark = errors[0]
+    return [
+        workload.name,
+        f"{10 * workload.size:,}" if workload.size else "",
+        *(table.duration(seconds[door]) if door in seconds else "" for door in _HEADINGS),
+        f"{max(ratios)[0]:.1f}×, {_HEADINGS[max(ratios)[1]]}" if workload.size and not errors else "",
+        f"{megabytes:.0f}" if megabytes else "",
+        remark.replace("|", r"\|"),
+    ]
+
+
+def _profile(name: str, timing: Timing, scratch: Path) -> None:
+    """Its slowest door in this process."""
+    door = max(_DOORS, key=lambda door: timing.seconds.get(door, 0))
+    print(f"\n### {name}, {_HEADINGS[door]}\n\n```")
+    _clear(scratch)
     with cProfile.Profile() as profile:
         try:
-            bayeslang.Session(timing.file.parent, limits).run(timing.file.read_text(encoding="utf-8-sig"))
-        except bayeslang.BayesError as error:
+            _clock(_DOORS[door](timing.script))
+        except (bayeslang.BayesError, DoorError) as error:
             print(error)
     pstats.Stats(profile).strip_dirs().sort_stats("tottime").print_stats(8).sort_stats("cumtime").print_stats(
         35
@@ -94,7 +215,7 @@ def _options() -> argparse.Namespace:
     add = parser.add_argument
     add("paths", nargs="*", type=Path, metavar="FOLDER_OR_FILE", help="more .bayes files to time")
     add("--match", type=re.compile, default="", help="only names that match this regular expression")
-    add("--doors", nargs="+", choices=_DOORS, default=_DOORS)
+    add("--doors", nargs="+", choices=_HEADINGS, default=list(_HEADINGS))
     add("--seconds", type=float, default=20, help="give up on a script after so many")
     add("--profile", type=int, default=0, metavar="N", help="profile the N slowest")
     options = parser.parse_args()
@@ -103,34 +224,42 @@ def _options() -> argparse.Namespace:
     return options
 
 
+def _scripts(workload: Workload, stem: Path, limits: bayeslang.Limits) -> list[Script]:
+    """At each size, written to files along with those that they read."""
+    scripts = []
+    for size in [workload.size, 10 * workload.size] if workload.size else [None]:
+        script = Script(Path(f"{stem}-{size}.bayes"), workload.at(size), limits)
+        script.file.write_text(script.text, encoding="utf-8")
+        workloads.write_files(stem.parent, script.text)
+        scripts.append(script)
+    return scripts
+
+
 def main() -> None:
     options = _options()
     limits = bayeslang.Limits(seconds=options.seconds)
-    with tempfile.TemporaryDirectory() as scratch:
-        workloads.write_files(Path(scratch))
-        files = {}
-        for number, (name, text) in enumerate(workloads.scripts()):
-            files[name] = Path(scratch, f"{number}.bayes")
-            files[name].write_text(text, encoding="utf-8")
-        for path in options.paths:
-            files |= {
-                str(file): file for file in (sorted(path.rglob("*.bayes")) if path.is_dir() else [path])
-            }
-        names, timings = list(filter(options.match.search, files)), []
-        for number, name in enumerate(names, 1):
-            print(f"{number}/{len(names)} {name}", file=sys.stderr)
-            timings.append(_time(name, files[name], options.doors, limits, Path(scratch, "work.bayes")))
-        timings.sort(key=lambda timing: max(timing.seconds.values()), reverse=True)
-        print(table.heading(["script", "command line", "`Session`", "`compile`", "MB", "slowest step"]))
-        for name, _, seconds, megabytes, remark in timings:
-            times = (table.duration(seconds[door]) if door in seconds else "" for door in _DOORS)
-            print(
-                table.line(
-                    [name, *times, f"{megabytes:.0f}" if megabytes else "", remark.replace("|", r"\|")]
-                )
-            )
-        for timing in timings[: options.profile]:
-            _profile(timing, limits)
+    files = (
+        file
+        for path in options.paths
+        for file in (sorted(path.rglob("*.bayes")) if path.is_dir() else [path])
+    )
+    own = {Workload(str(file), file.read_text(encoding="utf-8-sig")): file for file in files}
+    chosen = [each for each in (*workloads.workloads(), *own) if options.match.search(each.name)]
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, results = Path(folder), []
+        for number, each in enumerate(chosen, 1):
+            print(f"{number}/{len(chosen)} {each.name}", file=sys.stderr)
+            if each in own:
+                scripts = [Script(own[each], each.text, limits)]
+            else:
+                scripts = _scripts(each, scratch / str(number), limits)
+            results.append((each, [timed(script, options.doors, scratch) for script in scripts]))
+        results.sort(key=lambda result: max(result[1][-1].seconds.values()), reverse=True)
+        print(table.heading(["script", "size", *_HEADINGS.values(), "growth", "MB", "slowest step"]))
+        for each, timings in results:
+            print(table.line(row(each, timings)))
+        for each, timings in results[: options.profile]:
+            _profile(each.name, timings[-1], scratch)
 
 
 if __name__ == "__main__":

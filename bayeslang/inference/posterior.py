@@ -20,15 +20,16 @@ from bayeslang.inference.network import Declared, Network
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.possibility import PositiveEvidence
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import structure
-from bayeslang.model.expression import Expr, Point, Term, Variable, applies, size_of, variables_of
+from bayeslang.model.algebra import applications, structure
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, applies, size_of, variables_of
 from bayeslang.model.factors import Condition, Factor, Summary
 from bayeslang.model.inputs import check_values
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import is_discrete
-from bayeslang.model.vectors import elements, take
+from bayeslang.model.vectors import argmax, elements, largest, smallest, take
 from bayeslang.numerics.arithmetic import Array, is_float_array, to_float
 from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight import ONE, Weight
 
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
     from bayeslang.inference.planning.finite_methods import FiniteSolver
 
 T = TypeVar("T")
-_LONG = 200
+_MANY, _LONG = 10, 200
 _NO_PARTS = Partition()
 
 
@@ -202,6 +203,8 @@ class Posterior:
             return found
         if size_of(event) is not None:
             return self._in_one_batch(event) or Weight.stack(self._each("probability", event))
+        if table := self._by_argmax(event):
+            return table.probability(Interval(1, 1))
         cases, weights = self.parts.weighted_cases([event])
         each = [closed_probability(c.terms[0], c.network) or c.solver.probability(*c.terms) for c in cases]
         total = each[0] if weights is None else (weights * Weight.stack(each)).sum()
@@ -226,6 +229,8 @@ class Posterior:
             return found.mean()
         if size_of(term) is not None:
             return self._mean_by_linearity(term) or Estimate.stack(self._each("mean", term))
+        if mean := self._mean_of_largest(term):
+            return mean
         cases, weights = self.parts.weighted_cases([term])
         return mixing.average([case.solver.mean(*case.terms) for case in cases], weights)
 
@@ -252,6 +257,8 @@ class Posterior:
             return found.variance()
         if size_of(term) is not None:
             return Estimate.stack([self.variance(element) for element in self._elements(term)])
+        if table := self._by_argmax(term):
+            return table.variance()
         solved = self.parts.weighted_cases([term])
         return mixing.variance(solved) if isinstance(self.parts.folded(term), Expr) else Estimate.of(0)
 
@@ -266,9 +273,24 @@ class Posterior:
     def marginal(self, term: Term) -> Marginal:
         if self._belief and (table := self._belief.marginal(term)):
             return table
-        return self._by_formula(closed_marginal, term) or self.parts.remembered(
+        found = self._by_formula(closed_marginal, term) or self._by_argmax(term)
+        return found or self.parts.remembered(
             "marginal", [term], lambda: mixing.marginal(term, self.parts.weighted_cases([term]))
         )
+
+    def _by_argmax(self, term: Term) -> Marginal | None:
+        if not _ranks_many(term):
+            return None
+        from bayeslang.inference.quadrature.largest import by_argmax
+
+        return self.parts.remembered("by argmax", [term], lambda: self._by_formula(by_argmax, term))
+
+    def _mean_of_largest(self, term: Term) -> Estimate | None:
+        if not _ranks_many(term):
+            return None
+        from bayeslang.inference.quadrature.largest import mean_of_extreme
+
+        return table.mean() if (table := self._by_argmax(term)) else self._by_formula(mean_of_extreme, term)
 
     def formula(self, term: Term) -> Marginal | None:
         """Its distribution, or a batch for a vector, if that has a closed form."""
@@ -358,3 +380,13 @@ class Posterior:
             check_time()
             answers.append(getattr(asked, question)(element))
         return answers
+
+
+def _ranks_many(term: Term) -> bool:
+    """Whether it is a scalar that picks from one long list of continuous unknowns."""
+    if not isinstance(term, Apply) or len(term.variables) != 1 or term.size is not None:
+        return False
+    (variable,) = term.variables
+    if (variable.size or 0) < _MANY or is_discrete(variable):
+        return False
+    return any(part.operator in (argmax, largest, smallest) for part in applications(term))

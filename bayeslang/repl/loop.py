@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -27,7 +27,7 @@ def start(make_runner: "Callable[[], Runner]") -> None:
     """Runs what the user types until they leave. `make_runner` is slow, so it runs behind the prompt."""
     if not sys.stdin.isatty():
         runner = make_runner()
-        for text in _piped():
+        for text in entries(sys.stdin):
             if _leaves(text, runner):
                 break
             runner.run(text)
@@ -37,7 +37,7 @@ def start(make_runner: "Callable[[], Runner]") -> None:
     with create_app_session(output=terminal), ThreadPoolExecutor(1) as background:
         prompt = Prompt()
         loading = background.submit(_load, make_runner, prompt)
-        while _turn(prompt, loading.result):
+        while turn(prompt, loading.result):
             pass
 
 
@@ -50,7 +50,7 @@ def _load(make_runner: "Callable[[], Runner]", prompt: Prompt) -> "Runner":
     return runner
 
 
-def _turn(prompt: Prompt, ready: "Callable[[], Runner]") -> bool:
+def turn(prompt: Prompt, ready: "Callable[[], Runner]") -> bool:
     """Whether there is to be another."""
     try:
         text = prompt.read()
@@ -91,10 +91,10 @@ def _ends_in_update(text: str) -> bool:
     return False
 
 
-def _piped() -> Iterator[str]:
-    """Standard input, a whole statement at a time."""
+def entries(lines: Iterable[str]) -> Iterator[str]:
+    """A whole statement at a time."""
     text = ""
-    for line in sys.stdin:
+    for line in lines:
         text += line
         if not read_draft(text).unfinished:
             yield text

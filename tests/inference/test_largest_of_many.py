@@ -1,0 +1,53 @@
+"""The best of many independent unknowns, against SciPy's integrals."""
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+import bayeslang
+from bayeslang.inference.quadrature import integrator
+
+KEYS = np.arange(1, 13)
+RATES = "prior x[1..12] ~ beta(1, 1); observe 3 * (1..12) of 40 + 9 * mod(1..12, 3) for x"
+SCALES = "prior x[i in 1..12] ~ normal(i / 10, 10^(-mod(i, 3)))"
+LAWS = {
+    RATES: stats.beta(1 + 3 * KEYS, 41 + 9 * (KEYS % 3) - 3 * KEYS),
+    SCALES: stats.norm(KEYS / 10, 10.0 ** -(KEYS % 3)),
+}
+
+
+@pytest.mark.parametrize("model", LAWS)
+@pytest.mark.parametrize("word", ["max", "min"])
+def test_the_extreme_and_its_key(model, word):
+    laws = LAWS[model]
+    ends = laws.ppf(1e-14).min(), laws.isf(1e-14).max()
+    t, weights = np.polynomial.legendre.leggauss(20)
+    edges = np.linspace(*ends, 801)
+    t = (edges[:-1, None] + np.diff(edges)[:, None] * (t + 1) / 2).reshape(-1, 1)
+    others = laws.logsf(t) if word == "min" else laws.logcdf(t)
+    masses = np.exp(laws.logpdf(t) - others + others.sum(axis=1, keepdims=True))
+    masses *= np.tile(weights, 800)[:, None] * (edges[1] - edges[0]) / 2
+    chances = masses.sum(axis=0)
+    table, chance, mean, key = bayeslang.run(
+        f"{model}; posterior arg{word}(x); prob arg{word}(x) > 6; mean {word}(x); mean arg{word}(x)"
+    )
+    assert [table.table.get(k, 0) for k in KEYS] == pytest.approx(chances, abs=1e-10)
+    for answer, expected in ((chance, chances[6:].sum()), (mean, (t * masses).sum()), (key, KEYS @ chances)):
+        assert abs(answer.value - expected) <= answer.abs_error + 1e-12 < 1e-7
+
+
+def test_a_key_far_behind_keeps_its_digits():
+    (answer,) = bayeslang.run("prior x[i in 1..10] ~ normal(if i = 1 then -30 else 0, 1); prob argmax(x) = 1")
+    expected = integrate.quad(lambda t: stats.norm.pdf(t + 30) * stats.norm.cdf(t) ** 9, -12, 6, epsabs=0)[0]
+    assert answer.value == pytest.approx(expected, rel=1e-8, abs=0)
+
+
+def test_many_labels_take_no_branch_each(monkeypatch):
+    monkeypatch.delattr(integrator, "branches")
+    (answer,) = bayeslang.run('prior x[[f"k{i}" for i in 1..300]] ~ gamma(2, 1); posterior argmax(x)')
+    assert answer.table == pytest.approx({f"k{i}": 1 / 300 for i in range(1, 301)}, rel=1e-9)
+
+
+def test_elements_that_are_not_independent():
+    (answer,) = bayeslang.run("prior x ~ dirichlet(repeat(1, 10)); mean max(x)")
+    assert abs(answer.value - (1 / np.arange(1, 11)).sum() / 10) <= answer.abs_error
