@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeslang.compiler.float_forms import RowChoice, single_logistic, single_softplus, sum_of_logs
+from bayeslang.compiler.float_forms import SINGLE_FORMS, RowChoice, sum_of_logs, sum_of_softplus
 from bayeslang.compiler.matrix_product import with_matrix_product
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -31,6 +31,8 @@ from bayeslang.model.expression import (
 )
 from bayeslang.numerics.arithmetic import Value, to_float, unboxed
 from bayeslang.numerics.limits import check_time
+
+_SUMS: dict[Operator, Callable[..., Value]] = {fn.log: sum_of_logs, fn.softplus: sum_of_softplus}
 
 
 class Register(NamedTuple):
@@ -93,12 +95,15 @@ class CompiledTerms:
         rest._drop_unused()
         return rest
 
+    @property
+    def has_single_forms(self) -> bool:
+        return any(instruction.function in SINGLE_FORMS for instruction in self._instructions)
+
     def in_single_precision(self) -> "CompiledTerms":
         """With the costly part of a logistic likelihood about twice as quick, and good to seven digits."""
-        forms = {fn.softplus.function: single_softplus, fn.logistic.function: single_logistic}
         rough = copy(self)
         rough._instructions = [
-            x._replace(function=forms.get(x.function, x.function)) for x in self._instructions
+            x._replace(function=SINGLE_FORMS.get(x.function, x.function)) for x in self._instructions
         ]
         return rough
 
@@ -136,8 +141,9 @@ class CompiledTerms:
 
     def _application(self, term: Apply, of: Walk[Register]) -> Register:
         operator, first = term.operator, term.arguments[0]
-        if operator is vectors.total and applies(first, fn.log) and of(first.arguments[0]).is_continuous:
-            return self._call(sum_of_logs, [of(first.arguments[0])], True)
+        is_fused = operator is vectors.total and isinstance(first, Apply) and first.operator in _SUMS
+        if is_fused and (rows := of(first.arguments[0])).is_continuous:
+            return self._call(_SUMS[first.operator], [rows], True)
         random = {argument: of(argument) for argument in term.arguments if isinstance(argument, Expr)}
         is_continuous = _is_continuous(term, random)
         if is_continuous and (function := operator.rules.get("floats")):

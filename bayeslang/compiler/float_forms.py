@@ -1,8 +1,12 @@
 """Quicker forms of some operations on long vectors, for values that are plain floats."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Array, Floats
+from bayeslang.model import functions as fn
+from bayeslang.numerics.arithmetic import Array, Floats, Value
 
 _FACTORS = 8
 _LARGEST_FACTOR = 1e300 ** (1 / _FACTORS)
@@ -35,13 +39,27 @@ def sum_of_logs(values: Array) -> Floats:
     return np.asarray(np.log(products).sum(axis=0) + np.log(values[:rest].prod(axis=0)))
 
 
+def sum_of_softplus(x: Array, precision: type[np.floating] = np.float64) -> Floats:
+    """Along the first axis, as a sum of logarithms unless those overflow or round the terms away."""
+    if x.size >= _MANY_CELLS:
+        sums = sum_of_logs(np.add(np.exp(x, dtype=precision), 1, dtype=float))
+        if 1e-3 * len(x) < np.min(sums) <= np.max(sums) < np.inf:
+            return sums
+    return np.asarray(fn.softplus.function(x).sum(axis=0))
+
+
 def single_softplus(x: Floats) -> Floats:
-    """To seven digits. Most processors have vector forms of `exp` and `log` only in single precision."""
-    small = np.exp(-np.abs(np.asarray(x, np.float32)))
-    whole = 1 + small
-    rest: Floats = np.log(whole) + (small - (whole - 1))  # The last is what `whole` lost to rounding.
-    return rest + np.maximum(x, 0.0)
+    """To seven decimals. Most processors have vector forms of `exp` and `log` only in single precision."""
+    logs = np.log(1 + np.exp(x, dtype=np.float32))
+    return logs.astype(float) if logs.max() < np.inf else np.where(logs < np.inf, logs, x)
 
 
 def single_logistic(x: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.asarray(x, np.float32))), np.float64)
+
+
+SINGLE_FORMS: dict[object, Callable[..., Value]] = {
+    fn.softplus.function: single_softplus,
+    fn.logistic.function: single_logistic,
+    sum_of_softplus: partial(sum_of_softplus, precision=np.float32),
+}

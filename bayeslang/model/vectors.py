@@ -165,10 +165,10 @@ class GroupSums(Reduction):
         return csr_array((np.ones(rows), (self.index, np.arange(rows))), shape=(self._count, rows))
 
     def _sums(self, values: Array) -> Value:
-        if values.size == len(values) and values.dtype.kind == "f":
-            return np.bincount(self.index, values.ravel(), self._count).reshape(-1, *values.shape[1:])
         if values.ndim == 2 and values.dtype == float and values.size > _SPARSE_CELLS:
             return np.asarray(self._matrix @ np.asarray(values))
+        if values.size == len(values) and values.dtype.kind == "f":
+            return np.bincount(self.index, values.ravel(), self._count).reshape(-1, *values.shape[1:])
         if values.dtype.kind in "bi":
             values = values.astype(
                 np.int64 if np.abs(values).sum(dtype=float) < 2.0**62 else object, copy=False

@@ -5,8 +5,10 @@ import pytest
 from scipy import interpolate, special, stats
 
 import bayeslang
-from bayeslang.inference.sampling import importance, sample
+from bayeslang.inference.sampling import importance, markov, sample, weighted
 from bayeslang.numerics import threads
+from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.weight import Weight
 from benchmarks.samplers.shapes import SHAPES
 
 SCORES = np.linspace(-7, 7, 141)
@@ -58,7 +60,7 @@ class Clinics:
         self.a = np.array(means) @ self.weights
         slices = self.weights.reshape(len(axes[1]), -1).sum(axis=1)  # `meshgrid` puts its second axis first.
         density = interpolate.CubicSpline(axes[1], np.log(slices))(fine := np.linspace(-1, 2, 30_001))
-        self.low_b = np.interp(0.01, special.softmax(density).cumsum(), fine)
+        self.low_b = np.interp([0.01, 0.02], special.softmax(density).cumsum(), fine)
         self.log_evidence = special.logsumexp(logs) + np.log([each[1] - each[0] for each in axes]).sum()
 
 
@@ -79,13 +81,63 @@ def check_clinics(clinics):
 
 
 def test_groups_are_integrated_out(clinics):
-    assert "small rule for each group: a." in check_clinics(clinics)
+    assert "group by group: a." in check_clinics(clinics)
 
 
 def test_a_far_quantile_is_given_though_the_aim_is_out_of_reach(clinics, monkeypatch):
     monkeypatch.setattr(sample, "MOST_WORK", 5e7)
     made = session(clinics.model, k=clinics.k, x=clinics.x)
-    assert_agrees(made.ask("quantile(b, 0.01)"), clinics.low_b)
+    assert_agrees(made.ask("quantile(b, 0.01)"), clinics.low_b[0])
+
+
+def test_shared_unknowns_get_more_draws_than_the_groups_have_room_for(clinics, monkeypatch):
+    monkeypatch.setattr(sample, "_KEPT_CELLS", 90_000)  # About 12,000 draws of everything.
+    made = session(clinics.model, k=clinics.k, x=clinics.x)
+    assert_agrees(made.ask("quantile(b, 0.02)"), clinics.low_b[1])
+    assert_agrees(made.ask("mean a[3]"), clinics.a[2])
+
+
+def test_explain_names_the_sampler_that_gave_the_evidence(clinics, monkeypatch):
+    monkeypatch.setattr(weighted.Weighting, "is_level", False)
+    monkeypatch.setattr(weighted.Weighting, "is_even", False)
+    monkeypatch.setattr(importance.Importance, "patience", 0)
+    monkeypatch.setattr(importance, "_FEW_AXES", 0)
+    monkeypatch.setattr(markov, "annealed_evidence", lambda *_: Weight(-50.0, 0.01, Method.SAMPLING))
+    assert "Hamiltonian" in way(session(clinics.model, k=clinics.k, x=clinics.x), "evidence")
+
+
+def test_normal_intercepts_and_slopes_are_integrated_exactly():
+    """Some groups have one row, and so say nothing of their slope alone. The last has none."""
+    rng = np.random.default_rng(4)
+    g = np.append(np.arange(19), rng.integers(12, size=60))
+    x = rng.normal(size=len(g))
+    y = rng.normal(rng.normal(1, 0.7, 20)[g] + rng.normal(0, 0.5, 20)[g] * x, 0.6)
+    made = session(
+        """data d = table; prior mu ~ normal(0, 2); prior s, t, sigma ~ lognormal(-0.5, 0.3)
+        prior a[0..19] ~ normal(mu, s); prior b[0..19] ~ normal(0, t)
+        observe d.y ~ normal(a[d.g] + b[d.g] * d.x, sigma)""",
+        table={"g": g, "x": x, "y": y},
+    )
+    axis = np.linspace(-1.6, 0.6, 17)
+    logs_of = np.reshape(np.meshgrid(axis, axis, np.linspace(-1.1, 0, 15)), (3, -1))
+    s, t, sigma = np.exp(logs_of)[..., None, None]
+    within = g == np.arange(20)[:, None]
+    with_b = t**2 * within * x  # The covariances of b with y.
+    covariance = 4 + (g == g[:, None]) * (s**2 + t**2 * np.outer(x, x)) + sigma**2 * np.eye(len(g))
+    solved = np.linalg.solve(covariance, np.broadcast_to(np.c_[y, within[3] * x], (len(s), len(y), 2)))
+    logs = -(solved[..., 0] @ y + np.linalg.slogdet(2 * np.pi * covariance)[1]) / 2
+    logs += stats.norm.logpdf(logs_of, -0.5, 0.3).sum(axis=0)
+    weights, b = special.softmax(logs), (with_b @ solved[..., :1])[..., 0]
+    assert_agrees(made.ask("mean t"), weights @ t.ravel())
+    assert_rows_agree(made.ask("mean b"), weights @ b)
+    variances = t.ravel() ** 2 - t.ravel() ** 4 * (solved[..., 1] @ (within[3] * x))
+    assert_agrees(made.ask("mean b[3]^2"), weights @ (variances + b[:, 3] ** 2))
+    evidence, cell = made.ask("evidence"), (2.2 / 16) ** 2 * 1.1 / 14
+    assert (
+        abs(evidence.log - special.logsumexp(logs) - np.log(cell))
+        <= 4 / 3 * evidence.abs_error / evidence.value
+    )
+    assert "group by group: a, b." in way(made, "mean t")
 
 
 def test_chains_give_the_same(clinics, monkeypatch):

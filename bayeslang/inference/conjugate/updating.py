@@ -50,6 +50,17 @@ def update(network: Network) -> tuple[Network, dict[Variable, Term], tuple[Updat
     return Network(laws, tuple(state.factors)), composed(centring, state.replacements), tuple(state.updates)
 
 
+def in_turn(network: Network, variables: Iterable[Variable]) -> Network | None:
+    """With each updated given all the others; None unless that leaves no factor on any."""
+    state = _Rewriting(network)
+    for variable in variables:
+        if variable in state.mentions:
+            state._update(variable, with_normals=True)
+        if variable in state.mentions or state.replacements:
+            return None
+    return Network(ancestry(state.laws, state.laws), tuple(state.factors))
+
+
 def _is_far_longer(new: Iterable[Factor], old: Iterable[Factor]) -> bool:
     after, before = (len(list(subterms(*(t for f in each for t in f.terms)))) for each in (new, old))
     return after > _MOST_NEW_TERMS + 10 * before

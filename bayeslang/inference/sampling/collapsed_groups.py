@@ -7,6 +7,8 @@ bias, so the answers are those of the whole model however few its nodes are (imp
 from collections.abc import Callable
 from copy import copy
 from functools import partial
+from itertools import groupby, repeat
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
@@ -18,7 +20,7 @@ from bayeslang.compiler.gradient import with_gradient
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling import group_rule
-from bayeslang.inference.sampling.group_rule import Fitted, GroupNormals
+from bayeslang.inference.sampling.group_rule import Fitted, GroupNormals, RandomRule
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Point, Reduction, Term, Variable, in_order
@@ -33,6 +35,8 @@ _SMOOTH, _ROUGH = 0.05, 2.0
 _MOST_VARIANCE = 0.05
 """Of a draw's log weight, from the random rule. It costs about this share of the effective size."""
 _MOST_NODES = 64
+_FEWEST_POINTS, _MANY_ROWS = 16, 30_000
+"""A rule makes many calls, so points share them until their rows no longer fit a processor's cache."""
 _COPIED_ELEMENTS = 4000
 """Copies are made only while memory allows."""
 
@@ -60,7 +64,7 @@ class CollapsedGroups:
         self._start: GroupNormals | None = None
         self._highest = -np.inf
         """The fit at the highest point so far is where later fits start."""
-        self.nodes = 1
+        self.rule = RandomRule(1, 1.0, True)
         self.copies: int = 2 ** int(np.clip(np.log2(_COPIED_ELEMENTS / self.size / len(members)), 0, 3))
         """Draws of the groups for each of the shared unknowns. The rule's nodes give them at little cost."""
 
@@ -100,7 +104,9 @@ class CollapsedGroups:
         return integral(*self._shared)
 
     def _parts(self, point: Point) -> list[Point]:
-        return list(point.in_parts(batch_size(self._program.rows)))
+        return list(
+            point.in_parts(max(batch_size(rows := self._program.rows), _FEWEST_POINTS * (rows < _MANY_ROWS)))
+        )
 
     def _each(self, function: Callable[..., T], *parts: list[Point] | list[Array] | list[Fitted]) -> list[T]:
         return mapped(function, *parts, work=self._program.rows)
@@ -160,36 +166,42 @@ class CollapsedGroups:
     @property
     def cost(self) -> int:
         """Of a draw. One value of a row takes about half of what `JointDensity.cost` counts for it."""
-        values = max(self.nodes, self.copies) + len(group_rule.stencil(len(self.members))[0])
+        values = self.rule.nodes + self.rule.refits * len(group_rule.stencil(len(self.members))[0])
         return values * (self._program.rows + 5 * self.size * len(self.members)) // 2 // self.copies
+
+    @property
+    def has_single_forms(self) -> bool:
+        return self._program.has_single_forms
 
     def in_single_precision(self) -> "CollapsedGroups":
         rough = copy(self)
         rough._program = self._program.in_single_precision()
         return rough
 
-    def choose_nodes(self, point: Point, rng: np.random.Generator) -> bool:
-        """The fewest for which two estimates agree. One starts far off, which shows a group's second mode."""
-        parts, count = self._parts(point), len(self.members)
+    def choose_rule(self, point: Point, rng: np.random.Generator) -> bool:
+        """The first whose estimates agree with some that start far off, and so show a group's second mode."""
+        parts, count, near = self._parts(point), len(self.members), self._first_normals()
         integrands = list(map(self._integrand, parts))
-        near = self._first_normals()
         far = near._replace(centre=2 * rng.standard_normal(near.centre.shape))
-        fits = [[group_rule.fitted(f, start, _ROUGH).best for f in integrands] for start in (near, far)]
-        while self.nodes <= _MOST_NODES:
-            a, b = (
-                np.hstack(
-                    [
-                        group_rule.drawn(
-                            f, normals, self.nodes, rng.random((count + 1, *normals.centre.shape[1:]))
-                        )[0]
-                        for f, normals in zip(integrands, each, strict=True)
-                    ]
-                )
-                for each in fits
+        fits, far_fits = ([group_rule.fitted(f, x, _ROUGH).best for f in integrands] for x in (near, far))
+
+        def estimates(rule: RandomRule, normals: list[GroupNormals]) -> Array:
+            shifts = (rng.random((count + 1, self.size, part.count)) for part in parts)
+            return np.hstack(
+                [group_rule.drawn(*x)[0] for x in zip(integrands, normals, repeat(rule), shifts)]
             )
-            if np.nanmean(((a - b) ** 2).sum(axis=0)) / 2 < _MOST_VARIANCE:
-                return True
-            self.nodes *= 2
+
+        def variance(rule: RandomRule) -> float:
+            own = estimates(rule, fits if rule.refits else [near] * len(parts))
+            return float(np.nanmean(((own - estimates(rule, far_fits)) ** 2).sum(axis=0)) / (1 + rule.refits))
+
+        nodes = self.copies
+        while nodes <= _MOST_NODES:
+            for _, rules in groupby(group_rule.random_rules(nodes, count), attrgetter("refits")):
+                least, self.rule = min((np.nan_to_num(variance(rule), nan=np.inf), rule) for rule in rules)
+                if least < _MOST_VARIANCE:
+                    return True
+            nodes *= 2
         return False
 
     def draw(self, point: Point, uniforms: Array) -> tuple[Array, dict[Variable, Array]]:
@@ -203,8 +215,8 @@ class CollapsedGroups:
 
     def _draw(self, start: GroupNormals, part: Point, uniforms: Array) -> list[Array]:
         integrand = self._integrand(part)
-        normals = group_rule.fitted(integrand, start, _ROUGH).best
-        logs, copies = group_rule.drawn(integrand, normals, self.nodes, uniforms, self.copies)
+        normals = group_rule.fitted(integrand, start, _ROUGH).best if self.rule.refits else start
+        logs, copies = group_rule.drawn(integrand, normals, self.rule, uniforms, self.copies)
         program = self._values.given(part.variables)
         values = zip(*(program(dict(zip(self._inputs, v, strict=True))) for v in copies), strict=True)
         return [logs.sum(axis=0), *(np.stack(each, axis=-1).reshape(self.size, -1) for each in values)]

@@ -35,9 +35,8 @@ def effective_size(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
 
 
-def resampled(weights: Array, count: int, rng: np.random.Generator) -> Array:
-    """Systematic resampling: one position from each equal slice of the weight, which repeats few of them."""
-    totals = weights.cumsum()
+def resampled(totals: Array, count: int, rng: np.random.Generator) -> Array:
+    """Systematic resampling: one position from each equal slice of a running weight, which repeats few."""
     levels: Array = (np.arange(count) + rng.random()) / count * totals[-1] * (1 - 1e-12)
     return np.searchsorted(totals, levels)
 

@@ -8,7 +8,7 @@ unknowns. A group's few coordinates come first, and are looped over: LAPACK is s
 import math
 from collections.abc import Callable
 from functools import cache
-from itertools import combinations
+from itertools import accumulate, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +23,8 @@ Integrand = Callable[[Array], Array]
 MOST_STEPS, _PLAIN_STEPS = 14, 4
 """Steps are damped after the first few, since a skewed integrand can make them swing."""
 _MOST_SHRINKING, _MOST_GROWTH = 30.0, 4.0
-_WIDENING = 0.68
-"""Times the root of the nodes along an axis, it is the spread of nodes that left the least variance."""
+_WIDENINGS = (0.0, 0.68, 1.05)
+"""Times the root of the nodes along an axis, these are the spreads of nodes that leave the least variance."""
 
 
 class GroupNormals(NamedTuple):
@@ -125,25 +125,53 @@ def integrated(fit: Fitted) -> tuple[Array, Array]:
     return logs + fit.last.log_volume, shares
 
 
+class RandomRule(NamedTuple):
+    nodes: int
+    width: float
+    """Of the nodes, in sds. The more there are the further they should spread, unless a group is normal."""
+    refits: bool
+    """Whether the normals are fitted at each point. With many groups the shared unknowns hardly move them."""
+
+
+def random_rules(nodes: int, dimension: int) -> list[RandomRule]:
+    """Those to try with so many nodes, the cheapest first."""
+    widths = sorted({max(1.0, factor * nodes ** (0.5 / dimension)) for factor in _WIDENINGS})
+    return [RandomRule(nodes, width, refits) for refits in (False, True) for width in widths]
+
+
 def drawn(
-    integrand: Integrand, normals: GroupNormals, nodes: int, uniforms: Array, copies: int = 1
+    integrand: Integrand, normals: GroupNormals, rule: RandomRule, uniforms: Array, copies: int = 0
 ) -> tuple[Array, list[Array]]:
     """The log of an unbiased estimate of each integral, and some draws that have it as their weight.
 
-    The rule is a randomly shifted lattice that spreads as far as `nodes` call for, and the draws are nodes
-    picked by their shares. `uniforms` has a row for each coordinate's shift, and one more for the picks.
+    The rule is a randomly shifted lattice, and the draws are nodes picked by their shares. `uniforms` has a
+    row for each coordinate's shift, and one more for the picks.
     """
-    size, count = len(normals.centre), max(nodes, copies)
-    width, points = max(1.0, _WIDENING * nodes ** (0.5 / size)), lattice(count, size)
-    shifts = np.concatenate([uniforms[:1] / count, uniforms[1:size]])
-    levels = points.T[np.argsort(points[0]), :, None, None] + shifts
-    scores = scipy.ndtri(np.clip(levels - np.floor(levels), 1e-16, 1 - 1e-16))
-    values = np.array([integrand(normals.at(width * each)) for each in scores])
-    logs, shares = _summed(values + (scores**2).sum(axis=1) / 2)
-    totals = shares.cumsum(axis=0)[:-1]
-    picks = ((totals < (uniforms[size] + copy / copies) % 1).sum(axis=0) for copy in range(copies))
-    chosen = (np.take_along_axis(scores, picked[None, None], axis=0)[0] for picked in picks)
-    return logs + normals.log_volume + math.log(width**size / count), [normals.at(width * x) for x in chosen]
+    size, count, width = len(normals.centre), rule.nodes, rule.width
+    points, wide = lattice(count, size), normals._replace(basis=width * normals.basis)
+    levels = points.T[np.argsort(points[0]), :, None, None] + uniforms[:size]
+    levels[:, 0] = (np.arange(count)[:, None, None] + uniforms[0]) / count
+    levels -= np.floor(levels)
+    scores = scipy.ndtri(np.maximum(levels, 1e-16))
+    places = [wide.at(each) for each in scores]
+    values = np.einsum("nigp,nigp->ngp", scores, scores) / 2
+    for value, place in zip(values, places, strict=True):
+        value += integrand(place)
+    logs, shares = _summed(values)
+    return logs + wide.log_volume - math.log(count), _picked(places, shares, uniforms[size], copies)
+
+
+def _picked(places: list[Array], shares: Array, uniforms: Array, copies: int) -> list[Array]:
+    """Systematic resampling, in which each copy alone has the right chances."""
+    if len(places) == 1 or not copies:
+        return places[:1] * copies
+    levels = uniforms + np.arange(copies)[:, None, None] / copies
+    levels -= np.floor(levels)
+    picks = sum((total < levels).view(np.int8) for total in accumulate(shares[:-1]))
+    cells = np.arange(uniforms.size).reshape(uniforms.shape) + np.multiply(
+        picks, uniforms.size, dtype=np.intp
+    )
+    return list(np.stack(places, axis=1).reshape(len(places[0]), -1).take(cells, axis=1).swapaxes(0, 1))
 
 
 def _summed(logs: Array) -> tuple[Array, Array]:

@@ -11,6 +11,7 @@ from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.inference.geometry.modes import find_modes, out_of_range, too_many_modes
 from bayeslang.inference.sampling.collapsed_groups import CollapsedGroups
+from bayeslang.inference.sampling.controls import controls_at, has_controls
 from bayeslang.inference.sampling.diagnostics import (
     check_defined,
     effective_size,
@@ -22,6 +23,7 @@ from bayeslang.inference.sampling.diagnostics import (
 )
 from bayeslang.inference.sampling.lattice import scrambled, uniforms
 from bayeslang.inference.sampling.proposal import EXTRA, Proposal
+from bayeslang.inference.sampling.standardised import Standardised
 from bayeslang.inference.sampling.weighted import PRECISION, REPLICATES, DrawBatch
 from bayeslang.inference.solver import Sampler
 from bayeslang.model.expression import Variable
@@ -79,7 +81,7 @@ class Importance:
         if groups:
             position, basis, _ = modes[0]
             typical = position[:, None] + basis @ rng.standard_normal((len(position), 16))
-            if not groups.choose_nodes(target.point_at(typical), rng):
+            if not groups.choose_rule(target.point_at(typical), rng):
                 return
             self._shared, self.cost = target.with_network(groups.rest), groups.cost
             self._pilot = min(
@@ -87,7 +89,7 @@ class Importance:
             )
         self._may_widen = target.dimension <= _FEW_AXES and not (groups and self.cost > _COSTLY_DRAW)
         self._at_modes = proposal = Proposal.around(self.modes, target)
-        if self.cost > _COSTLY_DRAW:
+        if self.cost > _COSTLY_DRAW and (groups is None or groups.has_single_forms):
             self._try_single_precision(proposal)
         first = self._drawn(proposal, rng, self._pilot)
         self._best = self._refitted(first, rng)
@@ -111,7 +113,13 @@ class Importance:
     def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
         count = max(count // self._copies, min(count, self._pilot))
         trial, self._unused = self._unused or self._drawn(self._best.proposal, rng, count), None
-        return DrawBatch(np.repeat(trial.logs, self._copies), trial.values, copies=self._copies)
+        batch = DrawBatch(np.repeat(trial.logs, self._copies), trial.values, copies=self._copies)
+        if self._groups or not has_controls(self.target):
+            return batch
+        z, centre = trial.z, self.modes[0].position[:, None]
+        return batch._replace(
+            controls=lambda kept: controls_at(z[:, kept] - centre, self.target.slopes(z[:, kept]))
+        )
 
     def sources(self, rng: np.random.Generator) -> Iterator["Importance"]:
         """Itself and then its widened form, as far as each is of use."""
@@ -139,7 +147,7 @@ class Importance:
         """Distinct points near the posterior, for chains to start from."""
         _, z, logs, _ = self._best
         power = tempering_power(logs, min(4 * count, np.isfinite(logs).sum() / 2))
-        return z[:, rng.permutation(resampled(scaled(power * logs), count, rng))]
+        return z[:, rng.permutation(resampled(scaled(power * logs).cumsum(), count, rng))]
 
     def _try_single_precision(self, proposal: Proposal) -> None:
         """It is kept unless it changes some weights, as it does where a row stands for millions of trials."""
@@ -172,8 +180,10 @@ class Importance:
         return best
 
     def _drawn(self, proposal: Proposal, rng: np.random.Generator, count: int) -> _Trial:
+        # An antithetic pair has the same scales, so that their products with its effects cancel.
+        paired = EXTRA + (self.target.leading if isinstance(self.target, Standardised) else 0)
         z = proposal.place(
-            scipy.ndtri(uniforms(rng, self.target.dimension + EXTRA, REPLICATES, count, EXTRA))
+            scipy.ndtri(uniforms(rng, self.target.dimension + EXTRA, REPLICATES, count, paired))
         )
         logs, proposed, members = (
             self._shared.log_density(z),

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.numerics.arithmetic import Array
 
-_CANDIDATES = 48
+_CANDIDATES, _POINTS_PER_AXIS = 48, 8
 
 
 @lru_cache(maxsize=32)
@@ -29,11 +29,18 @@ def uniforms(rng: np.random.Generator, dimension: int, replicates: int, count: i
 
     They come in antithetic pairs, u and 1 - u, except that a pair shares its first `paired` coordinates.
     """
-    shifts = rng.random((dimension, replicates, 1))
-    x = ((lattice(count, dimension)[:, None, :] + shifts) % 1).reshape(dimension, -1)
-    x[:paired] = 2 * x[:paired] % 1
-    x[paired:] = np.abs(2 * x[paired:] - 1)
-    return np.clip(x, 1e-16, 1 - 1e-16)
+    block = min(dimension, max(count // _POINTS_PER_AXIS, 12))
+    x, points = np.empty((dimension, replicates, count)), lattice(count, block)
+    order = np.tile(np.arange(count), (replicates, 1))
+    for start in range(0, dimension, block):
+        # Generators would repeat, so each block takes the pairs in an order of its own (Owen, 1998).
+        x[start : start + block] = points[: dimension - start, order]
+        order = np.tile(rng.permuted(order[:, : count // 2] % (count // 2), axis=1), 2)
+        order[:, count // 2 :] += count // 2
+    x = (x + rng.random((dimension, replicates, 1))).reshape(dimension, -1)
+    x[:paired] *= 2
+    x -= np.floor(x)
+    return np.clip(np.abs(2 * x - 1), 1e-16, 1 - 1e-16)
 
 
 def scrambled(rng: np.random.Generator, shape: tuple[int, ...], replicates: int, count: int) -> Array:

@@ -10,6 +10,7 @@ from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.inference.geometry.starts import moderate
 from bayeslang.inference.geometry.tails import check_proper
 from bayeslang.inference.sampling.annealing import annealed_evidence
+from bayeslang.inference.sampling.controls import controls_at, has_controls
 from bayeslang.inference.sampling.diagnostics import check_defined, nothing_allowed
 from bayeslang.inference.sampling.warm_up import warmed
 from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
@@ -60,13 +61,19 @@ class MarkovChains:
 
     def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
         chains, (dimension, number) = self._chains, self._chains.state.position.shape
-        z = np.empty((dimension, number, math.ceil(count * REPLICATES / number)))
-        for iteration in range(z.shape[2]):
-            report("sampling", iteration / z.shape[2])
+        length, states = math.ceil(count * REPLICATES / number), []
+        for iteration in range(length):
+            report("sampling", iteration / length)
             chains, _ = chains.moved(rng)
-            z[..., iteration] = chains.state.position
-        self._chains, z = chains, z.reshape(dimension, -1)  # Only now, so an interruption changes nothing.
-        return DrawBatch(np.zeros(z.shape[1]), lambda kept: chains.target.point_at(z[:, kept]).variables)
+            states.append(chains.state)
+        self._chains = chains  # Only now, so an interruption changes nothing.
+        z = np.stack([state.position for state in states], axis=2).reshape(dimension, -1)
+        batch = DrawBatch(np.zeros(z.shape[1]), lambda kept: chains.target.point_at(z[:, kept]).variables)
+        if not has_controls(chains.target):
+            return batch
+        slopes = np.stack([state.slopes for state in states], axis=2).reshape(dimension, -1)
+        rows = controls_at(z - self._warm.state.position.mean(axis=1, keepdims=True), slopes)
+        return batch._replace(controls=lambda _: rows)  # All have weight.
 
     @cached_property
     def evidence(self) -> Weight:

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
+from bayeslang.compiler.float_forms import sum_of_logs
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode, triangular
 from bayeslang.inference.sampling.diagnostics import effective_size, scaled
@@ -20,12 +22,23 @@ _LIGHT = 0.02
 _SCORES = np.array([-2.5, -1.9, -1.2, -0.6, 0.0, 0.6, 1.2, 1.9, 2.5])
 _FAR_SCORES = np.linspace(-3.6, 3.6, 13)
 _PROBES = 1.5 * np.sinh(np.linspace(-4.5, 4.5, 31))
+_REACHES, _SPENT = (0, 7, 9, 15), 13.0
+"""So many probes go each way, in stages, until the log density has fallen this far. Far ones are slow."""
 _SKEWS, _TAILS = (x.ravel() for x in np.meshgrid(np.linspace(-1, 1, 81), np.linspace(1, 2.2, 25)))
 
 
 def _bent(scores: Array, skew: Array, tail: Array) -> Array:
     """The sinh-arcsinh map of Jones and Pewsey (2009)."""
-    return np.sinh((np.arcsinh(scores) + skew) * tail)  # type: ignore[no-any-return]
+    return _sinh((_arcsinh(scores) + skew) * tail)
+
+
+def _sinh(x: Array) -> Array:
+    """This and `_arcsinh` are three times as quick as NumPy's, which keep relative precision near 0."""
+    return np.asarray(((rising := np.exp(x)) - 1 / rising) / 2)
+
+
+def _arcsinh(x: Array) -> Array:
+    return np.asarray(np.copysign(np.log(np.abs(x) + np.sqrt(x * x + 1)), x))
 
 
 class SinhArcsinhComponent:
@@ -40,11 +53,15 @@ class SinhArcsinhComponent:
     @staticmethod
     def at(mode: Mode, log_density: Callable[[Array], Array]) -> "SinhArcsinhComponent":
         """Each coordinate takes the shape of the density along its axis (after Geweke, 1989)."""
-        centre, lower = mode.position[:, None], triangular(mode.basis)
-        z = centre[..., None] + lower[..., None] * _PROBES
-        logs = log_density(z.reshape(len(z), -1)).reshape(len(z), -1) - mode.log_density
-        logs = np.where(logs > -1e3, logs, -1e3)
-        middle = len(_PROBES) // 2
+        centre, lower, middle = mode.position[:, None], triangular(mode.basis), len(_PROBES) // 2
+        logs, places = np.full((len(centre), len(_PROBES)), -1e3), np.arange(len(_PROBES)) - middle
+        logs[:, middle] = 0.0
+        for reached, reach in pairwise(_REACHES):
+            is_open = logs[:, middle + reached * np.sign(places)] > -_SPENT
+            axes, probes = np.nonzero(is_open & (reached < np.abs(places)) & (np.abs(places) <= reach))
+            if len(axes):
+                found = log_density(centre + lower[:, axes] * _PROBES[probes]) - mode.log_density
+                logs[axes, probes] = np.where(found > -1e3, found, -1e3)
         for side in (logs[:, middle:], logs[:, middle::-1]):
             # Past a trough lies another mode, which has a component of its own.
             side[np.cumsum(side > np.minimum.accumulate(side, axis=1) + 0.3, axis=1) > 0] = -1e3
@@ -63,9 +80,9 @@ class SinhArcsinhComponent:
     def log_densities(self, z: Array) -> tuple[Array, Array]:
         """Its own, and that of its defensive t."""
         x, half = self.whitened(z), len(z) / 2
-        squares, scores = x * x, np.sinh(np.arcsinh(x) / self.tail - self.skew) ** 2
+        squares, scores = x * x, _sinh(_arcsinh(x) / self.tail - self.skew) ** 2
         constant = -np.log(np.diag(self.lower)).sum() - half * math.log(2 * math.pi)
-        own = (np.log((1 + scores) / (1 + squares)) - scores).sum(axis=0) / 2 - np.log(self.tail).sum()
+        own = (sum_of_logs((1 + scores) / (1 + squares)) - scores.sum(axis=0)) / 2 - np.log(self.tail).sum()
         defensive = math.lgamma(1 + half) - (1 + half) * np.log1p(squares.sum(axis=0) / 2)
         return np.nan_to_num(own, nan=-np.inf, neginf=-np.inf) + constant, defensive + constant
 

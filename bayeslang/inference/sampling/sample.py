@@ -1,9 +1,10 @@
 """A sample that grows as questions need it. Each question starts from the same first draws."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import accumulate, islice
 from itertools import count as counting
-from itertools import islice
 from threading import RLock
 from typing import TypeAlias, TypeVar
 
@@ -15,14 +16,17 @@ from bayeslang.compiler.factors import rounded
 from bayeslang.compiler.stable import stable
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.network import Network, ancestry, width
-from bayeslang.inference.sampling.diagnostics import HINT, pareto_k_ok
+from bayeslang.inference.sampling.controls import Controls, Regression
+from bayeslang.inference.sampling.diagnostics import HINT
 from bayeslang.inference.sampling.forward import ancestral_sample, draw
 from bayeslang.inference.sampling.sources import DrawSource, sources
-from bayeslang.inference.sampling.weighted import MOST_WORK, REPLICATES, DrawBatch, Weighted
-from bayeslang.model.expression import Point, Term, Variable, variables_of
+from bayeslang.inference.sampling.weighted import MOST_WORK, REPLICATES, DrawBatch, Weighted, Weighting
+from bayeslang.model.algebra import applications
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, rewriter, variables_of
 from bayeslang.model.undefined_cells import Undefined
+from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.arithmetic import Array, Mask, Value
 from bayeslang.numerics.limits import current_run, paced, report
 from bayeslang.numerics.weight import Weight
 
@@ -40,19 +44,28 @@ _UNEVEN = "a few of the draws carry most of the weight"
 class _Round:
     """The draws of one batch that have weight."""
 
-    def __init__(self, batch: DrawBatch, log_scale: float) -> None:
+    def __init__(self, batch: DrawBatch, log_scale: float, unwanted: Collection[Variable]) -> None:
         self.count, weights = len(batch.logs), np.exp(batch.logs - log_scale)
-        kept = np.flatnonzero(weights > 1e-18)
+        self._kept = kept = np.flatnonzero(weights > 1e-18)
         self.weights, self.replicates = weights[kept], kept // (self.count // REPLICATES)
         self.origins = kept // batch.copies
-        self.values, self._rest = (batch.values(kept), batch.rest) if len(kept) else ({}, None)
+        values, self._rest = (batch.values(kept), batch.rest) if len(kept) else ({}, None)
+        self.values = {variable: draws for variable, draws in values.items() if variable not in unwanted}
+        self.has_controls, self._controls = (
+            bool(batch.controls),
+            batch.controls and partial(batch.controls, kept),
+        )
+
+    @cached_property
+    def controls(self) -> Controls | None:
+        return self._controls and Controls(self._controls(), self.weights, self.replicates / REPLICATES)
 
     def including(self, variables: Iterable[Variable]) -> dict[Variable, Array]:
         return self.values if all(map(self.values.__contains__, variables)) else self._all
 
     @cached_property
     def _all(self) -> dict[Variable, Array]:
-        return self.values | self._rest(self.values) if self._rest else self.values
+        return self.values | self._rest(self.values, self._kept) if self._rest else self.values
 
 
 class _InformedDraws:
@@ -64,6 +77,7 @@ class _InformedDraws:
         self._later = Cache()
         """By rank, what is left of `sources`. Where it is lost, they are found again."""
         self._rounds: list[_Round] = []
+        self._weightings = Cache(_KEPT_CELLS // 4, lambda each: len(each.weights))
         self.log_scale = -math.inf
         """The log of the unit of the weights."""
 
@@ -96,6 +110,16 @@ class _InformedDraws:
         fallback._later = self._later
         return fallback
 
+    def unasked(self, variables: Collection[Variable]) -> tuple[Variable, ...]:
+        """The groups that were integrated out, if a question on these can do without their draws."""
+        sampler = self.source.sampler
+        return sampler.collapsed if {*sampler.collapsed, *sampler.summed}.isdisjoint(variables) else ()
+
+    def room(self, variables: Collection[Variable]) -> float:
+        """The most draws for a question on these. Those of groups are kept only while there is room."""
+        kept = self.network.laws.keys() - self.unasked(variables)
+        return float(np.clip(4.5 * _KEPT_CELLS / max(width(*kept), 1), _FEWEST_DRAWS, _MOST_DRAWS))
+
     def round(self, index: int, elements: int) -> _Round:
         with self.lock:
             if index == len(self._rounds):
@@ -103,8 +127,27 @@ class _InformedDraws:
                 batch = self.source.batch(self.rng(1, index), 2 ** min(max(7, 6 + index // 2), 11, fitting))
                 if self.log_scale == -math.inf:
                     self.log_scale = float(batch.logs.max())
-                self._rounds.append(_Round(batch, self.log_scale))
+                is_full = sum(each.count for each in self._rounds) >= self.room(self.network.laws)
+                self._rounds.append(_Round(batch, self.log_scale, self.source.sampler.collapsed * is_full))
             return self._rounds[index]
+
+    def weighting(self, rounds: int) -> Weighting:
+        """That of the first so many."""
+        return self._weightings.computed(rounds, lambda: _weighting(self._rounds[:rounds]))
+
+
+def _weighting(rounds: list[_Round]) -> Weighting:
+    starts = accumulate((each.count for each in rounds), initial=0)
+    parts = [
+        (each.weights, each.replicates, start + each.origins)
+        for each, start in zip(rounds, starts, strict=False)
+    ]
+    regression = cache(
+        lambda: Regression([each.controls for each in rounds if len(each.weights) and each.controls])
+    )
+    explained = (lambda scores: regression().explained(scores)) if rounds[0].has_controls else None
+    weights, replicates, origins = map(np.concatenate, zip(*parts, strict=True))
+    return Weighting(weights, replicates, origins, explained)
 
 
 class Sample:
@@ -112,7 +155,7 @@ class Sample:
         self.network, self._informed = network, informed or _InformedDraws.of(network)
         self._streams = {variable: position for position, variable in enumerate(network.laws)}
         self._width = width(*network.laws)
-        self._drawn = Cache(_KEPT_CELLS, np.size)
+        self._drawn, self._lists = Cache(_KEPT_CELLS, np.size), Cache(_KEPT_CELLS, lambda x: np.size(x[0]))
         self.latest: DrawSource | None = None
         """The source of the last answer."""
 
@@ -146,6 +189,19 @@ class Sample:
                 point.known[variable] = values
             yield batch, point
 
+    def _values(self, terms: Sequence[Term]) -> Iterator[tuple[_Round, list[Array]]]:
+        """Round by round. A computed list is kept whole, as its other elements may be asked about next."""
+        lists = {part.arguments[0] for part in applications(*terms) if part.operator is take}
+        names: dict[Term, Variable] = {x: Variable("list", x.size) for x in lists if isinstance(x, Apply)}
+        named = rewriter(lambda part: names.get(part) if isinstance(part, Apply) else None, refold=False)
+        plain = [rounded(stable(named(term))) for term in terms]
+        for index, (batch, point) in enumerate(self._points(variables_of(terms))):
+            marks: dict[Expr, Mask] = {}
+            for whole, name in names.items() if len(batch.weights) else ():
+                found = self._lists.computed((index, whole), partial(_marked, whole, point))
+                point.known[name], marks[name] = found
+            yield batch, _columns(plain, point, batch.weights, marks) if len(batch.weights) else []
+
     def pilot(self, variables: Iterable[Variable]) -> tuple[Array, Point]:
         """The first few thousand draws, after their weights."""
         batch, point = next(self._points(variables))
@@ -166,14 +222,15 @@ class Sample:
         laws = ancestry(variables_of(terms), self.network.laws)
         step = max(_BATCH_CELLS // max(width(*laws), 1), 1)
         sizes = [min(step, count - start) for start in range(0, max(count, 1), step)]
-        parts = [_columns(terms, ancestral_sample(laws, size, rng), np.ones(size)) for size in sizes]
+        parts = [_columns(terms, ancestral_sample(laws, size, rng), np.ones(size), {}) for size in sizes]
         return parts[0] if len(parts) == 1 else list(map(arithmetic.joined, zip(*parts, strict=True)))
 
     def evidence(self, judge: Judge[Weight]) -> Weight:
-        self.latest = self.source
-        return (
-            self.source.evidence or self._judged([0], judge, "the evidence") or self.fallback.evidence(judge)
-        )
+        if (result := self.source.evidence or self._judged([0], judge, "the evidence")) is not None:
+            self.latest = self.source
+            return result
+        result, self.latest = self.fallback.evidence(judge), self.fallback.latest
+        return result
 
     def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
         """Draws until `judge` wants no more or the work is spent. The result may fall short of the aim."""
@@ -185,28 +242,26 @@ class Sample:
 
     def _judged(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T | None:
         """None if the weights are too uneven, and another source may do better."""
-        terms, wanted, count = [rounded(stable(term)) for term in terms], float(_FEWEST_DRAWS), 0
-        parts: list[list[Array]] = []
-        for batch, point in self._points(variables_of(terms)):
-            if len(batch.weights):
-                labels = batch.replicates, count + batch.origins
-                parts.append([batch.weights, *labels, *_columns(terms, point, batch.weights)])
+        wanted, count, parts = float(_FEWEST_DRAWS), 0, list[list[Array]]()
+        needed = ancestry(variables_of(terms), self.network.laws)
+        for rounds, (batch, columns) in enumerate(self._values(terms), 1):
+            parts += [columns] if columns else []
             count += batch.count
             report("sampling", min(count / wanted, 1.0))
             if count < wanted:
                 continue
             result, shortfall, is_even, is_level = None, 100.0, False, False
             if sum(len(part[0]) for part in parts) > 100:
-                weights, replicates, origins, *columns = map(np.concatenate, zip(*parts, strict=True))
-                is_level = weights.max() < 20 * weights.mean()
-                if is_even := is_level or pareto_k_ok(weights):
-                    log_evidence = math.log(weights.sum() / count) + self._informed.log_scale
+                weighting = self._informed.weighting(rounds)
+                is_level, is_even = weighting.is_level, weighting.is_even
+                if is_even:
+                    draws = [Weighted(np.concatenate(each), weighting) for each in zip(*parts, strict=True)]
                     result, shortfall = judge(
-                        [Weighted(x, weights, replicates, origins) for x in columns], log_evidence
+                        draws, math.log(weighting.total / count) + self._informed.log_scale
                     )
                     if result is not None and shortfall <= 1:
                         return result
-            more = self._more_wanted(count, shortfall, result is not None)
+            more = self._more_wanted(needed, count, shortfall, result is not None)
             if result is None and not is_level and self.source.patience < (count if more else math.inf):
                 return None
             if more is None and result is None:
@@ -216,10 +271,12 @@ class Sample:
             wanted = more
         raise AssertionError
 
-    def _more_wanted(self, count: int, shortfall: float, has_result: bool) -> float | None:
+    def _more_wanted(
+        self, needed: Collection[Variable], count: int, shortfall: float, has_result: bool
+    ) -> float | None:
         """How many draws to judge next; None if more would not repay their work."""
-        room = min(_MOST_DRAWS, 4.5 * _KEPT_CELLS / width(*self._informed.network.laws))
-        most = min(room, MOST_WORK / (self.source.cost + 5 * self._width))
+        room, unasked = self._informed.room(needed), self._informed.unasked(needed)
+        most = min(room, MOST_WORK / (self.source.cost + 5 * (self._width - width(*unasked))))
         if count >= most:
             # An answer that can be given at all is worth more work than the aim is.
             shortfall, most = shortfall / (_SETTLES_FOR if has_result else 1), min(room, _SETTLES_FOR * most)
@@ -235,8 +292,13 @@ def _refusal(what: str, reason: str) -> AccuracyError:
     return AccuracyError(f"sampling cannot bound the error of {what}: {reason}", HINT)
 
 
-def _columns(terms: Sequence[Term], point: Point, weights: Array) -> list[Array]:
-    undefined = np.broadcast_to(Undefined(point, {}).in_terms(terms), weights.shape)
+def _marked(term: Term, point: Point) -> tuple[Value, Mask]:
+    """Its values, and where they are undefined."""
+    return point.value(term := rounded(stable(term))), Undefined(point, {})(term)
+
+
+def _columns(terms: Sequence[Term], point: Point, weights: Array, marks: dict[Expr, Mask]) -> list[Array]:
+    undefined = np.broadcast_to(Undefined(point, marks).in_terms(terms), weights.shape)
     if weights[undefined].sum() > 1e-9 * weights.sum():
         raise errors.undefined("the expression")
     columns = []

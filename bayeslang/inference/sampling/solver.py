@@ -13,7 +13,7 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import AccuracyError, no_mean
 from bayeslang.inference.network import Network, ancestry, width
 from bayeslang.inference.sampling.around_draw import AroundDraw
-from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok, resampled
+from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok
 from bayeslang.inference.sampling.marginals import SampledDensity, SampledTable, frequencies
 from bayeslang.inference.sampling.rare import RareBranch, rare_branches, within
 from bayeslang.inference.sampling.sample import Judge, Sample
@@ -141,15 +141,14 @@ class SamplingSolver(Solver):
 
         def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
             draws = columns[0].numeric()
-            mean, error = draws.average(draws.values)
+            mean, error = draws.cautious_average(draws.values)
             if not math.isfinite(mean + error):
                 raise AccuracyError(
                     "sampling cannot bound the error of this mean, which may be infinite", _HEAVY
                 )
             scale = max(error_scale(draws), relative / PRECISION * abs(mean))
-            # Under a long tail the replicates mostly agree too well, for want of another far draw.
-            parts = np.bincount(draws.origins, draws.weights * (draws.values - mean))
-            error = math.hypot(error, np.abs(parts).max())
+            if error > PRECISION * scale:
+                mean, error = _controlled(draws, mean, error)
             shortfall = (error / PRECISION / scale) ** 2 if scale else 0.0
             middle = np.partition(draws.values, half := len(draws.values) // 2)[half]
             varied = draws.size(draws.values != middle)
@@ -214,16 +213,25 @@ class SamplingSolver(Solver):
 
     def sample(self, terms: Sequence[Term], count: int, rng: np.random.Generator) -> list[Array]:
         def judge(columns: list[Weighted], _: float) -> tuple[list[Array] | None, float]:
-            weights = columns[0].weights
             if (shortfall := min(count, 200_000) / columns[0].size()) > 1:
                 return None, shortfall
-            order = rng.permutation(len(weights))  # Shuffling before and after hides the slices.
-            chosen = rng.permutation(order[resampled(weights[order], count, rng)])
+            chosen = columns[0].weighting.resampled(count, rng)
             return [draws.values[chosen] for draws in columns], shortfall
 
         if self.network.factors:
             return self.until(terms, judge, "so many draws")
         return self._sample.direct(terms, count, rng)
+
+
+def _controlled(draws: Weighted, mean: float, error: float) -> tuple[float, float]:
+    """A mean and its error by control variates, if they help and the plain ones bear them out."""
+    if (values := draws.controlled()) is None:
+        return mean, error
+    better, less = draws.cautious_average(values)
+    # What they leave lies in rare far draws, so some of the plain error stays to stand for those unseen.
+    less = math.hypot(less, error / 4)
+    # Of two errors that are alike, the smaller would be so by chance.
+    return (better, less) if less < 0.85 * error and abs(better - mean) < 4 * error else (mean, error)
 
 
 def _matters(branch: RareBranch, weights: Array, point: Point) -> bool:

@@ -1,7 +1,7 @@
 """Where weighted draws come from: the laws themselves, importance sampling, or Markov chains."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +18,7 @@ from bayeslang.inference.sampling.groups import grouped_variables
 from bayeslang.inference.sampling.hierarchy import Hierarchy, with_scale_mixtures
 from bayeslang.inference.sampling.importance import Importance
 from bayeslang.inference.sampling.markov import MarkovChains, chain_count
+from bayeslang.inference.sampling.normal_groups import NormalGroups
 from bayeslang.inference.sampling.particles import Particles
 from bayeslang.inference.sampling.sites import at_mode
 from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
@@ -32,6 +33,8 @@ _LEAST_ACCEPTED = 0.02
 _MOST_DENSE, _MOST_CURVED = 160, 40
 """With more unknowns a search for modes takes longer than chains do, and importance weights are uneven.
 The second holds where lists of unknowns multiply each other, which bends the posterior's ridges."""
+_Draw = Callable[[dict[Variable, Array], Array, Array, np.random.Generator], dict[Variable, Array]]
+"""More unknowns, from the values of the kept draws, all the log weights, and the positions of those kept."""
 
 
 class DrawSource(Protocol):
@@ -76,8 +79,13 @@ def sources(network: Network, rng: np.random.Generator) -> Iterator[DrawSource]:
 def _continuous(network: Network, rng: np.random.Generator) -> Iterator[DrawSource]:
     """Collapse first, then weigh, and run chains only where that fails."""
     hierarchy = Hierarchy(network := with_scale_mixtures(network))
-    whole = JointDensity(network, hierarchy.order)
     members = [] if hierarchy.has_local_scales else grouped_variables(network)
+    if normals := NormalGroups.of(network, members):
+        for source in _continuous(normals.network, rng):
+            sampler = source.sampler._replace(collapsed=(*source.sampler.collapsed, *members))
+            yield _Then(source, normals.draw, 0, sampler)
+        return
+    whole = JointDensity(network, hierarchy.order)
     shared = whole.dimension - width(*members)
     most = _MOST_CURVED if hierarchy.multiplies_lists else _MOST_DENSE
     if members and shared <= most and (whole.dimension > most or 4 * shared < whole.dimension):
@@ -132,7 +140,18 @@ def _with_discrete(
 ) -> Iterator[DrawSource]:
     """Samples the continuous unknowns with the discrete ones summed out."""
     outer, inner = summed_over(network, discrete)
-    return (_ThenDiscrete(each, inner) for each in _continuous(outer, rng))
+    cost = 20 * width(*inner.laws, *inner.factors)
+
+    def draw(
+        known: dict[Variable, Array], _: Array, __: Array, own: np.random.Generator
+    ) -> dict[Variable, Array]:
+        parts = [sample_at(inner, point, own) for point in _parts(known, cost)]
+        return {v: np.concatenate([part[v] for part in parts], axis=-1) for v in inner.laws}
+
+    return (
+        _Then(each, draw, cost, each.sampler._replace(summed=tuple(inner.laws)))
+        for each in _continuous(outer, rng)
+    )
 
 
 def summed_over(network: Network, discrete: Collection[Variable]) -> tuple[Network, Network]:
@@ -151,32 +170,29 @@ def summed_over(network: Network, discrete: Collection[Variable]) -> tuple[Netwo
     return Network(laws, (*outer, summed_out(inner))), inner
 
 
-class _ThenDiscrete:
-    """Draws the discrete unknowns given each draw of the continuous ones."""
+class _Then:
+    """Draws the unknowns that were summed or integrated out, given each draw of the others."""
 
-    def __init__(self, continuous: DrawSource, inner: Network) -> None:
-        self._continuous, self._inner = continuous, inner
-        self._cost = 20 * width(*inner.laws, *inner.factors)
-        self.cost = continuous.cost + self._cost
-        self.sampler = continuous.sampler._replace(summed=tuple(inner.laws))
+    def __init__(self, first: DrawSource, draw: _Draw, cost: int, sampler: Sampler) -> None:
+        self._first, self._draw, self.cost, self.sampler = first, draw, first.cost + cost, sampler
 
     @property
     def patience(self) -> float:
-        return self._continuous.patience
+        return self._first.patience
 
     @property
     def evidence(self) -> Weight | None:
-        return self._continuous.evidence
+        return self._first.evidence
 
     def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
-        batch, seed = self._continuous.batch(rng, count), rng.integers(2**63)
+        batch, seed = self._first.batch(rng, count), rng.integers(2**63)
+        logs, earlier = batch.logs, batch.rest
 
-        def discrete(known: dict[Variable, Array]) -> dict[Variable, Array]:
-            own = np.random.default_rng(seed)
-            parts = [sample_at(self._inner, point, own) for point in _parts(known, self._cost)]
-            return {v: np.concatenate([part[v] for part in parts], axis=-1) for v in self._inner.laws}
+        def rest(known: dict[Variable, Array], kept: Array) -> dict[Variable, Array]:
+            known = known | earlier(known, kept) if earlier else known
+            return known | self._draw(known, logs, kept, np.random.default_rng(seed))
 
-        return batch._replace(rest=discrete)
+        return batch._replace(rest=rest)
 
 
 def _at(values: dict[Variable, Array], index: Array | slice) -> dict[Variable, Array]:

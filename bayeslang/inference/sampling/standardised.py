@@ -49,6 +49,8 @@ class Standardised(JointDensity):
     def __init__(self, plain: JointDensity, hierarchy: Hierarchy, fit: Fit) -> None:
         super().__init__(plain.network, plain.variables)
         self.plain, self._hierarchy, self._fit = plain, hierarchy, fit
+        self.leading = min(self.slice_of(variable).start for variable in hierarchy.effects)
+        """How many coordinates come before those of the effects."""
         self._definitions: dict[Variable, Term] = {}
         self._plain: dict[Variable, Term] = {}
         """Each variable's coordinates before they were standardised."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
-from bayeslang.inference.sampling.diagnostics import effective_size
+from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok, resampled
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array, Floats, are_labels, to_float
 
@@ -29,26 +29,72 @@ class DrawBatch(NamedTuple):
     logs: Array
     values: Callable[[Array], dict[Variable, Array]]
     """Gives the draws at some positions."""
-    rest: Callable[[dict[Variable, Array]], dict[Variable, Array]] | None = None
-    """From those, the variables that are drawn only if a question needs them."""
+    rest: Callable[[dict[Variable, Array], Array], dict[Variable, Array]] | None = None
+    """From those and their positions, the variables that are drawn only if a question needs them."""
     copies: int = 1
     """So many draws in a row have the same shared unknowns, and differ in those of the groups."""
+    controls: Callable[[Array], Array] | None = None
+    """Gives the control variates at some positions, if there are any."""
+
+
+class Weighting:
+    """What all the quantities have in common, in the same draws."""
+
+    def __init__(
+        self,
+        weights: Array,
+        replicates: Array,
+        origins: Array,
+        explained: Callable[[Array], Array] | None = None,
+    ) -> None:
+        """Draws with the same one of `origins`, which rise, are copies in part."""
+        self.total = float(weights.sum())
+        self.weights, self.replicates, self.origins = weights / self.total, replicates, origins
+        self.explained = explained
+        """What control variates predict of a quantity's standard scores."""
+        self.masses = np.bincount(replicates, self.weights, REPLICATES)
+
+    @cached_property
+    def is_level(self) -> bool:
+        return bool(self.weights.max() < 20 * self.weights.mean())
+
+    @cached_property
+    def is_even(self) -> bool:
+        return self.is_level or pareto_k_ok(self.weights)
+
+    @cached_property
+    def size(self) -> float:
+        return effective_size(np.bincount(self.origins, self.weights))
+
+    @cached_property
+    def _shuffled(self) -> tuple[Array, Array]:
+        order = np.random.default_rng(0).permutation(len(self.weights))
+        return order, self.weights[order].cumsum()
+
+    def resampled(self, count: int, rng: np.random.Generator) -> Array:
+        """Positions of equal weight. Shuffling before and after hides the slices."""
+        order, totals = self._shuffled
+        return rng.permutation(order[resampled(totals, count, rng)])
 
 
 class Weighted:
     """Draws of one quantity, without those of no weight."""
 
-    def __init__(self, values: Array, weights: Array, replicates: Array, origins: Array) -> None:
-        """Draws with the same one of `origins`, which rise, are copies in part."""
-        self.values, self.weights, self.replicates = values, weights / weights.sum(), replicates
-        self.origins = origins
-        self.masses = np.bincount(replicates, self.weights, REPLICATES)
+    def __init__(self, values: Array, weighting: Weighting) -> None:
+        self.values, self.weighting = values, weighting
+        self.weights, self.replicates, self.origins = (
+            weighting.weights,
+            weighting.replicates,
+            weighting.origins,
+        )
+        self.masses = weighting.masses
 
     def part(self, chosen: Array) -> "Weighted":
         if chosen.all():
             return self
         return Weighted(
-            self.values[chosen], self.weights[chosen], self.replicates[chosen], self.origins[chosen]
+            self.values[chosen],
+            Weighting(self.weights[chosen], self.replicates[chosen], self.origins[chosen]),
         )
 
     def numeric(self) -> "Weighted":
@@ -56,17 +102,32 @@ class Weighted:
             raise BayesError(
                 "labels are not numbers, and have no mean", "ask for their `posterior` or `mode`"
             )
-        return Weighted(to_float(self.values), self.weights, self.replicates, self.origins)
+        return Weighted(to_float(self.values), self.weighting)
 
-    def size(self, chosen: Array | slice = slice(None)) -> float:
+    def controlled(self) -> Array | None:
+        """Values with the same mean, less what control variates explain of them."""
+        if (explained := self.weighting.explained) is None or not 0 < self.sd < math.inf:
+            return None
+        return self.values - self.sd * explained((self.values - self.weights @ self.values) / self.sd)
+
+    def size(self, chosen: Array | None = None) -> float:
         """The effective number of independent draws among these."""
-        return effective_size(np.bincount(self.origins[chosen], self.weights[chosen]))
+        if chosen is None:
+            return self.weighting.size
+        return effective_size(np.bincount(self.origins, self.weights * chosen))
 
     def average(self, values: Array) -> tuple[float, float]:
         """The mean and its standard error."""
         mean = float(self.weights @ values)
         deviations = np.bincount(self.replicates, self.weights * (values - mean), REPLICATES)
         return mean, float(standard_error(deviations))
+
+    def cautious_average(self, values: Array) -> tuple[float, float]:
+        """Under a long tail the replicates mostly agree too well, so the farthest draw's part counts too."""
+        mean, error = self.average(values)
+        return mean, math.hypot(
+            error, np.abs(np.bincount(self.origins, self.weights * (values - mean))).max()
+        )
 
     def shares(self, groups: Array, count: int) -> tuple[Array, Array]:
         """The probability of each group, and each replicate's part in its error."""

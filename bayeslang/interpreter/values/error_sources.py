@@ -61,6 +61,8 @@ class ErrorSources(NamedTuple):
         """Without the error of an `ode`, if these answers' own are far larger; nor of cells, if sampled."""
         slight = {STEP_ERROR.number, CELL_ROUNDING.number} & self.values
         for value, error, method in estimates if slight else ():
+            if method == Method.SAMPLING and not are_labels(value) and not np.any(error):
+                continue  # An interval's level, or an end of the support.
             if are_labels(value) or np.any(error <= _ROUGH * np.abs(to_float(value))):
                 return self
             if method != Method.SAMPLING:

@@ -38,7 +38,7 @@ def method_step(problem: Problem) -> Step:
         "Summed over the values of ": [v for v in plan.summed if _is_summed(problem, v)] + summed,
         "Summed over the parts of the prior of ": [v for v in plan.summed if has_parts(v)],
         "Integrated numerically: ": plan.integrated if method >= Method.QUADRATURE else (),
-        "Integrated out at each draw, with a small rule for each group: ": collapsed,
+        "Integrated out at each draw, group by group: ": collapsed,
         "Sampled: ": [v for v in plan.sampled if v not in gone] if method == Method.SAMPLING else (),
     }
     if isinstance(answer, Samples):
