@@ -1,5 +1,6 @@
 """Tables and their columns, as the interpreter sees them. Nothing here reads a row."""
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeGuard
 from unicodedata import normalize
@@ -55,7 +56,7 @@ class DataTable:
 
     def column(self, name: str) -> Column:
         found = [column for column in self.columns if _spelling(column.name) == _spelling(name)]
-        found = found or [c for c in self.columns if _loosely(c.name) == _loosely(name)]
+        found = found or self._in_another_case(name)
         if len(found) > 1:
             raise BayesError(f"{self.source.title} has {len(found)} columns named `{name}`", "rename them")
         if not found:
@@ -66,6 +67,17 @@ class DataTable:
         if fault := self.source.faults.get(found[0].field):
             raise BayesError(f"column `{name}` of {fault}")
         return found[0]
+
+    def _in_another_case(self, name: str) -> list[Column]:
+        """DuckDB renames an `X` that follows an `x` to `X_1`, so beside that, `X` need not mean `x`."""
+        found = [column for column in self.columns if _loosely(column.name) == _loosely(name)]
+        renamed = [each for each in self.names if re.fullmatch(rf"{re.escape(name)}(_\d+)+", each)]
+        if found and renamed:
+            message = (
+                f"`{name}` may mean the column `{found[0].name}` of {self.source.title}, or `{renamed[0]}`"
+            )
+            raise BayesError(message, "write one of those; DuckDB numbers names that differ only in case")
+        return found
 
 
 def _spelling(name: str) -> str:

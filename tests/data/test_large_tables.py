@@ -362,3 +362,12 @@ def test_a_time_of_censoring_below_zero_adds_no_exposure():
     frame = polars.DataFrame({"t": np.arange(ROWS) - 4000, "lost": np.arange(ROWS) < ROWS - 1})
     script = "prior r ~ gamma(1, 1); observe d.t ~ exponential(r) censored d.lost; mean r"
     assert float(bayeslang.Session().ask(script, d=frame)) == pytest.approx(2 / (1 + sum(range(2000))))
+
+
+@pytest.mark.parametrize(("first", "second"), ["xX", "Xx"])
+def test_a_column_that_duckdb_has_renamed_is_not_taken_for_another(first, second):
+    relation = duckdb.from_arrow(pyarrow.table({first: [1], second: [2], "y": [3]}))
+    with pytest.raises(bayeslang.BayesError, match=f"may mean the column `{first}` of `d`, or `{second}_1`"):
+        bayeslang.run(f"sum(d.{second})", d=relation)
+    answers = bayeslang.run(f"sum(d.{first}); sum(d.{second}_1); sum(d.Y)", d=relation)
+    assert [answer.value for answer in answers] == [1, 2, 3]
