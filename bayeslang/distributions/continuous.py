@@ -23,9 +23,13 @@ class Continuous(Family):
         """The derivative of `logpdf`."""
         raise NotImplementedError
 
-    def inside(self, x: Floats, upper: bool) -> tuple[Floats, Floats, Floats]:
-        """`logpdf`, `grad_log_density` and `log_tail` at a point that the caller keeps inside the support."""
-        return self._log_density(x), self.grad_log_density(x), self._log_tail(x, upper)
+    # `logpdf` and `log_tail` at points that the caller keeps inside the support, as a search does.
+
+    def log_density_inside(self, x: Floats) -> Floats:
+        return self._log_density(x)
+
+    def log_tail_inside(self, x: Floats, upper: bool) -> Floats:
+        return self._log_tail(x, upper)
 
     def log_ratio(self, x: Numeric, step: Floats) -> Floats:
         """`logpdf(x + step) - logpdf(x)` inside the support; a family may give it without cancellation."""

@@ -8,7 +8,7 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import BayesError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import size_of
-from bayeslang.numerics.arithmetic import Number, Value, one_number, written
+from bayeslang.numerics.arithmetic import Number, Value, less, one_number, written
 from bayeslang.questions.answers import Answer, Region
 from bayeslang.questions.answers.evaluation import has_labels
 from bayeslang.questions.credible.tail_intervals import mass_held, tail_interval
@@ -23,7 +23,9 @@ def credible(posterior: Posterior, question: Question) -> Answer:
     level, term = checked_level(question.argument), question.subject.term
     if size_of(term) is None:
         found = region(marginal_of(posterior, term), level, question.shape)
-        return found.replace(question=question._replace(shape=found.shape).words)
+        return found.replace(
+            question=(question if question.shape else question._replace(shape=found.shape)).words
+        )
     elements, shape = Elements(posterior, term), question.shape or "equal"
     if batch := elements.batch:
         from bayeslang.questions.credible.shortest_batches import shortest_intervals
@@ -54,11 +56,11 @@ def region(marginal: Marginal, level: Number = DEFAULT_LEVEL, shape: str | None 
 def checked_level(level: Value | None) -> Number:
     if level is None:
         return DEFAULT_LEVEL
-    if isinstance(level, str | tuple | np.ndarray):
+    if isinstance(level, (str, tuple, np.ndarray)):
         raise BayesError(
             "a credible set's level is one number between 0 and 1", "write `credible 0.95 for …`"
         )
-    if not 0 < level < 1:
+    if not (less(0, level) and less(level, 1)):
         shown = key_text(level)
         hint = f"for {shown} percent, write `{shown}%`" if 1 < level < 100 else "the usual level is `95%`"
         raise BayesError(f"a credible set's level lies strictly between 0 and 1, not at {shown}", hint)

@@ -52,9 +52,10 @@ def _by_peaks(table: Array, batch: Continuous, level: Number) -> None:
     low, high = map(to_float, batch.support)
     first, last = batch.grad_log_density(low + LEAST), batch.grad_log_density(np.nextafter(high, 0))
     flat, peaks = np.broadcast_to((first == 0) & (last == 0), batch.shape), np.full(batch.shape, np.nan)
-    if peak := batch.mode():
+    rounded = type(batch)(*batch.floats)  # An exact peak would cost more than the interval.
+    if peak := rounded.mode():
         peaks[:], flat = to_float(peak.value), np.zeros(batch.shape, bool)
-    elif anywhere(single := (first > 0) | (last < 0)) and (peak := batch.member(single).mode()):
+    elif anywhere(single := (first > 0) | (last < 0)) and (peak := rounded.member(single).mode()):
         peaks[single] = to_float(peak.value)
     for chosen, shape in (flat, "equal"), (peaks == low, "upper"), (peaks == high, "lower"):
         if anywhere(chosen):

@@ -7,6 +7,7 @@ once, in the family's unconstrained coordinates.
 import numpy as np
 
 from bayeslang.distributions.continuous import Continuous
+from bayeslang.numerics import threads
 from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Array, Floats, abs, to_float
 from bayeslang.numerics.branching import anywhere, everywhere, pick, subset
 from bayeslang.numerics.limits import check_time
@@ -21,7 +22,11 @@ _NOISE = 1e-11
 """The error of a family's log density or log tail."""
 _NARROW = -0.1
 """Above this log of the mass outside, the ends' densities are too alike to be subtracted."""
+_SHORT = 1 / 64
+"""Over a step this short, in the density's own scale, Hermite's rule leaves a relative error of 3e-12."""
 
+_End = tuple[Floats, Floats, Floats, Floats, Floats]
+"""A point, its derivative in the coordinate, the log density and its slope, and the log of its tail."""
 Ends = tuple[Floats, Floats, Floats, Floats]
 """The lower and upper end, and their errors. All are NaN where the method fails."""
 
@@ -29,10 +34,13 @@ Ends = tuple[Floats, Floats, Floats, Floats]
 def equal_density_ends(family: Continuous, peak: Floats, target: Floats) -> Ends:
     """For a support from 0 upwards, with the peak inside it. `target` is the log of the mass outside."""
     if isinstance(peak, np.ndarray) and len(peak) > _CHUNK:
-        parts = (slice(start, start + _CHUNK) for start in range(0, len(peak), _CHUNK))
         targets = np.broadcast_to(target, peak.shape)
         found: Array = np.hstack(
-            [np.array(equal_density_ends(family.member(at), peak[at], targets[at])) for at in parts]
+            threads.mapped(
+                lambda at: np.array(equal_density_ends(family.member(at), peak[at], targets[at])),
+                [slice(start, start + _CHUNK) for start in range(0, len(peak), _CHUNK)],
+                work=_CHUNK,
+            )
         )
         return found[0], found[1], found[2], found[3]
     check_time()
@@ -53,15 +61,29 @@ def _place(u: Floats, top: Floats) -> tuple[Floats, Floats]:
 def _start(
     family: Continuous, top: Floats, middle: Floats, spread: Floats, z: Floats
 ) -> tuple[Floats, Floats]:
-    """A first half-width and offset from the peak, from the log density's second and third derivatives."""
+    """A first half-width and offset from the peak, by a series in the signed root of the deviance.
+
+    The log density is taken as `-w²/2 + skew w³ + kurtosis w⁴`, where w is the coordinate in its own sds.
+    """
     step = spread / (4 + 4 * spread)
-    (a, da), (b, db) = _place(middle - step, top), _place(middle + step, top)
+    (a, da), (b, db), (c, dc) = (
+        _place(middle - step, top),
+        _place(middle + step, top),
+        _place(middle + 2 * step, top),
+    )
     before, after = family.grad_log_density(a) * da, family.grad_log_density(b) * db
-    variance = 2 * step / (before - after)
-    variance = pick(variance < 4 * spread**2, variance, 4 * spread**2)
-    reach = z * variance**0.5
-    lean = (before + after) / step**2 * variance * reach / 6
-    return reach, reach * lean / (1 + lean * lean * 2) ** 0.5
+    third = (before + after) / step**2
+    fourth = (family.grad_log_density(c) * dc - 3 * after - before) / step**3
+    variance = 2 * step / (before - after + fourth * step**3 / 3)
+    variance = pick((variance > 0) & (variance < 4 * spread**2), variance, 4 * spread**2)
+    sd = variance**0.5
+    skew, kurtosis = third * variance * sd / 6, fourth * variance**2 / 24
+    # The first two derivatives of log(dx / du), which weighs the two sides.
+    tilt, bend = (db - da) / (db + da) / step * sd, -2 * top * (da + db) / 2 * variance
+    cubic = 2.5 * skew**2 + kurtosis
+    wider = cubic * (3 + z * z) + 3 * skew * tilt + (tilt**2 + bend) / 2
+    reach, lean = z * sd, skew * z
+    return reach * (1 + wider / (1 + 4 * abs(wider))), reach * lean / (1 + lean * lean * 2) ** 0.5
 
 
 def _solved(
@@ -75,10 +97,10 @@ def _solved(
     steps: int,
 ) -> Ends:
     """`u` and `v` are the ends' coordinates, either side of `middle`."""
-    unit = spread / (1 + spread)
+    unit, lower, upper = spread / (1 + spread), None, None
     while True:
-        (a, da), (b, db) = _place(u, top), _place(v, top)
-        (log_a, slope_a, below), (log_b, slope_b, above) = family.inside(a, False), family.inside(b, True)
+        lower, upper = _end(family, top, u, unit, lower, False), _end(family, top, v, unit, upper, True)
+        (a, da, log_a, slope_a, below), (b, db, log_b, slope_b, above) = lower, upper
         rise = log_b - log_a
         noise: Floats = _NOISE
         if anywhere(target > _NARROW):
@@ -120,6 +142,25 @@ def _solved(
         for end, found in zip(ends, _solved(rest, top, *columns, steps), strict=True):  # type: ignore[call-arg, arg-type]
             end[moving] = found
     return ends[0], ends[1], ends[2], ends[3]
+
+
+def _end(family: Continuous, top: Floats, u: Floats, unit: Floats, last: _End | None, upper: bool) -> _End:
+    """A tail costs the most. After a short step it follows from the last one, by Hermite's rule."""
+    x, dx = _place(u, top)
+    log, slope = family.log_density_inside(x), family.grad_log_density(x)
+    if last is None:
+        return x, dx, log, slope, family.log_tail_inside(x, upper)
+    before, _, log_before, slope_before, tail = last
+    step = x - before
+    is_far = abs(step) * (abs(slope) + 1 / (unit * dx)) > _SHORT
+    if everywhere(is_far):
+        return x, dx, log, slope, family.log_tail_inside(x, upper)
+    start, end = np.exp(log_before - tail), np.exp(log - tail)
+    area = step / 2 * (start + end + step / 6 * (start * slope_before - end * slope))
+    tail = tail + np.log1p(-area if upper else area)
+    if anywhere(is_far):
+        tail[is_far] = family.member(is_far).log_tail_inside(subset(x, np.asarray(is_far)), upper)
+    return x, dx, log, slope, tail
 
 
 def _rise(family: Continuous, top: Floats, u: Floats, v: Floats) -> Floats:
