@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     )
     from bayeslang.interpreter.interpreter import Note
     from bayeslang.numerics.limits import Limits
-    from bayeslang.program import Program, compile
+    from bayeslang.program.program import Program, compile, run
     from bayeslang.questions.answers import (
         Answer,
         Derivation,
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
         Truth,
     )
     from bayeslang.questions.answers.draws import Draws
-    from bayeslang.session import Session, run
+    from bayeslang.session import Session
 
 __all__ = [
     "AccuracyError",
@@ -69,8 +69,8 @@ __all__ = [
 
 
 _HOMES = {
-    **dict.fromkeys(("Note", "Session", "run"), "session"),
-    **dict.fromkeys(("Program", "compile"), "program"),
+    **dict.fromkeys(("Note", "Session"), "session"),
+    **dict.fromkeys(("Program", "compile", "run"), "program.program"),
     "Draws": "questions.answers.draws",
     "Limits": "numerics.limits",
 }

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from bayeslang.questions.answers.answer import AnyAnswer
     from bayeslang.questions.answers.draws import Draws
 
-__all__ = ["Note", "Session", "run"]
+__all__ = ["Note", "Session"]
 
 A = TypeVar("A", bound=Answer)
 Folder = Files | str | os.PathLike[str] | None
@@ -103,7 +103,7 @@ class Session:
                 answers.append(output.replace(notes=(*notes, *output.notes)) if notes else output)
                 notes = []
         if kind is not None:
-            _check_answer(answers, kind)
+            check_answer(answers, kind)
         self._state, self.notes = interpreter.state, tuple(notes)
         return answers
 
@@ -251,7 +251,7 @@ class Session:
         return f"<Session with {', '.join(self.names()) or 'an empty model'}>"
 
 
-def _check_answer(answers: Sequence[Answer], kind: type[Answer]) -> None:
+def check_answer(answers: Sequence[Answer], kind: type[Answer]) -> None:
     if not (isinstance(kind, type) and issubclass(kind, Answer)):
         hint = "give a type such as `bayeslang.Region`; values are bound by keyword"
         raise BayesError(f"a `{type(kind).__name__}` is not a type of answer", hint)
@@ -284,8 +284,3 @@ def parsed(text: object, name: str) -> Parsed:
     if not isinstance(text, str):
         raise BayesError(f"a script is a string, not a `{type(text).__name__}`", "read the file first")
     return Parsed(parse(text, name))
-
-
-def run(text: str, /, **values: Any) -> "list[AnyAnswer]":
-    """The answers of a script, which reaches no file and has the default limits."""
-    return Session().run(text, **values)

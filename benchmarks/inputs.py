@@ -26,6 +26,14 @@ def rate(rng):
     return {"k": rng.randint(2, n - 2), "n": n}
 
 
+def many(rng):
+    pairs = {}
+    while len(pairs) < 5000:
+        n = rng.randint(12, 1000)
+        pairs[rng.randint(2, n - 2), n] = None
+    return {"k": [k for k, _ in pairs], "n": [n for _, n in pairs]}
+
+
 def ab(rng):
     return {"ka": rng.randint(35, 45), "na": rng.randint(950, 1050), "kb": rng.randint(55, 65), "nb": 1100}
 

@@ -85,6 +85,12 @@ def rate(bench: Bench) -> Job:
     return Job(inputs.distinct(inputs.rate, {"k": 4, "n": 18}), references.rate, 16, rows)
 
 
+def many(bench: Bench) -> Job:
+    """As `rate`, for 5,000 different pairs of counts of up to 1,000, through `run_many` to a data frame."""
+    sides = [_warm("rate", "many"), Side("Rscript, in a loop", [*_R.command, "table"])]
+    return Job(inputs.distinct(inputs.many), references.many, 16, [Row("warm", sides, 20, rounds=5, batch=1)])
+
+
 def coins(bench: Bench) -> Job:
     """The odds of a fair coin against a 2/3 one after H, T, T, H, and the chance that H is next."""
     sides = [_cold("coins"), bench.peer("scipy.stats", "scipy", "coins")]
@@ -94,19 +100,19 @@ def coins(bench: Bench) -> Job:
 def ab(bench: Bench) -> Job:
     """P(B > A) for two rates with flat priors, after about 40 of 1,000 and 60 of 1,100."""
     sides = [_warm("ab"), bench.peer("bayesian-testing", "bayesian_testing", "ab", agrees=1.5)]
-    return Job(inputs.distinct(inputs.ab), references.ab, 16, [Row("warm", sides, 4, 7, 50, digits=8)])
+    return Job(inputs.distinct(inputs.ab), references.ab, 16, [Row("warm", sides, 10, 7, 50, digits=8)])
 
 
 def lift(bench: Bench) -> Job:
     """As `ab`, and the equal-tailed 95% interval of B / A - 1."""
     sides = [_warm("lift"), bench.peer("`quad` and `brentq`", "scipy", "lift")]
-    return Job(inputs.distinct(inputs.ab), references.lift, 12, [Row("warm", sides, 50, 5, 3)])
+    return Job(inputs.distinct(inputs.ab), references.lift, 12, [Row("warm", sides, 100, 5, 3)])
 
 
 def rates(bench: Bench) -> Job:
     """The shortest 90% interval of each of 100,000 rates. The loop does 500, and its time is scaled."""
     sides = [_warm("rates"), bench.peer("SciPy loop, timed on 1/200", "scipy", "rates", "200", scale=200)]
-    return Job(inputs.distinct(inputs.rates), references.rates, 16, [Row("warm", sides, 200, batch=1)])
+    return Job(inputs.distinct(inputs.rates), references.rates, 16, [Row("warm", sides, 700, batch=1)])
 
 
 def _against_samplers(bench: Bench, job: str) -> list[Row]:
@@ -115,7 +121,7 @@ def _against_samplers(bench: Bench, job: str) -> list[Row]:
     )
     return [
         Row("cold", [_cold(job, agrees=5), pymc, nutpie, bench.numpyro(job)], 10, digits=6),
-        Row("warm", [_warm(job, agrees=5), nutpie], 5, batch=3, digits=6),
+        Row("warm", [_warm(job, agrees=5), nutpie], 10, batch=3, digits=6),
     ]
 
 
@@ -139,7 +145,7 @@ def logistic(bench: Bench) -> Job:
     numpyro = bench.numpyro("logistic")._replace(agrees=1.5)
     rows = [
         Row("cold", [_cold("logistic", agrees=2), numpyro], 4, less_error=True),
-        Row("warm", [_warm("logistic", agrees=2), numpyro], 2, batch=2, less_error=True),
+        Row("warm", [_warm("logistic", agrees=2), numpyro], 5, batch=2, less_error=True),
     ]
     return Job(inputs.distinct(partial(inputs.logistic, bench.folder)), references.logistic, 4, rows)
 
@@ -250,7 +256,7 @@ def csv(bench: Bench) -> Job:
     """The equal-tailed 95% interval of each of four variants' rates, from a CSV file of 10 million rows."""
     file = bench.folder / "experiment.csv"
     counts = inputs.experiment(file)
-    rows = [Row("cold", [_cold("csv"), bench.peer("pandas and SciPy", "scipy", "csv")], 2, megabytes=350)]
+    rows = [Row("cold", [_cold("csv"), bench.peer("pandas and SciPy", "scipy", "csv")], 3, megabytes=350)]
     return Job(iter([{"d": str(file)}]), lambda d: references.intervals(counts), 13, rows)
 
 
@@ -258,5 +264,5 @@ _DESIGNS = (power100, power300, looks, sizes, loo)
 _NETWORKS = (alarm, hepar2, *_large_networks())
 JOBS = {
     job.__name__: job
-    for job in (rate, coins, ab, lift, rates, bioassay, schools, logistic, *_DESIGNS, *_NETWORKS, csv)
+    for job in (rate, many, coins, ab, lift, rates, bioassay, schools, logistic, *_DESIGNS, *_NETWORKS, csv)
 }

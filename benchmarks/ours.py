@@ -28,6 +28,11 @@ def compiled(script):
     return lambda **case: [_numbers(answer) for answer in program.run(**case)]
 
 
+def many(script):
+    program = bayeslang.compile(Path(script).read_text(encoding="utf-8"))
+    return lambda **case: [program.run_many(case).drop(columns=list(case)).to_numpy()]
+
+
 def parsed(script):
     text = Path(script).read_text(encoding="utf-8")
     return lambda **case: [_numbers(answer) for answer in bayeslang.run(text, **case)]

@@ -39,6 +39,11 @@ def rate(k, n):
     return [float(x) for x in (*mpmath.findroot(conditions, start.tolist()), mass(0, 0.5))]
 
 
+def many(k, n):
+    """Of the first ten."""
+    return [x for pair in zip(k[:10], n[:10], strict=True) for x in rate(*pair)]
+
+
 def rates(k, n):
     """Of the first ten."""
     return [end for pair in zip(k[:10], n[:10], strict=True) for end in rate(*pair)[:2]]

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
+from bayeslang.caching import cached_property
 from bayeslang.distributions.closed_forms import Moment, as_estimate
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.operand import Operand
@@ -44,6 +45,7 @@ from bayeslang.numerics.arithmetic import (
 )
 from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced, shape_of
 from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.limits import current_run
 from bayeslang.numerics.special.stirling import log_error
 from bayeslang.numerics.weight import Weight
 
@@ -156,7 +158,7 @@ class Family(Marginal):
     def support(self) -> tuple[Numeric, Numeric]:
         return self.support_of(*self.values)
 
-    @property
+    @cached_property
     def proper(self) -> bool:
         """Whether every distribution of the batch has a finite mass."""
         return not self.improper_at_zero or all(everywhere(value > 0) for value in self.floats)
@@ -433,7 +435,9 @@ class Family(Marginal):
             return None
         if not shape:
             return function(self, arithmetic.scalar(x)) if bits(x) <= EXACT_BITS else None
-        if not count or not np.max(bits(x)) <= min(EXACT_BITS, math.sqrt(_EXACT_WORK / count)):
+        if not count or (self.has_density and not current_run().wants_fractions):
+            return None
+        if not np.max(bits(x)) <= min(EXACT_BITS, math.sqrt(_EXACT_WORK / count)):
             return None
         if not self.shape:
             return arithmetic.elementwise(partial(function, self), x)

@@ -9,9 +9,9 @@ from bayeslang.inference.planning.lowering import equation
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, Variable, always, as_array
 from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential, Summary
+from bayeslang.model.inputs import is_formula
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, Switch
-from bayeslang.model.ranges import bounds, is_whole, sign
-from bayeslang.numerics import arithmetic
+from bayeslang.model.ranges import bounds, is_whole, ordered, sign
 from bayeslang.numerics.interval import Interval
 
 
@@ -42,24 +42,29 @@ class PositiveEvidence(NamedTuple):
 
 
 def is_always_positive(factor: Factor) -> bool:
+    return always(positive_where(factor))
+
+
+def positive_where(factor: Factor) -> Term:
+    """An event about the symbols in a factor, under which no value of its unknowns rules it out."""
     if isinstance(factor, (Potential, LogFactor, Summary)):
         return True
     if isinstance(factor, Censored):
-        return _covers(factor.law, factor.low, inside=True) and bool(np.all(factor.high == np.inf))
+        return bool(np.all(factor.high == np.inf)) and _covers(factor.law, factor.low, inside=True)
     return isinstance(factor, Observation) and _covers(factor.law, factor.value)
 
 
 def _can_take(law: Law, value: Any) -> bool:
     """Kept, since a network is asked about the same few values again and again."""
-    return law.cache.computed(("can take", value), lambda: bool(_covers(law, value)))
+    return law.cache.computed(("can take", value), lambda: always(_covers(law, value)))
 
 
-def _covers(law: Law, x: Term, inside: bool = False) -> bool:
-    if isinstance(x, Expr) or (isinstance(x, (str, tuple)) and isinstance(law, Parametric)):
+def _covers(law: Law, x: Term, inside: bool = False) -> Term:
+    if _is_random(x) or (isinstance(x, (str, tuple)) and isinstance(law, Parametric)):
         return False
     if isinstance(law, (Mixture, Switch)):
-        return all(_covers(part, x, inside) for part in law.alternatives)
-    if isinstance(law, Categorical):
+        return _all(*(_covers(part, x, inside) for part in law.alternatives))
+    if isinstance(law, Categorical) and not isinstance(x, Expr):
         values, weights = law.values.tolist(), law.probabilities
         if weights is not None and not isinstance(weights, Expr):
             values = [
@@ -67,24 +72,37 @@ def _covers(law: Law, x: Term, inside: bool = False) -> bool:
             ]
         listed = set(x.tolist()) <= set(values) if isinstance(x, np.ndarray) else x in values
         return listed and not inside and (not isinstance(weights, Expr) or sign(weights) > 0)
-    if not isinstance(law, Parametric) or not law.family.has_fixed_ends:
-        return False
+    return isinstance(law, Parametric) and law.family.has_fixed_ends and _is_inside(law, x, inside)
+
+
+def _is_inside(law: Parametric, x: Term, is_censored: bool) -> Term:
     low, high = law.ends
-    if isinstance(low, Expr) or isinstance(high, Expr):
+    if _is_random(low) or _is_random(high):
         return False
     # A density may be zero at an end of its support, and nothing lies above the upper end.
-    above = arithmetic.less if law.family.has_density and not inside else arithmetic.at_most
-    below = arithmetic.less if law.family.has_density or inside else arithmetic.at_most
-    within = always(above(low, x)) and always(below(x, high))
-    within = within and (law.family.has_density or is_whole(x))
-    return within and all(map(_is_interior, law.parameters, (p.domain for p in law.family.parameters)))
+    has_density = law.family.has_density
+    return _all(
+        ordered(low, x, strictly=has_density and not is_censored),
+        ordered(x, high, strictly=has_density or is_censored),
+        has_density or is_whole(x),
+        *map(_is_interior, law.parameters, (each.domain for each in law.family.parameters)),
+    )
 
 
-def _is_interior(parameter: Term, domain: Interval) -> bool:
-    """Whether an unknown parameter stays off the ends of its range, where outcomes become impossible."""
-    if not isinstance(parameter, Expr):
-        return always(arithmetic.less(domain.low, parameter)) and always(
-            arithmetic.less(parameter, domain.high)
-        )
+def _is_interior(parameter: Term, domain: Interval) -> Term:
+    """Whether a parameter stays off the ends of its range, where outcomes become impossible."""
+    if not _is_random(parameter):
+        return _all(ordered(domain.low, parameter, True), ordered(parameter, domain.high, True))
     x = bounds(parameter)
     return not (x.low_closed and x.low == domain.low) and not (x.high_closed and x.high == domain.high)
+
+
+def _is_random(term: Term) -> bool:
+    return isinstance(term, Expr) and not is_formula(term)
+
+
+def _all(*events: Term) -> Term:
+    """Constant vectors of different lengths may be among them."""
+    formulas = [event for event in events if isinstance(event, Expr)]
+    holds = all(isinstance(event, Expr) or always(event) for event in events)
+    return ops.both(*formulas) if holds and formulas else holds

@@ -120,7 +120,7 @@ class Interpreter:
         if type(statement) is tree.Loop or (type(statement) is tree.Command and statement.word == "include"):
             return self._block(statement, gaps)
         try:
-            scope = self._scope(statement, gaps)
+            scope = self.scope(statement, gaps)
             answer = _STATEMENTS[type(statement)](self, scope, statement)
             if scope.asked or type(statement) in (tree.Ask, tree.Explain):
                 self.last_asked = next_serial()
@@ -136,7 +136,7 @@ class Interpreter:
         except Exception as error:
             fail(error, statement.span)
 
-    def _scope(self, statement: tree.Statement, gaps: Gaps | None) -> Scope:
+    def scope(self, statement: tree.Statement, gaps: Gaps | None = None) -> Scope:
         self.present = statement.span
         check_time()
         scope = Evaluator(self.state.model, self.given, statement)
@@ -282,7 +282,7 @@ class Interpreter:
 
     def _block_outputs(self, statement: tree.Loop | tree.Command, gaps: Gaps | None) -> Iterator[Output]:
         try:
-            scope = self._scope(statement, gaps)
+            scope = self.scope(statement, gaps)
             yield from (
                 self._loop(scope, statement)
                 if isinstance(statement, tree.Loop)

@@ -251,6 +251,8 @@ class Point:
 
     def operand(self, term: Term) -> Any:
         """A term's value for an operator. A count is exact, even if its solver keeps it in a float."""
+        if type(term) is int:
+            return term
         value = self.value(term)
         return exact_count(value) if type(term) is Variable and is_count(term) else value
 

@@ -1,13 +1,18 @@
 """Inputs: values that are known but not yet given, so that one plan serves a whole batch of them."""
 
+import math
 from collections.abc import Iterable
 from typing import TypeGuard
 
 from bayeslang.errors import Span, needs_values
-from bayeslang.model.expression import Expr, Term, Variable, in_order, variables_of
+from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order, variables_of
 from bayeslang.model.laws import Categorical, Change, Law
 from bayeslang.model.ranges import bounds, is_whole
+from bayeslang.numerics.arithmetic import Value, abs, is_exact, to_float
+from bayeslang.numerics.branching import everywhere
 from bayeslang.numerics.interval import LINE, Interval
+
+_VAST = 1e100
 
 
 class Input(Variable):
@@ -20,13 +25,18 @@ class Input(Variable):
 
 
 class Letter(Input):
-    """A constant that `symbol` declares. It has no value, so the answers that rest on it are formulas."""
+    """A constant that `symbol` declares, so that the answers that rest on it are formulas.
+
+    If it `has_value`, it stands for what will be bound to a name, while a script is planned.
+    """
 
     __slots__ = ()
 
-    def __init__(self, name: str, support: Interval = LINE, whole: bool = False) -> None:
+    def __init__(
+        self, name: str, support: Interval = LINE, whole: bool = False, has_value: bool = False
+    ) -> None:
         Variable.__init__(self, name, law=_Supplied(support, whole))
-        self.law.has_atoms = False  # A formula is for values in general, so no single one is a case.
+        self.law.has_atoms = has_value  # A formula is for values in general, so no single one is a case.
 
 
 class RowNumbers(Categorical):
@@ -57,6 +67,21 @@ def is_formula(term: Term | None) -> TypeGuard[Expr]:
 def is_given(term: Term) -> bool:
     """Whether a term is a constant once the inputs have their values."""
     return all(isinstance(variable, Input) for variable in variables_of([term]))
+
+
+def as_list(leaf: Letter, size: int) -> Term:
+    """A letter whose value will be a list. Planning takes vectors apart, so the leaf itself has no size."""
+    return Reduction("as list", lambda values: values, size, picks=slice(1))(leaf)
+
+
+def _is_ordinary(value: Value) -> bool:
+    size = abs(to_float(value))
+    return is_exact(value) and everywhere((size < _VAST) & ((size > 1 / _VAST) | (value == 0)))
+
+
+is_ordinary = Reduction("is ordinary", _is_ordinary, is_step=True)
+"""Whether a number is exact and far from the limits of floats, so that no error or check follows it."""
+is_finite = Reduction("is finite", lambda value: everywhere(abs(to_float(value)) < math.inf), is_step=True)
 
 
 class _Supplied(Law):

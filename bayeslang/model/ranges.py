@@ -79,6 +79,15 @@ def _is_step_function(term: Term, of: Walk[bool]) -> bool:
     return "is_step" in term.operator.rules or all(map(of, term.arguments))
 
 
+def ordered(a: Term, b: Term, strictly: bool) -> Term:
+    """The event that `a` comes before `b`; true if their bounds show it."""
+    if isinstance(a, Expr) or isinstance(b, Expr):
+        x, y = bounds(a), bounds(b)
+        if x.high < y.low or (x.high == y.low and not (strictly and x.high_closed and y.low_closed)):
+            return True
+    return (ops.less if strictly else ops.at_most)(a, b)
+
+
 def is_whole(term: Term) -> bool:
     """Whether a term is sure to be a whole number."""
     if not isinstance(term, Expr):

@@ -59,7 +59,7 @@ EXACT_ELEMENTS = 5_000
 """An operation on more fractions than this gives a `RationalArray`, and not a Python object for each."""
 _FEW_ROWS = 64
 """Up to this many rows are added one by one, since their elements may have no short common denominator."""
-_EXACT_TYPES = frozenset({int, bool, Fraction})
+EXACT_TYPES = frozenset({int, bool, Fraction})
 _FLOAT_TYPES = frozenset({float, np.float64})
 _NUMPY_WHOLE = (np.integer, np.bool_)
 _LABEL = (str, tuple)
@@ -73,11 +73,11 @@ def is_square_root(value: Value) -> TypeGuard[Irrational]:
 
 def is_exact(value: object) -> TypeGuard[Exact | Array]:
     """Whether Python's and NumPy's own operators are exact on it. On a `RationalArray` they are not."""
-    if type(value) in _EXACT_TYPES:
+    if type(value) in EXACT_TYPES:
         return True
     if isinstance(value, ndarray):
         if value.dtype == object:
-            return _EXACT_TYPES.issuperset(map(type, value.flat))
+            return EXACT_TYPES.issuperset(map(type, value.flat))
         return value.dtype.kind in "biu"
     return isinstance(value, _NUMPY_WHOLE)
 
@@ -122,8 +122,8 @@ def to_float(value: Array) -> FloatArray: ...
 def to_float(value: Value) -> Floats: ...
 def to_float(value: Value) -> Floats:
     """The nearest float or array of floats; infinite where it overflows."""
-    if type(value) is float or type(value) is np.float64:
-        return float(value)
+    if type(value) in _FLOAT_TYPES or (type(value) is int and value.bit_length() < 1000):
+        return float(value)  # type: ignore[arg-type]
     return floats_of(value) if isinstance(value, ndarray) else nearest_float(value)
 
 
@@ -152,7 +152,7 @@ def array(values: Sequence[Any]) -> Array:
     if types <= {int, bool} and max(map(abs, values), default=0) < _SAFE_INTEGER:
         return np.array(values, dtype=np.int64)
     objects = np.fromiter(values, dtype=object, count=len(values))
-    if types <= _EXACT_TYPES or any(issubclass(kind, _LABEL) for kind in types):
+    if types <= EXACT_TYPES or any(issubclass(kind, _LABEL) for kind in types):
         return objects
     return with_fractions(objects)
 
@@ -236,18 +236,21 @@ class Operation(Protocol):
 
 
 def _binary(
-    exact: Callable[..., Numeric], in_ratios: Callable[..., Ratios], floating: np.ufunc, closed: bool
+    exact: Callable[..., Number], in_ratios: Callable[..., Ratios], floating: np.ufunc, closed: bool
 ) -> Operation:
     """An operation on any two values. `closed` says that it takes integers to integers."""
 
     def operate(a: Numeric, b: Numeric) -> Numeric:
-        if type(a) in _EXACT_TYPES and type(b) in _EXACT_TYPES:
-            return exact(a, b)
+        if type(a) in EXACT_TYPES and type(b) in EXACT_TYPES:
+            x = exact(a, b)
+            return (
+                x if (type(x) is int and x.bit_length() <= EXACT_BITS) or isinstance(x, float) else settle(x)
+            )
         if not has_exact(a) or not has_exact(b):
             result = floating(to_float(a), to_float(b))
             return result if isinstance(a, ndarray) or isinstance(b, ndarray) else float(result)
         if not isinstance(a, ndarray) and not isinstance(b, ndarray):
-            return exact(scalar(a), scalar(b))
+            return operate(scalar(a), scalar(b))
         if _is_float(a) or _is_float(b):
             return in_arrays(a, b)
         a, b = (x if isinstance(x, ndarray) else _single(x) for x in (a, b))
@@ -305,13 +308,11 @@ def _float_power(base: Exact, exponent: Exact) -> float:
     return float(np.exp(to_float(exponent) * log(base)))
 
 
-add = _binary(lambda a, b: settle(a + b), ratios.add, np.add, closed=True)
-subtract = _binary(lambda a, b: settle(a - b), ratios.subtract, np.subtract, closed=True)
-multiply = _binary(lambda a, b: settle(a * b), ratios.multiply, np.multiply, closed=True)
-divide = _binary(
-    lambda a, b: settle(Fraction(a, b)) if b else math.nan, ratios.divide, np.true_divide, closed=False
-)
-modulo = _binary(lambda a, b: settle(a % b) if b else math.nan, ratios.modulo, np.mod, closed=False)
+add = _binary(operator.add, ratios.add, np.add, closed=True)
+subtract = _binary(operator.sub, ratios.subtract, np.subtract, closed=True)
+multiply = _binary(operator.mul, ratios.multiply, np.multiply, closed=True)
+divide = _binary(lambda a, b: Fraction(a, b) if b else math.nan, ratios.divide, np.true_divide, closed=False)
+modulo = _binary(lambda a, b: a % b if b else math.nan, ratios.modulo, np.mod, closed=False)
 _power = _binary(_exact_power, ratios.power, np.power, closed=True)
 
 
@@ -335,7 +336,7 @@ def log(value: Any) -> Floats:
     """The natural logarithm, right also for fractions next to 1 or beyond the range of floats."""
     if type(value) in _FLOAT_TYPES and value > 0:
         return math.log(value)
-    if type(value) in _EXACT_TYPES:
+    if type(value) in EXACT_TYPES:
         top, bottom = value.as_integer_ratio()
         if top <= 0:
             return -math.inf if top == 0 else math.nan
@@ -389,6 +390,9 @@ def element_at(values: Array, positions: int | Array) -> Array:
 
 def _comparison(compare: Callable[..., Mask]) -> Callable[[Value, Value], Mask]:
     def operate(a: Value, b: Value) -> Mask:
+        if type(a) in EXACT_TYPES and type(b) in EXACT_TYPES:  # A `Fraction`'s own operators are slower.
+            (p, q), (r, s) = a.as_integer_ratio(), b.as_integer_ratio()  # type: ignore[union-attr]
+            return compare(p * s, r * q)
         if not isinstance(a, ndarray) and not isinstance(b, ndarray):
             # A float stands for the decimal that rounds to it, so a bound 0.1 equals a written 0.1.
             if isinstance(a, float) and not isinstance(b, _LABEL):

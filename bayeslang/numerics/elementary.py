@@ -155,6 +155,8 @@ class _Multiple(float):
 
 def product(*factors: Numeric) -> Numeric:
     """Like roots are multiplied first, as another factor between them would round them."""
+    if factors and arithmetic.EXACT_TYPES.issuperset(map(type, factors)):
+        return reduce(arithmetic.multiply, factors)
     if not any(type(factor) is _Multiple or _root_exponent(factor) for factor in factors):
         return reduce(multiply, factors) if factors else 1
     groups: dict[Fraction | None, list[Numeric]] = {}

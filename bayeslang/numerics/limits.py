@@ -52,25 +52,35 @@ class Run(NamedTuple):
     account: Account | None = None
     is_searching: bool = False
     """Whether points are only being tried, so that one that is far slower than the rest may be left out."""
+    wants_fractions: bool = True
+    """Whether a density's tails are worth finding exactly."""
 
 
 _RUN = ContextVar("run", default=Run())  # noqa: B039
 current_run = _RUN.get
 
 
-@contextmanager
+class _Within:
+    """Makes a run the current one."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def __enter__(self) -> None:
+        self._token = _RUN.set(self._run)
+
+    def __exit__(self, *failure: object) -> None:
+        _RUN.reset(self._token)
+
+
 def running(
     limits: Limits,
     seed: int = 0,
     progress: Callable[[str, float], None] | None = None,
     account: Account | None = None,
-) -> Iterator[None]:
-    account = account if limits.memory < math.inf else None
-    token = _RUN.set(Run(limits, time.monotonic() + limits.seconds, seed, progress, count(), account))
-    try:
-        yield
-    finally:
-        _RUN.reset(token)
+) -> AbstractContextManager[None]:
+    account = None if limits.memory_bytes == math.inf else account
+    return _Within(Run(limits, time.monotonic() + limits.seconds, seed, progress, count(), account))
 
 
 def afresh() -> AbstractContextManager[None]:
@@ -85,24 +95,19 @@ def searching() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def _changed(**fields: Any) -> Iterator[None]:
-    token = _RUN.set(_RUN.get()._replace(**fields))
-    try:
-        yield
-    finally:
-        _RUN.reset(token)
+def in_floats() -> AbstractContextManager[None]:
+    """A part of the run whose answers are only read as floats."""
+    return _changed(wants_fractions=False)
 
 
-@contextmanager
-def with_cells(most: int) -> Iterator[None]:
+def with_cells(most: int) -> AbstractContextManager[None]:
     """A part of the run that gives up at a smaller table than the limit allows."""
-    run = _RUN.get()
-    token = _RUN.set(run._replace(limits=run.limits._replace(table_cells=min(most, run.limits.table_cells))))
-    try:
-        yield
-    finally:
-        _RUN.reset(token)
+    limits = _RUN.get().limits
+    return _changed(limits=limits._replace(table_cells=min(most, limits.table_cells)))
+
+
+def _changed(**fields: Any) -> AbstractContextManager[None]:
+    return _Within(_RUN.get()._replace(**fields))
 
 
 def check_time() -> None:

@@ -6,6 +6,7 @@ Code that needs only floats takes it as the array of floats that it is. `arithme
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from operator import truediv
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
@@ -154,7 +155,7 @@ def floats_of(array: Any) -> NDArray[np.float64]:
 
 def nearest_float(number: Any) -> float:
     try:
-        return float(number)
+        return truediv(*number.as_integer_ratio()) if type(number) is Fraction else float(number)
     except OverflowError:
         return math.inf if number > 0 else -math.inf
 

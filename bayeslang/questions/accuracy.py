@@ -1,8 +1,8 @@
 """The one check of an answer's error: it meets its method's aim, falls short with a note, or is refused."""
 
 import math
-from collections.abc import Iterator
 from fractions import Fraction
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -40,9 +40,7 @@ _PROBABILITIES = frozenset({"prob", "cdf"})
 
 def check_accuracy(answer: Answer, posterior: Posterior, question: Question) -> Answer:
     """The answer, with a note if it falls short. Raises `AccuracyError` if its error is too large."""
-    accuracy = Accuracy(posterior, question)
-    shortfalls = [accuracy.shortfall(number, row) for number, row in _numbers(answer)]
-    notes = shortfall_notes(shortfalls)
+    notes = shortfall_notes(list(starmap(Accuracy(posterior, question).shortfall, _numbers(answer))))
     return answer.replace(notes=(*answer.notes, *notes)) if notes else answer
 
 
@@ -246,16 +244,15 @@ def _worst_share(error: Floats, scale: Floats, met: Mask) -> float:
     return float(np.max(np.where(met, 0.0, np.divide(error, scale))))
 
 
-def _numbers(answer: Answer, row: int | None = None) -> Iterator[tuple[Estimate | Weight, int | None]]:
+def _numbers(answer: Answer, row: int | None = None) -> list[tuple[Estimate | Weight, int | None]]:
     """Each with its row. A distribution is left out, since it checks each part and shows those that pass."""
     if isinstance(answer, Number):
-        yield answer.number, row
-    elif isinstance(answer, Region):
-        yield from ((end, row) for end in answer.estimates())
-    elif isinstance(answer, Test):
-        yield from ((number, row) for number in answer.as_row().values())
-    elif isinstance(answer, Rows):
-        for position, part in enumerate(answer.answers):
-            yield from _numbers(part, position)
-        if answer.batch is not None:
-            yield from _numbers(answer.batch)
+        return [(answer.number, row)]
+    if isinstance(answer, Region):
+        return [(end, row) for end in answer.estimates()]
+    if isinstance(answer, Test):
+        return [(number, row) for number in answer.as_row().values()]
+    if not isinstance(answer, Rows):
+        return []
+    found = [each for position, part in enumerate(answer.answers) for each in _numbers(part, position)]
+    return found if answer.batch is None else found + _numbers(answer.batch)

@@ -1,6 +1,8 @@
 """A question about terms, with the words in which its answer repeats it."""
 
 from collections.abc import Mapping
+from fractions import Fraction
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -9,7 +11,7 @@ import numpy as np
 from bayeslang.model.expression import Expr, Term, Variable, size_of
 from bayeslang.model.vectors import elements
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.arithmetic import Array, Value, is_exact, one_number
 from bayeslang.render.plain import key_text, plain
 
 
@@ -112,9 +114,12 @@ _SHAPES = {
 
 def percent(level: Value) -> str:
     """A level with all its digits, so that one next to 1 never reads as 100%."""
-    if level is None:
-        return "95%"
-    share = arithmetic.multiply(level, 100)
+    return "95%" if level is None else _percent(*one_number(level).as_integer_ratio(), is_exact(level))
+
+
+@lru_cache(64)
+def _percent(top: int, bottom: int, exact: bool) -> str:
+    share = arithmetic.multiply(Fraction(top, bottom) if exact else top / bottom, 100)
     if isinstance(share, int):
         return f"{share}%"
     rest = arithmetic.subtract(100, share)

@@ -13,15 +13,21 @@ _WHOLE_FLOATS = 2**53
 
 def plain(value: Value) -> Any:
     """Arrays as lists and fractions as floats. Integers stay where a float would hold them too."""
-    if isinstance(value, np.ndarray | np.generic):
+    if type(value) is float:
+        return value
+    if isinstance(value, (np.ndarray, np.generic)):
         return plain(value.tolist()) if value.dtype == object else value.tolist()
     if isinstance(value, list):
         return [plain(item) for item in value]
     if isinstance(value, tuple):
         return tuple(map(plain, value))
-    if isinstance(value, bool | str) or value is None:
+    if isinstance(value, (bool, str)) or value is None:
         return value
-    if isinstance(value, int | Fraction) and value.denominator == 1 and abs(value.numerator) <= _WHOLE_FLOATS:
+    if (
+        isinstance(value, (int, Fraction))
+        and value.denominator == 1
+        and abs(value.numerator) <= _WHOLE_FLOATS
+    ):
         return value.numerator
     return to_float(value)
 

@@ -27,8 +27,10 @@ from bayeslang.numerics.arithmetic import (
     Numeric,
     abs,
     add,
+    divide,
     is_exact,
     length,
+    subtract,
     to_float,
 )
 from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced
@@ -132,8 +134,8 @@ class Beta(Continuous):
         a, b = self.values
         if anywhere((a < 1) & (b < 1) | (a == 1) & (b == 1)):
             return None
-        peak = (Operand(a) - 1) / (Operand(a) + b - 2)
-        return arithmetic.where((a > 1) & (b > 1), peak.value, pick(a < b, 0, 1))
+        peak = divide(subtract(a, 1), subtract(add(a, b), 2))
+        return arithmetic.where((a > 1) & (b > 1), peak, pick(a < b, 0, 1))
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         return beta.logit_centre_and_spread(*self.floats)

@@ -71,7 +71,7 @@ class BatchPlan:
 
     def __init__(self, network: Network, terms: Sequence[Term] = (), is_event: bool = False) -> None:
         self._is_event = is_event
-        plans = _plans(Plan(network, tuple(terms)))
+        plans = finished_plans(Plan(network, tuple(terms)))
         are_alike = len({plan.fixed_continuous for plan in plans}) == 1
         self.cases = [BatchCase(plan) for plan in plans if are_alike]
 
@@ -147,8 +147,8 @@ def plan_along(
     return BatchPlan(network.substituted(replacements), [substitute(term, replacements)], is_event), columns
 
 
-def _plans(plan: Plan) -> list[Plan]:
-    """The finished plans; none if only numbers can tell which there are, or if they are many."""
+def finished_plans(plan: Plan) -> list[Plan]:
+    """None if only numbers can tell which there are, or if they are many."""
     pending, done = [plan], []
     while pending:
         further = next_step(plan := pending.pop())

@@ -4,8 +4,11 @@ A constant fault is raised at once. A random one waits for the statement that us
 since `1 / k` is sound in a question `given k > 0`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +21,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, as_numeric, as_value, never
 from bayeslang.model.inputs import letters_in
 from bayeslang.model.probing import can_leave
-from bayeslang.model.ranges import is_whole
+from bayeslang.model.ranges import is_whole, ordered
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value, scalar
 from bayeslang.numerics.estimate import Method
@@ -27,6 +30,22 @@ from bayeslang.numerics.interval import Interval
 ErrorAt = Callable[[int | None], BayesError]
 """The error, given the position of the first element at fault; None for a scalar or a random fault."""
 _NEVER = Interval(0, 0)
+_POSTPONED: ContextVar[list[Term] | None] = ContextVar("postponed", default=None)
+
+
+@contextmanager
+def postponing() -> Iterator[list[Term]]:
+    """Collects the events that must hold, and cannot be checked until the letters in a script have values."""
+    token = _POSTPONED.set(events := list[Term]())
+    try:
+        yield events
+    finally:
+        _POSTPONED.reset(token)
+
+
+def postpone(event: Callable[..., Term], *arguments: Any) -> None:
+    if (events := _POSTPONED.get()) is not None:
+        events.append(event(*arguments))
 
 
 def has_laws(term: Term) -> bool:
@@ -63,11 +82,18 @@ def check_within(scope: Scope, term: Term, allowed: Interval, error_at: ErrorAt)
     if not isinstance(term, Expr):
         if (fault := outside(term, allowed)) is not False:
             check_never(scope, fault, error_at)
-    elif has_laws(term) and not letters_in(term) and can_leave(term, allowed):
+    elif letters_in(term):
+        postpone(_within, term, allowed)
+    elif has_laws(term) and can_leave(term, allowed):
         fault = outside(term, allowed)
         reached = guarded(fault, scope.guard)
         if not scope.guard or not has_laws(reached) or can_leave(reached, _NEVER):
             check_never(scope, fault, error_at)
+
+
+def _within(term: Term, allowed: Interval) -> Term:
+    low, high, low_closed, high_closed = allowed
+    return ops.both(ordered(low, term, not low_closed), ordered(term, high, not high_closed))
 
 
 def raise_if_possible(checks: Iterable[DomainCheck], posterior: Posterior | None = None) -> None:
@@ -85,6 +111,7 @@ def _is_impossible(fault: Term, posterior: Posterior) -> bool:
     except LimitError:
         raise
     except SymbolError:  # It is checked when `with` gives the values.
+        postpone(ops.negation, fault)
         return True
     except BayesError:
         return False

@@ -44,24 +44,29 @@ def bindings(values: Mapping[str, object], model: Model) -> dict[str, Binding]:
             related = declared.entry.span and ("declared here", declared.entry.span)
             message = f"`{name}` is random in this model, so no value can be bound to it"
             raise BayesError(message, f"bind another name, and write `given {name} = …`", None, related)
-        try:
-            bound = (
-                Quantity(value) if type(value) is int and abs(value) < 2**63 else _converted(value, name, 0)
-            )
-        except BayesError as error:
-            kind = LimitError if isinstance(error, LimitError) else BayesError
-            raise kind(f"the value bound to `{name}`: {error.message}", error.hint) from None
-        found[word] = Binding(bound, entry := Entry("given", (word,), None))
+        found[word] = Binding(bound := bound_value(name, value), entry := Entry("given", (word,), None))
         if is_constant(bound) and bound.is_approximate:
             entry.sources = ErrorSources.of(bound.estimate)
     return found
 
 
+def bound_value(name: str, value: object) -> ScriptValue:
+    if type(value) is int and abs(value) < 2**63:
+        return Quantity(value)
+    try:
+        return _converted(value, name, 0)
+    except BayesError as error:
+        kind = LimitError if isinstance(error, LimitError) else BayesError
+        raise kind(f"the value bound to `{name}`: {error.message}", error.hint) from None
+
+
 def exact_list(values: Sequence[object]) -> Quantity:
     """Numbers as a list in which each is what it would be if it were bound alone."""
-    if not all(isinstance(each, int | float | Fraction | Decimal | np.number | np.bool_) for each in values):
+    types = set(map(type, values))
+    if not all(issubclass(each, int | float | Fraction | Decimal | np.number | np.bool_) for each in types):
         raise BayesError("these are not all numbers")
-    array = arithmetic.array(list(map(_scalar, values)))
+    are_counts = types == {int} and max(map(abs, values)) < 2**53  # type: ignore[arg-type]
+    array = np.array(values) if are_counts else arithmetic.array(list(map(_scalar, values)))
     return Quantity(array, kind_of(array))
 
 

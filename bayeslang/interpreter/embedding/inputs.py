@@ -12,14 +12,17 @@ from bayeslang.syntax import tree
 
 def opening(statements: Sequence[tree.Statement], bound: Set[str]) -> int:
     """How many declarations at the start have none of the `bound` names in their text."""
-    names = {unicodedata.normalize("NFKC", name) for name in bound}
     for position, statement in enumerate(statements):
-        if not isinstance(statement, tree.Let | tree.Declare):
-            return position
-        text = unicodedata.normalize("NFKC", statement.span.text)
-        if any(re.search(rf"(?<![A-Za-z_]){re.escape(name)}(?![A-Za-z_])", text) for name in names):
+        if not isinstance(statement, tree.Let | tree.Declare) or mentioned(statement.span.text, bound):
             return position
     return len(statements)
+
+
+def mentioned(text: str, names: Set[str]) -> list[str]:
+    """Those of the names that may be words of a text, in order."""
+    text = unicodedata.normalize("NFKC", text)
+    words = ((name, re.escape(unicodedata.normalize("NFKC", name))) for name in sorted(names))
+    return [name for name, word in words if re.search(rf"(?<![A-Za-z_]){word}(?![A-Za-z_])", text)]
 
 
 def check_bound(statements: Sequence[tree.Statement], bound: Set[str]) -> None:

@@ -16,13 +16,13 @@ from bayeslang.interpreter.operands.elementwise import (
     check_domain,
     of_weights,
 )
-from bayeslang.interpreter.values.constant_errors import EXACT_TYPES
 from bayeslang.interpreter.values.kinds import EVENT
 from bayeslang.interpreter.values.types import Distribution, Quantity, ScriptValue
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Term, Variable, variables_of
 from bayeslang.model.ranges import is_whole
 from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import EXACT_TYPES
 from bayeslang.syntax import tree
 
 _OPERATORS: dict[str, Operation] = {

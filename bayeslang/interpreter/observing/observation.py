@@ -36,7 +36,7 @@ def factors(scope: Scope, statement: counts_and_draws.Observe) -> tuple[Factor, 
         found = _reduced(scope, found, _parameters(statement).span)
         if moved := scope.reads.moved:
             return _with_rounding(scope, found, moved)
-    return _compacted(found)
+    return compacted(found)
 
 
 def _with_rounding(
@@ -46,7 +46,7 @@ def _with_rounding(
 
     def work(again: Scope) -> tuple[Factor, ...]:
         step = float(again.rerun.perturbation.value(CELL_ROUNDING)) if again.rerun else 0.0
-        return _compacted(moved(step) if step else found)
+        return compacted(moved(step) if step else found)
 
     if not (scope.sources or scope.upstream):
         scope.work = work
@@ -54,7 +54,7 @@ def _with_rounding(
     return work(scope)
 
 
-def _compacted(found: list[Factor]) -> tuple[Factor, ...]:
+def compacted(found: list[Factor]) -> tuple[Factor, ...]:
     return tuple(compact for factor in found if (compact := _compact(factor)))
 
 

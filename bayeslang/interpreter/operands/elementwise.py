@@ -13,11 +13,11 @@ from bayeslang.interpreter.context.domain_checks import (
     check_within,
     element,
     has_laws,
+    postpone,
 )
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.values.constant_errors import (
-    EXACT_TYPES,
     by_logarithms,
     is_past_floats,
     recovered,
@@ -29,9 +29,10 @@ from bayeslang.interpreter.values.wording import listing, quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Term, as_numeric, as_value
+from bayeslang.model.inputs import is_formula, is_ordinary
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Mask, Numeric, Value, abs, is_exact, to_float
+from bayeslang.numerics.arithmetic import EXACT_TYPES, Mask, Numeric, Value, abs, is_exact, to_float
 from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
@@ -59,6 +60,7 @@ def apply(
             return Quantity(np.empty(0, bool if kind == EVENT else np.int64), kind, keys)
     term = data.by_row(operation(*terms), terms)
     if isinstance(term, Expr):
+        postpone(_is_ordinary_if_constant, term)
         return Quantity(term, kind, keys)
     term = term.item() if isinstance(term, np.generic) else term
     if type(term) not in EXACT_TYPES:
@@ -69,6 +71,10 @@ def apply(
     elif not any(operand.is_approximate for operand in operands) or _roots_cancel(operation, operands):
         return Quantity(term, kind, keys)
     return Quantity.of(result_estimate(operation, operands, term, span), kind, keys)
+
+
+def _is_ordinary_if_constant(term: Expr) -> Term:
+    return not is_formula(term) or is_ordinary(term)
 
 
 def of_weights(operator: Operation, left: Quantity, right: Quantity, span: Span) -> Quantity | None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from functools import reduce
 
 import numpy as np
@@ -17,12 +16,19 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Term, as_value
 from bayeslang.numerics import arithmetic, elementary
-from bayeslang.numerics.arithmetic import EPSILON, Floats, Mask, Value, is_exact, is_float_array, to_float
+from bayeslang.numerics.arithmetic import (
+    EPSILON,
+    Floats,
+    Mask,
+    Value,
+    is_exact,
+    is_float_array,
+    to_float,
+)
 from bayeslang.numerics.estimate import Estimate, Method, magnitude
 from bayeslang.numerics.rational_array import ratios_of
 from bayeslang.numerics.weight import LOG_RANGE, Weight
 
-EXACT_TYPES = (int, Fraction, bool)
 _LEAST = math.exp(-LOG_RANGE)
 _OF_WEIGHTS: dict[Callable[..., Term], Callable[..., Weight]] = {
     ops.add: lambda *terms: reduce(Weight.__add__, terms),

@@ -1,6 +1,6 @@
 """The laws of the families in `distributions`, whole or truncated."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -63,8 +63,9 @@ class Parametric(_Formula):
     def map(self, change: Change) -> Law:
         return Parametric(self.family, *map(change, self.parameters))
 
-    def distribution(self, point: Point) -> "Family":
-        return cast("Family", super().distribution(point))
+    if TYPE_CHECKING:
+
+        def distribution(self, point: Point) -> "Family": ...
 
     @property
     def ends(self) -> tuple[Term, Term]:

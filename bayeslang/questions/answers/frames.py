@@ -1,5 +1,6 @@
 """Tables as data frames."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -25,12 +26,16 @@ def frame(columns: Columns, backend: str) -> Any:
     return _native({name: _cells(column) for name, column in columns.items()}, backend)
 
 
-def frame_of_lists(columns: dict[str, list[Any]], backend: str) -> Any:
+def frame_of_lists(columns: Mapping[str, Any], backend: str) -> Any:
     """From columns of Python values. Those that are no single number or text are written as text."""
     return _native({name: _alike(cells) for name, cells in columns.items()}, backend)
 
 
-def _alike(cells: list[Any]) -> list[Any]:
+def _alike(cells: list[Any]) -> Any:
+    if len(cells) and set(map(type, cells)) in ({int}, {float}):
+        numbers = np.array(cells)  # A frame takes an array far sooner.
+        if numbers.dtype == type(cells[0]):
+            return numbers
     cells = list(map(scalar, cells))
     kinds = set(map(type, cells)) - {type(None)}
     if kinds in ({bool}, {str}) or (kinds == {int} and max(map(abs, filter(None, cells)), default=0) < 2**63):

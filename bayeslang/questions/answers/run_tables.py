@@ -1,6 +1,7 @@
 """The answers of many runs of one script, as the columns of a table with a row for each run."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def joined(tables: Sequence[tuple[int, Table]]) -> Table:
     """Tables, each with its length, one below the other. A cell that one lacks is None."""
     headings = dict.fromkeys(heading for _, table in tables for heading in table)
     return {
-        heading: [cell for count, table in tables for cell in table.get(heading, [None] * count)]
+        heading: list(chain.from_iterable(table.get(heading, [None] * count) for count, table in tables))
         for heading in headings
     }
 

@@ -132,7 +132,7 @@ def single(number: Quantity, question: str = "", notes: tuple[str, ...] = ()) ->
     if isinstance(number, Weight):
         return Number(estimate=number.estimate(), weight=number, question=question, notes=notes)
     value = number.value
-    kind = Truth if isinstance(value, bool) else Label if isinstance(value, str | tuple) else Number
+    kind = Truth if isinstance(value, bool) else Label if isinstance(value, (str, tuple)) else Number
     return kind(estimate=number, question=question, notes=notes)
 
 

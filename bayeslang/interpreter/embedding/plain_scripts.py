@@ -1,4 +1,4 @@
-"""Many runs of a script as one, in which each unknown is indexed by the run and each input is a list."""
+"""Scripts that are plain enough for their runs to share work: as one batch, or through one plan."""
 
 from collections.abc import Sequence
 
@@ -21,6 +21,40 @@ _QUESTIONS = (
     "odds",
 )
 _PARTS = (tree.Constant, tree.Name, tree.Unary, tree.Operation, tree.If, tree.ObserveCount, tree.ObserveDraws)
+_KEPT_QUESTIONS = frozenset(_QUESTIONS) - {"test"}
+_LISTS = (tree.Index, tree.Collection, tree.Numbers)
+LONGEST_LIST = 100
+"""With a longer one, planning is a small part of the work."""
+
+
+def can_be_traced(opening: Sequence[tree.Statement], rest: Sequence[tree.Statement]) -> bool:
+    """Whether the interpreter does the same for any values of the inputs, apart from its checks on them."""
+    has_functions = any(isinstance(each, tree.Let) and each.parameters is not None for each in opening)
+    return not has_functions and all(map(_can_be_traced, rest))
+
+
+def _can_be_traced(statement: tree.Statement) -> bool:
+    match statement:
+        case tree.Let(parameters=None, axes=()):
+            parts: object = statement.value
+        case tree.Declare(word="prior", where=None):
+            parts = (
+                statement.distribution,
+                *(x.source for x in statement.axes if not _is_short_range(x.source)),
+            )
+        case tree.Ask(question=tree.Question(changes=()) as asked) if asked.word in _KEPT_QUESTIONS:
+            parts = (asked.arguments, asked.against, asked.amount, asked.given)
+        case _:
+            parts = statement
+    return all(
+        not isinstance(node, tree.If) and (isinstance(node, _LISTS) or _is_elementwise_part(node))
+        for node in tree.walk(parts)
+    )
+
+
+def _is_short_range(node: tree.Expression) -> bool:
+    ends = [end.value for end in node[:2] if type(end) is tree.Constant] if type(node) is tree.Range else []
+    return len(ends) == 2 and all(type(end) is int and end <= LONGEST_LIST for end in ends)
 
 
 def is_elementwise(statements: Sequence[tree.Statement]) -> bool:
@@ -55,7 +89,7 @@ def _is_elementwise_part(node: object) -> bool:
 
 
 def indexed(statements: Sequence[tree.Statement], count: int) -> list[tree.Statement]:
-    """The script with `count` independent copies of each unknown."""
+    """The script with `count` independent copies of each unknown, for inputs that are such lists."""
     return [
         each._replace(
             axes=(

@@ -1,30 +1,38 @@
 """A script that is parsed once and run often."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
-import numpy as np
-
-from bayeslang.caching import cached_property
+from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import BayesError
 from bayeslang.files import Files
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.embedding import inputs
 from bayeslang.interpreter.embedding.bound import exact_list
+from bayeslang.interpreter.embedding.kept_runs import KeptRuns
+from bayeslang.interpreter.embedding.plain_scripts import can_be_traced, indexed, is_elementwise
 from bayeslang.interpreter.statements.state import State
-from bayeslang.numerics.arithmetic import EXACT_ELEMENTS
-from bayeslang.numerics.limits import Limits, afresh, check_length, check_time, running
+from bayeslang.numerics.limits import Limits, afresh, in_floats, running
 from bayeslang.numerics.memory import Account
 from bayeslang.numerics.silence import silenced
+from bayeslang.program.input_rows import InputRows, Row, input_rows
 from bayeslang.questions.answers import Answer
-from bayeslang.session import A, Folder, Parsed, Session, check_settings, parsed
+from bayeslang.session import A, Folder, Parsed, Session, check_answer, check_settings, parsed
 
 if TYPE_CHECKING:
     from bayeslang.questions.answers.answer import AnyAnswer
     from bayeslang.questions.answers.run_tables import Table
 
-Row = Mapping[str, Any]
+_BATCH = 100_000
+"""One row that a batch cannot take sends this many one by one."""
+_EXACT_ROWS = 100
+"""In a longer batch the tails of densities are not worth a fraction each, as a data frame holds floats."""
+_LONGEST_KEPT = 2000
+_RECENT = Cache(32)
+"""The programs of short scripts that `run` has had, as `re` keeps its patterns."""
 
 
 class _Opening(NamedTuple):
@@ -33,6 +41,7 @@ class _Opening(NamedTuple):
     bound: frozenset[str]
     state: State
     rest: Parsed
+    kept: "KeptRuns | None" = None
 
 
 class Program:
@@ -70,24 +79,20 @@ class Program:
 
         frames.check_backend(backend)
         with running(self.limits, self.seed, None, Account()), silenced():
-            rows = _rows(rows)
-            given = {
-                name: [row.get(name) for row in rows] for name in {name: 0 for row in rows for name in row}
-            }
-            answers = run_tables.joined(list(self._tables(rows)))
-            return frames.frame_of_lists(given | answers, backend)
+            given = input_rows(rows)
+            return frames.frame_of_lists(
+                given.columns | run_tables.joined(list(self._tables(given))), backend
+            )
 
-    def _tables(self, rows: Sequence[Row]) -> "Iterator[tuple[int, Table]]":
-        """The answers in batches, each small enough to stay exact, and else one row at a time."""
-        from bayeslang.interpreter.batches import is_elementwise
-
+    def _tables(self, rows: InputRows) -> "Iterator[tuple[int, Table]]":
+        """The answers in batches, and else one row at a time."""
         in_batches = is_elementwise(self._statements)
-        for start in range(0, len(rows), EXACT_ELEMENTS):
-            part = rows[start : start + EXACT_ELEMENTS]
-            if in_batches and len(part) > 1 and (table := self._batch(part, start)):
+        for start in range(0, rows.length, _BATCH):
+            part = range(start, min(start + _BATCH, rows.length))
+            if in_batches and len(part) > 1 and (table := self._batch(rows, part)):
                 yield len(part), table
             else:
-                yield from ((1, self._row(row, number)[0]) for number, row in enumerate(part, start))
+                yield from ((1, self._row(rows.row(number), number)[0]) for number in part)
 
     def _row(self, row: Row, number: int) -> "tuple[Table, list[AnyAnswer]]":
         from bayeslang.questions.answers import run_tables
@@ -101,21 +106,22 @@ class Program:
                 f"rows[{number}]: {error.message}", error.hint, error.span, error.related
             ) from error
 
-    def _batch(self, rows: Sequence[Row], start: int) -> "Table | None":
+    def _batch(self, rows: InputRows, part: range) -> "Table | None":
         """None where a batch would gain nothing or lose accuracy, and where it fails: one row can say why."""
-        from bayeslang.interpreter.batches import indexed
         from bayeslang.questions.answers import run_tables
 
-        first, answers = self._row(rows[0], start)
-        are_formulas = all(answer.method in ("exact", "closed form") for answer in answers)
-        if not are_formulas or any(row.keys() != rows[0].keys() for row in rows):
+        first, answers = self._row(rows.row(part.start), part.start)
+        if not all(answer.method in ("exact", "closed form") for answer in answers):
             return None
         try:
-            values = {name: exact_list([row[name] for row in rows]) for name in rows[0]}
-            answers = Session(self.files)._answers(Parsed(indexed(self._statements, len(rows))), values)
+            inputs.check_bound(self._statements, rows.columns.keys())
+            used = inputs.mentioned(self.text, rows.columns.keys())
+            values = {name: exact_list(rows.columns[name][part.start : part.stop]) for name in used}
+            with in_floats() if len(part) > _EXACT_ROWS else nullcontext():
+                answers = Session(self.files)._answers(Parsed(indexed(self._statements, len(part))), values)
         except BayesError:
             return None
-        table = run_tables.of_a_batch(answers, len(rows))
+        table = run_tables.of_a_batch(answers, len(part))
         if not table or first.keys() - table or any(answer.method == "sampling" for answer in answers):
             return None
         return {heading: table[heading] for heading in first}
@@ -124,9 +130,16 @@ class Program:
         opening = self._opening
         if opening is None or opening.bound != values.keys():
             opening = self._opening = self._opened(frozenset(values))
+        interpret = partial(self._interpreted, opening)
+        answers = opening.kept.answers(values, interpret) if opening.kept else interpret(values)
+        if kind is not None:
+            check_answer(answers, kind)
+        return answers
+
+    def _interpreted(self, opening: _Opening, values: Row) -> "list[AnyAnswer]":
         session = Session(self.files)
         session._state = opening.state._replace(model=opening.state.model._replace(posterior=Posterior()))
-        return session._answers(opening.rest, values, kind)
+        return session._answers(opening.rest, values)
 
     def _opened(self, bound: frozenset[str]) -> _Opening:
         inputs.check_bound(self._statements, bound)
@@ -135,7 +148,11 @@ class Program:
         session._answers(Parsed(self._statements[:count]), {})
         if session.notes:
             return _Opening(bound, empty, self._statements)
-        return _Opening(bound, session._state, Parsed(self._statements[count:]))
+        rest, used = Parsed(self._statements[count:]), inputs.mentioned(self.text, bound)
+        is_kept = can_be_traced(self._statements[:count], rest) and all(map(str.isascii, bound))
+        return _Opening(
+            bound, session._state, rest, KeptRuns(rest, session._state, used) if is_kept else None
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, (self.text, self.files, self.limits, self.seed)
@@ -144,30 +161,17 @@ class Program:
         return f"<Program of {len(self._statements)} statements with inputs ({', '.join(self.inputs)})>"
 
 
-def _rows(rows: Any) -> list[Row]:
-    import narwhals
-
-    table = narwhals.from_native(rows, pass_through=True, eager_only=True)
-    if isinstance(table, narwhals.DataFrame):
-        rows = table.iter_rows(named=True)
-    elif isinstance(rows, Mapping):
-        if not all(np.iterable(each) and not isinstance(each, str) for each in rows.values()) or (
-            len(set(map(len, rows.values()))) > 1
-        ):
-            raise BayesError("a dict of rows has an equally long list for each name")
-        names = list(rows)
-        rows = (dict(zip(names, cells, strict=True)) for cells in zip(*rows.values(), strict=True))
-    found: list[Row] = []
-    for row in rows if np.iterable(rows) else [None]:
-        if not isinstance(row, Mapping) or not all(isinstance(name, str) for name in row):
-            raise BayesError(
-                "`rows` is a list of dicts from names to values, a dict of lists, or a data frame"
-            )
-        found.append(row)
-        check_length(len(found))
-        check_time()
-    return found
-
-
 def compile(text: str, files: Folder = None, limits: Limits | None = None, seed: int = 0) -> Program:
     return Program(text, files, limits, seed)
+
+
+def run(text: str, /, **values: Any) -> "list[AnyAnswer]":
+    """The answers of a script, which reaches no file and has the default limits."""
+    if not values or type(text) is not str or len(text) > _LONGEST_KEPT:
+        return Session().run(text, **values)
+    program: Program | None = _RECENT.get(text)
+    if program is None:
+        program = Program(text)
+        if can_be_traced((), program._statements):  # Such a script holds no long list.
+            _RECENT.put(text, program)
+    return program.run(**values)

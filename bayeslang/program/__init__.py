@@ -1,0 +1,1 @@
+"""A script that is parsed once and run often."""
