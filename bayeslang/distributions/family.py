@@ -123,6 +123,8 @@ class Family(Marginal):
     has_heavy_tails: ClassVar[bool] = False
     """Whether a tail falls only as a power, so that some moments are infinite."""
     has_constant_density: ClassVar[bool] = False
+    is_log_concave: ClassVar[bool] = False
+    """Whether its log density is concave in `x`, whatever its parameters."""
     is_gaussian: ClassVar[bool] = False
     """Whether its log density is quadratic in `x` and in its location."""
     is_memoryless: ClassVar[bool] = False

@@ -140,7 +140,9 @@ def _newton(values: Array, mixed: Array | None, dimension: int, step: float) -> 
             curvature[:, second, first] = (both_ways - curvatures[:, first] - curvatures[:, second]) / 2
         else:
             curvature[:, second, first] = mixed[:, second, first]
-        curvatures, vectors = np.linalg.eigh(np.clip(np.nan_to_num(curvature), -1e300, 1e300))
+        if not np.abs(curvature).max() < 1e300:
+            curvature = np.clip(np.nan_to_num(curvature), -1e300, 1e300)
+        curvatures, vectors = np.linalg.eigh(curvature)
     curvatures = np.maximum(np.abs(curvatures) / step**2, 1e-2)
     slopes = ((ahead - behind)[:, None, :] @ vectors)[:, 0] / (2 * step)
     move = (vectors @ (slopes / curvatures)[..., None])[..., 0]

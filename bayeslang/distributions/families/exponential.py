@@ -19,6 +19,7 @@ class Exponential(Continuous):
     name = "exponential"
     summary = "The wait for an event that comes at a constant rate."
     example = "exponential(2)"
+    is_log_concave = True
     sum_family = "gamma"
     parameters = (Parameter("rate", POSITIVE),)
     alternatives = (Parameterisation((Parameter("mean", POSITIVE),), lambda mean: (1 / mean,)),)

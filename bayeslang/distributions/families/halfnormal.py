@@ -18,6 +18,7 @@ class HalfNormal(Folded):
     name = "halfnormal"
     summary = "The positive half of a normal with mean 0: a prior for a standard deviation."
     example = "halfnormal(5)"
+    is_log_concave = True
     parameters = (Parameter("scale", POSITIVE),)
     formula = ("sqrt(2 / pi)", "1 / scale", "exp(-(x^2 / (2 * scale^2)))")
     unfolded = Normal

@@ -14,6 +14,7 @@ class Laplace(Symmetric):
     name = "laplace"
     summary = "A sharp peak with an exponential tail on each side."
     example = "laplace(0, 1)"
+    is_log_concave = True
     parameters = (Parameter("location"), Parameter("scale", POSITIVE))
     formula = ("1 / 2", "1 / scale", "exp(-(abs(x - location) / scale))")
     has_kink = True

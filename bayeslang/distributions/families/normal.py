@@ -29,6 +29,7 @@ class Normal(Symmetric):
     name = "normal"
     summary = "The bell curve, by its mean and standard deviation."
     example = "normal(0, 1)"
+    is_log_concave = True
     parameters = (Parameter("mean"), Parameter("sd", POSITIVE))
     alternatives = (
         Parameterisation(

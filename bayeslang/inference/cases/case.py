@@ -59,8 +59,13 @@ class Case:
         if self.network.is_discrete and all(part.laws for part in every):
             return all(elimination_for(part, self.cache).may_hold for part in every)
         parts = [part for part in every if part.laws and not part.is_discrete]
-        if any(ContinuousSolver(part, self.cache).samples_evidence for part in parts):
-            return not any(_never_holds(each.event) for each in self.network.conditions)
+        if parts and any(_never_holds(each.event) for each in self.network.conditions):
+            return False
+        solvers = [ContinuousSolver(part, self.cache) for part in parts]
+        if any(solver.samples_evidence for solver in solvers):
+            return True
+        if parts == every:
+            return all(solver.may_hold for solver in solvers)
         return not self.evidence.is_zero
 
     @cached_property

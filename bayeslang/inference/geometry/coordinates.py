@@ -40,6 +40,15 @@ class Coordinates:
             start, self.dimension = self.dimension, self.dimension + (variable.size or 1)
             self.rows_of[variable] = start if variable.size is None else slice(start, self.dimension)
 
+    @property
+    def ends(self) -> list[Term]:
+        return [end for ends in self.ranges.values() for end in ends]
+
+    @property
+    def is_box(self) -> bool:
+        """Whether no variable's range depends on another."""
+        return not variables_of(self.ends)
+
     def slice_of(self, variable: Variable) -> slice:
         rows = self.rows_of[variable]
         return rows if isinstance(rows, slice) else slice(rows, rows + 1)

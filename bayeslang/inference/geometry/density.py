@@ -13,6 +13,7 @@ from bayeslang.compiler.factors import rounded, stabilised
 from bayeslang.compiler.gradient import with_gradient
 from bayeslang.compiler.log_density import log_likelihood
 from bayeslang.compiler.magnitudes import leaves_floats
+from bayeslang.inference.geometry.concavity import is_log_concave
 from bayeslang.inference.geometry.coordinates import Coordinates
 from bayeslang.inference.network import Network, width
 from bayeslang.model import operators as ops
@@ -198,6 +199,11 @@ class JointDensity(Coordinates):
     def is_many_to_one(self) -> bool:
         """Whether the unknowns reach the data in a way that may give many modes."""
         return is_many_to_one(*self.terms)
+
+    @cached_property
+    def is_log_concave(self) -> bool:
+        """In the variables. On a box the Jacobians are so too, and then there is one mode in z."""
+        return self.is_box and not self.conditions and is_log_concave(self.network)
 
     @cached_property
     def has_jumps(self) -> bool:

@@ -19,10 +19,13 @@ from bayeslang.numerics.limits import report, searching
 _NEGLIGIBLE = 60.0
 """A mode with less than e to the minus this of the greatest mass is left out."""
 _MOST_ROUNDS = 12
+_ONE_START_ROUNDS = 25
 _ROUND_WORK = 2_000_000
 """About how many numbers one Newton step of a round may compute."""
 _ON_MODE = 0.05
 """Standard deviations. A start that is nearer than this to a known mode has nothing to add."""
+_LOG_RANGE = 750.0
+"""On a logarithmic scale, no float is this far from 1."""
 _NARROW = 1e-3
 """The first step from a start that may be on a narrow mode."""
 
@@ -34,6 +37,10 @@ def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = 
     The search goes on while it finds modes with more than `exp(log_tolerance)` of the greatest mass.
     `hints` has a row for each place that may be on a narrow mode.
     """
+    if joint.is_log_concave and (modes := _only_mode(joint)):
+        _check_in_range(joint, modes)
+        check_proper(joint, modes[0])
+        return modes
     rng = np.random.default_rng(0)
     modes = _first_search(joint, rng, hints)
     _check_in_range(joint, modes)
@@ -55,6 +62,13 @@ def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = 
             return modes
         count = min(max(2 * count, 8 * len(modes)), 200)
     raise too_many_modes()
+
+
+def _only_mode(joint: JointDensity) -> list[Mode]:
+    """Where structure shows that there is one, a search that settles from any start has found it."""
+    centre, steps = joint.moderate_start
+    maxima = joint.maximise(centre[None], np.diag(steps)[None], rounds=_ONE_START_ROUNDS, near=0.25)
+    return [mode for mode in modes_of(maxima, maxima.settled) if np.isfinite(mode.log_mass)]
 
 
 def _check_in_range(joint: JointDensity, modes: list[Mode]) -> None:
@@ -116,11 +130,18 @@ def _scanned(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple
     """Along a single axis, the points of a wide scan that are above their neighbours; and step sizes."""
     scan = joint.guess(np.sinh(np.linspace(-12, 12, count | 1))[None])[0]
     z = np.unique(np.concatenate([scan, starts.from_data(joint, rng, count)[:, 0]]))
-    z = z[np.isfinite(z)]
-    logs = np.pad(_log_densities(joint, z[:, None]), 1, constant_values=-np.inf)
+    z = z[np.abs(z) < (_LOG_RANGE if joint.is_logarithmic[0] else np.inf)]
+    logs = np.concatenate([[-np.inf], _log_densities(joint, z[:, None]), [-np.inf]])
     tops = np.flatnonzero((logs[1:-1] > logs[:-2]) & (logs[1:-1] >= logs[2:]))
     tops = tops[np.argsort(-logs[tops + 1])[: count // 10]]
-    return z[tops, None], np.gradient(z)[tops, None] if z.size > 1 else np.ones((len(tops), 1))
+    left, right = z[tops] - z[np.maximum(tops - 1, 0)], z[np.minimum(tops + 1, len(z) - 1)] - z[tops]
+    rise, fall = (logs[tops + 1] - logs[tops]) / left, (logs[tops + 1] - logs[tops + 2]) / right
+    gaps = (left + right) / 2
+    spreads = np.sqrt(gaps / (rise + fall))
+    # Where the scan resolves a peak, the parabola through its top three points all but finds it.
+    is_resolved = (gaps < spreads) & (spreads < 1e4 * gaps)
+    points = z[tops] + np.where(is_resolved, rise * spreads**2 - left / 2, 0.0)
+    return points[:, None], np.where(is_resolved, spreads, np.where(gaps > 0, gaps, 1.0))[:, None]
 
 
 def _screened(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple[Array, Array]:

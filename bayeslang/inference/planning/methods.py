@@ -75,6 +75,11 @@ class ContinuousSolver(Solver):
     def samples_evidence(self) -> bool:
         return not self._is_integrated("evidence", True)
 
+    @property
+    def may_hold(self) -> bool:
+        """For a network whose evidence is not sampled."""
+        return self._quadrature.may_hold
+
     @cached_property
     def evidence(self) -> Weight:
         return self._chosen("evidence", True).evidence

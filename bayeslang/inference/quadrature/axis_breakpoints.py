@@ -8,8 +8,8 @@ from itertools import combinations, product
 import numpy as np
 
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import derivative, same, structure
-from bayeslang.model.breakpoints import Breakpoints, breakpoints, repeats_jumps
+from bayeslang.model.algebra import applications, derivative, same, structure
+from bayeslang.model.breakpoints import Breakpoints, breakpoints, meetings, repeats_jumps
 from bayeslang.model.expression import Expr, Point, Term, Variable, size_of, variables_of
 from bayeslang.model.residuals import phases
 from bayeslang.model.vectors import elements
@@ -21,6 +21,11 @@ _MOST_ELEMENTS = 100
 _MOST_MEETING = 24
 _MOST_TRIALS = 400_000
 _MOST_WAYS = 200
+
+
+def is_smooth(*terms: Term) -> bool:
+    """Whether they have no jumps, kinks or waves, which a grid that does not seek them may step over."""
+    return not any(meetings(part, True) or "period" in part.operator.rules for part in applications(*terms))
 
 
 class AxisBreakpoints:

@@ -2,25 +2,30 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.compiler.magnitudes import signed_log
 from bayeslang.compiler.stable import stable
-from bayeslang.errors import AccuracyError
+from bayeslang.errors import AccuracyError, ImproperError
+from bayeslang.inference.geometry.concavity import is_affine
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.inference.geometry.mean_checks import MeanChecks
-from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
+from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints, is_smooth
 from bayeslang.inference.quadrature.conditioning import (
     Conditional,
     conditional_density,
     conditional_probability,
 )
+from bayeslang.inference.quadrature.framing import point_at
 from bayeslang.inference.quadrature.problem import QuadratureProblem, law_frame
+from bayeslang.inference.quadrature.smooth_grid import Nodes, SmoothGrid
 from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.model import operators as ops
 from bayeslang.model import residuals
+from bayeslang.model.breakpoints import pole_terms
 from bayeslang.model.expression import Expr, Point, Term, Variable, as_numeric, variables_of
 from bayeslang.model.laws import Law
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
@@ -97,9 +102,26 @@ class Expectation:
         # Targets share one grid, to which each adds its own breakpoints.
         step = _TARGETS_AT_ONCE if len(self._cuts.breaks[0].points) < 4 else 2
         chunks = (columns[:, i : i + step] for i in range(0, columns.shape[1], step))
-        shares = np.hstack([_shares(self._integral(chunk, bool(shape))) for chunk in chunks])
+        shares = np.hstack([self._shares(chunk, bool(shape)) for chunk in chunks])
         log, error = shares.reshape(2, *shape)
         return Weight(log, error, Method.QUADRATURE)
+
+    def _shares(self, columns: Array, searching: bool) -> Array:
+        """The log of each target's integral over the density's, and its relative error."""
+
+        def parts(nodes: Nodes) -> Array:
+            return nodes.terms(np.exp(self._values_at(columns, nodes.weighty_x)[0]))
+
+        if found := self.is_probability and self._smooth_grid and self._smooth_grid.average(parts):
+            return np.array([found.log, found.error])
+        self._smooth_grid = None  # A search would try it in vain at each step.
+        value, error, log_scale = (part[:, 0] for part in self._integral(columns, searching)[:3])
+        logs, errors = np.log(value) + log_scale, np.where((value > 0) & (value < np.inf), error / value, 0.0)
+        return np.array([logs[1:] - logs[0], errors[1:] + errors[0]])
+
+    @cached_property
+    def _smooth_grid(self) -> SmoothGrid | None:
+        return None if self._cuts else self.space.problem.smooth_grid(self.barren)
 
     def _without_axes(self, targets: Sequence[Value], shape: tuple[int, ...]) -> Weight:
         if self.is_probability and not shape:
@@ -115,12 +137,8 @@ class Expectation:
         """Infinite if it diverges, and NaN if it diverges both ways."""
         if not self.axes or not isinstance(self.value, Expr):
             return Estimate.of(as_numeric(self.value)).times(self.weight().estimate())
-        if self._is_unbounded and (
-            signs := self._checks.pole_signs(self._stable_value) or self._ridge_signs()
-        ):
-            return Estimate(signs.pop() * np.inf if len(signs) == 1 else np.nan, 0.0, Method.QUADRATURE)
-        if self._is_unbounded and self._checks.is_level_along_a_line(self._stable_value):
-            raise _unsettled()
+        if divergence := self._divergence():
+            return divergence
         value, error, log_scale, magnitude = (part[:, 0] for part in self._integral(np.empty((0, 1)))[:4])
         if not np.isfinite(value[1]):
             return Estimate(float(value[1]), 0.0, Method.QUADRATURE)
@@ -130,13 +148,41 @@ class Expectation:
         bound = scale * (error[1] + abs(value[1]) * error[0] / value[0])
         return Estimate(float(value[1] * scale), float(bound), Method.QUADRATURE)
 
+    def smooth_estimate(self) -> Estimate | None:
+        """The same for a smooth value and no condition, if the trapezoid rule converges."""
+        grid = self.space.problem.smooth_grid(self.barren)
+        if not grid or not is_smooth(self.value) or residuals.of_term(self.value) or not grid.nodes:
+            return None
+        if divergence := self._divergence():
+            return divergence
+        if len(self.axes) > 1 and self._full_range_axes:
+            return None
+        try:
+            return grid.mean(lambda x: signed_log(self._stable_value, point_at(self.axes, x)))
+        except ImproperError:  # At a far probe, a parameter of a family has rounded to 0.
+            return None
+
+    def _divergence(self) -> Estimate | None:
+        """The mean, if it diverges beside a pole or along a ridge, where no nodes would show it."""
+        term, joint = self._stable_value, self.space.problem.joint
+        may_diverge = joint.dimension > 1 or len(variables_of([term])) > 1 or pole_terms(term)
+        if not may_diverge or not self._is_unbounded:
+            return None
+        if signs := self._checks.pole_signs(term) or self._ridge_signs():
+            return Estimate(signs.pop() * np.inf if len(signs) == 1 else np.nan, 0.0, Method.QUADRATURE)
+        if self._checks.is_level_along_a_line(term):
+            raise _unsettled()
+        return None
+
+    def _values_at(self, columns: Array, x: Array) -> tuple[Floats, Floats]:
+        """A row for each column of targets."""
+        known = zip((*self.targets, *self.axes), (*columns[:, :, None], *x[:, None]), strict=True)
+        logs, signs = self._values(Point(dict(known), 2))
+        return np.broadcast_to(logs, (columns.shape[1], x.shape[1])), signs
+
     def _integral(self, columns: Array, searching: bool = False) -> Integral:
         problem, known = self.space.problem, dict(zip(self.targets, columns[:, :, None], strict=True))
-
-        def values(x: Array) -> tuple[Floats, Floats]:
-            point = Point(known | dict(zip(self.axes, x[:, None], strict=True)), 2)
-            logs, signs = self._values(point)
-            return np.broadcast_to(logs, (columns.shape[1], x.shape[1])), signs
+        values = partial(self._values_at, columns)
 
         def cuts(depth: int, outer: Array, nodes: Array) -> Array | None:
             return self._cuts.at(depth, known | dict(zip(self.axes, outer[:, None], strict=False)), nodes)
@@ -194,9 +240,13 @@ class Expectation:
             return math.inf
         return max(abs(float(to_float(end))) for end in self.space.bounds(self.value)[:2])
 
-    @property
+    @cached_property
     def _is_unbounded(self) -> bool:
-        return isinstance(self.value, Expr) and not self._bound < math.inf
+        """Whether its mean may diverge. A log-concave density's tails are exponential, and outrun a line."""
+        if not isinstance(self.value, Expr):
+            return False
+        is_tame = not self.barren and self.space.problem.joint.is_log_concave and is_affine(self.value)
+        return not is_tame and not self._bound < math.inf
 
     @cached_property
     def _stable_value(self) -> Term:
@@ -231,13 +281,6 @@ class Expectation:
         if not self._is_unbounded:
             return 0
         return len(self.axes) if len(self.axes) == 1 or self.tails_contribute() else 0
-
-
-def _shares(integral: Integral) -> Array:
-    """The log of each function's integral over the density's, and its relative error."""
-    value, error, log_scale = integral.value[:, 0], integral.error[:, 0], integral.log_scale[:, 0]
-    logs, errors = np.log(value) + log_scale, np.where((value > 0) & (value < np.inf), error / value, 0.0)
-    return np.array([logs[1:] - logs[0], errors[1:] + errors[0]])
 
 
 def _unsettled() -> AccuracyError:

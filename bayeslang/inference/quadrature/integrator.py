@@ -94,21 +94,22 @@ class Integrator:
         solved = len(parts) == len(random) and have_few_axes(parts)
         return Chance(parts, self._positive_region_mass) if solved else None
 
-    def mean(self, term: Term) -> tuple[list[Expectation], Callable[[], Estimate]]:
-        """The integrals, about a rough centre so that the error scales with the spread; and the mean."""
-        centre = self._offset(term)
-        parts = [
+    def mean(self, term: Term) -> Estimate:
+        if self.region is True and (found := Expectation.of(self.space(term), True, term).smooth_estimate()):
+            total = found
+        else:
+            centre = self._offset(term)  # So that the error scales with the spread.
+            total = reduce(Estimate.plus, (part.estimate() for part in self.mean_parts(term, centre)))
+            total = total.over(self._positive_region_mass().estimate()).plus(Estimate.of(centre))
+        if total.value != total.value:
+            raise no_mean()
+        return total
+
+    def mean_parts(self, term: Term, centre: float = 0) -> list[Expectation]:
+        return [
             Expectation.of(self.space(e, x), e, collected(ops.subtract(x, centre)))
             for e, x in branches(self.region, term)
         ]
-
-        def mean() -> Estimate:
-            total = reduce(Estimate.plus, (part.estimate() for part in parts))
-            if total.value != total.value:
-                raise no_mean()
-            return total.over(self._positive_region_mass().estimate()).plus(Estimate.of(centre))
-
-        return parts, mean
 
     def _offset(self, term: Term) -> float:
         values = self.space(term).rough(term)
@@ -119,6 +120,9 @@ class Integrator:
 
     def mean_is_finite(self, term: Term) -> bool:
         """Whether a few points in the far tails show that a term's mean is finite."""
-        return (
-            self.can_integrate(term) and not Expectation.of(self.space(term), True, term).tails_contribute()
-        )
+        if not self.can_integrate(term):
+            return False
+        integral = Expectation.of(self.space(term), True, term)
+        if len(integral.axes) == 1 and (found := integral.smooth_estimate()):
+            return bool(np.isfinite(found.error + found.value))
+        return not integral.tails_contribute()

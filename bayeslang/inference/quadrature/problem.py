@@ -8,17 +8,18 @@ import numpy as np
 from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import impossible, improper
 from bayeslang.inference.geometry.density import JointDensity
-from bayeslang.inference.geometry.laplace import Mode
+from bayeslang.inference.geometry.laplace import Mode, triangular
 from bayeslang.inference.geometry.modes import find_modes, modes_from
 from bayeslang.inference.network import MOST_AXES, Network, width
-from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
+from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints, is_smooth
 from bayeslang.inference.quadrature.candidates import ModeCandidates
 from bayeslang.inference.quadrature.framing import frame, point_at
+from bayeslang.inference.quadrature.smooth_grid import SmoothGrid
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Point, Term, Variable, variables_of
+from bayeslang.model.expression import Point, Term, Variable
 from bayeslang.model.factors import Condition
 from bayeslang.model.laws import Law, Parametric
-from bayeslang.numerics.arithmetic import Array, Floats, abs, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, abs, to_float
 from bayeslang.numerics.interpolant import MarginalInterpolant
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import EFFORTS, Grid
@@ -29,6 +30,7 @@ from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 _FINEST = 2e-10
 """Enough for the eight digits promised in one dimension."""
+_ANY = Variable("x")
 
 
 def is_small(network: Network) -> bool:
@@ -58,10 +60,19 @@ def problem_of(network: Network, cache: Cache) -> "QuadratureProblem":
 class QuadratureProblem:
     """The first axes of every integral. Any further axes are barren variables."""
 
-    def __init__(self, network: Network, order: Sequence[Variable] | None = None) -> None:
+    def __init__(
+        self,
+        network: Network,
+        order: Sequence[Variable] | None = None,
+        origin: "QuadratureProblem | None" = None,
+    ) -> None:
         self.joint = JointDensity(network, order)
         self.variables = self.joint.variables
         self._grids: dict[object, Grid] = {}
+        self._smooth_grids: dict[object, SmoothGrid] = {}
+        self._bases: dict[tuple[Variable, ...], Array] = {}
+        self._origin = origin
+        """The same problem in another order."""
         self._sizes: dict[object, int] = {}
         self._in_order: dict[tuple[Variable, ...], QuadratureProblem] = {}
 
@@ -74,11 +85,9 @@ class QuadratureProblem:
     def _reordered(self, order: tuple[Variable, ...]) -> "QuadratureProblem":
         if order not in self._in_order:
             problem = self._in_order[order] = (
-                self if order == self.variables else QuadratureProblem(self.joint.network, order)
+                self if order == self.variables else QuadratureProblem(self.joint.network, order, self)
             )
-            if not variables_of(
-                end for j in (self.joint, problem.joint) for ends_ in j.ranges.values() for end in ends_
-            ):
+            if self.joint.is_box and problem.joint.is_box:
                 rows = [self.variables.index(variable) for variable in order]
                 problem.modes = [Mode(p.position[rows], p.basis[rows], p.log_density) for p in self.modes]
         return self._in_order[order]
@@ -92,13 +101,14 @@ class QuadratureProblem:
 
     @property
     def tolerance(self) -> float:
-        return max(EFFORTS[len(self.variables)].tolerance, _FINEST)
+        return _tolerance(len(self.variables))
 
     @cached_property
     def modes(self) -> list[Mode]:
-        return (
-            find_modes(self.joint, np.log(self.tolerance), self._candidates.hints()) if self.variables else []
-        )
+        if not self.variables:
+            return []
+        hints = self._candidates.hints() if self.joint.residuals or self.joint.conditions else None
+        return find_modes(self.joint, np.log(self.tolerance), hints)
 
     def is_same_as(
         self, other: "QuadratureProblem", values: Mapping[Variable, Term], tolerance: float
@@ -137,6 +147,9 @@ class QuadratureProblem:
             return ONE
         if not self.modes:
             return ZERO
+        smooth = self.smooth_grid({})
+        if evidence := smooth and smooth.evidence:
+            return evidence
         grid = self._new_grid({}, self._full_range_axes)
         evidence = grid.integrate(self.integrand(None)).weight()[0]
         if evidence.log == np.inf:
@@ -146,19 +159,75 @@ class QuadratureProblem:
 
     def grid(self, barren: dict[Variable, Law], wide: int) -> Grid:
         """A grid over the problem and `barren`, to refine for one integrand."""
-        if self.evidence.is_zero:
+        if (self._origin or self).evidence.is_zero:
             raise impossible()
-        wide = max(wide, self._full_range_axes if self.joint.conditions or not barren else 0)
+        wide = max(wide, self._full_range_axes if not barren or self._may_resume else 0)
         key = tuple(barren.items()), wide
         if key not in self._grids:
             return self._new_grid(barren, wide)
         return self._grids[key].copy()
 
+    def smooth_grid(self, barren: dict[Variable, Law], order: Sequence[Variable] = ()) -> SmoothGrid | None:
+        """None unless the density is smooth with one mode. `order` is that of the problem's own lines."""
+        key = tuple(barren.items()), tuple(order or self.variables)
+        if key not in self._smooth_grids:
+            count = len(self.variables) + len(barren)
+            if not 0 < count <= MOST_AXES or not self._is_smooth or not all(map(_is_smooth, barren.values())):
+                return None
+            basis = self.basis(key[1])
+            rounding = (
+                4 * EPSILON * float(np.sum(np.abs(self.mode.position) / np.abs(basis).max(axis=1, initial=0)))
+            )
+            at = partial(self._at_scores, barren, basis)
+            self._smooth_grids[key] = SmoothGrid(at, count, _tolerance(count), rounding)
+        return self._smooth_grids[key]
+
+    def basis(self, order: tuple[Variable, ...]) -> Array:
+        """The mode's, such that each column moves a variable of `order` and none before it."""
+        if len(order) < 2:
+            return np.abs(self.mode.basis)
+        if order not in self._bases:
+            rows = triangular(self.mode.basis[list(map(self.variables.index, order))])
+            self._bases[order] = rows[list(map(order.index, self.variables))]
+        return self._bases[order]
+
+    def _at_scores(self, barren: dict[Variable, Law], basis: Array, scores: Array) -> tuple[Array, Floats]:
+        z = self.mode.position[:, None] + basis @ scores[: len(basis)]
+        point, log_jacobian = self.place(barren, z, scores[len(basis) :])
+        x = np.array([point.known[variable] for variable in (*self.variables, *barren)])
+        return x, self.log_density(barren, point) + log_jacobian + self._log_volume
+
+    @cached_property
+    def _log_volume(self) -> float:
+        return float(np.linalg.slogdet(self.mode.basis)[1]) if self.variables else 0.0
+
+    @cached_property
+    def _is_smooth(self) -> bool:
+        joint = self.joint
+        if not self.variables:
+            return True
+        if joint.conditions or joint.is_mixture or len(self.modes) != 1:
+            return False
+        factors = (factor for factor in joint.network.factors if not isinstance(factor, Condition))
+        terms = [term for factor in factors for term in factor.terms]
+        terms += [term for law in joint.network.laws.values() for term in law.terms]
+        return is_smooth(*terms, *self._kinks, *self.joint.ends)
+
+    @cached_property
+    def _kinks(self) -> list[Term]:
+        return [kink for draw in self.joint.draws for kink in _kinks(draw.law, draw.value)]
+
     @property
     def _full_range_axes(self) -> int:
-        """One axis is cheap to follow all the way, and a region with holes may resume anywhere."""
+        """One axis is cheap to follow all the way."""
         cheap = len(self.variables) == 1 and self.joint.rows < 2000
-        return len(self.variables) if cheap or self.joint.conditions else 0
+        return len(self.variables) if cheap or self._may_resume else 0
+
+    @cached_property
+    def _may_resume(self) -> bool:
+        """Whether there may be mass far beyond the modes: past a hole in the region, or on a shoulder."""
+        smooth = (self._origin or self).smooth_grid({})
+        return bool(self.joint.conditions or (smooth and smooth.has_far_mass))
 
     def keep(self, barren: dict[Variable, Law], grid: Grid, was_cut: bool) -> None:
         """Remembers the finest grid to start later integrands from, unless it was cut for one alone."""
@@ -191,10 +260,11 @@ class QuadratureProblem:
 
     @cached_property
     def cuts(self) -> AxisBreakpoints:
-        kinks = [kink for draw in self.joint.draws for kink in _kinks(draw.law, draw.value)]
-        ranges = [end for ends_ in self.joint.ranges.values() for end in ends_]
         return AxisBreakpoints(
-            [*self.joint.terms, *kinks, *ranges], self.variables, self.joint.ranges, poles=False
+            [*self.joint.terms, *self._kinks, *self.joint.ends],
+            self.variables,
+            self.joint.ranges,
+            poles=False,
         )
 
     @cached_property
@@ -237,6 +307,16 @@ class QuadratureProblem:
         return grid
 
 
+def _tolerance(axes: int) -> float:
+    return max(EFFORTS[axes].tolerance, _FINEST)
+
+
+def _is_smooth(law: Law) -> bool:
+    return (
+        law.has_formula and not law.has_atoms and not _kinks(law, _ANY) and is_smooth(*law.terms, *law.ends)
+    )
+
+
 def _kinks(law: Law, value: Term) -> list[Term]:
     if isinstance(law, Parametric) and law.family.corner is not None:
         return [ops.less(law.parameters[law.family.corner], value)]
@@ -253,5 +333,8 @@ def law_axis(law: Law, variables: Sequence[Variable]) -> Axis:
 
 
 def law_frame(law: Law, point: Point) -> Frame:
-    low, high = (to_float(point.value(end)) for end in law.ends)
-    return Frame(low, high, *law.distribution(point).centre_and_spread())
+    def found() -> Frame:
+        low, high = (to_float(point.value(end)) for end in law.ends)
+        return Frame(low, high, *law.distribution(point).centre_and_spread())
+
+    return found() if law.parents or law.size else law.cache.computed("frame", found)

@@ -7,6 +7,8 @@ inverse interpolation picks the next.
 import math
 from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
+from itertools import pairwise
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +21,12 @@ from bayeslang.numerics.arithmetic import EPSILON, Array, Numeric, abs
 from bayeslang.numerics.counts import first_count
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval, beyond
+from bayeslang.numerics.special.library import scipy
 
+_NORMAL = NormalDist()
 _MOST_STEPS = 120
+_FIRST_STEPS = {False: (-0.3, -0.1, 0.1, 0.3), True: (-0.32, -0.21, -0.12, -0.04, 0.04, 0.12, 0.21, 0.32)}
+"""In spreads from the first guess, by whether the distribution is smooth."""
 _ROUNDING = 1e-13
 _BEYOND = "this quantile lies beyond the numbers that can be computed with"
 
@@ -34,16 +40,24 @@ class _Known(NamedTuple):
 
 
 def _score(log_tail: float, upper: bool) -> float:
-    from scipy.special import ndtri_exp
-
-    return float(ndtri_exp(min(log_tail, 0.0))) * (-1 if upper else 1)
+    """SciPy is slow to load, and only the far tails need it."""
+    if -700 < log_tail < -1e-3:
+        score = _NORMAL.inv_cdf(math.exp(log_tail))
+    else:
+        score = float(scipy.ndtri_exp(min(log_tail, 0.0)))
+    return -score if upper else score
 
 
 class Inversion:
-    """Normal scores are close to linear in x, so a few points interpolate to many digits."""
+    """Normal scores are close to linear in x, so a few points interpolate to many digits.
 
-    def __init__(self, marginal: Marginal, rough: Array, atoms: Sequence[Numeric]) -> None:
-        self.marginal, self.atoms = marginal, atoms
+    If the distribution `is_smooth`, more are taken at once, and the first batch usually suffices.
+    """
+
+    def __init__(
+        self, marginal: Marginal, rough: Array, atoms: Sequence[Numeric], is_smooth: bool = False
+    ) -> None:
+        self.marginal, self.atoms, self._is_smooth = marginal, atoms, is_smooth
         self.rough = np.sort(rough) if len(rough) else np.zeros(1)
         low, self.centre, high = (float(self.rough[int(q * len(self.rough))]) for q in (0.16, 0.5, 0.84))
         self.spread = (high - low) / 2 or float(np.ptp(self.rough)) or abs(self.centre) or 1.0
@@ -119,12 +133,9 @@ class Inversion:
     def _search(self, goal: float, upper: bool, slack: float) -> tuple[float, float]:
         known = list(self._known[upper])
         if not known:
-            first = self.rough[
-                int(np.clip(0.5 * math.erfc(-goal / math.sqrt(2)), 0.01, 0.99) * len(self.rough))
-            ]
-            self._evaluate_at(
-                known, [self._inside(first + k * self.spread, first) for k in (-0.3, -0.1, 0.1, 0.3)], upper
-            )
+            level = min(max(_NORMAL.cdf(goal), 0.01), 0.99)
+            first, steps = float(self.rough[int(level * len(self.rough))]), _FIRST_STEPS[self._is_smooth]
+            self._evaluate_at(known, [self._inside(first + k * self.spread, first) for k in steps], upper)
         for step in range(_MOST_STEPS if known else 0):
             self._known[upper] = known[-200:]
             above = bisect_left(known, goal, key=lambda point: point.score)
@@ -138,10 +149,7 @@ class Inversion:
                     return edge.x, abs((self.high if side > 0 else self.low) - edge.x) + math.ulp(edge.x)
             else:
                 x, change, error = self._interpolated(known, above, goal)
-                if (
-                    change <= 10 * error
-                    or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack
-                ):
+                if change <= 3 * error or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack:
                     return x, 3 * change + error
                 trials = self._around(x, change, known[above - 1].x, known[above].x, step)
             if not self._evaluate_at(known, trials, upper):
@@ -169,9 +177,12 @@ class Inversion:
         width = right.x - left.x
         if not math.isfinite(right.score - left.score):
             return left.x + width / 2, width / 2, 4 * EPSILON * abs(left.x)
-        others = [p for p in known[max(above - 4, 0) : above + 4] if p not in (left, right)]
-        points = [left, right]
-        for other in sorted(others, key=lambda p: abs(p.x - left.x))[:3]:
+        most = 6 if self._is_smooth else 3
+        others, points = (
+            known[max(above - 1 - most, 0) : above - 1] + known[above + 1 : above + 1 + most],
+            [left, right],
+        )
+        for other in sorted(others, key=lambda p: abs(p.x - left.x))[:most]:
             if math.isfinite(other.score) and all(abs(other.score - p.score) > 1e3 * p.error for p in points):
                 points.append(other)
         estimates = _neville([p.score - goal for p in points], [p.x - left.x for p in points])
@@ -179,8 +190,11 @@ class Inversion:
         error = max(left.error, right.error, _ROUNDING) * slope + 4 * EPSILON * abs(left.x)
         if len(points) < 3 or not 0 <= estimates[-1] <= width:
             return left.x + estimates[0], width, error
-        # Interpolation is trusted only across a short gap, which cannot hide a kink or a hole.
-        change = abs(estimates[-1] - estimates[-2]) + (right.score - left.score) ** 2 * width * 1e-3
+        *earlier, change = (abs(b - a) for a, b in pairwise(estimates))
+        if self._is_smooth and len(earlier) > 2:  # The last change may be small by chance.
+            change = max(change, earlier[-1] * min(1.0, earlier[-1] / (earlier[-2] or 1e-300)))
+        else:  # Interpolation is trusted only across a short gap, which cannot hide a kink or a hole.
+            change += (right.score - left.score) ** 2 * width * 1e-3
         return left.x + estimates[-1], min(change, width), error
 
     def _around(self, x: float, change: float, left: float, right: float, step: int) -> list[float]:

@@ -1,6 +1,7 @@
 """Questions about a few continuous unknowns. Each is first put as integrals, whose axes can be counted."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -11,22 +12,25 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.inference.closed_forms.moments import expectation
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import MOST_AXES, Network
+from bayeslang.inference.quadrature.averaged_marginal import AveragedMarginal, Averages
 from bayeslang.inference.quadrature.centring import hides_rounding, reparameterised
 from bayeslang.inference.quadrature.expectation import Expectation
 from bayeslang.inference.quadrature.extremes import ranks
 from bayeslang.inference.quadrature.integrated_marginal import IntegratedMarginal
 from bayeslang.inference.quadrature.integrator import Integrator, have_few_axes
-from bayeslang.inference.quadrature.problem import is_small
+from bayeslang.inference.quadrature.problem import is_small, problem_of
 from bayeslang.inference.quadrature.tabulated_marginal import tabulated
 from bayeslang.inference.solver import Query, Solver
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import collected, subterms
-from bayeslang.model.expression import Expr, Substitution, Term, Variable, applies, substitute
+from bayeslang.model.algebra import collected, structure, subterms
+from bayeslang.model.events import without_not
+from bayeslang.model.expression import Expr, Substitution, Term, Variable, applies, as_numeric, substitute
 from bayeslang.model.ranges import is_discrete, is_whole, possible_values
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import Array, are_labels, array
 from bayeslang.numerics.estimate import Estimate
+from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.weight import Weight
 
 _FEW_VALUES = 64
@@ -35,13 +39,17 @@ _LARGE_SHIFT = 1e3
 
 
 class _Work(NamedTuple):
-    """The integrals that a question calls for, none of them computed yet."""
+    """The axes of each integral that a question calls for, and its answer. Neither is computed yet."""
 
-    integrals: list[Expectation]
+    axes: Callable[[], list[Sequence[Variable]]]
     answer: Callable[[], Any]
 
+    @staticmethod
+    def of(integrals: Callable[[], Sequence[Expectation]], answer: Callable[[], Any]) -> "_Work":
+        return _Work(lambda: [integral.axes for integral in integrals()], answer)
+
     def then(self, change: Callable[[Any], Any]) -> "_Work":
-        return _Work(self.integrals, lambda: change(self.answer()))
+        return _Work(self.axes, lambda: change(self.answer()))
 
 
 class QuadratureSolver(Solver):
@@ -52,18 +60,33 @@ class QuadratureSolver(Solver):
         self._planned = Cache(16)
 
     def can_answer(self, query: Query, term: Term) -> bool:
-        work = self._work(query, term)
-        return work is not None and have_few_axes([*work.integrals, *self._integrator.region_parts])
+        if (work := self._work(query, term)) is None:
+            return False
+        return self._is_small or (_are_few(work) and have_few_axes(self._integrator.region_parts))
+
+    @cached_property
+    def _is_small(self) -> bool:
+        """Whether no integral at all could have too many axes."""
+        network = self._integrator.whole
+        return is_small(network) and not any(variable.size for variable in network.laws)
 
     def axes(self, query: Query, term: Term) -> set[Variable]:
         """The variables that a question integrates numerically."""
-        work = self._work(query, term)
-        integrals = [*work.integrals, *self._integrator.region_parts] if work else []
-        return {variable for integral in integrals for variable in integral.axes}
+        if (work := self._work(query, term)) is None:
+            return set()
+        return set().union(*work.axes(), *(integral.axes for integral in self._integrator.region_parts))
 
     @property
     def evidence(self) -> Weight:
         return self._answer("evidence", True)  # type: ignore[no-any-return]
+
+    @property
+    def may_hold(self) -> bool:
+        """Whether the evidence is positive. A mode shows that without an integral."""
+        integrator = self._integrator
+        problem = problem_of(integrator.network.pruned(), integrator.cache)
+        is_plain = integrator.region is True and not problem.joint.conditions
+        return bool(is_plain and problem.modes) or not self.evidence.is_zero
 
     def probability(self, event: Term) -> Weight:
         return self._answer("probability", event)  # type: ignore[no-any-return]
@@ -90,16 +113,30 @@ class QuadratureSolver(Solver):
     def _new_work(self, query: Query, term: Term) -> _Work | None:
         if query == "mean":
             return self._mean(collected(term))
-        if not self._integrator.can_integrate(term):
+        if not self._is_small and not self._integrator.can_integrate(term):
             return None
         if query == "evidence":
             is_reached = is_small(self._integrator.network.pruned())
-            return _Work([], lambda: self._reparameterised[0]._integrator.evidence) if is_reached else None
+            return _Work(list, lambda: self._reparameterised[0]._integrator.evidence) if is_reached else None
         solver, term = self._best_parameterised(term)
-        if query == "marginal":
-            return solver._marginal(term)
-        chance = solver._integrator.chance(term)
-        return _Work(chance.parts, chance.weight)
+        return solver._marginal(term) if query == "marginal" else solver._probability(term)
+
+    def _probability(self, event: Term) -> _Work:
+        chance = cache(lambda: self._integrator.chance(event))
+        if not (side := _one_side(event)) or not (averages := self._averages(side[0])):
+            return _Work.of(lambda: chance().parts, lambda: chance().weight())
+        tail = side[1]
+        return _Work(
+            lambda: [averages.axes],
+            lambda: averages.answer(lambda x: x.probability(tail)) or chance().weight(),
+        )
+
+    def _averages(self, term: Term) -> Averages | None:
+        if self._integrator.region is not True:
+            return None
+        return self._planned.computed(
+            ("averages", structure(term)), lambda: Averages.of(self._integrator.space(term), term)
+        )
 
     @cached_property
     def _reparameterised(self) -> tuple["QuadratureSolver", Substitution]:
@@ -118,10 +155,17 @@ class QuadratureSolver(Solver):
         return twin, own
 
     def _mean(self, term: Term) -> _Work | None:
-        """A first pass finds the parts that have no closed form. If there are none, it has the answer."""
-        network, integrands, tail_checks = self._integrator.network, list[Term](), list[Term]()
         if isinstance(self._integrator.region, Expr):
             return self._integral(term)
+        network, mean_is_finite = self._integrator.network, self._integrator.mean_is_finite
+        answer = partial(expectation, term, network, self._integrated, mean_is_finite)
+        if self._is_small:
+            return _Work(lambda: work.axes() if (work := self._planned_mean(term, answer)) else [], answer)
+        return self._planned_mean(term, answer)
+
+    def _planned_mean(self, term: Term, answer: Callable[[], Estimate]) -> _Work | None:
+        """A first pass finds the parts that have no closed form. If there are none, it has the answer."""
+        integrands, tail_checks = list[Term](), list[Term]()
 
         def noted(part: Term) -> Estimate:
             integrands.append(part)
@@ -131,25 +175,22 @@ class QuadratureSolver(Solver):
             tail_checks.append(part)
             return True
 
-        found = expectation(term, network, noted, checked)
+        found = expectation(term, self._integrator.network, noted, checked)
         if not integrands and not tail_checks:
-            return _Work([], lambda: found)
+            return _Work(list, lambda: found)
         parts = list(map(self._integral, integrands))
         if None in parts:
             return None
-        integrals = [integral for part in parts if part for integral in part.integrals]
-        return _Work(
-            integrals, lambda: expectation(term, network, self._integrated, self._integrator.mean_is_finite)
-        )
+        return _Work(lambda: [axes for part in parts if part for axes in part.axes()], answer)
 
     def _integral(self, term: Term) -> _Work | None:
-        if not self._integrator.can_integrate(term):
+        if not self._is_small and not self._integrator.can_integrate(term):
             return None
         solver, own = self._best_parameterised(term)
-        return self._planned.computed(cast(Hashable, term), lambda: _Work(*solver._integrator.mean(own)))
+        return _Work.of(lambda: solver._integrator.mean_parts(own), lambda: solver._integrator.mean(own))
 
     def _integrated(self, term: Term) -> Estimate:
-        if (work := self._integral(term)) and have_few_axes(work.integrals):
+        if (work := self._integral(term)) and (self._is_small or _are_few(work)):
             return work.answer()  # type: ignore[no-any-return]
         return self._otherwise(self._integrator.whole).mean(term)
 
@@ -163,6 +204,16 @@ class QuadratureSolver(Solver):
         ):
             rest = self._marginal(ops.add(*term.arguments[1:]))
             return rest and rest.then(lambda marginal: Affine(marginal, shift, 1))
+        if not (averages := self._averages(term)):
+            return self._adaptive_marginal(term)
+
+        def marginal() -> Marginal:
+            adaptive = lambda: self._adaptive_marginal(term).answer()  # noqa: E731
+            return AveragedMarginal(self, term, averages, adaptive) if averages.grid else adaptive()
+
+        return _Work(lambda: [averages.axes], marginal)
+
+    def _adaptive_marginal(self, term: Term) -> _Work:
         work, space = self._marginal_by_cdf(term), self._integrator.space(term)
         if isinstance(self._integrator.region, Expr) or space.barren:
             return work
@@ -170,7 +221,7 @@ class QuadratureSolver(Solver):
 
     def _marginal_by_cdf(self, term: Term) -> _Work:
         derived = IntegratedMarginal(self._integrator, self, term)
-        return _Work(derived.chance(None, True).parts, lambda: derived)
+        return _Work.of(lambda: derived.chance(None, True).parts, lambda: derived)
 
     def _discrete(self, term: Term) -> _Work | None:
         if applies(term, take) and not isinstance(labels := term.arguments[0], Expr) and are_labels(labels):
@@ -181,14 +232,34 @@ class QuadratureSolver(Solver):
         if values is not None:
             chances = [self._integrator.chance(ops.equal(term, x)) for x in values.tolist()]
             parts = [part for chance in chances for part in chance.parts]
-            return _Work(parts, lambda: Table(values, Weight.stack([chance.weight() for chance in chances])))
+            return _Work.of(
+                lambda: parts, lambda: Table(values, Weight.stack([chance.weight() for chance in chances]))
+            )
         # A function of one unbounded count has that count's probabilities.
         count = next(part for part in subterms(term) if is_whole(part) or isinstance(part, Variable))
         if isinstance(substitute(term, {count: 1}), Expr) or not is_whole(count) or count.size is not None:
             return None
         closed = closed_marginal(count, self._integrator.whole)
-        counts = _Work([], lambda: closed) if closed else self._discrete(count)
+        counts = _Work(list, lambda: closed) if closed else self._discrete(count)
         return _mapped(counts, lambda ks: array([substitute(term, {count: k}) for k in ks.tolist()]))
+
+
+def _are_few(work: _Work) -> bool:
+    return all(len(axes) <= MOST_AXES for axes in work.axes())
+
+
+def _one_side(event: Term) -> tuple[Term, Interval] | None:
+    """An inequality as a term, and the interval that it puts the term in."""
+    if not (applies(event := without_not(event), ops.less) or applies(event, ops.at_most)):
+        return None
+    small, large = event.arguments
+    if isinstance(small, Expr) and isinstance(large, Expr):
+        return ops.subtract(large, small), beyond(0, True)
+    return (
+        (small, beyond(as_numeric(large), False))
+        if isinstance(small, Expr)
+        else (large, beyond(as_numeric(small), True))
+    )
 
 
 def _mapped(discrete: _Work | None, function: Callable[[Array], Array]) -> _Work | None:

@@ -81,15 +81,30 @@ class IntegrationSpace:
         known = {*self.barren, *self.problem.variables}
         sides = [side for part in parts for side in part.arguments] or [term]
         sides = [side for side in sides if isinstance(side, Expr) and side.variables <= known]
-        return sorted(candidates, key=lambda v: (count[v], -self._influence(v, sides)))
+        distances = self._distances(candidates, sides)
 
-    def _influence(self, variable: Variable, sides: list[Term]) -> float:
-        """How far the sides move as the variable crosses its spread. A linear one counts for more."""
-        point = Point({v: x[1:3] if v is variable else x[:1] for v, x in self._steps.items()}, 1)
-        moved = [side for side in sides if mentions(side, variable)]
-        distance = sum(np.abs(np.diff(to_float(point.value(side)))).sum() for side in moved)
-        linear = all(side is variable or affine(side, {variable}) for side in moved)
-        return float(distance) * (4 if linear else 1) if distance == distance else 0.0
+        def influence(variable: Variable) -> float:
+            """A linear one counts for more."""
+            moved = (side for side in sides if mentions(side, variable) and side is not variable)
+            return distances[variable] * (4 if all(affine(side, {variable}) for side in moved) else 1)
+
+        return sorted(candidates, key=lambda v: (count[v], -influence(v)))
+
+    def widest_first(self, candidates: list[Variable], term: Term) -> list[Variable]:
+        if len(candidates) < 2:
+            return candidates
+        return sorted(candidates, key=self._distances(candidates, [term]).__getitem__, reverse=True)
+
+    def _distances(self, variables: list[Variable], terms: list[Term]) -> dict[Variable, float]:
+        """How far the terms move as each variable crosses its spread."""
+        columns = {v: np.zeros(2 * len(variables), dtype=int) for v in self._steps}
+        for position, variable in enumerate(variables):
+            columns[variable][2 * position : 2 * position + 2] = 1, 2
+        point, total = Point({v: x[columns[v]] for v, x in self._steps.items()}, 1), np.zeros(len(variables))
+        for term in terms:
+            values = np.reshape(to_float(point.value(term)), (-1, len(variables), 2))
+            total += np.fmax(np.abs(values[..., 1] - values[..., 0]).sum(axis=0), 0.0)
+        return dict(zip(variables, total.tolist(), strict=True))
 
     @cached_property
     def _steps(self) -> dict[Variable, Array]:

@@ -1,0 +1,190 @@
+"""One trapezoid grid over a smooth density with one mode, which serves every smooth integrand.
+
+Each method gives None where the rule does not converge, and adaptive panels then take the question.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
+from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.trapezoid import Trapezoid, errors, first_rule
+from bayeslang.numerics.weight import Weight
+
+_MOST_ROUNDS = 4
+_FORMULAS = 1e-10
+"""Densities and tails have ten digits, and what they lack need not show as roughness."""
+_SLIGHT = 1e-16
+"""The mass of the nodes at which a probability is not computed."""
+_INTERPOLATION = 0.1
+"""A partial sum's error, over the roughness of its terms. Integrating a wave makes it about 0.01."""
+
+
+@dataclass(eq=False)
+class Nodes:
+    """A rule, and the density on it."""
+
+    rule: Trapezoid
+    x: Array
+    """A row for each variable, and a column for each node and then for each probe."""
+    log_weights: Array
+    """Those of the nodes add up to 1."""
+    weights: Array
+    """Of the nodes alone, in the rule's shape."""
+    log_mass: float
+    errors: Array
+    """The density's: for each line, from its step and from its ends."""
+    far_share: float
+    """A generous bound on the mass at the further probes."""
+
+    @cached_property
+    def _weighty(self) -> Array:
+        return np.flatnonzero(self.weights > _SLIGHT / self.weights.size)
+
+    @cached_property
+    def weighty_x(self) -> Array:
+        """Most nodes are far out, and add nothing to a probability unless it is tiny."""
+        return self.x[:, self._weighty]
+
+    @cached_property
+    def weighty_weights(self) -> Array:
+        return self.weights.ravel()[self._weighty]
+
+    def terms(self, values: Floats) -> Array:
+        """From rows of values at `weighty_x`."""
+        rows = np.atleast_2d(values * self.weighty_weights)
+        terms = np.zeros((len(rows), self.weights.size))
+        terms[:, self._weighty] = rows
+        return terms.reshape(-1, *self.weights.shape)
+
+
+class Sums(NamedTuple):
+    """Some integrals on one set of nodes. All errors are in units of `scales`."""
+
+    values: Array
+    scales: Floats
+    errors: Array
+    """For each integral, as in `Nodes`."""
+    noise: Floats
+    """The errors that no finer rule removes."""
+    sizes: Callable[[], Array]
+    """How much each node matters."""
+
+
+class SmoothGrid:
+    """`at` takes scores, in which the density is near a standard normal, to variables and log densities."""
+
+    def __init__(
+        self, at: Callable[[Array], tuple[Array, Floats]], dimension: int, tolerance: float, rounding: float
+    ) -> None:
+        self._at, self._dimension, self.tolerance, self._rounding = at, dimension, tolerance, rounding
+
+    @cached_property
+    def nodes(self) -> Nodes | None:
+        """The finest so far."""
+
+        def mass(nodes: Nodes) -> Sums:
+            return Sums(np.ones(1), np.ones(1), nodes.errors[None], self.noise(nodes), lambda: nodes.weights)
+
+        return (found := self._settled(self._first, mass, 2.0)) and found[0]
+
+    @cached_property
+    def _first(self) -> Nodes | None:
+        return self._lay(first_rule(self._dimension))
+
+    @property
+    def has_far_mass(self) -> bool:
+        """Whether the probes meet a shoulder, which may be too low for panels about the mode to notice."""
+        return bool(self._first and self._first.far_share > self.tolerance)
+
+    @property
+    def evidence(self) -> Weight | None:
+        if (nodes := self.nodes) is None:
+            return None
+        return Weight(nodes.log_mass, nodes.errors.sum() + self.noise(nodes), Method.QUADRATURE)
+
+    def noise(self, nodes: Nodes) -> float:
+        return self._rounding + _FORMULAS + 8 * EPSILON * abs(nodes.log_mass)
+
+    def mean(self, values: Callable[[Array], tuple[Floats, Floats]]) -> Estimate | None:
+        """`values` gives log sizes and signs. The terms are centred, so the error scales with the spread."""
+
+        def deviations(nodes: Nodes) -> Sums:
+            logs, signs = values(nodes.x)
+            every, weights = np.ravel(signs * np.exp(logs + nodes.log_weights)), nodes.weights
+            terms = every[: weights.size].reshape(weights.shape)
+            mean = terms.sum()
+            terms = terms - mean * weights
+            scale = total if (total := np.abs(terms).sum()) > 1e-280 else math.nan
+            own = errors(terms[None]) / scale + nodes.errors
+            own[0, 0, 1] += np.fmax(np.abs(every[weights.size :]), 0.0).sum() / scale
+            noise = self.noise(nodes) + 256 * EPSILON * abs(mean) / scale
+            return Sums(mean[None], scale, own, noise, lambda: np.abs(terms) / scale + weights)
+
+        if (found := self._refined(deviations, 8.0)) is None:
+            return None
+        return Estimate(float(found[0][0]), float(found[1][0]), Method.QUADRATURE)
+
+    def average(self, parts: Callable[[Nodes], Array], are_interpolated: bool = False) -> Weight | None:
+        """Probabilities, from a row of their `parts` at the nodes, or at those of the outer lines."""
+
+        def chances(nodes: Nodes) -> Sums:
+            terms = parts(nodes)
+            chance = np.maximum(terms.reshape(len(terms), -1).sum(axis=1), 0.0)
+            # Past the ends the integrand may be as great as the density, and an interpolant has its errors.
+            own = np.zeros((len(terms), 1, 1)) + nodes.errors * (_INTERPOLATION * are_interpolated, 1.0)
+            own[:, : terms.ndim - 1] += errors(terms)
+            # The outer trials of a search matter less than those in the middle.
+            scale = np.minimum(np.maximum(chance, chance[len(chance) // 2]), 4 * chance)
+            noise = self.noise(nodes) + (64 * EPSILON if are_interpolated else _SLIGHT) / scale
+            own = own / scale[:, None, None] + nodes.errors
+            return Sums(chance, scale, own, noise, lambda: nodes.weights / scale.min())
+
+        if (found := self._refined(chances, 8.0)) is None:
+            return None
+        return Weight(np.log(found[0]), found[1] / found[0], Method.QUADRATURE)
+
+    def _refined(self, sums: Callable[[Nodes], Sums], slack: float) -> tuple[Array, Array] | None:
+        """Values and their errors, which are within `slack` tolerances."""
+        if (found := self._settled(self.nodes, sums, slack)) is None:
+            return None
+        self.nodes = found[0]
+        return found[1:]
+
+    def _settled(
+        self, nodes: Nodes | None, sums: Callable[[Nodes], Sums], slack: float
+    ) -> tuple[Nodes, Array, Array] | None:
+        allowed, rounds = slack * self.tolerance, 0
+        while nodes is not None:
+            found, rounds = sums(nodes), rounds + 1
+            error = found.errors.sum(axis=(1, 2)) + found.noise
+            if (worst := error.max()) <= allowed:
+                return nodes, found.values, error * found.scales
+            if rounds == _MOST_ROUNDS or not worst < math.inf or not np.max(found.noise) < allowed:
+                break
+            rule = nodes.rule.refined(found.sizes(), found.errors[..., 0].max(axis=0), allowed / 4)
+            nodes = rule and self._lay(rule)
+        return None
+
+    def _lay(self, rule: Trapezoid) -> Nodes | None:
+        check_time()
+        x, logs = self._at(rule.scores)
+        logs, count = logs + rule.log_weights, rule.size
+        if not abs(peak := logs[:count].max()) < math.inf:
+            return None
+        # Far out, what is undefined is an overflow.
+        probes = count + np.flatnonzero(logs[count:] > -math.inf)
+        kept, far = count + len(probes), np.exp(logs[probes[rule.is_far(probes)]] - peak).sum()
+        x[:, count:kept], logs[count:kept] = x[:, probes], logs[probes]
+        terms = np.exp(logs := logs[:kept] - peak)
+        total = terms[:count].sum()
+        log_mass, weights = float(peak + math.log(total)), (terms[:count] / total).reshape(rule.shape)
+        own = errors(weights[None])[0]
+        own[0, 1] += terms[count:].sum() / total
+        return Nodes(rule, x[:, :kept], logs - math.log(total), weights, log_mass, own, far / total)

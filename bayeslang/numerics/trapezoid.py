@@ -1,0 +1,152 @@
+"""The trapezoid rule on a product of lines, for a smooth integrand that fades at their ends.
+
+Its error falls geometrically with the step (Trefethen and Weideman, 2014), and is the integrand's Fourier
+transform at twice the highest frequency that the nodes show. The transform at that frequency is stated in its
+place. That is far too much for a smooth integrand, and still enough for one with a kink, a jump or noise.
+"""
+
+import math
+from functools import cache, lru_cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeslang.caching import cached_property
+from bayeslang.numerics.arithmetic import Array
+
+_BEND = 3.0
+"""A node at u is `_BEND × sinh(u / _BEND)` spreads from the centre, so that a few steps reach a long tail."""
+_FURTHEST = 24.0
+_FREQUENCIES = np.pi * np.array([0.92, 0.96, 1.0])
+_MARGIN = 1.5
+"""A kink midway between nodes shows least at these frequencies, and its error is then 0.9 of their sum."""
+_BEYOND = 30.0
+"""The terms past an end are taken to add up to this many times the last. A Cauchy's come to about ten."""
+_PROBES = np.exp([0.2, 0.5, 0.9, 1.4, 2, 3, 4.5, 7, 10, 15, 22, 33, 50, 75, 105, 135])
+"""Multiples of the distance to an end, at which a tail is followed further."""
+_LOG_PROBES_END = np.log(np.append(_PROBES[1:], _PROBES[-1] * 2))
+_MOST_NODES = {1: 600, 2: 25_000, 3: 200_000}
+"""By the number of axes. With more than these, adaptive panels are quicker."""
+
+
+class Line(NamedTuple):
+    first: float
+    step: float
+    length: int
+
+    @staticmethod
+    def over(first: float, last: float, step: float) -> "Line":
+        return Line(first, step, max(math.ceil((last - first) / step) + 1, 8))
+
+    def position(self, score: Array) -> Array:
+        """In steps from the first node."""
+        return (_BEND * np.arcsinh(score / _BEND) - self.first) / self.step
+
+
+_FIRST_LINES = {1: Line.over(-12.5, 12.5, 0.15), 2: Line.over(-5.8, 5.8, 0.28), 3: Line.over(-5.0, 5.0, 0.42)}
+
+
+class Trapezoid:
+    """An array of terms has an axis for each line, in which the nodes are numbered."""
+
+    def __init__(self, lines: tuple[Line, ...]) -> None:
+        self.lines, self.shape = lines, tuple(line.length for line in lines)
+        self.size, count = math.prod(self.shape), len(lines)
+        self.scores = np.zeros((count, self.size + 2 * count * len(_PROBES)))
+        """A row for each line, in spreads from the centre. After the nodes come probes, far along each."""
+        probes, log_weights, log_ends = self.scores[:, self.size :].reshape(count, count, 2, -1), [], []
+        for axis, (first, step, length) in enumerate(lines):
+            u = ((first + step * np.arange(length)) / _BEND).reshape(-1, *[1] * (count - 1 - axis))
+            scores = self.scores[axis, : self.size].reshape(self.shape)
+            scores[...] = _BEND * np.sinh(u)
+            ends = scores.item(0), scores.item(-1)
+            probes[axis, axis] = np.multiply.outer(ends, _PROBES)
+            log_weights.append(np.log(step * np.cosh(u)))
+            log_ends += (math.log(2 * abs(end) + 1) for end in ends)
+        # An integrand that falls has no more mass out to the next probe than if it stayed level all round.
+        log_volumes = count * np.add.outer(log_ends, _LOG_PROBES_END)
+        self.log_weights = np.concatenate([reduce(np.add, log_weights).ravel(), log_volumes.ravel()])
+
+    def is_far(self, probes: Array) -> Array:
+        """Whether the probes with these numbers are over a hundred spreads out."""
+        return np.asarray(_PROBES[(probes - self.size) % len(_PROBES)] > 15)
+
+    def refined(self, sizes: Array, roughness: Array, allowed: float) -> "Trapezoid | None":
+        """The rule that should bring the errors of terms with these `sizes` within `allowed`, if any will."""
+        lines, share = [], allowed / (2 * len(self.lines))
+        for axis, ((first, step, length), rough) in enumerate(
+            zip(self.lines, roughness.tolist(), strict=True)
+        ):
+            profile = sizes.swapaxes(0, axis).reshape(length, -1).sum(axis=1).tolist()
+            low, high = (_end(side, share / (20 * _BEYOND)) for side in (profile, profile[::-1]))
+            ends = first + step * low, first + step * (length - 1 - high)
+            # Terms that are cut off look rough, until the line is longer.
+            rough = min(max(rough - 4 * (profile[0] + profile[-1]), share), 0.5)
+            if not -_FURTHEST < ends[0] < ends[1] < _FURTHEST:
+                return None
+            finer = 1.0 if rough == share else (math.log(rough / 4) / math.log(share / 4)) ** 1.3
+            lines.append(Line.over(*ends, step * max(finer, 0.35)))
+        is_small = math.prod(line.length for line in lines) <= _MOST_NODES[len(lines)]
+        return Trapezoid(tuple(lines)) if is_small else None
+
+
+@cache
+def first_rule(dimension: int) -> Trapezoid:
+    """Fine enough for a density that is nearly normal."""
+    return Trapezoid((_FIRST_LINES[dimension],) * dimension)
+
+
+def _end(profile: list[float], floor: float) -> float:
+    """The position of a node below `floor`, next to those above it. It is negative if it lies before them."""
+    if profile[0] <= floor:
+        return next((i for i, size in enumerate(profile) if size > floor), 1) - 1
+    fall = math.log(profile[1] / profile[0]) if profile[1] > profile[0] else 0.0
+    return -min(1 + math.log(profile[0] / floor) / fall, len(profile) / 2) if fall > 0 else -math.inf
+
+
+def errors(terms: Array) -> Array:
+    """For each integral in the first axis, and each line: the error from its step, and that from its ends."""
+    found = np.empty((len(terms), terms.ndim - 1, 2))
+    for axis in reversed(range(terms.ndim - 1)):
+        sums = terms.reshape(-1, terms.shape[-1]) @ _null_rules(terms.shape[-1])
+        found[:, axis] = (np.abs(sums) @ _KINDS).reshape(len(terms), -1, 2).sum(axis=1)
+        terms = sums[:, -1].reshape(terms.shape[:-1])
+    return found
+
+
+_KINDS = np.array([[_MARGIN, 0.0]] * 2 * len(_FREQUENCIES) + [[0.0, _BEYOND]] * 2 + [[0.0, 0.0]])
+
+
+@lru_cache(256)
+def _null_rules(length: int) -> Array:
+    """Columns that give the cosine and sine transforms, the two ends, and the sum."""
+    nodes = np.arange(length)
+    angles = np.outer(nodes, _FREQUENCIES)
+    return np.column_stack([np.cos(angles), np.sin(angles), nodes == 0, nodes == length - 1, np.ones(length)])
+
+
+class PartialSums:
+    """The integrals of rows of terms up to any position, from the Fourier series through them."""
+
+    def __init__(self, terms: Array) -> None:
+        self.length, self._terms = terms.shape[-1], terms
+        self.totals: Array = terms.sum(axis=-1)
+
+    @cached_property
+    def _coefficients(self) -> Array:
+        return np.asarray(self._terms @ _integrated_waves(self.length)).view(complex)
+
+    def up_to(self, positions: Array) -> Array:
+        """The last axis of `positions` runs over the rows."""
+        shares = np.minimum(np.maximum(positions + 0.5, 0.0), self.length) / self.length
+        waves = np.exp(2j * np.pi * shares)[..., None].repeat(self._coefficients.shape[1], axis=-1)
+        series = np.einsum("...rk,rk->...r", waves.cumprod(axis=-1), self._coefficients)
+        return np.asarray(self.totals * shares + (series - self._coefficients.sum(axis=1)).real)
+
+
+@lru_cache(64)
+def _integrated_waves(length: int) -> Array:
+    """Real and imaginary parts in turn, for a period that starts half a step before the first node."""
+    k = np.arange(1, (length + 1) // 2)
+    waves: Array = np.exp(np.outer(np.arange(length) + 0.5, -2j * np.pi / length * k)) / (1j * np.pi * k)
+    return waves.view(float)
