@@ -9,6 +9,7 @@ from scipy import integrate, special, stats
 
 from bayeslang import BayesError, Session
 from bayeslang.interpreter.context.revision import Revision
+from bayeslang.interpreter.functions.builtins import FUNCTIONS
 
 RATE = "let s = 2; prior p ~ beta(s / 2, s / 2); observe 14 of 20\n"
 TRIAL = (
@@ -190,3 +191,14 @@ def test_a_faulty_value_in_the_middle_gives_its_own_error(script, fault):
             Session().ask(script.format(values))
         errors.append((type(caught.value), caught.value.message))
     assert errors[0] == errors[1]
+
+
+@pytest.mark.parametrize(("first", "word"), [("let q = 0.5", "with"), ("prior q ~ beta(1, 1)", "given")])
+def test_a_list_is_not_evaluated_again_for_each_of_its_rows(first, word, monkeypatch):
+    calls, linspace = [], FUNCTIONS["linspace"]
+    monkeypatch.setitem(FUNCTIONS, "linspace", lambda *given: calls.append(0) or linspace(*given))
+    text = f"{first}; prior a ~ bernoulli(q); prior b ~ bernoulli(if a then 0.9 else 0.2); observe b\n"
+    found = Session().ask(text + f"prob a {word} q = linspace(0.1, 0.9, 41)")
+    q = np.linspace(0.1, 0.9, 41)
+    assert list(found.value.values()) == pytest.approx(0.9 * q / (0.9 * q + 0.2 * (1 - q)), rel=1e-12)
+    assert len(calls) < 10

@@ -93,7 +93,7 @@ def _unchangeable(change: tree.Change, name: str, binding: Binding, is_unknown: 
 def _constant(scope: Scope, change: tree.Change, old: ScriptValue) -> ScriptValue:
     """Its error counts in the question, which is asked again with it moved."""
     outer, scope.parents, span = scope.parents, set(), change.value.span
-    value = scope.value(change.value)
+    value = scope.value_in_every_row(change.value)
     is_random, scope.parents = bool(scope.parents), outer
     if is_random and any(hasattr(each, "law") for each in variables_of(terms_in(value))):
         raise BayesError(f"{quoted(span)} is random, so it is no value for a constant", None, span)

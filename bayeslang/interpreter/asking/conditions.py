@@ -159,6 +159,7 @@ def by_row(
             continue
         own = scope.afresh() if afresh else scope
         rows.append(row := Row(position))
+        row.evaluated = first.evaluated
         found.append(own.within("row", row, work, own))
         if row.count != first.count:
             raise BayesError("the length of a list here changes from row to row")

@@ -91,7 +91,7 @@ def pose(scope: Scope, node: tree.Question, given: Operands, word: str) -> Posed
     if conditioned.drawn and word in _ABOUT_THE_DATA:
         message = f"`{word}` weighs the observations, and they do not update what is drawn after `given`"
         raise BayesError(message, "for another prior, write `with`", conditioned.drawn[0].span)
-    if word in ("bayesfactor", "test") and conditioned.words and not scope.posterior.factors:
+    if word in ("bayesfactor", "test") and conditioned.words and not scope.posterior.has_observations:
         scope.note(
             "nothing is observed, so the Bayes factor is 1: `given` conditions the prior odds too;"
             " to weigh future data, write `odds(A given DATA) / odds(A)`"

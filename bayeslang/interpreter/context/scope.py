@@ -51,6 +51,8 @@ class Row:
         """A position that is a variable stands for all the rows."""
         self.position, self.count, self.lists = position, 0, dict(lists)
         """The lists are kept by the words of what they are values of."""
+        self.evaluated: dict[Span, ScriptValue] = {}
+        """The lists that are the same in every row, which the rows of one question share."""
 
     @property
     def key(self) -> dict[str, Value]:
@@ -172,6 +174,16 @@ class Scope:
     def inherits(self) -> bool:
         """Whether the statement has used a computed number so far."""
         return bool(self.sources or self.upstream or self.outer_sources)
+
+    def value_in_every_row(self, node: tree.Expression) -> ScriptValue:
+        """`value`. A list that gives a question its rows is evaluated once, and not for each row."""
+        if self.row is None or self.locals or self.closure or self.changes or self.rerun:
+            return self.value(node)
+        if (value := self.row.evaluated.get(node.span)) is None:
+            value = self.value(node)
+            if is_constant(value) and value.is_list and not (value.is_approximate or self.inherits):
+                self.row.evaluated[node.span] = value
+        return value
 
     @cached_property
     def reads(self) -> Reads:

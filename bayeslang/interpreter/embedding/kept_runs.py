@@ -34,7 +34,8 @@ class KeptRuns:
     def answers(self, values: Values, interpret: Callable[[Values], list[Any]]) -> list[Any]:
         values = dict(zip(values, map(bound_value, values, values.values()), strict=True))
         bound = list(map(values.__getitem__, self._names))
-        run: TracedRun | str | None = self._runs.get(kinds := tuple(map(kind_of, bound)))
+        kinds: tuple[Any, ...] = tuple(map(kind_of, bound))
+        run: TracedRun | str | None = self._runs.get(kinds)
         if isinstance(run, TracedRun) and run.is_confirmed:
             planned = run.answers(bound)
             return interpret(values) if planned is None else planned

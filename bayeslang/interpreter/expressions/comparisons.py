@@ -72,7 +72,7 @@ def _beside(scope: Scope, node: tree.Expression, other: Side) -> ScriptValue:
     ):
         check_labels(scope, node.name, reading.distinct(scope, column.term), other[1], node.span)
         return Quantity(node.name, LABEL)
-    return scope.value(node)
+    return scope.value_in_every_row(node)
 
 
 def _compare(scope: Scope, symbol: str, left: Side, right: Side, span: Span) -> Quantity:

@@ -28,9 +28,12 @@ def credible(posterior: Posterior, question: Question) -> Answer:
         )
     elements, shape = Elements(posterior, term), question.shape or "equal"
     if batch := elements.batch:
-        from bayeslang.questions.credible.shortest_batches import shortest_intervals
+        if shape == "shortest":
+            from bayeslang.questions.credible.shortest_batches import shortest_intervals
 
-        ends = shortest_intervals(batch, level) if shape == "shortest" else tail_interval(batch, level, shape)
+            ends = shortest_intervals(batch, level)
+        else:
+            ends = tail_interval(batch, level, shape)
         if ends:
             found = Region(level=level, shape=shape, ends=(ends,), held=mass_held(batch, level, *ends))
             return rows(question, found)

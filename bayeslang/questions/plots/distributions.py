@@ -54,7 +54,7 @@ def alone(posterior: Posterior, request: Request, notes: list[str]) -> Plot:
     if request.kind == "quantity":
         main = main._replace(name=stage(posterior))
     x_name = request.words if request.kind == "quantity" or has_labels(main.marginal) else ""
-    if request.kind == "quantity" and posterior.factors:
+    if request.kind == "quantity" and posterior.has_observations:
         with suppress(*NO_PRIOR):
             prior = Source("prior", marginal_of(posterior.prior, request.y.term), dashed=True)
             return _with_priors(main, [prior], notes).replace(x_name=x_name)
@@ -62,7 +62,7 @@ def alone(posterior: Posterior, request: Request, notes: list[str]) -> Plot:
 
 
 def stage(posterior: Posterior) -> str:
-    return "posterior" if posterior.factors or posterior.givens else "prior"
+    return "posterior" if posterior.has_observations or posterior.givens else "prior"
 
 
 def _with_priors(main: Source, priors: list[Source], notes: list[str]) -> Plot:

@@ -29,7 +29,7 @@ def plot(posterior: Posterior, requests: tuple[Request, ...], is_alone: bool, no
     low, high = _span(layers)
     if is_alone and requests[0].kind == "quantity" and isinstance(requests[0].y.term, Expr):
         layers = [layers[0]._replace(name=stage(posterior))]
-        if posterior.factors:
+        if posterior.has_observations:
             with suppress(*NO_PRIOR):
                 layers.insert(0, _forest(posterior.prior, "prior", *rows[0])._replace(dashed=True))
         if np.ptp(_span(layers)) <= WIDEST * (high - low):
