@@ -26,7 +26,7 @@ from bayeslang.model.expression import (
     size_of,
 )
 from bayeslang.model.factors import Condition, Draws, Factor, LogFactor, Observation, Potential
-from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch
+from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import HALF, Floats, Numeric, Value, to_float
 from bayeslang.numerics.special.stirling import LOG_ROOT_2PI
@@ -61,6 +61,10 @@ def log_mass(law: Law, x: Term) -> Term | None:
         return log
     if isinstance(law, Parametric):
         return _parametric(law, x)
+    if isinstance(law, Truncated) and not law.parents and law.size is None and isinstance(x, Expr):
+        base = law.base
+        if isinstance(base, Parametric) and base.family.has_density:
+            return _of_constant_law(law, base)(x)
     if law.has_formula:
         return _by_row(Observation(law, x))
     if isinstance(law, PointMass):
@@ -95,19 +99,23 @@ def _parametric(law: Parametric, x: Term) -> Term:
         squares = ops.power(ops.divide(ops.subtract(x, mean), sd), 2)
         return ops.subtract(ops.multiply(-0.5, squares), ops.add(fn.log(sd), LOG_ROOT_2PI))
     if law.family.has_density and not law.parents and law.size is None and isinstance(x, Expr):
-        fixed = law.family(*map(as_numeric, law.parameters))
-        score = Operator("score", partial(_of_fixed, fixed, "grad_log_density"))
-        return Operator(
-            f"log {fixed.name}", partial(_of_fixed, fixed, "logpdf"), derivative=lambda _, x: score(x)
-        )(x)
+        return _of_constant_law(law, law)(x)
     return _log_density_of(law.family)(x, *law.parameters)
+
+
+def _of_constant_law(law: Parametric | Truncated, base: Parametric) -> Operator:
+    """Its log density. Truncation leaves the slope as it was."""
+    family = base.family(*map(as_numeric, base.parameters))
+    score = Operator("score", partial(_of_fixed, family, "grad_log_density"))
+    log = partial(_of_fixed, family if law is base else law.distribution(Point()), "logpdf")
+    return Operator(f"log {family.name}", log, derivative=lambda _, x: score(x))
 
 
 def _loses_no_digits(term: Term) -> bool:
     return isinstance(term, (Expr, np.ndarray)) or term == to_float(term)
 
 
-def _of_fixed(family: "Family", method: str, x: Numeric) -> Floats:
+def _of_fixed(family: object, method: str, x: Numeric) -> Floats:
     result: Floats = getattr(family, method)(to_float(x) if isinstance(x, np.ndarray) else x)
     return result
 

@@ -205,7 +205,7 @@ class Accuracy:
                 return sd
         except BayesError:
             pass
-        return np.array([np.ptp(central(each, _SIXTH)) / 2 for each in self._marginals(term)])
+        return np.array([_half_width(each) for each in self._marginals(term)])
 
     @cached_property
     def _rough_spreads(self) -> Array:
@@ -226,6 +226,14 @@ class Accuracy:
 
 _EXTREME = "the model may be too extreme for floating point: try rescaling it, or a less extreme question"
 _TOO_HARD = "try more informative priors, fewer unknowns, or a less extreme question"
+
+
+def _half_width(marginal: Marginal) -> float:
+    """A few draws are enough for a scale, where sampled quantiles could cost more than the answer did."""
+    if marginal.method != Method.SAMPLING:
+        return float(np.ptp(central(marginal, _SIXTH)) / 2)
+    draws = to_float(marginal.sample(np.random.default_rng(0), 1000))
+    return float(np.ptp(np.quantile(draws, [float(_SIXTH), float(1 - _SIXTH)])) / 2)
 
 
 def _matched(spreads: Array, size: Floats, row: int | None) -> Floats:

@@ -83,6 +83,8 @@ class MarkovChains:
 def _starts(target: JointDensity, rng: np.random.Generator) -> Array:
     """About the centre of the prior, wherever the density is not zero."""
     count, centres, spreads = chain_count(target), moderate(target).T, target.moderate_start[1][:, None]
+    # A vague prior centres a scale too high, and never too low. One that is raised may lead to a minor peak.
+    centres = np.minimum(centres, centres[:, :1])
     for tries, width in ((2, 0.5), (32, 2.0)):
         z = np.tile(centres, tries * count // 2) + width * spreads * rng.standard_normal(
             (len(spreads), tries * count)
