@@ -203,7 +203,7 @@ class Posterior:
             return found
         if size_of(event) is not None:
             return self._in_one_batch(event) or Weight.stack(self._each("probability", event))
-        if table := self._by_argmax(event):
+        if table := self._extreme(event):
             return table.probability(Interval(1, 1))
         cases, weights = self.parts.weighted_cases([event])
         each = [closed_probability(c.terms[0], c.network) or c.solver.probability(*c.terms) for c in cases]
@@ -229,8 +229,8 @@ class Posterior:
             return found.mean()
         if size_of(term) is not None:
             return self._mean_by_linearity(term) or Estimate.stack(self._each("mean", term))
-        if mean := self._mean_of_largest(term):
-            return mean
+        if found := self._extreme(term):
+            return found.mean()
         cases, weights = self.parts.weighted_cases([term])
         return mixing.average([case.solver.mean(*case.terms) for case in cases], weights)
 
@@ -257,8 +257,8 @@ class Posterior:
             return found.variance()
         if size_of(term) is not None:
             return Estimate.stack([self.variance(element) for element in self._elements(term)])
-        if table := self._by_argmax(term):
-            return table.variance()
+        if found := self._extreme(term):
+            return found.variance()
         solved = self.parts.weighted_cases([term])
         return mixing.variance(solved) if isinstance(self.parts.folded(term), Expr) else Estimate.of(0)
 
@@ -273,24 +273,24 @@ class Posterior:
     def marginal(self, term: Term) -> Marginal:
         if self._belief and (table := self._belief.marginal(term)):
             return table
-        found = self._by_formula(closed_marginal, term) or self._by_argmax(term)
+        found = self._by_formula(closed_marginal, term) or self._extreme(term)
         return found or self.parts.remembered(
             "marginal", [term], lambda: mixing.marginal(term, self.parts.weighted_cases([term]))
         )
 
-    def _by_argmax(self, term: Term) -> Marginal | None:
-        if not _ranks_many(term):
+    def _extreme(self, term: Term) -> Marginal | None:
+        """The distribution of a scalar that picks from one long list of continuous unknowns."""
+        if not isinstance(term, Apply) or len(term.variables) != 1 or term.size is not None:
             return None
-        from bayeslang.inference.quadrature.largest import by_argmax
-
-        return self.parts.remembered("by argmax", [term], lambda: self._by_formula(by_argmax, term))
-
-    def _mean_of_largest(self, term: Term) -> Estimate | None:
-        if not _ranks_many(term):
+        (variable,) = term.variables
+        if (variable.size or 0) < _MANY or is_discrete(variable):
             return None
-        from bayeslang.inference.quadrature.largest import mean_of_extreme
+        if not any(part.operator in (argmax, largest, smallest) for part in applications(term)):
+            return None
+        from bayeslang.inference.quadrature.largest import extreme_marginal
 
-        return table.mean() if (table := self._by_argmax(term)) else self._by_formula(mean_of_extreme, term)
+        found = self.parts.remembered("extreme", [term], lambda: [self._by_formula(extreme_marginal, term)])
+        return found[0]
 
     def formula(self, term: Term) -> Marginal | None:
         """Its distribution, or a batch for a vector, if that has a closed form."""
@@ -380,13 +380,3 @@ class Posterior:
             check_time()
             answers.append(getattr(asked, question)(element))
         return answers
-
-
-def _ranks_many(term: Term) -> bool:
-    """Whether it is a scalar that picks from one long list of continuous unknowns."""
-    if not isinstance(term, Apply) or len(term.variables) != 1 or term.size is not None:
-        return False
-    (variable,) = term.variables
-    if (variable.size or 0) < _MANY or is_discrete(variable):
-        return False
-    return any(part.operator in (argmax, largest, smallest) for part in applications(term))

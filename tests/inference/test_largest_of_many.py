@@ -1,5 +1,7 @@
 """The best of many independent unknowns, against SciPy's integrals."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -51,3 +53,34 @@ def test_many_labels_take_no_branch_each(monkeypatch):
 def test_elements_that_are_not_independent():
     (answer,) = bayeslang.run("prior x ~ dirichlet(repeat(1, 10)); mean max(x)")
     assert abs(answer.value - (1 / np.arange(1, 11)).sum() / 10) <= answer.abs_error
+
+
+@pytest.mark.parametrize(
+    ("script", "law"),
+    [
+        ("prior x[1..40] ~ uniform(0, 1); let y = max(x)", stats.beta(40, 1)),
+        ("prior x[i in 1..40] ~ exponential(i); let y = min(x)", stats.expon(scale=1 / 820)),
+    ],
+)
+def test_the_distribution_of_an_extreme(monkeypatch, script, law):
+    monkeypatch.delattr(integrator, "branches")
+    middle = law.median()
+    expected = {
+        "sd y": law.std(),
+        "quantile(y, 1e-9)": law.ppf(1e-9),
+        "quantile(y, 0.975)": law.ppf(0.975),
+        f"pdf(y, {middle})": law.pdf(middle),
+        "mode y": float(middle > 0.5),
+    }
+    for answer, value in zip(bayeslang.run("; ".join([script, *expected])), expected.values(), strict=True):
+        assert abs(answer.value - value) <= answer.abs_error + 1e-14 * value < 1e-7
+
+
+def test_a_pole_that_the_largest_keeps():
+    with suppress(bayeslang.BayesError):
+        assert bayeslang.run("prior x[1..10] ~ gamma(0.05, 1); pdf(max(x), 0)")[0].value == np.inf
+
+
+def test_a_condition_on_one_element():
+    (answer,) = bayeslang.run("prior x[1..10] ~ uniform(0, 1); prob argmax(x) = 1 given x[1] < 0.5")
+    assert answer.value == pytest.approx(0.5**9 / 10, rel=1e-8)

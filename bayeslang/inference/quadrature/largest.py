@@ -4,22 +4,28 @@ Element i is the largest, and at t, with density f_i(t) times the others' F_j(t)
 element, as `extremes.py` does with any model, that product would be written out and computed once for each.
 """
 
-from typing import NamedTuple
+import math
+from collections.abc import Callable
 
 import numpy as np
 
-from bayeslang.caching import Cache
+from bayeslang.caching import Cache, cached_property
+from bayeslang.distributions.affine import Affine
+from bayeslang.distributions.inversion import inverted, tail_excess
 from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.mixture import Mixture
 from bayeslang.distributions.table import Table
 from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import applications, subterms
-from bayeslang.model.expression import Apply, Expr, Point, Term, applies, size_of, substitute
+from bayeslang.model.algebra import applications
+from bayeslang.model.expression import Apply, Expr, Point, Term, applies, substitute
 from bayeslang.model.laws import Parametric
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
+from bayeslang.numerics.arithmetic import Array, FloatArray, Floats, Numeric, scalar, to_float
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate, Method
+from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import Grid
@@ -32,112 +38,163 @@ _MOST_PEAKS = 100
 _LARGEST_ERROR = 1e-9
 
 
-def by_argmax(term: Term, network: Network) -> Table | None:
-    """The distribution of a term that rests only on which element is the largest."""
+def extreme_marginal(term: Term, network: Network) -> Marginal | None:
+    """Of the largest or the smallest element, or of a term that rests only on which is the largest."""
+    if isinstance(term, Apply) and term.operator in (vectors.largest, vectors.smallest):
+        sign = 1 if term.operator is vectors.largest else -1
+        found = _largest(ops.multiply(sign, term.arguments[0]), network, needs_values=True)
+        if found is None or found.moments is None:
+            return None
+        return found if sign == 1 else Affine(found, 0, -1)
     position = next((part for part in applications(term) if applies(part, vectors.argmax)), None)
     if position is None or isinstance(substitute(term, {position: 0}), Expr):
         return None
-    if (found := _Largest.of(position.arguments[0], network)) is None:
+    if (found := _largest(position.arguments[0], network)) is None or (shares := found.shares()) is None:
         return None
-    if (integral := found.integral(by_element=True)) is None:
+    return Table(Point({position: np.arange(found.count)}, 1).value(term), shares)  # type: ignore[dict-item]
+
+
+def _largest(vector: Term, network: Network, needs_values: bool = False) -> "_Largest | None":
+    """None unless the elements are independent, with densities on one range."""
+    if not isinstance(vector, Expr) or not all(x.operator.elementwise for x in applications(vector)):
         return None
-    shares = integral.weight(slice(1, None))[:, 0]
-    if not np.all(shares.error < _LARGEST_ERROR) or np.any(shares.is_zero):
+    variable, *others = vector.variables
+    if others or vector.size != variable.size or not isinstance(law := network.laws[variable], Parametric):
         return None
-    values = Point({position: np.arange(len(shares.logs))}, 1).value(term)  # type: ignore[dict-item]
-    error = shares.error + _doubt(integral) + 1e-13 * np.abs(shares.logs)
-    return Table(values, Weight(shares.log, error, Method.QUADRATURE))
-
-
-def mean_of_extreme(term: Term, network: Network) -> Estimate | None:
-    if not isinstance(term, Apply) or term.operator not in (vectors.largest, vectors.smallest):
+    if law.is_discrete or not law.is_proper or (needs_values and law.family.has_heavy_tails):
         return None
-    sign = 1 if term.operator is vectors.largest else -1
-    found = _Largest.of(ops.multiply(sign, term.arguments[0]), network)
-    if found is None or not found.has_means or (integral := found.integral(by_element=False)) is None:
+    if (elements := closed_marginal(vector, network)) is None:
         return None
-    parts = (integral.value, integral.error, integral.magnitude)
-    value, error, size = (float(part[1, 0] * np.exp(integral.log_scale[1, 0])) for part in parts)
-    if not error < _LARGEST_ERROR * size:
+    (low, *lows), (high, *highs) = (np.unique(end).tolist() for end in elements.float_support)
+    if lows or highs:
         return None
-    error += size * _doubt(integral) + 4 * EPSILON * abs(found.centre)
-    return Estimate(sign * (found.centre + value), error, Method.QUADRATURE)
+    if needs_values and low > -math.inf and np.any(elements.density(low).log == math.inf):
+        return None  # The largest's own density there would take a limit.
+    return None if (found := _Largest(elements, low, high)).frame is None else found
 
 
-def _doubt(integral: Integral) -> float:
-    """The density of the largest has mass 1, which checks the whole integral."""
-    mass = integral.weight()[0]
-    return float(abs(mass.log) + mass.error + 1e-13)
+class _Largest(Marginal):
+    method = Method.QUADRATURE
 
-
-class _Largest(NamedTuple):
-    elements: Marginal
-    transform: Transform
-    frame: Frame
-    has_means: bool
-
-    @staticmethod
-    def of(vector: Term, network: Network) -> "_Largest | None":
-        """None unless the elements are independent, with densities on one range."""
-        parts = list(subterms(vector))
-        if not all(
-            x.size == size_of(vector) and (not isinstance(x, Apply) or x.operator.elementwise) for x in parts
-        ):
-            return None
-        law = network.laws.get(parts[-1])  # type: ignore[call-overload]
-        if not isinstance(law, Parametric) or law.is_discrete or not law.is_proper:
-            return None
-        if (elements := closed_marginal(vector, network)) is None:
-            return None
-        (low, *lows), (high, *highs) = (np.unique(end).tolist() for end in elements.float_support)
-        if lows or highs:
-            return None
-        transform = Transform.of(low, high)
-        lower, centres, upper = (
-            transform.unconstrained(np.asarray(elements.quantile(x).floats), low, high)
-            for x in (0.16, 0.5, 0.84)
-        )
-        if not np.all(np.isfinite(spreads := (upper - lower) / 2) & (spreads > 0)):
-            return None
-        leader = np.argmax(centres)
-        peaks = _narrow_peaks(centres, spreads, spreads[leader])
-        frame = Frame(low, high, centres[leader], spreads[leader], peaks)
-        has_means = not law.family.has_heavy_tails
-        return _Largest(elements, transform, frame, has_means) if len(peaks) <= _MOST_PEAKS else None
+    def __init__(self, elements: Marginal, low: float, high: float) -> None:
+        self.elements, (self.count,), self.ends = elements, elements.shape, (low, high)
+        self._transform, self._latest = Transform.of(low, high), Cache(4)
+        self._centre = float(np.max(elements.quantile(0.5).floats))
 
     @property
-    def centre(self) -> float:
-        frame = self.frame
-        return float(self.transform.constrain(np.asarray(frame.centre), frame.low, frame.high))
+    def support(self) -> tuple[Numeric, Numeric]:
+        return self.ends
 
-    def integral(self, by_element: bool) -> Integral | None:
-        """Of the density times each element's share in it, or else times the distance from the centre."""
-        (count,), latest = self.elements.shape, Cache(4)
-        elements = self.elements.member(np.arange(count)[:, None])
+    def _against(self, x: Numeric) -> Marginal:
+        """The elements, along an axis before those of `x`."""
+        check_cells(self.count * math.prod(shape_of(x)))
+        return self.elements.member(np.arange(self.count).reshape((-1,) + (1,) * len(shape_of(x))))
 
-        def logs(x: Array) -> Array:
-            check_cells(count * x.size)
-            below = np.asarray(elements.logcdf(x))
-            each = elements.density(x).log - below + below.sum(axis=0)
-            return np.where(np.isnan(each), -np.inf, each)
+    def _tail(self, x: Numeric, upper: bool) -> Weight:
+        """It is above x if some element is the first to be."""
+        below = self._against(x).probability(beyond(to_float(x), False)).rounded()
+        if not upper:
+            return below.product()
+        logs, errors = below.logs, np.broadcast_to(below.log_error, below.shape)
+        log, error = (
+            np.concatenate([np.zeros_like(each[:1]), each[:-1].cumsum(0)]) for each in (logs, errors)
+        )
+        return (Weight(log, error) * self._against(x).probability(beyond(to_float(x), True))).sum()
 
-        def densities(x: Array) -> Array:
-            return latest.computed(x.tobytes(), lambda: logs(x))
+    def probability(self, interval: Interval) -> Weight:
+        low, high = interval.low, interval.high
+        if np.all(high == math.inf):
+            return self._tail(low, True)
+        if np.all(low == -math.inf):
+            return self._tail(high, False)
+        above = self._tail(low, True)
+        from_below = self._tail(high, False) - self._tail(low, False)
+        return Weight.where(above.log < -1, above - self._tail(high, True), from_below)
+
+    def _densities(self, x: Numeric) -> Array:
+        """The log density of each element's being the largest, and at x."""
+        elements = self._against(x)
+        below = np.asarray(elements.logcdf(x))
+        each = elements.density(x).log - below + below.sum(axis=0)
+        return np.where(np.isnan(each), -np.inf, each)
+
+    def density(self, x: Numeric) -> Weight:
+        log = log_sum_exp(self._densities(to_float(x)))
+        return Weight(scalar(log), 1e-12)
+
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
+        if not shape_of(tail) and tail in (0, 1):
+            return Estimate.of(self.ends[upper != (tail == 1)])
+        start, step = self._centre + np.zeros(shape_of(tail)), math.sqrt(self.variance().floats)
+        return inverted(tail_excess(self, tail, upper), scalar(start), step, *self.ends, Method.CLOSED_FORM)
+
+    def mean(self) -> Estimate:
+        assert self.moments is not None
+        return self.moments[0].plus(Estimate.of(self._centre))
+
+    def variance(self) -> Estimate:
+        assert self.moments is not None
+        return self.moments[1].minus(self.moments[0].times(self.moments[0]))
+
+    def grid_points(self) -> FloatArray:
+        own = Mixture.over(self.elements, Weight(np.zeros(self.count))).grid_points()
+        return np.union1d(own, self.quantile(np.linspace(0.005, 0.995, 100)).floats)
+
+    def sample(self, rng: "np.random.Generator", count: int) -> Array:
+        return np.asarray(self.quantile(rng.random(count)).floats)
+
+    @cached_property
+    def frame(self) -> Frame | None:
+        """About the element with the highest median. Its panels could miss a far narrower one."""
+        quantiles = (np.asarray(self.elements.quantile(x).floats) for x in (0.16, 0.5, 0.84))
+        lower, centres, upper = (self._transform.unconstrained(each, *self.ends) for each in quantiles)
+        if not np.all(np.isfinite(spreads := (upper - lower) / 2) & (spreads > 0)):
+            return None
+        is_narrow = spreads < spreads[leader := np.argmax(centres)] / 4
+        widths = 2.0 ** np.ceil(np.log2(spreads[is_narrow]))  # Peaks that are much alike count once.
+        places = np.round(centres[is_narrow] / widths / 2) * widths * 2
+        peaks = sorted(set(zip(places.tolist(), widths.tolist(), strict=True)))
+        return (
+            Frame(*self.ends, centres[leader], spreads[leader], peaks) if len(peaks) <= _MOST_PEAKS else None
+        )
+
+    @cached_property
+    def moments(self) -> list[Estimate] | None:
+        """The first two about the centre. None if they are not accurate."""
 
         def values(x: Array) -> tuple[Floats, Floats]:
-            if not by_element:
-                return np.log(np.abs(x - self.centre)), np.sign(x - self.centre)
-            shares = densities(x) - log_sum_exp(densities(x))
+            powers = np.array([[1], [2]])
+            return powers * np.log(np.abs(x - self._centre)), np.sign(x - self._centre) ** powers
+
+        integral, doubt = self._integral(values)
+        parts = (integral.value, integral.error, integral.magnitude)
+        value, error, size = (part[1:, 0] * np.exp(integral.log_scale[1:, 0]) for part in parts)
+        if not np.all((error := error + size * doubt) < _LARGEST_ERROR * size):
+            return None
+        return [Estimate(*pair, self.method) for pair in zip(value.tolist(), error.tolist(), strict=True)]
+
+    def shares(self) -> Weight | None:
+        """The chance that each element is the largest. None unless all are accurate."""
+
+        def values(x: Array) -> tuple[Floats, Floats]:
+            shares = self._at_nodes(x) - log_sum_exp(self._at_nodes(x))
             return np.where(np.isnan(shares), -np.inf, shares), 1.0
 
-        grid = Grid([Axis(self.transform, lambda _: self.frame)], lambda x: log_sum_exp(densities(x)))
+        integral, doubt = self._integral(values)
+        shares = integral.weight(slice(1, None))[:, 0]
+        if not np.all(shares.error + doubt < _LARGEST_ERROR) or np.any(shares.is_zero):
+            return None
+        return Weight(shares.log, shares.error + doubt + 1e-13 * np.abs(shares.logs), self.method)
+
+    def _at_nodes(self, x: Array) -> Array:
+        return self._latest.computed(x.tobytes(), lambda: self._densities(x[0]))
+
+    def _integral(self, values: Callable[[Array], tuple[Floats, Floats]]) -> tuple[Integral, float]:
+        """Also how far the density's mass is from 1, which checks all the rest."""
+        frame = self.frame
+        assert frame is not None
+        grid = Grid([Axis(self._transform, lambda _: frame)], lambda x: log_sum_exp(self._at_nodes(x)))
         integral = grid.integrate(Integrand(values))
-        return integral if _doubt(integral) < _LARGEST_ERROR else None
-
-
-def _narrow_peaks(centres: Array, spreads: Array, leading: float) -> list[tuple[Floats, Floats]]:
-    """Those that the leader's panels could miss. Peaks of about one place and spread count once."""
-    is_narrow = spreads < leading / 4
-    widths = 2.0 ** np.ceil(np.log2(spreads[is_narrow]))
-    places = np.round(centres[is_narrow] / widths / 2) * widths * 2
-    return sorted(set(zip(places.tolist(), widths.tolist(), strict=True)))
+        self._latest.clear()
+        mass = integral.weight()[0]
+        return integral, abs(float(mass.log)) + float(mass.error) + 1e-13
