@@ -47,10 +47,10 @@ def kind_of_draw(factor: Factor) -> Hashable | None:
 
 def shape_of_draw(draw: Draws) -> Hashable:
     """A key that single known draws share if they differ only in constants, which become lists."""
-    law = draw.law
-    return type(draw), (law.family, *map(_shape, law.terms)) if type(law) is Parametric else law_structure(
-        law
-    )
+    law, kind = draw.law, cast(Hashable, type(draw))
+    if type(law) is Parametric:
+        return kind, cast(Hashable, law.family), *map(_shape, law.terms)
+    return kind, law_structure(law)
 
 
 def _shape(term: Term) -> Hashable:

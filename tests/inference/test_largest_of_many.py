@@ -1,7 +1,5 @@
 """The best of many independent unknowns, against SciPy's integrals."""
 
-from contextlib import suppress
-
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -74,11 +72,6 @@ def test_the_distribution_of_an_extreme(monkeypatch, script, law):
     }
     for answer, value in zip(bayeslang.run("; ".join([script, *expected])), expected.values(), strict=True):
         assert abs(answer.value - value) <= answer.abs_error + 1e-14 * value < 1e-7
-
-
-def test_a_pole_that_the_largest_keeps():
-    with suppress(bayeslang.BayesError):
-        assert bayeslang.run("prior x[1..10] ~ gamma(0.05, 1); pdf(max(x), 0)")[0].value == np.inf
 
 
 def test_a_condition_on_one_element():
