@@ -34,18 +34,25 @@ def sum_of_logs(values: Array) -> Floats:
     """Along the first axis. One logarithm serves a product of several, where that stays within floats."""
     if values.size < _MANY_CELLS or not 1 / _LARGEST_FACTOR < values.min() <= values.max() < _LARGEST_FACTOR:
         return np.asarray(np.log(values).sum(axis=0))
+    return _logs_of_products(values)
+
+
+def _logs_of_products(values: Array) -> Array:
     rest = len(values) % _FACTORS
     products = values[rest:].reshape(_FACTORS, -1, *values.shape[1:]).prod(axis=0)
-    return np.asarray(np.log(products).sum(axis=0) + np.log(values[:rest].prod(axis=0)))
+    return np.asarray(np.log(products).sum(axis=0, dtype=float) + np.log(values[:rest].prod(axis=0)))
 
 
 def sum_of_softplus(x: Array, precision: type[np.floating] = np.float64) -> Floats:
-    """Along the first axis, as a sum of logarithms unless those overflow or round the terms away."""
-    if x.size >= _MANY_CELLS:
-        sums = sum_of_logs(np.add(np.exp(x, dtype=precision), 1, dtype=float))
-        if 1e-3 * len(x) < np.min(sums) <= np.max(sums) < np.inf:
-            return sums
-    return np.asarray(fn.softplus.function(x).sum(axis=0))
+    """Likewise, but for the points at which a product overflows, or rounds its terms away."""
+    if x.size < _MANY_CELLS or x.ndim != 2:
+        return np.asarray(fn.softplus.function(x).sum(axis=0))
+    factors = np.exp(x, dtype=precision)
+    factors += 1
+    sums = _logs_of_products(factors)
+    if (is_lost := ~((sums > 1e-3 * len(x)) & (sums < np.inf))).any():
+        sums[is_lost] = fn.softplus.function(x[:, is_lost]).sum(axis=0)
+    return sums
 
 
 def single_softplus(x: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The size, sums and range of each group of rows, whether they come from a list, a table or an engine."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -90,9 +91,14 @@ def ranks_of(values: Array) -> Array:
     """Each value's place among the distinct ones. Numbers come before labels."""
     if values.dtype != object:
         return np.unique(np.asarray(values), return_inverse=True)[1]
+    # Equal cells are mostly one object, and fractions are slow to hash.
     cells = values.tolist()
-    ranks = {value: rank for rank, value in enumerate(sorted(set(cells), key=_sort_key))}
-    return np.fromiter(map(ranks.__getitem__, cells), np.intp, len(cells))
+    objects = dict(zip(map(id, cells), cells, strict=True))
+    keys = dict(zip(objects, map(_sort_key, objects.values()), strict=True))
+    ranks: dict[int, int] = {}
+    for rank, (_, alike) in enumerate(groupby(sorted(keys, key=keys.__getitem__), keys.__getitem__)):
+        ranks.update(dict.fromkeys(alike, rank))
+    return np.fromiter(map(ranks.__getitem__, map(id, cells)), np.intp, len(cells))
 
 
 def _sort_key(value: Number | str | None) -> tuple[bool, float, Number | str]:

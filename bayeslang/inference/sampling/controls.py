@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bayeslang.distributions.tabulated import Tabulated
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, variables_of
@@ -31,7 +32,15 @@ def has_controls(target: JointDensity) -> bool:
         return False
     laws = target.network.laws.items()
     priors = (law.has_formula or _has_no_edge(law, variable) for variable, law in laws)
+    if any(_is_tabulated(draws.law) for draws in target.draws):
+        return False
     return all(priors) and all(map(_is_continuous, target.network.factors))
+
+
+def _is_tabulated(law: Law) -> bool:
+    """A posterior that is used as a law may have jumps that its structure does not show."""
+    is_own = isinstance(law, Parametric) and issubclass(getattr(law.family, "base", law.family), Tabulated)
+    return is_own or any(map(_is_tabulated, law.alternatives))
 
 
 def _is_continuous(factor: Factor) -> bool:

@@ -9,6 +9,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from bayeslang.caching import Cache
+from bayeslang.compiler.factors import rounded
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import AccuracyError, no_mean
 from bayeslang.inference.network import Network, ancestry, width
@@ -23,6 +24,7 @@ from bayeslang.inference.solver import Sampler, Solver
 from bayeslang.model import operators as ops
 from bayeslang.model.events import is_impossible
 from bayeslang.model.expression import Expr, Point, Term, as_numeric, size_of, variables_of
+from bayeslang.model.factors import Draws, Factor
 from bayeslang.model.ranges import bounds, declared_order, is_discrete
 from bayeslang.model.replicas import kept_whole
 from bayeslang.numerics.arithmetic import Array, to_float
@@ -41,7 +43,7 @@ class SamplingSolver(Solver):
 
     def __init__(self, network: Network) -> None:
         self._constants = [factor for factor in network.factors if not factor.variables]
-        self.network = Network(network.laws, tuple(factor for factor in network.factors if factor.variables))
+        self.network = Network(network.laws, tuple(_rounded(f) for f in network.factors if f.variables))
         self._sample = Sample(self.network)
         self._around, self._variances = Cache(), Cache(16)
 
@@ -221,6 +223,13 @@ class SamplingSolver(Solver):
         if self.network.factors:
             return self.until(terms, judge, "so many draws")
         return self._sample.direct(terms, count, rng)
+
+
+def _rounded(factor: Factor) -> Factor:
+    """The same object each time, since draws are kept by their factors."""
+    return (
+        factor.cache.computed("rounded", lambda: factor.map(rounded)) if isinstance(factor, Draws) else factor
+    )
 
 
 def _controlled(draws: Weighted, mean: float, error: float) -> tuple[float, float]:
