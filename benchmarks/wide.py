@@ -151,7 +151,7 @@ def _slowest_step(script: Script) -> str:
 
 def _clear(scratch: Path) -> None:
     """Removes what the workloads write, and will not write over."""
-    for file in scratch.glob("work.*"):
+    for file in (*scratch.glob("work.*"), *scratch.glob("summary.*")):
         file.unlink()
 
 

@@ -62,6 +62,7 @@ def calls(work):
         ("prior p ~ normal(0, 1)", "observe sin(i) ~ normal(p, 1 + cos(i)^2)", "mean p"),
         ("prior p ~ dirichlet([1, 1, 1])", "observe 1 + mod(i, 3) ~ categorical(p)", "mean p[1]"),
         ("prior a, b ~ normal(0, 1)", "observe sin(i) ~ normal(a + b * cos(i), 1)", "mean b"),
+        ("prior a, b ~ normal(0, 1)", "observe sin(i + (1..99)) ~ normal(a + b * cos(1..99), 1)", "mean b"),
         ("prior p ~ uniform(0, 1)", "observe p > i / 1000", "prob p > 0.5"),
         (
             "prior p ~ beta(1, 1)",
@@ -153,6 +154,37 @@ def test_regression_with_an_unknown_scale():
     fit = stats.linregress(np.array(X, float), np.array(Y, float))
     expected = stats.t(ROUNDS - 2, fit.slope, fit.stderr).ppf(0.9)
     close(fed(model, rows, "", False).ask("quantile(b, 0.9)"), expected)
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_lists_that_arrive_in_batches(noise):
+    rows = [
+        f"mod({i} * k, 7) + sin({noise}) ~ normal(a + b * k / 8, {1 + i % 2}) weight 1 + mod(k, 2)"
+        for i in range(12)
+    ]
+    session = fed("let k = 1..50; prior a, b ~ normal(0, 2)", rows, "mean b")
+    i, k = np.array([(i, k) for i in range(12) for k in range(1, 51) for _ in range(1 + k % 2)]).T
+    design, y, sd = np.c_[k**0, k / 8], i * k % 7 + math.sin(noise), 1.0 + i % 2
+    precision = design.T @ (design / sd[:, None] ** 2) + np.eye(2) / 4
+    pull = [sum(map(lambda x, y: F(x) * F(y), x / sd**2, y)) for x in design.T]  # Floats would round.
+    (a, b), (_, c) = (map(F, row) for row in precision)
+    mean = np.array([c * pull[0] - b * pull[1], a * pull[1] - b * pull[0]]) / (a * c - b * b)
+    mean = mean.astype(float)
+    close(session.ask("mean b"), mean[1])
+    joint = stats.norm.logpdf(y, design @ mean, sd).sum() + stats.norm.logpdf(mean, 0, 2).sum()
+    expected = joint - stats.multivariate_normal(cov=np.linalg.inv(precision)).logpdf([0, 0])
+    assert session.ask("evidence").log == pytest.approx(expected, abs=1e-8)
+
+
+def test_long_lists_of_keys_are_pooled_once_that_pays():
+    rows = [f"mod({i} * (1..40), 5) of 4 for p" for i in range(ROUNDS)]
+    session = fed("prior p[1..40] ~ beta(1, 1)", rows, "mean p[1]")
+    counts = np.arange(ROUNDS)[:, None] * np.arange(1, 41) % 5
+    assert session.ask("mean p[7]").exact == F(1 + int(counts[:, 6].sum()), 2 + 4 * ROUNDS)
+    logs = (math.log(beta_function(1 + k, 1 + 4 * ROUNDS - k)) for k in counts.sum(axis=0).tolist())
+    expected = sum(logs) + sum(math.log(math.comb(4, k)) for k in counts.flat)
+    assert session.ask("evidence").log == pytest.approx(expected, abs=1e-9)
+    assert len(session._state.model.posterior.parts.networks[0].factors) < 12
 
 
 def test_draws_that_are_not_conjugate():

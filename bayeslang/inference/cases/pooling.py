@@ -1,9 +1,9 @@
 """Many small observations as a few factors with the same product, so that one more costs no more."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, cast
 
-from bayeslang.inference.cases.totals import Totals, totals_of
+from bayeslang.inference.cases.totals import Totals, normal_totals, totals_of
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure
 from bayeslang.model.expression import Apply, Expr, applies, variables_of
@@ -16,8 +16,8 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ONE, Weight
 
-_MOST_ROWS = 32
-"""A longer list is quicker as it is."""
+_FEW_ROWS, _MOST_ROWS = 32, 5000
+"""A list of at most the first is taken apart at once, and one of more than the second stays as it is."""
 _FEWEST_EXCLUDED = 9
 
 
@@ -26,23 +26,33 @@ class Pool(NamedTuple):
     constant: Weight = ONE
     """The part of the likelihood that the members leave out."""
 
+    waiting: tuple[Draws, ...] = ()
+    """Lists that would cost more to take apart than they have cost so far."""
+    age: int = 0
+    """How often it has grown."""
+
     def plus(self, factors: Iterable[Factor]) -> "Pool":
         members, constant = dict(self.members), self.constant
         later: dict[Hashable, list[Totals]] = {}
-        for factor in (piece for each in factors for piece in _pieces(each)):
+        waiting: list[Draws] = []
+        most = min(_FEW_ROWS * (1 + self.age), _MOST_ROWS)
+        for piece in (piece for each in (*self.waiting, *factors) for piece in _pieces(each, most)):
             check_time()
-            if isinstance(factor, Condition):
-                key = _bound(factor) or structure(factor.event)
-                members[key] = _tighter(members.get(key), factor)
-            elif not isinstance(factor, Draws) or factor.size is not None or not _is_known(factor):
-                members[object()] = factor
-            elif members.setdefault((new := totals_of(factor)).key, new) is not new:
-                later.setdefault(new.key, []).append(new)
+            if isinstance(piece, Totals):
+                if members.setdefault(piece.key, piece) is not piece:
+                    later.setdefault(piece.key, []).append(piece)
+            elif isinstance(piece, Condition):
+                key = _bound(piece) or structure(piece.event)
+                members[key] = _tighter(members.get(key), piece)
+            elif isinstance(piece, Draws) and (piece.size or 0) > most:
+                waiting.append(piece)
+            else:
+                members[object()] = piece
         for key, draws in later.items():
             check_time()
             members[key], left_out = members[key].plus(draws)  # type: ignore[union-attr]
             constant = constant if left_out is ONE else constant * left_out
-        return Pool(members, constant)
+        return Pool(members, constant, tuple(waiting), self.age + 1)
 
     def joined(self, others: Sequence["Pool"]) -> "Pool":
         """With those of other unknowns."""
@@ -50,7 +60,7 @@ class Pool(NamedTuple):
         for other in others:
             members.update(other.members)
             constant = constant if other.constant is ONE else constant * other.constant
-        return Pool(members, constant)
+        return Pool(members, constant, sum((other.waiting for other in others), self.waiting), self.age)
 
     def factors(self) -> tuple[Factor, ...]:
         """Draws that differ only in their constants are the rows of one."""
@@ -60,8 +70,8 @@ class Pool(NamedTuple):
             if isinstance(member, Factor):
                 groups.setdefault(_exclusion(member) or key, []).append(member)
             for draw in member.draws if isinstance(member, Totals) else ():
-                groups.setdefault(shape_of_draw(draw), []).append(draw)
-        found = tuple(factor for group in groups.values() for factor in _together(group))
+                groups.setdefault(shape_of_draw(draw) if draw.size is None else draw, []).append(draw)
+        found = (*(factor for group in groups.values() for factor in _together(group)), *self.waiting)
         return found if self.constant is ONE else (*found, Potential(lambda: self.constant))
 
 
@@ -82,15 +92,20 @@ def _exclusion(factor: Factor) -> Hashable | None:
     return None
 
 
-def _pieces(factor: Factor) -> Iterator[Factor]:
+def _pieces(factor: Factor, most_rows: int) -> Iterable[Totals | Factor]:
+    """Totals where it can be added up, and a condition for each event that `and` joins."""
     if isinstance(factor, Condition) and factor.size is None and len(factor.variables) == 1:
         events = ops.conjuncts(factor.event)
-        yield from map(Condition, events) if len(events) > 1 else [factor]
-    elif isinstance(factor, Draws) and 0 < (factor.size or 0) <= _MOST_ROWS and _is_known(factor):
-        has_rows = factor.law.size is None or type(factor.law) is Parametric
-        yield from map(factor.rows, range(factor.size or 0)) if has_rows else [factor]
-    else:
-        yield factor
+        return map(Condition, events) if len(events) > 1 else [factor]
+    if not isinstance(factor, Draws) or not _is_known(factor):
+        return [factor]
+    if factor.size is None:
+        return [totals_of(factor)]
+    if factor.size <= _MOST_ROWS and (whole := normal_totals(factor)):
+        return [whole]
+    if factor.size > most_rows or not (factor.law.size is None or type(factor.law) is Parametric):
+        return [factor]
+    return (totals_of(cast(Draws, factor.rows(row))) for row in range(factor.size))
 
 
 def _is_known(draws: Draws) -> bool:

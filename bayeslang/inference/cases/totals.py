@@ -1,12 +1,15 @@
-"""Single draws as running totals, and a few made-up draws with the likelihood of those that were added.
+"""Draws as running totals, and a few made-up draws with the likelihood of those that were added.
 
 The totals are fractions, which floats are too, so no rounding builds up however many draws there are.
 """
 
+import math
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.distributions.families.binomial import Binomial
@@ -14,39 +17,57 @@ from bayeslang.distributions.families.exponential import Exponential
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.inference.conjugate.grouping import Grouping
+from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.rules import beta
 from bayeslang.inference.conjugate.rules.statistic import split
-from bayeslang.inference.conjugate.squares import EXACT_COLUMNS, exact_squares
+from bayeslang.inference.conjugate.squares import EXACT_COLUMNS, as_integers, exact_squares
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, structure
-from bayeslang.model.expression import Expr, Point, Term, Variable, applies
+from bayeslang.model.expression import Expr, Point, Term, Variable, always, applies, common_size, never
 from bayeslang.model.factors import Censored, Draws, Observation, Summary
 from bayeslang.model.laws import Parametric
 from bayeslang.model.products import square
 from bayeslang.model.row_groups import law_structure
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Number, to_float
+from bayeslang.numerics.branching import everywhere
 from bayeslang.numerics.weight import ONE, Weight
 
 _KEPT_BITS = 256
 _PLACEHOLDER = Variable("parameter")
 
 
+class _Ratio(NamedTuple):
+    """A number, or one for each row, in whole numbers."""
+
+    top: Any
+    bottom: int
+    is_exact: bool
+
+    @staticmethod
+    def of(x: Any) -> "_Ratio":
+        if isinstance(x, np.ndarray):
+            return _Ratio(*as_integers(x), float not in set(map(type, x.tolist())))
+        return x if type(x) is _Ratio else _Ratio(*x.as_integer_ratio(), not isinstance(x, float))
+
+    def minus(self, other: "_Ratio") -> "_Ratio":
+        top = self.top * other.bottom - other.top * self.bottom
+        return _Ratio(top, self.bottom * other.bottom, self.is_exact and other.is_exact)
+
+
 class Total(NamedTuple):
     value: Fraction = Fraction(0)
     is_exact: bool = True
 
-    def plus(self, *factors: Number) -> "Total":
-        """With their product added."""
-        top = bottom = 1
-        for factor in factors:
-            ratio = factor.as_integer_ratio()
-            top, bottom = top * ratio[0], bottom * ratio[1]
-        value = self.value + Fraction(top, bottom)
+    def plus(self, *factors: Any) -> "Total":
+        """With their product added, for each row if some are lists."""
+        tops, bottoms, are_exact = zip(*map(_Ratio.of, factors), strict=True)
+        top = math.prod(tops)
+        value = self.value + Fraction(top.sum() if isinstance(top, np.ndarray) else top, math.prod(bottoms))
         if (bits := value.denominator.bit_length()) > EXACT_BITS:
             scale = Fraction(2) ** (_KEPT_BITS + bits - value.numerator.bit_length())
             return Total(round(value * scale) / scale, False)
-        return Total(value, self.is_exact and not any(isinstance(x, float) for x in factors))
+        return Total(value, self.is_exact and all(are_exact))
 
     @property
     def number(self) -> Number:
@@ -63,7 +84,7 @@ class Totals:
         """Empty while there is only that draw."""
 
     def plus(self, later: Sequence["Totals"]) -> tuple["Totals", Weight]:
-        """With more single draws, and the constant by which the made-up draws now miss their likelihood."""
+        """With more draws, and the constant by which the made-up draws now miss their likelihood."""
         new = type(self)(self.first, self.key, self.numbers)
         new.totals = self.totals
         for each in later if self.totals else (self, *later):
@@ -77,7 +98,7 @@ class Totals:
         return self._made_up() if self.totals else [self.first]
 
     def _products(self, other: "Totals") -> Sequence[Sequence[Any]]:
-        """What a single draw adds to each total."""
+        """What a draw adds to each total."""
         return [[other.first.weight]]
 
     def _made_up(self) -> list[Draws]:
@@ -144,11 +165,10 @@ class _Squares(Totals):
 
     def _products(self, other: Totals) -> Sequence[Sequence[Any]]:
         _, _, scatter, *slopes, offset, value = other.numbers
-        weight, precision = other.first.weight, self._precision(other)
-        residual = Total().plus(offset).plus(-1, value)
-        rounded = [] if residual.is_exact else [1.0]
-        columns = [*([slope] for slope in slopes), [residual.value, *rounded]]
-        products = [[weight, precision, *a, *b] for a, b in combinations_with_replacement(columns, 2)]
+        weight, scatter = (_Ratio.of(ops.spread(x, other.first.size)) for x in (other.first.weight, scatter))
+        columns = [*map(_Ratio.of, slopes), _Ratio.of(offset).minus(_Ratio.of(value))]
+        precision = self._precision(other)
+        products = [[weight, precision, a, b] for a, b in combinations_with_replacement(columns, 2)]
         return [*products, [scatter, precision], [weight]]
 
     def _made_up(self) -> list[Draws]:
@@ -178,19 +198,23 @@ class _Squares(Totals):
         ]
 
     def _constant(self, later: Sequence[Totals]) -> Weight:
-        return _powers([(self._precision(x), ops.multiply(HALF, x.first.weight)) for x in later])
+        counts = (Grouping(rows=x.first.size).sum(x.first.weight) for x in later)
+        return _powers(
+            [(self._precision(x), ops.multiply(HALF, n)) for x, n in zip(later, counts, strict=True)]
+        )
 
 
 def totals_of(draw: Draws) -> Totals:
     """Of one known draw, with a key that those share which can be added to it."""
     law, data = draw.law, draw.data
-    if type(law) is Parametric and _are_moderate(*data[:1], *data[2:], draw.weight) and data[-1] > 0:  # type: ignore[operator]
-        if law.family is Normal and type(draw) is not Censored:
-            if found := _normal(draw):
-                return found
-        elif found := _counted(draw, law):
-            return found
-    return Totals(draw, (type(draw), law_structure(law), *map(structure, data[:-1])), ())
+    found = normal_totals(draw) or (
+        _counted(draw, law) if type(law) is Parametric and _is_ordinary(draw) else None
+    )
+    return found or Totals(draw, (type(draw), law_structure(law), *map(structure, data[:-1])), ())
+
+
+def _is_ordinary(draws: Draws) -> bool:
+    return _are_moderate(draws.data[0], draws.weight) and always(ops.less(0, draws.weight))
 
 
 def _counted(draw: Draws, law: Parametric) -> Totals | None:
@@ -209,16 +233,21 @@ def _counted(draw: Draws, law: Parametric) -> Totals | None:
     return _Counts(draw, key, numbers) if are_whole and is_possible else None
 
 
-def _normal(draw: Draws) -> Totals | None:
+def normal_totals(draw: Draws) -> Totals | None:
+    """Of known normal draws with one sd: a single one, or a list."""
+    if not is_family(draw.law, Normal) or type(draw) is Censored or not _is_ordinary(draw):
+        return None
     mean, (sd, unit) = draw.law.terms[0], _scaled(draw.law.terms[1])
     form = affine(mean, mean.variables if isinstance(mean, Expr) else ())
     offset, slopes = form or (0, {})
-    if not form or not _are_moderate(offset, *slopes.values()) or not all(slopes.values()):
-        offset, slopes = 0, {mean: 1}  # type: ignore[dict-item]
+    if not form or not _are_moderate(offset, *slopes.values()) or any(map(never, slopes.values())):
+        if not isinstance(mean, Expr):
+            return None
+        offset, slopes = 0, {mean: 1}
     scatter = draw.scatter if isinstance(draw, Summary) else 0
-    if len(slopes) >= EXACT_COLUMNS or not _are_moderate(sd, scatter) or sd <= 0:  # type: ignore[operator]
+    if len(slopes) >= EXACT_COLUMNS or not _are_moderate(sd, scatter) or not always(ops.less(0, sd)):
         return None
-    if not all(isinstance(term, Expr) and term.size is None for term in slopes):
+    if common_size([sd, unit, *slopes]) is not None:
         return None
     key = Normal, structure(unit), *map(structure, slopes)
     return _Squares(draw, key, (list(slopes), sd, scatter, *slopes.values(), offset, draw.data[0]))
@@ -233,9 +262,12 @@ def _scaled(term: Term) -> tuple[Term, Term]:
 
 def _are_moderate(*terms: Term | None) -> bool:
     """Whether they are numbers whose products are still in the range of floats."""
-    return all(
-        isinstance(x, int | float | Fraction) and (x == 0 or 1e-40 < abs(to_float(x)) < 1e40) for x in terms
-    )
+    for x in terms:
+        if not isinstance(x, int | float | Fraction | np.ndarray) or arithmetic.are_labels(x):
+            return False
+        if not everywhere((x == 0) | ((size := abs(to_float(x))) > 1e-40) & (size < 1e40)):
+            return False
+    return True
 
 
 def _number(value: Fraction, is_exact: bool) -> Number:

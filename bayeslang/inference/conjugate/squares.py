@@ -94,8 +94,8 @@ def _by_cross_products(columns: Sequence[Array], weights: Array, exact: bool) ->
         weights, whole = to_float(weights), False
     else:
         whole = exact
-    integers, scales = zip(*map(_integers, columns), strict=True)
-    times, unit = _integers(weights)
+    integers, scales = zip(*map(as_integers, columns), strict=True)
+    times, unit = as_integers(weights)
     gram = []
     for j, column in enumerate(integers):
         check_time()
@@ -127,7 +127,7 @@ def exact_squares(gram: list[dict[int, Fraction]], are_exact: Sequence[bool]) ->
     return squares
 
 
-def _integers(values: Array) -> tuple[Array, int]:
+def as_integers(values: Array) -> tuple[Array, int]:
     """Numbers as Python's integers over one denominator."""
     ratios = [x.as_integer_ratio() for x in values.tolist()]
     scale = math.lcm(*{bottom for _, bottom in ratios})
