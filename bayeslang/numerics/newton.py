@@ -21,7 +21,7 @@ Gradient = Callable[[Array, Array], tuple[Array, Array]]
 
 _PATIENCE = 12
 """Rounds. Newton's method has reached the neighbourhood of a maximum by then, unless it converges slowly."""
-_STEP_LENGTHS = np.array([1.0, 0.4, 0.1, 1e-2, 1e-4, 2.5, 8.0, 50.0, 1e3])
+_STEP_LENGTHS = np.array([1.0, 0.4, 0.1, 1e-2, 1e-4, 1e-7, 2.5, 8.0, 50.0, 1e3])
 
 
 class Maxima(NamedTuple):
@@ -59,11 +59,13 @@ def maximise(
     stop: Callable[[Array, Array], Array] | None = None,
     behind: float = np.inf,
     gradient: Gradient | None = None,
+    is_strict: bool = False,
 ) -> Maxima:
     """Searches until within `near` standard deviations. Differences are taken `step` of those apart.
 
     A search gives up when it is below `floor` and gains too little to get there, when `stop` holds of its
-    position and value, or when it stays more than `behind` below the best.
+    position and value, or when it stays more than `behind` below the best. One that no step improves, as at a
+    kink, has settled unless the search `is_strict`: it may also be on a slope that every step overshoots.
     """
     count, dimension = start.shape
     maxima = Maxima(start.copy(), np.full(count, -np.inf), basis.copy(), np.zeros(count, dtype=bool))
@@ -94,7 +96,7 @@ def maximise(
         going = ~sure & alive & ~hopeless
         if going.any():
             done[going] = ~_line_search(objective, maxima, active[going], direction[going]) & scaled[going]
-        maxima.settled[active] = done
+        maxima.settled[active] = done & sure if is_strict else done
         active = active[~done & ~hopeless & alive & (np.abs(basis).max(axis=(1, 2)) < 1e100)]
         if attempt >= _PATIENCE:
             heights = maxima.value[active]

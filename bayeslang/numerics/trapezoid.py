@@ -13,6 +13,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.divergence import stays_level
 
 _BEND = 3.0
 """A node at u is `_BEND × sinh(u / _BEND)` spreads from the centre, so that a few steps reach a long tail."""
@@ -22,9 +23,13 @@ _MARGIN = 1.5
 """A kink midway between nodes shows least at these frequencies, and its error is then 0.9 of their sum."""
 _BEYOND = 30.0
 """The terms past an end are taken to add up to this many times the last. A Cauchy's come to about ten."""
-_PROBES = np.exp([0.2, 0.5, 0.9, 1.4, 2, 3, 4.5, 7, 10, 15, 22, 33, 50, 75, 105, 135])
-"""Multiples of the distance to an end, at which a tail is followed further."""
-_LOG_PROBES_END = np.log(np.append(_PROBES[1:], _PROBES[-1] * 2))
+_LOG_PROBES = np.array(
+    [-2.1, -1.4, -0.7, 0, 0.2, 0.5, 0.9, 1.4, 2, 3, 4.5, 7, 10, 15, 22, 33, 50, 75, 105, 135]
+)
+"""The logs of multiples of the distance to an end, at which a tail is followed."""
+_LOG_REACHES = np.where(_LOG_PROBES > 0, np.append(_LOG_PROBES[1:], 136), -np.inf)
+"""How far out each probe stands for. Those among the nodes only show whether a tail falls."""
+_LEVEL = 1e-3
 _MOST_NODES = {1: 600, 2: 25_000, 3: 200_000}
 """By the number of axes. With more than these, adaptive panels are quicker."""
 
@@ -37,6 +42,9 @@ class Line(NamedTuple):
     @staticmethod
     def over(first: float, last: float, step: float) -> "Line":
         return Line(first, step, max(math.ceil((last - first) / step) + 1, 8))
+
+    def score(self, position: int) -> float:
+        return _BEND * math.sinh((self.first + self.step * position) / _BEND)
 
     def position(self, score: Array) -> Array:
         """In steps from the first node."""
@@ -52,7 +60,7 @@ class Trapezoid:
     def __init__(self, lines: tuple[Line, ...]) -> None:
         self.lines, self.shape = lines, tuple(line.length for line in lines)
         self.size, count = math.prod(self.shape), len(lines)
-        self.scores = np.zeros((count, self.size + 2 * count * len(_PROBES)))
+        self.scores = np.zeros((count, self.size + 2 * count * len(_LOG_PROBES)))
         """A row for each line, in spreads from the centre. After the nodes come probes, far along each."""
         probes, log_weights, log_ends = self.scores[:, self.size :].reshape(count, count, 2, -1), [], []
         for axis, (first, step, length) in enumerate(lines):
@@ -60,32 +68,35 @@ class Trapezoid:
             scores = self.scores[axis, : self.size].reshape(self.shape)
             scores[...] = _BEND * np.sinh(u)
             ends = scores.item(0), scores.item(-1)
-            probes[axis, axis] = np.multiply.outer(ends, _PROBES)
+            probes[axis, axis] = np.multiply.outer(ends, np.exp(_LOG_PROBES))
             log_weights.append(np.log(step * np.cosh(u)))
             log_ends += (math.log(2 * abs(end) + 1) for end in ends)
         # An integrand that falls has no more mass out to the next probe than if it stayed level all round.
-        log_volumes = count * np.add.outer(log_ends, _LOG_PROBES_END)
+        log_volumes = count * np.add.outer(log_ends, _LOG_REACHES)
         self.log_weights = np.concatenate([reduce(np.add, log_weights).ravel(), log_volumes.ravel()])
 
-    def is_far(self, probes: Array) -> Array:
-        """Whether the probes with these numbers are over a hundred spreads out."""
-        return np.asarray(_PROBES[(probes - self.size) % len(_PROBES)] > 15)
+    def far_probes(self, values: Array) -> Array:
+        """Of values at the nodes and probes, those over a hundred spreads out."""
+        return values[self.size :].reshape(-1, len(_LOG_PROBES))[:, _LOG_PROBES > 2.5]
+
+    def has_level_tail(self, logs: Array) -> bool:
+        """Whether an integrand has stopped falling at the last probes where it is defined, however low."""
+        logs = logs[self.size :].reshape(-1, len(_LOG_PROBES)) + _LOG_PROBES
+        last = np.argsort(np.isfinite(logs), axis=1, kind="stable")[:, -3:]
+        return bool(stays_level(logs[np.arange(len(logs))[:, None], last], _LEVEL).any())
 
     def refined(self, sizes: Array, roughness: Array, allowed: float) -> "Trapezoid | None":
         """The rule that should bring the errors of terms with these `sizes` within `allowed`, if any will."""
-        lines, share = [], allowed / (2 * len(self.lines))
+        lines, share = [], allowed / (8 * len(self.lines))
         for axis, ((first, step, length), rough) in enumerate(
             zip(self.lines, roughness.tolist(), strict=True)
         ):
             profile = sizes.swapaxes(0, axis).reshape(length, -1).sum(axis=1).tolist()
             low, high = (_end(side, share / (20 * _BEYOND)) for side in (profile, profile[::-1]))
             ends = first + step * low, first + step * (length - 1 - high)
-            # Terms that are cut off look rough, until the line is longer.
-            rough = min(max(rough - 4 * (profile[0] + profile[-1]), share), 0.5)
             if not -_FURTHEST < ends[0] < ends[1] < _FURTHEST:
                 return None
-            finer = 1.0 if rough == share else (math.log(rough / 4) / math.log(share / 4)) ** 1.3
-            lines.append(Line.over(*ends, step * max(finer, 0.35)))
+            lines.append(Line.over(*ends, step * _finer(rough, profile[0] + profile[-1], share)))
         is_small = math.prod(line.length for line in lines) <= _MOST_NODES[len(lines)]
         return Trapezoid(tuple(lines)) if is_small else None
 
@@ -94,6 +105,15 @@ class Trapezoid:
 def first_rule(dimension: int) -> Trapezoid:
     """Fine enough for a density that is nearly normal."""
     return Trapezoid((_FIRST_LINES[dimension],) * dimension)
+
+
+def _finer(roughness: float, at_ends: float, allowed: float) -> float:
+    """The factor on a step. The digits go as its inverse, or a little more slowly for a skewed density."""
+    # Terms that are cut off look rough too. A tail that is so long leaves the other side steep.
+    own, most = min(roughness - 4 * at_ends, 0.5), 0.65 if at_ends > 300 * allowed else 1.0
+    return (
+        most if own <= allowed else min(max((math.log(own / 4) / math.log(allowed / 4)) ** 1.3, 0.35), most)
+    )
 
 
 def _end(profile: list[float], floor: float) -> float:

@@ -81,11 +81,36 @@ def test_a_logistic_regression_needs_one_start_and_no_panels(no_panels, monkeypa
     )
 
 
-def test_a_ratio_whose_bottom_may_change_sign():
-    def cdf(t):
-        return area(lambda y: bell(y, 3) * special.ndtr(np.sign(y) * (t * y - 1) / 4), -9, 0, 3, 15)
+@pytest.mark.parametrize(
+    "term, power, limit", [("x / y", -1, 0.7), ("x / y", -1, 5000), ("x * y^2", 2, 1e-5)]
+)
+def test_a_tail_that_changes_between_two_nodes_beside_a_zero(term, power, limit):
+    def chance(y):
+        return bell(y, 0.3) * special.ndtr(np.sign(y**power) * (limit / y**power - 1) / 40)
 
-    holds("prior x ~ normal(1, 4); prior y ~ normal(3, 1)", {"prob x / y < 0.7": cdf(0.7)})
+    edges = np.geomspace(1e-7, 12, 12)
+    truth = area(chance, *-edges[::-1], 0, *edges)
+    holds("prior x ~ normal(1, 40); prior y ~ normal(0.3, 1)", {f"prob {term} < {limit}": truth})
+
+
+def test_a_probability_near_one_whose_rest_lies_between_two_nodes():
+    rest = area(lambda y: bell(y, 0, 1e-6) * (2 * special.ndtr(np.sqrt(1e-4 - y)) - 1), -1e-5, 1e-5)
+    holds("prior x ~ normal(0, 1); prior y ~ normal(0, 1e-6)", {"prob y + x^2 > 1e-4": 1 - rest})
+
+
+def test_a_mean_that_diverges_where_the_density_is_tiny():
+    model = "prior s ~ halfnormal(3); observe 300 of 400 for logistic(s)"
+    assert bayeslang.run(f"{model}; mean 1 / s")[0].value == np.inf
+
+
+def test_a_start_on_a_slope_that_newtons_steps_overshoot(no_panels):
+    model = "prior a ~ normal(3, 7); prior b ~ normal(2, 0.3)"
+    data = "observe [1155, 724, 1023] of [2000, 2000, 2000] for logistic(a + b * [10.75, 8.25, 10.25])"
+    middle, b = np.meshgrid(np.linspace(-0.5, 0.4, 200), np.linspace(0.05, 0.6, 200))
+    chances = special.expit(middle[..., None] + b[..., None] * np.array([1, -1.5, 0.5]))
+    density = stats.binom.pmf([1155, 724, 1023], 2000, chances).prod(axis=-1)
+    density *= bell(middle - 9.75 * b, 3, 7) * bell(b, 2, 0.3)
+    holds(f"{model}; {data}", {"mean b": (b * density).sum() / density.sum()})
 
 
 def test_a_threshold_that_floats_cannot_hold():

@@ -65,9 +65,11 @@ def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = 
 
 
 def _only_mode(joint: JointDensity) -> list[Mode]:
-    """Where structure shows that there is one, a search that settles from any start has found it."""
+    """Where structure shows that there is one, Newton's method that converges from any start has found it."""
     centre, steps = joint.moderate_start
-    maxima = joint.maximise(centre[None], np.diag(steps)[None], rounds=_ONE_START_ROUNDS, near=0.25)
+    maxima = joint.maximise(
+        centre[None], np.diag(steps)[None], rounds=_ONE_START_ROUNDS, near=0.25, is_strict=True
+    )
     return [mode for mode in modes_of(maxima, maxima.settled) if np.isfinite(mode.log_mass)]
 
 

@@ -12,14 +12,13 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.inference.quadrature.axis_breakpoints import is_smooth
+from bayeslang.inference.quadrature.axis_breakpoints import is_plain, is_smooth
 from bayeslang.inference.quadrature.framing import point_at
 from bayeslang.inference.quadrature.problem import law_frame
 from bayeslang.inference.quadrature.quantiles import Inversion
 from bayeslang.inference.quadrature.smooth_grid import Nodes, SmoothGrid
 from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.inference.solver import MarginalOfTerm, Solver
-from bayeslang.model import residuals
 from bayeslang.model.breakpoints import pole_terms
 from bayeslang.model.expression import Point, Term, Variable, mentions, size_of, variables_of
 from bayeslang.model.preimages import preimages
@@ -34,8 +33,10 @@ from bayeslang.numerics.weight import Weight
 T = TypeVar("T")
 _MOST_AT_ONCE = 1_000_000
 """Nodes times intervals."""
-_SCORES = np.linspace(-3, 3, 9)[:, None]
-_LEVELS = (np.arange(256) + 0.5) / 256
+_SCORES = np.linspace(-3, 3, 13)[:, None]
+_LEVELS = (np.arange(512) + 0.5) / 512
+_FINEST = 1e-9
+"""Of a quantile, in spreads. It is enough for the eight digits promised in one dimension."""
 _MILD = 2.0
 """An unknown whose spread is less than this times that given the others need not have the first line."""
 
@@ -60,29 +61,27 @@ class _Inverse(NamedTuple):
     unknown: Variable
     target: Variable
     root: Term
+    poles: list[Term]
+    """Terms in the other variables, at whose zeros the term or the root is infinite."""
 
 
 class _Lines:
     """The term along the unknown's line at each node."""
 
-    def __init__(self, given: _Given, inverse: _Inverse) -> None:
-        self._given, self._inverse, point = (
-            given,
-            inverse,
-            given.point.extended({inverse.unknown: given.values}),
-        )
+    def __init__(self, given: _Given, inverse: _Inverse, slight: float) -> None:
+        self._given, self._inverse = given, inverse
+        point = given.point.extended({inverse.unknown: given.values})
         self.table = to_float(point.value(inverse.term)) + 0 * given.weights
-        rise, middle = self.table[-1] - self.table[0], len(self.table) // 2
-        self._middle = self.table[middle]
-        # A line on which the term has rounded to a constant follows the others, if they agree.
-        rises, falls = bool((rise > 0).any()), bool((rise < 0).any())
-        self._direction: Floats = rises - falls if rises != falls else rise / abs(rise)
+        self._middle, weights = self.table[len(self.table) // 2], given.weights.sum(axis=0)
+        weighty = weights > slight / len(weights)
+        self._direction = _sign((self.table[-1] - self.table[0])[weighty])
+        # Beside a pole, a tail may change over less than a step, and no node would show it.
+        poles = (to_float(point.value(pole)) + 0 * weights for pole in inverse.poles)
+        if not self._direction or not all(_sign(values[weighty]) for values in poles):
+            raise _Unresolved
 
     def parts(self, low: Numeric, high: Numeric) -> Array:
-        first, second = self._reaching(low), self._reaching(high)
-        if isinstance(self._direction, int):
-            return self._given.parts(*(first, second)[:: self._direction])
-        return self._given.parts(np.minimum(first, second), np.maximum(first, second))
+        return self._given.parts(*map(self._reaching, (low, high)[:: self._direction]))
 
     def _reaching(self, x: Numeric) -> Floats:
         """Where the term is `x`. If it never is, the unknown is infinite on that side."""
@@ -99,6 +98,11 @@ class _Lines:
         rows, columns = np.divmod(reached.searchsorted(_LEVELS * reached[-1]), self.table.shape[1])
         values = self._given.values.reshape(len(self.table), -1)
         return np.sort(self.table[rows, columns]), np.sort(values[rows, columns % values.shape[1]])
+
+
+def _sign(values: Array) -> int:
+    """The one that they share, apart from any that have rounded to 0; or else 0."""
+    return bool((values > 0).any()) - bool((values < 0).any())
 
 
 class _Unresolved(Exception):
@@ -122,14 +126,16 @@ class Averages(Marginal):
         laws = [space.barren[leaf] for leaf in space.leaves]
         if not all(law.has_formula and not law.has_atoms and is_smooth(*law.terms) for law in laws):
             return None
-        if not is_smooth(term) or residuals.of_term(term) or not (laws or space.problem.joint.is_box):
+        if not is_plain(term) or not (laws or space.problem.joint.is_box):
             return None
         candidates = [v for v in space.leaves or space.problem.variables if mentions(term, v)]
-        has_pole, target = variables_of(pole_terms(term)), Variable("target")
-        for unknown in space.widest_first([v for v in candidates if v not in has_pole], term):
+        poles, target = pole_terms(term), Variable("target")
+        for unknown in space.widest_first([v for v in candidates if v not in variables_of(poles)], term):
             roots = preimages(term, target, unknown)
-            if roots and len(roots) == 1 and size_of(roots[0]) is None and is_smooth(*roots):
-                return Averages(space, _Inverse(term, unknown, target, roots[0]))
+            if roots and len(roots) == 1 and size_of(root := roots[0]) is None and is_plain(root):
+                poles += (pole for pole in pole_terms(root) if not mentions(pole, target))
+                if all(size_of(pole) is None for pole in poles):
+                    return Averages(space, _Inverse(term, unknown, target, root, poles))
         return None
 
     def answer(self, question: Callable[["Averages"], T]) -> T | None:
@@ -142,13 +148,13 @@ class Averages(Marginal):
     @cached_property
     def _order(self) -> tuple[Variable, ...]:
         """Lines that the term does not mention come last, to be summed, unless the first grid will do."""
-        problem, unknown = self._space.problem, self._unknown
-        if self._space.barren or len(problem.variables) == 1:
-            return problem.variables
-        row = problem.basis(problem.variables)[-1]
-        if unknown is problem.variables[-1] and math.hypot(*row) < _MILD * row[-1]:
-            return problem.variables
-        return tuple(sorted(problem.variables, key=lambda v: (not mentions(self._term, v), v is unknown)))
+        problem, unknown, first = self._space.problem, self._unknown, self._space.problem.line_order
+        if self._space.barren or len(first) == 1:
+            return first
+        row = problem.basis(first)[self.axes.index(unknown)]
+        if unknown is first[-1] and math.hypot(*row) < _MILD * row[-1]:
+            return first
+        return tuple(sorted(first, key=lambda v: (not mentions(self._term, v), v is unknown)))
 
     @cached_property
     def grid(self) -> SmoothGrid | None:
@@ -167,7 +173,9 @@ class Averages(Marginal):
         ends = [
             np.broadcast_to(to_float(x), shape).reshape(-1, 1) if shape_of(x) else x for x in interval[:2]
         ]
-        if not (found := grid.average(lambda nodes: self._lines(nodes).parts(*ends), not self._space.barren)):
+        sources = [self._term, *(term for law in self._space.barren.values() for term in law.terms)]
+        found = grid.average(lambda nodes: self._lines(nodes).parts(*ends), sources, not self._space.barren)
+        if not found:
             self.grid = None  # A search would try it in vain at each step.
             raise _Unresolved
         log, error = np.minimum(found.logs, 0.0), found.error + self._rounding
@@ -185,7 +193,7 @@ class Averages(Marginal):
 
     @cached_property
     def _inversion(self) -> Inversion:
-        return Inversion(self, self._samples[0], (), is_smooth=True)
+        return Inversion(self, self._samples[0], (), max(2 * self._grid_and_nodes()[0].tolerance, _FINEST))
 
     @cached_property
     def _rounding(self) -> float:
@@ -206,7 +214,7 @@ class Averages(Marginal):
     def _lines(self, nodes: Nodes) -> _Lines:
         if (latest := self._latest) is None or latest[0] is not nodes:
             given = self._by_law(nodes) if self._space.barren else self._by_sums(nodes)
-            latest = self._latest = nodes, _Lines(given, self._inverse)
+            latest = self._latest = nodes, _Lines(given, self._inverse, nodes.slight)
         return latest[1]
 
     def _by_law(self, nodes: Nodes) -> _Given:
@@ -224,19 +232,17 @@ class Averages(Marginal):
         problem, unknown, depth = self._space.problem, self._unknown, self._order.index(self._unknown)
         shape, line, row = nodes.rule.shape[:depth], nodes.rule.lines[depth], self.axes.index(unknown)
         weights = nodes.weights.reshape(math.prod(shape), line.length, -1).sum(axis=2)
-        x, scores = (
-            each[:, : nodes.weights.size].reshape(len(each), *weights.shape, -1)[..., 0]
-            for each in (nodes.x, nodes.rule.scores)
-        )
-        slopes, sums = problem.basis(self._order)[row], PartialSums(weights)
-        centres = problem.mode.position[row] + slopes[:depth] @ scores[:depth, :, 0]
+        x = nodes.x[:, : nodes.weights.size].reshape(len(nodes.x), *weights.shape, -1)[..., 0]
         transform, (low, high) = problem.joint.transforms[unknown], problem.joint.range_at(unknown, Point())
+        spread, sums = problem.basis(self._order)[row, depth], PartialSums(weights)
+        middle = int(weights.sum(axis=0).argmax())
+        centres = transform.unconstrained(x[row, :, middle], low, high) - spread * line.score(middle)
 
         def below(x: Floats) -> Floats:
             if not isinstance(x, np.ndarray):
                 return sums.totals if x > 0 else 0.0
             z = transform.unconstrained(np.minimum(np.maximum(x, low), high), low, high)
-            return sums.up_to(line.position((z - centres) / slopes[depth]))
+            return sums.up_to(line.position((z - centres) / spread))
 
         def parts(low: Floats, high: Floats) -> Array:
             return np.reshape(below(high) - below(low), (-1, *shape))

@@ -11,7 +11,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications, derivative, same, structure
 from bayeslang.model.breakpoints import Breakpoints, breakpoints, meetings, repeats_jumps
 from bayeslang.model.expression import Expr, Point, Term, Variable, size_of, variables_of
-from bayeslang.model.residuals import phases
+from bayeslang.model.residuals import of_term, phases
 from bayeslang.model.vectors import elements
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.roots import find_root
@@ -26,6 +26,11 @@ _MOST_WAYS = 200
 def is_smooth(*terms: Term) -> bool:
     """Whether they have no jumps, kinks or waves, which a grid that does not seek them may step over."""
     return not any(meetings(part, True) or "period" in part.operator.rules for part in applications(*terms))
+
+
+def is_plain(term: Term) -> bool:
+    """Whether it is smooth, and has no bell that may be narrow either."""
+    return is_smooth(term) and not of_term(term)
 
 
 class AxisBreakpoints:

@@ -13,7 +13,7 @@ from bayeslang.errors import AccuracyError, ImproperError
 from bayeslang.inference.geometry.concavity import is_affine
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.inference.geometry.mean_checks import MeanChecks
-from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints, is_smooth
+from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints, is_plain
 from bayeslang.inference.quadrature.conditioning import (
     Conditional,
     conditional_density,
@@ -112,7 +112,7 @@ class Expectation:
         def parts(nodes: Nodes) -> Array:
             return nodes.terms(np.exp(self._values_at(columns, nodes.weighty_x)[0]))
 
-        if found := self.is_probability and self._smooth_grid and self._smooth_grid.average(parts):
+        if found := self._smooth_grid and self._smooth_grid.average(parts, self._sources):
             return np.array([found.log, found.error])
         self._smooth_grid = None  # A search would try it in vain at each step.
         value, error, log_scale = (part[:, 0] for part in self._integral(columns, searching)[:3])
@@ -121,7 +121,8 @@ class Expectation:
 
     @cached_property
     def _smooth_grid(self) -> SmoothGrid | None:
-        return None if self._cuts else self.space.problem.smooth_grid(self.barren)
+        is_smooth = self.is_probability and not self._cuts
+        return self.space.problem.smooth_grid(self.barren) if is_smooth else None
 
     def _without_axes(self, targets: Sequence[Value], shape: tuple[int, ...]) -> Weight:
         if self.is_probability and not shape:
@@ -151,7 +152,7 @@ class Expectation:
     def smooth_estimate(self) -> Estimate | None:
         """The same for a smooth value and no condition, if the trapezoid rule converges."""
         grid = self.space.problem.smooth_grid(self.barren)
-        if not grid or not is_smooth(self.value) or residuals.of_term(self.value) or not grid.nodes:
+        if not grid or not is_plain(self.value) or not grid.nodes:
             return None
         if divergence := self._divergence():
             return divergence
@@ -259,14 +260,17 @@ class Expectation:
         size, signs = signed_log(self._stable_value, point)
         return np.where(logs > -np.inf, logs + size, -np.inf), np.where(signs < 0, -1.0, 1.0)
 
-    @cached_property
-    def _cuts(self) -> AxisBreakpoints:
-        sources = [
+    @property
+    def _sources(self) -> list[Term]:
+        return [
             self.value,
             *self.conditional.sources,
             *(t for law in self.barren.values() for t in law.terms),
         ]
-        sources += [ops.less(residual, 0) for residual in residuals.of_term(self.value)]
+
+    @cached_property
+    def _cuts(self) -> AxisBreakpoints:
+        sources = self._sources + [ops.less(residual, 0) for residual in residuals.of_term(self.value)]
         return AxisBreakpoints(
             sources,
             self.axes,

@@ -167,9 +167,9 @@ class QuadratureProblem:
             return self._new_grid(barren, wide)
         return self._grids[key].copy()
 
-    def smooth_grid(self, barren: dict[Variable, Law], order: Sequence[Variable] = ()) -> SmoothGrid | None:
+    def smooth_grid(self, barren: dict[Variable, Law], order: tuple[Variable, ...] = ()) -> SmoothGrid | None:
         """None unless the density is smooth with one mode. `order` is that of the problem's own lines."""
-        key = tuple(barren.items()), tuple(order or self.variables)
+        key = tuple(barren.items()), order or self.line_order
         if key not in self._smooth_grids:
             count = len(self.variables) + len(barren)
             if not 0 < count <= MOST_AXES or not self._is_smooth or not all(map(_is_smooth, barren.values())):
@@ -178,7 +178,7 @@ class QuadratureProblem:
             rounding = (
                 4 * EPSILON * float(np.sum(np.abs(self.mode.position) / np.abs(basis).max(axis=1, initial=0)))
             )
-            at = partial(self._at_scores, barren, basis)
+            at = partial(self._at_scores, barren, key[1])
             self._smooth_grids[key] = SmoothGrid(at, count, _tolerance(count), rounding)
         return self._smooth_grids[key]
 
@@ -191,11 +191,33 @@ class QuadratureProblem:
             self._bases[order] = rows[list(map(order.index, self.variables))]
         return self._bases[order]
 
-    def _at_scores(self, barren: dict[Variable, Law], basis: Array, scores: Array) -> tuple[Array, Floats]:
-        z = self.mode.position[:, None] + basis @ scores[: len(basis)]
+    @cached_property
+    def line_order(self) -> tuple[Variable, ...]:
+        """That of the first smooth grid. Ridges can be followed only along the first line."""
+        return tuple(sorted(self.variables, key=lambda variable: not self._bends_ridges(variable)))
+
+    def _bends_ridges(self, variable: Variable) -> bool:
+        """A log-concave density's ridges are nearly straight in the variables, and so not in a logarithm."""
+        return len(self.variables) > 1 and self.joint.is_log_concave and any(self.joint.transforms[variable])
+
+    def _at_scores(
+        self, barren: dict[Variable, Law], order: tuple[Variable, ...], scores: Array
+    ) -> tuple[Array, Array]:
+        position, basis = self.mode.position, self.basis(order)
+        z = position[:, None] + basis @ scores[: len(basis)]
+        if order and self._bends_ridges(first := order[0]):
+            row, transform, ends = (
+                self.variables.index(first),
+                self.joint.transforms[first],
+                self.joint.range_at(first, Point()),
+            )
+            centre = transform.constrain(position[row], *ends)
+            rise = (transform.constrain(z[row], *ends) - centre) / transform.derivative(centre, *ends)
+            plain = ~self.joint.is_logarithmic
+            z[plain] += basis[plain, :1] * (rise / basis[row, 0] - scores[0])
         point, log_jacobian = self.place(barren, z, scores[len(basis) :])
         x = np.array([point.known[variable] for variable in (*self.variables, *barren)])
-        return x, self.log_density(barren, point) + log_jacobian + self._log_volume
+        return x, np.asarray(self.log_density(barren, point) + log_jacobian + self._log_volume)
 
     @cached_property
     def _log_volume(self) -> float:

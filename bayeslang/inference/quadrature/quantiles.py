@@ -25,8 +25,8 @@ from bayeslang.numerics.special.library import scipy
 
 _NORMAL = NormalDist()
 _MOST_STEPS = 120
-_FIRST_STEPS = {False: (-0.3, -0.1, 0.1, 0.3), True: (-0.32, -0.21, -0.12, -0.04, 0.04, 0.12, 0.21, 0.32)}
-"""In spreads from the first guess, by whether the distribution is smooth."""
+_SAMPLED = 2.4
+"""The normal score up to which a rough sample shows a quantile."""
 _ROUNDING = 1e-13
 _BEYOND = "this quantile lies beyond the numbers that can be computed with"
 
@@ -51,13 +51,15 @@ def _score(log_tail: float, upper: bool) -> float:
 class Inversion:
     """Normal scores are close to linear in x, so a few points interpolate to many digits.
 
-    If the distribution `is_smooth`, more are taken at once, and the first batch usually suffices.
+    Only a distribution that is known to be smooth has a `tolerance`, which is a share of its spread. It gets
+    a trial for each digit of that, so that one batch usually suffices.
     """
 
     def __init__(
-        self, marginal: Marginal, rough: Array, atoms: Sequence[Numeric], is_smooth: bool = False
+        self, marginal: Marginal, rough: Array, atoms: Sequence[Numeric], tolerance: float = 0.0
     ) -> None:
-        self.marginal, self.atoms, self._is_smooth = marginal, atoms, is_smooth
+        self.marginal, self.atoms, self._tolerance = marginal, atoms, tolerance
+        self._trials = round(-math.log10(tolerance)) if tolerance else 4
         self.rough = np.sort(rough) if len(rough) else np.zeros(1)
         low, self.centre, high = (float(self.rough[int(q * len(self.rough))]) for q in (0.16, 0.5, 0.84))
         self.spread = (high - low) / 2 or float(np.ptp(self.rough)) or abs(self.centre) or 1.0
@@ -78,7 +80,7 @@ class Inversion:
             return atom
         goal = _score(float(arithmetic.log(tail)), upper)
         x, error = self._search(goal, upper, 0.0)
-        if not self._is_confirmed(goal, upper, x, error):
+        if not self._tolerance and not self._is_confirmed(goal, upper, x, error):
             x, error = self._across_gap(goal, upper)
         return Estimate(x, error, self.marginal.method)
 
@@ -96,6 +98,8 @@ class Inversion:
         above = bisect_left(known, goal, key=lambda point: point.score)
         if not close or above in (0, len(known)) or known[above].x - known[above - 1].x < 1e-4 * self.spread:
             return all(abs(point.x - x) < 1e-4 * self.spread for point in close) or not 0 < above < len(known)
+        if error > 1e-4 * self.spread:  # Scores that hardly rise are those of a gap.
+            return False
         self._evaluate_at(known, [x - 30 * error, x + 30 * error], upper)
         self._known[upper] = known
         (low, _), (_, high) = self._edges(known, goal)
@@ -132,10 +136,8 @@ class Inversion:
 
     def _search(self, goal: float, upper: bool, slack: float) -> tuple[float, float]:
         known = list(self._known[upper])
-        if not known:
-            level = min(max(_NORMAL.cdf(goal), 0.01), 0.99)
-            first, steps = float(self.rough[int(level * len(self.rough))]), _FIRST_STEPS[self._is_smooth]
-            self._evaluate_at(known, [self._inside(first + k * self.spread, first) for k in steps], upper)
+        if not known or (abs(goal) < _SAMPLED and all(abs(point.score - goal) > 0.3 for point in known)):
+            self._evaluate_at(known, self._first_trials(goal), upper)
         for step in range(_MOST_STEPS if known else 0):
             self._known[upper] = known[-200:]
             above = bisect_left(known, goal, key=lambda point: point.score)
@@ -149,12 +151,25 @@ class Inversion:
                     return edge.x, abs((self.high if side > 0 else self.low) - edge.x) + math.ulp(edge.x)
             else:
                 x, change, error = self._interpolated(known, above, goal)
-                if change <= 3 * error or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack:
+                if (
+                    change <= max(3 * error, self._tolerance * self.spread)
+                    or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack
+                ):
                     return x, 3 * change + error
                 trials = self._around(x, change, known[above - 1].x, known[above].x, step)
             if not self._evaluate_at(known, trials, upper):
                 break
         raise AccuracyError(_BEYOND)
+
+    def _first_trials(self, goal: float) -> list[float]:
+        """About the sample's own quantile, and 0.3 of a score to either side."""
+        score = min(max(goal, -_SAMPLED), _SAMPLED)
+        low, first, high = (
+            self.rough.item(int(_NORMAL.cdf(score + k) * len(self.rough))) for k in (-0.4, 0, 0.4)
+        )
+        spread = min(max((high - low) / 0.8, self.spread / 4), 4 * self.spread)
+        steps = (0.6 * k / (self._trials - 1) - 0.3 for k in range(self._trials))
+        return [self._inside(first + step * spread, first) for step in steps]
 
     def _inside(self, x: float, start: float, power: float = 1.0) -> float:
         """`x`, or if that leaves the support, a point most of the way from `start` to the end."""
@@ -177,7 +192,7 @@ class Inversion:
         width = right.x - left.x
         if not math.isfinite(right.score - left.score):
             return left.x + width / 2, width / 2, 4 * EPSILON * abs(left.x)
-        most = 6 if self._is_smooth else 3
+        most = max(self._trials - 2, 3)
         others, points = (
             known[max(above - 1 - most, 0) : above - 1] + known[above + 1 : above + 1 + most],
             [left, right],
@@ -191,7 +206,7 @@ class Inversion:
         if len(points) < 3 or not 0 <= estimates[-1] <= width:
             return left.x + estimates[0], width, error
         *earlier, change = (abs(b - a) for a, b in pairwise(estimates))
-        if self._is_smooth and len(earlier) > 2:  # The last change may be small by chance.
+        if len(earlier) > 2:  # The last change may be small by chance.
             change = max(change, earlier[-1] * min(1.0, earlier[-1] / (earlier[-2] or 1e-300)))
         else:  # Interpolation is trusted only across a short gap, which cannot hide a kink or a hole.
             change += (right.score - left.score) ** 2 * width * 1e-3

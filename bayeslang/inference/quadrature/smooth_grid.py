@@ -4,13 +4,15 @@ Each method gives None where the rule does not converge, and adaptive panels the
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.model.expression import Term
+from bayeslang.model.residuals import is_many_to_one
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
@@ -20,8 +22,8 @@ from bayeslang.numerics.weight import Weight
 _MOST_ROUNDS = 4
 _FORMULAS = 1e-10
 """Densities and tails have ten digits, and what they lack need not show as roughness."""
-_SLIGHT = 1e-16
-"""The mass of the nodes at which a probability is not computed."""
+_SLIGHT = 1e-6
+"""The mass of the nodes at which a probability is not computed, as a share of the tolerance."""
 _INTERPOLATION = 0.1
 """A partial sum's error, over the roughness of its terms. Integrating a wave makes it about 0.01."""
 
@@ -33,6 +35,7 @@ class Nodes:
     rule: Trapezoid
     x: Array
     """A row for each variable, and a column for each node and then for each probe."""
+    log_densities: Array
     log_weights: Array
     """Those of the nodes add up to 1."""
     weights: Array
@@ -40,12 +43,12 @@ class Nodes:
     log_mass: float
     errors: Array
     """The density's: for each line, from its step and from its ends."""
-    far_share: float
-    """A generous bound on the mass at the further probes."""
+    slight: float
+    """A bound on the mass that `terms` leaves out."""
 
     @cached_property
     def _weighty(self) -> Array:
-        return np.flatnonzero(self.weights > _SLIGHT / self.weights.size)
+        return np.flatnonzero(self.weights > self.slight / self.weights.size)
 
     @cached_property
     def weighty_x(self) -> Array:
@@ -81,7 +84,7 @@ class SmoothGrid:
     """`at` takes scores, in which the density is near a standard normal, to variables and log densities."""
 
     def __init__(
-        self, at: Callable[[Array], tuple[Array, Floats]], dimension: int, tolerance: float, rounding: float
+        self, at: Callable[[Array], tuple[Array, Array]], dimension: int, tolerance: float, rounding: float
     ) -> None:
         self._at, self._dimension, self.tolerance, self._rounding = at, dimension, tolerance, rounding
 
@@ -101,7 +104,8 @@ class SmoothGrid:
     @property
     def has_far_mass(self) -> bool:
         """Whether the probes meet a shoulder, which may be too low for panels about the mode to notice."""
-        return bool(self._first and self._first.far_share > self.tolerance)
+        first = self._first
+        return bool(first and np.exp(first.rule.far_probes(first.log_weights)).sum() > self.tolerance)
 
     @property
     def evidence(self) -> Weight | None:
@@ -125,14 +129,21 @@ class SmoothGrid:
             own = errors(terms[None]) / scale + nodes.errors
             own[0, 0, 1] += np.fmax(np.abs(every[weights.size :]), 0.0).sum() / scale
             noise = self.noise(nodes) + 256 * EPSILON * abs(mean) / scale
+            if nodes.rule.has_level_tail(np.ravel(logs + nodes.log_densities)):
+                noise = math.inf
             return Sums(mean[None], scale, own, noise, lambda: np.abs(terms) / scale + weights)
 
         if (found := self._refined(deviations, 8.0)) is None:
             return None
         return Estimate(float(found[0][0]), float(found[1][0]), Method.QUADRATURE)
 
-    def average(self, parts: Callable[[Nodes], Array], are_interpolated: bool = False) -> Weight | None:
-        """Probabilities, from a row of their `parts` at the nodes, or at those of the outer lines."""
+    def average(
+        self, parts: Callable[[Nodes], Array], sources: Sequence[Term], are_interpolated: bool = False
+    ) -> Weight | None:
+        """Probabilities, from a row of their `parts` at the nodes, or at those of the outer lines.
+
+        `sources` are the terms through which the parts depend on the nodes.
+        """
 
         def chances(nodes: Nodes) -> Sums:
             terms = parts(nodes)
@@ -142,11 +153,14 @@ class SmoothGrid:
             own[:, : terms.ndim - 1] += errors(terms)
             # The outer trials of a search matter less than those in the middle.
             scale = np.minimum(np.maximum(chance, chance[len(chance) // 2]), 4 * chance)
-            noise = self.noise(nodes) + (64 * EPSILON if are_interpolated else _SLIGHT) / scale
+            noise = self.noise(nodes) + (64 * EPSILON * are_interpolated + nodes.slight) / scale
             own = own / scale[:, None, None] + nodes.errors
             return Sums(chance, scale, own, noise, lambda: nodes.weights / scale.min())
 
         if (found := self._refined(chances, 8.0)) is None:
+            return None
+        # Where a term turns, all that keeps a probability from 1 may lie between two nodes.
+        if (1 - found[0] < 100 * found[1]).any() and is_many_to_one(*sources):
             return None
         return Weight(np.log(found[0]), found[1] / found[0], Method.QUADRATURE)
 
@@ -174,17 +188,16 @@ class SmoothGrid:
 
     def _lay(self, rule: Trapezoid) -> Nodes | None:
         check_time()
-        x, logs = self._at(rule.scores)
-        logs, count = logs + rule.log_weights, rule.size
-        if not abs(peak := logs[:count].max()) < math.inf:
+        x, densities = self._at(rule.scores)
+        logs, count = densities + rule.log_weights, rule.size
+        if not abs(peak := logs.item(top := logs[:count].argmax())) < math.inf:
             return None
-        # Far out, what is undefined is an overflow.
-        probes = count + np.flatnonzero(logs[count:] > -math.inf)
-        kept, far = count + len(probes), np.exp(logs[probes[rule.is_far(probes)]] - peak).sum()
-        x[:, count:kept], logs[count:kept] = x[:, probes], logs[probes]
-        terms = np.exp(logs := logs[:kept] - peak)
-        total = terms[:count].sum()
-        log_mass, weights = float(peak + math.log(total)), (terms[:count] / total).reshape(rule.shape)
-        own = errors(weights[None])[0]
-        own[0, 1] += terms[count:].sum() / total
-        return Nodes(rule, x[:, :kept], logs - math.log(total), weights, log_mass, own, far / total)
+        # Far out, what is undefined is an overflow, and no function should be tried there.
+        lost = count + np.flatnonzero(~(densities[count:] > -math.inf))
+        x[:, lost], logs[lost], densities[lost] = x[:, top, None], -math.inf, -math.inf
+        terms = np.exp(logs := logs - peak)
+        terms /= (total := terms[:count].sum())
+        weights = terms[:count].reshape(rule.shape)
+        own, log_total, slight = errors(weights[None])[0], math.log(total), _SLIGHT * self.tolerance
+        own[0, 1] += terms[count:].sum()
+        return Nodes(rule, x, densities, logs - log_total, weights, peak + log_total, own, slight)
