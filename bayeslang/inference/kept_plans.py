@@ -32,23 +32,28 @@ class KeptPlan(NamedTuple):
     formulas: _Formulas
 
     @staticmethod
-    def of(factors: Sequence[Factor], terms: Sequence[Term]) -> "KeptPlan | None":
-        """None if the factors split it into cases."""
-        plans = finished_plans(Plan(Network.of(factors)))
-        if len(plans) != 1 or plans[0].summed or plans[0].unsummed:
+    def of(factors: Sequence[Factor], questions: Sequence[Sequence[Term]]) -> "KeptPlan | None":
+        """From the terms of each question. None if the factors split it into cases."""
+        if (plan := _only_plan(Plan(Network.of(factors)))) is None:
             return None
-        network, planned = plans[0].extended(terms)
+        terms = list(dict.fromkeys(term for each in questions for term in each))
+        plan, joint = plan.asking(terms), {term for each in questions if len(each) > 1 for term in each}
+        laws, planned = dict(plan.network.laws), dict(zip(terms, plan.terms, strict=True))
+        for term in terms:
+            if term not in joint and (own := _predicted(plan, planned[term])):
+                laws, planned[term] = laws | own.network.laws, own.terms[0]
+        laws = Network(laws, plan.network.factors).pruned(planned.values()).laws
         network = Network(
-            {v: law for v, law in network.laws.items() if not isinstance(v, Input)},
-            tuple(factor for factor in network.factors if not all(map(is_given, factor.terms))),
+            {v: law for v, law in laws.items() if not isinstance(v, Input)},
+            tuple(factor for factor in plan.network.factors if not all(map(is_given, factor.terms))),
         )
         formulas = {
             (closed, term): formula
-            for term, own in zip(terms, planned, strict=True)
+            for term, own in planned.items()
             for closed, find in _FORMULAS
             if (formula := find(own, network))
         }
-        return KeptPlan(network, dict(zip(terms, planned, strict=True)), formulas)
+        return KeptPlan(network, planned, formulas)
 
     @property
     def guards(self) -> list[Term]:
@@ -66,6 +71,19 @@ class KeptPlan(NamedTuple):
             new.law = laws[old].substituted(replace)
         factors = [factor.substituted(replace) for factor in self.network.factors]
         return factors, lambda term: replace(self.terms[term])
+
+
+def _only_plan(plan: Plan) -> Plan | None:
+    plans = finished_plans(plan)
+    return plans[0] if len(plans) == 1 and not (plans[0].summed or plans[0].unsummed) else None
+
+
+def _predicted(plan: Plan, term: Term) -> Plan | None:
+    """The plan for one term, if it only adds unknowns of its own, and so can stand beside the others."""
+    own = _only_plan(plan._replace(terms=(term,)))
+    if own is None or own.network.factors != plan.network.factors:
+        return None
+    return own if all(plan.network.laws.get(v, law) is law for v, law in own.network.laws.items()) else None
 
 
 def _is_total(operator: Operator) -> bool:

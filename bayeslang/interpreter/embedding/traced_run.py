@@ -107,9 +107,8 @@ class TracedRun:
             return None
 
     def _plan(self, posterior: Posterior) -> KeptPlan:
-        asked = (each for each in self._asked if each.posterior is posterior)
-        terms = [term for each in asked for term in (*each.question.terms, *each.conditions.events)]
-        if not (plan := KeptPlan.of(posterior.factors, terms)):
+        asked = [[*x.question.terms, *x.conditions.events] for x in self._asked if x.posterior is posterior]
+        if not (plan := KeptPlan.of(posterior.factors, asked)):
             raise _Unplanned
         return plan
 
@@ -174,7 +173,7 @@ def _by_formula(asked: _Asked, plan: KeptPlan, point: Point) -> Answer | None:
 
 def _filled_in(plan: KeptPlan, point: Point) -> _Filled:
     factors, change = plan.filled_in(point)
-    return Posterior().assuming(compacted(factors))[0] if factors else Posterior(), change
+    return Posterior((compacted(factors), None) if factors else None), change
 
 
 def _by_solver(asked: _Asked, posterior: Posterior, change: Callable[[Term], Term]) -> Answer:

@@ -15,7 +15,15 @@ _READERS: dict[type, Reader] = {**beta.READERS, **gamma.READERS, **pareto.READER
 
 
 def read(factor: Factor, variable: Variable, prior: Law) -> Statistic | None:
-    """What `factor` says of `variable`, if some rule knows its form."""
+    """What `factor` says of `variable`, if some rule knows its form. Planning asks again and again."""
+    unread: set[tuple[Variable, type]] = factor.cache.computed("unread", set)
+    if (variable, type(prior)) not in unread and (found := _read(factor, variable, prior)):
+        return found
+    unread.add((variable, type(prior)))
+    return None
+
+
+def _read(factor: Factor, variable: Variable, prior: Law) -> Statistic | None:
     if isinstance(factor, (Observation, Censored)):
         law = factor.law
         if isinstance(law, Categorical) and law.probabilities is variable:
