@@ -48,7 +48,10 @@ class _Ratio(NamedTuple):
     def of(x: Any) -> "_Ratio":
         if isinstance(x, np.ndarray):
             return _Ratio(*as_integers(x), float not in set(map(type, x.tolist())))
-        return x if type(x) is _Ratio else _Ratio(*x.as_integer_ratio(), not isinstance(x, float))
+        if type(x) is _Ratio:
+            return x
+        top, bottom = x.as_integer_ratio()
+        return _Ratio(top, bottom, not isinstance(x, float))
 
     def minus(self, other: "_Ratio") -> "_Ratio":
         top = self.top * other.bottom - other.top * self.bottom
@@ -265,7 +268,8 @@ def _are_moderate(*terms: Term | None) -> bool:
     for x in terms:
         if not isinstance(x, int | float | Fraction | np.ndarray) or arithmetic.are_labels(x):
             return False
-        if not everywhere((x == 0) | ((size := abs(to_float(x))) > 1e-40) & (size < 1e40)):
+        size: Any = abs(to_float(x))
+        if not everywhere((x == 0) | (size > 1e-40) & (size < 1e40)):
             return False
     return True
 
