@@ -44,7 +44,7 @@ def main() -> int:
     if command == "run":
         groups, module = [], ["bayeslang", *arguments]
     elif command == "test":
-        groups, module = ["test"], ["pytest", "-n", "auto", *arguments]
+        groups, module = ["test"], ["pytest", "-n", "auto", "--dist", "worksteal", *arguments]
         os.chdir(ROOT)
     elif command == "with" and len(arguments) > 1:
         groups, module = arguments[0].split(","), arguments[1:]

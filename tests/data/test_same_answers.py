@@ -77,6 +77,7 @@ def check_messy(tmp_path, kind, seed, rows, odd, late):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", range(len(messy.ODD)))
+@pytest.mark.long
 def test_a_messy_table(tmp_path, monkeypatch, kind, seed):
     monkeypatch.setattr(source, "SAMPLE_ROWS", 30)
     rng = random.Random(f"{kind}{seed}")
@@ -85,6 +86,7 @@ def test_a_messy_table(tmp_path, monkeypatch, kind, seed):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("rows", [source.SAMPLE_ROWS, source.SAMPLE_ROWS + 1, 3 * source.SAMPLE_ROWS // 2])
+@pytest.mark.long
 def test_a_messy_table_at_the_real_threshold(tmp_path, kind, rows):
     rng = random.Random(f"{kind}{rows}")
     check_messy(tmp_path, kind, rows, rows, rng.choice(messy.ODD), late=True)

@@ -74,6 +74,7 @@ def event(rng, depth):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.long
 def test_an_engine_gives_what_the_held_rows_give(tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
     frame = table(rng)

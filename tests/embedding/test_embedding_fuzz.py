@@ -87,6 +87,7 @@ def test_generated_statements(statement):
     assert not any(faults), "\n".join(filter(None, faults))
 
 
+@pytest.mark.long
 def test_mutated_scripts():
     rng, faults = random.Random(SEED), []
     for path in sorted((TESTS / "language" / "scripts").glob("*.bayes")):
@@ -110,6 +111,7 @@ QUESTIONS = (
 )
 
 
+@pytest.mark.long
 def test_numbers_at_the_ends_of_floating_point():
     rng, faults = random.Random(SEED), []
     for _ in range(ROUNDS):

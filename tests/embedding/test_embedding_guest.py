@@ -36,6 +36,7 @@ def records(answers):
     return [(answer.to_dict(), str(answer)) for answer in answers]
 
 
+@pytest.mark.long
 def test_threads_get_the_answers_of_one_thread(folder):
     programs = {name: bayeslang.compile(text, files=folder) for name, text in SCRIPTS.items()}
     jobs = [(name, k) for name in SCRIPTS for k in (1, 2)]
@@ -81,6 +82,7 @@ def test_every_kind_of_error_can_be_pickled(folder, text):
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
+@pytest.mark.long
 def test_a_run_leaves_no_objects_behind(folder, name):
     program = bayeslang.compile(SCRIPTS[name], files=folder)
 

@@ -236,6 +236,7 @@ def test_work_stops_soon_after_its_deadline(text, monkeypatch):
     ],
     ids=lambda text: text[-30:],
 )
+@pytest.mark.long
 def test_what_a_script_holds_is_limited(text):
     tracemalloc.start()
     try:
@@ -293,6 +294,7 @@ def test_neither_answers_nor_the_history_use_up_the_memory():
     ],
     ids=lambda text: text[-30:],
 )
+@pytest.mark.long
 def test_slow_functions_of_long_lists_keep_looking_at_the_clock(text, monkeypatch):
     """The clock is the processor's, so other work does not count."""
     looks = []
@@ -337,6 +339,7 @@ POSTERIOR = "prior k ~ {1..10^5}; observe 3 ~ poisson(k / 1e4); "
     ],
     ids=["texts in a list", "named texts", "lookups", "answers"],
 )
+@pytest.mark.long
 def test_what_nothing_counts_is_measured(text, peak):
     with pytest.raises(LimitError, match="20 MB of memory"):
         Session(limits=TINY).run(text, s="x" * 10**5)
@@ -352,13 +355,14 @@ def test_earlier_work_gives_way_and_the_answers_stay_right(peak):
     assert [answer.value for answer in answers] == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.long
 def test_a_session_that_is_full_of_text_can_be_reset(peak):
     session = Session(limits=TINY)
     for _ in range(2):
         with pytest.raises(LimitError, match="memory"):
             for i in range(5000):
                 session.run(f'let y{i} = f"{{s}}{i}"', s="x" * 10**5)
-        assert 200 < i < 1000
+        assert 190 < i < 1000  # Twice the limit holds nearly 200 rounds, each with two texts.
         session.run("reset")
 
 

@@ -83,6 +83,7 @@ def test_a_pickled_session_keeps_its_data(source, rows, tmp_path):
     assert (mean.exact, count.value) == (Fraction(rows // 4 + 1, rows + 2), rows // 4)
 
 
+@pytest.mark.long
 def test_the_models_of_the_language_tests_survive_pickling():
     for path in sorted((Path(__file__).parent.parent / "language" / "scripts").glob("*.bayes")):
         session = Session(files=path.parent)

@@ -9,6 +9,7 @@ from benchmarks.sweep.finite.programs import program
 @pytest.mark.parametrize(
     ("route", "count"), [("elimination", 60), ("long arrays", 40), ("quadrature", 15), ("sampling", 8)]
 )
+@pytest.mark.long
 def test_answers_agree_with_enumeration(route, count):
     found = [each for seed in range(count) for each in outcomes(program(seed), route, seed, seconds=60)]
     assert not [each for each in found if each.verdict in ("wrong", "crashed")]

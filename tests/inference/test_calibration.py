@@ -44,6 +44,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("method", CASES)
+@pytest.mark.long
 def test_credible_sets_cover_at_their_level(method):
     model, draw, count = CASES[method]
     program = bayeslang.compile(model + "".join(f"; credible {level} for x" for level in LEVELS))

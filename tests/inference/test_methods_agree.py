@@ -44,6 +44,7 @@ def test_closed_form_quadrature_and_sampling(name):
 
 
 @pytest.mark.parametrize("kind", models.NAMES)
+@pytest.mark.long
 def test_random_models_against_the_reference(kind):
     seeds = range(6 if kind == "single" else 1)
     outcomes = [outcome for seed in seeds for outcome in models.check(kind, seed, METHODS[:2])]

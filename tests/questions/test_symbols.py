@@ -69,6 +69,7 @@ def evaluated(formula):
 
 
 @pytest.mark.parametrize("model", MODELS)
+@pytest.mark.long
 def test_formulas_agree_with_integrals(model):
     (prior, likelihood), session = MODELS[model], Session()
     low, high = (t, math.inf) if "pareto" in model else prior.support()

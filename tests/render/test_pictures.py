@@ -138,6 +138,7 @@ def test_explain_before_any_question_is_of_the_posterior():
 
 
 @pytest.mark.parametrize("format", ["png", "pdf"])
+@pytest.mark.long
 def test_a_heavy_picture_ends_within_half_a_second_of_any_deadline(format, monkeypatch):
     """Its 480 rows take seconds. The clock is the processor's, so other work does not count."""
     heavy = plot("prior r[1..40] ~ beta(1, 1); plot " + ", ".join(f"r + {i}" for i in range(12)))

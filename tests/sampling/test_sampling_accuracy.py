@@ -190,6 +190,7 @@ def test_conditions_on_free_unknowns():
     assert (model.sample([vectors.total(x)], 500, np.random.default_rng(0))[0] < 4).all()
 
 
+@pytest.mark.long
 def test_errors_hold_their_share():
     scores = []
     for seed in range(40):
