@@ -1,5 +1,8 @@
 """Factors in the forms in which a density is evaluated at many points."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from bayeslang.compiler.stable import complement, log_of, saturates, stable
@@ -33,11 +36,11 @@ def _times_log(count: Value, log: Value) -> Floats:
     return np.where(count == 0, 0.0, to_float(count) * to_float(log))
 
 
-def _logistic_kernel(z: Value, k: Floats, n: Floats) -> Floats:
+def _logistic_kernel(z: Value, k: Floats, n: Floats, softplus: Callable[..., Any] = fn.softplus.function) -> Floats:
     """k log p + (n - k) log(1 - p) for p = logistic(z), with one exponential."""
     z = to_float(z)
     below, above = np.minimum(z, 0.0), np.maximum(z, 0.0)
-    log: Floats = k * below + (k - n) * above - n * np.log1p(np.exp(below - above))
+    log: Floats = k * below + (k - n) * above - n * softplus(below - above)
     return log
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from bayeslang.compiler.factors import logistic_kernel
 from bayeslang.model import functions as fn
 from bayeslang.numerics.arithmetic import Array, Floats, Value
 
@@ -69,4 +70,5 @@ SINGLE_FORMS: dict[object, Callable[..., Value]] = {
     fn.softplus.function: single_softplus,
     fn.logistic.function: single_logistic,
     sum_of_softplus: partial(sum_of_softplus, precision=np.float32),
+    logistic_kernel.function: partial(logistic_kernel.function, softplus=single_softplus),
 }

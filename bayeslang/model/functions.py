@@ -93,8 +93,12 @@ def _beta(a: Number, b: Number) -> Value:
 
 
 def _softplus(x: Floats) -> Floats:
-    direct: Floats = np.log1p(np.exp(x))
-    return direct if np.max(direct, initial=0.0) < np.inf else np.where(direct == np.inf, x, direct)[()]
+    direct: Floats
+    if np.size(rising := np.exp(x)) < 500:
+        direct = np.log1p(rising)
+    else:  # `log` is twice as quick, and the last part is what the sum lost to rounding.
+        direct = np.log(whole := 1 + rising) + (rising - (whole - 1)) / whole
+    return direct if np.max(direct, initial=0.0) < np.inf else np.where(rising == np.inf, x, direct)[()]
 
 
 def _log_softplus(x: Floats) -> Floats:

@@ -14,6 +14,7 @@ from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, in_order, size_of
 from bayeslang.model.ranges import is_discrete
+from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import Array, Floats, Mask, abs, are_labels, to_float
 from bayeslang.numerics.branching import everywhere, pick
 from bayeslang.numerics.estimate import Estimate, Method
@@ -128,9 +129,14 @@ class Accuracy:
         elif word == "prob":  # A failed check, of which only the absolute error is known.
             scale, met = 1.0, error <= _SAMPLING_AIM / 4
         elif self._is_location(number):
-            if everywhere(error <= _SAMPLING_AIM * _matched(self._rough_spreads, size, row)):
+            if everywhere(met := error <= _SAMPLING_AIM * (rough := _matched(self._rough_spreads, size, row))):
                 return None
-            scale = self._scale(number, size, row)
+            if np.ndim(rough) and len(self.question.subjects) == 1:  # Only the rows in doubt need better.
+                scale, rows = np.array(rough), np.flatnonzero(np.logical_not(met)).tolist()
+                scale[rows] = [self._spread(take(self.question.subject.term, i)) for i in rows]
+                scale = np.where(scale > 0, scale, size)
+            else:
+                scale = self._scale(number, size, row)
             met = error <= _SAMPLING_AIM * scale
             if word != "mean" and all(is_discrete(each.term) for each in self.question.subjects):
                 largest = math.inf  # The least error that a count's quantile can have is a whole step.

@@ -7,8 +7,7 @@ bias, so the answers are those of the whole model however few its nodes are (imp
 from collections.abc import Callable
 from copy import copy
 from functools import partial
-from itertools import groupby, repeat
-from operator import attrgetter
+from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
@@ -34,7 +33,6 @@ _SMOOTH, _ROUGH = 0.05, 2.0
 """Tolerances of the fit: for the fixed rule, and for the random one, which is right for any fit."""
 _MOST_VARIANCE = 0.05
 """Of a draw's log weight, from the random rule. It costs about this share of the effective size."""
-_MOST_NODES = 64
 _FEWEST_POINTS, _MANY_ROWS = 16, 30_000
 """A rule makes many calls, so points share them until their rows no longer fit a processor's cache."""
 _COPIED_ELEMENTS = 4000
@@ -65,7 +63,7 @@ class CollapsedGroups:
         self._highest = -np.inf
         """The fit at the highest point so far is where later fits start."""
         self.rule = RandomRule(1, 1.0, True)
-        self.copies: int = 2 ** int(np.clip(np.log2(_COPIED_ELEMENTS / self.size / len(members)), 0, 3))
+        self.copies: int = 2 ** int(np.clip(np.log2(_COPIED_ELEMENTS / self.size / len(members)), 0, 2))
         """Draws of the groups for each of the shared unknowns. The rule's nodes give them at little cost."""
 
     def _define(self, variable: Variable, v: Variable) -> Term:
@@ -166,7 +164,7 @@ class CollapsedGroups:
     @property
     def cost(self) -> int:
         """Of a draw. One value of a row takes about half of what `JointDensity.cost` counts for it."""
-        values = self.rule.nodes + self.rule.refits * len(group_rule.stencil(len(self.members))[0])
+        values = self.rule.cost(len(self.members))
         return values * (self._program.rows + 5 * self.size * len(self.members)) // 2 // self.copies
 
     @property
@@ -195,13 +193,10 @@ class CollapsedGroups:
             own = estimates(rule, fits if rule.refits else [near] * len(parts))
             return float(np.nanmean(((own - estimates(rule, far_fits)) ** 2).sum(axis=0)) / (1 + rule.refits))
 
-        nodes = self.copies
-        while nodes <= _MOST_NODES:
-            for _, rules in groupby(group_rule.random_rules(nodes, count), attrgetter("refits")):
-                least, self.rule = min((np.nan_to_num(variance(rule), nan=np.inf), rule) for rule in rules)
-                if least < _MOST_VARIANCE:
-                    return True
-            nodes *= 2
+        for rules in group_rule.random_rules(self.copies, count):
+            least, self.rule = min((np.nan_to_num(variance(rule), nan=np.inf), rule) for rule in rules)
+            if least < _MOST_VARIANCE:
+                return True
         return False
 
     def draw(self, point: Point, uniforms: Array) -> tuple[Array, dict[Variable, Array]]:

@@ -23,6 +23,7 @@ Integrand = Callable[[Array], Array]
 MOST_STEPS, _PLAIN_STEPS = 14, 4
 """Steps are damped after the first few, since a skewed integrand can make them swing."""
 _MOST_SHRINKING, _MOST_GROWTH = 30.0, 4.0
+_MOST_NODES = 64
 _WIDENINGS = (0.0, 0.68, 1.05)
 """Times the root of the nodes along an axis, these are the spreads of nodes that leave the least variance."""
 
@@ -132,11 +133,18 @@ class RandomRule(NamedTuple):
     refits: bool
     """Whether the normals are fitted at each point. With many groups the shared unknowns hardly move them."""
 
+    def cost(self, dimension: int) -> int:
+        """In values of the integrand."""
+        return self.nodes + self.refits * len(stencil(dimension)[0])
 
-def random_rules(nodes: int, dimension: int) -> list[RandomRule]:
-    """Those to try with so many nodes, the cheapest first."""
-    widths = sorted({max(1.0, factor * nodes ** (0.5 / dimension)) for factor in _WIDENINGS})
-    return [RandomRule(nodes, width, refits) for refits in (False, True) for width in widths]
+
+def random_rules(fewest: int, dimension: int) -> list[list[RandomRule]]:
+    """The cheapest first. Those in one list differ only in their widths."""
+    rules = []
+    for nodes in (2**power for power in range(fewest.bit_length() - 1, _MOST_NODES.bit_length())):
+        widths = sorted({max(1.0, factor * nodes ** (0.5 / dimension)) for factor in _WIDENINGS})
+        rules += [[RandomRule(nodes, width, refits) for width in widths] for refits in (False, True)]
+    return sorted(rules, key=lambda alike: alike[0].cost(dimension))
 
 
 def drawn(

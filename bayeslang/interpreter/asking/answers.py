@@ -77,8 +77,9 @@ def _with_errors(scope: Scope, node: tree.Question) -> tuple[Posed | Answer, Ans
         return posed, result
     scope.sources = scope.sources.beside(result.estimates())
     groups = propagation.reruns(scope, lambda again: answer(prepare(again, node)))
+    own_method = result.method
     result = widened(result, [[each.result for each in group] for group in groups], propagation.method(scope))
-    if isinstance(posed, Posed):
+    if isinstance(posed, Posed) and (groups or result.method != own_method):
         result = check_accuracy(result, posed.posterior, posed.question)
     return posed, result.replace(notes=tuple(dict.fromkeys(result.notes)))
 

@@ -60,8 +60,10 @@ class ErrorSources(NamedTuple):
     def beside(self, estimates: Iterable[Estimate]) -> "ErrorSources":
         """Without the error of an `ode`, if these answers' own are far larger; nor of cells, if sampled."""
         slight = {STEP_ERROR.number, CELL_ROUNDING.number} & self.values
-        for value, error, method in estimates if slight else ():
-            if method == Method.SAMPLING and not are_labels(value) and not np.any(error):
+        estimates = list(estimates) if slight else []
+        is_sampled = any(each.method == Method.SAMPLING for each in estimates)
+        for value, error, method in estimates:
+            if is_sampled and not are_labels(value) and not np.any(error):
                 continue  # An interval's level, or an end of the support.
             if are_labels(value) or np.any(error <= _ROUGH * np.abs(to_float(value))):
                 return self
