@@ -36,7 +36,9 @@ def _times_log(count: Value, log: Value) -> Floats:
     return np.where(count == 0, 0.0, to_float(count) * to_float(log))
 
 
-def _logistic_kernel(z: Value, k: Floats, n: Floats, softplus: Callable[..., Any] = fn.softplus.function) -> Floats:
+def _logistic_kernel(
+    z: Value, k: Floats, n: Floats, softplus: Callable[..., Any] = fn.softplus.function
+) -> Floats:
     """k log p + (n - k) log(1 - p) for p = logistic(z), with one exponential."""
     z = to_float(z)
     below, above = np.minimum(z, 0.0), np.maximum(z, 0.0)

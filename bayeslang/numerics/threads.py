@@ -20,8 +20,8 @@ _is_shared = ContextVar("in a worker thread", default=False)
 
 
 def batch_size(rows: int) -> int:
-    """The points to take at a time. NumPy is slowest on many rows by a few, so then each goes alone."""
-    return _PART_CELLS // rows if 12 * rows < _PART_CELLS else 1
+    """The points to take at a time. NumPy is slowest on many rows by a few points, so it is 16 or more, or 1."""
+    return max(_PART_CELLS // rows, 16) if 2 * rows < _PART_CELLS else 1
 
 
 @cache

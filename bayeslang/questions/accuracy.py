@@ -129,7 +129,9 @@ class Accuracy:
         elif word == "prob":  # A failed check, of which only the absolute error is known.
             scale, met = 1.0, error <= _SAMPLING_AIM / 4
         elif self._is_location(number):
-            if everywhere(met := error <= _SAMPLING_AIM * (rough := _matched(self._rough_spreads, size, row))):
+            if everywhere(
+                met := error <= _SAMPLING_AIM * (rough := _matched(self._rough_spreads, size, row))
+            ):
                 return None
             if np.ndim(rough) and len(self.question.subjects) == 1:  # Only the rows in doubt need better.
                 scale, rows = np.array(rough), np.flatnonzero(np.logical_not(met)).tolist()

@@ -33,8 +33,6 @@ _SMOOTH, _ROUGH = 0.05, 2.0
 """Tolerances of the fit: for the fixed rule, and for the random one, which is right for any fit."""
 _MOST_VARIANCE = 0.05
 """Of a draw's log weight, from the random rule. It costs about this share of the effective size."""
-_FEWEST_POINTS, _MANY_ROWS = 16, 30_000
-"""A rule makes many calls, so points share them until their rows no longer fit a processor's cache."""
 _COPIED_ELEMENTS = 4000
 """Copies are made only while memory allows."""
 
@@ -42,7 +40,7 @@ _COPIED_ELEMENTS = 4000
 class CollapsedGroups:
     def __init__(self, whole: JointDensity, members: list[Variable]) -> None:
         self.members, self.size = members, members[0].size or 0
-        self._coordinates, network = whole, whole.network
+        self.whole, network = whole, whole.network
         self._inputs = [Variable(variable.name, self.size) for variable in members]
         self._definitions: dict[Variable, Term] = {}
         own = [factor for factor in network.factors if not factor.variables.isdisjoint(members)]
@@ -68,7 +66,7 @@ class CollapsedGroups:
 
     def _define(self, variable: Variable, v: Variable) -> Term:
         """Defines a member by non-centred coordinates v, and gives their log prior."""
-        coordinates, law = self._coordinates, self._coordinates.network.laws[variable]
+        coordinates, law = self.whole, self.whole.network.laws[variable]
         if isinstance(law, Parametric) and not any(coordinates.transforms[variable]):
             location, scale = law.family.location, law.family.scale
             if location is not None and scale is not None:
@@ -102,9 +100,7 @@ class CollapsedGroups:
         return integral(*self._shared)
 
     def _parts(self, point: Point) -> list[Point]:
-        return list(
-            point.in_parts(max(batch_size(rows := self._program.rows), _FEWEST_POINTS * (rows < _MANY_ROWS)))
-        )
+        return list(point.in_parts(batch_size(self._program.rows)))
 
     def _each(self, function: Callable[..., T], *parts: list[Point] | list[Array] | list[Fitted]) -> list[T]:
         return mapped(function, *parts, work=self._program.rows)
@@ -215,6 +211,18 @@ class CollapsedGroups:
         program = self._values.given(part.variables)
         values = zip(*(program(dict(zip(self._inputs, v, strict=True))) for v in copies), strict=True)
         return [logs.sum(axis=0), *(np.stack(each, axis=-1).reshape(self.size, -1) for each in values)]
+
+    def slopes(self, draws: dict[Variable, Array]) -> tuple[Array, Array]:
+        """The shared unknowns' coordinates, and the whole density's gradient in them, averaged over copies."""
+        whole, found = self.whole, []
+        is_shared = whole.by_coordinate(lambda variable: variable not in self.members)
+        for part in Point(draws, 1).in_parts(64 * self.copies):
+            z = whole.unconstrained(np.vstack([part.known[variable] for variable in whole.variables]))
+            found.append([z[is_shared], whole.slopes(z)[is_shared]])
+        z, slopes = (
+            np.hstack(each).reshape(is_shared.sum(), -1, self.copies) for each in zip(*found, strict=True)
+        )
+        return z[..., 0], slopes.mean(axis=2)
 
     @cached_property
     def _values(self) -> CompiledTerms:

@@ -26,9 +26,9 @@ _FOLDS = 4
 _RIDGE = 1e-6
 
 
-def has_controls(target: JointDensity) -> bool:
-    """Whether its structure shows that the density is continuous in its coordinates, which are few."""
-    if target.dimension > _MOST_AXES or target.conditions or target.has_jumps:
+def has_controls(target: JointDensity, axes: int) -> bool:
+    """Whether so many of its coordinates are few, and its structure shows the density to be continuous."""
+    if axes > _MOST_AXES or target.conditions or target.has_jumps:
         return False
     laws = target.network.laws.items()
     priors = (law.has_formula or _has_no_edge(law, variable) for variable, law in laws)

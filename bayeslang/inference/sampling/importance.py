@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from copy import copy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -114,11 +115,16 @@ class Importance:
         count = max(count // self._copies, min(count, self._pilot))
         trial, self._unused = self._unused or self._drawn(self._best.proposal, rng, count), None
         batch = DrawBatch(np.repeat(trial.logs, self._copies), trial.values, copies=self._copies)
-        if self._groups or not has_controls(self.target):
+        if not has_controls(self._groups.whole if self._groups else self.target, self.target.dimension):
             return batch
-        z, centre = trial.z, self.modes[0].position[:, None]
-        return batch._replace(
-            controls=lambda kept: controls_at(z[:, kept] - centre, self.target.slopes(z[:, kept]))
+        return batch._replace(controls=partial(self._controls, trial.z))
+
+    def _controls(self, z: Array, values: dict[Variable, Array], kept: Array) -> Array:
+        if self._groups is None:
+            return controls_at(z[:, kept] - self.modes[0].position[:, None], self.target.slopes(z[:, kept]))
+        own, slopes = self._groups.slopes(values)
+        return np.repeat(
+            controls_at(own - np.median(own, axis=1, keepdims=True), slopes), self._copies, axis=0
         )
 
     def sources(self, rng: np.random.Generator) -> Iterator["Importance"]:

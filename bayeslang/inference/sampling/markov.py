@@ -69,11 +69,11 @@ class MarkovChains:
         self._chains = chains  # Only now, so an interruption changes nothing.
         z = np.stack([state.position for state in states], axis=2).reshape(dimension, -1)
         batch = DrawBatch(np.zeros(z.shape[1]), lambda kept: chains.target.point_at(z[:, kept]).variables)
-        if not has_controls(chains.target):
+        if not has_controls(chains.target, dimension):
             return batch
         slopes = np.stack([state.slopes for state in states], axis=2).reshape(dimension, -1)
         rows = controls_at(z - self._warm.state.position.mean(axis=1, keepdims=True), slopes)
-        return batch._replace(controls=lambda _: rows)  # All have weight.
+        return batch._replace(controls=lambda *_: rows)  # All have weight.
 
     @cached_property
     def evidence(self) -> Weight:

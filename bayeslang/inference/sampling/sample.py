@@ -51,14 +51,13 @@ class _Round:
         self.origins = kept // batch.copies
         values, self._rest = (batch.values(kept), batch.rest) if len(kept) else ({}, None)
         self.values = {variable: draws for variable, draws in values.items() if variable not in unwanted}
-        self.has_controls, self._controls = (
-            bool(batch.controls),
-            batch.controls and partial(batch.controls, kept),
-        )
+        self.has_controls, self._controls = bool(batch.controls) and not unwanted, batch.controls
 
     @cached_property
     def controls(self) -> Controls | None:
-        return self._controls and Controls(self._controls(), self.weights, self.replicates / REPLICATES)
+        return self._controls and Controls(
+            self._controls(self.values, self._kept), self.weights, self.replicates / REPLICATES
+        )
 
     def including(self, variables: Iterable[Variable]) -> dict[Variable, Array]:
         return self.values if all(map(self.values.__contains__, variables)) else self._all
@@ -145,7 +144,7 @@ def _weighting(rounds: list[_Round]) -> Weighting:
     regression = cache(
         lambda: Regression([each.controls for each in rounds if len(each.weights) and each.controls])
     )
-    explained = (lambda scores: regression().explained(scores)) if rounds[0].has_controls else None
+    explained = (lambda scores: regression().explained(scores)) if rounds[-1].has_controls else None
     weights, replicates, origins = map(np.concatenate, zip(*parts, strict=True))
     return Weighting(weights, replicates, origins, explained)
 

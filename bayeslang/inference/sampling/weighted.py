@@ -33,8 +33,8 @@ class DrawBatch(NamedTuple):
     """From those and their positions, the variables that are drawn only if a question needs them."""
     copies: int = 1
     """So many draws in a row have the same shared unknowns, and differ in those of the groups."""
-    controls: Callable[[Array], Array] | None = None
-    """Gives the control variates at some positions, if there are any."""
+    controls: Callable[[dict[Variable, Array], Array], Array] | None = None
+    """From the same, their control variates, if there are any."""
 
 
 class Weighting:
