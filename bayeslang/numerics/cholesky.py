@@ -71,9 +71,10 @@ def _inverses(lower: Array) -> Array:
 
 def _packed_adjoint(matrices: Array) -> Array:
     """From the adjoints of whole matrices to those of packed ones, in which an entry stands for two."""
-    row, column = np.tril_indices(matrices.shape[1])
-    packed: Array = (matrices[:, row, column] + matrices[:, column, row]) * np.where(row == column, 0.5, 1)
-    return packed
+    row, column = np.nonzero(np.tri(order := matrices.shape[1], dtype=bool))
+    entries = matrices.reshape(len(matrices), -1)
+    packed: Array = entries.take(row * order + column, axis=1) + entries.take(column * order + row, axis=1)
+    return packed * np.where(row == column, 0.5, 1)
 
 
 def log_density(covariance: Array, residual: Array) -> Floats:

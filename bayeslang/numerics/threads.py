@@ -20,7 +20,7 @@ _is_shared = ContextVar("in a worker thread", default=False)
 
 
 def batch_size(rows: int) -> int:
-    """The points to take at a time. NumPy is slowest on many rows by a few points, so it is 16 or more, or 1."""
+    """The points to take at a time. NumPy is slowest on many rows by a few, so never 2 to 15."""
     return max(_PART_CELLS // rows, 16) if 2 * rows < _PART_CELLS else 1
 
 
