@@ -6,6 +6,7 @@ The adjoints are terms, so a value and its gradient are compiled together, and s
 The adjoint of a vector may be a scalar, which all its elements then share.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -90,7 +91,7 @@ def _by_rule(part: Apply, position: int, adjoint: Term) -> Term | None:
 def _product(adjoint: Floats, slope: Floats) -> Floats:
     """On a branch that is not taken the adjoint is 0, and the slope may be undefined."""
     product = np.multiply(adjoint, slope)
-    return np.where(adjoint == 0, 0.0, product) if np.isnan(product.sum()) else product
+    return np.where(adjoint == 0, 0.0, product) if math.isnan(np.vdot(product, product)) else product
 
 
 _times_slope = Operator("times slope", lambda *values: _product(*map(to_float, values)), floats=_product)

@@ -213,7 +213,7 @@ class CollapsedGroups:
         return [logs.sum(axis=0), *(np.stack(each, axis=-1).reshape(self.size, -1) for each in values)]
 
     def slopes(self, draws: dict[Variable, Array]) -> tuple[Array, Array]:
-        """The shared unknowns' coordinates, and the whole density's gradient in them, averaged over copies."""
+        """The shared unknowns' coordinates, and the whole density's slopes in them, averaged over copies."""
         whole, found = self.whole, []
         is_shared = whole.by_coordinate(lambda variable: variable not in self.members)
         for part in Point(draws, 1).in_parts(64 * self.copies):
