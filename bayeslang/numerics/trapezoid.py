@@ -62,7 +62,11 @@ class Trapezoid:
         self.size, count = math.prod(self.shape), len(lines)
         self.scores = np.zeros((count, self.size + 2 * count * len(_LOG_PROBES)))
         """A row for each line, in spreads from the centre. After the nodes come probes, far along each."""
-        probes, log_weights, log_ends = self.scores[:, self.size :].reshape(count, count, 2, -1), [], []
+        probes, log_weights, log_ends = (
+            self.scores[:, self.size :].reshape(count, count, 2, -1),
+            [],
+            list[float](),
+        )
         for axis, (first, step, length) in enumerate(lines):
             u = ((first + step * np.arange(length)) / _BEND).reshape(-1, *[1] * (count - 1 - axis))
             scores = self.scores[axis, : self.size].reshape(self.shape)
@@ -112,7 +116,7 @@ def _finer(roughness: float, at_ends: float, allowed: float) -> float:
     # Terms that are cut off look rough too. A tail that is so long leaves the other side steep.
     own, most = min(roughness - 4 * at_ends, 0.5), 0.65 if at_ends > 300 * allowed else 1.0
     return (
-        most if own <= allowed else min(max((math.log(own / 4) / math.log(allowed / 4)) ** 1.3, 0.35), most)
+        most if own <= allowed else min(max((math.log(own / 4) / math.log(allowed / 4)) ** 1.3, 0.22), most)
     )
 
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 import pytest
-from inference_checks import area, root
-from scipy import special
+from inference_checks import area, holds, root
+from scipy import special, stats
 
 import bayeslang
 
@@ -76,3 +76,8 @@ def test_a_pole_that_the_data_have_buried_is_left_out():
 
     assert abs(mode.value - root(slope, 0.5, 0.9)) <= mode.abs_error + 1e-15
     assert len(shortest.value) == 1
+
+
+def test_the_largest_of_unknowns_that_span_many_orders_of_magnitude():
+    law, model = stats.gamma(0.05), "prior x[1..3] ~ gamma(0.05, 1)"
+    holds(model, {"pdf(max(x), 1e-6)": 3 * law.pdf(1e-6) * law.cdf(1e-6) ** 2, "pdf(max(x), 0)": np.inf})

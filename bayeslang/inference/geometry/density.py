@@ -205,13 +205,15 @@ class JointDensity(Coordinates):
         """In the variables. On a box the Jacobians are so too, and then there is one mode in z."""
         return self.is_box and not self.conditions and is_log_concave(self.network)
 
+    @property
+    def inner_terms(self) -> list[Term]:
+        """Those that shape the density inside its region."""
+        parts: list[Factor | Law] = [*self.network.unconditioned.factors, *self.network.laws.values()]
+        return [term for part in parts for term in part.terms]
+
     @cached_property
     def has_jumps(self) -> bool:
-        """Whether the density may jump inside its region."""
-        factors = (factor for factor in self.network.factors if not isinstance(factor, Condition))
-        terms = [term for factor in factors for term in factor.terms]
-        terms += [term for law in self.network.laws.values() for term in law.terms]
-        return any("is_step" in part.operator.rules for part in applications(*terms))
+        return any("is_step" in part.operator.rules for part in applications(*self.inner_terms))
 
     @cached_property
     def residuals(self) -> list[Term]:

@@ -18,6 +18,7 @@ from bayeslang.inference.quadrature.problem import law_frame
 from bayeslang.inference.quadrature.quantiles import Inversion
 from bayeslang.inference.quadrature.smooth_grid import Nodes, SmoothGrid
 from bayeslang.inference.quadrature.space import IntegrationSpace
+from bayeslang.inference.quadrature.whitening import Order, first_order
 from bayeslang.inference.solver import MarginalOfTerm, Solver
 from bayeslang.model.breakpoints import pole_terms
 from bayeslang.model.expression import Point, Term, Variable, mentions, size_of, variables_of
@@ -146,12 +147,12 @@ class Averages(Marginal):
             return None
 
     @cached_property
-    def _order(self) -> tuple[Variable, ...]:
+    def _order(self) -> Order:
         """Lines that the term does not mention come last, to be summed, unless the first grid will do."""
-        problem, unknown, first = self._space.problem, self._unknown, self._space.problem.line_order
+        problem, unknown, first = self._space.problem, self._unknown, first_order(self._space.problem.joint)
         if self._space.barren or len(first) == 1:
             return first
-        row = problem.basis(first)[self.axes.index(unknown)]
+        row = problem.whitening(first).basis[self.axes.index(unknown)]
         if unknown is first[-1] and math.hypot(*row) < _MILD * row[-1]:
             return first
         return tuple(sorted(first, key=lambda v: (not mentions(self._term, v), v is unknown)))
@@ -178,7 +179,7 @@ class Averages(Marginal):
         if not found:
             self.grid = None  # A search would try it in vain at each step.
             raise _Unresolved
-        log, error = np.minimum(found.logs, 0.0), found.error + self._rounding
+        log, error = np.minimum(found.logs, 0.0), np.asarray(found.error) + self._rounding
         return Weight(log.reshape(shape)[()], error.reshape(shape)[()], self.method)
 
     def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
@@ -234,7 +235,7 @@ class Averages(Marginal):
         weights = nodes.weights.reshape(math.prod(shape), line.length, -1).sum(axis=2)
         x = nodes.x[:, : nodes.weights.size].reshape(len(nodes.x), *weights.shape, -1)[..., 0]
         transform, (low, high) = problem.joint.transforms[unknown], problem.joint.range_at(unknown, Point())
-        spread, sums = problem.basis(self._order)[row, depth], PartialSums(weights)
+        spread, sums = problem.whitening(self._order).basis[row, depth], PartialSums(weights)
         middle = int(weights.sum(axis=0).argmax())
         centres = transform.unconstrained(x[row, :, middle], low, high) - spread * line.score(middle)
 

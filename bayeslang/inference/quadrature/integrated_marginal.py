@@ -50,7 +50,7 @@ class IntegratedMarginal(MarginalOfTerm):
         self.integrator, self.has_density = integrator, not is_discrete(term)
         self._low, self._high = Variable("low"), Variable("high")
         self._chances: dict[object, Chance] = {}
-        self._powers: dict[float, tuple[float, float] | None] = {}
+        self._powers: dict[float, tuple[float, float]] = {}
 
     @cached_property
     def method(self) -> Method:
@@ -170,10 +170,11 @@ class IntegratedMarginal(MarginalOfTerm):
             weight, steps = self._inner_density(x), np.diff(np.log(np.abs(x - end)))
             near, far = np.diff(weight.log) / steps
             error = abs(far - near) + np.max(weight.log_error)
-            self._powers[end] = (near, error) if abs(near) > 10 * error else None
-        if (found := self._powers[end]) is None:
-            return ONE
-        power, error = found
+            self._powers[end] = near, error
+        power, error = self._powers[end]
+        if not abs(power) > 10 * error:  # It is level, as far as can be seen.
+            doubt = np.where(log_nearness < 0, np.nan_to_num(abs(power) + error), 0.0)
+            return Weight(0.0, doubt[()])
         depth = np.nan_to_num(np.abs(log_nearness), posinf=0.0)
         return Weight(power * log_nearness, error * depth * (1 + depth), Method.QUADRATURE)
 

@@ -124,5 +124,5 @@ class Integrator:
             return False
         integral = Expectation.of(self.space(term), True, term)
         if len(integral.axes) == 1 and (found := integral.smooth_estimate()):
-            return bool(np.isfinite(found.error + found.value))
+            return bool(np.isfinite(found.error + found.floats))
         return not integral.tails_contribute()

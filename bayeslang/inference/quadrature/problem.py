@@ -8,18 +8,19 @@ import numpy as np
 from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import impossible, improper
 from bayeslang.inference.geometry.density import JointDensity
-from bayeslang.inference.geometry.laplace import Mode, triangular
+from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.inference.geometry.modes import find_modes, modes_from
 from bayeslang.inference.network import MOST_AXES, Network, width
 from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints, is_smooth
 from bayeslang.inference.quadrature.candidates import ModeCandidates
 from bayeslang.inference.quadrature.framing import frame, point_at
 from bayeslang.inference.quadrature.smooth_grid import SmoothGrid
+from bayeslang.inference.quadrature.whitening import Order, Whitening, first_order
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable
 from bayeslang.model.factors import Condition
 from bayeslang.model.laws import Law, Parametric
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, abs, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, abs, to_float
 from bayeslang.numerics.interpolant import MarginalInterpolant
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import EFFORTS, Grid
@@ -70,7 +71,7 @@ class QuadratureProblem:
         self.variables = self.joint.variables
         self._grids: dict[object, Grid] = {}
         self._smooth_grids: dict[object, SmoothGrid] = {}
-        self._bases: dict[tuple[Variable, ...], Array] = {}
+        self._whitenings: dict[Order, Whitening] = {}
         self._origin = origin
         """The same problem in another order."""
         self._sizes: dict[object, int] = {}
@@ -167,61 +168,30 @@ class QuadratureProblem:
             return self._new_grid(barren, wide)
         return self._grids[key].copy()
 
-    def smooth_grid(self, barren: dict[Variable, Law], order: tuple[Variable, ...] = ()) -> SmoothGrid | None:
+    def smooth_grid(self, barren: dict[Variable, Law], order: Order = ()) -> SmoothGrid | None:
         """None unless the density is smooth with one mode. `order` is that of the problem's own lines."""
-        key = tuple(barren.items()), order or self.line_order
+        key = tuple(barren.items()), order or first_order(self.joint)
         if key not in self._smooth_grids:
             count = len(self.variables) + len(barren)
             if not 0 < count <= MOST_AXES or not self._is_smooth or not all(map(_is_smooth, barren.values())):
                 return None
-            basis = self.basis(key[1])
-            rounding = (
-                4 * EPSILON * float(np.sum(np.abs(self.mode.position) / np.abs(basis).max(axis=1, initial=0)))
-            )
-            at = partial(self._at_scores, barren, key[1])
-            self._smooth_grids[key] = SmoothGrid(at, count, _tolerance(count), rounding)
+            whitening = self.whitening(key[1])
+            at = partial(self._at_scores, barren, whitening)
+            self._smooth_grids[key] = SmoothGrid(at, count, _tolerance(count), whitening.rounding)
         return self._smooth_grids[key]
 
-    def basis(self, order: tuple[Variable, ...]) -> Array:
-        """The mode's, such that each column moves a variable of `order` and none before it."""
-        if len(order) < 2:
-            return np.abs(self.mode.basis)
-        if order not in self._bases:
-            rows = triangular(self.mode.basis[list(map(self.variables.index, order))])
-            self._bases[order] = rows[list(map(order.index, self.variables))]
-        return self._bases[order]
-
-    @cached_property
-    def line_order(self) -> tuple[Variable, ...]:
-        """That of the first smooth grid. Ridges can be followed only along the first line."""
-        return tuple(sorted(self.variables, key=lambda variable: not self._bends_ridges(variable)))
-
-    def _bends_ridges(self, variable: Variable) -> bool:
-        """A log-concave density's ridges are nearly straight in the variables, and so not in a logarithm."""
-        return len(self.variables) > 1 and self.joint.is_log_concave and any(self.joint.transforms[variable])
+    def whitening(self, order: Order) -> Whitening:
+        if order not in self._whitenings:
+            self._whitenings[order] = Whitening(self.joint, self.mode, order)
+        return self._whitenings[order]
 
     def _at_scores(
-        self, barren: dict[Variable, Law], order: tuple[Variable, ...], scores: Array
+        self, barren: dict[Variable, Law], whitening: Whitening, scores: Array
     ) -> tuple[Array, Array]:
-        position, basis = self.mode.position, self.basis(order)
-        z = position[:, None] + basis @ scores[: len(basis)]
-        if order and self._bends_ridges(first := order[0]):
-            row, transform, ends = (
-                self.variables.index(first),
-                self.joint.transforms[first],
-                self.joint.range_at(first, Point()),
-            )
-            centre = transform.constrain(position[row], *ends)
-            rise = (transform.constrain(z[row], *ends) - centre) / transform.derivative(centre, *ends)
-            plain = ~self.joint.is_logarithmic
-            z[plain] += basis[plain, :1] * (rise / basis[row, 0] - scores[0])
-        point, log_jacobian = self.place(barren, z, scores[len(basis) :])
+        own = len(self.variables)
+        point, log_jacobian = self.place(barren, whitening.coordinates(scores[:own]), scores[own:])
         x = np.array([point.known[variable] for variable in (*self.variables, *barren)])
-        return x, np.asarray(self.log_density(barren, point) + log_jacobian + self._log_volume)
-
-    @cached_property
-    def _log_volume(self) -> float:
-        return float(np.linalg.slogdet(self.mode.basis)[1]) if self.variables else 0.0
+        return x, np.asarray(self.log_density(barren, point) + log_jacobian + whitening.log_volume)
 
     @cached_property
     def _is_smooth(self) -> bool:
@@ -230,10 +200,7 @@ class QuadratureProblem:
             return True
         if joint.conditions or joint.is_mixture or len(self.modes) != 1:
             return False
-        factors = (factor for factor in joint.network.factors if not isinstance(factor, Condition))
-        terms = [term for factor in factors for term in factor.terms]
-        terms += [term for law in joint.network.laws.values() for term in law.terms]
-        return is_smooth(*terms, *self._kinks, *self.joint.ends)
+        return is_smooth(*joint.inner_terms, *self._kinks, *joint.ends)
 
     @cached_property
     def _kinks(self) -> list[Term]:

@@ -51,15 +51,15 @@ def _score(log_tail: float, upper: bool) -> float:
 class Inversion:
     """Normal scores are close to linear in x, so a few points interpolate to many digits.
 
-    Only a distribution that is known to be smooth has a `tolerance`, which is a share of its spread. It gets
-    a trial for each digit of that, so that one batch usually suffices.
+    Only a distribution that is known to be smooth has a `tolerance`, in scores. It gets
+    a trial for each digit of that and one more, so that one batch usually suffices.
     """
 
     def __init__(
         self, marginal: Marginal, rough: Array, atoms: Sequence[Numeric], tolerance: float = 0.0
     ) -> None:
         self.marginal, self.atoms, self._tolerance = marginal, atoms, tolerance
-        self._trials = round(-math.log10(tolerance)) if tolerance else 4
+        self._trials = round(1 - math.log10(tolerance)) if tolerance else 4
         self.rough = np.sort(rough) if len(rough) else np.zeros(1)
         low, self.centre, high = (float(self.rough[int(q * len(self.rough))]) for q in (0.16, 0.5, 0.84))
         self.spread = (high - low) / 2 or float(np.ptp(self.rough)) or abs(self.centre) or 1.0
@@ -151,12 +151,11 @@ class Inversion:
                     return edge.x, abs((self.high if side > 0 else self.low) - edge.x) + math.ulp(edge.x)
             else:
                 x, change, error = self._interpolated(known, above, goal)
-                if (
-                    change <= max(3 * error, self._tolerance * self.spread)
-                    or min(abs(known[i].score - goal) for i in (above - 1, above)) < slack
-                ):
+                left, right = known[above - 1 : above + 1]
+                enough = max(3 * error, self._tolerance * (right.x - left.x) / (right.score - left.score))
+                if change <= enough or min(goal - left.score, right.score - goal) < slack:
                     return x, 3 * change + error
-                trials = self._around(x, change, known[above - 1].x, known[above].x, step)
+                trials = self._around(x, change, left.x, right.x, step)
             if not self._evaluate_at(known, trials, upper):
                 break
         raise AccuracyError(_BEYOND)
@@ -207,7 +206,7 @@ class Inversion:
             return left.x + estimates[0], width, error
         *earlier, change = (abs(b - a) for a, b in pairwise(estimates))
         if len(earlier) > 2:  # The last change may be small by chance.
-            change = max(change, earlier[-1] * min(1.0, earlier[-1] / (earlier[-2] or 1e-300)))
+            change = max(change, earlier[-1], earlier[-2] / 30)
         else:  # Interpolation is trusted only across a short gap, which cannot hide a kink or a hole.
             change += (right.score - left.score) ** 2 * width * 1e-3
         return left.x + estimates[-1], min(change, width), error

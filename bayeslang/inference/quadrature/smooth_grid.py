@@ -91,11 +91,10 @@ class SmoothGrid:
     @cached_property
     def nodes(self) -> Nodes | None:
         """The finest so far."""
+        return (found := self._settled(self._first, self._mass, 2.0)) and found[0]
 
-        def mass(nodes: Nodes) -> Sums:
-            return Sums(np.ones(1), np.ones(1), nodes.errors[None], self.noise(nodes), lambda: nodes.weights)
-
-        return (found := self._settled(self._first, mass, 2.0)) and found[0]
+    def _mass(self, nodes: Nodes) -> Sums:
+        return Sums(np.ones(1), np.ones(1), nodes.errors[None], self._noise(nodes), lambda: nodes.weights)
 
     @cached_property
     def _first(self) -> Nodes | None:
@@ -109,11 +108,12 @@ class SmoothGrid:
 
     @property
     def evidence(self) -> Weight | None:
+        self._refined(self._mass, 0.75)  # Evidences are multiplied together, and their errors add up.
         if (nodes := self.nodes) is None:
             return None
-        return Weight(nodes.log_mass, nodes.errors.sum() + self.noise(nodes), Method.QUADRATURE)
+        return Weight(nodes.log_mass, nodes.errors.sum() + self._noise(nodes), Method.QUADRATURE)
 
-    def noise(self, nodes: Nodes) -> float:
+    def _noise(self, nodes: Nodes) -> float:
         return self._rounding + _FORMULAS + 8 * EPSILON * abs(nodes.log_mass)
 
     def mean(self, values: Callable[[Array], tuple[Floats, Floats]]) -> Estimate | None:
@@ -128,7 +128,7 @@ class SmoothGrid:
             scale = total if (total := np.abs(terms).sum()) > 1e-280 else math.nan
             own = errors(terms[None]) / scale + nodes.errors
             own[0, 0, 1] += np.fmax(np.abs(every[weights.size :]), 0.0).sum() / scale
-            noise = self.noise(nodes) + 256 * EPSILON * abs(mean) / scale
+            noise = self._noise(nodes) + 256 * EPSILON * abs(mean) / scale
             if nodes.rule.has_level_tail(np.ravel(logs + nodes.log_densities)):
                 noise = math.inf
             return Sums(mean[None], scale, own, noise, lambda: np.abs(terms) / scale + weights)
@@ -153,7 +153,7 @@ class SmoothGrid:
             own[:, : terms.ndim - 1] += errors(terms)
             # The outer trials of a search matter less than those in the middle.
             scale = np.minimum(np.maximum(chance, chance[len(chance) // 2]), 4 * chance)
-            noise = self.noise(nodes) + (64 * EPSILON * are_interpolated + nodes.slight) / scale
+            noise = self._noise(nodes) + (64 * EPSILON * are_interpolated + nodes.slight) / scale
             own = own / scale[:, None, None] + nodes.errors
             return Sums(chance, scale, own, noise, lambda: nodes.weights / scale.min())
 
@@ -183,7 +183,7 @@ class SmoothGrid:
             if rounds == _MOST_ROUNDS or not worst < math.inf or not np.max(found.noise) < allowed:
                 break
             rule = nodes.rule.refined(found.sizes(), found.errors[..., 0].max(axis=0), allowed / 4)
-            nodes = rule and self._lay(rule)
+            nodes = self._lay(rule) if rule else None
         return None
 
     def _lay(self, rule: Trapezoid) -> Nodes | None:

@@ -207,11 +207,13 @@ class QuadratureSolver(Solver):
         if not (averages := self._averages(term)):
             return self._adaptive_marginal(term)
 
-        def marginal() -> Marginal:
-            adaptive = lambda: self._adaptive_marginal(term).answer()  # noqa: E731
-            return AveragedMarginal(self, term, averages, adaptive) if averages.grid else adaptive()
+        def adaptive() -> Marginal:
+            return self._adaptive_marginal(term).answer()  # type: ignore[no-any-return]
 
-        return _Work(lambda: [averages.axes], marginal)
+        return _Work(
+            lambda: [averages.axes],
+            lambda: AveragedMarginal(self, term, averages, adaptive) if averages.grid else adaptive(),
+        )
 
     def _adaptive_marginal(self, term: Term) -> _Work:
         work, space = self._marginal_by_cdf(term), self._integrator.space(term)

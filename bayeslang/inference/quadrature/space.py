@@ -5,14 +5,19 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.inference.geometry.mean_checks import normal_scores
 from bayeslang.inference.network import Network
-from bayeslang.inference.quadrature.problem import QuadratureProblem
+from bayeslang.inference.quadrature.problem import QuadratureProblem, law_frame
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, as_numeric, mentions
+from bayeslang.model.laws import Law
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.interval import Interval
+from bayeslang.numerics.transforms import Transform
+
+_VAGUE = 4.0
+"""A spread on a logarithmic scale."""
 
 
 class IntegrationSpace:
@@ -36,7 +41,7 @@ class IntegrationSpace:
         point = self.problem.place(self.barren, z, scores[count:])[0]
         for (variable, law), score in zip(self.barren.items(), scores[count:], strict=True):
             # Over so many orders of magnitude, a normal on the log scale is no guide.
-            if not law.parents and np.abs(point.known[variable]).max() > 1e30:
+            if not law.parents and _is_vague(law):
                 marginal = law.distribution(Point())
                 point.known[variable] = to_float(
                     marginal.quantile(as_numeric(fn.logistic(1.7 * score))).value
@@ -113,3 +118,8 @@ class IntegrationSpace:
         z = mode.position[:, None] + np.sqrt(np.square(mode.basis).sum(axis=1))[:, None] * steps
         known = self.problem.place(self.barren, z, steps + np.zeros((len(self.barren), 1)))[0].known
         return {v: x for v, x in known.items() if isinstance(v, Variable)}
+
+
+def _is_vague(law: Law) -> bool:
+    is_logarithmic = any(Transform.of(*law.ends)) and not law.is_discrete
+    return is_logarithmic and bool(np.max(law_frame(law, Point()).spread) > _VAGUE)

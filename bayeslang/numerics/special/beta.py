@@ -70,6 +70,11 @@ def _from_nearer_end(a: Numeric, b: Numeric, x: Numeric) -> tuple[Numeric, Numer
     mirrored = to_float(x) > 0.5
     if not anywhere(mirrored):
         return a, b, x, False
+    if isinstance(mirrored, np.ndarray):  # An array of fractions is slow, and halves need none.
+        a, b = (
+            to_float(shape) if type(shape) is Fraction and shape == to_float(shape) else shape
+            for shape in (a, b)
+        )
     return pick(mirrored, b, a), pick(mirrored, a, b), pick(mirrored, 1 - x, x), mirrored
 
 
