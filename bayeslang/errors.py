@@ -164,6 +164,12 @@ def improper(name: str) -> ImproperError:
     )
 
 
+def no_evidence(name: str) -> ImproperError:
+    return ImproperError(
+        f"there is no evidence, because the prior of `{name}` is improper", f"give `{name}` a proper prior"
+    )
+
+
 def overflow(span: Span | None = None) -> LimitError:
     return LimitError("a number here is too large to compute with", "rescale the model", span)
 

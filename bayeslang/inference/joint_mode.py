@@ -11,7 +11,7 @@ from bayeslang.inference.network import Network
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import is_element
-from bayeslang.model.expression import Term, Variable, variables_of
+from bayeslang.model.expression import Term, Variable
 from bayeslang.model.factors import Condition
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array, to_float
@@ -64,7 +64,7 @@ def _points_first(posterior: Posterior, terms: Sequence[Term], first: Term) -> l
 
 def _log_density(posterior: Posterior, terms: list[Term], values: list[float]) -> float:
     """Up to a constant, it is the evidence once the terms are set to the values."""
-    observed = Network.joined(posterior.parts.linked_to(variables_of(terms))).factors
+    observed = posterior.parts.network_of(terms).factors
     network = Network.of([*observed, Condition(ops.both(*map(ops.equal, terms, values)))])
     density = evidence(network)
     if density.method == Method.SAMPLING:

@@ -10,10 +10,11 @@ from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
-from bayeslang.model.expression import Operator, Point, Substitution, Term, Variable, in_order
+from bayeslang.model.expression import Operator, Point, Term, Variable, in_order
 from bayeslang.model.factors import Factor
 from bayeslang.model.inputs import Input, is_finite, is_given
 from bayeslang.model.laws import Law
+from bayeslang.model.laws.copies import copies
 
 _FORMULAS = (
     (marginals.closed_marginal, marginals.marginal_formula),
@@ -65,10 +66,7 @@ class KeptPlan(NamedTuple):
     def filled_in(self, point: Point) -> tuple[list[Factor], Callable[[Term], Term]]:
         """The factors that are left, and the change to a term, in unknowns that are declared as planned."""
         laws = self.network.laws
-        unknowns = {old: Variable(old.name, old.size) for old in in_order(laws)}
-        replace = Substitution({**point.known, **unknowns})
-        for old, new in unknowns.items():
-            new.law = laws[old].substituted(replace)
+        replace = copies({each: laws[each] for each in in_order(laws)}, values=point.known)
         factors = [factor.substituted(replace) for factor in self.network.factors]
         return factors, lambda term: replace(self.terms[term])
 

@@ -26,15 +26,14 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.inference.reweighting import RESAMPLED_ERRORS
 from bayeslang.inference.sampling.diagnostics import TRUSTED_SHAPE, pareto_shape
 from bayeslang.model import operators as ops
-from bayeslang.model import vectors
-from bayeslang.model.algebra import applications, subterms
+from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Expr, Point, Term, Variable, as_value, in_order, rewriter, variables_of
 from bayeslang.model.factors import Draws, Factor, Observation
 from bayeslang.model.inputs import Input
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import is_discrete
+from bayeslang.model.row_groups import equal_rows
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
-from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import afresh, check_time
 from bayeslang.numerics.weight import Weight, log_sum_exp
@@ -71,7 +70,7 @@ class DrawSet(NamedTuple):
         """One draw of each of these rows."""
         found = self.factors if self.size is None else [factor.rows(rows) for factor in self.factors]
         return [
-            x if self.is_one or not isinstance(x, Draws) else _weighted(x, ops.minimum(x.weight, 1))
+            x if self.is_one or not isinstance(x, Draws) else x.with_weight(ops.minimum(x.weight, 1))
             for x in found
         ]
 
@@ -86,13 +85,9 @@ class DrawSet(NamedTuple):
             if not left.any():
                 continue
             if isinstance(factor, Draws) and is_weighted:
-                factor = _weighted(factor, int(left[0]) if self.size is None else left)
+                factor = factor.with_weight(int(left[0]) if self.size is None else left)
             found.append(factor if left.all() else factor.rows(np.flatnonzero(left)))
         return found
-
-
-def _weighted(draws: Draws, weight: Term) -> Draws:
-    return type(draws)(draws.law, *draws.data[:-1], weight)
 
 
 class Scores(NamedTuple):
@@ -182,10 +177,10 @@ class _LeaveOneOut:
             columns[leaf := Input(term)] = term
             return leaf
 
-        removed = [_weighted(x, -1).map(rewriter(as_input)) for x in single if isinstance(x, Draws)]
+        removed = [x.with_weight(-1).map(rewriter(as_input)) for x in single if isinstance(x, Draws)]
         if len(removed) < len(single) or any(factor.size for factor in removed):
             return None
-        linked = Network.joined(self.posterior.parts.linked_to(frozenset(_unknowns(single))))
+        linked = self.posterior.parts.network_of(_unknowns(single))
         plan = BatchPlan(Network.of([*linked.factors, *removed]))
         if not plan.is_integrable or any(case.is_integrated for case in plan.cases):
             return None
@@ -286,17 +281,10 @@ def _evidence(posterior: Posterior, factors: Sequence[Factor]) -> Weight:
 
 
 def _distinct_rows(draws: DrawSet) -> tuple[Array, Array]:
-    """As `row_groups`. Rows are alike if their constants are, unless each has an unknown of its own."""
-    size = draws.size or 1
     terms = [
         x for f in draws.factors for x in (f.data if isinstance(f, Draws) and f.law.size is None else f.terms)
     ]
-    parts = [part for part in applications(*terms) if part.size == draws.size]
-    leaves = [*terms, *(x for part in parts for x in part.arguments[part.operator is vectors.take :])]
-    is_elementwise = all(part.operator.elementwise or part.operator is vectors.take for part in parts)
-    if draws.size is None or not is_elementwise or any(isinstance(x, Variable) and x.size for x in leaves):
-        return np.arange(size), np.arange(size)
-    return row_groups([x for x in leaves if isinstance(x, np.ndarray)] or [np.zeros(size, dtype=int)])
+    return equal_rows(terms if draws.size else (), draws.size or 1)
 
 
 def _downdated(posterior: Posterior, draws: DrawSet, rows: Array) -> Estimate | None:

@@ -11,7 +11,7 @@ from bayeslang.model.expression import Expr, Term, Variable, always, as_array
 from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential, Summary
 from bayeslang.model.inputs import is_formula
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, Switch
-from bayeslang.model.ranges import bounds, is_whole, ordered, sign
+from bayeslang.model.ranges import bounds, is_whole, sign, within
 from bayeslang.numerics.interval import Interval
 
 
@@ -82,8 +82,7 @@ def _is_inside(law: Parametric, x: Term, is_censored: bool) -> Term:
     # A density may be zero at an end of its support, and nothing lies above the upper end.
     has_density = law.family.has_density
     return _all(
-        ordered(low, x, strictly=has_density and not is_censored),
-        ordered(x, high, strictly=has_density or is_censored),
+        within(x, (low, high, is_censored or not has_density, not (has_density or is_censored))),
         has_density or is_whole(x),
         *map(_is_interior, law.parameters, (each.domain for each in law.family.parameters)),
     )
@@ -92,7 +91,7 @@ def _is_inside(law: Parametric, x: Term, is_censored: bool) -> Term:
 def _is_interior(parameter: Term, domain: Interval) -> Term:
     """Whether a parameter stays off the ends of its range, where outcomes become impossible."""
     if not _is_random(parameter):
-        return _all(ordered(domain.low, parameter, True), ordered(parameter, domain.high, True))
+        return within(parameter, (domain.low, domain.high, False, False))
     x = bounds(parameter)
     return not (x.low_closed and x.low == domain.low) and not (x.high_closed and x.high == domain.high)
 

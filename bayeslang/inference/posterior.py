@@ -9,24 +9,24 @@ import numpy as np
 
 from bayeslang.caching import Cache, cached_property
 from bayeslang.distributions.marginal import Marginal
-from bayeslang.errors import BayesError, ImpossibleError, ImproperError, UndefinedError, overflow
+from bayeslang.errors import ImpossibleError, UndefinedError, no_evidence, overflow
 from bayeslang.inference.cases import mixing
 from bayeslang.inference.cases.batches import BatchPlan
 from bayeslang.inference.cases.case import possible, total_evidence
 from bayeslang.inference.cases.partition import FactorHistory, Partition, factors_since
 from bayeslang.inference.cases.parts import Parts
 from bayeslang.inference.closed_forms.marginals import closed_marginal, closed_probability
-from bayeslang.inference.network import Declared, Network
+from bayeslang.inference.network import Declared, Network, width
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.possibility import PositiveEvidence
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications, structure
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, applies, size_of, variables_of
-from bayeslang.model.factors import Condition, Factor, Summary
+from bayeslang.model.factors import Condition, Factor, check_spread_is_known
 from bayeslang.model.inputs import check_values
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import is_discrete
-from bayeslang.model.vectors import argmax, elements, largest, smallest, take
+from bayeslang.model.vectors import argmax, elements, largest, rows, smallest, take
 from bayeslang.numerics.arithmetic import Array, is_float_array, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval
@@ -139,7 +139,7 @@ class Posterior:
     def batch_plan(self, given: Mapping[Variable, Term], terms: Sequence[Term], is_event: bool) -> BatchPlan:
         """For questions about `terms` where each of the inputs in `given` is the value of its term."""
         check_values(self.letters([*given.values(), *terms]))
-        linked = Network.joined(self.parts.linked_to(variables_of([*given.values(), *terms])))
+        linked = self.parts.network_of([*given.values(), *terms])
         conditions = (Condition(ops.equal(x, v)) for v, x in given.items())
         return BatchPlan(Network.of([*linked.factors, *conditions], terms), terms, is_event)
 
@@ -169,7 +169,7 @@ class Posterior:
 
     def relevant(self, term: Term) -> "Posterior":
         """Without the observations that have no bearing on a term."""
-        linked = Network.joined(self.parts.linked_to(variables_of([term]))).factors
+        linked = self.parts.network_of([term]).factors
         factors = tuple(factor for factor in linked if factor not in self._givens)
         return Posterior((factors, None), self._givens, self._cache)
 
@@ -178,20 +178,13 @@ class Posterior:
         return tuple(factor for factor in factors if factor not in self._givens)
 
     def evidence(self) -> Weight:
-        factors = (factor for part in self.parts.networks for factor in part.factors)
-        if any(isinstance(factor, Summary) and factor.scatter is None for factor in factors):
-            raise BayesError(
-                "the evidence depends on the spread of the data", "add `sd = …` to the `summary`"
-            )
+        check_spread_is_known(factor for part in self.parts.networks for factor in part.factors)
         groups = [possible(self.parts.cases([part])) for part in self.parts.networks]
         for variable, law in (
             item for cases in groups for case in cases for item in case.plan.priors.items()
         ):
             if not law.is_proper:
-                raise ImproperError(
-                    f"there is no evidence, because the prior of `{variable.name}` is improper",
-                    f"give `{variable.name}` a proper prior",
-                )
+                raise no_evidence(variable.name)
         before = self.prior.parts
         given = (total_evidence(before.cases([part])) for part in before.networks)
         return reduce(Weight.__truediv__, given, reduce(Weight.__mul__, map(total_evidence, groups), ONE))
@@ -220,7 +213,7 @@ class Posterior:
 
     def _far_out(self, event: Term) -> Weight:
         """An event that lies among the cases left out is followed there, as an observation would be."""
-        linked = Network.joined(self.parts.linked_to(variables_of([event])))
+        linked = self.parts.network_of([event])
         before, after = (Network.of((*linked.factors, *extra)) for extra in ([], [Condition(event)]))
         return total_evidence(self.parts.cases([after])) / total_evidence(self.parts.cases([before]))
 
@@ -326,23 +319,22 @@ class Posterior:
 
     def sample(self, term: Term, count: int) -> Array:
         check_cells(count * (size_of(term) or 1))
-        run, terms = current_run(), [term] if size_of(term) is None else elements(term)
-        draws = mixing.sample(
-            self.parts.weighted_cases(terms), count, np.random.default_rng([run.seed, next(run.draws)])
-        )
+        draws = self._columns(rows(term), count)
         if any(is_float_array(column) and np.isnan(column).any() for column in draws):
             raise overflow()
         return draws[0] if size_of(term) is None else np.array(draws)
 
     def draws(self, variables: Sequence[Variable], count: int) -> Point:
         """Joint draws of whole variables, at which any term in them can be evaluated."""
-        parts = [elements(each) or [each] for each in variables]
-        run, terms = current_run(), [term for part in parts for term in part]
-        check_cells(count * len(terms))
-        rng = np.random.default_rng([run.seed, next(run.draws)])
-        columns = iter(mixing.sample(self.parts.weighted_cases(terms), count, rng))
+        check_cells(count * width(*variables))
+        parts = list(map(rows, variables))
+        columns = iter(self._columns([term for part in parts for term in part], count))
         found = ([next(columns) for _ in part] for part in parts)
         return Point({v: np.array(x) if v.size else x[0] for v, x in zip(variables, found, strict=True)}, 1)
+
+    def _columns(self, terms: Sequence[Term], count: int) -> list[Array]:
+        run, cases = current_run(), self.parts.weighted_cases(terms)
+        return mixing.sample(cases, count, np.random.default_rng([run.seed, next(run.draws)]))
 
     def plan(self, terms: Sequence[Term], moment: int | None = None) -> Plan:
         """What is done to find the terms' distributions, or a moment of them.
@@ -370,7 +362,7 @@ class Posterior:
     def _each(self, question: str, vector: Term) -> list[Any]:
         """Asks a scalar question, which `FiniteSolver` has too, of each element."""
         asked: Posterior | FiniteSolver = self
-        linked = Network.joined(self.parts.linked_to(variables_of([vector])))
+        linked = self.parts.network_of([vector])
         is_discrete = Network.of(linked.factors, [vector]).is_discrete
         if is_discrete and (solved := self.finite_solver([vector])):
             asked, (vector,) = solved

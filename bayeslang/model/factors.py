@@ -1,11 +1,12 @@
 """Factors: what observations multiply the prior by. A factor with vectors is a product over its rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Self
 
 import numpy as np
 
 from bayeslang.caching import Cache, cached_property
+from bayeslang.errors import BayesError
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Substitution, Term, Variable, common_size, variables_of
 from bayeslang.model.laws import Change, Law
@@ -78,6 +79,9 @@ class Draws(Factor):
     def map(self, change: Change) -> Self:
         return type(self)(self.law.map(change), *map(change, self.data))
 
+    def with_weight(self, weight: Term) -> Self:
+        return type(self)(self.law, *self.data[:-1], weight)
+
     def rows(self, index: Term) -> Factor:
         return type(self)(self.law.element(index), *(take(term, index) for term in self.data))
 
@@ -122,6 +126,12 @@ class Summary(Draws):
             return super()._weighted(point)
         sd = to_float(point.value(self.law.terms[1]))
         return super()._weighted(point) * Weight(-to_float(point.value(self.scatter)) / sd / sd / 2)
+
+
+def check_spread_is_known(factors: Iterable[Factor]) -> None:
+    """For a question about the evidence."""
+    if any(isinstance(factor, Summary) and factor.scatter is None for factor in factors):
+        raise BayesError("the evidence depends on the spread of the data", "add `sd = …` to the `summary`")
 
 
 class Censored(Draws):

@@ -88,6 +88,13 @@ def ordered(a: Term, b: Term, strictly: bool) -> Term:
     return (ops.less if strictly else ops.at_most)(a, b)
 
 
+def within(term: Term, interval: tuple[Term, Term, bool, bool]) -> Term:
+    """The event that a term is in an interval, without the ends that their bounds show it to keep to."""
+    low, high, low_closed, high_closed = interval
+    above, below = ordered(low, term, not low_closed), ordered(term, high, not high_closed)
+    return below if above is True else ops.both(above, below)
+
+
 def is_whole(term: Term) -> bool:
     """Whether a term is sure to be a whole number."""
     if not isinstance(term, Expr):

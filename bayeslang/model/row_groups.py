@@ -1,6 +1,6 @@
 """A factor's rows, in groups that mention the same variables; and single draws as the rows of one factor."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import cast
 
 import numpy as np
@@ -8,11 +8,12 @@ import numpy as np
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import is_element, structure
-from bayeslang.model.expression import Apply, Expr, Term, size_of, variables_of
+from bayeslang.model.expression import Apply, Expr, Term, Walk, applies, size_of, variables_of
 from bayeslang.model.factors import Censored, Draws, Factor, Observation
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
 from bayeslang.model.rolling import rolled
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.limits import check_time
 
 _DEEPEST = 8
@@ -20,10 +21,8 @@ _DEEPEST = 8
 
 def by_variables(factor: Factor) -> Iterator[Factor]:
     """Factors with the same product, one for each group."""
-    groups = np.zeros(factor.size or 0, dtype=np.intp)
-    for term in factor.terms:
-        for key in _row_keys(term) if size_of(term) == factor.size else ():
-            groups = np.unique(groups * (int(key.max()) + 2) + key + 1, return_inverse=True)[1]
+    keys = [key for term in factor.terms if size_of(term) == factor.size for key in _row_keys(term)]
+    groups = row_groups(keys)[0] if keys and factor.size else np.zeros(factor.size or 0, dtype=np.intp)
     if not groups.any() and factor.size != 1:
         yield factor
         return
@@ -31,6 +30,22 @@ def by_variables(factor: Factor) -> Iterator[Factor]:
     for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
         check_time()
         yield factor.rows(rows if len(rows) > 1 else int(rows[0]))
+
+
+def equal_rows(terms: Iterable[Term], size: int) -> tuple[Array, Array]:
+    """As `row_groups`, for the rows in which each of the terms is written alike."""
+    columns = [np.zeros(size, dtype=np.intp)]
+
+    def note(term: Term, inside: Walk[None]) -> None:
+        if size_of(term) != size:
+            return
+        if isinstance(term, Apply) and (term.operator.elementwise or applies(term, vectors.take)):
+            list(map(inside, term.arguments[not term.operator.elementwise :]))
+        else:
+            columns.append(term if isinstance(term, np.ndarray) else np.arange(size))
+
+    list(map(Walk(note), terms))
+    return row_groups(columns)
 
 
 def kind_of_draw(factor: Factor) -> Hashable | None:

@@ -117,7 +117,7 @@ def _holding(holds: Callable[[Number], bool], pieces: list[Interval]) -> list[En
     result: list[Ends] = []
     previous = False
     for piece in pieces:
-        if (current := holds(_inner_point(piece))) and previous:
+        if (current := holds(inner_point(piece))) and previous:
             result[-1] = Ends(result[-1].low, piece.high)
         elif current:
             result.append(Ends(piece.low, piece.high))
@@ -125,7 +125,7 @@ def _holding(holds: Callable[[Number], bool], pieces: list[Interval]) -> list[En
     return result
 
 
-def _inner_point(piece: Interval) -> Number:
+def inner_point(piece: Interval) -> Number:
     low, high = one_number(piece.low), one_number(piece.high)
     if low == -math.inf:
         return 0 if high == math.inf else high - abs(high) - 1

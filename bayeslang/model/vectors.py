@@ -359,3 +359,8 @@ def whole_of(parts: Sequence[Term]) -> Term | None:
 
 def elements(vector: Term) -> list[Term]:
     return list(map(paced(lambda position: take(vector, position)), range(size_of(vector) or 0)))
+
+
+def rows(term: Term) -> list[Term]:
+    """The elements of a list; a single value is one row."""
+    return [term] if size_of(term) is None else elements(term)

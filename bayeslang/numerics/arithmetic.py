@@ -82,7 +82,7 @@ def is_exact(value: object) -> TypeGuard[Exact | Array]:
     return isinstance(value, _NUMPY_WHOLE)
 
 
-def are_labels(values: Value) -> bool:
+def are_labels(values: object) -> bool:
     if not isinstance(values, ndarray):
         return isinstance(values, _LABEL)
     return values.dtype.kind == "U" or (

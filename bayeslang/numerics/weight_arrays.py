@@ -123,9 +123,7 @@ class ExactWeights(WeightArray):
         return Weight.of(Fraction(int(self.array[chosen].sum()), self.sum))
 
     def summed_by(self, groups: Array, count: int) -> "ExactWeights":
-        totals = np.zeros(count, self.array.dtype)
-        np.add.at(totals, groups, self.array)
-        return ExactWeights(totals, self.denominator)
+        return ExactWeights(sum_by_group(self.array, groups, count), self.denominator)
 
 
 class ScaledWeights(WeightArray):
@@ -234,3 +232,10 @@ def largest_by_group(logs: Array, groups: Array, count: int) -> Array:
     peaks = np.full(count, -np.inf)
     np.maximum.at(peaks, groups, logs)
     return peaks
+
+
+def sum_by_group(values: Array, groups: Array, count: int) -> Array:
+    """In the values' own type, so whole numbers stay exact."""
+    totals = np.zeros(count, values.dtype)
+    np.add.at(totals, groups, values)
+    return totals

@@ -32,6 +32,7 @@ from bayeslang.model.expression import (
 from bayeslang.model.factors import Condition, Factor, Potential
 from bayeslang.model.inputs import Input, is_given
 from bayeslang.model.laws import Law
+from bayeslang.model.laws.copies import copies
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.numerics.arithmetic import Array, Floats, are_labels, scalar, simplest, to_float
@@ -259,9 +260,7 @@ class BatchCase:
 
     def at(self, values: Mapping[Variable, Term]) -> list[Term]:
         """If it `has_formulas`, the terms of one row."""
-        bind = Substitution(values)
-        unknowns = {v: Variable(v.name, law=law.map(bind)) for v, law in self.laws.items()}
-        return list(map(Substitution({**values, **unknowns}), self.terms))
+        return list(map(copies(self.laws, values=values), self.terms))
 
     def chances_by_runs(self, columns: Columns) -> list[Weight | None] | None:
         """If it `has_formulas`, and its event is about one count with a limited range.

@@ -49,10 +49,14 @@ class Parts:
         reached = variables if all(v in known for v in variables) else ancestry(variables, {})
         return [part.network for part in self._partition.parts(reached)]
 
+    def network_of(self, terms: Iterable[Term]) -> Network:
+        """The parts that the terms depend on, as one."""
+        return Network.joined(self.linked_to(variables_of(terms)))
+
     def bearing_on(self, terms: Sequence[Term], factors: Iterable[Factor]) -> tuple[Factor, ...]:
         """Those of its factors that are linked to the terms. A symbol is a constant, so it links none."""
         variables = variables_of(terms)
-        laws = Network.joined(self.linked_to(variables)).laws
+        laws = self.network_of(terms).laws
         factors = tuple(factor for factor in factors if not laws.keys().isdisjoint(factor.variables))
         if not factors or not self.letters(terms):
             return factors

@@ -17,7 +17,6 @@ from bayeslang.distributions.families.exponential import Exponential
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.inference.conjugate.grouping import Grouping
-from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.rules import beta
 from bayeslang.inference.conjugate.rules.statistic import split
 from bayeslang.inference.conjugate.squares import EXACT_COLUMNS, as_integers, exact_squares
@@ -25,7 +24,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, structure
 from bayeslang.model.expression import Expr, Point, Term, Variable, always, applies, common_size, never
 from bayeslang.model.factors import Censored, Draws, Observation, Summary
-from bayeslang.model.laws import Parametric
+from bayeslang.model.laws import Parametric, is_family
 from bayeslang.model.products import square
 from bayeslang.model.row_groups import law_structure
 from bayeslang.numerics import arithmetic
@@ -105,7 +104,7 @@ class Totals:
         return [[other.first.weight]]
 
     def _made_up(self) -> list[Draws]:
-        return [type(self.first)(self.first.law, *self.first.data[:-1], self.totals[0].number)]
+        return [self.first.with_weight(self.totals[0].number)]
 
     def _constant(self, later: Sequence["Totals"]) -> Weight:
         return ONE

@@ -5,7 +5,6 @@ The other way round, a count that is thinned may split into two that are indepen
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from typing import TypeGuard
 
 from bayeslang.distributions import families
 from bayeslang.distributions.families.binomial import Binomial
@@ -26,7 +25,7 @@ from bayeslang.model.expression import (
     in_order,
     variables_of,
 )
-from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.laws import Law, Parametric, is_family
 from bayeslang.model.products import square
 
 Form = dict[Variable, Term]
@@ -60,13 +59,13 @@ def with_sums_and_products(network: Network, terms: list[Term]) -> tuple[Network
 def with_thinnings(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
     """If k ~ binomial(n, p) and n ~ poisson(r), then k and n - k are independent Poissons."""
     for kept in in_order(asked := variables_of(terms)):
-        if not _is_in(law := network.laws[kept], Binomial) or kept.size is not None:
+        if not is_family(law := network.laws[kept], Binomial) or kept.size is not None:
             continue
         whole, chance = law.parameters
         if not isinstance(whole, Variable) or whole not in asked or whole in network.informed:
             continue
         is_only_child = sum(whole in each.parents for each in network.laws.values()) == 1
-        if not _is_in(source := network.laws[whole], Poisson) or not is_only_child:
+        if not is_family(source := network.laws[whole], Poisson) or not is_only_child:
             continue
         if not always(ops.both(ops.less(0, chance), ops.less(chance, 1))):
             continue
@@ -78,10 +77,6 @@ def with_thinnings(network: Network, terms: list[Term]) -> tuple[Network, list[T
         parts = {kept: first, whole: ops.add(first, rest)}
         return network.substituted(parts), [collected(term) for term in map(Substitution(parts), terms)]
     return network, terms
-
-
-def _is_in(law: Law, family: type[Family]) -> TypeGuard[Parametric]:
-    return isinstance(law, Parametric) and law.family is family
 
 
 def _merged(group: Form, law: Law, sign: str, identity: int) -> dict[Variable, Term]:

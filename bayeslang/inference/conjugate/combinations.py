@@ -6,7 +6,6 @@ import numpy as np
 
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.forms import exchanged, needed, through_forms
-from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -23,7 +22,7 @@ from bayeslang.model.expression import (
     as_value,
     variables_of,
 )
-from bayeslang.model.laws import Parametric
+from bayeslang.model.laws import Parametric, is_family
 from bayeslang.model.products import positive, quotient, simplified, square
 from bayeslang.model.vectors import elements, stack, total
 from bayeslang.numerics import arithmetic

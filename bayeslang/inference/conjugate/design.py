@@ -1,15 +1,16 @@
 """Normal data and priors as the rows of a design matrix, grouped by the unknown scale that they share."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from bayeslang.inference.conjugate.gaussian import Gaussian
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import affine, is_element
+from bayeslang.model.algebra import affine
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, as_value, size_of, variables_of
 from bayeslang.model.products import factorised
+from bayeslang.model.row_groups import equal_rows
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
@@ -58,8 +59,7 @@ def design(gaussian: Gaussian, rows: int | None, block: Collection[Variable]) ->
     weights = _filled(arithmetic.divide(gaussian.weight, scale.constant), count)
     if size_of(unit) is None:
         return [DesignRows(entries, weights, unit)]
-    labels = np.column_stack(list(_row_labels(unit)))
-    _, firsts, groups = np.unique(labels, axis=0, return_index=True, return_inverse=True)
+    groups, firsts = equal_rows([unit], count)
     if len(firsts) > MOST_SCALES:
         return None
     chosen = (np.flatnonzero(groups == group) for group in range(len(firsts)))
@@ -112,18 +112,3 @@ def _entries(term: Term, block: Collection[Variable], count: int) -> list[Entrie
 
 def _filled(value: Value, count: int) -> Array:
     return np.broadcast_to(value if isinstance(value, np.ndarray) else arithmetic.array([value]), count)
-
-
-def _row_labels(term: Term) -> Iterator[Array]:
-    """Columns of numbers such that rows with the same numbers have the same value of `term`."""
-    if size_of(term) is None:
-        return
-    if isinstance(term, np.ndarray):
-        yield np.unique(term, return_inverse=True)[1]
-    elif is_element(term):
-        yield term.arguments[1]
-    elif isinstance(term, Apply) and term.operator.elementwise:
-        for argument in term.arguments:
-            yield from _row_labels(argument)
-    else:
-        yield np.arange(size_of(term) or 0)

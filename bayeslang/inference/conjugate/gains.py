@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications, is_element, same
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions, rewriter, variables_of
 from bayeslang.model.factors import Factor
-from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.laws import Law, Parametric, is_family
 from bayeslang.model.ranges import sign
 
 

@@ -12,7 +12,6 @@ from bayeslang.inference.conjugate.design import Column, DesignRows, design, mat
 from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.conjugate.gaussian import Gaussian, GaussianRows, read_gaussian
 from bayeslang.inference.conjugate.pieces import pieces
-from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.rotations import GivensQR
 from bayeslang.inference.conjugate.squares import Square, independent_columns, reduced
 from bayeslang.inference.conjugate.varying_design import row_terms, varying_squares
@@ -21,7 +20,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order
 from bayeslang.model.factors import Draws, Factor
-from bayeslang.model.laws import Law, Parametric, Switch
+from bayeslang.model.laws import Law, Parametric, Switch, is_family
 from bayeslang.model.products import alike, factorised, positive, quotient, square
 from bayeslang.model.vectors import stack, take
 from bayeslang.numerics.arithmetic import to_float

@@ -19,13 +19,7 @@ from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.distributions.families.student import Student
 from bayeslang.distributions.families.uniform import Uniform
 from bayeslang.inference.conjugate.posteriors import conjugated
-from bayeslang.inference.conjugate.priors import (
-    Prior,
-    as_beta,
-    as_gamma,
-    is_family,
-    surely_proper,
-)
+from bayeslang.inference.conjugate.priors import Prior, as_beta, as_gamma, surely_proper
 from bayeslang.inference.conjugate.proportions import side
 from bayeslang.inference.conjugate.rules import read
 from bayeslang.inference.network import Network, ancestry
@@ -34,7 +28,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, mentions, variables_of
 from bayeslang.model.factors import Observation
-from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric
+from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric, is_family
 from bayeslang.model.products import monomial, quotient, simplified, square
 from bayeslang.model.ranges import is_positive
 from bayeslang.model.vectors import total

@@ -22,6 +22,7 @@ from bayeslang.inference.conjugate.proportions import beta_kernel
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.laws import Density, Law, Parametric, Truncated
+from bayeslang.model.laws import is_family as is_family
 from bayeslang.model.products import monomial
 from bayeslang.model.ranges import bounds, is_positive
 from bayeslang.model.solving import Ends, solve_linear
@@ -54,12 +55,8 @@ class PowerLaw(NamedTuple):
         return Evidence(_power_normaliser, self)
 
 
-def is_family(law: Law, *families: type[Family]) -> bool:
-    return isinstance(law, Parametric) and law.family in families
-
-
 def as_beta(law: Law) -> Prior | None:
-    if isinstance(law, Parametric) and law.family is Beta:
+    if is_family(law, Beta):
         return Prior(law)
     if isinstance(law, Density) and (written := _written_beta(law)):
         return written
@@ -97,7 +94,7 @@ def as_normal(law: Law) -> Prior | None:
     """As a normal or a flat law."""
     if is_family(law, Normal, Flat):
         return Prior(law)
-    if isinstance(law, Parametric) and law.family is HalfNormal:
+    if is_family(law, HalfNormal):
         return Prior(Parametric(Normal, 0, *law.parameters), (0, math.inf), (Evidence(raised, (2, 1)),))
     power = as_power(law)
     if power is None:

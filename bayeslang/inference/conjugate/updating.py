@@ -8,7 +8,7 @@ from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.conjugate.gains import centred
 from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.posteriors import conjugated
-from bayeslang.inference.conjugate.priors import is_family, surely_proper
+from bayeslang.inference.conjugate.priors import surely_proper
 from bayeslang.inference.conjugate.rules import read
 from bayeslang.inference.conjugate.rules.normal import NormalMean
 from bayeslang.inference.conjugate.rules.statistic import Statistic
@@ -18,7 +18,7 @@ from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable, composed
 from bayeslang.model.factors import Draws, Factor
 from bayeslang.model.inputs import is_given
-from bayeslang.model.laws import Mixture, Switch
+from bayeslang.model.laws import Mixture, Switch, is_family
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_time

@@ -20,6 +20,7 @@ from bayeslang.numerics.weight_arrays import (
     LogWeights,
     ScaledWeights,
     WeightArray,
+    sum_by_group,
 )
 
 Scope = tuple[Variable, ...]
@@ -142,9 +143,8 @@ def _summed(
     terms: Array = product.multiplied(arrays).astype(kind, copy=False)
     if not keep:
         return np.asarray(terms.sum(), dtype=kind), terms.size
-    sums: Array = np.zeros([product.sizes[variable] for variable in keep], kind)
-    np.add.at(sums.reshape(-1), groups := product.groups(keep), terms)
-    return sums, int(np.bincount(groups).max())
+    shape, groups = [product.sizes[variable] for variable in keep], product.groups(keep)
+    return sum_by_group(terms, groups, math.prod(shape)).reshape(shape), int(np.bincount(groups).max())
 
 
 def _summed_logs(product: TensorProduct, keep: Scope) -> WeightArray:

@@ -11,7 +11,7 @@ from bayeslang.model import vectors
 from bayeslang.model.algebra import affine, applications
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, substitute, variables_of
 from bayeslang.model.factors import Condition, Factor, Observation
-from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.laws import Law, is_family
 from bayeslang.model.ranges import bounds
 from bayeslang.model.row_groups import by_variables
 from bayeslang.numerics.limits import check_time
@@ -122,7 +122,7 @@ class Decomposition:
 
     def law(self, law: Law) -> Law:
         """A law of few joint values, which gives the same distribution once the new variables are summed."""
-        simpler = law.map(self.with_coins) if _is_coin(law) else law
+        simpler = law.map(self.with_coins) if is_family(law, Bernoulli) else law
         return min(law, simpler.map(self.operand), key=lambda each: self.space.size(each.parents))
 
     def factors(self, factor: Factor) -> Iterator[Factor]:
@@ -145,10 +145,6 @@ class Decomposition:
             yield from (Observation(self.law(row.law), row.value) for row in rows)
         else:
             yield min(factor, factor.map(self.operand), key=lambda each: self.space.size(each.variables))
-
-
-def _is_coin(law: Law) -> bool:
-    return isinstance(law, Parametric) and law.family is Bernoulli
 
 
 def _is_probability(term: Term) -> bool:
@@ -179,7 +175,7 @@ def _addends(term: Term) -> list[Term]:
 
 def _single_draws(factor: Factor) -> list[Observation]:
     """Each with coins of its own. There are none if a draw has a weight, or the draws are many."""
-    if not isinstance(factor, Observation) or not _is_coin(factor.law):
+    if not isinstance(factor, Observation) or not is_family(factor.law, Bernoulli):
         return []
     if (
         not ops.is_number(factor.weight, 1)

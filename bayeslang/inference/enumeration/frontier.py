@@ -27,6 +27,7 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.limits import check_time, current_run
+from bayeslang.numerics.weight_arrays import sum_by_group
 
 _MOST_ROWS, _MOST_CELLS, _MOST_MOVES = 1_500_000, 150_000_000, 400_000
 """In one step, computed in all, and listed in all. Each limit is about a second's work."""
@@ -149,7 +150,7 @@ class Frontier:
 
     def renormalise(self, allowed: Array, origins: Array, ways: Array) -> int:
         """The allowed moves from each row get one total weight, which is returned."""
-        totals = _sums(np.where(allowed, ways, 0), origins)[origins]
+        totals = sum_by_group(np.where(allowed, ways, 0), origins, origins.max() + 1)[origins]
         unit = math.lcm(*set(totals[allowed].tolist()))
         self.weights = np.where(allowed, self.weights * (unit // np.where(allowed, totals, 1)), 0)
         return unit
@@ -161,12 +162,6 @@ class Frontier:
             rows = np.where(settled, settled.argmax(), np.arange(len(settled)))
             keys = [key[rows] for key in keys]
         groups, examples = row_groups(keys)
-        totals = _sums(self.weights, groups)
+        totals = sum_by_group(self.weights, groups, len(examples))
         self.select(examples)
         self.weights = totals
-
-
-def _sums(weights: Array, groups: Array) -> Array:
-    totals = np.zeros(groups.max() + 1, dtype=object)
-    np.add.at(totals, groups, weights)
-    return totals

@@ -69,7 +69,7 @@ def _split(factors: Sequence[Factor], pools: Mapping[Variable, Pool]) -> tuple[l
             if not isinstance(event, Expr) or not event.variables <= pools.keys():
                 others.append(Condition(event))
             else:
-                events += [event] if event.size is None else vectors.elements(event)
+                events += vectors.rows(event)
     return events, others
 
 

@@ -12,6 +12,7 @@ from bayeslang.inference.enumeration.symmetry import COUNTING_FOLDS, Symmetry
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, Variable, rewriter
 from bayeslang.numerics.arithmetic import Array, scalar
+from bayeslang.numerics.weight_arrays import sum_by_group
 
 State = tuple[int, ...]
 """What later steps need to know of a pool, such as how many cards of each class are left."""
@@ -147,9 +148,7 @@ def _firsts(classes: Array) -> Array:
 
 
 def _totals(pool: Pool, classes: Array) -> list[int]:
-    totals = np.zeros(classes.max() + 1, dtype=pool.weights.dtype)
-    np.add.at(totals, classes, pool.weights)
-    return list(totals.tolist())
+    return list(sum_by_group(pool.weights, classes, classes.max() + 1).tolist())
 
 
 def _draw(weights: list[int], state: State) -> Iterator[Move]:

@@ -12,8 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.inference.conjugate.priors import is_family
-from bayeslang.inference.network import Network, ancestry, width
+from bayeslang.inference.network import MOST_AXES, Network, ancestry, width
 from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.model import functions as fn
@@ -33,16 +32,24 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.factors import Censored, Condition, Factor, Potential
-from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
+from bayeslang.model.laws import (
+    Categorical,
+    Law,
+    Mixture,
+    Parametric,
+    PointMass,
+    Switch,
+    Truncated,
+    is_family,
+)
 from bayeslang.model.products import square
 from bayeslang.model.ranges import sign
+from bayeslang.model.solving import inner_point
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Number, Value, one_number
+from bayeslang.numerics.arithmetic import Number, Value, one_number
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 
-_AXES = 3
-"""Quadrature takes this many continuous unknowns as they are."""
 _MOST_ELEMENTS = 2000
 Piece = tuple[Weight, Value, Law]
 """Of a law: its chance, a value in it, and the law within it."""
@@ -56,7 +63,7 @@ def in_intervals(plan: Plan, needed: Network) -> Plan | None:
     smooth = {v: law for v, law in needed.laws.items() if not law.is_discrete}
     if not all(map(_can_be_cut, smooth.values())) or width(*smooth) > _MOST_ELEMENTS:
         return None
-    if len(smooth) == len(needed.laws) and width(*smooth) <= _AXES:
+    if len(smooth) == len(needed.laws) and width(*smooth) <= MOST_AXES:
         return None
     equations = filter(None, map(lowering.equation, needed.conditions))
     if not variables_of(side for side, _ in equations).isdisjoint(smooth):
@@ -115,7 +122,7 @@ def _comparisons(terms: Sequence[Term], smooth: dict[Variable, Law]) -> list[App
 def _cuts(comparisons: list[Apply]) -> dict[Variable, set[Number]] | None:
     """The values of each unknown at which one of the comparisons may change."""
     cuts: dict[Variable, set[Number]] = defaultdict(set)
-    for event in (x for each in comparisons for x in (vectors.elements(each) if each.size else [each])):
+    for event in (x for each in comparisons for x in vectors.rows(each)):
         if not isinstance(event, Apply):
             continue
         variable, *others = event.variables
@@ -139,13 +146,7 @@ def _pieces(law: Law, cuts: list[Number]) -> Iterator[Piece]:
         base = law.base if isinstance(law, Truncated) else law
         for a, b in pairwise([low, *(x for x in cuts if low < x < high), high]):
             if not (chance := law.chance(Interval(a, b), Point())).is_zero:
-                yield chance, _between(a, b), Truncated(base, a, b)
-
-
-def _between(low: Number, high: Number) -> Number:
-    if math.isinf(low) or math.isinf(high):
-        return 0 if low == -high else max(2 * low, 1) if math.isinf(high) else min(2 * high, -1)
-    return (low + high) * HALF
+                yield chance, inner_point(Interval(a, b)), Truncated(base, a, b)
 
 
 # Compared with other unknowns, in one observation.
@@ -154,7 +155,7 @@ def _between(low: Number, high: Number) -> Number:
 def without_latent_scores(plan: Plan, needed: Network) -> Plan | None:
     """An unknown that one inequality alone mentions leaves the chance of that, as in a probit model."""
     informed = [v for v in needed.informed if not needed.laws[v].is_discrete]
-    if not needed.conditions or width(*informed) <= _AXES:
+    if not needed.conditions or width(*informed) <= MOST_AXES:
         return None
     uses = Counter(v for factor in needed.factors for v in factor.variables)
     parents = frozenset[Variable]().union(*(needed.laws[v].parents for v in needed.informed))

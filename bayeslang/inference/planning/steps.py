@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from bayeslang.inference.network import MOST_LIMITED, Network, width
+from bayeslang.inference.network import MOST_AXES, MOST_LIMITED, Network, width
 from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.splitting import Split, by_pack, split
@@ -167,13 +167,14 @@ def _for_the_sampler(variable: Variable, network: Network) -> bool:
     """Whether a vector's elements are too many for quadrature, and too entangled to be taken one by one."""
     law = network.laws[variable]
     is_limited = any(variable in condition.variables for condition in network.conditions)
-    if (variable.size or 0) <= (MOST_LIMITED if is_limited else 3) or not law.has_formula:
+    if (variable.size or 0) <= (MOST_LIMITED if is_limited else MOST_AXES) or not law.has_formula:
         return False
     if variable not in network.unconditioned.informed:
         return False
     rows = (f if f.size is None else f.rows(0) for f in network.factors if variable in f.variables)
     entangled = (
-        len(row.variables) > 1 or len(lowering.used_positions(variable, row.terms)) > 3 for row in rows
+        len(row.variables) > 1 or len(lowering.used_positions(variable, row.terms)) > MOST_AXES
+        for row in rows
     )
     has_children = any(variable in child.parents for child in network.laws.values())
     return bool(law.parents) or has_children or any(entangled)

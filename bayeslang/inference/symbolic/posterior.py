@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from bayeslang.errors import BayesError, ImproperError
+from bayeslang.errors import ImproperError, no_evidence
 from bayeslang.inference.conjugate import shares, update
 from bayeslang.inference.conjugate.gaussian import difference
 from bayeslang.inference.conjugate.predictives import collapsed
@@ -30,7 +30,7 @@ from bayeslang.model.expression import (
     substitute,
     variables_of,
 )
-from bayeslang.model.factors import Condition, Draws, Factor, Summary
+from bayeslang.model.factors import Condition, Draws, Factor, check_spread_is_known
 from bayeslang.model.functionals import Functional
 from bayeslang.model.inputs import Letter, is_given, letters_in
 from bayeslang.model.laws import Dirichlet, Law, Parametric
@@ -195,15 +195,12 @@ class SymbolicPosterior:
 
     def evidence(self) -> Term:
         """Likelihood × prior / posterior, which is the same at every value of the unknowns."""
-        if any(isinstance(factor, Summary) and factor.scatter is None for factor in self.factors):
-            hint = "add `sd = …` to the `summary`"
-            raise BayesError("the evidence depends on the spread of the data", hint)
+        check_spread_is_known(self.factors)
         powers = [each for factor in self.factors for each in densities.likelihood(factor)]
         for variable, prior in self.model.laws.items():
             if variable in self.model.informed and not isinstance(variable, Letter):
                 if not prior.is_proper:
-                    message = f"there is no evidence, because the prior of `{variable.name}` is improper"
-                    raise ImproperError(message, f"give `{variable.name}` a proper prior")
+                    raise no_evidence(variable.name)
                 if variable not in self.network.laws:
                     raise NoFormula
                 posterior = densities.density(self._final(variable, self.network), variable)

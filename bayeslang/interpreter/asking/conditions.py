@@ -25,7 +25,6 @@ from bayeslang.model import vectors
 from bayeslang.model.algebra import is_element
 from bayeslang.model.expression import (
     Expr,
-    Substitution,
     Term,
     Variable,
     applies,
@@ -36,6 +35,7 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.factors import Condition
 from bayeslang.model.laws import Law
+from bayeslang.model.laws.copies import copies
 from bayeslang.model.ranges import bounds, is_discrete, is_whole, possible_values
 from bayeslang.model.solving import solve
 from bayeslang.numerics import arithmetic
@@ -201,7 +201,7 @@ def conditions(scope: Scope, nodes: Sequence[tree.Expression]) -> Conditions:
                 events += _in_this_row(scope, conversions.as_event(given, node.span).term, node)
                 continue
             _check_variable(scope, given.term, node)
-            variables += outcomes.rows(given.term)
+            variables += vectors.rows(given.term)
             names.append(words(node.span))
             continuous = continuous or (None if is_discrete(given.term) else node.span)
     drawn = tuple(_drawn(scope, each) for each in nodes if type(each) is tree.Change)
@@ -279,9 +279,9 @@ def _rows(event: Term) -> list[Term]:
     """Each element of a list holds. As in `observe`, each is a fresh draw of a single outcome."""
     drawn = outcomes.drawn(variables_of([event]))
     if size_of(event) is None or not drawn or any(outcome.size is not None for outcome in drawn):
-        return outcomes.rows(event)
+        return vectors.rows(event)
     rows = []
     for row in vectors.elements(event):
         check_time()
-        rows.append(Substitution(outcomes.copies({each: each.law for each in drawn}, Outcome))(row))
+        rows.append(copies({each: each.law for each in drawn}, Outcome)(row))
     return rows

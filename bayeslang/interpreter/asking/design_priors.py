@@ -4,7 +4,7 @@ The joint density is DIST(p) × posterior(rest | p). So each observation that ti
 divided by its evidence given p, and one that bears on p alone drops out. It is Plummer's "cut" (2015).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from functools import partial
 
 from bayeslang.errors import BayesError, ImpossibleError
@@ -17,7 +17,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.asking.answer_tables import AnswerTable
 from bayeslang.interpreter.asking.conditions import Conditions, Drawn
 from bayeslang.interpreter.context.scope import Scope
-from bayeslang.interpreter.operands.outcomes import copies
+from bayeslang.interpreter.operands.outcomes import separated
 from bayeslang.interpreter.values.error_sources import ErrorSources
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.model import operators as ops
@@ -27,6 +27,7 @@ from bayeslang.model.expression import Substitution, Term, Variable, variables_o
 from bayeslang.model.factors import Condition, Factor, LogFactor, Observation
 from bayeslang.model.inputs import Input
 from bayeslang.model.laws import Law, PointMass
+from bayeslang.model.laws.copies import copies
 from bayeslang.model.row_groups import by_variables
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.estimate import Estimate, Method
@@ -74,20 +75,13 @@ def redrawn(
 def _in_scalars(network: Network, drawn: Sequence[Drawn]) -> Substitution:
     """Takes apart each indexed unknown that is drawn, whole or in part."""
     wholes = {each.unknown.arguments[0] if is_element(each.unknown) else each.unknown for each in drawn}
-    replaced: dict[Variable, Term] = {}
-    for variable, law in network.laws.items():
-        law = law.substituted(Substitution(replaced))
-        if variable in wholes and variable.size is not None:
-            replaced[variable] = vectors.stack(*vectors.scalars(variable, law))
-        elif law is not variable.law:
-            replaced[variable] = type(variable)(variable.name, variable.size, law)
-    return Substitution(replaced)
+    return separated(list(network.laws), wholes.__contains__)
 
 
 def _new_laws(drawn: Sequence[Drawn], split: Substitution) -> dict[Variable, Law]:
     laws: dict[Variable, Law] = {}
     for unknown, law, span in drawn:
-        for position, variable in enumerate(vectors.elements(split(unknown)) or [split(unknown)]):
+        for position, variable in enumerate(vectors.rows(split(unknown))):
             assert isinstance(variable, Variable)
             if variable in laws:
                 raise BayesError(f"`{variable.name}` is drawn twice", "leave one of them out", span)
@@ -120,10 +114,7 @@ def _sorted(
 
 def _following(network: Network, laws: dict[Variable, Law]) -> Substitution:
     """New variables for those that get other `laws`, and for all that descend from them."""
-    changed = dict(laws)
-    for variable, law in network.laws.items():
-        if variable not in changed and not changed.keys().isdisjoint(law.parents):
-            changed[variable] = law
+    changed = laws | _descendants(network, laws.keys())
     for variable, law in laws.items():
         if (
             variable in ancestry(law.parents - {variable}, {**changed, variable: PointMass(0)})
@@ -132,7 +123,15 @@ def _following(network: Network, laws: dict[Variable, Law]) -> Substitution:
             raise BayesError(
                 f"the distribution of `{variable.name}` after `given` rests on `{variable.name}`"
             )
-    return Substitution(copies(changed))
+    return copies(changed)
+
+
+def _descendants(network: Network, variables: Set[Variable]) -> dict[Variable, Law]:
+    found: dict[Variable, Law] = {}
+    for variable, law in network.laws.items():
+        if variable not in variables and any(each in variables or each in found for each in law.parents):
+            found[variable] = law
+    return found
 
 
 def _normaliser(
@@ -165,12 +164,9 @@ class _LogEvidence(AnswerTable):
         self._plan = BatchPlan(Network.of(self._with(self._inputs)))
 
     def _with(self, values: Sequence[Term]) -> list[Factor]:
-        network = Network.of(self._factors)
-        replaced: dict[Variable, Term] = {**self._fixed, **dict(zip(self._drawn, values, strict=True))}
-        for variable, law in network.laws.items():
-            if variable not in replaced and not replaced.keys().isdisjoint(law.parents):
-                replaced[variable] = Variable(variable.name, variable.size, law.map(Substitution(replaced)))
-        return [factor.substituted(Substitution(replaced)) for factor in self._factors]
+        known = {**self._fixed, **dict(zip(self._drawn, values, strict=True))}
+        replace = copies(_descendants(Network.of(self._factors), known.keys()), values=known)
+        return [factor.substituted(replace) for factor in self._factors]
 
     def _single(self, given: tuple[Value, ...]) -> Estimate | None:
         found = evidence(Network.of(self._with(given)))

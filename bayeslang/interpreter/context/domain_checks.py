@@ -21,7 +21,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, as_numeric, as_value, never
 from bayeslang.model.inputs import letters_in
 from bayeslang.model.probing import can_leave
-from bayeslang.model.ranges import is_whole, ordered
+from bayeslang.model.ranges import is_whole, within
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Value, scalar
 from bayeslang.numerics.estimate import Method
@@ -83,17 +83,12 @@ def check_within(scope: Scope, term: Term, allowed: Interval, error_at: ErrorAt)
         if (fault := outside(term, allowed)) is not False:
             check_never(scope, fault, error_at)
     elif letters_in(term):
-        postpone(_within, term, allowed)
+        postpone(within, term, allowed)
     elif has_laws(term) and can_leave(term, allowed):
         fault = outside(term, allowed)
         reached = guarded(fault, scope.guard)
         if not scope.guard or not has_laws(reached) or can_leave(reached, _NEVER):
             check_never(scope, fault, error_at)
-
-
-def _within(term: Term, allowed: Interval) -> Term:
-    low, high, low_closed, high_closed = allowed
-    return ops.both(ordered(low, term, not low_closed), ordered(term, high, not high_closed))
 
 
 def raise_if_possible(checks: Iterable[DomainCheck], posterior: Posterior | None = None) -> None:

@@ -9,7 +9,6 @@ from bayeslang.interpreter.declaring.declared_laws import variable_type
 from bayeslang.interpreter.declaring.independent import joint_law
 from bayeslang.interpreter.declaring.restrictions import region_of
 from bayeslang.interpreter.functions.builtins import FUNCTIONS
-from bayeslang.interpreter.operands import outcomes
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted
@@ -78,7 +77,7 @@ def related(scope: Scope, statement: tree.Declare, apart: ScriptValue) -> Quanti
         message = f"{quoted(span)} relates the elements, which must then be independent without it"
         raise BayesError(message, "state the condition with `observe`", span)
     scope.keys, own = None, {name: apart._replace(term=vectors.stack(*draws))}
-    region = ops.both(*outcomes.rows(region_of(scope, statement.where, own, draws, None)))
+    region = ops.both(*vectors.rows(region_of(scope, statement.where, own, draws, None)))
     if region is True:
         return apart
     if (rows := _finite_rows(statement, draws, region)) is not None:

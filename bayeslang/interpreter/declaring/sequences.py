@@ -118,7 +118,7 @@ def _steps(scope: Scope, statement: tree.Let, keys: Keys, stand_in: Callable[[in
         if size_of(value.term) != size_of(like.term):
             message = f"the elements of `{statement.name.name}` must all be numbers, or lists of one length"
             raise BayesError(message, None, span)
-        terms += outcomes.rows(conversions.aligned([like, value], span)[0][1].term)
+        terms += vectors.rows(conversions.aligned([like, value], span)[0][1].term)
     return terms
 
 

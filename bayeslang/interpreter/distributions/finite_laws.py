@@ -4,7 +4,7 @@ from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Term
-from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch
+from bayeslang.model.laws import Categorical, Law, Mixture, PointMass, Switch, is_family
 from bayeslang.numerics.arithmetic import Value
 
 FEW_VALUES = 400
@@ -25,7 +25,7 @@ def mass(law: Law, value: Value) -> Term:
             return 0
         shares = law.probabilities
         return ops.divide(1, len(values)) if shares is None else vectors.take(shares, values.index(value))
-    if isinstance(law, Parametric) and law.family is Bernoulli:
+    if is_family(law, Bernoulli):
         return law.parameters[0] if value == 1 else ops.subtract(1, law.parameters[0]) if value == 0 else 0
     if isinstance(law, PointMass):
         return ops.where(ops.equal(law.value, value), 1, 0)

@@ -120,7 +120,7 @@ def _nested_copy(
     parts = scope.queries.setdefault((entry, "parts"), made)
     if isinstance(data, Tuple) or any(isinstance(x, Quantity) and has_rows(x.term) for x in data.items):
         return data._replace(items=tuple(map(Quantity, parts)))
-    rows = zip(*(vectors.elements(part) or [part] for part in parts), strict=True)
+    rows = zip(*map(vectors.rows, parts), strict=True)
     copies = (
         Tuple(tuple(map(Quantity, row))) if isinstance(draw, Tuple) else Quantity(vectors.stack(*row))
         for draw, row in zip(data.items, rows, strict=True)

@@ -31,7 +31,8 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.factors import Censored, Condition, Draws, Factor, Observation
 from bayeslang.model.inputs import is_given
-from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Mixture, Parametric
+from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric, is_family
+from bayeslang.model.laws.copies import copies
 from bayeslang.model.ranges import is_discrete, is_whole
 from bayeslang.model.solving import solve
 from bayeslang.numerics.arithmetic import Value, one_number
@@ -53,9 +54,9 @@ def lower(scope: Scope, events: Sequence[Term], weight: Term) -> list[Factor]:
     terms = [*events, *(term for outcome in drawn for term in outcome.law.terms)]
     if lists and not all(outcomes.goes_by_row(term, lists) for term in terms):
         split = outcomes.separated(drawn, lambda _: True)
-        return lower(scope, [row for event in events for row in outcomes.rows(split(event))], weight)
+        return lower(scope, [row for event in events for row in vectors.rows(split(event))], weight)
     if size_of(weight) is None and _are_parts_of_one_draw(events):
-        return lower(scope, [row for event in events for row in outcomes.rows(event)], weight)
+        return lower(scope, [row for event in events for row in vectors.rows(event)], weight)
     rows, has_columns = common_size([*events, weight, *lists]), any(map(data.has_columns, (*terms, weight)))
     seen, rest = _seen(events)
     per_row = [outcome for outcome, value in seen.items() if size_of(value) or data.has_columns(value)]
@@ -88,21 +89,17 @@ def _seen(events: Sequence[Term]) -> tuple[dict[Variable, Term], list[Term]]:
     rest = []
     for event in events:
         match _equation(event):
-            case outcome, value if outcome not in seen and not _is_joint(outcome.law):
+            case outcome, value if outcome not in seen and not outcome.law.members:
                 seen[outcome] = value
             case _:
                 rest.append(event)
     return seen, rest
 
 
-def _is_joint(law: Law) -> bool:
-    return isinstance(law, Density) and bool(law.members)
-
-
 def _equation(event: Term) -> tuple[Variable, Term] | None:
     if applies(event, ops.negation) and (inner := _equation(event.arguments[0])):
         law = inner[0].law
-        is_bernoulli = isinstance(law, Parametric) and law.family is Bernoulli and ops.is_number(inner[1], 1)
+        is_bernoulli = is_family(law, Bernoulli) and ops.is_number(inner[1], 1)
         return (inner[0], 0) if is_bernoulli else None
     if applies(event, ops.equal):
         for outcome, value in (event.arguments, event.arguments[::-1]):
@@ -116,7 +113,7 @@ def _without_hidden(
 ) -> tuple[list[Draws], list[Term]]:
     """Removes from `laws` each outcome that has a closed form, children first."""
     for outcome in reversed(list(laws)):
-        if any(outcome in law.parents for law in laws.values()) or _is_joint(laws[outcome]):
+        if any(outcome in law.parents for law in laws.values()) or laws[outcome].members:
             continue
         own = [event for event in events if mentions(event, outcome)]
         children = [draw for draw in draws if outcome in draw.variables]
@@ -167,11 +164,9 @@ def _chance(laws: Mapping[Variable, Law], event: Term) -> Term | None:
 
 def _for_rows(draw: Draws, rows: int | None) -> Draws:
     """A value given once holds in every row."""
-    return draw if rows is None or draw.size is not None else _weighted(draw, ops.multiply(draw.weight, rows))
-
-
-def _weighted(draw: Draws, weight: Term) -> Draws:
-    return type(draw)(draw.law, *draw.data[:-1], weight)
+    return (
+        draw if rows is None or draw.size is not None else draw.with_weight(ops.multiply(draw.weight, rows))
+    )
 
 
 def _with_copies(
@@ -185,11 +180,11 @@ def _with_copies(
         raise BayesError("this observation can only have a whole number as its weight", hint)
     times = int(one_number(as_value(weight)))
     check_length(times * len(laws) * _UNKNOWN_COST)
-    factors = [*(_weighted(draw, 1) for draw in draws), *map(Condition, events)]
+    factors = [*(draw.with_weight(1) for draw in draws), *map(Condition, events)]
     result: list[Factor] = []
     for _ in range(times):
         check_time()
-        fresh = Substitution(outcomes.copies(laws, Variable))
+        fresh = copies(laws, Variable)
         result += [factor.map(fresh) for factor in factors]
     return result
 
@@ -199,7 +194,7 @@ def _by_row(scope: Scope, events: Sequence[Term], weight: Term, rows: int) -> li
     check_length(rows * len(drawn) * _UNKNOWN_COST)
     for row in range(rows):
         check_time()
-        fresh = Substitution(outcomes.copies({each: each.law.element(row) for each in drawn}, Outcome))
+        fresh = copies({each: each.law.element(row) for each in drawn}, Outcome)
         factors += lower(
             scope, [fresh(vectors.take(event, row)) for event in events], vectors.take(weight, row)
         )

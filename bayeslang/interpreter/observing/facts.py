@@ -72,7 +72,7 @@ def facts_in(happened: Iterable[Term]) -> Iterator[Hashable]:
     parts = (
         part for event in happened if (size_of(event) or 0) <= _MOST_FACTS for part in ops.conjuncts(event)
     )
-    for row in (row for part in parts for row in outcomes.rows(part)):
+    for row in (row for part in parts for row in vectors.rows(part)):
         if applies(row, ops.equal):
             value, unknown = sorted(row.arguments, key=lambda side: isinstance(side, Expr))
             place = unknown.arguments if applies(unknown, vectors.take) else (unknown,)

@@ -1,7 +1,6 @@
 """Outcomes: which ones a statement draws, fresh copies of them, and the columns in their laws."""
 
-import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -21,10 +20,9 @@ from bayeslang.model.expression import (
     Term,
     Variable,
     in_order,
-    size_of,
     variables_of,
 )
-from bayeslang.model.laws import Density, Law, Parametric, Switch
+from bayeslang.model.laws import Law, Parametric, Switch
 from bayeslang.model.ranges import possible_values
 from bayeslang.numerics.limits import check_length
 
@@ -43,30 +41,16 @@ def _outcomes(variables: Iterable[Variable]) -> list[Variable]:
     return [variable for variable in variables if type(variable) is Outcome]
 
 
-def copies(laws: Mapping[Variable, Law], kind: type[Variable] | None = None) -> dict[Variable, Variable]:
-    """A fresh variable for each outcome, under laws that mention the fresh parents. Of a `kind`, a scalar."""
-    fresh = {each: kind(each.name) if kind else type(each)(each.name, each.size) for each in laws}
-    replace = Substitution(fresh)
-    for outcome in laws:
-        if not hasattr(fresh[outcome], "law"):
-            law = laws[outcome].map(replace)
-            if isinstance(law, Density) and law.members:
-                law = dataclasses.replace(law, members=tuple(fresh.get(each, each) for each in law.members))
-            for member in law.members or (fresh[outcome],):
-                member.law = law
-    return fresh
-
-
 def separated(outcomes: Sequence[Variable], splits: Callable[[Variable], bool]) -> Substitution:
-    """Replaces the outcomes that are lists, and that `splits` picks, by one outcome for each element."""
+    """Replaces the outcomes or unknowns that are lists, and that `splits` picks, by one for each element."""
     fresh: dict[Variable, Term] = {}
     for outcome in outcomes:
         law = outcome.law.map(Substitution(fresh)) if outcome.law.parents & fresh.keys() else outcome.law
         if outcome.size is not None and splits(outcome):
             check_length(outcome.size * VARIABLE_COST)
-            fresh[outcome] = vectors.stack(*vectors.scalars(outcome, law, kind=Outcome))
+            fresh[outcome] = vectors.stack(*vectors.scalars(outcome, law, kind=type(outcome)))
         elif law is not outcome.law:
-            fresh[outcome] = Outcome(outcome.name, outcome.size, law)
+            fresh[outcome] = type(outcome)(outcome.name, outcome.size, law)
     return Substitution(fresh)
 
 
@@ -86,11 +70,6 @@ def goes_by_row(term: Term, variables: Iterable[Variable]) -> bool:
         else:
             return False
     return True
-
-
-def rows(term: Term) -> list[Term]:
-    """The elements of a list; a single value is one row."""
-    return [term] if size_of(term) is None else vectors.elements(term)
 
 
 def with_lists(scope: Scope, terms: Sequence[Term]) -> Sequence[Term]:

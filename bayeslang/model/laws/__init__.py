@@ -5,7 +5,7 @@ from bayeslang.model.laws.choices import Mixture, Switch, switch
 from bayeslang.model.laws.density import Density
 from bayeslang.model.laws.dirichlet import Dirichlet
 from bayeslang.model.laws.law import Change, Law
-from bayeslang.model.laws.parametric import Parametric, Truncated
+from bayeslang.model.laws.parametric import Parametric, Truncated, is_family
 
 __all__ = [
     "Categorical",
@@ -18,5 +18,6 @@ __all__ = [
     "PointMass",
     "Switch",
     "Truncated",
+    "is_family",
     "switch",
 ]

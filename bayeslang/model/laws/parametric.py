@@ -1,6 +1,6 @@
 """The laws of the families in `distributions`, whole or truncated."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -111,3 +111,7 @@ class Truncated(_Formula):
         return truncated.Truncated(
             self.base.distribution(point), point.value(self.low), point.value(self.high)
         )
+
+
+def is_family(law: Law, *families: "type[Family]") -> TypeGuard[Parametric]:
+    return isinstance(law, Parametric) and law.family in families

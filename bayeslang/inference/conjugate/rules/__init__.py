@@ -3,12 +3,11 @@
 from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.inference.conjugate.gaussian import read_gaussian
 from bayeslang.inference.conjugate.grouping import locate
-from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.rules import beta, dirichlet, gamma, normal, pareto
 from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic
 from bayeslang.model.expression import Variable, mentions, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
-from bayeslang.model.laws import Categorical, Dirichlet, Law, Parametric
+from bayeslang.model.laws import Categorical, Dirichlet, Law, Parametric, is_family
 
 _READERS: dict[type, Reader] = {**beta.READERS, **gamma.READERS, **pareto.READERS}
 """By the family of the data."""

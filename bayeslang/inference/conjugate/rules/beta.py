@@ -14,13 +14,14 @@ from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_beta
 from bayeslang.inference.conjugate.proportions import side
-from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, is_number, split
+from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, split
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, always, applies, variables_of
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
 from bayeslang.model.laws import Categorical, Law, Parametric
 from bayeslang.model.ranges import is_whole
 from bayeslang.model.vectors import stack
+from bayeslang.numerics.arithmetic import are_labels
 from bayeslang.numerics.weight import ONE
 
 
@@ -92,7 +93,7 @@ def _trials(
 ) -> Trials | None:
     """From rows whose likelihood is binomial in `p`, which is the unknown or its complement."""
     flipped = 0 if p is unknown else side(p, unknown)
-    if flipped is None or not unknown.variables.isdisjoint(variables_of((s, f))) or not is_number(s):
+    if flipped is None or not unknown.variables.isdisjoint(variables_of((s, f))) or are_labels(s):
         return None
     if flipped:
         s, f = f, s

@@ -17,14 +17,14 @@ from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.gaussian import GaussianRows
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_gamma
-from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, is_number, split
+from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, split
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.products import monomial, quotient
 from bayeslang.model.ranges import bounds, is_positive
-from bayeslang.numerics.arithmetic import HALF, Number, one_number
+from bayeslang.numerics.arithmetic import HALF, Number, are_labels, one_number
 
 
 class Events(Statistic):
@@ -92,7 +92,7 @@ def poisson(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -
 def gamma(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     """With a known shape k, the density of t is k / t times the Poisson probability of k events by then."""
     shape, rate = factor.law.terms
-    if not isinstance(factor, Observation) or not is_number(time := factor.value) or not is_positive(time):
+    if not isinstance(factor, Observation) or are_labels(time := factor.value) or not is_positive(time):
         return None
     if isinstance(shape, Expr) and not shape.variables.isdisjoint(unknown.variables):
         return None
@@ -147,7 +147,7 @@ def _lifetimes(
 ) -> Statistic | None:
     """Every lifetime adds to the exposure, and one that was seen to end is an event."""
     time, weight = factor.data[0], factor.weight
-    if (form := monomial(rate, unknown)) is None or form[1] == 0 or not is_number(time):
+    if (form := monomial(rate, unknown)) is None or form[1] == 0 or are_labels(time):
         return None
     coefficient, exponent = form
     events: Term

@@ -10,7 +10,7 @@ from bayeslang.distributions.families.uniform import Uniform
 from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_power
-from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_number
+from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.factors import Censored, Factor, Observation
@@ -19,6 +19,7 @@ from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.products import monomial
 from bayeslang.model.ranges import bounds, is_positive
 from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import are_labels
 
 
 class Extent(Statistic):
@@ -59,7 +60,7 @@ class Extent(Statistic):
 
 def uniform(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     low, high = factor.law.terms
-    if not isinstance(factor, Observation) or not ops.is_number(low, 0) or not is_number(factor.value):
+    if not isinstance(factor, Observation) or not ops.is_number(low, 0) or are_labels(factor.value):
         return None
     if (form := monomial(high, unknown)) is None or form[1] != 1:
         return None

@@ -15,6 +15,7 @@ from bayeslang.model.expression import Expr, Term, common_size, size_of
 from bayeslang.model.factors import Censored, Factor, Observation, Potential
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import bounds, is_whole
+from bayeslang.numerics.arithmetic import are_labels
 
 
 class Statistic:
@@ -57,14 +58,7 @@ Reader = Callable[[Observation | Censored, Expr, Grouping], Statistic | None]
 def is_count(term: Term) -> bool:
     if type(term) is int:
         return term >= 0
-    return is_number(term) and is_whole(term) and bool(bounds(term).low >= 0)
-
-
-def is_number(term: Term) -> bool:
-    """Whether a term is no label."""
-    if isinstance(term, np.ndarray) and term.dtype.kind == "O":
-        return not any(isinstance(x, (str, tuple)) for x in term.tolist())
-    return not isinstance(term, (str, tuple))
+    return not are_labels(term) and is_whole(term) and bool(bounds(term).low >= 0)
 
 
 def split(
