@@ -47,12 +47,12 @@ def _logs_of_products(values: Array) -> Array:
 def sum_of_softplus(x: Array, precision: type[np.floating] = np.float64) -> Floats:
     """Likewise, but for the points at which a product overflows, or rounds its terms away."""
     if x.size < _MANY_CELLS or x.ndim != 2:
-        return np.asarray(fn.softplus.function(x).sum(axis=0))
+        return np.asarray(np.asarray(fn.softplus.function(x)).sum(axis=0))
     factors = np.exp(x, dtype=precision)
     factors += 1
     sums = _logs_of_products(factors)
     if (is_lost := ~((sums > 1e-3 * len(x)) & (sums < np.inf))).any():
-        sums[is_lost] = fn.softplus.function(x[:, is_lost]).sum(axis=0)
+        sums[is_lost] = np.asarray(fn.softplus.function(x[:, is_lost])).sum(axis=0)
     return sums
 
 

@@ -25,6 +25,8 @@ class Sampler(NamedTuple):
     collapsed: tuple[Variable, ...] = ()
     """Lists that were integrated out, group by group."""
     summed: tuple[Variable, ...] = ()
+    cost: int = 0
+    """Roughly how many numbers one draw computed."""
 
 
 class Solver(Protocol):

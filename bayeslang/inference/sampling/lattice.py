@@ -37,10 +37,10 @@ def uniforms(rng: np.random.Generator, dimension: int, replicates: int, count: i
         x[start : start + block] = points[: dimension - start, order]
         order = np.tile(rng.permuted(order[:, : count // 2] % (count // 2), axis=1), 2)
         order[:, count // 2 :] += count // 2
-    x = (x + rng.random((dimension, replicates, 1))).reshape(dimension, -1)
+    x += rng.random((dimension, replicates, 1))
     x[:paired] *= 2
     x -= np.floor(x)
-    return np.clip(np.abs(2 * x - 1), 1e-16, 1 - 1e-16)
+    return np.clip(np.abs(2 * x - 1), 1e-16, 1 - 1e-16).reshape(dimension, -1)
 
 
 def scrambled(rng: np.random.Generator, shape: tuple[int, ...], replicates: int, count: int) -> Array:

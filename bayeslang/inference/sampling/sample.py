@@ -191,7 +191,7 @@ class Sample:
     def _values(self, terms: Sequence[Term]) -> Iterator[tuple[_Round, list[Array]]]:
         """Round by round. A computed list is kept whole, as its other elements may be asked about next."""
         lists = [part.arguments[0] for part in applications(*terms) if part.operator is take]
-        names: dict[Term, Variable] = {x: Variable("list", x.size) for x in lists if isinstance(x, Apply)}
+        names = {x: Variable("list", x.size) for x in lists if isinstance(x, Apply)}
         named = rewriter(lambda part: names.get(part) if isinstance(part, Apply) else None, refold=False)
         plain = [rounded(stable(named(term))) for term in terms]
         for index, (batch, point) in enumerate(self._points(variables_of(terms))):

@@ -50,7 +50,8 @@ class SamplingSolver(Solver):
     @property
     def samplers(self) -> tuple[Sampler, ...]:
         """The one that gave the latest answer, if there has been any."""
-        return (self._sample.latest.sampler,) if self._sample.latest else ()
+        source = self._sample.latest
+        return (source.sampler._replace(cost=source.cost),) if source else ()
 
     def until(self, terms: Sequence[Term], judge: Judge[T], what: str) -> T:
         with timed():

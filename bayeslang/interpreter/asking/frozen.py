@@ -18,13 +18,13 @@ from bayeslang.model import vectors
 from bayeslang.model.expression import Term, size_of
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, Truncated
 from bayeslang.model.ranges import bounds
-from bayeslang.numerics.arithmetic import to_float
+from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import afresh
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.elements import marginal_of
 
-_DRAWS = 40_000
+_DRAWS, _CHEAP_DRAW = 40_000, 500
 _MOST_PARTS = 50
 
 
@@ -74,15 +74,20 @@ def _shares(scope: Scope, weights: Weight) -> Term:
 def _tabulated(scope: Scope, posed: Posed, marginal: Marginal, is_whole: bool) -> Law:
     posterior, (term, words, *_) = posed.posterior, posed.question.subject
 
+    def drawn(count: int) -> Array:
+        with afresh():
+            return (
+                posterior.sample(term, count)
+                if is_whole
+                else marginal.sample(np.random.default_rng(0), count)
+            )
+
     def tabulation() -> Tabulation:
         if marginal.method != Method.SAMPLING:
             return Tabulation.of(marginal, len(posterior.plan([term]).integrated))
-        with afresh():
-            draws = (
-                posterior.sample(term, _DRAWS)
-                if is_whole
-                else marginal.sample(np.random.default_rng(0), _DRAWS)
-            )
+        draws, samplers = drawn(_DRAWS), posterior.plan([term]).samplers
+        if samplers and all(each.cost < _CHEAP_DRAW for each in samplers):
+            draws = drawn(4 * _DRAWS)  # Every later answer inherits this error, so it is worth halving.
         low, high = (float(to_float(end)) for end in bounds(term)[:2])
         return Tabulation.of_draws(np.asarray(to_float(draws)), (low, high))
 
