@@ -1,6 +1,7 @@
 """`posterior(X)` as a value: a distribution that later observations leave as it is."""
 
 import zlib
+from contextlib import suppress
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from bayeslang.distributions import mixture, truncated
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.tabulated import Tabulation
-from bayeslang.errors import BayesError
+from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.interpreter.asking.posing import Posed
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.values.error_sources import ErrorSources
@@ -87,7 +88,8 @@ def _tabulated(scope: Scope, posed: Posed, marginal: Marginal, is_whole: bool) -
             return Tabulation.of(marginal, len(posterior.plan([term]).integrated))
         draws, samplers = drawn(_DRAWS), posterior.plan([term]).samplers
         if samplers and all(each.cost < _CHEAP_DRAW for each in samplers):
-            draws = drawn(4 * _DRAWS)  # Every later answer inherits this error, so it is worth halving.
+            with suppress(AccuracyError):  # Every later answer inherits this error, so it is worth halving.
+                draws = drawn(4 * _DRAWS)
         low, high = (float(to_float(end)) for end in bounds(term)[:2])
         return Tabulation.of_draws(np.asarray(to_float(draws)), (low, high))
 
