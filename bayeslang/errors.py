@@ -16,6 +16,11 @@ def escaped(text: str) -> str:
     return re.sub(_UNPRINTABLE, lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def abridged(text: str, most: int) -> str:
+    """A user's text as a message quotes it."""
+    return text if len(text) <= most else text[:most] + "…"
+
+
 class Source(NamedTuple):
     """A script's text, and the name that messages give it."""
 

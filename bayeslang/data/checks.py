@@ -14,6 +14,7 @@ from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMas
 from bayeslang.model.vectors import Position, take
 from bayeslang.numerics.arithmetic import Value, to_float
 from bayeslang.numerics.interval import Interval
+from bayeslang.render.constants import listing, shown
 
 finite = Operator("finite", lambda x: np.isfinite(to_float(x)))
 defined = Operator("defined", lambda x: ~np.isnan(to_float(x)))
@@ -89,18 +90,10 @@ def _of_index(index: Term, count: int, guard: Term) -> Iterator[Check]:
         return
     if isinstance(index, Apply) and isinstance(index.operator, Position):
         keys = sorted(index.operator.positions, key=index.operator.positions.__getitem__)
-        yield Check(ops.at_most(0, index), guard, f"it must be one of {_listed(keys)}")
+        yield Check(ops.at_most(0, index), guard, f"it must be one of {listing(keys)}")
     else:
         inside = ops.both(ops.at_most(0, index), ops.less(index, count), _whole(index))
         yield Check(inside, guard, f"the list has no such element: it has {count}")
-
-
-def _listed(keys: list[Value]) -> str:
-    return ", ".join(map(_shown, keys[:12])) + (", …" if len(keys) > 12 else "")
-
-
-def _shown(x: Value) -> str:
-    return str(x) if isinstance(x, str | tuple | int) else f"{to_float(x):g}"
 
 
 def _whole(term: Term) -> Term:
@@ -124,9 +117,9 @@ def of_range(
         if ops.is_infinite(end):
             continue
         if is_data(event := (ops.at_most if closed else ops.less)(lesser, greater)):
-            shown = "the bound in its row" if isinstance(end, Expr | np.ndarray) else _shown(end)
-            shown = f"`{end.name}`" if isinstance(end, Column) else shown
-            yield Check(event, guard, f"{subject} must be {words} {shown}")
+            bound = "the bound in its row" if isinstance(end, Expr | np.ndarray) else shown(end)
+            bound = f"`{end.name}`" if isinstance(end, Column) else bound
+            yield Check(event, guard, f"{subject} must be {words} {bound}")
 
 
 def of_law(law: Law, value: Term | None, guard: Term) -> Iterator[Check]:

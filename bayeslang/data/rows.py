@@ -13,7 +13,7 @@ from bayeslang.data.reads import LeftOut
 from bayeslang.data.source import Raw
 from bayeslang.data.style import Unreadable
 from bayeslang.data.table import Column, DataTable, columns_of, has_columns
-from bayeslang.errors import BayesError
+from bayeslang.errors import BayesError, abridged
 from bayeslang.model.expression import Apply, Expr, Term, as_value, size_of
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
@@ -164,4 +164,4 @@ def _spread(values: list[Value], codes: Array) -> Array:
 def _quoted(cell: Cell) -> str:
     word = text(cell)
     word = word if word.isprintable() else repr(word)[1:-1]
-    return f"`{word[:60]}…`" if len(word) > 60 else f"`{word}`"
+    return f"`{abridged(word, 60)}`"

@@ -7,8 +7,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Operator, Term, Variable
 from bayeslang.model.functionals import of_formula, of_marginal
 from bayeslang.model.laws import Categorical, Law, Mixture, PointMass, Switch
-from bayeslang.model.vectors import elements
-from bayeslang.numerics.arithmetic import HALF, divide
+from bayeslang.numerics.arithmetic import HALF
 
 
 def functional(name: str, law: Law, *arguments: Term) -> Term:
@@ -34,9 +33,7 @@ def _of_parts(name: str, law: Law, *arguments: Term) -> Term:
         comparison = {"cdf": ops.at_most, "pdf": ops.equal}.get(name)
         return comparison(law.value, *arguments) if comparison else 0 if name == "variance" else law.value
     if isinstance(law, Categorical):
-        count = len(law.values)
-        weights = [divide(1, count)] * count if law.probabilities is None else elements(law.probabilities)
-        law = Mixture(tuple(map(PointMass, law.values.tolist())), tuple(weights))
+        law = Mixture(tuple(map(PointMass, law.values.tolist())), tuple(law.shares))
     if not isinstance(law, Mixture) or name == "quantile":
         raise BayesError(
             f"`{name}` of this distribution has no formula in its unknown parameters",

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from bayeslang.inference.cases.batches import finished_plans
 from bayeslang.inference.closed_forms import marginals
 from bayeslang.inference.network import Network
 from bayeslang.inference.planning.plan import Plan
+from bayeslang.inference.planning.steps import finished_plans
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications

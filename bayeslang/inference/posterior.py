@@ -46,24 +46,24 @@ class Posterior:
     """Immutable. It keeps its own work, so a second question does not redo the first one's."""
 
     def __init__(
-        self, chain: FactorHistory = None, givens: tuple[Factor, ...] = (), cache: Cache | None = None
+        self, history: FactorHistory = None, givens: tuple[Factor, ...] = (), cache: Cache | None = None
     ) -> None:
-        self._chain, self._givens = chain, givens
+        self.history, self._givens = history, givens
         self._cache = cache or Cache()
         self._conditioned = Cache(32)
         self._partition = _NO_PARTS
         """That of its observations once a question needs it, and until then of some earlier ones."""
         self._belief: Belief | None = None
-        self._positive = PositiveEvidence(None if chain or givens else frozenset())
+        self._positive = PositiveEvidence(None if history or givens else frozenset())
 
     @cached_property
     def factors(self) -> tuple[Factor, ...]:
         """The observations, in order."""
-        return factors_since(None, self._chain)[0]
+        return factors_since(None, self.history)[0]
 
     @property
     def has_observations(self) -> bool:
-        return self._chain is not None and bool(self._chain[0] or self.factors)
+        return self.history is not None and bool(self.history[0] or self.factors)
 
     @property
     def givens(self) -> tuple[Factor, ...]:
@@ -75,19 +75,19 @@ class Posterior:
         return Parts(self._observed().plus(self._givens), self._cache)
 
     def _observed(self) -> Partition:
-        self._partition = partition = self._partition.up_to(self._chain)
+        self._partition = partition = self._partition.up_to(self.history)
         return partition
 
-    def retracting(self, factors: Sequence[Factor], chain: FactorHistory) -> "Posterior":
-        """Without some of its observations. `chain` has the others."""
-        posterior = Posterior(chain)
+    def retracting(self, factors: Sequence[Factor], history: FactorHistory) -> "Posterior":
+        """Without some of its observations. `history` has the others."""
+        posterior = Posterior(history)
         if self._partition.history:
-            posterior._partition = self._observed().without(factors, chain)
+            posterior._partition = self._observed().without(factors, history)
         return posterior
 
     def without_work(self) -> "Posterior":
         """For a history, which should hold little. It keeps only how its observations fall into parts."""
-        posterior = Posterior(self._chain, self._givens)
+        posterior = Posterior(self.history, self._givens)
         posterior._partition, posterior._positive = self._partition, self._positive
         return posterior
 
@@ -103,7 +103,7 @@ class Posterior:
 
     def assuming(self, factors: tuple[Factor, ...]) -> "tuple[Posterior, bool]":
         """With more observations, and whether they are surely possible or are yet to be `checked`."""
-        posterior = Posterior((factors, self._chain), self._givens)
+        posterior = Posterior((factors, self.history), self._givens)
         posterior._partition = self._partition
         posterior._positive, sure = self._positive.after(factors)
         return posterior, sure
@@ -113,7 +113,7 @@ class Posterior:
 
         def conditioned() -> Posterior:
             condition = Condition(event)
-            posterior = Posterior(self._chain, (*self._givens, condition), self._cache)
+            posterior = Posterior(self.history, (*self._givens, condition), self._cache)
             posterior._belief = declared and self._belief_given(event, variables_of(asked), declared)
             if posterior._belief:
                 return posterior
@@ -124,7 +124,7 @@ class Posterior:
         return self._conditioned.computed(structure(event), conditioned)
 
     def _belief_given(self, event: Term, asked: frozenset[Variable], declared: Declared) -> "Belief | None":
-        if self._chain or self._givens or len(asked) != 1 or not isinstance(event, Expr):
+        if self.history or self._givens or len(asked) != 1 or not isinstance(event, Expr):
             return None
         if not is_discrete(*asked):
             return None
@@ -165,7 +165,7 @@ class Posterior:
     @cached_property
     def prior(self) -> "Posterior":
         """Without the observations, but with what is given."""
-        return Posterior(None, self._givens) if self._chain else self
+        return Posterior(None, self._givens) if self.history else self
 
     def relevant(self, term: Term) -> "Posterior":
         """Without the observations that have no bearing on a term."""

@@ -75,6 +75,11 @@ class Question(NamedTuple):
     def subject(self) -> Subject:
         return self.subjects[0]
 
+    def about(self, *terms: Term) -> "Question":
+        """The same words, about other terms."""
+        pairs = zip(self.subjects, terms, strict=True)
+        return self._replace(subjects=tuple(subject._replace(term=term) for subject, term in pairs))
+
     @property
     def terms(self) -> list[Term]:
         """Those of the subjects, and then any point at which a function is asked for."""

@@ -1,8 +1,9 @@
 """The language's constants to text: for reading, and as a script would spell them."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 
@@ -20,6 +21,16 @@ def value(x: Value, digits: int = 6, keys: Sequence[Value] | None = None) -> str
         return item if isinstance(item, str) else numbers.plain(item, digits)
 
     return _spelt(x, keys, element, _SHOWN)
+
+
+def shown(x: Value) -> str:
+    """As an error message has it."""
+    return value(x, 12)
+
+
+def listing(values: Iterable[Value], most: int = 12) -> str:
+    texts = list(map(shown, islice(values, most + 1)))
+    return ", ".join(texts if len(texts) <= most else [*texts[:most], "…"])
 
 
 def source(x: Value, keys: Sequence[Value] | None = None) -> str:

@@ -6,7 +6,7 @@ import unicodedata
 from decimal import Decimal
 from fractions import Fraction
 
-from bayeslang.errors import BayesError, LimitError, Span
+from bayeslang.errors import BayesError, LimitError, Span, abridged
 from bayeslang.numerics.limits import check_time
 from bayeslang.syntax.tokens import Token
 
@@ -17,7 +17,7 @@ def number(token: Token) -> int | Fraction | float:
     text = token.text.replace("_", "")
     if text[0] == "0" and text[1:2].isdigit():
         hint = 'write a large number as 1000 or 1_000, with no comma; put quotes round a code such as "007"'
-        raise BayesError(f"the number {_brief(token.text)} has a leading zero", hint, token.span)
+        raise BayesError(f"the number {abridged(token.text, 30)} has a leading zero", hint, token.span)
     if text.isdigit() and len(text) <= EXACT_DIGITS:
         return int(text)
     mantissa, _, exponent = text.rstrip("%").lower().partition("e")
@@ -53,13 +53,9 @@ def _decimal(text: str) -> int | Fraction:
 
 def _floating(value: float, token: Token) -> float:
     if value == 0 or math.isinf(value):
-        message = f"the number {_brief(token.text)} is too {'large' if value else 'small'}"
+        message = f"the number {abridged(token.text, 30)} is too {'large' if value else 'small'}"
         raise LimitError(message, f"a number lies between 1e-{EXACT_DIGITS} and 1e{EXACT_DIGITS}", token.span)
     return value
-
-
-def _brief(text: str) -> str:
-    return text if len(text) <= 30 else text[:30] + "…"
 
 
 def string(token: Token) -> str:

@@ -4,7 +4,7 @@ The other way round, a count that is thinned may split into two that are indepen
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from bayeslang.distributions import families
 from bayeslang.distributions.families.binomial import Binomial
@@ -13,20 +13,20 @@ from bayeslang.distributions.family import Family
 from bayeslang.inference.conjugate.forms import needed, through_forms
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import AffineForm, collected, structure
+from bayeslang.model.algebra import AffineForm, collected, same, structure
 from bayeslang.model.expression import (
     Apply,
-    Expr,
     Substitution,
     Term,
     Variable,
     Walk,
     always,
     in_order,
+    size_of,
     variables_of,
 )
 from bayeslang.model.laws import Law, Parametric, is_family
-from bayeslang.model.products import square
+from bayeslang.model.products import powers, square
 
 Form = dict[Variable, Term]
 """The slope of each unknown in a sum, or its exponent in a product."""
@@ -46,8 +46,9 @@ def with_sums_and_products(network: Network, terms: list[Term]) -> tuple[Network
     factors = {v: law for v, law in free.items() if law.family.is_closed_under_products}
     replacements: dict[Variable, Term] = {}
     for group in _alike(_sums(terms, summands), lambda v, slope: (slope, _shared(summands[v]))):
-        if len(group) > _FEW_FINITE or summands[next(iter(group))].support.high == float("inf"):
-            replacements |= _merged(group, _sum([summands[v] for v in group]), " + ", 0)
+        is_long = len(group) > _FEW_FINITE or summands[next(iter(group))].support.high == float("inf")
+        if is_long and (whole := law_of_sum([summands[v] for v in group])):
+            replacements |= _merged(group, whole, " + ", 0)
     for group in _alike(_products(terms, factors), lambda v, _: factors[v].family):
         replacements |= _merged(group, _product(group, factors), " * ", 1)
     if not replacements:
@@ -124,46 +125,33 @@ def _shared(law: Parametric) -> object:
     return family, *map(structure, parameters[family.added_parameters :])
 
 
-def _sum(laws: list[Parametric]) -> Law:
-    family, first = _as_summand(laws[0])
-    columns = list(zip(*(_as_summand(law)[1] for law in laws), strict=True))[: family.added_parameters]
-    return Parametric(family, *(ops.add(*column) for column in columns), *first[family.added_parameters :])
+def law_of_sum(laws: Sequence[Parametric]) -> Parametric | None:
+    """That of the sum of independent draws, if their `sum_family` has it."""
+    if not all(law.family.sum_family for law in laws):
+        return None
+    (family, *others), rows = zip(*map(_as_summand, laws), strict=True)
+    columns, added = list(zip(*rows, strict=True)), family.added_parameters
+    if any(each is not family for each in others) or not all(
+        same(x, c[0]) for c in columns[added:] for x in c
+    ):
+        return None
+    return Parametric(family, *(collected(ops.add(*each)) for each in columns[:added]), *rows[0][added:])
 
 
 def _products(terms: list[Term], variables: Collection[Variable]) -> list[Form]:
     forms: list[Form] = []
 
-    def gather(term: Term, power: Term, form: Form) -> None:
-        if not isinstance(term, Expr) or term.variables.isdisjoint(variables):
-            return
-        if not isinstance(term, Apply):
-            (variable,) = term.variables
-            form[variable] = ops.add(form.get(variable, 0), power)
-        elif (powers := _powers(term)) is None:
-            list(map(visit, term.arguments))
-        else:
-            for part, own in zip(term.arguments, powers, strict=False):
-                gather(part, ops.multiply(power, own), form)
+    def note(term: Term, inside: Walk[None]) -> None:
+        forms.append(form := {})
+        for base, exponent in powers(term, is_positive=True) if size_of(term) is None else [(term, 1)]:
+            if isinstance(base, Variable) and base in variables:
+                form[base] = ops.add(form.get(base, 0), exponent)
+            elif isinstance(base, Apply) and not base.variables.isdisjoint(variables):
+                list(map(inside, base.arguments))
 
-    def start(term: Term, _: object) -> None:
-        forms.append({})
-        gather(term, 1, forms[-1])
-
-    visit = Walk(start)
     if len(variables) > 1:
-        list(map(visit, terms))
+        list(map(Walk(note), terms))
     return forms
-
-
-def _powers(term: Apply) -> list[Term] | None:
-    """The exponent of each argument, if a term is a product of their powers."""
-    if term.size is not None:
-        return None
-    if term.operator is ops.power and not isinstance(term.arguments[1], Expr):
-        return [term.arguments[1]]
-    if term.operator is ops.multiply:
-        return [1] * len(term.arguments)
-    return [1, -1] if term.operator is ops.divide else None
 
 
 def _product(exponents: Form, laws: dict[Variable, Parametric]) -> Law:

@@ -13,7 +13,7 @@ from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.conjugate.gaussian import Gaussian, GaussianRows, read_gaussian
 from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.rotations import GivensQR
-from bayeslang.inference.conjugate.squares import Square, independent_columns, reduced
+from bayeslang.inference.conjugate.squares import Square, in_cells, independent_columns, reduced
 from bayeslang.inference.conjugate.varying_design import row_terms, varying_squares
 from bayeslang.inference.network import Network, width
 from bayeslang.model import operators as ops
@@ -21,7 +21,7 @@ from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order
 from bayeslang.model.factors import Draws, Factor
 from bayeslang.model.laws import Law, Parametric, Switch, is_family
-from bayeslang.model.products import alike, factorised, positive, quotient, square
+from bayeslang.model.products import alike, factorised, quotient, square
 from bayeslang.model.vectors import stack, take
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.limits import check_cells, check_time
@@ -214,11 +214,6 @@ def _batched(squares: list[tuple[int, Square]], units: list[Term], width: int) -
         for scale, (column, weight, rest) in sorted(squares, key=lambda pair: pair[1].column)
     ]
     merger = GivensQR(rounded, pivots, len(units))
-    pattern, cells = merger.pattern, merger.cells
-    block = Reduction("linear block", merger, len(cells))
+    block = Reduction("linear block", merger, len(merger.cells))
     block.least_batch = 2000
-    vector = block(*units)
-    entry = {cell: take(vector, position) for position, cell in enumerate(cells)}
-    return [
-        Square(j, positive(entry[j, j]), {k: entry[j, k] for k in pattern[j].rest}) for j in sorted(pattern)
-    ]
+    return in_cells(block(*units), merger.cells)

@@ -21,8 +21,8 @@ class GivensQR:
         """Each square comes with the number of the scale that divides its weight."""
         self._squares, self._pivots = squares, pivots
         # Scales with no relation among them show which entries can be other than zero.
-        self.pattern = self._merged(list(np.log(np.arange(scales) + np.pi)))
-        self.cells = [(j, k) for j in sorted(self.pattern) for k in (j, *self.pattern[j].rest)]
+        pattern = self._merged(list(np.log(np.arange(scales) + np.pi)))
+        self.cells = [(j, k) for j in sorted(pattern) for k in (j, *pattern[j].rest)]
         self._kept = Cache(_KEPT_CELLS, np.size)
         """Questions about different unknowns of the block visit the same nodes."""
 

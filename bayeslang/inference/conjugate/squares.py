@@ -12,6 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayeslang.errors import AccuracyError
+from bayeslang.model.expression import Term
+from bayeslang.model.products import positive
+from bayeslang.model.vectors import elements
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, is_exact, to_float
 from bayeslang.numerics.limits import check_time
@@ -60,6 +63,17 @@ def independent_columns(squares: Sequence[Square], width: int) -> set[int]:
     rows = [[square.rest.get(k, int(k == square.column)) for square in squares] for k in range(width)]
     merged = reduced([arithmetic.array(column) for column in rows], np.ones(len(squares), dtype=np.int64))
     return {square.column for square in merged}
+
+
+def in_cells(vector: Term, cells: Sequence[tuple[int, int]]) -> list[Square]:
+    """Squares whose numbers are a vector's elements. Cell (j, j) is a weight, and comes before any (j, k)."""
+    squares: list[Square] = []
+    for (j, k), element in zip(cells, elements(vector), strict=True):
+        if j == k:
+            squares.append(Square(j, positive(element), {}))
+        else:
+            squares[-1].rest[k] = element
+    return squares
 
 
 def _by_reflections(matrix: Array, weights: Array) -> tuple[list[Square], float]:

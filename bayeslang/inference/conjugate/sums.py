@@ -6,21 +6,15 @@ A question that is given the running total of a trial then has one case for each
 from collections.abc import Sequence
 from typing import cast
 
-from bayeslang.distributions.families.bernoulli import Bernoulli
-from bayeslang.distributions.families.binomial import Binomial
-from bayeslang.distributions.families.exponential import Exponential
 from bayeslang.distributions.families.gamma import Gamma
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.distributions.families.poisson import Poisson
+from bayeslang.inference.conjugate.closure import law_of_sum
 from bayeslang.inference.network import ancestry
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import AffineForm, affine, collected, is_element, same, structure
 from bayeslang.model.expression import Expr, Term, Variable, variables_of
-from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.laws import Law, Parametric, is_family
 from bayeslang.model.products import simplified, square
-
-_POOLED = {Bernoulli: Binomial, Binomial: Binomial, Exponential: Gamma, Gamma: Gamma}
-"""Draws that share their last parameter add up to this family. The first, which is 1 if absent, is summed."""
 
 
 def pooled(
@@ -78,9 +72,7 @@ def _statistics(draws: AffineForm, values: list[Term]) -> list[tuple[Term, Term]
     """Each as a new unknown, with its value. None of them if an unknown shape or size needs the draws."""
     first, count = next(iter(draws.slopes)), len(values)
     law, name = cast(Parametric, _law_of(first)), f"{first!r} and the like"
-    if not (of_sum := _law_of_sum(draws, 1)) or (
-        law.family is not Normal and variables_of(law.parameters[:-1])
-    ):
+    if not (of_sum := _law_of_sum(draws, 1)) or not (law.family is Normal or _is_sufficient(of_sum)):
         return []
     total = collected(ops.add(*values))
     found: list[tuple[Term, Term]] = [(Variable(f"the sum of {name}", law=of_sum), total)]
@@ -121,23 +113,19 @@ def _law_of(atom: Expr) -> Law:
     return variable.law.element(atom.arguments[1]) if is_element(atom) else variable.law
 
 
-def _law_of_sum(form: AffineForm, scale: Term) -> Law | None:
+def _law_of_sum(form: AffineForm, scale: Term) -> Parametric | None:
     laws = [law for law in map(_law_of, form.slopes) if isinstance(law, Parametric)]
-    families = {_POOLED.get(law.family, law.family) for law in laws}
-    if len(laws) < len(form.slopes) or len(families) > 1:
+    slopes = [ops.divide(slope, scale) for slope in form.slopes.values()]
+    if len(laws) < len(slopes):
         return None
-    family, slopes = families.pop(), [ops.divide(slope, scale) for slope in form.slopes.values()]
-    firsts, lasts = ([law.parameters[i] for law in laws] for i in (0, -1))
-    if family is Normal:
-        variance = ops.add(*(square(ops.multiply(b, sd)) for b, sd in zip(slopes, lasts, strict=True)))
-        return Parametric(
-            Normal, collected(ops.add(*map(ops.multiply, slopes, firsts))), ops.sqrt(simplified(variance))
-        )
-    if not all(ops.is_number(slope, 1) for slope in slopes):
-        return None
-    if family is Poisson:
-        return Parametric(Poisson, collected(ops.add(*firsts)))
-    if family not in _POOLED or not all(same(each, lasts[0]) for each in lasts):
-        return None
-    counts = (law.parameters[0] if len(law.parameters) > 1 else 1 for law in laws)
-    return Parametric(family, ops.add(*counts), lasts[0])
+    if not all(is_family(law, Normal) for law in laws):
+        return law_of_sum(laws) if all(ops.is_number(slope, 1) for slope in slopes) else None
+    means, sds = (map(ops.multiply, slopes, [law.parameters[i] for law in laws]) for i in (0, 1))
+    return Parametric(Normal, collected(ops.add(*means)), ops.sqrt(simplified(ops.add(*map(square, sds)))))
+
+
+def _is_sufficient(total: Parametric) -> bool:
+    """A sum is a sufficient statistic for a last parameter that its draws share, or that has a kernel."""
+    family = total.family
+    is_about_last = family.has_kernel or len(total.parameters) > family.added_parameters
+    return is_about_last and not variables_of(total.parameters[:-1])

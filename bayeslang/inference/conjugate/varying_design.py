@@ -11,11 +11,10 @@ import numpy as np
 
 from bayeslang.compiler.factors import rounded
 from bayeslang.inference.conjugate.gaussian import Gaussian, GaussianRows
-from bayeslang.inference.conjugate.squares import Square
+from bayeslang.inference.conjugate.squares import Square, in_cells
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, applications
 from bayeslang.model.expression import Point, Reduction, Term, Variable, in_order, variables_of
-from bayeslang.model.products import positive
 from bayeslang.model.residuals import is_many_to_one
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import Array, Value, to_float
@@ -50,11 +49,7 @@ def varying_squares(readings: list[GaussianRows], block: Sequence[Variable]) -> 
     others = in_order(variables_of(term for terms, _ in rows for term in terms))
     cells = [(j, k) for j in range(len(block) + 1) for k in range(j, len(block) + 1)]
     vector = Reduction("linear block", partial(_orthogonalised, rows, others), len(cells))(*others)
-    entry = {cell: take(vector, position) for position, cell in enumerate(cells)}
-    last = len(block) + 1
-    return [
-        Square(j, positive(entry[j, j]), {k: entry[j, k] for k in range(j + 1, last)}) for j in range(last)
-    ]
+    return in_cells(vector, cells)
 
 
 def _orthogonalised(rows: list[tuple[list[Term], int]], others: list[Variable], *values: Value) -> Array:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable
 from bayeslang.inference.network import MOST_AXES, MOST_LIMITED, Network, width
 from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
-from bayeslang.inference.planning.splitting import Split, by_pack, split
+from bayeslang.inference.planning.splitting import ByCount, ByOutcome, Split, by_pack, split
 from bayeslang.model.expression import Apply, Substitution, Variable
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, Law, Mixture, Parametric, Switch
 from bayeslang.model.replicas import kept_whole
+
+_MOST_PLANS = 64
 
 Further = Plan | Split | Iterable[Plan] | None
 Step = Callable[[Plan, Network], Further]
@@ -30,6 +32,22 @@ def next_step(plan: Plan) -> Further:
         if (further := step(plan, needed)) is not None:
             return further
     return None
+
+
+def finished_plans(plan: Plan) -> list[Plan]:
+    """None if only numbers can tell which there are, or if they are many."""
+    pending, done = [plan], []
+    while pending:
+        further = next_step(plan := pending.pop())
+        if isinstance(further, ByOutcome | ByCount):
+            return []
+        if further is None:
+            done.append(plan)
+        for each in [further] if isinstance(further, Plan) else further or ():
+            pending.append(each)
+            if len(pending) + len(done) > _MOST_PLANS:
+                return []
+    return done
 
 
 def with_stated_values(plan: Plan) -> Plan:

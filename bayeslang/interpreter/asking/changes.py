@@ -27,6 +27,9 @@ _SWAPPED = ("model", "given", "closure", "locals", "uses", "needs", "parents", "
 @contextmanager
 def applied(scope: Scope, node: tree.Question) -> Iterator[tree.Question]:
     """Inside it, the scope sees the changed model. It gives the question without its changes."""
+    if not node.changes:
+        yield node
+        return
     question = node._replace(changes=())
     changes: dict[Place, Definition] = {}
     for change in node.changes:

@@ -14,7 +14,7 @@ from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.values.keys import tally
 from bayeslang.interpreter.values.kinds import NUMERIC
 from bayeslang.interpreter.values.types import Quantity, Range, constant
-from bayeslang.interpreter.values.wording import mismatch, quoted, shown, words
+from bayeslang.interpreter.values.wording import mismatch, quoted, words
 from bayeslang.model import vectors
 from bayeslang.model.expression import never, size_of
 from bayeslang.numerics import arithmetic
@@ -22,6 +22,7 @@ from bayeslang.numerics.arithmetic import Number, are_labels, to_float
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.plots.request import Request
 from bayeslang.questions.question import Subject
+from bayeslang.render.constants import shown
 from bayeslang.render.plain import key_text
 from bayeslang.syntax import tree
 

@@ -7,7 +7,9 @@ from typing import cast
 import numpy as np
 
 from bayeslang.errors import ImpossibleError
-from bayeslang.inference.cases.batches import BatchCase, BatchPlan, BatchTerms, Columns
+from bayeslang.inference.cases.batch_case import BatchCase, BatchTerms
+from bayeslang.inference.cases.batches import BatchPlan
+from bayeslang.inference.cases.input_columns import Columns
 from bayeslang.inference.posterior import Posterior
 from bayeslang.inference.reweighting import Reweighted, can_reweight
 from bayeslang.interpreter.asking.answer_tables import AnswerTable
@@ -158,7 +160,7 @@ def with_event(question: Question) -> Question:
     if question.word != "cdf":
         return question
     event = ops.at_most(question.subject.term, cast(Term, question.argument))
-    return question._replace(word="prob", subjects=(question.subject._replace(term=event),))
+    return question.about(event)._replace(word="prob")
 
 
 def is_one_unknown(case: BatchCase, or_interval: bool = False) -> bool:
@@ -185,8 +187,7 @@ def _is_slow(plan: BatchPlan, count: int) -> bool:
 
 def asked_of_vectors(question: Question, vectors: BatchTerms) -> Estimate:
     (term,), possible = vectors
-    subject = question.subject._replace(term=term)
-    value, error, method = ask(Posterior(), question._replace(subjects=(subject,))).estimate  # type: ignore[attr-defined]
+    value, error, method = ask(Posterior(), question.about(term)).estimate  # type: ignore[attr-defined]
     places = np.where(possible, possible.cumsum() - 1, -1)
     padded = value if possible.all() else arithmetic.joined([value, np.array([math.nan])])
     return Estimate(padded[places], np.append(np.broadcast_to(error, len(value)), 0.0)[places], method)

@@ -1,7 +1,7 @@
 """A question inside an expression. Its value is taken at once, or, given a variable, is a function of it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -119,7 +119,7 @@ def _rows(scope: Scope, node: tree.Question, first: Asked | None) -> Asked | Scr
 def _row(scope: Scope, node: tree.Question, first: Asked | None) -> Asked | ScriptValue:
     if node.changes:
         sweeps.check_not_swept()
-    with changes.applied(scope, node) if node.changes else nullcontext(node) as plain:
+    with changes.applied(scope, node) as plain:
         given = operands(scope, plain)
         value = direct.value(scope, plain, given)
         posed = None if value is not None else as_number(pose(scope, plain, given, node.word))
@@ -145,7 +145,7 @@ def _frozen(scope: Scope, node: tree.Question) -> ScriptValue:
     from bayeslang.interpreter.asking import frozen
 
     sweeps.check_not_swept()
-    with _apart(scope), changes.applied(scope, node) if node.changes else nullcontext(node) as plain:
+    with _apart(scope), changes.applied(scope, node) as plain:
         posed = pose(scope, plain, operands(scope, plain), "posterior")
         scope.checks.clear()
     value = frozen.distribution(scope, posed)

@@ -25,13 +25,14 @@ from bayeslang.interpreter.values.types import (
     Set,
     Tuple,
 )
-from bayeslang.interpreter.values.wording import brief, listing, quoted, words
+from bayeslang.interpreter.values.wording import brief, quoted, words
 from bayeslang.model import vectors
 from bayeslang.model.expression import Operator, Term, applies
 from bayeslang.model.laws import Dirichlet
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
 from bayeslang.questions.question import Subject
+from bayeslang.render.constants import listing
 from bayeslang.syntax import tree
 
 AT_A_POINT = ("quantile", "pdf", "cdf")

@@ -6,7 +6,6 @@ statements run once, and one batch has all the answers. What it cannot give is l
 
 import math
 from collections.abc import Iterator
-from contextlib import nullcontext
 from contextvars import ContextVar
 from functools import cache
 from itertools import compress
@@ -14,7 +13,9 @@ from itertools import compress
 import numpy as np
 
 from bayeslang.errors import BayesError
-from bayeslang.inference.cases.batches import BatchCase, BatchPlan, Columns, plan_along
+from bayeslang.inference.cases.batch_case import BatchCase
+from bayeslang.inference.cases.batches import BatchPlan, plan_along
+from bayeslang.inference.cases.input_columns import Columns
 from bayeslang.inference.network import Network
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.asking import changes, direct
@@ -78,16 +79,17 @@ def given_too(posed: Posed) -> tuple[Variable, ...]:
     factors = [*posed.posterior.factors_linked_to(terms), *posed.posterior.givens] if terms else ()
     if terms and position not in Network.of(factors, terms).laws:
         return ()
-    _require(bool(given.variables) and not given.events and not given.drawn and _is_plain(posed))
+    require(bool(given.variables) and not given.events and not given.drawn and _is_plain(posed))
     return (position,)
 
 
 def check_not_swept() -> None:
     """For what takes the model as it is, and so cannot be given the position."""
-    _require(_POSITION.get() is None)
+    require(_POSITION.get() is None)
 
 
-def _require(holds: bool) -> None:
+def require(holds: object) -> None:
+    """Gives up a plan that several rows or runs would share. Its caller then asks each alone."""
     if not holds:
         raise BayesError("this differs from row to row in more than its numbers")
 
@@ -115,7 +117,7 @@ class _Sweep:
             found = {row: widened(answer, [], method) for row, answer in found.items()}
         rows = sorted(found)
         places = np.linspace(0, len(rows) - 1, 5 if _method(found[rows[0]]) == Method.QUADRATURE else 2)
-        _require(all(_agree(found[rows[i]], self._alone(rows[i])) for i in places.astype(int)))
+        require(all(_agree(found[rows[i]], self._alone(rows[i])) for i in places.astype(int)))
         return _without_ties(found, self._node.word in ("prob", "cdf"))
 
     def _scope(self, position: int | Variable) -> Scope:
@@ -128,32 +130,30 @@ class _Sweep:
 
     def _posed(self, scope: Scope, are_events_applied: bool) -> Posed:
         """Events that are not applied come back as its variables."""
-        with changes.applied(scope, self._node) if self._node.changes else nullcontext(self._node) as node:
+        with changes.applied(scope, self._node) as node:
             given = operands(scope, node)
             events, variables = given.conditions[:2]
-            _require(
-                not variables and not given.conditions.drawn and direct.value(scope, node, given) is None
-            )
+            require(not variables and not given.conditions.drawn and direct.value(scope, node, given) is None)
             if not are_events_applied:
                 given = given._replace(conditions=Conditions(variables=events, words=given.conditions.words))
             posed = pose(scope, node, given, node.word)
         terms = [*posed.question.terms, posed.question.argument, *events]
-        _require(len(posed.about) == 1 and not any(map(size_of, terms)))
+        require(len(posed.about) == 1 and not any(map(size_of, terms)))
         is_statement = isinstance(scope.statement, tree.Ask) and scope.statement.question.span == node.span
         return posed if is_statement else as_number(posed)
 
     def _asked_alone(self, row: int) -> Answer:
         posed = self._posed(scope := self._scope(row), True)
-        _require(not posed.posterior.letters(posed.question.terms))
+        require(not posed.posterior.letters(posed.question.terms))
         answer = widened(ask(posed.posterior, posed.question), [], _inherited(scope))
-        _require(not answer.notes and _method(answer) < Method.SAMPLING)
+        require(not answer.notes and _method(answer) < Method.SAMPLING)
         return answer
 
     def _planned(self, scope: Scope) -> tuple[Question, BatchPlan, Columns]:
         token = _POSITION.set(self._position)
         try:
             posed = self._posed(scope, False)
-            _require(_is_plain(posed))
+            require(_is_plain(posed))
         finally:
             _POSITION.reset(token)
         question, events = with_event(posed.question), posed.conditions.variables
@@ -206,7 +206,7 @@ class _Sweep:
     ) -> Iterator[tuple[int, Answer]]:
         """An array is exact as a whole or not at all, so it will not do where only some rows are."""
         (term,), possible = case.as_vectors({v: x[rows] for v, x in columns.items()}, False)
-        _require(bool(possible.any()))
+        require(bool(possible.any()))
         found, rows = _asked(question, term), rows[possible]
         alone = (_method(self._alone(row)) for row in rows[[0, -1]].tolist())
         if _method(found) != Method.EXACT and Method.EXACT in alone:
@@ -223,8 +223,8 @@ def _filled_in(
 
 
 def _asked(question: Question, term: Term) -> Answer:
-    answer = ask(Posterior(), question._replace(subjects=(question.subject._replace(term=term),)))
-    _require(not answer.notes)
+    answer = ask(Posterior(), question.about(term))
+    require(not answer.notes)
     return answer
 
 
@@ -255,7 +255,7 @@ def _without_ties(found: Answers, is_chance: bool) -> Answers:
 
 def _inherited(scope: Scope) -> Method:
     """That of the numbers which it rests on. Their errors would have to be followed row by row."""
-    _require(not (scope.sources | scope.upstream).so_far().values)
+    require(not (scope.sources | scope.upstream).so_far().values)
     return propagation.method(scope)
 
 

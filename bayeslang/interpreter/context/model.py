@@ -6,16 +6,13 @@ from typing import NamedTuple
 from rpds import HashTrieMap, List
 
 from bayeslang.errors import Span
+from bayeslang.inference.cases.partition import FactorHistory
 from bayeslang.inference.network import Declared
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.values.entries import Binding, Entries, Entry, replayed
 from bayeslang.interpreter.values.error_sources import Perturbation
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model.expression import variables_of
-from bayeslang.model.factors import Factor
-
-Observed = tuple[tuple[Factor, ...], "Observed"] | None
-"""Each observation's factors, newest first, as `Posterior` takes them."""
 
 
 class Model(NamedTuple):
@@ -26,12 +23,15 @@ class Model(NamedTuple):
     """Where each bare label was last written as one."""
     log: "List[Entry]" = List()
     """The observations and the random definitions, newest first."""
-    observed: Observed = None
-    """The factors of those observations, from which a posterior without the latest is made at once."""
     inexact: "List[Entry]" = List()
     """The observations that inherit errors."""
     facts: "HashTrieMap[Hashable, Entry]" = HashTrieMap()
     """The last observation of each value of an unknown. It may have been dropped since."""
+
+    def seen_through(self, names: Mapping[str, Binding]) -> "Model":
+        """With only these names, and nothing observed."""
+        priors = {name: each for name, each in names.items() if each.entry.role == "prior"}
+        return Model(Posterior(), HashTrieMap(names), HashTrieMap(priors), self.labels)
 
     def entries(self) -> list[Entry]:
         """All that is in force, oldest first."""
@@ -52,7 +52,7 @@ class Model(NamedTuple):
             if entry.role == "prior":
                 priors = priors.insert(name, binding)
         log = self.log.push_front(entry) if entry.is_random else self.log
-        return Model(self.posterior, names, priors, self.labels, log, self.observed, self.inexact, self.facts)
+        return Model(self.posterior, names, priors, self.labels, log, self.inexact, self.facts)
 
     def observing(self, entry: Entry, posterior: Posterior | None = None) -> "Model":
         """`posterior` is the one with the entry's factors, if that has been made."""
@@ -60,9 +60,8 @@ class Model(NamedTuple):
         if not entry.factors:
             return self._replace(log=log)
         posterior = posterior or self.posterior.observing(*entry.factors)
-        observed = entry.factors, self.observed
         inexact = self.inexact.push_front(entry) if entry.sources else self.inexact
-        return Model(posterior, self.names, self.priors, self.labels, log, observed, inexact, self.facts)
+        return Model(posterior, self.names, self.priors, self.labels, log, inexact, self.facts)
 
     def perturbed_posterior(self, perturbation: Perturbation) -> Posterior:
         if not any(perturbation.moves(entry.sources) for entry in self.inexact):
@@ -74,17 +73,14 @@ class Model(NamedTuple):
     def retracting(self, observations: "Set[Entry]") -> "Model":
         """The model as if these observations had not been made."""
         kept = [entry for entry in self.log if entry not in observations]
-        observed = _chained(reversed(kept))
         for entry in observations:
             entry.was_retracted = True
         inexact = List([entry for entry in self.inexact if entry not in observations])
-        return self._replace(
-            posterior=Posterior(observed), log=List(kept), observed=observed, inexact=inexact
-        )
+        return self._replace(posterior=Posterior(_chained(reversed(kept))), log=List(kept), inexact=inexact)
 
     def without(self, old: Entry) -> "tuple[Model, list[Entry]]":
         """The model with neither a random definition nor what rests on it, and those, oldest first."""
-        log, observed, later = self.log, self.observed, []
+        log, observed, later = self.log, self.posterior.history, []
         while (entry := next(iter(log))) is not old:
             later.append(entry)
             log, observed = log.drop_first(), observed[1] if observed and entry.factors else observed
@@ -100,10 +96,10 @@ class Model(NamedTuple):
         gone = [factor for entry in dropped for factor in entry.factors]
         posterior = self.posterior.retracting(gone, observed) if gone else self.posterior
         inexact = List([entry for entry in self.inexact if entry not in dropped])
-        return Model(posterior, names, priors, self.labels, log, observed, inexact, self.facts), list(dropped)
+        return Model(posterior, names, priors, self.labels, log, inexact, self.facts), list(dropped)
 
 
-def _chained(entries: Iterable[Entry], earlier: Observed = None) -> Observed:
+def _chained(entries: Iterable[Entry], earlier: FactorHistory = None) -> FactorHistory:
     """The factors of entries that come oldest first, after the `earlier` ones."""
     for entry in entries:
         earlier = (entry.factors, earlier) if entry.factors else earlier

@@ -9,11 +9,8 @@ from functools import partial
 from typing import Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
-from rpds import HashTrieMap
 
 from bayeslang.errors import AccuracyError, BayesError, LimitError, Span
-from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import Asked, Compared, Rerun, Scope
 from bayeslang.interpreter.values.entries import Replay
 from bayeslang.interpreter.values.error_sources import ErrorSources, Perturbation, perturbations
@@ -93,8 +90,7 @@ def replay(scope: Scope) -> Replay | None:
         return None
     first = scope.afresh()
     if not scope.asked:  # Only the names that it read are kept alive.
-        priors = {name: each for name, each in scope.uses.items() if each.entry.role == "prior"}
-        first.model = Model(Posterior(), HashTrieMap(scope.uses), HashTrieMap(priors), scope.model.labels)
+        first.model = scope.model.seen_through(scope.uses)
     return Replay(partial(_replayed, first, scope.work, scope.asked, scope.compared))
 
 

@@ -5,11 +5,10 @@ Each statement that rests on a change is run again, among the names and observat
 
 from collections.abc import Callable, Iterable, Mapping
 
-from rpds import HashTrieMap, List
+from rpds import List
 
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.graphs import reachable
-from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.names import mentions
 from bayeslang.interpreter.values.entries import Binding, Entry, Origin, oldest_first, read_by
@@ -156,10 +155,8 @@ class Revision:
 
 def model_at(origin: Origin, now: Model) -> Model:
     """All that a statement saw of the model."""
-    priors = {name: each for name, each in origin.uses.items() if each.entry.role == "prior"}
     random = {each.entry for each in origin.uses.values() if each.entry.is_random}
-    model = Model(Posterior(), HashTrieMap(origin.uses), HashTrieMap(priors), now.labels)
-    return _observing(model, oldest_first([*random, *origin.observations])[::-1])
+    return _observing(now.seen_through(origin.uses), oldest_first([*random, *origin.observations])[::-1])
 
 
 def _observing(model: Model, log: list[Entry]) -> Model:

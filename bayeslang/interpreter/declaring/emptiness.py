@@ -8,10 +8,9 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.domain_checks import check_within
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions.finite_laws import FEW_VALUES
-from bayeslang.interpreter.values.wording import listing, quoted
+from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model import vectors
 from bayeslang.model.algebra import collected
 from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.expression import (
@@ -29,6 +28,7 @@ from bayeslang.model.ranges import bounds
 from bayeslang.model.solving import solve_linear
 from bayeslang.numerics.arithmetic import HALF
 from bayeslang.numerics.interval import Interval
+from bayeslang.render.constants import listing
 
 _MOST_BREAKPOINTS = 12
 """A point between each pair is tried."""
@@ -83,9 +83,7 @@ def _is_not_empty(law: Law, draw: Variable, region: Term) -> Term:
     if isinstance(law, Categorical):
         if len(law.values) > FEW_VALUES:
             return True
-        shares = law.probabilities
-        weights = [1] * len(law.values) if shares is None else vectors.elements(shares)
-        return ops.either(*map(ops.both, map(_is_positive, weights), map(holds, law.values.tolist())))
+        return ops.either(*map(ops.both, map(_is_positive, law.shares), map(holds, law.values.tolist())))
     return _meets_support(law, draw, region) if isinstance(law, Parametric) else True
 
 

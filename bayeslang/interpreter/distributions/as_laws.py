@@ -27,7 +27,7 @@ from bayeslang.interpreter.values.types import (
     Tuple,
     constant,
 )
-from bayeslang.interpreter.values.wording import brief, mismatch, quoted, shown
+from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import collected, same
@@ -37,6 +37,7 @@ from bayeslang.model.ranges import is_whole
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.interval import Interval
+from bayeslang.render.constants import shown
 
 _SLACK = Fraction(1, 1_000_000)
 _NEARLY_ONE = Interval(1 - _SLACK, 1 + _SLACK)

@@ -13,11 +13,12 @@ from bayeslang.interpreter.values import pairing
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import kind_of
 from bayeslang.interpreter.values.types import Distribution, Quantity
-from bayeslang.interpreter.values.wording import listing, plural, quoted, shown
+from bayeslang.interpreter.values.wording import plural, quoted
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Term, as_array, size_of
 from bayeslang.model.laws import Dirichlet
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.render.constants import listing, shown
 
 
 def list_by_key(

@@ -12,13 +12,14 @@ from bayeslang.interpreter.context import domain_checks
 from bayeslang.interpreter.context.domain_checks import at_element, check_within, element
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.values.kinds import NUMERIC, kind_of
-from bayeslang.interpreter.values.wording import quoted, shown
+from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected
 from bayeslang.model.expression import Expr, Term, in_order
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.interval import Interval
+from bayeslang.render.constants import shown
 
 _SMALLEST = 1e-310
 """A float below this has fewer than 14 digits."""

@@ -7,7 +7,7 @@ is left to the interpreter, which says what is wrong.
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from bayeslang.errors import LimitError
 from bayeslang.files import Files
@@ -17,6 +17,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.asking import answers
 from bayeslang.interpreter.asking.conditions import Conditions
 from bayeslang.interpreter.asking.posing import Posed
+from bayeslang.interpreter.asking.sweeps import require
 from bayeslang.interpreter.context.domain_checks import postponing
 from bayeslang.interpreter.embedding.plain_scripts import LONGEST_LIST
 from bayeslang.interpreter.interpreter import Interpreter
@@ -78,10 +79,6 @@ class _Asked(NamedTuple):
     """Before what is given."""
 
 
-class _Unplanned(Exception):
-    """The script has something that only the interpreter can do."""
-
-
 class TracedRun:
     def __init__(self, statements: Sequence[tree.Statement], state: State, kinds: Mapping[str, Kind]) -> None:
         self.is_confirmed = False
@@ -108,9 +105,8 @@ class TracedRun:
 
     def _plan(self, posterior: Posterior) -> KeptPlan:
         asked = [[*x.question.terms, *x.conditions.events] for x in self._asked if x.posterior is posterior]
-        if not (plan := KeptPlan.of(posterior.factors, asked)):
-            raise _Unplanned
-        return plan
+        require(plan := KeptPlan.of(posterior.factors, asked))
+        return cast(KeptPlan, plan)
 
     def answers(self, values: Sequence[Quantity]) -> list[Answer] | None:
         """From a value for each input, in order. None where the interpreter must run."""
@@ -138,15 +134,14 @@ class TracedRun:
 def _traced(interpreter: Interpreter, statement: tree.Statement) -> _Asked | None:
     """Runs a statement, or poses its question."""
     if not isinstance(statement, tree.Ask):
-        _require(not interpreter.execute(statement))  # It has no notes.
+        require(not interpreter.execute(statement))  # It has no notes.
         return None
     scope = interpreter.scope(statement)
-    posed = answers.prepare(scope, statement.question)
-    _require(not (scope.notes or scope.sources or scope.upstream or scope.model.inexact))
-    if not isinstance(posed, Posed) or isinstance(posed.question.argument, Expr):
-        raise _Unplanned
-    _require(not (posed.conditions.variables or posed.conditions.drawn))
-    _require(
+    posed = cast(Posed, answers.prepare(scope, statement.question))
+    require(not (scope.notes or scope.sources or scope.upstream or scope.model.inexact))
+    require(isinstance(posed, Posed) and not isinstance(posed.question.argument, Expr))
+    require(not (posed.conditions.variables or posed.conditions.drawn))
+    require(
         not any(is_given(term) or size_of(term) for term in (*posed.question.terms, *posed.conditions.events))
     )
     return _Asked(statement, posed.question, posed.conditions, scope.posterior)
@@ -155,7 +150,7 @@ def _traced(interpreter: Interpreter, statement: tree.Statement) -> _Asked | Non
 def _guards(events: Iterable[Term]) -> list[Term]:
     """Those that some values fail. The inputs alone must settle each."""
     parts = [part for event in events for part in ops.conjuncts(event) if not always(part)]
-    _require(all(map(is_formula, parts)))
+    require(all(map(is_formula, parts)))
     return list({structure(part): part for part in parts}.values())
 
 
@@ -177,12 +172,7 @@ def _filled_in(plan: KeptPlan, point: Point) -> _Filled:
 
 
 def _by_solver(asked: _Asked, posterior: Posterior, change: Callable[[Term], Term]) -> Answer:
-    subjects = tuple(each._replace(term=change(each.term)) for each in asked.question.subjects)
+    terms = [change(each.term) for each in asked.question.subjects]
     events = tuple(map(change, asked.conditions.events))
-    _require(all(isinstance(term, Expr) for term in (*events, *(each.term for each in subjects))))
-    return ask(Conditions(events).applied(posterior), asked.question._replace(subjects=subjects))
-
-
-def _require(condition: bool) -> None:
-    if not condition:
-        raise _Unplanned
+    require(all(isinstance(term, Expr) for term in (*events, *terms)))
+    return ask(Conditions(events).applied(posterior), asked.question.about(*terms))

@@ -19,12 +19,13 @@ from bayeslang.interpreter.operands.elementwise import check_result
 from bayeslang.interpreter.values.inspection import are_all, key_of, tuple_parts
 from bayeslang.interpreter.values.kinds import CELL, NUMBER, NUMERIC
 from bayeslang.interpreter.values.types import Choice, Quantity, ScriptValue, Tuple
-from bayeslang.interpreter.values.wording import plural, quoted, shown
+from bayeslang.interpreter.values.wording import plural, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.ranges import possible_values
 from bayeslang.model.vectors import Position
 from bayeslang.numerics.arithmetic import Array, Value, array
+from bayeslang.render.constants import shown
 from bayeslang.syntax import tree
 
 Case: TypeAlias = Value | EllipsisType

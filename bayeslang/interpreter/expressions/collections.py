@@ -24,10 +24,11 @@ from bayeslang.interpreter.values.types import (
     Tuple,
     constant_list,
 )
-from bayeslang.interpreter.values.wording import mismatch, quoted, shown
+from bayeslang.interpreter.values.wording import mismatch, quoted
 from bayeslang.model.expression import Expr, size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_length
+from bayeslang.render.constants import shown
 from bayeslang.syntax import tree
 
 

@@ -26,12 +26,13 @@ from bayeslang.interpreter.values.types import (
     Tuple,
     constant_list,
 )
-from bayeslang.interpreter.values.wording import brief, listing, quoted, shown, suggestion
+from bayeslang.interpreter.values.wording import brief, quoted, suggestion
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Operator, Term, Variable, as_value, variables_of
 from bayeslang.model.ranges import is_whole, possible_values
 from bayeslang.numerics.arithmetic import Array, Value, scalar
+from bayeslang.render.constants import listing, shown
 from bayeslang.syntax import tree
 
 Side = tuple[ScriptValue, Span]

@@ -14,9 +14,10 @@ from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.printing import printed
 from bayeslang.interpreter.values.kinds import LABEL
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
-from bayeslang.interpreter.values.wording import quoted, shown
+from bayeslang.interpreter.values.wording import quoted
 from bayeslang.numerics.arithmetic import Value, scalar, to_float
 from bayeslang.numerics.limits import check_length
+from bayeslang.render.constants import shown
 from bayeslang.render.plain import key_text
 from bayeslang.syntax import tree
 

@@ -14,11 +14,12 @@ from bayeslang.interpreter.values.inspection import key_of, keys_of, tuple_parts
 from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import CELL, EVENT, LABEL
 from bayeslang.interpreter.values.types import Chain, Choice, Items, Quantity, Range, ScriptValue, Set, Tuple
-from bayeslang.interpreter.values.wording import brief, listing, mismatch, plural, quoted, shown, suggestion
+from bayeslang.interpreter.values.wording import brief, mismatch, plural, quoted, suggestion
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.ranges import possible_values
 from bayeslang.numerics.arithmetic import Value
+from bayeslang.render.constants import listing, shown
 from bayeslang.syntax import tree
 
 

@@ -156,8 +156,7 @@ def _multinomial(drawn: Distribution, data: Quantity, name: str) -> Quantity | N
 
     if not drawn.of_counts or not isinstance(drawn.law, Categorical):
         return None
-    size = len(drawn.law.values)
-    shares = [1] * size if drawn.law.probabilities is None else vectors.elements(drawn.law.probabilities)
+    size, shares = len(drawn.law.values), drawn.law.shares
     left, counts = vectors.total(data.term), list[Term]()
     for position in range(size - 1):
         chance = ops.minimum(ops.divide(shares[position], ops.add(*shares[position:])), 1)

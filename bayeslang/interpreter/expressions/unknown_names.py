@@ -10,7 +10,8 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import spellings
 from bayeslang.interpreter.values.inspection import keys_of, labels_of
 from bayeslang.interpreter.values.types import Function, ScriptValue
-from bayeslang.interpreter.values.wording import brief, listing, noun, suggestion
+from bayeslang.interpreter.values.wording import brief, noun, suggestion
+from bayeslang.render.constants import listing
 from bayeslang.syntax import tree
 from bayeslang.syntax.mistakes.spellings import OPENING_WORDS
 from bayeslang.syntax.reader import statement_words

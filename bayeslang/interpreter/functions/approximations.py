@@ -8,10 +8,11 @@ from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.arguments import matched
 from bayeslang.interpreter.values.inspection import term_of
 from bayeslang.interpreter.values.types import Quantity
-from bayeslang.interpreter.values.wording import listing, quoted
+from bayeslang.interpreter.values.wording import quoted
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
+from bayeslang.render.constants import listing
 from bayeslang.syntax import tree
 
 _METHODS = {str(method): method for method in Method if method}

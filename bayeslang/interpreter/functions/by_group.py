@@ -16,11 +16,12 @@ from bayeslang.interpreter.values.inspection import is_known_list, tuple_parts
 from bayeslang.interpreter.values.keys import KeyOrigin, Keys, combined
 from bayeslang.interpreter.values.kinds import EVENT
 from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue
-from bayeslang.interpreter.values.wording import brief, quoted, shown, words
+from bayeslang.interpreter.values.wording import brief, quoted, words
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Estimate
+from bayeslang.render.constants import shown
 from bayeslang.syntax import tree
 
 

@@ -35,13 +35,14 @@ from bayeslang.interpreter.values.types import (
     Set,
     Tuple,
 )
-from bayeslang.interpreter.values.wording import brief, mismatch, quoted, shown
+from bayeslang.interpreter.values.wording import brief, mismatch, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, applies, size_of, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.inputs import is_stated
 from bayeslang.model.laws import Dirichlet, Law, Parametric, PointMass
 from bayeslang.numerics import arithmetic
+from bayeslang.render.constants import shown
 from bayeslang.syntax import tree
 
 Observe = tree.ObserveCount | tree.ObserveDraws | tree.ObserveEvent

@@ -17,7 +17,7 @@ from bayeslang.interpreter.distributions.by_key import check_observed_once, list
 from bayeslang.interpreter.observing.percentages import refuse_percentage
 from bayeslang.interpreter.operands import arguments, conversions, lists, outcomes
 from bayeslang.interpreter.values.types import Distribution, Quantity
-from bayeslang.interpreter.values.wording import listing, mismatch, suggestion
+from bayeslang.interpreter.values.wording import mismatch, suggestion
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, always
@@ -29,6 +29,7 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_BITS, Number
 from bayeslang.numerics.interval import LINE
 from bayeslang.numerics.weight import ONE, Weight
+from bayeslang.render.constants import listing
 from bayeslang.syntax import tree
 
 _PARTS = (Parameter("n", NOT_NEGATIVE, whole=True), Parameter("mean", LINE), Parameter("sd", NOT_NEGATIVE))

@@ -25,7 +25,7 @@ from bayeslang.interpreter.values.constant_errors import (
 )
 from bayeslang.interpreter.values.kinds import EVENT, NUMBER
 from bayeslang.interpreter.values.types import Quantity
-from bayeslang.interpreter.values.wording import listing, quoted
+from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Term, as_numeric, as_value
@@ -38,6 +38,7 @@ from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.rational_array import Irrational
+from bayeslang.render.constants import listing
 
 Operation = Callable[..., Term]
 FROM_ZERO, _ABOVE_ZERO = Interval(0), Interval(0, math.inf, False)

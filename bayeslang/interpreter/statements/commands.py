@@ -9,10 +9,11 @@ from bayeslang.interpreter.operands import conversions
 from bayeslang.interpreter.operands.printing import printed
 from bayeslang.interpreter.statements import scripts
 from bayeslang.interpreter.values.types import Tuple
-from bayeslang.interpreter.values.wording import brief, listing, quoted
+from bayeslang.interpreter.values.wording import brief, quoted
 from bayeslang.model.expression import always, variables_of
 from bayeslang.model.inputs import check_values
 from bayeslang.questions.answers import Answer, Text
+from bayeslang.render.constants import listing
 from bayeslang.syntax import tree
 
 

@@ -6,8 +6,8 @@ from bayeslang.files import Files
 from bayeslang.interpreter.asking import answers
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions
-from bayeslang.interpreter.values.wording import listing
 from bayeslang.questions.answers import Answer, Distribution, Plot, Rows
+from bayeslang.render.constants import listing
 from bayeslang.syntax import tree
 
 _FORMATS = ("csv", "json", "md", "tex")

@@ -14,12 +14,13 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter import data
 from bayeslang.interpreter.values.keys import KeyOrigin, Keys, RowPosition, combined
 from bayeslang.interpreter.values.types import Outcome, Quantity, has_rows
-from bayeslang.interpreter.values.wording import listing, plural, shown
+from bayeslang.interpreter.values.wording import plural
 from bayeslang.model import vectors
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Term, applies, as_array, in_order, size_of
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.render.constants import listing, shown
 
 
 def pair(operands: Sequence[Quantity], span: Span) -> tuple[list[Term | None], Keys | None]:

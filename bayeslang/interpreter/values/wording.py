@@ -22,7 +22,7 @@ from bayeslang.interpreter.values.types import (
     Tuple,
     Unevaluated,
 )
-from bayeslang.numerics.arithmetic import Value, scalar
+from bayeslang.numerics.arithmetic import Value
 
 
 def words(span: Span) -> str:
@@ -40,17 +40,6 @@ def brief(span: Span, most: int = 50) -> str:
 
 def quoted(span: Span) -> str:
     return f"`{brief(span)}`"
-
-
-def shown(value: Value) -> str:
-    from bayeslang import render
-
-    return render.value(scalar(value), 12)
-
-
-def listing(values: Iterable[Value], most: int = 12) -> str:
-    texts = list(map(shown, islice(values, most + 1)))
-    return ", ".join(texts if len(texts) <= most else [*texts[:most], "…"])
 
 
 def plural(count: int, word: str) -> str:

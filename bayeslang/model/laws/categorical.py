@@ -9,7 +9,7 @@ from bayeslang.caching import cached_property
 from bayeslang.model import ranges
 from bayeslang.model.expression import Point, Term
 from bayeslang.model.laws.law import Change, Law
-from bayeslang.model.vectors import Position
+from bayeslang.model.vectors import Position, elements
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, is_float_array
 from bayeslang.numerics.interval import Interval
@@ -32,6 +32,13 @@ class Categorical(Law):
 
     def map(self, change: Change) -> Law:
         return Categorical(self.values, *map(change, self.terms))
+
+    @property
+    def shares(self) -> list[Term]:
+        """The probability of each value."""
+        if self.probabilities is None:
+            return [arithmetic.divide(1, len(self.values))] * len(self.values)
+        return elements(self.probabilities)
 
     @property
     def ends(self) -> tuple[Term, Term]:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from bayeslang.errors import BayesError, Span
+from bayeslang.errors import BayesError, Span, abridged
 from bayeslang.syntax.tokens import Token
 
 _FORMS = {
@@ -86,4 +86,4 @@ def followed_by(token: Token, pattern: str) -> bool:
 
 
 def quote(text: str) -> str:
-    return f"`{text}`" if len(text) <= 40 else f"`{text[:40]}…`"
+    return f"`{abridged(text, 40)}`"
