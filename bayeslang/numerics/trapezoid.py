@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.caching import cached_property
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.divergence import stays_level
 
@@ -153,12 +152,11 @@ class PartialSums:
     """The integrals of rows of terms up to any position, from the Fourier series through them."""
 
     def __init__(self, terms: Array) -> None:
-        self.length, self._terms = terms.shape[-1], terms
-        self.totals: Array = terms.sum(axis=-1)
-
-    @cached_property
-    def _coefficients(self) -> Array:
-        return np.asarray(self._terms @ _integrated_waves(self.length)).view(complex)
+        self.length, spectrum = terms.shape[-1], np.fft.rfft(terms)
+        self.totals: Array = spectrum[:, 0].real
+        # The period starts half a step before the first node.
+        k = -1j * np.pi * np.arange(1, (self.length + 1) // 2)
+        self._coefficients = spectrum[:, 1 : len(k) + 1] * (np.exp(k / self.length) / -k)
 
     def up_to(self, positions: Array) -> Array:
         """The last axis of `positions` runs over the rows."""
@@ -166,11 +164,3 @@ class PartialSums:
         waves = np.exp(2j * np.pi * shares)[..., None].repeat(self._coefficients.shape[1], axis=-1)
         series = np.einsum("...rk,rk->...r", waves.cumprod(axis=-1), self._coefficients)
         return np.asarray(self.totals * shares + (series - self._coefficients.sum(axis=1)).real)
-
-
-@lru_cache(64)
-def _integrated_waves(length: int) -> Array:
-    """Real and imaginary parts in turn, for a period that starts half a step before the first node."""
-    k = np.arange(1, (length + 1) // 2)
-    waves: Array = np.exp(np.outer(np.arange(length) + 0.5, -2j * np.pi / length * k)) / (1j * np.pi * k)
-    return waves.view(float)

@@ -4,7 +4,7 @@ Newton's method runs from many starts in one batch. Unless the density is concav
 of fresh starts follow, until one finds no mass that is new.
 """
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -130,9 +130,10 @@ def modes_from(joint: JointDensity, points: Array, steps: Array) -> list[Mode]:
 
 def _scanned(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple[Array, Array]:
     """Along a single axis, the points of a wide scan that are above their neighbours; and step sizes."""
-    scan = joint.guess(np.sinh(np.linspace(-12, 12, count | 1))[None])[0]
-    z = np.unique(np.concatenate([scan, starts.from_data(joint, rng, count)[:, 0]]))
-    z = z[np.abs(z) < (_LOG_RANGE if joint.is_logarithmic[0] else np.inf)]
+    data = starts.data_values(joint)
+    data = joint.unconstrained((data if len(data) <= count else rng.choice(data, count))[None])
+    z = np.append(joint.guess(_scan(count | 1)), data)
+    z = np.unique(z[np.abs(z) < (_LOG_RANGE if joint.is_logarithmic[0] else np.inf)])
     logs = np.concatenate([[-np.inf], _log_densities(joint, z[:, None]), [-np.inf]])
     tops = np.flatnonzero((logs[1:-1] > logs[:-2]) & (logs[1:-1] >= logs[2:]))
     tops = tops[np.argsort(-logs[tops + 1])[: count // 10]]
@@ -144,6 +145,11 @@ def _scanned(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple
     is_resolved = (gaps < spreads) & (spreads < 1e4 * gaps)
     points = z[tops] + np.where(is_resolved, rise * spreads**2 - left / 2, 0.0)
     return points[:, None], np.where(is_resolved, spreads, np.where(gaps > 0, gaps, 1.0))[:, None]
+
+
+@lru_cache(4)
+def _scan(count: int) -> Array:
+    return np.sinh(np.linspace(-12, 12, count))[None]
 
 
 def _screened(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple[Array, Array]:

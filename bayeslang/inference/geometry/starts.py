@@ -33,6 +33,11 @@ def moderate(joint: JointDensity) -> Array:
 
 def from_data(joint: JointDensity, rng: np.random.Generator, count: int) -> Array:
     """Each unknown equals some datum, since a narrow likelihood peaks near its data. NaN where it cannot."""
+    values = data_values(joint)
+    return joint.unconstrained(rng.choice(values if len(values) else [np.nan], (joint.dimension, count))).T
+
+
+def data_values(joint: JointDensity) -> Array:
     data = [
         np.ravel(to_float(datum))
         for factor in joint.network.factors
@@ -40,8 +45,7 @@ def from_data(joint: JointDensity, rng: np.random.Generator, count: int) -> Arra
         for datum in factor.data[:-1]
         if datum is not None and not isinstance(datum, Expr)
     ]
-    values = np.concatenate(data or [np.full(1, np.nan)])
-    return joint.unconstrained(rng.choice(values, (joint.dimension, count))).T
+    return np.concatenate([np.empty(0), *data])
 
 
 def elemental(joint: JointDensity, rng: np.random.Generator) -> Array:
