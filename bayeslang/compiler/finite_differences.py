@@ -23,9 +23,9 @@ def adjoints_by_differences(term: Apply, positions: list[int], adjoint: Term) ->
     sizes = [term.size if term.operator.elementwise else term.arguments[i].size for i in positions]
     ends = np.cumsum([size or 1 for size in sizes]).tolist()
     random = [argument for argument in term.arguments if isinstance(argument, Expr)]
-    joined = Reduction("differences", _Differences(term, positions), ends[-1])(
-        ops.spread(adjoint, term.size), *random
-    )
+    differences = Reduction("differences", _Differences(term, positions), ends[-1])
+    differences.cost = 2 * (len(sizes) if term.operator.elementwise else ends[-1]) * term.operator.cost
+    joined = differences(ops.spread(adjoint, term.size), *random)
     rows = (
         end - 1 if size is None else np.arange(end - size, end) for end, size in zip(ends, sizes, strict=True)
     )

@@ -21,8 +21,7 @@ from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.proportions import beta_kernel
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of
-from bayeslang.model.laws import Density, Law, Parametric, Truncated
-from bayeslang.model.laws import is_family as is_family
+from bayeslang.model.laws import Density, Law, Parametric, Truncated, is_family
 from bayeslang.model.products import monomial
 from bayeslang.model.ranges import bounds, is_positive
 from bayeslang.model.solving import Ends, solve_linear

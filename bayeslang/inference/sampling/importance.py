@@ -38,6 +38,8 @@ third where those are slow."""
 _CLOSE = {False: 0.7, True: 0.9}
 """The efficiency of a first trial that shows a near-normal shape. Mixtures and few data call for more."""
 _COSTLY_DRAW, _SLOW_CALL, _WARM_UP_CALLS = 500, 300_000, 200
+_COSTLY_GRADIENT = 10
+"""Times a draw's cost. Control variates seldom save more, and differences of a solved equation cost that."""
 _NEGLIGIBLE = 14.0
 """A mode with less than e to the minus this, a millionth, of the greatest mass is never drawn from."""
 _MOST_MODES = 64
@@ -119,8 +121,10 @@ class Importance:
             return batch
         return batch._replace(controls=partial(self._controls, trial.z))
 
-    def _controls(self, z: Array, values: dict[Variable, Array], kept: Array) -> Array:
+    def _controls(self, z: Array, values: dict[Variable, Array], kept: Array) -> Array | None:
         if self._groups is None:
+            if self.target.gradient_cost > _COSTLY_GRADIENT * self.cost:
+                return None
             return controls_at(z[:, kept] - self.modes[0].position[:, None], self.target.slopes(z[:, kept]))
         own, slopes = self._groups.slopes(values)
         return np.repeat(

@@ -12,7 +12,6 @@ from bayeslang.compiler.compiled_terms import CompiledTerms
 from bayeslang.compiler.factors import rounded, summed
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.gaussian import read_gaussian
-from bayeslang.inference.conjugate.priors import is_family
 from bayeslang.inference.conjugate.updating import in_turn
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling.weighted import REPLICATES
@@ -20,6 +19,7 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, Variable, rewriter
 from bayeslang.model.factors import Factor, LogFactor, Potential
+from bayeslang.model.laws import is_family
 from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 from bayeslang.numerics.threads import batch_size
 

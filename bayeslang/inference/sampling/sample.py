@@ -55,9 +55,8 @@ class _Round:
 
     @cached_property
     def controls(self) -> Controls | None:
-        return self._controls and Controls(
-            self._controls(self.values, self._kept), self.weights, self.replicates / REPLICATES
-        )
+        rows = self._controls(self.values, self._kept) if self._controls else None
+        return None if rows is None else Controls(rows, self.weights, self.replicates / REPLICATES)
 
     def including(self, variables: Iterable[Variable]) -> dict[Variable, Array]:
         return self.values if all(map(self.values.__contains__, variables)) else self._all
@@ -141,12 +140,17 @@ def _weighting(rounds: list[_Round]) -> Weighting:
         (each.weights, each.replicates, start + each.origins)
         for each, start in zip(rounds, starts, strict=False)
     ]
-    regression = cache(
-        lambda: Regression([each.controls for each in rounds if len(each.weights) and each.controls])
-    )
-    explained = (lambda scores: regression().explained(scores)) if rounds[-1].has_controls else None
+
+    @cache
+    def regression() -> Regression | None:
+        controls = [each.controls for each in rounds if len(each.weights) and each.controls]
+        return Regression(controls) if controls else None
+
+    def explained(scores: Array) -> Array | None:
+        return found.explained(scores) if (found := regression()) else None
+
     weights, replicates, origins = map(np.concatenate, zip(*parts, strict=True))
-    return Weighting(weights, replicates, origins, explained)
+    return Weighting(weights, replicates, origins, explained if rounds[-1].has_controls else None)
 
 
 class Sample:

@@ -33,7 +33,7 @@ class DrawBatch(NamedTuple):
     """From those and their positions, the variables that are drawn only if a question needs them."""
     copies: int = 1
     """So many draws in a row have the same shared unknowns, and differ in those of the groups."""
-    controls: Callable[[dict[Variable, Array], Array], Array] | None = None
+    controls: Callable[[dict[Variable, Array], Array], Array | None] | None = None
     """From the same, their control variates, if there are any."""
 
 
@@ -45,7 +45,7 @@ class Weighting:
         weights: Array,
         replicates: Array,
         origins: Array,
-        explained: Callable[[Array], Array] | None = None,
+        explained: Callable[[Array], Array | None] | None = None,
     ) -> None:
         """Draws with the same one of `origins`, which rise, are copies in part."""
         self.total = float(weights.sum())
@@ -108,7 +108,8 @@ class Weighted:
         """Values with the same mean, less what control variates explain of them."""
         if (explained := self.weighting.explained) is None or not 0 < self.sd < math.inf:
             return None
-        return self.values - self.sd * explained((self.values - self.weights @ self.values) / self.sd)
+        part = explained((self.values - self.weights @ self.values) / self.sd)
+        return None if part is None else self.values - self.sd * part
 
     def size(self, chosen: Array | None = None) -> float:
         """The effective number of independent draws among these."""
