@@ -36,7 +36,7 @@ from bayeslang.errors import Source
 from bayeslang.files import Files
 from bayeslang.lsp import features, worker
 from bayeslang.lsp.document import Document
-from bayeslang.lsp.messages import Answered, Job, Place, Problem, packed
+from bayeslang.lsp.messages import Answered, Job, ScriptProblem, ScriptRange, packed
 from bayeslang.lsp.tokens import semantic_tokens
 from bayeslang.repl import loop
 from bayeslang.repl.prompt import toolbar
@@ -96,10 +96,10 @@ def _served(script: Script) -> None:
     document = Document("file:///script.bayes", 1, script.text, PositionCodec(), Files(script.file.parent))
     for report in worker.run(Job(document.script, document.files, script.limits.seconds)):
         packed(report)
-        if isinstance(report, Answered | Problem):
+        if isinstance(report, Answered | ScriptProblem):
             (document.answers if isinstance(report, Answered) else document.problems).append(report)
     semantic_tokens(document)
-    features.inlay_hints(document, document.range(Place(0, len(document.text))))
+    features.inlay_hints(document, document.range(ScriptRange(0, len(document.text))))
     for each in document.diagnostics():
         if each.severity.name != "Information":
             raise DoorError(each.message)

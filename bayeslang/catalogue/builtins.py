@@ -1,14 +1,14 @@
 """The functions that are not operators, and the distributions that are not in the registry of families."""
 
-from bayeslang.catalogue.entry import Entry
+from bayeslang.catalogue.entry import HelpEntry
 
 _COUNT = "prior p ~ beta(1, 1)\nobserve 4 of 18\n"
 _ROLLS = "prior roll[1..4] ~ {1..6}\n"
 _DICE = "prior a ~ {1..6}\nprior b ~ {1..6}\n"
 
 
-def _called(form: str, summary: str, example: str, *parameters: str) -> Entry:
-    return Entry(form.partition("(")[0], form, summary, example, parameters)
+def _called(form: str, summary: str, example: str, *parameters: str) -> HelpEntry:
+    return HelpEntry(form.partition("(")[0], form, summary, example, parameters)
 
 
 FUNCTIONS = (

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Entry(NamedTuple):
+class HelpEntry(NamedTuple):
     name: str
     form: str
     """How it is written; a line for each way."""

@@ -1,20 +1,20 @@
 """Entries for the operators that scripts call and the families in the registry, from what each declares."""
 
-from bayeslang.catalogue.entry import Entry
+from bayeslang.catalogue.entry import HelpEntry
 from bayeslang.distributions import families
 from bayeslang.distributions.family import Family
 from bayeslang.model.functions import IN_SCRIPTS
 
 
-def operator_entries() -> tuple[Entry, ...]:
-    return tuple(Entry(name, *operator.rules["usage"]) for name, operator in IN_SCRIPTS.items())
+def operator_entries() -> tuple[HelpEntry, ...]:
+    return tuple(HelpEntry(name, *operator.rules["usage"]) for name, operator in IN_SCRIPTS.items())
 
 
-def family_entries() -> tuple[Entry, ...]:
+def family_entries() -> tuple[HelpEntry, ...]:
     return tuple(_entry(family) for family in map(families.find, families.names()) if family)
 
 
-def _entry(family: type[Family]) -> Entry:
+def _entry(family: type[Family]) -> HelpEntry:
     usual = [parameter.name for parameter in family.parameters]
     others = [[parameter.name for parameter in way.parameters] for way in family.alternatives]
     if family.has_density and len(usual) == 2:
@@ -25,4 +25,4 @@ def _entry(family: type[Family]) -> Entry:
     observation = "" if usual else "observe [4.8, 5.3] ~ normal(x, 1)\n"
     example = f"prior x ~ {family.example}\n{observation}posterior x"
     parameters = dict.fromkeys(name for names in (usual, *others) for name in names)
-    return Entry(family.name, "\n".join(forms), family.summary, example, tuple(parameters))
+    return HelpEntry(family.name, "\n".join(forms), family.summary, example, tuple(parameters))

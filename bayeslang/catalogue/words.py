@@ -1,6 +1,6 @@
 """The statements, and the words that go inside them."""
 
-from bayeslang.catalogue.entry import Entry
+from bayeslang.catalogue.entry import HelpEntry
 
 _COUNT = "prior p ~ beta(1, 1)\nobserve 4 of 18\n"
 _COINS = (
@@ -11,7 +11,7 @@ _COINS = (
 _DICE = "prior a ~ {1..6}\nprior b ~ {1..6}\n"
 
 DECLARING = (
-    Entry(
+    HelpEntry(
         "prior",
         "prior NAME ~ DIST [where COND]\nprior X, Y ~ DIST [where COND]\n"
         "prior NAME[KEYS] ~ DIST [where COND]\nprior NAME[K in KEYS] ~ DIST\n"
@@ -20,32 +20,32 @@ DECLARING = (
         "prior p ~ beta(2, 8)\nprior coin ~ {fair: 90%, biased: 10%}\n"
         "prior rate[{A, B}] ~ gamma(2, 1)\nmean rate",
     ),
-    Entry(
+    HelpEntry(
         "likelihood",
         "likelihood NAME ~ DIST [where COND]",
         "Declares a repeatable outcome: each observation of it is a fresh draw.",
         _COINS + "prob toss = H",
     ),
-    Entry(
+    HelpEntry(
         "let",
         "let NAME = EXPR\nlet NAME(PARAMETERS) = EXPR\nlet NAME[K in KEYS] = EXPR",
         "Names a constant, a derived quantity, a distribution, a function or a sequence.",
         _COUNT + "let chances = p / (1 - p)\nmedian chances",
     ),
-    Entry(
+    HelpEntry(
         "symbol",
         "symbol NAME, …",
         "Declares constants without values, so that conjugate answers are formulas.",
         "symbol a, b, n, y\nprior p ~ beta(a, b)\nobserve y of n\nmean p",
     ),
-    Entry(
+    HelpEntry(
         "data",
         'data NAME = "FILE"\ndata NAME = TABLE where COND',
         "Reads a table from CSV, TSV, Parquet, JSON or Excel. Its columns act as lists.",
         'data d = "trial.csv"\nprior rate[d.arm] ~ beta(1, 1)\n'
         "observe d.cured ~ bernoulli(rate[d.arm])\nmean rate",
     ),
-    Entry(
+    HelpEntry(
         "observe",
         "observe SUCCESSES of TRIALS [for P] [weight W]\nobserve DATA ~ DIST [censored COND] [weight W]\n"
         "observe EVENT [weight W]",
@@ -55,74 +55,76 @@ DECLARING = (
 )
 
 ASKING = (
-    Entry(
+    HelpEntry(
         "posterior",
         "posterior [X, …]",
         "The distribution of X, given what is observed. Of several, one summary table.",
         _COUNT + "posterior p\nposterior p, logit(p)",
     ),
-    Entry(
+    HelpEntry(
         "predict",
         "predict OUTCOME\npredict DIST",
         "The distribution of the next draw.",
         _COUNT + "predict binomial(10, p)",
     ),
-    Entry("prob", "prob EVENT", "The probability of an event.", _COUNT + "prob p <= 0.5"),
-    Entry(
+    HelpEntry("prob", "prob EVENT", "The probability of an event.", _COUNT + "prob p <= 0.5"),
+    HelpEntry(
         "credible",
         "credible [LEVEL] [equal|shortest|lower|upper] [for X, …]",
         "A set that holds X with this probability; by default 0.95, with equal tails.",
         _COUNT + "credible 0.9 shortest for p",
     ),
-    Entry("mean", "mean [X, …]", "The mean, which is the Bayes estimator.", _COUNT + "mean p"),
-    Entry(
+    HelpEntry("mean", "mean [X, …]", "The mean, which is the Bayes estimator.", _COUNT + "mean p"),
+    HelpEntry(
         "median", "median [X, …]", "The value with half the probability at or below it.", _COUNT + "median p"
     ),
-    Entry(
+    HelpEntry(
         "mode", "mode [X]\nmode X, Y", "The most probable value, or combination of values.", _COUNT + "mode p"
     ),
-    Entry("sd", "sd [X, …]", "The standard deviation.", _COUNT + "sd p"),
-    Entry("variance", "variance [X, …]", "The variance.", _COUNT + "variance p"),
-    Entry(
+    HelpEntry("sd", "sd [X, …]", "The standard deviation.", _COUNT + "sd p"),
+    HelpEntry("variance", "variance [X, …]", "The variance.", _COUNT + "variance p"),
+    HelpEntry(
         "odds",
         "odds A [against B]",
         "The posterior odds of A against B, by default against not A.",
         _COINS + "odds coin = fair against coin = biased",
     ),
-    Entry(
+    HelpEntry(
         "bayesfactor",
         "bayesfactor A [against B]",
         "The posterior odds divided by the prior odds.",
         _COINS + "bayesfactor coin = fair",
     ),
-    Entry(
+    HelpEntry(
         "test",
         "test A",
         "P(A), P(not A), the odds and the Bayes factor.",
         "prior p ~ {0.5: 1/2, beta(1, 1): 1/2}\nobserve 4 of 18\ntest p = 0.5",
     ),
-    Entry("evidence", "evidence", "The marginal likelihood of all the observations.", _COUNT + "evidence"),
-    Entry(
+    HelpEntry(
+        "evidence", "evidence", "The marginal likelihood of all the observations.", _COUNT + "evidence"
+    ),
+    HelpEntry(
         "loo",
         "loo",
         "The sum over the observed draws of the log predictive density of each, given all the others.",
         "prior mu ~ normal(5, 3)\nobserve [4.8, 5.6, 5.1, 9.8] ~ normal(mu, 1)\nloo",
     ),
-    Entry(
+    HelpEntry(
         "independent",
         "independent X, Y",
         "Whether two events or variables are independent.",
         _DICE + "independent a + b = 7, a = 1",
     ),
-    Entry("sample", "sample N [of X]", "Draws, the same for the same seed.", _COUNT + "sample 5 of p"),
-    Entry(
+    HelpEntry("sample", "sample N [of X]", "Draws, the same for the same seed.", _COUNT + "sample 5 of p"),
+    HelpEntry(
         "plot",
         'plot [X, …] [title "…"] [to "FILE"]\nplot likelihood(X), …\nplot Y against X, …\n'
         "plot EXPR for NAME in A..B, …",
         "Draws quantities, distributions, data and curves as layers, on the screen or to PNG, SVG or PDF.",
         _COUNT + 'plot p\nplot beta(1, 1), likelihood(p), p title "Updating"\nplot (1 - p)^n for n in 0..10',
     ),
-    Entry(
+    HelpEntry(
         "explain",
         'explain [QUESTION [to "FILE"]]',
         "Shows the working of that question, or else of the last one or the posterior.",
@@ -131,39 +133,45 @@ ASKING = (
 )
 
 COMMANDS = (
-    Entry(
+    HelpEntry(
         "print",
         'print EXPR, …\nprint f"… {EXPR} … {EXPR:.2f}"',
         "Writes texts and values on one line.",
         _COUNT + 'print "estimate:", mean(p)\nprint f"the rate is {mean(p):.1%}"',
     ),
-    Entry(
+    HelpEntry(
         "assert",
         "assert COND",
         "Stops the script, with exit status 3, unless the condition holds.",
         _COUNT + "assert prob(p < 0.5) > 0.95",
     ),
-    Entry(
+    HelpEntry(
         "for",
         "for NAME in LIST { STATEMENTS }",
         "Runs statements once for each element.",
         "for a in [0.5, 1, 2] { prior p ~ beta(a, a); observe 4 of 18; mean p }",
     ),
-    Entry(
+    HelpEntry(
         "include",
         'include "FILE"',
         "Runs another script here, or declares the Bayesian network in a .bif file.",
         'include "model.bayes"\nshow',
     ),
-    Entry("show", "show", "Lists the model so far.", _COUNT + "show"),
-    Entry("undo", "undo", "Takes back the last statement that changed the model.", _COUNT + "undo\nmean p"),
-    Entry("reset", "reset", "Forgets the whole model.", _COUNT + "reset"),
-    Entry("save", 'save "FILE"', "Writes a script that rebuilds the model.", _COUNT + 'save "work.bayes"'),
-    Entry("help", "help [TOPIC]", "Gives a tour, or the form of one word with an example.", "help credible"),
+    HelpEntry("show", "show", "Lists the model so far.", _COUNT + "show"),
+    HelpEntry(
+        "undo", "undo", "Takes back the last statement that changed the model.", _COUNT + "undo\nmean p"
+    ),
+    HelpEntry("reset", "reset", "Forgets the whole model.", _COUNT + "reset"),
+    HelpEntry(
+        "save", 'save "FILE"', "Writes a script that rebuilds the model.", _COUNT + 'save "work.bayes"'
+    ),
+    HelpEntry(
+        "help", "help [TOPIC]", "Gives a tour, or the form of one word with an example.", "help credible"
+    ),
 )
 
 CLAUSES = (
-    Entry(
+    HelpEntry(
         "given",
         "QUESTION given EVENT\nQUESTION given VARIABLE, …\nQUESTION given NAME ~ DIST\n"
         "STATISTIC given COLUMN, …",
@@ -171,44 +179,44 @@ CLAUSES = (
         "drawn from another distribution, or for each group of a table's rows.",
         _DICE + "prob a = 6 given a + b > 9\nmean a + b given a",
     ),
-    Entry(
+    HelpEntry(
         "with",
         "QUESTION with NAME = VALUE, NAME ~ DIST",
         "Answers as if a constant had that value, or an unknown that prior. The model stays as it was.",
         "let a = 1\nprior p ~ beta(a, a)\nobserve 4 of 9\nmean p with a = [1, 5]\nmean p with p ~ beta(2, 8)",
     ),
-    Entry(
+    HelpEntry(
         "to",
         'QUESTION to "FILE"',
         "Also writes the answer to a .csv, .json, .md or .tex file.",
         _COUNT + 'posterior p, logit(p) to "summary.csv"',
     ),
-    Entry(
+    HelpEntry(
         "where",
         "prior NAME ~ DIST where COND\ndata NAME = TABLE where COND",
         "Truncates a distribution, or filters a table's rows.",
         "prior sigma ~ normal(0, 5) where sigma > 0\nmedian sigma",
     ),
-    Entry(
+    HelpEntry(
         "weight",
         "observe … weight W",
         "Counts an observation W times: for frequency tables, or to discount earlier data.",
         "prior p ~ beta(1, 1)\nobserve 20 of 100 weight 0.5\nposterior p",
     ),
-    Entry(
+    HelpEntry(
         "censored",
         "observe DATA ~ DIST censored COND",
         "Where the condition holds, the outcome is known only to exceed the value.",
         "prior rate ~ gamma(1, 10)\nlet hours = [12, 30, 50]\n"
         "observe hours ~ exponential(rate) censored hours = 50\nposterior rate",
     ),
-    Entry(
+    HelpEntry(
         "match",
         "match X { CASE: EXPR, …, _: EXPR }",
         "Picks a value or a distribution by the value of X.",
         _COINS + "posterior coin",
     ),
-    Entry(
+    HelpEntry(
         "if",
         "if EVENT then EXPR else EXPR",
         "Picks a value or a distribution by an event.",
@@ -219,7 +227,7 @@ CLAUSES = (
 
 
 GUIDES = (
-    Entry(
+    HelpEntry(
         "regression",
         "observe d.y ~ normal(a + b * d.x, sigma)                 a number\n"
         "observe d.y ~ student(4, a + b * d.x, sigma)             a number, with outliers\n"

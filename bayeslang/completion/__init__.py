@@ -5,15 +5,15 @@ from functools import cache
 from itertools import islice
 
 from bayeslang import catalogue
-from bayeslang.catalogue import Entry
+from bayeslang.catalogue import HelpEntry
 from bayeslang.completion import offers
-from bayeslang.completion.offers import Known, Suggestion
+from bayeslang.completion.offers import KnownNames, Suggestion
 from bayeslang.completion.place import Place, locate
 
 _SHAPES = ("equal", "shortest", "lower", "upper")
 
 
-def complete(text: str, session: Known, asked: bool = True) -> list[Suggestion]:
+def complete(text: str, session: KnownNames, asked: bool = True) -> list[Suggestion]:
     """What may follow `text`. Unless `asked`, a long list of anything at all waits for a first letter."""
     place = locate(text)
     if place is None:
@@ -32,7 +32,7 @@ def _beginnings(text: str, length: int) -> tuple[str, str]:
     return text[:length], text.removeprefix('"')[:length]
 
 
-def _particular(place: Place, session: Known) -> Iterable[Suggestion] | None:
+def _particular(place: Place, session: KnownNames) -> Iterable[Suggestion] | None:
     """What is offered where the place calls for one kind of thing."""
     kinds = [token.type for token in place.before]
     if kinds[:1] == ["HELP"]:
@@ -52,7 +52,7 @@ def _particular(place: Place, session: Known) -> Iterable[Suggestion] | None:
     return [*closed, *_general(place, session)] if place.typed else closed
 
 
-def _general(place: Place, session: Known) -> Iterator[Suggestion]:
+def _general(place: Place, session: KnownNames) -> Iterator[Suggestion]:
     starts_statement = "let" in place.accepts
     words = _words(place.accepts | ({"quit", "exit"} if starts_statement else set()))
     if "NUMBER" not in place.accepts:
@@ -79,10 +79,10 @@ def _word(word: str) -> Suggestion:
     return Suggestion(word, next((entry.summary for entry in catalogue.find(word)), ""))
 
 
-def _call(entry: Entry) -> Suggestion:
+def _call(entry: HelpEntry) -> Suggestion:
     form = entry.form.partition("\n")[0]
     return Suggestion(entry.name + "(" * ("(" in form), entry.summary, form)
 
 
-def _names(session: Known, kind: str | None = None) -> list[Suggestion]:
+def _names(session: KnownNames, kind: str | None = None) -> list[Suggestion]:
     return [Suggestion(name, its) for name, its in session.names().items() if kind in (None, its)]

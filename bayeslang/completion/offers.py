@@ -17,7 +17,7 @@ MOST = 200
 _RELATIONS = ("=", "==", "!=", "≠", "in")
 
 
-class Known(Protocol):
+class KnownNames(Protocol):
     """What completion asks of a `Session`."""
 
     @property
@@ -60,7 +60,7 @@ def _argument_names(place: Place, start: int) -> list[str | None]:
     return names
 
 
-def subject_labels(place: Place, session: Known) -> list[Suggestion]:
+def subject_labels(place: Place, session: KnownNames) -> list[Suggestion]:
     """After `coin =`, and in `toss = [`, `coin in {`, `match coin {` and `rate[`."""
     start = place.item_start
     if start and place.text(start) == "[" and place.before[start - 1].type == "NAME":
@@ -82,13 +82,13 @@ def subject_labels(place: Place, session: Known) -> list[Suggestion]:
     return labels(session.labels(place.text(end)), place, session)
 
 
-def labels(known: Iterable[object], place: Place, session: Known) -> list[Suggestion]:
+def labels(known: Iterable[object], place: Place, session: KnownNames) -> list[Suggestion]:
     names, typed = session.names(), place.typed.removeprefix('"').lower()
     fitting = (label for label in known if isinstance(label, str) and label.lower().startswith(typed))
     return [Suggestion(_spelt(label, place, label in names), "label") for label in islice(fitting, MOST)]
 
 
-def columns(place: Place, session: Known) -> list[Suggestion]:
+def columns(place: Place, session: KnownNames) -> list[Suggestion]:
     return [Suggestion(_spelt(column, place), "column") for column in session.columns(place.text(-2))]
 
 

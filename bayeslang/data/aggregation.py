@@ -11,9 +11,9 @@ from bayeslang.data.engine import COUNT, Engine, filter_last, in_order, name
 from bayeslang.data.plain_cells import Untranslatable, missing, reading_of
 from bayeslang.data.readings import columns_read, leaves
 from bayeslang.data.reads import LeftOut
-from bayeslang.data.rows import Request, Rows
+from bayeslang.data.rows import TableRequest, TableRows
 from bayeslang.data.running import Frame, Result
-from bayeslang.data.sums import Summed, Sums
+from bayeslang.data.sums import EngineSums, SummedRows
 from bayeslang.data.table import Column, DataTable, has_few_values
 from bayeslang.data.translation import LARGEST, Translation
 from bayeslang.model import functions as fn
@@ -34,7 +34,7 @@ _MOST_NESTED = 20
 class Aggregation:
     """Raises `Untranslatable` if the engine cannot filter or sum."""
 
-    def __init__(self, table: DataTable, request: Request) -> None:
+    def __init__(self, table: DataTable, request: TableRequest) -> None:
         assert isinstance(table.source, Engine)
         self.table, self.engine, self.request = table, table.source, request
         self.fields, self.translate = request.fields(table), Translation()
@@ -47,7 +47,7 @@ class Aggregation:
             shorts = (self.translate(column).is_short for column in self.numbers)
             self.columns[SHORT] = reduce(operator.and_, (short for short in shorts if short is not None))
         self.keys = [FATE, *dict.fromkeys(name(column.field) for column in self.raw), *self.columns]
-        self.sums = Sums({term: self.translate(term) for term in request.measured}, request.spread)
+        self.sums = EngineSums({term: self.translate(term) for term in request.measured}, request.spread)
         self.cells: list[Column] = []
         self.columns |= {FATE: self._fate(), **self.sums.columns}
 
@@ -102,7 +102,7 @@ class Aggregation:
     def _among(self, fate: int, frame: Frame) -> Frame:
         return filter_last(self._staged(frame), nw.col(FATE) == fate)
 
-    def run(self, left_out: LeftOut) -> list[Rows]:
+    def run(self, left_out: LeftOut) -> list[TableRows]:
         run, kept = partial(self.engine.run, fields=self.fields), partial(self._among, KEPT)
         most = self.request.most_groups
         if most and (self.numbers or not has_few_values(*self.raw)):
@@ -120,14 +120,14 @@ class Aggregation:
             result = run(lambda frame: self.sums.centred_by_group(kept(frame), self.keys))
         return [self._kept_rows(in_order(result, self.keys), left_out), *others]
 
-    def _kept_rows(self, result: Result, left_out: LeftOut) -> Rows:
+    def _kept_rows(self, result: Result, left_out: LeftOut) -> TableRows:
         """If some cell is too long for its float to tell, the cells stay floats."""
         long = self.numbers if self.numbers and not result[SHORT].all() else []
         floats: dict[Term, Array] = {term: result[key].astype(float) for term, key in self.computed.items()}
         known = {term: values if term in long else _decimals(values) for term, values in floats.items()}
         raw = self.engine.raw(result, self.keys, self.fields, partial(self._among, KEPT))
         required = filter(self._follows_from_keys, self.request.required)
-        return Summed(raw, known, self.sums, result).sift(self.request.keys, required, left_out)
+        return SummedRows(raw, known, self.sums, result).sift(self.request.keys, required, left_out)
 
     def _masked(self, frame: Frame, constants: dict[str, nw.Expr]) -> Frame:
         """The rows that are not kept make one group for each fate."""
@@ -135,12 +135,12 @@ class Aggregation:
         masked = {key: is_kept.then(nw.col(key)) for key in [*self.keys[1:], *self.sums.columns]}
         return self._staged(frame).select(FATE, **masked, **constants)
 
-    def _irregular_rows(self, left_out: LeftOut) -> Rows:
+    def _irregular_rows(self, left_out: LeftOut) -> TableRows:
         """The first is read alone, so that a column of mistakes is refused before it is fetched."""
         among, conditions, request = partial(self._among, IRREGULAR), self.table.conditions, self.request
-        first = Rows(self.engine.first_row(self.fields, among))
+        first = TableRows(self.engine.first_row(self.fields, among))
         first.filter(conditions, LeftOut()).sift(request.terms, request.required, LeftOut())
-        rows = Rows(self.engine.groups(self.fields, None, among))
+        rows = TableRows(self.engine.groups(self.fields, None, among))
         return rows.filter(conditions, left_out).sift(request.terms, request.required, left_out)
 
 

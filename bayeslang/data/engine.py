@@ -11,7 +11,7 @@ import numpy as np
 from bayeslang.data.cells import Cell
 from bayeslang.data.groups import ranks_of
 from bayeslang.data.running import Frame, Query, Result, Watch
-from bayeslang.data.source import BYTES_PER_CELL, Raw, Source, matching
+from bayeslang.data.source import BYTES_PER_CELL, Raw, TableSource, matching
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics.arithmetic import scalar
 from bayeslang.numerics.limits import check_length, check_memory, current_run, spare_memory
@@ -43,13 +43,13 @@ def everything(frame: Frame) -> Frame:
     return frame
 
 
-class Engine(Source):
+class Engine(TableSource):
     """`sample` has only the first rows, and none from a cluster."""
 
     ordered = True
     """Whether rows have an order, and may be brought here."""
 
-    def __init__(self, top: Source) -> None:
+    def __init__(self, top: TableSource) -> None:
         super().__init__(top.title, top.names, top.sample, top.notes, top.line, top.delimiter)
         self._few: dict[int, bool] = {}
 

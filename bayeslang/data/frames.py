@@ -13,7 +13,7 @@ from bayeslang.data import source
 from bayeslang.data.cells import Cell
 from bayeslang.data.engine import Engine, name, plain_types, unreadable
 from bayeslang.data.running import Frame, Watch
-from bayeslang.data.source import Source
+from bayeslang.data.source import TableSource
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics.arithmetic import scalar, to_float
 from bayeslang.numerics.limits import spare_seconds
@@ -22,7 +22,7 @@ _DUCKDB_TURN = threading.Lock()
 """An application's relations may share a connection, which serves one thread at a time."""
 
 
-def open_frame(value: Any, title: str) -> Source | None:
+def open_frame(value: Any, title: str) -> TableSource | None:
     title = f"`{title}`"
     if isinstance(value, Mapping):
         return _from_lists(value, title)
@@ -37,13 +37,13 @@ def open_frame(value: Any, title: str) -> Source | None:
         raise unreadable(title, error) from error
 
 
-def _from_lists(lists: Mapping[Any, Any], title: str) -> Source | None:
+def _from_lists(lists: Mapping[Any, Any], title: str) -> TableSource | None:
     columns = lists.values()
     if not all(isinstance(c, list | tuple) or len(getattr(c, "shape", ())) == 1 for c in columns):
         return None
     if len(set(map(len, columns))) != 1:
         return None
-    return Source(title, [str(key) for key in lists], [list(map(_cell, column)) for column in columns])
+    return TableSource(title, [str(key) for key in lists], [list(map(_cell, column)) for column in columns])
 
 
 def _cell(value: Any) -> Cell:
@@ -55,7 +55,7 @@ def _cell(value: Any) -> Cell:
     return None if str(value) in ("<NA>", "NaT", "--") else str(value)  # The gaps of pandas and NumPy.
 
 
-def sampled(engine: Engine) -> Source:
+def sampled(engine: Engine) -> TableSource:
     """With its first rows, or as those alone if it has no more."""
     if not engine.names:
         raise BayesError(f"{engine.title} has no columns")
@@ -65,7 +65,7 @@ def sampled(engine: Engine) -> Source:
     if len(engine.faults) == len(engine.names):
         raise BayesError(engine.faults[0])
     rows = max(map(len, sample))
-    held = Source(engine.title, engine.names, [cells or [None] * rows for cells in sample])
+    held = TableSource(engine.title, engine.names, [cells or [None] * rows for cells in sample])
     held.faults, engine.sample = engine.faults, held.sample
     return engine if held.is_large else held
 
@@ -85,7 +85,7 @@ def _top(engine: Engine, fields: Sequence[int]) -> list[list[Cell]]:
     return [top[name(field)].tolist() for field in fields]
 
 
-def cells(table: Source, most: int) -> Sequence[Sequence[Cell]] | None:
+def cells(table: TableSource, most: int) -> Sequence[Sequence[Cell]] | None:
     if (
         table.faults
         or (isinstance(table, Engine) and not table.ordered)
@@ -97,7 +97,7 @@ def cells(table: Source, most: int) -> Sequence[Sequence[Cell]] | None:
 
 class FrameEngine(Engine):
     def __init__(self, frame: Frame, names: Sequence[str], title: str) -> None:
-        super().__init__(Source(title, names, ()))
+        super().__init__(TableSource(title, names, ()))
         self.frame, self.types = frame, plain_types(frame)
         self.ordered = not (frame.implementation.is_dask() or frame.implementation.is_spark_like())
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from bayeslang.data.rows import Moments, Rows
+from bayeslang.data.rows import Moments, TableRows
 from bayeslang.data.source import Raw
 from bayeslang.model.expression import Term
 from bayeslang.numerics import arithmetic
@@ -15,7 +15,7 @@ from bayeslang.numerics.arithmetic import Array, Number, Numeric, add, divide, m
 class Groups:
     """Pools the `parts` where they agree on `keys`. Groups are sorted by those, and parts by `within`."""
 
-    def __init__(self, parts: list[Rows], keys: Sequence[Term], within: Sequence[Term] = ()) -> None:
+    def __init__(self, parts: list[TableRows], keys: Sequence[Term], within: Sequence[Term] = ()) -> None:
         self._parts, self._terms = parts, keys
         counts = joined([rows.counts for rows in parts])
         values = [joined([rows.array(term) for rows in parts]) for term in (*keys, *within)]
@@ -30,11 +30,11 @@ class Groups:
         self.sizes = np.add.reduceat(self.counts, self._starts)
         self.keys = [each[self._order[self._starts]] for each in values[: len(keys)]]
 
-    def rows(self, known: dict[Term, Array], repeats: int = 1) -> Rows:
+    def rows(self, known: dict[Term, Array], repeats: int = 1) -> TableRows:
         """Each group `repeats` times, with its keys and with the values that are `known` for other terms."""
         index = np.repeat(np.arange(len(self.sizes)), repeats)
         raw = Raw.of_rows({}, 0)._replace(counts=self.sizes[index])
-        return Rows(
+        return TableRows(
             raw, {key: values[index] for key, values in zip(self._terms, self.keys, strict=True)} | known
         )
 

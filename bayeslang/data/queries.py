@@ -10,7 +10,7 @@ from bayeslang.data.cells import is_missing, text
 from bayeslang.data.groups import Groups
 from bayeslang.data.readings import read
 from bayeslang.data.reads import LeftOut, Reads
-from bayeslang.data.rows import Request, Rows
+from bayeslang.data.rows import TableRequest, TableRows
 from bayeslang.data.scan import note_lookalikes, scan
 from bayeslang.data.style import Reading
 from bayeslang.data.table import Column, DataTable, columns_of, has_columns, is_data
@@ -31,13 +31,13 @@ def filtered(table: DataTable, event: Term) -> DataTable:
 
 
 def row_count(table: DataTable, reads: Reads) -> int:
-    return sum(int(rows.counts.sum()) for rows in scan(Request(), reads, table))
+    return sum(int(rows.counts.sum()) for rows in scan(TableRequest(), reads, table))
 
 
 def first_rows(table: DataTable, count: int) -> list[list[str]]:
     """The text in each column of the first rows. A filter is tried only on the rows that are held."""
     top = table.source.top(range(len(table.names)))
-    kept = Rows(top).filter(table.conditions, LeftOut()).origins[:count]
+    kept = TableRows(top).filter(table.conditions, LeftOut()).origins[:count]
     return [list(map(text, cells[kept])) for cells in top.cells.values()]
 
 
@@ -47,7 +47,7 @@ def materialise(terms: Sequence[Term], reads: Reads) -> list[Term]:
     known: dict[tuple[Expr, Reading], Term] = {}
     terms = [read(term, "natural", known) for term in terms]
     reads = Reads(reads.note) if reads.gaps.spares_lists else reads
-    (rows,) = scan(Request(terms, checks.of_terms(terms)), reads, in_order=True)
+    (rows,) = scan(TableRequest(terms, checks.of_terms(terms)), reads, in_order=True)
     return list(map(rows.value, terms))
 
 
@@ -77,7 +77,7 @@ def by_group(name: str, term: Term, by: Sequence[Term], reads: Reads) -> tuple[l
     """The sorted keys of the groups that have rows, their sizes, and the statistic of each."""
     term = read(term, "present" if name == "count" and isinstance(term, Column) else "number")
     keys, within = [read(each, "keys") for each in by], [term] if name == "median" else []
-    request = Request([*keys, *within], checks.of_terms([term, *keys]), present=[term])
+    request = TableRequest([*keys, *within], checks.of_terms([term, *keys]), present=[term])
     if name not in ("count", "median"):
         request = request._replace(measured=[term], spread=name in ("variance", "sd"))
     groups = Groups(scan(request, reads), keys, within)

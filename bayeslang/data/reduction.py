@@ -10,7 +10,7 @@ from bayeslang.data.checks import Check
 from bayeslang.data.groups import Groups
 from bayeslang.data.readings import leaves, read
 from bayeslang.data.reads import Reads
-from bayeslang.data.rows import Request, Rows
+from bayeslang.data.rows import TableRequest, TableRows
 from bayeslang.data.scan import scan, sole_table
 from bayeslang.data.stand_ins import StandIns
 from bayeslang.data.style import Reading
@@ -29,7 +29,7 @@ def reduce(factors: Sequence[Factor], reads: Reads) -> list[Factor]:
     if not factors:
         return plain
     terms = [term for factor in factors for term in _by_row(factor)]
-    request = Request(terms, [check for factor in factors for check in _checks(factor)])
+    request = TableRequest(terms, [check for factor in factors for check in _checks(factor)])
     if table := sole_table(terms):
         most = current_run().limits.list_length // 10  # A group costs as much as ten elements of a list.
         request = request._replace(keys=leaves(terms, is_data), most_groups=most)
@@ -45,7 +45,7 @@ def reduce(factors: Sequence[Factor], reads: Reads) -> list[Factor]:
     return plain + reduced
 
 
-def _summed(factors: list[Factor], plain: list[Factor], request: Request, reads: Reads) -> list[Factor]:
+def _summed(factors: list[Factor], plain: list[Factor], request: TableRequest, reads: Reads) -> list[Factor]:
     """The factors of made-up rows, if there are such for these families and they are accurate enough."""
     stand_ins = [each for each in map(StandIns.of, factors) if each]
     if len(stand_ins) < len(factors):
@@ -92,7 +92,7 @@ def _checks(factor: Factor) -> Iterator[Check]:
     yield from checks.of_law(factor.law, factor.value if isinstance(factor, Observation) else None, counted)
 
 
-def _instantiated(factor: Factor, rows: Rows) -> Factor:
+def _instantiated(factor: Factor, rows: TableRows) -> Factor:
     if not isinstance(factor, Draws):
         return factor.map(rows.value)
     law = factor.law.map(lambda term: rows.value(term) if has_columns(term) or factor.law.size else term)

@@ -21,7 +21,7 @@ from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array, Value, to_float
 from bayeslang.numerics.limits import check_time, checked, paced
 
 
-class Request(NamedTuple):
+class TableRequest(NamedTuple):
     """What a statement needs of a table."""
 
     keys: Sequence[Term] = ()
@@ -56,22 +56,22 @@ class Moments(NamedTuple):
     """The most by which an engine's floats have moved a row's value."""
 
 
-class Rows:
+class TableRows:
     def __init__(
-        self, raw: Raw, known: Mapping[Term, Term] = {}, tables: Mapping[DataTable, "Rows"] = {}
+        self, raw: Raw, known: Mapping[Term, Term] = {}, tables: Mapping[DataTable, "TableRows"] = {}
     ) -> None:
         """Where rows pair up with a list's or another table's, `tables` has those of each table."""
         self.raw, self.counts, self.known, self.tables = raw, raw.counts, dict(known), tables
         self.origins = np.arange(len(raw.counts))
         """Each group's position before any was dropped."""
 
-    def filter(self, conditions: Iterable[Term], left_out: LeftOut) -> "Rows":
+    def filter(self, conditions: Iterable[Term], left_out: LeftOut) -> "TableRows":
         for condition in conditions:
             self.sift([condition], checks.of_terms([condition]), left_out)
             self._keep(self.array(condition) != 0)
         return self
 
-    def sift(self, terms: Sequence[Term], required: Iterable[Check], left_out: LeftOut) -> "Rows":
+    def sift(self, terms: Sequence[Term], required: Iterable[Check], left_out: LeftOut) -> "TableRows":
         """Keeps the rows that have the cells for `terms`, and checks them."""
         self._read(columns_read(terms, but=self.known.__contains__), left_out)
         for check in required:

@@ -8,7 +8,7 @@ from unicodedata import normalize
 from bayeslang.data.cells import text
 from bayeslang.data.readings import columns_read
 from bayeslang.data.reads import Gaps, LeftOut, Reads, Reread
-from bayeslang.data.rows import Request, Rows
+from bayeslang.data.rows import TableRequest, TableRows
 from bayeslang.data.source import Raw, matching
 from bayeslang.data.table import Column, DataTable, has_columns
 from bayeslang.errors import BayesError, nearest
@@ -18,8 +18,8 @@ from bayeslang.model.expression import Term, size_of
 
 
 def scan(
-    request: Request, reads: Reads, table: DataTable | None = None, in_order: bool = False
-) -> list[Rows]:
+    request: TableRequest, reads: Reads, table: DataTable | None = None, in_order: bool = False
+) -> list[TableRows]:
     """The rows in groups, in any order. `in_order`, or beside a list or another table, each is a group."""
     tables = [table] if table else _tables(request.terms)
     gaps = [column for table in tables for column in reads.gaps.get(table, ())]
@@ -49,7 +49,7 @@ def _list_lengths(terms: list[Term]) -> list[int]:
     return [size for part in parts if (size := size_of(part)) is not None]
 
 
-def _grouped(table: DataTable, request: Request, left_out: LeftOut) -> list[Rows]:
+def _grouped(table: DataTable, request: TableRequest, left_out: LeftOut) -> list[TableRows]:
     source, fields = table.source, request.fields(table)
     if not all(map(source.has_few, fields)):
         from bayeslang.data.aggregation import Aggregation
@@ -57,12 +57,12 @@ def _grouped(table: DataTable, request: Request, left_out: LeftOut) -> list[Rows
 
         with suppress(Untranslatable):
             return Aggregation(table, request).run(left_out)
-    rows = Rows(source.groups(fields, request.most_groups)).filter(table.conditions, left_out)
+    rows = TableRows(source.groups(fields, request.most_groups)).filter(table.conditions, left_out)
     return [rows.sift(request.terms, request.required, left_out)]
 
 
-def _paired(tables: list[DataTable], request: Request, left_out: LeftOut, gaps: Gaps) -> Rows:
-    listed = {t: Rows(t.source.rows(request.fields(t))).filter(t.conditions, left_out) for t in tables}
+def _paired(tables: list[DataTable], request: TableRequest, left_out: LeftOut, gaps: Gaps) -> TableRows:
+    listed = {t: TableRows(t.source.rows(request.fields(t))).filter(t.conditions, left_out) for t in tables}
     lengths = [(size, "a list") for size in _list_lengths(request.terms)]
     lengths += [(len(rows.counts), f"a column of {table.source.title}") for table, rows in listed.items()]
     for length, subject in lengths:
@@ -74,7 +74,7 @@ def _paired(tables: list[DataTable], request: Request, left_out: LeftOut, gaps: 
                 f"{lengths[0][1]} has {lengths[0][0]:,} elements, but {subject} has {length:,}",
                 "lengths must agree; after `where`, take every column from the filtered table",
             )
-    paired = Rows(Raw.of_rows({}, lengths[0][0]), tables=listed)
+    paired = TableRows(Raw.of_rows({}, lengths[0][0]), tables=listed)
     return paired.sift(request.terms, request.required, left_out)
 
 

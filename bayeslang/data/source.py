@@ -36,7 +36,7 @@ class Raw(NamedTuple):
         )
 
 
-class Source:
+class TableSource:
     def __init__(
         self,
         title: str,

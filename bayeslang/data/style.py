@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from bayeslang.caching import cached_property
 from bayeslang.data import dates
 from bayeslang.data.cells import MISSING, OTHER_MARK, TRUTHS, Cell, is_missing, is_number, numeral, text
-from bayeslang.data.source import Source
+from bayeslang.data.source import TableSource
 from bayeslang.numerics.arithmetic import Number, Value
 
 Reading: TypeAlias = (
@@ -36,8 +36,8 @@ class Unreadable(NamedTuple):
     hint: str | None = None
 
 
-class Style:
-    def __init__(self, source: Source, field: int) -> None:
+class ColumnStyle:
+    def __init__(self, source: TableSource, field: int) -> None:
         self.source, self.field = source, field
 
     def read(self, cell: Cell, reading: Reading) -> Value | Unreadable | None:

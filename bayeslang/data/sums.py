@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 
 from bayeslang.data.engine import COUNT
-from bayeslang.data.rows import Moments, Rows
+from bayeslang.data.rows import Moments, TableRows
 from bayeslang.data.running import Frame, Result
 from bayeslang.data.source import Raw
 from bayeslang.data.translation import LARGEST, Floats
@@ -19,7 +19,7 @@ _CANCELLATION = 1e3
 _EXTENTS = {"centre": nw.Expr.mean, "low": nw.Expr.min, "high": nw.Expr.max}
 
 
-class Sums:
+class EngineSums:
     def __init__(self, terms: Mapping[Term, Floats], spread: bool) -> None:
         self.names, self.spread = {term: f"m{i}" for i, term in enumerate(terms)}, spread
         self.columns = {self.names[term]: floats.value for term, floats in terms.items()}
@@ -84,10 +84,10 @@ def _total(result: Result, key: str) -> Array:
     return np.array([result[f"{key}_0"], result[f"{key}_1"]], dtype=float).sum(axis=0)  # type: ignore[no-any-return]
 
 
-class Summed(Rows):
+class SummedRows(TableRows):
     """Groups whose rows differ in the terms that an engine has summed."""
 
-    def __init__(self, raw: Raw, known: Mapping[Term, Array], sums: Sums, result: Result) -> None:
+    def __init__(self, raw: Raw, known: Mapping[Term, Array], sums: EngineSums, result: Result) -> None:
         super().__init__(raw, known)
         self._names, self._result = sums.names, result
 

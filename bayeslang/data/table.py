@@ -11,8 +11,8 @@ from bayeslang.model.operators import select
 from bayeslang.model.vectors import Position
 
 if TYPE_CHECKING:
-    from bayeslang.data.source import Source
-    from bayeslang.data.style import Reading, Style
+    from bayeslang.data.source import TableSource
+    from bayeslang.data.style import ColumnStyle, Reading
 
 
 class Column(Variable):
@@ -42,17 +42,17 @@ class Column(Variable):
 class DataTable:
     """The rows of a source for which each of `conditions` holds."""
 
-    def __init__(self, styles: "list[Style]", conditions: tuple[Term, ...] = ()) -> None:
+    def __init__(self, styles: "list[ColumnStyle]", conditions: tuple[Term, ...] = ()) -> None:
         self.source, self.styles, self.conditions = styles[0].source, styles, conditions
         self.names, self.name = self.source.names, self.source.title
         """What the script calls it."""
         self.columns = tuple(Column(self, field) for field in range(len(styles)))
 
     @staticmethod
-    def of(source: "Source") -> "DataTable":
-        from bayeslang.data.style import Style
+    def of(source: "TableSource") -> "DataTable":
+        from bayeslang.data.style import ColumnStyle
 
-        return DataTable([Style(source, field) for field in range(len(source.names))])
+        return DataTable([ColumnStyle(source, field) for field in range(len(source.names))])
 
     def column(self, name: str) -> Column:
         found = [column for column in self.columns if _spelling(column.name) == _spelling(name)]

@@ -12,7 +12,7 @@ from bayeslang.errors import BayesError, Source, Span
 from bayeslang.files import Files
 from bayeslang.interpreter.static.mistakes import mistakes
 from bayeslang.interpreter.static.outline import Outline
-from bayeslang.lsp.messages import Answered, Place, Problem
+from bayeslang.lsp.messages import Answered, ScriptProblem, ScriptRange
 from bayeslang.lsp.problems import problem
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.syntax import parse, tree
@@ -21,7 +21,7 @@ from bayeslang.syntax.partial import whole_statements
 MOST_CHARACTERS = 500_000
 
 
-class Text:
+class IndexedText:
     """Text whose offsets are those of its spans, and their positions in the client's units."""
 
     def __init__(self, text: str, codec: PositionCodec) -> None:
@@ -44,7 +44,7 @@ class Text:
     def end_of_line(self, line: int) -> types.Position:
         return self.position(self._starts[line] + len(self._lines[line]))
 
-    def range(self, place: Place | Span) -> types.Range:
+    def range(self, place: ScriptRange | Span) -> types.Range:
         return types.Range(self.position(place.start), self.position(place.end))
 
     def offset(self, position: types.Position) -> int:
@@ -58,20 +58,20 @@ class Text:
         )
 
 
-class Document(Text):
+class Document(IndexedText):
     def __init__(self, uri: str, version: int, text: str, codec: PositionCodec, files: Files) -> None:
         super().__init__(text, codec)
         self.uri, self.version, self.files = uri, version, files
         self.answers: list[Answered] = []
-        self.problems: list[Problem] = []
+        self.problems: list[ScriptProblem] = []
         """Those of the run."""
         self.pause = 0.01 + min(len(text), MOST_CHARACTERS) / 1e6
         """The seconds to wait for more typing. The longer the text, the more work that saves."""
 
     @cached_property
-    def _parsed(self) -> tuple[Sequence[tree.Statement], list[Problem]]:
+    def _parsed(self) -> tuple[Sequence[tree.Statement], list[ScriptProblem]]:
         """A script that is being typed often has a mistake of syntax. What stands before it still counts."""
-        text, found = self.text, list[Problem]()
+        text, found = self.text, list[ScriptProblem]()
         with running(Limits(script_characters=MOST_CHARACTERS)):
             while True:
                 try:
@@ -93,7 +93,7 @@ class Document(Text):
             return Outline(self._parsed[0], self.files)
 
     @cached_property
-    def mistakes(self) -> list[Problem]:
+    def mistakes(self) -> list[ScriptProblem]:
         """Those that show without a run."""
         return [*(problem(*mistake) for mistake in mistakes(self.outline)), *self._parsed[1]]
 
@@ -103,7 +103,7 @@ class Document(Text):
         found = [*(each for each in self.mistakes if each.place not in places), *self.problems]
         return [self._diagnostic(each) for each in sorted(dict.fromkeys(found), key=lambda each: each.place)]
 
-    def _diagnostic(self, problem: Problem) -> types.Diagnostic:
+    def _diagnostic(self, problem: ScriptProblem) -> types.Diagnostic:
         severity = types.DiagnosticSeverity[problem.severity]
         shown = types.Diagnostic(self.range(problem.place), problem.message, severity, source="bayeslang")
         if problem.related:

@@ -12,8 +12,8 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.names import Occurrence
 from bayeslang.interpreter.static.static_scope import StaticScope
 from bayeslang.interpreter.values.wording import brief
-from bayeslang.lsp.document import Document, Text
-from bayeslang.lsp.messages import Place, Snapshot
+from bayeslang.lsp.document import Document, IndexedText
+from bayeslang.lsp.messages import ScriptRange, Snapshot
 from bayeslang.render.line import joined
 from bayeslang.syntax import literals
 from bayeslang.syntax.nodes.expressions import question_word
@@ -36,7 +36,7 @@ def completions(document: Document, offset: int, known: Snapshot | None, asked: 
     items = []
     for order, each in enumerate(complete(document.text[_context(document, offset) : offset], known, asked)):
         is_closed = each.text.endswith('"') and document.text.startswith('"', offset)
-        replaced = Place(offset - each.replaces, offset + is_closed)
+        replaced = ScriptRange(offset - each.replaces, offset + is_closed)
         is_function = each.text.endswith("(")
         items.append(
             types.CompletionItem(
@@ -125,7 +125,7 @@ def definition(document: Document, offset: int) -> types.Location | None:
     if span.source is document.script:
         return types.Location(document.uri, document.range(span))
     path = document.outline.paths[id(span.source)]
-    return types.Location(path.as_uri(), Text(span.source.text, document.codec).range(span))
+    return types.Location(path.as_uri(), IndexedText(span.source.text, document.codec).range(span))
 
 
 def inlay_hints(document: Document, shown: types.Range) -> list[types.InlayHint]:

@@ -20,7 +20,7 @@ class Job(NamedTuple):
     seconds: float
 
 
-class Place(NamedTuple):
+class ScriptRange(NamedTuple):
     """Characters of the job's script. Alone, it says that the statement there has started."""
 
     start: int
@@ -28,18 +28,18 @@ class Place(NamedTuple):
 
 
 class Answered(NamedTuple):
-    place: Place
+    place: ScriptRange
     line: str
     text: str
     """The whole answer, as the command line shows it."""
 
 
-class Problem(NamedTuple):
-    place: Place
+class ScriptProblem(NamedTuple):
+    place: ScriptRange
     severity: str
     """Error; Warning, for a limit or a failed `assert`; or Information, for a note."""
     message: str
-    related: tuple[str, Place] | None = None
+    related: tuple[str, ScriptRange] | None = None
 
 
 class Snapshot(NamedTuple):
@@ -64,5 +64,5 @@ class Snapshot(NamedTuple):
         return self.columns_of.get(name, [])
 
 
-Report = Place | Answered | Problem | Snapshot
+Report = ScriptRange | Answered | ScriptProblem | Snapshot
 """A worker sends these as it goes, and None whenever it is ready for a job."""

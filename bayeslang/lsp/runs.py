@@ -10,7 +10,7 @@ from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
 from threading import Thread
 
-from bayeslang.lsp.messages import HEADER, Job, Place, Problem, Report, packed
+from bayeslang.lsp.messages import HEADER, Job, Report, ScriptProblem, ScriptRange, packed
 from bayeslang.lsp.problems import too_slow
 
 _STALE_SECONDS = 0.2
@@ -80,11 +80,11 @@ class Runs:
 
     async def run(self, job: Job, report: Callable[[Report], None]) -> None:
         """If the caller is cancelled, so is the run."""
-        present = Place(0, 0)
+        present = ScriptRange(0, 0)
 
         def follow(message: Report) -> None:
             nonlocal present
-            present = message if isinstance(message, Place) else present
+            present = message if isinstance(message, ScriptRange) else present
             report(message)
 
         async with self._turn:
@@ -96,7 +96,9 @@ class Runs:
                 self.end()
                 hint = "run it with `bayeslang` to see why"
                 report(
-                    Problem(present, "Warning", f"the process that ran the script ended here\nhint: {hint}")
+                    ScriptProblem(
+                        present, "Warning", f"the process that ran the script ended here\nhint: {hint}"
+                    )
                 )
 
     async def _run(self, worker: _Worker, job: Job, report: Callable[[Report], None]) -> None:

@@ -14,7 +14,7 @@ from pygls.uris import to_fs_path
 from bayeslang.lsp import features
 from bayeslang.lsp.document import Document
 from bayeslang.lsp.files import WorkspaceFiles
-from bayeslang.lsp.messages import Answered, Job, Problem, Report, Snapshot
+from bayeslang.lsp.messages import Answered, Job, Report, ScriptProblem, Snapshot
 from bayeslang.lsp.runs import Runs
 from bayeslang.lsp.tokens import LEGEND, semantic_tokens
 
@@ -92,7 +92,7 @@ class Server(LanguageServer):
     def _receive(self, document: Document, report: Report) -> None:
         if isinstance(report, Answered):
             document.answers.append(report)
-        elif isinstance(report, Problem):
+        elif isinstance(report, ScriptProblem):
             document.problems.append(report)
         elif isinstance(report, Snapshot):
             self.snapshots[document.uri] = report

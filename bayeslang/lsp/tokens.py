@@ -8,7 +8,7 @@ from pygments import token as styles
 from pygments.token import _TokenType
 
 from bayeslang.highlight import BayesLexer
-from bayeslang.lsp.document import MOST_CHARACTERS, Text
+from bayeslang.lsp.document import MOST_CHARACTERS, IndexedText
 
 _KINDS = {
     styles.Keyword: "keyword",
@@ -31,7 +31,7 @@ def _kind(style: _TokenType) -> int | None:
     )
 
 
-def semantic_tokens(text: Text) -> types.SemanticTokens:
+def semantic_tokens(text: IndexedText) -> types.SemanticTokens:
     """Five numbers for each: lines and columns on from the one before, length, kind and modifiers."""
     data: list[int] = []
     last, last_line = 0, 0

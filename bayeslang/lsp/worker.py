@@ -18,7 +18,7 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.embedding import views
 from bayeslang.interpreter.interpreter import Interpreter, Note, fail
 from bayeslang.interpreter.statements.state import State
-from bayeslang.lsp.messages import HEADER, Answered, Job, Problem, Report, Snapshot, packed
+from bayeslang.lsp.messages import HEADER, Answered, Job, Report, ScriptProblem, Snapshot, packed
 from bayeslang.lsp.problems import place_of, problem, too_slow
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.numerics.memory import Account
@@ -79,7 +79,7 @@ def _reports(interpreter: Interpreter, statement: tree.Statement) -> Iterator[Re
                     yield Answered(place, "…", "…")
                 continue
             for note in (output.text,) if isinstance(output, Note) else output.notes:
-                yield Problem(place, "Information", _STYLE.printable(note))
+                yield ScriptProblem(place, "Information", _STYLE.printable(note))
             if not isinstance(output, Note) and (short := line(output, _STYLE)):
                 yield Answered(place, short, _cut(render.text(output, _STYLE)))
     except Exception as error:

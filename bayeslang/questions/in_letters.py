@@ -13,7 +13,7 @@ from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Law
 from bayeslang.model.vectors import stack
 from bayeslang.questions.answers import Answer, Rows, Symbolic
-from bayeslang.questions.notation import Letters, Source, Unwritable
+from bayeslang.questions.notation import Letters, ScriptNotation, Unwritable
 from bayeslang.questions.question import Question
 from bayeslang.render.typesetting import plain
 
@@ -47,9 +47,9 @@ def answer(posterior: Posterior, question: Question) -> Answer:
         symbolic = posed(posterior, question)
         result = found(symbolic, question)
         if isinstance(result, Law):
-            text, typeset = Source().law(result), Letters().law(result)
+            text, typeset = ScriptNotation().law(result), Letters().law(result)
         else:
-            text, typeset = Source().term(result), Letters().term(result)
+            text, typeset = ScriptNotation().term(result), Letters().term(result)
         return Symbolic(
             text=plain(text, 0),
             typeset=typeset,
@@ -75,11 +75,11 @@ def as_text(term: Term, span: Span) -> str:
     """A term that has only symbols in it, as `print` shows it."""
     with formula_or_error(Posterior(), [term], f"`{span.text}`"):
         symbolic = SymbolicPosterior((), [term])
-        return plain(Source().term(symbolic.simplified(symbolic.terms[0])), 0)
+        return plain(ScriptNotation().term(symbolic.simplified(symbolic.terms[0])), 0)
 
 
 def notes(symbolic: SymbolicPosterior) -> tuple[str, ...]:
-    provisos = " and ".join(plain(Source().term(each), 0) for each in symbolic.provisos)
+    provisos = " and ".join(plain(ScriptNotation().term(each), 0) for each in symbolic.provisos)
     return (f"this holds where `{provisos}`",) if provisos else ()
 
 

@@ -240,7 +240,7 @@ class Letters(Notation):
         return super()._other(term)
 
 
-class Source(Letters):
+class ScriptNotation(Letters):
     """The same as a script writes them, with every digit."""
 
     times, names = " * ", _FUNCTIONS

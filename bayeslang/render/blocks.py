@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from bayeslang.numerics.silence import silenced
-from bayeslang.render.tables import Grid, Headed
+from bayeslang.render.tables import Headed, TextGrid
 
 if TYPE_CHECKING:
     from bayeslang.render.equations import Line, Row
@@ -47,7 +47,7 @@ class Picture(NamedTuple):
     plot: "Drawable"
 
 
-Block = Headline | Title | Working | Aside | Grid | Verbatim | Picture
+Block = Headline | Title | Working | Aside | TextGrid | Verbatim | Picture
 
 
 class Renderable(Protocol):

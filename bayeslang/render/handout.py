@@ -15,7 +15,7 @@ from bayeslang.render.blocks import (
 from bayeslang.render.equations import Code, Formula, Line
 from bayeslang.render.plots import in_characters
 from bayeslang.render.style import PLAIN, Style
-from bayeslang.render.tables import Grid
+from bayeslang.render.tables import TextGrid
 from bayeslang.render.tex import escaped
 
 _PLOT_COLUMNS = 74
@@ -76,7 +76,7 @@ def _line(line: Line, digits: int) -> str:
     return "".join(texts)
 
 
-def _table(grid: Grid) -> str:
+def _table(grid: TextGrid) -> str:
     columns = [
         [
             (r"$-$" + escaped(cell[1:]) if stack.numeric and cell[:1] == "-" else escaped(cell))

@@ -6,7 +6,7 @@ from itertools import dropwhile, pairwise
 from bayeslang.numerics.silence import silenced
 from bayeslang.render.blocks import Block, Headline, Renderable, Verbatim
 from bayeslang.render.style import PLAIN, Style
-from bayeslang.render.tables import RESULTS, Grid
+from bayeslang.render.tables import RESULTS, TextGrid
 
 
 def line(answer: Renderable, style: Style = PLAIN) -> str:
@@ -19,7 +19,7 @@ def line(answer: Renderable, style: Style = PLAIN) -> str:
     headlines = [part for part in parts if isinstance(part, Headline)]
     # A family says all that the summary under it would.
     parts[1:] = [
-        b for a, b in pairwise(parts) if not (type(b) is Grid and isinstance(a, Headline) and a.result)
+        b for a, b in pairwise(parts) if not (type(b) is TextGrid and isinstance(a, Headline) and a.result)
     ]
     results = (style.one_line(text) for part in parts for text in _results(part, len(headlines) > 1))
     method = headlines[0].method if headlines else ""
@@ -33,7 +33,7 @@ def _results(block: Block, is_one_of_many: bool) -> Iterator[str]:
         yield block.result
     elif isinstance(block, Headline) and (block.result or block.method):
         yield block.question + block.link + block.result
-    elif isinstance(block, Grid):
+    elif isinstance(block, TextGrid):
         keys, *stacks = block.stacks
         stacks = [stack for stack in stacks if stack.heading in RESULTS][:1] or stacks
         for row, key in enumerate(keys.cells):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from bayeslang import catalogue
-from bayeslang.catalogue import Entry
+from bayeslang.catalogue import HelpEntry
 from bayeslang.errors import BayesError, nearest
 
 _TOUR = """\
@@ -32,7 +32,7 @@ Other    {}
 `help regression` gives the usual models.
 `help statements`, `help functions` and `help families` list them all."""
 
-_LISTS: dict[str, Callable[[], tuple[Entry, ...]]] = {
+_LISTS: dict[str, Callable[[], tuple[HelpEntry, ...]]] = {
     "statements": lambda: catalogue.statements() + catalogue.CLAUSES,
     "functions": catalogue.functions,
     "families": catalogue.families,
@@ -65,12 +65,12 @@ def reference(kind: str) -> str:
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
 
 
-def _page(entry: Entry) -> str:
+def _page(entry: HelpEntry) -> str:
     example = "".join(f"\n  {line}" for line in entry.example.splitlines())
     return f"{entry.form}\n\n{entry.summary}\n\nFor example:{example}"
 
 
-def _listing(entries: tuple[Entry, ...]) -> str:
+def _listing(entries: tuple[HelpEntry, ...]) -> str:
     heads = [
         entry.form.splitlines()[0] if entry.form.startswith(entry.name + "(") else entry.name
         for entry in entries

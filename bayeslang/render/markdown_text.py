@@ -15,7 +15,7 @@ from bayeslang.render.blocks import (
 )
 from bayeslang.render.plots import in_characters
 from bayeslang.render.style import PLAIN, Style, width
-from bayeslang.render.tables import Grid, Stack
+from bayeslang.render.tables import Stack, TextGrid
 from bayeslang.render.typesetting import in_text
 
 _MARKUP = re.compile(r"[\\`*_|~&$#@^]|<(?![ =])|(?<=\])[(:\[{]|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -51,7 +51,7 @@ def _code(lines: str) -> str:
     return "\n".join("    " + line for line in lines.split("\n"))
 
 
-def _table(grid: Grid) -> str:
+def _table(grid: TextGrid) -> str:
     rows = zip(*map(_column, grid.stacks), strict=True)
     return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
 

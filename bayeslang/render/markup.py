@@ -12,7 +12,7 @@ from bayeslang.render.excerpts import first_line
 from bayeslang.render.plots import picture
 from bayeslang.render.plots.shapes import Drawable
 from bayeslang.render.style import in_html
-from bayeslang.render.tables import Grid, Stack
+from bayeslang.render.tables import Stack, TextGrid
 
 _CLASSES = "bayeslang tex2jax_ignore mathjax_ignore"
 """The last two stop a notebook from reading a user's $ as mathematics."""
@@ -101,7 +101,7 @@ def _cells(stack: Stack) -> list[str]:
     return [_tag("td", in_html(cell), each) for cell, each in zip(stack.cells, padded, strict=True)]
 
 
-def _table(grid: Grid) -> str:
+def _table(grid: TextGrid) -> str:
     columns = list(map(_cells, grid.stacks))
     if grid.bars:
         bars = (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from bayeslang.render.style import PLAIN, clipped, width
-from bayeslang.render.tables import GAP, Grid, Stack
+from bayeslang.render.tables import GAP, Stack, TextGrid
 from bayeslang.render.text_tables import table
 
 _CELL, _LINE, _MOST_NAMES = 24, 96, 50
@@ -17,7 +17,7 @@ def first_rows(size: str, names: Sequence[str], columns: Sequence[Sequence[str]]
     stacks = list(map(_stack, names, columns))
     ends = accumulate(2 + max(map(width, [stack.heading, *stack.cells])) for stack in stacks)
     fitting = max(1, sum(end <= _LINE for end in ends))
-    lines = [size, *table(Grid(stacks[:fitting]), PLAIN)]
+    lines = [size, *table(TextGrid(stacks[:fitting]), PLAIN)]
     if len(columns[0]) < count:
         lines.append(f"   {GAP}")
     if rest := [stack.heading for stack in stacks[fitting:]]:

@@ -46,7 +46,7 @@ class Stack(NamedTuple):
         return [longest - whole for whole in wholes]
 
 
-class Grid(NamedTuple):
+class TextGrid(NamedTuple):
     stacks: list[Stack]
     bars: list[float] | None = None
     """Lengths from 0 to 1, beside each row."""
@@ -71,7 +71,7 @@ def likeliest_rows(weights: Weight, long: int, count: int) -> tuple[Array, Weigh
     return shown, weights.rounded()[np.delete(every, shown)].sum()
 
 
-def shortened(columns: Headed, digits: int) -> Grid:
+def shortened(columns: Headed, digits: int) -> TextGrid:
     count = length(columns[0][1])
     table = grid(columns, ends(count), digits)
     if count > LONG:
@@ -82,7 +82,7 @@ def shortened(columns: Headed, digits: int) -> Grid:
     return table
 
 
-def grid(columns: Headed, rows: Sequence[int], digits: int) -> Grid:
+def grid(columns: Headed, rows: Sequence[int], digits: int) -> TextGrid:
     stacks, bars = [], None
     row_digits = _row_digits(dict(columns[1:]), rows, digits)
     for heading, column in columns:
@@ -98,7 +98,7 @@ def grid(columns: Headed, rows: Sequence[int], digits: int) -> Grid:
         stacks += _quantities(heading, cells, places)
         if heading in RESULTS and isinstance(column, Weight):
             bars = _bars(column[list(rows)], relative=heading != "value")
-    return Grid(stacks, bars)
+    return TextGrid(stacks, bars)
 
 
 def length(column: Column) -> int:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from bayeslang.numerics.silence import silenced
 from bayeslang.render.blocks import Aside, Block, Headline, Picture, Renderable, Title, Verbatim, Working
 from bayeslang.render.style import PLAIN, Style
-from bayeslang.render.tables import Grid
+from bayeslang.render.tables import TextGrid
 from bayeslang.render.text_tables import INDENT, table
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def text(answer: Renderable, style: Style = PLAIN) -> str:
 def _spaced(parts: list[Block], style: Style) -> list[str]:
     lines: list[str] = []
     for previous, block in zip([None, *parts], parts, strict=False):
-        after_grid = isinstance(previous, Grid) and not isinstance(block, Aside)
+        after_grid = isinstance(previous, TextGrid) and not isinstance(block, Aside)
         new_paragraph = isinstance(block, Title) or (
             isinstance(block, Headline) and isinstance(previous, Working)
         )

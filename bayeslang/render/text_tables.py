@@ -1,14 +1,14 @@
 """A grid as aligned lines of text."""
 
 from bayeslang.render.style import Style, clipped, width
-from bayeslang.render.tables import Grid, Stack
+from bayeslang.render.tables import Stack, TextGrid
 
 INDENT = "   "
 _BAR, _EIGHTHS = 24, " ▏▎▍▌▋▊▉"
 _CELL = 80
 
 
-def table(grid: Grid, style: Style) -> list[str]:
+def table(grid: TextGrid, style: Style) -> list[str]:
     columns = [_aligned(stack, style) for stack in grid.stacks]
     heading, *rows = (INDENT + "  ".join(cells) for cells in zip(*columns, strict=True))
     room = min(_BAR, style.width - width(heading) - 3)

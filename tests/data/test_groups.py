@@ -6,7 +6,7 @@ import pytest
 
 from bayeslang import Session
 from bayeslang.data import source
-from bayeslang.data.rows import Rows
+from bayeslang.data.rows import TableRows
 from bayeslang.model import operators as ops
 from tests.data import trial
 
@@ -66,8 +66,8 @@ COMPREHENSIONS = {
 @pytest.mark.usefixtures("size")
 @pytest.mark.parametrize("script", COMPREHENSIONS)
 def test_comprehensions(script, monkeypatch):
-    scans, filtered = [], Rows.filter
-    monkeypatch.setattr(Rows, "filter", lambda *arguments: scans.append(1) or filtered(*arguments))
+    scans, filtered = [], TableRows.filter
+    monkeypatch.setattr(TableRows, "filter", lambda *arguments: scans.append(1) or filtered(*arguments))
     assert float(Session().ask(script, d=polars.from_pandas(FRAME))) == pytest.approx(COMPREHENSIONS[script])
     assert len(scans) < 25
 

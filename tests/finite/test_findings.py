@@ -9,7 +9,7 @@ import pytest
 
 from bayeslang import BayesError, Session
 from bayeslang.inference.elimination import lazy_propagation, witnesses
-from bayeslang.inference.elimination.summation import Summation
+from bayeslang.inference.elimination.summation import ArrangedSum
 
 SIZES = (2, 3, 2, 4, 2, 3, 2, 2, 3)
 
@@ -80,5 +80,5 @@ def test_a_sum_taken_in_pairs_is_the_whole_sum(seed, kind):
     keep = tuple(rng.sample(range(8), rng.randint(0, 4)))
     arrays = [np.random.default_rng(seed).integers(0, 9, [sizes[axis] for axis in each]) for each in axes]
     right = np.einsum(*(x for pair in zip(arrays, axes, strict=True) for x in pair), keep)
-    found = Summation(tuple(axes), sizes, keep)([array.astype(kind) for array in arrays], kind)
+    found = ArrangedSum(tuple(axes), sizes, keep)([array.astype(kind) for array in arrays], kind)
     assert np.array_equal(found, right)

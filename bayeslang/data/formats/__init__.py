@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from bayeslang.data.source import Source
+from bayeslang.data.source import TableSource
 from bayeslang.errors import BayesError
 
 
-def open_file(path: Path, title: str) -> Source:
+def open_file(path: Path, title: str) -> TableSource:
     import zlib
 
     extension = Path(title.lower().removesuffix(".gz")).suffix

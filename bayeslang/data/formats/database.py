@@ -21,7 +21,7 @@ from bayeslang.data.formats.header import Record
 from bayeslang.data.formats.text import TextFile
 from bayeslang.data.frames import by_position, sampled
 from bayeslang.data.running import Frame, Query, Watch
-from bayeslang.data.source import Raw, Source
+from bayeslang.data.source import Raw, TableSource
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import current_run, spare_memory
 from bayeslang.numerics.memory import out_of_memory
@@ -51,7 +51,7 @@ def connect(path: Path) -> DuckDBPyConnection:
 
 
 class FileEngine(Engine):
-    def __init__(self, top: Source, path: Path) -> None:
+    def __init__(self, top: TableSource, path: Path) -> None:
         super().__init__(top)
         self.path = path
         self._version = self._present_version()
@@ -84,11 +84,11 @@ class FileEngine(Engine):
         return connection.sql(f"FROM read_parquet({duckdb.ConstantExpression(pattern)}, {options})")
 
 
-def open_parquet(path: Path, title: str) -> Source:
+def open_parquet(path: Path, title: str) -> TableSource:
     pattern = glob.escape(str(path))
     try:
         with connect(path) as connection:
-            engine = FileEngine(Source(title, _parquet_names(connection, pattern), ()), path)
+            engine = FileEngine(TableSource(title, _parquet_names(connection, pattern), ()), path)
             engine.types = plain_types(nw.from_native(engine.read(connection, pattern)))
     except duckdb.Error as error:
         raise unreadable(title, error) from None
@@ -108,7 +108,7 @@ def _parquet_names(connection: DuckDBPyConnection, pattern: str) -> list[str]:
 class TextEngine(FileEngine):
     """Reads only plain lines: the file itself if it has no others, or else a copy made from its `rows`."""
 
-    def __init__(self, top: Source, file: TextFile, rows: Callable[[], Pieces] | None = None) -> None:
+    def __init__(self, top: TableSource, file: TextFile, rows: Callable[[], Pieces] | None = None) -> None:
         super().__init__(top, file.path)
         self._rows, self._separator, self._longest = rows, top.delimiter or ",", 2 << 20
         self._compression: Any = "gzip" if file.gzipped and not rows else "none"

@@ -17,7 +17,7 @@ from bayeslang.data.cells import SPACES, is_number, is_value
 from bayeslang.data.formats.header import TOP_ROWS, Record, find_header, first_word, is_blank
 from bayeslang.data.formats.layout import SUMMING_WORDS, Layout, Numbered
 from bayeslang.data.formats.text import BLOCK, LONGEST_LINE, TextFile
-from bayeslang.data.source import Source
+from bayeslang.data.source import TableSource
 from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.threads import keep_freed_memory
@@ -34,10 +34,10 @@ _spec.loader.exec_module(csv)
 csv.field_size_limit(LONGEST_LINE)
 
 
-def open_delimited(path: Path, title: str) -> Source:
+def open_delimited(path: Path, title: str) -> TableSource:
     file = Delimited(TextFile(path, title))
     sample = source.first_rows(record for _, record in file.rows())
-    table = Source(title, file.layout.names, sample, (), file.line, file.delimiter)
+    table = TableSource(title, file.layout.names, sample, (), file.line, file.delimiter)
     if table.is_large:
         from bayeslang.data.formats.database import TextEngine
 

@@ -10,14 +10,14 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from bayeslang.data.cells import Cell
 from bayeslang.data.formats.header import TOP_ROWS, is_blank
 from bayeslang.data.formats.layout import Layout, Numbered
-from bayeslang.data.source import BYTES_PER_CELL, Source
+from bayeslang.data.source import BYTES_PER_CELL, TableSource
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import check_cells, check_memory, check_time
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)><(?!/)')
 
 
-def open_excel(path: Path, title: str) -> Source:
+def open_excel(path: Path, title: str) -> TableSource:
     try:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             sheets = [
@@ -39,7 +39,7 @@ def open_excel(path: Path, title: str) -> Source:
     def line(row: int) -> str:
         return f"row {numbers[row]} of the sheet"
 
-    return Source(title, layout.names, columns, notes + layout.notes(), line)
+    return TableSource(title, layout.names, columns, notes + layout.notes(), line)
 
 
 def _first_table(

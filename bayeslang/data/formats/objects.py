@@ -13,7 +13,7 @@ from bayeslang.data import source
 from bayeslang.data.cells import Cell, text
 from bayeslang.data.formats.header import Record
 from bayeslang.data.formats.text import BLOCK, TextFile
-from bayeslang.data.source import Source
+from bayeslang.data.source import TableSource
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import check_time, paced
 
@@ -30,13 +30,13 @@ _DEPTH = 4
 """That of the deepest value that is read in place."""
 
 
-def open_json(path: Path, title: str) -> Source:
+def open_json(path: Path, title: str) -> TableSource:
     file = Objects(TextFile(path, title))
     first = islice(chain.from_iterable(file.batches()), source.SAMPLE_ROWS + 1)
     file.orders = set(map(tuple, first))
     while names := list(file.names):
         rows = ([_cell(row.get(name)) for name in names] for batch in file.batches() for row in batch)
-        table = Source(title, names, source.first_rows(rows), (), file.line)
+        table = TableSource(title, names, source.first_rows(rows), (), file.line)
         table = _on_engine(table, file) if table.is_large else table
         if len(file.names) == len(names):  # Or else a key first came far down, and the copy lacks it.
             file.elements, table.notes = None, tuple(file.text.notes)
@@ -44,7 +44,7 @@ def open_json(path: Path, title: str) -> Source:
     raise BayesError(f"{title} is empty")
 
 
-def _on_engine(top: Source, file: "Objects") -> Source:
+def _on_engine(top: TableSource, file: "Objects") -> TableSource:
     from bayeslang.data.formats.database import JsonEngine, TextEngine
 
     types = [float if all(map(_fits_float, cells)) else str for cells in top.sample]

@@ -57,19 +57,19 @@ class _Ratio(NamedTuple):
         return _Ratio(top, self.bottom * other.bottom, self.is_exact and other.is_exact)
 
 
-class Total(NamedTuple):
+class RunningTotal(NamedTuple):
     value: Fraction = Fraction(0)
     is_exact: bool = True
 
-    def plus(self, *factors: Any) -> "Total":
+    def plus(self, *factors: Any) -> "RunningTotal":
         """With their product added, for each row if some are lists."""
         tops, bottoms, are_exact = zip(*map(_Ratio.of, factors), strict=True)
         top = math.prod(tops)
         value = self.value + Fraction(top.sum() if isinstance(top, np.ndarray) else top, math.prod(bottoms))
         if (bits := value.denominator.bit_length()) > EXACT_BITS:
             scale = Fraction(2) ** (_KEPT_BITS + bits - value.numerator.bit_length())
-            return Total(round(value * scale) / scale, False)
-        return Total(value, self.is_exact and all(are_exact))
+            return RunningTotal(round(value * scale) / scale, False)
+        return RunningTotal(value, self.is_exact and all(are_exact))
 
     @property
     def number(self) -> Number:
@@ -82,7 +82,7 @@ class Totals:
     def __init__(self, draw: Draws, key: Hashable, numbers: Sequence[Any]) -> None:
         self.first, self.key, self.numbers = draw, key, numbers
         """The first draw gives its law to the made-up ones. `numbers` is what was read from it."""
-        self.totals: Sequence[Total] = ()
+        self.totals: Sequence[RunningTotal] = ()
         """Empty while there is only that draw."""
 
     def plus(self, later: Sequence["Totals"]) -> tuple["Totals", Weight]:
@@ -91,7 +91,7 @@ class Totals:
         new.totals = self.totals
         for each in later if self.totals else (self, *later):
             products = self._products(each)
-            totals = new.totals or [Total()] * len(products)
+            totals = new.totals or [RunningTotal()] * len(products)
             new.totals = [total.plus(*x) for total, x in zip(totals, products, strict=True)]
         return new, self._constant(later)
 

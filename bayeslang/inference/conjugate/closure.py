@@ -142,7 +142,7 @@ def _products(terms: list[Term], variables: Collection[Variable]) -> list[Form]:
     forms: list[Form] = []
 
     def note(term: Term, inside: Walk[None]) -> None:
-        forms.append(form := {})
+        forms.append(form := Form())
         for base, exponent in powers(term, is_positive=True) if size_of(term) is None else [(term, 1)]:
             if isinstance(base, Variable) and base in variables:
                 form[base] = ops.add(form.get(base, 0), exponent)

@@ -21,7 +21,7 @@ Column = tuple[Expr, int | None] | None
 """An element of a variable, a scalar term with no position, or None for the constant."""
 
 
-class Entries(NamedTuple):
+class DesignEntries(NamedTuple):
     """In each row, `values` stands in the column of `term`'s element at `positions`."""
 
     term: Expr | None
@@ -34,8 +34,8 @@ class Entries(NamedTuple):
             return [None if self.term is None else (self.term, None)]
         return [(self.term, position) for position in np.unique(self.positions).tolist()]
 
-    def rows(self, index: Array) -> "Entries":
-        return Entries(
+    def rows(self, index: Array) -> "DesignEntries":
+        return DesignEntries(
             self.term, None if self.positions is None else self.positions[index], self.values[index]
         )
 
@@ -43,7 +43,7 @@ class Entries(NamedTuple):
 class DesignRows(NamedTuple):
     """Rows whose squares count `weights / unit` times."""
 
-    entries: list[Entries]
+    entries: list[DesignEntries]
     weights: Array
     unit: Term
 
@@ -85,11 +85,11 @@ def matrix(parts: list[DesignRows], columns: dict[Column, int]) -> tuple[list[in
     return used, list(table), weights
 
 
-def _entries(term: Term, block: Collection[Variable], count: int) -> list[Entries] | None:
+def _entries(term: Term, block: Collection[Variable], count: int) -> list[DesignEntries] | None:
     if not isinstance(term, Expr):
-        return [Entries(None, None, _filled(term, count))]
+        return [DesignEntries(None, None, _filled(term, count))]
     if term.size is None and term.variables.isdisjoint(block):
-        return [Entries(term, None, _filled(1, count))]
+        return [DesignEntries(term, None, _filled(1, count))]
     if term.variables.isdisjoint(block) and applies(term, ops.add):
         found = [_entries(part, block, count) for part in term.arguments]
         return None if None in found else [entries for part in found for entries in part or ()]
@@ -101,7 +101,7 @@ def _entries(term: Term, block: Collection[Variable], count: int) -> list[Entrie
     for atom, slope in form.slopes.items():
         vector, index = atom.arguments if isinstance(atom, Apply) else (atom, np.arange(atom.size or 0))
         entries.append(
-            Entries(
+            DesignEntries(
                 vector,
                 None if vector.size is None else _filled(index, count),
                 _filled(as_value(slope), count),

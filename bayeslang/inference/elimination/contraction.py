@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bayeslang.inference.elimination.cells import Link, Tensor
-from bayeslang.inference.elimination.summation import Summation, summation
+from bayeslang.inference.elimination.summation import ArrangedSum, summation
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import EPSILON, Array
 from bayeslang.numerics.limits import check_cells
@@ -87,7 +87,7 @@ def numbers(cells: Cells) -> WeightArray:
 
 
 def contract(
-    tensors: Sequence[Tensor], keep: Scope, exact: bool, arranged: Summation | None = None
+    tensors: Sequence[Tensor], keep: Scope, exact: bool, arranged: ArrangedSum | None = None
 ) -> Tensor:
     """The sum of the product over all but `keep`. It is exact if that is asked for and its parts are.
 
@@ -112,7 +112,7 @@ def contract(
     return Tensor(keep, ScaledWeights(total, shift, span + terms.bit_length(), error))
 
 
-def arrangement(tensors: Sequence[Tensor], keep: Scope) -> Summation:
+def arrangement(tensors: Sequence[Tensor], keep: Scope) -> ArrangedSum:
     """For tables, which are no links. A long sum to one number keeps its terms apart."""
     sizes: dict[Variable, int] = {}
     for scope, cells in tensors:
@@ -131,7 +131,7 @@ def _span(tables: Sequence[WeightArray]) -> float:
 
 
 def _summed(
-    tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: type, arranged: Summation | None
+    tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: type, arranged: ArrangedSum | None
 ) -> tuple[Array, int]:
     """The sums, and the most terms that one of them has."""
     if arranged:

@@ -17,7 +17,7 @@ from bayeslang.inference.elimination.domains import WIDE, Window, allowed
 from bayeslang.inference.elimination.grid import CROWDED, Domain, Domains, ValueGrid
 from bayeslang.inference.elimination.remembered import StoredTable, entry, recalled
 from bayeslang.inference.elimination.tabulation import (
-    Tabulated,
+    CellTable,
     conditional_table,
     factor_table,
     function_table,
@@ -147,7 +147,7 @@ class Graph:
         scope = space.axes(law.parents)
         if isinstance(law, PointMass) and scope:
             domain, link = function_table(ValueGrid(space, scope), law.value)
-            table = Tabulated(link, _last_value(link) if domain.undefined else None)
+            table = CellTable(link, _last_value(link) if domain.undefined else None)
         elif found := found or (None if law is declared else conditional_table(space, law)):
             domain, table = found
         else:
@@ -170,7 +170,7 @@ class Graph:
             declared.cache.put(StoredTable, known)
         return known
 
-    def _enter(self, variable: Variable, parents: Scope, domain: Domain, table: Tabulated) -> None:
+    def _enter(self, variable: Variable, parents: Scope, domain: Domain, table: CellTable) -> None:
         self._count(table.cells.array.size)
         self._declared.add(variable)
         scope = (*parents, variable)
@@ -199,7 +199,7 @@ class Graph:
             self._names[key] = term, term
             if always or 4 * link.size <= 3 * link.array.size:
                 variable = Variable("part")
-                self._enter(variable, scope, domain, Tabulated(link))
+                self._enter(variable, scope, domain, CellTable(link))
                 self._names[key] = term, variable
         return self._names[key][1]
 
@@ -263,10 +263,10 @@ class Graph:
         return events
 
 
-def _product(scope: Scope, a: Tabulated, b: Tabulated) -> Tabulated:
+def _product(scope: Scope, a: CellTable, b: CellTable) -> CellTable:
     cells = contract([Tensor(scope, a.cells), Tensor(scope, b.cells)], scope, exact=False).cells
     undefined_cells = [numbers(invalid).positive for invalid in (a.invalid, b.invalid) if invalid is not None]
-    return Tabulated(cells, indicator(np.any(undefined_cells, axis=0)) if undefined_cells else None)
+    return CellTable(cells, indicator(np.any(undefined_cells, axis=0)) if undefined_cells else None)
 
 
 def _last_value(link: Link) -> WeightArray:

@@ -15,7 +15,7 @@ from bayeslang.inference.elimination.cells import Tensor, finding
 from bayeslang.inference.elimination.contraction import Scope, arrangement, contract, numbers
 from bayeslang.inference.elimination.elimination import EXACT_WORK, Elimination, is_affordable, mentioned
 from bayeslang.inference.elimination.ordering import HOPELESS, MOST_OPERANDS
-from bayeslang.inference.elimination.summation import Summation
+from bayeslang.inference.elimination.summation import ArrangedSum
 from bayeslang.inference.elimination.witnesses import Witnesses
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.limits import check_time
@@ -40,7 +40,7 @@ class _Work(NamedTuple):
     passed: Sequence[int]
     summed: Sequence[int]
     keep: Scope
-    arranged: Summation | None
+    arranged: ArrangedSum | None
     """None if it passes them all on."""
 
 

@@ -5,7 +5,7 @@ from weakref import ref
 
 from bayeslang.inference.elimination.contraction import Scope
 from bayeslang.inference.elimination.grid import Domain, Domains
-from bayeslang.inference.elimination.tabulation import Tabulated
+from bayeslang.inference.elimination.tabulation import CellTable
 from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Law
 
@@ -15,14 +15,14 @@ class StoredTable(NamedTuple):
 
     scope: Scope
     domains: tuple[Domain, ...]
-    table: Tabulated
+    table: CellTable
     domain: Domain | None = None
     """For a law, the values along the table's last axis."""
     more: tuple[ref[Factor], ...] = ()
     """For a factor, the later ones that have been multiplied into the table."""
 
 
-def entry(space: Domains, scope: Scope, table: Tabulated, domain: Domain | None = None) -> StoredTable:
+def entry(space: Domains, scope: Scope, table: CellTable, domain: Domain | None = None) -> StoredTable:
     return StoredTable(scope, tuple(space.domains[variable] for variable in scope), table, domain)
 
 

@@ -29,7 +29,7 @@ _einsum = unwrap(np.einsum)
 """Without the search for other libraries' arrays, which takes as long as a small sum."""
 
 
-class Summation:
+class ArrangedSum:
     """Arrays have these `axes`, which are numbered as `sizes` is. All but those to `keep` are summed."""
 
     def __init__(self, axes: tuple[Axes, ...], sizes: tuple[int, ...], keep: Axes) -> None:
@@ -117,7 +117,7 @@ class Summation:
         return lambda array: array.transpose(order).reshape(-1, *shape).sum(0)
 
 
-summation = lru_cache(maxsize=2048)(Summation)
+summation = lru_cache(maxsize=2048)(ArrangedSum)
 
 
 def _formula(axes: Sequence[Axes], keep: Axes) -> str:

@@ -30,7 +30,7 @@ from bayeslang.numerics.weight_arrays import (
 )
 
 
-class Tabulated(NamedTuple):
+class CellTable(NamedTuple):
     cells: Cells
     invalid: Cells | None = None
     """Marks the cells that are undefined. They count as 1, until it is known whether they are possible."""
@@ -52,19 +52,19 @@ def function_table(grid: ValueGrid, term: Term) -> tuple[Domain, Link]:
     return Domain(values, any(domain.cut for domain in grid.domains), some), link
 
 
-def conditional_table(space: Domains, law: Law) -> tuple[Domain, Tabulated] | None:
+def conditional_table(space: Domains, law: Law) -> tuple[Domain, CellTable] | None:
     """A constant table, or a choice among some, with no evaluation but that of the choice."""
     if isinstance(law, Categorical) and not law.parents:
         if law.probabilities is not None:
-            return Domain(law.values), Tabulated(from_weight(Weight.of(as_value(law.probabilities))))
+            return Domain(law.values), CellTable(from_weight(Weight.of(as_value(law.probabilities))))
         count = len(law.values)
         if count > EXACT_CELLS:
-            return Domain(law.values), Tabulated(
+            return Domain(law.values), CellTable(
                 ScaledWeights(np.full(count, 1 / count), 0, count.bit_length(), 2**-53)
             )
-        return Domain(law.values), Tabulated(ExactWeights(np.ones(count, dtype=object), count))
+        return Domain(law.values), CellTable(ExactWeights(np.ones(count, dtype=object), count))
     if isinstance(law, Categorical) and (table := _from_array(space, law.probabilities)):
-        return Domain(law.values), Tabulated(table)
+        return Domain(law.values), CellTable(table)
     if not is_conditional_table(law):
         return None
     rows = [_row(branch) for branch in law.branches]
@@ -79,7 +79,7 @@ def conditional_table(space: Domains, law: Law) -> tuple[Domain, Tabulated] | No
     invalid = (
         indicator(np.repeat(undefined, len(values)).reshape(*grid.shape, -1)) if undefined.any() else None
     )
-    return Domain(values), Tabulated(
+    return Domain(values), CellTable(
         from_weight(Weight.of(matrix)).moved(lambda array: array[chosen]), invalid
     )
 
@@ -132,18 +132,18 @@ def _row(law: Law) -> dict[Value, Value]:
     return dict(zip(law.values.tolist(), as_array(law.probabilities).tolist(), strict=True))
 
 
-def law_table(grid: ValueGrid, law: Law, variable: Variable) -> Tabulated:
+def law_table(grid: ValueGrid, law: Law, variable: Variable) -> CellTable:
     def weigh(point: Point) -> Weight:
         return law.mass(point.value(variable), point)
 
     return _tabulated(grid, law.terms, weigh, lambda undefined: undefined.in_law(law))
 
 
-def factor_table(grid: ValueGrid, factor: Factor) -> Tabulated:
+def factor_table(grid: ValueGrid, factor: Factor) -> CellTable:
     if isinstance(factor, Condition):
         holds, marks = grid.tabulate(factor.event if factor.size is None else smallest(factor.event))
         invalid = indicator(marks.reshape(grid.shape)) if marks.any() else None
-        return Tabulated(indicator(((holds != 0) | marks).reshape(grid.shape)), invalid)
+        return CellTable(indicator(((holds != 0) | marks).reshape(grid.shape)), invalid)
 
     def find(undefined: Undefined) -> Mask:
         if isinstance(factor, Draws):
@@ -169,7 +169,7 @@ def _tabulated(
     terms: tuple[Term, ...],
     weigh: Callable[[Point], Weight],
     find: Callable[[Undefined], Value],
-) -> Tabulated:
+) -> CellTable:
     """`find` tells the cells at which there is nothing to `weigh`."""
     rows = max([1, *(size_of(term) or 1 for term in terms)])
     logs, errors, invalid = np.empty(grid.size), np.empty(grid.size), np.empty(grid.size, dtype=bool)
@@ -195,5 +195,5 @@ def _tabulated(
     )
 
 
-def _with_invalid(cells: WeightArray, invalid: Array) -> Tabulated:
-    return Tabulated(cells, indicator(invalid.reshape(cells.array.shape)) if invalid.any() else None)
+def _with_invalid(cells: WeightArray, invalid: Array) -> CellTable:
+    return CellTable(cells, indicator(invalid.reshape(cells.array.shape)) if invalid.any() else None)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.graphs import reachable
-from bayeslang.inference.enumeration.frontier import Frontier, Program
-from bayeslang.inference.enumeration.pools import Pool
+from bayeslang.inference.enumeration.frontier import Frontier, StepProgram
+from bayeslang.inference.enumeration.pools import ValuePool
 from bayeslang.inference.enumeration.sorting import in_sorted_order
-from bayeslang.inference.enumeration.steps import Steps
+from bayeslang.inference.enumeration.steps import CountingSteps
 from bayeslang.inference.enumeration.symmetry import CannotCount, Symmetry
 from bayeslang.inference.enumeration.written_out import WrittenOut
 from bayeslang.model import operators as ops
@@ -35,7 +35,7 @@ def counted(
     terms: Sequence[Term],
     events: Sequence[Term],
     laws: Mapping[Variable, Law],
-    pools: Mapping[Variable, Pool],
+    pools: Mapping[Variable, ValuePool],
 ) -> Counted:
     """Of the outcomes in which all the events hold. Cards that nothing mentions are left in the pack."""
     is_limited = any(isinstance(laws[variable], Density) for variable in pools)
@@ -49,7 +49,7 @@ def _counted(
     terms: Sequence[Term],
     events: Sequence[Term],
     laws: Mapping[Variable, Law],
-    pools: Mapping[Variable, Pool],
+    pools: Mapping[Variable, ValuePool],
 ) -> Counted:
     limited = {v: law for v in pools if isinstance(law := laws[v], Density)}
     needed = reachable(variables_of([*terms, *events]), lambda v: limited[v].parents if v in limited else ())
@@ -63,7 +63,7 @@ def _counted(
     mentioned = [x for x in subterms(*everything) if isinstance(x, Variable) and x in needed]
     ranked = [v for v, pool in pools.items() if pool.is_sorted]
     order = list(dict.fromkeys([*(v for v in laws if v in apart), *ranked, *mentioned, *write.pools]))
-    steps = Steps(symmetry, order, apart.union(ranked), write.is_new)
+    steps = CountingSteps(symmetry, order, apart.union(ranked), write.is_new)
     draws = Counter(write.pools[v] for v in order if v not in regions)
     total = math.prod(
         (math.perm if pool.is_dealt else pow)(int(pool.weights.sum()), count) for pool, count in draws.items()
@@ -75,9 +75,9 @@ class _Count:
     """One run through the steps. A `limit` is the `where` of a draw."""
 
     def __init__(
-        self, steps: Steps, terms: list[Term], events: list[Term], limits: dict[Variable, Term]
+        self, steps: CountingSteps, terms: list[Term], events: list[Term], limits: dict[Variable, Term]
     ) -> None:
-        self.steps, self.program, self.frontier = steps, Program(steps.steps), Frontier(steps.start)
+        self.steps, self.program, self.frontier = steps, StepProgram(steps.steps), Frontier(steps.start)
         add, time = self.program.add, self.program.time
         terms = list(map(steps.counted, terms))
         self.outputs = list(map(add, terms))

@@ -7,8 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
-from bayeslang.inference.enumeration.pools import Pool
-from bayeslang.inference.enumeration.steps import State, Step
+from bayeslang.inference.enumeration.pools import ValuePool
+from bayeslang.inference.enumeration.steps import CountingStep, PoolState
 from bayeslang.inference.enumeration.symmetry import COUNTING_FOLDS, CannotCount
 from bayeslang.inference.enumeration.written_out import argument_key
 from bayeslang.model import operators as ops
@@ -33,10 +33,10 @@ _MOST_ROWS, _MOST_CELLS, _MOST_MOVES = 1_500_000, 150_000_000, 400_000
 """In one step, computed in all, and listed in all. Each limit is about a second's work."""
 
 
-class Program:
+class StepProgram:
     """Terms as assignments, each made at the first step it can be. A fold takes operands as they come."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[CountingStep]) -> None:
         self.time = {variable: time for time, step in enumerate(steps) for variable in step.values}
         self.assignments: dict[int, list[tuple[Variable, Apply]]] = defaultdict(list)
         self.last_use: dict[object, float] = {}
@@ -82,23 +82,23 @@ class Program:
 
 
 class Frontier:
-    def __init__(self, start: Mapping[Pool, State]) -> None:
+    def __init__(self, start: Mapping[ValuePool, PoolState]) -> None:
         self.weights = np.ones(1, dtype=object)
-        self._numbers: dict[State, int] = {}
-        self._states: list[State] = []
+        self._numbers: dict[PoolState, int] = {}
+        self._states: list[PoolState] = []
         self._moves: dict[object, tuple[list[int], list[int], list[int]]] = {}
         self._listed = self._cells = 0
-        self.columns: dict[Variable | Pool, Array] = {
+        self.columns: dict[Variable | ValuePool, Array] = {
             p: np.array([self._number(x)]) for p, x in start.items()
         }
         """A pool's column has the numbers of its states."""
 
-    def _number(self, state: State) -> int:
+    def _number(self, state: PoolState) -> int:
         if (number := self._numbers.setdefault(state, len(self._states))) == len(self._states):
             self._states.append(state)
         return number
 
-    def _moves_from(self, step: Step, number: int) -> tuple[list[int], list[int], list[int]]:
+    def _moves_from(self, step: CountingStep, number: int) -> tuple[list[int], list[int], list[int]]:
         key = step.moves, number
         if key not in self._moves:
             moves = list(step.moves(self._states[number]))
@@ -112,7 +112,7 @@ class Frontier:
             )
         return self._moves[key]
 
-    def extend(self, step: Step) -> tuple[Array, Array]:
+    def extend(self, step: CountingStep) -> tuple[Array, Array]:
         """A row for each move from each row. Gives the row that each came from, and the ways of its move."""
         check_time()
         states, places = np.unique(self.columns[step.pool], return_inverse=True)

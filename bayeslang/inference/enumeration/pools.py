@@ -23,7 +23,7 @@ _MANY_USES = 3
 
 
 @dataclass(eq=False)
-class Pool:
+class ValuePool:
     """Values with whole weights. In a deal each weight is a number of cards, which are not put back."""
 
     values: Array
@@ -37,12 +37,12 @@ class Pool:
         return not self.is_sorted and bool(np.all(self.weights == 1))
 
 
-def pools_of(laws: Mapping[Variable, Law]) -> dict[Variable, Pool]:
+def pools_of(laws: Mapping[Variable, Law]) -> dict[Variable, ValuePool]:
     """The pool of each variable that has one. A `where` may limit a draw by earlier ones."""
-    pools: dict[Variable, Pool] = {}
+    pools: dict[Variable, ValuePool] = {}
     for pack, cards in deals(laws).items():
-        pools.update(dict.fromkeys(cards, Pool(pack.values, pack.counts, is_dealt=True)))
-    shared: dict[object, Pool] = {}
+        pools.update(dict.fromkeys(cards, ValuePool(pack.values, pack.counts, is_dealt=True)))
+    shared: dict[object, ValuePool] = {}
     for variable, law in laws.items():
         is_open = variable not in pools and variable.size is None and law.parents <= pools.keys()
         if is_open and (found := _drawn_from(law)):
@@ -50,18 +50,18 @@ def pools_of(laws: Mapping[Variable, Law]) -> dict[Variable, Pool]:
     return pools
 
 
-def _drawn_from(law: Law) -> tuple[object, Pool] | None:
+def _drawn_from(law: Law) -> tuple[object, ValuePool] | None:
     if isinstance(law, Density) and len(law.bound) == 1 and ops.is_number(law.factor, 1):
         law = law.base
     return None if law.parents else law.cache.computed("pool", lambda: _constant_pool(law))
 
 
-def _constant_pool(law: Law) -> tuple[object, Pool] | None:
+def _constant_pool(law: Law) -> tuple[object, ValuePool] | None:
     """With a key that equal pools share. None unless the values are finite and their chances exact."""
     if not law.is_discrete or (values := law.possible_values) is None:
         return None
     if is_family(law, DiscreteUniform):
-        return law.parameters, Pool(values, np.ones(len(values), dtype=np.int64))
+        return law.parameters, ValuePool(values, np.ones(len(values), dtype=np.int64))
     if isinstance(law, Categorical) and law.probabilities is None:
         weights = np.ones(len(values), dtype=np.int64)
     else:
@@ -69,7 +69,7 @@ def _constant_pool(law: Law) -> tuple[object, Pool] | None:
         if exact is None or (multiples := whole_multiples(np.asarray(exact))) is None:
             return None
         weights = multiples[0]
-    return (tuple(values.tolist()), tuple(weights.tolist())), Pool(values, weights)
+    return (tuple(values.tolist()), tuple(weights.tolist())), ValuePool(values, weights)
 
 
 def needs_counting(law: Law) -> bool:

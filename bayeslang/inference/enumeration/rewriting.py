@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from bayeslang.inference.enumeration.counting import counted
-from bayeslang.inference.enumeration.pools import Pool, needs_counting, pools_of, tangles
+from bayeslang.inference.enumeration.pools import ValuePool, needs_counting, pools_of, tangles
 from bayeslang.inference.enumeration.symmetry import CannotCount
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import operators as ops
@@ -44,7 +44,7 @@ def without_draws(network: Network, terms: Sequence[Term]) -> tuple[Network, lis
     )
 
 
-def _draws(laws: Mapping[Variable, Law], terms: Sequence[Term]) -> dict[Variable, Pool]:
+def _draws(laws: Mapping[Variable, Law], terms: Sequence[Term]) -> dict[Variable, ValuePool]:
     """The draws that call for counting, and those that they meet in a term."""
     pools = pools_of(laws)
     wanted = {
@@ -58,7 +58,7 @@ def _draws(laws: Mapping[Variable, Law], terms: Sequence[Term]) -> dict[Variable
     return {variable: pool for variable, pool in pools.items() if variable in closed}
 
 
-def _split(factors: Sequence[Factor], pools: Mapping[Variable, Pool]) -> tuple[list[Term], list[Factor]]:
+def _split(factors: Sequence[Factor], pools: Mapping[Variable, ValuePool]) -> tuple[list[Term], list[Factor]]:
     """The observed events of the draws alone, and the other factors."""
     events, others = list[Term](), list[Factor]()
     for factor in factors:
@@ -76,7 +76,7 @@ def _split(factors: Sequence[Factor], pools: Mapping[Variable, Pool]) -> tuple[l
 class _Summaries:
     """Gives a name to each largest part of a term that mentions only draws."""
 
-    def __init__(self, pools: Mapping[Variable, Pool]) -> None:
+    def __init__(self, pools: Mapping[Variable, ValuePool]) -> None:
         self.pools, self.change = pools, rewriter(self._rewritten)
         self.names: dict[Term, Variable] = {}
 

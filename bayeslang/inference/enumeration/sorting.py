@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from bayeslang.inference.enumeration.pools import Pool
+from bayeslang.inference.enumeration.pools import ValuePool
 from bayeslang.model import sequences, vectors
 from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Substitution, Term, Variable, applies, variables_of
@@ -13,8 +13,8 @@ _FEWEST_PLACES = 3
 
 
 def in_sorted_order(
-    terms: Sequence[Term], pools: Mapping[Variable, Pool]
-) -> tuple[Substitution, dict[Variable, Pool]] | None:
+    terms: Sequence[Term], pools: Mapping[Variable, ValuePool]
+) -> tuple[Substitution, dict[Variable, ValuePool]] | None:
     """A change by which the draws of one pool stand for their order statistics, and the pools after it."""
     parts = list(applications(*terms))
     sorts = [part for part in parts if part.operator is sequences.sorted_vector]

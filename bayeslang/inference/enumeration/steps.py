@@ -7,27 +7,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.inference.enumeration.pools import Pool
+from bayeslang.inference.enumeration.pools import ValuePool
 from bayeslang.inference.enumeration.symmetry import COUNTING_FOLDS, Symmetry
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, Variable, rewriter
 from bayeslang.numerics.arithmetic import Array, scalar
 from bayeslang.numerics.weight_arrays import sum_by_group
 
-State = tuple[int, ...]
+PoolState = tuple[int, ...]
 """What later steps need to know of a pool, such as how many cards of each class are left."""
-Move = tuple[int, int, State]
+Move = tuple[int, int, PoolState]
 """A choice, the number of ways to make it, and the state after it."""
 
 
-class Step(NamedTuple):
-    pool: Pool
-    moves: Callable[[State], Iterator[Move]]
+class CountingStep(NamedTuple):
+    pool: ValuePool
+    moves: Callable[[PoolState], Iterator[Move]]
     values: dict[Variable, Array]
     """The value of each variable that the step sets, for each choice."""
 
 
-class Steps:
+class CountingSteps:
     """`start` has each pool's first state. `counted` rewrites a term in the variables that the steps set."""
 
     def __init__(
@@ -43,9 +43,9 @@ class Steps:
         self._block_of = {draw: block for block in blocks for draw in block}
         self._counts: dict[Variable, tuple[Array, list[Variable]]] = {}
         """By a block's first draw: a value of each class, and how many of the block are in that class."""
-        self.start: dict[Pool, State] = {}
-        by_draw: dict[Variable, Step] = {}
-        by_class: list[Step] = []
+        self.start: dict[ValuePool, PoolState] = {}
+        by_draw: dict[Variable, CountingStep] = {}
+        by_class: list[CountingStep] = []
         for pool in dict.fromkeys(map(pools.__getitem__, order)):
             singles = [v for v in order if pools[v] is pool and v not in self._block_of]
             own = [block for block in blocks if pools[block[0]] is pool]
@@ -58,23 +58,31 @@ class Steps:
         """How many of the steps, which come first, leave every row the same number of ways to go on."""
         self.counted = rewriter(self._counted)
 
-    def _replaced(self, pool: Pool, singles: list[Variable], blocks: list[list[Variable]]) -> Iterator[Step]:
+    def _replaced(
+        self, pool: ValuePool, singles: list[Variable], blocks: list[list[Variable]]
+    ) -> Iterator[CountingStep]:
         self.start[pool] = tuple(map(len, blocks))
         for draw in singles:
             classes = self.symmetry.classes(pool, [draw])
-            yield Step(pool, partial(_draw, _totals(pool, classes)), {draw: pool.values[_firsts(classes)]})
+            yield CountingStep(
+                pool, partial(_draw, _totals(pool, classes)), {draw: pool.values[_firsts(classes)]}
+            )
 
-    def _dealt(self, pool: Pool, singles: list[Variable], blocks: list[list[Variable]]) -> list[Step]:
+    def _dealt(
+        self, pool: ValuePool, singles: list[Variable], blocks: list[list[Variable]]
+    ) -> list[CountingStep]:
         """Cards are told apart only while some later draw needs it, so this goes from last to first."""
         later, steps = self.symmetry.classes(pool, [block[0] for block in blocks]), []
         for draw in reversed(singles):
             firsts = _firsts(classes := self.symmetry.classes(pool, [draw], later))
-            steps.append(Step(pool, partial(_deal, later[firsts].tolist()), {draw: pool.values[firsts]}))
+            steps.append(
+                CountingStep(pool, partial(_deal, later[firsts].tolist()), {draw: pool.values[firsts]})
+            )
             later = classes
         self.start[pool] = (*_totals(pool, later), *map(len, blocks))
         return steps[::-1]
 
-    def _tracked(self, pool: Pool, singles: list[Variable], _: object) -> Iterator[Step]:
+    def _tracked(self, pool: ValuePool, singles: list[Variable], _: object) -> Iterator[CountingStep]:
         """Draws that are compared. Within a class, each new value is taken to be the first that is unused."""
         classes = self.symmetry.classes(pool, singles, pool.weights)
         order, sizes = np.argsort(classes, kind="stable"), np.bincount(classes)
@@ -87,15 +95,15 @@ class Steps:
         choices = np.arange(2 * len(values))
         for draw in singles:
             novelty = {self.is_new[draw]: choices % 2 == 1} if draw in self.is_new else {}
-            yield Step(pool, moves, {draw: values[choices // 2], **novelty})
+            yield CountingStep(pool, moves, {draw: values[choices // 2], **novelty})
 
-    def _sorted(self, pool: Pool, singles: list[Variable], _: object) -> Iterator[Step]:
+    def _sorted(self, pool: ValuePool, singles: list[Variable], _: object) -> Iterator[CountingStep]:
         order = np.argsort(pool.values, kind="stable")
         moves = partial(_next_in_order, pool.weights[order].tolist(), pool.is_dealt)
         self.start[pool] = (-1, 0, len(singles))
-        return (Step(pool, moves, {draw: pool.values[order]}) for draw in singles)
+        return (CountingStep(pool, moves, {draw: pool.values[order]}) for draw in singles)
 
-    def _by_class(self, pool: Pool, blocks: list[list[Variable]]) -> Iterator[Step]:
+    def _by_class(self, pool: ValuePool, blocks: list[list[Variable]]) -> Iterator[CountingStep]:
         if not blocks:
             return
         classes = self.symmetry.classes(pool, [block[0] for block in blocks])
@@ -111,7 +119,7 @@ class Steps:
                     if pool.is_dealt
                     else shared(_count, left, weight, is_last)
                 )
-                yield Step(pool, moves, {self._counts[block[0]][1][place]: np.arange(len(block) + 1)})
+                yield CountingStep(pool, moves, {self._counts[block[0]][1][place]: np.arange(len(block) + 1)})
 
     def _counted(self, term: Term) -> Term | None:
         """In a fold, the operands of a block's draws give way to some for each class."""
@@ -147,15 +155,15 @@ def _firsts(classes: Array) -> Array:
     return np.unique(classes, return_index=True)[1]
 
 
-def _totals(pool: Pool, classes: Array) -> list[int]:
+def _totals(pool: ValuePool, classes: Array) -> list[int]:
     return list(sum_by_group(pool.weights, classes, classes.max() + 1).tolist())
 
 
-def _draw(weights: list[int], state: State) -> Iterator[Move]:
+def _draw(weights: list[int], state: PoolState) -> Iterator[Move]:
     return ((choice, weight, state) for choice, weight in enumerate(weights) if weight)
 
 
-def _deal(later: list[int], state: State) -> Iterator[Move]:
+def _deal(later: list[int], state: PoolState) -> Iterator[Move]:
     """The state starts with the cards left in each class. `later` has the class that each becomes part of."""
     merged = [0] * (max(later) + 1)
     for place, cards in zip(later, state, strict=False):
@@ -168,7 +176,7 @@ def _deal(later: list[int], state: State) -> Iterator[Move]:
     )
 
 
-def _draw_tracked(classes: list[tuple[int, int, int]], is_compared: bool, state: State) -> Iterator[Move]:
+def _draw_tracked(classes: list[tuple[int, int, int]], is_compared: bool, state: PoolState) -> Iterator[Move]:
     """The state counts the used values of each class. A choice is twice a value's place, plus 1 if new."""
     for place, ((first, size, weight), used) in enumerate(zip(classes, state, strict=True)):
         if is_compared and weight:
@@ -179,7 +187,7 @@ def _draw_tracked(classes: list[tuple[int, int, int]], is_compared: bool, state:
             yield 2 * (first + used) + 1, weight * (size - used), _plus(state, place, 1)
 
 
-def _next_in_order(weights: list[int], is_dealt: bool, state: State) -> Iterator[Move]:
+def _next_in_order(weights: list[int], is_dealt: bool, state: PoolState) -> Iterator[Move]:
     """The state has the last value's place, how many more draws share it, and how many lie above it."""
     last, ties, left = state
     if ties:
@@ -191,7 +199,7 @@ def _next_in_order(weights: list[int], is_dealt: bool, state: State) -> Iterator
             yield place, ways, (place, count - 1, left - count)
 
 
-def _count(block: int, weight: int, is_last: bool, state: State) -> Iterator[Move]:
+def _count(block: int, weight: int, is_last: bool, state: PoolState) -> Iterator[Move]:
     """The state ends with how many draws of each block have no class yet. The last class takes them all."""
     left = state[block]
     for count in range(left if is_last else 0, left + 1):
@@ -199,7 +207,7 @@ def _count(block: int, weight: int, is_last: bool, state: State) -> Iterator[Mov
             yield count, ways, _plus(state, block, -count)
 
 
-def _count_cards(block: int, is_last: bool, state: State) -> Iterator[Move]:
+def _count_cards(block: int, is_last: bool, state: PoolState) -> Iterator[Move]:
     """The state starts with the cards of the present class, which is dropped after the last block."""
     left, cards = state[block], state[0]
     for count in range(left if is_last else 0, min(left, cards) + 1):
@@ -207,7 +215,7 @@ def _count_cards(block: int, is_last: bool, state: State) -> Iterator[Move]:
         yield count, math.comb(left, count) * math.perm(cards, count), after[1:] if block == -1 else after
 
 
-def _plus(state: State, place: int, change: int) -> State:
+def _plus(state: PoolState, place: int, change: int) -> PoolState:
     changed = list(state)
     changed[place] += change
     return tuple(changed)

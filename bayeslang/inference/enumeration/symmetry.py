@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from bayeslang.inference.enumeration.pools import Pool, compares
+from bayeslang.inference.enumeration.pools import ValuePool, compares
 from bayeslang.inference.enumeration.written_out import argument_key
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, Walk
@@ -27,10 +27,10 @@ class CannotCount(Exception):
 class Symmetry:
     """A feature is a function of one draw. Those that are written alike, for one pool, have one number."""
 
-    def __init__(self, terms: Sequence[Term], pools: Mapping[Variable, Pool]) -> None:
+    def __init__(self, terms: Sequence[Term], pools: Mapping[Variable, ValuePool]) -> None:
         self.pools = pools
         self.features: dict[Variable, set[int]] = defaultdict(set)
-        self.compared: set[Pool] = set()
+        self.compared: set[ValuePool] = set()
         """The pools of which two draws are compared for equality."""
         self._roles: dict[Variable, Counter[object]] = defaultdict(Counter)
         self._numbers: dict[object, int] = {}
@@ -81,7 +81,7 @@ class Symmetry:
             self._tables[feature] = arithmetic.broadcast(point.value(term), values.shape)
         return self._tables[feature]
 
-    def classes(self, pool: Pool, draws: Iterable[Variable], *more: Array) -> Array:
+    def classes(self, pool: ValuePool, draws: Iterable[Variable], *more: Array) -> Array:
         """A number for each value, shared by those that neither the draws' features nor `more` tell apart."""
         tables = map(self.table, sorted(set().union(*(self.features[draw] for draw in draws))))
         groups, _ = row_groups([np.zeros(len(pool.values), dtype=np.intp), *tables, *more])

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bayeslang.inference.enumeration.pools import Pool, compares
+from bayeslang.inference.enumeration.pools import ValuePool, compares
 from bayeslang.model import operators as ops
 from bayeslang.model import sequences, vectors
 from bayeslang.model.expression import Apply, Expr, Term, Variable, Walk, applies
@@ -25,7 +25,7 @@ def argument_key(term: Term) -> object:
 class WrittenOut(Walk[Term]):
     """Parts that are written alike come out as one."""
 
-    def __init__(self, pools: Mapping[Variable, Pool]) -> None:
+    def __init__(self, pools: Mapping[Variable, ValuePool]) -> None:
         super().__init__(self._rule)
         self.pools = pools
         self.is_new: dict[Variable, Variable] = {}
@@ -71,7 +71,7 @@ class WrittenOut(Walk[Term]):
             return term.operator is ops.unequal
         return None
 
-    def _pool(self, items: Sequence[Term]) -> Pool | None:
+    def _pool(self, items: Sequence[Term]) -> ValuePool | None:
         """The pool with equal weights of which the items are different draws."""
         pools = {self.pools.get(x) if isinstance(x, Variable) else None for x in items}
         pool = pools.pop()

@@ -11,7 +11,7 @@ from bayeslang.errors import BayesError, LimitError
 from bayeslang.graphs import reachable
 from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.names import mentions
-from bayeslang.interpreter.values.entries import Binding, Entry, Origin, oldest_first, read_by
+from bayeslang.interpreter.values.entries import Binding, Entry, Provenance, oldest_first, read_by
 from bayeslang.interpreter.values.inspection import term_of, terms_in
 from bayeslang.interpreter.values.types import Distribution, Items, Quantity, ScriptValue, Tuple
 from bayeslang.interpreter.values.wording import quoted
@@ -88,7 +88,7 @@ class Revision:
             return model  # Its posterior keeps the work that has been done.
         return _observing(model, [self._entries.get(entry, entry) for entry in model.log])
 
-    def run(self, origin: Origin, statement: tree.Statement, more: Mapping[str, Binding] = {}) -> Model:
+    def run(self, origin: Provenance, statement: tree.Statement, more: Mapping[str, Binding] = {}) -> Model:
         """The model after a statement that stands where the `origin`'s did, and sees `more` names."""
         assert origin.run is not None
         observations = tuple(self._entries.get(entry, entry) for entry in origin.observations)
@@ -118,7 +118,7 @@ class Revision:
         if not entry.names:
             self._entries[entry] = next(iter(model.log))
 
-    def _unread(self, entry: Entry, origin: Origin) -> dict[str, Binding]:
+    def _unread(self, entry: Entry, origin: Provenance) -> dict[str, Binding]:
         """The names on branches that the statement did not take, which it may take now."""
         names = self._original.names
         unread = {name for name, _ in mentions(origin.statement) if name not in origin.uses}
@@ -129,7 +129,7 @@ class Revision:
                 self._revise(earlier)
         return self.bindings(found)
 
-    def _carry_over(self, entry: Entry, origin: Origin, only_unknowns: bool) -> None:
+    def _carry_over(self, entry: Entry, origin: Provenance, only_unknowns: bool) -> None:
         """A loop's variable, or a constant whose history is gone."""
         (name,), statement = entry.names, origin.statement
         if only_unknowns and not any(origin.observations):
@@ -153,7 +153,7 @@ class Revision:
             self.stale |= variables_of(terms_in(self._values[name, entry]))
 
 
-def model_at(origin: Origin, now: Model) -> Model:
+def model_at(origin: Provenance, now: Model) -> Model:
     """All that a statement saw of the model."""
     random = {each.entry for each in origin.uses.values() if each.entry.is_random}
     return _observing(now.seen_through(origin.uses), oldest_first([*random, *origin.observations])[::-1])

@@ -10,7 +10,7 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.declaring.sequences import sequence
 from bayeslang.interpreter.operands.printing import literal
-from bayeslang.interpreter.values.entries import Entries, Entry, Origin, oldest_first
+from bayeslang.interpreter.values.entries import Entries, Entry, Provenance, oldest_first
 from bayeslang.interpreter.values.error_sources import ErrorSources
 from bayeslang.interpreter.values.inspection import is_constant, term_of
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
@@ -40,7 +40,7 @@ def record(scope: Scope, role: str, names: tuple[str, ...], span: Span, alone: b
     return entry
 
 
-def origin(scope: Scope, run: Callable[[Model, tree.Statement], Model] | None) -> Origin:
+def origin(scope: Scope, run: Callable[[Model, tree.Statement], Model] | None) -> Provenance:
     """That of the statement which `scope` has just evaluated."""
     log, uses = scope.model.log, scope.uses
     last = next((each.origin for each in log if each.origin), None)
@@ -51,7 +51,7 @@ def origin(scope: Scope, run: Callable[[Model, tree.Statement], Model] | None) -
     depth = max([observed if scope.asked else 0, *depths])
     if scope.entry and scope.entry.role == "observe":
         observed = max(observed, depth)
-    found = Origin(
+    found = Provenance(
         scope.statement, uses, Entries(log) if scope.asked else (), run, depth, frozenset(), observed
     )
     entry = scope.entry
@@ -62,7 +62,7 @@ def origin(scope: Scope, run: Callable[[Model, tree.Statement], Model] | None) -
     if depth < _MOST_REDEFINITIONS and not (earlier and (size_of(term_of(earlier.value)) or 0) > _LONG_LIST):
         return found._replace(depth=depth + 1)
     entry.origin = found
-    return Origin(scope.statement, {}, forgotten=_names_behind(entry), observed_depth=observed)
+    return Provenance(scope.statement, {}, forgotten=_names_behind(entry), observed_depth=observed)
 
 
 def _names_behind(entry: Entry) -> frozenset[str]:

@@ -48,7 +48,7 @@ class Entries:
         return tuple, (list(self),)
 
 
-class Origin(NamedTuple):
+class Provenance(NamedTuple):
     """The statement that made an entry and what it saw, so that `with` can run it again."""
 
     statement: tree.Statement
@@ -92,7 +92,7 @@ class Entry:
     """The computed numbers whose errors it inherits."""
     replay: "Replay | None" = None
     """How to make it again with those numbers moved. A constant has none, as it holds its whole error."""
-    origin: Origin | None = None
+    origin: Provenance | None = None
     """None if it rests on nothing, and is no unknown."""
     names_observed: frozenset[str] | None = None
     """Once it is needed: at least the names that this observation and the earlier ones rest on."""

@@ -20,7 +20,7 @@ from bayeslang.render import constants, numbers, quantities, tables
 from bayeslang.render.blocks import Aside, Block
 from bayeslang.render.plain import plain, plain_keys
 from bayeslang.render.quantities import Quantity
-from bayeslang.render.tables import LONG, SHORTENED, Columns, Grid, Headed, Stack
+from bayeslang.render.tables import LONG, SHORTENED, Columns, Headed, Stack, TextGrid
 
 
 class Summary(NamedTuple):
@@ -194,7 +194,7 @@ class Distribution(Answer):
             return numbers.resolving(lower.number, upper.number, digits)
         return digits
 
-    def _summary_grid(self, digits: int) -> Grid:
+    def _summary_grid(self, digits: int) -> TextGrid:
         mean, sd, median, lower, upper = self.summary
         rows = [
             (name, " = ".join(quantities.both(each, self._digits(each, digits))), each)
@@ -207,7 +207,7 @@ class Distribution(Answer):
         stacks = [Stack("", [row[0] for row in rows]), Stack("", [row[1] for row in rows])]
         if self.method == str(Method.SAMPLING):
             stacks.append(Stack("", [f"standard error {quantities.standard_error(row[2])}" for row in rows]))
-        return Grid(stacks)
+        return TextGrid(stacks)
 
     def _glimpse(self) -> str:
         import reprlib

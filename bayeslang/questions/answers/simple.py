@@ -12,7 +12,7 @@ from bayeslang.render import constants, numbers, quantities
 from bayeslang.render.blocks import Block, Headline, Verbatim
 from bayeslang.render.plain import plain
 from bayeslang.render.quantities import Quantity
-from bayeslang.render.tables import Grid, Headed, Stack
+from bayeslang.render.tables import Headed, Stack, TextGrid
 
 
 class Single(Answer):
@@ -175,7 +175,7 @@ class Test(Answer):
         stacks = [Stack("", [part.question for part in parts]), Stack("", [part.result for part in parts])]
         if self.method == str(Method.SAMPLING):
             stacks.append(Stack("", [part.method.partition(", ")[2] for part in parts]))
-        yield Grid(stacks)
+        yield TextGrid(stacks)
 
     def as_row(self) -> dict[str, Quantity]:
         return {name: part.number for name, part in self.parts.items() if part is not None}

@@ -33,7 +33,7 @@ from bayeslang.questions.plots import (
     likelihoods,
     replicates,
 )
-from bayeslang.questions.plots.distributions import Source
+from bayeslang.questions.plots.distributions import DensitySource
 from bayeslang.questions.plots.request import Figure, Request
 from bayeslang.questions.question import Question
 
@@ -126,16 +126,16 @@ def _places(layer: Layer) -> np.ndarray:
     return layer.x
 
 
-def _source(posterior: Posterior, request: Request, notes: list[str]) -> Source:
+def _source(posterior: Posterior, request: Request, notes: list[str]) -> DensitySource:
     if request.kind == "likelihood":
         return likelihoods.source(posterior, request, notes)
     if request.kind == "data":
-        return Source(request.words, Table(as_array(request.y.term), ONE))
-    return Source(request.words, marginal_of(posterior, request.y.term))
+        return DensitySource(request.words, Table(as_array(request.y.term), ONE))
+    return DensitySource(request.words, marginal_of(posterior, request.y.term))
 
 
 def _check_kinds(
-    requests: tuple[Request, ...], is_named: dict[int, bool], sources: dict[int, Source]
+    requests: tuple[Request, ...], is_named: dict[int, bool], sources: dict[int, DensitySource]
 ) -> None:
     """An axis holds labels or numbers. A distribution of labels has them down the side."""
     kinds = {i: "labels" if named else "numbers" for i, named in is_named.items()}

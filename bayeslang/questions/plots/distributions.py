@@ -30,7 +30,7 @@ _MOST_BARS = 120
 _HEADROOM = 1.05
 
 
-class Source(NamedTuple):
+class DensitySource(NamedTuple):
     """What one `Density` layer is drawn from."""
 
     name: str
@@ -50,13 +50,13 @@ class Source(NamedTuple):
 def alone(posterior: Posterior, request: Request, notes: list[str]) -> Plot:
     """A distribution with its 95% set, and a quantity's with its prior too."""
     marginal = marginal_of(posterior, request.y.term)
-    main = Source(request.words, marginal, region(marginal))
+    main = DensitySource(request.words, marginal, region(marginal))
     if request.kind == "quantity":
         main = main._replace(name=stage(posterior))
     x_name = request.words if request.kind == "quantity" or has_labels(main.marginal) else ""
     if request.kind == "quantity" and posterior.has_observations:
         with suppress(*NO_PRIOR):
-            prior = Source("prior", marginal_of(posterior.prior, request.y.term), dashed=True)
+            prior = DensitySource("prior", marginal_of(posterior.prior, request.y.term), dashed=True)
             return _with_priors(main, [prior], notes).replace(x_name=x_name)
     return _with_priors(main, [], notes).replace(x_name=x_name)
 
@@ -65,7 +65,7 @@ def stage(posterior: Posterior) -> str:
     return "posterior" if posterior.has_observations or posterior.givens else "prior"
 
 
-def _with_priors(main: Source, priors: list[Source], notes: list[str]) -> Plot:
+def _with_priors(main: DensitySource, priors: list[DensitySource], notes: list[str]) -> Plot:
     sources = [*priors, main]
     if _are_named(sources):
         return _drawn(sources, None, notes)
@@ -73,7 +73,7 @@ def _with_priors(main: Source, priors: list[Source], notes: list[str]) -> Plot:
     return _logarithmic(sources) if _is_crowded(sources, span) else _drawn(sources, span, notes)
 
 
-def together(sources: list[Source], others: Sequence[Span], notes: list[str]) -> Plot:
+def together(sources: list[DensitySource], others: Sequence[Span], notes: list[str]) -> Plot:
     """Over a range that holds them all, and the `others`."""
     if not others and _are_named(sources):
         return _drawn(sources, None, notes)
@@ -81,12 +81,12 @@ def together(sources: list[Source], others: Sequence[Span], notes: list[str]) ->
     return _drawn(sources, padded(*hull([*others, *filter(None, (each.span for each in sources))])), notes)
 
 
-def _are_named(sources: list[Source]) -> bool:
+def _are_named(sources: list[DensitySource]) -> bool:
     atoms = (None if each.marginal.has_density else each.marginal.atoms(LEAST_MASS) for each in sources)
     return all(each and is_named(each.values) for each in atoms)
 
 
-def _drawn(sources: list[Source], span: Span | None, notes: list[str]) -> Plot:
+def _drawn(sources: list[DensitySource], span: Span | None, notes: list[str]) -> Plot:
     bars = _bars(sources, span, notes)
     curves, ceiling = _curves(sources, span) if span else ([None] * len(sources), None)
     parts = zip(sources, curves, bars, strict=True)
@@ -94,7 +94,7 @@ def _drawn(sources: list[Source], span: Span | None, notes: list[str]) -> Plot:
     return Plot(layers=layers, span=span, ceiling=ceiling)
 
 
-def _is_crowded(sources: list[Source], span: Span) -> bool:
+def _is_crowded(sources: list[DensitySource], span: Span) -> bool:
     """Whether a positive quantity has half its mass in the first hundredth of the span."""
     marginals = [each.marginal for each in sources]
     main = marginals[-1]
@@ -105,7 +105,7 @@ def _is_crowded(sources: list[Source], span: Span) -> bool:
     return bool(main.quantile(HALF).value - span[0] < (span[1] - span[0]) / 100)
 
 
-def _logarithmic(sources: list[Source]) -> Plot:
+def _logarithmic(sources: list[DensitySource]) -> Plot:
     main = sources[-1]
     low, high = np.log10(central(main.marginal, FAR_TAIL))
     x = np.unique(np.concatenate([np.logspace(low, high, 201), _ends(main.region)]))
@@ -132,7 +132,7 @@ def _inside(marked: Region | None, x: Array) -> Array:
     return inside
 
 
-def _curves(sources: list[Source], span: Span) -> tuple[list[Series | None], float | None]:
+def _curves(sources: list[DensitySource], span: Span) -> tuple[list[Series | None], float | None]:
     """The curves, and the top of their axis. A tall prior may pass it, and so may a pole."""
     found = {i: _curve(each, span) for i, each in enumerate(sources) if each.marginal.has_density}
     if not found:
@@ -144,7 +144,7 @@ def _curves(sources: list[Source], span: Span) -> tuple[list[Series | None], flo
     return [curves.get(i) for i in range(len(sources))], ceiling
 
 
-def _curve(source: Source, span: Span) -> tuple[Series, float]:
+def _curve(source: DensitySource, span: Span) -> tuple[Series, float]:
     """A density, and the height that shows it."""
     check_time()
     marginal = source.marginal
@@ -167,7 +167,7 @@ def _curve(source: Source, span: Span) -> tuple[Series, float]:
     return Series(x, y, _inside(source.region, x)), top
 
 
-def _bars(sources: list[Source], span: Span | None, notes: list[str]) -> list[Series | None]:
+def _bars(sources: list[DensitySource], span: Span | None, notes: list[str]) -> list[Series | None]:
     """Without a span, the values are names."""
     atoms = {
         i: found

@@ -15,7 +15,7 @@ from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers.plots.spans import Span, hull
 from bayeslang.questions.elements import central
-from bayeslang.questions.plots.distributions import Source
+from bayeslang.questions.plots.distributions import DensitySource
 from bayeslang.questions.plots.extent import FAR_TAIL, TAIL, span_of, support
 from bayeslang.questions.plots.request import Request
 
@@ -25,7 +25,7 @@ _VISIBLE = 5.0
 """How far below its peak the log likelihood can still be seen: e^-5 is under 1%."""
 
 
-def source(posterior: Posterior, request: Request, notes: list[str]) -> Source:
+def source(posterior: Posterior, request: Request, notes: list[str]) -> DensitySource:
     term = request.y.term
     if not posterior.relevant(term).factors:
         message = f"nothing that is observed bears on `{request.y.words}`, so it has no likelihood"
@@ -33,11 +33,11 @@ def source(posterior: Posterior, request: Request, notes: list[str]) -> Source:
     after = posterior.marginal(term)
     before = _prior(posterior, term, after)
     if not after.has_density:
-        return Source(request.words, _of_points(after, before), dashed=True)
+        return DensitySource(request.words, _of_points(after, before), dashed=True)
     if after.method == Method.SAMPLING:
         notes.append(f"`{request.words}` is drawn only where the posterior has enough draws")
     log = partial(_log_ratio, after, before)
-    return Source(request.words, after, dashed=True, span=_span(after, before), log_likelihood=log)
+    return DensitySource(request.words, after, dashed=True, span=_span(after, before), log_likelihood=log)
 
 
 def _prior(posterior: Posterior, term: Term, after: Marginal) -> Marginal:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.render import numbers
-from bayeslang.render.tables import Grid
+from bayeslang.render.tables import TextGrid
 
 Ticks = tuple[list[float], list[str]]
 _GAP = 3
@@ -88,7 +88,7 @@ class Scene(NamedTuple):
     right: Axis | None = None
     beside: tuple[str, ...] = ()
     """A text to the right of each row of `y`."""
-    table: tuple[Grid, list[str]] | None = None
+    table: tuple[TextGrid, list[str]] | None = None
     """For a terminal, where labels read best as a table with bars: that, and the lines below it."""
 
 

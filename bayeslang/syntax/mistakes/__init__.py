@@ -5,7 +5,7 @@ from itertools import takewhile
 from bayeslang.errors import BayesError
 from bayeslang.syntax.lexer import scan
 from bayeslang.syntax.mistakes import expected, phrases, symbols, words
-from bayeslang.syntax.mistakes.scene import Scene
+from bayeslang.syntax.mistakes.scene import Misplacement
 from bayeslang.syntax.reader import Reader
 from bayeslang.syntax.tokens import Token
 
@@ -31,5 +31,5 @@ def diagnose(token: Token) -> BayesError:
     # An LALR parser may reduce before it refuses a token, and forget what it expected. So read again.
     reader = Reader(token.span.source)
     reader.read(takewhile(lambda earlier: earlier.span.start < token.span.start, scan(token.span.source)))
-    scene = Scene(token, reader.statement, reader.accepts(), reader.brackets, reader.blocks)
+    scene = Misplacement(token, reader.statement, reader.accepts(), reader.brackets, reader.blocks)
     return next(filter(None, (rule(scene) for rule in _RULES)), None) or expected.unexpected(scene)

@@ -1,11 +1,11 @@
 """What is said when no particular mistake is recognised: what the grammar expected."""
 
 from bayeslang.errors import BayesError
-from bayeslang.syntax.mistakes.scene import Scene, quote
+from bayeslang.syntax.mistakes.scene import Misplacement, quote
 from bayeslang.syntax.reader import statement_words
 
 
-def unexpected(scene: Scene) -> BayesError:
+def unexpected(scene: Misplacement) -> BayesError:
     token = scene.token
     found = {"": "the end of the input", "\n": "the end of the line"}.get(token.text, quote(token.text))
     place = f" after {quote(scene.previous.text)}" if scene.before else ""

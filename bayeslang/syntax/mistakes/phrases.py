@@ -4,7 +4,7 @@ import re
 
 from bayeslang.errors import BayesError
 from bayeslang.syntax.mistakes import expected
-from bayeslang.syntax.mistakes.scene import Scene
+from bayeslang.syntax.mistakes.scene import Misplacement
 
 _LEVEL, _NAME = r"([\d.]+%?)", r"([^\W\d]\w*)"
 _SHAPE = "(equal|shortest|lower|upper)"
@@ -33,7 +33,7 @@ _PHRASES = {
 }
 
 
-def foreign_phrase(scene: Scene) -> BayesError | None:
+def foreign_phrase(scene: Misplacement) -> BayesError | None:
     if not scene.before:
         return None
     source, place, _ = scene.token.span

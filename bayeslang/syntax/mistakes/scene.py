@@ -39,7 +39,7 @@ _FORMS = {
 }
 
 
-class Scene(NamedTuple):
+class Misplacement(NamedTuple):
     token: Token
     before: list[Token]
     """The statement so far."""

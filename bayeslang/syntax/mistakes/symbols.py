@@ -6,12 +6,12 @@ import unicodedata
 from bayeslang.errors import BayesError, Span
 from bayeslang.syntax.lexer import scan
 from bayeslang.syntax.mistakes import spellings
-from bayeslang.syntax.mistakes.scene import Scene, after, followed_by, quote
+from bayeslang.syntax.mistakes.scene import Misplacement, after, followed_by, quote
 from bayeslang.syntax.reader import statement_words
 from bayeslang.syntax.tokens import CLOSERS, Token
 
 
-def open_fstring(scene: Scene) -> BayesError | None:
+def open_fstring(scene: Misplacement) -> BayesError | None:
     """The token has no place in an f-string's braces."""
     heads: list[Token] = []
     for token in scene.before:
@@ -26,7 +26,7 @@ def open_fstring(scene: Scene) -> BayesError | None:
     return scene.error(f"{quote(scene.token.text)} has no place in an f-string's braces", hint)
 
 
-def foreign_symbol(scene: Scene) -> BayesError | None:
+def foreign_symbol(scene: Misplacement) -> BayesError | None:
     source, start, _ = scene.token.span
     if scene.token.type == "UNCLOSED":
         return scene.error("this string is not closed", 'end it with `"` on the same line')
@@ -46,7 +46,7 @@ def foreign_symbol(scene: Scene) -> BayesError | None:
     return scene.error(f"the character {shown} has no meaning here", hint, span)
 
 
-def bad_number(scene: Scene) -> BayesError | None:
+def bad_number(scene: Misplacement) -> BayesError | None:
     *earlier, previous = scene.before[-2:] or [scene.token]
     if previous.text == "." and earlier and earlier[0].type == "NUMBER":
         number = earlier[0]
@@ -71,7 +71,7 @@ def bad_number(scene: Scene) -> BayesError | None:
     return scene.error(f"an operator is missing after {quote(previous.text)}", hint, span)
 
 
-def wrong_symbol(scene: Scene) -> BayesError | None:
+def wrong_symbol(scene: Misplacement) -> BayesError | None:
     text, expected = scene.token.text, scene.expected
     if scene.word in ("prior", "likelihood") and text in ("=", ":") and "~" in expected:
         name = scene.before[1].span._replace(end=scene.previous.span.end).text
@@ -92,7 +92,7 @@ def wrong_symbol(scene: Scene) -> BayesError | None:
     return None
 
 
-def unbalanced(scene: Scene) -> BayesError | None:
+def unbalanced(scene: Misplacement) -> BayesError | None:
     text = scene.token.text
     if not scene.brackets:
         stray = text in CLOSERS.values()
@@ -111,7 +111,7 @@ def unbalanced(scene: Scene) -> BayesError | None:
     return None if _all_close(scene) else BayesError(message, hint, after(_last_of_statement(scene)), related)
 
 
-def _all_close(scene: Scene) -> bool:
+def _all_close(scene: Misplacement) -> bool:
     depth = len(scene.brackets)
     for token in scan(scene.token.span.source, scene.token.span.start):
         depth += (token.text in CLOSERS) - (token.text in CLOSERS.values())
@@ -120,7 +120,7 @@ def _all_close(scene: Scene) -> bool:
     return False
 
 
-def _last_of_statement(scene: Scene) -> Token:
+def _last_of_statement(scene: Misplacement) -> Token:
     """An open bracket swallows the next line, though that was meant as a new statement."""
     source, opened, _ = scene.brackets[-1].span
     for last, token in zip(scene.before, scene.before[1:], strict=False):

@@ -3,14 +3,14 @@
 from bayeslang.errors import BayesError, nearest
 from bayeslang.syntax.lexer import vocabulary
 from bayeslang.syntax.mistakes import spellings
-from bayeslang.syntax.mistakes.scene import Scene, quote
+from bayeslang.syntax.mistakes.scene import Misplacement, quote
 from bayeslang.syntax.nodes.expressions import STATEMENT_FUNCTIONS
 from bayeslang.syntax.reader import statement_words
 
 _OPERATORS = {*"=<>≠≤≥*/^-+.[~", "==", "!=", "<=", ">=", "**"}
 
 
-def bad_start(scene: Scene) -> BayesError | None:
+def bad_start(scene: Misplacement) -> BayesError | None:
     token = scene.token
     if scene.before:
         return None
@@ -18,7 +18,7 @@ def bad_start(scene: Scene) -> BayesError | None:
     return scene.error(f"a statement cannot start with {quote(token.text)}", hint)
 
 
-def misspelt_statement(scene: Scene) -> BayesError | None:
+def misspelt_statement(scene: Misplacement) -> BayesError | None:
     first = scene.before[0] if scene.before else None
     if not first or first.type != "NAME" or first.text.lower() in statement_words():
         return None
@@ -35,7 +35,7 @@ def misspelt_statement(scene: Scene) -> BayesError | None:
     return scene.error(f"{quote(first.text)} is not a statement", hint or "`help` lists them", first.span)
 
 
-def missing_statement_word(scene: Scene) -> BayesError | None:
+def missing_statement_word(scene: Misplacement) -> BayesError | None:
     first, token = scene.before[0] if scene.before else scene.token, scene.token
     if token.text not in ("~", "of") or scene.word or scene.in_brackets:
         return None
@@ -46,7 +46,7 @@ def missing_statement_word(scene: Scene) -> BayesError | None:
     return scene.error("this statement lacks its first word", hint, first.span)
 
 
-def statement_word_as_name(scene: Scene) -> BayesError | None:
+def statement_word_as_name(scene: Misplacement) -> BayesError | None:
     if (
         len(scene.before) != 1
         or scene.word not in vocabulary().contextual
@@ -65,7 +65,7 @@ def statement_word_as_name(scene: Scene) -> BayesError | None:
     return scene.error(f"`{name}` starts a statement, so `{operator}` cannot follow it", hint)
 
 
-def reserved_as_name(scene: Scene) -> BayesError | None:
+def reserved_as_name(scene: Misplacement) -> BayesError | None:
     text = scene.token.text
     wants_name = "NAME" in scene.expected and "NUMBER" not in scene.expected
     if text.isalpha() and text in vocabulary().fixed and wants_name:
@@ -74,7 +74,7 @@ def reserved_as_name(scene: Scene) -> BayesError | None:
     return None
 
 
-def statement_word_in_expression(scene: Scene) -> BayesError | None:
+def statement_word_in_expression(scene: Misplacement) -> BayesError | None:
     previous = scene.previous
     if previous.text.lower() in STATEMENT_FUNCTIONS and previous.type == "NAME" and scene.starts_value:
         message = f"inside an expression, `{previous.text}` needs brackets"
@@ -82,7 +82,7 @@ def statement_word_in_expression(scene: Scene) -> BayesError | None:
     return None
 
 
-def misplaced_word(scene: Scene) -> BayesError | None:
+def misplaced_word(scene: Misplacement) -> BayesError | None:
     text = scene.token.text
     if text in ("if", "not") and "NUMBER" in scene.expected:
         form = "(if a then b else c)" if text == "if" else "(not a)"
@@ -107,7 +107,7 @@ def misplaced_word(scene: Scene) -> BayesError | None:
     return None
 
 
-def misspelt_word(scene: Scene) -> BayesError | None:
+def misspelt_word(scene: Misplacement) -> BayesError | None:
     text = scene.token.text
     if scene.token.type != "NAME":
         return None

@@ -24,7 +24,7 @@ from bayeslang.questions.answers.plots.marks import CROWD
 from bayeslang.questions.answers.plots.spans import Span, hull, padded
 from bayeslang.render.plots.shapes import Axis, Mark, Scene
 from bayeslang.render.style import PLAIN, clipped
-from bayeslang.render.tables import Grid, Headed, grid
+from bayeslang.render.tables import Headed, TextGrid, grid
 
 _HEADROOM, _MARGIN = 1.08, 0.04
 _LONGEST_LABEL = 24
@@ -117,7 +117,7 @@ def _labels(plot: Chart) -> Scene:
     return Scene(plot.title, across, _rows(keys.tolist()), drawn, table=_table(plot))
 
 
-def _table(plot: Chart) -> tuple[Grid, list[str]]:
+def _table(plot: Chart) -> tuple[TextGrid, list[str]]:
     layers = [each for each in plot.layers if isinstance(each, Density)]
     names = [plot.y_name or each.name if each.name == plot.x_name else each.name for each in layers]
     series = [(name, each.bars) for name, each in zip(names, layers, strict=True) if each.bars]
