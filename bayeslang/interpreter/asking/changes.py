@@ -141,18 +141,14 @@ def _alone(statement: tree.Declare, name: str, binding: Binding, change: tree.Ch
     """The declaration of one of several independent unknowns, with its part of the `where`."""
     if len(statement.names) == 1:
         return statement
-    others, where = {each.name for each in statement.names} - {name}, statement.where
-    is_chain = isinstance(where, tree.Operation) and where.operators[0] == "and"
-    parts = where.operands if isinstance(where, tree.Operation) and is_chain else [where] if where else []
-    own = [part for part in parts if name in dict(names.mentions(part))]
+    others = {each.name for each in statement.names} - {name}
+    own = [part for part in names.conditions_in(statement.where) if name in dict(names.mentions(part))]
     term = term_of(binding.value)
     if not isinstance(term, Variable) or term.law.members or others & dict(names.mentions(tuple(own))).keys():
         message = f"`{name}` has a joint prior with `{min(others)}`, so it cannot be changed alone"
         raise BayesError(message, "name the joint prior's constants, and change those", change.span)
-    if len(own) > 1:
-        own = [tree.Operation(("and",) * (len(own) - 1), tuple(own), statement.span)]
     declared = tuple(each for each in statement.names if each.name == name)
-    return statement._replace(names=declared, where=own[0] if own else None)
+    return names.having(statement._replace(names=declared), own)
 
 
 def _check_order(scope: Scope, node: tree.Question, revision: Revision) -> None:

@@ -98,6 +98,21 @@ def tuple_items(node: object) -> Sequence[tree.Expression]:
     return node.items if isinstance(node, tree.Collection) and node.kind == "tuple" else ()
 
 
+def conditions_in(where: tree.Expression | None) -> Sequence[tree.Expression]:
+    """Those that `and` joins."""
+    if isinstance(where, tree.Operation) and where.operators[0] == "and":
+        return where.operands
+    return [where] if where else []
+
+
+def having(statement: tree.Declare, conditions: Sequence[tree.Expression]) -> tree.Declare:
+    """The declaration with only these conditions of its `where`."""
+    if statement.where is None or len(conditions) < 2:
+        return statement._replace(where=next(iter(conditions), None))
+    operators = ("and",) * (len(conditions) - 1)
+    return statement._replace(where=tree.Operation(operators, tuple(conditions), statement.where.span))
+
+
 def is_call_of(node: object, word: str) -> TypeGuard[tree.Call]:
     return isinstance(node, tree.Call) and node.callee.name.lower() == word
 

@@ -11,6 +11,7 @@ from bayeslang.interpreter.declaring.restrictions import region_of, restricted
 from bayeslang.interpreter.values.types import Distribution, Quantity
 from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model import operators as ops
+from bayeslang.model.events import lies_in
 from bayeslang.model.expression import Substitution, Term, Variable, size_of, variables_of
 from bayeslang.model.laws import Law
 from bayeslang.syntax import tree
@@ -61,12 +62,7 @@ def joint_law(
         return jointly(members, laws[0], region)
     limits, factors = list[Term](), list[Term]()
     for member, law in zip(members, laws, strict=True):
-        low, high = law.ends
-        limits += [
-            ops.less(a, b)
-            for a, b in ((low, member), (member, high))
-            if not any(map(ops.is_infinite, (a, b)))
-        ]
+        limits.append(lies_in(member, (*law.ends, False, False)))
         factors += [functional("pdf", law, member)] if _has_parameters(law) else []
     return density(members, ops.multiply(1, *factors), ops.both(region, *limits))
 

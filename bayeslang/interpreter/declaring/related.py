@@ -29,8 +29,7 @@ def split_where(scope: Scope, statement: tree.Declare) -> tuple[tree.Declare, tr
     where, name = statement.where, statement.names[0].name
     if where is None or len(statement.names) > 1:
         return statement, None
-    is_joined = isinstance(where, tree.Operation) and where.operators[0] == "and"
-    parts = where.operands if isinstance(where, tree.Operation) and is_joined else (where,)
+    parts = names.conditions_in(where)
     keys = {axis.name.name for axis in statement.axes if axis.name}
 
     def is_whole(part: tree.Expression) -> bool:
@@ -38,12 +37,10 @@ def split_where(scope: Scope, statement: tree.Declare) -> tuple[tree.Declare, tr
         is_for_one_key = any(each.name.name in keys for each in uses)
         return not is_for_one_key and any(x.name.name == name and _takes_list(scope, x) for x in uses)
 
-    def having(chosen: list[tree.Expression]) -> tree.Declare:
-        both = tree.Operation(operands=tuple(chosen), operators=("and",) * (len(chosen) - 1), span=where.span)
-        return statement._replace(where=both if len(chosen) > 1 else next(iter(chosen), None))
-
     whole = list(filter(is_whole, parts))
-    return (having([x for x in parts if not is_whole(x)]), having(whole)) if whole else (statement, None)
+    if not whole:
+        return statement, None
+    return names.having(statement, [x for x in parts if not is_whole(x)]), names.having(statement, whole)
 
 
 def _takes_list(scope: Scope, use: names.Occurrence) -> bool:

@@ -10,7 +10,7 @@ from bayeslang.interpreter.distributions.parameters import check_parameter
 from bayeslang.interpreter.operands import conversions, lists
 from bayeslang.interpreter.operands.arguments import matched
 from bayeslang.interpreter.values.inspection import is_constant, keys_of
-from bayeslang.interpreter.values.types import Correlations, Items, JointNormal, Quantity, ScriptValue, Tuple
+from bayeslang.interpreter.values.types import Correlations, Items, JointNormal, Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import mismatch, plural, quoted
 from bayeslang.model import multivariate, vectors
 from bayeslang.model import operators as ops
@@ -54,7 +54,7 @@ def mvnormal(scope: Scope, node: tree.Call) -> JointNormal:
 def _parts(scope: Scope, node: tree.Expression, parameter: Parameter) -> Quantity | Items:
     """A number for each part, or for each part a list with a number for each draw."""
     value = scope.value(node)
-    parts = lists.as_list(scope, lists.listed(value.items) if isinstance(value, Tuple) else value, node.span)
+    parts = lists.as_list(scope, lists.from_tuple(value), node.span)
     if not lists.length(parts) or (isinstance(parts, Items) and parts.present):
         raise mismatch(parts, "a list with a number for each part", node.span)
     for each in parts.items if isinstance(parts, Items) else [parts]:

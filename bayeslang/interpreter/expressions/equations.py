@@ -14,7 +14,7 @@ from bayeslang.interpreter.expressions.calls import called
 from bayeslang.interpreter.operands import conversions, lists
 from bayeslang.interpreter.operands.arguments import check_arity
 from bayeslang.interpreter.values.error_sources import STEP_ERROR, ErrorSources
-from bayeslang.interpreter.values.types import Function, Items, Quantity, Tuple, has_rows
+from bayeslang.interpreter.values.types import Function, Items, Quantity, has_rows
 from bayeslang.interpreter.values.wording import mismatch, plural, quoted
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -53,7 +53,7 @@ def ode(scope: Scope, node: tree.Call) -> Quantity | Items:
 
 def _numbers(scope: Scope, node: tree.Expression) -> Quantity:
     value = scope.value(node)
-    value = lists.listed(value.items) if isinstance(value, Tuple) else value
+    value = lists.from_tuple(value)
     return conversions.not_empty(
         conversions.materialised(scope, conversions.number(scope, node, value)), node.span
     )
@@ -89,7 +89,7 @@ def _equation(
         raise BayesError(message, hint, span, ("declared here", function.definition.span))
     parts = list(map(Quantity, state)) if taken == width + 1 else [whole]
     value = called(scope, function, [Quantity(time), *parts], node.span)
-    slopes = lists.listed(value.items) if isinstance(value, Tuple) else value
+    slopes = lists.from_tuple(value)
     if not isinstance(slopes, Quantity) or has_rows(slopes.term) or (size_of(slopes.term) or 1) != width:
         message = f"{quoted(span)} must give {plural(width, 'number')}: the rate of change of each part"
         hint = "for several subjects, define the function and call `ode` inside a `for`"

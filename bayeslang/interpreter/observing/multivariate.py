@@ -63,7 +63,7 @@ def _by_part(scope: Scope, value: ScriptValue, size: int, span: Span) -> Quantit
         value = lists.unzipped(Items(tuple(Tuple(tuple(parts_of(each))) for each in draws)))
         if not isinstance(value, Tuple):
             raise BayesError(f"the draws in {quoted(span)} differ in length", None, span)
-    values = lists.as_list(scope, lists.listed(value.items) if isinstance(value, Tuple) else value, span)
+    values = lists.as_list(scope, lists.from_tuple(value), span)
     for each in values.items if isinstance(values, Items) else [values]:
         known = conversions.known(scope, conversions.as_number(each, span), span, "data")
         check_parameter(scope, "mvnormal", Parameter("data"), known.term, span)

@@ -38,6 +38,11 @@ def listed(items: Sequence[ScriptValue], keys: Keys | None = None) -> Quantity |
     return Quantity(term, kind, keys, errors, method, _weights(items))
 
 
+def from_tuple(value: ScriptValue) -> ScriptValue:
+    """A tuple as the list of its items; anything else as it is."""
+    return listed(value.items) if isinstance(value, Tuple) else value
+
+
 def _weights(items: Sequence[Quantity]) -> Weight | None:
     """The items as weights, if one of them lies past the range of floats and none is negative."""
     if not any(item.weight and item.weight.is_past_floats for item in items):
