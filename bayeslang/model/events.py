@@ -2,13 +2,20 @@
 
 import math
 
+import numpy as np
+
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions
+from bayeslang.model.algebra import derivative
+from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions, rewriter, substitute
+from bayeslang.model.inputs import Input
 from bayeslang.model.operators import is_even
-from bayeslang.model.ranges import bounds, sign
-from bayeslang.numerics.arithmetic import HALF
+from bayeslang.model.ranges import bounds, is_discrete, sign
+from bayeslang.numerics.arithmetic import HALF, Numeric, Value, abs, to_float
 from bayeslang.numerics.interval import Interval
+
+_SATURATED = 1e-4
+"""This near its limit, a function's rounding moves the place where it crosses by over 1e-12."""
 
 
 def lies_in(term: Term, interval: tuple[Term, Term, bool, bool]) -> Term:
@@ -34,6 +41,39 @@ def without_not(event: Term) -> Term:
     if inner.operator in (ops.less, ops.at_most):
         return (ops.at_most if inner.operator is ops.less else ops.less)(*reversed(inner.arguments))
     return event
+
+
+def unsaturated(event: Term) -> Term:
+    """With a threshold that floats could hardly tell from a function's limit moved inside the function.
+
+    So `logistic(x) < 1 - 1e-12` becomes `x < 27.6…`.
+    """
+    return rewriter(_inside_function)(event)
+
+
+def is_saturated(limit: Value, low: Numeric, high: Numeric) -> bool:
+    """Whether one number is inside a range, and so near an end other than 0 that floats would lose digits."""
+    if isinstance(limit, (np.ndarray, str, tuple)) or not low < limit < high:
+        return False
+    return any(abs(to_float(limit) - to_float(end)) < _SATURATED * abs(to_float(end)) for end in (low, high))
+
+
+def _inside_function(event: Term) -> Term | None:
+    if not (applies(event, ops.less) or applies(event, ops.at_most)) or event.size is not None:
+        return None
+    is_below = isinstance(event.arguments[0], Expr)
+    term, limit = event.arguments[:: 1 if is_below else -1]
+    if not isinstance(term, Apply) or isinstance(limit, Expr) or "inverse" not in term.operator.rules:
+        return None
+    places = [i for i, each in enumerate(term.arguments) if isinstance(each, Expr)]
+    if len(places) != 1 or not is_saturated(limit, *bounds(term)[:2]):
+        return None
+    inner, stand_in = term.arguments[places[0]], Input(term.arguments[places[0]])
+    direction = sign(derivative(substitute(term, {inner: stand_in}), stand_in))
+    roots = term.operator.rules["inverse"](limit, places[0], *term.arguments)
+    if not direction or len(roots) != 1 or is_discrete(term):
+        return None
+    return unsaturated(event.operator(*(inner, roots[0])[:: 1 if is_below == (direction > 0) else -1]))
 
 
 def is_impossible(event: Term) -> bool:

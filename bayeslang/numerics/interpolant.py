@@ -54,6 +54,10 @@ class MarginalInterpolant:
         self.inherited = errors[order].sum(axis=1) / total
         self.errors = self.panels.errors(terms) + self.inherited
 
+    def allow_for(self, missing: float) -> None:
+        """Adds to the errors a share of the mass that may lie unseen on either side."""
+        self.ends[:, 1] += missing
+
     def nodes(self, floor: float) -> Array:
         """The nodes between the first and the last whose terms are more than `floor` of the greatest."""
         held = np.flatnonzero(self.heights.ravel() > floor * self.heights.max())

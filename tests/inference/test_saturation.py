@@ -120,3 +120,28 @@ def test_a_mean_counts_the_tail_in_which_its_values_overflow(value, right):
 def test_a_mean_is_refused_where_such_a_tail_cannot_be_followed():
     with pytest.raises(AccuracyError, match="too large for floating point"):
         Session().ask("prior x ~ exponential(1.01); mean floor(exp(x))")
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "prob logistic(x) < C",
+        "prob 1 / (1 + exp(-x)) <= C",
+        "cdf(logistic(x), C)",
+        "prob not logistic(x) > C",
+    ],
+)
+def test_a_threshold_next_to_the_limit_of_a_function_keeps_its_digits(question):
+    def mass(low, high):
+        return quad(lambda x: math.exp(-((x - 27) ** 2) / 2 - abs(x - 26)), low, high, epsabs=0)[0]
+
+    below = mass(10, 26) + mass(26, cut := math.log(10**12 - 1))
+    model = "let C = 1 - 1 / 10^12; prior x ~ normal(27, 1); observe 26 ~ laplace(x, 1)\n"
+    answer = Session().ask(model + question)
+    assert answer.value == pytest.approx(below / (below + mass(cut, 45)), abs=answer.abs_error + 1e-12)
+
+
+@pytest.mark.parametrize(("a", "term"), [("normal(1, 2)", "b * a"), ("student(3, 1, 2)", "b * exp(a / 3)")])
+def test_a_median_at_an_infinite_density_is_within_its_error(a, term):
+    answer = Session().ask(f"prior a ~ {a}; prior b ~ laplace(0, 1); median {term}")
+    assert abs(answer.value) <= answer.abs_error < 1e-7  # It is 0 by symmetry.

@@ -7,6 +7,7 @@ from scipy import special, stats
 
 import bayeslang
 from bayeslang.inference.geometry import modes
+from bayeslang.inference.quadrature.problem import QuadratureProblem
 from bayeslang.numerics import quadrature
 from bayeslang.numerics.trapezoid import PartialSums, errors, first_rule
 
@@ -137,3 +138,21 @@ def test_separated_data_are_improper_though_the_density_is_log_concave():
         bayeslang.run(
             "prior a ~ flat; prior b ~ flat; observe [0, 0, 5] of 5 for logistic(a + b * [1, 2, 3]); mean b"
         )
+
+
+def test_a_table_that_misses_a_far_tail_allows_for_it(monkeypatch):
+    monkeypatch.setattr(QuadratureProblem, "smooth_grid", lambda *_: None)
+    doses, deaths = np.array([-0.424, 0.164, -0.32]), np.array([3, 5, 4])
+    nodes, weights = np.polynomial.legendre.leggauss(200)
+    b = 12 * (nodes + 1)
+
+    def mass_with_a_below(high):
+        eta = (-10 + (high[:, None] + 10) * (nodes + 1) / 2)[..., None] + b[:, None, None] * doses
+        logs = stats.binom.logpmf(deaths, 5, special.expit(eta)).sum(axis=-1) - b[:, None] ** 2 / (2 * 2.6**2)
+        return np.exp(logs) @ weights * (high + 10) @ weights
+
+    model = "prior a ~ flat; prior b ~ halfnormal(2.6)\n"
+    model += f"observe {deaths.tolist()} of 5 for logistic(a + b * {doses.tolist()})\n"
+    answer = bayeslang.Session().ask(model + "quantile(-a / b, 0.975)")
+    wide, narrow = (mass_with_a_below(-b * (answer.value + x * answer.abs_error)) for x in (-1, 1))
+    assert narrow < 0.025 * mass_with_a_below(35 + 0 * b) < wide

@@ -35,7 +35,7 @@ from bayeslang.model.preimages import preimages
 from bayeslang.model.ranges import is_discrete
 from bayeslang.model.solving import solve_as, solve_linear
 from bayeslang.model.vectors import stack
-from bayeslang.numerics.arithmetic import Floats, abs, is_exact, to_float
+from bayeslang.numerics.arithmetic import Floats, Numeric, abs, is_exact, to_float, where
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
@@ -131,10 +131,18 @@ def _solved(event: Term, unknown: Variable, law: Law) -> Conditional | None:
         return None if whole else _by_pieces(event, unknown, law)
 
     def at(point: Point) -> Weight:
-        spans = (Interval(point.value(low), point.value(high)) for low, high in intervals)
+        spans = (Interval(_end_at(low, point), _end_at(high, point)) for low, high in intervals)
         return reduce(Weight.__add__, (_chance(law, span, point) for span in spans)) if intervals else ZERO
 
     return Conditional(at, _meetings([end for interval in intervals for end in interval], law))
+
+
+def _end_at(end: Term, point: Point) -> Numeric:
+    """Solving divides only by what is never 0, so 0 over 0 is 0 over a number that has underflowed."""
+    value: Numeric = point.value(end)
+    if applies(end, ops.divide) and np.any(is_zero := point.value(end.arguments[0]) == 0):
+        return where(is_zero, 0.0, value)
+    return value
 
 
 def _chance(law: Law, span: Interval, point: Point) -> Weight:

@@ -19,7 +19,7 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, derivative
 from bayeslang.model.breakpoints import breakpoints, repeats_jumps
-from bayeslang.model.events import lies_in
+from bayeslang.model.events import is_saturated, lies_in
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -36,6 +36,7 @@ from bayeslang.model.expression import (
 from bayeslang.model.ranges import is_discrete, possible_values
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, to_float
+from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, Weight
@@ -80,6 +81,8 @@ class IntegratedMarginal(MarginalOfTerm):
         low, high, low_closed, high_closed = interval
         if np.all(low == -math.inf) and np.all(high == math.inf):
             return ONE
+        if not shape_of(low, high) and any(is_saturated(end, *self.support) for end in (low, high)):
+            return self.integrator.chance(lies_in(self.term, interval)).weight()
         chance = self.chance(
             None if np.all(low == -math.inf) else low_closed,
             None if np.all(high == math.inf) else high_closed,

@@ -14,6 +14,7 @@ from bayeslang.inference.quadrature.problem import is_small, problem_of, set_apa
 from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected
+from bayeslang.model.events import unsaturated
 from bayeslang.model.expression import Expr, Term, Variable, variables_of
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.estimate import Estimate, Method
@@ -82,7 +83,9 @@ class Integrator:
         return self._region_mass
 
     def chance(self, event: Term, targets: Sequence[Variable] = ()) -> Chance:
-        return Chance(self._parts(ops.both(event, self.region), targets), self._positive_region_mass)
+        return Chance(
+            self._parts(unsaturated(ops.both(event, self.region)), targets), self._positive_region_mass
+        )
 
     def _parts(self, event: Term, targets: Sequence[Variable]) -> list[Expectation]:
         return [Expectation.of(self.space(e, but=targets), e, 1, targets) for e, _ in branches(event, 1)]

@@ -80,8 +80,11 @@ class Inversion:
             return atom
         goal = _score(float(arithmetic.log(tail)), upper)
         x, error = self._search(goal, upper, 0.0)
-        if not self._tolerance and not self._is_confirmed(goal, upper, x, error):
-            x, error = self._across_gap(goal, upper)
+        if not self._tolerance:
+            is_confirmed = self._is_confirmed(goal, upper, x, error)
+            x, error = (
+                self._bracketed(goal, upper, x, error) if is_confirmed else self._across_gap(goal, upper)
+            )
         return Estimate(x, error, self.marginal.method)
 
     def _count(self, reached: Callable[[Numeric], bool], level: float) -> Estimate:
@@ -104,6 +107,18 @@ class Inversion:
         self._known[upper] = known
         (low, _), (_, high) = self._edges(known, goal)
         return x - 31 * error <= low and high <= x + 31 * error
+
+    def _bracketed(self, goal: float, upper: bool, x: float, error: float) -> tuple[float, float]:
+        """Interpolation misjudges its error at an infinite density, so the mass on each side is tried."""
+        for _ in range(_MOST_STEPS):
+            self._evaluate_at(known := list(self._known[upper]), [x - error, x + error], upper)
+            self._known[upper] = known
+            (low, _), (_, high) = self._edges(known, goal)  # It surely lies between these.
+            if low < x + error and x - error < high:
+                return x, error
+            x, again = self._search(goal, upper, 0.0)
+            error = max(again, 2 * error)
+        raise AccuracyError(_BEYOND)
 
     def _edges(self, known: list[_Known], goal: float) -> list[tuple[float, float]]:
         """Brackets for the two ends of the stretch whose scores cannot be told from the goal."""

@@ -15,6 +15,7 @@ from bayeslang.inference.solver import MarginalOfTerm
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications, derivative, is_function_of, subterms
+from bayeslang.model.events import is_saturated
 from bayeslang.model.expression import Term, Variable, mentions, rule_of, size_of, variables_of
 from bayeslang.model.factors import Observation, Potential
 from bayeslang.model.laws import Parametric, Truncated
@@ -57,7 +58,8 @@ class TabulatedMarginal(MarginalOfTerm):
         mass = np.where(lower, to_high[0] - to_low[0], from_low[0] - from_high[0])
         error = np.where(lower, to_high[1] + to_low[1], from_low[1] + from_high[1])
         empty = (high <= np.maximum(low, self._ends[0])).ravel() | (low >= self._ends[1]).ravel()
-        if not low.ndim and not empty and not error <= self.tolerance * mass:
+        is_rough = any(is_saturated(end, *self.support) for end in interval[:2])
+        if not low.ndim and not empty and (is_rough or not error <= self.tolerance * mass):
             return self.direct.probability(interval)
         return _weight(np.where(empty, 0.0, np.maximum(mass, error / 2)), error, low.shape)
 
@@ -138,6 +140,9 @@ def tabulated(term: Term, space: IntegrationSpace, direct: MarginalOfTerm) -> Ma
     for variable in space.by_influence([v for v in space.problem.variables if mentions(term, v)], term):
         try:
             if problem := _changed(space.problem, variable, term, direct.support):
+                # The new axes may miss a little of a far tail. Only the evidence tells how much.
+                whole = space.problem.evidence
+                problem.interpolant.allow_for(float(abs(problem.evidence.log - whole.log) + whole.log_error))
                 return TabulatedMarginal(problem, direct)
         except LimitError:
             raise
