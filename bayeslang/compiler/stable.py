@@ -4,7 +4,7 @@ A term saturates where it can overflow, underflow or round to 1 while its logari
 operator that does so has a `log` rule, and a `complement` rule if its value is a probability.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import applications, collected, degree, same
+from bayeslang.model.algebra import all_same, applications, collected, degree
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -156,16 +156,12 @@ def _ratio(top: Term, bottom: Term) -> Term:
     parts = bottom.arguments if applies(bottom, ops.add) else ()
     for position, part in enumerate(parts):
         own, scale = _saturating_factors(part)
-        if _alike(own, apart) and bounds(scale).low > 0:
+        if all_same(own, apart) and bounds(scale).low > 0:
             others = ops.add(*parts[:position], *parts[position + 1 :])
             return ops.multiply(
                 ops.divide(rest, scale), fn.logistic(ops.subtract(log_of(part), log_of(others)))
             )
     return ops.multiply(rest, fn.exp(ops.subtract(ops.add(*map(log_of, apart)), log_of(bottom))))
-
-
-def _alike(a: Sequence[Term], b: Sequence[Term]) -> bool:
-    return len(a) == len(b) and all(map(same, a, b))
 
 
 def _saturating_factors(term: Term) -> tuple[list[Term], Term]:

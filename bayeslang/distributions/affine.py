@@ -41,7 +41,7 @@ class Affine(Marginal):
 
     def moved(self, estimate: Estimate) -> Estimate:
         """The image of an estimate of the base."""
-        return estimate.times(Estimate.of(self.factor)).plus(Estimate.of(self.shift))
+        return estimate.affine(self.shift, self.factor)
 
     def _preimage(self, y: Numeric) -> Numeric:
         return arithmetic.divide(arithmetic.subtract(y, self.shift), self.factor)

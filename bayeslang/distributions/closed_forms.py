@@ -33,6 +33,7 @@ from bayeslang.numerics.special.stirling import exp_remainder, log_rising
 
 Moment: TypeAlias = Numeric | Operand | Estimate
 """What a formula gives. Unless it states its error, it is exact or has a few roundings."""
+LOG_RIGHT_ANGLE = math.log(math.pi / 2)
 _LONGEST_PRODUCT = 64
 
 
@@ -78,6 +79,17 @@ def log_hazard(below: Numeric, above: Numeric) -> Estimate:
     hazard = pick(to_float(below) < 0.5, -log_complement(below), -arithmetic.log(above))
     log = patched(np.log(hazard), hazard < 1e-20, arithmetic.log, below)
     return Estimate(log, 4 * EPSILON * (2 + abs(log)))
+
+
+def log_tail_of_odds(log_odds: Floats, upper: bool) -> Floats:
+    """The log tails at a point, from the log odds of being below it."""
+    return -np.logaddexp(0, log_odds if upper else -log_odds)
+
+
+def log_share_of_right_angle(log_tangent: Floats) -> Floats:
+    """`log(atan(t) / (π / 2))`, from `log t`."""
+    log_angle = pick(log_tangent < -20, log_tangent, np.log(np.arctan(np.exp(log_tangent))))
+    return log_angle - LOG_RIGHT_ANGLE
 
 
 def log_power_remainder(power: Floats, share: Floats) -> Floats:

@@ -186,7 +186,7 @@ def whole_ends(interval: Interval) -> tuple[Numeric, Numeric]:
 
 
 def floor(x: Numeric) -> Numeric:
-    """Exact wherever it is finite and fits."""
+    """Exact wherever it is finite and fits: plain integers, where `elementary.floor` keeps floats too."""
     if not isinstance(x, np.ndarray) or not x.ndim:
         x = arithmetic.scalar(x)
         return math.floor(x) if abs(x) < math.inf else x

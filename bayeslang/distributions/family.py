@@ -14,7 +14,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.distributions.closed_forms import Moment, as_estimate
-from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.marginal import Marginal, difference_of_tails
 from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import (
     AsPrior,
@@ -29,7 +29,6 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
     EPSILON,
     EXACT_BITS,
-    LOG_2,
     Array,
     Batch,
     Exact,
@@ -42,6 +41,7 @@ from bayeslang.numerics.arithmetic import (
     is_infinity,
     scalar,
     to_float,
+    whole_if_possible,
 )
 from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced, shape_of
 from bayeslang.numerics.estimate import Estimate
@@ -398,14 +398,9 @@ class Family(Marginal):
             )
 
     def _difference_of_tails(self, low: Numeric, high: Numeric) -> Weight:
-        empty = arithmetic.at_most(high, low)
-        to_low, to_high = self.tail(low, False), self.tail(high, False)
-        if to_low.exact is not None and to_high.exact is not None:
-            return Weight.of(arithmetic.where(empty, 0, arithmetic.subtract(to_high.exact, to_low.exact)))
-        mass = to_high - to_low
-        if anywhere(upper := to_low.log > -LOG_2):
-            mass = Weight.where(upper, self.tail(low, True) - self.tail(high, True), mass)
-        empty = empty | self.outside(high)[0] | self.outside(low)[1]
+        if (mass := difference_of_tails(self.tail, low, high)).exact is not None:
+            return mass
+        empty = arithmetic.at_most(high, low) | self.outside(high)[0] | self.outside(low)[1]
         return Weight(replaced(mass.log, empty, -np.inf), replaced(mass.error + 2 * EPSILON, empty, 0.0))
 
     def _excludes(self, x: Numeric) -> Mask:
@@ -447,16 +442,12 @@ class Family(Marginal):
 
 
 def _exact_density(family: Family, x: Exact) -> Exact:
-    return 0 if family._excludes(x) else _whole_if_possible(family._rational_density(x))
+    return 0 if family._excludes(x) else whole_if_possible(family._rational_density(x))
 
 
 def _exact_cdf(family: Family, x: Exact) -> Exact:
     before, after = family.outside(x)
-    return 0 if before else 1 if after else _whole_if_possible(family._rational_cdf(x))
-
-
-def _whole_if_possible(x: Exact) -> Exact:
-    return x.numerator if x.denominator == 1 else x
+    return 0 if before else 1 if after else whole_if_possible(family._rational_cdf(x))
 
 
 def _at_most(a: Numeric, b: Numeric) -> Mask:

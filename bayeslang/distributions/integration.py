@@ -13,7 +13,7 @@ from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import Grid
 from bayeslang.numerics.special.differences import difference
 from bayeslang.numerics.special.stirling import LARGE, log_error
-from bayeslang.numerics.summation import Integrand
+from bayeslang.numerics.summation import Integrand, powers_of
 from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.tree import Axis
 from bayeslang.numerics.weight import Weight
@@ -24,6 +24,7 @@ _CHUNK = 1000
 
 
 def _transform(low: Numeric, high: Numeric) -> Transform:
+    """Unlike `Transform.of`, it takes an array of infinite ends as infinite."""
     return Transform(*(not np.isinf(to_float(end)).all() for end in (low, high)))
 
 
@@ -106,8 +107,7 @@ class DensityIntegral:
             return _log_density(family, at[which], anchored[which], nodes[1])
 
         def distances(nodes: Array) -> tuple[Floats, Floats]:
-            distance, exponents = nodes[1] - middles[nodes[0].astype(int)], np.arange(1, powers + 1)[:, None]
-            return exponents * np.log(np.abs(distance)), np.sign(distance) ** exponents
+            return powers_of(nodes[1] - middles[nodes[0].astype(int)], powers)
 
         found = np.zeros((4, 1 + powers, len(start)))
         kinds = np.where(start < end, 2 * np.isfinite(start) + np.isfinite(end), -1)
@@ -121,9 +121,8 @@ class DensityIntegral:
 
     def area(self, low: Numeric, high: Numeric) -> Weight:
         """Relative to the density at the origin, if it is `anchored`."""
-        value, error, scale, _ = self._integrals(low, high)[0][:, 0]
-        log = np.log(value) + scale
-        return Weight(log, pick((value > 0) & (value < np.inf), error / value, 0.0) + log_error(log))
+        area = Weight.of_integral(*self._integrals(low, high)[0][:3, 0])
+        return Weight(area.log, area.error + log_error(area.log))
 
     @cached_property
     def whole(self) -> Weight:

@@ -5,7 +5,19 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Array, FloatArray, Floats, Numeric, scalar, to_float
+from bayeslang.numerics.arithmetic import (
+    LOG_2,
+    Array,
+    FloatArray,
+    Floats,
+    Numeric,
+    at_most,
+    scalar,
+    subtract,
+    to_float,
+    where,
+)
+from bayeslang.numerics.branching import anywhere
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.weight import Weight
@@ -115,3 +127,14 @@ class Marginal:
 def formula_mode(marginal: Marginal) -> Estimate | None:
     """The single peak of a density, or of each in a batch, if a formula gives it."""
     return None if marginal.method == Method.SAMPLING else marginal.mode()
+
+
+def difference_of_tails(tail: Callable[[Numeric, bool], Weight], low: Numeric, high: Numeric) -> Weight:
+    """The mass above `low` and at or below `high`, from the two tails in which less cancels."""
+    to_low, to_high = tail(low, False), tail(high, False)
+    if to_low.exact is not None and to_high.exact is not None:
+        return Weight.of(where(at_most(high, low), 0, subtract(to_high.exact, to_low.exact)))
+    mass = to_high - to_low
+    if anywhere(upper := to_low.log > -LOG_2):
+        return Weight.where(upper, tail(low, True) - tail(high, True), mass)
+    return mass

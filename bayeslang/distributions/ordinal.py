@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import log_tail_of_odds
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import Order, Parameter
@@ -41,8 +42,7 @@ class Ordinal(Discrete):
         )
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
-        log_odds = self._above(to_float(x)) - self.floats[0]
-        return -np.logaddexp(0, log_odds if upper else -log_odds)
+        return log_tail_of_odds(self._above(to_float(x)) - self.floats[0], upper)
 
     def _average(self, centre: Floats, power: int) -> Floats:
         return sum((k - centre) ** power * np.exp(self.logpdf(k)) for k in range(1, len(self.values) + 1))

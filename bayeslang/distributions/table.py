@@ -160,7 +160,10 @@ class Table(Marginal):
 
 
 def _distinct(values: Array, labelled: bool) -> tuple[Array, Array | None]:
-    """The distinct values in order, and where each of `values` is among them, if not in its own place."""
+    """The distinct values in order, and where each of `values` is among them, if not in its own place.
+
+    Unlike `distinct`, it keeps floats apart however close they are.
+    """
     if labelled:
         if values.dtype == object and len(values) == len(set(values.tolist())):
             return values, None

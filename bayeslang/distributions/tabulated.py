@@ -11,6 +11,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import log_tail_of_odds
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import AccuracyError, UndefinedError
@@ -173,8 +174,7 @@ class Tabulated(Continuous):
         return (self._curve(z, 2) / slope - slope * np.tanh(self._curve(z) / 2)) / np.exp(log_slope) - change
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
-        y = self._curve(self.table.coordinate.z(to_float(x)))
-        return -np.logaddexp(0, y if upper else -y)[()]
+        return log_tail_of_odds(self._curve(self.table.coordinate.z(to_float(x))), upper)
 
     def _quantile(self, below: Numeric, above: Numeric) -> Estimate:
         z = self._position(np.asarray(arithmetic.log(below) - arithmetic.log(above)))

@@ -14,7 +14,7 @@ from bayeslang.inference.cases.expansion import evidence
 from bayeslang.inference.network import Network
 from bayeslang.inference.planning.lowering import kernel
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Point, Substitution, Term, Variable, applies, in_order, mentions
+from bayeslang.model.expression import Point, Substitution, Term, Variable, in_order, mentions
 from bayeslang.model.laws import Density, Law, Parametric, Truncated
 from bayeslang.model.products import monomial
 from bayeslang.model.solving import solve, solve_linear
@@ -59,7 +59,7 @@ def jointly(variables: Sequence[Variable], base: Law, region: Term) -> Law:
 def _is_an_order(region: Term, variables: Sequence[Variable]) -> bool:
     """Whether it puts them all in one row, each below the next."""
     parts = ops.conjuncts(region)
-    pairs = [x.arguments for x in parts if applies(x, ops.less) or applies(x, ops.at_most)]
+    pairs = [x.arguments for x in parts if ops.is_inequality(x)]
     following = {low: high for low, high in pairs if isinstance(low, Variable) and isinstance(high, Variable)}
     row = list(set(following) - set(following.values()))[:1]
     while row and row[-1] in following and len(row) <= len(variables):

@@ -46,6 +46,12 @@ class Network:
         mentioned = frozenset().union(*(factor.variables for factor in self.factors))
         return frozenset(ancestry(mentioned, self.laws)) if mentioned else mentioned
 
+    @property
+    def terms(self) -> list[Term]:
+        """Those of the factors, and then of the laws."""
+        parts: list[Factor | Law] = [*self.factors, *self.laws.values()]
+        return [term for part in parts for term in part.terms]
+
     @cached_property
     def is_discrete(self) -> bool:
         return all(each.is_discrete for each in self.laws.values())
@@ -135,6 +141,11 @@ class Network:
 def width(*items: Variable | Factor) -> int:
     """How many elements or rows they have, and at least 1."""
     return max(1, sum(item.size or 1 for item in items))
+
+
+def parents_of(laws: Mapping[Variable, Law]) -> frozenset[Variable]:
+    """The variables that any of these depends on directly."""
+    return frozenset[Variable]().union(*(law.parents for law in laws.values()))
 
 
 def ancestry(

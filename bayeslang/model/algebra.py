@@ -138,13 +138,14 @@ def same(a: Term, b: Term) -> bool:
         return True
     if isinstance(a, Apply) and isinstance(b, Apply):
         check_time()
-        alike = (
-            a.operator is b.operator and len(a.arguments) == len(b.arguments) and a.variables == b.variables
-        )
-        return alike and all(map(same, a.arguments, b.arguments))
+        return a.operator is b.operator and a.variables == b.variables and all_same(a.arguments, b.arguments)
     if isinstance(a, Expr) or isinstance(b, Expr):
         return False
     return size_of(a) == size_of(b) and bool(np.all(a == b))
+
+
+def all_same(a: Sequence[Term], b: Sequence[Term]) -> bool:
+    return len(a) == len(b) and all(map(same, a, b))
 
 
 def structure(term: Term) -> object:

@@ -17,7 +17,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Term
 from bayeslang.model.ranges import bounds, combinations, is_discrete
-from bayeslang.numerics.arithmetic import are_labels, bits, equal, scalar, to_float
+from bayeslang.numerics.arithmetic import are_labels, bits, equal, scalar, to_float, whole_if_possible
 
 _MOST_PARTS, _MOST_BITS, _HIGHEST_POWER = 200, 20_000, 16
 _MOST_COMBINATIONS = 5000
@@ -86,7 +86,7 @@ class _Trial:
         first, second = self._pair(term)
         if first != second or not isinstance(first, Fraction):
             return term
-        return float(first) if self._rounded else int(first) if first.denominator == 1 else first
+        return float(first) if self._rounded else whole_if_possible(first)
 
     def _pair(self, term: Term) -> tuple[object, object]:
         """The term's value at each point. What is not a finite number stands for itself."""
@@ -109,7 +109,7 @@ class _Trial:
             if _is_rational(term, first) and _is_rational(term, second):
                 return _rational(term, first), _rational(term, second)
             if first == second and term.operator.elementwise:
-                value = term.operator(*(int(x) if x.denominator == 1 else x for x in first))
+                value = term.operator(*map(whole_if_possible, first))
                 if isinstance(value, (int, Fraction)) or (isinstance(value, float) and np.isfinite(value)):
                     return self._pair(value)
             if term.operator in (fn.sin, fn.cos):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import reduce
-from typing import Unpack
+from typing import TypeGuard, Unpack
 
 import numpy as np
 
@@ -272,6 +272,10 @@ def sqrt(term: Term) -> Term:
 
 def where(condition: Term, yes: Term, no: Term) -> Term:
     return select(condition, no, yes)
+
+
+def is_inequality(event: Term) -> TypeGuard[Apply]:
+    return isinstance(event, Apply) and event.operator in (less, at_most)
 
 
 def conjuncts(event: Term) -> tuple[Term, ...]:

@@ -58,14 +58,10 @@ class _ValueCount(Reduction):
         return Interval(1, node.arguments[0].size)
 
 
-value_count = _ValueCount(
-    "value count", _value_count, is_step=True, jumps=lambda x: ops.every_pair(*vectors.elements(x))
-)
+value_count = _ValueCount("value count", _value_count, is_step=True, jumps=vectors.pairs_of_elements)
 """How many different values the elements have."""
 
-sorted_vector = _OfSameSize(
-    "sort", arithmetic.ordered, picks=ops.ALL, kinks=lambda x: ops.every_pair(*vectors.elements(x))
-)
+sorted_vector = _OfSameSize("sort", arithmetic.ordered, picks=ops.ALL, kinks=vectors.pairs_of_elements)
 
 
 def sort(vector: Term) -> Term:
@@ -84,7 +80,7 @@ def _running_totals(values: Array) -> Value:
     if type(values) is np.ndarray and values.dtype.kind == "f":
         return values.cumsum(axis=0)
     if values.dtype.kind in "bi":
-        return values.cumsum(axis=0, dtype=np.int64 if np.abs(values).sum(dtype=float) < 2.0**62 else object)
+        return arithmetic.summable(values).cumsum(axis=0)
     totals = list(accumulate(map(arithmetic.scalar, values), paced(arithmetic.add)))
     return (
         arithmetic.moved(lambda *rows: np.stack(rows), *totals)

@@ -89,7 +89,7 @@ def _limit(event: Term, variable: Variable) -> tuple[Term, bool, bool] | None:
     if applies(event, ops.negation):
         limit = _limit(event.arguments[0], variable)
         return limit and (limit[0], not limit[1], not limit[2])
-    if not applies(event, ops.less) and not applies(event, ops.at_most):
+    if not ops.is_inequality(event):
         return None
     (left, right), strict = event.arguments, event.operator is ops.less
     for side, other in ((left, right), (right, left)):

@@ -24,7 +24,7 @@ from bayeslang.model.expression import (
 )
 from bayeslang.numerics import arithmetic, interval
 from bayeslang.numerics.arithmetic import Array, Numeric, Value, scalar
-from bayeslang.numerics.distinct import distinct
+from bayeslang.numerics.distinct import distinct, sum_by_group
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time, paced
 from bayeslang.numerics.rational_array import is_rational_array
@@ -170,13 +170,11 @@ class GroupSums(Reduction):
         if values.size == len(values) and values.dtype.kind == "f":
             return np.bincount(self.index, values.ravel(), self._count).reshape(-1, *values.shape[1:])
         if values.dtype.kind in "bi":
-            values = values.astype(
-                np.int64 if np.abs(values).sum(dtype=float) < 2.0**62 else object, copy=False
-            )
-        sums = np.zeros((self._count, *values.shape[1:]), dtype=values.dtype)
+            values = arithmetic.summable(values)
         if values.ndim == 1:
-            np.add.at(sums, self.index, values)
-        elif len(self.index):
+            return sum_by_group(values, self.index, self._count)
+        sums = np.zeros((self._count, *values.shape[1:]), dtype=values.dtype)
+        if len(self.index):
             order, present, starts = self._runs
             sums[present] = np.add.reduceat(values[order], starts, axis=0)
         return sums
@@ -258,7 +256,7 @@ def _smallest(values: Array) -> Value:
     return least
 
 
-def _pairs_of_elements(vector: Term) -> Pairs:
+def pairs_of_elements(vector: Term) -> Pairs:
     return ops.every_pair(*elements(vector))
 
 
@@ -274,7 +272,7 @@ def _extreme(name: str, operator: Operator, function: Callable[[Array], Value], 
     def adjoint(g: Term, _: int, vector: Expr) -> Term | None:
         return _adjoint_of_take(g, 0, vector, argmax(ops.multiply(sign, vector)))
 
-    return Fold(name, operator, function, picks=ops.ALL, kinks=_pairs_of_elements, adjoint=adjoint)
+    return Fold(name, operator, function, picks=ops.ALL, kinks=pairs_of_elements, adjoint=adjoint)
 
 
 _FIRST = slice(1)
@@ -312,7 +310,7 @@ product: Operator = Fold(
 )
 largest = _extreme("largest", ops.maximum, _largest, 1)
 smallest = _extreme("smallest", ops.minimum, _smallest, -1)
-argmax = _Argmax("argmax", arithmetic.argmax, is_step=True, jumps=_pairs_of_elements)
+argmax = _Argmax("argmax", arithmetic.argmax, is_step=True, jumps=pairs_of_elements)
 """The position of the first largest element. The smallest is that of the negated vector."""
 
 

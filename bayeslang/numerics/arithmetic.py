@@ -203,6 +203,10 @@ def broadcast(value: Value, shape: tuple[int, ...]) -> Array:
     return moved(lambda array: np.broadcast_to(array, shape), value)
 
 
+def whole_if_possible(x: Exact) -> Exact:
+    return x.numerator if x.denominator == 1 else x
+
+
 def settle(x: Exact) -> Number:
     """An exact result as an integer if it is whole, and as a float if it is past the budget."""
     top, bottom = x.as_integer_ratio()
@@ -349,6 +353,11 @@ def log(value: Any) -> Floats:
     if value.dtype == object:
         return np.asarray(np.frompyfunc(log, 1, 1)(value), dtype=float)
     return np.log(to_float(value))
+
+
+def summable(whole: Array) -> Array:
+    """Whole numbers in a type that holds any sum of them."""
+    return whole.astype(np.int64 if np.abs(to_float(whole)).sum() < _SAFE_INTEGER else object, copy=False)
 
 
 def total(values: Array) -> Numeric:

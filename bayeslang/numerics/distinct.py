@@ -1,4 +1,4 @@
-"""Telling which values of an array are equal."""
+"""Telling which values of an array are equal, and reducing others by the groups that those make."""
 
 import numpy as np
 
@@ -62,3 +62,18 @@ def row_groups(columns: list[Array]) -> tuple[Array, Array]:
     examples = np.empty(groups.max() + 1, dtype=np.intp)
     examples[groups] = np.arange(len(groups))
     return groups, examples
+
+
+def by_group(operation: np.ufunc, values: Array, groups: Array, count: int, initial: float = 0) -> Array:
+    """Reduces the elements that are in the same group. The values keep their type, and so stay exact."""
+    result = np.full(count, initial, values.dtype)
+    operation.at(result, groups, values)
+    return result
+
+
+def sum_by_group(values: Array, groups: Array, count: int) -> Array:
+    return by_group(np.add, values, groups, count)
+
+
+def largest_by_group(logs: Array, groups: Array, count: int) -> Array:
+    return by_group(np.maximum, logs, groups, count, -np.inf)

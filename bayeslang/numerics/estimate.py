@@ -115,6 +115,10 @@ class Estimate(NamedTuple):
         error = np.divide(self.error + other.error * magnitude(value), np.abs(to_float(other.value)))
         return self._combined(other, value, error)
 
+    def affine(self, shift: Numeric, factor: Numeric) -> "Estimate":
+        """`shift + factor × self`, exact where they all are. `linear` is quicker, in floats."""
+        return self.times(Estimate.of(factor)).plus(Estimate.of(shift))
+
     def sqrt(self) -> "Estimate":
         value = arithmetic.power(self.value, arithmetic.HALF)
         least = np.sqrt(np.maximum(magnitude(self.value) - self.error, 0.0))

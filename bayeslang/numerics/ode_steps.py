@@ -12,6 +12,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from bayeslang.numerics.arithmetic import EPSILON, Array
+from bayeslang.numerics.rules import lobatto
 
 Slope = Callable[[Array, Array, Sequence[Array]], Array]
 """From the time, the state and the parameters to the state's rate of change."""
@@ -118,7 +119,7 @@ def _tableau() -> tuple[Array, ...]:
 
 def _lobatto(stages: int) -> tuple[Array, Array]:
     """Each row gives the first node its weight, and integrates polynomials of degree `stages - 2` exactly."""
-    x = np.array([-1, *legendre.Legendre.basis(stages - 1).deriv().roots(), 1])
+    x = np.array([-1, *lobatto(stages).nodes[1:-1], 1])
     integrals = legendre.legval(x, legendre.legint(np.eye(stages - 1), lbnd=-1)) / 2
     conditions = np.vstack([np.eye(1, stages), legendre.legvander(x, stages - 2).T])
     wanted = np.vstack([np.full(stages, 1 / (stages * (stages - 1))), integrals])

@@ -4,6 +4,7 @@ The integers have 64 bits while they fit, and are Python's after that. Fractions
 """
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -187,13 +188,21 @@ def whole_root(x: int, degree: int) -> int:
     return root if root**degree == x else -1
 
 
+def common_denominator(bottoms: Iterable[int], most_bits: int = EXACT_BITS) -> int | None:
+    """The least one. None if it is too long, or some element has no exact value."""
+    common = 1
+    for bottom in bottoms:
+        if not (common := math.lcm(common, bottom)) or common.bit_length() > most_bits:
+            return None
+    return common
+
+
 def total(x: Ratios) -> Ratios | None:
     """The sum along the first axis, kept as an axis. None if the common denominator is past the budget."""
-    common, most = 1, _budget(x.top.size)[1]
-    for some in (x.bottom.flat[:1000], x.bottom):  # The first few often show that there is none.
-        for bottom in map(int, np.unique(some)):
-            if not (common := math.lcm(common, bottom)) or common.bit_length() > most:
-                return None
+    # The first few often show that there is none.
+    bottoms = (int(bottom) for some in (x.bottom.flat[:1000], x.bottom) for bottom in np.unique(some))
+    if not (common := common_denominator(bottoms, _budget(x.top.size)[1])):
+        return None
     denominator = narrowed(np.array([common], dtype=object))
     tops = _times(x.top, narrowed(denominator // x.bottom))
     if longest(tops) + len(tops).bit_length() > _MACHINE_BITS:

@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
-from bayeslang.numerics.estimate import Method
+from bayeslang.numerics.distinct import by_group
 from bayeslang.numerics.interpolant import Outermost, interpolation_errors
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.panels import Panels, Tails
@@ -30,6 +30,12 @@ class Integrand(NamedTuple):
     """On their size. If it is finite none can diverge, however level its rounding makes a tail."""
 
 
+def powers_of(x: Array, count: int) -> tuple[Floats, Floats]:
+    """The first so many, as the `values` of an integrand."""
+    exponents = np.arange(1, count + 1)[:, None]
+    return exponents * np.log(np.abs(x)), np.sign(x) ** exponents
+
+
 class Integral(NamedTuple):
     """`value × exp(log_scale)`, a row for the density and one for each function, a column a root."""
 
@@ -43,9 +49,7 @@ class Integral(NamedTuple):
     """If a function was zero at every node but may not be further out: the share of the density out there."""
 
     def weight(self, rows: int | slice = 0) -> Weight:
-        value = self.value[rows]
-        error = np.where((value > 0) & (value < np.inf), self.error[rows] / value, 0.0)
-        return Weight(np.log(value) + self.log_scale[rows], error, Method.QUADRATURE)
+        return Weight.of_integral(self.value[rows], self.error[rows], self.log_scale[rows])
 
 
 class _Level(NamedTuple):
@@ -117,7 +121,7 @@ class Summation:
         """Notes the integrals that run to plus or minus infinity; with both, they are NaN."""
         count = self.tree.roots.shape[1]
         up, down = (
-            np.where(_by_group(np.add, way, root, count, 0.0) > 0, np.inf, 0.0) for way in (rising, sinking)
+            np.where(_by_columns(np.add, way, root, count, 0.0) > 0, np.inf, 0.0) for way in (rising, sinking)
         )
         if self.integrand.bound < np.inf:
             up[1:] = down[1:] = 0.0
@@ -138,11 +142,11 @@ class Summation:
             groups = (
                 np.concatenate([panels.parent, panels.parent[tails.panels]]) if parents != 1 else panels.table
             )
-            totals = _by_group(np.add, sums.reshape(2 * len(terms), -1), groups, parents, 0.0)
+            totals = _by_columns(np.add, sums.reshape(2 * len(terms), -1), groups, parents, 0.0)
             value, error = totals[::2], totals[1::2]
             if depth and self.is_signed:
                 value, error = self._without_noise(
-                    value, error, _by_group(np.add, size, panels.parent, parents, 0.0)
+                    value, error, _by_columns(np.add, size, panels.parent, parents, 0.0)
                 )
             if depth:
                 terms, self.node_errors = (
@@ -173,7 +177,7 @@ class Summation:
         return tails
 
     def _by_root(self, operation: np.ufunc, values: Array, panels: Panels, initial: float = 0.0) -> Array:
-        return _by_group(operation, values, panels.root, self.tree.roots.shape[1], initial)
+        return _by_columns(operation, values, panels.root, self.tree.roots.shape[1], initial)
 
     @property
     def worst_error(self) -> float:
@@ -228,10 +232,10 @@ def _check_faded(logs: Array, overflows: Array, density: Array) -> None:
             )
 
 
-def _by_group(operation: np.ufunc, values: Array, groups: Array, count: int, initial: float) -> Array:
+def _by_columns(operation: np.ufunc, values: Array, groups: Array, count: int, initial: float) -> Array:
     """Reduces the columns of `values` that are in the same group."""
     if count == 1:
         return np.asarray(operation.reduce(values, axis=1, keepdims=True, initial=initial, dtype=float))
-    result = np.full(len(values) * count, initial)
-    operation.at(result, (groups + count * np.arange(len(values))[:, None]).ravel(), values.ravel())
-    return result.reshape(len(values), count)
+    cells = (groups + count * np.arange(len(values))[:, None]).ravel()
+    found = by_group(operation, np.asarray(values, float).ravel(), cells, len(values) * count, initial)
+    return found.reshape(len(values), count)

@@ -50,6 +50,12 @@ class Weight:
         return Weight(arithmetic.log(value), 2 * EPSILON)
 
     @staticmethod
+    def of_integral(value: Floats, error: Floats, log_scale: Floats = 0.0) -> "Weight":
+        """`value × exp(log_scale)`, where the value has an absolute `error`."""
+        relative = pick((value > 0) & (value < np.inf), np.divide(error, value), 0.0)
+        return Weight(np.log(value) + log_scale, relative, Method.QUADRATURE)
+
+    @staticmethod
     def stack(parts: Sequence["Weight"]) -> "Weight":
         """Weights as the rows of one array."""
         if all(part.exact is not None for part in parts):

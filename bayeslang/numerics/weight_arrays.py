@@ -11,7 +11,9 @@ from operator import itemgetter
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.numerics.arithmetic import EPSILON, EXACT_BITS, LOG_2, Array, Floats, abs, to_float
+from bayeslang.numerics.arithmetic import EPSILON, LOG_2, Array, Floats, abs, summable, to_float
+from bayeslang.numerics.distinct import largest_by_group, sum_by_group
+from bayeslang.numerics.ratios import common_denominator
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 MAX_SPAN = 900
@@ -213,12 +215,10 @@ class LogWeights(WeightArray):
 def whole_multiples(exact: Array) -> tuple[Array, int] | None:
     """Numerators over the least common denominator, in a type that holds their sum; None past the budget."""
     if exact.dtype != object:
-        return exact.astype(np.int64 if np.abs(to_float(exact)).sum() < 2.0**62 else object), 1
-    numbers, unit = exact.ravel().tolist(), 1
-    for denominator in {number.denominator for number in numbers}:
-        unit = math.lcm(unit, denominator)
-        if unit.bit_length() > EXACT_BITS:
-            return None
+        return summable(exact).copy(), 1
+    numbers = exact.ravel().tolist()
+    if not (unit := common_denominator({number.denominator for number in numbers})):
+        return None
     numerators = [number.numerator * (unit // number.denominator) for number in numbers]
     return np.array(numerators, object).reshape(exact.shape), unit
 
@@ -226,16 +226,3 @@ def whole_multiples(exact: Array) -> tuple[Array, int] | None:
 def as_bits(holds: Array) -> int:
     """A number with a bit for each element, from the lowest up."""
     return sum([1 << position for position, each in enumerate(holds.tolist()) if each])
-
-
-def largest_by_group(logs: Array, groups: Array, count: int) -> Array:
-    peaks = np.full(count, -np.inf)
-    np.maximum.at(peaks, groups, logs)
-    return peaks
-
-
-def sum_by_group(values: Array, groups: Array, count: int) -> Array:
-    """In the values' own type, so whole numbers stay exact."""
-    totals = np.zeros(count, values.dtype)
-    np.add.at(totals, groups, values)
-    return totals

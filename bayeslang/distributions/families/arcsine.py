@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import LOG_RIGHT_ANGLE, log_share_of_right_angle
 from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import Order, Parameter
 from bayeslang.distributions.ranged import Ranged
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, abs, log, to_float
-from bayeslang.numerics.branching import pick
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.special.differences import exact_difference, log_ratio
-
-_LOG_QUARTER_TURN = math.log(math.pi / 2)
 
 
 class Arcsine(Ranged):
@@ -34,13 +32,10 @@ class Arcsine(Ranged):
         return np.divide(0.5, to_high) - np.divide(0.5, to_low)
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
-        log_tangent = log_ratio(*self._gaps(x, upper)) / 2
-        return (
-            pick(log_tangent < -20, log_tangent, np.log(np.arctan(np.exp(log_tangent)))) - _LOG_QUARTER_TURN
-        )
+        return log_share_of_right_angle(log_ratio(*self._gaps(x, upper)) / 2)
 
     def _log_share(self, tail: Numeric, rest: Numeric, upper: bool) -> Estimate:
-        share = 2 * (log(tail) + _LOG_QUARTER_TURN + np.log(np.sinc(to_float(tail) / 2)))
+        share = 2 * (log(tail) + LOG_RIGHT_ANGLE + np.log(np.sinc(to_float(tail) / 2)))
         return Estimate(share, 16 * EPSILON * (2 + abs(share)))
 
     def _mean(self) -> Operand:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from bayeslang.distributions.closed_forms import LOG_RIGHT_ANGLE, log_share_of_right_angle
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.errors import UndefinedError
@@ -11,8 +12,6 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, abs, to_float
 from bayeslang.numerics.branching import anywhere, pick
 from bayeslang.numerics.estimate import Estimate
-
-_QUARTER_TURN = math.pi / 2
 
 
 class Cauchy(Symmetric):
@@ -44,13 +43,11 @@ class Cauchy(Symmetric):
         return -2 / (1 / z + z) / scale
 
     def _log_distance_tail(self, x: Numeric, beyond: bool) -> Floats:
-        log_tangent = -self._log_distance(x) if beyond else self._log_distance(x)
-        log_angle = pick(log_tangent < -20, log_tangent, np.log(np.arctan(np.exp(log_tangent))))
-        return log_angle - math.log(_QUARTER_TURN)
+        return log_share_of_right_angle(-self._log_distance(x) if beyond else self._log_distance(x))
 
     def _log_distance_quantile(self, within: Numeric, beyond: Numeric) -> Estimate:
         inner = to_float(within) < 0.5
-        log_angle = arithmetic.log(pick(inner, within, beyond)) + math.log(_QUARTER_TURN)
+        log_angle = arithmetic.log(pick(inner, within, beyond)) + LOG_RIGHT_ANGLE
         log = pick(log_angle < -20, log_angle, np.log(np.tan(np.exp(log_angle))))
         return Estimate(pick(inner, log, -log), 4 * EPSILON * (2 + abs(log)))
 

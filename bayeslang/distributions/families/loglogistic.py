@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayeslang.distributions.closed_forms import Moment, infinite_unless
+from bayeslang.distributions.closed_forms import Moment, infinite_unless, log_tail_of_odds
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.parameters import POSITIVE, Parameter
 from bayeslang.numerics import arithmetic
@@ -40,8 +40,7 @@ class LogLogistic(Continuous):
 
     def _log_tail(self, x: Numeric, upper: bool) -> Floats:
         shape, scale = self.floats[0], self.values[1]
-        log_odds = shape * log_ratio(x, scale)
-        return -np.logaddexp(0, log_odds if upper else -log_odds)
+        return log_tail_of_odds(shape * log_ratio(x, scale), upper)
 
     def _log_quantile(self, below: Numeric, above: Numeric) -> Estimate:
         shape, scale = self.floats[0], self.values[1]

@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 
 from bayeslang.distributions.closed_forms import Moment, infinite_unless
-from bayeslang.distributions.continuous import Continuous
-from bayeslang.distributions.family import Family
 from bayeslang.distributions.operand import Operand
 from bayeslang.distributions.parameters import Order, Parameter, Summaries
+from bayeslang.distributions.ranged import Ranged
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, Exact, Floats, Numeric
-from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced
+from bayeslang.numerics.branching import anywhere, pick, replaced
 from bayeslang.numerics.estimate import Estimate, Method, rounded, sum_of
 from bayeslang.numerics.special.differences import exact_difference, log_complement, log_ratio
 
 
-class Uniform(Continuous):
+class Uniform(Ranged):
     name = "uniform"
     summary = "Every value from low to high is equally likely."
     example = "uniform(0, 10)"
@@ -27,14 +26,6 @@ class Uniform(Continuous):
     summaries = Summaries(mean="(low + high) / 2", variance="(high - low)^2 / 12", median="(low + high) / 2")
     has_constant_density = True
     is_given_by_its_ends = True
-
-    @staticmethod
-    def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:
-        return parameters[0], parameters[1]
-
-    @property
-    def _width(self) -> Numeric:
-        return exact_difference(self.values[1], self.values[0])
 
     def _log_density(self, x: Numeric) -> Floats:
         # A range that is empty at some point of a batch holds no observation.
@@ -79,12 +70,6 @@ class Uniform(Continuous):
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         return 0.0, 1.8
-
-    def affine(self, shift: Numeric, factor: Numeric) -> Family | None:
-        if not (everywhere(factor > 0) or everywhere(factor < 0)):
-            return None
-        ends = [(end * factor + shift).value for end in self.operands]
-        return Uniform(*ends) if everywhere(factor > 0) else Uniform(*ends[::-1])
 
     def _draw(self, rng: "np.random.Generator", shape: tuple[int, ...]) -> Array:
         return rng.uniform(self.floats[0], self.floats[1], shape)

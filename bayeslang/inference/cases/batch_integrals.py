@@ -11,7 +11,7 @@ from bayeslang.caching import cached_property
 from bayeslang.graphs import linked_groups
 from bayeslang.inference.cases.batch_case import BatchCase
 from bayeslang.inference.cases.input_columns import Columns, distinct_rows, evidence_by_row, row_count
-from bayeslang.inference.network import Network, width
+from bayeslang.inference.network import Network, parents_of, width
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
 from bayeslang.model.expression import (
@@ -113,7 +113,7 @@ class IntegratedCase(BatchCase):
         possible = (each for each, _ in branches(event, 0) if not any(map(_is_tie, ops.conjuncts(each))))
         if len(spelt_out := list(islice(possible, 2))) == 1:
             event = spelt_out[0]
-        parents = frozenset[Variable]().union(*(law.parents for law in laws.values()))
+        parents = parents_of(laws)
         leaves = [v for v in laws if v not in self._informed | parents and laws[v].has_formula]
         all_but_one = ([v for v in leaves if v is not kept] for kept in leaves if len(leaves) > 2)
         for solved in chain([leaves], all_but_one, ([each] for each in reversed(leaves)), [[]]):

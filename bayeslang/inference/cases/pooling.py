@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 from bayeslang.inference.cases.totals import Totals, normal_totals, totals_of
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure
-from bayeslang.model.expression import Apply, Expr, applies, variables_of
+from bayeslang.model.expression import Expr, applies, variables_of
 from bayeslang.model.factors import Condition, Draws, Factor, Potential, Summary
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import is_whole
@@ -116,7 +116,7 @@ def _is_known(draws: Draws) -> bool:
 def _bound(condition: Condition) -> Hashable | None:
     """A key that conditions share if they hold one term on one side of a number."""
     event = condition.event
-    if isinstance(event, Apply) and event.size is None and event.operator in (ops.less, ops.at_most):
+    if ops.is_inequality(event) and event.size is None:
         sides = [structure(side) if isinstance(side, Expr) else None for side in event.arguments]
         return (event.operator, *sides) if None in sides else None
     return None

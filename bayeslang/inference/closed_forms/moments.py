@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from bayeslang.errors import UndefinedError, no_mean
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Network, parents_of
 from bayeslang.model import algebra, vectors
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -65,7 +65,7 @@ def expectation(
     if len(factors) > 1 and len(groups := network.independent_groups(factors)) > 1:
         return _of_product([ops.multiply(*group) for group in groups], mean)
     needed = network.pruned([term])
-    parents = frozenset[Variable]().union(*(law.parents for law in needed.laws.values()))
+    parents = parents_of(needed.laws)
     leaves = [
         v for v in reversed(needed.laws) if v.size is None and v not in parents and v not in network.informed
     ]
@@ -179,8 +179,10 @@ def _own_moment(variable: Variable, law: Law, term: Expr) -> Estimate | None:
     if term.variables != {variable}:
         return None
     if (form := affine(term, {variable})) is not None:
-        return Estimate.of(as_numeric(form.offset)).plus(
-            Estimate.of(as_numeric(form.slopes[variable])).times(law.distribution(Point()).mean())
+        return (
+            law.distribution(Point())
+            .mean()
+            .affine(as_numeric(form.offset), as_numeric(form.slopes[variable]))
         )
     if not isinstance(law, Parametric) or law.support.low < 0:
         return None

@@ -10,7 +10,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import derivative, same
 from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.constancy import constant_or_same
-from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, in_order, substitute
+from bayeslang.model.expression import Apply, Expr, Term, Variable, in_order, substitute
 from bayeslang.model.factors import Factor, Potential
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import sign
@@ -21,7 +21,7 @@ _FIELDS = ("family", "values", "law", "base", "components", "branches")
 
 def as_order(event: Term, network: Network) -> tuple[Variable, Variable] | None:
     """Two continuous scalars such that the event says `first < second`, as `b / a > 1` does."""
-    if not (applies(event, ops.less) or applies(event, ops.at_most)) or len(event.variables) != 2:
+    if not ops.is_inequality(event) or len(event.variables) != 2:
         return None
     a, b = in_order(event.variables)
     if event.size or a.size or b.size or network.laws[a].has_atoms or network.laws[b].has_atoms:

@@ -11,7 +11,7 @@ from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.distributions.family import Family
 from bayeslang.inference.conjugate.forms import needed, through_forms
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Network, parents_of
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import AffineForm, collected, same, structure
 from bayeslang.model.expression import (
@@ -35,7 +35,7 @@ _FEW_FINITE = 200
 
 
 def with_sums_and_products(network: Network, terms: list[Term]) -> tuple[Network, list[Term]]:
-    parents = frozenset[Variable]().union(*(law.parents for law in network.laws.values()))
+    parents = parents_of(network.laws)
     free = {
         variable: law
         for variable, law in network.laws.items()

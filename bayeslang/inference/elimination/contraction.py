@@ -12,6 +12,7 @@ from bayeslang.inference.elimination.cells import Link, Tensor
 from bayeslang.inference.elimination.summation import ArrangedSum, summation
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import EPSILON, Array
+from bayeslang.numerics.distinct import sum_by_group
 from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.weight_arrays import (
     MAX_SPAN,
@@ -20,7 +21,6 @@ from bayeslang.numerics.weight_arrays import (
     LogWeights,
     ScaledWeights,
     WeightArray,
-    sum_by_group,
 )
 
 Scope = tuple[Variable, ...]

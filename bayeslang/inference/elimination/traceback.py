@@ -10,8 +10,9 @@ from bayeslang.inference.elimination.contraction import ENTANGLED, TensorProduct
 from bayeslang.inference.elimination.elimination import Elimination
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.distinct import largest_by_group
 from bayeslang.numerics.limits import check_cells, check_time
-from bayeslang.numerics.weight_arrays import LogWeights, largest_by_group
+from bayeslang.numerics.weight_arrays import LogWeights
 
 Positions = dict[Variable, Array]
 

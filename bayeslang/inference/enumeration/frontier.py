@@ -25,9 +25,8 @@ from bayeslang.model.expression import (
 from bayeslang.model.undefined_cells import Undefined
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.distinct import row_groups
+from bayeslang.numerics.distinct import row_groups, sum_by_group
 from bayeslang.numerics.limits import check_time, current_run
-from bayeslang.numerics.weight_arrays import sum_by_group
 
 _MOST_ROWS, _MOST_CELLS, _MOST_MOVES = 1_500_000, 150_000_000, 400_000
 """In one step, computed in all, and listed in all. Each limit is about a second's work."""

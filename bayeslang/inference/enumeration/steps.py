@@ -12,7 +12,7 @@ from bayeslang.inference.enumeration.symmetry import COUNTING_FOLDS, Symmetry
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, Variable, rewriter
 from bayeslang.numerics.arithmetic import Array, scalar
-from bayeslang.numerics.weight_arrays import sum_by_group
+from bayeslang.numerics.distinct import sum_by_group
 
 PoolState = tuple[int, ...]
 """What later steps need to know of a pool, such as how many cards of each class are left."""

@@ -16,6 +16,7 @@ def is_log_concave(network: Network) -> bool:
 
 
 def is_affine(term: Term) -> bool:
+    """In all its unknowns. `algebra.affine` would write out the slopes, and take sums of vectors apart."""
     return all(map(_keeps_affine, applications(term)))
 
 

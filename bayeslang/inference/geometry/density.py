@@ -190,15 +190,9 @@ class JointDensity(Coordinates):
         return observed + [Observation(law, variable) for variable, law in self.network.laws.items()]
 
     @cached_property
-    def terms(self) -> list[Term]:
-        """Those of the factors and of the laws."""
-        laws = (term for law in self.network.laws.values() for term in law.terms)
-        return [*(term for factor in self.network.factors for term in factor.terms), *laws]
-
-    @cached_property
     def is_many_to_one(self) -> bool:
         """Whether the unknowns reach the data in a way that may give many modes."""
-        return is_many_to_one(*self.terms)
+        return is_many_to_one(*self.network.terms)
 
     @cached_property
     def is_log_concave(self) -> bool:
@@ -208,8 +202,7 @@ class JointDensity(Coordinates):
     @property
     def inner_terms(self) -> list[Term]:
         """Those that shape the density inside its region."""
-        parts: list[Factor | Law] = [*self.network.unconditioned.factors, *self.network.laws.values()]
-        return [term for part in parts for term in part.terms]
+        return self.network.unconditioned.terms
 
     @cached_property
     def has_jumps(self) -> bool:

@@ -19,7 +19,7 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.factors import Censored, Condition, Factor, Observation
 from bayeslang.model.laws import Law
-from bayeslang.model.ranges import bounds
+from bayeslang.model.ranges import bounds, ordered
 from bayeslang.model.solving import solve_linear
 
 
@@ -80,9 +80,7 @@ def _tightest(end: Term, reduce: Operator) -> Term:
 
 def _between(low: Term, high: Term) -> list[Term]:
     """The event `low <= high`, unless it is sure."""
-    if not variables_of([low, high]) or bounds(low).high <= bounds(high).low:
-        return []
-    return [ops.at_most(low, high)]
+    return [event] if isinstance(event := ordered(low, high, strictly=False), Expr) else []
 
 
 def _support_events(factor: Factor) -> Iterable[Term]:

@@ -192,7 +192,7 @@ def _has_tails(law: Law) -> bool:
 def _excess(condition: Condition, variables: set[Variable]) -> AffineForm | None:
     """What an inequality says is positive, if that is affine in the variables with constant slopes."""
     event = without_not(condition.event)
-    if not isinstance(event, Apply) or event.operator not in (ops.less, ops.at_most):
+    if not ops.is_inequality(event):
         return None
     form = affine(ops.subtract(*event.arguments[::-1]), variables)
     if form is None or any(isinstance(x, Expr | np.ndarray) or x == 0 for x in form.slopes.values()):

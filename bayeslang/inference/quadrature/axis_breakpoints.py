@@ -8,11 +8,11 @@ from itertools import combinations, product
 import numpy as np
 
 from bayeslang.model import operators as ops
+from bayeslang.model import vectors
 from bayeslang.model.algebra import applications, derivative, same, structure
 from bayeslang.model.breakpoints import Breakpoints, breakpoints, meetings, repeats_jumps
 from bayeslang.model.expression import Expr, Point, Term, Variable, size_of, variables_of
 from bayeslang.model.residuals import of_term, phases
-from bayeslang.model.vectors import elements
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.roots import find_root
 
@@ -62,7 +62,7 @@ class AxisBreakpoints:
             inside = [x for b in found for x in b.points if not any(same(x, end) for end in ends)]
             points = _usable(inside, usable)
             zeros = _usable([zero for b in found for zero in b.unsolved], usable)
-            self.breaks.insert(0, Breakpoints(points, [g for z in zeros for g in elements(z) or [z]]))
+            self.breaks.insert(0, Breakpoints(points, [g for z in zeros for g in vectors.rows(z)]))
             if depth and points:
                 others = beside.breaks[depth].points if beside and depth < len(beside.breaks) else []
                 folds += _folds(points, others, ends, frozenset(axes))

@@ -4,8 +4,8 @@ import numpy as np
 
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
+from bayeslang.inference.quadrature.framing import point_at
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Point
 from bayeslang.numerics.arithmetic import Array
 
 _SCAN = np.sinh(np.linspace(-12, 12, 97))
@@ -27,7 +27,7 @@ class ModeCandidates:
             return None
         x = z = np.empty((0, 1))
         for depth, variable in enumerate(self.joint.variables):
-            transform, point = self.joint.transforms[variable], self._point(x)
+            transform, point = self.joint.transforms[variable], point_at(self.joint.variables, x)
             ends = self.joint.range_at(variable, point)
             centre, spread = (
                 each + np.zeros(x.shape[1]) for each in self.joint.centre_and_spread(variable, point)
@@ -70,12 +70,9 @@ class ModeCandidates:
         x = places[row, panel]
         after = (nodes[panel] < x[:, None]).sum(axis=1)
         trials = np.concatenate([x, nodes[panel, after - 1], nodes[panel, after]])
-        point = self._point(np.vstack([np.tile(outer[:, panel], 3), trials]))
+        point = point_at(self.joint.variables, np.vstack([np.tile(outer[:, panel], 3), trials]))
         top, *sides = self.joint.log_density_at(point).reshape(3, -1)
         hidden = (top > floor) & (top > np.maximum(*sides) + 0.5)
         found = np.full(places.shape, np.nan)
         found[row[hidden], panel[hidden]] = x[hidden]
         return found if hidden.any() else None
-
-    def _point(self, coordinates: Array) -> Point:
-        return Point(dict(zip(self.joint.variables, coordinates, strict=False)), 1)

@@ -20,7 +20,7 @@ from bayeslang.inference.quadrature.conditioning import (
     conditional_probability,
 )
 from bayeslang.inference.quadrature.framing import point_at
-from bayeslang.inference.quadrature.problem import QuadratureProblem, law_frame
+from bayeslang.inference.quadrature.problem import QuadratureProblem, is_logarithmic, law_frame
 from bayeslang.inference.quadrature.smooth_grid import Nodes, SmoothGrid
 from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.model import operators as ops
@@ -32,7 +32,6 @@ from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.summation import Integral
-from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.weight import Weight
 
 _TARGETS_AT_ONCE = 8
@@ -115,8 +114,8 @@ class Expectation:
         if found := self._smooth_grid and self._smooth_grid.average(parts, self._sources):
             return np.array([found.log, found.error])
         self._smooth_grid = None  # A search would try it in vain at each step.
-        value, error, log_scale = (part[:, 0] for part in self._integral(columns, searching)[:3])
-        logs, errors = np.log(value) + log_scale, np.where((value > 0) & (value < np.inf), error / value, 0.0)
+        every = self._integral(columns, searching).weight(slice(None))[:, 0]
+        logs, errors = every.logs, np.asarray(every.error)
         return np.array([logs[1:] - logs[0], errors[1:] + errors[0]])
 
     @cached_property
@@ -209,7 +208,7 @@ class Expectation:
         centre = problem.place(self.barren, position[:, None], np.zeros((len(self.barren), 1)))[0]
         spreads = np.array([np.ravel(law_frame(law, centre).spread)[0] for law in self.barren.values()])
         whole[:count, :count], whole[count:, count:] = basis, np.diag(spreads)
-        has_end = [any(Transform.of(*law.ends)) and not law.is_discrete for law in self.barren.values()]
+        has_end = list(map(is_logarithmic, self.barren.values()))
 
         def placed(z: Array) -> tuple[Point, Floats]:
             return problem.place(self.barren, z[:count], z[count:] / spreads[:, None])
@@ -220,8 +219,8 @@ class Expectation:
             return point, logs + log_jacobian
 
         mode = Mode(np.append(position, np.zeros(len(self.barren))), whole, height)
-        is_logarithmic = np.append(problem.joint.is_logarithmic, has_end).astype(bool)
-        return MeanChecks(lambda z: placed(z)[0], density_at, mode, is_logarithmic)
+        in_logs = np.append(problem.joint.is_logarithmic, has_end).astype(bool)
+        return MeanChecks(lambda z: placed(z)[0], density_at, mode, in_logs)
 
     def tails_contribute(self) -> bool:
         return self._checks.tails_contribute(self._stable_value)

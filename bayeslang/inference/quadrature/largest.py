@@ -12,7 +12,7 @@ import numpy as np
 from bayeslang.caching import Cache, cached_property
 from bayeslang.distributions.affine import Affine
 from bayeslang.distributions.inversion import inverted, tail_excess
-from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.marginal import Marginal, difference_of_tails
 from bayeslang.distributions.mixture import Mixture
 from bayeslang.distributions.table import Table
 from bayeslang.inference.closed_forms.marginals import closed_marginal
@@ -29,7 +29,7 @@ from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import Grid
-from bayeslang.numerics.summation import Integral, Integrand
+from bayeslang.numerics.summation import Integral, Integrand, powers_of
 from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.tree import Axis
 from bayeslang.numerics.weight import Weight, log_sum_exp
@@ -107,9 +107,7 @@ class _Largest(Marginal):
             return self._tail(low, True)
         if np.all(low == -math.inf):
             return self._tail(high, False)
-        above = self._tail(low, True)
-        from_below = self._tail(high, False) - self._tail(low, False)
-        return Weight.where(above.log < -1, above - self._tail(high, True), from_below)
+        return difference_of_tails(self._tail, low, high)
 
     def _densities(self, x: Numeric) -> Array:
         """The log density of each element's being the largest, and at x."""
@@ -162,11 +160,7 @@ class _Largest(Marginal):
     def moments(self) -> list[Estimate] | None:
         """The first two about the centre. None if they are not accurate."""
 
-        def values(x: Array) -> tuple[Floats, Floats]:
-            powers = np.array([[1], [2]])
-            return powers * np.log(np.abs(x - self._centre)), np.sign(x - self._centre) ** powers
-
-        integral, doubt = self._integral(values)
+        integral, doubt = self._integral(lambda x: powers_of(x - self._centre, 2))
         parts = (integral.value, integral.error, integral.magnitude)
         value, error, size = (part[1:, 0] * np.exp(integral.log_scale[1:, 0]) for part in parts)
         if not np.all((error := error + size * doubt) < _LARGEST_ERROR * size):

@@ -250,7 +250,7 @@ class QuadratureProblem:
     @cached_property
     def cuts(self) -> AxisBreakpoints:
         return AxisBreakpoints(
-            [*self.joint.terms, *self._kinks, *self.joint.ends],
+            [*self.joint.network.terms, *self._kinks, *self.joint.ends],
             self.variables,
             self.joint.ranges,
             poles=False,
@@ -327,3 +327,8 @@ def law_frame(law: Law, point: Point) -> Frame:
         return Frame(low, high, *law.distribution(point).centre_and_spread())
 
     return found() if law.parents or law.size else law.cache.computed("frame", found)
+
+
+def is_logarithmic(law: Law) -> bool:
+    """Whether its axis is a logarithm or a logit."""
+    return any(Transform.of(*law.ends)) and not law.is_discrete

@@ -1,6 +1,7 @@
 """The integrals of f_a(x) g_b(x) for many pairs (a, b), on one grid, as a product of two matrices.
 
-Two arms of a trial have m × n outcomes, but only m + n posteriors to evaluate.
+Two arms of a trial have m × n outcomes, but only m + n posteriors to evaluate. The panels of `numerics`
+keep the terms of every integral at every node, which here would be m × n arrays, so this has its own.
 """
 
 from collections.abc import Callable, Iterator

@@ -252,7 +252,7 @@ def _are_few(work: _Work) -> bool:
 
 def _one_side(event: Term) -> tuple[Term, Interval] | None:
     """An inequality as a term, and the interval that it puts the term in."""
-    if not (applies(event := without_not(event), ops.less) or applies(event, ops.at_most)):
+    if not ops.is_inequality(event := without_not(event)):
         return None
     small, large = event.arguments
     if isinstance(small, Expr) and isinstance(large, Expr):

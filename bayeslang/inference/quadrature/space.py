@@ -4,8 +4,8 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.inference.geometry.mean_checks import normal_scores
-from bayeslang.inference.network import Network
-from bayeslang.inference.quadrature.problem import QuadratureProblem, law_frame
+from bayeslang.inference.network import Network, parents_of
+from bayeslang.inference.quadrature.problem import QuadratureProblem, is_logarithmic, law_frame
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, subterms
@@ -14,7 +14,6 @@ from bayeslang.model.laws import Law
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.interval import Interval
-from bayeslang.numerics.transforms import Transform
 
 _VAGUE = 4.0
 """A spread on a logarithmic scale."""
@@ -29,7 +28,7 @@ class IntegrationSpace:
     def __init__(self, network: Network, problem: QuadratureProblem) -> None:
         self.problem = problem
         self.barren = {v: law for v, law in network.laws.items() if v not in problem.joint.network.laws}
-        parents = frozenset[Variable]().union(*(law.parents for law in self.barren.values()))
+        parents = parents_of(self.barren)
         self.leaves = [variable for variable in self.barren if variable not in parents]
 
     @cached_property
@@ -121,5 +120,4 @@ class IntegrationSpace:
 
 
 def _is_vague(law: Law) -> bool:
-    is_logarithmic = any(Transform.of(*law.ends)) and not law.is_discrete
-    return is_logarithmic and bool(np.max(law_frame(law, Point()).spread) > _VAGUE)
+    return is_logarithmic(law) and bool(np.max(law_frame(law, Point()).spread) > _VAGUE)

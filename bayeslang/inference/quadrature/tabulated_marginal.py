@@ -123,8 +123,7 @@ class TabulatedMarginal(MarginalOfTerm):
 
 
 def _weight(value: Array, error: Array, shape: tuple[int, ...]) -> Weight:
-    relative = np.where((value > 0) & (value < np.inf), error / value, 0.0)
-    return Weight(np.log(value).reshape(shape)[()], relative.reshape(shape)[()], Method.QUADRATURE)
+    return Weight.of_integral(value.reshape(shape)[()], error.reshape(shape)[()])
 
 
 def tabulated(term: Term, space: IntegrationSpace, direct: MarginalOfTerm) -> Marginal | None:

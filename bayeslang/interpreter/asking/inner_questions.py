@@ -23,7 +23,7 @@ from bayeslang.interpreter.values.keys import Keys
 from bayeslang.interpreter.values.kinds import NUMBER
 from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, constant
 from bayeslang.model import vectors
-from bayeslang.model.algebra import same
+from bayeslang.model.algebra import all_same, same
 from bayeslang.model.expression import Term, common_size, variables_of
 from bayeslang.model.inputs import Letter
 from bayeslang.numerics.estimate import Estimate, Method
@@ -167,7 +167,7 @@ def _asked(scope: Scope, posed: Posed, arguments: Sequence[Term], first: Asked |
     """`arguments` are what the variables that it is given stand for."""
     question, given = posed.question, posed.conditions
     terms = (*_terms(question), *given.events, *given.variables)
-    if first and not (scope.posterior is scope.model.posterior and _alike(terms, first.terms)):
+    if first and not (scope.posterior is scope.model.posterior and all_same(terms, first.terms)):
         first = None
     if given.variables:
         given, arguments = given.pooled(posed.posterior, _terms(question), arguments)
@@ -211,10 +211,6 @@ def _table(posed: Posed, pooled: Conditions) -> InnerAnswers:
         terms,
         lambda: InnerAnswers(posed.posterior, question, pooled),
     )
-
-
-def _alike(a: Sequence[Term], b: Sequence[Term]) -> bool:
-    return len(a) == len(b) and all(map(same, a, b))
 
 
 def _answered(scope: Scope, posed: Posed, upstream: ErrorSources) -> ScriptValue:

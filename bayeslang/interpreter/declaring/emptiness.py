@@ -17,7 +17,6 @@ from bayeslang.model.expression import (
     Expr,
     Term,
     Variable,
-    applies,
     in_order,
     size_of,
     substitute,
@@ -60,7 +59,7 @@ def check_never_empty(scope: Scope, region: Term, members: list[Variable], law: 
 
 def _meets_bounds(event: Term, members: list[Variable]) -> Term:
     """What a comparison of the members with other unknowns needs of those, even if it cannot be solved."""
-    if not applies(event, ops.less) and not applies(event, ops.at_most):
+    if not ops.is_inequality(event):
         return True
     lesser, greater = event.arguments
     for own, other in (event.arguments, event.arguments[::-1]):

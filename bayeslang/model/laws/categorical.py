@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.model import ranges
-from bayeslang.model.expression import Point, Term
+from bayeslang.model.expression import Apply, Point, Reduction, Term
 from bayeslang.model.laws.law import Change, Law
 from bayeslang.model.vectors import Position, elements
 from bayeslang.numerics import arithmetic
@@ -15,6 +15,14 @@ from bayeslang.numerics.arithmetic import Array, Value, is_float_array
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_cells, check_time
 from bayeslang.numerics.weight import ZERO, Weight
+
+
+class Shares(Reduction):
+    """Gives the probabilities of a `Categorical`. If its arguments have no batch axes, it adds them."""
+
+    def evaluate(self, node: Apply, point: Point) -> Value:
+        shares = super().evaluate(node, point)
+        return point.value(shares) if np.ndim(shares) == 1 else shares
 
 
 class Categorical(Law):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.model.expression import Apply, Point, Reduction
+from bayeslang.model.expression import Apply
+from bayeslang.model.laws.categorical import Shares
 from bayeslang.model.vectors import Position
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
@@ -15,7 +16,7 @@ _MOST_DECIMALS = 15
 """Up to this many, a float tells which decimal it was read from."""
 
 
-class ConditionalRows(Reduction):
+class ConditionalRows(Shares):
     """The row of `weights` for the parents' values, scaled to sum to 1. `keys` has each parent's values."""
 
     def __init__(self, keys: Sequence[Sequence[Value]], weights: Array) -> None:
@@ -24,10 +25,6 @@ class ConditionalRows(Reduction):
 
     def bounds(self, node: Apply, _: object) -> Interval:
         return Interval(0, 1, not self.weights.all())
-
-    def evaluate(self, node: Apply, point: Point) -> Value:
-        shares = self._row(*map(point.operand, node.arguments))
-        return point.value(shares) if shares.ndim == 1 else shares
 
     @cached_property
     def whole_weights(self) -> Array | None:

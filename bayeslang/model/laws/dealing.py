@@ -8,15 +8,13 @@ import numpy as np
 from bayeslang.caching import Cache
 from bayeslang.model.expression import (
     Apply,
-    Point,
-    Reduction,
     Term,
     Variable,
     as_value,
     in_order,
     variables_of,
 )
-from bayeslang.model.laws.categorical import Categorical
+from bayeslang.model.laws.categorical import Categorical, Shares
 from bayeslang.model.laws.law import Law
 from bayeslang.model.vectors import Position
 from bayeslang.numerics import arithmetic
@@ -28,7 +26,7 @@ _EXACT_CELLS = 50_000
 """Elimination keeps no larger table in fractions."""
 
 
-class Pack(Reduction):
+class Pack(Shares):
     """`counts` cards of each of the `values`. From the cards dealt so far, it gives each value's chance."""
 
     def __init__(self, values: Array, counts: Array) -> None:
@@ -38,10 +36,6 @@ class Pack(Reduction):
 
     def next_card(self, dealt: Sequence[Term]) -> Law:
         return Categorical(self.values, self(*dealt))
-
-    def evaluate(self, node: Apply, point: Point) -> Value:
-        shares = self._shares(*map(point.operand, node.arguments))
-        return point.value(shares) if shares.ndim == 1 else shares
 
     def _shares(self, *dealt: Value) -> Array:
         return self._after(self.counts, dealt)

@@ -1,6 +1,7 @@
 """The law of `shift + factor × X`. Where X's family does not hold it, it gets a family of its own.
 
 That family computes its ends from parameters that may be terms, so it cannot be in `distributions`.
+`Affine` there moves any marginal, but is no family, and so cannot be a law or take part in a gradient.
 """
 
 import re
@@ -111,7 +112,7 @@ class _Shifted(Family):
         return arithmetic.divide(exact_difference(x, self.values[-2]), self._factor)
 
     def _moved(self, estimate: Estimate) -> Estimate:
-        return estimate.times(Estimate.of(self._factor)).plus(Estimate.of(self.values[-2]))
+        return estimate.affine(self.values[-2], self._factor)
 
     def _log_density(self, x: Numeric) -> Floats:
         log: Floats = self.standard.logpdf(self._standardised(x))
