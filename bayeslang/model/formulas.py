@@ -31,6 +31,13 @@ def read(formula: str, values: Mapping[str, Term]) -> Term:
     return _term(_parsed(formula), values)
 
 
+def summary(word: str, family: type[Family], parameters: Sequence[Term]) -> tuple[Term, Term] | None:
+    """One of a family's `summaries`, and the event under which it holds. None if it declares none."""
+    formula, _, proviso = getattr(family.summaries, word, "").partition(" where ")
+    named = by_name(family, parameters)
+    return (read(formula, named), read(proviso, named) if proviso else True) if formula else None
+
+
 def as_power(formula: str, values: Mapping[str, Term]) -> tuple[Term | None, Term]:
     """The base and the exponent, of which the power may overflow. None stands for e."""
     match _parsed(formula):

@@ -139,12 +139,11 @@ class SymbolicPosterior:
 
     def summary(self, word: str, law: Law) -> Term:
         """The law's mean, variance, median or mode."""
-        if not isinstance(law, Parametric) or not (text := getattr(law.family.summaries, word, "")):
+        found = formulas.summary(word, law.family, law.parameters) if isinstance(law, Parametric) else None
+        if found is None:
             raise NoFormula
-        formula, _, proviso = text.partition(" where ")
-        values = formulas.by_name(law.family, law.parameters)
-        self._provided(formulas.read(proviso, values) if proviso else True)
-        return formulas.read(formula, values)
+        self._provided(found[1])
+        return found[0]
 
     def _provided(self, event: Term) -> None:
         for each in ops.conjuncts(event):

@@ -72,12 +72,8 @@ def _evidence(problem: Problem, answer: Number) -> list[Line]:
 
 def in_parameters(family: type[Family], word: str) -> Row:
     """The family's own formula for a summary, after an equals sign. Nothing where it is one parameter."""
-    formula = getattr(family.summaries, "variance" if word == "sd" else word, "").partition(" where ")[0]
-    term = (
-        formulas.read(formula, {each.name: Variable(each.name) for each in family.parameters})
-        if formula
-        else 0
-    )
+    letters = [Variable(each.name) for each in family.parameters]
+    term, _ = formulas.summary("variance" if word == "sd" else word, family, letters) or (0, True)
     term = ops.sqrt(term) if word == "sd" else term
     return (" = ", *Letters().term(term)) if isinstance(term, Apply) else ()
 

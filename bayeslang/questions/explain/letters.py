@@ -229,7 +229,9 @@ class _Working:
                 raise NoFormula
             prior = Parametric(family, *as_prior.flat)
         old, new = (_value(as_prior.sample_size, each) for each in (prior, law))
-        before, after = (_value(family.summaries.mean.partition(" where ")[0], x) for x in (prior, law))
+        (before, _), (after, _) = filter(
+            None, (formulas.summary("mean", family, x.terms) for x in (prior, law))
+        )
         share = ops.divide(old, new)
         rest = ops.subtract(1, share)
         own = ops.divide(ops.subtract(after, ops.multiply(share, before)), rest)
