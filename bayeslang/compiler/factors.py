@@ -24,16 +24,13 @@ from bayeslang.model.factors import Factor, LogFactor, Observation, Potential
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float, unboxed
+from bayeslang.numerics.special import differences
 from bayeslang.numerics.weight import Weight
 
 _MOST_EVENTS = 2e4
 """A kernel's logarithms cancel against its constant, at a cost of about one rounding for each event.
 Past this many, the family's own formula is used, and the parameter is far from saturated."""
 _MANY_ROWS = 100
-
-
-def _times_log(count: Value, log: Value) -> Floats:
-    return np.where(count == 0, 0.0, to_float(count) * to_float(log))
 
 
 def _logistic_kernel(
@@ -46,7 +43,11 @@ def _logistic_kernel(
     return log
 
 
-times_log = Operator("xlogy", _times_log, derivative=lambda i, *operands: operands[1 - i])
+times_log = Operator(
+    "xlogy",
+    lambda *values: differences.times_log(*map(to_float, values)),
+    derivative=lambda i, *operands: operands[1 - i],
+)
 logistic_kernel = Operator(
     "logistic kernel",
     _logistic_kernel,

@@ -10,7 +10,7 @@ import numpy as np
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Point, Reduction, Term, Variable
 from bayeslang.model.ranges import bounds
-from bayeslang.model.vectors import take
+from bayeslang.model.vectors import segment
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, to_float, unboxed
 from bayeslang.numerics.interval import Interval
 
@@ -21,15 +21,12 @@ _STEP = EPSILON ** (1 / 3)
 def adjoints_by_differences(term: Apply, positions: list[int], adjoint: Term) -> list[Term]:
     """For an elementwise operator each has the size of the term, and otherwise that of its argument."""
     sizes = [term.size if term.operator.elementwise else term.arguments[i].size for i in positions]
-    ends = np.cumsum([size or 1 for size in sizes]).tolist()
+    count = sum(size or 1 for size in sizes)
     random = [argument for argument in term.arguments if isinstance(argument, Expr)]
-    differences = Reduction("differences", _Differences(term, positions), ends[-1])
-    differences.cost = 2 * (len(sizes) if term.operator.elementwise else ends[-1]) * term.operator.cost
+    differences = Reduction("differences", _Differences(term, positions), count)
+    differences.cost = 2 * (len(sizes) if term.operator.elementwise else count) * term.operator.cost
     joined = differences(ops.spread(adjoint, term.size), *random)
-    rows = (
-        end - 1 if size is None else np.arange(end - size, end) for end, size in zip(ends, sizes, strict=True)
-    )
-    return [take(joined, each) for each in rows]
+    return [segment(joined, sizes, i) for i in range(len(sizes))]
 
 
 class _Move(NamedTuple):

@@ -6,16 +6,14 @@ import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import is_element
 from bayeslang.model.expression import Apply, Expr, Term, applies, rewriter, size_of
-from bayeslang.model.rolling import rolled
+from bayeslang.model.rolling import pattern, rolled
 from bayeslang.numerics.arithmetic import Array, to_float
 
 _FEWEST_COLUMNS = 3
 """With fewer, multiplying and adding is as quick."""
 _FEWEST_ALIKE = 6
 """So many coefficients with one formula are computed as one vector."""
-_DEEPEST = 10
 
 
 def with_matrix_products(*terms: Term) -> list[Term]:
@@ -41,7 +39,7 @@ def with_matrix_product(term: Apply) -> Apply:
         return term
     by_formula: dict[Hashable, list[int]] = {}
     for i, (_, coefficient) in pairs.items():
-        by_formula.setdefault(_formula(coefficient), []).append(i)
+        by_formula.setdefault(pattern(coefficient), []).append(i)
     alike = [
         group for key, group in by_formula.items() if isinstance(key, tuple) and len(group) >= _FEWEST_ALIKE
     ]
@@ -68,12 +66,3 @@ def _column_and_coefficient(term: Term) -> tuple[Array | int, Term] | None:
         if isinstance(column, np.ndarray) and all(size_of(part) is None for part in rest):
             return column, ops.multiply(*rest)
     return None
-
-
-def _formula(term: Term) -> Hashable:
-    """What scalars share if they differ only in their constants."""
-    if is_element(term):
-        return vectors.take, term.arguments[0]
-    if isinstance(term, Apply) and term.operator.elementwise and term.depth <= _DEEPEST:
-        return term.operator, *map(_formula, term.arguments)
-    return term if isinstance(term, Expr) else None

@@ -9,6 +9,7 @@ import numpy as np
 from bayeslang.caching import Cache
 from bayeslang.compiler.compiled_terms import CompiledTerms
 from bayeslang.compiler.loop_body import hoisted
+from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE
 from bayeslang.model import vectors
 from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.expression import (
@@ -27,6 +28,7 @@ from bayeslang.numerics import ode
 from bayeslang.numerics.arithmetic import EPSILON, Array, Value, to_float
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_cells, current_run
+from bayeslang.numerics.roots import bisected
 
 MOST_STEPS, MOST_STEPS_ALONE = 1000, 30_000
 """For each of many values of the unknowns, and for an equation that has none."""
@@ -35,7 +37,6 @@ _PART = 1024
 _SLOPES_PER_STEP, _USUAL_STEPS = 57, 20
 _KEPT_CELLS = 4_000_000
 _GRID = 2**14
-_FROM_ZERO, _ABOVE_ZERO = Interval(0, math.inf, True, False), Interval(0, math.inf, False, False)
 
 
 class Equation(NamedTuple):
@@ -116,7 +117,7 @@ def _stops(equation: Equation, end: float) -> Term:
     """The times at which the slopes jump or bend, whatever the state. A step could pass over a short dose."""
     found = breakpoints(vectors.stack(*equation.slopes), equation.time, poles=False)
     points = [x for x in found.points if variables_of([x]).isdisjoint(equation.state)]
-    points = [each for x in points for each in (vectors.elements(x) if size_of(x) else [x])]
+    points = [each for x in points for each in vectors.rows(x)]
     switches = [x for x in found.unsolved if variables_of([x]) == {equation.time} and end < math.inf]
     known = [to_float(x) for x in points if not isinstance(x, Expr)]
     times = np.unique([*known, *_sign_changes(switches, equation.time, end), 0.0])
@@ -129,31 +130,27 @@ def _sign_changes(terms: Sequence[Term], time: Variable, end: float) -> Array:
     found = np.empty(0)
     for _ in range(2 if terms else 0):
         grid = np.union1d(np.linspace(0, end, _GRID), found * (1 + 8 * EPSILON))
-        found = np.concatenate([_bisected(term, time, grid) for term in terms])
+        found = np.concatenate([_changes_on_grid(term, time, grid) for term in terms])
     return found
 
 
-def _bisected(term: Term, time: Variable, grid: Array) -> Array:
+def _changes_on_grid(term: Term, time: Variable, grid: Array) -> Array:
     def signs(times: Array) -> Array:
         return np.atleast_2d(np.nan_to_num(np.sign(to_float(Point({time: times}, 1).value(term)))))
 
     at = np.flatnonzero(np.diff(signs(grid)).any(axis=0))
-    low, high = grid[at], grid[at + 1]
-    before = signs(low)
-    for _ in range(60 if len(at) else 0):
-        is_before = (signs(middle := (low + high) / 2) == before).all(axis=0)
-        low, high = np.where(is_before, middle, low), np.where(is_before, high, middle)
-    return np.asarray(high)
+    before, halvings = signs(grid[at]), 60 if len(at) else 0
+    return bisected(lambda times: (signs(times) == before).all(axis=0), grid[at], grid[at + 1], halvings)[1]
 
 
 def _signs(equation: Equation) -> dict[Variable, Interval]:
     """The parts that are never negative: each starts so, and does not fall at 0 while the others are so."""
     starts = dict(zip(equation.state, map(bounds, equation.start), strict=True))
     at_zero = {x: substitute(slope, {x: 0}) for x, slope in zip(equation.state, equation.slopes, strict=True)}
-    kept = {x: _FROM_ZERO for x, start in starts.items() if start.low >= 0}
+    kept = {x: NOT_NEGATIVE for x, start in starts.items() if start.low >= 0}
     while falling := [x for x in kept if not bounds(at_zero[x], kept).low >= 0]:
         del kept[falling[0]]
-    return {x: _FROM_ZERO if starts[x].contains(0) else _ABOVE_ZERO for x in kept}
+    return {x: NOT_NEGATIVE if starts[x].contains(0) else POSITIVE for x in kept}
 
 
 def _at_least(allowed: Interval) -> Operator:

@@ -5,13 +5,14 @@ Its reverse pass is a linear recurrence, whatever the step is. If `v = f(v, x)`,
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
 
 from bayeslang.compiler.compiled_terms import CompiledTerms
 from bayeslang.compiler.loop_body import hoisted
+from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, derivative, is_element
 from bayeslang.model.expression import (
@@ -186,17 +187,10 @@ class _Scan(Reduction):
     def bounds(self, node: Apply, of: Callable[[Term], Interval]) -> Interval:
         """By induction, a range that the step does not leave."""
         known = dict(zip(self._parts, map(of, node.arguments), strict=True))
-        for assumed in _INVARIANTS:
+        for assumed in (POSITIVE, NOT_NEGATIVE, LINE):
             found = bounds(self._step, known | dict.fromkeys(self._earlier, assumed))
             if found.low > assumed.low or (
                 found.low == assumed.low and found.low_closed <= assumed.low_closed
             ):
                 return found
         return LINE
-
-
-_INVARIANTS: Sequence[Interval] = (
-    Interval(0, math.inf, False, False),
-    Interval(0, math.inf, True, False),
-    LINE,
-)

@@ -29,14 +29,8 @@ def of_formula(name: str, law: Law, *arguments: Term) -> Term:
 
 def _from_standard(name: str, law: Parametric, *arguments: Term) -> Term:
     """With any location and scale written outside, where they can be solved for and averaged."""
-    family, standard = law.family, list(law.parameters)
-    location: Term = 0
-    scale: Term = 1
-    if family.location is not None:
-        location, standard[family.location] = standard[family.location], 0
-    if family.scale is not None:
-        scale, standard[family.scale] = standard[family.scale], 1
-    value = Functional(name, Parametric(family, *standard))(*arguments, *standard)
+    location, scale, standard = law.standardised()
+    value = Functional(name, standard)(*arguments, *standard.parameters)
     if name == "variance":
         return ops.multiply(ops.power(scale, 2), value)
     return ops.add(location, ops.multiply(scale, value))

@@ -104,10 +104,8 @@ def _cholesky_cost(matrix: Term) -> int:
     return round(0.7 * entries + entries * math.sqrt(entries) / 500)
 
 
-def _share(both: Term, position: int, covariance: Term) -> Term:
-    """One of two adjoints that are end to end, the first of them that of the covariance."""
-    split = size_of(covariance) or 0
-    return vectors.take(both, np.arange(split, size_of(both)) if position else np.arange(split))
+def _share(both: Term, position: int, arguments: Sequence[Term]) -> Term:
+    return vectors.segment(both, list(map(size_of, arguments)), position)
 
 
 def log_density(matrix: Term, residual: Term) -> Term:
@@ -118,7 +116,7 @@ def log_density(matrix: Term, residual: Term) -> Term:
     density = Reduction(
         "log mvnormal",
         partial(_in_floats, cholesky.log_density),
-        adjoint=lambda g, i, *arguments: ops.multiply(g, _share(slopes(*arguments), i, arguments[0])),
+        adjoint=lambda g, i, *arguments: ops.multiply(g, _share(slopes(*arguments), i, arguments)),
     )
     density.cost, slopes.cost = (cost := _cholesky_cost(matrix)), 3 * cost
     return density(covariance, residual)
@@ -136,7 +134,7 @@ def correlated(matrix: Term, z: Expr) -> Term:
         "cholesky product",
         partial(_in_floats, cholesky.correlated),
         z.size,
-        adjoint=lambda g, i, *arguments: _share(adjoints(*arguments, ops.spread(g, z.size)), i, arguments[0]),
+        adjoint=lambda g, i, *arguments: _share(adjoints(*arguments, ops.spread(g, z.size)), i, arguments),
     )
     product.cost, adjoints.cost = (cost := _cholesky_cost(matrix)), 3 * cost
     return product(covariance, z)

@@ -7,9 +7,11 @@ import numpy as np
 from bayeslang.errors import LimitError
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
+from bayeslang.model.algebra import is_element, structure
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions
 from bayeslang.numerics.limits import check_time
 
+_DEEPEST = 10
 _MOST_FORMS = 40
 """Each form is computed for every element."""
 
@@ -17,6 +19,15 @@ _MOST_FORMS = 40
 def rolled(terms: Sequence[Term], apart: Variable | None = None) -> Term:
     """The same vector as `stack(*terms)`. It uses the vector `apart` by single elements, if it can."""
     return ops.spread(_Roller(apart)(terms), len(terms))
+
+
+def pattern(term: Term) -> Hashable:
+    """A key that scalars share if they differ only in constants, and so roll into one form."""
+    if is_element(term):
+        return vectors.take, term.arguments[0]
+    if isinstance(term, Apply) and term.operator.elementwise and term.depth <= _DEEPEST:
+        return term.operator, *map(pattern, term.arguments)
+    return structure(term) if isinstance(term, Expr) else None
 
 
 class _Roller:

@@ -7,16 +7,14 @@ import numpy as np
 
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import is_element, structure
-from bayeslang.model.expression import Apply, Expr, Term, Walk, applies, size_of, variables_of
+from bayeslang.model.algebra import structure
+from bayeslang.model.expression import Apply, Term, Walk, applies, size_of, variables_of
 from bayeslang.model.factors import Censored, Draws, Factor, Observation
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
-from bayeslang.model.rolling import rolled
+from bayeslang.model.rolling import pattern, rolled
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.limits import check_time
-
-_DEEPEST = 8
 
 
 def by_variables(factor: Factor) -> Iterator[Factor]:
@@ -64,16 +62,8 @@ def shape_of_draw(draw: Draws) -> Hashable:
     """A key that single known draws share if they differ only in constants, which become lists."""
     law, kind = draw.law, cast(Hashable, type(draw))
     if type(law) is Parametric:
-        return kind, cast(Hashable, law.family), *map(_shape, law.terms)
+        return kind, cast(Hashable, law.family), *map(pattern, law.terms)
     return kind, law_structure(law)
-
-
-def _shape(term: Term) -> Hashable:
-    if is_element(term):
-        return vectors.take, term.arguments[0]
-    if isinstance(term, Apply) and term.operator.elementwise and term.depth <= _DEEPEST:
-        return term.operator, *map(_shape, term.arguments)
-    return structure(term) if isinstance(term, Expr) else None
 
 
 def law_structure(law: Law) -> Hashable:

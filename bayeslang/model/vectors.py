@@ -341,6 +341,12 @@ def sliced(vector: Term, width: int) -> list[Term]:
     ]
 
 
+def segment(joined: Term, sizes: Sequence[int | None], position: int) -> Term:
+    """One of several scalars and vectors that lie end to end in a vector."""
+    start, size = sum(each or 1 for each in sizes[:position]), sizes[position]
+    return take(joined, start if size is None else np.arange(start, start + size))
+
+
 def whole_of(parts: Sequence[Term]) -> Term | None:
     """The vector that was `sliced` into these, if any. One part is its own whole."""
     if len(parts) == 1:

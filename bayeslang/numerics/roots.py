@@ -1,13 +1,16 @@
 """Roots of increasing functions, many at once."""
 
 from collections.abc import Callable
+from typing import TypeVar, cast
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import EPSILON, Floats
+from bayeslang.numerics.arithmetic import EPSILON, FloatArray, Floats, Mask
+from bayeslang.numerics.branching import pick
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.limits import check_time
 
+_Ends = TypeVar("_Ends", float, FloatArray)
 _MAX_STEPS = 300
 _LARGEST = float(np.finfo(float).max)
 
@@ -90,6 +93,16 @@ def invert(
 
     root = find_root(function, start, step, low, high, tolerance)
     return Estimate(root.value, root.error + inherited)
+
+
+def bisected(
+    is_before: Callable[[_Ends], Mask], near: _Ends, far: _Ends, halvings: int
+) -> tuple[_Ends, _Ends]:
+    """Narrows brackets about where a condition stops holding, if it has no values for `find_root`."""
+    for _ in range(halvings):
+        holds = is_before(middle := near / 2 + far / 2)
+        near, far = cast(_Ends, pick(holds, middle, near)), cast(_Ends, pick(holds, far, middle))
+    return near, far
 
 
 def _middle(low: Floats, high: Floats, count: int) -> Floats:

@@ -143,14 +143,18 @@ class Coordinates:
         known = np.isfinite(centre) & (spread > 0) & (spread < np.inf)
         return np.where(known, centre, 0.0), np.where(known, spread, 1.0)
 
-    def centre_and_spread_terms(self, variable: Variable) -> tuple[Term, Term]:
-        """The same as terms in its parents."""
+    def location_scale_law(self, variable: Variable) -> Parametric | None:
+        """The law of a variable that is its own coordinate, if that has a location and a scale."""
         law = self.network.laws[variable]
-        if isinstance(law, Parametric) and not any(self.transforms[variable]):
-            location, scale = law.family.location, law.family.scale
-            if location is not None and scale is not None:
-                return law.parameters[location], law.parameters[scale]
-        terms = (*law.terms, *self.ranges[variable])
+        if not isinstance(law, Parametric) or any(self.transforms[variable]):
+            return None
+        return None if None in (law.family.location, law.family.scale) else law
+
+    def centre_and_spread_terms(self, variable: Variable) -> tuple[Term, Term]:
+        """`centre_and_spread` as terms in its parents."""
+        if law := self.location_scale_law(variable):
+            return law.standardised()[:2]
+        terms = (*self.network.laws[variable].terms, *self.ranges[variable])
         centre, spread = (Operator("rough", partial(self._rough, variable, part))(*terms) for part in (0, 1))
         return centre, spread
 

@@ -21,6 +21,7 @@ from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.divergence import stays_level
 from bayeslang.numerics.limits import searching
 from bayeslang.numerics.newton import maximise
+from bayeslang.numerics.roots import bisected
 
 _MOST_CROSSINGS = 64
 _HALVINGS = 100
@@ -146,10 +147,8 @@ class MeanChecks:
         chosen = slice(None, None, 1 + len(rows) // _MOST_CROSSINGS)
         rows, far = rows[chosen], ends[:, columns[chosen]]
         near, steps = centre + 0 * far, (far - centre) / np.linalg.norm((far - centre) / spreads, axis=0)
-        for _ in range(_HALVINGS if len(rows) else 0):
-            middle = near / 2 + far / 2
-            is_before = are_positive(middle)[rows, np.arange(len(rows))] == at_centre[rows, 0]
-            near, far = np.where(is_before, middle, near), np.where(is_before, far, middle)
+        own, side = (rows, np.arange(len(rows))), at_centre[rows, 0]
+        near, _ = bisected(lambda z: are_positive(z)[own] == side, near, far, _HALVINGS if len(rows) else 0)
         # Far from zero, floats are too coarse for the smallest gap.
         return near, steps * np.maximum(1.0, 1e-3 * np.abs(near / spreads).max(axis=0, initial=0.0))
 

@@ -17,14 +17,13 @@ from bayeslang.compiler.by_group import by_group
 from bayeslang.compiler.compiled_terms import CompiledTerms
 from bayeslang.compiler.gradient import with_gradient
 from bayeslang.inference.geometry.density import JointDensity
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Network, width
 from bayeslang.inference.sampling import group_rule
 from bayeslang.inference.sampling.group_rule import Fitted, GroupNormals, RandomRule
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Point, Reduction, Term, Variable, in_order
 from bayeslang.model.factors import LogFactor, Observation
-from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.threads import batch_size, mapped
 
@@ -67,30 +66,22 @@ class CollapsedGroups:
     def _define(self, variable: Variable, v: Variable) -> Term:
         """Defines a member by non-centred coordinates v, and gives their log prior."""
         coordinates, law = self.whole, self.whole.network.laws[variable]
-        if isinstance(law, Parametric) and not any(coordinates.transforms[variable]):
-            location, scale = law.family.location, law.family.scale
-            if location is not None and scale is not None:
-                self._definitions[variable] = ops.add(
-                    law.parameters[location], ops.multiply(law.parameters[scale], v)
-                )
-                standard = [{location: 0, scale: 1}.get(i, term) for i, term in enumerate(law.parameters)]
-                return _by_group([Observation(law.with_terms(standard), v)], [v, *self.members])
         centre, spread = coordinates.centre_and_spread_terms(variable)
         self._definitions[variable] = coordinates.value_term(
             variable, ops.add(centre, ops.multiply(spread, v))
         )
+        if plain := coordinates.location_scale_law(variable):
+            return _by_group([Observation(plain.standardised()[2], v)], [v, *self.members])
         jacobian = coordinates.log_jacobians(variable, spread)
         return ops.add(_by_group([Observation(law, variable)], self.members), jacobian)
 
     def _integral(self) -> Term:
         """The fixed rule's log integral as a term. Its gradient is the mean of the integrand's (Fisher)."""
-        ends = np.cumsum([variable.size or 1 for variable in self._shared]).tolist()
-        slopes = Reduction("group gradients", self._gradients, ends[-1])
+        sizes = [variable.size for variable in self._shared]
+        slopes = Reduction("group gradients", self._gradients, width(*self._shared))
 
         def adjoint(g: Term, i: int, *arguments: Term) -> Term:
-            size = self._shared[i].size
-            rows = ends[i] - 1 if size is None else np.arange(ends[i] - size, ends[i])
-            return ops.multiply(g, vectors.take(slopes(*arguments), rows))
+            return ops.multiply(g, vectors.segment(slopes(*arguments), sizes, i))
 
         integral = Reduction("groups", self._log_integrals, adjoint=adjoint)
         integral.cost = (

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.roots import bisected
 
 TRUSTED_SHAPE = 0.7
 """With a heavier Pareto tail an average converges too slowly to judge (Vehtari and others, 2024)."""
@@ -36,9 +37,13 @@ def effective_size(weights: Array) -> float:
 
 
 def resampled(totals: Array, count: int, rng: np.random.Generator) -> Array:
-    """Systematic resampling: one position from each equal slice of a running weight, which repeats few."""
-    levels: Array = (np.arange(count) + rng.random()) / count * totals[-1] * (1 - 1e-12)
-    return np.searchsorted(totals, levels)
+    """Systematic resampling: one position from each equal slice of a running weight, which repeats few.
+
+    Each row of `totals` is resampled by itself.
+    """
+    rows = np.atleast_2d(totals)
+    levels = (np.arange(count) + rng.random((len(rows), 1))) / count * rows[:, -1:] * (1 - 1e-12)
+    return np.reshape(list(map(np.ndarray.searchsorted, rows, levels)), (*totals.shape[:-1], count))
 
 
 def pareto_shape(sizes: Array) -> float:
@@ -64,9 +69,6 @@ def tempering_power(logs: Array, size: float, most: float = 1.0) -> float:
     """The largest power of the weights, up to `most`, that leaves them an effective size of `size`."""
     if effective_size(scaled(most * logs)) >= size:
         return most
-    low, high = math.log(most) - 60, math.log(most)
-    for _ in range(14):
-        middle = (low + high) / 2
-        enough = effective_size(scaled(math.exp(middle) * logs)) >= size
-        low, high = (middle, high) if enough else (low, middle)
+    top = math.log(most)
+    low, _ = bisected(lambda log: effective_size(scaled(math.exp(log) * logs)) >= size, top - 60, top, 14)
     return math.exp(low)

@@ -170,7 +170,10 @@ def drawn(
 
 
 def _picked(places: list[Array], shares: Array, uniforms: Array, copies: int) -> list[Array]:
-    """Systematic resampling, in which each copy alone has the right chances."""
+    """Systematic resampling, in which each copy alone has the right chances.
+
+    It goes through the few nodes, where `resampled` would go through the many groups and points.
+    """
     if len(places) == 1 or not copies:
         return places[:1] * copies
     levels = uniforms + np.arange(copies)[:, None, None] / copies

@@ -5,11 +5,10 @@ from bayeslang.compiler.matrix_product import with_matrix_products
 from bayeslang.distributions.families.gamma import Gamma
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.gains import gain_of
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Network, parents_of
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Apply, Expr, Term, Variable, size_of, variables_of
-from bayeslang.model.factors import Factor
 from bayeslang.model.laws import Law, Parametric, Truncated
 
 
@@ -24,7 +23,7 @@ class Hierarchy:
         self.scales = variables_of(self.gains.values()).union(*map(_scales, laws.values()))
         self.informed_effects = [variable for variable in self.effects if variable not in self.scales]
         """The others are scales too, and reach the data only through their own effects."""
-        parents = self.scales.union(*(law.parents for law in laws.values()))
+        parents = self.scales | parents_of(laws)
         rest = (v for v, law in laws.items() if not law.parents and v not in parents and v not in self.gains)
         self.coefficients = [
             v for v in rest if self.effects and not self.network.conditions and _is_shifted(laws[v])
@@ -59,8 +58,7 @@ class Hierarchy:
 
     @cached_property
     def _applications(self) -> list[Apply]:
-        items: list[Factor | Law] = [*self._whole.factors, *self._whole.laws.values()]
-        return list(applications(*with_matrix_products(*(term for item in items for term in item.terms))))
+        return list(applications(*with_matrix_products(*self._whole.terms)))
 
     def _gain(self, variable: Variable) -> Term:
         law = self.network.laws[variable]

@@ -14,7 +14,7 @@ from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.gaussian import read_gaussian
 from bayeslang.inference.conjugate.updating import in_turn
 from bayeslang.inference.network import Network
-from bayeslang.inference.sampling.weighted import REPLICATES
+from bayeslang.inference.sampling.weighted import REPLICATES, draws_at
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, Variable, rewriter
@@ -58,7 +58,7 @@ class NormalGroups:
             part = order[start : start + step]
             half = rng.standard_normal((len(self.members), self.size, (len(part) + 1) // 2))
             scores = np.stack([half, -half], axis=-1).reshape(*half.shape[:2], -1)[..., : len(part)]
-            known = {variable: draws[..., part] for variable, draws in shared.items()}
+            known = draws_at(shared, part)
             values[..., part] = self._program(known | dict(zip(self._scores, scores, strict=True)))
         return dict(zip(self.members, values, strict=True))
 

@@ -21,9 +21,9 @@ from bayeslang.inference.elimination.graph import Graph
 from bayeslang.inference.elimination.look_ahead import Bucket, buckets
 from bayeslang.inference.elimination.unbounded import MARGIN
 from bayeslang.inference.network import Network, width
-from bayeslang.inference.sampling.diagnostics import effective_size
+from bayeslang.inference.sampling.diagnostics import effective_size, resampled, scaled
 from bayeslang.inference.sampling.forward import draw
-from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
+from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch, draws_at
 from bayeslang.inference.solver import Sampler
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Variable, applies, in_order
@@ -65,7 +65,7 @@ class Particles:
         for power in _POWERS:
             self._stages = [_LookingAhead(bucket, power) for bucket in found]
             totals = np.asarray(log_sum_exp(self.batch(rng, 128).logs.reshape(REPLICATES, -1), axis=1))
-            tried.append((np.nan_to_num(effective_size(np.exp(totals - totals.max()))), self._stages))
+            tried.append((np.nan_to_num(effective_size(scaled(totals))), self._stages))
             if tried[-1][0] > 0.9 * REPLICATES:
                 break
         self._stages = max(tried, key=itemgetter(0))[1]
@@ -76,28 +76,21 @@ class Particles:
             check_time()
             logs = np.nan_to_num(logs + stage(draws, len(logs), rng), nan=-np.inf, neginf=-np.inf)
             if stage is not self._stages[-1] and (found := _resampled(logs.reshape(REPLICATES, -1), rng)):
-                draws, logs = _at(draws, found[0]), found[1]
-        return DrawBatch(logs, lambda kept: self._values(_at(draws, kept)))
-
-
-def _at(draws: Draws, chosen: Array) -> Draws:
-    return {variable: values[..., chosen] for variable, values in draws.items()}
+                draws, logs = draws_at(draws, found[0]), found[1]
+        return DrawBatch(logs, lambda kept: self._values(draws_at(draws, kept)))
 
 
 def _resampled(logs: Array, rng: np.random.Generator) -> tuple[Array, Array] | None:
     """The draws to keep and their logs, if the typical replicate's effective size is under half.
 
-    Each replicate, which is a row, keeps its total weight. The resampling is systematic.
+    Each replicate, which is a row, keeps its total weight.
     """
     count, totals = logs.shape[1], np.asarray(log_sum_exp(logs, axis=1))[:, None]
     shares = np.nan_to_num(np.exp(logs - totals), nan=1 / count)
     if np.mean((shares**2).sum(axis=1)) < 2 / count:
         return None
-    levels = (np.arange(count) + rng.random((REPLICATES, 1))) / count
-    sums = shares.cumsum(axis=1)
-    chosen = [row.searchsorted(level * row[-1], "right") for row, level in zip(sums, levels, strict=True)]
-    starts = count * np.arange(REPLICATES)[:, None]
-    return (np.minimum(chosen, count - 1) + starts).ravel(), np.repeat(totals - np.log(count), count)
+    chosen = resampled(shares.cumsum(axis=1), count, rng) + count * np.arange(REPLICATES)[:, None]
+    return chosen.ravel(), np.repeat(totals - np.log(count), count)
 
 
 def _logs(tensor: Tensor) -> Array:

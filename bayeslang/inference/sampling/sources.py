@@ -21,7 +21,7 @@ from bayeslang.inference.sampling.markov import MarkovChains, chain_count
 from bayeslang.inference.sampling.normal_groups import NormalGroups
 from bayeslang.inference.sampling.particles import Particles
 from bayeslang.inference.sampling.sites import at_mode
-from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch
+from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch, draws_at
 from bayeslang.inference.solver import Sampler
 from bayeslang.model.expression import Point, Variable
 from bayeslang.model.factors import Factor, Observation
@@ -131,7 +131,8 @@ class LikelihoodWeighting:
             for part in _parts(values, self.cost)
         ]
         return DrawBatch(
-            np.nan_to_num(np.concatenate(logs), nan=-np.inf, neginf=-np.inf), lambda kept: _at(values, kept)
+            np.nan_to_num(np.concatenate(logs), nan=-np.inf, neginf=-np.inf),
+            lambda kept: draws_at(values, kept),
         )
 
 
@@ -193,10 +194,6 @@ class _Then:
             return known | self._draw(known, logs, kept, np.random.default_rng(seed))
 
         return batch._replace(rest=rest)
-
-
-def _at(values: dict[Variable, Array], index: Array | slice) -> dict[Variable, Array]:
-    return {variable: draws[..., index] for variable, draws in values.items()}
 
 
 def _parts(values: dict[Variable, Array], cost: int) -> Iterator[Point]:

@@ -37,6 +37,10 @@ class DrawBatch(NamedTuple):
     """From the same, their control variates, if there are any."""
 
 
+def draws_at(draws: dict[Variable, Array], positions: Array) -> dict[Variable, Array]:
+    return {variable: values[..., positions] for variable, values in draws.items()}
+
+
 class Weighting:
     """What all the quantities have in common, in the same draws."""
 

@@ -4,11 +4,11 @@ The interpreter's checks on those inputs become guards. A run whose values fail 
 is left to the interpreter, which says what is wrong.
 """
 
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple, cast
 
+from bayeslang.distributions.parameters import NOT_NEGATIVE, POSITIVE
 from bayeslang.errors import LimitError
 from bayeslang.files import Files
 from bayeslang.inference.kept_plans import FormulasAt, KeptPlan, NeedsSolver
@@ -54,8 +54,7 @@ class Kind(NamedTuple):
         return Binding(Quantity(term), Entry("given", (leaf.name,), None))
 
 
-_POSITIVE, _NOT_NEGATIVE = Interval(0, math.inf, False, False), Interval(0, math.inf, True, False)
-_COUNT = Kind(True, _POSITIVE)
+_COUNT = Kind(True, POSITIVE)
 _TERM = attrgetter("term")
 
 
@@ -67,7 +66,7 @@ def kind_of(value: ScriptValue) -> Kind | None:
         return _COUNT
     if (size := size_of(x := value.numeric)) == 0 or (size or 0) > LONGEST_LIST:
         return None
-    support = LINE if anywhere(x < 0) else _NOT_NEGATIVE if anywhere(x == 0) else _POSITIVE
+    support = LINE if anywhere(x < 0) else NOT_NEGATIVE if anywhere(x == 0) else POSITIVE
     return Kind(everywhere(x % 1 == 0), support, size) if is_ordinary.function(x) else None
 
 

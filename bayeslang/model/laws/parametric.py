@@ -72,6 +72,17 @@ class Parametric(_Formula):
         # An end is a constant or one of the parameters, so terms pass through.
         return self.family.support_of(*self.parameters)  # type: ignore[arg-type]
 
+    def standardised(self) -> tuple[Term, Term, "Parametric"]:
+        """Its location, its scale, and the law in which those are 0 and 1. A family may lack either."""
+        family, standard = self.family, list(self.parameters)
+        location: Term = 0
+        scale: Term = 1
+        if family.location is not None:
+            location, standard[family.location] = standard[family.location], 0
+        if family.scale is not None:
+            scale, standard[family.scale] = standard[family.scale], 1
+        return location, scale, Parametric(family, *standard)
+
     def _distribution(self, point: Point) -> "Family":
         values = list(map(point.value, self.parameters))
         if any(map(is_float_array, values)):
