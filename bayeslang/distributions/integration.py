@@ -15,7 +15,7 @@ from bayeslang.numerics.special.differences import difference
 from bayeslang.numerics.special.stirling import LARGE, log_error
 from bayeslang.numerics.summation import Integrand, powers_of
 from bayeslang.numerics.transforms import Transform
-from bayeslang.numerics.tree import Axis
+from bayeslang.numerics.tree import IntegralAxis
 from bayeslang.numerics.weight import Weight
 
 _MANY = 100
@@ -112,7 +112,10 @@ class DensityIntegral:
         found = np.zeros((4, 1 + powers, len(start)))
         kinds = np.where(start < end, 2 * np.isfinite(start) + np.isfinite(end), -1)
         for kind in set(kinds.tolist()) - {-1}:
-            axis, alike = Axis(Transform(kind > 1, kind % 2 == 1), frame), np.flatnonzero(kinds == kind)
+            axis, alike = (
+                IntegralAxis(Transform(kind > 1, kind % 2 == 1), frame),
+                np.flatnonzero(kinds == kind),
+            )
             for chunk in np.split(alike, range(_CHUNK, len(alike), _CHUNK)):
                 grid = Grid([axis], log_density, chunk[None].astype(float), wide=1)
                 sums = grid.integrate(Integrand(distances) if powers else None)

@@ -28,11 +28,11 @@ from bayeslang.inference.sampling.diagnostics import TRUSTED_SHAPE, pareto_shape
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Expr, Point, Term, Variable, as_value, in_order, rewriter, variables_of
+from bayeslang.model.factor_rows import equal_rows
 from bayeslang.model.factors import Draws, Factor, Observation
 from bayeslang.model.inputs import Input
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import is_discrete
-from bayeslang.model.row_groups import equal_rows
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import afresh, check_time

@@ -11,7 +11,7 @@ import numpy as np
 from bayeslang.numerics import ode_steps
 from bayeslang.numerics.arithmetic import EPSILON, Array
 from bayeslang.numerics.limits import check_time, current_run
-from bayeslang.numerics.ode_steps import Slope, Step
+from bayeslang.numerics.ode_steps import OdeStep, Slope
 
 _STIFF = 1.5
 """A step of this many time constants of the fastest decay is held back by that, and not by the solution."""
@@ -76,7 +76,7 @@ def _advanced(
     """After one trial step for each point; and a mask of those that have reached their `target`."""
     is_last = 1.05 * now.length >= target - now.time
     length = np.where(is_last, target - now.time, now.length)
-    change, error = _tried(slope, Step(now.time, length, now.state, parameters), now, tolerance)
+    change, error = _tried(slope, OdeStep(now.time, length, now.state, parameters), now, tolerance)
     excess = np.where(length > 0, np.max(abs(error) / _allowed(now, change, length, tolerance), axis=0), 0.0)
     power = np.where(now.is_stiff, ode_steps.IMPLICIT_POWER, ode_steps.EXPLICIT_POWER)
     best, is_good = length * np.fmax(np.minimum(0.8 * excess ** (-1 / power), 4), 0.2), excess <= 1
@@ -91,7 +91,7 @@ def _advanced(
     return later, has_landed
 
 
-def _tried(slope: Slope, step: Step, now: _Points, tolerance: float) -> tuple[Array, Array]:
+def _tried(slope: Slope, step: OdeStep, now: _Points, tolerance: float) -> tuple[Array, Array]:
     if not (stiff := now.is_stiff).any():
         return ode_steps.extrapolated(slope, step)
     change, error = np.empty((2, *step.state.shape))
@@ -116,7 +116,7 @@ def _is_stiff(slope: Slope, now: _Points, parameters: Sequence[Array], end: Arra
     """Only those that have many steps to go are tested."""
     is_stiff, is_far = now.is_stiff.copy(), end - now.time > 4 * _ROUND * now.length
     if is_far.any():
-        step = Step(now.time, now.length, now.state, parameters).at(is_far)
+        step = OdeStep(now.time, now.length, now.state, parameters).at(is_far)
         rates = np.linalg.eigvals(ode_steps.jacobians(slope, step))
         is_stiff[is_far] = -rates.real.min(axis=1) * step.length > _STIFF
     return is_stiff

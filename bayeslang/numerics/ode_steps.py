@@ -25,19 +25,19 @@ EXPLICIT_POWER, IMPLICIT_POWER = 2 * len(_SUBSTEPS) - 1, 2 * _STAGES[1] - 1
 """The powers of the step's length with which the estimates of error grow."""
 
 
-class Step(NamedTuple):
+class OdeStep(NamedTuple):
     time: Array
     length: Array
     state: Array
     parameters: Sequence[Array]
 
-    def at(self, chosen: Array) -> "Step":
+    def at(self, chosen: Array) -> "OdeStep":
         time, length, state, *parameters = (x[..., chosen] for x in (*self[:3], *self.parameters))
-        return Step(time, length, state, parameters)
+        return OdeStep(time, length, state, parameters)
 
-    def repeated(self, times: int) -> "Step":
+    def repeated(self, times: int) -> "OdeStep":
         time, length, state, *rest = (np.concatenate([x] * times, -1) for x in (*self[:3], *self.parameters))
-        return Step(time, length, state, rest)
+        return OdeStep(time, length, state, rest)
 
     @property
     def ends(self) -> tuple[Array, Array]:
@@ -47,7 +47,7 @@ class Step(NamedTuple):
         return self.time + inside, end - inside
 
 
-def extrapolated(slope: Slope, step: Step) -> tuple[Array, Array]:
+def extrapolated(slope: Slope, step: OdeStep) -> tuple[Array, Array]:
     """The midpoint rule in several numbers of substeps, extrapolated to substeps of length 0.
 
     This is the method of Gragg (1965) and of Bulirsch and Stoer (1966). All the numbers of substeps go as one
@@ -85,7 +85,7 @@ def _weights() -> Array:
     return np.array([weights, np.subtract(weights, [*lagrange(counts[:-1]), 0])])
 
 
-def collocated(slope: Slope, step: Step, negligible: Array) -> tuple[Array, Array]:
+def collocated(slope: Slope, step: OdeStep, negligible: Array) -> tuple[Array, Array]:
     """Two Lobatto IIIC methods at once, whose stages `Z = h A f(y + Z)` are found by Newton's method.
 
     In the eigenvectors of A each stage has a small system of its own (Hairer and Wanner, Solving Ordinary
@@ -134,7 +134,7 @@ def _inverses(matrices: Array) -> Array:
         return np.full(matrices.shape, np.nan)
 
 
-def jacobians(slope: Slope, step: Step) -> Array:
+def jacobians(slope: Slope, step: OdeStep) -> Array:
     """For each point, the slope's derivatives in the state. They are needed only roughly."""
     (parts, count), sizes = step.state.shape, abs(step.state)
     moves, copies = EPSILON**0.5 * (sizes + 1e-6 * sizes.max(axis=0) + 1e-100), step.repeated(parts + 1)

@@ -13,7 +13,7 @@ from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.panels import Panels
 from bayeslang.numerics.summation import Integral, Integrand, Summation
-from bayeslang.numerics.tree import Axis, Tree
+from bayeslang.numerics.tree import IntegralAxis, Tree
 
 _MOST_ROUNDS = 150
 _MOST_LEAVES = 3_000_000
@@ -42,7 +42,7 @@ class Grid(Tree):
 
     def __init__(
         self,
-        axes: Sequence[Axis],
+        axes: Sequence[IntegralAxis],
         log_density: Callable[[Array], Floats],
         roots: Array | None = None,
         wide: int = 0,

@@ -16,7 +16,7 @@ Cutter = Callable[[int, Array, Array], Array | None]
 """From an axis's number, and its panels' outer coordinates and nodes, to where an integrand breaks."""
 
 
-class Axis(NamedTuple):
+class IntegralAxis(NamedTuple):
     transform: Transform
     frame: Callable[[Array], Frame]
     """Given the outer coordinates, a row each; the roots' come first."""
@@ -26,7 +26,9 @@ class Axis(NamedTuple):
 class Tree:
     """`levels` has the panels of each axis. New ones come last, so what is known of the others stays."""
 
-    def __init__(self, axes: Sequence[Axis], order: int, breaks: Array, roots: Array, wide: int) -> None:
+    def __init__(
+        self, axes: Sequence[IntegralAxis], order: int, breaks: Array, roots: Array, wide: int
+    ) -> None:
         self.axes, self.order, self.roots, self.wide = axes, order, roots, wide
         self.breaks = [breaks] * len(axes)
         """For each axis, where its first panels meet."""

@@ -23,16 +23,16 @@ PAIRWISE = 32
 Move = Callable[[Array], Array]
 
 
-class Cells:
+class CellArray:
     """An array in any form, which can be indexed and reshaped."""
 
     array: Array
 
-    def moved(self, move: Move) -> "Cells":
+    def moved(self, move: Move) -> "CellArray":
         """The same numbers, indexed or reshaped by `move`."""
         raise NotImplementedError
 
-    def at(self, positions: tuple[int | None, ...]) -> "Cells":
+    def at(self, positions: tuple[int | None, ...]) -> "CellArray":
         """Without the axes on which a position is given."""
         if positions not in self._slices:
             index = (*(slice(None) if p is None else p for p in positions), ...)
@@ -40,11 +40,11 @@ class Cells:
         return self._slices[positions]
 
     @cached_property
-    def _slices(self) -> dict[tuple[int | None, ...], "Cells"]:
+    def _slices(self) -> dict[tuple[int | None, ...], "CellArray"]:
         return {}
 
 
-class WeightArray(Cells):
+class WeightArray(CellArray):
     shift = 0
     """The numbers are those that `weight` gives, times 2 to this power."""
 

@@ -8,7 +8,7 @@ import pytest
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import Grid
 from bayeslang.numerics.transforms import Transform
-from bayeslang.numerics.tree import Axis
+from bayeslang.numerics.tree import IntegralAxis
 
 INF, ROOT_2PI = math.inf, math.sqrt(2 * math.pi)
 KNOWN = {
@@ -26,7 +26,7 @@ KNOWN = {
 
 
 def integrate(log_integrand, low, high):
-    axis = Axis(Transform.of(low, high), lambda _: Frame(low, high, 0.0, 1.0))
+    axis = IntegralAxis(Transform.of(low, high), lambda _: Frame(low, high, 0.0, 1.0))
     return Grid([axis], lambda x: log_integrand(x[0]), wide=1).integrate().weight()[0]
 
 
@@ -44,7 +44,7 @@ def test_a_logarithmic_divergence_is_infinite(low, high):
 
 @pytest.mark.parametrize("axes, tolerance", [(2, 1e-7), (3, 1e-4)])
 def test_nested_axes_follow_a_ridge_that_the_frames_do_not_know_of(axes, tolerance):
-    line = Axis(Transform(False, False), lambda _: Frame(-INF, INF, 0.0, 1.0))
+    line = IntegralAxis(Transform(False, False), lambda _: Frame(-INF, INF, 0.0, 1.0))
     steps = Grid([line] * axes, lambda x: -np.square(np.diff(x, axis=0, prepend=0)).sum(axis=0) / 2)
     found = steps.integrate().weight()[0]
     assert abs(found.log - axes * math.log(ROOT_2PI)) <= found.log_error < tolerance

@@ -7,10 +7,10 @@ from bayeslang.inference.cases.totals import Totals, normal_totals, totals_of
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure
 from bayeslang.model.expression import Expr, applies, variables_of
+from bayeslang.model.factor_rows import as_rows, shape_of_draw
 from bayeslang.model.factors import Condition, Draws, Factor, Potential, Summary
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import is_whole
-from bayeslang.model.row_groups import as_rows, shape_of_draw
 from bayeslang.model.vectors import Position
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_time

@@ -23,10 +23,10 @@ from bayeslang.inference.conjugate.squares import EXACT_COLUMNS, as_integers, ex
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, structure
 from bayeslang.model.expression import Expr, Point, Term, Variable, always, applies, common_size, never
+from bayeslang.model.factor_rows import law_structure
 from bayeslang.model.factors import Censored, Draws, Observation, Summary
 from bayeslang.model.laws import Parametric, is_family
 from bayeslang.model.products import square
-from bayeslang.model.row_groups import law_structure
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Number, to_float
 from bayeslang.numerics.branching import everywhere

@@ -9,8 +9,8 @@ from bayeslang.inference.conjugate.gaussian import Gaussian
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, as_value, size_of, variables_of
+from bayeslang.model.factor_rows import equal_rows
 from bayeslang.model.products import factorised
-from bayeslang.model.row_groups import equal_rows
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value

@@ -10,7 +10,7 @@ from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight import Weight
 from bayeslang.numerics.weight_arrays import (
-    Cells,
+    CellArray,
     ExactWeights,
     LogWeights,
     Move,
@@ -22,7 +22,7 @@ from bayeslang.numerics.weight_arrays import (
 EXACT_CELLS = 50_000
 
 
-class Link(Cells):
+class Link(CellArray):
     """A function: the position of the last variable's value, for each value of the others.
 
     It stands for a table of zeros and ones that has one more axis, of length `size`.
@@ -34,7 +34,7 @@ class Link(Cells):
     def moved(self, move: Move) -> "Link":
         return Link(move(self.array), self.size)
 
-    def at(self, positions: tuple[int | None, ...]) -> Cells:
+    def at(self, positions: tuple[int | None, ...]) -> CellArray:
         link = super().at(positions[:-1])
         if positions[-1] is not None:
             return indicator(link.array == positions[-1])
@@ -45,7 +45,7 @@ class Tensor(NamedTuple):
     """Cells, and the variable along each of their axes."""
 
     scope: tuple[Variable, ...]
-    cells: Cells
+    cells: CellArray
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -16,7 +16,7 @@ from bayeslang.numerics.distinct import sum_by_group
 from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.weight_arrays import (
     MAX_SPAN,
-    Cells,
+    CellArray,
     ExactWeights,
     LogWeights,
     ScaledWeights,
@@ -81,7 +81,7 @@ class TensorProduct:
         )
 
 
-def numbers(cells: Cells) -> WeightArray:
+def numbers(cells: CellArray) -> WeightArray:
     assert isinstance(cells, WeightArray)
     return cells
 

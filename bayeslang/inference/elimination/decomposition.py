@@ -10,10 +10,10 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import affine, applications
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, substitute, variables_of
+from bayeslang.model.factor_rows import by_variables
 from bayeslang.model.factors import Condition, Factor, Observation
 from bayeslang.model.laws import Law, is_family
 from bayeslang.model.ranges import bounds
-from bayeslang.model.row_groups import by_variables
 from bayeslang.numerics.limits import check_time
 
 SMALL = 256

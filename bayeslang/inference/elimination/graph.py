@@ -28,10 +28,10 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Apply, Expr, Point, Substitution, Term, Variable, variables_of
+from bayeslang.model.factor_rows import as_rows, kind_of_draw
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Law, Parametric, PointMass
 from bayeslang.model.laws.dealing import pack_of
-from bayeslang.model.row_groups import as_rows, kind_of_draw
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight_arrays import ExactWeights, WeightArray

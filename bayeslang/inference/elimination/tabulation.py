@@ -22,7 +22,7 @@ from bayeslang.numerics.limits import check_cells
 from bayeslang.numerics.weight import Weight
 from bayeslang.numerics.weight_arrays import (
     MAX_SPAN,
-    Cells,
+    CellArray,
     ExactWeights,
     LogWeights,
     ScaledWeights,
@@ -31,8 +31,8 @@ from bayeslang.numerics.weight_arrays import (
 
 
 class CellTable(NamedTuple):
-    cells: Cells
-    invalid: Cells | None = None
+    cells: CellArray
+    invalid: CellArray | None = None
     """Marks the cells that are undefined. They count as 1, until it is known whether they are possible."""
 
 

@@ -25,10 +25,10 @@ from bayeslang.model.expression import (
     applies,
     in_order,
 )
+from bayeslang.model.factor_rows import by_variables
 from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, PointMass, Truncated
-from bayeslang.model.row_groups import by_variables
 from bayeslang.model.solving import solve_as
 from bayeslang.model.vectors import stack, take
 from bayeslang.numerics.arithmetic import Value

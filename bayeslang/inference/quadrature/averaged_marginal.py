@@ -18,7 +18,7 @@ from bayeslang.inference.quadrature.problem import law_frame
 from bayeslang.inference.quadrature.quantiles import Inversion
 from bayeslang.inference.quadrature.smooth_grid import Nodes, SmoothGrid
 from bayeslang.inference.quadrature.space import IntegrationSpace
-from bayeslang.inference.quadrature.whitening import Order, first_order
+from bayeslang.inference.quadrature.whitening import LineOrder, first_order
 from bayeslang.inference.solver import MarginalOfTerm, Solver
 from bayeslang.model.breakpoints import pole_terms
 from bayeslang.model.expression import Point, Term, Variable, mentions, size_of, variables_of
@@ -147,7 +147,7 @@ class Averages(Marginal):
             return None
 
     @cached_property
-    def _order(self) -> Order:
+    def _order(self) -> LineOrder:
         """Lines that the term does not mention come last, to be summed, unless the first grid will do."""
         problem, unknown, first = self._space.problem, self._unknown, first_order(self._space.problem.joint)
         if self._space.barren or len(first) == 1:

@@ -17,7 +17,7 @@ from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import Grid
 from bayeslang.numerics.summation import Integrand
-from bayeslang.numerics.tree import Axis
+from bayeslang.numerics.tree import IntegralAxis
 from bayeslang.numerics.weight import Weight
 
 _AT_ONCE = 2000
@@ -123,6 +123,6 @@ def _evidence(joint: JointDensity, outside: dict[Variable, Array], sources: Sequ
         return breaks.at(depth, known, nodes)  # type: ignore[arg-type]
 
     members = np.arange(max(np.shape(x)[-1] for x in outside.values()), dtype=float)[None]
-    axes = [Axis(joint.transforms[variable], frame) for variable in joint.variables]
+    axes = [IntegralAxis(joint.transforms[variable], frame) for variable in joint.variables]
     grid = Grid(axes, lambda x: joint.log_density_at(at(x)), members)
     return grid.integrate(Integrand(None, cuts if breaks else None)).weight()

@@ -31,7 +31,7 @@ from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import Grid
 from bayeslang.numerics.summation import Integral, Integrand, powers_of
 from bayeslang.numerics.transforms import Transform
-from bayeslang.numerics.tree import Axis
+from bayeslang.numerics.tree import IntegralAxis
 from bayeslang.numerics.weight import Weight, log_sum_exp
 
 _MOST_PEAKS = 100
@@ -187,7 +187,9 @@ class _Largest(Marginal):
         """Also how far the density's mass is from 1, which checks all the rest."""
         frame = self.frame
         assert frame is not None
-        grid = Grid([Axis(self._transform, lambda _: frame)], lambda x: log_sum_exp(self._at_nodes(x)))
+        grid = Grid(
+            [IntegralAxis(self._transform, lambda _: frame)], lambda x: log_sum_exp(self._at_nodes(x))
+        )
         integral = grid.integrate(Integrand(values))
         self._latest.clear()
         mass = integral.weight()[0]

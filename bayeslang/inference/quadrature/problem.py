@@ -15,7 +15,7 @@ from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints, is_
 from bayeslang.inference.quadrature.candidates import ModeCandidates
 from bayeslang.inference.quadrature.framing import frame, point_at
 from bayeslang.inference.quadrature.smooth_grid import SmoothGrid
-from bayeslang.inference.quadrature.whitening import Order, Whitening, first_order
+from bayeslang.inference.quadrature.whitening import LineOrder, Whitening, first_order
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable
 from bayeslang.model.factors import Condition
@@ -26,7 +26,7 @@ from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import EFFORTS, Grid
 from bayeslang.numerics.summation import Integrand
 from bayeslang.numerics.transforms import Transform
-from bayeslang.numerics.tree import Axis, Cutter
+from bayeslang.numerics.tree import Cutter, IntegralAxis
 from bayeslang.numerics.weight import ONE, ZERO, Weight
 
 _FINEST = 2e-10
@@ -71,7 +71,7 @@ class QuadratureProblem:
         self.variables = self.joint.variables
         self._grids: dict[object, Grid] = {}
         self._smooth_grids: dict[object, SmoothGrid] = {}
-        self._whitenings: dict[Order, Whitening] = {}
+        self._whitenings: dict[LineOrder, Whitening] = {}
         self._origin = origin
         """The same problem in another order."""
         self._sizes: dict[object, int] = {}
@@ -168,7 +168,7 @@ class QuadratureProblem:
             return self._new_grid(barren, wide)
         return self._grids[key].copy()
 
-    def smooth_grid(self, barren: dict[Variable, Law], order: Order = ()) -> SmoothGrid | None:
+    def smooth_grid(self, barren: dict[Variable, Law], order: LineOrder = ()) -> SmoothGrid | None:
         """None unless the density is smooth with one mode. `order` is that of the problem's own lines."""
         key = tuple(barren.items()), order or first_order(self.joint)
         if key not in self._smooth_grids:
@@ -180,7 +180,7 @@ class QuadratureProblem:
             self._smooth_grids[key] = SmoothGrid(at, count, _tolerance(count), whitening.rounding)
         return self._smooth_grids[key]
 
-    def whitening(self, order: Order) -> Whitening:
+    def whitening(self, order: LineOrder) -> Whitening:
         if order not in self._whitenings:
             self._whitenings[order] = Whitening(self.joint, self.mode, order)
         return self._whitenings[order]
@@ -288,7 +288,8 @@ class QuadratureProblem:
     def _new_grid(self, barren: dict[Variable, Law], wide: int) -> Grid:
         variables = (*self.variables, *barren)
         axes = [
-            Axis(self.joint.transforms[v], partial(frame, self.joint, self.modes)) for v in self.variables
+            IntegralAxis(self.joint.transforms[v], partial(frame, self.joint, self.modes))
+            for v in self.variables
         ]
         axes += [law_axis(law, variables) for law in barren.values()]
         grid = Grid(axes, lambda x: self.log_density(barren, point_at(variables, x)), wide=wide)
@@ -312,9 +313,9 @@ def _kinks(law: Law, value: Term) -> list[Term]:
     return [kink for part in law.alternatives for kink in _kinks(part, value)]
 
 
-def law_axis(law: Law, variables: Sequence[Variable]) -> Axis:
+def law_axis(law: Law, variables: Sequence[Variable]) -> IntegralAxis:
     """The axis of a variable that follows `law`, inside the axes of `variables`."""
-    return Axis(
+    return IntegralAxis(
         Transform.of(*law.ends),
         lambda outer: law_frame(law, point_at(variables, outer)),
         law.is_discrete,

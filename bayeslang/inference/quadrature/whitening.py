@@ -7,13 +7,13 @@ from bayeslang.inference.geometry.laplace import Mode, triangular
 from bayeslang.model.expression import Point, Variable
 from bayeslang.numerics.arithmetic import EPSILON, Array
 
-Order = tuple[Variable, ...]
+LineOrder = tuple[Variable, ...]
 
 
 class Whitening:
     """There is a score for each variable of `order`, which moves it and none before it."""
 
-    def __init__(self, joint: JointDensity, mode: Mode, order: Order) -> None:
+    def __init__(self, joint: JointDensity, mode: Mode, order: LineOrder) -> None:
         self._joint, self._position, self._order = joint, mode.position, order
         rows = list(map(joint.variables.index, order))
         lower = triangular(mode.basis[rows]) if len(order) > 1 else np.abs(mode.basis)
@@ -42,7 +42,7 @@ class Whitening:
         z[plain] += self.basis[plain, :1] * (rise / self.basis[row, 0] - score)
 
 
-def first_order(joint: JointDensity) -> Order:
+def first_order(joint: JointDensity) -> LineOrder:
     """A ridge can be straightened only along the first score."""
     return tuple(sorted(joint.variables, key=lambda variable: not _bends_ridges(joint, variable)))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.sampling.diagnostics import HINT, scaled
-from bayeslang.inference.sampling.hamiltonian import State
+from bayeslang.inference.sampling.hamiltonian import ChainState
 from bayeslang.inference.sampling.warm_up import Chains
 from bayeslang.inference.sampling.weighted import MOST_WORK, PRECISION, REPLICATES, standard_error
 from bayeslang.numerics.arithmetic import Array
@@ -61,7 +61,7 @@ class _Annealing:
         for before, power in pairwise(powers):
             report("finding the evidence", power)
             self._power = power
-            state = State.at(self, z)
+            state = ChainState.at(self, z)
             logs += (power - before) * (state.logs - self._reference(z)[0]) / power
             z = self._kernel.moved(self, state, rng)[0].position
         return np.where(logs < np.inf, logs, -np.inf)

@@ -96,7 +96,7 @@ class CollapsedGroups:
     def _each(self, function: Callable[..., T], *parts: list[Point] | list[Array] | list[Fitted]) -> list[T]:
         return mapped(function, *parts, work=self._program.rows)
 
-    def _integrand(self, part: Point) -> group_rule.Integrand:
+    def _integrand(self, part: Point) -> group_rule.GroupIntegrand:
         program, shape = self._program.given(part.variables), (self.size, part.count)
         return lambda v: np.broadcast_to(program(dict(zip(self._inputs, v, strict=True)))[0], shape)
 

@@ -17,7 +17,7 @@ from bayeslang.inference.sampling.lattice import lattice
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.special.library import scipy
 
-Integrand = Callable[[Array], Array]
+GroupIntegrand = Callable[[Array], Array]
 """The log density of each group, at its coordinates."""
 
 MOST_STEPS, _PLAIN_STEPS = 14, 4
@@ -62,7 +62,7 @@ def stencil(dimension: int) -> tuple[Array, Array]:
     return nodes, np.array([1 - dimension / reach, *[1 / (2 * reach)] * (2 * dimension)])
 
 
-def fitted(integrand: Integrand, normals: GroupNormals, tolerance: float) -> Fitted:
+def fitted(integrand: GroupIntegrand, normals: GroupNormals, tolerance: float) -> Fitted:
     """Steps until no normal moves by `tolerance` sds, nor changes its log spread by a quarter of that."""
     nodes, _ = stencil(len(normals.centre))
     before, height = normals.centre, np.array(-np.inf)
@@ -148,7 +148,7 @@ def random_rules(fewest: int, dimension: int) -> list[list[RandomRule]]:
 
 
 def drawn(
-    integrand: Integrand, normals: GroupNormals, rule: RandomRule, uniforms: Array, copies: int = 0
+    integrand: GroupIntegrand, normals: GroupNormals, rule: RandomRule, uniforms: Array, copies: int = 0
 ) -> tuple[Array, list[Array]]:
     """The log of an unbiased estimate of each integral, and some draws that have it as their weight.
 

@@ -28,31 +28,31 @@ _SMALL_STEPS = (0.25, 0.06)
 """A factor, and the share of trajectories that take it, so that chains can enter and leave narrow places."""
 
 
-class State(NamedTuple):
+class ChainState(NamedTuple):
     position: Array
     logs: Array
     slopes: Array
 
     @staticmethod
-    def at(target: Target, position: Array) -> "State":
+    def at(target: Target, position: Array) -> "ChainState":
         logs, slopes = target.gradient(position)
-        return State(position, logs, _defined(slopes))
+        return ChainState(position, logs, _defined(slopes))
 
-    def of(self, chains: Array) -> "State":
-        return State(*(each[..., chains] for each in self))
+    def of(self, chains: Array) -> "ChainState":
+        return ChainState(*(each[..., chains] for each in self))
 
-    def or_else(self, other: "State", chosen: Array) -> "State":
-        return State(*(np.where(chosen, own, rest) for own, rest in zip(self, other, strict=True)))
+    def or_else(self, other: "ChainState", chosen: Array) -> "ChainState":
+        return ChainState(*(np.where(chosen, own, rest) for own, rest in zip(self, other, strict=True)))
 
 
-class Outcome(NamedTuple):
+class MoveOutcome(NamedTuple):
     acceptance: float
     """Its mean chance inside the support, less ten times the share that diverged."""
     inside: float
     """The share of trajectories that ended there."""
 
 
-class Kernel(NamedTuple):
+class HamiltonianKernel(NamedTuple):
     """Hamiltonian Monte Carlo. `step` and `length` are times, in which a unit normal turns one radian."""
 
     metric: Metric
@@ -67,7 +67,9 @@ class Kernel(NamedTuple):
         """About how many gradients one transition takes."""
         return min(min(self.length, self.reach) / self.step + 0.5, self.most_leaps)
 
-    def moved(self, target: Target, state: State, rng: np.random.Generator) -> tuple[State, Outcome]:
+    def moved(
+        self, target: Target, state: ChainState, rng: np.random.Generator
+    ) -> tuple[ChainState, MoveOutcome]:
         count = len(state.logs)
         steps = self.step * rng.uniform(0.8, 1.2, count)
         steps[rng.random(count) < _SMALL_STEPS[1]] *= _SMALL_STEPS[0]
@@ -78,22 +80,22 @@ class Kernel(NamedTuple):
         chances = _chances(-rise)
         is_inside = end.logs != -np.inf
         scores = (chances - 10 * (np.isfinite(end.logs) & (rise > _DIVERGENT)))[is_inside]
-        outcome = Outcome(max(float(scores.sum()) / max(len(scores), 1), 0.0), float(is_inside.mean()))
+        outcome = MoveOutcome(max(float(scores.sum()) / max(len(scores), 1), 0.0), float(is_inside.mean()))
         return end.or_else(state, rng.random(count) < chances), outcome
 
     def _leapfrog(
-        self, target: Target, state: State, momentum: Array, steps: Array, leaps: int
-    ) -> tuple[State, Array]:
+        self, target: Target, state: ChainState, momentum: Array, steps: Array, leaps: int
+    ) -> tuple[ChainState, Array]:
         metric, position = self.metric, state.position
         momentum = momentum + steps / 2 * metric.force(state.slopes)
         for _ in range(leaps - 1):
             position = position + steps * metric.velocity(momentum)
             momentum += steps * metric.force(_defined(target.slopes(position)))
-        end = State.at(target, position + steps * metric.velocity(momentum))
+        end = ChainState.at(target, position + steps * metric.velocity(momentum))
         return end, momentum + steps / 2 * metric.force(end.slopes)
 
 
-def jumped(target: Target, state: State, modes: list[Mode], rng: np.random.Generator) -> State:
+def jumped(target: Target, state: ChainState, modes: list[Mode], rng: np.random.Generator) -> ChainState:
     """Offers each chain the matching place at another mode, by the affine map between their normals."""
     own = nearest(modes, state.position.T)
     other = (own + rng.integers(1, len(modes), len(own))) % len(modes)
@@ -102,7 +104,7 @@ def jumped(target: Target, state: State, modes: list[Mode], rng: np.random.Gener
         scores[:, own == i] = np.linalg.solve(basis, state.position[:, own == i] - position[:, None])
     for i, (position, basis, _) in enumerate(modes):
         places[:, other == i] = position[:, None] + basis @ scores[:, other == i]
-    end = State.at(target, places)
+    end = ChainState.at(target, places)
     volumes = np.array([mode.log_mass - mode.log_density for mode in modes])
     chances = _chances(end.logs - state.logs + volumes[other] - volumes[own])
     is_reversible = nearest(modes, end.position.T) == other

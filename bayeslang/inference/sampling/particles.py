@@ -27,17 +27,17 @@ from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch, draws_a
 from bayeslang.inference.solver import Sampler
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Variable, applies, in_order
+from bayeslang.model.factor_rows import by_variables
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Law
 from bayeslang.model.laws.dealing import deals
-from bayeslang.model.row_groups import by_variables
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Value
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import log_sum_exp
 
-Draws = dict[Variable, Array]
-Stage = Callable[[Draws, int, np.random.Generator], Floats]
+_Values = dict[Variable, Array]
+Stage = Callable[[_Values, int, np.random.Generator], Floats]
 """Adds a variable to this many draws, and gives the log of what each one's weight is multiplied by."""
 _MOST_VALUES = 500
 """Looking ahead weighs each value of a variable for each draw."""
@@ -52,7 +52,7 @@ class Particles:
 
     def __init__(self, network: Network, rng: np.random.Generator) -> None:
         self._stages, self.cost = _forward_stages(network), 5 * width(*network.laws, *network.factors)
-        self._values: Callable[[Draws], Draws] = dict
+        self._values: Callable[[_Values], _Values] = dict
         with suppress(TableSizeError):
             self._look_ahead(Graph(network, MARGIN), rng)
 
@@ -71,7 +71,7 @@ class Particles:
         self._stages = max(tried, key=itemgetter(0))[1]
 
     def batch(self, rng: np.random.Generator, count: int) -> DrawBatch:
-        draws, logs = Draws(), np.zeros(REPLICATES * count)
+        draws, logs = _Values(), np.zeros(REPLICATES * count)
         for stage in self._stages:
             check_time()
             logs = np.nan_to_num(logs + stage(draws, len(logs), rng), nan=-np.inf, neginf=-np.inf)
@@ -107,7 +107,7 @@ class _LookingAhead:
         self.tables += [(tensor.scope, power * _logs(tensor)) for tensor in bucket.received]
         self.sent = [(tensor.scope, power * _logs(tensor)) for tensor in bucket.sent]
 
-    def __call__(self, draws: Draws, count: int, rng: np.random.Generator) -> Floats:
+    def __call__(self, draws: _Values, count: int, rng: np.random.Generator) -> Floats:
         def total(tables: Sequence[tuple[tuple[Variable, ...], Array]]) -> Floats:
             return sum((logs[tuple(map(draws.__getitem__, scope))] for scope, logs in tables), 0.0)
 
@@ -122,7 +122,7 @@ class _LookingAhead:
         return np.asarray(np.log(sums[-1]) + peaks - total(self.sent))
 
 
-def _values(graph: Graph, positions: Draws) -> Draws:
+def _values(graph: Graph, positions: _Values) -> _Values:
     point = Point({v: graph.space.domains[v].values[at] for v, at in positions.items()}, 1)
     return {variable: point.value(graph.prepared(variable)) for variable in graph.network.laws}
 
@@ -167,7 +167,7 @@ def _forward(
     law: Law,
     observed: Value | None,
     factors: Sequence[Factor],
-    draws: Draws,
+    draws: _Values,
     count: int,
     rng: np.random.Generator,
 ) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import triangular
 from bayeslang.inference.sampling.hierarchy import Hierarchy
-from bayeslang.inference.sampling.standardised import Fit, Site, Standardised
+from bayeslang.inference.sampling.standardised import Site, SiteFit, Standardised
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array
 
@@ -31,7 +31,7 @@ def at_mode(hierarchy: Hierarchy) -> JointDensity:
         if not np.isfinite(found.value[0]) or not np.abs(basis := found.basis[0]).max() < 1e50:
             break
         z[free], steps = found.position[0], np.full(plain.dimension, 0.3)
-        target = Standardised(plain, hierarchy, Fit(z, _dense_sites(plain, hierarchy, z, free, basis)))
+        target = Standardised(plain, hierarchy, SiteFit(z, _dense_sites(plain, hierarchy, z, free, basis)))
         start, steps[free] = target.standardised(z[:, None])[:, 0], np.linalg.norm(basis, axis=1)
         steps[is_effect & free] = 1.0
         found = target.maximise(start[None], np.diag(steps)[None], rounds=4, near=0.3)
@@ -75,7 +75,7 @@ def refitted(target: JointDensity, position: Array) -> tuple[JointDensity, Array
     low, anchor, high = np.quantile(z, [0.16, 0.5, 0.84], axis=1)
     spreads = np.maximum(high - low, 1e-8 * np.abs(anchor)) / 2
     sites = {v: _diagonal_site(plain, plain.slice_of(v), anchor, spreads) for v in hierarchy.informed_effects}
-    fitted = Standardised(plain, hierarchy, Fit(anchor, sites))
+    fitted = Standardised(plain, hierarchy, SiteFit(anchor, sites))
     moved = fitted.standardised(z)
     return (fitted, moved) if _misfit(fitted, moved) < _misfit(target, position) else (target, position)
 

@@ -38,7 +38,7 @@ class Site(NamedTuple):
     """The directions that `precision` is along, if they are not those of the elements."""
 
 
-class Fit(NamedTuple):
+class SiteFit(NamedTuple):
     anchor: Array
     sites: dict[Variable, Site]
 
@@ -46,7 +46,7 @@ class Fit(NamedTuple):
 class Standardised(JointDensity):
     """The same density, with the coordinates of the group effects standardised."""
 
-    def __init__(self, plain: JointDensity, hierarchy: Hierarchy, fit: Fit) -> None:
+    def __init__(self, plain: JointDensity, hierarchy: Hierarchy, fit: SiteFit) -> None:
         super().__init__(plain.network, plain.variables)
         self.plain, self._hierarchy, self._fit = plain, hierarchy, fit
         self.leading = min(self.slice_of(variable).start for variable in hierarchy.effects)

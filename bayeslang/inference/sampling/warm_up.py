@@ -11,7 +11,7 @@ import numpy as np
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode, nearest
-from bayeslang.inference.sampling.hamiltonian import Kernel, Outcome, State, jumped
+from bayeslang.inference.sampling.hamiltonian import ChainState, HamiltonianKernel, MoveOutcome, jumped
 from bayeslang.inference.sampling.metric import fitted_metric
 from bayeslang.inference.sampling.sites import refitted
 from bayeslang.numerics.arithmetic import Array
@@ -24,7 +24,7 @@ _REFITS, _MOST_REFITS, _FAR_APART = 2, 6, 10.0
 _WINDOWS = (8, 16, 24, 48, 96, 192, 384)
 """The last windows, which go on until the chains agree."""
 _ACCEPTANCE, _INSIDE = 0.8, 0.5
-"""The aims for an `Outcome`."""
+"""The aims for a `MoveOutcome`."""
 _ROUGH_ACCEPTANCE, _ROUGH_LEAPS = 0.5, 12
 """Where the density jumps, smaller steps help only by making a trajectory shorter."""
 _STUCK = 1e-4
@@ -39,10 +39,10 @@ class Chains(NamedTuple):
     target: JointDensity
     modes: list[Mode]
     """Those that are known. Chains jump between them."""
-    state: State
-    kernel: Kernel
+    state: ChainState
+    kernel: HamiltonianKernel
 
-    def moved(self, rng: np.random.Generator) -> tuple["Chains", Outcome]:
+    def moved(self, rng: np.random.Generator) -> tuple["Chains", MoveOutcome]:
         state, outcome = self.kernel.moved(self.target, self.state, rng)
         if len(self.modes) > 1:
             state = jumped(self.target, state, self.modes, rng)
@@ -60,7 +60,7 @@ class Chains(NamedTuple):
 class _Window(NamedTuple):
     """What is kept of some iterations."""
 
-    states: list[State]
+    states: list[ChainState]
     disagreement: float
     """The variance between chains over that within them, at the worst coordinate."""
 
@@ -116,9 +116,9 @@ def _log_density_sd(chains: Chains) -> float:
 
 
 def _started(target: JointDensity, modes: list[Mode], position: Array, step: float) -> Chains:
-    state = State.at(target, position)
+    state = ChainState.at(target, position)
     metric = fitted_metric(position - position.mean(axis=1, keepdims=True), state.slopes, with_axes=False)
-    kernel = Kernel(metric, step, _QUARTER_TURN)
+    kernel = HamiltonianKernel(metric, step, _QUARTER_TURN)
     return Chains(
         target, modes, state, kernel._replace(most_leaps=_ROUGH_LEAPS) if target.has_jumps else kernel
     )
@@ -145,7 +145,7 @@ def _run(chains: Chains, length: int, rng: np.random.Generator) -> tuple[Chains,
     return chains, _Window(states, float(np.max((sums / length).var(axis=1) / within)))
 
 
-def _tuned(chains: Chains, outcome: Outcome, gain: float) -> Chains:
+def _tuned(chains: Chains, outcome: MoveOutcome, gain: float) -> Chains:
     """One step of stochastic approximation (Robbins and Monro, 1951)."""
     kernel, target = chains.kernel, chains.target
     reach, acceptance = math.inf, outcome.acceptance * outcome.inside

@@ -24,11 +24,11 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import is_element
 from bayeslang.model.expression import Substitution, Term, Variable, variables_of
+from bayeslang.model.factor_rows import by_variables
 from bayeslang.model.factors import Condition, Factor, LogFactor, Observation
 from bayeslang.model.inputs import Input
 from bayeslang.model.laws import Law, PointMass
 from bayeslang.model.laws.copies import copies
-from bayeslang.model.row_groups import by_variables
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.estimate import Estimate, Method
 
