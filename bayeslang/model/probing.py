@@ -83,6 +83,7 @@ class _Prober:
             self.possible = self.possible & self.value(law.region_of(law.members or (variable,)))
 
     def _between(self, low: Floats, high: Floats, shape: tuple[int, ...]) -> Array:
+        """A `Transform` would not do, since an end may be finite at some of the points only."""
         check_time()
         z = np.clip(self.rng.standard_cauchy(shape) * 2, -20, 20)
         bounded = low + (high - low) / (1 + np.exp(-z))

@@ -1,4 +1,7 @@
-"""Panels along an axis of whole numbers, where the integral is a sum."""
+"""Panels along an axis of whole numbers, where the integral is a sum.
+
+They visit each number that matters, so the terms may jump. `special/series.py` needs smooth terms.
+"""
 
 from typing import Self
 

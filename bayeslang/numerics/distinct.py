@@ -64,7 +64,9 @@ def row_groups(columns: list[Array]) -> tuple[Array, Array]:
     return groups, examples
 
 
-def by_group(operation: np.ufunc, values: Array, groups: Array, count: int, initial: float = 0) -> Array:
+def reduced_by_group(
+    operation: np.ufunc, values: Array, groups: Array, count: int, initial: float = 0
+) -> Array:
     """Reduces the elements that are in the same group. The values keep their type, and so stay exact."""
     result = np.full(count, initial, values.dtype)
     operation.at(result, groups, values)
@@ -72,8 +74,8 @@ def by_group(operation: np.ufunc, values: Array, groups: Array, count: int, init
 
 
 def sum_by_group(values: Array, groups: Array, count: int) -> Array:
-    return by_group(np.add, values, groups, count)
+    return reduced_by_group(np.add, values, groups, count)
 
 
 def largest_by_group(logs: Array, groups: Array, count: int) -> Array:
-    return by_group(np.maximum, logs, groups, count, -np.inf)
+    return reduced_by_group(np.maximum, logs, groups, count, -np.inf)

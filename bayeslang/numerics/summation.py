@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
-from bayeslang.numerics.distinct import by_group
+from bayeslang.numerics.distinct import reduced_by_group
 from bayeslang.numerics.interpolant import Outermost, interpolation_errors
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.panels import Panels, Tails
@@ -32,7 +32,7 @@ class Integrand(NamedTuple):
 
 def powers_of(x: Array, count: int) -> tuple[Floats, Floats]:
     """The first so many, as the `values` of an integrand."""
-    exponents = np.arange(1, count + 1)[:, None]
+    exponents: Array = np.arange(1, count + 1)[:, None]
     return exponents * np.log(np.abs(x)), np.sign(x) ** exponents
 
 
@@ -237,5 +237,7 @@ def _by_columns(operation: np.ufunc, values: Array, groups: Array, count: int, i
     if count == 1:
         return np.asarray(operation.reduce(values, axis=1, keepdims=True, initial=initial, dtype=float))
     cells = (groups + count * np.arange(len(values))[:, None]).ravel()
-    found = by_group(operation, np.asarray(values, float).ravel(), cells, len(values) * count, initial)
+    found = reduced_by_group(
+        operation, np.asarray(values, float).ravel(), cells, len(values) * count, initial
+    )
     return found.reshape(len(values), count)

@@ -213,6 +213,11 @@ def _seems_concave(joint: JointDensity, mode: Mode, rng: np.random.Generator) ->
     return bool(np.all(np.diff(logs, 2) <= 1e-9 * np.abs(logs[:, 1:-1])))
 
 
+def trough_depths(logs: Array) -> Array:
+    """Along the first axis, how far each value is below the lower of the highest on its two sides."""
+    return np.asarray(np.minimum(np.maximum.accumulate(logs), np.maximum.accumulate(logs[::-1])[::-1]) - logs)
+
+
 def _ranked(joint: JointDensity, points: Array) -> Array:
     """The distinct points that have some density, the highest first."""
     logs = _log_densities(joint, points)

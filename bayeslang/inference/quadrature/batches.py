@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeslang.inference.geometry.density import JointDensity
+from bayeslang.inference.geometry.modes import trough_depths
 from bayeslang.inference.network import Network
 from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
 from bayeslang.inference.quadrature.conditioning import conditional_probability
@@ -85,8 +86,7 @@ def has_one_peak(network: Network, point: Point) -> Array:
         z = centre + spread * np.sinh(_SCAN)[:, None] + np.zeros(part.count)
         known = Point({v: np.tile(x, len(_SCAN)) for v, x in part.variables.items()}, 1)
         logs = np.nan_to_num(joint.log_density(z.reshape(1, -1), known).reshape(z.shape), nan=-np.inf)
-        before, after = np.maximum.accumulate(logs), np.maximum.accumulate(logs[::-1])[::-1]
-        found.append(~np.any(logs < np.minimum(before, after) - 1e-6, axis=0))
+        found.append(~np.any(trough_depths(logs) > 1e-6, axis=0))
     return np.concatenate(found)
 
 

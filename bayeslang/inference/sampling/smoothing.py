@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from bayeslang.inference.geometry.modes import trough_depths
 from bayeslang.inference.sampling.diagnostics import effective_size
 from bayeslang.inference.sampling.weighted import Weighted, standard_error
 from bayeslang.numerics.arithmetic import Array, Floats
@@ -68,8 +69,7 @@ def _troughs(draws: Weighted) -> list[float]:
     if effective_size(draws.weights) < 2 * FEWEST_DRAWS:
         return []
     edges = draws.quantile(np.linspace(0.005, 0.995, 100))
-    logs = -np.log(np.maximum(np.diff(edges), 1e-300))
-    depths = np.minimum(np.maximum.accumulate(logs), np.maximum.accumulate(logs[::-1])[::-1]) - logs
+    depths = trough_depths(-np.log(np.maximum(np.diff(edges), 1e-300)))
     deepest = depths.argmax()
     if depths[deepest] < 1.5:
         return []

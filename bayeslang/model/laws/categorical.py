@@ -22,7 +22,7 @@ class Shares(Reduction):
 
     def evaluate(self, node: Apply, point: Point) -> Value:
         shares = super().evaluate(node, point)
-        return point.value(shares) if np.ndim(shares) == 1 else shares
+        return point.value(shares) if isinstance(shares, np.ndarray) and shares.ndim == 1 else shares
 
 
 class Categorical(Law):
