@@ -59,7 +59,7 @@ def is_saturated(limit: Value, low: Numeric, high: Numeric) -> bool:
 
 
 def _inside_function(event: Term) -> Term | None:
-    if not (applies(event, ops.less) or applies(event, ops.at_most)) or event.size is not None:
+    if not ops.is_inequality(event) or event.size is not None:
         return None
     is_below = isinstance(event.arguments[0], Expr)
     term, limit = event.arguments[:: 1 if is_below else -1]
@@ -91,7 +91,7 @@ def is_impossible(event: Term) -> bool:
 
 def unwrapped(event: Term, variable: Variable) -> list[Term]:
     """Inequalities that together say the same, with `variable` out of its square or `abs` where it can be."""
-    if not (applies(event, ops.less) or applies(event, ops.at_most)) or event.size is not None:
+    if not ops.is_inequality(event) or event.size is not None:
         return [event]
     events = _below(ops.subtract(*event.arguments), 0, variable)
     return [event] if events is None else [each for each in events if isinstance(each, Expr)]
