@@ -2,7 +2,7 @@
 
 from bayeslang.catalogue.entry import HelpEntry
 from bayeslang.distributions import families
-from bayeslang.distributions.family import Family
+from bayeslang.distributions.family import Family, forms_of
 from bayeslang.model.functions import IN_SCRIPTS
 
 
@@ -15,10 +15,7 @@ def family_entries() -> tuple[HelpEntry, ...]:
 
 
 def _entry(family: type[Family]) -> HelpEntry:
-    usual = [parameter.name for parameter in family.parameters]
-    others = [[parameter.name for parameter in way.parameters] for way in family.alternatives]
-    if family.has_density and len(usual) == 2:
-        others.append(["quantiles"])
+    _, (usual, *others) = forms_of(family)  # type: ignore[arg-type]
     forms = [f"{family.name}({', '.join(usual)})" if usual else family.name]
     forms += [f"{family.name}({', '.join(f'{name} = …' for name in names)})" for names in others]
     # What has no parameters is improper, and answers nothing before an observation.

@@ -11,7 +11,7 @@ from bayeslang.distributions.parameters import Sufficient
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, applies
-from bayeslang.model.factors import Censored, Draws, Factor, Observation, Summary
+from bayeslang.model.factors import Censored, Draws, Factor, Summary, sufficient_of
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import EPSILON, Array, to_float
 
@@ -42,11 +42,8 @@ class StandIns:
     def of(factor: Factor) -> "StandIns | None":
         if not (isinstance(factor, Draws) and isinstance(factor.law, Parametric) and is_data(factor.data[0])):
             return None
-        family = factor.law.family
-        is_survival = family.is_memoryless and isinstance(factor, Censored) and ops.is_infinite(factor.high)
-        if family.sufficient and (is_survival or isinstance(factor, Observation)):
-            return StandIns(factor, factor.law, family.sufficient)
-        return None
+        kept = sufficient_of(factor)
+        return StandIns(factor, factor.law, kept) if kept else None
 
     def fit(self, groups: Groups) -> bool:
         """False if floats have lost the spread of a term, or what tells nearly collinear terms apart."""

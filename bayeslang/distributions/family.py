@@ -6,8 +6,8 @@ A family derives from `Continuous`, `Symmetric`, `Folded` or `Discrete`, which s
 """
 
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
@@ -129,6 +129,10 @@ class Family(Marginal):
     """Whether its log density is quadratic in `x` and in its location."""
     is_memoryless: ClassVar[bool] = False
     """Whether its hazard is constant, so that only the total of the times matters, censored or not."""
+    counts_events: ClassVar[bool] = False
+    """Whether it counts independent events: at a rate, or in as many trials as a first parameter says."""
+    is_event: ClassVar[bool] = False
+    """Whether a draw is true or false. Its one parameter is the chance of true."""
     excludes_zero: ClassVar[bool] = False
     """Whether its density is 0 at 0, whatever its parameters."""
     sufficient: ClassVar[Sufficient | None] = None
@@ -439,6 +443,17 @@ class Family(Marginal):
         if not self.shape:
             return arithmetic.elementwise(partial(function, self), x)
         return arithmetic.elementwise(lambda x, *values: function(type(self)(*values), x), x, *self.values)
+
+
+@cache
+def forms_of(family: type[Family]) -> tuple[list[Sequence[Parameter]], list[list[str]]]:
+    """Each list of parameters that a family takes, and their names; last `quantiles`, if it takes that."""
+    forms: list[Sequence[Parameter]] = [
+        family.parameters,
+        *(other.parameters for other in family.alternatives),
+    ]
+    names = [[parameter.name for parameter in form] for form in forms]
+    return forms, [*names, ["quantiles"]] if family.has_density and len(family.parameters) == 2 else names
 
 
 def _exact_density(family: Family, x: Exact) -> Exact:

@@ -24,6 +24,8 @@ class Parameterisation(NamedTuple):
 
     parameters: tuple[Parameter, ...]
     formula: Callable[..., tuple[Operand, ...]]
+    hint: str | None = None
+    """For values that are each in range, and yet give no member of the family."""
 
     def convert(self, maths: Any, *given: Any) -> tuple[Any, ...]:
         """`maths` has add, subtract, multiply, divide, power and log, for terms or for numbers."""
@@ -65,3 +67,5 @@ class AsPrior(NamedTuple):
     """A formula for how much data a member is worth. An update adds the data's own to it."""
     flat: tuple[int, int] | None = None
     """Those of a constant density, if multiplying two densities adds their parameters less these."""
+    gains: tuple[str, ...] = ()
+    """The parts of a likelihood's `Kernel` that add to its parameters, if it is conjugate to one."""

@@ -11,9 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.distributions.families.beta import Beta
-from bayeslang.distributions.families.exponential import Exponential
-from bayeslang.distributions.families.gamma import Gamma
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.families.student import Student
 from bayeslang.distributions.family import Family, Kernel
@@ -295,18 +292,18 @@ def _downdated(posterior: Posterior, draws: DrawSet, rows: Array) -> Estimate | 
     if isinstance(factor.value, Expr) or law.parameters == ():
         return None
     x, (*known, last) = to_float(factor.value), law.parameters
-    if law.family is Normal and isinstance(known[0], Expr):
+    if law.family.is_gaussian and isinstance(known[0], Expr):
         return _of_normal(posterior, x, known[0], last)
-    if not (law.family.has_kernel or law.family is Exponential) or variables_of(known):
+    if not (law.family.has_kernel or law.family.is_memoryless) or variables_of(known):
         return None
     given = [to_float(as_value(each)) for each in known]
     kernel = law.family.kernel(x, *given) if law.family.has_kernel else Kernel(1.0, exposure=x)
     after = posterior.formula(last)
-    if isinstance(after, Beta) and not np.any(kernel.exposure):
-        taken = kernel.successes, kernel.failures
-    elif isinstance(after, Gamma) and not np.any(kernel.failures):
-        taken = kernel.successes, kernel.exposure
-    else:
+    if not isinstance(after, Family) or not after.as_prior or not after.as_prior.gains:
+        return None
+    parts = kernel._asdict()
+    taken = [parts.pop(name) for name in after.as_prior.gains]
+    if any(map(np.any, parts.values())):
         return None
     left = [
         np.where(all_ - own > 1e-3 * all_, all_ - own, np.nan)
@@ -322,20 +319,25 @@ def _downdated(posterior: Posterior, draws: DrawSet, rows: Array) -> Estimate | 
 def _of_normal(posterior: Posterior, x: Floats, mean: Term, sd: Term) -> Estimate | None:
     """A residual grows by 1 / (1 - h), where h is the row's leverage."""
     after = posterior.formula(mean)
-    if not isinstance(after, Student if isinstance(sd, Expr) else Normal):
+    if not isinstance(after, Family):
         return None
-    *df, centre, scale = after.floats
-    precision = posterior.mean(ops.power(sd, -2)) if df else Estimate.of(to_float(as_value(sd)) ** -2.0)
+    df = after.degrees_of_freedom(*after.floats)
+    if not (df is not None if isinstance(sd, Expr) else after.is_gaussian):
+        return None
+    *_, centre, scale = after.floats
+    precision = (
+        Estimate.of(to_float(as_value(sd)) ** -2.0) if df is None else posterior.mean(ops.power(sd, -2))
+    )
     rest = 1 - scale**2 * precision.floats
     rest = np.where(rest > 1e-3, rest, np.nan)
     residual, variance = (x - centre) / rest, 1 / precision.floats / rest
     family: Family
     share: Floats
-    if df:
+    if df is not None:
         # The variance is an inverse gamma, from which the row's square is taken too.
-        share = 1 - residual**2 / variance / df[0]
-        share = np.where((share > 1e-3) & (df[0] > 1), share, np.nan)
-        family, variance = Student(np.fmax(df[0] - 1, 0.5), 0.0, 1.0), variance * share * df[0] / (df[0] - 1)
+        share = 1 - residual**2 / variance / df
+        share = np.where((share > 1e-3) & (df > 1), share, np.nan)
+        family, variance = Student(np.fmax(df - 1, 0.5), 0.0, 1.0), variance * share * df / (df - 1)
     else:
         family, share = Normal(0.0, 1.0), 1.0
     z = residual / np.sqrt(variance)

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from bayeslang.caching import Cache, cached_property
+from bayeslang.distributions.parameters import Sufficient
 from bayeslang.errors import BayesError
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Substitution, Term, Variable, common_size, variables_of
-from bayeslang.model.laws import Change, Law
+from bayeslang.model.laws import Change, Law, Parametric
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.interval import Interval
@@ -216,3 +217,12 @@ class SummedOut(Potential):
 
     def map(self, change: Change) -> Factor:
         return SummedOut(self.function, *map(change, self.arguments), tables=self.tables)
+
+
+def sufficient_of(draws: Draws) -> Sufficient | None:
+    """The sums that hold all the information in these draws, if their family declares any."""
+    if not isinstance(draws.law, Parametric):
+        return None
+    family = draws.law.family
+    is_survival = family.is_memoryless and isinstance(draws, Censored) and ops.is_infinite(draws.high)
+    return family.sufficient if is_survival or isinstance(draws, Observation) else None

@@ -22,6 +22,7 @@ class Bernoulli(Discrete):
     summaries = Summaries(mean="p", variance="p * (1 - p)")
     mean_parameter = 0
     has_kernel = True
+    is_event = True
     scipy_name = "bernoulli"
 
     @staticmethod

@@ -55,7 +55,9 @@ class Beta(Continuous):
     parameters = (Parameter("alpha", NOT_NEGATIVE), Parameter("beta", NOT_NEGATIVE))
     alternatives = (
         Parameterisation(
-            (Parameter("mean", Interval(0, 1, False, False)), Parameter("sd", POSITIVE)), _from_moments
+            (Parameter("mean", Interval(0, 1, False, False)), Parameter("sd", POSITIVE)),
+            _from_moments,
+            "a beta's sd is below sqrt(mean * (1 - mean))",
         ),
     )
     formula = ("x^(alpha - 1)", "(1 - x)^(beta - 1)", "1 / B(alpha, beta)")
@@ -66,7 +68,12 @@ class Beta(Continuous):
     )
     improper_at_zero = True
     has_mirror = True
-    as_prior = AsPrior("The successes add to alpha, and the failures to beta.", "alpha + beta", flat=(1, 1))
+    as_prior = AsPrior(
+        "The successes add to alpha, and the failures to beta.",
+        "alpha + beta",
+        flat=(1, 1),
+        gains=("successes", "failures"),
+    )
     scipy_name = "beta"
 
     @staticmethod

@@ -25,6 +25,7 @@ class Binomial(Discrete):
     summaries = Summaries(mean="n * p", variance="n * p * (1 - p)")
     mean_parameter = 1
     mean_is_product = True
+    counts_events = True
     has_linear_ratios = True
     has_kernel = True
     scipy_name = "binom"

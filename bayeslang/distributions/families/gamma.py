@@ -54,7 +54,10 @@ class Gamma(Continuous):
     )
     improper_at_zero = True
     as_prior: ClassVar[AsPrior | None] = AsPrior(
-        "The events add to the shape, and the exposure to the rate.", "rate", flat=(1, 0)
+        "The events add to the shape, and the exposure to the rate.",
+        "rate",
+        flat=(1, 0),
+        gains=("successes", "exposure"),
     )
     sufficient = Sufficient(1, with_log=True)
 

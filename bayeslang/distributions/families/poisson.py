@@ -24,6 +24,7 @@ class Poisson(Discrete):
     summaries = Summaries(mean="rate", variance="rate")
     mean_parameter = 0
     mean_is_product = True
+    counts_events = True
     rational = False
     has_linear_ratios = True
     has_kernel = True

@@ -12,10 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.distributions.families.binomial import Binomial
-from bayeslang.distributions.families.exponential import Exponential
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.rules import beta
 from bayeslang.inference.conjugate.rules.statistic import split
@@ -24,8 +21,8 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, structure
 from bayeslang.model.expression import Expr, Point, Term, Variable, always, applies, common_size, never
 from bayeslang.model.factor_rows import law_structure
-from bayeslang.model.factors import Censored, Draws, Observation, Summary
-from bayeslang.model.laws import Parametric, is_family
+from bayeslang.model.factors import Censored, Draws, Observation, Summary, sufficient_of
+from bayeslang.model.laws import Parametric
 from bayeslang.model.products import square
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Number, to_float
@@ -119,9 +116,8 @@ class _Counts(Totals):
 
     def _made_up(self) -> list[Draws]:
         (count, size), (*trials, last) = (total.number for total in self.totals), self.first.law.terms
-        if trials:
-            return [Observation(Parametric(Binomial, size, last), count)]
-        return [Observation(Parametric(Poisson, ops.multiply(size, _scaled(last)[1])), count)]
+        parameters = (size, last) if trials else (ops.multiply(size, _scaled(last)[1]),)
+        return [Observation(self.first.law.with_terms(parameters), count)]
 
     def _constant(self, later: Sequence[Totals]) -> Weight:
         """The chance that the sum fell among the draws as it did."""
@@ -131,7 +127,7 @@ class _Counts(Totals):
         if len(self.first.law.terms) == 1:
             count, size = (rows.sum(ops.multiply(weights, x)) for x in (counts, sizes))
             return split(counts, sizes, weights, rows, (count, size)).likelihood(Point())
-        draws = Observation(Parametric(Binomial, sizes, _PLACEHOLDER), counts, weights)
+        draws = Observation(self.first.law.with_terms((sizes, _PLACEHOLDER)), counts, weights)
         trials = beta.binomial(draws, _PLACEHOLDER, rows)
         assert trials is not None
         return Weight.stack([factor.likelihood(Point()) for factor in trials.rest]).product()
@@ -220,24 +216,25 @@ def _is_ordinary(draws: Draws) -> bool:
 
 
 def _counted(draw: Draws, law: Parametric) -> Totals | None:
-    if law.family not in (Binomial, Poisson, Exponential):
+    family, has_trials = law.family, len(law.parameters) > 1
+    if not (family.counts_events or family.is_memoryless):
         return None
     value: Any = draw.data[0]
-    size, unknown = law.parameters if law.family is Binomial else _scaled(law.parameters[0])
+    size, unknown = law.parameters if has_trials else _scaled(law.parameters[0])
     if not isinstance(unknown, Expr) or not _are_moderate(size) or size <= 0 or value < 0:  # type: ignore[operator]
         return None
-    key, numbers = (type(draw), law.family, structure(unknown)), (value, size, draw.weight)
-    if law.family is Exponential:
-        is_cut = isinstance(draw, Censored) and not ops.is_infinite(draw.high)
-        return None if is_cut else _Waits(draw, key, numbers)
+    key, numbers = (type(draw), family, structure(unknown)), (value, size, draw.weight)
+    if family.is_memoryless:
+        return _Waits(draw, key, numbers) if sufficient_of(draw) else None
     are_whole = type(draw) is Observation and type(value) is type(draw.weight) is int
-    is_possible = law.family is Poisson or (type(size) is int and value <= size)
+    is_possible = not has_trials or (type(size) is int and value <= size)
     return _Counts(draw, key, numbers) if are_whole and is_possible else None
 
 
 def normal_totals(draw: Draws) -> Totals | None:
     """Of known normal draws with one sd: a single one, or a list."""
-    if not is_family(draw.law, Normal) or type(draw) is Censored or not _is_ordinary(draw):
+    is_gaussian = isinstance(draw.law, Parametric) and draw.law.family.is_gaussian
+    if not is_gaussian or type(draw) is Censored or not _is_ordinary(draw):
         return None
     mean, (sd, unit) = draw.law.terms[0], _scaled(draw.law.terms[1])
     form = affine(mean, mean.variables if isinstance(mean, Expr) else ())

@@ -1,6 +1,6 @@
 """Means in closed form, by linearity, independence and the law of total expectation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import reduce
 
 import numpy as np
@@ -141,10 +141,7 @@ def _by_total_expectation(
         return (
             mean(ops.multiply(derivative(derivative(term, variable), variable), np.inf)) if diverges else None
         )
-    curvature = derivative(derivative(term, variable), variable) if degree == 2 else 0
-    result = mean(
-        ops.add(substitute(term, {variable: centre}), ops.multiply(curvature, ops.divide(spread, 2)))
-    )
+    result = mean(averaged_out(term, variable, centre, spread))
     if all(isinstance(x, Expr) or is_exact(x) for x in (centre, spread)):
         return result
     error = result.error + _FORMULA_ERROR * np.nan_to_num(abs(to_float(result.value)), posinf=0.0)
@@ -204,6 +201,25 @@ def _square_of_sum(term: Expr, leaves: dict[Expr, Law]) -> Term | None:
     centres, spreads = ([of_formula(word, leaves[x]) for x in form.slopes] for word in ("mean", "variance"))
     if not all(map(is_exact, spreads)) or not all(isinstance(x, Expr) or is_exact(x) for x in centres):
         return None
-    slopes = form.slopes.values()
-    centre = algebra.collected(ops.add(form.offset, *map(ops.multiply, slopes, centres)))
-    return ops.add(ops.power(centre, 2), *map(ops.multiply, slopes, slopes, spreads))
+    centre = algebra.collected(mean_of_sum(form, centres))
+    return ops.add(ops.power(centre, 2), variance_of_sum(form, spreads))
+
+
+def averaged_out(term: Term, variable: Variable, mean: Term, variance: Term) -> Term:
+    """E f(x) = f(E x) + f'' Var x / 2, for a term that is at most quadratic. If linear, it may be given 0."""
+    at_mean = substitute(term, {variable: mean})
+    if ops.is_number(variance, 0):
+        return at_mean
+    curvature = derivative(derivative(term, variable), variable)
+    return ops.add(at_mean, ops.multiply(curvature, ops.divide(variance, 2)))
+
+
+def mean_of_sum(form: algebra.AffineForm, means: Iterable[Term]) -> Term:
+    """`means` are those of the form's unknowns, in order."""
+    return ops.add(form.offset, *map(ops.multiply, form.slopes.values(), means))
+
+
+def variance_of_sum(form: algebra.AffineForm, variances: Iterable[Term]) -> Term:
+    """For independent unknowns."""
+    squares = (ops.power(slope, 2) for slope in form.slopes.values())
+    return ops.add(*map(ops.multiply, squares, variances))

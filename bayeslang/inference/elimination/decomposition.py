@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import cast
 
-from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.inference.elimination.grid import Domains
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -12,7 +11,8 @@ from bayeslang.model.algebra import affine, applications
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, substitute, variables_of
 from bayeslang.model.factor_rows import by_variables
 from bayeslang.model.factors import Condition, Factor, Observation
-from bayeslang.model.laws import Law, is_family
+from bayeslang.model.laws import Law
+from bayeslang.model.laws.parametric import is_event_law
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics.limits import check_time
 
@@ -122,7 +122,7 @@ class Decomposition:
 
     def law(self, law: Law) -> Law:
         """A law of few joint values, which gives the same distribution once the new variables are summed."""
-        simpler = law.map(self.with_coins) if is_family(law, Bernoulli) else law
+        simpler = law.map(self.with_coins) if is_event_law(law) else law
         return min(law, simpler.map(self.operand), key=lambda each: self.space.size(each.parents))
 
     def factors(self, factor: Factor) -> Iterator[Factor]:
@@ -175,7 +175,7 @@ def _addends(term: Term) -> list[Term]:
 
 def _single_draws(factor: Factor) -> list[Observation]:
     """Each with coins of its own. There are none if a draw has a weight, or the draws are many."""
-    if not isinstance(factor, Observation) or not is_family(factor.law, Bernoulli):
+    if not isinstance(factor, Observation) or not is_event_law(factor.law):
         return []
     if (
         not ops.is_number(factor.weight, 1)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from bayeslang.errors import ImproperError, no_evidence
+from bayeslang.inference.closed_forms.moments import averaged_out
 from bayeslang.inference.conjugate import shares, update
 from bayeslang.inference.conjugate.gaussian import difference
 from bayeslang.inference.conjugate.predictives import collapsed
@@ -17,7 +18,7 @@ from bayeslang.inference.symbolic.assumptions import assumed
 from bayeslang.inference.symbolic.densities import PI, NoFormula
 from bayeslang.model import formulas, vectors
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import degree, derivative, is_element, same
+from bayeslang.model.algebra import degree, is_element, same
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -167,10 +168,8 @@ class SymbolicPosterior:
             law = self._final(variable, network)
             if variable.size is not None or (power := degree(term, variable)) > 2:
                 raise NoFormula
-            curvature = derivative(derivative(term, variable), variable) if power == 2 else 0
-            term = substitute(term, {variable: self.summary("mean", law)})
-            if power == 2:
-                term = ops.add(term, ops.multiply(curvature, ops.divide(self.summary("variance", law), 2)))
+            mean, variance = self.summary("mean", law), self.summary("variance", law) if power == 2 else 0
+            term = averaged_out(term, variable, mean, variance)
             term = self._algebra.simplified(self._plain(term))
         return term
 

@@ -10,6 +10,7 @@ from bayeslang.errors import ImpossibleError
 from bayeslang.inference.cases.batch_case import BatchCase, BatchTerms
 from bayeslang.inference.cases.batches import BatchPlan
 from bayeslang.inference.cases.input_columns import Columns
+from bayeslang.inference.closed_forms.moments import mean_of_sum, variance_of_sum
 from bayeslang.inference.posterior import Posterior
 from bayeslang.inference.reweighting import Reweighted, can_reweight
 from bayeslang.interpreter.asking.answer_tables import AnswerTable
@@ -219,13 +220,13 @@ def _formula(question: Question, case: BatchCase) -> Term | None:
         return _chance(term, laws)
     if (form := affine(term, laws) if laws else None) is None or not laws.keys() >= form.slopes.keys():
         return None if laws else {"mean": term, "median": term, "sd": 0, "variance": 0}.get(word)
-    parts = [(slope, laws[variable]) for variable, slope in form.slopes.items()]  # type: ignore[index]
+    own = [laws[variable] for variable in form.slopes]  # type: ignore[index]
     if word == "mean":
-        return ops.add(form.offset, *(ops.multiply(slope, of_formula("mean", law)) for slope, law in parts))
+        return mean_of_sum(form, (of_formula("mean", law) for law in own))
     if word in ("variance", "sd"):
-        total = ops.add(*(ops.multiply(ops.power(b, 2), of_formula("variance", law)) for b, law in parts))
+        total = variance_of_sum(form, (of_formula("variance", law) for law in own))
         return ops.sqrt(total) if word == "sd" else total
-    (slope, law), *others = parts
+    (slope, law), *others = zip(form.slopes.values(), own, strict=True)
     if word not in ("median", "quantile") or others or isinstance(slope, Expr) or law.is_discrete:
         return None
     level = HALF if word == "median" else question.argument

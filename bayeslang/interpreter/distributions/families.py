@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 from types import SimpleNamespace
 
-from bayeslang.distributions.family import Family
+from bayeslang.distributions.family import Family, forms_of
 from bayeslang.distributions.parameters import POSITIVE, Parameter, Parameterisation
 from bayeslang.errors import BayesError, Span, errors_at
 from bayeslang.interpreter.context.domain_checks import check_within
@@ -40,17 +39,6 @@ _MATHS = SimpleNamespace(
 )
 
 
-@cache
-def forms_of(family: type[Family]) -> tuple[list[Sequence[Parameter]], list[list[str]]]:
-    """Each list of parameters that a family takes, and their names; last `quantiles`, if it takes that."""
-    forms: list[Sequence[Parameter]] = [
-        family.parameters,
-        *(other.parameters for other in family.alternatives),
-    ]
-    names = [[parameter.name for parameter in form] for form in forms]
-    return forms, [*names, ["quantiles"]] if family.has_density and len(family.parameters) == 2 else names
-
-
 def family_call(scope: Scope, family: type[Family], node: tree.Call) -> Distribution:
     forms, names = forms_of(family)  # type: ignore[arg-type]
     which, arguments = matched(node, names)
@@ -63,7 +51,7 @@ def family_call(scope: Scope, family: type[Family], node: tree.Call) -> Distribu
     if which:
         terms = _converted(scope, family, family.alternatives[which - 1], terms, node.span)
     check_orders(scope, family, terms, node.span)
-    return Distribution(Parametric(family, *terms), EVENT if family.name == "bernoulli" else NUMBER, keys)
+    return Distribution(Parametric(family, *terms), EVENT if family.is_event else NUMBER, keys)
 
 
 def _converted(
@@ -71,8 +59,7 @@ def _converted(
 ) -> list[Term]:
     def error_at(_: int | None) -> BayesError:
         names = " and ".join(f"`{parameter.name}`" for parameter in form.parameters)
-        hint = "a beta's sd is below sqrt(mean * (1 - mean))" if family.name == "beta" else None
-        return BayesError(f"no `{family.name}` has this {names}", hint, span)
+        return BayesError(f"no `{family.name}` has this {names}", form.hint, span)
 
     terms = list(form.convert(_MATHS, *given))
     may_be_improper = any(ops.is_number(term, 0) for term in given)  # Only by a zero that is written.

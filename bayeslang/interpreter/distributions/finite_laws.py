@@ -1,10 +1,10 @@
 """The probabilities of a finite law's values, as terms in its parents."""
 
-from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Term
-from bayeslang.model.laws import Categorical, Law, Mixture, PointMass, Switch, is_family
+from bayeslang.model.laws import Categorical, Law, Mixture, PointMass, Switch
+from bayeslang.model.laws.parametric import is_event_law
 from bayeslang.numerics.arithmetic import Value
 
 FEW_VALUES = 400
@@ -25,7 +25,7 @@ def mass(law: Law, value: Value) -> Term:
             return 0
         shares = law.probabilities
         return ops.divide(1, len(values)) if shares is None else vectors.take(shares, values.index(value))
-    if is_family(law, Bernoulli):
+    if is_event_law(law):
         return law.parameters[0] if value == 1 else ops.subtract(1, law.parameters[0]) if value == 0 else 0
     if isinstance(law, PointMass):
         return ops.where(ops.equal(law.value, value), 1, 0)

@@ -31,8 +31,9 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.factors import Censored, Condition, Draws, Factor, Observation
 from bayeslang.model.inputs import is_given
-from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric, is_family
+from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric
 from bayeslang.model.laws.copies import copies
+from bayeslang.model.laws.parametric import is_event_law
 from bayeslang.model.ranges import is_discrete, is_whole
 from bayeslang.model.solving import solve
 from bayeslang.numerics.arithmetic import Value, one_number
@@ -99,7 +100,7 @@ def _seen(events: Sequence[Term]) -> tuple[dict[Variable, Term], list[Term]]:
 def _equation(event: Term) -> tuple[Variable, Term] | None:
     if applies(event, ops.negation) and (inner := _equation(event.arguments[0])):
         law = inner[0].law
-        is_bernoulli = is_family(law, Bernoulli) and ops.is_number(inner[1], 1)
+        is_bernoulli = is_event_law(law) and ops.is_number(inner[1], 1)
         return (inner[0], 0) if is_bernoulli else None
     if applies(event, ops.equal):
         for outcome, value in (event.arguments, event.arguments[::-1]):

@@ -6,11 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from bayeslang.distributions import families
-from bayeslang.distributions.family import Family
+from bayeslang.distributions.family import Family, forms_of
 from bayeslang.errors import BayesError, Span
 from bayeslang.interpreter.context.names import CALLEE, KEY, LABEL, Occurrence, is_call_of, tuple_items
 from bayeslang.interpreter.declaring.deals import checked_call, is_deal
-from bayeslang.interpreter.distributions.families import forms_of
 from bayeslang.interpreter.distributions.parameters import check_parameter
 from bayeslang.interpreter.evaluator import Evaluator
 from bayeslang.interpreter.expressions import calls

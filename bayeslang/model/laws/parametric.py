@@ -126,3 +126,7 @@ class Truncated(_Formula):
 
 def is_family(law: Law, *families: "type[Family]") -> TypeGuard[Parametric]:
     return isinstance(law, Parametric) and law.family in families
+
+
+def is_event_law(law: Law) -> TypeGuard[Parametric]:
+    return isinstance(law, Parametric) and law.family.is_event

@@ -1,6 +1,6 @@
 """Conjugate updates: prior × likelihood, where only the parameters change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.model import laws
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Variable, as_numeric, in_order, size_of
+from bayeslang.model.expression import Term, Variable, as_numeric, in_order, size_of
 from bayeslang.model.factors import Observation
 from bayeslang.numerics.arithmetic import (
     HALF,
@@ -18,7 +18,6 @@ from bayeslang.numerics.arithmetic import (
     Value,
     add,
     divide,
-    multiply,
     power,
     subtract,
     to_float,
@@ -73,11 +72,25 @@ def _kind(law: laws.Law) -> str:
     return law.family.name if isinstance(law, laws.Parametric) else type(law).__name__.lower()
 
 
-def as_member(prior: Family, posterior: Family) -> Family:
+def as_member(prior: laws.Parametric, family: type[Family]) -> laws.Parametric:
     """A prior of constant density as a member of the posterior's family, if it is a proper one."""
-    flat = posterior.as_prior and posterior.as_prior.flat
-    is_member = flat and prior.has_constant_density and prior.proper and type(posterior)(*flat).proper
-    return type(posterior)(*flat) if flat and is_member else prior
+    flat = family.as_prior and family.as_prior.flat
+    is_member = flat and prior.family.has_constant_density and prior.is_proper and family(*flat).proper
+    return laws.Parametric(family, *flat) if flat and is_member else prior
+
+
+def law_of(family: Family) -> laws.Parametric:
+    return laws.Parametric(type(family), *family.values)
+
+
+def normal_update(prior: Sequence[Term], posterior: Sequence[Term]) -> tuple[Term, Term, Term, Term]:
+    """From means and sds: the precision before and after, then the prior's and data's precision × mean.
+
+    A flat prior has no parameters.
+    """
+    mean, old = (prior[0], ops.power(prior[1], -2)) if prior else (0, 0)
+    new, pull = ops.power(posterior[1], -2), ops.multiply(old, mean)
+    return old, new, pull, ops.subtract(ops.multiply(new, posterior[0]), pull)
 
 
 def _described(problem: Problem, law: laws.Law) -> Line:
@@ -104,7 +117,8 @@ def _lines(problem: Problem, update: Update, result: Caption) -> list[Line]:
     x, rule = update.variable, (_rule(update),)
     if before is None or after is None or after.shape or x.size:
         return [prior, posterior, rule, *_shrinkage(problem, update)]
-    before, family = as_member(before, after), type(after)
+    family = type(after)
+    before = known_family(as_member(law_of(before), family)) or before
     is_alike = type(before) is family
     if family.is_gaussian and (is_alike or not before.values):
         likelihood, *sums = _normal(problem, x, before, after)
@@ -139,12 +153,12 @@ def _rule(update: Update) -> str:
 
 def _normal(problem: Problem, x: Variable, before: Family, after: Family) -> list[Line]:
     """The likelihood, and the sums that give the precision and the mean."""
-    prior_mean, old = (before.values[0], power(before.values[1], -2)) if before.values else (0, 0)
-    mean, new = after.values[0], power(after.values[1], -2)
+    old, new, _, pull = map(as_numeric, normal_update(before.values, after.values))
+    prior_mean, mean = before.values[0] if before.values else 0, after.values[0]
     gained = subtract(new, old)
     if not to_float(gained) > 1e-9 * to_float(new):  # The data's part is lost in the rounding of the prior's.
         return [(Caption("likelihood"), "all but constant")]
-    centre = divide(subtract(multiply(new, mean), multiply(old, prior_mean)), gained)
+    centre = divide(pull, gained)
     centre = 0 if isinstance(centre, float) and abs(centre) < 1e-9 * after.values[1] else centre
     shape = kernel(problem.notation, type(after), x, (centre, power(gained, -HALF)))
     factor = problem.notation.factor

@@ -5,36 +5,45 @@ from collections.abc import Sequence
 from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError
 from bayeslang.model import laws
+from bayeslang.model import operators as ops
 from bayeslang.model.algebra import same
-from bayeslang.model.expression import Expr, Substitution, Term, as_numeric, size_of, variables_of
+from bayeslang.model.expression import Expr, Point, Substitution, Term, as_numeric, size_of, variables_of
 from bayeslang.model.factors import Factor, Observation, Summary
 from bayeslang.model.formulas import by_name, read
 from bayeslang.model.ranges import is_whole
-from bayeslang.numerics.arithmetic import abs, divide, subtract
+from bayeslang.numerics.arithmetic import abs
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Number, Step
 from bayeslang.questions.elements import marginal_of
-from bayeslang.questions.explain.conjugacy import as_member, known_family
+from bayeslang.questions.explain.conjugacy import as_member, known_family, law_of
 from bayeslang.questions.explain.linear import linear_unknowns
 from bayeslang.questions.explain.problem import Problem, is_unknown
 from bayeslang.render.equations import Formula, Words
 
 
+def weights(prior: laws.Parametric, posterior: laws.Parametric) -> tuple[laws.Parametric, Term, Term] | None:
+    """The prior in the posterior's family, the data's share and the prior's, in numbers or in letters."""
+    family = posterior.family
+    prior, size = as_member(prior, family), family.as_prior and family.as_prior.sample_size
+    if not size or prior.family is not family or not prior.is_proper:
+        return None
+    old, new = (read(size, by_name(family, each.parameters)) for each in (prior, posterior))
+    return prior, ops.divide(ops.subtract(new, old), new), ops.divide(old, new)
+
+
 def weighted_average(problem: Problem, answer: Number) -> Step | None:
     """The posterior mean between the data's estimate and the prior mean."""
     pair = None if linear_unknowns(problem) else _before_and_after(problem)
-    if pair is None or type(pair[0]) is not type(pair[1]) or not pair[0].proper:
+    found = weights(*map(law_of, pair)) if pair else None
+    if pair is None or found is None:
         return None
-    if not (sample_size := pair[0].as_prior and pair[0].as_prior.sample_size):
+    data_share, share = (Estimate.of(as_numeric(each)) for each in found[1:])
+    if not (share.value > 0 and data_share.value > 0):
         return None
-    old, new = (as_numeric(read(sample_size, by_name(type(each), each.values))) for each in pair)
-    if not 0 < old < new:
-        return None
-    share, (prior_mean, mean) = Estimate.of(divide(old, new)), (each.mean() for each in pair)
+    prior_mean, mean = found[0].distribution(Point()).mean(), pair[1].mean()
     gap = mean.minus(answer.estimate)
     if abs(gap.number) > float(gap.error):  # Something other than the update has moved the mean.
         return None
-    data_share = Estimate.of(divide(subtract(new, old), new))
     sample = mean.minus(share.times(prior_mean)).over(data_share)
     is_mean = _is_sample(problem.informed.factors, problem.question.subject.term)
     called = Words(" (the sample mean)" if is_mean else " (the data's own estimate)")
@@ -80,5 +89,5 @@ def _before_and_after(problem: Problem) -> tuple[Family, Family] | None:
     except BayesError:
         return None
     if isinstance(first, Family) and isinstance(second, Family):
-        return as_member(first, second), second
+        return first, second
     return None

@@ -16,7 +16,9 @@ from bayeslang.model.inputs import Letter, is_given
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.questions import in_letters
 from bayeslang.questions.answers import Step
+from bayeslang.questions.explain.conjugacy import normal_update
 from bayeslang.questions.explain.definitions import MEANINGS, in_parameters
+from bayeslang.questions.explain.estimator import weights
 from bayeslang.questions.explain.problem import Problem, Statement, few
 from bayeslang.questions.explain.statement import statements_of
 from bayeslang.questions.notation import Letters, Unwritable, call, joined
@@ -118,14 +120,12 @@ class _Working:
                 ("In ", name, " this is proportional to ", shape, f", the kernel of the {law.family.name}.")
             ]
         is_normal = isinstance(prior, Parametric) and prior.family.is_gaussian
-        mean, sd = prior.terms if is_normal else (0, 1)
-        old, new = ops.power(sd, -2) if is_normal else 0, ops.power(law.parameters[1], -2)
+        old, new, *sums = normal_update(prior.terms if is_normal else (), law.parameters)
         gained = self.symbolic.simplified(ops.subtract(new, old))
-        pull = ops.subtract(ops.multiply(new, law.parameters[0]), ops.multiply(old, mean))
         m, v = (Letter(self._free(each)) for each in "MV")
         square = ops.divide(ops.power(ops.add(x, ops.negate(m)), 2), ops.multiply(2, v))
         precisions = [self._term(each) for each in (old, gained)[not is_normal :]]
-        pulls = [self._term(each) for each in (ops.multiply(old, mean), pull) if not ops.is_number(each, 0)]
+        pulls = [self._term(each) for each in sums if not ops.is_number(each, 0)]
         write = self.notation.term
         return [
             (
@@ -186,16 +186,11 @@ class _Working:
             if law is None or not parents or outcome in self.unknowns:
                 continue
             name, given = self.notation.term(outcome), self.problem.given_data
-            model: Row = (Symbol("f"), "(", *name, " | ", *self.problem.names(parents), ")")
-            average = self.problem.integral((*model, " ", *self.problem.updated(parents)), parents)
             predictive = self.symbolic.law(outcome)
             result = self._product(densities.density(predictive, outcome))
             lines = (
                 (Caption("model"), self._drawn(outcome, law)),
-                (
-                    Caption("average"),
-                    Formula((Symbol("f"), "(", *name, *given, ") = ", *average, " = ", *result)),
-                ),
+                (Caption("average"), Formula((*self.problem.predictive(name, parents), " = ", *result))),
                 (Caption("that is"), self._drawn(outcome, predictive, given)),
             )
             yield Step(f"To predict {outcome.name}, average its distribution over the posterior", lines)
@@ -219,21 +214,13 @@ class _Working:
 
     def _average(self, update: Update, name: Row) -> Step:
         prior, law = update.prior, update.posterior
-        if not isinstance(prior, Parametric) or not isinstance(law, Parametric) or not prior.is_proper:
+        found = weights(prior, law) if isinstance(prior, Parametric) and isinstance(law, Parametric) else None
+        if found is None:
             raise NoFormula
-        family, as_prior = law.family, law.family.as_prior
-        if not as_prior or not as_prior.sample_size:
-            raise NoFormula
-        if prior.family is not family:
-            if not prior.family.has_constant_density or not as_prior.flat:
-                raise NoFormula
-            prior = Parametric(family, *as_prior.flat)
-        old, new = (_value(as_prior.sample_size, each) for each in (prior, law))
+        prior, rest, share = found
         (before, _), (after, _) = filter(
-            None, (formulas.summary("mean", family, x.terms) for x in (prior, law))
+            None, (formulas.summary("mean", prior.family, x.terms) for x in (prior, law))
         )
-        share = ops.divide(old, new)
-        rest = ops.subtract(1, share)
         own = ops.divide(ops.subtract(after, ops.multiply(share, before)), rest)
         parts = [self.symbolic.factored(each) for each in (rest, own, share, before)]
         if not all(map(is_given, parts)):
@@ -250,7 +237,3 @@ class _Working:
 
 
 _SIGNS = {"mean": "E", "variance": "Var", "prob": "P"}
-
-
-def _value(formula: str, law: Parametric) -> Term:
-    return formulas.read(formula, formulas.by_name(law.family, law.parameters))

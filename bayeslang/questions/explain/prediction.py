@@ -31,14 +31,10 @@ def _prediction(problem: Problem, outcome: Variable) -> Step:
         problem.notation.rename(outcome, letter := (Symbol("y", "new"),))
         lines.append((Formula(letter), " stands for ", Code(outcome.name), "."))
     parents, name = in_order(outcome.law.parents), problem.notation.term(outcome)
-    law: Row = (Symbol("f"), "(", *name, " | ", *problem.names(parents), ")")
-    average = problem.integral((*law, " ", *problem.updated(parents)), parents)
     lines += problem.glossary(parents)
     with suppress(Unwritable):
         lines.append((Caption("model"), Formula((*name, " ~ ", *problem.notation.law(outcome.law)))))
-    lines.append(
-        (Caption("average"), Formula((Symbol("f"), "(", *name, *problem.given_data, ") = ", *average)))
-    )
+    lines.append((Caption("average"), Formula(problem.predictive(name, parents))))
     if not problem.plan.sampled:
         with suppress(BayesError, Unwritable):
             lines += _closed_form(problem, outcome)

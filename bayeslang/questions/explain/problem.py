@@ -186,6 +186,12 @@ class Problem:
         """The posterior's symbol."""
         return Symbol("π"), "(", *self.names(unknowns), *self.given_data, ")"
 
+    def predictive(self, outcome: Row, parents: Sequence[Expr]) -> Row:
+        """An outcome's density, as the average of its law's over the posterior of its parents."""
+        law: Row = (Symbol("f"), "(", *outcome, " | ", *self.names(parents), ")")
+        average = self.integral((*law, " ", *self.updated(parents)), parents)
+        return Symbol("f"), "(", *outcome, *self.given_data, ") = ", *average
+
     def integral(self, integrand: Row, unknowns: Sequence[Expr]) -> Row:
         """A sum over the discrete unknowns, and an integral over the rest."""
         unknowns = self._gathered(unknowns)
