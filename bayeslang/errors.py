@@ -1,7 +1,7 @@
 """The one exception that leaves bayeslang, and the places that it points to."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -19,6 +19,11 @@ def escaped(text: str) -> str:
 def abridged(text: str, most: int) -> str:
     """A user's text as a message quotes it."""
     return text if len(text) <= most else text[:most] + "…"
+
+
+def first_few(texts: Sequence[str], most: int) -> str:
+    """With commas between them, and the number of any others."""
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
 class Source(NamedTuple):

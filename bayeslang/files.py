@@ -83,8 +83,7 @@ class Files:
         """A script's text."""
         path, limit = self.locate(name), current_run().limits.script_characters
         try:
-            if path.stat().st_size > 4 * limit:
-                raise LimitError(f'"{name}" is past the limit of {limit:,} characters')
+            check_size(path.stat().st_size, limit, name)
             return decode(path.read_bytes(), name)
         except OSError as error:
             raise BayesError(f'"{name}" cannot be read: {error.strerror}') from None
@@ -169,6 +168,12 @@ def _add(draft: Path, path: Path) -> None:
     except OSError:  # Either the name is taken, which `touch` says too, or the file system has no links.
         path.touch(exist_ok=False)
         os.replace(draft, path)
+
+
+def check_size(size: int, limit: int, name: str) -> None:
+    """Refuses a script of `size` bytes before it is decoded. A character takes at most 4."""
+    if size > 4 * limit:
+        raise LimitError(f'"{name}" is past the limit of {limit:,} characters')
 
 
 def decode(content: bytes, name: str) -> str:

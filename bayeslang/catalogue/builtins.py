@@ -1,10 +1,8 @@
 """The functions that are not operators, and the distributions that are not in the registry of families."""
 
-from bayeslang.catalogue.entry import HelpEntry
+from bayeslang.catalogue.entry import COUNT, DICE, HelpEntry
 
-_COUNT = "prior p ~ beta(1, 1)\nobserve 4 of 18\n"
 _ROLLS = "prior roll[1..4] ~ {1..6}\n"
-_DICE = "prior a ~ {1..6}\nprior b ~ {1..6}\n"
 
 
 def _called(form: str, summary: str, example: str, *parameters: str) -> HelpEntry:
@@ -13,7 +11,7 @@ def _called(form: str, summary: str, example: str, *parameters: str) -> HelpEntr
 
 FUNCTIONS = (
     _called("min(list)\nmin(x, y, …)", "The smallest element or argument.", "min([3, 5, 2])"),
-    _called("max(list)\nmax(x, y, …)", "The largest element or argument.", _DICE + "mean max(a, b)"),
+    _called("max(list)\nmax(x, y, …)", "The largest element or argument.", DICE + "mean max(a, b)"),
     _called("argmin(list)", "The key of the smallest element.", "argmin([3, 5, 2])"),
     _called(
         "argmax(list)",
@@ -69,10 +67,10 @@ FUNCTIONS = (
         "A number with its error, as `save` writes one. With `log`, the error is relative.",
         'approx(0.25, 0.001, "sampling")',
     ),
-    _called("prob(A)", "The probability of an event, as a number; also P(A).", _COUNT + "1 - prob(p > 0.5)"),
-    _called("mean(X)", "The mean of a quantity, a list or a distribution; also E(X).", _COUNT + "mean(p)^2"),
+    _called("prob(A)", "The probability of an event, as a number; also P(A).", COUNT + "1 - prob(p > 0.5)"),
+    _called("mean(X)", "The mean of a quantity, a list or a distribution; also E(X).", COUNT + "mean(p)^2"),
     _called("median(X)", "The median of a quantity, a list or a distribution.", "median([3, 5, 2])"),
-    _called("mode(X)", "The most probable value, as a constant.", _COUNT + "18 * mode(p)"),
+    _called("mode(X)", "The most probable value, as a constant.", COUNT + "18 * mode(p)"),
     _called("sd(X)", "The standard deviation; of a list, with n - 1.", "sd([3, 5, 2])"),
     _called("variance(X)", "The variance; of a list, with n - 1.", "variance(beta(5, 15))"),
     _called(
@@ -91,16 +89,16 @@ FUNCTIONS = (
         "The variance across a list's elements, with n - 1.",
         "sample_variance([3, 5, 2])",
     ),
-    _called("odds(A against B)", "The posterior odds, as a number.", _COUNT + "log10(odds(p < 0.5))"),
+    _called("odds(A against B)", "The posterior odds, as a number.", COUNT + "log10(odds(p < 0.5))"),
     _called(
-        "bayesfactor(A against B)", "The Bayes factor, as a number.", _COUNT + "log(bayesfactor(p < 0.3))"
+        "bayesfactor(A against B)", "The Bayes factor, as a number.", COUNT + "log(bayesfactor(p < 0.3))"
     ),
-    _called("evidence()", "The marginal likelihood, as a number.", _COUNT + "log(evidence())"),
-    _called("loo()", "The leave-one-out log predictive density, as a number.", _COUNT + "print loo()"),
+    _called("evidence()", "The marginal likelihood, as a number.", COUNT + "log(evidence())"),
+    _called("loo()", "The leave-one-out log predictive density, as a number.", COUNT + "print loo()"),
     _called(
         "posterior(X)",
         "The distribution of X now, which later observations leave as it is. It cannot start a statement.",
-        _COUNT + "let history = posterior(p)\nprior next ~ {history: 0.8, beta(1, 1): 0.2}\nmean next",
+        COUNT + "let history = posterior(p)\nprior next ~ {history: 0.8, beta(1, 1): 0.2}\nmean next",
     ),
     _called(
         "replicate(DATA)\nreplicate(Y, n)",
@@ -108,17 +106,17 @@ FUNCTIONS = (
         "let y = [0, 3, 0, 7]\nprior r ~ gamma(1, 1)\nobserve y ~ poisson(r)\nprob max(replicate(y)) >= 7",
     ),
     _called(
-        "quantile(X, q)", "The smallest value with probability q at or below it.", _COUNT + "quantile(p, 0.9)"
+        "quantile(X, q)", "The smallest value with probability q at or below it.", COUNT + "quantile(p, 0.9)"
     ),
     _called(
         "credible(X)\ncredible(X, level)",
         "The equal-tailed interval, with its ends at [1] and [2]. A statement cannot start with it.",
-        _COUNT + "print credible(p, 0.9)[2]",
+        COUNT + "print credible(p, 0.9)[2]",
     ),
-    _called("pdf(X, x)", "The density at x, or for a discrete X the probability.", _COUNT + "pdf(p, 0.25)"),
+    _called("pdf(X, x)", "The density at x, or for a discrete X the probability.", COUNT + "pdf(p, 0.25)"),
     _called("cdf(X, x)", "The probability of x or less.", "cdf(normal(0, 1), 1.96)"),
-    _called("covariance(X, Y)", "The covariance of two quantities.", _DICE + "covariance(a, a + b)"),
-    _called("correlation(X, Y)", "The correlation of two quantities.", _DICE + "correlation(a, a + b)"),
+    _called("covariance(X, Y)", "The covariance of two quantities.", DICE + "covariance(a, a + b)"),
+    _called("correlation(X, Y)", "The correlation of two quantities.", DICE + "correlation(a, a + b)"),
     _called(
         "density(EXPR)",
         "The distribution with this density, up to a constant, on the region that `where` gives.",

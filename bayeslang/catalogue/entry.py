@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+COUNT = "prior p ~ beta(1, 1)\nobserve 4 of 18\n"
+DICE = "prior a ~ {1..6}\nprior b ~ {1..6}\n"
+"""The models that many examples start from."""
+
 
 class HelpEntry(NamedTuple):
     name: str

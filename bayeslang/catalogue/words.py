@@ -1,14 +1,12 @@
 """The statements, and the words that go inside them."""
 
-from bayeslang.catalogue.entry import HelpEntry
+from bayeslang.catalogue.entry import COUNT, DICE, HelpEntry
 
-_COUNT = "prior p ~ beta(1, 1)\nobserve 4 of 18\n"
 _COINS = (
     "prior coin ~ {fair, biased}\n"
     "likelihood toss ~ match coin { fair: {H: 1/2, T: 1/2}, biased: {H: 2/3, T: 1/3} }\n"
     "observe toss = [H, T, T, H]\n"
 )
-_DICE = "prior a ~ {1..6}\nprior b ~ {1..6}\n"
 
 DECLARING = (
     HelpEntry(
@@ -30,7 +28,7 @@ DECLARING = (
         "let",
         "let NAME = EXPR\nlet NAME(PARAMETERS) = EXPR\nlet NAME[K in KEYS] = EXPR",
         "Names a constant, a derived quantity, a distribution, a function or a sequence.",
-        _COUNT + "let chances = p / (1 - p)\nmedian chances",
+        COUNT + "let chances = p / (1 - p)\nmedian chances",
     ),
     HelpEntry(
         "symbol",
@@ -59,30 +57,30 @@ ASKING = (
         "posterior",
         "posterior [X, …]",
         "The distribution of X, given what is observed. Of several, one summary table.",
-        _COUNT + "posterior p\nposterior p, logit(p)",
+        COUNT + "posterior p\nposterior p, logit(p)",
     ),
     HelpEntry(
         "predict",
         "predict OUTCOME\npredict DIST",
         "The distribution of the next draw.",
-        _COUNT + "predict binomial(10, p)",
+        COUNT + "predict binomial(10, p)",
     ),
-    HelpEntry("prob", "prob EVENT", "The probability of an event.", _COUNT + "prob p <= 0.5"),
+    HelpEntry("prob", "prob EVENT", "The probability of an event.", COUNT + "prob p <= 0.5"),
     HelpEntry(
         "credible",
         "credible [LEVEL] [equal|shortest|lower|upper] [for X, …]",
         "A set that holds X with this probability; by default 0.95, with equal tails.",
-        _COUNT + "credible 0.9 shortest for p",
+        COUNT + "credible 0.9 shortest for p",
     ),
-    HelpEntry("mean", "mean [X, …]", "The mean, which is the Bayes estimator.", _COUNT + "mean p"),
+    HelpEntry("mean", "mean [X, …]", "The mean, which is the Bayes estimator.", COUNT + "mean p"),
     HelpEntry(
-        "median", "median [X, …]", "The value with half the probability at or below it.", _COUNT + "median p"
+        "median", "median [X, …]", "The value with half the probability at or below it.", COUNT + "median p"
     ),
     HelpEntry(
-        "mode", "mode [X]\nmode X, Y", "The most probable value, or combination of values.", _COUNT + "mode p"
+        "mode", "mode [X]\nmode X, Y", "The most probable value, or combination of values.", COUNT + "mode p"
     ),
-    HelpEntry("sd", "sd [X, …]", "The standard deviation.", _COUNT + "sd p"),
-    HelpEntry("variance", "variance [X, …]", "The variance.", _COUNT + "variance p"),
+    HelpEntry("sd", "sd [X, …]", "The standard deviation.", COUNT + "sd p"),
+    HelpEntry("variance", "variance [X, …]", "The variance.", COUNT + "variance p"),
     HelpEntry(
         "odds",
         "odds A [against B]",
@@ -101,9 +99,7 @@ ASKING = (
         "P(A), P(not A), the odds and the Bayes factor.",
         "prior p ~ {0.5: 1/2, beta(1, 1): 1/2}\nobserve 4 of 18\ntest p = 0.5",
     ),
-    HelpEntry(
-        "evidence", "evidence", "The marginal likelihood of all the observations.", _COUNT + "evidence"
-    ),
+    HelpEntry("evidence", "evidence", "The marginal likelihood of all the observations.", COUNT + "evidence"),
     HelpEntry(
         "loo",
         "loo",
@@ -114,21 +110,21 @@ ASKING = (
         "independent",
         "independent X, Y",
         "Whether two events or variables are independent.",
-        _DICE + "independent a + b = 7, a = 1",
+        DICE + "independent a + b = 7, a = 1",
     ),
-    HelpEntry("sample", "sample N [of X]", "Draws, the same for the same seed.", _COUNT + "sample 5 of p"),
+    HelpEntry("sample", "sample N [of X]", "Draws, the same for the same seed.", COUNT + "sample 5 of p"),
     HelpEntry(
         "plot",
         'plot [X, …] [title "…"] [to "FILE"]\nplot likelihood(X), …\nplot Y against X, …\n'
         "plot EXPR for NAME in A..B, …",
         "Draws quantities, distributions, data and curves as layers, on the screen or to PNG, SVG or PDF.",
-        _COUNT + 'plot p\nplot beta(1, 1), likelihood(p), p title "Updating"\nplot (1 - p)^n for n in 0..10',
+        COUNT + 'plot p\nplot beta(1, 1), likelihood(p), p title "Updating"\nplot (1 - p)^n for n in 0..10',
     ),
     HelpEntry(
         "explain",
         'explain [QUESTION [to "FILE"]]',
         "Shows the working of that question, or else of the last one or the posterior.",
-        _COUNT + "explain mean p",
+        COUNT + "explain mean p",
     ),
 )
 
@@ -137,13 +133,13 @@ COMMANDS = (
         "print",
         'print EXPR, …\nprint f"… {EXPR} … {EXPR:.2f}"',
         "Writes texts and values on one line.",
-        _COUNT + 'print "estimate:", mean(p)\nprint f"the rate is {mean(p):.1%}"',
+        COUNT + 'print "estimate:", mean(p)\nprint f"the rate is {mean(p):.1%}"',
     ),
     HelpEntry(
         "assert",
         "assert COND",
         "Stops the script, with exit status 3, unless the condition holds.",
-        _COUNT + "assert prob(p < 0.5) > 0.95",
+        COUNT + "assert prob(p < 0.5) > 0.95",
     ),
     HelpEntry(
         "for",
@@ -157,14 +153,12 @@ COMMANDS = (
         "Runs another script here, or declares the Bayesian network in a .bif file.",
         'include "model.bayes"\nshow',
     ),
-    HelpEntry("show", "show", "Lists the model so far.", _COUNT + "show"),
+    HelpEntry("show", "show", "Lists the model so far.", COUNT + "show"),
     HelpEntry(
-        "undo", "undo", "Takes back the last statement that changed the model.", _COUNT + "undo\nmean p"
+        "undo", "undo", "Takes back the last statement that changed the model.", COUNT + "undo\nmean p"
     ),
-    HelpEntry("reset", "reset", "Forgets the whole model.", _COUNT + "reset"),
-    HelpEntry(
-        "save", 'save "FILE"', "Writes a script that rebuilds the model.", _COUNT + 'save "work.bayes"'
-    ),
+    HelpEntry("reset", "reset", "Forgets the whole model.", COUNT + "reset"),
+    HelpEntry("save", 'save "FILE"', "Writes a script that rebuilds the model.", COUNT + 'save "work.bayes"'),
     HelpEntry(
         "help", "help [TOPIC]", "Gives a tour, or the form of one word with an example.", "help credible"
     ),
@@ -177,7 +171,7 @@ CLAUSES = (
         "STATISTIC given COLUMN, …",
         "Conditions one question on an event, or answers it for each value of a variable, with an unknown "
         "drawn from another distribution, or for each group of a table's rows.",
-        _DICE + "prob a = 6 given a + b > 9\nmean a + b given a",
+        DICE + "prob a = 6 given a + b > 9\nmean a + b given a",
     ),
     HelpEntry(
         "with",
@@ -189,7 +183,7 @@ CLAUSES = (
         "to",
         'QUESTION to "FILE"',
         "Also writes the answer to a .csv, .json, .md or .tex file.",
-        _COUNT + 'posterior p, logit(p) to "summary.csv"',
+        COUNT + 'posterior p, logit(p) to "summary.csv"',
     ),
     HelpEntry(
         "where",

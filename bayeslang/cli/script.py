@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bayeslang.cli.options import Options, UsageError
-from bayeslang.errors import LimitError, Source
-from bayeslang.files import decode, nearest_file
+from bayeslang.errors import Source
+from bayeslang.files import check_size, decode, nearest_file
 from bayeslang.numerics.limits import Limits
 
 
@@ -36,8 +36,7 @@ def _read(stream: BinaryIO, name: str) -> Source:
     content = bytearray()
     while chunk := stream.read(1 << 20):
         content += chunk
-        if len(content) > 4 * limit:
-            raise LimitError(f'"{name}" is past the limit of {limit:,} characters')
+        check_size(len(content), limit, name)
     return Source(decode(bytes(content), name), name)
 
 

@@ -1,7 +1,6 @@
 """`--set NAME=VALUE`."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ from bayeslang.cli.options import UsageError
 from bayeslang.errors import BayesError, Source, nearest
 from bayeslang.interpreter.embedding.settings import setting
 from bayeslang.syntax.lexer import scan
+from bayeslang.syntax.literals import normal
 
 _WORDS_OR_PATH = re.compile(r"(?!\.?\d)[\w./~][\w ./\\:~-]*")
 
@@ -26,24 +26,20 @@ def _named(argument: str) -> tuple[str, Any]:
     if not (name.isidentifier() and text):
         raise UsageError(f"--set takes NAME=VALUE, not `{argument}`", "for example, --set n=18")
     try:
-        return _normal(name), setting(text)
+        return normal(name), setting(text)
     except BayesError as error:
         if _WORDS_OR_PATH.fullmatch(text):  # The shell has taken the quotes.
-            return _normal(name), text
+            return normal(name), text
         hint = """a value is a constant of the language, as in n=18, p=30%, 'xs=[1, 2]' or 'file="1.csv"'"""
         raise UsageError(f"--set {argument}: {error.message}", hint) from None
 
 
 def _check_used(values: dict[str, Any], script: Source) -> None:
     """A misspelt name would leave the script's own value in force without a word."""
-    words = {_normal(token.text) for token in scan(script) if token.type == "NAME"}
+    words = {normal(token.text) for token in scan(script) if token.type == "NAME"}
     unused = [name for name in values if name not in words]
     if unused and "include" not in map(str.lower, words):
         guess = nearest(unused[0], words)
         raise UsageError(
             f"--set names `{unused[0]}`, which is not in the script", guess and f"did you mean `{guess}`?"
         )
-
-
-def _normal(name: str) -> str:
-    return unicodedata.normalize("NFKC", name)

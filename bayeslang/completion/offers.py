@@ -2,7 +2,6 @@
 
 import json
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
@@ -12,6 +11,8 @@ from bayeslang.completion.place import Place
 from bayeslang.errors import BayesError
 from bayeslang.files import Files
 from bayeslang.syntax.lexer import vocabulary
+from bayeslang.syntax.literals import normal
+from bayeslang.syntax.tokens import nesting
 
 MOST = 200
 _RELATIONS = ("=", "==", "!=", "≠", "in")
@@ -53,7 +54,7 @@ def _argument_names(place: Place, start: int) -> list[str | None]:
     names, depth, first = [], 0, start + 1
     for position in range(start + 1, len(place.before)):
         text = place.text(position)
-        depth += (text in ("(", "[", "{")) - (text in (")", "]", "}"))
+        depth += nesting(text)
         if text == "," and depth == 0:
             names.append(place.text(first) if place.text(first + 1) == "=" else None)
             first = position + 1
@@ -94,7 +95,7 @@ def columns(place: Place, session: KnownNames) -> list[Suggestion]:
 
 def _spelt(text: str, place: Place, taken: bool = False) -> str:
     """Bare if that would be read back as the same text, and else in quotes."""
-    plain = text.isidentifier() and unicodedata.is_normalized("NFKC", text) and text not in vocabulary().fixed
+    plain = text.isidentifier() and normal(text) == text and text not in vocabulary().fixed
     return text if plain and not taken and not place.typed.startswith('"') else _quoted(text)
 
 

@@ -16,6 +16,7 @@ from bayeslang.lsp.messages import Answered, ScriptProblem, ScriptRange
 from bayeslang.lsp.problems import problem
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.syntax import parse, tree
+from bayeslang.syntax.parser import source_of
 from bayeslang.syntax.partial import whole_statements
 
 MOST_CHARACTERS = 500_000
@@ -25,7 +26,7 @@ class IndexedText:
     """Text whose offsets are those of its spans, and their positions in the client's units."""
 
     def __init__(self, text: str, codec: PositionCodec) -> None:
-        self.text = re.sub("\r\n?", "\n", re.sub("^\ufeff", " ", text))
+        self.text = source_of(re.sub("^\ufeff", " ", text), "").text
         self.codec = codec
         self._lines = self.text.split("\n")
         self._starts = [0, *(match.end() for match in re.finditer("\n", self.text))]

@@ -1,17 +1,23 @@
 """What the server and its worker tell each other. Each message is a pickle, after its length."""
 
 import pickle
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
 
 from bayeslang.errors import Source
 from bayeslang.files import Files
 
-HEADER = 8
+_HEADER = 8
 
 
 def packed(message: object) -> bytes:
     content = pickle.dumps(message)
-    return len(content).to_bytes(HEADER) + content
+    return len(content).to_bytes(_HEADER) + content
+
+
+def unpacked(stream: IO[bytes]) -> Iterator[Any]:
+    while size := int.from_bytes(stream.read(_HEADER)):
+        yield pickle.loads(stream.read(size))
 
 
 class Job(NamedTuple):

@@ -10,7 +10,7 @@ from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
 from threading import Thread
 
-from bayeslang.lsp.messages import HEADER, Job, Report, ScriptProblem, ScriptRange, packed
+from bayeslang.lsp.messages import Job, Report, ScriptProblem, ScriptRange, packed, unpacked
 from bayeslang.lsp.problems import too_slow
 
 _STALE_SECONDS = 0.2
@@ -34,8 +34,8 @@ class _Worker:
         assert self._process.stdout
         with self._process.stdout as stream, suppress(RuntimeError):  # The loop closes when the server ends.
             with suppress(EOFError, pickle.UnpicklingError):
-                while size := int.from_bytes(stream.read(HEADER)):
-                    loop.call_soon_threadsafe(self._messages.put_nowait, pickle.loads(stream.read(size)))
+                for message in unpacked(stream):
+                    loop.call_soon_threadsafe(self._messages.put_nowait, message)
             loop.call_soon_threadsafe(self._messages.put_nowait, EOFError())
 
     def begin(self, job: Job) -> None:

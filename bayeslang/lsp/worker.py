@@ -2,7 +2,6 @@
 
 import gc
 import os
-import pickle
 import sys
 import time
 import warnings
@@ -18,7 +17,7 @@ from bayeslang.interpreter.context.model import Model
 from bayeslang.interpreter.embedding import views
 from bayeslang.interpreter.interpreter import Interpreter, Note, fail
 from bayeslang.interpreter.statements.state import State
-from bayeslang.lsp.messages import HEADER, Answered, Job, Report, ScriptProblem, Snapshot, packed
+from bayeslang.lsp.messages import Answered, Job, Report, ScriptProblem, Snapshot, packed, unpacked
 from bayeslang.lsp.problems import place_of, problem, too_slow
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.numerics.memory import Account
@@ -44,8 +43,8 @@ def main() -> None:
         reports.flush()
 
     send(None)
-    while size := int.from_bytes(jobs.read(HEADER)):
-        for report in run(pickle.loads(jobs.read(size))):
+    for job in unpacked(jobs):
+        for report in run(job):
             send(report)
         send(None)
 

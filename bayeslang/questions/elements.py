@@ -10,6 +10,7 @@ import numpy as np
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
+from bayeslang.errors import AccuracyError, ImproperError, LimitError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Expr, Term, as_array, size_of
 from bayeslang.numerics import arithmetic
@@ -23,6 +24,10 @@ from bayeslang.questions.question import Question, Subject
 from bayeslang.render.quantities import spread
 
 T = TypeVar("T")
+TAIL = Fraction(1, 40)
+"""On each side of a 95% interval."""
+NO_PRIOR = (ImproperError, AccuracyError, LimitError)
+"""The failures after which a posterior is shown without its prior."""
 
 
 def marginal_of(posterior: Posterior, term: Term) -> Marginal:

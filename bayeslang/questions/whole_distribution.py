@@ -1,14 +1,13 @@
 """A whole distribution, as its summary or as draws."""
 
 from collections.abc import Callable
-from fractions import Fraction
 
 import numpy as np
 
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.table import Table
-from bayeslang.errors import AccuracyError, BayesError, ImproperError, LimitError, UndefinedError
+from bayeslang.errors import AccuracyError, BayesError, UndefinedError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model.expression import Term, size_of
 from bayeslang.numerics.arithmetic import HALF, Array, to_float
@@ -17,10 +16,9 @@ from bayeslang.numerics.weight import Weight
 from bayeslang.questions.accuracy import Accuracy, shortfall_notes
 from bayeslang.questions.answers import Answer, Distribution, Samples, Summary
 from bayeslang.questions.answers.evaluation import checked_count, has_labels
-from bayeslang.questions.elements import Elements, marginal_of, rows
+from bayeslang.questions.elements import NO_PRIOR, TAIL, Elements, marginal_of, rows
 from bayeslang.questions.question import Question
 
-_TAIL = Fraction(1, 40)
 _LONGEST_FAMILY_TABLE = 10_000
 """A family with more possible values than this is described by its parameters alone."""
 
@@ -90,8 +88,8 @@ def _summary(posterior: Posterior, question: Question, marginal: Marginal) -> tu
         "mean": lambda: marginal.mean() if direct else posterior.mean(term),
         "sd": lambda: (marginal.variance() if direct else posterior.variance(term)).sqrt(),
         "median": lambda: marginal.quantile(HALF),
-        "lower": lambda: marginal.quantile(_TAIL),
-        "upper": lambda: marginal.quantile(_TAIL, upper=True),
+        "lower": lambda: marginal.quantile(TAIL),
+        "upper": lambda: marginal.quantile(TAIL, upper=True),
     }
     found, failures, shortfalls = {}, {}, []
     for name, way in ways.items():
@@ -113,7 +111,7 @@ def bayes_table(posterior: Posterior, question: Question, table: Table) -> dict[
     """Each value that was possible at first, with its prior, its likelihood and its posterior."""
     try:
         prior = as_table(posterior.prior.marginal(question.subject.term))
-    except (ImproperError, AccuracyError, LimitError):
+    except NO_PRIOR:
         return None
     if prior is None:
         return None

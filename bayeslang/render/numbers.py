@@ -31,6 +31,11 @@ def decimal(x: Number, digits: int = 6, error: float = 0.0) -> str:
     return _written(_rounded(x, digits), digits)
 
 
+def bound(error: float) -> str:
+    """To the two digits that mean something, and never rounded down."""
+    return decimal(error * 1.05, 2)
+
+
 def from_log(log: float, digits: int = 6, log_error: float = 0.0) -> str:
     """The number with this natural logarithm, however far it is past the range of floats."""
     if not math.isfinite(log):

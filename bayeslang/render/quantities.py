@@ -33,6 +33,12 @@ def fraction(quantity: Quantity) -> str | None:
     return numbers.fraction(scalar(value)) if quantity.method == Method.EXACT else None
 
 
+def short_fraction(quantity: Quantity) -> str:
+    """Empty unless it reads well in a column or a formula."""
+    text = fraction(quantity) or ""
+    return text if len(text) <= 13 else ""
+
+
 def both(quantity: Quantity, digits: int) -> list[str]:
     """The decimal, and then the fraction if it says more."""
     return list(dict.fromkeys(filter(None, (decimal(quantity, digits), fraction(quantity)))))

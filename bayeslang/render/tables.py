@@ -20,8 +20,6 @@ QUANTILES = {"lower": "2.5%", "upper": "97.5%"}
 """The headings for the ends of a distribution's interval."""
 RESULTS = ("value", "posterior", "probability")
 """The headings of the column that a table is for. It shows both decimals and fractions, and bars."""
-_FRACTION = 13
-"""The longest fraction that reads well in a column."""
 
 Column: TypeAlias = Array | Estimate | Weight
 """One cell a row: labels or other plain values, numbers with their errors, or probabilities."""
@@ -120,8 +118,8 @@ def _quantities(heading: str, cells: list[Quantity], digits: list[int]) -> list[
         isinstance(cell, Estimate) and isinstance(cell.value, str | tuple | bool) for cell in cells
     )
     decimals = Stack(heading, list(map(quantities.decimal, cells, digits)), numeric)
-    fractions = [quantities.fraction(cell) or "" for cell in cells]
-    short = all(0 < len(text) <= _FRACTION for text in fractions) and any("/" in text for text in fractions)
+    fractions = list(map(quantities.short_fraction, cells))
+    short = all(fractions) and any("/" in text for text in fractions)
     if heading not in RESULTS:
         return [Stack(heading, fractions) if short and isinstance(cells[0], Weight) else decimals]
     if short:

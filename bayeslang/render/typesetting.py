@@ -10,7 +10,6 @@ from bayeslang.render import quantities, tex
 from bayeslang.render.equations import Formula, Piece, Power, Quotient, Root, Row, Symbol, Ways, Words
 from bayeslang.render.style import in_html
 
-_LONGEST_FRACTION = 13
 _NUMBER = re.compile(
     r"(?P<minus>-?)(?:(?P<top>\d+)/(?P<bottom>\d+)|(?P<digits>[\d.]+)e(?P<exponent>[-+]\d+))"
 )
@@ -26,10 +25,7 @@ _BREAKS = re.compile(r" [=+\-×÷∝≈~] |, ")
 
 def number(quantity: Estimate | Weight, digits: int) -> str:
     """A fraction if it is exact and short enough to read."""
-    fraction = quantities.fraction(quantity)
-    return (
-        fraction if fraction and len(fraction) <= _LONGEST_FRACTION else quantities.decimal(quantity, digits)
-    )
+    return quantities.short_fraction(quantity) or quantities.decimal(quantity, digits)
 
 
 def in_text(piece: Piece, digits: int) -> str:

@@ -11,10 +11,10 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import FormattedText
 from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
-from prompt_toolkit.utils import get_cwidth
 
 from bayeslang.completion import complete
 from bayeslang.highlight import BayesLexer
+from bayeslang.render.style import PLAIN, clipped, width
 from bayeslang.repl.history import History
 from bayeslang.repl.keys import KEYS
 from bayeslang.syntax.lexer import vocabulary
@@ -70,7 +70,7 @@ class Prompt(Completer):
         return self._editor.prompt()
 
     def say(self, *lines: str) -> None:
-        for line in map(_printable, lines):
+        for line in map(PLAIN.one_line, lines):
             print_formatted_text(FormattedText([("class:aside", line)]), style=_STYLE)
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
@@ -87,20 +87,11 @@ def toolbar(statements: Sequence[str], columns: int) -> str:
         return " No model yet. Try: prior p ~ beta(1, 1)"
     shown: list[str] = []
     for statement in reversed(statements):
-        text = _printable(" ".join(statement[: 4 * columns].split()))
-        if shown and get_cwidth("; ".join([text, *shown])) > columns - 20:
+        text = PLAIN.one_line(" ".join(statement[: 4 * columns].split()))
+        if shown and width("; ".join([text, *shown])) > columns - 20:
             break
         shown.insert(0, text)
     earlier = len(statements) - len(shown)
     line = f" ({earlier} earlier) " * bool(earlier) or " "
     line += "; ".join(shown)
-    if get_cwidth(line) <= columns:
-        return line
-    while line and get_cwidth(line) > columns - 3:
-        line = line[:-1]
-    return line + "..."
-
-
-def _printable(text: str) -> str:
-    """A label may hold characters that a terminal would obey."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return clipped(line, columns)

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import accumulate, pairwise, product
@@ -10,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.errors import BayesError, Span
+from bayeslang.errors import BayesError, Span, first_few
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_cells, check_time
 from bayeslang.syntax import tree
 from bayeslang.syntax.lexer import vocabulary
+from bayeslang.syntax.literals import normal
 from bayeslang.syntax.parser import source_of
 
 _WORD = re.compile(r'"([^"\n]*)"|([^\s,|"]+)')
@@ -75,7 +75,7 @@ def _values(states: Sequence[str]) -> tuple[object, ...]:
 
 
 def _identifiers(names: Iterable[str]) -> dict[str, str]:
-    found = {name: unicodedata.normalize("NFKC", name) for name in names}
+    found = {name: normal(name) for name in names}
     reserved = vocabulary().fixed
     taken = {word for name, word in found.items() if word == name and word.isidentifier()} - reserved.keys()
     for name, word in found.items():
@@ -238,5 +238,4 @@ class _File:
 
 def _renamings(identifiers: dict[str, str]) -> str | None:
     changed = [f"`{name}` is `{word}`" for name, word in identifiers.items() if name != word]
-    rest = f", and {len(changed) - 10:,} more" if len(changed) > 10 else ""
-    return f"names were made identifiers: {', '.join(changed[:10])}{rest}" if changed else None
+    return f"names were made identifiers: {first_few(changed, 10)}" if changed else None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from bayeslang.errors import Source, Span
 from bayeslang.syntax import fstrings
 from bayeslang.syntax.grammar import tables
-from bayeslang.syntax.tokens import CLOSERS, Token
+from bayeslang.syntax.tokens import Token, nesting
 
 _PLAIN = r"\s*+-?(?:0|[1-9][0-9]{0,29}+)(?:\.[0-9]{1,30}+)?(?:[eE][+-]?[0-9]{1,3}+)?\s*+"
 _LONG_LIST = rf"(?<=\[)(?:{_PLAIN}(?:,|(?=\]))){{100,}}+\s*+(?=\])"
@@ -76,7 +76,7 @@ def _fstring(source: Source, position: int) -> Generator[Token, None, int]:
             token = Token("STRING", escaped[0], Span(source, *escaped.span()))
         else:
             token = Token(fixed.get(text) or match.lastgroup or "", text, Span(source, *match.span()))
-            depths[-1] = max(depths[-1] + (text in CLOSERS) - (text in CLOSERS.values()), 0)
+            depths[-1] = max(depths[-1] + nesting(text), 0)
         yield token
         position = token.span.end
         if not depths:

@@ -80,4 +80,9 @@ def string(token: Token) -> str:
 
 
 def name(token: Token) -> str:
-    return token.text if token.text.isascii() else unicodedata.normalize("NFKC", token.text)
+    return normal(token.text)
+
+
+def normal(text: str) -> str:
+    """Names are normalised as Python's are."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text)

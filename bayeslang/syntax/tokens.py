@@ -5,6 +5,11 @@ from bayeslang.errors import Span
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
+def nesting(text: str) -> int:
+    """1 for a bracket that opens, -1 for one that closes, and otherwise 0."""
+    return (text in CLOSERS) - (text in CLOSERS.values())
+
+
 class Token:
     """`type` is a terminal of the grammar, UNCLOSED for half a string, or STRAY for an unknown character."""
 

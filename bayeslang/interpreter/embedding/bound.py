@@ -1,7 +1,6 @@
 """The values that an application binds to names. They are copied, and are never read as script."""
 
 import math
-import unicodedata
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -23,7 +22,7 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.limits import check_length
 from bayeslang.questions.answers import Label, Number, Truth
-from bayeslang.syntax.literals import EXACT_DIGITS
+from bayeslang.syntax.literals import EXACT_DIGITS, normal
 
 _EXACT_FLOATS = 100
 """In a list up to this long, each float stands for its decimal. A longer one stays in floating point."""
@@ -39,7 +38,7 @@ class _Missing(BayesError):
 def bindings(values: Mapping[str, object], model: Model) -> dict[str, Binding]:
     found = {}
     for name, value in values.items():
-        word = name if name.isascii() else unicodedata.normalize("NFKC", name)
+        word = normal(name)
         if (declared := model.names.get(word)) and declared.entry.is_random:
             related = declared.entry.span and ("declared here", declared.entry.span)
             message = f"`{name}` is random in this model, so no value can be bound to it"

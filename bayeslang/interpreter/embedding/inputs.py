@@ -1,13 +1,13 @@
 """What a whole script needs from the application, found without running it."""
 
 import re
-import unicodedata
 from collections.abc import Sequence, Set
 
 from bayeslang.errors import BayesError, nearest
 from bayeslang.files import Files
 from bayeslang.interpreter.context.names import KEY, VARIABLE, mentions
 from bayeslang.syntax import tree
+from bayeslang.syntax.literals import normal
 
 
 def opening(statements: Sequence[tree.Statement], bound: Set[str]) -> int:
@@ -20,8 +20,8 @@ def opening(statements: Sequence[tree.Statement], bound: Set[str]) -> int:
 
 def mentioned(text: str, names: Set[str]) -> list[str]:
     """Those of the names that may be words of a text, in order."""
-    text = unicodedata.normalize("NFKC", text)
-    words = ((name, re.escape(unicodedata.normalize("NFKC", name))) for name in sorted(names))
+    text = normal(text)
+    words = ((name, re.escape(normal(name))) for name in sorted(names))
     return [name for name, word in words if re.search(rf"(?<![A-Za-z_]){word}(?![A-Za-z_])", text)]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from bayeslang.errors import BayesError, Span
+from bayeslang.errors import BayesError, Span, first_few
 from bayeslang.graphs import reachable
 from bayeslang.interpreter.context import domain_checks, propagation
 from bayeslang.interpreter.context.model import Model
@@ -220,5 +220,4 @@ def _note_dropped(scope: Scope, name: str, dropped: Sequence[Entry]) -> None:
     lost = [f"`{brief(entry.span)}`" for entry in dropped[1:] if entry.span]
     lost = [f"`{other}`" for other in dropped[0].names if other != name] + lost
     if lost:
-        rest = f" and {len(lost) - 10:,} more" if len(lost) > 10 else ""
-        scope.note(f"`{name}` starts afresh, which drops {', '.join(lost[:10])}{rest}")
+        scope.note(f"`{name}` starts afresh, which drops {first_few(lost, 10)}")

@@ -122,7 +122,7 @@ class Answer(Record):
     def _error_bound(self) -> str:
         if self.method in (str(Method.SAMPLING), str(Method.EXACT)) or not (error := self.abs_error):
             return ""
-        return f"error at most {numbers.decimal(error * 1.05, 2)}"  # So that it is not rounded down.
+        return f"error at most {numbers.bound(error)}"
 
     def __float__(self) -> float:
         raise TypeError(f"the answer to `{self.query}` is a {type(self).__name__}, not a Number")

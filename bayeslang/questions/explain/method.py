@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
+from bayeslang.errors import first_few
 from bayeslang.inference.planning.lowering import equation
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers import Samples, Step
 from bayeslang.questions.explain.mixtures import has_parts
 from bayeslang.questions.explain.problem import Problem
+from bayeslang.render import numbers
 from bayeslang.render.equations import Line
 
 _MOST_NAMES = 8
@@ -48,7 +50,7 @@ def method_step(problem: Problem) -> Step:
     if method == Method.EXACT:
         lines.append(("Nothing is rounded, so the answer is exact.",))
     elif error := answer.abs_error:
-        rough = float(f"{error * 1.05:.2g}")  # Rounded up, to the two digits that mean something.
+        rough = float(numbers.bound(error))
         lines.append(
             (_ERRORS.get(method, "The error is at most "), Estimate(rough, 0.0, Method.CLOSED_FORM), ".")
         )
@@ -68,5 +70,4 @@ def _names(variables: Iterable[Variable]) -> str:
     """The plan looks at a few elements of a list, and numbers them by position, so none is named."""
     wholes = (variable.name.partition("[") for variable in variables)
     names = list(dict.fromkeys(f"elements of {name}" if bracket else name for name, bracket, _ in wholes))
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more
+    return first_few(names, _MOST_NAMES)

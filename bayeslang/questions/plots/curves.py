@@ -12,9 +12,8 @@ from bayeslang.numerics.arithmetic import HALF, Array, are_labels, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.limits import afresh, check_time
 from bayeslang.questions.answers.plots.layers import Curve
-from bayeslang.questions.elements import Elements, central, marginal_of
+from bayeslang.questions.elements import TAIL, Elements, central, marginal_of
 from bayeslang.questions.plots.distributions import places
-from bayeslang.questions.plots.extent import TAIL
 from bayeslang.questions.plots.request import Request, check_finite
 
 DRAWS = 40_000

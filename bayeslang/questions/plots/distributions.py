@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.distributions.marginal import Atoms, Marginal
-from bayeslang.errors import AccuracyError, ImproperError, LimitError
 from bayeslang.inference.posterior import Posterior
 from bayeslang.numerics.arithmetic import HALF, Array, are_labels, to_float
 from bayeslang.numerics.estimate import Method
@@ -18,14 +17,12 @@ from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.plots.layers import Density, Series
 from bayeslang.questions.answers.plots.spans import Span, hull, padded
 from bayeslang.questions.credible import region
-from bayeslang.questions.elements import central, marginal_of
+from bayeslang.questions.elements import NO_PRIOR, central, marginal_of
 from bayeslang.questions.plots.extent import FAR_TAIL, LEAST_MASS, span_of, support
 from bayeslang.questions.plots.request import MOST_ROWS, Request
 from bayeslang.render.plain import key_text
 from bayeslang.render.tables import most_probable
 
-NO_PRIOR = (ImproperError, AccuracyError, LimitError)
-"""The failures after which a posterior is drawn without its prior."""
 _MOST_BARS = 120
 _HEADROOM = 1.05
 

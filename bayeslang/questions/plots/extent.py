@@ -9,10 +9,10 @@ from bayeslang.distributions.marginal import Marginal
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Method
 from bayeslang.questions.answers.plots.spans import Span, hull
-from bayeslang.questions.elements import central
+from bayeslang.questions.elements import TAIL, central
 from bayeslang.questions.plots.request import MOST_ROWS
 
-NEAR_TAIL, TAIL, FAR_TAIL = Fraction(1, 10), Fraction(1, 40), Fraction(1, 2000)
+NEAR_TAIL, FAR_TAIL = Fraction(1, 10), Fraction(1, 2000)
 LEAST_MASS = 1e-6
 """What may be left out of an endless run of point masses."""
 WIDEST = 3

@@ -12,9 +12,9 @@ from bayeslang.questions.answers.evaluation import has_labels
 from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.plots.layers import Forest
 from bayeslang.questions.answers.plots.spans import Span, hull, padded
-from bayeslang.questions.elements import Elements
+from bayeslang.questions.elements import NO_PRIOR, Elements
 from bayeslang.questions.plots.curves import summarised
-from bayeslang.questions.plots.distributions import NO_PRIOR, stage
+from bayeslang.questions.plots.distributions import stage
 from bayeslang.questions.plots.extent import WIDEST
 from bayeslang.questions.plots.request import MOST_ROWS, Request
 from bayeslang.render.plain import key_text

@@ -14,9 +14,9 @@ from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers.plots.spans import Span, hull
-from bayeslang.questions.elements import central
+from bayeslang.questions.elements import TAIL, central
 from bayeslang.questions.plots.distributions import DensitySource
-from bayeslang.questions.plots.extent import FAR_TAIL, TAIL, span_of, support
+from bayeslang.questions.plots.extent import FAR_TAIL, span_of, support
 from bayeslang.questions.plots.request import Request
 
 _LARGEST_ERROR = 0.2

@@ -3,40 +3,11 @@
 import re
 from typing import NamedTuple
 
+from bayeslang import catalogue
 from bayeslang.errors import BayesError, Span, abridged
 from bayeslang.syntax.tokens import Token
 
-_FORMS = {
-    "let": "`let NAME = VALUE` or `let f(x) = VALUE`",
-    "prior": "`prior NAME ~ DISTRIBUTION`",
-    "likelihood": "`likelihood NAME ~ DISTRIBUTION`",
-    "data": '`data NAME = "file.csv"`',
-    "observe": "`observe SUCCESSES of TRIALS`, `observe DATA ~ DISTRIBUTION` or `observe EVENT`",
-    "credible": "`credible [LEVEL] [equal|shortest|lower|upper] [for X]`",
-    "sample": "`sample N of X`",
-    "plot": '`plot X, Y against X, EXPR for x in A..B [title "…"] [to "file.png"]`',
-    "odds": "`odds A [against B]`",
-    "bayesfactor": "`bayesfactor A [against B]`",
-    "prob": "`prob EVENT [given EVENT]`",
-    **{
-        word: f"`{word} X [given EVENT]`"
-        for word in ("posterior", "mean", "median", "mode", "sd", "variance")
-    },
-    "predict": "`predict OUTCOME` or `predict binomial(10, p)`",
-    "test": "`test EVENT`",
-    "evidence": "`evidence [given EVENT]`",
-    "loo": "`loo [given EVENT]`",
-    "symbol": "`symbol NAME, …`",
-    "independent": "`independent X, Y`",
-    "print": "`print A, B, …`",
-    "assert": "`assert CONDITION`",
-    "include": '`include "model.bayes"`',
-    "save": '`save "work.bayes"`',
-    "for": "`for NAME in LIST { … }`",
-    "show": "`show`, alone",
-    "undo": "`undo`, alone",
-    "reset": "`reset`, alone",
-}
+_MOST_FORMS = 3
 
 
 class Misplacement(NamedTuple):
@@ -61,7 +32,14 @@ class Misplacement(NamedTuple):
 
     @property
     def form(self) -> str:
-        return f"the form is {_FORMS[self.word]}" if self.word in _FORMS else "`help` shows the forms"
+        entry = next((each for each in catalogue.statements() if each.name == self.word), None)
+        if entry is None:
+            return "`help` shows the forms"
+        if entry in catalogue.COMMANDS and entry.form == entry.name:
+            return f"the form is `{entry.name}`, alone"
+        forms = entry.form.splitlines()[:_MOST_FORMS]
+        given = " [given EVENT]" * (entry in catalogue.ASKING and entry.name not in ("plot", "explain"))
+        return "the form is " + " or ".join(f"`{form}{given}`" for form in forms)
 
     @property
     def in_brackets(self) -> bool:

@@ -8,7 +8,7 @@ from bayeslang.syntax.lexer import scan
 from bayeslang.syntax.mistakes import spellings
 from bayeslang.syntax.mistakes.scene import Misplacement, after, followed_by, quote
 from bayeslang.syntax.reader import statement_words
-from bayeslang.syntax.tokens import CLOSERS, Token
+from bayeslang.syntax.tokens import CLOSERS, Token, nesting
 
 
 def open_fstring(scene: Misplacement) -> BayesError | None:
@@ -114,7 +114,7 @@ def unbalanced(scene: Misplacement) -> BayesError | None:
 def _all_close(scene: Misplacement) -> bool:
     depth = len(scene.brackets)
     for token in scan(scene.token.span.source, scene.token.span.start):
-        depth += (token.text in CLOSERS) - (token.text in CLOSERS.values())
+        depth += nesting(token.text)
         if depth == 0:
             return True
     return False

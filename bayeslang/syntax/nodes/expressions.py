@@ -4,7 +4,16 @@ from typing import Any
 
 from bayeslang.errors import BayesError
 from bayeslang.syntax import fstrings, literals, tree
-from bayeslang.syntax.nodes.parts import Parts, Phrase, cover, item_of, items_of, name_of, word_of
+from bayeslang.syntax.nodes.parts import (
+    Parts,
+    Phrase,
+    check_distinct,
+    cover,
+    item_of,
+    items_of,
+    name_of,
+    word_of,
+)
 from bayeslang.syntax.tokens import Token
 
 STATEMENT_FUNCTIONS = {
@@ -124,10 +133,7 @@ class Expressions:
 
     def targets(self, parts: Parts) -> Phrase:
         names = tuple(name_of(part) for part in parts if part and part.type == "NAME")
-        first: dict[str, tree.Name] = {}
-        for name in names:
-            if first.setdefault(name.name, name) is not name and name.name != "_":
-                raise BayesError(f"`{name.name}` is named twice", "give each its own name", name.span)
+        check_distinct(name for name in names if name.name != "_")
         return Phrase("", names, cover(parts))
 
     parameters = targets

@@ -1,8 +1,9 @@
 """The parts of a rule, as the parser hands them over: tokens too, and None for each one that is left out."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from bayeslang.errors import Span
+from bayeslang.errors import BayesError, Span
 from bayeslang.syntax import literals, tree
 from bayeslang.syntax.tokens import Token
 
@@ -25,6 +26,14 @@ def cover(parts: Parts) -> Span:
 
 def name_of(token: Token) -> tree.Name:
     return tree.Name(literals.name(token), token.span)
+
+
+def check_distinct(names: Iterable[tree.Name]) -> None:
+    seen = set()
+    for word, span in names:
+        if word in seen:
+            raise BayesError(f"`{word}` is named twice", "give each its own name", span)
+        seen.add(word)
 
 
 def word_of(parts: Parts) -> str:

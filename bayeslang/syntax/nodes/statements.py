@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from bayeslang.errors import BayesError
 from bayeslang.syntax import tree
 from bayeslang.syntax.nodes.expressions import Expressions
 from bayeslang.syntax.nodes.parts import (
     Parts,
     Phrase,
+    check_distinct,
     cover,
     item_of,
     items_of,
@@ -42,10 +42,7 @@ class Builder(Expressions, Questions):
 
     def keys(self, parts: Parts) -> Phrase:
         axes = tuple(map(_axis, parts[1:-1:2]))
-        named = [axis.name for axis in axes if axis.name]
-        for position, name in enumerate(named):
-            if any(name.name == other.name for other in named[:position]):
-                raise BayesError(f"`{name.name}` is named twice", "give each its own name", name.span)
+        check_distinct(axis.name for axis in axes if axis.name)
         return Phrase("", axes, cover(parts))
 
     def data(self, parts: Parts) -> tree.Data:
