@@ -38,6 +38,13 @@ def summary(word: str, family: type[Family], parameters: Sequence[Term]) -> tupl
     return (read(formula, named), read(proviso, named) if proviso else True) if formula else None
 
 
+def density(
+    family: type[Family], values: Mapping[str, Term], with_constants: bool
+) -> list[tuple[Term | None, Term]]:
+    """The factors of its `formula` as powers. Without constants, only those that have `x` in them."""
+    return [as_power(each, values) for each in family.formula if with_constants or "x" in names(each)]
+
+
 def as_power(formula: str, values: Mapping[str, Term]) -> tuple[Term | None, Term]:
     """The base and the exponent, of which the power may overflow. None stands for e."""
     match _parsed(formula):

@@ -26,8 +26,7 @@ def density(law: Law, x: Term) -> Powers:
     """At an `x` inside the support. A law that is improper gives its kernel."""
     if isinstance(law, Parametric) and not law.family.formula_in_words:
         values = {"x": x, "pi": PI, **formulas.by_name(law.family, law.parameters)}
-        kept = (each for each in law.family.formula if law.is_proper or "x" in formulas.names(each))
-        return [formulas.as_power(each, values) for each in kept]
+        return formulas.density(law.family, values, with_constants=law.is_proper)
     if isinstance(law, Dirichlet):
         alphas = elements(law.alphas)
         return [

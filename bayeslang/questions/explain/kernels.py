@@ -80,11 +80,9 @@ def survival(
 def kernel_at(notation: Notation, family: Family, x: Value) -> Weight:
     """The value of a kernel that is a product of powers and exponentials."""
     writer, product = _Writer(notation, type(family), x, family.values), ONE
-    for each in family.formula:
-        if "x" in formulas.names(each):
-            base, exponent = formulas.as_power(each, writer.values)
-            power = as_numeric(exponent)
-            product *= Weight(to_float(power)) if base is None else Weight.of(as_numeric(base)) ** power
+    for base, exponent in formulas.density(type(family), writer.values, with_constants=False):
+        power = as_numeric(exponent)
+        product *= Weight(to_float(power)) if base is None else Weight.of(as_numeric(base)) ** power
     return product
 
 

@@ -7,7 +7,7 @@ from bayeslang import catalogue
 from bayeslang.errors import BayesError, Span, abridged
 from bayeslang.syntax.tokens import Token
 
-_MOST_FORMS = 3
+_MOST_FORMS = 4
 
 
 class Misplacement(NamedTuple):
