@@ -37,11 +37,9 @@ def _can_be_traced(statement: tree.Statement) -> bool:
     match statement:
         case tree.Let(parameters=None, axes=()):
             parts: object = statement.value
-        case tree.Declare(word="prior", where=None):
-            parts = (
-                statement.distribution,
-                *(x.source for x in statement.axes if not _is_short_range(x.source)),
-            )
+        case tree.Declare(word="prior", axes=() | (_,), where=None):
+            keys = (axis.source for axis in statement.axes if not _is_short_range(axis.source))
+            parts = (statement.distribution, *keys)
         case tree.Ask(question=tree.Question(changes=()) as asked) if asked.word in _KEPT_QUESTIONS:
             parts = (asked.arguments, asked.against, asked.amount, asked.given)
         case _:
