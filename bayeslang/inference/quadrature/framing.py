@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeslang.inference.geometry.density import JointDensity
-from bayeslang.inference.geometry.laplace import Mode
+from bayeslang.inference.geometry.laplace import Mode, triangular
 from bayeslang.model.expression import Point, Variable
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.newton import maximise
@@ -98,7 +98,7 @@ def _conditional_modes(joint: JointDensity, modes: list[Mode], outer: Array) -> 
 def _approximation(mode: Mode, z: Array) -> tuple[Array, Array, Array]:
     """A mode's normal given the outer coordinates: its centres, its basis, and roughly its log weights."""
     depth = len(z)
-    lower = np.transpose(np.linalg.qr(mode.basis.T, mode="r"))
+    lower = triangular(mode.basis)
     scores = np.nan_to_num(np.linalg.solve(lower[:depth, :depth], z - mode.position[:depth, None]))
     reached = np.clip(scores[..., None], -_REACHES, _REACHES)
     starts = mode.position[depth:, None, None] + np.tensordot(lower[depth:, :depth], reached, 1)

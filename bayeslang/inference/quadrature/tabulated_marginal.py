@@ -15,6 +15,7 @@ from bayeslang.inference.solver import MarginalOfTerm
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications, derivative, is_function_of, subterms
+from bayeslang.model.breakpoints import pole_terms
 from bayeslang.model.events import is_saturated
 from bayeslang.model.expression import Term, Variable, mentions, rule_of, size_of, variables_of
 from bayeslang.model.factors import Observation, Potential
@@ -138,10 +139,12 @@ def tabulated(term: Term, space: IntegrationSpace, direct: MarginalOfTerm) -> Ma
         return TabulatedMarginal(space.problem.starting_with(term), direct)
     for variable in space.by_influence([v for v in space.problem.variables if mentions(term, v)], term):
         try:
-            if problem := _changed(space.problem, variable, term, direct.support):
+            if problem := _changed(space, variable, term, direct.support):
                 # The new axes may miss a little of a far tail. Only the evidence tells how much.
                 whole = space.problem.evidence
-                problem.interpolant.allow_for(float(abs(problem.evidence.log - whole.log) + whole.log_error))
+                problem.interpolant.allow_for(
+                    float(np.abs(problem.evidence.log - whole.log) + whole.log_error)
+                )
                 return TabulatedMarginal(problem, direct)
         except LimitError:
             raise
@@ -151,7 +154,7 @@ def tabulated(term: Term, space: IntegrationSpace, direct: MarginalOfTerm) -> Ma
 
 
 def _changed(
-    problem: QuadratureProblem, variable: Variable, term: Term, support: tuple[Numeric, Numeric]
+    space: IntegrationSpace, variable: Variable, term: Term, support: tuple[Numeric, Numeric]
 ) -> QuadratureProblem | None:
     """The problem after a change of variables. An unchanged evidence shows that it is one to one."""
     new = Variable(variable.name, law=Truncated(Parametric(Flat), *support))
@@ -159,7 +162,10 @@ def _changed(
     roots = preimages(term, new, variable) if all(part.operator in _SMOOTH for part in around) else None
     if roots is None or len(roots) != 1 or size_of(roots[0]) is not None:
         return None
-    network = problem.joint.network
+    divisors = (each for each in pole_terms(roots[0]) if not mentions(each, new))
+    if any(np.ptp(np.sign(space.rough(each))) for each in divisors):
+        return None  # The new density would have a pole amid its mass, which takes seconds to give up on.
+    network = (problem := space.problem).joint.network
     if variable in ancestry(variables_of([term]) - {variable}, network.laws):
         return None
     jacobian = Potential(Weight.of, fn.absolute(derivative(roots[0], new)))
