@@ -140,11 +140,10 @@ def tabulated(term: Term, space: IntegrationSpace, direct: MarginalOfTerm) -> Ma
     for variable in space.by_influence([v for v in space.problem.variables if mentions(term, v)], term):
         try:
             if problem := _changed(space, variable, term, direct.support):
-                # The new axes may miss a little of a far tail. Only the evidence tells how much.
-                whole = space.problem.evidence
-                problem.interpolant.allow_for(
-                    float(np.abs(problem.evidence.log - whole.log) + whole.log_error)
-                )
+                if len(problem.variables) > 1:
+                    # The inner integrals may miss a little of a far tail. Only the evidence tells how much.
+                    new, old = problem.evidence, space.problem.evidence
+                    problem.interpolant.allow_for(float(np.abs(new.log - old.log) + old.log_error))
                 return TabulatedMarginal(problem, direct)
         except LimitError:
             raise
