@@ -12,6 +12,7 @@ from bayeslang.model.expression import Term, as_numeric, as_value, size_of
 from bayeslang.model.operators import divide
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import HALF, Value, abs, are_labels, to_float
+from bayeslang.numerics.branching import replaced
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.questions import modes
@@ -60,8 +61,11 @@ def _moment(question: Question, moment: Callable[[Term], Estimate]) -> Answer:
         raise UndefinedError(message, advice) from error
     if isinstance(estimate.value, bool):  # The mean of an event that is certain is a number too.
         estimate = estimate._replace(value=int(estimate.value))
-    diverges = estimate.method != Method.EXACT and np.isinf(to_float(estimate.value)).any()
-    return numbers(question, estimate, (f"the {question.word} diverges; {advice}",) if diverges else ())
+    if estimate.method == Method.EXACT or not (is_infinite := np.isinf(to_float(estimate.value))).any():
+        return numbers(question, estimate)
+    # What the finite parts of an infinite sum were unsure of no longer matters. An overflow stays unbounded.
+    error = replaced(estimate.error, is_infinite & (estimate.error < math.inf), 0.0)
+    return numbers(question, estimate._replace(error=error), (f"the {question.word} diverges; {advice}",))
 
 
 def median(posterior: Posterior, question: Question) -> Answer:

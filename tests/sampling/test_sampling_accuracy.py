@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
+from bayeslang import Session
 from bayeslang.distributions.families import find
 from bayeslang.errors import AccuracyError, BayesError, ImproperError, UndefinedError
 from bayeslang.inference.network import Network
@@ -337,3 +338,11 @@ def test_a_noisy_end_does_not_hide_a_low_peak():
     reach = stats.norm.ppf(0.5 + 0.25 * stats.norm.cdf(0.7))
     for end, expected in zip(shortest_ends(x, 0.5), [0.7 - reach, 0.7 + reach], strict=True):
         assert agrees(end, expected)
+
+
+def test_an_infinite_spread_has_no_standard_error():
+    """The prior has no variance, and the likelihood tends to a constant as `s` grows."""
+    model = "prior s ~ invgamma(1.5, 1); prior x[1..5] ~ laplace(0, 1)\n"
+    model += "observe [1, 2, 0, 1, 3] ~ student(4, x * (1 + 1 / (1 + s)), 1)\n"
+    answer = Session().ask(model + "sd s")
+    assert (answer.value, answer.abs_error, answer.method) == (float("inf"), 0, "sampling")
