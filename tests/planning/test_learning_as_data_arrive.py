@@ -130,7 +130,8 @@ def test_hypotheses_have_the_likelihood_of_all_the_data():
         for p in (F(1, 4), F(1, 2))
     ]
     assert session.ask("prob p = 1/2").value == pytest.approx(float(chances[1] / sum(chances)), rel=1e-12)
-    assert session.ask("posterior p").likelihood.number == pytest.approx(np.array(chances, float), rel=1e-11)
+    likelihoods = np.array(session.ask("posterior p").likelihood.number, float)
+    assert likelihoods == pytest.approx(np.array(chances, float), rel=1e-11, abs=0)
 
 
 @pytest.mark.parametrize("noise", ["", " + sin(1)"])
