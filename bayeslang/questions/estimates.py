@@ -64,8 +64,8 @@ def _moment(question: Question, moment: Callable[[Term], Estimate]) -> Answer:
     if estimate.method == Method.EXACT or not (is_infinite := np.isinf(to_float(estimate.value))).any():
         return numbers(question, estimate)
     # What the finite parts of an infinite sum were unsure of no longer matters. An overflow stays unbounded.
-    error = replaced(estimate.error, is_infinite & (estimate.error < math.inf), 0.0)
-    return numbers(question, estimate._replace(error=error), (f"the {question.word} diverges; {advice}",))
+    bound = replaced(estimate.error, is_infinite & (estimate.error < math.inf), 0.0)
+    return numbers(question, estimate._replace(error=bound), (f"the {question.word} diverges; {advice}",))
 
 
 def median(posterior: Posterior, question: Question) -> Answer:
