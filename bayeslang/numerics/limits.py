@@ -79,7 +79,7 @@ def running(
     progress: Callable[[str, float], None] | None = None,
     account: Account | None = None,
 ) -> AbstractContextManager[None]:
-    account = None if limits.memory_bytes == math.inf else account
+    account = account if limits.memory < math.inf else None
     return _Within(Run(limits, time.monotonic() + limits.seconds, seed, progress, count(), account))
 
 

@@ -88,7 +88,8 @@ class TracedRun:
         with postponing() as guards:
             self._asked = [asked for each in statements if (asked := _traced(interpreter, each))]
         guards += map(positive_where, interpreter.state.model.posterior.factors)
-        self._plans = {each.posterior: self._plan(each.posterior) for each in self._asked}
+        posteriors = dict.fromkeys(each.posterior for each in self._asked)
+        self._plans = {each: self._plan(each) for each in posteriors}
         self._guards = _guards([*guards, *(each for plan in self._plans.values() for each in plan.guards)])
         self._places = [{"line": x.statement.line, "query": x.statement.span.text} for x in self._asked]
 
