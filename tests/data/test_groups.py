@@ -65,9 +65,8 @@ COMPREHENSIONS = {
 
 @pytest.mark.usefixtures("size")
 @pytest.mark.parametrize("script", COMPREHENSIONS)
-def test_comprehensions(script, monkeypatch):
-    scans, filtered = [], TableRows.filter
-    monkeypatch.setattr(TableRows, "filter", lambda *arguments: scans.append(1) or filtered(*arguments))
+def test_comprehensions(script, watch):
+    scans = watch(TableRows, "filter")
     assert float(Session().ask(script, d=polars.from_pandas(FRAME))) == pytest.approx(COMPREHENSIONS[script])
     assert len(scans) < 25
 

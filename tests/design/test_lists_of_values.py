@@ -23,11 +23,9 @@ POSTERIOR = stats.beta(S / 2 + 14, S / 2 + 6)
 
 
 @pytest.fixture
-def revisions(monkeypatch):
+def revisions(watch):
     """Grows by one each time that the changed statements are run."""
-    calls, run = [], Revision.__init__
-    monkeypatch.setattr(Revision, "__init__", lambda *arguments: calls.append(run(*arguments)))
-    return calls
+    return watch(Revision, "__init__")
 
 
 def check(script, expected):

@@ -59,11 +59,9 @@ def outcome(run, values):
 
 
 @pytest.fixture
-def interpreted(monkeypatch):
+def interpreted(watch):
     """It gains an item for each script that the interpreter starts."""
-    runs, start = [], Interpreter.__init__
-    monkeypatch.setattr(Interpreter, "__init__", lambda *arguments: runs.append(start(*arguments)))
-    return runs
+    return watch(Interpreter, "__init__")
 
 
 def changed(value, rng):

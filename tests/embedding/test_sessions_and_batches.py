@@ -121,11 +121,11 @@ def test_run_many_gives_a_row_for_each_set_of_inputs(form):
         ("prior x ~ normal(0, 1); observe k of n for logistic(x); mean x", False),
     ],
 )
-def test_a_batch_agrees_with_single_runs(text, is_batch, monkeypatch):
+def test_a_batch_agrees_with_single_runs(text, is_batch, watch):
     rows = [{"k": k, "n": 9 + k, "t": t} for k in range(4) for t in (0.1, 0.3, 0.7)]
-    program, runs, start = bayeslang.compile(text), [], Interpreter.__init__
+    program = bayeslang.compile(text)
     singly = pd.concat([program.run_many([row]) for row in rows], ignore_index=True)
-    monkeypatch.setattr(Interpreter, "__init__", lambda *arguments: runs.append(start(*arguments)))
+    runs = watch(Interpreter, "__init__")
     pd.testing.assert_frame_equal(program.run_many(rows), singly, rtol=1e-9, check_dtype=False)
     assert not is_batch or len(runs) < len(rows)
 

@@ -17,10 +17,8 @@ def holds(answer, expected):
 
 
 @pytest.fixture
-def asked_alone(monkeypatch):
-    rows, single = [], InnerAnswers._single
-    monkeypatch.setattr(InnerAnswers, "_single", lambda self, row: rows.append(row) or single(self, row))
-    return rows
+def asked_alone(watch):
+    return watch(InnerAnswers, "_single")
 
 
 def chance_of_gain(shape, margin):

@@ -2,7 +2,6 @@
 
 import math
 import pickle
-import sys
 from fractions import Fraction as F
 
 import numpy as np
@@ -35,21 +34,6 @@ def beta_function(a, b):
     return F(math.factorial(a - 1) * math.factorial(b - 1), math.factorial(a + b - 1))
 
 
-def calls(work):
-    made = 0
-
-    def tally(*_):
-        nonlocal made
-        made += 1
-
-    sys.setprofile(tally)
-    try:
-        work()
-    finally:
-        sys.setprofile(None)
-    return made
-
-
 @pytest.mark.parametrize(
     ("model", "observation", "question"),
     [
@@ -78,7 +62,7 @@ def calls(work):
         ("", "prior p# ~ beta(1, 1); observe 1 of 3 for p#", "mean p#"),
     ],
 )
-def test_a_late_update_costs_what_an_early_one_did(model, observation, question):
+def test_a_late_update_costs_what_an_early_one_did(model, observation, question, count_calls):
     session = Session()
     session.run(model)
 
@@ -88,10 +72,10 @@ def test_a_late_update_costs_what_an_early_one_did(model, observation, question)
 
     step = f"{observation}; {question}"
     run(step, range(1, 17))
-    early = calls(lambda: run(step, range(17, 25)))
+    early = count_calls(lambda: run(step, range(17, 25)))
     run(observation, range(25, 200))
     run(step, range(200, 224))
-    assert calls(lambda: run(step, range(224, 232))) < 1.25 * early
+    assert count_calls(lambda: run(step, range(224, 232))) < 1.25 * early
 
 
 @pytest.mark.parametrize("asks_each_time", [True, False])

@@ -112,9 +112,8 @@ def test_a_set_in_pieces_has_a_row_for_each_in_a_frame():
     assert frame["key"].to_list() == [1, 1, 2]
 
 
-def test_many_rows_make_no_object_each(monkeypatch):
-    made, make = [], bayeslang.Region.__init__
-    monkeypatch.setattr(bayeslang.Region, "__init__", lambda own, **fields: made.append(make(own, **fields)))
+def test_many_rows_make_no_object_each(watch):
+    made = watch(bayeslang.Region, "__init__")
     script = "prior r[1..n] ~ beta(1, 1); observe k of 50 for r; credible shortest for r"
     rows = bayeslang.Session().run(script, n=2000, k=np.arange(2000) % 51)[0]
     assert (len(rows.to_dict()["value"]), rows.lower[0], rows.upper[50]) == (2000, 0, 1)

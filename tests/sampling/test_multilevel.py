@@ -212,11 +212,9 @@ def test_scaled_scores_give_the_answer_of_their_centred_form():
     assert float(answer) == pytest.approx(np.average(scores, weights=weights), rel=1e-7)
 
 
-def test_a_proposal_is_widened_along_a_curved_ridge(monkeypatch):
+def test_a_proposal_is_widened_along_a_curved_ridge(watch):
     """The last observation is too vague to matter. It only links enough unknowns to call for sampling."""
-    widened = []
-    widen = importance.Importance.widened
-    monkeypatch.setattr(importance.Importance, "widened", lambda *a: widened.append(1) or widen(*a))
+    widened = watch(importance.Importance, "widened")
     dose, rate = np.array([4, 6, 8, 10.0]), np.array([0.8, 0.85, 1.0, 0.9])
     made = session(
         """prior top, half ~ halfcauchy(1); prior u, v ~ normal(0, 1); prior c ~ gamma(2, 1)
