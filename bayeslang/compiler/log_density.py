@@ -25,7 +25,7 @@ from bayeslang.model.expression import (
     in_order,
     size_of,
 )
-from bayeslang.model.factors import Condition, Draws, Factor, LogFactor, Observation, Potential
+from bayeslang.model.factors import Condition, Factor, LogFactor, Observation, ObservedDraws, Potential
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import HALF, Floats, Numeric, Value, to_float
@@ -49,7 +49,7 @@ def log_likelihood(factor: Factor) -> Term:
         return summed(
             each if ops.is_number(factor.weight, 1) else times_log(factor.weight, each), factor.size
         )
-    if isinstance(factor, Draws) and factor.law.has_formula:
+    if isinstance(factor, ObservedDraws) and factor.law.has_formula:
         return summed(_by_row(factor), factor.size)
     variables, factor = in_order(factor.variables), factor.map(rounded)
     return Reduction("likelihood", partial(_log_at, factor.likelihood, variables))(*variables)
@@ -120,7 +120,7 @@ def _of_fixed(family: object, method: str, x: Numeric) -> Floats:
     return result
 
 
-def _by_row(factor: Draws) -> Term:
+def _by_row(factor: ObservedDraws) -> Term:
     """The factor's own numbers, as an elementwise function of the terms in it that are not constant."""
     stand_ins: dict[Variable, Expr] = {}
 

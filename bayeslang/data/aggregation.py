@@ -12,7 +12,7 @@ from bayeslang.data.plain_cells import Untranslatable, missing, reading_of
 from bayeslang.data.readings import columns_read, leaves
 from bayeslang.data.reads import LeftOut
 from bayeslang.data.rows import TableRequest, TableRows
-from bayeslang.data.running import Frame, Result
+from bayeslang.data.running import EngineFrame, Result
 from bayeslang.data.sums import EngineSums, SummedRows
 from bayeslang.data.table import Column, DataTable, has_few_values
 from bayeslang.data.translation import LARGEST, Translation
@@ -96,10 +96,10 @@ class Aggregation:
         self.cells.append(column)
         return event, MISSING + len(self.cells) - 1
 
-    def _staged(self, frame: Frame) -> Frame:
+    def _staged(self, frame: EngineFrame) -> EngineFrame:
         return self.translate.stages(frame).with_columns(**self.columns)
 
-    def _among(self, fate: int, frame: Frame) -> Frame:
+    def _among(self, fate: int, frame: EngineFrame) -> EngineFrame:
         return filter_last(self._staged(frame), nw.col(FATE) == fate)
 
     def run(self, left_out: LeftOut) -> list[TableRows]:
@@ -129,7 +129,7 @@ class Aggregation:
         required = filter(self._follows_from_keys, self.request.required)
         return SummedRows(raw, known, self.sums, result).sift(self.request.keys, required, left_out)
 
-    def _masked(self, frame: Frame, constants: dict[str, nw.Expr]) -> Frame:
+    def _masked(self, frame: EngineFrame, constants: dict[str, nw.Expr]) -> EngineFrame:
         """The rows that are not kept make one group for each fate."""
         is_kept = nw.when(nw.col(FATE) == KEPT)
         masked = {key: is_kept.then(nw.col(key)) for key in [*self.keys[1:], *self.sums.columns]}

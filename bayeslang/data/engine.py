@@ -10,7 +10,7 @@ import numpy as np
 
 from bayeslang.data.cells import Cell
 from bayeslang.data.groups import ranks_of
-from bayeslang.data.running import Frame, Query, Result, Watch
+from bayeslang.data.running import EngineFrame, EngineQuery, Result, Watch
 from bayeslang.data.source import BYTES_PER_CELL, Raw, TableSource, matching
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics.arithmetic import scalar
@@ -31,7 +31,7 @@ def sure(event: nw.Expr) -> nw.Expr:
     return nw.when(event).then(True).otherwise(False).cast(nw.Boolean)
 
 
-def filter_last(frame: Frame, event: nw.Expr) -> Frame:
+def filter_last(frame: EngineFrame, event: nw.Expr) -> EngineFrame:
     """Spark would move the filter below the steps that it uses, at a cost exponential in their number."""
     if not frame.implementation.is_spark_like():
         return frame.filter(event)
@@ -39,7 +39,7 @@ def filter_last(frame: Frame, event: nw.Expr) -> Frame:
     return nw.from_native(numbered).filter(event | (nw.col("part") < 0))  # type: ignore[no-any-return]
 
 
-def everything(frame: Frame) -> Frame:
+def everything(frame: EngineFrame) -> EngineFrame:
     return frame
 
 
@@ -54,7 +54,7 @@ class Engine(TableSource):
         self._few: dict[int, bool] = {}
 
     def run(
-        self, query: Query, fields: Sequence[int], most: int | None = None, numbered: bool = False
+        self, query: EngineQuery, fields: Sequence[int], most: int | None = None, numbered: bool = False
     ) -> Result:
         """The result of `query` on a frame with `fields`, and with `ROW` if it is `numbered`.
 
@@ -74,7 +74,7 @@ class Engine(TableSource):
         self._check_groups(len(next(iter(result.values()))), most)
         return result
 
-    def opened(self, watch: Watch) -> AbstractContextManager[Frame]:
+    def opened(self, watch: Watch) -> AbstractContextManager[EngineFrame]:
         """The whole table, for one query."""
         raise NotImplementedError
 
@@ -85,10 +85,12 @@ class Engine(TableSource):
                 "round a column that has many values, as in `round(d.x, 2)`, or keep fewer rows with `where`",
             )
 
-    def check_first_groups(self, fields: Sequence[int], keys: list[str], among: Query, most: int) -> None:
+    def check_first_groups(
+        self, fields: Sequence[int], keys: list[str], among: EngineQuery, most: int
+    ) -> None:
         """Refuses more than `most` groups without a whole pass, if the first rows have them."""
 
-        def query(frame: Frame) -> Frame:
+        def query(frame: EngineFrame) -> EngineFrame:
             return among(frame.head(most + most // 4)).select(keys).unique().select(nw.len().alias(COUNT))
 
         if self.ordered:
@@ -113,17 +115,17 @@ class Engine(TableSource):
         result = self.run(everything, fields)
         return Raw.of_rows({field: result[name(field)] for field in fields}, count)
 
-    def groups(self, fields: Sequence[int], most: int | None = None, among: Query = everything) -> Raw:
+    def groups(self, fields: Sequence[int], most: int | None = None, among: EngineQuery = everything) -> Raw:
         keys, count = list(map(name, fields)), nw.len().alias(COUNT)
         if most and not all(map(self.has_few, fields)):
             self.check_first_groups(fields, keys, among, most)
 
-        def query(frame: Frame) -> Frame:
+        def query(frame: EngineFrame) -> EngineFrame:
             return among(frame).group_by(keys).agg(count) if keys else among(frame).select(count)
 
         return self.raw(in_order(self.run(query, fields, most), keys), keys, fields, among)
 
-    def raw(self, result: Result, keys: list[str], fields: Sequence[int], among: Query) -> Raw:
+    def raw(self, result: Result, keys: list[str], fields: Sequence[int], among: EngineQuery) -> Raw:
         """The groups of the rows that `among` keeps. Another pass finds a group's first row."""
 
         def locate(group: int) -> tuple[int | None, dict[int, Cell]]:
@@ -135,7 +137,7 @@ class Engine(TableSource):
         cells = {field: result[name(field)] for field in fields if name(field) in keys}
         return Raw(cells, result[COUNT].astype(np.int64), locate)
 
-    def first_row(self, fields: Sequence[int], among: Query) -> Raw:
+    def first_row(self, fields: Sequence[int], among: EngineQuery) -> Raw:
         columns = [*map(name, fields), *([ROW] if self.ordered else [])]
         found = self.run(lambda frame: among(frame).select(columns).head(1), fields, numbered=self.ordered)
         raw = Raw.of_rows({field: found[name(field)] for field in fields}, len(found[columns[0]]))
@@ -164,7 +166,7 @@ def unreadable(title: str, error: Exception) -> BayesError:
     return BayesError(f"{title} cannot be read: {_PATH.sub('the file', reason)[:200]}")
 
 
-def _prepared(frame: Frame, fields: Sequence[int], numbered: bool) -> Frame:
+def _prepared(frame: EngineFrame, fields: Sequence[int], numbered: bool) -> EngineFrame:
     """`fields` in their plain types, with the rows' numbers if they are wanted."""
     schema = frame.collect_schema()
     columns = [_plain(nw.col(name(field)), schema[name(field)]).alias(name(field)) for field in fields or [0]]
@@ -189,7 +191,7 @@ def _plain(column: nw.Expr, dtype: nw.dtypes.DType) -> nw.Expr:
     return column
 
 
-def plain_types(frame: Frame) -> list[type]:
+def plain_types(frame: EngineFrame) -> list[type]:
     return list(map(_plain_type, frame.collect_schema().dtypes()))
 
 

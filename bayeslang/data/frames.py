@@ -12,7 +12,7 @@ import narwhals as nw
 from bayeslang.data import source
 from bayeslang.data.cells import Cell
 from bayeslang.data.engine import Engine, name, plain_types, unreadable
-from bayeslang.data.running import Frame, Watch
+from bayeslang.data.running import EngineFrame, Watch
 from bayeslang.data.source import TableSource
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.numerics.arithmetic import scalar, to_float
@@ -96,13 +96,13 @@ def cells(table: TableSource, most: int) -> Sequence[Sequence[Cell]] | None:
 
 
 class FrameEngine(Engine):
-    def __init__(self, frame: Frame, names: Sequence[str], title: str) -> None:
+    def __init__(self, frame: EngineFrame, names: Sequence[str], title: str) -> None:
         super().__init__(TableSource(title, names, ()))
         self.frame, self.types = frame, plain_types(frame)
         self.ordered = not (frame.implementation.is_dask() or frame.implementation.is_spark_like())
 
     @contextmanager
-    def opened(self, watch: Watch) -> Iterator[Frame]:
+    def opened(self, watch: Watch) -> Iterator[EngineFrame]:
         if self.frame.implementation.is_duckdb():
             with _DUCKDB_TURN, _until_the_deadline(self.frame.to_native()):
                 yield self.frame
@@ -110,7 +110,7 @@ class FrameEngine(Engine):
             yield self.frame
 
 
-def by_position(frame: nw.DataFrame[Any] | Frame) -> tuple[Frame, list[str]]:
+def by_position(frame: nw.DataFrame[Any] | EngineFrame) -> tuple[EngineFrame, list[str]]:
     """The frame with its columns renamed, and their names before."""
     names, native = frame.collect_schema().names(), frame.to_native()
     positions = [name(field) for field in range(len(names))]

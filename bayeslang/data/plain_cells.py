@@ -8,7 +8,7 @@ import narwhals as nw
 from bayeslang.data import dates
 from bayeslang.data.cells import MISSING, SPACES, TRUTHS, text
 from bayeslang.data.engine import name, sure
-from bayeslang.data.running import Frame
+from bayeslang.data.running import EngineFrame
 from bayeslang.data.style import EITHER_MARK, Reading
 from bayeslang.data.table import Column
 from bayeslang.numerics.limits import check_time
@@ -41,7 +41,7 @@ class Stages:
         """A column that may use all those so far."""
         return self.add(max(self._columns, default=0) + 1, expression)
 
-    def __call__(self, frame: Frame) -> Frame:
+    def __call__(self, frame: EngineFrame) -> EngineFrame:
         for stage in sorted(self._columns):
             check_time()  # An eager library computes here.
             frame = frame.with_columns(**self._columns[stage])

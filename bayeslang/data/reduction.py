@@ -17,7 +17,7 @@ from bayeslang.data.style import Reading
 from bayeslang.data.table import has_columns, has_few_values, is_data
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
-from bayeslang.model.factors import Condition, Draws, Factor, Observation
+from bayeslang.model.factors import Condition, Factor, Observation, ObservedDraws
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import current_run
 
@@ -76,13 +76,13 @@ def _read(factor: Factor, known: dict[tuple[Expr, Reading], Term]) -> Factor:
 
 def _by_row(factor: Factor) -> Sequence[Term]:
     """Its terms that have an element for each row, with the observed value first."""
-    if not isinstance(factor, Draws):
+    if not isinstance(factor, ObservedDraws):
         return factor.terms
     return [*factor.data, *(term for term in factor.law.terms if has_columns(term) or factor.law.size)]
 
 
 def _checks(factor: Factor) -> Iterator[Check]:
-    if not isinstance(factor, Draws):
+    if not isinstance(factor, ObservedDraws):
         yield from checks.of_terms(factor.terms)
         return
     yield from checks.of_terms([factor.weight])
@@ -93,7 +93,7 @@ def _checks(factor: Factor) -> Iterator[Check]:
 
 
 def _instantiated(factor: Factor, rows: TableRows) -> Factor:
-    if not isinstance(factor, Draws):
+    if not isinstance(factor, ObservedDraws):
         return factor.map(rows.value)
     law = factor.law.map(lambda term: rows.value(term) if has_columns(term) or factor.law.size else term)
     *data, weight = map(rows.value, factor.data)
@@ -104,7 +104,11 @@ def _weighty(factors: list[Factor]) -> list[Factor]:
     """Without their rows of weight 0."""
     found = []
     for factor in factors:
-        if not isinstance(factor, Draws) or not isinstance(factor.weight, np.ndarray) or factor.weight.all():
+        if (
+            not isinstance(factor, ObservedDraws)
+            or not isinstance(factor.weight, np.ndarray)
+            or factor.weight.all()
+        ):
             found.append(factor)
         elif factor.weight.any():
             found.append(factor.rows(np.flatnonzero(factor.weight != 0)))

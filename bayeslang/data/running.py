@@ -13,8 +13,8 @@ import numpy as np
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import check_time
 
-Frame: TypeAlias = nw.LazyFrame[Any]
-Query: TypeAlias = Callable[[Frame], Frame]
+EngineFrame: TypeAlias = nw.LazyFrame[Any]
+EngineQuery: TypeAlias = Callable[[EngineFrame], EngineFrame]
 Result: TypeAlias = dict[str, Array]
 
 
@@ -32,7 +32,7 @@ class Watch:
             raise CancelledError
         return batch
 
-    def run(self, query: Query, opened: AbstractContextManager[Frame]) -> Result:
+    def run(self, query: EngineQuery, opened: AbstractContextManager[EngineFrame]) -> Result:
         """The frame is opened and closed in the query's thread."""
         future = Future[Result]()
 
@@ -58,7 +58,7 @@ class Watch:
         check_time()
         return future.result()
 
-    def _fetch(self, query: Query, frame: Frame) -> Result:
+    def _fetch(self, query: EngineQuery, frame: EngineFrame) -> Result:
         """Numbers as they are, and a column with text or nulls as objects."""
         if (library := frame.implementation).is_polars():  # A query that can be cancelled would not stream.
             frame = nw.from_native(

@@ -11,7 +11,7 @@ from bayeslang.distributions.parameters import Sufficient
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term, applies
-from bayeslang.model.factors import Censored, Draws, Factor, Summary, sufficient_of
+from bayeslang.model.factors import Censored, Factor, NormalSummary, ObservedDraws, sufficient_of
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import EPSILON, Array, to_float
 
@@ -26,7 +26,7 @@ _LEAST_SHARE = 1e-5
 class StandIns:
     """For each group a row at its means, and a pair about it for each regressor, all of one weight."""
 
-    def __init__(self, factor: Draws, law: Parametric, kept: Sufficient) -> None:
+    def __init__(self, factor: ObservedDraws, law: Parametric, kept: Sufficient) -> None:
         mean, regressors = _linearised(law.parameters[0])
         if not kept.is_normal or len(regressors) > _MOST_REGRESSORS:
             mean, regressors = law.parameters[0], []
@@ -40,7 +40,11 @@ class StandIns:
 
     @staticmethod
     def of(factor: Factor) -> "StandIns | None":
-        if not (isinstance(factor, Draws) and isinstance(factor.law, Parametric) and is_data(factor.data[0])):
+        if not (
+            isinstance(factor, ObservedDraws)
+            and isinstance(factor.law, Parametric)
+            and is_data(factor.data[0])
+        ):
             return None
         kept = sufficient_of(factor)
         return StandIns(factor, factor.law, kept) if kept else None
@@ -84,7 +88,7 @@ class StandIns:
         law = factor.law.map(rows.value)
         weight = ops.divide(ops.multiply(rows.counts, rows.value(factor.weight)), self._repeats)
         if self._is_gaussian:  # A summary keeps the digits of a small sd beside a large mean.
-            return [Summary(law, own[0], ops.multiply(weight, own[1] ** 2), weight)]
+            return [NormalSummary(law, own[0], ops.multiply(weight, own[1] ** 2), weight)]
         values = _values(self.kept, *own)
         return [type(factor)(law, x, *factor.data[1:-1], ops.divide(weight, len(values))) for x in values]
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from bayeslang.data.engine import COUNT
 from bayeslang.data.rows import Moments, TableRows
-from bayeslang.data.running import Frame, Result
+from bayeslang.data.running import EngineFrame, Result
 from bayeslang.data.source import Raw
-from bayeslang.data.translation import LARGEST, Floats
+from bayeslang.data.translation import LARGEST, RowValues
 from bayeslang.model.expression import Term
 from bayeslang.numerics.arithmetic import Array, add, divide, masked, multiply, subtract, to_float
 
@@ -20,7 +20,7 @@ _EXTENTS = {"centre": nw.Expr.mean, "low": nw.Expr.min, "high": nw.Expr.max}
 
 
 class EngineSums:
-    def __init__(self, terms: Mapping[Term, Floats], spread: bool) -> None:
+    def __init__(self, terms: Mapping[Term, RowValues], spread: bool) -> None:
         self.names, self.spread = {term: f"m{i}" for i, term in enumerate(terms)}, spread
         self.columns = {self.names[term]: floats.value for term, floats in terms.items()}
         self.columns |= {f"{self.names[term]}_error": floats.error for term, floats in terms.items()}
@@ -38,14 +38,14 @@ class EngineSums:
             found |= {f"{key}_centre": centre, f"{key}_reach": max(high - centre, centre - low)}
         return {key: nw.lit(float(value), nw.Float64) for key, value in found.items()}
 
-    def centred_by_group(self, frame: Frame, keys: list[str]) -> Frame:
+    def centred_by_group(self, frame: EngineFrame, keys: list[str]) -> EngineFrame:
         """Two passes, for groups that lie far apart beside their spread."""
         rows = frame.select(*keys, *self.columns)
         reach = {f"{key}_reach": nw.col(f"{key}_high") - nw.col(f"{key}_low") for key in self.names.values()}
         extents = rows.group_by(keys).agg(self.extents()).with_columns(**reach)
         return self.by_group(rows.join(extents, on=keys), keys)
 
-    def by_group(self, frame: Frame, keys: list[str]) -> Frame:
+    def by_group(self, frame: EngineFrame, keys: list[str]) -> EngineFrame:
         """Beside each term, the frame has its centre, and about how far it reaches from that."""
         names = self.names.values()
         distance = {key: nw.col(key) - nw.col(f"{key}_centre") for key in names}

@@ -64,7 +64,7 @@ _REWRITES: dict[Operator, Callable[..., Term]] = {
 }
 
 
-class Floats(NamedTuple):
+class RowValues(NamedTuple):
     """A term's value in each row. An event is 1 or 0."""
 
     value: nw.Expr
@@ -80,9 +80,9 @@ class Translation:
 
     def __init__(self) -> None:
         self.stages = Stages()
-        self._known: dict[Expr, Floats] = {}
+        self._known: dict[Expr, RowValues] = {}
 
-    def __call__(self, term: Term) -> Floats:
+    def __call__(self, term: Term) -> RowValues:
         if not isinstance(term, Expr):
             return _constant(term)
         if term not in self._known:
@@ -91,13 +91,15 @@ class Translation:
             )
         return self._known[term]
 
-    def _stored(self, is_known: nw.Expr, value: nw.Expr, error: nw.Expr, parts: Sequence[Floats]) -> Floats:
+    def _stored(
+        self, is_known: nw.Expr, value: nw.Expr, error: nw.Expr, parts: Sequence[RowValues]
+    ) -> RowValues:
         stage = max((part.stage for part in parts), default=plain_cells.STAGE)
         columns = (nw.when(is_known).then(each).cast(nw.Float64) for each in (value, error))
         value, error = (self.stages.add(stage, column) for column in columns)
-        return Floats(value, error, stage + 1)
+        return RowValues(value, error, stage + 1)
 
-    def _cell(self, column: Column) -> Floats:
+    def _cell(self, column: Column) -> RowValues:
         value, is_short = plain_cells.number(column, self.stages), nw.lit(True)
         if plain_cells.is_text(column) and column.reading != "days":
             is_short = sure(nw.col(name(column.field)).str.len_chars() <= _FAITHFUL_DIGITS)
@@ -108,13 +110,13 @@ class Translation:
         floats = self._stored(is_plain | (value == 0), value, error, ())
         return floats if column.reading == "days" else floats._replace(is_short=is_short)
 
-    def _applied(self, node: Apply) -> Floats:
+    def _applied(self, node: Apply) -> RowValues:
         function, terms = node.operator, node.arguments
         if function in _REWRITES:
             return self(_REWRITES[function](*terms))
         if function in (ops.equal, ops.unequal) and any(isinstance(term, str) for term in terms):
             spelled = plain_cells.spells(*sorted(terms, key=lambda term: isinstance(term, str)))
-            return Floats(spelled if function is ops.equal else 1 - spelled, nw.lit(0.0))
+            return RowValues(spelled if function is ops.equal else 1 - spelled, nw.lit(0.0))
         if isinstance(function, Position) and len(terms) == 1:
             return self._position(function, terms[0])
         if function is take and isinstance(terms[0], np.ndarray):
@@ -125,7 +127,7 @@ class Translation:
             return self._continuous(ops.divide, product, bottom)
         return self._of_numbers(function, *map(self, terms))
 
-    def _of_numbers(self, function: Operator, x: Floats, *rest: Floats) -> Floats:
+    def _of_numbers(self, function: Operator, x: RowValues, *rest: RowValues) -> RowValues:
         if function in _CONTINUOUS:
             step = partial(self._continuous, function)
             return reduce(step, rest, x) if rest else x if function is ops.add else step(x)
@@ -137,12 +139,12 @@ class Translation:
             is_known = floor(x.value - x.error) == floor(x.value + x.error)
             return self._stored(is_known, floor(x.value), nw.lit(0.0), [x])
         if function in (finite, defined):
-            return Floats(x.value * 0 + 1, x.value * 0, x.stage)
+            return RowValues(x.value * 0 + 1, x.value * 0, x.stage)
         if function is dates.days:
             return x
         raise Untranslatable
 
-    def _continuous(self, function: Operator, *parts: Floats) -> Floats:
+    def _continuous(self, function: Operator, *parts: RowValues) -> RowValues:
         """The error is how far the value moves as each operand does, and its own rounding."""
         compute, operands = _CONTINUOUS[function], [part.value for part in parts]
         value, inherited = compute(*operands), reduce(operator.add, (part.error for part in parts))
@@ -162,7 +164,7 @@ class Translation:
             is_known &= (pole.value.abs() > pole.error) | (pole.error == 0)
         return self._stored(is_known, value, error, parts)
 
-    def _compared(self, comparison: Operator, a: Floats, b: Floats) -> Floats:
+    def _compared(self, comparison: Operator, a: RowValues, b: RowValues) -> RowValues:
         """Rounding keeps the order of cells and constants, so between those only a tie can be wrong."""
         if a.is_short is not None and b.is_short is not None:
             is_known = (a.value != b.value) | (a.is_short & b.is_short)
@@ -173,7 +175,7 @@ class Translation:
             is_known, indicator(_COMPARISONS[comparison](a.value, b.value)), nw.lit(0.0), [a, b]
         )
 
-    def _selected(self, index: Floats, *branches: Floats) -> Floats:
+    def _selected(self, index: RowValues, *branches: RowValues) -> RowValues:
         if len(branches) > _MOST_CASES:
             raise Untranslatable
         value: nw.Expr = nw.when(index.value == 0).then(branches[0].value)
@@ -186,7 +188,7 @@ class Translation:
             )
         return self._stored(index.error == 0, value, error, [index, *branches])
 
-    def _position(self, keys: Position, term: Term) -> Floats:
+    def _position(self, keys: Position, term: Term) -> RowValues:
         if len(keys.positions) > _MOST_CASES:
             raise Untranslatable
         value, stage = _constant(keys.default).value, plain_cells.STAGE
@@ -194,13 +196,13 @@ class Translation:
             is_key, _, stage, _ = self(ops.equal(term, key))
             value += is_key * (position - keys.default)
         value = self.stages.add(stage, value)
-        return Floats(value, value * 0, stage + 1)
+        return RowValues(value, value * 0, stage + 1)
 
 
-def _constant(exact: Value) -> Floats:
+def _constant(exact: Value) -> RowValues:
     if not isinstance(exact, int | float | Fraction) or (exact and -_SMALLEST < exact < _SMALLEST):
         raise Untranslatable
     value = to_float(exact)
     error = 0.0 if np.floor(value).item() == exact else EPSILON * abs(value)
     is_short = isinstance(exact, float) or Decimal(repr(value)) == exact
-    return Floats(nw.lit(value, nw.Float64), nw.lit(error, nw.Float64), is_short=nw.lit(is_short))
+    return RowValues(nw.lit(value, nw.Float64), nw.lit(error, nw.Float64), is_short=nw.lit(is_short))

@@ -26,7 +26,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Expr, Point, Term, Variable, as_value, in_order, rewriter, variables_of
 from bayeslang.model.factor_rows import equal_rows
-from bayeslang.model.factors import Draws, Factor, Observation
+from bayeslang.model.factors import Factor, Observation, ObservedDraws
 from bayeslang.model.inputs import Input
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import is_discrete
@@ -59,7 +59,9 @@ class DrawSet(NamedTuple):
     @property
     def counts(self) -> Array:
         """How many draws each row stands for."""
-        weights = [to_float(as_value(each.weight)) for each in self.factors if isinstance(each, Draws)]
+        weights = [
+            to_float(as_value(each.weight)) for each in self.factors if isinstance(each, ObservedDraws)
+        ]
         counts = np.ones(1) if self.is_one or not weights else np.max(np.broadcast_arrays(*weights), axis=0)
         return np.broadcast_to(counts, self.size or 1)
 
@@ -67,7 +69,7 @@ class DrawSet(NamedTuple):
         """One draw of each of these rows."""
         found = self.factors if self.size is None else [factor.rows(rows) for factor in self.factors]
         return [
-            x if self.is_one or not isinstance(x, Draws) else x.with_weight(ops.minimum(x.weight, 1))
+            x if self.is_one or not isinstance(x, ObservedDraws) else x.with_weight(ops.minimum(x.weight, 1))
             for x in found
         ]
 
@@ -76,12 +78,12 @@ class DrawSet(NamedTuple):
         taken = np.arange(self.size or 1) == row
         found = []
         for factor in self.factors:
-            is_weighted = isinstance(factor, Draws) and not self.is_one
+            is_weighted = isinstance(factor, ObservedDraws) and not self.is_one
             weights = np.asarray(to_float(as_value(factor.weight)) if is_weighted else 1)  # type: ignore[attr-defined]
             left = np.maximum(weights.astype(int) - taken, 0)
             if not left.any():
                 continue
-            if isinstance(factor, Draws) and is_weighted:
+            if isinstance(factor, ObservedDraws) and is_weighted:
                 factor = factor.with_weight(int(left[0]) if self.size is None else left)
             found.append(factor if left.all() else factor.rows(np.flatnonzero(left)))
         return found
@@ -174,7 +176,7 @@ class _LeaveOneOut:
             columns[leaf := Input(term)] = term
             return leaf
 
-        removed = [x.with_weight(-1).map(rewriter(as_input)) for x in single if isinstance(x, Draws)]
+        removed = [x.with_weight(-1).map(rewriter(as_input)) for x in single if isinstance(x, ObservedDraws)]
         if len(removed) < len(single) or any(factor.size for factor in removed):
             return None
         linked = self.posterior.parts.network_of(_unknowns(single))
@@ -250,7 +252,7 @@ def _unknowns(factors: Sequence[Factor]) -> list[Variable]:
 def _log_likelihoods(factors: Sequence[Factor], point: Point) -> Floats:
     fresh = Point(point.variables, 1)  # It keeps no term's values.
     return sum(
-        (x.row_likelihoods(fresh) if isinstance(x, Draws) and x.size else x.likelihood(fresh)).log
+        (x.row_likelihoods(fresh) if isinstance(x, ObservedDraws) and x.size else x.likelihood(fresh)).log
         for x in factors
     )
 
@@ -262,7 +264,7 @@ def _can_reweight(draws: DrawSet) -> bool:
 
 def _has_fixed_support(factor: Factor) -> bool:
     """Where continuous unknowns are all that moves its law."""
-    if not isinstance(factor, Draws) or variables_of(factor.law.ends):
+    if not isinstance(factor, ObservedDraws) or variables_of(factor.law.ends):
         return False
     return not any(map(is_discrete, subterms(*factor.law.terms)))
 
@@ -279,7 +281,9 @@ def _evidence(posterior: Posterior, factors: Sequence[Factor]) -> Weight:
 
 def _distinct_rows(draws: DrawSet) -> tuple[Array, Array]:
     terms = [
-        x for f in draws.factors for x in (f.data if isinstance(f, Draws) and f.law.size is None else f.terms)
+        x
+        for f in draws.factors
+        for x in (f.data if isinstance(f, ObservedDraws) and f.law.size is None else f.terms)
     ]
     return equal_rows(terms if draws.size else (), draws.size or 1)
 

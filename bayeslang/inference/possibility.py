@@ -8,7 +8,15 @@ import numpy as np
 from bayeslang.inference.planning.lowering import equation
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, Variable, always, as_array
-from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential, Summary
+from bayeslang.model.factors import (
+    Censored,
+    Condition,
+    Factor,
+    LogFactor,
+    NormalSummary,
+    Observation,
+    Potential,
+)
 from bayeslang.model.inputs import is_formula
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, Switch
 from bayeslang.model.ranges import bounds, is_whole, sign, within
@@ -47,7 +55,7 @@ def is_always_positive(factor: Factor) -> bool:
 
 def positive_where(factor: Factor) -> Term:
     """An event about the symbols in a factor, under which no value of its unknowns rules it out."""
-    if isinstance(factor, (Potential, LogFactor, Summary)):
+    if isinstance(factor, (Potential, LogFactor, NormalSummary)):
         return True
     if isinstance(factor, Censored):
         return bool(np.all(factor.high == np.inf)) and _covers(factor.law, factor.low, inside=True)

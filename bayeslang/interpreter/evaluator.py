@@ -31,7 +31,7 @@ _RULES: dict[type, Callable[[Scope, Any], ScriptValue]] = {
     tree.FString: fstrings.text,
     tree.Name: calls.name,
     tree.Collection: collections.collection,
-    tree.Table: collections.table,
+    tree.TableLiteral: collections.table,
     tree.Range: collections.interval,
     tree.Comprehension: comprehensions.comprehension,
     tree.Unary: operations.unary,

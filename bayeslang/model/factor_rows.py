@@ -9,7 +9,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import structure
 from bayeslang.model.expression import Apply, Term, Walk, applies, size_of, variables_of
-from bayeslang.model.factors import Censored, Draws, Factor, Observation
+from bayeslang.model.factors import Censored, Factor, Observation, ObservedDraws
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
 from bayeslang.model.rolling import pattern, rolled
 from bayeslang.numerics.arithmetic import Array
@@ -58,7 +58,7 @@ def kind_of_draw(factor: Factor) -> Hashable | None:
     return kind, cast(Hashable, law.family) if type(law) is Parametric else law_structure(law)
 
 
-def shape_of_draw(draw: Draws) -> Hashable:
+def shape_of_draw(draw: ObservedDraws) -> Hashable:
     """A key that single known draws share if they differ only in constants, which become lists."""
     law, kind = draw.law, cast(Hashable, type(draw))
     if type(law) is Parametric:
@@ -76,7 +76,7 @@ def law_structure(law: Law) -> Hashable:
 
 def as_rows(draws: Sequence[Factor]) -> Factor:
     """Single draws of one kind. Those that are equal make one row, with their weights added."""
-    first = cast(Draws, draws[0])
+    first = cast(ObservedDraws, draws[0])
     rows: dict[object, tuple[Term, ...]] = {}
     for *terms, weight in (draw.terms for draw in draws):
         key = tuple(map(structure, terms))

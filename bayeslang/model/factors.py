@@ -10,7 +10,7 @@ from bayeslang.distributions.parameters import Sufficient
 from bayeslang.errors import BayesError
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Substitution, Term, Variable, common_size, variables_of
-from bayeslang.model.laws import Change, Law, Parametric
+from bayeslang.model.laws import Law, Parametric, TermChange
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.interval import Interval
@@ -24,7 +24,7 @@ class Factor:
     def terms(self) -> tuple[Term, ...]:
         raise NotImplementedError
 
-    def map(self, change: Change) -> "Factor":
+    def map(self, change: TermChange) -> "Factor":
         """The same factor with each term changed."""
         raise NotImplementedError
 
@@ -54,7 +54,7 @@ class Factor:
         return Cache(4)
 
 
-class Draws(Factor):
+class ObservedDraws(Factor):
     """Independent draws from `law`, of which `data` says what is known, and lastly their weight."""
 
     def __init__(self, law: Law, *data: Term) -> None:
@@ -77,7 +77,7 @@ class Draws(Factor):
         size = common_size(self.data)
         return self.law.size if size is None else size
 
-    def map(self, change: Change) -> Self:
+    def map(self, change: TermChange) -> Self:
         return type(self)(self.law.map(change), *map(change, self.data))
 
     def with_weight(self, weight: Term) -> Self:
@@ -104,7 +104,7 @@ class Draws(Factor):
         return self.law.mass(point.value(self.data[0]), point)
 
 
-class Observation(Draws):
+class Observation(ObservedDraws):
     """Draws equal to `value`, each counted `weight` times."""
 
     def __init__(self, law: Law, value: Term, weight: Term = 1) -> None:
@@ -112,7 +112,7 @@ class Observation(Draws):
         self.value = value
 
 
-class Summary(Draws):
+class NormalSummary(ObservedDraws):
     """`weight` normal draws known by their `mean` and their `scatter`, the sum of squares about it.
 
     `scatter` is None where it was not given; then the sd is known, and there is no evidence.
@@ -131,11 +131,11 @@ class Summary(Draws):
 
 def check_spread_is_known(factors: Iterable[Factor]) -> None:
     """For a question about the evidence."""
-    if any(isinstance(factor, Summary) and factor.scatter is None for factor in factors):
+    if any(isinstance(factor, NormalSummary) and factor.scatter is None for factor in factors):
         raise BayesError("the evidence depends on the spread of the data", "add `sd = …` to the `summary`")
 
 
-class Censored(Draws):
+class Censored(ObservedDraws):
     """Draws known only to lie above `low` and at most `high`, each counted `weight` times."""
 
     def __init__(self, law: Law, low: Term, high: Term, weight: Term = 1) -> None:
@@ -158,7 +158,7 @@ class Condition(Factor):
     def terms(self) -> tuple[Term, ...]:
         return (self.event,)
 
-    def map(self, change: Change) -> Factor:
+    def map(self, change: TermChange) -> Factor:
         return Condition(change(self.event))
 
     def likelihood(self, point: Point) -> Weight:
@@ -176,7 +176,7 @@ class LogFactor(Factor):
     def terms(self) -> tuple[Term, ...]:
         return (self.log,)
 
-    def map(self, change: Change) -> Factor:
+    def map(self, change: TermChange) -> Factor:
         return LogFactor(change(self.log), self.error, self.is_bounded, self.is_mixture)
 
     def likelihood(self, point: Point) -> Weight:
@@ -198,7 +198,7 @@ class Potential(Factor):
     def terms(self) -> tuple[Term, ...]:
         return self.arguments
 
-    def map(self, change: Change) -> Factor:
+    def map(self, change: TermChange) -> Factor:
         return Potential(self.function, *map(change, self.arguments), count=self.count)
 
     def likelihood(self, point: Point) -> Weight:
@@ -215,11 +215,11 @@ class SummedOut(Potential):
         super().__init__(function, *arguments)
         self.tables = tables
 
-    def map(self, change: Change) -> Factor:
+    def map(self, change: TermChange) -> Factor:
         return SummedOut(self.function, *map(change, self.arguments), tables=self.tables)
 
 
-def sufficient_of(draws: Draws) -> Sufficient | None:
+def sufficient_of(draws: ObservedDraws) -> Sufficient | None:
     """The sums that hold all the information in these draws, if their family declares any."""
     if not isinstance(draws.law, Parametric):
         return None

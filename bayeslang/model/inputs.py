@@ -6,7 +6,7 @@ from typing import TypeGuard
 
 from bayeslang.errors import Span, needs_values
 from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order, variables_of
-from bayeslang.model.laws import Categorical, Change, Law
+from bayeslang.model.laws import Categorical, Law, TermChange
 from bayeslang.model.ranges import bounds, is_whole
 from bayeslang.numerics.arithmetic import Value, abs, is_exact, to_float
 from bayeslang.numerics.branching import everywhere
@@ -97,7 +97,7 @@ class _Supplied(Law):
     def terms(self) -> tuple[Term, ...]:
         return ()
 
-    def map(self, change: Change) -> Law:
+    def map(self, change: TermChange) -> Law:
         return self
 
     @property

@@ -7,7 +7,7 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Apply, Expr, Term, applies, rule_of
-from bayeslang.model.factors import Factor, Observation, Summary
+from bayeslang.model.factors import Factor, NormalSummary, Observation
 from bayeslang.model.laws import Law, Mixture, Parametric
 from bayeslang.model.operators import is_even
 from bayeslang.model.ranges import sign
@@ -36,7 +36,7 @@ def _turns(term: Apply) -> bool:
 
 def of_factor(factor: Factor) -> list[Term]:
     """Empty for a likelihood with one mode, which Newton's method finds from anywhere."""
-    if isinstance(factor, (Observation, Summary)):
+    if isinstance(factor, (Observation, NormalSummary)):
         return _of_law(factor.law, factor.data[0], False)
     return [residual for term in factor.terms for residual in of_term(term, is_log=True)]
 

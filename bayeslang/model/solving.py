@@ -27,14 +27,14 @@ from bayeslang.numerics.arithmetic import HALF, Number, abs, one_number
 from bayeslang.numerics.interval import Interval
 
 
-class Ends(NamedTuple):
+class TermInterval(NamedTuple):
     """An interval whose ends, which are included, may be terms in other variables."""
 
     low: Term = -math.inf
     high: Term = math.inf
 
 
-def solve(event: Term, variable: Variable) -> list[Ends] | None:
+def solve(event: Term, variable: Variable) -> list[TermInterval] | None:
     """The disjoint intervals of `variable` where `event` holds. For a whole number, their ends are whole."""
     whole = is_whole(variable)
     if not whole and hasattr(variable, "law") and variable.law.has_atoms:
@@ -42,7 +42,7 @@ def solve(event: Term, variable: Variable) -> list[Ends] | None:
     return solve_as(event, variable, whole)
 
 
-def solve_as(event: Term, variable: Variable, whole: bool) -> list[Ends] | None:
+def solve_as(event: Term, variable: Variable, whole: bool) -> list[TermInterval] | None:
     """The same for a variable that is known to be `whole`, or else to have a density."""
     if (interval := solve_linear(event, variable, whole)) is not None:
         return [interval]
@@ -57,7 +57,7 @@ def solve_as(event: Term, variable: Variable, whole: bool) -> list[Ends] | None:
     )
 
 
-def solve_linear(event: Term, variable: Variable, whole: bool = False) -> Ends | None:
+def solve_linear(event: Term, variable: Variable, whole: bool = False) -> TermInterval | None:
     """The one interval where inequalities hold that are affine in `variable`, with slopes of known sign."""
     lows, highs = list[Term](), list[Term]()
     for part in _inequalities(event, whole):
@@ -69,7 +69,7 @@ def solve_linear(event: Term, variable: Variable, whole: bool = False) -> Ends |
         elif whole:
             end = ops.add(fn.floor(end), 1) if strict else fn.ceil(end)
         (highs if is_upper else lows).append(end)
-    return Ends(ops.maximum(*lows), ops.minimum(*highs))
+    return TermInterval(ops.maximum(*lows), ops.minimum(*highs))
 
 
 def _inequalities(event: Term, whole: bool) -> list[Term]:
@@ -112,15 +112,15 @@ def _pieces(points: list[Number], whole: bool, support: Interval) -> list[Interv
     return sorted([Interval(point, point) for point in points] + [gap for gap in gaps if gap.low <= gap.high])
 
 
-def _holding(holds: Callable[[Number], bool], pieces: list[Interval]) -> list[Ends]:
+def _holding(holds: Callable[[Number], bool], pieces: list[Interval]) -> list[TermInterval]:
     """The pieces on which an event holds, with neighbours joined."""
-    result: list[Ends] = []
+    result: list[TermInterval] = []
     previous = False
     for piece in pieces:
         if (current := holds(inner_point(piece))) and previous:
-            result[-1] = Ends(result[-1].low, piece.high)
+            result[-1] = TermInterval(result[-1].low, piece.high)
         elif current:
-            result.append(Ends(piece.low, piece.high))
+            result.append(TermInterval(piece.low, piece.high))
         previous = current
     return result
 

@@ -230,7 +230,7 @@ def _is_float(value: Value) -> bool:
     return isinstance(value, float) or (isinstance(value, ndarray) and value.dtype.kind == "f")
 
 
-class Operation(Protocol):
+class NumericOperation(Protocol):
     @overload
     def __call__(self, a: Number, b: Number, /) -> Number: ...
     @overload
@@ -241,7 +241,7 @@ class Operation(Protocol):
 
 def _binary(
     exact: Callable[..., Number], in_ratios: Callable[..., Ratios], floating: np.ufunc, closed: bool
-) -> Operation:
+) -> NumericOperation:
     """An operation on any two values. `closed` says that it takes integers to integers."""
 
     def operate(a: Numeric, b: Numeric) -> Numeric:
@@ -275,7 +275,7 @@ def _binary(
         exact = ratios.within_budget(in_ratios(x, y))
         return rational_array(exact, lambda: floating(to_float(a), to_float(b)))
 
-    return cast(Operation, operate)
+    return cast(NumericOperation, operate)
 
 
 def elementwise(function: Callable[..., Batch], *values: Value) -> Batch:

@@ -21,7 +21,7 @@ from bayeslang.numerics.arithmetic import (
     Floats,
     Number,
     Numeric,
-    Operation,
+    NumericOperation,
     abs,
     has_exact,
     is_exact,
@@ -193,7 +193,7 @@ def divide(a: Numeric, b: Numeric) -> Numeric:
     return _with_exact_zeros(quotient, a, b)
 
 
-def _like_roots(operation: Operation, a: Numeric, b: Numeric, exponent: Fraction) -> Numeric:
+def _like_roots(operation: NumericOperation, a: Numeric, b: Numeric, exponent: Fraction) -> Numeric:
     """The root of the product or quotient, unless that hides an undefined root or overflows."""
     value = power(operation(_operand(a), _operand(b)), exponent)
     rounded = operation(to_float(a), to_float(b))

@@ -33,14 +33,14 @@ _MOST_NODES = {1: 600, 2: 25_000, 3: 200_000}
 """By the number of axes. With more than these, adaptive panels are quicker."""
 
 
-class Line(NamedTuple):
+class GridLine(NamedTuple):
     first: float
     step: float
     length: int
 
     @staticmethod
-    def over(first: float, last: float, step: float) -> "Line":
-        return Line(first, step, max(math.ceil((last - first) / step) + 1, 8))
+    def over(first: float, last: float, step: float) -> "GridLine":
+        return GridLine(first, step, max(math.ceil((last - first) / step) + 1, 8))
 
     def score(self, position: int) -> float:
         return _BEND * math.sinh((self.first + self.step * position) / _BEND)
@@ -50,13 +50,17 @@ class Line(NamedTuple):
         return (_BEND * np.arcsinh(score / _BEND) - self.first) / self.step
 
 
-_FIRST_LINES = {1: Line.over(-12.5, 12.5, 0.15), 2: Line.over(-5.8, 5.8, 0.28), 3: Line.over(-5.0, 5.0, 0.42)}
+_FIRST_LINES = {
+    1: GridLine.over(-12.5, 12.5, 0.15),
+    2: GridLine.over(-5.8, 5.8, 0.28),
+    3: GridLine.over(-5.0, 5.0, 0.42),
+}
 
 
 class Trapezoid:
     """An array of terms has an axis for each line, in which the nodes are numbered."""
 
-    def __init__(self, lines: tuple[Line, ...]) -> None:
+    def __init__(self, lines: tuple[GridLine, ...]) -> None:
         self.lines, self.shape = lines, tuple(line.length for line in lines)
         self.size, count = math.prod(self.shape), len(lines)
         self.scores = np.zeros((count, self.size + 2 * count * len(_LOG_PROBES)))
@@ -99,7 +103,7 @@ class Trapezoid:
             ends = first + step * low, first + step * (length - 1 - high)
             if not -_FURTHEST < ends[0] < ends[1] < _FURTHEST:
                 return None
-            lines.append(Line.over(*ends, step * _finer(rough, profile[0] + profile[-1], share)))
+            lines.append(GridLine.over(*ends, step * _finer(rough, profile[0] + profile[-1], share)))
         is_small = math.prod(line.length for line in lines) <= _MOST_NODES[len(lines)]
         return Trapezoid(tuple(lines)) if is_small else None
 

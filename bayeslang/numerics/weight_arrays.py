@@ -20,7 +20,7 @@ MAX_SPAN = 900
 """Floats between 2^-900 and 2^900 neither under- nor overflow."""
 PAIRWISE = 32
 """The most roundings in NumPy's pairwise sum of any array that fits in memory."""
-Move = Callable[[Array], Array]
+Rearrangement = Callable[[Array], Array]
 
 
 class CellArray:
@@ -28,7 +28,7 @@ class CellArray:
 
     array: Array
 
-    def moved(self, move: Move) -> "CellArray":
+    def moved(self, move: Rearrangement) -> "CellArray":
         """The same numbers, indexed or reshaped by `move`."""
         raise NotImplementedError
 
@@ -48,7 +48,7 @@ class WeightArray(CellArray):
     shift = 0
     """The numbers are those that `weight` gives, times 2 to this power."""
 
-    def moved(self, move: Move) -> "WeightArray":
+    def moved(self, move: Rearrangement) -> "WeightArray":
         raise NotImplementedError
 
     def weight(self) -> Weight:
@@ -100,7 +100,7 @@ class ExactWeights(WeightArray):
     def __init__(self, numerators: Array, denominator: int) -> None:
         self.array, self.denominator = numerators, denominator
 
-    def moved(self, move: Move) -> "ExactWeights":
+    def moved(self, move: Rearrangement) -> "ExactWeights":
         return ExactWeights(move(self.array), self.denominator)
 
     def weight(self) -> Weight:
@@ -134,7 +134,7 @@ class ScaledWeights(WeightArray):
     def __init__(self, floats: Array, shift: int, span: float, error: float) -> None:
         self.array, self.shift, self.span, self.error = floats, shift, span, error
 
-    def moved(self, move: Move) -> "ScaledWeights":
+    def moved(self, move: Rearrangement) -> "ScaledWeights":
         return ScaledWeights(move(self.array), self.shift, self.span, self.error)
 
     def weight(self) -> Weight:
@@ -168,7 +168,7 @@ class LogWeights(WeightArray):
         is_whole = isinstance(errors, np.ndarray) and errors.shape == logs.shape
         self.errors = np.asarray(errors) if is_whole else np.broadcast_to(errors, logs.shape)
 
-    def moved(self, move: Move) -> "LogWeights":
+    def moved(self, move: Rearrangement) -> "LogWeights":
         return LogWeights(move(self.array), move(self.errors), self.shift)
 
     def weight(self) -> Weight:

@@ -8,14 +8,14 @@ import numpy as np
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import check_length, check_time
 
-Row = Mapping[str, Any]
+InputRow = Mapping[str, Any]
 
 
 class InputRows(NamedTuple):
     length: int
     columns: dict[str, Sequence[Any]]
     """With None where a row lacks a name."""
-    row: Callable[[int], Row]
+    row: Callable[[int], InputRow]
 
 
 def input_rows(rows: Any) -> InputRows:

@@ -18,13 +18,13 @@ from bayeslang.interpreter.statements.state import State
 from bayeslang.numerics.limits import Limits, afresh, in_floats, running
 from bayeslang.numerics.memory import Account
 from bayeslang.numerics.silence import silenced
-from bayeslang.program.input_rows import InputRows, Row, input_rows
+from bayeslang.program.input_rows import InputRow, InputRows, input_rows
 from bayeslang.questions.answers import Answer
 from bayeslang.session import A, Folder, Parsed, Session, check_answer, check_settings, parsed
 
 if TYPE_CHECKING:
     from bayeslang.questions.answers.answer import AnyAnswer
-    from bayeslang.questions.answers.run_tables import Table
+    from bayeslang.questions.answers.run_tables import RunTable
 
 _BATCH = 100_000
 """One row that a batch cannot take sends this many one by one."""
@@ -73,7 +73,7 @@ class Program:
         with running(self.limits, self.seed, None, Account()), silenced():
             return self._answers(values, kind)[0]
 
-    def run_many(self, rows: Iterable[Row] | Mapping[str, Any] | Any, backend: str = "pandas") -> Any:
+    def run_many(self, rows: Iterable[InputRow] | Mapping[str, Any] | Any, backend: str = "pandas") -> Any:
         """A data frame with a row of inputs and answers for each of `rows`: dicts, or a table of them."""
         from bayeslang.questions.answers import frames, run_tables
 
@@ -84,7 +84,7 @@ class Program:
                 given.columns | run_tables.joined(list(self._tables(given))), backend
             )
 
-    def _tables(self, rows: InputRows) -> "Iterator[tuple[int, Table]]":
+    def _tables(self, rows: InputRows) -> "Iterator[tuple[int, RunTable]]":
         """The answers in batches, and else one row at a time."""
         in_batches = is_elementwise(self._statements)
         for start in range(0, rows.length, _BATCH):
@@ -94,7 +94,7 @@ class Program:
             else:
                 yield from ((1, self._row(rows.row(number), number)[0]) for number in part)
 
-    def _row(self, row: Row, number: int) -> "tuple[Table, list[AnyAnswer]]":
+    def _row(self, row: InputRow, number: int) -> "tuple[RunTable, list[AnyAnswer]]":
         from bayeslang.questions.answers import run_tables
 
         try:
@@ -106,7 +106,7 @@ class Program:
                 f"rows[{number}]: {error.message}", error.hint, error.span, error.related
             ) from error
 
-    def _batch(self, rows: InputRows, part: range) -> "Table | None":
+    def _batch(self, rows: InputRows, part: range) -> "RunTable | None":
         """None where a batch would gain nothing or lose accuracy, and where it fails: one row can say why."""
         from bayeslang.questions.answers import run_tables
 
@@ -126,7 +126,7 @@ class Program:
             return None
         return {heading: table[heading] for heading in first}
 
-    def _answers(self, values: Row, kind: type[Answer] | None = None) -> "list[AnyAnswer]":
+    def _answers(self, values: InputRow, kind: type[Answer] | None = None) -> "list[AnyAnswer]":
         opening = self._opening
         if opening is None or opening.bound != values.keys():
             opening = self._opening = self._opened(frozenset(values))
@@ -136,7 +136,7 @@ class Program:
             check_answer(answers, kind)
         return answers
 
-    def _interpreted(self, opening: _Opening, values: Row) -> "list[AnyAnswer]":
+    def _interpreted(self, opening: _Opening, values: InputRow) -> "list[AnyAnswer]":
         session = Session(self.files)
         session._state = opening.state._replace(model=opening.state.model._replace(posterior=Posterior()))
         return session._answers(opening.rest, values)

@@ -14,7 +14,7 @@ LOG_CAP = 1e5
 """Stands for the log of an infinite density, and its negative for that of none."""
 _ORDER = 14
 
-LogDensity = Callable[[Array], tuple[Array, Array]]
+LogDensityAndError = Callable[[Array], tuple[Array, Array]]
 """The log density at each point, and its error."""
 
 
@@ -29,7 +29,7 @@ class Extremum(NamedTuple):
 class PeakFit:
     """A Chebyshev series through the log density, times `sign`, between two points."""
 
-    def __init__(self, evaluate: LogDensity, low: float, high: float, sign: int) -> None:
+    def __init__(self, evaluate: LogDensityAndError, low: float, high: float, sign: int) -> None:
         self.evaluate, self.ends, self.sign = evaluate, (low, high), sign
         self.middle, self.half = low / 2 + high / 2, high / 2 - low / 2
         nodes, matrix = _interpolation()

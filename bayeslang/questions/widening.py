@@ -13,7 +13,7 @@ from bayeslang.numerics.weight import Weight
 from bayeslang.questions.answers import Answer
 
 T = TypeVar("T")
-Groups = Sequence[Sequence[T]]
+Perturbations = Sequence[Sequence[T]]
 """Results of perturbed runs. The largest change within each group counts, and the groups' changes add up."""
 
 
@@ -24,7 +24,7 @@ def too_close() -> AccuracyError:
     )
 
 
-def change(value: Value, groups: Groups[Value], method: Method) -> Floats:
+def change(value: Value, groups: Perturbations[Value], method: Method) -> Floats:
     """How far a value moves. A label or a truth has no error in which to count that, so it must not move."""
     if any(shape_of(other) != shape_of(value) for group in groups for other in group):
         raise too_close()
@@ -40,11 +40,11 @@ def _distance(a: Floats, b: Floats) -> Floats:
     return np.where(a == b, 0.0, np.abs(a - b))
 
 
-def _total(groups: Groups[T], distance: Callable[[T], Floats]) -> Floats:
+def _total(groups: Perturbations[T], distance: Callable[[T], Floats]) -> Floats:
     return scalar(sum((np.array([distance(other) for other in group]).max(axis=0) for group in groups), 0.0))
 
 
-def widened_weight(weight: Weight, groups: Groups[Weight], method: Method) -> Weight:
+def widened_weight(weight: Weight, groups: Perturbations[Weight], method: Method) -> Weight:
     method = max(method, weight.method)
     groups = [alike for group in groups if (alike := [x for x in group if x.shape == weight.shape])]
     error = np.log1p(
@@ -57,7 +57,7 @@ def widened_weight(weight: Weight, groups: Groups[Weight], method: Method) -> We
     return Weight(weight.log, weight.error + scalar(error), method)
 
 
-def widened(part: T, groups: Groups[Any], method: Method) -> T:
+def widened(part: T, groups: Perturbations[Any], method: Method) -> T:
     """An answer, or a part of one, with each of its numbers widened."""
     result: Any = part
     if isinstance(part, Estimate):
@@ -78,11 +78,11 @@ def widened(part: T, groups: Groups[Any], method: Method) -> T:
     return result  # type: ignore[no-any-return]
 
 
-def _mapped(groups: Groups[Any], function: Callable[[Any], Any]) -> list[list[Any]]:
+def _mapped(groups: Perturbations[Any], function: Callable[[Any], Any]) -> list[list[Any]]:
     return [[function(other) for other in group] for group in groups]
 
 
-def _fields(groups: Groups[dict[Any, Any]], key: object) -> list[list[Any]]:
+def _fields(groups: Perturbations[dict[Any, Any]], key: object) -> list[list[Any]]:
     """One field of each result that has it."""
     found = ([other[key] for other in group if other.get(key) is not None] for group in groups)
     return [group for group in found if group]

@@ -11,12 +11,12 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.render import constants, numbers
 
-Quantity = Estimate | Weight
+ShownNumber = Estimate | Weight
 STANDARD_ERRORS = 3
 """How many make a sampled estimate's `error`."""
 
 
-def decimal(quantity: Quantity, digits: int) -> str:
+def decimal(quantity: ShownNumber, digits: int) -> str:
     if isinstance(quantity, Weight):
         return _weight(quantity, digits)
     value = scalar(quantity.value)
@@ -27,31 +27,31 @@ def decimal(quantity: Quantity, digits: int) -> str:
     return numbers.decimal(one_number(value), digits, _uncertainty(quantity.error, quantity.method))
 
 
-def fraction(quantity: Quantity) -> str | None:
+def fraction(quantity: ShownNumber) -> str | None:
     """An exact number as a whole number or a fraction, if that is short."""
     value: Any = quantity.exact if isinstance(quantity, Weight) else quantity.value
     return numbers.fraction(scalar(value)) if quantity.method == Method.EXACT else None
 
 
-def short_fraction(quantity: Quantity) -> str:
+def short_fraction(quantity: ShownNumber) -> str:
     """Empty unless it reads well in a column or a formula."""
     text = fraction(quantity) or ""
     return text if len(text) <= 13 else ""
 
 
-def both(quantity: Quantity, digits: int) -> list[str]:
+def both(quantity: ShownNumber, digits: int) -> list[str]:
     """The decimal, and then the fraction if it says more."""
     return list(dict.fromkeys(filter(None, (decimal(quantity, digits), fraction(quantity)))))
 
 
-def plain(quantity: Quantity, digits: int) -> str:
+def plain(quantity: ShownNumber, digits: int) -> str:
     """As one would write it in a script: 0.25, but 1/3."""
     if quantity.method != Method.EXACT:
         return decimal(quantity, digits)
     return constants.value((quantity.estimate() if isinstance(quantity, Weight) else quantity).value, digits)
 
 
-def printed(quantity: Quantity, digits: int = 6, keys: Sequence[Value] | None = None) -> str:
+def printed(quantity: ShownNumber, digits: int = 6, keys: Sequence[Value] | None = None) -> str:
     """A constant or a whole list as `print` shows it. A list with `keys` is a table."""
     shape = quantity.shape if isinstance(quantity, Weight) else getattr(quantity.value, "shape", ())
     if not shape:
@@ -60,11 +60,11 @@ def printed(quantity: Quantity, digits: int = 6, keys: Sequence[Value] | None = 
     return constants.listed(texts, None if keys is None else [constants.value(key, digits) for key in keys])
 
 
-def cell(column: Quantity, position: int) -> Quantity:
+def cell(column: ShownNumber, position: int) -> ShownNumber:
     return column[position] if isinstance(column, Weight) else column.at(position)
 
 
-def spread(number: Quantity, size: int) -> Quantity:
+def spread(number: ShownNumber, size: int) -> ShownNumber:
     """A column of `size` rows. What is not an array yet is the same in each."""
     if isinstance(number, Weight):
         return number.rearranged(lambda each: np.broadcast_to(each, size))
@@ -72,7 +72,7 @@ def spread(number: Quantity, size: int) -> Quantity:
     return Estimate(np.broadcast_to(value, size), np.broadcast_to(number.error, size), number.method)
 
 
-def stacked(cells: Sequence[Quantity]) -> Quantity:
+def stacked(cells: Sequence[ShownNumber]) -> ShownNumber:
     """A column of weights if all are weights, and otherwise of estimates."""
     weights = [each for each in cells if isinstance(each, Weight)]
     if len(weights) == len(cells):
@@ -91,7 +91,7 @@ def family(name: str, arguments: Iterable[tuple[str, str]]) -> str:
     return f"{name}({named})" if named else name
 
 
-def standard_error(quantity: Quantity, digits: int = 2) -> str:
+def standard_error(quantity: ShownNumber, digits: int = 2) -> str:
     if isinstance(quantity, Weight) and quantity.is_past_floats:
         return f"{numbers.decimal(float(quantity.log_error) / STANDARD_ERRORS, digits)} in the log"
     estimate = quantity.estimate() if isinstance(quantity, Weight) else quantity

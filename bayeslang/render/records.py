@@ -13,7 +13,7 @@ from bayeslang.numerics.weight import LOG_RANGE, Weight
 from bayeslang.render import numbers
 from bayeslang.render.blocks import Renderable
 from bayeslang.render.plain import key_text, plain
-from bayeslang.render.tables import Column, Headed
+from bayeslang.render.tables import CellColumn, Headed
 
 _FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -78,7 +78,7 @@ def _by_heading(table: Headed) -> dict[tuple[str, int], list[Any]]:
     return {(name, names[:i].count(name)): _cells(column) for i, (name, column) in enumerate(table)}
 
 
-def _cells(column: Column) -> list[Any]:
+def _cells(column: CellColumn) -> list[Any]:
     if isinstance(column, Weight):
         cells, logs = _cells(column.estimate()), np.asarray(column.log)
         for i in np.flatnonzero(np.isfinite(logs) & (np.abs(logs) > LOG_RANGE)):

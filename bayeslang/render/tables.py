@@ -11,7 +11,7 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.weight import Weight
 from bayeslang.render import constants, numbers, quantities
 from bayeslang.render.plain import key_text
-from bayeslang.render.quantities import Quantity
+from bayeslang.render.quantities import ShownNumber
 
 LONG, SHORTENED = 50, 20
 """A table of more than `LONG` rows shows `SHORTENED` of them."""
@@ -21,11 +21,11 @@ QUANTILES = {"lower": "2.5%", "upper": "97.5%"}
 RESULTS = ("value", "posterior", "probability")
 """The headings of the column that a table is for. It shows both decimals and fractions, and bars."""
 
-Column: TypeAlias = Array | Estimate | Weight
+CellColumn: TypeAlias = Array | Estimate | Weight
 """One cell a row: labels or other plain values, numbers with their errors, or probabilities."""
-Columns: TypeAlias = dict[str, Column]
+Columns: TypeAlias = dict[str, CellColumn]
 """A table, by its headings."""
-Headed = Sequence[tuple[str, Column]]
+Headed = Sequence[tuple[str, CellColumn]]
 """Columns with their headings, which may repeat: the keys' heading is the user's."""
 
 
@@ -99,7 +99,7 @@ def grid(columns: Headed, rows: Sequence[int], digits: int) -> TextGrid:
     return TextGrid(stacks, bars)
 
 
-def length(column: Column) -> int:
+def length(column: CellColumn) -> int:
     if isinstance(column, Weight):
         return column.shape[0]
     return len(column.values if isinstance(column, Estimate) else column)
@@ -113,7 +113,7 @@ def _keys(heading: str, keys: Array, digits: int) -> Stack:
     return Stack(heading, texts, not any(isinstance(key, str | tuple | bool) for key in items))
 
 
-def _quantities(heading: str, cells: list[Quantity], digits: list[int]) -> list[Stack]:
+def _quantities(heading: str, cells: list[ShownNumber], digits: list[int]) -> list[Stack]:
     numeric = not any(
         isinstance(cell, Estimate) and isinstance(cell.value, str | tuple | bool) for cell in cells
     )
@@ -129,7 +129,7 @@ def _quantities(heading: str, cells: list[Quantity], digits: list[int]) -> list[
     return [decimals]
 
 
-def _row_digits(columns: dict[str, Column], rows: Sequence[int], digits: int) -> list[int]:
+def _row_digits(columns: dict[str, CellColumn], rows: Sequence[int], digits: int) -> list[int]:
     lower, upper = (columns.get(name, columns.get(other)) for name, other in QUANTILES.items())
     if not (isinstance(lower, Estimate) and isinstance(upper, Estimate)):
         return [digits] * len(rows)

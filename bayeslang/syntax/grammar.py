@@ -17,7 +17,7 @@ import platformdirs
 
 from bayeslang.files import write_whole
 
-Rule = tuple[str, str, tuple[str | None, ...], bool]
+Production = tuple[str, str, tuple[str | None, ...], bool]
 """Its nonterminal, its builder's name, its symbols with None for each that is left out, and whether it is
 written with `?`, so that a single part stands for the whole."""
 _FORMAT = 1
@@ -29,7 +29,7 @@ class Tables(NamedTuple):
     """The terminals that are fixed texts, and whether each ignores case."""
     patterns: dict[str, str]
     """The other terminals."""
-    rules: list[Rule]
+    rules: list[Production]
     actions: dict[int, dict[str, int]]
     """For each state and symbol, the next state or else `~n`, to reduce by rule n."""
     start: int
@@ -86,7 +86,7 @@ def _built(text: str) -> Tables:
     )
 
 
-def _plain_rule(rule: Any) -> Rule:
+def _plain_rule(rule: Any) -> Production:
     names = (str(symbol.name) for symbol in rule.expansion)
     left_out = rule.options.empty_indices or [False] * len(rule.expansion)
     symbols = tuple(None if is_left_out else next(names) for is_left_out in left_out)

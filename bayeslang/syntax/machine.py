@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from bayeslang.syntax.grammar import Rule, tables
-from bayeslang.syntax.nodes.parts import Parts
+from bayeslang.syntax.grammar import Production, tables
+from bayeslang.syntax.nodes.parts import NodeParts
 from bayeslang.syntax.nodes.statements import Builder
 from bayeslang.syntax.tokens import Token
 
@@ -22,7 +22,7 @@ class Misplaced(Exception):
         self.token = token
 
 
-_Move = tuple[int, int | None, int, str, Callable[[Parts], Any]]
+_Move = tuple[int, int | None, int, str, Callable[[NodeParts], Any]]
 """The state that the skipped rules leave on top, and then the state to shift to, if any. Otherwise the size,
 the nonterminal and the builder of a rule to reduce by. It is a plain tuple, which unpacks faster."""
 
@@ -46,7 +46,7 @@ def _is_spliced(symbol: str) -> bool:
 
 
 @cache
-def _builder(rule: Rule) -> Callable[[Parts], Any]:
+def _builder(rule: Production) -> Callable[[NodeParts], Any]:
     name, method, symbols, may_stand_for = rule
     build = None if _is_spliced(name) else getattr(_BUILDER, method)
     gaps = [i for i, symbol in enumerate(symbols) if symbol is None]
@@ -54,7 +54,7 @@ def _builder(rule: Rule) -> Callable[[Parts], Any]:
     if not (gaps or spliced):
         return build or list
 
-    def built(parts: Parts) -> Any:
+    def built(parts: NodeParts) -> Any:
         for position in gaps:
             parts.insert(position, None)
         for position in spliced:

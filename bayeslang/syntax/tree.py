@@ -51,7 +51,7 @@ class Collection(NamedTuple):
     span: Span
 
 
-class Table(NamedTuple):
+class TableLiteral(NamedTuple):
     """`{key: value, …}`"""
 
     keys: "tuple[Expression, ...]"
@@ -214,7 +214,7 @@ Expression: TypeAlias = (
     | FString
     | Name
     | Collection
-    | Table
+    | TableLiteral
     | Range
     | Comprehension
     | Unary
@@ -253,7 +253,7 @@ class Let(NamedTuple):
     value: Expression
     span: Span
     line: int
-    axes: "tuple[Axis, ...]" = ()
+    axes: "tuple[KeySet, ...]" = ()
 
 
 class Symbols(NamedTuple):
@@ -264,7 +264,7 @@ class Symbols(NamedTuple):
     line: int
 
 
-class Axis(NamedTuple):
+class KeySet(NamedTuple):
     """One set of keys of an indexed unknown: `source`, or `name in source`."""
 
     name: Name | None
@@ -277,7 +277,7 @@ class Declare(NamedTuple):
 
     word: str
     names: tuple[Name, ...]
-    axes: tuple[Axis, ...]
+    axes: tuple[KeySet, ...]
     distribution: Expression
     where: Expression | None
     span: Span

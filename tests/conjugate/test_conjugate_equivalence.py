@@ -13,7 +13,7 @@ from bayeslang.inference.conjugate import update
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point
-from bayeslang.model.factors import Observation, Summary
+from bayeslang.model.factors import NormalSummary, Observation
 from bayeslang.model.laws import Density, Switch
 from bayeslang.model.vectors import stack, take
 
@@ -75,7 +75,9 @@ class RandomModel:
         if family in ("poisson", "exponential"):
             return Observation(law(family, scale), value, times)
         normal = law("normal", self.chosen(self.mean, rows), scale)
-        return Summary(normal, value, 3, 4) if family == "summary" else Observation(normal, value, times)
+        return (
+            NormalSummary(normal, value, 3, 4) if family == "summary" else Observation(normal, value, times)
+        )
 
 
 def log_law(law, x, point):

@@ -15,7 +15,7 @@ from bayeslang.inference.conjugate import predict
 from bayeslang.inference.conjugate.bands import normals
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Variable, substitute
-from bayeslang.model.factors import Observation, Summary
+from bayeslang.model.factors import NormalSummary, Observation
 from bayeslang.model.vectors import stack, take
 
 
@@ -119,7 +119,7 @@ def test_scales_far_apart():
 def test_normal_inverse_gamma_is_exact():
     v = unknown("invgamma", 3, 2)
     mu = unknown("normal", 4, ops.sqrt(ops.divide(v, 2)))
-    data = [Summary(law("normal", mu, ops.sqrt(v)), 15, 30, 20)]
+    data = [NormalSummary(law("normal", mu, ops.sqrt(v)), 15, 30, 20)]
     # The scale gains half of 30 + (2 × 20 / 22) × 11² = 250.
     assert marginal(data, v).values == (13, 127)
     df, location, scale = marginal(data, mu).values

@@ -13,7 +13,7 @@ from scipy import stats
 from bayeslang.inference.densities import density
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Variable
-from bayeslang.model.factors import Censored, Observation, Summary
+from bayeslang.model.factors import Censored, NormalSummary, Observation
 from bayeslang.model.laws import Categorical, Truncated
 from bayeslang.model.vectors import stack
 
@@ -137,7 +137,7 @@ DATA = {
     ),
     "sd": (
         SDS,
-        lambda x, k, w: Summary(law("normal", 1, x), k, ops.multiply(w, 8), ops.multiply(w, 8)),
+        lambda x, k, w: NormalSummary(law("normal", 1, x), k, ops.multiply(w, 8), ops.multiply(w, 8)),
         lambda x, k: (stats.norm.pdf(k - 1, 1, x) * stats.norm.pdf(k + 1, 1, x)) ** 4,
     ),
     "weibull": (

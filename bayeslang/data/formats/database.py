@@ -17,16 +17,16 @@ import narwhals as nw
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from bayeslang.data.engine import FEW, Engine, everything, name, plain_types, unreadable
-from bayeslang.data.formats.header import Record
+from bayeslang.data.formats.header import CellRecord
 from bayeslang.data.formats.text import TextFile
 from bayeslang.data.frames import by_position, sampled
-from bayeslang.data.running import Frame, Query, Watch
+from bayeslang.data.running import EngineFrame, EngineQuery, Watch
 from bayeslang.data.source import Raw, TableSource
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import current_run, spare_memory
 from bayeslang.numerics.memory import out_of_memory
 
-Pieces: TypeAlias = Iterator[str | Iterable[Record]]
+Pieces: TypeAlias = Iterator[str | Iterable[CellRecord]]
 _DESCRIPTORS = Path("/proc/self/fd")
 """Where there is this folder, a file needs no name, and so cannot outlive the process."""
 _BYTES_PER_THREAD = 125e6
@@ -61,7 +61,7 @@ class FileEngine(Engine):
         return status.st_ino, status.st_size, status.st_mtime_ns
 
     @contextmanager
-    def opened(self, watch: Watch) -> Iterator[Frame]:
+    def opened(self, watch: Watch) -> Iterator[EngineFrame]:
         """Each query has a connection of its own."""
         if self._present_version() != self._version:
             raise BayesError(
@@ -115,7 +115,7 @@ class TextEngine(FileEngine):
         self._copy = self._copied(rows()) if rows else None
         self._counted: list[Raw] = []
 
-    def groups(self, fields: Sequence[int], most: int | None = None, among: Query = everything) -> Raw:
+    def groups(self, fields: Sequence[int], most: int | None = None, among: EngineQuery = everything) -> Raw:
         """A pass reads whole rows, so it counts other columns with few values too, for later statements."""
         if among is not everything or not all(map(self.has_few, fields)):
             return super().groups(fields, most, among)
@@ -149,7 +149,7 @@ class TextEngine(FileEngine):
         copy.flush()
         return copy
 
-    def _written(self, records: Iterable[Record]) -> str:
+    def _written(self, records: Iterable[CellRecord]) -> str:
         text = io.StringIO(newline=None)  # A line end inside a cell becomes a line feed too.
         writer = csv.writer(
             text, delimiter=self._separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC

@@ -14,7 +14,7 @@ import numpy as np
 
 from bayeslang.data import source
 from bayeslang.data.cells import SPACES, is_number, is_value
-from bayeslang.data.formats.header import TOP_ROWS, Record, find_header, first_word, is_blank
+from bayeslang.data.formats.header import TOP_ROWS, CellRecord, find_header, first_word, is_blank
 from bayeslang.data.formats.layout import SUMMING_WORDS, Layout, Numbered
 from bayeslang.data.formats.text import BLOCK, LONGEST_LINE, TextFile
 from bayeslang.data.source import TableSource
@@ -83,7 +83,7 @@ class Delimited:
     def line(self, row: int) -> str:
         return f"line {next(islice(self.rows(), row, None))[0]}"
 
-    def pieces(self) -> Iterator[str | Iterable[Record]]:
+    def pieces(self) -> Iterator[str | Iterable[CellRecord]]:
         """The same rows in batches, with blocks of plain lines left whole."""
         for kind, records in groupby((record for _, record in self.layout.rows(self._records())), type):
             if kind is str:

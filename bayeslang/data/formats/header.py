@@ -8,37 +8,37 @@ from typing import TypeAlias
 
 from bayeslang.data.cells import Cell, is_missing, is_number, is_value, text
 
-Record: TypeAlias = Sequence[Cell]
+CellRecord: TypeAlias = Sequence[Cell]
 TOP_ROWS = 100
 """The header is among this many rows."""
 
 
-def first_word(record: Record) -> str:
+def first_word(record: CellRecord) -> str:
     return next(filter(None, map(text, record)), "")
 
 
-def is_blank(record: Record) -> bool:
+def is_blank(record: CellRecord) -> bool:
     """Empty, or no part of the text: the fence of Markdown, or the line that tells Excel the separator."""
     first = first_word(record)
     return not first or (first.startswith(("```", "sep=")) and is_blank(record[1:]))
 
 
-def is_comment(record: Record) -> bool:
+def is_comment(record: CellRecord) -> bool:
     first = text(record[0])
     return bool(re.match(r"#+( |$)|#\w+\W+\w", first)) and len(first) > 1 and is_blank(record[1:])
 
 
-def is_rule(record: Record) -> bool:
+def is_rule(record: CellRecord) -> bool:
     """A line of dashes, as Markdown and the consoles of databases draw them."""
     line = " ".join(map(text, record))
     return not line.strip("-+=: ") and ("---" in line or "===" in line)
 
 
-def is_aside(record: Record) -> bool:
+def is_aside(record: CellRecord) -> bool:
     return is_comment(record) or is_rule(record)
 
 
-def find_header(records: Sequence[Record]) -> int:
+def find_header(records: Sequence[CellRecord]) -> int:
     """The first row that names the columns in use, unless it is a title or starts a list of details."""
     filled = {i: {j for j, c in enumerate(r) if text(c)} for i, r in enumerate(records) if not is_blank(r)}
     body = [i for i in filled if not is_aside(records[i])] or list(filled)
@@ -74,15 +74,15 @@ def find_header(records: Sequence[Record]) -> int:
     return first
 
 
-def _is_title(record: Record) -> bool:
+def _is_title(record: CellRecord) -> bool:
     return len(record) > 1 and any(is_value(c) or re.search(r"\s|:$", text(c)) for c in record)
 
 
-def _is_units(record: Record) -> bool:
+def _is_units(record: CellRecord) -> bool:
     return any(re.match(r"[(\[%°]|([µmck]?[gml]|[$€£])(/|$)", text(cell)) for cell in record)
 
 
-def gives_units(record: Record, below: Record) -> bool:
+def gives_units(record: CellRecord, below: CellRecord) -> bool:
     """Whether a row has only units, each above a number."""
     pairs = [(text(cell), under) for cell, under in zip_longest(record, below) if text(cell)]
     return _is_units(record) and all(is_number(under) and not re.search(r"\d", unit) for unit, under in pairs)
@@ -93,7 +93,7 @@ def _mostly(sets: Iterable[set[int]]) -> set[int]:
     return {j for j, count in Counter(j for row in rows for j in row).items() if 2 * count > len(rows)}
 
 
-def has_row_names(records: Sequence[Record], delimiter: str) -> bool:
+def has_row_names(records: Sequence[CellRecord], delimiter: str) -> bool:
     """Whether each row starts with a name of its own, for which the header has no cell, as R writes them."""
     header, *rows = records
     if not rows or any(len(row) != len(header) + 1 for row in rows) or not any(text(r[-1]) for r in rows):

@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 from bayeslang.data.cells import is_missing, is_number, is_value, text
 from bayeslang.data.formats import header as heading
-from bayeslang.data.formats.header import Record, first_word, is_aside, is_blank, is_comment, is_rule
+from bayeslang.data.formats.header import CellRecord, first_word, is_aside, is_blank, is_comment, is_rule
 from bayeslang.errors import BayesError
 
-Numbered: TypeAlias = tuple[int, Record]
+Numbered: TypeAlias = tuple[int, CellRecord]
 """A record with the number of its line or row. In place of a record, a string holds lines of plain rows."""
 
 _TOTAL = "total[se]?|grand total[se]?|sub-?total[se]?|summe|gesamtsumme|gesamt|totaal"
@@ -78,11 +78,11 @@ class Layout:
                 waiting = []
         yield from self._at_the_end(waiting, labels)
 
-    def is_simple(self, record: Record) -> bool:
+    def is_simple(self, record: CellRecord) -> bool:
         """Whether the first cell shows at once that its row is data."""
         return bool(record and _SIMPLE.fullmatch(first := str(record[0])) and first != self._first_name)
 
-    def _reason_to_skip(self, record: Record) -> str | None:
+    def _reason_to_skip(self, record: CellRecord) -> str | None:
         if is_blank(record):
             return None
         if text(record[0]) == self._first_name and [*map(text, record)] == [*map(text, self.header)]:
@@ -93,10 +93,10 @@ class Layout:
             return "a comment"
         return "a subtotal" if re.match("sub-?total", _summing(record)) else None
 
-    def may_end(self, record: Record, after_gap: bool = False) -> bool:
+    def may_end(self, record: CellRecord, after_gap: bool = False) -> bool:
         return is_blank(record) or bool(_summing(record)) or self._is_footer(record, after_gap)
 
-    def _is_footer(self, record: Record, after_gap: bool) -> bool:
+    def _is_footer(self, record: CellRecord, after_gap: bool) -> bool:
         """Whether a row starts with words such as the first row does not start with."""
         first, model = text(record[0]), self.first_cell
         if _CAPTION.match(first):
@@ -133,7 +133,7 @@ class Layout:
     def _remark(self, remark: str, number: int) -> None:
         self.remarks.setdefault(remark, []).append(number)
 
-    def _padded(self, number: int, record: Record) -> Record:
+    def _padded(self, number: int, record: CellRecord) -> CellRecord:
         width = len(self.names)
         if len(record) == width:
             return record
@@ -145,7 +145,7 @@ class Layout:
         return [*record[:width], *[None] * (width - len(record))]
 
 
-def _summing(record: Record) -> str:
+def _summing(record: CellRecord) -> str:
     """The word with which a row of totals starts, in lower case; empty for any other row."""
     found = _SUMMING.fullmatch(first_word(record))
     return (found[1] or found[2]).lower() if found and any(map(is_number, record)) else ""

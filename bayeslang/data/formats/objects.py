@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from bayeslang.data import source
 from bayeslang.data.cells import Cell, text
-from bayeslang.data.formats.header import Record
+from bayeslang.data.formats.header import CellRecord
 from bayeslang.data.formats.text import BLOCK, TextFile
 from bayeslang.data.source import TableSource
 from bayeslang.errors import BayesError
@@ -110,7 +110,7 @@ class Objects:
         except CycleError:
             return []
 
-    def rows(self, names: Iterable[str]) -> Iterator[Iterable[Record]]:
+    def rows(self, names: Iterable[str]) -> Iterator[Iterable[CellRecord]]:
         for batch in self.batches():
             yield zip(*(_written([row.get(name) for row in batch]) for name in names), strict=True)
 

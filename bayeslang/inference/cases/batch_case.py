@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeslang.graphs import linked_groups
-from bayeslang.inference.cases.input_columns import Columns, evidence_by_row, row_count
+from bayeslang.inference.cases.input_columns import InputColumns, evidence_by_row, row_count
 from bayeslang.inference.network import ancestry
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.model import operators as ops
@@ -52,7 +52,7 @@ class BatchCase:
         # The terms tie together the groups that they rest on.
         self._tied = [g for g in self._groups if any(self._unknowns(f.variables).keys() & asked for f in g)]
         self._factors = [factor for group in self._tied for factor in group]
-        self._kept: tuple[Columns, dict[Factor, Weight]] = {}, {}
+        self._kept: tuple[InputColumns, dict[Factor, Weight]] = {}, {}
         self._asked = self._unknowns(variables_of(self.terms).union(*(f.variables for f in self._factors)))
 
     def _unknowns(self, variables: frozenset[Variable]) -> dict[Variable, Law]:
@@ -73,7 +73,7 @@ class BatchCase:
         are_scalars = all(size_of(term) is None for term in (*self.terms, *self.laws))
         return are_known and is_elementwise and are_scalars and not self._informed
 
-    def as_vectors(self, columns: Columns, is_rounded: bool) -> BatchTerms:
+    def as_vectors(self, columns: InputColumns, is_rounded: bool) -> BatchTerms:
         """If it `has_formulas`. Laws that are rounded are spared the work of exact answers."""
         possible = ~np.asarray(self.evidence(columns).is_zero)
         kept = {x: column[possible] for x, column in columns.items()}
@@ -91,7 +91,7 @@ class BatchCase:
         """If it `has_formulas`, the terms of one row."""
         return list(map(copies(self.laws, values=values), self.terms))
 
-    def chances_by_runs(self, columns: Columns) -> list[Weight | None] | None:
+    def chances_by_runs(self, columns: InputColumns) -> list[Weight | None] | None:
         """If it `has_formulas`, and its event is about one count with a limited range.
 
         The event is found at all the counts of all the rows at once. A row's chance is then that of its few
@@ -122,10 +122,10 @@ class BatchCase:
             chances[row] += law.chance(run, Point({v: scalar(x[row]) for v, x in columns.items()}))
         return chances
 
-    def evidence(self, columns: Columns) -> Weight:
+    def evidence(self, columns: InputColumns) -> Weight:
         return self._of_groups(self._groups, columns)
 
-    def _of_groups(self, groups: Sequence[Sequence[Factor]], columns: Columns) -> Weight:
+    def _of_groups(self, groups: Sequence[Sequence[Factor]], columns: InputColumns) -> Weight:
         """One answer needs a group's evidence several times, so those of the latest columns are kept."""
         if self._kept[0] is not columns:
             self._kept = columns, {}

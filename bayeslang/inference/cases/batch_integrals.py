@@ -10,7 +10,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.graphs import linked_groups
 from bayeslang.inference.cases.batch_case import BatchCase
-from bayeslang.inference.cases.input_columns import Columns, distinct_rows, evidence_by_row, row_count
+from bayeslang.inference.cases.input_columns import InputColumns, distinct_rows, evidence_by_row, row_count
 from bayeslang.inference.network import Network, parents_of, width
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
@@ -57,7 +57,7 @@ class IntegratedCase(BatchCase):
     def axes(self, is_event: bool) -> int:
         return max(len(self._solved[1] if is_event else self._asked), 1)
 
-    def has_one_peak(self, columns: Columns) -> Array:
+    def has_one_peak(self, columns: InputColumns) -> Array:
         """The rows in which each observed unknown stands alone and has a single peak, as a batch assumes."""
         from bayeslang.inference.quadrature.batches import has_one_peak
 
@@ -68,7 +68,7 @@ class IntegratedCase(BatchCase):
                 found &= len(network.laws) == 1 and has_one_peak(network, point)
         return found
 
-    def may_hide_a_peak(self, columns: Columns) -> bool:
+    def may_hide_a_peak(self, columns: InputColumns) -> bool:
         """Whether some row has several, where the form of the likelihood allows that."""
         from bayeslang.inference.geometry.density import JointDensity
 
@@ -93,7 +93,7 @@ class IntegratedCase(BatchCase):
         rows = sum(factor.size or 1 for factor in self._factors)
         return 0 if axes < 2 else rows * _NODES[axes > 2]
 
-    def probability(self, columns: Columns, is_absolute: bool) -> Estimate:
+    def probability(self, columns: InputColumns, is_absolute: bool) -> Estimate:
         event, axes, conditional = self._solved
         if is_absolute and (found := self._on_one_grid(columns)):
             return found
@@ -127,7 +127,7 @@ class IntegratedCase(BatchCase):
         solved = (variables_of([event]) & self._asked.keys()) - self._solved[1].keys()
         return list(variables_of([event]).union(*(self._asked[v].parents for v in solved)) - solved)
 
-    def _on_one_grid(self, columns: Columns) -> Estimate | None:
+    def _on_one_grid(self, columns: InputColumns) -> Estimate | None:
         """Where one axis is left, and its density and the chance each take few distinct values."""
         from bayeslang.inference.quadrature.conditioning import conditional_probability
         from bayeslang.inference.quadrature.shared_grid import shared_integrals
@@ -162,7 +162,7 @@ class IntegratedCase(BatchCase):
         return Estimate(np.asarray(values)[rows, places], (np.ravel(errors) + error)[rows], method)
 
     def _densities(
-        self, axis: Variable, factors: Sequence[Factor], columns: Columns
+        self, axis: Variable, factors: Sequence[Factor], columns: InputColumns
     ) -> "tuple[Array, Densities, Array] | None":
         """Each row's place among the axis's distinct posteriors, those, and their relative errors."""
         from bayeslang.inference.quadrature.shared_grid import Densities
@@ -180,7 +180,7 @@ class IntegratedCase(BatchCase):
         error = np.where(total.is_zero, np.inf, total.log_error) + np.zeros(row_count(members))
         return rows, Densities(axis, law, Point(members, 1), log_density), error
 
-    def _on_two_grids(self, term: Term, columns: Columns) -> Estimate | None:
+    def _on_two_grids(self, term: Term, columns: InputColumns) -> Estimate | None:
         """Where the term has two independent unknowns, each of which has few distinct posteriors."""
         from bayeslang.inference.quadrature.shared_grid import shared_means
 
@@ -206,7 +206,7 @@ class IntegratedCase(BatchCase):
         is_rough = ~(errors < 1e-2 * np.abs(values).mean()) & np.isfinite(rounding)
         return None if is_rough.any() else Estimate(values, errors, found.method)
 
-    def mean(self, term: Term, columns: Columns) -> Estimate:
+    def mean(self, term: Term, columns: InputColumns) -> Estimate:
         """The part above 0 less the part below it."""
         if term is self.terms[0] and self._addends:
             return reduce(Estimate.plus, (each.mean(each.terms[0], columns) for each in self._addends))
@@ -228,7 +228,7 @@ class IntegratedCase(BatchCase):
         cases = [IntegratedCase(self._plan._replace(terms=(part,))) for part in parts]
         return cases if all(len(each._asked) < len(self._asked) for each in cases) else []
 
-    def mean_square(self, centres: Array, columns: Columns) -> Estimate:
+    def mean_square(self, centres: Array, columns: InputColumns) -> Estimate:
         """That of the term's distance from each row's centre."""
         (term,), centre = self.terms, Input(0.5)
         square = self._on_two_grids(ops.power(term, 2), columns)
@@ -239,7 +239,7 @@ class IntegratedCase(BatchCase):
         return self.mean(ops.power(ops.subtract(term, centre), 2), {**columns, centre: centres})
 
     def _average(
-        self, axes: dict[Variable, Law], factor: Factor, columns: Columns, sources: Sequence[Term] = ()
+        self, axes: dict[Variable, Law], factor: Factor, columns: InputColumns, sources: Sequence[Term] = ()
     ) -> Estimate:
         total = self._of_groups(self._tied, columns)
         return (evidence_by_row(axes, [*self._factors, factor], columns, sources) / total).estimate()

@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.inference.cases.batch_case import BatchCase
 from bayeslang.inference.cases.batch_integrals import IntegratedCase
-from bayeslang.inference.cases.input_columns import Columns
+from bayeslang.inference.cases.input_columns import InputColumns
 from bayeslang.inference.network import Network
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.steps import finished_plans
@@ -62,22 +62,22 @@ class BatchPlan:
         """About how many likelihoods one row's integrals take, if they have several axes."""
         return sum(case.work for case in self.cases)
 
-    def evidence(self, columns: Columns) -> Weight:
+    def evidence(self, columns: InputColumns) -> Weight:
         return Weight.stack([case.evidence(columns) for case in self.cases]).sum()
 
-    def probability(self, columns: Columns, is_absolute: bool) -> Estimate:
+    def probability(self, columns: InputColumns, is_absolute: bool) -> Estimate:
         """Of the one term. If only its absolute error matters, there may be a quicker way."""
         return self.mixed(columns, [case.probability(columns, is_absolute) for case in self.cases])
 
-    def mean(self, columns: Columns) -> Estimate:
+    def mean(self, columns: InputColumns) -> Estimate:
         return self.mixed(columns, [case.mean(case.terms[0], columns) for case in self.cases])
 
-    def variance(self, columns: Columns) -> Estimate:
+    def variance(self, columns: InputColumns) -> Estimate:
         mean = self.mean(columns)
         squares = [case.mean_square(np.asarray(mean.floats), columns) for case in self.cases]
         return self.mixed(columns, squares).plus(Estimate(0, mean.error**2, mean.method))
 
-    def mixed(self, columns: Columns, parts: list[Estimate]) -> Estimate:
+    def mixed(self, columns: InputColumns, parts: list[Estimate]) -> Estimate:
         """NaN where the inputs are impossible."""
         shares = Weight.stack([case.evidence(columns) for case in self.cases]).normalised()
         total = Estimate.of(0)
@@ -89,7 +89,7 @@ class BatchPlan:
 
 def plan_along(
     position: Variable, count: int, factors: Sequence[Factor], term: Term, is_event: bool
-) -> tuple[BatchPlan, Columns]:
+) -> tuple[BatchPlan, InputColumns]:
     """With a row for each value of `position`. Each number that follows from it becomes an input."""
     network, rows = Network.of(factors, [term, position]), Point({position: np.arange(count)}, 1)
     inputs: dict[Hashable, Input] = {}

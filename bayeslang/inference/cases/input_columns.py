@@ -19,15 +19,15 @@ from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.weight import ONE, Weight
 
-Columns = Mapping[Variable, Array]
+InputColumns = Mapping[Variable, Array]
 """The values of each input, a row for each member of the batch."""
 
 
-def row_count(columns: Columns) -> int:
+def row_count(columns: InputColumns) -> int:
     return max(map(len, columns.values()), default=1)
 
 
-def distinct_rows(columns: Columns, used: frozenset[Variable]) -> tuple[Array, dict[Variable, Array]]:
+def distinct_rows(columns: InputColumns, used: frozenset[Variable]) -> tuple[Array, dict[Variable, Array]]:
     """The distinct rows of the inputs that are used, and each row's place among them."""
     own = {variable: values for variable, values in columns.items() if variable in used}
     if not own:
@@ -39,7 +39,7 @@ def distinct_rows(columns: Columns, used: frozenset[Variable]) -> tuple[Array, d
 
 
 def evidence_by_row(
-    laws: dict[Variable, Law], factors: Sequence[Factor], columns: Columns, sources: Sequence[Term] = ()
+    laws: dict[Variable, Law], factors: Sequence[Factor], columns: InputColumns, sources: Sequence[Term] = ()
 ) -> Weight:
     """The factors with the variables of `laws` summed or integrated out, for each row."""
     used = variables_of(

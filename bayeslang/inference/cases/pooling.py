@@ -8,7 +8,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure
 from bayeslang.model.expression import Expr, applies, variables_of
 from bayeslang.model.factor_rows import as_rows, shape_of_draw
-from bayeslang.model.factors import Condition, Draws, Factor, Potential, Summary
+from bayeslang.model.factors import Condition, Factor, NormalSummary, ObservedDraws, Potential
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import is_whole
 from bayeslang.model.vectors import Position
@@ -26,7 +26,7 @@ class Pool(NamedTuple):
     constant: Weight = ONE
     """The part of the likelihood that the members leave out."""
 
-    waiting: tuple[Draws, ...] = ()
+    waiting: tuple[ObservedDraws, ...] = ()
     """Lists that would cost more to take apart than they have cost so far."""
     age: int = 0
     """How often it has grown."""
@@ -34,7 +34,7 @@ class Pool(NamedTuple):
     def plus(self, factors: Iterable[Factor]) -> "Pool":
         members, constant = dict(self.members), self.constant
         later: dict[Hashable, list[Totals]] = {}
-        waiting: list[Draws] = []
+        waiting: list[ObservedDraws] = []
         most = min(_FEW_ROWS * (1 + self.age), _MOST_ROWS)
         for piece in (piece for each in (*self.waiting, *factors) for piece in _pieces(each, most)):
             check_time()
@@ -44,7 +44,7 @@ class Pool(NamedTuple):
             elif isinstance(piece, Condition):
                 key = _bound(piece) or structure(piece.event)
                 members[key] = _tighter(members.get(key), piece)
-            elif isinstance(piece, Draws) and (piece.size or 0) > most:
+            elif isinstance(piece, ObservedDraws) and (piece.size or 0) > most:
                 waiting.append(piece)
             else:
                 members[object()] = piece
@@ -76,7 +76,7 @@ class Pool(NamedTuple):
 
 
 def _together(alike: list[Factor]) -> list[Factor]:
-    if isinstance(alike[0], Draws):
+    if isinstance(alike[0], ObservedDraws):
         return alike if len(alike) == 1 else [as_rows(alike)]
     if len(alike) < _FEWEST_EXCLUDED:
         return alike
@@ -97,7 +97,7 @@ def _pieces(factor: Factor, most_rows: int) -> Iterable[Totals | Factor]:
     if isinstance(factor, Condition) and factor.size is None and len(factor.variables) == 1:
         events = ops.conjuncts(factor.event)
         return map(Condition, events) if len(events) > 1 else [factor]
-    if not isinstance(factor, Draws) or not _is_known(factor):
+    if not isinstance(factor, ObservedDraws) or not _is_known(factor):
         return [factor]
     if factor.size is None:
         return [totals_of(factor)]
@@ -105,11 +105,11 @@ def _pieces(factor: Factor, most_rows: int) -> Iterable[Totals | Factor]:
         return [whole]
     if factor.size > most_rows or not (factor.law.size is None or type(factor.law) is Parametric):
         return [factor]
-    return (totals_of(cast(Draws, factor.rows(row))) for row in range(factor.size))
+    return (totals_of(cast(ObservedDraws, factor.rows(row))) for row in range(factor.size))
 
 
-def _is_known(draws: Draws) -> bool:
-    lacks_scatter = isinstance(draws, Summary) and draws.scatter is None
+def _is_known(draws: ObservedDraws) -> bool:
+    lacks_scatter = isinstance(draws, NormalSummary) and draws.scatter is None
     return not (variables_of(draws.data) or draws.law.event_size or lacks_scatter)
 
 

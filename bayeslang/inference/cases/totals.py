@@ -21,7 +21,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, structure
 from bayeslang.model.expression import Expr, Point, Term, Variable, always, applies, common_size, never
 from bayeslang.model.factor_rows import law_structure
-from bayeslang.model.factors import Censored, Draws, Observation, Summary, sufficient_of
+from bayeslang.model.factors import Censored, NormalSummary, Observation, ObservedDraws, sufficient_of
 from bayeslang.model.laws import Parametric
 from bayeslang.model.products import square
 from bayeslang.numerics import arithmetic
@@ -76,7 +76,7 @@ class RunningTotal(NamedTuple):
 class Totals:
     """Immutable. Those of draws that are equal but for their weights; a subclass adds up more."""
 
-    def __init__(self, draw: Draws, key: Hashable, numbers: Sequence[Any]) -> None:
+    def __init__(self, draw: ObservedDraws, key: Hashable, numbers: Sequence[Any]) -> None:
         self.first, self.key, self.numbers = draw, key, numbers
         """The first draw gives its law to the made-up ones. `numbers` is what was read from it."""
         self.totals: Sequence[RunningTotal] = ()
@@ -93,14 +93,14 @@ class Totals:
         return new, self._constant(later)
 
     @cached_property
-    def draws(self) -> list[Draws]:
+    def draws(self) -> list[ObservedDraws]:
         return self._made_up() if self.totals else [self.first]
 
     def _products(self, other: "Totals") -> Sequence[Sequence[Any]]:
         """What a draw adds to each total."""
         return [[other.first.weight]]
 
-    def _made_up(self) -> list[Draws]:
+    def _made_up(self) -> list[ObservedDraws]:
         return [self.first.with_weight(self.totals[0].number)]
 
     def _constant(self, later: Sequence["Totals"]) -> Weight:
@@ -114,7 +114,7 @@ class _Counts(Totals):
         count, size, weight = other.numbers
         return [[count, weight], [size, weight]]
 
-    def _made_up(self) -> list[Draws]:
+    def _made_up(self) -> list[ObservedDraws]:
         (count, size), (*trials, last) = (total.number for total in self.totals), self.first.law.terms
         parameters = (size, last) if trials else (ops.multiply(size, _scaled(last)[1]),)
         return [Observation(self.first.law.with_terms(parameters), count)]
@@ -139,7 +139,7 @@ class _Waits(Totals):
     def _products(self, other: Totals) -> Sequence[Sequence[Any]]:
         return [other.numbers, other.numbers[2:]]
 
-    def _made_up(self) -> list[Draws]:
+    def _made_up(self) -> list[ObservedDraws]:
         first, (time, count) = self.first, self.totals
         mean = _number(time.value / count.value / Fraction(self.numbers[1]), time.is_exact)
         return [type(first)(first.law, mean, *first.data[1:-1], count.number)]
@@ -169,7 +169,7 @@ class _Squares(Totals):
         products = [[weight, precision, a, b] for a, b in combinations_with_replacement(columns, 2)]
         return [*products, [scatter, precision], [weight]]
 
-    def _made_up(self) -> list[Draws]:
+    def _made_up(self) -> list[ObservedDraws]:
         """A draw for each square. A power of 2 scales them, so that they weigh no more than all the draws."""
         *products, scatter, count = self.totals
         terms, sd, cells = self.numbers[0], self.first.law.terms[1], iter(products)
@@ -191,7 +191,7 @@ class _Squares(Totals):
             rows.append((0, 0, spare))
         scatters = [_number(left, is_exact)] + [0] * len(rows)
         return [
-            Summary(Parametric(Normal, mean, sd), value, its, _number(own, are_slopes_exact))
+            NormalSummary(Parametric(Normal, mean, sd), value, its, _number(own, are_slopes_exact))
             for (mean, value, own), its in zip(rows, scatters, strict=False)
         ]
 
@@ -202,7 +202,7 @@ class _Squares(Totals):
         )
 
 
-def totals_of(draw: Draws) -> Totals:
+def totals_of(draw: ObservedDraws) -> Totals:
     """Of one known draw, with a key that those share which can be added to it."""
     law, data = draw.law, draw.data
     found = normal_totals(draw) or (
@@ -211,11 +211,11 @@ def totals_of(draw: Draws) -> Totals:
     return found or Totals(draw, (type(draw), law_structure(law), *map(structure, data[:-1])), ())
 
 
-def _is_ordinary(draws: Draws) -> bool:
+def _is_ordinary(draws: ObservedDraws) -> bool:
     return _are_moderate(draws.data[0], draws.weight) and always(ops.less(0, draws.weight))
 
 
-def _counted(draw: Draws, law: Parametric) -> Totals | None:
+def _counted(draw: ObservedDraws, law: Parametric) -> Totals | None:
     family, has_trials = law.family, len(law.parameters) > 1
     if not (family.counts_events or family.is_memoryless):
         return None
@@ -231,7 +231,7 @@ def _counted(draw: Draws, law: Parametric) -> Totals | None:
     return _Counts(draw, key, numbers) if are_whole and is_possible else None
 
 
-def normal_totals(draw: Draws) -> Totals | None:
+def normal_totals(draw: ObservedDraws) -> Totals | None:
     """Of known normal draws with one sd: a single one, or a list."""
     is_gaussian = isinstance(draw.law, Parametric) and draw.law.family.is_gaussian
     if not is_gaussian or type(draw) is Censored or not _is_ordinary(draw):
@@ -243,7 +243,7 @@ def normal_totals(draw: Draws) -> Totals | None:
         if not isinstance(mean, Expr):
             return None
         offset, slopes = 0, {mean: 1}
-    scatter = draw.scatter if isinstance(draw, Summary) else 0
+    scatter = draw.scatter if isinstance(draw, NormalSummary) else 0
     if len(slopes) >= EXACT_COLUMNS or not _are_moderate(sd, scatter) or not always(ops.less(0, sd)):
         return None
     if common_size([sd, unit, *slopes]) is not None:

@@ -19,7 +19,7 @@ from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 
 T = TypeVar("T")
-Formula = Callable[[Point], T | None]
+AnswerFormula = Callable[[Point], T | None]
 """An answer as a function of the inputs, for a plan that is kept. Some of their values may have none."""
 
 
@@ -54,7 +54,7 @@ def _normals(vector: Term, network: Network) -> Marginal | None:
     return None if law is None else law.distribution(Point())
 
 
-def marginal_formula(term: Term, network: Network) -> Formula[Marginal] | None:
+def marginal_formula(term: Term, network: Network) -> AnswerFormula[Marginal] | None:
     """That of `closed_marginal`, for a scalar that is a variable."""
     if not isinstance(term, Variable) or term.size is not None or (found := _known(term, network)) is None:
         return None
@@ -67,7 +67,7 @@ def closed_probability(event: Term, network: Network) -> Weight | None:
     return formula(Point()) if formula else None
 
 
-def probability_formula(event: Term, network: Network) -> Formula[Weight] | None:
+def probability_formula(event: Term, network: Network) -> AnswerFormula[Weight] | None:
     if (found := _known(event, network)) is None:
         return _order(event, network)
     variable, law = found
@@ -82,7 +82,7 @@ def probability_formula(event: Term, network: Network) -> Formula[Weight] | None
     return at
 
 
-def _order(event: Term, network: Network) -> Formula[Weight] | None:
+def _order(event: Term, network: Network) -> AnswerFormula[Weight] | None:
     """The probability that one unknown is below another. A threshold can tie with it where it is exact."""
     if not isinstance(event, Expr) or len(event.variables) != 2 or not event.variables <= network.laws.keys():
         return None

@@ -17,7 +17,7 @@ from bayeslang.numerics.arithmetic import Array, Value
 
 MOST_SCALES = 300
 
-Column = tuple[Expr, int | None] | None
+Regressor = tuple[Expr, int | None] | None
 """An element of a variable, a scalar term with no position, or None for the constant."""
 
 
@@ -29,7 +29,7 @@ class DesignEntries(NamedTuple):
     values: Array
 
     @property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[Regressor]:
         if self.term is None or self.positions is None:
             return [None if self.term is None else (self.term, None)]
         return [(self.term, position) for position in np.unique(self.positions).tolist()]
@@ -66,7 +66,7 @@ def design(gaussian: Gaussian, rows: int | None, block: Collection[Variable]) ->
     return [DesignRows([e.rows(i) for e in entries], weights[i], take(unit, int(i[0]))) for i in chosen]
 
 
-def matrix(parts: list[DesignRows], columns: dict[Column, int]) -> tuple[list[int], list[Array], Array]:
+def matrix(parts: list[DesignRows], columns: dict[Regressor, int]) -> tuple[list[int], list[Array], Array]:
     """The numbers of the columns that `parts` use, those columns, and the rows' weights."""
     weights = np.concatenate([part.weights for part in parts])
     every = [entries for part in parts for entries in part.entries]

@@ -6,10 +6,10 @@ from bayeslang.inference.network import Network, ancestry
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import AffineForm, affine
 from bayeslang.model.expression import Apply, Expr, Term, Variable, rewriter, variables_of
-from bayeslang.model.laws import Change, Law
+from bayeslang.model.laws import Law, TermChange
 
 
-def through_forms(variables: Collection[Variable], replace: Callable[[AffineForm], Term]) -> Change:
+def through_forms(variables: Collection[Variable], replace: Callable[[AffineForm], Term]) -> TermChange:
     """A change of terms that replaces each largest scalar part that is affine in `variables`.
 
     Slopes and offset are constants. A comparison of two such parts is one of their difference with 0.
@@ -44,7 +44,7 @@ def through_forms(variables: Collection[Variable], replace: Callable[[AffineForm
 
 
 def exchanged(
-    network: Network, terms: list[Term], old: Collection[Variable], change: Change
+    network: Network, terms: list[Term], old: Collection[Variable], change: TermChange
 ) -> tuple[dict[Variable, Law], list[Term]]:
     """The laws of all but `old`, and `terms`, changed wherever they mention one of `old`."""
     terms = list(map(change, terms))

@@ -12,7 +12,7 @@ from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Operator, Term, always, applies, common_size
-from bayeslang.model.factors import Factor, Observation, Potential, Summary
+from bayeslang.model.factors import Factor, NormalSummary, Observation, Potential
 from bayeslang.model.inputs import is_formula
 from bayeslang.model.laws import Parametric
 from bayeslang.model.products import factorised, square
@@ -72,7 +72,7 @@ def read_gaussian(factor: Factor) -> GaussianRows | None:
         return (
             GaussianRows(Gaussian(*factor.arguments), factor.count) if factor.function is _density else None
         )
-    if not isinstance(factor, (Observation, Summary)) or not isinstance(law := factor.law, Parametric):
+    if not isinstance(factor, (Observation, NormalSummary)) or not isinstance(law := factor.law, Parametric):
         return None
     value, weight, rest = factor.data[0], factor.weight, ()
     if law.family is LogNormal and (is_formula(value) or always(ops.less(0, value))):
@@ -80,7 +80,7 @@ def read_gaussian(factor: Factor) -> GaussianRows | None:
         value, rest = fn.log(value), (jacobian,)  # type: ignore[assignment]
     elif law.family is not Normal:
         return None
-    scatter = factor.scatter if isinstance(factor, Summary) and factor.scatter is not None else 0
+    scatter = factor.scatter if isinstance(factor, NormalSummary) and factor.scatter is not None else 0
     residual = ops.subtract(law.parameters[0], value)
     return GaussianRows(
         Gaussian(residual, square(law.parameters[1]), weight, weight, scatter), factor.size, rest

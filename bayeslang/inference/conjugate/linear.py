@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
-from bayeslang.inference.conjugate.design import Column, DesignRows, design, matrix
+from bayeslang.inference.conjugate.design import DesignRows, Regressor, design, matrix
 from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.conjugate.gaussian import Gaussian, GaussianRows, read_gaussian
 from bayeslang.inference.conjugate.pieces import pieces
@@ -19,7 +19,7 @@ from bayeslang.inference.network import Network, width
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order
-from bayeslang.model.factors import Draws, Factor
+from bayeslang.model.factors import Factor, ObservedDraws
 from bayeslang.model.laws import Law, Parametric, Switch, is_family
 from bayeslang.model.products import alike, factorised, quotient, square
 from bayeslang.model.vectors import stack, take
@@ -31,7 +31,7 @@ _FEW_COLUMNS, _FEW_AXES = 12, 2
 _Test = Callable[[Gaussian, int | None, set[Variable]], bool]
 
 
-class Block(NamedTuple):
+class LinearBlock(NamedTuple):
     """`evidence` and the new `laws` stand in for `data`. Indexed unknowns become lists of scalars."""
 
     data: list[Factor]
@@ -104,7 +104,7 @@ def _nonlinear(readings: list[GaussianRows], members: set[Variable], is_linear: 
 
 def _readings(factor: Factor) -> list[GaussianRows] | None:
     parts = [factor]
-    if isinstance(factor, Draws) and isinstance(factor.law, Switch):
+    if isinstance(factor, ObservedDraws) and isinstance(factor.law, Switch):
         parts = pieces(factor, in_order(factor.law.parents)[0])
     readings = [reading for part in parts if (reading := read_gaussian(part))]
     return readings if len(readings) == len(parts) else None
@@ -115,7 +115,7 @@ def _prior(variable: Variable, law: Law) -> GaussianRows:
     return GaussianRows(Gaussian(ops.subtract(variable, mean), square(sd)), variable.size)
 
 
-def linear_block(priors: dict[Variable, Law], data: list[Factor]) -> Block | None:
+def linear_block(priors: dict[Variable, Law], data: list[Factor]) -> LinearBlock | None:
     """None where sampling them is quicker than merging their scales at each node or draw would be."""
     scales = frozenset[Variable]().union(
         *(f.variables for f in data), *(law.parents for law in priors.values())
@@ -164,7 +164,7 @@ def linear_block(priors: dict[Variable, Law], data: list[Factor]) -> Block | Non
         if position is not None:
             scalar.law = laws[scalar]
             replacements.setdefault(variable, []).append(scalar)
-    return Block(data, evidence, laws, {v: stack(*items) for v, items in replacements.items()}, updates)
+    return LinearBlock(data, evidence, laws, {v: stack(*items) for v, items in replacements.items()}, updates)
 
 
 def _constants(readings: list[GaussianRows]) -> list[Factor]:
@@ -191,7 +191,7 @@ def _unknowns(priors: dict[Variable, Law]) -> dict[tuple[Expr, int | None], Vari
     return unknowns
 
 
-def _squares(rows: list[DesignRows], columns: dict[Column, int]) -> tuple[list[Square], Term]:
+def _squares(rows: list[DesignRows], columns: dict[Regressor, int]) -> tuple[list[Square], Term]:
     """The squares of all the rows, and a scale that divides their weights."""
     scales = alike(rows, lambda part: part.unit)
     squares = []

@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import is_function_of, same, subterms
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, as_array, mentions, rewriter
-from bayeslang.model.factors import Draws, Factor, Summary
+from bayeslang.model.factors import Factor, NormalSummary, ObservedDraws
 from bayeslang.model.laws import Law, Parametric, Switch
 from bayeslang.model.vectors import stack, take
 
@@ -17,7 +17,7 @@ MOST_PIECES = 64
 
 def pieces(factor: Factor, variable: Variable, allowance: int = MOST_PIECES) -> list[Factor]:
     """Factors whose product is `factor`, in which no choice that is free of `variable` leads to it."""
-    if not isinstance(factor, Draws) or not allowance or variable not in factor.law.parents:
+    if not isinstance(factor, ObservedDraws) or not allowance or variable not in factor.law.parents:
         return [factor]
     if (choice := _choice(factor, variable)) is None:
         return [factor]
@@ -26,10 +26,10 @@ def pieces(factor: Factor, variable: Variable, allowance: int = MOST_PIECES) -> 
     return [p for part in parts if part is not None for p in pieces(part, variable, allowance // len(laws))]
 
 
-def _chosen(factor: Draws, law: Law, mask: Term) -> Factor | None:
+def _chosen(factor: ObservedDraws, law: Law, mask: Term) -> Factor | None:
     *data, weight = factor.data
     if isinstance(mask, Expr):
-        if isinstance(factor, Summary) and factor.scatter is not None:
+        if isinstance(factor, NormalSummary) and factor.scatter is not None:
             data[1] = ops.multiply(factor.scatter, mask)
         return type(factor)(law, *data, ops.multiply(weight, mask))
     rows = np.flatnonzero(mask := as_array(mask))
@@ -38,7 +38,7 @@ def _chosen(factor: Draws, law: Law, mask: Term) -> Factor | None:
     return whole.rows(int(rows[0]) if len(rows) == 1 else rows) if len(rows) else None
 
 
-def _choice(factor: Draws, variable: Variable) -> tuple[Term, Sequence[Law]] | None:
+def _choice(factor: ObservedDraws, variable: Variable) -> tuple[Term, Sequence[Law]] | None:
     law = factor.law
     if isinstance(law, Switch):
         return None if mentions(law.index, variable) else (law.index, law.branches)

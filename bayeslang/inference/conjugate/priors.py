@@ -24,7 +24,7 @@ from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.model.laws import Density, Law, Parametric, Truncated, is_family
 from bayeslang.model.products import monomial
 from bayeslang.model.ranges import bounds, is_positive
-from bayeslang.model.solving import Ends, solve_linear
+from bayeslang.model.solving import TermInterval, solve_linear
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Number, Numeric, Value, is_exact, to_float
 from bayeslang.numerics.branching import shape_of
@@ -117,7 +117,7 @@ def as_power(law: Law) -> PowerLaw | None:
         return None
     if isinstance(law, Truncated):
         return _narrowed(base, law.low, law.high)
-    region = Ends() if law.region is True else solve_linear(law.region, law.bound[0])
+    region = TermInterval() if law.region is True else solve_linear(law.region, law.bound[0])
     if len(law.bound) > 1 or region is None:
         return None
     base, form = _narrowed(base, region.low, region.high), monomial(law.factor, law.bound[0])

@@ -16,7 +16,7 @@ from bayeslang.inference.network import MOST_AXES, Network, ancestry
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable, composed
-from bayeslang.model.factors import Draws, Factor
+from bayeslang.model.factors import Factor, ObservedDraws
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Mixture, Switch, is_family
 from bayeslang.model.ranges import is_discrete
@@ -185,7 +185,7 @@ class _Rewriting:
 
     def _jumps(self, data: list[Factor], others: set[Variable]) -> bool:
         """Whether the statistics may take single values, such as 0, with positive probability."""
-        draws = (term for factor in data if isinstance(factor, Draws) for term in factor.terms)
+        draws = (term for factor in data if isinstance(factor, ObservedDraws) for term in factor.terms)
         return any(self.laws[v].is_discrete for v in others) or any(map(is_discrete, subterms(*draws)))
 
     def _may_be_linear(self, variable: Variable) -> bool:

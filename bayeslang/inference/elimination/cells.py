@@ -13,7 +13,7 @@ from bayeslang.numerics.weight_arrays import (
     CellArray,
     ExactWeights,
     LogWeights,
-    Move,
+    Rearrangement,
     ScaledWeights,
     WeightArray,
     whole_multiples,
@@ -31,7 +31,7 @@ class Link(CellArray):
     def __init__(self, positions: Array, size: int) -> None:
         self.array, self.size = positions, size
 
-    def moved(self, move: Move) -> "Link":
+    def moved(self, move: Rearrangement) -> "Link":
         return Link(move(self.array), self.size)
 
     def at(self, positions: tuple[int | None, ...]) -> CellArray:

@@ -23,7 +23,7 @@ from bayeslang.numerics.weight_arrays import (
     WeightArray,
 )
 
-Scope = tuple[Variable, ...]
+TableScope = tuple[Variable, ...]
 ENTANGLED = "too many unknowns depend on each other at once; observe some of them, or simplify the model"
 _IN_PAIRS = 64
 """A longer sum to one number is left to `sum`, which adds in pairs and so rounds less."""
@@ -54,14 +54,14 @@ class TensorProduct:
             self._positions[variable] = positions
         return self._positions[variable]
 
-    def groups(self, scope: Scope) -> Array:
+    def groups(self, scope: TableScope) -> Array:
         """For each cell, where it falls in a flat table over `scope`."""
         groups = np.zeros((), dtype=np.intp)
         for variable in scope:
             groups = groups * self.sizes[variable] + self.positions(variable)
         return np.broadcast_to(groups, self.shape).ravel()
 
-    def spread(self, scope: Scope, array: Array) -> Array:
+    def spread(self, scope: TableScope, array: Array) -> Array:
         index: Any = (*map(self.positions, scope), ...)
         return array if list(scope) == self.axes else array[index]
 
@@ -87,7 +87,7 @@ def numbers(cells: CellArray) -> WeightArray:
 
 
 def contract(
-    tensors: Sequence[Tensor], keep: Scope, exact: bool, arranged: ArrangedSum | None = None
+    tensors: Sequence[Tensor], keep: TableScope, exact: bool, arranged: ArrangedSum | None = None
 ) -> Tensor:
     """The sum of the product over all but `keep`. It is exact if that is asked for and its parts are.
 
@@ -112,7 +112,7 @@ def contract(
     return Tensor(keep, ScaledWeights(total, shift, span + terms.bit_length(), error))
 
 
-def arrangement(tensors: Sequence[Tensor], keep: Scope) -> ArrangedSum:
+def arrangement(tensors: Sequence[Tensor], keep: TableScope) -> ArrangedSum:
     """For tables, which are no links. A long sum to one number keeps its terms apart."""
     sizes: dict[Variable, int] = {}
     for scope, cells in tensors:
@@ -131,7 +131,7 @@ def _span(tables: Sequence[WeightArray]) -> float:
 
 
 def _summed(
-    tensors: Sequence[Tensor], arrays: list[Array], keep: Scope, kind: type, arranged: ArrangedSum | None
+    tensors: Sequence[Tensor], arrays: list[Array], keep: TableScope, kind: type, arranged: ArrangedSum | None
 ) -> tuple[Array, int]:
     """The sums, and the most terms that one of them has."""
     if arranged:
@@ -147,7 +147,7 @@ def _summed(
     return sum_by_group(terms, groups, math.prod(shape)).reshape(shape), int(np.bincount(groups).max())
 
 
-def _summed_logs(product: TensorProduct, keep: Scope) -> WeightArray:
+def _summed_logs(product: TensorProduct, keep: TableScope) -> WeightArray:
     terms, shape = product.logs(), [product.sizes[variable] for variable in keep]
     if list(keep) != product.axes:
         terms = terms.summed_by(product.groups(keep), math.prod(shape))

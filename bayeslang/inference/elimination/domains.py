@@ -30,8 +30,8 @@ from bayeslang.numerics.limits import check_cells
 
 WIDE = 2000
 """A run of fewer counts is kept whole."""
-Range = tuple[Floats, Floats]
-EVERYTHING: Range = (-math.inf, math.inf)
+FloatRange = tuple[Floats, Floats]
+EVERYTHING: FloatRange = (-math.inf, math.inf)
 _NOTHING = np.empty(0, dtype=np.int64)
 
 
@@ -46,7 +46,11 @@ class Window:
     """Finds one domain, leaving out at most exp(-depth) of the mass at each end."""
 
     def __init__(
-        self, space: Domains, depth: float, within: Callable[[], Range] = lambda: EVERYTHING, wide: int = WIDE
+        self,
+        space: Domains,
+        depth: float,
+        within: Callable[[], FloatRange] = lambda: EVERYTHING,
+        wide: int = WIDE,
     ) -> None:
         self.space, self.depth, self.wide, self.within = space, depth, wide, within
         """Gives the range outside which the observations rule a value out."""
@@ -68,7 +72,7 @@ class Window:
         # With no value at all, one of probability zero keeps the tables in shape.
         return Domain(values if len(values) else np.zeros(1, dtype=np.int64), self.cut)
 
-    def _values(self, law: Law, grid: ValueGrid, cells: Array, kept: Range) -> Array:
+    def _values(self, law: Law, grid: ValueGrid, cells: Array, kept: FloatRange) -> Array:
         if isinstance(law, Categorical):
             return law.values
         if isinstance(law, Mixture):
@@ -95,7 +99,7 @@ class Window:
         assert isinstance(law, Parametric)
         return self._counts(law, point, kept)
 
-    def _counts(self, law: Parametric, point: Point, kept: Range) -> Array:
+    def _counts(self, law: Parametric, point: Point, kept: FloatRange) -> Array:
         low, high = law.ends
         ends = _overlap(kept, (to_float(point.value(low)), to_float(point.value(high))))
         first, last = _outermost(ends)
@@ -121,7 +125,7 @@ class Window:
             raise AccuracyError("a count may be too large to tell from the next")
         return np.arange(int(first), int(last) + 1)
 
-    def _window(self, family: Family, ends: Range, first: float, last: float) -> tuple[float, float]:
+    def _window(self, family: Family, ends: FloatRange, first: float, last: float) -> tuple[float, float]:
         if not np.all(family.proper) and math.isinf(last - first):
             raise ImproperError("the prior of a count is improper", "give it an upper limit")
         low, high = ends
@@ -130,7 +134,7 @@ class Window:
         return likely_range(family.log_tail, small, (first, last), family.centre_and_spread())
 
 
-def allowed(events: Iterable[Term], variable: Variable) -> Range:
+def allowed(events: Iterable[Term], variable: Variable) -> FloatRange:
     """A range outside which one of `events` fails."""
     kept = EVERYTHING
     for event in (part for whole in events for part in ops.conjuncts(whole)):
@@ -147,16 +151,16 @@ def allowed(events: Iterable[Term], variable: Variable) -> Range:
     return kept
 
 
-def _overlap(a: Range, b: Range) -> Range:
+def _overlap(a: FloatRange, b: FloatRange) -> FloatRange:
     return np.maximum(a[0], b[0]), np.minimum(a[1], b[1])
 
 
-def _at(kept: Range, chosen: Array) -> Range:
+def _at(kept: FloatRange, chosen: Array) -> FloatRange:
     low, high = (np.broadcast_to(end, chosen.shape)[chosen] for end in kept)
     return low, high
 
 
-def _outermost(ends: Range) -> tuple[float, float]:
+def _outermost(ends: FloatRange) -> tuple[float, float]:
     low, high = np.broadcast_arrays(np.ceil(ends[0]), np.floor(ends[1]))
     some = low <= high
     return float(low.min(initial=np.inf, where=some)), float(high.max(initial=-np.inf, where=some))

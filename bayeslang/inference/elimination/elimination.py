@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 
 from bayeslang.inference.elimination.cells import Link, Tensor
-from bayeslang.inference.elimination.contraction import ENTANGLED, Scope, contract, numbers
+from bayeslang.inference.elimination.contraction import ENTANGLED, TableScope, contract, numbers
 from bayeslang.inference.elimination.ordering import MOST_OPERANDS, schedule
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import EXACT_BITS
@@ -22,7 +22,11 @@ class Elimination:
     """Sums the product of `tensors` over all variables but `keep`."""
 
     def __init__(
-        self, tensors: Sequence[Tensor], keep: Scope = (), budget: int = EXACT_WORK, is_reused: bool = False
+        self,
+        tensors: Sequence[Tensor],
+        keep: TableScope = (),
+        budget: int = EXACT_WORK,
+        is_reused: bool = False,
     ) -> None:
         self.tensors, self.keep = list(tensors), keep
         """Those given, and then the result of each step."""
@@ -52,7 +56,7 @@ class Elimination:
             tensors.append(contract([tensors[i] for i in inputs], keep, self._exact))
         return self
 
-    def steps(self, start: int = 0) -> Iterator[tuple[tuple[int, ...], Scope]]:
+    def steps(self, start: int = 0) -> Iterator[tuple[tuple[int, ...], TableScope]]:
         for inputs, keep, _ in self.schedule.steps[start:]:
             check_time()
             yield inputs, tuple([self._variables[number] for number in keep])
@@ -137,7 +141,7 @@ def is_affordable(tensors: Sequence[Tensor], cells: int, budget: int) -> bool:
     return cells * (1 + (bits / 100) ** 2) <= budget and bits <= EXACT_BITS * budget // EXACT_WORK
 
 
-def mentioned(scope: Scope, tensors: Sequence[Tensor]) -> Scope:
+def mentioned(scope: TableScope, tensors: Sequence[Tensor]) -> TableScope:
     present: set[Variable] = set()
     for tensor in tensors:
         present.update(tensor.scope)

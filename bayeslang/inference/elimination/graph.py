@@ -11,7 +11,7 @@ from bayeslang.distributions.families.bernoulli import Bernoulli
 from bayeslang.errors import TableSizeError
 from bayeslang.graphs import reachable
 from bayeslang.inference.elimination.cells import EXACT_CELLS, Link, Tensor, indicator
-from bayeslang.inference.elimination.contraction import Scope, contract, numbers
+from bayeslang.inference.elimination.contraction import TableScope, contract, numbers
 from bayeslang.inference.elimination.decomposition import SMALL, Decomposition
 from bayeslang.inference.elimination.domains import WIDE, Window, allowed
 from bayeslang.inference.elimination.grid import CROWDED, Domain, Domains, ValueGrid
@@ -170,7 +170,7 @@ class Graph:
             declared.cache.put(StoredTable, known)
         return known
 
-    def _enter(self, variable: Variable, parents: Scope, domain: Domain, table: CellTable) -> None:
+    def _enter(self, variable: Variable, parents: TableScope, domain: Domain, table: CellTable) -> None:
         self._count(table.cells.array.size)
         self._declared.add(variable)
         scope = (*parents, variable)
@@ -263,7 +263,7 @@ class Graph:
         return events
 
 
-def _product(scope: Scope, a: CellTable, b: CellTable) -> CellTable:
+def _product(scope: TableScope, a: CellTable, b: CellTable) -> CellTable:
     cells = contract([Tensor(scope, a.cells), Tensor(scope, b.cells)], scope, exact=False).cells
     undefined_cells = [numbers(invalid).positive for invalid in (a.invalid, b.invalid) if invalid is not None]
     return CellTable(cells, indicator(np.any(undefined_cells, axis=0)) if undefined_cells else None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.inference.elimination.contraction import Scope
+from bayeslang.inference.elimination.contraction import TableScope
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Expr, Point, Term, Variable, applies, in_order
@@ -42,7 +42,7 @@ class Domains:
     def knows(self, variables: Iterable[Variable]) -> bool:
         return all(variable in self.domains or variable in self.outside for variable in variables)
 
-    def axes(self, variables: Iterable[Variable]) -> Scope:
+    def axes(self, variables: Iterable[Variable]) -> TableScope:
         found = {self.batch if variable in self.outside else variable for variable in variables}
         return tuple(in_order(found & self.domains.keys()))
 
@@ -53,7 +53,7 @@ class Domains:
 class ValueGrid:
     """Its cells are numbered as in a flat table over `axes`."""
 
-    def __init__(self, space: Domains, axes: Scope) -> None:
+    def __init__(self, space: Domains, axes: TableScope) -> None:
         self.space, self.axes = space, axes
         self.domains = [space.domains[axis] for axis in axes]
         self.shape = tuple(len(domain.values) for domain in self.domains)

@@ -10,7 +10,7 @@ from bayeslang.caching import cached_property
 from bayeslang.errors import impossible
 from bayeslang.graphs import linked_groups
 from bayeslang.inference.elimination.cells import Tensor
-from bayeslang.inference.elimination.contraction import Scope, numbers
+from bayeslang.inference.elimination.contraction import TableScope, numbers
 from bayeslang.inference.elimination.elimination import EXACT_WORK, Elimination
 from bayeslang.inference.elimination.graph import Graph
 from bayeslang.inference.elimination.grid import ValueGrid
@@ -37,7 +37,7 @@ class JunctionTree:
         self._tree = Elimination(self.tensors(graph.informed), budget=budget)
         self._asked: dict[Variable, None] = {}
         self._spent = 0
-        self._last: tuple[Scope, WeightArray] | None = None
+        self._last: tuple[TableScope, WeightArray] | None = None
 
     def tensors(self, variables: Iterable[Variable]) -> list[Tensor]:
         """The factors, and the laws of `variables`."""
@@ -91,7 +91,7 @@ class JunctionTree:
                 named = isinstance(source, Variable)
                 raise errors.undefined(f"the distribution of `{source}`" if named else "an observation")
 
-    def free(self, terms: Sequence[Term]) -> tuple[list[Term], Scope]:
+    def free(self, terms: Sequence[Term]) -> tuple[list[Term], TableScope]:
         """The terms in few variables, and those variables. What they depend on is checked to be defined."""
         graph = self.graph
         self.expect(variables_of(terms))
@@ -126,7 +126,7 @@ class JunctionTree:
             columns.append(values)
         return Joint(columns, cells, self.cut or any(domain.cut for domain in grid.domains))
 
-    def _table(self, axes: Scope) -> WeightArray:
+    def _table(self, axes: TableScope) -> WeightArray:
         if self._last is None or self._last[0] != axes:
             keep = tuple(axis for axis in axes if axis not in self.graph.pinned)
             table = Elimination(self.around(axes), keep, self.budget).result()

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from bayeslang.caching import cached_property
 from bayeslang.inference.elimination.cells import Tensor, finding
-from bayeslang.inference.elimination.contraction import Scope, arrangement, contract, numbers
+from bayeslang.inference.elimination.contraction import TableScope, arrangement, contract, numbers
 from bayeslang.inference.elimination.elimination import EXACT_WORK, Elimination, is_affordable, mentioned
 from bayeslang.inference.elimination.ordering import HOPELESS, MOST_OPERANDS
 from bayeslang.inference.elimination.summation import ArrangedSum
@@ -39,7 +39,7 @@ class _Work(NamedTuple):
 
     passed: Sequence[int]
     summed: Sequence[int]
-    keep: Scope
+    keep: TableScope
     arranged: ArrangedSum | None
     """None if it passes them all on."""
 
@@ -49,14 +49,14 @@ class _Edge:
 
     __slots__ = ("is_last", "kept", "law", "messages", "scope", "side", "sources", "work")
 
-    def __init__(self, scope: Scope, sources: "list[_Edge]", is_last: bool = False) -> None:
+    def __init__(self, scope: TableScope, sources: "list[_Edge]", is_last: bool = False) -> None:
         self.scope, self.sources, self.is_last = scope, sources, is_last
         self.kept = frozenset(scope)
         self.side: int = sum(source.side for source in sources)
         self.law: Tensor | None = None
         self.messages: tuple[dict[int, list[Tensor]], ...] = {}, {}
         """In floats, and in fractions."""
-        self.work: dict[tuple[Scope, ...], _Work] = {}
+        self.work: dict[tuple[TableScope, ...], _Work] = {}
 
     def work_on(self, tensors: list[Tensor]) -> _Work:
         """Small tables are all multiplied, so that the next edge meets the same few scopes each time."""

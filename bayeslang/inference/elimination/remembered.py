@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from weakref import ref
 
-from bayeslang.inference.elimination.contraction import Scope
+from bayeslang.inference.elimination.contraction import TableScope
 from bayeslang.inference.elimination.grid import Domain, Domains
 from bayeslang.inference.elimination.tabulation import CellTable
 from bayeslang.model.factors import Factor
@@ -13,7 +13,7 @@ from bayeslang.model.laws import Law
 class StoredTable(NamedTuple):
     """A table that serves every network in which its variables have these very domains."""
 
-    scope: Scope
+    scope: TableScope
     domains: tuple[Domain, ...]
     table: CellTable
     domain: Domain | None = None
@@ -22,7 +22,7 @@ class StoredTable(NamedTuple):
     """For a factor, the later ones that have been multiplied into the table."""
 
 
-def entry(space: Domains, scope: Scope, table: CellTable, domain: Domain | None = None) -> StoredTable:
+def entry(space: Domains, scope: TableScope, table: CellTable, domain: Domain | None = None) -> StoredTable:
     return StoredTable(scope, tuple(space.domains[variable] for variable in scope), table, domain)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from bayeslang.inference.elimination.cells import EXACT_CELLS, Link, from_weight, indicator
 from bayeslang.inference.elimination.grid import CHUNK, Domain, Domains, ValueGrid
 from bayeslang.model.expression import Apply, Point, Term, Variable, as_array, as_value, size_of
-from bayeslang.model.factors import Condition, Draws, Factor
+from bayeslang.model.factors import Condition, Factor, ObservedDraws
 from bayeslang.model.laws import Categorical, Law, PointMass, Switch
 from bayeslang.model.laws.conditional import ConditionalRows
 from bayeslang.model.undefined_cells import Undefined
@@ -146,7 +146,7 @@ def factor_table(grid: ValueGrid, factor: Factor) -> CellTable:
         return CellTable(indicator(((holds != 0) | marks).reshape(grid.shape)), invalid)
 
     def find(undefined: Undefined) -> Mask:
-        if isinstance(factor, Draws):
+        if isinstance(factor, ObservedDraws):
             return undefined.in_law(factor.law) | undefined.in_terms(factor.data)
         return undefined.in_terms(factor.terms)
 

@@ -19,7 +19,15 @@ from bayeslang.inference.network import Network, width
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Expr, Point, Term, Variable
-from bayeslang.model.factors import Censored, Condition, Draws, Factor, LogFactor, Observation, SummedOut
+from bayeslang.model.factors import (
+    Censored,
+    Condition,
+    Factor,
+    LogFactor,
+    Observation,
+    ObservedDraws,
+    SummedOut,
+)
 from bayeslang.model.laws import Law, Mixture, Parametric, Switch, Truncated
 from bayeslang.model.residuals import is_many_to_one, of_factor
 from bayeslang.numerics.arithmetic import Array, to_float
@@ -265,7 +273,7 @@ def _has_heavy_tails(law: Law) -> bool:
 
 
 def _is_bounded(factor: Factor) -> bool:
-    if isinstance(factor, Draws):
+    if isinstance(factor, ObservedDraws):
         return isinstance(factor, Censored) or _is_bounded_law(factor.law)
     return (
         isinstance(factor, Condition)

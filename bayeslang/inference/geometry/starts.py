@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.model.expression import Expr, size_of
-from bayeslang.model.factors import Draws
+from bayeslang.model.factors import ObservedDraws
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import Array, to_float
 
@@ -41,7 +41,8 @@ def data_values(joint: JointDensity) -> Array:
     data = [
         np.ravel(to_float(datum))
         for factor in joint.network.factors
-        if isinstance(factor, Draws) and isinstance((*factor.law.alternatives, factor.law)[0], Parametric)
+        if isinstance(factor, ObservedDraws)
+        and isinstance((*factor.law.alternatives, factor.law)[0], Parametric)
         for datum in factor.data[:-1]
         if datum is not None and not isinstance(datum, Expr)
     ]

@@ -51,7 +51,7 @@ from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 
 _MOST_ELEMENTS = 2000
-Piece = tuple[Weight, Value, Law]
+LawPiece = tuple[Weight, Value, Law]
 """Of a law: its chance, a value in it, and the law within it."""
 
 
@@ -134,7 +134,7 @@ def _cuts(comparisons: list[Apply]) -> dict[Variable, set[Number]] | None:
     return cuts
 
 
-def _pieces(law: Law, cuts: list[Number]) -> Iterator[Piece]:
+def _pieces(law: Law, cuts: list[Number]) -> Iterator[LawPiece]:
     if isinstance(law, Mixture):
         for weight, part in zip(law.weights, law.components, strict=True):
             yield from ((Weight.of(as_value(weight)) * w, x, own) for w, x, own in _pieces(part, cuts))

@@ -14,7 +14,7 @@ from bayeslang.model.replicas import kept_whole
 _MOST_PLANS = 64
 
 Further = Plan | Split | Iterable[Plan] | None
-Step = Callable[[Plan, Network], Further]
+PlanningStep = Callable[[Plan, Network], Further]
 """Takes a plan and the part of its network that is needed; gives None if it has nothing to do."""
 
 
@@ -198,4 +198,14 @@ def _for_the_sampler(variable: Variable, network: Network) -> bool:
     return bool(law.parents) or has_children or any(entangled)
 
 
-_STEPS: tuple[Step, ...] = (_simplify, _pin, _compared, _update, _truncate, _closed, _predict, split, _lower)
+_STEPS: tuple[PlanningStep, ...] = (
+    _simplify,
+    _pin,
+    _compared,
+    _update,
+    _truncate,
+    _closed,
+    _predict,
+    split,
+    _lower,
+)

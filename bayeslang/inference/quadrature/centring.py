@@ -17,7 +17,7 @@ from bayeslang.inference.quadrature.problem import is_small, problem_of, set_apa
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, subterms
 from bayeslang.model.expression import Substitution, Term, Variable, applies, as_numeric, as_value
-from bayeslang.model.factors import Censored, Draws, Factor, Observation
+from bayeslang.model.factors import Censored, Factor, Observation, ObservedDraws
 from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.numerics.arithmetic import one_number, to_float
 
@@ -129,7 +129,7 @@ def _far_modes(part: Network, cache: Cache) -> dict[Variable, float]:
 
 def _from_location(factor: Factor) -> Factor:
     """Draws measured from their law's location, if it has one."""
-    if not isinstance(factor, Draws) or (origin := _location(factor.law)) is None:
+    if not isinstance(factor, ObservedDraws) or (origin := _location(factor.law)) is None:
         return factor.map(collected)
     placed = 2 if isinstance(factor, Censored) else 1
     data = (

@@ -13,7 +13,7 @@ from bayeslang.distributions.tabulated import Tabulated
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, variables_of
-from bayeslang.model.factors import Condition, Draws, Factor, LogFactor
+from bayeslang.model.factors import Condition, Factor, LogFactor, ObservedDraws
 from bayeslang.model.laws import Law, Mixture, Parametric, Switch, Truncated
 from bayeslang.numerics.arithmetic import Array
 
@@ -44,7 +44,7 @@ def _is_tabulated(law: Law) -> bool:
 
 
 def _is_continuous(factor: Factor) -> bool:
-    if isinstance(factor, Draws):
+    if isinstance(factor, ObservedDraws):
         return _has_no_edge(factor.law, *factor.data)
     return isinstance(factor, (Condition, LogFactor))  # The coordinates have absorbed each condition.
 

@@ -24,7 +24,7 @@ from bayeslang.inference.solver import Sampler, Solver
 from bayeslang.model import operators as ops
 from bayeslang.model.events import is_impossible
 from bayeslang.model.expression import Expr, Point, Term, as_numeric, size_of, variables_of
-from bayeslang.model.factors import Draws, Factor
+from bayeslang.model.factors import Factor, ObservedDraws
 from bayeslang.model.ranges import bounds, declared_order, is_discrete
 from bayeslang.model.replicas import kept_whole
 from bayeslang.numerics.arithmetic import Array, to_float
@@ -229,7 +229,9 @@ class SamplingSolver(Solver):
 def _rounded(factor: Factor) -> Factor:
     """The same object each time, since draws are kept by their factors."""
     return (
-        factor.cache.computed("rounded", lambda: factor.map(rounded)) if isinstance(factor, Draws) else factor
+        factor.cache.computed("rounded", lambda: factor.map(rounded))
+        if isinstance(factor, ObservedDraws)
+        else factor
     )
 
 

@@ -15,7 +15,7 @@ from bayeslang.model.ranges import bounds, is_whole, sign
 from bayeslang.numerics.arithmetic import HALF, settle
 from bayeslang.numerics.limits import check_time
 
-Powers: TypeAlias = list[tuple[Term | None, Term]]
+SymbolicPowers: TypeAlias = list[tuple[Term | None, Term]]
 """A product of bases to their exponents. The base None is e."""
 Polynomial: TypeAlias = Any
 
@@ -85,11 +85,11 @@ class Algebra:
     def factored(self, term: Term) -> Term:
         return _written(self.collected([(term, 1)]))
 
-    def product(self, powers: Powers) -> Term:
+    def product(self, powers: SymbolicPowers) -> Term:
         """With the exponents of like bases added. Its sums are factored if that makes it shorter."""
         return min((_written(self.collected(powers, each)) for each in (True, False)), key=_complexity)
 
-    def collected(self, powers: Powers, factors_sums: bool = True) -> Powers:
+    def collected(self, powers: SymbolicPowers, factors_sums: bool = True) -> SymbolicPowers:
         found: dict[object, tuple[Term | None, list[Term]]] = {}
         for base, exponent in (each for power in powers for each in self._factors(*power, factors_sums)):
             found.setdefault(_key(base), (base, []))[1].append(exponent)
@@ -104,7 +104,7 @@ class Algebra:
             return fn.factorial(self.simplified(ops.subtract(parts[0], 1)))
         return term.operator(*parts)
 
-    def _factors(self, base: Term | None, exponent: Term, factors_sums: bool = True) -> Powers:
+    def _factors(self, base: Term | None, exponent: Term, factors_sums: bool = True) -> SymbolicPowers:
         """A power that is not whole is spread only over the factors that are surely positive."""
         check_time()
         if base is None:
@@ -122,7 +122,7 @@ class Algebra:
                 parts.append((_written(rest), 1))
         return [(each, ops.multiply(power, exponent)) for each, power in parts]
 
-    def _split(self, term: Term, factors_sums: bool) -> Powers:
+    def _split(self, term: Term, factors_sums: bool) -> SymbolicPowers:
         if not isinstance(term, Apply):
             return _primes(_rational(term))
         operator, (first, *rest) = term.operator, term.arguments
@@ -142,10 +142,10 @@ class Algebra:
             return [(simple, 1)]
         return self._split(simple, factors_sums)
 
-    def _irreducible(self, polynomial: Polynomial) -> Powers:
+    def _irreducible(self, polynomial: Polynomial) -> SymbolicPowers:
         """Each factor has the sign that makes it positive, or else most of its coefficients."""
         constant, factors = polynomial.factor()
-        powers: Powers = []
+        powers: SymbolicPowers = []
         for factor, count in factors:
             balance = sum(1 if each > 0 else -1 for each in factor.coeffs())
             is_turned = (sign(self._sum(factor)) or balance or (constant if count % 2 else 1)) < 0
@@ -203,7 +203,7 @@ def is_negative(term: Term) -> bool:
     )
 
 
-def _written(powers: Powers) -> Term:
+def _written(powers: SymbolicPowers) -> Term:
     """As a textbook orders them: a quotient of numbers and powers, and then any exponential."""
     constant: Term = 1
     sides: tuple[dict[object, tuple[Term, list[Term]]], ...] = ({}, {})
@@ -232,7 +232,7 @@ def _written(powers: Powers) -> Term:
     return ops.multiply(-1 if is_negative(above) else 1, quotient, *bells)
 
 
-def _of_exponential(exponent: Term) -> Powers:
+def _of_exponential(exponent: Term) -> SymbolicPowers:
     """`exp(k log(x))` is a power of x."""
     parts = exponent.arguments if applies(exponent, ops.multiply) else (exponent,)
     for log in parts:
@@ -241,10 +241,10 @@ def _of_exponential(exponent: Term) -> Powers:
     return [(None, exponent)]
 
 
-def _with_roots_joined(powers: Powers) -> Powers:
+def _with_roots_joined(powers: SymbolicPowers) -> SymbolicPowers:
     """A number's root joins a like one, as in `sqrt(2 * pi)`, since alone it would become a float."""
     roots = [power for base, power in powers if isinstance(base, Expr) and type(power) is Fraction]
-    result: Powers = []
+    result: SymbolicPowers = []
     for base, power in powers:
         is_root = isinstance(base, int) and isinstance(power, Fraction)
         like = [each for each in roots if is_root and type(ops.subtract(power, each)) is int]
@@ -263,11 +263,11 @@ def _negated(term: Term) -> Term:
     return ops.add(*map(ops.negate, term.arguments)) if applies(term, ops.add) else ops.negate(term)
 
 
-def _primes(term: Term) -> Powers:
+def _primes(term: Term) -> SymbolicPowers:
     """So that the roots of numbers cancel too. A large one is left whole."""
     if not isinstance(term, int | Fraction) or term == 0:
         return [(term, 1)]
-    powers: Powers = [(-1, 1)] * (term < 0)
+    powers: SymbolicPowers = [(-1, 1)] * (term < 0)
     for whole, power in (abs(term.numerator), 1), (term.denominator, -1):
         factors = flint.fmpz(whole).factor() if whole < 2**40 else [(whole, 1)]
         powers += [(int(prime), power * int(count)) for prime, count in factors]

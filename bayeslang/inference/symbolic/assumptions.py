@@ -8,7 +8,7 @@ from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure
 from bayeslang.model.expression import Apply, Expr, Substitution, Term, applies, never
-from bayeslang.model.factors import Draws, Factor, Summary
+from bayeslang.model.factors import Factor, NormalSummary, ObservedDraws
 from bayeslang.model.inputs import Letter, is_given, letters_in
 from bayeslang.model.laws import Dirichlet, Law, Parametric
 from bayeslang.model.vectors import elements
@@ -55,13 +55,13 @@ def _of_law(law: Law) -> Iterator[_Need]:
 
 
 def _of_factor(factor: Factor) -> Iterator[_Need]:
-    if not isinstance(factor, Draws):
+    if not isinstance(factor, ObservedDraws):
         return
     law = factor.law
     yield from _of_law(law)
     if isinstance(law, Parametric):
         yield factor.data[0], Interval(law.support.low, math.inf, law.is_whole, False), law.is_whole
-    if isinstance(factor, Summary) and factor.scatter is not None and not never(factor.scatter):
+    if isinstance(factor, NormalSummary) and factor.scatter is not None and not never(factor.scatter):
         yield factor.weight, Interval(2, math.inf, True, False), False  # A sample's sd takes two values.
         yield factor.scatter, POSITIVE, False
     else:

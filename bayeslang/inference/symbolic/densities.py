@@ -2,12 +2,12 @@
 
 import math
 
-from bayeslang.inference.symbolic.algebra import Powers
+from bayeslang.inference.symbolic.algebra import SymbolicPowers
 from bayeslang.model import formulas
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, substitute
-from bayeslang.model.factors import Censored, Factor, LogFactor, Observation, Summary
+from bayeslang.model.factors import Censored, Factor, LogFactor, NormalSummary, Observation
 from bayeslang.model.inputs import Letter
 from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Parametric, Truncated
 from bayeslang.model.vectors import Position, elements, take
@@ -22,7 +22,7 @@ class NoFormula(Exception):
     """What is asked has none, or none that the rules can find."""
 
 
-def density(law: Law, x: Term) -> Powers:
+def density(law: Law, x: Term) -> SymbolicPowers:
     """At an `x` inside the support. A law that is improper gives its kernel."""
     if isinstance(law, Parametric) and not law.family.formula_in_words:
         values = {"x": x, "pi": PI, **formulas.by_name(law.family, law.parameters)}
@@ -39,7 +39,7 @@ def density(law: Law, x: Term) -> Powers:
     raise NoFormula
 
 
-def kernel(law: Law, x: Term) -> Powers:
+def kernel(law: Law, x: Term) -> SymbolicPowers:
     """The density up to a constant, which serves for a law that is written as one, or is cut."""
     if isinstance(law, Density) and len(law.bound) == 1:
         return [*kernel(law.base, x), (substitute(law.factor, {law.bound[0]: x}), 1)]
@@ -51,7 +51,7 @@ def is_normalised(law: Law) -> bool:
     return isinstance(law, Parametric | Dirichlet) and law.is_proper
 
 
-def likelihood(factor: Factor) -> Powers:
+def likelihood(factor: Factor) -> SymbolicPowers:
     if factor.size is not None:
         if factor.size > _MOST_ROWS:
             raise NoFormula
@@ -60,17 +60,17 @@ def likelihood(factor: Factor) -> Powers:
         return [(None, factor.log)]
     if isinstance(factor, Censored):
         return _raised(_survival(factor), factor.weight)
-    if not isinstance(factor, Observation | Summary):
+    if not isinstance(factor, Observation | NormalSummary):
         if factor.variables:
             raise NoFormula
         return [(factor.likelihood(Point()).estimate().value, 1)]
     powers = _raised(density(factor.law, factor.data[0]), factor.weight)
-    if isinstance(factor, Summary) and factor.scatter is not None:
+    if isinstance(factor, NormalSummary) and factor.scatter is not None:
         powers.append((None, ops.divide(factor.scatter, ops.multiply(-2, ops.power(factor.law.terms[1], 2)))))
     return powers
 
 
-def _survival(factor: Censored) -> Powers:
+def _survival(factor: Censored) -> SymbolicPowers:
     law = factor.law
     if not isinstance(law, Parametric) or not law.family.survival or not ops.is_number(factor.high, math.inf):
         raise NoFormula
@@ -78,9 +78,9 @@ def _survival(factor: Censored) -> Powers:
     return [formulas.as_power(law.family.survival, values)]
 
 
-def _raised(powers: Powers, exponent: Term) -> Powers:
+def _raised(powers: SymbolicPowers, exponent: Term) -> SymbolicPowers:
     return [] if ops.is_number(exponent, 0) else [(x, ops.multiply(power, exponent)) for x, power in powers]
 
 
-def inverse(powers: Powers) -> Powers:
+def inverse(powers: SymbolicPowers) -> SymbolicPowers:
     return _raised(powers, -1)

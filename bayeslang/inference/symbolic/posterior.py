@@ -13,7 +13,7 @@ from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.steps import with_stated_values
 from bayeslang.inference.symbolic import densities
-from bayeslang.inference.symbolic.algebra import Algebra, Powers, decided, too_long
+from bayeslang.inference.symbolic.algebra import Algebra, SymbolicPowers, decided, too_long
 from bayeslang.inference.symbolic.assumptions import assumed
 from bayeslang.inference.symbolic.densities import PI, NoFormula
 from bayeslang.model import formulas, vectors
@@ -31,7 +31,7 @@ from bayeslang.model.expression import (
     substitute,
     variables_of,
 )
-from bayeslang.model.factors import Condition, Draws, Factor, check_spread_is_known
+from bayeslang.model.factors import Condition, Factor, ObservedDraws, check_spread_is_known
 from bayeslang.model.functionals import Functional
 from bayeslang.model.inputs import Letter, is_given, letters_in
 from bayeslang.model.laws import Dirichlet, Law, Parametric
@@ -76,7 +76,7 @@ class SymbolicPosterior:
         simplify = self._algebra.simplified
         return simplify(self._plain(self._back(simplify(self._plain(term)))))
 
-    def product(self, powers: Powers) -> Term:
+    def product(self, powers: SymbolicPowers) -> Term:
         plain = [(x if x is None else self._plain(x), self._plain(power)) for x, power in powers]
         product = self._algebra.product(plain)
         return product if self._back(product) is product else self.simplified(product)
@@ -84,7 +84,7 @@ class SymbolicPosterior:
     def factored(self, term: Term) -> Term:
         return self._algebra.factored(self.simplified(term))
 
-    def collected(self, powers: Powers) -> Powers:
+    def collected(self, powers: SymbolicPowers) -> SymbolicPowers:
         """A product with each base once."""
         plain = [(x if x is None else self._plain(x), self._plain(power)) for x, power in powers]
         return self._algebra.collected(plain)
@@ -222,6 +222,6 @@ def _in_scalars(plan: Plan) -> Plan:
 def _rows(factor: Factor) -> list[Factor]:
     lists = [term for term in factor.terms if isinstance(term, Expr) and term.size is not None]
     has_own = any(letters_in(term) or len(term.variables) > 1 for term in lists)
-    if not isinstance(factor, Draws | Condition) or not has_own or not factor.size:
+    if not isinstance(factor, ObservedDraws | Condition) or not has_own or not factor.size:
         return [factor]
     return [factor] if factor.size > _MOST_ELEMENTS else list(map(factor.rows, range(factor.size)))

@@ -7,7 +7,7 @@ from functools import partial
 from bayeslang.errors import BayesError
 from bayeslang.graphs import reachable
 from bayeslang.interpreter.context import names
-from bayeslang.interpreter.context.revision import Definition, Place, Revision
+from bayeslang.interpreter.context.revision import Definition, NamedEntry, Revision
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.distributions.as_laws import drawable
 from bayeslang.interpreter.operands import conversions, lists
@@ -31,7 +31,7 @@ def applied(scope: Scope, node: tree.Question) -> Iterator[tree.Question]:
         yield node
         return
     question = node._replace(changes=())
-    changes: dict[Place, Definition] = {}
+    changes: dict[NamedEntry, Definition] = {}
     for change in node.changes:
         for place, define in _definitions(scope, change):
             if changes.setdefault(place, define) is not define:
@@ -57,7 +57,7 @@ def _bindings(scope: Scope, node: object) -> dict[str, Binding]:
     return {name: found for name, _ in names.mentions(node) if (found := scope.binding(name))}
 
 
-def _definitions(scope: Scope, change: tree.Change) -> list[tuple[Place, Definition]]:
+def _definitions(scope: Scope, change: tree.Change) -> list[tuple[NamedEntry, Definition]]:
     target = change.target
     if not isinstance(target, tree.Name):
         hint = "name a constant or an unknown, as in `with n = 40` or `with p ~ beta(2, 2)`"

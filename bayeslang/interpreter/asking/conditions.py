@@ -12,7 +12,7 @@ from bayeslang.errors import AccuracyError, BayesError, ImpossibleError, LimitEr
 from bayeslang.inference.network import Declared
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter import data
-from bayeslang.interpreter.context.scope import Row, Scope
+from bayeslang.interpreter.context.scope import QuestionRow, Scope
 from bayeslang.interpreter.distributions.as_laws import drawable
 from bayeslang.interpreter.distributions.by_key import law_by_key
 from bayeslang.interpreter.operands import conversions, outcomes
@@ -143,22 +143,22 @@ def by_row(
     work: Callable[[Scope], T],
     afresh: bool = False,
     together: Callable[[int], Mapping[int, T]] = lambda _: {},
-) -> tuple[list[Row], list[T]]:
+) -> tuple[list[QuestionRow], list[T]]:
     """The work for each element of the lists that it meets after `given` and `with`; with none, no rows.
 
     From the number of rows, `together` gives those that can be found at once.
     """
-    rows = [first := Row(0)]
+    rows = [first := QuestionRow(0)]
     found = [scope.within("row", first, work, scope)]
     check_rows(first.count)
     known = together(first.count)
     for position in range(1, first.count):
         if position in known:
-            rows.append(Row(position, first.lists))
+            rows.append(QuestionRow(position, first.lists))
             found.append(known[position])
             continue
         own = scope.afresh() if afresh else scope
-        rows.append(row := Row(position))
+        rows.append(row := QuestionRow(position))
         row.evaluated = first.evaluated
         found.append(own.within("row", row, work, own))
         if row.count != first.count:
@@ -168,7 +168,7 @@ def by_row(
     return rows if first.count else [], found
 
 
-def row_keys(rows: Sequence[Row]) -> Array:
+def row_keys(rows: Sequence[QuestionRow]) -> Array:
     keys = (tuple(row.key.values()) for row in rows)
     found = arithmetic.array([key if len(key) > 1 else key[0] for key in keys])
     if len(set(found.tolist())) < len(rows):

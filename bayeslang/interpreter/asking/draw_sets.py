@@ -13,7 +13,7 @@ from bayeslang.interpreter.values.entries import Entry
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.interpreter.values.wording import quoted, words
 from bayeslang.model.expression import as_value
-from bayeslang.model.factors import Condition, Draws, Factor
+from bayeslang.model.factors import Condition, Factor, ObservedDraws
 from bayeslang.numerics.arithmetic import to_float
 from bayeslang.syntax import tree
 
@@ -39,7 +39,9 @@ def _of(scope: Scope, entry: Entry) -> DrawSet:
     if is_call_of(node, "summary") and not own.is_variable("summary"):
         raise refusal("a `summary` has lost its draws", "observe the values themselves")
     factors = restating.factors(scope, entry)
-    weights = [np.asarray(to_float(as_value(each.weight))) for each in factors if isinstance(each, Draws)]
+    weights = [
+        np.asarray(to_float(as_value(each.weight))) for each in factors if isinstance(each, ObservedDraws)
+    ]
     # An outcome that is not seen is a new unknown each time that the statement is evaluated.
     has_latents = (
         Network.of(factors).laws.keys() != Network.of(restating.factors(scope, entry)).laws.keys()
@@ -48,7 +50,7 @@ def _of(scope: Scope, entry: Entry) -> DrawSet:
     )
     value = own.value(node)
     has_rows = isinstance(value, Quantity) and value.is_list
-    if all(isinstance(each, Draws | Condition) for each in factors) and not has_latents:
+    if all(isinstance(each, ObservedDraws | Condition) for each in factors) and not has_latents:
         if any(np.any(each % 1) for each in weights):
             raise refusal("a fractional `weight` is no number of draws", "use whole weights, or `evidence`")
         if _are_rows(factors, has_rows):

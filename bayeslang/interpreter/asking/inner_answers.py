@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.errors import ImpossibleError
 from bayeslang.inference.cases.batch_case import BatchCase, BatchTerms
 from bayeslang.inference.cases.batches import BatchPlan
-from bayeslang.inference.cases.input_columns import Columns
+from bayeslang.inference.cases.input_columns import InputColumns
 from bayeslang.inference.closed_forms.moments import mean_of_sum, variance_of_sum
 from bayeslang.inference.posterior import Posterior
 from bayeslang.inference.reweighting import Reweighted, can_reweight
@@ -171,7 +171,7 @@ def is_one_unknown(case: BatchCase, or_interval: bool = False) -> bool:
     return (_chance if or_interval else affine)(case.terms[0], case.laws) is not None
 
 
-def averaged(plan: BatchPlan, word: str, columns: Columns, is_compared: bool) -> Estimate | None:
+def averaged(plan: BatchPlan, word: str, columns: InputColumns, is_compared: bool) -> Estimate | None:
     match word:
         case "prob":
             return plan.probability(columns, is_compared)

@@ -117,7 +117,7 @@ def _requests(scope: Scope, node: tree.Expression | tree.Against) -> list[Reques
 
 def _is_curve(known: Quantity, node: tree.Expression) -> bool:
     """A table of numbers by numbers, such as the powers for a list of sample sizes."""
-    is_written = isinstance(node, tree.Table | tree.Comprehension)
+    is_written = isinstance(node, tree.TableLiteral | tree.Comprehension)
     is_asked = isinstance(node, tree.Question) and bool(node.given or node.changes)
     keys = known.keys
     if not (is_written or is_asked) or keys is None or keys.implied or keys.origins:

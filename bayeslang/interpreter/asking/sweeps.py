@@ -15,7 +15,7 @@ import numpy as np
 from bayeslang.errors import BayesError
 from bayeslang.inference.cases.batch_case import BatchCase
 from bayeslang.inference.cases.batches import BatchPlan, plan_along
-from bayeslang.inference.cases.input_columns import Columns
+from bayeslang.inference.cases.input_columns import InputColumns
 from bayeslang.inference.network import Network
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.asking import changes, direct
@@ -30,7 +30,7 @@ from bayeslang.interpreter.asking.inner_answers import (
 )
 from bayeslang.interpreter.asking.posing import Posed, as_number, operands, pose
 from bayeslang.interpreter.context import propagation
-from bayeslang.interpreter.context.scope import Row, Scope
+from bayeslang.interpreter.context.scope import QuestionRow, Scope
 from bayeslang.interpreter.operands import lists
 from bayeslang.interpreter.values.types import Quantity
 from bayeslang.model.expression import Point, Term, Variable, size_of, variables_of
@@ -123,7 +123,7 @@ class _Sweep:
     def _scope(self, position: int | Variable) -> Scope:
         scope = self._outer.afresh()
         scope.locals, scope.closure = self._outer.locals, self._outer.closure
-        scope.row = None if self._local else Row(position)
+        scope.row = None if self._local else QuestionRow(position)
         if self._local:
             scope.locals = {**scope.locals, self._local[0]: lists.item_at(self._local[1], position)}
         return scope
@@ -149,7 +149,7 @@ class _Sweep:
         require(not answer.notes and _method(answer) < Method.SAMPLING)
         return answer
 
-    def _planned(self, scope: Scope) -> tuple[Question, BatchPlan, Columns]:
+    def _planned(self, scope: Scope) -> tuple[Question, BatchPlan, InputColumns]:
         token = _POSITION.set(self._position)
         try:
             posed = self._posed(scope, False)
@@ -181,7 +181,7 @@ class _Sweep:
         """The ends of a list are often special, as a weight of 0 is, so the rows beside them are tried."""
         return all(_method(self._alone(row)) == method for row in (1, self._count - 2))
 
-    def _mixture(self, question: Question, plan: BatchPlan, columns: Columns) -> Estimate | None:
+    def _mixture(self, question: Question, plan: BatchPlan, columns: InputColumns) -> Estimate | None:
         is_event = question.word == "prob"
         are_plain = all(case.has_formulas and is_one_unknown(case, is_event) for case in plan.cases)
         if not (plan.cases and are_plain and question.word in ("prob", "mean")):
@@ -192,7 +192,7 @@ class _Sweep:
             columns, [asked_of_vectors(question, x.as_vectors(columns, True)) for x in plan.cases]
         )
 
-    def _integrals(self, question: Question, plan: BatchPlan, columns: Columns) -> Estimate | None:
+    def _integrals(self, question: Question, plan: BatchPlan, columns: InputColumns) -> Estimate | None:
         """Along one axis, as double integrals are quicker alone. A row with several peaks has no bound."""
         is_worth_it = self._count >= _FEWEST_INTEGRALS and plan.is_integrable and plan.axes == 1
         if not (is_worth_it and self._is_found_by(Method.QUADRATURE)):
@@ -202,7 +202,7 @@ class _Sweep:
         return found and found._replace(error=np.where(is_sound, found.error, np.inf))
 
     def _by_formula(
-        self, question: Question, case: BatchCase, columns: Columns, rows: Array
+        self, question: Question, case: BatchCase, columns: InputColumns, rows: Array
     ) -> Iterator[tuple[int, Answer]]:
         """An array is exact as a whole or not at all, so it will not do where only some rows are."""
         (term,), possible = case.as_vectors({v: x[rows] for v, x in columns.items()}, False)
@@ -215,7 +215,7 @@ class _Sweep:
 
 
 def _filled_in(
-    question: Question, case: BatchCase, columns: Columns, rows: Array
+    question: Question, case: BatchCase, columns: InputColumns, rows: Array
 ) -> Iterator[tuple[int, Answer]]:
     """Each row's numbers are put into the one plan."""
     for row in rows.tolist():
@@ -228,7 +228,7 @@ def _asked(question: Question, term: Term) -> Answer:
     return answer
 
 
-def _alike(case: BatchCase, columns: Columns) -> list[Array]:
+def _alike(case: BatchCase, columns: InputColumns) -> list[Array]:
     """The rows in which the same parameters are whole, as that decides whether a formula is rational."""
     point = Point(columns, 1)
     terms = [term for law in case.laws.values() for term in law.terms]

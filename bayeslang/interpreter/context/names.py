@@ -56,7 +56,7 @@ def mentions(node: object, inner: frozenset[str] = frozenset()) -> Iterator[tupl
 
 def written_members(node: object) -> Iterator[Sequence[tree.Expression]]:
     """The members of each set and the keys of each table that a tree writes out, outside comprehensions."""
-    if isinstance(node, tree.Table):
+    if isinstance(node, tree.TableLiteral):
         yield node.keys
     elif isinstance(node, tree.Collection) and node.kind == "set":
         yield node.items
@@ -68,7 +68,7 @@ def written_members(node: object) -> Iterator[Sequence[tree.Expression]]:
 def _children(node: tuple[object, ...], role: str) -> Iterable[tuple[object, str]]:
     if isinstance(node, tree.Collection):
         return [(node.items, {"set": LABEL, "tuple": role}.get(node.kind, VARIABLE))]
-    if isinstance(node, tree.Table | tree.Match):
+    if isinstance(node, tree.TableLiteral | tree.Match):
         return [(node.keys, LABEL), (node.values, VARIABLE), (getattr(node, "subject", None), VARIABLE)]
     if isinstance(node, tree.Index):
         return [(node.target, VARIABLE), (node.key, KEY)]

@@ -19,7 +19,7 @@ from bayeslang.interpreter.values.types import Items, Quantity, ScriptValue, Tup
 from bayeslang.numerics.arithmetic import scalar
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.widening import Groups, change, too_close, widened_weight
+from bayeslang.questions.widening import Perturbations, change, too_close, widened_weight
 
 T = TypeVar("T")
 
@@ -121,7 +121,7 @@ def _has_derived_constants(scope: Scope, value: object) -> bool:
     return any(_has_derived_constants(scope, part) for part in _parts(value))
 
 
-def _widened(value: T, groups: Groups[object], method: Method) -> T:
+def _widened(value: T, groups: Perturbations[object], method: Method) -> T:
     """A value, or values by name, with the error of each constant in it widened."""
     if is_constant(value):
         return cast(T, _widened_constant(value, groups, method))
@@ -136,7 +136,7 @@ def _widened(value: T, groups: Groups[object], method: Method) -> T:
     return cast(T, cast(Tuple | Items, value)._replace(items=parts))
 
 
-def _widened_constant(value: Quantity, results: Groups[object], method: Method) -> Quantity:
+def _widened_constant(value: Quantity, results: Perturbations[object], method: Method) -> Quantity:
     """Arithmetic has passed on some or all of the same error already, so the larger of the two counts."""
     groups = [[other for other in group if is_constant(other)] for group in results]
     if list(map(len, groups)) != list(map(len, results)):

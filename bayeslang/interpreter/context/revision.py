@@ -18,7 +18,7 @@ from bayeslang.interpreter.values.wording import quoted
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, size_of, variables_of
 from bayeslang.syntax import tree
 
-Place = tuple[str, Entry]
+NamedEntry = tuple[str, Entry]
 """A name, and the entry that defined it."""
 Definition = Callable[["Revision"], Binding]
 
@@ -33,12 +33,12 @@ class Revision:
         self,
         model: Model,
         wanted: Mapping[str, Binding],
-        changes: Mapping[Place, Definition],
+        changes: Mapping[NamedEntry, Definition],
         loops: Iterable[Entry],
     ) -> None:
         self._original, self._changed = model, {name for name, _ in changes}
         self._loops = {id(each.origin) for each in loops}
-        self._bindings: dict[Place, Binding] = {}
+        self._bindings: dict[NamedEntry, Binding] = {}
         self._entries: dict[Entry, Entry] = {}
         self._terms: dict[Expr, Term] = {}
         self.stale: set[Variable] = set()

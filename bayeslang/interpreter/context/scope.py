@@ -44,7 +44,7 @@ class Asked(NamedTuple):
     """Those that it saw, if it rests on no other number with an error."""
 
 
-class Row:
+class QuestionRow:
     """One row of a question that has lists in place of single values, after `given` or `with`."""
 
     def __init__(self, position: int | Variable, lists: Mapping[str, Array] = {}) -> None:
@@ -133,7 +133,7 @@ class Scope:
     work: "Callable[[Scope], object] | None" = None
     """What the statement evaluates, so that it can be done again."""
     rerun: Rerun | None = None
-    row: Row | None = None
+    row: QuestionRow | None = None
     """Of the question under way; None where it can have only one."""
     round: Round | None = None
     changes = ""

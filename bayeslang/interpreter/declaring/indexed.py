@@ -49,7 +49,7 @@ def vector(statement: tree.Declare, drawn: Distribution, keys: Keys | None) -> Q
     return Quantity(vectors.stack(*elements), drawn.kind, keys)
 
 
-def declared_keys(scope: Scope, name: tree.Name, axes: Sequence[tree.Axis]) -> Keys:
+def declared_keys(scope: Scope, name: tree.Name, axes: Sequence[tree.KeySet]) -> Keys:
     """With several axes, every combination of their keys."""
     parts, columns = zip(*(_axis(scope, axis.source) for axis in axes), strict=True)
     cost = 1 if len(parts) == 1 else 10  # A tuple costs more than a number.
@@ -109,7 +109,7 @@ def indexed(scope: Scope, statement: tree.Declare) -> ScriptValue:
     return vector(statement, drawn, keys)
 
 
-def parts_of_keys(axes: Sequence[tree.Axis], keys: Keys) -> dict[str, arithmetic.Array]:
+def parts_of_keys(axes: Sequence[tree.KeySet], keys: Keys) -> dict[str, arithmetic.Array]:
     """For each axis that has a name, its part of every key."""
     parts = (
         [keys.values] if len(axes) == 1 else map(arithmetic.array, zip(*keys.values.tolist(), strict=True))
@@ -117,7 +117,7 @@ def parts_of_keys(axes: Sequence[tree.Axis], keys: Keys) -> dict[str, arithmetic
     return {axis.name.name: part for axis, part in zip(axes, parts, strict=True) if axis.name}
 
 
-def key_parts(axes: Sequence[tree.Axis], key: Any) -> dict[str, ScriptValue]:
+def key_parts(axes: Sequence[tree.KeySet], key: Any) -> dict[str, ScriptValue]:
     """The same for one key."""
     parts = key if len(axes) > 1 else (key,)
     return {axis.name.name: constant(part) for axis, part in zip(axes, parts, strict=True) if axis.name}

@@ -91,7 +91,7 @@ def indexed(statements: Sequence[tree.Statement], count: int) -> list[tree.State
     return [
         each._replace(
             axes=(
-                tree.Axis(
+                tree.KeySet(
                     None,
                     tree.Range(tree.Constant(1, each.span), tree.Constant(count, each.span), each.span),
                     each.span,

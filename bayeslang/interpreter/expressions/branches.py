@@ -28,7 +28,7 @@ from bayeslang.numerics.arithmetic import Array, Value, array
 from bayeslang.render.constants import shown
 from bayeslang.syntax import tree
 
-Case: TypeAlias = Value | EllipsisType
+CaseValue: TypeAlias = Value | EllipsisType
 _ANY = Ellipsis
 
 
@@ -61,7 +61,7 @@ def _checked(scope: Scope, result: ScriptValue, span: Span) -> ScriptValue:
 class _FirstCase(Position):
     """The first of several tuples that matches, where a part may be a wildcard."""
 
-    def __init__(self, patterns: Sequence[tuple[Case, ...]]) -> None:
+    def __init__(self, patterns: Sequence[tuple[CaseValue, ...]]) -> None:
         super().__init__(patterns)
         self.patterns = patterns
 
@@ -95,14 +95,14 @@ def match(scope: Scope, node: tree.Match) -> ScriptValue:
     return _checked(scope, choose(Quantity(position, keys=keys), options, node.span), node.span)
 
 
-def _near_cases(scope: Scope, part: Quantity, cases: Sequence[Case], span: Span) -> Quantity:
+def _near_cases(scope: Scope, part: Quantity, cases: Sequence[CaseValue], span: Span) -> Quantity:
     if part.kind != NUMBER:
         return part
     keys = array([case for case in cases if case is not _ANY])
     return part._replace(term=ties.among(scope, part.term, keys, span))
 
 
-def _pattern(scope: Scope, node: tree.Expression, width: int) -> tuple[Case, ...]:
+def _pattern(scope: Scope, node: tree.Expression, width: int) -> tuple[CaseValue, ...]:
     items = tuple_items(node)
     pattern = tuple([_case(scope, item) for item in items or (node,)])
     if not items and (pattern[0] is _ANY or isinstance(pattern[0], tuple)):
@@ -113,7 +113,7 @@ def _pattern(scope: Scope, node: tree.Expression, width: int) -> tuple[Case, ...
     return pattern
 
 
-def _case(scope: Scope, node: tree.Expression) -> Case:
+def _case(scope: Scope, node: tree.Expression) -> CaseValue:
     if type(node) is tree.Constant:
         return node.value
     if isinstance(node, tree.Name) and (node.name == "_" or scope.lookup(node.name) is None):
@@ -129,7 +129,7 @@ def _case(scope: Scope, node: tree.Expression) -> Case:
 def _check_cases(
     scope: Scope,
     node: tree.Match,
-    patterns: Sequence[tuple[Case, ...]],
+    patterns: Sequence[tuple[CaseValue, ...]],
     parts: Sequence[Quantity],
     domains: Sequence[Array | None],
 ) -> None:
@@ -153,7 +153,7 @@ def _check_cases(
                 check_labels(scope, label, domain, written[i].span, key.span)
 
 
-def _operator(patterns: Sequence[tuple[Case, ...]]) -> Position:
+def _operator(patterns: Sequence[tuple[CaseValue, ...]]) -> Position:
     wild = [i for i, pattern in enumerate(patterns) if _ANY in pattern]
     if wild and set(patterns[wild[0]]) != {_ANY}:
         return _FirstCase(patterns)

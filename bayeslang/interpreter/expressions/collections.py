@@ -86,7 +86,7 @@ def _joined(scope: Scope, items: Sequence[ScriptValue], node: tree.Collection) -
     return lists.masked([element for part in parts for element in lists.each(part)])
 
 
-def table(scope: Scope, node: tree.Table) -> ScriptValue:
+def table(scope: Scope, node: tree.TableLiteral) -> ScriptValue:
     labels, written = _written(node.keys), _written(node.values)
     if labels is not None and written is not None:
         values = arithmetic.array(written)

@@ -10,7 +10,7 @@ from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates
 from bayeslang.interpreter.operands.elementwise import (
     FROM_ZERO,
-    Operation,
+    TermOperation,
     apply,
     check_divisor,
     check_domain,
@@ -25,7 +25,7 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_TYPES
 from bayeslang.syntax import tree
 
-_OPERATORS: dict[str, Operation] = {
+_OPERATORS: dict[str, TermOperation] = {
     "+": ops.add,
     "-": ops.subtract,
     "*": ops.multiply,

@@ -100,7 +100,7 @@ def _places_for_labels(node: object) -> Sequence[object]:
         return node.operands[1:]
     if isinstance(node, tree.Call) and node.callee.name == "repeat":
         return node.arguments[:1]
-    return node.values if isinstance(node, tree.Table) else ()
+    return node.values if isinstance(node, tree.TableLiteral) else ()
 
 
 def undefined_function(scope: Scope, node: tree.Call) -> BayesError:

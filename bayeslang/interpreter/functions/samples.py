@@ -10,7 +10,7 @@ from bayeslang.interpreter.context import reading
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import conversions, dates, lists
 from bayeslang.interpreter.operands.arguments import only_argument
-from bayeslang.interpreter.operands.elementwise import Operation, apply, check_divisor
+from bayeslang.interpreter.operands.elementwise import TermOperation, apply, check_divisor
 from bayeslang.interpreter.values.inspection import is_column
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model import operators as ops
@@ -75,7 +75,7 @@ def _correlation(x: Array, y: Array) -> Term:
     return ops.divide(_covariance(x, y), ops.sqrt(ops.multiply(_covariance(x, x), _covariance(y, y))))
 
 
-_STATISTICS: dict[str, Operation] = {
+_STATISTICS: dict[str, TermOperation] = {
     "mean": _mean,
     "median": _median,
     "variance": lambda x: _covariance(x, x),

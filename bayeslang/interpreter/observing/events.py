@@ -29,7 +29,7 @@ from bayeslang.model.expression import (
     substitute,
     variables_of,
 )
-from bayeslang.model.factors import Censored, Condition, Draws, Factor, Observation
+from bayeslang.model.factors import Censored, Condition, Factor, Observation, ObservedDraws
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Categorical, Dirichlet, Law, Mixture, Parametric
 from bayeslang.model.laws.copies import copies
@@ -66,7 +66,9 @@ def lower(scope: Scope, events: Sequence[Term], weight: Term) -> list[Factor]:
         laws = {
             each: each.law.map(known) if each.law.parents & known.variables else each.law for each in drawn
         }
-        draws: list[Draws] = [Observation(laws.pop(each), value, weight) for each, value in seen.items()]
+        draws: list[ObservedDraws] = [
+            Observation(laws.pop(each), value, weight) for each, value in seen.items()
+        ]
         rest = [event for event in map(known, rest) if event is not True]
         draws, rest = _without_hidden(laws, draws, rest, weight, has_columns or rows is not None)
         if not laws and (not has_columns or all(any(map(data.has_columns, draw.terms)) for draw in draws)):
@@ -110,8 +112,8 @@ def _equation(event: Term) -> tuple[Variable, Term] | None:
 
 
 def _without_hidden(
-    laws: dict[Variable, Law], draws: list[Draws], events: list[Term], weight: Term, has_rows: bool
-) -> tuple[list[Draws], list[Term]]:
+    laws: dict[Variable, Law], draws: list[ObservedDraws], events: list[Term], weight: Term, has_rows: bool
+) -> tuple[list[ObservedDraws], list[Term]]:
     """Removes from `laws` each outcome that has a closed form, children first."""
     for outcome in reversed(list(laws)):
         if any(outcome in law.parents for law in laws.values()) or laws[outcome].members:
@@ -146,7 +148,7 @@ def _censored(
     return Censored(laws[outcome], ops.subtract(low, 1) if is_whole(outcome) else low, high, weight)
 
 
-def _mixed(draw: Draws, parent: Variable, table: Mapping[Value, Term]) -> Draws:
+def _mixed(draw: ObservedDraws, parent: Variable, table: Mapping[Value, Term]) -> ObservedDraws:
     components = tuple(draw.law.map(Substitution({parent: value})) for value in table)
     return type(draw)(Mixture(components, tuple(table.values())), *draw.data)
 
@@ -163,7 +165,7 @@ def _chance(laws: Mapping[Variable, Law], event: Term) -> Term | None:
     return event
 
 
-def _for_rows(draw: Draws, rows: int | None) -> Draws:
+def _for_rows(draw: ObservedDraws, rows: int | None) -> ObservedDraws:
     """A value given once holds in every row."""
     return (
         draw if rows is None or draw.size is not None else draw.with_weight(ops.multiply(draw.weight, rows))
@@ -171,7 +173,7 @@ def _for_rows(draw: Draws, rows: int | None) -> Draws:
 
 
 def _with_copies(
-    laws: Mapping[Variable, Law], draws: Sequence[Draws], events: Sequence[Term], weight: Term
+    laws: Mapping[Variable, Law], draws: Sequence[ObservedDraws], events: Sequence[Term], weight: Term
 ) -> list[Factor]:
     """One row's factors, with new unknowns for the outcomes in `laws` each time that the row counts."""
     if not is_whole(weight):

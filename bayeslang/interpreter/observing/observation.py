@@ -14,7 +14,7 @@ from bayeslang.interpreter.values.error_sources import CELL_ROUNDING, ErrorSourc
 from bayeslang.interpreter.values.keys import tally
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, always, as_array, size_of
-from bayeslang.model.factors import Condition, Draws, Factor, Observation
+from bayeslang.model.factors import Condition, Factor, Observation, ObservedDraws
 from bayeslang.model.laws import Mixture, Parametric, PointMass
 from bayeslang.numerics.arithmetic import scalar
 from bayeslang.syntax import tree
@@ -79,7 +79,7 @@ def _reduced(scope: Scope, found: list[Factor], span: Span) -> list[Factor]:
     """A parameter that has both columns and unknowns can be checked only now."""
     reduced = data.reduce(found, scope.reads)
     for factor in reduced:
-        if isinstance(factor, Draws) and isinstance(law := factor.law, Parametric):
+        if isinstance(factor, ObservedDraws) and isinstance(law := factor.law, Parametric):
             for parameter, term in zip(law.family.parameters, law.parameters, strict=True):
                 if isinstance(term, Expr):
                     parameters.check_parameter(scope, law.family.name, parameter, term, span)
@@ -105,7 +105,7 @@ def _as_bernoulli(factor: Factor) -> Factor:
 
 def _compact(factor: Factor) -> Factor | None:
     """Without the rows of weight zero, and with repeated values counted. None if nothing is left."""
-    if not isinstance(factor, Draws):
+    if not isinstance(factor, ObservedDraws):
         return None if _truth(factor) else factor
     weight = factor.weight
     if factor.size == 0 or not (weight.any() if isinstance(weight, np.ndarray) else weight):

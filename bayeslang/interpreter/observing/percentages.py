@@ -22,7 +22,7 @@ def _percentage(scope: Scope, node: tree.Expression) -> str | None:
     if isinstance(node, tree.Constant):
         text = node.span.text.strip("+( )")
         return text if text.endswith("%") else None
-    if isinstance(node, tree.Collection | tree.Table):
+    if isinstance(node, tree.Collection | tree.TableLiteral):
         items = node.items if isinstance(node, tree.Collection) else node.values
         return next(filter(None, (_percentage(scope, item) for item in items)), None)
     binding = scope.binding(node.name) if isinstance(node, tree.Name) else None

@@ -21,7 +21,7 @@ from bayeslang.interpreter.values.wording import mismatch, suggestion
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, always
-from bayeslang.model.factors import Factor, LogFactor, Observation, Potential, Summary
+from bayeslang.model.factors import Factor, LogFactor, NormalSummary, Observation, Potential
 from bayeslang.model.inputs import is_formula, is_given
 from bayeslang.model.laws import Categorical, Law, Parametric
 from bayeslang.model.vectors import elements, stack
@@ -75,7 +75,7 @@ def summary(scope: Scope, node: tree.Call, drawn: Distribution, weight: Quantity
         hint = "write `summary(n = …, mean = …, sd = …)`"
         raise BayesError("the spread is unknown, so the summary needs its `sd`", hint, node.span)
     # A missing scatter stands among the factor's terms as None, which every change of terms leaves alone.
-    return [Summary(law, mean, cast("Term", scatter), ops.multiply(n, times))]
+    return [NormalSummary(law, mean, cast("Term", scatter), ops.multiply(n, times))]
 
 
 def _family(law: Law) -> type[Family] | None:

@@ -40,14 +40,14 @@ from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.rational_array import Irrational
 from bayeslang.render.constants import listing
 
-Operation = Callable[..., Term]
+TermOperation = Callable[..., Term]
 FROM_ZERO, _ABOVE_ZERO = Interval(0), Interval(0, math.inf, False)
 """Unlike the domains of parameters, these allow infinity."""
 
 
 def apply(
     scope: Scope,
-    operation: Operation,
+    operation: TermOperation,
     operands: Sequence[Quantity],
     span: Span,
     kind: str = NUMBER,
@@ -78,7 +78,7 @@ def _is_ordinary_if_constant(term: Expr) -> Term:
     return not is_formula(term) or is_ordinary(term)
 
 
-def of_weights(operator: Operation, left: Quantity, right: Quantity, span: Span) -> Quantity | None:
+def of_weights(operator: TermOperation, left: Quantity, right: Quantity, span: Span) -> Quantity | None:
     """Before the checks on floats, which would take a tiny divisor for zero."""
     if not (left.weight or right.weight):
         return None
@@ -89,7 +89,7 @@ def of_weights(operator: Operation, left: Quantity, right: Quantity, span: Span)
     return by_logarithms(operator, *conversions.aligned((left, right), span))
 
 
-def _roots_cancel(operation: Operation, operands: Sequence[Quantity]) -> bool:
+def _roots_cancel(operation: TermOperation, operands: Sequence[Quantity]) -> bool:
     """Whether an exact result came from what roots or logarithms were taken of, and not from their floats."""
     rounded = [operand for operand in operands if operand.is_approximate]
     if not all(type(x.term) is Irrational and x.method <= Method.CLOSED_FORM for x in rounded):

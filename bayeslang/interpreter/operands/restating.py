@@ -5,7 +5,7 @@ from bayeslang.interpreter.context.revision import model_at
 from bayeslang.interpreter.context.scope import Rerun, Scope
 from bayeslang.interpreter.operands import outcomes
 from bayeslang.interpreter.values.entries import Entry
-from bayeslang.model.factors import Draws, Factor
+from bayeslang.model.factors import Factor, ObservedDraws
 
 
 def observations(scope: Scope) -> list[Entry]:
@@ -34,7 +34,7 @@ def factors(scope: Scope, entry: Entry) -> list[Factor]:
 def _with_lists(scope: Scope, factor: Factor) -> Factor:
     if not any(map(data.has_columns, factor.terms)):
         return factor
-    if isinstance(factor, Draws):
+    if isinstance(factor, ObservedDraws):
         law, terms = outcomes.law_with_lists(scope, factor.law, factor.data)
         return type(factor)(law, *terms)
     read = iter(outcomes.with_lists(scope, factor.terms))

@@ -20,7 +20,7 @@ from bayeslang.questions.answers import Answer
 from bayeslang.syntax import tree
 
 if TYPE_CHECKING:
-    from bayeslang.questions.explain.problem import Statement, Statements
+    from bayeslang.questions.explain.problem import ModelStatement, Statements
 
 
 def explanation(scope: Scope, statement: tree.Explain, last: Posed | tree.Question | None) -> Answer:
@@ -74,7 +74,7 @@ def _is_outdated(posed: Posed, model: Model) -> bool:
 
 def _statements(model: Model) -> "Statements":
     """A declaration's value may mention earlier unknowns, which are not its own."""
-    made: dict[Factor | Variable, Statement] = {}
+    made: dict[Factor | Variable, ModelStatement] = {}
     for entry in model.entries():
         if entry.span and entry.role in ("prior", "likelihood", "observe"):
             values = (model.names[name].value for name in entry.names if name in model.names)
@@ -86,8 +86,8 @@ def _statements(model: Model) -> "Statements":
     return made
 
 
-def _statement(entry: Entry, span: Span) -> "Statement":
-    from bayeslang.questions.explain.problem import Statement
+def _statement(entry: Entry, span: Span) -> "ModelStatement":
+    from bayeslang.questions.explain.problem import ModelStatement
 
     behind = reachable(entry.parents, lambda each: each.parents if each.role == "let" else ())
     definitions = tuple(each.span.text for each in oldest_first(behind) if each.role == "let" and each.span)
@@ -95,7 +95,7 @@ def _statement(entry: Entry, span: Span) -> "Statement":
     is_joint_normal = any(is_call_of(each, "mvnormal") for each in calls) or any(
         isinstance(each.value, JointNormal) for each in entry.uses.values()
     )
-    return Statement(span.text, entry.names, definitions, is_joint_normal)
+    return ModelStatement(span.text, entry.names, definitions, is_joint_normal)
 
 
 def _keys_of_unknowns(model: Model) -> dict[Variable, Array]:

@@ -123,10 +123,10 @@ def _check_labels(scope: StaticScope, occurrence: Occurrence) -> None:
     parent = occurrence.parent
     if scope.any_label or scope.closure is not None or tuple_items(parent):
         return
-    if isinstance(parent, tree.Table | tree.Collection):
+    if isinstance(parent, tree.TableLiteral | tree.Collection):
         before = StaticScope(scope.model, scope.given, scope.statement)
         before.enter(occurrence)
-        introduce_labels(before, parent.keys if isinstance(parent, tree.Table) else parent.items)
+        introduce_labels(before, parent.keys if isinstance(parent, tree.TableLiteral) else parent.items)
 
 
 def _check_call(scope: StaticScope, occurrence: Occurrence) -> None:

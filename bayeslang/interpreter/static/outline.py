@@ -190,7 +190,7 @@ def _parts(statement: tree.Statement) -> list[tuple[object, Sequence[tree.Name]]
     return [(statement, ())]
 
 
-def _sources(axes: Sequence[tree.Axis]) -> list[tuple[object, Sequence[tree.Name]]]:
+def _sources(axes: Sequence[tree.KeySet]) -> list[tuple[object, Sequence[tree.Name]]]:
     """Keys that are written out bring labels, as a set does."""
     return [(x._replace(kind="set") if isinstance(x, tree.Collection) else x, ()) for _, x, _ in axes]
 
@@ -210,7 +210,9 @@ def _quoted_labels(statement: tree.Statement) -> Iterator[tuple[str, Span]]:
         return
     is_kept = isinstance(statement, tree.Let | tree.Declare | tree.Loop)
     for node in tree.walk(statement._replace(body=()) if isinstance(statement, tree.Loop) else statement):
-        if isinstance(node, tree.Table | tree.Collection) or (is_kept and type(node) is not tree.Comparison):
+        if isinstance(node, tree.TableLiteral | tree.Collection) or (
+            is_kept and type(node) is not tree.Comparison
+        ):
             children = (x for field in node for x in (field if type(field) is tuple else (field,)))
             constants = (child for child in children if type(child) is tree.Constant)
             yield from ((each.value, each.span) for each in constants if isinstance(each.value, str))

@@ -4,12 +4,11 @@ from bayeslang.model.laws.categorical import Categorical, PointMass
 from bayeslang.model.laws.choices import Mixture, Switch, switch
 from bayeslang.model.laws.density import Density
 from bayeslang.model.laws.dirichlet import Dirichlet
-from bayeslang.model.laws.law import Change, Law
+from bayeslang.model.laws.law import Law, TermChange
 from bayeslang.model.laws.parametric import Parametric, Truncated, is_family
 
 __all__ = [
     "Categorical",
-    "Change",
     "Density",
     "Dirichlet",
     "Law",
@@ -17,6 +16,7 @@ __all__ = [
     "Parametric",
     "PointMass",
     "Switch",
+    "TermChange",
     "Truncated",
     "is_family",
     "switch",

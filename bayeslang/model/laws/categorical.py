@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.model import ranges
 from bayeslang.model.expression import Apply, Point, Reduction, Term
-from bayeslang.model.laws.law import Change, Law
+from bayeslang.model.laws.law import Law, TermChange
 from bayeslang.model.vectors import Position, elements
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value, is_float_array
@@ -38,7 +38,7 @@ class Categorical(Law):
     def terms(self) -> tuple[Term, ...]:
         return () if self.probabilities is None else (self.probabilities,)
 
-    def map(self, change: Change) -> Law:
+    def map(self, change: TermChange) -> Law:
         return Categorical(self.values, *map(change, self.terms))
 
     @property
@@ -101,7 +101,7 @@ class PointMass(Law):
     def terms(self) -> tuple[Term, ...]:
         return (self.value,)
 
-    def map(self, change: Change) -> Law:
+    def map(self, change: TermChange) -> Law:
         return PointMass(change(self.value))
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, common_size
-from bayeslang.model.laws.law import Change, Law
+from bayeslang.model.laws.law import Law, TermChange
 from bayeslang.model.probing import can_leave
 from bayeslang.model.ranges import union
 from bayeslang.model.vectors import take
@@ -61,7 +61,7 @@ class Mixture(_Choice):
     def terms(self) -> tuple[Term, ...]:
         return (*self.weights, *(term for law in self.components for term in law.terms))
 
-    def map(self, change: Change) -> Law:
+    def map(self, change: TermChange) -> Law:
         return Mixture(tuple(law.map(change) for law in self.components), tuple(map(change, self.weights)))
 
     @property
@@ -91,7 +91,7 @@ class Switch(_Choice):
     def terms(self) -> tuple[Term, ...]:
         return (self.index, *(term for law in self.branches for term in law.terms))
 
-    def map(self, change: Change) -> Law:
+    def map(self, change: TermChange) -> Law:
         return self._changed(change(self.index), lambda law: law.map(change))
 
     @property

@@ -6,7 +6,7 @@ from typing import Self
 from bayeslang.caching import cached_property
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable, common_size, substitute, variables_of
-from bayeslang.model.laws.law import Change, Law
+from bayeslang.model.laws.law import Law, TermChange
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import Array, Value
 from bayeslang.numerics.interval import Interval
@@ -37,7 +37,7 @@ class Density(Law):
     def terms(self) -> tuple[Term, ...]:
         return (*self.base.terms, self.factor, self.region)
 
-    def map(self, change: Change) -> Self:
+    def map(self, change: TermChange) -> Self:
         return replace(
             self, base=self.base.map(change), factor=change(self.factor), region=change(self.region)
         )

@@ -3,7 +3,7 @@
 from bayeslang.caching import cached_property
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, always, size_of
-from bayeslang.model.laws.law import Change, Law
+from bayeslang.model.laws.law import Law, TermChange
 
 
 class Dirichlet(Law):
@@ -17,7 +17,7 @@ class Dirichlet(Law):
     def terms(self) -> tuple[Term, ...]:
         return (self.alphas,)
 
-    def map(self, change: Change) -> Law:
+    def map(self, change: TermChange) -> Law:
         return Dirichlet(change(self.alphas))
 
     @property

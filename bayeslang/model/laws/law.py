@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bayeslang.distributions.family import Family
     from bayeslang.distributions.truncated import Truncated
 
-Change = Callable[[Term], Term]
+TermChange = Callable[[Term], Term]
 
 
 class Law:
@@ -40,7 +40,7 @@ class Law:
         """Every term in the law, those of its parts too."""
         raise NotImplementedError
 
-    def map(self, change: Change) -> "Law":
+    def map(self, change: TermChange) -> "Law":
         """The same law with each term changed."""
         raise NotImplementedError
 

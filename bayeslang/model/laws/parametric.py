@@ -7,7 +7,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term
-from bayeslang.model.laws.law import Change, Law
+from bayeslang.model.laws.law import Law, TermChange
 from bayeslang.numerics.arithmetic import is_float_array, to_float
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ZERO, Weight
@@ -60,7 +60,7 @@ class Parametric(_Formula):
     def terms(self) -> tuple[Term, ...]:
         return self.parameters
 
-    def map(self, change: Change) -> Law:
+    def map(self, change: TermChange) -> Law:
         return Parametric(self.family, *map(change, self.parameters))
 
     if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Truncated(_Formula):
     def terms(self) -> tuple[Term, ...]:
         return (*self.base.terms, self.low, self.high)
 
-    def map(self, change: Change) -> Law:
+    def map(self, change: TermChange) -> Law:
         return Truncated(self.base.map(change), change(self.low), change(self.high))
 
     @property

@@ -13,7 +13,7 @@ from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.render import numbers
 from bayeslang.render.blocks import Block, Headline
 from bayeslang.render.plain import strict
-from bayeslang.render.quantities import STANDARD_ERRORS, Quantity, stacked
+from bayeslang.render.quantities import STANDARD_ERRORS, ShownNumber, stacked
 from bayeslang.render.tables import Headed
 
 
@@ -103,7 +103,7 @@ class Answer(Record):
         """What it says, for `render` to lay out. Unless `whole`, a long table is shortened."""
         raise NotImplementedError
 
-    def as_row(self) -> dict[str, Quantity]:
+    def as_row(self) -> dict[str, ShownNumber]:
         """The answer as one row of a table; empty if it does not fit in one."""
         return {}
 

@@ -19,7 +19,7 @@ from bayeslang.questions.answers.evaluation import drawn, evaluated
 from bayeslang.render import constants, numbers, quantities, tables
 from bayeslang.render.blocks import Aside, Block
 from bayeslang.render.plain import plain, plain_keys
-from bayeslang.render.quantities import Quantity
+from bayeslang.render.quantities import ShownNumber
 from bayeslang.render.tables import LONG, SHORTENED, Columns, Headed, Stack, TextGrid
 
 
@@ -142,7 +142,7 @@ class Distribution(Answer):
             raise BayesError(f"{self.subject} is not finite, so it has no table", "`.value` has its summary")
         return frame({"value": self.values, **self.columns}, backend)
 
-    def as_row(self) -> dict[str, Quantity]:
+    def as_row(self) -> dict[str, ShownNumber]:
         named = self.summary._asdict() if self.values is None else {}
         return {name: each for name, each in named.items() if each}
 

@@ -12,7 +12,7 @@ from bayeslang.numerics.arithmetic import scalar, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.weight import Weight
 from bayeslang.render.plain import key_text
-from bayeslang.render.tables import Column, Columns, length
+from bayeslang.render.tables import CellColumn, Columns, length
 
 _BACKENDS = ("pandas", "polars", "pyarrow")
 
@@ -54,7 +54,7 @@ def _native(data: dict[str, Any], backend: str) -> Any:
         raise BayesError(f"`{backend}` is not installed", "install it, or use `.value`") from error
 
 
-def _cells(column: Column) -> Any:
+def _cells(column: CellColumn) -> Any:
     with np.errstate(all="ignore"):
         column = column.estimate() if isinstance(column, Weight) else column
     values = np.array(column.value if isinstance(column, Estimate) else column)

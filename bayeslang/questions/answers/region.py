@@ -12,7 +12,7 @@ from bayeslang.questions.answers.answer import Answer
 from bayeslang.render import quantities, tables
 from bayeslang.render.blocks import Block
 from bayeslang.render.plain import key_text, plain, strict
-from bayeslang.render.quantities import Quantity
+from bayeslang.render.quantities import ShownNumber
 from bayeslang.render.tables import Headed
 
 
@@ -97,10 +97,10 @@ class Region(Answer):
             members += f", which holds {quantities.decimal(self.held, digits)}"
         yield self._headline(members)
 
-    def as_row(self) -> dict[str, Quantity]:
+    def as_row(self) -> dict[str, ShownNumber]:
         if len(self.ends) != 1:
             return {}
-        row: dict[str, Quantity] = dict(zip(("lower", "upper"), self.ends[0], strict=True))
+        row: dict[str, ShownNumber] = dict(zip(("lower", "upper"), self.ends[0], strict=True))
         is_level = not shape_of(self.held.value) and arithmetic.equal(self.held.value, self.level)
         return row if is_level else row | {"mass": self.held}
 

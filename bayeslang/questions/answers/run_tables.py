@@ -15,19 +15,19 @@ from bayeslang.questions.answers.rows import Rows
 from bayeslang.questions.answers.simple import Text
 from bayeslang.render.plain import key_text, plain
 
-Table = dict[str, list[Any]]
+RunTable = dict[str, list[Any]]
 
 
-def of_one_run(answers: Sequence[Answer]) -> Table:
-    table: Table = {}
+def of_one_run(answers: Sequence[Answer]) -> RunTable:
+    table: RunTable = {}
     for heading, answer in zip(_headings(answers), answers, strict=True):
         table |= _cells(heading, answer)
     return table
 
 
-def of_a_batch(answers: Sequence[Answer], count: int) -> Table | None:
+def of_a_batch(answers: Sequence[Answer], count: int) -> RunTable | None:
     """From answers that have a row for each run; None if they do not."""
-    table: Table = {}
+    table: RunTable = {}
     for heading, answer in zip(_headings(answers), answers, strict=True):
         if not isinstance(answer, Rows) or len(answer) != count or not (columns := answer.columns):
             return None
@@ -35,7 +35,7 @@ def of_a_batch(answers: Sequence[Answer], count: int) -> Table | None:
     return table
 
 
-def joined(tables: Sequence[tuple[int, Table]]) -> Table:
+def joined(tables: Sequence[tuple[int, RunTable]]) -> RunTable:
     """Tables, each with its length, one below the other. A cell that one lacks is None."""
     headings = dict.fromkeys(heading for _, table in tables for heading in table)
     return {
@@ -53,7 +53,7 @@ def _headings(answers: Sequence[Answer]) -> list[str]:
     return headings
 
 
-def _cells(heading: str, answer: Answer) -> Table:
+def _cells(heading: str, answer: Answer) -> RunTable:
     match answer:
         case Rows():
             parts = [_cells(f"{heading} [{key_text(key)}]", row) for key, row in answer.items()]
@@ -69,8 +69,8 @@ def _cells(heading: str, answer: Answer) -> Table:
     return _columns(heading, cells, 1)
 
 
-def _columns(heading: str, columns: dict[str, Any], count: int) -> Table:
-    table: Table = {}
+def _columns(heading: str, columns: dict[str, Any], count: int) -> RunTable:
+    table: RunTable = {}
     for part, column in columns.items():
         if part == "mass":  # Only some sets have one.
             continue

@@ -11,7 +11,7 @@ from bayeslang.questions.answers.answer import Answer
 from bayeslang.render import constants, numbers, quantities
 from bayeslang.render.blocks import Block, Headline, Verbatim
 from bayeslang.render.plain import plain
-from bayeslang.render.quantities import Quantity
+from bayeslang.render.quantities import ShownNumber
 from bayeslang.render.tables import Headed, Stack, TextGrid
 
 
@@ -23,7 +23,7 @@ class Single(Answer):
     """For a probability, odds or evidence: the same number in a form that never under- or overflows."""
 
     @property
-    def number(self) -> Quantity:
+    def number(self) -> ShownNumber:
         return self.weight or self.estimate
 
     def estimates(self) -> Iterable[Estimate]:
@@ -32,7 +32,7 @@ class Single(Answer):
     def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:
         yield self._headline(quantities.decimal(self.estimate, digits))
 
-    def as_row(self) -> dict[str, Quantity]:
+    def as_row(self) -> dict[str, ShownNumber]:
         return {"value": self.number}
 
 
@@ -127,7 +127,7 @@ class Label(Single):
         return plain(self.estimate.value)
 
 
-def single(number: Quantity, question: str = "", notes: tuple[str, ...] = ()) -> Single:
+def single(number: ShownNumber, question: str = "", notes: tuple[str, ...] = ()) -> Single:
     """The answer of the kind that suits the value."""
     if isinstance(number, Weight):
         return Number(estimate=number.estimate(), weight=number, question=question, notes=notes)
@@ -149,7 +149,7 @@ class Test(Answer):
     """None where the prior odds do not exist."""
 
     @staticmethod
-    def of(parts: Mapping[str, Quantity]) -> "Test":
+    def of(parts: Mapping[str, ShownNumber]) -> "Test":
         numbers = {name: single(weight, name) for name, weight in parts.items()}
         return Test(**{"bayesfactor": None, **numbers})  # type: ignore[arg-type]
 
@@ -177,7 +177,7 @@ class Test(Answer):
             stacks.append(Stack("", [part.method.partition(", ")[2] for part in parts]))
         yield TextGrid(stacks)
 
-    def as_row(self) -> dict[str, Quantity]:
+    def as_row(self) -> dict[str, ShownNumber]:
         return {name: part.number for name, part in self.parts.items() if part is not None}
 
 

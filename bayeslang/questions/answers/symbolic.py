@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers.answer import Answer
 from bayeslang.render.blocks import Block, Headline
-from bayeslang.render.quantities import Quantity
+from bayeslang.render.quantities import ShownNumber
 
 if TYPE_CHECKING:
     from bayeslang.render.equations import Row
@@ -34,7 +34,7 @@ class Symbolic(Answer):
     def size(self) -> int:
         return 1 + len(self.text) // 10
 
-    def as_row(self) -> dict[str, Quantity]:
+    def as_row(self) -> dict[str, ShownNumber]:
         return {"value": Estimate.certain(self.text, Method.CLOSED_FORM)}
 
     def blocks(self, digits: int, whole: bool = False) -> Iterator[Block]:

@@ -16,7 +16,7 @@ from bayeslang.questions.credible.tail_intervals import tail_interval
 from bayeslang.questions.credible.unimodal import equal_density_ends
 from bayeslang.questions.modes import mode
 
-Ends = tuple[Estimate, Estimate]
+EndEstimates = tuple[Estimate, Estimate]
 LEAST = 1e-300
 _WIDE = 2000
 """A count with a greater sd is not listed value by value."""
@@ -51,7 +51,7 @@ def _reaches(mass: Estimate, level: Number) -> bool:
     return bool(mass.value >= level or float(mass.floats + min(mass.error, 1e-9)) > level)
 
 
-def _around(marginal: Marginal, peak: Estimate, level: Number) -> Ends | None:
+def _around(marginal: Marginal, peak: Estimate, level: Number) -> EndEstimates | None:
     """The interval about a single peak, if a quick way finds it."""
     low, high = marginal.support
     if isinstance(marginal, Symmetric):
@@ -68,7 +68,7 @@ def _around(marginal: Marginal, peak: Estimate, level: Number) -> Ends | None:
     return _beside_an_end(marginal, level)
 
 
-def _beside_an_end(family: Continuous, level: Number) -> Ends | None:
+def _beside_an_end(family: Continuous, level: Number) -> EndEstimates | None:
     """The interval, if one end is too near the support's for a float to tell them apart."""
     low, high = map(to_float, family.support)
     for side, (shape, inside) in enumerate([("upper", low + LEAST), ("lower", np.nextafter(high, 0))]):
@@ -80,7 +80,7 @@ def _beside_an_end(family: Continuous, level: Number) -> Ends | None:
     return None
 
 
-def moved_ends(affine: Affine, ends: Ends) -> Ends:
+def moved_ends(affine: Affine, ends: EndEstimates) -> EndEstimates:
     """The image of an interval of the base, with its lower end first."""
 
     def chosen(yes: Estimate, no: Estimate) -> Estimate:

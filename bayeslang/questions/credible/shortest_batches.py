@@ -17,12 +17,12 @@ from bayeslang.numerics.branching import anywhere
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Region
-from bayeslang.questions.credible.shortest import LEAST, Ends, moved_ends, shortest
+from bayeslang.questions.credible.shortest import LEAST, EndEstimates, moved_ends, shortest
 from bayeslang.questions.credible.tail_intervals import tail_interval
 from bayeslang.questions.credible.unimodal import equal_density_ends
 
 
-def shortest_intervals(batch: Marginal, level: Number) -> Ends | None:
+def shortest_intervals(batch: Marginal, level: Number) -> EndEstimates | None:
     """For each member of a batch. None unless each set is one interval."""
     if isinstance(batch, Affine) and batch.has_density:
         inner = shortest_intervals(batch.base, level)
@@ -43,7 +43,7 @@ def shortest_intervals(batch: Marginal, level: Number) -> Ends | None:
     return Estimate(table[0], table[2], Method.CLOSED_FORM), Estimate(table[1], table[3], Method.CLOSED_FORM)
 
 
-def _rows(ends: Ends) -> Array:
+def _rows(ends: EndEstimates) -> Array:
     rows = np.broadcast_arrays(to_float(ends[0].value), to_float(ends[1].value), ends[0].error, ends[1].error)
     return np.reshape(rows, (4, -1))
 

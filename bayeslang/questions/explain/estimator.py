@@ -8,7 +8,7 @@ from bayeslang.model import laws
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import same
 from bayeslang.model.expression import Expr, Point, Substitution, Term, as_numeric, size_of, variables_of
-from bayeslang.model.factors import Factor, Observation, Summary
+from bayeslang.model.factors import Factor, NormalSummary, Observation
 from bayeslang.model.formulas import by_name, read
 from bayeslang.model.ranges import is_whole
 from bayeslang.numerics.arithmetic import abs
@@ -58,7 +58,7 @@ def _is_sample(factors: Sequence[Factor], unknown: Term) -> bool:
     """Whether the data are plain draws, all alike, whose mean is the unknown."""
     spreads: list[Term] = []
     for factor in factors:
-        if not isinstance(factor, Observation | Summary) or not isinstance(factor.law, laws.Parametric):
+        if not isinstance(factor, Observation | NormalSummary) or not isinstance(factor.law, laws.Parametric):
             return False
         position, parameters = factor.law.family.mean_parameter, factor.law.parameters
         is_counted = not isinstance(factor.weight, Expr) and is_whole(factor.weight)

@@ -6,12 +6,12 @@ from contextlib import suppress
 from bayeslang.errors import BayesError
 from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.symbolic import densities
-from bayeslang.inference.symbolic.algebra import Powers
+from bayeslang.inference.symbolic.algebra import SymbolicPowers
 from bayeslang.inference.symbolic.densities import NoFormula
 from bayeslang.model import formulas
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, Variable, in_order, variables_of
-from bayeslang.model.factors import Summary
+from bayeslang.model.factors import NormalSummary
 from bayeslang.model.inputs import Letter, is_given
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.questions import in_letters
@@ -19,7 +19,7 @@ from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.conjugacy import normal_update
 from bayeslang.questions.explain.definitions import MEANINGS, in_parameters
 from bayeslang.questions.explain.estimator import weights
-from bayeslang.questions.explain.problem import Problem, Statement, few
+from bayeslang.questions.explain.problem import ModelStatement, Problem, few
 from bayeslang.questions.explain.statement import statements_of
 from bayeslang.questions.notation import Letters, Unwritable, call, joined
 from bayeslang.render.equations import Caption, Formula, Line, Quotient, Row, Symbol, Words
@@ -45,20 +45,22 @@ class _Working:
         self.names = joined(map(self.notation.term, self.unknowns), (", ",))
         self.likelihood: Row = (Symbol("f"), "(", _DATA, " | ", *self.names, ")")
         self.joint: Row = (*self.likelihood, " ", Symbol("π"), "(", *self.names, ")")
-        self.is_partial = any(isinstance(f, Summary) and f.scatter is None for f in self.symbolic.factors)
+        self.is_partial = any(
+            isinstance(f, NormalSummary) and f.scatter is None for f in self.symbolic.factors
+        )
         """Whether the likelihood is known only up to a constant."""
 
     def _term(self, term: Term) -> Row:
         return self.notation.term(self.symbolic.simplified(term))
 
-    def _product(self, powers: Powers) -> Row:
+    def _product(self, powers: SymbolicPowers) -> Row:
         return self.notation.term(self.symbolic.product(powers))
 
     def _drawn(self, variable: Variable, law: Law, given: Row = ()) -> Formula:
         written = self.notation.law(law.map(self.symbolic.simplified))
         return Formula((*self.notation.term(variable), *given, " ~ ", *written))
 
-    def _likelihood(self) -> Powers:
+    def _likelihood(self) -> SymbolicPowers:
         return [each for factor in self.symbolic.factors for each in densities.likelihood(factor)]
 
     def model(self) -> Iterator[Step]:
@@ -72,7 +74,10 @@ class _Working:
                 lines.append((Caption("prior"), self._drawn(variable, law)))
             except Unwritable:
                 lines.append(
-                    (Caption("prior"), self.problem.statements.get(variable, Statement(variable.name)).code)
+                    (
+                        Caption("prior"),
+                        self.problem.statements.get(variable, ModelStatement(variable.name)).code,
+                    )
                 )
             lines.append((Caption(""), Formula((*self.problem.density([variable], parents), sign, *density))))
         if self.unknowns:
@@ -108,7 +113,7 @@ class _Working:
         if self.problem.question.word != "evidence":
             yield Step("The posterior is their ratio" if is_whole else "The posterior", self._ratio(marginal))
 
-    def _recognised(self, update: Update, kernel: Powers) -> list[Line]:
+    def _recognised(self, update: Update, kernel: SymbolicPowers) -> list[Line]:
         """Why the product is in the prior's family."""
         x, prior, law = update.variable, update.prior, update.posterior
         if not isinstance(law, Parametric) or x not in self.laws:

@@ -9,7 +9,7 @@ from bayeslang.distributions.family import Family
 from bayeslang.model import laws, vectors
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Term, Variable, always, size_of, variables_of
-from bayeslang.model.factors import Censored, Draws, Observation, Summary
+from bayeslang.model.factors import Censored, NormalSummary, Observation, ObservedDraws
 from bayeslang.model.functions import exp
 from bayeslang.numerics.arithmetic import Array, is_exact, scalar
 from bayeslang.numerics.estimate import Estimate
@@ -58,22 +58,24 @@ class OfVectors(Likelihood):
 
 
 class OfDraws(Likelihood):
-    def __init__(self, notation: Notation, factor: Draws, taken: Collection[str]) -> None:
+    def __init__(self, notation: Notation, factor: ObservedDraws, taken: Collection[str]) -> None:
         law = factor.law
         self._notation, self._taken = notation, set(taken)
         self._data: dict[Variable, Array] = {}
-        self.has_own_rows = not isinstance(factor, Summary) or is_exact(factor.mean)
+        self.has_own_rows = not isinstance(factor, NormalSummary) or is_exact(factor.mean)
         self.value = self._per_row(factor.data[0], "c" if isinstance(factor, Censored) else "y")
-        self._weight = self._per_row(_collapsed(factor.weight), "n" if isinstance(factor, Summary) else "w")
+        self._weight = self._per_row(
+            _collapsed(factor.weight), "n" if isinstance(factor, NormalSummary) else "w"
+        )
         if isinstance(law, laws.Mixture) and isinstance(factor, Observation):
             row = self._mixture(law)
         else:
             self._family, self.parameters = self._parameters(law)
-            if isinstance(factor, Summary):
+            if isinstance(factor, NormalSummary):
                 row = self._summary(factor)
             else:
                 row = self._censored(factor) if isinstance(factor, Censored) else self._kernel()
-        if not isinstance(factor, Summary) and not ops.is_number(self._weight, 1):
+        if not isinstance(factor, NormalSummary) and not ops.is_number(self._weight, 1):
             row = (Power(("[", *row, "]"), notation.term(self._weight)),)
         self.row = (Symbol("∏", "i"), " ", *row) if factor.size is not None else row
 
@@ -116,7 +118,7 @@ class OfDraws(Likelihood):
             return density(self._notation, self._family, self.value, self.parameters)
         return kernel(self._notation, self._family, self.value, self.parameters, self._data)
 
-    def _summary(self, factor: Summary) -> Row:
+    def _summary(self, factor: NormalSummary) -> Row:
         """That of n normal draws depends only on their mean, and on their sum of squares about it."""
         write, (mean, sd), count = self._notation.term, self.parameters, self._weight
         scatter = 0 if factor.scatter is None else self._per_row(_collapsed(factor.scatter), "S")

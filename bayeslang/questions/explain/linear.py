@@ -10,7 +10,7 @@ from bayeslang.model import laws
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, same, subterms
 from bayeslang.model.expression import Expr, Term, Variable, size_of, variables_of
-from bayeslang.model.factors import Draws, Factor, Observation, Summary
+from bayeslang.model.factors import Factor, NormalSummary, Observation, ObservedDraws
 from bayeslang.model.ranges import is_whole
 from bayeslang.model.vectors import total
 from bayeslang.numerics import arithmetic
@@ -45,7 +45,7 @@ def linear_unknowns(problem: Problem) -> list[Variable]:
 
 
 def _normal_law(factor: Factor) -> laws.Parametric | None:
-    law = _law(factor) if isinstance(factor, Observation | Summary) else None
+    law = _law(factor) if isinstance(factor, Observation | NormalSummary) else None
     return law if law and law.family.is_gaussian else None
 
 
@@ -81,7 +81,9 @@ def linear_steps(problem: Problem) -> Iterator[Step]:
 
 
 def _law(factor: Factor) -> laws.Parametric | None:
-    return factor.law if isinstance(factor, Draws) and isinstance(factor.law, laws.Parametric) else None
+    return (
+        factor.law if isinstance(factor, ObservedDraws) and isinstance(factor.law, laws.Parametric) else None
+    )
 
 
 def _variance(problem: Problem, sd: Term | None) -> Row | None:
@@ -145,10 +147,12 @@ def _normal_equations(
 ) -> tuple[Term | None, Columns | None]:
     """The sd of the rows and the sums of products, if the data have one sd."""
     data, *others = problem.informed.factors
-    if others or not isinstance(data, Draws) or not (law := _normal_law(data)):
+    if others or not isinstance(data, ObservedDraws) or not (law := _normal_law(data)):
         return None, None
     mean, sd = law.parameters
-    are_counts = isinstance(data, Summary) or (not isinstance(data.weight, Expr) and is_whole(data.weight))
+    are_counts = isinstance(data, NormalSummary) or (
+        not isinstance(data.weight, Expr) and is_whole(data.weight)
+    )
     if size_of(sd) is not None or not are_counts:
         return None, None
     form = affine(mean, unknowns) if 0 < len(coefficients) <= _WIDEST_MATRIX and data.size else None

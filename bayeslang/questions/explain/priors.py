@@ -6,7 +6,7 @@ from contextlib import suppress
 from bayeslang.model.expression import Variable, in_order
 from bayeslang.questions.answers import Step
 from bayeslang.questions.explain import kernels
-from bayeslang.questions.explain.problem import MOST_LINES, Problem, Statement, few
+from bayeslang.questions.explain.problem import MOST_LINES, ModelStatement, Problem, few
 from bayeslang.questions.notation import Unwritable, is_row_number, joined
 from bayeslang.render.equations import Formula, Line, Symbol
 from bayeslang.render.typesetting import plain
@@ -21,11 +21,11 @@ def prior_step(problem: Problem) -> Step:
         lines.append((f"… and {len(groups) - MOST_LINES:,} more declarations.",))
     observations = filter(None, map(problem.statements.get, problem.informed.factors))
     definitions = dict.fromkeys(text for each in observations for text in each.definitions)
-    lines += [(Statement(text).code,) for text in few(definitions)]
+    lines += [(ModelStatement(text).code,) for text in few(definitions)]
     if problem.informed.factors:
         return Step("The model", tuple(lines))
     if given := problem.question.given:
-        return Step("No observation bears on it", (("It is given ", Statement(given).code, "."), *lines))
+        return Step("No observation bears on it", (("It is given ", ModelStatement(given).code, "."), *lines))
     title = "No observation bears on it" if problem.posterior.factors else "Nothing is observed"
     return Step(title, (("So the answer is the prior's.",), *lines))
 

@@ -25,7 +25,7 @@ from bayeslang.render.equations import Code, Formula, Line, Row, Symbol, Words
 from bayeslang.render.tables import likeliest_rows
 
 
-class Statement(NamedTuple):
+class ModelStatement(NamedTuple):
     """A declaration or an observation."""
 
     text: str
@@ -40,7 +40,7 @@ class Statement(NamedTuple):
         return Code(text if len(text) <= _LONGEST_CODE else f"{text[:70]} … {text[-70:]}")
 
 
-Statements: TypeAlias = Mapping[Factor | Variable, Statement]
+Statements: TypeAlias = Mapping[Factor | Variable, ModelStatement]
 """What made each observation and each unknown."""
 T = TypeVar("T")
 MOST_LINES = 8

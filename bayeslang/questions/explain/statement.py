@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslang.errors import BayesError
 from bayeslang.model.expression import Variable
-from bayeslang.model.factors import Condition, Draws
+from bayeslang.model.factors import Condition, ObservedDraws
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
@@ -69,7 +69,7 @@ def _likelihoods(problem: Problem) -> list[Likelihood]:
     statements = {factor: each for factor in factors if (each := problem.statements.get(factor))}
     joint = {each for each in statements.values() if each.is_joint_normal}
     factors = [factor for factor in factors if statements.get(factor) not in joint]
-    draws = [factor for factor in factors if isinstance(factor, Draws)]
+    draws = [factor for factor in factors if isinstance(factor, ObservedDraws)]
     if len(draws) < len(factors) or len(factors) + len(joint) > MOST_LINES:
         return []
     taken = {problem.whole(variable).name for variable in problem.variables}

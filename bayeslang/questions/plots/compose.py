@@ -16,7 +16,7 @@ from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.plots.layers import (
     Contours,
     Curve,
-    Density,
+    DensityLayer,
     Forest,
     Layer,
     Masses,
@@ -69,7 +69,7 @@ def plot(posterior: Posterior, question: Question) -> Plot:
 
 
 def _reference(request: Request, plot: Plot, first: Request) -> Reference:
-    if plot.span is None and isinstance(plot.layers[0], Density):
+    if plot.span is None and isinstance(plot.layers[0], DensityLayer):
         raise _apart(first.words, f"`{request.words}`, since it has labels")
     if not math.isfinite(value := float(to_float(as_numeric(request.y.term)))):
         raise BayesError(f"`{request.words}` has no finite value to draw")
@@ -78,7 +78,11 @@ def _reference(request: Request, plot: Plot, first: Request) -> Reference:
 
 def _title(plot: Plot, requests: tuple[Request, ...], words: str) -> str:
     is_alone = len(requests) == 1 and requests[0].kind == "quantity"
-    if is_alone and isinstance(plot.posterior, Density | Forest) and plot.posterior.name != requests[0].words:
+    if (
+        is_alone
+        and isinstance(plot.posterior, DensityLayer | Forest)
+        and plot.posterior.name != requests[0].words
+    ):
         words = f"{' and '.join(layer.name for layer in plot.layers).capitalize()} of {words}"
     return words + ", on a log scale" * plot.logarithmic
 

@@ -14,8 +14,8 @@ from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Region
 from bayeslang.questions.answers.evaluation import has_labels
 from bayeslang.questions.answers.plot import Plot
-from bayeslang.questions.answers.plots.layers import Density, Series
-from bayeslang.questions.answers.plots.spans import Span, hull, padded
+from bayeslang.questions.answers.plots.layers import DensityLayer, Series
+from bayeslang.questions.answers.plots.spans import AxisSpan, hull, padded
 from bayeslang.questions.credible import region
 from bayeslang.questions.elements import NO_PRIOR, central, marginal_of
 from bayeslang.questions.plots.extent import FAR_TAIL, LEAST_MASS, span_of, support
@@ -28,20 +28,20 @@ _HEADROOM = 1.05
 
 
 class DensitySource(NamedTuple):
-    """What one `Density` layer is drawn from."""
+    """What one `DensityLayer` layer is drawn from."""
 
     name: str
     marginal: Marginal
     region: Region | None = None
     dashed: bool = False
-    span: Span | None = None
+    span: AxisSpan | None = None
     """The range that it needs, if that is not the distribution's."""
     log_likelihood: Callable[[Array], Array] | None = None
     """Drawn in place of the density, and scaled to enclose an area of 1. NaN where it is not known."""
 
-    def layer(self, curve: Series | None, bars: Series | None) -> Density:
+    def layer(self, curve: Series | None, bars: Series | None) -> DensityLayer:
         method = max(self.marginal.method, Method.CLOSED_FORM if curve else Method.EXACT)
-        return Density(self.name, curve, bars, self.region, self.dashed, method)
+        return DensityLayer(self.name, curve, bars, self.region, self.dashed, method)
 
 
 def alone(posterior: Posterior, request: Request, notes: list[str]) -> Plot:
@@ -70,7 +70,7 @@ def _with_priors(main: DensitySource, priors: list[DensitySource], notes: list[s
     return _logarithmic(sources) if _is_crowded(sources, span) else _drawn(sources, span, notes)
 
 
-def together(sources: list[DensitySource], others: Sequence[Span], notes: list[str]) -> Plot:
+def together(sources: list[DensitySource], others: Sequence[AxisSpan], notes: list[str]) -> Plot:
     """Over a range that holds them all, and the `others`."""
     if not others and _are_named(sources):
         return _drawn(sources, None, notes)
@@ -83,7 +83,7 @@ def _are_named(sources: list[DensitySource]) -> bool:
     return all(each and is_named(each.values) for each in atoms)
 
 
-def _drawn(sources: list[DensitySource], span: Span | None, notes: list[str]) -> Plot:
+def _drawn(sources: list[DensitySource], span: AxisSpan | None, notes: list[str]) -> Plot:
     bars = _bars(sources, span, notes)
     curves, ceiling = _curves(sources, span) if span else ([None] * len(sources), None)
     parts = zip(sources, curves, bars, strict=True)
@@ -91,7 +91,7 @@ def _drawn(sources: list[DensitySource], span: Span | None, notes: list[str]) ->
     return Plot(layers=layers, span=span, ceiling=ceiling)
 
 
-def _is_crowded(sources: list[DensitySource], span: Span) -> bool:
+def _is_crowded(sources: list[DensitySource], span: AxisSpan) -> bool:
     """Whether a positive quantity has half its mass in the first hundredth of the span."""
     marginals = [each.marginal for each in sources]
     main = marginals[-1]
@@ -129,7 +129,7 @@ def _inside(marked: Region | None, x: Array) -> Array:
     return inside
 
 
-def _curves(sources: list[DensitySource], span: Span) -> tuple[list[Series | None], float | None]:
+def _curves(sources: list[DensitySource], span: AxisSpan) -> tuple[list[Series | None], float | None]:
     """The curves, and the top of their axis. A tall prior may pass it, and so may a pole."""
     found = {i: _curve(each, span) for i, each in enumerate(sources) if each.marginal.has_density}
     if not found:
@@ -141,7 +141,7 @@ def _curves(sources: list[DensitySource], span: Span) -> tuple[list[Series | Non
     return [curves.get(i) for i in range(len(sources))], ceiling
 
 
-def _curve(source: DensitySource, span: Span) -> tuple[Series, float]:
+def _curve(source: DensitySource, span: AxisSpan) -> tuple[Series, float]:
     """A density, and the height that shows it."""
     check_time()
     marginal = source.marginal
@@ -164,7 +164,7 @@ def _curve(source: DensitySource, span: Span) -> tuple[Series, float]:
     return Series(x, y, _inside(source.region, x)), top
 
 
-def _bars(sources: list[DensitySource], span: Span | None, notes: list[str]) -> list[Series | None]:
+def _bars(sources: list[DensitySource], span: AxisSpan | None, notes: list[str]) -> list[Series | None]:
     """Without a span, the values are names."""
     atoms = {
         i: found
@@ -204,7 +204,7 @@ def places(values: Array) -> Array:
     return np.asarray(to_float(values))
 
 
-def _thinned(x: Array, heights: Array, span: Span, notes: list[str]) -> Array:
+def _thinned(x: Array, heights: Array, span: AxisSpan, notes: list[str]) -> Array:
     """Of more values than there is room for, the tallest of each run."""
     kept = np.flatnonzero((span[0] <= x) & (x <= span[1]))
     if len(kept) <= _MOST_BARS:

@@ -8,7 +8,7 @@ import numpy as np
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.estimate import Method
-from bayeslang.questions.answers.plots.spans import Span, hull
+from bayeslang.questions.answers.plots.spans import AxisSpan, hull
 from bayeslang.questions.elements import TAIL, central
 from bayeslang.questions.plots.request import MOST_ROWS
 
@@ -23,7 +23,7 @@ def support(marginal: Marginal) -> Array:
     return np.array([to_float(end) for end in marginal.support])
 
 
-def span_of(marginal: Marginal, priors: Sequence[Marginal] = ()) -> Span:
+def span_of(marginal: Marginal, priors: Sequence[Marginal] = ()) -> AxisSpan:
     """Nearly all of a distribution, and as much of its prior and its support as leaves it room."""
     every = [marginal, *priors]
     if not any(each.has_density for each in every):

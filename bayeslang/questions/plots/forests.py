@@ -11,7 +11,7 @@ from bayeslang.model.expression import Expr, Term, size_of
 from bayeslang.questions.answers.evaluation import has_labels
 from bayeslang.questions.answers.plot import Plot
 from bayeslang.questions.answers.plots.layers import Forest
-from bayeslang.questions.answers.plots.spans import Span, hull, padded
+from bayeslang.questions.answers.plots.spans import AxisSpan, hull, padded
 from bayeslang.questions.elements import NO_PRIOR, Elements
 from bayeslang.questions.plots.curves import summarised
 from bayeslang.questions.plots.distributions import stage
@@ -60,5 +60,5 @@ def _forest(posterior: Posterior, name: str, vector: Term, keys: list[str]) -> F
     return Forest(name, keys, lower, median, upper, method=method)
 
 
-def _span(layers: list[Forest]) -> Span:
+def _span(layers: list[Forest]) -> AxisSpan:
     return hull(np.concatenate([end for each in layers for end in (each.lower, each.upper)]))

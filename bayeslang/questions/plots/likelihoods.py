@@ -13,7 +13,7 @@ from bayeslang.model.expression import Term
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import Weight
-from bayeslang.questions.answers.plots.spans import Span, hull
+from bayeslang.questions.answers.plots.spans import AxisSpan, hull
 from bayeslang.questions.elements import TAIL, central
 from bayeslang.questions.plots.distributions import DensitySource
 from bayeslang.questions.plots.extent import FAR_TAIL, span_of, support
@@ -71,7 +71,7 @@ def _log_ratio(after: Marginal, before: Marginal, x: Array) -> Array:
     return np.where(is_known, log, np.nan)
 
 
-def _span(after: Marginal, before: Marginal) -> Span:
+def _span(after: Marginal, before: Marginal) -> AxisSpan:
     """The posterior's range, and the likelihood's where that ends. It may peak far from the posterior."""
     low, high = span_of(after)
     steps = np.sinh(np.linspace(-9, 9, 361)) / 10  # Out to 400 times the range, in steps of 5%.

@@ -5,7 +5,7 @@ from typing import Any
 from bayeslang.errors import BayesError
 from bayeslang.syntax import fstrings, literals, tree
 from bayeslang.syntax.nodes.parts import (
-    Parts,
+    NodeParts,
     Phrase,
     check_distinct,
     cover,
@@ -43,117 +43,117 @@ def question_word(callee: str) -> str | None:
 
 
 class Expressions:
-    def number(self, parts: Parts) -> tree.Constant:
+    def number(self, parts: NodeParts) -> tree.Constant:
         return tree.Constant(literals.number(parts[0]), parts[0].span)
 
-    def numbers(self, parts: Parts) -> tree.Numbers:
+    def numbers(self, parts: NodeParts) -> tree.Numbers:
         return tree.Numbers(literals.numbers(parts[0]), parts[0].span)
 
-    def string(self, parts: Parts) -> tree.Constant:
+    def string(self, parts: NodeParts) -> tree.Constant:
         return tree.Constant(literals.string(parts[0]), parts[0].span)
 
-    def fstring(self, parts: Parts) -> tree.FString:
+    def fstring(self, parts: NodeParts) -> tree.FString:
         formats, texts = zip(*map(fstrings.read, parts[::2]), strict=True)
         return tree.FString(texts, tuple(parts[1::2]), formats[1:], cover(parts))
 
-    def truth(self, parts: Parts) -> tree.Constant:
+    def truth(self, parts: NodeParts) -> tree.Constant:
         return tree.Constant(word_of(parts) == "true", parts[0].span)
 
-    def name(self, parts: Parts) -> tree.Name:
+    def name(self, parts: NodeParts) -> tree.Name:
         return name_of(parts[0])
 
-    def conditional(self, parts: Parts) -> tree.If:
+    def conditional(self, parts: NodeParts) -> tree.If:
         return tree.If(parts[1], parts[3], parts[5], cover(parts))
 
-    def sum(self, parts: Parts) -> tree.Operation:
+    def sum(self, parts: NodeParts) -> tree.Operation:
         return tree.Operation(tuple([token.text for token in parts[1::2]]), tuple(parts[::2]), cover(parts))
 
     product = conjunction = disjunction = sum
 
-    def power(self, parts: Parts) -> tree.Operation:
+    def power(self, parts: NodeParts) -> tree.Operation:
         return tree.Operation(("^",), (parts[0], parts[2]), cover(parts))
 
-    def unary(self, parts: Parts) -> Any:
+    def unary(self, parts: NodeParts) -> Any:
         operator, operand = parts
         if operator.text == "+":
             return operand._replace(span=cover(parts))
         return tree.Unary(operator.text, operand, cover(parts))
 
-    def comparison(self, parts: Parts) -> tree.Comparison:
+    def comparison(self, parts: NodeParts) -> tree.Comparison:
         operators = tuple([_USUAL_SPELLING.get(token.text, token.text) for token in parts[1::2]])
         return tree.Comparison(operators, tuple(parts[::2]), cover(parts))
 
     named_conditional = comparison
 
-    def not_in(self, parts: Parts) -> Token:
+    def not_in(self, parts: NodeParts) -> Token:
         return Token("NOT_IN", "not in", cover(parts))
 
-    def interval(self, parts: Parts) -> tree.Range:
+    def interval(self, parts: NodeParts) -> tree.Range:
         return tree.Range(parts[0], parts[2], cover(parts))
 
-    def index(self, parts: Parts) -> tree.Index:
+    def index(self, parts: NodeParts) -> tree.Index:
         key = parts[2] if len(parts) <= 5 else self.round_brackets(parts[1:])
         return tree.Index(parts[0], key, cover(parts))
 
-    def column(self, parts: Parts) -> tree.Column:
+    def column(self, parts: NodeParts) -> tree.Column:
         if isinstance(parts[0], tree.Constant) and parts[0].span.text[-1].isdigit():
             raise BayesError("a point needs a digit after it", "write as in `1.0` or `1.0e5`", parts[1].span)
         read = literals.name if parts[2].type == "NAME" else literals.string
         return tree.Column(parts[0], read(parts[2]), cover(parts))
 
-    def round_brackets(self, parts: Parts) -> Any:
+    def round_brackets(self, parts: NodeParts) -> Any:
         if len(parts) == 3:
             return parts[1]._replace(span=cover(parts))
         return tree.Collection("tuple", tuple(parts[1:-1:2]), cover(parts))
 
-    def collection(self, parts: Parts) -> tree.Collection | tree.Numbers:
+    def collection(self, parts: NodeParts) -> tree.Collection | tree.Numbers:
         if type(parts[1]) is tree.Numbers and parts[1].span.source.text[parts[1].span.start] not in "[(+":
             return parts[1]._replace(span=cover(parts))
         return tree.Collection("list" if parts[0].text == "[" else "set", tuple(parts[1:-1:2]), cover(parts))
 
-    def table(self, parts: Parts) -> tree.Table:
-        return tree.Table(tuple(parts[1:-1:4]), tuple(parts[3:-1:4]), cover(parts))
+    def table(self, parts: NodeParts) -> tree.TableLiteral:
+        return tree.TableLiteral(tuple(parts[1:-1:4]), tuple(parts[3:-1:4]), cover(parts))
 
-    def match(self, parts: Parts) -> tree.Match:
+    def match(self, parts: NodeParts) -> tree.Match:
         return tree.Match(parts[1], tuple(parts[3:-1:4]), tuple(parts[5:-1:4]), cover(parts))
 
-    def comprehension(self, parts: Parts) -> tree.Comprehension:
+    def comprehension(self, parts: NodeParts) -> tree.Comprehension:
         kind = "list" if parts[0].text == "[" else "set"
         return tree.Comprehension(kind, None, parts[1], tuple(parts[2:-1]), cover(parts))
 
-    def table_comprehension(self, parts: Parts) -> tree.Comprehension:
+    def table_comprehension(self, parts: NodeParts) -> tree.Comprehension:
         return tree.Comprehension("table", parts[1], parts[3], tuple(parts[4:-1]), cover(parts))
 
-    def generator(self, parts: Parts) -> Phrase:
+    def generator(self, parts: NodeParts) -> Phrase:
         span = cover(parts)
         return Phrase("", (tree.Comprehension("list", None, parts[0], tuple(parts[1:]), span),), span)
 
-    def clause(self, parts: Parts) -> tree.Clause:
+    def clause(self, parts: NodeParts) -> tree.Clause:
         return tree.Clause(parts[1].items, parts[3], tuple(parts[5::2]), cover(parts))
 
-    def targets(self, parts: Parts) -> Phrase:
+    def targets(self, parts: NodeParts) -> Phrase:
         names = tuple(name_of(part) for part in parts if part and part.type == "NAME")
         check_distinct(name for name in names if name.name != "_")
         return Phrase("", names, cover(parts))
 
     parameters = targets
 
-    def expressions(self, parts: Parts) -> Phrase:
+    def expressions(self, parts: NodeParts) -> Phrase:
         return Phrase("", tuple(parts[::2]), cover(parts))
 
     arguments = layers = expressions
 
-    def given(self, parts: Parts) -> Phrase:
+    def given(self, parts: NodeParts) -> Phrase:
         return Phrase("given" if parts[0].text == "|" else word_of(parts), tuple(parts[1::2]), cover(parts))
 
     against = file = title = changes = given
 
-    def change(self, parts: Parts) -> tree.Change:
+    def change(self, parts: NodeParts) -> tree.Change:
         return tree.Change(parts[0], parts[1].text, parts[2], cover(parts))
 
     drawn = change
 
-    def call(self, parts: Parts) -> tree.Call | tree.Question:
+    def call(self, parts: NodeParts) -> tree.Call | tree.Question:
         token, bracket, arguments, against, given, changes, _ = parts
         callee, span = name_of(token), cover(parts)
         word = question_word(callee.name)

@@ -7,7 +7,7 @@ from bayeslang.errors import BayesError, Span
 from bayeslang.syntax import literals, tree
 from bayeslang.syntax.tokens import Token
 
-Parts = list[Any]
+NodeParts = list[Any]
 
 
 class Phrase(NamedTuple):
@@ -18,7 +18,7 @@ class Phrase(NamedTuple):
     span: Span
 
 
-def cover(parts: Parts) -> Span:
+def cover(parts: NodeParts) -> Span:
     source, start, _ = parts[0].span
     last = parts[-1] or next(filter(None, reversed(parts)))
     return tuple.__new__(Span, (source, start, last.span.end))  # Half the time of `Span(…)`.
@@ -36,7 +36,7 @@ def check_distinct(names: Iterable[tree.Name]) -> None:
         seen.add(word)
 
 
-def word_of(parts: Parts) -> str:
+def word_of(parts: NodeParts) -> str:
     return str(parts[0].text.lower())
 
 

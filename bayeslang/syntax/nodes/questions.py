@@ -2,45 +2,45 @@
 
 from bayeslang.errors import BayesError, Span
 from bayeslang.syntax import tree
-from bayeslang.syntax.nodes.parts import Parts, Phrase, cover, item_of, items_of, unbracketed, word_of
+from bayeslang.syntax.nodes.parts import NodeParts, Phrase, cover, item_of, items_of, unbracketed, word_of
 
 
 class Questions:
-    def question(self, parts: Parts) -> tree.Question:
+    def question(self, parts: NodeParts) -> tree.Question:
         return _question(word_of(parts), items_of(parts[1]), parts)
 
-    def event_question(self, parts: Parts) -> tree.Question:
+    def event_question(self, parts: NodeParts) -> tree.Question:
         return _question(word_of(parts), (parts[1],), parts)
 
-    def bracketed_question(self, parts: Parts) -> tree.Question:
+    def bracketed_question(self, parts: NodeParts) -> tree.Question:
         return _question(word_of(parts), (parts[2],), parts)
 
-    def joint_question(self, parts: Parts) -> tree.Question:
+    def joint_question(self, parts: NodeParts) -> tree.Question:
         return _question(word_of(parts), unbracketed(items_of(parts[1])), parts)
 
     odds = event_question
 
-    def evidence(self, parts: Parts) -> tree.Question:
+    def evidence(self, parts: NodeParts) -> tree.Question:
         return _question(word_of(parts), (), parts)
 
-    def credible(self, parts: Parts) -> tree.Question:
+    def credible(self, parts: NodeParts) -> tree.Question:
         _, level, shape, _, subject = parts[:5]
         asked = _question("credible", items_of(subject), parts)
         return asked._replace(amount=level, shape=shape and shape.text.lower())
 
-    def sample(self, parts: Parts) -> tree.Question:
+    def sample(self, parts: NodeParts) -> tree.Question:
         return _question("sample", _optional(parts[3]), parts)._replace(amount=parts[1])
 
-    def plot(self, parts: Parts) -> tree.Question:
+    def plot(self, parts: NodeParts) -> tree.Question:
         return _question("plot", tuple(map(_layer, items_of(parts[1]))), parts)
 
-    def pair(self, parts: Parts) -> tree.Against:
+    def pair(self, parts: NodeParts) -> tree.Against:
         return tree.Against(parts[0], item_of(parts[1]), cover(parts))
 
-    def curve(self, parts: Parts) -> tree.Comprehension:
+    def curve(self, parts: NodeParts) -> tree.Comprehension:
         return tree.Comprehension("curve", None, parts[0], (parts[1],), cover(parts))
 
-    def value(self, parts: Parts) -> tree.Question:
+    def value(self, parts: NodeParts) -> tree.Question:
         expression, given, changes = parts
         if not isinstance(expression, tree.Question):
             _refuse_lookalike(expression)
@@ -55,7 +55,7 @@ class Questions:
         return expression
 
 
-def _question(word: str, arguments: tuple[tree.Expression, ...], parts: Parts) -> tree.Question:
+def _question(word: str, arguments: tuple[tree.Expression, ...], parts: NodeParts) -> tree.Question:
     """With each phrase among the parts that a word leads."""
     phrases: dict[str, Phrase] = {}
     for phrase in (part for part in parts if isinstance(part, Phrase) and part.word):

@@ -4,12 +4,12 @@ from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.inference.conjugate.gaussian import read_gaussian
 from bayeslang.inference.conjugate.grouping import locate
 from bayeslang.inference.conjugate.rules import beta, dirichlet, gamma, normal, pareto
-from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic
+from bayeslang.inference.conjugate.rules.statistic import Statistic, StatisticReader
 from bayeslang.model.expression import Variable, mentions, variables_of
 from bayeslang.model.factors import Censored, Factor, Observation
 from bayeslang.model.laws import Categorical, Dirichlet, Law, Parametric, is_family
 
-_READERS: dict[type, Reader] = {**beta.READERS, **gamma.READERS, **pareto.READERS}
+_READERS: dict[type, StatisticReader] = {**beta.READERS, **gamma.READERS, **pareto.READERS}
 """By the family of the data."""
 
 

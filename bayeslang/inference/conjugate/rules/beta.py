@@ -14,7 +14,7 @@ from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_beta
 from bayeslang.inference.conjugate.proportions import side
-from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, split
+from bayeslang.inference.conjugate.rules.statistic import Statistic, StatisticReader, is_count, split
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, always, applies, variables_of
 from bayeslang.model.factors import Censored, Condition, Factor, Observation, Potential
@@ -114,7 +114,7 @@ def _trials(
     return Trials(successes, failures, grouping, (*rest, *hypergeometric))
 
 
-READERS: dict[type, Reader] = {
+READERS: dict[type, StatisticReader] = {
     Bernoulli: binomial,
     Binomial: binomial,
     Geometric: negative_binomial,

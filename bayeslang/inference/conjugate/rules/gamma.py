@@ -17,7 +17,7 @@ from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.gaussian import GaussianRows
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_gamma
-from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic, is_count, split
+from bayeslang.inference.conjugate.rules.statistic import Statistic, StatisticReader, is_count, split
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.factors import Censored, Factor, Observation
@@ -164,4 +164,9 @@ def _lifetimes(
     return Events(grouping.sum(events), grouping.sum(exposure), exponent, grouping, rest, data)
 
 
-READERS: dict[type, Reader] = {Poisson: poisson, Gamma: gamma, Exponential: exponential, Weibull: weibull}
+READERS: dict[type, StatisticReader] = {
+    Poisson: poisson,
+    Gamma: gamma,
+    Exponential: exponential,
+    Weibull: weibull,
+}

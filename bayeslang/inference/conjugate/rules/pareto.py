@@ -10,7 +10,7 @@ from bayeslang.distributions.families.uniform import Uniform
 from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.priors import Prior, as_power
-from bayeslang.inference.conjugate.rules.statistic import Reader, Statistic
+from bayeslang.inference.conjugate.rules.statistic import Statistic, StatisticReader
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term
 from bayeslang.model.factors import Censored, Factor, Observation
@@ -81,4 +81,4 @@ def _largest(values: Term, grouping: Grouping) -> Term:
     return largest
 
 
-READERS: dict[type, Reader] = {Uniform: uniform}
+READERS: dict[type, StatisticReader] = {Uniform: uniform}

@@ -51,7 +51,7 @@ class Statistic:
         return [self, *others] if all(other.rule == self.rule for other in others) else None
 
 
-Reader = Callable[[Observation | Censored, Expr, Grouping], Statistic | None]
+StatisticReader = Callable[[Observation | Censored, Expr, Grouping], Statistic | None]
 """Reads a factor in which the unknown appears as the given term."""
 
 

@@ -14,14 +14,14 @@ from bayeslang.questions.answers.plots.layers import (
     Chart,
     Contours,
     Curve,
-    Density,
+    DensityLayer,
     Forest,
     Histogram,
     Layer,
     Masses,
 )
 from bayeslang.questions.answers.plots.marks import CROWD
-from bayeslang.questions.answers.plots.spans import Span, hull, padded
+from bayeslang.questions.answers.plots.spans import AxisSpan, hull, padded
 from bayeslang.render.plots.shapes import Axis, Mark, Scene
 from bayeslang.render.style import PLAIN, clipped
 from bayeslang.render.tables import Headed, TextGrid, grid
@@ -53,7 +53,7 @@ def _reaching(axis: Axis, value: float) -> Axis:
 def _of_layers(plot: Chart) -> Scene:
     if isinstance(plot.layers[0], Forest):
         return _forest(plot)
-    if plot.span is None and isinstance(plot.layers[0], Density):
+    if plot.span is None and isinstance(plot.layers[0], DensityLayer):
         return _labels(plot)
     layers, labels = _numbered(plot.layers)
     drawn = _coloured(plot, [_marks(plot, layer) for layer in layers])
@@ -106,7 +106,7 @@ def _estimates(layers: list[Forest]) -> tuple[str, ...]:
 def _labels(plot: Chart) -> Scene:
     groups, thickness = [], 0.76 / len(plot.layers)
     for place, layer in enumerate(plot.layers):
-        assert isinstance(layer, Density)
+        assert isinstance(layer, DensityLayer)
         assert layer.bars
         keys, lengths, _ = layer.bars
         rows = -np.arange(len(keys)) - (place - (len(plot.layers) - 1) / 2) * thickness
@@ -118,7 +118,7 @@ def _labels(plot: Chart) -> Scene:
 
 
 def _table(plot: Chart) -> tuple[TextGrid, list[str]]:
-    layers = [each for each in plot.layers if isinstance(each, Density)]
+    layers = [each for each in plot.layers if isinstance(each, DensityLayer)]
     names = [plot.y_name or each.name if each.name == plot.x_name else each.name for each in layers]
     series = [(name, each.bars) for name, each in zip(names, layers, strict=True) if each.bars]
     keys, heights, _ = series[-1][1]
@@ -158,20 +158,20 @@ def _marks(plot: Chart, layer: Layer) -> Iterator[Mark]:
             yield from marks.contours(layer)
         case Masses():
             yield from marks.masses(layer)
-        case Density():
+        case DensityLayer():
             yield from marks.density(layer, layer.curve) if layer.curve else ()
             yield from _point_masses(plot, layer)
 
 
-def _point_masses(plot: Chart, layer: Density) -> Iterable[Mark]:
+def _point_masses(plot: Chart, layer: DensityLayer) -> Iterable[Mark]:
     """Bars, side by side where there is room. Dots where bars would hide something."""
     if not layer.bars:
         return ()
     x, y, _ = layer.bars
     if plot.ceiling or _is_spread_out(plot, x):
         return marks.stems(layer, layer.bars)
-    solid = [each for each in plot.layers if not (isinstance(each, Density) and each.dashed)]
-    are_bars = all(isinstance(each, Density) for each in solid) and (len(solid) == 1 or len(x) <= CROWD)
+    solid = [each for each in plot.layers if not (isinstance(each, DensityLayer) and each.dashed)]
+    are_bars = all(isinstance(each, DensityLayer) for each in solid) and (len(solid) == 1 or len(x) <= CROWD)
     if layer.dashed or not are_bars:
         return marks.dots(layer, layer.bars)
     place = next(i for i, each in enumerate(solid) if each is layer)
@@ -214,14 +214,14 @@ def _across(plot: Chart, drawn: list[Mark], labels: dict[float, str] | None) -> 
 
 def _values(layer: Layer) -> Array:
     """Those along x, enough to tell whether they are counts."""
-    if isinstance(layer, Density) and layer.bars and not layer.curve:
+    if isinstance(layer, DensityLayer) and layer.bars and not layer.curve:
         return layer.bars.x
     if isinstance(layer, Histogram):
         return layer.edges + 0.5
     return layer.x if isinstance(layer, Curve | Masses) else np.array([0.5])
 
 
-def _widened(span: Span, share: float) -> Span:
+def _widened(span: AxisSpan, share: float) -> AxisSpan:
     room = share * (span[1] - span[0])
     return padded(span[0] - room, span[1] + room)
 
@@ -231,13 +231,13 @@ def _top(drawn: list[Mark]) -> float:
 
 
 def _up(plot: Chart, drawn: list[Mark]) -> Axis:
-    if all(isinstance(layer, Density | Histogram) for layer in plot.layers):
+    if all(isinstance(layer, DensityLayer | Histogram) for layer in plot.layers):
         bars = [mark for mark in drawn if mark.shape == "bars"]
         top = max(plot.ceiling, _top(bars) if bars else 0) if plot.ceiling else _top(drawn)
         name = plot.y_name or _height_name(plot)
         return Axis(name, 0, top, whole=name == "count")
     values = np.concatenate([np.append(mark.y, mark.base if mark.shape == "area" else []) for mark in drawn])
-    from_zero = any(isinstance(layer, Density | Histogram) for layer in plot.layers)
+    from_zero = any(isinstance(layer, DensityLayer | Histogram) for layer in plot.layers)
     values = np.append(values[np.isfinite(values)], [0.0] * from_zero)
     low, high = _widened(
         padded(*hull(values)), 2 * _MARGIN if isinstance(plot.layers[0], Masses) else _MARGIN

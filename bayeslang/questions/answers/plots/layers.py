@@ -17,7 +17,7 @@ class Series(NamedTuple):
     """Whether each point is in the layer's credible set, whose ends are among a curve's points."""
 
 
-class Density(NamedTuple):
+class DensityLayer(NamedTuple):
     """A distribution or a likelihood. A mixed one has both a curve and bars."""
 
     name: str
@@ -96,7 +96,7 @@ class Reference(NamedTuple):
     """Whether it is a value of y, as it is beside curves and points."""
 
 
-Layer: TypeAlias = Density | Histogram | Curve | Contours | Masses | Forest
+Layer: TypeAlias = DensityLayer | Histogram | Curve | Contours | Masses | Forest
 
 
 class Chart(Record):

@@ -8,7 +8,7 @@ from bayeslang.numerics.arithmetic import Array, Floats
 from bayeslang.questions.answers.plots.layers import (
     Contours,
     Curve,
-    Density,
+    DensityLayer,
     Forest,
     Histogram,
     Masses,
@@ -29,18 +29,18 @@ def segments(starts: tuple[Floats, Floats], ends: tuple[Floats, Floats]) -> tupl
     return np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel()
 
 
-def _set_caption(layer: Density) -> str:
+def _set_caption(layer: DensityLayer) -> str:
     shown = layer.region.members(4) if layer.region else ""
     return f"95% set {shown}" if len(shown) <= _LONGEST_SET else "95% set"
 
 
-def density(layer: Density, curve: Series) -> Iterator[Mark]:
+def density(layer: DensityLayer, curve: Series) -> Iterator[Mark]:
     yield Mark("dashes" if layer.dashed else "line", curve.x, curve.y, layer.name)
     if curve.inside.any():
         yield Mark("area", curve.x, np.where(curve.inside, curve.y, np.nan), _set_caption(layer))
 
 
-def stems(layer: Density, bars: Series) -> Iterator[Mark]:
+def stems(layer: DensityLayer, bars: Series) -> Iterator[Mark]:
     """Beside a density, point masses have the right-hand axis."""
     x, y = bars.x[bars.y > 0], bars.y[bars.y > 0]
     if len(x):
@@ -48,12 +48,12 @@ def stems(layer: Density, bars: Series) -> Iterator[Mark]:
         yield Mark("rings" if layer.dashed else "points", x, y, f"{layer.name} mass (right)", right=True)
 
 
-def dots(layer: Density, bars: Series) -> Iterator[Mark]:
+def dots(layer: DensityLayer, bars: Series) -> Iterator[Mark]:
     size = 1.0 if len(bars.x) <= CROWD else 0.4
     yield Mark("rings" if layer.dashed else "points", bars.x, bars.y, layer.name, size=size)
 
 
-def bars(layer: Density, shape: Mark) -> Iterator[Mark]:
+def bars(layer: DensityLayer, shape: Mark) -> Iterator[Mark]:
     """`shape` holds all the bars. Those outside a marked set are pale."""
     if not (layer.region and layer.bars):
         yield shape._replace(caption=layer.name)
