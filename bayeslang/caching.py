@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from threading import RLock
 from typing import Any, Generic, Self, TypeVar, overload
 
 T = TypeVar("T")
@@ -29,12 +30,15 @@ class cached_property(Generic[T]):
 
 
 class Cache:
-    """Results by key. The oldest give way once they weigh more than `most`. It is pickled empty."""
+    """Results by key. The oldest give way once they weigh more than `most`. Threads can share it.
 
-    __slots__ = ("_most", "_results", "_weigh", "_weight")
+    It is pickled empty.
+    """
+
+    __slots__ = ("_lock", "_most", "_results", "_weigh", "_weight")
 
     def __init__(self, most: int = 2000, weigh: Callable[[Any], int] = lambda _: 1) -> None:
-        self._most, self._weigh, self._weight = most, weigh, 0
+        self._most, self._weigh, self._weight, self._lock = most, weigh, 0, RLock()
         self._results: OrderedDict[Hashable, Any] = OrderedDict()
 
     def get(self, key: Hashable) -> Any:
@@ -42,12 +46,13 @@ class Cache:
         return self._results.get(key)
 
     def put(self, key: Hashable, result: T) -> T:
-        if (old := self._results.pop(key, None)) is not None:
-            self._weight -= self._weigh(old)
-        self._results[key] = result
-        self._weight += self._weigh(result)
-        while self._weight > self._most and len(self._results) > 1:
-            self._weight -= self._weigh(self._results.popitem(last=False)[1])
+        with self._lock:
+            if (old := self._results.pop(key, None)) is not None:
+                self._weight -= self._weigh(old)
+            self._results[key] = result
+            self._weight += self._weigh(result)
+            while self._weight > self._most and len(self._results) > 1:
+                self._weight -= self._weigh(self._results.popitem(last=False)[1])
         return result
 
     def computed(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -56,7 +61,8 @@ class Cache:
         return self.put(key, compute()) if result is None else result
 
     def clear(self) -> None:
-        self._results, self._weight = OrderedDict(), 0
+        with self._lock:
+            self._results, self._weight = OrderedDict(), 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cache, (self._most, self._weigh)
