@@ -106,6 +106,11 @@ class Estimate(NamedTuple):
     def minus(self, other: "Estimate") -> "Estimate":
         return self._combined(other, arithmetic.subtract(self.value, other.value), self.error + other.error)
 
+    def contradicts(self, other: "Estimate") -> bool:
+        """Whether two answers to one question are further apart than twice their errors allow."""
+        gap = self.minus(other)
+        return bool(np.any(np.abs(gap.floats) > 2 * gap.error))
+
     def times(self, other: "Estimate") -> "Estimate":
         error = self.error * (magnitude(other.value) + other.error) + other.error * magnitude(self.value)
         return self._combined(other, arithmetic.multiply(self.value, other.value), error)

@@ -186,8 +186,8 @@ class AnswerTable:
         found = found._replace(error=np.broadcast_to(found.error, len(found.values)))
         if row not in self._trusted and not self._has_formulas(row) and found.method != Method.SAMPLING:
             rows = np.linspace(0, len(found.values) - 1, 5).astype(int)
-            gap = found.at(rows).minus(self._one_by_one([column[rows] for column in columns], row))
-            self._trusted[row] = not np.any(np.abs(gap.floats) > 2 * gap.error)
+            alone = self._one_by_one([column[rows] for column in columns], row)
+            self._trusted[row] = not found.at(rows).contradicts(alone)
         return found if self._trusted.get(row, True) else None
 
     # Continuous variables

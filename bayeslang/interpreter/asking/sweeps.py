@@ -264,10 +264,9 @@ def _method(answer: Answer) -> Method:
 
 
 def _agree(a: Answer, b: Answer) -> bool:
-    gaps = [x.minus(y) for x, y in zip(a.estimates(), b.estimates(), strict=False)]
     is_as_exact = _method(a) == Method.EXACT or _method(b) != Method.EXACT
     return (
         type(a) is type(b)
         and is_as_exact
-        and all(np.all(np.abs(gap.floats) <= 2 * gap.error) for gap in gaps)
+        and not any(map(Estimate.contradicts, a.estimates(), b.estimates()))
     )
