@@ -15,7 +15,7 @@ from bayeslang.data.rows import TableRequest, TableRows
 from bayeslang.data.running import EngineFrame, Result
 from bayeslang.data.sums import EngineSums, SummedRows
 from bayeslang.data.table import Column, DataTable, has_few_values
-from bayeslang.data.translation import LARGEST, Translation
+from bayeslang.data.translation import Translation
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Term
@@ -146,8 +146,6 @@ class Aggregation:
 
 def _decimals(values: Array) -> Array:
     """Floats as the decimals that round to them, unless they are many and long."""
-    for places in range(16 if len(values) > EXACT_ELEMENTS else 1):
-        scaled = np.rint(values * 10.0**places)
-        if np.all((scaled / 10.0**places == values) & (np.abs(scaled) < (1e15 if places else LARGEST))):
-            return arithmetic.divide(scaled.astype(np.int64), 10**places) if places else scaled.astype("i8")
+    if (short := arithmetic.short_decimals(values)) is not None:
+        return short
     return values if len(values) > EXACT_ELEMENTS else np.asanyarray(arithmetic.written(values))

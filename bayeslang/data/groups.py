@@ -1,7 +1,6 @@
 """The size, sums and range of each group of rows, whether they come from a list, a table or an engine."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from bayeslang.data.source import Raw
 from bayeslang.model.expression import Term
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Number, Numeric, add, divide, multiply, subtract, to_float
+from bayeslang.numerics.distinct import distinct
 
 
 class Groups:
@@ -91,16 +91,13 @@ def ranks_of(values: Array) -> Array:
     """Each value's place among the distinct ones. Numbers come before labels."""
     if values.dtype != object:
         return np.unique(np.asarray(values), return_inverse=True)[1]
-    # Equal cells are mostly one object, and fractions are slow to hash.
+    if arithmetic.is_exact(values):
+        return distinct(values)[1]
     cells = values.tolist()
-    objects = dict(zip(map(id, cells), cells, strict=True))
-    keys = dict(zip(objects, map(_sort_key, objects.values()), strict=True))
-    ranks: dict[int, int] = {}
-    for rank, (_, alike) in enumerate(groupby(sorted(keys, key=keys.__getitem__), keys.__getitem__)):
-        ranks.update(dict.fromkeys(alike, rank))
-    return np.fromiter(map(ranks.__getitem__, map(id, cells)), np.intp, len(cells))
+    ranks = {cell: rank for rank, cell in enumerate(sorted(set(cells), key=_sort_key))}
+    return np.fromiter(map(ranks.__getitem__, cells), np.intp, len(cells))
 
 
-def _sort_key(value: Number | str | None) -> tuple[bool, float, Number | str]:
-    """Fractions are slow to compare, so their floats go first. An engine's empty cell is None."""
-    return (True, 0, value or "") if isinstance(value, str | None) else (False, to_float(value), value)
+def _sort_key(value: Number | str | None) -> tuple[bool, Number | str]:
+    """An engine's empty cell is None."""
+    return (True, value or "") if isinstance(value, str | None) else (False, value)

@@ -1,7 +1,7 @@
 """Rows in memory, or groups of equal ones. Their cells are read, checked and computed with, exactly."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from bayeslang.model.expression import Apply, Expr, Term, as_value, size_of
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array, Value, to_float
-from bayeslang.numerics.limits import check_time, checked, paced
+from bayeslang.numerics.limits import check_time, checked
 
 
 class TableRequest(NamedTuple):
@@ -131,8 +131,8 @@ class TableRows:
         """The value of each distinct cell of a column, and which of them each group has."""
         (raw, origins), places = self._origin(column), dict[Cell, int]()
         codes = [places.setdefault(cell, len(places)) for cell in raw.cells[column.field][origins].tolist()]
-        read, reading = paced(column.style.read), column.style.settled(column.reading)
-        return [read(cell, reading) for cell in places], np.array(codes, np.intp)
+        values: list[Any] = column.style.read_all(list(places), column.style.settled(column.reading))
+        return values, np.array(codes, np.intp)
 
     def _origin(self, column: Column) -> tuple[Raw, Array]:
         """Where a column's cells are, and the position there of each group."""

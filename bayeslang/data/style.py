@@ -7,14 +7,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from itertools import islice
+from itertools import islice, repeat
 from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.data import dates
 from bayeslang.data.cells import MISSING, OTHER_MARK, TRUTHS, Cell, is_missing, is_number, numeral, text
 from bayeslang.data.source import TableSource
-from bayeslang.numerics.arithmetic import Number, Value
+from bayeslang.numerics.arithmetic import Number, Value, short_decimals
+from bayeslang.numerics.limits import paced
 
 Reading: TypeAlias = (
     Literal["number", "event", "label", "date", "days", "keys", "natural", "present"] | frozenset[Value]
@@ -39,6 +42,13 @@ class Unreadable(NamedTuple):
 class ColumnStyle:
     def __init__(self, source: TableSource, field: int) -> None:
         self.source, self.field = source, field
+
+    def read_all(self, cells: list[Cell], reading: Reading) -> list[Value | Unreadable | None]:
+        """`read` of each."""
+        are_floats = reading == "number" and set(map(type, cells)) == {float}
+        if are_floats and (numbers := short_decimals(np.array(cells))) is not None:
+            return list(numbers.tolist())
+        return list(map(paced(self.read), cells, repeat(reading)))
 
     def read(self, cell: Cell, reading: Reading) -> Value | Unreadable | None:
         """The value for a `settled` reading: None where it is missing, and perhaps `Unreadable`."""

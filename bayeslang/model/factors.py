@@ -44,6 +44,10 @@ class Factor:
         """The factor of one row, or of several."""
         return self.map(lambda term: take(term, index))
 
+    @cached_property
+    def first_row(self) -> "Factor":
+        return self.rows(0)
+
     def likelihood(self, point: Point) -> Weight:
         """The product over the rows at a batch of points, exact where the points are."""
         raise NotImplementedError

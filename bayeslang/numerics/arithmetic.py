@@ -10,6 +10,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import repeat
 from typing import Any, Protocol, TypeAlias, TypeGuard, TypeVar, cast, overload
 
 import numpy as np
@@ -18,9 +19,11 @@ from numpy.typing import NDArray
 
 from bayeslang.numerics import ratios
 from bayeslang.numerics.limits import check_memory, paced
+from bayeslang.numerics.rational_array import EXACT_TYPES as EXACT_TYPES
 from bayeslang.numerics.rational_array import (
     Irrational,
     Origin,
+    all_exact,
     as_objects,
     floats_of,
     is_rational_array,
@@ -59,7 +62,6 @@ EXACT_ELEMENTS = 5_000
 """An operation on more fractions than this gives a `RationalArray`, and not a Python object for each."""
 _FEW_ROWS = 64
 """Up to this many rows are added one by one, since their elements may have no short common denominator."""
-EXACT_TYPES = frozenset({int, bool, Fraction})
 _FLOAT_TYPES = frozenset({float, np.float64})
 _NUMPY_WHOLE = (np.integer, np.bool_)
 _LABEL = (str, tuple)
@@ -76,9 +78,7 @@ def is_exact(value: object) -> TypeGuard[Exact | Array]:
     if type(value) in EXACT_TYPES:
         return True
     if isinstance(value, ndarray):
-        if value.dtype == object:
-            return EXACT_TYPES.issuperset(map(type, value.flat))
-        return value.dtype.kind in "biu"
+        return all_exact(value) if value.dtype == object else value.dtype.kind in "biu"
     return isinstance(value, _NUMPY_WHOLE)
 
 
@@ -86,7 +86,7 @@ def are_labels(values: object) -> bool:
     if not isinstance(values, ndarray):
         return isinstance(values, _LABEL)
     return values.dtype.kind == "U" or (
-        values.dtype == object and any(isinstance(x, _LABEL) for x in values.flat)
+        values.dtype == object and any(map(isinstance, values.flat, repeat(_LABEL)))
     )
 
 
@@ -220,6 +220,16 @@ def written(value: Numeric) -> Numeric:
     if isinstance(value, ndarray):
         return elementwise(written, value)
     return settle(Fraction(repr(float(value)))) if isinstance(value, float) else value
+
+
+def short_decimals(floats: FloatArray) -> Array | None:
+    """What `written` gives, all at once, if 15 digits about one decimal point are enough for them all."""
+    for places in range(16):
+        scaled = np.rint(floats * 10.0**places)
+        if np.all((scaled / 10.0**places == floats) & (np.abs(scaled) < (1e15 if places else 2.0**53))):
+            exact = Ratios(scaled.astype(np.int64), np.array([10**places], np.int64))
+            return simplest(rational_array(exact, lambda: floats))
+    return None
 
 
 def is_float_array(value: Value) -> bool:

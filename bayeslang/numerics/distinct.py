@@ -30,6 +30,11 @@ def distinct(values: Array) -> tuple[Array, Array]:
 
 
 def _distinct_objects(values: Array) -> tuple[Array, Array]:
+    if arithmetic.is_exact(values):  # Fractions are slow to hash and to sort, and floats keep their order.
+        positions = np.unique(to_float(values), return_inverse=True)[1]
+        examples = values[_examples(positions)]
+        if examples[positions].tolist() == values.tolist():
+            return arithmetic.array(examples.tolist()), positions
     found: dict[Numeric, int] = {}
     positions = np.array([found.setdefault(value, len(found)) for value in values.tolist()], dtype=np.intp)
     values = arithmetic.array(list(found))
@@ -41,10 +46,9 @@ def _distinct_objects(values: Array) -> tuple[Array, Array]:
 
 def _distinct_fractions(values: Array) -> tuple[Array, Array]:
     """Grouped by their floats, which is then checked."""
-    floats, positions = distinct(to_float(values))
+    positions = distinct(to_float(values))[1]
     exact = np.flatnonzero(np.broadcast_to(ratios_of(values).bottom, values.shape))
-    examples = np.empty(len(floats), dtype=np.intp)
-    examples[positions] = np.arange(len(values))
+    examples = _examples(positions)
     examples[positions[exact]] = exact
     check_time()
     if np.any(arithmetic.unequal(values[exact], values[examples[positions[exact]]])):
@@ -59,9 +63,14 @@ def row_groups(columns: list[Array]) -> tuple[Array, Array]:
     for column in columns:
         values, positions = distinct(column)
         groups = distinct(groups * len(values) + positions)[1]
-    examples = np.empty(groups.max() + 1, dtype=np.intp)
+    return groups, _examples(groups)
+
+
+def _examples(groups: Array) -> Array:
+    """The position of one member of each group."""
+    examples = np.empty(groups.max(initial=-1) + 1, dtype=np.intp)
     examples[groups] = np.arange(len(groups))
-    return groups, examples
+    return examples
 
 
 def reduced_by_group(

@@ -6,7 +6,8 @@ Code that needs only floats takes it as the array of floats that it is. `arithme
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from operator import truediv
+from itertools import starmap
+from operator import methodcaller, truediv
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
@@ -16,7 +17,9 @@ from numpy.typing import NDArray
 from bayeslang.numerics.in_parts import in_parts
 from bayeslang.numerics.ratios import Ratios, longest, narrowed
 
+EXACT_TYPES = frozenset({int, bool, Fraction})
 _FLOAT_BITS = 53
+_AS_RATIO = methodcaller("as_integer_ratio")
 _ONE = np.ones(1, dtype=np.int64)
 _NONE = Ratios(0 * _ONE, 0 * _ONE)
 
@@ -95,8 +98,12 @@ def ratios_of(value: Any) -> Ratios:
     value = np.atleast_1d(value)
     if value.dtype != object:
         return _NONE if value.dtype.kind == "f" else Ratios(narrowed(value), _ONE)
-    top, bottom = map(narrowed, np.frompyfunc(_pair, 1, 2)(value))
+    top, bottom = map(narrowed, np.frompyfunc(_AS_RATIO if all_exact(value) else _pair, 1, 2)(value))
     return Ratios(top, _ONE if np.all(bottom == 1) else bottom)
+
+
+def all_exact(objects: NDArray[Any]) -> bool:
+    return EXACT_TYPES.issuperset(map(type, objects.flat))
 
 
 def _pair(number: Any) -> tuple[int, int]:
@@ -148,6 +155,10 @@ def _nearest(ratios: Ratios) -> Any:
 def floats_of(array: Any) -> NDArray[np.float64]:
     """The nearest floats to an array of any numbers, as a plain array; infinite where they overflow."""
     try:
+        if (
+            type(array) is ndarray and array.dtype == object and all_exact(array)
+        ):  # `float` is 3 times as slow.
+            return np.fromiter(starmap(truediv, map(_AS_RATIO, array.flat)), float).reshape(array.shape)
         return np.asarray(array, dtype=float)
     except OverflowError:
         return np.asarray(in_parts(np.frompyfunc(nearest_float, 1, 1))(array), dtype=float)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from bayeslang.model import vectors
 from bayeslang.numerics import arithmetic
+from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.weight import Weight
 
 fractions = st.fractions(-1000, 1000, max_denominator=1000)
@@ -22,6 +23,23 @@ def test_arrays_of_fractions_follow_python(pairs):
     assert arithmetic.add(a, b).tolist() == [x + y for x, y in pairs]
     assert arithmetic.multiply(a, b).tolist() == [x * y for x, y in pairs]
     assert arithmetic.less(a, b).tolist() == [x < y for x, y in pairs]
+
+
+@given(
+    st.lists(st.sampled_from([F(1, 3), F(1, 3) + F(1, 10**30), F(-1, 2), 2, 10**400, 10**400 + 1, F(7, 5)]))
+)
+def test_fractions_with_the_same_float_stay_distinct(numbers):
+    values, positions = distinct(np.array(numbers, dtype=object))
+    assert values.tolist() == sorted(set(numbers))
+    assert values[positions].tolist() == numbers
+
+
+@given(st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5), st.integers(0, 15))
+def test_floats_are_read_together_as_the_decimals_that_were_written(digits, places):
+    floats = np.array([float(f"{each}e-{places}") for each in digits])
+    assert arithmetic.short_decimals(floats).tolist() == [F(each, 10**places) for each in digits]
+    for long in (0.1 + 0.2, 1e300, 1e-20, math.inf, math.nan):
+        assert arithmetic.short_decimals(np.append(floats, long)) is None
 
 
 def test_whole_numbers_do_not_wrap_round():

@@ -189,7 +189,7 @@ def _for_the_sampler(variable: Variable, network: Network) -> bool:
         return False
     if variable not in network.unconditioned.informed:
         return False
-    rows = (f if f.size is None else f.rows(0) for f in network.factors if variable in f.variables)
+    rows = (f if f.size is None else f.first_row for f in network.factors if variable in f.variables)
     entangled = (
         len(row.variables) > 1 or len(lowering.used_positions(variable, row.terms)) > MOST_AXES
         for row in rows
