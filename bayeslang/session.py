@@ -238,7 +238,14 @@ class Session:
 
     def statements(self) -> list[str]:
         """The definitions and observations in force."""
-        return scripts.statements(self._state.model)
+        model = self._state.model
+        return scripts.statements(model, model.entries())
+
+    def latest_statements(self, count: int) -> tuple[list[str], int]:
+        """The last few of the `statements`, and how many come before them."""
+        model = self._state.model
+        entries, earlier = model.latest(count)
+        return scripts.statements(model, entries), earlier
 
     def beliefs(self) -> list[str]:
         """What is now believed of the unknowns that the last change touched, where that is quick to say."""

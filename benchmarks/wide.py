@@ -7,9 +7,9 @@ the worst ratio among the doors. The slowest step is the work up to one answer.
 
 The command line is a whole process. The other doors count CPU time, in a process that has already run the
 script once, but with none of that run's results at hand. `Session` parses and runs, and `compile` only runs.
-The prompt takes a line at a time, with its echo and toolbar, but no terminal. The language server checks,
-runs, highlights and places the answers, without its pipes. The report is the command line's run with its
-page.
+The prompt takes a line at a time, with its echo, its toolbar and one completion, but no terminal. The
+language server checks, runs, highlights and places the answers, and completes and hovers once, without its
+pipes. The report is the command line's run with its page.
 """
 
 import argparse
@@ -32,14 +32,15 @@ import bayeslang
 from bayeslang.cli.options import read as read_options
 from bayeslang.cli.reporting import run_and_report
 from bayeslang.cli.runner import Runner
+from bayeslang.completion import complete
 from bayeslang.errors import Source
 from bayeslang.files import Files
 from bayeslang.lsp import features, worker
 from bayeslang.lsp.document import Document
-from bayeslang.lsp.messages import Answered, Job, ScriptProblem, ScriptRange, packed
+from bayeslang.lsp.messages import Answered, Job, ScriptProblem, ScriptRange, Snapshot, packed
 from bayeslang.lsp.tokens import semantic_tokens
 from bayeslang.repl import loop
-from bayeslang.repl.prompt import toolbar
+from bayeslang.repl.prompt import MOST_SHOWN, toolbar
 from benchmarks import table, workloads
 from benchmarks.jobs import COMMAND
 from benchmarks.measure import whole_process
@@ -79,9 +80,10 @@ class _Typist:
         self.lines = loop.entries(script.text.splitlines(keepends=True))
 
     def read(self) -> str:
-        toolbar(self.runner.session.statements(), 80)
+        toolbar(*self.runner.session.latest_statements(MOST_SHOWN), 80)
         if (text := next(self.lines, None)) is None:
             raise EOFError
+        complete(text.strip()[:-1], self.runner.session, asked=False)
         return text
 
     def say(self, *_: str) -> None:
@@ -98,6 +100,9 @@ def _served(script: Script) -> None:
         packed(report)
         if isinstance(report, Answered | ScriptProblem):
             (document.answers if isinstance(report, Answered) else document.problems).append(report)
+        elif isinstance(report, Snapshot):
+            features.completions(document, len(document.text), report, asked=True)
+    features.hover(document, document.text.rfind("\n") + 1)
     semantic_tokens(document)
     features.inlay_hints(document, document.range(ScriptRange(0, len(document.text))))
     for each in document.diagnostics():

@@ -22,6 +22,7 @@ from bayeslang.lsp.problems import place_of, problem, too_slow
 from bayeslang.numerics.limits import Limits, running
 from bayeslang.numerics.memory import Account
 from bayeslang.numerics.silence import silenced
+from bayeslang.questions.answers import Samples
 from bayeslang.render.line import line
 from bayeslang.syntax import parse, tree
 
@@ -79,6 +80,8 @@ def _reports(interpreter: Interpreter, statement: tree.Statement) -> Iterator[Re
                 continue
             for note in (output.text,) if isinstance(output, Note) else output.notes:
                 yield ScriptProblem(place, "Information", _STYLE.printable(note))
+            if isinstance(output, Samples):  # The others would be cut from its text.
+                output = output.replace(draws=output.draws[:_MOST_CHARACTERS])
             if not isinstance(output, Note) and (short := line(output, _STYLE)):
                 yield Answered(place, short, _cut(render.text(output, _STYLE)))
     except Exception as error:

@@ -22,6 +22,7 @@ from bayeslang.syntax.lexer import vocabulary
 if TYPE_CHECKING:
     from bayeslang.session import Session
 
+MOST_SHOWN = 20
 # The terminal's own colours, which suit its background.
 _STYLE = Style.from_dict(
     {
@@ -42,7 +43,7 @@ class Prompt(Completer):
     def __init__(self) -> None:
         vocabulary()  # Loads the grammar now, before it has to share the processor with the heavy imports.
         self._session: Session | None = None
-        self._model: Sequence[str] = ()
+        self._model: tuple[Sequence[str], int] = (), 0
         self._editor: PromptSession[str] = PromptSession(
             "bayes> ",
             multiline=True,
@@ -54,14 +55,14 @@ class Prompt(Completer):
             completer=self,
             history=History(platformdirs.user_state_path("bayeslang", appauthor=False) / "history"),
             auto_suggest=AutoSuggestFromHistory(),
-            bottom_toolbar=lambda: toolbar(self._model, self._editor.output.get_size().columns),
+            bottom_toolbar=lambda: toolbar(*self._model, self._editor.output.get_size().columns),
             enable_suspend=True,
         )
         self.say("bayeslang: `help` gives a tour, Tab completes, Ctrl-D leaves.")
 
     def follow(self, session: "Session") -> None:
         """Completes from this session and shows its model. Any thread may call it."""
-        self._session, self._model = session, session.statements()
+        self._session, self._model = session, session.latest_statements(MOST_SHOWN)
         self._editor.app.invalidate()
 
     def read(self) -> str:
@@ -81,8 +82,8 @@ class Prompt(Completer):
             yield Completion(each.text[: -1 if closed else None], -each.replaces, each.shown, each.meaning)
 
 
-def toolbar(statements: Sequence[str], columns: int) -> str:
-    """The model's latest statements, as many as fit."""
+def toolbar(statements: Sequence[str], earlier: int, columns: int) -> str:
+    """The model's latest statements, as many as fit, after a count of the `earlier` ones."""
     if not statements:
         return " No model yet. Try: prior p ~ beta(1, 1)"
     shown: list[str] = []
@@ -91,7 +92,7 @@ def toolbar(statements: Sequence[str], columns: int) -> str:
         if shown and width("; ".join([text, *shown])) > columns - 20:
             break
         shown.insert(0, text)
-    earlier = len(statements) - len(shown)
+    earlier += len(statements) - len(shown)
     line = f" ({earlier} earlier) " * bool(earlier) or " "
     line += "; ".join(shown)
     return clipped(line, columns)

@@ -6,9 +6,11 @@ from prompt_toolkit.application import create_app_session
 from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import DummyOutput
 
+from bayeslang import Session
 from bayeslang.cli import main
+from bayeslang.completion import complete
 from bayeslang.repl.history import History
-from bayeslang.repl.prompt import Prompt, toolbar
+from bayeslang.repl.prompt import MOST_SHOWN, Prompt, toolbar
 
 
 @pytest.fixture
@@ -56,11 +58,11 @@ def test_history_that_cannot_be_used_is_harmless(entered, tmp_path):
 
 
 def test_the_toolbar_holds_the_latest_statements():
-    assert toolbar(["prior p ~\n  flat", "observe 4 of 18"], 80) == " prior p ~ flat; observe 4 of 18"
+    assert toolbar(["prior p ~\n  flat", "observe 4 of 18"], 0, 80) == " prior p ~ flat; observe 4 of 18"
     observations = [f"observe {k} of 1000" for k in range(1000)]
-    assert toolbar(observations, 60) == " (998 earlier) observe 998 of 1000; observe 999 of 1000"
-    assert toolbar(["let 名前 = [" + "1, " * 99 + "]"], 20) == " let 名前 = [1, 1..."
-    assert "\x1b" not in toolbar(['let a = "\x1b[2J"'], 80)
+    assert toolbar(observations[-20:], 980, 60) == " (998 earlier) observe 998 of 1000; observe 999 of 1000"
+    assert toolbar(["let 名前 = [" + "1, " * 99 + "]"], 0, 20) == " let 名前 = [1, 1..."
+    assert "\x1b" not in toolbar(['let a = "\x1b[2J"'], 0, 80)
 
 
 def test_piped_entries_run_past_an_error(monkeypatch, capsys):
@@ -71,3 +73,28 @@ def test_piped_entries_run_past_an_error(monkeypatch, capsys):
     assert "zero" in output.err
     assert "123" in output.out
     assert "777" not in output.out
+
+
+def test_a_late_turn_costs_what_an_early_one_did(count_calls):
+    session = Session()
+    session.run("let n = 3; prior p ~ beta(1, 1); for i in 1..30 { observe 1 of n }")
+
+    def turn():
+        toolbar(*session.latest_statements(MOST_SHOWN), 80)
+        assert complete("mean ", session)
+
+    turn()
+    early = count_calls(turn)
+    session.run("for i in 1..300 { observe 1 of n }")
+    assert count_calls(turn) < 1.1 * early
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 9])
+def test_the_latest_statements_end_the_whole_list(count):
+    session = Session()
+    session.run(
+        "let n = 3; prior p, q ~ beta(1, 1); observe 1 of n for p; let m = 1; let r = 2 * p; let m = 2"
+    )
+    every = ["let n = 3", "prior p, q ~ beta(1, 1)", "observe 1 of n for p", "let r = 2 * p", "let m = 2"]
+    earlier = max(5 - count, 0)
+    assert session.latest_statements(count) == (every[earlier:], earlier)

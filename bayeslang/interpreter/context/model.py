@@ -1,6 +1,7 @@
 """The model so far. It is immutable, so a statement that fails changes nothing and `undo` is free."""
 
 from collections.abc import Hashable, Iterable, Mapping, Set
+from itertools import islice
 from typing import NamedTuple
 
 from rpds import HashTrieMap, List
@@ -9,7 +10,7 @@ from bayeslang.errors import Span
 from bayeslang.inference.cases.partition import FactorHistory
 from bayeslang.inference.network import Declared
 from bayeslang.inference.posterior import Posterior
-from bayeslang.interpreter.values.entries import Binding, Entries, Entry, replayed
+from bayeslang.interpreter.values.entries import Binding, Entries, Entry, oldest_first, replayed
 from bayeslang.interpreter.values.error_sources import Perturbation
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model.expression import variables_of
@@ -36,6 +37,13 @@ class Model(NamedTuple):
     def entries(self) -> list[Entry]:
         """All that is in force, oldest first."""
         return list(Entries(self.log, self.names))
+
+    def latest(self, count: int) -> tuple[list[Entry], int]:
+        """The last few of its `entries`, and how many come before them. No earlier observation is visited."""
+        fixed = {entry for _, entry in self.names.values() if not entry.is_random}
+        found = oldest_first(fixed.union(islice(self.log, count)))
+        del found[: max(len(found) - count, 0)]
+        return found, len(self.log) + len(fixed) - len(found)
 
     @property
     def declared(self) -> Declared:

@@ -2,7 +2,7 @@
 
 from bayeslang.interpreter import data
 from bayeslang.interpreter.context.model import Model
-from bayeslang.interpreter.values.entries import Binding
+from bayeslang.interpreter.values.entries import Binding, oldest_first
 from bayeslang.interpreter.values.inspection import keys_of, labels_of
 from bayeslang.interpreter.values.types import (
     Correlations,
@@ -27,7 +27,8 @@ _ROLES = {"prior": "unknown", "likelihood": "outcome", "symbol": "symbol"}
 
 
 def names(model: Model) -> dict[str, str]:
-    return {name: _kind(model.names[name]) for entry in model.entries() for name in entry.names}
+    entries = oldest_first({entry for _, entry in model.names.values()})
+    return {name: _kind(model.names[name]) for entry in entries for name in entry.names}
 
 
 def _kind(binding: Binding) -> str:

@@ -18,10 +18,10 @@ from bayeslang.interpreter.values.wording import quoted, words
 MOST_SAVED_CELLS = 1_000_000
 
 
-def statements(model: Model) -> list[str]:
-    """What is in force, each with the values of the names in it that are gone or mean something else now."""
+def statements(model: Model, entries: Iterable[Entry]) -> list[str]:
+    """Each with the values of the names in it that are gone or mean something else now."""
     lines = []
-    for entry in model.entries():
+    for entry in entries:
         past = [(name, each) for name, each in entry.uses.items() if model.names.get(name) is not each]
         comment = ", ".join(f"{name} = {_short_literal(each.value)}" for name, each in past)
         if entry.role == "let" and entry.script:
@@ -37,8 +37,8 @@ def _short_literal(value: ScriptValue) -> str:
 
 
 def show(model: Model) -> str:
-    lines = statements(model)
-    for position, entry in enumerate(model.entries()):
+    lines = statements(model, entries := model.entries())
+    for position, entry in enumerate(entries):
         if entry.names and isinstance(table := model.names[entry.names[0]].value, data.DataTable):
             lines[position] += f"   # {described(table)}"
     return "\n".join(lines) or "the model is empty"
