@@ -1,5 +1,6 @@
 """Normal unknowns that a question sees through a few linear combinations become as many normal scalars."""
 
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -139,7 +140,8 @@ def linear_normals(network: Network) -> dict[Variable, AffineForm]:
         if variable.size is None and is_family(law, Normal) and variable not in network.informed:
             mean, sd = law.terms
             if downstream.isdisjoint(law.parents) and not any(v in means for v in variables_of([sd])):
-                form = affine(mean, {parent for parent in law.parents if parent in means})
+                linear = frozenset(parent for parent in law.parents if parent in means)
+                form = law.cache.computed((affine, linear), partial(affine, mean, linear))
         if form is not None:
             means[variable] = form
         elif any(parent in means or parent in downstream for parent in law.parents):
