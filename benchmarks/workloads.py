@@ -157,6 +157,11 @@ _SIZED = {
         4,
     ),
     "quadrature, the best of several": (f"{_RATES}posterior argmax(x)", 100),
+    "quadrature, the largest": (
+        f"{_RATES}plot max(x); credible shortest for max(x); explain mean max(x) - x[1]\n"
+        "explain prob max(x) > 0.08",
+        100,
+    ),
     "quadrature, regret": (f"{_RATES}mean max(x) - x; prob x > x[1]; prob argmin(x) = 1", 20),
     "quadrature, one dimension": (
         f"{_ROWS}prior x ~ lognormal(0, 1); observe d.positive ~ weibull(x, 2); {_QUESTIONS}",

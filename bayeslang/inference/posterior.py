@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -224,6 +224,8 @@ class Posterior:
             return self._mean_by_linearity(term) or Estimate.stack(self._each("mean", term))
         if found := self._extreme(term):
             return found.mean()
+        if self._has_extremes(term) and (total := self._sum_of_means(term)):
+            return total
         cases, weights = self.parts.weighted_cases([term])
         return mixing.average([case.solver.mean(*case.terms) for case in cases], weights)
 
@@ -231,10 +233,19 @@ class Posterior:
         """A scalar that is added to every element, as in `max(rate) - rate`, is averaged once."""
         if not applies(vector, ops.add) or all(size_of(x) for x in vector.arguments if isinstance(x, Expr)):
             return None
+        total = self._sum_of_means(vector)
+        return total and self._with_constants(total, vector)
+
+    def _has_extremes(self, term: Term) -> TypeGuard[Apply]:
+        """Whether it is a sum such as `max(rate) - rate[A]`, which as a whole takes a branch for each key."""
+        return applies(term, ops.add) and not self._extreme(term) and any(map(self._extreme, term.arguments))
+
+    def _sum_of_means(self, term: Apply) -> Estimate | None:
+        """None unless all are finite."""
         with suppress(UndefinedError):
-            means = (self.mean(x) if isinstance(x, Expr) else Estimate.of(x) for x in vector.arguments)
+            means = (self.mean(x) if isinstance(x, Expr) else Estimate.of(x) for x in term.arguments)
             if np.isfinite(to_float((total := reduce(Estimate.plus, means)).value)).all():
-                return self._with_constants(total, vector)
+                return total
         return None
 
     def _with_constants(self, means: Estimate, vector: Term) -> Estimate:
@@ -341,6 +352,11 @@ class Posterior:
 
         Of many elements or cases, a few stand for all.
         """
+        if len(terms) == 1 and self._extreme(terms[0]):
+            (variable,) = variables_of(terms)
+            return self.plan([variable])._replace(integrated=(variable,))
+        if len(terms) == 1 and moment == 1 and self._has_extremes(term := terms[0]):
+            return Plan.together([self.plan([x], 1) for x in term.arguments if isinstance(x, Expr)])
         asked = [[x] for term in terms if size_of(term) is not None for x in self._elements(term)[:8]]
         asked += filter(None, [[term for term in terms if size_of(term) is None]])
         cases = (case for group in asked for case in self.parts.weighted_cases(group).cases[:20])

@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 import bayeslang
-from bayeslang.inference.quadrature import integrator
+from bayeslang.inference.quadrature import extremes, integrator, largest
 
 KEYS = np.arange(1, 13)
 RATES = "prior x[1..12] ~ beta(1, 1); observe 3 * (1..12) of 40 + 9 * mod(1..12, 3) for x"
@@ -58,6 +58,7 @@ def test_elements_that_are_not_independent():
     [
         ("prior x[1..40] ~ uniform(0, 1); let y = max(x)", stats.beta(40, 1)),
         ("prior x[i in 1..40] ~ exponential(i); let y = min(x)", stats.expon(scale=1 / 820)),
+        ("prior x[1..40] ~ uniform(0, 1); let y = 3 - 3 * min(x)", stats.beta(40, 1, scale=3)),
     ],
 )
 def test_the_distribution_of_an_extreme(monkeypatch, script, law):
@@ -68,7 +69,7 @@ def test_the_distribution_of_an_extreme(monkeypatch, script, law):
         "quantile(y, 1e-9)": law.ppf(1e-9),
         "quantile(y, 0.975)": law.ppf(0.975),
         f"pdf(y, {middle})": law.pdf(middle),
-        "mode y": float(middle > 0.5),
+        "mode y": law.support()[1] if middle > 0.5 else 0,
     }
     for answer, value in zip(bayeslang.run("; ".join([script, *expected])), expected.values(), strict=True):
         assert abs(answer.value - value) <= answer.abs_error + 1e-14 * value < 1e-7
@@ -77,3 +78,31 @@ def test_the_distribution_of_an_extreme(monkeypatch, script, law):
 def test_a_condition_on_one_element():
     (answer,) = bayeslang.run("prior x[1..10] ~ uniform(0, 1); prob argmax(x) = 1 given x[1] < 0.5")
     assert answer.value == pytest.approx(0.5**9 / 10, rel=1e-8)
+
+
+def test_a_mean_of_extremes_and_its_working_take_no_branch_each(monkeypatch):
+    monkeypatch.delattr(extremes, "_items")
+    script = (
+        "prior x[1..40] ~ uniform(0, 1); mean max(x) - min(x); explain; mean max(x) - x[1]; explain sd max(x)"
+    )
+    spread, working, regret, other = bayeslang.run(script)
+    for answer, value in ((spread, 39 / 41), (regret, 40 / 41 - 1 / 2)):
+        assert abs(answer.value - value) <= answer.abs_error < 1e-9
+    assert all("Integrated numerically: x." in each.value for each in (working, other))
+
+
+def test_the_table_of_an_event_about_the_largest_takes_no_branch_each(watch):
+    spaces = watch(integrator.Integrator, "space")
+    (answer,) = bayeslang.run("prior x[1..40] ~ uniform(0, 1); posterior max(x) > 0.99")
+    assert list(answer.table.values()) == pytest.approx([0.99**40, 1 - 0.99**40], rel=1e-12)
+    assert len(spaces) < 10
+
+
+def test_a_shortest_set_searches_for_few_quantiles(watch):
+    found = watch(largest._Largest, "quantile")
+    (answer,) = bayeslang.run("prior x[1..40] ~ exponential(1); credible shortest for max(x)")
+    ends = np.array([answer.lower, answer.upper])
+    below = -np.expm1(-ends)
+    assert np.diff(below**40) == pytest.approx(0.95, rel=1e-9)
+    assert np.diff(39 * np.log(below) - ends) == pytest.approx(0, abs=1e-7)
+    assert sum(np.size(each.value) for each in found) < 30

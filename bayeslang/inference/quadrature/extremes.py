@@ -49,6 +49,10 @@ def _spelt_out(event: Term) -> Term:
         return event
     if event.operator in ops.CONNECTIVES:
         return event.operator(*map(_spelt_out, event.arguments))
+    if event.operator is ops.equal and ops.is_inequality(inner := event.arguments[0]):
+        for truth, meaning in enumerate((ops.negation(inner), inner)):  # The rows of an event's table.
+            if ops.is_number(event.arguments[1], truth):
+                return _spelt_out(meaning)
     if event.operator in (ops.less, ops.at_most):
         for position, (side, other) in enumerate((event.arguments, event.arguments[::-1])):
             if _is_extreme(side) and side.operator is not vectors.argmax and not _is_extreme(other):

@@ -19,8 +19,17 @@ from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import applications
-from bayeslang.model.expression import Apply, Expr, Point, Term, applies, substitute
+from bayeslang.model.algebra import affine, applications
+from bayeslang.model.expression import (
+    Expr,
+    Point,
+    Term,
+    Variable,
+    applies,
+    as_numeric,
+    substitute,
+    variables_of,
+)
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import Array, FloatArray, Floats, Numeric, scalar, to_float
 from bayeslang.numerics.branching import shape_of
@@ -34,18 +43,24 @@ from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.tree import IntegralAxis
 from bayeslang.numerics.weight import Weight, log_sum_exp
 
+_SIGNS = {vectors.largest: 1, vectors.smallest: -1}
 _MOST_PEAKS = 100
 _LARGEST_ERROR = 1e-9
 
 
 def extreme_marginal(term: Term, network: Network) -> Marginal | None:
-    """Of the largest or the smallest element, or of a term that rests only on which is the largest."""
-    if isinstance(term, Apply) and term.operator in (vectors.largest, vectors.smallest):
-        sign = 1 if term.operator is vectors.largest else -1
-        found = _largest(ops.multiply(sign, term.arguments[0]), network, needs_values=True)
+    """Of a term that is affine in the largest or the smallest element, or rests only on which is largest."""
+    if extreme := next((x for x in applications(term) if x.operator in _SIGNS), None):
+        sign, value = _SIGNS[extreme.operator], Variable("largest")
+        form = affine(substitute(term, {extreme: ops.multiply(sign, value)}), {value})
+        if form is None or variables_of([form.offset, slope := form.slopes.get(value, 0)]) or slope == 0:
+            return None
+        found = _largest(ops.multiply(sign, extreme.arguments[0]), network, needs_values=True)
         if found is None or found.moments is None:
             return None
-        return found if sign == 1 else Affine(found, 0, -1)
+        return (
+            found if (form.offset, slope) == (0, 1) else Affine(found, *map(as_numeric, (form.offset, slope)))
+        )
     position = next((part for part in applications(term) if applies(part, vectors.argmax)), None)
     if position is None or isinstance(substitute(term, {position: 0}), Expr):
         return None
@@ -136,7 +151,9 @@ class _Largest(Marginal):
 
     def grid_points(self) -> FloatArray:
         own = Mixture.over(self.elements, Weight(np.zeros(self.count))).grid_points()
-        return np.union1d(own, self.quantile(np.linspace(0.005, 0.995, 100)).floats)
+        bulk = np.array([self.quantile(0.005, upper).floats for upper in (False, True)])
+        first, last = np.nan_to_num(self._transform.unconstrained(bulk, *self.ends), posinf=40, neginf=-40)
+        return np.union1d(own, self._transform.constrain(np.linspace(first, last, 100), *self.ends))
 
     def sample(self, rng: "np.random.Generator", count: int) -> Array:
         return np.asarray(self.quantile(rng.random(count)).floats)
