@@ -51,7 +51,7 @@ def unsaturated(event: Term) -> Term:
     return rewriter(_inside_function)(event)
 
 
-def is_saturated(limit: Value, low: Numeric, high: Numeric) -> bool:
+def _is_saturated(limit: Value, low: Numeric, high: Numeric) -> bool:
     """Whether one number is inside a range, and so near an end other than 0 that floats would lose digits."""
     if isinstance(limit, (np.ndarray, str, tuple)) or not low < limit < high:
         return False
@@ -66,7 +66,7 @@ def _inside_function(event: Term) -> Term | None:
     if not isinstance(term, Apply) or isinstance(limit, Expr) or "inverse" not in term.operator.rules:
         return None
     places = [i for i, each in enumerate(term.arguments) if isinstance(each, Expr)]
-    if len(places) != 1 or not is_saturated(limit, *bounds(term)[:2]):
+    if len(places) != 1 or not _is_saturated(limit, *bounds(term)[:2]):
         return None
     inner, stand_in = term.arguments[places[0]], Input(term.arguments[places[0]])
     direction = sign(derivative(substitute(term, {inner: stand_in}), stand_in))

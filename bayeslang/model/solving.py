@@ -1,29 +1,16 @@
 """Solving an event for one variable: on which intervals does it hold?"""
 
 import math
-from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine
 from bayeslang.model.breakpoints import breakpoints
-from bayeslang.model.expression import (
-    Expr,
-    Term,
-    Variable,
-    always,
-    applies,
-    as_value,
-    mentions,
-    substitute,
-)
+from bayeslang.model.expression import Expr, Point, Term, Variable, applies, as_value, mentions, size_of
 from bayeslang.model.ranges import bounds, is_whole, sign
-from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import HALF, Number, abs, one_number
+from bayeslang.numerics.arithmetic import HALF, Mask, Number, Numeric, abs, multiply, one_number, where
 from bayeslang.numerics.interval import Interval
 
 
@@ -48,13 +35,22 @@ def solve_as(event: Term, variable: Variable, whole: bool) -> list[TermInterval]
         return [interval]
     if not isinstance(event, Expr) or event.variables != {variable} or event.size is not None:
         return None
-    cuts = breakpoints(event, variable, kinks=False)
-    if cuts.unsolved or any(isinstance(point, (Expr, np.ndarray)) for point in cuts.points):
+    if (cuts := cuts_of(event, variable)) is None or any(isinstance(cut, Expr) for cut in cuts):
         return None
-    points = sorted({x for x in map(one_number, map(as_value, cuts.points)) if abs(x) < math.inf})
-    return _holding(
-        lambda x: always(substitute(event, {variable: x})), _pieces(points, whole, bounds(variable))
-    )
+    points = sorted({x for x in map(one_number, map(as_value, cuts)) if abs(x) < math.inf})
+    return _holding(event, variable, _pieces(points, whole, bounds(variable)))
+
+
+def cuts_of(event: Term, variable: Variable) -> list[Term] | None:
+    """The values of `variable` between which an event does not change, if each has a formula."""
+    places, unsolved = breakpoints(event, variable, kinks=False)
+    return None if unsolved or any(size_of(place) is not None for place in places) else places
+
+
+def holds_on(event: Term, variable: Variable, piece: Interval, others: Point) -> Mask:
+    """Whether an event holds between two neighbouring cuts."""
+    holds: Mask = others.extended({variable: inner_point(piece)}).value(event) != 0
+    return holds
 
 
 def solve_linear(event: Term, variable: Variable, whole: bool = False) -> TermInterval | None:
@@ -112,12 +108,12 @@ def _pieces(points: list[Number], whole: bool, support: Interval) -> list[Interv
     return sorted([Interval(point, point) for point in points] + [gap for gap in gaps if gap.low <= gap.high])
 
 
-def _holding(holds: Callable[[Number], bool], pieces: list[Interval]) -> list[TermInterval]:
+def _holding(event: Term, variable: Variable, pieces: list[Interval]) -> list[TermInterval]:
     """The pieces on which an event holds, with neighbours joined."""
     result: list[TermInterval] = []
     previous = False
     for piece in pieces:
-        if (current := holds(inner_point(piece))) and previous:
+        if (current := holds_on(event, variable, piece, Point())) and previous:
             result[-1] = TermInterval(result[-1].low, piece.high)
         elif current:
             result.append(TermInterval(piece.low, piece.high))
@@ -125,8 +121,9 @@ def _holding(holds: Callable[[Number], bool], pieces: list[Interval]) -> list[Te
     return result
 
 
-def inner_point(piece: Interval) -> Number:
-    low, high = one_number(piece.low), one_number(piece.high)
-    if low == -math.inf:
-        return 0 if high == math.inf else high - abs(high) - 1
-    return low + abs(low) + 1 if high == math.inf else arithmetic.multiply(HALF, low + high)
+def inner_point(piece: Interval) -> Numeric:
+    """Exact where the ends are."""
+    has_low, has_high = piece.low > -math.inf, piece.high < math.inf
+    low, high = where(has_low, piece.low, 0), where(has_high, piece.high, 0)
+    beyond = where(has_low, low + abs(low) + 1, where(has_high, high - abs(high) - 1, 0))
+    return where(has_low & has_high, multiply(HALF, low) + multiply(HALF, high), beyond)

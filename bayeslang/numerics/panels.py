@@ -50,6 +50,14 @@ class Tails(NamedTuple):
 PARENT, ROOT, LOW, HIGH, CENTRE, SCALED, FIRST, LAST, A, B, OPEN_A, OPEN_B, WEIGHT, OUTER = range(14)
 
 
+def error_from_coefficients(highest: Array) -> Array:
+    """A panel's error, from how fast its six highest coefficients fall (Berntsen and Espelid)."""
+    squares = np.square(highest)
+    first, second, third = (np.sqrt(squares[..., k] + squares[..., k + 1]) for k in (0, 2, 4))
+    fall = 2 * np.fmax(second / first, third / second)
+    return np.where(fall < 1, third * fall * fall * fall, np.maximum(np.maximum(first, second), third))
+
+
 class Panels:
     """One column of `table` a panel, so that choosing and joining panels are single operations."""
 
@@ -171,11 +179,7 @@ class Panels:
         return slope * scale * np.cosh((a + b + (b - a) * t) / 2) * (b - a) / 2
 
     def errors(self, terms: Array) -> Array:
-        """Each panel's error, from how fast its highest coefficients fall (Berntsen and Espelid)."""
-        squares = np.square(terms @ self.rule.nulls)
-        first, second, third = (np.sqrt(squares[..., k] + squares[..., k + 1]) for k in (0, 2, 4))
-        fall = 2 * np.fmax(second / first, third / second)
-        return np.where(fall < 1, third * fall * fall * fall, np.maximum(np.maximum(first, second), third))
+        return error_from_coefficients(terms @ self.rule.nulls)
 
     @cached_property
     def resolution(self) -> Array:
@@ -184,6 +188,9 @@ class Panels:
         first, last = self.x[:, 0], self.x[:, -1]
         size = np.abs(first) + np.abs(centre) * self.transform.derivative(first, low, high)
         return EPSILON * size / (last - first)
+
+    def divided(self, ways: int) -> Self:
+        return self._between(np.linspace(self.table[A], self.table[B], ways + 1))
 
     def split(self, ways: int, terms: Array) -> Self:
         """Into equal parts, or ever finer ones towards an end into which the integrand steepens."""

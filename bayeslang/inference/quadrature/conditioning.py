@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from bayeslang.compiler.factors import rounded
 from bayeslang.graphs import linked_groups
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import derivative
-from bayeslang.model.breakpoints import breakpoints
 from bayeslang.model.events import without_not
 from bayeslang.model.expression import (
     Expr,
@@ -29,12 +28,12 @@ from bayeslang.model.expression import (
     substitute,
     variables_of,
 )
+from bayeslang.model.factor_rows import as_rows
 from bayeslang.model.factors import Censored
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.preimages import preimages
 from bayeslang.model.ranges import is_discrete
-from bayeslang.model.solving import solve_as, solve_linear
-from bayeslang.model.vectors import stack
+from bayeslang.model.solving import cuts_of, holds_on, solve_as, solve_linear
 from bayeslang.numerics.arithmetic import Floats, Numeric, abs, is_exact, to_float, where
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, ZERO, Weight
@@ -78,7 +77,7 @@ def _all_of(events: list[Term], solvable: dict[Variable, Law]) -> Conditional | 
 
 def _at_once(events: list[Term], solvable: dict[Variable, Law]) -> Conditional | None:
     """Many variables of one family, each on one side of a limit, are one censored observation."""
-    families, rows = set(), []
+    draws = []
     for event in events:
         present = [variable for variable in variables_of([event]) if variable in solvable]
         law = solvable[present[0]] if len(present) == 1 else None
@@ -88,24 +87,10 @@ def _at_once(events: list[Term], solvable: dict[Variable, Law]) -> Conditional |
             or not (span := solve_linear(event, present[0]))
         ):
             return None
-        families.add(law.family)
-        rows.append((*span, *law.parameters))
-    if len(families) > 1 or any(size_of(term) for row in rows for term in row):
+        draws.append(Censored(law, *span))
+    if len({cast(Parametric, draw.law).family for draw in draws}) > 1 or any(draw.size for draw in draws):
         return None
-    low, high, *parameters = (_column(column) for column in zip(*rows, strict=True))
-    factor = Censored(Parametric(families.pop(), *parameters), low, high, np.ones(len(rows), dtype=int)).map(
-        rounded
-    )
-    return Conditional(factor.likelihood, [])
-
-
-def _column(terms: tuple[Term, ...]) -> Term:
-    first = terms[0]
-    return (
-        first
-        if all(term is first or (isinstance(term, float) and term == first) for term in terms)
-        else stack(*terms)
-    )
+    return Conditional(as_rows(draws).map(rounded).likelihood, [])
 
 
 def _any_of(events: list[Term], solvable: dict[Variable, Law]) -> Conditional | None:
@@ -166,9 +151,8 @@ def _meetings(places: list[Term], law: Law) -> list[Term]:
 
 
 def _by_pieces(event: Term, unknown: Variable, law: Law) -> Conditional | None:
-    """Cuts the support wherever the event may change, and adds up the pieces in which it holds."""
-    places, unsolved = breakpoints(event, unknown, kinks=False)
-    if unsolved or any(size_of(place) is not None for place in places):
+    """For cuts whose order differs from point to point."""
+    if (places := cuts_of(event, unknown)) is None:
         return None
 
     def at(point: Point) -> Weight:
@@ -176,18 +160,11 @@ def _by_pieces(event: Term, unknown: Variable, law: Law) -> Conditional | None:
         inside = (np.fmax(np.fmin(to_float(point.value(place)), high), low) for place in places)
         total = ZERO
         for a, b in pairwise(np.sort(np.broadcast_arrays(low, high, *inside), axis=0)):
-            holds = (a < b) & (point.extended({unknown: _middle(a, b)}).value(event) != 0)
-            if np.any(holds):
-                piece = _chance(law, Interval(a, b), point)
-                total += Weight(np.where(holds, piece.log, -np.inf), np.where(holds, piece.error, 0.0))
+            if np.any(holds := (a < b) & holds_on(event, unknown, piece := Interval(a, b), point)):
+                total += Weight.where(holds, _chance(law, piece, point), ZERO)
         return total
 
     return Conditional(at, [event, *_meetings(places, law)])
-
-
-def _middle(a: Floats, b: Floats) -> Floats:
-    unbounded = np.where(a > -np.inf, a + np.abs(a) + 1, np.where(b < np.inf, b - np.abs(b) - 1, 0.0))
-    return np.where(np.isfinite(a) & np.isfinite(b), a / 2 + b / 2, unbounded)
 
 
 def _is_straight(term: Term, variable: Variable) -> bool:

@@ -19,7 +19,7 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, derivative
 from bayeslang.model.breakpoints import breakpoints, repeats_jumps
-from bayeslang.model.events import is_saturated, lies_in
+from bayeslang.model.events import lies_in, unsaturated
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -81,8 +81,8 @@ class IntegratedMarginal(MarginalOfTerm):
         low, high, low_closed, high_closed = interval
         if np.all(low == -math.inf) and np.all(high == math.inf):
             return ONE
-        if not shape_of(low, high) and any(is_saturated(end, *self.support) for end in (low, high)):
-            return self.integrator.chance(lies_in(self.term, interval)).weight()
+        if not shape_of(low, high) and unsaturated(event := lies_in(self.term, interval)) is not event:
+            return self.integrator.chance(event).weight()
         chance = self.chance(
             None if np.all(low == -math.inf) else low_closed,
             None if np.all(high == math.inf) else high_closed,

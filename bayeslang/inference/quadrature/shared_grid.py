@@ -1,32 +1,34 @@
 """The integrals of f_a(x) g_b(x) for many pairs (a, b), on one grid, as a product of two matrices.
 
-Two arms of a trial have m × n outcomes, but only m + n posteriors to evaluate. The panels of `numerics`
-keep the terms of every integral at every node, which here would be m × n arrays, so this has its own.
+Two arms of a trial have m × n outcomes, but only m + n posteriors to evaluate.
 """
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.caching import Cache
 from bayeslang.model.expression import Point, Term, Variable
 from bayeslang.model.laws import Law
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.panels import Frame, Panels, error_from_coefficients
+from bayeslang.numerics.quadrature import Grid
 from bayeslang.numerics.rules import lobatto
+from bayeslang.numerics.summation import Integrand
 from bayeslang.numerics.transforms import Transform
+from bayeslang.numerics.tree import IntegralAxis
 
-_TOLERANCE = 1e-10
-"""On one panel's error, which is taken as that of the coarser of two rules."""
-_MOST_PANELS = 2000
+_TOLERANCE = 1e-9
+"""On a sum of many integrals, each of which then has far less."""
 _SPREADS_PER_PANEL = 3
+_NEGLIGIBLE = 1e-13
+"""A density's mass at one node. What is left out counts in the error, as mass that is missing."""
 _ROUNDING = 1e-11
-_SPLITS = 4
-_MOST_CELLS, _CELLS_AT_ONCE = 100_000_000, 1_000_000
-_NODES = np.append(lobatto(13).nodes, lobatto(18).nodes)
-_COARSE, _FINE = np.pad(lobatto(13).weights, (0, 18)), np.pad(lobatto(18).weights, (13, 0))
+_SPLITS = 5
+_MOST_CELLS, _CELLS_AT_ONCE, _CELLS_KEPT = 100_000_000, 1_000_000, 4_000_000
 
 
 class Densities(NamedTuple):
@@ -37,25 +39,10 @@ class Densities(NamedTuple):
     members: Point
     log_density: Callable[[Point], Floats]
 
-    @property
-    def ends(self) -> tuple[float, float]:
-        return float(to_float(self.law.support.low)), float(to_float(self.law.support.high))
-
-    def on(self, low: float, high: float) -> tuple[Array, Array]:
-        """The nodes of both rules in a panel of the unconstrained axis, and the densities there."""
-        transform = Transform.of(*self.ends)
-        x = transform.constrain(low + (high - low) * (1 + _NODES) / 2, *self.ends)
+    def at(self, x: Array, log_weights: Floats = 0.0) -> Array:
         columns = {variable: values[:, None] for variable, values in self.members.variables.items()}
         logs = self.log_density(Point({**columns, self.axis: x[None]}, 2)) + np.zeros((self.members.count, 1))
-        return x, np.nan_to_num(np.exp(logs)) * transform.derivative(x, *self.ends) * (high - low) / 2
-
-
-class _Panel(NamedTuple):
-    low: float
-    high: float
-    density: Array
-    chances: Array
-    error: Array
+        return np.nan_to_num(np.exp(logs + log_weights))
 
 
 def shared_integrals(densities: Densities, chance: Callable[[Array], Array]) -> Estimate:
@@ -63,10 +50,23 @@ def shared_integrals(densities: Densities, chance: Callable[[Array], Array]) -> 
 
     Each chance lies between 0 and 1. Errors are absolute.
     """
-    total: Floats = 0.0
-    mass, error = np.zeros((2, densities.members.count))
-    for _, _, density, chances, own in _panels(densities, chance):
-        total, mass, error = total + (density * _FINE) @ chances.T, mass + density @ _FINE, error + own
+    kept = Cache(_CELLS_KEPT, np.size)
+
+    def chances(x: Array) -> Array:
+        check_time()
+        return kept.computed(x.tobytes(), lambda: chance(x))
+
+    panels = _panels(densities, chances)
+    total = np.zeros((densities.members.count, len(chances(panels.x[0]))))
+    mass, error = np.zeros((2, len(total)))
+    for x, log_weights in zip(panels.x, panels.log_weight, strict=True):
+        terms = densities.at(x, log_weights)
+        terms = terms[rows := np.flatnonzero(terms.max(axis=1) > _NEGLIGIBLE)]
+        factors = chances(x).T
+        total[rows] += terms @ factors
+        mass[rows] += terms.sum(axis=1)
+        highest = [np.abs((terms * null) @ factors).max(axis=1) for null in panels.rule.nulls.T]
+        error[rows] += error_from_coefficients(np.transpose(highest))
     return Estimate(total, (error + np.abs(1 - mass) + _ROUNDING)[:, None], Method.QUADRATURE)
 
 
@@ -75,11 +75,10 @@ def shared_means(first: Densities, second: Densities, term: Term) -> Estimate | 
 
     A kink, as in `max(a - b, 0)`, crosses the panels and leaves some four digits. None if they are too many.
     """
-    (x, rows), (y, _) = grids = [_grid(each) for each in (first, second)]
+    (x, lefts), (y, rights) = map(_two_rules, (first, second))
     if len(x) * len(y) > _MOST_CELLS:
         return None
-    lefts, rights = ([each * np.resize(rule, len(z)) for rule in (_FINE, _COARSE)] for z, each in grids)
-    sums, largest = np.zeros((2, len(rows), len(y))), 0.0
+    sums, largest = np.zeros((2, first.members.count, len(y))), 0.0
     for part in np.array_split(np.arange(len(x)), len(x) * len(y) // _CELLS_AT_ONCE + 1):
         check_time()
         point = Point({first.axis: x[part, None], second.axis: y[None]}, 2)
@@ -93,47 +92,51 @@ def shared_means(first: Densities, second: Densities, term: Term) -> Estimate | 
     return Estimate(best, error, Method.QUADRATURE)
 
 
-def _grid(densities: Densities) -> tuple[Array, Array]:
-    """Nodes, and the densities there, on finer panels than those alone would need."""
-    parts = [
-        densities.on(*ends)
-        for low, high, density, *_ in _panels(densities, lambda x: np.ones((1, len(x))))
-        for ends in pairwise(np.linspace(low, high, 2 if density.max() < 1e-4 else 1 + _SPLITS))
-    ]
-    return np.concatenate([x for x, _ in parts]), np.hstack([density for _, density in parts])
+def _two_rules(densities: Densities) -> tuple[Array, list[Array]]:
+    """Nodes, and the densities' terms by a fine rule and a coarse one. A kink needs small panels."""
+    panels = _panels(densities, lambda x: np.ones((1, len(x))))
+    terms = densities.at(panels.x.ravel(), panels.log_weight.ravel())
+    peaks = terms.reshape(-1, *panels.x.shape).max(axis=(0, 2))
+    panels = panels[(peaks > _NEGLIGIBLE) & (peaks < 1e-5)] + panels[peaks >= 1e-5].divided(_SPLITS)
+    rules = [Panels(panels.transform, lobatto(order), panels.table) for order in (18, 13)]
+    x = np.concatenate([each.x.ravel() for each in rules])
+    terms = densities.at(x, np.concatenate([each.log_weight.ravel() for each in rules]))
+    is_fine = np.arange(len(x)) < rules[0].x.size
+    return x, [terms * is_fine, terms * ~is_fine]
 
 
-def _panels(densities: Densities, chance: Callable[[Array], Array]) -> Iterator[_Panel]:
-    """Halved until both rules agree on every integral."""
-    transform = Transform.of(*(ends := densities.ends))
-    pending, done = list(pairwise(_edges(densities.law, densities.members, transform, ends))), 0
-    while pending:
-        check_time()
-        (low, high), done = pending.pop(), done + 1
-        x, density = densities.on(low, high)
-        if density.max() < _TOLERANCE / 100:
-            continue  # What is left out counts in the error, as mass that is missing.
-        chances, gaps = chance(x), density * (_FINE - _COARSE)
-        error = np.abs(gaps @ chances.T).max(axis=1) + np.abs(gaps.sum(axis=1))
-        # Next to an end of the support, rounding x is a noise that no halving removes.
-        noise = np.max(np.spacing(x) / transform.derivative(x, *ends)) * (density @ _FINE)
-        if np.any(error > _TOLERANCE + 4 * noise) and done < _MOST_PANELS:
-            pending += (low, (low + high) / 2), ((low + high) / 2, high)
-        else:
-            yield _Panel(low, high, density, chances, error)
+def _panels(densities: Densities, chance: Callable[[Array], Array]) -> Panels:
+    """Those on which two sums of all the products converge. Their signs are mixed, so no error cancels."""
+    ends = float(to_float(densities.law.support.low)), float(to_float(densities.law.support.high))
+    centre, spread, breaks = _layout(densities)
+    axis = IntegralAxis(Transform.of(*ends), lambda _: Frame(*ends, centre, spread))
+    grid = Grid([axis], lambda x: np.log(densities.at(x[0]).sum(axis=0)))
+    grid.breaks, grid.tolerance = [breaks], _TOLERANCE
+
+    def sums(x: Array) -> tuple[Array, Array]:
+        each = densities.at(x[0])
+        chances = np.hstack([_mixed(chance(panel)) for panel in x.reshape(-1, grid.order)])
+        values = np.nan_to_num(_mixed(each) / each.sum(axis=0) * (1 + chances))
+        return np.log(np.abs(values)), np.sign(values)
+
+    grid.integrate(Integrand(sums))
+    return grid.levels[0]
 
 
-def _edges(law: Law, members: Point, transform: Transform, ends: tuple[float, float]) -> Array:
-    """A few spreads apart among the members' centres, and ever wider beyond them."""
-    family = law.distribution(members)
+def _mixed(rows: Array) -> Array:
+    return np.cos(np.outer([1, 2], np.arange(len(rows)) ** 2)) @ rows
+
+
+def _layout(densities: Densities) -> tuple[float, float, Array]:
+    """A centre, a spread, and breaks that are a few of the members' own spreads apart, and wider beyond."""
+    family = densities.law.distribution(densities.members)
     centres, spreads = map(np.ravel, np.broadcast_arrays(*family.centre_and_spread()))
     order = np.argsort(centres)
     edges = [centres[order[0]]]
     for centre, spread in zip(centres[order].tolist(), spreads[order].tolist(), strict=True):
         if centre - edges[-1] > _SPREADS_PER_PANEL * spread:
             edges.append(centre)
-    steps = _SPREADS_PER_PANEL * (2.0 ** np.arange(1, 24) - 1)
-    every = np.concatenate(
-        [edges[0] - spreads[order[0]] * steps, edges, edges[-1] + spreads[order[-1]] * steps]
-    )
-    return np.unique(np.clip(every, *transform.limits(*ends, np.median(centres), np.median(spreads))))
+    steps = _SPREADS_PER_PANEL * np.array([1, 3, 8])
+    before, after = edges[0] - spreads[order[0]] * steps[::-1], edges[-1] + spreads[order[-1]] * steps
+    centre, spread = float(np.median(centres)), float(np.ptp(centres) + np.median(spreads))
+    return centre, spread, (np.concatenate([before, edges, after]) - centre) / spread

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.distributions.families.flat import Flat
-from bayeslang.distributions.marginal import Marginal
+from bayeslang.distributions.marginal import Marginal, difference_of_tails
 from bayeslang.errors import BayesError, LimitError
 from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.quadrature.problem import QuadratureProblem
@@ -16,14 +16,13 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications, derivative, is_function_of, subterms
 from bayeslang.model.breakpoints import pole_terms
-from bayeslang.model.events import is_saturated
 from bayeslang.model.expression import Term, Variable, mentions, rule_of, size_of, variables_of
 from bayeslang.model.factors import Observation, Potential
 from bayeslang.model.laws import Parametric, Truncated
 from bayeslang.model.preimages import preimages
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import EPSILON, Array, Numeric, to_float
-from bayeslang.numerics.branching import shape_of
+from bayeslang.numerics.branching import pick, shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
@@ -52,23 +51,24 @@ class TabulatedMarginal(MarginalOfTerm):
 
     def probability(self, interval: Interval) -> Weight:
         low, high = np.broadcast_arrays(to_float(interval.low), to_float(interval.high))
-        (to_low, to_high), (from_low, from_high) = (
-            [self._tail(end.ravel(), upper) for end in (low, high)] for upper in (False, True)
-        )
-        lower = to_low[0] < 0.5
-        mass = np.where(lower, to_high[0] - to_low[0], from_low[0] - from_high[0])
-        error = np.where(lower, to_high[1] + to_low[1], from_low[1] + from_high[1])
-        empty = (high <= np.maximum(low, self._ends[0])).ravel() | (low >= self._ends[1]).ravel()
-        is_rough = any(is_saturated(end, *self.support) for end in interval[:2])
-        if not low.ndim and not empty and (is_rough or not error <= self.tolerance * mass):
+        mass = difference_of_tails(self._tail, low, high)
+        is_empty = (high <= np.maximum(low, self._ends[0])) | (low >= self._ends[1])
+        is_lost = mass.is_zero if low.ndim else not mass.error <= self.tolerance
+        if np.any(is_lost & ~is_empty):
             return self.direct.probability(interval)
-        return _weight(np.where(empty, 0.0, np.maximum(mass, error / 2)), error, low.shape)
+        return Weight(pick(is_empty, -math.inf, mass.log), pick(is_empty, 0.0, mass.error), self.method)
 
-    def _tail(self, x: Array, upper: bool) -> tuple[Array, Array]:
-        low, high = self._ends
+    def _tail(self, end: Numeric, upper: bool) -> Weight:
+        """The error counts the rounding of `end`, which matters beside an end of the support."""
+        x, (low, high) = np.ravel(end), self._ends
         inside = (low < x) & (x < high)
-        mass, error = self.interpolant.tail(x, upper)
-        return np.where(inside, mass, (x <= low) == upper), np.where(inside, error, 0.0)
+        (mass, moved), (error, _) = (
+            each.reshape(2, -1) for each in self.interpolant.tail(np.append(x, x - np.spacing(x)), upper)
+        )
+        error = np.where(inside, error + np.abs(moved - mass), 0.0)
+        return _weight(
+            np.where(inside, np.maximum(mass, error / 2), (x <= low) == upper), error, shape_of(end)
+        )
 
     @cached_property
     def _ends(self) -> tuple[float, ...]:
