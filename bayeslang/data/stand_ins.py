@@ -14,6 +14,7 @@ from bayeslang.model.expression import Apply, Term, applies
 from bayeslang.model.factors import Censored, Factor, NormalSummary, ObservedDraws, sufficient_of
 from bayeslang.model.laws import Parametric
 from bayeslang.numerics.arithmetic import EPSILON, Array, to_float
+from bayeslang.numerics.triangular import ldl
 
 _MOST_REGRESSORS = 40
 """The engine sums the product of each pair."""
@@ -67,9 +68,9 @@ class StandIns:
         points = np.array([to_float(groups.mean(each.mean)) for each in moments])[..., None]
         if self.kept.is_normal:
             scatters = np.array([[to_float(groups.scatter(a, b)) for b in terms] for a in terms])
-            if (axes := _cholesky(np.moveaxis(scatters, -1, 0), groups.sizes)) is None:
+            if (axes := _cholesky(scatters, groups.sizes)) is None:
                 return False
-            axes = np.moveaxis(axes, 0, 1) / np.sqrt(groups.sizes)[:, None]
+            axes = np.moveaxis(axes, -1, 1) / np.sqrt(groups.sizes)[:, None]
             steps = axes[..., :-1] * np.sqrt(self._repeats / 2)
             points = np.concatenate([points, points + steps, points - steps], axis=2)
             residual = np.repeat(axes[-1:, :, -1:], self._repeats, axis=2)
@@ -130,15 +131,18 @@ def _linearised(term: Term) -> tuple[Term, list[Term]]:
 
 def _cholesky(scatters: Array, counts: Array) -> Array | None:
     """Unlike NumPy's, this takes the singular matrices of constant terms and of groups with few rows."""
-    rest, axes, rank = scatters.copy(), np.zeros_like(scatters), np.zeros(len(counts), dtype=np.int64)
-    for j in range(scatters.shape[1]):
-        pivot, whole = rest[:, j, j], scatters[:, j, j]
-        free = (whole > 0) & (rank < counts - 1)
-        small = counts <= 2 * scatters.shape[1]  # A few points may lie on a line by chance.
-        if np.any(free & ~small & (pivot < _LEAST_SHARE * whole)):
+    axes, rank, size = np.zeros_like(scatters), np.zeros(len(counts), dtype=np.int64), len(scatters)
+
+    def pivot_of(j: int, left: Array) -> Array | None:
+        """It is infinite in a group where the term adds nothing, so that its ratios are 0."""
+        free = (scatters[j, j] > 0) & (rank < counts - 1)
+        # A few points may lie on a line by chance.
+        if np.any(free & (counts > 2 * size) & (left < _LEAST_SHARE * scatters[j, j])):
             return None
-        free &= pivot > 1e-14 * whole
-        axes[:, j:, j] = rest[:, j:, j] * (free / np.sqrt(np.where(free, pivot, 1)))[:, None]
-        rest -= axes[:, :, j, None] * axes[:, None, :, j]
-        rank += free
-    return axes
+        rank[:] += (free := free & (left > 1e-14 * scatters[j, j]))
+        return np.where(free, left, np.inf)
+
+    columns = list(ldl([dict(enumerate(row[j:], j)) for j, row in enumerate(scatters)], pivot_of))
+    for j, pivot, ratios in columns:
+        axes[j:, j] = np.sqrt(np.nan_to_num(pivot, posinf=0)) * [np.ones(len(counts)), *ratios.values()]
+    return axes if len(columns) == size else None

@@ -21,6 +21,7 @@ from bayeslang.model.laws import Law, Parametric
 from bayeslang.numerics import cholesky
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, to_float
 from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.triangular import ldl
 
 
 def _pivot(rest: Value, whole: Value) -> Value:
@@ -38,18 +39,16 @@ class Regressions:
     """Each part's regression on those before it, from the factorisation `L D Lᵀ` of a matrix of terms."""
 
     def __init__(self, entries: Sequence[Term], sds: Sequence[Term]) -> None:
-        self.sds = sds
-        self.variances: list[Term] = []
+        self.sds, size = sds, len(sds)
+        upper = [{k: entries[k * size + j] for k in range(j, size)} for j in range(size)]
+        columns = list(
+            ldl(upper, lambda j, left: pivot(left, entries[j * size + j]) if j else left, _less, ops.divide)
+        )
+        self.variances: list[Term] = [variance for _, variance, _ in columns]
         self.slopes: list[list[Term]] = []
-        lower: list[list[Term]] = []
-        for i in range(size := len(sds)):
+        for i in range(size):
             check_time()
-            scaled: list[Term] = []  # A row of L D.
-            for j in range(i):
-                scaled.append(ops.subtract(entries[i * size + j], _dot(scaled, lower[j])))
-            lower.append(row := list(map(ops.divide, scaled, self.variances)))
-            own = entries[i * size + i]
-            self.variances.append(pivot(ops.subtract(own, _dot(scaled, row)), own) if i else own)
+            row = [below.get(i, 0) for _, _, below in columns[:i]]
             through = ([self.slopes[k][j] for k in range(j + 1, i)] for j in range(i))
             self.slopes.append([ops.subtract(row[j], _dot(row[j + 1 :], x)) for j, x in enumerate(through)])
 
@@ -61,6 +60,10 @@ class Regressions:
         ]
         shift = _dot(slopes, list(map(ops.subtract, earlier, means)))
         return Parametric(Normal, ops.add(means[i], shift), ops.multiply(sd, ops.sqrt(self.variances[i])))
+
+
+def _less(a: Term, ratio: Term, b: Term) -> Term:
+    return ops.subtract(a, ops.multiply(ratio, b))
 
 
 def _dot(a: Sequence[Term], b: Sequence[Term]) -> Term:

@@ -29,6 +29,7 @@ from bayeslang.model.vectors import elements, stack, total
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Floats, Numeric, Value, abs, is_exact, to_float
 from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.triangular import gram_schmidt
 
 MOST_COMBINATIONS = 3
 """More would be sampled in any case, and are better left independent given their parents."""
@@ -64,18 +65,14 @@ def _regressions(
     forms: list[AffineForm], means: dict[Variable, AffineForm], variances: Loadings
 ) -> list[Term]:
     """For each combination: its mean, its slope on the noise of each before it, and its own variance."""
-    results: list[Term] = []
-    earlier: list[tuple[Loadings, Term]] = []
-    for form in forms:
-        mean, loadings = _expanded(form, means)
-        results.append(mean)
-        for other, variance in earlier:
-            results.append(slope := quotient(_covariance(loadings, other, variances), variance))
-            for key, loading in other.items():
-                loadings[key] = ops.subtract(loadings.get(key, 0), ops.multiply(slope, loading))
-        results.append(variance := _covariance(loadings, loadings, variances))
-        earlier.append((loadings, variance))
-    return results
+    parts = [_expanded(form, means) for form in forms]
+    product = partial(_covariance, variances=variances)
+    found = list(gram_schmidt([loadings for _, loadings in parts], product, _less, quotient))
+    return [x for k, own, _ in found for x in (parts[k][0], *(slopes[k] for *_, slopes in found[:k]), own)]
+
+
+def _less(a: Loadings, slope: Term, b: Loadings) -> Loadings:
+    return a | {key: ops.subtract(a.get(key, 0), ops.multiply(slope, x)) for key, x in b.items()}
 
 
 def _batched(forms: list[AffineForm], means: dict[Variable, AffineForm], variances: Loadings) -> list[Term]:

@@ -18,6 +18,7 @@ from bayeslang.model.vectors import elements
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, is_exact, to_float
 from bayeslang.numerics.limits import check_time
+from bayeslang.numerics.triangular import ldl
 
 EXACT_COLUMNS, EXACT_PRODUCTS = 14, 50_000
 """Exact data up to this size is reduced in fractions."""
@@ -129,16 +130,7 @@ def _by_cross_products(columns: Sequence[Array], weights: Array, exact: bool) ->
 def exact_squares(gram: list[dict[int, Fraction]], are_exact: Sequence[bool]) -> list[Square]:
     """From the upper triangle of the cross products, which it uses up, and whether each column is exact."""
     floors = [0 if all(are_exact[: j + 1]) else row[j] * _DEPENDENT_SQUARE for j, row in enumerate(gram)]
-    squares = []
-    for j, row in enumerate(gram):
-        check_time()
-        if (pivot := row.pop(j)) <= floors[j]:
-            continue
-        ratios = {k: entry / pivot for k, entry in row.items() if entry}
-        for k, ratio in ratios.items():
-            gram[k].update({m: gram[k][m] - ratio * row[m] for m in ratios if m >= k})
-        squares.append(Square(j, pivot, ratios))
-    return squares
+    return [Square(*column) for column in ldl(gram, lambda j, left: left if left > floors[j] else None)]
 
 
 def as_integers(values: Array) -> tuple[Array, int]:

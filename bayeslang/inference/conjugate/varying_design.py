@@ -19,6 +19,7 @@ from bayeslang.model.residuals import is_many_to_one
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import Array, Value, to_float
 from bayeslang.numerics.branching import shape_of
+from bayeslang.numerics.triangular import gram_schmidt
 
 
 def row_terms(gaussian: Gaussian, block: Collection[Variable]) -> list[Term] | None:
@@ -53,18 +54,12 @@ def varying_squares(readings: list[GaussianRows], block: Sequence[Variable]) -> 
 
 
 def _orthogonalised(rows: list[tuple[list[Term], int]], others: list[Variable], *values: Value) -> Array:
-    """The modified Gram-Schmidt process, with weights."""
     shape = shape_of(*values)
     point = Point(dict(zip(others, values, strict=True)), len(shape))
     parts = [
         [np.broadcast_to(to_float(point.value(x)), (size, *shape)) for x in terms] for terms, size in rows
     ]
     weights, *columns = map(np.concatenate, zip(*parts, strict=True))
-    cells = []
-    while columns:
-        weighted = weights * (first := columns.pop(0))
-        length = (weighted * first).sum(axis=0)
-        shares = [(weighted * column).sum(axis=0) / length for column in columns]
-        columns = [column - share * first for column, share in zip(columns, shares, strict=True)]
-        cells += [length, *shares]
-    return np.array(cells)
+    roots = np.sqrt(weights)
+    found = gram_schmidt([roots * column for column in columns], partial(np.einsum, "i...,i...->..."))
+    return np.array([cell for _, length, shares in found for cell in (length, *shares.values())])
