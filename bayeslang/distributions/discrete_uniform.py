@@ -23,6 +23,7 @@ class DiscreteUniform(Discrete):
     parameters = (Parameter("low", whole=True), Parameter("high", whole=True))
     orders = (Order(0, 1),)
     formula = ("1 / (high - low + 1)",)
+    has_equal_masses = True
 
     @staticmethod
     def support_of(*parameters: Numeric) -> tuple[Numeric, Numeric]:

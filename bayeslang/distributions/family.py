@@ -25,7 +25,7 @@ from bayeslang.distributions.parameters import (
     Summaries,
 )
 from bayeslang.errors import ImproperError
-from bayeslang.numerics import arithmetic
+from bayeslang.numerics import arithmetic, whole_if_possible
 from bayeslang.numerics.arithmetic import (
     EPSILON,
     EXACT_BITS,
@@ -41,7 +41,6 @@ from bayeslang.numerics.arithmetic import (
     is_infinity,
     scalar,
     to_float,
-    whole_if_possible,
 )
 from bayeslang.numerics.branching import anywhere, everywhere, pick, replaced, shape_of
 from bayeslang.numerics.estimate import Estimate
@@ -123,6 +122,7 @@ class Family(Marginal):
     has_heavy_tails: ClassVar[bool] = False
     """Whether a tail falls only as a power, so that some moments are infinite."""
     has_constant_density: ClassVar[bool] = False
+    has_equal_masses: ClassVar[bool] = False
     is_log_concave: ClassVar[bool] = False
     """Whether its log density is concave in `x`, whatever its parameters."""
     is_gaussian: ClassVar[bool] = False

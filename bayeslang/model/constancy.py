@@ -17,7 +17,8 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import structure, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Term
 from bayeslang.model.ranges import bounds, combinations, is_discrete
-from bayeslang.numerics.arithmetic import are_labels, bits, equal, scalar, to_float, whole_if_possible
+from bayeslang.numerics import whole_if_possible
+from bayeslang.numerics.arithmetic import are_labels, bits, equal, scalar, to_float
 
 _MOST_PARTS, _MOST_BITS, _HIGHEST_POWER = 200, 20_000, 16
 _MOST_COMBINATIONS = 5000

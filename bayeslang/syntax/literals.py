@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from bayeslang.errors import BayesError, LimitError, Span, abridged
+from bayeslang.numerics import whole_if_possible
 from bayeslang.numerics.limits import check_time
 from bayeslang.syntax.tokens import Token
 
@@ -33,8 +34,7 @@ def number(token: Token) -> int | Fraction | float:
         return _floating(float(f"{digits}e{power}"), token)
     if power >= 0:
         return int(digits + "0" * power)
-    value = Fraction(int(digits), 10**-power)
-    return value.numerator if value.denominator == 1 else value
+    return whole_if_possible(Fraction(int(digits), 10**-power))
 
 
 def numbers(token: Token) -> tuple[int | Fraction, ...]:
@@ -47,8 +47,7 @@ def numbers(token: Token) -> tuple[int | Fraction, ...]:
 
 
 def _decimal(text: str) -> int | Fraction:
-    value = Fraction(Decimal(text))
-    return value.numerator if value.denominator == 1 else value
+    return whole_if_possible(Fraction(Decimal(text)))
 
 
 def _floating(value: float, token: Token) -> float:

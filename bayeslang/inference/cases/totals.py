@@ -22,7 +22,7 @@ from bayeslang.model.algebra import affine, structure
 from bayeslang.model.expression import Expr, Point, Term, Variable, always, applies, common_size, never
 from bayeslang.model.factor_rows import law_structure
 from bayeslang.model.factors import Censored, NormalSummary, Observation, ObservedDraws, sufficient_of
-from bayeslang.model.laws import Parametric
+from bayeslang.model.laws import Parametric, is_gaussian
 from bayeslang.model.products import square
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Number, to_float
@@ -233,8 +233,7 @@ def _counted(draw: ObservedDraws, law: Parametric) -> Totals | None:
 
 def normal_totals(draw: ObservedDraws) -> Totals | None:
     """Of known normal draws with one sd: a single one, or a list."""
-    is_gaussian = isinstance(draw.law, Parametric) and draw.law.family.is_gaussian
-    if not is_gaussian or type(draw) is Censored or not _is_ordinary(draw):
+    if not is_gaussian(draw.law) or type(draw) is Censored or not _is_ordinary(draw):
         return None
     mean, (sd, unit) = draw.law.terms[0], _scaled(draw.law.terms[1])
     form = affine(mean, mean.variables if isinstance(mean, Expr) else ())

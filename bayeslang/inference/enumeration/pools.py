@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayeslang.distributions.discrete_uniform import DiscreteUniform
 from bayeslang.model import operators as ops
 from bayeslang.model import sequences, vectors
 from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, applies, variables_of
-from bayeslang.model.laws import Categorical, Density, Law, is_family
+from bayeslang.model.laws import Categorical, Density, Law, Parametric
 from bayeslang.model.laws.dealing import deals, pack_of
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.weight_arrays import whole_multiples
@@ -60,7 +59,7 @@ def _constant_pool(law: Law) -> tuple[object, ValuePool] | None:
     """With a key that equal pools share. None unless the values are finite and their chances exact."""
     if not law.is_discrete or (values := law.possible_values) is None:
         return None
-    if is_family(law, DiscreteUniform):
+    if isinstance(law, Parametric) and law.family.has_equal_masses:
         return law.parameters, ValuePool(values, np.ones(len(values), dtype=np.int64))
     if isinstance(law, Categorical) and law.probabilities is None:
         weights = np.ones(len(values), dtype=np.int64)

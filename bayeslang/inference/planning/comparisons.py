@@ -40,7 +40,7 @@ from bayeslang.model.laws import (
     PointMass,
     Switch,
     Truncated,
-    is_family,
+    is_gaussian,
 )
 from bayeslang.model.products import square
 from bayeslang.model.ranges import sign
@@ -173,7 +173,7 @@ def without_latent_scores(plan: Plan, needed: Network) -> Plan | None:
             for v in in_order(leaves.intersection(form.slopes))
             if uses[v] == 1 and v.size == condition.size
         }
-        normals = [v for v in own if is_family(laws[v], Normal)]
+        normals = [v for v in own if is_gaussian(laws[v])]
         if own := {v: own[v] for v in (normals[:2] if len(normals) > 1 else list(own)[:1])}:
             rest = ops.add(form.offset, *(ops.multiply(x, v) for v, x in form.slopes.items() if v not in own))
             score, slope = _one_score(own, laws, replacements)

@@ -1,4 +1,4 @@
-"""Whether weighted draws can be trusted."""
+"""Weighted draws: picking among them, and whether they can be trusted."""
 
 import math
 
@@ -34,6 +34,19 @@ def scaled(logs: Array) -> Array:
 
 def effective_size(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
+def picked(totals: Array, count: int, rng: np.random.Generator, dtype: type = np.intp) -> Array:
+    """Independent positions, by the running weights down one column, or down a column for each."""
+    levels = rng.random(count) * totals[-1]
+    if totals.shape[1] == 1:
+        return np.searchsorted(totals[:-1, 0], levels, "right").astype(dtype, copy=False)
+    return np.asarray((totals[:-1] <= levels).sum(axis=0, dtype=dtype))
+
+
+def quantile_levels(weights: Array) -> Array:
+    """The weight below each of some sorted values, with half of its own."""
+    return weights.cumsum() - weights / 2
 
 
 def resampled(totals: Array, count: int, rng: np.random.Generator) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayeslang.errors import AccuracyError
+from bayeslang.inference.sampling.diagnostics import picked
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, Variable
 from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Mixture, PointMass, Switch
@@ -57,9 +58,8 @@ class _Cells:
             if law.probabilities is None:
                 return law.values[self.rng.integers(len(law.values), size=len(cells))]
             shares = to_float(self.point.value(law.probabilities))
-            return law.values[
-                self._picked(shares if shares.shape[1] == 1 else shares[:, cells % self.shape[-1]], cells)
-            ]
+            totals = (shares if shares.shape[1] == 1 else shares[:, cells % self.shape[-1]]).cumsum(axis=0)
+            return law.values[picked(totals, len(cells), self.rng)]
         if isinstance(law, Switch):
             return self._branches(
                 law.branches, np.broadcast_to(self.value(law.index, cells), cells.shape), cells
@@ -68,18 +68,12 @@ class _Cells:
             shares = np.array(
                 np.broadcast_arrays(*(np.atleast_1d(to_float(self.value(w, cells))) for w in law.weights))
             )
-            return self._branches(law.components, self._picked(shares, cells), cells)
+            return self._branches(law.components, picked(shares.cumsum(axis=0), len(cells), self.rng), cells)
         if isinstance(law, Density):
             return self._restricted(law, cells)
         given = law.map(lambda x: to_float(self.value(x, cells)) if isinstance(x, (Expr, np.ndarray)) else x)
         drawn = given.distribution(Point()).sample(self.rng, len(cells))
         return with_whole_numbers(drawn) if law.is_count and drawn.dtype.kind == "f" else drawn
-
-    def _picked(self, shares: Array, cells: Array) -> Array:
-        totals, levels = shares.cumsum(axis=0), self.rng.random(len(cells))
-        if totals.shape[1] == 1:
-            return np.searchsorted(totals[:, 0] / totals[-1], levels, "right")
-        return (totals[:-1] <= levels * totals[-1]).sum(axis=0)  # type: ignore[no-any-return]
 
     def _branches(self, laws: tuple[Law, ...], index: Array, cells: Array) -> Array:
         places = {int(i): np.flatnonzero(index == i) for i in np.unique(index)}

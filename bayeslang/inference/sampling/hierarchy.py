@@ -9,7 +9,7 @@ from bayeslang.inference.network import Network, parents_of
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Apply, Expr, Term, Variable, size_of, variables_of
-from bayeslang.model.laws import Law, Parametric, Truncated
+from bayeslang.model.laws import Law, Parametric, Truncated, is_gaussian
 
 
 class Hierarchy:
@@ -52,7 +52,7 @@ class Hierarchy:
     def has_one_spread(self, variable: Variable) -> bool:
         """Whether a list of normal effects has the same prior in every direction."""
         law = self.network.laws[variable]
-        if variable not in self.effects or not isinstance(law, Parametric) or not law.family.is_gaussian:
+        if variable not in self.effects or not is_gaussian(law):
             return False
         return bool(variable.size) and not any(map(size_of, (law.parameters[1], self.gains.get(variable))))
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from bayeslang.compiler.compiled_terms import CompiledTerms
 from bayeslang.compiler.factors import rounded, summed
-from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.gaussian import read_gaussian
 from bayeslang.inference.conjugate.updating import in_turn
 from bayeslang.inference.network import Network
@@ -19,7 +18,7 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, Variable, rewriter
 from bayeslang.model.factors import Factor, LogFactor, Potential
-from bayeslang.model.laws import is_family
+from bayeslang.model.laws import is_gaussian
 from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 from bayeslang.numerics.threads import batch_size
 
@@ -39,7 +38,7 @@ class NormalGroups:
 
     @staticmethod
     def of(network: Network, members: list[Variable]) -> "NormalGroups | None":
-        if not members or not all(is_family(network.laws[variable], Normal) for variable in members):
+        if not members or not all(is_gaussian(network.laws[variable]) for variable in members):
             return None
         floats = rewriter(lambda x: to_float(x) if _has_fractions(x) else None, refold=False)
         updated = in_turn(Network(network.laws, tuple(f.map(floats) for f in network.factors)), members[::-1])

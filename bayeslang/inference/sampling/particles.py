@@ -21,7 +21,7 @@ from bayeslang.inference.elimination.graph import Graph
 from bayeslang.inference.elimination.look_ahead import Bucket, buckets
 from bayeslang.inference.elimination.unbounded import MARGIN
 from bayeslang.inference.network import Network, width
-from bayeslang.inference.sampling.diagnostics import effective_size, resampled, scaled
+from bayeslang.inference.sampling.diagnostics import effective_size, picked, resampled, scaled
 from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch, draws_at
 from bayeslang.inference.solver import Sampler
@@ -118,7 +118,7 @@ class _LookingAhead:
         logs = np.broadcast_to(total(self.tables), (size, count))
         peaks = np.nan_to_num(logs.max(axis=0), neginf=0.0)
         sums = np.exp(logs - peaks).cumsum(axis=0)
-        draws[self.variable] = (sums[:-1] <= rng.random(count) * sums[-1]).sum(axis=0, dtype=np.int16)
+        draws[self.variable] = picked(sums, count, rng, np.int16)
         return np.asarray(np.log(sums[-1]) + peaks - total(self.sent))
 
 

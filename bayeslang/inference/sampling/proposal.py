@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.compiler.float_forms import sum_of_logs
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode, triangular
-from bayeslang.inference.sampling.diagnostics import effective_size, scaled
+from bayeslang.inference.sampling.diagnostics import effective_size, quantile_levels, scaled
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.special.library import scipy
 from bayeslang.numerics.weight import log_sum_exp
@@ -106,8 +106,7 @@ class SinhArcsinhComponent:
 
 def _quantiles(x: Array, weights: Array, scores: Array) -> Array:
     order = np.argsort(x)
-    levels = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
-    return np.interp(scipy.ndtr(scores), levels, x[order])
+    return np.interp(scipy.ndtr(scores), quantile_levels(weights[order]) / weights.sum(), x[order])
 
 
 def _shaped(

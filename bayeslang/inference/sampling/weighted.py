@@ -8,7 +8,7 @@ import numpy as np
 
 from bayeslang.caching import cached_property
 from bayeslang.errors import BayesError
-from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok, resampled
+from bayeslang.inference.sampling.diagnostics import effective_size, pareto_k_ok, quantile_levels, resampled
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.arithmetic import Array, Floats, are_labels, to_float
 
@@ -161,8 +161,7 @@ class Weighted:
 
     @cached_property
     def _levels(self) -> tuple[Array, Array]:
-        weights = self.weights[self._order]
-        return weights.cumsum() - weights / 2, self.values[self._order]
+        return quantile_levels(self.weights[self._order]), self.values[self._order]
 
     def quantile(self, level: Floats) -> Array:
         return np.asarray(np.interp(level, *self._levels))[()]

@@ -5,7 +5,7 @@ from bayeslang.model.laws.choices import Mixture, Switch, switch
 from bayeslang.model.laws.density import Density
 from bayeslang.model.laws.dirichlet import Dirichlet
 from bayeslang.model.laws.law import Law, TermChange
-from bayeslang.model.laws.parametric import Parametric, Truncated, is_family
+from bayeslang.model.laws.parametric import Parametric, Truncated, is_family, is_gaussian
 
 __all__ = [
     "Categorical",
@@ -19,5 +19,6 @@ __all__ = [
     "TermChange",
     "Truncated",
     "is_family",
+    "is_gaussian",
     "switch",
 ]

@@ -124,6 +124,10 @@ class Truncated(_Formula):
         )
 
 
+def is_gaussian(law: Law | None) -> TypeGuard[Parametric]:
+    return isinstance(law, Parametric) and law.family.is_gaussian
+
+
 def is_family(law: Law, *families: "type[Family]") -> TypeGuard[Parametric]:
     return isinstance(law, Parametric) and law.family in families
 
