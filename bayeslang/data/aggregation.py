@@ -2,6 +2,7 @@
 
 import operator
 from functools import partial, reduce
+from typing import cast
 
 import narwhals as nw
 import numpy as np
@@ -16,17 +17,14 @@ from bayeslang.data.running import EngineFrame, Result
 from bayeslang.data.sums import EngineSums, SummedRows
 from bayeslang.data.table import Column, DataTable, has_few_values
 from bayeslang.data.translation import Translation
-from bayeslang.model import functions as fn
-from bayeslang.model import operators as ops
-from bayeslang.model.expression import Apply, Term
+from bayeslang.model.expression import Apply, Term, rule_of
+from bayeslang.model.vectors import Position
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_ELEMENTS, Array
 
 FATE, SHORT = "fate", "short"
 KEPT, FILTERED, IRREGULAR, MISSING = range(4)
 """What becomes of a row. One that lacks the i-th of the cells that are read has `MISSING + i`."""
-_STEPS = (*ops.COMPARISONS, *ops.CONNECTIVES, fn.floor, fn.ceil, fn.nearest_integer)
-"""These merge many rows into one group, so they are worth computing in the engine."""
 _MOST_NESTED = 20
 """Narwhals recurses into each case of a choice, so a longer one is computed in stages."""
 
@@ -56,8 +54,9 @@ class Aggregation:
             return False
         if isinstance(term, Column):
             return term.reading in ("number", "event")
-        try:
-            return isinstance(term, Apply) and term.operator in _STEPS and bool(self.translate(term))
+        try:  # A step merges many rows into one group, but a lookup merges none.
+            is_step = rule_of(term, "is_step") and not isinstance(cast(Apply, term).operator, Position)
+            return bool(is_step and self.translate(term))
         except Untranslatable:
             return False
 

@@ -14,10 +14,16 @@ Cell: TypeAlias = str | int | float | bool | None
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff\x1a"
 """With what shows as nothing: a space of no width, a byte order mark, and the end of a DOS file."""
 MISSING = frozenset({"", "na", "nan", "null", "none", "n/a", "#n/a", "#null!", "#div/0!", "\\n", "."})
+PLAIN_MISSING = sorted({"NaN", *(each for word in MISSING for each in (word, word.upper(), word.title()))})
 TRUTHS = {"true": True, "yes": True, "t": True, "y": True}
 TRUTHS |= {"false": False, "no": False, "f": False, "n": False}
 _INFINITIES = {sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")}
 OTHER_MARK = {".": ",", ",": "."}
+PLAIN_NUMERALS = {
+    mark: re.compile(rf"^-?[0-9]{{1,99}}(?:[{mark}][0-9]{{1,99}})?(?:[eE][-+]?[0-9][0-9]?)?$")
+    for mark in ".,"
+}
+"""By decimal mark. An engine reads what is plain, and hands any other cell back."""
 _NUMERALS = {
     mark: re.compile(
         rf"[+-]?(?=\{mark}?\d)(\d{{0,400}}|[1-9]\d{{0,2}}([{other} '’])\d{{3}}(\2\d{{3}}){{0,9}})"
@@ -40,6 +46,11 @@ def text(cell: Cell) -> str:
     return "" if cell is None else str(cell).lower()
 
 
+def spellings(label: str) -> list[str]:
+    """The cells whose `text` is this label, but for the spaces around them."""
+    return sorted({label, normalize("NFD", label), label.replace("\n", "\r\n")})
+
+
 def is_missing(cell: Cell) -> bool:
     """Among numbers, events or dates, that is. Among labels only an empty cell is."""
     return text(cell).lower() in MISSING
@@ -57,14 +68,11 @@ def is_value(cell: Cell) -> bool:
 
 def numeral(word: str, mark: str) -> Number | None:
     """The number that a word spells with this decimal mark, or None."""
-    whole, _, part = word.partition(mark)
-    if (
-        len(word) < 40
-        and word.isascii()
-        and whole.removeprefix("-").isdigit()
-        and (part.isdigit() or not part)
-    ):
-        return settle(Fraction(int(whole + part), 10 ** len(part))) if part else int(whole)
+    if PLAIN_NUMERALS[mark].fullmatch(word):
+        digits, _, exponent = word.lower().partition("e")
+        whole, _, part = digits.partition(mark)
+        top, places = int(whole + part), len(part) - int(exponent or 0)
+        return settle(Fraction(top, 10**places)) if places > 0 else top * int(10**-places)
     word = _CURRENCY.sub("", normalize("NFKC", word).replace("−", "-"), count=1)
     if not (found := _NUMERALS[mark].fullmatch(word)):
         return _INFINITIES.get(word.lower())

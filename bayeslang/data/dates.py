@@ -14,6 +14,12 @@ DAY_FIRST = r"^\s*(?:1[3-9]|2\d|3[01])[-/.] ?\d\d?[-/.] ?\d\d"
 MONTH_FIRST = r"^\s*\d\d?[-/.] ?(?:1[3-9]|2\d|3[01])[-/.] ?\d\d"
 TIME_OF_DAY = r"[T ]\d?[1-9]0?:|:\d?[1-9]|:\d\d\.\d*[1-9]"
 """Any but midnight."""
+PLAIN = (
+    r"^(?:19|20)[0-9][0-9]-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)"
+    r"|(?:0[13578]|1[02])-31)(?:[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
+    r"(?:\.[0-9]{1,6}0*)?(?:Z|\+00:?0?0?)?)?$"
+)
+"""ISO spellings of days that exist in any year, in UTC, with each part at a fixed place."""
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _TIME = (
     r"(?:[T, ]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"

@@ -1,12 +1,14 @@
-"""How an engine reads the cells that are plainly written. Any other is null here, and is left to `Style`."""
+"""How an engine reads the spellings that `cells.py` and `dates.py` call plain.
+
+Any other cell is null here, and is left to `ColumnStyle`.
+"""
 
 from collections import defaultdict
-from unicodedata import normalize
 
 import narwhals as nw
 
 from bayeslang.data import dates
-from bayeslang.data.cells import MISSING, SPACES, TRUTHS, text
+from bayeslang.data.cells import PLAIN_MISSING, PLAIN_NUMERALS, SPACES, TRUTHS, spellings, text
 from bayeslang.data.engine import name, sure
 from bayeslang.data.running import EngineFrame
 from bayeslang.data.style import EITHER_MARK, Reading
@@ -15,12 +17,6 @@ from bayeslang.numerics.limits import check_time
 
 STAGE = 3
 """The cells have been read by this stage."""
-_MISSING = sorted({"NaN", *(spelling for word in MISSING for spelling in (word, word.upper(), word.title()))})
-_PLAIN_DATE = (
-    r"^(?:19|20)[0-9][0-9]-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)"
-    r"|(?:0[13578]|1[02])-31)(?:[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
-    r"(?:\.[0-9]{1,6}0*)?(?:Z|\+00:?0?0?)?)?$"
-)
 
 
 class Untranslatable(Exception):
@@ -73,16 +69,17 @@ def missing(column: Column) -> nw.Expr:
     cells, kind = nw.col(name(column.field)), column.table.source.types[column.field]
     if kind is not str:
         return cells.is_null() | sure(cells.is_nan()) if kind is float else cells.is_null()
-    if reading_of(column) == "label":
-        return ~sure(cells.str.strip_chars(SPACES) != "")
-    return sure(cells.is_in(_MISSING)) | cells.is_null()
+    is_label = reading_of(column) == "label"
+    return (
+        sure(cells.str.strip_chars(SPACES) == "" if is_label else cells.is_in(PLAIN_MISSING))
+        | cells.is_null()
+    )
 
 
 def spells(column: object, label: str) -> nw.Expr:
     if not (isinstance(column, Column) and is_text(column) and reading_of(column) == "label"):
         raise Untranslatable
-    spellings = sorted({label, normalize("NFD", label), label.replace("\n", "\r\n")})
-    return indicator(nw.col(name(column.field)).str.strip_chars(SPACES).is_in(spellings))
+    return indicator(nw.col(name(column.field)).str.strip_chars(SPACES).is_in(spellings(label)))
 
 
 def number(column: Column, stages: Stages) -> nw.Expr:
@@ -108,13 +105,13 @@ def _parsed(column: Column, reading: Reading) -> nw.Expr:
     if any(cell != cell.strip(SPACES) for cell in sample):
         word = word.str.strip_chars(SPACES)
     has_marks = any("." in cell or "," in cell for cell in sample)
-    mark = style.mark[0] if has_marks else "," if source.delimiter == ";" else "."
-    plain = sure(word.str.contains(rf"^-?[0-9]{{1,99}}(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9][0-9]?)?$"))
+    mark = style.mark[0] if has_marks else style.usual_mark
+    plain = sure(word.str.contains(PLAIN_NUMERALS[mark].pattern))
     if not has_marks:
         plain &= ~sure(word.str.contains(EITHER_MARK))
     digits = word if mark == "." else word.str.replace_all(",", ".", literal=True)
     value: nw.Expr = nw.when(plain).then(digits).cast(nw.Float64)
-    if any(text(cell).lower() in TRUTHS for cell in sample) and (reading == "event" or style.has_events):
+    if any(text(cell).lower() in TRUTHS for cell in sample) and style.takes_truths(reading):
         for truth in (False, True):
             words = [each for each in TRUTHS if TRUTHS[each] is truth]
             value = nw.when(word.str.to_lowercase().is_in(words)).then(float(truth)).otherwise(value)
@@ -123,7 +120,7 @@ def _parsed(column: Column, reading: Reading) -> nw.Expr:
 
 def _days(cells: nw.Expr, stages: Stages) -> nw.Expr:
     """Years start in March here, so that a leap day is the last of its year."""
-    date = stages.add(0, nw.when(sure(cells.str.contains(_PLAIN_DATE))).then(cells)).str
+    date = stages.add(0, nw.when(sure(cells.str.contains(dates.PLAIN))).then(cells)).str
     words = [date.slice(start, 2 if start else 4) for start in (0, 5, 8, 11, 14, 17)]
     words.append(date.slice(19, 7).str.replace_all(r"[Z+].*", ""))
     year, month, day, hour, minute, second, part = (

@@ -65,7 +65,7 @@ class ColumnStyle:
             return dates.iso(time) if reading == "date" else dates.in_days(time)
         if reading == "present":
             return word
-        if word.lower() in TRUTHS and (reading == "event" or isinstance(cell, bool) or self.has_events):
+        if word.lower() in TRUTHS and (isinstance(cell, bool) or self.takes_truths(reading)):
             value: Number | Unreadable = int(TRUTHS[word.lower()])
         else:
             value = self._number(word, isinstance(cell, str))
@@ -123,10 +123,17 @@ class ColumnStyle:
         others = {mark for cells in source.sample for mark in _marks_shown(set(cells))}
         if len(others) == 1 and source.delimiter not in others:
             return others.pop(), True
-        return "," if source.delimiter == ";" else ".", False
+        return self.usual_mark, False
+
+    @property
+    def usual_mark(self) -> str:
+        return "," if self.source.delimiter == ";" else "."
+
+    def takes_truths(self, reading: Reading) -> bool:
+        return reading == "event" or self._has_events
 
     @cached_property
-    def has_events(self) -> bool:
+    def _has_events(self) -> bool:
         """Whether it has no number but 0 and 1, so that `yes` and `no` count as those."""
         typed = (cell for cell in self.source.sample[self.field] if isinstance(cell, int | float))
         return all(cell in (0, 1) or cell != cell for cell in typed) and not self.find(r"[2-9]|1\d|[.,]0*1")

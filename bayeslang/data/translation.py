@@ -1,7 +1,8 @@
 """Terms as Narwhals expressions, which every engine runs.
 
 An engine only speeds things up. It works in floats, with a bound on their rounding. It gives null where a
-cell is not plain, the arithmetic is undefined or a comparison lies within that bound. `Rows` decides those.
+cell is not plain, the arithmetic is undefined or a comparison lies within that bound. `TableRows` decides
+those. The tables here hold only the engine's words for a few operators, whose `Rules` say the rest.
 """
 
 import operator
@@ -23,7 +24,7 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Operator, Term
 from bayeslang.model.vectors import Position, take
-from bayeslang.numerics.arithmetic import EPSILON, HALF, Value, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Value, to_float
 
 LARGEST = 2.0**53
 """Past this a float loses the last digit of a whole number."""
@@ -36,10 +37,10 @@ _MOST_CASES = 100
 _CONTINUOUS: dict[Operator, Callable[..., nw.Expr]] = {
     ops.add: operator.add,
     ops.multiply: operator.mul,
-    ops.divide: lambda a, b: a / nw.when(b != 0).then(b),
+    ops.divide: operator.truediv,
     ops.power: operator.pow,
     fn.exp: nw.Expr.exp,
-    fn.log: lambda x: nw.when(x > 0).then(x).log(),  # DuckDB raises outside the domain.
+    fn.log: nw.Expr.log,
     fn.absolute: nw.Expr.abs,
 }
 _COMPARISONS: dict[Operator, Callable[..., nw.Expr]] = {
@@ -47,20 +48,6 @@ _COMPARISONS: dict[Operator, Callable[..., nw.Expr]] = {
     ops.at_most: operator.le,
     ops.equal: operator.eq,
     ops.unequal: operator.ne,
-}
-_REWRITES: dict[Operator, Callable[..., Term]] = {
-    ops.both: lambda first, *rest: ops.where(first, ops.both(*rest), 0),
-    ops.either: lambda first, *rest: ops.where(first, 1, ops.either(*rest)),
-    ops.negation: lambda event: ops.where(event, 0, 1),
-    ops.maximum: lambda *items: reduce(lambda a, b: ops.where(ops.less(a, b), b, a), items),
-    ops.minimum: lambda *items: reduce(lambda a, b: ops.where(ops.less(b, a), b, a), items),
-    fn.logit: lambda p: ops.subtract(fn.log(p), fn.log(ops.subtract(1, p))),
-    fn.logistic: lambda x: ops.divide(1, ops.add(1, fn.exp(ops.negate(x)))),
-    fn.ceil: lambda x: ops.negate(fn.floor(ops.negate(x))),
-    fn.nearest_integer: lambda x: ops.multiply(
-        ops.where(ops.less(x, 0), -1, 1), fn.floor(ops.add(fn.absolute(x), HALF))
-    ),
-    fn.modulo: lambda a, b: ops.subtract(a, ops.multiply(b, fn.floor(ops.divide(a, b)))),
 }
 
 
@@ -106,14 +93,15 @@ class Translation:
         is_plain = (
             value == 1 if column.reading == "event" else value.abs().is_between(_SMALLEST, LARGEST, "left")
         )
-        error = nw.when((floor(value) == value) & is_short).then(0.0).otherwise(EPSILON * value.abs())
+        size = value.abs() + 1 if column.reading == "days" else value.abs()  # Its time is rounded apart.
+        error = nw.when((floor(value) == value) & is_short).then(0.0).otherwise(EPSILON * size)
         floats = self._stored(is_plain | (value == 0), value, error, ())
         return floats if column.reading == "days" else floats._replace(is_short=is_short)
 
     def _applied(self, node: Apply) -> RowValues:
         function, terms = node.operator, node.arguments
-        if function in _REWRITES:
-            return self(_REWRITES[function](*terms))
+        if definition := function.rules.get("definition"):
+            return self(definition(*terms))
         if function in (ops.equal, ops.unequal) and any(isinstance(term, str) for term in terms):
             spelled = plain_cells.spells(*sorted(terms, key=lambda term: isinstance(term, str)))
             return RowValues(spelled if function is ops.equal else 1 - spelled, nw.lit(0.0))
@@ -146,7 +134,7 @@ class Translation:
 
     def _continuous(self, function: Operator, *parts: RowValues) -> RowValues:
         """The error is how far the value moves as each operand does, and its own rounding."""
-        compute, operands = _CONTINUOUS[function], [part.value for part in parts]
+        compute, operands = partial(_where_defined, function), [part.value for part in parts]
         value, inherited = compute(*operands), reduce(operator.add, (part.error for part in parts))
         is_exact = (floor(value) == value) & (value.abs() < LARGEST) & (inherited == 0)
         error = 2 * EPSILON * value.abs()
@@ -159,8 +147,8 @@ class Translation:
         )
         if function in (fn.exp, ops.power):  # Only these can underflow to 0 at once.
             is_known &= (value != 0) | (operands[0] == 0)
-        if function in (ops.divide, ops.power):  # At a divisor that may be 0, the row may be undefined.
-            pole = parts[function is ops.divide]
+        if "poles" in function.rules:  # At an operand that may be 0, the row may be undefined.
+            pole = parts[function.rules.get("divisor", 0)]
             is_known &= (pole.value.abs() > pole.error) | (pole.error == 0)
         return self._stored(is_known, value, error, parts)
 
@@ -197,6 +185,16 @@ class Translation:
             value += is_key * (position - keys.default)
         value = self.stages.add(stage, value)
         return RowValues(value, value * 0, stage + 1)
+
+
+def _where_defined(function: Operator, *operands: nw.Expr) -> nw.Expr:
+    """Null at a divisor of 0 and at or past the ends of a domain, where some engines raise."""
+    xs, rules = list(operands), function.rules
+    if (i := rules.get("divisor")) is not None:
+        xs[i] = nw.when(xs[i] != 0).then(xs[i])
+    if domain := rules.get("domain"):
+        xs[0] = nw.when(xs[0].is_between(*map(to_float, domain[:2]), "none")).then(xs[0])
+    return _CONTINUOUS[function](*xs)
 
 
 def _constant(exact: Value) -> RowValues:

@@ -125,6 +125,8 @@ class Rules(TypedDict, total=False):
 
     usage: Usage
     """With this, an operator in `model.functions` is a function of the language."""
+    definition: Callable[..., Term]
+    """The same function in simpler operators, for an engine that has only those."""
     derivative: Callable[..., Term | None]
     """`(i, *arguments)`: the partial derivative in argument i. Without it, differences are taken."""
     adjoint: Callable[..., Term | None]

@@ -144,6 +144,7 @@ logistic: Operator = _increasing(
     "logistic",
     transcendental(lambda x: 1 / (1 + np.exp(-x)), at_zero=HALF),
     usage=Usage("logistic(x)", "The probability with log odds x.", "logistic(2)"),
+    definition=lambda x: ops.divide(1, ops.add(1, exp(ops.negate(x)))),
     derivative=lambda _, x: ops.multiply(logistic(x), logistic(ops.negate(x))),
     inverse=lambda y, *_: [logit(y)],
     log=lambda x: ops.negate(softplus(ops.negate(x))),
@@ -153,6 +154,7 @@ logit: Operator = _increasing(
     "logit",
     elementary.logit,
     usage=Usage("logit(p)", "The log odds, log(p / (1 - p)).", "logit(0.75)"),
+    definition=lambda p: ops.subtract(log(p), log(ops.subtract(1, p))),
     domain=Interval(0, 1),
     derivative=lambda _, p: ops.divide(1, ops.multiply(p, ops.subtract(1, p))),
     inverse=lambda y, *_: [logistic(y)],
@@ -212,12 +214,14 @@ ceil: Operator = _rounding(
     "ceil",
     elementary.ceil,
     usage=Usage("ceil(x)", "The smallest whole number not below x.", "ceil(2.1)"),
+    definition=lambda x: ops.negate(floor(ops.negate(x))),
     inverse=lambda y, *_: [ceil(y), ops.add(ceil(y), -1)],
     repeated_jumps=_sine_of_half_turns,
 )
 nearest_integer = _rounding(
     "round",
     elementary.nearest_integer,
+    definition=lambda x: ops.multiply(ops.where(ops.less(x, 0), -1, 1), floor(ops.add(absolute(x), HALF))),
     inverse=lambda y, *_: [ops.add(floor(y), step) for step in (-HALF, HALF)],
     repeated_jumps=lambda x: cos(ops.multiply(math.pi, x)),
 )
@@ -234,6 +238,7 @@ modulo = Operator(
     "mod",
     arithmetic.modulo,
     usage=Usage("mod(x, y)", "The remainder of x divided by y.", "mod(17, 5)"),
+    definition=lambda x, y: ops.subtract(x, ops.multiply(y, floor(ops.divide(x, y)))),
     divisor=1,
     derivative=lambda i, x, y: ops.negate(floor(ops.divide(x, y))) if i else 1,
     bounds=lambda _, y: Interval(min(y.low, 0), max(y.high, 0)),

@@ -169,9 +169,9 @@ def _extreme(
             )
         )
 
-    return _Associative(
-        name, pair, identity, derivative=wins, bounds=_folded(bounds), kinks=every_pair, picks=ALL
-    )
+    rules = Rules(derivative=wins, bounds=_folded(bounds), kinks=every_pair, picks=ALL)
+    rules["definition"] = lambda *items: reduce(lambda a, b: where(beats(b, a), b, a), items)
+    return _Associative(name, pair, identity, **rules)
 
 
 def _power_poles(base: Term, exponent: Term) -> list[Term]:
@@ -243,6 +243,9 @@ unequal = Operator("!=", arithmetic.unequal, **_COMPARISON)
 both = _Associative("and", np.logical_and, True, absorbing=False, **_CONNECTIVE)
 either = _Associative("or", np.logical_or, False, absorbing=True, **_CONNECTIVE)
 negation = Operator("not", np.logical_not, **_CONNECTIVE)
+both.rules["definition"] = lambda first, *rest: where(first, both(*rest), 0)
+either.rules["definition"] = lambda first, *rest: where(first, 1, either(*rest))
+negation.rules["definition"] = lambda event: where(event, 0, 1)
 select = _Select(
     "select",
     _select,
