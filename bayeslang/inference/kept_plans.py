@@ -1,16 +1,17 @@
 """A posterior that is planned once, with inputs in place of some numbers, and filled in for each run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn
+from functools import cache, partial
+from typing import Any, NamedTuple, NoReturn, cast
 
 from bayeslang.inference.closed_forms import marginals
-from bayeslang.inference.network import Network
+from bayeslang.inference.network import Network, ancestry
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.steps import finished_plans
 from bayeslang.inference.posterior import Posterior
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import applications
-from bayeslang.model.expression import Operator, Point, Term, Variable, in_order
+from bayeslang.model.algebra import applications, structure
+from bayeslang.model.expression import Apply, Expr, Operator, Point, Term, Variable, Walk, in_order
 from bayeslang.model.factors import Factor
 from bayeslang.model.inputs import Input, is_finite, is_given
 from bayeslang.model.laws import Law
@@ -31,6 +32,8 @@ class KeptPlan(NamedTuple):
     terms: Mapping[Term, Term]
     """What has become of each term that is asked about."""
     formulas: _Formulas
+    changing: Sequence[Variable]
+    """The unknowns whose laws rest on inputs. The others serve every run, with all that is cached on them."""
 
     @staticmethod
     def of(factors: Sequence[Factor], questions: Sequence[Sequence[Term]]) -> "KeptPlan | None":
@@ -40,21 +43,27 @@ class KeptPlan(NamedTuple):
         terms = list(dict.fromkeys(term for each in questions for term in each))
         plan, joint = plan.asking(terms), {term for each in questions if len(each) > 1 for term in each}
         laws, planned = dict(plan.network.laws), dict(zip(terms, plan.terms, strict=True))
+        shared, predicted = _sharing(), cache(partial(_predicted, plan))
         for term in terms:
-            if term not in joint and (own := _predicted(plan, planned[term])):
+            if term not in joint and (own := predicted(shared(planned[term]))):
                 laws, planned[term] = laws | own.network.laws, own.terms[0]
         laws = Network(laws, plan.network.factors).pruned(planned.values()).laws
+        unknowns = in_order(each for each in laws if not isinstance(each, Input))
+        declared = copies({each: laws[each].map(shared) for each in unknowns})
+        factors = [each for each in plan.network.factors if not all(map(is_given, each.terms))]
         network = Network(
-            {v: law for v, law in laws.items() if not isinstance(v, Input)},
-            tuple(factor for factor in plan.network.factors if not all(map(is_given, factor.terms))),
+            {new: new.law for new in (cast(Variable, declared(v)) for v in laws if not isinstance(v, Input))},
+            tuple(factor.map(lambda term: declared(shared(term))) for factor in factors),
         )
+        planned = {term: declared(shared(own)) for term, own in planned.items()}
         formulas = {
             (closed, term): formula
             for term, own in planned.items()
             for closed, find in _FORMULAS
             if (formula := find(own, network))
         }
-        return KeptPlan(network, planned, formulas)
+        changing = (v for v in network.laws if not ancestry([v], {}).keys() <= network.laws.keys())
+        return KeptPlan(network, planned, formulas, in_order(changing))
 
     @property
     def guards(self) -> list[Term]:
@@ -65,10 +74,25 @@ class KeptPlan(NamedTuple):
 
     def filled_in(self, point: Point) -> tuple[list[Factor], Callable[[Term], Term]]:
         """The factors that are left, and the change to a term, in unknowns that are declared as planned."""
-        laws = self.network.laws
-        replace = copies({each: laws[each] for each in in_order(laws)}, values=point.known)
-        factors = [factor.substituted(replace) for factor in self.network.factors]
+        replace = copies({each: each.law for each in self.changing}, values=point.known)
+        for each in self.changing:
+            cast(Variable, replace(each)).serial = each.serial
+        factors = [factor.map(replace) for factor in self.network.factors]
         return factors, lambda term: replace(self.terms[term])
+
+
+def _sharing() -> Walk[Term]:
+    """A change that makes one object of the parts that are written alike, so that a run does each once."""
+    known: dict[object, Term] = {}
+
+    def rule(term: Term, shared: Walk[Term]) -> Term:
+        if not isinstance(term, Apply):
+            return term
+        arguments = tuple(map(shared, term.arguments))
+        key = term.operator, term.size, *(x if isinstance(x, Expr) else structure(x) for x in arguments)
+        return known.setdefault(key, Apply(term.operator, arguments, term.size))
+
+    return Walk(rule)
 
 
 def _only_plan(plan: Plan) -> Plan | None:

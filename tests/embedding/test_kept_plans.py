@@ -25,6 +25,17 @@ PLANNED = [
     ("prior m ~ normal(c, 2); observe y ~ normal(m, s); mean m; sd m", {"c": -1, "y": 0.5, "s": 2}),
     ("prior m ~ normal(0, 1); observe y ~ normal(c * m, 1); mean m; variance m", {"c": 2, "y": -1}),
     ("prior m ~ flat; observe xs ~ normal(m, s); mean m; mean m / s", {"xs": [1, -2, 4], "s": 2}),
+    (
+        "prior a ~ normal(c, 2); prior b ~ normal(0, 3)\n"
+        "observe [1, 2, 4] of [5, 5, 5] for logistic(a + b * xs)\n"
+        "mean a; median b; median -a / b given b > 0",
+        {"c": 1, "xs": [-1, 0.5, 2]},
+    ),
+    (
+        "prior s ~ halfnormal(5); prior t[1..3] ~ normal(0, s); observe ys ~ normal(t, 1)\n"
+        "median t[1]; quantile(t[1], 0.51); prob t[1] > 2",
+        {"ys": [-1, 0.5, 4]},
+    ),
     (RATE + "mean p given p > t; mean c * p", {"k": 4, "n": 18, "t": 0.25, "c": 3}),
 ]
 AWKWARD = [
