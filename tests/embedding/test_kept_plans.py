@@ -25,17 +25,6 @@ PLANNED = [
     ("prior m ~ normal(c, 2); observe y ~ normal(m, s); mean m; sd m", {"c": -1, "y": 0.5, "s": 2}),
     ("prior m ~ normal(0, 1); observe y ~ normal(c * m, 1); mean m; variance m", {"c": 2, "y": -1}),
     ("prior m ~ flat; observe xs ~ normal(m, s); mean m; mean m / s", {"xs": [1, -2, 4], "s": 2}),
-    (
-        "prior a ~ normal(c, 2); prior b ~ normal(0, 3)\n"
-        "observe [1, 2, 4] of [5, 5, 5] for logistic(a + b * xs)\n"
-        "mean a; median b; median -a / b given b > 0",
-        {"c": 1, "xs": [-1, 0.5, 2]},
-    ),
-    (
-        "prior s ~ halfnormal(5); prior t[1..3] ~ normal(0, s); observe ys ~ normal(t, 1)\n"
-        "median t[1]; quantile(t[1], 0.51); prob t[1] > 2",
-        {"ys": [-1, 0.5, 4]},
-    ),
     (RATE + "mean p given p > t; mean c * p", {"k": 4, "n": 18, "t": 0.25, "c": 3}),
 ]
 AWKWARD = [
@@ -104,6 +93,25 @@ def test_new_counts_need_no_interpreter(is_compiled, interpreted):
         assert tail.value == pytest.approx(stats.binom.sf(k, n + 1, 0.5), rel=1e-12)
         assert list(interval) == pytest.approx(stats.beta.interval(0.8, k + 1, n - k + 1), rel=1e-10)
     assert len(interpreted) <= 8  # Of 77 runs.
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "prior a ~ normal(es[1], 2); prior b ~ normal(0, 3)\n"
+        "observe [1, 2, 4] of [5, 5, 5] for logistic(a + b * ys); mean a; median -a / b given b > 0",
+        "prior m ~ flat; prior s ~ halfnormal(5); prior t[1..3] ~ normal(m, s); observe ys ~ normal(t, es)\n"
+        "median t[1]; quantile(t[1], 0.51); prob t[1] > 2",
+    ],
+)
+def test_the_unknowns_that_runs_share_carry_nothing_over(text, interpreted):
+    program = bayeslang.compile(text)
+    for shift in range(4):
+        values = {"ys": [-1, 0.5, 4 + shift], "es": [1 + shift, 2, 3]}
+        expected = outcome(lambda **given: Session().run(text, **given), values)
+        interpreted.clear()
+        assert outcome(program.run, values) == expected
+    assert not interpreted
 
 
 def test_a_model_that_is_integrated_keeps_its_plan_too(interpreted):
