@@ -25,7 +25,7 @@ _LEAST_SHARE = 1e-5
 
 
 class StandIns:
-    """For each group a row at its means, and a pair about it for each regressor, all of one weight."""
+    """Sigma points: for each group a row at its means, and a pair about it for each regressor."""
 
     def __init__(self, factor: ObservedDraws, law: Parametric, kept: Sufficient) -> None:
         mean, regressors = _linearised(law.parameters[0])

@@ -3,12 +3,15 @@
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from typing import Any, TypeAlias, cast
 
 from bayeslang.distributions.family import Family
 from bayeslang.model import functions
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term
 
+SymbolicPowers: TypeAlias = list[tuple[Term | None, Term]]
+"""A product of bases to their exponents. The base None is e."""
 _OPERATORS: dict[type, Callable[..., Term]] = {
     ast.Add: ops.add,
     ast.Sub: ops.subtract,
@@ -38,9 +41,7 @@ def summary(word: str, family: type[Family], parameters: Sequence[Term]) -> tupl
     return (read(formula, named), read(proviso, named) if proviso else True) if formula else None
 
 
-def density(
-    family: type[Family], values: Mapping[str, Term], with_constants: bool
-) -> list[tuple[Term | None, Term]]:
+def density(family: type[Family], values: Mapping[str, Term], with_constants: bool) -> SymbolicPowers:
     """The factors of its `formula` as powers. Without constants, only those that have `x` in them."""
     return [as_power(each, values) for each in family.formula if with_constants or "x" in names(each)]
 
@@ -75,4 +76,5 @@ def _term(node: ast.expr, values: Mapping[str, Term]) -> Term:
         case ast.BoolOp(op=ast.And(), values=parts):
             return ops.both(*(_term(each, values) for each in parts))
     assert isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
-    return _FUNCTIONS[node.func.id](*(_term(each, values) for each in node.args))
+    function: Any = values.get(node.func.id) or _FUNCTIONS[node.func.id]
+    return cast(Term, function(*(_term(each, values) for each in node.args)))

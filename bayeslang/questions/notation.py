@@ -154,7 +154,7 @@ class Notation:
         if operator is ops.divide:
             return (Quotient(*map(self.term, arguments)),), _PRODUCT
         if operator is ops.power:
-            return self._power(*arguments)
+            return self.power(*arguments)
         if operator.name in _SIGNS:
             left, right = (self._inside(each, _SUM) for each in arguments)
             if not isinstance(arguments[0], Expr):
@@ -216,7 +216,7 @@ class Notation:
             return (Quotient(top, self.constant(first.denominator)),), _PRODUCT
         return joined(map(self.factor, factors), (self.times,)), _PRODUCT
 
-    def _power(self, base: Term, exponent: Term) -> tuple[Row, int]:
+    def power(self, base: Term, exponent: Term) -> tuple[Row, int]:
         if ops.is_number(exponent, HALF):
             return (Root(self.term(base)),), _ATOM
         return (Power(self._inside(base, _ATOM), self.term(exponent)),), _POWER

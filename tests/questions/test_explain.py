@@ -130,7 +130,10 @@ def floats(column):
         ),
         (
             "prior r ~ gamma(2, 1); likelihood y ~ poisson(r); observe y = [3, 5]; explain predict y",
-            ["(Γ(10 + y) / (Γ(10) y!)) (0.75)^10 (0.25)^y"],
+            [
+                "(3^10 / (Γ(1 + y) Γ(10))) ∫ r^(9 + y) exp(-4 r) dr",
+                "Γ(10 + y) (0.75)^10 (0.25)^y / (Γ(10) Γ(1 + y))",
+            ],
         ),
         (
             "prior m ~ normal(0, 1); likelihood y ~ normal(m, 1); observe y = [2, 4]; explain predict y",
@@ -165,7 +168,7 @@ def floats(column):
         (
             "prior m ~ cauchy(0, 5); prior s ~ halfnormal(3);"
             "observe summary(n = 5, mean = 2, sd = 3) ~ normal(m, s); explain mean m",
-            ["L(m, s) ∝ s^(-5) exp(-(36 + 5 (2 - m)^2) / (2 s^2))"],
+            ["L(m, s) ∝ (1 / s)^5 exp(-5 (2 - m)^2 / (2 s^2)) exp(-36 / (2 s^2))"],
         ),
         (
             "prior a ~ normal(0, 1); prior b[1..20] ~ normal(0, 1); let g = [1 + mod(i, 20) for i in 1..60];"

@@ -170,7 +170,7 @@ class _Squares(Totals):
         return [*products, [scatter, precision], [weight]]
 
     def _made_up(self) -> list[ObservedDraws]:
-        """A draw for each square. A power of 2 scales them, so that they weigh no more than all the draws."""
+        """A draw for each row of the triangular factor. A power of 2 keeps their weight within the count."""
         *products, scatter, count = self.totals
         terms, sd, cells = self.numbers[0], self.first.law.terms[1], iter(products)
         gram = [{k: next(cells) for k in range(j, len(terms) + 1)} for j in range(len(terms) + 1)]

@@ -11,12 +11,11 @@ from bayeslang.errors import BayesError, LimitError
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, in_order, variables_of
+from bayeslang.model.formulas import SymbolicPowers
 from bayeslang.model.ranges import bounds, is_whole, sign
 from bayeslang.numerics.arithmetic import HALF, settle
 from bayeslang.numerics.limits import check_time
 
-SymbolicPowers: TypeAlias = list[tuple[Term | None, Term]]
-"""A product of bases to their exponents. The base None is e."""
 Polynomial: TypeAlias = Any
 
 _MOST_ATOMS, _MOST_MONOMIALS, _HIGHEST_POWER = 100, 3000, 200

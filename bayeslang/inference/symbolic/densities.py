@@ -1,13 +1,14 @@
-"""Densities and likelihoods in letters, from the formulas that the families declare."""
+"""Densities and likelihoods as products of powers, from the formulas that the families declare."""
 
 import math
+from typing import Any
 
-from bayeslang.inference.symbolic.algebra import SymbolicPowers
 from bayeslang.model import formulas
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Point, Term, substitute
 from bayeslang.model.factors import Censored, Factor, LogFactor, NormalSummary, Observation
+from bayeslang.model.formulas import SymbolicPowers
 from bayeslang.model.inputs import Letter
 from bayeslang.model.laws import Categorical, Density, Dirichlet, Law, Parametric, Truncated
 from bayeslang.model.vectors import Position, elements, take
@@ -22,10 +23,10 @@ class NoFormula(Exception):
     """What is asked has none, or none that the rules can find."""
 
 
-def density(law: Law, x: Term) -> SymbolicPowers:
-    """At an `x` inside the support. A law that is improper gives its kernel."""
+def density(law: Law, x: Term, **functions: Any) -> SymbolicPowers:
+    """At an `x` inside the support. An improper law gives its kernel. `functions` replace the formula's."""
     if isinstance(law, Parametric) and not law.family.formula_in_words:
-        values = {"x": x, "pi": PI, **formulas.by_name(law.family, law.parameters)}
+        values = {"x": x, "pi": PI, **formulas.by_name(law.family, law.parameters), **functions}
         return formulas.density(law.family, values, with_constants=law.is_proper)
     if isinstance(law, Dirichlet):
         alphas = elements(law.alphas)
@@ -66,7 +67,8 @@ def likelihood(factor: Factor) -> SymbolicPowers:
         return [(factor.likelihood(Point()).estimate().value, 1)]
     powers = _raised(density(factor.law, factor.data[0]), factor.weight)
     if isinstance(factor, NormalSummary) and factor.scatter is not None:
-        powers.append((None, ops.divide(factor.scatter, ops.multiply(-2, ops.power(factor.law.terms[1], 2)))))
+        variance = ops.power(factor.law.terms[1], 2)
+        powers.append((None, ops.negate(ops.divide(factor.scatter, ops.multiply(2, variance)))))
     return powers
 
 

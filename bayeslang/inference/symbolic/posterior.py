@@ -13,7 +13,7 @@ from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.steps import with_stated_values
 from bayeslang.inference.symbolic import densities
-from bayeslang.inference.symbolic.algebra import Algebra, SymbolicPowers, decided, too_long
+from bayeslang.inference.symbolic.algebra import Algebra, decided, too_long
 from bayeslang.inference.symbolic.assumptions import assumed
 from bayeslang.inference.symbolic.densities import PI, NoFormula
 from bayeslang.model import formulas, vectors
@@ -32,6 +32,7 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.factors import Condition, Factor, ObservedDraws, check_spread_is_known
+from bayeslang.model.formulas import SymbolicPowers
 from bayeslang.model.functionals import Functional
 from bayeslang.model.inputs import Letter, is_given, letters_in
 from bayeslang.model.laws import Dirichlet, Law, Parametric

@@ -127,12 +127,12 @@ def _lines(problem: Problem, update: Update, result: Caption) -> list[Line]:
         return [prior, posterior, rule]
 
     def shape(*parameters: Value) -> Row:
-        return kernel(problem.notation, family, x, parameters)
+        return kernel(problem.notation, laws.Parametric(family, *parameters), x)
 
     gained = map(add, map(subtract, after.values, before.values), family.as_prior.flat)
     density: Row = ("∝ ", *shape(*after.values))
     if after.proper and not isinstance(update.posterior, laws.Truncated):
-        density = (after.density(HALF) / kernel_at(problem.notation, after, HALF), " ", *shape(*after.values))
+        density = (after.density(HALF) / kernel_at(after, HALF), " ", *shape(*after.values))
     return [
         (*prior, ", whose density is ", Formula(("∝ ", *shape(*before.values)))),
         (Caption("likelihood"), Formula(("∝ ", *shape(*gained)))),
@@ -160,7 +160,7 @@ def _normal(problem: Problem, x: Variable, before: Family, after: Family) -> lis
         return [(Caption("likelihood"), "all but constant")]
     centre = divide(pull, gained)
     centre = 0 if isinstance(centre, float) and abs(centre) < 1e-9 * after.values[1] else centre
-    shape = kernel(problem.notation, type(after), x, (centre, power(gained, -HALF)))
+    shape = kernel(problem.notation, laws.Parametric(type(after), centre, power(gained, -HALF)), x)
     factor = problem.notation.factor
     precision = (*constant(old), Words(" (the prior's)"), " + ", *constant(gained), Words(" (the data's)"))
     weighted = (*constant(old), " × ", *factor(prior_mean), " + ", *constant(gained), " × ", *factor(centre))

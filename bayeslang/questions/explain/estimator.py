@@ -7,9 +7,9 @@ from bayeslang.errors import BayesError
 from bayeslang.model import laws
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import same
-from bayeslang.model.expression import Expr, Point, Substitution, Term, as_numeric, size_of, variables_of
+from bayeslang.model.expression import Expr, Substitution, Term, as_numeric, size_of, variables_of
 from bayeslang.model.factors import Factor, NormalSummary, Observation
-from bayeslang.model.formulas import by_name, read
+from bayeslang.model.formulas import by_name, read, summary
 from bayeslang.model.ranges import is_whole
 from bayeslang.numerics.arithmetic import abs
 from bayeslang.numerics.estimate import Estimate
@@ -21,30 +21,30 @@ from bayeslang.questions.explain.problem import Problem, is_unknown
 from bayeslang.render.equations import Formula, Words
 
 
-def weights(prior: laws.Parametric, posterior: laws.Parametric) -> tuple[laws.Parametric, Term, Term] | None:
-    """The prior in the posterior's family, the data's share and the prior's, in numbers or in letters."""
+def average(prior: laws.Parametric, posterior: laws.Parametric) -> list[Term] | None:
+    """The data's share and their own estimate, and the prior's share and mean, in numbers or in letters."""
     family = posterior.family
     prior, size = as_member(prior, family), family.as_prior and family.as_prior.sample_size
     if not size or prior.family is not family or not prior.is_proper:
         return None
-    old, new = (read(size, by_name(family, each.parameters)) for each in (prior, posterior))
-    return prior, ops.divide(ops.subtract(new, old), new), ops.divide(old, new)
+    old, new = (read(size, by_name(family, each.terms)) for each in (prior, posterior))
+    (before, _), (after, _) = filter(None, (summary("mean", family, x.terms) for x in (prior, posterior)))
+    share, rest = ops.divide(old, new), ops.divide(ops.subtract(new, old), new)
+    return [rest, ops.divide(ops.subtract(after, ops.multiply(share, before)), rest), share, before]
 
 
 def weighted_average(problem: Problem, answer: Number) -> Step | None:
     """The posterior mean between the data's estimate and the prior mean."""
     pair = None if linear_unknowns(problem) else _before_and_after(problem)
-    found = weights(*map(law_of, pair)) if pair else None
-    if pair is None or found is None:
+    if pair is None or (found := average(*map(law_of, pair))) is None:
         return None
-    data_share, share = (Estimate.of(as_numeric(each)) for each in found[1:])
+    data_share, sample, share, prior_mean = (Estimate.of(as_numeric(each)) for each in found)
     if not (share.value > 0 and data_share.value > 0):
         return None
-    prior_mean, mean = found[0].distribution(Point()).mean(), pair[1].mean()
-    gap = mean.minus(answer.estimate)
+    gap = (mean := pair[1].mean()).minus(answer.estimate)
     if abs(gap.number) > float(gap.error):  # Something other than the update has moved the mean.
         return None
-    sample = mean.minus(share.times(prior_mean)).over(data_share)
+    sample = sample._replace(error=sample.error + (mean.error + prior_mean.error) / data_share.floats)
     is_mean = _is_sample(problem.informed.factors, problem.question.subject.term)
     called = Words(" (the sample mean)" if is_mean else " (the data's own estimate)")
     line = data_share, " × ", sample, called, " + ", share, " × ", prior_mean, Words(" (the prior mean)")

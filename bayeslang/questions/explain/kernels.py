@@ -1,12 +1,14 @@
-"""A family's `formula` with terms put in, and without the factors that no unknown is in."""
+"""Densities as formulas, mostly without the factors that no unknown is in."""
 
-import math
 from collections.abc import Collection, Sequence
 
 from bayeslang.distributions.family import Family
+from bayeslang.inference.symbolic import densities
 from bayeslang.model import formulas, laws
-from bayeslang.model.expression import Substitution, Term, Variable, as_numeric, variables_of
-from bayeslang.model.laws import Parametric
+from bayeslang.model import operators as ops
+from bayeslang.model.expression import Term, Variable, as_numeric, variables_of
+from bayeslang.model.formulas import SymbolicPowers
+from bayeslang.model.functions import exp
 from bayeslang.numerics.arithmetic import Value, to_float
 from bayeslang.numerics.weight import ONE, Weight
 from bayeslang.questions.notation import Notation, Unwritable, call, joined
@@ -22,43 +24,20 @@ MOMENTS: Line = (
 )
 
 
-class _Writer:
-    """Makes terms of formulas. `known` are variables that stand for data."""
-
-    def __init__(
-        self,
-        notation: Notation,
-        family: type[Family],
-        x: Term,
-        parameters: Sequence[Term],
-        known: Collection[Variable] = (),
-    ) -> None:
-        self.notation, self.known = notation, known
-        self.values = {"x": x, "pi": math.pi, **formulas.by_name(family, parameters)}
-
-    def is_random(self, term: Term) -> bool:
-        return not variables_of([term]).issubset(self.known)
-
-    def product(self, factors: Sequence[str]) -> Row:
-        """Of those in which there is an unknown. The others are never computed, since they may overflow."""
-        random = {name for name, value in self.values.items() if self.is_random(value)}
-        terms = (formulas.read(each, self.values) for each in factors if random & formulas.names(each))
-        return joined(map(self.notation.factor, filter(self.is_random, terms)), (" ",)) or ("1",)
+def product(notation: Notation, powers: SymbolicPowers, known: Collection[Variable] = ()) -> Row:
+    """Of those in which there is an unknown. `known` are variables that stand for data."""
+    constants = {densities.PI, *known}
+    terms = (exp(n) if x is None else ops.power(x, n) for x, n in powers if variables_of([x or 0, n]))
+    return joined((notation.factor(x) for x in terms if variables_of([x]) - constants), (" ",)) or ("1",)
 
 
-def kernel(
-    notation: Notation,
-    family: type[Family],
-    x: Term,
-    parameters: Sequence[Term],
-    known: Collection[Variable] = (),
-) -> Row:
-    writer = _Writer(notation, family, x, parameters, known)
-    if family.formula_in_words:
+def kernel(notation: Notation, law: laws.Law, x: Term, known: Collection[Variable] = ()) -> Row:
+    bare = law.base if isinstance(law, laws.Density | laws.Truncated) else law
+    if not isinstance(bare, laws.Parametric) or bare.family.formula_in_words:
         raise Unwritable
-    if family.has_density and any(map(writer.is_random, Parametric(family, *parameters).ends)):
+    if bare.family.has_density and not variables_of(bare.ends).issubset(known):
         raise Unwritable  # The formula would not say where it holds.
-    return writer.product(family.formula)
+    return product(notation, densities.kernel(law, x), known)
 
 
 def density(notation: Notation, family: type[Family], x: Term, parameters: Sequence[Term]) -> Row:
@@ -66,21 +45,10 @@ def density(notation: Notation, family: type[Family], x: Term, parameters: Seque
     return call(family.name, (*notation.term(x), " | ", *joined(map(notation.term, parameters), (", ",))))
 
 
-def survival(
-    notation: Notation, family: type[Family], x: Term, parameters: Sequence[Term], known: Collection[Variable]
-) -> Row | None:
-    """The mass above an `x` inside the support, if it has a formula."""
-    return (
-        _Writer(notation, family, x, parameters, known).product([family.survival])
-        if family.survival
-        else None
-    )
-
-
-def kernel_at(notation: Notation, family: Family, x: Value) -> Weight:
+def kernel_at(family: Family, x: Value) -> Weight:
     """The value of a kernel that is a product of powers and exponentials."""
-    writer, product = _Writer(notation, type(family), x, family.values), ONE
-    for base, exponent in formulas.density(type(family), writer.values, with_constants=False):
+    values, product = {"x": x, **formulas.by_name(type(family), family.values)}, ONE
+    for base, exponent in formulas.density(type(family), values, with_constants=False):
         power = as_numeric(exponent)
         product *= Weight(to_float(power)) if base is None else Weight.of(as_numeric(base)) ** power
     return product
@@ -88,18 +56,13 @@ def kernel_at(notation: Notation, family: Family, x: Value) -> Weight:
 
 def of_prior(notation: Notation, variable: Variable) -> Row:
     law = variable.law
-    if isinstance(law, laws.Density) and len(law.bound) == 1 and isinstance(law.base, laws.Parametric):
-        own = Substitution({law.bound[0]: variable})
-        base = kernel(notation, law.base.family, variable, law.base.parameters)
-        rows = filter(("1",).__ne__, (base, notation.factor(own(law.factor))))
-        return joined(rows, (" ",))
-    law = law.base if isinstance(law, laws.Truncated) and not law.parents else law
-    if not isinstance(law, laws.Parametric) or law.size is not None:
+    is_joint = isinstance(law, laws.Density) and len(law.bound) > 1
+    if is_joint or law.size is not None or (isinstance(law, laws.Truncated) and law.parents):
         raise Unwritable
     if variable.size is None:
-        return kernel(notation, law.family, variable, law.parameters)
+        return kernel(notation, law, variable)
     element = notation.symbol(variable.name, (Symbol(variable.name, "j"),))
-    return Symbol("∏", "j"), " ", *kernel(notation, law.family, element, law.parameters)
+    return Symbol("∏", "j"), " ", *kernel(notation, law, element)
 
 
 def joint_normal(x: Row) -> Row:

@@ -6,19 +6,18 @@ from contextlib import suppress
 from bayeslang.errors import BayesError
 from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.symbolic import densities
-from bayeslang.inference.symbolic.algebra import SymbolicPowers
 from bayeslang.inference.symbolic.densities import NoFormula
-from bayeslang.model import formulas
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Term, Variable, in_order, variables_of
 from bayeslang.model.factors import NormalSummary
+from bayeslang.model.formulas import SymbolicPowers
 from bayeslang.model.inputs import Letter, is_given
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.questions import in_letters
 from bayeslang.questions.answers import Step
 from bayeslang.questions.explain.conjugacy import normal_update
 from bayeslang.questions.explain.definitions import MEANINGS, in_parameters
-from bayeslang.questions.explain.estimator import weights
+from bayeslang.questions.explain.estimator import average
 from bayeslang.questions.explain.problem import ModelStatement, Problem, few
 from bayeslang.questions.explain.statement import statements_of
 from bayeslang.questions.notation import Letters, Unwritable, call, joined
@@ -219,15 +218,10 @@ class _Working:
 
     def _average(self, update: Update, name: Row) -> Step:
         prior, law = update.prior, update.posterior
-        found = weights(prior, law) if isinstance(prior, Parametric) and isinstance(law, Parametric) else None
+        found = average(prior, law) if isinstance(prior, Parametric) and isinstance(law, Parametric) else None
         if found is None:
             raise NoFormula
-        prior, rest, share = found
-        (before, _), (after, _) = filter(
-            None, (formulas.summary("mean", prior.family, x.terms) for x in (prior, law))
-        )
-        own = ops.divide(ops.subtract(after, ops.multiply(share, before)), rest)
-        parts = [self.symbolic.factored(each) for each in (rest, own, share, before)]
+        parts = list(map(self.symbolic.factored, found))
         if not all(map(is_given, parts)):
             raise NoFormula
         a, b, c, d = map(self.notation.factor, parts)

@@ -6,14 +6,14 @@ from contextlib import suppress
 import numpy as np
 
 from bayeslang.distributions.family import Family
+from bayeslang.inference.symbolic.densities import likelihood
 from bayeslang.model import laws, vectors
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Apply, Expr, Term, Variable, always, size_of, variables_of
 from bayeslang.model.factors import Censored, NormalSummary, Observation, ObservedDraws
-from bayeslang.model.functions import exp
 from bayeslang.numerics.arithmetic import Array, is_exact, scalar
 from bayeslang.numerics.estimate import Estimate
-from bayeslang.questions.explain.kernels import MOMENTS, density, joint_normal, kernel, survival
+from bayeslang.questions.explain.kernels import MOMENTS, density, joint_normal, kernel, product
 from bayeslang.questions.notation import MOST_ITEMS, Notation, Unwritable, call, constant, joined
 from bayeslang.render.equations import Formula, Line, Power, Row, Symbol, Words
 from bayeslang.render.tables import Columns
@@ -71,6 +71,7 @@ class OfDraws(Likelihood):
             row = self._mixture(law)
         else:
             self._family, self.parameters = self._parameters(law)
+            self._law = laws.Parametric(self._family, *self.parameters)
             if isinstance(factor, NormalSummary):
                 row = self._summary(factor)
             else:
@@ -116,31 +117,30 @@ class OfDraws(Likelihood):
         if self._family.formula_in_words:
             self.remark += (f", where {self._family.formula_in_words}",)
             return density(self._notation, self._family, self.value, self.parameters)
-        return kernel(self._notation, self._family, self.value, self.parameters, self._data)
+        return kernel(self._notation, self._law, self.value, self._data)
 
     def _summary(self, factor: NormalSummary) -> Row:
         """That of n normal draws depends only on their mean, and on their sum of squares about it."""
-        write, (mean, sd), count = self._notation.term, self.parameters, self._weight
-        scatter = 0 if factor.scatter is None else self._per_row(_collapsed(factor.scatter), "S")
-        squares = ops.add(scatter, ops.multiply(count, ops.power(ops.subtract(self.value, mean), 2)))
-        bell = exp(ops.negate(ops.divide(squares, ops.multiply(2, ops.power(sd, 2)))))
+        write, count = self._notation.term, self._weight
+        matters = factor.scatter is not None and isinstance(factor.law.terms[1], Expr)
+        scatter = self._per_row(_collapsed(factor.scatter), "S") if matters else 0
         self.remark += (", for ", Formula(write(count)), " draws with mean ", Formula(write(self.value)))
         if not ops.is_number(scatter, 0):
             self.remark += (" and squares about it that add up to ", Formula(write(scatter)))
-        scaling = [ops.power(sd, ops.negate(count))] if isinstance(sd, Expr) else []
-        return joined(map(self._notation.factor, [*scaling, bell]), (" ",))
+        return self._written(NormalSummary(self._law, self.value, scatter, count))
+
+    def _written(self, draws: ObservedDraws) -> Row:
+        return product(self._notation, likelihood(draws), self._data)
 
     def _censored(self, factor: Censored) -> Row:
         """The probability of what is known of a draw."""
         write, low, high = self._notation.term, self.value, self._per_row(_collapsed(factor.high), "d")
         if ops.is_infinite(high):
             self.remark += (", the probability of exceeding ", Formula(write(low)))
-            start = laws.Parametric(self._family, *self.parameters).ends[0]
+            start = self._law.ends[0]
             is_inside = not variables_of([start, factor.low]) and always(ops.at_most(start, factor.low))
-            if is_inside and (
-                row := survival(self._notation, self._family, low, self.parameters, self._data)
-            ):
-                return row
+            if is_inside and self._family.survival:
+                return self._written(Censored(self._law, low, high))
         given = joined(map(write, self.parameters), (", ",))
         below, above = (call("F", (*write(end), " | ", *given)) for end in (low, high))
         self.remark += (

@@ -1,18 +1,24 @@
 """A new draw: its law, averaged over the posterior of its parameters."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from bayeslang.distributions.family import Family
 from bayeslang.errors import BayesError
+from bayeslang.inference.symbolic.densities import density
 from bayeslang.model import laws
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Variable, as_numeric, in_order, variables_of
+from bayeslang.model.algebra import collected, structure
+from bayeslang.model.expression import Expr, Term, Variable, applies, as_numeric, in_order, variables_of
+from bayeslang.model.formulas import SymbolicPowers
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.questions.answers import Step
+from bayeslang.questions.explain.conjugacy import law_of
+from bayeslang.questions.explain.kernels import product
 from bayeslang.questions.explain.problem import Problem
-from bayeslang.questions.notation import Unwritable, call, constant, of_family
-from bayeslang.render.equations import Caption, Code, Formula, Line, Power, Quotient, Row, Symbol, Ways, Words
+from bayeslang.questions.notation import Notation, Unwritable, call, constant, joined, of_family
+from bayeslang.render.equations import Caption, Code, Formula, Line, Quotient, Row, Symbol, Words
 
 _MOST_PREDICTIONS = 2
 
@@ -46,40 +52,55 @@ def _closed_form(problem: Problem, outcome: Variable) -> list[Line]:
     law, predictive = outcome.law, problem.posterior.marginal(outcome)
     if not isinstance(predictive, Family) or not isinstance(law, laws.Parametric):
         return []
-    derive = _DERIVATIONS.get((law.family.name, predictive.name))
-    result = Formula((*problem.notation.term(outcome), " ~ ", *of_family(predictive)))
-    return [*(derive(problem, outcome, law, predictive) if derive else ()), (Caption("result"), result)]
-
-
-def _beta_binomial(problem: Problem, y: Variable, law: laws.Parametric, predictive: Family) -> list[Line]:
-    write, (n, a, b), p = problem.notation.term, predictive.values, law.parameters[1]
-    ways, before = (Ways(constant(n), write(y)),), call("B", constant(a), constant(b))
-    first, second = ops.add(a, y), ops.subtract(ops.add(b, n), y)
-    lines: list[Line] = []
-    if isinstance(p, Variable):
-        powers = ops.power(p, ops.subtract(first, 1)), ops.power(ops.subtract(1, p), ops.subtract(second, 1))
-        integral = problem.integral(write(ops.multiply(*powers)), [p])
-        lines.append((Caption(""), Formula((" = ", Quotient(ways, before), " ", *integral))))
-    after = call("B", write(first), write(second))
-    return [
-        *lines,
-        (
-            Caption(""),
-            Formula((" = ", *ways, " ", Quotient(after, before))),
-            ", where B is the beta function",
-        ),
-    ]
-
-
-def _poisson_gamma(problem: Problem, y: Variable, law: laws.Parametric, predictive: Family) -> list[Line]:
-    write, (shape, p) = problem.notation.term, predictive.values
-    ways = Quotient(call("Γ", write(ops.add(shape, y))), (*call("Γ", constant(shape)), " ", *write(y), "!"))
-    powers = (
-        Power(("(", *constant(p), ")"), constant(shape)),
-        " ",
-        Power(("(", *constant(1 - p), ")"), write(y)),
+    derive = (
+        _total_variance if law.family.is_gaussian else _mean_chance if predictive.is_event else _integrated
     )
-    return [(Caption(""), Formula((" = ", ways, " ", *powers)), ", since the integrand is a gamma density's")]
+    result = Formula((*problem.notation.term(outcome), " ~ ", *of_family(predictive)))
+    return [*derive(problem, outcome, law, predictive), (Caption("result"), result)]
+
+
+def _integrated(problem: Problem, y: Variable, law: laws.Parametric, predictive: Family) -> list[Line]:
+    """For a count: its chance times its parent's density, with their exponents added, and the integral."""
+    if not law.family.counts_events or any(map(problem.is_discrete, law.parents)):
+        return []
+    notation, (parent, *others) = problem.notation, law.parents
+
+    def unevaluated(name: str, *arguments: Term) -> Term:
+        """Its value may overflow, and would tell a reader less."""
+        return notation.symbol(name, call(name, *map(notation.term, arguments)))
+
+    factors = partial(density, **{name: partial(unevaluated, name) for name in "ΓB"})
+    rows = [_quotient(notation, factors(law_of(predictive), y))]
+    is_own = not others and any(each is parent for each in law.parameters)
+    if is_own and isinstance(posterior := problem.posterior.marginal(parent), Family):
+        outside: SymbolicPowers = []
+        inside: dict[Hashable, tuple[Term | None, Term]] = {}
+        for x, n in (*factors(law, y), *factors(law_of(posterior), parent)):
+            if parent in variables_of([x or 0, n]):
+                inside[key] = x, collected(ops.add(inside.get(key := structure(x or 0), (x, 0))[1], n))
+            else:
+                outside.append((x, n))
+        integral = problem.integral(product(notation, list(inside.values())), [parent])
+        rows.insert(0, (*_quotient(notation, outside), " ", *integral))
+    lines: list[Line] = [(Caption(""), Formula((" = ", *row))) for row in rows]
+    lines[-1] += (", where B is the beta function",) * ("B(" in "".join(predictive.formula))
+    return lines
+
+
+def _quotient(notation: Notation, powers: SymbolicPowers) -> Row:
+    """With the reciprocals below the line, and no power computed."""
+    top, bottom = list[Row](), list[Row]()
+    for x, n in powers:
+        if x is None:
+            top.append(call("exp", notation.term(n)))
+        elif not ops.is_number(n, 1):
+            top.append(notation.power(x, n)[0])
+        elif applies(x, ops.divide) and ops.is_number(x.arguments[0], 1):
+            bottom.append(notation.factor(x.arguments[1]))
+        else:
+            top.append(notation.factor(x))
+    row = joined(top, (" ",)) or ("1",)
+    return (Quotient(row, joined(bottom, (" ",))),) if bottom else row
 
 
 def _total_variance(problem: Problem, y: Variable, law: laws.Parametric, predictive: Family) -> list[Line]:
@@ -106,13 +127,3 @@ def _mean_chance(problem: Problem, y: Variable, law: laws.Parametric, predictive
     chance = call("P", (*problem.notation.term(y), " = 1", *problem.given_data))
     mean = call("E", (*problem.notation.term(law.parameters[0]), *problem.given_data))
     return [(Caption("so"), Formula((*chance, " = ", *mean, " = ", *constant(predictive.values[0]))))]
-
-
-_DERIVATIONS: dict[tuple[str, str], Callable[[Problem, Variable, laws.Parametric, Family], list[Line]]] = {
-    ("binomial", "betabinomial"): _beta_binomial,
-    ("poisson", "negbinomial"): _poisson_gamma,
-    ("normal", "normal"): _total_variance,
-    ("normal", "student"): _total_variance,
-    ("bernoulli", "bernoulli"): _mean_chance,
-}
-"""By the family of the draw, and that of its prediction."""
