@@ -11,6 +11,8 @@ from bayeslang.distributions.families import find
 from bayeslang.errors import AccuracyError, BayesError, ImproperError, UndefinedError
 from bayeslang.inference.network import Network
 from bayeslang.inference.sampling import SamplingSolver, importance
+from bayeslang.inference.sampling.smoothing import Smoothed
+from bayeslang.inference.sampling.weighted import Weighted, Weighting
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
@@ -253,6 +255,21 @@ def test_the_density_and_mode_of_two_hills():
         assert agrees(marginal.density(x), truth)
         assert marginal.density(x).error < 0.1
     assert agrees(marginal.mode(), -3, 3.5)
+
+
+@pytest.mark.parametrize("rank", [-1, -9, -12, -15, -40, 10])
+@pytest.mark.parametrize("weight", [4.0, 8.0, 40.0])
+def test_copies_of_one_heavy_draw_in_a_tail_do_not_pass_for_the_mode(rank, weight):
+    values = np.random.default_rng(1).normal(size=20_000)
+    weights = np.where(values == np.sort(values)[rank], weight, 1.0)
+    origins = np.arange(len(values)).repeat(4)
+    draws = Weighted(values[origins], Weighting(weights[origins], origins % 32, origins))
+    smoothed = Smoothed(draws, np.ones(len(origins), bool), (-math.inf, math.inf))
+    place, error = smoothed.mode()
+    assert abs(place) <= error
+    assert abs(place) < 0.2 or weight > 10
+    log, error = smoothed.at(2.0)
+    assert abs(log - stats.norm.logpdf(2)) <= error
 
 
 def test_a_small_corner_of_a_box():

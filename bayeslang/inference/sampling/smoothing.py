@@ -59,7 +59,7 @@ class Smoothed:
 
     def mode(self) -> tuple[float, float]:
         """Its place and error, which reaches to any other mode that may be the higher."""
-        places, errors = np.array([part.mode() for part in self._parts]).T
+        places, errors = np.array([peak for part in self._parts for peak in part.peaks()]).T
         logs, noise = self.at(places)
         best, rivals = logs.argmax(), logs + noise >= np.max(logs - noise)
         return float(places[best]), float((np.abs(places - places[best]) + errors)[rivals].max())
@@ -80,9 +80,17 @@ def _troughs(draws: Weighted) -> list[float]:
     return [*_troughs(below), cut, *_troughs(above)]
 
 
+def _without_ties(edges: Array) -> Array:
+    """One heavy draw, or its copies, may fill several bins. They would seem to have an infinite density."""
+    distinct, groups, counts = np.unique(edges, return_inverse=True, return_counts=True)
+    scores = np.bincount(groups, _EDGES) / counts
+    scores[[0, -1]] = _EDGES[[0, -1]]
+    return np.interp(_EDGES, scores, distinct)
+
+
 class UnimodalPart:
     def __init__(self, draws: Weighted, support: tuple[float, float]) -> None:
-        self.support, self.edges = support, draws.quantile(scipy.ndtr(_EDGES))
+        self.support, self.edges = support, _without_ties(draws.quantile(scipy.ndtr(_EDGES)))
         shares, deviations = draws.shares(np.searchsorted(self.edges, draws.values), len(_EDGES) + 1)
         logs = np.log(_MASSES / np.maximum(np.diff(self.edges), 1e-300))
         best = int(np.argmin([_misfit(logs, width) for width in _BANDWIDTHS[:-2]]))
@@ -93,17 +101,20 @@ class UnimodalPart:
         # Choosing the bandwidth from the draws adds about a third to the noise.
         self.errors = 4 * standard_error(self._deviations) + 2 * np.abs(self.logs - self._finer)
 
-    def mode(self) -> tuple[float, float]:
-        """Its place, and an error from how far noise of the size that the replicates show would move it."""
+    def peaks(self) -> list[tuple[float, float]]:
+        """Their places, with an error from how far the replicates' noise would move the highest.
+
+        That may owe its height to a few heavy draws, so the others are its rivals.
+        """
         places = np.interp(_FINE, _EDGES, self.edges)
         for end, inner, limit in ((0, 6, self.support[0]), (-1, -7, self.support[1])):
             if (limit - self.edges[end]) / (self.edges[end] - self.edges[inner]) <= 2:
                 places[end] = limit
         place, scale = places[self.logs.argmax()], math.sqrt(len(self._deviations))
         moves = places[(self.logs + scale * self._deviations).argmax(axis=1)] - place
-        return float(place), float(
-            3 * standard_error(moves / scale) + abs(places[self._finer.argmax()] - place)
-        )
+        error = 3 * standard_error(moves / scale) + abs(places[self._finer.argmax()] - place)
+        rises = np.diff(self.logs, prepend=-np.inf, append=-np.inf) > 0
+        return [(float(x), float(error)) for x in places[rises[:-1] & ~rises[1:]]]
 
     def near(self, x: float) -> tuple[float, Array, float]:
         """The log density's slope at `x`, each replicate's part in its error, and a bound on its bias."""
