@@ -84,6 +84,28 @@ def test_groups_are_integrated_out(clinics):
     assert "group by group: a." in check_clinics(clinics)
 
 
+def test_a_few_groups_of_many_rows_are_drawn_with_the_rest():
+    rng = np.random.default_rng(3)
+    g, x = np.arange(360) % 12, rng.normal(size=360)
+    k = rng.poisson(np.exp(rng.normal(0.3, 0.4, 12)[g] + 0.3 * x))
+    made = session(
+        """data d = table; prior mu, b ~ normal(0, 1); prior tau ~ halfnormal(1)
+        prior a[d.g] ~ normal(mu, tau); observe d.k ~ poisson(exp(a[d.g] + b * d.x))""",
+        table={"g": g, "x": x, "k": k},
+    )
+    mu, b, tau = np.linspace(-1.5, 2, 71), np.linspace(0, 0.6, 25), np.linspace(0.08, 1.8, 87)
+    a = np.linspace(-2, 2.5, 181)[:, None, None]
+    exposures = np.array([np.bincount(g, np.exp(each * x)) for each in b])
+    by_group = np.exp(np.bincount(g, k) * a - np.exp(a) * exposures)
+    logs = np.log(np.tensordot(stats.norm.pdf(a.ravel(), mu[:, None, None], tau[:, None]), by_group, 1))
+    logs = logs.sum(axis=3) + b * (k @ x) - (mu[:, None, None] ** 2 + tau[:, None] ** 2 + b**2) / 2
+    density = special.softmax(logs).sum(axis=(0, 2))
+    fine = np.linspace(0.1, 1, 9001)
+    assert_agrees(made.ask("mean tau"), density @ tau)
+    assert_agrees(made.ask("mode tau"), fine[interpolate.CubicSpline(tau, np.log(density))(fine).argmax()])
+    assert "group by group" not in way(made, "mean tau")
+
+
 def test_a_far_quantile_is_given_though_the_aim_is_out_of_reach(clinics, monkeypatch):
     monkeypatch.setattr(sample, "MOST_WORK", 5e7)
     made = session(clinics.model, k=clinics.k, x=clinics.x)

@@ -88,7 +88,7 @@ def _continuous(network: Network, rng: np.random.Generator) -> Iterator[DrawSour
     whole = JointDensity(network, hierarchy.order)
     shared = whole.dimension - width(*members)
     most = _MOST_CURVED if hierarchy.multiplies_lists else _MOST_DENSE
-    if members and shared <= most and (whole.dimension > most or 4 * shared < whole.dimension):
+    if members and shared <= most and (whole.dimension > most or _repays_a_rule(network, members, shared)):
         groups = CollapsedGroups(whole, members)
         yield from Importance(at_mode(Hierarchy(groups.network, network)), rng, groups).sources(rng)
     if hierarchy.has_local_scales or whole.dimension > most:
@@ -96,6 +96,15 @@ def _continuous(network: Network, rng: np.random.Generator) -> Iterator[DrawSour
         return
     yield from (direct := Importance(at_mode(hierarchy), rng)).sources(rng)
     yield MarkovChains(direct.target, rng, direct.modes, direct.starts(chain_count(direct.target), rng))
+
+
+def _repays_a_rule(network: Network, members: list[Variable], shared: int) -> bool:
+    """Whether groups are most of the unknowns, and too far from normal to be drawn with the others.
+
+    A group of m rows adds about 1 / m to the variance of a log weight, so up to m such groups are drawn well.
+    """
+    rows = width(*(factor for factor in network.factors if not factor.variables.isdisjoint(members)))
+    return width(*members) > max(3 * shared, math.sqrt(rows))
 
 
 def _accepted(network: Network, rng: np.random.Generator) -> float:
