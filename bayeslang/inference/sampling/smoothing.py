@@ -102,9 +102,9 @@ class UnimodalPart:
         self.errors = 4 * standard_error(self._deviations) + 2 * np.abs(self.logs - self._finer)
 
     def peaks(self) -> list[tuple[float, float]]:
-        """Their places, with an error from how far the replicates' noise would move the highest.
+        """Their places. The highest has an error, from how far the replicates' noise would move it.
 
-        That may owe its height to a few heavy draws, so the others are its rivals.
+        It may owe its height to a few heavy draws, so the others are its rivals.
         """
         places = np.interp(_FINE, _EDGES, self.edges)
         for end, inner, limit in ((0, 6, self.support[0]), (-1, -7, self.support[1])):
@@ -114,7 +114,7 @@ class UnimodalPart:
         moves = places[(self.logs + scale * self._deviations).argmax(axis=1)] - place
         error = 3 * standard_error(moves / scale) + abs(places[self._finer.argmax()] - place)
         rises = np.diff(self.logs, prepend=-np.inf, append=-np.inf) > 0
-        return [(float(x), float(error)) for x in places[rises[:-1] & ~rises[1:]]]
+        return [(float(place), float(error)), *((float(x), 0.0) for x in places[rises[:-1] & ~rises[1:]])]
 
     def near(self, x: float) -> tuple[float, Array, float]:
         """The log density's slope at `x`, each replicate's part in its error, and a bound on its bias."""
