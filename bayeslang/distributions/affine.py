@@ -6,15 +6,16 @@ import numpy as np
 
 from bayeslang.distributions.marginal import Atoms, Marginal, formula_mode
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, FloatArray, Like, Numeric, abs, to_float
+from bayeslang.numerics.arithmetic import Array, FloatArray, Like, Mask, Numeric, abs, to_float
 from bayeslang.numerics.estimate import Estimate
 from bayeslang.numerics.interval import Interval, beyond
+from bayeslang.numerics.special.differences import exact_difference
 from bayeslang.numerics.weight import Weight
 
 _NUDGE = Fraction(1, 10**9)
 
 
-class Affine(Marginal):
+class AffineImage(Marginal):
     """The distribution of `shift + factor * base`, for a factor that is not zero.
 
     The shift is taken off arguments exactly, so an offset of 1e9 costs no digits.
@@ -23,18 +24,7 @@ class Affine(Marginal):
     base: Marginal
     shift: Numeric
     factor: Numeric
-
-    def __init__(self, base: Marginal, shift: Numeric, factor: Numeric) -> None:
-        if isinstance(base, Affine):
-            shift = arithmetic.add(shift, arithmetic.multiply(factor, base.shift))
-            factor, base = arithmetic.multiply(factor, base.factor), base.base
-        self.base, self.shift, self.factor = base, shift, factor
-        self.reverses = arithmetic.less(factor, 0)
-        self.method, self.has_density = base.method, base.has_density
-
-    @property
-    def arguments(self) -> tuple[Marginal | Numeric, ...]:
-        return self.base, self.shift, self.factor
+    reverses: Mask
 
     def image(self, x: Like) -> Like:
         return arithmetic.add(arithmetic.multiply(x, self.factor), self.shift)
@@ -44,21 +34,10 @@ class Affine(Marginal):
         return estimate.affine(self.shift, self.factor)
 
     def _preimage(self, y: Numeric) -> Numeric:
-        return arithmetic.divide(arithmetic.subtract(y, self.shift), self.factor)
+        return arithmetic.divide(exact_difference(y, self.shift), self.factor)
 
     def _ordered(self, first: Numeric, second: Numeric) -> tuple[Numeric, Numeric]:
         return arithmetic.where(self.reverses, second, first), arithmetic.where(self.reverses, first, second)
-
-    @property
-    def support(self) -> tuple[Numeric, Numeric]:
-        return self._ordered(*map(self.image, self.base.support))
-
-    def atoms(self, tail: float = 1e-17) -> Atoms | None:
-        atoms = self.base.atoms(tail)
-        if atoms is None:
-            return None
-        order = slice(None, None, -1 if self.reverses else 1)
-        return Atoms(self.image(atoms.values)[order], atoms.weights[order])
 
     def probability(self, interval: Interval) -> Weight:
         ends = self._ordered(self._preimage(interval.low), self._preimage(interval.high))
@@ -110,6 +89,33 @@ class Affine(Marginal):
     def mode(self) -> Estimate | None:
         peak = formula_mode(self.base)
         return peak and self.moved(peak)
+
+
+class Affine(AffineImage):
+    """That of any marginal. `model/laws/shifted.py` has that of a family, which is a family again."""
+
+    def __init__(self, base: Marginal, shift: Numeric, factor: Numeric) -> None:
+        if isinstance(base, AffineImage):
+            shift = arithmetic.add(shift, arithmetic.multiply(factor, base.shift))
+            factor, base = arithmetic.multiply(factor, base.factor), base.base
+        self.base, self.shift, self.factor = base, shift, factor
+        self.reverses = arithmetic.less(factor, 0)
+        self.method, self.has_density = base.method, base.has_density
+
+    @property
+    def arguments(self) -> tuple[Marginal | Numeric, ...]:
+        return self.base, self.shift, self.factor
+
+    @property
+    def support(self) -> tuple[Numeric, Numeric]:
+        return self._ordered(*map(self.image, self.base.support))
+
+    def atoms(self, tail: float = 1e-17) -> Atoms | None:
+        atoms = self.base.atoms(tail)
+        if atoms is None:
+            return None
+        order = slice(None, None, -1 if self.reverses else 1)
+        return Atoms(self.image(atoms.values)[order], atoms.weights[order])
 
     def grid_points(self) -> FloatArray:
         return np.sort(to_float(self.image(self.base.grid_points())), axis=0)

@@ -2,7 +2,7 @@
 
 import math
 
-from bayeslang.distributions.affine import Affine
+from bayeslang.distributions.affine import AffineImage
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.marginal import Marginal, formula_mode
 from bayeslang.distributions.masses import masses
@@ -28,7 +28,7 @@ def mode(marginal: Marginal) -> tuple[Estimate, bool]:
         return peak, False
     from bayeslang.questions.density_grid import DensityGrid
 
-    if isinstance(marginal, Affine):
+    if isinstance(marginal, AffineImage):
         peaks = DensityGrid(marginal.base).modes()
         return marginal.moved(peaks[-1 if marginal.reverses else 0]), len(peaks) > 1
     peaks = DensityGrid(marginal).modes()

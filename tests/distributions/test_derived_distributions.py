@@ -14,6 +14,7 @@ from bayeslang.distributions.families.binomial import Binomial
 from bayeslang.distributions.families.cauchy import Cauchy
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.gamma import Gamma
+from bayeslang.distributions.families.geometric import Geometric
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.families.poisson import Poisson
 from bayeslang.distributions.families.uniform import Uniform
@@ -21,9 +22,14 @@ from bayeslang.distributions.mixture import Mixture
 from bayeslang.distributions.table import Table
 from bayeslang.distributions.truncated import Truncated
 from bayeslang.errors import ImproperError
+from bayeslang.model.expression import Point
+from bayeslang.model.laws import Parametric
+from bayeslang.model.laws.shifted import shifted
 from bayeslang.numerics.arithmetic import array
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import ONE, Weight
+from bayeslang.questions.credible.shortest_batches import shortest_intervals
+from bayeslang.questions.modes import mode
 
 INF, HALF = math.inf, F(1, 2)
 mp = mpmath.mp.clone()
@@ -164,6 +170,19 @@ def test_an_offset_of_a_billion_costs_no_digits():
     agrees(made.probability(Interval(-INF, 10**9 - F(1, 1000))), 2 / mp.e)
     agrees(made.density(10**9 - F(1, 1000)), 1000 / mp.e)
     assert made.mean().value == 10**9 - F(2, 1000)
+
+
+def test_a_shifted_family_answers_as_its_image():
+    def moved(family, parameters, shift, stretch, sign):
+        return shifted(Parametric(family, *parameters), shift, stretch, sign).distribution(Point())
+
+    assert moved(Geometric, [F(1, 3)], 2, 1, -1).quantile(F(1, 8)).value == -3  # (2/3)^5 > 1/8 > (2/3)^6
+    peak, is_tied = mode(moved(Beta, [HALF, HALF], 1, 2, 1))
+    assert (peak.value, is_tied) == (1, True)
+    shifts = np.array([1, 2, 3])
+    low, high = (shifts - end.floats for end in shortest_intervals(moved(Beta, [2, 3], shifts, 1, -1), HALF))
+    assert stats.beta(2, 3).cdf(low) - stats.beta(2, 3).cdf(high) == pytest.approx([0.5] * 3)
+    assert stats.beta(2, 3).pdf(low) == pytest.approx(stats.beta(2, 3).pdf(high))
 
 
 def test_a_mirrored_count_breaks_ties_towards_the_smaller_value():

@@ -39,7 +39,9 @@ def has_controls(target: JointDensity, axes: int) -> bool:
 
 def _is_tabulated(law: Law) -> bool:
     """A posterior that is used as a law may have jumps that its structure does not show."""
-    is_own = isinstance(law, Parametric) and issubclass(getattr(law.family, "base", law.family), Tabulated)
+    is_own = isinstance(law, Parametric) and issubclass(
+        getattr(law.family, "unshifted", law.family), Tabulated
+    )
     return is_own or any(map(_is_tabulated, law.alternatives))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayeslang.distributions.affine import Affine
+from bayeslang.distributions.affine import AffineImage
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.marginal import Marginal, formula_mode
@@ -23,7 +23,7 @@ _WIDE = 2000
 
 
 def shortest(marginal: Marginal, level: Number) -> Region:
-    if isinstance(marginal, Affine) and marginal.has_density:
+    if isinstance(marginal, AffineImage) and marginal.has_density:
         inner = shortest(marginal.base, level)
         moved = [moved_ends(marginal, pair) for pair in inner.ends]
         return inner.replace(ends=tuple(moved[::-1] if marginal.reverses else moved))
@@ -80,7 +80,7 @@ def _beside_an_end(family: Continuous, level: Number) -> EndEstimates | None:
     return None
 
 
-def moved_ends(affine: Affine, ends: EndEstimates) -> EndEstimates:
+def moved_ends(affine: AffineImage, ends: EndEstimates) -> EndEstimates:
     """The image of an interval of the base, with its lower end first."""
 
     def chosen(yes: Estimate, no: Estimate) -> Estimate:

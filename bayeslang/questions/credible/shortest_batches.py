@@ -6,7 +6,7 @@ NaN marks a member that needs more care.
 
 import numpy as np
 
-from bayeslang.distributions.affine import Affine
+from bayeslang.distributions.affine import AffineImage
 from bayeslang.distributions.continuous import Continuous
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.distributions.symmetric import Symmetric
@@ -24,7 +24,7 @@ from bayeslang.questions.credible.unimodal import equal_density_ends
 
 def shortest_intervals(batch: Marginal, level: Number) -> EndEstimates | None:
     """For each member of a batch. None unless each set is one interval."""
-    if isinstance(batch, Affine) and batch.has_density:
+    if isinstance(batch, AffineImage) and batch.has_density:
         inner = shortest_intervals(batch.base, level)
         return inner and moved_ends(batch, inner)
     if isinstance(batch, Symmetric):
