@@ -20,10 +20,13 @@ from bayeslang.numerics.arithmetic import Array, Floats, Numeric, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import beyond
 from bayeslang.numerics.normal_mixture import fitted_log_odds
+from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.piecewise import Piecewise
+from bayeslang.numerics.quadrature import Grid
 from bayeslang.numerics.roots import find_root
-from bayeslang.numerics.rules import lobatto
+from bayeslang.numerics.summation import Integrand, powers_of
 from bayeslang.numerics.transforms import Transform
+from bayeslang.numerics.tree import IntegralAxis
 
 _TAILS = (Fraction(1, 10**10), Fraction(1, 10**6), Fraction(1, 10**4))
 """What is left beyond each end: the least that integrals with one, two and three axes reach quickly."""
@@ -211,17 +214,19 @@ class Tabulated(Continuous):
         ]
 
     def _average(self, power: int, centre: Floats) -> Estimate:
-        edges = self.table.log_odds.edges
-        slopes, steps = self._curve(edges[[0, -1]] + [-1, 1], 1), 1.5 ** np.arange(1, 17) - 1
-        inside = np.linspace(edges[:-1], edges[1:], 9).ravel()
-        cuts = np.unique([*inside, *(edges[0] - steps / slopes[0]), *(edges[-1] + steps / slopes[1])])
-        totals, half = [], np.diff(cuts)[:, None] / 2
-        for rule in (lobatto(16), lobatto(24)):
-            z = cuts[:-1, None] + half * (1 + rule.nodes)
-            terms = np.exp(self._log_density_in_z(z)) * (self.table.coordinate.x(z) - centre) ** power
-            totals.append(np.nan_to_num(terms * half * rule.weights))
-        rounding = 1e-13 * np.abs(totals[1]).sum()
-        return Estimate(float(totals[1].sum()), float(abs(totals[1].sum() - totals[0].sum()) + rounding))
+        """Over z, in which floats tell apart the points next to an end."""
+        edges, coordinate = self.table.log_odds.edges, self.table.coordinate
+        frame = Frame(-math.inf, math.inf, coordinate.z(self.table.median), np.ptp(edges) / 20)
+        grid = Grid(
+            [IntegralAxis(Transform(False, False), lambda _: frame)],
+            lambda z: self._log_density_in_z(z[0]),
+            wide=1,
+        )
+        sums = grid.integrate(
+            Integrand(lambda z: powers_of(coordinate.x(z[0]) - centre, power), lambda *_: edges[:, None])
+        )
+        unit = np.exp(sums.log_scale[power, 0])
+        return Estimate(float(unit * sums.value[power, 0]), float(unit * sums.error[power, 0]))
 
     def centre_and_spread(self) -> tuple[Floats, Floats]:
         coordinate = self.table.coordinate
