@@ -81,10 +81,7 @@ class Inversion:
         goal = _score(float(arithmetic.log(tail)), upper)
         x, error = self._search(goal, upper, 0.0)
         if not self._tolerance:
-            is_confirmed = self._is_confirmed(goal, upper, x, error)
-            x, error = (
-                self._bracketed(goal, upper, x, error) if is_confirmed else self._across_gap(goal, upper)
-            )
+            x, error = self._bracketed(goal, upper, x, 2 * error)
         return Estimate(x, error, self.marginal.method)
 
     def _count(self, reached: Callable[[Numeric], bool], level: float) -> Estimate:
@@ -94,30 +91,26 @@ class Inversion:
             raise AccuracyError(_BEYOND)
         return Estimate(int(count), 0.0, self.marginal.method)
 
-    def _is_confirmed(self, goal: float, upper: bool, x: float, error: float) -> bool:
-        """A point in a gap of the support may have just the right score, which deceives interpolation."""
-        known = list(self._known[upper])
-        close = [point for point in known if abs(point.score - goal) < 1e-7]
-        above = bisect_left(known, goal, key=lambda point: point.score)
-        if not close or above in (0, len(known)) or known[above].x - known[above - 1].x < 1e-4 * self.spread:
-            return all(abs(point.x - x) < 1e-4 * self.spread for point in close) or not 0 < above < len(known)
-        if error > 1e-4 * self.spread:  # Scores that hardly rise are those of a gap.
-            return False
-        self._evaluate_at(known, [x - 30 * error, x + 30 * error], upper)
-        self._known[upper] = known
-        (low, _), (_, high) = self._edges(known, goal)
-        return x - 31 * error <= low and high <= x + 31 * error
-
     def _bracketed(self, goal: float, upper: bool, x: float, error: float) -> tuple[float, float]:
-        """Interpolation misjudges its error at an infinite density, so the mass on each side is tried."""
+        """Widens the error until the masses at its ends lie surely on the two sides of the goal.
+
+        Interpolation misjudges it at an infinite density, and in a gap, where all points have one score.
+        """
+        growth = 4.0
         for _ in range(_MOST_STEPS):
             self._evaluate_at(known := list(self._known[upper]), [x - error, x + error], upper)
             self._known[upper] = known
+            is_wide = error > 1e-4 * (self.spread + abs(x - self.centre))
+            if is_wide and any(abs(point.score - goal) < 1e-7 for point in known):
+                return self._across_gap(goal, upper)
             (low, _), (_, high) = self._edges(known, goal)  # It surely lies between these.
-            if low < x + error and x - error < high:
+            if x - error <= low and high <= x + error:
                 return x, error
-            x, again = self._search(goal, upper, 0.0)
-            error = max(again, 2 * error)
+            if low < x + error and x - error < high:
+                error, growth = growth * error, growth**2
+            else:
+                x, again = self._search(goal, upper, 0.0)
+                error = 2 * max(again, error)
         raise AccuracyError(_BEYOND)
 
     def _edges(self, known: list[_Known], goal: float) -> list[tuple[float, float]]:
