@@ -1,8 +1,6 @@
-"""Panels along an axis of whole numbers, where the integral is a sum.
+"""Panels along an axis of whole numbers, where the integral is a sum."""
 
-They visit each number that matters, so the terms may jump. `special/series.py` needs smooth terms.
-"""
-
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -15,6 +13,8 @@ from bayeslang.numerics.panels import (
     HIGH,
     LAST,
     LOW,
+    OPEN_A,
+    OPEN_B,
     SCALE,
     SCALED,
     WEIGHT,
@@ -24,10 +24,14 @@ from bayeslang.numerics.panels import (
     Panels,
     Tails,
 )
+from bayeslang.numerics.rules import lobatto
 
 
 class Counts(Panels):
-    """Panels of whole numbers, from A to B - 1. One with more than it has nodes is a rough guide."""
+    """Panels of whole numbers, from A to B - 1. One with more than it has nodes is a rough guide.
+
+    So they visit each number that matters, and the terms may jump.
+    """
 
     def _not_empty(self) -> Array:
         return self.table[LOW] <= self.table[HIGH]
@@ -90,3 +94,50 @@ class Counts(Panels):
         size = np.abs(terms[:, panels, nodes]) / self._step[panels, 0] * distance
         ended = final & (np.abs(self.x[panels, nodes]) < 2.0**51)
         return Tails(panels, sides, 0 * size, np.where(ended, 0.0, size), final, 0 * size)
+
+
+class SmoothCounts(Counts):
+    """For one finite sum of terms that change slowly or are negligible, but near its ends and centre."""
+
+    def _first_edges(self, frame: Frame, breaks: Array, wide: bool) -> Array:
+        """They double in width away from those three."""
+        self.table[OPEN_A : OPEN_B + 1] = 0
+        low, high, order = frame.low, frame.high + 1, len(self.rule.nodes)
+        reaches = order * np.append([0, 1, 2, 3], 2 ** np.arange(2, np.log2(high - low)))
+        edges = np.add.outer([low, np.floor(np.clip(frame.centre, low, high)), high], [reaches, -reaches])
+        return np.unique(np.clip(edges, low, high))[:, None]
+
+    @cached_property
+    def _rules(self) -> Array:
+        return np.array([_rule(width, len(self.rule.nodes)) for width in self.table[B] - self.table[A]])
+
+    @cached_property
+    def u(self) -> Array:
+        return np.asarray(self.table[A, :, None] + self._rules[:, 0])
+
+    @cached_property
+    def log_weight(self) -> Array:
+        return np.asarray(np.log(self._rules[:, 1]) + self.table[WEIGHT, :, None])
+
+    def errors(self, terms: Array) -> Array:
+        return np.asarray(np.abs(np.einsum("fpn,pkn->fpk", terms, self._rules[:, 2:])).sum(axis=-1))
+
+
+@lru_cache(maxsize=1024)
+def _rule(width: float, order: int) -> Array:
+    """Rows of whole nodes, of weights that sum polynomials exactly, and of four null rules.
+
+    Gram's polynomials are orthonormal on the panel, so all but the constant one sum to 0.
+    """
+    degrees = np.arange(order)
+    nodes = np.clip(np.rint((width - 1) * (1 + lobatto(order).nodes) / 2), degrees, width - order + degrees)
+    if width <= order:
+        return np.vstack([degrees, degrees < width, np.zeros((4, order))])
+    if width < 4 * order:  # Some weights would be negative, so it is a rough guide until it is split.
+        return np.vstack([nodes, np.full(order, width / order), np.full((4, order), 0.25)])
+    links = degrees * np.sqrt((1 - (degrees / width) ** 2) / np.abs(4 * degrees**2 - 1))
+    rows, x = [np.zeros(order), np.ones(order)], (2 * nodes + 1) / width - 1
+    for degree in degrees[1:]:
+        rows.append((x * rows[-1] - links[degree - 1] * rows[-2]) / links[degree])
+    coefficients = np.linalg.inv(rows[1:]).T
+    return np.vstack([nodes, width * coefficients[0], coefficients[-4:] / coefficients[0]])

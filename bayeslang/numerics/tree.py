@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.count_panels import Counts
+from bayeslang.numerics.count_panels import Counts, SmoothCounts
 from bayeslang.numerics.panels import Frame, Panels
 from bayeslang.numerics.rules import lobatto
 from bayeslang.numerics.transforms import Transform
@@ -21,6 +21,8 @@ class IntegralAxis(NamedTuple):
     frame: Callable[[Array], Frame]
     """Given the outer coordinates, a row each; the roots' come first."""
     whole: bool = False
+    has_smooth_terms: bool = False
+    """Whether a sum along it may skip numbers."""
 
 
 class Tree:
@@ -80,7 +82,8 @@ class Tree:
 
     def _lay_axis(self, depth: int, seeds: Array) -> None:
         axis = self.axes[depth]
-        kind, frame = Counts if axis.whole else Panels, axis.frame(seeds[3:])
+        kind = SmoothCounts if axis.has_smooth_terms else Counts if axis.whole else Panels
+        frame = axis.frame(seeds[3:])
         rule, is_wide = lobatto(self.order), depth < self.wide
         self._add(depth, kind.lay(axis.transform, rule, frame, seeds, self.breaks[depth], is_wide))
 
