@@ -1,5 +1,7 @@
 """Highest-density sets: point masses first, and then the density."""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslang.distributions.affine import AffineImage
@@ -8,7 +10,7 @@ from bayeslang.distributions.discrete import Discrete
 from bayeslang.distributions.marginal import Marginal, formula_mode
 from bayeslang.distributions.symmetric import Symmetric
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Number, scalar, to_float
+from bayeslang.numerics.arithmetic import Number, Numeric, scalar, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers import Region
 from bayeslang.questions.credible.points import likeliest_points, likeliest_run
@@ -28,7 +30,8 @@ def shortest(marginal: Marginal, level: Number) -> Region:
         moved = [moved_ends(marginal, pair) for pair in inner.ends]
         return inner.replace(ends=tuple(moved[::-1] if marginal.reverses else moved))
     held = Estimate(level, 0.0, Method.EXACT)
-    if (peak := formula_mode(marginal)) and (ends := _around(marginal, peak, level)):
+    peak = formula_mode(marginal)
+    if peak and (ends := around_peak(marginal, peak.value, end_at(peak.value, *marginal.support), level)):
         return Region(level=level, shape="shortest", ends=(ends,), held=held)
     if (
         isinstance(marginal, Discrete)
@@ -51,21 +54,26 @@ def _reaches(mass: Estimate, level: Number) -> bool:
     return bool(mass.value >= level or float(mass.floats + min(mass.error, 1e-9)) > level)
 
 
-def _around(marginal: Marginal, peak: Estimate, level: Number) -> EndEstimates | None:
-    """The interval about a single peak, if a quick way finds it."""
-    low, high = marginal.support
-    if isinstance(marginal, Symmetric):
-        return tail_interval(marginal, level)
-    if peak.value in (low, high):
-        return tail_interval(marginal, level, "upper" if peak.value == low else "lower")
-    if not isinstance(marginal, Continuous):
-        return None
-    a, b, a_error, b_error = map(
-        float, equal_density_ends(marginal, to_float(peak.value), arithmetic.log(1 - level))
-    )
-    if a < b:
-        return Estimate(a, a_error, Method.CLOSED_FORM), Estimate(b, b_error, Method.CLOSED_FORM)
-    return _beside_an_end(marginal, level)
+def end_at(peak: Numeric, low: Numeric, high: Numeric) -> Any:
+    """-1 for a peak at the lower end of the support, 1 for one at the upper end, and otherwise 0."""
+    return 1 * (peak == high) - (peak == low)
+
+
+def around_peak(marginal: Marginal, peak: Numeric, end: int, level: Number) -> EndEstimates | None:
+    """The interval, if a quick way finds it. A batch has one `end` for all, and NaN where that way fails."""
+    if end:
+        return tail_interval(marginal, level, "lower" if end > 0 else "upper")
+    match marginal:
+        case Symmetric():
+            return tail_interval(marginal, level)
+        case Continuous():
+            found = equal_density_ends(marginal, to_float(peak), arithmetic.log(1 - level))
+            is_batch = isinstance(peak, np.ndarray)
+            a, b, a_error, b_error = found if is_batch else map(float, found)
+            if is_batch or a < b:
+                return Estimate(a, a_error), Estimate(b, b_error)
+            return _beside_an_end(marginal, level)
+    return None
 
 
 def _beside_an_end(family: Continuous, level: Number) -> EndEstimates | None:

@@ -17,7 +17,14 @@ from bayeslang.numerics.branching import anywhere
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.questions.answers import Region
-from bayeslang.questions.credible.shortest import LEAST, EndEstimates, moved_ends, shortest
+from bayeslang.questions.credible.shortest import (
+    LEAST,
+    EndEstimates,
+    around_peak,
+    end_at,
+    moved_ends,
+    shortest,
+)
 from bayeslang.questions.credible.tail_intervals import tail_interval
 from bayeslang.questions.credible.unimodal import equal_density_ends
 
@@ -57,11 +64,12 @@ def _by_peaks(table: Array, batch: Continuous, level: Number) -> None:
         peaks[:], flat = to_float(peak.value), np.zeros(batch.shape, bool)
     elif anywhere(single := (first > 0) | (last < 0)) and (peak := rounded.member(single).mode()):
         peaks[single] = to_float(peak.value)
-    for chosen, shape in (flat, "equal"), (peaks == low, "upper"), (peaks == high, "lower"):
-        if anywhere(chosen):
-            table[:, chosen] = _rows(tail_interval(batch.member(chosen), level, shape))
-    if anywhere(inner := (low < peaks) & (peaks < high)):
-        table[:, inner] = equal_density_ends(batch.member(inner), peaks[inner], arithmetic.log(1 - level))
+    if anywhere(flat):
+        table[:, flat] = _rows(tail_interval(batch.member(flat), level))
+    ends = np.where(np.isnan(peaks), np.nan, end_at(peaks, low, high))
+    for end in -1, 0, 1:
+        if anywhere(own := ends == end) and (found := around_peak(batch.member(own), peaks[own], end, level)):
+            table[:, own] = _rows(found)
 
 
 def _one_by_one(table: Array, batch: Continuous, level: Number) -> None:
