@@ -126,6 +126,13 @@ def test_long_sums():
     assert_ten_digits(weighed("", find("hypergeometric")(2 * T, T, 2 * G + 1).tail(G, False), mp.mpf(0.5)))
 
 
+@pytest.mark.parametrize("last", [20_030, 20_082, 25_700, 25_751, 51_263])
+def test_a_long_sum_whose_panels_have_odd_widths(last):
+    a, n = F(1, 3), 51_300
+    truth = mp.rf(last + 1, real(a)) / mp.rf(n + 1, real(a))
+    assert_ten_digits(weighed("", find("betabinomial")(n, a, 1).sum_between(-1, last), truth))
+
+
 def test_a_quantile_beyond_doubles_says_so_and_its_log_is_right():
     tiny = Beta(F("0.001"), F("10.001"))
     assert tiny.quantile(F(1, 40)).error > tiny.quantile(F(1, 40)).value
