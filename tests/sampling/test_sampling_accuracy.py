@@ -272,6 +272,13 @@ def test_copies_of_one_heavy_draw_in_a_tail_do_not_pass_for_the_mode(rank, weigh
     assert abs(log - stats.norm.logpdf(2)) <= error
 
 
+def test_a_gap_before_a_light_part_is_not_smoothed_over():
+    middle = "prior x[1..5] ~ uniform(0, 1); let m = sort(x)[3]; let y = m + 2 * (m > 0.9)"
+    assert agrees(Session().ask(f"{middle}; pdf(y, 0.5)").estimate, stats.beta(3, 3).pdf(0.5))
+    with pytest.raises(AccuracyError):
+        Session().ask(f"{middle}; pdf(y, 1.5)")
+
+
 def test_a_small_corner_of_a_box():
     x = unknown("uniform", 0, 1, size=6)
     model = sampled(Condition(ops.less(vectors.total(x), 1)))

@@ -100,6 +100,11 @@ class UnimodalPart:
         # The fit with half the bandwidth has far less bias, so the difference shows it.
         # Choosing the bandwidth from the draws adds about a third to the noise.
         self.errors = 4 * standard_error(self._deviations) + 2 * np.abs(self.logs - self._finer)
+        # A gap or a spike may be too narrow for either fit. Its bin is then further off than noise explains.
+        residuals = np.abs(logs - np.interp(_CENTRES, _FINE, self.logs))
+        residuals = np.pad(residuals * (residuals > 5 / np.sqrt(draws.size() * _MASSES)), 1)
+        self._unfitted = np.maximum(residuals[:-1], residuals[1:])
+        self.errors += np.interp(_FINE, _EDGES, self._unfitted)
 
     def peaks(self) -> list[tuple[float, float]]:
         """Their places. The highest has an error, from how far the replicates' noise would move it.
@@ -114,7 +119,8 @@ class UnimodalPart:
         moves = places[(self.logs + scale * self._deviations).argmax(axis=1)] - place
         error = 3 * standard_error(moves / scale) + abs(places[self._finer.argmax()] - place)
         rises = np.diff(self.logs, prepend=-np.inf, append=-np.inf) > 0
-        return [(float(place), float(error)), *((float(x), 0.0) for x in places[rises[:-1] & ~rises[1:]])]
+        others = [*places[rises[:-1] & ~rises[1:]], *self.edges[self._unfitted > 0]]
+        return [(float(place), float(error)), *((float(x), 0.0) for x in others)]
 
     def near(self, x: float) -> tuple[float, Array, float]:
         """The log density's slope at `x`, each replicate's part in its error, and a bound on its bias."""
