@@ -6,7 +6,7 @@ The residual itself, such as a mean minus a datum, is smooth and broad, so its z
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Apply, Expr, Term, applies, rule_of
+from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, rule_of, variables_of
 from bayeslang.model.factors import Factor, NormalSummary, Observation
 from bayeslang.model.laws import Law, Mixture, Parametric
 from bayeslang.model.operators import is_even
@@ -22,6 +22,11 @@ def phases(term: Term) -> list[Term]:
 def is_many_to_one(*terms: Term) -> bool:
     """Whether a term may come back to a value that it has left, so that one value has several sources."""
     return any(isinstance(part, Apply) and _turns(part) for part in subterms(*terms))
+
+
+def turning_variables(*terms: Term) -> frozenset[Variable]:
+    """Those that make it so."""
+    return variables_of(part for part in subterms(*terms) if isinstance(part, Apply) and _turns(part))
 
 
 def _turns(term: Apply) -> bool:

@@ -300,6 +300,32 @@ def test_chains_leave_a_mode_that_takes_a_large_effect_for_noise():
     assert float(made.ask("median w[1]")) == pytest.approx(np.linalg.lstsq(x, y)[0][0], abs=0.2)
 
 
+def shrunk(prior, curve, signal):
+    """Local scales call for chains, which start with no search for modes."""
+    rng = np.random.default_rng(0)
+    x, t = rng.normal(size=(8, 60)), rng.uniform(0, 30, 60)
+    return session(
+        f"""prior tau ~ halfcauchy(0.3); prior own[1..8] ~ halfcauchy(1); prior w[1..8] ~ normal(0, tau * own)
+        prior b ~ {prior}; prior s ~ halfnormal(1)
+        observe y ~ normal(sum(w[j] * x[j] for j in 1..8) + {curve}, s)""",
+        x=x.tolist(),
+        t=t,
+        y=x[0] + signal(t) + rng.normal(0, 0.4, 60),
+    )
+
+
+def test_chains_find_a_peak_that_none_starts_near():
+    made = shrunk("normal(0, 2)", "(b - 3)^2 * t / 10", lambda t: t / 10)
+    assert "Hamiltonian" in way(made, "prob b > 3")
+    # The likelihood is the same at 3 ± d, where d is near 1, and the prior odds of the two are exp(-1.5 d).
+    assert float(made.ask("prob b > 3")) == pytest.approx(special.expit(-1.5), abs=0.02)
+
+
+def test_chains_find_a_frequency():
+    made = shrunk("uniform(0, 3)", "sin(b * t)", lambda t: np.sin(2.7 * t))
+    assert float(made.ask("mean b")) == pytest.approx(2.7, abs=0.02)
+
+
 @pytest.mark.parametrize(("shape", "seed"), [("slopes", 22), ("slopes", 51), ("garch", 27), ("process", 26)])
 def test_proper_models_are_answered(shape, seed):
     """These data have a far ray that rises for a while, or groups that are far narrower than their prior."""

@@ -77,7 +77,7 @@ class HamiltonianKernel(NamedTuple):
         leaps = max(1, round(self.leaps * rng.uniform(0.5, 1.5)))
         end, last = self._leapfrog(target, state, momentum, steps, leaps)
         rise = state.logs - end.logs + (_squared_lengths(last) - _squared_lengths(momentum)) / 2
-        chances = _chances(-rise)
+        chances = metropolis_chances(-rise)
         is_inside = end.logs != -np.inf
         scores = (chances - 10 * (np.isfinite(end.logs) & (rise > _DIVERGENT)))[is_inside]
         outcome = MoveOutcome(max(float(scores.sum()) / max(len(scores), 1), 0.0), float(is_inside.mean()))
@@ -106,7 +106,7 @@ def jumped(target: Target, state: ChainState, modes: list[Mode], rng: np.random.
         places[:, other == i] = position[:, None] + basis @ scores[:, other == i]
     end = ChainState.at(target, places)
     volumes = np.array([mode.log_mass - mode.log_density for mode in modes])
-    chances = _chances(end.logs - state.logs + volumes[other] - volumes[own])
+    chances = metropolis_chances(end.logs - state.logs + volumes[other] - volumes[own])
     is_reversible = nearest(modes, end.position.T) == other
     return end.or_else(state, is_reversible & (rng.random(len(own)) < chances))
 
@@ -116,8 +116,8 @@ def _defined(slopes: Array) -> Array:
     return slopes if math.isfinite(slopes.sum()) else np.where(np.isfinite(slopes), slopes, 0.0)
 
 
-def _chances(log_ratios: Array) -> Array:
-    """Those of the Metropolis test. A density that overflows, or is undefined, counts as zero."""
+def metropolis_chances(log_ratios: Array) -> Array:
+    """A density that overflows, or is undefined, counts as zero."""
     return np.where(log_ratios < np.inf, np.exp(np.minimum(log_ratios, 0.0)), 0.0)
 
 

@@ -42,7 +42,7 @@ class MarkovChains:
         self._chains = self._warm = warmed(
             target, modes, _starts(target, rng) if starts is None else starts, rng
         )
-        target, _, state, kernel = self._warm
+        target, _, state, kernel, _ = self._warm
         self.cost = round(kernel.leaps * (target.gradient_cost + target.call_cost / len(state.logs)))
         self._seed = rng.integers(2**63)
         steps = kernel.metric.velocity(rng.standard_normal(state.position.shape))
@@ -52,7 +52,7 @@ class MarkovChains:
 
     def _check_proper(self) -> None:
         """Along the coordinates with improper priors, and then as many others as can be afforded."""
-        target, _, state, _ = self._warm
+        target, state = self._warm.target, self._warm.state
         axes = np.argsort(~target.is_improper, kind="stable")[:_MOST_RAYS]
         basis = np.zeros((target.dimension, len(axes)))
         basis[axes, np.arange(len(axes))] = state.position[axes].std(axis=1)

@@ -4,6 +4,7 @@ With dozens of chains each iteration says much, so the windows between two fits 
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,12 @@ import numpy as np
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode, nearest
+from bayeslang.inference.sampling.griddy_gibbs import Scan, scans_of
 from bayeslang.inference.sampling.hamiltonian import ChainState, HamiltonianKernel, MoveOutcome, jumped
 from bayeslang.inference.sampling.metric import fitted_metric
 from bayeslang.inference.sampling.sites import refitted
 from bayeslang.numerics.arithmetic import Array
+from bayeslang.numerics.distinct import row_groups
 from bayeslang.numerics.limits import report
 
 _SHORT, _MOST_SHORT = 4, 60
@@ -41,16 +44,25 @@ class Chains(NamedTuple):
     """Those that are known. Chains jump between them."""
     state: ChainState
     kernel: HamiltonianKernel
+    scans: Sequence[Scan] = ()
+    """Where no modes are known, chains move between the peaks that these show."""
 
     def moved(self, rng: np.random.Generator) -> tuple["Chains", MoveOutcome]:
         state, outcome = self.kernel.moved(self.target, self.state, rng)
         if len(self.modes) > 1:
             state = jumped(self.target, state, self.modes, rng)
+        for scan in self.scans:
+            state = scan.moved(self.target, state, rng)
         return self._replace(state=state), outcome
+
+    def scanned(self) -> "Chains":
+        return self if self.modes else self._replace(scans=scans_of(self.target, self.state))
 
     def deviations(self, positions: Array) -> tuple[Array, Array]:
         """Each draw less the mean of those at its mode; and those means, one for each draw."""
         labels = nearest(self.modes, positions.T) if len(self.modes) > 1 else np.zeros(positions.shape[1])
+        if self.scans:
+            labels = row_groups([scan.peak_of(positions) for scan in self.scans])[0]
         means = np.empty_like(positions)
         for label in np.unique(labels):
             means[:, labels == label] = positions[:, labels == label].mean(axis=1, keepdims=True)
@@ -67,7 +79,7 @@ class _Window(NamedTuple):
 
 def warmed(target: JointDensity, modes: list[Mode], starts: Array, rng: np.random.Generator) -> Chains:
     """Where modes are known the starts are near the posterior already, and its coordinates are fitted."""
-    chains = _climbed(_started(target, modes, starts, 0.1), rng)
+    chains = _climbed(_started(target, modes, starts, 0.1), rng).scanned()
     for attempt in range(0 if modes else _MOST_REFITS):
         chains, disagreement = _adapted(_shortened(chains, 32), 2 * _SHORT, rng)
         if attempt >= _REFITS and disagreement < _FAR_APART:
@@ -75,7 +87,7 @@ def warmed(target: JointDensity, modes: list[Mode], starts: Array, rng: np.rando
         target, position = refitted(chains.target, chains.state.position)
         if target is chains.target and disagreement < _FAR_APART:
             break
-        chains = _climbed(_started(target, [], position, chains.kernel.step), rng)
+        chains = _climbed(_started(target, [], position, chains.kernel.step), rng).scanned()
     for number, length in enumerate(_WINDOWS):
         report("warming up the chains", 1 - 0.5 ** (number + 1))
         chains, disagreement = _adapted(chains, length, rng, may_restart=number < 2)
@@ -107,7 +119,7 @@ def _adapted(
     """After one window; and the chains' disagreement in it."""
     chains, window = _run(chains, length, rng)
     chains = _without_strays(chains, window, rng, 10) if may_restart else chains
-    return _with_fit(chains, window, True), window.disagreement
+    return _with_fit(chains.scanned() if chains.scans else chains, window, True), window.disagreement
 
 
 def _log_density_sd(chains: Chains) -> float:
