@@ -7,9 +7,11 @@ measured too.
 
 import gc
 import math
+import os
 import sys
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
 from typing import Any
 from weakref import ref
 
@@ -92,9 +94,14 @@ class Account:
 
 
 def resident_bytes() -> int:
+    return int(_process(os.getpid()).memory_info().rss)
+
+
+@cache
+def _process(pid: int) -> Any:
     import psutil
 
-    return int(psutil.Process().memory_info().rss)
+    return psutil.Process(pid)
 
 
 def _measured(pause: Callable[[], None], emptying_past: float = math.inf) -> int:
@@ -102,8 +109,8 @@ def _measured(pause: Callable[[], None], emptying_past: float = math.inf) -> int
 
     size, objects = reached(in_this_call(), pause)
     if size > emptying_past:
-        for cache in [each for each in objects if type(each) is Cache]:
-            cache.clear()
+        for kept in [each for each in objects if type(each) is Cache]:
+            kept.clear()
         del objects
         gc.collect()
     return size

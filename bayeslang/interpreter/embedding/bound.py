@@ -157,8 +157,8 @@ def _out_of_range() -> LimitError:
 def _sequence(values: Sequence[Any], name: str, depth: int) -> Quantity | Items:
     check_length(len(values))
     types = set(map(type, values))
-    if types <= {int, float} and len(values) > _EXACT_FLOATS and max(map(abs, values)) < 2**53:
-        return _vector(np.array(values), name, depth)
+    if values and types <= {int, float} and max(map(abs, values)) < 2**53:
+        return _vector(np.array(values), name, depth) if len(values) > _EXACT_FLOATS else exact_list(values)
     if types == {str}:
         return Quantity(arithmetic.array(values), LABEL)
     return listed([_converted(value, name, depth + 1) for value in values])

@@ -8,7 +8,7 @@ from typing import Any
 from bayeslang.caching import Cache
 from bayeslang.errors import BayesError
 from bayeslang.interpreter.embedding.bound import bound_value
-from bayeslang.interpreter.embedding.traced_run import TracedRun, kind_of
+from bayeslang.interpreter.embedding.traced_run import TracedRun, input_kind
 from bayeslang.interpreter.statements.state import State
 from bayeslang.numerics.estimate import Method
 from bayeslang.questions.answers import Answer
@@ -34,7 +34,7 @@ class KeptRuns:
     def answers(self, values: Values, interpret: Callable[[Values], list[Any]]) -> list[Any]:
         values = dict(zip(values, map(bound_value, values, values.values()), strict=True))
         bound = list(map(values.__getitem__, self._names))
-        kinds: tuple[Any, ...] = tuple(map(kind_of, bound))
+        kinds: tuple[Any, ...] = tuple(map(input_kind, bound))
         run: TracedRun | str | None = self._runs.get(kinds)
         if isinstance(run, TracedRun) and run.is_confirmed:
             planned = run.answers(bound)

@@ -58,7 +58,7 @@ _COUNT = Kind(True, POSITIVE)
 _TERM = attrgetter("term")
 
 
-def kind_of(value: ScriptValue) -> Kind | None:
+def input_kind(value: ScriptValue) -> Kind | None:
     """None unless it is an exact number, or a plain list of them."""
     if type(value) is not Quantity or value.kind != NUMBER or value.keys or value.method != Method.EXACT:
         return None
