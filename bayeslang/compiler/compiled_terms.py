@@ -77,13 +77,14 @@ class CompiledTerms:
     def __call__(self, values: Mapping[Expr, Value] | Mapping[Variable, Value]) -> list[Any]:
         check_time()
         registers = self._constants.copy()
+        read = registers.__getitem__
         for variable, number in self._inputs:
             registers[number] = values[variable]
         for number, function, operands, spent in self._instructions:
-            registers[number] = function(*[registers[operand] for operand in operands])
+            registers[number] = function(*map(read, operands))
             for operand in spent:
                 registers[operand] = None
-        return [registers[number] for number in self._outputs]
+        return list(map(read, self._outputs))
 
     def __len__(self) -> int:
         return len(self._instructions)
@@ -140,19 +141,19 @@ class CompiledTerms:
         return register
 
     def _application(self, term: Apply, of: Walk[Register]) -> Register:
-        operator, first = term.operator, term.arguments[0]
+        operator, arguments = term.operator, tuple(term.arguments)
+        first = arguments[0]
         is_fused = operator is vectors.total and isinstance(first, Apply) and first.operator in _SUMS
         if is_fused and (rows := of(first.arguments[0])).is_continuous:
             return self._call(_SUMS[first.operator], [rows], True)
-        random = {argument: of(argument) for argument in term.arguments if isinstance(argument, Expr)}
+        random = {argument: of(argument) for argument in arguments if isinstance(argument, Expr)}
         is_continuous = _is_continuous(term, random)
         if is_continuous and (function := operator.rules.get("floats")):
-            arguments = term.arguments
-            if operator.is_commutative:  # Scalars first, so that they meet before a vector does.
+            if operator.is_commutative and term.size and len(arguments) > 2:  # So that scalars meet first.
                 arguments = tuple(sorted(arguments, key=lambda argument: size_of(argument) is not None))
             return self._call(function, [self._floats(argument, of) for argument in arguments], True)
         if type(operator).evaluate is Operator.evaluate:
-            return self._call(operator.function, [self._exact(x, of) for x in term.arguments], is_continuous)
+            return self._call(operator.function, [self._exact(x, of) for x in arguments], is_continuous)
         return self._call(partial(_evaluate, term, list(random)), list(random.values()), is_continuous)
 
     def _floats(self, term: Term, of: Walk[Register]) -> Register:
@@ -161,7 +162,7 @@ class CompiledTerms:
         if applies(term, ops.select) and isinstance(index := term.arguments[0], np.ndarray):
             choice = self._choices.setdefault(term, RowChoice(index))
             return self._call(choice, [self._floats(branch, of) for branch in term.arguments[1:]], True)
-        return of(term) if of(term).is_continuous else self._call(to_float, [of(term)], True)
+        return found if (found := of(term)).is_continuous else self._call(to_float, [found], True)
 
     def _exact(self, term: Term, of: Walk[Register]) -> Register:
         return self._call(exact_count, [of(term)], False) if is_count(term) else of(term)
@@ -189,10 +190,10 @@ class CompiledTerms:
 
     def _drop_unused(self) -> None:
         used, kept = set(self._outputs), []
-        for instruction in reversed(self._instructions):
-            if instruction.result in used:
-                kept.append(instruction._replace(spent=[x for x in instruction.operands if x not in used]))
-                used.update(instruction.operands)
+        for result, function, operands, _ in reversed(self._instructions):
+            if result in used:
+                kept.append(_Instruction(result, function, operands, [*set(operands) - used]))
+                used.update(operands)
         self._instructions = kept[::-1]
         self._inputs = [(variable, number) for variable, number in self._inputs if number in used]
 

@@ -1,8 +1,5 @@
 """Factors in the forms in which a density is evaluated at many points."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from bayeslang.compiler.stable import complement, log_of, saturates, stable
@@ -23,7 +20,7 @@ from bayeslang.model.expression import (
 from bayeslang.model.factors import Factor, LogFactor, Observation, Potential
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import bounds, is_discrete
-from bayeslang.numerics.arithmetic import EPSILON, Floats, Value, to_float, unboxed
+from bayeslang.numerics.arithmetic import EPSILON, Floats, to_float, unboxed
 from bayeslang.numerics.special import differences
 from bayeslang.numerics.weight import Weight
 
@@ -33,25 +30,10 @@ Past this many, the family's own formula is used, and the parameter is far from 
 _MANY_ROWS = 100
 
 
-def _logistic_kernel(
-    z: Value, k: Floats, n: Floats, softplus: Callable[..., Any] = fn.softplus.function
-) -> Floats:
-    """k log p + (n - k) log(1 - p) for p = logistic(z), with one exponential."""
-    z = to_float(z)
-    below, above = np.minimum(z, 0.0), np.maximum(z, 0.0)
-    log: Floats = k * below + (k - n) * above - n * softplus(below - above)
-    return log
-
-
 times_log = Operator(
     "xlogy",
     lambda *values: differences.times_log(*map(to_float, values)),
     derivative=lambda i, *operands: operands[1 - i],
-)
-logistic_kernel = Operator(
-    "logistic kernel",
-    _logistic_kernel,
-    derivative=lambda _, z, k, n: ops.subtract(k, ops.multiply(n, fn.logistic(z))),
 )
 
 
@@ -112,16 +94,24 @@ def _from_kernel(factor: Observation, law: Parametric) -> list[Factor]:
     if not applies(parameter, fn.logistic) or np.any(exposure):
         rest = times_log(failures, log_of(complement(parameter))) if np.any(failures) else 0
         rows = ops.add(times_log(successes, log_of(parameter)), rest, ops.multiply(-exposure, parameter))
-    elif np.all(successes + failures == 1):
-        rows = ops.negate(fn.softplus(ops.multiply(failures - successes, parameter.arguments[0])))
     else:
-        rows = logistic_kernel(parameter.arguments[0], successes, successes + failures)
+        rows = _logistic_rows(parameter.arguments[0], successes, failures)
     # The constant comes from near the likelihood's peak, where the least cancels.
     peak = (successes + 0.25) / np.where(exposure > 0, exposure, successes + failures + 0.5)
     parts = [law.family(*others, peak).logpdf(value) - kernel.log(peak), rows]
     parts = parts if ops.is_number(factor.weight, 1) else [times_log(factor.weight, ops.add(*parts))]
     error = 32 * EPSILON * np.sum(events + 1) * min(to_float(bounds(factor.weight).high), _MOST_EVENTS)
     return [LogFactor(ops.add(*(summed(part, factor.size) for part in parts)), float(error))]
+
+
+def _logistic_rows(z: Term, successes: Floats, failures: Floats) -> Term:
+    """k log p + (n - k) log(1 - p) is k z - n softplus(z). Little cancels if k is the rarer outcome."""
+    z = ops.multiply(np.where(successes > failures, -1.0, 1.0)[()], z)
+    rarer, trials = np.minimum(successes, failures), np.asarray(successes + failures)
+    # The compiler has a quick form for a plain sum of softplus, which costs a rounding for each trial.
+    is_plain = trials.min() == trials.max() <= _MOST_EVENTS
+    rest = ops.multiply(-trials.item(0) if is_plain else -trials[()], fn.softplus(z))
+    return ops.add(ops.multiply(rarer, z), rest) if rarer.any() else rest
 
 
 def _sorted_laplace(law: Parametric, values: Floats, weights: Floats) -> Factor:

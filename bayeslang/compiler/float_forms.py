@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from bayeslang.compiler.factors import logistic_kernel
 from bayeslang.model import functions as fn
 from bayeslang.numerics.arithmetic import Array, Floats, Value
 
@@ -40,8 +39,10 @@ def sum_of_logs(values: Array) -> Floats:
 
 def _logs_of_products(values: Array) -> Array:
     rest = len(values) % _FACTORS
-    products = values[rest:].reshape(_FACTORS, -1, *values.shape[1:]).prod(axis=0)
-    return np.asarray(np.log(products).sum(axis=0, dtype=float) + np.log(values[:rest].prod(axis=0)))
+    logs = np.log(values[:rest].prod(axis=0), dtype=float)
+    if rest < len(values):
+        logs += np.log(values[rest:].reshape(_FACTORS, -1, *values.shape[1:]).prod(axis=0)).sum(0, float)
+    return np.asarray(logs)
 
 
 def sum_of_softplus(x: Array, precision: type[np.floating] = np.float64) -> Floats:
@@ -51,8 +52,8 @@ def sum_of_softplus(x: Array, precision: type[np.floating] = np.float64) -> Floa
     factors = np.exp(x, dtype=precision)
     factors += 1
     sums = _logs_of_products(factors)
-    if (is_lost := ~((sums > 1e-3 * len(x)) & (sums < np.inf))).any():
-        sums[is_lost] = np.asarray(fn.softplus.function(x[:, is_lost])).sum(axis=0)
+    if len(lost := np.flatnonzero(~((sums > 1e-3 * len(x)) & (sums < np.inf)))):
+        sums[lost] = np.asarray(fn.softplus.function(x[:, lost])).sum(axis=0)
     return sums
 
 
@@ -70,5 +71,4 @@ SINGLE_FORMS: dict[object, Callable[..., Value]] = {
     fn.softplus.function: single_softplus,
     fn.logistic.function: single_logistic,
     sum_of_softplus: partial(sum_of_softplus, precision=np.float32),
-    logistic_kernel.function: partial(logistic_kernel.function, softplus=single_softplus),
 }

@@ -25,12 +25,24 @@ from bayeslang.model.expression import (
     in_order,
     size_of,
 )
-from bayeslang.model.factors import Condition, Factor, LogFactor, Observation, ObservedDraws, Potential
+from bayeslang.model.factors import (
+    PLAIN_LOGS,
+    Condition,
+    Factor,
+    LogFactor,
+    Observation,
+    ObservedDraws,
+    Potential,
+)
 from bayeslang.model.laws import Categorical, Law, Mixture, Parametric, PointMass, Switch, Truncated
 from bayeslang.model.vectors import take
 from bayeslang.numerics.arithmetic import HALF, Floats, Numeric, Value, to_float
 from bayeslang.numerics.special.stirling import LOG_ROOT_2PI
 from bayeslang.numerics.weight import Weight
+
+_log_of_event = Operator(
+    "log of event", lambda holds: np.where(holds, 0.0, -math.inf)[()], derivative=lambda *_: 0
+)
 
 
 def log_likelihood(factor: Factor) -> Term:
@@ -40,10 +52,11 @@ def log_likelihood(factor: Factor) -> Term:
     if isinstance(factor, LogFactor):
         return factor.log
     if isinstance(factor, Condition):
-        return summed(ops.where(factor.event, 0.0, -math.inf), factor.size)
+        return summed(_log_of_event(factor.event), factor.size)
     if isinstance(factor, Potential):
         is_rowwise = factor.count is not None or all(size_of(x) is None for x in factor.arguments)
-        log = (Operator if is_rowwise else Reduction)("potential", partial(_log_of, factor.function))
+        function = PLAIN_LOGS.get(factor.function) or partial(_log_of, factor.function)
+        log = (Operator if is_rowwise else Reduction)("potential", function)
         return summed(log(*factor.arguments), factor.count)
     if isinstance(factor, Observation) and (each := log_mass(factor.law, factor.value)) is not None:
         return summed(

@@ -9,7 +9,7 @@ import numpy as np
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, HALF, Floats, Numeric, scalar, to_float
-from bayeslang.numerics.branching import pick, shape_of
+from bayeslang.numerics.branching import everywhere, pick, shape_of
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval, beyond
 from bayeslang.numerics.limits import check_time
@@ -22,7 +22,7 @@ LOOSEST_TIE = 1e-7
 
 def smaller_side(tail: Numeric, upper: bool) -> tuple[Numeric, bool]:
     """The same quantile, asked by the tail whose digits matter."""
-    return (arithmetic.subtract(1, tail), not upper) if np.all(tail > HALF) else (tail, upper)
+    return (arithmetic.subtract(1, tail), not upper) if everywhere(tail > HALF) else (tail, upper)
 
 
 def signed_log_tail(marginal: Marginal, x: Floats, upper: bool) -> tuple[Floats, Floats, Floats]:

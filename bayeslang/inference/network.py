@@ -98,8 +98,13 @@ class Network:
 
     def parts(self) -> list["Network"]:
         """The independent parts. Each constant factor is a part of its own."""
+        return [self] if self._separate_parts is None else list(self._separate_parts)
+
+    @cached_property
+    def _separate_parts(self) -> list["Network"] | None:
+        """None if it is in one piece."""
         if len(self.laws) == 1 and all(factor.variables for factor in self.factors):
-            return [self]
+            return None
 
         def links(item: Variable | Factor) -> Iterable[Variable]:
             return (
@@ -111,7 +116,7 @@ class Network:
         items: list[Variable | Factor] = [*self.laws, *self.factors]
         groups = linked_groups(items, links)
         if len(groups) == 1:
-            return [self]
+            return None
         return [
             Network(
                 {item: self.laws[item] for item in group if isinstance(item, Variable)},

@@ -12,7 +12,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Substitution, Term, Variable, common_size, variables_of
 from bayeslang.model.laws import Law, Parametric, TermChange
 from bayeslang.model.vectors import take
-from bayeslang.numerics.arithmetic import to_float
+from bayeslang.numerics.arithmetic import Floats, to_float
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
 
@@ -210,6 +210,10 @@ class Potential(Factor):
         if self.count is None:
             return weight
         return weight**self.count if common_size(self.arguments) is None else weight.product()
+
+
+PLAIN_LOGS: dict[Callable[..., Weight], Callable[..., Floats]] = {}
+"""For a potential's function whose error is costly: the logarithm alone, which is all a density needs."""
 
 
 class SummedOut(Potential):

@@ -12,6 +12,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Operator, Rules, Term, Usage, as_value
 from bayeslang.numerics import arithmetic, elementary, interval
 from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Floats, Number, Numeric, Value, to_float
+from bayeslang.numerics.branching import everywhere
 from bayeslang.numerics.elementary import transcendental
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.special.stirling import log_beta
@@ -98,7 +99,7 @@ def _softplus(x: Floats) -> Floats:
         direct = np.log1p(rising)
     else:  # `log` is twice as quick, and the last part is what the sum lost to rounding.
         direct = np.log(whole := 1 + rising) + (rising - (whole - 1)) / whole
-    return direct if np.max(direct, initial=0.0) < np.inf else np.where(rising == np.inf, x, direct)[()]
+    return direct if everywhere(direct < np.inf) else np.where(rising == np.inf, x, direct)[()]
 
 
 def _log_softplus(x: Floats) -> Floats:

@@ -5,7 +5,7 @@ The residual itself, such as a mean minus a datum, is smooth and broad, so its z
 
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import subterms
+from bayeslang.model.algebra import applications, subterms
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, rule_of, variables_of
 from bayeslang.model.factors import Factor, NormalSummary, Observation
 from bayeslang.model.laws import Law, Mixture, Parametric
@@ -21,12 +21,12 @@ def phases(term: Term) -> list[Term]:
 
 def is_many_to_one(*terms: Term) -> bool:
     """Whether a term may come back to a value that it has left, so that one value has several sources."""
-    return any(isinstance(part, Apply) and _turns(part) for part in subterms(*terms))
+    return any(map(_turns, applications(*terms)))
 
 
 def turning_variables(*terms: Term) -> frozenset[Variable]:
     """Those that make it so."""
-    return variables_of(part for part in subterms(*terms) if isinstance(part, Apply) and _turns(part))
+    return variables_of(filter(_turns, applications(*terms)))
 
 
 def _turns(term: Apply) -> bool:
@@ -34,8 +34,8 @@ def _turns(term: Apply) -> bool:
     if operator is fn.absolute or (operator is ops.power and is_even(term.arguments[1])):
         return not sign(random[0])
     if operator is ops.multiply and len(random) > 1:
-        unsigned = sum(not sign(x) for x in random)
-        return unsigned > 1 or sum(len(x.variables) for x in random) > len(term.variables)
+        share_variables = sum(len(x.variables) for x in random) > len(term.variables)
+        return share_variables or sum(not sign(x) for x in random) > 1
     return "period" in operator.rules or operator is fn.modulo
 
 

@@ -224,7 +224,8 @@ def _take(vector: Value, index: int | Array) -> Value:
 
 def _total(values: Array) -> Array:
     """Down many short rows a product with ones is several times as quick as NumPy's sum."""
-    return np.ones(len(values)) @ values if values.ndim == 2 and values.shape[1] > 1 else values.sum(axis=0)
+    is_large = values.ndim == 2 and values.shape[1] > 1 and len(values) > 16
+    return np.ones(len(values)) @ values if is_large else np.add.reduce(values)
 
 
 def _product(values: Array) -> Value:

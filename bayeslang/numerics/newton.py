@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
+from bayeslang.numerics.arithmetic import EPSILON, Array
+from bayeslang.numerics.branching import anywhere, everywhere
 from bayeslang.numerics.limits import check_time
 
 Objective = Callable[[Array, Array], Array]
@@ -35,17 +36,21 @@ class Maxima(NamedTuple):
 
 
 @cache
-def _pairs(dimension: int) -> tuple[Array, ...]:
-    return np.triu_indices(dimension, 1)
-
-
-@cache
 def _stencil(dimension: int, with_diagonals: bool = True) -> Array:
     """The origin, a step each way along each axis, and then along each diagonal of two axes."""
     axes = np.eye(dimension)
-    first, second = _pairs(dimension if with_diagonals else 0)
+    first, second = np.triu_indices(dimension if with_diagonals else 0, 1)
     diagonals = axes[:, first] + axes[:, second]
     return np.concatenate([np.zeros((dimension, 1)), axes, -axes, diagonals, -diagonals], axis=1)
+
+
+@cache
+def _diagonals(dimension: int) -> tuple[Array, Array]:
+    """For each pair of axes, the places of their diagonal's two steps among those of the stencil."""
+    first, second = np.triu_indices(dimension, 1)
+    ahead = np.zeros((dimension, dimension), dtype=np.intp)
+    ahead[second, first] = 2 * dimension + np.arange(len(first))
+    return ahead, ahead + len(first)
 
 
 def maximise(
@@ -55,7 +60,7 @@ def maximise(
     rounds: int = 80,
     step: float = 0.3,
     near: float = 0.05,
-    floor: Floats = -np.inf,
+    floor: float | None = None,
     stop: Callable[[Array, Array], Array] | None = None,
     behind: float = np.inf,
     gradient: Gradient | None = None,
@@ -80,24 +85,26 @@ def maximise(
         else:
             values, mixed = _values(objective, active, points), None
         move, stretch = _newton(values, mixed, dimension, step)
-        alive, smooth = values[:, 0] > -np.inf, values.min(axis=1) > -np.inf
-        direction = (basis @ move[..., None])[..., 0]
-        promised = np.abs(move).sum(axis=1) * np.ptp(values, axis=1) / step
-        hopeless = smooth & (values[:, 0] + promised + 3 * (values[:, 0] - before[active]) < floor)
-        before[active] = maxima.value[active] = values[:, 0]
-        maxima.basis[active] = basis @ stretch
-        sizes = np.abs(stretch).max(axis=1)
-        scaled = alive & (sizes.max(axis=1) < 2) & (sizes.min(axis=1) > 0.3 / dimension**0.5)
-        distance = np.abs(move).max(axis=1) / np.minimum(sizes.min(axis=1), 1.0)
-        done = scaled & smooth & (distance < near)
+        heights, direction, move = values[:, 0], (basis @ move)[..., 0], np.abs(move[..., 0])
+        alive, smooth = heights > -np.inf, values.min(axis=1) > -np.inf
+        sizes = np.sort(np.abs(stretch).max(axis=1))
+        scaled = alive & (sizes[:, -1] < 2) & (sizes[:, 0] > 0.3 / dimension**0.5)
+        distance = np.where(scaled & smooth, move.max(axis=1) / np.minimum(sizes[:, 0], 1.0), np.inf)
         # Near a peak Newton's step needs no line search, unless it keeps failing, as at a kink.
-        sure = done | (scaled & smooth & (distance < 2) & (attempt < 6))
-        maxima.position[active[sure]] += direction[sure]
-        going = ~sure & alive & ~hopeless
-        if going.any():
+        done, sure = distance < near, distance < (max(near, 2) if attempt < 6 else near)
+        if floor is not None:
+            promised = move.sum(axis=1) * np.ptp(values, axis=1) / step
+            alive &= ~(smooth & (heights + promised + 3 * (heights - before[active]) < floor))
+        before[active] = maxima.value[active] = heights
+        maxima.basis[active] = basis @ stretch
+        maxima.position[active] = np.where(sure[:, None], position + direction, position)
+        maxima.settled[active] = done
+        if anywhere(going := alive & ~sure):
             done[going] = ~_line_search(objective, maxima, active[going], direction[going]) & scaled[going]
-        maxima.settled[active] = done & sure if is_strict else done
-        active = active[~done & ~hopeless & alive & (np.abs(basis).max(axis=(1, 2)) < 1e100)]
+            maxima.settled[active] |= done & (not is_strict)
+        if everywhere(done):
+            break
+        active = active[alive & ~done & (np.abs(basis).max(axis=(1, 2)) < 1e100)]
         if attempt >= _PATIENCE:
             heights = maxima.value[active]
             is_stuck = (heights == before[active]) & (np.abs(heights) * EPSILON > 1)  # All is rounding there.
@@ -124,31 +131,25 @@ def _with_mixed(gradient: Gradient, searches: Array, points: Array, steps: Array
 
 
 def _newton(values: Array, mixed: Array | None, dimension: int, step: float) -> tuple[Array, Array]:
-    """The Newton step and the change of basis that whitens the curvature."""
+    """The Newton step, as a column, and the change of basis that whitens the curvature."""
     rises = values[:, 1:] - values[:, :1]
-    if not np.isfinite(rises).all():
+    if not everywhere(np.isfinite(rises)):
         rises = _made_finite(rises, dimension, step)
-    ahead, behind, pairs = (
-        rises[:, :dimension],
-        rises[:, dimension : 2 * dimension],
-        rises[:, 2 * dimension :],
-    )
-    curvatures, vectors = ahead + behind, np.eye(dimension)[None]
-    if pairs.size or mixed is not None:
-        first, second = _pairs(dimension)
-        curvature = curvatures[:, :, None] * np.eye(dimension)
+    ahead, behind = rises[:, :dimension], rises[:, dimension : 2 * dimension]
+    curvatures, vectors = ahead + behind, np.ones((1, 1, 1))
+    if dimension > 1:
         if mixed is None:
-            both_ways = pairs[:, : len(first)] + pairs[:, len(first) :]
-            curvature[:, second, first] = (both_ways - curvatures[:, first] - curvatures[:, second]) / 2
-        else:
-            curvature[:, second, first] = mixed[:, second, first]
-        if not np.abs(curvature).max() < 1e300:
-            curvature = np.clip(np.nan_to_num(curvature), -1e300, 1e300)
-        curvatures, vectors = np.linalg.eigh(curvature)
-    curvatures = np.maximum(np.abs(curvatures) / step**2, 1e-2)
-    slopes = ((ahead - behind)[:, None, :] @ vectors)[:, 0] / (2 * step)
-    move = (vectors @ (slopes / curvatures)[..., None])[..., 0]
-    return move, vectors / np.sqrt(np.minimum(curvatures, 1e4))[:, None, :]
+            forwards, backwards = _diagonals(dimension)
+            mixed = (
+                rises[:, forwards] + rises[:, backwards] - curvatures[:, None] - curvatures[..., None]
+            ) / 2
+        np.einsum("sii->si", mixed)[...] = curvatures
+        if not everywhere(np.abs(mixed) < 1e300):
+            mixed = np.clip(np.nan_to_num(mixed), -1e300, 1e300)
+        curvatures, vectors = np.linalg.eigh(mixed)  # It reads only the lower triangle.
+    curvatures = np.maximum(np.abs(curvatures[:, None]) / step**2, 1e-2)
+    steps = ((ahead - behind)[:, None] @ vectors) / (2 * step * curvatures)
+    return vectors @ steps.swapaxes(1, 2), vectors / np.sqrt(np.minimum(curvatures, 1e4))
 
 
 def _made_finite(rises: Array, dimension: int, step: float) -> Array:
@@ -164,8 +165,7 @@ def _line_search(objective: Objective, maxima: Maxima, searches: Array, directio
     trials = maxima.position[searches, :, None] + direction[..., None] * _STEP_LENGTHS
     values = _values(objective, searches, trials)
     best, rows = values.argmax(axis=1), np.arange(len(searches))
-    gain = values[rows, best] - maxima.value[searches]
-    moved = gain > 0
-    maxima.position[searches[moved]] = trials[rows, :, best][moved]
-    maxima.value[searches[moved]] = values[rows, best][moved]
+    gain = (heights := values[rows, best]) - maxima.value[searches]
+    chosen = searches[moved := gain > 0]
+    maxima.position[chosen], maxima.value[chosen] = trials[rows, :, best][moved], heights[moved]
     return moved & ((_STEP_LENGTHS[best] > 0.05) | (gain > 0.01))

@@ -160,11 +160,18 @@ class PartialSums:
         self.totals: Array = spectrum[:, 0].real
         # The period starts half a step before the first node.
         k = -1j * np.pi * np.arange(1, (self.length + 1) // 2)
-        self._coefficients = spectrum[:, 1 : len(k) + 1] * (np.exp(k / self.length) / -k)
+        coefficients = spectrum[:, 1 : len(k) + 1] * (np.exp(k / self.length) / -k)
+        self._conjugates = np.conjugate(coefficients.T, order="C")
+        """A product's real part is a real dot product with these."""
+        self._start = self._conjugates.real.sum(axis=0)
 
     def up_to(self, positions: Array) -> Array:
-        """The last axis of `positions` runs over the rows."""
+        """`positions` has a column for each row of terms."""
         shares = np.minimum(np.maximum(positions + 0.5, 0.0), self.length) / self.length
-        waves = np.exp(2j * np.pi * shares)[..., None].repeat(self._coefficients.shape[1], axis=-1)
-        series = np.einsum("...rk,rk->...r", waves.cumprod(axis=-1), self._coefficients)
-        return np.asarray(self.totals * shares + (series - self._coefficients.sum(axis=1)).real)
+        waves, done = np.empty((len(self._conjugates), *shares.shape), complex), 1
+        np.exp(2j * np.pi * shares, out=waves[0])
+        while more := min(done, len(waves) - done):  # Each step doubles the number of powers.
+            np.multiply(waves[:more], waves[done - 1], out=waves[done : done + more])
+            done += more
+        pairs = np.einsum("ktr,kr->tr", waves.view(float), self._conjugates.view(float))
+        return np.asarray(self.totals * shares + pairs[:, ::2] + pairs[:, 1::2] - self._start)

@@ -82,6 +82,40 @@ def test_a_logistic_regression_needs_one_start_and_no_panels(no_panels, monkeypa
     )
 
 
+@pytest.mark.parametrize("low", [-40, 0, 7, 12])
+def test_what_is_given_may_hold_the_known_mode_or_not(low):
+    x = np.array([-1, 0.5, 2])
+    posterior = Density(
+        lambda b: stats.binom.pmf([1, 4, 9], [9, 4, 9], special.expit(b * x / 5)).prod(), low, 15, 400
+    )
+    session = bayeslang.Session()
+    session.run(f"prior b ~ flat; observe [1, 4, 9] of [9, 4, 9] for logistic(b * {x.tolist()} / 5); mean b")
+    answer = session.ask(f"mean b given b > {low}")
+    assert abs(answer.value - posterior.mean()) <= answer.abs_error + 1e-10 < 1e-7
+
+
+def test_a_proper_part_of_a_posterior_says_nothing_of_the_rest():
+    session = bayeslang.Session()
+    session.run("prior b ~ flat; observe [3, 3] of [3, 3] for logistic(b * [1, 2]); mean b given b < 5")
+    with pytest.raises(bayeslang.ImproperError):
+        session.ask("prob b > 1")
+
+
+@pytest.mark.parametrize("trials", [[7, 7, 7], [7, 50, 3000], [10**9] * 3])
+@pytest.mark.parametrize("side", [1, -1])
+def test_rare_successes_and_rare_failures_keep_their_digits(trials, side):
+    rare, x, n = np.array([0, 1, 3] * 10), np.linspace(1, 1.2, 30), np.array(trials * 10)
+    peak = root(lambda b: (rare - n * special.expit(b * x)) @ x, -40, 0)
+
+    def log(b):
+        return (rare * b * x - n * np.logaddexp(0, b * x)).sum()
+
+    posterior = Density(lambda b: np.exp(log(b) - log(peak)), peak - 4, peak, peak + 4)
+    counts = rare if side > 0 else n - rare
+    model = f"prior b ~ flat; observe {counts.tolist()} of {n.tolist()} for logistic(b * {x.tolist()})"
+    holds(model, {"mean b": side * posterior.mean()})
+
+
 @pytest.mark.parametrize(
     "term, power, limit", [("x / y", -1, 0.7), ("x / y", -1, 5000), ("x * y^2", 2, 1e-5)]
 )

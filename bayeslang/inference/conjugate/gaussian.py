@@ -12,12 +12,12 @@ from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Operator, Term, always, applies, common_size
-from bayeslang.model.factors import Factor, NormalSummary, Observation, Potential
+from bayeslang.model.factors import PLAIN_LOGS, Factor, NormalSummary, Observation, Potential
 from bayeslang.model.inputs import is_formula
 from bayeslang.model.laws import Parametric
 from bayeslang.model.products import factorised, square
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import EPSILON, HALF, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, HALF, Floats, Value, is_exact, to_float
 from bayeslang.numerics.branching import everywhere, replaced
 from bayeslang.numerics.weight import Weight
 
@@ -102,9 +102,16 @@ difference = Operator("difference", _difference)
 
 
 def _density(*values: Value) -> Weight:
-    residual, variance, count, weight, scatter = (np.asarray(to_float(value)) for value in values)
-    squares = scatter + replaced(weight * residual * residual, weight == 0, 0.0)
-    normaliser = replaced(count / 2 * np.log(math.tau * variance), count == 0, 0.0)
-    distance = replaced(squares / variance / 2, squares == 0, 0.0)
-    log = replaced(-normaliser - distance, distance == np.inf, -np.inf)
+    log, normaliser, distance = _log_and_parts(*values)
     return Weight(log, replaced(8 * EPSILON * (1 + np.abs(normaliser) + distance), ~np.isfinite(log), 0.0))
+
+
+def _log_and_parts(*values: Value) -> tuple[Floats, Floats, Floats]:
+    residual, variance, count, weight, scatter = map(to_float, values)
+    squares = scatter + replaced(weight * residual * residual, weight == 0, 0.0)
+    normaliser = replaced(-count / 2 * np.log(math.tau * variance), count == 0, 0.0)
+    distance = replaced(np.divide(squares, variance) * 0.5, squares == 0, 0.0)
+    return replaced(normaliser - distance, distance == np.inf, -np.inf), normaliser, distance
+
+
+PLAIN_LOGS[_density] = lambda *values: _log_and_parts(*values)[0]

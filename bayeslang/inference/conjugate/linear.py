@@ -44,6 +44,8 @@ class LinearBlock(NamedTuple):
 def linked_members(network: Network) -> tuple[dict[Variable, Law], list[Factor]] | None:
     """The priors and the data of one linked set of such unknowns, if there is any."""
     members = _members(network, _has_design) or _varying_members(network)
+    if not members:
+        return None
     links = {
         variable: Parametric(Flat) if variable not in members else law
         for variable, law in network.laws.items()

@@ -17,7 +17,7 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import same
-from bayeslang.model.expression import Operator, Point, Term, Variable, size_of, variables_of
+from bayeslang.model.expression import Operator, Point, Term, Variable, always, size_of, variables_of
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.numerics.arithmetic import Array, Floats, Value, to_float
 from bayeslang.numerics.branching import shape_of
@@ -44,10 +44,17 @@ class Coordinates:
     def ends(self) -> list[Term]:
         return [end for ends in self.ranges.values() for end in ends]
 
-    @property
+    @cached_property
     def is_box(self) -> bool:
         """Whether no variable's range depends on another."""
         return not variables_of(self.ends)
+
+    def lies_within(self, other: "Coordinates") -> bool:
+        """Whether it is a box within another's region, which is a box in the same variables."""
+        if not (self.is_box and other.is_box) or other.conditions or self.variables != other.variables:
+            return False
+        pairs = ((*self.ranges[v], *other.ranges[v]) for v in self.variables)
+        return all(always(ops.at_most(a, low)) and always(ops.at_most(high, b)) for low, high, a, b in pairs)
 
     def slice_of(self, variable: Variable) -> slice:
         rows = self.rows_of[variable]
@@ -129,7 +136,9 @@ class Coordinates:
         law = self.network.laws[variable]
         if not law.has_formula or not law.parents <= point.known.keys():
             return 0.0, 1.0
-        return self.centre_and_spread_under(law, variable, point, self.ranges[variable])
+        find = partial(self.centre_and_spread_under, law, variable, point, self.ranges[variable])
+        is_own = not (law.parents or law.size or self.is_narrowed(variable))
+        return law.cache.computed("centre and spread", find) if is_own else find()
 
     def centre_and_spread_under(
         self, law: Law, variable: Variable, point: Point, ends: tuple[Term, Term]

@@ -49,10 +49,10 @@ class JointDensity(Coordinates):
     def __init__(self, network: Network, order: Sequence[Variable] | None = None) -> None:
         super().__init__(network, order)
         priors = (factor for variable, law in network.laws.items() for factor in _prior(variable, law))
-        factors = [part for factor in (*priors, *network.factors) for part in stabilised(factor)]
-        self.log_term = ops.add(*map(log_likelihood, factors))
+        parts = [part for factor in (*priors, *network.factors) for part in _logs(factor)]
+        self.log_term = ops.add(*(log for log, _ in parts))
         self._program = CompiledTerms([self.log_term])
-        self.rows = max([self._program.rows, *(factor.size or 1 for factor in factors)])
+        self.rows = max([self._program.rows, *(rows for _, rows in parts)])
         self.cost = max(width(*network.factors), self._program.rows) + 5 * self.dimension + self._program.cost
         """Roughly how many numbers one evaluation of the density computes."""
         self._chunk = max(batch_size(self.rows), self._program.least_batch)
@@ -146,7 +146,8 @@ class JointDensity(Coordinates):
             for result, values in zip(results, program(part.known), strict=True):
                 result[..., start : start + chunk] = values
 
-        mapped(fill, list(point.in_parts(chunk)), range(0, count, chunk), work=self.rows)
+        parts = list(point.in_parts(chunk)) if chunk < count else [point]
+        mapped(fill, parts, range(0, count, chunk), work=self.rows)
         return results
 
     def maximise(
@@ -253,6 +254,13 @@ class JointDensity(Coordinates):
     def is_surely_proper(self) -> bool:
         """Proper priors and a bounded likelihood give a proper posterior."""
         return all(map(_is_bounded, self.network.factors)) and not self.is_improper.any()
+
+
+def _logs(factor: Factor) -> list[tuple[Term, int]]:
+    """Each with its number of rows. They are kept, since what is `given` makes another density of them."""
+    return factor.cache.computed(
+        "logs", lambda: [(log_likelihood(x), x.size or 1) for x in stabilised(factor)]
+    )
 
 
 def _prior(variable: Variable, law: Law) -> list[Factor]:

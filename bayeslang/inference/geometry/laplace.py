@@ -19,6 +19,11 @@ class Mode(NamedTuple):
     log_density: float
 
     @property
+    def with_steps(self) -> Array:
+        """A column for its position, and one for a step from there along each column of the basis."""
+        return np.concatenate([self.position[:, None], self.position[:, None] + self.basis], axis=1)
+
+    @property
     def log_mass(self) -> float:
         return self.log_density + float(np.linalg.slogdet(self.basis * np.sqrt(2 * np.pi))[1])
 
@@ -68,5 +73,5 @@ def distinct(known: list[Mode], found: list[Mode]) -> list[Mode]:
 
 def triangular(basis: Array) -> Array:
     """The lower triangular basis of the same normal."""
-    lower: Array = np.linalg.qr(basis.T).R.T
-    return lower * np.where(np.diag(lower) < 0, -1.0, 1.0)
+    lower: Array = np.linalg.qr(basis.T, "r").T
+    return lower * np.where(lower.diagonal() < 0, -1.0, 1.0)

@@ -13,6 +13,7 @@ from bayeslang.inference.geometry import starts
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode, are_on, distances, distinct, modes_of
 from bayeslang.inference.geometry.tails import check_proper
+from bayeslang.model.expression import Point
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.limits import report, searching
 
@@ -29,19 +30,25 @@ _LOG_RANGE = 750.0
 _NARROW = 1e-3
 """The first step from a start that may be on a narrow mode."""
 
+KnownMode = tuple[JointDensity, Mode]
+
 
 @searching()
-def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = None) -> list[Mode]:
+def find_modes(
+    joint: JointDensity, log_tolerance: float, hints: Array | None = None, known: KnownMode | None = None
+) -> list[Mode]:
     """The modes, heaviest first; none if the density is zero wherever it is tried. Raises `ImproperError`.
 
     The search goes on while it finds modes with more than `exp(log_tolerance)` of the greatest mass.
     `hints` has a row for each place that may be on a narrow mode.
+    `known` is a mode of the same density, with its laws truncated otherwise.
     """
-    if joint.is_log_concave and (modes := _only_mode(joint)):
+    if joint.is_log_concave and (modes := _only_mode(joint, known)):
         _check_in_range(joint, modes)
-        check_proper(joint, modes[0])
+        if not (known and joint.lies_within(known[0])):  # A part of a finite mass is finite.
+            check_proper(joint, modes[0])
         return modes
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(0) if joint.dimension > 1 else None
     modes = _first_search(joint, rng, hints)
     _check_in_range(joint, modes)
     if not modes:
@@ -49,9 +56,7 @@ def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = 
     check_proper(joint, modes[0])
     if not np.isfinite(modes[0].log_mass):
         raise AccuracyError("the peak of the posterior could not be found", "try a more informative prior")
-    if joint.dimension == 1 or (
-        len(modes) == 1 and not joint.is_mixture and _seems_concave(joint, modes[0], rng)
-    ):
+    if rng is None or (len(modes) == 1 and not joint.is_mixture and _seems_concave(joint, modes[0], rng)):
         return modes
     count = int(np.clip(_ROUND_WORK // joint.newton_cost, 2 + 6 * (joint.dimension < 16), 24))
     for attempt in range(_MOST_ROUNDS):
@@ -64,13 +69,27 @@ def find_modes(joint: JointDensity, log_tolerance: float, hints: Array | None = 
     raise too_many_modes()
 
 
-def _only_mode(joint: JointDensity) -> list[Mode]:
+def _only_mode(joint: JointDensity, known: KnownMode | None) -> list[Mode]:
     """Where structure shows that there is one, Newton's method that converges from any start has found it."""
-    centre, steps = joint.moderate_start
+    if (start := known and _carried_over(joint, *known)) is None:
+        start = joint.moderate_start[0], np.diag(joint.moderate_start[1])
     maxima = joint.maximise(
-        centre[None], np.diag(steps)[None], rounds=_ONE_START_ROUNDS, near=0.25, is_strict=True
+        start[0][None], start[1][None], rounds=_ONE_START_ROUNDS, near=0.25, is_strict=True
     )
-    return [mode for mode in modes_of(maxima, maxima.settled) if np.isfinite(mode.log_mass)]
+    return modes_of(maxima, maxima.settled)
+
+
+def _carried_over(joint: JointDensity, other: JointDensity, mode: Mode) -> tuple[Array, Array] | None:
+    """Another density's mode and basis in this one's coordinates, unless it is near an end or beyond one."""
+    if other.variables != joint.variables:
+        return None
+    z = joint.unconstrained(other.constrained(mode._replace(basis=mode.basis * _NARROW).with_steps))
+    basis = (z[:, 1:] - z[:, :1]) / _NARROW
+    return (
+        (z[:, 0], basis)
+        if (np.abs(basis).max(axis=1) < np.where(joint.is_logarithmic, 2, np.inf)).all()
+        else None
+    )
 
 
 def _check_in_range(joint: JointDensity, modes: list[Mode]) -> None:
@@ -102,16 +121,19 @@ def too_many_modes() -> AccuracyError:
 
 
 def _heaviest(modes: list[Mode]) -> list[Mode]:
+    if len(modes) < 2:
+        return modes
     modes = sorted(modes, key=lambda mode: -mode.log_mass)
     return [mode for mode in modes if not mode.log_mass < modes[0].log_mass - _NEGLIGIBLE]
 
 
-def _first_search(joint: JointDensity, rng: np.random.Generator, hints: Array | None) -> list[Mode]:
+def _first_search(joint: JointDensity, rng: "np.random.Generator | None", hints: Array | None) -> list[Mode]:
+    """A single axis is scanned, and needs no `rng`."""
     # Many rows make each point costly, and a second mode unlikely.
     most = 8192 if joint.dimension <= 3 and joint.is_many_to_one else 256
     count = int(np.clip(1e6 / max(joint.rows, joint.cost / 4), 32 if joint.dimension <= 3 else 8, most))
-    points, steps = (_scanned if joint.dimension == 1 else _screened)(joint, rng, count)
-    for narrow in (hints, starts.elemental(joint, rng) if joint.dimension > 1 else None):
+    points, steps = _screened(joint, rng, count) if rng else _scanned(joint, count)
+    for narrow in (hints, starts.elemental(joint, rng) if rng else None):
         if narrow is not None and len(narrow := _promising(joint, narrow)):
             points, steps = (
                 np.concatenate([points, narrow]),
@@ -128,12 +150,14 @@ def modes_from(joint: JointDensity, points: Array, steps: Array) -> list[Mode]:
     return _heaviest(distinct([], modes_of(maxima, maxima.settled | (maxima.value == maxima.value.max()))))
 
 
-def _scanned(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple[Array, Array]:
+def _scanned(joint: JointDensity, count: int) -> tuple[Array, Array]:
     """Along a single axis, the points of a wide scan that are above their neighbours; and step sizes."""
-    data = starts.data_values(joint)
-    data = joint.unconstrained((data if len(data) <= count else rng.choice(data, count))[None])
-    z = np.append(joint.guess(_scan(count | 1)), data)
-    z = np.unique(z[np.abs(z) < (_LOG_RANGE if joint.is_logarithmic[0] else np.inf)])
+    centre, spread = joint.centre_and_spread(joint.variables[0], Point(ndim=1))
+    z = np.ravel(centre + spread * _scan(count | 1))
+    if len(data := starts.data_values(joint)):
+        data = np.sort(data)[np.linspace(0, len(data) - 1, min(count, len(data))).astype(int)]
+        z = np.sort(np.append(z, joint.unconstrained(data[None])))
+    z = z[(np.abs(z) < (_LOG_RANGE if joint.is_logarithmic[0] else np.inf)) & np.append(True, z[1:] > z[:-1])]
     logs = np.concatenate([[-np.inf], _log_densities(joint, z[:, None]), [-np.inf]])
     tops = np.flatnonzero((logs[1:-1] > logs[:-2]) & (logs[1:-1] >= logs[2:]))
     tops = tops[np.argsort(-logs[tops + 1])[: count // 10]]
@@ -149,7 +173,7 @@ def _scanned(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple
 
 @lru_cache(4)
 def _scan(count: int) -> Array:
-    return np.sinh(np.linspace(-12, 12, count))[None]
+    return np.sinh(np.linspace(-12, 12, count))
 
 
 def _screened(joint: JointDensity, rng: np.random.Generator, count: int) -> tuple[Array, Array]:

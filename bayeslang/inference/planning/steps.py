@@ -1,6 +1,7 @@
 """The steps of planning, each of which rewrites or splits a plan, until one method can take each part."""
 
 from collections.abc import Callable, Iterable
+from operator import is_
 
 from bayeslang.inference.network import MOST_AXES, MOST_LIMITED, Network, width
 from bayeslang.inference.planning import lowering
@@ -155,6 +156,8 @@ def _predict(plan: Plan, needed: Network) -> Plan | None:
     from bayeslang.inference.conjugate import predict
 
     network, terms = predict(needed, plan.terms)
+    if network is plan.network and all(map(is_, terms, plan.terms)):
+        return None
     return plan.rewritten(network, terms=tuple(terms), predicted=network)
 
 

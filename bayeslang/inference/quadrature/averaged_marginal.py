@@ -22,6 +22,7 @@ from bayeslang.inference.quadrature.whitening import LineOrder, first_order
 from bayeslang.inference.solver import MarginalOfTerm, Solver
 from bayeslang.model.breakpoints import pole_terms
 from bayeslang.model.expression import Point, Term, Variable, mentions, size_of, variables_of
+from bayeslang.model.factor_rows import law_structure
 from bayeslang.model.preimages import preimages
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Numeric, is_infinity, to_float
 from bayeslang.numerics.branching import shape_of
@@ -171,9 +172,7 @@ class Averages(Marginal):
         if not 0 < math.prod(shape) * nodes.weights.size < _MOST_AT_ONCE:
             raise _Unresolved
         # A single end keeps its digits until the term's inverse has used them.
-        ends = [
-            np.broadcast_to(to_float(x), shape).reshape(-1, 1) if shape_of(x) else x for x in interval[:2]
-        ]
+        ends = [(to_float(x) + np.zeros(shape)).reshape(-1, 1) if shape_of(x) else x for x in interval[:2]]
         sources = [self._term, *(term for law in self._space.barren.values() for term in law.terms)]
         found = grid.average(lambda nodes: self._lines(nodes).parts(*ends), sources, not self._space.barren)
         if not found:
@@ -214,7 +213,12 @@ class Averages(Marginal):
 
     def _lines(self, nodes: Nodes) -> _Lines:
         if (latest := self._latest) is None or latest[0] is not nodes:
-            given = self._by_law(nodes) if self._space.barren else self._by_sums(nodes)
+            law = self._space.barren.get(self._unknown)
+            given = (
+                nodes.cache.computed(law_structure(law), lambda: self._by_law(nodes))
+                if law
+                else nodes.cache.computed(self._unknown, lambda: self._by_sums(nodes))
+            )
             latest = self._latest = nodes, _Lines(given, self._inverse, nodes.slight)
         return latest[1]
 
@@ -227,7 +231,9 @@ class Averages(Marginal):
             return nodes.terms(np.exp(distribution.probability(Interval(low, high)).log))
 
         values = Transform.of(*law.ends).constrain(centre + spread * _SCORES, low, high)
-        return _Given(point, (low, high), parts, values, np.exp(-(_SCORES**2) / 2) * weights)
+        return _Given(
+            Point(point.variables, 1), (low, high), parts, values, np.exp(-(_SCORES**2) / 2) * weights
+        )
 
     def _by_sums(self, nodes: Nodes) -> _Given:
         problem, unknown, depth = self._space.problem, self._unknown, self._order.index(self._unknown)

@@ -11,7 +11,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import applications, derivative, same, structure
 from bayeslang.model.breakpoints import Breakpoints, breakpoints, meetings, repeats_jumps
-from bayeslang.model.expression import Expr, Point, Term, Variable, size_of, variables_of
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, size_of, variables_of
 from bayeslang.model.residuals import of_term, phases
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.roots import find_root
@@ -21,11 +21,21 @@ _MOST_ELEMENTS = 100
 _MOST_MEETING = 24
 _MOST_TRIALS = 400_000
 _MOST_WAYS = 200
+_BREAKING = frozenset({"jumps", "kinks", "repeated_jumps", "period"})
 
 
 def is_smooth(*terms: Term) -> bool:
     """Whether they have no jumps, kinks or waves, which a grid that does not seek them may step over."""
-    return not any(meetings(part, True) or "period" in part.operator.rules for part in applications(*terms))
+    return not any(map(_breaks, applications(*terms)))
+
+
+def _breaks(term: Apply) -> bool:
+    rules = term.operator.rules
+    if _BREAKING.isdisjoint(rules):
+        return False
+    # Any two of a list's elements meet in its extreme, and to list the pairs takes quadratic time.
+    is_long = "kinks" in rules and (size_of(term.arguments[0]) or 0) > 1
+    return is_long or "period" in rules or bool(meetings(term, True))
 
 
 def is_plain(term: Term) -> bool:

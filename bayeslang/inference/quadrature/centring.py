@@ -27,9 +27,13 @@ _FAR = 1e5
 
 def shifted_to_modes(network: Network, cache: Cache) -> tuple[Network, dict[Variable, Term]] | None:
     """The network in terms of each far variable's distance from its mode; None if there is none."""
-    parts = set_apart(network)[0].pruned().parts()
-    offsets = {v: x for part in parts for v, x in _far_modes(part, cache).items()}
-    if not offsets:
+    informed = network.pruned()
+
+    def far() -> dict[Variable, float]:
+        parts = set_apart(informed)[0].pruned().parts()
+        return {v: x for part in parts for v, x in _far_modes(part, cache).items()}
+
+    if not (offsets := cache.computed(("far modes", *informed.factors, *informed.laws.items()), far)):
         return None
     moved = {variable: Variable(variable.name, law=Parametric(Flat)) for variable in offsets}
     replacements = {v: ops.add(Fraction(offsets[v]), new) for v, new in moved.items()}
@@ -119,12 +123,10 @@ def _far_modes(part: Network, cache: Cache) -> dict[Variable, float]:
     except (ImproperError, AccuracyError):
         return {}
     mode = problem.modes[0]
-    z = mode.position[:, None] + np.column_stack([0 * mode.position, mode.basis])
-    places = problem.joint.place(z)[0].known
-    spreads = {
-        variable: np.abs(places[variable] - places[variable][0]).max() for variable in problem.variables
-    }
-    return {v: float(places[v][0]) for v, spread in spreads.items() if abs(places[v][0]) > _FAR * spread > 0}
+    places = problem.joint.constrained(mode.with_steps)
+    spreads = np.abs(places - places[:, :1]).max(axis=1).tolist()
+    found = zip(problem.variables, places[:, 0].tolist(), spreads, strict=True)
+    return {v: x for v, x, spread in found if abs(x) > _FAR * spread > 0}
 
 
 def _from_location(factor: Factor) -> Factor:

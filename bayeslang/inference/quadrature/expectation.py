@@ -19,7 +19,6 @@ from bayeslang.inference.quadrature.conditioning import (
     conditional_density,
     conditional_probability,
 )
-from bayeslang.inference.quadrature.framing import point_at
 from bayeslang.inference.quadrature.problem import QuadratureProblem, is_logarithmic, law_frame
 from bayeslang.inference.quadrature.smooth_grid import Nodes, SmoothGrid
 from bayeslang.inference.quadrature.space import IntegrationSpace
@@ -158,7 +157,7 @@ class Expectation:
         if len(self.axes) > 1 and self._full_range_axes:
             return None
         try:
-            return grid.mean(lambda x: signed_log(self._stable_value, point_at(self.axes, x)))
+            return grid.mean(self._stable_value, self.axes, not self._is_tame)
         except ImproperError:  # At a far probe, a parameter of a family has rounded to 0.
             return None
 
@@ -242,11 +241,13 @@ class Expectation:
 
     @cached_property
     def _is_unbounded(self) -> bool:
-        """Whether its mean may diverge. A log-concave density's tails are exponential, and outrun a line."""
-        if not isinstance(self.value, Expr):
-            return False
-        is_tame = not self.barren and self.space.problem.joint.is_log_concave and is_affine(self.value)
-        return not is_tame and not self._bound < math.inf
+        """Whether its mean may diverge."""
+        return isinstance(self.value, Expr) and not self._is_tame and not self._bound < math.inf
+
+    @cached_property
+    def _is_tame(self) -> bool:
+        """A log-concave density's tails are exponential, and outrun a line."""
+        return not self.barren and self.space.problem.joint.is_log_concave and is_affine(self.value)
 
     @cached_property
     def _stable_value(self) -> Term:

@@ -9,7 +9,7 @@ from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import impossible, improper
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
-from bayeslang.inference.geometry.modes import find_modes, modes_from
+from bayeslang.inference.geometry.modes import KnownMode, find_modes, modes_from
 from bayeslang.inference.network import MOST_AXES, Network, width
 from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints, is_smooth
 from bayeslang.inference.quadrature.candidates import ModeCandidates
@@ -19,7 +19,7 @@ from bayeslang.inference.quadrature.whitening import LineOrder, Whitening, first
 from bayeslang.model import operators as ops
 from bayeslang.model.expression import Point, Term, Variable
 from bayeslang.model.factors import Condition
-from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.laws import Law, Parametric, Truncated
 from bayeslang.numerics.arithmetic import Array, Floats, abs, to_float
 from bayeslang.numerics.interpolant import MarginalInterpolant
 from bayeslang.numerics.panels import Frame
@@ -53,9 +53,11 @@ def set_apart(network: Network) -> tuple[Network, Term]:
 
 
 def problem_of(network: Network, cache: Cache) -> "QuadratureProblem":
-    return cache.computed(
-        ("quadrature", *network.factors, *network.laws.values()), lambda: QuadratureProblem(network)
-    )
+    def new() -> QuadratureProblem:
+        whole = (x.base if isinstance(x, Truncated) and not x.parents else x for x in network.laws.values())
+        return QuadratureProblem(network, found=cache.computed(("modes", *network.factors, *whole), list))
+
+    return cache.computed(("quadrature", *network.factors, *network.laws.values()), new)
 
 
 class QuadratureProblem:
@@ -66,7 +68,10 @@ class QuadratureProblem:
         network: Network,
         order: Sequence[Variable] | None = None,
         origin: "QuadratureProblem | None" = None,
+        found: list[KnownMode] | None = None,
     ) -> None:
+        """`found` is shared among the problems that differ only in how their laws are truncated."""
+        self._found = [] if found is None else found
         self.joint = JointDensity(network, order)
         self.variables = self.joint.variables
         self._grids: dict[object, Grid] = {}
@@ -109,7 +114,10 @@ class QuadratureProblem:
         if not self.variables:
             return []
         hints = self._candidates.hints() if self.joint.residuals or self.joint.conditions else None
-        return find_modes(self.joint, np.log(self.tolerance), hints)
+        modes = find_modes(self.joint, np.log(self.tolerance), hints, *self._found)
+        if modes and not self._found:
+            self._found.append((self.joint, modes[0]))
+        return modes
 
     def is_same_as(
         self, other: "QuadratureProblem", values: Mapping[Variable, Term], tolerance: float
@@ -120,9 +128,7 @@ class QuadratureProblem:
         """
         if not other.modes:
             return False
-        near = np.hstack(
-            [mode.position[:, None] + np.insert(mode.basis, 0, 0.0, axis=1) for mode in other.modes]
-        )
+        near = np.hstack([mode.with_steps for mode in other.modes])
         point = other.joint.point_at(near)
         z = self.joint.unconstrained(np.vstack([point.value(values.get(v, v)) for v in self.variables]))
         z = z.reshape(len(z), len(other.modes), -1).swapaxes(0, 1)

@@ -187,7 +187,7 @@ class Inversion:
         new = np.array(sorted({x for x in points if math.isfinite(x)} - {point.x for point in known}))
         if len(new):
             mass = self.marginal.probability(beyond(new, upper))
-            errors = np.broadcast_to(mass.log_error, new.shape)
+            errors = mass.log_error + np.zeros(new.shape)
             for x, log, error in zip(new.tolist(), mass.logs.tolist(), errors.tolist(), strict=True):
                 score = _score(log, upper)
                 insort(known, _Known(x, score, 1.3 * error / max(abs(score), 1.0)))

@@ -10,18 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeslang.caching import cached_property
-from bayeslang.model.expression import Term
+from bayeslang.caching import Cache, cached_property
+from bayeslang.compiler.magnitudes import signed_log
+from bayeslang.inference.quadrature.framing import point_at
+from bayeslang.model.expression import Point, Term, Variable
 from bayeslang.model.residuals import is_many_to_one
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.trapezoid import Trapezoid, errors, first_rule
 from bayeslang.numerics.weight import Weight
 
+_ONE = np.ones(1)
 _MOST_ROUNDS = 4
 _FORMULAS = 1e-10
 """Densities and tails have ten digits, and what they lack need not show as roughness."""
+_ORDINARY = 1e150
 _SLIGHT = 1e-6
 """The mass of the nodes at which a probability is not computed, as a share of the tolerance."""
 _INTERPOLATION = 0.1
@@ -36,8 +40,8 @@ class Nodes:
     x: Array
     """A row for each variable, and a column for each node and then for each probe."""
     log_densities: Array
-    log_weights: Array
-    """Those of the nodes add up to 1."""
+    shares: Array
+    """Of the mass. Those of the nodes add up to 1."""
     weights: Array
     """Of the nodes alone, in the rule's shape."""
     log_mass: float
@@ -45,6 +49,11 @@ class Nodes:
     """The density's: for each line, from its step and from its ends."""
     slight: float
     """A bound on the mass that `terms` leaves out."""
+
+    @cached_property
+    def cache(self) -> Cache:
+        """Work that rests on these nodes."""
+        return Cache(2)
 
     @cached_property
     def _weighty(self) -> Array:
@@ -94,7 +103,7 @@ class SmoothGrid:
         return (found := self._settled(self._first, self._mass, 2.0)) and found[0]
 
     def _mass(self, nodes: Nodes) -> Sums:
-        return Sums(np.ones(1), np.ones(1), nodes.errors[None], self._noise(nodes), lambda: nodes.weights)
+        return Sums(_ONE, _ONE, nodes.errors[None], self._noise(nodes), lambda: nodes.weights)
 
     @cached_property
     def _first(self) -> Nodes | None:
@@ -104,7 +113,7 @@ class SmoothGrid:
     def has_far_mass(self) -> bool:
         """Whether the probes meet a shoulder, which may be too low for panels about the mode to notice."""
         first = self._first
-        return bool(first and np.exp(first.rule.far_probes(first.log_weights)).sum() > self.tolerance)
+        return bool(first and first.rule.far_probes(first.shares).sum() > self.tolerance)
 
     @property
     def evidence(self) -> Weight | None:
@@ -116,12 +125,12 @@ class SmoothGrid:
     def _noise(self, nodes: Nodes) -> float:
         return self._rounding + _FORMULAS + 8 * EPSILON * abs(nodes.log_mass)
 
-    def mean(self, values: Callable[[Array], tuple[Floats, Floats]]) -> Estimate | None:
-        """`values` gives log sizes and signs. The terms are centred, so the error scales with the spread."""
+    def mean(self, term: Term, axes: Sequence[Variable], may_diverge: bool) -> Estimate | None:
+        """Of a term in its stable form. It is centred, so the error scales with the spread."""
 
         def deviations(nodes: Nodes) -> Sums:
-            logs, signs = values(nodes.x)
-            every, weights = np.ravel(signs * np.exp(logs + nodes.log_weights)), nodes.weights
+            point, weights = point_at(axes, nodes.x), nodes.weights
+            every = _weighted(term, point, nodes)
             terms = every[: weights.size].reshape(weights.shape)
             mean = terms.sum()
             terms = terms - mean * weights
@@ -129,7 +138,9 @@ class SmoothGrid:
             own = errors(terms[None]) / scale + nodes.errors
             own[0, 0, 1] += np.fmax(np.abs(every[weights.size :]), 0.0).sum() / scale
             noise = self._noise(nodes) + 256 * EPSILON * abs(mean) / scale
-            if nodes.rule.has_level_tail(np.ravel(logs + nodes.log_densities)):
+            if may_diverge and nodes.rule.has_level_tail(
+                np.ravel(signed_log(term, point)[0] + nodes.log_densities)
+            ):
                 noise = math.inf
             return Sums(mean[None], scale, own, noise, lambda: np.abs(terms) / scale + weights)
 
@@ -193,11 +204,20 @@ class SmoothGrid:
         if not abs(peak := logs.item(top := logs[:count].argmax())) < math.inf:
             return None
         # Far out, what is undefined is an overflow, and no function should be tried there.
-        lost = count + np.flatnonzero(~(densities[count:] > -math.inf))
+        lost = count + (~(densities[count:] > -math.inf)).nonzero()[0]
         x[:, lost], logs[lost], densities[lost] = x[:, top, None], -math.inf, -math.inf
-        terms = np.exp(logs := logs - peak)
-        terms /= (total := terms[:count].sum())
+        terms = np.exp(logs - peak, out=logs)
+        terms *= 1 / (total := terms[:count].sum())
         weights = terms[:count].reshape(rule.shape)
         own, log_total, slight = errors(weights[None])[0], math.log(total), _SLIGHT * self.tolerance
         own[0, 1] += terms[count:].sum()
-        return Nodes(rule, x, densities, logs - log_total, weights, peak + log_total, own, slight)
+        return Nodes(rule, x, densities, terms, weights, peak + log_total, own, slight)
+
+
+def _weighted(term: Term, point: Point, nodes: Nodes) -> Array:
+    """A term's values times the weights; by logarithms, if either may have left the range of floats."""
+    sizes = np.abs(values := to_float(point.value(term)))
+    if sizes.min() > 1 / _ORDINARY and sizes.max() < _ORDINARY:
+        return np.ravel(values * nodes.shares)
+    logs, signs = signed_log(term, point)
+    return np.ravel(signs * np.exp(logs + nodes.log_densities + nodes.rule.log_weights - nodes.log_mass))

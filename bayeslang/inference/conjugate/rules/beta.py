@@ -51,7 +51,9 @@ class Trials(Statistic):
 def binomial(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
     """Bernoulli data too."""
     *trials, p = factor.law.terms
-    if not isinstance(factor, Observation) or not is_count(factor.value):
+    if not isinstance(factor, Observation) or (p is not unknown and side(p, unknown) is None):
+        return None
+    if not is_count(factor.value):
         return None
     failures = ops.subtract(trials[0] if trials else 1, factor.value)
     if is_count(failures):
