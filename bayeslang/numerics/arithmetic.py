@@ -203,10 +203,6 @@ def broadcast(value: Value, shape: tuple[int, ...]) -> Array:
     return moved(lambda array: np.broadcast_to(array, shape), value)
 
 
-def whole_if_possible(x: Exact) -> Exact:
-    return x.numerator if x.denominator == 1 else x
-
-
 def settle(x: Exact) -> Number:
     """An exact result as an integer if it is whole, and as a float if it is past the budget."""
     top, bottom = x.as_integer_ratio()

@@ -1,5 +1,6 @@
 """Panels along an axis of whole numbers, where the integral is a sum."""
 
+import math
 from functools import lru_cache
 from typing import Self
 
@@ -102,9 +103,10 @@ class SmoothCounts(Counts):
     def _first_edges(self, frame: Frame, breaks: Array, wide: bool) -> Array:
         """They double in width away from those three."""
         self.table[OPEN_A : OPEN_B + 1] = 0
-        low, high, order = frame.low, frame.high + 1, len(self.rule.nodes)
-        reaches = order * np.append([0, 1, 2, 3], 2 ** np.arange(2, np.log2(high - low)))
-        edges = np.add.outer([low, np.floor(np.clip(frame.centre, low, high)), high], [reaches, -reaches])
+        low, high, order = float(frame.low), float(frame.high) + 1, len(self.rule.nodes)
+        reaches = order * np.append([0, 1, 2, 3], 2.0 ** np.arange(2, math.log2(high - low + 1)))
+        marks = np.array([low, np.floor(np.clip(frame.centre, low, high)), high])
+        edges = np.add.outer(marks, [reaches, -reaches])
         return np.unique(np.clip(edges, low, high))[:, None]
 
     @cached_property

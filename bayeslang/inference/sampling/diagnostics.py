@@ -40,13 +40,13 @@ def picked(totals: Array, count: int, rng: np.random.Generator, dtype: type = np
     """Independent positions, by the running weights down one column, or down a column for each."""
     levels = rng.random(count) * totals[-1]
     if totals.shape[1] == 1:
-        return np.searchsorted(totals[:-1, 0], levels, "right").astype(dtype, copy=False)
+        return np.asarray(np.searchsorted(totals[:-1, 0], levels, "right"), dtype)
     return np.asarray((totals[:-1] <= levels).sum(axis=0, dtype=dtype))
 
 
 def quantile_levels(weights: Array) -> Array:
     """The weight below each of some sorted values, with half of its own."""
-    return weights.cumsum() - weights / 2
+    return np.asarray(weights.cumsum() - weights / 2)
 
 
 def resampled(totals: Array, count: int, rng: np.random.Generator) -> Array:
