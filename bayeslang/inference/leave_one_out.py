@@ -6,11 +6,13 @@ and Chang, 1992), and the rows whose weights have heavy tails are fitted again.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from bayeslang.compiler.factors import rounded
+from bayeslang.compiler.matrix_product import with_matrix_products
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.families.student import Student
 from bayeslang.distributions.family import Family, Kernel
@@ -25,7 +27,7 @@ from bayeslang.inference.sampling.diagnostics import TRUSTED_SHAPE, pareto_shape
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import Expr, Point, Term, Variable, as_value, in_order, rewriter, variables_of
-from bayeslang.model.factor_rows import equal_rows
+from bayeslang.model.factor_rows import as_rows, equal_rows, kind_of_draw, shape_of_draw
 from bayeslang.model.factors import Factor, Observation, ObservedDraws
 from bayeslang.model.inputs import Input
 from bayeslang.model.laws import Parametric
@@ -37,7 +39,7 @@ from bayeslang.numerics.weight import Weight, log_sum_exp
 
 _MOST_REFITS = (12, 40, 20, 10)
 """By the dimensions that are left to integrate. With more distinct rows, a quicker way is tried first."""
-_MOST_REPAIRS, _CHECKED = 30, 3
+_MOST_REPAIRS, _CHECKED, _FEWEST_JOINED = 30, 3, 8
 _FEWEST_DRAWS, _MOST_DRAWS, _CELLS = 2000, 20_000, 2_000_000
 _BOUNDED = 8
 """Weights that stay within this many times their mean have no tail to speak of."""
@@ -51,6 +53,8 @@ class DrawSet(NamedTuple):
     """The factors that stand for them in the posterior."""
     factors: tuple[Factor, ...]
     is_one: bool = False
+    row_words: tuple[str, ...] = ()
+    """Where each row was a statement, its words."""
 
     @property
     def size(self) -> int | None:
@@ -97,7 +101,30 @@ class Scores(NamedTuple):
 
 def leave_one_out(posterior: Posterior, sets: Sequence[DrawSet]) -> Scores:
     with afresh():  # Its draws change no `sample`.
-        return _LeaveOneOut(posterior, sets).scores()
+        groups = _alike(sets)
+        found = _LeaveOneOut(posterior, [_as_one([sets[i] for i in group]) for group in groups]).scores()
+    logs: dict[int, Array] = {}
+    for group, rows in zip(groups, found.logs, strict=True):
+        logs.update(zip(group, rows.reshape(len(group), -1), strict=True))
+    return Scores([logs[number] for number in range(len(sets))], found.total)
+
+
+def _alike(sets: Sequence[DrawSet]) -> list[list[int]]:
+    """The sets' numbers, in groups. Many single draws that differ only in their constants make one."""
+    groups: dict[Hashable, list[int]] = {}
+    for number, each in enumerate(sets):
+        draw, *others = each.factors
+        is_single = not (others or each.is_one) and kind_of_draw(draw) and isinstance(draw, ObservedDraws)
+        groups.setdefault(shape_of_draw(draw) if is_single and not draw.law.event_size else number, []).append(number)
+    return [part for x in groups.values() for part in ([x] if len(x) >= _FEWEST_JOINED else [[i] for i in x])]
+
+
+def _as_one(sets: list[DrawSet]) -> DrawSet:
+    if len(sets) == 1:
+        return sets[0]
+    in_model = tuple(factor for each in sets for factor in each.in_model)
+    rows = as_rows([each.factors[0] for each in sets], merges=False)
+    return DrawSet("", in_model, (rows,), row_words=tuple(each.words for each in sets))
 
 
 class _LeaveOneOut:
@@ -157,6 +184,7 @@ class _LeaveOneOut:
             point = self._with(draws, row).draws(_unknowns(single), _MOST_DRAWS // 4)
         except ImproperError as error:
             which = draws.words if draws.size is None else f"row {row + 1} of {draws.words}"
+            which = draws.row_words[row] if draws.row_words else which
             message = f"without {which} the posterior is improper, so `loo` has no prediction of it"
             raise ImproperError(message, "use proper priors") from error
         logs = sum(factor.likelihood(point).logs for factor in single) + np.zeros(point.count)
@@ -209,7 +237,8 @@ class _LeaveOneOut:
         for number, start in ((i, start) for i in chosen for start in range(0, len(rows[i]), step)):
             check_time()
             at = np.arange(start, min(start + step, len(rows[number])))
-            own = _log_likelihoods(self.sets[number].only(rows[number][at]), point) + np.zeros((len(at), 1))
+            own = _log_likelihoods(self.sets[number].only(rows[number][at]), point)
+            own = np.broadcast_to(own, (len(at), count))
             least = own.min(axis=1, keepdims=True)
             ratios = np.exp(least - own)
             means = ratios.mean(axis=1, keepdims=True)
@@ -222,7 +251,7 @@ class _LeaveOneOut:
             if (is_wide := ~(ratios.max(axis=1) < _BOUNDED)).any():
                 shapes[is_wide] = [_tail_shape(each) for each in ratios[is_wide]]
             is_sound = (shapes < 0.5) & (counts[number][at] > 0)
-            influence += counts[number][at][is_sound] @ ratios[is_sound]
+            influence += counts[number][at][is_sound] @ (ratios if is_sound.all() else ratios[is_sound])
             for i in np.flatnonzero((shapes >= 0.5) & (counts[number][at] > 0)).tolist():
                 # With no variance, a standard error understates. With a heavier tail, all is in doubt.
                 is_wild = shapes[i] > TRUSTED_SHAPE
@@ -251,6 +280,7 @@ def _unknowns(factors: Sequence[Factor]) -> list[Variable]:
 
 def _log_likelihoods(factors: Sequence[Factor], point: Point) -> Floats:
     fresh = Point(point.variables, 1)  # It keeps no term's values.
+    factors = [factor.map(lambda term: with_matrix_products(rounded(term))[0]) for factor in factors]
     return sum(
         (x.row_likelihoods(fresh) if isinstance(x, ObservedDraws) and x.size else x.likelihood(fresh)).log
         for x in factors

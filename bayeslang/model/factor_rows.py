@@ -74,12 +74,12 @@ def law_structure(law: Law) -> Hashable:
     return type(law), own, *map(law_structure, law.alternatives), *map(structure, law.terms)
 
 
-def as_rows(draws: Sequence[Factor]) -> Factor:
-    """Single draws of one kind. Those that are equal make one row, with their weights added."""
+def as_rows(draws: Sequence[Factor], merges: bool = True) -> Factor:
+    """Single draws of one kind. If it `merges`, those that are equal make one row, with their weights added."""
     first = cast(ObservedDraws, draws[0])
     rows: dict[object, tuple[Term, ...]] = {}
     for *terms, weight in (draw.terms for draw in draws):
-        key = tuple(map(structure, terms))
+        key = tuple(map(structure, terms)) if merges else len(rows)
         rows[key] = (*terms, ops.add(rows[key][-1], weight) if key in rows else weight)
     columns = list(zip(*rows.values(), strict=True))
     law, split = first.law, len(first.law.terms)

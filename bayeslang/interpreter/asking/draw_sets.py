@@ -10,7 +10,7 @@ from bayeslang.interpreter.context.names import is_call_of
 from bayeslang.interpreter.context.scope import Scope
 from bayeslang.interpreter.operands import restating
 from bayeslang.interpreter.values.entries import Entry
-from bayeslang.interpreter.values.types import Quantity
+from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.interpreter.values.wording import quoted, words
 from bayeslang.model.expression import as_value
 from bayeslang.model.factors import Condition, Factor, ObservedDraws
@@ -48,8 +48,7 @@ def _of(scope: Scope, entry: Entry) -> DrawSet:
         if "replicate" in span.text or _has_outcomes(entry)
         else False
     )
-    value = own.value(node)
-    has_rows = isinstance(value, Quantity) and value.is_list
+    has_rows = (has_latents or len(factors) > 1) and _is_list(own.value(node))
     if all(isinstance(each, ObservedDraws | Condition) for each in factors) and not has_latents:
         if any(np.any(each % 1) for each in weights):
             raise refusal("a fractional `weight` is no number of draws", "use whole weights, or `evidence`")
@@ -59,6 +58,10 @@ def _of(scope: Scope, entry: Entry) -> DrawSet:
         hint = "observe each draw in a statement of its own, or declare its hidden outcomes with `prior`"
         raise refusal(f"those of {quoted(node.span)} cannot be told apart", hint)
     return DrawSet(words(node.span), entry.factors, entry.factors, is_one=True)
+
+
+def _is_list(value: ScriptValue) -> bool:
+    return isinstance(value, Quantity) and value.is_list
 
 
 def _has_outcomes(entry: Entry) -> bool:
