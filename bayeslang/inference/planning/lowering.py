@@ -3,7 +3,7 @@
 Each gives the new network and terms for the variables that it has replaced, or None if it has nothing to do.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import chain
 from typing import TypeAlias
 
@@ -29,8 +29,9 @@ from bayeslang.model.factor_rows import by_variables
 from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, PointMass, Truncated
+from bayeslang.model.ranges import is_discrete
 from bayeslang.model.solving import solve_as
-from bayeslang.model.vectors import stack, take
+from bayeslang.model.vectors import rows, stack, take
 from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.branching import shape_of
 from bayeslang.numerics.weight import ONE, Weight
@@ -50,12 +51,22 @@ def without_point_masses(network: Network) -> Rewritten | None:
 
 
 def with_single_conditions(network: Network) -> Network | None:
-    """With a factor for each event that `and` joins, and none for those that are sure."""
-    joint = [c for c in network.conditions if applies(c.event, ops.both) or c.event is True]
+    """With a factor for each event that `and` or a list's equation joins, and none for a sure one."""
+    joint = {c: events for c in network.conditions if (events := _joined_events(c))}
     if not joint:
         return None
-    single = (Condition(event) for c in joint for event in ops.conjuncts(c.event) if event is not True)
+    single = (Condition(event) for events in joint.values() for event in events if event is not True)
     return Network(network.laws, (*(factor for factor in network.factors if factor not in joint), *single))
+
+
+def _joined_events(condition: Condition) -> Sequence[Term]:
+    event = condition.event
+    if applies(event, ops.both) or event is True:
+        return ops.conjuncts(event)
+    if condition.size is None or not applies(event, ops.equal) or all(map(is_discrete, event.arguments)):
+        return ()
+    events = rows(event)
+    return events if all(equation(Condition(each)) for each in events) else ()
 
 
 def equation(factor: Factor) -> tuple[Expr, Value] | None:
@@ -71,10 +82,11 @@ def equation(factor: Factor) -> tuple[Expr, Value] | None:
     return None
 
 
-def pinned(network: Network, variable: Variable, value: Value, dropped: Factor | None = None) -> Rewritten:
-    """Given that `variable` equals `value`: its law becomes an observation."""
-    factors = (*(f for f in network.factors if f is not dropped), Observation(network.laws[variable], value))
-    return Network(network.laws, factors).substituted({variable: value}), {variable: value}
+def pinned(network: Network, values: dict[Variable, Term], dropped: Container[Factor] = ()) -> Rewritten:
+    """Given that the variables have these values: their laws become observations."""
+    draws = (Observation(network.laws[variable], value) for variable, value in values.items())
+    factors = (*(factor for factor in network.factors if factor not in dropped), *draws)
+    return Network(network.laws, factors).substituted(values), values
 
 
 def truncated(network: Network) -> Network | None:

@@ -163,7 +163,7 @@ def _by_value(plan: Plan, variable: Variable) -> Split | Iterable[Plan]:
 
 
 def with_value(plan: Plan, variable: Variable, value: Value) -> Plan:
-    return plan.rewritten(*lowering.pinned(plan.network, variable, value), summed=(*plan.summed, variable))
+    return plan.rewritten(*lowering.pinned(plan.network, {variable: value}), summed=(*plan.summed, variable))
 
 
 def _summed_inside(plan: Plan, needed: Network, variables: list[Variable]) -> Plan:

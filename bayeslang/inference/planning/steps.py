@@ -7,7 +7,8 @@ from bayeslang.inference.network import MOST_AXES, MOST_LIMITED, Network, width
 from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.splitting import ByCount, ByOutcome, Split, by_pack, split
-from bayeslang.model.expression import Apply, Substitution, Variable
+from bayeslang.model.expression import Apply, Substitution, Term, Variable
+from bayeslang.model.factors import Factor
 from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, Law, Mixture, Parametric, Switch
 from bayeslang.model.replicas import kept_whole
@@ -89,25 +90,32 @@ def _closed(plan: Plan, needed: Network) -> Plan | None:
 
 
 def _pin(plan: Plan, _: Network) -> Plan | None:
-    """A variable that is said to equal a constant becomes that constant."""
-    network = plan.network
+    """The variables that are said to equal constants become those constants."""
+    network, values, dropped = plan.network, dict[Variable, Term](), set[Factor]()
     for condition in network.conditions:
         if (found := lowering.equation(condition)) is None:
             continue
         (variable,), value = found[0].variables, found[1]
         law = network.laws[variable]
-        if variable.size is not None and not law.event_size:
+        is_list = variable.size is not None and not law.event_size
+        is_density = isinstance(law, Density) and not law.is_discrete
+        if values and (is_list or is_density):
+            break
+        if is_list:
             return plan.rewritten(*lowering.with_scalars(network, variable, [variable]))
-        if isinstance(law, Density) and not law.is_discrete:
+        if is_density:
             return plan.rewritten(
                 lowering.without_densities(network, [variable]), priors={variable: law, **plan.priors}
             )
-        if law.is_discrete or not (isinstance(law, (Mixture, Switch)) or law.event_size):
-            densities = plan.fixed_continuous + (not law.is_discrete)
-            return plan.rewritten(
-                *lowering.pinned(network, variable, value, condition), fixed_continuous=densities
-            )
-    return None
+        if variable not in values and (
+            law.is_discrete or not (isinstance(law, (Mixture, Switch)) or law.event_size)
+        ):
+            values[variable] = value
+            dropped.add(condition)
+    if not values:
+        return None
+    densities = plan.fixed_continuous + sum(not network.laws[variable].is_discrete for variable in values)
+    return plan.rewritten(*lowering.pinned(network, values, dropped), fixed_continuous=densities)
 
 
 def _update(plan: Plan, _: Network) -> Plan | None:
