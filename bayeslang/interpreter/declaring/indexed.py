@@ -36,6 +36,9 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_length, check_time
 from bayeslang.syntax import tree
 
+_LONGEST_UNSETTLED = 16
+"""So many steps of a chain can be followed back by recursion."""
+
 
 def vector(statement: tree.Declare, drawn: Distribution, keys: Keys | None) -> Quantity:
     """One variable for the whole list; but discrete unknowns are summed one by one, and so are apart."""
@@ -157,5 +160,7 @@ def _one_by_one(scope: Scope, statement: tree.Declare, keys: Keys) -> ScriptValu
                 f"each element of `{name}` is one value, and {quoted(span)} gives several", None, span
             )
         variable.law = drawn.law
+        if len(earlier) % _LONGEST_UNSETTLED == 0:
+            drawn.law.settle()
         earlier.append(Quantity(variable, drawn.kind))
     return lists.listed(earlier, keys)

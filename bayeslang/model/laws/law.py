@@ -112,6 +112,10 @@ class Law:
         """Values that include all those of a finite law, in the order declared. None if they are too many."""
         return whole_numbers(self.support) if self.has_atoms else None
 
+    def settle(self) -> None:
+        """Keeps what may rest on its parents' laws, so that a long chain needs no deep recursion."""
+        _ = self.is_discrete, self.is_whole, self.support
+
     @cached_property
     def is_proper(self) -> bool:
         """Whether the mass is finite. Unknown parameters are taken to be well inside their ranges."""
