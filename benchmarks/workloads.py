@@ -85,7 +85,12 @@ _SIZED = {
     "arriving, a hidden chain": (
         "prior x[t in 1..SIZE] ~ bernoulli(if t = 1 then 0.5 else if x[t - 1] then 0.7 else 0.3)\n"
         "observe mod(ROUND, 3) ~ poisson(1 + x[ROUND]); prob x[ROUND]",
-        10,
+        50,
+    ),
+    "arriving, a hidden walk": (
+        "prior x[t in 1..SIZE] ~ normal(if t = 1 then 0 else x[t - 1], 1)\n"
+        "observe mod(ROUND, 3) ~ normal(x[ROUND], 2); credible for x[ROUND]",
+        50,
     ),
     "exact, hypotheses": ("prior x ~ {1..SIZE}; observe 7 ~ {1..x}; mean x; credible for x", 100_000),
     "exact, a sum of dice": ("prior die[1..SIZE] ~ {1..6}; prob sum(die) > 3 * SIZE", 10),

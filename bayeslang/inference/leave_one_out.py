@@ -115,7 +115,9 @@ def _alike(sets: Sequence[DrawSet]) -> list[list[int]]:
     for number, each in enumerate(sets):
         draw, *others = each.factors
         is_single = not (others or each.is_one) and kind_of_draw(draw) and isinstance(draw, ObservedDraws)
-        groups.setdefault(shape_of_draw(draw) if is_single and not draw.law.event_size else number, []).append(number)
+        groups.setdefault(
+            shape_of_draw(draw) if is_single and not draw.law.event_size else number, []
+        ).append(number)
     return [part for x in groups.values() for part in ([x] if len(x) >= _FEWEST_JOINED else [[i] for i in x])]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -34,12 +34,25 @@ from bayeslang.numerics.limits import check_cells, check_time, current_run
 from bayeslang.numerics.weight import ONE, Weight
 
 if TYPE_CHECKING:
+    from bayeslang.inference.cases.filtering import Filter
     from bayeslang.inference.elimination.belief_network import Belief
     from bayeslang.inference.planning.finite_methods import FiniteSolver
 
 T = TypeVar("T")
-_MANY, _LONG = 10, 200
+_MANY, _LONG, _LONG_CHAIN = 10, 200, 32
 _NO_PARTS = Partition()
+
+
+class _Filtering(NamedTuple):
+    history: FactorHistory
+    """The observations that it holds."""
+    chain: "Filter | None" = None
+    prior: "Filter | None" = None
+    """The same states without the observations. It may lag behind."""
+    latest: tuple[Factor, ...] = ()
+    """Those that the chain took in last."""
+    next_try: int = _LONG_CHAIN
+    """With fewer observed variables, no filter is started."""
 
 
 class Posterior:
@@ -53,6 +66,8 @@ class Posterior:
         self._conditioned = Cache(32)
         self._partition = _NO_PARTS
         """That of its observations once a question needs it, and until then of some earlier ones."""
+        self._filtering: _Filtering | None = None
+        """Likewise, but None until some question has been asked."""
         self._belief: Belief | None = None
         self._positive = PositiveEvidence(None if history or givens else frozenset())
 
@@ -78,6 +93,36 @@ class Posterior:
         self._partition = partition = self._partition.up_to(self.history)
         return partition
 
+    @cached_property
+    def _chain(self) -> "Filter | None":
+        """A filter is started once observations have come between questions."""
+        old, history = self._filtering, self.history
+        if old is None or old.history is history:
+            self._filtering = old or _Filtering(history)
+            return old and old.chain
+        chain, prior, next_try, latest = None, None, old.next_try, factors_since(old.history, history)[0]
+        if old.chain and (chain := old.chain.after(latest)):
+            prior = old.prior
+        elif history and len(known := self._observed().part_of) >= next_try:
+            from bayeslang.inference.cases.filtering import started
+
+            chain = started(self._observed(), latest)
+            next_try = len(known) + _LONG_CHAIN
+        self._filtering = _Filtering(history, chain, prior, latest, next_try)
+        return chain
+
+    def _filtered(self, *terms: Term) -> "tuple[Posterior, list[Term]] | None":
+        """A small model and its own terms, if these rest only on the latest states of a hidden chain."""
+        if self._givens or not (chain := self._chain):
+            return None
+
+        def restated() -> tuple[tuple[Posterior, list[Term]] | None]:
+            own = chain.restated(terms)
+            small = own and self._conditioned.computed("filtered", lambda: Posterior((chain.factors, None)))
+            return (own and (small, own),)
+
+        return self._conditioned.computed(("filtered", *map(structure, terms)), restated)[0]
+
     def retracting(self, factors: Sequence[Factor], history: FactorHistory) -> "Posterior":
         """Without some of its observations. `history` has the others."""
         posterior = Posterior(history)
@@ -89,6 +134,7 @@ class Posterior:
         """For a history, which should hold little. It keeps only how its observations fall into parts."""
         posterior = Posterior(self.history, self._givens)
         posterior._partition, posterior._positive = self._partition, self._positive
+        posterior._filtering = self._filtering
         return posterior
 
     @cached_property
@@ -104,7 +150,7 @@ class Posterior:
     def assuming(self, factors: tuple[Factor, ...]) -> "tuple[Posterior, bool]":
         """With more observations, and whether they are surely possible or are yet to be `checked`."""
         posterior = Posterior((factors, self.history), self._givens)
-        posterior._partition = self._partition
+        posterior._partition, posterior._filtering = self._partition, self._filtering
         posterior._positive, sure = self._positive.after(factors)
         return posterior, sure
 
@@ -145,7 +191,8 @@ class Posterior:
 
     def letters(self, terms: Sequence[Term]) -> list[Variable]:
         """The symbols that a question about these terms rests on. Its answer is then a formula."""
-        return [] if self._belief and self._belief.covers(terms) else self.parts.letters(terms)
+        is_plain = (self._belief and self._belief.covers(terms)) or self._filtered(*terms)
+        return [] if is_plain else self.parts.letters(terms)
 
     def variant(self, factors: tuple[Factor, ...]) -> "Posterior":
         """With other observations, unchecked. Work on the parts that they leave alone is shared."""
@@ -153,6 +200,8 @@ class Posterior:
 
     def checked(self, factors: Sequence[Factor], subject: str = "this observation") -> "Posterior":
         """Raises an error unless these of its factors are possible."""
+        if not self._givens and self._chain and self._filtering and {*factors} <= {*self._filtering.latest}:
+            return self
         if self.parts.are_possible(variables := variables_of(t for f in factors for t in f.variables)):
             return self
         hint = "check the values, or give the model a way to produce them"
@@ -165,10 +214,21 @@ class Posterior:
     @cached_property
     def prior(self) -> "Posterior":
         """Without the observations, but with what is given."""
-        return Posterior(None, self._givens) if self.history else self
+        if not self.history:
+            return self
+        prior = Posterior(None, self._givens)
+        if not self._givens and (chain := self._chain) and self._filtering:
+            before = chain.unobserved(self._filtering.prior)
+            self._filtering, prior._filtering = (
+                self._filtering._replace(prior=before),
+                _Filtering(None, before),
+            )
+        return prior
 
     def relevant(self, term: Term) -> "Posterior":
         """Without the observations that have no bearing on a term."""
+        if (filtered := self._filtered(term)) and filtered[0].factors:
+            return filtered[0]
         linked = self.parts.network_of([term]).factors
         factors = tuple(factor for factor in linked if factor not in self._givens)
         return Posterior((factors, None), self._givens, self._cache)
@@ -190,6 +250,8 @@ class Posterior:
         return reduce(Weight.__truediv__, given, reduce(Weight.__mul__, map(total_evidence, groups), ONE))
 
     def probability(self, event: Term) -> Weight:
+        if filtered := self._filtered(event):
+            return filtered[0].probability(*filtered[1])
         if found := (self._belief and self._belief.probability(event)) or self._by_formula(
             closed_probability, event
         ):
@@ -218,6 +280,8 @@ class Posterior:
         return total_evidence(self.parts.cases([after])) / total_evidence(self.parts.cases([before]))
 
     def mean(self, term: Term) -> Estimate:
+        if filtered := self._filtered(term):
+            return filtered[0].mean(*filtered[1])
         if found := (self._belief and self._belief.marginal(term)) or self._by_formula(closed_marginal, term):
             return found.mean()
         if size_of(term) is not None:
@@ -257,6 +321,8 @@ class Posterior:
         return Estimate(values, errors, means.method)
 
     def variance(self, term: Term) -> Estimate:
+        if filtered := self._filtered(term):
+            return filtered[0].variance(*filtered[1])
         if found := self._by_formula(closed_marginal, term):
             return found.variance()
         if size_of(term) is not None:
@@ -275,6 +341,8 @@ class Posterior:
         return Estimate(product.value, product.error + first.error * second.error, method)
 
     def marginal(self, term: Term) -> Marginal:
+        if filtered := self._filtered(term):
+            return filtered[0].marginal(*filtered[1])
         if self._belief and (table := self._belief.marginal(term)):
             return table
         found = self._by_formula(closed_marginal, term) or self._extreme(term)

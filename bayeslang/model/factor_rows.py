@@ -75,7 +75,7 @@ def law_structure(law: Law) -> Hashable:
 
 
 def as_rows(draws: Sequence[Factor], merges: bool = True) -> Factor:
-    """Single draws of one kind. If it `merges`, those that are equal make one row, with their weights added."""
+    """Single draws of one kind. If it `merges`, equal ones make one row, with their weights added."""
     first = cast(ObservedDraws, draws[0])
     rows: dict[object, tuple[Term, ...]] = {}
     for *terms, weight in (draw.terms for draw in draws):

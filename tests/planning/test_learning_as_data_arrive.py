@@ -9,6 +9,7 @@ import pytest
 from scipy import integrate, stats
 
 from bayeslang import BayesError, Session
+from bayeslang.inference import leave_one_out
 
 ROUNDS = 30
 X = [F(i * 37 % 101 - 50, 25) for i in range(ROUNDS)]
@@ -239,3 +240,14 @@ def test_declaring_again_drops_only_what_rests_on_it():
     for link in ("q", "p * q"):
         session.run(f"prior q ~ beta(1, 1); observe 1 of 1 for {link}; mean q; prior q ~ beta(1, 1)")
         assert [x.exact for x in session.run("mean p; mean q")] == [F(11, 32), F(1, 2)]
+
+
+def test_loo_of_separate_statements_fits_few_of_them_again(watch):
+    refits = watch(leave_one_out._LeaveOneOut, "_refit")
+    session = fed("prior p ~ {0.2, 0.5, 0.7}", map("{} of {}".format, K, N), "", False)
+    rows = stats.binom.pmf(np.c_[K], np.c_[N], [0.2, 0.5, 0.7])
+    logs = np.log(rows.prod(axis=0).sum() / (rows.prod(axis=0) / rows).sum(axis=1))
+    answer = session.ask("loo")
+    close(answer, logs.sum())
+    assert answer.worst[0] == (f"observation {logs.argmin() + 1}", pytest.approx(logs.min()))
+    assert len(refits) < 5
