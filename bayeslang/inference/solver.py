@@ -29,17 +29,10 @@ class Sampler(NamedTuple):
     """Roughly how many numbers one draw computed."""
 
 
-class Solver(Protocol):
-    """One method at work on one network. Terms are scalars."""
-
-    @property
-    def evidence(self) -> Weight: ...
-
-    def probability(self, event: Term) -> Weight: ...
+class Moments(Protocol):
+    """The questions that a marginal passes on. Terms are scalars."""
 
     def mean(self, term: Term) -> Estimate: ...
-
-    def marginal(self, term: Term) -> Marginal: ...
 
     def sample(self, terms: Sequence[Term], count: int, rng: "Generator") -> list[Array]:
         """Joint draws, a column for each term."""
@@ -58,10 +51,21 @@ class Solver(Protocol):
         return self.mean(ops.power(deviation, 2))
 
 
+class Solver(Moments, Protocol):
+    """One method at work on one network."""
+
+    @property
+    def evidence(self) -> Weight: ...
+
+    def probability(self, event: Term) -> Weight: ...
+
+    def marginal(self, term: Term) -> Marginal: ...
+
+
 class MarginalOfTerm(Marginal):
     """The distribution of a term, whose moments and draws are questions for its solver."""
 
-    def __init__(self, solver: Solver, term: Term) -> None:
+    def __init__(self, solver: Moments, term: Term) -> None:
         self.solver, self.term = solver, term
 
     def mean(self) -> Estimate:

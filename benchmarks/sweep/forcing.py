@@ -17,5 +17,5 @@ def forced(method):
             others = tuple(step for step in steps._STEPS if step is not steps._update)
             stack.enter_context(patch.object(steps, "_STEPS", others))
         if method == "sampling":
-            stack.enter_context(patch.object(QuadratureSolver, "can_answer", lambda *_: False))
+            stack.enter_context(patch.object(QuadratureSolver, "planned", lambda *_: None))
         yield

@@ -1,5 +1,8 @@
 """Smooth posteriors with one mode, which one trapezoid grid serves, and those that only seem so."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from inference_checks import Density, area, bell, holds, root
@@ -8,6 +11,7 @@ from scipy import special, stats
 import bayeslang
 from bayeslang.inference.geometry import modes
 from bayeslang.inference.quadrature.problem import QuadratureProblem
+from bayeslang.inference.quadrature.smooth_grid import SmoothGrid
 from bayeslang.numerics import quadrature
 from bayeslang.numerics.trapezoid import PartialSums, errors, first_rule
 
@@ -80,6 +84,18 @@ def test_a_logistic_regression_needs_one_start_and_no_panels(no_panels, monkeypa
             "median -a / b given b > 0": root(lambda t: mass(0, lambda b: -t * b) / mass(0) - 0.5, -0.3, 0.1),
         },
     )
+
+
+def test_grids_are_freed_with_their_run_and_wait_for_no_collection(watch):
+    laid = watch(SmoothGrid, "_lay")
+    gc.disable()
+    try:
+        bayeslang.run(f"{BIOASSAY}; mean a; prob b > 10; median -a / b given b > 0")
+        grids = list(map(weakref.ref, laid))
+        laid.clear()
+        assert grids and not any(grid() for grid in grids)
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("low", [-40, 0, 7, 12])

@@ -35,6 +35,8 @@ class Parts:
 
     def __init__(self, partition: Partition, cache: Cache) -> None:
         self._partition, self._cache, self._own = partition, cache, Cache()
+        self._solvers = cache.computed("solvers", Cache)
+        """The cases' own. One that also held the cases would make a cycle, and keep its grids for long."""
 
     @cached_property
     def networks(self) -> list[Network]:
@@ -79,7 +81,7 @@ class Parts:
     def cases(self, parts: list[Network]) -> list[Case]:
         """What the factors alone call for, whatever is asked."""
         key = ("cases", *(factor for part in parts for factor in part.factors))
-        return self._cache.computed(key, lambda: cases_of(Plan(Network.joined(parts)), self._cache))
+        return self._cache.computed(key, lambda: cases_of(Plan(Network.joined(parts)), self._solvers))
 
     def weighted_cases(self, terms: Sequence[Term]) -> WeightedCases:
         return self.remembered("solved", terms, lambda: self._weigh(terms))
@@ -109,7 +111,7 @@ class Parts:
         if len(cases) > 1:
             check_comparable(cases := possible(cases))
         plans = [case.plan.focused(terms) if len(cases) == 1 else case.plan for case in cases]
-        cases = [_folded(leaf) for plan in plans for leaf in cases_of(plan.asking(terms), self._cache)]
+        cases = [_folded(leaf) for plan in plans for leaf in cases_of(plan.asking(terms), self._solvers)]
         if len(cases) > 1:
             check_comparable(cases := possible(cases))
         if not cases:

@@ -1,8 +1,9 @@
 """Choosing the method for a question: elimination, else quadrature if it has few axes, else sampling."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from itertools import takewhile
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from bayeslang.caching import Cache, cached_property
 from bayeslang.distributions.marginal import Marginal
@@ -21,7 +22,10 @@ if TYPE_CHECKING:  # Each method is loaded when it is first needed, to keep star
     from numpy.random import Generator
 
     from bayeslang.inference.planning.finite_methods import FiniteSolver
+    from bayeslang.inference.quadrature.solver import Work
     from bayeslang.inference.sampling import SamplingSolver
+
+T = TypeVar("T")
 
 
 def solver_for(network: Network, cache: Cache) -> "FiniteSolver | ContinuousSolver":
@@ -53,27 +57,32 @@ class ContinuousSolver(Solver):
 
         self.network, self.cache = network, cache
         self._quadrature = QuadratureSolver(network, cache, partial(_sampling_for, cache=cache))
+        self._planned = Cache(16)
 
-    def _chosen(self, query: Query, term: Term) -> Solver:
-        return (
-            self._quadrature if self._is_integrated(query, term) else _sampling_for(self.network, self.cache)
-        )
+    def _work(self, query: Query, term: Term) -> "Work | None":
+        """None if the question is sampled."""
 
-    def _is_integrated(self, query: Query, term: Term) -> bool:
-        return not needs_draws(term) and self._quadrature.can_answer(query, term)
+        def planned() -> "list[Work | None]":
+            return [None if needs_draws(term) else self._quadrature.planned(query, term)]
+
+        return self._planned.computed((query, cast(Hashable, term)), planned)[0]
+
+    def _answer(self, query: Query, term: Term, sampled: Callable[[Solver], T]) -> T:
+        work = self._work(query, term)
+        return work.answer() if work else sampled(_sampling_for(self.network, self.cache))
 
     def with_method(self, plan: Plan, query: Query, terms: Sequence[Term]) -> Plan:
         """The plan with the variables that these questions integrate or sample."""
         terms = [term for term in terms if isinstance(term, Expr) and not closed_marginal(term, self.network)]
-        if not all(self._is_integrated(query, term) for term in terms):
+        if len(works := list(takewhile(bool, (self._work(query, term) for term in terms)))) < len(terms):
             samplers = _sampling_for(self.network, self.cache).samplers
             return plan._replace(sampled=tuple(self.network.laws), samplers=samplers)
-        axes = {variable for term in terms for variable in self._quadrature.axes(query, term)}
+        axes = {variable for work in works if work for variable in self._quadrature.axes(work)}
         return plan._replace(integrated=tuple(variable for variable in self.network.laws if variable in axes))
 
     @property
     def samples_evidence(self) -> bool:
-        return not self._is_integrated("evidence", True)
+        return not self._work("evidence", True)
 
     @property
     def may_hold(self) -> bool:
@@ -82,23 +91,24 @@ class ContinuousSolver(Solver):
 
     @cached_property
     def evidence(self) -> Weight:
-        return self._chosen("evidence", True).evidence
+        return self._answer("evidence", True, lambda solver: solver.evidence)
 
     def probability(self, event: Term) -> Weight:
-        return self._chosen("probability", event).probability(event)
+        return self._answer("probability", event, lambda solver: solver.probability(event))
 
     def mean(self, term: Term) -> Estimate:
-        return self._chosen("mean", term).mean(term)
+        return self._answer("mean", term, lambda solver: solver.mean(term))
 
     def variance(self, term: Term) -> Estimate:
         marginal = closed_marginal(term, self.network)
         return marginal.variance() if marginal else super().variance(term)
 
     def mean_square(self, deviation: Term) -> Estimate:
-        return self._chosen("mean", ops.power(deviation, 2)).mean_square(deviation)
+        return self._answer("mean", ops.power(deviation, 2), lambda solver: solver.mean_square(deviation))
 
     def marginal(self, term: Term) -> Marginal:
-        return closed_marginal(term, self.network) or self._chosen("marginal", term).marginal(term)
+        closed = closed_marginal(term, self.network)
+        return closed or self._answer("marginal", term, lambda solver: solver.marginal(term))
 
     def sample(self, terms: Sequence[Term], count: int, rng: "Generator") -> list[Array]:
         return _sampling_for(self.network, self.cache).sample(terms, count, rng)

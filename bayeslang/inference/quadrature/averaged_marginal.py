@@ -6,6 +6,7 @@ law if it is barren, and otherwise a partial sum along the grid's own line for i
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -19,7 +20,7 @@ from bayeslang.inference.quadrature.quantiles import Inversion
 from bayeslang.inference.quadrature.smooth_grid import Nodes, SmoothGrid
 from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.inference.quadrature.whitening import LineOrder, first_order
-from bayeslang.inference.solver import MarginalOfTerm, Solver
+from bayeslang.inference.solver import MarginalOfTerm, Moments
 from bayeslang.model.breakpoints import pole_terms
 from bayeslang.model.expression import Point, Term, Variable, mentions, size_of, variables_of
 from bayeslang.model.factor_rows import law_structure
@@ -112,7 +113,7 @@ class _Unresolved(Exception):
 
 
 class Averages(Marginal):
-    """Only probabilities and quantiles, and those only through `answer`."""
+    """Only probabilities and their inversion, and those only through `answer`."""
 
     method = Method.QUADRATURE
 
@@ -181,9 +182,6 @@ class Averages(Marginal):
         log, error = np.minimum(found.logs, 0.0), np.asarray(found.error) + self._rounding
         return Weight(log.reshape(shape)[()], error.reshape(shape)[()], self.method)
 
-    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
-        return self._inversion.quantile(tail, upper)
-
     @cached_property
     def _samples(self) -> tuple[Array, Array]:
         samples = self._lines(self._grid_and_nodes()[1]).samples()
@@ -191,8 +189,7 @@ class Averages(Marginal):
             raise _Unresolved
         return samples
 
-    @cached_property
-    def _inversion(self) -> Inversion:
+    def inversion(self) -> Inversion:
         return Inversion(self, self._samples[0], (), max(2 * self._grid_and_nodes()[0].tolerance, _FINEST))
 
     @cached_property
@@ -214,11 +211,9 @@ class Averages(Marginal):
     def _lines(self, nodes: Nodes) -> _Lines:
         if (latest := self._latest) is None or latest[0] is not nodes:
             law = self._space.barren.get(self._unknown)
-            given = (
-                nodes.cache.computed(law_structure(law), lambda: self._by_law(nodes))
-                if law
-                else nodes.cache.computed(self._unknown, lambda: self._by_sums(nodes))
-            )
+            find = partial(self._by_law if law else self._by_sums, nodes)
+            key = nodes, law_structure(law) if law else self._unknown
+            given = self._grid_and_nodes()[0].cache.computed(key, find)
             latest = self._latest = nodes, _Lines(given, self._inverse, nodes.slight)
         return latest[1]
 
@@ -263,7 +258,7 @@ class AveragedMarginal(MarginalOfTerm):
     method = Method.QUADRATURE
 
     def __init__(
-        self, solver: Solver, term: Term, averages: Averages, otherwise: Callable[[], Marginal]
+        self, solver: Moments, term: Term, averages: Averages, otherwise: Callable[[], Marginal]
     ) -> None:
         super().__init__(solver, term)
         self._averages, self._otherwise = averages, otherwise
@@ -271,6 +266,10 @@ class AveragedMarginal(MarginalOfTerm):
     @cached_property
     def _adaptive(self) -> Marginal:
         return self._otherwise()
+
+    @cached_property
+    def _inversion(self) -> Inversion:
+        return self._averages.inversion()
 
     @property
     def support(self) -> tuple[Numeric, Numeric]:
@@ -284,9 +283,8 @@ class AveragedMarginal(MarginalOfTerm):
     def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
         if isinstance(tail, np.ndarray):
             return self._adaptive.quantile(tail, upper)
-        return self._averages.answer(lambda x: x.quantile(tail, upper)) or self._adaptive.quantile(
-            tail, upper
-        )
+        found = self._averages.answer(lambda _: self._inversion.quantile(tail, upper))
+        return found or self._adaptive.quantile(tail, upper)
 
     def density(self, x: Numeric) -> Weight:
         return self._adaptive.density(x)

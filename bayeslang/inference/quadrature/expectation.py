@@ -19,7 +19,13 @@ from bayeslang.inference.quadrature.conditioning import (
     conditional_density,
     conditional_probability,
 )
-from bayeslang.inference.quadrature.problem import QuadratureProblem, is_logarithmic, law_frame
+from bayeslang.inference.quadrature.problem import (
+    QuadratureProblem,
+    is_logarithmic,
+    law_frame,
+    log_density_with,
+    place_with,
+)
 from bayeslang.inference.quadrature.smooth_grid import Nodes, SmoothGrid
 from bayeslang.inference.quadrature.space import IntegrationSpace
 from bayeslang.model import operators as ops
@@ -204,17 +210,17 @@ class Expectation:
         """In the problem's coordinates, and then the `barren` variables' distances from their centres."""
         problem, (position, basis, height) = self.space.problem, self.space.problem.mode
         count, whole = len(position), np.eye(len(self.axes))
-        centre = problem.place(self.barren, position[:, None], np.zeros((len(self.barren), 1)))[0]
+        centre = place_with(problem.joint, self.barren, position[:, None], np.zeros((len(self.barren), 1)))[0]
         spreads = np.array([np.ravel(law_frame(law, centre).spread)[0] for law in self.barren.values()])
         whole[:count, :count], whole[count:, count:] = basis, np.diag(spreads)
         has_end = list(map(is_logarithmic, self.barren.values()))
 
         def placed(z: Array) -> tuple[Point, Floats]:
-            return problem.place(self.barren, z[:count], z[count:] / spreads[:, None])
+            return place_with(problem.joint, self.barren, z[:count], z[count:] / spreads[:, None])
 
         def density_at(z: Array) -> tuple[Point, Floats]:
             point, log_jacobian = placed(z)
-            logs = problem.log_density(self.barren, point) + self.conditional.at(point).log
+            logs = log_density_with(problem.joint, self.barren, point) + self.conditional.at(point).log
             return point, logs + log_jacobian
 
         mode = Mode(np.append(position, np.zeros(len(self.barren))), whole, height)

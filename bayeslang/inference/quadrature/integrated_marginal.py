@@ -14,7 +14,7 @@ from bayeslang.inference.quadrature.extremes import branches
 from bayeslang.inference.quadrature.integrator import Chance, Integrator
 from bayeslang.inference.quadrature.quantiles import Inversion
 from bayeslang.inference.quadrature.space import IntegrationSpace
-from bayeslang.inference.solver import MarginalOfTerm, Solver
+from bayeslang.inference.solver import MarginalOfTerm, Moments
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import collected, derivative
@@ -46,7 +46,7 @@ _GRID_TAILS = (1e-7, 1e-3, 0.05, 0.3)
 
 
 class IntegratedMarginal(MarginalOfTerm):
-    def __init__(self, integrator: Integrator, solver: Solver, term: Term) -> None:
+    def __init__(self, integrator: Integrator, solver: Moments, term: Term) -> None:
         super().__init__(solver, term)
         self.integrator, self.has_density = integrator, not is_discrete(term)
         self._low, self._high = Variable("low"), Variable("high")

@@ -89,10 +89,10 @@ class QuadratureProblem:
         return self._reordered((*(other for other in self.variables if other is not variable), variable))
 
     def _reordered(self, order: tuple[Variable, ...]) -> "QuadratureProblem":
+        if order == self.variables:
+            return self
         if order not in self._in_order:
-            problem = self._in_order[order] = (
-                self if order == self.variables else QuadratureProblem(self.joint.network, order, self)
-            )
+            problem = self._in_order[order] = QuadratureProblem(self.joint.network, order, self)
             if self.joint.is_box and problem.joint.is_box:
                 rows = [self.variables.index(variable) for variable in order]
                 problem.modes = [Mode(p.position[rows], p.basis[rows], p.log_density) for p in self.modes]
@@ -182,7 +182,7 @@ class QuadratureProblem:
             if not 0 < count <= MOST_AXES or not self._is_smooth or not all(map(_is_smooth, barren.values())):
                 return None
             whitening = self.whitening(key[1])
-            at = partial(self._at_scores, barren, whitening)
+            at = partial(_at_scores, self.joint, barren, whitening)
             self._smooth_grids[key] = SmoothGrid(at, count, _tolerance(count), whitening.rounding)
         return self._smooth_grids[key]
 
@@ -190,14 +190,6 @@ class QuadratureProblem:
         if order not in self._whitenings:
             self._whitenings[order] = Whitening(self.joint, self.mode, order)
         return self._whitenings[order]
-
-    def _at_scores(
-        self, barren: dict[Variable, Law], whitening: Whitening, scores: Array
-    ) -> tuple[Array, Array]:
-        own = len(self.variables)
-        point, log_jacobian = self.place(barren, whitening.coordinates(scores[:own]), scores[own:])
-        x = np.array([point.known[variable] for variable in (*self.variables, *barren)])
-        return x, np.asarray(self.log_density(barren, point) + log_jacobian + whitening.log_volume)
 
     @cached_property
     def _is_smooth(self) -> bool:
@@ -274,33 +266,46 @@ class QuadratureProblem:
     def ranges(self, barren: dict[Variable, Law]) -> dict[Variable, tuple[Term, Term]]:
         return self.joint.ranges | {variable: law.ends for variable, law in barren.items()}
 
-    def log_density(self, barren: dict[Variable, Law], point: Point) -> Floats:
-        logs = [law.mass(point.known[variable], point).log for variable, law in barren.items()]
-        return sum(logs, self.joint.log_density_at(point) if self.variables else 0.0)
-
-    def place(self, barren: dict[Variable, Law], z: Array, scores: Array) -> tuple[Point, Floats]:
-        """The problem at `z`, and `barren` at `scores` spreads from their centres; and the log Jacobian."""
-        point, log_jacobian = self.joint.place(z)
-        for (variable, law), score in zip(barren.items(), scores, strict=True):
-            low, high, centre, spread, _ = law_frame(law, point)
-            if law.is_discrete:
-                point.known[variable] = np.clip(np.rint(centre + spread * score), low, high)
-            else:
-                transform = Transform.of(*law.ends)
-                x = point.known[variable] = transform.constrain(centre + spread * score, low, high)
-                log_jacobian = log_jacobian + np.log(transform.derivative(x, low, high) * spread)
-        return point, log_jacobian
-
     def _new_grid(self, barren: dict[Variable, Law], wide: int) -> Grid:
-        variables = (*self.variables, *barren)
+        joint, variables = self.joint, (*self.variables, *barren)
         axes = [
             IntegralAxis(self.joint.transforms[v], partial(frame, self.joint, self.modes))
             for v in self.variables
         ]
         axes += [law_axis(law, variables) for law in barren.values()]
-        grid = Grid(axes, lambda x: self.log_density(barren, point_at(variables, x)), wide=wide)
+        grid = Grid(axes, lambda x: log_density_with(joint, barren, point_at(variables, x)), wide=wide)
         grid.tolerance = max(grid.tolerance, _FINEST)
         return grid
+
+
+def log_density_with(joint: JointDensity, barren: dict[Variable, Law], point: Point) -> Floats:
+    logs = [law.mass(point.known[variable], point).log for variable, law in barren.items()]
+    return sum(logs, joint.log_density_at(point) if joint.variables else 0.0)
+
+
+def place_with(
+    joint: JointDensity, barren: dict[Variable, Law], z: Array, scores: Array
+) -> tuple[Point, Floats]:
+    """The joint at `z`, and `barren` at `scores` spreads from their centres; and the log Jacobian."""
+    point, log_jacobian = joint.place(z)
+    for (variable, law), score in zip(barren.items(), scores, strict=True):
+        low, high, centre, spread, _ = law_frame(law, point)
+        if law.is_discrete:
+            point.known[variable] = np.clip(np.rint(centre + spread * score), low, high)
+        else:
+            transform = Transform.of(*law.ends)
+            x = point.known[variable] = transform.constrain(centre + spread * score, low, high)
+            log_jacobian = log_jacobian + np.log(transform.derivative(x, low, high) * spread)
+    return point, log_jacobian
+
+
+def _at_scores(
+    joint: JointDensity, barren: dict[Variable, Law], whitening: Whitening, scores: Array
+) -> tuple[Array, Array]:
+    own = len(joint.variables)
+    point, log_jacobian = place_with(joint, barren, whitening.coordinates(scores[:own]), scores[own:])
+    x = np.array([point.known[variable] for variable in (*joint.variables, *barren)])
+    return x, np.asarray(log_density_with(joint, barren, point) + (log_jacobian + whitening.log_volume))
 
 
 def _tolerance(axes: int) -> float:

@@ -51,11 +51,6 @@ class Nodes:
     """A bound on the mass that `terms` leaves out."""
 
     @cached_property
-    def cache(self) -> Cache:
-        """Work that rests on these nodes."""
-        return Cache(2)
-
-    @cached_property
     def _weighty(self) -> Array:
         return np.flatnonzero(self.weights > self.slight / self.weights.size)
 
@@ -96,6 +91,8 @@ class SmoothGrid:
         self, at: Callable[[Array], tuple[Array, Array]], dimension: int, tolerance: float, rounding: float
     ) -> None:
         self._at, self._dimension, self.tolerance, self._rounding = at, dimension, tolerance, rounding
+        self.cache = Cache(2)
+        """Work that rests on its nodes."""
 
     @cached_property
     def nodes(self) -> Nodes | None:

@@ -5,7 +5,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.inference.geometry.mean_checks import normal_scores
 from bayeslang.inference.network import Network, parents_of
-from bayeslang.inference.quadrature.problem import QuadratureProblem, is_logarithmic, law_frame
+from bayeslang.inference.quadrature.problem import QuadratureProblem, is_logarithmic, law_frame, place_with
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, subterms
@@ -37,7 +37,7 @@ class IntegrationSpace:
         count, mode = len(self.problem.variables), self.problem.mode
         scores = normal_scores(count + len(self.barren))
         z = mode.position[:, None] + mode.basis @ scores[:count]
-        point = self.problem.place(self.barren, z, scores[count:])[0]
+        point = place_with(self.problem.joint, self.barren, z, scores[count:])[0]
         for (variable, law), score in zip(self.barren.items(), scores[count:], strict=True):
             # Over so many orders of magnitude, a normal on the log scale is no guide.
             if not law.parents and _is_vague(law):
@@ -68,7 +68,7 @@ class IntegrationSpace:
             return np.empty(0)
         steps = np.array([0.0, -1.0, 1.0, -3.0, 3.0])
         z = np.hstack([p.position[:, None] + np.outer(p.basis[:, 0], steps) for p in self.problem.modes])
-        point = self.problem.place(self.barren, z, np.zeros((len(self.barren), z.shape[1])))[0]
+        point = place_with(self.problem.joint, self.barren, z, np.zeros((len(self.barren), z.shape[1])))[0]
         values = np.ravel(to_float(point.value(term)))
         return values[np.isfinite(values)]
 
@@ -115,7 +115,9 @@ class IntegrationSpace:
         """Each variable at its centre, and a spread to either side."""
         mode, steps = self.problem.mode, np.array([0.0, -1.0, 1.0])
         z = mode.position[:, None] + np.sqrt(np.square(mode.basis).sum(axis=1))[:, None] * steps
-        known = self.problem.place(self.barren, z, steps + np.zeros((len(self.barren), 1)))[0].known
+        known = place_with(self.problem.joint, self.barren, z, steps + np.zeros((len(self.barren), 1)))[
+            0
+        ].known
         return {v: x for v, x in known.items() if isinstance(v, Variable)}
 
 
