@@ -193,7 +193,7 @@ def _where_defined(function: Operator, *operands: nw.Expr) -> nw.Expr:
     if (i := rules.get("divisor")) is not None:
         xs[i] = nw.when(xs[i] != 0).then(xs[i])
     if domain := rules.get("domain"):
-        xs[0] = nw.when(xs[0].is_between(*map(to_float, domain[:2]), "none")).then(xs[0])
+        xs[0] = nw.when(xs[0].is_between(float(domain.low), float(domain.high), "none")).then(xs[0])
     return _CONTINUOUS[function](*xs)
 
 

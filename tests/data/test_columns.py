@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import bayeslang
-from bayeslang.data import source
 
 COLUMNS = {
     "g": ["a", "b", "a", "c", "b"],
@@ -20,10 +19,8 @@ LISTS = 'let g = ["a", "b", "a", "c", "b"]; let x = [0.1, 2.5, 0.7, 0, 3]; let k
 LISTS += "let n = [3, 4, 2, 5, 1]\n"
 
 
-@pytest.fixture(params=["held", "engine"])
-def ask(request, monkeypatch):
-    if request.param == "engine":
-        monkeypatch.setattr(source, "SAMPLE_ROWS", 2)
+@pytest.fixture
+def ask(size):
     return lambda script, d=FRAME, **others: bayeslang.Session().ask(script, d=d, **others)
 
 

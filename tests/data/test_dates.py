@@ -8,16 +8,13 @@ import pandas as pd
 import pytest
 
 import bayeslang
-from bayeslang.data import source
 
 DAYS = [datetime.date(2024, *day) for day in ((3, 7), (2, 29), (12, 31), (3, 8), (1, 13), (3, 7))]
 TIMES = ["2026-03-07 09:15:00", "2026-03-08T00:00:00", "2026-03-07 23:59:59.5", "2026-03-08 00:30:00+01:00"]
 
 
-@pytest.fixture(params=["held", "engine"])
-def run(request, monkeypatch):
-    if request.param == "engine":
-        monkeypatch.setattr(source, "SAMPLE_ROWS", 2)
+@pytest.fixture
+def run(size):
 
     def run(script, **columns):
         answers = bayeslang.Session().run(script, d=pd.DataFrame(columns))

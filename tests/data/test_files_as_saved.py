@@ -9,7 +9,6 @@ import openpyxl
 import pytest
 
 import bayeslang
-from bayeslang.data import source
 from bayeslang.data.formats import delimited
 from bayeslang.data.formats.text import TextFile
 
@@ -110,10 +109,8 @@ mean p["Café"]; count(p); sum(d.dose); count(d)
 """
 
 
-@pytest.fixture(params=["held", "engine"])
-def run(request, monkeypatch, tmp_path):
-    if request.param == "engine":
-        monkeypatch.setattr(source, "SAMPLE_ROWS", 2)
+@pytest.fixture
+def run(size, tmp_path):
 
     def run(content, script=SCRIPT, name="t.csv"):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)

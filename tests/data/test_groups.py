@@ -5,19 +5,13 @@ import polars
 import pytest
 
 from bayeslang import Session
-from bayeslang.data import source
 from bayeslang.data.rows import TableRows
 from bayeslang.model import operators as ops
 from tests.data import trial
 
 FRAME = trial.table()
 TABLES = {"pandas": lambda _: FRAME, "polars": lambda _: polars.from_pandas(FRAME), "csv": str}
-
-
-@pytest.fixture(params=["held", "engine"])
-def size(request, monkeypatch):
-    if request.param == "engine":
-        monkeypatch.setattr(source, "SAMPLE_ROWS", 40)
+SAMPLE_ROWS = 40
 
 
 @pytest.fixture(params=TABLES)

@@ -90,12 +90,6 @@ def with_table(script, rows, names, seed):
     return Session().run(script, d=polars.DataFrame(frame))[-1].to_dict()["value"]
 
 
-@pytest.fixture(params=["held", "engine"])
-def size(request, monkeypatch):
-    if request.param == "engine":
-        monkeypatch.setattr(source, "SAMPLE_ROWS", 2)
-
-
 @pytest.mark.usefixtures("size")
 @pytest.mark.parametrize("script", OBSERVED)
 def test_observations(script):

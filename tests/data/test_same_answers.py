@@ -31,12 +31,7 @@ FRAMES = {
     "pyarrow": lambda: pyarrow.table(FRAME),
     "duckdb": lambda: duckdb.connect().from_df(FRAME),
 }
-
-
-@pytest.fixture(params=["held", "engine"])
-def size(request, monkeypatch):
-    if request.param == "engine":
-        monkeypatch.setattr(source, "SAMPLE_ROWS", 40)
+SAMPLE_ROWS = 40
 
 
 @pytest.mark.usefixtures("size")

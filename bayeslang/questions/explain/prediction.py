@@ -69,7 +69,7 @@ def _integrated(problem: Problem, y: Variable, law: laws.Parametric, predictive:
         """Its value may overflow, and would tell a reader less."""
         return notation.symbol(name, call(name, *map(notation.term, arguments)))
 
-    factors = partial(density, **{name: partial(unevaluated, name) for name in "ΓB"})
+    factors = partial(density, Γ=partial(unevaluated, "Γ"), B=partial(unevaluated, "B"))
     rows = [_quotient(notation, factors(law_of(predictive), y))]
     is_own = not others and any(each is parent for each in law.parameters)
     if is_own and isinstance(posterior := problem.posterior.marginal(parent), Family):
@@ -77,7 +77,8 @@ def _integrated(problem: Problem, y: Variable, law: laws.Parametric, predictive:
         inside: dict[Hashable, tuple[Term | None, Term]] = {}
         for x, n in (*factors(law, y), *factors(law_of(posterior), parent)):
             if parent in variables_of([x or 0, n]):
-                inside[key] = x, collected(ops.add(inside.get(key := structure(x or 0), (x, 0))[1], n))
+                key = structure(x or 0)
+                inside[key] = x, collected(ops.add(inside[key][1], n)) if key in inside else n
             else:
                 outside.append((x, n))
         integral = problem.integral(product(notation, list(inside.values())), [parent])
