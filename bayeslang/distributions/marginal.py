@@ -78,6 +78,10 @@ class Marginal:
         """The point masses. An endless run of them is cut where at most `tail` is left out."""
         return None
 
+    def finer_atoms(self) -> Atoms | None:
+        """`atoms`, from more draws if it is sampled."""
+        return self.atoms()
+
     def probability(self, interval: Interval) -> Weight:
         """To full relative accuracy, in far tails and for narrow intervals too."""
         raise NotImplementedError

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from bayeslang.distributions.close_calls import rivals, too_close
 from bayeslang.errors import AccuracyError, BayesError
 from bayeslang.inference.cases.expansion import evidence
 from bayeslang.inference.cases.mixing import sample
@@ -37,6 +38,8 @@ def joint_mode(posterior: Posterior, terms: Sequence[Term]) -> list[Estimate]:
     if not discrete:
         return _maximum(posterior, smooth)[1]
     columns, weights = posterior.outcomes(discrete)
+    if not smooth and len(rivals(weights)):
+        raise too_close("the joint mode")
     best: tuple[float, list[Estimate]] = (-np.inf, [])
     for row in np.argsort(-weights.log, kind="stable")[: 50 if smooth else 1].tolist():
         values = [column.tolist()[row] for column in columns]

@@ -279,6 +279,55 @@ def test_a_gap_before_a_light_part_is_not_smoothed_over():
         Session().ask(f"{middle}; pdf(y, 1.5)")
 
 
+@pytest.fixture(scope="module")
+def count():
+    """The second least of five uniforms is a beta(2, 4), but only sampling can find that."""
+    made = Session()
+    made.run("prior x[1..5] ~ uniform(0, 1); let p = sort(x)[2]; prior k ~ binomial(100, p)")
+    return made, stats.betabinom(100, 2, 4)
+
+
+def is_within(answer, truth):
+    return answer.method == "sampling" and np.all(np.abs(np.ravel(answer.value) - truth) <= answer.abs_error)
+
+
+def test_the_mode_and_shortest_set_of_a_sampled_count_have_errors(count):
+    made, truth = count
+    masses = truth.pmf(np.arange(101))
+    order = np.argsort(-masses)
+    chosen = order[: np.searchsorted(masses[order].cumsum(), 0.9) + 1]
+    assert is_within(mode := made.ask("mode k"), order[0])
+    found = made.ask("credible 0.9 shortest for k")
+    assert abs(found.lower - chosen.min()) <= found.abs_error >= abs(found.upper - chosen.max())
+    assert max(mode.abs_error, found.abs_error) < truth.std()
+
+
+@pytest.mark.parametrize("level", [1e-6, 0.025, 0.5, 0.975, 0.999])
+def test_a_sampled_count_has_its_quantiles_to_a_step(count, level):
+    made, truth = count
+    assert is_within(answer := made.ask(f"quantile(k, {level})"), truth.ppf(level))
+    assert answer.abs_error <= 1
+
+
+def test_what_no_draw_reached_is_not_called_impossible(count):
+    made, truth = count
+    assert is_within(made.ask("cdf(k, 99)"), truth.cdf(99))
+    assert is_within(made.ask("cdf(p, 0.0001)"), stats.beta(2, 4).cdf(0.0001))
+    assert made.ask("pdf(k, 2.5)").value == made.ask("pdf(k, 101)").value == 0
+    for question in ("pdf(k, 100)", "quantile(k, 0.9999999)", "credible 0.999999 shortest for k"):
+        with pytest.raises(AccuracyError):
+            made.ask(question)
+
+
+def test_labels_that_sampling_cannot_rank_are_too_close_to_call(count):
+    made, _ = count
+    side = 'if sort(x)[3] < {} then "low" else "high"'
+    assert made.ask("mode " + side.format(0.55)).value == "low"
+    for question in ("mode", "credible 0.4 for"):
+        with pytest.raises(AccuracyError, match="too close to call"):
+            made.ask(f"{question} {side.format(0.5)}")
+
+
 def test_a_small_corner_of_a_box():
     x = unknown("uniform", 0, 1, size=6)
     model = sampled(Condition(ops.less(vectors.total(x), 1)))

@@ -6,18 +6,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayeslang.caching import cached_property
-from bayeslang.distributions.inversion import one_by_one
+from bayeslang.distributions.inversion import one_by_one, smaller_side
 from bayeslang.distributions.marginal import Atoms, Intervals, Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.sampling.diagnostics import effective_size
 from bayeslang.inference.sampling.smoothing import FEWEST_DRAWS, Smoothed
 from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, Weighted, standard_error
-from bayeslang.inference.solver import MarginalOfTerm, Solver
+from bayeslang.inference.solver import MarginalOfTerm
 from bayeslang.model.expression import Term
-from bayeslang.model.ranges import bounds
+from bayeslang.model.ranges import bounds, declared_order, is_whole
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Numeric, to_float
+from bayeslang.numerics.arithmetic import Array, Numeric, Value, scalar, to_float
+from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.weight import Weight
@@ -33,13 +34,17 @@ def frequencies(draws: Weighted, groups: Array, count: int) -> tuple[Weight, flo
     return _weighed(draws, *draws.shares(groups, count))
 
 
-def _weighed(draws: Weighted, shares: Array, deviations: Array) -> tuple[Weight, float]:
-    # A group that few draws fall in may seem to vary less than it does.
+def _errors(draws: Weighted, shares: Array, deviations: Array) -> Array:
+    """Standard errors. A group that few draws fall in may seem to vary less than it does."""
     size = draws.size()
     errors = np.maximum(standard_error(deviations), 1 / (3 * size))
-    errors = np.where(
+    return np.where(
         shares * size < FEWEST_HITS, np.maximum(errors, np.sqrt(shares / size) + 1 / size), errors
     )
+
+
+def _weighed(draws: Weighted, shares: Array, deviations: Array) -> tuple[Weight, float]:
+    size, errors = draws.size(), _errors(draws, shares, deviations)
     common = np.minimum(shares, 1 - shares) > 0.01
     shortfall = (errors**2 / (shares * (1 - shares)))[common].max(initial=0.5 / size) / PRECISION**2
     return Weight(
@@ -47,10 +52,40 @@ def _weighed(draws: Weighted, shares: Array, deviations: Array) -> tuple[Weight,
     ), shortfall
 
 
-class SampledTable(MarginalOfTerm, Table):
+class _Sampled(MarginalOfTerm):
+    solver: "SamplingSolver"
+    _draws: Weighted
+
+    def _at_least(self, count: float) -> Weighted:
+        """So many effective draws, if they can be had."""
+
+        def judge(columns: list[Weighted], _: float) -> tuple[Weighted, float]:
+            return columns[0], count / effective_size(columns[0].weights)
+
+        return self.solver.until([self.term], judge, "this distribution")
+
+    def probability(self, interval: Interval) -> Weight:
+        low, high = np.broadcast_arrays(*map(to_float, interval[:2]))
+        first = np.ravel(low if interval.low_closed else np.nextafter(low, np.inf))
+        past = np.ravel(np.nextafter(high, np.inf) if interval.high_closed else high)
+        shares, deviations = self._draws.numeric().between(first, past)
+        bottom, top = self.float_support
+        is_empty = (np.ceil(first) if is_whole(self.term) else first) >= past
+        is_none, is_all = is_empty | (past <= bottom) | (first > top), (first <= bottom) & (past > top)
+        weight = self._with_undrawn(shares, deviations)
+        logs = np.where(is_none, -np.inf, np.where(is_all, 0.0, weight.log))
+        weight = Weight(logs, np.where(is_none | is_all, 0.0, weight.error), Method.SAMPLING)
+        return weight.rearranged(lambda values: values.reshape(low.shape)[()])
+
+    def _with_undrawn(self, shares: Array, deviations: Array) -> Weight:
+        """What no draw has reached may have the chance of a few draws."""
+        return _weighed(self._draws, np.maximum(shares, 0.5 / self._draws.size()), deviations)[0]
+
+
+class SampledTable(_Sampled, Table):
     """The values that were drawn."""
 
-    def __init__(self, values: Array, weights: Weight, solver: Solver, term: Term) -> None:
+    def __init__(self, values: Array, weights: Weight, solver: "SamplingSolver", term: Term) -> None:
         Table.__init__(self, values, weights)
         super().__init__(solver, term)
         self.weights = weights
@@ -59,10 +94,52 @@ class SampledTable(MarginalOfTerm, Table):
     def support(self) -> tuple[Numeric, Numeric]:
         return super().support if self.labelled else bounds(self.term)[:2]
 
+    @cached_property
+    def _draws(self) -> Weighted:
+        return self._at_least(PRECISION**-2)
 
-class SampledDensity(MarginalOfTerm):
+    def finer_atoms(self) -> Atoms:
+        draws = self._at_least(_FOR_A_DENSITY)
+        values, groups = distinct(draws.values)
+        order = declared_order(self.term, values)
+        return Atoms(values[order], frequencies(draws, groups, len(values))[0][order])
+
+    def density(self, x: Value) -> Weight:
+        if not self.labelled or isinstance(x, np.ndarray):
+            return super().density(x)
+        is_x = np.asarray(arithmetic.equal(self._draws.values, x), np.intp)
+        return self._with_undrawn(*self._draws.shares(is_x, 2))[1]
+
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
+        """The errors of a running total are far less than the sum of its parts' errors."""
+        if self.labelled or isinstance(tail, np.ndarray):
+            return super().quantile(tail, upper)
+        tail, upper = smaller_side(tail, upper)
+        if tail == 0:
+            return Estimate.of(self.support[upper])
+        share, inwards = float(to_float(tail)), slice(None, None, -1 if upper else 1)
+
+        def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
+            (draws,) = columns
+            values, ranks = distinct(draws.values)
+            totals, deviations = (x[..., inwards].cumsum(axis=-1) for x in draws.shares(ranks, len(values)))
+            values, errors = values[inwards], _errors(draws, totals, deviations)
+            first, best, last = (np.argmax(totals + k * errors >= share) for k in (3, 0, -3))
+            is_at_end = arithmetic.equal(scalar(values[last]), self.support[upper])
+            if (hits := share * draws.size()) < FEWEST_HITS and not is_at_end:
+                return None, FEWEST_HITS / hits
+            error = np.abs(to_float(arithmetic.subtract(values[[first, last]], scalar(values[best])))).max()
+            shortfall = (error / 3 / PRECISION / draws.numeric().sd) ** 2 if error else 0.0
+            # No number of draws decides a tie with the level.
+            return self.estimate(scalar(values[best]), float(error)), min(
+                shortfall, _FOR_A_DENSITY / draws.size()
+            )
+
+        return self.solver.until([self.term], judge, "a quantile this far out")
+
+
+class SampledDensity(_Sampled):
     method = Method.SAMPLING
-    solver: "SamplingSolver"
 
     def __init__(self, solver: "SamplingSolver", term: Term, draws: Weighted | None = None) -> None:
         super().__init__(solver, term)
@@ -99,14 +176,7 @@ class SampledDensity(MarginalOfTerm):
 
     @cached_property
     def _draws(self) -> Weighted:
-        """As many as a density needs, if they can be had."""
-        if self._given:
-            return self._given
-
-        def judge(columns: list[Weighted], _: float) -> tuple[Weighted, float]:
-            return columns[0], _FOR_A_DENSITY / effective_size(columns[0].weights)
-
-        return self.solver.until([self.term], judge, "a density")
+        return self._given or self._at_least(_FOR_A_DENSITY)
 
     def _density_shortfall(self, draws: Weighted) -> float:
         """How many times as many draws a density needs, of those that can be had."""
@@ -194,10 +264,3 @@ class SampledDensity(MarginalOfTerm):
 
     def grid_points(self) -> Array:
         return self._smoothed.grid_points
-
-    def probability(self, interval: Interval) -> Weight:
-        low, high = np.broadcast_arrays(*map(to_float, interval[:2]))
-        first = low if interval.low_closed else np.nextafter(low, np.inf)
-        past = np.nextafter(high, np.inf) if interval.high_closed else high
-        weight, _ = _weighed(self._draws, *self._draws.between(np.ravel(first), np.ravel(past)))
-        return weight.rearranged(lambda values: values.reshape(low.shape)[()])

@@ -106,6 +106,10 @@ class Weighted:
             raise BayesError(
                 "labels are not numbers, and have no mean", "ask for their `posterior` or `mode`"
             )
+        return self if type(self.values) is np.ndarray and self.values.dtype == float else self._in_floats
+
+    @cached_property
+    def _in_floats(self) -> "Weighted":
         return Weighted(to_float(self.values), self.weighting)
 
     def controlled(self) -> Array | None:

@@ -4,13 +4,14 @@ from bisect import bisect_left
 
 import numpy as np
 
+from bayeslang.distributions.close_calls import borderline, too_close
 from bayeslang.distributions.family import Family
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.masses import masses
 from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Number, are_labels, one_number
+from bayeslang.numerics.arithmetic import Array, Number, are_labels, one_number, to_float
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time
@@ -21,22 +22,44 @@ from bayeslang.questions.modes import point
 
 def likeliest_points(marginal: Marginal, atoms: Atoms, level: Number) -> Region:
     """The fewest points that reach the level, which together they do. Ties go to the earlier value."""
-    mass = marginal.masses if isinstance(marginal, Table) else masses(atoms.weights)
+    if atoms.weights.method == Method.SAMPLING and not _is_settled(atoms, level):
+        atoms = marginal.finer_atoms() or atoms
+    is_table = isinstance(marginal, Table) and marginal.method != Method.SAMPLING
+    mass = marginal.masses if is_table else masses(atoms.weights)
     share = level
     if marginal.has_density:
         share = min(arithmetic.divide(level, atoms.weights.sum().estimate().number), 1)
     order = np.argsort(mass.ranks(), kind="stable")
     _, last, _ = mass.only(order).reaching(share)
     chosen = np.sort(order[: last + 1])
-    held = (mass.total(chosen) if isinstance(marginal, Table) else atoms.weights[chosen].sum()).estimate()
+    held = (mass.total(chosen) if is_table else atoms.weights[chosen].sum()).estimate()
     region = Region(level=level, shape="shortest", held=held)
+    doubtful = borderline(atoms.weights, to_float(level))
     if are_labels(atoms.values):
+        if len(doubtful):
+            raise too_close("this set")
         return region.replace(labels=tuple(atoms.values[chosen].tolist()))
     # With a density, the values between two points are possible too, so no points are neighbours.
     runs = np.split(chosen, 1 + np.flatnonzero((np.diff(chosen) > 1) | marginal.has_density))
-    return region.replace(
-        ends=tuple((point(atoms.values, run[0]), point(atoms.values, run[-1])) for run in runs)
-    )
+    ends = [point(atoms.values, run[side]) for run in runs for side in (0, -1)]
+    if atoms.weights.method == Method.SAMPLING:
+        ends = _reaching(ends, to_float(atoms.values), doubtful)
+    return region.replace(ends=tuple(zip(ends[::2], ends[1::2], strict=True)))
+
+
+def _is_settled(atoms: Atoms, level: Number) -> bool:
+    try:
+        return not len(borderline(atoms.weights, to_float(level)))
+    except AccuracyError:
+        return False
+
+
+def _reaching(ends: list[Estimate], values: Array, doubtful: Array) -> list[Estimate]:
+    """With errors that reach past the doubtful values to which they are the nearest."""
+    places = values[np.clip(np.concatenate([doubtful - 1, doubtful + 1]), 0, len(values) - 1)]
+    gaps = np.abs(places[:, None] - [end.floats for end in ends])
+    errors = np.where(gaps == gaps.min(axis=1, keepdims=True), gaps, 0.0).max(axis=0, initial=0.0)
+    return [Estimate(end.value, end.error + x, Method.SAMPLING) for end, x in zip(ends, errors, strict=True)]
 
 
 def likeliest_run(count: Family, level: Number, peak: int) -> Region:
