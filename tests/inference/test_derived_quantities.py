@@ -106,3 +106,11 @@ def test_point_masses_beside_densities():
         "prior p ~ {0.5: 1/2, beta(1, 1): 1/2}; prior q ~ {0.5: 1/2, beta(1, 1): 1/2}",
         {"prob p >= q": 5 / 8, "pdf(p - q, 0.25)": 11 / 16, "mean q given max(p, q) = 0.5": 7 / 16},
     )
+
+
+@pytest.mark.parametrize(
+    "label", ['if a * b < 0.25 then "low" else "high"', 'match floor(4 * a * b) {0: "low", _: "high"}']
+)
+def test_a_label_may_follow_from_several_continuous_unknowns(label):
+    answer = bayeslang.Session().ask(f"prior a, b ~ uniform(0, 1); posterior {label}")
+    assert abs(answer.table["low"] - (1 + np.log(4)) / 4) <= answer.abs_error < 1e-6

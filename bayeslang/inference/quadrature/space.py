@@ -12,7 +12,7 @@ from bayeslang.model.algebra import affine, subterms
 from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, as_numeric, mentions
 from bayeslang.model.laws import Law
 from bayeslang.model.ranges import bounds, is_discrete
-from bayeslang.numerics.arithmetic import Array, to_float
+from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 from bayeslang.numerics.interval import Interval
 
 _VAGUE = 4.0
@@ -106,7 +106,9 @@ class IntegrationSpace:
             columns[variable][2 * position : 2 * position + 2] = 1, 2
         point, total = Point({v: x[columns[v]] for v, x in self._steps.items()}, 1), np.zeros(len(variables))
         for term in terms:
-            values = np.reshape(to_float(point.value(term)), (-1, len(variables), 2))
+            if are_labels(found := point.value(term)):
+                continue
+            values = np.reshape(to_float(found), (-1, len(variables), 2))
             total += np.fmax(np.abs(values[..., 1] - values[..., 0]).sum(axis=0), 0.0)
         return dict(zip(variables, total.tolist(), strict=True))
 
