@@ -31,14 +31,11 @@ __all__ = ["Column", "DataTable", "Gaps", "Reads", "Reread", "by_row", "columns_
 STATISTICS = frozenset({"count", "sum", "mean", "variance", "sd", "min", "max", "median"})
 
 
-def load(path: "Path", title: str, script: str) -> DataTable:
-    """The table in a file that `Files` has allowed and resolved. Messages call it `title`.
-
-    The rest of the `script` hints at the columns that will be needed, and changes no result.
-    """
+def load(path: "Path", title: str) -> DataTable:
+    """The table in a file that `Files` has allowed and resolved. Messages call it `title`."""
     from bayeslang.data.formats import open_file
 
-    return DataTable.of(open_file(path, title, script))
+    return DataTable.of(open_file(path, title))
 
 
 def bind(value: object, name: str) -> DataTable | None:

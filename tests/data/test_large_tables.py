@@ -1,17 +1,14 @@
 """A large file is read little, by an engine that reaches nothing else and can be stopped."""
 
 import _thread
-import csv
 import gzip
 import json
 import math
 import pickle
-import random
 import subprocess
 import sys
 import tempfile
 import threading
-from collections import Counter
 from fractions import Fraction
 
 import duckdb
@@ -22,7 +19,7 @@ import pytest
 
 import bayeslang
 from bayeslang.data import engine, frames
-from bayeslang.data.formats import database, delimited, tally
+from bayeslang.data.formats import database
 
 ROWS = 6_000
 
@@ -46,40 +43,11 @@ def fetched(monkeypatch):
     return lengths
 
 
-@pytest.mark.parametrize(("is_one_script", "queries"), [(True, []), (False, [4])])
-def test_keys_and_counts_take_one_query_unless_the_skim_has_them(tmp_path, fetched, is_one_script, queries):
+def test_keys_and_counts_take_one_pass(tmp_path, fetched):
     write(tmp_path / "t.csv", "id,variant,won", (f"{i},{'AB'[i % 2]},{int(i % 3 == 0)}" for i in range(ROWS)))
-    session = bayeslang.Session(files=tmp_path)
-    lines = ['data d = "t.csv"', "prior p[d.variant] ~ beta(1, 1); observe d.won ~ bernoulli(p[d.variant])"]
-    for script in ["; ".join(lines)] if is_one_script else lines:
-        session.run(script)
-    assert session.ask("mean p[A]").exact == Fraction(1001, 3002)
-    assert fetched == queries
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_the_skim_counts_the_cells_that_were_written(tmp_path, monkeypatch, fetched, seed):
-    rng, late = random.Random(seed), {6: ["x" * 40], 7: [f"n{i}" for i in range(2500)]}.get(seed, [])
-    labels = ["a", "b", "é", "treatment", "treatmenT", "treatment arm 2", "p,q;", 'a "b"', "a\nb", " a", ""]
-    rows = [(i, rng.choice(labels), i, rng.choice(["u", "uv", ""]), rng.choice("xy")) for i in range(ROWS)]
-    rows += [(0, label, 0, "u", "x") for label in late]
-    with (tmp_path / "t.csv").open("w", encoding="utf-8", newline="\r\n" if seed % 3 else "\n") as file:
-        writer = csv.writer(file, delimiter=",;"[seed % 2], quoting=seed // 2 % 2, lineterminator="\n")
-        writer.writerows([("i", "g", "j", "h", "k"), *rows])
-    monkeypatch.setattr(delimited, "_SKIMMED", 400_000 if seed == 7 else 7_000)
-    if seed == 5:
-        monkeypatch.setattr(tally, "_MIXER", np.uint64(1))  # Most hashes collide.
-    found = bayeslang.Session(files=tmp_path).ask('data d = "t.csv"; count(d given d.g, d.h, d.k)')
-    assert found.value == Counter((g.strip(), h, k) for _, g, _, h, k in rows if g and h)
-    assert bool(fetched) == bool(late)
-
-
-def test_a_wrong_cell_that_the_skim_counted_is_placed(tmp_path):
-    write(tmp_path / "t.csv", "g,won", [*["a,1"] * ROWS, ",1", '"b", 2', "a,0"])
-    with pytest.raises(bayeslang.BayesError, match=f"row {ROWS + 2} .* has `2`"):
-        bayeslang.Session(files=tmp_path).run(
-            'data d = "t.csv"; prior p ~ beta(1, 1); observe d.won ~ bernoulli(p); unique(d.g)'
-        )
+    script = 'data d = "t.csv"; prior p[d.variant] ~ beta(1, 1); observe d.won ~ bernoulli(p[d.variant])'
+    assert bayeslang.Session(files=tmp_path).ask(f"{script}; mean p[A]").exact == Fraction(1001, 3002)
+    assert fetched == [4]
 
 
 def test_a_column_that_is_mostly_zero_is_summed_by_the_engine(tmp_path, fetched):

@@ -1,17 +1,14 @@
 """The files that `data` reads, told apart by their extension."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from bayeslang.data.source import TableSource
 from bayeslang.errors import BayesError
 
 
-def open_file(path: Path, title: str, script: str) -> TableSource:
+def open_file(path: Path, title: str) -> TableSource:
     import zlib
 
-    opened: Callable[[Path, str], TableSource]
     extension = Path(title.lower().removesuffix(".gz")).suffix
     if extension in (".parquet", ".pq"):
         from bayeslang.data.formats.database import open_parquet as opened
@@ -20,9 +17,7 @@ def open_file(path: Path, title: str, script: str) -> TableSource:
     elif extension in (".jsonl", ".ndjson", ".json"):
         from bayeslang.data.formats.objects import open_json as opened
     else:
-        from bayeslang.data.formats.delimited import open_delimited
-
-        opened = partial(open_delimited, script=script)
+        from bayeslang.data.formats.delimited import open_delimited as opened
     try:
         return opened(path, title)
     except (OSError, EOFError, zlib.error) as error:

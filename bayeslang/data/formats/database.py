@@ -7,15 +7,16 @@ import math
 import os
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
+import duckdb
 import narwhals as nw
-import numpy as np
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-from bayeslang.data.engine import COUNT, FEW, Engine, everything, in_order, name, plain_types, unreadable
+from bayeslang.data.engine import FEW, Engine, everything, name, plain_types, unreadable
 from bayeslang.data.formats.header import CellRecord
 from bayeslang.data.formats.text import TextFile
 from bayeslang.data.frames import by_position, sampled
@@ -24,9 +25,6 @@ from bayeslang.data.source import Raw, TableSource
 from bayeslang.errors import BayesError
 from bayeslang.numerics.limits import current_run, spare_memory
 from bayeslang.numerics.memory import out_of_memory
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 Pieces: TypeAlias = Iterator[str | Iterable[CellRecord]]
 _DESCRIPTORS = Path("/proc/self/fd")
@@ -37,9 +35,7 @@ _TOGETHER = 4
 """Each column that is counted adds about a tenth to the time of a pass."""
 
 
-def connect(path: Path) -> "DuckDBPyConnection":
-    import duckdb
-
+def connect(path: Path) -> DuckDBPyConnection:
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements")
     settings: dict[str, Any] = {"temp_directory": "", **dict.fromkeys(off, False)}
     if (spare := spare_memory()) < math.inf:
@@ -67,8 +63,6 @@ class FileEngine(Engine):
     @contextmanager
     def opened(self, watch: Watch) -> Iterator[EngineFrame]:
         """Each query has a connection of its own."""
-        import duckdb
-
         if self._present_version() != self._version:
             raise BayesError(
                 f"{self.title} has changed since it was opened", "run its `data` statement again"
@@ -84,17 +78,13 @@ class FileEngine(Engine):
     def _location(self) -> Path:
         return self.path
 
-    def read(self, connection: "DuckDBPyConnection", pattern: str) -> "DuckDBPyRelation":
+    def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
         """Without `can_have_nan`, the file's statistics hide NaNs."""
-        import duckdb
-
         options = "hive_partitioning = false, binary_as_string = true, can_have_nan = true"
         return connection.sql(f"FROM read_parquet({duckdb.ConstantExpression(pattern)}, {options})")
 
 
 def open_parquet(path: Path, title: str) -> TableSource:
-    import duckdb
-
     pattern = glob.escape(str(path))
     try:
         with connect(path) as connection:
@@ -105,7 +95,7 @@ def open_parquet(path: Path, title: str) -> TableSource:
     return sampled(engine)
 
 
-def _parquet_names(connection: "DuckDBPyConnection", pattern: str) -> list[str]:
+def _parquet_names(connection: DuckDBPyConnection, pattern: str) -> list[str]:
     """A relation's own names would have `X_1` for an `X` after an `x`."""
     nodes = connection.execute("SELECT name, num_children FROM parquet_schema(?)", [pattern]).fetchall()
     names, nested = [], 0
@@ -132,23 +122,13 @@ class TextEngine(FileEngine):
         for raw in self._counted:
             if raw.cells.keys() >= set(fields):
                 return raw
-        self._counted.append(super().groups(self.together(fields, range(len(self.names))), most))
-        return self._counted[-1]
-
-    def together(self, fields: Sequence[int], others: Iterable[int]) -> list[int]:
-        """The columns to count in one pass: `fields`, and some `others` if that makes few groups."""
         together = list(fields)
-        for field in others:
+        for field in range(len(self.names)):
             if len(together) < _TOGETHER and field not in together and self.has_few(field):
                 rows = set(zip(*(self.sample[f] for f in [*together, field]), strict=True))
                 together += [field] if len(rows) <= FEW else []
-        return sorted(together)
-
-    def keep_counts(self, fields: Sequence[int], counts: Mapping[tuple[str, ...], int]) -> None:
-        """Those that were made when the file was opened. To DuckDB an empty cell is null."""
-        keys, cells = list(map(name, fields)), np.array([[x or None for x in row] for row in counts], object)
-        result = {**dict(zip(keys, cells.T, strict=True)), COUNT: np.array(list(counts.values()))}
-        self._counted.append(self.raw(in_order(result, keys), keys, fields, everything))
+        self._counted.append(super().groups(sorted(together), most))
+        return self._counted[-1]
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_copy": None, "_counted": []}
@@ -177,7 +157,7 @@ class TextEngine(FileEngine):
         writer.writerows(records)
         return text.getvalue()
 
-    def read(self, connection: "DuckDBPyConnection", pattern: str) -> "DuckDBPyRelation":
+    def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
         """Every cell is text, since a guessed type would round or respell some."""
         return connection.read_csv(
             pattern,
@@ -197,7 +177,7 @@ class TextEngine(FileEngine):
 class JsonEngine(TextEngine):
     """Reads plain JSON Lines in place."""
 
-    def read(self, connection: "DuckDBPyConnection", pattern: str) -> "DuckDBPyRelation":
+    def read(self, connection: DuckDBPyConnection, pattern: str) -> DuckDBPyRelation:
         types = ["DOUBLE" if kind is float else "VARCHAR" for kind in self.types]
         return connection.read_json(
             pattern,

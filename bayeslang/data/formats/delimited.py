@@ -16,19 +16,16 @@ from bayeslang.data import source
 from bayeslang.data.cells import SPACES, is_number, is_value
 from bayeslang.data.formats.header import TOP_ROWS, CellRecord, find_header, first_word, is_blank
 from bayeslang.data.formats.layout import SUMMING_WORDS, Layout, Numbered
-from bayeslang.data.formats.tally import MOST_COMBINATIONS, PADDING, Separated
 from bayeslang.data.formats.text import BLOCK, LONGEST_LINE, TextFile
 from bayeslang.data.source import TableSource
 from bayeslang.errors import BayesError
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.threads import mapped
+from bayeslang.numerics.threads import keep_freed_memory
 
 _DELIMITERS = ("\t", ";", "|", ",")
 """The comma is last, since it also turns up inside cells."""
-_SKIMMED, _LONGEST_BLOCK = 400_000, 400_000 + BLOCK
-"""The characters to skim at a time, and with the end of a line. DuckDB expects no longer line."""
-_BATCH = 24
-"""The blocks that the cores share at a time."""
+_SKIMMED = 400_000
+"""The characters to skim at a time. With the end of a line, they fit the longest line that DuckDB expects."""
 
 # The limit on a cell's length is a setting of the module, so the application keeps its own instance.
 _spec: Any = importlib.util.find_spec("_csv")
@@ -37,22 +34,14 @@ _spec.loader.exec_module(csv)
 csv.field_size_limit(LONGEST_LINE)
 
 
-def open_delimited(path: Path, title: str, script: str) -> TableSource:
-    """The skim of a large file also counts the columns with few values that the `script` seems to use."""
+def open_delimited(path: Path, title: str) -> TableSource:
     file = Delimited(TextFile(path, title))
     sample = source.first_rows(record for _, record in file.rows())
     table = TableSource(title, file.layout.names, sample, (), file.line, file.delimiter)
     if table.is_large:
         from bayeslang.data.formats.database import TextEngine
 
-        engine = TextEngine(table, file.text)
-        words = script.lower().replace('."', ".")
-        named = (field for field, name in enumerate(table.names) if f".{name.lower()}" in words)
-        if (counts := file.skim(fields := engine.together([], named))) is None:
-            engine = TextEngine(table, file.text, file.pieces)
-        elif counts:
-            engine.keep_counts(fields, counts)
-        table = engine
+        table = TextEngine(table, file.text, None if file.is_plain() else file.pieces)
     table.notes = (*file.text.notes, *file.layout.notes())
     return table
 
@@ -106,7 +95,7 @@ class Delimited:
         with self.text.opened() as stream:
             number = 1
             for block in self._blocks(stream, BLOCK):
-                if number > self.layout.end and self._plain_rows(block):
+                if number > self.layout.end and self._has_plain_rows(block):
                     yield number, block
                     number += block.count("\n")
                     continue
@@ -124,52 +113,35 @@ class Delimited:
                 block += self.text.read(stream)
             yield block if block.endswith("\n") else block + "\n"
 
-    def skim(self, fields: list[int]) -> Counter[tuple[str, ...]] | None:
-        """How often the cells of `fields` occur together, or nothing if that is not quick to tell.
-
-        None unless an engine can read it in place: a header on its first line, and only plain rows below.
-        """
-        counts = Counter[tuple[bytes, ...]]()
-
-        def look(block: str | None) -> tuple[bool, Counter[tuple[bytes, ...]] | None]:
-            rows = self._plain_rows(block) if block else None
-            return rows is not None, rows and rows.tally(fields)
-
+    def is_plain(self) -> bool:
+        """Whether an engine can read it in place: a header on its first line, and only plain rows below."""
+        keep_freed_memory()
         with self.text.opened() as stream:
-            if self.layout.end > 1 or not self._separated(self.text.read(stream)):
-                return None
-            blocks = (x if len(x) <= _LONGEST_BLOCK else None for x in self._blocks(stream, _SKIMMED))
-            while batch := list(islice(blocks, _BATCH)):
-                for is_plain, found in mapped(look, batch, work=_SKIMMED):
-                    if not is_plain or not self.text.suits_engine(stream):
-                        return None
-                    counts.update(found)
-                    fields = fields if found and len(counts) <= MOST_COMBINATIONS else []
-        cells = Counter[tuple[str, ...]]()
-        for runs, count in counts.items() if fields else ():
-            line = "".join(run.decode() + self.delimiter for run in runs)
-            cells[tuple(next(csv.reader([line], delimiter=self.delimiter))[:-1])] += count
-        return cells
+            return (
+                self.layout.end == 1
+                and self._row_starts(self.text.read(stream)) is not None
+                and all(map(self._has_plain_rows, self._blocks(stream, _SKIMMED)))
+                and self.text.suits_engine(stream)
+            )
 
-    def _plain_rows(self, block: str) -> Separated | None:
-        """None unless the lines split plainly, and `Layout` would have nothing to say of them."""
-        if len(block) > _LONGEST_BLOCK or not (rows := self._separated(block)):
-            return None
-        codes, before = np.frombuffer(rows.text, np.uint8), rows.marks[: -1 : rows.width].copy()
-        if '"' in block:
-            before += codes[1:].take(before) == ord('"')
-        starts = codes[1:].take(before) + codes[2:].take(before) * np.uint16(256)  # Each row's first bytes.
+    def _has_plain_rows(self, block: str) -> bool:
+        """Whether the lines split plainly, and `Layout` would have nothing to say of them."""
+        if len(block) > _SKIMMED + BLOCK or (starts := self._row_starts(block)) is None:
+            return False
         if not self._is_plain_start.take(starts).all() and self._odd_line.search(f"\n{block}"):  # It is slow.
-            return None
+            return False
         last = block[block.rfind("\n", 0, -1) + 1 :]
         record = next(csv.reader([last], delimiter=self.delimiter))
-        return rows if self.layout.is_simple(record) or not self.layout.may_end(record) else None
+        return self.layout.is_simple(record) or not self.layout.may_end(record)
 
-    def _separated(self, block: str) -> Separated | None:
-        """None unless every row has all its cells, and quotes stand only around whole cells (RFC 4180)."""
+    def _row_starts(self, block: str) -> Array | None:
+        """The first two bytes of each row, after any quote, as one number.
+
+        None unless every row has all its cells, and quotes stand only around whole cells, as in RFC 4180.
+        """
         if self.delimiter == " " and re.search(r"(?m)^ |  | $", block):
             return None
-        codes = np.frombuffer(text := f"\n{block}{PADDING}".encode(), np.uint8)
+        codes = np.frombuffer(f"\n{block}\0\0".encode(), np.uint8)
         is_end = codes == ord("\n")
         is_mark = is_end | (codes == ord(self.delimiter))
         if '"' in block:
@@ -179,9 +151,11 @@ class Delimited:
                 return None
             is_mark &= ~np.logical_xor.accumulate(is_quote)
             is_end &= is_mark
-        marks, width = np.flatnonzero(is_mark), len(self.layout.names)
-        is_full = np.count_nonzero(is_end) == len(ends := marks[::width]) and is_end.take(ends).all()
-        return Separated(text, marks, width) if is_full else None
+        ends = np.flatnonzero(is_mark)[:: len(self.layout.names)].copy()
+        if np.count_nonzero(is_end) != len(ends) or not is_end.take(ends).all():
+            return None
+        before = ends[:-1] + is_quote.take(ends[:-1] + 1) if '"' in block else ends[:-1]
+        return codes[1:].take(before) + codes[2:].take(before) * np.uint16(256)
 
 
 def _plain_starts(words: list[str]) -> Array:

@@ -31,7 +31,7 @@ def table(scope: Scope, statement: tree.Data, files: Files) -> Model:
         title = conversions.file_name(scope, node if source is None or is_name else statement.name)
         with errors_at(node.span):
             path = files.locate(title)
-            source = data.load(path, title, node.span.source.text[node.span.end :])
+            source = data.load(path, title)
             for note in source.source.notes:
                 scope.note(note)
         source.name = name
