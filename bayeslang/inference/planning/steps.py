@@ -181,8 +181,10 @@ def _lower(plan: Plan, needed: Network) -> Plan | None:
             from bayeslang.inference.conjugate import break_sticks
 
             return plan.rewritten(*break_sticks(network))
+        if variable.size is None:
+            continue
         is_drawn_last = variable not in needed.informed and kept_whole(plan.terms)
-        if variable.size is not None and not is_drawn_last and not _for_the_sampler(variable, needed):
+        if not is_drawn_last and not _for_the_sampler(variable, needed):
             return plan.rewritten(*lowering.with_scalars(network, variable, [variable]))
     densities = {v: law for v, law in needed.laws.items() if isinstance(law, Density) and not law.is_discrete}
     if not densities:
