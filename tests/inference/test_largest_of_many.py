@@ -106,3 +106,12 @@ def test_a_shortest_set_searches_for_few_quantiles(watch):
     assert np.diff(below**40) == pytest.approx(0.95, rel=1e-9)
     assert np.diff(39 * np.log(below) - ends) == pytest.approx(0, abs=1e-7)
     assert sum(np.size(each.value) for each in found) < 30
+
+
+def test_being_equal_to_the_smallest_takes_one_integral(watch):
+    integrals = watch(largest._Largest, "_integral")
+    model = "prior x[i in 1..12] ~ exponential(i)"
+    chances, narrowed = bayeslang.run(f"{model}; prob x = min(x); prob min(x) = x[2] given x[1] > 1000")
+    assert list(chances.value.values()) == pytest.approx(KEYS / 78, rel=1e-9)
+    assert narrowed.value == pytest.approx(2 / 77, rel=1e-7)
+    assert len(integrals) == 1

@@ -19,14 +19,16 @@ from bayeslang.inference.closed_forms.marginals import closed_marginal
 from bayeslang.inference.network import Network
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import affine, applications
+from bayeslang.model.algebra import affine, applications, is_element, structure
 from bayeslang.model.expression import (
+    Apply,
     Expr,
     Point,
     Term,
     Variable,
     applies,
     as_numeric,
+    rewriter,
     substitute,
     variables_of,
 )
@@ -50,6 +52,7 @@ _LARGEST_ERROR = 1e-9
 
 def extreme_marginal(term: Term, network: Network) -> Marginal | None:
     """Of a term that is affine in the largest or the smallest element, or rests only on which is largest."""
+    term = rewriter(_by_position)(term)
     if extreme := next((x for x in applications(term) if x.operator in _SIGNS), None):
         sign, value = _SIGNS[extreme.operator], Variable("largest")
         form = affine(substitute(term, {extreme: ops.multiply(sign, value)}), {value})
@@ -64,9 +67,19 @@ def extreme_marginal(term: Term, network: Network) -> Marginal | None:
     position = next((part for part in applications(term) if applies(part, vectors.argmax)), None)
     if position is None or isinstance(substitute(term, {position: 0}), Expr):
         return None
-    if (found := _largest(position.arguments[0], network)) is None or (shares := found.shares()) is None:
+    if (found := _largest(position.arguments[0], network)) is None or (shares := found.shares) is None:
         return None
     return Table(Point({position: np.arange(found.count)}, 1).value(term), shares)  # type: ignore[dict-item]
+
+
+def _by_position(term: Term) -> Term | None:
+    """As ties have no chance, `x[i] = max(x)` says that i is the position of the largest."""
+    for element, extreme in (term.arguments, term.arguments[::-1]) if applies(term, ops.equal) else ():
+        if is_element(element) and isinstance(extreme, Apply) and extreme.operator in _SIGNS:
+            vector, position = element.arguments
+            if vector is extreme.arguments[0]:
+                return ops.equal(vectors.argmax(ops.multiply(_SIGNS[extreme.operator], vector)), position)
+    return None
 
 
 def _largest(vector: Term, network: Network, needs_values: bool = False) -> "_Largest | None":
@@ -78,8 +91,13 @@ def _largest(vector: Term, network: Network, needs_values: bool = False) -> "_La
         return None
     if law.is_discrete or not law.is_proper or (needs_values and law.family.has_heavy_tails):
         return None
-    if (elements := closed_marginal(vector, network)) is None:
+    if law.parents or (elements := closed_marginal(vector, network)) is None:
         return None
+    key = _Largest, structure(vector), needs_values  # A question for each element shares one integral.
+    return law.cache.computed(key, lambda: [_of_elements(elements, needs_values)])[0]
+
+
+def _of_elements(elements: Marginal, needs_values: bool) -> "_Largest | None":
     (low, *lows), (high, *highs) = (np.unique(end).tolist() for end in elements.float_support)
     if lows or highs:
         return None
@@ -184,6 +202,7 @@ class _Largest(Marginal):
             return None
         return [Estimate(*pair, self.method) for pair in zip(value.tolist(), error.tolist(), strict=True)]
 
+    @cached_property
     def shares(self) -> Weight | None:
         """The chance that each element is the largest. None unless all are accurate."""
 
