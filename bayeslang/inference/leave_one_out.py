@@ -7,6 +7,7 @@ and Chang, 1992), and the rows whose weights have heavy tails are fitted again.
 
 import math
 from collections.abc import Hashable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -159,7 +160,11 @@ class _LeaveOneOut:
         method, shared = Method.CLOSED_FORM, 0.0
         if not are_few and not self.dimensions:
             for number, (each, (_, firsts)) in enumerate(zip(self.sets, groups, strict=True)):
-                if found := _downdated(self.posterior, each, firsts) or self._in_one_plan(number, firsts):
+                if (
+                    found := _downdated(self.posterior, each, firsts)
+                    or self._in_one_plan(number, firsts)
+                    or self._by_outcomes(each, firsts)
+                ):
                     logs[number][:], errors[number][:] = found.floats, found.error
         elif not are_few:
             method, shared = Method.SAMPLING, self._reweight([x for _, x in groups], counts, logs, errors)
@@ -220,6 +225,26 @@ class _LeaveOneOut:
         refits = Estimate.stack([self._refit(number, row) for row in rows[worst].tolist()])
         gaps, logs[worst] = np.abs(logs[worst] - refits.floats), refits.floats
         return Estimate(logs, ratio.log_error + gaps[-1] + np.max(refits.error)) if gaps[-1] < 1e-9 else None
+
+    def _by_outcomes(self, draws: DrawSet, rows: Array) -> Estimate | None:
+        """For finite unknowns, reweighting is a sum. All the rows share one elimination."""
+        unknowns = _unknowns(draws.factors)
+        laws = self.posterior.parts.network_of(unknowns).laws
+        if any(v.size or law.possible_values is None for v, law in laws.items()) or not _can_reweight(draws):
+            return None
+        if not draws.counts[rows].all() or not (solved := self.posterior.finite_solver(unknowns)):
+            return None
+        solver, terms, found = solved[0], dict(zip(unknowns, solved[1], strict=True)), []
+        for row in rows.tolist():
+            check_time()
+            own = _unknowns(single := draws.only(row))
+            if not own or math.prod(len(laws[v].possible_values) for v in own) > _CELLS // len(rows):
+                return None
+            columns, shares = solver.outcomes([terms[variable] for variable in own])
+            point = Point(dict(zip(own, columns, strict=True)), 1)
+            found.append(reduce(Weight.__truediv__, (x.likelihood(point) for x in single), shares).sum())
+        total = Weight.stack(found)
+        return Estimate(-total.logs, total.log_error) if total.method <= Method.CLOSED_FORM else None
 
     def _with(self, draws: DrawSet, row: int | None) -> Posterior:
         gone = set(draws.in_model)

@@ -10,6 +10,7 @@ import pytest
 from scipy import stats
 
 from bayeslang import BayesError, Session
+from bayeslang.inference import leave_one_out
 
 STEPS = 50
 SEEN = [i * i % 7 % 3 for i in range(STEPS + 1)]
@@ -239,3 +240,18 @@ def test_the_rounding_of_many_steps_does_not_add_up():
         answer = session.ask(f"{step('# ~ normal(x[@], 2)', t)}; mean x[{t}]")
     assert answer.method == "closed form"
     assert answer.value == float(mean)
+
+
+def test_loo_of_a_chain_fits_no_row_again(monkeypatch):
+    monkeypatch.delattr(leave_one_out._LeaveOneOut, "_refit")
+    rows = stats.poisson.pmf(np.c_[SEEN[:STEPS]], [1, 2])
+
+    def evidence(without):
+        weights = np.array([0.5, 0.5])
+        for t, row in enumerate(rows):
+            weights = (weights if t == without else weights * row) @ MOVES
+        return weights.sum()
+
+    answer = started(CHAIN, STEPS).ask("observe y ~ poisson(1 + x); loo", y=SEEN[:STEPS])
+    expected = sum(math.log(evidence(None) / evidence(t)) for t in range(STEPS))
+    assert abs(answer.value - expected) <= answer.abs_error < 1e-8
