@@ -82,6 +82,10 @@ _SIZED = {
         f"{_RATE}let s = 0\nlet s = s + log(mean(p)); observe ROUND of ROUND\ns",
         50,
     ),
+    "arriving, an inherited error": (
+        'prior m ~ normal(0, 9); let s = approx(2, 0.0001, "sampling")\nobserve ROUND ~ normal(m, s); mean m',
+        20,
+    ),
     "arriving, a hidden chain": (
         "prior x[t in 1..SIZE] ~ bernoulli(if t = 1 then 0.5 else if x[t - 1] then 0.7 else 0.3)\n"
         "observe mod(ROUND, 3) ~ poisson(1 + x[ROUND]); prob x[ROUND]",
@@ -161,7 +165,7 @@ _SIZED = {
         "symbol a, b, n; prior p ~ beta(a, b)\nobserve ROUND of n\nposterior p; mean p; explain mean p",
         4,
     ),
-    "quadrature, the best of several": (f"{_RATES}posterior argmax(x)", 100),
+    "quadrature, the best of several": (f"{_RATES}posterior argmax(x); prob x = max(x); sample 10 of x", 100),
     "quadrature, the largest": (
         f"{_RATES}plot max(x); credible shortest for max(x); explain mean max(x) - x[1]\n"
         "explain prob max(x) > 0.08",
@@ -233,6 +237,11 @@ _SIZED = {
     "sampling, draws": (f'{_RATE}observe 4 of 18; sample SIZE of p to "work.csv"', 10_000),
     "checks, loo": (f"{_COUNTS}loo", 2000),
     "checks, loo of a regression": (f"{_LINE}loo", 200),
+    "checks, loo of a hidden chain": (
+        "prior x[t in 1..SIZE] ~ bernoulli(if t = 1 then 0.5 else if x[t - 1] then 0.7 else 0.3)\n"
+        "observe mod(1..SIZE, 3) ~ poisson(1 + x); loo",
+        50,
+    ),
     "checks, replicates": (f"{_COUNTS}prob sample_sd(replicate(y)) >= sd(y)", 20),
     "with, a list": ("let s = 2; prior p ~ beta(s, s); observe 14 of 20; prob p > 0.5 with s = 1..SIZE", 100),
     "with, many observations": (f"{_RATE}observe mod(ROUND, 4) of 3\nmean p with p ~ beta(9, 9)", 100),

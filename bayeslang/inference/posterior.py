@@ -1,6 +1,6 @@
 """The posterior: the one interface through which every question reaches inference."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
@@ -68,6 +68,8 @@ class Posterior:
         """That of its observations once a question needs it, and until then of some earlier ones."""
         self._filtering: _Filtering | None = None
         """Likewise, but None until some question has been asked."""
+        self._variants: Cache | None = None
+        """It is shared with the posteriors that follow."""
         self._belief: Belief | None = None
         self._positive = PositiveEvidence(None if history or givens else frozenset())
 
@@ -151,6 +153,7 @@ class Posterior:
         """With more observations, and whether they are surely possible or are yet to be `checked`."""
         posterior = Posterior((factors, self.history), self._givens)
         posterior._partition, posterior._filtering = self._partition, self._filtering
+        posterior._variants = self._variants
         posterior._positive, sure = self._positive.after(factors)
         return posterior, sure
 
@@ -194,9 +197,25 @@ class Posterior:
         is_plain = (self._belief and self._belief.covers(terms)) or self._filtered(*terms)
         return [] if is_plain else self.parts.letters(terms)
 
-    def variant(self, factors: tuple[Factor, ...]) -> "Posterior":
-        """With other observations, unchecked. Work on the parts that they leave alone is shared."""
-        return self._conditioned.computed(factors, lambda: Posterior((factors, None), (), self._cache))
+    def variant(self, key: Hashable, restated: Callable[[int], tuple[Factor, ...]]) -> "Posterior":
+        """With other observations, unchecked. Work on the parts that they leave alone is shared.
+
+        `restated` gives the factors for the last so many. It goes on from the last variant with this key.
+        """
+        variants = self._variants = self._variants or Cache(32)
+        last, before = variants.get(key) or (None, None)
+        history, count = self.history, 0
+        while history and history is not last:
+            history, count = history[1], count + 1
+        before, factors = history and before, restated(count)
+
+        def made() -> Posterior:
+            posterior = before.assuming(factors)[0] if before else Posterior((factors, None))
+            posterior._cache = self._cache
+            return posterior
+
+        found: Posterior = self._conditioned.computed((before, factors), made) if count else before
+        return variants.put(key, (self.history, found))[1]
 
     def checked(self, factors: Sequence[Factor], subject: str = "this observation") -> "Posterior":
         """Raises an error unless these of its factors are possible."""

@@ -48,6 +48,11 @@ def beta_function(a, b):
         ("prior p ~ dirichlet([1, 1, 1])", "observe 1 + mod(i, 3) ~ categorical(p)", "mean p[1]"),
         ("prior a, b ~ normal(0, 1)", "observe sin(i) ~ normal(a + b * cos(i), 1)", "mean b"),
         ("prior a, b ~ normal(0, 1)", "observe sin(i + (1..99)) ~ normal(a + b * cos(1..99), 1)", "mean b"),
+        (
+            'prior p ~ normal(0, 1); let s = approx(2, 0.0001, "sampling")',
+            "observe i ~ normal(p, s)",
+            "mean p",
+        ),
         ("prior p ~ uniform(0, 1)", "observe p > i / 1000", "prob p > 0.5"),
         (
             "prior p ~ beta(1, 1)",
@@ -251,3 +256,23 @@ def test_loo_of_separate_statements_fits_few_of_them_again(watch):
     close(answer, logs.sum())
     assert answer.worst[0] == (f"observation {logs.argmin() + 1}", pytest.approx(logs.min()))
     assert len(refits) < 5
+
+
+def test_an_inherited_error_follows_each_observation_and_undo():
+    session, total = fed('prior m ~ normal(0, 1); let s = approx(2, 0.0001, "sampling")', [], ""), 0
+    for count, y in enumerate(Y[:20], 1):
+        total += y
+        answer = session.ask(f"observe {y} ~ normal(m, s); mean m")
+        session.run("observe 1000 ~ normal(m, s); mean m; undo" * (count % 7 == 0))
+        mean, above, below = (float(total) / (count + sd**2) for sd in (2, 1.9999, 2.0001))
+        assert (answer.value, answer.abs_error) == pytest.approx(
+            (mean, max(above - mean, mean - below)), rel=1e-8
+        )
+
+
+def test_long_lists_of_normal_draws_are_added_up_once_they_are_asked_about_again():
+    rows = [f"mod({i} * (1..5001), 7) ~ normal(m * mod(1..5001, 2), 1)" for i in range(1, 26)]
+    session = fed("prior m ~ normal(0, 1)", rows, "mean m")
+    total = sum(i * k % 7 for i in range(1, 26) for k in range(1, 5002, 2))
+    assert session.ask("mean m").value == pytest.approx(total / (1 + 25 * 2501), rel=1e-12)
+    assert len(session._state.model.posterior.parts.networks[0].factors) < 8

@@ -16,8 +16,9 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.weight import ONE, Weight
 
-_FEW_ROWS, _MOST_ROWS = 32, 5000
-"""A list of at most the first is taken apart at once, and one of more than the second stays as it is."""
+_FEW_ROWS, _LONG_LIST = 32, 5000
+"""A list of at most the first is taken apart at once. One of more than the second is not even added up,
+until questions have come between the observations."""
 _FEWEST_EXCLUDED = 9
 
 
@@ -35,8 +36,10 @@ class Pool(NamedTuple):
         members, constant = dict(self.members), self.constant
         later: dict[Hashable, list[Totals]] = {}
         waiting: list[ObservedDraws] = []
-        most = min(_FEW_ROWS * (1 + self.age), _MOST_ROWS)
-        for piece in (piece for each in (*self.waiting, *factors) for piece in _pieces(each, most)):
+        most = _FEW_ROWS * (1 + self.age)
+        for piece in (
+            piece for each in (*self.waiting, *factors) for piece in _pieces(each, most, self.age > 1)
+        ):
             check_time()
             if isinstance(piece, Totals):
                 if members.setdefault(piece.key, piece) is not piece:
@@ -92,7 +95,7 @@ def _exclusion(factor: Factor) -> Hashable | None:
     return None
 
 
-def _pieces(factor: Factor, most_rows: int) -> Iterable[Totals | Factor]:
+def _pieces(factor: Factor, most_rows: int, is_reused: bool) -> Iterable[Totals | Factor]:
     """Totals where it can be added up, and a condition for each event that `and` joins."""
     if isinstance(factor, Condition) and factor.size is None and len(factor.variables) == 1:
         events = ops.conjuncts(factor.event)
@@ -101,7 +104,7 @@ def _pieces(factor: Factor, most_rows: int) -> Iterable[Totals | Factor]:
         return [factor]
     if factor.size is None:
         return [totals_of(factor)]
-    if factor.size <= _MOST_ROWS and (whole := normal_totals(factor)):
+    if (is_reused or factor.size <= _LONG_LIST) and (whole := normal_totals(factor)):
         return [whole]
     if factor.size > most_rows or not (factor.law.size is None or type(factor.law) is Parametric):
         return [factor]

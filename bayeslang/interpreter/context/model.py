@@ -14,6 +14,7 @@ from bayeslang.interpreter.values.entries import Binding, Entries, Entry, oldest
 from bayeslang.interpreter.values.error_sources import Perturbation
 from bayeslang.interpreter.values.types import Quantity, ScriptValue
 from bayeslang.model.expression import variables_of
+from bayeslang.model.factors import Factor
 
 
 class Model(NamedTuple):
@@ -74,9 +75,12 @@ class Model(NamedTuple):
     def perturbed_posterior(self, perturbation: Perturbation) -> Posterior:
         if not any(perturbation.moves(entry.sources) for entry in self.inexact):
             return self.posterior
-        entries = (entry for entry in reversed(list(self.log)) if entry.factors)
-        factors = tuple(f for entry in entries for f in replayed(entry, perturbation) or entry.factors)
-        return self.posterior.variant(factors)
+
+        def factors(count: int) -> tuple[Factor, ...]:
+            entries = list(islice((entry for entry in self.log if entry.factors), count))[::-1]
+            return tuple(f for entry in entries for f in replayed(entry, perturbation) or entry.factors)
+
+        return self.posterior.variant(perturbation, factors)
 
     def retracting(self, observations: "Set[Entry]") -> "Model":
         """The model as if these observations had not been made."""
