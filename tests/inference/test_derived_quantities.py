@@ -114,3 +114,8 @@ def test_point_masses_beside_densities():
 def test_a_label_may_follow_from_several_continuous_unknowns(label):
     answer = bayeslang.Session().ask(f"prior a, b ~ uniform(0, 1); posterior {label}")
     assert abs(answer.table["low"] - (1 + np.log(4)) / 4) <= answer.abs_error < 1e-6
+
+
+def test_a_point_mass_at_the_end_of_an_interval_is_not_listed_again():
+    found = bayeslang.Session().ask("prior x ~ beta(2, 1); credible 0.75 shortest for min(x, 0.9)")
+    assert np.ravel(found.value) == pytest.approx([0.5, 0.9])

@@ -40,7 +40,7 @@ def highest_density(marginal: Marginal, atoms: Atoms | None, level: Number) -> I
             break
     pieces = cells.pieces()
     for position, value in enumerate(to_float(atoms.values) if atoms else ()):
-        if atoms and not any(low.value <= value <= high.value for low, high in pieces):
+        if atoms and not any(low.floats <= value <= high.floats for low, high in pieces):
             pieces.append((point(atoms.values, position),) * 2)
     return tuple(sorted(pieces, key=lambda piece: piece[0].value))
 
