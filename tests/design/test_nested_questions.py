@@ -277,3 +277,13 @@ def test_an_inner_posterior_has_two_peaks_for_a_few_outcomes():
     )
     script = "prior r ~ normal(1, 2); prior k ~ binomial(40, logistic(r^2 / 4 - 4)); mean mean(r given k)^2"
     check(script, ((joint @ r) ** 2 / joint.sum(axis=1)).sum() / joint.sum())
+
+
+@pytest.mark.parametrize("share", [0.1, 0.9])
+@pytest.mark.parametrize("point", ["0", "1/3"])
+def test_a_given_variable_may_have_a_point_mass_beside_its_density(share, point):
+    """By the law of total probability. The point shows h for certain, and any other value rules it out."""
+    model = f"prior h ~ bernoulli({share}); prior s ~ if h then {point} else normal(0, 1)"
+    for question in ("mean prob(h given s)", "prob prob(h given s) > 0.5"):
+        answer = Session().ask(f"{model}; {question}")
+        assert abs(answer.value - share) <= answer.abs_error < 1e-8

@@ -16,7 +16,7 @@ from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.values.error_sources import MOST_SEPARATE, Perturbation
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
-from bayeslang.model.expression import Apply, Expr, Operator, Term
+from bayeslang.model.expression import Apply, Expr, Operator, Term, variables_of
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Number, Value, to_float
@@ -33,6 +33,8 @@ _DENOMINATOR = 630_000
 """A multiple of the denominators of the thresholds that people write: four decimals, ninths and sevenths."""
 _REACHES = (3.4, 2.5, 1.8)
 """How far a continuous variable is followed, as the asinh of a number of spreads: 15, or else 6 or 3."""
+_BESIDE = 1e-12
+"""How far a node moves off a point mass, in spreads."""
 _CELLS_KEPT = 5_000_000
 _FAILURES = (AccuracyError, ImproperError, UndefinedError, FloatingPointError)
 
@@ -88,7 +90,7 @@ class AnswerTable:
         if not len(columns[0]):
             return np.empty(shape)
         if self._continuous:
-            found = self._smooth(columns, row, threshold is not None)
+            found = self._with_atoms(self._smooth(columns, row, threshold is not None), columns, row)
             self._record(self._shift._replace(method=found.method), None)
             step = float(perturbation.value(self._shift) - self._shift.number) if perturbation else 0.0
             values = np.clip(
@@ -157,12 +159,7 @@ class AnswerTable:
         found = self._checked_batch(columns, row, threshold is not None)
         if found is None or not len(rows := self._undecided(columns, found, threshold)):
             return found
-        settled = self._one_by_one([column[rows] for column in columns], row)
-        places = np.arange(len(found.values))
-        places[rows] = len(places) + np.arange(len(rows))
-        values = arithmetic.joined([found.values, settled.values])
-        errors = np.append(found.error, np.broadcast_to(settled.error, len(rows)))
-        return Estimate(values[places], errors[places], max(found.method, settled.method))
+        return _with_rows(found, rows, self._one_by_one([column[rows] for column in columns], row))
 
     def _undecided(self, columns: list[Array], found: Estimate, threshold: Number | None) -> Array:
         if found.method == Method.SAMPLING:
@@ -213,6 +210,26 @@ class AnswerTable:
         more = np.fmin(beyond * (np.abs(found.floats) + (width if width < math.inf else 0.0)), width)
         return found._replace(error=found.error + more)
 
+    @cached_property
+    def _atoms(self) -> Array:
+        """The values at which the continuous variable has point masses too. The answer may jump at them."""
+        variables = [self._variables[place] for place in self._continuous]
+        mixed = (x for x in variables if any(each.law.has_atoms for each in variables_of([x])))
+        found = [atoms.values for x in mixed if (atoms := self._posterior.marginal(x).atoms())]
+        if found and len(variables) > 1:
+            message = f"{self._words} is given several continuous variables, and one has point masses too"
+            raise AccuracyError(message, "give that one alone, or give it a value")
+        return found[0] if found else np.empty(0)
+
+    def _with_atoms(self, found: Estimate, columns: list[Array], row: int | None) -> Estimate:
+        place = self._continuous[0]
+        atoms, x = to_float(self._atoms), to_float(columns[place])
+        if not len(rows := np.flatnonzero(np.isin(x, atoms))):
+            return found
+        given = [column[rows] for column in columns]
+        given[place] = self._atoms[np.searchsorted(atoms, x[rows])]
+        return _with_rows(found, rows, self._one_by_one(given, row))
+
     def _interpolated(
         self, columns: list[Array], row: int | None, is_compared: bool
     ) -> tuple[Estimate, Array]:
@@ -235,7 +252,9 @@ class AnswerTable:
         ((place, scale),) = self._scales.items()
 
         def at(t: Array) -> Estimate:
-            columns = [scale.value(t) if i == place else x.repeat(len(t)) for i, x in enumerate(fixed)]
+            is_atom = np.isin(scale.value(t), to_float(self._atoms))
+            nodes = scale.value(t + _BESIDE * is_atom)
+            columns = [nodes if i == place else x.repeat(len(t)) for i, x in enumerate(fixed)]
             found = self._checked_batch(columns, row, is_compared)
             shares_draws[0] = found is not None and found.method == Method.SAMPLING
             return found or self._one_by_one(columns, row)
@@ -259,7 +278,18 @@ class AnswerTable:
 
     @cached_property
     def _scales(self) -> "dict[int, _Scale]":
-        return {place: _Scale(self._posterior, self._variables[place]) for place in self._continuous}
+        posterior, first = self._posterior, self._variables[self._continuous[0]]
+        if len(self._atoms):  # Only the density is interpolated.
+            posterior = posterior.given(ops.both(*(ops.unequal(first, x) for x in self._atoms.tolist())))
+        return {place: _Scale(posterior, self._variables[place]) for place in self._continuous}
+
+
+def _with_rows(found: Estimate, rows: Array, better: Estimate) -> Estimate:
+    places = np.arange(len(found.values))
+    places[rows] = len(places) + np.arange(len(rows))
+    values = arithmetic.joined([found.values, better.values])
+    errors = np.append(found.error, np.broadcast_to(better.error, len(rows)))
+    return Estimate(values[places], errors[places], max(found.method, better.method))
 
 
 def _may_equal(found: Estimate, other: Number | Array) -> Array:
