@@ -211,6 +211,13 @@ def settle(x: Exact) -> Number:
     return top if bottom == 1 else x
 
 
+def shortened(x: Exact | float, kept_bits: int) -> Fraction:
+    """Rounded to so many leading bits. With more than a float has, many roundings do not add up."""
+    top, bottom = x.as_integer_ratio()
+    unit = Fraction(2) ** (top.bit_length() - bottom.bit_length() - kept_bits)
+    return round(Fraction(top, bottom) / unit) * unit
+
+
 def written(value: Numeric) -> Numeric:
     """A float stands for the decimal that rounds to it, as it does in comparisons."""
     if isinstance(value, ndarray):

@@ -7,7 +7,6 @@ reaches the past only through them is put to the stand-ins. Any other is left to
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -29,7 +28,16 @@ from bayeslang.model.inputs import Input
 from bayeslang.model.laws import Categorical, Law, Parametric, is_family
 from bayeslang.model.laws.copies import copies
 from bayeslang.model.products import square
-from bayeslang.numerics.arithmetic import EXACT_BITS, Array, Value, bits, is_exact, to_float
+from bayeslang.numerics.arithmetic import (
+    EXACT_BITS,
+    Array,
+    Value,
+    bits,
+    is_exact,
+    settle,
+    shortened,
+    to_float,
+)
 from bayeslang.numerics.estimate import Method
 from bayeslang.numerics.weight import ONE, Weight
 
@@ -155,7 +163,8 @@ class Filter(NamedTuple):
             return None
         if not self.in_floats and all(is_exact(x) and bits(x) <= EXACT_BITS // 4 for x in numbers):
             return Filter(stand_ins=stand_ins(lambda number: number))
-        return Filter(stand_ins=stand_ins(_shortened), in_floats=stand_ins(to_float))
+        short = stand_ins(lambda number: settle(shortened(number, _KEPT_BITS)))
+        return Filter(stand_ins=short, in_floats=stand_ins(to_float))
 
 
 def started(partition: Partition, recent: Sequence[Factor]) -> Filter | None:
@@ -193,13 +202,6 @@ def _changed(
         for variable, law in laws.items()
     }
     return list(map(copies(changed), map(change, terms)))
-
-
-def _shortened(number: Fraction | float) -> Term:
-    """A fraction with more digits than a float, so that the rounding of many steps does not add up."""
-    top, bottom = number.as_integer_ratio()
-    unit = Fraction(2) ** (top.bit_length() - bottom.bit_length() - _KEPT_BITS)
-    return ops.multiply(round(Fraction(top, bottom) / unit), unit)
 
 
 def _seen(factors: Iterable[Factor]) -> set[Term]:

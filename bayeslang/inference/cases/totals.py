@@ -63,9 +63,8 @@ class RunningTotal(NamedTuple):
         tops, bottoms, are_exact = zip(*map(_Ratio.of, factors), strict=True)
         top = math.prod(tops)
         value = self.value + Fraction(top.sum() if isinstance(top, np.ndarray) else top, math.prod(bottoms))
-        if (bits := value.denominator.bit_length()) > EXACT_BITS:
-            scale = Fraction(2) ** (_KEPT_BITS + bits - value.numerator.bit_length())
-            return RunningTotal(round(value * scale) / scale, False)
+        if value.denominator.bit_length() > EXACT_BITS:
+            return RunningTotal(arithmetic.shortened(value, _KEPT_BITS), False)
         return RunningTotal(value, self.is_exact and all(are_exact))
 
     @property
