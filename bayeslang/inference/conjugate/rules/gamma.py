@@ -30,6 +30,9 @@ from bayeslang.numerics.arithmetic import HALF, Number, are_labels, one_number
 class Events(Statistic):
     """A likelihood `x^count exp(-exposure x)`, where x is the unknown to the power `exponent`."""
 
+    _averaged = staticmethod(marginal_likelihoods.gamma_kernel)
+    _given = staticmethod(marginal_likelihoods.kernel)
+
     def __init__(
         self,
         count: Term,
@@ -51,16 +54,10 @@ class Events(Statistic):
         )
 
     def evidence(self, prior: Parametric) -> list[Evidence]:
-        return [
-            Evidence(
-                marginal_likelihoods.gamma_kernel, (*map(self.grouping.part, prior.parameters), *self.totals)
-            )
-        ]
+        return [Evidence(self._averaged, (*map(self.grouping.part, prior.parameters), *self.totals))]
 
     def likelihood(self, x: Term) -> Evidence:
-        return Evidence(
-            marginal_likelihoods.kernel, (ops.power(self.grouping.part(x), self.exponent), *self.totals)
-        )
+        return Evidence(self._given, (ops.power(self.grouping.part(x), self.exponent), *self.totals))
 
     def pooled(self, others: Sequence[Statistic]) -> list[Statistic] | None:
         alike = all(isinstance(other, Events) and other.exponent == self.exponent for other in others)
@@ -70,17 +67,8 @@ class Events(Statistic):
 class PoissonCounts(Events):
     """The same as a Poisson probability, whose constant keeps a huge count's logarithm small."""
 
-    def evidence(self, prior: Parametric) -> list[Evidence]:
-        return [
-            Evidence(
-                marginal_likelihoods.gamma_poisson, (*map(self.grouping.part, prior.parameters), *self.totals)
-            )
-        ]
-
-    def likelihood(self, x: Term) -> Evidence:
-        return Evidence(
-            marginal_likelihoods.poisson, (ops.power(self.grouping.part(x), self.exponent), *self.totals)
-        )
+    _averaged = staticmethod(marginal_likelihoods.gamma_poisson)
+    _given = staticmethod(marginal_likelihoods.poisson)
 
 
 def poisson(factor: Observation | Censored, unknown: Expr, grouping: Grouping) -> Statistic | None:
