@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -99,14 +99,13 @@ class IntegratedCase(BatchCase):
             return found
         if len(axes) == len(self._asked) and all(law.is_discrete for law in axes.values()):
             return self._average(axes, Condition(event), columns, conditional.sources)
-        used = self._read_by(event)
-        factor = Potential(lambda *x: conditional.at(Point(dict(zip(used, x, strict=True)), 1)), *used)
+        factor = conditional.as_factor(self._read_by(event))
         return self._average(axes, factor, columns, conditional.sources)
 
     @cached_property
     def _solved(self) -> "tuple[Term, dict[Variable, Law], Conditional]":
         """The event, the unknowns that it is not solved for, and its chance given those."""
-        from bayeslang.inference.quadrature.conditioning import conditional_probability
+        from bayeslang.inference.quadrature.conditioning import solved_for_most
         from bayeslang.inference.quadrature.extremes import branches
 
         (event,), laws = self.terms, self._asked
@@ -115,11 +114,7 @@ class IntegratedCase(BatchCase):
             event = spelt_out[0]
         parents = parents_of(laws)
         leaves = [v for v in laws if v not in self._informed | parents and laws[v].has_formula]
-        all_but_one = ([v for v in leaves if v is not kept] for kept in leaves if len(leaves) > 2)
-        for solved in chain([leaves], all_but_one, ([each] for each in reversed(leaves)), [[]]):
-            if conditional := conditional_probability(event, {v: laws[v] for v in solved}):
-                break
-        assert conditional is not None
+        solved, conditional = solved_for_most(event, {v: laws[v] for v in reversed(leaves)})
         return event, {v: law for v, law in laws.items() if v not in solved}, conditional
 
     def _read_by(self, event: Term) -> list[Variable]:

@@ -11,7 +11,6 @@ from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
 from bayeslang.inference.quadrature.conditioning import conditional_probability
 from bayeslang.model.algebra import applications, subterms
 from bayeslang.model.expression import Point, Term, Variable, in_order, rewriter, size_of, variables_of
-from bayeslang.model.factors import Potential
 from bayeslang.model.inputs import Input
 from bayeslang.numerics.arithmetic import Array, Value, are_labels, to_float
 from bayeslang.numerics.newton import maximise
@@ -57,10 +56,7 @@ def batch_probability(event: Term, network: Network) -> Weight | None:
     axis, unknown = scalars.values()
     if not members or (conditional := conditional_probability(event, {unknown: unknown.law})) is None:
         return None
-    outside = [axis, *members]
-    factor = Potential(
-        lambda *values: conditional.at(Point(dict(zip(outside, values, strict=True)), 1)), *outside
-    )
+    factor = conditional.as_factor([axis, *members])
     found = batch_evidence(Network({axis: axis.law}, (factor,)), Point(members, 1), conditional.sources)
     return found if np.all(found.error < _LARGEST_ERROR) else None
 

@@ -5,7 +5,7 @@ and taking that variable's probability, leaves a smooth integrand and one dimens
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple, cast
@@ -29,7 +29,7 @@ from bayeslang.model.expression import (
     variables_of,
 )
 from bayeslang.model.factor_rows import as_rows
-from bayeslang.model.factors import Censored
+from bayeslang.model.factors import Censored, Potential
 from bayeslang.model.laws import Law, Parametric
 from bayeslang.model.preimages import preimages
 from bayeslang.model.ranges import is_discrete
@@ -48,6 +48,10 @@ class Conditional(NamedTuple):
     sources: list[Term]
     """Terms whose jumps and kinks include those of the function."""
 
+    def as_factor(self, variables: Sequence[Variable]) -> Potential:
+        """`variables` are all that it depends on."""
+        return Potential(lambda *x: self.at(Point(dict(zip(variables, x, strict=True)), 1)), *variables)
+
 
 def conditional_probability(event: Term, solvable: dict[Variable, Law]) -> Conditional | None:
     """None unless each part of the event mentions one of `solvable`, and can be solved for it."""
@@ -63,6 +67,20 @@ def conditional_probability(event: Term, solvable: dict[Variable, Law]) -> Condi
         return None
     groups = [event.operator(*group) for group in linked]
     return _all_of(groups, solvable) if event.operator is ops.both else _any_of(groups, solvable)
+
+
+def solved_for_most(event: Term, candidates: dict[Variable, Law]) -> tuple[list[Variable], Conditional]:
+    """For all the candidates, or all but one, or else as many as one pass can. The best come first."""
+    for left_out in (None, *reversed(candidates)):
+        solvable = {v: law for v, law in candidates.items() if v is not left_out}
+        if conditional := conditional_probability(event, solvable):
+            return list(solvable), conditional
+    best = conditional_probability(event, solvable := {})
+    for variable, law in candidates.items():
+        if conditional := conditional_probability(event, solvable | {variable: law}):
+            solvable[variable], best = law, conditional
+    assert best is not None
+    return list(solvable), best
 
 
 def _all_of(events: list[Term], solvable: dict[Variable, Law]) -> Conditional | None:

@@ -14,11 +14,7 @@ from bayeslang.inference.geometry.concavity import is_affine
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.inference.geometry.mean_checks import MeanChecks
 from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints, is_plain
-from bayeslang.inference.quadrature.conditioning import (
-    Conditional,
-    conditional_density,
-    conditional_probability,
-)
+from bayeslang.inference.quadrature.conditioning import Conditional, conditional_density, solved_for_most
 from bayeslang.inference.quadrature.problem import (
     QuadratureProblem,
     is_logarithmic,
@@ -65,7 +61,7 @@ class Expectation:
     ) -> "Expectation":
         """The mean of `value` where `event` holds, which is solved for as many variables as can be."""
         candidates = [v for v in space.leaves if v not in variables_of([value])]
-        solvable, conditional = _conditioned(space, event, space.by_influence(candidates, event))
+        solvable, conditional = _conditioned(space, event, candidates)
         if (
             not space.barren
             and len(rivals := [v for v in space.problem.variables if v in variables_of([event])]) > 1
@@ -84,7 +80,7 @@ class Expectation:
         alone = list(problem.variables) if len(problem.variables) == 1 and not space.barren else []
         for unknown in space.by_influence(leaves, term) + alone:
             others = [v for v in space.leaves if v not in mentioned]
-            solvable, region = _conditioned(space, event, space.by_influence(others, event))
+            solvable, region = _conditioned(space, event, others)
             law = space.barren.get(unknown) or problem.joint.network.laws[unknown]
             log_density = _joint_density(problem) if alone else _law_density(unknown, law)
             if conditional := conditional_density(term, target, unknown, law, log_density, region):
@@ -302,17 +298,7 @@ def _unsettled() -> AccuracyError:
 def _conditioned(
     space: IntegrationSpace, event: Term, candidates: list[Variable]
 ) -> tuple[list[Variable], Conditional]:
-    """Solves for all the candidates, or all but the worst, or else as many as one pass can."""
-    for chosen in (candidates, candidates[:-1]):
-        if conditional := conditional_probability(event, {v: space.barren[v] for v in chosen}):
-            return chosen, conditional
-    solvable: dict[Variable, Law] = {}
-    best = conditional_probability(event, solvable)
-    for variable in candidates:
-        if conditional := conditional_probability(event, solvable | {variable: space.barren[variable]}):
-            solvable[variable], best = space.barren[variable], conditional
-    assert best is not None
-    return list(solvable), best
+    return solved_for_most(event, {v: space.barren[v] for v in space.by_influence(candidates, event)})
 
 
 def _law_density(unknown: Variable, law: Law) -> Callable[[Point], Floats]:
