@@ -9,6 +9,7 @@ from bayeslang.inference.geometry.modes import trough_depths
 from bayeslang.inference.network import Network
 from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
 from bayeslang.inference.quadrature.conditioning import conditional_probability
+from bayeslang.inference.quadrature.framing import along_first_axis
 from bayeslang.model.algebra import applications, subterms
 from bayeslang.model.expression import Point, Term, Variable, in_order, rewriter, size_of, variables_of
 from bayeslang.model.inputs import Input
@@ -106,10 +107,7 @@ def _evidence(joint: JointDensity, outside: dict[Variable, Array], sources: Sequ
 
         start = np.column_stack([centre, np.zeros((len(centre), rest - 1))])
         maxima = maximise(objective, start, spread[:, None, None] * np.eye(rest), rounds=25, near=0.5)
-        found = np.linalg.norm(maxima.basis[:, 0], axis=1)
-        sound = (maxima.value > -np.inf) & (found > 0) & (found < 1e100)
-        centre, spread = np.where(sound, maxima.position[:, 0], centre), np.where(sound, found, spread)
-        return Frame(*joint.range_at(variable, point), centre, spread)
+        return Frame(*joint.range_at(variable, point), *along_first_axis(maxima, centre, spread))
 
     scalars = [variable for variable in outside if variable.size is None]
     breaks = AxisBreakpoints(sources, joint.variables, joint.ranges, scalars, poles=False)

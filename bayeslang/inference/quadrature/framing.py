@@ -8,7 +8,7 @@ from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode, triangular
 from bayeslang.model.expression import Point, Variable
 from bayeslang.numerics.arithmetic import Array
-from bayeslang.numerics.newton import maximise
+from bayeslang.numerics.newton import Maxima, maximise
 from bayeslang.numerics.panels import Frame
 
 _MOST_FOLLOWED = 6
@@ -85,14 +85,19 @@ def _conditional_modes(joint: JointDensity, modes: list[Mode], outer: Array) -> 
     maxima = maximise(
         objective, start, basis, rounds=20, near=2.0, floor=min(p.log_density for p in modes) - 18
     )
-    centre, spread = maxima.position[:, 0], np.linalg.norm(maxima.basis[:, 0], axis=1)
-    sound = (maxima.value > -np.inf) & (spread > 0) & (spread < 1e100)
-    centre, spread = np.where(sound, centre, start[:, 0]), np.where(sound, spread, np.abs(basis[:, 0, 0]))
+    centre, spread = along_first_axis(maxima, start[:, 0], np.abs(basis[:, 0, 0]))
     return (
         centre.reshape(-1, count),
         spread.reshape(-1, count),
         (maxima.value + np.log(spread)).reshape(-1, count),
     )
+
+
+def along_first_axis(maxima: Maxima, centre: Array, spread: Array) -> tuple[Array, Array]:
+    """The centres and spreads that searches found; and those given, where one failed."""
+    found = np.linalg.norm(maxima.basis[:, 0], axis=1)
+    is_sound = (maxima.value > -np.inf) & (found > 0) & (found < 1e100)
+    return np.where(is_sound, maxima.position[:, 0], centre), np.where(is_sound, found, spread)
 
 
 def _approximation(mode: Mode, z: Array) -> tuple[Array, Array, Array]:
