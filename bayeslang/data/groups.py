@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bayeslang.data.rows import Moments, TableRows
+from bayeslang.data.rows import GroupMoments, TableRows
 from bayeslang.data.source import Raw
 from bayeslang.model.expression import Term
 from bayeslang.numerics import arithmetic
@@ -24,7 +24,7 @@ class Groups:
         changes = [np.diff(rank[self._order], prepend=-1) != 0 for rank in ranks[: len(keys) + 1]]
         self._starts = np.flatnonzero(np.any(changes, axis=0))
         self._lengths = np.diff(self._starts, append=len(counts))
-        self._moments: dict[int, Moments] = {}
+        self._moments: dict[int, GroupMoments] = {}
         self.counts = counts[self._order]
         """Those of the parts."""
         self.sizes = np.add.reduceat(self.counts, self._starts)
@@ -38,11 +38,11 @@ class Groups:
             raw, {key: values[index] for key, values in zip(self._terms, self.keys, strict=True)} | known
         )
 
-    def moments(self, term: Term) -> Moments:
+    def moments(self, term: Term) -> GroupMoments:
         """Those of the parts."""
         if id(term) not in self._moments:
             fields = zip(*(rows.moments(term) for rows in self._parts), strict=True)
-            self._moments[id(term)] = Moments(*(joined(field)[self._order] for field in fields))
+            self._moments[id(term)] = GroupMoments(*(joined(field)[self._order] for field in fields))
         return self._moments[id(term)]
 
     def total(self, values: Array) -> Array:

@@ -44,7 +44,7 @@ class TableRequest(NamedTuple):
         return sorted({column.field for column in columns if column.table.source is table.source})
 
 
-class Moments(NamedTuple):
+class GroupMoments(NamedTuple):
     """Of a term, in each group."""
 
     mean: Array
@@ -94,9 +94,9 @@ class TableRows:
             return np.zeros(0, dtype=np.int64)
         return arithmetic.broadcast(as_value(self.value(term)), self.counts.shape)
 
-    def moments(self, term: Term) -> Moments:
+    def moments(self, term: Term) -> GroupMoments:
         values = self.array(term)
-        return Moments(values, values, values, np.abs(to_float(values)), np.zeros(len(values)))
+        return GroupMoments(values, values, values, np.abs(to_float(values)), np.zeros(len(values)))
 
     def scatter(self, a: Term, b: Term) -> Array:
         """In each group, the sum of the products of two terms' distances from their means."""

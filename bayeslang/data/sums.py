@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 
 from bayeslang.data.engine import COUNT
-from bayeslang.data.rows import Moments, TableRows
+from bayeslang.data.rows import GroupMoments, TableRows
 from bayeslang.data.running import EngineFrame, Result
 from bayeslang.data.source import Raw
 from bayeslang.data.translation import LARGEST, RowValues
@@ -99,12 +99,12 @@ class SummedRows(TableRows):
         is_whole = a is b and not sums[3].any() and not np.any(sums % 1) and np.all(np.abs(sums) < LARGEST)
         return list(sums.astype(np.int64) if is_whole else sums)
 
-    def moments(self, term: Term) -> Moments:
+    def moments(self, term: Term) -> GroupMoments:
         if term not in self._names:
             return super().moments(term)
         centre, low, high, error, total, squares = self._sums(term, term)
         magnitude = np.abs(centre) + np.sqrt(squares / self.counts)
-        return Moments(add(centre, divide(total, self.counts)), low, high, magnitude, to_float(error))
+        return GroupMoments(add(centre, divide(total, self.counts)), low, high, magnitude, to_float(error))
 
     def scatter(self, a: Term, b: Term) -> Array:
         _, a_low, a_high, _, a_total, products = self._sums(a, b)

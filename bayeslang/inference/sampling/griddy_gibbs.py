@@ -23,7 +23,7 @@ _TROUGH, _NEGLIGIBLE = 3.0, 12.0
 """In log density: a fall that parts two peaks, and one below a chain at which a peak does not count."""
 
 
-class Scan(NamedTuple):
+class GridProposal(NamedTuple):
     coordinate: int
     edges: Array
     shares: Array
@@ -46,7 +46,7 @@ class Scan(NamedTuple):
 
 
 @searching()
-def scans_of(target: JointDensity, state: ChainState) -> list[Scan]:
+def scans_of(target: JointDensity, state: ChainState) -> list[GridProposal]:
     """For the coordinates that have several peaks. Only an unknown whose effect can turn back is tried."""
     turning = turning_variables(*target.network.terms)
     is_tried = target.by_coordinate(lambda v: v in turning and (v.size or 1) <= _LONGEST_LIST)
@@ -61,8 +61,8 @@ def scans_of(target: JointDensity, state: ChainState) -> list[Scan]:
     return list(filter(None, scans))
 
 
-def _scan(target: JointDensity, chains: ChainState, coordinate: int, grid: Array) -> Scan | None:
-    x, logs = _profiles(target, chains.position, coordinate, np.append(grid, chains.position[coordinate]))
+def _scan(target: JointDensity, chains: ChainState, coordinate: int, grid: Array) -> GridProposal | None:
+    x, logs = _conditionals(target, chains.position, coordinate, np.append(grid, chains.position[coordinate]))
     logs = np.maximum(logs, chains.logs - _NEGLIGIBLE - _TROUGH)
     depths = trough_depths(logs)
     if not depths.max() > _TROUGH:
@@ -72,10 +72,12 @@ def _scan(target: JointDensity, chains: ChainState, coordinate: int, grid: Array
     masses = heights * np.diff(x)[:, None]
     is_trough = depths.mean(axis=1) > _TROUGH / 2
     troughs = x[np.diff(is_trough, prepend=False)]
-    return Scan(coordinate, x, (masses / masses.sum(axis=0)).mean(axis=1), (troughs[::2] + troughs[1::2]) / 2)
+    return GridProposal(
+        coordinate, x, (masses / masses.sum(axis=0)).mean(axis=1), (troughs[::2] + troughs[1::2]) / 2
+    )
 
 
-def _profiles(target: JointDensity, chains: Array, coordinate: int, grid: Array) -> tuple[Array, Array]:
+def _conditionals(target: JointDensity, chains: Array, coordinate: int, grid: Array) -> tuple[Array, Array]:
     """A grid that is refined about the highest peaks, and the log density on it, a column for each chain."""
     x, logs = np.empty(0), np.empty((0, chains.shape[1]))
     for _ in range(1 + _REFINEMENTS):

@@ -12,7 +12,7 @@ import numpy as np
 from bayeslang.errors import AccuracyError
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode, nearest
-from bayeslang.inference.sampling.griddy_gibbs import Scan, scans_of
+from bayeslang.inference.sampling.griddy_gibbs import GridProposal, scans_of
 from bayeslang.inference.sampling.hamiltonian import ChainState, HamiltonianKernel, MoveOutcome, jumped
 from bayeslang.inference.sampling.metric import fitted_metric
 from bayeslang.inference.sampling.sites import refitted
@@ -44,7 +44,7 @@ class Chains(NamedTuple):
     """Those that are known. Chains jump between them."""
     state: ChainState
     kernel: HamiltonianKernel
-    scans: Sequence[Scan] = ()
+    scans: Sequence[GridProposal] = ()
     """Where no modes are known, chains move between the peaks that these show."""
 
     def moved(self, rng: np.random.Generator) -> tuple["Chains", MoveOutcome]:

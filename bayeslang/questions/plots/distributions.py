@@ -28,7 +28,7 @@ _HEADROOM = 1.05
 
 
 class DensitySource(NamedTuple):
-    """What one `DensityLayer` layer is drawn from."""
+    """What one `DensityLayer` is drawn from."""
 
     name: str
     marginal: Marginal
