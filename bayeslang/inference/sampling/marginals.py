@@ -1,6 +1,7 @@
 """The distribution of a sampled quantity. Each of its questions draws as much as it needs."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +18,7 @@ from bayeslang.inference.solver import MarginalOfTerm
 from bayeslang.model.expression import Term
 from bayeslang.model.ranges import bounds, declared_order, is_whole
 from bayeslang.numerics import arithmetic
-from bayeslang.numerics.arithmetic import Array, Numeric, Value, scalar, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, Value, scalar, to_float
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
@@ -34,17 +35,18 @@ def frequencies(draws: Weighted, groups: Array, count: int) -> tuple[Weight, flo
     return _weighed(draws, *draws.shares(groups, count))
 
 
-def _errors(draws: Weighted, shares: Array, deviations: Array) -> Array:
-    """Standard errors. A group that few draws fall in may seem to vary less than it does."""
-    size = draws.size()
-    errors = np.maximum(standard_error(deviations), 1 / (3 * size))
-    return np.where(
-        shares * size < FEWEST_HITS, np.maximum(errors, np.sqrt(shares / size) + 1 / size), errors
-    )
+def _shortfall(error: float, scale: float) -> float:
+    """How many times as many draws would make an error of three standard errors small enough."""
+    return (error / 3 / PRECISION / scale) ** 2 if error else 0.0
 
 
 def _weighed(draws: Weighted, shares: Array, deviations: Array) -> tuple[Weight, float]:
-    size, errors = draws.size(), _errors(draws, shares, deviations)
+    # A group that few draws fall in may seem to vary less than it does.
+    size = draws.size()
+    errors = np.maximum(standard_error(deviations), 1 / (3 * size))
+    errors = np.where(
+        shares * size < FEWEST_HITS, np.maximum(errors, np.sqrt(shares / size) + 1 / size), errors
+    )
     common = np.minimum(shares, 1 - shares) > 0.01
     shortfall = (errors**2 / (shares * (1 - shares)))[common].max(initial=0.5 / size) / PRECISION**2
     return Weight(
@@ -81,6 +83,40 @@ class _Sampled(MarginalOfTerm):
         """What no draw has reached may have the chance of a few draws."""
         return _weighed(self._draws, np.maximum(shares, 0.5 / self._draws.size()), deviations)[0]
 
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
+        """With Woodruff's interval: the errors of the masses beside it, carried back by the quantiles."""
+        if isinstance(tail, np.ndarray):
+            return one_by_one(lambda each: self.quantile(each, upper), tail)
+        tail, upper = smaller_side(tail, upper)
+        if tail == 0:
+            return Estimate.of(self.support[upper])
+        level = to_float(arithmetic.subtract(1, tail) if upper else tail)
+        error_scale = self.solver.error_scale(self.term) if self.has_density else attrgetter("sd")
+
+        def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
+            value, draws = scalar(self._at_levels(columns[0], level)), columns[0].numeric()
+            below, above = draws.values <= to_float(value), draws.values >= to_float(value)
+            lower, higher = draws.size(below), draws.size(above)
+            hits = min(lower, higher)
+            if value != self.support[upper]:  # Of the draws at a point mass, only some are in the tail.
+                hits *= min(to_float(tail) / (draws.weights @ (above if upper else below)), 1.0)
+            if hits < FEWEST_HITS:
+                return None, FEWEST_HITS / max(hits, 1)
+            # Replicates can agree by symmetry, yet none places a mass more finely than one draw.
+            one_draw = min(level / lower, (1 - level) / higher)
+            margins = 3 * np.maximum([draws.average(~above)[1], draws.average(below)[1]], one_draw)
+            ends = self._at_levels(columns[0], level + margins * (-1, 1))
+            error = float(np.abs(to_float(arithmetic.subtract(ends, value))).max())
+            shortfall = _shortfall(error, error_scale(draws))
+            if not self.has_density:  # No number of draws decides a tie with the level.
+                shortfall = min(shortfall, _FOR_A_DENSITY / draws.size())
+            return Estimate(value, error + Estimate.of(value).error, Method.SAMPLING), shortfall
+
+        return self.solver.until([self.term], judge, "a quantile this far out")
+
+    def _at_levels(self, draws: Weighted, levels: Floats) -> Array:
+        raise NotImplementedError
+
 
 class SampledTable(_Sampled, Table):
     """The values that were drawn."""
@@ -111,31 +147,11 @@ class SampledTable(_Sampled, Table):
         return self._with_undrawn(*self._draws.shares(is_x, 2))[1]
 
     def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
-        """The errors of a running total are far less than the sum of its parts' errors."""
-        if self.labelled or isinstance(tail, np.ndarray):
-            return super().quantile(tail, upper)
-        tail, upper = smaller_side(tail, upper)
-        if tail == 0:
-            return Estimate.of(self.support[upper])
-        share, inwards = float(to_float(tail)), slice(None, None, -1 if upper else 1)
+        return Table.quantile(self, tail, upper) if self.labelled else super().quantile(tail, upper)
 
-        def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
-            (draws,) = columns
-            values, ranks = distinct(draws.values)
-            totals, deviations = (x[..., inwards].cumsum(axis=-1) for x in draws.shares(ranks, len(values)))
-            values, errors = values[inwards], _errors(draws, totals, deviations)
-            first, best, last = (np.argmax(totals + k * errors >= share) for k in (3, 0, -3))
-            is_at_end = arithmetic.equal(scalar(values[last]), self.support[upper])
-            if (hits := share * draws.size()) < FEWEST_HITS and not is_at_end:
-                return None, FEWEST_HITS / hits
-            error = np.abs(to_float(arithmetic.subtract(values[[first, last]], scalar(values[best])))).max()
-            shortfall = (error / 3 / PRECISION / draws.numeric().sd) ** 2 if error else 0.0
-            # No number of draws decides a tie with the level.
-            return self.estimate(scalar(values[best]), float(error)), min(
-                shortfall, _FOR_A_DENSITY / draws.size()
-            )
-
-        return self.solver.until([self.term], judge, "a quantile this far out")
+    def _at_levels(self, draws: Weighted, levels: Floats) -> Array:
+        values, ranks = distinct(draws.values)
+        return values[np.bincount(ranks, draws.weights).cumsum()[:-1].searchsorted(levels), ...]
 
 
 class SampledDensity(_Sampled):
@@ -149,30 +165,8 @@ class SampledDensity(_Sampled):
     def support(self) -> tuple[Numeric, Numeric]:
         return bounds(self.term)[:2]
 
-    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
-        if isinstance(tail, np.ndarray):
-            return one_by_one(lambda each: self.quantile(each, upper), tail)
-        level = to_float(arithmetic.subtract(1, tail) if upper else tail)
-        if tail in (0, 1):
-            return Estimate.of(self.support[int(level)])
-        error_scale = self.solver.error_scale(self.term)
-
-        def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
-            (draws,) = columns
-            value = float(draws.quantile(level))
-            below, above = draws.values <= value, draws.values >= value
-            lower, higher = draws.size(below), draws.size(above)
-            if min(lower, higher) < FEWEST_HITS:
-                return None, FEWEST_HITS / max(min(lower, higher), 1)
-            # Woodruff's interval: the error of the mass below the value, carried back by the quantiles.
-            # Replicates can agree by symmetry, yet none places that mass more finely than one draw.
-            one_draw = min(level / lower, (1 - level) / higher)
-            margin = 3 * max(draws.average(below)[1], one_draw)
-            error = float(np.abs(draws.quantile(np.array([level - margin, level + margin])) - value).max())
-            shortfall = (error / 3 / PRECISION / error_scale(draws)) ** 2 if error else 0.0
-            return Estimate(value, error, Method.SAMPLING), shortfall
-
-        return self.solver.until([self.term], judge, "a quantile this far out")
+    def _at_levels(self, draws: Weighted, levels: Floats) -> Array:
+        return draws.quantile(levels)
 
     @cached_property
     def _draws(self) -> Weighted:
@@ -231,8 +225,7 @@ class SampledDensity(_Sampled):
             if (shortfall := self._density_shortfall(draws)) > 1:
                 return None, shortfall
             place, error = self._smooth(draws).mode()
-            scale = error_scale(draws)
-            return Estimate(place, error, Method.SAMPLING), (error / 3 / PRECISION / scale) ** 2
+            return Estimate(place, error, Method.SAMPLING), _shortfall(error, error_scale(draws))
 
         return self.solver.until([self.term], judge, "the mode")
 
@@ -247,7 +240,7 @@ class SampledDensity(_Sampled):
             drawn = SampledDensity(self.solver, self.term, draws)
             ends = drawn._sharpened([end for piece in highest_density(drawn) for end in piece])
             error, scale = max(float(end.error) for end in ends), error_scale(draws)
-            return tuple(zip(ends[::2], ends[1::2], strict=True)), (error / 3 / PRECISION / scale) ** 2
+            return tuple(zip(ends[::2], ends[1::2], strict=True)), _shortfall(error, scale)
 
         return self.solver.until([self.term], judge, "the ends of this shortest set")
 
