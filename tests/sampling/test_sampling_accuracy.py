@@ -309,6 +309,13 @@ def test_a_sampled_count_has_its_quantiles_to_a_step(count, level):
     assert answer.abs_error <= 1
 
 
+def test_a_far_quantile_is_the_point_mass_at_an_end_but_not_the_least_that_was_drawn(count):
+    made, _ = count
+    assert is_within(made.ask("quantile(max(p, 0.2), 1e-6)"), 0.2)
+    with pytest.raises(AccuracyError):  # The truth is below 0.0001, where no draw falls.
+        made.ask("quantile(if p < 0.0001 then p else max(p, 0.2), 1e-8)")
+
+
 def test_what_no_draw_reached_is_not_called_impossible(count):
     made, truth = count
     assert is_within(made.ask("cdf(k, 99)"), truth.cdf(99))

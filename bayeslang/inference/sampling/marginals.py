@@ -98,7 +98,7 @@ class _Sampled(MarginalOfTerm):
             below, above = draws.values <= to_float(value), draws.values >= to_float(value)
             lower, higher = draws.size(below), draws.size(above)
             hits = min(lower, higher)
-            if value != self.support[upper]:  # Of the draws at a point mass, only some are in the tail.
+            if to_float(value) != self.float_support[upper]:  # Only part of a point mass is in the tail.
                 hits *= min(to_float(tail) / (draws.weights @ (above if upper else below)), 1.0)
             if hits < FEWEST_HITS:
                 return None, FEWEST_HITS / max(hits, 1)
