@@ -27,10 +27,10 @@ from bayeslang.inference.reweighting import RESAMPLED_ERRORS
 from bayeslang.inference.sampling.diagnostics import TRUSTED_SHAPE, pareto_shape
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
-from bayeslang.model.expression import Expr, Point, Term, Variable, as_value, in_order, rewriter, variables_of
+from bayeslang.model.expression import Expr, Point, Term, Variable, as_value, in_order, variables_of
 from bayeslang.model.factor_rows import as_rows, equal_rows, kind_of_draw, shape_of_draw
 from bayeslang.model.factors import Factor, Observation, ObservedDraws
-from bayeslang.model.inputs import Input
+from bayeslang.model.inputs import lists_as_inputs
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
@@ -204,14 +204,8 @@ class _LeaveOneOut:
         single = draws.only(rows)
         if len(rows) <= _MOST_REFITS[0] or not _can_reweight(draws) or not draws.counts[rows].all():
             return None
-
-        def as_input(term: Term) -> Term | None:
-            if not isinstance(term, np.ndarray):
-                return None
-            columns[leaf := Input(term)] = term
-            return leaf
-
-        removed = [x.with_weight(-1).map(rewriter(as_input)) for x in single if isinstance(x, ObservedDraws)]
+        as_inputs = lists_as_inputs(columns)
+        removed = [x.with_weight(-1).map(as_inputs) for x in single if isinstance(x, ObservedDraws)]
         if len(removed) < len(single) or any(factor.size for factor in removed):
             return None
         linked = self.posterior.parts.network_of(_unknowns(single))

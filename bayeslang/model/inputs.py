@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterable
 from typing import TypeGuard
 
+import numpy as np
+
 from bayeslang.errors import Span, needs_values
-from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order, variables_of
+from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order, rewriter, variables_of
 from bayeslang.model.laws import Categorical, Law, TermChange
 from bayeslang.model.ranges import bounds, is_whole
-from bayeslang.numerics.arithmetic import Value, abs, is_exact, to_float
+from bayeslang.numerics.arithmetic import Array, Value, abs, is_exact, to_float
 from bayeslang.numerics.branching import everywhere
 from bayeslang.numerics.interval import LINE, Interval
 
@@ -67,6 +69,18 @@ def is_formula(term: Term | None) -> TypeGuard[Expr]:
 def is_given(term: Term) -> bool:
     """Whether a term is a constant once the inputs have their values."""
     return all(isinstance(variable, Input) for variable in variables_of([term]))
+
+
+def lists_as_inputs(columns: dict[Variable, Array]) -> TermChange:
+    """A change that puts an input in place of each constant list, which it adds to `columns`."""
+
+    def as_input(term: Term) -> Term | None:
+        if not isinstance(term, np.ndarray):
+            return None
+        columns[leaf := Input(term)] = term
+        return leaf
+
+    return rewriter(as_input)
 
 
 def as_list(leaf: Letter, size: int) -> Term:

@@ -11,9 +11,17 @@ from bayeslang.inference.quadrature.axis_breakpoints import AxisBreakpoints
 from bayeslang.inference.quadrature.conditioning import conditional_probability
 from bayeslang.inference.quadrature.framing import along_first_axis
 from bayeslang.model.algebra import applications, subterms
-from bayeslang.model.expression import Point, Term, Variable, in_order, rewriter, size_of, variables_of
-from bayeslang.model.inputs import Input
-from bayeslang.numerics.arithmetic import Array, Value, are_labels, to_float
+from bayeslang.model.expression import (
+    Point,
+    Term,
+    Variable,
+    in_order,
+    size_of,
+    substitute,
+    variables_of,
+)
+from bayeslang.model.inputs import lists_as_inputs
+from bayeslang.numerics.arithmetic import Array, are_labels, to_float
 from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.panels import Frame
 from bayeslang.numerics.quadrature import Grid
@@ -42,18 +50,9 @@ def batch_probability(event: Term, network: Network) -> Weight | None:
         return None
     if not all(law.is_proper for law in laws.values()):
         return None
-    members: dict[Variable, Value] = {}
-
-    def one_member(term: Term) -> Term | None:
-        if not isinstance(term, np.ndarray):
-            return None
-        members[stand_in := Input(term)] = term
-        return stand_in
-
-    scalars = {v: Variable(v.name, law=law.map(rewriter(one_member))) for v, law in laws.items()}
-    event = rewriter(lambda term: scalars.get(term) if isinstance(term, Variable) else one_member(term))(
-        event
-    )
+    as_inputs = lists_as_inputs(members := dict[Variable, Array]())
+    scalars = {v: Variable(v.name, law=law.map(as_inputs)) for v, law in laws.items()}
+    event = substitute(as_inputs(event), scalars)
     axis, unknown = scalars.values()
     if not members or (conditional := conditional_probability(event, {unknown: unknown.law})) is None:
         return None
