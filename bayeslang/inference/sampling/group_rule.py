@@ -16,6 +16,7 @@ import numpy as np
 from bayeslang.inference.sampling.lattice import lattice
 from bayeslang.numerics.arithmetic import Array
 from bayeslang.numerics.special.library import scipy
+from bayeslang.numerics.triangular import ldl
 
 GroupIntegrand = Callable[[Array], Array]
 """The log density of each group, at its coordinates."""
@@ -91,27 +92,24 @@ def _newton_step(normals: GroupNormals, values: Array, is_damped: bool) -> tuple
     """The normal whose logarithm passes through the stencil's values, and how far it is from the old one."""
     size = len(normals.centre)
     reach, rises = max(3, size), values[1:] - values[0]
-    if not math.isfinite(
-        rises.sum()
-    ):  # Outside the support counts as far down; with no density, nothing moves.
+    if not math.isfinite(rises.sum()):
+        # Outside the support counts as far down; with no density, nothing moves.
         rises = np.where(np.isfinite(values[0]), np.where(np.isfinite(rises), rises, -10.0 * reach), np.nan)
     ahead, behind = rises[:size], rises[size : 2 * size]
-    curvature = {(i, i): -(ahead[i] + behind[i]) / reach for i in range(size)}
+    upper = [{i: -(ahead[i] + behind[i]) / reach} for i in range(size)]
     for (i, j), rise in zip(combinations(range(size), 2), rises[2 * size :], strict=True):
-        curvature[i, j] = (ahead[i] + ahead[j] - rise) / reach
+        upper[i][j] = (ahead[i] + ahead[j] - rise) / reach
     if is_damped:
-        curvature = {(i, j): (entry + (i == j)) / 2 for (i, j), entry in curvature.items()}
-    # Cholesky's factor R, a row at a time. The basis and the slopes are divided by it on the way.
+        upper = [{j: (entry + (i == j)) / 2 for j, entry in row.items()} for i, row in enumerate(upper)]
+    # The basis and the slopes are divided by the curvature's Cholesky factor.
     columns, slopes = list(normals.basis.swapaxes(0, 1)), list((ahead - behind) / (2 * math.sqrt(reach)))
     centre, change = normals.centre, np.array(0.0)
-    for i in range(size):
-        pivot = np.sqrt(np.maximum(np.abs(curvature[i, i]), _MOST_GROWTH**-2))
+    for i, square, ratios in ldl(upper, lambda _, left: np.maximum(np.abs(left), _MOST_GROWTH**-2)):
+        pivot = np.sqrt(square)
+        for j, ratio in ratios.items():
+            columns[j], slopes[j] = columns[j] - ratio * columns[i], slopes[j] - ratio * slopes[i]
+            change = np.maximum(change, 2 * pivot * np.abs(ratio))
         columns[i], slopes[i] = columns[i] / pivot, slopes[i] / pivot
-        row = {j: curvature[i, j] / pivot for j in range(i + 1, size)}
-        for j, entry in row.items():
-            columns[j], slopes[j] = columns[j] - entry * columns[i], slopes[j] - entry * slopes[i]
-            curvature |= {(j, k): curvature[j, k] - entry * row[k] for k in range(j, size)}
-            change = np.maximum(change, 2 * np.abs(entry))
         centre = centre + columns[i] * slopes[i]
         change = np.maximum(change, np.maximum(np.abs(slopes[i]), 4 * np.abs(np.log(pivot))))
         columns[i] = columns[i] * np.maximum(pivot / _MOST_SHRINKING, 1.0)
