@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeslang.inference.planning.lowering import equation
 from bayeslang.model import operators as ops
+from bayeslang.model.events import equation
 from bayeslang.model.expression import Expr, Term, Variable, always, as_array
 from bayeslang.model.factors import (
     Censored,

@@ -6,9 +6,10 @@ import numpy as np
 
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import derivative
+from bayeslang.model.algebra import derivative, is_element
 from bayeslang.model.expression import Apply, Expr, Term, Variable, applies, mentions, rewriter, substitute
-from bayeslang.model.inputs import Input
+from bayeslang.model.factors import Condition, Factor
+from bayeslang.model.inputs import Input, is_given
 from bayeslang.model.operators import is_even
 from bayeslang.model.ranges import bounds, is_discrete, sign
 from bayeslang.numerics.arithmetic import HALF, Numeric, Value, abs, to_float
@@ -27,6 +28,19 @@ def lies_in(term: Term, interval: tuple[Term, Term, bool, bool]) -> Term:
         (is_unknown and ops.is_number(low, -math.inf)) or above(low, term),
         (is_unknown and ops.is_number(high, math.inf)) or below(term, high),
     )
+
+
+def equation(factor: Factor) -> tuple[Expr, Value] | None:
+    """The variable, or element of one, that a condition sets to a constant; and that constant."""
+    if not isinstance(factor, Condition) or factor.size is not None:
+        return None
+    if isinstance(factor.event, Variable):
+        return factor.event, 1
+    if applies(factor.event, ops.equal):
+        for side, other in (factor.event.arguments, factor.event.arguments[::-1]):
+            if (isinstance(side, Variable) or is_element(side)) and is_given(other) and not is_given(side):
+                return side, other
+    return None
 
 
 def without_not(event: Term) -> Term:

@@ -19,9 +19,9 @@ from bayeslang.inference.cases.case import total_evidence
 from bayeslang.inference.cases.partition import Partition
 from bayeslang.inference.cases.parts import Parts
 from bayeslang.inference.network import ancestry, parents_of
-from bayeslang.inference.planning.lowering import equation
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
+from bayeslang.model.events import equation
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, in_order, rewriter, variables_of
 from bayeslang.model.factors import Factor, Potential
 from bayeslang.model.inputs import Input

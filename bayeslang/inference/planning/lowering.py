@@ -13,7 +13,8 @@ from bayeslang.inference.network import Network
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import is_element, mentions_of, positions_in
+from bayeslang.model.algebra import mentions_of, positions_in
+from bayeslang.model.events import equation
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -27,7 +28,6 @@ from bayeslang.model.expression import (
 )
 from bayeslang.model.factor_rows import by_variables
 from bayeslang.model.factors import Censored, Condition, Factor, LogFactor, Observation, Potential
-from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Density, PointMass, Truncated
 from bayeslang.model.ranges import is_discrete
 from bayeslang.model.solving import solve_as
@@ -67,19 +67,6 @@ def _joined_events(condition: Condition) -> Sequence[Term]:
         return ()
     events = rows(event)
     return events if all(equation(Condition(each)) for each in events) else ()
-
-
-def equation(factor: Factor) -> tuple[Expr, Value] | None:
-    """The variable, or element of one, that a condition sets to a constant; and that constant."""
-    if not isinstance(factor, Condition) or factor.size is not None:
-        return None
-    if isinstance(factor.event, Variable):
-        return factor.event, 1
-    if applies(factor.event, ops.equal):
-        for side, other in (factor.event.arguments, factor.event.arguments[::-1]):
-            if (isinstance(side, Variable) or is_element(side)) and is_given(other) and not is_given(side):
-                return side, other
-    return None
 
 
 def pinned(network: Network, values: dict[Variable, Term], dropped: Container[Factor] = ()) -> Rewritten:

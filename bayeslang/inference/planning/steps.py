@@ -7,6 +7,7 @@ from bayeslang.inference.network import MOST_AXES, MOST_LIMITED, Network, width
 from bayeslang.inference.planning import lowering
 from bayeslang.inference.planning.plan import Plan
 from bayeslang.inference.planning.splitting import ByCount, ByOutcome, Split, by_pack, split
+from bayeslang.model.events import equation
 from bayeslang.model.expression import Apply, Substitution, Term, Variable
 from bayeslang.model.factors import Factor
 from bayeslang.model.inputs import is_given
@@ -93,7 +94,7 @@ def _pin(plan: Plan, _: Network) -> Plan | None:
     """The variables that are said to equal constants become those constants."""
     network, values, dropped = plan.network, dict[Variable, Term](), set[Factor]()
     for condition in network.conditions:
-        if (found := lowering.equation(condition)) is None:
+        if (found := equation(condition)) is None:
             continue
         (variable,), value = found[0].variables, found[1]
         law = network.laws[variable]

@@ -26,7 +26,8 @@ from bayeslang.inference.sampling.forward import draw
 from bayeslang.inference.sampling.weighted import REPLICATES, DrawBatch, draws_at
 from bayeslang.inference.solver import Sampler
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Point, Variable, applies, in_order
+from bayeslang.model.events import equation
+from bayeslang.model.expression import Point, Variable, in_order
 from bayeslang.model.factor_rows import by_variables
 from bayeslang.model.factors import Condition, Factor
 from bayeslang.model.laws import Law
@@ -130,7 +131,7 @@ def _values(graph: Graph, positions: _Values) -> _Values:
 def _forward_stages(network: Network) -> list[Stage]:
     """Each variable from its law, or as it was observed; and each factor as soon as it can be weighed."""
     factors = [part for whole in network.factors for part in _pieces(whole)]
-    observed = dict(filter(None, map(_observed, factors)))
+    observed = {v: x for v, x in filter(None, map(equation, factors)) if isinstance(v, Variable)}
     laws = _dealt_again(network.laws, [*observed, *(v for f in factors for v in in_order(f.variables))])
     place = {variable: position for position, variable in enumerate(laws)}
     due: dict[int, list[Factor]] = defaultdict(list)
@@ -144,13 +145,6 @@ def _pieces(factor: Factor) -> list[Factor]:
         map(Condition, ops.conjuncts(factor.event)) if isinstance(factor, Condition) else stabilised(factor)
     )
     return [rows for part in parts for rows in by_variables(part.map(rounded))]
-
-
-def _observed(factor: Factor) -> tuple[Variable, Value] | None:
-    if not isinstance(factor, Condition) or not applies(factor.event, ops.equal) or factor.size is not None:
-        return None
-    variable, value = factor.event.arguments
-    return (variable, value) if isinstance(variable, Variable) and not isinstance(value, Expr) else None
 
 
 def _dealt_again(laws: dict[Variable, Law], first: Sequence[Variable]) -> dict[Variable, Law]:

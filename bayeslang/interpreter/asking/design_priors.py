@@ -12,7 +12,6 @@ from bayeslang.graphs import linked_groups
 from bayeslang.inference.cases.batches import BatchPlan
 from bayeslang.inference.cases.expansion import evidence
 from bayeslang.inference.network import Network, ancestry
-from bayeslang.inference.planning.lowering import equation
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.asking.answer_tables import AnswerTable
 from bayeslang.interpreter.asking.conditions import Conditions, Drawn
@@ -23,6 +22,7 @@ from bayeslang.interpreter.values.types import Quantity
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import is_element
+from bayeslang.model.events import equation
 from bayeslang.model.expression import Substitution, Term, Variable, variables_of
 from bayeslang.model.factor_rows import by_variables
 from bayeslang.model.factors import Condition, Factor, LogFactor, Observation

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from bayeslang.errors import first_few
-from bayeslang.inference.planning.lowering import equation
+from bayeslang.model.events import equation
 from bayeslang.model.expression import Variable
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.questions.answers import Samples, Step
