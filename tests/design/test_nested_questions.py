@@ -287,3 +287,14 @@ def test_a_given_variable_may_have_a_point_mass_beside_its_density(share, point)
     for question in ("mean prob(h given s)", "prob prob(h given s) > 0.5"):
         answer = Session().ask(f"{model}; {question}")
         assert abs(answer.value - share) <= answer.abs_error < 1e-8
+
+
+def test_a_count_with_no_end_may_be_given_where_the_prior_is_not_conjugate():
+    model = "prior rate ~ lognormal(0, 0.5); prior k ~ poisson(3 * rate)"
+    check(f"{model}; mean mean(rate given k)", np.exp(0.125))
+    sides = [np.exp(5 * way * NODES) for way in (-1, 1)]  # The rates below 1, and above it.
+    below, above = (
+        stats.poisson.pmf(np.arange(400)[:, None], 3 * x) @ (stats.norm.pdf(np.log(x), 0, 0.5) * 5 * WEIGHTS)
+        for x in sides
+    )
+    check(f"{model}; prob prob(rate > 1 given k) > 0.9", (below + above) @ (above > 9 * below))

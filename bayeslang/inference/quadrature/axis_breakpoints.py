@@ -11,7 +11,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import applications, derivative, same, structure
 from bayeslang.model.breakpoints import Breakpoints, breakpoints, meetings, repeats_jumps
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, size_of, variables_of
+from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, is_count, size_of, variables_of
 from bayeslang.model.residuals import of_term, phases
 from bayeslang.numerics.arithmetic import Array, Floats, to_float
 from bayeslang.numerics.roots import find_root
@@ -36,6 +36,11 @@ def _breaks(term: Apply) -> bool:
     # Any two of a list's elements meet in its extreme, and to list the pairs takes quadratic time.
     is_long = "kinks" in rules and (size_of(term.arguments[0]) or 0) > 1
     return is_long or "period" in rules or bool(meetings(term, True))
+
+
+def _is_costly(term: Term) -> bool:
+    """An inner question has no answers between counts. A sum over those finds its jumps by itself."""
+    return any("is_costly" in part.operator.rules for part in applications(term))
 
 
 def is_plain(term: Term) -> bool:
@@ -72,6 +77,8 @@ class AxisBreakpoints:
             inside = [x for b in found for x in b.points if not any(same(x, end) for end in ends)]
             points = _usable(inside, usable)
             zeros = _usable([zero for b in found for zero in b.unsolved], usable)
+            if is_count(axes[depth]):
+                zeros = [zero for zero in zeros if not _is_costly(zero)]
             self.breaks.insert(0, Breakpoints(points, [g for z in zeros for g in vectors.rows(z)]))
             if depth and points:
                 others = beside.breaks[depth].points if beside and depth < len(beside.breaks) else []

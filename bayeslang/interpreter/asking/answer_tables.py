@@ -17,11 +17,11 @@ from bayeslang.interpreter.values.error_sources import MOST_SEPARATE, Perturbati
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
 from bayeslang.model.expression import Apply, Expr, Operator, Term, variables_of
-from bayeslang.model.ranges import bounds, is_discrete
+from bayeslang.model.ranges import bounds, is_discrete, is_whole
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Number, Value, to_float
 from bayeslang.numerics.branching import shape_of
-from bayeslang.numerics.distinct import row_groups
+from bayeslang.numerics.distinct import distinct, row_groups
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import LINE, Interval
 from bayeslang.numerics.piecewise import Piecewise
@@ -35,6 +35,8 @@ _REACHES = (3.4, 2.5, 1.8)
 """How far a continuous variable is followed, as the asinh of a number of spreads: 15, or else 6 or 3."""
 _BESIDE = 1e-12
 """How far a node moves off a point mass, in spreads."""
+_FAR, _LAST_COUNTS, _UNLIKELY = 1e15, (64, 256, 1024, 4096), 1e-12
+"""Only a probe of a tail asks at the first. It gets the answer at one of the second that has this tail."""
 _CELLS_KEPT = 5_000_000
 _FAILURES = (AccuracyError, ImproperError, UndefinedError, FloatingPointError)
 
@@ -89,8 +91,11 @@ class AnswerTable:
         columns = [arithmetic.simplest(np.ravel(arithmetic.broadcast(x, shape or (1,)))) for x in given]
         if not len(columns[0]):
             return np.empty(shape)
-        if self._continuous:
-            found = self._with_atoms(self._smooth(columns, row, threshold is not None), columns, row)
+        if self._continuous or self._is_far(columns, row):
+            if self._continuous:
+                found = self._with_atoms(self._smooth(columns, row, threshold is not None), columns, row)
+            else:
+                found = self._held(to_float(columns[0]), row)
             self._record(self._shift._replace(method=found.method), None)
             step = float(perturbation.value(self._shift) - self._shift.number) if perturbation else 0.0
             values = np.clip(
@@ -113,6 +118,24 @@ class AnswerTable:
             self._inexact.update(zip(values[: MOST_SEPARATE + 1], errors[matters][firsts], strict=False))
 
     # Discrete variables
+
+    def _is_far(self, columns: list[Array], row: int | None) -> bool:
+        """Whether an outer mean follows a count's tail to where only a formula could answer."""
+        is_far = len(columns) == 1 and is_whole(self._variables[0]) and to_float(columns[0]).max() > _FAR
+        return is_far and not self._has_formulas(row) and self._last_count < _FAR
+
+    def _held(self, counts: Array, row: int | None) -> Estimate:
+        """Past its last likely count the value stays as it was, and its error grows in step."""
+        last = self._last_count
+        kept, groups = distinct(np.minimum(counts, last).astype(np.int64))
+        found = self._listed([kept], row, None).at(groups)
+        beyond = np.maximum(counts - last, 0) / last
+        return Estimate(found.floats, found.error + beyond * np.abs(found.floats), found.method)
+
+    @cached_property
+    def _last_count(self) -> float:
+        tails = ((n, self._posterior.probability(ops.less(n, self._variables[0]))) for n in _LAST_COUNTS)
+        return next((n for n, tail in tails if tail.log < math.log(_UNLIKELY)), _FAR)
 
     def _listed(self, columns: list[Array], row: int | None, threshold: Number | None) -> Estimate:
         if not self._suits_a_batch(columns, row, threshold is not None):
