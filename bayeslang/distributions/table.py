@@ -11,7 +11,7 @@ from bayeslang.caching import cached_property
 from bayeslang.distributions.inversion import one_by_one
 from bayeslang.distributions.marginal import Atoms, Marginal
 from bayeslang.distributions.masses import ExactMasses, masses
-from bayeslang.errors import BayesError, UndefinedError
+from bayeslang.errors import AccuracyError, BayesError, UndefinedError
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import (
     EPSILON,
@@ -81,7 +81,10 @@ class Table(Marginal):
         if self.labelled and isinstance(x, np.ndarray):
             return Weight.stack([self.density(each) for each in x.tolist()])
         if self.labelled or isinstance(x, (str, tuple, np.bool_)):
-            return self.masses.total(np.asarray(arithmetic.equal(self.possible, x)))
+            is_x = np.asarray(arithmetic.equal(self.possible, x))
+            if self.method == Method.SAMPLING and not is_x.any():
+                raise AccuracyError(f"sampling never drew `{x}`, so it cannot say how small its chance is")
+            return self.masses.total(is_x)
         return self.probability(Interval(x, x))
 
     def _rank(self, x: Numeric, inclusive: bool) -> Numeric:

@@ -335,6 +335,18 @@ def test_labels_that_sampling_cannot_rank_are_too_close_to_call(count):
             made.ask(f"{question} {side.format(0.5)}")
 
 
+def test_a_sampled_label_under_a_mixture_prior():
+    made = Session()
+    made.run("""prior x[1..5] ~ uniform(0, 1); prior cut ~ {0.3: 0.4, uniform(0, 1): 0.6}
+        let side = if sort(x)[3] < cut then "low" else if sort(x)[3] < 0.9999 then "high" else "top" """)
+    low = 0.4 * stats.beta(3, 3).cdf(0.3) + 0.6 / 2
+    assert is_within(made.ask('pdf(side, "low")'), low)
+    assert made.ask("posterior side").table["low"] == pytest.approx(low, abs=0.02)
+    assert made.ask("credible 0.5 for side").value == ["high"]
+    with pytest.raises(AccuracyError, match="never drew"):
+        made.ask('pdf(side, "top")')
+
+
 def test_a_small_corner_of_a_box():
     x = unknown("uniform", 0, 1, size=6)
     model = sampled(Condition(ops.less(vectors.total(x), 1)))

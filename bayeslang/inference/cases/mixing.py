@@ -74,7 +74,8 @@ def _mixed(parts: list[Marginal], weights: Weight, term: Term) -> Marginal:
     from bayeslang.distributions.mixture import Mixture
 
     first = parts[0]
-    if all(type(part) is Table for part in parts):
+    # A sampled table of numbers knows more than its cells do. Labels have nothing else.
+    if all(type(part) is Table for part in parts) or any(isinstance(x, Table) and x.labelled for x in parts):
         atoms = [(weights[i], found) for i, part in enumerate(parts) if (found := part.atoms())]
         values = arithmetic.joined([found.values for _, found in atoms])
         shares = Weight.joined([weight * found.weights for weight, found in atoms])
